@@ -1,0 +1,47 @@
+"""The one exception that reaches users, and the wording that its messages share."""
+
+from collections.abc import Iterable, Sequence
+
+_MOST_LISTED = 10
+
+
+class JuryroomError(Exception):
+    """A refusal. Its message gives the cause and the next step, and is fit to show as it is."""
+
+
+def counted(number: int, noun: str) -> str:
+    """`3 questions`, `1 question`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def quoted(text: str, most: int = 60) -> str:
+    """A user's text on one line, short enough for a message."""
+    line = " ".join(text.split())
+    return f'"{line if len(line) <= most else line[: most - 1] + "…"}"'
+
+
+def listed(names: Iterable[object]) -> str:
+    """The first few names, and how many more there are."""
+    every = [str(name) for name in names]
+    rest = len(every) - _MOST_LISTED
+    return ", ".join(every[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def refuse_rows(source: str, problems: Sequence[str]) -> None:
+    """Refuse a whole file or grid if any of its rows has a problem."""
+    if not problems:
+        return
+    lines = [f"- {problem}" for problem in problems[:_MOST_LISTED]]
+    if len(problems) > _MOST_LISTED:
+        lines.append(f"- and {len(problems) - _MOST_LISTED:,} more")
+    heading = f"{source} has {counted(len(problems), 'problem')}, so nothing was stored. Fix and try again:"
+    raise JuryroomError("\n".join([heading, *lines]))
+
+
+def time_left(seconds: float | None) -> str:
+    """Rounded as coarsely as the estimate deserves; empty while there is none."""
+    if seconds is None:
+        return ""
+    if seconds < 55:
+        return f"about {max(5, 5 * round(seconds / 5))} s left"
+    return f"about {round(seconds / 60)} min left" if seconds < 5400 else f"about {seconds / 3600:.1f} h left"

@@ -1,0 +1,1 @@
+"""The built-in rubrics and the demo, shipped with the package."""
