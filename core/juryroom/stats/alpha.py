@@ -1,0 +1,201 @@
+"""Krippendorff's alpha, with a bootstrap interval over questions."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import combinations, combinations_with_replacement
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from juryroom.stats import resampling
+from juryroom.stats.estimate import Estimate
+from juryroom.stats.resampling import Floats, Ints
+
+LEVELS = ("nominal", "ordinal", "interval", "ratio")
+MOST_RATIO_VALUES = 1_000
+
+_MOST_UNDEFINED = 0.05
+_WIDEST_TO_GROUP = 64
+_FEW_UNUSUAL = 10
+_MOST_VALUES_TO_SMOOTH = 11
+
+# Takes rows of summed totals, and gives each row's observed and expected disagreement.
+_Disagreement = Callable[[Floats], tuple[Floats, Floats]]
+
+
+def krippendorff_alpha(
+    ratings: Any,
+    *,
+    level: str,
+    questions: Iterable[Any] | None = None,
+    confidence: float = 0.95,
+    seed: int = resampling.SEED,
+) -> Estimate:
+    """Agreement among any number of raters beyond chance (Krippendorff 2011).
+
+    `ratings` is raters by items, None or NaN where there is no verdict. `level` is nominal, ordinal,
+    interval or ratio; all but the first need numbers. Items with the same entry in `questions` are
+    resampled together. `n` counts the items that have at least two verdicts.
+    """
+    resampling.check_confidence(confidence)
+    codes, values = _coded(ratings, level)
+    pairable = (codes >= 0).sum(axis=1) >= 2
+    clusters = resampling.question_codes(questions, pairable)
+    method = f"Krippendorff's alpha, {level}"
+    if not pairable.any():
+        return Estimate(None, None, None, 0, "no item has verdicts from two raters", method=method)
+    result = Estimate(None, None, None, len(clusters), questions=int(clusters.max()) + 1, method=method)
+
+    items = np.sort(codes[pairable], axis=1)
+    first, pattern_of_item = resampling.distinct_rows(items)
+    patterns = items[first]
+    if len(np.unique(patterns[patterns >= 0])) == 1:
+        return replace(result, reason="every verdict is the same")
+    totals, disagreement = _totals(patterns, values, level)
+    copies = np.bincount(pattern_of_item)
+    value = float(_alpha(copies[None, :] @ totals, disagreement)[0])
+    result = replace(result, value=value, warning=resampling.few_questions(result.questions))
+    if result.questions == 1:
+        return replace(result, reason=resampling.ONE_QUESTION)
+
+    if result.questions < result.n:
+        totals, copies = _by_question(totals, pattern_of_item, clusters)
+    rng = np.random.default_rng(seed)
+    draws = np.concatenate(
+        [
+            _alpha(rng.multinomial(copies.sum(), copies / copies.sum(), count) @ totals, disagreement)
+            for count in resampling.batches(max(totals.shape))
+        ]
+    )
+    defined = draws[~np.isnan(draws)]
+    if (undefined := len(draws) - len(defined)) > _MOST_UNDEFINED * len(draws):
+        return replace(result, reason=f"{undefined / len(draws):.0%} of the resamples held only one verdict")
+    if np.ptp(defined) < 1e-12:
+        return replace(result, reason="every resample gives the same alpha, so the data cannot bound it")
+    low, high = resampling.percentiles(defined, value, confidence, result.questions)
+    method += f"; bootstrap, seed {seed}" + (f", {undefined} undefined resamples left out" if undefined else "")
+
+    commonest = np.bincount(items[items >= 0]).argmax()
+    unusual = np.unique(clusters[((items >= 0) & (items != commonest)).any(axis=1)])
+    if len(unusual) < _FEW_UNUSUAL and len(values) <= _MOST_VALUES_TO_SMOOTH:
+        smoothed = _smoothed_draws(patterns, pattern_of_item, clusters, values, level, rng)
+        wider = resampling.percentiles(smoothed, value, confidence, None)
+        low, high, method = min(low, wider[0]), max(high, wider[1]), f"{method}, widened for rare verdicts"
+    return replace(result, low=low, high=high, method=method)
+
+
+def _coded(ratings: Any, level: str) -> tuple[Ints, Floats]:
+    """Items by raters, as positions among the sorted distinct values, -1 for missing."""
+    if level not in LEVELS:
+        raise ValueError(f"level must be one of {', '.join(LEVELS)}, not {level!r}")
+    table = resampling.as_array(ratings)
+    if table.ndim != 2:
+        raise ValueError("ratings must be a table with one equally long row for each rater")
+    codes, found = pd.factorize(table.T.ravel())
+    if level == "nominal":
+        values = np.argsort(np.argsort([str(value) for value in found])).astype(float)
+    elif any(isinstance(value, str) or not np.isfinite(value) for value in found):
+        raise ValueError(f"{level} alpha needs finite numbers")
+    else:
+        values = np.asarray(found, dtype=float)
+    if level == "ratio" and ((values < 0).any() or len(values) > MOST_RATIO_VALUES):
+        raise ValueError(f"ratio alpha takes no negative values, and at most {MOST_RATIO_VALUES:,} distinct ones")
+    rank = np.append(np.argsort(np.argsort(values)), -1)
+    return rank[codes].reshape(table.shape[::-1]), np.sort(values)
+
+
+def _coincidences(patterns: Ints, size: int) -> tuple[Any, Any, Ints, Ints]:
+    """Each pattern's count of every value, and its weight on each unequal pair of values (low, high)."""
+    where, slot = np.nonzero(patterns >= 0)
+    counts = sparse.csr_array((np.ones(len(where)), (where, patterns[where, slot])), (len(patterns), size))
+    rows, keys = [], []
+    for i, j in combinations(range(patterns.shape[1]), 2):
+        unequal = np.flatnonzero((patterns[:, i] >= 0) & (patterns[:, i] != patterns[:, j]))
+        rows.append(unequal)
+        keys.append(patterns[unequal, i] * size + patterns[unequal, j])
+    row = np.concatenate(rows)
+    distinct, column = np.unique(np.concatenate(keys), return_inverse=True)
+    weight = 2 / (counts.sum(axis=1)[row] - 1)
+    pairs = sparse.csr_array((weight, (row, column)), (len(patterns), len(distinct)))
+    return counts, pairs, distinct // size, distinct % size
+
+
+def _totals(patterns: Ints, values: Floats, level: str) -> tuple[Any, _Disagreement]:
+    """A row for each pattern that adds up over items, and the way from such sums to disagreement."""
+    size = len(values)
+    counts, pairs, low, high = _coincidences(patterns, size)
+
+    if level == "ordinal":
+        # Ordinal distance is the distance between mid-ranks, which move with each resample.
+        def ordinal(sums: Floats) -> tuple[Floats, Floats]:
+            counted, n = sums[:, :size], sums[:, :size].sum(axis=1)
+            ranks = counted.cumsum(axis=1) - counted / 2 - n[:, None] / 2
+            observed = (sums[:, size:] * (ranks[:, high] - ranks[:, low]) ** 2).sum(axis=1)
+            return observed, 2 * n * (counted * ranks**2).sum(axis=1) / (n - 1)
+
+        return sparse.hstack([counts, pairs], format="csr"), ordinal
+
+    if level == "interval":
+        # Standardised, so that the difference of moments below loses no digits.
+        used = counts.sum(axis=0)
+        x = values - np.average(values, weights=used)
+        x /= np.sqrt(np.average(x**2, weights=used))
+
+        def interval(sums: Floats) -> tuple[Floats, Floats]:
+            n, total, squares, observed = sums.T
+            return observed, 2 * (n * squares - total**2) / (n - 1)
+
+        moments = counts @ np.column_stack([np.ones(size), x, x**2])
+        return sparse.csr_array(np.column_stack([moments, pairs @ (x[high] - x[low]) ** 2])), interval
+
+    distance = _ratio_distance(values) if level == "ratio" else None
+
+    def nominal_or_ratio(sums: Floats) -> tuple[Floats, Floats]:
+        counted, n = sums[:, :size], sums[:, :size].sum(axis=1)
+        apart = n[:, None] - counted if distance is None else counted @ distance
+        return sums[:, size], (counted * apart).sum(axis=1) / (n - 1)
+
+    within = pairs @ (np.ones(len(low)) if distance is None else distance[low, high])
+    return sparse.hstack([counts, within[:, None]], format="csr"), nominal_or_ratio
+
+
+def _ratio_distance(values: Floats) -> Floats:
+    sums = np.add.outer(values, values)
+    return np.asarray((np.subtract.outer(values, values) / np.where(sums > 0, sums, 1)) ** 2)
+
+
+def _by_question(totals: Any, pattern_of_item: Ints, clusters: Ints) -> tuple[Any, Ints]:
+    """Totals per distinct question, and how many questions share each."""
+    summed = sparse.csr_array((np.ones(len(clusters)), (clusters, pattern_of_item))) @ totals
+    if summed.shape[1] > _WIDEST_TO_GROUP:
+        return summed, np.ones(summed.shape[0], dtype=np.int64)
+    dense = summed.toarray()
+    first, codes = resampling.distinct_rows(dense)
+    return dense[first], np.bincount(codes)
+
+
+def _smoothed_draws(
+    patterns: Ints, pattern_of_item: Ints, clusters: Ints, values: Floats, level: str, rng: np.random.Generator
+) -> Floats:
+    """Alpha under Dirichlet weights, with one agreeing and one disagreeing pseudo-question, as for kappa.
+
+    Where a handful of questions hold all the unusual verdicts, it is often mere chance that no two raters
+    agreed on one, and no resample can then show it.
+    """
+    pairs = np.array(list(combinations_with_replacement(np.unique(patterns[patterns >= 0]), 2)))
+    agree = pairs[:, 0] == pairs[:, 1]
+    padded = np.pad(pairs, ((0, 0), (patterns.shape[1] - 2, 0)), constant_values=-1)
+    totals, disagreement = _totals(np.vstack([patterns, padded]), values, level)
+    real, copies = _by_question(totals[: len(patterns)], pattern_of_item, clusters)
+    pairs_per_question = (patterns >= 0).sum(axis=1)[pattern_of_item].sum() / copies.sum() / 2
+    rows = sparse.vstack([sparse.csr_array(real), pairs_per_question * totals[len(patterns) :]])
+    shapes = np.concatenate([copies, np.where(agree, 1 / agree.sum(), 1 / (~agree).sum())])
+    draws = _alpha(resampling.weighted_sums(rows, shapes, rng), disagreement)
+    return np.asarray(draws[~np.isnan(draws)])
+
+
+def _alpha(sums: Floats, disagreement: _Disagreement) -> Floats:
+    observed, expected = disagreement(sums)
+    return np.asarray(1 - np.divide(observed, expected, out=np.full(len(sums), np.nan), where=expected > 1e-9))
