@@ -1,0 +1,1 @@
+"""The workspace's DuckDB file: locking, migrations and all the SQL."""

@@ -1,0 +1,124 @@
+"""A set's agents, raters and criteria.
+
+Each is a version under a key. The first version is named by its key and later ones `key (v2)`, so that
+results from two settings of one model never run together.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from juryroom.records import Criterion, digest
+from juryroom.scales import Scale, fold
+from juryroom.store.database import Tables
+
+Role = Literal["agents", "raters", "criteria"]
+
+
+@dataclass(frozen=True)
+class StoredCriterion:
+    id: str
+    criterion: Criterion
+    inferred: bool
+
+
+def every(tables: Tables, role: Role, set_id: str) -> list[dict[str, Any]]:
+    return tables.records(f"FROM {role} WHERE set_id = $set_id ORDER BY position", set_id=set_id)
+
+
+def named(tables: Tables, role: Role, set_id: str, name: str, **columns: object) -> str:
+    """The id of the member with this name, added without a spec if there is none."""
+    stored = every(tables, role, set_id)
+    found = next((row["id"] for row in stored if fold(row["name"]) == fold(name)), None)
+    return found or _add(tables, role, set_id, name, None, columns)
+
+
+def find(tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, object]) -> str | None:
+    """The id of the version with exactly this spec."""
+    text = json.dumps(spec, sort_keys=True)
+    return next((row["id"] for row in every(tables, role, set_id) if (row["key"], row["spec"]) == (key, text)), None)
+
+
+def specified(tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, object], **columns: object) -> str:
+    """The id of the version with exactly this spec, added if there is none."""
+    return find(tables, role, set_id, key, spec) or _add(tables, role, set_id, key, spec, columns)
+
+
+def imported_rater(tables: Tables, set_id: str, name: str, kind: str) -> str:
+    """A later import may correct the kind, but not that of a judge that ran here."""
+    rater_id = named(tables, "raters", set_id, name, kind=kind)
+    tables.rows("UPDATE raters SET kind = $kind WHERE id = $id AND spec IS NULL", id=rater_id, kind=kind)
+    return rater_id
+
+
+def criteria(tables: Tables, set_id: str) -> list[StoredCriterion]:
+    stored = []
+    for row in every(tables, "criteria", set_id):
+        spec = json.loads(row["spec"] or "{}")
+        scale = Scale(row["scale_kind"], tuple(row["scale_values"]))
+        words = spec.get("description", ""), spec.get("levels", {}), spec.get("rubric", "")
+        stored.append(StoredCriterion(row["id"], Criterion(row["name"], scale, *words), row["scale_inferred"]))
+    return stored
+
+
+def imported_criterion(tables: Tables, set_id: str, name: str, scale: Scale, *, inferred: bool) -> str:
+    criterion_id = named(tables, "criteria", set_id, name, **_scale_columns(scale, inferred))
+    tables.rows(
+        """
+        UPDATE criteria SET scale_kind = $scale_kind, scale_values = $scale_values, scale_inferred = $scale_inferred
+        WHERE id = $id
+        """,
+        id=criterion_id,
+        **_scale_columns(scale, inferred),
+    )
+    return criterion_id
+
+
+def find_criterion(tables: Tables, set_id: str, criterion: Criterion) -> str | None:
+    return find(tables, "criteria", set_id, criterion.name, _spec(criterion))
+
+
+def rubric_criterion(tables: Tables, set_id: str, criterion: Criterion) -> str:
+    """A rubric's criterion. It takes over an imported one of the same name and scale, so the raters compare."""
+    if found := find_criterion(tables, set_id, criterion):
+        return found
+    for stored in criteria(tables, set_id):
+        twin = stored.criterion
+        if not twin.rubric and (fold(twin.name), twin.scale) == (fold(criterion.name), criterion.scale):
+            tables.rows(
+                "UPDATE criteria SET key = $key, spec = $spec, scale_inferred = false WHERE id = $id",
+                key=criterion.name,
+                spec=json.dumps(_spec(criterion), sort_keys=True),
+                id=stored.id,
+            )
+            return stored.id
+    return _add(tables, "criteria", set_id, criterion.name, _spec(criterion), _scale_columns(criterion.scale, False))
+
+
+def _spec(criterion: Criterion) -> dict[str, object]:
+    return {
+        "rubric": criterion.rubric,
+        "description": criterion.description,
+        "levels": dict(criterion.levels),
+        "scale": [criterion.scale.kind, *criterion.scale.values],
+    }
+
+
+def _scale_columns(scale: Scale, inferred: bool) -> dict[str, object]:
+    return {"scale_kind": scale.kind, "scale_values": list(scale.values), "scale_inferred": inferred}
+
+
+def _add(
+    tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, object] | None, columns: Mapping[str, object]
+) -> str:
+    taken = {fold(row["name"]) for row in every(tables, role, set_id)}
+    name, version = key, 1
+    while fold(name) in taken:
+        version += 1
+        name = f"{key} (v{version})"
+    member_id = digest(role, set_id, name)
+    text = None if spec is None else json.dumps(spec, sort_keys=True)
+    row = {"id": member_id, "set_id": set_id, "key": key, "name": name, "position": len(taken), "spec": text}
+    tables.append(role, [{**row, **columns}])
+    return member_id

@@ -1,0 +1,85 @@
+"""The workspace's format: a list of migrations, numbered from 1. Add to it; never edit a released one.
+
+There are no foreign keys, indexes or stored views: in DuckDB they block later changes to a table. Writers
+take turns, so a check inside the writing block keeps ids unique. Long text is only ever appended, because
+updating one cell rewrites its whole column.
+"""
+
+_NOW = "TIMESTAMP NOT NULL DEFAULT make_timestamp(epoch_us(now()))"
+
+LEDGER = f"CREATE TABLE juryroom_migrations (number INTEGER NOT NULL, applied {_NOW})"
+
+_FIRST_TABLES = f"""
+CREATE SEQUENCE appended;
+
+CREATE TABLE sets (id TEXT NOT NULL, name TEXT NOT NULL, created {_NOW});
+
+-- One row per version; the highest version of a key is the current one.
+CREATE TABLE questions (
+    id TEXT NOT NULL, set_id TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL,
+    position INTEGER NOT NULL, archived BOOLEAN NOT NULL, basis TEXT NOT NULL,
+    text TEXT NOT NULL, "references" TEXT[] NOT NULL, choices TEXT[] NOT NULL, context TEXT NOT NULL,
+    tags TEXT[] NOT NULL, created {_NOW}
+);
+
+-- Every wording of every question version, the original too. Equal wordings share an id across versions.
+CREATE TABLE variants (id TEXT NOT NULL, question_id TEXT NOT NULL, level TEXT NOT NULL, text TEXT NOT NULL);
+
+-- Agents, raters and criteria are versions under a key; name is unique in the set. Imported ones have no spec.
+CREATE TABLE agents (
+    id TEXT NOT NULL, set_id TEXT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL, position INTEGER NOT NULL,
+    spec TEXT, created {_NOW}
+);
+CREATE TABLE raters (
+    id TEXT NOT NULL, set_id TEXT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL, position INTEGER NOT NULL,
+    spec TEXT, kind TEXT NOT NULL, created {_NOW}
+);
+CREATE TABLE criteria (
+    id TEXT NOT NULL, set_id TEXT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL, position INTEGER NOT NULL,
+    spec TEXT, scale_kind TEXT NOT NULL, scale_values TEXT[] NOT NULL, scale_inferred BOOLEAN NOT NULL,
+    created {_NOW}
+);
+
+-- A failed call stays as a row with its cause as text; a later answer stands beside it.
+CREATE TABLE answers (
+    id TEXT NOT NULL, seq BIGINT NOT NULL DEFAULT nextval('appended'), set_id TEXT NOT NULL,
+    variant_id TEXT NOT NULL, agent_id TEXT NOT NULL, repeat INTEGER NOT NULL, key TEXT NOT NULL,
+    status TEXT NOT NULL, text TEXT NOT NULL,
+    run_id TEXT, model TEXT, input_tokens INTEGER, output_tokens INTEGER, created {_NOW}
+);
+
+-- One answer or a pair, under the question and references that its raters saw.
+CREATE TABLE items (
+    id TEXT NOT NULL, seq BIGINT NOT NULL DEFAULT nextval('appended'), set_id TEXT NOT NULL,
+    question_id TEXT NOT NULL, variant_id TEXT NOT NULL, basis TEXT NOT NULL, key TEXT NOT NULL,
+    answer_id TEXT NOT NULL, other_answer_id TEXT
+);
+
+-- Ratings and rulings are append-only: the highest seq counts.
+CREATE TABLE ratings (
+    seq BIGINT NOT NULL DEFAULT nextval('appended'),
+    item_id TEXT NOT NULL, criterion_id TEXT NOT NULL, rater_id TEXT NOT NULL, shown_order TEXT NOT NULL,
+    status TEXT NOT NULL, value TEXT, justification TEXT NOT NULL, selection TEXT,
+    run_id TEXT, model TEXT, input_tokens INTEGER, output_tokens INTEGER, created {_NOW},
+    CHECK ((status = 'rated') = (value IS NOT NULL))
+);
+
+-- A row without a value retracts the ruling before it.
+CREATE TABLE rulings (
+    seq BIGINT NOT NULL DEFAULT nextval('appended'), item_id TEXT NOT NULL, criterion_id TEXT NOT NULL,
+    value TEXT, note TEXT NOT NULL, submission TEXT NOT NULL, created {_NOW}
+);
+
+CREATE TABLE runs (
+    id TEXT NOT NULL, set_id TEXT NOT NULL, number INTEGER NOT NULL, plan TEXT NOT NULL,
+    concurrency INTEGER NOT NULL, created {_NOW}
+);
+CREATE TABLE run_items (run_id TEXT NOT NULL, item_id TEXT NOT NULL);
+CREATE TABLE run_progress (
+    run_id TEXT NOT NULL, state TEXT NOT NULL, message TEXT NOT NULL, done INTEGER NOT NULL,
+    total INTEGER NOT NULL, failed INTEGER NOT NULL, no_verdict INTEGER NOT NULL,
+    seconds_left DOUBLE, download DOUBLE, updated {_NOW}
+);
+"""
+
+MIGRATIONS = [_FIRST_TABLES]

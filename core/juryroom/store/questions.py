@@ -1,0 +1,118 @@
+"""Sets, and the versions of their questions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.records import LEVELS, ORIGINAL, Question, digest
+from juryroom.scales import fold
+from juryroom.store.database import Tables
+
+LATEST = "FROM questions WHERE set_id = $set_id QUALIFY version = max(version) OVER (PARTITION BY key)"
+
+
+@dataclass(frozen=True)
+class Version:
+    id: str
+    number: int
+    position: int
+    archived: bool
+    question: Question
+
+
+def find_set(tables: Tables, name: str, *, create: bool = False) -> str:
+    """The id of a set. Letter case and spacing in its name do not matter."""
+    stored = tables.rows("SELECT id, name FROM sets ORDER BY created")
+    for set_id, known in stored:
+        if fold(known) == fold(name):
+            return str(set_id)
+    if not name.strip():
+        raise JuryroomError("A set needs a name.")
+    if not create:
+        others = f"The sets are: {listed(known for _, known in stored)}." if stored else "Import questions first."
+        raise JuryroomError(f"There is no set named {quoted(name)}. {others}")
+    set_id = digest("set", name, len(stored))
+    tables.append("sets", [{"id": set_id, "name": " ".join(name.split())}])
+    return set_id
+
+
+def list_sets(tables: Tables) -> pd.DataFrame:
+    return tables.frame(
+        """
+        WITH latest AS (FROM questions QUALIFY version = max(version) OVER (PARTITION BY set_id, key))
+        SELECT name, (SELECT count(*) FROM latest WHERE set_id = sets.id AND NOT archived) AS questions
+        FROM sets ORDER BY created
+        """
+    )
+
+
+def latest(tables: Tables, set_id: str) -> dict[str, Version]:
+    """The newest version under each key, archived or not, in the set's order."""
+    return {version.question.key: version for version in _versions(tables, LATEST, set_id=set_id)}
+
+
+def current(tables: Tables, set_id: str) -> list[Version]:
+    return [version for version in latest(tables, set_id).values() if not version.archived]
+
+
+def by_id(tables: Tables, ids: Sequence[str]) -> list[Version]:
+    return _versions(tables, "FROM questions WHERE id IN (SELECT unnest($ids::TEXT[]))", ids=list(ids))
+
+
+def put(tables: Tables, set_id: str, questions: Iterable[Question], *, archived: bool = False) -> tuple[int, int]:
+    """Store a new version of each question that differs from its latest. Returns (added, changed)."""
+    stored = latest(tables, set_id)
+    rows: list[dict[str, object]] = []
+    variants = []
+    added = 0
+    for question in questions:
+        last = stored.get(question.key)
+        if last and (last.question, last.archived) == (question, archived):
+            continue
+        added += last is None
+        number = last.number + 1 if last else 1
+        question_id = digest(set_id, question.key, number)
+        rows.append(
+            {
+                "id": question_id,
+                "set_id": set_id,
+                "key": question.key,
+                "version": number,
+                "position": last.position if last else len(stored) + added,
+                "archived": archived,
+                "basis": question.basis,
+                "text": question.text,
+                "references": question.references,
+                "choices": question.choices,
+                "context": question.context,
+                "tags": question.tags,
+            }
+        )
+        variants += [
+            {"id": question.variant_id(level), "question_id": question_id, "level": level, "text": text}
+            for level, text in question.wordings.items()
+        ]
+    tables.append("questions", rows)
+    tables.append("variants", variants)
+    return added, len(rows) - added
+
+
+def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
+    rows = tables.rows(
+        f"""
+        SELECT q.id, version, position, archived, key, q.text, "references", choices, context, tags,
+            (SELECT list([level, v.text]) FROM variants v WHERE question_id = q.id)
+        FROM ({chosen}) q ORDER BY position
+        """,
+        **values,
+    )
+    versions = []
+    for id_, number, position, archived, key, text, references, choices, context, tags, wordings in rows:
+        by_level = dict(wordings)
+        variants = {level: by_level[level] for level in (*LEVELS, *by_level) if level in by_level}
+        del variants[ORIGINAL]
+        question = Question(key, text, tuple(references), tuple(choices), context, tuple(tags), variants)
+        versions.append(Version(id_, number, position, archived, question))
+    return versions

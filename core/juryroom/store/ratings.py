@@ -1,0 +1,187 @@
+"""Ratings and rulings. Both are only ever appended; the queries here give the current ones."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from juryroom.records import Outcome
+from juryroom.store.answers import ITEMS
+from juryroom.store.database import Tables
+
+_RATINGS = """
+    FROM ratings WHERE {where}
+    QUALIFY seq = max(seq) OVER (PARTITION BY item_id, criterion_id, rater_id, shown_order)
+"""
+_RULINGS = """
+    FROM rulings WHERE {where}
+    QUALIFY seq = max(seq) OVER (PARTITION BY item_id, criterion_id) AND value IS NOT NULL
+"""
+_OF_CRITERION = "criterion_id = $criterion_id"
+_OF_ITEM = f"{_OF_CRITERION} AND item_id = $item_id"
+_OF_SET = "criterion_id IN (SELECT id FROM criteria WHERE set_id = $set_id)"
+
+
+@dataclass(frozen=True)
+class Rating:
+    """`shown_order` is AB or BA for a pair, and empty for one answer."""
+
+    item_id: str
+    criterion_id: str
+    rater_id: str
+    outcome: Outcome
+    shown_order: str = ""
+    selection: str | None = None
+
+    @property
+    def slot(self) -> tuple[str, str, str, str]:
+        """A later rating in the same slot replaces this one."""
+        return self.item_id, self.criterion_id, self.rater_id, self.shown_order
+
+
+def add_ratings(tables: Tables, ratings: Iterable[Rating], run_id: str | None = None) -> None:
+    rows = [
+        {
+            "item_id": rating.item_id,
+            "criterion_id": rating.criterion_id,
+            "rater_id": rating.rater_id,
+            "shown_order": rating.shown_order,
+            "selection": rating.selection,
+            "status": rating.outcome.status,
+            "value": rating.outcome.value,
+            "justification": rating.outcome.text,
+            "model": rating.outcome.model,
+            "input_tokens": rating.outcome.input_tokens,
+            "output_tokens": rating.outcome.output_tokens,
+            "run_id": run_id,
+        }
+        for rating in ratings
+    ]
+    tables.append("ratings", rows)
+
+
+def of_set(tables: Tables, set_id: str) -> list[Rating]:
+    rows = tables.rows(
+        f"""
+        SELECT item_id, criterion_id, rater_id, status, justification, value, shown_order, selection
+        FROM ({_RATINGS.format(where=_OF_SET)})
+        """,
+        set_id=set_id,
+    )
+    return [
+        Rating(item, criterion, rater, Outcome(*outcome), order, selection)
+        for item, criterion, rater, *outcome, order, selection in rows
+    ]
+
+
+def statuses(tables: Tables, criterion_id: str, rater_id: str) -> dict[str, str]:
+    """The status of one rater's rating of each item."""
+    where = f"{_OF_CRITERION} AND rater_id = $rater_id"
+    sql = f"SELECT item_id, status FROM ({_RATINGS.format(where=where)})"
+    return dict(tables.rows(sql, criterion_id=criterion_id, rater_id=rater_id))
+
+
+def values_used(tables: Tables, criterion_id: str) -> list[str]:
+    rows = tables.rows(
+        f"""
+        SELECT value FROM ({_RATINGS.format(where=_OF_CRITERION)}) WHERE value IS NOT NULL
+        UNION SELECT value FROM ({_RULINGS.format(where=_OF_CRITERION)})
+        """,
+        criterion_id=criterion_id,
+    )
+    return [value for (value,) in rows]
+
+
+def rated_items(tables: Tables, set_id: str, criterion_id: str, run_id: str | None, *, texts: bool) -> pd.DataFrame:
+    """The items with a rating on a criterion, each with its ruling."""
+    return tables.frame(
+        f"""
+        SELECT item, question_id, formality, tags, agent, other_agent, stale, ruling.value AS ruling
+            {", question, answer, other_answer" if texts else ""}
+        FROM ({ITEMS}) i
+        LEFT JOIN ({_RULINGS.format(where=_OF_CRITERION)}) ruling ON ruling.item_id = item
+        WHERE item IN (SELECT item_id FROM ratings WHERE {_OF_CRITERION})
+            AND ($run_id::TEXT IS NULL OR item IN (SELECT item_id FROM run_items WHERE run_id = $run_id))
+        ORDER BY position, i.seq
+        """,
+        set_id=set_id,
+        criterion_id=criterion_id,
+        run_id=run_id,
+    )
+
+
+def verdicts(tables: Tables, criterion_id: str) -> pd.DataFrame:
+    """One row per item and rater. A pair that flips with the order shown has no value: that is not a tie."""
+    return tables.frame(
+        f"""
+        SELECT item_id AS item, rater_id, bool_or(selection = 'picked') IS TRUE AS picked,
+            CASE WHEN min(value) = max(value) THEN min(value) END AS value
+        FROM ({_RATINGS.format(where=_OF_CRITERION)}) WHERE status != 'skipped'
+        GROUP BY item_id, rater_id
+        """,
+        criterion_id=criterion_id,
+    )
+
+
+def of_item(tables: Tables, criterion_id: str, item_id: str) -> pd.DataFrame:
+    return tables.frame(
+        f"""
+        SELECT name AS rater, kind AS rater_kind, status, value, justification, shown_order AS "order"
+        FROM ({_RATINGS.format(where=_OF_ITEM)}) JOIN raters ON raters.id = rater_id
+        ORDER BY position, shown_order
+        """,
+        criterion_id=criterion_id,
+        item_id=item_id,
+    )
+
+
+def with_items(tables: Tables, set_id: str) -> list[dict[str, Any]]:
+    """Every current rating of a set, beside its item's texts."""
+    return tables.records(
+        f"""
+        SELECT i.*, c.name AS criterion, raters.name AS rater, kind AS rater_kind, value, justification, status,
+            shown_order AS "order", selection
+        FROM ({_RATINGS.format(where=_OF_SET)}) r
+        JOIN ({ITEMS}) i ON item = item_id JOIN criteria c ON c.id = criterion_id JOIN raters ON raters.id = rater_id
+        ORDER BY i.position, i.seq, c.position, raters.position, shown_order
+        """,
+        set_id=set_id,
+    )
+
+
+def add_ruling(tables: Tables, criterion_id: str, item_id: str, value: str | None, note: str, submission: str) -> None:
+    """A value of None retracts. A submission that is already stored is a double click, and is dropped."""
+    row = {"item_id": item_id, "criterion_id": criterion_id, "value": value, "note": note, "submission": submission}
+    tables.append("rulings", [row], unless_same=["submission"])
+
+
+def rulings(tables: Tables, criterion_id: str) -> dict[str, tuple[str, str]]:
+    """The value and note of each ruled item."""
+    sql = f"SELECT item_id, value, note FROM ({_RULINGS.format(where=_OF_CRITERION)})"
+    return {item: (value, note) for item, value, note in tables.rows(sql, criterion_id=criterion_id)}
+
+
+def rulings_with_items(tables: Tables, set_id: str) -> list[dict[str, Any]]:
+    return tables.records(
+        f"""
+        SELECT i.*, c.name AS criterion, value AS ruling, note
+        FROM ({_RULINGS.format(where=_OF_SET)}) r
+        JOIN ({ITEMS}) i ON item = item_id JOIN criteria c ON c.id = criterion_id
+        ORDER BY i.position, i.seq, c.position
+        """,
+        set_id=set_id,
+    )
+
+
+def stamp(tables: Tables) -> tuple[int, ...]:
+    """Changes whenever anything that a figure rests on does."""
+    [row] = tables.rows(
+        """
+        SELECT (SELECT count(*) FROM questions), (SELECT count(*) FROM answers), (SELECT count(*) FROM ratings),
+            (SELECT count(*) FROM rulings), (SELECT count(*) FROM run_items),
+            (SELECT coalesce(bit_xor(hash(id, scale_kind, scale_values, created)), 0) FROM criteria),
+            (SELECT coalesce(bit_xor(hash(id, kind)), 0) FROM raters)
+        """
+    )
+    return row

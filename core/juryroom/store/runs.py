@@ -1,0 +1,67 @@
+"""Runs: their plans, their items and how far each has got."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from juryroom.errors import JuryroomError
+from juryroom.records import digest
+from juryroom.store.database import Tables
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`done` counts the calls that have ended, the `failed` ones too. `download` is a model's share fetched."""
+
+    state: str
+    message: str = ""
+    done: int = 0
+    total: int = 0
+    failed: int = 0
+    no_verdict: int = 0
+    seconds_left: float | None = None
+    download: float | None = None
+
+
+def add(tables: Tables, set_id: str, plan: Mapping[str, object], concurrency: int) -> int:
+    """The number of the run with this plan, added if it is new."""
+    run_id = digest(set_id, plan)
+    [(count,)] = tables.rows("SELECT count(*) FROM runs")
+    row = {"id": run_id, "set_id": set_id, "number": count + 1, "plan": json.dumps(plan)}
+    tables.append("runs", [{**row, "concurrency": concurrency}], unless_same=["id"])
+    tables.rows("UPDATE runs SET concurrency = $concurrency WHERE id = $id", id=run_id, concurrency=concurrency)
+    tables.append("run_progress", [{"run_id": run_id, **asdict(Progress("stopped"))}], unless_same=["run_id"])
+    [(number,)] = tables.rows("SELECT number FROM runs WHERE id = $id", id=run_id)
+    return int(number)
+
+
+def of_set(tables: Tables, set_id: str) -> list[dict[str, Any]]:
+    return _runs(tables, "set_id = $set_id", set_id=set_id)
+
+
+def numbered(tables: Tables, number: int) -> dict[str, Any]:
+    for run in _runs(tables, "number = $number", number=number):
+        return run
+    raise JuryroomError(f"There is no run {number}. `juryroom runs --set NAME` lists a set's runs.")
+
+
+def report(tables: Tables, run_id: str, progress: Progress) -> None:
+    tables.rows("DELETE FROM run_progress WHERE run_id = $run_id", run_id=run_id)
+    tables.append("run_progress", [{"run_id": run_id, **asdict(progress)}])
+
+
+def include(tables: Tables, run_id: str, item_ids: Iterable[str]) -> None:
+    rows = [{"run_id": run_id, "item_id": item_id} for item_id in item_ids]
+    tables.append("run_items", rows, unless_same=["run_id", "item_id"])
+
+
+def _runs(tables: Tables, where: str, **values: object) -> list[dict[str, Any]]:
+    found = tables.records(
+        f"""
+        SELECT runs.*, p.* EXCLUDE (run_id), epoch(now()) - epoch(updated) AS quiet_seconds
+        FROM runs JOIN run_progress p ON run_id = runs.id WHERE {where} ORDER BY number DESC
+        """,
+        **values,
+    )
+    return [{**run, "plan": json.loads(run["plan"])} for run in found]
