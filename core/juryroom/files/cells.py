@@ -1,0 +1,63 @@
+"""How a value becomes the text of one cell, and comes back."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from datetime import date
+
+from juryroom.scales import write_number
+
+# A spreadsheet would run these as formulas. An apostrophe in front keeps them text.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_PLAIN_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+# Spaces on both sides, and not inside brackets: |x| and P(A | B) stay whole.
+_BAR = re.compile(r"\s+\|\s+(?![^(]*\))")
+
+Cell = str | tuple[str, ...]
+
+
+def to_cell(value: object) -> Cell:
+    """Any value from a typed file as text, or as a tuple of texts for a list."""
+    if hasattr(value, "tolist"):
+        return to_cell(value.tolist())
+    if isinstance(value, list | tuple):
+        return tuple(text_of(to_cell(entry)) for entry in value)
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float):
+        return write_number(value)
+    if isinstance(value, date):
+        return value.isoformat().removesuffix("T00:00:00")
+    text = json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | bool) else str(value)
+    # A lone surrogate, which JSON can spell, can be neither stored nor sent.
+    return re.sub(r"\r\n?", "\n", text).encode(errors="replace").decode().strip()
+
+
+def text_of(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else join_list(cell)
+
+
+def split_list(cell: Cell) -> tuple[str, ...]:
+    """The entries of `one | two`, or of a JSON list."""
+    if isinstance(cell, str) and re.match(r'\[\s*("|\]$)', cell):
+        try:
+            cell = to_cell(json.loads(cell))
+        except ValueError:
+            return (str(cell),)
+    return tuple(entry for entry in (_BAR.split(cell) if isinstance(cell, str) else cell) if entry)
+
+
+def join_list(entries: Sequence[str]) -> str:
+    """`one | two`, or a JSON list where that would not split back into the same entries."""
+    joined = " | ".join(entries)
+    return joined if split_list(joined) == tuple(entries) else json.dumps(list(entries), ensure_ascii=False)
+
+
+def guard(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and guard(text[1:]) == text else text

@@ -1,0 +1,1 @@
+"""Getting questions and ratings into a set, and out again."""
