@@ -1,0 +1,10 @@
+"""Agents and judges as DSPy modules, and the embedded engine.
+
+`specs`, `catalog`, `replies` and `containment` are light; the other modules load DSPy or PyTorch.
+"""
+
+import os
+
+# Otherwise DSPy fetches a price table on first use, and the hub's client reports on its surroundings.
+os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "true"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -1,0 +1,41 @@
+"""The embedded models that have short names, and what each is good for."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Family = Literal["chat", "seq2seq", "nli"]
+
+CONTAINS = "rule/contains"
+REASONING_JUDGE = "embedded/smollm2-1.7b"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The costs are rough seconds a call on two cores; only their ratios matter, for the time left."""
+
+    repository: str
+    family: Family
+    megabytes: int
+    agent_cost: float | None
+    judge_cost: float | None
+    about: str
+
+
+CATALOG = {
+    "embedded/smollm2-135m": Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "chat", 272, 0.15, None, "smallest"),
+    "embedded/smollm2-360m": Entry("HuggingFaceTB/SmolLM2-360M-Instruct", "chat", 727, 0.3, None, "small"),
+    "embedded/nli": Entry("cross-encoder/nli-MiniLM2-L6-H768", "nli", 331, None, 0.02, "entailment, both ways"),
+    "embedded/flan-t5-small": Entry("google/flan-t5-small", "seq2seq", 311, None, 0.02, "entailment, weak"),
+    "embedded/flan-t5-base": Entry("google/flan-t5-base", "seq2seq", 994, None, 0.04, "entailment"),
+    "embedded/flan-t5-large": Entry("google/flan-t5-large", "seq2seq", 3136, None, 0.12, "entailment, stronger"),
+    REASONING_JUDGE: Entry("HuggingFaceTB/SmolLM2-1.7B-Instruct", "chat", 3426, 1.2, 1.5, "writes reasons"),
+}
+
+AGENTS = tuple(name for name, entry in CATALOG.items() if entry.agent_cost)
+JUDGES = (CONTAINS, *(name for name, entry in CATALOG.items() if entry.judge_cost))
+DEFAULT_AGENTS = ("embedded/smollm2-135m", "embedded/smollm2-360m")
+DEFAULT_JUDGES = (CONTAINS, "embedded/nli", "embedded/flan-t5-base")
+
+
+def size_text(megabytes: float) -> str:
+    return f"{megabytes / 1000:.1f} GB" if megabytes >= 1000 else f"{megabytes:.0f} MB"

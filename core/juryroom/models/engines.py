@@ -1,0 +1,235 @@
+"""DSPy engines that run a model in this process, with transformers on PyTorch's CPU backend."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from dspy.lm15 import ContextLengthError, Message, Request, Response, Usage
+
+from juryroom.errors import JuryroomError
+from juryroom.models.batching import Batcher
+from juryroom.models.catalog import Family
+
+_TOKENS_AT_ONCE = 4096
+_CLASSES = {
+    "chat": "AutoModelForCausalLM",
+    "seq2seq": "AutoModelForSeq2SeqLM",
+    "nli": "AutoModelForSequenceClassification",
+}
+
+
+def load_engine(folder: Path, family: Family) -> "Engine":
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    # Where the processor has to emulate bfloat16, it is four times slower than float32.
+    native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+    dtype = torch.bfloat16 if native and family == "chat" else torch.float32
+    only_data = {"local_files_only": True, "trust_remote_code": False}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **only_data)
+        model, report = getattr(transformers, _CLASSES[family]).from_pretrained(
+            folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **only_data
+        )
+        if report["missing_keys"]:
+            # transformers would fill them with random numbers and carry on.
+            raise ValueError(f"its weights lack {sorted(report['missing_keys'])[0]}")
+        return (EntailmentEngine if family == "nli" else TextEngine)(tokenizer, model.eval())
+    except Exception as error:
+        # Each file format and architecture raises its own class.
+        cause = str(error).strip().partition("\n")[0]
+        raise JuryroomError(f"Could not load the model in {folder}: {cause}. Download or save it again.") from error
+
+
+class Engine:
+    def __init__(self, tokenizer: Any, model: Any) -> None:
+        self._tokenizer, self._model = tokenizer, model
+        self._limit = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 2**31))
+        self.precision = str(model.dtype).removeprefix("torch.")
+
+    def _text(self, text: str) -> str:
+        """Break up control tokens such as <|im_end|>, so that text cannot end its own turn."""
+        for token in self._tokenizer.added_tokens_decoder.values():
+            if token.special and len(token.content) > 1:
+                text = text.replace(token.content, f"{token.content[0]} {token.content[1:]}")
+        return text
+
+    def _check_length(self, tokens: int) -> None:
+        # Cutting the text instead would score something other than the answer.
+        if tokens > self._limit:
+            raise ContextLengthError(f"the call needs {tokens:,} tokens and the model reads {self._limit:,}")
+
+    @staticmethod
+    def _chunks(lengths: dict[int, int]) -> Iterator[list[int]]:
+        """The keys in groups of like length, each small enough to keep memory flat."""
+        chunk: list[int] = []
+        for index in sorted(lengths, key=lengths.__getitem__):
+            if chunk and (len(chunk) + 1) * lengths[index] > _TOKENS_AT_ONCE:
+                yield chunk
+                chunk = []
+            chunk.append(index)
+        yield chunk
+
+
+@dataclass(frozen=True)
+class _Settings:
+    max_tokens: int
+    temperature: float
+    labels: tuple[str, ...]
+    then: str
+
+
+@dataclass(frozen=True)
+class _Job:
+    request: Request
+    tokens: list[int]
+    settings: _Settings
+
+
+class TextEngine(Engine):
+    """Generates text.
+
+    With the extension `labels`, the reply starts with the likeliest label, goes on with the text in `then`,
+    and `provider_data["probabilities"]` holds each label's share.
+    """
+
+    def __init__(self, tokenizer: Any, model: Any) -> None:
+        super().__init__(tokenizer, model)
+        self._seq2seq = model.config.is_encoder_decoder
+        tokenizer.padding_side = "right" if self._seq2seq else "left"
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        ends = model.generation_config.eos_token_id
+        self._ends = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
+        self._batcher = Batcher(self._run)
+
+    def complete(self, request: Request) -> Response:
+        extensions = request.config.extensions or {}
+        settings = _Settings(
+            request.config.max_tokens,
+            request.config.temperature or 0.0,
+            tuple(extensions.get("labels", ())),
+            extensions.get("then", ""),
+        )
+        turns = [{"role": "system", "content": request.system}] if request.system else []
+        turns += [{"role": message.role, "content": self._text(message.text or "")} for message in request.messages]
+        if self._tokenizer.chat_template:
+            prompt = self._tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
+        else:
+            prompt = "\n\n".join(turn["content"] for turn in turns)
+        tokens = self._tokenizer(prompt, add_special_tokens=not self._tokenizer.chat_template)["input_ids"]
+        self._check_length(len(tokens) + (0 if self._seq2seq else settings.max_tokens))
+        return self._batcher.submit(_Job(request, tokens, settings))
+
+    def _run(self, jobs: Sequence[_Job]) -> list[Response]:
+        alike: dict[_Settings, dict[int, int]] = defaultdict(dict)
+        for index, job in enumerate(jobs):
+            alike[job.settings][index] = len(job.tokens) + job.settings.max_tokens
+        responses: dict[int, Response] = {}
+        for settings, lengths in alike.items():
+            for chunk in self._chunks(lengths):
+                responses.update(zip(chunk, self._generate([jobs[i] for i in chunk], settings), strict=True))
+        return [responses[index] for index in range(len(jobs))]
+
+    def _generate(self, jobs: Sequence[_Job], settings: _Settings) -> Iterator[Response]:
+        inputs = self._tokenizer.pad({"input_ids": [job.tokens for job in jobs]}, return_tensors="pt")
+        head = self._model.get_output_embeddings()
+        start = _LabelFirst(self._label_tokens(settings.labels), self._tokens(settings.then))
+        sampling = {"temperature": settings.temperature, "top_k": 0, "top_p": 1.0} if settings.temperature else {}
+        with torch.inference_mode(), head.register_forward_pre_hook(start.read):
+            output = self._model.generate(
+                **inputs,
+                max_new_tokens=settings.max_tokens,
+                do_sample=bool(sampling),
+                logits_processor=[start],
+                eos_token_id=sorted(self._ends),
+                pad_token_id=self._tokenizer.pad_token_id,
+                **sampling,
+            )
+        replies = output[:, 1 if self._seq2seq else inputs["input_ids"].shape[1] :].tolist()
+        for row, (job, tokens) in enumerate(zip(jobs, replies, strict=True)):
+            end = next((place for place, token in enumerate(tokens) if token in self._ends), None)
+            shares = start.shares[row].tolist() if settings.labels else []
+            yield Response(
+                id=None,
+                model=job.request.model,
+                message=Message.assistant(self._tokenizer.decode(tokens[:end], skip_special_tokens=True)),
+                finish_reason="length" if end is None else "stop",
+                usage=Usage(input_tokens=len(job.tokens), output_tokens=len(tokens[:end])),
+                provider_data={"probabilities": dict(zip(settings.labels, shares, strict=True))},
+            )
+
+    def _tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer(text, add_special_tokens=False)["input_ids"])
+
+    def _label_tokens(self, labels: Sequence[str]) -> list[int]:
+        tokens = [self._tokens(label) for label in labels]
+        if any(len(spelling) != 1 for spelling in tokens):
+            raise JuryroomError(
+                f"This model does not write each of {json.dumps(labels)} as one token, so its verdict cannot "
+                "be read from their probabilities. Choose another judge."
+            )
+        return [spelling[0] for spelling in tokens]
+
+
+class _LabelFirst:
+    """Steers generation through the likeliest label and then some fixed tokens."""
+
+    def __init__(self, labels: list[int], then: list[int]) -> None:
+        self._labels, self._then, self._step = labels, then, 0
+        self.shares: Any = None
+
+    def read(self, head: Any, inputs: tuple[Any, ...]) -> None:
+        if self._labels and self.shares is None:
+            # Worked out again in float32: bfloat16 logits are so coarse that labels tie.
+            logits = inputs[0][:, -1].float() @ head.weight[self._labels].float().T
+            self.shares = (logits if head.bias is None else logits + head.bias[self._labels]).softmax(dim=-1)
+
+    def __call__(self, _: Any, scores: Any) -> Any:
+        step, self._step = self._step, self._step + 1
+        if not self._labels or step > len(self._then):
+            return scores
+        chosen = torch.tensor(self._labels)[self.shares.argmax(dim=-1)] if step == 0 else self._then[step - 1]
+        forced = torch.full_like(scores, -torch.inf)
+        forced[torch.arange(len(scores)), chosen] = 0
+        return forced
+
+
+class EntailmentEngine(Engine):
+    """Reads messages as premise, hypothesis, premise, …; `provider_data["entailment"]` has a share per pair."""
+
+    def __init__(self, tokenizer: Any, model: Any) -> None:
+        super().__init__(tokenizer, model)
+        labels = {label.lower(): index for index, label in model.config.id2label.items()}
+        if "entailment" not in labels:
+            raise ValueError("it is a classifier with no entailment label")
+        self._entailment = labels["entailment"]
+        self._batcher = Batcher(self._run)
+
+    def complete(self, request: Request) -> Response:
+        texts = [self._text(message.text or "") for message in request.messages]
+        pairs = [dict(self._tokenizer(*pair)) for pair in zip(texts[::2], texts[1::2], strict=True)]
+        lengths = [len(pair["input_ids"]) for pair in pairs]
+        self._check_length(max(lengths))
+        shares = self._batcher.submit(pairs)
+        return Response(
+            id=None,
+            model=request.model,
+            message=Message.assistant(json.dumps(shares)),
+            finish_reason="stop",
+            usage=Usage(input_tokens=sum(lengths), output_tokens=0),
+            provider_data={"entailment": shares},
+        )
+
+    def _run(self, jobs: Sequence[list[dict[str, Any]]]) -> list[list[float]]:
+        pairs = [pair for job in jobs for pair in job]
+        shares: dict[int, float] = {}
+        for chunk in self._chunks({index: len(pair["input_ids"]) for index, pair in enumerate(pairs)}):
+            with torch.inference_mode():
+                logits = self._model(**self._tokenizer.pad([pairs[i] for i in chunk], return_tensors="pt")).logits
+            shares.update(zip(chunk, logits.softmax(dim=-1)[:, self._entailment].tolist(), strict=True))
+        in_order = (shares[index] for index in range(len(pairs)))
+        return [[next(in_order) for _ in job] for job in jobs]

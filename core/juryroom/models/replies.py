@@ -1,0 +1,48 @@
+"""Read the verdict in a judge's reply. When in doubt there is no verdict: a guess would become a score."""
+
+import re
+
+from juryroom.scales import Scale, read_number
+
+_THOUGHT = re.compile(r"<(think|thinking)>.*?(</\1>|\Z)|\A.*</think>", re.DOTALL | re.IGNORECASE)
+_MARKER = re.compile(
+    r"""
+    (?: (?<![\w-]) (?:verdict|score|rating|grade) ["']? [ \t]* [:=]
+      | \[result\] | <(?:verdict|score)> | \[\[\ ?\#\#\ ?(?:verdict|score)\ ?\#\#\ ?\]\] )
+    [\s"'\[(]*
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_VALUE = re.compile(
+    r"(?P<value>[+-]?\d+(?:[.,]\d+)?|[^\W\d]+)(?:\s*(?:/|out of)\s*(?P<top>\d+))?(?P<rest>[^\n]*)", re.IGNORECASE
+)
+_ALTERNATIVE = re.compile(r"[ \t]*(?:[/|–-]|or\b|to\b)[ \t]*(\w+)", re.IGNORECASE)
+_ENDS = re.compile(r"""[ \t]*($|[.,;:!"'<()\[\]}—–-]|because\b)""")
+
+
+def without_thoughts(reply: str) -> str:
+    """A reasoning model's reply less its thinking, which holds verdicts that it went on to reject."""
+    return _THOUGHT.sub("", reply).strip()
+
+
+def read_verdict(reply: str, scale: Scale) -> str | None:
+    """The stored value, if every verdict that the reply states is one and the same value on the scale."""
+    text = re.sub(r"[*`]", "", without_thoughts(reply))
+    stated = {_value(text[marker.end() :], scale) for marker in _MARKER.finditer(text)}
+    if stated:
+        return stated.pop() if len(stated) == 1 else None
+    # With no marker, only a reply that is a verdict, or opens with a verdict word, can be read.
+    found = _VALUE.match(text)
+    if found and (read_number(found["value"]) is None or text.rstrip(". ") == text[: found.start("rest")]):
+        return _value(text, scale)
+    return None
+
+
+def _value(text: str, scale: Scale) -> str | None:
+    found = _VALUE.match(text)
+    if not found or (found["top"] and float(found["top"]) != scale.bounds[1]):
+        return None
+    other = _ALTERNATIVE.match(found["rest"])
+    if (other and scale.read(other[1]) is not None) or not _ENDS.match(found["rest"]):
+        return None
+    return scale.read(found["value"])

@@ -1,0 +1,153 @@
+"""From the name that a user typed to a model's full description. Loads no model and calls no one."""
+
+import json
+import re
+import sys
+from dataclasses import asdict, dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.models.catalog import AGENTS, CATALOG, CONTAINS, JUDGES, Family
+from juryroom.records import Criterion, digest
+
+# Raise this when a prompt changes, so that new results are stored as a new version of the model.
+PROMPTS = 1
+
+Role = Literal["agent", "judge"]
+
+# Providers whose address --base-url replaces. Others keep theirs, so that their keys go nowhere else.
+_OWN_SERVER = ("openai", "ollama", "ollama_chat", "hosted_vllm")
+_PATH = re.compile(r"[./~\\]|[A-Za-z]:[/\\]")
+_TORCH_INDEX = " --index-url https://download.pytorch.org/whl/cpu" if sys.platform == "linux" else ""
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """All that decides a model's results. `source` is a provider's model, a hub repository or a folder."""
+
+    name: str
+    kind: Literal["rule", "hub", "folder", "served"]
+    source: str
+    prompts: int = PROMPTS
+    base_url: str | None = None
+    files: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        # Without the unset fields, so that adding one later changes no stored model's identity.
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    @property
+    def embedded(self) -> bool:
+        return self.kind in ("hub", "folder")
+
+    @property
+    def family(self) -> Family | None:
+        """The kind of embedded model, where that is known without a download."""
+        if self.kind == "folder":
+            return family_of(Path(self.source))
+        return CATALOG[self.name].family if self.name in CATALOG else None
+
+    def cost(self, role: Role, concurrency: int) -> float:
+        """Rough seconds per call."""
+        if entry := CATALOG.get(self.name):
+            return (entry.agent_cost if role == "agent" else entry.judge_cost) or 1.0
+        return {"rule": 0.001, "served": 2 / concurrency}.get(self.kind, 1.0)
+
+
+def parse(typed: str, role: Role, base_url: str | None = None) -> ModelSpec:
+    """`embedded/NAME`, `rule/contains`, a folder, or `PROVIDER/MODEL` with an optional `@URL`."""
+    name = typed.strip()
+    provider, _, rest = name.partition("/")
+    offered = AGENTS if role == "agent" else JUDGES
+    if name.lower() in offered:
+        name = name.lower()
+        return ModelSpec(name, "rule", name) if name == CONTAINS else ModelSpec(name, "hub", CATALOG[name].repository)
+    if _PATH.match(name):
+        return _folder(Path(name).expanduser().resolve())
+    if provider == "embedded" and re.fullmatch(r"[\w.-]+/[\w.-]+", rest):
+        return ModelSpec(name, "hub", rest)
+    if provider.lower() in ("embedded", "rule"):
+        what = (
+            f"is no use as {'an' if role == 'agent' else 'a'} {role}"
+            if name.lower() in (*AGENTS, *JUDGES)
+            else "is not a built-in model"
+        )
+        raise JuryroomError(f"{quoted(name)} {what}. Choose from {listed(offered)}.")
+
+    name, *own_url = re.split(r"@(?=https?://)", name, maxsplit=1)
+    # A server's own model names may hold a slash, or have no provider at all.
+    source = name if "/" in name else f"openai/{name}"
+    url = own_url[0] if own_url else base_url if source.partition("/")[0] in _OWN_SERVER else None
+    if not name or source.endswith("/") or ("/" not in name and not url):
+        raise JuryroomError(
+            f"{quoted(name)} is not a model's full name. Write PROVIDER/MODEL, such as openai/gpt-4.1-mini "
+            f"or ollama/llama3.2, or choose from {listed(offered)}."
+        )
+    spec = ModelSpec(name, "served", source)
+    return replace(spec, base_url=_address(url)) if url else spec
+
+
+def family_of(folder: Path) -> Family:
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+    except (OSError, ValueError) as error:
+        raise JuryroomError(
+            f"{folder} is not a model's folder: it needs config.json, safetensors weights and the tokenizer's files."
+        ) from error
+    if any(name.endswith("ForSequenceClassification") for name in config.get("architectures") or ()):
+        return "nli"
+    return "seq2seq" if config.get("is_encoder_decoder") else "chat"
+
+
+def check_fit(spec: ModelSpec, family: Family | None, criterion: Criterion | None) -> None:
+    """Refuse a model that cannot answer (no criterion), or cannot judge this criterion."""
+    if criterion is None and family == "nli":
+        raise JuryroomError(f"{spec.name} is a classifier and cannot answer questions. Use it as a judge.")
+    if criterion and needs_reference(spec, family) and criterion.rubric != "correctness":
+        raise JuryroomError(
+            f"{spec.name} only compares an answer with its reference, so it cannot judge {criterion.name}. "
+            "Choose embedded/smollm2-1.7b or a served model as the judge."
+        )
+
+
+def needs_reference(spec: ModelSpec, family: Family | None) -> bool:
+    return spec.kind == "rule" or family in ("nli", "seq2seq")
+
+
+def check_runtime() -> None:
+    if find_spec("torch") is None or find_spec("transformers") is None:
+        pip = f'"{sys.executable}" -m pip install'
+        raise JuryroomError(
+            "The embedded models need PyTorch and transformers, which are not installed. Served models and "
+            "rule/contains work without them. To install them:\n"
+            f'{pip} torch==2.13.0{_TORCH_INDEX}\n{pip} "transformers>=5.27,<6"'
+        )
+
+
+def _folder(folder: Path) -> ModelSpec:
+    family_of(folder)
+    # A model trained further in the same folder is another model.
+    files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.iterdir())]
+    return ModelSpec(f"folder/{folder.name}", "folder", str(folder), files=digest(files))
+
+
+def _address(url: str) -> str:
+    try:
+        parts = urlsplit(url.strip())
+        whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        whole = False
+    # Neither message repeats the address, in case it holds a key.
+    if not whole:
+        raise JuryroomError("The server's address must look like http://localhost:11434/v1.")
+    if "@" in parts.netloc or parts.query:
+        raise JuryroomError(
+            "The server's address is stored with the run, so it cannot hold a password or a query. "
+            "Put the key in the environment variable OPENAI_API_KEY."
+        )
+    return parts.geturl().rstrip("/").removesuffix("/chat/completions")

@@ -1,0 +1,1 @@
+"""Planning runs, carrying them out, and watching them."""
