@@ -1,0 +1,1 @@
+"""Figures from a set's ratings."""

@@ -1,0 +1,125 @@
+"""The verdicts on one criterion, as a table of items by raters. Every figure and the queue start here."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.records import Criterion
+from juryroom.scales import fold
+from juryroom.store import members, questions, ratings, runs
+from juryroom.store.database import Database
+from juryroom.store.members import StoredCriterion
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`values` holds the stored verdicts, None where there is none; `numbers` the same as scores, with NaN.
+
+    `asked` is true wherever a rater was given the item, even if no verdict came of it. `stale` counts the
+    items left out because their question has changed since.
+    """
+
+    criterion: Criterion
+    items: pd.DataFrame
+    raters: pd.DataFrame
+    values: NDArray[np.object_]
+    numbers: NDArray[np.float64]
+    asked: NDArray[np.bool_]
+    stale: int
+
+    def of_raters(self, keep: NDArray[np.bool_]) -> "Panel":
+        tables = {name: getattr(self, name)[:, keep] for name in ("values", "numbers", "asked")}
+        return replace(self, raters=self.raters[keep].reset_index(drop=True), **tables)
+
+    @property
+    def rulings(self) -> NDArray[np.float64]:
+        """Each item's ruling as a score, NaN where it has none."""
+        return np.asarray(self.items.ruling.map(self.criterion.scale.number, na_action="ignore"), dtype=float)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which ratings to look at. None means all."""
+
+    set_name: str
+    criterion: str | None = None
+    raters: Sequence[str] | None = None
+    run: int | None = None
+
+
+def choose(stored: Sequence[StoredCriterion], name: str | None) -> list[StoredCriterion]:
+    """The criterion with this name, the criteria of the rubric with this name, or all."""
+    if name is None:
+        return list(stored)
+    chosen = [c for c in stored if fold(c.criterion.name) == fold(name)]
+    chosen = chosen or [c for c in stored if c.criterion.rubric == fold(name)]
+    if not chosen:
+        raise JuryroomError(
+            f"The set has no criterion {quoted(name)}. It has: {listed(c.criterion.name for c in stored) or 'none'}."
+        )
+    return chosen
+
+
+def only(stored: Sequence[StoredCriterion], scope: Scope) -> StoredCriterion:
+    chosen = choose(stored, scope.criterion)
+    if not chosen:
+        raise JuryroomError(f"{scope.set_name} has no ratings yet. Run agents and judges on it, or import ratings.")
+    if len(chosen) > 1:
+        raise JuryroomError(f"Choose one criterion with --criterion: {listed(c.criterion.name for c in chosen)}.")
+    return chosen[0]
+
+
+def load(database: Database, scope: Scope, *, single: bool = False, texts: bool = False) -> list[Panel]:
+    """A panel for each criterion in scope; with `single`, there must be exactly one."""
+    with database.read() as tables:
+        set_id = questions.find_set(tables, scope.set_name)
+        stored = members.criteria(tables, set_id)
+        chosen = [only(stored, scope)] if single else choose(stored, scope.criterion)
+        run = None if scope.run is None else runs.numbered(tables, scope.run)
+        if run and run["set_id"] != set_id:
+            raise JuryroomError(f"Run {scope.run} belongs to another set than {scope.set_name}.")
+        raters = members.every(tables, "raters", set_id)
+        read = [
+            (
+                c.criterion,
+                ratings.rated_items(tables, set_id, c.id, run["id"] if run else None, texts=texts),
+                ratings.verdicts(tables, c.id),
+            )
+            for c in chosen
+        ]
+    if scope.raters is not None:
+        names = {fold(rater["name"]) for rater in raters}
+        if unknown := [quoted(name) for name in scope.raters if fold(name) not in names]:
+            raise JuryroomError(f"The set has no rater {listed(unknown)}. It has: {listed(r['name'] for r in raters)}.")
+        raters = [rater for rater in raters if fold(rater["name"]) in map(fold, scope.raters)]
+    elif run:
+        raters = [r for r in raters if r["spec"] is None or json.loads(r["spec"]) in run["plan"]["judges"]]
+    frame = pd.DataFrame(raters, columns=["id", "name", "kind"])
+    # A run is shown as it was, whatever has been edited since.
+    panels = [_panel(*tables_read, frame, keep_stale=run is not None) for tables_read in read]
+    return panels if scope.raters is not None else [p.of_raters(np.asarray(p.asked.any(axis=0))) for p in panels]
+
+
+def _panel(
+    criterion: Criterion, every_item: pd.DataFrame, verdicts: pd.DataFrame, raters: pd.DataFrame, *, keep_stale: bool
+) -> Panel:
+    items = every_item if keep_stale else every_item[~every_item.stale].reset_index(drop=True)
+    row = pd.Index(items["item"], dtype="str").get_indexer(verdicts["item"])
+    column = pd.Index(raters.id, dtype="str").get_indexer(verdicts.rater_id)
+    inside = (row >= 0) & (column >= 0)
+    cells = row[inside], column[inside]
+    codes, distinct = pd.factorize(verdicts.value[inside])
+
+    table = np.full((len(items), len(raters)), -1)
+    table[cells] = codes
+    asked = np.zeros(table.shape, dtype=bool)
+    asked[cells] = True
+    values = np.array([*distinct, None], dtype=object)[table]
+    numbers = np.array([*map(criterion.scale.number, distinct), np.nan])[table]
+    raters = raters.assign(picked=raters.id.isin(verdicts.rater_id[inside & verdicts.picked]))
+    return Panel(criterion, items, raters, values, numbers, asked, len(every_item) - len(items))

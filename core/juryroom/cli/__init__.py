@@ -1,0 +1,27 @@
+"""The `juryroom` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from juryroom.cli.parser import parse
+from juryroom.errors import JuryroomError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parse(argv)
+    try:
+        from juryroom.cli import commands, output
+
+        try:
+            commands.carry_out(arguments)
+        except JuryroomError as refusal:
+            output.note(str(refusal))
+            return 1
+    except KeyboardInterrupt:
+        print("\nInterrupted. All that was finished is stored.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has left; Python would complain again when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

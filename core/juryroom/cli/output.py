@@ -1,0 +1,66 @@
+"""Print results: JSON or a table on standard output, all else on standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from juryroom.errors import time_left
+from juryroom.runs.control import OnProgress
+from juryroom.store.runs import Progress
+
+# Text from files and models must not steer the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(_CONTROL.sub("?", text).encode(encoding, "replace").decode(encoding))
+
+
+def note(text: str) -> None:
+    print(_CONTROL.sub("?", text), file=sys.stderr)
+
+
+def result(as_json: bool, value: object, text: str) -> None:
+    say(json.dumps(value, indent=2, allow_nan=False) if as_json else text)
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """With None for every kind of missing value."""
+    plain = frame.astype(object)
+    return list(plain.where(plain.notna(), None).to_dict("records"))
+
+
+def table(rows: Sequence[Mapping[str, object]], if_empty: str) -> str:
+    if not rows:
+        return if_empty
+    lines = [list(rows[0]), *([" ".join(str("" if v is None else v).split()) for v in row.values()] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+@contextmanager
+def progress_bar() -> Iterator[OnProgress]:
+    """A bar on a terminal; in a log, a line whenever the run turns to something else."""
+    last = ""
+    with tqdm(total=1, bar_format="{percentage:3.0f}% |{bar:20}| {desc}", disable=None, leave=False) as bar:
+
+        def show(progress: Progress) -> None:
+            nonlocal last
+            counts = f"{progress.done:,} of {progress.total:,} calls"
+            line = ", ".join(filter(None, [progress.message, counts, time_left(progress.seconds_left)]))
+            if progress.state != "running":
+                return
+            if not bar.disable:
+                bar.n = progress.done / max(progress.total, 1) if progress.download is None else progress.download
+                bar.set_description_str(line)
+            elif last != (last := progress.message.partition(": ")[0]):
+                note(line)
+
+        yield show

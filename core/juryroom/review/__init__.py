@@ -1,0 +1,1 @@
+"""Settling disagreements: the queue, and rulings."""
