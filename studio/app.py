@@ -1,0 +1,5 @@
+"""For `streamlit run studio/app.py`."""
+
+from juryroom_studio.shell import main
+
+main()

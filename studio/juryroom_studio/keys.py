@@ -1,0 +1,37 @@
+"""Review's keyboard."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+
+import streamlit as st
+
+from juryroom.scales import Scale
+
+_JS = (files("juryroom_studio") / "keys.js").read_text(encoding="utf-8")
+_CSS = """
+.notice:not(:empty) {
+  position: fixed; top: 0.6rem; left: 50%; transform: translateX(-50%); z-index: 1000000;
+  padding: 0.5rem 1rem; border-radius: 0.4rem; background: #f0b04a; color: #1c1400;
+}
+"""
+
+
+def verdict_keys(scale: Scale) -> dict[str, str | None]:
+    """The key for each value, in the order of the buttons. Past ten values there are only buttons."""
+    if scale.kind == "pass/fail":
+        return {"1": "1", "0": "0"}
+    if scale.kind == "pairwise":
+        return {"A": "A", "tie": "T", "B": "B"}
+    if any(value.lstrip("-").isdigit() for value in scale.values):
+        # A digit never stands for a number other than itself, but for 0 as 10 where that is free.
+        spare = {} if "0" in scale.values else {"10": "0"}
+        return {value: value if len(value) == 1 and value.isdigit() else spare.get(value) for value in scale.values}
+    return {value: str((place + 1) % 10) if place < 10 else None for place, value in enumerate(scale.values)}
+
+
+def listen(buttons: Mapping[str, str], turn: str) -> None:
+    """`buttons` maps keys to the widget keys of buttons. Call last, so that the item is drawn before keys count."""
+    listener = st.components.v2.component(
+        "review_keys", html='<div class="notice" role="alert"></div>', css=_CSS, js=_JS
+    )
+    listener(key="keys", data={"buttons": {key.lower(): widget for key, widget in buttons.items()}, "turn": turn})
