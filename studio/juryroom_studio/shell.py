@@ -8,9 +8,14 @@ from juryroom import JuryroomError
 from juryroom_studio import choices, draw, reads
 
 
+def _asset(name: str) -> str:
+    return (files("juryroom_studio") / name).read_text(encoding="utf-8")
+
+
 def main() -> None:
-    st.set_page_config(page_title="Juryroom", layout="wide", initial_sidebar_state=230)
-    st.html(f"<style>{(files('juryroom_studio') / 'studio.css').read_text(encoding='utf-8')}</style>")
+    # Without an icon of its own, the browser's tab would fetch each page's from Google.
+    st.set_page_config(page_title="Juryroom", page_icon=_asset("icon.svg"), layout="wide", initial_sidebar_state=230)
+    st.html(f"<style>{_asset('studio.css')}</style>")
     page = st.navigation([choices.page(name) for name in choices.PAGES])
     choices.arrive(page.title)
     try:

@@ -1,6 +1,6 @@
 """The commands and their flags."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any, NoReturn
@@ -109,7 +109,7 @@ def _runs(commands: Any) -> None:
 def _review(commands: Any) -> None:
     queue = _scoped(commands, "disagreements", "the items on which raters disagree, worst first")
     queue.add_argument("--settled", action="store_true", help="also those that have a ruling")
-    queue.add_argument("--limit", type=int, metavar="N", help="only the first N")
+    queue.add_argument("--limit", type=_positive, metavar="N", help="only the first N")
     helps = {
         "show": "one item with its verdicts and justifications",
         "rule": "settle an item",
@@ -141,8 +141,20 @@ def _scoped(commands: Any, name: str, words: str) -> ArgumentParser:
 
 
 def _serving(parser: ArgumentParser) -> None:
-    parser.add_argument("--port", type=int, default=SUPPRESS, help="default: 8501, or the next that is free")
+    parser.add_argument("--port", type=_port, default=SUPPRESS, help="default: 8501, or the next that is free")
     parser.add_argument("--no-browser", action="store_true", default=SUPPRESS, help="only print the address")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if _positive(text) > 65535:
+        raise ArgumentTypeError("must be at most 65535")
+    return int(text)
 
 
 def _names(text: str) -> list[str]:

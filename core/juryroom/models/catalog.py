@@ -22,13 +22,13 @@ class Entry:
 
 
 CATALOG = {
-    "embedded/smollm2-135m": Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "chat", 272, 0.15, None, "smallest"),
-    "embedded/smollm2-360m": Entry("HuggingFaceTB/SmolLM2-360M-Instruct", "chat", 727, 0.3, None, "small"),
-    "embedded/nli": Entry("cross-encoder/nli-MiniLM2-L6-H768", "nli", 331, None, 0.02, "entailment, both ways"),
-    "embedded/flan-t5-small": Entry("google/flan-t5-small", "seq2seq", 311, None, 0.02, "entailment, weak"),
-    "embedded/flan-t5-base": Entry("google/flan-t5-base", "seq2seq", 994, None, 0.04, "entailment"),
-    "embedded/flan-t5-large": Entry("google/flan-t5-large", "seq2seq", 3136, None, 0.12, "entailment, stronger"),
-    REASONING_JUDGE: Entry("HuggingFaceTB/SmolLM2-1.7B-Instruct", "chat", 3426, 1.2, 1.5, "writes reasons"),
+    "embedded/smollm2-135m": Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "chat", 272, 0.35, None, "smallest"),
+    "embedded/smollm2-360m": Entry("HuggingFaceTB/SmolLM2-360M-Instruct", "chat", 727, 0.6, None, "small"),
+    "embedded/nli": Entry("cross-encoder/nli-MiniLM2-L6-H768", "nli", 331, None, 0.08, "entailment, both ways"),
+    "embedded/flan-t5-small": Entry("google/flan-t5-small", "seq2seq", 311, None, 0.05, "entailment, weak"),
+    "embedded/flan-t5-base": Entry("google/flan-t5-base", "seq2seq", 994, None, 0.2, "entailment"),
+    "embedded/flan-t5-large": Entry("google/flan-t5-large", "seq2seq", 3136, None, 0.7, "entailment, stronger"),
+    REASONING_JUDGE: Entry("HuggingFaceTB/SmolLM2-1.7B-Instruct", "chat", 3426, 2.0, 2.4, "writes reasons"),
 }
 
 AGENTS = tuple(name for name, entry in CATALOG.items() if entry.agent_cost)

@@ -6,7 +6,7 @@ import threading
 from typing import Any
 
 import dspy
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential, wait_random
 
 from juryroom.errors import JuryroomError
 from juryroom.models import failures, hub, programs, specs
@@ -21,7 +21,7 @@ LONGEST_WAIT_SECONDS = 60
 EMBEDDED_ANSWER_TOKENS = 64
 TOO_LONG = "The text is too long for this model."
 
-_BACKOFF = wait_exponential_jitter(0.5, 8, jitter=0.5)
+_BACKOFF = wait_exponential(0.5, max=8) + wait_random(0, 0.5)
 
 # A cut-off reply is stored as such; DSPy's own warning would only garble the progress bar.
 logging.getLogger("dspy").setLevel(logging.ERROR)

@@ -16,8 +16,9 @@ _MARKER = re.compile(
 _VALUE = re.compile(
     r"(?P<value>[+-]?\d+(?:[.,]\d+)?|[^\W\d]+)(?:\s*(?:/|out of)\s*(?P<top>\d+))?(?P<rest>[^\n]*)", re.IGNORECASE
 )
-_ALTERNATIVE = re.compile(r"[ \t]*(?:[/|–-]|or\b|to\b)[ \t]*(\w+)", re.IGNORECASE)
-_ENDS = re.compile(r"""[ \t]*($|[.,;:!"'<()\[\]}—–-]|because\b)""")
+_ALTERNATIVE = re.compile(r"[ \t]*(?:[,/|–-]|or\b|to\b)[ \t]*(\w+)", re.IGNORECASE)
+# A verdict that runs on into more words ("No doubt it is right"), or is a question or a share, is none.
+_ENDS = re.compile(r"[ \t]*($|[^\w\s?%]|because\b)")
 
 
 def without_thoughts(reply: str) -> str:
@@ -43,6 +44,7 @@ def _value(text: str, scale: Scale) -> str | None:
     if not found or (found["top"] and float(found["top"]) != scale.bounds[1]):
         return None
     other = _ALTERNATIVE.match(found["rest"])
-    if (other and scale.read(other[1]) is not None) or not _ENDS.match(found["rest"]):
+    value = scale.read(found["value"])
+    if (other and scale.read(other[1]) not in (None, value)) or not _ENDS.match(found["rest"]):
         return None
-    return scale.read(found["value"])
+    return value

@@ -48,7 +48,7 @@ def settle(tables: Tables, set_id: str, name: str, rows: Sequence[RatingRow], de
     known = next((c for c in members.criteria(tables, set_id) if fold(c.criterion.name) == fold(name)), None)
     earlier = ratings.values_used(tables, known.id) if known else []
     first_row = {row.value: row.number for row in reversed(rows)}
-    spellings = [value for value in first_row if not is_blank(value)]
+    spellings = [value for value in dict.fromkeys(row.value for row in rows) if not is_blank(value)]
     numbers = [number for value in (*spellings, *earlier) if (number := read_number(value)) is not None]
     pairs = {len(row.sides) == 2 for row in rows}
     declared = declared or next((row.scale for row in rows if row.scale), None)
@@ -59,7 +59,7 @@ def settle(tables: Tables, set_id: str, name: str, rows: Sequence[RatingRow], de
     elif known and (not known.inferred or all(known.criterion.scale.read(value) for value in spellings)):
         scale, inferred = known.criterion.scale, known.inferred
     else:
-        scale, inferred = PAIRWISE if True in pairs else _infer(name, [*spellings, *earlier], first_row), True
+        scale, inferred = PAIRWISE if True in pairs else _infer(name, [*earlier, *spellings], first_row), True
         notes.append(f"Inferred the scale of {name}: {scale}. If that is wrong, import again with --scale.")
     if pairs != {scale == PAIRWISE}:
         raise JuryroomError(
@@ -114,7 +114,7 @@ def _infer(name: str, values: Sequence[str], first_row: dict[str, int]) -> Scale
         raise refuse(next(word for word in words if not PASS_FAIL.read(word)), "and other values mean pass or fail")
     if scored := [word for word in words if re.match(r"\W?\d", word)]:
         raise refuse(scored[0], "which is not a plain number")
-    categories = {fold(word).removesuffix("."): word for word in words}
+    categories = {fold(word).removesuffix("."): word for word in reversed(words)}
     if len(categories) > MOST_CATEGORIES:
         raise refuse(words[0], f"one of more than {MOST_CATEGORIES} different texts")
     return Scale("nominal", tuple(categories[key] for key in sorted(categories)))

@@ -23,7 +23,8 @@ FILE_NAME = "juryroom.duckdb"
 LOCK_SECONDS = 120
 
 _SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-_UNREADABLE = (duckdb.IOException, duckdb.SerializationException, duckdb.FatalException, duckdb.InternalException)
+# These mean a fault in our SQL, not in the file.
+_OUR_FAULTS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.IntegrityError)
 
 
 class Tables:
@@ -58,6 +59,8 @@ class Database:
     """Creates or upgrades the file in `folder`, then lends it out one block at a time."""
 
     def __init__(self, folder: Path) -> None:
+        if "?" in str(folder):
+            raise JuryroomError(f"{folder} cannot be a workspace: DuckDB cannot write to a path with a question mark.")
         self.folder = folder
         self._file = folder / FILE_NAME
         self._threads = threading.Lock()
@@ -126,7 +129,9 @@ class Database:
                     cursor.execute("COMMIT")
             finally:
                 self._connection.execute("DETACH workspace")
-        except (*_UNREADABLE, duckdb.TransactionException) as error:
+        except _OUR_FAULTS:
+            raise
+        except duckdb.Error as error:
             # A fatal error spoils the whole connection, not only the attached file.
             self._connection.close()
             self._connection = duckdb.connect(config=_SETTINGS)
@@ -139,6 +144,8 @@ class Database:
             return f"The disk that holds {self.folder} is full. Free some space and try again; stored work is safe."
         if "Permission denied" in error or "Read-only file system" in error:
             return f"You may not write to {self._file}. Change its permissions, or work on a copy."
+        if "Out of Memory" in error:
+            return "The workspace needs more memory for this than is free. Close other programs and try again."
         if "version number" in error:
             return f"{self._file} was written by a newer Juryroom. Upgrade Juryroom to open it."
         return (
