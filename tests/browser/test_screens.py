@@ -1,0 +1,109 @@
+"""What only a browser can show: keys, the grid, clicks on charts, and text that must stay text."""
+
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from scripted import wait_until
+
+AWKWARD = "Tea is $3 and cake is $5; 2*3*4 <b> :smile: a -> b ![x](/tracker.png) <img src=/tracker.png>"
+
+
+def open_review(studio, page):
+    page.goto(studio.start() + "/review")
+    expect(page.locator(".notice[data-turn]")).to_be_attached()
+
+
+def test_fast_presses_land_on_items_that_were_shown_or_are_announced(studio, page, workspace, votes):
+    votes(a=[1] * 20, b=[0] * 20)
+    open_review(studio, page)
+    # Notes the question that is on screen at each press.
+    page.evaluate(
+        """async () => {
+            window.seen = [];
+            for (const key of "1010011010") {
+                window.seen.push([document.querySelector(".jr-main .jr-text").textContent, key]);
+                document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, composed: true}));
+                await new Promise(resolve => setTimeout(resolve, 50));
+            }
+        }"""
+    )
+    refused = int(next(iter(re.findall(r"^\d+", page.locator(".notice").inner_text())), 0))
+    expect(page.get_by_text(f"· {10 - refused} settled")).to_be_visible()
+    ruled = workspace.disagreements("s", settled=True).dropna(subset="ruling")
+    assert len(ruled) == 10 - refused
+    assert all([row.question, row.ruling] in page.evaluate("window.seen") for row in ruled.itertuples())
+
+
+def test_note_skip_undo_and_reload_by_keyboard(studio, page, workspace, votes):
+    votes(scale="1-5", a=[1, 1, 1], b=[5, 4, 3])
+    open_review(studio, page)
+
+    def press(key, then):
+        turn = page.locator(".notice").get_attribute("data-turn")
+        page.keyboard.press(key)
+        expect(page.locator(".notice")).not_to_have_attribute("data-turn", turn)
+        expect(page.get_by_text(then)).to_be_visible()
+
+    page.keyboard.press("n")
+    page.keyboard.type("1 slip, no more\n")
+    expect(page.get_by_label("Note")).not_to_be_focused()
+    press("4", "Item 2 of 3")
+    press("ArrowRight", "Item 3 of 3")
+    press("2", "1 item still open")
+    press("u", "Item 3 of 3")
+    assert workspace.rulings("s")[["ruling", "note"]].to_numpy().tolist() == [["4", "1 slip, no more"]]
+    page.reload()
+    expect(page.get_by_text("Item 3 of 3, worst first · 1 settled")).to_be_visible()
+
+
+def test_text_stays_text(studio, page, workspace, file):
+    rows = [
+        [AWKWARD] * 5 + [rater, value, AWKWARD] for rater, value in ((AWKWARD, "![y](/tracker.png)"), ("b", "*no*"))
+    ]
+    columns = ["question", "reference", "agent", "answer", "criterion", "rater", "value", "justification"]
+    workspace.import_ratings(file(pd.DataFrame(rows, columns=columns).to_csv(index=False)), AWKWARD)
+    workspace.rule(workspace.disagreements(AWKWARD)["item"][0], "*no*", AWKWARD, note=AWKWARD)
+    open_review(studio, page)
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".jr-main .jr-text")).to_have_text([AWKWARD] * 3)
+    assert f"Ruled: *no*. {AWKWARD}" in page.get_by_test_id("stAlert").inner_text().replace("\u2060", "")
+    expect(page.get_by_role("button", name="![y](/tracker.png)").first).to_be_visible()
+    page.get_by_role("link", name="Agreement").click()
+    expect(page.locator(".st-key-kappas")).to_contain_text("<b>")
+
+
+def test_a_heat_map_cell_opens_that_pairs_disagreements(studio, page, votes):
+    votes(a=[1, 0, 1, 0], b=[1, 0, 1, 1], c=[0, 1, 0, 0])
+    page.goto(studio.start() + "/agreement")
+    cell = page.locator(".st-key-kappas .scatterlayer .point").first
+    cell.hover(force=True)
+    expect(page.locator(".hovertext")).to_contain_text("a and b")
+    cell.click(force=True)
+    expect(page.get_by_text("Item 1 of 1")).to_be_visible()
+    expect(page.locator(".jr-name")).to_have_text(["a", "b"])
+
+
+def test_the_grid_adds_and_edits_and_keeps_unsaved_work(studio, page, workspace):
+    workspace.save_questions(pd.DataFrame({"question": ["Old?"], "reference": ["x"]}), "s")
+    page.goto(studio.start())
+    grid = page.locator(".st-key-grid canvas").first
+
+    def write(x, y, text, status):
+        grid.dblclick(position={"x": x, "y": y}, force=True)
+        page.locator("#portal textarea").fill(text)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(status)).to_be_visible()
+
+    write(650, 65, "Pray, old?", "1 added or edited")
+    grid.click(position={"x": 250, "y": 128}, force=True)
+    expect(page.locator(".st-key-grid tbody tr")).to_have_count(2)
+    write(250, 128, "New?", "2 added or edited")
+    page.get_by_role("link", name="Review").click()
+    expect(page.get_by_text("no verdicts to review")).to_be_visible()
+    page.get_by_role("link", name="Questions").first.click()
+    page.get_by_role("button", name="Save changes").click()
+    wait_until(lambda: len(workspace.questions("s")) == 2)
+    stored = workspace.questions("s")
+    assert stored[["question", "formal", "version"]].to_numpy().tolist() == [["Old?", "Pray, old?", 2], ["New?", "", 1]]

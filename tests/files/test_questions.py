@@ -1,0 +1,184 @@
+import gzip
+import io
+import json
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from juryroom import JuryroomError, Workspace
+from juryroom.files import formats
+from juryroom.files.writers import EXTENSIONS
+
+CLEAN = 'question,answer\n"Café, or tea?",café\n2 + 2?,4\n'
+EXPECTED = [("q001", "Café, or tea?", ["café"]), ("q002", "2 + 2?", ["4"])]
+
+
+def stored(workspace, set_name="s"):
+    return [(q.id, q.question, q.references) for q in workspace.questions(set_name).itertuples()]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("clean.csv", CLEAN),
+        ("bom.csv", CLEAN.encode("utf-8-sig")),
+        ("utf16.txt", CLEAN.encode("utf-16")),
+        ("windows.CSV", CLEAN.replace("\n", "\r\n").encode("cp1252")),
+        ("packed.csv.gz", gzip.compress(CLEAN.encode())),
+        ("semicolons.csv", "question;answer\nCafé, or tea?;café\n2 + 2?;4"),
+        ("tabs.tsv", "question\tanswer\nCafé, or tea?\tcafé\n2 + 2?\t4"),
+        ("title.csv", f"My questions\n\n{CLEAN}"),
+        ("padded-title.csv", f"Questions,\n,\n{CLEAN},\n\n"),
+        ("hint.csv", "sep=;\n QUESTION ;Correct Answer;\nCafé, or tea?;café;\n;;\n2 + 2?; 4 ;"),
+        ("lines.jsonl", '{"input": "Café, or tea?", "ideal": "café"}\n\n{"Input": "2 + 2?", "ideal": 4}\n'),
+        ("wrapped.json", json.dumps({"data": [{"prompt": q, "target": r} for _, q, r in EXPECTED]}, indent=1)),
+    ],
+)
+def test_files_as_people_save_them(workspace, file, name, content):
+    assert workspace.import_questions(file(content, name), "s").added == 2
+    assert stored(workspace) == EXPECTED
+
+
+def test_an_upload_reads_like_a_path(workspace):
+    upload = io.BytesIO(CLEAN.encode("utf-8-sig"))
+    upload.name = "mine.csv"
+    upload.read()
+    workspace.import_questions(upload, "s")
+    assert stored(workspace) == EXPECTED
+
+
+def test_a_workbook_with_a_title_and_a_cover_sheet(workspace, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in (["Quiz"], [], ["Question", "Answer"], ["Café, or tea?", "café"], ["2 + 2?", 4.0]):
+        sheet.append(row)
+    book.save(tmp_path / "quiz.xlsx")
+    workspace.import_questions(tmp_path / "quiz.xlsx", "s")
+    assert stored(workspace) == EXPECTED
+
+
+def test_cells_stay_as_typed(workspace, file):
+    workspace.import_questions(
+        file('id;question;answer\n007;A?;None\n7;B?;NA\nx;C?;1.10\ny;D?;yes\nz;"E,\nF?";3,5'), "s"
+    )
+    assert [(key, reference) for key, _, [reference] in stored(workspace)] == [
+        ("007", "None"), ("7", "NA"), ("x", "1.10"), ("y", "yes"), ("z", "3,5"),
+    ]  # fmt: skip
+    assert stored(workspace)[-1][1] == "E,\nF?"
+    workspace.import_questions(file('{"question": "G?", "answer": 1.10}', "g.jsonl"), "json")
+    assert stored(workspace, "json") == [("q001", "G?", ["1.10"])]
+
+
+def test_a_lone_column_may_hold_commas(workspace, file):
+    summary = workspace.import_questions(file("question\nTea, or coffee?\nWhy?"), "s")
+    assert [question for _, question, _ in stored(workspace)] == ["Tea, or coffee?", "Why?"]
+    assert "No reference in 2 questions" in summary.notes[0]
+
+
+def test_references_variants_choices_and_unused_columns(workspace, file):
+    text = "question,reference,reference2,formal,Casual,subject,mood\nQ?,one | P(A | B),|x|,Pray?,eh?,maths,glad"
+    assert workspace.import_questions(file(text), "s").notes == ('Columns not used: "mood".',)
+    question = workspace.questions("s").iloc[0]
+    assert question.references == ["one", "P(A | B)", "|x|"]
+    assert (question.formal, question.casual, question.tags) == ("Pray?", "eh?", ["maths"])
+    workspace.import_questions(file("question,A,B,C,answer\nWhich?,red,green,blue,B"), "choices")
+    assert workspace.questions("choices").choices[0] == ["red", "green", "blue"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "question,answer\nA?,1\nB?,2,3\n", "row 3 has more cells"),
+        ("a.csv", 'question,answer\nA?,1\n"B?,2\nC?,3\n', "row 3: a quotation mark"),
+        ("a.csv", "question,answer\nA?,1\n,2\n", "row 3 has no question"),
+        ("a.csv", "id,question\n1,A?\n1,B?\n", "row 3 has the same id as row 2"),
+        ("a.csv", "question,Question\nA?,B?\n", "two columns named"),
+        ("a.csv", "riddle,solution\nA?,1\n", 'no question column.*"riddle"'),
+        ("a.csv", "question,choices,answer\nA?,x | y,1\n", "neither one of the choices"),
+        ("a.csv", "question,answer\n", "no rows"),
+        ("a.csv", " \n", "is empty"),
+        ("a.csv", bytes(range(256)), "not text|no question column"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "not a whole gzip"),
+        ("a.jsonl", '{"question": "A?"}\n{"question": \n', "line 3, is not valid JSON"),
+        ("a.json", "[1, 2]", "row 1 is not an object"),
+        ("a.json", "[]", "no question column"),
+        ("a.xlsx", "text", "not a readable xlsx"),
+        ("a.parquet", "text", "not a readable Parquet"),
+        ("a.pdf", "text", "Cannot read .pdf"),
+    ],
+)
+def test_a_malformed_file_names_the_cause_and_stores_nothing(workspace, file, name, content, message):
+    with pytest.raises(JuryroomError, match=message):
+        workspace.import_questions(file(content, name), "s")
+    assert workspace.sets().empty
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(workspace, file, monkeypatch):
+    monkeypatch.setattr(formats, "MOST_BYTES", 2**20)
+    with pytest.raises(JuryroomError, match="more than 1 MB"):
+        workspace.import_questions(file(gzip.compress(b"question\n" * 2**18), "a.csv.gz"), "s")
+
+
+def test_importing_again_adds_nothing_and_keeps_twins(workspace, file):
+    path = file("question,answer\nSame?,1\nSame?,2\nOther?,3")
+    assert workspace.import_questions(path, "s").added == 3
+    again = workspace.import_questions(path, " S ")
+    assert (again.added, again.changed, again.unchanged) == (0, 0, 3)
+
+
+def test_an_edit_makes_a_version_and_keeps_the_columns_that_it_lacks(workspace, file):
+    workspace.import_questions(file("id,question,answer,formal\na,One?,1,Pray one?\nb,Two?,2,"), "s")
+    assert workspace.import_questions(file("id,question\na,Uno?"), "s").changed == 1
+    first = workspace.questions("s").iloc[0]
+    assert (first.question, first.references, first.formal, first.version) == ("Uno?", ["1"], "Pray one?", 2)
+
+
+def test_saving_and_archiving_are_one_step(workspace, file):
+    path = file("id,question\na,One?\nb,Two?")
+    workspace.import_questions(path, "s")
+    with pytest.raises(JuryroomError, match="no question with the id"):
+        workspace.save_questions(pd.DataFrame({"question": ["Three?"]}), "s", archive=["a", "z"])
+    workspace.save_questions(pd.DataFrame({"question": ["Two?"]}), "s", archive=["a"])
+    assert list(workspace.questions("s").id) == ["b", "q001"]
+    workspace.import_questions(path, "s")
+    assert list(workspace.questions("s").id) == ["a", "b", "q001"]
+
+
+awkward = st.sampled_from(
+    ["=1+1", "'=x", "-1", "@a", '"', "a | b", '["a"]', "[]", "_x000D_", "a\x07b", "1,5", "a;b\tc\nd", "question"]
+)
+texts = awkward | st.text(st.characters(codec="utf-8", exclude_characters="\r\0\ufeff"), max_size=12).map(
+    str.strip
+).filter(bool)
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+@settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(texts, st.lists(texts, max_size=3), texts), min_size=5, max_size=15))
+def test_an_export_imports_again_unchanged(tmp_path_factory, extension, rows):
+    folder = tmp_path_factory.mktemp("round")
+    workspace = Workspace(folder)
+    workspace.save_questions(pd.DataFrame(rows, columns=["question", "references", "casual"]), "s")
+    workspace.export_questions(folder / f"out{extension}", "s")
+    workspace.import_questions(folder / f"out{extension}", "again")
+    assert list(workspace.questions("again")[["question", "references", "casual"]].itertuples(index=False)) == rows
+
+
+def test_a_formula_stays_text_in_a_spreadsheet(workspace, tmp_path):
+    workspace.save_questions(pd.DataFrame({"question": ["=1+1"]}), "s")
+    workspace.export_questions(tmp_path / "out.xlsx", "s")
+    workspace.export_questions(tmp_path / "out.csv", "s")
+    cell = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"]
+    assert (cell.value, cell.data_type) == ("=1+1", "s")
+    assert '"\'=1+1"' in (tmp_path / "out.csv").read_text()
+
+
+def test_the_examples_import(workspace):
+    examples = Path(__file__).parents[2] / "data" / "examples"
+    assert workspace.import_questions(examples / "questions.csv", "s").added == 12
+    assert workspace.import_ratings(examples / "ratings.csv", "rated").added == 48

@@ -1,0 +1,80 @@
+"""An OpenAI-compatible server on loopback whose replies a test writes."""
+
+import contextlib
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    status: int = 200
+    finish: str = "stop"
+    code: str | None = None
+    headers: dict = field(default_factory=dict)
+    raw: bytes | None = None
+
+
+def usual(model, prompt):
+    if model.startswith("agent"):
+        return f"An answer to: {prompt}"
+    return "It is wrong.\nVerdict: fail" if model == "harsh" else "It is right.\nVerdict: pass"
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.script = usual
+        self.requests = []
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def prompts(self, model):
+        return [request["messages"][-1]["content"] for request in self.requests if request["model"] == model]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append({**request, "path": self.path, "key": self.headers["Authorization"]})
+        reply = self.server.script(request["model"], request["messages"][-1]["content"])
+        reply = Reply(reply) if isinstance(reply, str) else reply
+        choice = {"index": 0, "message": {"role": "assistant", "content": reply.text}, "finish_reason": reply.finish}
+        usage = {"prompt_tokens": 7, "completion_tokens": 3, "total_tokens": 10}
+        body = {"id": "1", "model": request["model"], "choices": [choice], "usage": usage}
+        if reply.status != 200:
+            body = {"error": {"message": reply.text, "code": reply.code}}
+        data = reply.raw or json.dumps(body).encode()
+        with contextlib.suppress(ConnectionError):
+            self.send_response(reply.status)
+            for name, value in {
+                "Content-Type": "application/json",
+                "Content-Length": len(data),
+                **reply.headers,
+            }.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result

@@ -1,0 +1,56 @@
+import shutil
+
+import pandas as pd
+
+from juryroom import demo
+from juryroom.runs.plan import RunOptions
+
+
+def test_the_demo_is_whole_and_opens_offline(workspace):
+    name = workspace.load_demo()
+    questions = workspace.questions(name)
+    assert len(questions) >= 48
+    assert questions.tags.explode().nunique() == 6
+    assert ((questions.formal != "") & (questions.casual != "")).all()
+    [run] = workspace.runs(name)
+    assert (run.state, run.done) == ("done", len(questions) * 3 * 2 * (1 + 4))
+
+    found = workspace.agreement(name)
+    assert set(found.raters.rated) == {len(questions) * 3 * 2}
+    assert "human" not in set(found.raters.kind)
+    assert list(found.raters.kind).count("model-labelled") == 1
+    assert "a model wrote these labels" in found.notes[0]
+    ratings = workspace.case(workspace.disagreements(name)["item"][0], name).ratings.set_index("rater")
+    assert ", because " in ratings.justification["embedded/smollm2-1.7b"]
+
+
+def test_loading_again_keeps_the_users_rulings(workspace):
+    name = workspace.load_demo()
+    workspace.rule(workspace.disagreements(name)["item"][0], "pass", name)
+    revision = workspace.revision()
+    workspace.load_demo()
+    assert workspace.revision() == revision
+
+
+def test_a_run_of_the_same_models_builds_on_the_recording(workspace):
+    name = workspace.load_demo()
+    revision = workspace.revision()
+    [recorded] = workspace.runs(name)
+    assert workspace.resume_run(recorded.number).state == "done"
+    assert workspace.revision() == revision
+
+
+def test_recording_drops_the_labels_of_answers_that_changed(server, tmp_path, monkeypatch):
+    folder = shutil.copytree(demo.FOLDER, tmp_path / "demo")
+    questions = pd.read_csv(folder / "questions.csv", dtype=str).head(1)
+    questions.to_csv(folder / "questions.csv", index=False)
+    labels = pd.read_csv(folder / "reference-labels.csv", dtype=str).head(2)
+    labels.assign(
+        question_id=questions.id[0], formality=["original", "formal"], agent="agent", answer=["Same", "Old"]
+    ).to_csv(folder / "reference-labels.csv", index=False)
+    server.script = lambda *_: "Same"
+    monkeypatch.setattr(demo, "_OPTIONS", RunOptions(agents=["agent"], judges=["rule/contains"], base_url=server.url))
+    assert demo.record(folder) == (3, 2)
+    assert list(pd.read_csv(folder / "reference-labels.csv").answer) == list(
+        pd.read_csv(folder / "recorded.csv").answer[:1]
+    )

@@ -1,0 +1,126 @@
+"""Published ratings and reference values, worked out by other libraries."""
+
+import json
+
+import pytest
+
+from juryroom import Workspace
+from juryroom.stats import cohen_kappa, krippendorff_alpha
+
+KAPPAS = {"cohen_kappa": "none", "kappa_linear": "linear", "kappa_quadratic": "quadratic"}
+PEOPLE = ["annotator1", "annotator2", "annotator3"]
+
+
+@pytest.fixture(scope="module")
+def rated(shared, tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("real"))
+
+    def load(name):
+        if name not in list(workspace.sets().name):
+            workspace.import_ratings(shared / "data" / name / "ratings.csv.gz", name)
+        return workspace, json.loads((shared / "data" / name / "expected.json").read_text())
+
+    return load
+
+
+def check_pairs(found, expected, key="cohen_kappa"):
+    pairs = {frozenset((pair.a, pair.b)): pair for pair in found.pairs.itertuples()}
+    for pair in expected:
+        ours = pairs[frozenset((pair["a"], pair["b"]))]
+        assert (ours.n, ours.value) == (pair["n"], pytest.approx(pair[key], abs=1e-6)), pair
+        assert ours.agree / ours.n == pytest.approx(pair["agreement"], abs=1e-6)
+        assert ours.low <= ours.value <= ours.high
+
+
+def check_nq301(workspace, name, expected):
+    check_pairs(workspace.agreement(name), expected["pairs"])
+    llms = ["gpt-4", "text-davinci-003"]
+    groups = {
+        "annotator1+annotator2": PEOPLE[:2],
+        "all three humans": PEOPLE,
+        "two LLM judges": llms,
+        "three judges": [*llms, "bem"],
+    }
+    for group, alpha in expected["alpha_nominal"].items():
+        assert workspace.agreement(name, raters=groups[group]).alpha.value == pytest.approx(alpha, abs=1e-6)
+
+
+def test_nq301(rated):
+    workspace, expected = rated("nq301-correctness")
+    check_nq301(workspace, "nq301-correctness", expected["ratings_csv"])
+    for row in workspace.scores("nq301-correctness").itertuples():
+        assert row.value == pytest.approx(expected["share_correct_by_agent"][row.agent]["human_majority"], abs=1e-6)
+
+
+def test_nq301_with_a_column_per_rater(rated, shared):
+    workspace, expected = rated("nq301-correctness")
+    workspace.import_ratings(shared / "data/nq301-correctness/distinct-answers.csv", "wide")
+    check_nq301(workspace, "wide", expected["distinct_answers_csv"])
+
+
+def test_pandalm(rated):
+    workspace, expected = rated("pandalm-pairwise")
+    check_pairs(workspace.agreement("pandalm-pairwise"), expected["pairs"])
+    for group, raters in {"humans": PEOPLE, "judges": ["gpt-3.5-turbo", "pandalm-7b"], "all": None}.items():
+        alpha = workspace.agreement("pandalm-pairwise", raters=raters).alpha
+        assert alpha.value == pytest.approx(expected["alpha_nominal"][group], abs=1e-6)
+
+
+@pytest.mark.parametrize("criterion", ["5W1H", "Coherence", "Consistency", "Fluency", "Relevance"])
+def test_basse(rated, criterion):
+    workspace, expected = rated("basse-es-summaries")
+    expected = expected["by_criterion"][criterion]
+    judges = [name for name in workspace.raters("basse-es-summaries").name if name not in PEOPLE]
+    for (key, weights), level in zip(KAPPAS.items(), ["nominal", "ordinal", "interval"], strict=True):
+        for group, raters in {"humans": PEOPLE, "judges": judges, "all": None}.items():
+            found = workspace.agreement(
+                "basse-es-summaries", criterion=criterion, raters=raters, level=level, weights=weights
+            )
+            assert found.alpha.value == pytest.approx(expected["alpha"][group][level], abs=1e-6)
+        check_pairs(found, expected["pairs"], key)
+
+
+@pytest.mark.parametrize("name", ["nq301-correctness", "pandalm-pairwise", "basse-es-summaries"])
+def test_each_can_be_reviewed_and_exported(rated, name, tmp_path):
+    workspace, expected = rated(name)
+    queue = workspace.disagreements(name)
+    assert queue.no_verdict.sum() == expected["counts"]["rows_with_empty_value"]
+    worst = queue.iloc[0]
+    workspace.rule(worst["item"], next(iter(worst.verdicts.values())), name, criterion=worst.criterion)
+    assert len(workspace.disagreements(name)) == len(queue) - 1
+    workspace.retract(worst["item"], name, criterion=worst.criterion)
+
+    assert workspace.export_ratings(tmp_path / "out.csv", name) == expected["counts"]["rows"]
+    again = workspace.import_ratings(tmp_path / "out.csv", name)
+    assert (again.added, again.changed, again.unchanged) == (0, 0, expected["counts"]["rows"])
+
+
+def test_hanna_has_fractions_and_values_off_its_scale(shared, workspace):
+    folder = shared / "data/hanna-stories"
+    expected = json.loads((folder / "expected.json").read_text())
+    workspace.import_ratings(folder / "ratings.csv.gz", "hanna", scale="1-5")
+    off_scale = sum(expected["counts"]["values_outside_1_to_5"].values())
+    assert workspace.disagreements("hanna").no_verdict.sum() == off_scale
+    found = workspace.agreement("hanna", criterion="Coherence", raters=["crowd1", "crowd2", "crowd3"])
+    assert found.alpha.value == pytest.approx(
+        expected["by_criterion"]["Coherence"]["alpha_humans"]["interval"], abs=1e-6
+    )
+    check_pairs(found, expected["by_criterion"]["Coherence"]["human_pairs"], "kappa_quadratic")
+    fractions = workspace.agreement("hanna", criterion="Coherence", raters=["crowd1", "ChatGPT"])
+    assert "whole-number" in fractions.pairs.reason[0]
+
+
+def test_reference_values(shared):
+    checked = 0
+    for case in json.loads((shared / "reference_values.json").read_text())["cases"]:
+        given = case["input"]
+        for name, expected in case["expected"].items():
+            if case["statistic"] == "two_rater_agreement" and name.startswith("kappa") and "weights" not in given:
+                found = cohen_kappa(given["a"], given["b"], scale=given["scale"], weights=name[6:] or None)
+            elif name.startswith("alpha_"):
+                found = krippendorff_alpha(given["ratings"], level=name[6:])
+            else:
+                continue
+            assert found.value == (None if expected is None else pytest.approx(expected, abs=1e-6)), case["id"]
+            checked += 1
+    assert checked == 28

@@ -1,0 +1,98 @@
+from itertools import permutations
+
+import pandas as pd
+import pytest
+
+from juryroom import JuryroomError
+
+
+def test_the_worst_disagreement_comes_first(workspace, votes):
+    votes(a=[1, 1, 1, 1, None], b=[1, 1, 1, 1, None], c=[1, 1, 0, 1, None], d=[1, 0, 0, None, None])
+    queue = workspace.disagreements("s")
+    assert list(queue.question_id) == ["q2", "q1", "q4", "q3"]
+    assert list(queue.disagreement[:2]) == pytest.approx([4 / 6, 3 / 6])
+    assert queue.disagreement[2] is pd.NA
+    assert list(workspace.disagreements("s", raters=["a", "C"]).question_id) == ["q2", "q4"]
+
+
+def test_on_a_graded_scale_distance_counts(workspace, votes):
+    votes(scale="1-5", a=[3, 1, 2], b=[4, 5, 2])
+    assert list(workspace.disagreements("s").disagreement) == [1, 0.25]
+
+
+@pytest.mark.parametrize("order", list(permutations([0, None, 1])))
+def test_a_tie_is_unscored_and_goes_to_review(workspace, votes, order):
+    votes(**{name: [vote] for name, vote in zip("abc", order, strict=True)})
+    [score] = workspace.scores("s").itertuples()
+    assert (score.value, score.unscored, score.reason) == (pd.NA, 1, "no item has a score")
+    assert len(workspace.disagreements("s")) == 1
+
+
+def test_a_ruling_overrides_the_score_and_leaves_the_ratings(workspace, votes):
+    votes(a=[1, 1, 0, 1], b=[1, 1, 0, 1], c=[0, 1, 0, 1])
+    before = workspace.agreement("s")
+    [item] = workspace.disagreements("s")["item"]
+    workspace.rule(item, "fail", "s", note="Wrong unit")
+    after = workspace.agreement("s")
+    assert (workspace.scores("s").value[0], workspace.scores("s").ruled[0]) == (0.5, 1)
+    assert after.alpha == before.alpha
+    assert list(after.raters.value) == [0, 0, 1]
+    assert workspace.disagreements("s").empty
+    assert list(workspace.disagreements("s", settled=True).ruling) == ["0"]
+    assert workspace.case(item, "s").note == "Wrong unit"
+
+    workspace.retract(item, "s")
+    assert workspace.scores("s").value[0] == 0.75
+    assert list(workspace.disagreements("s")["item"]) == [item]
+
+
+def test_people_outrank_judges_in_a_score(workspace, votes):
+    votes(a=[1, 1], b=[1, 1], person=[0, None])
+    assert workspace.scores("s").value[0] == 0.5
+
+
+def test_a_double_click_counts_once(workspace, votes):
+    votes(a=[1], b=[0])
+    [item] = workspace.disagreements("s")["item"]
+    workspace.rule(item, 1, "s", submission="click")
+    workspace.rule(item, 0, "s", submission="click")
+    assert list(workspace.rulings("s").ruling) == ["1"]
+
+
+def test_bad_rulings_are_refused(workspace, votes):
+    votes(a=[1], b=[0])
+    votes("other", a=[1], b=[0])
+    [item] = workspace.disagreements("s")["item"]
+    with pytest.raises(JuryroomError, match="not on the scale"):
+        workspace.rule(item, 2, "s")
+    with pytest.raises(JuryroomError, match="has no item"):
+        workspace.rule(item, 1, "other")
+    with pytest.raises(JuryroomError, match="no ruling"):
+        workspace.retract(item, "s")
+
+
+def test_full_agreement_on_one_label_is_undefined(workspace, votes):
+    votes(a=[1] * 12, b=[1] * 12)
+    found = workspace.agreement("s")
+    [pair] = found.pairs.itertuples()
+    assert (pair.agree, pair.n, pair.value, found.alpha.value) == (12, 12, pd.NA, None)
+    assert "same verdict" in pair.reason
+
+
+def test_categories_have_no_order_and_no_mean(workspace, votes):
+    votes(a=["red", "blue", "green"], b=["red", "green", "green"])
+    assert workspace.agreement("s").pairs.value[0] == pytest.approx(0.5)
+    assert "no mean" in workspace.scores("s").reason[0]
+    with pytest.raises(JuryroomError, match="have no order"):
+        workspace.agreement("s", weights="linear")
+
+
+def test_undoing_an_edit_brings_its_ratings_back(workspace, votes, tmp_path):
+    votes(a=[1, 0], b=[0, 0])
+    original = workspace.questions("s")
+    workspace.save_questions(original.assign(references="fixed"), "s")
+    assert workspace.disagreements("s").empty
+    assert workspace.agreement("s").alpha.value is None
+    assert workspace.export_ratings(tmp_path / "all.csv", "s", stale=True) == 4
+    workspace.save_questions(original, "s")
+    assert len(workspace.disagreements("s")) == 1
