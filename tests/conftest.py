@@ -60,7 +60,7 @@ def small_models():
     from juryroom import JuryroomError
     from juryroom.models import hub, specs
 
-    names = {"embedded/smollm2-135m": "agent", "embedded/nli": "judge", "embedded/flan-t5-small": "judge"}
+    names = {"embedded/smollm2-135m": "agent", "embedded/nli": "judge", "embedded/google/flan-t5-small": "judge"}
     try:
         return {name: hub.fetch(specs.parse(name, role), lambda *_: None) for name, role in names.items()}
     except JuryroomError as error:

@@ -96,3 +96,22 @@ def test_undoing_an_edit_brings_its_ratings_back(workspace, votes, tmp_path):
     assert workspace.export_ratings(tmp_path / "all.csv", "s", stale=True) == 4
     workspace.save_questions(original, "s")
     assert len(workspace.disagreements("s")) == 1
+
+
+def test_scores_that_rest_on_different_raters_or_questions_say_so(workspace, file):
+    rows = [
+        f"Q{n}?,{agent},{rater},1"
+        for agent, rater, count in (("x", "kind", 4), ("y", "harsh", 2))
+        for n in range(count)
+    ]
+    workspace.import_ratings(file("question,agent,rater,value\n" + "\n".join(rows)), "s")
+    x, y = workspace.scores("s").warning
+    assert "does not rest on harsh" in x
+    assert "does not rest on kind" in y
+    assert "2 of the 4 questions" in y
+    assert workspace.scores("s", by="rater").warning.isna().all()
+
+
+def test_a_tag_is_one_tag_in_any_letter_case(workspace, file):
+    workspace.import_ratings(file("question,tags,rater,value\nA?,Maths,j,1\nB?,maths | MATHS,j,0\nC?,,j,1"), "s")
+    assert [(s.group, s.value, s.n) for s in workspace.scores("s", by="tag").itertuples()] == [("Maths", 0.5, 2)]

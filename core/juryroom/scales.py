@@ -25,8 +25,8 @@ _RANGE = re.compile(r"(-?\d+(?:\.\d+)?)\s*(?:-|–|\.\.|to)\s*(-?\d+(?:\.\d+)?)"
 
 
 def fold(text: str) -> str:
-    """Text as compared when letter case, width and spacing should not matter."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """A name or a word as compared: letter case, width, spacing and a final period do not matter."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def read_number(text: str) -> float | None:
@@ -52,11 +52,11 @@ class Scale:
     def read(self, text: str) -> str | None:
         """The stored spelling of a verdict, or None if it is off this scale. Never rounds or clamps."""
         number = read_number(text)
-        word = fold(text).removesuffix(".") if number is None else write_number(number)
+        word = fold(text) if number is None else write_number(number)
         if self.kind == "numeric":
             low, high = self.bounds
             return word if number is not None and low <= number <= high else None
-        spellings = _SPELLINGS.get(self.kind) or {fold(v).removesuffix("."): v for v in self.values}
+        spellings = _SPELLINGS.get(self.kind) or {fold(v): v for v in self.values}
         return spellings.get(word)
 
     def label(self, value: str) -> str:

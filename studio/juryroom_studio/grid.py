@@ -62,12 +62,12 @@ def edit_questions(set_name: str, questions: pd.DataFrame) -> None:
         hide_index=True,
         column_config=_COLUMNS,
         row_height=62,
-        height=min(600, 170 + 62 * len(draft.base)),
+        height=min(540, 170 + 62 * len(draft.base)),
         placeholder="",
     )
     draft.edited = edited.fillna("").reset_index(drop=True)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         save = st.button("Save changes", type="primary", disabled=not draft.unsaved)
         discard = st.button("Discard", disabled=not draft.unsaved)
         st.caption(
@@ -82,7 +82,8 @@ def edit_questions(set_name: str, questions: pd.DataFrame) -> None:
         try:
             summary = reads.workspace().save_questions(draft.changed, set_name, archive=draft.removed)
         except JuryroomError as refusal:
-            draw.refusal(refusal)
+            with st.bottom:
+                draw.refusal(refusal)
         else:
             del drafts[set_name]
             transfer.show_set(set_name, summary)

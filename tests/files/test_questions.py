@@ -31,6 +31,7 @@ def stored(workspace, set_name="s"):
         ("packed.csv.gz", gzip.compress(CLEAN.encode())),
         ("semicolons.csv", "question;answer\nCafé, or tea?;café\n2 + 2?;4"),
         ("tabs.tsv", "question\tanswer\nCafé, or tea?\tcafé\n2 + 2?\t4"),
+        ("fenced.csv", f"```csv\n{CLEAN}```\n"),
         ("title.csv", f"My questions\n\n{CLEAN}"),
         ("padded-title.csv", f"Questions,\n,\n{CLEAN},\n\n"),
         ("hint.csv", "sep=;\n QUESTION ;Correct Answer;\nCafé, or tea?;café;\n;;\n2 + 2?; 4 ;"),

@@ -134,3 +134,9 @@ def test_an_export_imports_into_a_new_set_unchanged(workspace, votes, file, tmp_
         assert workspace.export_ratings(tmp_path / f"{name}.jsonl", name) == 7
     assert (tmp_path / "s.jsonl").read_text() == (tmp_path / "copy.jsonl").read_text()
     assert workspace.criteria("s").equals(workspace.criteria("copy"))
+
+
+def test_spacing_and_spelling_do_not_split_an_item_or_a_rater(workspace, file):
+    rows = 'Is it?,bot,Caf\u00e9 noir,Ann,1\nIs\u00a0it?,Bot,"Cafe\u0301\nnoir",Bob,0\nWhy?,bot,So,ann.,0\nWhy?,bot,So,Bob,0\n'
+    workspace.import_ratings(file(HEAD + rows), "s")
+    assert [(pair.a, pair.b, pair.n) for pair in workspace.agreement("s").pairs.itertuples()] == [("Ann", "Bob", 2)]

@@ -46,7 +46,7 @@ def test_label_probabilities_are_the_models_own(small_models):
     import torch
     import transformers
 
-    folder = small_models["embedded/flan-t5-small"]
+    folder = small_models["embedded/google/flan-t5-small"]
     question = Question("q", "What is the capital of France?", ("Paris",))
     judge = client(folder, "judge")
     with ThreadPoolExecutor(2) as pool:

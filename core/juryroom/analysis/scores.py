@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import Panel
 from juryroom.errors import JuryroomError, listed
-from juryroom.scales import Scale
+from juryroom.scales import Scale, fold
 from juryroom.stats import Estimate, mean_score
 
 GROUPINGS = ("criterion", "tag", "formality", "rater")
 
+_LEAST_SHARE_OF_QUESTIONS = 0.9
 _COLUMNS = ["criterion", "agent", "group", "ruled", "unscored", "failed_calls", "lowest", "highest"]
 
 
@@ -23,9 +24,7 @@ def final_scores(panel: Panel) -> NDArray[np.float64]:
 
     Several verdicts give their mean on a graded scale, and otherwise the one with most votes.
     """
-    human = (panel.raters.kind == "human").to_numpy()
-    by_people = (~np.isnan(panel.numbers) & human).any(axis=1, keepdims=True)
-    votes = np.where(by_people & ~human, np.nan, panel.numbers)
+    votes = np.where(_counting(panel), panel.numbers, np.nan)
     scale = panel.criterion.scale
     if scale.graded:
         combined = pd.DataFrame(votes).mean(axis=1).to_numpy()
@@ -38,6 +37,30 @@ def final_scores(panel: Panel) -> NDArray[np.float64]:
     return np.where(np.isnan(rulings), combined, rulings)
 
 
+def _counting(panel: Panel) -> NDArray[np.bool_]:
+    """Items by raters: whose verdict counts towards the item's score."""
+    rated = ~np.isnan(panel.numbers)
+    human = (panel.raters.kind == "human").to_numpy(dtype=bool)
+    return np.asarray(rated & (human | ~(rated & human).any(axis=1, keepdims=True)))
+
+
+def _unlike(panel: Panel) -> dict[str, str]:
+    """A warning for each agent that met other raters, or far fewer questions, than the agents together."""
+    items, counting = panel.items, _counting(panel)
+    questions = items.question_id.nunique()
+    warnings = {}
+    for agent in pd.concat([items.agent, items.other_agent.dropna()]).unique():
+        own = ((items.agent == agent) | (items.other_agent == agent)).to_numpy(dtype=bool)
+        absent = panel.raters.name[counting.any(axis=0) & ~counting[own].any(axis=0)]
+        answered = items.question_id[own].nunique()
+        reasons = [f"its score does not rest on {listed(absent)}, as another's does"] if len(absent) else []
+        if answered < _LEAST_SHARE_OF_QUESTIONS * questions:
+            reasons.append(f"it has rated answers to {answered:,} of the {questions:,} questions")
+        if reasons and counting[own].any():
+            warnings[agent] = f"compare with care: {' and '.join(reasons)}"
+    return warnings
+
+
 def scores(panels: Sequence[Panel], by: str, failed_calls: dict[str, int]) -> pd.DataFrame:
     if by not in GROUPINGS:
         raise JuryroomError(f"Scores can be split by {listed(GROUPINGS)}.")
@@ -47,11 +70,13 @@ def scores(panels: Sequence[Panel], by: str, failed_calls: dict[str, int]) -> pd
         groups = [*_groups(panel, by)]
         if not groups:
             continue
+        unlike = {} if by == "rater" else _unlike(panel)
         for (agent, group), items in pd.concat(groups).groupby(["agent", "group"], sort=False):
             labels = {"criterion": panel.criterion.name, "agent": agent, "group": group}
             counts = {"ruled": int(items.ruled.sum()), "unscored": int(items.score.isna().sum())}
             ends = {"failed_calls": failed_calls.get(agent, 0), "lowest": scale.bounds[0], "highest": scale.bounds[1]}
-            rows.append((labels | counts | ends, _mean(items, scale)))
+            mean = _mean(items, scale)
+            rows.append((labels | counts | ends, replace(mean, warning=unlike.get(agent, mean.warning))))
     return estimate_frame(rows, _COLUMNS)
 
 
@@ -66,7 +91,12 @@ def _groups(panel: Panel, by: str) -> Iterator[pd.DataFrame]:
     else:
         group = {"criterion": panel.criterion.name, "tag": items.tags, "formality": items.formality}[by]
         scored = items.assign(group=group, score=final_scores(panel), ruled=items.ruling.notna())
-        parts = [scored[panel.asked.any(axis=1) | scored.ruled].explode("group").dropna(subset="group")]
+        spread = scored[panel.asked.any(axis=1) | scored.ruled].explode("group").dropna(subset="group")
+        # Physics and physics are one tag, under its first spelling.
+        spellings = spread.group.unique()
+        first = {fold(spelling): spelling for spelling in reversed(spellings)}
+        spread["group"] = spread.group.map({spelling: first[fold(spelling)] for spelling in spellings})
+        parts = [spread.drop_duplicates(["item", "group"])]
     for part in parts:
         if panel.criterion.scale.kind == "pairwise":
             contests = part[part.agent != part.other_agent]

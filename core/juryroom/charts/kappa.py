@@ -57,6 +57,7 @@ def kappa_heat_map(pairs: pd.DataFrame, raters: Sequence[str]) -> go.Figure:
         margin={"l": 0, "r": 0, "t": 24, "b": 0},
         plot_bgcolor=CLEAR,
         dragmode=False,
+        hoverdistance=40,
     )
 
 

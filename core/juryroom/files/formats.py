@@ -129,7 +129,10 @@ def json_records(name: str, text: str) -> list[tuple[int, Any]]:
     whole = found[0][1] if len(found) == 1 else None
     if isinstance(whole, dict):
         lists = [value for value in whole.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-        whole = lists[0] if len(lists) == 1 else None
+        # An object with an input of its own is one record, whatever lists it holds.
+        one_list = len(lists) == 1 and not whole.keys() & {"input", "question"}
+        prefix = {"task_prefix": whole["task_prefix"]} if whole.get("task_prefix") else {}
+        whole = [prefix | entry if isinstance(entry, dict) else entry for entry in lists[0]] if one_list else None
     return list(enumerate(whole, start=1)) if isinstance(whole, list) else found
 
 

@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from juryroom.errors import quoted, refuse_rows
+from juryroom.files import benchmarks
 from juryroom.files.tables import Layout, Row, Table, plain_name
 from juryroom.records import LEVELS, Question
 
@@ -30,6 +31,7 @@ LAYOUT = Layout(
         **{level: (level, f"{level}_variant", f"{level}_question", f"question_{level}") for level in LEVELS},
     },
     required=["question"],
+    flatten=benchmarks.flatten,
 )
 
 
@@ -44,7 +46,7 @@ class QuestionRow:
 
 
 def read_questions(table: Table) -> tuple[list[QuestionRow], list[str]]:
-    """The rows, and the headers of the columns that were not used."""
+    """The rows, and notes for the user."""
     unknown = table.unknown
     more_references = _columns(unknown, r"reference\d+")
     choices = [] if "choices" in table.fields else _columns(unknown, r"(choice|option)[a-z\d]|[a-j]", least=2)
@@ -63,13 +65,15 @@ def read_questions(table: Table) -> tuple[list[QuestionRow], list[str]]:
         key = row.text("id")
         if not fields["text"]:
             problems.append(f"row {row.number} has no question")
+        elif isinstance(row.at(table.fields["question"]), tuple):
+            problems.append(f"row {row.number} has a list as its question; give one text")
         elif key and first_row.setdefault(key, row.number) != row.number:
             problems.append(f"row {row.number} has the same id as row {first_row[key]}, {quoted(key)}")
         problems += choice_problems(row.number, fields)
         variants = {level: row.text(level) for level in LEVELS if level in table.fields}
         rows.append(QuestionRow(row.number, key, fields, variants))
     refuse_rows(table.name, problems)
-    return rows, [header for header, index in unknown.items() if index not in (*more_references, *choices)]
+    return rows, table.report([*more_references, *choices])
 
 
 def question_fields(row: Row) -> dict[str, Any]:
@@ -83,8 +87,8 @@ def question_fields(row: Row) -> dict[str, Any]:
 
 def choice_problems(number: int, fields: Mapping[str, Any]) -> list[str]:
     choices = fields.get("choices", ())
-    if len(choices) > len(ascii_uppercase):
-        return [f"row {number} has more than {len(ascii_uppercase)} choices"]
+    if choices and not 2 <= len(choices) <= len(ascii_uppercase):
+        return [f"row {number} needs 2 to {len(ascii_uppercase)} choices, written as one | two"]
     # A bare number could count from 0 or from 1, so it is never read as a position.
     known = {*map(str.casefold, choices), *ascii_uppercase[: len(choices)].casefold()}
     return [

@@ -90,7 +90,7 @@ class _BadCell(Exception):
 
 
 def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[list[RatingRow], list[str]]:
-    """The ratings of `raters`, or of everyone, and the headers of the columns that were not used."""
+    """The ratings of `raters`, or of everyone, and notes for the user."""
     table = _without_row_ids(table)
     wide = None if "rater" in table.fields and "value" in table.fields else _rater_columns(table, raters)
     rows, problems = [], []
@@ -110,7 +110,7 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[lis
     if not rows:
         raise JuryroomError(f"{table.name} holds no ratings.")
     used = {index for columns in (wide or {}).values() for index in columns}
-    return rows, [header for header, index in table.unknown.items() if index not in used]
+    return rows, table.report(used)
 
 
 def guess_kind(rater: str) -> str:
@@ -212,7 +212,7 @@ def _side(row: Row, agent: str, answer: str, key: str = "", cut_off: bool = Fals
 
 
 def _word(row: Row, field: str, allowed: Sequence[str], also: Sequence[str] = ()) -> str:
-    word = fold(row.text(field)).removesuffix(".")
+    word = fold(row.text(field))
     if word and word not in allowed and word not in also:
         raise _BadCell(f"has the {field} {quoted(row.text(field))}; use one of {', '.join(allowed)}")
     return word

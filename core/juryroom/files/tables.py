@@ -1,13 +1,13 @@
 """Find a file's header by the column names that a reader knows, and hand over its rows as text."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from juryroom.errors import JuryroomError, listed, quoted, refuse_rows
+from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
 from juryroom.files import formats
 from juryroom.files.cells import Cell, split_list, text_of, to_cell
 from juryroom.files.formats import Line, Source
@@ -23,10 +23,14 @@ def plain_name(header: str) -> str:
 
 @dataclass(frozen=True)
 class Layout:
-    """For each field, the headers that mean it, best first. A header row has one of the `required` fields."""
+    """For each field, the headers that mean it, best first. A header row has one of the `required` fields.
+
+    `flatten` rewrites nested records in place, and returns notes for the user.
+    """
 
     names: Mapping[str, Sequence[str]]
     required: Collection[str]
+    flatten: Callable[[Sequence[dict[str, Any]]], list[str]] = lambda records: []
 
     def match(self, headers: Sequence[str]) -> dict[str, int]:
         """Which column holds each field."""
@@ -66,11 +70,17 @@ class Table:
     headers: Sequence[str]
     fields: Mapping[str, int]
     rows: Sequence[Row]
+    notes: Sequence[str] = ()
 
     @property
     def unknown(self) -> dict[str, int]:
         """The named columns that hold no known field."""
         return {header: i for i, header in enumerate(self.headers) if header and i not in self.fields.values()}
+
+    def report(self, also_used: Collection[int | None]) -> list[str]:
+        """What the user should know of the reading, ending with the columns that were not used."""
+        unused = [quoted(header) for header, index in self.unknown.items() if index not in also_used]
+        return [*self.notes, *([f"Columns not used: {listed(unused)}."] if unused else [])]
 
 
 def read_table(source: Source, layout: Layout) -> Table:
@@ -93,6 +103,7 @@ def read_table(source: Source, layout: Layout) -> Table:
 def from_records(name: str, records: Sequence[tuple[int, Any]], layout: Layout) -> Table:
     odd = [f"row {number} is not an object with named fields" for number, r in records if not isinstance(r, dict)]
     refuse_rows(name, odd)
+    notes = layout.flatten([record for _, record in records])
     # Records written by hand spell one key in several ways; the first spelling names the column.
     spellings = dict.fromkeys(key for _, record in records for key in record)
     plain = {key: plain_name(str(key)) for key in spellings}
@@ -106,7 +117,7 @@ def from_records(name: str, records: Sequence[tuple[int, Any]], layout: Layout) 
                 refuse_rows(name, [f"row {number} has two fields of the same name"])
             yield number, [cells.get(key, "") for key in order]
 
-    return _table(name, [headers[key] for key in order], lines(), layout)
+    return replace(_table(name, [headers[key] for key in order], lines(), layout), notes=notes)
 
 
 def _from_text(name: str, text: str, layout: Layout) -> Table:
@@ -132,13 +143,20 @@ def _best_fit(lines: Iterable[Line], layout: Layout) -> int:
 
 
 def _from_lines(name: str, lines: Sequence[Line], layout: Layout) -> Table:
-    filled = [line for line in lines if any(line[1])]
+    filled = [line for line in lines if any(line[1]) and not _is_fence(line[1])]
     if not filled:
         raise JuryroomError(f"{name} is empty.")
     fits = [layout.fit(cells) for _, cells in filled[:_ROWS_ABOVE_HEADER]]
     top = fits.index(max(fits))
     headers = [text_of(cell) for cell in filled[top][1]]
-    return _table(name, headers, (line for line in filled[top + 1 :] if line[1] != headers), layout)
+    table = _table(name, headers, (line for line in filled[top + 1 :] if line[1] != headers), layout)
+    above = f"Took row {filled[top][0]} as the header, and passed over {counted(top, 'row')} above it."
+    return replace(table, notes=[above]) if top else table
+
+
+def _is_fence(cells: Sequence[Cell]) -> bool:
+    """A table copied from a chat comes between two lines of backticks."""
+    return bool(re.fullmatch(r"```\w*", "".join(map(text_of, cells))))
 
 
 def _table(name: str, headers: Sequence[str], lines: Iterable[Line], layout: Layout) -> Table:

@@ -1,4 +1,4 @@
-"""The embedded models that have short names, and what each is good for."""
+"""The embedded models that have short names."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -18,17 +18,15 @@ class Entry:
     megabytes: int
     agent_cost: float | None
     judge_cost: float | None
-    about: str
 
 
 CATALOG = {
-    "embedded/smollm2-135m": Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "chat", 272, 0.35, None, "smallest"),
-    "embedded/smollm2-360m": Entry("HuggingFaceTB/SmolLM2-360M-Instruct", "chat", 727, 0.6, None, "small"),
-    "embedded/nli": Entry("cross-encoder/nli-MiniLM2-L6-H768", "nli", 331, None, 0.08, "entailment, both ways"),
-    "embedded/flan-t5-small": Entry("google/flan-t5-small", "seq2seq", 311, None, 0.05, "entailment, weak"),
-    "embedded/flan-t5-base": Entry("google/flan-t5-base", "seq2seq", 994, None, 0.2, "entailment"),
-    "embedded/flan-t5-large": Entry("google/flan-t5-large", "seq2seq", 3136, None, 0.7, "entailment, stronger"),
-    REASONING_JUDGE: Entry("HuggingFaceTB/SmolLM2-1.7B-Instruct", "chat", 3426, 2.0, 2.4, "writes reasons"),
+    "embedded/smollm2-135m": Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "chat", 272, 0.35, None),
+    "embedded/smollm2-360m": Entry("HuggingFaceTB/SmolLM2-360M-Instruct", "chat", 727, 0.6, None),
+    "embedded/nli": Entry("cross-encoder/nli-MiniLM2-L6-H768", "nli", 331, None, 0.08),
+    "embedded/flan-t5-base": Entry("google/flan-t5-base", "seq2seq", 994, None, 0.2),
+    "embedded/flan-t5-large": Entry("google/flan-t5-large", "seq2seq", 3136, None, 0.7),
+    REASONING_JUDGE: Entry("HuggingFaceTB/SmolLM2-1.7B-Instruct", "chat", 3426, 2.0, 2.4),
 }
 
 AGENTS = tuple(name for name, entry in CATALOG.items() if entry.agent_cost)

@@ -114,7 +114,7 @@ def _infer(name: str, values: Sequence[str], first_row: dict[str, int]) -> Scale
         raise refuse(next(word for word in words if not PASS_FAIL.read(word)), "and other values mean pass or fail")
     if scored := [word for word in words if re.match(r"\W?\d", word)]:
         raise refuse(scored[0], "which is not a plain number")
-    categories = {fold(word).removesuffix("."): word for word in reversed(words)}
+    categories = {fold(word): word for word in reversed(words)}
     if len(categories) > MOST_CATEGORIES:
         raise refuse(words[0], f"one of more than {MOST_CATEGORIES} different texts")
     return Scale("nominal", tuple(categories[key] for key in sorted(categories)))

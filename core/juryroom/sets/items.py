@@ -1,11 +1,13 @@
 """Find or add the questions, answers and items that a rating file speaks of."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from juryroom.errors import counted, quoted, refuse_rows
+from juryroom.files.cells import Cell, text_of
 from juryroom.files.ratings import RatingRow, Side
 from juryroom.records import ORIGINAL, Outcome, Question
 from juryroom.sets.questions import free_keys
@@ -28,7 +30,11 @@ def store_items(tables: Tables, set_id: str, source: str, rows: Sequence[RatingR
 
     def answer_id(variant_id: str, repeat: int, side: Side) -> str:
         slot = variant_id, agent_ids[side.agent], repeat
-        fitting = [a for a in in_slot[slot] if side.text in (None, a.outcome.text) and side.key in ("", a.key)]
+        fitting = [
+            a
+            for a in in_slot[slot]
+            if side.key in ("", a.key) and (side.text is None or _alike(side.text, a.outcome.text))
+        ]
         if side.text is None and len(fitting) > 1:
             unclear.add(side)
         if not fitting:
@@ -70,12 +76,12 @@ def _store_questions(
     by_text: dict[str, list[str]] = defaultdict(list)
     for key, version in stored.items():
         if not version.archived:
-            by_text[version.question.text].append(key)
+            by_text[_plain(version.question.text)].append(key)
     fresh = free_keys({row.question_key for row in rows} | stored.keys())
     keys = []
     problems: dict[str, str] = {}
     for row in rows:
-        twins = [row.question_key] if row.question_key else by_text[row.question["text"]]
+        twins = [row.question_key] if row.question_key else by_text[_plain(row.question["text"])]
         if not twins:
             twins.append(next(fresh))
         key = twins[0]
@@ -102,17 +108,26 @@ def _store_questions(
 
 
 def _clash(question: Question, row: RatingRow) -> str | None:
-    given: Mapping[str, object] = row.question
+    given: Mapping[str, Cell] = row.question
     for field, words in {
         "text": "another text",
         "references": "other references",
         "choices": "other choices",
         "context": "another context",
     }.items():
-        if given.get(field) and given[field] != getattr(question, field):
+        if given.get(field) and not _alike(given[field], getattr(question, field)):
             return words
     if row.level not in question.wordings:
         return f"no {row.level} variant in this row or"
-    if row.level != ORIGINAL and row.variant not in ("", question.variants[row.level]):
+    if row.level != ORIGINAL and row.variant and not _alike(row.variant, question.variants[row.level]):
         return f"another {row.level} variant"
     return None
+
+
+def _plain(cell: Cell) -> str:
+    """Spreadsheets and web pages change spacing and the coding of accents; it is the same text still."""
+    return " ".join(unicodedata.normalize("NFC", text_of(cell)).split())
+
+
+def _alike(one: Cell, other: Cell) -> bool:
+    return one == other or _plain(one) == _plain(other)

@@ -12,7 +12,7 @@ from juryroom.files.formats import Source
 from juryroom.files.questions import LAYOUT, QuestionRow, question_record, read_questions
 from juryroom.files.tables import Table, from_records, read_table
 from juryroom.records import Question
-from juryroom.sets.summary import Imported, unused_columns
+from juryroom.sets.summary import Imported
 from juryroom.store import questions as stored_questions
 from juryroom.store.database import Database, Tables
 from juryroom.store.questions import Version
@@ -47,8 +47,7 @@ def free_keys(taken: Collection[str]) -> Iterator[str]:
 def _store(
     database: Database, table: Table | None, set_name: str, archive: Collection[str], *, match_text: bool
 ) -> Imported:
-    rows, unused = read_questions(table) if table else ([], [])
-    notes = unused_columns(unused)
+    rows, notes = read_questions(table) if table else ([], [])
     with database.write() as tables:
         set_id = stored_questions.find_set(tables, set_name, create=not archive)
         _archive(tables, set_id, archive)

@@ -12,7 +12,7 @@ from juryroom.records import SELECTIONS, Outcome
 from juryroom.scales import fold
 from juryroom.sets import criteria
 from juryroom.sets.items import store_items
-from juryroom.sets.summary import Imported, unused_columns
+from juryroom.sets.summary import Imported
 from juryroom.store import members, questions, ratings
 from juryroom.store.database import Database, Tables
 from juryroom.store.ratings import Rating
@@ -33,10 +33,10 @@ def import_file(database: Database, source: Source, set_name: str, options: Opti
     if options.selection not in (None, *SELECTIONS):
         raise JuryroomError(f"The selection must be one of {listed(SELECTIONS)}.")
     table = read_table(source, LAYOUT)
-    rows, unused = read_ratings(table, options.raters)
+    rows, notes = read_ratings(table, options.raters)
     with database.write() as tables:
         set_id = questions.find_set(tables, set_name, create=True)
-        return store(tables, set_id, table.name, rows, options, unused_columns(unused))
+        return store(tables, set_id, table.name, rows, options, notes)
 
 
 def store(

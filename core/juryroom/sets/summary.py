@@ -1,9 +1,8 @@
 """What an import or an export did."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from juryroom.errors import counted, listed, quoted
+from juryroom.errors import counted
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,3 @@ class Imported:
         parts = [f"{counted(self.added, self.noun)} added"]
         parts += [f"{n:,} {word}" for n, word in ((self.changed, "changed"), (self.unchanged, "already there")) if n]
         return ", ".join(parts) + "."
-
-
-def unused_columns(headers: Sequence[str]) -> list[str]:
-    return [f"Columns not used: {listed(quoted(header) for header in headers)}."] if headers else []

@@ -43,7 +43,7 @@ def mean_score(
     if rate:
         effective = float(np.clip(mean * (1 - mean) / error**2, count, len(values))) if error else count
         if count < 100 and not 0.1 < mean < 0.9:
-            result = replace(result, warning="so near 0 or 1, under 100 questions can give too narrow an interval")
+            result = replace(result, warning="near 0 or 1, with under 100 questions, the interval may be too narrow")
         return _wilson(result, mean, effective, t, "Wilson on the effective number of items")
     if not error:
         return replace(result, reason="every question has the same score, so the data cannot bound it")

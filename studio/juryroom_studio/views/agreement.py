@@ -9,7 +9,7 @@ from juryroom.analysis.agreement import Agreement
 from juryroom.analysis.estimates import estimates_in
 from juryroom.charts.kappa import kappa_heat_map
 from juryroom.charts.scores import FEWEST_SPOKES, MOST_AGENTS, interval_plot, radar
-from juryroom.errors import counted
+from juryroom.errors import counted, listed
 from juryroom.stats.alpha import LEVELS
 from juryroom.stats.kappa import WEIGHTS
 from juryroom_studio import choices, draw, reads
@@ -127,6 +127,8 @@ def agents(set_name: str, scope: dict[str, Any]) -> None:
             draw.chart(interval_plot(charted), "intervals")
             if not shape:
                 st.caption("A radar chart needs three spokes: three criteria, tags, formality levels or raters.")
+    cautions = charted.dropna(subset="warning").groupby("warning", sort=False).agent.unique()
+    draw.notes(tuple(f"{listed(names)}: {warning}." for warning, names in cautions.items()))
     totals = scores.groupby("agent", sort=False).failed_calls.first()
     draw.notes(
         tuple(
