@@ -115,3 +115,10 @@ def test_scores_that_rest_on_different_raters_or_questions_say_so(workspace, fil
 def test_a_tag_is_one_tag_in_any_letter_case(workspace, file):
     workspace.import_ratings(file("question,tags,rater,value\nA?,Maths,j,1\nB?,maths | MATHS,j,0\nC?,,j,1"), "s")
     assert [(s.group, s.value, s.n) for s in workspace.scores("s", by="tag").itertuples()] == [("Maths", 0.5, 2)]
+
+
+def test_too_many_raters_are_refused_until_some_are_chosen(workspace, votes):
+    votes(**{f"r{n}": [n % 2] for n in range(51)})
+    with pytest.raises(JuryroomError, match="Choose up to 50"):
+        workspace.disagreements("s")
+    assert len(workspace.disagreements("s", raters=["r0", "r1"])) == 1

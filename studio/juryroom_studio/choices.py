@@ -28,6 +28,7 @@ def arrive(title: str) -> None:
         st.session_state.chosen = {name: st.query_params.get_all(name) for name in st.query_params}
     st.session_state.just_arrived = st.session_state.get("page") != title
     st.session_state.page = title
+    st.session_state.in_url = {}
 
 
 def get(name: str) -> list[str]:
@@ -42,13 +43,16 @@ def put(name: str, *values: str) -> None:
 
 
 def publish(name: str, *values: str) -> None:
-    """Choose, and show it in the URL."""
+    """Choose, and show it in this page's URL."""
     put(name, *values)
-    if st.query_params.get_all(name) != list(values):
-        if values:
-            st.query_params[name] = list(values)
-        else:
-            del st.query_params[name]
+    st.session_state.in_url[name] = list(values)
+
+
+def write_url() -> None:
+    """Call once at the end of each script run: every write is a step in the browser's history."""
+    wanted = {name: values for name, values in st.session_state.in_url.items() if values}
+    if wanted != {name: st.query_params.get_all(name) for name in st.query_params}:
+        st.query_params.from_dict(wanted)
 
 
 def set_name() -> str | None:
@@ -56,6 +60,8 @@ def set_name() -> str | None:
 
 
 def pick_set(names: Sequence[str]) -> None:
+    if names and get("set") and get("set")[0] not in names:
+        st.warning("The set in this link is not in this workspace. Showing the first set instead.")
     if names:
         one("Set", "set", names)
     else:

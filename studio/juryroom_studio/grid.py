@@ -38,6 +38,16 @@ class _Draft:
         before = set(self.stored.itertuples(index=False))
         return self.edited.loc[[row not in before and any(row) for row in self.edited.itertuples(index=False)]]
 
+    def onto(self, current: pd.DataFrame) -> pd.DataFrame:
+        """The changed rows with only their edited cells laid over what is stored now, which may be newer."""
+        rows = self.changed.copy()
+        before, now = (frame.set_index("id") for frame in (self.stored, current))
+        for place, key in rows.id[rows.id.isin(before.index) & rows.id.isin(now.index)].items():
+            for column in before.columns:
+                if rows.at[place, column] == before.at[key, column]:
+                    rows.at[place, column] = now.at[key, column] if column in now else ""
+        return rows
+
     @property
     def removed(self) -> list[str]:
         return list(self.stored.id[~self.stored.id.isin(self.edited.id)])
@@ -80,7 +90,7 @@ def edit_questions(set_name: str, questions: pd.DataFrame) -> None:
         st.rerun()
     if save:
         try:
-            summary = reads.workspace().save_questions(draft.changed, set_name, archive=draft.removed)
+            summary = reads.workspace().save_questions(draft.onto(stored), set_name, archive=draft.removed)
         except JuryroomError as refusal:
             with st.bottom:
                 draw.refusal(refusal)

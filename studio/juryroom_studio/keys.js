@@ -5,6 +5,16 @@
 
 const PATIENCE_MS = 5000;
 
+function isTyping(field, key) {
+  if (!field.matches?.("input, textarea, [contenteditable]")) return false;
+  // A select box keeps the focus after a choice; once its list has closed, the keys are Review's again.
+  if (field.hasAttribute("aria-expanded")) return field.getAttribute("aria-expanded") === "true";
+  if (field.closest(".st-key-score")) return key !== "n" && (field.value !== "" || !["u", "left", "right"].includes(key));
+  return true;
+}
+
+const focusScore = () => document.querySelector(".st-key-score input")?.focus();
+
 export default function ({ data, parentElement }) {
   const state = (window.juryroomKeys ??= { sentOn: null, sentAt: 0, refused: 0, timer: 0 });
   const notice = parentElement.querySelector(".notice");
@@ -17,13 +27,13 @@ export default function ({ data, parentElement }) {
   function onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const field = event.composedPath()[0];
-    if (field.matches?.("input, textarea, [contenteditable]")) {
+    const key = event.key.toLowerCase().replace("arrow", "");
+    if (isTyping(field, key)) {
       // Hand the keyboard back once a note is typed.
       const leaving = event.key === "Enter" || event.key === "Escape";
-      if (leaving && field.closest(".st-key-note")) setTimeout(() => field.blur());
+      if (leaving && field.closest(".st-key-note")) setTimeout(() => (field.blur(), focusScore()));
       return;
     }
-    const key = event.key.toLowerCase().replace("arrow", "");
     if (key !== "n" && !Object.hasOwn(data.buttons, key)) return;
     event.preventDefault();
     event.stopImmediatePropagation();
@@ -46,6 +56,7 @@ export default function ({ data, parentElement }) {
   window.removeEventListener("keydown", state.listener, true);
   window.addEventListener("keydown", onKey, true);
   Object.assign(state, { listener: onKey, redraw: showRefused });
+  if (notice.dataset.turn !== data.turn) setTimeout(focusScore, 50);
   notice.dataset.turn = data.turn;
   showRefused();
   return () => window.removeEventListener("keydown", onKey, true);

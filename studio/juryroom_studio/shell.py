@@ -26,6 +26,7 @@ def main() -> None:
         page.run()
     except JuryroomError as refusal:
         draw.refusal(refusal)
+    choices.write_url()
 
 
 if __name__ == "__main__":

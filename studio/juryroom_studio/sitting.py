@@ -13,7 +13,10 @@ def _token() -> str:
 
 @dataclass
 class Sitting:
-    """`place` equals the number of items at the end of the queue. `turn` changes with every action."""
+    """`place` equals the number of items at the end of the queue. `turn` changes with every action.
+
+    `notes` holds what was typed for each item, so that skipping does not lose it.
+    """
 
     workspace: Workspace
     set_name: str
@@ -23,6 +26,7 @@ class Sitting:
     turn: str = field(default_factory=_token)
     message: str = ""
     refusal: str = ""
+    notes: dict[str, str] = field(default_factory=dict)
     history: list[tuple[str, str | None, str]] = field(default_factory=list)
 
     @property

@@ -49,6 +49,8 @@ def test_note_skip_undo_and_reload_by_keyboard(studio, page, workspace, votes):
     page.keyboard.press("n")
     page.keyboard.type("1 slip, no more\n")
     expect(page.get_by_label("Note")).not_to_be_focused()
+    press("ArrowRight", "Item 2 of 3")
+    press("ArrowLeft", "Item 1 of 3")
     press("4", "Item 2 of 3")
     press("ArrowRight", "Item 3 of 3")
     press("2", "1 item still open")
@@ -100,10 +102,37 @@ def test_the_grid_adds_and_edits_and_keeps_unsaved_work(studio, page, workspace)
     grid.click(position={"x": 250, "y": 128}, force=True)
     expect(page.locator(".st-key-grid tbody tr")).to_have_count(2)
     write(250, 128, "New?", "2 added or edited")
+    workspace.save_questions(workspace.questions("s").assign(tags="meanwhile"), "s")
     page.get_by_role("link", name="Review").click()
     expect(page.get_by_text("no verdicts to review")).to_be_visible()
     page.get_by_role("link", name="Questions").first.click()
     page.get_by_role("button", name="Save changes").click()
     wait_until(lambda: len(workspace.questions("s")) == 2)
     stored = workspace.questions("s")
-    assert stored[["question", "formal", "version"]].to_numpy().tolist() == [["Old?", "Pray, old?", 2], ["New?", "", 1]]
+    assert stored[["question", "formal", "tags"]].to_numpy().tolist() == [
+        ["Old?", "Pray, old?", ["meanwhile"]],
+        ["New?", "", []],
+    ]
+
+
+def test_numeric_rulings_need_no_mouse(studio, page, workspace, votes):
+    votes(scale="0-100", a=[0, 0], b=[90, 50])
+    open_review(studio, page)
+    for place, typed in enumerate(["12.5", "40"], start=1):
+        expect(page.get_by_text(f"Item {place} of 2")).to_be_visible()
+        expect(page.get_by_label("Ruling")).to_be_focused()
+        page.keyboard.type(f"{typed}\n")
+    expect(page.get_by_text("Every disagreement is settled")).to_be_visible()
+    assert list(workspace.disagreements("s", settled=True).ruling) == ["12.5", "40"]
+
+
+def test_keys_work_after_a_choice_in_a_select_box(studio, page, workspace, votes):
+    votes("first", a=[1], b=[1])
+    votes(a=[1], b=[0])
+    page.goto(studio.start() + "/review")
+    page.get_by_role("combobox", name="Set").click()
+    page.get_by_role("option", name="s", exact=True).click()
+    expect(page.locator(".notice[data-turn]")).to_be_attached()
+    page.keyboard.press("0")
+    expect(page.get_by_text("Every disagreement is settled")).to_be_visible()
+    assert list(workspace.rulings("s").ruling) == ["0"]

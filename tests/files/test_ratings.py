@@ -37,6 +37,8 @@ def test_the_inferred_scale_is_reported(workspace, file, values, scale):
         (long("pass", "fail", "pas"), {}, 'row 4 has "pas"'),
         (long("1,500", 2), {}, "decimals or thousands"),
         (long("4/5", "3/5"), {}, "not a plain number"),
+        (long(1, 5, 99, 3), {}, 'row 4 has "99"'),
+        ("question,a,b,length\nQ?,1,2,80\nR?,4,5,120\n", {}, '"80" by length'),
         (long(7, 8, 1), {"scale": "1-5"}, r'row 2 \("7"\), row 3 \("8"\)'),
         (long(1), {"scale": "5"}, "is not a scale"),
         (long(1), {"scale": "pairwise"}, "Pairs of answers need"),
@@ -73,6 +75,13 @@ def test_an_inferred_scale_grows_and_a_declared_one_does_not(workspace, votes):
         votes(c=[9, 9, 9])
     with pytest.raises(JuryroomError, match="do not fit"):
         votes(scale="1-3", a=[1, 2, 3])
+    assert workspace.criteria("s").scale[0] == "ordinal, 0 to 5"
+
+
+def test_a_wrong_inference_can_be_corrected(workspace, votes):
+    votes(a=[1, 2, 3, 4, 5, 7])
+    votes(scale="1-5", a=[1, 2, 3, 4, 5, 7])
+    assert list(workspace.scores("s")[["value", "n", "highest"]].iloc[0]) == [3, 5, 5]
 
 
 def test_ordered_words(workspace, votes):
@@ -137,6 +146,39 @@ def test_an_export_imports_into_a_new_set_unchanged(workspace, votes, file, tmp_
 
 
 def test_spacing_and_spelling_do_not_split_an_item_or_a_rater(workspace, file):
-    rows = 'Is it?,bot,Caf\u00e9 noir,Ann,1\nIs\u00a0it?,Bot,"Cafe\u0301\nnoir",Bob,0\nWhy?,bot,So,ann.,0\nWhy?,bot,So,Bob,0\n'
+    rows = 'Is it?,bot,Caf\u00e9 noir,Ann,1\nIs\u00a0it?,Bot,"Cafe\u0301\nnoir",Bob,0\n'
+    rows += "Why?,bot,So,ann.,0\nWhy?,bot,So,Bob,0\n"
     workspace.import_ratings(file(HEAD + rows), "s")
     assert [(pair.a, pair.b, pair.n) for pair in workspace.agreement("s").pairs.itertuples()] == [("Ann", "Bob", 2)]
+
+
+def test_labels_never_join_an_invented_agent(workspace, votes, file):
+    votes(a=[1, 1])
+    with pytest.raises(JuryroomError, match=r"no such answer by robot.*\(bot\)"):
+        workspace.import_ratings(file("question_id,agent,rater,value\nq0,robot,human,0"), "s")
+    workspace.import_ratings(file("question_id,rater,value\nq0,human,0\nq1,human,0"), "s")
+    assert [(s.agent, s.value) for s in workspace.scores("s").itertuples()] == [("bot", 0)]
+    added = workspace.import_ratings(file("question_id,agent,answer,rater,value\nq0,robot,Hm,human,0"), "s")
+    assert "Added as new agents: robot. The set had bot." in added.notes
+    with pytest.raises(JuryroomError, match="add an agent column"):
+        workspace.import_ratings(file("question_id,rater,value\nq0,other,0"), "s")
+
+
+def test_an_empty_cell_takes_nothing_back(workspace, votes):
+    votes(a=[1, 0])
+    assert votes(a=[None, None, 1]).notes[-1] == "Kept the stored verdict for 2 empty cells."
+    assert list(workspace.scores("s")[["value", "n"]].iloc[0]) == [pytest.approx(2 / 3), 3]
+
+
+def test_a_pair_named_the_other_way_round_is_the_same_item(workspace, file):
+    path = file(PAIRS + "Q?,x,1,y,2,j,A,\nQ?,y,2,x,1,k,B,\nR?,x,3,y,4,j,A,\nR?,y,4,x,3,k,A,\n")
+    workspace.import_ratings(path, "s")
+    [disputed] = workspace.disagreements("s").itertuples()
+    assert (disputed.question, disputed.verdicts) == ("R?", {"j": "A", "k": "B"})
+    assert list(workspace.case(disputed.item, "s").ratings.order) == ["AB", "BA"]
+    assert workspace.import_ratings(path, "s").unchanged == 4
+
+
+def test_only_plain_names_are_taken_for_people(workspace, file):
+    workspace.import_ratings(file("question,Annotator 2,human_final,persona-judge,gpt4-expert\nQ?,1,1,0,0"), "s")
+    assert list(workspace.raters("s").kind) == ["human", "human", "judge", "judge"]

@@ -29,7 +29,20 @@ def test_whole_words_only(reference, answer, value):
 
 @pytest.mark.parametrize(
     ("answer", "value"),
-    [("B", "1"), ("The answer is (B).", "1"), ("It is green", "1"), ("A. red, not green", "0"), ("A big one", "0")],
+    [
+        ("B", "1"),
+        ("The answer is (B).", "1"),
+        ("The answer is B because it is the colour of grass.", "1"),
+        ("B\n\nGrass has it.", "1"),
+        ("It is the second one.\n**Answer:** B", "1"),
+        ("It is green", "1"),
+        ("It is dark green", "0"),
+        ("A. red, not green", "0"),
+        ("Green is close, but the answer is A.", "0"),
+        ("A big one", "0"),
+        ("Either red or green", None),
+        ("A. No, the answer is B.", None),
+    ],
 )
 def test_a_choice_counts_by_letter_or_by_text(answer, value):
-    assert contains(Question("q", "?", ("B",), ("red", "green")), answer).value == value
+    assert contains(Question("q", "?", ("B",), ("red", "green", "dark green")), answer).value == value

@@ -135,3 +135,11 @@ def test_a_plan_that_cannot_work_is_refused_before_any_call(workspace, server, a
     with pytest.raises(JuryroomError, match=message):
         run(**options)
     assert (server.requests, workspace.runs("s")) == ([], [])
+
+
+def test_two_versions_of_a_judge_have_one_vote(workspace, server, ask, run):
+    ask(["gold?", "lead?"])
+    run(judges=["rule/contains", "openai/harsh", "openai/kind"])
+    run(judges=["openai/harsh"], judge_max_tokens=900)
+    assert list(workspace.scores("s")[["value", "n"]].iloc[0]) == [0.5, 2]
+    assert "openai/harsh, openai/harsh (v2)" in workspace.agreement("s").notes[0]

@@ -121,7 +121,9 @@ def test_a_link_opens_its_set_and_item(workspace, votes):
     item = workspace.disagreements("s")["item"][1]
     app = show("review", set="s", item=item)
     assert "Item 2 of 2" in words(app)
-    ran(app.number_input[0].set_value(27.5))
+    app.number_input[0].set_value(27.5)
+    press(app, "Rule")
+    assert "not in this workspace" in words(show("agreement", set="nope"))
     assert workspace.case(item, "s").ruling == "27.5"
 
 

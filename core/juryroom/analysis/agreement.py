@@ -13,8 +13,6 @@ from juryroom.stats import Estimate, cohen_kappa, krippendorff_alpha, mean_score
 from juryroom.stats.alpha import LEVELS
 from juryroom.stats.kappa import MOST_CATEGORIES, WEIGHTS, band
 
-MOST_RATERS = 40
-
 
 @dataclass(frozen=True)
 class Agreement:
@@ -42,10 +40,6 @@ def agreement(panel: Panel, level: str | None, weights: str | None) -> Agreement
         raise JuryroomError(
             f"The values of {panel.criterion.name} have no order, so only the nominal level without weights "
             "applies. To give them one, import again with a scale such as --scale 'poor<fair<good'."
-        )
-    if len(panel.raters) > MOST_RATERS:
-        raise JuryroomError(
-            f"{len(panel.raters)} raters make too many pairs. Choose up to {MOST_RATERS} with --raters."
         )
     questions = pd.factorize(panel.items.question_id)[0]
     try:
@@ -105,6 +99,8 @@ def _notes(panel: Panel) -> tuple[str, ...]:
         notes.append(
             f"{listed(labelled)}: a model wrote these labels. Agreement with them is not agreement with people."
         )
+    if twins := list(panel.raters.name[panel.raters.key.duplicated(keep=False)]):
+        notes.append(f"Versions of one judge count as raters of their own here, which moves alpha: {listed(twins)}.")
     if missing := int((panel.asked & np.isnan(panel.numbers)).sum()):
         notes.append(f"Left out: {counted(missing, 'rating')} with no verdict. Review lists the items.")
     if panel.stale:

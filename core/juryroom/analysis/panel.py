@@ -15,6 +15,9 @@ from juryroom.store import members, questions, ratings, runs
 from juryroom.store.database import Database
 from juryroom.store.members import StoredCriterion
 
+# The table is dense, and pairs of raters grow with the square.
+MOST_RATERS = 50
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -99,7 +102,11 @@ def load(database: Database, scope: Scope, *, single: bool = False, texts: bool 
         raters = [rater for rater in raters if fold(rater["name"]) in map(fold, scope.raters)]
     elif run:
         raters = [r for r in raters if r["spec"] is None or json.loads(r["spec"]) in run["plan"]["judges"]]
-    frame = pd.DataFrame(raters, columns=["id", "name", "kind"])
+    if len(raters) > MOST_RATERS:
+        raise JuryroomError(
+            f"{len(raters)} raters are too many to compare at once. Choose up to {MOST_RATERS} with --raters."
+        )
+    frame = pd.DataFrame(raters, columns=["id", "key", "name", "kind"])
     # A run is shown as it was, whatever has been edited since.
     panels = [_panel(*tables_read, frame, keep_stale=run is not None) for tables_read in read]
     return panels if scope.raters is not None else [p.of_raters(np.asarray(p.asked.any(axis=0))) for p in panels]

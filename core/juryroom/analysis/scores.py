@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -38,8 +39,11 @@ def final_scores(panel: Panel) -> NDArray[np.float64]:
 
 
 def _counting(panel: Panel) -> NDArray[np.bool_]:
-    """Items by raters: whose verdict counts towards the item's score."""
+    """Items by raters: whose verdict counts towards the item's score. A judge votes once, in its newest version."""
     rated = ~np.isnan(panel.numbers)
+    for older, newer in combinations(range(len(panel.raters)), 2):
+        if panel.raters.key[older] == panel.raters.key[newer]:
+            rated[:, older] &= ~rated[:, newer]
     human = (panel.raters.kind == "human").to_numpy(dtype=bool)
     return np.asarray(rated & (human | ~(rated & human).any(axis=1, keepdims=True)))
 

@@ -164,14 +164,14 @@ def _disagreements(workspace: Workspace, a: Namespace) -> None:
 
 def _show(workspace: Workspace, a: Namespace) -> None:
     case = workspace.case(a.item, a.set_name, criterion=a.criterion)
-    ratings = records(case.ratings)
+    ratings, label = records(case.ratings), case.criterion.scale.label
     lines = [f"Question: {case.question.prompt()}", f"Reference: {' | '.join(case.question.references)}"]
     lines += [f"Answer of {agent}: {text}" for agent, text in case.answers]
-    lines += [
-        f"\n{r['rater']} ({r['rater_kind']}): {r['value'] or r['status']}\n{r['justification']}".rstrip()
-        for r in ratings
-    ]
-    lines.append(f"\nRuling: {case.ruling or 'none'} {case.note}".rstrip())
+    for rating in ratings:
+        verdict = label(rating["value"]) if rating["value"] else rating["status"]
+        lines.append(f"\n{rating['rater']} ({rating['rater_kind']}): {verdict}\n{rating['justification']}".rstrip())
+    lines.append(f"\nRuling: {label(case.ruling) if case.ruling else 'none'}")
+    lines += [f"Note: {case.note}"] if case.note else []
     value = {"item": case.item, "criterion": case.criterion.name, "question": case.question.prompt()}
     value_too = {
         "references": case.question.references,

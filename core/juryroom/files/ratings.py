@@ -48,7 +48,9 @@ UNNAMED_AGENT = "unnamed agent"
 _KIND_WORDS = {kind: kind for kind in RATER_KINDS} | {
     "person": "human", "annotator": "human", "llm": "judge", "model": "judge", "model-labeled": "model-labelled",
 }  # fmt: skip
-_HUMAN_NAME = re.compile(r"human|annotator|person|crowd|expert|labell?er")
+_HUMAN_NAME = re.compile(
+    r"(human|annotator|person|crowd|expert|labell?er)s?([\W_]*\d+|[\W_]+([a-z]|final|label|score|rating))?"
+)
 _PAIR_FIELDS = {"agent_a", "agent_b", "answer_a", "answer_b"}
 
 
@@ -114,7 +116,7 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[lis
 
 
 def guess_kind(rater: str) -> str:
-    return "human" if _HUMAN_NAME.search(fold(rater)) else "judge"
+    return "human" if _HUMAN_NAME.fullmatch(fold(rater)) else "judge"
 
 
 def _without_row_ids(table: Table) -> Table:

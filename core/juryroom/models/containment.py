@@ -14,7 +14,9 @@ _ARTICLES = {"a", "an", "the"}
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"(?:(?<!\w)-)?\d+(?:[.,]\d+)*(?![^\W{_UNSPACED}])|[{_UNSPACED}]|[^\W_{_UNSPACED}]+[+#]*")
 _THOUSANDS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
-_LETTER = re.compile(r"(?i:(?:the )?(?:correct )?answer(?: is)?:? )?\(?([A-Z])(?:[).:]|$)")
+_LETTER = re.compile(
+    r"\A\(?([A-Z])(?:[).:]|[ \t]*(?:\n|\Z))|(?i:answer|option|choice)(?: is)?:?\s*\(?([A-Z])(?![\w'’])"
+)
 
 
 def references(question: Question) -> list[str]:
@@ -25,16 +27,36 @@ def references(question: Question) -> list[str]:
 
 def contains(question: Question, answer: str) -> Outcome:
     accepted = references(question)
-    chosen = _LETTER.match(answer.replace("*", ""))
-    if chosen and (place := ascii_uppercase.index(chosen[1])) < len(question.choices):
-        right = question.choices[place].casefold() in map(str.casefold, accepted)
-        evidence = f"The answer picks {chosen[1]}, which is {'' if right else 'not '}the reference."
-        return Outcome("rated", evidence, str(int(right)))
+    if question.choices:
+        return _choice(question, accepted, answer)
     for reference in accepted:
         if _holds(answer, reference):
             return Outcome("rated", f"The answer contains {quoted(reference, 200)}.", "1")
     wanted = " or ".join(quoted(reference, 200) for reference in accepted)
     return Outcome("rated", f"The answer does not contain {wanted}, ignoring case, punctuation and articles.", "0")
+
+
+def _choice(question: Question, accepted: list[str], answer: str) -> Outcome:
+    """The choice that the answer picks by its letter, or else by its text."""
+    by_letter = dict(zip(ascii_uppercase, question.choices, strict=False))
+    letters = {first or later for first, later in _LETTER.findall(answer.replace("*", ""))} & by_letter.keys()
+    if not letters:
+        held = {letter: choice for letter, choice in by_letter.items() if _holds(answer, choice)}
+        # "dark red" also holds the choice "red".
+        letters = {
+            k
+            for k, choice in held.items()
+            if not any(len(o) > len(choice) and _holds(o, choice) for o in held.values())
+        }
+    if len(letters) > 1:
+        return Outcome("unreadable", f"The answer names several choices: {', '.join(sorted(letters))}.")
+    if not letters:
+        return Outcome("rated", "The answer names none of the choices.", "0")
+    [letter] = letters
+    right = by_letter[letter].casefold() in map(str.casefold, accepted)
+    return Outcome(
+        "rated", f"The answer picks {letter}, which is {'' if right else 'not '}the reference.", str(int(right))
+    )
 
 
 def _holds(answer: str, reference: str) -> bool:

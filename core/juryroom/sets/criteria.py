@@ -14,6 +14,8 @@ from juryroom.store.members import StoredCriterion
 _BLANKS = {"", "na", "n/a", "nan", "null", "-", "–"}
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _MOST_OFF_SCALE = 0.2
+_SHORT_SCALE = 10
+_ELSEWHERE = "Import under another name with --criterion, or into another set."
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Settled:
     """`values` gives the stored value for each spelling in the file: None for a blank or one off the scale."""
 
     id: str
+    name: str
+    scale: Scale
     values: dict[str, str | None]
     notes: list[str]
 
@@ -59,6 +63,7 @@ def settle(tables: Tables, set_id: str, name: str, rows: Sequence[RatingRow], de
     elif known and (not known.inferred or all(known.criterion.scale.read(value) for value in spellings)):
         scale, inferred = known.criterion.scale, known.inferred
     else:
+        _check_one_scale(name, rows)
         scale, inferred = PAIRWISE if True in pairs else _infer(name, [*earlier, *spellings], first_row), True
         notes.append(f"Inferred the scale of {name}: {scale}. If that is wrong, import again with --scale.")
     if pairs != {scale == PAIRWISE}:
@@ -66,15 +71,8 @@ def settle(tables: Tables, set_id: str, name: str, rows: Sequence[RatingRow], de
             f"{name} is on the scale {scale}. Pairs of answers need the scale pairwise and the columns agent_a, "
             "answer_a, agent_b and answer_b; single answers need another. Give each kind its own criterion."
         )
-    if (
-        known
-        and scale != known.criterion.scale
-        and (known.criterion.rubric or any(scale.read(v) != v for v in earlier))
-    ):
-        raise JuryroomError(
-            f"The set already has ratings of {name} on the scale {known.criterion.scale}, which do not fit "
-            f"{scale}. Import under another name with --criterion, or into another set."
-        )
+    if known and known.criterion.rubric and scale != known.criterion.scale:
+        raise JuryroomError(f"The rubric puts {name} on the scale {known.criterion.scale}. {_ELSEWHERE}")
 
     values = {value: scale.read(value) for value in first_row}
     if off := [row for row in rows if values[row.value] is None and not is_blank(row.value)]:
@@ -85,7 +83,33 @@ def settle(tables: Tables, set_id: str, name: str, rows: Sequence[RatingRow], de
                 f"Nothing was stored: the file has {found}: {where}. Fix them, or declare the scale with --scale."
             )
         notes.append(f"Stored as no verdict: {found}: {where}.")
-    return Settled(members.imported_criterion(tables, set_id, name, scale, inferred=inferred), values, notes)
+    return Settled(
+        members.imported_criterion(tables, set_id, name, scale, inferred=inferred), name, scale, values, notes
+    )
+
+
+def check_stored(tables: Tables, settled: Settled) -> None:
+    """Call after the import: a new scale may leave out only values that the file has replaced."""
+    if off := [value for value in ratings.values_used(tables, settled.id) if settled.scale.read(value) != value]:
+        raise JuryroomError(
+            f"The set has other ratings or rulings of {settled.name} ({listed(off)}), which do not fit the scale "
+            f"{settled.scale}. {_ELSEWHERE}"
+        )
+
+
+def _check_one_scale(name: str, rows: Sequence[RatingRow]) -> None:
+    """Refuse to stretch a short scale over a code such as 99, or over a column that holds no ratings."""
+    numbers = [(number, row) for row in rows if (number := read_number(row.value)) is not None]
+    short = [(number, row) for number, row in numbers if number <= _SHORT_SCALE]
+    far = [
+        row for number, row in numbers if number > 3 * max((n for n, _ in short), default=0) and number > _SHORT_SCALE
+    ]
+    if far and len(short) >= max(len(numbers) / 2, 3) and len(short) + len(far) == len(numbers):
+        raise JuryroomError(
+            f"Cannot tell the scale of {name}, so nothing was stored: most values are {_SHORT_SCALE} or less, but row "
+            f"{far[0].number} has {quoted(far[0].value)} by {far[0].rater}. Declare the scale with --scale, "
+            "or, if that column is no rater, name the raters with --raters."
+        )
 
 
 def _infer(name: str, values: Sequence[str], first_row: dict[str, int]) -> Scale:

@@ -61,6 +61,12 @@ def _store(
             f"The wording or references of {counted(reworded, 'question')} changed. Ratings of the earlier "
             "text are kept, but no longer count; run again to replace them."
         )
+    if kept := sum(
+        "references" not in row.fields and bool(q.references) and stored[q.key].question.text != q.text
+        for row, q in zip(rows, questions, strict=True)
+        if q.key in stored
+    ):
+        notes.append(f"Check {counted(kept, 'question')} whose text changed: the earlier references were kept.")
     if bare := sum(not question.references for question in questions):
         notes.append(f"No reference in {counted(bare, 'question')}: judges that compare with one will skip them.")
     return Imported("question", added, changed, len(questions) - added - changed, tuple(notes))

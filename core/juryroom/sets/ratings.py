@@ -17,6 +17,8 @@ from juryroom.store import members, questions, ratings
 from juryroom.store.database import Database, Tables
 from juryroom.store.ratings import Rating
 
+_MIRRORED: dict[str | None, str] = {"A": "B", "B": "A"}
+
 
 @dataclass(frozen=True)
 class Options:
@@ -47,17 +49,25 @@ def store(
     for row in rows:
         grouped[names[row.criterion]].append(row)
     settled = {name: criteria.settle(tables, set_id, name, group, options.scale) for name, group in grouped.items()}
-    item_ids, item_notes = store_items(tables, set_id, source, rows)
+    places, item_notes = store_items(tables, set_id, source, rows)
     raters, rater_notes = _store_raters(tables, set_id, source, rows, options.people)
 
+    before = {rating.slot: rating for rating in ratings.of_set(tables, set_id)}
+    rated = {slot for slot, rating in before.items() if rating.outcome.value is not None}
+    spared = 0
     found: dict[tuple[str, ...], tuple[int, Rating]] = {}
     problems = []
-    for row, item_id in zip(rows, item_ids, strict=True):
+    for row, (item_id, mirrored) in zip(rows, places, strict=True):
         criterion = settled[names[row.criterion]]
         rater_id, kind = raters[row.rater]
         selection = row.selection or (options.selection if kind == "human" else None)
-        outcome = _outcome(row, criterion.values[row.value], kind)
-        rating = Rating(item_id, criterion.id, rater_id, outcome, row.order, selection)
+        value = criterion.values[row.value]
+        outcome = _outcome(row, _MIRRORED.get(value, value) if mirrored else value, kind)
+        rating = Rating(item_id, criterion.id, rater_id, outcome, row.order[::-1] if mirrored else row.order, selection)
+        if not row.status and value is None and criteria.is_blank(row.value) and rating.slot in rated:
+            # A sheet that is filled in bit by bit does not take back what an earlier copy gave.
+            spared += 1
+            continue
         first, earlier = found.setdefault(rating.slot, (row.number, rating))
         if earlier.outcome.value != outcome.value:
             problems.append(
@@ -66,14 +76,17 @@ def store(
             )
     refuse_rows(source, problems)
 
-    before = {rating.slot: rating for rating in ratings.of_set(tables, set_id)}
     given = [rating for _, rating in found.values()]
     fresh = [rating for rating in given if not _same(before.get(rating.slot), rating)]
     ratings.add_ratings(tables, fresh)
+    for one in settled.values():
+        criteria.check_stored(tables, one)
     changed = sum(rating.slot in before for rating in fresh)
 
     notes = [*(note for one in settled.values() for note in one.notes), *rater_notes, *item_notes, *notes]
-    if doubled := len(rows) - len(given):
+    if spared:
+        notes.append(f"Kept the stored verdict for {counted(spared, 'empty cell')}.")
+    if doubled := len(rows) - spared - len(given):
         notes.append(f"{counted(doubled, 'rating')} stood in the file twice and counted once.")
     if blank := sum(rating.outcome.value is None for rating in given):
         notes.append(f"No verdict in {counted(blank, 'rating')}: left out of every figure.")

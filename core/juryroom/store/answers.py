@@ -97,6 +97,10 @@ def add_items(tables: Tables, set_id: str, items: Iterable[Item]) -> None:
     tables.append("items", list(rows.values()), unless_same=["id"])
 
 
+def item_ids(tables: Tables, set_id: str) -> set[str]:
+    return {item_id for (item_id,) in tables.rows("SELECT id FROM items WHERE set_id = $set_id", set_id=set_id)}
+
+
 def item(tables: Tables, set_id: str, item_id: str) -> dict[str, Any] | None:
     return next(iter(tables.records(f"{ITEMS} AND i.id = $item_id", set_id=set_id, item_id=item_id)), None)
 

@@ -40,19 +40,18 @@ def verdict_buttons(sitting: Sitting, case: Case, note: Callable[[], str]) -> No
     if scale.kind == "numeric":
         low, high = scale.bounds
         typed = f"score_{sitting.turn}"
-        st.number_input(
-            "Ruling",
-            low,
-            high,
-            None,
-            format="%g",
-            placeholder=f"{low:g} to {high:g}, then Enter",
-            label_visibility="collapsed",
-            width=220,
-            key=typed,
-            on_change=lambda turn: sitting.act(turn, sitting.rule, case.item, f"{st.session_state[typed]:.12g}", note),
-            args=(sitting.turn,),
-        )
+
+        def rule_as_typed(turn: str) -> None:
+            if st.session_state[typed] is not None:
+                sitting.act(turn, sitting.rule, case.item, f"{st.session_state[typed]:.12g}", note)
+
+        # In a form, so that only Enter or the button rules, and leaving the box does not.
+        with st.form(f"form_{sitting.turn}", border=False, width=300), st.container(horizontal=True, key="score"):
+            hint = f"{low:g} to {high:g}, then Enter"
+            st.number_input(
+                "Ruling", low, high, None, format="%g", placeholder=hint, label_visibility="collapsed", key=typed
+            )
+            st.form_submit_button("Rule", type="primary", on_click=rule_as_typed, args=(sitting.turn,))
         return
     for value, key in keys.verdict_keys(scale).items():
         label = draw.escaped(scale.label(value).capitalize() if scale.kind == "pass/fail" else value)
@@ -79,10 +78,11 @@ def decision_bar(sitting: Sitting, case: Case | None) -> None:
             with st.container(key="note"):
                 st.text_input(
                     "Note",
-                    case.note,
+                    sitting.notes.get(case.item, case.note),
                     placeholder="Note (N), kept with your ruling",
                     label_visibility="collapsed",
                     key=note_key,
+                    on_change=lambda: sitting.notes.update({case.item: st.session_state[note_key]}),
                 )
         button(sitting, "Back", "Left", sitting.go, sitting.place - 1, disabled=sitting.place == 0)
         button(sitting, "Skip", "Right", sitting.go, sitting.place + 1, disabled=case is None)
