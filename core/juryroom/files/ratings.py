@@ -8,7 +8,7 @@ from typing import Any
 from juryroom.errors import JuryroomError, listed, quoted, refuse_rows
 from juryroom.files.cells import text_of
 from juryroom.files.questions import REFERENCE_NAMES, SHARED_NAMES, TEXT_NAMES, choice_problems, question_fields
-from juryroom.files.tables import Layout, Row, Table, plain_name
+from juryroom.files.tables import Layout, Row, Table, check_rows, plain_name
 from juryroom.records import LEVELS, ORIGINAL, RATER_KINDS, SELECTIONS, STATUSES
 from juryroom.scales import fold, read_number
 
@@ -103,6 +103,7 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[lis
             rows += [RatingRow(**shared, **rating) for rating in _ratings(row, wide)]
         except _BadCell as problem:
             problems.append(f"row {row.number} {problem}")
+        check_rows(table.name, len(rows), "ratings")
     refuse_rows(table.name, problems)
     if raters is not None:
         wanted = {fold(rater) for rater in raters}

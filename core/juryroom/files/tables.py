@@ -13,6 +13,8 @@ from juryroom.files.cells import Cell, split_list, text_of, to_cell
 from juryroom.files.formats import Line, Source
 from juryroom.scales import fold
 
+MOST_ROWS = 1_000_000
+
 _ROWS_ABOVE_HEADER = 30
 
 
@@ -101,6 +103,7 @@ def read_table(source: Source, layout: Layout) -> Table:
 
 
 def from_records(name: str, records: Sequence[tuple[int, Any]], layout: Layout) -> Table:
+    check_rows(name, len(records))
     odd = [f"row {number} is not an object with named fields" for number, r in records if not isinstance(r, dict)]
     refuse_rows(name, odd)
     notes = layout.flatten([record for _, record in records])
@@ -120,6 +123,11 @@ def from_records(name: str, records: Sequence[tuple[int, Any]], layout: Layout) 
     return replace(_table(name, [headers[key] for key in order], lines(), layout), notes=notes)
 
 
+def check_rows(name: str, count: int, noun: str = "rows") -> None:
+    if count > MOST_ROWS:
+        raise JuryroomError(f"{name} has more than {MOST_ROWS:,} {noun}. Split it and import each part.")
+
+
 def _from_text(name: str, text: str, layout: Layout) -> Table:
     fits = {s: _best_fit(formats.delimited(name, text, s), layout) for s in formats.SEPARATORS}
     likeliest = [s for s in formats.SEPARATORS if fits[s] == max(fits.values())]
@@ -127,7 +135,7 @@ def _from_text(name: str, text: str, layout: Layout) -> Table:
     refusals = []
     for separator in likeliest:
         try:
-            return _from_lines(name, list(formats.delimited(name, text, separator)), layout)
+            return _from_lines(name, formats.delimited(name, text, separator), layout)
         except JuryroomError as refusal:
             refusals.append(refusal)
     raise refusals[0]
@@ -142,12 +150,14 @@ def _best_fit(lines: Iterable[Line], layout: Layout) -> int:
     return best
 
 
-def _from_lines(name: str, lines: Sequence[Line], layout: Layout) -> Table:
-    filled = [line for line in lines if any(line[1]) and not _is_fence(line[1])]
+def _from_lines(name: str, lines: Iterable[Line], layout: Layout) -> Table:
+    content = (line for line in lines if any(line[1]) and not _is_fence(line[1]))
+    filled = list(islice(content, _ROWS_ABOVE_HEADER + MOST_ROWS + 1))
     if not filled:
         raise JuryroomError(f"{name} is empty.")
     fits = [layout.fit(cells) for _, cells in filled[:_ROWS_ABOVE_HEADER]]
     top = fits.index(max(fits))
+    check_rows(name, len(filled) - top - 1)
     headers = [text_of(cell) for cell in filled[top][1]]
     table = _table(name, headers, (line for line in filled[top + 1 :] if line[1] != headers), layout)
     above = f"Took row {filled[top][0]} as the header, and passed over {counted(top, 'row')} above it."

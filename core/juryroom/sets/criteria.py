@@ -100,10 +100,9 @@ def check_stored(tables: Tables, settled: Settled) -> None:
 def _check_one_scale(name: str, rows: Sequence[RatingRow]) -> None:
     """Refuse to stretch a short scale over a code such as 99, or over a column that holds no ratings."""
     numbers = [(number, row) for row in rows if (number := read_number(row.value)) is not None]
-    short = [(number, row) for number, row in numbers if number <= _SHORT_SCALE]
-    far = [
-        row for number, row in numbers if number > 3 * max((n for n, _ in short), default=0) and number > _SHORT_SCALE
-    ]
+    short = [number for number, _ in numbers if number <= _SHORT_SCALE]
+    beyond = max(3 * max(short, default=0), _SHORT_SCALE)
+    far = [row for number, row in numbers if number > beyond]
     if far and len(short) >= max(len(numbers) / 2, 3) and len(short) + len(far) == len(numbers):
         raise JuryroomError(
             f"Cannot tell the scale of {name}, so nothing was stored: most values are {_SHORT_SCALE} or less, but row "
