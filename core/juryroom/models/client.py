@@ -1,5 +1,6 @@
 """Open a model, and call it from any thread."""
 
+import gc
 import logging
 import os
 import threading
@@ -58,6 +59,9 @@ class Client:
         if self._lm:
             self._lm.close()
         self._lm = None
+        if self.spec.embedded:
+            # One model in memory at a time: its weights sit in reference cycles.
+            gc.collect()
 
     def _open_embedded(self, on_download: hub.OnDownload) -> None:
         specs.check_runtime()

@@ -1,6 +1,5 @@
 """Make a run's remaining calls, one model at a time, storing results as they come."""
 
-import gc
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -101,8 +100,6 @@ class Runner:
         width = _EMBEDDED_BATCH if spec.embedded else self._concurrency
         with closing(Client(spec, step.role, self._stopping, partial(self._downloading, spec))) as client:
             self._call_all(step, client, width)
-        # One model in memory at a time: its weights sit in reference cycles.
-        gc.collect()
         self._flush("running", f"{spec.name} has finished")
 
     def _call_all(self, step: Step, client: Client, width: int) -> None:
