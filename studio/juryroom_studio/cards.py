@@ -31,9 +31,9 @@ def show_case(case: Case, raters: list[str] | None) -> None:
 
     ratings = case.ratings if raters is None else case.ratings[case.ratings.rater.isin(raters)]
     scale = case.criterion.scale
-    rows = [tag("div", "jr-row", *top), tag("div", "jr-row", *answers)]
-    if len(ratings) > _MOST_SIDE_BY_SIDE:
-        # So many reasons overflow the screen: every verdict comes first, in a strip, and the reasons after.
+    rows = [tag("div", "jr-row", *top), tag("div", "jr-row jr-answers", *answers)]
+    if len(ratings) > _MOST_SIDE_BY_SIDE or 1 < (ratings.justification == "").sum() < len(ratings):
+        # Every verdict comes first, in a strip, so that the columns' width goes to the reasons.
         rows.append(tag("div", "jr-strip", *(_heading(rating, scale) for rating in ratings.itertuples())))
         ratings = ratings[ratings.justification != ""]
     columns = (

@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from juryroom import JuryroomError
+from juryroom.errors import counted
 from juryroom.files.writers import EXTENSIONS
 from juryroom.sets.summary import Imported
 from juryroom_studio import choices, draw, reads
@@ -97,5 +98,9 @@ def export_dialog(set_name: str) -> None:
         draw.refusal(refusal)
     else:
         st.download_button(
-            f"Download {rows:,} rows", out.getvalue(), f"{set_name}-{out.name}", type="primary", on_click="ignore"
+            f"Download {counted(rows, 'row')}",
+            out.getvalue(),
+            f"{set_name}-{out.name}",
+            type="primary",
+            on_click="ignore",
         )

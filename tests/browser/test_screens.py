@@ -115,6 +115,31 @@ def test_the_grid_adds_and_edits_and_keeps_unsaved_work(studio, page, workspace)
     ]
 
 
+def test_a_new_set_is_typed_into_an_empty_grid(studio, page, workspace):
+    page.goto(studio.start())
+    page.get_by_role("button", name="New set").click()
+    page.get_by_label("Name", exact=True).fill("mine")
+    page.get_by_role("button", name="Create").click()
+    expect(page.get_by_text("This set has no questions yet")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    grid = page.locator(".st-key-grid canvas").first
+    grid.click(position={"x": 250, "y": 65}, force=True)
+    expect(page.locator(".st-key-grid tbody tr")).to_have_count(1)
+    grid.dblclick(position={"x": 250, "y": 65}, force=True)
+    page.locator("#portal textarea").fill("=1+1")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Save changes").click()
+    expect(page.get_by_text("1 question added.")).to_be_visible()
+    assert list(workspace.questions("mine").question) == ["=1+1"]
+
+    grid.hover(force=True)
+    expect(page.locator('button[aria-label="Download as CSV"]')).to_have_css("display", "none")
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download 1 row").click()
+    assert "'=1+1" in download.value.path().read_text()
+
+
 def test_numeric_rulings_need_no_mouse(studio, page, workspace, votes):
     votes(scale="0-100", a=[0, 0], b=[90, 50])
     open_review(studio, page)

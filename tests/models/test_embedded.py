@@ -88,6 +88,14 @@ def test_a_damaged_folder_is_refused(small_models, tmp_path):
         client(folder, "judge")
 
 
+def test_a_folder_that_changed_is_another_model(small_models, tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    planned = specs.parse(str(tmp_path), "agent")
+    (tmp_path / "model.safetensors").write_text("trained further")
+    with pytest.raises(JuryroomError, match="have changed since"):
+        Client(planned, "agent", threading.Event(), lambda *_: None)
+
+
 def test_a_download_reports_its_size_and_progress(small_models, monkeypatch, tmp_path):
     def download(repository, tqdm_class=None, local_files_only=False, **_):
         if local_files_only:

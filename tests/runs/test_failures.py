@@ -112,3 +112,11 @@ def test_a_slow_first_question_does_not_block_the_rest(server, ask, run, monkeyp
     partial = run()
     over.set()
     assert (partial.failed, partial.done) == (1, 3)
+
+
+def test_calls_that_always_fail_do_not_block_the_others_for_good(workspace, server, ask, run):
+    server.script = lambda model, prompt: Reply("Filtered", 400) if prompt.startswith("Bad") else usual(model, prompt)
+    ask([f"Bad {n}?" for n in range(14)] + ["Good?"])
+    assert "in a row" in run(concurrency=1).message
+    assert run(concurrency=1).failed == 14
+    assert list(workspace.scores("s")[["n", "failed_calls"]].iloc[0]) == [1, 14]

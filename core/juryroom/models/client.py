@@ -65,6 +65,8 @@ class Client:
 
     def _open_embedded(self, on_download: hub.OnDownload) -> None:
         specs.check_runtime()
+        if self.spec.kind == "folder" and specs.parse(self.spec.source, "agent").files != self.spec.files:
+            raise JuryroomError(f"The files in {self.spec.source} have changed since this run began. Launch it anew.")
         folder = hub.fetch(self.spec, on_download)
         from juryroom.models.engines import load_engine
 

@@ -69,11 +69,10 @@ class Runner:
                     self._turn_to_judges()
                 if self._steps[self._place].calls:
                     self._work(self._steps[self._place])
-        except _Stopped:
+        except (_Stopped, KeyboardInterrupt) as cause:
             self._flush("stopped", "Stopped. All that was done is stored.")
-        except KeyboardInterrupt:
-            self._flush("stopped", "Stopped. All that was done is stored.")
-            raise
+            if isinstance(cause, KeyboardInterrupt):
+                raise
         except JuryroomError as refusal:
             self._flush("failed", str(refusal))
         else:
@@ -155,7 +154,8 @@ class Runner:
             return
         self._failed += 1
         self._last_failure = f"The last was to {step.spec.name}. {outcome.text}"
-        self._in_a_row += outcome.model is None and not outcome.text.startswith(TOO_LONG)
+        # Only what points at the server counts. Calls that always fail must not block the rest of a run for good.
+        self._in_a_row += outcome.model is None and not call.failed_before and not outcome.text.startswith(TOO_LONG)
         if self._in_a_row >= FAILURES_IN_A_ROW:
             raise JuryroomError(f"Stopped after {FAILURES_IN_A_ROW} failed calls in a row. {self._last_failure}")
 

@@ -24,6 +24,7 @@ class Ask:
     variant_id: str
     repeat: int
     prompt: str
+    failed_before: bool
 
     def call(self, client: "Client") -> Outcome:
         return client.answer(self.prompt)
@@ -37,6 +38,7 @@ class Judge:
     criterion: Criterion
     question: Question
     answer: str
+    failed_before: bool
 
     def call(self, client: "Client") -> Outcome:
         return client.judge(self.criterion, self.question, self.answer)
@@ -79,6 +81,7 @@ def survey(tables: Tables, set_id: str, run_id: str, plan: Plan) -> list[Step]:
         stored = {
             (a.variant_id, a.repeat): a for a in reversed(answers.answered(tables, [agent_id] if agent_id else []))
         }
+        failed = answers.failed(tables, agent_id) if agent_id else set()
         steps.append(step := Step("agent", spec))
         for (version, variant_id, prompt), repeat in product(wordings, range(1, plan.repeats + 1)):
             if answer := stored.get((variant_id, repeat)):
@@ -86,7 +89,7 @@ def survey(tables: Tables, set_id: str, run_id: str, plan: Plan) -> list[Step]:
                 item = Item(version.id, variant_id, version.question.basis, answer.id)
                 to_judge.append((item, version.question, answer.outcome.text))
             else:
-                step.calls.append(Ask(variant_id, repeat, prompt))
+                step.calls.append(Ask(variant_id, repeat, prompt, (variant_id, repeat) in failed))
     answers.add_items(tables, set_id, (item for item, _, _ in to_judge))
     runs.include(tables, run_id, (item.id for item, _, _ in to_judge))
 
@@ -99,10 +102,12 @@ def survey(tables: Tables, set_id: str, run_id: str, plan: Plan) -> list[Step]:
             status = ratings.statuses(tables, criterion_id, rater_id) if criterion_id and rater_id else {}
             for item, question, text in to_judge:
                 if status.get(item.id, "failed") == "failed":
-                    step.calls.append(Judge(item.id, criterion, question, text))
+                    step.calls.append(Judge(item.id, criterion, question, text, item.id in status))
                 else:
                     step.stored += 1
                     step.no_verdict += status[item.id] in NO_VERDICT
+    for step in steps:
+        step.calls.sort(key=lambda call: call.failed_before)
     return steps
 
 

@@ -92,6 +92,12 @@ def answered(tables: Tables, agent_ids: Sequence[str]) -> list[Answer]:
     ]
 
 
+def failed(tables: Tables, agent_id: str) -> set[tuple[str, int]]:
+    """The variants and repeats on which a call to this agent has ever failed."""
+    sql = "SELECT variant_id, repeat FROM answers WHERE agent_id = $agent_id AND status = 'failed'"
+    return set(tables.rows(sql, agent_id=agent_id))
+
+
 def add_items(tables: Tables, set_id: str, items: Iterable[Item]) -> None:
     rows = {item.id: {"id": item.id, "set_id": set_id, **asdict(item)} for item in items}
     tables.append("items", list(rows.values()), unless_same=["id"])

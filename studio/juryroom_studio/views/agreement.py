@@ -37,7 +37,7 @@ def headline(found: Agreement, queue: pd.DataFrame) -> None:
         tile(
             "Disagreements settled",
             f"{settled:,} of {len(queue):,}",
-            "Rulings change the agents' scores below, never the agreement.",
+            "Rulings change the agents' final scores, never the agreement.",
         ),
     ]
     st.html(draw.tag("div", "jr-row", *tiles))
