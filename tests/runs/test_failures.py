@@ -48,6 +48,7 @@ def test_an_unreachable_server_leaves_nothing_behind(workspace, ask, run):
     [
         (Reply("No such model", 404, code="model_not_found"), "does not know the model openai/kind"),
         (Reply(status=404, raw=b"404 page not found"), "usually ends in /v1"),
+        (Reply(status=404, raw=b'{"detail": "Not Found"}'), "The cause: HTTP 404"),
         (Reply("You exceeded your current quota", 429, code="insufficient_quota"), "no credit"),
     ],
 )

@@ -47,7 +47,8 @@ def timed_out(error: BaseException | None) -> bool:
 
 def said(error: Exception) -> str:
     """The first line of an error, without any key from the environment."""
-    text = str(getattr(error, "message", "") or error).strip().partition("\n")[0] or type(error).__name__
+    text = str(getattr(error, "message", error)).strip().partition("\n")[0]
+    text = text or (f"HTTP {status}" if (status := getattr(error, "status", None)) else type(error).__name__)
     for name, value in os.environ.items():
         if _SECRET_NAME.search(name) and len(value) >= 8:
             text = text.replace(value, "[key]")

@@ -173,7 +173,7 @@ class Runner:
         left = sum(step.left for step in self._steps)
         no_verdict = sum(step.no_verdict for step in self._steps)
         progress = Progress(state, message, done, done + left, self._failed, no_verdict, download=download)
-        if state == "running" and self._cost_done:
+        if state == "running" and left and self._cost_done:
             cost = sum(step.left * step.spec.cost(step.role, self._concurrency) for step in self._steps)
             progress = replace(progress, seconds_left=cost * self._seconds_worked / self._cost_done)
         with self._database.write() as tables:
