@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import pytest
 
@@ -54,7 +55,9 @@ def test_a_run_outlives_its_launcher_while_others_use_the_workspace(workspace, s
 @pytest.mark.parametrize(("how", "state"), [("SIGKILL", "interrupted"), ("SIGINT", "stopped")])
 def test_an_ended_process_resumes_with_every_answer_once(workspace, server, ask, run, gate, how, state):
     ask(["Same?", "Same?", "C?", "D?", "E?", "F?"])
-    with subprocess.Popen(command(server), stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command(server), stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         wait_for_four(workspace)
         process.send_signal(getattr(signal, how))
         assert "Traceback" not in process.communicate(timeout=60)[1]

@@ -19,8 +19,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             output.note(str(refusal))
             return 1
     except KeyboardInterrupt:
-        print("\nInterrupted. All that was finished is stored.", file=sys.stderr)
-        return 130
+        print("\nInterrupted. All that was finished is stored.", file=sys.stderr, flush=True)
+        # An ordinary exit would wait for the threads of calls under way, which can take minutes.
+        os._exit(130)
     except BrokenPipeError:
         # The reader, such as `head`, has left; Python would complain again when it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
