@@ -178,7 +178,7 @@ class Runner:
             progress = replace(progress, seconds_left=cost * self._seconds_worked / self._cost_done)
         with self._database.write() as tables:
             if self._unsaved:
-                work.store(tables, self._set_id, self._id, self._steps[self._place].spec, self._unsaved)
+                work.store(tables, self._set_id, self._id, self._plan, self._steps[self._place].spec, self._unsaved)
             runs.report(tables, self._id, progress)
         self._unsaved = []
         self._on_progress(progress)

@@ -111,15 +111,17 @@ def survey(tables: Tables, set_id: str, run_id: str, plan: Plan) -> list[Step]:
     return steps
 
 
-def store(tables: Tables, set_id: str, run_id: str, spec: ModelSpec, results: Sequence[tuple[Call, Outcome]]) -> None:
+def store(
+    tables: Tables, set_id: str, run_id: str, plan: Plan, spec: ModelSpec, results: Sequence[tuple[Call, Outcome]]
+) -> None:
     """A model joins the set with its first result, so a mistyped name or address leaves nothing behind."""
     if asked := [(call, outcome) for call, outcome in results if isinstance(call, Ask)]:
         agent_id = members.specified(tables, "agents", set_id, spec.name, spec.to_json())
         answers.add_answers(tables, set_id, (Answer(c.variant_id, agent_id, c.repeat, o) for c, o in asked), run_id)
     if judged := [(call, outcome) for call, outcome in results if isinstance(call, Judge)]:
         rater_id = add_judge(tables, set_id, spec)
-        criteria = {call.criterion.name: call.criterion for call, _ in judged}
-        ids = {name: members.rubric_criterion(tables, set_id, criterion) for name, criterion in criteria.items()}
+        # All of them and in the rubric's order, whichever call happened to end first.
+        ids = {criterion.name: members.rubric_criterion(tables, set_id, criterion) for criterion in plan.criteria}
         ratings.add_ratings(tables, (Rating(c.item_id, ids[c.criterion.name], rater_id, o) for c, o in judged), run_id)
 
 
