@@ -9,6 +9,7 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.files.writers import EXTENSIONS
+from juryroom.scales import fold
 from juryroom.sets.summary import Imported
 from juryroom_studio import choices, draw, reads
 
@@ -50,8 +51,8 @@ def import_form(set_name: str | None) -> None:
 
 def show_set(name: str, summary: Imported | None = None) -> None:
     """Go to a set's questions, saying what has just been stored."""
-    stored = {" ".join(known.casefold().split()): known for known in reads.workspace().sets().name}
-    choices.put("set", stored.get(" ".join(name.casefold().split()), name))
+    stored = {fold(known): known for known in reads.workspace().sets().name}
+    choices.put("set", stored.get(fold(name), name))
     st.session_state.stored = summary
     st.rerun()
 
