@@ -27,6 +27,21 @@ def digest(*parts: object) -> str:
 
 
 @dataclass(frozen=True)
+class Level:
+    """A formality level. `description` tells a model how to write at it."""
+
+    name: str
+    description: str = ""
+
+
+DEFAULT_LEVELS = (
+    Level("formal", "Polite and precise, as in an official letter: full sentences, no contractions."),
+    Level("neutral", "Plain standard language, as in a textbook: neither stiff nor chatty."),
+    Level("casual", "Relaxed, as in a message to a friend: contractions and everyday words."),
+)
+
+
+@dataclass(frozen=True)
 class Question:
     """One version of a question. `key` is the id that users see, and stays the same across versions."""
 

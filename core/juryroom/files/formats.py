@@ -41,7 +41,7 @@ def load(source: Source) -> tuple[str, str, bytes]:
         raise JuryroomError(f"{name} is not a whole gzip file ({error}). Download or pack it again.") from error
     except OSError as error:
         raise JuryroomError(f"Cannot read {source}: {error.strerror}. Check the path.") from error
-    _check_size(name, len(data))
+    check_size(name, len(data))
     if not data.strip():
         raise JuryroomError(f"{name} is empty.")
     return name, Path(name.lower().removesuffix(".gz")).suffix, data
@@ -73,7 +73,7 @@ def sheets(name: str, data: bytes) -> list[list[Line]]:
     import openpyxl
 
     try:
-        _check_size(name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        check_size(name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in visible:
@@ -104,19 +104,18 @@ def parquet(name: str, data: bytes) -> list[tuple[int, Any]]:
     size = 0
     try:
         for batch in ParquetFile(io.BytesIO(data)).iter_batches(1000):
-            _check_size(name, size := size + batch.nbytes)
+            check_size(name, size := size + batch.nbytes)
             records += batch.to_pylist()
     except (pa.ArrowException, OSError) as error:
         raise JuryroomError(f"{name} is not a readable Parquet file ({error}). Write it again.") from error
     return list(enumerate(records, start=1))
 
 
-def json_records(name: str, text: str) -> list[tuple[int, Any]]:
-    """A list of objects, one object per line, or an object that holds one list of objects."""
+def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    """Each value in a JSON or JSONL text, with the line on which it starts."""
     # Numbers stay as typed: 1.10 is not 1.1 when it is a reference.
     decoder = json.JSONDecoder(parse_float=str, parse_int=str)
     space = re.compile(r"\s*")
-    found: list[tuple[int, Any]] = []
     line, start, end = 1, 0, 0
     while (gap := space.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
@@ -125,7 +124,12 @@ def json_records(name: str, text: str) -> list[tuple[int, Any]]:
         except (json.JSONDecodeError, RecursionError) as error:
             where, cause = getattr(error, "lineno", line), getattr(error, "msg", "nested too deeply")
             raise JuryroomError(f"{name}, line {where}, is not valid JSON ({cause}). Fix it and try again.") from error
-        found.append((line, value))
+        yield line, value
+
+
+def json_records(name: str, text: str) -> list[tuple[int, Any]]:
+    """A list of objects, one object per line, or an object that holds one list of objects."""
+    found = list(json_values(name, text))
     whole = found[0][1] if len(found) == 1 else None
     if isinstance(whole, dict):
         lists = [value for value in whole.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
@@ -136,6 +140,6 @@ def json_records(name: str, text: str) -> list[tuple[int, Any]]:
     return list(enumerate(whole, start=1)) if isinstance(whole, list) else found
 
 
-def _check_size(name: str, size: int) -> None:
+def check_size(name: str, size: int) -> None:
     if size > MOST_BYTES:
         raise JuryroomError(f"{name} holds more than {MOST_BYTES // 2**20} MB. Split it and import each part.")
