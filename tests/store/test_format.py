@@ -1,13 +1,21 @@
 """What users have stored depends on these values. To change one, add a migration that converts the data."""
 
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+
+from juryroom import Workspace
 from juryroom.models import specs
 from juryroom.records import Outcome, Question, digest
 from juryroom.store.answers import Answer, Item
+from juryroom.store.database import FILE_NAME
 from juryroom.store.migrations import MIGRATIONS
 
 
 def test_released_migrations_are_never_edited():
-    assert [digest(migration.split()) for migration in MIGRATIONS] == ["7d60c0b297bcd0fe"]
+    assert [digest(migration.split()) for migration in MIGRATIONS] == ["7d60c0b297bcd0fe", "b6a10d8d6ec4fdbf"]
 
 
 def test_ids_come_out_as_they_were_stored():
@@ -21,3 +29,24 @@ def test_ids_come_out_as_they_were_stored():
 def test_a_models_identity_has_only_the_settings_that_were_given():
     stored = {"name": "openai/x", "kind": "served", "source": "openai/x", "prompts": specs.PROMPTS}
     assert specs.parse("openai/x", "agent").to_json() == stored
+
+
+@pytest.mark.parametrize("number", [1])
+def test_a_workspace_of_an_earlier_format_opens_whole(tmp_path, number):
+    """formats/N.duckdb.xz was written by the release of format N, and N.json holds what that release exported."""
+    saved = Path(__file__).parent / "formats" / str(number)
+    then = json.loads(saved.with_suffix(".json").read_bytes())
+    (tmp_path / FILE_NAME).write_bytes(lzma.decompress(saved.with_suffix(".duckdb.xz").read_bytes()))
+    workspace = Workspace(tmp_path)
+    for name, rows in then["exports"].items():
+        kind, set_name = name.split()
+        getattr(workspace, f"export_{kind}")(tmp_path / "out.json", set_name)
+        now = json.loads((tmp_path / "out.json").read_bytes())
+        assert [{column: row[column] for column in rows[0]} for row in now] == rows
+
+    # No server is at that address: the same run must find every call already stored.
+    run = workspace.run(
+        "quiz", agents=["openai/agent"], judges=["openai/kind", "rule/contains"], base_url=then["base_url"]
+    )
+    assert (run.number, run.state, run.done) == (1, "done", 9)
+    assert workspace.save_questions(workspace.questions("quiz"), "quiz").unchanged == 2

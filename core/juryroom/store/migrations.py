@@ -82,4 +82,29 @@ CREATE TABLE run_progress (
 );
 """
 
-MIGRATIONS = [_FIRST_TABLES]
+_AUTHORING = f"""
+-- written is an ISO date, as precise as it is known: 2024, 2024-03 or 2024-03-05.
+ALTER TABLE questions ADD COLUMN source TEXT NOT NULL DEFAULT '';
+ALTER TABLE questions ADD COLUMN written TEXT NOT NULL DEFAULT '';
+ALTER TABLE questions ADD COLUMN private BOOLEAN NOT NULL DEFAULT false;
+
+-- A set's formality levels, in order. The highest seq counts; a set with no row has the default levels.
+CREATE TABLE levels (
+    seq BIGINT NOT NULL DEFAULT nextval('appended'), set_id TEXT NOT NULL,
+    names TEXT[] NOT NULL, descriptions TEXT[] NOT NULL, created {_NOW}
+);
+
+-- What became of each proposed rewording of the text `original`. Only the table variants feeds a run.
+CREATE TABLE drafts (
+    seq BIGINT NOT NULL DEFAULT nextval('appended'), set_id TEXT NOT NULL, key TEXT NOT NULL, level TEXT NOT NULL,
+    original TEXT NOT NULL, state TEXT NOT NULL, text TEXT NOT NULL, author TEXT NOT NULL, created {_NOW}
+);
+
+-- id is the digest of an original and its rewording. The shares are null if the texts were too long to check.
+CREATE TABLE entailments (id TEXT NOT NULL, set_id TEXT NOT NULL, forward DOUBLE, backward DOUBLE);
+
+-- The user's rubrics, which all sets share. One row per version; criteria is JSON.
+CREATE TABLE rubrics (name TEXT NOT NULL, version INTEGER NOT NULL, criteria TEXT NOT NULL, created {_NOW});
+"""
+
+MIGRATIONS = [_FIRST_TABLES, _AUTHORING]
