@@ -20,7 +20,7 @@ BARE = "(no instructions)"
 
 
 class PlainAdapter(dspy.Adapter):
-    """Fills the signature's one output with the reply's text, and adds the `response` itself."""
+    """Fills the signature's one output with the reply's text, and adds the `response` itself. Demos are turns."""
 
     def __call__(
         self, lm: Any, lm_kwargs: dict[str, Any], signature: Any, demos: list[Any], inputs: dict[str, Any]
@@ -29,10 +29,14 @@ class PlainAdapter(dspy.Adapter):
         return [{**self.parse(signature, response_text(response) or ""), "response": response}]
 
     def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Any:
-        texts = {name: inputs[name] for name in signature.input_fields}
-        body = next(iter(texts.values())) if len(texts) == 1 else tagged(texts)
+        def ask(values: Any) -> Any:
+            texts = {name: values[name] for name in signature.input_fields}
+            return Message.user(next(iter(texts.values())) if len(texts) == 1 else tagged(texts))
+
+        output = next(iter(signature.output_fields))
+        shown = [turn for demo in demos for turn in (ask(demo), Message.assistant(demo[output]))]
         bare = signature.instructions == BARE
-        return Prompt(system=None if bare else signature.instructions, messages=[Message.user(body)])
+        return Prompt(system=None if bare else signature.instructions, messages=[*shown, ask(inputs)])
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
         return {next(iter(signature.output_fields)): completion.encode(errors="replace").decode().strip()}

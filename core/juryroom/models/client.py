@@ -1,6 +1,7 @@
 """Open a model, and call it from any thread."""
 
 import gc
+import json
 import logging
 import os
 import threading
@@ -13,8 +14,9 @@ from juryroom.errors import JuryroomError
 from juryroom.models import failures, hub, programs, specs
 from juryroom.models.adapter import PlainAdapter
 from juryroom.models.catalog import Family
+from juryroom.models.rewriter import Entailment, Rewriter
 from juryroom.models.specs import ModelSpec, Role
-from juryroom.records import Criterion, Outcome, Question
+from juryroom.records import Criterion, Level, Outcome, Question
 
 ATTEMPTS = 4
 TIMEOUT_SECONDS = 300
@@ -54,6 +56,23 @@ class Client:
         if not question.references and specs.needs_reference(self.spec, self._family):
             return Outcome("skipped", "The question has no reference to compare the answer with.")
         return self._call(self._program(criterion), question=question, answer=answer)
+
+    def rewrite(self, question: Question, level: Level, attempt: int = 0) -> Outcome:
+        """A draft of the question's text at this level. Each later attempt looks for another wording."""
+        specs.check_fit(self.spec, self._family, None)
+        return self._call(Rewriter(embedded=self.spec.embedded), text=question.text, level=level, attempt=attempt)
+
+    def entailment(self, original: str, variant: str) -> tuple[float, float] | None:
+        """P(the original entails the variant) and the reverse; None if they are too long for the model."""
+        if self._family != "nli":
+            raise JuryroomError(f"{self.spec.name} is no entailment classifier. Use embedded/nli.")
+        outcome = self._call(Entailment(), original=original, variant=variant)
+        if outcome.status == "rated":
+            forward, backward = json.loads(outcome.text)
+            return forward, backward
+        if outcome.text.startswith(TOO_LONG):
+            return None
+        raise JuryroomError(f"{self.spec.name} could not compare the two wordings. {outcome.text}")
 
     def close(self) -> None:
         if self._lm:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +82,7 @@ class _Settings:
     temperature: float
     labels: tuple[str, ...]
     then: str
+    examples: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,7 @@ class TextEngine(Engine):
             request.config.temperature or 0.0,
             tuple(extensions.get("labels", ())),
             extensions.get("then", ""),
+            tuple(message.text or "" for message in request.messages[:-1]),
         )
         turns = [{"role": "system", "content": request.system}] if request.system else []
         turns += [{"role": message.role, "content": self._text(message.text or "")} for message in request.messages]
@@ -135,7 +138,7 @@ class TextEngine(Engine):
         return [responses[index] for index in range(len(jobs))]
 
     def _generate(self, jobs: Sequence[_Job], settings: _Settings) -> Iterator[Response]:
-        inputs = self._tokenizer.pad({"input_ids": [job.tokens for job in jobs]}, return_tensors="pt")
+        inputs = self._inputs([job.tokens for job in jobs], share=bool(settings.examples) and not self._seq2seq)
         head = self._model.get_output_embeddings()
         start = _LabelFirst(self._label_tokens(settings.labels), self._tokens(settings.then))
         sampling = {"temperature": settings.temperature, "top_k": 0, "top_p": 1.0} if settings.temperature else {}
@@ -161,6 +164,21 @@ class TextEngine(Engine):
                 usage=Usage(input_tokens=len(job.tokens), output_tokens=len(tokens[:end])),
                 provider_data={"probabilities": dict(zip(settings.labels, shares, strict=True))},
             )
+
+    def _inputs(self, rows: list[list[int]], *, share: bool) -> dict[str, Any]:
+        """With `share`, the rows' common start is read once: worked examples are most of a prompt."""
+        start = commonprefix([row[:-1] for row in rows]) if share and len(rows) > 1 else []
+        inputs = dict(self._tokenizer.pad({"input_ids": [row[len(start) :] for row in rows]}, return_tensors="pt"))
+        if not start:
+            return inputs
+        ids = torch.tensor([start])
+        with torch.inference_mode():
+            cache = self._model.base_model(ids, use_cache=True).cache
+            cache.batch_repeat_interleave(len(rows))
+        # The padding ends up in the middle, where the mask hides it just the same.
+        before = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+        joined = {name: torch.cat([part.expand(len(rows), -1), inputs[name]], dim=1) for name, part in before.items()}
+        return {**joined, "cache": cache}
 
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer(text, add_special_tokens=False)["input_ids"])

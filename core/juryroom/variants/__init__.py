@@ -1,0 +1,1 @@
+"""Formality variants: other wordings of a question."""
