@@ -1,0 +1,113 @@
+"""From a reader's samples to one flat record for each verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from string import ascii_uppercase
+
+from juryroom.errors import JuryroomError, counted, listed
+from juryroom.files.logs.samples import Record, Sample, is_secret, scrubbed, text
+from juryroom.files.questions import choice_problems
+from juryroom.files.ratings import UNNAMED_AGENT
+from juryroom.files.tables import check_rows
+
+_LONGEST_TAG = 40
+_MOST_TAG_VALUES = 60
+
+
+def flatten(name: str, samples: Sequence[Sample], agent: str | None) -> tuple[list[tuple[int, Record]], list[str]]:
+    check_rows(name, sum(len(sample.verdicts) for sample in samples), "ratings")
+    notes = [*_name_agent(name, samples, text(agent)), *_name_questions(samples), *_drop_unknown_scales(samples)]
+    _tag(samples)
+    records = []
+    for sample in samples:
+        item = _filled(_with_usable_choices(sample.fields))
+        records += [(sample.position, item | _filled(vars(verdict))) for verdict in sample.verdicts]
+        if not sample.verdicts:
+            records.append((sample.position, item))
+    if failed := sum(sample.fields.get("answer_status") == "failed" for sample in samples):
+        notes.append(f"{counted(failed, 'call')} to the agent failed: no verdict here, whatever the tool scored.")
+    raters = _grouped((verdict.criterion, verdict.rater) for sample in samples for verdict in sample.verdicts)
+    if raters:
+        found = listed(f"{criterion} ({listed(names)})" for criterion, names in raters.items())
+        notes.insert(0, f"Criteria and their raters: {found}.")
+    return records, notes
+
+
+def _filled(fields: Record) -> Record:
+    return {column: value for column, value in fields.items() if value or column.startswith("answer")}
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for group, member in dict.fromkeys(pairs):
+        groups[group].append(member)
+    return groups
+
+
+def _name_agent(name: str, samples: Sequence[Sample], given: str) -> list[str]:
+    slots = [(s.fields, column) for s in samples for column in ("agent", "agent_a", "agent_b") if column in s.fields]
+    agents = dict.fromkeys(fields[column] or UNNAMED_AGENT for fields, column in slots)
+    if given and len(agents) > 1:
+        raise JuryroomError(f"{name} holds several agents ({listed(agents)}). Leave out --agent.")
+    for fields, column in slots:
+        fields[column] = given or fields[column] or UNNAMED_AGENT
+    if UNNAMED_AGENT in agents and not given:
+        return [f'The log does not say who answered, so the agent is "{UNNAMED_AGENT}". Name it with --agent.']
+    return []
+
+
+def _name_questions(samples: Sequence[Sample]) -> list[str]:
+    """The data's own ids if each question has one; else its text; else, where texts repeat, its place."""
+    pairs = {(sample.key, sample.place) for sample in samples}
+    if len(pairs) == len({key for key, _ in pairs if key}) == len({place for _, place in pairs}):
+        for sample in samples:
+            sample.fields["question_id"] = sample.key
+        return []
+    wordings = [" ".join(sample.fields["question"].split()) for sample in samples]
+    places = _grouped(zip(wordings, (sample.place for sample in samples), strict=True))
+    for wording, sample in zip(wordings, samples, strict=True):
+        if not wording or len(places[wording]) > 1:
+            sample.fields["question_id"] = sample.place
+    return ["The data does not give each question an id of its own, so questions are matched by their text."]
+
+
+def _drop_unknown_scales(samples: Sequence[Sample]) -> list[str]:
+    known = {v.criterion for sample in samples for v in sample.verdicts if v.value or v.scale}
+    unknown = dict.fromkeys(v.criterion for sample in samples for v in sample.verdicts if v.criterion not in known)
+    for sample in samples:
+        sample.verdicts = [verdict for verdict in sample.verdicts if verdict.criterion in known]
+    return [f"Left out {counted(len(unknown), 'score')} with no verdict at all: {listed(unknown)}."] if unknown else []
+
+
+def _tag(samples: Sequence[Sample]) -> None:
+    """Metadata whose values are few and short."""
+    values = _grouped(
+        (key, text(value) if isinstance(value, str | bool) else "")
+        for sample in samples
+        for key, value in sample.metadata.items()
+    )
+    useful = {
+        key
+        for key, seen in values.items()
+        if not is_secret(key)
+        and not key.startswith("_")
+        and len(seen) <= _MOST_TAG_VALUES
+        and all(len(value) <= _LONGEST_TAG and "\n" not in value and scrubbed(value) == value for value in seen)
+    }
+    for sample in samples:
+        sample.fields["tags"] = [
+            text(f"{key}: {text(value)}")
+            for key, value in sample.metadata.items()
+            if key in useful and isinstance(value, str | bool) and text(value)
+        ]
+
+
+def _with_usable_choices(fields: Record) -> Record:
+    """Choices that a question cannot hold, or that its references do not name, are shown as context."""
+    fields = fields | {"references": [reference for reference in fields.get("references", ()) if reference]}
+    choices = fields.get("choices", [])
+    if all(choices) and not choice_problems(0, fields):
+        return fields
+    labels = ascii_uppercase if len(choices) <= len(ascii_uppercase) else range(1, len(choices) + 1)
+    lines = "\n".join(f"{label}) {choice}" for label, choice in zip(labels, choices, strict=False))
+    return fields | {"choices": [], "context": f"{fields.get('context', '')}\n\n{lines}".strip()}

@@ -1,0 +1,120 @@
+"""Inspect AI's logs, as an .eval archive or as JSON."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from juryroom.errors import counted
+from juryroom.files.logs import archive
+from juryroom.files.logs.inspect_scores import Score, Scorers, scores_of
+from juryroom.files.logs.recognise import ZIP
+from juryroom.files.logs.samples import Record, Sample, cause, parse, reading, text, texts
+
+_CUT_OFF = ("max_tokens", "model_length")
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """What is kept of a sample. `error` is that of a scorer; `graders` are the models that each scorer called."""
+
+    key: str
+    fields: Record
+    metadata: Record
+    scores: list[Score]
+    error: str
+    graders: dict[str, str]
+
+
+def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
+    parts = archive.members(name, data) if data.startswith(ZIP) else _parts(name, data)
+    _, header = next(parts)
+    with reading(name, "the header"):
+        run = header["eval"]
+        agent, dataset = text(run["model"]), run.get("dataset") or {}
+        size = int(dataset.get("samples") or 0)
+        planned = len(dataset.get("sample_ids") or ()) * int(run.get("config", {}).get("epochs") or 1)
+    attempts = []
+    dropped = 0
+    for part, sample in parts:
+        with reading(name, part):
+            if sample.get("invalidation") or _error(sample).startswith("CancelledError"):
+                dropped += 1
+            else:
+                attempts.append(_attempt(sample, agent))
+    attempts.sort(key=lambda one: (one.fields["repeat"], one.key.zfill(20) if one.key.isdecimal() else one.key))
+    with reading(name, "the header"):
+        graders = {scorer: model for one in attempts for scorer, model in one.graders.items()}
+        scorers = Scorers(header, graders, [score for one in attempts for score in one.scores])
+
+    # Inspect numbers the samples that have no id, and does so after any shuffle.
+    numbered = all(re.fullmatch(r"[1-9]\d{0,8}", one.key) and int(one.key) <= size for one in attempts)
+    samples = [
+        Sample(
+            n, one.key, "" if numbered else one.key, one.fields, one.metadata, scorers.verdicts(one.scores, one.error)
+        )
+        for n, one in enumerate(attempts, start=1)
+    ]
+    notes = scorers.notes
+    if (status := text(header.get("status", "started"))) != "success":
+        notes.append(f"The run did not finish: its status is {status}.")
+    if len(samples) + dropped < planned:
+        notes.append(f"The log holds {len(samples) + dropped:,} of the {planned:,} samples that were planned.")
+    if dropped:
+        notes.append(f"Left out {counted(dropped, 'sample')} that Inspect marks as cancelled or invalid.")
+    return samples, notes
+
+
+def _parts(name: str, data: bytes) -> Iterator[tuple[str, Any]]:
+    (log,) = parse(name, data)
+    yield "the header", log
+    for position, sample in enumerate(log.get("samples") or (), start=1):
+        yield f"sample {position}", sample
+
+
+def _attempt(sample: Record, agent: str) -> _Attempt:
+    attachments = sample.get("attachments") or {}
+    asked = sample["input"]
+    messages = [{"role": "user", "content": asked}] if isinstance(asked, str) else asked
+    said = [(message["role"], _content(message["content"], attachments)) for message in messages]
+    last = max((index for index, (role, _) in enumerate(said) if role == "user"), default=len(said) - 1)
+    question = said.pop(last)[1]
+    output, error, events = sample["output"], _error(sample), sample.get("events") or []
+    choice: Record = next(iter(output.get("choices") or ()), {})
+    failed = bool(error) and not _scoring_began(events)
+    cut_off = choice.get("stop_reason") in _CUT_OFF or sample.get("limit")
+    answer = _content(output.get("completion") or choice.get("message", {}).get("content", ""), attachments)
+    fields = {
+        "question": question,
+        "context": "\n\n".join(words if role == "system" else f"{role}: {words}" for role, words in said),
+        "references": texts(sample["target"]),
+        "choices": texts(sample.get("choices") or []),
+        "agent": agent,
+        "answer": error if failed else answer,
+        "answer_status": "failed" if failed else "cut off" if cut_off else "answered",
+        "repeat": int(sample["epoch"]),
+    }
+    spans = {e["id"]: text(e["name"]) for e in events if e["event"] == "span_begin" and e.get("type") == "scorer"}
+    graders = {spans[e["span_id"]]: text(e["model"]) for e in events if "model" in e and e.get("span_id") in spans}
+    scores = [] if failed else scores_of(sample.get("scores") or {})
+    return _Attempt(
+        text(sample["id"]), fields, {**(sample.get("metadata") or {})}, scores, "" if failed else error, graders
+    )
+
+
+def _error(sample: Record) -> str:
+    return cause(sample["error"]["message"]) if sample.get("error") else ""
+
+
+def _scoring_began(events: list[Record]) -> bool:
+    """Whether a sample's error came from a scorer, after the agent had answered."""
+    last = max((index for index, event in enumerate(events) if event["event"] == "error"), default=0)
+    return any(event.get("type") == "scorer" for event in events[:last])
+
+
+def _content(content: Any, attachments: Record) -> str:
+    if isinstance(content, str):
+        long = content.startswith("attachment://")
+        return text(attachments.get(content.removeprefix("attachment://"), content) if long else content)
+    shown = (part for part in content if part["type"] != "reasoning")
+    return "\n".join(_content(p["text"], attachments) if p["type"] == "text" else f"[{text(p['type'])}]" for p in shown)
