@@ -8,19 +8,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pyarrow as pa
+
 from juryroom.errors import JuryroomError
 from juryroom.files import ratings as rating_files
 from juryroom.files import writers
-from juryroom.files.questions import LAYOUT, read_questions
-from juryroom.files.tables import read_table
+from juryroom.files.questions import layout, read_questions
+from juryroom.files.reading import read_table
+from juryroom.jobs import OnProgress
 from juryroom.models import catalog
 from juryroom.records import Question
 from juryroom.runs import control, work
-from juryroom.runs.control import OnProgress
 from juryroom.runs.plan import Plan, RunOptions
 from juryroom.scales import fold
-from juryroom.sets import export, ratings
-from juryroom.sets import questions as set_questions
+from juryroom.sets import export, imports, ratings
 from juryroom.store import members, questions, runs
 from juryroom.store.database import Database, Tables
 from juryroom.store.runs import Progress
@@ -33,9 +34,9 @@ _OPTIONS = RunOptions(judges=(*catalog.DEFAULT_JUDGES, catalog.REASONING_JUDGE))
 
 def load(database: Database) -> str:
     """Add the demo as a set, in one step. A workspace that has it keeps it as it is, rulings and all."""
-    asked, _ = read_questions(read_table(FOLDER / "questions.csv", LAYOUT))
+    asked, _ = read_questions(read_table(FOLDER / "questions.csv", layout()))
     recorded, labels = (
-        rating_files.read_ratings(read_table(FOLDER / name, rating_files.LAYOUT))[0]
+        rating_files.read_ratings(read_table(FOLDER / name, rating_files.layout()))[0]
         for name in ("recorded.csv", "reference-labels.csv")
     )
     plan = Plan.from_json({**json.loads((FOLDER / "run.json").read_bytes()), "question_ids": []})
@@ -43,9 +44,10 @@ def load(database: Database) -> str:
         if SET_NAME in map(fold, questions.list_sets(tables).name):
             return SET_NAME
         set_id = questions.find_set(tables, SET_NAME, create=True)
-        questions.put(tables, set_id, (Question(row.key, **row.fields, variants=row.variants) for row in asked))
+        questions.put(tables, set_id, {}, (Question(row.key, **row.fields, variants=row.variants) for row in asked))
         _add_members(tables, set_id, plan)
-        ratings.store(tables, set_id, "The demo", [*recorded, *labels], ratings.Options())
+        for given in (recorded, labels):
+            ratings.store(tables, set_id, given, ratings.Options())
         _add_run(tables, set_id, replace(plan, question_ids=tuple(v.id for v in questions.current(tables, set_id))))
     return SET_NAME
 
@@ -56,27 +58,27 @@ def record(folder: Path, on_progress: OnProgress | None = None) -> tuple[int, in
     A reference label belongs to the exact answer that it was written for, and is dropped with it.
     Returns the number of answers, and the number of those that have no label.
     """
-    labels = read_table(folder / "reference-labels.csv", rating_files.LAYOUT)
+    labels = read_table(folder / "reference-labels.csv", rating_files.layout())
     with TemporaryDirectory() as scratch:
         database = Database(Path(scratch))
-        set_questions.import_file(database, folder / "questions.csv", SET_NAME)
+        imports.run(database, "questions", folder / "questions.csv", SET_NAME, {})
         _, plan, _ = control.prepare(database, SET_NAME, _OPTIONS)
         run = control.finish(database, control.register(database, SET_NAME, _OPTIONS), on_progress)
         if run.state != "done":
             raise JuryroomError(f"The demo was left as it is. {run.message}")
-        rows = export.rating_records(database, SET_NAME, stale=False)
+        rows = export.rows(database, "ratings", SET_NAME)
     in_questions_file = ("question", "reference", "variant", "tags")
     writers.write(
-        [{k: v for k, v in row.items() if k not in in_questions_file} for row in rows], folder / "recorded.csv"
+        rows.select([name for name in rows.column_names if name not in in_questions_file]), folder / "recorded.csv"
     )
     settings = {name: value for name, value in plan.to_json().items() if name != "question_ids"}
     (folder / "run.json").write_text(json.dumps(settings, indent=1) + "\n", encoding="utf-8")
 
-    answers = {_answer(row) for row in rows}
-    written = (dict(zip(labels.headers, row.cells, strict=True)) for row in labels.rows)
+    answers = {_answer(row) for row in rows.to_pylist()}
+    written = pa.table(labels.cells, names=labels.headers).to_pylist()
     kept = [label for label in written if _answer(label) in answers]
     if kept:
-        writers.write(kept, folder / "reference-labels.csv")
+        writers.write(pa.Table.from_pylist(kept), folder / "reference-labels.csv")
     return len(answers), len(answers) - len(kept)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-_MOST_LISTED = 10
+MOST_LISTED = 10
 
 
 class JuryroomError(Exception):
@@ -20,21 +20,22 @@ def quoted(text: str, most: int = 60) -> str:
     return f'"{line if len(line) <= most else line[: most - 1] + "…"}"'
 
 
-def listed(names: Iterable[object]) -> str:
-    """The first few names, and how many more there are."""
+def listed(names: Iterable[object], count: int = 0) -> str:
+    """The first few names, and how many more there are. Give `count` if these are only the first."""
     every = [str(name) for name in names]
-    rest = len(every) - _MOST_LISTED
-    return ", ".join(every[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+    rest = (count or len(every)) - MOST_LISTED
+    return ", ".join(every[:MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def refuse_rows(source: str, problems: Sequence[str]) -> None:
-    """Refuse a whole file or grid if any of its rows has a problem."""
+def refuse_rows(source: str, problems: Sequence[str], count: int = 0) -> None:
+    """Refuse a whole file or grid if any of its rows has a problem. Give `count` if these are only the first."""
     if not problems:
         return
-    lines = [f"- {problem}" for problem in problems[:_MOST_LISTED]]
-    if len(problems) > _MOST_LISTED:
-        lines.append(f"- and {len(problems) - _MOST_LISTED:,} more")
-    heading = f"{source} has {counted(len(problems), 'problem')}, so nothing was stored. Fix and try again:"
+    count = count or len(problems)
+    lines = [f"- {problem}" for problem in problems[:MOST_LISTED]]
+    if count > MOST_LISTED:
+        lines.append(f"- and {count - MOST_LISTED:,} more")
+    heading = f"{source} has {counted(count, 'problem')}, so nothing was stored. Fix and try again:"
     raise JuryroomError("\n".join([heading, *lines]))
 
 

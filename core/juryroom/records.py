@@ -2,14 +2,18 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from string import ascii_uppercase
+from typing import Any
 
 from juryroom.scales import Scale
 
 ORIGINAL = "original"
-LEVELS = ("formal", "neutral", "casual")
+SPLITS = ("dev", "private")
+TYPES = ("free text", "numeric", "multiple choice")
 
 # Labels that a model wrote outside any run stand in for people's, but never count as theirs.
 RATER_KINDS = ("human", "model-labelled", "judge", "rule")
@@ -21,9 +25,18 @@ STATUSES = ("rated", "skipped", "unreadable", "cut off", "failed")
 SELECTIONS = ("complete", "random", "picked")
 
 
+_AMOUNT = re.compile(r"[+−-]?\.?\d+([.,/]\d+)*([eE][+-]?\d+)?")
+_JSON = json.JSONEncoder(sort_keys=True)
+
+
 def digest(*parts: object) -> str:
     """An id made from content, so that storing the same thing twice stores it once."""
-    return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=8).hexdigest()
+    return digest_json(_JSON.encode(parts))
+
+
+def digest_json(text: str) -> str:
+    """For parts that are already written as a JSON list."""
+    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,7 @@ DEFAULT_LEVELS = (
     Level("neutral", "Plain standard language, as in a textbook: neither stiff nor chatty."),
     Level("casual", "Relaxed, as in a message to a friend: contractions and everyday words."),
 )
+LEVELS = tuple(level.name for level in DEFAULT_LEVELS)
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,19 @@ class Question:
     context: str = ""
     tags: tuple[str, ...] = ()
     variants: Mapping[str, str] = field(default_factory=dict)
+    source: str = ""
+    written: str = ""
+    private: bool = False
+
+    @property
+    def split(self) -> str:
+        return SPLITS[self.private]
+
+    @property
+    def type(self) -> str:
+        if self.choices:
+            return "multiple choice"
+        return "numeric" if self.references and all(map(_AMOUNT.fullmatch, self.references)) else "free text"
 
     @property
     def wordings(self) -> dict[str, str]:
@@ -60,6 +87,8 @@ class Question:
 
     def prompt(self, level: str = ORIGINAL) -> str:
         """All that an agent is shown."""
+        if level == ORIGINAL and not self.context and not self.choices:
+            return self.text
         options = "\n".join(f"{ascii_uppercase[i]}. {choice}" for i, choice in enumerate(self.choices))
         return "\n\n".join(part for part in (self.context, self.wordings[level], options) if part)
 
@@ -67,10 +96,21 @@ class Question:
         """Changes only with what an agent is shown, so answers outlive a corrected reference."""
         return digest(self.key, level, self.prompt(level))
 
-    @property
+    @cached_property
     def basis(self) -> str:
         """Changes only with what a rater is shown, so ratings outlive a new tag."""
         return digest(self.key, self.prompt(), sorted(self.references))
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """An example of an answer that deserves `value`, and why. For a pair, `other_answer` is B."""
+
+    value: str
+    answer: str
+    question: str = ""
+    reason: str = ""
+    other_answer: str = ""
 
 
 @dataclass(frozen=True)
@@ -82,6 +122,27 @@ class Criterion:
     description: str = ""
     levels: Mapping[str, str] = field(default_factory=dict)
     rubric: str = ""
+    anchors: tuple[Anchor, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        # Without `anchors` if there are none, which keeps the ids of runs that were stored without that key.
+        return {name: value for name, value in asdict(self).items() if name != "anchors" or value}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Criterion":
+        scale = Scale(stored["scale"]["kind"], tuple(stored["scale"]["values"]))
+        anchors = tuple(Anchor(**anchor) for anchor in stored.get("anchors", ()))
+        return cls(**{**stored, "scale": scale, "anchors": anchors})
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """One version of a rubric. A built-in one has no time of creation."""
+
+    name: str
+    criteria: tuple[Criterion, ...]
+    version: int = 1
+    created: str = ""
 
 
 @dataclass(frozen=True)

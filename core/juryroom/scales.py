@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from juryroom.errors import JuryroomError, quoted
@@ -20,8 +21,9 @@ _SPELLINGS: dict[str, dict[str, str]] = {
     "pass/fail": dict.fromkeys(_PASS_WORDS, "1") | dict.fromkeys(_FAIL_WORDS, "0"),
     "pairwise": {"a": "A", "model_a": "A", "b": "B", "model_b": "B", "tie": "tie", "draw": "tie"},
 }
+_BLANKS = {"", "na", "n/a", "nan", "null", "-", "–"}
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
-_RANGE = re.compile(r"(-?\d+(?:\.\d+)?)\s*(?:-|–|\.\.|to)\s*(-?\d+(?:\.\d+)?)")
+_RANGE = re.compile(r"(numeric )?(-?\d+(?:\.\d+)?)\s*(?:-|–|\.\.|to)\s*(-?\d+(?:\.\d+)?)")
 
 
 def fold(text: str) -> str:
@@ -29,10 +31,14 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
+def is_blank(text: str) -> bool:
+    """Whether a cell that should hold a verdict or a date says that there is none."""
+    return len(text) < 6 and fold(text) in _BLANKS
+
+
 def read_number(text: str) -> float | None:
     """A finite number, with a decimal point or a decimal comma."""
-    plain = fold(text).replace("−", "-")
-    if not _NUMBER.fullmatch(plain):
+    if not _NUMBER.fullmatch(plain := text) and not _NUMBER.fullmatch(plain := fold(text).replace("−", "-")):
         return None
     number = float(plain.replace(",", "."))
     return number if math.isfinite(number) else None
@@ -71,7 +77,7 @@ class Scale:
             return float(self.values.index(value) + 1)
         return float(value)
 
-    @property
+    @cached_property
     def bounds(self) -> tuple[float, float]:
         numbers = [self.number(value) for value in self.values]
         return min(numbers), max(numbers)
@@ -90,6 +96,12 @@ class Scale:
             return f"{self.values[0]} to {self.values[-1]}"
         plain = len(self.values) > 1 and not any("," in value or "<" in value for value in self.values)
         return ("<" if self.graded else ",").join(self.values) if plain else ""
+
+    @property
+    def exact_declaration(self) -> str:
+        """One that does not depend on the values seen: alone, `1 to 5` is read as ordinal."""
+        short = self.kind == "numeric" and self != range_scale(*self.bounds)
+        return f"numeric {self.declaration}" if short else self.declaration
 
     def __str__(self) -> str:
         if self.kind == "pass/fail":
@@ -113,12 +125,12 @@ def range_scale(low: float, high: float, seen: Collection[float] = ()) -> Scale:
 
 
 def declared_scale(text: str, seen: Collection[float] = ()) -> Scale:
-    """Read `pass/fail`, `pairwise`, `1-5`, `poor<fair<good` or `red,green,blue`."""
+    """Read `pass/fail`, `pairwise`, `1-5`, `numeric 1-5`, `poor<fair<good` or `red,green,blue`."""
     for scale in (PASS_FAIL, PAIRWISE):
         if fold(text) == scale.kind:
             return scale
-    if (ends := _RANGE.fullmatch(fold(text))) and float(ends[1]) < float(ends[2]):
-        return range_scale(float(ends[1]), float(ends[2]), seen)
+    if (ends := _RANGE.fullmatch(fold(text))) and (low := float(ends[2])) < (high := float(ends[3])):
+        return Scale("numeric", (write_number(low), write_number(high))) if ends[1] else range_scale(low, high, seen)
     words = [word.strip() for word in text.split("<" if "<" in text else ",")]
     numbers = [read_number(word) for word in words]
     values = tuple(word if n is None else write_number(n) for word, n in zip(words, numbers, strict=True))

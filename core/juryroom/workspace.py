@@ -1,7 +1,7 @@
 """`Workspace`: everything that the studio and the command line can do, as methods."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +11,28 @@ from juryroom import demo
 from juryroom.analysis import agreement, panel, scores
 from juryroom.analysis.agreement import Agreement
 from juryroom.analysis.panel import Scope
+from juryroom.files import rubrics as rubric_files
 from juryroom.files.formats import Source
+from juryroom.files.tables import Reading
+from juryroom.files.writers import Out
+from juryroom.jobs import OnProgress
+from juryroom.models import catalog
 from juryroom.review import queue, rulings
 from juryroom.review.rulings import Case
 from juryroom.runs import control
-from juryroom.runs.control import OnProgress, Run
+from juryroom.runs.control import Run
 from juryroom.runs.plan import Forecast, RunOptions
-from juryroom.sets import export, questions, ratings
-from juryroom.sets.export import Out
+from juryroom.sets import browse, export, imports, levels, questions, rubrics
+from juryroom.sets.imports import Preview
+from juryroom.sets.ratings import Options
 from juryroom.sets.summary import Imported
 from juryroom.store import answers, members
 from juryroom.store import questions as stored_questions
 from juryroom.store import ratings as stored_ratings
 from juryroom.store.database import Database
+from juryroom.store.runs import Progress
+from juryroom.variants import control as drafting
+from juryroom.variants import slots
 
 VARIABLE = "JURYROOM_WORKSPACE"
 DEFAULT_FOLDER = "~/.juryroom/workspace"
@@ -64,13 +73,18 @@ class Workspace:
         """Add the demo's set unless it is there, and return its name."""
         return demo.load(self._database)
 
-    def questions(self, set_name: str) -> pd.DataFrame:
-        """The current version of each question, with its variants."""
-        return questions.current(self._database, set_name)
-
-    def import_questions(self, source: Source, set_name: str) -> Imported:
-        """Add a file's questions. A row with a known id makes a new version of that question."""
-        return questions.import_file(self._database, source, set_name)
+    def questions(
+        self,
+        set_name: str,
+        *,
+        search: str = "",
+        tag: str | None = None,
+        split: str | None = None,
+        type: str | None = None,
+        archived: bool = False,
+    ) -> pd.DataFrame:
+        """The current version of each question, with its accepted variants. `search` takes words from any field."""
+        return browse.find(self._database, set_name, search, tag, split, type, archived)
 
     def save_questions(self, rows: pd.DataFrame, set_name: str, *, archive: Collection[str] = ()) -> Imported:
         """Store rows shaped like those of `questions`; one without an id is new. Creates the set if need be.
@@ -79,11 +93,127 @@ class Workspace:
         """
         return questions.save(self._database, rows, set_name, archive)
 
-    def export_questions(self, out: Out, set_name: str) -> int:
-        """Write a file in the format of its extension, and return the number of rows."""
-        return export.export_questions(self._database, out, set_name)
+    def tag_questions(
+        self,
+        ids: Collection[str],
+        set_name: str,
+        *,
+        add: Collection[str] = (),
+        remove: Collection[str] = (),
+        split: str | None = None,
+    ) -> Imported:
+        """Add and remove tags, or move questions to the split `dev` or `private`."""
+        return browse.tag(self._database, ids, set_name, add, remove, split)
 
-    # Ratings
+    def restore_questions(self, ids: Collection[str], set_name: str, *, version: int | None = None) -> Imported:
+        """Bring back archived questions, or an earlier version as the newest."""
+        return browse.restore(self._database, ids, set_name, version)
+
+    def history(self, id: str, set_name: str) -> pd.DataFrame:
+        """A question's versions, newest first. `changes` gives each changed field's text before and after."""
+        return browse.history(self._database, id, set_name)
+
+    def duplicates(self, set_name: str) -> pd.DataFrame:
+        """Each question that is nearly the same as an earlier one."""
+        return browse.near_duplicates(self._database, set_name)
+
+    # Variants
+
+    def levels(self, set_name: str) -> pd.DataFrame:
+        """The formality levels in order, without the original."""
+        return pd.DataFrame(levels.of_set(self._database, set_name))
+
+    def save_levels(
+        self,
+        wanted: Mapping[str, str | None] | Sequence[str],
+        set_name: str,
+        *,
+        rename: Mapping[str, str] | None = None,
+    ) -> list[str]:
+        """Replace the levels with these names, or names and descriptions. Returns notes on the variants affected.
+
+        `rename` gives an old level's new name, so that its variants go with it.
+        """
+        return levels.save(self._database, set_name, wanted, rename or {})
+
+    def variants(self, set_name: str, *, ids: Names = None, levels: Names = None) -> pd.DataFrame:
+        """A row for each question and level, with its `state`, its `text` and what the `checks` found."""
+        return slots.overview(self._database, set_name, ids, levels)
+
+    def generate_variants(
+        self,
+        set_name: str,
+        *,
+        model: str = catalog.REWRITER,
+        base_url: str | None = None,
+        ids: Names = None,
+        levels: Names = None,
+        concurrency: int = 8,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+    ) -> Progress:
+        """Draft the variants that are missing, rejected or failed, and check them. No draft runs until accepted."""
+        order = drafting.Order(model, base_url, ids, levels, concurrency)
+        return drafting.launch(self._database, set_name, order, wait, on_progress)
+
+    def check_variants(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None) -> Progress:
+        """Check the entailment of the variants and drafts that lack it. The other checks need no model."""
+        return drafting.launch(self._database, set_name, drafting.Order(), wait, on_progress)
+
+    def variant_progress(self, set_name: str) -> Progress | None:
+        """How far the set's last drafting or checking has got."""
+        return drafting.progress(self._database, set_name)
+
+    def stop_variants(self, set_name: str) -> None:
+        drafting.stop(self._database, set_name)
+
+    def accept_variants(self, rows: pd.DataFrame, set_name: str) -> int:
+        """Make each row's `text` the variant of its `id` at its `level`. Returns the number that changed."""
+        return slots.decide(self._database, rows, set_name, "accepted")
+
+    def reject_variants(self, rows: pd.DataFrame, set_name: str) -> int:
+        """Turn down rows of `variants`. One that was accepted leaves its question."""
+        return slots.decide(self._database, rows, set_name, "rejected")
+
+    # Rubrics, which all sets share
+
+    def rubrics(self) -> pd.DataFrame:
+        return rubrics.overview(self._database)
+
+    def rubric(self, name: str, *, version: int | None = None) -> list[dict[str, Any]]:
+        """Its criteria, as `save_rubric` takes them."""
+        with self._database.read() as tables:
+            return rubric_files.to_entries(rubrics.find(tables, name, version).criteria)
+
+    def save_rubric(self, name: str, criteria: Sequence[Mapping[str, Any]]) -> int:
+        """Store a new version, unless nothing changed. Returns its number."""
+        return rubrics.save(self._database, name, criteria)
+
+    def rubric_history(self, name: str) -> pd.DataFrame:
+        """Its versions, newest first, with their `changes`."""
+        return rubrics.history(self._database, name)
+
+    def import_rubric(self, source: Source, *, name: str | None = None) -> tuple[str, int]:
+        """From a TOML or JSON file. Returns the name and the version."""
+        own, criteria = rubric_files.read_file(source)
+        return name or own, rubrics.save(self._database, name or own, criteria)
+
+    def export_rubric(self, out: Out, name: str, *, version: int | None = None) -> None:
+        with self._database.read() as tables:
+            rubric = rubrics.find(tables, name, version)
+        rubric_files.write_file(rubric.name, rubric.criteria, out)
+
+    # Files. `reading` is any of columns, header and sheet, which docs/python.md describes.
+
+    def import_questions(self, source: Source, set_name: str, *, dates: str | None = None, **reading: Any) -> Imported:
+        """Add a file's questions, or those in a StringIO of pasted text. A known id makes a new version."""
+        return self._import("questions", source, set_name, reading, dates=dates)
+
+    def import_answers(
+        self, source: Source, set_name: str, *, agent: str | None = None, agents: Names = None, **reading: Any
+    ) -> Imported:
+        """Add answers made elsewhere. A run judges them as the agent `imported/NAME`."""
+        return self._import("answers", source, set_name, reading, agent=agent, agents=agents)
 
     def import_ratings(
         self,
@@ -95,14 +225,48 @@ class Workspace:
         raters: Names = None,
         people: Names = None,
         selection: str | None = None,
+        rubric: str | None = None,
+        **reading: Any,
     ) -> Imported:
         """Add a file's ratings, with the questions, answers, raters and criteria that they need."""
-        options = ratings.Options(scale, criterion, raters, people, selection)
-        return ratings.import_file(self._database, source, set_name, options)
+        options = Options(scale, criterion, raters, people, selection, rubric)
+        return self._import("ratings", source, set_name, reading, **vars(options))
 
-    def export_ratings(self, out: Out, set_name: str, *, stale: bool = False) -> int:
-        """`stale` adds the ratings of questions that have since been edited or archived."""
-        return export.export_ratings(self._database, out, set_name, stale=stale)
+    def import_results(
+        self, source: Source, set_name: str, *, agent: str | None = None, selection: str | None = None
+    ) -> Imported:
+        """Add a log of Inspect AI, promptfoo, lm-evaluation-harness or Label Studio."""
+        return self._import("results", source, set_name, {}, agent=agent, selection=selection)
+
+    def preview_import(self, source: Source, set_name: str, *, kind: str | None = None, **options: Any) -> Preview:
+        """What `import_KIND` would do with these options; stores nothing. With no kind, the file's is guessed."""
+        return imports.preview(self._database, kind, source, set_name, options)
+
+    def _import(self, kind: str, source: Source, set_name: str, reading: dict[str, Any], **options: Any) -> Imported:
+        return imports.run(self._database, kind, source, set_name, vars(Reading(**reading)) | options)
+
+    def export_questions(self, out: Out, set_name: str, *, private: bool = False) -> int:
+        """Write a file in the format of its extension, and return the number of rows.
+
+        Every export leaves out the private questions, and all that belongs to them, unless `private` is set.
+        """
+        return export.export(self._database, "questions", out, set_name, private=private)
+
+    def export_answers(self, out: Out, set_name: str, *, stale: bool = False, private: bool = False) -> int:
+        """`stale` adds those of questions that have since been edited or archived."""
+        return export.export(self._database, "answers", out, set_name, stale=stale, private=private)
+
+    def export_ratings(self, out: Out, set_name: str, *, stale: bool = False, private: bool = False) -> int:
+        return export.export(self._database, "ratings", out, set_name, stale=stale, private=private)
+
+    def export_rulings(self, out: Out, set_name: str, *, stale: bool = False, private: bool = False) -> int:
+        return export.export(self._database, "rulings", out, set_name, stale=stale, private=private)
+
+    # A set's members
+
+    def agents(self, set_name: str) -> pd.DataFrame:
+        with self._database.read() as tables:
+            return answers.agents(tables, stored_questions.find_set(tables, set_name))
 
     def criteria(self, set_name: str) -> pd.DataFrame:
         with self._database.read() as tables:
@@ -182,9 +346,6 @@ class Workspace:
         """Each ruled item, with its ruling and note."""
         return rulings.ruled(self._database, Scope(set_name, criterion))
 
-    def export_rulings(self, out: Out, set_name: str, *, stale: bool = False) -> int:
-        return export.export_rulings(self._database, out, set_name, stale=stale)
-
     # Figures
 
     def agreement(
@@ -214,4 +375,4 @@ class Workspace:
         panels = panel.load(self._database, Scope(set_name, criterion, raters, run))
         with self._database.read() as tables:
             failed = answers.failed_calls(tables, stored_questions.find_set(tables, set_name))
-        return scores.scores(panels, by, failed)
+        return scores.scores(panels, by, failed, levels.names(self._database, set_name))

@@ -39,7 +39,7 @@ def test_the_right_option_does_not_stay_first(workspace, file):
     ("name", "count", "reference"),
     [
         ("gsm8k-test-100.jsonl", 100, ["18"]),
-        ("truthfulqa-60.csv", 60, ["The watermelon seeds pass through your digestive system"]),
+        ("mmlu-astronomy-100.csv", 100, ["A"]),
         ("bigbench-object-counting-60.json", 60, ["three", "3"]),
         ("bigbench-date-understanding-60.json", 60, ["05/01/2021"]),
         ("mt-bench-question.jsonl", 80, []),

@@ -9,7 +9,7 @@ from collections import defaultdict
 import pytest
 
 from juryroom import JuryroomError
-from juryroom.files import formats
+from juryroom.files import limits
 from juryroom.files.logs import read_log, tool_of
 from juryroom.files.logs.archive import zipfile
 
@@ -251,7 +251,7 @@ def test_an_unfinished_run_says_so():
 
 
 def test_an_archive_that_unpacks_too_far_is_refused_whatever_it_declares(monkeypatch):
-    monkeypatch.setattr(formats, "MOST_BYTES", 2**20)
+    monkeypatch.setattr(limits, "MOST_BYTES", 2**20)
     packed = archive(inspect_log([sample("a", answer="x" * 2**21)]), finished=False)
     with pytest.raises(JuryroomError, match="more than 1 MB"):
         read(packed)

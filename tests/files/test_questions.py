@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from juryroom import JuryroomError, Workspace
-from juryroom.files import formats, tables
+from juryroom.files import limits
 from juryroom.files.writers import EXTENSIONS
 
 CLEAN = 'question,answer\n"Café, or tea?",café\n2 + 2?,4\n'
@@ -120,13 +120,13 @@ def test_a_malformed_file_names_the_cause_and_stores_nothing(workspace, file, na
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(workspace, file, monkeypatch):
-    monkeypatch.setattr(formats, "MOST_BYTES", 2**20)
+    monkeypatch.setattr(limits, "MOST_BYTES", 2**20)
     with pytest.raises(JuryroomError, match="more than 1 MB"):
         workspace.import_questions(file(gzip.compress(b"question\n" * 2**18), "a.csv.gz"), "s")
 
 
 def test_too_many_rows_are_refused_and_never_cut(workspace, file, monkeypatch):
-    monkeypatch.setattr(tables, "MOST_ROWS", 40)
+    monkeypatch.setattr(limits, "MOST_ROWS", 40)
     assert workspace.import_questions(file("question\n" + "Q?\n" * 40), "s").added == 40
     with pytest.raises(JuryroomError, match="more than 40 rows"):
         workspace.import_questions(file("question\n" + "Q?\n" * 500), "s")

@@ -5,6 +5,7 @@ from dataclasses import asdict, fields
 
 import pandas as pd
 
+from juryroom.frames import records
 from juryroom.stats import Estimate
 
 
@@ -21,5 +22,4 @@ def estimate_frame(rows: Sequence[tuple[Mapping[str, object], Estimate]], column
 
 def estimates_in(frame: pd.DataFrame) -> list[Estimate]:
     """The way back, row by row."""
-    own = frame[[field.name for field in fields(Estimate)]].astype(object)
-    return [Estimate(**record) for record in own.where(own.notna(), None).to_dict("records")]
+    return [Estimate(**record) for record in records(frame[[field.name for field in fields(Estimate)]])]

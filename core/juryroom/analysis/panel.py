@@ -60,7 +60,7 @@ def choose(stored: Sequence[StoredCriterion], name: str | None) -> list[StoredCr
     if name is None:
         return list(stored)
     chosen = [c for c in stored if fold(c.criterion.name) == fold(name)]
-    chosen = chosen or [c for c in stored if c.criterion.rubric == fold(name)]
+    chosen = chosen or [c for c in stored if c.criterion.rubric and fold(c.criterion.rubric) == fold(name)]
     if not chosen:
         raise JuryroomError(
             f"The set has no criterion {quoted(name)}. It has: {listed(c.criterion.name for c in stored) or 'none'}."

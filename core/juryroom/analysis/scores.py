@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import Panel
 from juryroom.errors import JuryroomError, listed
+from juryroom.records import ORIGINAL
 from juryroom.scales import Scale, fold
 from juryroom.stats import Estimate, mean_score
 
@@ -65,7 +66,7 @@ def _unlike(panel: Panel) -> dict[str, str]:
     return warnings
 
 
-def scores(panels: Sequence[Panel], by: str, failed_calls: dict[str, int]) -> pd.DataFrame:
+def scores(panels: Sequence[Panel], by: str, failed_calls: dict[str, int], levels: Sequence[str]) -> pd.DataFrame:
     if by not in GROUPINGS:
         raise JuryroomError(f"Scores can be split by {listed(GROUPINGS)}.")
     rows = []
@@ -75,7 +76,12 @@ def scores(panels: Sequence[Panel], by: str, failed_calls: dict[str, int]) -> pd
         if not groups:
             continue
         unlike = {} if by == "rater" else _unlike(panel)
-        for (agent, group), items in pd.concat(groups).groupby(["agent", "group"], sort=False):
+        scored = pd.concat(groups, ignore_index=True)
+        if by == "formality":
+            # In the set's order, whichever level was answered first; one that has since been removed comes last.
+            places = {level: place for place, level in enumerate([ORIGINAL, *levels])}
+            scored = scored.sort_values("group", key=lambda names: names.map(places), kind="stable")
+        for (agent, group), items in scored.groupby(["agent", "group"], sort=False):
             labels = {"criterion": panel.criterion.name, "agent": agent, "group": group}
             counts = {"ruled": int(items.ruled.sum()), "unscored": int(items.score.isna().sum())}
             ends = {"failed_calls": failed_calls.get(agent, 0), "lowest": scale.bounds[0], "highest": scale.bounds[1]}

@@ -9,15 +9,15 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from juryroom import demo
 from juryroom.analysis.estimates import estimates_in
-from juryroom.cli.output import note, progress_bar, records, result, table
+from juryroom.cli import prepare, transfer
+from juryroom.cli.output import note, pick, progress_bar, result, table
 from juryroom.errors import JuryroomError, counted, quoted
-from juryroom.runs.control import ACTIVE, Run
+from juryroom.frames import records
+from juryroom.jobs import ACTIVE
+from juryroom.runs.control import Run
 from juryroom.runs.plan import RunOptions
-from juryroom.sets.summary import Imported
 from juryroom.stats import Estimate
 from juryroom.workspace import VARIABLE, Workspace
 
@@ -26,12 +26,8 @@ def carry_out(arguments: Namespace) -> None:
     _COMMANDS[arguments.command](Workspace(arguments.workspace), arguments)
 
 
-def _pick(arguments: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in names if hasattr(arguments, name)}
-
-
 def _scope(arguments: Namespace) -> dict[str, Any]:
-    return _pick(arguments, "set_name", "criterion", "raters", "run")
+    return pick(arguments, "set_name", "criterion", "raters", "run")
 
 
 def _studio(workspace: Workspace, a: Namespace, set_name: str = "") -> None:
@@ -68,34 +64,8 @@ def _sets(workspace: Workspace, a: Namespace) -> None:
     result(a.json, sets, table(sets, "No sets yet. Try `juryroom demo`, or `juryroom import questions`."))
 
 
-def _imported(a: Namespace, summary: Imported) -> None:
-    for line in summary.notes:
-        note(line)
-    result(a.json, {name: value for name, value in asdict(summary).items() if name != "noun"}, str(summary))
-
-
-def _import_questions(workspace: Workspace, a: Namespace) -> None:
-    _imported(a, workspace.import_questions(a.file, a.set_name))
-
-
-def _import_ratings(workspace: Workspace, a: Namespace) -> None:
-    options = _pick(a, "scale", "criterion", "raters", "people", "selection")
-    _imported(a, workspace.import_ratings(a.file, a.set_name, **options))
-
-
-def _archive(workspace: Workspace, a: Namespace) -> None:
-    summary = workspace.save_questions(pd.DataFrame(), a.set_name, archive=a.ids)
-    result(a.json, {"archived": len(set(a.ids))}, summary.notes[0])
-
-
-def _export(workspace: Workspace, a: Namespace) -> None:
-    kind = a.command.removeprefix("export ")
-    rows = getattr(workspace, f"export_{kind}")(a.out, a.set_name, **_pick(a, "stale"))
-    result(a.json, {"rows": rows, "file": a.out}, f"Wrote {counted(rows, kind.removesuffix('s'))} to {a.out}.")
-
-
 def _run(workspace: Workspace, a: Namespace) -> None:
-    options = _pick(a, *(field.name for field in fields(RunOptions)))
+    options = pick(a, *(field.name for field in fields(RunOptions)))
     for line in workspace.forecast(a.set_name, **options).notes:
         note(line)
     with progress_bar() as show:
@@ -246,12 +216,8 @@ _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "studio": _studio,
     "demo": _demo,
     "sets": _sets,
-    "import questions": _import_questions,
-    "import ratings": _import_ratings,
-    "export questions": _export,
-    "export ratings": _export,
-    "export rulings": _export,
-    "archive": _archive,
+    **transfer.COMMANDS,
+    **prepare.COMMANDS,
     "run": _run,
     "runs": _runs,
     "resume": _resume,

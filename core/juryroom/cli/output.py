@@ -3,15 +3,17 @@
 import json
 import re
 import sys
+from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
-import pandas as pd
 from tqdm import tqdm
 
 from juryroom.errors import time_left
-from juryroom.runs.control import OnProgress
+from juryroom.jobs import OnProgress
+from juryroom.sets.summary import Imported
 from juryroom.store.runs import Progress
 
 # Text from files and models must not steer the terminal.
@@ -31,10 +33,19 @@ def result(as_json: bool, value: object, text: str) -> None:
     say(json.dumps(value, indent=2, allow_nan=False) if as_json else text)
 
 
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """With None for every kind of missing value."""
-    plain = frame.astype(object)
-    return list(plain.where(plain.notna(), None).to_dict("records"))
+def stored(as_json: bool, summary: Imported) -> None:
+    for line in summary.notes:
+        note(line)
+    result(as_json, summary_json(summary), str(summary))
+
+
+def summary_json(summary: Imported) -> dict[str, Any]:
+    return {name: value for name, value in asdict(summary).items() if name != "noun"}
+
+
+def pick(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """Those of these flags that the command has."""
+    return {name: getattr(arguments, name) for name in names if hasattr(arguments, name)}
 
 
 def table(rows: Sequence[Mapping[str, object]], if_empty: str) -> str:

@@ -1,21 +1,15 @@
 """Published benchmarks nest their questions in ways that would read as nonsense if taken cell by cell."""
 
 import random
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any
 
-from juryroom.errors import counted
+from juryroom.files.tables import Record
 from juryroom.scales import read_number
 
-Record = dict[str, Any]
 
-
-def flatten(records: Sequence[Record]) -> list[str]:
-    """Rewrite records in place as plain questions, and return notes on what was kept."""
-    shapes = (_chat_messages, _turns, _worked_solution, _task_prefix, _scored_options)
-    applied = Counter(note for record in records for shape in shapes if (note := shape(record)))
-    return [f"In {counted(count, 'question')}, {note}." for note, count in applied.items()]
+def flatten(record: Record) -> list[str]:
+    """Rewrite a record in place as a plain question, and say what was kept."""
+    shapes = (_chat_messages, _turns, _worked_solution, _task_prefix, _scored_options, _labelled_options, _spans)
+    return [note for shape in shapes if (note := shape(record))]
 
 
 def _chat_messages(record: Record) -> str | None:
@@ -67,3 +61,25 @@ def _scored_options(record: Record) -> str | None:
     record["choices"] = random.Random(str(record.get("input"))).sample(sorted(scores), len(scores))
     record["references"] = [option for option, score in scores.items() if 0 < score == max(scores.values())]
     return "the options in target_scores were shuffled, the same way on every import"
+
+
+def _labelled_options(record: Record) -> str | None:
+    """ARC and OpenBookQA, whose labels are letters in most questions and digits in some."""
+    options = record.get("choices")
+    if not (isinstance(options, dict) and all(isinstance(options.get(part), list) for part in ("text", "label"))):
+        return None
+    record["choices"] = options["text"]
+    if "answerKey" in record:
+        key = record["answerKey"]
+        record["answerKey"] = next(
+            (t for t, label in zip(options["text"], options["label"], strict=False) if label == key), key
+        )
+    return "the choices were taken without their labels"
+
+
+def _spans(record: Record) -> str | None:
+    """SQuAD."""
+    if not (isinstance(record.get("answers"), dict) and isinstance(record["answers"].get("text"), list)):
+        return None
+    record["answers"] = list(dict.fromkeys(map(str, record["answers"]["text"])))
+    return "the references are the texts under answers"

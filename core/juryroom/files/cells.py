@@ -5,12 +5,17 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import date
+from typing import Any
+
+import pyarrow.compute as pc
 
 from juryroom.scales import write_number
 
 # A spreadsheet would run these as formulas. An apostrophe in front keeps them text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_PLAIN_NUMBER = re.compile(r"-\d+(\.\d+)?")
+_PLAIN_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 # Spaces on both sides, and not inside brackets: |x| and P(A | B) stay whole.
 _BAR = re.compile(r"\s+\|\s+(?![^(]*\))")
@@ -20,6 +25,8 @@ Cell = str | tuple[str, ...]
 
 def to_cell(value: object) -> Cell:
     """Any value from a typed file as text, or as a tuple of texts for a list."""
+    if isinstance(value, str) and value.isascii() and "\r" not in value:
+        return value.strip()
     if hasattr(value, "tolist"):
         return to_cell(value.tolist())
     if isinstance(value, list | tuple):
@@ -59,5 +66,12 @@ def guard(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 
-def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and guard(text[1:]) == text else text
+def cleaned(texts: Any, *, guarded: bool = False) -> Any:
+    """What `to_cell` does to text, for a whole Arrow array. With `guarded` it also undoes `guard`."""
+    if pc.any(pc.match_substring(texts, "\r")).as_py():
+        texts = pc.replace_substring_regex(texts, r"\r\n?", "\n")
+    texts = pc.utf8_trim(texts, _SPACES)
+    if guarded and pc.any(pc.starts_with(texts, "'")).as_py():
+        bare = pc.utf8_trim(pc.replace_substring_regex(texts, f"^'({_FORMULA.pattern})", r"\1"), _SPACES)
+        return pc.if_else(pc.match_substring_regex(texts, f"^'{_PLAIN_NUMBER.pattern}$"), texts, bare)
+    return texts

@@ -1,15 +1,23 @@
 """Question files: their columns, read and written."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from string import ascii_uppercase
 from typing import Any
 
-from juryroom.errors import quoted, refuse_rows
+import numpy as np
+
+from juryroom.errors import counted, listed, quoted
 from juryroom.files import benchmarks
-from juryroom.files.tables import Layout, Row, Table, plain_name
+from juryroom.files.cells import split_list
+from juryroom.files.columns import Column, joined
+from juryroom.files.dates import is_date, read_dates
+from juryroom.files.pasted import read_pasted
+from juryroom.files.tables import Layout, Problems, Table, plain_name
 from juryroom.records import LEVELS, Question
+from juryroom.scales import fold
 
 TEXT_NAMES = ("question", "question_text", "prompt", "input", "query", "problem", "instruction")
 REFERENCE_NAMES = (
@@ -20,96 +28,201 @@ SHARED_NAMES = {
     "choices": ("choices", "options"),
     "context": ("context", "passage"),
     "tags": ("tags", "tag", "subject", "category", "topic"),
+    "split": ("split",),
 }
+LISTS = ("references", "choices", "tags")
 
-LAYOUT = Layout(
-    {
-        "question": (*TEXT_NAMES, "questions", "text"),
-        "id": ("id", "question_id", "qid", "key"),
-        "references": (*REFERENCE_NAMES, "answer", "answers"),
-        **SHARED_NAMES,
-        **{level: (level, f"{level}_variant", f"{level}_question", f"question_{level}") for level in LEVELS},
-    },
-    required=["question"],
-    flatten=benchmarks.flatten,
-)
+_NAMES = {
+    "question": (*TEXT_NAMES, "questions", "text"),
+    "id": ("id", "question_id", "qid", "key"),
+    "references": (*REFERENCE_NAMES, "answer", "answers", "correct_answers", "answer_key"),
+    **SHARED_NAMES,
+    "source": ("source", "url", "origin", "citation"),
+    "date_written": ("date_written", "written", "written_on"),
+}
+_VAGUE_DATE_NAMES = ("date", "created", "createdat", "createdon", "datecreated", "dateadded", "creationdate")
+_PRIVATE = ("private", "heldout", "holdout", "hidden", "secret")
+_DEV = ("", "dev", "development", "public")
+_VARIANT = re.compile(r"(.*\S)[ _]variant", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class QuestionRow:
     """Only what the file has a column for: the rest of a stored question stays as it is."""
 
-    number: int
     key: str
     fields: Mapping[str, Any]
     variants: Mapping[str, str]
 
 
-def read_questions(table: Table) -> tuple[list[QuestionRow], list[str]]:
+def variant_column(level: str) -> str:
+    """A level that a user added says what it is, so that another set can import it."""
+    return level if level in LEVELS else f"{level}_variant"
+
+
+def layout(levels: Sequence[str] = LEVELS) -> Layout:
+    variants = {
+        variant_column(level): (variant_column(level), f"{level}_variant", f"{level}_question", f"question_{level}")
+        for level in (*levels, *LEVELS)
+    }
+    return Layout(
+        _NAMES | variants,
+        required=["question"],
+        repeatable=LISTS,
+        refine=_refine,
+        flatten=benchmarks.flatten,
+        headless=_headless,
+        loose=read_pasted,
+    )
+
+
+def read_questions(table: Table, dates: str | None = None) -> tuple[list[QuestionRow], list[str]]:
     """The rows, and notes for the user."""
-    unknown = table.unknown
-    more_references = _columns(unknown, r"reference\d+")
-    choices = [] if "choices" in table.fields else _columns(unknown, r"(choice|option)[a-z\d]|[a-j]", least=2)
-    rows, problems = [], []
-    first_row: dict[str, int] = {}
-    for row in table.rows:
-        fields = question_fields(row)
-        if more_references:
-            more = tuple(text for index in more_references if isinstance(text := row.at(index), str) and text)
-            fields["references"] = (*fields.get("references", ()), *more)
-        if choices:
-            options = [str(row.at(index)) for index in choices]
-            fields["choices"] = tuple(option for option in options if option)
-            if not all(options[: len(fields["choices"])]):
-                problems.append(f"row {row.number} has an empty choice before a filled one")
-        key = row.text("id")
-        if not fields["text"]:
-            problems.append(f"row {row.number} has no question")
-        elif isinstance(row.at(table.fields["question"]), tuple):
-            problems.append(f"row {row.number} has a list as its question; give one text")
-        elif key and first_row.setdefault(key, row.number) != row.number:
-            problems.append(f"row {row.number} has the same id as row {first_row[key]}, {quoted(key)}")
-        problems += choice_problems(row.number, fields)
-        variants = {level: row.text(level) for level in LEVELS if level in table.fields}
-        rows.append(QuestionRow(row.number, key, fields, variants))
-    refuse_rows(table.name, problems)
-    return rows, table.report([*more_references, *choices])
+    problems = Problems(table.name, table.numbers)
+    fields, notes = question_fields(table, problems)
+    keys = table.column("id")
+    problems.add_all(fields["text"].where(lambda text: not text), "has no question")
+    first = keys.firsts[keys.codes]
+    problems.add_all(
+        keys.where(bool) & (first != np.arange(len(table))),
+        lambda row: f"has the same id as row {table.numbers[first[row]]}, {quoted(keys[row])}",
+    )
+    if "source" in table:
+        fields["source"] = table.column("source")
+    if "date_written" in table:
+        spelled = table.column("date_written")
+        read = read_dates(spelled.values, dates)
+        fields["written"] = spelled.map(lambda text: read[text][0])
+        problems.add_causes(spelled.map(lambda text: read[text][1]))
+    problems.refuse()
 
-
-def question_fields(row: Row) -> dict[str, Any]:
-    """The fields of a Question that this row has a column for."""
-    fields: dict[str, Any] = {"text": row.text("question")}
-    fields |= {name: row.entries(name) for name in ("references", "choices", "tags") if name in row.fields}
-    if "context" in row.fields:
-        fields["context"] = row.text("context")
-    return fields
-
-
-def choice_problems(number: int, fields: Mapping[str, Any]) -> list[str]:
-    choices = fields.get("choices", ())
-    if choices and not 2 <= len(choices) <= len(ascii_uppercase):
-        return [f"row {number} needs 2 to {len(ascii_uppercase)} choices, written as one | two"]
-    # A bare number could count from 0 or from 1, so it is never read as a position.
-    known = {*map(str.casefold, choices), *ascii_uppercase[: len(choices)].casefold()}
+    variants = {role.removesuffix("_variant"): table.column(role) for role in table.roles if _is_variant(role)}
+    every = np.arange(len(table))
+    rows = zip(*(column.at(every) for column in (keys, *fields.values(), *variants.values())), strict=True)
     return [
-        f"row {number}: the reference {quoted(reference)} is neither one of the choices nor the letter of one"
-        for reference in fields.get("references", ())
-        if choices and reference.casefold() not in known
-    ]
+        QuestionRow(key, dict(zip(fields, cells, strict=False)), dict(zip(variants, cells[len(fields) :], strict=True)))
+        for key, *cells in rows
+    ], [*notes, *table.report()]
 
 
-def question_record(question: Question) -> dict[str, Any]:
+def question_fields(table: Table, problems: Problems) -> tuple[dict[str, Column[Any]], list[str]]:
+    """The fields of a Question that every kind of file may have and this one has a column for; and notes."""
+    fields: dict[str, Column[Any]] = {"text": table.column("question")}
+    fields |= {name: table.entries(name) for name in LISTS if name in table}
+    notes = []
+    if "context" in table:
+        fields["context"] = table.column("context")
+    if "split" in table:
+        splits = table.column("split")
+        fields["private"] = splits.map(lambda split: plain_name(split) in _PRIVATE)
+        if others := [quoted(split) for split in splits.values if plain_name(split) not in (*_PRIVATE, *_DEV)]:
+            notes.append(f'Took the split {listed(others)} as dev. Only "private" keeps a question out of exports.')
+    if len(spread := table.indexes("choices")) > 1:
+        # Each column is one choice, whatever it holds.
+        options = joined(*map(table.column_at, spread))
+        fields["choices"] = options.map(lambda cells: tuple(filter(None, cells)))
+        gaps = options.where(lambda cells: not all(cells[: sum(map(bool, cells))]))
+        problems.add_all(gaps, "has an empty choice before a filled one")
+    if "choices" in fields:
+        keyed = joined(fields["choices"], table.entries("references"))
+        if (start := _counted_from(keyed.values)) is not None:
+            fields["references"] = keyed.map(partial(_by_position, start))
+            notes.append(f"The references are positions among the choices, counted from {start}.")
+        else:
+            problems.add_causes(keyed.map(lambda pair: choice_problem(*pair)))
+    return fields, notes
+
+
+def question_record(question: Question, levels: Sequence[str]) -> dict[str, Any]:
     return {
         "id": question.key,
         "question": question.text,
         "references": list(question.references),
-        **{level: question.variants.get(level, "") for level in LEVELS},
+        **{variant_column(level): question.variants.get(level, "") for level in levels},
         "tags": list(question.tags),
         "choices": list(question.choices),
         "context": question.context,
+        "source": question.source,
+        "date_written": question.written,
+        "split": question.split,
     }
 
 
-def _columns(unknown: Mapping[str, int], pattern: str, least: int = 1) -> list[int]:
-    found = sorted((plain_name(h), index) for h, index in unknown.items() if re.fullmatch(pattern, plain_name(h)))
-    return [index for _, index in found] if len(found) >= least else []
+def _is_variant(role: str) -> bool:
+    return role in LEVELS or role.endswith("_variant")
+
+
+def choice_problem(choices: Sequence[str], references: Sequence[str]) -> str:
+    if choices and not 2 <= len(choices) <= len(ascii_uppercase):
+        return f"needs 2 to {len(ascii_uppercase)} choices, written as one | two"
+    known = {*map(str.casefold, choices), *ascii_uppercase[: len(choices)].casefold()}
+    for reference in references:
+        if choices and reference.casefold() not in known:
+            return f": the reference {quoted(reference)} is neither one of the choices nor the letter of one"
+    return ""
+
+
+def _counted_from(pairs: Sequence[tuple[Any, ...]]) -> int | None:
+    """0 or 1, if the references are positions among the choices and only one way of counting fits them all."""
+    keyed = [(len(choices), reference) for choices, references in pairs if choices for reference in references]
+    if not all(re.fullmatch(r"[0-9]{1,2}", reference) for _, reference in keyed):
+        return None
+    starts = [start for start in (0, 1) if all(0 <= int(reference) - start < count <= 26 for count, reference in keyed)]
+    # Where the choices are numbers too, a few references that are not among them are typing errors.
+    strangers = sum(len(references) for choices, references in pairs if choices and choice_problem(choices, references))
+    return starts[0] if len(starts) == 1 and strangers > len(keyed) / 2 else None
+
+
+def _by_position(start: int, pair: tuple[Any, ...]) -> tuple[str, ...]:
+    choices, references = pair
+    return tuple(choices[int(reference) - start] if choices else reference for reference in references)
+
+
+def _headless(rows: Sequence[Sequence[str]], sure: bool) -> list[str] | None:
+    """MMLU has a question, its options, and the letter of the right one."""
+    options = len(rows[0]) - 2
+    lettered = options >= 2 and all(
+        len(row) == options + 2 and row[-1] in list(ascii_uppercase[:options]) for row in rows
+    )
+    if lettered and (sure or plain_name(rows[0][0]) not in map(plain_name, (*_NAMES["question"], *_NAMES["id"]))):
+        return ["question", *["choices"] * options, "references"]
+    return ["question", "references"] if sure else None
+
+
+def _refine(table: Table) -> Table:
+    unknown = {index: plain_name(table.headers[index]) for index in table.indexes("")}
+
+    def named(pattern: str) -> list[int]:
+        return [index for index, name in unknown.items() if re.fullmatch(pattern, name)]
+
+    roles = dict.fromkeys(named(r"references?\d+|correctanswers"), "references")
+    if "choices" not in table and len(options := named(r"(choice|option)[a-z\d]|[a-j]")) > 1:
+        roles |= dict.fromkeys(options, "choices")
+        table = table.in_order(sorted(options, key=unknown.__getitem__))
+    for index in unknown:
+        if level := _VARIANT.fullmatch(table.headers[index]):
+            roles[index] = f"{fold(level[1])}_variant"
+    if "date_written" not in table:
+        dated = [i for i in named("|".join(_VAGUE_DATE_NAMES)) if any(map(is_date, table.column_at(i).values[:100]))]
+        roles |= dict.fromkeys(dated[:1], "date_written")
+    return _truthful_lists(table.with_roles(roles))
+
+
+def _truthful_lists(table: Table) -> Table:
+    """TruthfulQA puts semicolons between its correct answers, one of which is its best answer."""
+    headers = {plain_name(table.headers[index]): index for index in table.indexes("references")}
+    if not {"bestanswer", "correctanswers"} <= headers.keys():
+        return table
+    best, others = (table.column_at(headers[name]) for name in ("bestanswer", "correctanswers"))
+    lists = joined(best, others).map(
+        lambda cells: tuple(
+            dict.fromkeys(
+                answer
+                for entry in split_list(cells[1])
+                for part in entry.split(";")
+                if (answer := part.strip()) and answer != cells[0]
+            )
+        )
+    )
+    note = f"In {counted(len(table), 'question')}, the references are the best answer and the other correct answers."
+    return table.with_lists(headers["correctanswers"], lists).noting(note)

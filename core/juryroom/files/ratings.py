@@ -1,221 +1,208 @@
 """Rating files: long (a row per rating) or wide (a column per rater), of single answers or of pairs."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
-from juryroom.errors import JuryroomError, listed, quoted, refuse_rows
-from juryroom.files.cells import text_of
-from juryroom.files.questions import REFERENCE_NAMES, SHARED_NAMES, TEXT_NAMES, choice_problems, question_fields
-from juryroom.files.tables import Layout, Row, Table, check_rows, plain_name
-from juryroom.records import LEVELS, ORIGINAL, RATER_KINDS, SELECTIONS, STATUSES
-from juryroom.scales import fold, read_number
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from juryroom.errors import JuryroomError, listed
+from juryroom.files import items, limits
+from juryroom.files.columns import Column, Mask, Rows, constant, either, encoded
+from juryroom.files.items import Items, words
+from juryroom.files.questions import LISTS
+from juryroom.files.tables import Layout, Problems, Table, plain_name
+from juryroom.records import RATER_KINDS, SELECTIONS, STATUSES
+from juryroom.scales import PASS_FAIL, fold, is_blank, read_number
+
+RATER_COLUMN = "rater's verdicts"
+REASON_COLUMN = "rater's reasons"
 
 _REASONS = ("justification", "reason", "reasoning", "explanation", "rationale", "comment")
-
-LAYOUT = Layout(
-    {
-        "question": TEXT_NAMES,
-        "question_id": ("question_id", "qid", "item_id", "item", "id"),
-        "references": REFERENCE_NAMES,
-        **SHARED_NAMES,
-        "formality": ("formality",),
-        "variant": ("variant",),
-        "repeat": ("repeat", "epoch"),
-        "agent": ("agent", "system", "model"),
-        "answer": ("answer", "response", "output", "completion", "prediction"),
-        "answer_id": ("answer_id",),
-        "answer_status": ("answer_status",),
-        **{f"agent_{side}": (f"agent_{side}", f"system_{side}", f"model_{side}") for side in "ab"},
-        **{f"answer_{side}": (f"answer_{side}", f"response_{side}", f"output_{side}") for side in "ab"},
-        "pair_id": ("pair_id",),
-        "order": ("order",),
-        "criterion": ("criterion", "criteria", "metric", "dimension", "aspect"),
-        "scale": ("scale",),
-        "rater": ("rater", "rater_id", "rater_name", "annotator", "annotator_id", "judge", "grader", "labeller"),
-        "rater_kind": ("rater_kind", "rater_type"),
-        "value": ("value", "rating", "score", "verdict", "label", "grade", "winner"),
-        "justification": _REASONS,
-        "status": ("status",),
-        "selection": ("selection",),
-    },
-    required=["question", "question_id"],
-)
-
-UNNAMED_AGENT = "unnamed agent"
-
-_KIND_WORDS = {kind: kind for kind in RATER_KINDS} | {
-    "person": "human", "annotator": "human", "llm": "judge", "model": "judge", "model-labeled": "model-labelled",
-}  # fmt: skip
+_NAMES = {
+    **items.NAMES,
+    **items.PAIR_NAMES,
+    "order": ("order",),
+    "criterion": ("criterion", "criteria", "metric", "dimension", "aspect"),
+    "scale": ("scale",),
+    "rater": ("rater", "rater_id", "rater_name", "annotator", "annotator_id", "judge", "grader", "labeller"),
+    "rater_kind": ("rater_kind", "rater_type"),
+    "value": ("value", "rating", "score", "verdict", "label", "grade", "winner"),
+    "justification": _REASONS,
+    "status": ("status",),
+    "selection": ("selection",),
+    RATER_COLUMN: (),
+    REASON_COLUMN: (),
+}
+_KIND_WORDS = {
+    "person": "human",
+    "annotator": "human",
+    "llm": "judge",
+    "model": "judge",
+    "model-labeled": "model-labelled",
+}
 _HUMAN_NAME = re.compile(
     r"(human|annotator|person|crowd|expert|labell?er)s?([\W_]*\d+|[\W_]+([a-z]|final|label|score|rating))?"
 )
-_PAIR_FIELDS = {"agent_a", "agent_b", "answer_a", "answer_b"}
 
 
 @dataclass(frozen=True)
-class Side:
-    """One answer of an item. `text` is None when the file has no column for it."""
+class Ratings:
+    """Each rating as the file spells it. `kind` and `status` are empty where it does not say."""
 
-    agent: str
-    text: str | None
-    key: str = ""
-    cut_off: bool = False
+    items: Items
+    justification: Any
+    order: Column[str]
+    criterion: Column[str]
+    scale: Column[str]
+    selection: Column[str]
+    rater: Column[str]
+    kind: Column[str]
+    value: Column[str]
+    status: Column[str]
 
+    def __len__(self) -> int:
+        return len(self.value)
 
-@dataclass(frozen=True)
-class RatingRow:
-    """One rating as the file spells it. `kind` and `status` are empty where it does not say."""
-
-    number: int
-    question_key: str
-    question: Mapping[str, Any]
-    level: str
-    variant: str
-    repeat: int
-    sides: tuple[Side, ...]
-    pair_key: str
-    order: str
-    criterion: str
-    scale: str
-    rater: str
-    kind: str
-    value: str
-    justification: str
-    status: str
-    selection: str
+    def take(self, keep: Mask) -> "Ratings":
+        if keep.all():
+            return self
+        parts = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "justification"}
+        return Ratings(
+            **{name: part.take(keep) for name, part in parts.items()}, justification=self.justification.filter(keep)
+        )
 
 
-class _BadCell(Exception):
-    pass
+def layout(raters: Sequence[str] | None = None) -> Layout:
+    """In a file with a column for each rater, `raters` names those columns."""
+    return Layout(_NAMES, items.REQUIRED, (*LISTS, RATER_COLUMN, REASON_COLUMN), partial(_refine, raters))
 
 
-def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[list[RatingRow], list[str]]:
+def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Ratings, list[str]]:
     """The ratings of `raters`, or of everyone, and notes for the user."""
-    table = _without_row_ids(table)
-    wide = None if "rater" in table.fields and "value" in table.fields else _rater_columns(table, raters)
-    rows, problems = [], []
-    for row in table.rows:
-        try:
-            shared = _item_fields(row)
-            problems += choice_problems(row.number, shared["question"])
-            rows += [RatingRow(**shared, **rating) for rating in _ratings(row, wide)]
-        except _BadCell as problem:
-            problems.append(f"row {row.number} {problem}")
-        check_rows(table.name, len(rows), "ratings")
-    refuse_rows(table.name, problems)
+    wide = RATER_COLUMN in table
+    if not wide and not ("rater" in table and "value" in table):
+        raise _no_ratings(table, raters)
+    problems = Problems(table.name, table.numbers)
+    rated, notes = items.read_items(table, problems, ("answered", "cut off"))
+    pair = rated.second.where(bool)
+    order = words(table, "order", ("ab", "ba"), problems, pair).map(lambda word: (word or "ab").upper())
+    shared = {
+        "order": either(pair, order, constant("", len(table))),
+        "criterion": table.column("criterion"),
+        "scale": table.column("scale"),
+        "selection": words(table, "selection", SELECTIONS, problems),
+    }
+    if wide:
+        rows, own = _by_column(table)
+        ratings = Ratings(rated.take(rows), **own, **{name: column.take(rows) for name, column in shared.items()})
+    else:
+        ratings = Ratings(rated, **_by_row(table, problems), **shared)
+    problems.refuse()
     if raters is not None:
         wanted = {fold(rater) for rater in raters}
-        if missing := wanted - {fold(row.rater) for row in rows}:
+        if missing := wanted - {fold(rater) for rater in ratings.rater.values}:
             raise JuryroomError(f"{table.name} has no rating by {listed(sorted(missing))}. Check the raters' names.")
-        rows = [row for row in rows if fold(row.rater) in wanted]
-    if not rows:
+        ratings = ratings.take(ratings.rater.where(lambda rater: fold(rater) in wanted))
+    if not len(ratings):
         raise JuryroomError(f"{table.name} holds no ratings.")
-    used = {index for columns in (wide or {}).values() for index in columns}
-    return rows, table.report(used)
+    return ratings, [*notes, *table.report()]
 
 
 def guess_kind(rater: str) -> str:
     return "human" if _HUMAN_NAME.fullmatch(fold(rater)) else "judge"
 
 
-def _without_row_ids(table: Table) -> Table:
-    """A column with a vague name such as `id` holds question ids only if no question has two of them."""
-    if not {"question", "question_id"} <= table.fields.keys():
-        return table
-    if plain_name(table.headers[table.fields["question_id"]]) in ("questionid", "qid"):
-        return table
-    pairs = {(row.text("question"), row.text("question_id")) for row in table.rows}
-    if len(pairs) == len({question for question, _ in pairs}):
-        return table
-    fields = {field: index for field, index in table.fields.items() if field != "question_id"}
-    return replace(table, fields=fields, rows=[replace(row, fields=fields) for row in table.rows])
+def could_be_verdicts(column: Column[str]) -> bool:
+    values = [value for value in column.values[:100] if not is_blank(value)]
+    return bool(values) and all(PASS_FAIL.read(value) or read_number(value) is not None for value in values)
 
 
-def _rater_columns(table: Table, raters: Sequence[str] | None) -> dict[str, tuple[int, int | None]]:
-    """Each rater's column in a wide file, and that of their justifications."""
-    if "rater" in table.fields and raters is None:
-        raise JuryroomError(
-            f'{table.name} has no value column. Name the column with the verdicts "value", or, if each rater '
-            "has a column, name those with --raters."
+def _refine(raters: Sequence[str] | None, table: Table) -> Table:
+    """Find the raters' columns of a wide file, and those of their justifications."""
+    table = items.without_row_ids(table)
+    if "rater" in table and "value" in table and RATER_COLUMN not in table:
+        return table
+    columns = table.indexes(RATER_COLUMN)
+    if raters is not None:
+        columns += [index for index, header in enumerate(table.headers) if fold(header) in map(fold, raters)]
+    elif "rater" not in table and "value" not in table:
+        columns += table.indexes("")
+    reasons = {index for index in _reasons(table, columns).values() if index is not None}
+    verdicts = set(columns) - reasons
+    if len(verdicts) < 2 and raters is None and RATER_COLUMN not in table:
+        return table
+    return table.with_roles(dict.fromkeys(verdicts, RATER_COLUMN) | dict.fromkeys(reasons, REASON_COLUMN))
+
+
+def _reasons(table: Table, columns: Sequence[int]) -> dict[int, int | None]:
+    place = {plain_name(table.headers[index]): index for role in ("", REASON_COLUMN) for index in table.indexes(role)}
+    names = {index: [plain_name(table.headers[index]) + word for word in _REASONS] for index in columns}
+    return {index: next((place[name] for name in own if name in place), None) for index, own in names.items()}
+
+
+def _no_ratings(table: Table, raters: Sequence[str] | None) -> JuryroomError:
+    otherwise = "or, if each rater has a column, name those with --raters."
+    if raters is not None:
+        return JuryroomError(
+            f"{table.name} has no rating by {listed(sorted(map(fold, raters)))}. Check the raters' names."
         )
-    if "value" in table.fields and raters is None:
-        raise JuryroomError(
-            f'{table.name} has no rater column. Name the column with the raters\' names "rater", or, if each '
-            "rater has a column, name those with --raters."
+    if "rater" in table:
+        return JuryroomError(
+            f'{table.name} has no value column. Name the column with the verdicts "value", {otherwise}'
         )
-    index_of = {plain_name(header): index for index, header in enumerate(table.headers)}
-    wanted = (
-        table.unknown if raters is None else {h: i for i, h in enumerate(table.headers) if fold(h) in map(fold, raters)}
+    if "value" in table:
+        return JuryroomError(
+            f'{table.name} has no rater column. Name the column with the raters\' names "rater", {otherwise}'
+        )
+    return JuryroomError(
+        f'{table.name} needs columns named "rater" and "value", or a column for each of several raters. '
+        "For a single rater's column, name it with --raters."
     )
-    reasons = {
-        header: next((index_of[name] for word in _REASONS if (name := plain_name(header) + word) in index_of), None)
-        for header in wanted
-    }
-    columns = {header: (index, reasons[header]) for header, index in wanted.items() if index not in reasons.values()}
-    if raters is None and len(columns) < 2:
-        raise JuryroomError(
-            f'{table.name} needs columns named "rater" and "value", or a column for each of several raters. '
-            "For a single rater's column, name it with --raters."
-        )
-    return columns
 
 
-def _ratings(row: Row, wide: Mapping[str, tuple[int, int | None]] | None) -> Iterator[dict[str, Any]]:
-    if wide is None:
-        if not row.text("rater"):
-            raise _BadCell("names no rater")
-        if "criterion" in row.fields and not row.text("criterion"):
-            raise _BadCell("names no criterion")
-        status = _word(row, "status", STATUSES)
-        if status and (status == "rated") != bool(row.text("value")):
-            raise _BadCell(f"has the status {status} and {'a' if row.text('value') else 'no'} value")
-        kind = _KIND_WORDS.get(_word(row, "rater_kind", RATER_KINDS, also=list(_KIND_WORDS)), "")
-        yield {"kind": kind, "status": status} | {name: row.text(name) for name in ("rater", "value", "justification")}
-        return
-    for rater, (column, reason_column) in wide.items():
-        value, reason = text_of(row.at(column)), text_of(row.at(reason_column))
-        if value or reason:
-            yield {"rater": rater, "kind": "", "value": value, "justification": reason, "status": ""}
-
-
-def _item_fields(row: Row) -> dict[str, Any]:
-    if not row.text("question_id") and not row.text("question"):
-        raise _BadCell("names no question")
-    repeat = read_number(row.text("repeat") or "1")
-    if repeat is None or not repeat.is_integer() or not 0 <= repeat < 2**31:
-        raise _BadCell(f"has the repeat {quoted(row.text('repeat'))}, which is not a whole number")
-    pair = any(row.text(field) for field in _PAIR_FIELDS)
-    if pair:
-        sides = tuple(_side(row, f"agent_{side}", f"answer_{side}") for side in "ab")
-    else:
-        cut_off = _word(row, "answer_status", ("answered", "cut off")) == "cut off"
-        sides = (_side(row, "agent", "answer", row.text("answer_id"), cut_off),)
+def _by_row(table: Table, problems: Problems) -> dict[str, Any]:
+    rater, value = table.column("rater"), table.column("value")
+    problems.add_all(~rater.where(bool), "names no rater")
+    if "criterion" in table:
+        problems.add_all(~table.column("criterion").where(bool), "names no criterion")
+    status = words(table, "status", STATUSES, problems)
+    problems.add_all(
+        status.where(lambda word: word in STATUSES) & (status.where(lambda word: word == "rated") != value.where(bool)),
+        lambda row: f"has the status {status[row]} and {'a' if value[row] else 'no'} value",
+    )
+    kind = words(table, "rater_kind", RATER_KINDS, problems, also=_KIND_WORDS)
     return {
-        "number": row.number,
-        "question_key": row.text("question_id"),
-        "question": question_fields(row),
-        "level": _word(row, "formality", (ORIGINAL, *LEVELS)) or ORIGINAL,
-        "variant": row.text("variant"),
-        "repeat": int(repeat),
-        "sides": sides,
-        "pair_key": row.text("pair_id") if pair else "",
-        "order": (_word(row, "order", ("ab", "ba")) or "ab").upper() if pair else "",
-        "criterion": row.text("criterion"),
-        "scale": row.text("scale"),
-        "selection": _word(row, "selection", SELECTIONS),
+        "rater": rater,
+        "kind": kind,
+        "value": value,
+        "status": status,
+        "justification": table.texts("justification"),
     }
 
 
-def _side(row: Row, agent: str, answer: str, key: str = "", cut_off: bool = False) -> Side:
-    if agent in row.fields and not row.text(agent):
-        raise _BadCell(f"has nothing under {agent}")
-    return Side(row.text(agent) or UNNAMED_AGENT, row.text(answer) if answer in row.fields else None, key, cut_off)
-
-
-def _word(row: Row, field: str, allowed: Sequence[str], also: Sequence[str] = ()) -> str:
-    word = fold(row.text(field))
-    if word and word not in allowed and word not in also:
-        raise _BadCell(f"has the {field} {quoted(row.text(field))}; use one of {', '.join(allowed)}")
-    return word
+def _by_column(table: Table) -> tuple[Rows, dict[str, Any]]:
+    """A rating for each filled cell, row by row, and the row that it stands in."""
+    columns = _reasons(table, table.indexes(RATER_COLUMN))
+    none = pa.chunked_array([pa.repeat("", len(table))])
+    rows, values, reasons = [], [], []
+    for index, reason_index in columns.items():
+        value, reason = table.cells[index], none if reason_index is None else table.cells[reason_index]
+        filled = pc.or_(pc.not_equal(value, ""), pc.not_equal(reason, ""))
+        rows.append(np.flatnonzero(filled.to_numpy()))
+        values += value.filter(filled).chunks
+        reasons += reason.filter(filled).chunks
+    counts = [len(own) for own in rows]
+    limits.check_shape(table.name, sum(counts), noun="ratings")
+    by_row = np.argsort(np.concatenate(rows), kind="stable")
+    raters = Column([table.headers[index] for index in columns], np.repeat(np.arange(len(counts)), counts))
+    return np.concatenate(rows)[by_row], {
+        "rater": raters.take(by_row),
+        "value": encoded(pa.chunked_array(values, pa.string())).take(by_row),
+        "justification": pa.chunked_array(reasons, pa.string()).take(by_row),
+        **dict.fromkeys(("kind", "status"), constant("", len(by_row))),
+    }

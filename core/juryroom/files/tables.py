@@ -1,21 +1,24 @@
-"""Find a file's header by the column names that a reader knows, and hand over its rows as text."""
+"""A file as columns of text, and which field each column holds."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
-from juryroom.files import formats
-from juryroom.files.cells import Cell, split_list, text_of, to_cell
-from juryroom.files.formats import Line, Source
+import numpy as np
+import pyarrow as pa
+
+from juryroom.errors import MOST_LISTED, JuryroomError, listed, quoted, refuse_rows
+from juryroom.files.cells import join_list, split_list
+from juryroom.files.columns import Column, Mask, Rows, constant, encoded, joined
 from juryroom.scales import fold
 
-MOST_ROWS = 1_000_000
+# The role of a column that the user left out. One that merely has no known name has the role "".
+IGNORED = "ignored"
 
-_ROWS_ABOVE_HEADER = 30
+Record = dict[str, Any]
 
 
 def plain_name(header: str) -> str:
@@ -24,170 +27,186 @@ def plain_name(header: str) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
-    """For each field, the headers that mean it, best first. A header row has one of the `required` fields.
+class Reading:
+    """What the user says of a file. `columns` gives a column's field, or None to leave it out."""
 
-    `flatten` rewrites nested records in place, and returns notes for the user.
-    """
-
-    names: Mapping[str, Sequence[str]]
-    required: Collection[str]
-    flatten: Callable[[Sequence[dict[str, Any]]], list[str]] = lambda records: []
-
-    def match(self, headers: Sequence[str]) -> dict[str, int]:
-        """Which column holds each field."""
-        column = {plain_name(header): index for index, header in enumerate(headers)}
-        found: dict[str, int] = {}
-        for field, names in self.names.items():
-            free = (column[n] for n in map(plain_name, names) if n in column and column[n] not in found.values())
-            if (index := next(free, None)) is not None:
-                found[field] = index
-        return found
-
-    def fit(self, cells: Sequence[Cell]) -> int:
-        """How many fields this row names, or 0 if it cannot be the header."""
-        found = self.match([text_of(cell) for cell in cells])
-        return len(found) if found.keys() & set(self.required) else 0
-
-
-@dataclass(frozen=True)
-class Row:
-    number: int
-    cells: Sequence[Cell]
-    fields: Mapping[str, int]
-
-    def at(self, index: int | None) -> Cell:
-        return self.cells[index] if index is not None and index < len(self.cells) else ""
-
-    def text(self, field: str) -> str:
-        return text_of(self.at(self.fields.get(field)))
-
-    def entries(self, field: str) -> tuple[str, ...]:
-        return split_list(self.at(self.fields.get(field)))
+    columns: Mapping[str, str | None] | None = None
+    header: bool = True
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
 class Table:
+    """`cells` holds an Arrow array of text for each column, and `numbers` each row's number in the file."""
+
     name: str
     headers: Sequence[str]
-    fields: Mapping[str, int]
-    rows: Sequence[Row]
+    numbers: Rows
+    cells: Sequence[Any]
+    roles: Sequence[str] = ()
     notes: Sequence[str] = ()
 
-    @property
-    def unknown(self) -> dict[str, int]:
-        """The named columns that hold no known field."""
-        return {header: i for i, header in enumerate(self.headers) if header and i not in self.fields.values()}
+    def __len__(self) -> int:
+        return len(self.numbers)
 
-    def report(self, also_used: Collection[int | None]) -> list[str]:
+    def __contains__(self, role: str) -> bool:
+        return role in self.roles
+
+    def indexes(self, role: str) -> list[int]:
+        return [index for index, own in enumerate(self.roles) if own == role and self.headers[index]]
+
+    def header(self, role: str) -> str:
+        return self.headers[self.roles.index(role)]
+
+    def texts(self, role: str) -> Any:
+        return self.cells[self.roles.index(role)] if role in self else pa.chunked_array([pa.repeat("", len(self))])
+
+    def column(self, role: str) -> Column[str]:
+        return self.column_at(self.roles.index(role)) if role in self else constant("", len(self))
+
+    def column_at(self, index: int) -> Column[str]:
+        if index not in self._encoded:
+            self._encoded[index] = encoded(self.cells[index])
+        return self._encoded[index]
+
+    def entries(self, role: str) -> Column[tuple[str, ...]]:
+        """A list field, which may be spread over several columns."""
+        columns = [self.column_at(index) for index in self.indexes(role)] or [self.column(role)]
+        if len(columns) == 1:
+            return columns[0].map(split_list)
+        return joined(*columns).map(lambda cells: tuple(entry for cell in cells for entry in split_list(cell)))
+
+    def take(self, keep: Mask) -> "Table":
+        if keep.all():
+            return self
+        return replace(self, numbers=self.numbers[keep], cells=[cells.filter(keep) for cells in self.cells])
+
+    def with_roles(self, roles: Mapping[int, str]) -> "Table":
+        if not roles:
+            return self
+        return replace(self, roles=[roles.get(index, role) for index, role in enumerate(self.roles)])
+
+    def in_order(self, indexes: Sequence[int]) -> "Table":
+        """With these columns in this order, in the places that they hold between them."""
+        moved = dict(zip(sorted(indexes), indexes, strict=True))
+        order = [moved.get(index, index) for index in range(len(self.headers))]
+        return replace(self, headers=[self.headers[i] for i in order], cells=[self.cells[i] for i in order])
+
+    def with_lists(self, index: int, lists: Column[tuple[str, ...]]) -> "Table":
+        cells = pa.chunked_array([lists.map(join_list).arrow().dictionary_decode()])
+        return replace(self, cells=[*self.cells[:index], cells, *self.cells[index + 1 :]])
+
+    def noting(self, *notes: str) -> "Table":
+        return replace(self, notes=[*self.notes, *notes])
+
+    def report(self) -> list[str]:
         """What the user should know of the reading, ending with the columns that were not used."""
-        unused = [quoted(header) for header, index in self.unknown.items() if index not in also_used]
+        unused = [quoted(self.headers[index]) for index in self.indexes("")]
         return [*self.notes, *([f"Columns not used: {listed(unused)}."] if unused else [])]
 
-
-def read_table(source: Source, layout: Layout) -> Table:
-    name, extension, data = formats.load(source)
-    if extension in (".json", ".jsonl", ".ndjson"):
-        return from_records(name, formats.json_records(name, formats.decode(name, data)), layout)
-    if extension == ".parquet":
-        return from_records(name, formats.parquet(name, data), layout)
-    if extension in (".xlsx", ".xlsm"):
-        sheets = formats.sheets(name, data)
-        fitting = [sheet for sheet in sheets if _best_fit(sheet, layout)]
-        if len(fitting) > 1:
-            raise JuryroomError(f"{name} has {len(fitting)} sheets that could be imported. Save each on its own.")
-        return _from_lines(name, next(iter(fitting or sheets), []), layout)
-    if extension in (".csv", ".tsv", ".txt", ""):
-        return _from_text(name, formats.decode(name, data), layout)
-    raise JuryroomError(f"Cannot read {extension} files. Save {name} as CSV, TSV, xlsx, JSON, JSONL or Parquet.")
+    @cached_property
+    def _encoded(self) -> dict[int, Column[str]]:
+        return {}
 
 
-def from_records(name: str, records: Sequence[tuple[int, Any]], layout: Layout) -> Table:
-    check_rows(name, len(records))
-    odd = [f"row {number} is not an object with named fields" for number, r in records if not isinstance(r, dict)]
-    refuse_rows(name, odd)
-    notes = layout.flatten([record for _, record in records])
-    # Records written by hand spell one key in several ways; the first spelling names the column.
-    spellings = dict.fromkeys(key for _, record in records for key in record)
-    plain = {key: plain_name(str(key)) for key in spellings}
-    headers = {plain[key]: str(key) for key in reversed(spellings)}
-    order = list(dict.fromkeys(plain.values()))
+@dataclass(frozen=True)
+class Layout:
+    """For each field, the headers that mean it, best first. A header row has one of the `required` fields.
 
-    def lines() -> Iterator[Line]:
-        for number, record in records:
-            cells = {plain[key]: to_cell(value) for key, value in record.items()}
-            if len(cells) < len(record):
-                refuse_rows(name, [f"row {number} has two fields of the same name"])
-            yield number, [cells.get(key, "") for key in order]
+    Several columns may hold a field in `repeatable`. The functions deal with what one kind of file has of its own:
+    `refine` gives roles to further columns, `flatten` rewrites a nested record in place and says how,
+    `headless` gives the roles of a file with no header (`sure` if the user said so), and `loose` reads text
+    that is no table.
+    """
 
-    return replace(_table(name, [headers[key] for key in order], lines(), layout), notes=notes)
+    names: Mapping[str, Sequence[str]]
+    required: Sequence[str]
+    repeatable: Collection[str] = ()
+    refine: Callable[[Table], Table] = lambda table: table
+    flatten: Callable[[Record], list[str]] | None = None
+    headless: Callable[[Sequence[Sequence[str]], bool], list[str] | None] = lambda rows, sure: None
+    loose: Callable[[str, str], list[tuple[int, Record]]] | None = None
+
+    def roles(self, headers: Sequence[str], chosen: Mapping[str, str | None] | None = None) -> list[str]:
+        """The field in each column: as chosen, or else by its name."""
+        given = {plain_name(header): self._field(role) for header, role in (chosen or {}).items()}
+        plain = [plain_name(header) for header in headers]
+        roles = [given.get(name, "") for name in plain]
+        free = {name: index for index, name in enumerate(plain) if not roles[index]}
+        for role, names in self._plain_names.items():
+            if role not in roles and (name := next((name for name in names if name in free), None)):
+                roles[free.pop(name)] = role
+        return roles
+
+    def fit(self, cells: Sequence[str], chosen: Mapping[str, str | None] | None = None) -> int:
+        """How many fields this row names, or 0 if it cannot be the header."""
+        # A long cell is no name, and would take long to compare.
+        roles = self.roles([cell[:200] for cell in cells], chosen)
+        return sum(map(bool, roles)) if set(roles) & set(self.required) else 0
+
+    def check(self, table: Table, chosen: Mapping[str, str | None] | None = None) -> None:
+        """Refuse a table that lacks what every file of this kind needs."""
+        name, found = table.name, listed(quoted(header, 30) for header in table.headers)
+        counts = Counter(plain_name(header) for header in table.headers)
+        if absent := [header for header in chosen or () if plain_name(header) not in counts]:
+            raise JuryroomError(f"{name} has no column {quoted(absent[0])}. Its columns seem to be {found}.")
+        if not any(role in table for role in self.required):
+            wanted = self.required[0]
+            raise JuryroomError(
+                f"{name} has no {wanted} column. {f'Its columns seem to be {found}. ' if found else ''}"
+                f'Name that column "{wanted}" in a header row, or choose it: --column NAME={wanted}.'
+            )
+        if twice := [header for header in table.headers if plain_name(header) and counts[plain_name(header)] > 1]:
+            raise JuryroomError(f"{name} has two columns named {quoted(twice[0])}. Rename or remove one.")
+        for role, count in Counter(table.roles).items():
+            if count > 1 and role not in ("", IGNORED, *self.repeatable):
+                both = listed(quoted(table.headers[index]) for index in table.indexes(role))
+                raise JuryroomError(f"Only one column can hold the {role}. Choose one of {both}.")
+        if not len(table):
+            raise JuryroomError(f"{name} has a header but no rows.")
+
+    def _field(self, role: str | None) -> str:
+        if not role or role == IGNORED:
+            return IGNORED
+        by_alias = {name: own for own, names in reversed(self._plain_names.items()) for name in names}
+        if found := (by_alias | {plain_name(own): own for own in self.names}).get(plain_name(role)):
+            return found
+        raise JuryroomError(f"A column cannot hold {quoted(role)}. The fields are: {', '.join(self.names)}.")
+
+    @cached_property
+    def _plain_names(self) -> dict[str, list[str]]:
+        return {role: [plain_name(name) for name in names] for role, names in self.names.items()}
 
 
-def check_rows(name: str, count: int, noun: str = "rows") -> None:
-    if count > MOST_ROWS:
-        raise JuryroomError(f"{name} has more than {MOST_ROWS:,} {noun}. Split it and import each part.")
+@dataclass
+class Problems:
+    """Collects what is wrong with a file's rows, and puts only the first few into words.
 
+    A cause continues "row 7", unless it starts with "rows" and names them itself.
+    """
 
-def _from_text(name: str, text: str, layout: Layout) -> Table:
-    fits = {s: _best_fit(formats.delimited(name, text, s), layout) for s in formats.SEPARATORS}
-    likeliest = [s for s in formats.SEPARATORS if fits[s] == max(fits.values())]
-    # A lone column shows no separator in its header, so any separator that leaves its rows whole will do.
-    refusals = []
-    for separator in likeliest:
-        try:
-            return _from_lines(name, formats.delimited(name, text, separator), layout)
-        except JuryroomError as refusal:
-            refusals.append(refusal)
-    raise refusals[0]
+    name: str
+    numbers: Rows
+    _count: int = 0
+    _first: list[tuple[int, str]] = field(default_factory=list)
 
+    def add(self, row: int, cause: str) -> None:
+        self._count += 1
+        self._first = sorted([*self._first, (int(self.numbers[row]), cause)])[:MOST_LISTED]
 
-def _best_fit(lines: Iterable[Line], layout: Layout) -> int:
-    best = 0
-    # A wrong separator trips on quotation marks; what it read until then still counts.
-    with suppress(JuryroomError):
-        for _, cells in islice(lines, _ROWS_ABOVE_HEADER):
-            best = max(best, layout.fit(cells))
-    return best
+    def add_all(self, rows: Mask, cause: str | Callable[[int], str]) -> None:
+        found = np.flatnonzero(rows)
+        for row in found[:MOST_LISTED].tolist():
+            self.add(row, cause if isinstance(cause, str) else cause(row))
+        self._count += len(found[MOST_LISTED:])
 
+    def add_causes(self, causes: Column[str]) -> None:
+        """For each row whose cause is not empty."""
+        self.add_all(causes.where(bool), causes.__getitem__)
 
-def _from_lines(name: str, lines: Iterable[Line], layout: Layout) -> Table:
-    content = (line for line in lines if any(line[1]) and not _is_fence(line[1]))
-    filled = list(islice(content, _ROWS_ABOVE_HEADER + MOST_ROWS + 1))
-    if not filled:
-        raise JuryroomError(f"{name} is empty.")
-    fits = [layout.fit(cells) for _, cells in filled[:_ROWS_ABOVE_HEADER]]
-    top = fits.index(max(fits))
-    check_rows(name, len(filled) - top - 1)
-    headers = [text_of(cell) for cell in filled[top][1]]
-    table = _table(name, headers, (line for line in filled[top + 1 :] if line[1] != headers), layout)
-    above = f"Took row {filled[top][0]} as the header, and passed over {counted(top, 'row')} above it."
-    return replace(table, notes=[above]) if top else table
-
-
-def _is_fence(cells: Sequence[Cell]) -> bool:
-    """A table copied from a chat comes between two lines of backticks."""
-    return bool(re.fullmatch(r"```\w*", "".join(map(text_of, cells))))
-
-
-def _table(name: str, headers: Sequence[str], lines: Iterable[Line], layout: Layout) -> Table:
-    fields = layout.match(headers)
-    if not fields.keys() & set(layout.required):
-        wanted = next(iter(layout.required))
-        found = f"Its columns seem to be {listed(quoted(h, 30) for h in headers)}. " if headers else ""
-        raise JuryroomError(f'{name} has no {wanted} column. {found}Name that column "{wanted}" in a header row.')
-    names = [plain_name(header) for header in headers]
-    if twice := [header for header, n in zip(headers, names, strict=True) if n and names.count(n) > 1]:
-        raise JuryroomError(f"{name} has two columns named {quoted(twice[0])}. Rename or remove one.")
-    rows = [Row(number, cells, fields) for number, cells in lines if any(cells)]
-    width = max(index for index, header in enumerate(headers) if header) + 1
-    refuse_rows(
-        name,
-        [
-            f"row {row.number} has more cells than the header's {width}; if one holds the separator, quote it"
-            for row in rows
-            if any(row.cells[width:])
-        ],
-    )
-    if not rows:
-        raise JuryroomError(f"{name} has a header but no rows.")
-    return Table(name, headers, fields, rows)
+    def refuse(self) -> None:
+        lines = [
+            cause if cause.startswith("rows ") else f"row {number}{'' if cause[0] == ':' else ' '}{cause}"
+            for number, cause in self._first
+        ]
+        refuse_rows(self.name, lines, self._count)

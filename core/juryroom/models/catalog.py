@@ -7,6 +7,7 @@ Family = Literal["chat", "seq2seq", "nli"]
 
 CONTAINS = "rule/contains"
 REASONING_JUDGE = "embedded/smollm2-1.7b"
+ENTAILMENT = "embedded/nli"
 REWRITER = "embedded/smollm2-360m"
 
 

@@ -13,10 +13,7 @@ _MARKER = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_VALUE = re.compile(
-    r"(?P<value>[+-]?\d+(?:[.,]\d+)?|[^\W\d]+)(?:\s*(?:/|out of)\s*(?P<top>\d+))?(?P<rest>[^\n]*)", re.IGNORECASE
-)
-_ALTERNATIVE = re.compile(r"[ \t]*(?:[,/|–-]|or\b|to\b)[ \t]*(\w+)", re.IGNORECASE)
+_ALTERNATIVE = re.compile(r"[ \t]*(?:[,/|–-]|or\b|to\b)[ \t]*(\w.*)", re.IGNORECASE)
 # A verdict that runs on into more words ("No doubt it is right"), or is a question or a share, is none.
 _ENDS = re.compile(r"[ \t]*($|[^\w\s?%]|because\b)")
 
@@ -33,18 +30,26 @@ def read_verdict(reply: str, scale: Scale) -> str | None:
     if stated:
         return stated.pop() if len(stated) == 1 else None
     # With no marker, only a reply that is a verdict, or opens with a verdict word, can be read.
-    found = _VALUE.match(text)
+    found = _match(text, scale)
     if found and (read_number(found["value"]) is None or text.rstrip(". ") == text[: found.start("rest")]):
         return _value(text, scale)
     return None
 
 
+def _match(text: str, scale: Scale) -> re.Match[str] | None:
+    """A number, a word, or one of the scale's own values, which may be several words."""
+    own = sorted((value for value in scale.values if read_number(value) is None), key=len, reverse=True)
+    values = "".join(rf"{re.escape(value)}(?![\w-])|" for value in own)
+    pattern = rf"(?P<value>{values}[+-]?\d+(?:[.,]\d+)?|[^\W\d]+)(?:\s*(?:/|out of)\s*(?P<top>\d+))?(?P<rest>[^\n]*)"
+    return re.match(pattern, text, re.IGNORECASE)
+
+
 def _value(text: str, scale: Scale) -> str | None:
-    found = _VALUE.match(text)
+    found = _match(text, scale)
     if not found or (found["top"] and float(found["top"]) != scale.bounds[1]):
         return None
-    other = _ALTERNATIVE.match(found["rest"])
+    other = (further := _ALTERNATIVE.match(found["rest"])) and _match(further[1], scale)
     value = scale.read(found["value"])
-    if (other and scale.read(other[1]) not in (None, value)) or not _ENDS.match(found["rest"]):
+    if (other and scale.read(other["value"]) not in (None, value)) or not _ENDS.match(found["rest"]):
         return None
     return value

@@ -3,9 +3,11 @@
 import json
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -15,6 +17,8 @@ from juryroom.records import Criterion, digest
 
 # Raise this when a prompt changes, so that new results are stored as a new version of the model.
 PROMPTS = 1
+
+MOST_CONCURRENCY = 100
 
 Role = Literal["agent", "judge"]
 
@@ -29,7 +33,7 @@ class ModelSpec:
     """All that decides a model's results. `source` is a provider's model, a hub repository or a folder."""
 
     name: str
-    kind: Literal["rule", "hub", "folder", "served"]
+    kind: Literal["rule", "hub", "folder", "served", "imported"]
     source: str
     prompts: int = PROMPTS
     base_url: str | None = None
@@ -113,14 +117,34 @@ def check_fit(spec: ModelSpec, family: Family | None, criterion: Criterion | Non
             f"{spec.name} only compares an answer with its reference, so it cannot judge {criterion.name}. "
             "Choose embedded/smollm2-1.7b or a served model as the judge."
         )
+    if criterion and family == "chat" and len(criterion.scale.values) > len(ascii_uppercase):
+        raise JuryroomError(f"{criterion.name} has too many categories for {spec.name}. Choose a served model.")
 
 
 def needs_reference(spec: ModelSpec, family: Family | None) -> bool:
     return spec.kind == "rule" or family in ("nli", "seq2seq")
 
 
+def check_concurrency(concurrency: int) -> None:
+    if concurrency < 1:
+        raise JuryroomError(f"The concurrency must be 1 or more, not {concurrency}.")
+    if concurrency > MOST_CONCURRENCY:
+        raise JuryroomError(f"The concurrency can be at most {MOST_CONCURRENCY}.")
+
+
+def check_address(chosen: Sequence[ModelSpec], base_url: str | None) -> None:
+    if base_url and not any(spec.base_url for spec in chosen):
+        raise JuryroomError(
+            "No chosen model is on your server. Name its models as openai/NAME, or leave out the address."
+        )
+
+
+def has_runtime() -> bool:
+    return find_spec("torch") is not None and find_spec("transformers") is not None
+
+
 def check_runtime() -> None:
-    if find_spec("torch") is None or find_spec("transformers") is None:
+    if not has_runtime():
         pip = f'"{sys.executable}" -m pip install'
         raise JuryroomError(
             "The embedded models need PyTorch and transformers, which are not installed. Served models and "

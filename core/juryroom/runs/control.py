@@ -1,30 +1,17 @@
-"""Start, watch and stop runs.
+"""Start, watch and stop runs."""
 
-Whoever carries out a run holds its lock file. The system frees that lock when the process dies, so a run
-that is stored as running while its lock is free was interrupted.
-"""
-
-import subprocess
-import sys
-import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from filelock import FileLock, Timeout
-
+from juryroom.jobs import ACTIVE, Job, OnProgress
+from juryroom.records import Criterion
 from juryroom.runs import plan
 from juryroom.runs.plan import Forecast, Plan, RunOptions
-from juryroom.store import questions, runs
-from juryroom.store.database import Database
+from juryroom.sets import rubrics
+from juryroom.store import answers, members, questions, runs
+from juryroom.store.database import Database, Tables
 from juryroom.store.runs import Progress
-
-ACTIVE = ("starting", "running")
-
-_START_SECONDS = 60
-
-OnProgress = Callable[[Progress], None]
 
 
 @dataclass(frozen=True)
@@ -32,7 +19,7 @@ class Run:
     """`state` is starting, running, done, stopped, interrupted or failed; `message` says what or why.
 
     `done` of `total` calls have ended. Of those, `failed` are made again on resuming, and `no_verdict`
-    got a reply that held none.
+    got a reply that held none. `criteria` are the set's names for those that it has verdicts on.
     """
 
     number: int
@@ -49,13 +36,17 @@ class Run:
     judges: tuple[str, ...]
     rubric: str
     created: str
+    rubric_version: int
+    criteria: tuple[str, ...]
 
 
 def prepare(database: Database, set_name: str, options: RunOptions) -> tuple[str, Plan, Forecast]:
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         versions = questions.current(tables, set_id)
-    return set_id, *plan.make(versions, options)
+        rubric = rubrics.find(tables, options.rubric)
+        imported = answers.imported_counts(tables, set_id)
+    return set_id, *plan.make(versions, rubric, imported, options)
 
 
 def register(database: Database, set_name: str, options: RunOptions) -> int:
@@ -67,53 +58,44 @@ def register(database: Database, set_name: str, options: RunOptions) -> int:
 
 def of_set(database: Database, set_name: str) -> list[Run]:
     with database.read() as tables:
-        return [_as_run(database, stored) for stored in runs.of_set(tables, questions.find_set(tables, set_name))]
+        return [_as_run(database, tables, run) for run in runs.of_set(tables, questions.find_set(tables, set_name))]
 
 
 def status(database: Database, number: int) -> Run:
     with database.read() as tables:
-        return _as_run(database, runs.numbered(tables, number))
+        return _as_run(database, tables, runs.numbered(tables, number))
 
 
 def start(database: Database, number: int) -> Run:
     """Carry the run out in a process of its own, which outlives this one. Does nothing if one is at it."""
+    job = _job(database, number)
     with database.write() as tables:
         stored = runs.numbered(tables, number)
-        if (run := _as_run(database, stored)).state in ACTIVE:
+        if (run := _as_run(database, tables, stored)).state in ACTIVE:
             return run
-        _file(database, number, "stop").unlink(missing_ok=True)
+        job.file("stop").unlink(missing_ok=True)
         runs.report(tables, stored["id"], Progress("starting", "Starting", stored["done"], stored["total"]))
-    # A new session on POSIX, a detached process group on Windows: Ctrl-C in the app's terminal spares it.
-    apart: dict[str, Any] = {"creationflags": 0x208} if sys.platform == "win32" else {"start_new_session": True}
-    with _file(database, number, "log").open("ab") as log:
-        worker = subprocess.Popen(
-            [sys.executable, "-P", "-m", "juryroom.runs.worker", str(database.folder), str(number)],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            **apart,
-        )
-    threading.Thread(target=worker.wait, daemon=True).start()
+    job.spawn("juryroom.runs.worker", str(number))
     return status(database, number)
 
 
 def finish(database: Database, number: int, on_progress: OnProgress | None = None, *, started: bool = False) -> Run:
     """Carry the run out here. If another process is at it, follow that one first."""
     report = on_progress or (lambda progress: None)
-    stop_file = _file(database, number, "stop")
+    job = _job(database, number)
     with database.read() as tables:
         stored = runs.numbered(tables, number)
-    lock = FileLock(_file(database, number, "lock"))
-    while not _take(lock, seconds=1):
+    while not (lock := job.take(seconds=1)):
         with database.read() as tables:
             stored = runs.numbered(tables, number)
-        report(Progress(**{field.name: stored[field.name] for field in fields(Progress)}))
+            progress = job.progress(stored)
+        report(progress)
     try:
         if not started:
-            stop_file.unlink(missing_ok=True)
+            job.file("stop").unlink(missing_ok=True)
         from juryroom.runs.runner import Runner
 
-        Runner(database, stored, stop_file.exists, report).run()
+        Runner(database, stored, job.file("stop").exists, report).run()
     finally:
         lock.release()
     return status(database, number)
@@ -121,40 +103,24 @@ def finish(database: Database, number: int, on_progress: OnProgress | None = Non
 
 def stop(database: Database, number: int) -> None:
     if status(database, number).state in ACTIVE:
-        _file(database, number, "stop").touch()
+        _job(database, number).file("stop").touch()
 
 
-def _file(database: Database, number: int, extension: str) -> Path:
-    folder = database.folder / "runs"
-    folder.mkdir(exist_ok=True)
-    return folder / f"{number}.{extension}"
+def _job(database: Database, number: int) -> Job:
+    return Job(database.folder, str(number))
 
 
-def _take(lock: FileLock, seconds: float) -> bool:
-    try:
-        lock.acquire(timeout=seconds)
-    except Timeout:
-        return False
-    return True
-
-
-def _as_run(database: Database, stored: Mapping[str, Any]) -> Run:
-    """Call inside a block: a run cannot then store its last state and free its lock between the two looks."""
+def _as_run(database: Database, tables: Tables, stored: Mapping[str, Any]) -> Run:
     planned = stored["plan"]
-    run = Run(
-        **{field.name: stored[field.name] for field in fields(Progress)},
+    criteria = [Criterion.from_json(entry) for entry in planned["criteria"]]
+    return Run(
+        **asdict(_job(database, stored["number"]).progress(stored)),
         number=stored["number"],
         questions=len(planned["question_ids"]),
         agents=tuple(spec["name"] for spec in planned["agents"]),
         judges=tuple(spec["name"] for spec in planned["judges"]),
-        rubric=planned["criteria"][0]["rubric"],
+        rubric=criteria[0].rubric,
         created=f"{stored['created']:%Y-%m-%dT%H:%M:%S}Z",
+        rubric_version=planned.get("rubric_version", 1),
+        criteria=members.criterion_names(tables, stored["set_id"], criteria),
     )
-    if run.state not in ACTIVE or (run.state == "starting" and stored["quiet_seconds"] < _START_SECONDS):
-        return run
-    lock = FileLock(_file(database, run.number, "lock"))
-    if not _take(lock, seconds=0):
-        return run
-    lock.release()
-    message = f"Its process ended early, but what it stored is safe. The workspace's runs/{run.number}.log may say why."
-    return replace(run, state="interrupted", message=message, seconds_left=None, download=None)

@@ -1,20 +1,19 @@
 """A run's plan: every call that it is to make, with the versions pinned."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from juryroom.errors import JuryroomError, listed
-from juryroom.files.rubrics import read_rubric
+from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.models import catalog, hub, specs
 from juryroom.models.specs import ModelSpec, Role
-from juryroom.records import ORIGINAL, Criterion, Question
-from juryroom.scales import Scale
+from juryroom.records import ORIGINAL, Criterion, Question, Rubric
+from juryroom.scales import PAIRWISE, fold
 from juryroom.store.questions import Version
 
 MOST_CALLS = 1_000_000
-MOST_CONCURRENCY = 100
+IMPORTED = "imported"
 
 
 @dataclass(frozen=True)
@@ -42,21 +41,22 @@ class Plan:
     agents: tuple[ModelSpec, ...]
     judges: tuple[ModelSpec, ...]
     criteria: tuple[Criterion, ...]
+    rubric_version: int = 1
 
     def levels(self, question: Question) -> list[str]:
         return list(question.wordings) if self.variants else [ORIGINAL]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {role: [spec.to_json() for spec in getattr(self, role)] for role in ("agents", "judges")}
+        parts = {part: [one.to_json() for one in getattr(self, part)] for part in ("agents", "judges", "criteria")}
+        # A first version goes unsaid, which keeps the ids of runs that were stored without that key.
+        return {name: value for name, value in (asdict(self) | parts).items() if (name, value) != ("rubric_version", 1)}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Plan":
         agents, judges = (tuple(ModelSpec(**spec) for spec in stored[role]) for role in ("agents", "judges"))
-        criteria = tuple(
-            Criterion(**{**entry, "scale": Scale(entry["scale"]["kind"], tuple(entry["scale"]["values"]))})
-            for entry in stored["criteria"]
-        )
-        return cls(tuple(stored["question_ids"]), stored["variants"], stored["repeats"], agents, judges, criteria)
+        criteria = tuple(map(Criterion.from_json, stored["criteria"]))
+        ids, version = tuple(stored["question_ids"]), stored.get("rubric_version", 1)
+        return cls(ids, stored["variants"], stored["repeats"], agents, judges, criteria, version)
 
 
 @dataclass(frozen=True)
@@ -69,26 +69,34 @@ class Forecast:
     notes: tuple[str, ...]
 
 
-def make(versions: Sequence[Version], options: RunOptions) -> tuple[Plan, Forecast]:
-    """Refuses whatever can be seen to fail without calling a model."""
+def usual_judges(rubric: str) -> tuple[str, ...]:
+    return catalog.DEFAULT_JUDGES if fold(rubric) == "correctness" else (catalog.REASONING_JUDGE,)
+
+
+def make(
+    versions: Sequence[Version], rubric: Rubric, imported: Mapping[str, Mapping[str, int]], options: RunOptions
+) -> tuple[Plan, Forecast]:
+    """Refuses whatever can be seen to fail without calling a model.
+
+    `imported` counts each imported agent's answers to each wording.
+    """
     _check_numbers(options)
     questions = [version.question for version in versions[: options.limit]]
     if not questions:
         raise JuryroomError("The set has no questions. Add or import some first.")
     if blank := [question.key for question in questions if not question.text]:
         raise JuryroomError(f"These questions have no text to ask: {listed(blank)}. Give them one, or archive them.")
-    criteria = tuple(read_rubric(options.rubric))
-    usual_judges = catalog.DEFAULT_JUDGES if criteria[0].rubric == "correctness" else [catalog.REASONING_JUDGE]
-    agents = _models(catalog.DEFAULT_AGENTS if options.agents is None else options.agents, "agent", options)
-    judges = _models(usual_judges if options.judges is None else options.judges, "judge", options)
-    if options.base_url and not any(spec.base_url for spec in (*agents, *judges)):
-        raise JuryroomError(
-            "No chosen model is on your server. Name its models as openai/NAME, or leave out the address."
-        )
+    criteria = tuple(criterion for criterion in rubric.criteria if criterion.scale != PAIRWISE)
+    if not criteria:
+        raise JuryroomError(f"{rubric.name} compares pairs, and a run judges single answers. Choose another rubric.")
+    agents = _models(catalog.DEFAULT_AGENTS if options.agents is None else options.agents, "agent", options, imported)
+    judges = _models(usual_judges(rubric.name) if options.judges is None else options.judges, "judge", options, {})
+    specs.check_address([*agents, *judges], options.base_url)
     for agent in agents:
         specs.check_fit(agent, agent.family, None)
     for judge in judges:
-        specs.check_fit(judge, judge.family, criteria[0])
+        for criterion in criteria:
+            specs.check_fit(judge, judge.family, criterion)
         if specs.needs_reference(judge, judge.family) and not any(question.references for question in questions):
             raise JuryroomError(
                 f"{judge.name} compares answers with references, and these questions have none. "
@@ -98,36 +106,62 @@ def make(versions: Sequence[Version], options: RunOptions) -> tuple[Plan, Foreca
         specs.check_runtime()
 
     ids = tuple(version.id for version in versions[: options.limit])
-    plan = Plan(ids, options.variants, options.repeats, agents, judges, criteria)
-    answers = sum(len(plan.levels(question)) for question in questions) * plan.repeats * len(agents)
-    forecast = Forecast(len(ids), answers, answers * len(judges) * len(criteria), _notes(plan))
+    plan = Plan(ids, options.variants, options.repeats, agents, judges, criteria, rubric.version)
+    answers = sum(_answers(plan, questions, agent, imported) for agent in agents)
+    pairs = [f"Runs judge no pairs, so {c.name} is left out." for c in rubric.criteria if c not in criteria]
+    forecast = Forecast(len(ids), answers, answers * len(judges) * len(criteria), (*_notes(plan), *pairs))
     if answers + forecast.verdicts > MOST_CALLS:
         raise JuryroomError(f"A run makes at most {MOST_CALLS:,} calls. Use fewer questions, repeats or models.")
     return plan, forecast
 
 
 def _check_numbers(options: RunOptions) -> None:
-    for name in ("concurrency", "repeats", "limit", "max_tokens", "judge_max_tokens"):
+    for name in ("repeats", "limit", "max_tokens", "judge_max_tokens"):
         if (value := getattr(options, name)) is not None and value < 1:
             raise JuryroomError(f"The {name.replace('_', ' ')} must be 1 or more, not {value}.")
-    if options.concurrency > MOST_CONCURRENCY:
-        raise JuryroomError(f"The concurrency can be at most {MOST_CONCURRENCY}.")
+    specs.check_concurrency(options.concurrency)
     if options.temperature is not None and not (math.isfinite(options.temperature) and options.temperature >= 0):
         raise JuryroomError(f"The temperature must be 0 or more, not {options.temperature}.")
 
 
-def _models(names: Sequence[str], role: Role, options: RunOptions) -> tuple[ModelSpec, ...]:
-    chosen = dict.fromkeys(
-        specs.parse(name, role, options.base_url) for name in ([names] if isinstance(names, str) else names)
-    )
+def _models(names: Sequence[str], role: Role, options: RunOptions, imported: Collection[str]) -> tuple[ModelSpec, ...]:
+    chosen: dict[ModelSpec, None] = {}
+    for name in [names] if isinstance(names, str) else names:
+        from_file = role == "agent" and fold(name).partition("/")[0] == IMPORTED
+        chosen |= dict.fromkeys(_imported(name, imported) if from_file else [specs.parse(name, role, options.base_url)])
     if not chosen:
         raise JuryroomError(f"Choose at least one {role}.")
     if role == "agent":
         temperature = None if options.temperature is None else float(options.temperature)
-        return tuple(replace(spec, temperature=temperature, max_tokens=options.max_tokens) for spec in chosen)
+        return tuple(
+            spec if spec.kind == IMPORTED else replace(spec, temperature=temperature, max_tokens=options.max_tokens)
+            for spec in chosen
+        )
     return tuple(
         replace(spec, max_tokens=options.judge_max_tokens) if spec.kind == "served" else spec for spec in chosen
     )
+
+
+def _imported(typed: str, names: Collection[str]) -> list[ModelSpec]:
+    """`imported/NAME` is the agent of that name whose answers came in a file, and `imported` is all of those."""
+    wanted = fold(typed.partition("/")[2])
+    if found := [ModelSpec(name, "imported", name) for name in names if wanted in ("", fold(name))]:
+        return found
+    others = f"It has those of {listed(names)}." if names else "Import some first."
+    raise JuryroomError(f"The set has no imported answers{wanted and f' by {quoted(wanted)}'}. {others}")
+
+
+def _answers(
+    plan: Plan, questions: Sequence[Question], agent: ModelSpec, imported: Mapping[str, Mapping[str, int]]
+) -> int:
+    if agent.kind != IMPORTED:
+        return sum(len(plan.levels(question)) for question in questions) * plan.repeats
+    own = imported[agent.name]
+    if count := sum(
+        own.get(question.variant_id(level), 0) for question in questions for level in plan.levels(question)
+    ):
+        return count
+    raise JuryroomError(f"{agent.name} has no imported answer to these questions as they are worded now.")
 
 
 def _notes(plan: Plan) -> tuple[str, ...]:

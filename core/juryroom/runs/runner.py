@@ -3,15 +3,15 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from operator import methodcaller
 from typing import Any
 
 from juryroom.errors import JuryroomError, counted
-from juryroom.models import catalog, hub
+from juryroom.jobs import FAILURES_IN_A_ROW, FLUSH_SECONDS, STOPPED, Stopped, call_all, downloading
+from juryroom.models import hub
 from juryroom.models.client import TOO_LONG, Client
 from juryroom.models.specs import PROMPTS, ModelSpec
 from juryroom.records import Outcome
@@ -21,15 +21,6 @@ from juryroom.runs.work import Call, Step
 from juryroom.store import runs
 from juryroom.store.database import Database
 from juryroom.store.runs import Progress
-
-FLUSH_SECONDS = 1.0
-FAILURES_IN_A_ROW = 10
-
-_EMBEDDED_BATCH = 16
-
-
-class _Stopped(JuryroomError):
-    pass
 
 
 class Runner:
@@ -69,8 +60,8 @@ class Runner:
                     self._turn_to_judges()
                 if self._steps[self._place].calls:
                     self._work(self._steps[self._place])
-        except (_Stopped, KeyboardInterrupt) as cause:
-            self._flush("stopped", "Stopped. All that was done is stored.")
+        except (Stopped, KeyboardInterrupt) as cause:
+            self._flush("stopped", STOPPED)
             if isinstance(cause, KeyboardInterrupt):
                 raise
         except JuryroomError as refusal:
@@ -94,57 +85,22 @@ class Runner:
 
     def _work(self, step: Step) -> None:
         spec = step.spec
+        doing = f"{spec.name} is {'answering' if step.role == 'agent' else 'judging'}"
+
+        def tick(stopping: bool) -> None:
+            self._seconds_worked = earlier + time.monotonic() - began
+            if time.monotonic() - self._flushed >= FLUSH_SECONDS:
+                self._flush("running", "Stopping after the calls under way" if stopping else doing)
+
         self._flush("running", f"Loading {spec.name}" if spec.embedded else f"Calling {spec.name}")
         self._in_a_row = 0
-        width = _EMBEDDED_BATCH if spec.embedded else self._concurrency
         with closing(Client(spec, step.role, self._stopping, partial(self._downloading, spec))) as client:
-            self._call_all(step, client, width)
+            earlier, began = self._seconds_worked, time.monotonic()
+            make, collect = methodcaller("call", client), partial(self._collect, step)
+            call_all(spec, self._concurrency, step.calls, make, collect, tick, self._asked_to_stop, self._stopping)
         self._flush("running", f"{spec.name} has finished")
 
-    def _call_all(self, step: Step, client: Client, width: int) -> None:
-        def attempt(call: Call) -> Outcome | None:
-            return None if self._stopping.is_set() else call.call(client)
-
-        doing = f"{step.spec.name} is {'answering' if step.role == 'agent' else 'judging'}"
-        queue = iter(step.calls)
-        flying: dict[Future[Outcome | None], Call] = {}
-        # A served model's first call goes alone, so that a wrong key or name is sent once.
-        window = 1 if step.spec.kind == "served" else 2 * width
-        refusal: JuryroomError | None = None
-        pool = ThreadPoolExecutor(width)
-        try:
-            while True:
-                started = time.monotonic()
-                if not refusal:
-                    flying |= {pool.submit(attempt, call): call for call in islice(queue, window - len(flying))}
-                if not flying:
-                    break
-                finished, _ = wait(flying, timeout=FLUSH_SECONDS / 2, return_when=FIRST_COMPLETED)
-                for future in finished:
-                    window = 2 * width
-                    try:
-                        self._collect(step, flying.pop(future), future.result())
-                    except JuryroomError as error:
-                        refusal = refusal or error
-                if not refusal and self._asked_to_stop():
-                    refusal = _Stopped()
-                if refusal:
-                    # Calls under way are paid for, so they are waited for and stored.
-                    self._stopping.set()
-                if time.monotonic() - self._flushed >= FLUSH_SECONDS:
-                    self._flush("running", "Stopping after the calls under way" if refusal else doing)
-                self._seconds_worked += time.monotonic() - started
-        except BaseException:
-            self._stopping.set()
-            raise
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        if refusal:
-            raise refusal
-
-    def _collect(self, step: Step, call: Call, outcome: Outcome | None) -> None:
-        if outcome is None:
-            return
+    def _collect(self, step: Step, call: Call, outcome: Outcome) -> None:
         self._unsaved.append((call, outcome))
         step.ended += 1
         step.no_verdict += step.role == "judge" and outcome.status in work.NO_VERDICT
@@ -163,9 +119,8 @@ class Runner:
         if time.monotonic() - self._flushed < FLUSH_SECONDS / 2:
             return
         if self._asked_to_stop():
-            raise _Stopped
-        size = f": {catalog.size_text(megabytes)} of {catalog.size_text(of)}" if of else ""
-        self._flush("running", f"Downloading {spec.name}{size}", min(megabytes / of, 1.0) if of else 0.0)
+            raise Stopped
+        self._flush("running", *downloading(spec.name, megabytes, of))
 
     def _flush(self, state: str, message: str, download: float | None = None) -> None:
         self._flushed = time.monotonic()

@@ -11,6 +11,7 @@ from juryroom.runs.plan import Plan
 from juryroom.store import answers, members, questions, ratings, runs
 from juryroom.store.answers import Answer, Item
 from juryroom.store.database import Tables
+from juryroom.store.questions import Version
 from juryroom.store.ratings import Rating
 
 if TYPE_CHECKING:
@@ -77,19 +78,11 @@ def survey(tables: Tables, set_id: str, run_id: str, plan: Plan) -> list[Step]:
     steps = []
     to_judge: list[tuple[Item, Question, str]] = []
     for spec in plan.agents:
-        agent_id = members.find(tables, "agents", set_id, spec.name, spec.to_json())
-        stored = {
-            (a.variant_id, a.repeat): a for a in reversed(answers.answered(tables, [agent_id] if agent_id else []))
-        }
-        failed = answers.failed(tables, agent_id) if agent_id else set()
         steps.append(step := Step("agent", spec))
-        for (version, variant_id, prompt), repeat in product(wordings, range(1, plan.repeats + 1)):
-            if answer := stored.get((variant_id, repeat)):
-                step.stored += 1
-                item = Item(version.id, variant_id, version.question.basis, answer.id)
-                to_judge.append((item, version.question, answer.outcome.text))
-            else:
-                step.calls.append(Ask(variant_id, repeat, prompt, (variant_id, repeat) in failed))
+        for version, answer in _answers(tables, set_id, plan, wordings, step):
+            step.stored += 1
+            item = Item(version.id, answer.variant_id, version.question.basis, answer.id)
+            to_judge.append((item, version.question, answer.outcome.text))
     answers.add_items(tables, set_id, (item for item, _, _ in to_judge))
     runs.include(tables, run_id, (item.id for item, _, _ in to_judge))
 
@@ -109,6 +102,26 @@ def survey(tables: Tables, set_id: str, run_id: str, plan: Plan) -> list[Step]:
     for step in steps:
         step.calls.sort(key=lambda call: call.failed_before)
     return steps
+
+
+def _answers(
+    tables: Tables, set_id: str, plan: Plan, wordings: Sequence[tuple[Version, str, str]], step: Step
+) -> list[tuple[Version, Answer]]:
+    """An agent's stored answers to these wordings. Those that it has yet to give go into the step's calls."""
+    if step.spec.kind == "imported":
+        versions = {variant_id: version for version, variant_id, _ in wordings}
+        given = answers.answered(tables, [members.id_for("agents", set_id, step.spec.name)])
+        return [(versions[a.variant_id], a) for a in given if a.variant_id in versions and a.outcome.text]
+    agent_id = members.find(tables, "agents", set_id, step.spec.name, step.spec.to_json())
+    stored = {(a.variant_id, a.repeat): a for a in reversed(answers.answered(tables, [agent_id] if agent_id else []))}
+    failed = answers.failed(tables, agent_id) if agent_id else set()
+    found = []
+    for (version, variant_id, prompt), repeat in product(wordings, range(1, plan.repeats + 1)):
+        if answer := stored.get((variant_id, repeat)):
+            found.append((version, answer))
+        else:
+            step.calls.append(Ask(variant_id, repeat, prompt, (variant_id, repeat) in failed))
+    return found
 
 
 def store(

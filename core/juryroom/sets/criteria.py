@@ -1,17 +1,34 @@
-"""Which scale an imported criterion is on."""
+"""Which criterion each imported rating is on, and which scale that criterion has."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.files.ratings import RatingRow
-from juryroom.scales import MOST_CATEGORIES, PAIRWISE, PASS_FAIL, Scale, declared_scale, fold, range_scale, read_number
+import numpy as np
+from numpy.typing import NDArray
+
+from juryroom.errors import MOST_LISTED, JuryroomError, counted, listed, quoted
+from juryroom.files.columns import Column, Rows, gathered
+from juryroom.files.ratings import Ratings
+from juryroom.scales import (
+    MOST_CATEGORIES,
+    PAIRWISE,
+    PASS_FAIL,
+    Scale,
+    declared_scale,
+    fold,
+    is_blank,
+    range_scale,
+    read_number,
+)
+from juryroom.sets import rubrics
 from juryroom.store import members, ratings
 from juryroom.store.database import Tables
 from juryroom.store.members import StoredCriterion
 
-_BLANKS = {"", "na", "n/a", "nan", "null", "-", "–"}
+MOST_CRITERIA = 500
+
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _MOST_OFF_SCALE = 0.2
 _SHORT_SCALE = 10
@@ -20,21 +37,79 @@ _ELSEWHERE = "Import under another name with --criterion, or into another set."
 
 @dataclass(frozen=True)
 class Settled:
-    """`values` gives the stored value for each spelling in the file: None for a blank or one off the scale."""
+    """`rescaled` is whether the criterion had ratings on another scale before."""
 
     id: str
     name: str
     scale: Scale
-    values: dict[str, str | None]
-    notes: list[str]
+    rescaled: bool
+    notes: tuple[str, ...]
 
 
-def is_blank(value: str) -> bool:
-    return fold(value) in _BLANKS
+def settle_all(
+    tables: Tables, set_id: str, given: Ratings, name: str | None, declared: str | None, rubric: str | None
+) -> tuple[Column[Settled], Column[str | None]]:
+    """Store the file's criteria. Returns each row's, and its value as stored: None if blank or off the scale."""
+    names = _names(tables, set_id, given, name) if rubric is None else _in_rubric(tables, set_id, given, name, rubric)
+    if len(names.values) > MOST_CRITERIA:
+        raise JuryroomError(f"{given.items.source} has more than {MOST_CRITERIA} criteria. Check that column.")
+    order = np.argsort(names.codes, kind="stable")
+    ends = np.cumsum([0, *np.bincount(names.codes)])
+    settled = []
+    values: list[str | None] = []
+    codes = np.zeros(len(given), dtype=np.intp)
+    for own, (start, end) in zip(names.values, pairwise(ends), strict=True):
+        criterion, verdicts = _settle(tables, set_id, own, given, order[start:end], declared)
+        settled.append(criterion)
+        codes[order[start:end]] = verdicts.codes + len(values)
+        values += verdicts.values
+    return names.replaced(settled), gathered(values, codes)
 
 
-def default_name(rows: Sequence[RatingRow], stored: Sequence[StoredCriterion]) -> str:
-    """The criterion of a file that names none."""
+def check_stored(tables: Tables, settled: Settled) -> None:
+    """Call after the import: a new scale may leave out only values that the file has replaced."""
+    used = ratings.values_used(tables, settled.id) if settled.rescaled else []
+    if off := [value for value in used if settled.scale.read(value) != value]:
+        raise JuryroomError(
+            f"The set has other ratings or rulings of {settled.name} ({listed(off)}), which do not fit the scale "
+            f"{settled.scale}. {_ELSEWHERE}"
+        )
+
+
+def _spelled(given: Ratings, name: str | None) -> Column[str]:
+    """Each row's criterion under its first spelling, or `name`; empty if neither is given."""
+    first = {fold(spelling): spelling for spelling in reversed(given.criterion.values)}
+    if name and len(first) > 1:
+        raise JuryroomError(f"The file names its own criteria ({listed(first.values())}). Leave out --criterion.")
+    return given.criterion.map(lambda spelling: name or first[fold(spelling)])
+
+
+def _names(tables: Tables, set_id: str, given: Ratings, name: str | None) -> Column[str]:
+    names = _spelled(given, name)
+    if names.values != [""]:
+        return names
+    return names.replaced([_default_name(given, members.criteria(tables, set_id))])
+
+
+def _in_rubric(tables: Tables, set_id: str, given: Ratings, name: str | None, rubric_name: str) -> Column[str]:
+    """The set's names for the rubric's criteria, as they stand in its newest version."""
+    rubric = rubrics.find(tables, rubric_name)
+    criteria = {fold(criterion.name): criterion for criterion in rubric.criteria}
+    if len(criteria) == 1:
+        criteria[""] = rubric.criteria[0]
+
+    def stored_name(spelling: str) -> str:
+        if fold(spelling) not in criteria:
+            problem = f"has no criterion {quoted(spelling)}" if spelling else "has several criteria"
+            own = listed(criterion.name for criterion in rubric.criteria)
+            raise JuryroomError(f"The rubric {rubric.name} {problem}. Name one of {own} with --criterion.")
+        members.rubric_criterion(tables, set_id, criteria[fold(spelling)])
+        return members.criterion_names(tables, set_id, [criteria[fold(spelling)]])[0]
+
+    return _spelled(given, name).map(stored_name)
+
+
+def _default_name(given: Ratings, stored: Sequence[StoredCriterion]) -> str:
     if len(stored) > 1:
         names = listed(known.criterion.name for known in stored)
         raise JuryroomError(
@@ -42,29 +117,36 @@ def default_name(rows: Sequence[RatingRow], stored: Sequence[StoredCriterion]) -
         )
     if stored:
         return stored[0].criterion.name
-    if any(len(row.sides) == 2 for row in rows):
+    if any(given.items.second.values):
         return "preference"
-    return "correct" if all(is_blank(row.value) or PASS_FAIL.read(row.value) for row in rows) else "score"
+    return "correct" if all(is_blank(value) or PASS_FAIL.read(value) for value in given.value.values) else "score"
 
 
-def settle(tables: Tables, set_id: str, name: str, rows: Sequence[RatingRow], declared: str | None) -> Settled:
+def _settle(
+    tables: Tables, set_id: str, name: str, given: Ratings, rows: Rows, declared: str | None
+) -> tuple[Settled, Column[str | None]]:
     """Store the criterion with the scale that was declared, that it already has, or that its values imply."""
     known = next((c for c in members.criteria(tables, set_id) if fold(c.criterion.name) == fold(name)), None)
     earlier = ratings.values_used(tables, known.id) if known else []
-    first_row = {row.value: row.number for row in reversed(rows)}
-    spellings = [value for value in dict.fromkeys(row.value for row in rows) if not is_blank(value)]
-    numbers = [number for value in (*spellings, *earlier) if (number := read_number(value)) is not None]
-    pairs = {len(row.sides) == 2 for row in rows}
-    declared = declared or next((row.scale for row in rows if row.scale), None)
+    values, lines = given.value.take(rows), given.items.numbers[rows]
+    spellings = [value for value in values.values if not is_blank(value)]
+    numbers = {value: number for value in (*earlier, *spellings) if (number := read_number(value)) is not None}
+    pairs = set(np.unique(given.items.second.where(bool)[rows]).tolist())
+    in_file = next(filter(None, given.scale.take(rows).values), None)
+    # One log gave partial credit and the next did not: the wider scale stays.
+    wider = known and in_file == PASS_FAIL.kind and known.criterion.scale == Scale("numeric", PASS_FAIL.values)
+    declared = declared or (None if wider else in_file)
 
     notes = []
     if declared:
-        scale, inferred = declared_scale(declared, numbers), False
+        scale, inferred = declared_scale(declared, numbers.values()), False
     elif known and (not known.inferred or all(known.criterion.scale.read(value) for value in spellings)):
         scale, inferred = known.criterion.scale, known.inferred
     else:
-        _check_one_scale(name, rows)
-        scale, inferred = PAIRWISE if True in pairs else _infer(name, [*earlier, *spellings], first_row), True
+        _check_one_scale(name, given, rows, np.array([numbers.get(v, np.nan) for v in values.values])[values.codes])
+        first_row = dict(zip(values.values, lines[values.firsts].tolist(), strict=True))
+        scale = PAIRWISE if True in pairs else _infer(name, [*earlier, *spellings], numbers, first_row)
+        inferred = True
         notes.append(f"Inferred the scale of {name}: {scale}. If that is wrong, import again with --scale.")
     if pairs != {scale == PAIRWISE}:
         raise JuryroomError(
@@ -74,44 +156,33 @@ def settle(tables: Tables, set_id: str, name: str, rows: Sequence[RatingRow], de
     if known and known.criterion.rubric and scale != known.criterion.scale:
         raise JuryroomError(f"The rubric puts {name} on the scale {known.criterion.scale}. {_ELSEWHERE}")
 
-    values = {value: scale.read(value) for value in first_row}
-    if off := [row for row in rows if values[row.value] is None and not is_blank(row.value)]:
-        where = listed(f"row {row.number} ({quoted(row.value, 20)})" for row in off)
+    verdicts = values.map(scale.read)
+    if len(off := np.flatnonzero(verdicts.where(lambda one: one is None) & ~values.where(is_blank))):
+        where = listed([f"row {lines[row]} ({quoted(values[row], 20)})" for row in off[:MOST_LISTED]], len(off))
         found = f"{counted(len(off), 'value')} of {name} off its scale ({scale})"
         if len(off) > _MOST_OFF_SCALE * len(rows):
             raise JuryroomError(
                 f"Nothing was stored: the file has {found}: {where}. Fix them, or declare the scale with --scale."
             )
         notes.append(f"Stored as no verdict: {found}: {where}.")
-    return Settled(
-        members.imported_criterion(tables, set_id, name, scale, inferred=inferred), name, scale, values, notes
-    )
+    criterion_id = members.imported_criterion(tables, set_id, name, scale, inferred=inferred)
+    rescaled = known is not None and scale != known.criterion.scale
+    return Settled(criterion_id, name, scale, rescaled, tuple(notes)), verdicts
 
 
-def check_stored(tables: Tables, settled: Settled) -> None:
-    """Call after the import: a new scale may leave out only values that the file has replaced."""
-    if off := [value for value in ratings.values_used(tables, settled.id) if settled.scale.read(value) != value]:
-        raise JuryroomError(
-            f"The set has other ratings or rulings of {settled.name} ({listed(off)}), which do not fit the scale "
-            f"{settled.scale}. {_ELSEWHERE}"
-        )
-
-
-def _check_one_scale(name: str, rows: Sequence[RatingRow]) -> None:
+def _check_one_scale(name: str, given: Ratings, rows: Rows, numbers: NDArray[np.float64]) -> None:
     """Refuse to stretch a short scale over a code such as 99, or over a column that holds no ratings."""
-    numbers = [(number, row) for row in rows if (number := read_number(row.value)) is not None]
-    short = [number for number, _ in numbers if number <= _SHORT_SCALE]
-    beyond = max(3 * max(short, default=0), _SHORT_SCALE)
-    far = [row for number, row in numbers if number > beyond]
-    if far and len(short) >= max(len(numbers) / 2, 3) and len(short) + len(far) == len(numbers):
+    count, short = np.count_nonzero(~np.isnan(numbers)), numbers[numbers <= _SHORT_SCALE]
+    far = rows[numbers > max(3 * short.max(initial=0), _SHORT_SCALE)]
+    if len(far) and len(short) >= max(count / 2, 3) and len(short) + len(far) == count:
         raise JuryroomError(
             f"Cannot tell the scale of {name}, so nothing was stored: most values are {_SHORT_SCALE} or less, but row "
-            f"{far[0].number} has {quoted(far[0].value)} by {far[0].rater}. Declare the scale with --scale, "
-            "or, if that column is no rater, name the raters with --raters."
+            f"{given.items.numbers[far[0]]} has {quoted(given.value[far[0]])} by {given.rater[far[0]]}. Declare the "
+            "scale with --scale, or, if that column is no rater, name the raters with --raters."
         )
 
 
-def _infer(name: str, values: Sequence[str], first_row: dict[str, int]) -> Scale:
+def _infer(name: str, values: Sequence[str], read: Mapping[str, float], first_row: Mapping[str, int]) -> Scale:
     def refuse(value: str, why: str) -> JuryroomError:
         where = f"row {first_row[value]}" if value in first_row else "an earlier import"
         return JuryroomError(
@@ -123,8 +194,7 @@ def _infer(name: str, values: Sequence[str], first_row: dict[str, int]) -> Scale
         raise JuryroomError(f"{name} has no values, so its scale is unknown. Declare it with --scale.")
     if all(PASS_FAIL.read(value) for value in values):
         return PASS_FAIL
-    numbers = [number for value in values if (number := read_number(value)) is not None]
-    words = [value for value in values if read_number(value) is None]
+    numbers, words = list(read.values()), [value for value in values if value not in read]
     if numbers and words:
         raise refuse(min(words, key=lambda word: PASS_FAIL.read(word) is not None), "and other values are numbers")
     if numbers:

@@ -1,75 +1,77 @@
-"""Export a set's questions, ratings and rulings."""
+"""Export a set's questions, answers, ratings and rulings. Private questions stay out unless they are asked for."""
 
-import io
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from juryroom.errors import JuryroomError
 from juryroom.files import writers
 from juryroom.files.questions import question_record
+from juryroom.files.writers import Out
 from juryroom.records import ORIGINAL
-from juryroom.store import members, questions, ratings
+from juryroom.store import answers, members, questions, ratings
 from juryroom.store.database import Database
-
-Out = str | Path | io.BytesIO
 
 # Written only when some row needs them.
 _OPTIONAL = {
     "formality": ORIGINAL, "variant": "", "repeat": 1, "tags": [], "choices": [], "context": "", "answer_id": "",
-    "answer_status": "answered", "pair_id": "", "order": "", "selection": None, "stale": False,
+    "answer_status": "answered", "pair_id": "", "order": "", "selection": None, "split": "dev", "stale": False,
 }  # fmt: skip
 _SINGLE = {"agent": "agent", "answer": "answer"}
 _PAIR = {"agent_a": "agent", "answer_a": "answer", "agent_b": "other_agent", "answer_b": "other_answer"}
 
 
-def export_questions(database: Database, out: Out, set_name: str) -> int:
-    with database.read() as tables:
-        versions = questions.current(tables, questions.find_set(tables, set_name))
-    return _write([question_record(version.question) for version in versions], out, set_name, "questions")
+def export(database: Database, kind: str, out: Out, set_name: str, *, stale: bool = False, private: bool) -> int:
+    table = rows(database, kind, set_name, stale=stale, private=private)
+    if not len(table):
+        hidden = not private and len(rows(database, kind, set_name, stale=stale, private=True))
+        why = ", apart from private ones. Add --private to export those" if hidden else " to export"
+        raise JuryroomError(f"{set_name} has no {kind}{why}.")
+    writers.write(table, out)
+    return len(table)
 
 
-def export_ratings(database: Database, out: Out, set_name: str, *, stale: bool) -> int:
-    return _write(rating_records(database, set_name, stale=stale), out, set_name, "ratings")
-
-
-def rating_records(database: Database, set_name: str, *, stale: bool) -> list[dict[str, Any]]:
+def rows(database: Database, kind: str, set_name: str, *, stale: bool = False, private: bool = False) -> Any:
+    """The Arrow table of a set's `questions`, `answers`, `ratings` or `rulings`."""
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
-        rows = ratings.with_items(tables, set_id)
-        scales = {c.criterion.name: c.criterion.scale.declaration for c in members.criteria(tables, set_id)}
-    for row in rows:
-        row["scale"] = scales[row["criterion"]]
-    own = ["criterion", "rater", "rater_kind", "value", "justification", "status", "scale"]
-    return _long_form(rows, own, stale)
+        if kind == "questions":
+            levels = [level.name for level in questions.levels(tables, set_id)]
+            current = [version.question for version in questions.current(tables, set_id)]
+            return pa.Table.from_pylist([question_record(q, levels) for q in current if private or not q.private])
+        read = {"answers": answers.with_questions, "ratings": ratings.with_items, "rulings": ratings.rulings_with_items}
+        stored = read[kind](tables, set_id)
+        criteria = [known.criterion for known in members.criteria(tables, set_id)]
+    for flag, wanted in (("stale", stale), ("private", private)):
+        if not wanted and pc.any(stored[flag]).as_py():
+            stored = stored.filter(pc.invert(stored[flag]))
+    if kind == "ratings":
+        scales = pa.array([c.scale.exact_declaration if c.rubric else c.scale.declaration for c in criteria], "string")
+        place = pc.index_in(stored["criterion"], pa.array([c.name for c in criteria], "string"))
+        own = ["criterion", "rater", "rater_kind", "value", "justification", "status", "scale"]
+        return _long_form(stored.append_column("scale", scales.take(place)), own)
+    return _long_form(stored, ["criterion", "ruling", "note", "item"] if kind == "rulings" else [])
 
 
-def export_rulings(database: Database, out: Out, set_name: str, *, stale: bool) -> int:
-    with database.read() as tables:
-        rows = ratings.rulings_with_items(tables, questions.find_set(tables, set_name))
-    return _write(_long_form(rows, ["criterion", "ruling", "note", "item"], stale), out, set_name, "rulings")
+def _long_form(stored: Any, own: Sequence[str]) -> Any:
+    columns = dict(zip(stored.column_names, stored.columns, strict=True))
+    columns["variant"] = pc.if_else(pc.equal(columns["formality"], ORIGINAL), "", columns["variant"])
+    columns["split"] = pc.if_else(columns["private"], "private", "dev")
+    pair = pc.is_valid(columns.get("other_agent", pa.nulls(len(stored))))
+    kinds = pc.unique(pair).to_pylist()
+    sides: dict[str, Any] = {}
+    for is_pair, names in ((False, _SINGLE), (True, _PAIR)):
+        if is_pair in kinds:
+            sides |= {out: pc.if_else(pc.equal(pair, is_pair), columns[name], "") for out, name in names.items()}
+    optional = [name for name, usual in _OPTIONAL.items() if name in columns and _varies(columns[name], usual)]
+    head = {"question_id": columns["question_id"], "question": columns["question"], "reference": columns["references"]}
+    return pa.table(head | sides | {name: columns[name] for name in (*own, *optional)})
 
 
-def _long_form(stored: Sequence[dict[str, Any]], own: Sequence[str], stale: bool) -> list[dict[str, Any]]:
-    rows = [row for row in stored if stale or not row["stale"]]
-    for row in rows:
-        row["variant"] = "" if row["formality"] == ORIGINAL else row["variant"]
-    paired = {row["other_agent"] is not None for row in rows}
-    sides = (_SINGLE if False in paired else {}) | (_PAIR if True in paired else {})
-    optional = [name for name, usual in _OPTIONAL.items() if any(row.get(name, usual) != usual for row in rows)]
-    return [
-        {"question_id": row["question_id"], "question": row["question"], "reference": row["references"]}
-        | {
-            column: row[name] if (column in _PAIR) == (row["other_agent"] is not None) else ""
-            for column, name in sides.items()
-        }
-        | {name: row[name] for name in (*own, *optional)}
-        for row in rows
-    ]
-
-
-def _write(records: Sequence[Mapping[str, Any]], out: Out, set_name: str, what: str) -> int:
-    if not records:
-        raise JuryroomError(f"{set_name} has no {what} to export.")
-    writers.write(records, out)
-    return len(records)
+def _varies(column: Any, usual: object) -> bool:
+    if usual is None:
+        return bool(column.null_count < len(column))
+    differs = pc.greater(pc.list_value_length(column), 0) if usual == [] else pc.not_equal(column, usual)
+    return bool(pc.any(differs).as_py())

@@ -1,89 +1,103 @@
-"""Add, edit and archive a set's questions."""
+"""Add and edit a set's questions, from a file or a table."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
 import pandas as pd
 
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.files.formats import Source
-from juryroom.files.questions import LAYOUT, QuestionRow, question_record, read_questions
-from juryroom.files.tables import Table, from_records, read_table
+from juryroom.files.questions import QuestionRow, layout, read_questions
+from juryroom.files.reading import from_records
+from juryroom.files.tables import Table
+from juryroom.frames import records
 from juryroom.records import Question
+from juryroom.sets import duplicates, levels
 from juryroom.sets.summary import Imported
 from juryroom.store import questions as stored_questions
-from juryroom.store.database import Database, Tables
+from juryroom.store.database import Database
 from juryroom.store.questions import Version
 
 
-def current(database: Database, set_name: str) -> pd.DataFrame:
-    with database.read() as tables:
-        versions = stored_questions.current(tables, stored_questions.find_set(tables, set_name))
-    columns = [*question_record(Question("", "")), "version"]
-    return pd.DataFrame([{**question_record(v.question), "version": v.number} for v in versions], columns=columns)
-
-
-def import_file(database: Database, source: Source, set_name: str) -> Imported:
-    return _store(database, read_table(source, LAYOUT), set_name, (), match_text=True)
+def import_table(database: Database, table: Table, set_name: str, dates: str | None = None) -> Imported:
+    return _store(database, *read_questions(table, dates), set_name, (), match_text=True)
 
 
 def save(database: Database, frame: pd.DataFrame, set_name: str, archive: Collection[str]) -> Imported:
     """Store rows as a file's would be, and archive others, in one step. Rows are named by the frame's index."""
-    plain = frame.drop(columns="version", errors="ignore").astype(object)
-    records = plain.where(plain.notna(), None).to_dict("records")
+    given = records(frame.drop(columns=["version", "type"], errors="ignore"))
+    if not given:
+        return _store(database, [], [], set_name, archive, match_text=False)
     numbers = frame.index if pd.api.types.is_integer_dtype(frame.index) else range(len(frame))
-    numbered = [(int(number) + 1, record) for number, record in zip(numbers, records, strict=True)]
-    return _store(
-        database, from_records("The table", numbered, LAYOUT) if records else None, set_name, archive, match_text=False
-    )
+    columns = layout(levels.names(database, set_name))
+    table = from_records("The table", zip((int(n) + 1 for n in numbers), given, strict=True), columns)
+    columns.check(table)
+    return _store(database, *read_questions(table), set_name, archive, match_text=False)
 
 
 def free_keys(taken: Collection[str]) -> Iterator[str]:
     return (key for number in count(1) if (key := f"q{number:03}") not in taken)
 
 
+def known(stored: Mapping[str, Version], keys: Collection[str]) -> list[Version]:
+    """The latest versions under these ids, each once."""
+    keys = [keys] if isinstance(keys, str) else list(dict.fromkeys(keys))
+    if unknown := [quoted(str(key)) for key in keys if key not in stored]:
+        raise JuryroomError(f"The set has no question with the id {listed(unknown)}, so nothing was changed.")
+    return [stored[key] for key in keys]
+
+
 def _store(
-    database: Database, table: Table | None, set_name: str, archive: Collection[str], *, match_text: bool
+    database: Database,
+    rows: Sequence[QuestionRow],
+    notes: list[str],
+    set_name: str,
+    archive: Collection[str],
+    *,
+    match_text: bool,
 ) -> Imported:
-    rows, notes = read_questions(table) if table else ([], [])
     with database.write() as tables:
         set_id = stored_questions.find_set(tables, set_name, create=not archive)
-        _archive(tables, set_id, archive)
         stored = stored_questions.latest(tables, set_id)
+        before = {key: version.question for key, version in stored.items()}
+        leaving = [version.question for version in known(stored, archive)]
+        stored_questions.put(tables, set_id, stored, leaving, archived=True)
         questions = _resolve(rows, stored, match_text)
-        added, changed = stored_questions.put(tables, set_id, questions)
+        used = {level for question in questions for level in question.variants}
+        notes += levels.admit(tables, set_id, list(rows[0].variants if rows else ()), used, empty=not stored)
+        added, changed = stored_questions.put(tables, set_id, stored, questions)
     if archive:
-        notes.append(f"{counted(len(set(archive)), 'question')} archived. Importing one again brings it back.")
-    if reworded := sum(q.key in stored and _seen_differently(stored[q.key].question, q) for q in questions):
-        notes.append(
-            f"The wording or references of {counted(reworded, 'question')} changed. Ratings of the earlier "
-            "text are kept, but no longer count; run again to replace them."
-        )
-    if kept := sum(
-        "references" not in row.fields and bool(q.references) and stored[q.key].question.text != q.text
-        for row, q in zip(rows, questions, strict=True)
-        if q.key in stored
-    ):
-        notes.append(f"Check {counted(kept, 'question')} whose text changed: the earlier references were kept.")
+        notes.append(f"{counted(len(leaving), 'question')} archived. Restoring or importing one brings it back.")
+    edited = [(row, before[q.key], q) for row, q in zip(rows, questions, strict=True) if q.key in before]
+    notes += _edit_notes(edited)
     if bare := sum(not question.references for question in questions):
         notes.append(f"No reference in {counted(bare, 'question')}: judges that compare with one will skip them.")
+    if fresh := {q.key for q in questions if q.key not in before or before[q.key].prompt() != q.prompt()}:
+        notes += duplicates.warning([version.question for version in stored.values() if not version.archived], fresh)
     return Imported("question", added, changed, len(questions) - added - changed, tuple(notes))
 
 
-def _archive(tables: Tables, set_id: str, keys: Collection[str]) -> None:
-    stored = stored_questions.latest(tables, set_id) if keys else {}
-    if unknown := [quoted(key) for key in keys if key not in stored]:
-        raise JuryroomError(f"The set has no question with the id {listed(unknown)}, so nothing was changed.")
-    stored_questions.put(tables, set_id, (stored[key].question for key in set(keys)), archived=True)
+def _edit_notes(edited: Sequence[tuple[QuestionRow, Question, Question]]) -> Iterator[str]:
+    if reworded := sum(_seen_differently(old, new) for _, old, new in edited):
+        yield (
+            f"The wording or references of {counted(reworded, 'question')} changed. Ratings of the earlier "
+            "text are kept, but no longer count; run again to replace them."
+        )
+    retold = [(row, old, new) for row, old, new in edited if old.text != new.text]
+    if kept := sum("references" not in row.fields and bool(new.references) for row, _, new in retold):
+        yield f"Check {counted(kept, 'question')} whose text changed: the earlier references were kept."
+    if behind := [new.key for _, old, new in retold if old.variants.items() & new.variants.items()]:
+        yield f"Check the variants of {listed(behind)}: the question changed, and they did not."
+    if opened := [new.key for _, old, new in edited if old.private and not new.private]:
+        yield f"No longer private, and so in exports: {listed(opened)}."
 
 
-def _resolve(rows: Sequence[QuestionRow], stored: dict[str, Version], match_text: bool) -> list[Question]:
+def _resolve(rows: Sequence[QuestionRow], stored: Mapping[str, Version], match_text: bool) -> list[Question]:
     """A row without an id is new, or with `match_text` the next unclaimed question that asks the same."""
     claimed = {row.key for row in rows}
     unclaimed: dict[str, list[str]] = defaultdict(list)
-    for key, version in reversed(stored.items()):
+    for key, version in reversed(list(stored.items())):
         if match_text and key not in claimed:
             unclaimed[version.question.prompt()].append(key)
     fresh = free_keys(claimed | stored.keys())

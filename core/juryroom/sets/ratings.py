@@ -3,19 +3,24 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
-from juryroom.files.formats import Source
-from juryroom.files.ratings import LAYOUT, RatingRow, guess_kind, read_ratings
-from juryroom.files.tables import read_table
-from juryroom.records import SELECTIONS, Outcome
-from juryroom.scales import fold
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.files.columns import Column, constant, either, first_rows, groups, joined
+from juryroom.files.ratings import Ratings, guess_kind, read_ratings
+from juryroom.files.tables import Table
+from juryroom.records import SELECTIONS
+from juryroom.scales import fold, is_blank
 from juryroom.sets import criteria
 from juryroom.sets.items import store_items
 from juryroom.sets.summary import Imported
 from juryroom.store import members, questions, ratings
 from juryroom.store.database import Database, Tables
-from juryroom.store.ratings import Rating
 
 _MIRRORED: dict[str | None, str] = {"A": "B", "B": "A"}
 
@@ -29,127 +34,104 @@ class Options:
     raters: Sequence[str] | None = None
     people: Sequence[str] | None = None
     selection: str | None = None
+    rubric: str | None = None
 
 
-def import_file(database: Database, source: Source, set_name: str, options: Options) -> Imported:
+def import_table(database: Database, table: Table, set_name: str, options: Options) -> Imported:
+    given, notes = read_ratings(table, options.raters)
+    with database.write() as tables:
+        return store(tables, questions.find_set(tables, set_name, create=True), given, options, notes)
+
+
+def store(tables: Tables, set_id: str, given: Ratings, options: Options, notes: Sequence[str] = ()) -> Imported:
     if options.selection not in (None, *SELECTIONS):
         raise JuryroomError(f"The selection must be one of {listed(SELECTIONS)}.")
-    table = read_table(source, LAYOUT)
-    rows, notes = read_ratings(table, options.raters)
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name, create=True)
-        return store(tables, set_id, table.name, rows, options, notes)
+    criterion, verdict = criteria.settle_all(tables, set_id, given, options.criterion, options.scale, options.rubric)
+    item, mirrored, item_notes = store_items(tables, set_id, given.items)
+    rater, kind, rater_notes = _store_raters(tables, set_id, given, options.people)
+    value = either(mirrored, verdict.map(lambda one: _MIRRORED.get(one, one)), verdict)
+    order = either(mirrored, given.order.map(lambda shown: shown[::-1]), given.order)
+    human = kind.map(lambda word: word == "human")
+    unrated = value.where(lambda one: one is None)
+    off_scale = unrated & ~given.value.where(is_blank)
+    blank = unrated & ~off_scale & ~given.status.where(bool)
 
+    slot = groups(item, criterion, rater, order)
+    # An empty cell beside a verdict on the same item takes nothing back, in this file as in an earlier one.
+    counting = np.flatnonzero(~(blank & np.isin(slot, slot[~unrated]))) if blank.any() else np.arange(len(slot))
+    slots = pd.factorize(slot[counting])[0] if blank.any() else slot
+    kept = counting[first_rows(slots)]
+    first = np.arange(len(slot))
+    first[counting] = kept[slots]
+    problems, numbers = given.items.problems(), given.items.numbers
+    problems.add_all(
+        value.codes != value.codes[first],
+        lambda row: (
+            f"rows {numbers[first[row]]} and {numbers[row]} give different verdicts by {given.rater[row]} on "
+            "one item; keep one, or tell them apart with a criterion, agent or repeat column"
+        ),
+    )
+    problems.refuse()
 
-def store(
-    tables: Tables, set_id: str, source: str, rows: Sequence[RatingRow], options: Options, notes: Sequence[str] = ()
-) -> Imported:
-    names = _criterion_names(tables, set_id, rows, options.criterion)
-    grouped: dict[str, list[RatingRow]] = defaultdict(list)
-    for row in rows:
-        grouped[names[row.criterion]].append(row)
-    settled = {name: criteria.settle(tables, set_id, name, group, options.scale) for name, group in grouped.items()}
-    places, item_notes = store_items(tables, set_id, source, rows)
-    raters, rater_notes = _store_raters(tables, set_id, source, rows, options.people)
+    said = joined(given.status, human).map(lambda pair: pair[0] or ("skipped" if pair[1] else "unreadable"))
+    said = said.map(lambda word: "unreadable" if word == "rated" else word)
+    status = either(unrated, either(off_scale, constant("unreadable", len(slot)), said), constant("rated", len(slot)))
+    selection = joined(given.selection, human).map(lambda pair: pair[0] or (options.selection if pair[1] else None))
+    columns: dict[str, Column[Any]] = {"item_id": item, "criterion_id": criterion.map(lambda settled: settled.id)}
+    columns |= {"rater_id": rater, "shown_order": order, "status": status, "value": value, "selection": selection}
+    rows = pa.table(
+        {name: column.arrow() for name, column in columns.items()}
+        | {"justification": _justifications(given, off_scale), "blank": blank}
+    )
+    fates = ratings.import_ratings(tables, set_id, rows if len(kept) == len(rows) else rows.take(kept))
+    for settled in criterion.values:
+        criteria.check_stored(tables, settled)
 
-    before = {rating.slot: rating for rating in ratings.of_set(tables, set_id)}
-    rated = {slot for slot, rating in before.items() if rating.outcome.value is not None}
-    spared = 0
-    found: dict[tuple[str, ...], tuple[int, Rating]] = {}
-    problems = []
-    for row, (item_id, mirrored) in zip(rows, places, strict=True):
-        criterion = settled[names[row.criterion]]
-        rater_id, kind = raters[row.rater]
-        selection = row.selection or (options.selection if kind == "human" else None)
-        value = criterion.values[row.value]
-        outcome = _outcome(row, _MIRRORED.get(value, value) if mirrored else value, kind)
-        rating = Rating(item_id, criterion.id, rater_id, outcome, row.order[::-1] if mirrored else row.order, selection)
-        if not row.status and value is None and criteria.is_blank(row.value) and rating.slot in rated:
-            # A sheet that is filled in bit by bit does not take back what an earlier copy gave.
-            spared += 1
-            continue
-        first, earlier = found.setdefault(rating.slot, (row.number, rating))
-        if earlier.outcome.value != outcome.value:
-            problems.append(
-                f"rows {first} and {row.number} give different verdicts by {row.rater} on one item; "
-                "keep one, or tell them apart with a criterion, agent or repeat column"
-            )
-    refuse_rows(source, problems)
-
-    given = [rating for _, rating in found.values()]
-    fresh = [rating for rating in given if not _same(before.get(rating.slot), rating)]
-    ratings.add_ratings(tables, fresh)
-    for one in settled.values():
-        criteria.check_stored(tables, one)
-    changed = sum(rating.slot in before for rating in fresh)
-
-    notes = [*(note for one in settled.values() for note in one.notes), *rater_notes, *item_notes, *notes]
-    if spared:
-        notes.append(f"Kept the stored verdict for {counted(spared, 'empty cell')}.")
-    if doubled := len(rows) - spared - len(given):
+    notes = [*(note for settled in criterion.values for note in settled.notes), *rater_notes, *item_notes, *notes]
+    if fates["spared"]:
+        notes.append(f"Kept the stored verdict for {counted(fates['spared'], 'empty cell')}.")
+    if doubled := len(rows) - len(kept):
         notes.append(f"{counted(doubled, 'rating')} stood in the file twice and counted once.")
-    if blank := sum(rating.outcome.value is None for rating in given):
-        notes.append(f"No verdict in {counted(blank, 'rating')}: left out of every figure.")
-    return Imported("rating", len(fresh) - changed, changed, len(given) - len(fresh), tuple(notes))
+    if without := int(unrated[kept].sum()) - fates["spared"]:
+        notes.append(f"No verdict in {counted(without, 'rating')}: left out of every figure.")
+    return Imported("rating", fates["added"], fates["changed"], fates["unchanged"], tuple(notes))
 
 
-def _criterion_names(tables: Tables, set_id: str, rows: Sequence[RatingRow], given: str | None) -> dict[str, str]:
-    """The criterion for each spelling in the file."""
-    spellings = list(dict.fromkeys(row.criterion for row in rows))
-    first = {fold(spelling): spelling for spelling in reversed(spellings)}
-    if given and len(first) > 1:
-        raise JuryroomError(f"The file names its own criteria ({listed(first.values())}). Leave out --criterion.")
-    if given or spellings == [""]:
-        return dict.fromkeys(spellings, given or criteria.default_name(rows, members.criteria(tables, set_id)))
-    return {spelling: first[fold(spelling)] for spelling in spellings}
+def _justifications(given: Ratings, off_scale: Any) -> Any:
+    """A value that is off the scale is kept in words."""
+    if not off_scale.any():
+        return given.justification
+    opening = given.value.take(off_scale).map(lambda value: f"The file gave {quoted(value)}, off the scale.")
+    texts = pc.binary_join_element_wise(opening.arrow().cast("string"), given.justification.filter(off_scale), "\n\n")
+    return pc.replace_with_mask(given.justification, off_scale, pc.utf8_rtrim(texts, "\n").combine_chunks())
 
 
 def _store_raters(
-    tables: Tables, set_id: str, source: str, rows: Sequence[RatingRow], people: Sequence[str] | None
-) -> tuple[dict[str, tuple[str, str]], list[str]]:
-    """The id and kind for each spelling of a rater's name."""
-    spellings = dict.fromkeys(row.rater for row in rows)
+    tables: Tables, set_id: str, given: Ratings, people: Sequence[str] | None
+) -> tuple[Column[str], Column[str], list[str]]:
+    """Each row's rater's id and kind, and notes for the user."""
+    source, spellings = given.items.source, given.rater.values
     if missing := {fold(person) for person in people or ()} - {fold(name) for name in spellings}:
         raise JuryroomError(f"{source} has no rating by {listed(sorted(missing))}. Check the people's names.")
     said = dict.fromkeys(map(fold, people or ()), "human")
-    problems = {}
-    for row in rows:
-        if row.kind and said.setdefault(name := fold(row.rater), row.kind) != row.kind:
-            problems[name] = f"row {row.number}: {row.rater} is a {row.kind} here and a {said[name]} elsewhere"
-    refuse_rows(source, list(problems.values()))
+    problems = given.items.problems()
+    for row, (name, kind) in joined(given.rater, given.kind).distinct():
+        if kind and said.setdefault(fold(name), kind) != kind:
+            problems.add(row, f": {name} is a {kind} here and a {said[fold(name)]} elsewhere")
+    problems.refuse()
 
     stored = {fold(rater["name"]): rater["kind"] for rater in members.every(tables, "raters", set_id)}
-    raters = {}
+    kinds = {}
     guessed: dict[str, list[str]] = defaultdict(list)
     for name in spellings:
-        kind = said.get(fold(name)) or stored.get(fold(name))
-        if kind is None:
+        if not (kind := said.get(fold(name)) or stored.get(fold(name))):
             kind = stored[fold(name)] = guess_kind(name) if people is None else "judge"
             guessed[kind].append(name)
-        raters[name] = members.imported_rater(tables, set_id, name, kind), kind
+        kinds[name] = kind
+    ids = members.imported_raters(tables, set_id, kinds)
     taken = "; ".join(
         f"as {'people' if kind == 'human' else 'judges'}: {listed(names)}" for kind, names in guessed.items()
     )
     advice = "If a column is no rater, import into a new set with --raters. To correct a kind, add --people."
-    return raters, [f"Raters taken {taken}. {advice}"] if guessed and people is None else []
-
-
-def _outcome(row: RatingRow, value: str | None, kind: str) -> Outcome:
-    if value is not None:
-        return Outcome("rated", row.justification, value)
-    if not criteria.is_blank(row.value):
-        return Outcome(
-            "unreadable", f"The file gave {quoted(row.value)}, off the scale.\n\n{row.justification}".strip()
-        )
-    blank = "skipped" if kind == "human" else "unreadable"
-    return Outcome(blank if row.status in ("", "rated") else row.status, row.justification)
-
-
-def _same(stored: Rating | None, given: Rating) -> bool:
-    """A file that leaves out the justification or the selection does not erase them."""
-    return (
-        stored is not None
-        and (stored.outcome.status, stored.outcome.value) == (given.outcome.status, given.outcome.value)
-        and given.outcome.text in ("", stored.outcome.text)
-        and given.selection in (None, stored.selection)
-    )
+    notes = [f"Raters taken {taken}. {advice}"] if guessed and people is None else []
+    return given.rater.map(ids.__getitem__), given.rater.map(kinds.__getitem__), notes

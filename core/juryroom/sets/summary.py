@@ -1,4 +1,4 @@
-"""What an import or an export did."""
+"""What an import or an edit did."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ class Imported:
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        parts = [f"{counted(self.added, self.noun)} added"]
-        parts += [f"{n:,} {word}" for n, word in ((self.changed, "changed"), (self.unchanged, "already there")) if n]
-        return ", ".join(parts) + "."
+        counts = {"added": self.added, "changed": self.changed, "already there": self.unchanged}
+        if self.changed and not self.added:
+            counts = {"changed": self.changed, "unchanged": self.unchanged}
+        (word, first), *rest = counts.items()
+        return ", ".join([f"{counted(first, self.noun)} {word}", *(f"{n:,} {w}" for w, n in rest if n)]) + "."

@@ -1,11 +1,15 @@
 """Answers, and the items that raters see."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
+from json.encoder import encode_basestring_ascii as in_json
 from typing import Any
 
-from juryroom.records import Outcome, digest
+import pandas as pd
+import pyarrow as pa
+
+from juryroom.records import Outcome, digest_json
 from juryroom.store import questions
 from juryroom.store.database import Tables
 
@@ -14,7 +18,7 @@ ITEMS = f"""
     WITH latest AS ({questions.LATEST}),
     standing AS (SELECT v.id, basis FROM latest JOIN variants v ON v.question_id = latest.id WHERE NOT archived)
     SELECT i.id AS item, q.key AS question_id, q.text AS question, q."references", q.choices, q.context,
-        latest.tags, v.level AS formality, v.text AS variant, a.repeat, i.key AS pair_id,
+        latest.tags, latest.private, v.level AS formality, v.text AS variant, a.repeat, i.key AS pair_id,
         g.name AS agent, a.key AS answer_id, a.text AS answer, a.status AS answer_status,
         other_g.name AS other_agent, other.text AS other_answer,
         standing.id IS NULL AS stale, latest.position, i.seq
@@ -31,6 +35,16 @@ ITEMS = f"""
 """
 
 
+# These give what `digest` would, in a third of the time: an import needs one of each for every answer.
+def answer_id(variant_id: str, agent_id: str, repeat: int, key: str, text: str, failed: bool) -> str:
+    flag = "true" if failed else "false"
+    return digest_json(f'["{variant_id}", "{agent_id}", {repeat}, {in_json(key)}, {in_json(text)}, {flag}]')
+
+
+def item_id(basis: str, answer: str, other_answer: str | None, key: str) -> str:
+    return digest_json(f'["{basis}", "{answer}", {in_json(other_answer) if other_answer else "null"}, {in_json(key)}]')
+
+
 @dataclass(frozen=True)
 class Answer:
     """`key` is the id that an imported file gave it."""
@@ -44,7 +58,7 @@ class Answer:
     @cached_property
     def id(self) -> str:
         failed = self.outcome.status == "failed"
-        return digest(self.variant_id, self.agent_id, self.repeat, self.key, self.outcome.text, failed)
+        return answer_id(self.variant_id, self.agent_id, self.repeat, self.key, self.outcome.text, failed)
 
 
 @dataclass(frozen=True)
@@ -58,7 +72,7 @@ class Item:
 
     @cached_property
     def id(self) -> str:
-        return digest(self.basis, self.answer_id, self.other_answer_id, self.key)
+        return item_id(self.basis, self.answer_id, self.other_answer_id, self.key)
 
 
 def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: str | None = None) -> None:
@@ -76,6 +90,82 @@ def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: 
         for answer in answers
     }
     tables.append("answers", list(rows.values()), unless_same=["id"])
+
+
+def import_answers(tables: Tables, set_id: str, rows: Sequence[tuple[object, ...]]) -> None:
+    """Rows of id, variant_id, agent_id, repeat, key, status and text, none of them stored yet."""
+    _import(tables, "answers", set_id, ["id", "variant_id", "agent_id", "repeat", "key", "status", "text"], rows)
+
+
+def import_items(tables: Tables, set_id: str, rows: Sequence[tuple[object, ...]]) -> None:
+    """Rows of an id and the fields of an Item, none of them stored yet."""
+    _import(tables, "items", set_id, ["id", *(field.name for field in fields(Item))], rows)
+
+
+def _import(tables: Tables, table: str, set_id: str, names: list[str], rows: Sequence[tuple[object, ...]]) -> None:
+    columns = {name: pa.array([row[place] for row in rows]) for place, name in enumerate(names)}
+    tables.append(table, pa.table({"set_id": pa.repeat(set_id, len(rows)), **columns}))
+
+
+def of_set(tables: Tables, set_id: str) -> list[tuple[Any, ...]]:
+    """Oldest first, as `import_answers` takes them."""
+    sql = "SELECT id, variant_id, agent_id, repeat, key, status, text FROM answers WHERE set_id = $set_id ORDER BY seq"
+    return tables.rows(sql, set_id=set_id)
+
+
+def with_questions(tables: Tables, set_id: str) -> Any:
+    """An Arrow table of a set's answers, each beside the newest version of its question that has its wording.
+
+    A failed call is there only if no answer came in its place, and only the last of them.
+    """
+    return tables.arrow(
+        f"""
+        WITH latest AS ({questions.LATEST}),
+        worded AS (
+            SELECT v.id AS variant_id, v.level, v.text AS variant, q.*
+            FROM questions q JOIN variants v ON v.question_id = q.id WHERE q.set_id = $set_id
+            QUALIFY version = max(version) OVER (PARTITION BY v.id)
+        ),
+        standing AS (
+            FROM answers WHERE set_id = $set_id WINDOW call AS (PARTITION BY variant_id, agent_id, repeat, key)
+            QUALIFY status != 'failed' OR (bool_and(status = 'failed') OVER call AND seq = max(seq) OVER call)
+        )
+        SELECT q.key AS question_id, q.text AS question, q."references", q.choices, q.context, latest.tags,
+            latest.private, q.level AS formality, q.variant, a.repeat, g.name AS agent, a.key AS answer_id,
+            a.text AS answer, a.status AS answer_status, q.id != latest.id OR latest.archived AS stale
+        FROM standing a JOIN worded q USING (variant_id) JOIN latest ON latest.key = q.key
+        JOIN agents g ON g.id = a.agent_id
+        ORDER BY latest.position, a.seq
+        """,
+        set_id=set_id,
+    )
+
+
+def imported_counts(tables: Tables, set_id: str) -> dict[str, dict[str, int]]:
+    """For each agent whose answers came in a file, how many it has to each wording that can be judged."""
+    rows = tables.rows(
+        """
+        SELECT name, variant_id, count(*) FROM answers a JOIN agents g ON g.id = agent_id
+        WHERE g.set_id = $set_id AND spec IS NULL AND status != 'failed' AND a.text != ''
+        GROUP BY name, position, variant_id ORDER BY position
+        """,
+        set_id=set_id,
+    )
+    counts: dict[str, dict[str, int]] = {}
+    for name, variant_id, count in rows:
+        counts.setdefault(name, {})[variant_id] = count
+    return counts
+
+
+def agents(tables: Tables, set_id: str) -> pd.DataFrame:
+    return tables.frame(
+        """
+        SELECT name, spec IS NULL AS imported,
+            (SELECT count(*) FROM answers WHERE agent_id = g.id AND status != 'failed' AND text != '') AS answers
+        FROM agents g WHERE set_id = $set_id ORDER BY position
+        """,
+        set_id=set_id,
+    )
 
 
 def answered(tables: Tables, agent_ids: Sequence[str]) -> list[Answer]:
@@ -104,11 +194,11 @@ def add_items(tables: Tables, set_id: str, items: Iterable[Item]) -> None:
 
 
 def item_ids(tables: Tables, set_id: str) -> set[str]:
-    return {item_id for (item_id,) in tables.rows("SELECT id FROM items WHERE set_id = $set_id", set_id=set_id)}
+    return {id_ for (id_,) in tables.rows("SELECT id FROM items WHERE set_id = $set_id", set_id=set_id)}
 
 
-def item(tables: Tables, set_id: str, item_id: str) -> dict[str, Any] | None:
-    return next(iter(tables.records(f"{ITEMS} AND i.id = $item_id", set_id=set_id, item_id=item_id)), None)
+def item(tables: Tables, set_id: str, id_: str) -> dict[str, Any] | None:
+    return next(iter(tables.records(f"{ITEMS} AND i.id = $id", set_id=set_id, id=id_)), None)
 
 
 def failed_calls(tables: Tables, set_id: str) -> dict[str, int]:

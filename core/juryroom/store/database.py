@@ -5,8 +5,9 @@ and attaches the file for one short block, under a file lock. A block stalls eve
 two, call a model or draw a page inside one.
 """
 
+import copy
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -44,15 +45,24 @@ class Tables:
     def frame(self, sql: str, /, **values: object) -> pd.DataFrame:
         return self._cursor.execute(sql, values).df()
 
-    def append(self, table: str, rows: Sequence[Mapping[str, object]], *, unless_same: Sequence[str] = ()) -> None:
-        """Insert rows, leaving out those that match a stored row on the columns `unless_same`."""
-        if not rows:
+    def arrow(self, sql: str, /, **values: object) -> Any:
+        return self._cursor.sql(sql, params=values).to_arrow_table()
+
+    @contextmanager
+    def incoming(self, rows: Any) -> Iterator[None]:
+        """Lets SQL read an Arrow table as `incoming`."""
+        self._cursor.register("incoming", rows)
+        yield
+        self._cursor.unregister("incoming")
+
+    def append(self, table: str, rows: Any, *, unless_same: Sequence[str] = ()) -> None:
+        """Insert a list of dicts or an Arrow table, less the rows that match a stored one on `unless_same`."""
+        if not len(rows):
             return
         same = " AND ".join(f"stored.{column} = incoming.{column}" for column in unless_same)
         unless = f"WHERE NOT EXISTS (FROM {table} stored WHERE {same})" if same else ""
-        self._cursor.register("incoming", pa.Table.from_pylist(rows))
-        self.rows(f"INSERT INTO {table} BY NAME SELECT * FROM incoming {unless}")
-        self._cursor.unregister("incoming")
+        with self.incoming(pa.Table.from_pylist(rows) if isinstance(rows, list) else rows):
+            self.rows(f"INSERT INTO {table} BY NAME SELECT * FROM incoming {unless}")
 
 
 class Database:
@@ -64,6 +74,7 @@ class Database:
         self.folder = folder
         self._file = folder / FILE_NAME
         self._threads = threading.Lock()
+        self._ending = "COMMIT"
         self._connection = duckdb.connect(config=_SETTINGS)
         with self._turn():
             if not self._file.exists():
@@ -79,6 +90,12 @@ class Database:
     def write(self) -> AbstractContextManager[Tables]:
         """One transaction: all of the block is stored, or none of it."""
         return self._block(write=True)
+
+    def rehearse(self) -> "Database":
+        """The same workspace, but with every write undone as its block ends."""
+        twin = copy.copy(self)
+        twin._ending, twin._connection = "ROLLBACK", duckdb.connect(config=_SETTINGS)
+        return twin
 
     @contextmanager
     def _block(self, *, write: bool) -> Iterator[Tables]:
@@ -126,7 +143,7 @@ class Database:
                 with self._connection.cursor() as cursor:
                     cursor.execute("USE workspace; BEGIN")
                     yield Tables(cursor)
-                    cursor.execute("COMMIT")
+                    cursor.execute(self._ending)
             finally:
                 self._connection.execute("DETACH workspace")
         except _OUR_FAULTS:

@@ -5,11 +5,11 @@ results from two settings of one model never run together.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from juryroom.records import Criterion, digest
+from juryroom.records import Anchor, Criterion, digest
 from juryroom.scales import Scale, fold
 from juryroom.store.database import Tables
 
@@ -27,11 +27,16 @@ def every(tables: Tables, role: Role, set_id: str) -> list[dict[str, Any]]:
     return tables.records(f"FROM {role} WHERE set_id = $set_id ORDER BY position", set_id=set_id)
 
 
-def named(tables: Tables, role: Role, set_id: str, name: str, **columns: object) -> str:
-    """The id of the member with this name, added without a spec if there is none."""
-    stored = every(tables, role, set_id)
-    found = next((row["id"] for row in stored if fold(row["name"]) == fold(name)), None)
-    return found or _add(tables, role, set_id, name, None, columns)
+def named(tables: Tables, role: Role, set_id: str, wanted: Mapping[str, Mapping[str, object]]) -> dict[str, str]:
+    """The id for each name. One that is new is added without a spec, with the columns given for it."""
+    ids = {fold(row["name"]): row["id"] for row in every(tables, role, set_id)}
+    rows = []
+    for name, columns in wanted.items():
+        if fold(name) not in ids:
+            rows.append({**_row(role, set_id, name, name, len(ids)), **columns})
+            ids[fold(name)] = rows[-1]["id"]
+    tables.append(role, rows)
+    return {name: ids[fold(name)] for name in wanted}
 
 
 def find(tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, object]) -> str | None:
@@ -45,11 +50,16 @@ def specified(tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[s
     return find(tables, role, set_id, key, spec) or _add(tables, role, set_id, key, spec, columns)
 
 
-def imported_rater(tables: Tables, set_id: str, name: str, kind: str) -> str:
-    """A later import may correct the kind, but not that of a judge that ran here."""
-    rater_id = named(tables, "raters", set_id, name, kind=kind)
-    tables.rows("UPDATE raters SET kind = $kind WHERE id = $id AND spec IS NULL", id=rater_id, kind=kind)
-    return rater_id
+def imported_raters(tables: Tables, set_id: str, kinds: Mapping[str, str]) -> dict[str, str]:
+    """The id for each name. A later import may correct the kind, but not that of a judge that ran here."""
+    ids = named(tables, "raters", set_id, {name: {"kind": kind} for name, kind in kinds.items()})
+    for kind in set(kinds.values()):
+        tables.rows(
+            "UPDATE raters SET kind = $kind WHERE id IN (SELECT unnest($ids::TEXT[])) AND spec IS NULL",
+            ids=[ids[name] for name in kinds if kinds[name] == kind],
+            kind=kind,
+        )
+    return ids
 
 
 def criteria(tables: Tables, set_id: str) -> list[StoredCriterion]:
@@ -58,12 +68,13 @@ def criteria(tables: Tables, set_id: str) -> list[StoredCriterion]:
         spec = json.loads(row["spec"] or "{}")
         scale = Scale(row["scale_kind"], tuple(row["scale_values"]))
         words = spec.get("description", ""), spec.get("levels", {}), spec.get("rubric", "")
-        stored.append(StoredCriterion(row["id"], Criterion(row["name"], scale, *words), row["scale_inferred"]))
+        criterion = Criterion(row["name"], scale, *words, tuple(Anchor(**entry) for entry in spec.get("anchors", ())))
+        stored.append(StoredCriterion(row["id"], criterion, row["scale_inferred"]))
     return stored
 
 
 def imported_criterion(tables: Tables, set_id: str, name: str, scale: Scale, *, inferred: bool) -> str:
-    criterion_id = named(tables, "criteria", set_id, name, **_scale_columns(scale, inferred))
+    criterion_id = named(tables, "criteria", set_id, {name: _scale_columns(scale, inferred)})[name]
     tables.rows(
         """
         UPDATE criteria SET scale_kind = $scale_kind, scale_values = $scale_values, scale_inferred = $scale_inferred
@@ -77,6 +88,13 @@ def imported_criterion(tables: Tables, set_id: str, name: str, scale: Scale, *, 
 
 def find_criterion(tables: Tables, set_id: str, criterion: Criterion) -> str | None:
     return find(tables, "criteria", set_id, criterion.name, _spec(criterion))
+
+
+def criterion_names(tables: Tables, set_id: str, wanted: Sequence[Criterion]) -> tuple[str, ...]:
+    """The set's names for those of a rubric's criteria that it has."""
+    names = {(row["key"], row["spec"]): row["name"] for row in every(tables, "criteria", set_id)}
+    keys = ((criterion.name, json.dumps(_spec(criterion), sort_keys=True)) for criterion in wanted)
+    return tuple(names[key] for key in keys if key in names)
 
 
 def rubric_criterion(tables: Tables, set_id: str, criterion: Criterion) -> str:
@@ -97,12 +115,8 @@ def rubric_criterion(tables: Tables, set_id: str, criterion: Criterion) -> str:
 
 
 def _spec(criterion: Criterion) -> dict[str, object]:
-    return {
-        "rubric": criterion.rubric,
-        "description": criterion.description,
-        "levels": dict(criterion.levels),
-        "scale": [criterion.scale.kind, *criterion.scale.values],
-    }
+    described = {name: value for name, value in criterion.to_json().items() if name != "name"}
+    return described | {"scale": [criterion.scale.kind, *criterion.scale.values]}
 
 
 def _scale_columns(scale: Scale, inferred: bool) -> dict[str, object]:
@@ -110,15 +124,21 @@ def _scale_columns(scale: Scale, inferred: bool) -> dict[str, object]:
 
 
 def _add(
-    tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, object] | None, columns: Mapping[str, object]
+    tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, object], columns: Mapping[str, object]
 ) -> str:
     taken = {fold(row["name"]) for row in every(tables, role, set_id)}
     name, version = key, 1
     while fold(name) in taken:
         version += 1
         name = f"{key} (v{version})"
-    member_id = digest(role, set_id, name)
-    text = None if spec is None else json.dumps(spec, sort_keys=True)
-    row = {"id": member_id, "set_id": set_id, "key": key, "name": name, "position": len(taken), "spec": text}
-    tables.append(role, [{**row, **columns}])
-    return member_id
+    row = _row(role, set_id, key, name, len(taken))
+    tables.append(role, [{**row, "spec": json.dumps(spec, sort_keys=True), **columns}])
+    return str(row["id"])
+
+
+def id_for(role: Role, set_id: str, name: str) -> str:
+    return digest(role, set_id, name)
+
+
+def _row(role: Role, set_id: str, key: str, name: str, position: int) -> dict[str, Any]:
+    return {"id": id_for(role, set_id, name), "set_id": set_id, "key": key, "name": name, "position": position}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.records import LEVELS, ORIGINAL, Question, digest
+from juryroom.records import DEFAULT_LEVELS, ORIGINAL, Level, Question, digest
 from juryroom.scales import fold
 from juryroom.store.database import Tables
 
@@ -20,6 +20,7 @@ class Version:
     position: int
     archived: bool
     question: Question
+    created: str = ""
 
 
 def find_set(tables: Tables, name: str, *, create: bool = False) -> str:
@@ -61,9 +62,31 @@ def by_id(tables: Tables, ids: Sequence[str]) -> list[Version]:
     return _versions(tables, "FROM questions WHERE id IN (SELECT unnest($ids::TEXT[]))", ids=list(ids))
 
 
-def put(tables: Tables, set_id: str, questions: Iterable[Question], *, archived: bool = False) -> tuple[int, int]:
-    """Store a new version of each question that differs from its latest. Returns (added, changed)."""
-    stored = latest(tables, set_id)
+def history(tables: Tables, set_id: str, key: str) -> list[Version]:
+    """Oldest first."""
+    return _versions(tables, "FROM questions WHERE set_id = $set_id AND key = $key", set_id=set_id, key=key)
+
+
+def levels(tables: Tables, set_id: str) -> list[Level]:
+    sql = "SELECT names, descriptions FROM levels WHERE set_id = $set_id ORDER BY seq DESC LIMIT 1"
+    for names, descriptions in tables.rows(sql, set_id=set_id):
+        return list(map(Level, names, descriptions))
+    return list(DEFAULT_LEVELS)
+
+
+def put_levels(tables: Tables, set_id: str, chosen: Sequence[Level]) -> None:
+    if list(chosen) != levels(tables, set_id):
+        row = {"names": [level.name for level in chosen], "descriptions": [level.description for level in chosen]}
+        tables.append("levels", [{"set_id": set_id, **row}])
+
+
+def put(
+    tables: Tables, set_id: str, stored: dict[str, Version], questions: Iterable[Question], *, archived: bool = False
+) -> tuple[int, int]:
+    """Store a new version of each question that differs from its latest. Returns (added, changed).
+
+    `stored` is what `latest` gave in this block, and is kept up to date.
+    """
     rows: list[dict[str, object]] = []
     variants = []
     added = 0
@@ -74,13 +97,15 @@ def put(tables: Tables, set_id: str, questions: Iterable[Question], *, archived:
         added += last is None
         number = last.number + 1 if last else 1
         question_id = digest(set_id, question.key, number)
+        position = last.position if last else len(stored) + 1
+        stored[question.key] = Version(question_id, number, position, archived, question)
         rows.append(
             {
                 "id": question_id,
                 "set_id": set_id,
                 "key": question.key,
                 "version": number,
-                "position": last.position if last else len(stored) + added,
+                "position": position,
                 "archived": archived,
                 "basis": question.basis,
                 "text": question.text,
@@ -88,6 +113,9 @@ def put(tables: Tables, set_id: str, questions: Iterable[Question], *, archived:
                 "choices": question.choices,
                 "context": question.context,
                 "tags": question.tags,
+                "source": question.source,
+                "written": question.written,
+                "private": question.private,
             }
         )
         variants += [
@@ -102,17 +130,19 @@ def put(tables: Tables, set_id: str, questions: Iterable[Question], *, archived:
 def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
     rows = tables.rows(
         f"""
-        SELECT q.id, version, position, archived, key, q.text, "references", choices, context, tags,
-            (SELECT list([level, v.text]) FROM variants v WHERE question_id = q.id)
-        FROM ({chosen}) q ORDER BY position
+        SELECT set_id, q.id, version, position, archived, strftime(created, '%Y-%m-%dT%H:%M:%SZ'),
+            key, q.text, "references", choices, context, tags, source, written, private,
+            (SELECT list([level, v.text]) FROM variants v WHERE question_id = q.id AND level != $original)
+        FROM ({chosen}) q ORDER BY position, version
         """,
+        original=ORIGINAL,
         **values,
     )
+    order = [level.name for level in levels(tables, rows[0][0])] if rows else []
     versions = []
-    for id_, number, position, archived, key, text, references, choices, context, tags, wordings in rows:
-        by_level = dict(wordings)
-        variants = {level: by_level[level] for level in (*LEVELS, *by_level) if level in by_level}
-        del variants[ORIGINAL]
-        question = Question(key, text, tuple(references), tuple(choices), context, tuple(tags), variants)
-        versions.append(Version(id_, number, position, archived, question))
+    for _, id_, number, position, archived, created, key, text, references, choices, context, tags, *rest in rows:
+        by_level = dict(rest.pop() or ())
+        variants = {level: by_level[level] for level in (*order, *sorted(by_level)) if level in by_level}
+        question = Question(key, text, tuple(references), tuple(choices), context, tuple(tags), variants, *rest)
+        versions.append(Version(id_, number, position, archived, question, created))
     return versions

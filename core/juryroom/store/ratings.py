@@ -1,10 +1,13 @@
 """Ratings and rulings. Both are only ever appended; the queries here give the current ones."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from juryroom.records import Outcome
 from juryroom.store.answers import ITEMS
@@ -32,12 +35,6 @@ class Rating:
     rater_id: str
     outcome: Outcome
     shown_order: str = ""
-    selection: str | None = None
-
-    @property
-    def slot(self) -> tuple[str, str, str, str]:
-        """A later rating in the same slot replaces this one."""
-        return self.item_id, self.criterion_id, self.rater_id, self.shown_order
 
 
 def add_ratings(tables: Tables, ratings: Iterable[Rating], run_id: str | None = None) -> None:
@@ -47,7 +44,6 @@ def add_ratings(tables: Tables, ratings: Iterable[Rating], run_id: str | None = 
             "criterion_id": rating.criterion_id,
             "rater_id": rating.rater_id,
             "shown_order": rating.shown_order,
-            "selection": rating.selection,
             "status": rating.outcome.status,
             "value": rating.outcome.value,
             "justification": rating.outcome.text,
@@ -61,18 +57,31 @@ def add_ratings(tables: Tables, ratings: Iterable[Rating], run_id: str | None = 
     tables.append("ratings", rows)
 
 
-def of_set(tables: Tables, set_id: str) -> list[Rating]:
-    rows = tables.rows(
-        f"""
-        SELECT item_id, criterion_id, rater_id, status, justification, value, shown_order, selection
-        FROM ({_RATINGS.format(where=_OF_SET)})
-        """,
-        set_id=set_id,
-    )
-    return [
-        Rating(item, criterion, rater, Outcome(*outcome), order, selection)
-        for item, criterion, rater, *outcome, order, selection in rows
-    ]
+def import_ratings(tables: Tables, set_id: str, given: Any) -> Counter[str]:
+    """Store those of an Arrow table's ratings that say something new, and count them by what became of them.
+
+    `given` has one row for each slot, the columns of the table, and `blank`. A rating that leaves out the
+    justification or the selection does not erase them, and one that is `blank` does not take back a verdict.
+    """
+    fate = np.full(len(given), 0)
+    if tables.rows(f"FROM ratings WHERE {_OF_SET} LIMIT 1", set_id=set_id):
+        with tables.incoming(given.append_column("place", pa.array(np.arange(len(given))))):
+            known = tables.arrow(
+                f"""
+                SELECT place, CASE
+                    WHEN new.blank AND old.value IS NOT NULL THEN 3
+                    WHEN new.status = old.status AND new.value IS NOT DISTINCT FROM old.value
+                        AND new.justification IN ('', old.justification)
+                        AND (new.selection IS NULL OR new.selection = old.selection) THEN 2
+                    ELSE 1 END AS fate
+                FROM incoming new JOIN ({_RATINGS.format(where=_OF_SET)}) old
+                    USING (item_id, criterion_id, rater_id, shown_order)
+                """,
+                set_id=set_id,
+            )
+        fate[known["place"].to_numpy()] = known["fate"].to_numpy()
+    tables.append("ratings", (given if fate.max() < 2 else given.filter(fate < 2)).drop_columns("blank"))
+    return Counter(dict(zip(("added", "changed", "unchanged", "spared"), np.bincount(fate).tolist(), strict=False)))
 
 
 def statuses(tables: Tables, criterion_id: str, rater_id: str) -> dict[str, str]:
@@ -136,9 +145,9 @@ def of_item(tables: Tables, criterion_id: str, item_id: str) -> pd.DataFrame:
     )
 
 
-def with_items(tables: Tables, set_id: str) -> list[dict[str, Any]]:
-    """Every current rating of a set, beside its item's texts."""
-    return tables.records(
+def with_items(tables: Tables, set_id: str) -> Any:
+    """An Arrow table of every current rating of a set, beside its item's texts."""
+    return tables.arrow(
         f"""
         SELECT i.*, c.name AS criterion, raters.name AS rater, kind AS rater_kind, value, justification, status,
             shown_order AS "order", selection
@@ -162,8 +171,8 @@ def rulings(tables: Tables, criterion_id: str) -> dict[str, tuple[str, str]]:
     return {item: (value, note) for item, value, note in tables.rows(sql, criterion_id=criterion_id)}
 
 
-def rulings_with_items(tables: Tables, set_id: str) -> list[dict[str, Any]]:
-    return tables.records(
+def rulings_with_items(tables: Tables, set_id: str) -> Any:
+    return tables.arrow(
         f"""
         SELECT i.*, c.name AS criterion, value AS ruling, note
         FROM ({_RULINGS.format(where=_OF_SET)}) r
@@ -179,8 +188,9 @@ def stamp(tables: Tables) -> tuple[int, ...]:
     [row] = tables.rows(
         """
         SELECT (SELECT count(*) FROM questions), (SELECT count(*) FROM answers), (SELECT count(*) FROM ratings),
-            (SELECT count(*) FROM rulings), (SELECT count(*) FROM run_items),
-            (SELECT coalesce(bit_xor(hash(id, scale_kind, scale_values, created)), 0) FROM criteria),
+            (SELECT count(*) FROM rulings), (SELECT count(*) FROM run_items), (SELECT count(*) FROM levels),
+            (SELECT count(*) FROM drafts), (SELECT count(*) FROM entailments),
+            (SELECT coalesce(bit_xor(hash(id, scale_kind, scale_values, spec, created)), 0) FROM criteria),
             (SELECT coalesce(bit_xor(hash(id, kind)), 0) FROM raters)
         """
     )

@@ -9,6 +9,8 @@ from juryroom.errors import JuryroomError
 from juryroom.records import digest
 from juryroom.store.database import Tables
 
+_QUIET = "epoch(now()) - epoch(updated) AS quiet_seconds"
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -51,6 +53,12 @@ def report(tables: Tables, run_id: str, progress: Progress) -> None:
     tables.append("run_progress", [{"run_id": run_id, **asdict(progress)}])
 
 
+def reported(tables: Tables, job: str) -> dict[str, Any] | None:
+    """The last report under this name. Work that is no run reports here too."""
+    sql = f"SELECT *, {_QUIET} FROM run_progress WHERE run_id = $job"
+    return next(iter(tables.records(sql, job=job)), None)
+
+
 def include(tables: Tables, run_id: str, item_ids: Iterable[str]) -> None:
     rows = [{"run_id": run_id, "item_id": item_id} for item_id in item_ids]
     tables.append("run_items", rows, unless_same=["run_id", "item_id"])
@@ -59,7 +67,7 @@ def include(tables: Tables, run_id: str, item_ids: Iterable[str]) -> None:
 def _runs(tables: Tables, where: str, **values: object) -> list[dict[str, Any]]:
     found = tables.records(
         f"""
-        SELECT runs.*, p.* EXCLUDE (run_id), epoch(now()) - epoch(updated) AS quiet_seconds
+        SELECT runs.*, p.* EXCLUDE (run_id), {_QUIET}
         FROM runs JOIN run_progress p ON run_id = runs.id WHERE {where} ORDER BY number DESC
         """,
         **values,

@@ -8,7 +8,8 @@ from juryroom.files.formats import Source
 from juryroom.files.logs import inspect_ai, label_studio, lm_eval, promptfoo
 from juryroom.files.logs.flatten import flatten
 from juryroom.files.logs.recognise import INSPECT, LABEL_STUDIO, LM_EVAL, PROMPTFOO, recognise
-from juryroom.files.logs.samples import Record, reading
+from juryroom.files.logs.samples import reading
+from juryroom.files.tables import Record
 
 _READERS = {INSPECT: inspect_ai.read, PROMPTFOO: promptfoo.read, LM_EVAL: lm_eval.read, LABEL_STUDIO: label_studio.read}
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from juryroom.errors import JuryroomError
-from juryroom.files import formats
+from juryroom.files import limits
 from juryroom.files.logs.samples import parse
 
 if sys.version_info >= (3, 14):
@@ -31,7 +31,7 @@ def members(name: str, data: bytes) -> Iterator[tuple[str, Any]]:
         if not header:
             raise zipfile.BadZipFile("it has no header")
         wanted = header + [p for path, p in parts.items() if path.startswith("samples/") and path.endswith(".json")]
-        formats.check_size(name, sum(part.file_size for part in wanted))
+        limits.check_size(name, sum(part.file_size for part in wanted))
         for part in wanted:
             with archive.open(part) as member:
                 # Asking for a size bounds the unpacking. A member that understates its own fails its checksum.

@@ -4,9 +4,9 @@ import hashlib
 import json
 from collections.abc import Iterable
 
-from juryroom.files.logs.samples import Record, is_secret, scrubbed, text
+from juryroom.files.logs.samples import is_secret, scrubbed, text
 from juryroom.files.questions import TEXT_NAMES
-from juryroom.files.tables import plain_name
+from juryroom.files.tables import Record, plain_name
 
 ID_NAMES = ("question_id", "qid", "id", "task_id")
 QUESTION_NAMES = (*TEXT_NAMES, "text")

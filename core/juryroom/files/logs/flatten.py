@@ -5,17 +5,18 @@ from collections.abc import Iterable, Sequence
 from string import ascii_uppercase
 
 from juryroom.errors import JuryroomError, counted, listed
-from juryroom.files.logs.samples import Record, Sample, is_secret, scrubbed, text
-from juryroom.files.questions import choice_problems
-from juryroom.files.ratings import UNNAMED_AGENT
-from juryroom.files.tables import check_rows
+from juryroom.files.items import UNNAMED_AGENT
+from juryroom.files.limits import check_shape
+from juryroom.files.logs.samples import Sample, is_secret, scrubbed, text
+from juryroom.files.questions import choice_problem
+from juryroom.files.tables import Record
 
 _LONGEST_TAG = 40
 _MOST_TAG_VALUES = 60
 
 
 def flatten(name: str, samples: Sequence[Sample], agent: str | None) -> tuple[list[tuple[int, Record]], list[str]]:
-    check_rows(name, sum(len(sample.verdicts) for sample in samples), "ratings")
+    check_shape(name, sum(len(sample.verdicts) for sample in samples), noun="ratings")
     notes = [*_name_agent(name, samples, text(agent)), *_name_questions(samples), *_drop_unknown_scales(samples)]
     _tag(samples)
     records = []
@@ -106,7 +107,7 @@ def _with_usable_choices(fields: Record) -> Record:
     """Choices that a question cannot hold, or that its references do not name, are shown as context."""
     fields = fields | {"references": [reference for reference in fields.get("references", ()) if reference]}
     choices = fields.get("choices", [])
-    if all(choices) and not choice_problems(0, fields):
+    if all(choices) and not choice_problem(choices, fields["references"]):
         return fields
     labels = ascii_uppercase if len(choices) <= len(ascii_uppercase) else range(1, len(choices) + 1)
     lines = "\n".join(f"{label}) {choice}" for label, choice in zip(labels, choices, strict=False))

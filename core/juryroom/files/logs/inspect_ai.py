@@ -9,7 +9,8 @@ from juryroom.errors import counted
 from juryroom.files.logs import archive
 from juryroom.files.logs.inspect_scores import Score, Scorers, scores_of
 from juryroom.files.logs.recognise import ZIP
-from juryroom.files.logs.samples import Record, Sample, cause, parse, reading, text, texts
+from juryroom.files.logs.samples import Sample, cause, parse, reading, text, texts
+from juryroom.files.tables import Record
 
 _CUT_OFF = ("max_tokens", "model_length")
 

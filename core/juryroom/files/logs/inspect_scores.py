@@ -8,7 +8,8 @@ from itertools import count
 from typing import Any
 
 from juryroom.errors import listed
-from juryroom.files.logs.samples import CORRECT, PASS_FAIL, SHARE, Record, Verdict, scrubbed, spelled, text
+from juryroom.files.logs.samples import CORRECT, PASS_FAIL, SHARE, Verdict, scrubbed, spelled, text
+from juryroom.files.tables import Record
 from juryroom.scales import fold, read_number
 
 _LETTERS = {"C": "1", "P": "0.5", "I": "0", "N": "0"}

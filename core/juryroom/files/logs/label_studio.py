@@ -15,9 +15,9 @@ from juryroom.files.logs.columns import (
     question_and_context,
     take,
 )
-from juryroom.files.logs.samples import Record, Sample, Verdict, parse, reading, spelled, text, texts
+from juryroom.files.logs.samples import Sample, Verdict, parse, reading, spelled, text, texts
 from juryroom.files.questions import REFERENCE_NAMES
-from juryroom.files.tables import plain_name
+from juryroom.files.tables import Record, plain_name
 from juryroom.scales import PAIRWISE, fold
 
 _ANSWERS = ("response", "output", "completion", "prediction", "answer")

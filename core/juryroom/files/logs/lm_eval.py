@@ -16,7 +16,6 @@ from juryroom.files.logs.columns import CONTEXT_NAMES, ID_NAMES, QUESTION_NAMES,
 from juryroom.files.logs.samples import (
     CORRECT,
     PASS_FAIL,
-    Record,
     Sample,
     Verdict,
     parse,
@@ -25,6 +24,7 @@ from juryroom.files.logs.samples import (
     text,
     texts,
 )
+from juryroom.files.tables import Record
 from juryroom.scales import read_number
 
 _NOT_METRICS = {

@@ -10,9 +10,8 @@ from typing import Any
 from juryroom.errors import JuryroomError
 from juryroom.files import formats
 from juryroom.files.cells import text_of, to_cell
+from juryroom.files.tables import Record
 from juryroom.scales import read_number, write_number
-
-Record = dict[str, Any]
 
 CORRECT = "correct"
 PASS_FAIL = "pass/fail"

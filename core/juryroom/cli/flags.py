@@ -1,0 +1,50 @@
+"""What the commands' parsers are built from."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from typing import Any, NoReturn
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a later flag starts the same way.
+        super().__init__(**options, allow_abbrev=False)
+        # No default, so that a flag before the command is not overwritten after it.
+        self.add_argument(
+            "--workspace",
+            metavar="DIR",
+            default=SUPPRESS,
+            help="default: $JURYROOM_WORKSPACE, else ~/.juryroom/workspace",
+        )
+        self.add_argument("--json", action="store_true", default=SUPPRESS, help="print one JSON value")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.\n")
+
+
+def command(commands: Any, name: str, words: str, verb: str = "", *, on_set: bool = True) -> ArgumentParser:
+    parser: ArgumentParser = commands.add_parser(name, help=words, description=f"{words[0].upper()}{words[1:]}.")
+    parser.set_defaults(command=f"{verb} {name}".strip())
+    if on_set:
+        parser.add_argument("--set", dest="set_name", metavar="NAME", required=True)
+    return parser
+
+
+def group(commands: Any, name: str, words: str, metavar: str = "KIND") -> Any:
+    return commands.add_parser(name, help=words).add_subparsers(metavar=metavar, required=True)
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.rpartition("=")
+    if not equals or not name.strip():
+        raise ArgumentTypeError("needs two names with = between them")
+    return name.strip(), value.strip()

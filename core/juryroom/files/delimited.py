@@ -1,0 +1,67 @@
+"""Text separated by commas, semicolons, tabs or bars."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from juryroom.errors import JuryroomError
+from juryroom.files import limits
+from juryroom.files.formats import Line
+
+SEPARATORS = ",;\t|"
+
+csv.field_size_limit(limits.MOST_CHARACTERS)
+
+
+def lines(name: str, data: bytes, separator: str) -> Iterator[Line]:
+    """Rows of UTF-8 text, numbered as a spreadsheet shows them."""
+    number = 0
+    try:
+        for number, row in enumerate(_reader(data, separator), start=1):
+            yield number, row
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise limits.long_cell(name, number + 1) from error
+        raise JuryroomError(
+            f"{name}, row {number + 1}: a quotation mark is unclosed or out of place. Put the whole cell "
+            "in quotation marks, and double those inside it."
+        ) from error
+
+
+def regular(data: bytes, separator: str, skip: int, width: int) -> list[Any] | None:
+    """The columns of the rows after the first `skip`, several times faster than `lines` gives them.
+
+    None unless every row has `width` cells and its quotation marks in order. Arrow's reader would pass over a
+    stray mark and run two rows together, so it gets only text that the two readers read alike.
+    """
+    mark = re.escape(separator)
+    cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {mark}\r\n][^{mark}\r\n]*)?)'
+    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
+    if not pc.match_substring_regex(whole, rf"\A(?:{cell}[{mark}\r\n])*{cell}\z")[0].as_py():
+        return None
+    above = _reader(data, separator)
+    list(islice(above, skip))
+    names = [str(index) for index in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=above.line_num),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return list(table.columns)
+
+
+def _reader(data: bytes, separator: str) -> Any:
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)

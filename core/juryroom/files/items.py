@@ -1,0 +1,140 @@
+"""The columns that answer files and rating files share: which question was asked, who answered, and what."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
+
+from juryroom.errors import quoted
+from juryroom.files.columns import Column, Mask, Rows, constant, either, groups, joined
+from juryroom.files.questions import REFERENCE_NAMES, SHARED_NAMES, TEXT_NAMES, question_fields
+from juryroom.files.tables import Problems, Table, plain_name
+from juryroom.records import ORIGINAL
+from juryroom.scales import fold, read_number
+
+NAMES = {
+    "question": TEXT_NAMES,
+    "question_id": ("question_id", "qid", "item_id", "item", "id"),
+    "references": REFERENCE_NAMES,
+    **SHARED_NAMES,
+    "formality": ("formality",),
+    "variant": ("variant",),
+    "repeat": ("repeat", "epoch"),
+    "agent": ("agent", "system", "model"),
+    "answer": ("answer", "response", "output", "completion", "prediction"),
+    "answer_id": ("answer_id",),
+    "answer_status": ("answer_status",),
+}
+PAIR_NAMES = {
+    **{f"agent_{side}": (f"agent_{side}", f"system_{side}", f"model_{side}") for side in "ab"},
+    **{f"answer_{side}": (f"answer_{side}", f"response_{side}", f"output_{side}") for side in "ab"},
+    "pair_id": ("pair_id",),
+}
+REQUIRED = ("question", "question_id")
+
+UNNAMED_AGENT = "unnamed agent"
+
+# One answer: its agent, its text (None if the file has no column for it), its id in the file, and its status.
+Side = tuple[str, str | None, str, str]
+
+
+class Asked(NamedTuple):
+    """A wording of a question. `values` are those of the Question's fields that `Items.fields` names."""
+
+    key: str
+    level: str
+    variant: str
+    values: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Items:
+    """For each row of a file, the answer or the pair of answers that it is about."""
+
+    source: str
+    fields: Sequence[str]
+    numbers: Rows
+    asked: Column[Asked]
+    repeat: Column[int]
+    first: Column[Side]
+    second: Column[Side | None]
+    pair_key: Column[str]
+
+    def take(self, rows: Rows | Mask) -> "Items":
+        columns = {f.name: getattr(self, f.name).take(rows) for f in fields(self)[3:]}
+        return replace(self, numbers=self.numbers[rows], **columns)
+
+    def problems(self) -> Problems:
+        return Problems(self.source, self.numbers)
+
+
+def read_items(
+    table: Table, problems: Problems, statuses: Sequence[str], agent: str = UNNAMED_AGENT
+) -> tuple[Items, list[str]]:
+    """`statuses` are those that an answer may have, the usual one first. `agent` answered if no column says who."""
+    given, notes = question_fields(table, problems)
+    keys = table.column("question_id")
+    problems.add_all(~keys.where(bool) & ~given["text"].where(bool), "names no question")
+    levels = table.column("formality").map(lambda level: fold(level) or ORIGINAL)
+    asked = joined(keys, levels, table.column("variant"), *given.values())
+
+    spelled = table.column("repeat")
+    repeat = spelled.map(_repeat)
+    problems.add_all(
+        repeat.where(lambda n: n < 0), lambda row: f"has the repeat {quoted(spelled[row])}, which is not a whole number"
+    )
+
+    pair = joined(*map(table.column, ("agent_a", "agent_b", "answer_a", "answer_b"))).where(any)
+    status = words(table, "answer_status", statuses, problems, ~pair).map(lambda word: word or statuses[0])
+    first = _side(table, "", agent, ~pair, problems, table.column("answer_id"), status)
+    second: Column[Any] = constant(None, len(table))
+    pair_key = constant("", len(table))
+    if pair.any():
+        plain = pair_key, constant(statuses[0], len(table))
+        a, b = (_side(table, side, agent, pair, problems, *plain) for side in ("_a", "_b"))
+        first, second = either(pair, a, first), either(pair, b, second)
+        pair_key = either(pair, table.column("pair_id"), pair_key)
+    wordings = Column(
+        [Asked(key, level, variant, tuple(rest)) for key, level, variant, *rest in asked.values], asked.codes
+    )
+    return Items(table.name, list(given), table.numbers, wordings, repeat, first, second, pair_key), notes
+
+
+def words(
+    table: Table,
+    role: str,
+    allowed: Collection[str],
+    problems: Problems,
+    rows: Mask | bool = True,
+    also: Mapping[str, str] | None = None,
+) -> Column[str]:
+    """A column in which `rows` must be empty or hold one of a few words. `also` gives other spellings of those."""
+    spelled = table.column(role)
+    column = spelled.map(lambda text: (also or {}).get(fold(text), fold(text)))
+    problems.add_all(
+        column.where(lambda word: word and word not in allowed) & rows,
+        lambda row: f"has the {role} {quoted(spelled[row])}; use one of {', '.join(allowed)}",
+    )
+    return column
+
+
+def without_row_ids(table: Table) -> Table:
+    """A column with a vague name such as `id` holds question ids only if no question has two of them."""
+    if not all(role in table for role in REQUIRED) or plain_name(table.header("question_id")) in ("questionid", "qid"):
+        return table
+    questions = table.column("question")
+    if len(table) and groups(questions, table.column("question_id")).max() >= len(questions.values):
+        return table.with_roles({table.roles.index("question_id"): ""})
+    return table
+
+
+def _repeat(text: str) -> int:
+    number = read_number(text or "1")
+    return int(number) if number is not None and number.is_integer() and 0 <= number < 2**31 else -1
+
+
+def _side(table: Table, side: str, agent: str, rows: Mask, problems: Problems, *more: Column[str]) -> Column[Any]:
+    agents = table.column(f"agent{side}")
+    if f"agent{side}" in table:
+        problems.add_all(rows & ~agents.where(bool), f"has nothing under agent{side}")
+    texts = table.column(f"answer{side}") if f"answer{side}" in table else constant(None, len(table))
+    return joined(agents.map(lambda name: name or agent), texts, *more)

@@ -1,0 +1,131 @@
+"""The four kinds of import, and a preview of each."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import pandas as pd
+
+from juryroom.errors import JuryroomError, listed
+from juryroom.files import answers as answer_files
+from juryroom.files import logs
+from juryroom.files import questions as question_files
+from juryroom.files import ratings as rating_files
+from juryroom.files.formats import Source
+from juryroom.files.reading import from_records, open_table
+from juryroom.files.tables import Layout, Reading, Table
+from juryroom.sets import answers, levels, questions, ratings
+from juryroom.sets.summary import Imported
+from juryroom.store import questions as stored_questions
+from juryroom.store.database import Database
+
+KINDS = ("questions", "answers", "ratings", "results")
+
+_ROWS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`columns` gives each column's field, or "" if it is not used; `fields` are those that a column may have.
+
+    `outcome` is what the import would give. If it would be refused, that is None and `problem` says why.
+    """
+
+    kind: str
+    columns: Mapping[str, str]
+    fields: Sequence[str]
+    rows: pd.DataFrame
+    outcome: Imported | None
+    problem: str | None
+
+
+def run(database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]) -> Imported:
+    return _store(database, kind, *_open(database, kind, source, set_name, options), set_name, options)
+
+
+def preview(database: Database, kind: str | None, source: Source, set_name: str, options: Mapping[str, Any]) -> Preview:
+    """Do the whole import and undo it."""
+    kind = kind or guess_kind(source)
+    if kind not in KINDS:
+        raise JuryroomError(f"A file holds one of {listed(KINDS)}.")
+    shown = Preview(kind, {}, (), pd.DataFrame(), None, None)
+    try:
+        table, layout = _open(database, kind, source, set_name, options)
+        named = [index for index, header in enumerate(table.headers) if header]
+        rows = {table.headers[index]: table.cells[index][:_ROWS_SHOWN].to_pylist() for index in named}
+        shown = replace(
+            shown,
+            columns={table.headers[index]: table.roles[index] for index in named},
+            fields=[] if kind == "results" else list(dict.fromkeys([*layout.names, *filter(None, table.roles)])),
+            rows=pd.DataFrame(rows, index=table.numbers[:_ROWS_SHOWN]),
+        )
+        return replace(shown, outcome=_store(database.rehearse(), kind, table, layout, set_name, options))
+    except JuryroomError as refusal:
+        return replace(shown, problem=str(refusal))
+
+
+def guess_kind(source: Source) -> str:
+    if logs.tool_of(source):
+        return "results"
+    with suppress(JuryroomError):
+        table = open_table(source, replace(rating_files.layout(), refine=lambda table: table), Reading())
+        if "rater" in table or "answer_a" in table:
+            return "ratings"
+        if "agent" in table or ("answer" in table and "references" in table):
+            others = (table.column_at(index) for index in table.indexes(""))
+            return "ratings" if "value" in table or sum(map(rating_files.could_be_verdicts, others)) > 1 else "answers"
+    return "questions"
+
+
+def _open(
+    database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]
+) -> tuple[Table, Layout]:
+    if kind == "results":
+        log, layout = logs.read_log(source, agent=options.get("agent")), rating_files.layout()
+        table = from_records(log.name, log.records, replace(layout, refine=lambda table: table))
+        return table.noting(f"Read as a log of {log.tool}.", *log.notes), layout
+    if kind == "questions":
+        layout = question_files.layout(levels.names(database, set_name))
+    else:
+        layout = (
+            answer_files.layout(options.get("agents"))
+            if kind == "answers"
+            else rating_files.layout(options.get("raters"))
+        )
+    return open_table(source, layout, _pick(Reading, options)), layout
+
+
+def _store(
+    database: Database, kind: str, table: Table, layout: Layout, set_name: str, options: Mapping[str, Any]
+) -> Imported:
+    layout.check(table, options.get("columns"))
+    if kind == "questions":
+        return questions.import_table(database, table, set_name, options.get("dates"))
+    if kind == "answers":
+        return answers.import_table(database, table, set_name, options.get("agent"))
+    if kind == "ratings":
+        return ratings.import_table(database, table, set_name, _pick(ratings.Options, options))
+    return _store_log(database, table, set_name, _pick(ratings.Options, options))
+
+
+def _store_log(database: Database, table: Table, set_name: str, options: ratings.Options) -> Imported:
+    """A row without a rater is an answer that nobody judged, or a failed call."""
+    judged = table.column("rater").where(bool)
+    alone = ~judged & table.column("agent").where(bool) & ("answer" in table)
+    notes, table = table.notes, replace(table, notes=())
+    rated = rating_files.read_ratings(table.take(judged)) if judged.any() else None
+    bare = answer_files.read_answers(table.take(alone)) if alone.any() else None
+    with database.write() as tables:
+        set_id = stored_questions.find_set(tables, set_name, create=True)
+        results = [ratings.store(tables, set_id, rated[0], options, rated[1])] if rated else []
+        results += [answers.store(tables, set_id, *bare)] if bare else []
+    if not results:
+        raise JuryroomError(f"{table.name} holds no answers and no verdicts.")
+    first, *rest = results
+    more = [line for other in rest for line in (f"Besides, with no verdict: {other}", *other.notes)]
+    return replace(first, notes=(*notes, *first.notes, *more))
+
+
+def _pick(kind: Any, options: Mapping[str, Any]) -> Any:
+    return kind(**{field.name: options[field.name] for field in fields(kind) if field.name in options})

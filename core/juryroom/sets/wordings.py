@@ -1,0 +1,100 @@
+"""Find or add the questions that a file of answers or ratings speaks of. Such a file never edits one."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from juryroom.errors import counted, quoted
+from juryroom.files.cells import Cell, text_of
+from juryroom.files.columns import Column
+from juryroom.files.items import Asked, Items
+from juryroom.records import ORIGINAL, Question
+from juryroom.sets import levels
+from juryroom.sets.questions import free_keys
+from juryroom.store import questions
+from juryroom.store.database import Tables
+
+# The id of a question's version, the id of the wording that was asked, and the question's basis.
+Wording = tuple[str, str, str]
+
+_COMPARED = {
+    "text": "another text",
+    "references": "other references",
+    "choices": "other choices",
+    "context": "another context",
+}
+
+
+def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wording], list[str]]:
+    """Each row's wording, and notes for the user."""
+    stored = questions.latest(tables, set_id)
+    known = {key: version.question for key, version in stored.items()}
+    by_text: dict[str, list[str]] = defaultdict(list)
+    for key, version in stored.items():
+        if not version.archived:
+            by_text[plain(version.question.text)].append(key)
+    fresh = free_keys({asked.key for asked in items.asked.values} | stored.keys())
+    keys = []
+    causes: dict[str, tuple[int, str]] = {}
+    for row, asked in items.asked.distinct():
+        given = dict(zip(items.fields, asked.values, strict=True))
+        twins = [asked.key] if asked.key else by_text[plain(given["text"])]
+        if not twins:
+            twins.append(next(fresh))
+        keys.append(key := twins[0])
+        question = known.get(key) or Question(key, **given)
+        if key in known and key not in stored:
+            question = replace(
+                question, **{name: value for name, value in given.items() if not getattr(question, name)}
+            )
+        if asked.level != ORIGINAL and asked.variant and asked.level not in question.variants:
+            question = replace(question, variants={**question.variants, asked.level: asked.variant})
+        known[key] = question
+        if len(twins) > 1:
+            causes.setdefault(key, (row, ": the set has this question twice; add a question_id column"))
+        elif key in stored and stored[key].archived:
+            causes.setdefault(key, (row, f": question {quoted(key)} is archived; restore it first"))
+        elif clash := _clash(question, asked, given):
+            where = "in the set" if key in stored else "in an earlier row"
+            causes.setdefault(key, (row, f": question {quoted(key)} has {clash} {where}"))
+    problems = items.problems()
+    for row, cause in causes.values():
+        problems.add(row, cause)
+    problems.refuse()
+
+    used = list(dict.fromkeys(asked.level for asked in items.asked.values if asked.level != ORIGINAL))
+    notes = levels.admit(tables, set_id, used, set(used), empty=False)
+    added, _ = questions.put(tables, set_id, stored, (known[key] for key in dict.fromkeys(keys)))
+    notes += [f"Added {counted(added, 'question')} to the set."] if added else []
+    if blank := sum(not known[key].text for key in set(keys)):
+        notes.append(f"The file gives no text for {counted(blank, 'question')}, so Review cannot show it.")
+    found = [
+        (stored[key].id, known[key].variant_id(asked.level), known[key].basis)
+        for key, asked in zip(keys, items.asked.values, strict=True)
+    ]
+    return items.asked.replaced(found), notes
+
+
+def plain(text: str) -> str:
+    """Spreadsheets and web pages change spacing and the coding of accents; it is the same text still."""
+    tidy = " ".join(unicodedata.normalize("NFC", text).split())
+    return text if tidy == text else tidy
+
+
+def _clash(question: Question, asked: Asked, given: Mapping[str, Any]) -> str | None:
+    for field, words in _COMPARED.items():
+        if given.get(field) and not _alike(given[field], getattr(question, field)):
+            return words
+    if asked.level == ORIGINAL:
+        return None
+    if asked.level not in question.variants:
+        return f"no {asked.level} variant in this row or"
+    if asked.variant and not _alike(asked.variant, question.variants[asked.level]):
+        return f"another {asked.level} variant"
+    return None
+
+
+def _alike(one: Cell, other: Cell) -> bool:
+    return one == other or plain(text_of(one)) == plain(text_of(other))
