@@ -7,16 +7,16 @@ from typing import Literal
 
 Mark = Literal["same", "removed", "added"]
 
-_TOKEN = re.compile(r"\w+\s*|[^\w\s]\s*|\s+")
+_TOKEN = re.compile(r"\w+(?:['’]\w+)*\s*|[^\w\s]\s*|\s+")
 
 # Matching takes quadratic time at worst. Past this many words, the part that differs is shown as replaced whole.
 _MOST_MATCHED = 1000
 
 
-def word_diff(before: str, after: str) -> list[tuple[Mark, str, str]]:
-    """Runs of words, each as it stands in `before` and in `after`. The two differ in spacing at most if `same`."""
+def word_diff(before: str, after: str, *, ignore_case: bool = False) -> list[tuple[Mark, str, str]]:
+    """Runs of words, each as it stands in `before` and in `after`. Spacing does not count as a change."""
     old, new = _TOKEN.findall(before), _TOKEN.findall(after)
-    a, b = [token.strip() for token in old], [token.strip() for token in new]
+    a, b = ([(token.casefold() if ignore_case else token).strip() for token in side] for side in (old, new))
     start = _shared(a, b)
     end = _shared(a[start:][::-1], b[start:][::-1])
     middle = a[start : len(a) - end], b[start : len(b) - end]

@@ -4,13 +4,15 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from juryroom.errors import JuryroomError, quoted
 
 Kind = Literal["pass/fail", "nominal", "ordinal", "numeric", "pairwise"]
+KINDS = get_args(Kind)
 
 MOST_ORDINAL_LEVELS = 11
 MOST_CATEGORIES = 50
@@ -140,3 +142,17 @@ def declared_scale(text: str, seen: Collection[float] = ()) -> Scale:
         f"{quoted(text)} is not a scale. Write pass/fail, a range such as 1-5, "
         "ordered levels such as poor<fair<good, or categories such as red,green,blue."
     )
+
+
+def scale_of_kind(kind: str, values: str) -> Scale:
+    """For a form, which asks for the kind apart from the values. Ordinal levels may then have commas between them."""
+    plain = values if "<" in values else values.replace(",", "<")
+    text = {"numeric": f"numeric {values}", "ordinal": plain, "nominal": values}.get(kind, kind)
+    with suppress(JuryroomError):
+        if (scale := declared_scale(text)).kind == kind and scale.declaration:
+            return scale
+    advice = {
+        "numeric": "the lowest and the highest value, such as 0-100",
+        "ordinal": f"a range of 3 to {MOST_ORDINAL_LEVELS} whole numbers, such as 1-5, or words such as poor < good",
+    }
+    raise JuryroomError(f"Give {advice.get(kind, 'two different categories or more, with commas between them')}.")

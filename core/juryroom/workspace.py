@@ -24,6 +24,7 @@ from juryroom.runs.control import Run
 from juryroom.runs.plan import Forecast, RunOptions
 from juryroom.sets import browse, export, imports, levels, questions, rubrics
 from juryroom.sets.imports import Preview
+from juryroom.sets.levels import Wanted
 from juryroom.sets.ratings import Options
 from juryroom.sets.summary import Imported
 from juryroom.store import answers, members
@@ -125,7 +126,7 @@ class Workspace:
 
     def save_levels(
         self,
-        wanted: Mapping[str, str | None] | Sequence[str],
+        wanted: Wanted,
         set_name: str,
         *,
         rename: Mapping[str, str] | None = None,
@@ -203,7 +204,7 @@ class Workspace:
             rubric = rubrics.find(tables, name, version)
         rubric_files.write_file(rubric.name, rubric.criteria, out)
 
-    # Files. `reading` is any of columns, header and sheet, which docs/python.md describes.
+    # Files. `reading` is any of columns, header and sheet, which docs/files.md describes.
 
     def import_questions(self, source: Source, set_name: str, *, dates: str | None = None, **reading: Any) -> Imported:
         """Add a file's questions, or those in a StringIO of pasted text. A known id makes a new version."""

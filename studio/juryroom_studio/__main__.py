@@ -18,6 +18,7 @@ OPTIONS: dict[str, Any] = {
     "theme.base": str(HERE / "theme.toml"),
     "server.address": "127.0.0.1",
     "server.allowedHosts": ["127.0.0.1", "localhost"],
+    "server.maxUploadSize": 1024,
     "server.headless": True,
     "server.fileWatcherType": "none",
     "browser.gatherUsageStats": False,

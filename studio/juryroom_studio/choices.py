@@ -1,15 +1,19 @@
 """The chosen set, run, criterion and raters. They carry across pages and live in the URL."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from juryroom.scales import fold
+from juryroom.sets.summary import Imported
 from juryroom_studio import reads
 
 PAGES = {
     "Questions": ":material/help:",
+    "Variants": ":material/compare_arrows:",
+    "Rubrics": ":material/rule:",
     "Runs": ":material/play_circle:",
     "Review": ":material/gavel:",
     "Agreement": ":material/grid_view:",
@@ -37,8 +41,8 @@ def get(name: str) -> list[str]:
 
 def put(name: str, *values: str) -> None:
     if name == "set" and get(name) not in ([], list(values)):
-        # All other choices belong to the set that is being left.
-        st.session_state.chosen = {}
+        # All other choices but the rubric belong to the set that is being left.
+        st.session_state.chosen = {"rubric": get("rubric")}
     st.session_state.chosen[name] = list(values)
 
 
@@ -57,6 +61,19 @@ def write_url() -> None:
 
 def set_name() -> str | None:
     return next(iter(get("set")), None)
+
+
+def show_set(name: str, summary: Imported | None = None) -> None:
+    """Go to a set's questions, saying what has just been stored."""
+    stored = {fold(known): known for known in reads.workspace().sets().name}
+    put("set", stored.get(fold(name), name))
+    say_stored(summary)
+    st.rerun()
+
+
+def say_stored(summary: Imported | None) -> None:
+    """The Questions page shows this until the user leaves it or the set, so that nothing shifts under the pointer."""
+    st.session_state.stored = set_name(), summary
 
 
 def pick_set(names: Sequence[str]) -> None:
@@ -79,6 +96,24 @@ def one(label: str, name: str, options: Sequence[str], describe: Callable[[str],
     return chosen
 
 
+def view(counts: Mapping[str, int], page_name: str) -> str:
+    """Which of a page's lists is shown: the first, until the user picks one and for as long as that one is there."""
+    key, names = f"view_{page_name}", list(counts)
+    picked = st.session_state.get(key)
+    widget = f"{key}_{list(counts.items())}"
+    shown = st.session_state[widget] = picked if picked in names else names[0]
+    st.segmented_control(
+        "Show",
+        names,
+        required=True,
+        format_func=lambda name: f"{name} · {counts[name]:,}",
+        label_visibility="collapsed",
+        key=widget,
+        on_change=lambda: st.session_state.update({key: st.session_state[widget]}),
+    )
+    return str(shown)
+
+
 def raters(name: str, set_name: str) -> list[str] | None:
     """None for all raters."""
     key, options = f"choose_{name}", list(reads.workspace().raters(set_name).name)
@@ -90,8 +125,14 @@ def raters(name: str, set_name: str) -> list[str] | None:
     return chosen or None
 
 
-def criterion_and_run(set_name: str, criteria: Sequence[str]) -> tuple[str, int | None]:
-    criterion = one("Criterion", "criterion", criteria, width=170)
+def rated_set() -> str | None:
+    """The chosen set, if it has verdicts."""
+    name = set_name()
+    return name if name and len(reads.workspace().criteria(name)) else None
+
+
+def criterion_and_run(set_name: str) -> tuple[str, int | None]:
+    criterion = one("Criterion", "criterion", list(reads.workspace().criteria(set_name).name), width=170)
     numbers = [str(run.number) for run in reads.workspace().runs(set_name) if run.done]
     if not numbers:
         return criterion, None

@@ -8,10 +8,18 @@ import html
 import re
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
+from juryroom.diffs import word_diff
 from juryroom_studio import choices
 
+MODEL_HELP = (
+    "Pick a built-in model, or type a name and press Enter: `openai/gpt-4.1-mini`, `anthropic/…`, `gemini/…`, "
+    "`ollama/llama3.2`, or the path of a model's folder. Keys come from the environment, such as `OPENAI_API_KEY`."
+)
+
+_PAGE_LENGTH = 10
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 # Streamlit rewrites emoji codes and arrows even when escaped; an invisible joiner inside them prevents that.
@@ -32,6 +40,53 @@ def tag(name: str, classes: str, *inner: str, **attributes: str) -> str:
 
 def text(content: str, classes: str = "jr-text", name: str = "div", **attributes: str) -> str:
     return tag(name, classes, html.escape(content), **attributes)
+
+
+def side_by_side(before: str, after: str, *titles: str) -> str:
+    """Two texts, with the words that only one has marked."""
+    runs = word_diff(before, after)
+    old = (text(left, "", "del" if mark == "removed" else "span") for mark, left, _ in runs if left)
+    new = (text(right, "", "ins" if mark == "added" else "span") for mark, _, right in runs if right)
+    sides = (tag("div", "jr-text", *side) for side in (old, new))
+    return tag(
+        "div",
+        "jr-row",
+        *(tag("section", "jr-card", text(title, "jr-label"), side) for title, side in zip(titles, sides, strict=True)),
+    )
+
+
+def reworded(original: str, variant: str) -> str:
+    """A variant with its new words marked, and below it the original's words that it dropped."""
+    runs = word_diff(original, variant, ignore_case=True)
+    own = (text(right, "", "ins" if mark == "added" else "span") for mark, _, right in runs if right)
+    dropped = [text(left.strip(), "", "del") for mark, left, _ in runs if mark == "removed" and re.search(r"\w", left)]
+    return tag("div", "jr-text", *own) + tag("div", "jr-label jr-dropped", " ".join(dropped))
+
+
+def history(versions: pd.DataFrame) -> int | None:
+    """Each version with what it changed. Returns the one that the user asks to go back to."""
+    wanted = None
+    for version in paged(versions, "history").itertuples():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**Version {version.version}** · {version.created[:16].replace('T', ' ')} UTC")
+            if version.version < len(versions) and st.button("Go back to this", key=f"back_{version.version}"):
+                wanted = int(version.version)
+        changed = version.changes.items()
+        if version.version == 1:
+            st.html(text("\n".join(f"{name}: {after}" for name, (_, after) in changed), "jr-text jr-label"))
+        else:
+            st.html("".join(side_by_side(*texts, f"{name}, before", "after") for name, texts in changed) or "<p></p>")
+    return wanted
+
+
+def paged(rows: pd.DataFrame, key: str) -> pd.DataFrame:
+    """The rows of the chosen page. Where rows leave the list, the last page follows them."""
+    pages = -(-len(rows) // _PAGE_LENGTH)
+    if pages <= 1:
+        return rows
+    last = min(st.session_state.get(f"page_{key}", 1), pages)
+    page = st.session_state[f"page_{key}"] = st.pagination(pages, default=last, key=f"pages_{key}_{pages}")
+    return rows.iloc[(page - 1) * _PAGE_LENGTH : page * _PAGE_LENGTH]
 
 
 def words(content: str) -> None:

@@ -8,20 +8,27 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.files.cells import join_list
-from juryroom_studio import draw, reads, transfer
+from juryroom.files.questions import variant_column
+from juryroom.records import SPLITS
+from juryroom_studio import choices, draw, reads
 
-_ALWAYS = ("id", "question", "references", "formal", "casual", "tags")
-_COLUMNS = {
+_TICK = "ticked"
+_LIST_HELP = "Put ` | ` between several"
+_BEFORE_VARIANTS = {
+    _TICK: st.column_config.CheckboxColumn(" ", default=False, pinned=True, width=34),
     "id": st.column_config.TextColumn("Id", disabled=True, pinned=True, width=70),
-    "question": st.column_config.TextColumn("Question", width=260),
-    "references": st.column_config.TextColumn("References", width=170, help="Put ` | ` between several"),
-    "formal": st.column_config.TextColumn("Formal variant", width=250),
-    "neutral": st.column_config.TextColumn("Neutral variant", width=270),
-    "casual": st.column_config.TextColumn("Casual variant", width=230),
-    "tags": st.column_config.TextColumn("Tags", width=100, help="Put ` | ` between several"),
-    "choices": st.column_config.TextColumn("Choices", width=240),
-    "context": st.column_config.TextColumn("Context", width=240),
+    "question": st.column_config.TextColumn("Question", width=300),
+    "references": st.column_config.TextColumn("References", width=170, help=_LIST_HELP),
+    "choices": st.column_config.TextColumn("Choices", width=240, help=_LIST_HELP),
+    "tags": st.column_config.TextColumn("Tags", width=120, help=_LIST_HELP),
+    "split": st.column_config.SelectboxColumn("Split", options=SPLITS, width=75),
 }
+_AFTER_VARIANTS = {
+    "context": st.column_config.TextColumn("Context", width=240),
+    "source": st.column_config.TextColumn("Source", width=160),
+    "date_written": st.column_config.TextColumn("Date written", width=110),
+}
+_ONLY_IF_USED = ("choices", "context")
 
 
 @dataclass
@@ -57,31 +64,40 @@ class _Draft:
         return len(self.changed) + len(self.removed)
 
 
-def edit_questions(set_name: str, questions: pd.DataFrame) -> None:
+def edit_questions(set_name: str, shown: pd.DataFrame, every: pd.DataFrame) -> tuple[list[str], bool]:
+    """Draw the questions in `shown`. Returns the ticked ids, and whether there are edits that are not saved."""
+    variants = {
+        variant_column(level): st.column_config.TextColumn(f"{level.capitalize()} variant", width=240)
+        for level in reads.workspace().levels(set_name).name
+    }
+    columns = _BEFORE_VARIANTS | variants | _AFTER_VARIANTS
     drafts = st.session_state.setdefault("drafts", {})
-    stored, draft = _as_text(questions), drafts.get(set_name)
+    now = _as_text(every, [name for name in columns if name != _TICK])
+    stored, draft = now[now.id.isin(shown.id)].reset_index(drop=True), drafts.get(set_name)
     if draft is None or (not draft.unsaved and not draft.stored.equals(stored)):
         draft = drafts[set_name] = _Draft(stored, stored, stored)
     if draft.key not in st.session_state:
         # The widget forgets its edits while another page is open.
         draft.base = draft.edited
     edited = st.data_editor(
-        draft.base,
+        draft.base.assign(**{_TICK: False})[[_TICK, *draft.base]],
         key=draft.key,
         num_rows="dynamic",
         hide_index=True,
-        column_config=_COLUMNS,
+        column_config=columns,
         row_height=62,
         height=min(540, 170 + 62 * len(draft.base)),
         placeholder="",
     )
-    draft.edited = edited.fillna("").reset_index(drop=True)
+    draft.edited = edited.drop(columns=_TICK).fillna("").reset_index(drop=True)
+    ticked = [key for key in edited.id[edited[_TICK].eq(True)].dropna() if key]
+    behind = "" if list(draft.stored.id) == list(stored.id) else " The list follows the search again after that."
 
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         save = st.button("Save changes", type="primary", disabled=not draft.unsaved)
         discard = st.button("Discard", disabled=not draft.unsaved)
         st.caption(
-            f"Not saved yet: {len(draft.changed)} added or edited, {len(draft.removed)} to archive."
+            f"Not saved yet: {len(draft.changed)} added or edited, {len(draft.removed)} to archive.{behind}"
             if draft.unsaved
             else "Double-click a cell to edit it; add a question in the last row. Old runs keep the text they saw."
         )
@@ -90,16 +106,17 @@ def edit_questions(set_name: str, questions: pd.DataFrame) -> None:
         st.rerun()
     if save:
         try:
-            summary = reads.workspace().save_questions(draft.onto(stored), set_name, archive=draft.removed)
+            summary = reads.workspace().save_questions(draft.onto(now), set_name, archive=draft.removed)
         except JuryroomError as refusal:
             with st.bottom:
                 draw.refusal(refusal)
         else:
             del drafts[set_name]
-            transfer.show_set(set_name, summary)
+            choices.show_set(set_name, summary)
+    return ticked, bool(draft.unsaved)
 
 
-def _as_text(questions: pd.DataFrame) -> pd.DataFrame:
+def _as_text(questions: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     lists = {name: questions[name].map(join_list) for name in ("references", "tags", "choices")}
-    plain = questions.assign(**lists)[list(_COLUMNS)].astype("str")
-    return plain[[name for name in _COLUMNS if name in _ALWAYS or (plain[name] != "").any()]]
+    plain = questions.assign(**lists)[columns].astype("str")
+    return plain[[name for name in columns if name not in _ONLY_IF_USED or (plain[name] != "").any()]]

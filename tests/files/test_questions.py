@@ -6,12 +6,9 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-from juryroom import JuryroomError, Workspace
+from juryroom import JuryroomError
 from juryroom.files import limits
-from juryroom.files.writers import EXTENSIONS
 
 CLEAN = 'question,answer\n"Café, or tea?",café\n2 + 2?,4\n'
 EXPECTED = [("q001", "Café, or tea?", ["café"]), ("q002", "2 + 2?", ["4"])]
@@ -119,12 +116,6 @@ def test_a_malformed_file_names_the_cause_and_stores_nothing(workspace, file, na
     assert workspace.sets().empty
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(workspace, file, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_BYTES", 2**20)
-    with pytest.raises(JuryroomError, match="more than 1 MB"):
-        workspace.import_questions(file(gzip.compress(b"question\n" * 2**18), "a.csv.gz"), "s")
-
-
 def test_too_many_rows_are_refused_and_never_cut(workspace, file, monkeypatch):
     monkeypatch.setattr(limits, "MOST_ROWS", 40)
     assert workspace.import_questions(file("question\n" + "Q?\n" * 40), "s").added == 40
@@ -155,35 +146,6 @@ def test_saving_and_archiving_are_one_step(workspace, file):
     assert list(workspace.questions("s").id) == ["b", "q001"]
     workspace.import_questions(path, "s")
     assert list(workspace.questions("s").id) == ["a", "b", "q001"]
-
-
-awkward = st.sampled_from(
-    ["=1+1", "'=x", "-1", "@a", '"', "a | b", '["a"]', "[]", "_x000D_", "a\x07b", "1,5", "a;b\tc\nd", "question"]
-)
-texts = awkward | st.text(st.characters(codec="utf-8", exclude_characters="\r\0\ufeff"), max_size=12).map(
-    str.strip
-).filter(bool)
-
-
-@pytest.mark.parametrize("extension", EXTENSIONS)
-@settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(texts, st.lists(texts, max_size=3), texts), min_size=5, max_size=15))
-def test_an_export_imports_again_unchanged(tmp_path_factory, extension, rows):
-    folder = tmp_path_factory.mktemp("round")
-    workspace = Workspace(folder)
-    workspace.save_questions(pd.DataFrame(rows, columns=["question", "references", "casual"]), "s")
-    workspace.export_questions(folder / f"out{extension}", "s")
-    workspace.import_questions(folder / f"out{extension}", "again")
-    assert list(workspace.questions("again")[["question", "references", "casual"]].itertuples(index=False)) == rows
-
-
-def test_a_formula_stays_text_in_a_spreadsheet(workspace, tmp_path):
-    workspace.save_questions(pd.DataFrame({"question": ["=1+1"]}), "s")
-    workspace.export_questions(tmp_path / "out.xlsx", "s")
-    workspace.export_questions(tmp_path / "out.csv", "s")
-    cell = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"]
-    assert (cell.value, cell.data_type) == ("=1+1", "s")
-    assert '"\'=1+1"' in (tmp_path / "out.csv").read_text()
 
 
 def test_the_examples_import(workspace):

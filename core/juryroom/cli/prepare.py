@@ -72,7 +72,7 @@ def _levels(workspace: Workspace, a: Namespace) -> None:
     if a.levels or a.rename:
         rename = {fold(old): new for old, new in a.rename}
         typed = [entry.partition("=") for entry in a.levels]
-        wanted = {name: description if given else None for name, given, description in typed}
+        wanted = [(name, description if given else None) for name, given, description in typed]
         now = [rename.get(name, name) for name in workspace.levels(a.set_name).name]
         for line in workspace.save_levels(wanted or now, a.set_name, rename=rename):
             note(line)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from juryroom.errors import JuryroomError
+from juryroom.errors import JuryroomError, quoted
 from juryroom.files import limits
 from juryroom.files.cells import split_list
 from juryroom.files.tables import Record
@@ -16,20 +16,26 @@ _CHOICE = re.compile(r"\(?([A-Za-z])[.)]\s+")
 _HEADING = re.compile(r"(?i:questions?:?)|```\w*|#+ .*")
 
 
-def read_pasted(name: str, text: str) -> list[tuple[int, Record]]:
-    """Records numbered by line."""
+def read_pasted(name: str, text: str) -> tuple[list[tuple[int, Record]], list[str]]:
+    """Records numbered by line, and notes for the user."""
     limits.check_shape(name, text.count("\n"))
     lines = [(number, line.strip()) for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1)]
     filled = [(number, line) for number, line in lines if line and not _HEADING.fullmatch(line)]
     # A tab after a number or a bullet comes from a word processor's list, not from a spreadsheet.
     if any("\t" in _unmarked(line) for _, line in filled):
-        return _spreadsheet_rows(name, text)
-    if any(_ANSWER.match(line) or _QUESTION.match(line) for _, line in filled) or _has_choices(filled):
-        return _blocks(filled)
-    # One line that starts with "1. " or "- " may mean it; only a list loses its marks.
-    is_list = sum(bool(_MARK.match(line)) for _, line in filled) > len(filled) / 2
+        return _spreadsheet_rows(name, text), []
+    in_blocks = any(_ANSWER.match(line) or _QUESTION.match(line) for _, line in filled) or _has_choices(filled)
+    marked = [place for place, (_, line) in enumerate(filled) if _MARK.match(line) or _QUESTION.match(line)]
+    # One line that starts with "1. " or "- " may mean it; only a list loses its marks, and may have a title.
+    is_list = len(marked) > (1 if in_blocks else len(filled) / 2)
+    above = [line for _, line in filled[: marked[0]]] if is_list else []
+    notes = []
+    if above and not any("?" in line or " | " in line for line in above):
+        filled, notes = filled[len(above) :], [f"Passed over what stands above the list: {quoted(' '.join(above))}."]
+    if in_blocks:
+        return _blocks(filled), notes
     split = ((number, split_list(_unmarked(line) if is_list else line)) for number, line in filled)
-    return [(number, _record(*cells)) for number, cells in split if cells]
+    return [(number, _record(*cells)) for number, cells in split if cells], notes
 
 
 def _unmarked(line: str) -> str:

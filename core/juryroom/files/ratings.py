@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -77,9 +77,10 @@ class Ratings:
         )
 
 
-def layout(raters: Sequence[str] | None = None) -> Layout:
-    """In a file with a column for each rater, `raters` names those columns."""
-    return Layout(_NAMES, items.REQUIRED, (*LISTS, RATER_COLUMN, REASON_COLUMN), partial(_refine, raters))
+def layout(raters: Sequence[str] | None = None, *, wide: bool = True) -> Layout:
+    """With `wide` the file may have a column for each rater, and `raters` then names those columns."""
+    plain = Layout(_NAMES, items.REQUIRED, (*LISTS, RATER_COLUMN, REASON_COLUMN))
+    return replace(plain, refine=partial(_refine, raters)) if wide else plain
 
 
 def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Ratings, list[str]]:
@@ -117,9 +118,12 @@ def guess_kind(rater: str) -> str:
     return "human" if _HUMAN_NAME.fullmatch(fold(rater)) else "judge"
 
 
-def could_be_verdicts(column: Column[str]) -> bool:
+def could_be_verdicts(column: Column[str], *, numbers: bool) -> bool:
+    """Whether its first values all mean pass or fail, or with `numbers` are numbers."""
     values = [value for value in column.values[:100] if not is_blank(value)]
-    return bool(values) and all(PASS_FAIL.read(value) or read_number(value) is not None for value in values)
+    return bool(values) and all(
+        PASS_FAIL.read(value) or (numbers and read_number(value) is not None) for value in values
+    )
 
 
 def _refine(raters: Sequence[str] | None, table: Table) -> Table:

@@ -172,8 +172,9 @@ def _from_text(name: str, data: bytes, layout: Layout, reading: Reading, *, loos
         usual = Counter(len(cells) for _, cells in head).most_common(1)
         widths[separator] = (usual[0][1], usual[0][0]) if usual and usual[0][0] > 1 else (0, 0)
     best = max(top.fit for top in tops.values())
-    if loose and layout.loose and reading.header and not reading.columns and best < 1 + (name == formats.PASTED):
-        return from_records(name, layout.loose(name, data.decode()), layout, reading)
+    if loose and layout.loose and reading.header and best < 1 + (name == formats.PASTED):
+        records, notes = layout.loose(name, data.decode())
+        return from_records(name, records, layout, reading).noting(*notes)
     # A lone column shows no separator in its header, so any separator that leaves its rows whole will do.
     likeliest = [separator for separator, top in tops.items() if top.fit == best]
     if not best or not reading.header:

@@ -125,7 +125,7 @@ class Layout:
     refine: Callable[[Table], Table] = lambda table: table
     flatten: Callable[[Record], list[str]] | None = None
     headless: Callable[[Sequence[Sequence[str]], bool], list[str] | None] = lambda rows, sure: None
-    loose: Callable[[str, str], list[tuple[int, Record]]] | None = None
+    loose: Callable[[str, str], tuple[list[tuple[int, Record]], list[str]]] | None = None
 
     def roles(self, headers: Sequence[str], chosen: Mapping[str, str | None] | None = None) -> list[str]:
         """The field in each column: as chosen, or else by its name."""

@@ -1,12 +1,12 @@
 """Get an embedded model's files: from the local cache if they are there, else from the hub."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from juryroom.errors import JuryroomError
-from juryroom.models.catalog import CATALOG
+from juryroom.errors import JuryroomError, listed
+from juryroom.models.catalog import CATALOG, size_text
 from juryroom.models.specs import ModelSpec
 
 # Safetensors only: other weight formats are pickles, which run code when loaded.
@@ -30,6 +30,14 @@ def cached(spec: ModelSpec) -> Path | None:
     except (OSError, ValueError):
         return None
     return folder if any(folder.glob("model*.safetensors")) else None
+
+
+def download_notes(chosen: Iterable[ModelSpec]) -> list[str]:
+    """What to tell the user before these models are used."""
+    absent = dict.fromkeys(spec.name for spec in chosen if spec.embedded and not cached(spec))
+    sizes = [CATALOG[name].megabytes for name in absent if name in CATALOG]
+    size = f" ({size_text(sum(sizes))})" if len(sizes) == len(absent) else ""
+    return [f"First use downloads {listed(absent)} from huggingface.co{size}."] if absent else []
 
 
 def fetch(spec: ModelSpec, on_download: OnDownload) -> Path:

@@ -165,12 +165,7 @@ def _answers(
 
 
 def _notes(plan: Plan) -> tuple[str, ...]:
-    notes = []
-    absent = {spec.name: spec for spec in (*plan.agents, *plan.judges) if spec.embedded and not hub.cached(spec)}
-    if absent:
-        sizes = [catalog.CATALOG[name].megabytes for name in absent if name in catalog.CATALOG]
-        size = f" ({catalog.size_text(sum(sizes))})" if len(sizes) == len(absent) else ""
-        notes.append(f"First use downloads {listed(absent)} from huggingface.co{size}.")
+    notes = hub.download_notes([*plan.agents, *plan.judges])
     if plan.repeats > 1 and any(spec.embedded and not spec.temperature for spec in plan.agents):
         notes.append("At temperature 0 an embedded agent repeats itself. Set a temperature for repeats that differ.")
     return tuple(notes)

@@ -14,7 +14,7 @@ from juryroom.files import questions as question_files
 from juryroom.files import ratings as rating_files
 from juryroom.files.formats import Source
 from juryroom.files.reading import from_records, open_table
-from juryroom.files.tables import Layout, Reading, Table
+from juryroom.files.tables import Layout, Reading, Table, plain_name
 from juryroom.sets import answers, levels, questions, ratings
 from juryroom.sets.summary import Imported
 from juryroom.store import questions as stored_questions
@@ -57,7 +57,7 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
         shown = replace(
             shown,
             columns={table.headers[index]: table.roles[index] for index in named},
-            fields=[] if kind == "results" else list(dict.fromkeys([*layout.names, *filter(None, table.roles)])),
+            fields=[] if kind == "results" else list(layout.names),
             rows=pd.DataFrame(rows, index=table.numbers[:_ROWS_SHOWN]),
         )
         return replace(shown, outcome=_store(database.rehearse(), kind, table, layout, set_name, options))
@@ -69,12 +69,22 @@ def guess_kind(source: Source) -> str:
     if logs.tool_of(source):
         return "results"
     with suppress(JuryroomError):
-        table = open_table(source, replace(rating_files.layout(), refine=lambda table: table), Reading())
-        if "rater" in table or "answer_a" in table:
+        table = open_table(source, rating_files.layout(wide=False), Reading())
+        unknown = {plain_name(table.headers[index]): table.column_at(index) for index in table.indexes("")}
+        # Beside nothing but a question, "answer" and "output" are the reference.
+        answered = "agent" in table or (
+            "answer" in table
+            and (
+                "references" in table
+                or plain_name(table.header("answer")) not in ("answer", "output")
+                or "response" in unknown
+            )
+        )
+        raters = sum(rating_files.could_be_verdicts(column, numbers=answered) for column in unknown.values())
+        if "rater" in table or "answer_a" in table or raters > 1 or (answered and "value" in table):
             return "ratings"
-        if "agent" in table or ("answer" in table and "references" in table):
-            others = (table.column_at(index) for index in table.indexes(""))
-            return "ratings" if "value" in table or sum(map(rating_files.could_be_verdicts, others)) > 1 else "answers"
+        if answered:
+            return "answers"
     return "questions"
 
 
@@ -82,8 +92,8 @@ def _open(
     database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]
 ) -> tuple[Table, Layout]:
     if kind == "results":
-        log, layout = logs.read_log(source, agent=options.get("agent")), rating_files.layout()
-        table = from_records(log.name, log.records, replace(layout, refine=lambda table: table))
+        log, layout = logs.read_log(source, agent=options.get("agent")), rating_files.layout(wide=False)
+        table = from_records(log.name, log.records, layout)
         return table.noting(f"Read as a log of {log.tool}.", *log.notes), layout
     if kind == "questions":
         layout = question_files.layout(levels.names(database, set_name))

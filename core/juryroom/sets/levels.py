@@ -16,6 +16,9 @@ MOST_LEVELS = 12
 _LONGEST_NAME = 40
 _USUAL = {level.name: level.description for level in DEFAULT_LEVELS}
 
+# Names; or names with their descriptions, as a mapping or as pairs.
+Wanted = Mapping[str, str | None] | Sequence[str | tuple[str, str | None]]
+
 
 def of_set(database: Database, set_name: str) -> list[Level]:
     with database.read() as tables:
@@ -30,9 +33,7 @@ def names(database: Database, set_name: str) -> Sequence[str]:
         return [level.name for level in questions.levels(tables, questions.find_set(tables, set_name))]
 
 
-def save(
-    database: Database, set_name: str, wanted: Mapping[str, str | None] | Sequence[str], rename: Mapping[str, str]
-) -> list[str]:
+def save(database: Database, set_name: str, wanted: Wanted, rename: Mapping[str, str]) -> list[str]:
     """Replace the levels, and return notes. A level given without a description keeps the one that it has."""
     renamed = {fold(old): fold(new) for old, new in rename.items()}
     with database.write() as tables:
@@ -42,7 +43,9 @@ def save(
             raise JuryroomError(f"The set has no level {listed(map(quoted, unknown))}. It has: {listed(before)}.")
         now = {name: renamed.get(name, name) for name in before}
         kept = _USUAL | {now[name]: description for name, description in before.items()}
-        given = wanted.items() if isinstance(wanted, Mapping) else [(name, None) for name in wanted]
+        given = (
+            wanted.items() if isinstance(wanted, Mapping) else [(w, None) if isinstance(w, str) else w for w in wanted]
+        )
         levels = [
             Level(fold(name), kept.get(fold(name), "") if description is None else text_of(to_cell(description)))
             for name, description in given

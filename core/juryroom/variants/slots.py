@@ -16,15 +16,17 @@ from juryroom.store.database import Database, Tables
 from juryroom.store.drafts import Draft
 from juryroom.variants.checks import check
 
-STATES = ("missing", "draft", "accepted", "rejected", "failed")
-CHECK_RESULTS = ("passed", "flagged", "incomplete")
+UNCHECKED = "Entailment is not checked yet."
 
 _COLUMNS = ["id", "level", "state", "checks", "findings", "question", "text", "author"]
 
 
 @dataclass(frozen=True)
 class Slot:
-    """`text` is the variant or the draft, or the cause of a failure. `author` is the model that wrote it, if any."""
+    """`state` is missing, draft, accepted, rejected or failed.
+
+    `text` is the variant or the draft, or the cause of a failure. `author` is the model that wrote it, if any.
+    """
 
     question: Question
     level: Level
@@ -74,9 +76,7 @@ def overview(
             findings = [found.detail for found in check(question, slot.level.name, slot.text, entailments.get(pair))]
             result = "flagged" if findings else "passed" if entailments.get(pair) else "incomplete"
             if not entailments.get(pair):
-                findings.append(
-                    f"Entailment {'cannot be checked: too long' if pair in entailments else 'not checked'}."
-                )
+                findings.append("It is too long to check for entailment." if pair in entailments else UNCHECKED)
         text = slot.text if slot.worded else ""
         rows.append((question.key, slot.level.name, slot.state, result, findings, question.text, text, slot.author))
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -148,9 +148,7 @@ def agents(set_name: str, scope: dict[str, Any]) -> None:
         estimate_table(scores, columns, "Score (95% interval)")
 
 
-chosen = choices.set_name()
-criteria = list(reads.workspace().criteria(chosen).name) if chosen else []
-if chosen is None or not criteria:
+if (chosen := choices.rated_set()) is None:
     st.title("Agreement")
     draw.next_step(
         "Agreement needs verdicts from two raters. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
@@ -158,7 +156,7 @@ if chosen is None or not criteria:
 else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Agreement", width=150)
-        criterion, run = choices.criterion_and_run(chosen, criteria)
+        criterion, run = choices.criterion_and_run(chosen)
         in_view = {"criterion": criterion, "run": run, "raters": choices.raters("raters", chosen)}
         with st.popover("Method"):
             method = {

@@ -1,4 +1,6 @@
-"""Questions: import a file, or add and edit in a grid, with the variants beside each question."""
+"""Questions: import, paste or type them; search, tag and edit them; archive them and bring them back."""
+
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -6,7 +8,14 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.demo import SET_NAME as DEMO
 from juryroom.errors import counted
-from juryroom_studio import choices, draw, grid, reads, transfer
+from juryroom.records import SPLITS, TYPES
+from juryroom.sets.summary import Imported
+from juryroom_studio import choices, draw, grid, reads
+from juryroom_studio.exporter import export_dialog
+from juryroom_studio.importer import import_dialog, import_form
+from juryroom_studio.question_form import known_tags, question_dialog, tag_dialog
+
+NEXT = {"rating": ("Review", "Review the disagreements"), "answer": ("Runs", "Have judges rate them")}
 
 
 def open_demo() -> None:
@@ -24,7 +33,7 @@ def new_set() -> None:
             except JuryroomError as refusal:
                 draw.refusal(refusal)
             else:
-                transfer.show_set(name)
+                choices.show_set(name)
 
 
 def welcome() -> None:
@@ -32,8 +41,8 @@ def welcome() -> None:
     st.write(
         "Write questions, have agents answer and judges rate, settle their disagreements, and see how far they agree."
     )
-    demo, own = st.columns(2)
-    with demo.container(border=True):
+    demo, own = st.columns(2, border=True)
+    with demo:
         st.subheader("Look around first")
         st.write(
             "The demo has 48 science questions in three wordings, with the recorded answers of two small models "
@@ -41,45 +50,127 @@ def welcome() -> None:
         )
         if st.button("Open the demo", type="primary"):
             open_demo()
-    with demo.container(border=True):
-        st.subheader("Type your own questions")
-        st.write("Name a set, then fill in a grid.")
-        if st.button("New set"):
-            new_set()
-    with own.container(border=True):
+    with own:
+        st.subheader("Write your own questions")
+        st.write("Paste a list from a document, a spreadsheet or a chat, or name a set and fill in a grid.")
+        with st.container(horizontal=True):
+            if st.button("Paste questions"):
+                import_dialog(None, paste=True)
+            if st.button("New set"):
+                new_set()
+    with st.container(border=True):
         st.subheader("Import a file")
-        transfer.import_form(None)
+        import_form(None)
 
 
-def questions_of(set_name: str) -> None:
-    questions = reads.cached("questions", set_name)
+def heading(set_name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Questions")
+        if st.button("Add", icon=":material/add:"):
+            question_dialog(set_name)
+        if st.button("Paste", icon=":material/content_paste:"):
+            import_dialog(set_name, paste=True)
         if st.button("Import", icon=":material/upload:"):
-            transfer.import_dialog(set_name)
+            import_dialog(set_name)
         if st.button("Export", icon=":material/download:"):
-            transfer.export_dialog(set_name)
-        if st.button("New set", icon=":material/add:"):
+            export_dialog(set_name)
+        if st.button("New set", icon=":material/create_new_folder:"):
             new_set()
         if DEMO not in list(reads.workspace().sets().name) and st.button("Open the demo", type="tertiary"):
             open_demo()
+    if st.session_state.just_arrived or st.session_state.get("stored", (None,))[0] != set_name:
+        choices.say_stored(None)
+    with st.container():
+        if summary := st.session_state.stored[1]:
+            outcome(summary)
 
-    if summary := st.session_state.pop("stored", None):
-        st.success(str(summary), icon=":material/check:")
-        draw.notes(summary.notes)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if questions.empty:
-            st.info("This set has no questions yet. Type the first in the grid below, or import a file.")
-        else:
-            variants = sum((questions[level] != "").sum() for level in ("formal", "neutral", "casual"))
-            st.caption(f"{counted(len(questions), 'question')} and {counted(variants, 'variant')}.")
-            rated = summary is not None and summary.noun == "rating"
-            st.page_link(
-                choices.page("Review" if rated else "Runs"),
-                label="Review the disagreements" if rated else "Run agents on them",
-            )
+
+def outcome(summary: Imported) -> None:
+    archived_only = not (summary.added or summary.changed or summary.unchanged) and summary.notes
+    st.success(draw.escaped(summary.notes[0] if archived_only else str(summary)), icon=":material/check:")
+    draw.notes(() if archived_only else summary.notes)
+    steps = [NEXT[summary.noun]] if summary.noun in NEXT else []
+    if summary.added and not steps:
+        steps = [("Variants", "Write or generate their variants"), ("Runs", "Run agents on them")]
+    with st.container(horizontal=True):
+        for title, label in steps:
+            st.page_link(choices.page(title), label=label)
+
+
+def archive(set_name: str, ids: list[str]) -> None:
+    choices.say_stored(reads.workspace().save_questions(pd.DataFrame(), set_name, archive=ids))
+
+
+def current(set_name: str, questions: pd.DataFrame) -> None:
+    if questions.empty:
+        st.info("This set has no questions yet. Paste some, import a file, or type the first in the grid below.")
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    with bar:
+        plain: dict[str, Any] = {"index": None, "label_visibility": "collapsed", "width": 135}
+        search = st.text_input(
+            "Search",
+            placeholder="Search",
+            label_visibility="collapsed",
+            icon=":material/search:",
+            key=f"search_{set_name}",
+        )
+        filters = {
+            name: st.selectbox(name, options, placeholder=f"Any {name}", key=f"{name}_{set_name}", **plain)
+            for name, options in (("tag", known_tags(set_name)), ("type", TYPES), ("split", SPLITS))
+        }
+    shown = (
+        reads.cached("questions", set_name, search=search, **filters) if search or any(filters.values()) else questions
+    )
     with st.container(key="grid"):
-        grid.edit_questions(set_name, questions)
+        ticked, unsaved = grid.edit_questions(set_name, shown, questions)
+    with bar:
+        if st.button(
+            "Edit", disabled=len(ticked) != 1 or unsaved, help="Tick one question to open its form and history"
+        ):
+            question_dialog(set_name, ticked[0])
+        which = (
+            f"{len(ticked):,} ticked"
+            if ticked
+            else f"all {len(shown):,}"
+            if shown is questions
+            else f"{len(shown):,} found"
+        )
+        if st.button(f"Tag {which}", disabled=shown.empty or unsaved):
+            tag_dialog(set_name, ticked or list(shown.id))
+        st.button("Archive", disabled=not ticked or unsaved, on_click=archive, args=(set_name, ticked))
+
+
+def near_duplicates(set_name: str, pairs: pd.DataFrame) -> None:
+    st.caption("Counted as two, such questions make a score look surer than it is. Keep both if they really differ.")
+    for pair in draw.paged(pairs, "duplicates").itertuples():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            titles = pair.other_id, f"{pair.id} · {pair.similarity:.0%} alike"
+            st.html(draw.side_by_side(pair.other_question, pair.question, *titles))
+            label = f"Archive {draw.escaped(pair.id)}"
+            st.button(label, key=f"twin_{pair.id}", on_click=archive, args=(set_name, [pair.id]))
+
+
+def archived(set_name: str, questions: pd.DataFrame) -> None:
+    st.caption("Their answers and ratings are kept, and count again once they are restored.")
+    shown = questions[["id", "question", "references", "tags"]].rename(columns=str.capitalize)
+    key = f"archived_{hash(tuple(questions.id))}"
+    picked = st.dataframe(shown, hide_index=True, on_select="rerun", key=key)["selection"]["rows"]
+    ids = list(questions.id.iloc[picked] if picked else questions.id)
+    if st.button(f"Restore {'' if picked else 'all '}{counted(len(ids), 'question')}"):
+        choices.show_set(set_name, reads.workspace().restore_questions(ids, set_name))
+
+
+def questions_of(set_name: str) -> None:
+    heading(set_name)
+    views = {
+        "In the set": (current, reads.cached("questions", set_name)),
+        "Near-duplicates": (near_duplicates, reads.cached("duplicates", set_name)),
+        "Archived": (archived, reads.cached("questions", set_name, archived=True)),
+    }
+    views = {name: view for name, view in views.items() if len(view[1]) or view[0] is current}
+    name = choices.view({name: len(rows) for name, (_, rows) in views.items()}, "questions")
+    show, rows = views[name]
+    show(set_name, rows)
 
 
 if chosen := choices.set_name():

@@ -122,9 +122,7 @@ def review(sitting: Sitting, raters: list[str] | None) -> None:
 
 
 drawn: dict[str, str] = {}
-chosen = choices.set_name()
-criteria = list(reads.workspace().criteria(chosen).name) if chosen else []
-if chosen is None or not criteria:
+if (chosen := choices.rated_set()) is None:
     st.title("Review")
     draw.next_step(
         "There are no verdicts to review yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
@@ -132,7 +130,7 @@ if chosen is None or not criteria:
 else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Review", width=150)
-        criterion, run = choices.criterion_and_run(chosen, criteria)
+        criterion, run = choices.criterion_and_run(chosen)
         between = choices.raters("between", chosen)
     today = sit(chosen, {"criterion": criterion, "run": run, "raters": between})
     if today.items:

@@ -6,43 +6,38 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.errors import counted, time_left
-from juryroom.files.rubrics import RUBRICS
+from juryroom.jobs import ACTIVE
 from juryroom.models import catalog
-from juryroom.runs.control import ACTIVE, Run
-from juryroom.runs.plan import MOST_CONCURRENCY
+from juryroom.models.specs import MOST_CONCURRENCY
+from juryroom.runs.control import Run
+from juryroom.runs.plan import IMPORTED, usual_judges
 from juryroom_studio import choices, draw, reads
 
-MODEL_HELP = (
-    "Pick a built-in model, or type a name and press Enter: `openai/gpt-4.1-mini`, `anthropic/…`, `gemini/…`, "
-    "`ollama/llama3.2`, or the path of a model's folder. Keys come from the environment, such as `OPENAI_API_KEY`."
-)
 BADGES: dict[str, Any] = {"done": "green", "failed": "red", "stopped": "orange", "interrupted": "orange"}
 KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 def models(label: str, offered: tuple[str, ...], usual: tuple[str, ...]) -> list[str]:
+    """The choice is the user's until the usual one changes, as it does with another rubric or imported answers."""
+    key = f"run_{label}"
+    if st.session_state.get(f"{key}_usual") != usual:
+        st.session_state.update({key: list(usual), f"{key}_usual": usual})
     return st.multiselect(
-        label,
-        offered,
-        usual,
-        key=f"run_{label}",
-        accept_new_options=True,
-        select_all=False,
-        wrap=True,
-        help=MODEL_HELP,
-        **KEPT,
+        label, offered, key=key, accept_new_options=True, select_all=False, wrap=True, help=draw.MODEL_HELP, **KEPT
     )
 
 
-def settings() -> dict[str, Any]:
-    options: dict[str, Any] = {
-        "agents": models("Agents", catalog.AGENTS, catalog.DEFAULT_AGENTS),
-        "judges": models("Judges", catalog.JUDGES, catalog.DEFAULT_JUDGES),
-    }
+def settings(set_name: str) -> dict[str, Any]:
+    agents = reads.cached("agents", set_name)
+    imported = tuple(f"{IMPORTED}/{name}" for name in agents.name[agents.imported & (agents.answers > 0)])
+    above = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        options["rubric"] = st.selectbox("Rubric", RUBRICS, key="run_rubric", **KEPT)
+        options: dict[str, Any] = {"rubric": choices.one("Rubric", "rubric", list(reads.workspace().rubrics().name))}
         options["limit"] = st.number_input("Questions", 1, value=None, placeholder="All", key="run_limit", **KEPT)
-    options["variants"] = st.toggle("Ask the variants too", True, key="run_variants", **KEPT)
+    with above:
+        options["agents"] = models("Agents", (*imported, *catalog.AGENTS), imported or catalog.DEFAULT_AGENTS)
+        options["judges"] = models("Judges", catalog.JUDGES, usual_judges(options["rubric"]))
+    options["variants"] = st.toggle("Ask the accepted variants too", True, key="run_variants", **KEPT)
     with st.expander("Your own server, repeats and limits"):
         options["base_url"] = st.text_input(
             "Address of an OpenAI-compatible server",
@@ -64,7 +59,7 @@ def settings() -> dict[str, Any]:
 
 
 def launcher(set_name: str) -> None:
-    options = settings()
+    options = settings(set_name)
     try:
         forecast = reads.workspace().forecast(set_name, **options)
     except JuryroomError as refusal:
@@ -82,7 +77,8 @@ def run_card(run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**Run {run.number}**", width="content")
         st.badge(run.state, color=BADGES.get(run.state, "blue"))
-        st.caption(f"{counted(run.questions, 'question')} · {draw.escaped(run.rubric)} · {began} UTC")
+        rubric = run.rubric + (f", version {run.rubric_version}" if run.rubric_version > 1 else "")
+        st.caption(f"{counted(run.questions, 'question')} · {draw.escaped(rubric)} · {began} UTC")
     st.html(draw.text(f"Agents: {', '.join(run.agents)}\nJudges: {', '.join(run.judges)}", "jr-text jr-label"))
     counts = [f"{run.done:,} of {counted(run.total, 'call')}" if run.total else "", time_left(run.seconds_left)]
     counts += [f"{n:,} {words}" for n, words in ((run.failed, "failed"), (run.no_verdict, "with no verdict")) if n]
@@ -107,6 +103,7 @@ def run_card(run: Run) -> None:
         for title, label in (("Review", "Review disagreements"), ("Agreement", "See agreement")):
             if run.done > run.failed and run.state not in ACTIVE and st.button(label, key=f"{title}_{run.number}"):
                 choices.put("run", str(run.number))
+                choices.put("criterion", *run.criteria[:1])
                 st.switch_page(choices.page(title))
 
 
