@@ -58,10 +58,10 @@ def _read(name: str, source: str | Path | IO[bytes]) -> bytes:
 
 
 def as_utf8(name: str, data: bytes) -> bytes:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    match = from_bytes(data, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if match is None:
         raise JuryroomError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return (data if match.encoding == "utf_8" else str(match).encode()).removeprefix("\ufeff".encode())
+    return (data if match.encoding in ("ascii", "utf_8") else str(match).encode()).removeprefix("\ufeff".encode())
 
 
 def decode(name: str, data: bytes) -> str:

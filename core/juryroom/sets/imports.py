@@ -1,7 +1,8 @@
 """The four kinds of import, and a preview of each."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -41,7 +42,8 @@ class Preview:
 
 
 def run(database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]) -> Imported:
-    return _store(database, kind, *_open(database, kind, source, set_name, options), set_name, options)
+    with _without_collection():
+        return _store(database, kind, *_open(database, kind, source, set_name, options), set_name, options)
 
 
 def preview(database: Database, kind: str | None, source: Source, set_name: str, options: Mapping[str, Any]) -> Preview:
@@ -135,6 +137,18 @@ def _store_log(database: Database, table: Table, set_name: str, options: ratings
     first, *rest = results
     more = [line for other in rest for line in (f"Besides, with no verdict: {other}", *other.notes)]
     return replace(first, notes=(*notes, *first.notes, *more))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """An import makes millions of small tuples and no cycles. Python would search them for cycles over and over."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _pick(kind: Any, options: Mapping[str, Any]) -> Any:

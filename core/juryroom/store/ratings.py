@@ -80,7 +80,10 @@ def import_ratings(tables: Tables, set_id: str, given: Any) -> Counter[str]:
                 set_id=set_id,
             )
         fate[known["place"].to_numpy()] = known["fate"].to_numpy()
-    tables.append("ratings", (given if fate.max() < 2 else given.filter(fate < 2)).drop_columns("blank"))
+    fresh = (given if fate.max() < 2 else given.filter(fate < 2)).drop_columns("blank")
+    # One number serves for all, since no two share a slot. Drawing one for each row would keep DuckDB to one core.
+    [(seq,)] = tables.rows("SELECT nextval('appended')")
+    tables.append("ratings", fresh.append_column("seq", pa.repeat(seq, len(fresh))))
     return Counter(dict(zip(("added", "changed", "unchanged", "spared"), np.bincount(fate).tolist(), strict=False)))
 
 
