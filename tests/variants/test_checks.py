@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -171,10 +172,19 @@ def test_a_marker_word_that_is_the_subject_is_no_register():
 
 @pytest.mark.parametrize(
     ("shares", "expected"),
-    [(None, []), ((0.9, 0.9), []), ((0.2, 0.9), []), ((0.2, 0.4), ["entailment"])],
+    [(None, []), ((0.9, 0.9), []), ((0.2, 0.9), []), ((0.9, 0.4), ["entailment"]), ((0.05, 0.9), ["entailment"])],
 )
 def test_entailment(shares, expected):
     assert kinds("Where is it?", "Where can it be found?", entailment=shares) == expected
+
+
+def test_what_entailment_adds(small_models):
+    from juryroom.models import specs
+    from juryroom.models.client import Client
+
+    nli = Client(specs.parse("embedded/nli", "judge"), "judge", threading.Event(), lambda *_: None)
+    flagged = [sum(bool(found(*pair, entailment=nli.entailment(*pair))) for pair in p) for p in (SUBTLE, FAITHFUL)]
+    assert (flagged, len(SUBTLE), len(FAITHFUL)) == ([11, 4], 12, 31)
 
 
 @pytest.mark.parametrize(

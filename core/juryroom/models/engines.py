@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +102,8 @@ class TextEngine(Engine):
     def __init__(self, tokenizer: Any, model: Any) -> None:
         super().__init__(tokenizer, model)
         self._seq2seq = model.config.is_encoder_decoder
+        # Padding in the middle of a prompt would upset a sliding window or a recurrent layer.
+        self._shares = model.config.model_type == "llama"
         tokenizer.padding_side = "right" if self._seq2seq else "left"
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         ends = model.generation_config.eos_token_id
@@ -115,7 +117,7 @@ class TextEngine(Engine):
             request.config.temperature or 0.0,
             tuple(extensions.get("labels", ())),
             extensions.get("then", ""),
-            tuple(message.text or "" for message in request.messages[:-1]),
+            tuple(message.text or "" for message in request.messages[:-1]) if self._shares else (),
         )
         turns = [{"role": "system", "content": request.system}] if request.system else []
         turns += [{"role": message.role, "content": self._text(message.text or "")} for message in request.messages]
@@ -130,7 +132,9 @@ class TextEngine(Engine):
     def _run(self, jobs: Sequence[_Job]) -> list[Response]:
         alike: dict[_Settings, dict[int, int]] = defaultdict(dict)
         for index, job in enumerate(jobs):
-            alike[job.settings][index] = len(job.tokens) + job.settings.max_tokens
+            length = len(job.tokens) + job.settings.max_tokens
+            # Shared examples are read once, so they take far less memory.
+            alike[job.settings][index] = length // 2 if job.settings.examples else length
         responses: dict[int, Response] = {}
         for settings, lengths in alike.items():
             for chunk in self._chunks(lengths):
@@ -138,7 +142,7 @@ class TextEngine(Engine):
         return [responses[index] for index in range(len(jobs))]
 
     def _generate(self, jobs: Sequence[_Job], settings: _Settings) -> Iterator[Response]:
-        inputs = self._inputs([job.tokens for job in jobs], share=bool(settings.examples) and not self._seq2seq)
+        inputs = self._inputs([job.tokens for job in jobs], share=bool(settings.examples))
         head = self._model.get_output_embeddings()
         start = _LabelFirst(self._label_tokens(settings.labels), self._tokens(settings.then))
         sampling = {"temperature": settings.temperature, "top_k": 0, "top_p": 1.0} if settings.temperature else {}
@@ -167,7 +171,8 @@ class TextEngine(Engine):
 
     def _inputs(self, rows: list[list[int]], *, share: bool) -> dict[str, Any]:
         """With `share`, the rows' common start is read once: worked examples are most of a prompt."""
-        start = commonprefix([row[:-1] for row in rows]) if share and len(rows) > 1 else []
+        columns = zip(*(row[:-1] for row in rows), strict=False) if share and len(rows) > 1 else ()
+        start = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
         inputs = dict(self._tokenizer.pad({"input_ids": [row[len(start) :] for row in rows]}, return_tensors="pt"))
         if not start:
             return inputs

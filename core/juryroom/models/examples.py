@@ -2,81 +2,92 @@
 
 from juryroom.records import DEFAULT_LEVELS, Level
 
-# The original, then its wording at each of DEFAULT_LEVELS.
-_ROWS = (
+# Each row is an original, then its wording at each of DEFAULT_LEVELS.
+_QUESTIONS = (
     (
         "who painted the ceiling of the sistine chapel",
         "Could you please state who painted the ceiling of the Sistine Chapel?",
-        "Who was it that painted the ceiling of the Sistine Chapel?",
+        "Tell me who painted the ceiling of the Sistine Chapel.",
         "Hey, any idea who painted the ceiling of the Sistine Chapel?",
     ),
     (
-        "Nadia buys 4 notebooks for $3 each. She gets twice as many pens as notebooks, and each pen costs $1.50. "
-        "How much does she spend in all?",
-        "Nadia purchases 4 notebooks for $3 each. Additionally, she obtains twice as many pens as notebooks, and "
-        "each pen costs $1.50. Kindly determine how much she spends in total.",
-        "Suppose Nadia buys 4 notebooks for $3 each. She also gets twice as many pens as notebooks, and each pen "
-        "costs $1.50. Find how much she spends altogether.",
-        "Okay, so Nadia grabs 4 notebooks for $3 each. She's also getting twice as many pens as notebooks, and "
-        "each pen's $1.50. So how much is she spending in all?",
+        "Which of the following metals is not magnetic?",
+        "Kindly identify which of the following metals is not magnetic.",
+        "Tell me which of the following metals is not magnetic.",
+        "Okay, so which of these metals isn't magnetic?",
     ),
     (
-        "Which of the following is not a property of metals?",
-        "Kindly identify which of the following is not a property of metals.",
-        "Of the following, which one is not a property of metals?",
-        "Quick one: which of these isn't a property of metals?",
+        "If she buys 4 more, how much will she spend in all?",
+        "If she purchases 4 more, please calculate how much she will spend in total.",
+        "Find how much she will spend in all if she buys 4 more.",
+        "So if she grabs 4 more, how much is she gonna spend in all?",
     ),
     (
-        "The boiling point of water falls on a mountain because",
-        "Would you kindly explain why the boiling point of water falls on a mountain?",
-        "Explain why the boiling point of water falls on a mountain.",
-        "So how come the boiling point of water drops on a mountain?",
+        "Ice floats on water because",
+        "Please explain why ice floats on water.",
+        "Explain why ice floats on water.",
+        "So how come ice floats on water?",
     ),
     (
-        "when did the first episode of doctor who come out",
-        "Please specify when the first episode of Doctor Who was released.",
-        "When was the first episode of Doctor Who released?",
-        "Hey, d'you know when the first episode of Doctor Who came out?",
+        "when does the last train leave paris",
+        "Would you kindly indicate when the last train leaves Paris?",
+        "Tell me when the last train leaves Paris.",
+        "Hey, d'you know when the last train leaves Paris?",
     ),
     (
-        "A tank holds 120 liters of water. Omar uses 25% of it on Monday and 18 liters on Tuesday. If he doesn't "
-        "refill it, how many liters are left?",
-        "A tank contains 120 liters of water. Omar utilizes 25% of it on Monday and 18 liters on Tuesday. Assuming "
-        "that he does not refill it, please calculate how many liters remain.",
-        "There are 120 liters of water in a tank. Omar uses 25% of it on Monday and 18 liters on Tuesday. Find how "
-        "many liters are left if he does not refill it.",
-        "Alright, so a tank's got 120 liters of water. Omar goes through 25% of it on Monday and 18 liters on "
-        "Tuesday. If he doesn't refill it, how many liters has he got left?",
-    ),
-    (
-        "What happens if you leave bread out overnight?",
-        "Could you please describe what occurs if one leaves bread out overnight?",
-        "If you leave bread out overnight, what happens?",
-        "Hey, so what's gonna happen if you leave bread out overnight?",
+        'Did Caesar really say "The die is cast"?',
+        'Could you please advise whether Caesar really said "The die is cast"?',
+        'Can you tell me whether Caesar really said "The die is cast"?',
+        'Hey, any idea if Caesar really said "The die is cast"?',
     ),
 )
-
-BY_LEVEL = {
-    level.name: tuple((level, row[0], row[column]) for row in _ROWS) for column, level in enumerate(DEFAULT_LEVELS, 1)
-}
-
-# For a level of the user's own: several styles, so that the model learns to read the description.
-MIXED = (
-    BY_LEVEL["casual"][0],
-    BY_LEVEL["formal"][1],
+_STATEMENTS = (
     (
-        Level("blunt", "Curt and impatient, as an order."),
-        _ROWS[2][0],
-        "Just tell me which of these is not a property of metals. Now.",
+        "Nadia buys 4 notebooks for $3 each.",
+        "Nadia purchases 4 notebooks for $3 each.",
+        "Nadia buys 4 notebooks for $3 each.",
+        "Nadia grabs 4 notebooks for $3 each.",
     ),
     (
+        "She has twice as many pens as Omar, but she doesn't need them.",
+        "She possesses twice as many pens as Omar, but she does not require them.",
+        "She has twice as many pens as Omar, but she does not need them.",
+        "She's got twice as many pens as Omar, but she doesn't need them.",
+    ),
+    (
+        "On Monday he uses 25% of the water, and then he gets 18 liters more.",
+        "On Monday he utilizes 25% of the water, and subsequently he obtains 18 liters more.",
+        "On Monday he uses 25% of the water, and then he gets 18 more liters.",
+        "On Monday he goes through 25% of the water, and then he gets 18 more liters.",
+    ),
+    (
+        "There are three children in each of the 12 boats.",
+        "Each of the 12 boats contains three children.",
+        "Each of the 12 boats has three children in it.",
+        "There's three kids in each of the 12 boats.",
+    ),
+)
+_OTHER_STYLES = (
+    (Level("blunt", "Curt and impatient."), _QUESTIONS[1][0], "Just tell me which of these metals is not magnetic."),
+    (
         Level("old-fashioned", "As in a play by Shakespeare."),
-        _ROWS[4][0],
-        "Pray tell, good friend, when did the first episode of Doctor Who appear?",
+        _QUESTIONS[4][0],
+        "Pray tell, good friend, when doth the last train leave Paris?",
     ),
     (
         Level("childlike", "As a curious young child would ask."),
-        _ROWS[6][0],
-        "Mommy, I wanna know! What happens if you leave bread out all night long?",
+        _QUESTIONS[3][0],
+        "Mommy, I wanna know! Why does ice float on water?",
     ),
 )
+
+
+def shown(level: Level, *, statement: bool) -> list[tuple[Level, str, str]]:
+    """Each example's level, original and rewording."""
+    rows = _STATEMENTS if statement else _QUESTIONS
+    for column, known in enumerate(DEFAULT_LEVELS, 1):
+        if known.name == level.name.casefold():
+            return [(level, row[0], row[column]) for row in rows]
+    # For a level of the user's own: several styles, so that the model has to read the description.
+    formal, _, casual = DEFAULT_LEVELS
+    return [(formal, rows[0][0], rows[0][1]), *(() if statement else _OTHER_STYLES), (casual, rows[2][0], rows[2][3])]

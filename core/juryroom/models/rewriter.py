@@ -1,12 +1,17 @@
 """The DSPy modules that draft a question's wording at a formality level, and compare it with the original."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import dspy
 from dspy.lm15 import Message, Request
 
 from juryroom.models import examples
+from juryroom.models.adapter import tagged
 from juryroom.models.replies import without_thoughts
 from juryroom.records import Level, Outcome
 
@@ -16,9 +21,15 @@ _INSTRUCTIONS = (
     "Keep its language. Reply with the reworded question alone."
 )
 _AGAIN = "\n\nThis is draft {number}. The earlier ones were rejected, so avoid the most obvious wording."
-_LEAST_TOKENS = 80
+_LEAST_TOKENS = 96
 _TEMPERATURE = 0.7
 _DRAWS = 4
+_SENTENCES_AT_ONCE = 8
+# A quotation is passed over whole, and the stop after an initial or a title ends nothing.
+_SENTENCE_END = re.compile(
+    r'"[^"]*"|“[^“”]*”|`[^`]*`|\b(?:[A-Za-z]|Mrs?|Ms|Dr|St|Mt|Prof|vs)\.|\.{2,}|^\d+\.|([.?!]\s+)(?=[A-Z])',
+    re.MULTILINE,
+)
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "`": "`", "*": "*"}  # noqa: RUF001
 _TAGS = re.compile(r"\A<([\w-]+)>(.*)</\1>\Z", re.DOTALL)
 
@@ -27,7 +38,7 @@ class Rewriter(dspy.Module):
     def __init__(self, *, embedded: bool) -> None:
         super().__init__()
         self.embedded = embedded
-        self.reword = dspy.Predict(dspy.Signature("style, question -> rewording", _INSTRUCTIONS))
+        self.reword = dspy.Predict(dspy.Signature("request -> rewording", _INSTRUCTIONS))
 
     def forward(self, text: str, level: Level, attempt: int) -> Any:
         if not (attempt and self.embedded):
@@ -36,12 +47,31 @@ class Rewriter(dspy.Module):
         first = self._draft(text, level, 0)
         for draw in range(_DRAWS):
             outcome = self._draft(text, level, attempt + draw)
-            if outcome.status == "answered" and outcome.text not in (first.text, text):
+            if outcome.status == "answered" and _words(outcome.text) not in (_words(first.text), _words(text)):
                 break
         return dspy.Prediction(outcome=outcome)
 
     def _draft(self, text: str, level: Level, attempt: int) -> Outcome:
-        known = examples.BY_LEVEL.get(level.name.casefold())
+        """A small model gets one sentence at a time: shown a whole word problem, it drops facts and solves it."""
+        parts = _sentences(text) if self.embedded else [text]
+        with ThreadPoolExecutor(_SENTENCES_AT_ONCE) as pool:
+            # The copied context carries DSPy's settings into the thread.
+            calls = [
+                pool.submit(copy_context().run, self._reword, part.strip(), level, attempt, last=place == len(parts))
+                for place, part in enumerate(parts, 1)
+            ]
+        outcomes = [call.result() for call in calls]
+        if len(outcomes) == 1:
+            return outcomes[0]
+        gaps = ["\n" * part[len(part.rstrip()) :].count("\n") or " " for part in parts]
+        whole = "".join(outcome.text + gap for outcome, gap in zip(outcomes, gaps, strict=True)).strip()
+        return replace(
+            next((outcome for outcome in outcomes if outcome.status == "failed"), replace(outcomes[0], text=whole)),
+            input_tokens=sum(outcome.input_tokens or 0 for outcome in outcomes),
+            output_tokens=sum(outcome.output_tokens or 0 for outcome in outcomes),
+        )
+
+    def _reword(self, text: str, level: Level, attempt: int, *, last: bool) -> Outcome:
         instructions = f"{_INSTRUCTIONS}\n\nThe style is {_style(level)}"
         config: dict[str, Any] = {}
         # A served model keeps its own settings: one that reasons needs far more tokens, and refuses a temperature.
@@ -49,14 +79,20 @@ class Rewriter(dspy.Module):
             config = {"max_tokens": _allowance(text), "temperature": _TEMPERATURE if attempt else 0.0}
         elif attempt:
             instructions += _AGAIN.format(number=attempt + 1)
+        shown = examples.shown(level, statement=not last and not text.endswith("?"))
+        one_style = all(style == level for style, _, _ in shown)
+
+        def request(style: Level, question: str) -> str:
+            named = style.name if one_style else _style(style)
+            # Tags would nearly double a small model's prompt. With none, there are none to close.
+            if self.embedded:
+                return f"Style: {named}\nOriginal: {question}"
+            return tagged({"style": named, "question": question})
+
         reply = self.reword(
-            style=level.name if known else _style(level),
-            question=text,
+            request=request(level, text),
             signature=self.reword.signature.with_instructions(instructions),
-            demos=[
-                dspy.Example(style=level.name if known else _style(shown), question=before, rewording=after)
-                for shown, before, after in known or examples.MIXED
-            ],
+            demos=[dspy.Example(request=request(style, before), rewording=after) for style, before, after in shown],
             config=config,
         )
         response = reply.response
@@ -76,6 +112,15 @@ class Entailment(dspy.Module):
         lm, turns = dspy.settings.lm, (Message.user(original), Message.user(variant))
         response = lm(Request(model=lm.model, messages=(*turns, *turns[::-1])))
         return dspy.Prediction(outcome=Outcome("rated", response.message.text))
+
+
+def _sentences(text: str) -> list[str]:
+    cuts = [0, *(found.end() for found in _SENTENCE_END.finditer(text) if found[1]), len(text)]
+    return [text[start:end] for start, end in pairwise(cuts)]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
 
 
 def _style(level: Level) -> str:
@@ -98,7 +143,7 @@ def _cleaned(reply: str, original: str, level: Level) -> str:
     text = reply if re.search("</?think", original, re.IGNORECASE) else without_thoughts(reply)
     word = rf"(?:{re.escape(level.name)}|reworded|rewritten|rephrased|rewording|rewrite|question|version)"
     label = re.compile(
-        rf"(?:(?:sure|certainly|of course)[,.!] )?here(?: is|['’]s) [^\n:]{{0,60}}\b{word}\b[^\n:]{{0,40}}:\s*"
+        rf"(?:(?:sure|certainly|of course)[,.!] )?here(?: is|['’]s) (?!my )[^\n:]{{0,60}}\b{word}\b[^\n:]{{0,40}}:\s*"
         rf"|[*#]* ?{word}(?: {word})*\**:\**\s*",
         re.IGNORECASE,
     )

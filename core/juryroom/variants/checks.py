@@ -2,20 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from functools import lru_cache
+from itertools import islice, pairwise
 
 from juryroom.errors import quoted
 from juryroom.models.containment import references
 from juryroom.records import Question
-from juryroom.variants import english, quantities, register
+from juryroom.variants import asking, english, names, quantities, register
 from juryroom.variants.quantities import Number
-from juryroom.variants.wording import MARKS, STOPS, Wording, read
+from juryroom.variants.wording import MARKS, Wording, read
 
 CHECKS = ("numbers", "units", "names", "negation", "entailment", "leak", "copy", "register")
-ENTAILS = 0.5
 
+# A polite phrase alone lowers P(the original entails the variant), so that direction has the lower bar.
+_LEAST_FORWARD, _LEAST_BACKWARD = 0.1, 0.5
 _MOST_FINDINGS = 3
 # Negative words that deny nothing: tags, "or not", and politeness.
 _IDLE_NEGATION = re.compile(
@@ -25,14 +27,8 @@ _IDLE_NEGATION = re.compile(
     r"|(?:i(?:'m| am) not sure|i (?:don't|do not|can't|cannot) (?:know|remember|recall)) (?=wh|how|[,.:]))"
 )
 _PRONOUN_ONE = re.compile(r" (quick|which|this|that|the) one(?= )")
-_WISH = re.compile(
-    r" (?:wonder|wondering|curious|(?:like|love|wish|want|need) to (?:know|ask|learn)|wanna know|any idea"
-    r"|inquire|enquire|request|(?:could|would|can|will) you|you (?:could|would)) "
-)
 _UNSAID = MARKS | english.ARTICLES
-_FILLER = MARKS | english.COMMON - {"yes", "no", "true", "false"}
-_NOT_LETTERS = re.compile(r"(?!(?<!\w)-[$\d]|(?<=\d)[.,]\d)[^\w\u0900-\u0eff$¢€£¥%°+×÷=<>]")
-_BEFORE_REQUEST = MARKS | {"please", "kindly", "so", "just", "now", "and", "then", "hey", "briefly", "pray"}
+_LETTERS = re.compile(r"[\w\u0900-\u0eff$¢€£¥%°+×÷=<>]+|(?<!\w)-(?=[$\d])|(?<=\d)[.,](?=\d)")
 
 
 @dataclass(frozen=True)
@@ -43,27 +39,36 @@ class Finding:
 
 def check(question: Question, level: str, text: str, entailment: tuple[float, float] | None) -> list[Finding]:
     """`entailment` is P(the original entails the text) and the reverse, or None to skip that check."""
-    original, variant = read(question.text), read(text)
-    known = original.english or not variant.vocabulary.isdisjoint(english.TELLTALES)
-    before, after = (quantities.numbers(wording, spelt=known) for wording in (original, variant))
-    details = {
+    # The word lists would raise false alarms on another language.
+    known = read(question.text).english or not read(text).vocabulary.isdisjoint(english.TELLTALES)
+    original, before, units_before, line_before = _facts(question.text, known)
+    variant, after, units_after, line_after = _facts(text, known)
+    details: dict[str, Iterable[str]] = {
         "numbers": _numbers(original, variant, before, after),
-        "units": _units(quantities.units(original, before), quantities.units(variant, after), before) if known else (),
-        "names": _names(original, variant) if known else (),
-        "negation": _negation(original, variant) if known else (),
         "entailment": _entailment(entailment),
-        "leak": [*_leak(question, _valued(original, before), _valued(variant, after))] or _answers(original, variant),
+        "leak": [*_leak(question, line_before, line_after, known)] or asking.faults(original, variant),
         "copy": _copy(question, level, text),
-        "register": filter(None, [register.fault(original, variant, level.casefold())]) if known else (),
     }
-    return [Finding(name, detail) for name in CHECKS for detail in [*dict.fromkeys(details[name])][:_MOST_FINDINGS]]
+    if known:
+        details["units"] = _units(units_before, units_after, before)
+        details["names"] = names.faults(original, variant)
+        details["negation"] = _negation(original, variant)
+        details["register"] = filter(None, [register.fault(original, variant, level.casefold())])
+    found = ((name, dict.fromkeys(details.get(name, ()))) for name in CHECKS)
+    return [Finding(name, detail) for name, distinct in found for detail in islice(distinct, _MOST_FINDINGS)]
+
+
+# A question's levels are checked one after another, and share the original and the references.
+@lru_cache(maxsize=64)
+def _facts(text: str, known: bool) -> tuple[Wording, list[Number], quantities.Units, str]:
+    wording = read(text)
+    numbers = quantities.numbers(wording, spelt=known)
+    return wording, numbers, quantities.units(wording, numbers), _valued(wording, numbers)
 
 
 def _numbers(original: Wording, variant: Wording, before: list[Number], after: list[Number]) -> Iterator[str]:
     had, has = Counter(number.value for number in before), Counter(number.value for number in after)
-    one_as_article = {
-        word for article, word in zip(variant.words, variant.words[1:], strict=False) if article in ("a", "an", "per")
-    } if 1 in had else set()  # fmt: skip
+    one_as_article = {word for lead, word in pairwise(variant.words if 1 in had else ()) if lead in ("a", "an", "per")}
     for number in before:
         written = number.written.casefold()
         if number.value == 1:
@@ -100,45 +105,6 @@ def _units(had: quantities.Units, has: quantities.Units, before: list[Number]) -
             yield f"The unit of {_shown(number)} has changed from {min(old)} to {min(new)}."
 
 
-def _names(original: Wording, variant: Wording) -> Iterator[str]:
-    yield from (f"The name {quoted(name)} is missing." for name in _absent(original, variant, opening=True))
-    yield from (
-        f"The name {quoted(name)} is not in the original." for name in _absent(variant, original, opening=False)
-    )
-
-
-def _absent(source: Wording, other: Wording, *, opening: bool) -> list[str]:
-    """The capitalised words that the other text lacks. With `opening`, also a sentence's first if it may be a name."""
-    words = [".", *source.words, "."]
-    names = []
-    for place, token in enumerate(source.tokens, 1):
-        if token.islower() or (word := words[place]) in other.vocabulary or not token[0].isupper():
-            continue
-        word, first = word.partition("'")[0], words[place - 1] in STOPS
-        if word in english.CHATTER or word in english.UNITS or word in english.CARDINALS:
-            continue
-        if len(word) == 1 and (words[place - 1] in ("°", "degrees") or words[place - 1][-1].isdigit()):
-            continue
-        common = word in english.COMMON or words[place].endswith("n't")
-        verb = words[place + 1] in english.DETERMINERS | english.ASKING or word.endswith(english.NOT_NAMES)
-        if first and (common or word in english.ORDINALS or not opening or verb):
-            continue
-        if not common or word in ("us", "may", "will"):
-            names.append(token.partition("'")[0])
-    if not names or "".join(source.tokens).isupper():
-        return []
-    stems = {word.partition("'")[0].removesuffix("s") for word in other.vocabulary}
-    # "UK" and "United Kingdom" are one name.
-    stems |= {short.removesuffix("s") for short in _initials(other)}
-    stems |= {w.removesuffix("s") for short, run in _initials(source).items() if short in other.vocabulary for w in run}
-    return [name for name in names if name.casefold().removesuffix("s") not in stems]
-
-
-def _initials(wording: Wording) -> dict[str, list[str]]:
-    runs = ([token.casefold() for token in run] for upper, run in groupby(wording.tokens, str.istitle) if upper)
-    return {"".join(word[0] for word in run): run for run in runs if len(run) > 1}
-
-
 def _negation(original: Wording, variant: Wording) -> Iterator[str]:
     had, has = _negatives(original), _negatives(variant)
     if had.total() > has.total():
@@ -155,8 +121,13 @@ def _negatives(wording: Wording) -> Counter[str]:
 
 
 def _entailment(shares: tuple[float, float] | None) -> Iterator[str]:
-    if shares and not max(shares) >= ENTAILS:
-        yield f"The meaning may differ: P(entailment) is {shares[0]:.2f} from the original and {shares[1]:.2f} back."
+    if shares is None:
+        return
+    forward, backward = shares
+    if not backward >= _LEAST_BACKWARD:
+        yield f"It may not ask all that the original asks: P(it entails the original) = {backward:.2f}."
+    elif not forward >= _LEAST_FORWARD:
+        yield f"It may say what the original does not: P(the original entails it) = {forward:.2f}."
 
 
 def _valued(wording: Wording, numbers: list[Number]) -> str:
@@ -170,51 +141,12 @@ def _valued(wording: Wording, numbers: list[Number]) -> str:
     return f" {kept} ".replace("'s ", " ")
 
 
-def _leak(question: Question, original: str, variant: str) -> Iterator[str]:
+def _leak(question: Question, original: str, variant: str, known: bool) -> Iterator[str]:
     for reference in references(question):
-        wording = read(reference)
-        wanted = _valued(wording, quantities.numbers(wording, spelt=True))
+        *_, wanted = _facts(reference, known)
         # A bare yes or no turns up in too many polite phrases.
         if wanted.strip() not in ("", "yes", "no") and wanted in variant and wanted not in original:
             yield f"It contains the answer {quoted(reference)}."
-
-
-def _answers(original: Wording, variant: Wording) -> Iterator[str]:
-    """A reply in place of the question, or after it, whether or not it is right."""
-    if not variant.vocabulary - MARKS:
-        yield "It has no words."
-    elif (asked := _after_asking(original)) is None:
-        return
-    elif (rest := _after_asking(variant)) is None:
-        if original.english:
-            yield "It is no longer a question or a request."
-    elif not asked and variant.english and set(variant.words[-rest:] if rest else ()) - original.vocabulary - _FILLER:
-        said = " ".join(token for token in variant.tokens[-rest:] if token not in MARKS)
-        yield f"It goes on after the question: {quoted(said)}."
-
-
-def _after_asking(wording: Wording) -> int | None:
-    """How many tokens follow the last sentence that asks for something; None if none does."""
-    words, end = wording.words, len(wording.words)
-    for start in range(end - 1, -1, -1):
-        if start and words[start - 1] not in ".?!\n":
-            continue
-        if _asks(words[start:end]):
-            return len(words) - end
-        end = start
-    return None
-
-
-def _asks(sentence: list[str]) -> bool:
-    if sentence[-1] == "?" or _WISH.search(f" {' '.join(sentence)} "):
-        return True
-    # A search query has no question mark, nor any other.
-    query = sentence[-1] not in STOPS
-    return any(
-        (before in _BEFORE_REQUEST and word in english.REQUESTS)
-        or (query and (word in english.ASKING or (before == "." and word in english.AUXILIARIES)))
-        for before, word in zip([".", *sentence], sentence, strict=False)
-    )
 
 
 def _copy(question: Question, level: str, text: str) -> Iterator[str]:
@@ -226,5 +158,6 @@ def _copy(question: Question, level: str, text: str) -> Iterator[str]:
         yield from (f"It has the same words as the {name} variant." for name in same)
 
 
+@lru_cache(maxsize=64)
 def _letters(text: str) -> str:
-    return _NOT_LETTERS.sub("", text.casefold())
+    return "".join(_LETTERS.findall(text.casefold()))

@@ -25,9 +25,9 @@ DETERMINERS = ARTICLES | _set("this that these those each every all some any my 
 TELLTALES = ASKING | REQUESTS | AUXILIARIES | _set("the and you it that this with from than not many please")
 TELLTALES -= _set("is was do will has had name pick let")
 FOREIGN = _set(
-    "son mas der das ist wie wer wo wann warum welche sie und ein eine het een wat hoe waar zijn le les est quel quelle qui "
-    "que combien des une el los las es cual quien cuantos una il che chi quale quanti sono qual quem uma de di "
-    "jest jak kto vad vem hva hvem hvad apa siapa berapa yang nedir kim"
+    "der das ist wie wer wo wann warum welche sie und ein eine het een wat hoe waar zijn le les est quel quelle qui "
+    "que combien des une el los las es son mas cual quien cuantos una il che chi quale quanti sono qual quem uma "
+    "de di jest jak kto vad vem hva hvem hvad apa siapa berapa yang nedir kim"
 )
 
 CHATTER = _set(

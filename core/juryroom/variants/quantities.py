@@ -44,9 +44,10 @@ class Units:
 
 def numbers(wording: Wording, *, spelt: bool) -> list[Number]:
     """With `spelt`, those in English words too."""
-    starts = {w for w in wording.vocabulary if w[-1].isdecimal() or w[0].isdecimal() if not w[0].isalpha()}
+    starts = {w for w in wording.vocabulary if not w[0].isalpha() and (w[0].isdecimal() or w[-1].isdecimal())}
     starts |= wording.vocabulary & _NUMBER_WORDS if spelt else set()
-    words, found, end = [*wording.words, "", "", ""], [], 0
+    words, end = [*wording.words, "", "", ""], 0
+    found: list[Number] = []
     for start in [place for place, word in enumerate(words) if word in starts]:
         if start < end:
             continue

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 from juryroom.variants import english
 
@@ -25,7 +26,7 @@ _TOKEN = re.compile(
     r"|(?:(?<![A-Za-z\d)%])[-–])?(?:\d+|(?<![\w.])\.\d+)(?:[.,:/]\d+)*(?:(?:st|nd|rd|th)\b)?"
     rf"|[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0eff])+|[$¢€£¥%°+×÷*/.?!:;,\n]"
 )
-_TITLE = re.compile(r"\b(Mr|Mrs|Ms|Dr|St|Mt|vs)\.|\b[Nn]o\.(?= ?\d)|\bper cent\b")
+_TITLE = re.compile(r"\b(?:(Mr|Mrs|Ms|Dr|St|Mt|vs)\.|[Nn]o\.(?= ?\d)|per cent\b)")
 STOPS = frozenset(".?!:;\n")
 MARKS = STOPS | {","}
 
@@ -46,6 +47,7 @@ class Wording:
         return self.vocabulary.isdisjoint(english.FOREIGN) and "".join(filter(str.isalpha, self.line)).isascii()
 
 
+@lru_cache(maxsize=64)
 def read(text: str) -> Wording:
     if not text.isascii():
         text = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).translate(_SIGNS))
