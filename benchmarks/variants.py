@@ -2,8 +2,8 @@
 
     python benchmarks/variants.py DATA_FOLDER [--model NAME] [--tuning] [--save DRAFTS.csv]
 
-Each source is shuffled with a fixed seed. Its first questions are the held-out sample; the prompts and the
-checks were tuned on its last ones, which --tuning draws instead.
+Each source is shuffled with a fixed seed. The prompts and the checks were tuned on its first and last questions,
+which --tuning draws instead of the held-out ones that follow the first.
 """
 
 import argparse
@@ -49,7 +49,9 @@ def sample(folder, tuning):
     for source, rows in sources(folder).items():
         distinct = list({row[0].strip(): row for row in rows}.items())
         random.Random(0).shuffle(distinct)
-        for number, (text, row) in enumerate(distinct[-TUNING:] if tuning else distinct[: HELD_OUT[source]]):
+        size = HELD_OUT[source]
+        drawn = distinct[:size] + distinct[-TUNING:] if tuning else distinct[size : 2 * size]
+        for number, (text, row) in enumerate(drawn):
             yield Question(f"{source}-{number}", text, *row[1:], tags=(source,))
 
 

@@ -30,7 +30,7 @@ def test_the_prompt_has_the_level_and_examples_but_no_reference(server, served):
     [request] = server.requests
     system, *turns, last = request["messages"]
     assert "As a judge would put it." in system["content"]
-    assert [turn["role"] for turn in turns] == ["user", "assistant"] * 6
+    assert [turn["role"] for turn in turns] == ["user", "assistant"] * 7
     assert last["content"] == "<style>\nformal\n</style>\n\n<question>\nWhat is the capital of Peru?\n</question>"
     assert "Lima" not in str(request)
 
@@ -128,6 +128,12 @@ def test_the_embedded_model_gets_a_sentence_at_a_time(scripted):
     assert (outcome.status, outcome.input_tokens, outcome.output_tokens) == ("answered", 28, 12)
     scripted.script = lambda sentence: " " if "odd" in sentence else sentence
     assert scripted.rewrite(question, CASUAL).status == "failed"
+
+
+def test_a_leading_condition_is_kept_from_the_embedded_model(scripted):
+    scripted.script = {"How many are left?": "Any idea how many are left?"}.get
+    outcome = scripted.rewrite(Question("q", "If Bo has 1,200, and eats 5, how many are left?"), CASUAL)
+    assert outcome.text == "If Bo has 1,200, and eats 5, any idea how many are left?"
 
 
 def test_the_embedded_allowance_follows_the_length_and_a_later_attempt_differs(scripted):

@@ -17,10 +17,10 @@ _QUESTIONS = (
         "Okay, so which of these metals isn't magnetic?",
     ),
     (
-        "If she buys 4 more, how much will she spend in all?",
-        "If she purchases 4 more, please calculate how much she will spend in total.",
-        "Find how much she will spend in all if she buys 4 more.",
-        "So if she grabs 4 more, how much is she gonna spend in all?",
+        "How many more than Omar does she have after 2 days?",
+        "Please calculate how many more than Omar she possesses after 2 days.",
+        "Find how many more than Omar she has after 2 days.",
+        "Any idea how many more than Omar she's got after 2 days?",
     ),
     (
         "Ice floats on water because",
@@ -39,6 +39,12 @@ _QUESTIONS = (
         'Could you please advise whether Caesar really said "The die is cast"?',
         'Can you tell me whether Caesar really said "The die is cast"?',
         'Hey, any idea if Caesar really said "The die is cast"?',
+    ),
+    (
+        'Which poet was the last to write, "Hope is a thing with wings"?',
+        'Kindly state which poet was the last to write, "Hope is a thing with wings".',
+        'Tell me which poet was the last to write, "Hope is a thing with wings".',
+        'Hey, any idea which poet was the last to write, "Hope is a thing with wings"?',
     ),
 )
 _STATEMENTS = (

@@ -30,6 +30,9 @@ _SENTENCE_END = re.compile(
     r'"[^"]*"|“[^“”]*”|`[^`]*`|\b(?:[A-Za-z]|Mrs?|Ms|Dr|St|Mt|Prof|vs)\.|\.{2,}|^\d+\.|([.?!]\s+)(?=[A-Z])',
     re.MULTILINE,
 )
+_CONDITION = re.compile(
+    r"(?:If|Given|Assuming) [^\"“]*, (?=(?:how|what|which|who|when|where|why|calculate|find|determine) )"
+)
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "`": "`", "*": "*"}  # noqa: RUF001
 _TAGS = re.compile(r"\A<([\w-]+)>(.*)</\1>\Z", re.DOTALL)
 
@@ -57,7 +60,7 @@ class Rewriter(dspy.Module):
         with ThreadPoolExecutor(_SENTENCES_AT_ONCE) as pool:
             # The copied context carries DSPy's settings into the thread.
             calls = [
-                pool.submit(copy_context().run, self._reword, part.strip(), level, attempt, last=place == len(parts))
+                pool.submit(copy_context().run, self._sentence, part.strip(), level, attempt, last=place == len(parts))
                 for place, part in enumerate(parts, 1)
             ]
         outcomes = [call.result() for call in calls]
@@ -70,6 +73,17 @@ class Rewriter(dspy.Module):
             input_tokens=sum(outcome.input_tokens or 0 for outcome in outcomes),
             output_tokens=sum(outcome.output_tokens or 0 for outcome in outcomes),
         )
+
+    def _sentence(self, text: str, level: Level, attempt: int, *, last: bool) -> Outcome:
+        """A small model drops the condition from "If …, how many …?", so that part stays as it was written."""
+        if not (self.embedded and (condition := _CONDITION.match(text))):
+            return self._reword(text, level, attempt, last=last)
+        rest = text[condition.end() :]
+        outcome = self._reword(rest[0].upper() + rest[1:], level, attempt, last=True)
+        if outcome.status == "failed":
+            return outcome
+        opening = re.sub(r"\A[A-Z](?=[a-z])", lambda found: found[0].lower(), outcome.text)
+        return replace(outcome, text=condition[0] + opening)
 
     def _reword(self, text: str, level: Level, attempt: int, *, last: bool) -> Outcome:
         instructions = f"{_INSTRUCTIONS}\n\nThe style is {_style(level)}"
