@@ -110,6 +110,10 @@ def test_a_drift_is_caught_by_its_own_check(kind, original, text):
     assert kinds(original, text) == [kind]
 
 
+def test_the_word_checks_miss_a_subtle_drift():
+    assert [pair for pair in SUBTLE if found(*pair)] == []
+
+
 def test_findings_name_their_evidence():
     assert found("Ann cannot walk 12 km. Why?", "Bo and Cy can walk 13 miles. Why?") == [
         Finding("numbers", "The number 12 is missing."),

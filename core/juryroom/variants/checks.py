@@ -79,6 +79,7 @@ def _numbers(original: Wording, variant: Wording, before: list[Number], after: l
         if number.value not in has:
             yield f"The number {_shown(number)} is missing."
         elif has[number.value] < had[number.value]:
+            has[number.value] = had[number.value]
             yield f"The number {_shown(number)} comes up less often than in the original."
     for number in after:
         if number.value not in had and number.written.casefold() not in ("one", "first"):
