@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from json.encoder import encode_basestring_ascii
 from string import ascii_uppercase
 from typing import Any
 
@@ -26,6 +26,8 @@ SELECTIONS = ("complete", "random", "picked")
 
 
 _AMOUNT = re.compile(r"[+−-]?\.?\d+([.,/]\d+)*([eE][+-]?\d+)?")
+in_json = encode_basestring_ascii
+
 _JSON = json.JSONEncoder(sort_keys=True)
 
 
@@ -35,7 +37,10 @@ def digest(*parts: object) -> str:
 
 
 def digest_json(text: str) -> str:
-    """For parts that are already written as a JSON list."""
+    """`digest` of parts that are already written as a JSON list, which `in_json` does in a third of the time.
+
+    An import needs several ids for each question and answer.
+    """
     return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
@@ -94,12 +99,13 @@ class Question:
 
     def variant_id(self, level: str) -> str:
         """Changes only with what an agent is shown, so answers outlive a corrected reference."""
-        return digest(self.key, level, self.prompt(level))
+        return digest_json(f"[{in_json(self.key)}, {in_json(level)}, {in_json(self.prompt(level))}]")
 
-    @cached_property
+    @property
     def basis(self) -> str:
         """Changes only with what a rater is shown, so ratings outlive a new tag."""
-        return digest(self.key, self.prompt(), sorted(self.references))
+        references = ", ".join(map(in_json, sorted(self.references)))
+        return digest_json(f"[{in_json(self.key)}, {in_json(self.prompt())}, [{references}]]")
 
 
 @dataclass(frozen=True)

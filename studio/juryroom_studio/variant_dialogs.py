@@ -9,13 +9,14 @@ from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.frames import records
 from juryroom.models import catalog, hub, specs
+from juryroom.records import LEVELS
+from juryroom.variants.slots import OWN_LEVEL
 from juryroom_studio import draw, reads
 
 
 @st.dialog("Generate variants")
 def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
-    offered = [catalog.REWRITER, catalog.REASONING_JUDGE]
-    model = st.selectbox("Model", offered, accept_new_options=True, help=draw.MODEL_HELP)
+    model = st.selectbox("Model", [catalog.REWRITER], accept_new_options=True, help=draw.MODEL_HELP)
     names = [name for name in reads.workspace().levels(set_name).name if name in set(lacking.level)]
     levels = st.multiselect("Levels", names, names)
     with st.expander("Your own server"):
@@ -25,6 +26,8 @@ def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
         count = int(lacking.level.isin(levels).sum())
         size = f"{counted(count, 'draft')}, for the wordings that are missing or rejected. It goes on if you leave."
         draw.notes((size, *hub.download_notes(needed if specs.has_runtime() else [])))
+        if model == catalog.REWRITER and set(levels) - set(LEVELS):
+            st.warning(OWN_LEVEL)
         if st.button("Generate", type="primary", disabled=not count, key="generate_go"):
             reads.workspace().generate_variants(set_name, model=model, base_url=url or None, levels=levels, wait=False)
             st.session_state.pop("view_variants", None)

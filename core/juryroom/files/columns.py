@@ -42,19 +42,23 @@ class Column(Generic[Value]):
         return zip(self.firsts.tolist(), self.values, strict=True)
 
     def at(self, rows: Rows) -> list[Value]:
+        if len(self.values) == 1:
+            return [self.values[0]] * len(rows)
         return list(map(self.values.__getitem__, self.codes[rows].tolist()))
 
     def map(self, change: Callable[[Value], Other]) -> "Column[Other]":
-        return self.replaced([change(value) for value in self.values])
+        return self.replaced(list(map(change, self.values)))
 
     def replaced(self, values: Sequence[Other]) -> "Column[Other]":
         """With a new value for each of the old ones."""
+        if len(set(values)) == len(values):
+            return Column(values, self.codes)
         places: dict[Other, int] = {}
         recoded = np.array([places.setdefault(value, len(places)) for value in values], dtype=np.intp)
         return Column(list(places), recoded[self.codes])
 
     def where(self, test: Callable[[Value], object]) -> Mask:
-        return np.array([bool(test(value)) for value in self.values], dtype=bool)[self.codes]
+        return np.fromiter(map(bool, map(test, self.values)), bool, len(self.values))[self.codes]
 
     def take(self, rows: Rows | Mask) -> "Column[Value]":
         codes, used = pd.factorize(self.codes[rows])

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import Any
 
@@ -45,21 +46,21 @@ def regular(data: bytes, separator: str, skip: int, width: int) -> list[Any] | N
     cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {mark}\r\n][^{mark}\r\n]*)?)'
     ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
     whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
-    if not pc.match_substring_regex(whole, rf"\A(?:{cell}[{mark}\r\n])*{cell}\z")[0].as_py():
-        return None
-    above = _reader(data, separator)
-    list(islice(above, skip))
     names = [str(index) for index in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=above.line_num),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return None
-    return list(table.columns)
+    with ThreadPoolExecutor(1) as beside:
+        in_order = beside.submit(pc.match_substring_regex, whole, rf"\A(?:{cell}[{mark}\r\n])*{cell}\z")
+        try:
+            above = _reader(data, separator)
+            list(islice(above, skip))
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(column_names=names, skip_rows=above.line_num),
+                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            )
+        except (pa.ArrowInvalid, csv.Error):
+            return None
+    return list(table.columns) if in_order.result()[0].as_py() else None
 
 
 def _reader(data: bytes, separator: str) -> Any:

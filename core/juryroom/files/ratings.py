@@ -89,6 +89,7 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Rat
     if not wide and not ("rater" in table and "value" in table):
         raise _no_ratings(table, raters)
     problems = Problems(table.name, table.numbers)
+    table.encode(_NAMES.keys() - {"justification", RATER_COLUMN, REASON_COLUMN})
     rated, notes = items.read_items(table, problems, ("answered", "cut off"))
     pair = rated.second.where(bool)
     order = words(table, "order", ("ab", "ba"), problems, pair).map(lambda word: (word or "ab").upper())

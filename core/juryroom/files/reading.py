@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -221,9 +222,13 @@ def _from_lines(name: str, top: _Top, lines: Iterable[Line]) -> Table:
 def _under(top: _Top, raw: Table, layout: Layout, reading: Reading, *, guarded: bool) -> Table:
     """Clean the rows below a header. Files that were joined end to end repeat it."""
     cells: Any = raw.cells
-    for index in range(len(cells)):
-        # In place, so that only one column is in memory twice.
+
+    def clean(index: int) -> None:
+        # In place, so that the whole table is never in memory twice.
         cells[index] = cleaned(cells[index], guarded=guarded)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(clean, range(len(cells))))
     filler = _all(raw, lambda cells, _: pc.match_substring_regex(cells, _FILLER))
     repeated = np.zeros_like(filler) if top.roles else _all(raw, pc.equal)
     table = raw.take(~filler & ~repeated).noting(*filter(None, [top.note]))

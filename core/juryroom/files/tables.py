@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -45,6 +46,7 @@ class Table:
     cells: Sequence[Any]
     roles: Sequence[str] = ()
     notes: Sequence[str] = ()
+    _encoded: dict[int, Column[str]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -68,6 +70,11 @@ class Table:
         if index not in self._encoded:
             self._encoded[index] = encoded(self.cells[index])
         return self._encoded[index]
+
+    def encode(self, roles: Collection[str]) -> None:
+        """Get these fields' columns ready side by side, which is faster than one by one."""
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(self.column_at, [index for index, role in enumerate(self.roles) if role in roles]))
 
     def entries(self, role: str) -> Column[tuple[str, ...]]:
         """A list field, which may be spread over several columns."""
@@ -104,9 +111,6 @@ class Table:
         unused = [quoted(self.headers[index]) for index in self.indexes("")]
         return [*self.notes, *([f"Columns not used: {listed(unused)}."] if unused else [])]
 
-    @cached_property
-    def _encoded(self) -> dict[int, Column[str]]:
-        return {}
 
 
 @dataclass(frozen=True)

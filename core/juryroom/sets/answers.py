@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from juryroom.errors import JuryroomError, counted, listed
@@ -99,7 +100,7 @@ class Finder:
         if self._earlier and self._added_agents:
             added, had = listed(self._added_agents.values()), listed(self._earlier.values())
             notes.append(f"Added as new agents: {added}. The set had {had}.")
-        counts = Counter(row[1:4] for row in (*self._stored, *self._new) if row[5] != "failed")
+        counts = Counter(row[1:4] for row in chain(self._stored, self._new) if row[5] != "failed")
         crowded = {call for call, count in counts.items() if count > 1 and not told_apart}
         if crowded and (doubled := len(crowded & {row[1:4] for row in self._new if not row[4]})):
             notes.append(

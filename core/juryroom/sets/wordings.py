@@ -44,8 +44,9 @@ def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wo
         if not twins:
             twins.append(next(fresh))
         keys.append(key := twins[0])
-        question = known.get(key) or Question(key, **given)
-        if key in known and key not in stored:
+        seen = known.get(key)
+        question = seen or Question(key, **given)
+        if seen and key not in stored:
             question = replace(
                 question, **{name: value for name, value in given.items() if not getattr(question, name)}
             )
@@ -56,7 +57,7 @@ def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wo
             causes.setdefault(key, (row, ": the set has this question twice; add a question_id column"))
         elif key in stored and stored[key].archived:
             causes.setdefault(key, (row, f": question {quoted(key)} is archived; restore it first"))
-        elif clash := _clash(question, asked, given):
+        elif (seen or asked.level != ORIGINAL) and (clash := _clash(question, asked, given)):
             where = "in the set" if key in stored else "in an earlier row"
             causes.setdefault(key, (row, f": question {quoted(key)} has {clash} {where}"))
     problems = items.problems()
@@ -79,8 +80,8 @@ def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wo
 
 def plain(text: str) -> str:
     """Spreadsheets and web pages change spacing and the coding of accents; it is the same text still."""
-    tidy = " ".join(unicodedata.normalize("NFC", text).split())
-    return text if tidy == text else tidy
+    composed = unicodedata.normalize("NFC", text)
+    return composed.strip() if composed.isprintable() and "  " not in composed else " ".join(composed.split())
 
 
 def _clash(question: Question, asked: Asked, given: Mapping[str, Any]) -> str | None:

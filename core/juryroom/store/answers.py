@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
-from json.encoder import encode_basestring_ascii as in_json
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
-from juryroom.records import Outcome, digest_json
+from juryroom.records import Outcome, digest_json, in_json
 from juryroom.store import questions
 from juryroom.store.database import Tables
 
@@ -35,7 +33,6 @@ ITEMS = f"""
 """
 
 
-# These give what `digest` would, in a third of the time: an import needs one of each for every answer.
 def answer_id(variant_id: str, agent_id: str, repeat: int, key: str, text: str, failed: bool) -> str:
     flag = "true" if failed else "false"
     return digest_json(f'["{variant_id}", "{agent_id}", {repeat}, {in_json(key)}, {in_json(text)}, {flag}]')
@@ -94,17 +91,14 @@ def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: 
 
 def import_answers(tables: Tables, set_id: str, rows: Sequence[tuple[object, ...]]) -> None:
     """Rows of id, variant_id, agent_id, repeat, key, status and text, none of them stored yet."""
-    _import(tables, "answers", set_id, ["id", "variant_id", "agent_id", "repeat", "key", "status", "text"], rows)
+    tables.append_rows(
+        "answers", ["id", "variant_id", "agent_id", "repeat", "key", "status", "text"], rows, set_id=set_id
+    )
 
 
 def import_items(tables: Tables, set_id: str, rows: Sequence[tuple[object, ...]]) -> None:
     """Rows of an id and the fields of an Item, none of them stored yet."""
-    _import(tables, "items", set_id, ["id", *(field.name for field in fields(Item))], rows)
-
-
-def _import(tables: Tables, table: str, set_id: str, names: list[str], rows: Sequence[tuple[object, ...]]) -> None:
-    columns = {name: pa.array([row[place] for row in rows]) for place, name in enumerate(names)}
-    tables.append(table, pa.table({"set_id": pa.repeat(set_id, len(rows)), **columns}))
+    tables.append_rows("items", ["id", *(field.name for field in fields(Item))], rows, set_id=set_id)
 
 
 def of_set(tables: Tables, set_id: str) -> list[tuple[Any, ...]]:

@@ -9,6 +9,7 @@ import copy
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,11 @@ class Tables:
         unless = f"WHERE NOT EXISTS (FROM {table} stored WHERE {same})" if same else ""
         with self.incoming(pa.Table.from_pylist(rows) if isinstance(rows, list) else rows):
             self.rows(f"INSERT INTO {table} BY NAME SELECT * FROM incoming {unless}")
+
+    def append_rows(self, table: str, names: Sequence[str], rows: Sequence[tuple[object, ...]], **same: str) -> None:
+        """For many rows, which are lighter as tuples. `same` gives the columns that do not vary."""
+        columns = {name: pa.array(list(map(itemgetter(place), rows))) for place, name in enumerate(names)}
+        self.append(table, pa.table(columns | {name: pa.repeat(value, len(rows)) for name, value in same.items()}))
 
 
 class Database:

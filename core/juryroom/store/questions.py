@@ -1,20 +1,23 @@
 """Sets, and the versions of their questions."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
 
 import pandas as pd
 
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.records import DEFAULT_LEVELS, ORIGINAL, Level, Question, digest
+from juryroom.records import DEFAULT_LEVELS, ORIGINAL, Level, Question, digest, digest_json, in_json
 from juryroom.scales import fold
 from juryroom.store.database import Tables
 
 LATEST = "FROM questions WHERE set_id = $set_id QUALIFY version = max(version) OVER (PARTITION BY key)"
 
+_FIELDS = ("key", "basis", "text", "references", "choices", "context", "tags", "source", "written", "private")
+_fields = attrgetter(*_FIELDS)
 
-@dataclass(frozen=True)
-class Version:
+
+class Version(NamedTuple):
     id: str
     number: int
     position: int
@@ -87,43 +90,21 @@ def put(
 
     `stored` is what `latest` gave in this block, and is kept up to date.
     """
-    rows: list[dict[str, object]] = []
-    variants = []
+    rows: list[tuple[object, ...]] = []
+    variants: list[tuple[object, ...]] = []
     added = 0
-    for question in questions:
-        last = stored.get(question.key)
-        if last and (last.question, last.archived) == (question, archived):
+    for q in questions:
+        last = stored.get(q.key)
+        if last and (last.question, last.archived) == (q, archived):
             continue
         added += last is None
-        number = last.number + 1 if last else 1
-        question_id = digest(set_id, question.key, number)
-        position = last.position if last else len(stored) + 1
-        stored[question.key] = Version(question_id, number, position, archived, question)
-        rows.append(
-            {
-                "id": question_id,
-                "set_id": set_id,
-                "key": question.key,
-                "version": number,
-                "position": position,
-                "archived": archived,
-                "basis": question.basis,
-                "text": question.text,
-                "references": question.references,
-                "choices": question.choices,
-                "context": question.context,
-                "tags": question.tags,
-                "source": question.source,
-                "written": question.written,
-                "private": question.private,
-            }
-        )
-        variants += [
-            {"id": question.variant_id(level), "question_id": question_id, "level": level, "text": text}
-            for level, text in question.wordings.items()
-        ]
-    tables.append("questions", rows)
-    tables.append("variants", variants)
+        number, position = (last.number + 1, last.position) if last else (1, len(stored) + 1)
+        id_ = digest_json(f'["{set_id}", {in_json(q.key)}, {number}]')
+        stored[q.key] = Version(id_, number, position, archived, q)
+        rows.append((id_, number, position, archived, *_fields(q)))
+        variants += [(q.variant_id(level), id_, level, text) for level, text in q.wordings.items()]
+    tables.append_rows("questions", ["id", "version", "position", "archived", *_FIELDS], rows, set_id=set_id)
+    tables.append_rows("variants", ["id", "question_id", "level", "text"], variants)
     return added, len(rows) - added
 
 

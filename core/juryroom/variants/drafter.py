@@ -47,9 +47,12 @@ class Drafter:
 
         try:
             if spec:
-                # Those that failed before go last, so that they cannot block the rest for good.
+                # Those that failed before go last, so that they cannot block the rest for good. Calls at one
+                # level share their examples, and so a batch.
                 open_slots = [slot for slot in read() if slot.state in ("missing", "rejected", "failed")]
-                self._draft(spec, sorted(open_slots, key=lambda slot: slot.state == "failed"), concurrency)
+                self._draft(
+                    spec, sorted(open_slots, key=lambda slot: (slot.state == "failed", slot.level.name)), concurrency
+                )
             checked = self._check(read())
         except (Stopped, KeyboardInterrupt) as cause:
             self._flush(state="stopped", message=STOPPED)

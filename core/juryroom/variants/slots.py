@@ -8,7 +8,8 @@ import pandas as pd
 from juryroom.errors import JuryroomError, listed, quoted, refuse_rows
 from juryroom.files.cells import text_of, to_cell
 from juryroom.frames import records
-from juryroom.records import Level, Question
+from juryroom.models.catalog import REWRITER
+from juryroom.records import LEVELS, Level, Question
 from juryroom.scales import fold
 from juryroom.sets.questions import known
 from juryroom.store import drafts, questions
@@ -17,6 +18,7 @@ from juryroom.store.drafts import Draft
 from juryroom.variants.checks import check
 
 UNCHECKED = "Entailment is not checked yet."
+OWN_LEVEL = "The built-in model seldom follows a level of your own, and no check can tell. A served model may."
 
 _COLUMNS = ["id", "level", "state", "checks", "findings", "question", "text", "author"]
 
@@ -74,6 +76,8 @@ def overview(
         if slot.worded:
             pair = drafts.pair_id(question.text, slot.text)
             findings = [found.detail for found in check(question, slot.level.name, slot.text, entailments.get(pair))]
+            if slot.state == "draft" and slot.author == REWRITER and slot.level.name not in LEVELS:
+                findings.append(OWN_LEVEL)
             result = "flagged" if findings else "passed" if entailments.get(pair) else "incomplete"
             if not entailments.get(pair):
                 findings.append("It is too long to check for entailment." if pair in entailments else UNCHECKED)
