@@ -1,9 +1,12 @@
+import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from juryroom.models import specs
 from scripted import Reply
 
 ESTIMATE = {"value", "low", "high", "n", "reason"}
@@ -97,3 +100,64 @@ def test_heavy_libraries_load_only_when_a_model_is_called(votes):
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "juryroom.stats" in loaded
     assert not {"torch", "transformers", "dspy", "streamlit"} & set(loaded)
+
+
+def test_questions_from_standard_input_to_the_archive_and_back(cli, monkeypatch, tmp_path):
+    def pasted(*flags):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("Tea? | té\ntea | té\nWhy?".encode("cp1252"))))
+        return cli("import", "questions", "-", "--set", "s", "--json", *flags)[1]
+
+    assert pasted("--preview")["rows"][0] == {"question": "Tea?", "references": "té"}
+    assert pasted()["added"] == 3
+    assert "Tea-]{+tea+}" in cli("duplicates", "--set", "s")[1].replace("?", "")
+    assert (
+        cli("tag", "--search", "tea", "--add", "drinks", "--split", "private", "--set", "s")[1]
+        == "2 questions changed.\n"
+    )
+    assert "Left out 2 private questions" in cli("export", "questions", tmp_path / "out.csv", "--set", "s")[2]
+    cli("archive", "q002", "--set", "s")
+    assert [row["id"] for row in cli("questions", "--tag", "drinks", "--set", "s", "--json")[1]] == ["q001"]
+    cli("restore", "q002", "--at", "1", "--set", "s")
+    assert "tags: [-drinks-]" in cli("history", "q002", "--set", "s")[1]
+
+
+def test_a_preview_of_a_refused_file_shows_its_columns(cli, file):
+    path = file("a=b;Solution\nKeys?;piano")
+    code, out, err = cli("import", "questions", path, "--set", "s", "--preview")
+    assert (code, "Solution  not used" in out, "no question column" in err) == (1, True, True)
+    assert cli("import", "questions", path, "--set", "s", "--column", "a=b=question", "--column", "Solution=")[0] == 0
+
+
+def test_variants_and_levels(cli, file, server, monkeypatch):
+    monkeypatch.setattr(specs, "has_runtime", lambda: False)
+    server.script = lambda *_: "Could you please state why 7?"
+    cli("import", "questions", file("question\nWhy 7?\nWhy 8?"), "--set", "s")
+    assert cli("levels", "formal", "terse=Short", "--set", "s", "--json")[1][1] == {
+        "name": "terse",
+        "description": "Short",
+    }
+    drafted = cli("variants", "generate", "--level", "formal", "--model", f"w@{server.url}", "--set", "s")
+    assert "2 drafts to decide on, of which 0 passed" in drafted[1]
+    assert "! The number 8 is missing." in cli("variants", "list", "--flagged", "--set", "s")[1]
+    assert cli("variants", "accept", "--set", "s", "--json")[1] == {"accepted": 0, "left": 2}
+    assert cli("variants", "reject", "--flagged", "--set", "s", "--json")[1] == {"rejected": 1}
+    assert cli("variants", "accept", "--all", "--set", "s", "--json")[1] == {"accepted": 1, "left": 0}
+    assert "The number 8 is missing" in cli("variants", "write", "q002", "terse", "Why?", "--set", "s")[2]
+    cli("levels", "--rename", "terse=short", "--set", "s")
+    rows = cli("variants", "list", "--set", "s", "--json")[1]
+    assert [(row["level"], row["state"]) for row in rows] == [
+        ("formal", "accepted"), ("short", "missing"), ("formal", "rejected"), ("short", "accepted"),
+    ]  # fmt: skip
+    assert cli("variants", "progress", "--set", "s", "--json")[1]["state"] == "done"
+
+
+def test_the_rubric_in_the_manual_judges_imported_answers(cli, file, server):
+    manual = (Path(__file__).parents[1] / "docs" / "rubrics.md").read_text(encoding="utf-8")
+    assert "version 1" in cli("import", "rubric", file(manual.split("```toml")[1].split("```")[0], "r.toml"))[1]
+    assert "Anchor for unclear" in cli("rubric", "tutoring")[1]
+    assert cli("rubrics", "--json")[1][2]["criteria"] == ["clarity"]
+    cli("import", "answers", file("question,answer\nWhy?,So"), "--agent", "bot", "--set", "s")
+    assert cli("agents", "--set", "s", "--json")[1] == [{"name": "bot", "imported": True, "answers": 1}]
+    server.script = lambda *_: "Verdict: fair"
+    cli("run", "--set", "s", "--rubric", "tutoring", "--agent", "imported", "--judge", f"j@{server.url}")
+    assert cli("scores", "--set", "s", "--json")[1][0]["score"]["value"] == 2

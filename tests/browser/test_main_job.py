@@ -13,9 +13,9 @@ EXAMPLES = Path(__file__).parents[2] / "data" / "examples"
 def test_from_a_file_to_agreement_on_real_models(small_models, studio, page, workspace):
     page.goto(studio.start())
     page.locator("input[type=file]").set_input_files(EXAMPLES / "questions.csv")
-    expect(page.get_by_placeholder("questions", exact=True)).to_be_visible()
+    expect(page.get_by_text("Nothing is stored yet")).to_be_visible()
     page.get_by_role("button", name="Import", exact=True).click()
-    expect(page.get_by_text("12 questions added.")).to_be_visible()
+    expect(page.get_by_text("12 questions added.", exact=True)).to_be_visible()
 
     page.get_by_role("link", name="Run agents on them").click()
     for model in ("embedded/smollm2-360m", "embedded/flan-t5-base"):

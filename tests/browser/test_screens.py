@@ -98,7 +98,7 @@ def test_the_grid_adds_and_edits_and_keeps_unsaved_work(studio, page, workspace)
         page.keyboard.press("Enter")
         expect(page.get_by_text(status)).to_be_visible()
 
-    write(650, 65, "Pray, old?", "1 added or edited")
+    write(900, 65, "Pray, old?", "1 added or edited")
     grid.click(position={"x": 250, "y": 128}, force=True)
     expect(page.locator(".st-key-grid tbody tr")).to_have_count(2)
     write(250, 128, "New?", "2 added or edited")

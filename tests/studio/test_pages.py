@@ -1,4 +1,3 @@
-import html
 import json
 import tomllib
 from pathlib import Path
@@ -6,39 +5,22 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-import juryroom_studio
 from juryroom.store.database import FILE_NAME
 from juryroom_studio.__main__ import OPTIONS
+from pages import press, ran, show, words
 from scripted import Reply, wait_until
 
 ROOT = Path(__file__).parents[2]
 
 
-def show(page, **query):
-    app = AppTest.from_file(str(Path(juryroom_studio.__file__).with_name("shell.py")), default_timeout=60)
-    app.query_params.update(query)
-    return ran(app.switch_page(f"views/{page}.py"))
-
-
-def ran(thing):
-    app = thing.run()
-    assert not app.exception
-    return app
-
-
-def press(app, label):
-    return ran(next(button for button in app.button if button.label == label).click())
-
-
-def words(app):
-    """All the text on a page, as a reader sees it."""
-    drawn = [element.proto.body for element in app.get("html")] + [bar.proto.text for bar in app.get("progress")]
-    said = [element.value for kind in ("info", "success", "warning", "error", "caption") for element in app.get(kind)]
-    return html.unescape(" ".join(drawn + said)).replace("\\", "").replace("\u2060", "")
-
-
 @pytest.mark.parametrize(
-    ("page", "advice"), [("runs", "Import or type"), ("review", "Launch a run"), ("agreement", "Launch a run")]
+    ("page", "advice"),
+    [
+        ("variants", "Import or type"),
+        ("runs", "Import or type"),
+        ("review", "Launch a run"),
+        ("agreement", "Launch a run"),
+    ],
 )
 def test_an_empty_page_says_what_to_do(page, advice):
     app = show(page)
@@ -60,7 +42,7 @@ def test_the_first_start_offers_the_demo():
 def test_an_upload_is_imported_or_refused(workspace):
     app = show("questions")
     ran(app.file_uploader[0].set_value(("quiz.csv", b"question,answer\nA?,1,2", "text/csv")))
-    assert "row 2 has more cells" in words(press(app, "Import"))
+    assert "row 2 has more cells" in words(app)
     ran(app.file_uploader[0].set_value(("quiz.csv", "question,formal\nA?,Pray?".encode("utf-8-sig"), "text/csv")))
     assert "1 question added." in words(press(app, "Import"))
     assert list(app.dataframe[0].value.formal) == list(workspace.questions("quiz").formal) == ["Pray?"]

@@ -112,7 +112,6 @@ class Table:
         return [*self.notes, *([f"Columns not used: {listed(unused)}."] if unused else [])]
 
 
-
 @dataclass(frozen=True)
 class Layout:
     """For each field, the headers that mean it, best first. A header row has one of the `required` fields.

@@ -1,0 +1,35 @@
+"""Drive the studio's pages without a browser."""
+
+import html
+from pathlib import Path
+
+from streamlit.testing.v1 import AppTest
+
+import juryroom_studio
+
+
+def show(page, **query):
+    app = AppTest.from_file(str(Path(juryroom_studio.__file__).with_name("shell.py")), default_timeout=60)
+    app.query_params.update(query)
+    return ran(app.switch_page(f"views/{page}.py"))
+
+
+def ran(thing):
+    app = thing.run()
+    assert not app.exception
+    return app
+
+
+def press(app, label):
+    return ran(next(button for button in app.button if button.label == label).click())
+
+
+def words(app):
+    """All the text on a page, as a reader sees it."""
+    drawn = [element.proto.body for element in app.get("html")] + [bar.proto.text for bar in app.get("progress")]
+    said = [element.value for kind in ("info", "success", "warning", "error", "caption") for element in app.get(kind)]
+    return html.unescape(" ".join(drawn + said)).replace("\\", "").replace("\u2060", "")
+
+
+def labelled(widgets, label):
+    return [widget for widget in widgets if widget.label == label]
