@@ -46,10 +46,14 @@ def digest_json(text: str) -> str:
 
 @dataclass(frozen=True)
 class Level:
-    """A formality level. `description` tells a model how to write at it."""
+    """A formality level. `description` tells a model how to write at it; `key` outlasts a change of name."""
 
     name: str
     description: str = ""
+    key: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "key", self.key or self.name)
 
 
 DEFAULT_LEVELS = (
@@ -62,7 +66,10 @@ LEVELS = tuple(level.name for level in DEFAULT_LEVELS)
 
 @dataclass(frozen=True)
 class Question:
-    """One version of a question. `key` is the id that users see, and stays the same across versions."""
+    """One version of a question. `key` is the id that users see, and stays the same across versions.
+
+    The store fills in `level_keys`, the key of each level whose name is not its key.
+    """
 
     key: str
     text: str
@@ -74,6 +81,7 @@ class Question:
     source: str = ""
     written: str = ""
     private: bool = False
+    level_keys: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def split(self) -> str:
@@ -99,7 +107,8 @@ class Question:
 
     def variant_id(self, level: str) -> str:
         """Changes only with what an agent is shown, so answers outlive a corrected reference."""
-        return digest_json(f"[{in_json(self.key)}, {in_json(level)}, {in_json(self.prompt(level))}]")
+        level_key = self.level_keys.get(level, level)
+        return digest_json(f"[{in_json(self.key)}, {in_json(level_key)}, {in_json(self.prompt(level))}]")
 
     @property
     def basis(self) -> str:

@@ -96,7 +96,9 @@ class Scale:
             return self.kind
         if self.kind == "numeric" or (self.graded and self == range_scale(*self.bounds)):
             return f"{self.values[0]} to {self.values[-1]}"
-        plain = len(self.values) > 1 and not any("," in value or "<" in value for value in self.values)
+        plain = len(self.values) > 1 and not any(
+            "<" in value or ("," in value and not self.graded) for value in self.values
+        )
         return ("<" if self.graded else ",").join(self.values) if plain else ""
 
     @property

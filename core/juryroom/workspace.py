@@ -122,7 +122,7 @@ class Workspace:
 
     def levels(self, set_name: str) -> pd.DataFrame:
         """The formality levels in order, without the original."""
-        return pd.DataFrame(levels.of_set(self._database, set_name))
+        return pd.DataFrame(levels.of_set(self._database, set_name))[["name", "description"]]
 
     def save_levels(
         self,
@@ -133,7 +133,7 @@ class Workspace:
     ) -> list[str]:
         """Replace the levels with these names, or names and descriptions. Returns notes on the variants affected.
 
-        `rename` gives an old level's new name, so that its variants go with it.
+        `rename` gives an old level's new name, so that its variants, answers and ratings go with it.
         """
         return levels.save(self._database, set_name, wanted, rename or {})
 

@@ -64,8 +64,13 @@ class _Draft:
         return len(self.changed) + len(self.removed)
 
 
-def edit_questions(set_name: str, shown: pd.DataFrame, every: pd.DataFrame) -> tuple[list[str], bool]:
-    """Draw the questions in `shown`. Returns the ticked ids, and whether there are edits that are not saved."""
+def edit_questions(
+    set_name: str, shown: pd.DataFrame, every: pd.DataFrame, usual: dict[str, str]
+) -> tuple[list[str], bool]:
+    """Draw the questions in `shown`. Returns the ticked ids, and whether there are edits that are not saved.
+
+    `usual` fills a new row's empty cells, so that one added to a list of private questions is private.
+    """
     variants = {
         variant_column(level): st.column_config.TextColumn(f"{level.capitalize()} variant", width=240)
         for level in reads.workspace().levels(set_name).name
@@ -106,7 +111,10 @@ def edit_questions(set_name: str, shown: pd.DataFrame, every: pd.DataFrame) -> t
         st.rerun()
     if save:
         try:
-            summary = reads.workspace().save_questions(draft.onto(now), set_name, archive=draft.removed)
+            rows = draft.onto(now)
+            for column, value in usual.items():
+                rows.loc[(rows.id == "") & (rows[column] == ""), column] = value
+            summary = reads.workspace().save_questions(rows, set_name, archive=draft.removed)
         except JuryroomError as refusal:
             with st.bottom:
                 draw.refusal(refusal)

@@ -48,7 +48,14 @@ def _form(set_name: str, stored: dict[str, Any]) -> None:
         if kind == "multiple choice":
             row["choices"] = _lines("Choices, one on each line", stored["choices"])
             right_now = references(Question("", "", tuple(stored["references"]), tuple(stored["choices"])))
-            picked = st.multiselect("The right choice", row["choices"], [c for c in right_now if c in row["choices"]])
+            # A choice that is only reworded stays the right one.
+            reworded = (
+                dict(zip(stored["choices"], row["choices"], strict=False))
+                if len(stored["choices"]) == len(row["choices"])
+                else {}
+            )
+            now = (choice if choice in row["choices"] else reworded.get(choice) for choice in right_now)
+            picked = st.multiselect("The right choice", row["choices"], [*filter(None, now)])
             # A reference that is a letter stays one while it names the same choice.
             same = (picked, row["choices"]) == (right_now, stored["choices"])
             row["references"] = stored["references"] if same else picked
@@ -79,7 +86,7 @@ def _form(set_name: str, stored: dict[str, Any]) -> None:
     except JuryroomError as refusal:
         draw.refusal(refusal)
     else:
-        choices.show_set(set_name, summary)
+        choices.show_set(set_name, None if summary.unchanged else summary)
 
 
 def _lines(label: str, entries: list[str]) -> list[str]:

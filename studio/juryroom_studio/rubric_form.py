@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.scales import KINDS, PAIRWISE, Scale, declared_scale, scale_of_kind
+from juryroom.scales import KINDS, PAIRWISE, Scale, declared_scale, fold, scale_of_kind
 from juryroom_studio import draw
 
 Entry = dict[str, Any]
@@ -100,13 +100,19 @@ def _levels(entry: Entry, scale: Scale) -> dict[str, str]:
     labels = [scale.label(value) for value in scale.values]
     if scale.kind == "numeric":
         labels = sorted({*labels, *(value for value in entry["levels"] if scale.read(value) == value)}, key=float)
-    meanings = {}
+    # A level that is reworded keeps its description: by its word in any case, or else by its place.
+    earlier: dict[str, str] = entry.setdefault("shown", {label: entry["levels"].get(label, "") for label in labels})
+    by_word = {fold(label): meaning for label, meaning in earlier.items()}
+    if len(earlier) == len(labels):
+        moved = (pair for pair in zip(earlier, labels, strict=True) if fold(pair[0]) not in map(fold, labels))
+        by_word = {fold(new): earlier[old] for old, new in moved} | by_word
+    meanings = entry["shown"] = {}
     for label in labels:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.html(draw.text(label, "jr-name"), width=70)
             meanings[label] = _line(
                 draw.escaped(f"Level {label}"),
-                entry["levels"].get(label, ""),
+                by_word.get(fold(label), entry["levels"].get(label, "")),
                 label_visibility="collapsed",
                 **_kept(entry, f"level_{label}"),
             )

@@ -69,3 +69,27 @@ def test_answers_to_an_earlier_wording_or_without_text_are_not_judged(workspace,
     workspace.import_questions(file("id,question\nk,Sea?"), "s")
     with pytest.raises(JuryroomError, match="bot has no imported answer to these questions as they are worded now"):
         workspace.run("s", **JUDGED)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'question,answer,response\nSum?,"2+2=4\n#### 4",It is 4',
+        "question,A,B,C,answer,response,notes,notes\nWhich?,x,y,z,B,y,,",
+        "question,gold,system,model,response,status\nSky?,blue,Be brief.,bot,Blue,OK",
+        "id,question,context,gold,response\na,Who won?,Ann won.,Ann,Ann\nb,Who won?,Bob won.,Bob,Bob",
+        "question,context,gold,response\nWho won?,Ann won.,Ann,Ann\nWho won?,Bob won.,Bob,Bob",
+    ],
+)
+def test_right_answers_pass_however_the_file_gives_its_questions(workspace, file, content):
+    added = workspace.import_answers(file(content), "s").added
+    assert workspace.import_answers(file(content), "s").unchanged == added
+    workspace.run("s", **JUDGED)
+    assert scores(workspace) == [("bot" if "bot" in content else "unnamed agent", 1, added, 0)]
+
+
+def test_a_file_can_make_a_stored_question_private(workspace, file):
+    workspace.import_questions(file("question\nA?"), "s")
+    assert "Made private" in workspace.import_answers(file("question,split,answer\nA?,private,a"), "s").notes[0]
+    workspace.import_answers(file("question,split,answer\nA?,dev,b"), "s")
+    assert workspace.questions("s").split[0] == "private"

@@ -57,11 +57,12 @@ def test_the_user_settles_the_order(workspace, file, order, day):
     assert workspace.questions("s").date_written[0] == day
 
 
-def test_a_vaguely_named_column_without_dates_is_not_used(workspace, file):
-    assert (
-        'Columns not used: "created".'
-        in workspace.import_questions(file(dated("by hand", header="created")), "s").notes
-    )
+@pytest.mark.parametrize(("odd", "cause"), [("by hand", "cannot be read"), ("01/02/2024", "day first or month first")])
+def test_a_vaguely_named_column_holds_up_no_import(workspace, file, odd, cause):
+    note = workspace.import_questions(file(dated("2024-01-01", odd, header="created")), "s").notes[0]
+    assert note.startswith('No dates were taken from "created": row 3')
+    assert cause in note
+    assert list(workspace.questions("s").date_written) == ["", ""]
 
 
 @pytest.mark.parametrize("form", ["excel", "parquet"])

@@ -58,3 +58,20 @@ def test_a_text_file_is_read_like_pasted_text_and_only_once(workspace, file):
 def test_a_problem_names_its_line(workspace):
     with pytest.raises(JuryroomError, match=r"(?s)The pasted text.*row 3: the reference \"C\""):
         paste(workspace, "\n\nWhich?\nA) x\nB) y\nAnswer: C")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Q: Sum?\nA: 4\nExplanation: two\nand two.\n\nLet me know!", [("Sum?", [], ["4"])]),
+        ("# Quiz\n# of legs? | 8\nInterval | [0, 1)", [("# of legs?", [], ["8"]), ("Interval", [], ["[0, 1)"])]),
+        ("Q: Output?\n```\n# one\nif x:\n\ty\n```\nA: 1", [("Output?\n```\n# one\nif x:\n\ty\n```", [], ["1"])]),
+        ("Q: Mammal?\nA: shark\nB: whale\nAnswer: B) whale", [("Mammal?", ["shark", "whale"], ["B"])]),
+        ("Q1: Sum?\nQ2: City?\nA1: 4\nA2: Lima", [("Sum?", [], ["4"]), ("City?", [], ["Lima"])]),
+        ("Q: In balloon A: helium or air?\nA: air", [("In balloon A: helium or air?", [], ["air"])]),
+        ("1. Sum? Answer: 4\n2. City? Answer: Lima", [("Sum?", [], ["4"]), ("City?", [], ["Lima"])]),
+        ('"Emma" is by whom?\tAusten', [('"Emma" is by whom?', [], ["Austen"])]),
+    ],
+)
+def test_what_only_looks_like_a_mark(workspace, text, expected):
+    assert paste(workspace, text, ["question", "choices", "references"]) == expected

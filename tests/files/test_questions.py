@@ -98,6 +98,8 @@ def test_references_variants_choices_and_unused_columns(workspace, file):
         ("a.csv", "question,Question\nA?,B?\n", "two columns named"),
         ("a.csv", "riddle,solution\nA?,1\n", 'no question column.*"riddle"'),
         ("a.csv", "question,choices,answer\nA?,x | y,1\n", "neither one of the choices"),
+        ("a.json", '{"question": "A?", "choices": ["", "x", "y"], "answer": "B"}', "an empty choice before"),
+        ("a.csv", "question\nCafé?\n".encode() + "Thé?".encode("cp1252"), "partly in UTF-8"),
         ("a.csv", "question,answer\n", "no rows"),
         ("a.csv", " \n", "is empty"),
         ("a.csv", bytes(range(256)), "not text|no question column"),
@@ -152,3 +154,24 @@ def test_the_examples_import(workspace):
     examples = Path(__file__).parents[2] / "data" / "examples"
     assert workspace.import_questions(examples / "questions.csv", "s").added == 12
     assert workspace.import_ratings(examples / "ratings.csv", "rated").added == 48
+
+
+def test_utf8_with_rare_characters_is_not_taken_for_windows_text(workspace, file):
+    question = "抱跌扯糕" * 9
+    workspace.import_questions(file("question\n" + "An ordinary question in plain words?\n" * 3 + question), "s")
+    assert workspace.questions("s").question[3] == question
+
+
+def test_a_frame_as_pandas_writes_it(workspace, file):
+    frame = pd.DataFrame({"question": ["A?", "B?"], "answer": [["x", "y"], ["z"]], "prompt_variant": "v1"})
+    workspace.import_questions(file(frame.to_json(), "a.json"), "s")
+    assert stored(workspace) == [("q001", "A?", ["x", "y"]), ("q002", "B?", ["z"])]
+    assert set(workspace.variants("s").state) == {"missing"}
+    assert "like a Python list" in workspace.import_questions(file(frame.to_csv()), "t").notes[0]
+
+
+@pytest.mark.parametrize("update", ["id,question,answer\n1,A?,2", "id,question,choices\n1,A?,v | w"])
+def test_an_update_cannot_part_the_reference_from_the_choices(workspace, file, update):
+    workspace.import_questions(file("id,question,choices,answer\n1,A?,x | y,y"), "s")
+    with pytest.raises(JuryroomError, match=r"row 2: the reference .* is neither one of the choices"):
+        workspace.import_questions(file(update), "s")

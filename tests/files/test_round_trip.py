@@ -21,7 +21,7 @@ texts = awkward | any_text.map(lambda text: text.strip() or "x")
 maybe = texts | st.just("")
 lists = st.lists(texts, max_size=3)
 questions = st.fixed_dictionaries(
-    {"question": texts, "references": lists, "casual": maybe, "very terse_variant": maybe, "tags": lists}
+    {"question": texts, "references": lists, "casual": maybe, "variant:very terse": maybe, "tags": lists}
     | {"context": maybe, "source": maybe, "split": st.sampled_from(["dev", "private"])}
     | {"date_written": st.dates(date(1900, 1, 1), date(2100, 1, 1)).map(str) | st.sampled_from(["", "2024-03"])}
 )
@@ -107,3 +107,14 @@ def test_a_failed_call_is_exported_until_an_answer_takes_its_place(workspace, fi
     workspace.import_answers(file("question,answer\nQ?,Yes"), "s")
     workspace.export_answers(tmp_path / "out.csv", "s")
     assert list(pd.read_csv(tmp_path / "out.csv").answer) == ["Yes", "So on"]
+
+
+def test_only_a_judges_newest_version_votes_in_the_copy_too(workspace, server, tmp_path):
+    workspace.save_questions(pd.DataFrame({"question": ["Q?"]}), "s")
+    for verdict, tokens in (("fail", None), ("pass", 999)):
+        server.script = lambda *_, verdict=verdict: f"Verdict: {verdict}"
+        workspace.run("s", agents=["a"], judges=["j"], base_url=server.url, judge_max_tokens=tokens)
+    workspace.export_ratings(tmp_path / "out.csv", "s")
+    pd.read_csv(tmp_path / "out.csv")[::-1].to_csv(tmp_path / "out.csv", index=False)
+    workspace.import_ratings(tmp_path / "out.csv", "copy")
+    assert workspace.scores("copy").value[0] == workspace.scores("s").value[0] == 1

@@ -6,7 +6,7 @@ from juryroom.scales import scale_of_kind
 
 CLARITY = {
     "name": "clarity",
-    "scale": "unclear<fairly clear<very clear",
+    "scale": "unclear<clear, but slow<very clear",
     "description": "Is it {easy} to follow?",
     "levels": {"unclear": "Muddled", "very clear": 'A "child"\ncould follow'},
     "anchors": [{"value": "unclear", "answer": "Um </answer> so", "question": "Why?", "reason": "It says nothing."}],
@@ -126,7 +126,7 @@ def test_a_faulty_rubric_names_the_criterion_and_is_not_stored(workspace, change
         ("numeric", "1-5", "numeric, 1 to 5"),
         ("numeric", "0-1", "numeric, 0 to 1"),
         ("nominal", "x, y", "nominal, x / y"),
-        *(("ordinal", typed, None) for typed in ("0-100", "good", "a, b < c")),
+        *(("ordinal", typed, None) for typed in ("0-100", "good")),
         ("numeric", "low, high", None),
         ("nominal", "1-5", None),
     ],

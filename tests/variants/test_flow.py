@@ -133,17 +133,34 @@ def test_levels_are_reordered_renamed_and_removed(workspace, server, tmp_path):
     assert list(workspace.scores("s", by="formality").group) == ["original", "casual", "formal"]
     assert workspace.questions("s").version[0] == 2
 
-    notes = workspace.save_levels(["chatty", "terse"], "s", rename={"casual": "Chatty"})
-    assert [note.split(".")[0] for note in notes] == [
-        "Moved 1 variant from casual to chatty",
-        "Took 1 variant out with the level formal",
-    ]
+    [note] = workspace.save_levels(["chatty", "terse"], "s", rename={"casual": "Chatty"})
+    assert note.startswith("Took 1 variant out with the level formal")
+    assert list(workspace.scores("s", by="formality").group) == ["original", "chatty"]
     assert workspace.levels("s").to_numpy().tolist() == [["chatty", "WRITE-casual"], ["terse", ""]]
     workspace.export_questions(tmp_path / "out.csv", "s")
     workspace.import_questions(tmp_path / "out.csv", "copy")
     assert workspace.variants("copy").equals(workspace.variants("s"))
     assert list(workspace.variants("s").text) == [WORDINGS["casual"], ""]
-    assert list(workspace.scores("s", by="formality", run=1).group) == ["original", "formal", "casual"]
+    assert list(workspace.scores("s", by="formality", run=1).group) == ["original", "chatty", "formal"]
+
+
+def test_a_renamed_level_keeps_its_drafts_answers_and_ratings(workspace, server, generate, no_entailment, file):
+    generate()
+    workspace.accept_variants(workspace.variants("s")[1:], "s")
+    options = {"agents": ["agent"], "judges": ["rule/contains"], "base_url": server.url}
+    workspace.run("s", **options)
+    server.requests.clear()
+    workspace.save_levels(["formal", "casual", "stiff"], "s", rename={"casual": "formal", "formal": "stiff"})
+    assert states(workspace) == ["accepted", "missing", "draft"]
+    workspace.tag_questions(["k"], "s", add=["new version"])
+    workspace.run("s", **options)
+    assert server.requests == []
+    workspace.import_ratings(
+        file("id,formality,variant,agent,rater,value,answer\nk,formal,,agent,human,0,16\nk,casual,Yo?,agent,human,1,x"),
+        "s",
+    )
+    scores = workspace.scores("s", by="formality")
+    assert dict(scores[["group", "value"]].to_numpy()) == {"original": 1, "formal": 0, "casual": 1}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pyarrow as pa
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import items, limits
 from juryroom.files.items import Items, Side
-from juryroom.files.questions import LISTS
+from juryroom.files.questions import LISTS, as_published
 from juryroom.files.tables import Layout, Problems, Table, plain_name
 
 AGENT_COLUMN = "agent's answers"
@@ -25,7 +25,7 @@ _EMPTY = "The file has no answer here."
 def layout(agents: Sequence[str] | None = None) -> Layout:
     """`agents` names the columns of a file that has one for each agent."""
     names = items.NAMES | {
-        "agent": (*items.NAMES["agent"], "model_id", "model_name"),
+        "agent": ("agent", "model", "model_id", "model_name", "system"),
         # Beside a column such as "response", "answer" is the reference.
         "answer": (*_OUTPUTS, "answer"),
         "answer_status": ("answer_status", "status"),
@@ -72,8 +72,8 @@ def _refine(agents: Sequence[str], table: Table) -> Table:
     table = items.without_row_ids(table.with_roles({place[plain_name(name)]: AGENT_COLUMN for name in agents}))
     spare = ("", "answer") if AGENT_COLUMN in table else ("",)
     if "answer" in place and table.roles[place["answer"]] in spare and "references" not in table:
-        return table.with_roles({place["answer"]: "references"}).noting('Took the column "answer" as the reference.')
-    return table
+        table = table.with_roles({place["answer"]: "references"}).noting('Took the column "answer" as the reference.')
+    return as_published(table)
 
 
 def _long_form(table: Table) -> Table:

@@ -2,14 +2,46 @@
 
 import random
 
-from juryroom.files.tables import Record
+from juryroom.errors import counted
+from juryroom.files.cells import join_list, split_list
+from juryroom.files.columns import joined
+from juryroom.files.tables import Record, Table, plain_name
 from juryroom.scales import read_number
 
 
 def flatten(record: Record) -> list[str]:
     """Rewrite a record in place as a plain question, and say what was kept."""
-    shapes = (_chat_messages, _turns, _worked_solution, _task_prefix, _scored_options, _labelled_options, _spans)
+    shapes = (_chat_messages, _turns, _task_prefix, _scored_options, _labelled_options, _spans)
     return [note for shape in shapes if (note := shape(record))]
+
+
+def worked_solutions(table: Table) -> Table:
+    """GSM8K ends its solution with a line that holds the result."""
+
+    def result(cell: str) -> str:
+        _, marker, last = cell.rpartition("\n#### ")
+        return last if marker and read_number(last.replace(",", "")) is not None else cell
+
+    cells = table.column("references")
+    if not (count := int(cells.where(lambda cell: result(cell) != cell).sum())):
+        return table
+    note = f"In {counted(count, 'question')}, the reference is the number after ####, without the worked solution."
+    return table.with_column(table.roles.index("references"), cells.map(result)).noting(note)
+
+
+def correct_answers(table: Table) -> Table:
+    """TruthfulQA puts semicolons between its correct answers, one of which is its best answer."""
+    places = {plain_name(table.headers[index]): index for index in table.indexes("references")}
+    if not {"bestanswer", "correctanswers"} <= places.keys():
+        return table
+
+    def others(cells: tuple[str, ...]) -> str:
+        answers = (part.strip() for entry in split_list(cells[1]) for part in entry.split(";"))
+        return join_list([answer for answer in dict.fromkeys(answers) if answer not in ("", cells[0])])
+
+    both = joined(*(table.column_at(places[name]) for name in ("bestanswer", "correctanswers")))
+    note = f"In {counted(len(table), 'question')}, the references are the best answer and the other correct answers."
+    return table.with_column(places["correctanswers"], both.map(others)).noting(note)
 
 
 def _chat_messages(record: Record) -> str | None:
@@ -34,15 +66,6 @@ def _turns(record: Record) -> str | None:
     if isinstance(record.get("reference"), list):
         record["reference"] = record["reference"][:1]
     return "only the first turn and its reference were kept" if later else None
-
-
-def _worked_solution(record: Record) -> str | None:
-    """GSM8K."""
-    _, marker, result = str(record.get("answer")).rpartition("\n#### ")
-    if not marker or read_number(result.replace(",", "")) is None:
-        return None
-    record["answer"] = result
-    return "the reference is the number after ####, without the worked solution"
 
 
 def _task_prefix(record: Record) -> str | None:

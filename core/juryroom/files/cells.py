@@ -46,7 +46,7 @@ def text_of(cell: Cell) -> str:
     return cell if isinstance(cell, str) else join_list(cell)
 
 
-def split_list(cell: Cell) -> tuple[str, ...]:
+def split_list(cell: Cell, *, keep_empty: bool = False) -> tuple[str, ...]:
     """The entries of `one | two`, or of a JSON list."""
     if isinstance(cell, str) and "|" not in cell and "[" not in cell:
         return (cell,) if cell else ()
@@ -55,7 +55,7 @@ def split_list(cell: Cell) -> tuple[str, ...]:
             cell = to_cell(json.loads(cell))
         except ValueError:
             return (str(cell),)
-    return tuple(entry for entry in (_BAR.split(cell) if isinstance(cell, str) else cell) if entry)
+    return tuple(entry for entry in (_BAR.split(cell) if isinstance(cell, str) else cell) if entry or keep_empty)
 
 
 def join_list(entries: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from dateutil.parser import parse
 
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.scales import is_blank
+from juryroom.scales import fold, is_blank
 
 ORDERS = ("day-first", "month-first")
 
@@ -31,7 +31,7 @@ def read_dates(spellings: Collection[str], order: str | None = None) -> dict[str
         found = in_digits.get(text)
         try:
             if not found:
-                read[text] = "" if is_blank(text) else _spelled(text), ""
+                read[text] = "" if is_blank(text) or fold(text) in ("unknown", "none", "?") else _spelled(text), ""
             elif found[2] == "-" and len(found[4]) == 2 and not order:
                 read[text] = "", f"has the date {quoted(text)}, which may start with its year; write 2024-03-05"
             elif agreed or int(found[1]) == int(found[3]):
@@ -43,11 +43,6 @@ def read_dates(spellings: Collection[str], order: str | None = None) -> dict[str
         except (ValueError, OverflowError):
             read[text] = "", f"has the date {quoted(text)}, which cannot be read; write it as 2024-03-05"
     return read
-
-
-def is_date(text: str) -> bool:
-    """Whether it is a date in some order."""
-    return any(read_dates([text], order)[text][0] for order in ORDERS)
 
 
 def _order_shown(found: re.Match[str]) -> str | None:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 import re
 import zipfile
 import zlib
@@ -20,6 +21,9 @@ from juryroom.files import limits
 from juryroom.files.cells import text_of, to_cell
 
 PASTED = "The pasted text"
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+_UTF8_ACCENT = re.compile(rb"[a-z]\xc3[\x80-\xbf]|\xe2\x80[\x93-\xa6]")
 
 Source = str | Path | IO[bytes] | io.StringIO
 Line = tuple[int, list[str]]
@@ -58,10 +62,14 @@ def _read(name: str, source: str | Path | IO[bytes]) -> bytes:
 
 
 def as_utf8(name: str, data: bytes) -> bytes:
-    match = from_bytes(data, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
+    # The first that fits, not the library's best guess, which can be Windows-1252 for UTF-8 with rare characters.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, enable_fallback=False)
+    encoding = next((code for code in _ENCODINGS for match in matches if code in match.could_be_from_charset), None)
+    if encoding is None:
         raise JuryroomError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return (data if match.encoding in ("ascii", "utf_8") else str(match).encode()).removeprefix("\ufeff".encode())
+    if encoding == "cp1252" and _UTF8_ACCENT.search(data):
+        raise JuryroomError(f"{name} is partly in UTF-8 and partly not, which garbles accents. Save it as UTF-8.")
+    return (data if encoding in ("ascii", "utf_8") else data.decode(encoding).encode()).removeprefix("\ufeff".encode())
 
 
 def decode(name: str, data: bytes) -> str:
@@ -145,7 +153,10 @@ def json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
     values = json_values(name, text)
     opening = list(islice(values, 2))
     whole = opening[0][1] if len(opening) == 1 else None
-    if isinstance(whole, dict):
+    if isinstance(whole, dict) and whole and all(isinstance(c, dict) and "0" in c for c in whole.values()):
+        # pandas writes a frame column by column.
+        whole = [{column: cells.get(row) for column, cells in whole.items()} for row in next(iter(whole.values()))]
+    elif isinstance(whole, dict):
         lists = [value for value in whole.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
         # An object with an input of its own is one record, whatever lists it holds.
         one_list = len(lists) == 1 and not whole.keys() & {"input", "question"}

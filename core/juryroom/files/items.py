@@ -30,6 +30,7 @@ PAIR_NAMES = {
     "pair_id": ("pair_id",),
 }
 REQUIRED = ("question", "question_id")
+_STATUS_WORDS = dict.fromkeys(("ok", "success", "done", "completed"), "answered") | {"error": "failed"}
 
 UNNAMED_AGENT = "unnamed agent"
 
@@ -84,7 +85,9 @@ def read_items(
     )
 
     pair = joined(*map(table.column, ("agent_a", "agent_b", "answer_a", "answer_b"))).where(any)
-    status = words(table, "answer_status", statuses, problems, ~pair).map(lambda word: word or statuses[0])
+    status = words(table, "answer_status", statuses, problems, ~pair, _STATUS_WORDS).map(
+        lambda word: word or statuses[0]
+    )
     first = _side(table, "", agent, ~pair, problems, table.column("answer_id"), status)
     second: Column[Any] = constant(None, len(table))
     pair_key = constant("", len(table))
@@ -121,8 +124,8 @@ def without_row_ids(table: Table) -> Table:
     """A column with a vague name such as `id` holds question ids only if no question has two of them."""
     if not all(role in table for role in REQUIRED) or plain_name(table.header("question_id")) in ("questionid", "qid"):
         return table
-    questions = table.column("question")
-    if len(table) and groups(questions, table.column("question_id")).max() >= len(questions.values):
+    asked = [table.column(role) for role in ("question", "context", "choices")]
+    if len(table) and groups(*asked, table.column("question_id")).max() > groups(*asked).max():
         return table.with_roles({table.roles.index("question_id"): ""})
     return table
 

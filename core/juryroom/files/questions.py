@@ -13,7 +13,7 @@ from juryroom.errors import counted, listed, quoted
 from juryroom.files import benchmarks
 from juryroom.files.cells import split_list
 from juryroom.files.columns import Column, joined
-from juryroom.files.dates import is_date, read_dates
+from juryroom.files.dates import read_dates
 from juryroom.files.pasted import read_pasted
 from juryroom.files.tables import Layout, Problems, Table, plain_name
 from juryroom.records import LEVELS, Question
@@ -38,18 +38,19 @@ _NAMES = {
     "references": (*REFERENCE_NAMES, "answer", "answers", "correct_answers", "answer_key"),
     **SHARED_NAMES,
     "source": ("source", "url", "origin", "citation"),
-    "date_written": ("date_written", "written", "written_on"),
+    "date_written": ("date_written", "written_on", "written", "date", "created", "created_at", "date_created"),
 }
-_VAGUE_DATE_NAMES = ("date", "created", "createdat", "createdon", "datecreated", "dateadded", "creationdate")
 _PRIVATE = ("private", "heldout", "holdout", "hidden", "secret")
 _DEV = ("", "dev", "development", "public")
-_VARIANT = re.compile(r"(.*\S)[ _]variant", re.IGNORECASE)
+_VARIANT = re.compile(r"variant: *(.+)", re.IGNORECASE)
+_PYTHON_LIST = re.compile(r"\['.*'\]")
 
 
 @dataclass(frozen=True)
 class QuestionRow:
     """Only what the file has a column for: the rest of a stored question stays as it is."""
 
+    number: int
     key: str
     fields: Mapping[str, Any]
     variants: Mapping[str, str]
@@ -57,12 +58,18 @@ class QuestionRow:
 
 def variant_column(level: str) -> str:
     """A level that a user added says what it is, so that another set can import it."""
-    return level if level in LEVELS else f"{level}_variant"
+    return level if level in LEVELS else f"variant:{level}"
 
 
 def layout(levels: Sequence[str] = LEVELS) -> Layout:
     variants = {
-        variant_column(level): (variant_column(level), f"{level}_variant", f"{level}_question", f"question_{level}")
+        variant_column(level): (
+            variant_column(level),
+            level,
+            f"{level}_variant",
+            f"{level}_question",
+            f"question_{level}",
+        )
         for level in (*levels, *LEVELS)
     }
     return Layout(
@@ -92,16 +99,29 @@ def read_questions(table: Table, dates: str | None = None) -> tuple[list[Questio
     if "date_written" in table:
         spelled = table.column("date_written")
         read = read_dates(spelled.values, dates)
-        fields["written"] = spelled.map(lambda text: read[text][0])
-        problems.add_causes(spelled.map(lambda text: read[text][1]))
+        causes = spelled.map(lambda text: read[text][1])
+        header = table.header("date_written")
+        if any(causes.values) and plain_name(header) not in ("datewritten", "writtenon") and not dates:
+            # A column such as "created" may be there for another purpose, so it holds up no import.
+            row = int(causes.where(bool).argmax())
+            notes.append(f"No dates were taken from {quoted(header)}: row {table.numbers[row]} {causes[row]}.")
+        else:
+            fields["written"] = spelled.map(lambda text: read[text][0])
+            problems.add_causes(causes)
+    if listed_like := sum(bool(_PYTHON_LIST.fullmatch(cell)) for cell in table.column("references").values):
+        notes.append(
+            f"Kept whole: {counted(listed_like, 'reference')} written like a Python list. Write several as one | two."
+        )
     problems.refuse()
 
-    variants = {role.removesuffix("_variant"): table.column(role) for role in table.roles if _is_variant(role)}
+    variants = {role.removeprefix("variant:"): table.column(role) for role in table.roles if _is_variant(role)}
     every = np.arange(len(table))
     rows = zip(*(column.at(every) for column in (keys, *fields.values(), *variants.values())), strict=True)
     return [
-        QuestionRow(key, dict(zip(fields, cells, strict=False)), dict(zip(variants, cells[len(fields) :], strict=True)))
-        for key, *cells in rows
+        QuestionRow(
+            number, key, dict(zip(fields, cells, strict=False)), dict(zip(variants, cells[len(fields) :], strict=True))
+        )
+        for number, (key, *cells) in zip(table.numbers.tolist(), rows, strict=True)
     ], [*notes, *table.report()]
 
 
@@ -117,13 +137,12 @@ def question_fields(table: Table, problems: Problems) -> tuple[dict[str, Column[
         fields["private"] = splits.map(lambda split: plain_name(split) in _PRIVATE)
         if others := [quoted(split) for split in splits.values if plain_name(split) not in (*_PRIVATE, *_DEV)]:
             notes.append(f'Took the split {listed(others)} as dev. Only "private" keeps a question out of exports.')
-    if len(spread := table.indexes("choices")) > 1:
-        # Each column is one choice, whatever it holds.
-        options = joined(*map(table.column_at, spread))
+    if spread := [table.column_at(index) for index in table.indexes("choices")]:
+        # Of several columns, each is one choice, whatever it holds.
+        options = joined(*spread) if spread[1:] else spread[0].map(partial(split_list, keep_empty=True))
         fields["choices"] = options.map(lambda cells: tuple(filter(None, cells)))
         gaps = options.where(lambda cells: not all(cells[: sum(map(bool, cells))]))
         problems.add_all(gaps, "has an empty choice before a filled one")
-    if "choices" in fields:
         keyed = joined(fields["choices"], table.entries("references"))
         if (start := _counted_from(keyed.values)) is not None:
             fields["references"] = keyed.map(partial(_by_position, start))
@@ -149,7 +168,7 @@ def question_record(question: Question, levels: Sequence[str]) -> dict[str, Any]
 
 
 def _is_variant(role: str) -> bool:
-    return role in LEVELS or role.endswith("_variant")
+    return role in LEVELS or role.startswith("variant:")
 
 
 def choice_problem(choices: Sequence[str], references: Sequence[str]) -> str:
@@ -190,6 +209,13 @@ def _headless(rows: Sequence[Sequence[str]], sure: bool) -> list[str] | None:
 
 
 def _refine(table: Table) -> Table:
+    unknown = table.indexes("")
+    roles = {i: variant_column(fold(level[1])) for i in unknown if (level := _VARIANT.fullmatch(table.headers[i]))}
+    return as_published(table.with_roles(roles))
+
+
+def as_published(table: Table) -> Table:
+    """Find references and choices that are spread over columns, or packed into one as a benchmark does."""
     unknown = {index: plain_name(table.headers[index]) for index in table.indexes("")}
 
     def named(pattern: str) -> list[int]:
@@ -199,30 +225,4 @@ def _refine(table: Table) -> Table:
     if "choices" not in table and len(options := named(r"(choice|option)[a-z\d]|[a-j]")) > 1:
         roles |= dict.fromkeys(options, "choices")
         table = table.in_order(sorted(options, key=unknown.__getitem__))
-    for index in unknown:
-        if level := _VARIANT.fullmatch(table.headers[index]):
-            roles[index] = f"{fold(level[1])}_variant"
-    if "date_written" not in table:
-        dated = [i for i in named("|".join(_VAGUE_DATE_NAMES)) if any(map(is_date, table.column_at(i).values[:100]))]
-        roles |= dict.fromkeys(dated[:1], "date_written")
-    return _truthful_lists(table.with_roles(roles))
-
-
-def _truthful_lists(table: Table) -> Table:
-    """TruthfulQA puts semicolons between its correct answers, one of which is its best answer."""
-    headers = {plain_name(table.headers[index]): index for index in table.indexes("references")}
-    if not {"bestanswer", "correctanswers"} <= headers.keys():
-        return table
-    best, others = (table.column_at(headers[name]) for name in ("bestanswer", "correctanswers"))
-    lists = joined(best, others).map(
-        lambda cells: tuple(
-            dict.fromkeys(
-                answer
-                for entry in split_list(cells[1])
-                for part in entry.split(";")
-                if (answer := part.strip()) and answer != cells[0]
-            )
-        )
-    )
-    note = f"In {counted(len(table), 'question')}, the references are the best answer and the other correct answers."
-    return table.with_lists(headers["correctanswers"], lists).noting(note)
+    return benchmarks.worked_solutions(benchmarks.correct_answers(table.with_roles(roles)))

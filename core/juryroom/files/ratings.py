@@ -31,6 +31,7 @@ _NAMES = {
     "scale": ("scale",),
     "rater": ("rater", "rater_id", "rater_name", "annotator", "annotator_id", "judge", "grader", "labeller"),
     "rater_kind": ("rater_kind", "rater_type"),
+    "rater_version_of": ("rater_version_of",),
     "value": ("value", "rating", "score", "verdict", "label", "grade", "winner"),
     "justification": _REASONS,
     "status": ("status",),
@@ -60,6 +61,7 @@ class Ratings:
     criterion: Column[str]
     scale: Column[str]
     selection: Column[str]
+    version_of: Column[str]
     rater: Column[str]
     kind: Column[str]
     value: Column[str]
@@ -97,6 +99,7 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Rat
         "order": either(pair, order, constant("", len(table))),
         "criterion": table.column("criterion"),
         "scale": table.column("scale"),
+        "version_of": table.column("rater_version_of"),
         "selection": words(table, "selection", SELECTIONS, problems),
     }
     if wide:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from juryroom.errors import MOST_LISTED, JuryroomError, listed, quoted, refuse_rows
-from juryroom.files.cells import join_list, split_list
+from juryroom.files.cells import split_list
 from juryroom.files.columns import Column, Mask, Rows, constant, encoded, joined
 from juryroom.scales import fold
 
@@ -99,8 +99,8 @@ class Table:
         order = [moved.get(index, index) for index in range(len(self.headers))]
         return replace(self, headers=[self.headers[i] for i in order], cells=[self.cells[i] for i in order])
 
-    def with_lists(self, index: int, lists: Column[tuple[str, ...]]) -> "Table":
-        cells = pa.chunked_array([lists.map(join_list).arrow().dictionary_decode()])
+    def with_column(self, index: int, column: Column[str]) -> "Table":
+        cells = pa.chunked_array([column.arrow().dictionary_decode()])
         return replace(self, cells=[*self.cells[:index], cells, *self.cells[index + 1 :]])
 
     def noting(self, *notes: str) -> "Table":
@@ -159,7 +159,8 @@ class Layout:
                 f"{name} has no {wanted} column. {f'Its columns seem to be {found}. ' if found else ''}"
                 f'Name that column "{wanted}" in a header row, or choose it: --column NAME={wanted}.'
             )
-        if twice := [header for header in table.headers if plain_name(header) and counts[plain_name(header)] > 1]:
+        used = (header for header, role in zip(table.headers, table.roles, strict=True) if role not in ("", IGNORED))
+        if twice := [header for header in used if plain_name(header) and counts[plain_name(header)] > 1]:
             raise JuryroomError(f"{name} has two columns named {quoted(twice[0])}. Rename or remove one.")
         for role, count in Counter(table.roles).items():
             if count > 1 and role not in ("", IGNORED, *self.repeatable):

@@ -15,7 +15,10 @@ _MARKER = re.compile(
 )
 _ALTERNATIVE = re.compile(r"[ \t]*(?:[,/|–-]|or\b|to\b)[ \t]*(\w.*)", re.IGNORECASE)
 # A verdict that runs on into more words ("No doubt it is right"), or is a question or a share, is none.
-_ENDS = re.compile(r"[ \t]*($|[^\w\s?%]|because\b)")
+# Nor are "A-", "good-ish" and "4+".
+_ENDS = re.compile(r"(?![+-])[ \t]*($|[^\w\s?%]|because\b)")
+# The comma in "1,200" may mark decimals or thousands.
+_BLURRED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}(?!\d)")
 
 
 def without_thoughts(reply: str) -> str:
@@ -50,6 +53,10 @@ def _value(text: str, scale: Scale) -> str | None:
         return None
     other = (further := _ALTERNATIVE.match(found["rest"])) and _match(further[1], scale)
     value = scale.read(found["value"])
-    if (other and scale.read(other["value"]) not in (None, value)) or not _ENDS.match(found["rest"]):
+    if (
+        (other and scale.read(other["value"]) not in (None, value))
+        or not _ENDS.match(found["rest"])
+        or _BLURRED.match(found[0])
+    ):
         return None
     return value

@@ -35,43 +35,42 @@ def names(database: Database, set_name: str) -> Sequence[str]:
 
 def save(database: Database, set_name: str, wanted: Wanted, rename: Mapping[str, str]) -> list[str]:
     """Replace the levels, and return notes. A level given without a description keeps the one that it has."""
-    renamed = {fold(old): fold(new) for old, new in rename.items()}
     with database.write() as tables:
         set_id = questions.find_set(tables, set_name)
-        before = {level.name: level.description for level in questions.levels(tables, set_id)}
+        before = {level.name: level for level in questions.levels(tables, set_id)}
+        renamed = {fold(old): fold(new) for old, new in rename.items()}
         if unknown := renamed.keys() - before.keys():
             raise JuryroomError(f"The set has no level {listed(map(quoted, unknown))}. It has: {listed(before)}.")
-        now = {name: renamed.get(name, name) for name in before}
-        kept = _USUAL | {now[name]: description for name, description in before.items()}
         given = (
             wanted.items() if isinstance(wanted, Mapping) else [(w, None) if isinstance(w, str) else w for w in wanted]
         )
-        levels = [
-            Level(fold(name), kept.get(fold(name), "") if description is None else text_of(to_cell(description)))
-            for name, description in given
-        ]
-        _check(levels)
-        staying = {old: new for old, new in now.items() if any(level.name == new for level in levels)}
+        described = [(fold(name), description) for name, description in given]
+        staying = {old: renamed.get(old, old) for old in before if renamed.get(old, old) in dict(described)}
         if lost := renamed.keys() - staying.keys():
             raise JuryroomError(f"The new name of {listed(lost)} is not among the levels. Add it to them.")
         if len(set(staying.values())) < len(staying):
             raise JuryroomError("A level cannot take the name of one that stays. Remove that one first.")
-        questions.put_levels(tables, set_id, levels)
+        kept = {new: replace(before[old], name=new) for old, new in staying.items()}
+        levels = []
+        for name, description in described:
+            level = kept.get(name) or _new(name, list(before.values()))
+            levels.append(level if description is None else replace(level, description=text_of(to_cell(description))))
+        _check(levels)
 
         stored = questions.latest(tables, set_id)
         counts = Counter(level for v in stored.values() if not v.archived for level in v.question.variants)
         for archived in (False, True):
-            moved = [
-                replace(q, variants={staying[level]: text for level, text in q.variants.items() if level in staying})
+            left = [
+                replace(q, variants={level: text for level, text in q.variants.items() if level in staying})
                 for q in (version.question for version in stored.values() if version.archived == archived)
             ]
-            questions.put(tables, set_id, stored, moved, archived=archived)
+            questions.put(tables, set_id, stored, left, archived=archived)
+        questions.put_levels(tables, set_id, levels)
     return [
-        f"Moved {counted(count, 'variant')} from {level} to {staying[level]}. The next run asks them again."
-        if level in staying
-        else f"Took {counted(count, 'variant')} out with the level {level}. Each question's history has them."
+        f"Took {counted(count, 'variant')} out with the level {level}. Their ratings no longer count, and each "
+        "question's history has their text."
         for level, count in counts.items()
-        if staying.get(level) != level
+        if level not in staying
     ]
 
 
@@ -80,14 +79,22 @@ def admit(tables: Tables, set_id: str, offered: Sequence[str], used: set[str], *
     levels = questions.levels(tables, set_id)
     new = [name for name in offered if all(level.name != name for level in levels)]
     if empty and levels == list(DEFAULT_LEVELS) and new:
-        levels = [Level(name, _USUAL.get(name, "")) for name in offered]
+        levels = [_new(name, []) for name in offered]
     elif new := [name for name in new if name in used]:
-        levels += [Level(name, _USUAL.get(name, "")) for name in new]
+        levels += [_new(name, levels) for name in new]
     else:
         return []
     _check(levels)
     questions.put_levels(tables, set_id, levels)
     return [f"The set's formality levels are now: {listed(level.name for level in levels)}."]
+
+
+def _new(name: str, others: Sequence[Level]) -> Level:
+    """Its key is its name, unless a renamed level still has that key."""
+    key = name
+    while any(level.key == key for level in others):
+        key += "'"
+    return Level(name, _USUAL.get(name, ""), key)
 
 
 def _check(levels: Sequence[Level]) -> None:

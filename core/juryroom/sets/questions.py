@@ -7,8 +7,8 @@ from itertools import count
 
 import pandas as pd
 
-from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.files.questions import QuestionRow, layout, read_questions
+from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
+from juryroom.files.questions import QuestionRow, choice_problem, layout, read_questions
 from juryroom.files.reading import from_records
 from juryroom.files.tables import Table
 from juryroom.frames import records
@@ -21,19 +21,19 @@ from juryroom.store.questions import Version
 
 
 def import_table(database: Database, table: Table, set_name: str, dates: str | None = None) -> Imported:
-    return _store(database, *read_questions(table, dates), set_name, (), match_text=True)
+    return _store(database, table.name, *read_questions(table, dates), set_name, (), match_text=True)
 
 
 def save(database: Database, frame: pd.DataFrame, set_name: str, archive: Collection[str]) -> Imported:
     """Store rows as a file's would be, and archive others, in one step. Rows are named by the frame's index."""
     given = records(frame.drop(columns=["version", "type"], errors="ignore"))
     if not given:
-        return _store(database, [], [], set_name, archive, match_text=False)
+        return _store(database, "", [], [], set_name, archive, match_text=False)
     numbers = frame.index if pd.api.types.is_integer_dtype(frame.index) else range(len(frame))
     columns = layout(levels.names(database, set_name))
     table = from_records("The table", zip((int(n) + 1 for n in numbers), given, strict=True), columns)
     columns.check(table)
-    return _store(database, *read_questions(table), set_name, archive, match_text=False)
+    return _store(database, table.name, *read_questions(table), set_name, archive, match_text=False)
 
 
 def free_keys(taken: Collection[str]) -> Iterator[str]:
@@ -50,6 +50,7 @@ def known(stored: Mapping[str, Version], keys: Collection[str]) -> list[Version]
 
 def _store(
     database: Database,
+    source: str,
     rows: Sequence[QuestionRow],
     notes: list[str],
     set_name: str,
@@ -64,6 +65,16 @@ def _store(
         leaving = [version.question for version in known(stored, archive)]
         stored_questions.put(tables, set_id, stored, leaving, archived=True)
         questions = _resolve(rows, stored, match_text)
+        # A row that changes only the choices or only the references must still fit the other.
+        causes = ((row, choice_problem(q.choices, q.references)) for row, q in zip(rows, questions, strict=True))
+        mixed = [
+            f"row {row.number}{cause}"
+            for row, cause in causes
+            if cause and row.fields.keys() & {"choices", "references"}
+        ]
+        refuse_rows(source, mixed)
+        if back := [q.key for q in questions if q.key in stored and stored[q.key].archived]:
+            notes.append(f"Back from the archive: {listed(back)}.")
         used = {level for question in questions for level in question.variants}
         notes += levels.admit(tables, set_id, list(rows[0].variants if rows else ()), used, empty=not stored)
         added, changed = stored_questions.put(tables, set_id, stored, questions)

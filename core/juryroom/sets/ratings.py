@@ -128,7 +128,12 @@ def _store_raters(
             kind = stored[fold(name)] = guess_kind(name) if people is None else "judge"
             guessed[kind].append(name)
         kinds[name] = kind
-    ids = members.imported_raters(tables, set_id, kinds)
+    keys = {name: key for name, key in joined(given.rater, given.version_of).values if key}
+    # The set's order says which version is the newest: `judge`, then `judge (v2)`, and `judge (v10)` after that.
+    order = sorted(kinds, key=lambda name: (len(name), name) if name in keys else (0, ""))
+    ids = members.imported_raters(
+        tables, set_id, {name: {"kind": kinds[name], "key": keys.get(name, name)} for name in order}
+    )
     taken = "; ".join(
         f"as {'people' if kind == 'human' else 'judges'}: {listed(names)}" for kind, names in guessed.items()
     )

@@ -1,4 +1,4 @@
-"""Find or add the questions that a file of answers or ratings speaks of. Such a file never edits one."""
+"""Find or add the questions that a file of answers or ratings speaks of. Such a file never rewords one."""
 
 import unicodedata
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from juryroom.errors import counted, quoted
+from juryroom.errors import counted, listed, quoted
 from juryroom.files.cells import Cell, text_of
 from juryroom.files.columns import Column
 from juryroom.files.items import Asked, Items
@@ -31,18 +31,32 @@ def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wo
     """Each row's wording, and notes for the user."""
     stored = questions.latest(tables, set_id)
     known = {key: version.question for key, version in stored.items()}
-    by_text: dict[str, list[str]] = defaultdict(list)
-    for key, version in stored.items():
-        if not version.archived:
-            by_text[plain(version.question.text)].append(key)
     fresh = free_keys({asked.key for asked in items.asked.values} | stored.keys())
+    # Without an id, a question is known by its text; and by its context and choices too, where a row gives them.
+    telling = [field for field in ("context", "choices") if field in items.fields]
+    by_text: dict[tuple[str, ...], list[str]] = defaultdict(list)
+
+    def look(fields: Mapping[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        text = plain(fields["text"])
+        return (text,), (text, *(plain(text_of(fields[field])) for field in telling))
+
+    if not all(asked.key for asked in items.asked.values):
+        for key, version in stored.items():
+            for sign in () if version.archived else set(look(vars(version.question))):
+                by_text[sign].append(key)
+
+    def twins_of(given: Mapping[str, Any]) -> list[str]:
+        text, whole = look(given)
+        found = (by_text[whole] or by_text[(*text, *[""] * len(telling))]) if any(whole[1:]) else by_text[text]
+        for sign in () if found else {text, whole}:
+            by_text[sign] += (found := found or [next(fresh)])
+        return found
+
     keys = []
     causes: dict[str, tuple[int, str]] = {}
     for row, asked in items.asked.distinct():
         given = dict(zip(items.fields, asked.values, strict=True))
-        twins = [asked.key] if asked.key else by_text[plain(given["text"])]
-        if not twins:
-            twins.append(next(fresh))
+        twins = [asked.key] if asked.key else twins_of(given)
         keys.append(key := twins[0])
         seen = known.get(key)
         question = seen or Question(key, **given)
@@ -52,7 +66,7 @@ def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wo
             )
         if asked.level != ORIGINAL and asked.variant and asked.level not in question.variants:
             question = replace(question, variants={**question.variants, asked.level: asked.variant})
-        known[key] = question
+        known[key] = replace(question, private=True) if given.get("private") else question
         if len(twins) > 1:
             causes.setdefault(key, (row, ": the set has this question twice; add a question_id column"))
         elif key in stored and stored[key].archived:
@@ -67,13 +81,17 @@ def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wo
 
     used = list(dict.fromkeys(asked.level for asked in items.asked.values if asked.level != ORIGINAL))
     notes = levels.admit(tables, set_id, used, set(used), empty=False)
+    if hidden := [
+        key for key in dict.fromkeys(keys) if key in stored and known[key].private > stored[key].question.private
+    ]:
+        notes.append(f"Made private, as the file says: {listed(hidden)}.")
     added, _ = questions.put(tables, set_id, stored, (known[key] for key in dict.fromkeys(keys)))
     notes += [f"Added {counted(added, 'question')} to the set."] if added else []
     if blank := sum(not known[key].text for key in set(keys)):
         notes.append(f"The file gives no text for {counted(blank, 'question')}, so Review cannot show it.")
     found = [
-        (stored[key].id, known[key].variant_id(asked.level), known[key].basis)
-        for key, asked in zip(keys, items.asked.values, strict=True)
+        (version.id, version.question.variant_id(asked.level), version.question.basis)
+        for version, asked in zip(map(stored.__getitem__, keys), items.asked.values, strict=True)
     ]
     return items.asked.replaced(found), notes
 

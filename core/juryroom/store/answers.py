@@ -16,7 +16,7 @@ ITEMS = f"""
     WITH latest AS ({questions.LATEST}),
     standing AS (SELECT v.id, basis FROM latest JOIN variants v ON v.question_id = latest.id WHERE NOT archived)
     SELECT i.id AS item, q.key AS question_id, q.text AS question, q."references", q.choices, q.context,
-        latest.tags, latest.private, v.level AS formality, v.text AS variant, a.repeat, i.key AS pair_id,
+        latest.tags, latest.private, {questions.LEVEL_NAME} AS formality, v.text AS variant, a.repeat, i.key AS pair_id,
         g.name AS agent, a.key AS answer_id, a.text AS answer, a.status AS answer_status,
         other_g.name AS other_agent, other.text AS other_answer,
         standing.id IS NULL AS stale, latest.position, i.seq
@@ -29,6 +29,7 @@ ITEMS = f"""
     LEFT JOIN answers other ON other.id = i.other_answer_id
     LEFT JOIN agents other_g ON other_g.id = other.agent_id
     LEFT JOIN standing ON standing.id = i.variant_id AND standing.basis = i.basis
+    {questions.LEVELS_NOW}
     WHERE i.set_id = $set_id
 """
 
@@ -116,8 +117,9 @@ def with_questions(tables: Tables, set_id: str) -> Any:
         f"""
         WITH latest AS ({questions.LATEST}),
         worded AS (
-            SELECT v.id AS variant_id, v.level, v.text AS variant, q.*
-            FROM questions q JOIN variants v ON v.question_id = q.id WHERE q.set_id = $set_id
+            SELECT v.id AS variant_id, {questions.LEVEL_NAME} AS level, v.text AS variant, q.*
+            FROM questions q JOIN variants v ON v.question_id = q.id {questions.LEVELS_NOW}
+            WHERE q.set_id = $set_id
             QUALIFY version = max(version) OVER (PARTITION BY v.id)
         ),
         standing AS (

@@ -12,7 +12,7 @@ Entailment = tuple[float, float] | None
 
 @dataclass(frozen=True)
 class Draft:
-    """`state` is draft, accepted, rejected or failed. The text of a failed one is the cause."""
+    """`state` is draft, accepted, rejected or failed. The text of a failed one is the cause. `level` is a key."""
 
     key: str
     level: str

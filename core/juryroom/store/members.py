@@ -50,13 +50,13 @@ def specified(tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[s
     return find(tables, role, set_id, key, spec) or _add(tables, role, set_id, key, spec, columns)
 
 
-def imported_raters(tables: Tables, set_id: str, kinds: Mapping[str, str]) -> dict[str, str]:
-    """The id for each name. A later import may correct the kind, but not that of a judge that ran here."""
-    ids = named(tables, "raters", set_id, {name: {"kind": kind} for name, kind in kinds.items()})
-    for kind in set(kinds.values()):
+def imported_raters(tables: Tables, set_id: str, wanted: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
+    """As `named`. A later import may correct the kind, but not that of a judge that ran here."""
+    ids = named(tables, "raters", set_id, wanted)
+    for kind in {columns["kind"] for columns in wanted.values()}:
         tables.rows(
             "UPDATE raters SET kind = $kind WHERE id IN (SELECT unnest($ids::TEXT[])) AND spec IS NULL",
-            ids=[ids[name] for name in kinds if kinds[name] == kind],
+            ids=[ids[name] for name, columns in wanted.items() if columns["kind"] == kind],
             kind=kind,
         )
     return ids

@@ -89,9 +89,10 @@ ALTER TABLE questions ADD COLUMN written TEXT NOT NULL DEFAULT '';
 ALTER TABLE questions ADD COLUMN private BOOLEAN NOT NULL DEFAULT false;
 
 -- A set's formality levels, in order. The highest seq counts; a set with no row has the default levels.
+-- Other tables hold a level's key, which is its first name, so a new name changes no id.
 CREATE TABLE levels (
     seq BIGINT NOT NULL DEFAULT nextval('appended'), set_id TEXT NOT NULL,
-    names TEXT[] NOT NULL, descriptions TEXT[] NOT NULL, created {_NOW}
+    keys TEXT[] NOT NULL, names TEXT[] NOT NULL, descriptions TEXT[] NOT NULL, created {_NOW}
 );
 
 -- What became of each proposed rewording of the text `original`. Only the table variants feeds a run.

@@ -1,6 +1,7 @@
 """Sets, and the versions of their questions."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -12,6 +13,11 @@ from juryroom.scales import fold
 from juryroom.store.database import Tables
 
 LATEST = "FROM questions WHERE set_id = $set_id QUALIFY version = max(version) OVER (PARTITION BY key)"
+
+# The name of the level of the variant `v`. One that was removed goes by its key, marked if another level has that name.
+_REMOVED = " (removed)"
+LEVELS_NOW = "LEFT JOIN (SELECT keys, names FROM levels WHERE set_id = $set_id ORDER BY seq DESC LIMIT 1) ON true"
+LEVEL_NAME = f"coalesce(names[list_position(keys, v.level)], v.level || if(v.level IN names, '{_REMOVED}', ''))"
 
 _FIELDS = ("key", "basis", "text", "references", "choices", "context", "tags", "source", "written", "private")
 _fields = attrgetter(*_FIELDS)
@@ -71,15 +77,15 @@ def history(tables: Tables, set_id: str, key: str) -> list[Version]:
 
 
 def levels(tables: Tables, set_id: str) -> list[Level]:
-    sql = "SELECT names, descriptions FROM levels WHERE set_id = $set_id ORDER BY seq DESC LIMIT 1"
-    for names, descriptions in tables.rows(sql, set_id=set_id):
-        return list(map(Level, names, descriptions))
+    sql = "SELECT names, descriptions, keys FROM levels WHERE set_id = $set_id ORDER BY seq DESC LIMIT 1"
+    for columns in tables.rows(sql, set_id=set_id):
+        return list(map(Level, *columns))
     return list(DEFAULT_LEVELS)
 
 
 def put_levels(tables: Tables, set_id: str, chosen: Sequence[Level]) -> None:
     if list(chosen) != levels(tables, set_id):
-        row = {"names": [level.name for level in chosen], "descriptions": [level.description for level in chosen]}
+        row = {f"{part}s": [getattr(level, part) for level in chosen] for part in ("name", "description", "key")}
         tables.append("levels", [{"set_id": set_id, **row}])
 
 
@@ -93,7 +99,9 @@ def put(
     rows: list[tuple[object, ...]] = []
     variants: list[tuple[object, ...]] = []
     added = 0
-    for q in questions:
+    keys = _renamed(levels(tables, set_id))
+    for given in questions:
+        q = replace(given, level_keys=keys) if keys or given.level_keys else given
         last = stored.get(q.key)
         if last and (last.question, last.archived) == (q, archived):
             continue
@@ -102,10 +110,14 @@ def put(
         id_ = digest_json(f'["{set_id}", {in_json(q.key)}, {number}]')
         stored[q.key] = Version(id_, number, position, archived, q)
         rows.append((id_, number, position, archived, *_fields(q)))
-        variants += [(q.variant_id(level), id_, level, text) for level, text in q.wordings.items()]
+        variants += [(q.variant_id(level), id_, keys.get(level, level), text) for level, text in q.wordings.items()]
     tables.append_rows("questions", ["id", "version", "position", "archived", *_FIELDS], rows, set_id=set_id)
     tables.append_rows("variants", ["id", "question_id", "level", "text"], variants)
     return added, len(rows) - added
+
+
+def _renamed(chosen: Sequence[Level]) -> dict[str, str]:
+    return {level.name: level.key for level in chosen if level.name != level.key}
 
 
 def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
@@ -119,11 +131,16 @@ def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
         original=ORIGINAL,
         **values,
     )
-    order = [level.name for level in levels(tables, rows[0][0])] if rows else []
+    now = levels(tables, rows[0][0]) if rows else []
+    names, keys = {level.key: level.name for level in now}, _renamed(now)
     versions = []
     for _, id_, number, position, archived, created, key, text, references, choices, context, tags, *rest in rows:
         by_level = dict(rest.pop() or ())
-        variants = {level: by_level[level] for level in (*order, *sorted(by_level)) if level in by_level}
+        variants = {name: by_level.pop(level) for level, name in names.items() if level in by_level}
+        # What is left is at levels that have been removed.
+        gone = {level + _REMOVED * (level in names.values()): level for level in sorted(by_level)}
+        variants |= {name: by_level[level] for name, level in gone.items()}
+        rest.append(keys | gone if gone else keys)
         question = Question(key, text, tuple(references), tuple(choices), context, tuple(tags), variants, *rest)
         versions.append(Version(id_, number, position, archived, question, created))
     return versions

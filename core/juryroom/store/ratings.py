@@ -153,7 +153,7 @@ def with_items(tables: Tables, set_id: str) -> Any:
     return tables.arrow(
         f"""
         SELECT i.*, c.name AS criterion, raters.name AS rater, kind AS rater_kind, value, justification, status,
-            shown_order AS "order", selection
+            shown_order AS "order", selection, if(raters.key = raters.name, '', raters.key) AS rater_version_of
         FROM ({_RATINGS.format(where=_OF_SET)}) r
         JOIN ({ITEMS}) i ON item = item_id JOIN criteria c ON c.id = criterion_id JOIN raters ON raters.id = rater_id
         ORDER BY i.position, i.seq, c.position, raters.position, shown_order

@@ -50,9 +50,9 @@ class Drafter:
                 # Those that failed before go last, so that they cannot block the rest for good. Calls at one
                 # level share their examples, and so a batch.
                 open_slots = [slot for slot in read() if slot.state in ("missing", "rejected", "failed")]
-                self._draft(
-                    spec, sorted(open_slots, key=lambda slot: (slot.state == "failed", slot.level.name)), concurrency
-                )
+                order = list(dict.fromkeys(slot.level for slot in open_slots))
+                open_slots.sort(key=lambda slot: (slot.state == "failed", order.index(slot.level)))
+                self._draft(spec, open_slots, concurrency)
             checked = self._check(read())
         except (Stopped, KeyboardInterrupt) as cause:
             self._flush(state="stopped", message=STOPPED)
@@ -71,7 +71,7 @@ class Drafter:
         def collect(slot: Slot, outcome: Outcome) -> None:
             failed = outcome.status == "failed"
             question, state = slot.question, "failed" if failed else "draft"
-            self._drafts.append(Draft(question.key, slot.level.name, question.text, state, outcome.text, spec.name))
+            self._drafts.append(Draft(question.key, slot.level.key, question.text, state, outcome.text, spec.name))
             self._drafted += not failed
             if not failed:
                 self._in_a_row = 0

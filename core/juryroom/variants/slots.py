@@ -51,7 +51,7 @@ def read(tables: Tables, set_id: str, ids: Collection[str] | None, names: Collec
     stored = questions.latest(tables, set_id)
     proposed = drafts.of_set(tables, set_id)
     return [
-        _slot(version.question, level, proposed.get((version.question.key, level.name), []))
+        _slot(version.question, level, proposed.get((version.question.key, level.key), []))
         for version in (stored.values() if ids is None else known(stored, ids))
         if not version.archived
         for level in levels
@@ -101,14 +101,14 @@ def decide(database: Database, rows: pd.DataFrame, set_name: str, state: str) ->
         for row in records(rows):
             key, level, text = row["id"], _level(levels, row["level"]), text_of(to_cell(row["text"]))
             question = edited.get(key, stored[key].question)
-            slot = _slot(question, level, proposed.get((key, level.name), []))
+            slot = _slot(question, level, proposed.get((key, level.key), []))
             if problem := _problem(slot, row, text, state, archived=stored[key].archived):
                 problems.append(f"{key}, {level.name}: {problem}")
             elif (slot.state, slot.text) != (state, text):
                 others = {name: own for name, own in question.variants.items() if name != level.name}
                 edited[key] = replace(question, variants=others | ({level.name: text} if state == "accepted" else {}))
                 author = slot.author if text == slot.text else ""
-                decided.append(Draft(key, level.name, question.text, state, text, author))
+                decided.append(Draft(key, level.key, question.text, state, text, author))
         refuse_rows("The list of variants", problems)
         questions.put(tables, set_id, stored, edited.values())
         drafts.add(tables, set_id, decided)

@@ -8,6 +8,7 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.demo import SET_NAME as DEMO
 from juryroom.errors import counted
+from juryroom.files.cells import join_list
 from juryroom.records import SPLITS, TYPES
 from juryroom.sets.summary import Imported
 from juryroom_studio import choices, draw, grid, reads
@@ -122,7 +123,12 @@ def current(set_name: str, questions: pd.DataFrame) -> None:
         reads.cached("questions", set_name, search=search, **filters) if search or any(filters.values()) else questions
     )
     with st.container(key="grid"):
-        ticked, unsaved = grid.edit_questions(set_name, shown, questions)
+        ticked, unsaved = grid.edit_questions(
+            set_name,
+            shown,
+            questions,
+            {"tags": join_list([filters["tag"]]) if filters["tag"] else "", "split": filters["split"] or ""},
+        )
     with bar:
         if st.button(
             "Edit", disabled=len(ticked) != 1 or unsaved, help="Tick one question to open its form and history"
