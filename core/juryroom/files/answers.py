@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import items, limits
-from juryroom.files.items import Items, Side
+from juryroom.files.columns import constant, either
+from juryroom.files.items import Items
 from juryroom.files.questions import LISTS, as_published
 from juryroom.files.tables import Layout, Problems, Table, plain_name
 
@@ -52,17 +53,16 @@ def read_answers(table: Table, agent: str | None = None) -> tuple[Items, list[st
     problems.refuse()
     if "agent" not in table and not agent:
         notes.append(f'The file names no agent, so these are the answers of "{items.UNNAMED_AGENT}". --agent names it.')
-    found = replace(found, first=found.first.map(_failed_if_empty))
-    if failed := int(found.first.where(lambda side: side[3] == "failed").sum()):
+    given, empty = found.first, ~found.first.text.where(bool)
+    text, status = (
+        either(empty, constant(word, len(table)), own) for word, own in ((_EMPTY, given.text), ("failed", given.status))
+    )
+    found = replace(found, first=replace(given, text=text, status=status))
+    if failed := int(status.where(lambda word: word == "failed").sum()):
         notes.append(
             f"{counted(failed, 'answer')} empty or marked as failed: stored as failed calls, and never scored."
         )
     return found, [*notes, *table.report()]
-
-
-def _failed_if_empty(side: Side) -> Side:
-    agent, text, key, _ = side
-    return side if text else (agent, _EMPTY, key, "failed")
 
 
 def _refine(agents: Sequence[str], table: Table) -> Table:

@@ -58,9 +58,13 @@ class Column(Generic[Value]):
         return Column(list(places), recoded[self.codes])
 
     def where(self, test: Callable[[Value], object]) -> Mask:
+        if len(self.values) == 1:
+            return np.full(len(self), bool(test(self.values[0])))
         return np.fromiter(map(bool, map(test, self.values)), bool, len(self.values))[self.codes]
 
     def take(self, rows: Rows | Mask) -> "Column[Value]":
+        if len(self.values) == 1:
+            return constant(self.values[0], len(self.codes[rows]))
         codes, used = pd.factorize(self.codes[rows])
         return Column(list(map(self.values.__getitem__, used.tolist())), codes)
 
@@ -77,7 +81,7 @@ def encoded(texts: Any) -> Column[str]:
 
 
 def constant(value: Other, rows: int) -> Column[Other]:
-    return Column([value] if rows else [], np.zeros(rows, dtype=np.intp))
+    return Column([value] if rows else [], np.broadcast_to(np.intp(0), rows))
 
 
 def gathered(values: Sequence[Other], codes: Rows) -> Column[Other]:
@@ -90,6 +94,10 @@ def either(rows: Mask, one: Column[Any], other: Column[Any]) -> Column[Any]:
     if not rows.any():
         return other
     return gathered([*one.values, *other.values], np.where(rows, one.codes, other.codes + len(one.values)))
+
+
+def stacked(above: Column[Any], below: Column[Any]) -> Column[Any]:
+    return gathered([*above.values, *below.values], np.concatenate([above.codes, below.codes + len(above.values)]))
 
 
 def groups(*columns: Column[Any]) -> Rows:

@@ -4,8 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from juryroom.errors import quoted
-from juryroom.files.columns import Column, Mask, Rows, constant, either, groups, joined
+from juryroom.files.columns import Column, Mask, Rows, constant, either, groups, joined, stacked
 from juryroom.files.questions import REFERENCE_NAMES, SHARED_NAMES, TEXT_NAMES, question_fields
 from juryroom.files.tables import Problems, Table, plain_name
 from juryroom.records import ORIGINAL
@@ -34,9 +36,6 @@ _STATUS_WORDS = dict.fromkeys(("ok", "success", "done", "completed"), "answered"
 
 UNNAMED_AGENT = "unnamed agent"
 
-# One answer: its agent, its text (None if the file has no column for it), its id in the file, and its status.
-Side = tuple[str, str | None, str, str]
-
 
 class Asked(NamedTuple):
     """A wording of a question. `values` are those of the Question's fields that `Items.fields` names."""
@@ -48,21 +47,38 @@ class Asked(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Answers:
+    """One answer in each row. `text` is None where the file has no column for it; `key` is its id in the file."""
+
+    agent: Column[str]
+    text: Column[str | None]
+    key: Column[str]
+    status: Column[str]
+
+    def take(self, rows: Rows | Mask) -> "Answers":
+        return Answers(*(column.take(rows) for column in vars(self).values()))
+
+    def followed_by(self, other: "Answers") -> "Answers":
+        return Answers(*map(stacked, vars(self).values(), vars(other).values()))
+
+
+@dataclass(frozen=True)
 class Items:
-    """For each row of a file, the answer or the pair of answers that it is about."""
+    """For each row of a file, the answer that it is about; or, where `pair` is true, the first and the second."""
 
     source: str
     fields: Sequence[str]
     numbers: Rows
+    pair: Mask
     asked: Column[Asked]
     repeat: Column[int]
-    first: Column[Side]
-    second: Column[Side | None]
+    first: Answers
+    second: Answers
     pair_key: Column[str]
 
     def take(self, rows: Rows | Mask) -> "Items":
-        columns = {f.name: getattr(self, f.name).take(rows) for f in fields(self)[3:]}
-        return replace(self, numbers=self.numbers[rows], **columns)
+        parts = {field.name: getattr(self, field.name).take(rows) for field in fields(self)[4:]}
+        return replace(self, numbers=self.numbers[rows], pair=self.pair[rows], **parts)
 
     def problems(self) -> Problems:
         return Problems(self.source, self.numbers)
@@ -84,22 +100,17 @@ def read_items(
         repeat.where(lambda n: n < 0), lambda row: f"has the repeat {quoted(spelled[row])}, which is not a whole number"
     )
 
-    pair = joined(*map(table.column, ("agent_a", "agent_b", "answer_a", "answer_b"))).where(any)
+    pair = np.any([table.column(role).where(bool) for role in ("agent_a", "agent_b", "answer_a", "answer_b")], axis=0)
     status = words(table, "answer_status", statuses, problems, ~pair, _STATUS_WORDS).map(
         lambda word: word or statuses[0]
     )
-    first = _side(table, "", agent, ~pair, problems, table.column("answer_id"), status)
-    second: Column[Any] = constant(None, len(table))
-    pair_key = constant("", len(table))
-    if pair.any():
-        plain = pair_key, constant(statuses[0], len(table))
-        a, b = (_side(table, side, agent, pair, problems, *plain) for side in ("_a", "_b"))
-        first, second = either(pair, a, first), either(pair, b, second)
-        pair_key = either(pair, table.column("pair_id"), pair_key)
-    wordings = Column(
-        [Asked(key, level, variant, tuple(rest)) for key, level, variant, *rest in asked.values], asked.codes
-    )
-    return Items(table.name, list(given), table.numbers, wordings, repeat, first, second, pair_key), notes
+    plain = constant("", len(table)), constant(statuses[0], len(table))
+    single = _side(table, "", agent, ~pair, problems, table.column("answer_id"), status)
+    a, b = (_side(table, side, agent, pair, problems, *plain) for side in ("_a", "_b"))
+    first = Answers(*(either(pair, *columns) for columns in zip(vars(a).values(), vars(single).values(), strict=True)))
+    pair_key = either(pair, table.column("pair_id"), plain[0])
+    wordings = Column([Asked(parts[0], parts[1], parts[2], parts[3:]) for parts in asked.values], asked.codes)
+    return Items(table.name, list(given), table.numbers, pair, wordings, repeat, first, b, pair_key), notes
 
 
 def words(
@@ -135,9 +146,9 @@ def _repeat(text: str) -> int:
     return int(number) if number is not None and number.is_integer() and 0 <= number < 2**31 else -1
 
 
-def _side(table: Table, side: str, agent: str, rows: Mask, problems: Problems, *more: Column[str]) -> Column[Any]:
+def _side(table: Table, side: str, agent: str, rows: Mask, problems: Problems, *more: Column[str]) -> Answers:
     agents = table.column(f"agent{side}")
     if f"agent{side}" in table:
         problems.add_all(rows & ~agents.where(bool), f"has nothing under agent{side}")
-    texts = table.column(f"answer{side}") if f"answer{side}" in table else constant(None, len(table))
-    return joined(agents.map(lambda name: name or agent), texts, *more)
+    texts: Column[Any] = table.column(f"answer{side}") if f"answer{side}" in table else constant(None, len(table))
+    return Answers(agents.map(lambda name: name or agent), texts, *more)

@@ -93,7 +93,7 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Rat
     problems = Problems(table.name, table.numbers)
     table.encode(_NAMES.keys() - {"justification", RATER_COLUMN, REASON_COLUMN})
     rated, notes = items.read_items(table, problems, ("answered", "cut off"))
-    pair = rated.second.where(bool)
+    pair = rated.pair
     order = words(table, "order", ("ab", "ba"), problems, pair).map(lambda word: (word or "ab").upper())
     shared = {
         "order": either(pair, order, constant("", len(table))),

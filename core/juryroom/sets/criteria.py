@@ -117,7 +117,7 @@ def _default_name(given: Ratings, stored: Sequence[StoredCriterion]) -> str:
         )
     if stored:
         return stored[0].criterion.name
-    if any(given.items.second.values):
+    if given.items.pair.any():
         return "preference"
     return "correct" if all(is_blank(value) or PASS_FAIL.read(value) for value in given.value.values) else "score"
 
@@ -131,7 +131,7 @@ def _settle(
     values, lines = given.value.take(rows), given.items.numbers[rows]
     spellings = [value for value in values.values if not is_blank(value)]
     numbers = {value: number for value in (*earlier, *spellings) if (number := read_number(value)) is not None}
-    pairs = set(np.unique(given.items.second.where(bool)[rows]).tolist())
+    pairs = set(np.unique(given.items.pair[rows]).tolist())
     in_file = next(filter(None, given.scale.take(rows).values), None)
     # One log gave partial credit and the next did not: the wider scale stays.
     wider = known and in_file == PASS_FAIL.kind and known.criterion.scale == Scale("numeric", PASS_FAIL.values)

@@ -4,7 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from juryroom.errors import counted, listed, quoted
 from juryroom.files.cells import Cell, text_of
@@ -16,15 +16,18 @@ from juryroom.sets.questions import free_keys
 from juryroom.store import questions
 from juryroom.store.database import Tables
 
-# The id of a question's version, the id of the wording that was asked, and the question's basis.
-Wording = tuple[str, str, str]
-
 _COMPARED = {
     "text": "another text",
     "references": "other references",
     "choices": "other choices",
     "context": "another context",
 }
+
+
+class Wording(NamedTuple):
+    question_id: str
+    variant_id: str
+    basis: str
 
 
 def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wording], list[str]]:
@@ -90,7 +93,7 @@ def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wo
     if blank := sum(not known[key].text for key in set(keys)):
         notes.append(f"The file gives no text for {counted(blank, 'question')}, so Review cannot show it.")
     found = [
-        (version.id, version.question.variant_id(asked.level), version.question.basis)
+        Wording(version.id, version.variant_id(asked.level), version.basis)
         for version, asked in zip(map(stored.__getitem__, keys), items.asked.values, strict=True)
     ]
     return items.asked.replaced(found), notes

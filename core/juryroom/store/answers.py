@@ -1,7 +1,7 @@
 """Answers, and the items that raters see."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -90,20 +90,17 @@ def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: 
     tables.append("answers", list(rows.values()), unless_same=["id"])
 
 
-def import_answers(tables: Tables, set_id: str, rows: Sequence[tuple[object, ...]]) -> None:
-    """Rows of id, variant_id, agent_id, repeat, key, status and text, none of them stored yet."""
-    tables.append_rows(
-        "answers", ["id", "variant_id", "agent_id", "repeat", "key", "status", "text"], rows, set_id=set_id
-    )
+def import_answers(tables: Tables, set_id: str, columns: Mapping[str, Sequence[object]]) -> None:
+    """The table's columns for answers that are not stored yet."""
+    tables.append_columns("answers", columns, set_id=set_id)
 
 
-def import_items(tables: Tables, set_id: str, rows: Sequence[tuple[object, ...]]) -> None:
-    """Rows of an id and the fields of an Item, none of them stored yet."""
-    tables.append_rows("items", ["id", *(field.name for field in fields(Item))], rows, set_id=set_id)
+def import_items(tables: Tables, set_id: str, columns: Mapping[str, Sequence[object]]) -> None:
+    tables.append_columns("items", columns, set_id=set_id)
 
 
 def of_set(tables: Tables, set_id: str) -> list[tuple[Any, ...]]:
-    """Oldest first, as `import_answers` takes them."""
+    """Each answer's id, variant_id, agent_id, repeat, key, status and text, oldest first."""
     sql = "SELECT id, variant_id, agent_id, repeat, key, status, text FROM answers WHERE set_id = $set_id ORDER BY seq"
     return tables.rows(sql, set_id=set_id)
 

@@ -7,9 +7,8 @@ two, call a model or draw a page inside one.
 
 import copy
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -65,10 +64,10 @@ class Tables:
         with self.incoming(pa.Table.from_pylist(rows) if isinstance(rows, list) else rows):
             self.rows(f"INSERT INTO {table} BY NAME SELECT * FROM incoming {unless}")
 
-    def append_rows(self, table: str, names: Sequence[str], rows: Sequence[tuple[object, ...]], **same: str) -> None:
-        """For many rows, which are lighter as tuples. `same` gives the columns that do not vary."""
-        columns = {name: pa.array(list(map(itemgetter(place), rows))) for place, name in enumerate(names)}
-        self.append(table, pa.table(columns | {name: pa.repeat(value, len(rows)) for name, value in same.items()}))
+    def append_columns(self, table: str, columns: Mapping[str, Sequence[object]], **same: str) -> None:
+        """For many rows, which are lighter as columns. `same` gives those that do not vary."""
+        count = len(next(iter(columns.values())))
+        self.append(table, pa.table({**columns, **{name: pa.repeat(value, count) for name, value in same.items()}}))
 
 
 class Database:

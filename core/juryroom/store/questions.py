@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -19,17 +19,23 @@ _REMOVED = " (removed)"
 LEVELS_NOW = "LEFT JOIN (SELECT keys, names FROM levels WHERE set_id = $set_id ORDER BY seq DESC LIMIT 1) ON true"
 LEVEL_NAME = f"coalesce(names[list_position(keys, v.level)], v.level || if(v.level IN names, '{_REMOVED}', ''))"
 
-_FIELDS = ("key", "basis", "text", "references", "choices", "context", "tags", "source", "written", "private")
-_fields = attrgetter(*_FIELDS)
+_FIELDS = ("key", "text", "references", "choices", "context", "tags", "source", "written", "private")
 
 
 class Version(NamedTuple):
+    """`basis` and `original_id` are the question's own, kept because an import needs them for every row."""
+
     id: str
     number: int
     position: int
     archived: bool
     question: Question
+    basis: str
+    original_id: str
     created: str = ""
+
+    def variant_id(self, level: str) -> str:
+        return self.original_id if level == ORIGINAL else self.question.variant_id(level)
 
 
 def find_set(tables: Tables, name: str, *, create: bool = False) -> str:
@@ -96,24 +102,31 @@ def put(
 
     `stored` is what `latest` gave in this block, and is kept up to date.
     """
-    rows: list[tuple[object, ...]] = []
-    variants: list[tuple[object, ...]] = []
-    added = 0
     keys = _renamed(levels(tables, set_id))
+    before, new = len(stored), []
     for given in questions:
         q = replace(given, level_keys=keys) if keys or given.level_keys else given
         last = stored.get(q.key)
-        if last and (last.question, last.archived) == (q, archived):
-            continue
-        added += last is None
-        number, position = (last.number + 1, last.position) if last else (1, len(stored) + 1)
-        id_ = digest_json(f'["{set_id}", {in_json(q.key)}, {number}]')
-        stored[q.key] = Version(id_, number, position, archived, q)
-        rows.append((id_, number, position, archived, *_fields(q)))
-        variants += [(q.variant_id(level), id_, keys.get(level, level), text) for level, text in q.wordings.items()]
-    tables.append_rows("questions", ["id", "version", "position", "archived", *_FIELDS], rows, set_id=set_id)
-    tables.append_rows("variants", ["id", "question_id", "level", "text"], variants)
-    return added, len(rows) - added
+        if not last or (last.question, last.archived) != (q, archived):
+            number, position = (last.number + 1, last.position) if last else (1, len(stored) + 1)
+            id_ = digest_json(f'["{set_id}", {in_json(q.key)}, {number}]')
+            stored[q.key] = Version(id_, number, position, archived, q, q.basis, q.variant_id(ORIGINAL))
+            new.append(stored[q.key])
+
+    def column(path: str) -> list[Any]:
+        return list(map(attrgetter(path), new))
+
+    columns = {name: column(name) for name in ("id", "position", "archived", "basis")} | {"version": column("number")}
+    tables.append_columns("questions", columns | {name: column(f"question.{name}") for name in _FIELDS}, set_id=set_id)
+    originals = {"id": column("original_id"), "question_id": columns["id"], "text": column("question.text")}
+    tables.append_columns("variants", originals, level=ORIGINAL)
+    reworded = [
+        {"id": version.variant_id(level), "question_id": version.id, "level": keys.get(level, level), "text": text}
+        for version in new
+        for level, text in version.question.variants.items()
+    ]
+    tables.append("variants", reworded)
+    return len(stored) - before, len(new) - (len(stored) - before)
 
 
 def _renamed(chosen: Sequence[Level]) -> dict[str, str]:
@@ -142,5 +155,7 @@ def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
         variants |= {name: by_level[level] for name, level in gone.items()}
         rest.append(keys | gone if gone else keys)
         question = Question(key, text, tuple(references), tuple(choices), context, tuple(tags), variants, *rest)
-        versions.append(Version(id_, number, position, archived, question, created))
+        versions.append(
+            Version(id_, number, position, archived, question, question.basis, question.variant_id(ORIGINAL), created)
+        )
     return versions
