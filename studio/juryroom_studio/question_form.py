@@ -70,7 +70,9 @@ def _form(set_name: str, stored: dict[str, Any]) -> None:
         row["tags"] = st.multiselect("Tags", known_tags(set_name), stored["tags"], accept_new_options=True)
         row["source"] = st.text_input("Source", stored["source"])
         with st.container(horizontal=True):
-            row["date_written"] = st.text_input("Date written", stored["date_written"], placeholder="2024-03-05")
+            row["date_written"] = st.text_input(
+                "Date written", stored["date_written"], placeholder="Such as 2024-03-05"
+            )
             row["split"] = st.segmented_control(
                 "Split", SPLITS, default=stored["split"], required=True, help=_SPLIT_HELP
             )

@@ -1,5 +1,6 @@
 """Real models, the smallest of each kind."""
 
+import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -127,3 +128,18 @@ def test_the_batcher_gives_each_caller_its_own_result_or_the_error():
         assert list(pool.map(batcher.submit, range(1, 41))) == [1 / n for n in range(1, 41)]
     with pytest.raises(ZeroDivisionError):
         batcher.submit(0)
+
+
+def test_an_embedded_judge_rates_worded_levels_by_their_numbers(small_models, workspace, file):
+    workspace.import_answers(file("question,answer\nWhy?,Because"), "s")
+    anchors = [{"value": "very clear", "answer": "So"}]
+    workspace.save_rubric(
+        "r", [{"name": "c", "scale": "vague<very clear", "description": "Clear?", "anchors": anchors}]
+    )
+    judge = str(small_models["embedded/smollm2-135m"])
+    assert workspace.run("s", agents=["imported"], judges=[judge], rubric="r").state == "done"
+    workspace.export_ratings(out := file("", "out.json"), "s")
+    [rating] = json.loads(out.read_text())
+    number = {"vague": 1, "very clear": 2}[rating["value"]]
+    assert rating["justification"].startswith(f"{number}, because")
+    assert f"P({number}, {rating['value']})" in rating["justification"]

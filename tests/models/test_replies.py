@@ -27,6 +27,8 @@ from juryroom.scales import declared_scale
         ("1-5", "<think>Score: 4 but", None),
         ("1-3", "Fine. [[ ## score ## ]] 2", "2"),
         ("0-5000", "Verdict: 1,200", None),
+        ("0-100", "Score: 85%", "85"),
+        ("1-5", "Score: 4%", None),
         ("C<B<A", "Verdict: A-", None),
         ("good<very good", "Verdict: Very good.", "very good"),
         ("good<very good", "Verdict: good or very good", None),

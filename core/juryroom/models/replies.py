@@ -53,10 +53,7 @@ def _value(text: str, scale: Scale) -> str | None:
         return None
     other = (further := _ALTERNATIVE.match(found["rest"])) and _match(further[1], scale)
     value = scale.read(found["value"])
-    if (
-        (other and scale.read(other["value"]) not in (None, value))
-        or not _ENDS.match(found["rest"])
-        or _BLURRED.match(found[0])
-    ):
+    rest = found["rest"].removeprefix("%") if scale.bounds == (0, 100) else found["rest"]
+    if (other and scale.read(other["value"]) not in (None, value)) or not _ENDS.match(rest) or _BLURRED.match(found[0]):
         return None
     return value

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -117,8 +116,6 @@ def check_fit(spec: ModelSpec, family: Family | None, criterion: Criterion | Non
             f"{spec.name} only compares an answer with its reference, so it cannot judge {criterion.name}. "
             "Choose embedded/smollm2-1.7b or a served model as the judge."
         )
-    if criterion and family == "chat" and len(criterion.scale.values) > len(ascii_uppercase):
-        raise JuryroomError(f"{criterion.name} has too many categories for {spec.name}. Choose a served model.")
 
 
 def needs_reference(spec: ModelSpec, family: Family | None) -> bool:

@@ -166,6 +166,8 @@ def _answers(
 
 def _notes(plan: Plan) -> tuple[str, ...]:
     notes = hub.download_notes([*plan.agents, *plan.judges])
+    if plan.criteria[0].rubric != "correctness" and any(spec.name == catalog.REASONING_JUDGE for spec in plan.judges):
+        notes.append(f"{catalog.REASONING_JUDGE} is a weak judge. Use it to try this rubric out, not to rely on.")
     if plan.repeats > 1 and any(spec.embedded and not spec.temperature for spec in plan.agents):
         notes.append("At temperature 0 an embedded agent repeats itself. Set a temperature for repeats that differ.")
     return tuple(notes)

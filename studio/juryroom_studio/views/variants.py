@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.errors import counted, time_left
+from juryroom.errors import time_left
 from juryroom.frames import records
 from juryroom.jobs import ACTIVE
 from juryroom.variants.slots import UNCHECKED
@@ -129,10 +129,12 @@ def variants_of(set_name: str) -> None:
         passed, flagged = (drafts[drafts.checks == result] for result in ("passed", "flagged"))
         if len(passed):
             decision(f"Accept the {len(passed):,} that passed", "accept", passed, set_name, type="primary")
-        elif len(drafts):
-            decision(f"Accept all {counted(len(drafts), 'draft')} anyway", "accept", drafts, set_name)
-        if len(flagged):
-            decision(f"Reject the {len(flagged):,} flagged", "reject", flagged, set_name)
+        # Behind a second click, so that a double click on the first button cannot reach these.
+        if len(rest := drafts[drafts.checks != "passed"]):
+            with st.popover(f"The {len(rest):,} that did not pass"):
+                if len(flagged):
+                    decision(f"Reject the {len(flagged):,} flagged", "reject", flagged, set_name)
+                decision(f"Accept all {len(rest):,} anyway", "accept", rest, set_name)
         if drafts.empty and len(found["Accepted"]):
             st.page_link(choices.page("Runs"), label="Run agents on them")
     for key in draw.paged(found[view].drop_duplicates("id"), f"variants_{view}").id:
