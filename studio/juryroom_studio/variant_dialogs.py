@@ -1,5 +1,6 @@
 """The Variants page's dialogs: generate drafts, write one wording, and edit the levels."""
 
+import uuid
 from typing import Any
 
 import pandas as pd
@@ -7,7 +8,6 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.errors import counted
-from juryroom.frames import records
 from juryroom.models import catalog, hub, specs
 from juryroom.records import LEVELS
 from juryroom.variants.slots import OWN_LEVEL
@@ -49,26 +49,31 @@ def edit_dialog(set_name: str, row: dict[str, Any]) -> None:
             st.rerun()
 
 
-@st.dialog("Formality levels", width="large")
 def levels_dialog(set_name: str) -> None:
-    stored = reads.workspace().levels(set_name)
-    st.caption(
-        "The original comes first, as the baseline. Add a level in the last row, and change the numbers to reorder. "
-        "Deleting a row takes its variants out of the questions."
-    )
-    columns = {
-        "order": st.column_config.NumberColumn("Order", width=60),
-        "name": st.column_config.TextColumn("Name", width=150),
-        "description": st.column_config.TextColumn("How a model should write at this level", width=650),
-    }
-    table = stored.assign(order=range(1, len(stored) + 1), was=stored.name)
-    edited = st.data_editor(
-        table, column_order=list(columns), column_config=columns, num_rows="dynamic", hide_index=True, placeholder=""
-    )
-    if st.button("Save", type="primary"):
-        rows = [row for row in records(edited.sort_values("order", kind="stable")) if row["name"] or row["description"]]
-        wanted = [(row["name"] or "", row["description"] or "") for row in rows]
-        rename = {row["was"]: row["name"] or "" for row in rows if row["was"] and row["was"] != row["name"]}
+    """Each row is a level's id on the form, with its stored name and description."""
+    _levels(set_name, [(uuid.uuid4().hex, name, how) for name, how in reads.workspace().levels(set_name).to_numpy()])
+
+
+@st.dialog("Formality levels", width="large")
+def _levels(set_name: str, rows: list[tuple[str, str, str]]) -> None:
+    def move_up(place: int) -> None:
+        rows.insert(place - 1, rows.pop(place))
+
+    st.caption("The original comes first, as the baseline. Removing a level takes its variants out of the questions.")
+    typed = []
+    for place, (key, name, description) in enumerate(rows):
+        labels: Any = "collapsed" if place else "visible"
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            new = st.text_input("Name", name, key=f"{key}_name", label_visibility=labels, width=180)
+            how = st.text_input("How a model should write", description, key=f"{key}_how", label_visibility=labels)
+            st.button("Move up", key=f"{key}_up", disabled=not place, on_click=move_up, args=(place,))
+            st.button("Remove", key=f"{key}_remove", on_click=rows.remove, args=(rows[place],))
+        typed += [(name, new, how)] if name or new or how else []
+    with st.container(horizontal=True):
+        save = st.button("Save", type="primary")
+        st.button("Add a level", on_click=rows.append, args=((uuid.uuid4().hex, "", ""),), key="add_level")
+    if save:
+        wanted, rename = [(new, how) for _, new, how in typed], {old: new for old, new, _ in typed if old}
         try:
             st.session_state.level_notes = tuple(reads.workspace().save_levels(wanted, set_name, rename=rename))
         except JuryroomError as refusal:

@@ -83,6 +83,11 @@ def test_tick_tag_and_edit_in_the_form(studio, page, workspace):
     page.goto(studio.start())
 
     def tick_first():
+        # A change draws a new grid, and a tick in the old one would be lost.
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        expect(page.get_by_role("button", name="Tag all 2")).to_be_visible()
+        expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+        expect(page.locator(".st-key-grid tbody tr")).to_have_count(3)
         page.locator(".st-key-grid canvas").first.click(position={"x": 50, "y": 65}, force=True)
         expect(page.get_by_role("button", name="Tag 1 ticked")).to_be_visible()
 
@@ -91,7 +96,6 @@ def test_tick_tag_and_edit_in_the_form(studio, page, workspace):
     page.get_by_role("dialog").get_by_text("private", exact=True).click()
     click(page, "Change 1 question")
     expect(page.get_by_text("1 question changed.")).to_be_visible()
-    expect(page.get_by_role("button", name="Tag all 2")).to_be_visible()
     tick_first()
     click(page, "Edit")
     page.get_by_role("dialog").get_by_label("Question", exact=True).fill("Which is pink?")
@@ -105,3 +109,25 @@ def test_tick_tag_and_edit_in_the_form(studio, page, workspace):
     page.get_by_role("tab", name="History: 3 versions").click()
     expect(page.locator("del").first).to_have_text("red")
     expect(page.locator("ins").first).to_have_text("pink")
+
+
+def test_levels_are_renamed_moved_removed_and_added(studio, page, workspace):
+    workspace.save_questions(pd.DataFrame({"question": ["Why?"], "formal": "Pray why?", "casual": "why tho"}), "s")
+    page.goto(studio.start() + "/variants")
+    click(page, re.compile("Levels"))
+    names = page.get_by_role("dialog").get_by_label("Name", exact=True)
+    names.nth(2).fill("chatty")
+    click(page, "Move up")
+    expect(names.nth(1)).to_have_value("chatty")
+    page.get_by_role("button", name="Remove").first.click()
+    expect(names).to_have_count(2)
+    click(page, "Add a level")
+    names.nth(2).fill("terse")
+    click(page, "Save")
+    expect(page.get_by_text("Took 1 variant out with the level formal")).to_be_visible()
+    assert dict(workspace.variants("s")[["level", "text"]].to_numpy()) == {
+        "chatty": "why tho",
+        "neutral": "",
+        "terse": "",
+    }
+    assert list(workspace.levels("s").name) == ["chatty", "neutral", "terse"]

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 
 import openpyxl
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 from juryroom import JuryroomError
 from juryroom.files import delimited, limits
+from juryroom.files.cells import split_list
 
 RIDDLES = "Our riddles\nRiddle;Solution;Also;Notes\nWhat has keys?;piano;keyboard;old\nWhat has legs?;table;;new\n"
 
@@ -180,3 +182,9 @@ def test_a_book_length_context_is_below_the_limit(workspace, file):
     context = "It was é night. " * 200_000
     workspace.import_questions(file(f"question,context\nWhen?,{context}\nWhere?,{context}"), "s")
     assert list(workspace.questions("s").context) == [context.strip()] * 2
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from([*"a ()|\n", " | "])).map("".join))
+def test_a_list_splits_at_spaced_bars_outside_brackets(text):
+    assert split_list(text) == tuple(filter(None, re.split(r"\s+\|\s+(?![^(]*\))", text)))

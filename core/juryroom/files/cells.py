@@ -18,7 +18,7 @@ _PLAIN_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 # Spaces on both sides, and not inside brackets: |x| and P(A | B) stay whole.
-_BAR = re.compile(r"\s+\|\s+(?![^(]*\))")
+_BAR = re.compile(r"((?<!\s)\s++\|\s++|[()])")
 
 Cell = str | tuple[str, ...]
 
@@ -55,7 +55,21 @@ def split_list(cell: Cell, *, keep_empty: bool = False) -> tuple[str, ...]:
             cell = to_cell(json.loads(cell))
         except ValueError:
             return (str(cell),)
-    return tuple(entry for entry in (_BAR.split(cell) if isinstance(cell, str) else cell) if entry or keep_empty)
+    return tuple(entry for entry in (_between_bars(cell) if isinstance(cell, str) else cell) if entry or keep_empty)
+
+
+def _between_bars(text: str) -> list[str]:
+    """From the end, where a closing bracket shows that the bars before it are inside one."""
+    entries: list[list[str]] = [[]]
+    inside = False
+    for place, piece in reversed(list(enumerate(_BAR.split(text)))):
+        if piece in ("(", ")"):
+            inside = piece == ")"
+        elif place % 2 and not inside:
+            entries.append([])
+            continue
+        entries[-1].append(piece)
+    return ["".join(reversed(pieces)) for pieces in reversed(entries)]
 
 
 def join_list(entries: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from juryroom.scales import fold
 from juryroom.sets.questions import known
 from juryroom.store import drafts, questions
 from juryroom.store.database import Database, Tables
-from juryroom.store.drafts import Draft
+from juryroom.store.drafts import Draft, Entailment
 from juryroom.variants.checks import check
 
 UNCHECKED = "Entailment is not checked yet."
@@ -75,7 +76,8 @@ def overview(
         result, findings = None, [slot.text] if slot.state == "failed" else []
         if slot.worded:
             pair = drafts.pair_id(question.text, slot.text)
-            findings = [found.detail for found in check(question, slot.level.name, slot.text, entailments.get(pair))]
+            asked = question.text, question.references, question.choices, tuple(question.variants.items())
+            findings = list(_findings(*asked, slot.level.name, slot.text, entailments.get(pair)))
             if slot.state == "draft" and slot.author == REWRITER and slot.level.name not in LEVELS:
                 findings.append(OWN_LEVEL)
             result = "flagged" if findings else "passed" if entailments.get(pair) else "incomplete"
@@ -113,6 +115,21 @@ def decide(database: Database, rows: pd.DataFrame, set_name: str, state: str) ->
         questions.put(tables, set_id, stored, edited.values())
         drafts.add(tables, set_id, decided)
     return len(decided)
+
+
+# Each decision draws the page again, and changes only one question.
+@lru_cache(maxsize=50_000)
+def _findings(
+    original: str,
+    references: tuple[str, ...],
+    choices: tuple[str, ...],
+    beside: tuple[tuple[str, str], ...],
+    level: str,
+    text: str,
+    entailment: Entailment,
+) -> tuple[str, ...]:
+    question = Question("", original, references, choices, variants=dict(beside))
+    return tuple(found.detail for found in check(question, level, text, entailment))
 
 
 def _problem(slot: Slot, row: dict[str, object], text: str, state: str, *, archived: bool) -> str | None:
