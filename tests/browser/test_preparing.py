@@ -87,7 +87,7 @@ def test_tick_tag_and_edit_in_the_form(studio, page, workspace):
         expect(page.get_by_role("dialog")).to_have_count(0)
         expect(page.get_by_role("button", name="Tag all 2")).to_be_visible()
         expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
-        expect(page.locator(".st-key-grid tbody tr")).to_have_count(3)
+        expect(page.locator(".st-key-grid tbody tr")).to_have_count(2)
         page.locator(".st-key-grid canvas").first.click(position={"x": 50, "y": 65}, force=True)
         expect(page.get_by_role("button", name="Tag 1 ticked")).to_be_visible()
 
