@@ -51,7 +51,8 @@ def test_a_question_over_several_lines_with_its_choices(workspace):
 
 def test_a_text_file_is_read_like_pasted_text_and_only_once(workspace, file):
     path = file("Qué es? | té\nWhy?".encode("cp1252"), "mine.txt")
-    assert workspace.import_questions(path, "s").added == 2
+    summary = workspace.import_questions(path, "s")
+    assert (summary.added, summary.notes[0]) == (2, "mine.txt has no question column, so it was read as pasted text.")
     assert workspace.import_questions(io.StringIO("1. Qué es? | té\n2. Why?"), "s").unchanged == 2
 
 
@@ -69,6 +70,7 @@ def test_a_problem_names_its_line(workspace):
         ("Q: Mammal?\nA: shark\nB: whale\nAnswer: B) whale", [("Mammal?", ["shark", "whale"], ["B"])]),
         ("Q1: Sum?\nQ2: City?\nA1: 4\nA2: Lima", [("Sum?", [], ["4"]), ("City?", [], ["Lima"])]),
         ("Q: In balloon A: helium or air?\nA: air", [("In balloon A: helium or air?", [], ["air"])]),
+        ("Sum?\nAnswer: 4\nTranslate: oui\nAnswer: yes", [("Sum?", [], ["4"]), ("Translate: oui", [], ["yes"])]),
         ("1. Sum? Answer: 4\n2. City? Answer: Lima", [("Sum?", [], ["4"]), ("City?", [], ["Lima"])]),
         ('"Emma" is by whom?\tAusten', [('"Emma" is by whom?', [], ["Austen"])]),
     ],

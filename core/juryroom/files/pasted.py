@@ -18,7 +18,7 @@ _QUESTION = re.compile(r"\**(?:Q|Question) ?(\d*)\**\s*[:.)]\**\s+", re.IGNORECA
 _ANSWER = re.compile(r"\**(?:A|Answer|Correct answer|Reference) ?(\d*)\**\s*:\**\s*", re.IGNORECASE)
 _ANSWER_IN_LINE = re.compile(r"(?<=[?.])\s+\**(?:A|Answer)\**:\**\s+")
 _CHOICE = re.compile(r"\(?([A-Za-z])[.):]\s+")
-_OTHER_LABEL = re.compile(r"\**\w+\**:\**\s")
+_OTHER_LABEL = re.compile(r"\**(?:Explanation|Solution|Reason(?:ing)?|Rationale|Hint|Note|Source)\**:", re.IGNORECASE)
 _HEADING = re.compile(r"(?i:questions?:?)|```\w*|#+ [^?|]*")
 
 
@@ -29,7 +29,9 @@ def read_pasted(name: str, text: str) -> tuple[Records, list[str]]:
     in_blocks = any(_ANSWER.match(line.strip()) or _QUESTION.match(line.strip()) for _, line in lines)
     # A tab after a number or a bullet comes from a word processor's list, not from a spreadsheet.
     if not in_blocks and any("\t" in _unmarked(line) for _, line in lines):
-        return _spreadsheet_rows(text), []
+        return _spreadsheet_rows(text), [
+            "Found no header, so the first two columns are the question and its references."
+        ]
     in_blocks = in_blocks or " AB" in "".join(_letter(line) or " " for _, line in lines)
     lines = lines if in_blocks else [line for line in lines if not _HEADING.fullmatch(line[1].strip())]
     marked = [at for at, (_, line) in enumerate(lines) if _MARK.match(line.strip()) or _QUESTION.match(line.strip())]
@@ -56,18 +58,19 @@ def _letter(line: str) -> str:
 
 def _record(line: str) -> Record:
     """The references follow `Answer:`, or the first bar that is in no bracket."""
-    cuts = [*_ANSWER_IN_LINE.finditer(line)][:1]
+    cut = _ANSWER_IN_LINE.search(line) or _first_bar(line)
+    if cut is None:
+        return {"question": line}
+    return {"question": line[: cut.start()], "references": [*split_list(line[cut.end() :].strip())]}
+
+
+def _first_bar(line: str) -> re.Match[str] | None:
     depth = 0
-    for found in () if cuts else re.finditer(r"[()]|\s\|(\s|$)", line):
+    for found in re.finditer(r"[()]|\s\|(\s|$)", line):
         depth = max(0, depth + (found[0] == "(") - (found[0] == ")"))
         if "|" in found[0] and not depth:
-            cuts = [found]
-            break
-    return (
-        {"question": line[: cuts[0].start()], "references": [*split_list(line[cuts[0].end() :].strip())]}
-        if cuts
-        else {"question": line}
-    )
+            return found
+    return None
 
 
 def _spreadsheet_rows(text: str) -> Records:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -70,7 +70,7 @@ def from_records(
                 problems.append(f"row {number} is not an object with named fields")
                 record = {}
             flattened.update(layout.flatten(record) if layout.flatten else ())
-            for key in record.keys() - plain.keys() and record:
+            for key in filterfalse(plain.__contains__, record):
                 headers.setdefault(plain.setdefault(key, plain_name(str(key))), str(key))
             rows.append({plain[key]: to_cell(value) for key, value in record.items()})
             if len(rows[-1]) < len(record):
@@ -175,7 +175,8 @@ def _from_text(name: str, data: bytes, layout: Layout, reading: Reading, *, loos
     best = max(top.fit for top in tops.values())
     if loose and layout.loose and reading.header and best < 1 + (name == formats.PASTED):
         records, notes = layout.loose(name, data.decode())
-        return from_records(name, records, layout, reading).noting(*notes)
+        unasked = [] if name == formats.PASTED else [f"{name} has no question column, so it was read as pasted text."]
+        return from_records(name, records, layout, reading).noting(*unasked, *notes)
     # A lone column shows no separator in its header, so any separator that leaves its rows whole will do.
     likeliest = [separator for separator, top in tops.items() if top.fit == best]
     if not best or not reading.header:

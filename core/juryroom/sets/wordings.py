@@ -51,8 +51,10 @@ def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Column[Wo
     def twins_of(given: Mapping[str, Any]) -> list[str]:
         text, whole = look(given)
         found = (by_text[whole] or by_text[(*text, *[""] * len(telling))]) if any(whole[1:]) else by_text[text]
-        for sign in () if found else {text, whole}:
-            by_text[sign] += (found := found or [next(fresh)])
+        if not found:
+            found = [next(fresh)]
+            for sign in {text, whole}:
+                by_text[sign] += found
         return found
 
     keys = []
