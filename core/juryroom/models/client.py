@@ -11,7 +11,7 @@ import dspy
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential, wait_random
 
 from juryroom.errors import JuryroomError
-from juryroom.models import failures, hub, programs, specs
+from juryroom.models import entailment, failures, hub, programs, specs
 from juryroom.models.adapter import PlainAdapter
 from juryroom.models.catalog import Family
 from juryroom.models.rewriter import Entailment, Rewriter
@@ -130,10 +130,8 @@ class Client:
             return programs.Agent(brief=self.spec.embedded)
         if self.spec.kind == "rule":
             return programs.ContainmentJudge()
-        if self._family == "nli":
-            return programs.NliJudge()
-        if self._family == "seq2seq":
-            return programs.EntailmentPromptJudge()
+        if self._family in ("nli", "seq2seq"):
+            return entailment.judge(self.spec.name, self._family)
         return programs.ReasoningJudge(criterion) if self._family else programs.RubricJudge(criterion)
 
     def _call(self, program: Any, **inputs: object) -> Outcome:

@@ -1,14 +1,11 @@
 """The agent and the judges, as DSPy modules. Each returns a prediction whose `outcome` is what gets stored."""
 
-from dataclasses import replace
 from string import digits
 from typing import Any
 
 import dspy
-from dspy.lm15 import Message, Request
 
-from juryroom.errors import quoted
-from juryroom.models.adapter import BARE, tagged
+from juryroom.models.adapter import tagged
 from juryroom.models.containment import contains, references
 from juryroom.models.replies import read_verdict, without_thoughts
 from juryroom.records import Criterion, Outcome, Question
@@ -18,18 +15,18 @@ _CUT_OFF = "The reply was cut off at the token limit. Raise it with {flag}."
 _REASON_TOKENS = 48
 
 
-def _predict(signature: str, instructions: str, **config: Any) -> Any:
+def predict(signature: str, instructions: str, **config: Any) -> Any:
     return dspy.Predict(dspy.Signature(signature, instructions), **config)
 
 
-def _result(response: Any, status: str, text: str, value: str | None = None) -> Any:
+def result(response: Any, status: str, text: str, value: str | None = None) -> Any:
     usage = response.usage
     return dspy.Prediction(
         outcome=Outcome(status, text, value, response.model, usage.input_tokens, usage.output_tokens)
     )
 
 
-def _line(text: str) -> str:
+def line(text: str) -> str:
     """On one line, so that a text cannot start another field of a small model's prompt."""
     return " ".join(text.split())
 
@@ -66,13 +63,13 @@ def _anchors(criterion: Criterion) -> str:
 
 def _case(question: str, reference: str, answer: str) -> list[str]:
     fields = {"Question": question, "Reference": reference, "Answer": answer}
-    return [f"{name}: {_line(text)}" for name, text in fields.items() if text]
+    return [f"{name}: {line(text)}" for name, text in fields.items() if text]
 
 
 class Agent(dspy.Module):
     def __init__(self, *, brief: bool) -> None:
         super().__init__()
-        self.answer = _predict("question -> answer", f"Answer the question{' in one short sentence' if brief else ''}.")
+        self.answer = predict("question -> answer", f"Answer the question{' in one short sentence' if brief else ''}.")
 
     def forward(self, prompt: str) -> Any:
         reply = self.answer(question=prompt)
@@ -83,8 +80,8 @@ class Agent(dspy.Module):
                 if cut_off
                 else f"The reply was empty (finish reason: {reply.response.finish_reason})."
             )
-            return _result(reply.response, "failed", cause)
-        return _result(reply.response, "cut off" if cut_off else "answered", answer)
+            return result(reply.response, "failed", cause)
+        return result(reply.response, "cut off" if cut_off else "answered", answer)
 
 
 class RubricJudge(dspy.Module):
@@ -93,7 +90,7 @@ class RubricJudge(dspy.Module):
     def __init__(self, criterion: Criterion) -> None:
         super().__init__()
         self.scale = criterion.scale
-        self.judge = _predict(
+        self.judge = predict(
             "question, reference, answer -> reply",
             f"You judge an answer on one criterion: {criterion.name}. {criterion.description}\n\n"
             f"{_levels(criterion)}\n\n{_anchors(criterion)}"
@@ -108,9 +105,9 @@ class RubricJudge(dspy.Module):
         reply = self.judge(question=question.prompt(), reference=accepted, answer=answer)
         if reply.response.finish_reason == "length":
             advice = _CUT_OFF.format(flag="--judge-max-tokens")
-            return _result(reply.response, "cut off", f"{reply.reply}\n\n{advice}".strip())
+            return result(reply.response, "cut off", f"{reply.reply}\n\n{advice}".strip())
         value = read_verdict(reply.reply, self.scale)
-        return _result(reply.response, "unreadable" if value is None else "rated", reply.reply, value)
+        return result(reply.response, "unreadable" if value is None else "rated", reply.reply, value)
 
 
 class ReasoningJudge(dspy.Module):
@@ -134,10 +131,10 @@ class ReasoningJudge(dspy.Module):
         levels = " " if criterion.rubric == "correctness" else f"{lines}\n"
         self.task = f"{criterion.description}{levels}{reply}, and say why in one sentence."
         examples = (
-            "\n".join([*_case(a.question, "", a.answer), f"Score: {labels.get(a.value, a.value)}. {_line(a.reason)}"])
+            "\n".join([*_case(a.question, "", a.answer), f"Score: {labels.get(a.value, a.value)}. {line(a.reason)}"])
             for a in criterion.anchors
         )
-        self.judge = _predict(
+        self.judge = predict(
             "case -> reply",
             "\n\nAn example:\n".join(["You are a careful examiner who marks answers.", *examples]),
             labels=list(self.values) or ["Score"],
@@ -152,56 +149,12 @@ class ReasoningJudge(dspy.Module):
         reason = reply.reply + ("…" if reply.response.finish_reason == "length" else "")
         if not self.values:
             value = read_verdict(reply.reply, self.scale)
-            return _result(reply.response, "unreadable" if value is None else "rated", reason, value)
+            return result(reply.response, "unreadable" if value is None else "rated", reason, value)
         shares = reply.response.provider_data["probabilities"]
         label = max(shares, key=shares.get)
         value = self.values[label]
         named = label if self.scale == PASS_FAIL or label == value else f"{label}, {value}"
-        return _result(reply.response, "rated", f"{reason}\n\nP({named}) = {shares[label]:.2f}", value)
-
-
-class EntailmentPromptJudge(dspy.Module):
-    """flan-t5, asked whether the answer entails each reference in turn."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.judge = _predict("case -> reply", BARE, labels=["Yes", "No"], max_tokens=1)
-
-    def forward(self, question: Question, answer: str) -> Any:
-        asked = _line(question.prompt())
-        responses = {
-            reference: self.judge(
-                case=f"Premise: {asked} {_line(answer)}\n"
-                f'Hypothesis: The answer to "{asked}" is {_line(reference).removesuffix(".")}.\n'
-                "Does the premise entail the hypothesis? Yes or No?"
-            ).response
-            for reference in references(question)
-        }
-        shares = {reference: r.provider_data["probabilities"]["Yes"] for reference, r in responses.items()}
-        best = max(shares, key=shares.__getitem__)
-        evidence = f"P(the answer entails {quoted(best, 200)}) = {shares[best]:.2f}. It passes above 0.50."
-        outcome = _result(responses[best], "rated", evidence, str(int(shares[best] > 0.5))).outcome
-        read = sum(response.usage.input_tokens for response in responses.values())
-        return dspy.Prediction(outcome=replace(outcome, input_tokens=read))
-
-
-class NliJudge(dspy.Module):
-    """An entailment classifier: the answer passes if it entails a reference, or a reference entails it."""
-
-    def forward(self, question: Question, answer: str) -> Any:
-        accepted = references(question)
-        given = Message.user(f"{question.prompt()} {answer}")
-        expected = [Message.user(f"{question.prompt()} {reference}") for reference in accepted]
-        lm = dspy.settings.lm
-        response = lm(Request(model=lm.model, messages=tuple(m for e in expected for m in (given, e, e, given))))
-        shares = response.provider_data["entailment"]
-        best = shares.index(max(shares)) // 2
-        forward, backward = shares[2 * best : 2 * best + 2]
-        evidence = (
-            f"P(the answer entails {quoted(accepted[best], 200)}) = {forward:.2f}\n"
-            f"P(that reference entails the answer) = {backward:.2f}\nIt passes if either is above 0.50."
-        )
-        return _result(response, "rated", evidence, str(int(max(shares) > 0.5)))
+        return result(reply.response, "rated", f"{reason}\n\nP({named}) = {shares[label]:.2f}", value)
 
 
 class ContainmentJudge(dspy.Module):
