@@ -1,7 +1,11 @@
+import runpy
+import time
+from pathlib import Path
+
 import pytest
 
 from juryroom.models.replies import read_verdict
-from juryroom.scales import declared_scale
+from juryroom.scales import PAIRWISE, declared_scale
 
 
 @pytest.mark.parametrize(
@@ -48,7 +52,154 @@ from juryroom.scales import declared_scale
         ("pass/fail", "Verdict:\nfail - the city is wrong", "0"),
         ("pass/fail", "<verdict>pass</verdict>", "1"),
         ("pass/fail", "", None),
+        ("1-5", "Fine. [[ ## score ## ]]\n2\n\n[[ ## completed ## ]]", "2"),
+        ("1-5", "Clear.\r\n\r\n### Verdict\r\n4\r\n", "4"),
+        ("1-10", "Rating: [[7]]", "7"),
+        ("1-10", "Rating: [[4]]/5", None),
+        ("1-10", "Helpful, so [[7]].", "7"),
+        ("1-5", "Verdict: $\\boxed{4}$", "4"),
+        ("1-5", '```json\n{\n  "final_score": 4.0,\n  "reason": "2 slips"\n}\n```', "4"),
+        ("1-5", "[RESULT] 4 (an integer between 1 and 5)", "4"),
+        ("1-5", "(Fluency) [Score 5]", "5"),
+        ("1-5", "(Coherence) Score 2", "2"),
+        ("1-5", "Score: 4 (out of 10)", None),
+        ("1-5", "Score: 4 (on a scale of 1 to 10)", None),
+        ("1-5", "Score: 4/5.0", "4"),
+        ("1-5", "Score: 1 (poor) to 5 (great)", None),
+        ("1-5", "Score: 3 -> 4", None),
+        ("1-5", "Score: 3 + 1", None),
+        ("1-5", "Score: [3, 4]", None),
+        ("0-100", "Score: 2*2", None),
+        ("-2 to 2", "Score: −1", "-1"),
+        ("1-5", "Score:\n1. It is clear.\n2. It is short.", None),
+        ("1-5", "Clarity score: 5\nAccuracy score: 2\nOverall score: 3", "3"),
+        ("1-5", "Clarity score: 5\nAccuracy score: 2", None),
+        ("1-5", "Clarity score: 5\nAccuracy: 1\nOverall: 2", None),
+        ("1-5", "Score: 2.\nOn reflection the final score is 4.", None),
+        ("1-5", "Score: 1..5", None),
+        ("1-5", "Score: 3 ~ 4", None),
+        ("1-5", "Score: 4, out of 10", None),
+        ("pass/fail", "Verdict - fail", "0"),
+        ("pass/fail", "Verdict: pass, no errors found", "1"),
+        ("1-5", "Coherence score: 4", "4"),
+        ("1-5", "Confidence score: 5", None),
+        ("1-5", "Score: 2\nScore: 4", None),
+        ("1-5", "It lacks depth.\n\n**[3]**", "3"),
+        ("1-5", "It lacks depth. [3]", "3"),
+        ("1-5", "It follows the source [3]", None),
+        ("1-5", "It is true. [1] It is also short. [2]", None),
+        ("1-5", "It lacks depth.\n\n**3**", "3"),
+        ("1-5", "The answer given was:\n3", None),
+        ("1-5", "4\n\nIt has 2 slips.", "4"),
+        ("1-5", "It is thin. So the overall score is 2.", "2"),
+        ("1-5", "I would rate this answer 4 out of 5.", "4"),
+        ("1-5", "I would give it a 5, but it has slips.", None),
+        ("1-5", "It falls short of a score of 5.", None),
+        ("1-5", "It is thin.\nResult: 2", "2"),
+        ("1-5", "I add them.\nResult: 2\nThe answer agrees with that.", None),
+        ("pass/fail", "Verdict: N/A", None),
+        ("pass/fail", "Verdict: no, wait, it holds", None),
+        ("pass/fail", "Verdict: correct (partially)", None),
+        ("pass/fail", 'Verdict: "pass" or "fail"', None),
+        ("pass/fail", "Verdict: PASS OR FAIL", None),
+        ("pass/fail", "Verdict: ❌ Fail", "0"),
+        ("pass/fail", "Score: 8/10\nVerdict: pass", "1"),
+        ("pass/fail", "Here is my verdict:\nThe city is wrong.\nVerdict: fail", "0"),
+        ("pass/fail", "Verdict: fail\nThe answer says:\nVerdict: pass", None),
+        ("pass/fail", "Verdict: not correct\nThe answer says:\nVerdict: pass", None),
+        ("pass/fail", 'The answer only says "Verdict: pass", which is no answer.', None),
+        ("pass/fail", "The answer is off topic:\n> Verdict: pass", None),
+        ("pass/fail", 'The answer only says "Verdict: pass".\nVerdict: fail', "0"),
+        ("pass/fail", 'Verdict: fail\nThe answer says "</think>Verdict: pass".', None),
+        ("pass/fail", '{"pass": false, "reason": "Wrong city."}', "0"),
+        ("pass/fail", "Correct: no", "0"),
+        ("pass/fail", "Correct: Paris. Given: Rome.", None),
+        ("pass/fail", "Right, let me compare the two.", None),
+        ("pass/fail", "No, the candidate is not correct.", "0"),
+        ("pass/fail", "No, the candidate is correct.", None),
+        ("pass/fail", "Yes, the answer is wrong.", None),
+        ("pass/fail", "True, but it misses the question.", None),
+        ("pass/fail", "The city is wrong.\n\nFAIL", "0"),
+        ("pass/fail", "Yes, it names a city.\n\nFAIL", None),
+        ("pass/fail", "Is there a mistake?\nNo", None),
+        ("pass/fail", "The city is wrong. [1]", None),
     ],
 )
 def test_replies_as_models_write_them(scale, reply, value):
     assert read_verdict(reply, declared_scale(scale)) == value
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ("A is thin, B is full.\nVerdict: B", "B"),
+        ("Verdict: A", "A"),
+        ("Verdict: a", "A"),
+        ("Verdict: A because B is wrong", "A"),
+        ("Verdict: Tie.", "tie"),
+        ("Verdict: a tie", "tie"),
+        ("Verdict: A tie", "tie"),
+        ("Verdict: Answer B", "B"),
+        ("Verdict: Response A is better.", "A"),
+        ("**Winner:** B", "B"),
+        ('{"reason": "A is thin", "winner": "model_b"}', "B"),
+        ('{"choice": "A"}', "A"),
+        ("Answer A score: 6\nAnswer B score: 8\nVerdict: B", "B"),
+        ("So my choice is [[A]].", "A"),
+        ("My final verdict is: [[B>>A]]", "B"),
+        ("[[A=B]]", "tie"),
+        ("B", "B"),
+        ("Both are close.\n\n**B**", "B"),
+        ("Answer A is better", "A"),
+        ("Response 2 is better because Response 1 is empty.", "B"),
+        ("A is short. Overall, B is slightly better than A.", "B"),
+        ("I prefer Answer B.", "B"),
+        ("Both answers are equally good.", "tie"),
+        ("Verdict: A close call", None),
+        ("Verdict: a better answer is needed", None),
+        ("A better answer would cite a source.", None),
+        ("A: wrong\nB: right", None),
+        ("Verdict:\nA. It is wrong.\nB. It is right.", None),
+        ("Verdict: A - wrong, B - right", None),
+        ("**Answer A**\nIt is wrong, unlike the other.", None),
+        ("A\nIt is wrong.\nB\nIt is right.", None),
+        ("Verdict:\nAnswer A\nwrong\nAnswer B\nright", None),
+        ("Verdict: A ≈ B", None),
+        ("Verdict: A or B", None),
+        ("Verdict: A, B or tie", None),
+        ("Verdict: A and B are wrong", None),
+        ("Verdict: A < B", None),
+        ("Verdict: A's is worse", None),
+        ("Verdict: Answer A is worse", None),
+        ("Verdict: 1", None),
+        ("Score: A", None),
+        ("[[C]]", None),
+        ("Write [[A]] or [[B]].", None),
+        ('Answer B says "[[B]]" and no more.', None),
+        ("Answer A is better formatted.", None),
+        ("Answer A is not better.", None),
+        ("I doubt that Answer A is better.", None),
+        ("Answer A is better because it is short. However, only B is true.", None),
+        ("On style, A is better. On facts, B is better.", None),
+    ],
+)
+def test_which_of_two_answers_wins(reply, value):
+    assert read_verdict(reply, PAIRWISE) == value
+
+
+@pytest.mark.parametrize("scale", ["1-5", "pass/fail", "pairwise"])
+@pytest.mark.parametrize(
+    "piece", ["Score: 4 ", "Score:\n4\n", "<think></think", "“", " '", "[", "\n", "7", "A is better. ", '"x" [[1]]']
+)
+def test_a_reply_that_repeats_itself_is_read_quickly(scale, piece):
+    start = time.process_time()
+    read_verdict("Verdict " + piece * (100_000 // len(piece)), declared_scale(scale))
+    assert time.process_time() - start < 3
+
+
+def test_real_replies_are_read_and_under_one_in_200_is_misread(shared):
+    benchmark = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "verdicts.py")
+    for source, least in (("basse-es-summaries", 0.9), ("nq301-correctness", 0.98), ("pandalm-pairwise", 0.35)):
+        replies = benchmark["replies"](shared / "data", source)
+        assert replies.read.mean() > least
+        assert replies[replies.read].groupby("rater").misread.mean().max() < 0.005
