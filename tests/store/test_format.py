@@ -15,7 +15,8 @@ from juryroom.store.migrations import MIGRATIONS
 
 
 def test_released_migrations_are_never_edited():
-    assert [digest(migration.split()) for migration in MIGRATIONS] == ["7d60c0b297bcd0fe", "4323a5d612548c8d"]
+    digests = [digest(migration.split()) for migration in MIGRATIONS]
+    assert digests == ["7d60c0b297bcd0fe", "4323a5d612548c8d", "31b3e74084bf9a93"]
 
 
 def test_ids_come_out_as_they_were_stored():
@@ -31,7 +32,7 @@ def test_a_models_identity_has_only_the_settings_that_were_given():
     assert specs.parse("openai/x", "agent").to_json() == stored
 
 
-@pytest.mark.parametrize("number", [1])
+@pytest.mark.parametrize("number", [1, 2])
 def test_a_workspace_of_an_earlier_format_opens_whole(tmp_path, number):
     """formats/N.duckdb.xz was written by the release of format N, and N.json holds what that release exported."""
     saved = Path(__file__).parent / "formats" / str(number)
@@ -43,6 +44,8 @@ def test_a_workspace_of_an_earlier_format_opens_whole(tmp_path, number):
         getattr(workspace, f"export_{kind}")(tmp_path / "out.json", set_name)
         now = json.loads((tmp_path / "out.json").read_bytes())
         assert [{column: row[column] for column in rows[0]} for row in now] == rows
+
+    assert {name: workspace.rubric(name) for name in then.get("rubrics", ())} == then.get("rubrics", {})
 
     # No server is at that address: the same run must find every call already stored.
     run = workspace.run(

@@ -108,4 +108,25 @@ CREATE TABLE entailments (id TEXT NOT NULL, set_id TEXT NOT NULL, forward DOUBLE
 CREATE TABLE rubrics (name TEXT NOT NULL, version INTEGER NOT NULL, criteria TEXT NOT NULL, created {_NOW});
 """
 
-MIGRATIONS = [_FIRST_TABLES, _AUTHORING]
+_CALLS = f"""
+-- Saved agents and judges, which all sets share. One row per version; definition and spec are JSON.
+CREATE TABLE saved_models (
+    name TEXT NOT NULL, role TEXT NOT NULL, version INTEGER NOT NULL, definition TEXT NOT NULL, spec TEXT NOT NULL,
+    archived BOOLEAN NOT NULL DEFAULT false, created {_NOW}
+);
+
+-- One row each time that an agent or a judge was called, failed or not. An agent's call has a variant and a
+-- repeat, and a judge's an item, a criterion and an order. steps is JSON; cost is US dollars, null if unknown.
+CREATE TABLE calls (
+    seq BIGINT NOT NULL DEFAULT nextval('appended'), run_id TEXT NOT NULL, member_id TEXT NOT NULL,
+    question TEXT NOT NULL, variant_id TEXT, repeat INTEGER, item_id TEXT, criterion_id TEXT, shown_order TEXT,
+    status TEXT NOT NULL, cause TEXT, steps TEXT NOT NULL,
+    input_tokens INTEGER, output_tokens INTEGER, cost DOUBLE, seconds DOUBLE, created {_NOW}
+);
+
+-- JSON: how a run is carried out, as against what it is to do.
+ALTER TABLE runs ADD COLUMN settings TEXT NOT NULL DEFAULT '{{}}';
+ALTER TABLE run_progress ADD COLUMN cost DOUBLE;
+"""
+
+MIGRATIONS = [_FIRST_TABLES, _AUTHORING, _CALLS]
