@@ -155,7 +155,7 @@ def test_the_rubric_in_the_manual_judges_imported_answers(cli, file, server):
     manual = (Path(__file__).parents[1] / "docs" / "rubrics.md").read_text(encoding="utf-8")
     assert "version 1" in cli("import", "rubric", file(manual.split("```toml")[1].split("```")[0], "r.toml"))[1]
     assert "Anchor for unclear" in cli("rubric", "tutoring")[1]
-    assert cli("rubrics", "--json")[1][2]["criteria"] == ["clarity"]
+    assert cli("rubrics", "--json")[1][-1]["criteria"] == ["clarity"]
     cli("import", "answers", file("question,answer\nWhy?,So"), "--agent", "bot", "--set", "s")
     assert cli("agents", "--set", "s", "--json")[1] == [{"name": "bot", "imported": True, "answers": 1}]
     server.script = lambda *_: "Verdict: fair"

@@ -18,8 +18,9 @@ from juryroom.files.reading import read_table
 from juryroom.jobs import OnProgress
 from juryroom.models import catalog
 from juryroom.records import Question
-from juryroom.runs import control, work
+from juryroom.runs import control, ledger
 from juryroom.runs.plan import Plan, RunOptions
+from juryroom.runs.work import Work
 from juryroom.scales import fold
 from juryroom.sets import export, imports, ratings
 from juryroom.store import members, questions, runs
@@ -89,16 +90,17 @@ def _answer(row: Mapping[str, Any]) -> tuple[str, ...]:
 def _add_members(tables: Tables, set_id: str, plan: Plan) -> None:
     """With the specs that they ran under, so that a later run of the same models builds on the recording."""
     for agent in plan.agents:
-        members.specified(tables, "agents", set_id, agent.name, agent.to_json())
+        ledger.enrol(tables, set_id, "agent", agent)
     for judge in plan.judges:
-        work.add_judge(tables, set_id, judge)
+        ledger.enrol(tables, set_id, "judge", judge)
     for criterion in plan.criteria:
         members.rubric_criterion(tables, set_id, criterion)
 
 
 def _add_run(tables: Tables, set_id: str, plan: Plan) -> None:
     run_id = runs.numbered(tables, runs.add(tables, set_id, plan.to_json(), _OPTIONS.concurrency))["id"]
-    steps = work.survey(tables, set_id, run_id, plan)
-    done, left = sum(step.stored for step in steps), sum(step.left for step in steps)
+    work = Work(tables, set_id, plan)
+    ledger.store(tables, set_id, run_id, plan, work.unfiled, [])
+    done, left = sum(step.stored for step in work.steps), sum(map(work.left, work.steps))
     message = "Recorded from a real run of these models, and shipped with Juryroom."
     runs.report(tables, run_id, Progress("stopped" if left else "done", message, done, done + left))

@@ -1,5 +1,6 @@
 """The one exception that reaches users, and the wording that its messages share."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 MOST_LISTED = 10
@@ -7,6 +8,10 @@ MOST_LISTED = 10
 
 class JuryroomError(Exception):
     """A refusal. Its message gives the cause and the next step, and is fit to show as it is."""
+
+
+class Stopped(JuryroomError):
+    """The user asked the work to stop."""
 
 
 def counted(number: int, noun: str) -> str:
@@ -37,6 +42,12 @@ def refuse_rows(source: str, problems: Sequence[str], count: int = 0) -> None:
         lines.append(f"- and {count - MOST_LISTED:,} more")
     heading = f"{source} has {counted(count, 'problem')}, so nothing was stored. Fix and try again:"
     raise JuryroomError("\n".join([heading, *lines]))
+
+
+def dollars(amount: float) -> str:
+    """To the cent, or to two figures where that would hide a small amount."""
+    places = 2 if not 0 < amount < 0.1 else 1 - math.floor(math.log10(amount))
+    return f"${amount:,.{places}f}"
 
 
 def time_left(seconds: float | None) -> str:

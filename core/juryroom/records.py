@@ -44,6 +44,15 @@ def digest_json(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
+def repeat_name(judge: str, repeat: int | None) -> str:
+    """Each further time that a judge is asked counts as a rater, under the judge's name with this ending."""
+    return f"{judge} (repeat {repeat})" if repeat else judge
+
+
+def without_repeat(rater: str) -> str:
+    return re.sub(r" \(repeat \d+\)\Z", "", rater)
+
+
 @dataclass(frozen=True)
 class Level:
     """A formality level. `description` tells a model how to write at it; `key` outlasts a change of name."""
@@ -165,7 +174,8 @@ class Outcome:
     """What one call to an agent or a judge gave.
 
     `text` is the answer, the justification, or the cause of a failure. An answer's status is `answered`,
-    `cut off` or `failed`; a rating's is one of STATUSES.
+    `cut off` or `failed`; a rating's is one of STATUSES. `cost` is in US dollars, and None where no price is known.
+    `steps` is JSON: each request with its reply, and each use of a tool.
     """
 
     status: str
@@ -174,3 +184,6 @@ class Outcome:
     model: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    steps: str = "[]"

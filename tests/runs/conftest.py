@@ -1,12 +1,12 @@
 import pandas as pd
 import pytest
 
-from juryroom.models import client
+from juryroom.models import retries
 
 
 @pytest.fixture(autouse=True)
 def no_backoff(monkeypatch):
-    monkeypatch.setattr(client, "_BACKOFF", lambda state: 0)
+    monkeypatch.setattr(retries, "_BACKOFF", lambda state: 0)
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from juryroom.models import client
+from juryroom.models import retries
+from juryroom.models.specs import ATTEMPTS
 from scripted import Reply, usual
 
 KEY = "sk-test-0123456789abcdef"
@@ -56,7 +57,7 @@ def test_a_judge_that_cannot_work_keeps_the_answers(server, ask, run, reply, mes
     server.script = lambda model, prompt: reply if model == "kind" else usual(model, prompt)
     ask(4)
     stopped = run()
-    assert (stopped.state, stopped.done, len(server.prompts("kind"))) == ("failed", 4, 1)
+    assert (stopped.state, stopped.done, len(server.prompts("kind"))) == ("failed", len(server.prompts("agent")), 1)
     assert message in stopped.message
     server.script = usual
     assert (run().state, len(server.prompts("agent"))) == ("done", 4)
@@ -84,7 +85,7 @@ def test_refusals_for_ever_end_in_a_bounded_stop(workspace, server, ask, run):
     ask(60)
     stopped = run(concurrency=2)
     assert "failed calls in a row" in stopped.message
-    assert len(server.prompts("kind")) <= 14 * client.ATTEMPTS
+    assert len(server.prompts("kind")) <= 14 * ATTEMPTS
     assert workspace.scores("s").value.isna().all()
     server.script = usual
     assert run().state == "done"
@@ -105,12 +106,11 @@ def test_one_failed_answer_is_counted_and_tried_again(workspace, server, ask, ru
 
 
 def test_a_slow_first_question_does_not_block_the_rest(server, ask, run, monkeypatch):
-    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 1)
-    monkeypatch.setattr(client, "ATTEMPTS", 1)
+    monkeypatch.setattr(retries, "LONGEST_TRYING_SECONDS", 0)
     over = threading.Event()
     server.script = lambda model, prompt: (prompt == "Question 0?" and over.wait(30) and "late") or usual(model, prompt)
     ask(2)
-    partial = run()
+    partial = run(timeout=1)
     over.set()
     assert (partial.failed, partial.done) == (1, 3)
 

@@ -35,6 +35,7 @@ def test_the_built_in_rubrics(workspace):
     assert workspace.rubrics()[["name", "criteria"]].to_numpy().tolist() == [
         ["correctness", ["correct"]],
         ["discovery", ["validity", "novelty", "impact"]],
+        ["pairwise", ["better"]],
     ]
     assert {(c["scale"], len(c["levels"])) for c in workspace.rubric("discovery")} == {("0 to 4", 5)}
     with pytest.raises(JuryroomError, match="built in"):
@@ -60,7 +61,7 @@ def test_a_run_reads_each_scale_and_shows_the_anchors(workspace, server, run):
     server.script = script
     workspace.save_rubric("mine", ALL_SCALES)
     options = {"agents": ["agent"], "judges": ["judge"], "rubric": "mine", "base_url": server.url, "concurrency": 1}
-    assert workspace.forecast("s", **options).notes == ("Runs judge no pairs, so better is left out.",)
+    assert workspace.forecast("s", **options).notes == ("One agent makes no pairs, so better is left out.",)
     assert workspace.run("s", **options).no_verdict == 0
     assert workspace.scores("s").value.tolist() == [3, 0, pd.NA, 3.25]
     told = instructions(server)[0]
@@ -115,7 +116,7 @@ def test_imported_ratings_take_a_rubrics_scales(workspace, file):
 def test_a_faulty_rubric_names_the_criterion_and_is_not_stored(workspace, change, message):
     with pytest.raises(JuryroomError, match=message):
         workspace.save_rubric("mine", [ALL_SCALES[1], CLARITY | change])
-    assert len(workspace.rubrics()) == 2
+    assert len(workspace.rubrics()) == 3
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from juryroom import JuryroomError
-from juryroom.models import client, specs
+from juryroom.models import retries, specs
 from scripted import Reply, wait_until
 
 WORDINGS = {
@@ -93,7 +93,7 @@ def test_a_draft_of_an_earlier_text_cannot_be_accepted(workspace, generate, no_e
 
 
 def test_a_failed_call_is_no_draft(workspace, server, generate, no_entailment, monkeypatch):
-    monkeypatch.setattr(client, "_BACKOFF", lambda state: 0)
+    monkeypatch.setattr(retries, "_BACKOFF", lambda state: 0)
     working, server.script = server.script, lambda *_: Reply("Nope", 401)
     assert "refused the key" in generate().message
     assert (len(server.requests), states(workspace)) == (1, ["missing", "missing"])

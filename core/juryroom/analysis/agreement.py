@@ -100,7 +100,9 @@ def _notes(panel: Panel) -> tuple[str, ...]:
             f"{listed(labelled)}: a model wrote these labels. Agreement with them is not agreement with people."
         )
     if twins := list(panel.raters.name[panel.raters.key.duplicated(keep=False)]):
-        notes.append(f"Versions of one judge count as raters of their own here, which moves alpha: {listed(twins)}.")
+        notes.append(
+            f"Versions and repeats of one judge count as raters of their own here, which moves alpha: {listed(twins)}."
+        )
     if missing := int((panel.asked & np.isnan(panel.numbers)).sum()):
         notes.append(f"Left out: {counted(missing, 'rating')} with no verdict. Review lists the items.")
     if panel.stale:

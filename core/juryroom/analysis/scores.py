@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import Panel
 from juryroom.errors import JuryroomError, listed
-from juryroom.records import ORIGINAL
+from juryroom.records import ORIGINAL, without_repeat
 from juryroom.scales import Scale, fold
 from juryroom.stats import Estimate, mean_score
 
@@ -26,32 +25,45 @@ def final_scores(panel: Panel) -> NDArray[np.float64]:
 
     Several verdicts give their mean on a graded scale, and otherwise the one with most votes.
     """
-    votes = np.where(_counting(panel), panel.numbers, np.nan)
+    weights = _weights(panel)
     scale = panel.criterion.scale
     if scale.graded:
-        combined = pd.DataFrame(votes).mean(axis=1).to_numpy()
+        total = weights.sum(axis=1)
+        summed = (weights * np.nan_to_num(panel.numbers)).sum(axis=1)
+        combined = np.divide(summed, total, out=np.full(len(total), np.nan), where=total > 0)
     else:
         points = np.array([scale.number(value) for value in scale.values])
-        counts = np.stack([(votes == point).sum(axis=1) for point in points], axis=1)
+        counts = np.stack([(weights * (panel.numbers == point)).sum(axis=1) for point in points], axis=1).round(9)
         alone = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
         combined = np.where(alone, points[counts.argmax(axis=1)], np.nan)
     rulings = panel.rulings
     return np.where(np.isnan(rulings), combined, rulings)
 
 
-def _counting(panel: Panel) -> NDArray[np.bool_]:
-    """Items by raters: whose verdict counts towards the item's score. A judge votes once, in its newest version."""
+def _weights(panel: Panel) -> NDArray[np.float64]:
+    """Items by raters: how much each verdict counts towards the item's score.
+
+    A judge has one vote. It goes to the newest version that gave a verdict, split evenly among its repeats.
+    """
     rated = ~np.isnan(panel.numbers)
-    for older, newer in combinations(range(len(panel.raters)), 2):
-        if panel.raters.key[older] == panel.raters.key[newer]:
-            rated[:, older] &= ~rated[:, newer]
     human = (panel.raters.kind == "human").to_numpy(dtype=bool)
-    return np.asarray(rated & (human | ~(rated & human).any(axis=1, keepdims=True)))
+    rated &= human | ~(rated & human).any(axis=1, keepdims=True)
+    judges: dict[str, dict[str, list[int]]] = {}
+    for column, (key, name) in enumerate(zip(panel.raters.key, panel.raters.name, strict=True)):
+        judges.setdefault(key, {}).setdefault(without_repeat(name), []).append(column)
+    weights = np.zeros(rated.shape)
+    for versions in judges.values():
+        voted = np.zeros((len(rated), 1), dtype=bool)
+        for repeats in reversed(versions.values()):
+            own = rated[:, repeats] & ~voted
+            weights[:, repeats] = own / np.maximum(own.sum(axis=1, keepdims=True), 1)
+            voted |= own.any(axis=1, keepdims=True)
+    return weights
 
 
 def _unlike(panel: Panel) -> dict[str, str]:
     """A warning for each agent that met other raters, or far fewer questions, than the agents together."""
-    items, counting = panel.items, _counting(panel)
+    items, counting = panel.items, _weights(panel) > 0
     questions = items.question_id.nunique()
     warnings = {}
     for agent in pd.concat([items.agent, items.other_agent.dropna()]).unique():

@@ -5,19 +5,15 @@ import subprocess
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 from juryroom import demo
 from juryroom.analysis.estimates import estimates_in
-from juryroom.cli import prepare, transfer
+from juryroom.cli import prepare, running, transfer
 from juryroom.cli.output import note, pick, progress_bar, result, table
-from juryroom.errors import JuryroomError, counted, quoted
+from juryroom.errors import counted, quoted
 from juryroom.frames import records
-from juryroom.jobs import ACTIVE
-from juryroom.runs.control import Run
-from juryroom.runs.plan import RunOptions
 from juryroom.stats import Estimate
 from juryroom.workspace import VARIABLE, Workspace
 
@@ -62,57 +58,6 @@ def _demo(workspace: Workspace, a: Namespace) -> None:
 def _sets(workspace: Workspace, a: Namespace) -> None:
     sets = records(workspace.sets())
     result(a.json, sets, table(sets, "No sets yet. Try `juryroom demo`, or `juryroom import questions`."))
-
-
-def _run(workspace: Workspace, a: Namespace) -> None:
-    options = pick(a, *(field.name for field in fields(RunOptions)))
-    for line in workspace.forecast(a.set_name, **options).notes:
-        note(line)
-    with progress_bar() as show:
-        run = workspace.run(a.set_name, wait=not a.background, on_progress=show, **options)
-    _ended(a, run)
-
-
-def _resume(workspace: Workspace, a: Namespace) -> None:
-    with progress_bar() as show:
-        run = workspace.resume_run(a.number, wait=not a.background, on_progress=show)
-    _ended(a, run)
-
-
-def _ended(a: Namespace, run: Run) -> None:
-    if run.state in ACTIVE:
-        result(a.json, asdict(run), f"Run {run.number} goes on in the background. `juryroom runs` shows how far it is.")
-        return
-    unread = f", {run.no_verdict:,} of them with no readable verdict" if run.no_verdict else ""
-    ending = "is done" if run.state == "done" else "is not finished"
-    result(
-        a.json,
-        asdict(run),
-        f"Run {run.number} {ending}: {run.done - run.failed:,} of {counted(run.total, 'call')} stored{unread}.",
-    )
-    if run.state != "done":
-        raise JuryroomError(f"{run.message}\nThe same command again makes only the calls that are missing.")
-
-
-def _runs(workspace: Workspace, a: Namespace) -> None:
-    runs = workspace.runs(a.set_name)
-    rows = [
-        {
-            "run": r.number,
-            "state": r.state,
-            "calls": f"{r.done}/{r.total}",
-            "failed": r.failed,
-            "no verdict": r.no_verdict,
-        }
-        | {"agents": ", ".join(r.agents), "judges": ", ".join(r.judges), "message": r.message}
-        for r in runs
-    ]
-    result(a.json, [asdict(run) for run in runs], table(rows, "No runs yet. Start one with `juryroom run`."))
-
-
-def _stop(workspace: Workspace, a: Namespace) -> None:
-    workspace.stop_run(a.number)
-    result(a.json, {"run": a.number}, f"Run {a.number} stops once any calls under way have ended.")
 
 
 def _disagreements(workspace: Workspace, a: Namespace) -> None:
@@ -218,10 +163,7 @@ _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "sets": _sets,
     **transfer.COMMANDS,
     **prepare.COMMANDS,
-    "run": _run,
-    "runs": _runs,
-    "resume": _resume,
-    "stop": _stop,
+    **running.COMMANDS,
     "disagreements": _disagreements,
     "show": _show,
     "rule": _rule,

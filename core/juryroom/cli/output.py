@@ -11,7 +11,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from juryroom.errors import time_left
+from juryroom.errors import dollars, time_left
 from juryroom.jobs import OnProgress
 from juryroom.sets.summary import Imported
 from juryroom.store.runs import Progress
@@ -58,20 +58,22 @@ def table(rows: Sequence[Mapping[str, object]], if_empty: str) -> str:
 
 @contextmanager
 def progress_bar() -> Iterator[OnProgress]:
-    """A bar on a terminal; in a log, a line whenever the run turns to something else."""
-    last = ""
+    """A bar on a terminal; in a log, a line for each tenth of the work, and for each download."""
+    last: object = None
     with tqdm(total=1, bar_format="{percentage:3.0f}% |{bar:20}| {desc}", disable=None, leave=False) as bar:
 
         def show(progress: Progress) -> None:
             nonlocal last
             counts = f"{progress.done:,} of {progress.total:,} calls"
-            line = ", ".join(filter(None, [progress.message, counts, time_left(progress.seconds_left)]))
+            failed, cost = progress.failed and f"{progress.failed:,} failed", progress.cost and dollars(progress.cost)
+            line = ", ".join(map(str, filter(None, [counts, failed, cost, time_left(progress.seconds_left)])))
+            line = f"{line}. {progress.message}" if progress.total else progress.message
             if progress.state != "running":
                 return
             if not bar.disable:
                 bar.n = progress.done / max(progress.total, 1) if progress.download is None else progress.download
                 bar.set_description_str(line)
-            elif last != (last := progress.message.partition(": ")[0]):
+            elif last != (last := (10 * progress.done // max(progress.total, 1), progress.download is None)):
                 note(line)
 
         yield show

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from juryroom.cli import parser_prepare
+from juryroom.cli import parser_prepare, parser_runs
 from juryroom.cli.flags import Parser, command, names, positive
 
 
@@ -26,7 +26,7 @@ def build() -> ArgumentParser:
     demo.add_argument("--record", metavar="DIR", help="run the models again and rewrite the demo's files in DIR")
     command(commands, "sets", "list the sets", on_set=False)
     parser_prepare.add(commands)
-    _runs(commands)
+    parser_runs.add(commands)
     _review(commands)
 
     agreement = _scoped(commands, "agreement", "Krippendorff's alpha, and Cohen's kappa for each pair of raters")
@@ -41,40 +41,13 @@ def build() -> ArgumentParser:
     return top
 
 
-def _runs(commands: Any) -> None:
-    run = command(
-        commands, "run", "have agents answer and judges rate; the same command again finishes what is missing"
-    )
-    for role, default in (("agent", "the two small SmolLM2 models"), ("judge", "containment, NLI and flan-t5")):
-        run.add_argument(
-            f"--{role}", dest=f"{role}s", action="append", metavar="MODEL", help=f"repeatable; default: {default}"
-        )
-    run.epilog = "--agent imported judges the answers that were imported, and --agent imported/NAME one agent's."
-    run.add_argument(
-        "--rubric", metavar="NAME", default="correctness", help="correctness (default), discovery or your own"
-    )
-    run.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server for the openai/ models")
-    run.add_argument("--concurrency", type=int, metavar="N", default=8, help="calls at once to a served model (8)")
-    run.add_argument("--repeats", type=int, metavar="N", default=1, help="answers to each wording (1)")
-    run.add_argument("--limit", type=int, metavar="N", help="only the first N questions")
-    run.add_argument("--no-variants", dest="variants", action="store_false", help="only the original wordings")
-    run.add_argument("--temperature", type=float, metavar="T", help="the agents'")
-    run.add_argument("--max-tokens", type=int, metavar="N", help="longest answer")
-    run.add_argument("--judge-max-tokens", type=int, metavar="N", help="longest reply of a served judge")
-    command(commands, "runs", "list a set's runs")
-    resume = command(commands, "resume", "make a run's missing and failed calls", on_set=False)
-    for waiting in (run, resume):
-        waiting.add_argument("--background", action="store_true", help="return at once; the run goes on")
-    for numbered in (resume, command(commands, "stop", "stop a run, keeping its results", on_set=False)):
-        numbered.add_argument("number", type=int, metavar="RUN")
-
-
 def _review(commands: Any) -> None:
     queue = _scoped(commands, "disagreements", "the items on which raters disagree, worst first")
     queue.add_argument("--settled", action="store_true", help="also those that have a ruling")
     queue.add_argument("--limit", type=positive, metavar="N", help="only the first N")
     helps = {
         "show": "one item with its verdicts and justifications",
+        "calls": "the exact prompts, replies and tool steps behind one item",
         "rule": "settle an item",
         "retract": "take back a ruling",
     }

@@ -17,7 +17,7 @@ from juryroom.files.formats import Source
 from juryroom.records import Anchor, Criterion
 from juryroom.scales import PAIRWISE, Scale, declared_scale, fold
 
-RUBRICS = ("correctness", "discovery")
+RUBRICS = ("correctness", "discovery", "pairwise")
 MOST_CRITERIA = 20
 MOST_ANCHORS = 50
 LONGEST_NAME = 60

@@ -9,6 +9,7 @@ CONTAINS = "rule/contains"
 REASONING_JUDGE = "embedded/smollm2-1.7b"
 ENTAILMENT = "embedded/nli"
 REWRITER = "embedded/smollm2-360m"
+EMBEDDED_BATCH = 16
 
 
 @dataclass(frozen=True)

@@ -1,66 +1,93 @@
-"""Open a model, and call it from any thread."""
+"""Open an agent or a judge, and call it from any thread."""
 
 import gc
 import json
 import logging
-import os
 import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import dspy
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential, wait_random
+from dspy.clients.errors import error_boundary
 
-from juryroom.errors import JuryroomError
-from juryroom.models import entailment, failures, hub, programs, specs
+from juryroom.errors import JuryroomError, Stopped
+from juryroom.models import agents, definitions, entailment, failures, hub, judges, rules, specs
 from juryroom.models.adapter import PlainAdapter
 from juryroom.models.catalog import Family
+from juryroom.models.recording import Recorder, Step
+from juryroom.models.retries import Gate, Sender
 from juryroom.models.rewriter import Entailment, Rewriter
-from juryroom.models.specs import ModelSpec, Role
+from juryroom.models.served import Served
+from juryroom.models.specs import TOO_LONG, ModelSpec, Role
 from juryroom.records import Criterion, Level, Outcome, Question
 
-ATTEMPTS = 4
-TIMEOUT_SECONDS = 300
-LONGEST_WAIT_SECONDS = 60
 EMBEDDED_ANSWER_TOKENS = 64
-TOO_LONG = "The text is too long for this model."
-
-_BACKOFF = wait_exponential(0.5, max=8) + wait_random(0, 0.5)
+EMBEDDED_REASONING_TOKENS = 256
 
 # A cut-off reply is stored as such; DSPy's own warning would only garble the progress bar.
 logging.getLogger("dspy").setLevel(logging.ERROR)
 
 
-class Client:
-    """A call gives an outcome, failed if need be, or raises JuryroomError when the run cannot go on.
+class Halt(JuryroomError):
+    """A call after which no other should be made. `outcome` holds the steps that it had taken."""
 
-    Setting `stopping` cuts short the waits between attempts.
+    def __init__(self, message: str, outcome: Outcome | None = None) -> None:
+        super().__init__(message)
+        self.outcome = outcome
+
+
+class Client:
+    """A call gives an outcome, failed if need be, or raises Halt.
+
+    Setting `stopping` ends the waits between attempts. Models of one provider should share a `gate`.
     """
 
-    def __init__(self, spec: ModelSpec, role: Role, stopping: threading.Event, on_download: hub.OnDownload) -> None:
+    def __init__(
+        self,
+        spec: ModelSpec,
+        role: Role,
+        stopping: threading.Event,
+        on_download: hub.OnDownload,
+        gate: Gate | None = None,
+    ) -> None:
         self.spec = spec
-        self._stopping = stopping
-        self._reached = False
+        self._sender = Sender(gate or Gate(), stopping, spec.terms.attempts)
+        self._keys = failures.keys(spec)
         self._family: Family | None = None
         self._lm: Any = None
+        self._served: Served | None = None
         self._adapter = PlainAdapter()
         self._programs: dict[str | None, Any] = {}
+        self._building = threading.Lock()
+        definitions.check_code(spec)
         if spec.embedded:
             self._open_embedded(on_download)
         elif spec.kind == "served":
-            self._open_served(role)
+            served = self._served = Served(spec, role)
+            self._use(spec.source, Recorder(served.open(), self._sender, served.price, served.lm), **served.settings)
 
     def answer(self, prompt: str) -> Outcome:
         return self._call(self._program(None), prompt=prompt)
 
-    def judge(self, criterion: Criterion, question: Question, answer: str) -> Outcome:
-        if not question.references and specs.needs_reference(self.spec, self._family):
-            return Outcome("skipped", "The question has no reference to compare the answer with.")
-        return self._call(self._program(criterion), question=question, answer=answer)
+    def judge(self, criterion: Criterion, question: Question, answer: str, other: str | None = None) -> Outcome:
+        """With `other`, compare the two: `answer` is shown first, and is the verdict's A."""
+        spec = self.spec
+        if not question.references and specs.needs_reference(spec, self._family):
+            return Outcome("skipped", "The question has no reference to compare the answer with.", cost=0.0)
+        if spec.kind == "rule":
+            ruled = rules.apply(spec.rule, question, answer, pattern=spec.pattern, tolerance=spec.tolerance)
+            return replace(ruled, cost=0.0)
+        shown = replace(question, references=()) if spec.reference is False else question
+        pair = {} if other is None else {"other": other}
+        return self._call(self._program(criterion), question=shown, answer=answer, **pair)
 
     def rewrite(self, question: Question, level: Level, attempt: int = 0) -> Outcome:
         """A draft of the question's text at this level. Each later attempt looks for another wording."""
         specs.check_fit(self.spec, self._family, None)
-        return self._call(Rewriter(embedded=self.spec.embedded), text=question.text, level=level, attempt=attempt)
+        rewriter = Rewriter(embedded=self.spec.embedded)
+        return self._call(rewriter, text=question.text, level=level, attempt=attempt)
 
     def entailment(self, original: str, variant: str) -> tuple[float, float] | None:
         """P(the original entails the variant) and the reverse; None if they are too long for the model."""
@@ -75,91 +102,105 @@ class Client:
         raise JuryroomError(f"{self.spec.name} could not compare the two wordings. {outcome.text}")
 
     def close(self) -> None:
-        if self._lm:
-            self._lm.close()
+        if self._served:
+            self._served.close()
         self._lm = None
         if self.spec.embedded:
             # One model in memory at a time: its weights sit in reference cycles.
             gc.collect()
 
     def _open_embedded(self, on_download: hub.OnDownload) -> None:
+        spec = self.spec
         specs.check_runtime()
-        if self.spec.kind == "folder" and specs.parse(self.spec.source, "agent").files != self.spec.files:
-            raise JuryroomError(f"The files in {self.spec.source} have changed since this run began. Launch it anew.")
-        folder = hub.fetch(self.spec, on_download)
+        if spec.kind == "folder" and specs.parse(spec.source, "agent").files != spec.files:
+            raise JuryroomError(f"The files in {spec.source} have changed since this run began. Launch it anew.")
+        folder = hub.fetch(spec, on_download)
         from juryroom.models.engines import load_engine
 
         self._family = specs.family_of(folder)
-        engine = load_engine(folder, self._family)
-        revision = self.spec.files or folder.name[:12]
-        self._lm = dspy.LM(
-            f"{self.spec.name}/{revision}/{engine.precision}",
-            engine=engine,
-            cache=False,
-            num_retries=0,
-            temperature=self.spec.temperature,
-            max_tokens=self.spec.max_tokens or EMBEDDED_ANSWER_TOKENS,
+        engine: Any = load_engine(folder, self._family)
+
+        def complete(request: Any) -> Any:
+            with error_boundary(request.model, unexpected=True):
+                return engine.complete(request)
+
+        self._use(
+            f"{spec.model_name}/{spec.files or folder.name[:12]}/{engine.precision}",
+            Recorder(complete, self._sender, lambda *_: 0.0, engine),
+            temperature=spec.temperature,
+            max_tokens=spec.max_tokens or (EMBEDDED_REASONING_TOKENS if spec.style else EMBEDDED_ANSWER_TOKENS),
         )
 
-    def _open_served(self, role: Role) -> None:
-        spec = self.spec
-        # DSPy's cache would answer repeats, and other servers' calls, with the first reply.
-        options: dict[str, Any] = {"cache": False, "num_retries": 0, "timeout": TIMEOUT_SECONDS}
-        if spec.base_url:
-            options["api_base"] = spec.base_url
-        if spec.base_url and spec.source.startswith("openai/"):
-            options |= {"model_type": "chat", "api_key": os.environ.get("OPENAI_API_KEY") or "none"}
-        # Judges run at temperature 0, but for the reasoning models that DSPy knows to refuse it.
-        temperature = 0.0 if role == "judge" else spec.temperature
-        try:
-            self._lm = dspy.LM(spec.source, max_tokens=spec.max_tokens, temperature=temperature, **options)
-            if role == "judge" and "max_completion_tokens" in self._lm.kwargs:
-                self._lm.kwargs["temperature"] = None
-        except (dspy.LMError, ValueError) as error:
-            raise JuryroomError(f"{spec.name} cannot be used with these settings. {failures.said(error)}") from error
+    def _use(self, model: str, engine: Recorder, **settings: Any) -> None:
+        self._lm = dspy.LM(model, engine=engine, cache=False, num_retries=0, **settings)
 
     def _program(self, criterion: Criterion | None) -> Any:
         key = criterion.name if criterion else None
-        if key not in self._programs:
-            specs.check_fit(self.spec, self._family, criterion)
-            self._programs[key] = self._build(criterion)
+        with self._building:
+            if key not in self._programs:
+                specs.check_fit(self.spec, self._family, criterion)
+                self._programs[key] = self._build(criterion)
         return self._programs[key]
 
     def _build(self, criterion: Criterion | None) -> Any:
-        if criterion is None:
-            return programs.Agent(brief=self.spec.embedded)
-        if self.spec.kind == "rule":
-            return programs.ContainmentJudge()
-        if self._family in ("nli", "seq2seq"):
-            return entailment.judge(self.spec.name, self._family)
-        return programs.ReasoningJudge(criterion) if self._family else programs.RubricJudge(criterion)
+        spec = self.spec
+        if spec.kind == "endpoint":
+            from juryroom.models.endpoint import Endpoint
 
-    def _call(self, program: Any, **inputs: object) -> Outcome:
-        retrying = Retrying(
-            retry=retry_if_exception(lambda error: dspy.is_retryable_lm_error(error) and not self._stopping.is_set()),
-            stop=stop_after_attempt(ATTEMPTS),
-            wait=_wait,
-            sleep=self._sleep,
-            reraise=True,
-        )
+            return Endpoint(spec, self._sender)
+        if criterion is None:
+            return agents.build(spec)
+        if self._family in ("nli", "seq2seq"):
+            return entailment.judge(spec.model_name, self._family)
+        return (judges.ReasoningJudge if self._family else judges.RubricJudge)(criterion, spec.instructions)
+
+    def _call(self, program: Callable[..., Any], **inputs: object) -> Outcome:
+        steps: list[Step] = []
+        began = time.perf_counter()
         try:
             # The context is per thread, so each call enters it.
-            with dspy.context(lm=self._lm, adapter=self._adapter, disable_history=True, trace=None):
-                outcome: Outcome = retrying(program, **inputs).outcome
-        except (dspy.LMError, ImportError) as error:
-            if isinstance(error.__cause__, JuryroomError):
-                raise error.__cause__ from None
-            if message := failures.fatal(error, self.spec, reached=self._reached):
-                raise JuryroomError(message) from error
+            with dspy.context(lm=self._lm, adapter=self._adapter, disable_history=True, trace=None, steps=steps):
+                outcome: Outcome = program(**inputs).outcome
+        except (Exception, SystemExit) as error:
+            # An agent may be the user's own code, which may raise anything.
+            cause, halts = self._explain(error)
+            outcome = self._measured(Outcome("failed", cause), steps, began)
+            if halts:
+                raise Halt(outcome.text, outcome) from error
+            return outcome
+        return self._measured(outcome, steps, began)
+
+    def _explain(self, error: BaseException) -> tuple[str, bool]:
+        """The cause in words, and whether to make no further call."""
+        for refusal in (error, error.__cause__):
+            if isinstance(refusal, JuryroomError):
+                return "The run stopped during this call." if isinstance(refusal, Stopped) else str(refusal), True
+        if isinstance(error, dspy.LMError) or (isinstance(error, ImportError) and not self.spec.code):
+            if message := failures.fatal(error, self.spec, reached=self._sender.reached):
+                return message, True
             too_long = isinstance(error, dspy.ContextWindowExceededError)
-            return Outcome("failed", f"{TOO_LONG if too_long else 'The call failed.'} {failures.said(error)}")
-        self._reached = True
-        return outcome
+            return f"{TOO_LONG if too_long else 'The call failed.'} {failures.said(error)}", False
+        return f"The call raised {type(error).__name__}. {failures.said(error)}", False
 
-    def _sleep(self, seconds: float) -> None:
-        self._stopping.wait(seconds)
+    def _measured(self, outcome: Outcome, steps: list[Step], began: float) -> Outcome:
+        replies = [step for step in steps if "finish" in step]
 
+        def total(name: str) -> Any:
+            amounts = [reply[name] for reply in replies]
+            return None if None in amounts or not replies else sum(amounts)
 
-def _wait(state: RetryCallState) -> float:
-    asked = getattr(state.outcome.exception(), "retry_after", None) if state.outcome else None
-    return _BACKOFF(state) if asked is None else min(float(asked), LONGEST_WAIT_SECONDS)
+        unseen = self._lm is None
+        return replace(
+            outcome,
+            text=self._fit_to_store(outcome.text),
+            input_tokens=total("input_tokens"),
+            output_tokens=total("output_tokens"),
+            cost=total("cost") if replies or unseen else 0.0,
+            seconds=time.perf_counter() - began,
+            steps=self._fit_to_store(json.dumps(steps, ensure_ascii=False, default=str)),
+        )
+
+    def _fit_to_store(self, text: str) -> str:
+        for key in self._keys:
+            text = text.replace(key, "[key]")
+        return text.encode(errors="replace").decode()

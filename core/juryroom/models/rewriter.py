@@ -116,7 +116,7 @@ class Rewriter(dspy.Module):
         elif not result or response.finish_reason == "content_filter":
             cause = "incomplete" if result else "empty"
             status, result = "failed", f"The reply was {cause} (finish reason: {response.finish_reason})."
-        return Outcome(status, result, None, response.model, response.usage.input_tokens, response.usage.output_tokens)
+        return Outcome(status, result, None, response.model)
 
 
 class Entailment(dspy.Module):

@@ -3,21 +3,30 @@
 import json
 import re
 import sys
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.models.catalog import AGENTS, CATALOG, CONTAINS, JUDGES, Family
-from juryroom.records import Criterion, digest
+from juryroom.models import rules
+from juryroom.models.catalog import AGENTS, CATALOG, JUDGES, Family
+from juryroom.records import Criterion, digest, repeat_name
+from juryroom.scales import PASS_FAIL
 
 # Raise this when a prompt changes, so that new results are stored as a new version of the model.
 PROMPTS = 1
 
 MOST_CONCURRENCY = 100
+TIMEOUT_SECONDS = 300
+ATTEMPTS = 8
+TOO_LONG = "The text is too long for this model."
+
+# The regex rule needs a pattern, so it exists only as a saved judge.
+RULE_JUDGES = tuple(f"rule/{rule}" for rule in rules.RULES if rule != "regex")
+OFFERED = {"agent": AGENTS, "judge": tuple(dict.fromkeys([*JUDGES, *RULE_JUDGES]))}
 
 Role = Literal["agent", "judge"]
 
@@ -28,56 +37,119 @@ _TORCH_INDEX = " --index-url https://download.pytorch.org/whl/cpu" if sys.platfo
 
 
 @dataclass(frozen=True)
+class Terms:
+    """What a call needs that has no bearing on its result, and so is no part of a model's identity.
+
+    Prices are in US dollars for a million tokens. `version` is that of a saved agent or judge.
+    """
+
+    key_variable: str | None = None
+    input_price: float | None = None
+    output_price: float | None = None
+    version: int = 1
+    timeout: float = TIMEOUT_SECONDS
+    attempts: int = ATTEMPTS
+
+
+@dataclass(frozen=True)
 class ModelSpec:
-    """All that decides a model's results. `source` is a provider's model, a hub repository or a folder."""
+    """All that decides a model's results. `source` is a provider's model, a hub repository, a folder or a rule.
+
+    A saved agent or judge has a name of its own, with its model's in `model`. The fields after that are the
+    settings of its definition, with `code`, a digest of the files that they name, and a judge's `repeat`.
+    """
 
     name: str
-    kind: Literal["rule", "hub", "folder", "served", "imported"]
+    kind: Literal["rule", "hub", "folder", "served", "imported", "function", "endpoint"]
     source: str
     prompts: int = PROMPTS
     base_url: str | None = None
     files: str | None = None
     temperature: float | None = None
     max_tokens: int | None = None
+    model: str | None = None
+    style: str | None = None
+    instructions: str | None = None
+    reasoning_effort: str | None = None
+    tools: tuple[str, ...] | None = None
+    max_steps: int | None = None
+    program: str | None = None
+    function: str | None = None
+    body: str | None = None
+    answer_field: str | None = None
+    revision: str | None = None
+    reference: bool | None = None
+    pattern: str | None = None
+    tolerance: str | None = None
+    code: str | None = None
+    repeat: int | None = None
+    terms: Terms = field(default=Terms(), compare=False)
 
     def to_json(self) -> dict[str, Any]:
         # Without the unset fields, so that adding one later changes no stored model's identity.
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        given = {name: value for name, value in vars(self).items() if value is not None and name != "terms"}
+        return given | ({"tools": list(self.tools)} if self.tools else {})
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "ModelSpec":
+        spec = cls(**stored)
+        return replace(spec, tools=tuple(spec.tools)) if spec.tools else spec
+
+    @property
+    def label(self) -> str:
+        return repeat_name(self.name, self.repeat)
 
     @property
     def embedded(self) -> bool:
         return self.kind in ("hub", "folder")
 
     @property
+    def model_name(self) -> str:
+        return self.model or self.name
+
+    @property
+    def rule(self) -> str:
+        return self.source.removeprefix("rule/")
+
+    @property
+    def provider(self) -> str:
+        """Calls to one provider share its limits: a provider's name, a server's host and port, or a kind."""
+        if self.base_url:
+            return urlsplit(self.base_url).netloc.lower()
+        return self.source.partition("/")[0] if self.kind == "served" else "embedded" if self.embedded else self.kind
+
+    @property
     def family(self) -> Family | None:
         """The kind of embedded model, where that is known without a download."""
         if self.kind == "folder":
             return family_of(Path(self.source))
-        return CATALOG[self.name].family if self.name in CATALOG else None
+        return CATALOG[self.model_name].family if self.model_name in CATALOG else None
 
-    def cost(self, role: Role, concurrency: int) -> float:
+    def effort(self, role: Role, concurrency: int) -> float:
         """Rough seconds per call."""
-        if entry := CATALOG.get(self.name):
+        if entry := CATALOG.get(self.model_name):
             return (entry.agent_cost if role == "agent" else entry.judge_cost) or 1.0
-        return {"rule": 0.001, "served": 2 / concurrency}.get(self.kind, 1.0)
+        return 0.001 if self.kind == "rule" else 1.0 if self.embedded else 2 / concurrency
 
 
 def parse(typed: str, role: Role, base_url: str | None = None) -> ModelSpec:
-    """`embedded/NAME`, `rule/contains`, a folder, or `PROVIDER/MODEL` with an optional `@URL`."""
+    """`embedded/NAME`, `rule/NAME`, a folder, or `PROVIDER/MODEL` with an optional `@URL`."""
     name = typed.strip()
     provider, _, rest = name.partition("/")
-    offered = AGENTS if role == "agent" else JUDGES
+    offered = OFFERED[role]
     if name.lower() in offered:
         name = name.lower()
-        return ModelSpec(name, "rule", name) if name == CONTAINS else ModelSpec(name, "hub", CATALOG[name].repository)
+        return ModelSpec(name, "hub", CATALOG[name].repository) if name in CATALOG else ModelSpec(name, "rule", name)
     if _PATH.match(name):
         return _folder(Path(name).expanduser().resolve())
     if provider == "embedded" and re.fullmatch(r"[\w.-]+/[\w.-]+", rest):
         return ModelSpec(name, "hub", rest)
+    if name.lower() == "rule/regex":
+        raise JuryroomError("The regex rule needs a pattern. Save a judge of the kind regex, and use its name.")
     if provider.lower() in ("embedded", "rule"):
         what = (
             f"is no use as {'an' if role == 'agent' else 'a'} {role}"
-            if name.lower() in (*AGENTS, *JUDGES)
+            if name.lower() in (*AGENTS, *OFFERED["judge"])
             else "is not a built-in model"
         )
         raise JuryroomError(f"{quoted(name)} {what}. Choose from {listed(offered)}.")
@@ -92,7 +164,7 @@ def parse(typed: str, role: Role, base_url: str | None = None) -> ModelSpec:
             f"or ollama/llama3.2, or choose from {listed(offered)}."
         )
     spec = ModelSpec(name, "served", source)
-    return replace(spec, base_url=_address(url)) if url else spec
+    return replace(spec, base_url=address(url).rstrip("/").removesuffix("/chat/completions")) if url else spec
 
 
 def family_of(folder: Path) -> Family:
@@ -111,7 +183,10 @@ def check_fit(spec: ModelSpec, family: Family | None, criterion: Criterion | Non
     """Refuse a model that cannot answer (no criterion), or cannot judge this criterion."""
     if criterion is None and family == "nli":
         raise JuryroomError(f"{spec.name} is a classifier and cannot answer questions. Use it as a judge.")
-    if criterion and needs_reference(spec, family) and criterion.rubric != "correctness":
+    if criterion and spec.kind == "rule" and not needs_reference(spec, family):
+        if criterion.scale != PASS_FAIL:
+            raise JuryroomError(f"{spec.name} can only pass or fail an answer, so it cannot judge {criterion.name}.")
+    elif criterion and needs_reference(spec, family) and criterion.rubric != "correctness":
         raise JuryroomError(
             f"{spec.name} only compares an answer with its reference, so it cannot judge {criterion.name}. "
             "Choose embedded/smollm2-1.7b or a served model as the judge."
@@ -119,7 +194,7 @@ def check_fit(spec: ModelSpec, family: Family | None, criterion: Criterion | Non
 
 
 def needs_reference(spec: ModelSpec, family: Family | None) -> bool:
-    return spec.kind == "rule" or family in ("nli", "seq2seq")
+    return rules.needs_reference(spec.rule, spec.pattern) if spec.kind == "rule" else family in ("nli", "seq2seq")
 
 
 def check_concurrency(concurrency: int) -> None:
@@ -145,7 +220,7 @@ def check_runtime() -> None:
         pip = f'"{sys.executable}" -m pip install'
         raise JuryroomError(
             "The embedded models need PyTorch and transformers, which are not installed. Served models and "
-            "rule/contains work without them. To install them:\n"
+            "rules work without them. To install them:\n"
             f'{pip} torch==2.13.0{_TORCH_INDEX}\n{pip} "transformers>=5.27,<6"'
         )
 
@@ -157,7 +232,7 @@ def _folder(folder: Path) -> ModelSpec:
     return ModelSpec(f"folder/{folder.name}", "folder", str(folder), files=digest(files))
 
 
-def _address(url: str) -> str:
+def address(url: str) -> str:
     try:
         parts = urlsplit(url.strip())
         whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -169,6 +244,6 @@ def _address(url: str) -> str:
     if "@" in parts.netloc or parts.query:
         raise JuryroomError(
             "The server's address is stored with the run, so it cannot hold a password or a query. "
-            "Put the key in the environment variable OPENAI_API_KEY."
+            "Put the key in an environment variable, such as OPENAI_API_KEY."
         )
-    return parts.geturl().rstrip("/").removesuffix("/chat/completions")
+    return parts.geturl()

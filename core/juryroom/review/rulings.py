@@ -1,5 +1,6 @@
 """One item as a reviewer sees it, and the ruling on it."""
 
+import json
 import uuid
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from juryroom.analysis.panel import Scope, only
 from juryroom.errors import JuryroomError, quoted
 from juryroom.files.cells import to_cell
 from juryroom.records import Criterion, Question
-from juryroom.store import answers, members, questions, ratings
+from juryroom.store import answers, calls, members, questions, ratings
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
@@ -54,6 +55,15 @@ def case(database: Database, scope: Scope, item_id: str) -> Case:
     )
 
 
+def calls_of(database: Database, scope: Scope, item_id: str) -> list[dict[str, Any]]:
+    with database.read() as tables:
+        set_id = questions.find_set(tables, scope.set_name)
+        criterion_id = None if scope.criterion is None else only(members.criteria(tables, set_id), scope).id
+        _item(tables, scope, set_id, item_id)
+        found = calls.of_item(tables, item_id, criterion_id)
+    return [call | {"steps": json.loads(call["steps"])} for call in found]
+
+
 def ruled(database: Database, scope: Scope) -> pd.DataFrame:
     with database.read() as tables:
         stored = only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
@@ -83,7 +93,10 @@ def retract(database: Database, scope: Scope, item_id: str) -> None:
 
 def _find(tables: Tables, scope: Scope, item_id: str) -> tuple[StoredCriterion, dict[str, Any]]:
     set_id = questions.find_set(tables, scope.set_name)
-    stored = only(members.criteria(tables, set_id), scope)
+    return only(members.criteria(tables, set_id), scope), _item(tables, scope, set_id, item_id)
+
+
+def _item(tables: Tables, scope: Scope, set_id: str, item_id: str) -> dict[str, Any]:
     if item := answers.item(tables, set_id, item_id):
-        return stored, item
+        return item
     raise JuryroomError(f"{scope.set_name} has no item {quoted(item_id)}. `juryroom disagreements` lists the ids.")

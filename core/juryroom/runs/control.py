@@ -1,25 +1,33 @@
 """Start, watch and stop runs."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import pandas as pd
+
+from juryroom.errors import JuryroomError, counted, dollars
 from juryroom.jobs import ACTIVE, Job, OnProgress
-from juryroom.records import Criterion
-from juryroom.runs import plan
-from juryroom.runs.plan import Forecast, Plan, RunOptions
-from juryroom.sets import rubrics
-from juryroom.store import answers, members, questions, runs
+from juryroom.records import Criterion, repeat_name
+from juryroom.runs import cluster, forecast, plan
+from juryroom.runs.forecast import Forecast
+from juryroom.runs.plan import Plan, RunOptions
+from juryroom.runs.runner import CANCELLED, Runner
+from juryroom.runs.settings import Settings
+from juryroom.runs.work import Work
+from juryroom.sets import rubrics, saved
+from juryroom.store import answers, calls, members, questions, runs
 from juryroom.store.database import Database, Tables
 from juryroom.store.runs import Progress
 
 
 @dataclass(frozen=True)
 class Run:
-    """`state` is starting, running, done, stopped, interrupted or failed; `message` says what or why.
+    """`state` is starting, running, done, stopped, cancelled, interrupted or failed; `message` says what or why.
 
     `done` of `total` calls have ended. Of those, `failed` are made again on resuming, and `no_verdict`
     got a reply that held none. `criteria` are the set's names for those that it has verdicts on.
+    The tokens and the `cost`, in US dollars, are summed over all attempts; `unpriced` calls have no known cost.
     """
 
     number: int
@@ -38,32 +46,85 @@ class Run:
     created: str
     rubric_version: int
     criteria: tuple[str, ...]
+    cost: float | None
+    unpriced: int
+    input_tokens: int | None
+    output_tokens: int | None
+    max_cost: float | None
+
+    @property
+    def spending(self) -> str:
+        """The tokens and the cost in words; empty if no call is on record."""
+        cap = "" if self.max_cost is None else f" of at most {dollars(self.max_cost)}"
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens or 0:,} out" if self.input_tokens else ""
+        cost = dollars(self.cost) + cap if self.cost is not None and (self.cost or cap or not self.unpriced) else ""
+        unknown = f"cost unknown for {counted(self.unpriced, 'call')}" if self.unpriced else ""
+        return " · ".join(filter(None, [tokens, cost, unknown]))
 
 
-def prepare(database: Database, set_name: str, options: RunOptions) -> tuple[str, Plan, Forecast]:
+def prepare(database: Database, set_name: str, options: RunOptions) -> tuple[str, Plan, list[str]]:
+    """The set's id, the plan, and notes on it."""
+    if options.scheduler:
+        cluster.check_installed()
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         versions = questions.current(tables, set_id)
         rubric = rubrics.find(tables, options.rubric)
         imported = answers.imported_counts(tables, set_id)
-    return set_id, *plan.make(versions, rubric, imported, options)
+        shelf = saved.Shelf(tables)
+    return set_id, *plan.make(versions, rubric, imported, shelf, options)
+
+
+def foresee(database: Database, set_name: str, options: RunOptions) -> Forecast:
+    return _forecast(database, options, *prepare(database, set_name, options))
 
 
 def register(database: Database, set_name: str, options: RunOptions) -> int:
     """The number of the run with this plan. The same plan is the same run."""
-    set_id, planned, _ = prepare(database, set_name, options)
+    set_id, planned, notes = prepare(database, set_name, options)
+    if options.max_cost is not None:
+        _forecast(database, options, set_id, planned, notes)
     with database.write() as tables:
-        return runs.add(tables, set_id, planned.to_json(), options.concurrency)
+        saved.renew(tables, [*planned.agents, *planned.judges])
+        number = runs.add(tables, set_id, planned.to_json(), options.concurrency)
+        _settle(database, tables, runs.numbered(tables, number), Settings.chosen(options))
+    return number
+
+
+def reopen(database: Database, number: int, only_failed: bool, max_cost: float | None, scheduler: str | None) -> None:
+    """Choose how a run goes on. It keeps its spending cap unless it is given another."""
+    plan.check_numbers({"max_cost": max_cost})
+    with database.write() as tables:
+        stored = runs.numbered(tables, number)
+        if stored["state"] == "cancelled":
+            raise JuryroomError(f"Run {number} was cancelled. Launch it anew: what it stored is not asked for again.")
+        before = Settings.of(stored)
+        cap = before.max_cost if max_cost is None else max_cost
+        _settle(database, tables, stored, replace(before, only_failed=only_failed, max_cost=cap, scheduler=scheduler))
 
 
 def of_set(database: Database, set_name: str) -> list[Run]:
     with database.read() as tables:
-        return [_as_run(database, tables, run) for run in runs.of_set(tables, questions.find_set(tables, set_name))]
+        spending = calls.spending(tables)
+        found = runs.of_set(tables, questions.find_set(tables, set_name))
+        return [_as_run(database, tables, run, spending) for run in found]
 
 
 def status(database: Database, number: int) -> Run:
     with database.read() as tables:
-        return _as_run(database, tables, runs.numbered(tables, number))
+        return _as_run(database, tables, runs.numbered(tables, number), calls.spending(tables))
+
+
+def latest_answers(database: Database, number: int, count: int) -> pd.DataFrame:
+    with database.read() as tables:
+        rows = answers.latest(tables, runs.numbered(tables, number)["id"], max(count, 0))
+    return pd.DataFrame(rows, columns=["agent", "question", "answer"])
+
+
+def failures(database: Database, number: int) -> pd.DataFrame:
+    with database.read() as tables:
+        rows = calls.failures(tables, runs.numbered(tables, number)["id"])
+    return pd.DataFrame(rows, columns=["model", "role", "question_id", "cause"])
 
 
 def start(database: Database, number: int) -> Run:
@@ -71,31 +132,30 @@ def start(database: Database, number: int) -> Run:
     job = _job(database, number)
     with database.write() as tables:
         stored = runs.numbered(tables, number)
-        if (run := _as_run(database, tables, stored)).state in ACTIVE:
-            return run
-        job.file("stop").unlink(missing_ok=True)
-        runs.report(tables, stored["id"], Progress("starting", "Starting", stored["done"], stored["total"]))
-    job.spawn("juryroom.runs.worker", str(number))
+        if idle := job.progress(stored).state not in ACTIVE:
+            job.clear_requests()
+            runs.report(tables, stored["id"], Progress("starting", "Starting", stored["done"], stored["total"]))
+    if idle:
+        job.spawn("juryroom.runs.worker", str(number))
     return status(database, number)
 
 
 def finish(database: Database, number: int, on_progress: OnProgress | None = None, *, started: bool = False) -> Run:
     """Carry the run out here. If another process is at it, follow that one first."""
     report = on_progress or (lambda progress: None)
-    job = _job(database, number)
-    with database.read() as tables:
-        stored = runs.numbered(tables, number)
+    job, followed = _job(database, number), False
     while not (lock := job.take(seconds=1)):
+        followed = True
         with database.read() as tables:
-            stored = runs.numbered(tables, number)
-            progress = job.progress(stored)
+            progress = job.progress(runs.numbered(tables, number))
         report(progress)
     try:
-        if not started:
-            job.file("stop").unlink(missing_ok=True)
-        from juryroom.runs.runner import Runner
-
-        Runner(database, stored, job.file("stop").exists, report).run()
+        with database.read() as tables:
+            stored = runs.numbered(tables, number)
+        # A pause or a cancel that reached the other process is meant for this one too.
+        if not started and not followed:
+            job.clear_requests()
+        Runner(database, stored, job, report).run()
     finally:
         lock.release()
     return status(database, number)
@@ -106,21 +166,51 @@ def stop(database: Database, number: int) -> None:
         _job(database, number).file("stop").touch()
 
 
+def cancel(database: Database, number: int) -> None:
+    job = _job(database, number)
+    with database.write() as tables:
+        stored = runs.numbered(tables, number)
+        state = job.progress(stored).state
+        if state == "done":
+            raise JuryroomError(f"Run {number} is already done.")
+        job.file("cancel").touch()
+        if state not in ACTIVE:
+            runs.set_state(tables, stored["id"], "cancelled", CANCELLED)
+
+
+def _forecast(database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]) -> Forecast:
+    with database.read() as tables:
+        work, usual = Work(tables, set_id, planned), calls.usual(tables)
+    return forecast.make(work, len(planned.question_ids), usual, options.max_cost, notes)
+
+
+def _settle(database: Database, tables: Tables, stored: Mapping[str, Any], settings: Settings) -> None:
+    """A run under way keeps the settings that it began with, so a second launch must not promise another cap."""
+    if _job(database, stored["number"]).progress(stored).state not in ACTIVE:
+        settings.store(tables, stored["id"])
+    elif settings.max_cost not in (None, Settings.of(stored).max_cost):
+        raise JuryroomError(f"Run {stored['number']} is under way. Pause it before you change its spending cap.")
+
+
 def _job(database: Database, number: int) -> Job:
     return Job(database.folder, str(number))
 
 
-def _as_run(database: Database, tables: Tables, stored: Mapping[str, Any]) -> Run:
+def _as_run(
+    database: Database, tables: Tables, stored: Mapping[str, Any], spending: Mapping[str, calls.Spending]
+) -> Run:
     planned = stored["plan"]
     criteria = [Criterion.from_json(entry) for entry in planned["criteria"]]
+    progress = _job(database, stored["number"]).progress(stored)
     return Run(
-        **asdict(_job(database, stored["number"]).progress(stored)),
+        **asdict(progress) | asdict(spending.get(stored["id"], calls.Spending())),
         number=stored["number"],
         questions=len(planned["question_ids"]),
         agents=tuple(spec["name"] for spec in planned["agents"]),
-        judges=tuple(spec["name"] for spec in planned["judges"]),
+        judges=tuple(repeat_name(spec["name"], spec.get("repeat")) for spec in planned["judges"]),
         rubric=criteria[0].rubric,
         created=f"{stored['created']:%Y-%m-%dT%H:%M:%S}Z",
         rubric_version=planned.get("rubric_version", 1),
         criteria=members.criterion_names(tables, stored["set_id"], criteria),
+        max_cost=stored["settings"].get("max_cost"),
     )

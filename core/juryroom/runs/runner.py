@@ -1,139 +1,185 @@
-"""Make a run's remaining calls, one model at a time, storing results as they come."""
+"""Make a run's remaining calls, storing results as they come."""
 
-import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from functools import partial
-from operator import methodcaller
 from typing import Any
 
-from juryroom.errors import JuryroomError, counted
-from juryroom.jobs import FAILURES_IN_A_ROW, FLUSH_SECONDS, STOPPED, Stopped, call_all, downloading
-from juryroom.models import hub
-from juryroom.models.client import TOO_LONG, Client
+from juryroom.calling import Caller, Cancelled, Crew, Line, Threads
+from juryroom.errors import JuryroomError, Stopped, counted, dollars, listed
+from juryroom.jobs import STOPPED, Job, OnProgress
 from juryroom.models.specs import PROMPTS, ModelSpec
-from juryroom.records import Outcome
-from juryroom.runs import work
+from juryroom.records import Outcome, digest
+from juryroom.runs import forecast
+from juryroom.runs.ledger import Ledger, enrol
 from juryroom.runs.plan import Plan
-from juryroom.runs.work import Call, Step
-from juryroom.store import runs
+from juryroom.runs.settings import Settings
+from juryroom.runs.work import NO_VERDICT, Ask, Call, Step, Work
+from juryroom.sets.saved import Shelf
+from juryroom.store import calls, runs
+from juryroom.store.answers import Answer
 from juryroom.store.database import Database
 from juryroom.store.runs import Progress
 
+CANCELLED = "Cancelled. Its results stay stored, and the same launch would build on them."
 
-class Runner:
-    """The caller holds the run's lock. `asked_to_stop` is looked at about once a second."""
 
-    def __init__(
-        self,
-        database: Database,
-        run: Mapping[str, Any],
-        asked_to_stop: Callable[[], bool],
-        on_progress: Callable[[Progress], None],
-    ) -> None:
-        self._database, self._asked_to_stop, self._on_progress = database, asked_to_stop, on_progress
-        self._id, self._set_id, self._concurrency = run["id"], run["set_id"], run["concurrency"]
-        self._plan = Plan.from_json(run["plan"])
-        self._stopping = threading.Event()
-        self._steps: list[Step] = []
-        self._place = 0
-        self._unsaved: list[tuple[Call, Outcome]] = []
-        self._flushed = 0.0
-        self._failed = self._in_a_row = 0
-        self._last_failure = ""
-        self._seconds_worked = self._cost_done = 0.0
+class Runner(Caller):
+    """The caller holds the run's lock."""
+
+    def __init__(self, database: Database, run: Mapping[str, Any], job: Job, on_progress: OnProgress) -> None:
+        super().__init__(job)
+        self._database, self._on_progress, self._run = database, on_progress, run
+        self._settings = Settings.of(run)
+        with database.read() as tables:
+            self._plan = _with_terms(Plan.from_json(run["plan"]), Shelf(tables), self._settings.timeout)
+            self._spent = calls.spending(tables).get(run["id"], calls.Spending()).cost
+        self._ledger = Ledger(database, run["set_id"], run["id"], self._plan)
+        self._work: Work | None = None
+        self._dearest: dict[Line, float] = {}
+        self._failed, self._last_failure = 0, ""
+        self._began = time.monotonic()
 
     def run(self) -> None:
-        """Ends by storing the run's state: done, stopped, or failed with the cause."""
-        try:
-            self._steps = self._survey()
-            for step in self._steps:
-                if step.spec.prompts != PROMPTS and step.left:
-                    raise JuryroomError("Juryroom's prompts have changed since this run began. Launch it anew.")
-                if step.spec.embedded and step.left:
-                    hub.fetch(step.spec, partial(self._downloading, step.spec))
-            for place in range(len(self._steps)):
-                self._place = place
-                if place == len(self._plan.agents):
-                    self._turn_to_judges()
-                if self._steps[self._place].calls:
-                    self._work(self._steps[self._place])
-        except (Stopped, KeyboardInterrupt) as cause:
-            self._flush("stopped", STOPPED)
-            if isinstance(cause, KeyboardInterrupt):
+        """Ends by storing the run's state: done, stopped, cancelled, or failed with the cause."""
+        with ExitStack() as held:
+            try:
+                self._wait_for_agents(held)
+                state, message = self._carry_out()
+            except Cancelled:
+                state, message = "cancelled", CANCELLED
+            except Stopped:
+                state, message = "stopped", STOPPED
+            except JuryroomError as refusal:
+                state, message = "failed", str(refusal)
+            except BaseException:
+                self._end("stopped", STOPPED)
                 raise
-        except JuryroomError as refusal:
-            self._flush("failed", str(refusal))
-        else:
-            if self._failed:
-                self._flush(
-                    "failed",
-                    f"{counted(self._failed, 'call')} failed, and none of them counts as a score. {self._last_failure}",
-                )
-            else:
-                self._flush("done", "")
+            self._end(state, message)
 
-    def _survey(self) -> list[Step]:
-        with self._database.write() as tables:
-            return work.survey(tables, self._set_id, self._id, self._plan)
+    def limit(self, spec: ModelSpec) -> int:
+        return self._settings.limit(spec)
 
-    def _turn_to_judges(self) -> None:
-        # The agents have had their turn: what they did not answer is not coming.
-        self._steps[self._place :] = [replace(step, later=0) for step in self._survey()[self._place :]]
+    def held(self) -> bool:
+        return self._ledger.behind()
 
-    def _work(self, step: Step) -> None:
-        spec = step.spec
-        doing = f"{spec.name} is {'answering' if step.role == 'agent' else 'judging'}"
+    def affords(self, line: Line) -> bool:
+        """Each call under way, and the next, is taken to cost as much as its model's dearest so far."""
+        if line not in self._dearest:
+            return True
+        cap, spent = self._settings.max_cost or 0, self._spent or 0
+        promised = sum(other.flying * dearest for other, dearest in self._dearest.items())
+        return spent < cap and spent + promised + self._dearest[line] <= cap * (1 + 1e-9)
 
-        def tick(stopping: bool) -> None:
-            self._seconds_worked = earlier + time.monotonic() - began
-            if time.monotonic() - self._flushed >= FLUSH_SECONDS:
-                self._flush("running", "Stopping after the calls under way" if stopping else doing)
+    def doing(self, lines: Sequence[Line]) -> str:
+        if loading := [line.spec.model_name for line in lines if line.spec.embedded and not line.ended]:
+            return f"Loading {loading[0]}"
+        names = {role: dict.fromkeys(one.spec.name for one in lines if one.role == role) for role in ("agent", "judge")}
+        parts = (("Answering", names["agent"]), ("Judging", names["judge"]))
+        return ". ".join(f"{verb}: {listed(who)}" for verb, who in parts if who) or "Storing results"
 
-        self._flush("running", f"Loading {spec.name}" if spec.embedded else f"Calling {spec.name}")
-        self._in_a_row = 0
-        with closing(Client(spec, step.role, self._stopping, partial(self._downloading, spec))) as client:
-            earlier, began = self._seconds_worked, time.monotonic()
-            make, collect = methodcaller("call", client), partial(self._collect, step)
-            call_all(spec, self._concurrency, step.calls, make, collect, tick, self._asked_to_stop, self._stopping)
-        self._flush("running", f"{spec.name} has finished")
-
-    def _collect(self, step: Step, call: Call, outcome: Outcome) -> None:
-        self._unsaved.append((call, outcome))
-        step.ended += 1
-        step.no_verdict += step.role == "judge" and outcome.status in work.NO_VERDICT
-        self._cost_done += step.spec.cost(step.role, self._concurrency)
-        if outcome.status != "failed":
-            self._in_a_row = 0
-            return
-        self._failed += 1
-        self._last_failure = f"The last was to {step.spec.name}. {outcome.text}"
-        # Only what points at the server counts. Calls that always fail must not block the rest of a run for good.
-        self._in_a_row += outcome.model is None and not call.failed_before and not outcome.text.startswith(TOO_LONG)
-        if self._in_a_row >= FAILURES_IN_A_ROW:
-            raise JuryroomError(f"Stopped after {FAILURES_IN_A_ROW} failed calls in a row. {self._last_failure}")
-
-    def _downloading(self, spec: ModelSpec, megabytes: float, of: float) -> None:
-        if time.monotonic() - self._flushed < FLUSH_SECONDS / 2:
-            return
-        if self._asked_to_stop():
-            raise Stopped
-        self._flush("running", *downloading(spec.name, megabytes, of))
-
-    def _flush(self, state: str, message: str, download: float | None = None) -> None:
-        self._flushed = time.monotonic()
-        done = sum(step.stored + step.ended for step in self._steps)
-        left = sum(step.left for step in self._steps)
-        no_verdict = sum(step.no_verdict for step in self._steps)
-        progress = Progress(state, message, done, done + left, self._failed, no_verdict, download=download)
-        if state == "running" and left and self._cost_done:
-            cost = sum(step.left * step.spec.cost(step.role, self._concurrency) for step in self._steps)
-            progress = replace(progress, seconds_left=cost * self._seconds_worked / self._cost_done)
-        with self._database.write() as tables:
-            if self._unsaved:
-                work.store(tables, self._set_id, self._id, self._plan, self._steps[self._place].spec, self._unsaved)
-            runs.report(tables, self._id, progress)
-        self._unsaved = []
+    def report(self, message: str, download: float | None = None) -> None:
+        progress = replace(self._progress("running", message), download=download)
+        self._ledger.flush(progress)
         self._on_progress(progress)
+
+    def collect(self, line: Line, task: Call, result: Outcome) -> None:
+        assert isinstance(line, Step) and self._work
+        if result.cost is not None:
+            self._spent = (self._spent or 0) + result.cost
+        if isinstance(task, Ask):
+            if not line.member_id:
+                with self._database.write() as tables:
+                    enrolled = enrol(tables, self._run["set_id"], "agent", line.spec)
+                line.member_id = enrolled
+            self._work.answered(line, task, Answer(task.wording.variant_id, line.member_id, task.repeat, result))
+            self._ledger.file(self._work.unfiled)
+        else:
+            line.no_verdict += result.status in NO_VERDICT
+        self._ledger.add(line, task, result)
+        if result.status == "failed":
+            self._failed += 1
+            self._last_failure = f"The last was to {line.spec.name}. {result.text}"
+        if line in self._dearest:
+            if result.cost is None:
+                raise JuryroomError(f"{line.spec.name} reports no token counts, so the spending cap cannot be kept.")
+            self._dearest[line] = max(self._dearest[line], result.cost)
+        line.watch(result, task.failed_before)
+
+    def _wait_for_agents(self, held: ExitStack) -> None:
+        """Two runs that share an agent take turns. Otherwise both would pay for its answers, and both count."""
+        for key in sorted(digest(self._run["set_id"], spec.to_json()) for spec in self._plan.agents):
+            while not (lock := Job(self._database.folder, f"agent-{key}").take(seconds=0.5)):
+                self.heed()
+                self.report("Waiting for another run of the same agent")
+            held.callback(lock.release)
+
+    def _carry_out(self) -> tuple[str, str]:
+        with self._database.read() as tables:
+            work = self._work = Work(tables, self._run["set_id"], self._plan)
+            usual = calls.usual(tables)
+        self._ledger.file(work.unfiled)
+        busy = [step for step in work.steps if work.left(step)]
+        if any(step.spec.prompts != PROMPTS for step in busy):
+            raise JuryroomError("Juryroom's prompts have changed since this run began. Launch it anew.")
+        if self._settings.max_cost is not None:
+            for step in forecast.paid_for(busy):
+                self._dearest[step] = usual.get(step.member_id or "", {}).get("dearest", 0.0)
+        if self._settings.only_failed:
+            work.keep_only_failures()
+        if busy:
+            with closing(self._crew([step.spec for step in busy])) as crew:
+                self._began = time.monotonic()
+                self.call_all(work.steps, crew)
+
+        if any(step.waiting for step in work.steps):
+            cap = dollars(self._settings.max_cost or 0)
+            return "stopped", f"Stopped at the spending cap of {cap}. Resume with a higher one to go on."
+        if self._failed:
+            count = counted(self._failed, "call")
+            return "failed", f"{count} failed, and none of them counts as a score. {self._last_failure}"
+        if any(map(work.left, work.steps)):
+            return "stopped", "No failed call is left. Resume to make those that were never tried."
+        return "done", ""
+
+    def _crew(self, chosen: Sequence[ModelSpec]) -> Crew:
+        if self._settings.scheduler:
+            from juryroom.runs.cluster import Cluster
+
+            self.report("Connecting to the cluster")
+            return Cluster(self._settings.scheduler)
+        self.download(chosen)
+        return Threads()
+
+    def _progress(self, state: str, message: str) -> Progress:
+        if not (work := self._work):
+            return Progress(state, message, self._run["done"], self._run["total"], cost=self._spent)
+        done = sum(step.stored + step.ended for step in work.steps)
+        no_verdict = sum(step.no_verdict for step in work.steps)
+        total = done + sum(map(work.left, work.steps))
+        efforts = {step: step.spec.effort(step.role, self.limit(step.spec)) for step in work.steps}
+        spent = sum(step.ended * effort for step, effort in efforts.items())
+        ahead = sum((work.left(step) - step.put_off) * effort for step, effort in efforts.items())
+        left = ahead * (time.monotonic() - self._began) / spent if state == "running" and spent and ahead else None
+        return Progress(state, message, done, total, self._failed, no_verdict, left, cost=self._spent)
+
+    def _end(self, state: str, message: str) -> None:
+        progress = self._progress(state, message)
+        try:
+            self._ledger.close(progress)
+        except JuryroomError as refusal:
+            # The counts stay those of the last write, if there is room to say even that.
+            with suppress(JuryroomError), self._database.write() as tables:
+                runs.set_state(tables, self._run["id"], "failed", str(refusal))
+            raise
+        self._on_progress(progress)
+
+
+def _with_terms(plan: Plan, shelf: Shelf, timeout: float) -> Plan:
+    def ready(chosen: Sequence[ModelSpec]) -> tuple[ModelSpec, ...]:
+        return tuple(
+            replace(spec, terms=replace(spec.terms, timeout=timeout)) for spec in map(shelf.with_terms, chosen)
+        )
+
+    return replace(plan, agents=ready(plan.agents), judges=ready(plan.judges))

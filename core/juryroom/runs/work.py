@@ -1,143 +1,221 @@
 """What is left of a run: its plan minus the stored results. Starting and resuming are the same."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import product
-from typing import TYPE_CHECKING
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations, product
+from typing import TYPE_CHECKING, NamedTuple
 
-from juryroom.models.specs import ModelSpec, Role
+from juryroom.calling import Line
 from juryroom.records import Criterion, Outcome, Question
 from juryroom.runs.plan import Plan
-from juryroom.store import answers, members, questions, ratings, runs
+from juryroom.scales import PAIRWISE
+from juryroom.store import answers, members, questions, ratings
 from juryroom.store.answers import Answer, Item
 from juryroom.store.database import Tables
-from juryroom.store.questions import Version
-from juryroom.store.ratings import Rating
 
 if TYPE_CHECKING:
     from juryroom.models.client import Client
 
 NO_VERDICT = ("unreadable", "cut off")
+ORDERS = ("AB", "BA")
 
 
-@dataclass(frozen=True)
-class Ask:
+class Wording(NamedTuple):
+    question_id: str
     variant_id: str
+    basis: str
+    question: Question
+    level: str
+
+    def item(self, answer_id: str, other_answer_id: str | None = None, key: str = "") -> Item:
+        return Item(self.question_id, self.variant_id, self.basis, answer_id, other_answer_id, key)
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    wording: Wording
     repeat: int
-    prompt: str
     failed_before: bool
 
+    @property
+    def question(self) -> Question:
+        return self.wording.question
+
     def call(self, client: "Client") -> Outcome:
-        return client.answer(self.prompt)
+        return client.answer(self.question.prompt(self.wording.level))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Judge:
-    """The judge sees the original wording, so that any effect of formality is the agent's."""
+    """The judge sees the original wording, so that any effect of formality is the agent's.
+
+    For a pair, `texts` are the item's A and B, whichever `order` shows first. So is the verdict.
+    """
 
     item_id: str
     criterion: Criterion
     question: Question
-    answer: str
-    failed_before: bool
+    texts: tuple[str, ...]
+    order: str = ""
+    failed_before: bool = False
 
     def call(self, client: "Client") -> Outcome:
-        return client.judge(self.criterion, self.question, self.answer)
+        if self.order != "BA":
+            return client.judge(self.criterion, self.question, *self.texts)
+        outcome = client.judge(self.criterion, self.question, *reversed(self.texts))
+        return replace(outcome, value={"A": "B", "B": "A"}.get(outcome.value or "", outcome.value))
 
 
 Call = Ask | Judge
 
 
-@dataclass
-class Step:
-    """One model's share of the run.
+@dataclass(eq=False)
+class Step(Line):
+    """One model's share of the run. `member_id` is its id in the set, once it has one; `put_off` calls wait."""
 
-    `calls` are those to make, `ended` of which have been; `later` counts those that wait for an answer.
-    """
-
-    role: Role
-    spec: ModelSpec
+    member_id: str | None = None
     stored: int = 0
-    ended: int = 0
     no_verdict: int = 0
-    later: int = 0
-    calls: list[Call] = field(default_factory=list)
+    put_off: int = 0
+
+
+@dataclass
+class _Slot:
+    """One wording in one repeat: the answers so far, as id and text by the agent's place, and how many are to come."""
+
+    given: dict[int, tuple[str, str]] = field(default_factory=dict)
+    coming: int = 0
+
+
+class Work:
+    """It only reads the store. `unfiled` are the run's items that it may not hold yet."""
+
+    def __init__(self, tables: Tables, set_id: str, plan: Plan) -> None:
+        self.agents = [Step("agent", spec) for spec in plan.agents]
+        self.judges = [Step("judge", spec) for spec in plan.judges]
+        self.steps = [*self.agents, *self.judges]
+        self.unfiled: list[Item] = []
+        self.singles = [criterion for criterion in plan.criteria if criterion.scale != PAIRWISE]
+        self.pairwise = [criterion for criterion in plan.criteria if criterion.scale == PAIRWISE]
+        self.answers_coming = self.pairs_coming = 0
+        self._slots: dict[tuple[str, int], _Slot] = {}
+        self._statuses = self._stored_statuses(tables, set_id, plan)
+        wordings = [
+            Wording(version.id, version.variant_id(level), version.basis, version.question, level)
+            for version in questions.by_id(tables, plan.question_ids)
+            for level in plan.levels(version.question)
+        ]
+        found: dict[str, tuple[int, Wording, Answer]] = {}
+        for place, step in enumerate(self.agents):
+            for wording, answer in self._stored_answers(tables, set_id, plan, wordings, step):
+                step.stored += 1
+                found[answer.id] = place, wording, answer
+                self._judge(wording.item(answer.id), wording.question, answer.outcome.text)
+        if self.pairwise:
+            self._stored_pairs(tables, set_id, found)
+        self._statuses = {}
+        for step in self.steps:
+            step.waiting = deque(sorted(step.waiting, key=lambda call: call.failed_before))
+
+    def left(self, step: Step) -> int:
+        """Its calls that have not ended, with those that wait for an answer."""
+        return len(step.waiting) + step.flying + step.put_off + (self.later if step.role == "judge" else 0)
 
     @property
-    def left(self) -> int:
-        return len(self.calls) - self.ended + self.later
+    def later(self) -> int:
+        """The calls that each judge will get once the agents have answered."""
+        return self.answers_coming * len(self.singles) + self.pairs_coming * len(self.pairwise) * len(ORDERS)
 
+    def keep_only_failures(self) -> None:
+        for step in self.steps:
+            again = deque(call for call in step.waiting if call.failed_before)
+            step.put_off, step.waiting = len(step.waiting) - len(again), again
 
-def survey(tables: Tables, set_id: str, run_id: str, plan: Plan) -> list[Step]:
-    """The steps in order. Also files each stored answer as an item of this run."""
-    wordings = [
-        (version, version.question.variant_id(level), version.question.prompt(level))
-        for version in questions.by_id(tables, plan.question_ids)
-        for level in plan.levels(version.question)
-    ]
-    steps = []
-    to_judge: list[tuple[Item, Question, str]] = []
-    for spec in plan.agents:
-        steps.append(step := Step("agent", spec))
-        for version, answer in _answers(tables, set_id, plan, wordings, step):
-            step.stored += 1
-            item = Item(version.id, answer.variant_id, version.question.basis, answer.id)
-            to_judge.append((item, version.question, answer.outcome.text))
-    answers.add_items(tables, set_id, (item for item, _, _ in to_judge))
-    runs.include(tables, run_id, (item.id for item, _, _ in to_judge))
+    def answered(self, step: Step, ask: Ask, answer: Answer) -> None:
+        """Queue the verdicts that this answer makes possible."""
+        wording, text, failed = ask.wording, answer.outcome.text, answer.outcome.status == "failed"
+        self.answers_coming -= 1
+        if not failed:
+            self._judge(wording.item(answer.id), wording.question, text)
+        if not self.pairwise:
+            return
+        slot = self._slots[wording.variant_id, ask.repeat]
+        slot.coming -= 1
+        self.pairs_coming -= len(slot.given) + (slot.coming if failed else 0)
+        if not failed:
+            own = self.agents.index(step), (answer.id, text)
+            for other in slot.given.items():
+                (_, a), (_, b) = sorted([own, other])
+                self._judge(wording.item(a[0], b[0]), wording.question, a[1], b[1])
+            slot.given.update([own])
+        if not slot.coming:
+            del self._slots[wording.variant_id, ask.repeat]
 
-    unanswered = sum(len(step.calls) for step in steps)
-    for spec in plan.judges:
-        rater_id = members.find(tables, "raters", set_id, spec.name, spec.to_json())
-        steps.append(step := Step("judge", spec, later=unanswered * len(plan.criteria)))
-        for criterion in plan.criteria:
-            criterion_id = members.find_criterion(tables, set_id, criterion)
-            status = ratings.statuses(tables, criterion_id, rater_id) if criterion_id and rater_id else {}
-            for item, question, text in to_judge:
-                if status.get(item.id, "failed") == "failed":
-                    step.calls.append(Judge(item.id, criterion, question, text, item.id in status))
-                else:
-                    step.stored += 1
-                    step.no_verdict += status[item.id] in NO_VERDICT
-    for step in steps:
-        step.calls.sort(key=lambda call: call.failed_before)
-    return steps
+    def _judge(self, item: Item, question: Question, *texts: str) -> None:
+        criteria, orders = (self.singles, ("",)) if len(texts) == 1 else (self.pairwise, ORDERS)
+        if criteria:
+            self.unfiled.append(item)
+        for step, criterion, order in product(self.judges, criteria, orders):
+            status = self._statuses.get((step, criterion.name), {}).get((item.id, order))
+            if status in (None, "failed"):
+                step.waiting.append(Judge(item.id, criterion, question, texts, order, status == "failed"))
+            else:
+                step.stored += 1
+                step.no_verdict += status in NO_VERDICT
 
+    def _stored_statuses(
+        self, tables: Tables, set_id: str, plan: Plan
+    ) -> dict[tuple[Step, str], dict[tuple[str, str], str]]:
+        for step in self.judges:
+            step.member_id = members.find(tables, "raters", set_id, step.spec.name, step.spec.to_json())
+        ids = {criterion.name: members.find_criterion(tables, set_id, criterion) for criterion in plan.criteria}
+        return {
+            (step, name): ratings.statuses(tables, criterion_id, step.member_id)
+            for step, (name, criterion_id) in product(self.judges, ids.items())
+            if criterion_id and step.member_id
+        }
 
-def _answers(
-    tables: Tables, set_id: str, plan: Plan, wordings: Sequence[tuple[Version, str, str]], step: Step
-) -> list[tuple[Version, Answer]]:
-    """An agent's stored answers to these wordings. Those that it has yet to give go into the step's calls."""
-    if step.spec.kind == "imported":
-        versions = {variant_id: version for version, variant_id, _ in wordings}
-        given = answers.answered(tables, [members.id_for("agents", set_id, step.spec.name)])
-        return [(versions[a.variant_id], a) for a in given if a.variant_id in versions and a.outcome.text]
-    agent_id = members.find(tables, "agents", set_id, step.spec.name, step.spec.to_json())
-    stored = {(a.variant_id, a.repeat): a for a in reversed(answers.answered(tables, [agent_id] if agent_id else []))}
-    failed = answers.failed(tables, agent_id) if agent_id else set()
-    found = []
-    for (version, variant_id, prompt), repeat in product(wordings, range(1, plan.repeats + 1)):
-        if answer := stored.get((variant_id, repeat)):
-            found.append((version, answer))
-        else:
-            step.calls.append(Ask(variant_id, repeat, prompt, (variant_id, repeat) in failed))
-    return found
+    def _stored_answers(
+        self, tables: Tables, set_id: str, plan: Plan, wordings: list[Wording], step: Step
+    ) -> Iterator[tuple[Wording, Answer]]:
+        """An agent's stored answers to these wordings. Those that it has yet to give join its calls."""
+        spec = step.spec
+        if spec.kind == "imported":
+            by_id = {wording.variant_id: wording for wording in wordings}
+            given = answers.answered(tables, [members.id_for("agents", set_id, spec.name)])
+            yield from ((by_id[a.variant_id], a) for a in given if a.variant_id in by_id and a.outcome.text)
+            return
+        agent_id = step.member_id = members.find(tables, "agents", set_id, spec.name, spec.to_json())
+        stored = {(a.variant_id, a.repeat): a for a in reversed(answers.answered(tables, [agent_id or ""]))}
+        failed = answers.failed(tables, agent_id or "")
+        for wording, repeat in product(wordings, range(1, plan.repeats + 1)):
+            if answer := stored.get(slot := (wording.variant_id, repeat)):
+                yield wording, answer
+                continue
+            step.waiting.append(Ask(wording, repeat, slot in failed))
+            self.answers_coming += 1
+            if self.pairwise:
+                self._slots.setdefault(slot, _Slot()).coming += 1
 
+    def _stored_pairs(self, tables: Tables, set_id: str, found: Mapping[str, tuple[int, Wording, Answer]]) -> None:
+        """Pairs that are items already stay as they are, so that a new judge meets the other raters on them."""
 
-def store(
-    tables: Tables, set_id: str, run_id: str, plan: Plan, spec: ModelSpec, results: Sequence[tuple[Call, Outcome]]
-) -> None:
-    """A model joins the set with its first result, so a mistyped name or address leaves nothing behind."""
-    if asked := [(call, outcome) for call, outcome in results if isinstance(call, Ask)]:
-        agent_id = members.specified(tables, "agents", set_id, spec.name, spec.to_json())
-        answers.add_answers(tables, set_id, (Answer(c.variant_id, agent_id, c.repeat, o) for c, o in asked), run_id)
-    if judged := [(call, outcome) for call, outcome in results if isinstance(call, Judge)]:
-        rater_id = add_judge(tables, set_id, spec)
-        # All of them and in the rubric's order, whichever call happened to end first.
-        ids = {criterion.name: members.rubric_criterion(tables, set_id, criterion) for criterion in plan.criteria}
-        ratings.add_ratings(tables, (Rating(c.item_id, ids[c.criterion.name], rater_id, o) for c, o in judged), run_id)
+        def pair(a: str, b: str, key: str = "") -> None:
+            (place, wording, first), (other_place, _, second) = found[a], found[b]
+            paired.add((wording.variant_id, first.repeat, frozenset((place, other_place))))
+            self._judge(wording.item(a, b, key), wording.question, first.outcome.text, second.outcome.text)
 
-
-def add_judge(tables: Tables, set_id: str, spec: ModelSpec) -> str:
-    kind = "rule" if spec.kind == "rule" else "judge"
-    return members.specified(tables, "raters", set_id, spec.name, spec.to_json(), kind=kind)
+        paired: set[tuple[str, int, frozenset[int]]] = set()
+        for a, b, key in answers.pairs(tables, set_id):
+            if a in found and b in found:
+                pair(a, b, key)
+        for place, wording, answer in found.values():
+            slot = self._slots.setdefault((wording.variant_id, answer.repeat), _Slot())
+            slot.given.setdefault(place, (answer.id, answer.outcome.text))
+        for where, slot in self._slots.items():
+            self.pairs_coming += slot.coming * len(slot.given) + slot.coming * (slot.coming - 1) // 2
+            for one, other in combinations(slot.given, 2):
+                if (*where, frozenset((one, other))) not in paired:
+                    pair(slot.given[one][0], slot.given[other][0])
+        self._slots = {where: slot for where, slot in self._slots.items() if slot.coming}

@@ -13,6 +13,9 @@ from juryroom.scales import fold
 from juryroom.store import rubrics
 from juryroom.store.database import Database, Tables
 
+# A user's rubric that has another built-in one's name takes its place, so adding one refuses no name.
+_RESERVED = ("correctness", "discovery")
+
 
 def find(tables: Tables, name: str, version: int | None = None) -> Rubric:
     """The newest version, unless one is asked for."""
@@ -25,7 +28,7 @@ def find(tables: Tables, name: str, version: int | None = None) -> Rubric:
 def overview(database: Database) -> pd.DataFrame:
     with database.read() as tables:
         newest = {rubric.name: rubric for rubric in _every(tables)}
-    rows = [(r.name, r.version, [c.name for c in r.criteria], r.name in RUBRICS) for r in newest.values()]
+    rows = [(r.name, r.version, [c.name for c in r.criteria], not r.created) for r in newest.values()]
     return pd.DataFrame(rows, columns=["name", "version", "criteria", "built_in"])
 
 
@@ -38,24 +41,30 @@ def history(database: Database, name: str) -> pd.DataFrame:
 
 
 def save(database: Database, typed: str, entries: object) -> int:
+    with database.write() as tables:
+        return put(tables, typed, entries)
+
+
+def put(tables: Tables, typed: str, entries: object) -> int:
     """The number of the version that holds these criteria: a new one, unless they are the newest's."""
     name = " ".join(text_of(to_cell(typed)).split())
     if not fold(name) or len(name) > LONGEST_NAME:
         raise JuryroomError(f"A rubric needs a name of 1 to {LONGEST_NAME} letters.")
-    if fold(name) in RUBRICS:
+    if fold(name) in _RESERVED:
         raise JuryroomError(f"{fold(name)} is built in and cannot change. Save your rubric under another name.")
-    with database.write() as tables:
-        earlier = [rubric for rubric in rubrics.every(tables) if fold(rubric.name) == fold(name)]
-        name = earlier[0].name if earlier else name
-        criteria = tuple(from_entries(name, entries))
-        if earlier and earlier[-1].criteria == criteria:
-            return len(earlier)
-        rubrics.add(tables, name, len(earlier) + 1, criteria)
+    earlier = [rubric for rubric in rubrics.every(tables) if fold(rubric.name) == fold(name)]
+    name = earlier[0].name if earlier else name
+    criteria = tuple(from_entries(name, entries))
+    if earlier and earlier[-1].criteria == criteria:
+        return len(earlier)
+    rubrics.add(tables, name, len(earlier) + 1, criteria)
     return len(earlier) + 1
 
 
 def _every(tables: Tables) -> list[Rubric]:
-    return [*(Rubric(name, tuple(read_rubric(name))) for name in RUBRICS), *rubrics.every(tables)]
+    own = rubrics.every(tables)
+    taken = {fold(rubric.name) for rubric in own}
+    return [*(Rubric(name, tuple(read_rubric(name))) for name in RUBRICS if name not in taken), *own]
 
 
 def _versions(tables: Tables, name: str) -> list[Rubric]:

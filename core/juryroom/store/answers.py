@@ -1,7 +1,7 @@
 """Answers, and the items that raters see."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +32,9 @@ ITEMS = f"""
     {questions.LEVELS_NOW}
     WHERE i.set_id = $set_id
 """
+
+
+_FROM_OUTCOME = ("status", "text", "model", "input_tokens", "output_tokens")
 
 
 def answer_id(variant_id: str, agent_id: str, repeat: int, key: str, text: str, failed: bool) -> str:
@@ -83,7 +86,7 @@ def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: 
             "repeat": answer.repeat,
             "key": answer.key,
             "run_id": run_id,
-            **{name: value for name, value in asdict(answer.outcome).items() if name != "value"},
+            **{name: getattr(answer.outcome, name) for name in _FROM_OUTCOME},
         }
         for answer in answers
     }
@@ -182,8 +185,54 @@ def failed(tables: Tables, agent_id: str) -> set[tuple[str, int]]:
 
 
 def add_items(tables: Tables, set_id: str, items: Iterable[Item]) -> None:
-    rows = {item.id: {"id": item.id, "set_id": set_id, **asdict(item)} for item in items}
+    rows = {item.id: {"id": item.id, "set_id": set_id, **vars(item)} for item in items}
     tables.append("items", list(rows.values()), unless_same=["id"])
+
+
+def pairs(tables: Tables, set_id: str) -> list[tuple[str, str, str]]:
+    """The two answers and the key of each pair that is an item, oldest first."""
+    sql = """
+        SELECT answer_id, other_answer_id, key FROM items WHERE set_id = $set_id AND other_answer_id IS NOT NULL
+        GROUP BY ALL ORDER BY min(seq)
+    """
+    return tables.rows(sql, set_id=set_id)
+
+
+def latest(tables: Tables, run_id: str, count: int) -> list[dict[str, Any]]:
+    """The newest answers that a run got, newest first."""
+    return tables.records(
+        """
+        SELECT g.name AS agent, (SELECT any_value(text) FROM variants WHERE id = variant_id) AS question,
+            a.text AS answer
+        FROM (FROM answers WHERE run_id = $run_id AND status != 'failed' ORDER BY seq DESC LIMIT $count) a
+        JOIN agents g ON g.id = agent_id ORDER BY seq DESC
+        """,
+        run_id=run_id,
+        count=count,
+    )
+
+
+def samples(tables: Tables, set_id: str) -> dict[str, list[tuple[str, str]]]:
+    """For each of the first thousand wordings that have answers, the names and first answers of up to three agents."""
+    rows = tables.rows(
+        """
+        WITH firsts AS (
+            SELECT variant_id, agent_id, min(seq) AS seq FROM answers
+            WHERE set_id = $set_id AND status != 'failed' AND text != '' GROUP BY ALL
+        ),
+        chosen AS (
+            FROM firsts WHERE variant_id IN (SELECT variant_id FROM firsts GROUP BY ALL ORDER BY min(seq) LIMIT 1000)
+            QUALIFY row_number() OVER (PARTITION BY variant_id ORDER BY seq) <= 3
+        )
+        SELECT variant_id, g.name, any_value(a.text) FROM answers a JOIN chosen USING (variant_id, agent_id, seq)
+        JOIN agents g ON g.id = agent_id GROUP BY variant_id, g.name, g.position ORDER BY g.position
+        """,
+        set_id=set_id,
+    )
+    found: dict[str, list[tuple[str, str]]] = {}
+    for variant_id, agent, text in rows:
+        found.setdefault(variant_id, []).append((agent, text))
+    return found
 
 
 def item_ids(tables: Tables, set_id: str) -> set[str]:

@@ -7,9 +7,10 @@ results from two settings of one model never run together.
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Literal
 
-from juryroom.records import Anchor, Criterion, digest
+from juryroom.records import Anchor, Criterion, digest, repeat_name
 from juryroom.scales import Scale, fold
 from juryroom.store.database import Tables
 
@@ -45,9 +46,18 @@ def find(tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, o
     return next((row["id"] for row in every(tables, role, set_id) if (row["key"], row["spec"]) == (key, text)), None)
 
 
-def specified(tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, object], **columns: object) -> str:
-    """The id of the version with exactly this spec, added if there is none."""
-    return find(tables, role, set_id, key, spec) or _add(tables, role, set_id, key, spec, columns)
+def specified(
+    tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, Any], version: int = 1, **columns: object
+) -> str:
+    """The id of the version with exactly this spec. A new one takes the first free number from `version` on."""
+    if found := find(tables, role, set_id, key, spec):
+        return found
+    if "repeat" not in spec:
+        return _add(tables, role, set_id, key, spec, columns, version=version)
+    once = {name: value for name, value in spec.items() if name != "repeat"}
+    first = specified(tables, role, set_id, key, once, version, **columns)
+    [name] = (row["name"] for row in every(tables, role, set_id) if row["id"] == first)
+    return _add(tables, role, set_id, key, spec, columns, name=repeat_name(name, spec["repeat"]))
 
 
 def imported_raters(tables: Tables, set_id: str, wanted: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
@@ -124,13 +134,20 @@ def _scale_columns(scale: Scale, inferred: bool) -> dict[str, object]:
 
 
 def _add(
-    tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, object], columns: Mapping[str, object]
+    tables: Tables,
+    role: Role,
+    set_id: str,
+    key: str,
+    spec: Mapping[str, object],
+    columns: Mapping[str, object],
+    *,
+    name: str = "",
+    version: int = 1,
 ) -> str:
     taken = {fold(row["name"]) for row in every(tables, role, set_id)}
-    name, version = key, 1
-    while fold(name) in taken:
-        version += 1
-        name = f"{key} (v{version})"
+    stem = name or key
+    names = (stem if number == 1 else f"{stem} (v{number})" for number in count(version))
+    name = next(name for name in names if fold(name) not in taken)
     row = _row(role, set_id, key, name, len(taken))
     tables.append(role, [{**row, "spec": json.dumps(spec, sort_keys=True), **columns}])
     return str(row["id"])

@@ -87,11 +87,12 @@ def import_ratings(tables: Tables, set_id: str, given: Any) -> Counter[str]:
     return Counter(dict(zip(("added", "changed", "unchanged", "spared"), np.bincount(fate).tolist(), strict=False)))
 
 
-def statuses(tables: Tables, criterion_id: str, rater_id: str) -> dict[str, str]:
-    """The status of one rater's rating of each item."""
+def statuses(tables: Tables, criterion_id: str, rater_id: str) -> dict[tuple[str, str], str]:
+    """The status of one rater's rating of each item, in each order shown."""
     where = f"{_OF_CRITERION} AND rater_id = $rater_id"
-    sql = f"SELECT item_id, status FROM ({_RATINGS.format(where=where)})"
-    return dict(tables.rows(sql, criterion_id=criterion_id, rater_id=rater_id))
+    sql = f"SELECT item_id, shown_order, status FROM ({_RATINGS.format(where=where)})"
+    rows = tables.rows(sql, criterion_id=criterion_id, rater_id=rater_id)
+    return {(item, order): status for item, order, status in rows}
 
 
 def values_used(tables: Tables, criterion_id: str) -> list[str]:
@@ -124,11 +125,16 @@ def rated_items(tables: Tables, set_id: str, criterion_id: str, run_id: str | No
 
 
 def verdicts(tables: Tables, criterion_id: str) -> pd.DataFrame:
-    """One row per item and rater. A pair that flips with the order shown has no value: that is not a tie."""
+    """One row per item and rater. A pair that flips with the order shown has no value: that is not a tie.
+
+    Nor has one that was asked in both orders, as a run does, until both have a verdict.
+    """
     return tables.frame(
         f"""
         SELECT item_id AS item, rater_id, bool_or(selection = 'picked') IS TRUE AS picked,
-            CASE WHEN min(value) = max(value) THEN min(value) END AS value
+            CASE WHEN min(value) = max(value)
+                AND count(value) = if(bool_or(run_id IS NOT NULL AND shown_order != ''), 2, count(*))
+            THEN min(value) END AS value
         FROM ({_RATINGS.format(where=_OF_CRITERION)}) WHERE status != 'skipped'
         GROUP BY item_id, rater_id
         """,

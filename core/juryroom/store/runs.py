@@ -14,7 +14,10 @@ _QUIET = "epoch(now()) - epoch(updated) AS quiet_seconds"
 
 @dataclass(frozen=True)
 class Progress:
-    """`done` counts the calls that have ended, the `failed` ones too. `download` is a model's share fetched."""
+    """`done` counts the calls that have ended, the `failed` ones too. `download` is a model's share fetched.
+
+    `cost` is the US dollars that a run is known to have spent.
+    """
 
     state: str
     message: str = ""
@@ -24,6 +27,7 @@ class Progress:
     no_verdict: int = 0
     seconds_left: float | None = None
     download: float | None = None
+    cost: float | None = None
 
 
 def add(tables: Tables, set_id: str, plan: Mapping[str, object], concurrency: int) -> int:
@@ -32,10 +36,14 @@ def add(tables: Tables, set_id: str, plan: Mapping[str, object], concurrency: in
     [(count,)] = tables.rows("SELECT count(*) FROM runs")
     row = {"id": run_id, "set_id": set_id, "number": count + 1, "plan": json.dumps(plan)}
     tables.append("runs", [{**row, "concurrency": concurrency}], unless_same=["id"])
-    tables.rows("UPDATE runs SET concurrency = $concurrency WHERE id = $id", id=run_id, concurrency=concurrency)
     tables.append("run_progress", [{"run_id": run_id, **asdict(Progress("stopped"))}], unless_same=["run_id"])
     [(number,)] = tables.rows("SELECT number FROM runs WHERE id = $id", id=run_id)
     return int(number)
+
+
+def set_settings(tables: Tables, run_id: str, concurrency: int, settings: Mapping[str, object]) -> None:
+    sql = "UPDATE runs SET concurrency = $concurrency, settings = $settings WHERE id = $id"
+    tables.rows(sql, id=run_id, concurrency=concurrency, settings=json.dumps(settings))
 
 
 def of_set(tables: Tables, set_id: str) -> list[dict[str, Any]]:
@@ -51,6 +59,11 @@ def numbered(tables: Tables, number: int) -> dict[str, Any]:
 def report(tables: Tables, run_id: str, progress: Progress) -> None:
     tables.rows("DELETE FROM run_progress WHERE run_id = $run_id", run_id=run_id)
     tables.append("run_progress", [{"run_id": run_id, **asdict(progress)}])
+
+
+def set_state(tables: Tables, run_id: str, state: str, message: str) -> None:
+    sql = "UPDATE run_progress SET state = $state, message = $message, seconds_left = NULL, download = NULL"
+    tables.rows(f"{sql} WHERE run_id = $run_id", run_id=run_id, state=state, message=message)
 
 
 def reported(tables: Tables, job: str) -> dict[str, Any] | None:
@@ -72,4 +85,4 @@ def _runs(tables: Tables, where: str, **values: object) -> list[dict[str, Any]]:
         """,
         **values,
     )
-    return [{**run, "plan": json.loads(run["plan"])} for run in found]
+    return [run | {part: json.loads(run[part]) for part in ("plan", "settings")} for run in found]

@@ -10,7 +10,8 @@ from juryroom.jobs import ACTIVE
 from juryroom.models import catalog
 from juryroom.models.specs import MOST_CONCURRENCY
 from juryroom.runs.control import Run
-from juryroom.runs.plan import IMPORTED, usual_judges
+from juryroom.runs.plan import usual_judges
+from juryroom.sets.saved import IMPORTED
 from juryroom_studio import choices, draw, reads
 
 BADGES: dict[str, Any] = {"done": "green", "failed": "red", "stopped": "orange", "interrupted": "orange"}

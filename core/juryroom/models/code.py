@@ -1,0 +1,82 @@
+"""The user's own code: find it, tell when it has changed, and load it. Only `load` runs any of it."""
+
+import hashlib
+import re
+import sys
+import threading
+from collections.abc import Iterable
+from modulefinder import ModuleFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from juryroom.errors import JuryroomError, quoted
+from juryroom.records import digest
+
+REFERENCE = re.compile(r"(.+\.py):(\w+)")
+
+_loading = threading.Lock()
+_loaded: dict[Path, tuple[str, ModuleType]] = {}
+
+
+def locate(reference: str, folder: Path) -> str:
+    """`FILE.py:NAME` with the file's whole path. A relative one starts at `folder`."""
+    if not (parts := REFERENCE.fullmatch(reference)):
+        raise JuryroomError(f"{quoted(reference)} does not name a function. Write FILE.py:NAME, as in bot.py:answer.")
+    return f"{(folder / Path(parts[1]).expanduser()).resolve()}:{parts[2]}"
+
+
+def fingerprint(references: Iterable[str], program: str | None = None) -> str:
+    """Changes with the files, with what they import from their own folders, and with a saved program."""
+    files = [path for reference in references for path in _modules(Path(reference.rpartition(":")[0])).values()]
+    if program:
+        files.append(Path(program) / "program.pkl" if Path(program).is_dir() else Path(program))
+    try:
+        return digest(sorted({hashlib.blake2b(path.read_bytes()).hexdigest() for path in files}))
+    except OSError as error:
+        raise _unreadable(error) from error
+
+
+def load(reference: str) -> Any:
+    """The named object. Its file is run once for each state of the code, with its folder on the import path."""
+    file, _, name = reference.rpartition(":")
+    path, state = Path(file), fingerprint([reference])
+    with _loading:
+        if path not in _loaded or _loaded[path][0] != state:
+            _loaded[path] = state, _run(path)
+    if not callable(found := getattr(_loaded[path][1], name, None)):
+        raise JuryroomError(f"{path} has no function {name}. Check the name.")
+    return found
+
+
+def _run(path: Path) -> ModuleType:
+    # An earlier import of an edited neighbour would give the old code's answers under the new code's name.
+    for name, file in _modules(path).items():
+        if name != "__main__" and getattr(sys.modules.get(name), "__file__", None) == str(file):
+            Path(getattr(sys.modules.pop(name), "__cached__", None) or f"{file}c").unlink(missing_ok=True)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    module = ModuleType(f"juryroom_user_{digest(str(path))}")
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise JuryroomError(f"{path} failed as it was loaded, with {type(error).__name__}: {error}") from error
+    return module
+
+
+def _modules(path: Path) -> dict[str, Path]:
+    finder = ModuleFinder([str(path.parent)])
+    try:
+        finder.run_script(str(path))
+    except OSError as error:
+        raise _unreadable(error) from error
+    except SyntaxError as error:
+        raise JuryroomError(f"{error.filename} has a syntax error on line {error.lineno}: {error.msg}.") from error
+    except ImportError as error:
+        raise JuryroomError(f"{path} cannot be run as a script: {error}. Import its neighbours by name.") from error
+    return {name: Path(file) for name, module in finder.modules.items() if (file := getattr(module, "__file__", None))}
+
+
+def _unreadable(error: OSError) -> JuryroomError:
+    return JuryroomError(f"Cannot read {error.filename}: {error.strerror}. Check the path.")

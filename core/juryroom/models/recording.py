@@ -1,0 +1,95 @@
+"""Keep what each call sent and got back, step by step.
+
+A call's steps gather in the DSPy setting `steps`, which follows a program into the threads that it starts.
+"""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import dspy
+from dspy.clients.call_result import response_text
+from dspy.clients.lm15_boundary import history_messages
+from dspy.lm15 import Request, Response
+from dspy.utils.callback import BaseCallback
+
+from juryroom.models.retries import Sender
+
+Step = dict[str, Any]
+Price = Callable[[Request, Response], float | None]
+
+
+@contextmanager
+def step(kind: str, **known: object) -> Iterator[Step]:
+    """A step of the call under way, which stays even if it fails."""
+    entry: Step = {"kind": kind, **known}
+    dspy.settings.get("steps", []).append(entry)
+    began = time.perf_counter()
+    try:
+        yield entry
+    finally:
+        entry["seconds"] = round(time.perf_counter() - began, 3)
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+
+
+class Recorder:
+    """A DSPy engine around another way to complete a request. `model` says what that one supports."""
+
+    def __init__(self, complete: Callable[[Request], Response], sender: Sender, price: Price, model: Any) -> None:
+        self._complete, self._sender, self._price, self._model = complete, sender, price, model
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("support"):
+            return getattr(self._model, name)
+        raise AttributeError(name)
+
+    def complete(self, request: Request) -> Response:
+        messages = [{**message, "content": as_text(message["content"])} for message in history_messages(request)]
+        with step("request", messages=messages, settings=_settings(request), errors=[]) as entry:
+            response = self._sender.send(lambda: self._complete(request), entry["errors"])
+            calls = [f"{call.name}({as_text(call.input)})" for call in response.tool_calls]
+            entry |= {
+                "reply": "\n".join(filter(None, [response_text(response), *calls])),
+                "finish": response.finish_reason,
+                "model": response.model,
+                "input_tokens": response.usage.input_tokens,
+                "output_tokens": response.usage.output_tokens,
+                "cost": self._price(request, response),
+            }
+            if thinking := "".join(part.text for part in response.message.parts if part.type == "thinking"):
+                entry["thinking"] = thinking
+        return response
+
+
+class ToolSteps(BaseCallback):
+    """Adds each use of a tool to the steps."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, tuple[Step, float]] = {}
+
+    def on_tool_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
+        entry = {"kind": "tool", "name": instance.name, "arguments": as_text(inputs.get("kwargs", inputs))}
+        dspy.settings.get("steps", []).append(entry)
+        self._open[call_id] = entry, time.perf_counter()
+
+    def on_tool_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
+        entry, began = self._open.pop(call_id)
+        entry |= {"errors": [repr(exception)]} if exception else {"reply": as_text(outputs)}
+        entry["seconds"] = round(time.perf_counter() - began, 3)
+
+
+def _settings(request: Request) -> dict[str, object]:
+    config = request.config
+    given = {
+        "temperature": config.temperature,
+        "max_tokens": config.max_tokens,
+        "reasoning_effort": config.reasoning and config.reasoning.effort,
+        "tools": [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in request.tools]
+        or None,
+    }
+    return {name: value for name, value in given.items() if value is not None}

@@ -1,0 +1,41 @@
+"""What the kinds and settings of saved agents and judges mean, for the form and the command's help alike."""
+
+from juryroom.models.definitions import BODY, EFFORTS, PLACEHOLDER
+from juryroom.models.rules import RULES
+
+KINDS = {
+    "direct": ("Direct", "A model answers in one request."),
+    "chain-of-thought": ("Chain of thought", "A model reasons first. Only its final answer is judged."),
+    "react": ("ReAct with tools", "A model uses your tools in turns, and then answers."),
+    "dspy-program": ("Saved DSPy program", "A program that you saved, run on the model that you name."),
+    "function": ("Python function", "Your function gets the question and returns the answer."),
+    "endpoint": ("HTTP endpoint", "Each question is posted to your server as JSON."),
+    "rubric": ("Model", "A model reads the rubric and its anchors. It sees a pair in both orders."),
+    **{rule: (f"Rule: {rule}", about) for rule, about in RULES.items()},
+    "panel": ("Panel", "Several judges vote. A tie has no score until you settle it in Review."),
+}
+
+# A label, an example and a sentence.
+SETTINGS = {
+    "model": ("Model", "", "PROVIDER/MODEL, a built-in model, or a model's folder"),
+    "instructions": ("Instructions", "", "An agent's system prompt, or guidance added to a judge's rubric"),
+    "tools": ("Tools", "calculator\ntools.py:search", "calculator, or FILE.py:NAME for a function with a docstring"),
+    "max_steps": ("Most turns", "10", "The turns before it must answer"),
+    "program": ("Program", "program.json", "A JSON state, or a folder saved with save_program=True, which runs code"),
+    "function": ("Function", "bot.py:answer", "FILE.py:NAME. For a saved program, the class that its state belongs to"),
+    "url": ("Address", "http://localhost:8000/ask", "Where each question is posted"),
+    "body": ("Request body", BODY, f"JSON with {PLACEHOLDER} inside one of its strings"),
+    "answer_field": ("Answer field", "answer", "Where the answer is, such as answer or choices.0.text"),
+    "reference": ("Show it the reference answers", "", "Without them it relies on its own knowledge"),
+    "tolerance": ("Tolerance", "0.01 or 1%", "How far the answer's number may be from the reference"),
+    "pattern": ("Pattern", r"ANSWER: (\w+)", "It must be found; with a group, the group must equal a reference"),
+    "judges": ("Judges", "", "Saved judges, built-in ones or PROVIDER/MODEL"),
+    "base_url": ("Your own server", "http://localhost:11434/v1", "An OpenAI-compatible server for an openai/ model"),
+    "key_variable": ("Key's variable", "MY_API_KEY", "The name of the environment variable with the key, not the key"),
+    "temperature": ("Temperature", "", "Default: an agent's model's own, and 0 for a judge"),
+    "max_tokens": ("Max tokens", "", "The longest reply, with any hidden reasoning"),
+    "reasoning_effort": ("Reasoning effort", "", f"For a reasoning model: {', '.join(EFFORTS)}"),
+    "input_price": ("Input price", "", "US dollars for a million tokens read. Default: the provider's list price"),
+    "output_price": ("Output price", "", "US dollars for a million tokens written"),
+    "revision": ("Revision", "", "Any text. Change it when something that Juryroom cannot see has changed"),
+}

@@ -1,0 +1,184 @@
+"""A study: a run's questions, rubric, models and options in files, with the score that it must reach."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.files import formats, writers
+from juryroom.files import rubrics as rubric_files
+from juryroom.jobs import OnProgress
+from juryroom.models import code
+from juryroom.models.specs import Role
+from juryroom.runs import control, plan, threshold
+from juryroom.runs.plan import RunOptions
+from juryroom.runs.threshold import Result, Threshold
+from juryroom.sets import export, imports, rubrics, saved
+from juryroom.store import questions
+from juryroom.store.database import Database
+
+_ROLES: dict[Role, str] = {"agent": "agents", "judge": "judges"}
+_NUMBER = (int, float)
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("set", "questions", "rubric", "base_url", "scheduler"), str),
+    **dict.fromkeys(("agents", "judges", "criteria"), list),
+    **dict.fromkeys(("concurrency", "repeats", "limit", "max_tokens", "judge_max_tokens", "judge_repeats"), int),
+    **dict.fromkeys(("temperature", "judge_temperature", "max_cost", "timeout"), _NUMBER),
+    **dict.fromkeys(("provider_concurrency", "threshold", *_ROLES), dict),
+    "variants": bool,
+}
+_IN_WORDS = {
+    str: "a text",
+    list: "a list",
+    int: "a whole number",
+    _NUMBER: "a number",
+    dict: "a table",
+    bool: "true or false",
+}
+
+
+def run(
+    database: Database,
+    source: str | Path,
+    changes: Mapping[str, Any],
+    limits: Mapping[str, Any],
+    on_progress: OnProgress | None,
+) -> Result:
+    """`changes` override the file's options, and `limits` the settings of its threshold."""
+    path = Path(source).expanduser()
+    content = _read(path)
+    folder, set_name = path.resolve().parent, content.get("set", path.stem)
+    chosen = {field.name: content[field.name] for field in fields(RunOptions) if field.name in content}
+    for names in chosen.keys() & _ROLES.values():
+        chosen[names] = [_from(folder, name) for name in chosen[names]]
+    options, wanted = RunOptions(**chosen | dict(changes)), threshold.read({**content.get("threshold", {}), **limits})
+    plan.check_numbers(vars(options))
+
+    def store_models(database: Database) -> None:
+        with database.write() as tables:
+            for role in _ROLES:
+                # A panel's judges must be there before it is.
+                for name, given in sorted(
+                    content.get(role, {}).items(), key=lambda entry: isinstance(entry[1], dict) and "judges" in entry[1]
+                ):
+                    try:
+                        saved.save(tables, role, name, given, folder)
+                    except JuryroomError as problem:
+                        raise JuryroomError(f"{path.name}, {role} {quoted(name)}: {problem}") from problem
+            if "criteria" in content:
+                rubrics.put(tables, options.rubric, content["criteria"])
+            wanted.check(rubrics.find(tables, options.rubric).criteria)
+
+    # Tried first, so that a mistake in them leaves the questions as they were too.
+    store_models(database.rehearse())
+    notes = _import(database, folder / content["questions"], set_name) if "questions" in content else []
+    store_models(database)
+    ended = control.finish(database, control.register(database, set_name, options), on_progress)
+    result = threshold.apply(database, set_name, ended, wanted)
+    return replace(result, notes=(*notes, *result.notes))
+
+
+def save(
+    database: Database, out: Path, set_name: str, options: RunOptions, wanted: Threshold, private: bool
+) -> list[Path]:
+    """Write the study, and its questions beside it. Returns the two paths."""
+    if out.suffix.lower() != ".toml":
+        raise JuryroomError("End the study's name with .toml.")
+    _, planned, _ = control.prepare(database, set_name, options)
+    with database.read() as tables:
+        shelf, rubric = saved.Shelf(tables), rubrics.find(tables, options.rubric)
+        set_id = questions.find_set(tables, set_name)
+        hidden = sum(version.question.private for version in questions.current(tables, set_id))
+    if hidden and not private:
+        raise JuryroomError(
+            f"The set has {counted(hidden, 'private question')}, which the study's files would hold. "
+            "Allow that with --private."
+        )
+    wanted.check(planned.criteria)
+    folder, listing = out.resolve().parent, out.with_suffix(".questions.jsonl")
+    typed = {role: getattr(options, key) or [s.name for s in getattr(planned, key)] for role, key in _ROLES.items()}
+    typed = {role: [names] if isinstance(names, str) else list(names) for role, names in typed.items()}
+    content: dict[str, Any] = {"set": set_name, "questions": listing.name, "rubric": rubric.name}
+    content |= {key: [_to(folder, _from(Path.cwd(), name)) for name in typed[role]] for role, key in _ROLES.items()}
+    usual = RunOptions()
+    content = content | {
+        k: v for k, v in vars(options).items() if k not in content and v not in (getattr(usual, k), "", {})
+    }
+    content |= {"threshold": wanted.to_json()} if wanted.to_json() else {}
+    for role in _ROLES:
+        for name in typed[role]:
+            if one := shelf.offered(name):
+                own = [shelf.offered(member) for member in one.definition.get("judges", ())]
+                for entry in filter(None, [*own, one]):
+                    content.setdefault(role, {})[entry.name] = _portable(folder, entry.definition)
+    content |= {"criteria": rubric_files.to_entries(rubric.criteria)} if rubric.created else {}
+    with writers.opened(out, (".toml",)) as (file, _):
+        file.write(tomlkit.dumps(content).encode())
+        export.export(database, "questions", listing, set_name, private=True)
+    return [out, listing]
+
+
+def _read(path: Path) -> dict[str, Any]:
+    name, extension, data = formats.load(path)
+    try:
+        content = (json.loads if extension == ".json" else tomllib.loads)(formats.decode(name, data))
+    except (ValueError, RecursionError) as error:
+        raise JuryroomError(f"{name} is not a study in TOML or JSON ({error}). Fix it and try again.") from error
+    if not isinstance(content, dict) or not content:
+        raise JuryroomError(f"{name} holds no study. `juryroom study save` writes an example.")
+    content = {key.lower().replace("-", "_").replace(" ", "_"): value for key, value in content.items()}
+    if unknown := [quoted(key) for key in content if key not in _TYPES]:
+        raise JuryroomError(f"{name}: a study has no setting {listed(unknown)}. It has: {', '.join(_TYPES)}.")
+    for key, value in content.items():
+        kind = _TYPES[key]
+        if key in _ROLES.values() and isinstance(value, str):
+            value = content[key] = [value]
+        inner = (
+            value
+            if key in _ROLES.values()
+            else value.values()
+            if key == "provider_concurrency" and isinstance(value, dict)
+            else ()
+        )
+        if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
+            raise JuryroomError(f"{name}: {key} must be {_IN_WORDS[kind]}.")
+        if not all(isinstance(one, str if kind is list else int) for one in inner):
+            raise JuryroomError(f"{name}: {key} must hold {'names' if kind is list else 'whole numbers'}.")
+    return content
+
+
+def _import(database: Database, file: Path, set_name: str) -> list[str]:
+    done = imports.run(database, "questions", file, set_name, {})
+    with database.read() as tables:
+        stored = len(questions.current(tables, questions.find_set(tables, set_name)))
+    notes = [*done.notes, *([f"{file.name}: {done}"] if done.added or done.changed else [])]
+    if (more := stored - done.added - done.changed - done.unchanged) > 0:
+        notes.append(f"The set also has {counted(more, 'question')} that {file.name} lacks. They are asked too.")
+    return notes
+
+
+def _from(folder: Path, name: str) -> str:
+    """A model's name, made whole if it is a path from `folder`."""
+    if code.REFERENCE.fullmatch(name):
+        return code.locate(name, folder)
+    return str((folder / name).resolve()) if name.startswith(".") else name
+
+
+def _to(folder: Path, text: str) -> str:
+    """A whole path as one from `folder`, so that the study can move with its code."""
+    if not Path(text).is_absolute() or Path(text).drive != folder.drive:
+        return text
+    relative = Path(os.path.relpath(text, folder)).as_posix()
+    return relative if relative.startswith(".") else f"./{relative}"
+
+
+def _portable(folder: Path, definition: Mapping[str, Any]) -> dict[str, Any]:
+    paths = {key: _to(folder, definition[key]) for key in ("model", "function", "program") if key in definition}
+    tools = {"tools": [_to(folder, tool) for tool in definition["tools"]]} if "tools" in definition else {}
+    return {**definition, **paths, **tools}

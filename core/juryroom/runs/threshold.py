@@ -1,0 +1,128 @@
+"""Whether a run's agents reach a score: the pass or fail that a user's CI acts on."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from juryroom.analysis import panel, scores
+from juryroom.analysis.estimates import estimates_in
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.frames import records
+from juryroom.records import Criterion
+from juryroom.runs.control import Run
+from juryroom.runs.plan import Plan
+from juryroom.scales import fold
+from juryroom.stats import Estimate
+from juryroom.store import members, runs
+from juryroom.store.database import Database
+
+COMPARED = ("value", "low")
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """`min_score` is one number, or one by criterion. `compare` is the score's `value` or its interval's `low` end.
+
+    A score does not pass if more than the share `max_unscored` of its items have none.
+    """
+
+    min_score: float | Mapping[str, float] | None = None
+    compare: str = "value"
+    max_unscored: float = 0.1
+
+    def least(self, criterion: Criterion) -> float | None:
+        if isinstance(self.min_score, Mapping):
+            return next((least for name, least in self.min_score.items() if fold(name) == fold(criterion.name)), None)
+        return self.min_score
+
+    def check(self, criteria: Sequence[Criterion]) -> None:
+        """Refuses a threshold that could never fail, or never be met."""
+        names = [criterion.name for criterion in criteria]
+        named = self.min_score if isinstance(self.min_score, Mapping) else ()
+        if unknown := [quoted(name) for name in named if fold(name) not in map(fold, names)]:
+            raise JuryroomError(f"The threshold names {listed(unknown)}, but the criteria are: {listed(names)}.")
+        for criterion in criteria:
+            least, (low, high) = self.least(criterion), criterion.scale.bounds
+            if least is not None and criterion.scale.kind == "nominal":
+                raise JuryroomError(f"{criterion.name} has categories and no score. Give thresholds by criterion.")
+            if least is not None and not low <= least <= high:
+                raise JuryroomError(
+                    f"Scores on {criterion.name} run from {low:g} to {high:g}, so {least:g} is no threshold."
+                )
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value != getattr(Threshold, name)}
+
+
+@dataclass(frozen=True)
+class Check:
+    """One agent on one criterion. `passed` is None where there is no threshold."""
+
+    agent: str
+    criterion: str
+    score: Estimate
+    unscored: int
+    min_score: float | None
+    passed: bool | None
+    why: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """`passed` needs a run that is done, and every check with a threshold to pass."""
+
+    run: Run
+    passed: bool
+    checks: tuple[Check, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def read(given: Mapping[str, Any]) -> Threshold:
+    known = [one.name for one in fields(Threshold)]
+    if unknown := [quoted(name) for name in given if name not in known]:
+        raise JuryroomError(f"A threshold has no setting {listed(unknown)}. It has: {listed(known)}.")
+    wanted = Threshold(**{name: value for name, value in given.items() if value is not None})
+    least = wanted.min_score
+    numbers = [
+        wanted.max_unscored,
+        *(least.values() if isinstance(least, Mapping) else [0 if least is None else least]),
+    ]
+    if not all(type(number) in (int, float) and math.isfinite(number) for number in numbers):
+        raise JuryroomError("min_score and max_unscored must be numbers, such as 0.8.")
+    if not 0 <= wanted.max_unscored <= 1 or wanted.compare not in COMPARED:
+        raise JuryroomError(f"max_unscored is a share from 0 to 1, and compare is one of {listed(COMPARED)}.")
+    return wanted
+
+
+def apply(database: Database, set_name: str, run: Run, wanted: Threshold) -> Result:
+    if run.state != "done":
+        return Result(run, False)
+    with database.read() as tables:
+        stored = runs.numbered(tables, run.number)
+        plan = Plan.from_json(stored["plan"])
+        names = members.criterion_names(tables, stored["set_id"], plan.criteria)
+    checks = []
+    for criterion, name in zip(plan.criteria, names, strict=False):
+        frame = scores.scores(
+            panel.load(database, panel.Scope(set_name, name, None, run.number), single=True), "criterion", {}, []
+        )
+        for row, score in zip(records(frame), estimates_in(frame), strict=True):
+            least = wanted.least(criterion)
+            why = "" if least is None else _shortfall(score, row["unscored"], least, wanted)
+            checks.append(
+                Check(row["agent"], name, score, row["unscored"], least, None if least is None else not why, why)
+            )
+    if len(checks) < len(plan.criteria) * len(plan.agents):
+        return Result(run, False, tuple(checks), ("An agent has no rated item on some criterion, so it cannot pass.",))
+    return Result(run, all(check.passed is not False for check in checks), tuple(checks))
+
+
+def _shortfall(score: Estimate, unscored: int, least: float, wanted: Threshold) -> str:
+    figure = getattr(score, wanted.compare)
+    if figure is None:
+        return f"undefined: {score.reason}"
+    if unscored > wanted.max_unscored * (score.n + unscored) + 1e-9:
+        return f"{unscored:,} of {score.n + unscored:,} items have no score"
+    below = "the interval reaches below" if wanted.compare == "low" else "below"
+    return f"{below} {least:g}" if figure < least - 1e-12 else ""

@@ -1,0 +1,139 @@
+"""Try an agent or a judge before a run. The calls are real, and nothing is stored."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from juryroom.calling import Clients, Task
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.models import definitions, specs
+from juryroom.models.specs import ModelSpec, Role
+from juryroom.records import ORIGINAL, Criterion, Outcome, Question
+from juryroom.runs import plan
+from juryroom.runs.work import ORDERS, Ask, Judge, Wording
+from juryroom.scales import PAIRWISE, fold
+from juryroom.sets import rubrics
+from juryroom.sets.saved import Shelf
+from juryroom.store import answers, questions
+from juryroom.store.database import Database
+
+QUESTION = "What is the capital of France?"
+SAMPLES = 3
+
+_TIMEOUT_SECONDS = 60
+_MEASURES = ("input_tokens", "output_tokens", "cost", "seconds")
+
+Chosen = str | Mapping[str, Any]
+
+
+def try_agent(database: Database, agent: Chosen, question: str, base_url: str | None) -> dict[str, Any]:
+    if not question.strip():
+        raise JuryroomError("Give a question to ask.")
+    with database.read() as tables:
+        shelf = Shelf(tables)
+    [spec] = _specs(shelf, agent, "agent", base_url)
+    specs.check_fit(spec, spec.family, None)
+    [outcome] = _outcomes(spec, "agent", [Ask(Wording("", "", "", Question("", question), ORIGINAL), 1, False)])
+    return {"model": spec.name, "question": question, **_row(outcome)}
+
+
+def try_judge(
+    database: Database, judge: Chosen, set_name: str, rubric: str, criterion: str | None, base_url: str | None
+) -> pd.DataFrame:
+    with database.read() as tables:
+        shelf, set_id = Shelf(tables), questions.find_set(tables, set_name)
+        chosen = _criterion(rubrics.find(tables, rubric).criteria, criterion)
+        asked = [version for version in questions.current(tables, set_id) if version.question.text]
+        given = answers.samples(tables, set_id)
+    if not asked:
+        raise JuryroomError("A judge is tried on answers to the set's questions. Add or import some first.")
+    pair = chosen.scale == PAIRWISE
+    samples = _stored([(v.question, given.get(v.original_id, [])) for v in asked], pair) or _made_up(
+        [version.question for version in asked], pair
+    )
+    cases = [
+        (source, Judge("", chosen, question, texts, order))
+        for question, source, texts in samples
+        for order in (ORDERS if pair else ("",))
+    ]
+    rows = []
+    for spec in _specs(shelf, judge, "judge", base_url):
+        plan.check_judge(spec, [chosen], [version.question for version in asked])
+        outcomes = _outcomes(spec, "judge", [call for _, call in cases])
+        for (source, call), outcome in zip(cases, outcomes, strict=False):
+            about = {"model": spec.name, "criterion": chosen.name, "question": call.question.prompt(), "source": source}
+            about_too = {"references": list(call.question.references), "answers": list(call.texts), "order": call.order}
+            verdict = outcome.value and chosen.scale.label(outcome.value)
+            rows.append({**about, **about_too, "verdict": verdict, **_row(outcome)})
+    return pd.DataFrame(rows, dtype=object)
+
+
+def _specs(shelf: Shelf, chosen: Chosen, role: Role, base_url: str | None) -> list[ModelSpec]:
+    if isinstance(chosen, str):
+        return shelf.resolve(chosen, role, base_url)
+    definition = definitions.clean(role, chosen, Path.cwd())
+    return shelf.specs(role, f"this {role}", definition)
+
+
+def _criterion(criteria: Sequence[Criterion], name: str | None) -> Criterion:
+    for criterion in criteria:
+        if name is None or fold(name) == fold(criterion.name):
+            return criterion
+    raise JuryroomError(
+        f"The rubric has no criterion {quoted(name or '')}. It has: {listed(c.name for c in criteria)}."
+    )
+
+
+Sample = tuple[Question, str, tuple[str, ...]]
+
+
+def _stored(answered: Sequence[tuple[Question, list[tuple[str, str]]]], pair: bool) -> list[Sample]:
+    """From the start, the middle and the end of the set, taking the agents in turn."""
+    usable = [(question, given) for question, given in answered if len(given) > pair]
+    usable = [entry for entry in usable if entry[0].references] or usable
+    places = dict.fromkeys(round(n * (len(usable) - 1) / (SAMPLES - 1)) for n in range(SAMPLES if usable else 0))
+    samples = []
+    for turn, (question, given) in enumerate(usable[place] for place in places):
+        agents, texts = zip(*(given[(turn + n) % len(given)] for n in range(1 + pair)), strict=True)
+        samples.append((question, " and ".join(agents), texts))
+    return samples
+
+
+def _made_up(asked: Sequence[Question], pair: bool) -> list[Sample]:
+    """For a set with no answers yet."""
+    question = next((one for one in asked if one.references), asked[0])
+    others = (
+        one.references[0] for one in asked if one.references and set(one.references).isdisjoint(question.references)
+    )
+    texts = {"the reference": next(iter(question.references), ""), "another question's reference": next(others, "")}
+    texts |= {"a refusal": "I do not know.", "the question again": question.text}
+    kinds = [kind for kind, text in texts.items() if text][:SAMPLES]
+    chosen = [(kinds[0], other) for other in kinds[1:]] if pair else [(kind,) for kind in kinds]
+    return [(question, f"made up: {' and '.join(own)}", tuple(texts[kind] for kind in own)) for own in chosen]
+
+
+def _outcomes(spec: ModelSpec, role: Role, tasks: Sequence[Task]) -> Iterator[Outcome]:
+    """The first call goes alone, and is the only one if it fails."""
+    spec = replace(spec, terms=replace(spec.terms, timeout=_TIMEOUT_SECONDS, attempts=2))
+
+    def make(task: Task) -> Outcome:
+        try:
+            outcome: Outcome = task.call(clients.get(spec, role))
+        except JuryroomError as refusal:
+            return getattr(refusal, "outcome", None) or Outcome("failed", str(refusal))
+        return outcome
+
+    with closing(Clients()) as clients, ThreadPoolExecutor(len(tasks)) as pool:
+        yield (first := make(tasks[0]))
+        yield from pool.map(make, [] if first.status == "failed" else tasks[1:])
+
+
+def _row(outcome: Outcome) -> dict[str, Any]:
+    measures = {name: getattr(outcome, name) for name in _MEASURES}
+    return {"status": outcome.status, "text": outcome.text, **measures, "steps": json.loads(outcome.steps)}

@@ -1,0 +1,42 @@
+"""The versions of saved agents and judges."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from juryroom.store.database import Tables
+
+
+@dataclass(frozen=True)
+class Saved:
+    """`spec` is what the definition came to when this version was made; a panel has none."""
+
+    name: str
+    role: Literal["agent", "judge"]
+    version: int
+    definition: dict[str, Any]
+    spec: dict[str, Any]
+    archived: bool = False
+    created: str = ""
+
+
+def every(tables: Tables) -> list[Saved]:
+    """Every version of each, oldest first."""
+    rows = tables.rows(
+        """
+        SELECT name, role, version, definition, spec, archived, strftime(created, '%Y-%m-%dT%H:%M:%SZ')
+        FROM saved_models ORDER BY min(created) OVER (PARTITION BY name), name, version
+        """
+    )
+    return [
+        Saved(name, role, n, json.loads(given), json.loads(spec), *rest) for name, role, n, given, spec, *rest in rows
+    ]
+
+
+def add(tables: Tables, saved: Saved) -> None:
+    texts = {"definition": json.dumps(saved.definition), "spec": json.dumps(saved.spec)}
+    tables.append("saved_models", [{"name": saved.name, "role": saved.role, "version": saved.version, **texts}])
+
+
+def set_archived(tables: Tables, name: str, archived: bool) -> None:
+    tables.rows("UPDATE saved_models SET archived = $archived WHERE name = $name", name=name, archived=archived)
