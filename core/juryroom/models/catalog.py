@@ -11,6 +11,9 @@ ENTAILMENT = "embedded/nli"
 REWRITER = "embedded/smollm2-360m"
 EMBEDDED_BATCH = 16
 
+# The calls to keep in flight for an embedded model. Those that wait together run as one batch.
+EMBEDDED_BATCH = 16
+
 
 @dataclass(frozen=True)
 class Entry:

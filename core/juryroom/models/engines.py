@@ -1,4 +1,4 @@
-"""DSPy engines that run a model in this process, with transformers on PyTorch's CPU backend."""
+"""DSPy engines that run a model in this process, with transformers on PyTorch."""
 
 import json
 from collections import defaultdict
@@ -13,6 +13,7 @@ import transformers
 from dspy.lm15 import ContextLengthError, Message, Request, Response, Usage
 
 from juryroom.errors import JuryroomError
+from juryroom.models import devices
 from juryroom.models.batching import Batcher
 from juryroom.models.catalog import Family
 
@@ -27,19 +28,24 @@ _CLASSES = {
 def load_engine(folder: Path, family: Family) -> "Engine":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    # Where the processor has to emulate bfloat16, it is four times slower than float32.
-    native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
-    dtype = torch.bfloat16 if native and family == "chat" else torch.float32
+    device = devices.choose()
+    with devices.explained(device):
+        dtype = devices.precision(device, family)
     only_data = {"local_files_only": True, "trust_remote_code": False}
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **only_data)
-        model, report = getattr(transformers, _CLASSES[family]).from_pretrained(
-            folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **only_data
-        )
+        with devices.explained(torch.device("cpu")):
+            model, report = getattr(transformers, _CLASSES[family]).from_pretrained(
+                folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **only_data
+            )
         if report["missing_keys"]:
             # transformers would fill them with random numbers and carry on.
             raise ValueError(f"its weights lack {sorted(report['missing_keys'])[0]}")
-        return (EntailmentEngine if family == "nli" else TextEngine)(tokenizer, model.eval())
+        with devices.explained(device):
+            model = model.to(device).eval()
+        return (EntailmentEngine if family == "nli" else TextEngine)(tokenizer, model)
+    except JuryroomError:
+        raise
     except Exception as error:
         # Each file format and architecture raises its own class.
         cause = str(error).strip().partition("\n")[0]
@@ -48,7 +54,7 @@ def load_engine(folder: Path, family: Family) -> "Engine":
 
 class Engine:
     def __init__(self, tokenizer: Any, model: Any) -> None:
-        self._tokenizer, self._model = tokenizer, model
+        self._tokenizer, self._model, self._device = tokenizer, model, model.device
         self._limit = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 2**31))
         self.precision = str(model.dtype).removeprefix("torch.")
 
@@ -63,6 +69,9 @@ class Engine:
         # Cutting the text instead would score something other than the answer.
         if tokens > self._limit:
             raise ContextLengthError(f"the call needs {tokens:,} tokens and the model reads {self._limit:,}")
+
+    def _padded(self, rows: object) -> dict[str, Any]:
+        return {name: part.to(self._device) for name, part in self._tokenizer.pad(rows, return_tensors="pt").items()}
 
     @staticmethod
     def _chunks(lengths: dict[int, int]) -> Iterator[list[int]]:
@@ -138,7 +147,8 @@ class TextEngine(Engine):
         responses: dict[int, Response] = {}
         for settings, lengths in alike.items():
             for chunk in self._chunks(lengths):
-                responses.update(zip(chunk, self._generate([jobs[i] for i in chunk], settings), strict=True))
+                with devices.explained(self._device):
+                    responses.update(zip(chunk, self._generate([jobs[i] for i in chunk], settings), strict=True))
         return [responses[index] for index in range(len(jobs))]
 
     def _generate(self, jobs: Sequence[_Job], settings: _Settings) -> Iterator[Response]:
@@ -173,10 +183,10 @@ class TextEngine(Engine):
         """With `share`, the rows' common start is read once: worked examples are most of a prompt."""
         columns = zip(*(row[:-1] for row in rows), strict=False) if share and len(rows) > 1 else ()
         start = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
-        inputs = dict(self._tokenizer.pad({"input_ids": [row[len(start) :] for row in rows]}, return_tensors="pt"))
+        inputs = self._padded({"input_ids": [row[len(start) :] for row in rows]})
         if not start:
             return inputs
-        ids = torch.tensor([start])
+        ids = torch.tensor([start], device=self._device)
         with torch.inference_mode():
             cache = self._model.base_model(ids, use_cache=True).cache
             cache.batch_repeat_interleave(len(rows))
@@ -215,9 +225,11 @@ class _LabelFirst:
         step, self._step = self._step, self._step + 1
         if not self._labels or step > len(self._then):
             return scores
-        chosen = torch.tensor(self._labels)[self.shares.argmax(dim=-1)] if step == 0 else self._then[step - 1]
         forced = torch.full_like(scores, -torch.inf)
-        forced[torch.arange(len(scores)), chosen] = 0
+        if step == 0:
+            chosen = torch.tensor(self._labels, device=scores.device)[self.shares.argmax(dim=-1, keepdim=True)]
+            return forced.scatter(1, chosen, 0.0)
+        forced[:, self._then[step - 1]] = 0
         return forced
 
 
@@ -251,8 +263,8 @@ class EntailmentEngine(Engine):
         pairs = [pair for job in jobs for pair in job]
         shares: dict[int, float] = {}
         for chunk in self._chunks({index: len(pair["input_ids"]) for index, pair in enumerate(pairs)}):
-            with torch.inference_mode():
-                logits = self._model(**self._tokenizer.pad([pairs[i] for i in chunk], return_tensors="pt")).logits
-            shares.update(zip(chunk, logits.softmax(dim=-1)[:, self._entailment].tolist(), strict=True))
+            with devices.explained(self._device), torch.inference_mode():
+                logits = self._model(**self._padded([pairs[i] for i in chunk])).logits
+                shares.update(zip(chunk, logits.softmax(dim=-1)[:, self._entailment].tolist(), strict=True))
         in_order = (shares[index] for index in range(len(pairs)))
         return [[next(in_order) for _ in job] for job in jobs]
