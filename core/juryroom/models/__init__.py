@@ -1,6 +1,7 @@
 """Agents and judges as DSPy modules, and the embedded engine.
 
-`specs`, `catalog`, `replies` and `containment` are light; the other modules load DSPy or PyTorch.
+What describes a model (`specs`, `definitions`, `catalog`), the rules and `replies` are light. What calls one loads
+DSPy or PyTorch.
 """
 
 import os

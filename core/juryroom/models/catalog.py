@@ -9,7 +9,6 @@ CONTAINS = "rule/contains"
 REASONING_JUDGE = "embedded/smollm2-1.7b"
 ENTAILMENT = "embedded/nli"
 REWRITER = "embedded/smollm2-360m"
-EMBEDDED_BATCH = 16
 
 # The calls to keep in flight for an embedded model. Those that wait together run as one batch.
 EMBEDDED_BATCH = 16

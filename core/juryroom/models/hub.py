@@ -34,7 +34,7 @@ def cached(spec: ModelSpec) -> Path | None:
 
 def download_notes(chosen: Iterable[ModelSpec]) -> list[str]:
     """What to tell the user before these models are used."""
-    absent = dict.fromkeys(spec.name for spec in chosen if spec.embedded and not cached(spec))
+    absent = dict.fromkeys(spec.model_name for spec in chosen if spec.embedded and not cached(spec))
     sizes = [CATALOG[name].megabytes for name in absent if name in CATALOG]
     size = f" ({size_text(sum(sizes))})" if len(sizes) == len(absent) else ""
     return [f"First use downloads {listed(absent)} from huggingface.co{size}."] if absent else []
@@ -46,7 +46,7 @@ def fetch(spec: ModelSpec, on_download: OnDownload) -> Path:
     from huggingface_hub import snapshot_download
     from tqdm import tqdm
 
-    known = CATALOG[spec.name].megabytes if spec.name in CATALOG else 0
+    known = CATALOG[spec.model_name].megabytes if spec.model_name in CATALOG else 0
 
     class Bar(tqdm):
         """The hub's client reports only through progress bars; this one passes the bytes on."""
