@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from typing import Any
 
 import dspy
 
@@ -12,31 +13,100 @@ from juryroom.models.specs import ModelSpec
 LONGEST_WAIT_SECONDS = 120
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
-_KEY_VARIABLES = {"gemini": "GEMINI_API_KEY", "together_ai": "TOGETHER_API_KEY", "azure": "AZURE_OPENAI_API_KEY"}
+_KEYLESS = ("ollama", "ollama_chat", "hosted_vllm")
+_REDIRECTS = (301, 302, 303, 307, 308)
+_GEMINI_WAIT = re.compile(r'(?:"retryDelay":\s*"|Please retry in )(\d+(?:\.\d+)?)s')
+
+
+class Withheld(dspy.LMProviderError):
+    """The provider filtered, refused or broke off this one reply. Other texts may well pass."""
+
+
+class NoTemperature(dspy.LMConfigurationError):
+    """The model takes no temperature."""
+
+
+class QuotaSpent(dspy.LMBillingError):
+    """A quota that no short wait brings back."""
+
+
+# What DSPy files wrongly, or only as a bad request: the statuses, the provider's words, and what it is.
+_MEANINGS = [
+    (statuses, re.compile(words), kind)
+    for statuses, words, kind in (
+        ((429,), r'"quotaId":\s*"[^"]*(PerDay|Daily)', QuotaSpent),
+        ((400,), r"credit balance is too low|reached your specified [\w ]*usage limits", dspy.LMBillingError),
+        ((413, 429), r"Request too large for", dspy.ContextWindowExceededError),
+        (
+            (400, 422),
+            r"maximum context length|exceeds the available context size|but the model takes at most",
+            dspy.ContextWindowExceededError,
+        ),
+        ((400,), r"[`']temperature[`'] (is deprecated|is not supported|does not support|may only)", NoTemperature),
+        (
+            (400,),
+            r"Unsupported (parameter|value):|max_tokens(: \d+ >| is too large)|does not support (thinking|tools)",
+            dspy.LMConfigurationError,
+        ),
+        ((400,), r"Server is pinned to", dspy.LMUnsupportedModelError),
+        ((403,), r"requires moderation", Withheld),
+        (
+            (None, 200, 400),
+            r"\A(content_filter|invalid_prompt|\w+_policy\w*|promptFeedback"
+            r"|SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII) ",
+            Withheld,
+        ),
+    )
+]
+
+
+def corrected(error: Any, body: str) -> Any:
+    """DSPy's error as what it is, given the `body` of the reply, most of which DSPy drops."""
+    message = error.message if error.message.strip() else " ".join(["HTTP", str(error.status), *body.split()])
+    text = f"{error.provider_code} {message} {body}"
+    kind = next((kind for codes, words, kind in _MEANINGS if error.status in codes and words.search(text)), None)
+    # DSPy reads "too long" into any message of Anthropic's or Gemini's that has the words token and limit.
+    if not kind and error.status == 429 and isinstance(error, dspy.ContextWindowExceededError):
+        kind = dspy.LMRateLimitError
+    if kind:
+        error = kind(message=message, status=error.status, retry_after=error.retry_after)
+    error.message = message
+    if error.retry_after is None and (wait := _GEMINI_WAIT.search(text)):
+        error.retry_after = float(wait[1])
+    return error
 
 
 def fatal(error: Exception, spec: ModelSpec, *, reached: bool) -> str | None:
     """The message that stops the run, if every other call to this model would fail in the same way."""
     provider = spec.source.partition("/")[0]
     server = spec.base_url or provider
-    variable = spec.terms.key_variable or _KEY_VARIABLES.get(provider, f"{provider.upper()}_API_KEY")
-    if spec.kind == "endpoint":
-        if isinstance(error, dspy.LMAuthError) and not spec.terms.key_variable:
-            return f"{server} wants a key. Name the environment variable that holds it in key_variable."
-        if getattr(error, "status", None) in (301, 302, 303, 307, 308, 404, 405):
-            return f"{server} takes no questions by POST. Check the address of {spec.name}. {said(error)}"
+    status, names = getattr(error, "status", None), getattr(error, "env_keys", None)
+    if spec.kind == "endpoint" and status in (*_REDIRECTS, 404, 405):
+        return f"{server} takes no questions by POST. Check the address of {spec.name}. {said(error)}"
+    if status in _REDIRECTS:
+        return f"{server} redirects elsewhere, where no key or question is sent. Give {spec.name} the final address."
     if isinstance(error, dspy.LMAuthError):
+        if not spec.terms.key_variable and (spec.kind == "endpoint" or provider in _KEYLESS):
+            return f"{server} wants a key. Name the environment variable that holds it in key_variable."
+        names = names or [f"{provider.upper()}_API_KEY"]
+        variable = spec.terms.key_variable or next(filter(os.environ.get, names), names[0])
         # Providers repeat part of a wrong key in their own message, so it is left out.
-        return f"{server} refused the key for {spec.name}. Set {variable} to a valid key and start Juryroom again."
-    if isinstance(error, dspy.LMNotConfiguredError) and (names := getattr(error, "env_keys", None)):
+        fit = "a key that may use this model" if status == 403 else "a valid key"
+        return f"{server} refused the key for {spec.name}. Set {variable} to {fit} and start Juryroom again."
+    if isinstance(error, dspy.LMNotConfiguredError) and names:
         return f"{spec.name} needs a key. Set {names[0]} in the environment and start Juryroom again."
+    if isinstance(error, dspy.LMTransportError) and "forbidden byte in HTTP header" in error.message:
+        return f"The key for {spec.name} holds a line break. Set its variable anew and start Juryroom again."
+    if isinstance(error, QuotaSpent):
+        return f"{spec.name} has no quota left for today. Resume tomorrow, or raise the quota. {said(error)}"
     if (asked := getattr(error, "retry_after", None) or 0) > LONGEST_WAIT_SECONDS:
         return f"{server} asks for a wait of {asked:,.0f} seconds before the next call. Resume after that."
     if isinstance(error, dspy.LMBillingError):
         return f"The account behind {spec.name} has no credit or quota left. Top it up, then resume. {said(error)}"
-    if isinstance(error, dspy.LMUnsupportedModelError) or getattr(error, "status", None) == 404:
+    if isinstance(error, dspy.LMUnsupportedModelError) or status == 404:
         path = " and that the address is the API's (it usually ends in /v1)" if spec.base_url else ""
-        return f"{server} does not know the model {spec.name}. Check its name{path}. {said(error)}"
+        pull = " Ollama serves only what ollama pull has fetched." if provider.startswith("ollama") else ""
+        return f"{server} does not know the model {spec.name}. Check its name{path}.{pull} {said(error)}"
     if isinstance(error, ImportError):
         return (
             f"DSPy's own client does not know the provider of {spec.name}. Check the spelling. For a model on "
@@ -66,15 +136,15 @@ def said(error: BaseException) -> str:
     text = str(getattr(error, "message", error)).strip().partition("\n")[0]
     text = text or (f"HTTP {status}" if (status := getattr(error, "status", None)) else type(error).__name__)
     for name, value in os.environ.items():
-        if _SECRET_NAME.search(name) and len(value) >= 8:
-            text = text.replace(value, "[key]")
+        if _SECRET_NAME.search(name) and len(value.strip()) >= 8:
+            text = text.replace(value.strip(), "[key]")
     return f"The cause: {text[:500]}"
 
 
 def keys(spec: ModelSpec) -> list[str]:
     """The keys to take out of replies. Narrower than for errors: a reply must otherwise be stored as it came."""
-    named = [value for name, value in os.environ.items() if name.endswith("_API_KEY") and len(value) >= 16]
-    own = os.environ.get(spec.terms.key_variable or "", "")
+    named = [key for name, value in os.environ.items() if name.endswith("_API_KEY") and len(key := value.strip()) >= 16]
+    own = os.environ.get(spec.terms.key_variable or "", "").strip()
     return [*named, own] if len(own) >= 8 else named
 
 

@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import dspy
@@ -15,10 +16,30 @@ from dspy.clients.lm15_boundary import history_messages
 from dspy.lm15 import Request, Response
 from dspy.utils.callback import BaseCallback
 
+from juryroom.models.failures import Withheld
 from juryroom.models.retries import Sender
 
 Step = dict[str, Any]
 Price = Callable[[Request, Response], float | None]
+
+_WHOLE = {
+    "stop",
+    "end_turn",
+    "stop_sequence",
+    "eos",
+    "eos_token",
+    "completed",
+    "tool_calls",
+    "tool_use",
+    "function_call",
+}
+_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "model_length"}
+_SETTINGS = {
+    "config.temperature": "temperature",
+    "config.max_tokens": "max_tokens",
+    "config.reasoning": "reasoning_effort",
+    "config.reasoning.effort": "reasoning_effort",
+}
 
 
 @contextmanager
@@ -53,9 +74,11 @@ class Recorder:
         with step("request", messages=messages, settings=_settings(request), errors=[]) as entry:
             response = self._sender.send(lambda: self._complete(request), entry["errors"])
             calls = [f"{call.name}({as_text(call.input)})" for call in response.tool_calls]
+            refusals = [part.text for part in response.message.parts if part.type == "refusal"]
+            finish = "refusal" if refusals else _finish(response)
             entry |= {
-                "reply": "\n".join(filter(None, [response_text(response), *calls])),
-                "finish": response.finish_reason,
+                "reply": "\n".join(filter(None, [response_text(response), *refusals, *calls])),
+                "finish": finish,
                 "model": response.model,
                 "input_tokens": response.usage.input_tokens,
                 "output_tokens": response.usage.output_tokens,
@@ -63,7 +86,14 @@ class Recorder:
             }
             if thinking := "".join(part.text for part in response.message.parts if part.type == "thinking"):
                 entry["thinking"] = thinking
-        return response
+            for change in response.adaptations:
+                # The record holds what was sent, which is not always what was asked for.
+                if name := _SETTINGS.get(change.field):
+                    entry["settings"].pop(name, None)
+                    entry["settings"] |= {} if change.applied is None else {name: change.applied}
+        if finish not in ("stop", "tool_call", "length"):
+            raise Withheld(f"the provider withheld the reply or left it incomplete (finish reason: {finish}).")
+        return response if finish == response.finish_reason else replace(response, finish_reason=finish)
 
 
 class ToolSteps(BaseCallback):
@@ -81,6 +111,18 @@ class ToolSteps(BaseCallback):
         entry, began = self._open.pop(call_id)
         entry |= {"errors": [repr(exception)]} if exception else {"reply": as_text(outputs)}
         entry["seconds"] = round(time.perf_counter() - began, 3)
+
+
+def _finish(response: Response) -> str:
+    """Why a reply ended. DSPy reads a reason that it does not know as "stop", and hides any behind a tool call."""
+    body = response.provider_data or {}
+    if first := (body.get("choices") or body.get("candidates") or [None])[0]:
+        stated = first.get("finish_reason") or first.get("finishReason")
+    else:
+        stated = body.get("stop_reason") or (body.get("incomplete_details") or {}).get("reason") or body.get("status")
+    if not stated or (reason := str(stated).lower()) in _WHOLE:
+        return str(response.finish_reason)
+    return "length" if reason in _CUT_OFF else reason
 
 
 def _settings(request: Request) -> dict[str, object]:
