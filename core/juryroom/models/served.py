@@ -1,20 +1,47 @@
 """Open a model behind a provider's API, and price its replies."""
 
+import json
 import os
+import threading
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import dspy
+from dspy._vendor.lm15.transports import StdlibTransport, TransportError, TransportRequest, TransportResponse
 from dspy.clients.backend_selection import select_backend
 from dspy.clients.costs import estimate_cost
 from dspy.clients.engines.lm15_engine import LM15Engine, timeouts_for
 from dspy.clients.errors import error_boundary
+from dspy.clients.lm15_boundary import history_messages
 from dspy.clients.model_metadata import model_info, rate
-from dspy.lm15 import Request, Response, RouterConfig
+from dspy.lm15 import Adaptation, Request, Response, RouterConfig
 
 from juryroom.errors import JuryroomError
 from juryroom.models import failures
 from juryroom.models.specs import ModelSpec, Role
+
+_NO_TEMPERATURE = Adaptation("config.temperature", "dropped", "The model refuses a temperature.", asked=0.0)
+
+
+class _Transport(StdlibTransport):
+    """Keeps the body of each thread's last error, where Gemini states its waits and quotas."""
+
+    def __init__(self, **timeouts: float) -> None:
+        super().__init__(**timeouts)
+        self.last = threading.local()
+
+    def stream(self, request: Any) -> Any:
+        self.last.url = request.url
+        reply = super().stream(request)
+        if reply.status < 300:
+            return reply
+        with reply:
+            body = reply.read()
+        self.last.body = body.decode(errors="replace")
+        head = {name: getattr(reply, name) for name in ("status", "reason", "headers", "http_version")}
+        return TransportResponse(**head, chunks=iter([body]), release=lambda *_: None)
 
 
 class Served:
@@ -39,34 +66,80 @@ class Served:
         }
         self.rates = self._rates()
         self._engine: Any = None
+        self._may_drop_temperature, self._no_temperature = role == "judge" and spec.temperature is None, False
+        self._ollama_context: int | None = None
 
     def open(self) -> Callable[[Request], Response]:
         """DSPy's own client is called directly: the LM would route, plan and price each request anew."""
         if key := failures.key(self._spec):
             self.lm.kwargs["api_key"] = key
         route = select_backend(self.lm)
-        if not route.native:
-            return self.lm  # type: ignore[no-any-return]
-        provider, given = route.resolution.provider, route.clients
-        url = given.get("api_base") or given.get("base_url")
-        with error_boundary(self._spec.source):
-            config = RouterConfig(
-                api_keys={provider: given["api_key"]} if "api_key" in given else None,
-                base_urls={provider: url} if url else None,
-                timeouts=timeouts_for(given["timeout"]),
-            )
-            self._engine = LM15Engine(config, model_type=self.lm.model_type)
-
-        def complete(request: Request) -> Response:
-            with error_boundary(request.model, provider=provider, unexpected=True):
-                return self._engine.complete(request)
-
-        return complete
+        self._transport = _Transport(**RouterConfig(timeouts=timeouts_for(self._spec.terms.timeout)).transport_kwargs())
+        if route.native:
+            provider, given = route.resolution.provider, route.clients
+            url = given.get("api_base") or given.get("base_url")
+            with error_boundary(self._spec.source):
+                config = RouterConfig(
+                    api_keys={provider: given["api_key"]} if "api_key" in given else None,
+                    base_urls={provider: url} if url else None,
+                    transport=self._transport,
+                )
+                self._engine = LM15Engine(config, model_type=self.lm.model_type)
+        return self._complete
 
     def close(self) -> None:
         if self._engine:
             self._engine.close()
+            self._transport.close()
         self.lm.close()
+
+    def _complete(self, request: Request) -> Response:
+        """No table says in time which models refuse a judge's default temperature, so the first refusal does."""
+        if not self._no_temperature:
+            try:
+                return self._send(request)
+            except failures.NoTemperature:
+                if not self._may_drop_temperature:
+                    raise
+                self._no_temperature = True
+        response = self._send(replace(request, config=replace(request.config, temperature=None)))
+        return replace(response, adaptations=(*response.adaptations, _NO_TEMPERATURE))
+
+    def _send(self, request: Request) -> Response:
+        self._transport.last.body = ""
+        try:
+            with error_boundary(request.model, unexpected=True):
+                response = self._engine.complete(request) if self._engine else self.lm(request)
+        except dspy.LMProviderError as error:
+            raise failures.corrected(error, self._transport.last.body) from error.__cause__
+        if self._engine and (response.provider_data or {}).get("system_fingerprint") == "fp_ollama":
+            self._check_ollama(request, response)
+        return response
+
+    def _check_ollama(self, request: Request, response: Response) -> None:
+        """Ollama cuts a prompt to fit its context, and says so only in its log."""
+        read, written = response.usage.input_tokens or 0, response.usage.output_tokens or 0
+        if written > (request.config.max_tokens or written):
+            raise dspy.LMConfigurationError(
+                f"Ollama ignores a token limit in OpenAI's form. Name the model ollama/{response.model}."
+            )
+        if self._ollama_context is None:
+            self._ollama_context = self._ask_context(response.model)
+        # No word is less than a token.
+        words = sum(len(str(message["content"]).split()) for message in history_messages(request))
+        if 0 < read < words or 0 < self._ollama_context <= read + written:
+            raise dspy.ContextWindowExceededError(
+                message="the prompt and the reply did not fit Ollama's context. Raise OLLAMA_CONTEXT_LENGTH."
+            )
+
+    def _ask_context(self, model: str) -> int:
+        """The context that Ollama loaded the model with, or 0 if it does not say."""
+        url = self._transport.last.url.removesuffix("/v1/chat/completions") + "/api/ps"
+        with suppress(TransportError, ValueError, LookupError, TypeError):
+            with self._transport.stream(TransportRequest(method="GET", url=url, headers=[])) as reply:
+                loaded = json.loads(reply.read())["models"]
+            return min(int(one["context_length"]) for one in loaded if one["name"] in (model, f"{model}:latest"))
+        return 0
 
     def price(self, request: Request, response: Response) -> float | None:
         usage = response.usage
