@@ -16,6 +16,7 @@ class Reply:
     code: str | None = None
     headers: dict = field(default_factory=dict)
     raw: bytes | None = None
+    tool: tuple[str, dict] | None = None
 
 
 def usual(model, prompt):
@@ -52,6 +53,9 @@ class Handler(BaseHTTPRequestHandler):
         reply = self.server.script(request["model"], request["messages"][-1]["content"])
         reply = Reply(reply) if isinstance(reply, str) else reply
         choice = {"index": 0, "message": {"role": "assistant", "content": reply.text}, "finish_reason": reply.finish}
+        if reply.tool:
+            function = {"name": reply.tool[0], "arguments": json.dumps(reply.tool[1])}
+            choice["message"]["tool_calls"] = [{"id": "call_1", "type": "function", "function": function}]
         usage = {"prompt_tokens": 7, "completion_tokens": 3, "total_tokens": 10}
         body = {"id": "1", "model": request["model"], "choices": [choice], "usage": usage}
         if reply.status != 200:

@@ -383,11 +383,16 @@ class Workspace:
         *,
         threshold: Mapping[str, Any] | None = None,
         private: bool = False,
+        folder: str | Path | None = None,
         **options: Any,
     ) -> list[Path]:
-        """Write a run with these options as a TOML file, and its questions beside it. Returns the two paths."""
-        wanted = thresholds.read(threshold or {})
-        return study.save(self._database, Path(out).expanduser(), set_name, RunOptions(**options), wanted, private)
+        """Write a run with these options as a TOML file, and its questions beside it. Returns the two paths.
+
+        Paths to code start at the file's own folder, or at `folder` if the files are to be moved there.
+        """
+        file, wanted = Path(out).expanduser(), thresholds.read(threshold or {})
+        home = Path(folder or file.parent).expanduser().resolve()
+        return study.save(self._database, file, home, set_name, RunOptions(**options), wanted, private)
 
     def run_study(
         self,
@@ -410,10 +415,14 @@ class Workspace:
         raters: Names = None,
         run: int | None = None,
         settled: bool = False,
+        agreed: bool = False,
     ) -> pd.DataFrame:
-        """The items on which raters differ or one gave no verdict, worst first. `settled` keeps the ruled ones."""
+        """The items on which raters differ or one gave no verdict, worst first.
+
+        `settled` keeps the ruled ones, and `agreed` adds all the others.
+        """
         panels = panel.load(self._database, Scope(set_name, criterion, raters, run), texts=True)
-        return queue.disagreements(panels, settled=settled)
+        return queue.disagreements(panels, settled=settled, agreed=agreed)
 
     def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
         """One item with its question, its ratings and its ruling."""

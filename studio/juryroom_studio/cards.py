@@ -10,6 +10,7 @@ from juryroom.scales import Scale
 from juryroom_studio.draw import tag, text
 
 _KINDS = {"human": "person", "model-labelled": "model-labelled, not a person"}
+_SWAPPED = " · shown B first: its own A or 1 is B here"
 _MOST_SIDE_BY_SIDE = 5
 
 
@@ -48,7 +49,7 @@ def _card(title: str, content: str, if_empty: str = "") -> str:
 
 
 def _heading(rating: Any, scale: Scale) -> str:
-    kind = _KINDS.get(rating.rater_kind, rating.rater_kind) + (" · shown B first" if rating.order == "BA" else "")
+    kind = _KINDS.get(rating.rater_kind, rating.rater_kind) + (_SWAPPED if rating.order == "BA" else "")
     if rating.status == "rated":
         verdict = text(scale.label(rating.value), f"jr-verdict {_shade(rating.value, scale)}", "span")
     else:

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from juryroom.errors import counted
 from juryroom.scales import fold
 from juryroom.sets.summary import Imported
 from juryroom_studio import reads
@@ -14,15 +15,17 @@ PAGES = {
     "Questions": ":material/help:",
     "Variants": ":material/compare_arrows:",
     "Rubrics": ":material/rule:",
+    "Agents and judges": ":material/smart_toy:",
     "Runs": ":material/play_circle:",
     "Review": ":material/gavel:",
     "Agreement": ":material/grid_view:",
 }
+_FILES = {"Agents and judges": "models"}
 _ALL_RUNS = "All"
 
 
 def page(title: str) -> Any:
-    file = Path(__file__).parent / "views" / f"{title.lower()}.py"
+    file = Path(__file__).parent / "views" / f"{_FILES.get(title, title.lower())}.py"
     return st.Page(file, title=title, icon=PAGES[title], default=title == "Questions")
 
 
@@ -114,6 +117,14 @@ def view(counts: Mapping[str, int], page_name: str) -> str:
     return str(shown)
 
 
+def switch(label: str, name: str, **look: Any) -> bool:
+    key = f"choose_{name}"
+    on = st.session_state[key] = bool(get(name))
+    st.toggle(label, key=key, on_change=lambda: put(name, *["yes"][: st.session_state[key]]), **look)
+    publish(name, *get(name))
+    return on
+
+
 def raters(name: str, set_name: str) -> list[str] | None:
     """None for all raters."""
     key, options = f"choose_{name}", list(reads.workspace().raters(set_name).name)
@@ -123,6 +134,12 @@ def raters(name: str, set_name: str) -> list[str] | None:
     )
     publish(name, *chosen)
     return chosen or None
+
+
+def private_too(set_name: str) -> bool:
+    """Whether a file may hold the set's private questions. Asks only if it has some."""
+    hidden = len(reads.cached("questions", set_name, split="private"))
+    return bool(hidden) and st.checkbox(f"Include the {counted(hidden, 'private question')} (--private)")
 
 
 def rated_set() -> str | None:

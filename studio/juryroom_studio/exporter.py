@@ -7,7 +7,7 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.files.writers import EXTENSIONS
-from juryroom_studio import draw, reads
+from juryroom_studio import choices, draw, reads
 
 _KINDS = ("questions", "answers", "ratings", "rulings")
 
@@ -17,8 +17,7 @@ def export_dialog(set_name: str) -> None:
     kind = st.segmented_control("What", _KINDS, default="questions", required=True, format_func=str.capitalize)
     out = io.BytesIO()
     out.name = f"{kind}{st.selectbox('Format', EXTENSIONS)}"
-    hidden = len(reads.cached("questions", set_name, split="private"))
-    private = bool(hidden) and st.checkbox(f"Include the {counted(hidden, 'private question')} (--private)")
+    private = choices.private_too(set_name)
     try:
         rows = getattr(reads.workspace(), f"export_{kind}")(out, set_name, private=private)
     except JuryroomError as refusal:

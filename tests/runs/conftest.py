@@ -28,3 +28,24 @@ def run(workspace, server):
         )
 
     return launch
+
+
+@pytest.fixture
+def served(server):
+    """The settings of a saved agent or judge on the scripted server."""
+    return lambda model, **more: {"model": f"openai/{model}", "base_url": server.url, **more}
+
+
+@pytest.fixture
+def answers(workspace, tmp_path):
+    def stored():
+        workspace.export_answers(tmp_path / "answers.json", "s")
+        return pd.read_json(tmp_path / "answers.json", dtype=False)
+
+    return stored
+
+
+@pytest.fixture
+def calls(workspace):
+    """Those behind the set's first item."""
+    return lambda: workspace.calls(workspace.disagreements("s", agreed=True)["item"][0], "s")

@@ -61,7 +61,7 @@ def _sets(workspace: Workspace, a: Namespace) -> None:
 
 
 def _disagreements(workspace: Workspace, a: Namespace) -> None:
-    queue = records(workspace.disagreements(**_scope(a), settled=a.settled)[: a.limit])
+    queue = records(workspace.disagreements(**_scope(a), settled=a.settled, agreed=a.agreed)[: a.limit])
     rows = [
         {
             "item": row["item"],

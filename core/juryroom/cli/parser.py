@@ -44,6 +44,7 @@ def build() -> ArgumentParser:
 def _review(commands: Any) -> None:
     queue = _scoped(commands, "disagreements", "the items on which raters disagree, worst first")
     queue.add_argument("--settled", action="store_true", help="also those that have a ruling")
+    queue.add_argument("--agreed", action="store_true", help="also the items on which they agree")
     queue.add_argument("--limit", type=positive, metavar="N", help="only the first N")
     helps = {
         "show": "one item with its verdicts and justifications",

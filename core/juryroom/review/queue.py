@@ -14,13 +14,13 @@ COLUMNS = [
 ]  # fmt: skip
 
 
-def disagreements(panels: Sequence[Panel], *, settled: bool) -> pd.DataFrame:
+def disagreements(panels: Sequence[Panel], *, settled: bool, agreed: bool = False) -> pd.DataFrame:
     """Ranked by the mean distance between two raters, from 0 to 1, and then by the verdicts missing.
 
     An item on which a rater gave no verdict is in the queue even if the others agree. Where fewer than
     two did, its disagreement is undefined, and it ranks as if they agreed.
     """
-    parts = [_disputed(panel) for panel in panels if len(panel.items)]
+    parts = [_disputed(panel, agreed) for panel in panels if len(panel.items)]
     if not parts:
         return pd.DataFrame(columns=COLUMNS)
     queue = pd.concat(parts, ignore_index=True)
@@ -32,7 +32,7 @@ def disagreements(panels: Sequence[Panel], *, settled: bool) -> pd.DataFrame:
     return ranked.reset_index(drop=True)[COLUMNS]
 
 
-def _disputed(panel: Panel) -> pd.DataFrame:
+def _disputed(panel: Panel, agreed: bool) -> pd.DataFrame:
     scale = panel.criterion.scale
     low, high = scale.bounds
     total, pairs = np.zeros(len(panel.items)), np.zeros(len(panel.items))
@@ -41,7 +41,7 @@ def _disputed(panel: Panel) -> pd.DataFrame:
         total += np.nan_to_num(np.sign(gap) if scale.kind == "nominal" else gap / (high - low))
         pairs += ~np.isnan(gap)
     missing = (panel.asked & np.isnan(panel.numbers)).sum(axis=1)
-    keep = (total > 0) | (missing > 0)
+    keep = (total > 0) | (missing > 0) | (agreed & panel.asked.any(axis=1))
     # Rounded, so that equal disputes keep the set's order whatever the order of the additions.
     mean = np.divide(total, pairs, out=np.full(len(total), np.nan), where=pairs > 0).round(9)
     names = panel.raters.name.to_numpy()

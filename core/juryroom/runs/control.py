@@ -51,6 +51,7 @@ class Run:
     input_tokens: int | None
     output_tokens: int | None
     max_cost: float | None
+    scheduler: str | None
 
     @property
     def spending(self) -> str:
@@ -213,4 +214,5 @@ def _as_run(
         rubric_version=planned.get("rubric_version", 1),
         criteria=members.criterion_names(tables, stored["set_id"], criteria),
         max_cost=stored["settings"].get("max_cost"),
+        scheduler=stored["settings"].get("scheduler") or None,
     )

@@ -85,9 +85,9 @@ def run(
 
 
 def save(
-    database: Database, out: Path, set_name: str, options: RunOptions, wanted: Threshold, private: bool
+    database: Database, out: Path, folder: Path, set_name: str, options: RunOptions, wanted: Threshold, private: bool
 ) -> list[Path]:
-    """Write the study, and its questions beside it. Returns the two paths."""
+    """Write the study, with paths that start at `folder`, and its questions beside it. Returns the two paths."""
     if out.suffix.lower() != ".toml":
         raise JuryroomError("End the study's name with .toml.")
     _, planned, _ = control.prepare(database, set_name, options)
@@ -101,7 +101,7 @@ def save(
             "Allow that with --private."
         )
     wanted.check(planned.criteria)
-    folder, listing = out.resolve().parent, out.with_suffix(".questions.jsonl")
+    listing = out.with_suffix(".questions.jsonl")
     typed = {role: getattr(options, key) or [s.name for s in getattr(planned, key)] for role, key in _ROLES.items()}
     typed = {role: [names] if isinstance(names, str) else list(names) for role, names in typed.items()}
     content: dict[str, Any] = {"set": set_name, "questions": listing.name, "rubric": rubric.name}

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.demo import SET_NAME as DEMO
+from juryroom.demo.science import SET_NAME as DEMO
 from juryroom.errors import counted
 from juryroom.files.cells import join_list
 from juryroom.records import SPLITS, TYPES

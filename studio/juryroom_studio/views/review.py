@@ -8,6 +8,7 @@ import streamlit as st
 from juryroom.errors import counted
 from juryroom.review.rulings import Case
 from juryroom_studio import cards, choices, draw, keys, reads
+from juryroom_studio.call_cards import show_calls
 from juryroom_studio.sitting import Sitting
 
 
@@ -100,7 +101,7 @@ def end_of_queue(sitting: Sitting, settled: set[str]) -> None:
 def review(sitting: Sitting, raters: list[str] | None) -> None:
     settled, total = sitting.settled(), len(sitting.items)
     case = reads.workspace().case(sitting.item, sitting.set_name, criterion=sitting.criterion) if sitting.item else None
-    place = f"Item {sitting.place + 1:,} of {total:,}, worst first" if case else counted(total, "disagreement")
+    place = f"Item {sitting.place + 1:,} of {total:,}, worst first" if case else counted(total, "item")
     parts = [place, f"{len(settled):,} settled", case.criterion.description if case else "", sitting.message]
     st.progress(len(settled) / total, draw.escaped(" · ".join(filter(None, parts))))
     with st.container():
@@ -116,6 +117,10 @@ def review(sitting: Sitting, raters: list[str] | None) -> None:
                 with st.container(horizontal=True, vertical_alignment="center"):
                     st.success(draw.escaped(f"Ruled: {case.criterion.scale.label(case.ruling)}. {case.note}"))
                     button(sitting, "Retract", None, sitting.retract, case.item)
+            calls = st.expander("Exact prompts, replies and tool steps", key="review_calls", on_change="rerun")
+            if calls.open:
+                with calls:
+                    show_calls(reads.workspace().calls(case.item, sitting.set_name, criterion=sitting.criterion))
     decision_bar(sitting, case)
     with st.bottom:
         keys.listen(drawn, sitting.turn)
@@ -132,13 +137,14 @@ else:
         st.title("Review", width=150)
         criterion, run = choices.criterion_and_run(chosen)
         between = choices.raters("between", chosen)
-    today = sit(chosen, {"criterion": criterion, "run": run, "raters": between})
+        agreed = choices.switch("All items", "all", help="Also those on which the raters agree")
+    today = sit(chosen, {"criterion": criterion, "run": run, "raters": between, "agreed": agreed})
     if today.items:
         review(today, between)
     else:
         draw.next_step(
             "Nothing to settle: no two of these raters differ on a current item. Raters who agree can still be "
-            "wrong together, so add another judge or more questions.",
+            "wrong together, so add another judge, or turn on All items.",
             "Agreement",
             "Runs",
         )

@@ -1,0 +1,124 @@
+"""Choose a run's agents, judges and limits, see what it would take, and launch it or save it as a study."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.errors import counted
+from juryroom.models import catalog
+from juryroom.models.specs import MOST_CONCURRENCY, OFFERED, TIMEOUT_SECONDS
+from juryroom.runs.plan import MOST_JUDGE_REPEATS, usual_judges
+from juryroom.sets.saved import IMPORTED
+from juryroom_studio import choices, draw, reads
+
+_KEPT: dict[str, Any] = {"persist_state": "session"}
+
+
+def launcher(set_name: str) -> None:
+    options = _settings(set_name)
+    try:
+        forecast = reads.workspace().forecast(set_name, **options)
+    except JuryroomError as refusal:
+        st.warning(draw.escaped(str(refusal)))
+        st.button("Launch", disabled=True)
+        return
+    size = f"{counted(forecast.answers, 'answer')} and {counted(forecast.verdicts, 'verdict')}."
+    draw.notes((f"{size} {forecast}", *forecast.notes))
+    with st.container(horizontal=True):
+        if st.button("Launch", type="primary", icon=":material/play_arrow:"):
+            reads.workspace().run(set_name, wait=False, **options)
+        with st.popover("By model"):
+            st.dataframe(forecast.rows(), hide_index=True, width="content")
+        if st.button("Save as a study"):
+            _study_dialog(set_name, options)
+
+
+def _models(label: str, offered: Sequence[str], usual: tuple[str, ...]) -> list[str]:
+    """The choice is the user's until the usual one changes, as it does with another rubric or imported answers."""
+    key = f"run_{label}"
+    if st.session_state.get(f"{key}_usual") != usual:
+        st.session_state.update({key: list(usual), f"{key}_usual": usual})
+    return st.multiselect(
+        label, offered, key=key, accept_new_options=True, select_all=False, wrap=True, help=draw.MODEL_HELP, **_KEPT
+    )
+
+
+def _settings(set_name: str) -> dict[str, Any]:
+    agents, saved = reads.cached("agents", set_name), reads.workspace().models()
+    imported = tuple(f"{IMPORTED}/{name}" for name in agents.name[agents.imported & (agents.answers > 0)])
+    offered = {role: [*saved.name[saved.role == role], *OFFERED[role]] for role in OFFERED}
+    above = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        options: dict[str, Any] = {"rubric": choices.one("Rubric", "rubric", list(reads.workspace().rubrics().name))}
+        options["limit"] = st.number_input("Questions", 1, value=None, placeholder="All", key="run_limit", **_KEPT)
+        options["max_cost"] = cap_input("run_cap", None)
+    with above:
+        options["agents"] = _models("Agents", [*imported, *offered["agent"]], imported or catalog.DEFAULT_AGENTS)
+        options["judges"] = _models("Judges", offered["judge"], usual_judges(options["rubric"]))
+    options["variants"] = st.toggle("Ask the accepted variants too", True, key="run_variants", **_KEPT)
+    with st.expander("Your own server, repeats and limits"):
+        return options | _details()
+
+
+def cap_input(key: str, value: float | None) -> float | None:
+    return st.number_input(
+        "Spending cap, US$", 0.0, value=value, step=1.0, format="%g", placeholder="None", key=key, **_KEPT
+    )
+
+
+def _details() -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    options["base_url"] = st.text_input(
+        "Address of an OpenAI-compatible server",
+        placeholder="http://localhost:11434/v1",
+        help="Ollama, vLLM or llama.cpp. Name its models above as `openai/NAME`.",
+        key="run_url",
+        **_KEPT,
+    ).strip()
+    unset = {"value": None, "placeholder": "The model's default"}
+    numbers: dict[str, tuple[str, dict[str, Any]]] = {
+        "repeats": ("Agents' repeats", {"min_value": 1}),
+        "judge_repeats": ("Judges' repeats", {"min_value": 1, "max_value": MOST_JUDGE_REPEATS}),
+        "temperature": ("Agents' temperature", {"min_value": 0.0, "step": 0.1, **unset}),
+        "judge_temperature": ("Judges' temperature", {"min_value": 0.0, "step": 0.1}),
+        "max_tokens": ("Agents' max tokens", {"min_value": 1, **unset}),
+        "judge_max_tokens": ("Judges' max tokens", {"min_value": 1, **unset}),
+        "concurrency": ("Calls at once, per provider", {"min_value": 1, "max_value": MOST_CONCURRENCY, "value": 8}),
+        "timeout": ("Seconds to wait for a reply", {"min_value": 1, "value": TIMEOUT_SECONDS}),
+    }
+    columns = st.columns(2)
+    for place, (name, (label, bounds)) in enumerate(numbers.items()):
+        options[name] = columns[place % 2].number_input(label, key=f"run_{name}", **bounds, **_KEPT)
+    options["scheduler"] = st.text_input(
+        "Dask scheduler", placeholder="tcp://localhost:8786", key="run_scheduler", **_KEPT
+    ).strip()
+    return options
+
+
+@st.dialog("Save as a study")
+def _study_dialog(set_name: str, options: dict[str, Any]) -> None:
+    st.markdown("These settings and the questions, as files for your own CI: `juryroom study run study.toml`.")
+    least = st.number_input(
+        "Fail unless each agent scores at least", value=None, format="%g", placeholder="No threshold"
+    )
+    sure = st.toggle("The whole 95% interval must reach it", disabled=least is None)
+    private, packed = choices.private_too(set_name), io.BytesIO()
+    threshold = {"min_score": least, "compare": "low" if sure else "value"}
+    try:
+        with TemporaryDirectory() as folder, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            out = Path(folder) / "study.toml"
+            for file in reads.workspace().save_study(
+                out, set_name, threshold=threshold, private=private, folder=Path.cwd(), **options
+            ):
+                archive.write(file, file.name)
+    except JuryroomError as refusal:
+        draw.refusal(refusal)
+    else:
+        st.caption(f"Paths to your code start at {draw.escaped(str(Path.cwd()))}, so unpack the files there.")
+        st.download_button("Download", packed.getvalue(), f"{set_name}-study.zip", type="primary", on_click="ignore")
