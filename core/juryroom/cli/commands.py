@@ -6,24 +6,17 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from juryroom import demo
-from juryroom.analysis.estimates import estimates_in
-from juryroom.cli import prepare, running, transfer
-from juryroom.cli.output import note, pick, progress_bar, result, table
+from juryroom.cli import prepare, raters, results, running, transfer
+from juryroom.cli.output import progress_bar, result, scope, table
 from juryroom.errors import counted, quoted
 from juryroom.frames import records
-from juryroom.stats import Estimate
 from juryroom.workspace import VARIABLE, Workspace
 
 
 def carry_out(arguments: Namespace) -> None:
     _COMMANDS[arguments.command](Workspace(arguments.workspace), arguments)
-
-
-def _scope(arguments: Namespace) -> dict[str, Any]:
-    return pick(arguments, "set_name", "criterion", "raters", "run")
 
 
 def _studio(workspace: Workspace, a: Namespace, set_name: str = "") -> None:
@@ -61,7 +54,7 @@ def _sets(workspace: Workspace, a: Namespace) -> None:
 
 
 def _disagreements(workspace: Workspace, a: Namespace) -> None:
-    queue = records(workspace.disagreements(**_scope(a), settled=a.settled, agreed=a.agreed)[: a.limit])
+    queue = records(workspace.disagreements(**scope(a), settled=a.settled, agreed=a.agreed)[: a.limit])
     rows = [
         {
             "item": row["item"],
@@ -107,56 +100,6 @@ def _retract(workspace: Workspace, a: Namespace) -> None:
     result(a.json, {"item": a.item}, f"Retracted the ruling on {a.item}.")
 
 
-def _about(estimate: Estimate) -> dict[str, object]:
-    return {"questions": estimate.questions, "method": estimate.method, "warning": estimate.warning}
-
-
-def _agreement(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.agreement(**_scope(a), level=a.level, weights=a.weights)
-    pairs = list(zip(records(found.pairs), estimates_in(found.pairs), strict=True))
-    for line in found.notes:
-        note(line)
-    value = {
-        "criterion": found.criterion,
-        "level": found.level,
-        "weights": found.weights,
-        "alpha": found.alpha.to_json(),
-        **_about(found.alpha),
-        "pairs": [{"a": p["a"], "b": p["b"], "kappa": k.to_json(), "agree": p["agree"], **_about(k)} for p, k in pairs],
-        "notes": found.notes,
-    }
-    rows = [
-        {
-            "rater": p["a"],
-            "with": p["b"],
-            "kappa (95% interval)": k,
-            "same verdict": p["agree"],
-            "band": p["band"],
-            "warning": k.warning,
-        }
-        for p, k in pairs
-    ]
-    lines = [
-        f"Criterion {found.criterion}, {counted(found.alpha.questions, 'question')}.",
-        "The 95% intervals resample whole questions.",
-        f"Krippendorff's alpha, {found.level}: {found.alpha}"
-        + (f"; {found.alpha.warning}" if found.alpha.warning else ""),
-        f"\nCohen's kappa, weights: {found.weights}",
-        table(rows, "Kappa needs two raters."),
-    ]
-    result(a.json, value, "\n".join(lines))
-
-
-def _scores(workspace: Workspace, a: Namespace) -> None:
-    frame = workspace.scores(**_scope(a), by=a.by)
-    own = ["criterion", "agent", *([] if a.by == "criterion" else ["group"]), "ruled", "unscored", "failed_calls"]
-    scores = list(zip(records(frame[own]), estimates_in(frame), strict=True))
-    note("Uncorrected: a score is only as good as the raters behind it.")
-    rows = [{**row, "score (95% interval)": score, "warning": score.warning} for row, score in scores]
-    value = [{**row, "score": score.to_json(), **_about(score)} for row, score in scores]
-    result(a.json, value, table(rows, f"Nothing to score by {a.by}."))
-
-
 _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "studio": _studio,
     "demo": _demo,
@@ -168,6 +111,6 @@ _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "show": _show,
     "rule": _rule,
     "retract": _retract,
-    "agreement": _agreement,
-    "scores": _scores,
+    **raters.COMMANDS,
+    **results.COMMANDS,
 }

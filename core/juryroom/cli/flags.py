@@ -48,3 +48,11 @@ def assignment(text: str) -> tuple[str, str]:
     if not equals or not name.strip():
         raise ArgumentTypeError("needs two names with = between them")
     return name.strip(), value.strip()
+
+
+def scoped(commands: Any, name: str, words: str) -> ArgumentParser:
+    parser = command(commands, name, words)
+    parser.add_argument("--criterion", metavar="C")
+    parser.add_argument("--raters", type=names, metavar="A,B,C")
+    parser.add_argument("--run", type=int, metavar="N", help="only this run's items and judges")
+    return parser

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from juryroom.errors import dollars, time_left
 from juryroom.jobs import OnProgress
 from juryroom.sets.summary import Imported
+from juryroom.stats import Estimate
 from juryroom.store.runs import Progress
 
 # Text from files and models must not steer the terminal.
@@ -77,3 +78,11 @@ def progress_bar() -> Iterator[OnProgress]:
                 note(line)
 
         yield show
+
+
+def scope(arguments: Namespace) -> dict[str, Any]:
+    return pick(arguments, "set_name", "criterion", "raters", "run")
+
+
+def about(estimate: Estimate) -> dict[str, object]:
+    return {"questions": estimate.questions, "method": estimate.method, "warning": estimate.warning}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from juryroom.cli import parser_prepare, parser_runs
-from juryroom.cli.flags import Parser, command, names, positive
+from juryroom.cli import parser_prepare, parser_raters, parser_results, parser_runs
+from juryroom.cli.flags import Parser, command, positive, scoped
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
@@ -28,21 +28,13 @@ def build() -> ArgumentParser:
     parser_prepare.add(commands)
     parser_runs.add(commands)
     _review(commands)
-
-    agreement = _scoped(commands, "agreement", "Krippendorff's alpha, and Cohen's kappa for each pair of raters")
-    agreement.add_argument(
-        "--level", choices=["nominal", "ordinal", "interval", "ratio"], help="alpha's; default: the scale's"
-    )
-    agreement.add_argument(
-        "--weights", choices=["none", "linear", "quadratic"], help="kappa's; default: quadratic on graded scales"
-    )
-    scores = _scoped(commands, "scores", "each agent's score, with rulings overriding the raters")
-    scores.add_argument("--by", choices=["criterion", "tag", "formality", "rater"], default="criterion")
+    parser_raters.add(commands)
+    parser_results.add(commands)
     return top
 
 
 def _review(commands: Any) -> None:
-    queue = _scoped(commands, "disagreements", "the items on which raters disagree, worst first")
+    queue = scoped(commands, "disagreements", "the items on which raters disagree, worst first")
     queue.add_argument("--settled", action="store_true", help="also those that have a ruling")
     queue.add_argument("--agreed", action="store_true", help="also the items on which they agree")
     queue.add_argument("--limit", type=positive, metavar="N", help="only the first N")
@@ -59,14 +51,6 @@ def _review(commands: Any) -> None:
         if name == "rule":
             parser.add_argument("verdict")
             parser.add_argument("--note", default="")
-
-
-def _scoped(commands: Any, name: str, words: str) -> ArgumentParser:
-    parser = command(commands, name, words)
-    parser.add_argument("--criterion", metavar="C")
-    parser.add_argument("--raters", type=names, metavar="A,B,C")
-    parser.add_argument("--run", type=int, metavar="N", help="only this run's items and judges")
-    return parser
 
 
 def _serving(parser: ArgumentParser) -> None:

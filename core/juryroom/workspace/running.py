@@ -1,0 +1,141 @@
+"""Saved agents and judges, runs and studies."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from juryroom.jobs import OnProgress
+from juryroom.runs import control, study, trials
+from juryroom.runs import threshold as thresholds
+from juryroom.runs.control import Run
+from juryroom.runs.forecast import Forecast
+from juryroom.runs.plan import RunOptions
+from juryroom.runs.threshold import Result
+from juryroom.runs.trials import Chosen
+from juryroom.sets import saved
+from juryroom.workspace.base import Base
+
+
+class Running(Base):
+    # Saved agents and judges, which all sets share. docs/models.md lists the settings of a definition.
+
+    def models(self) -> pd.DataFrame:
+        """The saved agents and judges, each with the `definition` of its newest version."""
+        return saved.overview(self._database)
+
+    def save_agent(self, name: str, definition: Mapping[str, Any]) -> int:
+        """Store a new version, unless nothing changed. Returns its number."""
+        with self._database.write() as tables:
+            return saved.save(tables, "agent", name, definition, Path.cwd())
+
+    def save_judge(self, name: str, definition: Mapping[str, Any]) -> int:
+        with self._database.write() as tables:
+            return saved.save(tables, "judge", name, definition, Path.cwd())
+
+    def model_history(self, name: str) -> pd.DataFrame:
+        """Its versions, newest first, with their `changes`."""
+        return saved.history(self._database, name)
+
+    def archive_model(self, name: str) -> None:
+        """Offer it no longer. Its results stay, and saving it again brings it back."""
+        saved.archive(self._database, name)
+
+    def try_agent(
+        self, agent: Chosen, question: str = trials.QUESTION, *, base_url: str | None = None
+    ) -> dict[str, Any]:
+        """Ask a named or defined agent one question. Stores nothing; a failure is the result's `status`."""
+        return trials.try_agent(self._database, agent, question, base_url)
+
+    def try_judge(
+        self,
+        judge: Chosen,
+        set_name: str,
+        *,
+        rubric: str = "correctness",
+        criterion: str | None = None,
+        base_url: str | None = None,
+    ) -> pd.DataFrame:
+        """A named or defined judge's verdicts on three answers, with its exact prompts in `steps`. Stores nothing."""
+        return trials.try_judge(self._database, judge, set_name, rubric, criterion, base_url)
+
+    # Runs. The options are the fields of RunOptions, listed in docs/runs.md.
+
+    def forecast(self, set_name: str, **options: Any) -> Forecast:
+        """The calls, tokens and cost of a run with these options, and what it would download. Starts nothing."""
+        return control.foresee(self._database, set_name, RunOptions(**options))
+
+    def run(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None, **options: Any) -> Run:
+        """Have agents answer and judges rate. Calls whose results are stored are not made again.
+
+        With `wait=False` the run goes on in a process of its own. A model's failure is not raised: it is
+        the returned run's `state` and `message`.
+        """
+        number = control.register(self._database, set_name, RunOptions(**options))
+        return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
+
+    def resume_run(
+        self,
+        number: int,
+        *,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+        only_failed: bool = False,
+        max_cost: float | None = None,
+        scheduler: str | None = None,
+    ) -> Run:
+        """Make a run's missing and failed calls, on the versions of the questions that it began with."""
+        control.reopen(self._database, number, only_failed, max_cost, scheduler)
+        return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
+
+    def stop_run(self, number: int) -> None:
+        """Pause a run once its calls under way have ended."""
+        control.stop(self._database, number)
+
+    def cancel_run(self, number: int) -> None:
+        """End a run at once and for good. Its results stay."""
+        control.cancel(self._database, number)
+
+    def runs(self, set_name: str) -> list[Run]:
+        """Newest first."""
+        return control.of_set(self._database, set_name)
+
+    def run_status(self, number: int) -> Run:
+        return control.status(self._database, number)
+
+    def latest_answers(self, number: int, count: int = 5) -> pd.DataFrame:
+        return control.latest_answers(self._database, number, count)
+
+    def failures(self, number: int) -> pd.DataFrame:
+        """A run's failed calls that have not been made good, each with its cause."""
+        return control.failures(self._database, number)
+
+    def save_study(
+        self,
+        out: str | Path,
+        set_name: str,
+        *,
+        threshold: Mapping[str, Any] | None = None,
+        private: bool = False,
+        folder: str | Path | None = None,
+        **options: Any,
+    ) -> list[Path]:
+        """Write a run with these options as a TOML file, and its questions beside it. Returns the two paths.
+
+        Paths to code start at the file's own folder, or at `folder` if the files are to be moved there.
+        """
+        file, wanted = Path(out).expanduser(), thresholds.read(threshold or {})
+        home = Path(folder or file.parent).expanduser().resolve()
+        return study.save(self._database, file, home, set_name, RunOptions(**options), wanted, private)
+
+    def run_study(
+        self,
+        source: str | Path,
+        *,
+        threshold: Mapping[str, Any] | None = None,
+        on_progress: OnProgress | None = None,
+        **options: Any,
+    ) -> Result:
+        """Bring a study's file into the workspace, run it, and check its threshold. Arguments override the file."""
+        return study.run(self._database, source, options, threshold or {}, on_progress)

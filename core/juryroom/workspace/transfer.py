@@ -1,0 +1,71 @@
+"""Imports and exports. `reading` is any of columns, header and sheet, which docs/files.md describes."""
+
+from typing import Any
+
+from juryroom.files.formats import Source
+from juryroom.files.tables import Reading
+from juryroom.files.writers import Out
+from juryroom.sets import export, imports
+from juryroom.sets.imports import Preview
+from juryroom.sets.ratings import Options
+from juryroom.sets.summary import Imported
+from juryroom.workspace.base import Base, Names
+
+
+class Transfer(Base):
+    def import_questions(self, source: Source, set_name: str, *, dates: str | None = None, **reading: Any) -> Imported:
+        """Add a file's questions, or those in a StringIO of pasted text. A known id makes a new version."""
+        return self._import("questions", source, set_name, reading, dates=dates)
+
+    def import_answers(
+        self, source: Source, set_name: str, *, agent: str | None = None, agents: Names = None, **reading: Any
+    ) -> Imported:
+        """Add answers made elsewhere. A run judges them as the agent `imported/NAME`."""
+        return self._import("answers", source, set_name, reading, agent=agent, agents=agents)
+
+    def import_ratings(
+        self,
+        source: Source,
+        set_name: str,
+        *,
+        scale: str | None = None,
+        criterion: str | None = None,
+        raters: Names = None,
+        people: Names = None,
+        selection: str | None = None,
+        rubric: str | None = None,
+        **reading: Any,
+    ) -> Imported:
+        """Add a file's ratings, with the questions, answers, raters and criteria that they need."""
+        options = Options(scale, criterion, raters, people, selection, rubric)
+        return self._import("ratings", source, set_name, reading, **vars(options))
+
+    def import_results(
+        self, source: Source, set_name: str, *, agent: str | None = None, selection: str | None = None
+    ) -> Imported:
+        """Add a log of Inspect AI, promptfoo, lm-evaluation-harness or Label Studio."""
+        return self._import("results", source, set_name, {}, agent=agent, selection=selection)
+
+    def preview_import(self, source: Source, set_name: str, *, kind: str | None = None, **options: Any) -> Preview:
+        """What `import_KIND` would do with these options; stores nothing. With no kind, the file's is guessed."""
+        return imports.preview(self._database, kind, source, set_name, options)
+
+    def _import(self, kind: str, source: Source, set_name: str, reading: dict[str, Any], **options: Any) -> Imported:
+        return imports.run(self._database, kind, source, set_name, vars(Reading(**reading)) | options)
+
+    def export_questions(self, out: Out, set_name: str, *, private: bool = False) -> int:
+        """Write a file in the format of its extension, and return the number of rows.
+
+        Every export leaves out the private questions, and all that belongs to them, unless `private` is set.
+        """
+        return export.export(self._database, "questions", out, set_name, private=private)
+
+    def export_answers(self, out: Out, set_name: str, *, stale: bool = False, private: bool = False) -> int:
+        """`stale` adds those of questions that have since been edited or archived."""
+        return export.export(self._database, "answers", out, set_name, stale=stale, private=private)
+
+    def export_ratings(self, out: Out, set_name: str, *, stale: bool = False, private: bool = False) -> int:
+        return export.export(self._database, "ratings", out, set_name, stale=stale, private=private)
+
+    def export_rulings(self, out: Out, set_name: str, *, stale: bool = False, private: bool = False) -> int:
+        return export.export(self._database, "rulings", out, set_name, stale=stale, private=private)
