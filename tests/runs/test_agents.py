@@ -79,9 +79,9 @@ def test_a_react_agent_that_never_submits_has_failed(workspace, server, served, 
 @pytest.mark.parametrize("whole", [False, True])
 def test_a_saved_dspy_program_keeps_its_instructions_and_examples(server, served, run_saved, answers, tmp_path, whole):
     program = dspy.ChainOfThought(dspy.Signature("query -> result", "Tuned words."))
-    program.predict.demos = [{"query": "Learnt example?", "reasoning": "So.", "result": "Yes"}]
+    program.predict.demos = [{"query": "Learnt example?", "plan": "So.", "result": "Yes"}]
     program.save(path := tmp_path / ("program" if whole else "program.json"), save_program=whole)
-    server.script = lambda *_: "<reasoning>\nMaybe gold.\n</reasoning>\n<result>\nlead\n</result>"
+    server.script = lambda *_: "<plan>\nMaybe gold.\n</plan>\n<result>\nlead\n</result>"
     run_saved(served("agent", kind="dspy-program", program=str(path)))
     assert all(text in str(server.requests[0]["messages"]) for text in ("Tuned words.", "Learnt example?", "6 * 7"))
     assert answers().answer.item() == "lead"

@@ -98,7 +98,12 @@ def test_only_the_failures_are_retried(workspace, server, ask, run):
     server.requests.clear()
     retried = workspace.resume_run(stopped.number, only_failed=True)
     assert sorted(server.prompts("agent")) == [f"Question {n}?" for n in range(10)]
-    assert (retried.state, retried.done, retried.total, len(workspace.failures(stopped.number))) == ("stopped", 20, 28, 0)
+    assert (retried.state, retried.done, retried.total, len(workspace.failures(stopped.number))) == (
+        "stopped",
+        20,
+        28,
+        0,
+    )
     assert workspace.resume_run(stopped.number).state == "done"
 
 

@@ -130,7 +130,7 @@ def test_a_judge_is_tried_with_the_prompts_that_a_run_would_send(workspace, serv
 
 
 def test_imported_pairs_get_a_new_judge_on_the_same_items(workspace, server, run, tmp_path):
-    row = {"question": "Q?", "agent": "b", "answer": "lead", "other_agent": "a", "other_answer": "gold"}
+    row = {"question": "Q?", "agent_a": "b", "answer_a": "lead", "agent_b": "a", "answer_b": "gold"}
     pd.DataFrame([{**row, "criterion": "better", "rater": "human1", "value": "B"}]).to_csv(path := tmp_path / "p.csv")
     workspace.import_ratings(path, "s", rubric="pairwise")
     server.script = by_name

@@ -20,6 +20,7 @@ from juryroom.records import Outcome
 MAX_STEPS = 10
 
 _FINAL = re.compile(r"^[ \t>#*_]*(?:final )?answer[*_]*:(?:[*_]+(?=\s))?", re.IGNORECASE | re.MULTILINE)
+_WORKINGS = ("plan", "reasoning", "history", "termination_reason")
 _CUT_OFF = CUT_OFF.format(flag="--max-tokens", role="agent")
 
 
@@ -128,7 +129,7 @@ def _answered(response: Any, answer: str) -> Any:
 def _returned(value: Any, field: str | None, status: str) -> Any:
     """The answer in what the user's code gave back: a text, a number, or a field of a prediction or a dict."""
     if isinstance(value, dspy.Prediction | dict):
-        names = [name for name in value.keys() if name not in ("reasoning", "history", "termination_reason")]  # noqa: SIM118
+        names = [name for name in dict(value) if name not in _WORKINGS]
         field = field or (names[0] if len(names) == 1 else "answer")
         if field not in value:
             raise JuryroomError(

@@ -65,9 +65,14 @@ class Runner(Caller):
         return self._ledger.behind()
 
     def affords(self, line: Line) -> bool:
-        """Each call under way, and the next, is taken to cost as much as its model's dearest so far."""
+        """Each call under way, and the next, is taken to cost as much as its model's dearest so far.
+
+        Nothing is known of a model's first call, so the others wait for it.
+        """
         if line not in self._dearest:
             return True
+        if any(other.flying and not (dearest or other.ended) for other, dearest in self._dearest.items()):
+            return False
         cap, spent = self._settings.max_cost or 0, self._spent or 0
         promised = sum(other.flying * dearest for other, dearest in self._dearest.items())
         return spent < cap and spent + promised + self._dearest[line] <= cap * (1 + 1e-9)
