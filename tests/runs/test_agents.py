@@ -79,7 +79,7 @@ def test_a_react_agent_that_never_submits_has_failed(workspace, server, served, 
 @pytest.mark.parametrize("whole", [False, True])
 def test_a_saved_dspy_program_keeps_its_instructions_and_examples(server, served, run_saved, answers, tmp_path, whole):
     program = dspy.ChainOfThought(dspy.Signature("query -> result", "Tuned words."))
-    program.predict.demos = [{"query": "Learnt example?", "plan": "So.", "result": "Yes"}]
+    program.predict.demos = [{"query": "Learnt example?", "reasoning": "So.", "result": "Yes"}]
     program.save(path := tmp_path / ("program" if whole else "program.json"), save_program=whole)
     server.script = lambda *_: "<plan>\nMaybe gold.\n</plan>\n<result>\nlead\n</result>"
     run_saved(served("agent", kind="dspy-program", program=str(path)))

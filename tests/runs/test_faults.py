@@ -119,7 +119,9 @@ def test_a_full_disk(workspace, ask, run, launch, paid, each_once, capfd):
     process.join(60)
     ended = time.monotonic()
     assert (workspace.path / FILE_NAME).stat().st_size > 4096
-    assert workspace.runs("s")[0].state == "interrupted"
+    assert "is full. Free some space" in capfd.readouterr().err
+    # Whether there is room to store the cause depends on where the write-ahead log ends.
+    assert workspace.runs("s")[0].state in ("failed", "interrupted")
     assert 0 < workspace.runs("s")[0].done < 800
     run(concurrency=32)
     each_once(400)

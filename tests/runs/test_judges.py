@@ -28,7 +28,7 @@ def test_a_judge_may_be_kept_from_the_reference(workspace, server, served, ask, 
     assert [r["model"] for r in server.requests if "Trust yourself." in str(r["messages"])] == ["blind"]
 
 
-@pytest.mark.parametrize("order", permutations(["harsh", "vague", "kind"]))
+@pytest.mark.parametrize("order", list(permutations(["harsh", "vague", "kind"])))
 def test_a_tied_panel_goes_to_review(workspace, server, served, ask, run, order):
     server.script = lambda model, prompt: "hmm" if model == "vague" else usual(model, prompt)
     for name in order:

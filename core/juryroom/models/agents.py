@@ -20,7 +20,7 @@ from juryroom.records import Outcome
 MAX_STEPS = 10
 
 _FINAL = re.compile(r"^[ \t>#*_]*(?:final )?answer[*_]*:(?:[*_]+(?=\s))?", re.IGNORECASE | re.MULTILINE)
-_WORKINGS = ("plan", "reasoning", "history", "termination_reason")
+_WORKINGS = ("reasoning", "history", "termination_reason")
 _CUT_OFF = CUT_OFF.format(flag="--max-tokens", role="agent")
 
 
