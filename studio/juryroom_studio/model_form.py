@@ -10,7 +10,7 @@ from juryroom.models.specs import Role
 from juryroom_studio import draw
 
 _FOLDED = (
-    "base_url", "key_variable", "temperature", "max_tokens", "reasoning_effort", "input_price", "output_price",
+    "base_url", "key_variable", "temperature", "max_tokens", "input_price", "output_price", "reasoning_effort",
     "revision",
 )  # fmt: skip
 
@@ -34,7 +34,7 @@ def edit_definition(role: Role, stored: Mapping[str, Any], judges: Sequence[str]
         return _field(name, stored.get(name), {"model": models, "judges": judges}.get(name, ()), f"{key}_{name}")
 
     definition = {"kind": kind} | {name: field(name) for name in names if name not in _FOLDED}
-    if folded := [name for name in names if name in _FOLDED]:
+    if folded := [name for name in _FOLDED if name in names]:
         title = "Server, sampling and prices" if "base_url" in folded else "More"
         with st.expander(title, expanded=any(name in stored for name in folded)):
             for row in range(0, len(folded), 2):

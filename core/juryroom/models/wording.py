@@ -35,7 +35,7 @@ SETTINGS = {
     "temperature": ("Temperature", "", "Default: an agent's model's own, and 0 for a judge"),
     "max_tokens": ("Max tokens", "", "The longest reply, with any hidden reasoning"),
     "reasoning_effort": ("Reasoning effort", "", f"For a reasoning model: {', '.join(EFFORTS)}"),
-    "input_price": ("Input price", "", "US dollars for a million tokens read. Default: the provider's list price"),
-    "output_price": ("Output price", "", "US dollars for a million tokens written"),
+    "input_price": ("Input price", "US$ per million", "US dollars for a million tokens read. Default: the list price"),
+    "output_price": ("Output price", "US$ per million", "US dollars for a million tokens written"),
     "revision": ("Revision", "", "Any text. Change it when something that Juryroom cannot see has changed"),
 }
