@@ -53,8 +53,9 @@ def openai_error(status, message, code=None, headers=None):
     return Wire({"error": {"message": message, "type": "invalid_request_error", "code": code}}, status, headers or {})
 
 
-def claude_error(status, kind, message, headers=None):
-    return Wire({"type": "error", "error": {"type": kind, "message": message}}, status, headers or {})
+def claude_error(status, kind, message, headers=None, **details):
+    error = {"type": kind, "message": message, **({"details": details} if details else {})}
+    return Wire({"type": "error", "error": error}, status, headers or {})
 
 
 def gemini_error(status, kind, message, **details):

@@ -131,7 +131,7 @@ def test_a_filtered_refused_or_broken_reply_is_no_answer_and_no_verdict(wire, mo
     ("provider", "reply", "cause"),
     [
         ("gemini", Wire({"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}), "PROHIBITED_CONTENT"),
-        ("gemini", gemini(finish="RECITATION"), "RECITATION"),
+        ("gemini", Wire({"candidates": [{"finishReason": "SAFETY"}]}), "SAFETY"),
         ("openai", openai_error(400, "Your prompt was flagged.", "invalid_prompt"), "flagged"),
         ("openai", openai_error(200, "It was flagged.", "bio_policy"), "flagged"),
         ("openrouter", openai_error(403, "m requires moderation. Your input was flagged.", 403), "flagged"),
@@ -141,6 +141,36 @@ def test_a_blocked_prompt_fails_once_and_alone(wire, model, provider, reply, cau
     outcome = model(provider, reply).answer("Why?")
     assert (outcome.status, len(wire.requests)) == ("failed", 1)
     assert cause in outcome.text
+
+
+def test_a_reply_that_gemini_blocked_is_still_paid_for(wire, model):
+    agent = model("gemini", gemini(None, "RECITATION"), terms=Terms(input_price=1e6, output_price=10e6))
+    outcome = agent.answer("Why?")
+    assert (outcome.status, outcome.cost, len(wire.requests)) == ("failed", 1000, 1)
+    assert "recitation" in outcome.text
+    assert model("gemini", gemini(None, "SAFETY"), name="gemini-2.5-flash").answer("Why?").cost > 0
+
+
+@pytest.mark.parametrize("provider", WHOLE)
+@pytest.mark.parametrize("body", [{}, {"error": "Unexpected endpoint"}, {"choices": []}, "", "<html>Sign in"])
+def test_a_body_that_holds_no_reply_is_tried_again_and_is_no_verdict(wire, model, provider, body):
+    outcome = judged(model(provider, Wire(body), role="judge", terms=Terms(attempts=2)))
+    assert (outcome.status, len(wire.requests)) == ("failed", 2)
+
+
+@pytest.mark.parametrize(
+    ("provider", "reply"),
+    [
+        ("openai", Wire({"status": "completed", "output": []})),
+        ("anthropic", Wire({"content": [], "stop_reason": "end_turn"})),
+        ("gemini", Wire({"candidates": [{"content": {"role": "model"}, "finishReason": "STOP"}]})),
+        ("ollama", chat("")),
+    ],
+)
+def test_a_model_that_says_nothing_is_asked_once(wire, model, provider, reply):
+    outcome = model(provider, reply).answer("Why?")
+    assert (outcome.status, len(wire.requests)) == ("failed", 1)
+    assert "was empty" in outcome.text
 
 
 @pytest.mark.parametrize(
@@ -191,6 +221,17 @@ def test_a_tool_call_does_not_hide_the_token_limit(model, finish, status):
             claude_error(400, "invalid_request_error", "You have reached your specified API usage limits."),
             "no credit",
         ),
+        ("openai", openai_error(429, "No credits remain.", "credit_balance_exhausted"), "no credit"),
+        ("openai", openai_error(429, "Over the limit.", "project_spend_limit_exceeded"), "no credit"),
+        (
+            "anthropic",
+            claude_error(429, "rate_limit_error", "Over the limit.", error_code="enforced_spend_limit_reached"),
+            "no credit",
+        ),
+        ("gemini", gemini_error(429, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted."), "no credit"),
+        ("gemini", gemini_error(429, "RESOURCE_EXHAUSTED", "It has exceeded its monthly spending cap."), "no credit"),
+        ("gemini", gemini_error(400, "FAILED_PRECONDITION", "User location is not supported"), "cannot be used"),
+        ("openai", openai_error(403, "Country, region, or territory not supported"), "territory"),
         ("openrouter", openai_error(402, "Insufficient credits", 402), "no credit"),
         ("gemini", gemini_quota("GenerateRequestsPerDayPerProjectPerModel-FreeTier"), "no quota left for today"),
         ("gemini", gemini_quota("GenerateRequestsPerMinutePerProjectPerModel", "600s"), "600 seconds"),
@@ -203,6 +244,9 @@ def test_a_tool_call_does_not_hide_the_token_limit(model, finish, status):
         ("anthropic", claude_error(404, "not_found_error", "model: m"), "does not know the model"),
         ("gemini", gemini_error(404, "NOT_FOUND", "models/m is not found"), "does not know the model"),
         ("ollama", openai_error(404, "model 'm' not found"), "ollama pull"),
+        ("ollama", Wire("404 page not found", 404), "ends in /v1"),
+        ("hosted_vllm", Wire({"detail": "Not Found"}, 404), "ends in /v1"),
+        ("hosted_vllm", Wire("<!DOCTYPE html>\n<h1>Our models</h1>", 405), "HTTP 405, with a web page"),
         ("hosted_vllm", Wire({"detail": "Server is pinned to 'other'; requested 'm'."}, 400), "pinned to 'other'"),
         ("anthropic", claude_error(400, "invalid_request_error", "max_tokens: 128000 > 32000, which"), "settings"),
         ("ollama", openai_error(400, '"m" does not support thinking'), "settings"),
@@ -248,12 +292,20 @@ def test_a_key_that_ends_in_a_line_break_is_explained_and_not_stored(model, monk
         ("anthropic", claude_error(529, "overloaded_error", "Overloaded"), 0),
         ("gemini", gemini_error(503, "UNAVAILABLE", "The model is overloaded."), 0),
         ("openrouter", openai_error(200, "Upstream error", 502), 0),
+        ("openai", openai_error(409, "Try again"), 0),
         ("ollama", openai_error(503, "server busy, please try again"), 0),
     ],
 )
 def test_a_limit_or_an_overload_is_waited_out(model, waits, provider, reply, wait):
     outcome = model(provider, reply, WHOLE[provider]).answer("Why?")
     assert (outcome.status, waits, len(step(outcome)["errors"])) == ("answered", [wait], 1)
+
+
+def test_a_short_wait_that_does_not_help_gives_way_to_backing_off(model, waits, monkeypatch):
+    monkeypatch.setattr(retries, "_BACKOFF", lambda state: 4)
+    brief, long = (openai_error(429, "Slow down", headers={"retry-after-ms": ms}) for ms in (20, 9000))
+    assert model("openai", brief, brief, brief, long, responses()).answer("Why?").status == "answered"
+    assert waits == [0.02, 0.02, 4, 9]
 
 
 def test_nothing_retries_behind_our_back(wire, model):

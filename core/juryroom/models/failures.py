@@ -15,6 +15,7 @@ LONGEST_WAIT_SECONDS = 120
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _KEYLESS = ("ollama", "ollama_chat", "hosted_vllm")
 _REDIRECTS = (301, 302, 303, 307, 308)
+_WEB_PAGE = re.compile(r"\s*<(!doctype|html)", re.IGNORECASE)
 _GEMINI_WAIT = re.compile(r'(?:"retryDelay":\s*"|Please retry in )(\d+(?:\.\d+)?)s')
 
 
@@ -24,6 +25,10 @@ class Withheld(dspy.LMProviderError):
 
 class NoTemperature(dspy.LMConfigurationError):
     """The model takes no temperature."""
+
+
+class NoApi(dspy.LMConfigurationError):
+    """A server is there, but has no API under this path."""
 
 
 class QuotaSpent(dspy.LMBillingError):
@@ -36,6 +41,15 @@ _MEANINGS = [
     for statuses, words, kind in (
         ((429,), r'"quotaId":\s*"[^"]*(PerDay|Daily)', QuotaSpent),
         ((400,), r"credit balance is too low|reached your specified [\w ]*usage limits", dspy.LMBillingError),
+        (
+            (429,),
+            r"_spend_limit_(reached|exceeded)|organization_usage_limit_exceeded|credit_balance_exhausted"
+            r"|billing_not_active|prepayment credits are depleted|monthly spending cap",
+            dspy.LMBillingError,
+        ),
+        ((400, 403), r"location is not supported|territory not supported", dspy.LMConfigurationError),
+        ((404, 405), r"(?is)\A(?!.*(model|deployment|endpoints found))", NoApi),
+        ((409,), r"", dspy.LMServerError),
         ((413, 429), r"Request too large for", dspy.ContextWindowExceededError),
         (
             (400, 422),
@@ -63,6 +77,8 @@ _MEANINGS = [
 def corrected(error: Any, body: str) -> Any:
     """DSPy's error as what it is, given the `body` of the reply, most of which DSPy drops."""
     message = error.message if error.message.strip() else " ".join(["HTTP", str(error.status), *body.split()])
+    if _WEB_PAGE.match(body):
+        message, body = f"HTTP {error.status}, with a web page for a reply", ""
     text = f"{error.provider_code} {message} {body}"
     kind = next((kind for codes, words, kind in _MEANINGS if error.status in codes and words.search(text)), None)
     # DSPy reads "too long" into any message of Anthropic's or Gemini's that has the words token and limit.
@@ -71,7 +87,7 @@ def corrected(error: Any, body: str) -> Any:
     if kind:
         error = kind(message=message, status=error.status, retry_after=error.retry_after)
     error.message = message
-    if error.retry_after is None and (wait := _GEMINI_WAIT.search(text)):
+    if error.retry_after is None and (error.status or 0) >= 400 and (wait := _GEMINI_WAIT.search(text)):
         error.retry_after = float(wait[1])
     return error
 
@@ -103,10 +119,11 @@ def fatal(error: Exception, spec: ModelSpec, *, reached: bool) -> str | None:
         return f"{server} asks for a wait of {asked:,.0f} seconds before the next call. Resume after that."
     if isinstance(error, dspy.LMBillingError):
         return f"The account behind {spec.name} has no credit or quota left. Top it up, then resume. {said(error)}"
+    if isinstance(error, NoApi):
+        return f"{server} has no API for {spec.name}. Check the address, which usually ends in /v1. {said(error)}"
     if isinstance(error, dspy.LMUnsupportedModelError) or status == 404:
-        path = " and that the address is the API's (it usually ends in /v1)" if spec.base_url else ""
         pull = " Ollama serves only what ollama pull has fetched." if provider.startswith("ollama") else ""
-        return f"{server} does not know the model {spec.name}. Check its name{path}.{pull} {said(error)}"
+        return f"{server} does not know the model {spec.name}. Check its name.{pull} {said(error)}"
     if isinstance(error, ImportError):
         return (
             f"DSPy's own client does not know the provider of {spec.name}. Check the spelling. For a model on "

@@ -15,6 +15,7 @@ from juryroom.models import failures
 LONGEST_TRYING_SECONDS = 900
 
 _ATTEMPTS_TO_CONNECT = 3
+_WAITS_AS_ASKED = 2
 _BACKOFF = wait_exponential(0.5, max=8) + wait_random(0, 0.5)
 _RECOVERY = 0.2
 
@@ -102,4 +103,7 @@ class Sender:
 
 def _wait(state: RetryCallState) -> float:
     asked = getattr(state.outcome.exception(), "retry_after", None) if state.outcome else None
-    return _BACKOFF(state) if asked is None else float(asked)
+    if asked is None:
+        return _BACKOFF(state)
+    # A server that keeps asking for a few milliseconds would use up every attempt within a second.
+    return float(asked) if state.attempt_number <= _WAITS_AS_ASKED else max(float(asked), _BACKOFF(state))

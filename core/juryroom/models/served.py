@@ -16,17 +16,19 @@ from dspy.clients.engines.lm15_engine import LM15Engine, timeouts_for
 from dspy.clients.errors import error_boundary
 from dspy.clients.lm15_boundary import history_messages
 from dspy.clients.model_metadata import model_info, rate
-from dspy.lm15 import Adaptation, Request, Response, RouterConfig
+from dspy.lm15 import Adaptation, Message, Request, Response, RouterConfig, Usage
 
 from juryroom.errors import JuryroomError
 from juryroom.models import failures
 from juryroom.models.specs import ModelSpec, Role
 
 _NO_TEMPERATURE = Adaptation("config.temperature", "dropped", "The model refuses a temperature.", asked=0.0)
+# Where each API puts a reply. An empty one comes with the reason why it ended.
+_REPLY_FIELDS = ("choices", "candidates", "content", "stop_reason", "output", "incomplete_details")
 
 
 class _Transport(StdlibTransport):
-    """Keeps the body of each thread's last error, where Gemini states its waits and quotas."""
+    """Keeps the body of each thread's last reply. DSPy's errors drop most of it, such as Gemini's waits and quotas."""
 
     def __init__(self, **timeouts: float) -> None:
         super().__init__(**timeouts)
@@ -34,12 +36,8 @@ class _Transport(StdlibTransport):
 
     def stream(self, request: Any) -> Any:
         self.last.url = request.url
-        reply = super().stream(request)
-        if reply.status < 300:
-            return reply
-        with reply:
-            body = reply.read()
-        self.last.body = body.decode(errors="replace")
+        with super().stream(request) as reply:
+            body = self.last.body = reply.read()
         head = {name: getattr(reply, name) for name in ("status", "reason", "headers", "http_version")}
         return TransportResponse(**head, chunks=iter([body]), release=lambda *_: None)
 
@@ -106,13 +104,22 @@ class Served:
         return replace(response, adaptations=(*response.adaptations, _NO_TEMPERATURE))
 
     def _send(self, request: Request) -> Response:
-        self._transport.last.body = ""
+        self._transport.last.body = b""
         try:
             with error_boundary(request.model, unexpected=True):
                 response = self._engine.complete(request) if self._engine else self.lm(request)
         except dspy.LMProviderError as error:
-            raise failures.corrected(error, self._transport.last.body) from error.__cause__
-        if self._engine and (response.provider_data or {}).get("system_fingerprint") == "fp_ollama":
+            body = self._transport.last.body.decode(errors="replace")
+            if blocked := _blocked_by_gemini(request, body):
+                return blocked
+            raise failures.corrected(error, body) from error.__cause__
+        if not self._engine:
+            return response
+        data = response.provider_data or {}
+        if not any(map(data.get, _REPLY_FIELDS)) and data.get("status") != "completed":
+            # DSPy reads any JSON object as a reply that is empty, which would pass for the model's own.
+            raise dspy.LMProviderError(f"the server sent no reply of a model, but {json.dumps(data)}", status=200)
+        if data.get("system_fingerprint") == "fp_ollama":
             self._check_ollama(request, response)
         return response
 
@@ -166,6 +173,24 @@ class Served:
         listed = model_info(route.provider, route.model)
         read, written = rate(listed, "input_cost_per_token"), rate(listed, "output_cost_per_token")
         return None if read is None or written is None else (read, written)
+
+
+def _blocked_by_gemini(request: Request, body: str) -> Response | None:
+    """A reply that Gemini wrote and then withheld. DSPy raises it as an error, without the tokens that it cost."""
+    with suppress(ValueError, LookupError, TypeError):
+        data = json.loads(body)
+        used = data["usageMetadata"]
+        if data["candidates"][0]["finishReason"] != "STOP":
+            written = used.get("candidatesTokenCount", 0) + used.get("thoughtsTokenCount", 0)
+            return Response(
+                id=None,
+                model=data.get("modelVersion") or request.model,
+                message=Message.assistant(""),
+                finish_reason="content_filter",
+                usage=Usage(input_tokens=used["promptTokenCount"], output_tokens=written),
+                provider_data=data,
+            )
+    return None
 
 
 def _connection(spec: ModelSpec) -> dict[str, Any]:
