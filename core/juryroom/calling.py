@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from juryroom.errors import JuryroomError, Stopped
 from juryroom.jobs import Job
 from juryroom.models import catalog, hub
-from juryroom.models.specs import TOO_LONG, ModelSpec, Role
+from juryroom.models.specs import TOO_LONG, WITHHELD, ModelSpec, Role
 from juryroom.records import Outcome
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ class Line:
         if outcome.status != "failed":
             self._in_a_row = 0
             return
-        self._in_a_row += outcome.model is None and not failed_before and not outcome.text.startswith(TOO_LONG)
+        of_the_text = failed_before or outcome.text.startswith((TOO_LONG, WITHHELD))
+        self._in_a_row += outcome.model is None and not of_the_text
         if self._in_a_row >= FAILURES_IN_A_ROW:
             raise JuryroomError(
                 f"Stopped after {FAILURES_IN_A_ROW} failed calls in a row to {self.spec.name}. {outcome.text}"

@@ -86,7 +86,7 @@ def _details() -> dict[str, Any]:
         "repeats": ("Agents' repeats", {"min_value": 1}),
         "judge_repeats": ("Judges' repeats", {"min_value": 1, "max_value": MOST_JUDGE_REPEATS}),
         "temperature": ("Agents' temperature", {"min_value": 0.0, "step": 0.1, **unset}),
-        "judge_temperature": ("Judges' temperature", {"min_value": 0.0, "step": 0.1}),
+        "judge_temperature": ("Judges' temperature", {"min_value": 0.0, "step": 0.1, **unset, "placeholder": "0"}),
         "max_tokens": ("Agents' max tokens", {"min_value": 1, **unset}),
         "judge_max_tokens": ("Judges' max tokens", {"min_value": 1, **unset}),
         "concurrency": ("Calls at once, per provider", {"min_value": 1, "max_value": MOST_CONCURRENCY, "value": 8}),

@@ -123,3 +123,11 @@ def test_cancelling_does_not_wait_and_keeps_what_is_stored(workspace, server, as
     with pytest.raises(JuryroomError, match="was cancelled"):
         workspace.resume_run(1)
     assert (run().state, len(server.requests)) == ("done", 9)
+
+
+def test_filtered_replies_in_a_row_do_not_stop_the_run(server, ask, run):
+    server.script = lambda model, prompt: (
+        Reply("I", finish="content_filter") if "Bad" in prompt else usual(model, prompt)
+    )
+    ask([*(f"Bad {n}?" for n in range(11)), "Good?"])
+    assert (run(concurrency=1).failed, len(server.prompts("kind"))) == (11, 1)

@@ -75,4 +75,4 @@ def test_review_shows_the_calls_of_an_undisputed_item(workspace, quiz, server):
     app.session_state["review_calls"] = True
     page = words(ran(app))
     assert all(message["content"] in page for request in server.requests for message in request["messages"])
-    assert page.count("7 tokens in") == 2
+    assert page.count("tokens: 7 in, 3 out") == 2

@@ -1,17 +1,33 @@
 """The `juryroom` command."""
 
+import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from juryroom.cli.parser import parse
 from juryroom.errors import JuryroomError
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Imports make many objects and no garbage. Searching them, now and at every later collection, is wasted time."""
+    first = "juryroom.cli.commands" not in sys.modules
+    gc.disable()
+    try:
+        yield
+    finally:
+        if first:
+            gc.freeze()
+        gc.enable()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(argv)
     try:
-        from juryroom.cli import commands, output
+        with _loading():
+            from juryroom.cli import commands, output
 
         try:
             commands.carry_out(arguments)

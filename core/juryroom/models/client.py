@@ -20,7 +20,7 @@ from juryroom.models.recording import Recorder, Step
 from juryroom.models.retries import Gate, Sender
 from juryroom.models.rewriter import Entailment, Rewriter
 from juryroom.models.served import Served
-from juryroom.models.specs import TOO_LONG, ModelSpec, Role
+from juryroom.models.specs import TOO_LONG, WITHHELD, ModelSpec, Role
 from juryroom.records import Criterion, Level, Outcome, Question
 
 EMBEDDED_ANSWER_TOKENS = 64
@@ -178,8 +178,9 @@ class Client:
         if isinstance(error, dspy.LMError) or (isinstance(error, ImportError) and not self.spec.code):
             if message := failures.fatal(error, self.spec, reached=self._sender.reached):
                 return message, True
-            too_long = isinstance(error, dspy.ContextWindowExceededError)
-            return f"{TOO_LONG if too_long else 'The call failed.'} {failures.said(error)}", False
+            kinds = {dspy.ContextWindowExceededError: TOO_LONG, failures.Withheld: WITHHELD}
+            opening = next((words for kind, words in kinds.items() if isinstance(error, kind)), "The call failed.")
+            return f"{opening} {failures.said(error)}", False
         return f"The call raised {type(error).__name__}. {failures.said(error)}", False
 
     def _measured(self, outcome: Outcome, steps: list[Step], began: float) -> Outcome:

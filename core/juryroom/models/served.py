@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from urllib.request import getproxies
 
 import dspy
 from dspy._vendor.lm15.transports import StdlibTransport, TransportError, TransportRequest, TransportResponse
@@ -31,7 +32,8 @@ class _Transport(StdlibTransport):
     """Keeps the body of each thread's last reply. DSPy's errors drop most of it, such as Gemini's waits and quotas."""
 
     def __init__(self, **timeouts: float) -> None:
-        super().__init__(**timeouts)
+        # Otherwise each request searches the whole environment for a proxy.
+        super().__init__(**timeouts, trust_env=bool(getproxies().keys() - {"no"}))
         self.last = threading.local()
 
     def stream(self, request: Any) -> Any:

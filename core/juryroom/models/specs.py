@@ -23,6 +23,7 @@ MOST_CONCURRENCY = 100
 TIMEOUT_SECONDS = 300
 ATTEMPTS = 8
 TOO_LONG = "The text is too long for this model."
+WITHHELD = "The provider gave no whole reply to this text."
 
 # The regex rule needs a pattern, so it exists only as a saved judge.
 RULE_JUDGES = tuple(f"rule/{rule}" for rule in rules.RULES if rule != "regex")
