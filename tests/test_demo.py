@@ -24,6 +24,19 @@ def test_the_demo_is_whole_and_opens_offline(workspace):
     assert ", because " in ratings.justification["embedded/smollm2-1.7b"]
 
 
+def test_the_research_set_has_a_graded_and_a_pairwise_run_with_their_calls(workspace):
+    workspace.load_demo()
+    runs = workspace.runs("research-demo")
+    assert [(run.rubric, run.state, run.done) for run in runs] == [("pairwise", "done", 54), ("discovery", "done", 72)]
+    for criterion in ("validity", "novelty", "impact", "better"):
+        items = workspace.disagreements("research-demo", criterion=criterion, agreed=True)
+        assert [len(verdicts) for verdicts in items.verdicts] == [2] * 18
+    *answers, forward, backward = workspace.calls(items["item"][0], "research-demo", criterion="better")
+    assert {call["steps"][0]["reply"].strip() for call in answers} == {items.answer[0], items.other_answer[0]}
+    assert forward["steps"][0]["messages"] != backward["steps"][0]["messages"]
+    assert workspace.forecast("research-demo", agents=runs[0].agents, max_tokens=120, rubric="pairwise").calls == 0
+
+
 def test_loading_again_keeps_the_users_rulings(workspace):
     name = workspace.load_demo()
     workspace.rule(workspace.disagreements(name)["item"][0], "pass", name)
@@ -41,7 +54,7 @@ def test_a_run_of_the_same_models_builds_on_the_recording(workspace):
 
 
 def test_recording_drops_the_labels_of_answers_that_changed(server, tmp_path, monkeypatch):
-    folder = shutil.copytree(demo.FOLDER, tmp_path / "demo")
+    folder = shutil.copytree(demo.FOLDER, tmp_path / "demo", ignore=shutil.ignore_patterns("research"))
     questions = pd.read_csv(folder / "questions.csv", dtype=str).head(1)
     questions.to_csv(folder / "questions.csv", index=False)
     labels = pd.read_csv(folder / "reference-labels.csv", dtype=str).head(2)
@@ -49,7 +62,9 @@ def test_recording_drops_the_labels_of_answers_that_changed(server, tmp_path, mo
         question_id=questions.id[0], formality=["original", "formal"], agent="agent", answer=["Same", "Old"]
     ).to_csv(folder / "reference-labels.csv", index=False)
     server.script = lambda *_: "Same"
-    monkeypatch.setattr(demo, "_OPTIONS", RunOptions(agents=["agent"], judges=["rule/contains"], base_url=server.url))
+    monkeypatch.setattr(
+        demo.science, "_OPTIONS", RunOptions(agents=["agent"], judges=["rule/contains"], base_url=server.url)
+    )
     assert demo.record(folder) == (3, 2)
     assert list(pd.read_csv(folder / "reference-labels.csv").answer) == list(
         pd.read_csv(folder / "recorded.csv").answer[:1]

@@ -164,3 +164,27 @@ def test_a_faulty_definition_is_refused(workspace, definition, message):
     with pytest.raises(JuryroomError, match=message):
         workspace.save_agent("bot", definition)
     assert workspace.models().empty
+
+
+@pytest.mark.parametrize("returned", ["{'error': 'rate limited'}", "float('nan')", "[]"])
+def test_what_is_no_answer_is_not_judged(run_saved, file, returned):
+    bot = file(f"def answer(q):\n    return {returned}\n", "bot.py")
+    assert run_saved({"kind": "function", "function": f"{bot}:answer"}).failed == 1
+
+
+def test_two_folders_each_keep_their_own_helper(workspace, ask, tmp_path):
+    def agents(code):
+        for word in ("gold", "lead"):
+            (tmp_path / word).mkdir(exist_ok=True)
+            (tmp_path / word / "helper_of_bot.py").write_text(f"WORD = '{word}'")
+            (tmp_path / word / "bot.py").write_text(code + "    return helper_of_bot.WORD\n")
+            yield f"{tmp_path / word / 'bot.py'}:answer"
+
+    ask(3)
+    workspace.run("s", agents=[*agents("import helper_of_bot\ndef answer(q):\n")], judges=["rule/exact"])
+    scores = workspace.scores("s").set_index("agent").value.to_dict()
+    assert scores == {"gold/bot.py:answer": 1, "lead/bot.py:answer": 0}
+    late = [*agents("def answer(q):\n    import helper_of_bot\n")]
+    assert [workspace.try_agent(agent)["text"] for agent in late * 2] == ["gold", "lead"] * 2
+    with pytest.raises(JuryroomError, match="both imported as helper_of_bot"):
+        workspace.run("s", agents=late, judges=["rule/exact"])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from juryroom import JuryroomError
-from scripted import usual
+from scripted import Reply, ScriptedServer, usual
 
 AGENTS = ["openai/agent-gold", "openai/agent-lead", "openai/agent-tin"]
 
@@ -136,3 +136,32 @@ def test_imported_pairs_get_a_new_judge_on_the_same_items(workspace, server, run
     server.script = by_name
     run(agents=["imported/a", "imported/b"], judges=["openai/fair"], rubric="pairwise")
     assert list(workspace.disagreements("s", agreed=True).verdicts) == [{"human1": "B", "openai/fair": "B"}]
+
+
+def test_going_back_to_an_earlier_judge_gives_it_the_vote(workspace, server, served, ask, run):
+    ask(1)
+    scores = []
+    for model in ("kind", "harsh", "kind", "harsh"):
+        workspace.save_judge("mine", served(model))
+        run(judges=["mine"], judge_repeats=2)
+        scores.append(workspace.scores("s").value.item())
+    assert (scores, len(server.requests)) == ([1, 0, 1, 0], 5)
+
+
+def test_one_model_on_two_servers_is_two_judges(workspace, server, ask, run):
+    ask(1)
+    with ScriptedServer() as other:
+        other.script = lambda *_: "Verdict: fail"
+        run(judges=["openai/kind", f"openai/kind@{other.url}"])
+    assert workspace.scores("s").unscored.item() == 1
+
+
+def test_importing_a_failed_call_takes_back_no_verdict(workspace, server, ask, run, tmp_path):
+    server.script = lambda model, prompt: Reply("No", 400) if model == "kind" else usual(model, prompt)
+    ask(1)
+    run()
+    workspace.export_ratings(tmp_path / "early.csv", "s")
+    server.script = usual
+    run()
+    workspace.import_ratings(tmp_path / "early.csv", "s")
+    assert workspace.scores("s").value.item() == 1

@@ -94,7 +94,10 @@ def test_private_questions_are_saved_only_on_request(workspace, ask, tmp_path):
         ("[threshold]\nmin_score = 80", "run from 0 to 1"),
         ("[threshold]\nminscore = 0.8", 'no setting "minscore"'),
         ("[threshold.min_score]\nright = 0.8", "the criteria are: correct"),
-        ("[agent.x]\nkind = 'direct'", 'agent "x": The kind direct needs'),
+        ("[agent.'bot.py:answer']\nkind = 'direct'", 'agent "bot.py:answer": A name has'),
+        ("[threshold]\ncompare = 'low'", "could never fail"),
+        ("limit = '2'", "without quotation marks"),
+        ("[judge.strict]\nkind = 'exact'", 'defines the judge "strict", but its judges are: rule/exact'),
         ("= 1", "not a study"),
     ],
 )
@@ -108,3 +111,33 @@ def test_the_study_in_the_manual_runs(cli, study, server):
     manual = (Path(__file__).parents[2] / "docs" / "runs.md").read_text(encoding="utf-8")
     lines = re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1].replace("http://localhost:11434/v1", server.url)
     assert cli("study", "run", study(lines=lines), "--json")[1]["checks"][0]["score"]["n"] == 4
+
+
+def test_a_kept_workspace_scores_only_what_the_file_asks(workspace, study, file):
+    def score(questions):
+        file(questions, "quiz.csv")
+        [check] = workspace.run_study(study()).checks
+        return check.score.value, check.score.n
+
+    assert score("question,reference,casual\nA?,gold,Question 0?\nB?,tin,\n") == (pytest.approx(0.25), 3)
+    assert score("question,reference\nA?,gold\n") == (1, 1)
+    assert list(workspace.questions("study").question) == ["A?", "B?"]
+
+
+def test_judges_from_elsewhere_do_not_decide_a_study(workspace, study, file):
+    path = study("[Threshold]\nMin-Score = 0.9\ncompare = 'Value'")
+    assert not workspace.run_study(path).passed
+    rows = "".join(f"q001,Question 0?,bot.py:answer,lead,correct,{rater},judge,1\n" for rater in "xy")
+    workspace.import_ratings(
+        file(f"question_id,question,agent,answer,criterion,rater,rater_kind,value\n{rows}"), "study"
+    )
+    assert (workspace.scores("study").value.item(), workspace.run_study(path).passed) == (1, False)
+
+
+def test_a_threshold_on_a_criterion_that_cannot_be_judged_is_refused(workspace, study, server):
+    lines = f'questions = "quiz.csv"\nagents = "bot.py:answer"\njudges = "kind@{server.url}"\n'
+    scales = {"good": "pass/fail", "better": "pairwise"}
+    rubric = "".join(f"[[criteria]]\nname = '{n}'\nscale = '{s}'\ndescription = 'So?'\n" for n, s in scales.items())
+    with pytest.raises(JuryroomError, match="the criteria are: good"):
+        workspace.run_study(study(f"{rubric}[threshold.min_score]\nbetter = 0.9", lines))
+    assert "One agent makes no pairs, so better is left out." in workspace.run_study(study(rubric, lines)).notes

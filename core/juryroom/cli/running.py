@@ -134,7 +134,9 @@ def _ended(a: Namespace, run: Run) -> None:
 
 def _refuse_unfinished(run: Run) -> None:
     if run.state != "done":
-        raise JuryroomError(f"{run.message}\nThe same command again makes only the calls that are missing.")
+        capped = run.state == "stopped" and run.max_cost is not None
+        again = "" if capped else "\nThe same command again makes only the calls that are missing."
+        raise JuryroomError(run.message + again)
 
 
 def _runs(workspace: Workspace, a: Namespace) -> None:
@@ -159,8 +161,10 @@ def _status(workspace: Workspace, a: Namespace) -> None:
 
 
 def _stop(workspace: Workspace, a: Namespace) -> None:
+    active = workspace.run_status(a.number).state in ACTIVE
     workspace.stop_run(a.number)
-    result(a.json, {"run": a.number}, f"Run {a.number} stops once any calls under way have ended.")
+    words = "stops once any calls under way have ended" if active else "is not under way"
+    result(a.json, {"run": a.number}, f"Run {a.number} {words}.")
 
 
 def _cancel(workspace: Workspace, a: Namespace) -> None:
@@ -188,7 +192,7 @@ def _run_study(workspace: Workspace, a: Namespace) -> None:
         for c in found.checks
     ]
     checks = [vars(check) | {"score": check.score.to_json()} for check in found.checks]
-    value = {"run": asdict(found.run), "passed": found.passed, "checks": checks}
+    value = {"run": asdict(found.run), "passed": found.passed, "checks": checks, "notes": found.notes}
     result(a.json, value, "\n".join(filter(None, [_summary(found.run), table(rows, "")])))
     _refuse_unfinished(found.run)
     if not found.passed:

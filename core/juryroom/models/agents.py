@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -128,7 +129,9 @@ def _answered(response: Any, answer: str) -> Any:
 
 def _returned(value: Any, field: str | None, status: str) -> Any:
     """The answer in what the user's code gave back: a text, a number, or a field of a prediction or a dict."""
-    if isinstance(value, dspy.Prediction | dict):
+    if isinstance(value, dict):
+        value = value.get(field or "answer", value)
+    elif isinstance(value, dspy.Prediction):
         names = [name for name in dict(value) if name not in _WORKINGS]
         field = field or (names[0] if len(names) == 1 else "answer")
         if field not in value:
@@ -137,7 +140,8 @@ def _returned(value: Any, field: str | None, status: str) -> Any:
                 "Call one of them answer, or for a saved program name it in answer_field."
             )
         value = value[field]
-    if not isinstance(value, str | int | float | list) or not (text := recording.as_text(value).strip()):
+    usable = not math.isnan(value) if isinstance(value, float) else isinstance(value, str | int | list) and value != []
+    if not usable or not (text := recording.as_text(value).strip()):
         return dspy.Prediction(outcome=Outcome("failed", f"The agent gave no text, but {value!r:.200}."))
     return dspy.Prediction(outcome=Outcome(status, text))
 

@@ -1,19 +1,25 @@
 """The user's own code: find it, tell when it has changed, and load it. Only `load` runs any of it."""
 
+import ast
 import hashlib
 import re
 import sys
+import sysconfig
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
+from importlib.util import cache_from_source
 from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from juryroom.errors import JuryroomError, quoted
+from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.records import digest
 
 REFERENCE = re.compile(r"(.+\.py):(\w+)")
+
+_INSTALLED = tuple(sysconfig.get_path(part) for part in ("stdlib", "purelib", "platlib"))
 
 _loading = threading.Lock()
 _loaded: dict[Path, tuple[str, ModuleType]] = {}
@@ -42,6 +48,7 @@ def load(reference: str) -> Any:
     file, _, name = reference.rpartition(":")
     path, state = Path(file), fingerprint([reference])
     with _loading:
+        _put_first(path)
         if path not in _loaded or _loaded[path][0] != state:
             _loaded[path] = state, _run(path)
     if not callable(found := getattr(_loaded[path][1], name, None)):
@@ -49,13 +56,43 @@ def load(reference: str) -> Any:
     return found
 
 
+def check_apart(references: Iterable[str]) -> None:
+    """Two folders may each have a module of one name, if both import it as they load. Later there is only one."""
+    found = [_modules(Path(reference.rpartition(":")[0])) for reference in references]
+    late = {name for modules in found for file in modules.values() for name in _imported_late(file)}
+    for name in sorted(late):
+        if len(files := {modules[name] for modules in found if name in modules}) > 1:
+            raise JuryroomError(
+                f"{listed(sorted(map(str, files)))} are both imported as {name}, inside a function. Import it at the "
+                "top of the file, or run these agents one after the other."
+            )
+
+
+def _imported_late(file: Path) -> set[str]:
+    nodes = ast.walk(ast.parse(file.read_bytes())) if file.suffix == ".py" else ()
+    inside = [n for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) for n in ast.walk(node)]
+    names = [alias.name for node in inside if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module or "" for node in inside if isinstance(node, ast.ImportFrom)]
+    return {name.partition(".")[0] for name in names}
+
+
+def _put_first(path: Path) -> None:
+    """As for a script, its neighbours come before another folder's modules of the same names."""
+    for name, file in _modules(path).items():
+        other = getattr(sys.modules.get(name), "__file__", None)
+        if name != "__main__" and other and other != str(file) and not other.startswith(_INSTALLED):
+            del sys.modules[name]
+    sys.path[:] = dict.fromkeys([str(path.parent), *sys.path])
+
+
 def _run(path: Path) -> ModuleType:
     # An earlier import of an edited neighbour would give the old code's answers under the new code's name.
     for name, file in _modules(path).items():
-        if name != "__main__" and getattr(sys.modules.get(name), "__file__", None) == str(file):
-            Path(getattr(sys.modules.pop(name), "__cached__", None) or f"{file}c").unlink(missing_ok=True)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+        if name != "__main__" and file.suffix == ".py":
+            with suppress(OSError):
+                Path(cache_from_source(str(file))).unlink()
+            if getattr(sys.modules.get(name), "__file__", None) == str(file):
+                del sys.modules[name]
     module = ModuleType(f"juryroom_user_{digest(str(path))}")
     module.__file__, sys.modules[module.__name__] = str(path), module
     try:

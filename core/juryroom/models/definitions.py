@@ -124,8 +124,13 @@ def check_code(spec: ModelSpec) -> None:
         raise JuryroomError(f"The code of {spec.name} is not what it was when this run began. Launch it anew.")
 
 
+def references_of(spec: ModelSpec) -> list[str]:
+    """Each `FILE.py:NAME` that it uses."""
+    return [one for one in (spec.function, *(spec.tools or ())) if one and one != "calculator"]
+
+
 def _code(spec: ModelSpec) -> str | None:
-    references = [one for one in (spec.function, *(spec.tools or ())) if one and one != "calculator"]
+    references = references_of(spec)
     return code.fingerprint(references, spec.program) if references or spec.program else None
 
 

@@ -1,6 +1,6 @@
 """Start, watch and stop runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -63,8 +63,10 @@ class Run:
         return " · ".join(filter(None, [tokens, cost, unknown]))
 
 
-def prepare(database: Database, set_name: str, options: RunOptions) -> tuple[str, Plan, list[str]]:
-    """The set's id, the plan, and notes on it."""
+def prepare(
+    database: Database, set_name: str, options: RunOptions, keys: Sequence[str] | None = None
+) -> tuple[str, Plan, list[str]]:
+    """The set's id, the plan, and notes on it. `keys` keeps to these questions, in this order."""
     if options.scheduler:
         cluster.check_installed()
     with database.read() as tables:
@@ -73,6 +75,9 @@ def prepare(database: Database, set_name: str, options: RunOptions) -> tuple[str
         rubric = rubrics.find(tables, options.rubric)
         imported = answers.imported_counts(tables, set_id)
         shelf = saved.Shelf(tables)
+    if keys is not None:
+        by_key = {version.question.key: version for version in versions}
+        versions = [by_key[key] for key in keys if key in by_key]
     return set_id, *plan.make(versions, rubric, imported, shelf, options)
 
 
@@ -82,14 +87,22 @@ def foresee(database: Database, set_name: str, options: RunOptions) -> Forecast:
 
 def register(database: Database, set_name: str, options: RunOptions) -> int:
     """The number of the run with this plan. The same plan is the same run."""
-    set_id, planned, notes = prepare(database, set_name, options)
+    return admit(database, options, *prepare(database, set_name, options))[0]
+
+
+def admit(
+    database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]
+) -> tuple[int, Sequence[str]]:
+    """Register what `prepare` gave. Returns the run's number and all the notes on it."""
     if options.max_cost is not None:
-        _forecast(database, options, set_id, planned, notes)
+        notes = list(_forecast(database, options, set_id, planned, notes).notes)
     with database.write() as tables:
         saved.renew(tables, [*planned.agents, *planned.judges])
+        for judge in planned.judges:
+            members.make_newest(tables, set_id, judge.name, judge.to_json())
         number = runs.add(tables, set_id, planned.to_json(), options.concurrency)
         _settle(database, tables, runs.numbered(tables, number), Settings.chosen(options))
-    return number
+    return number, notes
 
 
 def reopen(database: Database, number: int, only_failed: bool, max_cost: float | None, scheduler: str | None) -> None:

@@ -1,12 +1,14 @@
 """A run's plan: every call that it is to make, with the versions pinned."""
 
 import math
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.models import catalog, hub, specs
+from juryroom.models import catalog, code, definitions, hub, specs
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.records import ORIGINAL, Criterion, Question, Rubric
 from juryroom.scales import PAIRWISE, fold
@@ -96,6 +98,7 @@ def make(
     specs.check_address([spec for spec in (*agents, *judges) if not shelf.offered(spec.name)], options.base_url)
     for agent in agents:
         specs.check_fit(agent, agent.family, None)
+    code.check_apart(reference for agent in agents for reference in definitions.references_of(agent))
     for judge in judges:
         check_judge(judge, criteria, questions)
     if not options.scheduler and any(spec.embedded for spec in (*agents, *judges)):
@@ -161,7 +164,18 @@ def _models(
         chosen += _imported(name, imported) if from_file else shelf.resolve(name, role, options.base_url)
     if not chosen:
         raise JuryroomError(f"Choose at least one {role}.")
-    return tuple(dict.fromkeys(spec if spec.model else _tuned(spec, role, options) for spec in chosen))
+    chosen = list(dict.fromkeys(spec if spec.model else _tuned(spec, role, options) for spec in chosen))
+    return tuple(_named_apart(spec, role, [other for other in chosen if other.name == spec.name]) for spec in chosen)
+
+
+def _named_apart(spec: ModelSpec, role: Role, namesakes: Sequence[ModelSpec]) -> ModelSpec:
+    """Under one name they would be versions: two judges would share a vote, and two functions look alike."""
+    if len(namesakes) > 1 and spec.function:
+        shared = os.path.commonpath([other.function or "" for other in namesakes])
+        return replace(spec, name=Path(spec.function).relative_to(shared).as_posix())
+    if len(namesakes) > 1 and role == "judge" and spec.base_url:
+        return replace(spec, name=f"{spec.name}@{spec.base_url.partition('://')[2]}")
+    return spec
 
 
 def _tuned(spec: ModelSpec, role: Role, options: RunOptions) -> ModelSpec:

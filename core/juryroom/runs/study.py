@@ -19,6 +19,7 @@ from juryroom.models.specs import Role
 from juryroom.runs import control, plan, threshold
 from juryroom.runs.plan import RunOptions
 from juryroom.runs.threshold import Result, Threshold
+from juryroom.scales import fold
 from juryroom.sets import export, imports, rubrics, saved
 from juryroom.store import questions
 from juryroom.store.database import Database
@@ -59,6 +60,8 @@ def run(
         chosen[names] = [_from(folder, name) for name in chosen[names]]
     options, wanted = RunOptions(**chosen | dict(changes)), threshold.read({**content.get("threshold", {}), **limits})
     plan.check_numbers(vars(options))
+    if ("threshold" in content or wanted != Threshold()) and wanted.min_score in (None, {}):
+        raise JuryroomError("The threshold has no min_score, so it could never fail. Give one.")
 
     def store_models(database: Database) -> None:
         with database.write() as tables:
@@ -77,11 +80,13 @@ def run(
 
     # Tried first, so that a mistake in them leaves the questions as they were too.
     store_models(database.rehearse())
-    notes = _import(database, folder / content["questions"], set_name) if "questions" in content else []
+    keys, notes = _import(database, folder / content["questions"], set_name) if "questions" in content else (None, [])
     store_models(database)
-    ended = control.finish(database, control.register(database, set_name, options), on_progress)
-    result = threshold.apply(database, set_name, ended, wanted)
-    return replace(result, notes=(*notes, *result.notes))
+    set_id, planned, on_plan = control.prepare(database, set_name, options, keys)
+    wanted.check(planned.criteria)
+    number, on_run = control.admit(database, options, set_id, planned, on_plan)
+    result = threshold.apply(database, set_name, control.finish(database, number, on_progress), wanted)
+    return replace(result, notes=(*notes, *on_run, *result.notes))
 
 
 def save(
@@ -132,35 +137,46 @@ def _read(path: Path) -> dict[str, Any]:
         raise JuryroomError(f"{name} is not a study in TOML or JSON ({error}). Fix it and try again.") from error
     if not isinstance(content, dict) or not content:
         raise JuryroomError(f"{name} holds no study. `juryroom study save` writes an example.")
-    content = {key.lower().replace("-", "_").replace(" ", "_"): value for key, value in content.items()}
+    content = _plain_keys(content)
     if unknown := [quoted(key) for key in content if key not in _TYPES]:
         raise JuryroomError(f"{name}: a study has no setting {listed(unknown)}. It has: {', '.join(_TYPES)}.")
     for key, value in content.items():
         kind = _TYPES[key]
         if key in _ROLES.values() and isinstance(value, str):
             value = content[key] = [value]
-        inner = (
-            value
-            if key in _ROLES.values()
-            else value.values()
-            if key == "provider_concurrency" and isinstance(value, dict)
-            else ()
-        )
         if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
-            raise JuryroomError(f"{name}: {key} must be {_IN_WORDS[kind]}.")
-        if not all(isinstance(one, str if kind is list else int) for one in inner):
-            raise JuryroomError(f"{name}: {key} must hold {'names' if kind is list else 'whole numbers'}.")
+            quotes = ", without quotation marks" if isinstance(value, str) and kind in (int, _NUMBER, bool) else ""
+            raise JuryroomError(f"{name}: {key} must be {_IN_WORDS[kind]}{quotes}.")
+        if key in _ROLES.values() and not all(isinstance(one, str) for one in value):
+            raise JuryroomError(f"{name}: {key} must hold names.")
+        if key == "provider_concurrency" and not all(isinstance(one, int) for one in value.values()):
+            raise JuryroomError(f"{name}: {key} must hold whole numbers.")
+    if "threshold" in content:
+        content["threshold"] = _plain_keys(content["threshold"])
+    if "criteria" in content:
+        content.setdefault("rubric", path.stem)
+    for role, key in _ROLES.items():
+        if content.get(role):
+            _check_used(name, role, content[role], content.setdefault(key, list(content[role])))
     return content
 
 
-def _import(database: Database, file: Path, set_name: str) -> list[str]:
-    done = imports.run(database, "questions", file, set_name, {})
-    with database.read() as tables:
-        stored = len(questions.current(tables, questions.find_set(tables, set_name)))
-    notes = [*done.notes, *([f"{file.name}: {done}"] if done.added or done.changed else [])]
-    if (more := stored - done.added - done.changed - done.unchanged) > 0:
-        notes.append(f"The set also has {counted(more, 'question')} that {file.name} lacks. They are asked too.")
-    return notes
+def _plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.lower().replace("-", "_").replace(" ", "_"): value for key, value in table.items()}
+
+
+def _check_used(file: str, role: Role, defined: Mapping[str, Any], chosen: list[str]) -> None:
+    """A misspelt name would go to a server as a model's, and some servers answer to any."""
+    panels = (_plain_keys(one).get("judges") for one in defined.values() if isinstance(one, dict))
+    used = {fold(str(name)) for names in (chosen, *panels) if isinstance(names, list) for name in names}
+    if idle := [quoted(name) for name in defined if fold(name) not in used]:
+        raise JuryroomError(f"{file} defines the {role} {listed(idle)}, but its {role}s are: {listed(chosen)}.")
+
+
+def _import(database: Database, file: Path, set_name: str) -> tuple[list[str], list[str]]:
+    """The ids of the file's questions, and notes."""
+    done, keys = imports.adopt_questions(database, file, set_name)
+    return keys, [*done.notes, *([f"{file.name}: {done}"] if done.added or done.changed else [])]
 
 
 def _from(folder: Path, name: str) -> str:

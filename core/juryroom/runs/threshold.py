@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from juryroom.analysis import panel, scores
@@ -83,13 +83,13 @@ def read(given: Mapping[str, Any]) -> Threshold:
     if unknown := [quoted(name) for name in given if name not in known]:
         raise JuryroomError(f"A threshold has no setting {listed(unknown)}. It has: {listed(known)}.")
     wanted = Threshold(**{name: value for name, value in given.items() if value is not None})
-    least = wanted.min_score
+    wanted, least = replace(wanted, compare=fold(str(wanted.compare))), wanted.min_score
     numbers = [
         wanted.max_unscored,
         *(least.values() if isinstance(least, Mapping) else [0 if least is None else least]),
     ]
     if not all(type(number) in (int, float) and math.isfinite(number) for number in numbers):
-        raise JuryroomError("min_score and max_unscored must be numbers, such as 0.8.")
+        raise JuryroomError("min_score and max_unscored must be numbers, such as 0.8, without quotation marks.")
     if not 0 <= wanted.max_unscored <= 1 or wanted.compare not in COMPARED:
         raise JuryroomError(f"max_unscored is a share from 0 to 1, and compare is one of {listed(COMPARED)}.")
     return wanted
@@ -102,11 +102,14 @@ def apply(database: Database, set_name: str, run: Run, wanted: Threshold) -> Res
         stored = runs.numbered(tables, run.number)
         plan = Plan.from_json(stored["plan"])
         names = members.criterion_names(tables, stored["set_id"], plan.criteria)
-    checks = []
+    checks, notes = [], []
     for criterion, name in zip(plan.criteria, names, strict=False):
-        frame = scores.scores(
-            panel.load(database, panel.Scope(set_name, name, None, run.number), single=True), "criterion", {}, []
-        )
+        [rated] = panel.load(database, panel.Scope(set_name, name, None, run.number), single=True)
+        people = (rated.raters.kind == "human").to_numpy(dtype=bool)
+        own = rated.raters.key.isin([judge.name for judge in plan.judges]).to_numpy(dtype=bool)
+        frame = scores.scores([rated.of_raters(own | people)], "criterion", {}, [])
+        if people.any() or frame.ruled.any():
+            notes.append(f"On {name}, people's verdicts or rulings in this workspace override the judges'.")
         for row, score in zip(records(frame), estimates_in(frame), strict=True):
             least = wanted.least(criterion)
             why = "" if least is None else _shortfall(score, row["unscored"], least, wanted)
@@ -115,7 +118,7 @@ def apply(database: Database, set_name: str, run: Run, wanted: Threshold) -> Res
             )
     if len(checks) < len(plan.criteria) * len(plan.agents):
         return Result(run, False, tuple(checks), ("An agent has no rated item on some criterion, so it cannot pass.",))
-    return Result(run, all(check.passed is not False for check in checks), tuple(checks))
+    return Result(run, all(check.passed is not False for check in checks), tuple(checks), tuple(notes))
 
 
 def _shortfall(score: Estimate, unscored: int, least: float, wanted: Threshold) -> str:

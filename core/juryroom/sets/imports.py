@@ -46,6 +46,13 @@ def run(database: Database, kind: str, source: Source, set_name: str, options: M
         return _store(database, kind, *_open(database, kind, source, set_name, options), set_name, options)
 
 
+def adopt_questions(database: Database, source: Source, set_name: str) -> tuple[Imported, list[str]]:
+    """For a study, whose file alone says what is asked."""
+    table, layout = _open(database, "questions", source, set_name, {})
+    layout.check(table)
+    return questions.adopt(database, table, set_name)
+
+
 def preview(database: Database, kind: str | None, source: Source, set_name: str, options: Mapping[str, Any]) -> Preview:
     """Do the whole import and undo it."""
     kind = kind or guess_kind(source)

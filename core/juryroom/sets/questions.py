@@ -21,19 +21,24 @@ from juryroom.store.questions import Version
 
 
 def import_table(database: Database, table: Table, set_name: str, dates: str | None = None) -> Imported:
-    return _store(database, table.name, *read_questions(table, dates), set_name, (), match_text=True)
+    return _store(database, table.name, *read_questions(table, dates), set_name, (), match_text=True)[0]
+
+
+def adopt(database: Database, table: Table, set_name: str) -> tuple[Imported, list[str]]:
+    """Import, and keep nothing that agents or judges see from earlier versions. Also gives the rows' ids."""
+    return _store(database, table.name, *read_questions(table), set_name, (), match_text=True, whole=True)
 
 
 def save(database: Database, frame: pd.DataFrame, set_name: str, archive: Collection[str]) -> Imported:
     """Store rows as a file's would be, and archive others, in one step. Rows are named by the frame's index."""
     given = records(frame.drop(columns=["version", "type"], errors="ignore"))
     if not given:
-        return _store(database, "", [], [], set_name, archive, match_text=False)
+        return _store(database, "", [], [], set_name, archive, match_text=False)[0]
     numbers = frame.index if pd.api.types.is_integer_dtype(frame.index) else range(len(frame))
     columns = layout(levels.names(database, set_name))
     table = from_records("The table", zip((int(n) + 1 for n in numbers), given, strict=True), columns)
     columns.check(table)
-    return _store(database, table.name, *read_questions(table), set_name, archive, match_text=False)
+    return _store(database, table.name, *read_questions(table), set_name, archive, match_text=False)[0]
 
 
 def free_keys(taken: Collection[str]) -> Iterator[str]:
@@ -57,14 +62,15 @@ def _store(
     archive: Collection[str],
     *,
     match_text: bool,
-) -> Imported:
+    whole: bool = False,
+) -> tuple[Imported, list[str]]:
     with database.write() as tables:
         set_id = stored_questions.find_set(tables, set_name, create=not archive)
         stored = stored_questions.latest(tables, set_id)
         before = {key: version.question for key, version in stored.items()}
         leaving = [version.question for version in known(stored, archive)]
         stored_questions.put(tables, set_id, stored, leaving, archived=True)
-        questions = _resolve(rows, stored, match_text)
+        questions = _resolve(rows, stored, match_text, whole)
         # A row that changes only the choices or only the references must still fit the other.
         causes = ((row, choice_problem(q.choices, q.references)) for row, q in zip(rows, questions, strict=True))
         mixed = [
@@ -86,7 +92,8 @@ def _store(
         notes.append(f"No reference in {counted(bare, 'question')}: judges that compare with one will skip them.")
     if fresh := {q.key for q in questions if q.key not in before or before[q.key].prompt() != q.prompt()}:
         notes += duplicates.warning([version.question for version in stored.values() if not version.archived], fresh)
-    return Imported("question", added, changed, len(questions) - added - changed, tuple(notes))
+    summary = Imported("question", added, changed, len(questions) - added - changed, tuple(notes))
+    return summary, [question.key for question in questions]
 
 
 def _edit_notes(edited: Sequence[tuple[QuestionRow, Question, Question]]) -> Iterator[str]:
@@ -104,7 +111,9 @@ def _edit_notes(edited: Sequence[tuple[QuestionRow, Question, Question]]) -> Ite
         yield f"No longer private, and so in exports: {listed(opened)}."
 
 
-def _resolve(rows: Sequence[QuestionRow], stored: Mapping[str, Version], match_text: bool) -> list[Question]:
+def _resolve(
+    rows: Sequence[QuestionRow], stored: Mapping[str, Version], match_text: bool, whole: bool
+) -> list[Question]:
     """A row without an id is new, or with `match_text` the next unclaimed question that asks the same."""
     claimed = {row.key for row in rows}
     unclaimed: dict[str, list[str]] = defaultdict(list)
@@ -117,6 +126,7 @@ def _resolve(rows: Sequence[QuestionRow], stored: Mapping[str, Version], match_t
         twins = [] if row.key else unclaimed[Question("", **row.fields).prompt()]
         key = row.key or (twins.pop() if twins else next(fresh))
         base = stored[key].question if key in stored else Question(key, "")
+        base = replace(base, references=(), choices=(), context="", variants={}) if whole else base
         variants = {level: text for level, text in {**base.variants, **row.variants}.items() if text}
         questions.append(replace(base, **row.fields, variants=variants))
     return questions

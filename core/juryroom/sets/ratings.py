@@ -54,10 +54,10 @@ def store(tables: Tables, set_id: str, given: Ratings, options: Options, notes: 
     human = kind.map(lambda word: word == "human")
     unrated = value.where(lambda one: one is None)
     off_scale = unrated & ~given.value.where(is_blank)
-    blank = unrated & ~off_scale & ~given.status.where(bool)
+    blank = unrated & ~off_scale & given.status.where(lambda word: not word or word == "failed")
 
     slot = groups(item, criterion, rater, order)
-    # An empty cell beside a verdict on the same item takes nothing back, in this file as in an earlier one.
+    # An empty cell or a failed call takes back no verdict on the same item, in this file or an earlier one.
     counting = np.flatnonzero(~(blank & np.isin(slot, slot[~unrated]))) if blank.any() else np.arange(len(slot))
     slots = pd.factorize(slot[counting])[0] if blank.any() else slot
     kept = counting[first_rows(slots)]

@@ -60,6 +60,17 @@ def specified(
     return _add(tables, role, set_id, key, spec, columns, name=repeat_name(name, spec["repeat"]))
 
 
+def make_newest(tables: Tables, set_id: str, key: str, spec: Mapping[str, object]) -> None:
+    """Put this version of a judge, with its repeats, after its others. The last one holds the judge's vote."""
+    versions = [row for row in every(tables, "raters", set_id) if row["key"] == key]
+    ordered = sorted(versions, key=lambda row: json.loads(row["spec"] or "{}") | {"repeat": 0} == {**spec, "repeat": 0})
+    for row, place in zip(ordered, versions, strict=True):
+        if row is not place:
+            tables.rows(
+                "UPDATE raters SET position = $position WHERE id = $id", id=row["id"], position=place["position"]
+            )
+
+
 def imported_raters(tables: Tables, set_id: str, wanted: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
     """As `named`. A later import may correct the kind, but not that of a judge that ran here."""
     ids = named(tables, "raters", set_id, wanted)

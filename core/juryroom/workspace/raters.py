@@ -1,7 +1,5 @@
 """Figures on the raters."""
 
-
-
 from juryroom.analysis import agreement, panel
 from juryroom.analysis.agreement import Agreement
 from juryroom.analysis.panel import Scope

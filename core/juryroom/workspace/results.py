@@ -1,6 +1,5 @@
 """Figures on the agents."""
 
-
 import pandas as pd
 
 from juryroom.analysis import panel, scores
