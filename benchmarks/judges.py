@@ -1,12 +1,12 @@
 """The embedded judges' kappa with people, on NQ301's distinct answers.
 
-    python benchmarks/judges.py PATH/distinct-answers.csv [JUDGE ...]
+    python benchmarks/judges.py PATH/distinct-answers.csv [JUDGE ...] [--tuning]
 
-The prompts were chosen on questions nq001 to nq050, so those are left out. Of each other question one
-answer is drawn, with a fixed seed.
+Every answer to questions nq051 to nq301 counts, and the intervals resample whole questions. Questions nq001 to
+nq050 are for choosing prompts and thresholds: --tuning measures those instead.
 """
 
-import sys
+import argparse
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -28,22 +28,21 @@ def verdicts(name, answers):
             question = Question(row.question_id, row.question, tuple(row.reference.split(" | ")))
             return judge.judge(criterion, question, row.answer).value
 
-        with ThreadPoolExecutor(16) as pool:
+        with ThreadPoolExecutor(catalog.EMBEDDED_BATCH) as pool:
             return list(pool.map(rate, answers.itertuples()))
 
 
-def main(path, judges):
+def main(path, judges, tuning):
     every = pd.read_csv(path, dtype=str, keep_default_na=False)
-    answers = every[every.question_id > "nq050"].groupby("question_id").sample(1, random_state=0)
+    answers = every[(every.question_id <= "nq050") == tuning]
     people = list(answers.human_final)
+    print(f"People passed {people.count('1'):,} of {len(people):,} answers.\n")
     print("| Judge | Kappa (95% interval) | False passes | False fails |\n|---|---|---|---|")
 
     def report(name, values):
         wrong = [value for value, truth in zip(values, people, strict=True) if value not in (None, truth)]
-        print(
-            f"| {name} | {cohen_kappa(values, people)} | {wrong.count('1')} | {wrong.count('0')} |",
-            flush=True,
-        )
+        kappa = cohen_kappa(values, people, questions=answers.question_id)
+        print(f"| {name} | {kappa} | {wrong.count('1')} | {wrong.count('0')} |", flush=True)
 
     report("GPT-4, as recorded in NQ301", [value or None for value in answers["gpt-4"]])
     for name in judges:
@@ -51,4 +50,8 @@ def main(path, judges):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2:] or catalog.JUDGES)
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("path")
+    parser.add_argument("judges", nargs="*", default=catalog.JUDGES)
+    parser.add_argument("--tuning", action="store_true")
+    main(**vars(parser.parse_args()))
