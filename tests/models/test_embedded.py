@@ -4,6 +4,7 @@ import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -143,3 +144,39 @@ def test_an_embedded_judge_rates_worded_levels_by_their_numbers(small_models, wo
     number = {"vague": 1, "very clear": 2}[rating["value"]]
     assert rating["justification"].startswith(f"{number}, because")
     assert f"P({number}, {rating['value']})" in rating["justification"]
+
+
+def test_a_batch_writes_what_transformers_writes_one_at_a_time(small_models, monkeypatch):
+    import torch
+    from dspy.lm15 import Config, Message, Request
+
+    from juryroom.models import devices, engines
+
+    # In bfloat16 a batch's shape can change the rounding, and so a word.
+    monkeypatch.setattr(devices, "precision", lambda *_: torch.float32)
+    engine = engines.load_engine(small_models["embedded/smollm2-135m"], "chat")
+    model = engine._model
+    questions = ["What is the capital of France?", "Tell a long story about a fox and a hen.", "What is 2 + 2?"]
+    jobs = []
+    monkeypatch.setattr(engine._batcher, "submit", jobs.append)
+    for question in questions:
+        asked = (Message.user(question),)
+        engine.complete(Request(model="m", system="Be brief.", messages=asked, config=Config(max_tokens=14)))
+
+    shapes = []
+    with model.get_input_embeddings().register_forward_pre_hook(lambda _, ids: shapes.append(ids[0].shape)):
+        responses = engine._run(jobs)
+    for job, response in zip(jobs, responses, strict=True):
+        alone = model.generate(torch.tensor([job.tokens], device=model.device), max_new_tokens=14, do_sample=False)
+        assert response.text == engine._tokenizer.decode(alone[0, len(job.tokens) :], skip_special_tokens=True)
+    assert {response.finish_reason for response in responses} == {"stop", "length"}
+    # The instructions are read once, and the rows that end take no more work.
+    assert (shapes[0][0], shapes[1][0]) == (1, 3)
+    assert shapes[-1][0] < 3
+
+
+def test_a_temperature_gives_each_call_its_own_sample(small_models):
+    spec = replace(specs.parse("embedded/smollm2-135m", "agent"), temperature=1.5, max_tokens=8)
+    agent = Client(spec, "agent", threading.Event(), lambda *_: None)
+    with ThreadPoolExecutor(4) as pool:
+        assert len({outcome.text for outcome in pool.map(agent.answer, ["Invent a name."] * 4)}) > 1

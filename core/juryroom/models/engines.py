@@ -112,7 +112,7 @@ class TextEngine(Engine):
         super().__init__(tokenizer, model)
         self._seq2seq = model.config.is_encoder_decoder
         # Padding in the middle of a prompt would upset a sliding window or a recurrent layer.
-        self._shares = model.config.model_type == "llama"
+        self._shares = model.config.model_type == "llama" and (model.generation_config.num_beams or 1) == 1
         tokenizer.padding_side = "right" if self._seq2seq else "left"
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         ends = model.generation_config.eos_token_id
@@ -152,7 +152,7 @@ class TextEngine(Engine):
         return [responses[index] for index in range(len(jobs))]
 
     def _generate(self, jobs: Sequence[_Job], settings: _Settings) -> Iterator[Response]:
-        inputs = self._inputs([job.tokens for job in jobs], share=bool(settings.examples))
+        inputs = self._inputs([job.tokens for job in jobs])
         head = self._model.get_output_embeddings()
         start = _LabelFirst(self._label_tokens(settings.labels), self._tokens(settings.then))
         sampling = {"temperature": settings.temperature, "top_k": 0, "top_p": 1.0} if settings.temperature else {}
@@ -164,6 +164,7 @@ class TextEngine(Engine):
                 logits_processor=[start],
                 eos_token_id=sorted(self._ends),
                 pad_token_id=self._tokenizer.pad_token_id,
+                custom_generate=_decode if self._shares else None,
                 **sampling,
             )
         replies = output[:, 1 if self._seq2seq else inputs["input_ids"].shape[1] :].tolist()
@@ -179,21 +180,16 @@ class TextEngine(Engine):
                 provider_data={"probabilities": dict(zip(settings.labels, shares, strict=True))},
             )
 
-    def _inputs(self, rows: list[list[int]], *, share: bool) -> dict[str, Any]:
-        """With `share`, the rows' common start is read once: worked examples are most of a prompt."""
-        columns = zip(*(row[:-1] for row in rows), strict=False) if share and len(rows) > 1 else ()
+    def _inputs(self, rows: list[list[int]]) -> dict[str, Any]:
+        """Where the rows' common start can be shared, the padding goes after it. The mask hides it just the same."""
+        columns = zip(*(row[:-1] for row in rows), strict=False) if self._shares else ()
         start = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
         inputs = self._padded({"input_ids": [row[len(start) :] for row in rows]})
         if not start:
             return inputs
-        ids = torch.tensor([start], device=self._device)
-        with torch.inference_mode():
-            cache = self._model.base_model(ids, use_cache=True).cache
-            cache.batch_repeat_interleave(len(rows))
-        # The padding ends up in the middle, where the mask hides it just the same.
+        ids = torch.tensor([start] * len(rows), device=self._device)
         before = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
-        joined = {name: torch.cat([part.expand(len(rows), -1), inputs[name]], dim=1) for name, part in before.items()}
-        return {**joined, "cache": cache}
+        return {name: torch.cat([part, inputs[name]], dim=1) for name, part in before.items()}
 
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer(text, add_special_tokens=False)["input_ids"])
@@ -206,6 +202,45 @@ class TextEngine(Engine):
                 "be read from their probabilities. Choose another judge."
             )
         return [spelling[0] for spelling in tokens]
+
+
+def _decode(
+    model: Any, ids: Any, logits_processor: Any, stopping_criteria: Any, generation_config: Any, **inputs: Any
+) -> Any:
+    """transformers' decoding loop, less two wastes: the rows' common start is read once, and a row that ends leaves.
+
+    Instructions and examples are most of a prompt, and most replies are far shorter than a batch's longest.
+    """
+    # transformers leaves out a mask that hides nothing.
+    mask = torch.ones_like(ids) if inputs.get("attention_mask") is None else inputs["attention_mask"]
+    read = int(((ids == ids[0]) & mask.bool()).all(dim=0)[:-1].long().cumprod(dim=0).sum()) if len(ids) > 1 else 0
+    cache = None
+    if read:
+        cache = model.base_model(ids[:1, :read], use_cache=True).cache
+        cache.batch_repeat_interleave(len(ids))
+    live = torch.arange(len(ids), device=ids.device)
+    while len(live):
+        output = model(
+            input_ids=ids[live, read:],
+            attention_mask=mask,
+            position_ids=(mask.cumsum(dim=1) - 1).clamp(min=0)[:, read:],
+            cache=cache,
+            use_cache=True,
+            logits_to_keep=1,
+        )
+        cache, read = output.cache, ids.shape[1]
+        # The processors and criteria may keep something for each row, so they still see every one.
+        logits = torch.zeros(len(ids), output.logits.shape[-1], device=ids.device)
+        logits[live] = output.logits[:, -1].float()
+        scores = logits_processor(ids, logits)[live]
+        tokens = torch.full_like(ids[:, :1], generation_config.pad_token_id)
+        tokens[live] = scores.softmax(-1).multinomial(1) if generation_config.do_sample else scores.argmax(-1, True)
+        ids = torch.cat([ids, tokens], dim=1)
+        going = (~stopping_criteria(ids, None)[live]).nonzero()[:, 0]
+        if len(going) < len(live):
+            cache.batch_select_indices(going)
+        live, mask = live[going], torch.nn.functional.pad(mask[going], (0, 1), value=1)
+    return ids
 
 
 class _LabelFirst:
