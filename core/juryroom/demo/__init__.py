@@ -1,0 +1,33 @@
+"""The demo's two sets: the recorded output of real runs, and model-written reference labels."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from juryroom.demo import research, science
+from juryroom.jobs import OnProgress
+from juryroom.scales import fold
+from juryroom.store import questions
+from juryroom.store.database import Database
+
+FOLDER = Path(str(files("juryroom_data"))) / "demo"
+
+
+def load(database: Database) -> str:
+    """Add the sets in one step, and name the first. One that is there stays as it is, rulings and all."""
+    with database.write() as tables:
+        known = {*map(fold, questions.list_sets(tables).name)}
+        if science.SET_NAME not in known:
+            science.load(tables, FOLDER)
+        if research.SET_NAME not in known:
+            research.load(tables, FOLDER / "research")
+    return science.SET_NAME
+
+
+def record(folder: Path, on_progress: OnProgress | None = None) -> tuple[int, int]:
+    """Run the models again and rewrite the demo's files in `folder`.
+
+    Returns the number of answers, and the number of those that have no reference label.
+    """
+    answers, unlabelled = science.record(folder, on_progress)
+    more = research.record(folder / "research", on_progress) if (folder / "research").is_dir() else (0, 0)
+    return answers + more[0], unlabelled + more[1]
