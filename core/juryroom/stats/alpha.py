@@ -41,16 +41,16 @@ def krippendorff_alpha(
     """
     resampling.check_confidence(confidence)
     codes, values = _coded(ratings, level)
-    pairable = (codes >= 0).sum(axis=1) >= 2
+    patterns, pattern_of_item = resampling.verdict_patterns(codes)
+    usable = (patterns >= 0).sum(axis=1) >= 2
+    pairable = usable[pattern_of_item]
     clusters = resampling.question_codes(questions, pairable)
     method = f"Krippendorff's alpha, {level}"
     if not pairable.any():
         return Estimate(None, None, None, 0, "no item has verdicts from two raters", method=method)
     result = Estimate(None, None, None, len(clusters), questions=int(clusters.max()) + 1, method=method)
 
-    items = np.sort(codes[pairable], axis=1)
-    first, pattern_of_item = resampling.distinct_rows(items)
-    patterns = items[first]
+    patterns, pattern_of_item = patterns[usable], (usable.cumsum() - 1)[pattern_of_item[pairable]]
     if len(np.unique(patterns[patterns >= 0])) == 1:
         return replace(result, reason="every verdict is the same")
     totals, disagreement = _totals(patterns, values, level)
@@ -60,6 +60,8 @@ def krippendorff_alpha(
     if result.questions == 1:
         return replace(result, reason=resampling.ONE_QUESTION)
 
+    commonest = np.bincount(patterns.ravel() + 1, np.repeat(copies, patterns.shape[1]))[1:].argmax()
+    unusual = ((patterns >= 0) & (patterns != commonest)).any(axis=1)[pattern_of_item]
     if result.questions < result.n:
         totals, copies = _by_question(totals, pattern_of_item, clusters)
     rng = np.random.default_rng(seed)
@@ -77,9 +79,7 @@ def krippendorff_alpha(
     low, high = resampling.percentiles(defined, value, confidence, result.questions)
     method += f"; bootstrap, seed {seed}" + (f", {undefined} undefined resamples left out" if undefined else "")
 
-    commonest = np.bincount(items[items >= 0]).argmax()
-    unusual = np.unique(clusters[((items >= 0) & (items != commonest)).any(axis=1)])
-    if len(unusual) < _FEW_UNUSUAL and len(values) <= _MOST_VALUES_TO_SMOOTH:
+    if np.count_nonzero(np.bincount(clusters[unusual])) < _FEW_UNUSUAL and len(values) <= _MOST_VALUES_TO_SMOOTH:
         smoothed = _smoothed_draws(patterns, pattern_of_item, clusters, values, level, rng)
         wider = resampling.percentiles(smoothed, value, confidence, None)
         low, high, method = min(low, wider[0]), max(high, wider[1]), f"{method}, widened for rare verdicts"
@@ -93,7 +93,7 @@ def _coded(ratings: Any, level: str) -> tuple[Ints, Floats]:
     table = resampling.as_array(ratings)
     if table.ndim != 2:
         raise ValueError("ratings must be a table with one equally long row for each rater")
-    codes, found = pd.factorize(table.T.ravel())
+    codes, found = pd.factorize(table.T.ravel(), size_hint=1024)
     if level == "nominal":
         values = np.argsort(np.argsort([str(value) for value in found])).astype(float)
     elif any(isinstance(value, str) or not np.isfinite(value) for value in found):

@@ -40,15 +40,40 @@ def question_codes(questions: Iterable[Any] | None, keep: NDArray[np.bool_]) -> 
 
 def distinct_rows(table: NDArray[Any]) -> tuple[Ints, Ints]:
     """Where each distinct row first stands, and each row's number among the distinct ones."""
-    codes = np.zeros(len(table), dtype=np.int64)
+    codes, span = np.zeros(len(table), dtype=np.int64), 1
     for column in table.T:
-        column_codes, values = pd.factorize(column)
-        codes = pd.factorize(codes * len(values) + column_codes)[0]
+        digits, base = _digits(column)
+        if span * base > 2**62:
+            codes, span = pd.factorize(codes)[0], len(table)
+        codes *= base
+        codes += digits
+        span *= base
+    codes = pd.factorize(codes, size_hint=1024)[0]
     first = np.empty(codes.max() + 1, dtype=np.int64)
     first[codes[::-1]] = np.arange(len(codes))[::-1]
     # Sorted, so that the same seed gives the same interval in whatever order the items came.
     order = np.lexsort(table[first].T)
     return first[order], np.argsort(order)[codes]
+
+
+def verdict_patterns(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct sets of verdicts in a table of items by raters, each sorted, and each item's number among them."""
+    if not codes.size:
+        return codes[:1], np.zeros(len(codes), dtype=np.int64)
+    first, row_of_item = distinct_rows(codes)
+    rows = np.sort(codes[first], axis=1)
+    first, pattern_of_row = distinct_rows(rows)
+    return rows[first], pattern_of_row[row_of_item]
+
+
+def _digits(column: NDArray[Any]) -> tuple[Ints, int]:
+    """The column as whole numbers from 0, and a bound on them. Hashing is slow, so codes are kept as they are."""
+    if column.dtype == np.int64:
+        column = np.ascontiguousarray(column)
+        if (base := int(column.max()) - int(column.min()) + 1) <= len(column):
+            return column - column.min(), base
+    digits, values = pd.factorize(column)
+    return digits, len(values)
 
 
 def batches(width: int) -> Iterator[int]:
