@@ -1,8 +1,35 @@
-"""Statistics on plain arrays. Each function returns an `Estimate`; docs/methods.md has the definitions."""
+"""Statistics on plain arrays. docs/methods.md has the definitions."""
 
 from juryroom.stats.alpha import krippendorff_alpha
+from juryroom.stats.bootstrap import bootstrap_ci
+from juryroom.stats.comparison import Comparison, compare, holm
+from juryroom.stats.correlation import rank_correlation
 from juryroom.stats.estimate import Estimate
 from juryroom.stats.kappa import cohen_kappa
+from juryroom.stats.labels import labels_for_kappa
 from juryroom.stats.means import mean_score
+from juryroom.stats.panels import fleiss_kappa, gwet_ac1, raw_agreement
+from juryroom.stats.planning import Plan, detectable_effect, power, sample_size
+from juryroom.stats.ranking import Ranking, bradley_terry
 
-__all__ = ["Estimate", "cohen_kappa", "krippendorff_alpha", "mean_score"]
+__all__ = [
+    "Comparison",
+    "Estimate",
+    "Plan",
+    "Ranking",
+    "bootstrap_ci",
+    "bradley_terry",
+    "cohen_kappa",
+    "compare",
+    "detectable_effect",
+    "fleiss_kappa",
+    "gwet_ac1",
+    "holm",
+    "krippendorff_alpha",
+    "labels_for_kappa",
+    "mean_score",
+    "power",
+    "rank_correlation",
+    "raw_agreement",
+    "sample_size",
+]

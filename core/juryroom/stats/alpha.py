@@ -16,7 +16,6 @@ from juryroom.stats.resampling import Floats, Ints
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
 MOST_RATIO_VALUES = 1_000
 
-_MOST_UNDEFINED = 0.05
 _WIDEST_TO_GROUP = 64
 _FEW_UNUSUAL = 10
 _MOST_VALUES_TO_SMOOTH = 11
@@ -72,7 +71,7 @@ def krippendorff_alpha(
         ]
     )
     defined = draws[~np.isnan(draws)]
-    if (undefined := len(draws) - len(defined)) > _MOST_UNDEFINED * len(draws):
+    if (undefined := len(draws) - len(defined)) > resampling.MOST_UNDEFINED * len(draws):
         return replace(result, reason=f"{undefined / len(draws):.0%} of the resamples held only one verdict")
     if np.ptp(defined) < 1e-12:
         return replace(result, reason="every resample gives the same alpha, so the data cannot bound it")

@@ -35,7 +35,7 @@ def mean_score(
     upper = (1 + confidence) / 2
 
     if rate and count == len(values):
-        return _wilson(result, mean, count, special.ndtri(upper), "Wilson")
+        return wilson(result, mean, count, special.ndtri(upper), "Wilson")
     if count == 1:
         return replace(result, reason=resampling.ONE_QUESTION)
     t = special.stdtrit(count - 1, upper)
@@ -44,13 +44,13 @@ def mean_score(
         effective = float(np.clip(mean * (1 - mean) / error**2, count, len(values))) if error else count
         if count < 100 and not 0.1 < mean < 0.9:
             result = replace(result, warning="near 0 or 1, with under 100 questions, the interval may be too narrow")
-        return _wilson(result, mean, effective, t, "Wilson on the effective number of items")
+        return wilson(result, mean, effective, t, "Wilson on the effective number of items")
     if not error:
         return replace(result, reason="every question has the same score, so the data cannot bound it")
     return replace(result, low=float(mean - t * error), high=float(mean + t * error), method="t on question means")
 
 
-def _wilson(result: Estimate, share: float, n: float, z: float, method: str) -> Estimate:
+def wilson(result: Estimate, share: float, n: float, z: float, method: str) -> Estimate:
     centre = (share + z**2 / (2 * n)) / (1 + z**2 / n)
     half = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
     low, high = np.clip([centre - half, centre + half], [0, share], [share, 1])

@@ -1,19 +1,25 @@
 """What the intervals share: coding the input, grouping equal questions, and reading off percentiles."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import special
+from scipy import sparse, special
+
+from juryroom.stats.estimate import Estimate
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+_Result = TypeVar("_Result", bound=Estimate)
 
 RESAMPLES = 10_000
 SEED = 0
 ONE_QUESTION = "all items belong to one question"
+NO_SPREAD = "nearly every resample gives the same figure, so the data cannot bound it"
+MOST_UNDEFINED = 0.05
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -26,6 +32,22 @@ def check_confidence(confidence: float) -> None:
 def as_array(values: Any) -> NDArray[Any]:
     """An array that keeps each value's type: NumPy alone would turn NaN beside text into "nan"."""
     return np.asarray(values) if hasattr(values, "shape") else np.array(list(values), dtype=object)
+
+
+def as_numbers(values: Any, name: str) -> Floats:
+    """Finite numbers, with NaN for the missing ones."""
+    try:
+        given = as_array(values)
+        if given.dtype.kind not in "biuf":
+            given = np.where(pd.isna(given), np.nan, given.astype(object))
+            if any(isinstance(value, str | bytes) for value in given.flat):
+                raise TypeError
+        numbers = given.astype(float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be a list of numbers") from None
+    if np.isinf(numbers).any():
+        raise ValueError(f"{name} must be finite numbers")
+    return numbers
 
 
 def question_codes(questions: Iterable[Any] | None, keep: NDArray[np.bool_]) -> Ints:
@@ -66,6 +88,26 @@ def verdict_patterns(codes: Ints) -> tuple[Ints, Ints]:
     return rows[first], pattern_of_row[row_of_item]
 
 
+def distinct_questions(clusters: Ints, pattern_of_item: Ints) -> tuple[Any, Ints]:
+    """A sparse row for each distinct question that counts its items of every pattern, and the questions like each.
+
+    A question is known by the sum of its patterns' random 64-bit tags, so neither its name nor its place matters.
+    """
+    tags = np.random.default_rng(0).integers(0, 2**64, pattern_of_item.max() + 1, dtype=np.uint64)
+    signatures = np.zeros(clusters.max() + 1, dtype=np.uint64)
+    np.add.at(signatures, clusters, tags[pattern_of_item])
+    first, codes = distinct_rows(signatures[:, None])
+    row = np.full(len(signatures), -1)
+    row[first] = np.arange(len(first))
+    kept = row[clusters] >= 0
+    return sparse.csr_array((np.ones(kept.sum()), (row[clusters[kept]], pattern_of_item[kept]))), np.bincount(codes)
+
+
+def dense_if_faster(table: Any) -> Any:
+    cells = table.shape[0] * table.shape[1]
+    return table.toarray() if cells <= 5 * _CELLS_AT_ONCE and table.nnz > cells / 25 else table
+
+
 def _digits(column: NDArray[Any]) -> tuple[Ints, int]:
     """The column as whole numbers from 0, and a bound on them. Hashing is slow, so codes are kept as they are."""
     if column.dtype == np.int64:
@@ -83,22 +125,57 @@ def batches(width: int) -> Iterator[int]:
         yield min(step, RESAMPLES - start)
 
 
+def resampled_counts(copies: Ints, rng: np.random.Generator, width: int = 1) -> Iterator[Floats]:
+    """Batches of bootstrap resamples: how often each distinct question is drawn. `width` is as in `batches`."""
+    total, kinds = int(copies.sum()), len(copies)
+    if total > 10 * kinds:
+        for count in batches(max(kinds, width)):
+            yield rng.multinomial(total, copies / total, count).astype(float)
+        return
+    # Where few questions are alike, picking them one by one is several times faster.
+    kind = np.repeat(np.arange(kinds), copies)
+    for count in batches(max(4 * total, width)):
+        picks = rng.integers(0, total, (count, total))
+        cells = picks if total == kinds else kind[picks]
+        cells += kinds * np.arange(count)[:, None]
+        yield np.bincount(cells.ravel(), minlength=count * kinds).reshape(count, kinds).astype(float)
+
+
 def weighted_sums(rows: Any, shapes: NDArray[Any], rng: np.random.Generator) -> Floats:
     """One sum of `rows` per resample, under Dirichlet weights (unnormalised: agreement is a ratio)."""
     return np.vstack([rng.standard_gamma(shapes, (count, len(shapes))) @ rows for count in batches(len(shapes))])
 
 
 def percentiles(draws: Floats, value: float, confidence: float, questions: int | None) -> tuple[float, float]:
-    """The central share of `draws`, stretched to hold `value`.
+    """The central share of `draws`, stretched to hold `value`."""
+    share = tail(confidence, questions)
+    low, high = np.quantile(draws, [share, 1 - share])
+    return min(float(low), value), max(float(high), value)
+
+
+def tail(confidence: float, questions: int | None) -> float:
+    """The share of the draws to leave out on each side.
 
     Resampling few questions understates their spread. Given their number, the tails move out as a t
     interval's would (Hesterberg 2015, the expanded percentile interval).
     """
-    tail = (1 - confidence) / 2
-    if questions is not None:
-        tail = special.ndtr(np.sqrt(questions / (questions - 1)) * special.stdtrit(questions - 1, tail))
-    low, high = np.quantile(draws, [tail, 1 - tail])
-    return min(float(low), value), max(float(high), value)
+    share = (1 - confidence) / 2
+    if questions is None:
+        return share
+    return float(special.ndtr(np.sqrt(questions / (questions - 1)) * special.stdtrit(questions - 1, share)))
+
+
+def with_interval(result: _Result, draws: Floats, confidence: float, seed: int) -> _Result:
+    """`result` with the percentile interval of bootstrap `draws` (NaN if undefined), or the reason for none."""
+    assert result.value is not None
+    defined = draws[~np.isnan(draws)]
+    if (undefined := len(draws) - len(defined)) > MOST_UNDEFINED * len(draws):
+        return replace(result, reason=f"the figure is undefined in {undefined / len(draws):.0%} of the resamples")
+    low, high = percentiles(defined, result.value, confidence, result.questions)
+    if high - low <= 1e-12 * abs(result.value):
+        return replace(result, reason=NO_SPREAD)
+    left_out = f", {undefined} undefined resamples left out" if undefined else ""
+    return replace(result, low=low, high=high, method=f"{result.method}; bootstrap, seed {seed}{left_out}")
 
 
 def few_questions(questions: int) -> str | None:

@@ -1,0 +1,60 @@
+"""Verdicts as positions on a scale, and how far apart two positions are."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from juryroom.stats.resampling import Floats, Ints
+
+WEIGHTS = ("none", "linear", "quadratic")
+MOST_CATEGORIES = 101
+
+
+def checked_weights(weights: str | None) -> str:
+    if (weights or "none") not in WEIGHTS:
+        raise ValueError(f"weights must be one of {', '.join(WEIGHTS)}, not {weights!r}")
+    return weights or "none"
+
+
+def describe(weights: str) -> str:
+    return "unweighted" if weights == "none" else f"{weights} weights"
+
+
+def positions(verdicts: NDArray[Any], scale: Iterable[Any] | None, *, weighted: bool) -> tuple[Ints, int]:
+    """Each verdict's place on the scale, -1 for a missing one, and the length of the scale."""
+    codes, distinct = pd.factorize(verdicts, size_hint=1024)
+    found = list(distinct.astype(object))
+    values = _implied_scale(found, weighted) if scale is None else list(scale)
+    position = {value: place for place, value in enumerate(values)}
+    if len(position) != len(values):
+        raise ValueError("scale lists a value twice")
+    if len(values) > MOST_CATEGORIES:
+        raise ValueError(f"kappa takes at most {MOST_CATEGORIES} categories; use krippendorff_alpha")
+    if off := [value for value in found if value not in position]:
+        raise ValueError(f"{off[0]!r} is not on the scale {values}")
+    return np.array([*(position[value] for value in found), -1], dtype=np.int64)[codes], len(values)
+
+
+def _implied_scale(found: list[Any], weighted: bool) -> list[Any]:
+    if not weighted or not found:
+        return sorted(found, key=str)
+    # Unused points in the middle still keep their neighbours apart, so the gaps are filled in.
+    whole = all(isinstance(value, Real) and float(value).is_integer() for value in found)
+    if whole and max(found) - min(found) < MOST_CATEGORIES:
+        return list(range(int(min(found)), int(max(found)) + 1))
+    raise ValueError("weights need the order of the values: pass scale=[lowest, ..., highest]")
+
+
+def distances(size: int, weights: str) -> Floats:
+    gaps = np.abs(np.subtract.outer(np.arange(size), np.arange(size))).astype(float)
+    return np.asarray({"none": np.sign(gaps), "linear": gaps, "quadratic": gaps**2}[weights])
+
+
+def pseudo_items(distance: Floats) -> Floats:
+    """A confusion table of two items: one spread over the agreeing cells, one over the others, the near ones most."""
+    nearness = np.divide(1, distance, out=np.zeros_like(distance), where=distance > 0)
+    return np.asarray(np.eye(len(distance)) / len(distance) + nearness / nearness.sum())

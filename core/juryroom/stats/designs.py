@@ -1,0 +1,150 @@
+"""The designs of a study of two systems, and the power that each has."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+
+@dataclass(frozen=True)
+class Design(ABC):
+    """A two-sided test at level `alpha`. `n` is the questions per system, or the pairs."""
+
+    alpha: float
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @abstractmethod
+    def effects(self) -> tuple[float, float]:
+        """The lowest and the highest difference that there can be."""
+
+    @abstractmethod
+    def spreads(self, effect: float) -> tuple[float, float]:
+        """The standard deviation of the difference at n = 1: if there is none, and if it is `effect`."""
+
+    @abstractmethod
+    def exact_power(self, n: int, effect: float) -> float | None:
+        """The power of the t or exact test; None if the design has none."""
+
+    def normal_size(self, effect: float, power: float) -> float:
+        null, real = self.spreads(effect)
+        return float((max(special.ndtri(1 - self.alpha / 2) * null + special.ndtri(power) * real, 0) / effect) ** 2)
+
+    def normal_power(self, n: int, effect: float) -> float:
+        null, real = self.spreads(effect)
+        critical, shift = special.ndtri(1 - self.alpha / 2) * null, effect * math.sqrt(n)
+        return float(special.ndtr(np.array([shift - critical, -shift - critical]) / max(real, 1e-12 * null)).sum())
+
+
+@dataclass(frozen=True)
+class Scores(Design):
+    sd: float
+    correlation: float | None
+
+    @property
+    def name(self) -> str:
+        return "unpaired scores, t test" if self.correlation is None else "paired scores, t test"
+
+    def effects(self) -> tuple[float, float]:
+        return -math.inf, math.inf
+
+    def spreads(self, effect: float) -> tuple[float, float]:
+        spread = self.sd * math.sqrt(2 * (1 - (self.correlation or 0)))
+        return spread, spread
+
+    def exact_power(self, n: int, effect: float) -> float:
+        from scipy import stats
+
+        freedom = (n - 1) * (2 if self.correlation is None else 1)
+        critical, shift = special.stdtrit(freedom, 1 - self.alpha / 2), effect * math.sqrt(n) / self.spreads(effect)[0]
+        return min(1.0, float(stats.nct.sf(critical, freedom, np.clip([shift, -shift], -1e4, 1e4)).sum()))
+
+
+@dataclass(frozen=True)
+class Rates(Design):
+    rate: float
+
+    @property
+    def name(self) -> str:
+        return "unpaired pass/fail, z test"
+
+    def effects(self) -> tuple[float, float]:
+        return -self.rate, 1 - self.rate
+
+    def spreads(self, effect: float) -> tuple[float, float]:
+        pooled, other = self.rate + effect / 2, self.rate + effect
+        return math.sqrt(2 * pooled * (1 - pooled)), math.sqrt(self.rate * (1 - self.rate) + other * (1 - other))
+
+    def exact_power(self, n: int, effect: float) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class PairedRates(Design):
+    discordant: float
+
+    @property
+    def name(self) -> str:
+        return "paired pass/fail, exact McNemar test"
+
+    def effects(self) -> tuple[float, float]:
+        return -self.discordant, self.discordant
+
+    def spreads(self, effect: float) -> tuple[float, float]:
+        return math.sqrt(self.discordant), math.sqrt(self.discordant - effect**2)
+
+    def exact_power(self, n: int, effect: float) -> float:
+        """Summed over the number of discordant pairs; where thousands are likely, over a few hundred evenly spaced."""
+        from scipy import stats
+
+        mean = n * self.discordant
+        reach = int(8 * math.sqrt(mean * (1 - self.discordant))) + 12
+        pairs = np.arange(max(int(mean) - reach, 0), min(int(mean) + reach, n) + 1, reach // 400 | 1)
+        # The most losses that still reject: the normal guess, or a neighbour of it.
+        losses = np.floor((pairs - 1 + special.ndtri(self.alpha / 2) * np.sqrt(pairs)) / 2)
+        while (move := self._rejects(losses + 1, pairs).astype(int) - ~self._rejects(losses, pairs)).any():
+            losses += move
+        share = (1 + effect / self.discordant) / 2
+        rejected = stats.binom.cdf(losses, pairs, [[share], [1 - share]]).sum(axis=0)
+        return float(np.average(rejected, weights=stats.binom.pmf(pairs, n, self.discordant)))
+
+    def _rejects(self, losses: Any, pairs: Any) -> Any:
+        return (losses < 0) | (2 * special.betainc(pairs - losses, losses + 1, 0.5) <= self.alpha)
+
+
+def number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value`, if it lies strictly between the two."""
+    if not isinstance(value, Real) or not low < float(value) < high:
+        limits = "" if low == -math.inf else f" above {low:g}" if high == math.inf else f" between {low:g} and {high:g}"
+        raise ValueError(f"{name} must be a finite number{limits}, not {value!r}")
+    return float(value)
+
+
+def chosen(
+    sd: float | None,
+    paired: bool,
+    correlation: float | None,
+    rate: float | None,
+    discordant: float | None,
+    alpha: float,
+) -> Design:
+    alpha = number(alpha, "alpha", 0, 1)
+    if sum(value is not None for value in (sd, rate, discordant)) != 1:
+        raise ValueError("give one of sd (scores), rate (unpaired pass/fail) and discordant (paired pass/fail)")
+    if sd is not None:
+        if paired != (correlation is not None):
+            raise ValueError("paired and correlation go together: give both, or neither")
+        return Scores(alpha, number(sd, "sd", 0), number(correlation, "correlation", -1, 1) if paired else None)
+    if correlation is not None:
+        raise ValueError("correlation goes with sd; for paired pass/fail give discordant alone")
+    if rate is None:
+        return PairedRates(alpha, 1.0 if discordant == 1 else number(discordant, "discordant", 0, 1))
+    if paired:
+        raise ValueError("paired pass/fail needs discordant, the share of questions that only one system passes")
+    return Rates(alpha, number(rate, "rate", 0, 1))
