@@ -1,8 +1,10 @@
-"""The chosen set, run, criterion and raters. They carry across pages and live in the URL."""
+"""The chosen set, run, criterion, raters and filters. They carry across pages and live in the URL."""
 
-from collections.abc import Callable, Mapping, Sequence
+import uuid
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -19,9 +21,25 @@ PAGES = {
     "Runs": ":material/play_circle:",
     "Review": ":material/gavel:",
     "Agreement": ":material/grid_view:",
+    "Results": ":material/leaderboard:",
+    "Formality": ":material/record_voice_over:",
+    "Plan": ":material/straighten:",
 }
 _FILES = {"Agents and judges": "models"}
 _ALL_RUNS = "All"
+_FILTERS = {"agents": ("Agents", "agent"), "tags": ("Tags", "tag"), "formality": ("Formality", "level")}
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The items behind a figure, which Review shows in place of the queue. `origin` is the figure's page."""
+
+    set_name: str
+    criterion: str
+    items: tuple[str, ...]
+    title: str
+    raters: list[str] | None
+    origin: str
 
 
 def page(title: str) -> Any:
@@ -36,6 +54,8 @@ def arrive(title: str) -> None:
     st.session_state.just_arrived = st.session_state.get("page") != title
     st.session_state.page = title
     st.session_state.in_url = {}
+    if title != "Review":
+        put("list")
 
 
 def get(name: str) -> list[str]:
@@ -127,13 +147,69 @@ def switch(label: str, name: str, **look: Any) -> bool:
 
 def raters(name: str, set_name: str) -> list[str] | None:
     """None for all raters."""
-    key, options = f"choose_{name}", list(reads.workspace().raters(set_name).name)
+    return several("Raters", name, list(reads.workspace().raters(set_name).name), "All raters")
+
+
+def several(label: str, name: str, options: Sequence[str], if_none: str) -> list[str] | None:
+    """A multiple choice that starts at the remembered one. None while it is empty."""
+    key = f"choose_{name}"
     chosen = st.session_state[key] = [value for value in get(name) if value in options]
-    st.multiselect(
-        "Raters", options, key=key, placeholder="All raters", on_change=lambda: put(name, *st.session_state[key])
-    )
+    st.multiselect(label, options, key=key, placeholder=if_none, on_change=lambda: put(name, *st.session_state[key]))
     publish(name, *chosen)
     return chosen or None
+
+
+def filters(set_name: str, without: Collection[str] = ()) -> dict[str, list[str] | None]:
+    """Agents, tags and formality levels, behind a button that says which of them narrow the page."""
+    known = reads.cached("filters", set_name)
+    offered = {name: known[name] for name in _FILTERS if name not in without and known[name]}
+    in_use = {name: len(set(get(name)) & set(options)) for name, options in offered.items()}
+    narrowed = ", ".join(counted(count, _FILTERS[name][1]) for name, count in in_use.items() if count)
+    with (
+        st.popover(
+            f"Only {narrowed}" if narrowed else "Filter",
+            icon=":material/filter_list:",
+            type="primary" if narrowed else "secondary",
+            key="filters",
+        ),
+        st.container(width=340),
+    ):
+        return {name: several(_FILTERS[name][0], name, options, "All") for name, options in offered.items()}
+
+
+def scope(set_name: str, without: Collection[str] = ()) -> dict[str, Any]:
+    """The row of choices above a page's figures, as arguments for the workspace."""
+    criterion, run = criterion_and_run(set_name)
+    return {"criterion": criterion, "run": run, "raters": raters("raters", set_name), **filters(set_name, without)}
+
+
+def open_in_review(
+    items: Iterable[str], title: str, *, criterion: str, raters: Sequence[str] | None = None
+) -> NoReturn:
+    """Go to Review with these items of the chosen set, in this order, showing the verdicts of `raters`."""
+    key, shown = uuid.uuid4().hex[:12], None if raters is None else list(raters)
+    _shelf(key).append(
+        Shortlist(get("set")[0], criterion, tuple(dict.fromkeys(items)), title, shown, st.session_state.page)
+    )
+    put("list", key)
+    st.switch_page(page("Review"))
+
+
+def shortlist() -> Shortlist | None:
+    """The items that a figure sent to Review. They are too many for the URL, which holds a key to them."""
+    for key in get("list")[:1]:
+        for found in _shelf(key):
+            if found.set_name == set_name():
+                publish("list", key)
+                return found
+        st.warning("The items in this link were kept only until the studio closed. Showing the whole queue instead.")
+        put("list")
+    return None
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _shelf(key: str) -> list[Shortlist]:
+    return []
 
 
 def private_too(set_name: str) -> bool:

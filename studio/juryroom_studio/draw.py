@@ -5,13 +5,17 @@ into formulas. Such text goes through this module.
 """
 
 import html
+import io
 import re
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import streamlit as st
 
+from juryroom.analysis.estimates import estimates_in
 from juryroom.diffs import word_diff
+from juryroom.files import writers
 from juryroom_studio import choices
 
 MODEL_HELP = (
@@ -105,6 +109,66 @@ def notes(lines: tuple[str, ...]) -> None:
 def chart(figure: Any, key: str, **options: Any) -> Any:
     buttons = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
     return st.plotly_chart(figure, key=key, config=buttons, **options)
+
+
+def figure(plot: Any, data: pd.DataFrame, name: str, *, alt: str, clickable: bool = False) -> list[Any] | None:
+    """A chart that downloads as a picture and as its `data`. Returns the `customdata` of a point just clicked.
+
+    `name` is the files' name, and must be unique on the page. `alt` says what it shows to those who cannot see it.
+    """
+    file_name = "-".join(filter(None, [choices.set_name(), name]))
+    config = {
+        "displaylogo": False,
+        "displayModeBar": True,
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"filename": file_name, "scale": 2},
+    }
+    # A click stays selected for as long as the chart keeps its key.
+    turn = st.session_state.get(f"clicks_{name}", 0)
+    with st.container(key=f"figure_{name}", gap=None):
+        select: Any = {"on_select": "rerun", "selection_mode": "points"} if clickable else {}
+        event = st.plotly_chart(plot, key=f"chart_{name}_{turn}", config=config, alt=alt, **select)
+        st.download_button(
+            "Data",
+            lambda: _csv(data),
+            f"{file_name}.csv",
+            "text/csv",
+            key=f"data_{name}",
+            help="Download the chart's figures as CSV",
+            icon=":material/download:",
+            type="tertiary",
+            on_click="ignore",
+        )
+    if not clickable or not event.selection.points:
+        return None
+    st.session_state[f"clicks_{name}"] = turn + 1
+    clicked = event.selection.points[0].get("customdata")
+    return list(clicked.values() if isinstance(clicked, dict) else clicked) if clicked else None
+
+
+def _csv(data: pd.DataFrame) -> bytes:
+    out = io.BytesIO()
+    out.name = "data.csv"
+    writers.write(pa.Table.from_pandas(data, preserve_index=False), out)
+    return out.getvalue()
+
+
+def tiles(*parts: tuple[str, str, str]) -> None:
+    """A row of headline figures, each a title, the figure and a line of detail."""
+    cards = (
+        tag("section", "jr-card", text(title, "jr-label"), text(value, "jr-figure"), text(detail, "jr-label"))
+        for title, value, detail in parts
+    )
+    st.html(tag("div", "jr-row", *cards))
+
+
+def estimates(frame: pd.DataFrame, columns: dict[str, str], title: str) -> None:
+    """A table of these `columns` under new names, then each row's estimate in words under `title`."""
+    found = estimates_in(frame)
+    table = frame[list(columns)].rename(columns=columns).assign(**{title: [str(e) for e in found]})
+    if any(e.warning for e in found):
+        table["Caution"] = [e.warning or "" for e in found]
+    st.dataframe(table, hide_index=True, placeholder="")
 
 
 def next_step(message: str, *pages: str) -> None:

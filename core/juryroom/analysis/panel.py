@@ -3,20 +3,23 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.records import Criterion
+from juryroom.records import ORIGINAL, Criterion
 from juryroom.scales import fold
 from juryroom.store import members, questions, ratings, runs
-from juryroom.store.database import Database
+from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
 # The table is dense, and pairs of raters grow with the square.
 MOST_RATERS = 50
+
+_NOUNS = {"agents": "agent", "tags": "tag", "formality": "formality level"}
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,27 @@ class Panel:
         tables = {name: getattr(self, name)[:, keep] for name in ("values", "numbers", "asked")}
         return replace(self, raters=self.raters[keep].reset_index(drop=True), **tables)
 
+    def column(self, rater: str) -> int:
+        """Where a rater's verdicts lie in the tables."""
+        names = [fold(name) for name in self.raters.name]
+        if fold(rater) not in names:
+            raise JuryroomError(
+                f"{quoted(rater)} is not among the raters of these items: {listed(self.raters.name) or 'none'}."
+            )
+        return names.index(fold(rater))
+
     @property
     def rulings(self) -> NDArray[np.float64]:
         """Each item's ruling as a score, NaN where it has none."""
         return np.asarray(self.items.ruling.map(self.criterion.scale.number, na_action="ignore"), dtype=float)
+
+
+class Filters(TypedDict, total=False):
+    """An item stays if it has any of the names in each list. A pair has the names of both its agents."""
+
+    agents: Sequence[str] | None
+    tags: Sequence[str] | None
+    formality: Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -53,6 +73,9 @@ class Scope:
     criterion: str | None = None
     raters: Sequence[str] | None = None
     run: int | None = None
+    agents: Sequence[str] | None = None
+    tags: Sequence[str] | None = None
+    formality: Sequence[str] | None = None
 
 
 def choose(stored: Sequence[StoredCriterion], name: str | None) -> list[StoredCriterion]:
@@ -77,6 +100,19 @@ def only(stored: Sequence[StoredCriterion], scope: Scope) -> StoredCriterion:
     return chosen[0]
 
 
+def filters(database: Database, set_name: str) -> dict[str, list[str]]:
+    """The names that each filter takes. Physics and physics are one tag, under its first spelling."""
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        found = ratings.facets(tables, set_id)
+        levels = [ORIGINAL, *(level.name for level in questions.levels(tables, set_id))]
+    return {
+        "agents": found["agents"],
+        "tags": sorted({fold(tag): tag for tag in reversed(found["tags"])}.values(), key=fold),
+        "formality": [level for level in dict.fromkeys(levels + found["formality"]) if level in found["formality"]],
+    }
+
+
 def load(database: Database, scope: Scope, *, single: bool = False, texts: bool = False) -> list[Panel]:
     """A panel for each criterion in scope; with `single`, there must be exactly one."""
     with database.read() as tables:
@@ -87,10 +123,11 @@ def load(database: Database, scope: Scope, *, single: bool = False, texts: bool 
         if run and run["set_id"] != set_id:
             raise JuryroomError(f"Run {scope.run} belongs to another set than {scope.set_name}.")
         raters = members.every(tables, "raters", set_id)
+        wanted = _spellings(tables, set_id, scope)
         read = [
             (
                 c.criterion,
-                ratings.rated_items(tables, set_id, c.id, run["id"] if run else None, texts=texts),
+                _filtered(ratings.rated_items(tables, set_id, c.id, run["id"] if run else None, texts=texts), wanted),
                 ratings.verdicts(tables, c.id),
             )
             for c in chosen
@@ -110,6 +147,33 @@ def load(database: Database, scope: Scope, *, single: bool = False, texts: bool 
     # A run is shown as it was, whatever has been edited since.
     panels = [_panel(*tables_read, frame, keep_stale=run is not None) for tables_read in read]
     return panels if scope.raters is not None else [p.of_raters(np.asarray(p.asked.any(axis=0))) for p in panels]
+
+
+def _spellings(tables: Tables, set_id: str, scope: Scope) -> dict[str, list[str]]:
+    """For each filter in use, the stored names that it lets through."""
+    given = {facet: names for facet in _NOUNS if (names := getattr(scope, facet)) is not None}
+    known = ratings.facets(tables, set_id) if given else {}
+    spellings = {}
+    for facet, names in given.items():
+        asked = {fold(name): name for name in ([names] if isinstance(names, str) else names)}
+        spellings[facet] = [name for name in known[facet] if fold(name) in asked]
+        if unknown := [quoted(asked[key]) for key in sorted(asked.keys() - map(fold, spellings[facet]))]:
+            raise JuryroomError(
+                f"No item of the set has the {_NOUNS[facet]} {listed(unknown)}. "
+                f"There are: {listed(known[facet]) or 'none'}."
+            )
+    return spellings
+
+
+def _filtered(items: pd.DataFrame, wanted: dict[str, list[str]]) -> pd.DataFrame:
+    if "agents" in wanted:
+        items = items[items.agent.isin(wanted["agents"]) | items.other_agent.isin(wanted["agents"])]
+    if "formality" in wanted:
+        items = items[items.formality.isin(wanted["formality"])]
+    if "tags" in wanted:
+        tags = items.tags.explode()
+        items = items[items.index.isin(tags.index[tags.isin(wanted["tags"])])]
+    return items.reset_index(drop=True)
 
 
 def _panel(

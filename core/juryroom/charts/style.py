@@ -2,6 +2,9 @@
 
 import html
 import textwrap
+from dataclasses import dataclass
+
+from plotly.colors import sample_colorscale, unlabel_rgb
 
 # Okabe and Ito's palette. Each colour has its own marker and dash, so none is told apart by hue alone.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C8C8C", "#B3A100")
@@ -9,6 +12,35 @@ MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot", "solid", "dash")
 GRID = "rgba(128, 128, 128, 0.25)"
 CLEAR = "rgba(0, 0, 0, 0)"
+# For guide lines and notes: mid-grey shows on both the light and the dark page.
+GUIDE = "#858585"
+# For cells, which bring their own background. Lightness falls along the first, so it survives in grey. The second
+# is as dark at both ends, so its cells need their number or a sign.
+SEQUENTIAL = ((0.0, "#F4F4F2"), (0.5, "#8DB8DB"), (1.0, "#0B4F8F"))
+DIVERGING = ((0.0, "#B35806"), (0.5, "#F4F4F2"), (0.75, "#9CC3E0"), (1.0, "#0B4F8F"))
+
+Ramp = tuple[tuple[float, str], ...]
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    marker: str
+    dash: str
+
+
+def look(index: int) -> Look:
+    """How to draw one of several series. The first 24 all have different markers."""
+    lap, place = divmod(index, len(COLOURS))
+    marker = MARKERS[place] + ("", "-open", "-open-dot")[lap % 3]
+    return Look(COLOURS[place], marker, DASHES[(place + lap) % len(DASHES)])
+
+
+def shade(ramp: Ramp, share: float) -> tuple[str, str]:
+    """A cell's fill at this share of the ramp, and the colour of text that reads on it."""
+    [fill] = sample_colorscale([list(stop) for stop in ramp], min(max(share, 0.0), 1.0))
+    red, green, blue = unlabel_rgb(fill)
+    return fill, "#FFFFFF" if 0.299 * red + 0.587 * green + 0.114 * blue < 128 else "#10181F"
 
 
 def label(text: str, width: int = 200) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from juryroom import demo
-from juryroom.cli import prepare, raters, results, running, transfer
+from juryroom.cli import planning, prepare, raters, results, running, transfer
 from juryroom.cli.output import progress_bar, result, scope, table
 from juryroom.errors import counted, quoted
 from juryroom.frames import records
@@ -54,7 +54,8 @@ def _sets(workspace: Workspace, a: Namespace) -> None:
 
 
 def _disagreements(workspace: Workspace, a: Namespace) -> None:
-    queue = records(workspace.disagreements(**scope(a), settled=a.settled, agreed=a.agreed)[: a.limit])
+    wanted = {"questions": a.questions, "verdicts": a.verdicts and dict(a.verdicts)}
+    queue = records(workspace.disagreements(**scope(a), **wanted, settled=a.settled, agreed=a.agreed)[: a.limit])
     rows = [
         {
             "item": row["item"],
@@ -67,7 +68,7 @@ def _disagreements(workspace: Workspace, a: Namespace) -> None:
         }
         for row in queue
     ]
-    result(a.json, queue, table(rows, "No disagreement is open."))
+    result(a.json, queue, table(rows, "No open item matches." if any(wanted.values()) else "No disagreement is open."))
 
 
 def _show(workspace: Workspace, a: Namespace) -> None:
@@ -113,4 +114,5 @@ _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "retract": _retract,
     **raters.COMMANDS,
     **results.COMMANDS,
+    **planning.COMMANDS,
 }

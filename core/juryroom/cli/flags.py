@@ -55,4 +55,7 @@ def scoped(commands: Any, name: str, words: str) -> ArgumentParser:
     parser.add_argument("--criterion", metavar="C")
     parser.add_argument("--raters", type=names, metavar="A,B,C")
     parser.add_argument("--run", type=int, metavar="N", help="only this run's items and judges")
+    parser.add_argument("--agents", type=names, metavar="A,B", help="only these agents' answers")
+    parser.add_argument("--tags", type=names, metavar="T,U", help="only the questions with any of these tags")
+    parser.add_argument("--formality", type=names, metavar="L,M", help="only these levels; one is `original`")
     return parser

@@ -81,7 +81,7 @@ def progress_bar() -> Iterator[OnProgress]:
 
 
 def scope(arguments: Namespace) -> dict[str, Any]:
-    return pick(arguments, "set_name", "criterion", "raters", "run")
+    return pick(arguments, "set_name", "criterion", "raters", "run", "agents", "tags", "formality")
 
 
 def about(estimate: Estimate) -> dict[str, object]:

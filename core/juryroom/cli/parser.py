@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from juryroom.cli import parser_prepare, parser_raters, parser_results, parser_runs
-from juryroom.cli.flags import Parser, command, positive, scoped
+from juryroom.cli import parser_planning, parser_prepare, parser_raters, parser_results, parser_runs
+from juryroom.cli.flags import Parser, assignment, command, names, positive, scoped
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
@@ -30,6 +30,7 @@ def build() -> ArgumentParser:
     _review(commands)
     parser_raters.add(commands)
     parser_results.add(commands)
+    parser_planning.add(commands)
     return top
 
 
@@ -37,6 +38,15 @@ def _review(commands: Any) -> None:
     queue = scoped(commands, "disagreements", "the items on which raters disagree, worst first")
     queue.add_argument("--settled", action="store_true", help="also those that have a ruling")
     queue.add_argument("--agreed", action="store_true", help="also the items on which they agree")
+    queue.add_argument("--questions", type=names, metavar="ID,ID", help="these questions' items, disputed or not")
+    queue.add_argument(
+        "--verdict",
+        dest="verdicts",
+        type=assignment,
+        action="append",
+        metavar="RATER=VALUE",
+        help="the items that got this verdict, disputed or not; repeat it for a cell of a confusion matrix",
+    )
     queue.add_argument("--limit", type=positive, metavar="N", help="only the first N")
     helps = {
         "show": "one item with its verdicts and justifications",

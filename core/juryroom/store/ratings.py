@@ -124,6 +124,23 @@ def rated_items(tables: Tables, set_id: str, criterion_id: str, run_id: str | No
     )
 
 
+def facets(tables: Tables, set_id: str) -> dict[str, list[str]]:
+    """The agents, tags and formality levels of a set's items, as they first appear."""
+    rows = tables.rows(
+        f"""
+        WITH every AS MATERIALIZED (SELECT agent, other_agent, tags, formality, position, seq FROM ({ITEMS}))
+        SELECT facet, name FROM (
+            SELECT 'agents' AS facet, unnest([agent, other_agent]) AS name, position, seq FROM every
+            UNION ALL SELECT 'tags', unnest(tags), position, seq FROM every
+            UNION ALL SELECT 'formality', formality, position, seq FROM every
+        )
+        WHERE name IS NOT NULL GROUP BY ALL ORDER BY min(position), min(seq), name
+        """,
+        set_id=set_id,
+    )
+    return {facet: [name for of, name in rows if of == facet] for facet in ("agents", "tags", "formality")}
+
+
 def verdicts(tables: Tables, criterion_id: str) -> pd.DataFrame:
     """One row per item and rater. A pair that flips with the order shown has no value: that is not a tie.
 

@@ -1,17 +1,22 @@
 """Disagreements and rulings."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 import pandas as pd
 
 from juryroom.analysis import panel
-from juryroom.analysis.panel import Scope
+from juryroom.analysis.panel import Filters, Scope
 from juryroom.review import queue, rulings
 from juryroom.review.rulings import Case
 from juryroom.workspace.base import Base, Names
 
 
 class Reviewing(Base):
+    def filters(self, set_name: str) -> dict[str, list[str]]:
+        """The names that the filters `agents`, `tags` and `formality` take in this set."""
+        return panel.filters(self._database, set_name)
+
     def disagreements(
         self,
         set_name: str,
@@ -21,13 +26,19 @@ class Reviewing(Base):
         run: int | None = None,
         settled: bool = False,
         agreed: bool = False,
+        questions: Names = None,
+        verdicts: Mapping[str, str | float] | None = None,
+        **filters: Unpack[Filters],
     ) -> pd.DataFrame:
         """The items on which raters differ or one gave no verdict, worst first.
 
-        `settled` keeps the ruled ones, and `agreed` adds all the others.
+        `settled` keeps the ruled ones, and `agreed` adds all the others. With the ids of `questions`, or
+        `verdicts` by rater, it lists the items that match, disputed or not.
         """
-        panels = panel.load(self._database, Scope(set_name, criterion, raters, run), texts=True)
-        return queue.disagreements(panels, settled=settled, agreed=agreed)
+        panels = panel.load(
+            self._database, Scope(set_name, criterion, raters, run, **filters), single=bool(verdicts), texts=True
+        )
+        return queue.disagreements(panels, settled=settled, agreed=agreed, questions=questions, verdicts=verdicts)
 
     def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
         """One item with its question, its ratings and its ruling."""

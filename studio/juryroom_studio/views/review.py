@@ -12,11 +12,15 @@ from juryroom_studio.call_cards import show_calls
 from juryroom_studio.sitting import Sitting
 
 
-def sit(set_name: str, scope: dict[str, Any]) -> Sitting:
+def sit(set_name: str, scope: dict[str, Any] | choices.Shortlist) -> Sitting:
     """The queue is read on arriving and when a filter changes, never between two rulings."""
     if st.session_state.just_arrived or st.session_state.get("sitting_on") != (set_name, scope):
-        items = list(reads.cached("disagreements", set_name, **scope, settled=True)["item"])
-        sitting = Sitting(reads.workspace(), set_name, scope["criterion"], items)
+        if isinstance(scope, dict):
+            items = list(reads.cached("disagreements", set_name, **scope, settled=True)["item"])
+            sitting = Sitting(reads.workspace(), set_name, scope["criterion"], items)
+        else:
+            items = list(scope.items)
+            sitting = Sitting(reads.workspace(), set_name, scope.criterion, items)
         linked = [item for item in choices.get("item") if item in items and "sitting" not in st.session_state]
         sitting.place = items.index(linked[0]) if linked else sitting.first_open(sitting.settled())
         st.session_state.update(sitting=sitting, sitting_on=(set_name, scope))
@@ -90,25 +94,28 @@ def decision_bar(sitting: Sitting, case: Case | None) -> None:
         button(sitting, "Undo", "U", sitting.undo, disabled=not sitting.history)
 
 
-def end_of_queue(sitting: Sitting, settled: set[str]) -> None:
+def end_of_queue(sitting: Sitting, settled: set[str], *, whole: bool) -> None:
     if still_open := len(sitting.items) - len(settled):
         st.info(f"That was the end of the queue, with {counted(still_open, 'item')} still open.")
         button(sitting, "Go to the first open item", None, sitting.go, sitting.first_open(settled))
     else:
-        draw.next_step("Every disagreement is settled. Your rulings now count in the agents' scores.", "Agreement")
+        which = "Every disagreement" if whole else "Each of these items"
+        draw.next_step(f"{which} is settled. Your rulings now count in the agents' scores.", "Results", "Agreement")
 
 
-def review(sitting: Sitting, raters: list[str] | None) -> None:
+def review(sitting: Sitting, raters: list[str] | None, *, whole: bool) -> None:
     settled, total = sitting.settled(), len(sitting.items)
     case = reads.workspace().case(sitting.item, sitting.set_name, criterion=sitting.criterion) if sitting.item else None
-    place = f"Item {sitting.place + 1:,} of {total:,}, worst first" if case else counted(total, "item")
+    place = (
+        f"Item {sitting.place + 1:,} of {total:,}{', worst first' if whole else ''}" if case else counted(total, "item")
+    )
     parts = [place, f"{len(settled):,} settled", case.criterion.description if case else "", sitting.message]
     st.progress(len(settled) / total, draw.escaped(" · ".join(filter(None, parts))))
     with st.container():
         if sitting.refusal:
             draw.refusal(sitting.refusal)
         if case is None:
-            end_of_queue(sitting, settled)
+            end_of_queue(sitting, settled, whole=whole)
         else:
             cards.show_case(case, raters)
             if case.stale:
@@ -126,21 +133,38 @@ def review(sitting: Sitting, raters: list[str] | None) -> None:
         keys.listen(drawn, sitting.turn)
 
 
+def banner(shortlist: choices.Shortlist) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Review", width=150)
+        size = f"{counted(len(shortlist.items), 'item')} on {shortlist.criterion}"
+        st.html(draw.tag("div", "jr-banner", draw.text(shortlist.title, "jr-name"), draw.text(size, "jr-label")))
+        if st.button(f"Back to {shortlist.origin}", icon=":material/arrow_back:"):
+            st.switch_page(choices.page(shortlist.origin))
+        st.button("Show the whole queue", on_click=choices.put, args=("list",))
+
+
 drawn: dict[str, str] = {}
 if (chosen := choices.rated_set()) is None:
     st.title("Review")
     draw.next_step(
         "There are no verdicts to review yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
     )
+elif sent := choices.shortlist():
+    banner(sent)
+    if sent.items:
+        review(sit(chosen, sent), sent.raters, whole=False)
+    else:
+        st.info("No item lies behind that figure.")
 else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Review", width=150)
         criterion, run = choices.criterion_and_run(chosen)
         between = choices.raters("between", chosen)
+        narrowed = choices.filters(chosen)
         agreed = choices.switch("All items", "all", help="Also those on which the raters agree")
-    today = sit(chosen, {"criterion": criterion, "run": run, "raters": between, "agreed": agreed})
+    today = sit(chosen, {"criterion": criterion, "run": run, "raters": between, "agreed": agreed, **narrowed})
     if today.items:
-        review(today, between)
+        review(today, between, whole=True)
     else:
         draw.next_step(
             "Nothing to settle: no two of these raters differ on a current item. Raters who agree can still be "

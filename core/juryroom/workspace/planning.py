@@ -1,0 +1,7 @@
+"""Sizing a study."""
+
+from juryroom.workspace.base import Base
+
+
+class Planning(Base):
+    pass

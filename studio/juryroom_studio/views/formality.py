@@ -1,0 +1,5 @@
+"""Formality: whether an agent's score depends on the wording."""
+
+import streamlit as st
+
+st.title("Formality")
