@@ -1,6 +1,8 @@
 """How often the 95% intervals of raw agreement, Fleiss' kappa, AC1 and the rank correlations hold the true value.
 
 python benchmarks/agreement_coverage.py [RUNS]
+
+To save time, each interval takes 2,000 resamples.
 """
 
 import sys
@@ -8,7 +10,7 @@ import sys
 import numpy as np
 from scipy import stats
 
-from juryroom.stats import fleiss_kappa, gwet_ac1, rank_correlation, raw_agreement
+from juryroom.stats import fleiss_kappa, gwet_ac1, rank_correlation, raw_agreement, resampling
 
 BALANCED, SKEWED, FIVE_POINTS = [0.5], [0.1], [0.1, 0.35, 0.7, 0.92]
 
@@ -71,7 +73,8 @@ def ranking_coverage(agents, questions, spread, bias, runs):
     names = {"agents": np.tile(np.arange(agents), questions), "questions": np.repeat(np.arange(questions), agents)}
     for _ in range(runs):
         means = spread * rng.normal(size=agents) + [[0], [bias]] * rng.normal(size=agents)
-        scores = means[:, None] + np.sqrt(0.5) * (rng.normal(size=(questions, agents)) + rng.normal(size=(2, questions, agents)))
+        noise = rng.normal(size=(questions, agents)) + rng.normal(size=(2, questions, agents))
+        scores = means[:, None] + np.sqrt(0.5) * noise
         found.append(rank_correlation(*scores.reshape(2, -1), **names))
         truths.append(stats.kendalltau(*means).statistic)
     return held(found, truths)
@@ -95,4 +98,5 @@ def main(runs):
 
 
 if __name__ == "__main__":
+    resampling.RESAMPLES = 2000
     main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)

@@ -1,6 +1,8 @@
 """Coverage and false alarms of scores, paired comparisons and Bradley-Terry, by seeded simulation.
 
 python benchmarks/comparisons.py [RUNS]
+
+To save time, each interval takes 2,000 resamples.
 """
 
 import sys
@@ -10,14 +12,16 @@ from itertools import combinations
 import numpy as np
 from scipy import special, stats
 
-from juryroom.stats import bootstrap_ci, bradley_terry, compare, holm
+from juryroom.stats import bootstrap_ci, bradley_terry, compare, holm, resampling
 
 
 def rate_coverage(n):
     """Exact, and averaged over true rates from 0.5 to 0.995."""
     rates = np.linspace(0.5, 0.995, 100)
     found = [bootstrap_ci(np.arange(n) < passed) for passed in range(n + 1)]
-    return sum(stats.binom.pmf(k, n, rates) * ((f.low <= rates) & (rates <= f.high)) for k, f in enumerate(found)).mean()
+    return sum(
+        stats.binom.pmf(k, n, rates) * ((f.low <= rates) & (rates <= f.high)) for k, f in enumerate(found)
+    ).mean()
 
 
 def clustered_rate(rng, questions, accuracy, correlation):
@@ -60,9 +64,15 @@ def continuous(rng, n, shift, metric=np.mean):
 
 
 SCORES = {
-    "70% pass, 30 questions × 15, correlation 0.3": partial(clustered_rate, questions=30, accuracy=0.7, correlation=0.3),
-    "70% pass, 10 questions × 15, correlation 0.6": partial(clustered_rate, questions=10, accuracy=0.7, correlation=0.6),
-    "95% pass, 30 questions × 15, correlation 0.6": partial(clustered_rate, questions=30, accuracy=0.95, correlation=0.6),
+    "70% pass, 30 questions × 15, correlation 0.3": partial(
+        clustered_rate, questions=30, accuracy=0.7, correlation=0.3
+    ),
+    "70% pass, 10 questions × 15, correlation 0.6": partial(
+        clustered_rate, questions=10, accuracy=0.7, correlation=0.6
+    ),
+    "95% pass, 30 questions × 15, correlation 0.6": partial(
+        clustered_rate, questions=30, accuracy=0.95, correlation=0.6
+    ),
     "five points, 30 questions": partial(graded, n=30, shares=[0.1, 0.25, 0.35, 0.22, 0.08]),
     "five points, 85% at the top, 30 questions": partial(graded, n=30, shares=[0.02, 0.02, 0.03, 0.08, 0.85]),
     "mean of exponential scores, 30 questions": partial(skewed, n=30, metric=np.mean, truth=1),
@@ -136,18 +146,20 @@ def main(runs):
         row(f"plain rate, {n} questions", [rate_coverage(n)])
     for name, case in SCORES.items():
         row(name, summary(case, runs)[:1])
-    row("median of exponential scores, 30 questions", summary(partial(skewed, n=30, metric=np.median, truth=np.log(2)), runs // 10)[:1])
+    median = partial(skewed, n=30, metric=np.median, truth=np.log(2))
+    row("median of exponential scores, 30 questions", summary(median, runs // 5)[:1])
     print("\n| Two systems | Coverage | p ≤ 0.05 | Interval and p disagree |\n|---|---|---|---|")
     for name, case in PAIRED.items():
         row(name, summary(case, runs))
-    row("medians, 30 questions, equal", summary(partial(continuous, n=30, shift=0, metric=np.median), runs // 10))
+    row("medians, 30 questions, equal", summary(partial(continuous, n=30, shift=0, metric=np.median), runs // 5))
     print("\n| Equal systems | Any false alarm | After Holm |\n|---|---|---|")
     row("6 systems, 200 questions", family_alarms(6, 200, runs // 2))
     print("\n| Players | Spread | Questions × pairs × verdicts | Strengths | Differences | Ranks | Penalised |")
     print("|---|---|---|---|---|---|---|")
     for case in TOURNAMENTS:
-        row("{} | {} | {} × {} × {}".format(*case), tournament(*case, runs // 10))
+        row("{} | {} | {} × {} × {}".format(*case), tournament(*case, runs // 5))
 
 
 if __name__ == "__main__":
+    resampling.RESAMPLES = 2000
     main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)

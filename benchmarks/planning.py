@@ -1,6 +1,8 @@
 """Whether planned sizes deliver: the power of `compare`, and the width of `cohen_kappa`'s interval.
 
 python benchmarks/planning.py [RUNS]
+
+To save time, each interval takes 2,000 resamples.
 """
 
 import sys
@@ -8,7 +10,7 @@ import sys
 import numpy as np
 from scipy import optimize, stats
 
-from juryroom.stats import cohen_kappa, compare, labels_for_kappa, sample_size
+from juryroom.stats import cohen_kappa, compare, labels_for_kappa, resampling, sample_size
 
 FIVE_POINTS = [0.1, 0.25, 0.35, 0.22, 0.08]
 
@@ -55,12 +57,18 @@ def kappa_widths(n, kappa, shares, weights, wild, runs):
 
 def main(runs):
     print("| Design | `n` | Power | `exact` | Power |\n|---|---|---|---|---|")
-    for effect, design in [(0.05, {"sd": 0.2, "correlation": 0.51}), (0.05, {"discordant": 0.2}), (0.2, {"discordant": 0.3})]:
+    for effect, design in [
+        (0.05, {"sd": 0.2, "correlation": 0.51}),
+        (0.05, {"discordant": 0.2}),
+        (0.2, {"discordant": 0.3}),
+    ]:
         plan = sample_size(effect, paired=True, **design)
         cells = [f"{n} | {paired_power(n, effect, runs, **design):.1%}" for n in (plan.n, plan.exact)]
         name = ", ".join(f"{key} {value}" for key, value in {"effect": effect, **design}.items())
         print("|", " | ".join([name, *cells]), "|", flush=True)
-    print("\n| Shares | Weights | Kappa | Wild scores | Width asked | Labels | Median width | 10th to 90th percentile |")
+    print(
+        "\n| Shares | Weights | Kappa | Wild scores | Width asked | Labels | Median width | 10th to 90th percentile |"
+    )
     print("|---|---|---|---|---|---|---|---|")
     for width, kappa, shares, weights, wild in KAPPAS:
         n = labels_for_kappa(width, kappa=kappa, shares=shares, weights=weights)
@@ -70,4 +78,5 @@ def main(runs):
 
 
 if __name__ == "__main__":
+    resampling.RESAMPLES = 2000
     main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)

@@ -49,7 +49,9 @@ def bootstrap_ci(
 
 def _mean(result: Estimate, values: Floats, clusters: Ints, confidence: float, seed: int) -> Estimate:
     if np.isin(values, (0, 1)).all():
-        return mean_score(values, rate=True, questions=clusters, confidence=confidence)
+        rate = mean_score(values, rate=True, questions=clusters, confidence=confidence)
+        guess = f"every score is {values[0]:g}, so the interval takes them for passes and fails"
+        return rate if np.ptp(values) else replace(rate, warning=guess)
     least, most = float(values.min()), float(values.max())
     if least < most and np.isin(values, (least, most)).all():
         # A rate in other units, such as 0 and 100.

@@ -47,7 +47,7 @@ def rank_correlation(
 
 
 def _of_items(scores: Floats, method: str, questions: Any, confidence: float, seed: int) -> Estimate:
-    shared = ~np.isnan(scores).any(axis=1)
+    shared = np.asarray(~np.isnan(scores).any(axis=1))
     scores, clusters = scores[shared], resampling.question_codes(questions, shared)
     if len(scores) == 0:
         return Estimate(None, None, None, 0, "no item has a score from both raters", method=METHODS[method])

@@ -140,7 +140,10 @@ def chosen(
     if sd is not None:
         if paired != (correlation is not None):
             raise ValueError("paired and correlation go together: give both, or neither")
-        return Scores(alpha, number(sd, "sd", 0), number(correlation, "correlation", -1, 1) if paired else None)
+        # Two agents' shares of the same wins have a correlation of exactly -1.
+        if paired and correlation != -1:
+            correlation = number(correlation, "correlation", -1, 1)
+        return Scores(alpha, number(sd, "sd", 0), correlation)
     if correlation is not None:
         raise ValueError("correlation goes with sd; for paired pass/fail give discordant alone")
     if rate is None:

@@ -63,12 +63,13 @@ def averaged(metric: Metric, values: Floats) -> Floats | None:
     mixtures = [rng.integers(0, len(probes), size) for size in (2, 3, 5, 7, 11) * 4]
     try:
         with warnings.catch_warnings(action="ignore"):
-            if _each_if_mean(metric, probes, mixtures) is None:
+            if (tried := _each_if_mean(metric, probes, mixtures)) is None:
                 return None
             each = _each_if_mean(metric, kinds, [np.sort(codes)])
     except Exception:  # A metric that cannot take a single item is no mean.
         return None
-    return None if each is None else each[codes]
+    # Where nothing passes, a share and a percentage look alike, and a rate's interval might be in the wrong units.
+    return None if each is None or not (each.any() or tried.max() == 1) else each[codes]
 
 
 def _each_if_mean(metric: Metric, kinds: Floats, mixtures: list[Ints]) -> Floats | None:
