@@ -7,37 +7,68 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from juryroom.analysis import metrics
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import Panel
-from juryroom.errors import JuryroomError, listed
+from juryroom.errors import JuryroomError, counted, listed
 from juryroom.records import ORIGINAL, without_repeat
 from juryroom.scales import Scale, fold
-from juryroom.stats import Estimate, mean_score
+from juryroom.stats import Estimate, bootstrap_ci, mean_score
 
 GROUPINGS = ("criterion", "tag", "formality", "rater")
+NO_MEAN = "categories with no order have no mean"
 
-_LEAST_SHARE_OF_QUESTIONS = 0.9
+# A figure on less than this share of what another rests on is not comparable with it.
+LEAST_SHARE = 0.9
+
 _COLUMNS = ["criterion", "agent", "group", "ruled", "unscored", "failed_calls", "lowest", "highest"]
 
 
 def final_scores(panel: Panel) -> NDArray[np.float64]:
-    """The ruling; else the people's verdict; else the other raters'. NaN where they tie or give none.
+    """The ruling; else the people's verdict; else the other raters'. NaN where they tie or give none."""
+    rulings = panel.rulings
+    return np.where(np.isnan(rulings), joint_verdicts(panel), rulings)
 
-    Several verdicts give their mean on a graded scale, and otherwise the one with most votes.
-    """
+
+def joint_verdicts(panel: Panel) -> NDArray[np.float64]:
+    """Several verdicts give their mean on a graded scale, and otherwise the one with most votes."""
     weights = _weights(panel)
     scale = panel.criterion.scale
     if scale.graded:
         total = weights.sum(axis=1)
         summed = (weights * np.nan_to_num(panel.numbers)).sum(axis=1)
-        combined = np.divide(summed, total, out=np.full(len(total), np.nan), where=total > 0)
-    else:
-        points = np.array([scale.number(value) for value in scale.values])
-        counts = np.stack([(weights * (panel.numbers == point)).sum(axis=1) for point in points], axis=1).round(9)
-        alone = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
-        combined = np.where(alone, points[counts.argmax(axis=1)], np.nan)
-    rulings = panel.rulings
-    return np.where(np.isnan(rulings), combined, rulings)
+        return np.asarray(np.divide(summed, total, out=np.full(len(total), np.nan), where=total > 0))
+    points = np.array([scale.number(value) for value in scale.values])
+    counts = np.stack([(weights * (panel.numbers == point)).sum(axis=1) for point in points], axis=1).round(9)
+    alone = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
+    return np.where(alone, points[counts.argmax(axis=1)], np.nan)
+
+
+def scored_items(panel: Panel) -> pd.DataFrame:
+    """The items that one of the panel's raters was given or that are ruled, each with its final `score`."""
+    items = panel.items.assign(score=final_scores(panel), ruled=panel.items.ruling.notna())
+    return items[panel.asked.any(axis=1) | items.ruled]
+
+
+def among(panel: Panel, agents: set[str]) -> Panel:
+    """Without the pairs that have an agent whose folded name is not given: only some of its games would count."""
+    items = panel.items
+    others = [
+        name for name in pd.concat([items.agent, items.other_agent.dropna()]).unique() if fold(name) not in agents
+    ]
+    keep = ~(items.agent.isin(others) | items.other_agent.isin(others)).to_numpy(dtype=bool)
+    tables = {name: getattr(panel, name)[keep] for name in ("values", "numbers", "asked")}
+    return replace(panel, items=items[keep].reset_index(drop=True), **tables)
+
+
+def for_each_agent(items: pd.DataFrame, scale: Scale, columns: Sequence[str] = ("score",)) -> pd.DataFrame:
+    """A pair gives each of its agents a row, with their share of the win in `columns`."""
+    if scale.kind != "pairwise":
+        return items
+    contests = items[items.agent != items.other_agent]
+    shares = {name: 1 - contests[name] for name in columns}
+    turned = contests.assign(agent=contests.other_agent, other_agent=contests.agent, **shares)
+    return pd.concat([contests, turned], ignore_index=True)
 
 
 def _weights(panel: Panel) -> NDArray[np.float64]:
@@ -61,7 +92,7 @@ def _weights(panel: Panel) -> NDArray[np.float64]:
     return weights
 
 
-def _unlike(panel: Panel) -> dict[str, str]:
+def unlike(panel: Panel) -> dict[str, str]:
     """A warning for each agent that met other raters, or far fewer questions, than the agents together."""
     items, counting = panel.items, _weights(panel) > 0
     questions = items.question_id.nunique()
@@ -71,67 +102,124 @@ def _unlike(panel: Panel) -> dict[str, str]:
         absent = panel.raters.name[counting.any(axis=0) & ~counting[own].any(axis=0)]
         answered = items.question_id[own].nunique()
         reasons = [f"its score does not rest on {listed(absent)}, as another's does"] if len(absent) else []
-        if answered < _LEAST_SHARE_OF_QUESTIONS * questions:
+        if answered < LEAST_SHARE * questions:
             reasons.append(f"it has rated answers to {answered:,} of the {questions:,} questions")
         if reasons and counting[own].any():
             warnings[agent] = f"compare with care: {' and '.join(reasons)}"
     return warnings
 
 
-def scores(panels: Sequence[Panel], by: str, failed_calls: dict[str, int], levels: Sequence[str]) -> pd.DataFrame:
+def rater_shares(panel: Panel) -> NDArray[np.float64]:
+    """Items by raters: each one's share of the item's joint verdict. An item with none has a row of NaN."""
+    weights = _weights(panel)
+    totals = weights.sum(axis=1, keepdims=True)
+    return np.asarray(np.divide(weights, totals, out=np.full(weights.shape, np.nan), where=totals > 0))
+
+
+def other_raters(shares: NDArray[np.float64], first: pd.Index, second: pd.Index) -> bool:
+    """Whether two sets of items rest on such different raters that a gap between them may be the raters'."""
+    mixes = [rows[np.isfinite(rows).all(axis=1)] for rows in (shares[first], shares[second])]
+    return all(map(len, mixes)) and bool(np.minimum(*(rows.mean(axis=0) for rows in mixes)).sum() < LEAST_SHARE)
+
+
+def left_out(panel: Panel, failed_calls: dict[str, int]) -> list[str]:
+    """Notes on what no score counts."""
+    notes = [f"{agent}: {counted(n, 'call')} failed, and no score counts them." for agent, n in failed_calls.items()]
+    if panel.stale:
+        notes.append(f"Left out: {counted(panel.stale, 'item')} whose question has since been edited or archived.")
+    return notes
+
+
+def scores(
+    panels: Sequence[Panel],
+    by: str,
+    failed_calls: dict[str, int],
+    levels: Sequence[str],
+    metric: str | metrics.Function = "mean",
+) -> pd.DataFrame:
     if by not in GROUPINGS:
         raise JuryroomError(f"Scores can be split by {listed(GROUPINGS)}.")
     rows = []
     for panel in panels:
         scale = panel.criterion.scale
-        groups = [*_groups(panel, by)]
-        if not groups:
+        measure = metrics.chosen(metric, scale)
+        parts = [*_own_verdicts(panel)] if by == "rater" else [_grouped(scored_items(panel), panel, by)]
+        if not parts:
             continue
-        unlike = {} if by == "rater" else _unlike(panel)
-        scored = pd.concat(groups, ignore_index=True)
-        if by == "formality":
-            # In the set's order, whichever level was answered first; one that has since been removed comes last.
-            places = {level: place for place, level in enumerate([ORIGINAL, *levels])}
-            scored = scored.sort_values("group", key=lambda names: names.map(places), kind="stable")
-        for (agent, group), items in scored.groupby(["agent", "group"], sort=False):
+        warnings = {} if by == "rater" else unlike(panel)
+        scored = pd.concat([for_each_agent(part, scale) for part in parts], ignore_index=True)
+        ends = dict(zip(("lowest", "highest"), measure.ends or scale.bounds, strict=True))
+        for (agent, group), items in _in_order(scored, by, levels).groupby(["agent", "group"], sort=False):
             labels = {"criterion": panel.criterion.name, "agent": agent, "group": group}
             counts = {"ruled": int(items.ruled.sum()), "unscored": int(items.score.isna().sum())}
-            ends = {"failed_calls": failed_calls.get(agent, 0), "lowest": scale.bounds[0], "highest": scale.bounds[1]}
-            mean = _mean(items, scale)
-            rows.append((labels | counts | ends, replace(mean, warning=unlike.get(agent, mean.warning))))
+            figure = summary(items.score.to_numpy(), items.question_id.to_numpy(), scale, measure)
+            figure = replace(figure, warning=warnings.get(agent, figure.warning))
+            rows.append((labels | counts | ends | {"failed_calls": failed_calls.get(agent, 0)}, figure))
     return estimate_frame(rows, _COLUMNS)
 
 
-def _groups(panel: Panel, by: str) -> Iterator[pd.DataFrame]:
-    """Rows of agent, group, question and score. A pair gives each of its agents their share of the win."""
-    items = panel.items
-    if by == "rater":
-        parts = [
-            items.assign(group=name, score=panel.numbers[:, i], ruled=False)[panel.asked[:, i]]
-            for i, name in enumerate(panel.raters.name)
-        ]
-    else:
-        group = {"criterion": panel.criterion.name, "tag": items.tags, "formality": items.formality}[by]
-        scored = items.assign(group=group, score=final_scores(panel), ruled=items.ruling.notna())
-        spread = scored[panel.asked.any(axis=1) | scored.ruled].explode("group").dropna(subset="group")
-        # Physics and physics are one tag, under its first spelling.
-        spellings = spread.group.unique()
-        first = {fold(spelling): spelling for spelling in reversed(spellings)}
-        spread["group"] = spread.group.map({spelling: first[fold(spelling)] for spelling in spellings})
-        parts = [spread.drop_duplicates(["item", "group"])]
-    for part in parts:
-        if panel.criterion.scale.kind == "pairwise":
-            contests = part[part.agent != part.other_agent]
-            yield contests
-            yield contests.assign(agent=contests.other_agent, score=1 - contests.score)
-        else:
-            yield part
+def rater_scores(panels: Sequence[Panel], by: str, levels: Sequence[str]) -> pd.DataFrame:
+    """The mean of each rater's own verdicts, over all the agents."""
+    if by not in GROUPINGS[:-1]:
+        raise JuryroomError(f"The raters' scores can be split by {listed(GROUPINGS[:-1])}.")
+    rows = []
+    for panel in panels:
+        scale = panel.criterion.scale
+        ends = dict(zip(("lowest", "highest"), scale.bounds, strict=True))
+        total = int(panel.asked.any(axis=1).sum())
+        for rater, own in zip(panel.raters.itertuples(), _own_verdicts(panel), strict=True):
+            rated, warning = int(own.score.notna().sum()), None
+            if rater.picked or rated < LEAST_SHARE * total:
+                how = ", which were picked" if rater.picked else ""
+                warning = f"compare with care: it has verdicts on {rated:,} of the {total:,} items{how}"
+            for group, items in _in_order(_grouped(own, panel, by), by, levels).groupby("group", sort=False):
+                figure = summary(items.score.to_numpy(), items.question_id.to_numpy(), scale)
+                if scale.kind == "pairwise":
+                    figure = Estimate(None, None, None, figure.n, "a rater of pairs gives no score of its own")
+                labels = {"criterion": panel.criterion.name, "rater": rater.name, "kind": rater.kind, "group": group}
+                unscored = {"unscored": int(items.score.isna().sum())}
+                rows.append((labels | unscored | ends, replace(figure, warning=warning or figure.warning)))
+    return estimate_frame(rows, ["criterion", "rater", "kind", "group", "unscored", "lowest", "highest"])
 
 
-def _mean(items: pd.DataFrame, scale: Scale) -> Estimate:
+def summary(
+    values: NDArray[np.float64], questions: NDArray[np.generic], scale: Scale, metric: metrics.Metric = metrics.MEAN
+) -> Estimate:
+    """One figure for these scores, with an interval over questions. NaN is left out."""
     if scale.kind == "nominal":
-        return Estimate(None, None, None, int(items.score.notna().sum()), "categories with no order have no mean")
-    mean = mean_score(items.score.to_numpy(), rate=not scale.graded, questions=items.question_id.to_numpy())
+        return Estimate(None, None, None, int((~np.isnan(values)).sum()), NO_MEAN)
+    if not metric.is_mean:
+        return bootstrap_ci(values, metric.function, questions=questions)
+    mean = mean_score(values, rate=not scale.graded, questions=questions)
     if mean.low is None or mean.high is None:
         return mean
     return replace(mean, low=max(mean.low, scale.bounds[0]), high=min(mean.high, scale.bounds[1]))
+
+
+def level_order(levels: Sequence[str], present: Sequence[str]) -> list[str]:
+    """In the set's order, whichever level was answered first; one that has since been removed comes last."""
+    return [level for level in dict.fromkeys([ORIGINAL, *levels, *present]) if level in present]
+
+
+def _in_order(scored: pd.DataFrame, by: str, levels: Sequence[str]) -> pd.DataFrame:
+    if by != "formality":
+        return scored
+    places = {level: place for place, level in enumerate(level_order(levels, list(scored.group.unique())))}
+    return scored.sort_values("group", key=lambda names: names.map(places), kind="stable")
+
+
+def _own_verdicts(panel: Panel) -> Iterator[pd.DataFrame]:
+    for i, name in enumerate(panel.raters.name):
+        yield panel.items.assign(group=name, score=panel.numbers[:, i], ruled=False)[panel.asked[:, i]]
+
+
+def _grouped(items: pd.DataFrame, panel: Panel, by: str) -> pd.DataFrame:
+    """A row for each item and `group` that it is in."""
+    if by != "tag":
+        return items.assign(group=panel.criterion.name if by == "criterion" else items.formality)
+    spread = items.assign(group=items.tags).explode("group").dropna(subset="group")
+    # Physics and physics are one tag, under its first spelling.
+    spellings = spread.group.unique()
+    first = {fold(spelling): spelling for spelling in reversed(spellings)}
+    spread["group"] = spread.group.map({spelling: first[fold(spelling)] for spelling in spellings})
+    return spread.drop_duplicates(["item", "group"])

@@ -2,4 +2,22 @@
 
 import streamlit as st
 
-st.title("Results")
+from juryroom_studio import choices, draw
+from juryroom_studio.results import board, by_rater, duel, profiles
+
+VIEWS = {
+    "leaderboard": ("Leaderboard", board.show),
+    "profiles": ("Radar", profiles.show),
+    "compare": ("Compare two", duel.show),
+    "raters": ("Ranking by rater", by_rater.show),
+}
+
+if (chosen := choices.rated_set()) is None:
+    st.title("Results")
+    draw.next_step("Results need rated answers. Launch a run, import ratings, or open the demo.", "Runs", "Questions")
+else:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("Results", width=150)
+        scope = choices.scope(chosen)
+    view = choices.tab("results", {name: title for name, (title, _) in VIEWS.items()})
+    VIEWS[view][1](chosen, scope)

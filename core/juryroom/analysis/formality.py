@@ -1,0 +1,160 @@
+"""Whether an agent's score depends on how formally the questions are worded."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from juryroom import stats
+from juryroom.analysis import comparisons, findings, scores, wordings
+from juryroom.analysis.estimates import estimate_frame
+from juryroom.analysis.pairing import Pairs
+from juryroom.analysis.panel import Panel
+from juryroom.analysis.wordings import Floats
+from juryroom.errors import JuryroomError, counted
+from juryroom.records import ORIGINAL
+from juryroom.scales import PASS_FAIL, Scale
+
+# As shares of the scale: how far apart two scores are to count as a flip, and the largest change that counts as none.
+_DEFAULTS = {"gap": 0.5, "margin": 0.05}
+
+_NO_VARIANT = "no question has a score in both the original and another wording"
+_NO_REPEATS = "no wording was answered twice; run with --repeats 2"
+
+
+@dataclass(frozen=True)
+class Formality:
+    """Frames of estimates by `agent`, and all but `worst` by `level`.
+
+    `differences` is the level minus the original, on the questions that have both. `flips` is the share of questions
+    whose scores lie at least `gap` apart `between` two wordings, and between two repeats of one; `excess` is the first
+    minus the second. `worst` is the mean of each question's lowest score `over` the original alone, all levels, or as
+    many repeats of the original. `findings` has a `finding` and a `sentence` for each agent.
+    """
+
+    criterion: str
+    gap: float
+    margin: float
+    scores: pd.DataFrame
+    differences: pd.DataFrame
+    flips: pd.DataFrame
+    excess: pd.DataFrame
+    worst: pd.DataFrame
+    findings: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def formality(
+    panel: Panel, levels: Sequence[str], gap: float | None, margin: float | None, failed_calls: dict[str, int]
+) -> Formality:
+    scale, scored = checked_scale(panel), scores.scored_items(panel)
+    gap, margin = distance("gap", gap, scale), distance("margin", margin, scale)
+    order = scores.level_order(levels, [ORIGINAL, *scored.formality.unique()])
+    changes, flips, excess, worst, notes = [], [], [], [], scores.left_out(panel, failed_calls)
+    rater_shares = scores.rater_shares(panel)
+    for agent, own in scored.groupby("agent", sort=False):
+        table, _ = wordings.arranged(own, order)
+        original, asked = table[:, 0], own.groupby("formality").groups
+        for place, level in enumerate(order):
+            if level == ORIGINAL or level not in asked:
+                continue
+            labels, variant = {"agent": agent, "level": level}, table[:, place]
+            change = _paired(wordings.means(variant), wordings.means(original), scale, _NO_VARIANT)
+            if ORIGINAL in asked and scores.other_raters(rater_shares, asked[ORIGINAL], asked[level]):
+                change = replace(change, warning=findings.OTHER_RATERS)
+            changes.append((labels, change))
+            between, within = _flip_shares(original, variant, gap)
+            flips.append((labels | {"between": "wordings"}, _mean(between, PASS_FAIL, _NO_VARIANT)))
+            flips.append((labels | {"between": "repeats"}, _mean(within, PASS_FAIL, _NO_REPEATS)))
+            excess.append((labels, _paired(between, within, PASS_FAIL, _NO_REPEATS)))
+            if 0 < change.questions < scores.LEAST_SHARE * len(table):
+                notes.append(
+                    f"{agent}, {level}: {change.questions:,} of its {counted(len(table), 'question')} have a score "
+                    "both here and in the original. Go by the paired difference, not by the scores of the two levels."
+                )
+        worst += [({"agent": agent, "over": over}, figure) for over, figure in _worst_cases(table, scale).items()]
+
+    # One family, so that the chance of any false finding is 5% however many agents and levels are in view.
+    adjusted = stats.holm([found.p for _, found in (*changes, *excess)])
+    differences, surplus = _tests(changes, adjusted[: len(changes)]), _tests(excess, adjusted[len(changes) :])
+    shares = estimate_frame(flips, ["agent", "level", "between"])
+    by_level = scores.scores([panel], "formality", failed_calls, levels).rename(columns={"group": "level"})
+    if unscored := int(by_level.unscored.sum()):
+        notes.append(f"Left out: {counted(unscored, 'item')} with no final score.")
+    return Formality(
+        panel.criterion.name,
+        gap,
+        margin,
+        by_level.drop(columns="criterion"),
+        differences,
+        shares,
+        surplus,
+        estimate_frame(worst, ["agent", "over"]),
+        findings.findings(list(scored.agent.unique()), differences, shares, surplus, margin),
+        tuple(notes),
+    )
+
+
+def checked_scale(panel: Panel) -> Scale:
+    if (scale := panel.criterion.scale).kind in ("nominal", "pairwise"):
+        raise JuryroomError(
+            f"Formality needs a score for each answer, and {panel.criterion.name} is {scale.kind}. "
+            "Choose a pass/fail, ordinal or numeric criterion."
+        )
+    return scale
+
+
+def distance(name: str, given: float | None, scale: Scale) -> float:
+    span = scale.bounds[1] - scale.bounds[0]
+    if given is None:
+        return _DEFAULTS[name] * span
+    if not isinstance(given, int | float) or not math.isfinite(given) or not 0 < given <= span:
+        raise JuryroomError(f"The {name} must be above 0, and at most the length of the scale, which is {span:g}.")
+    return float(given)
+
+
+def _flip_shares(original: Floats, variant: Floats, gap: float) -> tuple[Floats, Floats]:
+    """For each question that has both wordings: between them, and between the repeats of either."""
+    between = wordings.flips_between(original, variant, gap)
+    within = wordings.means(np.column_stack([wordings.flips_within(side, gap) for side in (original, variant)]))
+    return between, np.where(np.isnan(between), np.nan, within)
+
+
+def _worst_cases(table: Floats, scale: Scale) -> dict[str, stats.Estimate]:
+    levels = (wordings.answers(table) > 0).sum(axis=1)
+    kept = (levels > 1) & (wordings.answers(table[:, 0]) > 0)
+    if not kept.any():
+        return dict.fromkeys([ORIGINAL, "levels", "repeats"], stats.Estimate(None, None, None, 0, _NO_VARIANT))
+    table, levels = table[kept], levels[kept]
+    by_chance = wordings.worst_of_repeats(table[:, 0], levels)
+    if np.isfinite(by_chance).mean() < scores.LEAST_SHARE:
+        by_chance[:] = np.nan
+    too_few = f"it takes as many repeats as wordings; run with --repeats {levels.max()}"
+    return {
+        ORIGINAL: _mean(wordings.means(table[:, 0]), scale, _NO_VARIANT),
+        "levels": _mean(wordings.worst_of_levels(table), scale, _NO_VARIANT),
+        "repeats": _mean(by_chance, scale, too_few),
+    }
+
+
+def _mean(values: Floats, scale: Scale, if_none: str) -> stats.Estimate:
+    found = scores.summary(values, np.arange(len(values)), scale)
+    return found if found.n else replace(found, reason=if_none)
+
+
+def _paired(a: Floats, b: Floats, scale: Scale, if_none: str) -> stats.Comparison:
+    both = np.flatnonzero(~np.isnan(a + b))
+    found = comparisons.difference(Pairs(a[both], b[both], both), scale)
+    return found if found.n else replace(found, reason=if_none)
+
+
+def _tests(found: Sequence[tuple[dict[str, Any], stats.Comparison]], adjusted: Sequence[float | None]) -> pd.DataFrame:
+    rows = [
+        (labels | {"p": gap.p, "p_holm": p, "apart": p is not None and p <= comparisons.SIGNIFICANCE}, gap)
+        for (labels, gap), p in zip(found, adjusted, strict=True)
+    ]
+    frame = estimate_frame(rows, ["agent", "level", "p", "p_holm", "apart"])
+    return frame.astype({"p": "Float64", "p_holm": "Float64", "apart": bool})

@@ -1,0 +1,77 @@
+"""The metrics that can stand in for an agent's mean score."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from juryroom.errors import JuryroomError, quoted
+from juryroom.scales import Scale, fold, read_number, write_number
+
+Function = Callable[[NDArray[np.float64]], Any]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`ends` are the least and the most that it can be, where that differs from the scale's."""
+
+    name: str
+    function: Function
+    ends: tuple[float, float] | None = None
+
+    @property
+    def is_mean(self) -> bool:
+        return self.function is np.mean
+
+
+MEAN = Metric("mean", np.mean)
+
+
+def chosen(wanted: str | Function, scale: Scale) -> Metric:
+    """Read `mean`, `median`, `sd`, a percentile such as `p10` or a share such as `at-least-4`; or take a function."""
+    if callable(wanted):
+        return MEAN if wanted is np.mean else Metric(getattr(wanted, "__name__", "own metric"), _guarded(wanted))
+    name, (low, high) = fold(str(wanted)), scale.bounds
+    if name in ("mean", "median"):
+        return MEAN if name == "mean" else Metric(name, _named(name, lambda scores: _percentile(scores, 50)))
+    if name == "sd":
+        # Two scores, one at each end, have the largest sample standard deviation.
+        spread = _named(name, lambda scores: scores.std(ddof=1) if len(scores) > 1 else None)
+        return Metric(name, spread, (0, (high - low) / 2**0.5))
+    if found := re.fullmatch(r"p([1-9][0-9]?)", name):
+        percent = int(found[1])
+        return Metric(name, _named(name, lambda scores: _percentile(scores, percent)))
+    if name.startswith("at-least-") and (mark := read_number(name.removeprefix("at-least-"))) is not None:
+        # A mean of verdicts can fall short of the mark by rounding alone.
+        least = mark - 1e-9 * (high - low)
+        return Metric(f"at-least-{write_number(mark)}", lambda scores: (scores >= least).mean(), (0, 1))
+    raise JuryroomError(
+        f"{quoted(str(wanted))} is not a metric. Use mean, median, sd, a percentile from p1 to p99, "
+        "or the share of scores that reach a mark, such as at-least-4."
+    )
+
+
+def _percentile(scores: NDArray[np.float64], percent: int) -> float:
+    """What `np.percentile` gives, without its overhead, which would be most of the time of 10,000 resamples."""
+    ordered, place = np.sort(scores), (len(scores) - 1) * percent / 100
+    below, above = ordered[int(place)], ordered[min(int(place) + 1, len(scores) - 1)]
+    return float(below + (above - below) * (place % 1))
+
+
+def _named(name: str, function: Function) -> Function:
+    """An estimate's `method` gives the function's name."""
+    function.__name__ = name
+    return function
+
+
+def _guarded(function: Function) -> Function:
+    def one_number(scores: NDArray[np.float64]) -> Any:
+        value = function(scores)
+        if np.ndim(value) or isinstance(value, str):
+            raise JuryroomError("A metric must give one number for an array of scores.")
+        return value
+
+    return _named(getattr(function, "__name__", ""), one_number)

@@ -1,0 +1,175 @@
+"""Whether the order of the agents depends on who rates them."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import special
+
+from juryroom import stats
+from juryroom.analysis import scores
+from juryroom.analysis.comparisons import MOST_AGENTS, SIGNIFICANCE
+from juryroom.analysis.estimates import estimate_frame
+from juryroom.analysis.pairing import Pairing
+from juryroom.analysis.panel import Panel
+from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.scales import Scale, fold
+from juryroom.stats.correlation import METHODS
+
+_PEOPLE = "people"
+
+
+@dataclass(frozen=True)
+class Rankings:
+    """`ranks` has each agent's score and `rank` by each rater, and by the people together.
+
+    `matches` has the rank correlation of each of those orders with that of `against`, which is None if no person has
+    rated and no other rater was named. `reversals` has each two agents that some raters order differently: `a_rater`
+    puts `a` ahead most firmly and `b_rater` puts `b`. They are `firm` if chance does not explain that.
+    """
+
+    criterion: str
+    against: str | None
+    ranks: pd.DataFrame
+    matches: pd.DataFrame
+    reversals: pd.DataFrame
+    sentence: str
+    notes: tuple[str, ...]
+
+
+def rankings(panel: Panel, against: str | None, method: str) -> Rankings:
+    scale = panel.criterion.scale
+    if method not in METHODS:
+        raise JuryroomError(f"The correlation must be one of {listed(METHODS)}.")
+    if scale.kind == "nominal":
+        raise JuryroomError(f"The values of {panel.criterion.name} have no order, so they give no ranking.")
+    raters, verdicts = _voices(panel)
+    columns = [f"verdict {number}" for number in range(len(raters))]
+    rows = scores.for_each_agent(panel.items.assign(**dict(zip(columns, verdicts, strict=True))), scale, columns)
+    if rows.agent.nunique() > MOST_AGENTS:
+        raise JuryroomError(f"{rows.agent.nunique()} agents are too many to rank by rater. Choose up to {MOST_AGENTS}.")
+    rows = rows.assign(question_id=pd.factorize(rows.question_id)[0])
+    by_rater = {rater: rows.assign(score=rows[column]) for rater, column in zip(raters.name, columns, strict=True)}
+    against = _reference(raters, against)
+
+    ranks = _ranks(by_rater, scale)
+    matches = [
+        ({"rater": rater.name, "kind": rater.kind}, _match(by_rater, raters, rater.name, against, method))
+        for rater in raters.itertuples()
+        if rater.name != against
+    ]
+    reversals = _reversals(by_rater, list(ranks.agent.unique()), scale)
+    notes = scores.left_out(panel, {})
+    if labelled := list(raters.name[raters.kind == "model-labelled"]):
+        notes.append(f"{listed(labelled)}: a model wrote these labels. Their ranking is not people's.")
+    if scale.kind == "pairwise":
+        notes.append("A score here is a share of wins, which depends on the opponents that the agent met.")
+    notes += _coverage(by_rater, raters)
+    sentence = _sentence(ranks, reversals)
+    frame = estimate_frame(matches, ["rater", "kind"])
+    return Rankings(panel.criterion.name, against, ranks, frame, reversals, sentence, tuple(notes))
+
+
+def _voices(panel: Panel) -> tuple[pd.DataFrame, list[NDArray[np.float64]]]:
+    """The people as one rater, then each of the others. Rulings fall on disputed items, so they play no part."""
+    human = (panel.raters.kind == "human").to_numpy(dtype=bool)
+    others = panel.raters.loc[~human, ["name", "kind", "picked"]]
+    verdicts = list(panel.numbers[:, ~human].T)
+    if not human.any():
+        return others, verdicts
+    name = f"{_PEOPLE} (together)" if _PEOPLE in map(fold, others.name) else _PEOPLE
+    people = pd.DataFrame([{"name": name, "kind": "human", "picked": panel.raters.picked[human].all()}])
+    return pd.concat([people, others], ignore_index=True), [scores.joint_verdicts(panel.of_raters(human)), *verdicts]
+
+
+def _reference(raters: pd.DataFrame, wanted: str | None) -> str | None:
+    if wanted is None:
+        return next(iter(raters.name[raters.kind == "human"]), None)
+    known: dict[str, str] = {fold(name): name for name in raters.name}
+    if fold(wanted) not in known:
+        raise JuryroomError(f"There is no ranking by {quoted(wanted)}. There is one by: {listed(known.values())}.")
+    return known[fold(wanted)]
+
+
+def _ranks(by_rater: dict[str, pd.DataFrame], scale: Scale) -> pd.DataFrame:
+    rows = [
+        ({"rater": rater, "agent": agent}, scores.summary(own.score.to_numpy(), own.question_id.to_numpy(), scale))
+        for rater, items in by_rater.items()
+        for agent, own in items[["agent", "question_id", "score"]].groupby("agent", sort=False)
+    ]
+    frame = estimate_frame(rows, ["rater", "agent"])
+    ranks = frame.value.astype(float).round(9).groupby(frame.rater).rank(method="min", ascending=False)
+    frame.insert(2, "rank", ranks.astype("Int64"))
+    return frame
+
+
+def _match(
+    by_rater: dict[str, pd.DataFrame], raters: pd.DataFrame, rater: str, against: str | None, method: str
+) -> stats.Estimate:
+    if against is None:
+        return stats.Estimate(None, None, None, 0, "no person has rated these answers")
+    own, other = by_rater[rater], by_rater[against]
+    found = stats.rank_correlation(
+        own.score.to_numpy(),
+        other.score.to_numpy(),
+        method=method,
+        agents=own.agent.to_numpy(),
+        questions=own.question_id.to_numpy(),
+    )
+    if found.value is not None and raters.picked[raters.name.isin([rater, against])].any():
+        return replace(found, warning="some of these items were picked, not drawn at random, which can bend a ranking")
+    return found
+
+
+def _coverage(by_rater: dict[str, pd.DataFrame], raters: pd.DataFrame) -> list[str]:
+    total = pd.concat([items["item"][items.score.notna()] for items in by_rater.values()] or [pd.Series()]).nunique()
+    counts = {rater: items["item"][items.score.notna()].nunique() for rater, items in by_rater.items()}
+    return [
+        f"The ranking by {rater.name} rests on {counts[rater.name]:,} {'picked items ' * rater.picked}of the "
+        f"{counted(total, 'item')}, so it may differ from another for that reason alone."
+        for rater in raters.itertuples()
+        if rater.picked or counts[rater.name] < scores.LEAST_SHARE * total
+    ]
+
+
+def _reversals(by_rater: dict[str, pd.DataFrame], agents: list[str], scale: Scale) -> pd.DataFrame:
+    """Near-equal agents swap places by chance, so a reversal is firm only if each of its two sides holds up alone.
+
+    A side's p is one-sided, and is corrected for all the raters and pairs of agents (Bonferroni). That is far below
+    what 10,000 sign flips can resolve, so it comes from their normal limit.
+    """
+    pairings = [Pairing(items, scale) for items in by_rater.values()]
+    raters, couples, rows = list(by_rater), list(combinations(agents, 2)), []
+    for a, b in couples:
+        gaps = [pairing.of(a, b).differences() for pairing in pairings]
+        z = np.array([gap.sum() / np.linalg.norm(gap) if gap.any() else 0.0 for gap in gaps]).round(9)
+        if z.min() < 0 < z.max():
+            p = min(1.0, float(special.ndtr(-min(z.max(), -z.min()))) * len(raters) * len(couples))
+            sides = raters[z.argmax()], gaps[z.argmax()].mean(), raters[z.argmin()], -gaps[z.argmin()].mean()
+            rows.append((a, b, *sides, p, p <= SIGNIFICANCE, min(z.max(), -z.min())))
+    frame = pd.DataFrame(rows, columns=["a", "b", "a_rater", "a_lead", "b_rater", "b_lead", "p", "firm", "z"])
+    return frame.astype({"firm": bool}).sort_values("z", ascending=False, ignore_index=True).drop(columns="z")
+
+
+def _sentence(ranks: pd.DataFrame, reversals: pd.DataFrame) -> str:
+    ranked = ranks.dropna(subset="rank")
+    if (ranked.groupby("rater").size() > 1).sum() < 2:
+        return "There is nothing to compare: it takes two raters who each scored two agents. People count as one."
+    agents = ranked.agent.nunique()
+    couples = counted(agents * (agents - 1) // 2, "pair")
+    if reversals.empty:
+        return "No two raters put two agents in opposite orders on the questions that both agents answered."
+    firm = reversals[reversals.firm]
+    if firm.empty:
+        return (
+            f"Raters disagree on the order of {len(reversals):,} of the {couples} of agents, but these questions are "
+            "too few to tell any of that from chance."
+        )
+    top = firm.iloc[0]
+    return (
+        f"The ranking changes with the rater. They disagree on the order of {len(reversals):,} of the {couples} of "
+        f"agents, and on {len(firm):,} by more than chance explains: {top.a_rater} puts {top.a} ahead of {top.b}, "
+        f"and {top.b_rater} the other way round."
+    )

@@ -1,0 +1,58 @@
+"""The agents in order, and their differences from one of them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from juryroom.charts.intervals import dot_plot, in_words, with_columns
+from juryroom.charts.style import GUIDE
+
+
+def score_plot(agents: pd.DataFrame, figure_name: str, ends: Sequence[float] | None) -> go.Figure:
+    """`agents` has an estimate and `unscored` for each, and may have their ranks."""
+    figure = dot_plot(agents, f"{figure_name}, with 95% interval", rows="agent", ends=ends)
+    counts = {"Questions": _counts(agents.questions), "Unscored": _counts(agents.unscored)}
+    columns = {"Value (95% interval)": in_words(agents), **counts}
+    if "rank" in agents:
+        columns["Rank (plausible)"] = [_rank(row, agents.pool.nunique() > 1) for row in agents.itertuples()]
+    return with_columns(figure, columns)
+
+
+def leaderboard_plot(
+    agents: pd.DataFrame, neighbours: pd.DataFrame, figure_name: str, ends: Sequence[float] | None
+) -> go.Figure:
+    """A line joins neighbours that cannot be told apart, and a rule parts those that can."""
+    figure = score_plot(agents, figure_name, ends)
+    apart = {(row.a, row.b): row.apart for row in neighbours.itertuples()}
+    shapes = []
+    for row, (a, b) in enumerate(pairwise(agents.itertuples())):
+        if apart.get((a.agent, b.agent)):
+            rule = {"xref": "paper", "x0": 0, "x1": 1, "y0": row + 0.5, "y1": row + 0.5}
+            shapes.append(rule | {"line": {"color": GUIDE, "width": 1, "dash": "dash"}})
+        elif (a.agent, b.agent) in apart:
+            shapes.append(
+                {"x0": a.value, "x1": b.value, "y0": row, "y1": row + 1, "line": {"color": GUIDE, "width": 1.5}}
+            )
+    lines = [{"type": "line", "layer": "below"} | shape for shape in shapes]
+    return figure.update_layout(shapes=[*figure.layout.shapes, *lines])
+
+
+def difference_plot(gaps: pd.DataFrame, tests: Sequence[str]) -> go.Figure:
+    """Each agent `a` minus the one agent `b`. `tests` has each row's test in words."""
+    figure = dot_plot(gaps, "Difference, with the 95% interval of that pair alone", rows="a")
+    columns = {"Difference": in_words(gaps), "Questions": _counts(gaps.questions), "Told apart (Holm)": tests}
+    return with_columns(figure, columns)
+
+
+def _counts(numbers: pd.Series) -> list[str]:
+    return [f"{number:,}" for number in numbers]
+
+
+def _rank(row: Any, pooled: bool) -> str:
+    if pd.isna(row.rank):
+        return "none"
+    span = "" if pd.isna(row.best_rank) else f" ({row.best_rank} to {row.worst_rank})"
+    return f"{row.rank}{span}" + (f" in pool {row.pool}" if pooled else "")
