@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from juryroom.stats import designs
 from juryroom.stats.designs import Design, number
 
+MOST_QUESTIONS = 10**12
+
 _NO_EXACT = "unpaired pass/fail has only the normal figure"
-_MOST_QUESTIONS = 10**12
 _SHORTFALL = 0.01
 
 
@@ -50,7 +51,7 @@ def sample_size(
     """
     design = designs.chosen(sd, paired, correlation, rate, discordant, alpha)
     effect, power = _checked_effect(effect, design), number(power, "power", alpha, 1)
-    if abs(effect) < 1e-9 * design.spreads(effect)[0] or design.normal_size(effect, power) > _MOST_QUESTIONS:
+    if abs(effect) < 1e-9 * design.spreads(effect)[0] or design.normal_size(effect, power) > MOST_QUESTIONS:
         raise ValueError(f"an effect of {effect:g} is too small for any study to detect")
     n = max(math.ceil(design.normal_size(effect, power) - 1e-6), 2)
     if (real := design.exact_power(n, effect)) is None:
@@ -104,7 +105,7 @@ def detectable_effect(
 
 
 def _checked_size(n: int) -> int:
-    if not number(n, "n", 1, _MOST_QUESTIONS + 1).is_integer():
+    if not number(n, "n", 1, MOST_QUESTIONS + 1).is_integer():
         raise ValueError(f"n must be a whole number, not {n!r}")
     return int(n)
 

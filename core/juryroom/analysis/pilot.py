@@ -1,0 +1,101 @@
+"""What two agents' scores in a pilot say about the spread that a larger study will meet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from juryroom.analysis import scores
+from juryroom.analysis.comparisons import agent_named
+from juryroom.analysis.pairing import Pairing
+from juryroom.analysis.panel import Panel
+from juryroom.errors import JuryroomError, counted
+from juryroom.stats import Estimate, bootstrap_ci, mean_score
+from juryroom.stats.resampling import Floats
+
+ONLY_PAIRED = "Pairwise verdicts need both agents to answer each question. Plan a paired study."
+TITLES = {
+    "sd": "Standard deviation",
+    "correlation": "Correlation",
+    "rate": "Base pass rate",
+    "discordant": "Discordant share",
+}
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """`figures` holds `rate` (a's) and `discordant` if each question has one pass or fail, else `sd` and `correlation`.
+
+    Only `pairwise` verdicts rule out an unpaired study.
+    """
+
+    criterion: str
+    a: str
+    b: str
+    figures: Mapping[str, Estimate]
+    pairwise: bool
+    notes: tuple[str, ...]
+
+    def design(self, *, paired: bool = True) -> dict[str, float | bool]:
+        """The arguments for `Workspace.power`."""
+        if self.pairwise and not paired:
+            raise JuryroomError(ONLY_PAIRED)
+        if "sd" in self.figures:
+            names = ["sd", "correlation"] if paired else ["sd"]
+        else:
+            names = ["discordant" if paired else "rate"]
+        return {"paired": paired} | {name: self._usable(name) for name in names}
+
+    def _usable(self, name: str) -> float:
+        value = float(f"{self.figures[name].value or 0:.6g}")
+        ends, why = {
+            "sd": ((0,), "each agent has one and the same score on every question"),
+            "correlation": ((1,), "the agents differ by the same amount on every question"),
+            "rate": ((0, 1), f"{self.a} {'passes' if value else 'fails'} every question"),
+            "discordant": ((0,), "the agents pass and fail the very same questions"),
+        }[name]
+        if value in ends:
+            raise JuryroomError(f"This pilot shows no spread to plan with: {why}. Use a larger pilot, or other agents.")
+        return value
+
+
+def pilot(panel: Panel, a: str, b: str) -> Pilot:
+    scale = panel.criterion.scale
+    if scale.kind == "nominal":
+        raise JuryroomError(f"{panel.criterion.name} gives no scores to plan with: {scores.NO_MEAN}.")
+    scored = scores.for_each_agent(scores.scored_items(panel), scale)
+    a, b = (agent_named(name, scored.agent.unique(), panel) for name in (a, b))
+    if a == b:
+        raise JuryroomError(f"Both names are {a}. Name two different agents.")
+    pairwise, scored = scale.kind == "pairwise", scored[scored.agent.isin([a, b])]
+    if pairwise:
+        scored = scored[scored.other_agent.isin([a, b])]
+    means = Pairing(scored, scale).of(a, b).by_question()
+    if (count := len(means.questions)) < 2:
+        raise JuryroomError(f"{a} and {b} both have a score on {counted(count, 'question')}. A pilot needs at least 2.")
+
+    rows = np.column_stack([means.a, means.b]).round(12)
+    notes = [f"{agent}: {warning}." for agent, warning in scores.unlike(panel).items() if agent in (a, b)]
+    if left_out := scored.question_id.nunique() - count:
+        notes.append(f"Left out: {counted(left_out, 'question')} on which they do not both have a score.")
+    notes += scores.left_out(panel, {})
+    if pairwise:
+        notes.append("An effect is one agent's share of the wins minus the other's: 0.2 means 60% against 40%.")
+    if scored.dropna(subset="score").duplicated(["agent", "question_id"]).any():
+        notes.append("A question's score is the mean of several. Plan for as many wordings and repeats as here.")
+    if not scale.graded and np.isin(rows, (0, 1)).all():
+        passed = {"rate": rows[:, 0], "discordant": rows[:, 0] != rows[:, 1]}
+        figures = {name: mean_score(flags, rate=True) for name, flags in passed.items()}
+    else:
+        figures = {"sd": bootstrap_ci(rows, pooled_sd), "correlation": bootstrap_ci(rows, correlation)}
+    return Pilot(panel.criterion.name, a, b, figures, pairwise, tuple(notes))
+
+
+def pooled_sd(rows: Floats) -> float:
+    # Less the first row, so that equal scores have a spread of exactly 0.
+    return float(np.sqrt((rows - rows[0]).var(axis=0, ddof=1).mean()))
+
+
+def correlation(rows: Floats) -> float:
+    """The covariance over the pooled variance. Unlike Pearson's, it suits the formula if the two spreads differ."""
+    return max(1 - float((rows[:, 0] - rows[:, 1]).var(ddof=1)) / (2 * pooled_sd(rows) ** 2), -1)
