@@ -134,7 +134,7 @@ def chosen(
     discordant: float | None,
     alpha: float,
 ) -> Design:
-    alpha = number(alpha, "alpha", 0, 1)
+    alpha = number(alpha, "alpha", 1e-10, 1)
     if sum(value is not None for value in (sd, rate, discordant)) != 1:
         raise ValueError("give one of sd (scores), rate (unpaired pass/fail) and discordant (paired pass/fail)")
     if sd is not None:
