@@ -137,6 +137,23 @@ def view(counts: Mapping[str, int], page_name: str) -> str:
     return str(shown)
 
 
+def tab(name: str, titles: Mapping[str, str]) -> str:
+    """Which of a page's views is shown. Unlike Streamlit's tabs, it leaves the others uncomputed."""
+    key = f"choose_{name}"
+    chosen = st.session_state[key] = next((value for value in get(name) if value in titles), next(iter(titles)))
+    st.segmented_control(
+        "Show",
+        list(titles),
+        required=True,
+        format_func=titles.__getitem__,
+        label_visibility="collapsed",
+        key=key,
+        on_change=lambda: put(name, st.session_state[key]),
+    )
+    publish(name, chosen)
+    return chosen
+
+
 def switch(label: str, name: str, **look: Any) -> bool:
     key = f"choose_{name}"
     on = st.session_state[key] = bool(get(name))

@@ -106,11 +106,6 @@ def notes(lines: tuple[str, ...]) -> None:
         st.html(tag("ul", "jr-notes", *(text(line, "", "li") for line in lines)))
 
 
-def chart(figure: Any, key: str, **options: Any) -> Any:
-    buttons = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
-    return st.plotly_chart(figure, key=key, config=buttons, **options)
-
-
 def figure(plot: Any, data: pd.DataFrame, name: str, *, alt: str, clickable: bool = False) -> list[Any] | None:
     """A chart that downloads as a picture and as its `data`. Returns the `customdata` of a point just clicked.
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.records import ORIGINAL, Criterion
+from juryroom.records import ORIGINAL, Criterion, without_repeat
 from juryroom.scales import fold
 from juryroom.store import members, questions, ratings, runs
 from juryroom.store.database import Database, Tables
@@ -50,6 +50,22 @@ class Panel:
                 f"{quoted(rater)} is not among the raters of these items: {listed(self.raters.name) or 'none'}."
             )
         return names.index(fold(rater))
+
+    @property
+    def people(self) -> NDArray[np.bool_]:
+        """Which raters are people. Labels that a model wrote never are."""
+        return np.asarray(self.raters.kind == "human", dtype=bool)
+
+    @property
+    def judges(self) -> NDArray[np.int64]:
+        """A number for each rater, which the versions and repeats of one judge share."""
+        return np.asarray(pd.factorize(self.raters.key.map(without_repeat))[0])
+
+    @property
+    def disputed(self) -> NDArray[np.bool_]:
+        """Which items two raters differ on, or one gave no verdict on."""
+        lowest, highest = (end.reduce(self.numbers, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
+        return np.asarray((lowest < highest) | (self.asked & np.isnan(self.numbers)).any(axis=1))
 
     @property
     def rulings(self) -> NDArray[np.float64]:

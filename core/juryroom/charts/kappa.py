@@ -1,79 +1,59 @@
-"""The heat map of Cohen's kappa."""
+"""The heat map of agreement between each two raters."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.colors import sample_colorscale
 
-from juryroom.charts.style import CLEAR, label
+from juryroom.charts.cells import Cell, Key, grid, small
+from juryroom.charts.style import DIVERGING, SEQUENTIAL, figure_text, hover_lines, label
 
-_COLOURS = [[0.0, "#B35806"], [0.5, "#F4F4F2"], [0.75, "#9CC3E0"], [1.0, "#08457E"]]
-_UNDEFINED = "#D4D4D4"
 _MOST_WITH_INTERVALS = 10
+_KEYS = {
+    "kappa": Key("kappa", DIVERGING, -1, 1),
+    "alpha": Key("alpha", DIVERGING, -1, 1),
+    "ac1": Key("AC1", DIVERGING, -1, 1),
+    "raw": Key("share", SEQUENTIAL, 0, 1),
+}
 
 
-def kappa_heat_map(pairs: pd.DataFrame, raters: Sequence[str]) -> go.Figure:
-    """Each pair once, below the diagonal. A clicked point's `customdata` holds the two raters' names."""
+def pair_heat_map(pairs: pd.DataFrame, raters: Sequence[str], statistic: str, skewed: pd.DataFrame) -> go.Figure:
+    """Each pair once, below the diagonal, with AC1 where `skewed` has it. A click gives the two raters' names."""
     place = {name: index for index, name in enumerate(raters)}
-    size = len(raters) - 1
-    cells = list(pairs.itertuples())
-    x, y = [place[cell.a] for cell in cells], [place[cell.b] - 1 for cell in cells]
-    figure = go.Figure(
-        # Plotly's own heat map reports no clicks, so the cells are shapes under markers that do.
-        go.Scatter(
-            x=x,
-            y=y,
-            mode="markers+text",
-            text=[_cell_text(cell, len(raters) <= _MOST_WITH_INTERVALS) for cell in cells],
-            textfont={"color": ["#FFFFFF" if pd.notna(c.value) and abs(c.value) > 0.72 else "#16202A" for c in cells]},
-            marker={
-                "symbol": "square",
-                "size": 52,
-                "opacity": 0,
-                "color": [0] * len(cells),
-                "colorscale": _COLOURS,
-                "cmin": -1,
-                "cmax": 1,
-                "colorbar": {"title": {"text": "kappa"}, "thickness": 12, "len": 0.8, "outlinewidth": 0},
-            },
-            customdata=[[cell.a, cell.b] for cell in cells],
-            hovertext=[_hover_text(cell) for cell in cells],
-            hoverinfo="text",
+    ac1 = {(row.a, row.b): row for row in skewed.itertuples()}
+    roomy = len(raters) <= _MOST_WITH_INTERVALS
+    cells = [
+        Cell(
+            column=place[pair.a],
+            row=place[pair.b] - 1,
+            value=None if pd.isna(pair.value) else pair.value,
+            text=_text(pair, ac1.get((pair.a, pair.b)), roomy=roomy),
+            hover=_hover(pair, ac1.get((pair.a, pair.b))),
+            names=(pair.a, pair.b),
         )
-    )
-    shapes = [
-        {"type": "rect", "layer": "below", "line": {"width": 0}, "fillcolor": _colour(cell.value)}
-        | {"x0": column - 0.485, "x1": column + 0.485, "y0": row - 0.47, "y1": row + 0.47}
-        for cell, column, row in zip(cells, x, y, strict=True)
+        for pair in pairs.itertuples()
     ]
-    axis = {"tickvals": list(range(size)), "showgrid": False, "zeroline": False, "fixedrange": True, "automargin": True}
-    return figure.update_layout(
-        shapes=shapes,
-        xaxis=axis | {"range": [-0.5, size - 0.5], "ticktext": [label(name, 16) for name in raters[:-1]]},
-        yaxis=axis | {"range": [size - 0.5, -0.5], "ticktext": [label(name, 28) for name in raters[1:]]},
-        height=80 + max(size * (68 if len(raters) <= _MOST_WITH_INTERVALS else 34), 140),
-        margin={"l": 0, "r": 0, "t": 24, "b": 0},
-        plot_bgcolor=CLEAR,
-        dragmode=False,
-        hoverdistance=40,
-    )
+    height = 34 if not roomy else 110 if len(raters) <= 3 else 76 if ac1 else 62
+    return grid(cells, raters[:-1], raters[1:], _KEYS[statistic], height)
 
 
-def _colour(kappa: Any) -> str:
-    return _UNDEFINED if pd.isna(kappa) else str(sample_colorscale(_COLOURS, (max(kappa, -1) + 1) / 2)[0])
+def _text(pair: Any, ac1: Any, *, roomy: bool) -> str:
+    if pd.isna(pair.value):
+        value = "undefined" if roomy else "–"
+    else:
+        value = f"<b>{pair.value:z.2f}</b>{'' if pd.isna(pair.warning) else '*'}"
+    if not roomy:
+        return value
+    lines = [] if pd.isna(pair.low) else [f"{pair.low:z.2f} to {pair.high:z.2f}"]
+    lines.append(f"n = {pair.n:,}")
+    if ac1 and pd.notna(ac1.value):
+        lines.append(f"AC1 {ac1.value:z.2f}")
+    return "<br>".join([value + ("" if pd.isna(pair.band) else small(f" {pair.band}")), *map(small, lines)])
 
 
-def _cell_text(cell: Any, roomy: bool) -> str:
-    value = "undefined" if pd.isna(cell.value) else f"<b>{cell.value:z.2f}</b>{'' if pd.isna(cell.warning) else '*'}"
-    interval = "" if pd.isna(cell.low) else f"{cell.low:z.2f} to {cell.high:z.2f}<br>"
-    return f'{value}<br><span style="font-size:11px">{interval}n = {cell.n:,}</span>' if roomy else value
-
-
-def _hover_text(cell: Any) -> str:
-    lines = [f"{label(cell.a)} and {label(cell.b)}", f"Same verdict on {cell.agree:,} of {cell.n:,} items"]
-    if pd.notna(cell.value):
-        interval = "" if pd.isna(cell.low) else f" ({cell.low:z.2f} to {cell.high:z.2f})"
-        lines.append(f"Kappa {cell.value:z.2f}{interval}: {cell.band}")
-    return "<br>".join(lines + [label(text, 60) for text in (cell.reason, cell.warning) if pd.notna(text)])
+def _hover(pair: Any, ac1: Any) -> str:
+    figure, *rest = hover_lines(pair)
+    lines = [f"{label(pair.a)} and {label(pair.b)}", figure + ("" if pd.isna(pair.band) else f": {pair.band}"), *rest]
+    lines.append(f"Same verdict on {pair.agree:,} of {pair.n:,} items")
+    return "<br>".join([*lines, f"Gwet's AC1 {figure_text(ac1)}"] if ac1 else lines)

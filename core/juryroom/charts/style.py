@@ -3,8 +3,12 @@
 import html
 import textwrap
 from dataclasses import dataclass
+from typing import Any
 
+import pandas as pd
 from plotly.colors import sample_colorscale, unlabel_rgb
+
+from juryroom.errors import counted
 
 # Okabe and Ito's palette. Each colour has its own marker and dash, so none is told apart by hue alone.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C8C8C", "#B3A100")
@@ -41,6 +45,20 @@ def shade(ramp: Ramp, share: float) -> tuple[str, str]:
     [fill] = sample_colorscale([list(stop) for stop in ramp], min(max(share, 0.0), 1.0))
     red, green, blue = unlabel_rgb(fill)
     return fill, "#FFFFFF" if 0.299 * red + 0.587 * green + 0.114 * blue < 128 else "#10181F"
+
+
+def figure_text(row: Any) -> str:
+    """The estimate in a row of a table, with its interval, in few characters."""
+    if pd.isna(row.value):
+        return "undefined"
+    interval = "no interval" if pd.isna(row.low) else f"{row.low:z.2f} to {row.high:z.2f}"
+    return f"{row.value:z.2f} ({interval})"
+
+
+def hover_lines(row: Any) -> list[str]:
+    """All that a row says of its estimate."""
+    size = f"n = {row.n:,} from {counted(row.questions, 'question')}"
+    return [figure_text(row), size, *(label(text, 60) for text in (row.reason, row.warning) if pd.notna(text))]
 
 
 def label(text: str, width: int = 200) -> str:

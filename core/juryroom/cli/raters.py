@@ -1,49 +1,171 @@
 """The commands that give figures on the raters."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
+import pandas as pd
+
+from juryroom.analysis.agreement import STATISTICS
 from juryroom.analysis.estimates import estimates_in
+from juryroom.analysis.reliability import Alphas
 from juryroom.cli.output import about, note, result, scope, table
 from juryroom.errors import counted
 from juryroom.frames import records
+from juryroom.stats import Estimate
 from juryroom.workspace import Workspace
 
 
 def _agreement(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.agreement(**scope(a), level=a.level, weights=a.weights)
-    pairs = list(zip(records(found.pairs), estimates_in(found.pairs), strict=True))
-    for line in found.notes:
-        note(line)
+    found = workspace.agreement(**scope(a), level=a.level, weights=a.weights, statistic=a.statistic)
+    skewed = {(row["a"], row["b"]): ac1 for row, ac1 in _rows(found.skewed, "a", "b")}
+    pairs, rows = [], []
+    for pair, figure in _rows(found.pairs, "a", "b", "agree", "band"):
+        ac1 = skewed.get((pair["a"], pair["b"]))
+        pairs.append(pair | {"ac1": ac1 and ac1.to_json(), found.statistic: figure.to_json(), **about(figure)})
+        rows.append(
+            {"rater": pair["a"], "with": pair["b"], f"{found.statistic} (95% interval)": figure}
+            | {"same verdict": pair["agree"]}
+            | ({"band": pair["band"]} if found.statistic == "kappa" else {})
+            | ({"AC1, where skewed": ac1} if skewed else {})
+            | {"warning": figure.warning}
+        )
     value = {
         "criterion": found.criterion,
         "level": found.level,
         "weights": found.weights,
+        "statistic": found.statistic,
         "alpha": found.alpha.to_json(),
         **about(found.alpha),
-        "pairs": [{"a": p["a"], "b": p["b"], "kappa": k.to_json(), "agree": p["agree"], **about(k)} for p, k in pairs],
-        "notes": found.notes,
+        "fleiss": found.fleiss.to_json(),
+        "raw": found.raw.to_json(),
+        "ac1": found.ac1 and found.ac1.to_json(),
+        "pairs": pairs,
     }
-    rows = [
-        {
-            "rater": p["a"],
-            "with": p["b"],
-            "kappa (95% interval)": k,
-            "same verdict": p["agree"],
-            "band": p["band"],
-            "warning": k.warning,
-        }
-        for p, k in pairs
-    ]
+    detail = {"kappa": f", weights: {found.weights}", "alpha": f", {found.level}"}.get(found.statistic, "")
     lines = [
         f"Criterion {found.criterion}, {counted(found.alpha.questions, 'question')}.",
         "The 95% intervals resample whole questions.",
-        f"Krippendorff's alpha, {found.level}: {found.alpha}"
-        + (f"; {found.alpha.warning}" if found.alpha.warning else ""),
-        f"\nCohen's kappa, weights: {found.weights}",
+        *_lines({f"Krippendorff's alpha, {found.level}": found.alpha, "Fleiss' kappa": found.fleiss}),
+        *_lines({"Raw agreement": found.raw, "Gwet's AC1, as one verdict dominates": found.ac1}),
+        f"\n{STATISTICS[found.statistic]}{detail}",
         table(rows, "Kappa needs two raters."),
     ]
-    result(a.json, value, "\n".join(lines))
+    _report(a, value, lines, found.notes)
 
 
-COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {"agreement": _agreement}
+def _confusion(workspace: Workspace, a: Namespace) -> None:
+    found = workspace.confusion(**scope(a), rater=a.rater, truth=a.truth, weights=a.weights)
+    value = {name: getattr(found, name) for name in ("criterion", "rater", "truth", "weights", "band")} | {
+        "kappa": found.kappa.to_json(),
+        **about(found.kappa),
+        "raw": found.raw.to_json(),
+        "ac1": found.ac1 and found.ac1.to_json(),
+        "errors": _json(found.errors, "share", "error", "count"),
+        "cells": records(found.cells),
+    }
+    matrix = [
+        {"truth \\ rater": truth, **dict(zip(row.verdict, row["count"], strict=True))}
+        for truth, row in found.cells.groupby("truth", sort=False)
+    ]
+    kappa = f"Cohen's kappa, weights: {found.weights}" + (f", {found.band}" if found.band else "")
+    lines = [
+        f"Criterion {found.criterion}: {found.rater}, with {found.truth} as the truth.\n",
+        table(matrix, "") + "\n",
+        *_lines({kappa: found.kappa, "Raw agreement": found.raw, "Gwet's AC1, as one verdict dominates": found.ac1}),
+        "\n" + _table(found.errors, "share", "error", "count", if_empty="Categories have no direction of error."),
+    ]
+    _report(a, value, lines, found.notes)
+
+
+def _leniency(workspace: Workspace, a: Namespace) -> None:
+    found = workspace.leniency(**scope(a))
+    counts = {
+        rater: dict(zip(own.verdict, own["count"].tolist(), strict=True))
+        for rater, own in found.counts.groupby("rater")
+    }
+    raters = found.raters.assign(verdicts=[counts[rater] for rater in found.raters.rater])
+    value = {name: getattr(found, name) for name in ("criterion", "against", "unit")}
+    value["raters"] = _json(raters, "leniency", "rater", "kind", "rated", "no_verdict", "verdicts")
+    raters["verdicts"] = [", ".join(f"{verdict}: {n:,}" for verdict, n in own.items()) for own in raters.verdicts]
+    lines = [
+        f"Criterion {found.criterion}. Leniency is the rater less {found.against} on the same items, in {found.unit}.",
+        _table(raters, "leniency", "rater", "kind", "verdicts", "no_verdict"),
+    ]
+    _report(a, value, lines, found.notes)
+
+
+def _left_out(workspace: Workspace, a: Namespace) -> None:
+    _alphas(a, workspace.left_out(**scope(a), level=a.level), "All raters", "With this rater left out")
+
+
+def _versus_people(workspace: Workspace, a: Namespace) -> None:
+    found = workspace.versus_people(**scope(a), level=a.level)
+    _alphas(a, found, "People with each other", "Each other rater with one person at a time")
+
+
+def _alphas(a: Namespace, found: Alphas, baseline: str, each: str) -> None:
+    value = {
+        "criterion": found.criterion,
+        "level": found.level,
+        "baseline": found.baseline.to_json(),
+        **about(found.baseline),
+        "raters": _json(found.raters, "alpha", "rater", "kind"),
+    }
+    lines = [
+        f"Criterion {found.criterion}. Krippendorff's alpha, {found.level}.",
+        *_lines({baseline: found.baseline}),
+        f"\n{each}",
+        _table(found.raters, "alpha", "rater", "kind"),
+    ]
+    _report(a, value, lines, found.notes)
+
+
+def _self_agreement(workspace: Workspace, a: Namespace) -> None:
+    found = workspace.self_agreement(**scope(a), level=a.level)
+    raws = estimates_in(found.raw)
+    judges = found.alpha.assign(raw=[raw.to_json() for raw in raws])
+    value = {"criterion": found.criterion, "level": found.level}
+    shown = found.alpha.assign(repeats=found.alpha.repeats.map(len), raw=[str(raw) for raw in raws])
+    lines = [
+        f"Criterion {found.criterion}. Krippendorff's alpha, {found.level}, and raw agreement over a judge's repeats.",
+        _table(shown, "alpha", "rater", "repeats", "changed", "raw", if_empty=_NO_REPEATS),
+    ]
+    _report(a, value | {"raters": _json(judges, "alpha", "rater", "repeats", "changed", "raw")}, lines, found.notes)
+
+
+def _rows(frame: pd.DataFrame, *columns: str) -> list[tuple[dict[str, Any], Estimate]]:
+    return list(zip(records(frame[list(columns)]), estimates_in(frame), strict=True))
+
+
+def _json(frame: pd.DataFrame, name: str, *columns: str) -> list[dict[str, Any]]:
+    return [{**row, name: figure.to_json(), **about(figure)} for row, figure in _rows(frame, *columns)]
+
+
+def _table(frame: pd.DataFrame, name: str, *columns: str, if_empty: str = "There is no such rater.") -> str:
+    rows = [
+        {**row, f"{name} (95% interval)": figure, "warning": figure.warning} for row, figure in _rows(frame, *columns)
+    ]
+    return table(rows, if_empty)
+
+
+def _lines(figures: Mapping[str, Estimate | None]) -> list[str]:
+    return [f"{name}: {e}" + (f"; {e.warning}" if e.warning else "") for name, e in figures.items() if e]
+
+
+def _report(a: Namespace, value: Mapping[str, object], lines: list[str], notes: tuple[str, ...]) -> None:
+    for line in notes:
+        note(line)
+    result(a.json, {**value, "notes": notes}, "\n".join(lines))
+
+
+_NO_REPEATS = "No judge was asked twice. Launch a run with --judge-repeats 3."
+
+COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
+    "agreement": _agreement,
+    "confusion": _confusion,
+    "leniency": _leniency,
+    "left-out": _left_out,
+    "self-agreement": _self_agreement,
+    "versus-people": _versus_people,
+}

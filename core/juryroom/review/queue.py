@@ -66,7 +66,7 @@ def _disputed(panel: Panel, agreed: bool, among: NDArray[np.bool_]) -> pd.DataFr
         total += np.nan_to_num(np.sign(gap) if scale.kind == "nominal" else gap / (high - low))
         pairs += ~np.isnan(gap)
     missing = (panel.asked & np.isnan(panel.numbers)).sum(axis=1)
-    keep = among & ((total > 0) | (missing > 0) | (agreed & panel.asked.any(axis=1)))
+    keep = among & (panel.disputed | (agreed & panel.asked.any(axis=1)))
     # Rounded, so that equal disputes keep the set's order whatever the order of the additions.
     mean = np.divide(total, pairs, out=np.full(len(total), np.nan), where=pairs > 0).round(9)
     names = panel.raters.name.to_numpy()

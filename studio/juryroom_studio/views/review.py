@@ -137,7 +137,7 @@ def banner(shortlist: choices.Shortlist) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Review", width=150)
         size = f"{counted(len(shortlist.items), 'item')} on {shortlist.criterion}"
-        st.html(draw.tag("div", "jr-banner", draw.text(shortlist.title, "jr-name"), draw.text(size, "jr-label")))
+        st.html(draw.tag("div", "jr-banner", draw.text(shortlist.title, "jr-text"), draw.text(size, "jr-label")))
         if st.button(f"Back to {shortlist.origin}", icon=":material/arrow_back:"):
             st.switch_page(choices.page(shortlist.origin))
         st.button("Show the whole queue", on_click=choices.put, args=("list",))

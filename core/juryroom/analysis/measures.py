@@ -1,0 +1,138 @@
+"""The statistics of agreement as a criterion's scale allows them, and the caveats that every figure on raters bears."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from juryroom.analysis.panel import Panel
+from juryroom.errors import JuryroomError, counted, listed
+from juryroom.stats import Estimate, cohen_kappa, fleiss_kappa, gwet_ac1, krippendorff_alpha, raw_agreement
+from juryroom.stats.alpha import LEVELS
+from juryroom.stats.kappa import MOST_CATEGORIES, WEIGHTS
+
+Scores = NDArray[np.float64]
+
+_SKEWED = 0.8
+_PICKED = "it rests on items that were picked, not drawn at random, so it may not hold for the whole set"
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Each method takes a table of the panel's items by some raters, with NaN where there is no verdict."""
+
+    panel: Panel
+    level: str
+    weights: str
+
+    @cached_property
+    def questions(self) -> NDArray[np.int64]:
+        return np.asarray(pd.factorize(self.panel.items.question_id)[0])
+
+    def alpha(self, table: Scores) -> Estimate:
+        return self._alpha(table, self.questions)
+
+    def alpha_with_each(self, verdicts: Scores, others: Scores) -> Estimate:
+        """Alpha over the pairs that one rater's verdict makes with each of the others' on the same item."""
+        item, other = np.nonzero(~np.isnan(others) & ~np.isnan(verdicts)[:, None])
+        alpha = self._alpha(np.column_stack([verdicts[item], others[item, other]]), self.questions[item])
+        return replace(alpha, n=len(np.unique(item)))
+
+    def raw(self, table: Scores) -> Estimate:
+        return raw_agreement(table.T, questions=self.questions)
+
+    def kappa(self, table: Scores) -> Estimate:
+        def figure(points: list[float], own: Scores) -> Estimate:
+            return cohen_kappa(own[:, 0], own[:, 1], scale=points, weights=self.weights, questions=self.questions)
+
+        return self._on_categories("kappa", table, figure)
+
+    def fleiss(self, table: Scores) -> Estimate:
+        return self._on_categories("kappa", table, lambda _, own: fleiss_kappa(own.T, questions=self.questions))
+
+    def ac1(self, table: Scores) -> Estimate:
+        return self._on_categories(
+            "AC1", table, lambda points, own: gwet_ac1(own.T, scale=points, questions=self.questions)
+        )
+
+    def ac1_if_skewed(self, table: Scores) -> Estimate | None:
+        """Where one verdict dominates, kappa is low however seldom the raters differ. AC1 is not."""
+        given = table[_paired(table)]
+        counts = np.unique(given[~np.isnan(given)], return_counts=True)[1]
+        return self.ac1(table) if len(counts) and counts.max() / counts.sum() > _SKEWED else None
+
+    def categories(self, table: Scores) -> list[float] | None:
+        """The scale's values as scores, or None if these verdicts are not among a short list of them."""
+        scale = self.panel.criterion.scale
+        if scale.kind != "numeric":
+            return [scale.number(value) for value in scale.values]
+        low, high = np.ceil(scale.bounds[0]), np.floor(scale.bounds[1])
+        return None if high - low >= MOST_CATEGORIES or (table % 1 > 0).any() else list(np.arange(low, high + 1))
+
+    def _alpha(self, table: Scores, questions: NDArray[np.int64]) -> Estimate:
+        try:
+            return krippendorff_alpha(table.T, level=self.level, questions=questions)
+        except ValueError as error:
+            raise JuryroomError(f"Choose another level: {error}.") from error
+
+    def _on_categories(self, name: str, table: Scores, figure: Callable[[list[float], Scores], Estimate]) -> Estimate:
+        paired = _paired(table)
+        own = np.where(paired[:, None], table, np.nan)
+        if (points := self.categories(own)) is not None:
+            return figure(points, own)
+        reason = f"{name} needs whole-number scores on a short scale; use alpha"
+        return Estimate(None, None, None, int(paired.sum()), reason, len(np.unique(self.questions[paired])))
+
+
+def measures(panel: Panel, level: str | None = None, weights: str | None = None) -> Measures:
+    """Alpha's `level` and kappa's `weights` follow the scale unless they are given."""
+    scale = panel.criterion.scale
+    level = level or {"ordinal": "ordinal", "numeric": "interval"}.get(scale.kind, "nominal")
+    weights = weights or ("quadratic" if scale.graded else "none")
+    if level not in LEVELS or weights not in WEIGHTS:
+        raise JuryroomError(f"The level must be one of {listed(LEVELS)}, and the weights one of {listed(WEIGHTS)}.")
+    if scale.kind == "nominal" and (level, weights) != ("nominal", "none"):
+        raise JuryroomError(
+            f"The values of {panel.criterion.name} have no order, so only the nominal level without weights "
+            "applies. To give them one, import again with a scale such as --scale 'poor<fair<good'."
+        )
+    return Measures(panel, level, weights)
+
+
+def if_picked(estimate: Estimate, panel: Panel, columns: Sequence[int], warning: str = _PICKED) -> Estimate:
+    """With a warning if one of these raters saw only items that someone had picked."""
+    picked = estimate.value is not None and panel.raters.picked[list(columns)].any()
+    return replace(estimate, warning=warning) if picked else estimate
+
+
+def caveats(panel: Panel, *, pooled: bool = False) -> tuple[str, ...]:
+    """What a reader must know of these ratings. `pooled` is for a figure over all the raters together."""
+    notes = []
+    if labelled := list(panel.raters.name[panel.raters.kind == "model-labelled"]):
+        notes.append(
+            f"{listed(labelled)}: a model wrote these labels. Agreement with them is not agreement with people."
+        )
+    if pooled and (twins := list(panel.raters.name[pd.Series(panel.judges).duplicated(keep=False)])):
+        notes.append(
+            f"Versions and repeats of one judge count as raters of their own here, which moves alpha: {listed(twins)}."
+        )
+    if missing := int((panel.asked & np.isnan(panel.numbers)).sum()):
+        notes.append(f"Left out: {counted(missing, 'rating')} with no verdict. Review lists the items.")
+    if panel.stale:
+        notes.append(f"Left out: {counted(panel.stale, 'item')} whose question has since been edited or archived.")
+    for name, picked, seen in zip(panel.raters.name, panel.raters.picked, panel.asked.sum(axis=0), strict=True):
+        if picked:
+            notes.append(f"{name} rated picked items. Figures with this rater do not hold for the whole set.")
+        elif seen < len(panel.items) / 2:
+            notes.append(
+                f"{name} rated {seen:,} of {counted(len(panel.items), 'item')}. Unless those were drawn at "
+                "random, figures with this rater do not hold for the whole set."
+            )
+    return tuple(notes)
+
+
+def _paired(table: Scores) -> NDArray[np.bool_]:
+    return np.asarray((~np.isnan(table)).sum(axis=1) >= 2)

@@ -1,0 +1,95 @@
+"""Alpha from three sides: without each rater, a judge with itself, and each judge beside the people."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from juryroom.analysis.estimates import estimate_frame
+from juryroom.analysis.measures import Measures, caveats, if_picked
+from juryroom.errors import counted
+from juryroom.records import without_repeat
+from juryroom.stats import Estimate
+
+_NO_PERSON = "no person rated these items"
+_MUCH_THE_SAME_ITEMS = 0.9
+
+
+@dataclass(frozen=True)
+class Alphas:
+    """`raters` has an alpha in each row, and `baseline` is the one to hold them against."""
+
+    criterion: str
+    level: str
+    baseline: Estimate
+    raters: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Each table has a row for each judge that was asked more than once, with its figure over the `repeats`.
+
+    `changed` counts the items on which its verdicts differ.
+    """
+
+    criterion: str
+    level: str
+    alpha: pd.DataFrame
+    raw: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def left_out(measures: Measures) -> Alphas:
+    panel = measures.panel
+    rows = [
+        ({"rater": name, "kind": kind}, measures.alpha(np.delete(panel.numbers, column, axis=1)))
+        for column, (name, kind) in enumerate(zip(panel.raters.name, panel.raters.kind, strict=True))
+    ]
+    frame = estimate_frame(rows, ["rater", "kind"])
+    return Alphas(
+        panel.criterion.name, measures.level, measures.alpha(panel.numbers), frame, caveats(panel, pooled=True)
+    )
+
+
+def versus_people(measures: Measures) -> Alphas:
+    """Alpha among people holds each one's verdict against another person's. Here a judge stands in for that other.
+
+    Against the people's majority a judge would look better than a person does, since a majority errs less.
+    """
+    panel = measures.panel
+    people, theirs = list(panel.raters.index[panel.people]), panel.numbers[:, panel.people]
+    baseline = if_picked(measures.alpha(theirs), panel, people)
+    if not baseline.n:
+        baseline = replace(baseline, reason="no item has verdicts from two people" if people else _NO_PERSON)
+    twice = (~np.isnan(theirs)).sum(axis=1) >= 2
+    rows = []
+    for judge in panel.raters[~panel.people].itertuples():
+        verdicts = panel.numbers[:, judge.Index]
+        alpha = measures.alpha_with_each(verdicts, theirs)
+        both = int((twice & ~np.isnan(verdicts)).sum())
+        if not alpha.n:
+            alpha = replace(alpha, reason="it shares no item with a person" if people else _NO_PERSON)
+        elif baseline.n and both < _MUCH_THE_SAME_ITEMS * max(alpha.n, baseline.n):
+            common = f"it has only {counted(both, 'item')} in common with the people's own figure"
+            alpha = replace(alpha, warning="; ".join(filter(None, [common, alpha.warning])))
+        rows.append(({"rater": judge.name, "kind": judge.kind}, if_picked(alpha, panel, [judge.Index, *people])))
+    return Alphas(
+        panel.criterion.name, measures.level, baseline, estimate_frame(rows, ["rater", "kind"]), caveats(panel)
+    )
+
+
+def self_agreement(measures: Measures) -> Repeats:
+    panel = measures.panel
+    alphas, raws = [], []
+    judges = panel.raters.name.map(without_repeat)
+    repeated = judges.duplicated(keep=False)
+    for judge, own in panel.raters[repeated].groupby(judges[repeated], sort=False):
+        table = panel.numbers[:, own.index]
+        changed = int((np.fmax.reduce(table, axis=1) > np.fmin.reduce(table, axis=1)).sum())
+        labels = {"rater": judge, "repeats": list(own.name), "changed": changed}
+        alphas.append((labels, if_picked(measures.alpha(table), panel, own.index)))
+        raws.append((labels, if_picked(measures.raw(table), panel, own.index)))
+    alpha, raw = (estimate_frame(rows, ["rater", "repeats", "changed"]) for rows in (alphas, raws))
+    notes = caveats(panel.of_raters(repeated.to_numpy(dtype=bool)))
+    return Repeats(panel.criterion.name, measures.level, alpha, raw, notes)
