@@ -84,14 +84,14 @@ def with_texts(found: Duel, texts: pd.DataFrame) -> pd.DataFrame:
 
 
 def comparisons(panel: Panel, against: str | None) -> pd.DataFrame:
-    """Every two agents, or each against one, as one family."""
+    """Every two agents, or one against each of the others, as one family."""
     scored = _scored(panel)
     agents = list(scored.agent.unique())
     if against is not None:
         against = agent_named(against, agents, panel)
     elif len(agents) > MOST_AGENTS:
         raise JuryroomError(f"{len(agents)} agents are too many to compare in every pair. Name one with --against.")
-    couples = list(combinations(agents, 2)) if against is None else [(a, against) for a in agents if a != against]
+    couples = list(combinations(agents, 2)) if against is None else [(against, b) for b in agents if b != against]
     pairing, scale, warnings = Pairing(scored, panel.criterion.scale), panel.criterion.scale, scores.unlike(panel)
     found = []
     for a, b in couples:

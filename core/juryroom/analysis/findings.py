@@ -27,7 +27,7 @@ def findings(
         flipped = shares.value[shares.between == "wordings"].dropna()
         if finding in (TOO_FEW, STEADY) and surplus.value.isna().all() and flipped.max() > 0:
             sentence += f" Up to {_percent(flipped.max())} flip, but without repeats that cannot be told from chance."
-        if len(unlike := changes.level[changes.warning.fillna("") == OTHER_RATERS]):
+        if len(unlike := changes.level[changes.warning.str.contains(OTHER_RATERS, na=False)]):
             sentence += (
                 f" Caution: the {listed(unlike)} answers were {OTHER_RATERS}, which can cause or hide a change. "
                 "Choose raters who rated every level."

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,7 +52,7 @@ def formality(
     scale, scored = checked_scale(panel), scores.scored_items(panel)
     gap, margin = distance("gap", gap, scale), distance("margin", margin, scale)
     order = scores.level_order(levels, [ORIGINAL, *scored.formality.unique()])
-    changes, flips, excess, worst, notes = [], [], [], [], scores.left_out(panel, failed_calls)
+    couples, changes, flips, excess, worst, notes = [], [], [], [], [], scores.left_out(panel, failed_calls)
     rater_shares = scores.rater_shares(panel)
     for agent, own in scored.groupby("agent", sort=False):
         table, _ = wordings.arranged(own, order)
@@ -65,11 +64,12 @@ def formality(
             change = _paired(wordings.means(variant), wordings.means(original), scale, _NO_VARIANT)
             if ORIGINAL in asked and scores.other_raters(rater_shares, asked[ORIGINAL], asked[level]):
                 change = replace(change, warning=findings.OTHER_RATERS)
-            changes.append((labels, change))
+            couples.append((agent, level))
+            changes.append(change)
             between, within = _flip_shares(original, variant, gap)
             flips.append((labels | {"between": "wordings"}, _mean(between, PASS_FAIL, _NO_VARIANT)))
             flips.append((labels | {"between": "repeats"}, _mean(within, PASS_FAIL, _NO_REPEATS)))
-            excess.append((labels, _paired(between, within, PASS_FAIL, _NO_REPEATS)))
+            excess.append(_paired(between, within, PASS_FAIL, _NO_REPEATS))
             if 0 < change.questions < scores.LEAST_SHARE * len(table):
                 notes.append(
                     f"{agent}, {level}: {change.questions:,} of its {counted(len(table), 'question')} have a score "
@@ -78,8 +78,9 @@ def formality(
         worst += [({"agent": agent, "over": over}, figure) for over, figure in _worst_cases(table, scale).items()]
 
     # One family, so that the chance of any false finding is 5% however many agents and levels are in view.
-    adjusted = stats.holm([found.p for _, found in (*changes, *excess)])
-    differences, surplus = _tests(changes, adjusted[: len(changes)]), _tests(excess, adjusted[len(changes) :])
+    tests = comparisons.family(couples * 2, [*changes, *excess]).rename(columns={"a": "agent", "b": "level"})
+    tests = tests.drop(columns=["a_better", "b_better"])
+    differences, surplus = tests[: len(couples)], tests[len(couples) :].reset_index(drop=True)
     shares = estimate_frame(flips, ["agent", "level", "between"])
     by_level = scores.scores([panel], "formality", failed_calls, levels).rename(columns={"group": "level"})
     if unscored := int(by_level.unscored.sum()):
@@ -149,12 +150,3 @@ def _paired(a: Floats, b: Floats, scale: Scale, if_none: str) -> stats.Compariso
     both = np.flatnonzero(~np.isnan(a + b))
     found = comparisons.difference(Pairs(a[both], b[both], both), scale)
     return found if found.n else replace(found, reason=if_none)
-
-
-def _tests(found: Sequence[tuple[dict[str, Any], stats.Comparison]], adjusted: Sequence[float | None]) -> pd.DataFrame:
-    rows = [
-        (labels | {"p": gap.p, "p_holm": p, "apart": p is not None and p <= comparisons.SIGNIFICANCE}, gap)
-        for (labels, gap), p in zip(found, adjusted, strict=True)
-    ]
-    frame = estimate_frame(rows, ["agent", "level", "p", "p_holm", "apart"])
-    return frame.astype({"p": "Float64", "p_holm": "Float64", "apart": bool})

@@ -64,7 +64,7 @@ def leaderboard(panel: Panel, failed_calls: dict[str, int]) -> Leaderboard:
         table.reset_index(drop=True),
         estimate_frame(strengths, ["agent"]),
         neighbours,
-        _sentence(neighbours, len(order.places)),
+        _sentence(neighbours, places),
         tuple(notes),
     )
 
@@ -119,13 +119,15 @@ def _tested(gap: stats.Estimate) -> stats.Comparison:
     return stats.Comparison(**parts, p=p, test="from the interval", a_better=None, b_better=None)
 
 
-def _sentence(neighbours: pd.DataFrame, ranked: int) -> str:
-    if ranked < 2:
+def _sentence(neighbours: pd.DataFrame, places: pd.DataFrame) -> str:
+    if (ranked := len(places)) < 2:
         return f"There is no order to test, with {counted(ranked, 'ranked agent')}."
     apart = neighbours[neighbours.apart]
     if neighbours.p.isna().all():
         return f"No agent can be compared with the next: {neighbours.reason.iloc[0]}."
     if apart.empty:
+        if (places.best_rank > 1).any():
+            return "No agent can be told apart from the next, but some can from others: see the plausible ranks."
         return "No agent can be told apart from the next. Other questions could well change the order."
     if len(apart) == len(neighbours) and (apart.value > 0).all():
         return "Every agent can be told apart from the next."

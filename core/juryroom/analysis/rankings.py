@@ -1,5 +1,6 @@
 """Whether the order of the agents depends on who rates them."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -67,6 +68,9 @@ def rankings(panel: Panel, against: str | None, method: str) -> Rankings:
     if scale.kind == "pairwise":
         notes.append("A score here is a share of wins, which depends on the opponents that the agent met.")
     notes += _coverage(by_rater, raters)
+    tests = len(raters) * math.comb(ranks.agent.nunique(), 2)
+    if len(reversals) and special.ndtr(-math.sqrt(rows.question_id.nunique())) * tests > SIGNIFICANCE:
+        notes.append("With so few questions for so many agents and raters, no reversal could pass the test.")
     sentence = _sentence(ranks, reversals)
     frame = estimate_frame(matches, ["rater", "kind"])
     return Rankings(panel.criterion.name, against, ranks, frame, reversals, sentence, tuple(notes))
@@ -158,14 +162,14 @@ def _sentence(ranks: pd.DataFrame, reversals: pd.DataFrame) -> str:
     if (ranked.groupby("rater").size() > 1).sum() < 2:
         return "There is nothing to compare: it takes two raters who each scored two agents. People count as one."
     agents = ranked.agent.nunique()
-    couples = counted(agents * (agents - 1) // 2, "pair")
+    couples = counted(math.comb(agents, 2), "pair")
     if reversals.empty:
         return "No two raters put two agents in opposite orders on the questions that both agents answered."
     firm = reversals[reversals.firm]
     if firm.empty:
         return (
-            f"Raters disagree on the order of {len(reversals):,} of the {couples} of agents, but these questions are "
-            "too few to tell any of that from chance."
+            f"Raters disagree on the order of {len(reversals):,} of the {couples} of agents. Too few questions to "
+            "tell whether any one of these reversals is more than chance."
         )
     top = firm.iloc[0]
     return (

@@ -7,8 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from juryroom.charts.style import GRID, GUIDE, hover_lines, label, look
-
-LEGEND = {"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yref": "container", "yanchor": "bottom"}
+from juryroom.errors import counted
 
 _LONGEST_NAME = 30
 _LETTER_WIDTH = 6.6
@@ -60,16 +59,16 @@ def dot_plot(
         figure.add_annotation(x=0.01, xref="paper", y=names.index(name), text=text, showarrow=False, xanchor="left")
     wrapped = [label(name, _LONGEST_NAME) for name in names]
     line = max(26, 11 * len(kinds) + 10, 16 * (1 + max(text.count("<br>") for text in wrapped)) + 6)
-    legend = 0 if series is None else 30 + 20 * (sum(len(kind) + 8 for kind in kinds) // 60)
+    legend = 0 if series is None else 24 + 20 * min(len(kinds) - 1, len(kinds) * (max(map(len, kinds)) + 8) // 60)
     return figure.update_layout(
-        xaxis={"range": _around_zero(drawn) if ends is None else list(ends), "title": {"text": title}}
+        xaxis={"range": _around_zero(drawn) if ends is None else list(ends), "title": {"text": title + _size(frame)}}
         | {"showgrid": True, "gridcolor": GRID, "zeroline": False, "fixedrange": True},
         yaxis={"tickvals": list(range(len(names))), "ticktext": wrapped, "range": [len(names) - 0.5, -0.5]}
         | {"showgrid": False, "zeroline": False, "automargin": True, "fixedrange": True},
         showlegend=series is not None,
-        legend=LEGEND,
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         height=100 + legend + max(len(names) * line, 60),
-        margin={"l": 0, "r": 16, "t": 30, "b": 56 + legend},
+        margin={"l": 0, "r": 16, "t": 30 + legend, "b": 56},
         dragmode=False,
     )
 
@@ -101,6 +100,13 @@ def _in_words(row: Any) -> str:
     if pd.isna(row.value):
         return "undefined"
     return f"{row.value:z.3f} ({'no interval' if pd.isna(row.low) else f'{row.low:z.3f} to {row.high:z.3f}'})"
+
+
+def _size(frame: pd.DataFrame) -> str:
+    sizes = frame.questions[frame.value.notna()]
+    if sizes.empty:
+        return ""
+    return f" ({f'{sizes.min():,} to ' if sizes.nunique() > 1 else ''}{counted(sizes.max(), 'question')})"
 
 
 def _floats(values: pd.Series) -> list[float | None]:

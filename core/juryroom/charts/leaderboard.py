@@ -41,8 +41,8 @@ def leaderboard_plot(
 
 
 def difference_plot(gaps: pd.DataFrame, tests: Sequence[str]) -> go.Figure:
-    """Each agent `a` minus the one agent `b`. `tests` has each row's test in words."""
-    figure = dot_plot(gaps, "Difference, with the 95% interval of that pair alone", rows="a")
+    """The one agent `a` minus each agent `b`. `tests` has each row's test in words."""
+    figure = dot_plot(gaps, "Difference, with that pair's own 95% interval", rows="b")
     columns = {"Difference": in_words(gaps), "Questions": _counts(gaps.questions), "Told apart (Holm)": tests}
     return with_columns(figure, columns)
 

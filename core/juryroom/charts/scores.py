@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from juryroom.charts.intervals import LEGEND, dot_plot, hover_text
+from juryroom.charts.intervals import dot_plot, hover_text
 from juryroom.charts.style import CLEAR, COLOURS, GRID, label, look
 
 MOST_SHAPES = len(COLOURS)
@@ -47,7 +47,7 @@ def radar(scores: pd.DataFrame, whose: str) -> go.Figure:
             "angularaxis": lines | spokes,
             "radialaxis": lines | rings | {"tickfont": {"size": 10}, "nticks": 6},
         },
-        legend=LEGEND,
+        legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yref": "container", "yanchor": "bottom"},
         showlegend=True,
         height=490,
         margin={"l": 90, "r": 90, "t": 50, "b": 100},

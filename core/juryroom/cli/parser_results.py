@@ -19,7 +19,7 @@ def add(commands: Any) -> None:
     _limit(compare)
 
     many = scoped(commands, "comparisons", "every two agents, with Holm's correction")
-    many.add_argument("--against", metavar="AGENT", help="only each other agent against this one")
+    many.add_argument("--against", metavar="AGENT", help="only this agent against each of the others")
 
     rankings = scoped(commands, "rankings", "each rater's order of the agents, and how well it matches people's")
     rankings.add_argument("--against", metavar="RATER", help="match with this rater's order instead")

@@ -96,7 +96,7 @@ class AgentFigures(Base):
         against: str | None = None,
         **filters: Unpack[Filters],
     ) -> pd.DataFrame:
-        """Every two agents, or each `against` one, with Holm's correction over them all."""
+        """Every two agents, or the one named in `against` with each other one, under Holm's correction."""
         return comparisons.comparisons(self._panel(Scope(set_name, criterion, raters, run, **filters)), against)
 
     def rankings(

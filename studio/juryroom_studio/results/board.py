@@ -36,7 +36,7 @@ def show(set_name: str, scope: Scope) -> None:
     gaps = board.neighbours.set_index("a")[["b", "value", "low", "high", "p", "p_holm", "apart"]].add_prefix("next_")
     _chart(set_name, scope, leaderboard_plot(shown, board.neighbours, title, ends), shown.join(gaps, on="agent"))
     st.caption(f"{_LINES.format(test=test)} {parts.SOURCE}")
-    draw.notes((*parts.cautions(shown, shown.agent), *board.notes))
+    draw.notes((*parts.cautions(shown, "agent"), *board.notes))
     if len(board.neighbours):
         with st.expander("Each agent against the next"):
             columns = {"a": "Agent", "b": "Next", "apart": "Told apart", "p": "p", "p_holm": "Holm's p", "test": "Test"}
@@ -58,7 +58,7 @@ def _other_metric(set_name: str, scope: Scope, metric: str, title: str) -> None:
         "Each interval comes from 10,000 resamples of whole questions. This order is not tested: "
         f"use Compare two for a pair. {parts.SOURCE}"
     )
-    draw.notes(tuple(parts.cautions(scores, scores.agent)))
+    draw.notes(tuple(parts.cautions(scores, "agent")))
 
 
 def _chart(set_name: str, scope: Scope, plot: object, data: pd.DataFrame) -> None:

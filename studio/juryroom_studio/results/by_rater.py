@@ -43,7 +43,7 @@ def show(set_name: str, scope: Scope) -> None:
             draw.escaped(f"1 is the same order of the agents as by {found.against}, 0 no relation, -1 the reverse.")
         )
     nobody = [] if people else ["No person has rated these answers, so no ranking here is people's."]
-    draw.notes((*parts.cautions(found.matches, found.matches.rater), *nobody, *found.notes))
+    draw.notes((*parts.cautions(found.matches, "rater"), *nobody, *found.notes))
 
     st.subheader("Each agent's rank by each rater")
     plot = rank_grid(found.ranks, found.against)

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from juryroom.analysis.comparisons import Duel, p_text, verdict
+from juryroom.analysis.comparisons import Duel, verdict
 from juryroom.charts.leaderboard import difference_plot
 from juryroom.errors import counted
 from juryroom.frames import records
@@ -24,11 +24,11 @@ def show(set_name: str, scope: Scope) -> None:
         a = choices.one("Agent A", "a", agents, width=260)
         b = choices.one("Agent B", "b", [agent for agent in agents if agent != a], width=260)
         metric, title = parts.metric(set_name, scope)
-        everyone = len(agents) > 2 and choices.switch("Also every agent against A", "everyone")
+        everyone = len(agents) > 2 and choices.switch("Also A against every agent", "everyone")
     found: Duel = reads.cached("compare", set_name, a=a, b=b, **scope, metric=metric)
     gap = found.difference
     parts.finding(found.sentence)
-    test = "" if gap.p is None else f" · {gap.test}, {p_text(gap.p)}"
+    test = "" if gap.p is None else f" · {gap.test} test"
     draw.tiles(
         _tile(f"{title} of A, {a}", found.a_score),
         _tile(f"{title} of B, {b}", found.b_score),
@@ -52,12 +52,12 @@ def _tile(title: str, figure: Estimate, more: str = "") -> tuple[str, str, str]:
 
 def _against_all(set_name: str, scope: Scope, agent: str) -> None:
     gaps = reads.cached("comparisons", set_name, **scope, against=agent)
-    gaps = gaps.sort_values("value", ascending=False, kind="stable")
-    st.subheader("Every agent's mean minus A's")
+    gaps = gaps.sort_values("value", kind="stable")
+    st.subheader("A's mean minus each other agent's")
     plot = difference_plot(gaps, [verdict(row) for row in records(gaps)])
-    clicked = draw.figure(plot, gaps, "differences", alt="Each agent's difference from agent A", clickable=True)
+    clicked = draw.figure(plot, gaps, "differences", alt="Agent A's difference from each other agent", clickable=True)
     st.caption("Each pair is compared on the questions that both answered. Click a dot to make that agent B.")
-    draw.notes(tuple(parts.cautions(gaps, gaps.a)))
+    draw.notes(tuple(parts.cautions(gaps, "b")))
     if clicked:
         choices.put("b", clicked[0])
         st.rerun()

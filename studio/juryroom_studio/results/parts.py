@@ -34,19 +34,24 @@ def metric(set_name: str, scope: Scope) -> tuple[str, str]:
 
 
 def finding(sentence: str) -> None:
-    st.html(draw.tag("div", "jr-banner", draw.text(sentence)))
+    st.html(draw.tag("div", "jr-banner", draw.tag("div", "", draw.text(sentence))))
 
 
-def cautions(frame: pd.DataFrame, names: Iterable[str]) -> list[str]:
-    """Each warning, and each reason for a missing figure or interval, once, with the rows that it is about."""
-    named = frame.assign(name=list(names))
-    undefined = named.value.isna().map({True: "undefined, as ", False: "no interval, as "}) + named.reason
-    remarks = pd.concat([named.assign(remark=undefined), named.assign(remark=named.warning)]).dropna(subset="remark")
-    every = named.name.nunique()
-    return [
-        f"{'All' if 2 < len(who) == every else listed(who)}: {remark}."
-        for remark, who in remarks.groupby("remark", sort=False).name.unique().items()
-    ]
+def cautions(frame: pd.DataFrame, name: str, part: str | None = None) -> list[str]:
+    """Each warning, and each reason for a missing figure or interval, once, with the names that it is about.
+
+    A name is followed by the values in the column `part` if the remark holds for only some of its rows.
+    """
+    missing = frame.value.isna().map({True: "undefined, as ", False: "no interval, as "}).astype("string")
+    remarks = pd.concat([frame.assign(remark=remark) for remark in (missing + frame.reason, frame.warning)])
+    sizes, lines = frame[name].value_counts(), []
+    for remark, rows in remarks.groupby("remark", sort=False):
+        names = [
+            f"{who} ({listed(own[part].unique())})" if part and len(own) < sizes[who] else who
+            for who, own in rows.groupby(name, sort=False)
+        ]
+        lines.append(f"{'All' if 2 < len(rows) == len(frame) else listed(names)}: {remark}.")
+    return lines
 
 
 def review(set_name: str, scope: Scope, title: str, **narrower: Any) -> NoReturn:

@@ -49,7 +49,7 @@ def show(set_name: str, scope: Scope) -> None:
     own = whose == "rater" or by == "rater"
     source = "Each rater's own verdicts, without rulings." if own else parts.SOURCE
     st.caption(f"{source} Click a dot on an interval to read the answers behind it.")
-    draw.notes((*limits, *parts.cautions(drawn, drawn[whose])))
+    draw.notes((*limits, *parts.cautions(drawn, whose, "group")))
     with st.expander("The scores as a table"):
         columns = {whose: whose.capitalize(), "group": _SPOKES[by], "unscored": "Unscored", "questions": "Questions"}
         draw.estimates(scores, columns, "Score (95% interval)")

@@ -23,8 +23,9 @@ MOST_SENTENCES = 3
 
 def sentences(found: Formality) -> None:
     ordered = found.findings.sort_values("finding", key=lambda kinds: kinds.map(FIRST.index), kind="stable")
-    lines = "".join(draw.text(sentence) for sentence in ordered.sentence[:MOST_SENTENCES])
-    st.html(draw.tag("div", "jr-banner", lines))
+    with st.container(gap="xsmall"):
+        for sentence in ordered.sentence[:MOST_SENTENCES]:
+            parts.finding(sentence)
     if len(rest := ordered[MOST_SENTENCES:]):
         tally = ", ".join(f"{kind} for {n}" for kind, n in rest.finding.value_counts(sort=False).items())
         with st.expander(f"{counted(len(rest), 'more agent')}: {tally}"):
@@ -53,7 +54,7 @@ def by_level(found: Formality, set_name: str, scope: Scope) -> None:
         "Each difference is paired by question. With many agents and levels some interval will miss 0 by chance, so "
         f"the sentences go by Holm's correction over all of them. Click a dot to read the answers. {parts.SOURCE}"
     )
-    draw.notes((*parts.cautions(found.differences, found.differences.agent), *found.notes))
+    draw.notes((*parts.cautions(found.differences, "agent", "level"), *found.notes))
     with st.expander("The figures as tables"):
         draw.estimates(found.differences, TESTS, "Level minus original (95% interval)")
         draw.estimates(
@@ -74,7 +75,7 @@ def flip_shares(found: Formality, set_name: str, scope: Scope) -> None:
         f"A flip is two scores at least {found.gap:g} apart. An agent that answers at random, or a judge that does, "
         "flips between identical repeats too: only what lies beyond that is due to wording. Click a dot for more."
     )
-    draw.notes((*parts.cautions(flips, flips.series), *found.notes))
+    draw.notes((*parts.cautions(flips, "series", "row"), *found.notes))
     with st.expander("The figures as tables"):
         draw.estimates(found.flips, {"agent": "Agent", "level": "Level", "between": "Between"}, "Share (95% interval)")
         draw.estimates(found.excess, TESTS, "Between wordings minus between repeats (95% interval)")
@@ -91,7 +92,7 @@ def worst_case(found: Formality, set_name: str, scope: Scope) -> None:
         "The worst case takes each question's lowest score, from one answer to each wording. The lowest of several "
         "tries is low by chance alone, so hold it against the worst of as many repeats of the original."
     )
-    draw.notes((*parts.cautions(worst, worst.series), *found.notes))
+    draw.notes((*parts.cautions(worst, "series", "agent"), *found.notes))
     with st.expander("The figures as a table"):
         draw.estimates(worst, {"agent": "Agent", "series": "Figure"}, "Score (95% interval)")
 
