@@ -151,7 +151,7 @@ def _csv(data: pd.DataFrame) -> bytes:
 def tiles(*parts: tuple[str, str, str]) -> None:
     """A row of headline figures, each a title, the figure and a line of detail."""
     cards = (
-        tag("section", "jr-card", text(title, "jr-label"), text(value, "jr-figure"), text(detail, "jr-label"))
+        tag("section", "jr-card", text(title, "jr-label"), text(value, "jr-figure"), text(detail, "jr-label jr-text"))
         for title, value, detail in parts
     )
     st.html(tag("div", "jr-row", *cards))

@@ -1,6 +1,6 @@
 """The views of the Agreement page."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,8 @@ from juryroom.stats import Estimate
 from juryroom_studio import choices, draw, reads
 
 _BY_SCALE = "by scale"
+_AC1 = "Gwet's AC1, for skewed verdicts"
+_TRUTH_HELP = "`people` is the verdict of most of them, or their middle one on a graded scale, without the rater's own."
 _TO_CONFUSION = "Click a mark for that rater's confusion matrix."
 
 
@@ -53,17 +55,18 @@ def pairs(chosen: Chosen) -> None:
     with top:
         _headline(found)
     name = STATISTICS[found.statistic]
-    details = {"kappa": f"{name}, {_weighting(found.weights)}", "alpha": f"{name}, {found.level}"}
-    chance = "" if found.statistic == "raw" else " 0 is chance, and 1 full agreement."
-    heading.caption(
-        f"**{details.get(found.statistic, name)}, for each pair.**{chance} Click a cell to review its disputes."
+    title = {"kappa": f"{name}, {_weighting(found.weights)}", "alpha": f"{name}, {found.level}"}.get(
+        found.statistic, name
     )
+    signed = found.statistic != "raw"
+    chance = " 0 is chance, and 1 full agreement." if signed else ""
+    heading.caption(f"**{title}, for each pair.**{chance} Click a cell to review its disputes.")
     if found.pairs.empty:
         st.info(
             "Agreement needs two raters with verdicts on these items. Add a judge, import ratings, or widen the filter."
         )
         return
-    plot = pair_heat_map(found.pairs, list(found.raters.rater), found.statistic, found.skewed)
+    plot = pair_heat_map(found.pairs, list(found.raters.rater), found.skewed, title, signed=signed)
     data = pd.concat([found.pairs.assign(statistic=found.statistic), found.skewed.assign(statistic="ac1")])
     data = data.astype({"agree": "Int64"})
     if pair := draw.figure(plot, data, "pairs", alt=f"{name} for each pair of raters", clickable=True):
@@ -110,18 +113,10 @@ def confusion(chosen: Chosen) -> None:
         clicked = draw.figure(plot, data, "confusion", alt="Items by the two verdicts that they got", clickable=True)
         st.caption("The framed cells agree. Click a cell to review its items.")
     with figures:
-        kappa = f"Cohen's kappa, {_weighting(found.weights)}" + (f": {found.band}" if found.band else "")
         errors = zip(found.errors.error, found.errors["count"], estimates_in(found.errors), strict=True)
-        draw.tiles(
-            *(
-                _tile(f"{_sentence(error)}: {count:,} of {_AMONG.get(error, 'all')}", share, ".1%")
-                for error, count, share in errors
-            ),
-            _tile(kappa, found.kappa),
-            _tile("Raw agreement", found.raw, ".1%"),
-            *_ac1_tile(found.ac1),
-        )
-        draw.notes(found.notes)
+        shares = {f"{_sentence(error)}: {count:,} of {share.n:,}": share for error, count, share in errors}
+        kappa = {f"Cohen's kappa, {_weighting(found.weights)}" + (f": {found.band}" if found.band else ""): found.kappa}
+        _tiles(shares | kappa | {"Raw agreement": found.raw, _AC1: found.ac1}, {*shares, "Raw agreement"}, found.notes)
     if clicked:
         [items] = found.cells["items"][(found.cells.truth == clicked[0]) & (found.cells.verdict == clicked[1])]
         if items:
@@ -138,7 +133,7 @@ def versus_people(chosen: Chosen) -> None:
             "**Does a judge agree with a person as well as another person does?** Each judge is held against one "
             f"person at a time, as the people are. The shaded band is the people's interval. {_TO_CONFUSION}"
         )
-        _alphas(found, "People with each other", "human", "versus-people")
+        _alphas(found, "People with each other", "human", "versus-people", span=[0])
     draw.notes(found.notes)
 
 
@@ -158,7 +153,7 @@ def leniency(chosen: Chosen) -> None:
             f"**Leniency:** how much higher a rater scores the same items than {found.against} do. "
             f"No rater is held against itself. {_TO_CONFUSION}"
         )
-        plot = rater_intervals(found.raters, f"Difference from {found.against}, in {found.unit}")
+        plot = rater_intervals(found.raters, f"Difference from {found.against}, in {found.unit}", span=[0])
         _to_confusion(
             draw.figure(plot, found.raters, "leniency", alt="Each rater's leniency", clickable=True), found.raters
         )
@@ -192,7 +187,7 @@ def repeats(chosen: Chosen) -> None:
         "repeats-raw": (found.raw, "Share of two repeats that give the same verdict"),
     }
     for name, (frame, title) in charts.items():
-        if clicked := draw.figure(rater_intervals(frame, title, limits=(0, 1)), frame, name, alt=title, clickable=True):
+        if clicked := draw.figure(rater_intervals(frame, title, span=(0, 1)), frame, name, alt=title, clickable=True):
             [own] = frame.repeats[frame.rater == clicked[0]]
             chosen.review_disputes(own, f"Where {clicked[0]} changed its verdict, or gave none")
     changes = (
@@ -202,36 +197,45 @@ def repeats(chosen: Chosen) -> None:
     draw.notes((*changes, *_cautions(found.alpha, "alpha"), *found.notes))
 
 
-_AMONG = {"false pass": "those that should fail", "false fail": "those that should pass"}
-_TRUTH_HELP = "`people` is the verdict of most of them, or their middle one on a graded scale, without the rater's own."
-
-
 def _headline(found: Agreement) -> None:
-    draw.tiles(
-        _tile(f"Krippendorff's alpha, {found.level}, {counted(len(found.raters), 'rater')}", found.alpha),
-        _tile("Fleiss' kappa, unweighted", found.fleiss),
-        _tile("Raw agreement", found.raw, ".1%"),
-        *_ac1_tile(found.ac1),
-        (
-            "Disagreements settled",
-            f"{found.settled:,} of {found.disputed:,}",
-            "Rulings change scores, never agreement.",
-        ),
+    alpha = f"Krippendorff's alpha, {found.level}"
+    figures = {
+        alpha: found.alpha,
+        "Fleiss' kappa, unweighted": found.fleiss,
+        "Raw agreement": found.raw,
+        _AC1: found.ac1,
+    }
+    settled = (
+        "Disagreements settled",
+        f"{found.settled:,} of {found.disputed:,}",
+        "Rulings change scores, never agreement.",
     )
-    draw.notes(found.notes)
+    _tiles(figures, {"Raw agreement"}, found.notes, settled)
 
 
-def _tile(title: str, estimate: Estimate, form: str = "z.2f") -> tuple[str, str, str]:
-    interval = (
-        estimate.reason if estimate.low is None else f"95% interval {estimate.low:{form}} to {estimate.high:{form}}"
-    )
-    size = f"n = {counted(estimate.n, 'item')} from {counted(estimate.questions, 'question')}"
-    figure = "undefined" if estimate.value is None else f"{estimate.value:{form}}"
-    return title, figure, " · ".join(filter(None, [interval, size, estimate.warning]))
-
-
-def _ac1_tile(ac1: Estimate | None) -> list[tuple[str, str, str]]:
-    return [_tile("Gwet's AC1, as one verdict dominates", ac1)] if ac1 else []
+def _tiles(
+    figures: Mapping[str, Estimate | None], shares: Collection[str], notes: Sequence[str], *more: tuple[str, str, str]
+) -> None:
+    """A tile for each figure that applies, in percent for the `shares`. Their warnings join the notes below."""
+    tiles, warnings = [], {}
+    for title, estimate in figures.items():
+        if estimate is None:
+            continue
+        form = ".1%" if title in shares else "z.2f"
+        if estimate.value is None:
+            tiles.append((title, "undefined", _sentence(estimate.reason or "")))
+            continue
+        figure = f"{estimate.value:{form}}{'*' if estimate.warning else ''}"
+        ends = (
+            f"No interval: {estimate.reason}"
+            if estimate.low is None
+            else f"95% interval {estimate.low:{form}} to {estimate.high:{form}}"
+        )
+        tiles.append((title, figure, f"{ends}\nn = {estimate.n:,} from {counted(estimate.questions, 'question')}"))
+        if estimate.warning:
+            warnings[estimate.warning] = f"* {_sentence(estimate.warning)}."
+    draw.tiles(*tiles, *more)
+    draw.notes((*warnings.values(), *notes))
 
 
 def _confusion(chosen: Chosen) -> Any:
@@ -243,11 +247,11 @@ def _confusion(chosen: Chosen) -> Any:
     return chosen.read("confusion", weights=chosen.weights)
 
 
-def _alphas(found: Alphas, baseline: str, kind: str | None, name: str) -> None:
+def _alphas(found: Alphas, baseline: str, kind: str | None, name: str, span: Sequence[float] = ()) -> None:
     first = estimate_frame([({"rater": baseline, "kind": kind}, found.baseline)], ["rater", "kind"])
     rows = pd.concat([first, found.raters], ignore_index=True)
     title = f"Krippendorff's alpha, {found.level}"
-    plot = rater_intervals(rows, title, baseline=True)
+    plot = rater_intervals(rows, title, baseline=True, span=span)
     _to_confusion(draw.figure(plot, rows, name, alt=f"{title}, for each rater", clickable=True), found.raters)
     draw.notes(_cautions(rows, "alpha"))
 

@@ -53,17 +53,14 @@ def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confu
         if fold(truth) == PEOPLE and PEOPLE not in map(fold, panel.raters.name):
             raise JuryroomError("No other person rated these items. Name a rater to take as the truth.")
         raise JuryroomError(f"Take another rater than {panel.raters.name[panel.column(truth)]} as the truth.")
-    behind = truths[truth]
-    given = panel.numbers[:, behind]
-    table = np.column_stack([_consensus(given, graded=panel.criterion.scale.graded), panel.numbers[:, own]])
-    split = int((np.isnan(table[:, 0]) & ~np.isnan(given).all(axis=1) & ~np.isnan(table[:, 1])).sum())
-    table[np.isnan(table).any(axis=1)] = np.nan
+    pair, split = _two_sides(panel, truth, truths[truth], own)
+    table = np.where(np.isnan(pair.numbers).any(axis=1, keepdims=True), np.nan, pair.numbers)
     bins = binned(table, panel.criterion.scale)
 
     def qualified(estimate: Estimate) -> Estimate:
-        return if_picked(estimate, panel, [own, *behind])
+        return if_picked(estimate, pair, [0, 1])
 
-    notes = [*caveats(panel.of_raters(np.isin(panel.raters.index, [own, *behind]))), *bins.notes]
+    notes = [*caveats(pair), *bins.notes]
     if split:
         notes.insert(
             0,
@@ -104,6 +101,18 @@ def _truths(panel: Panel, own: int) -> dict[str, list[int]]:
     if not people or PEOPLE in map(fold, panel.raters.name):
         return alone
     return {PEOPLE: people} | alone if len(people) > 1 else alone | {PEOPLE: people}
+
+
+def _two_sides(panel: Panel, truth: str, behind: list[int], own: int) -> tuple[Panel, int]:
+    """The truth and the rater as scores, and how many of the rater's items have no truth as the vote is split."""
+    given = panel.numbers[:, behind]
+    agreed = _consensus(given, graded=panel.criterion.scale.graded)
+    split = np.isnan(agreed) & ~np.isnan(given).all(axis=1)
+    raters = panel.raters.loc[[behind[0], own]].reset_index(drop=True)
+    raters.loc[0, ["name", "picked"]] = [truth, panel.raters.picked[behind].any()]
+    numbers = np.column_stack([agreed, panel.numbers[:, own]])
+    asked = np.column_stack([panel.asked[:, behind].any(axis=1) & ~split, panel.asked[:, own]])
+    return replace(panel, raters=raters, numbers=numbers, asked=asked), int((split & ~np.isnan(numbers[:, 1])).sum())
 
 
 def _consensus(verdicts: Scores, *, graded: bool) -> Scores:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
-from juryroom.charts.style import CLEAR, Ramp, label, shade
+from juryroom.charts.style import CLEAR, GUIDE, Ramp, label, shade
 
-_UNDEFINED = "rgba(128, 128, 128, 0.15)", "#858585"
+_UNDEFINED = "rgba(128, 128, 128, 0.15)", GUIDE
 _MOST_UPRIGHT = 10
 
 
@@ -47,7 +47,7 @@ def grid(cells: Sequence[Cell], columns: Sequence[str], rows: Sequence[str], key
         width=0.94,
         marker={
             "color": [fill for fill, _ in colours],
-            "line": {"width": [2 * cell.framed for cell in cells], "color": "#D55E00"},
+            "line": {"width": [3 * cell.framed for cell in cells], "color": GUIDE},
         },
         text=[cell.text for cell in cells],
         textposition="inside",

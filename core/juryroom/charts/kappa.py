@@ -10,16 +10,15 @@ from juryroom.charts.cells import Cell, Key, grid, small
 from juryroom.charts.style import DIVERGING, SEQUENTIAL, figure_text, hover_lines, label
 
 _MOST_WITH_INTERVALS = 10
-_KEYS = {
-    "kappa": Key("kappa", DIVERGING, -1, 1),
-    "alpha": Key("alpha", DIVERGING, -1, 1),
-    "ac1": Key("AC1", DIVERGING, -1, 1),
-    "raw": Key("share", SEQUENTIAL, 0, 1),
-}
 
 
-def pair_heat_map(pairs: pd.DataFrame, raters: Sequence[str], statistic: str, skewed: pd.DataFrame) -> go.Figure:
-    """Each pair once, below the diagonal, with AC1 where `skewed` has it. A click gives the two raters' names."""
+def pair_heat_map(
+    pairs: pd.DataFrame, raters: Sequence[str], skewed: pd.DataFrame, title: str, *, signed: bool
+) -> go.Figure:
+    """Each pair once, with AC1 where `skewed` has it. A click gives the two raters' names.
+
+    A `signed` figure runs from -1 to 1, and another from 0 to 1.
+    """
     place = {name: index for index, name in enumerate(raters)}
     ac1 = {(row.a, row.b): row for row in skewed.itertuples()}
     roomy = len(raters) <= _MOST_WITH_INTERVALS
@@ -34,8 +33,26 @@ def pair_heat_map(pairs: pd.DataFrame, raters: Sequence[str], statistic: str, sk
         )
         for pair in pairs.itertuples()
     ]
-    height = 34 if not roomy else 110 if len(raters) <= 3 else 76 if ac1 else 62
-    return grid(cells, raters[:-1], raters[1:], _KEYS[statistic], height)
+    height = 28 if not roomy else 130 if len(raters) <= 3 else 78 if ac1 else 62
+    key = Key(label(title, 14), DIVERGING, -1, 1) if signed else Key(label(title, 14), SEQUENTIAL, 0, 1)
+    # Each column is named just above its first cell, where the name has the empty half to run into.
+    names = [
+        {
+            "x": column - 0.485,
+            "y": column - 0.5,
+            "text": label(name),
+            "xanchor": "left",
+            "yanchor": "bottom",
+            "showarrow": False,
+        }
+        for column, name in enumerate(raters[:-1])
+    ]
+    return grid(cells, raters[:-1], raters[1:], key, height).update_layout(
+        annotations=names,
+        xaxis={"showticklabels": False},
+        height=60 + max((len(raters) - 1) * height, 130),
+        margin={"t": 32, "b": 8},
+    )
 
 
 def _text(pair: Any, ac1: Any, *, roomy: bool) -> str:

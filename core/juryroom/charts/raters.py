@@ -12,6 +12,7 @@ from juryroom.charts.style import (
     GRID,
     GUIDE,
     SEQUENTIAL,
+    Look,
     figure_text,
     hover_lines,
     label,
@@ -25,19 +26,16 @@ _PATTERNS = ("", "/", ".", "x", "\\", "|", "+")
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False, "itemdoubleclick": False}
 
 
-def rater_intervals(
-    rows: pd.DataFrame, title: str, *, baseline: bool = False, limits: tuple[float, float] | None = None
-) -> go.Figure:
+def rater_intervals(rows: pd.DataFrame, title: str, *, baseline: bool = False, span: Sequence[float] = ()) -> go.Figure:
     """Each row's estimate, drawn and written out. A click gives the name in its `rater` column.
 
     With `baseline` the first row is the one to hold the others against, and its interval runs down behind them.
-    The axis takes in zero, and `limits` if they are given.
+    The axis also takes in the values in `span`. Rows with a `kind` are marked by it.
     """
-    placed = rows.assign(place=range(len(rows)), look=rows.get("kind", pd.Series("judge", rows.index)).map(_KINDS))
+    placed = rows.assign(place=range(len(rows)), kind=rows["kind"].fillna("") if "kind" in rows else "")
     figure = go.Figure()
-    defined = placed[placed.value.notna()]
-    for kind, own in defined.groupby("look", sort=False, dropna=False):
-        style = look(list(_KINDS.values()).index(kind) if pd.notna(kind) else 0)
+    for kind, own in placed[placed.value.notna()].groupby("kind", sort=False):
+        style = look(list(_KINDS).index(kind)) if kind else Look(GUIDE, "star", "solid")
         marks = list(own.itertuples())
         figure.add_scatter(
             x=[row.value for row in marks],
@@ -49,8 +47,8 @@ def rater_intervals(
                 "thickness": 2,
             },
             mode="markers",
-            name=kind if pd.notna(kind) else "",
-            showlegend=bool(pd.notna(kind)),
+            name=_KINDS.get(kind, ""),
+            showlegend=bool(kind),
             marker={"color": style.colour, "symbol": style.marker, "size": 11},
             customdata=[[row.rater] for row in marks],
             hovertext=["<br>".join([label(row.rater), *hover_lines(row)]) for row in marks],
@@ -61,7 +59,7 @@ def rater_intervals(
         figure.add_vline(first.value, line={"color": GUIDE, "dash": "dash", "width": 1}, layer="below")
         if pd.notna(first.low):
             figure.add_vrect(first.low, first.high, fillcolor=GUIDE, opacity=0.18, line_width=0, layer="below")
-    ends = [0, *(limits or ()), *rows[["value", "low", "high"]].stack().dropna()]
+    ends = [*span, *rows[["value", "low", "high"]].stack().dropna()] or [0, 1]
     room = 0.04 * ((max(ends) - min(ends)) or 1)
     axis = {"title": {"text": f"{title}, with 95% interval"}, "range": [min(ends) - room, max(ends) + room]}
     # A second axis carries the figures in words, and Plotly draws an axis only for a trace.
