@@ -1,8 +1,11 @@
 """The statistics of agreement as a criterion's scale allows them, and the caveats that every figure on raters bears."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,7 +18,10 @@ from juryroom.stats.alpha import LEVELS
 from juryroom.stats.kappa import MOST_CATEGORIES, WEIGHTS
 
 Scores = NDArray[np.float64]
+_Part = TypeVar("_Part")
+_Figure = TypeVar("_Figure")
 
+_MOST_THREADS = 4
 _SKEWED = 0.8
 _PICKED = "it rests on items that were picked, not drawn at random, so it may not hold for the whole set"
 
@@ -100,6 +106,15 @@ def measures(panel: Panel, level: str | None = None, weights: str | None = None)
             "applies. To give them one, import again with a scale such as --scale 'poor<fair<good'."
         )
     return Measures(panel, level, weights)
+
+
+def for_each(figure: Callable[[_Part], _Figure], parts: Iterable[_Part]) -> list[_Figure]:
+    """On several cores: nearly all the time goes into random draws, which NumPy makes without Python's lock.
+
+    Every figure seeds its own draws, so the order in which they run changes nothing.
+    """
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        return list(pool.map(figure, parts))
 
 
 def if_picked(estimate: Estimate, panel: Panel, columns: Sequence[int], warning: str = _PICKED) -> Estimate:
