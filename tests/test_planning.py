@@ -9,34 +9,36 @@ from juryroom.stats import resampling
 PAIRWISE = "question_id,question,agent_a,answer_a,agent_b,answer_b,criterion,rater,rater_kind,value"
 
 
-@pytest.fixture
-def pilot(workspace, file, monkeypatch):
-    """Import two agents' verdicts, one for each question, and measure them."""
+@pytest.fixture(autouse=True)
+def few_resamples(monkeypatch):
     monkeypatch.setattr(resampling, "RESAMPLES", 400)
 
-    def load(a, b, scale):
+
+@pytest.fixture
+def pilot(workspace, file):
+    """Import two agents' verdicts, one for each question, and measure them."""
+
+    def load(a, b, scale, name="s"):
         lines = ["question_id,question,agent,answer,criterion,rater,rater_kind,value"]
         for agent, values in {"one": a, "two": b}.items():
             lines += [f"q{i},Q{i}?,{agent},A{i},c,judge,judge,{value}" for i, value in enumerate(values)]
-        workspace.import_ratings(file("\n".join(lines)), "s", scale=scale)
-        return workspace.pilot("One", "two", "s")
+        workspace.import_ratings(file("\n".join(lines)), name, scale=scale)
+        return workspace.pilot("One", "two", name)
 
     return load
 
 
-@pytest.mark.parametrize(
-    ("flags", "n", "exact"),
-    [
+def test_power_needs_no_set(cli):
+    cases = [
         ("--effect 0.1 --sd 0.2", 63, 64),
         ("--effect 0.05 --sd 0.2 --paired --correlation 0.51", 124, 126),
         ("--effect -0.05 --discordant 0.2", 626, 658),
         ("--effect 0.1 --rate 0.65", 329, None),
-    ],
-)
-def test_power_needs_no_set(cli, flags, n, exact):
-    code, found, _ = cli("power", *flags.split(), "--json")
-    assert (code, found["n"], found["exact"]) == (0, n, exact)
-    assert cli("power", *flags.split())[1].startswith(f"{exact or n} questions")
+    ]
+    for flags, n, exact in cases:
+        code, found, _ = cli("power", *flags.split(), "--json")
+        assert (code, found["n"], found["exact"]) == (0, n, exact)
+        assert cli("power", *flags.split())[1].startswith(f"{exact or n} questions")
 
 
 def test_what_is_left_out_is_found(cli):
@@ -58,9 +60,8 @@ def test_the_curve_passes_through_the_answer(cli):
     assert found["n"] > 2 * cli("labels-needed", "--width", 0.3, "--kappa", 0.6, "--json")[1]["n"]
 
 
-@pytest.mark.parametrize(
-    ("command", "message"),
-    [
+def test_a_refusal_says_what_to_give(cli):
+    cases = [
         ("power --effect 0.05", "give one of sd"),
         ("power --sd 1", "Give an effect"),
         ("power --sd 1 --effect 1 --n 9 --power 0.8", "without a power"),
@@ -68,11 +69,10 @@ def test_the_curve_passes_through_the_answer(cli):
         ("power --effect 0.05 --sd 0.2 --paired", "go together"),
         ("labels-needed --width 0.2 --kappa 0.7 --shares 80,20", "add up to 1"),
         ("labels-needed --width 0.2 --kappa 0.7 --shares even", "commas between"),
-    ],
-)
-def test_a_refusal_says_what_to_give(cli, command, message):
-    code, out, err = cli(*command.split())
-    assert (bool(code), out, message in err) == (True, "", True)
+    ]
+    for command, message in cases:
+        code, out, err = cli(*command.split())
+        assert (bool(code), out, message in err) == (True, "", True)
 
 
 def test_a_pilot_of_scores_gives_the_spread_of_the_differences(pilot, workspace):
@@ -96,8 +96,7 @@ def test_a_pilot_of_passes_prints_commands_that_run(pilot, cli):
     assert sizes == [469, 199]
 
 
-def test_variants_count_as_one_question(workspace, monkeypatch):
-    monkeypatch.setattr(resampling, "RESAMPLES", 400)
+def test_variants_count_as_one_question(workspace):
     name = workspace.load_demo()
     found = workspace.pilot(*workspace.filters(name)["agents"][:2], name)
     assert found.figures["sd"].n == len(workspace.questions(name))
@@ -115,17 +114,15 @@ def test_pairwise_verdicts_plan_a_paired_study(workspace, file):
         found.design(paired=False)
 
 
-@pytest.mark.parametrize(
-    ("a", "b", "scale", "paired", "message"),
-    [
+def test_a_pilot_that_shows_no_spread_is_refused(pilot):
+    cases = [
         ([1, 0, 1], [1, 0, 1], "pass/fail", True, "the very same questions"),
         ([1, 1, 1], [1, 0, 1], "pass/fail", False, "one passes every question"),
         ([0.1] * 3, [0.7] * 3, "numeric 0-1", True, "one and the same score"),
         ([0.3, 0.4, 0.8], [0.2, 0.3, 0.7], "numeric 0-1", True, "by the same amount"),
         ([1, 2, ""], ["", 2, 3], "1-5", True, "needs at least 2"),
         (["red", "blue"], ["red", "red"], "red,blue", True, "no order"),
-    ],
-)
-def test_a_pilot_that_shows_no_spread_is_refused(pilot, a, b, scale, paired, message):
-    with pytest.raises(JuryroomError, match=message):
-        pilot(a, b, scale).design(paired=paired)
+    ]
+    for a, b, scale, paired, message in cases:
+        with pytest.raises(JuryroomError, match=message):
+            pilot(a, b, scale, name=message).design(paired=paired)

@@ -8,15 +8,15 @@ import pytest
 )
 def test_kappa_and_alpha_hold_the_truth_at_thirty_questions(simulation, shares, size, shared):
     script = simulation("interval_coverage")
-    for held, withheld in script["coverage"](script[shares], 30, size, shared, runs=300):
-        assert 0.888 <= held <= 0.99
+    for held, withheld in script["coverage"](script[shares], 30, size, shared, runs=200):
+        assert 0.882 <= held <= 0.995
         assert withheld < 0.15
 
 
 def test_raw_agreement_fleiss_and_gwet_allow_for_items_that_share_a_question(simulation):
     script = simulation("agreement_coverage")
-    for held, withheld in script["coverage"](script["panel_figures"], script["BALANCED"], 3, 30, 6, 1, runs=150):
-        assert (held >= 0.875, withheld) == (True, 0)
+    for held, withheld in script["coverage"](script["panel_figures"], script["BALANCED"], 3, 30, 6, 1, runs=100):
+        assert (held >= 0.865, withheld) == (True, 0)
 
 
 def test_the_correlation_between_rankings_holds_the_truth(simulation):

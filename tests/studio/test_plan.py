@@ -44,9 +44,8 @@ def test_a_pilot_with_no_spread_fills_in_nothing(rated):
     assert box(app, "Standard deviation").value is None
 
 
-@pytest.mark.parametrize(
-    ("query", "said"),
-    [
+def test_each_question_gets_an_answer_or_a_reason():
+    cases = [
         ({"find": "power", "n": "626", "effect": "0.05"}, "a chance of 77.9%"),
         ({"find": "effect", "n": "10"}, "10 questions cannot reach a power of 80%"),
         ({"find": "effect", "n": "10.5"}, "n must be a whole number"),
@@ -54,7 +53,6 @@ def test_a_pilot_with_no_spread_fills_in_nothing(rated):
         ({"effect": "much"}, "1 more figure: Effect"),
         ({"find": "labels"}, "197 labels"),
         ({"find": "labels", "shares": "half"}, "commas between them"),
-    ],
-)
-def test_each_question_gets_an_answer_or_a_reason(query, said):
-    assert said in words(show("plan", outcome="passes", discordant="0.2", **query))
+    ]
+    for query, said in cases:
+        assert said in words(show("plan", outcome="passes", discordant="0.2", **query))
