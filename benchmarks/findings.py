@@ -18,6 +18,7 @@ from juryroom.analysis.panel import Panel
 from juryroom.analysis.rankings import rankings
 from juryroom.records import LEVELS, ORIGINAL, Criterion
 from juryroom.scales import PAIRWISE, PASS_FAIL, Scale, range_scale
+from juryroom.stats import resampling
 
 GRADED = range_scale(1.0, 5.0)
 CHANGES = [findings.SCORE_CHANGES, findings.ANSWERS_CHANGE]
@@ -80,7 +81,7 @@ def reversal(rng, questions, skills) -> bool:
     """`skills` is agents by judges."""
     question, agent = crossed(questions, len(skills))
     odds = rng.normal(0, 1.5, questions)[question, None] + skills[agent]
-    found = rankings(panel(PASS_FAIL, verdicts(rng, odds, PASS_FAIL), question, agent), None, "kendall")
+    found = rankings(panel(PASS_FAIL, verdicts(rng, odds, PASS_FAIL), question, agent), None, "kendall", {})
     return bool(found.reversals.firm.any())
 
 
@@ -121,6 +122,8 @@ TRUE: dict[str, Callable[[np.random.Generator], bool]] = {
 }
 
 if __name__ == "__main__":
+    # Enough to resolve the p-values of the largest family here.
+    resampling.RESAMPLES = 2000
     studies = int(sys.argv[1]) if sys.argv[1:] else 400
     for title, cases in {"False claims": FALSE, "True findings": TRUE}.items():
         print(f"{title}, in {studies} studies")

@@ -73,7 +73,7 @@ def test_each_finding_has_its_sentence(cli, rated):
         assert words in said[agent][1]
     assert [row["share"]["reason"] for row in found["flips"][:2]] == [
         None,
-        "no wording was answered twice; run with --repeats 2",
+        "no wording was answered twice; run again with 2 repeats",
     ]
     assert said["falls"][1] in cli("formality", "--set", "s")[1]
 

@@ -96,7 +96,7 @@ def comparisons(panel: Panel, against: str | None) -> pd.DataFrame:
     found = []
     for a, b in couples:
         gap = difference(pairing.of(a, b), scale)
-        cautions = [f"{agent}: {warnings[agent]}" for agent in (a, b) if agent in warnings]
+        cautions = [f"for {agent}, {warnings[agent]}" for agent in (a, b) if agent in warnings]
         found.append(replace(gap, warning="; ".join(cautions) or gap.warning))
     return family(couples, found)
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from juryroom.analysis.comparisons import p_text
 from juryroom.errors import counted, listed
+from juryroom.frames import records
 
 SCORE_CHANGES = "score changes"
 ANSWERS_CHANGE = "answers change"
@@ -15,19 +16,21 @@ NO_VARIANTS = "no variants"
 
 OTHER_RATERS = "scored partly by other raters than the originals were"
 
+_Rows = list[dict[str, Any]]
+
 
 def findings(
     agents: list[str], differences: pd.DataFrame, flips: pd.DataFrame, excess: pd.DataFrame, margin: float
 ) -> pd.DataFrame:
     """Only a test that holds up under Holm's correction makes a finding; a worst case or a flip alone never does."""
-    rows = []
+    tables, rows = [records(frame) for frame in (differences, flips, excess)], []
     for agent in agents:
-        changes, shares, surplus = (frame[frame.agent == agent] for frame in (differences, flips, excess))
+        changes, shares, surplus = ([row for row in table if row["agent"] == agent] for table in tables)
         finding, sentence = _finding(agent, changes, shares, surplus, margin)
-        flipped = shares.value[shares.between == "wordings"].dropna()
-        if finding in (TOO_FEW, STEADY) and surplus.value.isna().all() and flipped.max() > 0:
-            sentence += f" Up to {_percent(flipped.max())} flip, but without repeats that cannot be told from chance."
-        if len(unlike := changes.level[changes.warning.str.contains(OTHER_RATERS, na=False)]):
+        flipped = max((row["value"] or 0 for row in shares), default=0)
+        if finding in (TOO_FEW, STEADY) and flipped and not any(row["n"] for row in surplus):
+            sentence += f" Up to {_percent(flipped)} flip, but without repeats that cannot be told from chance."
+        if unlike := [row["level"] for row in changes if OTHER_RATERS in (row["warning"] or "")]:
             sentence += (
                 f" Caution: the {listed(unlike)} answers were {OTHER_RATERS}, which can cause or hide a change. "
                 "Choose raters who rated every level."
@@ -36,47 +39,42 @@ def findings(
     return pd.DataFrame(rows, columns=["agent", "finding", "sentence"])
 
 
-def _finding(
-    agent: str, differences: pd.DataFrame, flips: pd.DataFrame, excess: pd.DataFrame, margin: float
-) -> tuple[str, str]:
-    compared = differences.dropna(subset="value")
-    if compared.empty:
+def _finding(agent: str, changes: _Rows, shares: _Rows, surplus: _Rows, margin: float) -> tuple[str, str]:
+    sizes = [row["questions"] for row in changes if row["n"]]
+    if not sizes:
         return NO_VARIANTS, f"{agent} has no question with a score in both the original and another wording."
-    if len(changed := compared[compared.apart]):
-        parts = "; and ".join(_change(row) for row in changed.itertuples())
+    if changed := [_change(row) for row in changes if row["apart"]]:
+        parts = "; and ".join(changed)
         return SCORE_CHANGES, f"Wording changes the score of {agent}. Against the original it scores {parts}."
 
-    bounded = compared.low.notna().all() and len(compared) == len(differences)
-    steady = bounded and compared.low.min() >= -margin and compared.high.max() <= margin
-    if len(flipping := excess[excess.apart & (excess.value.fillna(0) > 0)]):
-        row = flipping.loc[flipping.value.idxmax()]
-        shares = flips[flips.level == row.level].set_index("between").value
+    unbounded = [row["level"] for row in changes if row["low"] is None]
+    ends = [] if unbounded else [row[end] for row in changes for end in ("low", "high")]
+    steady = bool(ends) and max(map(abs, ends)) <= margin
+    if flipping := [row for row in surplus if row["apart"] and row["value"] > 0]:
+        most = max(flipping, key=lambda row: row["value"])
+        share = {row["between"]: _percent(row["value"]) for row in shares if row["level"] == most["level"]}
         mean = f"Its mean score stays within {margin:g}" if steady else "Too few questions to tell if its mean moves"
         return ANSWERS_CHANGE, (
-            f"Wording changes which questions {agent} does well on: {_percent(shares['wordings'])} flip between the "
-            f"original and {row.level} wording, and {_percent(shares['repeats'])} between identical repeats "
-            f"({counted(row.n, 'question')}, Holm's {p_text(row.p_holm)}). {mean}."
+            f"Wording changes which questions {agent} does well on: {share['wordings']} flip between the "
+            f"original and {most['level']} wording, and {share['repeats']} between identical repeats "
+            f"({counted(most['n'], 'question')}, Holm's {p_text(most['p_holm'])}). {mean}."
         )
-    fewest, most = compared.questions.min(), compared.questions.max()
-    size = ("" if fewest == most else f"{fewest:,} to ") + counted(most, "question")
-    span = f"{compared.low.min():+z.3f} to {compared.high.max():+z.3f}" if bounded else ""
+    size = ("" if min(sizes) == max(sizes) else f"{min(sizes):,} to ") + counted(max(sizes), "question")
+    span = f"{min(ends):+z.3f} to {max(ends):+z.3f}" if ends else ""
     if steady:
         return STEADY, f"No level moves the score of {agent} by more than {margin:g}: {size} allow {span}."
-    unbounded = listed(differences.level[differences.low.isna()])
-    limit = f"allow a change of anything from {span}" if bounded else f"set no limit on the change for {unbounded}"
-    return (
-        TOO_FEW,
-        f"Too few questions to tell whether wording changes the score of {agent}: the data ({size}) {limit}.",
-    )
+    limit = f"allow a change of anything from {span}" if ends else f"set no limit on the change for {listed(unbounded)}"
+    doubt = f"Too few questions to tell whether wording changes the score of {agent}"
+    return TOO_FEW, f"{doubt}: the data ({size}) {limit}."
 
 
 def _percent(share: float) -> str:
     return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"
 
 
-def _change(row: Any) -> str:
-    interval = "" if pd.isna(row.low) else f"95% interval {row.low:+z.3f} to {row.high:+z.3f}, "
+def _change(row: dict[str, Any]) -> str:
+    interval = "" if row["low"] is None else f"95% interval {row['low']:+z.3f} to {row['high']:+z.3f}, "
     return (
-        f"{abs(row.value):.3f} {'higher' if row.value > 0 else 'lower'} on {row.level} wording "
-        f"({interval}{counted(row.questions, 'question')}, Holm's {p_text(row.p_holm)})"
+        f"{abs(row['value']):.3f} {'higher' if row['value'] > 0 else 'lower'} on {row['level']} wording "
+        f"({interval}{counted(row['questions'], 'question')}, Holm's {p_text(row['p_holm'])})"
     )

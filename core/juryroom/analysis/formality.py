@@ -21,7 +21,7 @@ from juryroom.scales import PASS_FAIL, Scale
 _DEFAULTS = {"gap": 0.5, "margin": 0.05}
 
 _NO_VARIANT = "no question has a score in both the original and another wording"
-_NO_REPEATS = "no wording was answered twice; run with --repeats 2"
+_NO_REPEATS = "no wording was answered twice; run again with 2 repeats"
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def _worst_cases(table: Floats, scale: Scale) -> dict[str, stats.Estimate]:
     by_chance = wordings.worst_of_repeats(table[:, 0], levels)
     if np.isfinite(by_chance).mean() < scores.LEAST_SHARE:
         by_chance[:] = np.nan
-    too_few = f"it takes as many repeats as wordings; run with --repeats {levels.max()}"
+    too_few = f"it takes as many repeats as wordings; run again with {levels.max()} repeats"
     return {
         ORIGINAL: _mean(wordings.means(table[:, 0]), scale, _NO_VARIANT),
         "levels": _mean(wordings.worst_of_levels(table), scale, _NO_VARIANT),

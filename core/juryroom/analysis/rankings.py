@@ -40,7 +40,7 @@ class Rankings:
     notes: tuple[str, ...]
 
 
-def rankings(panel: Panel, against: str | None, method: str) -> Rankings:
+def rankings(panel: Panel, against: str | None, method: str, failed_calls: dict[str, int]) -> Rankings:
     scale = panel.criterion.scale
     if method not in METHODS:
         raise JuryroomError(f"The correlation must be one of {listed(METHODS)}.")
@@ -62,7 +62,7 @@ def rankings(panel: Panel, against: str | None, method: str) -> Rankings:
         if rater.name != against
     ]
     reversals = _reversals(by_rater, list(ranks.agent.unique()), scale)
-    notes = scores.left_out(panel, {})
+    notes = scores.left_out(panel, failed_calls)
     if labelled := list(raters.name[raters.kind == "model-labelled"]):
         notes.append(f"{listed(labelled)}: a model wrote these labels. Their ranking is not people's.")
     if scale.kind == "pairwise":

@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from juryroom.charts.cells import Cell, Key, grid
-from juryroom.charts.intervals import hover_text
+from juryroom.charts.intervals import hover_text, label_width
 from juryroom.charts.style import SEQUENTIAL, label
 from juryroom.errors import counted
 
@@ -31,7 +31,7 @@ def rank_grid(ranks: pd.DataFrame, first: str | None) -> go.Figure:
     ]
     figure = grid(cells, raters, agents, Key("rank", _RANKS, 1, max(len(agents), 2)), 24 if len(agents) > 8 else 36)
     return figure.update_traces(marker_showscale=False, selector={"type": "scatter"}).update_layout(
-        xaxis={"side": "top"}, margin={"t": 76}
+        xaxis={"side": "top"}, margin={"t": 76, "l": label_width(figure.layout.yaxis.ticktext)}
     )
 
 
@@ -49,7 +49,8 @@ def question_grid(cells: pd.DataFrame) -> go.Figure:
         )
         for row in cells.itertuples()
     ]
-    return grid(drawn, questions, levels, Key("score", SEQUENTIAL, cells.lowest.iloc[0], cells.highest.iloc[0]), 36)
+    figure = grid(drawn, questions, levels, Key("score", SEQUENTIAL, cells.lowest.iloc[0], cells.highest.iloc[0]), 36)
+    return figure.update_layout(margin={"l": label_width(figure.layout.yaxis.ticktext)})
 
 
 def _question_hover(row: Any) -> str:

@@ -1,5 +1,6 @@
 """Estimates as dots on their intervals."""
 
+import html
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import plotly.graph_objects as go
 from juryroom.charts.style import GRID, GUIDE, hover_lines, label, look
 from juryroom.errors import counted
 
-_LONGEST_NAME = 30
+_LONGEST_NAME = 38
 _LETTER_WIDTH = 6.6
 
 
@@ -59,16 +60,19 @@ def dot_plot(
         figure.add_annotation(x=0.01, xref="paper", y=names.index(name), text=text, showarrow=False, xanchor="left")
     wrapped = [label(name, _LONGEST_NAME) for name in names]
     line = max(26, 11 * len(kinds) + 10, 16 * (1 + max(text.count("<br>") for text in wrapped)) + 6)
-    legend = 0 if series is None else 24 + 20 * min(len(kinds) - 1, len(kinds) * (max(map(len, kinds)) + 8) // 60)
+    legend = 0 if series is None else legend_height(kinds)
+    # The axis is on top, where it is in view however many lines follow.
+    top, body = 76 + legend, max(len(names) * line, 60)
+    axis = {"range": _around_zero(drawn) if ends is None else list(ends), "side": "top", "fixedrange": True}
+    heading = {"text": title + _size(frame), "standoff": 6, "font": {"size": 13}}
     return figure.update_layout(
-        xaxis={"range": _around_zero(drawn) if ends is None else list(ends), "title": {"text": title + _size(frame)}}
-        | {"showgrid": True, "gridcolor": GRID, "zeroline": False, "fixedrange": True},
+        xaxis=axis | {"title": heading, "showgrid": True, "gridcolor": GRID, "zeroline": False},
         yaxis={"tickvals": list(range(len(names))), "ticktext": wrapped, "range": [len(names) - 0.5, -0.5]}
         | {"showgrid": False, "zeroline": False, "automargin": True, "fixedrange": True},
         showlegend=series is not None,
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-        height=100 + legend + max(len(names) * line, 60),
-        margin={"l": 0, "r": 16, "t": 30 + legend, "b": 56},
+        legend={"orientation": "h", "x": 0, "y": 1 + 48 / body, "yanchor": "bottom"},
+        height=top + body + 8,
+        margin={"l": label_width(wrapped), "r": 16, "t": top, "b": 8},
         dragmode=False,
     )
 
@@ -82,9 +86,18 @@ def with_columns(figure: go.Figure, columns: Mapping[str, Sequence[str]]) -> go.
         cells += [cell | {"xshift": shift} | top]
         cells += [cell | {"xshift": shift, "y": row, "text": label(text)} for row, text in enumerate(texts) if text]
         shift += 16 + _LETTER_WIDTH * max(map(len, [heading, *texts]))
-    return figure.update_layout(
-        annotations=[*figure.layout.annotations, *cells], margin={"r": shift, "t": 52}, height=figure.layout.height + 22
-    )
+    return figure.update_layout(annotations=[*figure.layout.annotations, *cells], margin={"r": shift})
+
+
+def label_width(labels: Sequence[str]) -> float:
+    """Plotly's own margin fits the page's font, and a downloaded picture falls back on a wider one."""
+    return 16 + _LETTER_WIDTH * max(len(html.unescape(line)) for text in labels for line in text.split("<br>"))
+
+
+def legend_height(names: Sequence[str]) -> int:
+    """Enough for a legend across half of a small screen."""
+    in_a_line = max(1, 60 // (max(map(len, names)) + 8))
+    return 6 + 20 * -(-len(names) // in_a_line)
 
 
 def in_words(frame: pd.DataFrame) -> list[str]:

@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from juryroom.charts.intervals import dot_plot, hover_text
+from juryroom.charts.intervals import dot_plot, hover_text, legend_height
 from juryroom.charts.style import CLEAR, COLOURS, GRID, label, look
 
 MOST_SHAPES = len(COLOURS)
@@ -33,6 +33,7 @@ def radar(scores: pd.DataFrame, whose: str) -> go.Figure:
             hovertext=["" if row is None else hover_text(row, name, row.group) for row in ring],
             hoverinfo="text",
         )
+    legend = legend_height(list(scores[whose].unique()))
     lines = {"gridcolor": GRID, "linecolor": GRID, "ticks": ""}
     spokes = {
         "tickvals": angles,
@@ -47,10 +48,10 @@ def radar(scores: pd.DataFrame, whose: str) -> go.Figure:
             "angularaxis": lines | spokes,
             "radialaxis": lines | rings | {"tickfont": {"size": 10}, "nticks": 6},
         },
-        legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yref": "container", "yanchor": "bottom"},
+        legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": -0.12, "yanchor": "top"},
         showlegend=True,
-        height=490,
-        margin={"l": 90, "r": 90, "t": 50, "b": 100},
+        height=440 + legend,
+        margin={"l": 90, "r": 90, "t": 50, "b": 50 + legend},
         dragmode=False,
     )
 

@@ -112,7 +112,7 @@ class AgentFigures(Base):
     ) -> Rankings:
         """Each rater's order of the agents, and how well it matches the people's, or that of the rater `against`."""
         scope = Scope(set_name, criterion, raters, run, **filters)
-        return rankings.rankings(self._panel(scope), against, correlation)
+        return rankings.rankings(self._panel(scope), against, correlation, self._failed(scope))
 
     def formality(
         self,

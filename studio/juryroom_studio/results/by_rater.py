@@ -37,7 +37,7 @@ def show(set_name: str, scope: Scope) -> None:
     parts.finding(found.sentence)
     if len(found.matches):
         st.subheader("How well each ranking matches")
-        plot = rater_intervals(found.matches, METHODS[method], limits=(-1, 1))
+        plot = rater_intervals(found.matches, METHODS[method], span=(-1, 1))
         draw.figure(plot, found.matches, "ranking-matches", alt="Each rater's rank correlation, with its interval")
         st.caption(
             draw.escaped(f"1 is the same order of the agents as by {found.against}, 0 no relation, -1 the reverse.")

@@ -19,6 +19,19 @@ WORST = {ORIGINAL: "original wording", "levels": "worst of its wordings", "repea
 FIRST = [findings.SCORE_CHANGES, findings.ANSWERS_CHANGE, findings.TOO_FEW, findings.STEADY, findings.NO_VARIANTS]
 TESTS = {"agent": "Agent", "level": "Level", "apart": "Beyond chance", "p": "p", "p_holm": "Holm's p"}
 MOST_SENTENCES = 3
+SHARES = {"gap": ("A flip is a gap of", ["50", "25", "10"]), "margin": ("Steady is a change within", ["5", "2", "10"])}
+
+
+def with_thresholds(usual: Formality, set_name: str, scope: Scope) -> Formality:
+    with st.popover("Method"):
+        percents = {
+            name: choices.one(label, name, options, "{}% of the scale".format)
+            for name, (label, options) in SHARES.items()
+        }
+    low, high = ends(usual)
+    wanted = {name: float(high - low) * int(n) / 100 for name, n in percents.items() if n != SHARES[name][1][0]}
+    found: Formality = reads.cached("formality", set_name, **scope, **wanted) if wanted else usual
+    return found
 
 
 def sentences(found: Formality) -> None:
@@ -71,8 +84,10 @@ def flip_shares(found: Formality, set_name: str, scope: Scope) -> None:
         choices.put("agent", flips.agent[flips.row == clicked[0]].iloc[0])
         choices.put("wording", "questions")
         st.rerun()
+    pass_fail = parts.kind_of_scale(set_name, scope) == "pass/fail"
+    flip = "a pass against a fail" if pass_fail else f"two scores at least {found.gap:g} apart"
     st.caption(
-        f"A flip is two scores at least {found.gap:g} apart. An agent that answers at random, or a judge that does, "
+        f"A flip is {flip}. An agent that answers at random, or a judge that does, "
         "flips between identical repeats too: only what lies beyond that is due to wording. Click a dot for more."
     )
     draw.notes((*parts.cautions(flips, "series", "row"), *found.notes))
@@ -99,7 +114,7 @@ def worst_case(found: Formality, set_name: str, scope: Scope) -> None:
 
 def questions(found: Formality, set_name: str, scope: Scope) -> None:
     agent = choices.one("Agent", "agent", list(found.findings.agent), width=300)
-    flips: Flips = reads.cached("flips", set_name, agent=agent, **scope)
+    flips: Flips = reads.cached("flips", set_name, agent=agent, **scope, gap=found.gap)
     ids = flips.cells.question_id.unique()
     # A column has room for one digit, or half as many for a decimal.
     length = 48 if flips.cells.score.dropna().isin(range(10)).all() else 24
@@ -148,7 +163,7 @@ if (chosen := choices.rated_set()) is None:
     st.title("Formality")
     draw.next_step("Formality needs rated answers to variants. Launch a run, or open the demo.", "Variants", "Runs")
 else:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with (header := st.container(horizontal=True, vertical_alignment="bottom")):
         st.title("Formality", width=150)
         in_view = choices.scope(chosen, without=["formality"])
     has_variants = reads.cached("filters", chosen)["formality"] != [ORIGINAL]
@@ -156,6 +171,8 @@ else:
     if result is None or result.differences.empty:
         draw.next_step("No answer to a variant is rated here. Add variants, then launch a run.", "Variants", "Runs")
     else:
+        with header:
+            result = with_thresholds(result, chosen, in_view)
         sentences(result)
         view = choices.tab("wording", {name: title for name, (title, _) in VIEWS.items()})
         VIEWS[view][1](result, chosen, in_view)
