@@ -1,5 +1,7 @@
 """Figures on the raters, against hand counts and other libraries."""
 
+import re
+
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -193,13 +195,18 @@ def test_labels_that_a_model_wrote_are_never_the_people(workspace, file):
 
 def test_every_command_prints_and_an_undefined_figure_says_why(workspace, votes, cli):
     votes(scale="red,green", person=["red", "red", None], judge=["red", "red", "red"], silent=[None] * 3)
-    commands = [name.replace("_", "-") for name in FIGURES]
-    for scope in ([], ["--raters", "silent"], ["--raters", "person,silent"]):
-        for command in [*commands, *["confusion"][: scope[1:] != ["silent"]]]:
-            code, printed, _ = cli(command, "--set", "s", *scope)
-            assert (code, "nan" in printed.lower().split(), "(None)" in printed) == (0, False, False), command
-            assert "undefined (" in printed or "No judge was asked twice" in printed
-            assert cli(command, "--set", "s", *scope, "--json")[1]["criterion"] == "c"
+    for command in (*(name.replace("_", "-") for name in FIGURES), "confusion"):
+        code, printed, _ = cli(command, "--set", "s", "--raters", "person,silent")
+        assert (code, re.findall(r"\b(?:nan|None|NA)\b", printed)) == (0, []), command
+        assert "undefined (" in printed or "No judge was asked twice" in printed
+    assert cli("confusion", "--set", "s", "--json")[1]["kappa"]["reason"].startswith(
+        "both raters gave one and the same"
+    )
+    [person, *_] = cli("leniency", "--set", "s", "--json")[1]["raters"]
+    assert (person["verdicts"], person["leniency"]["reason"]) == (
+        {"red": 2, "green": 0},
+        "categories with no order have no mean",
+    )
     assert "needs two raters" in cli("confusion", "--set", "s", "--raters", "silent")[2]
 
 

@@ -32,7 +32,10 @@ _FILTERS = {"agents": ("Agents", "agent"), "tags": ("Tags", "tag"), "formality":
 
 @dataclass(frozen=True)
 class Shortlist:
-    """The items behind a figure, which Review shows in place of the queue. `origin` is the figure's page."""
+    """The items behind a figure, which Review shows in place of the queue.
+
+    `origin` is the figure's page, and `chosen` what was chosen there.
+    """
 
     set_name: str
     criterion: str
@@ -40,6 +43,11 @@ class Shortlist:
     title: str
     raters: list[str] | None
     origin: str
+    chosen: dict[str, list[str]]
+
+    def go_back(self) -> NoReturn:
+        st.session_state.chosen = dict(self.chosen)
+        st.switch_page(page(self.origin))
 
 
 def page(title: str) -> Any:
@@ -205,9 +213,8 @@ def open_in_review(
 ) -> NoReturn:
     """Go to Review with these items of the chosen set, in this order, showing the verdicts of `raters`."""
     key, shown = uuid.uuid4().hex[:12], None if raters is None else list(raters)
-    _shelf(key).append(
-        Shortlist(get("set")[0], criterion, tuple(dict.fromkeys(items)), title, shown, st.session_state.page)
-    )
+    origin = st.session_state.page, dict(st.session_state.chosen)
+    _shelf(key).append(Shortlist(get("set")[0], criterion, tuple(dict.fromkeys(items)), title, shown, *origin))
     put("list", key)
     st.switch_page(page("Review"))
 

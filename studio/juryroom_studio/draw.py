@@ -122,7 +122,7 @@ def figure(plot: Any, data: pd.DataFrame, name: str, *, alt: str, clickable: boo
     turn = st.session_state.get(f"clicks_{name}", 0)
     with st.container(key=f"figure_{name}", gap=None):
         select: Any = {"on_select": "rerun", "selection_mode": "points"} if clickable else {}
-        event = st.plotly_chart(plot, key=f"chart_{name}_{turn}", config=config, alt=alt, **select)
+        event: Any = st.plotly_chart(plot, key=f"chart_{name}_{turn}", config=config, alt=alt, **select)
         st.download_button(
             "Data",
             lambda: _csv(data),
@@ -134,10 +134,10 @@ def figure(plot: Any, data: pd.DataFrame, name: str, *, alt: str, clickable: boo
             type="tertiary",
             on_click="ignore",
         )
-    if not clickable or not event.selection.points:
+    if not clickable or not (points := event["selection"]["points"]):
         return None
     st.session_state[f"clicks_{name}"] = turn + 1
-    clicked = event.selection.points[0].get("customdata")
+    clicked = points[0].get("customdata")
     return list(clicked.values() if isinstance(clicked, dict) else clicked) if clicked else None
 
 

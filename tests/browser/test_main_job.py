@@ -43,9 +43,13 @@ def test_from_a_file_to_agreement_on_real_models(small_models, studio, page, wor
 
     page.get_by_role("link", name="Agreement").click()
     found = workspace.agreement("questions")
-    expect(page.locator(".jr-figure")).to_have_text([f"{found.alpha.value:z.2f}", f"1 of {len(queue)}"])
-    expect(page.locator(".st-key-kappas")).to_contain_text(f"{found.pairs.value[0]:z.2f}")
-    expect(page.locator(".st-key-radar .polarlayer .trace")).to_have_count(1)
+    expect(page.locator(".jr-figure").first).to_contain_text(f"{found.alpha.value:z.2f}")
+    expect(page.locator(".jr-figure").last).to_have_text(f"1 of {len(queue)}")
+    expect(page.locator(".st-key-figure_pairs")).to_contain_text(f"{found.pairs.value[0]:z.2f}")
+
+    page.get_by_role("link", name="Results").click()
+    page.get_by_text("Radar", exact=True).click()
+    expect(page.locator(".st-key-figure_radar .polarlayer .trace")).to_have_count(1)
 
 
 def test_the_demo_opens_with_the_theme(studio, page):

@@ -73,18 +73,28 @@ def test_text_stays_text(studio, page, workspace, file):
     assert f"Ruled: *no*. {AWKWARD}" in page.get_by_test_id("stAlert").inner_text().replace("\u2060", "")
     expect(page.get_by_role("button", name="![y](/tracker.png)").first).to_be_visible()
     page.get_by_role("link", name="Agreement").click()
-    expect(page.locator(".st-key-kappas")).to_contain_text("<b>")
+    expect(page.locator(".st-key-figure_pairs")).to_contain_text("<b>")
 
 
-def test_a_heat_map_cell_opens_that_pairs_disagreements(studio, page, votes):
-    votes(a=[1, 0, 1, 0], b=[1, 0, 1, 1], c=[0, 1, 0, 0])
+def test_a_heat_map_cell_opens_its_items_and_the_chart_downloads(studio, page, votes):
+    votes(a=[1, 0, 1, 0], b=[1, 0, 1, 1], **{"=c": [0, 1, 0, 0]})
     page.goto(studio.start() + "/agreement")
-    cell = page.locator(".st-key-kappas .scatterlayer .point").first
+    cell = page.locator(".st-key-figure_pairs .barlayer .point").first
     cell.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text("a and b")
     cell.click(force=True)
     expect(page.get_by_text("Item 1 of 1")).to_be_visible()
     expect(page.locator(".jr-name")).to_have_text(["a", "b"])
+
+    page.reload()
+    expect(page.locator(".jr-banner")).to_contain_text("Where a and b differ")
+    page.get_by_role("button", name="Back to Agreement").click()
+    with page.expect_download() as data:
+        page.get_by_role("button", name="Data").click()
+    assert list(pd.read_csv(data.value.path()).b) == ["b", "'=c", "'=c"]
+    with page.expect_download() as picture:
+        page.locator(".modebar-btn").click()
+    assert picture.value.suggested_filename == "s-pairs.png"
 
 
 def test_the_grid_adds_and_edits_and_keeps_unsaved_work(studio, page, workspace):

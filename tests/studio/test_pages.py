@@ -34,9 +34,8 @@ def test_the_first_start_offers_the_demo():
     assert "model-labelled" in words(app)
     app = show("agreement")
     assert "a model wrote these labels" in words(app)
-    charts = [json.loads(chart.proto.spec)["data"] for chart in app.get("plotly_chart")]
-    assert len(charts[0][0]["x"]) == 10
-    assert [(trace["type"], len(trace["r"])) for trace in charts[1]] == [("scatterpolar", 7)] * 2
+    [chart] = app.get("plotly_chart")
+    assert len(json.loads(chart.proto.spec)["data"][0]["x"]) == 10
 
 
 def test_an_upload_is_imported_or_refused(workspace):
@@ -112,7 +111,7 @@ def test_a_link_opens_its_set_and_item(workspace, votes):
 def test_agreement_says_why_a_figure_is_undefined(votes):
     votes(a=[1] * 12, b=[1] * 12)
     page = words(show("agreement"))
-    assert "every verdict is the same" in page
+    assert "Every verdict is the same" in page
     assert "Undefined where both raters gave one and the same verdict" in page
     assert "Nothing to settle" in words(show("review"))
 

@@ -139,7 +139,7 @@ def banner(shortlist: choices.Shortlist) -> None:
         size = f"{counted(len(shortlist.items), 'item')} on {shortlist.criterion}"
         st.html(draw.tag("div", "jr-banner", draw.text(shortlist.title, "jr-text"), draw.text(size, "jr-label")))
         if st.button(f"Back to {shortlist.origin}", icon=":material/arrow_back:"):
-            st.switch_page(choices.page(shortlist.origin))
+            shortlist.go_back()
         st.button("Show the whole queue", on_click=choices.put, args=("list",))
 
 
