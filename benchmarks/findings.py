@@ -1,6 +1,6 @@
 """How often the sentences on agents claim what is not so, and how often they find what is. Seeded.
 
-python benchmarks/findings.py [STUDIES]
+python benchmarks/findings.py [STUDIES [PART OF A CASE'S NAME]]
 """
 
 import sys
@@ -128,5 +128,6 @@ if __name__ == "__main__":
     for title, cases in {"False claims": FALSE, "True findings": TRUE}.items():
         print(f"{title}, in {studies} studies")
         for name, case in cases.items():
-            rng = np.random.default_rng(0)
-            print(f"{np.mean([case(rng) for _ in range(studies)]):6.1%}  {name}", flush=True)
+            if all(part in name for part in sys.argv[2:]):
+                rng = np.random.default_rng(0)
+                print(f"{np.mean([case(rng) for _ in range(studies)]):6.1%}  {name}", flush=True)

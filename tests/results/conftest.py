@@ -2,6 +2,11 @@ import pandas as pd
 import pytest
 
 
+@pytest.fixture(autouse=True)
+def few_resamples(monkeypatch):
+    monkeypatch.setattr("juryroom.stats.resampling.RESAMPLES", 1000)
+
+
 @pytest.fixture
 def rated(workspace, file):
     """Import scores given as {(agent, level, rater): one entry per question}; the level and rater may be left out.

@@ -103,8 +103,7 @@ def test_comparisons_are_one_family(cli, rated):
         (np.ptp, np.ptp),
     ],
 )
-def test_any_metric_gets_an_interval(workspace, rated, metric, function, monkeypatch):
-    monkeypatch.setattr("juryroom.stats.resampling.RESAMPLES", 400)
+def test_any_metric_gets_an_interval(workspace, rated, metric, function):
     a, b = np.random.default_rng(0).integers(0, 101, (2, 24, 2))
     rated({"a": a.tolist(), "b": b.tolist()}, scale="0-100")
     first = workspace.scores("s", metric=metric).iloc[0]
@@ -228,3 +227,13 @@ def test_a_metric_must_give_one_number(workspace, rated):
     rated({"a": [1, 2, 4]})
     with pytest.raises(JuryroomError, match="one number"):
         workspace.scores("s", metric=np.sort)
+
+
+def test_failed_calls_are_counted_and_never_scored(workspace, rated, file):
+    rated({"a": [1, 1, 1], "b": [1, 1]})
+    workspace.import_answers(file("question_id,agent,answer,answer_status\nq2,b,Timed out,failed"), "s")
+    board = workspace.leaderboard("s")
+    assert board.agents[["value", "n", "failed_calls"]].to_numpy().tolist() == [[1, 3, 0], [1, 2, 1]]
+    for found in (board, workspace.compare("s", "a", "b"), workspace.rankings("s"), workspace.formality("s")):
+        assert "Left out: 1 failed call to b." in found.notes
+    assert workspace.leaderboard("s", agents=["a"]).notes == ()

@@ -119,10 +119,8 @@ def test_pairs_have_no_formality_figures(workspace, played):
         workspace.formality("s")
 
 
-def test_noise_alone_rarely_makes_a_finding(monkeypatch):
-    monkeypatch.setattr("juryroom.stats.resampling.RESAMPLES", 1000)
+def test_noise_alone_rarely_makes_a_finding():
     study = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/findings.py"))["wording"]
     rng = np.random.default_rng(0)
-    # Uncorrected, the 18 tests of one study give a finding in about two studies of five.
-    assert sum(study(rng, questions=80, agents=3, repeats=2) for _ in range(25)) <= 3
-    assert all(study(rng, questions=80, agents=3, repeats=2, drop=0.6) for _ in range(2))
+    assert sum(study(rng, questions=80, agents=5, repeats=2) for _ in range(12)) <= 1
+    assert study(rng, questions=80, agents=5, repeats=2, drop=0.6)

@@ -10,9 +10,8 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 
 @pytest.fixture
-def published(shared, workspace, tmp_path, monkeypatch):
+def published(shared, workspace, tmp_path):
     """Import the rows of a file that match a query. Gives them, and the expected figures."""
-    monkeypatch.setattr("juryroom.stats.resampling.RESAMPLES", 400)
 
     def load(name, query, file="ratings.csv.gz", **options):
         rows = pd.read_csv(shared / "data" / name / file, dtype=str, keep_default_na=False).query(query)

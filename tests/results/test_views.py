@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pages import press, show, words
+from pages import press, ran, show, words
 
 HOSTILE = "<b>$a$ ![x](tracker.png)"
 
@@ -30,23 +30,24 @@ def test_results_draws_what_the_workspace_gives(workspace, rated):
         .split('"layout"')[1]
     )
 
-    radar, intervals = traces(show("results", results="profiles"))
+    app = show("results", results="profiles")
+    radar, intervals = traces(app)
     assert radar[0]["r"] == pytest.approx([1, 0.75, 0.3775, 1])
     assert intervals[0]["x"] == pytest.approx([1, 0.75, 0.3775])
+    app.session_state["chart_intervals_0"] = {"selection": {"points": [{"customdata": ["e", "b"]}]}}
+    assert "8 items on e" in words(ran(app))
 
     app = show("results", results="compare", criterion="d")
     assert f"{HOSTILE} scores higher than b" in words(app)
     assert "12 items on d" in words(press(app, "Open these in Review"))
 
 
-@pytest.mark.parametrize("view", ["leaderboard", "profiles", "compare", "raters"])
-def test_each_view_takes_pairs_and_missing_scores(rated, played, view):
+def test_each_view_says_what_pairs_cannot_give(played):
     played({("a", "b"): "AAtB", ("c", "d"): "AAAA"})
-    rated({"a": [1], "b": [""], "c": [0]}, set_name="t")
-    for set_name in "st":
-        app = show("results", results=view, set=set_name, everyone="yes")
-        assert traces(app)
-        assert not app.error
+    assert "comparable only within its group" in words(show("results"))
+    assert "gives no score of its own" in words(show("results", results="profiles", of="rater"))
+    assert "c, d: undefined, as they never met" in words(show("results", results="compare", everyone="yes"))
+    assert "No person has rated" in words(show("results", results="raters"))
 
 
 def test_formality_draws_each_view(rated):

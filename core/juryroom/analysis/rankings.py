@@ -78,7 +78,7 @@ def rankings(panel: Panel, against: str | None, method: str, failed_calls: dict[
 
 def _voices(panel: Panel) -> tuple[pd.DataFrame, list[NDArray[np.float64]]]:
     """The people as one rater, then each of the others. Rulings fall on disputed items, so they play no part."""
-    human = (panel.raters.kind == "human").to_numpy(dtype=bool)
+    human = panel.people
     others = panel.raters.loc[~human, ["name", "kind", "picked"]]
     verdicts = list(panel.numbers[:, ~human].T)
     if not human.any():

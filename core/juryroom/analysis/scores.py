@@ -77,8 +77,7 @@ def _weights(panel: Panel) -> NDArray[np.float64]:
     A judge has one vote. It goes to the newest version that gave a verdict, split evenly among its repeats.
     """
     rated = ~np.isnan(panel.numbers)
-    human = (panel.raters.kind == "human").to_numpy(dtype=bool)
-    rated &= human | ~(rated & human).any(axis=1, keepdims=True)
+    rated &= panel.people | ~(rated & panel.people).any(axis=1, keepdims=True)
     judges: dict[str, dict[str, list[int]]] = {}
     for column, (key, name) in enumerate(zip(panel.raters.key, panel.raters.name, strict=True)):
         judges.setdefault(key, {}).setdefault(without_repeat(name), []).append(column)
@@ -122,9 +121,13 @@ def other_raters(shares: NDArray[np.float64], first: pd.Index, second: pd.Index)
     return all(map(len, mixes)) and bool(np.minimum(*(rows.mean(axis=0) for rows in mixes)).sum() < LEAST_SHARE)
 
 
+def failures(failed_calls: dict[str, int]) -> list[str]:
+    return [f"Left out: {counted(n, 'failed call')} to {agent}." for agent, n in failed_calls.items() if n]
+
+
 def left_out(panel: Panel, failed_calls: dict[str, int]) -> list[str]:
     """Notes on what no score counts."""
-    notes = [f"{agent}: {counted(n, 'call')} failed, and no score counts them." for agent, n in failed_calls.items()]
+    notes = failures(failed_calls)
     if panel.stale:
         notes.append(f"Left out: {counted(panel.stale, 'item')} whose question has since been edited or archived.")
     return notes

@@ -20,11 +20,13 @@ def show(set_name: str, scope: Scope) -> None:
     with top:
         metric, title = parts.metric(set_name, scope)
     if metric != "mean":
-        return _other_metric(set_name, scope, metric, title)
+        _other_metric(set_name, scope, metric, title)
+        return
     board: Leaderboard = reads.cached("leaderboard", set_name, **scope)
     if board.agents.empty:
         st.info(parts.NOTHING)
-        return draw.notes(board.notes)
+        draw.notes(board.notes)
+        return
     with top:
         parts.finding(board.sentence)
 
@@ -44,7 +46,6 @@ def show(set_name: str, scope: Scope) -> None:
     with st.expander("Shares of wins" if paired else "The scores as a table"):
         columns = {"agent": "Agent", "ruled": "Ruled", "unscored": "Unscored", "failed_calls": "Failed calls"}
         draw.estimates(board.agents, columns | {"questions": "Questions"}, "Score (95% interval)")
-    return None
 
 
 def _other_metric(set_name: str, scope: Scope, metric: str, title: str) -> None:

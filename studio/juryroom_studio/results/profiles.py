@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from juryroom.analysis.scores import failures
 from juryroom.charts.scores import FEWEST_SPOKES, MOST_SHAPES, MOST_SPOKES, interval_plot, radar
-from juryroom.errors import counted
 from juryroom_studio import choices, draw, reads
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
@@ -51,10 +51,7 @@ def show(set_name: str, scope: Scope) -> None:
     source = "Each rater's own verdicts, without rulings." if own else parts.SOURCE
     st.caption(f"{source} Click a dot on an interval to read the answers behind it.")
     if whose == "agent":
-        failed = drawn.groupby("agent", sort=False).failed_calls.first()
-        limits += [
-            f"{agent}: {counted(n, 'call')} failed, and no score counts them." for agent, n in failed.items() if n
-        ]
+        limits += failures(dict(zip(drawn.agent, drawn.failed_calls, strict=True)))
     draw.notes((*limits, *parts.cautions(drawn, whose, "group")))
     with st.expander("The scores as a table"):
         columns = {whose: whose.capitalize(), "group": _SPOKES[by], "unscored": "Unscored", "questions": "Questions"}
