@@ -128,11 +128,12 @@ def test_false_passes_and_false_fails_have_their_own_denominators(workspace, vot
     assert "1 item on which the people are evenly split" in found.notes[0]
     assert "1 rating with no verdict" in found.notes[1]
     # A person is held against the other two, who are split on three items.
-    assert counts(workspace.confusion("s", rater="person1")) == {
+    assert counts(workspace.confusion("s", rater="person1", truth="people")) == {
         ("pass", "pass"): 2,
         ("fail", "pass"): 1,
         ("fail", "fail"): 2,
     }
+    assert workspace.confusion("s", rater="person1").truth == "person2"
     with pytest.raises(JuryroomError, match="another rater than judge"):
         workspace.confusion("s", rater="judge", truth="Judge")
 
@@ -142,6 +143,14 @@ def test_the_truth_on_a_graded_scale_is_the_middle_verdict(workspace, votes):
     found = workspace.confusion("s")
     assert counts(found) == dict.fromkeys(map(tuple, ["12", "33", "35", "44", "55", "21", "45"]), 1)
     assert found.errors[["error", "count", "n"]].to_numpy().tolist() == [["too high", 3, 7], ["too low", 1, 7]]
+
+
+def test_the_truth_on_a_numeric_scale_may_lie_between_two_people(workspace, votes):
+    votes(scale="0-100", person1=[10, 60, 90], person2=[31, 100, None], judge=[20, 85, 90])
+    found = workspace.confusion("s", truth="people")
+    assert counts(found) == {("≈ 20", "≈ 20"): 1, ("≈ 80", "≈ 90"): 1, ("≈ 90", "≈ 90"): 1}
+    assert list(found.errors["count"]) == [1, 1]
+    assert workspace.agreement("s", statistic=None).statistic == "alpha"
 
 
 def test_leniency_compares_the_same_items(workspace, votes):

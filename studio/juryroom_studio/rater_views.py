@@ -22,7 +22,7 @@ from juryroom_studio import choices, draw, reads
 
 _BY_SCALE = "by scale"
 _AC1 = "Gwet's AC1, for skewed verdicts"
-_TRUTH_HELP = "`people` is the verdict of most of them, or their middle one on a graded scale, without the rater's own."
+_TRUTH_HELP = "`people` is the verdict of most of them, or their median on a graded scale, without the rater's own."
 _TO_CONFUSION = "Click a mark for that rater's confusion matrix."
 
 

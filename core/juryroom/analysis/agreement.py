@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.measures import Measures, caveats, for_each, if_picked
+from juryroom.analysis.measures import Measures, caveats, if_picked
 from juryroom.errors import JuryroomError, listed
 from juryroom.stats import Estimate, mean_score
 from juryroom.stats.kappa import band
@@ -67,22 +67,16 @@ def agreement(measures: Measures, statistic: str | None) -> Agreement:
 
 
 def _pairs(measures: Measures, statistic: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    panel, kappa = measures.panel, statistic == "kappa"
-
-    def figures(two: tuple[int, int]) -> tuple[Estimate, Estimate | None, int]:
-        table = panel.numbers[:, two]
-        same = int((table[:, 0] == table[:, 1]).sum())
-        return getattr(measures, statistic)(table), measures.ac1_if_skewed(table) if kappa else None, same
-
+    panel, kappa, pairs, skewed = measures.panel, statistic == "kappa", [], []
     picked = (
         f"these items were picked, not drawn at random, so this {'kappa' if kappa else 'figure'} holds only for them"
     )
-    twos, pairs, skewed = list(combinations(range(len(panel.raters)), 2)), [], []
-    for two, (figure, ac1, same) in zip(twos, for_each(figures, twos), strict=True):
-        names = dict(zip("ab", panel.raters.name[list(two)], strict=True))
+    for two in combinations(range(len(panel.raters)), 2):
+        table, names = panel.numbers[:, two], dict(zip("ab", panel.raters.name[list(two)], strict=True))
+        figure = if_picked(getattr(measures, statistic)(table), panel, two, picked)
         words = band(figure.value) if kappa and figure.value is not None else None
-        pairs.append((names | {"agree": same, "band": words}, if_picked(figure, panel, two, picked)))
-        if ac1:
+        pairs.append((names | {"agree": int((table[:, 0] == table[:, 1]).sum()), "band": words}, figure))
+        if kappa and (ac1 := measures.ac1_if_skewed(table)):
             skewed.append((names, if_picked(ac1, panel, two)))
     return estimate_frame(pairs, ["a", "b", "agree", "band"]), estimate_frame(skewed, ["a", "b"])
 

@@ -11,7 +11,7 @@ from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.measures import Measures, Scores, caveats, if_picked
 from juryroom.analysis.panel import Panel
 from juryroom.errors import JuryroomError, counted
-from juryroom.scales import fold
+from juryroom.scales import Scale, fold
 from juryroom.stats import Estimate
 from juryroom.stats.kappa import band
 
@@ -53,8 +53,11 @@ def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confu
         if fold(truth) == PEOPLE and PEOPLE not in map(fold, panel.raters.name):
             raise JuryroomError("No other person rated these items. Name a rater to take as the truth.")
         raise JuryroomError(f"Take another rater than {panel.raters.name[panel.column(truth)]} as the truth.")
-    pair, split = _two_sides(panel, truth, truths[truth], own)
-    table = np.where(np.isnan(pair.numbers).any(axis=1, keepdims=True), np.nan, pair.numbers)
+    given = panel.numbers[:, truths[truth]]
+    pair = _two_sides(panel, truth, truths[truth], own)
+    table = np.column_stack([_consensus(given, panel.criterion.scale), panel.numbers[:, own]])
+    table[np.isnan(table).any(axis=1)] = np.nan
+    split = int((np.isnan(table[:, 0]) & ~np.isnan(pair.numbers).any(axis=1)).sum())
     bins = binned(table, panel.criterion.scale)
 
     def qualified(estimate: Estimate) -> Estimate:
@@ -100,27 +103,25 @@ def _truths(panel: Panel, own: int) -> dict[str, list[int]]:
     alone = {name: [column] for column, name in ranked.name.items()}
     if not people or PEOPLE in map(fold, panel.raters.name):
         return alone
-    return {PEOPLE: people} | alone if len(people) > 1 else alone | {PEOPLE: people}
+    # Two people are split wherever they differ, and leaving those items out flatters the rater.
+    return {PEOPLE: people} | alone if len(people) > 2 else alone | {PEOPLE: people}
 
 
-def _two_sides(panel: Panel, truth: str, behind: list[int], own: int) -> tuple[Panel, int]:
-    """The truth and the rater as scores, and how many of the rater's items have no truth as the vote is split."""
-    given = panel.numbers[:, behind]
-    agreed = _consensus(given, graded=panel.criterion.scale.graded)
-    split = np.isnan(agreed) & ~np.isnan(given).all(axis=1)
-    raters = panel.raters.loc[[behind[0], own]].reset_index(drop=True)
-    raters.loc[0, ["name", "picked"]] = [truth, panel.raters.picked[behind].any()]
-    numbers = np.column_stack([agreed, panel.numbers[:, own]])
-    asked = np.column_stack([panel.asked[:, behind].any(axis=1) & ~split, panel.asked[:, own]])
-    return replace(panel, raters=raters, numbers=numbers, asked=asked), int((split & ~np.isnan(numbers[:, 1])).sum())
+def _two_sides(panel: Panel, truth: str, behind: list[int], own: int) -> Panel:
+    """The truth and the rater, for the caveats only: the truth has a verdict wherever anyone behind it has."""
+    pair = panel.of_raters([behind[0], own])
+    pair.raters.loc[0, ["name", "picked"]] = [truth, panel.raters.picked[behind].any()]
+    pair.numbers[:, 0] = np.fmax.reduce(panel.numbers[:, behind], axis=1)
+    pair.asked[:, 0] = panel.asked[:, behind].any(axis=1)
+    return pair
 
 
-def _consensus(verdicts: Scores, *, graded: bool) -> Scores:
-    """The middle verdict on a graded scale, and otherwise the one with most votes. NaN where there are two such."""
-    if graded:
+def _consensus(verdicts: Scores, scale: Scale) -> Scores:
+    """The median on a graded scale, and otherwise the verdict with most votes. NaN where that is no single verdict."""
+    if scale.graded:
         ordered, given = np.sort(verdicts, axis=1), (~np.isnan(verdicts)).sum(axis=1, keepdims=True)
         lower, upper = (np.take_along_axis(ordered, place, axis=1)[:, 0] for place in ((given - 1) // 2, given // 2))
-        return np.where(lower == upper, lower, np.nan)
+        return np.where((lower == upper) | (scale.kind == "numeric"), (lower + upper) / 2, np.nan)
     votes = np.column_stack([(verdicts == column[:, None]).sum(axis=1) for column in verdicts.T])
     most = votes.max(axis=1, keepdims=True)
     leading = np.take_along_axis(verdicts, votes.argmax(axis=1, keepdims=True), axis=1)[:, 0]

@@ -1,11 +1,8 @@
 """The statistics of agreement as a criterion's scale allows them, and the caveats that every figure on raters bears."""
 
-import os
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,15 +10,13 @@ from numpy.typing import NDArray
 
 from juryroom.analysis.panel import Panel
 from juryroom.errors import JuryroomError, counted, listed
+from juryroom.scales import MOST_ORDINAL_LEVELS
 from juryroom.stats import Estimate, cohen_kappa, fleiss_kappa, gwet_ac1, krippendorff_alpha, raw_agreement
 from juryroom.stats.alpha import LEVELS
 from juryroom.stats.kappa import MOST_CATEGORIES, WEIGHTS
 
 Scores = NDArray[np.float64]
-_Part = TypeVar("_Part")
-_Figure = TypeVar("_Figure")
 
-_MOST_THREADS = 4
 _SKEWED = 0.8
 _PICKED = "it rests on items that were picked, not drawn at random, so it may not hold for the whole set"
 
@@ -54,7 +49,7 @@ class Measures:
         def figure(points: list[float], own: Scores) -> Estimate:
             return cohen_kappa(own[:, 0], own[:, 1], scale=points, weights=self.weights, questions=self.questions)
 
-        return self._on_categories("kappa", table, figure)
+        return self._on_categories("kappa", table, figure, MOST_CATEGORIES)
 
     def fleiss(self, table: Scores) -> Estimate:
         return self._on_categories("kappa", table, lambda _, own: fleiss_kappa(own.T, questions=self.questions))
@@ -70,13 +65,16 @@ class Measures:
         counts = np.unique(given[~np.isnan(given)], return_counts=True)[1]
         return self.ac1(table) if len(counts) and counts.max() / counts.sum() > _SKEWED else None
 
-    def categories(self, table: Scores) -> list[float] | None:
-        """The scale's values as scores, or None if these verdicts are not among a short list of them."""
+    def categories(self, table: Scores, most: int = MOST_ORDINAL_LEVELS) -> list[float] | None:
+        """The scale's values as scores, or None if it is numeric with over `most` whole ones, or `table` has fractions.
+
+        Beyond a few values, a figure that counts only exact matches says little.
+        """
         scale = self.panel.criterion.scale
         if scale.kind != "numeric":
             return [scale.number(value) for value in scale.values]
         low, high = np.ceil(scale.bounds[0]), np.floor(scale.bounds[1])
-        return None if high - low >= MOST_CATEGORIES or (table % 1 > 0).any() else list(np.arange(low, high + 1))
+        return None if high - low >= most or (table % 1 > 0).any() else list(np.arange(low, high + 1))
 
     def _alpha(self, table: Scores, questions: NDArray[np.int64]) -> Estimate:
         try:
@@ -84,10 +82,16 @@ class Measures:
         except ValueError as error:
             raise JuryroomError(f"Choose another level: {error}.") from error
 
-    def _on_categories(self, name: str, table: Scores, figure: Callable[[list[float], Scores], Estimate]) -> Estimate:
+    def _on_categories(
+        self,
+        name: str,
+        table: Scores,
+        figure: Callable[[list[float], Scores], Estimate],
+        most: int = MOST_ORDINAL_LEVELS,
+    ) -> Estimate:
         paired = _paired(table)
         own = np.where(paired[:, None], table, np.nan)
-        if (points := self.categories(own)) is not None:
+        if (points := self.categories(own, most)) is not None:
             return figure(points, own)
         reason = f"{name} needs whole-number scores on a short scale; use alpha"
         return Estimate(None, None, None, int(paired.sum()), reason, len(np.unique(self.questions[paired])))
@@ -106,15 +110,6 @@ def measures(panel: Panel, level: str | None = None, weights: str | None = None)
             "applies. To give them one, import again with a scale such as --scale 'poor<fair<good'."
         )
     return Measures(panel, level, weights)
-
-
-def for_each(figure: Callable[[_Part], _Figure], parts: Iterable[_Part]) -> list[_Figure]:
-    """On several cores: nearly all the time goes into random draws, which NumPy makes without Python's lock.
-
-    Every figure seeds its own draws, so the order in which they run changes nothing.
-    """
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        return list(pool.map(figure, parts))
 
 
 def if_picked(estimate: Estimate, panel: Panel, columns: Sequence[int], warning: str = _PICKED) -> Estimate:

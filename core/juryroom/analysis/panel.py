@@ -38,9 +38,9 @@ class Panel:
     asked: NDArray[np.bool_]
     stale: int
 
-    def of_raters(self, keep: NDArray[np.bool_]) -> "Panel":
+    def of_raters(self, keep: NDArray[np.bool_] | list[int]) -> "Panel":
         tables = {name: getattr(self, name)[:, keep] for name in ("values", "numbers", "asked")}
-        return replace(self, raters=self.raters[keep].reset_index(drop=True), **tables)
+        return replace(self, raters=self.raters.iloc[keep].reset_index(drop=True), **tables)
 
     def column(self, rater: str) -> int:
         """Where a rater's verdicts lie in the tables."""

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.measures import Measures, caveats, for_each, if_picked
+from juryroom.analysis.measures import Measures, caveats, if_picked
 from juryroom.errors import counted
-from juryroom.frames import records
 from juryroom.records import without_repeat
 from juryroom.stats import Estimate
 
@@ -43,11 +42,11 @@ class Repeats:
 
 def left_out(measures: Measures) -> Alphas:
     panel = measures.panel
-    omitted = [[], *([column] for column in panel.raters.index)]
-    baseline, *alphas = for_each(lambda columns: measures.alpha(np.delete(panel.numbers, columns, axis=1)), omitted)
-    frame = estimate_frame(
-        list(zip(records(panel.raters.rename(columns={"name": "rater"})), alphas, strict=True)), ["rater", "kind"]
-    )
+    rows = [
+        ({"rater": rater.name, "kind": rater.kind}, measures.alpha(np.delete(panel.numbers, rater.Index, axis=1)))
+        for rater in panel.raters.itertuples()
+    ]
+    baseline, frame = measures.alpha(panel.numbers), estimate_frame(rows, ["rater", "kind"])
     return Alphas(panel.criterion.name, measures.level, baseline, frame, caveats(panel, pooled=True))
 
 
@@ -62,10 +61,10 @@ def versus_people(measures: Measures) -> Alphas:
     if not baseline.n:
         baseline = replace(baseline, reason="no item has verdicts from two people" if people else _NO_PERSON)
     twice = (~np.isnan(theirs)).sum(axis=1) >= 2
-    judges, rows = panel.raters[~panel.people], []
-    alphas = for_each(lambda column: measures.alpha_with_each(panel.numbers[:, column], theirs), judges.index)
-    for judge, found in zip(judges.itertuples(), alphas, strict=True):
-        alpha, both = found, int((twice & ~np.isnan(panel.numbers[:, judge.Index])).sum())
+    rows = []
+    for judge in panel.raters[~panel.people].itertuples():
+        verdicts = panel.numbers[:, judge.Index]
+        alpha, both = measures.alpha_with_each(verdicts, theirs), int((twice & ~np.isnan(verdicts)).sum())
         if not alpha.n:
             alpha = replace(alpha, reason="it shares no item with a person" if people else _NO_PERSON)
         elif baseline.n and both < _MUCH_THE_SAME_ITEMS * max(alpha.n, baseline.n):

@@ -87,7 +87,8 @@ def verdict_shares(counts: pd.DataFrame, *, ordered: bool) -> go.Figure:
         pattern = {
             "shape": "" if ordered else _PATTERNS[place % len(_PATTERNS)],
             "fillmode": "overlay",
-            "fgopacity": 0.35,
+            "fgopacity": 0.3,
+            "solidity": 0.12,
         }
         figure.add_bar(
             orientation="h",
@@ -96,7 +97,7 @@ def verdict_shares(counts: pd.DataFrame, *, ordered: bool) -> go.Figure:
             width=0.72,
             name=label(verdict),
             marker={"color": fill, "line": {"color": GUIDE, "width": 0.6}, "pattern": pattern},
-            text=[f"{share:.0%}" if share >= 0.07 else "" for share in shares],
+            text=[f"<b>{share:.0%}</b>" if share >= 0.07 else "" for share in shares],
             textposition="inside",
             insidetextanchor="middle",
             textangle=0,
@@ -120,6 +121,7 @@ def verdict_shares(counts: pd.DataFrame, *, ordered: bool) -> go.Figure:
         },
         yaxis2=_rows([f"n = {total:,}" for total in totals]) | {"overlaying": "y", "side": "right"},
         barmode="stack",
+        height=_frame(raters)["height"] + (0 if ordered else 24 * (len(verdicts) // 4)),
         legend={"traceorder": "normal"},
     )
 

@@ -12,7 +12,7 @@ def add(commands: Any) -> None:
     )
     confusion = scoped(commands, "confusion", "one rater's verdicts against the truth, with its two kinds of error")
     confusion.add_argument("--rater", metavar="NAME", help="default: the first judge")
-    confusion.add_argument("--truth", metavar="NAME", help="a rater, or `people`, the default where there are some")
+    confusion.add_argument("--truth", metavar="NAME", help="a rater, or `people`, the default if three or more rated")
     scoped(commands, "leniency", "how often each rater gives each verdict, and whether it scores higher than people")
     alphas = {
         "left-out": "alpha with each rater left out",

@@ -33,7 +33,7 @@ class RaterFigures(Base):
     ) -> Agreement:
         """Krippendorff's alpha, Fleiss' kappa and raw agreement over all raters, and a `statistic` for each pair.
 
-        That is kappa, alpha, raw or ac1. With None it is kappa, or alpha where scores have fractions.
+        That is kappa, alpha, raw or ac1. With None it is kappa, or alpha on a long or fractional scale.
         """
         return agreement.agreement(self._measures(set_name, which, level, weights), statistic)
 
@@ -46,9 +46,9 @@ class RaterFigures(Base):
         weights: str | None = None,
         **which: Unpack[_Ratings],
     ) -> Confusion:
-        """A rater's verdicts against the `truth`: another rater's, or with "people" their majority or middle verdict.
+        """A rater's verdicts against the `truth`: another rater's, or with "people" their majority or median verdict.
 
-        By default it holds the first judge against the people.
+        By default it holds the first judge against the people, or against the first of them if they are under three.
         """
         return confusion.confusion(self._measures(set_name, which, None, weights), rater, truth)
 
