@@ -182,7 +182,9 @@ def _beyond_chance(
     pseudo = weight * _totals(np.column_stack([low, high]), distance).toarray()
     shapes = np.concatenate([copies, categories.pseudo_items(distance)[low, high] * np.where(low == high, 1, 2)])
     draws = figure(resampling.weighted_sums(np.vstack([rows, pseudo]), shapes, np.random.default_rng(seed)))
-    ends = resampling.percentiles(draws, value, confidence, result.questions if clustered else None)
+    # The pseudo-items widen the interval enough only where each question is one pair of verdicts.
+    single = not clustered and panel.verdicts.max() == 2
+    ends = resampling.percentiles(draws, value, confidence, None if single else result.questions)
     method = f"{result.method}; smoothed Bayesian bootstrap, seed {seed}"
     return replace(result, low=ends[0], high=ends[1], method=method)
 
