@@ -203,28 +203,21 @@ def test_undefined_figures_say_why(cli, workspace, rated):
     assert "cannot be compared" in workspace.compare("t", "a", "b").sentence
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ("compare a nobody", 'No agent "nobody"'),
-        ("compare a A", "two different agents"),
-        ("compare a b --metric p100", "is not a metric"),
-        ("scores --of raters --metric median", "Leave it out"),
-        ("scores --of raters --by rater", "can be split by"),
-        ("rankings --against people", "no ranking by"),
-        ("formality --gap 2", "at most the length of the scale"),
-        ("formality --margin nan", "must be above 0"),
-    ],
-)
-def test_bad_input_is_refused(cli, rated, arguments, message):
+def test_bad_input_is_refused(cli, workspace, rated):
     rated({"a": [1, 0], "b": [0, 0]})
-    code, out, err = cli(*arguments.split(), "--set", "s")
-    assert (code, out) == (1, "")
-    assert message in err
-
-
-def test_a_metric_must_give_one_number(workspace, rated):
-    rated({"a": [1, 2, 4]})
+    for arguments, message in {
+        "compare a nobody": 'No agent "nobody"',
+        "compare a A": "two different agents",
+        "compare a b --metric p100": "is not a metric",
+        "scores --of raters --metric median": "Leave it out",
+        "scores --of raters --by rater": "can be split by",
+        "rankings --against people": "no ranking by",
+        "formality --gap 2": "at most the length of the scale",
+        "formality --margin nan": "must be above 0",
+    }.items():
+        code, out, err = cli(*arguments.split(), "--set", "s")
+        assert (code, out) == (1, ""), arguments
+        assert message in err
     with pytest.raises(JuryroomError, match="one number"):
         workspace.scores("s", metric=np.sort)
 

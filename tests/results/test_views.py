@@ -11,6 +11,11 @@ def traces(app):
     return [json.loads(chart.proto.spec)["data"] for chart in app.get("plotly_chart")]
 
 
+def turn(app, **choices):
+    app.session_state.chosen |= {name: [value] for name, value in choices.items()}
+    return ran(app)
+
+
 @pytest.mark.parametrize("page", ["results", "formality"])
 def test_an_empty_page_says_what_to_do(page):
     assert "Launch a run" in words(show(page))
@@ -30,7 +35,7 @@ def test_results_draws_what_the_workspace_gives(workspace, rated):
         .split('"layout"')[1]
     )
 
-    app = show("results", results="profiles")
+    app = turn(app, results="profiles")
     radar, intervals = traces(app)
     assert radar[0]["r"] == pytest.approx([1, 0.75, 0.3775, 1])
     assert intervals[0]["x"] == pytest.approx([1, 0.75, 0.3775])
@@ -44,10 +49,11 @@ def test_results_draws_what_the_workspace_gives(workspace, rated):
 
 def test_each_view_says_what_pairs_cannot_give(played):
     played({("a", "b"): "AAtB", ("c", "d"): "AAAA"})
-    assert "comparable only within its group" in words(show("results"))
-    assert "gives no score of its own" in words(show("results", results="profiles", of="rater"))
-    assert "c, d: undefined, as they never met" in words(show("results", results="compare", everyone="yes"))
-    assert "No person has rated" in words(show("results", results="raters"))
+    app = show("results")
+    assert "comparable only within its group" in words(app)
+    assert "gives no score of its own" in words(turn(app, results="profiles", of="rater"))
+    assert "c, d: undefined, as they never met" in words(turn(app, results="compare", everyone="yes"))
+    assert "No person has rated" in words(turn(app, results="raters"))
 
 
 def test_formality_draws_each_view(rated):
@@ -55,9 +61,9 @@ def test_formality_draws_each_view(rated):
     app = show("formality")
     assert "Too few questions to tell" in words(app)
     assert [[trace["x"] for trace in chart] for chart in traces(app)] == [[[2 / 3], [0.5]], [[], [-0.5]]]
-    assert "no wording was answered twice" in words(show("formality", wording="flips"))
-    assert [trace["x"] for trace in traces(show("formality", wording="worst"))[0]] == [[1], [0.5], []]
-    app = show("formality", wording="questions")
+    assert "no wording was answered twice" in words(turn(app, wording="flips"))
+    assert [trace["x"] for trace in traces(turn(app, wording="worst"))[0]] == [[1], [0.5], []]
+    app = turn(app, wording="questions")
     assert traces(app)[0][0]["text"] == ["1", "0", "1", "1", "0", "–"]
     assert "a on casual q0 #1" in words(app)
     assert "2 items on c" in words(press(app, "Open these in Review"))
