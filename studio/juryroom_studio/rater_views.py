@@ -55,9 +55,8 @@ def pairs(chosen: Chosen) -> None:
     with top:
         _headline(found)
     name = STATISTICS[found.statistic]
-    title = {"kappa": f"{name}, {_weighting(found.weights)}", "alpha": f"{name}, {found.level}"}.get(
-        found.statistic, name
-    )
+    variant = {"kappa": f", {_weighting(found.weights)}", "alpha": f", {found.level}"}
+    title = name + variant.get(found.statistic, "")
     signed = found.statistic != "raw"
     chance = " 0 is chance, and 1 full agreement." if signed else ""
     heading.caption(f"**{title}, for each pair.**{chance} Click a cell to review its disputes.")
@@ -72,31 +71,8 @@ def pairs(chosen: Chosen) -> None:
     if pair := draw.figure(plot, data, "pairs", alt=f"{name} for each pair of raters", clickable=True):
         chosen.review_disputes(pair, f"Where {pair[0]} and {pair[1]} differ, or one gave no verdict")
     if len(found.skewed):
-        st.caption(
-            "Where one verdict makes up over 80%, kappa is low however seldom the raters differ. Gwet's AC1 is not."
-        )
-    draw.notes(
-        (
-            *(f"Undefined where {reason}." for reason in found.pairs.reason[found.pairs.value.isna()].unique()),
-            *(
-                f"No interval where {reason}."
-                for reason in found.pairs.reason[found.pairs.value.notna()].dropna().unique()
-            ),
-            *(f"* {_sentence(warning)}." for warning in found.pairs.warning.dropna().unique()),
-        )
-    )
-    with st.expander("The pairs as a table"):
-        columns = {"a": "Rater", "b": "With", "agree": "Same verdict"}
-        draw.estimates(
-            found.pairs, columns | ({"band": "Band"} if found.statistic == "kappa" else {}), f"{name} (95% interval)"
-        )
-        if len(found.skewed):
-            draw.estimates(found.skewed, {"a": "Rater", "b": "With"}, "Gwet's AC1 (95% interval)")
-    if found.raters.value.notna().any():
-        st.subheader("The raters beside your rulings")
-        st.caption("Rulings fall on disputed items, so these shares are not the raters' accuracy on the whole set.")
-        columns = {"rater": "Rater", "kind": "Kind", "rated": "Verdicts", "no_verdict": "No verdict"}
-        draw.estimates(found.raters, columns, "Share of rulings matched (95% interval)")
+        st.caption("Where one verdict makes up over 80%, kappa can be low although the raters seldom differ. See AC1.")
+    _below_pairs(found)
 
 
 def confusion(chosen: Chosen) -> None:
@@ -211,6 +187,24 @@ def _headline(found: Agreement) -> None:
         "Rulings change scores, never agreement.",
     )
     _tiles(figures, {"Raw agreement"}, found.notes, settled)
+
+
+def _below_pairs(found: Agreement) -> None:
+    explained = found.pairs.dropna(subset="reason")
+    lacks = explained.value.isna().map({True: "Undefined", False: "No interval"})
+    reasons = dict.fromkeys(f"{lack} where {reason}." for lack, reason in zip(lacks, explained.reason, strict=True))
+    draw.notes((*reasons, *(f"* {_sentence(warning)}." for warning in found.pairs.warning.dropna().unique())))
+    with st.expander("The pairs as a table"):
+        columns = {"a": "Rater", "b": "With", "agree": "Same verdict"}
+        band = {"band": "Band"} if found.statistic == "kappa" else {}
+        draw.estimates(found.pairs, columns | band, f"{STATISTICS[found.statistic]} (95% interval)")
+        if len(found.skewed):
+            draw.estimates(found.skewed, {"a": "Rater", "b": "With"}, "Gwet's AC1 (95% interval)")
+    if found.raters.value.notna().any():
+        st.subheader("The raters beside your rulings")
+        st.caption("Rulings fall on disputed items, so these shares are not the raters' accuracy on the whole set.")
+        columns = {"rater": "Rater", "kind": "Kind", "rated": "Verdicts", "no_verdict": "No verdict"}
+        draw.estimates(found.raters, columns, "Share of rulings matched (95% interval)")
 
 
 def _tiles(

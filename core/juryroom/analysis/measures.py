@@ -60,7 +60,7 @@ class Measures:
         )
 
     def ac1_if_skewed(self, table: Scores) -> Estimate | None:
-        """Where one verdict dominates, kappa is low however seldom the raters differ. AC1 is not."""
+        """Where one verdict dominates, kappa can be low although the raters seldom differ."""
         given = table[_paired(table)]
         counts = np.unique(given[~np.isnan(given)], return_counts=True)[1]
         return self.ac1(table) if len(counts) and counts.max() / counts.sum() > _SKEWED else None

@@ -73,7 +73,7 @@ def grid(cells: Sequence[Cell], columns: Sequence[str], rows: Sequence[str], key
         },
         hoverinfo="skip",
     )
-    upright = len(columns) <= _MOST_UPRIGHT
+    upright = len(columns) <= _MOST_UPRIGHT or sum(map(len, columns)) <= 5 * _MOST_UPRIGHT
     axis = {"showgrid": False, "zeroline": False, "fixedrange": True, "automargin": True}
     across = {
         "tickvals": list(range(len(columns))),

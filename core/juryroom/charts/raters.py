@@ -83,6 +83,7 @@ def verdict_shares(counts: pd.DataFrame, *, ordered: bool) -> go.Figure:
             fill, ink = shade(SEQUENTIAL, 0.08 + 0.92 * place / max(len(verdicts) - 1, 1))
         else:
             fill, ink = COLOURS[place % len(COLOURS)], "#10181F"
+        named = "" if ordered else f"{label(verdict)}<br>"
         shares = [0.0 if pd.isna(share) else share for share in own.share]
         pattern = {
             "shape": "" if ordered else _PATTERNS[place % len(_PATTERNS)],
@@ -97,7 +98,7 @@ def verdict_shares(counts: pd.DataFrame, *, ordered: bool) -> go.Figure:
             width=0.72,
             name=label(verdict),
             marker={"color": fill, "line": {"color": GUIDE, "width": 0.6}, "pattern": pattern},
-            text=[f"<b>{share:.0%}</b>" if share >= 0.07 else "" for share in shares],
+            text=[f"{named}<b>{share:.0%}</b>" if share >= 0.07 else "" for share in shares],
             textposition="inside",
             insidetextanchor="middle",
             textangle=0,
@@ -121,7 +122,7 @@ def verdict_shares(counts: pd.DataFrame, *, ordered: bool) -> go.Figure:
         },
         yaxis2=_rows([f"n = {total:,}" for total in totals]) | {"overlaying": "y", "side": "right"},
         barmode="stack",
-        height=_frame(raters)["height"] + (0 if ordered else 24 * (len(verdicts) // 4)),
+        height=_frame(raters)["height"] + (0 if ordered else 24 * (len(verdicts) // 4) + 16 * len(raters)),
         legend={"traceorder": "normal"},
     )
 

@@ -10,8 +10,9 @@ from plotly.colors import sample_colorscale, unlabel_rgb
 
 from juryroom.errors import counted
 
-# Okabe and Ito's palette. Each colour has its own marker and dash, so none is told apart by hue alone.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C8C8C", "#B3A100")
+# Okabe and Ito's palette, with the blue lightened for the dark page. Each colour has its own marker and dash, so none
+# is told apart by hue alone.
+COLOURS = ("#2380C4", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C8C8C", "#B3A100")
 MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "cross", "star")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot", "solid", "dash")
 GRID = "rgba(128, 128, 128, 0.25)"
