@@ -124,7 +124,7 @@ TRUE: dict[str, Callable[[np.random.Generator], bool]] = {
 if __name__ == "__main__":
     # Enough to resolve the p-values of the largest family here.
     resampling.RESAMPLES = 2000
-    studies = int(sys.argv[1]) if sys.argv[1:] else 400
+    studies = int(sys.argv[1]) if sys.argv[1:] else 300
     for title, cases in {"False claims": FALSE, "True findings": TRUE}.items():
         print(f"{title}, in {studies} studies")
         for name, case in cases.items():

@@ -60,4 +60,6 @@ def test_basse(published, workspace):
     agents = workspace.leaderboard("s").agents
     means = {agent: own["5W1H"] for agent, own in expected["mean_by_rater_kind_agent_criterion"]["human"].items()}
     assert dict(zip(agents.agent, agents.value, strict=True)) == pytest.approx(means, abs=1e-6)
-    assert "gpt-4o-mini rests on 160 of the 273 items" in workspace.rankings("s").notes[0]
+    missing, partial = workspace.rankings("s").notes[:2]
+    assert f"{expected['counts']['rows_with_empty_value']} ratings with no verdict" in missing
+    assert "gpt-4o-mini rests on 160 of the 273 items" in partial

@@ -63,6 +63,8 @@ def rankings(panel: Panel, against: str | None, method: str, failed_calls: dict[
     ]
     reversals = _reversals(by_rater, list(ranks.agent.unique()), scale)
     notes = scores.left_out(panel, failed_calls)
+    if missing := int((panel.asked & np.isnan(panel.numbers)).sum()):
+        notes.append(f"Left out: {counted(missing, 'rating')} with no verdict.")
     if labelled := list(raters.name[raters.kind == "model-labelled"]):
         notes.append(f"{listed(labelled)}: a model wrote these labels. Their ranking is not people's.")
     if scale.kind == "pairwise":
