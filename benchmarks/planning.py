@@ -79,4 +79,4 @@ def main(runs):
 
 if __name__ == "__main__":
     resampling.RESAMPLES = 2000
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)

@@ -64,12 +64,7 @@ def krippendorff_alpha(
     if result.questions < result.n:
         totals, copies = _by_question(totals, pattern_of_item, clusters)
     rng = np.random.default_rng(seed)
-    draws = np.concatenate(
-        [
-            _alpha(rng.multinomial(copies.sum(), copies / copies.sum(), count) @ totals, disagreement)
-            for count in resampling.batches(max(totals.shape))
-        ]
-    )
+    draws = np.concatenate([_alpha(sums, disagreement) for sums in resampling.resampled_sums(totals, copies, rng)])
     defined = draws[~np.isnan(draws)]
     if (undefined := len(draws) - len(defined)) > resampling.MOST_UNDEFINED * len(draws):
         return replace(result, reason=f"{undefined / len(draws):.0%} of the resamples held only one verdict")

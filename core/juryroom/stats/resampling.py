@@ -1,6 +1,6 @@
 """What the intervals share: coding the input, grouping equal questions, and reading off percentiles."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -22,6 +22,9 @@ NO_SPREAD = "nearly every resample gives the same figure, so the data cannot bou
 MOST_UNDEFINED = 0.05
 
 _CELLS_AT_ONCE = 2_000_000
+_MOST_TO_WEIGHT = 2_000
+_WIDEST_TO_POOL = 128
+_MOST_LEVERAGE = 0.01
 
 
 def check_confidence(confidence: float) -> None:
@@ -143,7 +146,40 @@ def resampled_counts(copies: Ints, rng: np.random.Generator, width: int = 1) -> 
 
 def weighted_sums(rows: Any, shapes: NDArray[Any], rng: np.random.Generator) -> Floats:
     """One sum of `rows` per resample, under Dirichlet weights (unnormalised: agreement is a ratio)."""
+    if _worth_pooling(rows):
+        return _pooled_sums(rows, shapes, rng.standard_gamma, rng)
     return np.vstack([rng.standard_gamma(shapes, (count, len(shapes))) @ rows for count in batches(len(shapes))])
+
+
+def resampled_sums(rows: Any, copies: Ints, rng: np.random.Generator) -> Iterator[Floats]:
+    """Batches of sums of `rows` under the bootstrap, for a figure that is a ratio of such sums."""
+    if _worth_pooling(rows):
+        yield _pooled_sums(rows, copies, rng.poisson, rng)
+        return
+    for count in batches(max(rows.shape)):
+        yield rng.multinomial(copies.sum(), copies / copies.sum(), count) @ rows
+
+
+def _worth_pooling(rows: Any) -> bool:
+    return bool(rows.shape[0] > _MOST_TO_WEIGHT and rows.shape[1] <= _WIDEST_TO_POOL)
+
+
+def _pooled_sums(rows: Any, sizes: NDArray[Any], weights: Callable[..., Any], rng: np.random.Generator) -> Floats:
+    """Sums under independent `weights` with mean and variance `sizes`, in a time that hardly grows with the rows.
+
+    A row that stands out in any direction, as one with a rare verdict does, gets its own weights. Each of the others is
+    a small part of their sum, which is therefore drawn as one normal term with the same mean and covariance.
+    """
+    table = rows.toarray() if sparse.issparse(rows) else rows
+    spreads, axes = np.linalg.eigh(table.T @ (sizes[:, None] * table))
+    used = spreads > 1e-13 * spreads.max()
+    alone = ((table @ axes[:, used]) ** 2 / spreads[used]).sum(axis=1) > _MOST_LEVERAGE
+    pooled, pooled_sizes, own = table[~alone], sizes[~alone], sizes[alone]
+    spreads, axes = np.linalg.eigh(pooled.T @ (pooled_sizes[:, None] * pooled))
+    root = axes * np.sqrt(spreads.clip(0)) @ axes.T
+    normal = pooled_sizes @ pooled + rng.standard_normal((RESAMPLES, len(root))) @ root
+    drawn = [weights(own, (count, len(own))) @ table[alone] for count in batches(len(own) + 1)]
+    return np.asarray(normal + np.vstack(drawn))
 
 
 def percentiles(draws: Floats, value: float, confidence: float, questions: int | None) -> tuple[float, float]:
