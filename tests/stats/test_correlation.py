@@ -37,6 +37,12 @@ class TestEach:
         assert (found.value, found.n, found.questions) == (pytest.approx(expected), 240, 30)
         assert "over 8 agents" in found.method
 
+    def test_raters_who_plainly_differ_on_the_agents_are_told_apart(self, few_resamples, method):
+        means = np.array([range(8), [5, 1, 7, 0, 2, 6, 3, 4]])
+        a, b = np.tile(means, 30) + scores(240, 0)
+        found = rank_correlation(a, b, method=method, agents=[*range(8)] * 30, questions=np.repeat(range(30), 8))
+        assert -0.3 < found.low <= PEERS[method](*means).statistic <= found.high < 0.3
+
 
 @pytest.mark.parametrize(
     ("options", "value", "reason"),

@@ -19,8 +19,8 @@ def test_raw_agreement_fleiss_and_gwet_allow_for_items_that_share_a_question(sim
         assert (held >= 0.865, withheld) == (True, 0)
 
 
-def test_the_correlation_between_rankings_holds_the_truth(simulation):
-    assert simulation("agreement_coverage")["ranking_coverage"](11, 40, 0.5, 0.2, runs=60)[0] >= 0.85
+def test_noise_between_close_agents_is_not_taken_for_raters_who_disagree(simulation):
+    assert simulation("agreement_coverage")["ranking_coverage"](21, 100, 0.1, 0.05, runs=30)[0] >= 0.9
 
 
 def test_a_difference_keeps_its_coverage_with_few_discordant_questions(simulation):

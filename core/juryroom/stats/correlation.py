@@ -164,21 +164,25 @@ def _of_agents(scores: Floats, agents: Any, method: str, questions: Any, confide
         return replace(result, reason="fewer than two agents have scores from both raters")
 
     rows, copies = _question_means(scores[kept], place[codes[kept]], clusters, size)
-    value = float(_between_rankings(copies[None, :] @ rows, method)[0])
+    seen = _rankings(copies[None, :] @ rows, method)
+    value = float(_between(*seen)[0])
     if np.isnan(value):
         return replace(result, reason="a rater gave every agent the same mean score")
     result = replace(result, value=value, warning=resampling.few_questions(count))
     if count == 1:
         return replace(result, reason=resampling.ONE_QUESTION)
-    batches = resampling.resampled_counts(copies, np.random.default_rng(seed), size**2)
-    draws = np.concatenate([_between_rankings(drawn @ rows, method) for drawn in batches])
+    figures = []
+    for drawn in resampling.resampled_counts(copies, np.random.default_rng(seed), size**2):
+        x, y = _rankings(drawn @ rows, method)
+        figures.append([_between(x, y), _between(x, seen[0]), _between(y, seen[1])])
+    draws, *with_own = np.hstack(figures)
     result = resampling.with_interval(result, draws, confidence, seed)
     if result.low is None or result.high is None:
         return result
-    # Noise in the means pulls the figure towards 0, and resampling pulls it again, so the truth tends to lie on the
-    # side away from the draws. The interval takes in its own mirror image about the estimate.
-    half = max(value - result.low, result.high - value)
-    return replace(result, low=max(value - half, -1.0), high=min(value + half, 1.0))
+    # Noise in the means pulls the figure towards 0. So the ends may move away from 0, by as much as resampling
+    # unsettles each rater's own order, as in Spearman's correction for attenuation.
+    low, high, steady = result.low, result.high, float(np.nanmean(with_own, axis=1).clip(0.01).prod())
+    return replace(result, low=max(min(low, low / steady), -1.0), high=min(max(high, high / steady), 1.0))
 
 
 def _question_means(scores: Floats, agents: Ints, clusters: Ints, size: int) -> tuple[Any, Ints]:
@@ -196,10 +200,13 @@ def _question_means(scores: Floats, agents: Ints, clusters: Ints, size: int) -> 
     return resampling.dense_if_faster(contents @ sparse.hstack(parts, format="csr")), copies
 
 
-def _between_rankings(sums: Floats, method: str) -> Floats:
-    """The correlation for each row of summed `_question_means`; NaN if an agent has no score in it."""
+def _rankings(sums: Floats, method: str) -> list[Floats]:
+    """Both raters' orders for each row of summed `_question_means`; NaN if an agent has no score in it."""
     with np.errstate(invalid="ignore"):
         means = np.divide(*np.hsplit(sums, 2)).round(9)
-    x, y = (np.sign(rater[:, :, None] - rater[:, None, :]) for rater in np.hsplit(means, 2))
-    x, y = (signs.sum(axis=2) if method == "spearman" else signs.reshape(len(sums), -1) for signs in (x, y))
-    return _cosine(*((one * other).sum(axis=1) for one, other in ((x, y), (x, x), (y, y))))
+    signs = (np.sign(rater[:, :, None] - rater[:, None, :]) for rater in np.hsplit(means, 2))
+    return [ahead.sum(axis=2) if method == "spearman" else ahead.reshape(len(sums), -1) for ahead in signs]
+
+
+def _between(x: Floats, y: Floats) -> Floats:
+    return _cosine(*(np.vecdot(one, other) for one, other in ((x, y), (x, x), (y, y))))
