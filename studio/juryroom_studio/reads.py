@@ -23,4 +23,4 @@ def _open(path: Path) -> Workspace:
 
 @st.cache_data(max_entries=32, show_spinner="Working out the figures")
 def _call(path: Path, revision: object, method: str, set_name: str, options: dict[str, Any]) -> Any:
-    return getattr(_open(path), method)(set_name, **options)
+    return getattr(_open(path), method)(set_name=set_name, **options)

@@ -37,7 +37,7 @@ def test_an_agent_that_skipped_the_hard_questions_is_not_called_better(workspace
     assert list(board.agents.agent) == ["picky", "whole"]
     assert (board.neighbours.value[0], board.neighbours.apart[0]) == (pytest.approx(-0.2), False)
     assert "whole is ahead of picky" in board.notes[0]
-    found = workspace.compare("s", "picky", "whole")
+    found = workspace.compare("picky", "whole", "s")
     assert (found.a_score.value, found.b_score.value) == (0.8, 1)
     assert "30 questions with no wording" in found.notes[-1]
 
@@ -62,22 +62,22 @@ def test_repeats_and_variants_add_no_questions(workspace, rated):
             for level in ("original", "casual")
         }
     )
-    found = workspace.compare("s", "a", "b")
+    found = workspace.compare("a", "b", "s")
     assert (found.difference.questions, found.difference.p) == (4, 2 / 2**4)
     assert "no difference could pass" in workspace.comparisons("s").warning[0]
 
 
 def test_only_the_same_wording_pairs_up(workspace, rated):
     rated({"a": passes(20, 20), ("a", "casual"): passes(0, 20), "b": passes(20, 20)})
-    found = workspace.compare("s", "a", "b")
+    found = workspace.compare("a", "b", "s")
     assert (found.difference.value, found.difference.p, len(found.differing)) == (0, 1, 0)
 
 
 def test_agents_scored_by_different_raters_carry_a_note(workspace, rated):
     judged = {"a": passes(10, 20), "b": passes(10, 20)}
     rated(judged | {("a", "original", "human"): passes(18, 18), ("b", "original", "human"): [1]})
-    assert "different raters" in workspace.compare("s", "a", "b").notes[0]
-    assert workspace.compare("s", "a", "b", raters=["judge"]).notes == ()
+    assert "different raters" in workspace.compare("a", "b", "s").notes[0]
+    assert workspace.compare("a", "b", "s", raters=["judge"]).notes == ()
 
 
 def test_comparisons_are_one_family(cli, rated):
@@ -109,7 +109,7 @@ def test_any_metric_gets_an_interval(workspace, rated, metric, function):
     first = workspace.scores("s", metric=metric).iloc[0]
     assert (first.value, first.questions) == (pytest.approx(function(a.ravel())), 24)
     assert first.lowest <= first.low < first.value <= first.high <= first.highest
-    gap = workspace.compare("s", "a", "b", metric=metric).difference
+    gap = workspace.compare("a", "b", "s", metric=metric).difference
     assert gap.value == pytest.approx(function(a.ravel()) - function(b.ravel()))
 
 
@@ -138,10 +138,10 @@ def test_pairwise_verdicts_rank_by_strength_not_by_share_of_wins(cli, workspace,
     assert list(board.neighbours.apart) == [False, False, True]
     assert cli("scores", "--set", "s", "--json")[1][0]["strength"]["value"] == board.strengths.value[0]
 
-    found = workspace.compare("s", "second", "third")
+    found = workspace.compare("second", "third", "s")
     assert (found.a_score.value, found.difference.value) == pytest.approx((2 / 3, 1 / 3))
     assert list(found.differing.iloc[0][["a_answer", "b_answer"]]) == ["second says 0", "third says 0"]
-    assert workspace.compare("s", "top", "last").difference.reason == "they never met"
+    assert workspace.compare("top", "last", "s").difference.reason == "they never met"
     assert list(workspace.scores("s", agents=["top", "second"]).value) == pytest.approx([2 / 3, 1 / 3])
 
 
@@ -200,7 +200,7 @@ def test_undefined_figures_say_why(cli, workspace, rated):
     rated({"a": [1, 0], "b": ["", ""]}, set_name="t")
     board = workspace.leaderboard("t")
     assert (board.agents["rank"].tolist(), board.agents.reason[1]) == ([1, pd.NA], "no item has a score")
-    assert "cannot be compared" in workspace.compare("t", "a", "b").sentence
+    assert "cannot be compared" in workspace.compare("a", "b", "t").sentence
 
 
 def test_bad_input_is_refused(cli, workspace, rated):
@@ -227,6 +227,6 @@ def test_failed_calls_are_counted_and_never_scored(workspace, rated, file):
     workspace.import_answers(file("question_id,agent,answer,answer_status\nq2,b,Timed out,failed"), "s")
     board = workspace.leaderboard("s")
     assert board.agents[["value", "n", "failed_calls"]].to_numpy().tolist() == [[1, 3, 0], [1, 2, 1]]
-    for found in (board, workspace.compare("s", "a", "b"), workspace.rankings("s"), workspace.formality("s")):
+    for found in (board, workspace.compare("a", "b", "s"), workspace.rankings("s"), workspace.formality("s")):
         assert "Left out: 1 failed call to b." in found.notes
     assert workspace.leaderboard("s", agents=["a"]).notes == ()

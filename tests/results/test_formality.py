@@ -109,7 +109,7 @@ def test_flips_show_the_answers_and_follow_a_ruling(cli, workspace, rated):
         ("q3", None),
     ]
     workspace.rule(found["answers"][0]["item"], 2, "s")
-    assert list(workspace.flips("s", "a", gap=1).answers.question_id) == ["q0", "q1"]
+    assert list(workspace.flips("a", "s", gap=1).answers.question_id) == ["q0", "q1"]
     assert "casual, score 1: " in cli("flips", "a", "--set", "s")[1]
 
 

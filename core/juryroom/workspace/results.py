@@ -70,9 +70,9 @@ class AgentFigures(Base):
 
     def compare(
         self,
-        set_name: str,
         a: str,
         b: str,
+        set_name: str,
         *,
         criterion: str | None = None,
         raters: Names = None,
@@ -135,8 +135,8 @@ class AgentFigures(Base):
 
     def flips(
         self,
-        set_name: str,
         agent: str,
+        set_name: str,
         *,
         criterion: str | None = None,
         raters: Names = None,
