@@ -44,22 +44,6 @@ def test_nli_shows_its_evidence_and_refuses_what_it_cannot_read(small_models):
     assert "too long" in long.text
 
 
-def test_the_classifier_is_asked_only_about_what_containment_leaves_open(small_models):
-    judge = client("embedded/contains-or-nli", "judge")
-    spider = Question("q", "How many legs does a spider have?", ("8",))
-    held, reworded, wrong = (judge.judge(CORRECT, spider, a) for a in ("It has 8.", "Eight legs.", "Six legs."))
-    assert (held.value, held.text, held.steps) == ("1", 'The answer contains "8".', "[]")
-    assert (reworded.value, wrong.value) == ("1", "0")
-    assert 'does not contain "8"' in reworded.text
-    assert 'P(the answer entails "8")' in reworded.text
-
-    choice = replace(spider, references=("B",), choices=("6", "8"))
-    outcomes = [judge.judge(CORRECT, choice, answer) for answer in ("B", "A", "6 or 8", "Eight legs.")]
-    assert [(o.value, "entails" in o.text) for o in outcomes[:3]] == [("1", False), ("0", False), (None, False)]
-    assert "entails" in outcomes[3].text
-    assert judge.judge(CORRECT, replace(spider, references=()), "8").status == "skipped"
-
-
 def test_label_probabilities_are_the_models_own(small_models):
     import torch
     import transformers

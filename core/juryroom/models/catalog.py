@@ -8,7 +8,6 @@ Family = Literal["chat", "seq2seq", "nli"]
 CONTAINS = "rule/contains"
 REASONING_JUDGE = "embedded/smollm2-1.7b"
 ENTAILMENT = "embedded/nli"
-CONTAINS_OR_NLI = "embedded/contains-or-nli"
 REWRITER = "embedded/smollm2-360m"
 
 # The calls to keep in flight for an embedded model. Those that wait together run as one batch.
@@ -30,7 +29,6 @@ CATALOG = {
     "embedded/smollm2-135m": Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "chat", 272, 0.35, None),
     "embedded/smollm2-360m": Entry("HuggingFaceTB/SmolLM2-360M-Instruct", "chat", 727, 0.6, None),
     "embedded/nli": Entry("cross-encoder/nli-MiniLM2-L6-H768", "nli", 331, None, 0.08),
-    CONTAINS_OR_NLI: Entry("cross-encoder/nli-MiniLM2-L6-H768", "nli", 331, None, 0.06),
     "embedded/flan-t5-base": Entry("google/flan-t5-base", "seq2seq", 994, None, 0.2),
     "embedded/flan-t5-large": Entry("google/flan-t5-large", "seq2seq", 3136, None, 0.7),
     REASONING_JUDGE: Entry("HuggingFaceTB/SmolLM2-1.7B-Instruct", "chat", 3426, 2.0, 2.4),

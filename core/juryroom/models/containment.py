@@ -7,8 +7,6 @@ from string import ascii_uppercase
 from juryroom.errors import quoted
 from juryroom.records import Outcome, Question
 
-NO_CHOICE = "The answer names none of the choices."
-
 _ARTICLES = {"a", "an", "the"}
 
 # A number is one word, sign and decimals included, so that 3 is not found in 3.5 or -3.
@@ -53,7 +51,7 @@ def _choice(question: Question, accepted: list[str], answer: str) -> Outcome:
     if len(letters) > 1:
         return Outcome("unreadable", f"The answer names several choices: {', '.join(sorted(letters))}.")
     if not letters:
-        return Outcome("rated", NO_CHOICE, "0")
+        return Outcome("rated", "The answer names none of the choices.", "0")
     [letter] = letters
     right = by_letter[letter].casefold() in map(str.casefold, accepted)
     return Outcome(

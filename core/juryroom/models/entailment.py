@@ -8,16 +8,14 @@ from dspy.lm15 import Message, Request
 
 from juryroom.errors import quoted
 from juryroom.models.adapter import BARE
-from juryroom.models.catalog import CONTAINS_OR_NLI, Family
-from juryroom.models.containment import NO_CHOICE, contains, references
+from juryroom.models.catalog import Family
+from juryroom.models.containment import references
 from juryroom.models.programs import line, predict, result
 from juryroom.records import Question
 
 
 def judge(name: str, family: Family) -> Any:
     """The module for the embedded judge of this name."""
-    if name == CONTAINS_OR_NLI:
-        return ContainsOrNliJudge()
     return NliJudge() if family == "nli" else EntailmentPromptJudge()
 
 
@@ -63,18 +61,3 @@ class NliJudge(dspy.Module):
             f"P(that reference entails the answer) = {backward:.2f}\nIt passes if either is above 0.50."
         )
         return result(response, "rated", evidence, str(int(max(shares) > 0.5)))
-
-
-class ContainsOrNliJudge(NliJudge):
-    """The containment rule, and the classifier for what the rule does not pass.
-
-    The rule misses paraphrases, and the classifier misses a reference in the middle of a long answer.
-    """
-
-    def forward(self, question: Question, answer: str) -> Any:
-        ruled = contains(question, answer)
-        # An answer that picks a wrong choice, or several, is not a paraphrase of the right one.
-        if ruled.value == "1" or (question.choices and ruled.text != NO_CHOICE):
-            return dspy.Prediction(outcome=ruled)
-        outcome = super().forward(question, answer).outcome
-        return dspy.Prediction(outcome=replace(outcome, text=f"{ruled.text}\n{outcome.text}"))
