@@ -23,8 +23,8 @@ def simulate(items):
     return np.where(rng.random(ratings.shape) < 0.1, np.nan, ratings)
 
 
-def measure(call):
-    """The result, the seconds and the megabytes. Tracing slows a call, so that one is not timed."""
+def measure(call, peer=None):
+    """The result, its time and memory in words, and the seconds. Tracing slows a call, so that one is not timed."""
     tracemalloc.start()
     result = call()
     peak = tracemalloc.get_traced_memory()[1]
@@ -34,7 +34,8 @@ def measure(call):
         start = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - start)
-    return result, f"{min(seconds):.2f} s, {peak / 1e6:.0f} MB"
+    ratio = f" ({min(seconds) / peer:.2f} ×)" if peer else ""
+    return result, f"{min(seconds):.2f} s{ratio}, {peak / 1e6:.0f} MB", min(seconds)
 
 
 def main(items):
@@ -43,9 +44,9 @@ def main(items):
     print(f"| {items:,} items | krippendorff, no interval | With interval | With interval, 10,000 questions |")
     print("|---|---|---|---|")
     for level in ("nominal", "ordinal", "interval", "ratio"):
-        theirs, rival = measure(partial(krippendorff.alpha, ratings, level_of_measurement=level))
-        ours, plain = measure(partial(krippendorff_alpha, ratings, level=level))
-        _, clustered = measure(partial(krippendorff_alpha, ratings, level=level, questions=questions))
+        theirs, rival, peer = measure(partial(krippendorff.alpha, ratings, level_of_measurement=level))
+        ours, plain, _ = measure(partial(krippendorff_alpha, ratings, level=level), peer)
+        _, clustered, _ = measure(partial(krippendorff_alpha, ratings, level=level, questions=questions), peer)
         assert abs(ours.value - theirs) < 1e-9
         print(f"| Alpha, {level} | {rival} | {plain} | {clustered} |", flush=True)
     others = {

@@ -10,6 +10,7 @@ as whole processes, from a file of questions to stored results. The sides take t
 
 import argparse
 import asyncio
+import compileall
 import json
 import multiprocessing
 import os
@@ -20,6 +21,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import juryroom
 
 CONNECTIONS = 32
 DELAY_SECONDS = 0.05
@@ -152,4 +155,6 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--memory", action="store_true", help="Juryroom alone, at 2,000 and 20,000 calls")
     given = parser.parse_args()
+    # An installed package comes compiled, as Inspect AI does. A clone may not be.
+    compileall.compile_dir(Path(juryroom.__file__).parent, quiet=1)
     memory(Bench(None)) if given.memory else speed(Bench(given.inspect), given.rounds)

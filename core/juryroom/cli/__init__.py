@@ -3,31 +3,18 @@
 import gc
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from juryroom.cli.parser import parse
 from juryroom.errors import JuryroomError
 
 
-@contextmanager
-def _loading() -> Iterator[None]:
-    """Imports make many objects and no garbage. Searching them, now and at every later collection, is wasted time."""
-    first = "juryroom.cli.commands" not in sys.modules
-    gc.disable()
-    try:
-        yield
-    finally:
-        if first:
-            gc.freeze()
-        gc.enable()
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(argv)
+    # Loading the libraries makes many objects and no garbage. Searching them for it takes a tenth of a short command.
+    gc.set_threshold(50_000, 20)
     try:
-        with _loading():
-            from juryroom.cli import commands, output
+        from juryroom.cli import commands, output
 
         try:
             commands.carry_out(arguments)
