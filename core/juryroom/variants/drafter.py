@@ -70,6 +70,7 @@ class Drafter(Caller):
                 open_slots.sort(key=lambda slot: (slot.state == "failed", order.index(slot.level)))
                 self._concurrency = concurrency
                 self._step(spec, f"{spec.name} is drafting", [*map(_Rewrite, open_slots)])
+                self._flush()
             checked = self._check(read())
         except (Stopped, KeyboardInterrupt) as cause:
             self._flush(state="stopped", message=STOPPED)
