@@ -141,7 +141,7 @@ def test_pairwise_verdicts_rank_by_strength_not_by_share_of_wins(cli, workspace,
     found = workspace.compare("second", "third", "s")
     assert (found.a_score.value, found.difference.value) == pytest.approx((2 / 3, 1 / 3))
     assert list(found.differing.iloc[0][["a_answer", "b_answer"]]) == ["second says 0", "third says 0"]
-    assert workspace.compare("top", "last", "s").difference.reason == "they never met"
+    assert workspace.compare("top", "last", "s").difference.reason == "no pair of the two has a score"
     assert list(workspace.scores("s", agents=["top", "second"]).value) == pytest.approx([2 / 3, 1 / 3])
 
 
@@ -230,3 +230,44 @@ def test_failed_calls_are_counted_and_never_scored(workspace, rated, file):
     for found in (board, workspace.compare("a", "b", "s"), workspace.rankings("s"), workspace.formality("s")):
         assert "Left out: 1 failed call to b." in found.notes
     assert workspace.leaderboard("s", agents=["a"]).notes == ()
+
+
+def test_a_question_with_many_pairs_is_one_game(workspace, file):
+    lines = ["question,agent_a,answer_a,agent_b,answer_b,criterion,rater,value"]
+    lines += [f"Q{q}?,a,a{n},b,b{n},c,j,{'A' if q < 8 else 'B'}" for q in range(12) for n in range(1 if q < 8 else 9)]
+    workspace.import_ratings(file("\n".join(lines)), "s")
+    board = workspace.leaderboard("s")
+    assert (list(board.agents.agent), board.neighbours.value[0]) == (["a", "b"], pytest.approx(np.log(2), abs=1e-5))
+
+
+def test_imported_repeats_share_one_vote(workspace, votes):
+    votes(scale="1-5", **{"j": [5], "j (repeat 2)": [5], "j (repeat 3)": [5], "k": [1]})
+    assert workspace.scores("s").value.item() == pytest.approx(3)
+
+
+def test_a_share_counts_every_repeat_and_other_metrics_say_what_they_leave_out(workspace, rated):
+    rated({"a": [[1, 5, 5]] * 12, "b": [3] * 12}, scale="1-5")
+    share = workspace.compare("a", "b", "s", metric="at-least-4")
+    assert (share.a_score.value, share.difference.value) == pytest.approx((2 / 3, 2 / 3))
+    assert workspace.scores("s", metric="at-least-4").high[1] == pytest.approx(0.2425, abs=1e-4)
+    median = workspace.compare("a", "b", "s", metric="median")
+    assert "24 answers with no counterpart" in median.notes[0]
+    assert "is -2 on 12 questions. It has no test" in median.sentence
+
+
+@pytest.mark.parametrize(
+    ("more", "warning"),
+    [
+        ({"a": [1] * 10 + [""] * 10}, "10 of the 20 questions"),
+        ({("b", "casual"): passes(0, 20)}, "20 of the 40 wordings"),
+        ({("a", "original", "human"): passes(5, 19), ("b", "original", "human"): [1]}, "different raters"),
+    ],
+)
+def test_scores_that_rest_on_unlike_ground_carry_a_warning(workspace, rated, more, warning):
+    rated({"a": passes(10, 20), "b": passes(10, 20)} | more)
+    assert warning in workspace.leaderboard("s").agents.set_index("agent").warning["a"]
+
+
+def test_four_questions_make_no_reversal_firm(workspace, rated):
+    rated({(g, "original", r): [int((g == "a") == (r == "x"))] * 4 for g in "ab" for r in "xy"})
+    assert workspace.rankings("s").reversals[["p", "firm"]].to_numpy().tolist() == [[0.125, False]]

@@ -124,3 +124,12 @@ def test_noise_alone_rarely_makes_a_finding():
     rng = np.random.default_rng(0)
     assert sum(study(rng, questions=80, agents=5, repeats=2) for _ in range(12)) <= 1
     assert study(rng, questions=80, agents=5, repeats=2, drop=0.6)
+
+
+@pytest.mark.parametrize(
+    ("original", "casual", "finding"),
+    [([90, 92, 91], [91, 91, 91], "too few questions"), ([100] * 80, [100] * 80, "steady")],
+)
+def test_steady_needs_enough_questions_to_have_met_a_rare_collapse(workspace, rated, original, casual, finding):
+    rated({"a": original, ("a", "casual"): casual}, scale="0-100")
+    assert workspace.formality("s").findings.finding.item() == finding

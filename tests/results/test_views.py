@@ -52,7 +52,7 @@ def test_each_view_says_what_pairs_cannot_give(played):
     app = show("results")
     assert "comparable only within its group" in words(app)
     assert "gives no score of its own" in words(turn(app, results="profiles", of="rater"))
-    assert "c, d: undefined, as they never met" in words(turn(app, results="compare", everyone="yes"))
+    assert "c, d: undefined, as no pair of the two has a score" in words(turn(app, results="compare", everyone="yes"))
     assert "No person has rated" in words(turn(app, results="raters"))
 
 

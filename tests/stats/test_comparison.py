@@ -82,7 +82,7 @@ def test_rounding_is_no_difference():
 def test_few_differing_questions_get_an_exact_test_of_any_metric():
     found = compare([9, 9, 9, 1, 2], [0, 0, 0, 1, 2], np.max)
     assert (found.value, found.p, found.test, found.low) == (7, 0.25, "exact permutation", None)
-    assert "differ on 3 questions" in found.reason
+    assert "differ on 3 of the questions" in found.reason
 
 
 @pytest.mark.parametrize(

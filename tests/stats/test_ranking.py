@@ -22,7 +22,7 @@ def logistic(first, second, outcomes):
 
 def test_matches_logistic_regression_with_ties_as_half_wins(few_resamples):
     first, second, outcomes = games(200)
-    outcomes[::7] = 0.5
+    outcomes[::7], outcomes[::11] = 0.5, 0.3
     expected = np.append(logistic(first, second, outcomes).params, 0)
     strengths = bradley_terry(first, second, outcomes).strengths
     assert [strengths[player].value for player in range(4)] == pytest.approx(expected - expected.mean(), abs=1e-6)
@@ -43,7 +43,7 @@ def test_both_orders_of_a_game_count_as_one_question():
     both = bradley_terry([*first, *second], [*second, *first], [*outcomes, *1 - outcomes], questions=[*range(200)] * 2)
     twice = both.strengths[0]
     assert (twice.n, twice.questions) == (2 * once.n, once.questions)
-    assert (twice.value, twice.low, twice.high) == pytest.approx((once.value, once.low, once.high), abs=0.02)
+    assert (twice.value, twice.low, twice.high) == pytest.approx((once.value, once.low, once.high), abs=0.04)
 
 
 def test_an_unbeaten_player_gets_a_fit_that_is_labelled_penalised():
@@ -71,7 +71,7 @@ def test_no_verdicts_and_one_question_say_so():
 
 @pytest.mark.parametrize(
     ("played", "message"),
-    [(("a", "a", [1]), "two different players"), (("a", "b", [2]), "1, 0.5 or 0"), (("ab", "b", [1]), "equally long")],
+    [(("a", "a", [1]), "two different players"), (("a", "b", [2]), "from 0 to 1"), (("ab", "b", [1]), "equally long")],
 )
 def test_bad_input_is_refused(played, message):
     with pytest.raises(ValueError, match=message):

@@ -14,7 +14,7 @@ from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.pairing import Pairing, Pairs
 from juryroom.analysis.panel import Panel
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.scales import Scale, fold
+from juryroom.scales import PASS_FAIL, Scale, fold
 from juryroom.stats.resampling import RESAMPLES
 
 SIGNIFICANCE = 0.05
@@ -52,10 +52,16 @@ def duel(panel: Panel, a: str, b: str, metric: str | metrics.Function, failed_ca
     scored = scored[scored.agent.isin([a, b])]
     if scale.kind == "pairwise":
         scored = scored[scored.other_agent.isin([a, b])]
-    pairing = Pairing(scored, scale, singly=not measure.is_mean)
-    pairs = pairing.of(a, b)
-    found = difference(pairs, scale, measure)
-    a_score, b_score = (scores.summary(side, pairs.questions, scale, measure) for side in (pairs.a, pairs.b))
+    pairing = Pairing(scored, scale)
+    tested = pairs = pairing.of(a, b)
+    on, by = scale, measure
+    if measure.mark is not None and scale.kind != "nominal":
+        tested = Pairing(scored.assign(score=measure.reached(scored.score.to_numpy())), scale).of(a, b)
+        on, by = PASS_FAIL, metrics.MEAN
+    elif not measure.is_mean:
+        tested = Pairing(scored, scale, singly=True).of(a, b)
+    found = difference(tested, on, by)
+    a_score, b_score = (scores.summary(side, tested.questions, on, by) for side in (tested.a, tested.b))
 
     warnings = scores.unlike(panel)
     notes = [f"{agent}: {warnings[agent]}." for agent in (a, b) if agent in warnings]
@@ -65,10 +71,12 @@ def duel(panel: Panel, a: str, b: str, metric: str | metrics.Function, failed_ca
             notes.append("The two were partly scored by different raters. Choose raters who rated both in full.")
     if unscored := scored["item"][scored.score.isna()].nunique():
         notes.append(f"Left out: {counted(unscored, 'item')} with no final score.")
+    if not by.is_mean and (spare := int(scored.score.notna().sum()) - 2 * len(tested.a)):
+        notes.append(f"Left out: {counted(spare, 'answer')} with no counterpart from the other agent.")
     if alone := len(pairing.question_ids) - len(np.unique(pairs.questions)):
         notes.append(f"Left out: {counted(alone, 'question')} with no wording on which both agents have a score.")
     notes += scores.left_out(panel, {agent: n for agent, n in failed_calls.items() if agent in (a, b)})
-    differing = _differing(scored, pairing, pairs, a, b)
+    differing = _differing(scored, pairing, pairs, a, b)[: 0 if scale.kind == "nominal" else None]
     sentence = _sentence(a, b, found, measure)
     return Duel(panel.criterion.name, measure.name, a, b, a_score, b_score, found, sentence, differing, tuple(notes))
 
@@ -123,7 +131,9 @@ def difference(pairs: Pairs, scale: Scale, metric: metrics.Metric = metrics.MEAN
     if scale.kind == "nominal":
         return stats.Comparison(None, None, None, len(pairs.a), scores.NO_MEAN)
     if not len(pairs.a):
-        reason = "they never met" if scale.kind == "pairwise" else "no wording has a score on both sides"
+        reason = (
+            "no pair of the two has a score" if scale.kind == "pairwise" else "no wording has a score on both sides"
+        )
         return stats.Comparison(None, None, None, 0, reason)
     return stats.compare(pairs.a, pairs.b, metric.function, questions=pairs.questions)
 
@@ -173,8 +183,13 @@ def _differing(scored: pd.DataFrame, pairing: Pairing, pairs: Pairs, a: str, b: 
 
 
 def _sentence(a: str, b: str, found: stats.Comparison, metric: metrics.Metric) -> str:
-    if found.value is None or found.p is None:
+    if found.value is None:
         return f"{a} and {b} cannot be compared: {found.reason}."
+    if found.p is None:
+        return (
+            f"The {metric.name} of {a} minus that of {b} is {found.value:+.3g} on "
+            f"{counted(found.questions, 'question')}. It has no test, as {found.reason}: compare their means."
+        )
     basis = f"on {counted(found.questions, 'question')} ({p_text(found.p)})"
     if found.p <= SIGNIFICANCE:
         higher, lower = (a, b) if found.value > 0 else (b, a)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from juryroom.analysis.bins import Bins, binned
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.measures import Measures, Scores, caveats, if_picked
-from juryroom.analysis.panel import Panel
+from juryroom.analysis.panel import NO_ITEMS, Panel
 from juryroom.errors import JuryroomError, counted
 from juryroom.scales import Scale, fold
 from juryroom.stats import Estimate
@@ -43,6 +43,8 @@ class Confusion:
 
 def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confusion:
     panel = measures.panel
+    if panel.items.empty:
+        raise JuryroomError(NO_ITEMS)
     if len(panel.raters) < 2:
         raise JuryroomError("A confusion matrix needs two raters. Launch a run with another judge, or import ratings.")
     own = _usual_rater(panel, truth) if rater is None else panel.column(rater)

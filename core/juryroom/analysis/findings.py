@@ -20,13 +20,13 @@ _Rows = list[dict[str, Any]]
 
 
 def findings(
-    agents: list[str], differences: pd.DataFrame, flips: pd.DataFrame, excess: pd.DataFrame, margin: float
+    agents: list[str], differences: pd.DataFrame, flips: pd.DataFrame, excess: pd.DataFrame, margin: float, span: float
 ) -> pd.DataFrame:
     """Only a test that holds up under Holm's correction makes a finding; a worst case or a flip alone never does."""
     tables, rows = [records(frame) for frame in (differences, flips, excess)], []
     for agent in agents:
         changes, shares, surplus = ([row for row in table if row["agent"] == agent] for table in tables)
-        finding, sentence = _finding(agent, changes, shares, surplus, margin)
+        finding, sentence = _finding(agent, changes, shares, surplus, margin, span)
         flipped = max((row["value"] or 0 for row in shares), default=0)
         if finding in (TOO_FEW, STEADY) and flipped and not any(row["n"] for row in surplus):
             sentence += f" Up to {_percent(flipped)} flip, but without repeats that cannot be told from chance."
@@ -39,7 +39,7 @@ def findings(
     return pd.DataFrame(rows, columns=["agent", "finding", "sentence"])
 
 
-def _finding(agent: str, changes: _Rows, shares: _Rows, surplus: _Rows, margin: float) -> tuple[str, str]:
+def _finding(agent: str, changes: _Rows, shares: _Rows, surplus: _Rows, margin: float, span: float) -> tuple[str, str]:
     sizes = [row["questions"] for row in changes if row["n"]]
     if not sizes:
         return NO_VARIANTS, f"{agent} has no question with a score in both the original and another wording."
@@ -47,25 +47,39 @@ def _finding(agent: str, changes: _Rows, shares: _Rows, surplus: _Rows, margin: 
         parts = "; and ".join(changed)
         return SCORE_CHANGES, f"Wording changes the score of {agent}. Against the original it scores {parts}."
 
-    unbounded = [row["level"] for row in changes if row["low"] is None]
-    ends = [] if unbounded else [row[end] for row in changes for end in ("low", "high")]
+    unbounded = [row["level"] for row in changes if not row["n"]]
+    ends = [] if unbounded else [end for row in changes for end in _allowed(row, span)]
     steady = bool(ends) and max(map(abs, ends)) <= margin
     if flipping := [row for row in surplus if row["apart"] and row["value"] > 0]:
         most = max(flipping, key=lambda row: row["value"])
         share = {row["between"]: _percent(row["value"]) for row in shares if row["level"] == most["level"]}
         mean = f"Its mean score stays within {margin:g}" if steady else "Too few questions to tell if its mean moves"
+        across = f"flip between the original and {most['level']} wording"
+        # The two shares rest on the same questions only if all of them have repeats.
+        if all(row["n"] == most["n"] for row in shares if row["level"] == most["level"]):
+            flipped = f"{share['wordings']} {across}, and {share['repeats']} between identical repeats"
+        else:
+            flipped = f"of those with repeats, {_percent(most['value'])} more {across} than between repeats"
         return ANSWERS_CHANGE, (
-            f"Wording changes which questions {agent} does well on: {share['wordings']} flip between the "
-            f"original and {most['level']} wording, and {share['repeats']} between identical repeats "
+            f"Wording changes which questions {agent} does well on: {flipped} "
             f"({counted(most['n'], 'question')}, Holm's {p_text(most['p_holm'])}). {mean}."
         )
     size = ("" if min(sizes) == max(sizes) else f"{min(sizes):,} to ") + counted(max(sizes), "question")
-    span = f"{min(ends):+z.3f} to {max(ends):+z.3f}" if ends else ""
+    reach = f"{min(ends):+z.3f} to {max(ends):+z.3f}" if ends else ""
     if steady:
-        return STEADY, f"No level moves the score of {agent} by more than {margin:g}: {size} allow {span}."
-    limit = f"allow a change of anything from {span}" if ends else f"set no limit on the change for {listed(unbounded)}"
+        return STEADY, f"No level moves the score of {agent} by more than {margin:g}: {size} allow {reach}."
+    limit = (
+        f"allow a change of anything from {reach}" if ends else f"set no limit on the change for {listed(unbounded)}"
+    )
     doubt = f"Too few questions to tell whether wording changes the score of {agent}"
     return TOO_FEW, f"{doubt}: the data ({size}) {limit}."
+
+
+def _allowed(row: dict[str, Any], span: float) -> list[float]:
+    """The interval, stretched for a share of questions too small to have shown up that swing the whole scale."""
+    unseen = span * (1 - 0.025 ** (1 / row["questions"]))
+    ends = [end for end in (row["low"], row["high"]) if end is not None]
+    return [*ends, max(row["value"] - unseen, -span), min(row["value"] + unseen, span)]
 
 
 def _percent(share: float) -> str:

@@ -94,7 +94,7 @@ def formality(
         shares,
         surplus,
         estimate_frame(worst, ["agent", "over"]),
-        findings.findings(list(scored.agent.unique()), differences, shares, surplus, margin),
+        findings.findings(list(scored.agent.unique()), differences, shares, surplus, margin, np.ptp(scale.bounds)),
         tuple(notes),
     )
 

@@ -94,8 +94,10 @@ def _by_score(panel: Panel, table: pd.DataFrame) -> _Order:
 
 
 def _by_strength(panel: Panel, agents: int) -> _Order:
-    games = scores.scored_items(panel)
-    games = games[games.agent != games.other_agent]
+    # Two agents' pairs on one question make one game, so that each question counts once, as it does in their scores.
+    sides = scores.for_each_agent(scores.scored_items(panel), panel.criterion.scale)
+    keys = ["question_id", "agent", "other_agent"]
+    games = sides[sides.agent < sides.other_agent].groupby(keys, sort=False, as_index=False).score.mean()
     if not 0 < agents <= MOST_AGENTS:
         return _Order({}, {}, {})
     columns = (games[name].to_numpy() for name in ("agent", "other_agent", "score"))
@@ -130,7 +132,11 @@ def _sentence(neighbours: pd.DataFrame, places: pd.DataFrame) -> str:
             return "No agent can be told apart from the next, but some can from others: see the plausible ranks."
         return "No agent can be told apart from the next. Other questions could well change the order."
     if len(apart) == len(neighbours) and (apart.value > 0).all():
-        return "Every agent can be told apart from the next."
-    gaps = listed(f"{row.a} from {row.b}" for row in apart.itertuples())
+        pools = " in its pool. No game links the pools" if places.pool.nunique() > 1 else ""
+        return f"Every agent can be told apart from the next{pools}."
+    gaps = listed(
+        f"{row.a} from {row.b}" + ("" if row.value > 0 else f" ({row.b} is the better on what both were asked)")
+        for row in apart.itertuples()
+    )
     rest = "" if len(apart) == len(neighbours) else " The others could swap places on other questions."
     return f"Of {counted(len(neighbours), 'pair')} of neighbours, {len(apart)} can be told apart: {gaps}.{rest}"

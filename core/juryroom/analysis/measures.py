@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from juryroom.analysis.panel import Panel
+from juryroom.analysis.panel import NO_ITEMS, Panel
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.scales import MOST_ORDINAL_LEVELS
 from juryroom.stats import Estimate, cohen_kappa, fleiss_kappa, gwet_ac1, krippendorff_alpha, raw_agreement
@@ -120,7 +120,7 @@ def if_picked(estimate: Estimate, panel: Panel, columns: Sequence[int], warning:
 
 def caveats(panel: Panel, *, pooled: bool = False) -> tuple[str, ...]:
     """What a reader must know of these ratings. `pooled` is for a figure over all the raters together."""
-    notes = []
+    notes = [NO_ITEMS] * panel.items.empty
     if labelled := list(panel.raters.name[panel.raters.kind == "model-labelled"]):
         notes.append(
             f"{listed(labelled)}: a model wrote these labels. Agreement with them is not agreement with people."

@@ -16,11 +16,17 @@ Function = Callable[[NDArray[np.float64]], Any]
 
 @dataclass(frozen=True)
 class Metric:
-    """`ends` are the least and the most that it can be, where that differs from the scale's."""
+    """`ends` are the least and the most that it can be, where that differs from the scale's. A share has a `mark`."""
 
     name: str
     function: Function
     ends: tuple[float, float] | None = None
+    mark: float | None = None
+
+    def reached(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For a share: 1 or 0 for each score, and NaN where there is none."""
+        assert self.mark is not None
+        return np.where(np.isnan(scores), np.nan, scores >= self.mark)
 
     @property
     def is_mean(self) -> bool:
@@ -47,7 +53,7 @@ def chosen(wanted: str | Function, scale: Scale) -> Metric:
     if name.startswith("at-least-") and (mark := read_number(name.removeprefix("at-least-"))) is not None:
         # A mean of verdicts can fall short of the mark by rounding alone.
         least = mark - 1e-9 * (high - low)
-        return Metric(f"at-least-{write_number(mark)}", lambda scores: (scores >= least).mean(), (0, 1))
+        return Metric(f"at-least-{write_number(mark)}", lambda scores: (scores >= least).mean(), (0, 1), least)
     raise JuryroomError(
         f"{quoted(str(wanted))} is not a metric. Use mean, median, sd, a percentile from p1 to p99, "
         "or the share of scores that reach a mark, such as at-least-4."

@@ -30,12 +30,13 @@ class Pairs:
 class Pairing:
     """Answers pair up if they are to the same wording of a question, so formality cannot pass for skill.
 
-    An agent's repeats are averaged or, with `singly`, paired in order. On a pairwise criterion two agents are
+    An agent's repeats are averaged or, with `singly`, paired by their numbers. On a pairwise criterion two agents are
     compared on the pairs in which they met. `scored` has a row for each item and agent.
     """
 
     def __init__(self, scored: pd.DataFrame, scale: Scale, *, singly: bool = False) -> None:
         scored = scored[scored.score.notna()]
+        scored = scored.sort_values("repeat", kind="stable") if singly else scored
         self._pairwise = scale.kind == "pairwise"
         self._scores = scored.score.to_numpy(dtype=float)
         questions, self.question_ids = pd.factorize(scored.question_id)

@@ -18,6 +18,7 @@ from juryroom.store.members import StoredCriterion
 
 # The table is dense, and pairs of raters grow with the square.
 MOST_RATERS = 50
+NO_ITEMS = "No rated item is in view. Widen the filters, or choose another run."
 
 _NOUNS = {"agents": "agent", "tags": "tag", "formality": "formality level"}
 

@@ -73,7 +73,7 @@ def rankings(panel: Panel, against: str | None, method: str, failed_calls: dict[
     tests = len(raters) * math.comb(ranks.agent.nunique(), 2)
     if len(reversals) and special.ndtr(-math.sqrt(rows.question_id.nunique())) * tests > SIGNIFICANCE:
         notes.append("With so few questions for so many agents and raters, no reversal could pass the test.")
-    sentence = _sentence(ranks, reversals)
+    sentence = _sentence(ranks, reversals, scale)
     frame = estimate_frame(matches, ["rater", "kind"])
     return Rankings(panel.criterion.name, against, ranks, frame, reversals, sentence, tuple(notes))
 
@@ -152,19 +152,23 @@ def _reversals(by_rater: dict[str, pd.DataFrame], agents: list[str], scale: Scal
         gaps = [pairing.of(a, b).differences() for pairing in pairings]
         z = np.array([gap.sum() / np.linalg.norm(gap) if gap.any() else 0.0 for gap in gaps]).round(9)
         if z.min() < 0 < z.max():
-            p = min(1.0, float(special.ndtr(-min(z.max(), -z.min()))) * len(raters) * len(couples))
+            # No signs can be more extreme than all alike.
+            tails = [max(special.ndtr(-abs(z[i])), 0.5 ** np.count_nonzero(gaps[i])) for i in (z.argmax(), z.argmin())]
+            p = min(1.0, float(max(tails)) * len(raters) * len(couples))
             sides = raters[z.argmax()], gaps[z.argmax()].mean(), raters[z.argmin()], -gaps[z.argmin()].mean()
             rows.append((a, b, *sides, p, p <= SIGNIFICANCE, min(z.max(), -z.min())))
     frame = pd.DataFrame(rows, columns=["a", "b", "a_rater", "a_lead", "b_rater", "b_lead", "p", "firm", "z"])
     return frame.astype({"firm": bool}).sort_values("z", ascending=False, ignore_index=True).drop(columns="z")
 
 
-def _sentence(ranks: pd.DataFrame, reversals: pd.DataFrame) -> str:
+def _sentence(ranks: pd.DataFrame, reversals: pd.DataFrame, scale: Scale) -> str:
     ranked = ranks.dropna(subset="rank")
     if (ranked.groupby("rater").size() > 1).sum() < 2:
         return "There is nothing to compare: it takes two raters who each scored two agents. People count as one."
     agents = ranked.agent.nunique()
     couples = counted(math.comb(agents, 2), "pair")
+    if reversals.empty and scale.kind == "pairwise":
+        return "No two raters reverse two agents in the pairs where they met. Agents that never met are not tested."
     if reversals.empty:
         return "No two raters put two agents in opposite orders on the questions that both agents answered."
     firm = reversals[reversals.firm]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from juryroom.analysis import metrics
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.panel import Panel
+from juryroom.analysis.panel import NO_ITEMS, Panel
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.records import ORIGINAL, without_repeat
 from juryroom.scales import Scale, fold
@@ -80,7 +80,7 @@ def _weights(panel: Panel) -> NDArray[np.float64]:
     rated &= panel.people | ~(rated & panel.people).any(axis=1, keepdims=True)
     judges: dict[str, dict[str, list[int]]] = {}
     for column, (key, name) in enumerate(zip(panel.raters.key, panel.raters.name, strict=True)):
-        judges.setdefault(key, {}).setdefault(without_repeat(name), []).append(column)
+        judges.setdefault(without_repeat(key), {}).setdefault(without_repeat(name), []).append(column)
     weights = np.zeros(rated.shape)
     for versions in judges.values():
         voted = np.zeros((len(rated), 1), dtype=bool)
@@ -92,17 +92,24 @@ def _weights(panel: Panel) -> NDArray[np.float64]:
 
 
 def unlike(panel: Panel) -> dict[str, str]:
-    """A warning for each agent that met other raters, or far fewer questions, than the agents together."""
-    items, counting = panel.items, _weights(panel) > 0
-    questions = items.question_id.nunique()
+    """A warning for each agent that met other raters, or far fewer questions or wordings, than the agents together."""
+    items, shares, scored = panel.items, rater_shares(panel), ~np.isnan(final_scores(panel))
+    counting = shares > 0
+    units = {
+        "questions": pd.factorize(items.question_id)[0],
+        "wordings": items.groupby(["question_id", "formality"]).ngroup().to_numpy(),
+    }
     warnings = {}
     for agent in pd.concat([items.agent, items.other_agent.dropna()]).unique():
         own = ((items.agent == agent) | (items.other_agent == agent)).to_numpy(dtype=bool)
         absent = panel.raters.name[counting.any(axis=0) & ~counting[own].any(axis=0)]
-        answered = items.question_id[own].nunique()
         reasons = [f"its score does not rest on {listed(absent)}, as another's does"] if len(absent) else []
-        if answered < LEAST_SHARE * questions:
-            reasons.append(f"it has rated answers to {answered:,} of the {questions:,} questions")
+        if not reasons and other_raters(shares, items.index[own], items.index[~own]):
+            reasons.append("it was partly scored by different raters than the others")
+        for unit, codes in units.items():
+            if (covered := len(np.unique(codes[own & scored]))) < LEAST_SHARE * (codes.max() + 1):
+                reasons.append(f"it has rated answers to {covered:,} of the {codes.max() + 1:,} {unit}")
+                break
         if reasons and counting[own].any():
             warnings[agent] = f"compare with care: {' and '.join(reasons)}"
     return warnings
@@ -127,7 +134,7 @@ def failures(failed_calls: dict[str, int]) -> list[str]:
 
 def left_out(panel: Panel, failed_calls: dict[str, int]) -> list[str]:
     """Notes on what no score counts."""
-    notes = failures(failed_calls)
+    notes = failures(failed_calls) + [NO_ITEMS] * panel.items.empty
     if panel.stale:
         notes.append(f"Left out: {counted(panel.stale, 'item')} whose question has since been edited or archived.")
     return notes
@@ -191,6 +198,8 @@ def summary(
     """One figure for these scores, with an interval over questions. NaN is left out."""
     if scale.kind == "nominal":
         return Estimate(None, None, None, int((~np.isnan(values)).sum()), NO_MEAN)
+    if metric.mark is not None:
+        return mean_score(metric.reached(values), rate=True, questions=questions)
     if not metric.is_mean:
         return bootstrap_ci(values, metric.function, questions=questions)
     mean = mean_score(values, rate=not scale.graded, questions=questions)

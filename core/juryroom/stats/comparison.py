@@ -133,7 +133,7 @@ def _other_metric(
             items[chosen] = pairs[chosen, ::-1]
             swapped.append(difference(items))
         p = 1 - float((np.abs(swapped) < abs(value) * (1 - 1e-9)).mean())
-        reason = f"the systems differ on {len(differing)} questions; resampling needs {_FEWEST_TO_RESAMPLE}"
+        reason = f"the systems differ on {len(differing)} of the questions; resampling needs {_FEWEST_TO_RESAMPLE}"
         return replace(result, p=p, test="exact permutation", reason=reason)
 
     count, rng = result.questions, np.random.default_rng(seed)

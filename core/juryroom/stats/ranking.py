@@ -58,9 +58,9 @@ def bradley_terry(
 ) -> Ranking:
     """Strengths such that one player beats another with the logistic of their difference (Bradley and Terry 1952).
 
-    Each game has two players and an outcome: 1 if the first wins, 0 if the second does, 0.5 for a tie, and None or
-    NaN if it has no verdict. Games with the same entry in `questions` are resampled together. A player with no
-    verdict at all has an undefined strength, and no rank or group.
+    Each game has two players and an outcome: 1 if the first wins, 0 if the second does, 0.5 for a tie or any other
+    share of the win, and None or NaN if it has no verdict. Games with the same entry in `questions` are resampled
+    together. A player with no verdict at all has an undefined strength, and no rank or group.
     """
     from scipy.sparse import csgraph
 
@@ -105,8 +105,8 @@ def _games(first: Any, second: Any, outcomes: Any) -> tuple[list[Any], Ints, Flo
     a, b, wins = resampling.as_array(first), resampling.as_array(second), resampling.as_numbers(outcomes, "outcomes")
     if wins.ndim != 1 or not a.shape == b.shape == wins.shape:
         raise ValueError("first, second and outcomes must be equally long lists")
-    if not np.isin(wins[~np.isnan(wins)], (0, 0.5, 1)).all():
-        raise ValueError("an outcome must be 1, 0.5 or 0")
+    if ((wins < 0) | (wins > 1)).any():
+        raise ValueError("an outcome must lie from 0 to 1")
     codes, found = pd.factorize(np.concatenate([a, b], dtype=None if a.dtype == b.dtype else object))
     if (codes < 0).any() or (codes[: len(a)] == codes[len(a) :]).any():
         raise ValueError("every game needs two different players")
@@ -122,11 +122,12 @@ def _group(names: list[Any], sides: Ints, wins: Floats, clusters: Ints, confiden
     size, count = len(names), int(clusters.max()) + 1
     keys, pair_of_game = np.unique(sides[0] * size + sides[1], return_inverse=True)
     pairs = np.array(np.divmod(keys, size))
-    contents, copies = resampling.distinct_questions(clusters, 3 * pair_of_game + (2 * wins).astype(int))
-    contents.resize(len(copies), 3 * len(keys))
-    lost, tied, won = (contents[:, outcome::3] for outcome in range(3))
-    rows = sparse.hstack([won + tied / 2, lost + tied / 2], format="csr")
-    games = won + tied + lost
+    shares, share_of_game = np.unique(wins.round(12), return_inverse=True)
+    kinds, kind_of_game = np.unique(pair_of_game * len(shares) + share_of_game, return_inverse=True)
+    contents, copies = resampling.distinct_questions(clusters, kind_of_game)
+    cells, share = (np.arange(len(kinds)), kinds // len(shares)), shares[kinds % len(shares)]
+    won, lost = (contents @ sparse.csr_array((part, cells)) for part in (share, 1 - share))
+    rows, games = sparse.hstack([won, lost], format="csr"), won + lost
 
     # Each player gets about half a pseudo-win and half a pseudo-loss, spread over the opponents that it met.
     prior = np.tile((0.25 / np.bincount(pairs.ravel()))[pairs].sum(axis=0), 2)

@@ -110,7 +110,7 @@ def rated_items(tables: Tables, set_id: str, criterion_id: str, run_id: str | No
     """The items with a rating on a criterion, each with its ruling."""
     return tables.frame(
         f"""
-        SELECT item, question_id, formality, tags, agent, other_agent, stale, ruling.value AS ruling
+        SELECT item, question_id, formality, repeat, tags, agent, other_agent, stale, ruling.value AS ruling
             {", question, answer, other_answer" if texts else ""}
         FROM ({ITEMS}) i
         LEFT JOIN ({_RULINGS.format(where=_OF_CRITERION)}) ruling ON ruling.item_id = item
