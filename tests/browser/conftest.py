@@ -23,7 +23,10 @@ class Studio:
         self.folder, self.process, self.url = folder, None, None
 
     def start(self, *arguments):
-        command = [shutil.which("juryroom", path=Path(sys.executable).parent), *arguments, "--no-browser"]
+        # Tests run side by side, and two studios that start at once would both take the usual port.
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            options = ["--no-browser", "--port", str(free.getsockname()[1])]
+        command = [shutil.which("juryroom", path=Path(sys.executable).parent), *arguments, *options]
         self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True)
         address = re.search(r"(http://127\.0\.0\.1:\d+)\S*", self.process.stdout.readline())
         self.url = address[1]

@@ -1,6 +1,7 @@
 """Whatever befalls a run, it ends with every item there once, and little is paid for twice."""
 
 import multiprocessing
+import os
 import random
 import resource
 import signal
@@ -25,9 +26,15 @@ def launch(workspace, server):
     def start(*more):
         models = ["--agent", "openai/agent", "--judge", "openai/kind", "--base-url", server.url]
         arguments = ["run", "--set", "s", "--workspace", str(workspace.path), *models, *more]
-        started.append(context.Process(target=main, args=(arguments,)))
-        started[-1].start()
-        return started[-1]
+        errors, written = context.Pipe(duplex=False)
+        script = "import os, sys; os.dup2(written.fileno(), 2); sys.exit(main(arguments))"
+        process = context.Process(
+            target=exec, args=(script, {"written": written, "main": main, "arguments": arguments})
+        )
+        process.start()
+        process.errors = lambda: os.read(errors.fileno(), 2**16).decode()
+        started.append(process)
+        return process
 
     yield start
     for process in started:
@@ -110,7 +117,7 @@ def test_three_in_ten_replies_go_wrong(server, ask, run, each_once):
     assert (attempts.total() > 150, good.total()) == (True, 120)
 
 
-def test_a_full_disk(workspace, ask, run, launch, paid, each_once, capfd):
+def test_a_full_disk(workspace, ask, run, launch, paid, each_once):
     ask(400)
     process = launch("--concurrency", "2")
     wait_until(lambda: any(run.done for run in workspace.runs("s")))
@@ -119,7 +126,7 @@ def test_a_full_disk(workspace, ask, run, launch, paid, each_once, capfd):
     process.join(60)
     ended = time.monotonic()
     assert (workspace.path / FILE_NAME).stat().st_size > 4096
-    assert "is full. Free some space" in capfd.readouterr().err
+    assert (process.exitcode, "is full. Free some space" in process.errors()) == (1, True)
     # Whether there is room to store the cause depends on where the write-ahead log ends.
     assert workspace.runs("s")[0].state in ("failed", "interrupted")
     assert 0 < workspace.runs("s")[0].done < 800
