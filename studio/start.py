@@ -9,6 +9,7 @@ import hashlib
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 import venv
@@ -28,10 +29,12 @@ def install(*, testing: bool) -> None:
     marker = ENVIRONMENT / ("installed-with-tests" if testing else "installed")
     if marker.exists() and marker.read_text() == wanted:
         return
-    print(f"Installing into {ENVIRONMENT}: about 2 GB, and a few minutes the first time.", file=sys.stderr)
+    gpu = sys.platform == "linux" and shutil.which("nvidia-smi")
+    size = 7 if gpu else 2
+    print(f"Installing into {ENVIRONMENT}: about {size} GB, and a few minutes the first time.", file=sys.stderr)
     if not Path(PYTHON).exists() or subprocess.run([*PIP, "--help"], capture_output=True).returncode:
         venv.create(ENVIRONMENT, with_pip=True)
-    if sys.platform == "linux":
+    if sys.platform == "linux" and not gpu:
         # PyTorch's default Linux build brings 5 GB of CUDA. A mirror that pip is set up for may have the CPU build.
         torch = [*PIP, "--no-deps", f"{re.findall(r'torch==[0-9.]+', project)[0]}+cpu"]
         if subprocess.run(torch, capture_output=True).returncode:
