@@ -5,6 +5,7 @@ from juryroom.stats.bootstrap import bootstrap_ci
 from juryroom.stats.comparison import Comparison, compare, holm
 from juryroom.stats.correlation import rank_correlation
 from juryroom.stats.estimate import Estimate
+from juryroom.stats.intraclass import intraclass_correlation
 from juryroom.stats.kappa import cohen_kappa
 from juryroom.stats.labels import labels_for_kappa
 from juryroom.stats.means import mean_score
@@ -25,6 +26,7 @@ __all__ = [
     "fleiss_kappa",
     "gwet_ac1",
     "holm",
+    "intraclass_correlation",
     "krippendorff_alpha",
     "labels_for_kappa",
     "mean_score",
