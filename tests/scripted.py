@@ -25,13 +25,12 @@ def usual(model, prompt):
     return "It is wrong.\nVerdict: fail" if model == "harsh" else "It is right.\nVerdict: pass"
 
 
-class ScriptedServer(ThreadingHTTPServer):
+class LoopbackServer(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.script = usual
         self.requests = []
 
     def __enter__(self):
@@ -41,6 +40,12 @@ class ScriptedServer(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+
+class ScriptedServer(LoopbackServer):
+    def __init__(self):
+        super().__init__(Handler)
+        self.script = usual
 
     def prompts(self, model):
         return [request["messages"][-1]["content"] for request in self.requests if request["model"] == model]

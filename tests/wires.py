@@ -1,9 +1,10 @@
 """A loopback server that replies in OpenAI's, Anthropic's, Gemini's and Ollama's wire formats."""
 
 import json
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from scripted import LoopbackServer
 
 TEXT = "It is right.\nVerdict: pass"
 
@@ -73,22 +74,13 @@ def gemini_quota(quota, wait="7s"):
     )
 
 
-class ProviderServer(ThreadingHTTPServer):
+class ProviderServer(LoopbackServer):
     """Gives `replies` in turn, and the last for ever. `loaded` is what Ollama lists at /api/ps."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.replies, self.requests = [], []
+        super().__init__(Handler)
+        self.replies = []
         self.loaded = Wire({"models": [{"name": "m:latest", "context_length": 4096}]})
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from juryroom.charts.style import GRID, GUIDE, hover_lines, label, look
+from juryroom.charts.style import GRID, GUIDE, figure_text, hover_lines, label, look
 from juryroom.errors import counted
 
 _LONGEST_NAME = 38
@@ -102,17 +102,11 @@ def legend_height(names: Sequence[str]) -> int:
 
 def in_words(frame: pd.DataFrame) -> list[str]:
     """To three decimals: with many questions, agents part in the third."""
-    return [_in_words(row) for row in frame.itertuples()]
+    return [figure_text(row, 3) for row in frame.itertuples()]
 
 
 def hover_text(row: Any, *names: str) -> str:
     return "<br>".join([", ".join(label(name) for name in names if name), *hover_lines(row)])
-
-
-def _in_words(row: Any) -> str:
-    if pd.isna(row.value):
-        return "undefined"
-    return f"{row.value:z.3f} ({'no interval' if pd.isna(row.low) else f'{row.low:z.3f} to {row.high:z.3f}'})"
 
 
 def _size(frame: pd.DataFrame) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from juryroom.charts.intervals import hover_text
 from juryroom.charts.style import (
     CLEAR,
     COLOURS,
@@ -14,7 +15,6 @@ from juryroom.charts.style import (
     SEQUENTIAL,
     Look,
     figure_text,
-    hover_lines,
     label,
     look,
     shade,
@@ -51,7 +51,7 @@ def rater_intervals(rows: pd.DataFrame, title: str, *, baseline: bool = False, s
             showlegend=bool(kind),
             marker={"color": style.colour, "symbol": style.marker, "size": 11},
             customdata=[[row.rater] for row in marks],
-            hovertext=["<br>".join([label(row.rater), *hover_lines(row)]) for row in marks],
+            hovertext=[hover_text(row, row.rater) for row in marks],
             hoverinfo="text",
             cliponaxis=False,
         )

@@ -48,12 +48,12 @@ def shade(ramp: Ramp, share: float) -> tuple[str, str]:
     return fill, "#FFFFFF" if 0.299 * red + 0.587 * green + 0.114 * blue < 128 else "#10181F"
 
 
-def figure_text(row: Any) -> str:
+def figure_text(row: Any, digits: int = 2) -> str:
     """The estimate in a row of a table, with its interval, in few characters."""
     if pd.isna(row.value):
         return "undefined"
-    interval = "no interval" if pd.isna(row.low) else f"{row.low:z.2f} to {row.high:z.2f}"
-    return f"{row.value:z.2f} ({interval})"
+    interval = "no interval" if pd.isna(row.low) else f"{row.low:z.{digits}f} to {row.high:z.{digits}f}"
+    return f"{row.value:z.{digits}f} ({interval})"
 
 
 def hover_lines(row: Any) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from juryroom.analysis.pilot import TITLES
 from juryroom.analysis.planning import GOALS, Labelling, Study
+from juryroom.cli.figures import rounded
 from juryroom.cli.output import about, note, pick, result, scope, table
 from juryroom.errors import JuryroomError
 from juryroom.frames import records
@@ -29,7 +30,7 @@ def _answer(a: Namespace, found: Study | Labelling, words: str) -> None:
     value = dict(vars(found))
     if a.curve:
         value["curve"] = records(found.curve())
-        rows = [{key: f"{x:.3g}" if isinstance(x, float) else x for key, x in row.items()} for row in value["curve"]]
+        rows = [rounded(row) for row in value["curve"]]
         words += f"\n\n{table(rows, '')}"
     result(a.json, value, words)
 

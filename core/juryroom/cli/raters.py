@@ -2,25 +2,24 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import pandas as pd
 
 from juryroom.analysis.agreement import STATISTICS
 from juryroom.analysis.estimates import estimates_in
 from juryroom.analysis.reliability import Alphas
+from juryroom.cli.figures import beside, for_json, for_table, in_lines
 from juryroom.cli.output import about, note, result, scope, table
 from juryroom.errors import counted
 from juryroom.frames import records
-from juryroom.stats import Estimate
 from juryroom.workspace import Workspace
 
 
 def _agreement(workspace: Workspace, a: Namespace) -> None:
     found = workspace.agreement(**scope(a), level=a.level, weights=a.weights, statistic=a.statistic)
-    skewed = {(row["a"], row["b"]): ac1 for row, ac1 in _rows(found.skewed, "a", "b")}
+    skewed = {(row["a"], row["b"]): ac1 for row, ac1 in beside(found.skewed, "a", "b")}
     pairs, rows = [], []
-    for pair, figure in _rows(found.pairs, "a", "b", "agree", "band"):
+    for pair, figure in beside(found.pairs, "a", "b", "agree", "band"):
         ac1 = skewed.get((pair["a"], pair["b"]))
         pairs.append(pair | {"ac1": ac1 and ac1.to_json(), found.statistic: figure.to_json(), **about(figure)})
         rows.append(
@@ -46,8 +45,8 @@ def _agreement(workspace: Workspace, a: Namespace) -> None:
     lines = [
         f"Criterion {found.criterion}, {counted(found.alpha.questions, 'question')}.",
         "The 95% intervals resample whole questions.",
-        *_lines({f"Krippendorff's alpha, {found.level}": found.alpha, "Fleiss' kappa": found.fleiss}),
-        *_lines({"Raw agreement": found.raw, "Gwet's AC1, as one verdict dominates": found.ac1}),
+        *in_lines({f"Krippendorff's alpha, {found.level}": found.alpha, "Fleiss' kappa": found.fleiss}),
+        *in_lines({"Raw agreement": found.raw, "Gwet's AC1, as one verdict dominates": found.ac1}),
         f"\n{STATISTICS[found.statistic]}{detail}",
         table(rows, "Kappa needs two raters."),
     ]
@@ -61,7 +60,7 @@ def _confusion(workspace: Workspace, a: Namespace) -> None:
         **about(found.kappa),
         "raw": found.raw.to_json(),
         "ac1": found.ac1 and found.ac1.to_json(),
-        "errors": _json(found.errors, "share", "error", "count"),
+        "errors": for_json(found.errors, "share", "error", "count"),
         "cells": records(found.cells),
     }
     matrix = [
@@ -72,7 +71,7 @@ def _confusion(workspace: Workspace, a: Namespace) -> None:
     lines = [
         f"Criterion {found.criterion}: {found.rater}, with {found.truth} as the truth.\n",
         table(matrix, "") + "\n",
-        *_lines({kappa: found.kappa, "Raw agreement": found.raw, "Gwet's AC1, as one verdict dominates": found.ac1}),
+        *in_lines({kappa: found.kappa, "Raw agreement": found.raw, "Gwet's AC1, as one verdict dominates": found.ac1}),
         "\n" + _table(found.errors, "share", "error", "count", if_empty="Categories have no direction of error."),
     ]
     _report(a, value, lines, found.notes)
@@ -86,7 +85,7 @@ def _leniency(workspace: Workspace, a: Namespace) -> None:
     }
     raters = found.raters.assign(verdicts=[counts[rater] for rater in found.raters.rater])
     value = {name: getattr(found, name) for name in ("criterion", "against", "unit")}
-    value["raters"] = _json(raters, "leniency", "rater", "kind", "rated", "no_verdict", "verdicts")
+    value["raters"] = for_json(raters, "leniency", "rater", "kind", "rated", "no_verdict", "verdicts")
     raters["verdicts"] = [", ".join(f"{verdict}: {n:,}" for verdict, n in own.items()) for own in raters.verdicts]
     lines = [
         f"Criterion {found.criterion}. Leniency is the rater less {found.against} on the same items, in {found.unit}.",
@@ -110,11 +109,11 @@ def _alphas(a: Namespace, found: Alphas, baseline: str, each: str) -> None:
         "level": found.level,
         "baseline": found.baseline.to_json(),
         **about(found.baseline),
-        "raters": _json(found.raters, "alpha", "rater", "kind"),
+        "raters": for_json(found.raters, "alpha", "rater", "kind"),
     }
     lines = [
         f"Criterion {found.criterion}. Krippendorff's alpha, {found.level}.",
-        *_lines({baseline: found.baseline}),
+        *in_lines({baseline: found.baseline}),
         f"\n{each}",
         _table(found.raters, "alpha", "rater", "kind"),
     ]
@@ -131,26 +130,11 @@ def _self_agreement(workspace: Workspace, a: Namespace) -> None:
         f"Criterion {found.criterion}. Krippendorff's alpha, {found.level}, and raw agreement over a judge's repeats.",
         _table(shown, "alpha", "rater", "repeats", "changed", "raw", if_empty=_NO_REPEATS),
     ]
-    _report(a, value | {"raters": _json(judges, "alpha", "rater", "repeats", "changed", "raw")}, lines, found.notes)
-
-
-def _rows(frame: pd.DataFrame, *columns: str) -> list[tuple[dict[str, Any], Estimate]]:
-    return list(zip(records(frame[list(columns)]), estimates_in(frame), strict=True))
-
-
-def _json(frame: pd.DataFrame, name: str, *columns: str) -> list[dict[str, Any]]:
-    return [{**row, name: figure.to_json(), **about(figure)} for row, figure in _rows(frame, *columns)]
+    _report(a, value | {"raters": for_json(judges, "alpha", "rater", "repeats", "changed", "raw")}, lines, found.notes)
 
 
 def _table(frame: pd.DataFrame, name: str, *columns: str, if_empty: str = "There is no such rater.") -> str:
-    rows = [
-        {**row, f"{name} (95% interval)": figure, "warning": figure.warning} for row, figure in _rows(frame, *columns)
-    ]
-    return table(rows, if_empty)
-
-
-def _lines(figures: Mapping[str, Estimate | None]) -> list[str]:
-    return [f"{name}: {e}" + (f"; {e.warning}" if e.warning else "") for name, e in figures.items() if e]
+    return table(for_table(frame, name, *columns), if_empty)
 
 
 def _report(a: Namespace, value: Mapping[str, object], lines: list[str], notes: tuple[str, ...]) -> None:

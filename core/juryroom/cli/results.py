@@ -9,18 +9,16 @@ import pandas as pd
 from juryroom.analysis.comparisons import verdict
 from juryroom.analysis.estimates import estimates_in
 from juryroom.analysis.leaderboard import Leaderboard
+from juryroom.cli.figures import Rows, for_json, for_table, in_lines
 from juryroom.cli.output import about, note, result, scope, table
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.frames import records
-from juryroom.stats import Estimate
 from juryroom.stats.correlation import METHODS
 from juryroom.workspace import Workspace
 
 _UNCORRECTED = "Uncorrected: a score is only as good as the raters behind it."
 _TEST = ["p", "p_holm", "apart"]
 _LISTED = 20
-
-_Rows = list[dict[str, Any]]
 
 
 def _scores(workspace: Workspace, a: Namespace) -> None:
@@ -46,7 +44,7 @@ def _scores(workspace: Workspace, a: Namespace) -> None:
 
 def _places(board: Leaderboard) -> dict[str, dict[str, Any]]:
     """What the leaderboard adds to each agent's score in JSON."""
-    gaps = _figures(board.neighbours, ["a", "b", *_TEST, "test"], "difference")[0]
+    gaps = for_json(board.neighbours, "difference", "a", "b", *_TEST, "test")
     following = {gap.pop("a"): {"agent": gap.pop("b"), **gap} for gap in gaps}
     strengths = dict(zip(board.strengths.agent, estimates_in(board.strengths), strict=True))
     places = {}
@@ -109,7 +107,7 @@ def _compare(workspace: Workspace, a: Namespace) -> None:
     figures = {f"A, {found.a}": found.a_score, f"B, {found.b}": found.b_score, "A minus B": gap}
     lines = [
         f"Criterion {found.criterion}, {found.metric}, with 95% intervals over questions.",
-        *(f"{name}: {figure}" + (f"; {figure.warning}" if figure.warning else "") for name, figure in figures.items()),
+        *in_lines(figures),
         found.sentence + (f" Test: {gap.test}." if gap.test else ""),
         f"\n{_heading(differing, found.differing, 'question')} on which they differ:" if rows else "",
         table(rows, "They differ on no question that both have a score for."),
@@ -132,7 +130,7 @@ def _rankings(workspace: Workspace, a: Namespace) -> None:
         "criterion": found.criterion,
         "against": found.against,
         "sentence": found.sentence,
-        "ranks": _figures(found.ranks, ["rater", "agent", "rank"], "score")[0],
+        "ranks": for_json(found.ranks, "score", "rater", "agent", "rank"),
         "matches": matches,
         "reversals": records(found.reversals),
         "notes": found.notes,
@@ -192,23 +190,16 @@ def _flips(workspace: Workspace, a: Namespace) -> None:
     result(a.json, value, "\n".join(lines))
 
 
-def _figures(frame: pd.DataFrame, columns: list[str], name: str) -> tuple[_Rows, _Rows]:
+def _figures(frame: pd.DataFrame, columns: list[str], name: str) -> tuple[Rows, Rows]:
     """A frame's `columns` with its estimate under `name`: for JSON, and for a table."""
-    found: list[tuple[dict[str, Any], Estimate]] = list(zip(records(frame[columns]), estimates_in(frame), strict=True))
-    value = [{**row, name: figure.to_json(), **about(figure)} for row, figure in found]
-    rows = [
-        {key: f"{cell:.3g}" if isinstance(cell, float) else cell for key, cell in row.items()}
-        | {f"{name} (95% interval)": figure, "warning": figure.warning}
-        for row, figure in found
-    ]
-    return value, rows
+    return for_json(frame, name, *columns), for_table(frame, name, *columns)
 
 
-def _first(frame: pd.DataFrame, a: Namespace) -> _Rows:
+def _first(frame: pd.DataFrame, a: Namespace) -> Rows:
     return records(frame[: a.limit or (None if a.json else _LISTED)])
 
 
-def _heading(shown: _Rows, every: pd.DataFrame, noun: str) -> str:
+def _heading(shown: Rows, every: pd.DataFrame, noun: str) -> str:
     return ("" if len(shown) == len(every) else f"The first {len(shown):,} of ") + counted(len(every), noun)
 
 

@@ -47,10 +47,11 @@ def load(reference: str) -> Any:
     """The named object. Its file is run once for each state of the code, with its folder on the import path."""
     file, _, name = reference.rpartition(":")
     path, state = Path(file), fingerprint([reference])
+    neighbours = {module: source for module, source in _modules(path).items() if module != "__main__"}
     with _loading:
-        _put_first(path)
+        _put_first(path.parent, neighbours)
         if path not in _loaded or _loaded[path][0] != state:
-            _loaded[path] = state, _run(path)
+            _loaded[path] = state, _run(path, neighbours)
     if not callable(found := getattr(_loaded[path][1], name, None)):
         raise JuryroomError(f"{path} has no function {name}. Check the name.")
     return found
@@ -76,19 +77,19 @@ def _imported_late(file: Path) -> set[str]:
     return {name.partition(".")[0] for name in names}
 
 
-def _put_first(path: Path) -> None:
+def _put_first(folder: Path, neighbours: dict[str, Path]) -> None:
     """As for a script, its neighbours come before another folder's modules of the same names."""
-    for name, file in _modules(path).items():
+    for name, file in neighbours.items():
         other = getattr(sys.modules.get(name), "__file__", None)
-        if name != "__main__" and other and other != str(file) and not other.startswith(_INSTALLED):
+        if other and other != str(file) and not other.startswith(_INSTALLED):
             del sys.modules[name]
-    sys.path[:] = dict.fromkeys([str(path.parent), *sys.path])
+    sys.path[:] = dict.fromkeys([str(folder), *sys.path])
 
 
-def _run(path: Path) -> ModuleType:
+def _run(path: Path, neighbours: dict[str, Path]) -> ModuleType:
     # An earlier import of an edited neighbour would give the old code's answers under the new code's name.
-    for name, file in _modules(path).items():
-        if name != "__main__" and file.suffix == ".py":
+    for name, file in neighbours.items():
+        if file.suffix == ".py":
             with suppress(OSError):
                 Path(cache_from_source(str(file))).unlink()
             if getattr(sys.modules.get(name), "__file__", None) == str(file):

@@ -105,10 +105,9 @@ def apply(database: Database, set_name: str, run: Run, wanted: Threshold) -> Res
     checks, notes = [], []
     for criterion, name in zip(plan.criteria, names, strict=False):
         [rated] = panel.load(database, panel.Scope(set_name, name, None, run.number), single=True)
-        people = (rated.raters.kind == "human").to_numpy(dtype=bool)
         own = rated.raters.key.isin([judge.name for judge in plan.judges]).to_numpy(dtype=bool)
-        frame = scores.scores([rated.of_raters(own | people)], "criterion", {}, [])
-        if people.any() or frame.ruled.any():
+        frame = scores.scores([rated.of_raters(own | rated.people)], "criterion", {}, [])
+        if rated.people.any() or frame.ruled.any():
             notes.append(f"On {name}, people's verdicts or rulings in this workspace override the judges'.")
         for row, score in zip(records(frame), estimates_in(frame), strict=True):
             least = wanted.least(criterion)

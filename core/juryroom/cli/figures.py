@@ -1,0 +1,37 @@
+"""Estimates and their tables, as JSON and as text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from juryroom.analysis.estimates import estimates_in
+from juryroom.cli.output import about
+from juryroom.frames import records
+from juryroom.stats import Estimate
+
+Rows = list[dict[str, Any]]
+
+
+def beside(frame: pd.DataFrame, *columns: str) -> list[tuple[dict[str, Any], Estimate]]:
+    """Each row's `columns`, and its estimate."""
+    return list(zip(records(frame[list(columns)]), estimates_in(frame), strict=True))
+
+
+def for_json(frame: pd.DataFrame, name: str, *columns: str) -> Rows:
+    return [{**row, name: figure.to_json(), **about(figure)} for row, figure in beside(frame, *columns)]
+
+
+def for_table(frame: pd.DataFrame, name: str, *columns: str) -> Rows:
+    return [
+        rounded(row) | {f"{name} (95% interval)": figure, "warning": figure.warning}
+        for row, figure in beside(frame, *columns)
+    ]
+
+
+def rounded(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: f"{cell:.3g}" if isinstance(cell, float) else cell for key, cell in row.items()}
+
+
+def in_lines(figures: Mapping[str, Estimate | None]) -> list[str]:
+    return [f"{name}: {e}" + (f"; {e.warning}" if e.warning else "") for name, e in figures.items() if e]
