@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from juryroom.errors import counted
+from juryroom.records import digest
 from juryroom.scales import fold
 from juryroom.sets.summary import Imported
 from juryroom_studio import reads
@@ -55,11 +56,21 @@ def page(title: str) -> Any:
     return st.Page(file, title=title, icon=PAGES[title], default=title == "Questions")
 
 
+def link(title: str, label: str, **chosen: str | Sequence[str]) -> None:
+    """A button-like link to a page, with choices.
+
+    Use it wherever a fragment redraws on a timer. After `st.switch_page`, a late tick would blank the new page.
+    """
+    with st.container(key=f"link_{digest(title, label, chosen)}", width="content"):
+        st.page_link(page(title), label=label, icon="", query_params={"set": get("set"), **chosen})
+
+
 def arrive(title: str) -> None:
-    """Call once at the top of each script run. A new browser session takes its choices from the URL."""
-    if "chosen" not in st.session_state:
-        st.session_state.chosen = {name: st.query_params.get_all(name) for name in st.query_params}
+    """Call once at the top of each script run. On arriving at a page, the choices in its URL come first."""
+    st.session_state.setdefault("chosen", {})
     st.session_state.just_arrived = st.session_state.get("page") != title
+    for name in sorted(st.query_params, key="set".__ne__) if st.session_state.just_arrived else ():
+        put(name, *st.query_params.get_all(name))
     st.session_state.page = title
     st.session_state.in_url = {}
     if title != "Review":

@@ -33,7 +33,7 @@ def test_from_a_file_to_agreement_on_real_models(small_models, studio, page, wor
     expect(page.get_by_text("108 of 108 calls")).to_be_visible()
 
     queue = workspace.disagreements("questions")
-    page.get_by_role("button", name="Review disagreements").click()
+    page.get_by_role("link", name="Review disagreements").click()
     expect(page.locator(".jr-main").first).to_contain_text(queue.question[0])
     expect(page.locator(".jr-rater")).to_have_count(2)
     expect(page.locator(".notice[data-turn]")).to_be_attached()

@@ -58,10 +58,8 @@ def controls(run: Run) -> None:
         workspace.cancel_run(number)
         st.rerun()
     for title, label in (("Review", "Review disagreements"), ("Agreement", "See agreement")):
-        if run.done > run.failed and run.state not in ACTIVE and button(label):
-            choices.put("run", str(number))
-            choices.put("criterion", *run.criteria[:1])
-            st.switch_page(choices.page(title))
+        if run.done > run.failed and run.state not in ACTIVE:
+            choices.link(title, label, run=str(number), criterion=run.criteria[:1])
 
 
 def details(run: Run) -> None:
