@@ -129,4 +129,65 @@ ALTER TABLE runs ADD COLUMN settings TEXT NOT NULL DEFAULT '{{}}';
 ALTER TABLE run_progress ADD COLUMN cost DOUBLE;
 """
 
-MIGRATIONS = [_FIRST_TABLES, _AUTHORING, _CALLS]
+_SEQ = "seq BIGINT NOT NULL DEFAULT nextval('appended')"
+
+_AUDITS = f"""
+-- Set only on a label given here. seen: the person had seen other verdicts on the item. revealed: they were shown
+-- them straight afterwards. Such a label may have the status retracted, which takes back the one before it.
+ALTER TABLE ratings ADD COLUMN seen BOOLEAN;
+ALTER TABLE ratings ADD COLUMN revealed BOOLEAN;
+ALTER TABLE ratings ADD COLUMN draw_id TEXT;
+ALTER TABLE ratings ADD COLUMN submission TEXT;
+ALTER TABLE rulings ADD COLUMN cause TEXT NOT NULL DEFAULT '';
+ALTER TABLE rulings ADD COLUMN annotator TEXT NOT NULL DEFAULT '';
+
+-- A draw freezes the items that no earlier draw of the criterion holds. judges are the ids of its other raters.
+CREATE TABLE draws (
+    id TEXT NOT NULL, criterion_id TEXT NOT NULL, number INTEGER NOT NULL, run_id TEXT, seed BIGINT NOT NULL,
+    rule TEXT NOT NULL, judges TEXT[] NOT NULL, looks INTEGER[] NOT NULL, created {_NOW}
+);
+
+-- Its whole population. rank is the shuffled place in the stratum; verdicts are those of the draw's judges then.
+CREATE TABLE draw_items (
+    draw_id TEXT NOT NULL, item_id TEXT NOT NULL, question TEXT NOT NULL, stratum TEXT NOT NULL,
+    rank INTEGER NOT NULL, verdicts TEXT[] NOT NULL
+);
+
+-- The items served, by position. purpose is validation, spot-check or imported. probability is the share of the
+-- item's stratum that had been picked once its batch was.
+CREATE TABLE picks (
+    criterion_id TEXT NOT NULL, position INTEGER NOT NULL, draw_id TEXT NOT NULL, item_id TEXT NOT NULL,
+    purpose TEXT NOT NULL, probability DOUBLE NOT NULL, created {_NOW}
+);
+
+-- In the next four tables the highest seq counts. All sets share the annotators.
+CREATE TABLE thresholds ({_SEQ}, criterion_id TEXT NOT NULL, kappa DOUBLE NOT NULL, created {_NOW});
+CREATE TABLE annotators (
+    {_SEQ}, name TEXT NOT NULL, field TEXT NOT NULL, experience TEXT NOT NULL,
+    archived BOOLEAN NOT NULL DEFAULT false, created {_NOW}
+);
+CREATE TABLE assignments (
+    {_SEQ}, criterion_id TEXT NOT NULL, item_id TEXT NOT NULL, annotator TEXT NOT NULL,
+    withdrawn BOOLEAN NOT NULL DEFAULT false, created {_NOW}
+);
+CREATE TABLE round_scores (
+    {_SEQ}, round_id TEXT NOT NULL, annotator TEXT NOT NULL, place INTEGER NOT NULL, value TEXT, note TEXT NOT NULL,
+    created {_NOW}
+);
+
+-- A calibration round. examples is JSON. Its scores are practice, and never ratings.
+CREATE TABLE rounds (
+    id TEXT NOT NULL, criterion_id TEXT NOT NULL, number INTEGER NOT NULL, examples TEXT NOT NULL, created {_NOW}
+);
+
+-- An attempt to improve a judge: a row each time that its state changes. report is JSON.
+CREATE TABLE improvements (
+    {_SEQ}, number INTEGER NOT NULL, set_id TEXT NOT NULL, criterion_id TEXT NOT NULL, judge TEXT NOT NULL,
+    state TEXT NOT NULL, report TEXT NOT NULL, created {_NOW}
+);
+
+-- The questions, by a digest of their text, that cannot validate a version of this judge that came after the row.
+CREATE TABLE tuned_on (judge TEXT NOT NULL, question TEXT NOT NULL, created {_NOW});
+"""
+
+MIGRATIONS = [_FIRST_TABLES, _AUTHORING, _CALLS, _AUDITS]

@@ -15,7 +15,7 @@ from juryroom.store.database import Tables
 
 _RATINGS = """
     FROM ratings WHERE {where}
-    QUALIFY seq = max(seq) OVER (PARTITION BY item_id, criterion_id, rater_id, shown_order)
+    QUALIFY seq = max(seq) OVER (PARTITION BY item_id, criterion_id, rater_id, shown_order) AND status != 'retracted'
 """
 _RULINGS = """
     FROM rulings WHERE {where}
@@ -215,7 +215,10 @@ def stamp(tables: Tables) -> tuple[int, ...]:
         """
         SELECT (SELECT count(*) FROM questions), (SELECT count(*) FROM answers), (SELECT count(*) FROM ratings),
             (SELECT count(*) FROM rulings), (SELECT count(*) FROM run_items), (SELECT count(*) FROM levels),
-            (SELECT count(*) FROM drafts), (SELECT count(*) FROM entailments),
+            (SELECT count(*) FROM drafts), (SELECT count(*) FROM entailments), (SELECT count(*) FROM picks),
+            (SELECT count(*) FROM draws), (SELECT count(*) FROM thresholds), (SELECT count(*) FROM annotators),
+            (SELECT count(*) FROM assignments), (SELECT count(*) FROM rounds), (SELECT count(*) FROM round_scores),
+            (SELECT count(*) FROM tuned_on),
             (SELECT coalesce(bit_xor(hash(id, scale_kind, scale_values, spec, created)), 0) FROM criteria),
             (SELECT coalesce(bit_xor(hash(id, kind)), 0) FROM raters)
         """
