@@ -1,0 +1,160 @@
+"""Draw items for people to label, and record how each was chosen."""
+
+import secrets
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from juryroom.analysis import sample as samples
+from juryroom.analysis.sample import CHOSEN, IMPORTED, SPOT_CHECK, VALIDATION, Sample
+from juryroom.errors import JuryroomError, counted
+from juryroom.records import digest
+from juryroom.review import strata
+from juryroom.stats.looks import LOOKS
+from juryroom.store import draws
+from juryroom.store.database import Database
+
+MOST_AT_ONCE = 10_000
+SPOT_CHECK_SIZE = 30
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """`added` items were drawn just now, `waiting` have no label yet, and `left` could still be drawn."""
+
+    added: int
+    waiting: int
+    left: int
+
+    def __str__(self) -> str:
+        if not self.waiting:
+            return "Every item has a label or a ruling, so there is nothing left to draw."
+        return f"Drew {counted(self.added, 'item')}; {self.waiting:,} now wait for a label."
+
+
+def draw(database: Database, set_name: str, criterion: str | None, count: int, seed: int | None) -> Drawn:
+    """Tops up the items that wait for a label to `count`, so that pressing twice draws once."""
+    if not isinstance(count, Integral) or not 1 <= count <= MOST_AT_ONCE:
+        raise JuryroomError(f"Draw a whole number of items, from 1 to {MOST_AT_ONCE:,}.")
+    if seed is not None and not (isinstance(seed, Integral) and 0 <= seed < 2**63):
+        raise JuryroomError("The seed must be a whole number, 0 or more.")
+    while True:
+        [sample] = samples.load(database, set_name, criterion, single=True)
+        if drawn := _Drawing(sample, seed).store(database, count, VALIDATION):
+            return drawn
+
+
+def spot_check(database: Database, set_name: str, criterion: str, run_id: str) -> None:
+    """After a run, draw from the items that are new since people last labelled, unless some already wait."""
+    while True:
+        [sample] = samples.load(database, set_name, criterion, single=True)
+        due = len(sample.answered) and not len(waiting(sample)) and (sample.places.draw < 0).any()
+        if not due or _Drawing(sample, None, run_id).store(database, SPOT_CHECK_SIZE, SPOT_CHECK):
+            return
+
+
+def waiting(sample: Sample) -> pd.DataFrame:
+    return sample.picks[~sample.picks.answered & (sample.picks.row >= 0)]
+
+
+def record(sample: Sample) -> pd.DataFrame:
+    """Each drawn item, with all that its weight comes from."""
+    picks = sample.picks[sample.picks.row >= 0].reset_index(drop=True)
+    places = sample.places.assign(
+        question_id=sample.panel.items.question_id,
+        stratum_items=sample.places.groupby(["draw", "stratum"]).draw.transform("size"),
+        label=pd.array(sample.scores, dtype="Float64"),
+        seen=sample.seen,
+        skipped=sample.skipped,
+        weight=sample.design().weights,
+    )
+    rows = pd.concat([picks, places.drop(columns="draw").iloc[picks.row].reset_index(drop=True)], axis=1)
+    about = sample.draws[["number", "seed", "run", "created"]].rename(columns={"number": "draw"})
+    return rows.merge(about, on="draw", how="left").drop(columns=["row", "answered"])
+
+
+class _Drawing:
+    """Freezes the items that no draw holds yet, and picks from all the draws."""
+
+    def __init__(self, sample: Sample, seed: int | None, run_id: str | None = None) -> None:
+        self._sample, self._run_id = sample, run_id
+        self._seed = secrets.randbits(32) if seed is None else int(seed)
+        self._stored = len(sample.draws), len(sample.picks) if len(sample.draws) else 0
+        self._items = sample.places.assign(item=sample.panel.items["item"], picked=False)
+        self._items.loc[sample.picks.row[sample.picks.row >= 0], "picked"] = True
+        self._new: list[int] = []
+        self._imported = sample.picks[sample.picks.draw == 0].assign(draw=1)
+        for unfrozen in (0, -1):
+            self._freeze(sample.places.draw.to_numpy() == unfrozen, imported=not unfrozen)
+
+    def _freeze(self, rows: Any, *, imported: bool) -> None:
+        if not rows.any():
+            return
+        number, sample = self._stored[0] + len(self._new) + 1, self._sample
+        self._new.append(number)
+        # An imported sample was drawn before any ruling, so none is set apart from it.
+        names = np.where(sample.labelled & (not imported), CHOSEN, strata.names(sample.judges))
+        self._items.loc[rows, "draw"] = number
+        self._items["stratum"] = self._items.stratum.astype(object).mask(rows, names)
+        ordered = self._items[rows].sort_values("item")
+        shuffled = ordered.iloc[np.random.default_rng([self._seed, number]).permutation(len(ordered))]
+        shuffled = shuffled.sort_values("picked", ascending=False, kind="stable")
+        self._items.loc[shuffled.index, "rank"] = shuffled.groupby("stratum").cumcount() + 1
+
+    def _pick(self, count: int, purpose: str) -> pd.DataFrame:
+        """An item that got a label or a ruling since its draw is picked in its turn, and needs no work."""
+        items = self._items.assign(open=~self._sample.labelled & ~self._sample.skipped).sort_values("rank")
+        items = items[items.draw == self._new[-1]] if purpose == SPOT_CHECK else items
+        chosen, items = items[items.stratum == CHOSEN], items[items.stratum != CHOSEN]
+        rows = list(chosen.index[chosen.open & ~chosen.picked][: max(count, 0)])
+        count -= len(rows)
+        grouped = items.groupby(["draw", "stratum"])
+        groups = grouped.picked.agg(items="size", picked="sum").reset_index()
+        queues = [zip(own.index[~own.picked], own.open[~own.picked], strict=True) for _, own in grouped]
+        for turn in strata.turns(groups):
+            if count <= 0:
+                break
+            row, needs_label = next(queues[turn])
+            rows.append(row)
+            count -= needs_label
+        self._items.loc[rows, "picked"] = True
+        shares = self._items.groupby(["draw", "stratum"]).picked.transform("mean")
+        # Shuffled, so that an item's place says nothing of what the judges made of it.
+        order = np.random.default_rng([self._seed, 0, self._stored[1]]).permutation(np.array(rows, dtype=int))
+        return self._items.assign(purpose=purpose, probability=shares.mask(self._items.stratum == CHOSEN, 1)).loc[order]
+
+    def store(self, database: Database, count: int, purpose: str) -> Drawn | None:
+        """None if someone else drew in the meantime."""
+        sample, before = self._sample, len(waiting(self._sample))
+        picks = self._pick(count - before, purpose)
+        still_open = ~sample.labelled & ~sample.skipped
+        added = int(still_open[picks.index].sum())
+        drawn = Drawn(added, before + added, int((still_open & ~self._items.picked).sum()))
+        if picks.empty:
+            return drawn
+        with database.write() as tables:
+            if draws.sizes(tables, sample.criterion_id) != self._stored:
+                return None
+            for number in self._new:
+                draws.add(tables, *self._frozen(number))
+            rows = (
+                {"draw_id": self._id(p.draw), "item_id": p.item, "purpose": p.purpose, "probability": p.probability}
+                for part in (self._imported.assign(purpose=IMPORTED), picks)
+                for p in part.itertuples()
+            )
+            draws.add_picks(tables, sample.criterion_id, rows)
+        return drawn
+
+    def _id(self, number: Any) -> str:
+        return digest("draw", self._sample.criterion_id, int(number))
+
+    def _frozen(self, number: int) -> tuple[dict[str, Any], dict[str, Any]]:
+        sample, own = self._sample, self._items[self._items.draw == number]
+        about = {"id": self._id(number), "criterion_id": sample.criterion_id, "number": number, "seed": self._seed}
+        run_id = self._run_id if number == self._new[-1] else None
+        about |= {"run_id": run_id, "rule": strata.RULE, "judges": list(sample.judges.raters.id), "looks": list(LOOKS)}
+        items = {"item_id": own["item"], "question": sample.panel.items.question_id[own.index], "rank": own["rank"]}
+        return about, items | {"stratum": list(own.stratum), "verdicts": sample.judges.values[own.index].tolist()}

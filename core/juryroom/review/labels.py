@@ -1,0 +1,144 @@
+"""A person's own verdicts, and the items that wait for them."""
+
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from juryroom.analysis import sample as samples
+from juryroom.analysis.panel import Scope, only
+from juryroom.analysis.sample import IMPORTED
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.files.cells import to_cell
+from juryroom.records import digest
+from juryroom.scales import fold
+from juryroom.store import labels, members, people, questions
+from juryroom.store.database import Database, Tables
+from juryroom.store.members import StoredCriterion
+
+RATERS_PER_ITEM = 3
+LONGEST_NAME = 80
+
+
+def clean_name(name: str) -> str:
+    words = " ".join(str(to_cell(name)).split())
+    if not fold(words) or len(words) > LONGEST_NAME or "," in words:
+        raise JuryroomError(f"An annotator needs a name of up to {LONGEST_NAME} characters, without a comma.")
+    return words
+
+
+def shown_order(item: str, annotator: str) -> str:
+    """AB or BA: the order in which this person is shown this pair. It is as good as random, and never changes."""
+    return "BA" if int(digest(item, fold(annotator)), 16) % 2 else "AB"
+
+
+def label(
+    database: Database,
+    scope: Scope,
+    annotator: str,
+    verdicts: Mapping[str, Any],
+    *,
+    note: str,
+    seen: bool,
+    revealed: bool,
+    shuffled: bool,
+    submission: str | None,
+) -> None:
+    with database.write() as tables:
+        stored, rater_id, known = _prepare(tables, scope, annotator, list(verdicts))
+        scale, submission, rows = stored.criterion.scale, submission or uuid.uuid4().hex, []
+        for item, verdict in verdicts.items():
+            value = None if verdict is None else scale.read(str(verdict))
+            if value is None and verdict is not None:
+                raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {stored.criterion.name}: {scale}.")
+            order = "" if scale.kind != "pairwise" else shown_order(item, annotator) if shuffled else "AB"
+            row = {"item_id": item, "shown_order": order, "status": "skipped" if value is None else "rated"}
+            how = {"seen": seen or item in known, "revealed": revealed, "submission": submission}
+            rows.append(row | how | {"value": value, "justification": str(to_cell(note))})
+        if scale.kind == "pairwise":
+            # A person has one label on a pair, whichever way round they saw it.
+            current = _current(tables, stored.id, rater_id)
+            turned = [row for row in rows if current.get(str(row["item_id"]), row["shown_order"]) != row["shown_order"]]
+            rows = [_retraction(row | {"shown_order": str(row["shown_order"])[::-1]}) for row in turned] + rows
+        labels.add(tables, stored.id, rater_id, rows)
+
+
+def retract(database: Database, scope: Scope, annotator: str, item: str) -> None:
+    with database.write() as tables:
+        stored, rater_id, known = _prepare(tables, scope, annotator, [item])
+        if (order := _current(tables, stored.id, rater_id).get(item)) is None:
+            raise JuryroomError(f"{annotator} has no label on item {item} to take back.")
+        row = {"item_id": item, "shown_order": order, "seen": item in known, "submission": uuid.uuid4().hex}
+        labels.add(tables, stored.id, rater_id, [_retraction(row)])
+
+
+def given(database: Database, scope: Scope, annotator: str | None) -> pd.DataFrame:
+    with database.read() as tables:
+        stored = only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
+        standing = _standing(labels.history(tables, stored.id))
+    own = standing if annotator is None else standing[standing.annotator.map(fold) == fold(annotator)]
+    return own.drop(columns="rater_id").reset_index(drop=True)
+
+
+def to_label(database: Database, scope: Scope, annotator: str) -> pd.DataFrame:
+    """What is theirs to label: what they have done, then what nobody has, then what needs a further opinion."""
+    [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
+    with database.read() as tables:
+        assigned = people.assignments(tables, sample.criterion_id)
+        standing = _standing(labels.history(tables, sample.criterion_id))
+    panel, name = sample.panel, fold(annotator)
+    mine = assigned["item"][assigned.annotator.map(fold) == name]
+    drawn = sample.picks[sample.picks.purpose != IMPORTED]
+    queue = pd.concat([drawn[["item", "purpose"]], pd.DataFrame({"item": mine, "purpose": "assigned"})])
+    queue = queue.drop_duplicates("item").assign(row=lambda q: pd.Index(panel.items["item"]).get_indexer(q["item"]))
+    queue = queue[queue.row >= 0]
+    own = panel.people & (panel.raters.name.map(fold) == name).to_numpy()
+    rated, rows = ~np.isnan(panel.numbers), queue.row.to_numpy()
+    queue = queue.assign(
+        labels=rated[rows][:, panel.people].sum(axis=1),
+        assigned=queue["item"].isin(mine),
+        done=rated[rows][:, own].any(axis=1)
+        | queue["item"].isin(standing["item"][standing.annotator.map(fold) == name]),
+    )
+    # A ruling stands in for a label where the person who made it could no longer give a blind one.
+    free = ~queue["item"].isin(assigned["item"]) & (queue.labels < RATERS_PER_ITEM)
+    free &= (queue.labels > 0) | ~sample.labelled[rows]
+    queue = queue[queue.done | queue.assigned | free]
+    stage = np.select([queue.done, queue.assigned | (queue.labels == 0)], [0, 1], 2)
+    return queue.iloc[np.argsort(stage, kind="stable")].drop(columns="row").reset_index(drop=True)
+
+
+def _standing(history: pd.DataFrame) -> pd.DataFrame:
+    latest = history.drop_duplicates(["item", "rater_id"], keep="last")
+    return latest[latest.status != "retracted"]
+
+
+def _current(tables: Tables, criterion_id: str, rater_id: str) -> dict[str, str]:
+    """The order shown, for each item that this person has labelled or skipped here."""
+    standing = _standing(labels.history(tables, criterion_id))
+    own = standing[standing.rater_id == rater_id]
+    return dict(zip(own["item"], own.order, strict=True))
+
+
+def _retraction(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {**row, "status": "retracted", "value": None, "justification": "", "revealed": False}
+
+
+def _prepare(tables: Tables, scope: Scope, annotator: str, items: list[str]) -> tuple[StoredCriterion, str, set[str]]:
+    """The criterion, the person's id as a rater, and the items whose verdicts they have seen."""
+    set_id, name = questions.find_set(tables, scope.set_name), clean_name(annotator)
+    stored = only(members.criteria(tables, set_id), scope)
+    pairs = labels.are_pairs(tables, set_id, items) if items else {}
+    if unknown := [quoted(item) for item in items if item not in pairs]:
+        raise JuryroomError(f"{scope.set_name} has no item {listed(unknown)}. `juryroom to-label` lists the ids.")
+    if unfit := [item for item in items if pairs[item] != (stored.criterion.scale.kind == "pairwise")]:
+        raise JuryroomError(
+            f"{stored.criterion.name} does not apply to item {listed(unfit)}. Choose another criterion."
+        )
+    for rater in members.every(tables, "raters", set_id):
+        if fold(rater["name"]) == fold(name) and rater["kind"] != "human":
+            raise JuryroomError(f"{rater['name']} is not a person in {scope.set_name}. Label under another name.")
+    rater_id = members.named(tables, "raters", set_id, {name: {"kind": "human"}})[name]
+    return stored, rater_id, labels.known_to(tables, stored.id, rater_id, name)

@@ -1,0 +1,81 @@
+"""Draws, the items picked from them, and what else the gate rests on."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from juryroom.store.database import Tables
+
+_OF_CRITERION = "WHERE criterion_id = $criterion_id"
+
+
+def of_criterion(tables: Tables, criterion_id: str) -> pd.DataFrame:
+    return tables.frame(
+        f"""
+        SELECT d.id, d.number, runs.number AS run, seed, rule, looks,
+            strftime(d.created, '%Y-%m-%dT%H:%M:%S') AS created
+        FROM draws d LEFT JOIN runs ON runs.id = run_id {_OF_CRITERION} ORDER BY d.number
+        """,
+        criterion_id=criterion_id,
+    )
+
+
+def population(tables: Tables, criterion_id: str) -> pd.DataFrame:
+    sql = "SELECT item_id AS item, number AS draw, stratum, rank FROM draw_items JOIN draws ON id = draw_id"
+    return tables.frame(f"{sql} {_OF_CRITERION}", criterion_id=criterion_id)
+
+
+def picks(tables: Tables, criterion_id: str) -> pd.DataFrame:
+    return tables.frame(
+        f"""
+        SELECT item_id AS item, (SELECT number FROM draws WHERE id = draw_id) AS draw, purpose, probability
+        FROM picks {_OF_CRITERION} ORDER BY position
+        """,
+        criterion_id=criterion_id,
+    )
+
+
+def sizes(tables: Tables, criterion_id: str) -> tuple[int, int]:
+    """How many draws and picks there are."""
+    sql = f"SELECT (SELECT count(*) FROM draws {_OF_CRITERION}), (SELECT count(*) FROM picks {_OF_CRITERION})"
+    [(draws, picked)] = tables.rows(sql, criterion_id=criterion_id)
+    return draws, picked
+
+
+def add(tables: Tables, draw: Mapping[str, Any], items: Mapping[str, Any]) -> None:
+    """`items` holds the columns of draw_items."""
+    tables.append("draws", [dict(draw)])
+    verdicts = pa.array(items["verdicts"], pa.list_(pa.string()))
+    tables.append_columns("draw_items", {**items, "verdicts": verdicts}, draw_id=draw["id"])
+
+
+def add_picks(tables: Tables, criterion_id: str, rows: Iterable[Mapping[str, Any]]) -> None:
+    numbered = enumerate(rows, start=sizes(tables, criterion_id)[1] + 1)
+    tables.append("picks", [{**row, "criterion_id": criterion_id, "position": place} for place, row in numbered])
+
+
+def threshold(tables: Tables, criterion_id: str) -> float | None:
+    [(kappa,)] = tables.rows(f"SELECT arg_max(kappa, seq) FROM thresholds {_OF_CRITERION}", criterion_id=criterion_id)
+    return None if kappa is None else float(kappa)
+
+
+def set_threshold(tables: Tables, criterion_id: str, kappa: float) -> None:
+    tables.append("thresholds", [{"criterion_id": criterion_id, "kappa": kappa}])
+
+
+def add_tuned(tables: Tables, judge: str, questions: Iterable[str]) -> None:
+    tables.append("tuned_on", [{"judge": judge, "question": question} for question in questions])
+
+
+def tuned(tables: Tables, set_id: str) -> dict[str, set[str]]:
+    """For each of the set's raters that was tuned, by its id, the digests of the questions that it may have learnt."""
+    rows = tables.rows(
+        """
+        SELECT id, list(DISTINCT question) FROM raters JOIN tuned_on t ON lower(judge) = lower(key)
+        WHERE set_id = $set_id AND raters.created >= t.created GROUP BY id
+        """,
+        set_id=set_id,
+    )
+    return {rater: set(questions) for rater, questions in rows}

@@ -1,0 +1,57 @@
+"""Draws, and people's own labels."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from juryroom.analysis import sample
+from juryroom.analysis.panel import Scope
+from juryroom.review import draws, labels
+from juryroom.review.draws import Drawn
+from juryroom.workspace.base import Base
+
+
+class Labelling(Base):
+    def draw(self, set_name: str, *, count: int = 50, criterion: str | None = None, seed: int | None = None) -> Drawn:
+        """Pick items at random, more of them where the judges differ, until `count` wait for a label."""
+        return draws.draw(self._database, set_name, criterion, count, seed)
+
+    def drawn(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
+        """Each drawn item in the order served, with how it was chosen, its label and its weight."""
+        [found] = sample.load(self._database, set_name, criterion, single=True)
+        return draws.record(found)
+
+    def to_label(self, annotator: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
+        """This person's items in the order to work through them. `done` marks those that they labelled or skipped."""
+        return labels.to_label(self._database, Scope(set_name, criterion), annotator)
+
+    def label(
+        self,
+        annotator: str,
+        verdicts: Mapping[str, str | float | None],
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        note: str = "",
+        seen: bool = False,
+        revealed: bool = False,
+        shuffled: bool = False,
+        submission: str | None = None,
+    ) -> None:
+        """Store a person's verdict on each item; None skips it. Calls with the same `submission` count once.
+
+        Say if they had `seen` other verdicts on it, or will have them `revealed` next. A and B always name a pair's
+        stored answers; `shuffled` records that the pair was shown as the studio shows it to this person.
+        """
+        how = {"seen": seen, "revealed": revealed, "shuffled": shuffled}
+        labels.label(
+            self._database, Scope(set_name, criterion), annotator, verdicts, note=note, submission=submission, **how
+        )
+
+    def retract_label(self, annotator: str, item: str, set_name: str, *, criterion: str | None = None) -> None:
+        """Take back a label or a skip. Once the verdicts were revealed, the gate keeps the blind label."""
+        labels.retract(self._database, Scope(set_name, criterion), annotator, item)
+
+    def labels(self, set_name: str, *, criterion: str | None = None, annotator: str | None = None) -> pd.DataFrame:
+        """The labels and skips given here, oldest first. Imported ones are not among them."""
+        return labels.given(self._database, Scope(set_name, criterion), annotator)
