@@ -138,17 +138,17 @@ def load(database: Database, set_name: str, criterion: str | None, *, single: bo
             set_id = questions.find_set(tables, set_name)
             [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == panel.criterion.name)
             drawn, given = draws.of_criterion(tables, id_), labels.history(tables, id_)
-            if len(drawn):
-                population, picks = draws.population(tables, id_), draws.picks(tables, id_)
-            else:
-                population, picks = _imported(panel, *labels.imported(tables, set_id, id_))
+            stored = (draws.population(tables, id_), draws.picks(tables, id_)) if len(drawn) else None
+            elsewhere = None if stored else labels.imported(tables, set_id, id_)
         items = pd.Index(panel.items["item"], dtype="str")
         table, seen, skipped = _labels(panel, items, given)
+        labelled = np.asarray(~np.isnan(table).all(axis=1))
+        population, picks = stored or _imported(panel, labelled, *elsewhere or ())
         places = population.set_index("item").reindex(items).reset_index(drop=True)
         places = places.fillna({"draw": -1, "rank": -1}).astype({"draw": int, "rank": int})
         row = items.get_indexer(picks["item"])
         # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
-        done = np.append(skipped | ~np.isnan(table).all(axis=1), False)[row]
+        done = np.append(skipped | labelled, False)[row]
         picks = picks.assign(row=row, answered=done | ((row < 0) & picks["item"].isin(given["item"])))
         samples.append(Sample(id_, panel, table, seen, skipped, places, picks, drawn))
     return samples
@@ -181,10 +181,13 @@ def _labels(panel: Panel, items: pd.Index, history: pd.DataFrame) -> tuple[Float
     return table, labelled & unblind, asked & ~labelled
 
 
-def _imported(panel: Panel, rated: pd.DataFrame, later: set[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The population and the picks of labels that came in a file. They stand only for the agents that they touch."""
-    items = panel.items[~panel.items["item"].isin(later)]
-    given = items["item"].isin(rated["item"])
+def _imported(panel: Panel, labelled: Mask, rated: pd.DataFrame, later: set[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The population and the picks of labels that came in a file. They stand only for the agents that they touch.
+
+    Labels on every item are complete, however they came about.
+    """
+    items = panel.items[labelled.all() | ~panel.items["item"].isin(later)]
+    given = labelled.all() | items["item"].isin(rated["item"])
     if not given.any() or given.mean() < _NEARLY_ALL:
         given = items["item"].isin(rated["item"][rated.vouched])
     agents = pd.concat([items.agent[given], items.other_agent[given].dropna()]).unique()

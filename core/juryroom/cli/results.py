@@ -9,6 +9,7 @@ import pandas as pd
 from juryroom.analysis.comparisons import verdict
 from juryroom.analysis.estimates import estimates_in
 from juryroom.analysis.leaderboard import Leaderboard
+from juryroom.cli.calibrating import note_judges
 from juryroom.cli.figures import Rows, for_json, for_table, in_lines
 from juryroom.cli.output import about, note, result, scope, table
 from juryroom.errors import JuryroomError, counted, quoted
@@ -16,7 +17,7 @@ from juryroom.frames import records
 from juryroom.stats.correlation import METHODS
 from juryroom.workspace import Workspace
 
-_UNCORRECTED = "Uncorrected: a score is only as good as the raters behind it."
+_UNCORRECTED = "Uncorrected: a score is only as good as the raters behind it. See `juryroom corrected`."
 _TEST = ["p", "p_holm", "apart"]
 _LISTED = 20
 
@@ -33,6 +34,7 @@ def _scores(workspace: Workspace, a: Namespace) -> None:
     frame = workspace.scores(**scope(a), by=a.by, metric=a.metric)
     value, rows = _figures(frame, ["criterion", "agent", *group, "ruled", "unscored", "failed_calls"], "score")
     note(_UNCORRECTED)
+    note_judges(workspace, a)
     if group or a.metric != "mean" or frame.empty:
         return result(a.json, value, table(rows, f"Nothing to score by {a.by}."))
     boards = [workspace.leaderboard(**scope(a) | {"criterion": name}) for name in frame.criterion.unique()]
@@ -84,6 +86,7 @@ def _compare(workspace: Workspace, a: Namespace) -> None:
     found = workspace.compare(**scope(a), a=a.a, b=a.b, metric=a.metric)
     gap, differing = found.difference, _first(found.differing, a)
     _notes([_UNCORRECTED, *found.notes])
+    note_judges(workspace, a)
     value = {
         **{name: getattr(found, name) for name in ("criterion", "metric", "a", "b")},
         **{name: getattr(found, name).to_json() for name in ("a_score", "b_score", "difference")},
@@ -150,6 +153,7 @@ def _rankings(workspace: Workspace, a: Namespace) -> None:
 def _formality(workspace: Workspace, a: Namespace) -> None:
     found = workspace.formality(**scope(a), gap=a.gap, margin=a.margin)
     _notes([_UNCORRECTED, *found.notes])
+    note_judges(workspace, a)
     parts = {
         "scores": ("Score by level", ["level", "unscored"], "score"),
         "differences": ("Level minus original, on the same questions", ["level", *_TEST], "difference"),

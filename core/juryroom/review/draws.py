@@ -1,6 +1,7 @@
 """Draw items for people to label, and record how each was chosen."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -9,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from juryroom.analysis import sample as samples
+from juryroom.analysis.panel import MOST_RATERS
 from juryroom.analysis.sample import CHOSEN, IMPORTED, SPOT_CHECK, VALIDATION, Sample
 from juryroom.errors import JuryroomError, counted
-from juryroom.records import digest
+from juryroom.records import Criterion, digest
 from juryroom.review import strata
 from juryroom.stats.looks import LOOKS
-from juryroom.store import draws
+from juryroom.store import draws, members
 from juryroom.store.database import Database
 
 MOST_AT_ONCE = 10_000
@@ -47,13 +49,19 @@ def draw(database: Database, set_name: str, criterion: str | None, count: int, s
             return drawn
 
 
-def spot_check(database: Database, set_name: str, criterion: str, run_id: str) -> None:
+def spot_check(database: Database, set_id: str, run_id: str, criteria: Sequence[Criterion]) -> None:
     """After a run, draw from the items that are new since people last labelled, unless some already wait."""
-    while True:
-        [sample] = samples.load(database, set_name, criterion, single=True)
-        due = len(sample.answered) and not len(waiting(sample)) and (sample.places.draw < 0).any()
-        if not due or _Drawing(sample, None, run_id).store(database, SPOT_CHECK_SIZE, SPOT_CHECK):
-            return
+    with database.read() as tables:
+        set_name, names = draws.set_with_people(tables, set_id), members.criterion_names(tables, set_id, criteria)
+        crowded = len(members.every(tables, "raters", set_id)) > MOST_RATERS
+    if set_name is None or crowded:
+        return
+    for name in names:
+        while True:
+            [sample] = samples.load(database, set_name, name, single=True)
+            due = len(sample.answered) and not len(waiting(sample)) and (sample.places.draw < 0).any()
+            if not due or _Drawing(sample, None, run_id).store(database, SPOT_CHECK_SIZE, SPOT_CHECK):
+                break
 
 
 def waiting(sample: Sample) -> pd.DataFrame:

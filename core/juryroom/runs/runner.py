@@ -11,6 +11,7 @@ from juryroom.errors import JuryroomError, Stopped, counted, dollars, listed
 from juryroom.jobs import STOPPED, Job, OnProgress
 from juryroom.models.specs import PROMPTS, ModelSpec
 from juryroom.records import Outcome, digest
+from juryroom.review import draws
 from juryroom.runs import forecast
 from juryroom.runs.ledger import Ledger, enrol
 from juryroom.runs.plan import Plan
@@ -146,6 +147,7 @@ class Runner(Caller):
             return "failed", f"{count} failed, and none of them counts as a score. {self._last_failure}"
         if any(map(work.left, work.steps)):
             return "stopped", "No failed call is left. Resume to make those that were never tried."
+        draws.spot_check(self._database, self._run["set_id"], self._run["id"], self._plan.criteria)
         return "done", ""
 
     def _crew(self, chosen: Sequence[ModelSpec]) -> Crew:

@@ -3,6 +3,7 @@
 from juryroom.stats.alpha import krippendorff_alpha
 from juryroom.stats.bootstrap import bootstrap_ci
 from juryroom.stats.comparison import Comparison, compare, holm
+from juryroom.stats.correction import ppi_mean
 from juryroom.stats.correlation import rank_correlation
 from juryroom.stats.estimate import Estimate
 from juryroom.stats.intraclass import intraclass_correlation
@@ -12,6 +13,7 @@ from juryroom.stats.means import mean_score
 from juryroom.stats.panels import fleiss_kappa, gwet_ac1, raw_agreement
 from juryroom.stats.planning import Plan, detectable_effect, power, sample_size
 from juryroom.stats.ranking import Ranking, bradley_terry
+from juryroom.stats.stratified import stratified_kappa
 
 __all__ = [
     "Comparison",
@@ -31,7 +33,9 @@ __all__ = [
     "labels_for_kappa",
     "mean_score",
     "power",
+    "ppi_mean",
     "rank_correlation",
     "raw_agreement",
     "sample_size",
+    "stratified_kappa",
 ]

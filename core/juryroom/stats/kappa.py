@@ -13,6 +13,10 @@ from juryroom.stats.categories import WEIGHTS as WEIGHTS
 from juryroom.stats.estimate import Estimate
 from juryroom.stats.resampling import Floats, Ints
 
+NOTHING_SHARED = "no item has a verdict from both raters"
+ONE_VERDICT = "both raters gave one and the same verdict to every item"
+ONE_RATER_CONSTANT = "one rater gave the same verdict to every item, which makes kappa 0"
+
 
 def cohen_kappa(
     a: Iterable[Any],
@@ -40,27 +44,27 @@ def cohen_kappa(
     n = len(clusters)
     method = f"Cohen's kappa, {categories.describe(weights)}"
     if n == 0:
-        return Estimate(None, None, None, 0, "no item has a verdict from both raters", method=method)
+        return Estimate(None, None, None, 0, NOTHING_SHARED, method=method)
 
     both = np.concatenate([first[shared], second[shared]], dtype=None if first.dtype == second.dtype else object)
     places, size = categories.positions(both, scale, weighted=weights != "none")
     rows, columns = places[:n], places[n:]
     result = Estimate(None, None, None, n, questions=int(clusters.max()) + 1, method=method)
     if np.ptp(places) == 0:
-        return replace(result, reason="both raters gave one and the same verdict to every item")
+        return replace(result, reason=ONE_VERDICT)
 
     distance = categories.distances(size, weights)
-    totals = _totals(rows, columns, clusters, distance)
-    value = float(_kappa(totals.sum(axis=0, keepdims=True), distance)[0])
+    totals = question_totals(rows, columns, clusters, distance)
+    value = float(from_totals(totals.sum(axis=0, keepdims=True), distance)[0])
     warning = resampling.few_questions(result.questions)
     if np.ptp(rows) == 0 or np.ptp(columns) == 0:
-        value, warning = 0.0, "one rater gave the same verdict to every item, which makes kappa 0"
+        value, warning = 0.0, ONE_RATER_CONSTANT
     result = replace(result, value=value, warning=warning)
     if result.questions == 1:
         return replace(result, reason=resampling.ONE_QUESTION)
 
     clustered = result.questions < n
-    weight = _design_effect(totals, distance) if clustered else 1.0
+    weight = design_effect(totals, distance) if clustered else 1.0
     draws = _draws(totals, distance, weight, np.random.default_rng(seed))
     low, high = resampling.percentiles(draws, value, confidence, result.questions if clustered else None)
     return replace(result, low=low, high=high, method=f"{method}; smoothed Bayesian bootstrap, seed {seed}")
@@ -72,21 +76,25 @@ def band(kappa: float) -> str:
     return next((word for word, top in tops.items() if round(kappa, 9) <= top), "near-perfect")
 
 
-def _totals(rows: Ints, columns: Ints, clusters: Ints, distance: Floats) -> Floats:
+def question_totals(
+    rows: Ints, columns: Ints, clusters: Ints, distance: Floats, shares: Floats | None = None
+) -> Floats:
     """All that kappa needs of each question: both raters' counts per value, then their disagreement."""
     size, count = len(distance), int(clusters.max()) + 1
-    margins = [np.bincount(clusters * size + p, minlength=count * size).reshape(-1, size) for p in (rows, columns)]
-    return np.column_stack([*margins, np.bincount(clusters, distance[rows, columns])])
+    margins = [np.bincount(clusters * size + p, shares, count * size).reshape(-1, size) for p in (rows, columns)]
+    return np.column_stack(
+        [*margins, np.bincount(clusters, distance[rows, columns] * (1 if shares is None else shares))]
+    )
 
 
-def _kappa(totals: Floats, distance: Floats) -> Floats:
+def from_totals(totals: Floats, distance: Floats) -> Floats:
     size = len(distance)
     a, b = totals[:, :size], totals[:, size:-1]
     expected = ((a @ distance) * b).sum(axis=1) / a.sum(axis=1)
     return np.asarray(1 - totals[:, -1] / expected)
 
 
-def _design_effect(totals: Floats, distance: Floats) -> float:
+def design_effect(totals: Floats, distance: Floats) -> float:
     """How many of these items are worth one independent item, from 1 up to a whole question's.
 
     It is read off the raters' own verdicts, which vary even where the two never disagree.
@@ -99,17 +107,20 @@ def _design_effect(totals: Floats, distance: Floats) -> float:
     return float(np.clip(between / independent, 1, sizes.mean()) if independent else sizes.mean())
 
 
+def pseudo_totals(distance: Floats) -> tuple[Floats, Floats]:
+    """The totals of one item in each cell of the confusion table, and how much of the two pseudo-items lies there."""
+    size = len(distance)
+    cells = np.arange(size * size)
+    return question_totals(cells // size, cells % size, cells, distance), categories.pseudo_items(distance).ravel()
+
+
 def _draws(totals: Floats, distance: Floats, pseudo_weight: float, rng: np.random.Generator) -> Floats:
     """Kappa under Dirichlet weights on the questions and on two pseudo-items.
 
     Without those a cell that is empty by chance stays empty in every draw, and skewed labels get short intervals.
     """
-    size = len(distance)
-    prior = categories.pseudo_items(distance).ravel()
-    cells = np.arange(size * size)
-    pseudo = pseudo_weight * _totals(cells // size, cells % size, cells, distance)
-
+    pseudo, prior = pseudo_totals(distance)
     first, codes = resampling.distinct_rows(totals)
-    patterns = np.vstack([totals[first], pseudo])
+    patterns = np.vstack([totals[first], pseudo_weight * pseudo])
     shapes = np.concatenate([np.bincount(codes), prior])
-    return _kappa(resampling.weighted_sums(patterns, shapes, rng), distance)
+    return from_totals(resampling.weighted_sums(patterns, shapes, rng), distance)

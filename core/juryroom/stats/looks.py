@@ -1,3 +1,39 @@
-"""When a judge's kappa is held against the threshold, and how sure the interval must then be."""
+"""When a judge's kappa is held against the threshold, and how sure the interval must then be.
+
+Every look is another chance for a poor judge to pass by luck. docs/simulations.md gives the rate over all of them.
+"""
+
+from collections.abc import Iterable
+
+from scipy import special
+
+from juryroom.stats.estimate import Estimate
 
 LOOKS = (50, 100, 200, 400, 800)
+TRUSTED, NOT_TRUSTED, UNDECIDED = "trusted", "not trusted", "undecided"
+
+_LAST_PLAIN_LOOK = 200
+
+
+def confidence(labels: int = 0, *, graded: bool) -> float:
+    """The level of the interval at a look. The first three spend nearly all of the 5% of false passes."""
+    if labels <= _LAST_PLAIN_LOOK:
+        return 0.98 if graded else 0.95
+    return 0.999 if graded else 0.998
+
+
+def verdict(kappa: Estimate, threshold: float) -> str:
+    if kappa.low is None or kappa.high is None:
+        return UNDECIDED
+    return TRUSTED if kappa.low > threshold else NOT_TRUSTED if kappa.high < threshold else UNDECIDED
+
+
+def deciding(kappa: Estimate, labels: int, threshold: float, looks: Iterable[int], *, graded: bool) -> int | None:
+    """The first of these looks that would decide if kappa stayed put, given its 95% interval at `labels`."""
+    assert kappa.value is not None and kappa.low is not None and kappa.high is not None
+    reach = kappa.value - kappa.low if kappa.value > threshold else kappa.high - kappa.value
+    for look in looks:
+        widening = special.ndtri((1 + confidence(look, graded=graded)) / 2) / special.ndtri(0.975)
+        if reach * widening * (labels / look) ** 0.5 < abs(kappa.value - threshold):
+            return look
+    return None

@@ -56,6 +56,13 @@ def add_picks(tables: Tables, criterion_id: str, rows: Iterable[Mapping[str, Any
     tables.append("picks", [{**row, "criterion_id": criterion_id, "position": place} for place, row in numbered])
 
 
+def set_with_people(tables: Tables, set_id: str) -> str | None:
+    """The set's name, if a person is among its raters."""
+    sql = "SELECT any_value(name) FROM sets WHERE id = $id AND id IN (SELECT set_id FROM raters WHERE kind = 'human')"
+    [(name,)] = tables.rows(sql, id=set_id)
+    return None if name is None else str(name)
+
+
 def threshold(tables: Tables, criterion_id: str) -> float | None:
     [(kappa,)] = tables.rows(f"SELECT arg_max(kappa, seq) FROM thresholds {_OF_CRITERION}", criterion_id=criterion_id)
     return None if kappa is None else float(kappa)

@@ -1,0 +1,123 @@
+"""The commands that draw items, label them, and test the judges on them."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from juryroom.analysis.gate import remarks
+from juryroom.cli.figures import beside, for_json, for_table, rounded
+from juryroom.cli.output import note, pick, result, scope, table
+from juryroom.errors import JuryroomError, counted, quoted
+from juryroom.frames import records
+from juryroom.scales import fold
+from juryroom.stats import Estimate
+from juryroom.workspace import Workspace
+
+_NO_JUDGE = "No judge has rated these items."
+_NO_DRAW = "Nothing is drawn yet. Try `juryroom draw`."
+
+
+def _on(a: Namespace) -> dict[str, Any]:
+    return pick(a, "set_name", "criterion")
+
+
+def _draw(workspace: Workspace, a: Namespace) -> None:
+    drawn = workspace.draw(**_on(a), count=a.count, seed=a.seed)
+    result(a.json, asdict(drawn), str(drawn))
+
+
+def _drawn(workspace: Workspace, a: Namespace) -> None:
+    rows = records(workspace.drawn(**_on(a)))
+    result(a.json, rows, table([rounded(row) for row in rows], _NO_DRAW))
+
+
+def _to_label(workspace: Workspace, a: Namespace) -> None:
+    queue = workspace.to_label(a.annotator, **_on(a))
+    rows, shown = [], []
+    for item in queue["item"][~queue.done][: a.limit]:
+        case = workspace.case(item, **_on(a))
+        question, references, answers = case.question.prompt(), case.question.references, [t for _, t in case.answers]
+        rows.append({"item": item, "question": question, "references": references, "answers": answers})
+        texts = zip(["A", "B"] if len(answers) > 1 else ["answer"], map(quoted, answers), strict=True)
+        shown.append({"item": item, "question": quoted(question), "reference": " | ".join(references), **dict(texts)})
+    result(a.json, rows, table(shown, "Nothing waits for a label. Try `juryroom draw`."))
+
+
+def _label(workspace: Workspace, a: Namespace) -> None:
+    verdicts = {item: verdict or None for item, verdict in a.verdicts}
+    if len(verdicts) < len(a.verdicts):
+        raise JuryroomError("An item is named twice. Give each one verdict.")
+    workspace.label(a.annotator, verdicts, **_on(a), note=a.note, seen=a.seen)
+    result(a.json, {"items": list(verdicts)}, f"Stored {counted(len(verdicts), 'label')} by {a.annotator}.")
+
+
+def _retract_label(workspace: Workspace, a: Namespace) -> None:
+    workspace.retract_label(a.annotator, a.item, **_on(a))
+    result(a.json, {"item": a.item}, f"Took back the label on {a.item}.")
+
+
+def _labels(workspace: Workspace, a: Namespace) -> None:
+    rows = records(workspace.labels(**_on(a), annotator=a.annotator))
+    result(a.json, rows, table(rows, "No label has been given here yet."))
+
+
+def _gate(workspace: Workspace, a: Namespace) -> None:
+    found = workspace.gate(**_on(a), threshold=a.threshold)
+    rows = for_json(found, "kappa", *found.columns[: found.columns.get_loc("value")])
+    value = [{key: x.to_json() if isinstance(x, Estimate) else x for key, x in row.items()} for row in rows]
+    shown = [
+        {"judge": row["judge"], "criterion": row["criterion"], "status": row["status"]}
+        | {"kappa with people (95% interval)": kappa, "why": row["why"]}
+        for row, kappa in beside(found, "judge", "criterion", "status", "why")
+    ]
+    people = {row.criterion: f"\nPeople with each other on {row.criterion}: {row.people}" for row in found.itertuples()}
+    for row in found.itertuples():
+        for remark in remarks(row):
+            note(f"{row.judge} on {row.criterion}: {remark}")
+    result(a.json, value, table(shown, _NO_JUDGE) + "\n" * bool(people) + "".join(people.values()))
+
+
+def _set_threshold(workspace: Workspace, a: Namespace) -> None:
+    workspace.set_threshold(a.kappa, **_on(a))
+    result(a.json, {"threshold": a.kappa}, f"Judges must now clear a kappa of {a.kappa:g}.")
+
+
+def _spot_checks(workspace: Workspace, a: Namespace) -> None:
+    found = workspace.spot_checks(**_on(a))
+    columns = "judge", "criterion", "draw", "run", "created", "waiting", "drift"
+    result(a.json, for_json(found, "kappa", *columns), table(for_table(found, "kappa", *columns), _NO_DRAW))
+
+
+def _corrected(workspace: Workspace, a: Namespace) -> None:
+    if a.differences or a.against:
+        found, name = workspace.corrected_comparisons(**scope(a), against=a.against), "difference"
+        columns = ["a", "b", "way", "labels", "saved", "p", "p_holm"]
+    else:
+        found, name = workspace.corrected_scores(**scope(a)), "score"
+        columns = ["criterion", "agent", "way", "labels", "saved"]
+    result(a.json, for_json(found, name, *columns), table(for_table(found, name, *columns), "No agent is in view."))
+
+
+def note_judges(workspace: Workspace, a: Namespace) -> None:
+    """Says on standard error how far the judges behind a command's scores can be trusted."""
+    # The gate refuses a set with too many raters, whose scores can still be had from a few of them.
+    with suppress(JuryroomError):
+        for row in workspace.gate(**_on(a)).itertuples():
+            if a.raters is None or fold(row.judge) in map(fold, a.raters):
+                note(f"Judge {row.judge} on {row.criterion}: {row.status}{', and drifting' * row.drift}.")
+
+
+COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
+    "draw": _draw,
+    "drawn": _drawn,
+    "to-label": _to_label,
+    "label": _label,
+    "retract-label": _retract_label,
+    "labels": _labels,
+    "gate": _gate,
+    "set-threshold": _set_threshold,
+    "spot-checks": _spot_checks,
+    "corrected": _corrected,
+}

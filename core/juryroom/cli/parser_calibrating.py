@@ -1,0 +1,36 @@
+"""The flags of the commands that draw items, label them, and test the judges on them."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from juryroom.cli.flags import assignment, command, positive, scoped
+
+
+def add(commands: Any) -> None:
+    def on_criterion(name: str, words: str, *, personal: bool = False) -> ArgumentParser:
+        parser = command(commands, name, words)
+        parser.add_argument("--criterion", metavar="C")
+        if personal:
+            parser.add_argument("--as", dest="annotator", metavar="NAME", required=True, help="who labels")
+        return parser
+
+    draw = on_criterion("draw", "pick items at random for people to label")
+    draw.add_argument("--count", type=positive, default=50, metavar="N", help="until N wait for a label; default: 50")
+    draw.add_argument("--seed", type=int, metavar="N", help="default: a new one, which is stored")
+    on_criterion("drawn", "the drawn items, with how each was chosen and what it weighs")
+    waiting = on_criterion("to-label", "the items that wait for a person's label, without verdicts", personal=True)
+    waiting.add_argument("--limit", type=positive, default=50, metavar="N", help="only the first N; default: 50")
+    label = on_criterion("label", "store a person's own verdicts", personal=True)
+    label.add_argument("verdicts", type=assignment, nargs="+", metavar="ITEM=VERDICT", help="ITEM= skips it")
+    label.add_argument("--note", default="")
+    label.add_argument("--seen", action="store_true", help="they had seen other verdicts on these items")
+    on_criterion("retract-label", "take back a label", personal=True).add_argument("item")
+    on_criterion("labels", "the labels given here").add_argument("--as", dest="annotator", metavar="NAME")
+
+    gate = on_criterion("gate", "whether each judge agrees with people well enough to be trusted")
+    gate.add_argument("--threshold", type=float, metavar="K", help="for this once; default: the stored one, or 0.6")
+    on_criterion("set-threshold", "store the kappa that judges must clear").add_argument("kappa", type=float)
+    on_criterion("spot-checks", "each judge's kappa with people on each draw, and whether it has drifted")
+    corrected = scoped(commands, "corrected", "scores by the judges alone, by people alone, and corrected")
+    corrected.add_argument("--differences", action="store_true", help="between every two agents, in place of scores")
+    corrected.add_argument("--against", metavar="AGENT", help="the differences between this agent and each other one")
