@@ -1,14 +1,21 @@
-"""The items on which raters disagree, worst first."""
+"""The items that need a person, in the order of the chosen queue."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from juryroom.analysis.panel import Panel
+from juryroom.analysis import panel as panels
+from juryroom.analysis import sample as samples
+from juryroom.analysis.panel import Panel, Scope
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.review import draws, queues
+from juryroom.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence, Mask
+from juryroom.store import draws as stored_draws
+from juryroom.store import members, ratings
+from juryroom.store import questions as stored_questions
+from juryroom.store.database import Database
 
 COLUMNS = [
     "item", "criterion", "disagreement", "no_verdict", "question_id", "question", "formality",
@@ -16,65 +23,128 @@ COLUMNS = [
 ]  # fmt: skip
 
 
-def disagreements(
-    panels: Sequence[Panel],
-    *,
-    settled: bool,
-    agreed: bool = False,
-    questions: Sequence[str] | None = None,
-    verdicts: Mapping[str, str | float] | None = None,
-) -> pd.DataFrame:
-    """Ranked by the mean distance between two raters, from 0 to 1, and then by the verdicts missing.
+@dataclass(frozen=True)
+class Wanted:
+    """What narrows or widens any queue, as `Workspace.disagreements` describes it."""
 
-    An item on which a rater gave no verdict is in the queue even if the others agree. Where fewer than
-    two did, its disagreement is undefined, and it ranks as if they agreed.
-    """
-    if questions is not None:
-        questions = [questions] if isinstance(questions, str) else questions
-        known = {key for panel in panels for key in panel.items.question_id.unique()}
-        if unknown := [quoted(str(key)) for key in questions if key not in known]:
-            raise JuryroomError(f"None of these items belongs to the question {listed(unknown)}. Check its id.")
-    agreed = agreed or questions is not None or bool(verdicts)
-    parts = [_disputed(p, agreed, _matching(p, questions, verdicts or {})) for p in panels if len(p.items)]
+    suspect: str | None = None
+    search: str = ""
+    spare_drawn: bool = False
+    agreed: bool = False
+    questions: Sequence[str] | None = None
+    verdicts: Mapping[str, str | float] | None = None
+
+
+@dataclass(frozen=True)
+class _Found:
+    """`matching` passed the search, and `spared` wait for a blind label."""
+
+    evidence: Evidence
+    matching: Mask
+    spared: Mask
+
+
+def disagreements(database: Database, scope: Scope, queue: str, wanted: Wanted, *, settled: bool) -> pd.DataFrame:
+    """An item on which fewer than two raters gave a verdict has no `disagreement`, and ranks as if they agreed."""
+    if queue not in QUEUES:
+        raise JuryroomError(f"There is no queue {quoted(str(queue))}. The queues are: {listed(QUEUES)}.")
+    if wanted.suspect is not None and queue != LIKELIEST_WRONG:
+        raise JuryroomError(f"Only the queue {LIKELIEST_WRONG} has a suspect.")
+    single = bool(wanted.verdicts) or queue == LIKELIEST_WRONG
+    parts, refusals = [], []
+    for place, found in enumerate(_load(database, scope, wanted, single=single, texts=True)):
+        try:
+            held, keys = _held(found, queue, wanted)
+        except CannotRankError as refusal:
+            refusals.append(refusal)
+            continue
+        if queue == queues.VARIANTS:
+            # The wordings of one question stay together, criterion by criterion.
+            keys.insert(-1, np.full(len(held), -place))
+        keep = held & ~found.spared & (settled | np.isnan(found.evidence.panel.rulings))
+        parts.append(_rows(found.evidence.panel, keep, keys))
     if not parts:
+        if refusals:
+            raise refusals[0]
         return pd.DataFrame(columns=COLUMNS)
-    queue = pd.concat(parts, ignore_index=True)
-    if not settled:
-        queue = queue[queue.ruling.isna()]
-    ranked = queue.sort_values(
-        ["disagreement", "no_verdict"], ascending=False, kind="stable", key=lambda c: c.fillna(0)
-    )
-    return ranked.reset_index(drop=True)[COLUMNS]
+    rows = pd.concat(parts, ignore_index=True)
+    order = [name for name in rows if name.startswith("key_")]
+    return rows.sort_values(order, ascending=False, kind="stable", ignore_index=True)[COLUMNS]
 
 
-def _matching(panel: Panel, questions: Sequence[str] | None, verdicts: Mapping[str, str | float]) -> NDArray[np.bool_]:
-    scale = panel.criterion.scale
+def sizes(database: Database, scope: Scope, wanted: Wanted) -> pd.DataFrame:
+    loaded = _load(database, scope, wanted, single=True, texts=False)
+    rows = []
+    for name, queue in QUEUES.items():
+        row = {"queue": name, "title": queue.title, "items": 0, "open": 0, "spared": 0, "reason": None}
+        for found in loaded:
+            try:
+                held, _ = _held(found, name, wanted)
+            except CannotRankError as refusal:
+                row |= {"items": None, "open": None, "spared": None, "reason": str(refusal)}
+            else:
+                kept, unruled = held & ~found.spared, np.isnan(found.evidence.panel.rulings)
+                row |= {"items": kept.sum(), "open": (kept & unruled).sum(), "spared": (held & found.spared).sum()}
+        rows.append(row)
+    return pd.DataFrame(rows).astype(dict.fromkeys(("items", "open", "spared"), "Int64"))
+
+
+def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, texts: bool) -> list[_Found]:
+    loaded = panels.load(database, scope, single=single, texts=texts)
+    if wanted.questions is not None:
+        wanted = replace(wanted, questions=[wanted.questions]) if isinstance(wanted.questions, str) else wanted
+        known = {key for panel in loaded for key in panel.items.question_id.unique()}
+        if unknown := [quoted(str(key)) for key in wanted.questions or () if key not in known]:
+            raise JuryroomError(f"None of these items belongs to the question {listed(unknown)}. Check its id.")
+    return [_found(database, scope.set_name, panel, wanted) for panel in loaded if len(panel.items)]
+
+
+def _found(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _Found:
+    name, items, phrase = panel.criterion.name, panel.items["item"], wanted.search.strip()
+    matching, spared, turned = _matching(panel, wanted), np.full(len(items), False), None
+    with database.read() as tables:
+        set_id = stored_questions.find_set(tables, set_name)
+        [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == name)
+        drawn = wanted.spare_drawn and stored_draws.sizes(tables, id_)[1]
+        if phrase:
+            matching &= items.isin(ratings.mentioning(tables, set_id, id_, phrase)).to_numpy()
+        twice = ratings.in_both_orders(tables, id_) if panel.criterion.scale.kind == "pairwise" else None
+    if twice is not None and (twice["item"].isin(items) & twice.rater_id.isin(panel.raters.id)).any():
+        flips = twice[twice.flipped]
+        turned = np.column_stack([items.isin(flips["item"][flips.rater_id == rater]) for rater in panel.raters.id])
+    if drawn:
+        [sample] = samples.load(database, set_name, name, single=True)
+        spared = items.isin(draws.waiting(sample)["item"]).to_numpy()
+    return _Found(Evidence(panel, turned, wanted.suspect), matching, spared)
+
+
+def _matching(panel: Panel, wanted: Wanted) -> Mask:
+    scale, questions = panel.criterion.scale, wanted.questions
     match = np.full(len(panel.items), True) if questions is None else np.array(panel.items.question_id.isin(questions))
-    for rater, verdict in verdicts.items():
+    for rater, verdict in (wanted.verdicts or {}).items():
         if (value := scale.read(str(verdict))) is None:
             raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {panel.criterion.name}: {scale}.")
         match &= panel.numbers[:, panel.column(rater)] == scale.number(value)
     return match
 
 
-def _disputed(panel: Panel, agreed: bool, among: NDArray[np.bool_]) -> pd.DataFrame:
-    scale = panel.criterion.scale
-    low, high = scale.bounds
-    total, pairs = np.zeros(len(panel.items)), np.zeros(len(panel.items))
-    for a, b in combinations(panel.numbers.T, 2):
-        gap = np.abs(a - b)
-        total += np.nan_to_num(np.sign(gap) if scale.kind == "nominal" else gap / (high - low))
-        pairs += ~np.isnan(gap)
-    missing = (panel.asked & np.isnan(panel.numbers)).sum(axis=1)
-    keep = among & (panel.disputed | (agreed & panel.asked.any(axis=1)))
-    # Rounded, so that equal disputes keep the set's order whatever the order of the additions.
-    mean = np.divide(total, pairs, out=np.full(len(total), np.nan), where=pairs > 0).round(9)
-    names = panel.raters.name.to_numpy()
+def _held(found: _Found, queue: str, wanted: Wanted) -> queues.Ranked:
+    """Items that are only there because they were asked for come after the queue's own."""
+    own, keys = QUEUES[queue].rank(found.evidence)
+    others = wanted.agreed or wanted.questions is not None or bool(wanted.verdicts)
+    held = found.matching & (own | (others & found.evidence.panel.asked.any(axis=1)))
+    return held, [own.astype(float), *map(np.nan_to_num, keys)]
+
+
+def _rows(panel: Panel, keep: Mask, keys: Sequence[queues.Floats]) -> pd.DataFrame:
+    names = panel.raters.name.tolist()
     return panel.items[keep].assign(
         criterion=panel.criterion.name,
-        disagreement=pd.array(mean[keep], dtype="Float64"),
-        no_verdict=missing[keep],
+        disagreement=pd.array(queues.disagreement(panel)[keep], dtype="Float64"),
+        no_verdict=queues.missing(panel)[keep],
         verdicts=[
-            dict(zip(names[a], v[a], strict=True)) for v, a in zip(panel.values[keep], panel.asked[keep], strict=True)
+            {name: value for name, value, given in zip(names, values, asked, strict=True) if given}
+            for values, asked in zip(panel.values[keep].tolist(), panel.asked[keep].tolist(), strict=True)
         ],
+        **{f"key_{place}": key[keep] for place, key in enumerate(keys)},
     )

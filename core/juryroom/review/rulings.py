@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,14 +12,20 @@ from juryroom.analysis.panel import Scope, only
 from juryroom.errors import JuryroomError, quoted
 from juryroom.files.cells import to_cell
 from juryroom.records import Criterion, Question
-from juryroom.store import answers, calls, members, questions, ratings
+from juryroom.review import causes
+from juryroom.review.labels import clean_name
+from juryroom.store import answers, calls, labels, members, questions, ratings
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
+from juryroom.store.ratings import Ruling
 
 
 @dataclass(frozen=True)
 class Case:
-    """`answers` holds (agent, text) for one answer, or for A and B. `asked` is the wording that they got."""
+    """`answers` holds (agent, text) for one answer, or for A and B. `asked` is the wording that they got.
+
+    `note`, `cause` and `annotator` are the ruling's.
+    """
 
     item: str
     criterion: Criterion
@@ -31,27 +38,40 @@ class Case:
     ratings: pd.DataFrame
     ruling: str | None
     note: str
+    cause: str = ""
+    annotator: str = ""
 
 
-def case(database: Database, scope: Scope, item_id: str) -> Case:
+def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
+    ids = [ids] if isinstance(ids, str) else list(ids)
     with database.read() as tables:
-        stored, item = _find(tables, scope, item_id)
-        rated = ratings.of_item(tables, stored.id, item_id)
-        ruling, note = ratings.rulings(tables, stored.id).get(item_id, (None, ""))
+        set_id = questions.find_set(tables, scope.set_name)
+        stored = only(members.criteria(tables, set_id), scope)
+        found = answers.items(tables, set_id, ids)
+        if unknown := [id_ for id_ in ids if id_ not in found]:
+            raise no_item(scope.set_name, unknown[0])
+        rated, ruled = ratings.of_items(tables, stored.id, ids), ratings.rulings(tables, stored.id)
+    rows, rated = rated.groupby("item").indices, rated.drop(columns="item")
+    return [_case(found[id_], stored.criterion, rated.take(rows.get(id_, [])), ruled.get(id_, Ruling())) for id_ in ids]
+
+
+def _case(item: dict[str, Any], criterion: Criterion, rated: pd.DataFrame, ruling: Ruling) -> Case:
     sides = [(item["agent"], item["answer"]), (item["other_agent"], item["other_answer"])]
     lists: dict[str, Any] = {name: tuple(item[name]) for name in ("references", "choices", "tags")}
     return Case(
-        item=item_id,
-        criterion=stored.criterion,
+        item=item["item"],
+        criterion=criterion,
         question=Question(item["question_id"], item["question"], context=item["context"], **lists),
         formality=item["formality"],
         asked=item["variant"],
         answers=tuple(side for side in sides if side[0] is not None),
         cut_off=item["answer_status"] == "cut off",
         stale=item["stale"],
-        ratings=rated,
-        ruling=ruling,
-        note=note,
+        ratings=rated.reset_index(drop=True),
+        ruling=ruling.value,
+        note=ruling.note,
+        cause=ruling.cause,
+        annotator=ruling.annotator,
     )
 
 
@@ -59,7 +79,7 @@ def calls_of(database: Database, scope: Scope, item_id: str) -> list[dict[str, A
     with database.read() as tables:
         set_id = questions.find_set(tables, scope.set_name)
         criterion_id = None if scope.criterion is None else only(members.criteria(tables, set_id), scope).id
-        _item(tables, scope, set_id, item_id)
+        _is_pair(tables, scope, set_id, item_id)
         found = calls.of_item(tables, item_id, criterion_id)
     return [call | {"steps": json.loads(call["steps"])} for call in found]
 
@@ -68,19 +88,30 @@ def ruled(database: Database, scope: Scope) -> pd.DataFrame:
     with database.read() as tables:
         stored = only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
         rows = [(item, *ruling) for item, ruling in ratings.rulings(tables, stored.id).items()]
-    return pd.DataFrame(rows, columns=["item", "ruling", "note"])
+    return pd.DataFrame(rows, columns=["item", "ruling", "note", "cause", "annotator"])
 
 
-def rule(database: Database, scope: Scope, item_id: str, verdict: object, note: str, submission: str | None) -> None:
+def rule(
+    database: Database,
+    scope: Scope,
+    item_id: str,
+    verdict: object,
+    submission: str | None,
+    *,
+    note: str,
+    cause: str,
+    annotator: str,
+) -> None:
+    about = str(to_cell(note)), causes.read(cause), clean_name(annotator) if annotator else ""
     with database.write() as tables:
-        stored, item = _find(tables, scope, item_id)
+        stored, is_pair = _find(tables, scope, item_id)
         scale = stored.criterion.scale
         value = scale.read(str(verdict))
         if value is None:
             raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {stored.criterion.name}: {scale}.")
-        if (item["other_agent"] is not None) != (scale.kind == "pairwise"):
+        if is_pair != (scale.kind == "pairwise"):
             raise JuryroomError(f"{stored.criterion.name} does not apply to item {item_id}. Choose another criterion.")
-        ratings.add_ruling(tables, stored.id, item_id, value, str(to_cell(note)), submission or uuid.uuid4().hex)
+        ratings.add_ruling(tables, stored.id, item_id, Ruling(value, *about), submission or uuid.uuid4().hex)
 
 
 def retract(database: Database, scope: Scope, item_id: str) -> None:
@@ -88,15 +119,19 @@ def retract(database: Database, scope: Scope, item_id: str) -> None:
         stored, _ = _find(tables, scope, item_id)
         if item_id not in ratings.rulings(tables, stored.id):
             raise JuryroomError(f"Item {item_id} has no ruling on {stored.criterion.name} to retract.")
-        ratings.add_ruling(tables, stored.id, item_id, None, "", uuid.uuid4().hex)
+        ratings.add_ruling(tables, stored.id, item_id, Ruling(), uuid.uuid4().hex)
 
 
-def _find(tables: Tables, scope: Scope, item_id: str) -> tuple[StoredCriterion, dict[str, Any]]:
+def no_item(set_name: str, item_id: str) -> JuryroomError:
+    return JuryroomError(f"{set_name} has no item {quoted(item_id)}. `juryroom disagreements` lists the ids.")
+
+
+def _find(tables: Tables, scope: Scope, item_id: str) -> tuple[StoredCriterion, bool]:
     set_id = questions.find_set(tables, scope.set_name)
-    return only(members.criteria(tables, set_id), scope), _item(tables, scope, set_id, item_id)
+    return only(members.criteria(tables, set_id), scope), _is_pair(tables, scope, set_id, item_id)
 
 
-def _item(tables: Tables, scope: Scope, set_id: str, item_id: str) -> dict[str, Any]:
-    if item := answers.item(tables, set_id, item_id):
-        return item
-    raise JuryroomError(f"{scope.set_name} has no item {quoted(item_id)}. `juryroom disagreements` lists the ids.")
+def _is_pair(tables: Tables, scope: Scope, set_id: str, item_id: str) -> bool:
+    if (is_pair := labels.are_pairs(tables, set_id, [item_id]).get(item_id)) is None:
+        raise no_item(scope.set_name, item_id)
+    return is_pair

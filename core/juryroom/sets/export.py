@@ -18,7 +18,7 @@ from juryroom.store.database import Database
 _OPTIONAL = {
     "formality": ORIGINAL, "variant": "", "repeat": 1, "tags": [], "choices": [], "context": "", "answer_id": "",
     "answer_status": "answered", "pair_id": "", "order": "", "selection": None, "split": "dev", "stale": False,
-    "rater_version_of": "",
+    "rater_version_of": "", "cause": "", "annotator": "",
 }  # fmt: skip
 _SINGLE = {"agent": "agent", "answer": "answer"}
 _PAIR = {"agent_a": "agent", "answer_a": "answer", "agent_b": "other_agent", "answer_b": "other_answer"}

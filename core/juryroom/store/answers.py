@@ -239,8 +239,10 @@ def item_ids(tables: Tables, set_id: str) -> set[str]:
     return {id_ for (id_,) in tables.rows("SELECT id FROM items WHERE set_id = $set_id", set_id=set_id)}
 
 
-def item(tables: Tables, set_id: str, id_: str) -> dict[str, Any] | None:
-    return next(iter(tables.records(f"{ITEMS} AND i.id = $id", set_id=set_id, id=id_)), None)
+def items(tables: Tables, set_id: str, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Those of these items that the set has."""
+    rows = tables.records(f"{ITEMS} AND i.id IN (SELECT unnest($ids::TEXT[]))", set_id=set_id, ids=list(ids))
+    return {row["item"]: row for row in rows}
 
 
 def failed_calls(tables: Tables, set_id: str) -> dict[str, int]:

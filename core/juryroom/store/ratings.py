@@ -1,9 +1,9 @@
 """Ratings and rulings. Both are only ever appended; the queries here give the current ones."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ _RULINGS = """
     QUALIFY seq = max(seq) OVER (PARTITION BY item_id, criterion_id) AND value IS NOT NULL
 """
 _OF_CRITERION = "criterion_id = $criterion_id"
-_OF_ITEM = f"{_OF_CRITERION} AND item_id = $item_id"
+_OF_ITEMS = f"{_OF_CRITERION} AND item_id IN (SELECT unnest($ids::TEXT[]))"
 _OF_SET = "criterion_id IN (SELECT id FROM criteria WHERE set_id = $set_id)"
 
 
@@ -35,6 +35,13 @@ class Rating:
     rater_id: str
     outcome: Outcome
     shown_order: str = ""
+
+
+class Ruling(NamedTuple):
+    value: str | None = None
+    note: str = ""
+    cause: str = ""
+    annotator: str = ""
 
 
 def add_ratings(tables: Tables, ratings: Iterable[Rating], run_id: str | None = None) -> None:
@@ -159,16 +166,60 @@ def verdicts(tables: Tables, criterion_id: str) -> pd.DataFrame:
     )
 
 
-def of_item(tables: Tables, criterion_id: str, item_id: str) -> pd.DataFrame:
+def in_both_orders(tables: Tables, criterion_id: str) -> pd.DataFrame:
+    """One row for each pair and rater with a verdict in both orders, and whether the two differ."""
     return tables.frame(
         f"""
-        SELECT name AS rater, kind AS rater_kind, status, value, justification, shown_order AS "order"
-        FROM ({_RATINGS.format(where=_OF_ITEM)}) JOIN raters ON raters.id = rater_id
-        ORDER BY position, shown_order
+        SELECT item_id AS item, rater_id, min(value) != max(value) AS flipped
+        FROM ({_RATINGS.format(where=_OF_CRITERION)}) GROUP BY item_id, rater_id HAVING count(value) = 2
         """,
         criterion_id=criterion_id,
-        item_id=item_id,
     )
+
+
+def mentioning(tables: Tables, set_id: str, criterion_id: str, phrase: str) -> list[str]:
+    """The items with this phrase, in any letter case, in an id, a text, a justification or the ruling's note."""
+    texts = """[item, question_id, question, context, variant, answer, other_answer] || "references" || choices"""
+    rows = tables.rows(
+        f"""
+        SELECT item FROM ({ITEMS}) WHERE contains(lower(array_to_string({texts}, chr(10))), lower($phrase))
+        UNION SELECT item_id FROM ({_RATINGS.format(where=_OF_CRITERION)})
+            WHERE contains(lower(justification), lower($phrase))
+        UNION SELECT item_id FROM ({_RULINGS.format(where=_OF_CRITERION)}) WHERE contains(lower(note), lower($phrase))
+        """,
+        set_id=set_id,
+        criterion_id=criterion_id,
+        phrase=phrase,
+    )
+    return [item for (item,) in rows]
+
+
+def of_items(tables: Tables, criterion_id: str, ids: Sequence[str]) -> pd.DataFrame:
+    return tables.frame(
+        f"""
+        SELECT item_id AS item, name AS rater, kind AS rater_kind, status, value, justification, shown_order AS "order"
+        FROM ({_RATINGS.format(where=_OF_ITEMS)}) JOIN raters ON raters.id = rater_id
+        ORDER BY item, position, shown_order
+        """,
+        criterion_id=criterion_id,
+        ids=list(ids),
+    )
+
+
+def counts_on_question(tables: Tables, set_id: str, key: str) -> dict[str, tuple[int, int]]:
+    """For each of a question's items that is not stale, how many ratings and rulings it has on all criteria."""
+    own = f"{_OF_SET} AND item_id IN (FROM own)"
+    rows = tables.rows(
+        f"""
+        WITH own AS MATERIALIZED (SELECT item FROM ({ITEMS}) WHERE question_id = $key AND NOT stale)
+        SELECT item, (SELECT count(*) FROM ({_RATINGS.format(where=own)}) WHERE item_id = item),
+            (SELECT count(*) FROM ({_RULINGS.format(where=own)}) WHERE item_id = item)
+        FROM own
+        """,
+        set_id=set_id,
+        key=key,
+    )
+    return {item: (rated, ruled) for item, rated, ruled in rows}
 
 
 def with_items(tables: Tables, set_id: str) -> Any:
@@ -185,22 +236,31 @@ def with_items(tables: Tables, set_id: str) -> Any:
     )
 
 
-def add_ruling(tables: Tables, criterion_id: str, item_id: str, value: str | None, note: str, submission: str) -> None:
+def add_ruling(tables: Tables, criterion_id: str, item_id: str, ruling: Ruling, submission: str) -> None:
     """A value of None retracts. A submission that is already stored is a double click, and is dropped."""
-    row = {"item_id": item_id, "criterion_id": criterion_id, "value": value, "note": note, "submission": submission}
-    tables.append("rulings", [row], unless_same=["submission"])
+    tables.rows(
+        """
+        INSERT INTO rulings (item_id, criterion_id, value, note, cause, annotator, submission)
+        SELECT $item_id, $criterion_id, $value, $note, $cause, $annotator, $submission
+        WHERE NOT EXISTS (FROM rulings WHERE submission = $submission)
+        """,
+        item_id=item_id,
+        criterion_id=criterion_id,
+        submission=submission,
+        **ruling._asdict(),
+    )
 
 
-def rulings(tables: Tables, criterion_id: str) -> dict[str, tuple[str, str]]:
-    """The value and note of each ruled item."""
-    sql = f"SELECT item_id, value, note FROM ({_RULINGS.format(where=_OF_CRITERION)})"
-    return {item: (value, note) for item, value, note in tables.rows(sql, criterion_id=criterion_id)}
+def rulings(tables: Tables, criterion_id: str) -> dict[str, Ruling]:
+    """The ruling on each ruled item, oldest first."""
+    sql = f"SELECT item_id, value, note, cause, annotator FROM ({_RULINGS.format(where=_OF_CRITERION)}) ORDER BY seq"
+    return {item: Ruling(*ruling) for item, *ruling in tables.rows(sql, criterion_id=criterion_id)}
 
 
 def rulings_with_items(tables: Tables, set_id: str) -> Any:
     return tables.arrow(
         f"""
-        SELECT i.*, c.name AS criterion, value AS ruling, note
+        SELECT i.*, c.name AS criterion, value AS ruling, note, cause, annotator
         FROM ({_RULINGS.format(where=_OF_SET)}) r
         JOIN ({ITEMS}) i ON item = item_id JOIN criteria c ON c.id = criterion_id
         ORDER BY i.position, i.seq, c.position

@@ -1,13 +1,15 @@
-"""Disagreements and rulings."""
+"""Queues, rulings and their causes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import pandas as pd
 
 from juryroom.analysis import panel
 from juryroom.analysis.panel import Filters, Scope
-from juryroom.review import queue, rulings
+from juryroom.review import causes, rulings
+from juryroom.review.queue import Wanted, disagreements, sizes
+from juryroom.review.references import Fixed, fix
 from juryroom.review.rulings import Case
 from juryroom.workspace.base import Base, Names
 
@@ -21,28 +23,53 @@ class Reviewing(Base):
         self,
         set_name: str,
         *,
+        queue: str = "raters",
         criterion: str | None = None,
         raters: Names = None,
         run: int | None = None,
+        suspect: str | None = None,
+        search: str = "",
+        spare_drawn: bool = False,
         settled: bool = False,
         agreed: bool = False,
         questions: Names = None,
         verdicts: Mapping[str, str | float] | None = None,
         **filters: Unpack[Filters],
     ) -> pd.DataFrame:
-        """The items on which raters differ or one gave no verdict, worst first.
+        """The items of one of the `queues`; by default those on which raters differ or gave no verdict, worst first.
 
+        In the queue likeliest-wrong, `suspect` is the rater whose verdict is in doubt, if not the judges' joint one.
+        `search` keeps the items that mention a phrase. `spare_drawn` leaves out those that wait for a blind label.
         `settled` keeps the ruled ones, and `agreed` adds all the others. With the ids of `questions`, or
         `verdicts` by rater, it lists the items that match, disputed or not.
         """
-        panels = panel.load(
-            self._database, Scope(set_name, criterion, raters, run, **filters), single=bool(verdicts), texts=True
-        )
-        return queue.disagreements(panels, settled=settled, agreed=agreed, questions=questions, verdicts=verdicts)
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        wanted = Wanted(suspect, search, spare_drawn, agreed, questions, verdicts)
+        return disagreements(self._database, scope, queue, wanted, settled=settled)
+
+    def queues(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        suspect: str | None = None,
+        search: str = "",
+        spare_drawn: bool = False,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """Each queue's number of `items`, how many are `open` and how many were `spared`; or the `reason` for none."""
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        return sizes(self._database, scope, Wanted(suspect, search, spare_drawn))
 
     def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
         """One item with its question, its ratings and its ruling."""
-        return rulings.case(self._database, Scope(set_name, criterion), item)
+        return self.cases([item], set_name, criterion=criterion)[0]
+
+    def cases(self, items: Sequence[str], set_name: str, *, criterion: str | None = None) -> list[Case]:
+        """The same for several items, in about the time that one takes."""
+        return rulings.cases(self._database, Scope(set_name, criterion), items)
 
     def calls(self, item: str, set_name: str, *, criterion: str | None = None) -> list[dict[str, Any]]:
         """The calls behind an item's answers and verdicts, with the exact prompts, replies and tool `steps`."""
@@ -56,15 +83,26 @@ class Reviewing(Base):
         *,
         criterion: str | None = None,
         note: str = "",
+        cause: str = "",
+        annotator: str = "",
         submission: str | None = None,
     ) -> None:
         """Settle an item. Its ratings stay as they are. Calls with the same `submission` count once."""
-        rulings.rule(self._database, Scope(set_name, criterion), item, verdict, note, submission)
+        about = {"note": note, "cause": cause, "annotator": annotator}
+        rulings.rule(self._database, Scope(set_name, criterion), item, verdict, submission, **about)
 
     def retract(self, item: str, set_name: str, *, criterion: str | None = None) -> None:
         """Take back an item's ruling."""
         rulings.retract(self._database, Scope(set_name, criterion), item)
 
     def rulings(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
-        """Each ruled item, with its ruling and note."""
+        """Each ruled item, with its ruling, note, cause and annotator, oldest first."""
         return rulings.ruled(self._database, Scope(set_name, criterion))
+
+    def causes(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
+        """The `count` of rulings with each cause, and with none, out of all `n`. Stale items count too."""
+        return causes.counts(self.rulings(set_name, criterion=criterion))
+
+    def fix_reference(self, item: str, references: str | Sequence[str], set_name: str) -> Fixed:
+        """Give an item's question these references, in a new version. Says how many ratings that made stale."""
+        return fix(self._database, set_name, item, references)

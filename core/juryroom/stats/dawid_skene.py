@@ -1,0 +1,48 @@
+"""Which verdicts are likeliest wrong, judged from the raters alone."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from juryroom.stats import categories, resampling
+from juryroom.stats.resampling import Floats
+
+FEWEST_RATERS = 3
+
+_PSEUDO_COUNT = 0.5
+_MOST_ROUNDS, _SETTLED = 500, 1e-7
+
+
+def dawid_skene(ratings: Any, *, scale: Iterable[Any]) -> Floats:
+    """Items by the values of `scale`: the model's belief that each is the item's true value (Dawid and Skene 1979).
+
+    `ratings` is raters by items, None or NaN where there is no verdict. An item without any has a row of NaN.
+    Use the beliefs to rank: the model takes the raters to err independently, and is far too sure when they do not.
+    """
+    table = resampling.as_array(ratings)
+    if table.ndim != 2:
+        raise ValueError("ratings must be a table with one equally long row for each rater")
+    places, size = categories.positions(table.ravel(), scale, weighted=False)
+    codes = places.reshape(table.shape)
+    if (raters := int((codes >= 0).any(axis=1).sum())) < FEWEST_RATERS:
+        raise ValueError(f"Dawid-Skene needs verdicts from at least {FEWEST_RATERS} raters, not {raters}")
+    # Items with the same verdicts get the same beliefs, so each such pattern is worked out once.
+    first, pattern_of_item = resampling.distinct_rows(codes.T)
+    said = (codes.T[first, :, None] == np.arange(size)).astype(float)
+    votes = said.sum(axis=1)
+    rated = votes.any(axis=1)
+    counts = np.bincount(pattern_of_item) * rated
+    beliefs = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
+    flat = said.reshape(len(said), -1)
+    for _ in range(_MOST_ROUNDS):
+        mass = beliefs * counts[:, None]
+        # True value by rater by verdict.
+        confusion = (mass.T @ flat).reshape(size, -1, size) + _PSEUDO_COUNT
+        confusion /= confusion.sum(axis=2, keepdims=True)
+        evidence = flat @ np.log(confusion).reshape(size, -1).T + np.log(mass.sum(axis=0) + _PSEUDO_COUNT)
+        before, beliefs = beliefs, special.softmax(evidence, axis=1)
+        if np.abs(beliefs - before).max() < _SETTLED:
+            break
+    return np.where(rated[:, None], beliefs, np.nan)[pattern_of_item]
