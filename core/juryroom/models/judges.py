@@ -62,6 +62,12 @@ def _case(question: str, reference: str, answers: dict[str, str]) -> list[str]:
     return [f"{name}: {line(text)}" for name, text in fields.items() if text]
 
 
+def worked_example(anchor: Anchor, scale: Scale, reference: str = "") -> str:
+    """For an embedded judge's instructions."""
+    label = next((label for label, value in _labels(scale).items() if value == anchor.value), anchor.value)
+    return "\n".join([*_case(anchor.question, reference, _example(anchor)), f"Score: {label}. {line(anchor.reason)}"])
+
+
 class RubricJudge(dspy.Module):
     """A served model that writes its reasons, then a verdict. Of a pair, the answer that it sees first is its A."""
 
@@ -116,10 +122,7 @@ class ReasoningJudge(dspy.Module):
         # The prompt for correctness, whose agreement with people is measured, leaves the levels out.
         levels = " " if criterion.rubric == "correctness" else f"{lines}\n"
         self.task = f"{criterion.description}{levels}{reply}, and say why in one sentence."
-        examples = (
-            "\n".join([*_case(a.question, "", _example(a)), f"Score: {labels.get(a.value, a.value)}. {line(a.reason)}"])
-            for a in criterion.anchors
-        )
+        examples = (worked_example(anchor, self.scale) for anchor in criterion.anchors)
         self.judge = predict(
             "case -> reply",
             "\n\nAn example:\n".join(

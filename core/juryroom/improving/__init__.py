@@ -1,0 +1,1 @@
+"""Improve a judge from rulings."""

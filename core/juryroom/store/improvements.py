@@ -1,0 +1,82 @@
+"""Attempts to improve a judge. Each step appends a row, and the rows' reports add up to the attempt's."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from juryroom.store.database import Tables
+
+# The rows that hold a candidate's calls, which are long and seldom read.
+_CALLS = "calls"
+_OWN = ("number", "set_id", "criterion_id", "judge")
+
+
+def next_number(tables: Tables) -> int:
+    [(last,)] = tables.rows("SELECT coalesce(max(number), 0) FROM improvements")
+    return int(last) + 1
+
+
+def add(tables: Tables, attempt: Mapping[str, Any], step: str, report: object) -> None:
+    row = {name: attempt[name] for name in _OWN}
+    tables.append("improvements", [{**row, "state": step, "report": json.dumps(report)}])
+
+
+def every(tables: Tables) -> dict[int, dict[str, Any]]:
+    """By number, oldest first."""
+    rows = tables.records(
+        """
+        SELECT number, set_id, criterion_id, judge, report, strftime(created, '%Y-%m-%dT%H:%M:%SZ') AS created
+        FROM improvements WHERE state != $calls ORDER BY seq
+        """,
+        calls=_CALLS,
+    )
+    attempts: dict[int, dict[str, Any]] = {}
+    for row in rows:
+        report = json.loads(row.pop("report"))
+        attempts.setdefault(row["number"], row).update(report)
+    return attempts
+
+
+def add_calls(tables: Tables, attempt: Mapping[str, Any], calls: Sequence[Mapping[str, Any]]) -> None:
+    if calls:
+        add(tables, attempt, _CALLS, calls)
+
+
+def calls(tables: Tables, number: int) -> list[dict[str, Any]]:
+    """Oldest first."""
+    sql = "SELECT report FROM improvements WHERE number = $number AND state = $calls ORDER BY seq"
+    return [call for (report,) in tables.rows(sql, number=number, calls=_CALLS) for call in json.loads(report)]
+
+
+def settled(tables: Tables, set_id: str, criterion_id: str) -> list[tuple[str, str, str, str | None]]:
+    """The item, verdict, note and cause of each current ruling, then of each person's label that has a note."""
+    return tables.rows(
+        """
+        SELECT item_id, value, note, cause FROM (
+            FROM (
+                SELECT seq, item_id, value, note, cause FROM rulings WHERE criterion_id = $criterion_id
+                QUALIFY seq = max(seq) OVER (PARTITION BY item_id)
+            )
+            UNION ALL BY NAME FROM (
+                SELECT seq, item_id, value, justification AS note FROM ratings WHERE criterion_id = $criterion_id
+                    AND rater_id IN (SELECT id FROM raters WHERE set_id = $set_id AND kind = 'human')
+                QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id) AND justification != ''
+            )
+        )
+        WHERE value IS NOT NULL ORDER BY cause IS NULL, seq, item_id, note
+        """,
+        set_id=set_id,
+        criterion_id=criterion_id,
+    )
+
+
+def texts(tables: Tables, items: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """Each item's answer, or its A and B."""
+    rows = tables.rows(
+        """
+        SELECT i.id, a.text, other.text FROM items i JOIN answers a ON a.id = i.answer_id
+        LEFT JOIN answers other ON other.id = i.other_answer_id WHERE i.id IN (SELECT unnest($items::TEXT[]))
+        """,
+        items=list(items),
+    )
+    return {item: (answer,) if other is None else (answer, other) for item, answer, other in rows}

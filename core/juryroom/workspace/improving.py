@@ -1,0 +1,58 @@
+"""Improve a judge from rulings."""
+
+from juryroom.improving import adoption, control
+from juryroom.improving.control import Improvement, Order
+from juryroom.improving.forecast import BUDGET, ImprovementForecast
+from juryroom.jobs import OnProgress
+from juryroom.workspace.base import Base
+
+
+class Improving(Base):
+    def forecast_improvement(
+        self,
+        judge: str,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        reflection_model: str | None = None,
+        budget: int = BUDGET,
+    ) -> ImprovementForecast:
+        """What `improve` would learn from and test on, and about how many calls it would make. Calls no one."""
+        return control.foresee(self._database, Order(judge, set_name, criterion, reflection_model, budget))
+
+    def improve(
+        self,
+        judge: str,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        reflection_model: str | None = None,
+        budget: int = BUDGET,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+    ) -> Improvement:
+        """Optimise a judge's instructions on people's rulings, and test them on held-out labels.
+
+        No judge or score changes until the result is adopted. A model's failure is not raised: it is in `progress`.
+        """
+        order = Order(judge, set_name, criterion, reflection_model, budget)
+        return control.launch(self._database, order, wait, on_progress)
+
+    def improvements(self, set_name: str, *, criterion: str | None = None) -> list[Improvement]:
+        """The attempts, newest first."""
+        return control.of_set(self._database, set_name, criterion)
+
+    def stop_improvement(self, number: int) -> None:
+        """Stop an attempt once its calls under way have ended."""
+        control.stop(self._database, number)
+
+    def resume_improvement(
+        self, number: int, *, wait: bool = True, on_progress: OnProgress | None = None
+    ) -> Improvement:
+        """Test the new version on the held-out labels that it lacks, new ones too. Without one, optimise again."""
+        return control.resume(self._database, number, wait, on_progress)
+
+    def adopt_improvement(self, number: int, *, name: str | None = None) -> Improvement:
+        """Save the new version, by default as the judge's newest. Resume the returned `run` to have it rate the set."""
+        adoption.adopt(self._database, number, name)
+        return control.status(self._database, number)
