@@ -79,7 +79,10 @@ def test_labels_go_in_whole_and_once(workspace, votes):
     assert workspace.labels("s").empty
     for verdict in ("pass", "fail"):
         workspace.label("Ann", {one: verdict, two: None}, "s", submission="click")
-    assert workspace.labels("s")[["status", "value"]].fillna("").to_numpy().tolist() == [["rated", "1"], ["skipped", ""]]
+    assert workspace.labels("s")[["status", "value"]].fillna("").to_numpy().tolist() == [
+        ["rated", "1"],
+        ["skipped", ""],
+    ]
 
 
 def test_a_second_person_gets_the_unlabelled_items_first(workspace, votes):

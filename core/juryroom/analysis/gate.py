@@ -52,6 +52,16 @@ def spot_checks(database: Database, set_name: str, criterion: str | None) -> pd.
     return estimate_frame(rows, _CHECK_COLUMNS).astype({"run": "Int64", "drift": "boolean"})
 
 
+def errors(database: Database, scope: Scope, judge: str) -> pd.DataFrame:
+    [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
+    own, design = sample.panel.numbers[:, sample.panel.column(judge)], sample.design()
+    rows = sample.panel.items[["item", "question_id", "agent"]].assign(
+        judge=own, people=sample.scores, weight=design.weights
+    )
+    gaps = (rows.judge - rows.people).abs()[design.used]
+    return rows.loc[gaps[gaps > 1e-9].sort_values(ascending=False, kind="stable").index].reset_index(drop=True)
+
+
 def remarks(row: Any) -> list[str]:
     """What to know about one row of the gate's table."""
     seen = 0 if pd.isna(row.seen_share) else row.seen_share
@@ -59,7 +69,7 @@ def remarks(row: Any) -> list[str]:
         "Its latest spot-check is clearly below its first draw.": row.drift,
         f"Caution: {row.warning}.": pd.notna(row.warning),
         f"{seen:.0%} of the weight is on labels made with the verdicts in view.": seen >= 0.005,
-        f"If the {counted(row.skipped, 'skipped item')} disagreed, kappa would be {row.if_skips_disagree}.": row.skipped,
+        f"If the {counted(row.skipped, 'skip')} disagreed, kappa would be {row.if_skips_disagree}.": row.skipped,
         f"Left out: {counted(row.no_verdict, 'item')} on which it gave no verdict.": row.no_verdict,
         f"Left out: {counted(row.held_back, 'label')} on questions used as anchors or for tuning.": row.held_back,
     }

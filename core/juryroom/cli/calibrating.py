@@ -79,6 +79,11 @@ def _gate(workspace: Workspace, a: Namespace) -> None:
     result(a.json, value, table(shown, _NO_JUDGE) + "\n" * bool(people) + "".join(people.values()))
 
 
+def _judge_errors(workspace: Workspace, a: Namespace) -> None:
+    rows = records(workspace.judge_errors(a.judge, **_on(a)))
+    result(a.json, rows, table([rounded(row) for row in rows], "It differs from people on no sampled item."))
+
+
 def _set_threshold(workspace: Workspace, a: Namespace) -> None:
     workspace.set_threshold(a.kappa, **_on(a))
     result(a.json, {"threshold": a.kappa}, f"Judges must now clear a kappa of {a.kappa:g}.")
@@ -117,6 +122,7 @@ COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "retract-label": _retract_label,
     "labels": _labels,
     "gate": _gate,
+    "judge-errors": _judge_errors,
     "set-threshold": _set_threshold,
     "spot-checks": _spot_checks,
     "corrected": _corrected,

@@ -29,6 +29,7 @@ def add(commands: Any) -> None:
 
     gate = on_criterion("gate", "whether each judge agrees with people well enough to be trusted")
     gate.add_argument("--threshold", type=float, metavar="K", help="for this once; default: the stored one, or 0.6")
+    on_criterion("judge-errors", "the sampled items on which a judge differs from people").add_argument("judge")
     on_criterion("set-threshold", "store the kappa that judges must clear").add_argument("kappa", type=float)
     on_criterion("spot-checks", "each judge's kappa with people on each draw, and whether it has drifted")
     corrected = scoped(commands, "corrected", "scores by the judges alone, by people alone, and corrected")

@@ -24,6 +24,10 @@ class Calibrating(Base):
         """
         return gate.gate(self._database, set_name, criterion, threshold)
 
+    def judge_errors(self, judge: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
+        """The sampled items on which a judge's score differs from the people's, the widest gap first."""
+        return gate.errors(self._database, Scope(set_name, criterion), judge)
+
     def set_threshold(self, kappa: float, set_name: str, *, criterion: str | None = None) -> None:
         """Store the kappa that a judge of this criterion must clear."""
         gate.set_threshold(self._database, Scope(set_name, criterion), kappa)
