@@ -1,0 +1,93 @@
+"""Every check on every judge, with findings that allow for their number."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+
+import pandas as pd
+
+from juryroom.analysis.biases import evidence as evidences
+from juryroom.analysis.biases import families, favour, position, wording
+from juryroom.analysis.biases.evidence import Check, Evidence, amount, not_checked
+from juryroom.analysis.estimates import estimate_frame
+from juryroom.stats import Estimate, holm
+from juryroom.store.database import Database
+
+CHECKS = ("length", "position", "own family", "wording")
+BIASED, NO_EVIDENCE, NOT_CHECKED = "evidence of bias", "no evidence of bias", "not checked"
+CHANGE, FLIPS = "gap", "share flipped"
+UNORDERED = "its categories have no order, so no verdict is higher than another"
+
+_LEVEL = 0.05
+_NAMES = ["judge", "criterion", "check"]
+
+
+@dataclass(frozen=True)
+class BiasChecks:
+    """`checks` has a row for each judge and check. Its estimate is in the scale's units, and 0 for a fair judge.
+
+    `details` has the `part`s behind each, whose `measure` is a gap or the share of verdicts that flipped.
+    `families` are those that the check on a judge's own family went by.
+    """
+
+    checks: pd.DataFrame
+    details: pd.DataFrame
+    families: pd.DataFrame
+
+
+def check_all(database: Database, set_name: str, criterion: str | None, given: Mapping[str, str | None]) -> BiasChecks:
+    found = evidences.load(database, set_name, criterion)
+    judges = {one["id"]: one for evidence in found for one in evidence.judges.values() if one["kind"] != "rule"}
+    agents = found[0].agents if found else []
+    families.check(given, [one["name"] for evidence in found[:1] for one in (*evidence.raters, *agents)])
+    table = families.table(list(judges.values()), agents, given)
+    known = {(row.role, row.name): row.family for row in table.itertuples()}
+    made = [
+        (dict(zip(_NAMES, (judge["name"], evidence.sample.panel.criterion.name, name), strict=True)), evidence, check)
+        for evidence in found
+        for column, judge in evidence.judges.items()
+        for name, check in zip(CHECKS, _checks(evidence, column, known), strict=True)
+    ]
+    adjusted = holm(check.gap.p for *_, check in made)
+    tests = sum(p is not None for p in adjusted)
+    rows, details = [], []
+    for (names, evidence, check), p in zip(made, adjusted, strict=True):
+        finding = NOT_CHECKED if p is None else BIASED if p <= _LEVEL else NO_EVIDENCE
+        about = {"finding": finding, "sentence": _sentence(check, finding, evidence, tests), "basis": check.basis}
+        rows.append((names | about | {"p": check.gap.p, "p_holm": p, "examples": check.items}, _plain(check.gap)))
+        details += [
+            (names | {"measure": measure, "part": part}, _plain(figure))
+            for measure, parts in ((CHANGE, check.details), (FLIPS, check.flips))
+            for part, figure in parts.items()
+        ]
+    checks = estimate_frame(rows, [*_NAMES, "finding", "sentence", "basis", "p", "p_holm", "examples"])
+    checks = checks.astype({"p": "Float64", "p_holm": "Float64"})
+    return BiasChecks(checks, estimate_frame(details, [*_NAMES, "measure", "part"]), table)
+
+
+def _checks(evidence: Evidence, column: int, known: Mapping[tuple[str, str], str | None]) -> list[Check]:
+    if evidence.scale.kind == "nominal":
+        return [not_checked(UNORDERED)] * len(CHECKS)
+    if evidence.verdicts(column).empty:
+        return [not_checked("it has given no verdict", "See why its calls failed, under Runs.")] * len(CHECKS)
+    return [
+        favour.length(evidence, column),
+        position.position(evidence, column),
+        favour.own_family(evidence, column, known),
+        wording.wording(evidence, column),
+    ]
+
+
+def _sentence(check: Check, finding: str, evidence: Evidence, tests: int) -> str:
+    gap = check.gap
+    if finding == NOT_CHECKED:
+        return f"Not checked, as {gap.reason}. {check.words}".strip()
+    if finding == BIASED or gap.low is None or gap.high is None:
+        return check.words
+    among = f" among {tests} checks" if gap.low * gap.high > 0 and tests > 1 else ""
+    chance = f"That could be chance{among}, but a" if abs(gap.value or 0) > 1e-9 else "A"
+    return f"{check.words} {chance} bias of up to {amount(max(-gap.low, gap.high), evidence.scale)} is not ruled out."
+
+
+def _plain(figure: Estimate) -> Estimate:
+    given = asdict(figure)
+    return Estimate(**{field.name: given[field.name] for field in fields(Estimate)})

@@ -1,0 +1,40 @@
+"""Checks on what sways a judge."""
+
+from collections.abc import Mapping
+
+from juryroom.analysis.biases import checks
+from juryroom.analysis.biases.checks import BiasChecks
+from juryroom.jobs import OnProgress
+from juryroom.runs import probes
+from juryroom.runs.probes import Probed
+from juryroom.workspace.base import Base, Names
+
+
+class Biases(Base):
+    def bias_checks(
+        self, set_name: str, *, criterion: str | None = None, families: Mapping[str, str | None] | None = None
+    ) -> BiasChecks:
+        """Whether length, position, its own model family or the wording sways each judge. It calls no model.
+
+        `families` gives the model family of agents and judges by name, in place of the one assumed; None is no family.
+        """
+        return checks.check_all(self._database, set_name, criterion, {} if families is None else families)
+
+    def probe_wording(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        judges: Names = None,
+        count: int = probes.COUNT,
+        seed: int = 0,
+        concurrency: int = 8,
+        dry_run: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> Probed:
+        """Ask judges about one answer to each of `count` questions, under every wording, for `bias_checks`.
+
+        The verdicts enter no score. Stored ones are not asked for again, and `dry_run` only counts the calls.
+        """
+        options = probes.Options(criterion, judges, count, seed, concurrency)
+        return probes.probe(self._database, set_name, options, dry_run, on_progress)
