@@ -10,7 +10,7 @@ from juryroom.scales import Scale
 _JS = (files("juryroom_studio") / "keys.js").read_text(encoding="utf-8")
 _CSS = """
 .notice:not(:empty) {
-  position: fixed; top: 0.6rem; left: 50%; transform: translateX(-50%); z-index: 1000000;
+  position: fixed; bottom: 5rem; left: 50%; transform: translateX(-50%); z-index: 1000000;
   padding: 0.5rem 1rem; border-radius: 0.4rem; background: #f0b04a; color: #1c1400;
 }
 """
@@ -29,9 +29,13 @@ def verdict_keys(scale: Scale) -> dict[str, str | None]:
     return {value: str((place + 1) % 10) if place < 10 else None for place, value in enumerate(scale.values)}
 
 
-def listen(buttons: Mapping[str, str], turn: str) -> None:
-    """`buttons` maps keys to the widget keys of buttons. Call last, so that the item is drawn before keys count."""
+def listen(buttons: Mapping[str, str], turn: str, hints: Mapping[str, str], idle: Mapping[str, str]) -> None:
+    """`buttons` maps keys to the widget keys of buttons, and `hints` those to the sign drawn on them.
+
+    `idle` has advice for keys that do nothing just now. Call last, so that the item is drawn before keys count.
+    """
     listener = st.components.v2.component(
         "review_keys", html='<div class="notice" role="alert"></div>', css=_CSS, js=_JS
     )
-    listener(key="keys", data={"buttons": {key.lower(): widget for key, widget in buttons.items()}, "turn": turn})
+    bound, unbound = ({key.lower(): value for key, value in given.items()} for given in (buttons, idle))
+    listener(key="keys", data={"buttons": bound, "idle": unbound, "hints": dict(hints), "turn": turn})

@@ -7,7 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from juryroom.store.database import FILE_NAME
 from juryroom_studio.__main__ import OPTIONS
-from pages import press, ran, show, words
+from pages import labelled, press, ran, show, words
 from scripted import Reply, wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -69,7 +69,7 @@ def test_review_rules_skips_and_undoes(workspace, votes):
     votes(a=[1, 1, 1], b=[1, 0, None], c=[0, 0, 1], d=[1, 1, 1])
     app = show("review")
     assert all(text in words(app) for text in ("Item 1 of 3", "Question 1?", "Reference 1", "Answer 1", "Why c"))
-    app.text_input[0].set_value("Off by one")
+    labelled(app.text_input, "Note")[0].set_value("Off by one")
     assert "Question 0?" in words(press(app, "Fail"))
     assert list(workspace.rulings("s")[["ruling", "note"]].iloc[0]) == ["0", "Off by one"]
     assert "no verdict: unreadable" in words(press(app, "Skip"))

@@ -80,7 +80,7 @@ def sizes(database: Database, scope: Scope, wanted: Wanted) -> pd.DataFrame:
         for found in loaded:
             try:
                 held, _ = _held(found, name, wanted)
-            except CannotRankError as refusal:
+            except JuryroomError as refusal:
                 row |= {"items": None, "open": None, "spared": None, "reason": str(refusal)}
             else:
                 kept, unruled = held & ~found.spared, np.isnan(found.evidence.panel.rulings)

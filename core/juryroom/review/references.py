@@ -38,7 +38,7 @@ def fix(database: Database, set_name: str, item_id: str, references: str | Seque
         raise JuryroomError("Give at least one reference. The Questions page can remove them all.")
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
-        if not (item := answers.items(tables, set_id, [item_id]).get(item_id)):
+        if not (item := answers.item(tables, set_id, item_id)):
             raise no_item(set_name, item_id)
         key = item["question_id"]
         latest = questions.history(tables, set_id, key)[-1]

@@ -239,9 +239,29 @@ def item_ids(tables: Tables, set_id: str) -> set[str]:
     return {id_ for (id_,) in tables.rows("SELECT id FROM items WHERE set_id = $set_id", set_id=set_id)}
 
 
+def item(tables: Tables, set_id: str, id_: str) -> dict[str, Any] | None:
+    return items(tables, set_id, [id_]).get(id_)
+
+
 def items(tables: Tables, set_id: str, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Those of these items that the set has."""
-    rows = tables.records(f"{ITEMS} AND i.id IN (SELECT unnest($ids::TEXT[]))", set_id=set_id, ids=list(ids))
+    # Each table is first cut down under its own name, which spares ITEMS from joining the whole set.
+    rows = tables.records(
+        f"""
+        WITH items AS MATERIALIZED (FROM main.items WHERE id IN (SELECT unnest($ids::TEXT[]))),
+        questions AS MATERIALIZED (
+            FROM main.questions
+            WHERE key IN (SELECT key FROM main.questions WHERE id IN (SELECT question_id FROM items))
+        ),
+        variants AS MATERIALIZED (FROM main.variants WHERE question_id IN (SELECT id FROM questions)),
+        answers AS MATERIALIZED (
+            FROM main.answers WHERE id IN (SELECT unnest([answer_id, other_answer_id]) FROM items)
+        )
+        FROM ({ITEMS})
+        """,
+        set_id=set_id,
+        ids=list(ids),
+    )
     return {row["item"]: row for row in rows}
 
 

@@ -1,0 +1,141 @@
+"""Audit: a blind verdict first, then the judges, and a ruling if one is needed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from juryroom.errors import counted
+from juryroom.review.labels import clean_name
+from juryroom.review.rulings import Case
+from juryroom.scales import fold
+from juryroom_studio import cards, choices, keys, reads
+from juryroom_studio.draw import text
+from juryroom_studio.review import desk as desks
+from juryroom_studio.review import guides
+from juryroom_studio.review.desk import Desk
+from juryroom_studio.review.labelling import BATCH, Label, Labelling
+
+_RULING = "ruling"
+_WHY = (
+    "The studio picks items at random and hides the judges until your verdict is in. "
+    "Those labels test the judges and correct the scores."
+)
+
+
+def show(set_name: str, criterion: str, name: str | None, corner: Any) -> None:
+    if not name:
+        st.info(f"Say who you are, above, to begin. {_WHY}", icon=":material/arrow_forward:")
+        return
+
+    def begin() -> Labelling:
+        seen = desks.seen(set_name, criterion)
+        sitting = Labelling(reads.workspace(), set_name, criterion, clean_name(name), seen=seen)
+        sitting.read_queue()
+        return sitting
+
+    sitting = desks.sit((set_name, criterion, name), begin)
+    with corner:
+        quick = choices.switch("No reveal", "quick", help="One key for each item: the judges stay hidden")
+        guides.show(sitting, guides.AUDIT)
+    desks.work(sitting, _Screen(sitting, reveal=not quick, had_items=bool(sitting.items)))
+
+
+@dataclass(frozen=True)
+class _Screen:
+    sitting: Labelling
+    reveal: bool
+    had_items: bool
+
+    def __call__(self, desk: Desk) -> None:
+        if self.sitting.items and not self.had_items:
+            # The rubric and the keys lie outside the fragment, and were not drawn for an empty queue.
+            st.rerun()
+        if (case := desk.case()) is None:
+            self._end(desk)
+        elif (label := self.sitting.labels.get(case.item)) and label.value is not None and label.revealed:
+            self._revealed(desk, case, label.value, label.note)
+        else:
+            self._blind(desk, case, label)
+
+    def _show(self, desk: Desk, *body: str) -> None:
+        desk.show(*body, order="", verb="done", mode="audit")
+
+    def _blind(self, desk: Desk, case: Case, label: Label | None) -> None:
+        """Nothing here may depend on the ratings, the ruling or the agents."""
+        sitting, item, scale, note = self.sitting, case.item, case.criterion.scale, desk.noted()
+        sides = sitting.sides(case)
+        body = [cards.item(sides.case(case), blind=True)]
+        if label and label.value is not None:
+            body.append(cards.own_verdict(sides.verdict(label.value), scale, "Give another to change it"))
+        elif item in sitting.done:
+            body.append(text("You skipped this item." if label else "You have labelled this item.", "jr-finding"))
+        if item in sitting.seen:
+            body.append(text("You saw this item's verdicts in Triage, so your label is not blind.", "jr-finding"))
+        self._show(desk, *body)
+
+        def give(value: str) -> None:
+            sitting.label(item, Label(sides.verdict(value), note(), self.reveal), scale.label(value))
+
+        if label:
+            self._take_back(desk, item)
+        with desk.bar():
+            desk.verdicts(case.criterion, "Verdict", "Label", give)
+            desk.note(sitting.reasons, item, label.note if label else "", "Note (N), kept with your label or skip")
+            if item in sitting.done:
+                desk.moves("Next")
+                return
+            desk.button("Skip", "S", lambda: sitting.label(item, Label(None, note(), revealed=False), ""))
+            desk.moves("")
+        # One Enter too many after a reveal must not skip the next item.
+        desk.idle = dict.fromkeys(["Enter", "Right"], "Give a verdict, or press S to skip this item.")
+
+    def _revealed(self, desk: Desk, stored: Case, value: str, note: str) -> None:
+        sitting, scale = self.sitting, stored.criterion.scale
+        sides = sitting.sides(stored)
+        case = sides.case(stored)
+        others = [name for name in case.ratings.rater.tolist() if fold(name) != fold(sitting.annotator)]
+        own = cards.own_verdict(sides.verdict(value), scale, sitting.annotator, note)
+        self._show(desk, cards.item(case), own, cards.verdicts(case, others))
+        with st.container(horizontal=True):
+            desk.corrections(case)
+            self._take_back(desk, case.item)
+        with desk.bar():
+            if desk.panel(case, then=_RULING):
+                return
+            if sitting.panel == _RULING:
+                desk.ruling(case, sides)
+                desk.button("Cancel", "Escape", sitting.open, "", type="tertiary")
+                return
+            desk.button(
+                "Next", "Enter", sitting.go, sitting.first_open(sitting.place + 1), also="Right", type="primary"
+            )
+            desk.button("Rule", "R", sitting.open, _RULING)
+            st.space("stretch")
+            desk.moves("")
+        # Ruling takes a key of its own, so that a verdict meant for the next item cannot settle this one.
+        verdict_keys = "0123456789" if scale.kind == "numeric" else filter(None, keys.verdict_keys(scale).values())
+        desk.idle = dict.fromkeys([*verdict_keys, "N", "C"], "Your verdict is in. Enter goes on, and R rules.")
+
+    def _take_back(self, desk: Desk, item: str) -> None:
+        desk.button("Take back your label", None, self.sitting.take_back, item, type="tertiary")
+
+    def _end(self, desk: Desk) -> None:
+        sitting = self.sitting
+        self._show(desk)
+        if still_open := len(sitting.members.difference(sitting.done)):
+            st.info(f"That was the end of the queue, with {counted(still_open, 'item')} still open.")
+            desk.button("Go to the first open item", "Enter", sitting.go, sitting.first_open())
+        else:
+            more = (
+                "Your queue is done. Calibration shows what the labels say of the judges, and whether more are needed."
+            )
+            st.info(more if sitting.items else f"Nothing waits for your label. {_WHY}", icon=":material/arrow_forward:")
+            with st.container(horizontal=True):
+                # At the end of a queue Enter has just meant "go on", and one too many must not draw.
+                desk.button(f"Label {BATCH}", "D", sitting.draw, type="primary")
+                if sitting.items:
+                    choices.link("Calibration", "Go to Calibration", criterion=sitting.criterion)
+        if sitting.items:
+            with desk.bar():
+                desk.moves("")

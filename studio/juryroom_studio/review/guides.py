@@ -1,0 +1,40 @@
+"""The rubric and the list of keys, each a key away."""
+
+import streamlit as st
+
+from juryroom_studio import cards, keys
+from juryroom_studio.draw import tag, text
+from juryroom_studio.review.sitting import Sitting
+
+TRIAGE = {"→ or S": "Skip", "N": "Write a note; Enter gives the keys back", "C, then a digit": "Choose a cause"}
+AUDIT = {
+    "Enter or →": "After the reveal, go on",
+    "R": "After the reveal, rule; then N for a note and C for a cause",
+    "S": "Skip. This is recorded, with your note as the reason",
+    "N": "Write a note; Enter gives the keys back",
+}
+_BOTH = {
+    "←": "Go back",
+    "U": "Undo",
+    "X": "Retract the ruling",
+    "F": "Fix the reference; Ctrl+Enter saves",
+    "L": "The rubric's levels and anchors",
+    "?": "This list",
+}
+
+
+def show(sitting: Sitting, own: dict[str, str]) -> None:
+    if not sitting.items:
+        return
+    criterion = sitting.cases([sitting.item or sitting.items[-1]])[0].criterion
+    scale = criterion.scale
+    if scale.kind == "numeric":
+        verdicts = {"A number, then Enter": "Give that score"}
+    else:
+        bound = {key: scale.label(value) for value, key in keys.verdict_keys(scale).items() if key}
+        verdicts = {", ".join(bound): f"Give the verdict {', '.join(bound.values())}"}
+    with st.popover("Rubric", key="rubric"), st.container(width=520):
+        st.html(cards.rubric(criterion))
+    with st.popover("Keys", key="key_list"), st.container(width=460):
+        rows = (text(key, "jr-name") + text(does) for key, does in (verdicts | own | _BOTH).items())
+        st.html(tag("div", "jr-keys", *rows))

@@ -1,0 +1,97 @@
+"""A sitting in Audit: a person's blind labels on the items drawn for them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from juryroom.frames import records
+from juryroom.review.labels import shown_order
+from juryroom.review.rulings import Case
+from juryroom_studio.review.sides import Sides
+from juryroom_studio.review.sitting import Sitting
+
+BATCH = 50
+
+
+class Label(NamedTuple):
+    """`value` is in the store's terms, and None for a skip."""
+
+    value: str | None
+    note: str
+    revealed: bool
+
+
+@dataclass
+class Labelling(Sitting):
+    """`seen` holds the items whose verdicts this browser has shown in Triage.
+
+    `finished` also has the items that this person labelled in a file, which `labels` does not.
+    """
+
+    seen: Collection[str] = ()
+    labels: dict[str, Label] = field(default_factory=dict)
+    finished: set[str] = field(default_factory=set)
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def done(self) -> Collection[str]:
+        return self.finished
+
+    def read_queue(self) -> None:
+        queue = self.workspace.to_label(self.annotator, **self.where)
+        given = records(self.workspace.labels(annotator=self.annotator, **self.where))
+        self.labels = {row["item"]: Label(row["value"], row["note"], row["revealed"]) for row in given}
+        self.finished = {*queue["item"][queue.done], *self.labels}
+        self.hold(queue["item"])
+
+    def draw(self) -> None:
+        drawn = self.workspace.draw(count=BATCH, **self.where)
+        self.read_queue()
+        self.guest = None
+        self.go(self.first_open())
+        if self.item is None:
+            self.message = str(drawn) if not drawn.waiting else "The items that wait are assigned to other people."
+
+    def sides(self, case: Case) -> Sides:
+        return Sides(len(case.answers) == 2 and shown_order(case.item, self.annotator) == "BA")
+
+    def label(self, item: str, label: Label, said: str) -> None:
+        before = self.labels.get(item)
+        self._store(item, label, self.turn)
+        self.history.append((item, partial(self._take_back, item, before)))
+        if label.revealed:
+            self.read_rulings()
+        else:
+            self.message = f"{'Skipped' if label.value is None else f'Labelled {said} on'} item {self.place + 1:,}."
+            self.go(self.first_open(self.place + 1))
+
+    def take_back(self, item: str) -> None:
+        self._take_back(item, None)
+        self.history = [step for step in self.history if step[0] != item]
+
+    def _take_back(self, item: str, before: Label | None) -> None:
+        last = self.labels[item]
+        self._store(item, before)
+        self.message = f"Your {'skip' if last.value is None else 'label'} is undone."
+        if last.revealed and item not in self.seen:
+            self.message += " You have seen the other verdicts since, so the gate keeps your blind verdict."
+
+    def _store(self, item: str, label: Label | None, submission: str | None = None) -> None:
+        if label is None:
+            self.workspace.retract_label(self.annotator, item, **self.where)
+            del self.labels[item]
+            self.finished.discard(item)
+            return
+        self.workspace.label(
+            self.annotator,
+            {item: label.value},
+            note=label.note,
+            seen=item in self.seen,
+            revealed=label.revealed,
+            shuffled=True,
+            submission=submission,
+            **self.where,
+        )
+        self.labels[item] = label
+        self.finished.add(item)

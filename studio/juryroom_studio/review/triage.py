@@ -1,0 +1,191 @@
+"""Triage: a queue with every verdict in view, settled with one key each."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+
+from juryroom.errors import counted
+from juryroom.frames import records
+from juryroom.review.queues import DEFAULT, LIKELIEST_WRONG, QUEUES, VARIANTS
+from juryroom.review.rulings import Case
+from juryroom_studio import annotator, cards, choices, draw, reads
+from juryroom_studio.call_cards import show_calls
+from juryroom_studio.review import desk as desks
+from juryroom_studio.review import guides
+from juryroom_studio.review.desk import Desk
+from juryroom_studio.review.sides import Sides
+from juryroom_studio.review.sitting import Ruled, Sitting
+
+_MOST_WORDINGS = 6
+# No rater has this name: one that is imported loses the space.
+_JOINT = " joint"
+
+
+@dataclass(frozen=True)
+class _Screen:
+    """`wordings` gives the items that answer an item's question in other words."""
+
+    raters: list[str] | None
+    order: str
+    all_of_it: str
+    wordings: Callable[[Case], list[str]] = lambda _: []
+
+    def __call__(self, desk: Desk) -> None:
+        sitting, case = desk.sitting, desk.case()
+        body = self._body(sitting, case) if case else ()
+        desk.show(*body, order=self.order, verb="settled", mode="triage")
+        if case is None:
+            self._end(desk)
+        else:
+            desk.corrections(case)
+            calls = st.expander("Exact prompts, replies and tool steps", key="review_calls", on_change="rerun")
+            if calls.open:
+                with calls:
+                    show_calls(sitting.workspace.calls(case.item, **sitting.where))
+        with desk.bar():
+            if case and desk.panel(case):
+                return
+            if case:
+                desk.ruling(case, Sides())
+            desk.moves()
+
+    def _body(self, sitting: Sitting, case: Case) -> list[str]:
+        others = sitting.cases(self.wordings(case)[:_MOST_WORDINGS])
+        others = [replace(other, ruling=sitting.ruled.get(other.item, Ruled()).ruling) for other in others]
+        desks.seen(**sitting.where).update(one.item for one in (case, *others))
+        return [cards.item(case), cards.verdicts(case, self.raters), cards.other_wordings(others, self.raters)]
+
+    def _end(self, desk: Desk) -> None:
+        sitting = desk.sitting
+        if still_open := len(sitting.members.difference(sitting.done)):
+            st.info(f"That was the end of the queue, with {counted(still_open, 'item')} still open.")
+            desk.button("Go to the first open item", "Enter", sitting.go, sitting.first_open())
+        else:
+            said = f"{self.all_of_it} is settled. Your rulings now count in the agents' scores."
+            draw.next_step(said, "Results", "Agreement")
+
+
+def show_queue(set_name: str, criterion: str, run: int | None, corner: Any) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="narrowing"):
+        chooser = st.container(horizontal=True, width="content")
+        raters = choices.raters("between", set_name)
+        scope = {"criterion": criterion, "run": run, "raters": raters, "spare_drawn": True, **choices.filters(set_name)}
+        search = _search()
+        agreed = choices.switch("All items", "all", help="Also those that the queue does not hold, after its own")
+    with chooser:
+        queue, suspect, size = _choose(set_name, scope | {"search": search})
+    wanted = scope | {"queue": queue, "suspect": suspect, "agreed": agreed, "settled": True}
+    if size["reason"] and not st.session_state.get("linked"):
+        st.info(draw.escaped(size["reason"]))
+        return
+    if size["spared"]:
+        _say_spared(size["spared"])
+
+    def items() -> Iterable[str]:
+        return [] if size["reason"] else reads.cached("disagreements", set_name, **wanted, search=search)["item"]
+
+    sitting = _sit(set_name, criterion, (wanted, search), items)
+    if not sitting.items:
+        if sitting.refusal:
+            draw.refusal(sitting.refusal)
+        draw.next_step(_nothing(queue, search, size["spared"]), "Agreement", "Runs")
+        return
+    screen = _Screen(raters, QUEUES[queue].order, "Every disagreement" if queue == DEFAULT else "Each of these items")
+    if queue == VARIANTS and not size["reason"]:
+        screen = replace(screen, wordings=_wordings(reads.cached("disagreements", set_name, **wanted)))
+    with corner:
+        guides.show(sitting, guides.TRIAGE | {"/": "Search"})
+    desks.work(sitting, screen)
+
+
+def show_shortlist(sent: choices.Shortlist, corner: Any) -> None:
+    drawn = reads.cached("drawn", sent.set_name, criterion=sent.criterion)
+    waiting = set(drawn["item"][drawn.label.isna() & ~drawn.skipped]).intersection(sent.items)
+    if waiting:
+        _say_spared(len(waiting))
+    sitting = _sit(sent.set_name, sent.criterion, sent, lambda: (item for item in sent.items if item not in waiting))
+    if sitting.items:
+        with corner:
+            guides.show(sitting, guides.TRIAGE)
+        desks.work(sitting, _Screen(sent.raters, "", "Each of these items"))
+    elif not waiting:
+        st.info("No item lies behind that figure.")
+
+
+def _sit(set_name: str, criterion: str, on: object, items: Callable[[], Iterable[str]]) -> Sitting:
+    def begin() -> Sitting:
+        sitting = Sitting(reads.workspace(), set_name, criterion, annotator.name() or "")
+        sitting.hold(items())
+        return sitting
+
+    choices.publish("as", *choices.get("as"))
+    return desks.sit((set_name, on), begin)
+
+
+def _search() -> str:
+    key = "choose_search"
+    typed = st.session_state[key] = next(iter(choices.get("search")), "")
+    with st.container(key="search", width=170):
+        st.text_input(
+            "Search",
+            key=key,
+            placeholder="Search (/)",
+            label_visibility="collapsed",
+            on_change=lambda: choices.put("search", *filter(None, [st.session_state[key].strip()])),
+        )
+    choices.publish("search", *choices.get("search"))
+    return typed
+
+
+def _choose(set_name: str, scope: dict[str, Any]) -> tuple[str, str | None, dict[str, Any]]:
+    """The queue, the rater in doubt, and the queue's row of `Workspace.queues`."""
+    names = scope["raters"] or list(reads.workspace().raters(set_name).name)
+    suspect = next((name for name in choices.get("suspect") if name in names), None)
+    sizes = {row["queue"]: row for row in records(reads.cached("queues", set_name, **scope, suspect=suspect))}
+
+    def describe(name: str) -> str:
+        size = sizes[name]
+        return f"{size['title']} · {'n/a' if size['reason'] else format(size['items'], ',')}"
+
+    queue = choices.one("Queue", "queue", list(sizes), describe, width=260, label_visibility="collapsed")
+    if queue != LIKELIEST_WRONG:
+        return queue, None, sizes[queue]
+    choices.one(
+        "Whose verdict is in doubt",
+        "suspect",
+        [_JOINT, *names],
+        lambda name: "Judges together" if name == _JOINT else name,
+        width=160,
+        label_visibility="collapsed",
+    )
+    return queue, suspect, sizes[queue]
+
+
+def _wordings(queue: Any) -> Callable[[Case], list[str]]:
+    def others(case: Case) -> list[str]:
+        agents = {agent for agent, _ in case.answers}
+        rows = records(queue[(queue.question_id == case.question.key) & (queue.formality != case.formality)])
+        rows = [row for row in rows if {row["agent"], row["other_agent"]} - {None} == agents]
+        # Among repeats, one answer stands for all that got the same verdicts in the same wording.
+        return list({(row["formality"], str(row["verdicts"])): row["item"] for row in rows}.values())
+
+    return others
+
+
+def _say_spared(count: int) -> None:
+    st.caption(f"Left out, to keep {'it' if count == 1 else 'them'} blind for Audit: {counted(count, 'drawn item')}.")
+
+
+def _nothing(queue: str, search: str, spared: int) -> str:
+    if search:
+        return "No item of this queue mentions that. Turn on All items to search the others too."
+    if spared:
+        return "All the items of this queue wait for a blind label. Label them in Audit first."
+    if queue != DEFAULT:
+        return "This queue holds no item. Choose another, or widen the filters."
+    return (
+        "Nothing to settle: no two of these raters differ on a current item. Raters who agree can still be "
+        "wrong together, so add another judge, or turn on All items."
+    )
