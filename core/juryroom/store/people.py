@@ -1,5 +1,8 @@
 """Annotators, and the items that each is asked to label."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 import pandas as pd
 
 from juryroom.store.database import Tables
@@ -13,3 +16,46 @@ def assignments(tables: Tables, criterion_id: str) -> pd.DataFrame:
         """,
         criterion_id=criterion_id,
     )
+
+
+def add_assignments(
+    tables: Tables, criterion_id: str, pairs: Iterable[tuple[str, str]], *, withdrawn: bool = False
+) -> None:
+    """Each pair is an item and an annotator."""
+    same = {"criterion_id": criterion_id, "withdrawn": withdrawn}
+    tables.append("assignments", [{"item_id": item, "annotator": name, **same} for item, name in pairs])
+
+
+def assigned_criteria(tables: Tables) -> list[str]:
+    return [id_ for (id_,) in tables.rows("SELECT DISTINCT criterion_id FROM assignments")]
+
+
+def answered(tables: Tables, criterion_id: str) -> pd.DataFrame:
+    """The items that each person has `rated` or skipped, here or in a file."""
+    return tables.frame(
+        """
+        SELECT item_id AS item, name AS annotator, bool_or(status = 'rated') AS rated FROM (
+            FROM ratings WHERE criterion_id = $criterion_id AND rater_id IN (SELECT id FROM raters WHERE kind = 'human')
+            QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id, shown_order) AND status != 'retracted'
+        ) JOIN raters ON raters.id = rater_id GROUP BY ALL
+        """,
+        criterion_id=criterion_id,
+    )
+
+
+def annotators(tables: Tables) -> list[dict[str, Any]]:
+    return tables.records(
+        """
+        SELECT name, field, experience, archived FROM annotators
+        QUALIFY seq = max(seq) OVER (PARTITION BY name) ORDER BY min(seq) OVER (PARTITION BY name)
+        """
+    )
+
+
+def add_annotator(tables: Tables, row: Mapping[str, Any]) -> None:
+    tables.append("annotators", [dict(row)])
+
+
+def raters(tables: Tables) -> list[tuple[str, bool]]:
+    """The raters of every set, each with whether it is a person."""
+    return tables.rows("SELECT name, kind = 'human' FROM raters ORDER BY created, position")

@@ -1,0 +1,212 @@
+"""The alternative annotator test for each judge, on the blind labels of a random sample."""
+
+from dataclasses import asdict, dataclass, fields, replace
+from itertools import combinations, product
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from juryroom.analysis import held_out
+from juryroom.analysis import sample as samples
+from juryroom.analysis.estimates import estimate_frame
+from juryroom.analysis.sample import CHOSEN, Floats, Mask, Sample
+from juryroom.errors import JuryroomError, counted
+from juryroom.records import without_repeat
+from juryroom.stats import Estimate
+from juryroom.stats.alternative import FEWEST_PEOPLE, FEWEST_QUESTIONS, Lead, alternative_annotator_test
+from juryroom.store import labels, questions
+from juryroom.store.database import Database
+
+PASSED, NOT_PASSED, NOT_ENOUGH = "passed", "not passed", "not enough labels"
+
+# A person's items are no random part of the sample if their disagreement is off by this much, and by this many errors.
+_PLAIN_GAP, _PLAIN_ERRORS = 0.05, 4
+# The share of the items for which none of a person's labels need stand.
+_MOST_UNCOVERED = 0.1
+# Nobody who labels alone sides with the majority in this many disputes out of as many.
+_MOST_IN_A_ROW = 100
+
+_OF_JUDGE = ["judge", "kind", "status", "matched", "tested", "no_verdict"]
+_OF_PERSON = ["judge", "annotator", "p", "adjusted_p", "matched", "items"]
+
+
+@dataclass(frozen=True)
+class Alternatives:
+    """`judges` has each one's `status`, how many people it `matched` of those `tested`, and its mean share of wins.
+
+    `people` has each person's lead over each judge, with the `items` that only the person won.
+    """
+
+    criterion: str
+    epsilon: float
+    judges: pd.DataFrame
+    people: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def alternatives(database: Database, set_name: str, criterion: str | None, epsilon: float) -> Alternatives:
+    if not isinstance(epsilon, Real) or not 0 <= epsilon < 1:
+        raise JuryroomError(
+            "Epsilon must be at least 0 and under 1: 0.2 for experts, 0.15 if skilled, 0.1 for a crowd."
+        )
+    [sample] = samples.load(database, set_name, criterion, single=True)
+    panel = sample.panel
+    with database.read() as tables:
+        spent = held_out.spent(tables, questions.find_set(tables, set_name), panel)
+        here = labels.history(tables, sample.criterion_id).rater_id
+    people = panel.raters[panel.people]
+    study = _Study(sample, (people.picked & ~people.id.isin(here)).to_numpy())
+
+    judges, leads = [], []
+    first = panel.raters.name == panel.raters.name.map(without_repeat)
+    for column in np.flatnonzero(panel.raters.kind.isin(["judge", "rule"]) & first):
+        about = {"judge": panel.raters.name[column], "kind": panel.raters.kind[column]}
+        counts, advantage, own = study.test(column, spent[:, column], epsilon)
+        judges.append((about | counts, advantage))
+        for name, lead in zip(people.name, own, strict=True):
+            plain = Estimate(**{field.name: getattr(lead, field.name) for field in fields(Estimate)})
+            items = list(panel.items["item"].iloc[list(lead.won)])
+            leads.append((asdict(lead) | about | {"annotator": name, "items": items}, plain))
+    by_person = estimate_frame(leads, _OF_PERSON).astype(
+        {"p": "Float64", "adjusted_p": "Float64", "matched": "boolean"}
+    )
+    by_judge = estimate_frame(judges, _OF_JUDGE).astype({"matched": "Int64"})
+    notes = study.notes(int((study.used & spent[:, ~panel.people].any(axis=1)).sum()))
+    return Alternatives(panel.criterion.name, float(epsilon), by_judge, by_person, notes)
+
+
+class _Study:
+    """The people's blind labels, less those of anyone whose items were chosen."""
+
+    def __init__(self, sample: Sample, declared_picked: Mask) -> None:
+        self._sample, self.used = sample, sample.design().used
+        self._groups = sample.places.groupby(["draw", "stratum"], dropna=False).ngroup().to_numpy()
+        self._chosen = (sample.places.stratum == CHOSEN).to_numpy()
+        self._labels = np.where((self.used & ~sample.seen)[:, None], sample.labels[:, :-1], np.nan)
+        self._refused = [
+            "their labels were imported as picked by hand"
+            if picked
+            else self._not_random(person) or self._derived(person)
+            for person, picked in enumerate(declared_picked)
+        ]
+        # A tie-breaker appears only where the others differ, so they cannot serve as one of the others either.
+        self._labels[:, [bool(reason) for reason in self._refused]] = np.nan
+        self._uncovered = 0.0
+
+    def test(self, column: int, spent: Mask, epsilon: float) -> tuple[dict[str, Any], Estimate, list[Lead]]:
+        sample, panel, rated = self._sample, self._sample.panel, ~np.isnan(self._labels)
+        verdicts, asked = panel.numbers[:, column], panel.asked[:, column]
+        # A judge that was tried on labelled items alone is tested for all that those stand for.
+        tried, judged = (sample.labelled | sample.skipped)[asked].all(), ~np.isnan(verdicts)
+        design = sample.design(within=(judged | (tried & ~asked)) & ~spent)
+        shared = rated & ((rated.sum(axis=1) > 1) & design.used & judged)[:, None]
+        weights, refused = np.zeros(shared.T.shape), list(self._refused)
+        for person, own in enumerate(shared.T):
+            if not refused[person]:
+                weights[person], refused[person] = self._weights(own, design)
+        rows = np.flatnonzero(shared.any(axis=1))
+        found = alternative_annotator_test(
+            verdicts[rows],
+            self._labels[rows].T,
+            epsilon=epsilon,
+            graded=panel.criterion.scale.graded,
+            weights=weights[:, rows],
+            questions=panel.items.question_id.to_numpy()[rows],
+        )
+        leads = [
+            Lead(None, None, None, int(own.sum()), reason) if reason else replace(lead, won=tuple(rows[list(lead.won)]))
+            for lead, reason, own in zip(found.leads, refused, shared.T, strict=True)
+        ]
+        counts = {
+            "status": {True: PASSED, False: NOT_PASSED, None: NOT_ENOUGH}[found.passed],
+            "matched": None if found.passed is None else sum(bool(lead.matched) for lead in leads),
+            "tested": sum(lead.value is not None for lead in leads),
+            "no_verdict": int((rated.any(axis=1) & asked & ~judged & ~spent).sum()),
+        }
+        return counts, found.advantage, leads
+
+    def notes(self, spent: int) -> tuple[str, ...]:
+        unblind = int((self.used & self._sample.seen).sum())
+        lines = {
+            f"The test needs {FEWEST_PEOPLE} people who each label {FEWEST_QUESTIONS} randomly drawn questions blind. "
+            "Draw items and assign them, or import labels as complete or random.": not self.used.any(),
+            f"Left out: {counted(unblind, 'item')} settled only with the verdicts in view.": unblind,
+            f"Left out for the judges built from them: {counted(spent, 'item')} of anchors or tuning.": spent,
+            f"For up to {self._uncovered:.0%} of the items, none of a tested person's blind labels stands. The result "
+            "holds for the rest.": self._uncovered >= 0.005,
+        }
+        return tuple(line for line, applies in lines.items() if applies)
+
+    def _weights(self, own: Mask, design: samples.Design) -> tuple[Floats, str | None]:
+        """A person has a part of the sample, so each of their labels stands for more of its stratum."""
+        groups, places, inside = self._groups, self._sample.places, design.strata >= 0
+        count = self._sample.panel.items.question_id[own & ~self._chosen].nunique()
+        if count < FEWEST_QUESTIONS:
+            drawn = counted(count, "randomly drawn question")
+            return np.zeros(
+                len(own)
+            ), f"has blind labels beside another person's on {drawn}, and needs {FEWEST_QUESTIONS}"
+        weights = own * design.weights
+        held, sizes = np.bincount(groups, weights)[groups], np.bincount(groups, inside)[groups]
+        weights = np.where(self._chosen, own, weights * sizes / np.where(held > 0, held, 1))
+        inside = inside & places.draw.isin(places.draw[own]).to_numpy()
+        bare = inside & np.where(self._chosen, ~own, held == 0)
+        if (share := bare.sum() / inside.sum()) > _MOST_UNCOVERED:
+            name = places.stratum[bare].mode()[0]
+            kind = "that were labelled or ruled before the draw" if name == CHOSEN else f"on which the {name}"
+            return np.zeros(len(own)), f"has no blind labels for {share:.0%} of the items: assign them those {kind}"
+        self._uncovered = max(self._uncovered, share)
+        return weights, None
+
+    def _derived(self, person: int) -> str | None:
+        """A file's column of settled verdicts can pass for a person, and would count each of the others twice."""
+        own, others = self._labels[:, person], np.delete(self._labels, person, axis=1)
+        given, alike = (~np.isnan(others)).sum(axis=1), (others == own[:, None]).sum(axis=1)
+        most = np.max([np.zeros(len(own)), *((others == one[:, None]).sum(axis=1) for one in others.T)], axis=0)
+        split = ~np.isnan(own) & (alike < given) & (given > 1) & (2 * most > given)
+        if split.sum() < _MOST_IN_A_ROW or (alike < most)[split].any():
+            return None
+        return f"they side with the others' majority in all {split.sum():,} disputes, as a settled verdict would"
+
+    def _not_random(self, person: int) -> str | None:
+        """Whether the other raters disagree plainly more or less on this person's items than on their strata's."""
+        rows = np.flatnonzero(self.used & ~self._chosen)
+        own, scale = ~np.isnan(self._labels[rows, person]), self._sample.panel.criterion.scale
+        if own.all() or not own.any():
+            return None
+        others, judges = (
+            list(np.delete(self._labels[rows], person, axis=1).T),
+            list(self._sample.judges.numbers[rows].T),
+        )
+        kinds = {
+            "the other people": combinations(others, 2),
+            "the judges and the other people": product(others, judges),
+            "the judges": combinations(judges, 2),
+        }
+        for kind, pairs in kinds.items():
+            total, count = np.zeros(len(rows)), np.zeros(len(rows))
+            for a, b in pairs:
+                gap = np.abs(a - b)
+                total += np.nan_to_num(gap / np.ptp(scale.bounds) if scale.graded else np.sign(gap))
+                count += ~np.isnan(gap)
+            known = count > 0
+            if odd := _stands_out(total[known] / count[known], own[known], self._groups[rows][known]):
+                return (
+                    f"their items are not a random part of the sample: disagreement between {kind} is {odd[0]:.0%} on "
+                    f"them, against {odd[1]:.0%} on the whole"
+                )
+        return None
+
+
+def _stands_out(values: Floats, own: Mask, groups: NDArray[np.int64]) -> tuple[float, float] | None:
+    """The mean of the `own` values and that of a random part, if a permutation test plainly tells them apart."""
+    if not own.any():
+        return None
+    grouped = pd.DataFrame({"value": values, "own": own}).groupby(groups)
+    taken, found = grouped.own.sum(), float(values[own].mean())
+    expected = float((taken * grouped.value.mean()).sum() / own.sum())
+    error = np.sqrt((taken * (1 - grouped.own.mean()) * grouped.value.var()).sum()) / own.sum()
+    return (found, expected) if abs(found - expected) > max(_PLAIN_GAP, _PLAIN_ERRORS * error) else None

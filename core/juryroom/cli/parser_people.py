@@ -1,0 +1,43 @@
+"""The flags of the commands for annotators, their assignments and their calibration rounds."""
+
+from typing import Any
+
+from juryroom.cli.flags import command, group, names, positive
+
+
+def add(commands: Any) -> None:
+    listing = command(commands, "annotators", "list the annotators, with their work in a set", on_set=False)
+    listing.add_argument("--set", dest="set_name", metavar="NAME", help="adds its other people, and everyone's counts")
+    listing.add_argument("--archived", action="store_true", help="the archived ones instead")
+    actions = group(commands, "annotator", "save or archive an annotator", "ACTION")
+    save = command(actions, "save", "add, change or bring back an annotator", "annotator", on_set=False)
+    save.add_argument("--field", help="what they know, such as medicine")
+    save.add_argument("--experience", help="in words, such as `6 years`")
+    archive = command(
+        actions, "archive", "offer an annotator no longer, and withdraw their assignments", "annotator", on_set=False
+    )
+    assign = command(commands, "assign", "share the drawn items among annotators")
+    assign.add_argument("--per-item", type=positive, default=3, metavar="N", help="the raters for each item (3)")
+    assign.add_argument("--items", type=names, metavar="ID,ID", help="these items in place of the drawn ones")
+    withdraw = command(commands, "withdraw", "take back an annotator's open assignments")
+    coverage = command(commands, "coverage", "how many items have labels from 0, 1, 2, and 3 or more people")
+    test = command(commands, "alternative-test", "whether each judge could take the place of a person")
+    test.add_argument("--epsilon", type=float, default=0.2, help="0.2 for experts (default), 0.15 skilled, 0.1 crowd")
+
+    steps = group(commands, "round", "start, score or show a calibration round", "ACTION")
+    start = command(steps, "start", "choose pre-scored examples for these people to score alone", "round")
+    start.add_argument("--count", type=positive, default=10, metavar="N", help="the examples (10)")
+    start.add_argument("--seed", type=int, metavar="N")
+    show = command(steps, "show", "a person's examples or, once they have finished, the discussion", "round")
+    score = command(steps, "score", "give a person's score for one example", "round")
+    for parser in (save, archive, withdraw, show, score):
+        parser.add_argument("name", help="the annotator")
+    score.add_argument("place", type=positive, help="the example's number")
+    score.add_argument("verdict")
+    score.add_argument("--note", default="")
+    for parser in (show, score):
+        parser.add_argument("--number", type=positive, metavar="N", help="the round; default: the latest")
+    for parser in (assign, start):
+        parser.add_argument("annotators", type=names, metavar="NAME,NAME")
+    for parser in (listing, assign, withdraw, coverage, test, start, show, score):
+        parser.add_argument("--criterion", metavar="C")

@@ -1,0 +1,164 @@
+"""A calibration round: people score the same pre-scored examples alone, and then discuss where they differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from juryroom.analysis import panel as panels
+from juryroom.analysis.estimates import estimate_frame
+from juryroom.analysis.panel import Scope, only
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.files.cells import to_cell
+from juryroom.records import Criterion
+from juryroom.review import annotators, examples
+from juryroom.review.labels import clean_name
+from juryroom.scales import Scale, fold
+from juryroom.stats import mean_score
+from juryroom.store import members, questions, rounds
+from juryroom.store.database import Database, Tables
+from juryroom.store.members import StoredCriterion
+
+EXAMPLES, MOST_EXAMPLES = 10, 100
+
+# On a numeric scale, a score within this share of its length agrees with the key.
+_NEAR = 0.1
+_OPEN_TO_ALL = ["place", "question", "references", "answers"]
+
+
+@dataclass(frozen=True)
+class Discussion:
+    """The examples with their `key` and the `scores` and `notes` of those who have finished, biggest differences first.
+
+    `agreement` has each person's share of scores that agree with the key and, on a graded scale, `offsets` how much
+    higher than the key they score.
+    """
+
+    examples: pd.DataFrame
+    agreement: pd.DataFrame
+    offsets: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Round:
+    """A round as one person may see it. `examples` has their own `score` and `note`, and `progress` everyone's count.
+
+    `discussion` is None for someone `taking_part` who has not finished.
+    """
+
+    number: int
+    rounds: int
+    criterion: Criterion
+    taking_part: bool
+    examples: pd.DataFrame
+    progress: dict[str, int]
+    discussion: Discussion | None
+
+
+def start(database: Database, scope: Scope, names: Sequence[str], count: int, seed: int | None) -> int:
+    if not isinstance(count, Integral) or not 2 <= count <= MOST_EXAMPLES:
+        raise JuryroomError(f"A round has a whole number of examples, from 2 to {MOST_EXAMPLES}.")
+    if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
+        raise JuryroomError("The seed must be a whole number, 0 or more.")
+    [panel] = panels.load(database, scope, single=True, texts=True)
+    with database.write() as tables:
+        set_id = questions.find_set(tables, scope.set_name)
+        criterion_id = only(members.criteria(tables, set_id), scope).id
+        team, earlier = annotators.team(tables, set_id, names), rounds.of_criterion(tables, criterion_id)
+        last = earlier[-1] if earlier else None
+        if (
+            last
+            and (last["people"], len(last["examples"])) == (team, count)
+            and rounds.scores(tables, last["id"]).empty
+        ):
+            return len(earlier)
+        used = [example["item"] for held in earlier for example in held["examples"]]
+        chosen = examples.choose(tables, set_id, criterion_id, panel, used, count, seed)
+        rounds.add(tables, criterion_id, len(earlier) + 1, {"people": team, "examples": chosen})
+    return len(earlier) + 1
+
+
+def view(database: Database, scope: Scope, annotator: str, number: int | None) -> Round | None:
+    with database.read() as tables:
+        stored, every = _rounds(tables, scope)
+        if not every and number is None:
+            return None
+        held = _numbered(every, number, stored)
+        scores = rounds.scores(tables, held["id"])
+    name, shown = _participant(held, annotator), pd.DataFrame(held["examples"])
+    shown.insert(0, "place", range(1, len(shown) + 1))
+    progress = {person: int((scores.annotator == person).sum()) for person in held["people"]}
+    finished = [person for person, count in progress.items() if count == len(shown)]
+    own = scores[scores.annotator == name].set_index("place")
+    return Round(
+        held["number"],
+        len(every),
+        stored.criterion,
+        name is not None,
+        shown[_OPEN_TO_ALL].assign(score=shown.place.map(own.value), note=[own.note.get(at, "") for at in shown.place]),
+        progress,
+        _discussion(shown, scores, finished, stored.criterion.scale) if name is None or name in finished else None,
+    )
+
+
+def score(
+    database: Database, scope: Scope, annotator: str, place: int, verdict: object, note: str, number: int | None
+) -> None:
+    with database.write() as tables:
+        stored, every = _rounds(tables, scope)
+        held, scale = _numbered(every, number, stored), stored.criterion.scale
+        if (name := _participant(held, annotator)) is None:
+            raise JuryroomError(f"Round {held['number']} is for {listed(held['people'])}, not {quoted(annotator)}.")
+        if not isinstance(place, Integral) or not 1 <= place <= len(held["examples"]):
+            raise JuryroomError(f"The examples of round {held['number']} go from 1 to {len(held['examples'])}.")
+        if (value := scale.read(str(verdict))) is None:
+            raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {stored.criterion.name}: {scale}.")
+        scores = rounds.scores(tables, held["id"])
+        own = scores[scores.annotator == name]
+        if len(own) < len(held["examples"]):
+            rounds.add_score(tables, held["id"], name, int(place), value, str(to_cell(note)))
+        elif value != own.value.iloc[place - 1]:
+            raise JuryroomError(f"{name} has finished round {held['number']} and can see its key, so the scores stand.")
+
+
+def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[dict[str, Any]]]:
+    stored = only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
+    return stored, rounds.of_criterion(tables, stored.id)
+
+
+def _numbered(every: list[dict[str, Any]], number: int | None, stored: StoredCriterion) -> dict[str, Any]:
+    if not every:
+        raise JuryroomError(f"{stored.criterion.name} has no calibration round yet. Start one first.")
+    for held in reversed(every):
+        if number in (None, held["number"]):
+            return held
+    raise JuryroomError(f"{stored.criterion.name} has no round {number}. Its latest is round {len(every)}.")
+
+
+def _participant(held: dict[str, Any], annotator: str) -> str | None:
+    wanted = fold(clean_name(annotator))
+    return next((str(name) for name in held["people"] if fold(name) == wanted), None)
+
+
+def _discussion(shown: pd.DataFrame, scores: pd.DataFrame, finished: list[str], scale: Scale) -> Discussion:
+    own = {name: scores[scores.annotator == name] for name in finished}
+    given = np.array([[scale.number(value) for value in rows.value] for rows in own.values()])
+    gaps = given.reshape(len(own), len(shown)) - shown.key.map(scale.number).to_numpy(dtype=float)
+    distances = gaps != 0 if scale.kind == "nominal" else np.abs(gaps) / np.ptp(scale.bounds)
+    agrees = distances <= (_NEAR + 1e-9 if scale.kind == "numeric" else 0)
+    table = shown.assign(
+        scores=[{name: rows.value.iloc[at] for name, rows in own.items()} for at in range(len(shown))],
+        notes=[{name: rows.note.iloc[at] for name, rows in own.items()} for at in range(len(shown))],
+        differing=[[name for name, agree in zip(own, column, strict=True) if not agree] for column in agrees.T],
+        difference=pd.array(distances.mean(axis=0).round(9) if own else [None] * len(shown), dtype="Float64"),
+    )
+
+    def figures(values: Any, *, rate: bool) -> pd.DataFrame:
+        found = (mean_score(row, rate=rate, questions=shown.question_id) for row in values)
+        return estimate_frame([({"annotator": name}, e) for name, e in zip(own, found, strict=False)], ["annotator"])
+
+    ordered = table.sort_values("difference", ascending=False, kind="stable").reset_index(drop=True)
+    return Discussion(ordered, figures(agrees, rate=True), figures(gaps if scale.graded else [], rate=False))

@@ -1,0 +1,175 @@
+"""A calibration round: start one, score its examples alone, and then discuss them."""
+
+from typing import Any
+
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.analysis.estimates import estimates_in
+from juryroom.errors import counted
+from juryroom.review.rounds import EXAMPLES, Discussion, Round
+from juryroom.scales import Scale
+from juryroom_studio import cards, choices, draw, keys, reads
+from juryroom_studio.draw import tag, text
+
+_ABOUT = (
+    f"Each person scores the same {EXAMPLES} examples alone, and then all discuss where they differ from the key. The "
+    "examples are items with a ruling, or on which people agree. These scores are practice, and never count as ratings."
+)
+
+
+def show(set_name: str, criterion: str, name: str | None) -> None:
+    if name is None:
+        st.caption(_ABOUT)
+        st.info("Say who you are, above. The key stays hidden from anyone who has yet to score.")
+        return
+    workspace, where = reads.workspace(), {"set_name": set_name, "criterion": criterion}
+    held = workspace.calibration_round(name, set_name, criterion=criterion)
+    if held is None:
+        st.caption(_ABOUT)
+        with st.container(width=560):
+            _start(where, "Start a round")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if held.rounds > 1:
+            numbers = [str(number) for number in range(held.rounds, 0, -1)]
+            number = choices.one("Round", "round", numbers, "Round {}".format, width=130, label_visibility="collapsed")
+            held = workspace.calibration_round(name, set_name, criterion=criterion, number=int(number)) or held
+        progress = " · ".join(f"{person} {count} of {len(held.examples)}" for person, count in held.progress.items())
+        st.caption(f"**Scored so far:** {draw.escaped(progress)}")
+        if held.discussion:
+            st.button("Refresh", icon=":material/refresh:", type="tertiary")
+            with st.popover("Another round"), st.container(width=380):
+                _start(where, "Start it")
+    if held.discussion:
+        _discuss(held.discussion, held.criterion.scale, criterion)
+    else:
+        _score(held, name, where)
+
+
+def _start(where: dict[str, Any], label: str) -> None:
+    names = list(reads.cached("annotators", **where).name)
+    team = st.multiselect("Who takes part", names, names, key=f"round_team_{names}")
+    if st.button(label, type="primary", disabled=not team):
+        try:
+            choices.put("round", str(reads.workspace().start_round(team, **where)))
+        except JuryroomError as refusal:
+            draw.refusal(refusal)
+        else:
+            st.rerun()
+
+
+def _score(held: Round, name: str, where: dict[str, Any]) -> None:
+    """The example on screen is the first without a score, unless the person has gone back."""
+    criterion, examples, scale = held.criterion, held.examples, held.criterion.scale
+    sitting = f"example_{name}_{where}_{held.number}"
+    first_open = int(examples.place[examples.score.isna()].iloc[0])
+    place = st.session_state.get(sitting) or first_open
+    [example] = examples[examples.place == place].itertuples()
+    # The example is in each widget's key, so that a press meant for one cannot reach the next.
+    own = f"{sitting}_{place}"
+
+    def score(value: object) -> None:
+        note = st.session_state.get(f"{own}_note", "")
+        try:
+            reads.workspace().score_example(name, place, str(value), **where, number=held.number, note=note)
+            st.session_state[sitting] = place + 1 if place + 1 < first_open else None
+        except JuryroomError as refusal:
+            st.toast(draw.escaped(str(refusal)), icon=":material/error:")
+
+    last = examples.score.isna().sum() == 1 and place == first_open
+    parts = [
+        f"Example {place} of {len(examples)}",
+        criterion.description,
+        "This one is final: the key follows" * int(last),
+    ]
+    st.progress(examples.score.notna().mean(), draw.escaped(" · ".join(filter(None, parts))))
+    st.html(_texts(example))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if scale.kind == "numeric":
+            typed = st.number_input(
+                "Score",
+                *scale.bounds,
+                float(example.score) if isinstance(example.score, str) else None,
+                format="%g",
+                placeholder=f"{scale.values[0]} to {scale.values[-1]}",
+                label_visibility="collapsed",
+                width=170,
+                key=f"{own}_typed",
+            )
+            if st.button("Score", key=own, type="primary") and typed is not None:
+                score(f"{typed:.12g}")
+                st.rerun()
+        else:
+            for value in keys.verdict_keys(scale):
+                label = draw.escaped(scale.label(value).capitalize() if scale.kind == "pass/fail" else value)
+                icon = ":material/check:" if value == example.score else None
+                st.button(label, key=f"{own}={value}", icon=icon, type="primary", on_click=score, args=(value,))
+        hint = "Why? Type it before you score; the discussion shows it"
+        st.text_input("Note", example.note, placeholder=hint, label_visibility="collapsed", key=f"{own}_note")
+        st.button("Back", disabled=place == 1, on_click=st.session_state.update, args=({sitting: place - 1},))
+    if criterion.levels or criterion.anchors:
+        st.container(border=True).html(cards.rubric(criterion))
+
+
+def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
+    if discussion.agreement.empty:
+        st.info("You are not in this round. Each person's scores appear here once they have finished.")
+    else:
+        offsets = dict(zip(discussion.offsets.annotator, estimates_in(discussion.offsets), strict=True))
+        tiles = []
+        for name, share in zip(discussion.agreement.annotator, estimates_in(discussion.agreement), strict=True):
+            ends = share.reason if share.low is None else f"95% interval {share.low:.0%} to {share.high:.0%}"
+            offset = offsets.get(name)
+            detail = f"{ends}, n = {share.n}"
+            if offset and offset.value is not None:
+                bounds = "" if offset.low is None else f" ({offset.low:+z.1f} to {offset.high:+z.1f})"
+                detail += f"\nScores less the key's: {offset.value:+z.1f}{bounds}"
+            tiles.append((f"{name} agrees with the key", f"{share.value:.0%}", detail))
+        draw.tiles(*tiles)
+        near = " A score within a tenth of the scale agrees." if scale.kind == "numeric" else ""
+        with st.container(horizontal=True, vertical_alignment="center"):
+            size = counted(len(discussion.examples), "example")
+            st.caption(f"**Biggest differences first.** {size} start a discussion; they cannot rank people.{near}")
+            if st.button("Open these in Review", type="tertiary", help="Where the key is wrong, change the ruling"):
+                choices.open_in_review(discussion.examples["item"], "A round's examples", criterion=criterion)
+    for example in discussion.examples.itertuples():
+        key = _verdict(scale.label(example.key), "jr-high", f"Key: {example.key_source}", example.key_note)
+        scores = (
+            _verdict(
+                scale.label(value), "jr-low" if name in example.differing else "jr-middle", name, example.notes[name]
+            )
+            for name, value in example.scores.items()
+        )
+        differ = f" · {len(example.differing)} of {len(example.scores)} differ from the key" if example.scores else ""
+        with st.container(border=True):
+            heading = text(f"Example {example.place}{differ}", "jr-name")
+            st.html(heading + tag("div", "jr-spaced", _texts(example)) + tag("div", "jr-row", key, *scores))
+
+
+def _verdict(value: str, shade: str, who: str, note: str) -> str:
+    said = tag("div", "jr-who", text(who, "jr-name"), text(note, "jr-label jr-text"))
+    return tag("header", "jr-head", text(value, f"jr-verdict {shade}", "span"), said)
+
+
+def _texts(example: Any) -> str:
+    """The question, references and answers, without the agents' names."""
+
+    def cards(parts: dict[str, str]) -> list[str]:
+        return [
+            tag(
+                "section",
+                "jr-card jr-main",
+                text(title, "jr-label"),
+                text(words) if words else text("Empty", "jr-absent"),
+            )
+            for title, words in parts.items()
+        ]
+
+    asked = {"Question": example.question} | (
+        {"Reference": "\n".join(example.references)} if example.references else {}
+    )
+    if len(example.answers) == 1:
+        return tag("div", "jr-row", *cards(asked | {"Answer": example.answers[0]}))
+    answers = cards(dict(zip(("Answer A", "Answer B"), example.answers, strict=True)))
+    return tag("div", "jr-row", *cards(asked)) + tag("div", "jr-row", *answers)

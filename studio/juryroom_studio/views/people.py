@@ -1,0 +1,26 @@
+"""People: who labels, which items each is given, and a round of practice before they begin."""
+
+import streamlit as st
+
+from juryroom_studio import annotator, choices, draw, reads
+from juryroom_studio.people import practice, roster, sharing
+
+if (chosen := choices.rated_set()) is None:
+    st.title("People")
+    roster.show(None, None)
+    draw.next_step(
+        "There is nothing to label yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
+    )
+else:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("People", width=150)
+        criterion = choices.one("Criterion", "criterion", list(reads.workspace().criteria(chosen).name), width=220)
+        asking = st.container(width="content")
+    shown = choices.tab("people", {"work": "Annotators and their work", "round": "Calibration round"})
+    with st.container(key=f"people_{shown}"):
+        if shown == "work":
+            sharing.show(chosen, criterion, roster.show(chosen, criterion))
+        else:
+            with asking:
+                name = annotator.ask(chosen)
+            practice.show(chosen, criterion, name)
