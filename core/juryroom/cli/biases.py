@@ -15,11 +15,14 @@ _NAMES = "judge", "criterion", "check"
 
 def _biases(workspace: Workspace, a: Namespace) -> None:
     found = workspace.bias_checks(a.set_name, criterion=a.criterion, families=dict(a.family))
+    columns = found.checks.columns[: found.checks.columns.get_loc("value")]
     value = {
-        "checks": for_json(found.checks, "gap", *_NAMES, "finding", "sentence", "basis", "p", "p_holm", "examples"),
+        "checks": for_json(found.checks, "gap", *columns),
         "details": for_json(found.details, "estimate", *_NAMES, "measure", "part"),
         "families": records(found.families),
     }
+    for row in found.checks[found.checks.no_verdict > 0].drop_duplicates(["judge", "criterion"]).itertuples():
+        note(f"{row.judge} on {row.criterion}: no verdict on {counted(row.no_verdict, 'item')}, left out.")
     shown = []
     for row, gap in beside(found.checks, *_NAMES, "finding", "p_holm", "sentence"):
         words = row.pop("sentence") + (f" Caution: {gap.warning}." if gap.warning else "")

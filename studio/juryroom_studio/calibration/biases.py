@@ -6,11 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.analysis.biases.checks import BIASED, CHANGE, FLIPS, NO_EVIDENCE, NOT_CHECKED, BiasChecks
+from juryroom.analysis.biases.checks import BIASED, CHANGE, FLIPS, NOT_CHECKED, BiasChecks
+from juryroom.analysis.biases.favour import PEOPLE
 from juryroom.analysis.biases.position import ONLY_PAIRS
+from juryroom.analysis.comparisons import p_text
 from juryroom.charts.biases import findings_grid
 from juryroom.charts.intervals import dot_plot, in_words, with_columns
-from juryroom.errors import counted
+from juryroom.errors import counted, listed
 from juryroom.records import digest
 from juryroom.runs.probes import COUNT
 from juryroom.stats.adjusted import FEWEST_QUESTIONS
@@ -49,10 +51,8 @@ def show(set_name: str, criterion: str) -> None:
     if checks.empty:
         draw.next_step("No judge has rated this criterion, so there is none to check.", "Runs")
         return
-    counts = checks.finding.value_counts()
     with st.container(horizontal=True, vertical_alignment="center"):
-        tally = ", ".join(f"{counts.get(name, 0)} {name}" for name in (BIASED, NO_EVIDENCE, NOT_CHECKED))
-        finding(f"Of {counted(len(checks), 'check')}: {tally}.")
+        finding(_headline(checks))
         _families(found.families, given)
     above, below = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     with below:
@@ -64,18 +64,28 @@ def show(set_name: str, criterion: str) -> None:
             choices.open_in_review(row.examples, f"Behind the {row.check} check of {row.judge}", criterion=criterion)
         if row.check == "wording":
             _probe(set_name, criterion, row.judge, first=row.finding == NOT_CHECKED)
-        elif "label" in row.sentence.lower() and row.finding == NOT_CHECKED:
+        elif row.basis == PEOPLE and row.finding == NOT_CHECKED:
             choices.link("Calibration", "Label items at the gate", calibration="gate", criterion=criterion)
     with above:
         _grid(checks, row)
     if refusal := st.session_state.pop("probe_refusal", None):
         draw.refusal(refusal)
     draw.words(row.sentence if row.finding == NOT_CHECKED else f"{row.finding.capitalize()}. {row.sentence}")
-    draw.notes((f"Caution: {row.warning}.",) if pd.notna(row.warning) else ())
+    lost = [f"Left out: {counted(row.no_verdict, 'item')} on which it gave no verdict."] if row.no_verdict else []
+    draw.notes((*([f"Caution: {row.warning}."] if pd.notna(row.warning) else []), *lost))
     parts = found.details[(found.details.judge == row.judge) & (found.details.check == row.check)]
     _chart(parts[parts.measure == CHANGE], title, "bias", None)
     _chart(parts[parts.measure == FLIPS], "Share of verdicts that flip", "flips", (0, 1))
-    st.caption(how + ("" if pd.isna(row.p) else f" p = {row.p:.2g}, or {row.p_holm:.2g} allowing for all the checks."))
+    st.caption(how if pd.isna(row.p) else f"{how} Allowing for all the checks, {p_text(row.p_holm)}.")
+
+
+def _headline(checks: pd.DataFrame) -> str:
+    biased, ran = checks[checks.finding == BIASED], int((checks.finding != NOT_CHECKED).sum())
+    if not ran:
+        return "No check could run yet. Click a cell to see what it needs."
+    which = listed(f"{row.judge} ({row.check})" for row in biased.itertuples())
+    found = f"Evidence of bias: {which}." if which else "No evidence of bias so far."
+    return f"{found} {ran} of {counted(len(checks), 'check')} could run."
 
 
 def _choose(checks: pd.DataFrame) -> Any:

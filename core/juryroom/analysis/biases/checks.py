@@ -42,29 +42,33 @@ def check_all(database: Database, set_name: str, criterion: str | None, given: M
     table = families.table(list(judges.values()), agents, given)
     known = {(row.role, row.name): row.family for row in table.itertuples()}
     made = [
-        (dict(zip(_NAMES, (judge["name"], evidence.sample.panel.criterion.name, name), strict=True)), evidence, check)
+        (evidence, column, name, check)
         for evidence in found
-        for column, judge in evidence.judges.items()
+        for column in evidence.judges
         for name, check in zip(CHECKS, _checks(evidence, column, known), strict=True)
     ]
     adjusted = holm(check.gap.p for *_, check in made)
     tests = sum(p is not None for p in adjusted)
     rows, details = [], []
-    for (names, evidence, check), p in zip(made, adjusted, strict=True):
+    for (evidence, column, name, check), p in zip(made, adjusted, strict=True):
+        panel = evidence.sample.panel
+        names = {"judge": panel.raters.name[column], "criterion": panel.criterion.name, "check": name}
         finding = NOT_CHECKED if p is None else BIASED if p <= _LEVEL else NO_EVIDENCE
         about = {"finding": finding, "sentence": _sentence(check, finding, evidence, tests), "basis": check.basis}
-        rows.append((names | about | {"p": check.gap.p, "p_holm": p, "examples": check.items}, _plain(check.gap)))
+        counts = {"p": check.gap.p, "p_holm": p, "no_verdict": evidence.no_verdict(column), "examples": check.items}
+        rows.append((names | about | counts, _plain(check.gap)))
         details += [
             (names | {"measure": measure, "part": part}, _plain(figure))
             for measure, parts in ((CHANGE, check.details), (FLIPS, check.flips))
             for part, figure in parts.items()
         ]
-    checks = estimate_frame(rows, [*_NAMES, "finding", "sentence", "basis", "p", "p_holm", "examples"])
+    checks = estimate_frame(rows, [*_NAMES, "finding", "sentence", "basis", "p", "p_holm", "no_verdict", "examples"])
     checks = checks.astype({"p": "Float64", "p_holm": "Float64"})
     return BiasChecks(checks, estimate_frame(details, [*_NAMES, "measure", "part"]), table)
 
 
 def _checks(evidence: Evidence, column: int, known: Mapping[tuple[str, str], str | None]) -> list[Check]:
+    """In the order of CHECKS."""
     if evidence.scale.kind == "nominal":
         return [not_checked(UNORDERED)] * len(CHECKS)
     if evidence.verdicts(column).empty:

@@ -30,8 +30,8 @@ class Check:
     items: tuple[str, ...] = ()
 
 
-def not_checked(reason: str, advice: str = "") -> Check:
-    return Check(Comparison(None, None, None, 0, reason), advice)
+def not_checked(reason: str, advice: str = "", basis: str = "") -> Check:
+    return Check(Comparison(None, None, None, 0, reason), advice, basis)
 
 
 def halved(gap: Comparison) -> Comparison:
@@ -91,6 +91,10 @@ class Evidence:
         scores = self.sample.panel.numbers[:, column]
         rows = np.flatnonzero(~np.isnan(scores))
         return pd.DataFrame({"row": rows, "order": "", "score": scores[rows]})
+
+    def no_verdict(self, column: int) -> int:
+        """On how many items a judge was asked in vain."""
+        return int(self.sample.panel.asked[:, column].sum() - self.verdicts(column).row.nunique())
 
     def placed(self, stored: pd.DataFrame, column: int) -> pd.DataFrame:
         """A judge's share of these stored verdicts, with their `row` and `score`. Those on stale items drop out."""

@@ -13,7 +13,6 @@ from juryroom.stats import Comparison
 from juryroom.stats.adjusted import adjusted_gap
 
 PEOPLE, OTHER_JUDGES = "people", "other judges"
-LABEL = "Draw items and label them."
 
 _MOST_SEEN = 0.5
 _MOST_ITEMS = 200
@@ -40,9 +39,9 @@ def people(evidence: Evidence, column: int) -> Yardstick | Check:
     picks = sample.answered[sample.answered.draw.isin(sample.places.draw[asked].unique())]
     design = sample.design(picks, (rated | (tried & ~asked)) & ~evidence.spent[:, column], sample.labelled & rated)
     if not design.used.any():
-        return not_checked("people have labelled no random sample", LABEL)
+        return not_checked("people have labelled no random sample", "Draw items and label them.", PEOPLE)
     if design.unsampled:
-        return not_checked(f"no label yet where the {listed(design.unsampled)}", "Label more of the drawn items.")
+        return not_checked(f"no label yet where the {listed(design.unsampled)}", "Label more drawn items.", PEOPLE)
     scores = np.full(len(rated), np.nan)
     scores[design.used] = np.nanmean(sample.labels[design.used], axis=1)
     swayed = design.weights[sample.seen].sum() > _MOST_SEEN * design.weights.sum()

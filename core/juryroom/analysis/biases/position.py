@@ -14,7 +14,7 @@ ONLY_PAIRS = "it applies only to pairs"
 
 # With fewer, not even a judge that always picks the first answer could reach p = 0.05.
 _FEWEST_QUESTIONS = 6
-_RUN = "A run here asks both orders."
+_RUN = "Or run the judge here, which asks both orders."
 
 
 def position(evidence: Evidence, column: int) -> Check:
@@ -46,7 +46,8 @@ def _both_orders(both: pd.DataFrame, items: pd.DataFrame) -> Check:
 
 def _one_order(evidence: Evidence, column: int) -> Check:
     if isinstance(yardstick := favour.people(evidence, column), Check):
-        return not_checked(f"it saw one order, and {yardstick.gap.reason}", f"{_RUN} Or: {yardstick.words.lower()}")
+        reason = f"it saw one order, and {yardstick.gap.reason}"
+        return not_checked(reason, f"{yardstick.words} {_RUN}", yardstick.basis)
     sides = favour.answers(evidence, column, yardstick)
     found = favour.contrast(evidence, sides, sides["first"] > 0, yardstick, ["long"])
     gap = halved(found.gap)

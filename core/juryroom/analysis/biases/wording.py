@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from juryroom.analysis.biases.evidence import Check, Evidence, amount, not_checked, warned
-from juryroom.errors import counted
+from juryroom.errors import counted, listed
 from juryroom.records import ORIGINAL, digest
 from juryroom.stats import Comparison, Estimate, compare, mean_score
 from juryroom.stats.adjusted import FEWEST_QUESTIONS
@@ -73,7 +73,9 @@ def wording(evidence: Evidence, column: int) -> Check:
         return not_checked(f"{reason}; {missing}" if missing else reason, _ASK)
 
     level = min(tested, key=lambda name: (tested[name].p, -abs(tested[name].value or 0)))
-    gap = warned(replace(tested[level], p=min(1.0, len(tested) * (tested[level].p or 0))), missing)
+    gap = replace(tested[level], p=min(1.0, len(tested) * (tested[level].p or 0)))
+    untested = listed(name for name in changes if name not in tested)
+    gap = warned(gap, missing, untested and f"too few verdicts to check the level {untested}")
     moved = table.sub(again, axis=0).abs().gt(0).any(axis=1).to_numpy()
     words = _words(evidence, level, gap.value or 0, flipped)
     return Check(gap, words, PROBES, changes, flipped, tuple(items["item"][moved].unique()))
