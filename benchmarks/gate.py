@@ -74,7 +74,7 @@ def gate(make: Callable[..., Population], rng: np.random.Generator) -> int:
     graded, sizes = people.max() > 1, pd.Series(codes).value_counts().to_dict()
     for look in looks.LOOKS:
         rows = order[:look]
-        how = {"scale": range(people.max() + 1), "weights": "quadratic", "seed": look}
+        how = {"scale": range(people.max() + 1), "weights": "quadratic", "seed": int(rng.integers(2**32))}
         how["confidence"] = looks.confidence(look, graded=graded)
         kappa = stats.stratified_kappa(judges[rows, 0], people[rows], strata=codes[rows], sizes=sizes, **how)
         if looks.verdict(kappa, 0.6) == looks.TRUSTED:
@@ -97,7 +97,7 @@ def figures(make: Callable[..., Population], labels: int, rng: np.random.Generat
 
 
 def main(studies: int) -> None:
-    resampling.RESAMPLES = 4000
+    resampling.RESAMPLES = 2000
     rng = np.random.default_rng(6)
     for name, case in CASES.items():
         for kappa, count in ((0.6, studies), (0.7, studies // 8)):

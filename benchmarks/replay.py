@@ -101,14 +101,20 @@ def replay(study: Study, seeds: int) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def savings(study: Study, table: pd.DataFrame) -> None:
+def savings(study: Study, seeds: int) -> None:
+    """A squared error varies far more from seed to seed than a coverage does, so this takes five times the seeds."""
     passes = study.majority.astype(float)
     at_random = passes.var() * (1 / LABELS - 1 / len(passes))
-    [error] = table.rmse[table.figure == "score, corrected"] ** 2
-    print(f"Squared error of the pass rate: {error / at_random:.2f} of the exact one for {LABELS} random labels")
+    rates = np.array([study.labelled(seed).corrected_scores(SET).value.iloc[-1] for seed in range(5 * seeds)])
+    for count in (seeds, 5 * seeds):
+        ratios = (rates[:count] - passes.mean()) ** 2 / at_random
+        print(
+            f"Squared error of the pass rate over that of {LABELS} random labels, {count} seeds: "
+            f"{ratios.mean():.3f}, standard error {ratios.std() / count**0.5:.3f}"
+        )
     wrong = study.verdicts["gpt-4"].notna() & (study.verdicts["gpt-4"] != study.majority)
     print(f"GPT-4's wrong verdicts in a random 100: {100 * wrong.mean():.1f}")
-    for options in ({},):
+    for options in ({}, {"queue": "likeliest-wrong"}, {"queue": "likeliest-wrong", "suspect": "gpt-4"}):
         print(
             f"  in the top 100 with {options}: {wrong[study.blind.disagreements(SET, **options)['item'][:100]].sum()}"
         )
@@ -130,7 +136,7 @@ def main(data: Path, seeds: int, only: str) -> None:
             by_kind = table.groupby("figure", sort=False)
             print(by_kind.agg(rmse=("rmse", "mean"), mean=("covered %", "mean"), least=("covered %", "min")).round(3))
             if "distinct" in name:
-                savings(study, table)
+                savings(study, seeds)
 
 
 if __name__ == "__main__":

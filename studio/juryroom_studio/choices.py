@@ -21,6 +21,8 @@ PAGES = {
     "Agents and judges": ":material/smart_toy:",
     "Runs": ":material/play_circle:",
     "Review": ":material/gavel:",
+    "People": ":material/group:",
+    "Calibration": ":material/verified:",
     "Agreement": ":material/grid_view:",
     "Results": ":material/leaderboard:",
     "Formality": ":material/record_voice_over:",
@@ -83,8 +85,8 @@ def get(name: str) -> list[str]:
 
 def put(name: str, *values: str) -> None:
     if name == "set" and get(name) not in ([], list(values)):
-        # All other choices but the rubric belong to the set that is being left.
-        st.session_state.chosen = {"rubric": get("rubric")}
+        # All other choices but the rubric and the person belong to the set that is being left.
+        st.session_state.chosen = {"rubric": get("rubric"), "as": get("as")}
     st.session_state.chosen[name] = list(values)
 
 

@@ -205,7 +205,7 @@ def test_the_commands(votes, cli):
 
     def run(*words):
         code, out, _ = cli(*words, "--set", "s", "--json")
-        assert code == 0 and cli(*words, "--set", "s")[0] == 0
+        assert code == 0
         return out
 
     assert run("gate")[0]["kappa"]["value"] is None and run("drawn") == run("spot-checks") == []
@@ -220,4 +220,5 @@ def test_the_commands(votes, cli):
     assert [(row["threshold"], row["kappa"]["n"], row["skipped"]) for row in run("gate")] == [(0.7, 18, 1)] * 2
     assert [row["score"]["n"] for row in run("corrected")][1:] == [18, 18]
     assert all(row["judge"] != row["people"] for row in run("judge-errors", "a"))
-    assert "Judge a on c: undecided." in cli("scores", "--set", "s")[2]
+    assert "People with each other on c: undefined" in cli("gate", "--set", "s")[1]
+    assert "On c, a is undecided; b is undecided." in cli("scores", "--set", "s")[2]

@@ -6,7 +6,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from juryroom import stats
 from juryroom.stats.correction import Correction
-from juryroom.stats.stratified import weighted_mean
+from juryroom.stats.stratified import effective_sizes, weighted_mean
 
 pytestmark = pytest.mark.usefixtures("few_resamples")
 
@@ -51,6 +51,15 @@ def test_a_stratum_without_labels_is_named_and_copies_add_no_precision():
     assert copied.high - copied.low == pytest.approx(once.high - once.low, rel=0.2)
     with pytest.raises(ValueError, match="every stratum"):
         stats.stratified_kappa(a, b, strata=strata, sizes={"x": 90})
+
+
+def test_a_sample_is_never_surer_than_labels_on_every_item():
+    """The strata foretell every label, so all that is uncertain is how large they are."""
+    a, b = np.tile([1, 0, 1, 0], 30), np.tile([1, 0, 0, 1], 30)
+    strata, every = np.tile(["pass", "fail", "differ", "differ"], 30), stats.cohen_kappa(a, b)
+    found = stats.stratified_kappa(a[:48], b[:48], strata=strata[:48], sizes={"pass": 30, "fail": 30, "differ": 60})
+    assert 0.95 < (found.high - found.low) / (every.high - every.low) < 1.3
+    assert effective_sizes(np.repeat([0, 1], 50), np.arange(100) // 5) == {0: 10, 1: 10}
 
 
 def test_the_reference_ppi(reference):

@@ -69,7 +69,8 @@ def agreement(measures: Measures, statistic: str | None) -> Agreement:
 def _pairs(measures: Measures, statistic: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     panel, kappa, pairs, skewed = measures.panel, statistic == "kappa", [], []
     picked = (
-        f"these items were picked, not drawn at random, so this {'kappa' if kappa else 'figure'} holds only for them"
+        "these items were picked or drawn with uneven chances, "
+        f"so this {'kappa' if kappa else 'figure'} holds only for them"
     )
     for two in combinations(range(len(panel.raters)), 2):
         table, names = panel.numbers[:, two], dict(zip("ab", panel.raters.name[list(two)], strict=True))

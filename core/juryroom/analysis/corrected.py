@@ -209,7 +209,13 @@ def _moved(figure: Estimate, to: Callable[[float], float]) -> Estimate:
 
 
 def _inside(figure: Estimate, ends: tuple[float, float]) -> Estimate:
-    return _moved(figure, lambda x: min(max(x, ends[0]), ends[1]))
+    """A figure beyond the scale's end moves back with its whole interval, which is then cut off there."""
+
+    def clipped(x: float) -> float:
+        return min(max(x, ends[0]), ends[1])
+
+    beyond = 0 if figure.value is None else figure.value - clipped(figure.value)
+    return _moved(figure, lambda x: clipped(x - beyond))
 
 
 def _apart(a: Estimate, b: Estimate) -> Estimate:

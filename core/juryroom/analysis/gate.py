@@ -20,7 +20,7 @@ from juryroom.errors import JuryroomError, counted, listed
 from juryroom.records import without_repeat
 from juryroom.stats import Estimate, looks, stratified_kappa
 from juryroom.stats.looks import LOOKS, NOT_TRUSTED, TRUSTED, UNDECIDED
-from juryroom.stats.stratified import difference
+from juryroom.stats.stratified import difference, effective_sizes
 from juryroom.store import draws, members, questions
 from juryroom.store.database import Database
 
@@ -92,15 +92,15 @@ def kappa(
         reason = f"not estimable: no label yet where the {listed(design.unsampled)}" if used.any() else NO_SAMPLE
         return Estimate(None, None, None, int(design.used.sum()), reason)
     a, b = binned(first[used], scale), binned(second[used], scale)
-    strata, sizes = np.unique(design.strata[design.strata >= 0], return_counts=True)
+    inside, asked = design.strata >= 0, sample.panel.items.question_id.to_numpy()
     found = stratified_kappa(
         a.places,
         b.places,
         strata=design.strata[rows[used]],
-        sizes=dict(zip(strata, sizes, strict=True)),
+        sizes=effective_sizes(design.strata[inside], asked[inside]),
         scale=range(len(a.labels)),
         weights="quadratic" if scale.graded else "none",
-        questions=sample.panel.items.question_id.to_numpy()[rows[used]],
+        questions=asked[rows[used]],
         shares=shares[used],
         confidence=confidence,
     )
@@ -259,19 +259,23 @@ class _Test:
         sample, now, worst, least = self.sample, self.now, self._if_skips_disagree, f"{self.threshold:.2f}"
         design = self._design(self._picks)
         seen = None if now.value is None else float(design.weights[sample.seen].sum() / design.weights.sum())
-        more, why = None, ""
+        more, why, last_look = None, "", ""
+        if confidence and at_look and at_look.low is not None and at_look.n >= _FEWEST:
+            ends = f"{at_look.low:z.2f} to {at_look.high:z.2f}"
+            last_look = f"At its last look (n = {at_look.n:,}), the {100 * confidence:g}% interval, {ends},"
         if status == TRUSTED and worst and worst.value is not None and worst.value <= self.threshold:
             status, why = UNDECIDED, f"It would fall under {least} if the skipped items were disagreements. Label them."
         elif status == TRUSTED and (seen or 0) > _MOST_SEEN:
             status, why = UNDECIDED, "Most of its labels were made with the verdicts in view, so they cannot clear it."
         elif status != UNDECIDED:
-            side = "below" if status == NOT_TRUSTED else "above"
-            why = f"At the look at {look:,} labels, the whole {100 * (confidence or 0):g}% interval lay {side} {least}."
+            why = f"{last_look} lay wholly {'below' if status == NOT_TRUSTED else 'above'} {least}."
         else:
             more, why = self._more_labels()
             if now.value is not None:
                 rule = "meets" if now.value > self.threshold else "misses"
                 why = f"Kappa itself {rule} the customary rule, above {least}. {why}"
+            if looks.verdict(now, self.threshold) != UNDECIDED and last_look:
+                why = f"{last_look} still held {least}. {why}"
         in_draws = sample.places.draw.isin(self._picks.draw.unique()).to_numpy() & sample.labelled
         asked = sample.panel.asked[:, self.column]
         checks = [row["drift"] for row, _ in self.by_draw if row["drift"] is not None] if len(sample.draws) > 1 else []

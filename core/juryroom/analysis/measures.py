@@ -18,7 +18,8 @@ from juryroom.stats.kappa import MOST_CATEGORIES, WEIGHTS
 Scores = NDArray[np.float64]
 
 _SKEWED = 0.8
-_PICKED = "it rests on items that were picked, not drawn at random, so it may not hold for the whole set"
+_GATE = "The gate, under Calibration, weighs drawn labels so that they do."
+_PICKED = "it rests on items that were picked or drawn with uneven chances, so it may not hold for the whole set"
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ def caveats(panel: Panel, *, pooled: bool = False) -> tuple[str, ...]:
         notes.append(f"Left out: {counted(panel.stale, 'item')} whose question has since been edited or archived.")
     for name, picked, seen in zip(panel.raters.name, panel.raters.picked, panel.asked.sum(axis=0), strict=True):
         if picked:
-            notes.append(f"{name} rated picked items. Figures with this rater do not hold for the whole set.")
+            notes.append(f"{name} rated picked items. Figures with this rater do not hold for the whole set. {_GATE}")
         elif seen < len(panel.items) / 2:
             notes.append(
                 f"{name} rated {seen:,} of {counted(len(panel.items), 'item')}. Unless those were drawn at "

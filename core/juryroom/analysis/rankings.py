@@ -125,7 +125,7 @@ def _match(
         questions=own.question_id.to_numpy(),
     )
     if found.value is not None and raters.picked[raters.name.isin([rater, against])].any():
-        return replace(found, warning="some of these items were picked, not drawn at random, which can bend a ranking")
+        return replace(found, warning="some items were picked or drawn with uneven chances, which can bend a ranking")
     return found
 
 

@@ -1,6 +1,7 @@
 """The commands that draw items, label them, and test the judges on them."""
 
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
@@ -9,7 +10,7 @@ from typing import Any
 from juryroom.analysis.gate import remarks
 from juryroom.cli.figures import beside, for_json, for_table, rounded
 from juryroom.cli.output import note, pick, result, scope, table
-from juryroom.errors import JuryroomError, counted, quoted
+from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.frames import records
 from juryroom.scales import fold
 from juryroom.stats import Estimate
@@ -73,9 +74,12 @@ def _gate(workspace: Workspace, a: Namespace) -> None:
         for row, kappa in beside(found, "judge", "criterion", "status", "why")
     ]
     people = {row.criterion: f"\nPeople with each other on {row.criterion}: {row.people}" for row in found.itertuples()}
+    about = defaultdict(list)
     for row in found.itertuples():
         for remark in remarks(row):
-            note(f"{row.judge} on {row.criterion}: {remark}")
+            about[remark].append(f"{row.judge} on {row.criterion}")
+    for remark, judges in about.items():
+        note(f"{'Every judge' if 1 < len(judges) == len(found) else listed(judges)}: {remark}")
     result(a.json, value, table(shown, _NO_JUDGE) + "\n" * bool(people) + "".join(people.values()))
 
 
@@ -109,9 +113,11 @@ def note_judges(workspace: Workspace, a: Namespace) -> None:
     """Says on standard error how far the judges behind a command's scores can be trusted."""
     # The gate refuses a set with too many raters, whose scores can still be had from a few of them.
     with suppress(JuryroomError):
-        for row in workspace.gate(**_on(a)).itertuples():
-            if a.raters is None or fold(row.judge) in map(fold, a.raters):
-                note(f"Judge {row.judge} on {row.criterion}: {row.status}{', and drifting' * row.drift}.")
+        gate = workspace.gate(**_on(a))
+        gate = gate if a.raters is None else gate[gate.judge.map(fold).isin(map(fold, a.raters))]
+        for criterion, rows in gate.groupby("criterion", sort=False):
+            judges = (f"{row.judge} is {row.status}{' and drifting' * row.drift}" for row in rows.itertuples())
+            note(f"On {criterion}, {'; '.join(judges)}.")
 
 
 COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {

@@ -3,10 +3,20 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
 
-from juryroom.cli import parser_planning, parser_prepare, parser_raters, parser_results, parser_runs
-from juryroom.cli.flags import Parser, assignment, command, names, positive, scoped
+from juryroom.cli import (
+    parser_biases,
+    parser_calibrating,
+    parser_improving,
+    parser_people,
+    parser_planning,
+    parser_prepare,
+    parser_raters,
+    parser_results,
+    parser_reviewing,
+    parser_runs,
+)
+from juryroom.cli.flags import Parser, command, positive
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
@@ -27,40 +37,15 @@ def build() -> ArgumentParser:
     command(commands, "sets", "list the sets", on_set=False)
     parser_prepare.add(commands)
     parser_runs.add(commands)
-    _review(commands)
+    parser_reviewing.add(commands)
+    parser_people.add(commands)
+    parser_calibrating.add(commands)
+    parser_biases.add(commands)
+    parser_improving.add(commands)
     parser_raters.add(commands)
     parser_results.add(commands)
     parser_planning.add(commands)
     return top
-
-
-def _review(commands: Any) -> None:
-    queue = scoped(commands, "disagreements", "the items on which raters disagree, worst first")
-    queue.add_argument("--settled", action="store_true", help="also those that have a ruling")
-    queue.add_argument("--agreed", action="store_true", help="also the items on which they agree")
-    queue.add_argument("--questions", type=names, metavar="ID,ID", help="these questions' items, disputed or not")
-    queue.add_argument(
-        "--verdict",
-        dest="verdicts",
-        type=assignment,
-        action="append",
-        metavar="RATER=VALUE",
-        help="the items that got this verdict, disputed or not; repeat it for a cell of a confusion matrix",
-    )
-    queue.add_argument("--limit", type=positive, metavar="N", help="only the first N")
-    helps = {
-        "show": "one item with its verdicts and justifications",
-        "calls": "the exact prompts, replies and tool steps behind one item",
-        "rule": "settle an item",
-        "retract": "take back a ruling",
-    }
-    for name, words in helps.items():
-        parser = command(commands, name, words)
-        parser.add_argument("item")
-        parser.add_argument("--criterion", metavar="C")
-        if name == "rule":
-            parser.add_argument("verdict")
-            parser.add_argument("--note", default="")
 
 
 def _serving(parser: ArgumentParser) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from juryroom.stats import categories, resampling
 from juryroom.stats.categories import MOST_CATEGORIES as MOST_CATEGORIES
@@ -99,8 +100,11 @@ def design_effect(totals: Floats, distance: Floats) -> float:
 
     It is read off the raters' own verdicts, which vary even where the two never disagree.
     """
-    counts = totals[:, :-1]
-    sizes = counts[:, : len(distance)].sum(axis=1)
+    return clumping(totals[:, :-1], totals[:, : len(distance)].sum(axis=1))
+
+
+def clumping(counts: NDArray[Any], sizes: NDArray[Any]) -> float:
+    """How much more the `counts` of questions with `sizes` items vary than if the items were independent."""
     shares = counts.sum(axis=0) / sizes.sum()
     independent = sizes.sum() * (shares * (1 - shares)).sum()
     between = ((counts - np.outer(sizes, shares)) ** 2).sum()

@@ -91,7 +91,11 @@ def _draws(
     pseudo_weight: float,
     rng: np.random.Generator,
 ) -> Floats:
-    """A question has one Dirichlet weight in all the strata. They share the two pseudo-items, and are mixed by size."""
+    """A question has one Dirichlet weight in all the strata. They share the two pseudo-items, and are mixed by size.
+
+    The population is itself a sample of possible items, so the sizes get Dirichlet weights too. Without those, strata
+    that foretell the labels would give a shorter interval than labelling every item does.
+    """
     width, shares = totals.shape[1], sizes / sizes.sum()
     at = np.repeat(questions, width), (strata[:, None] * width + np.arange(width)).ravel()
     table = sparse.csr_array((totals.ravel(), at), shape=(questions.max() + 1, len(sizes) * width)).toarray()
@@ -101,8 +105,18 @@ def _draws(
     mixed = np.zeros((len(sums), width))
     for stratum, share in enumerate(shares):
         own = sums[:, stratum] + resampling.weighted_sums(pseudo_weight * pseudo, share * prior, rng)
-        mixed += share * own / own[:, : len(distance)].sum(axis=1, keepdims=True)
+        mixed += (
+            rng.standard_gamma(sizes[stratum], (len(own), 1)) * own / own[:, : len(distance)].sum(axis=1, keepdims=True)
+        )
     return kappa.from_totals(mixed, distance)
+
+
+def effective_sizes(strata: Ints, questions: Ints) -> dict[int, float]:
+    """A population's stratum sizes in independent items, which are fewer where a question's items share a stratum."""
+    (codes, names), clusters = pd.factorize(strata), pd.factorize(questions)[0]
+    counts = np.bincount(clusters * len(names) + codes, minlength=(clusters.max() + 1) * len(names))
+    counts = counts.reshape(-1, len(names))
+    return dict(zip(names, counts.sum(axis=0) / kappa.clumping(counts, counts.sum(axis=1)), strict=True))
 
 
 def weighted_mean(

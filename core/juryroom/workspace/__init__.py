@@ -1,7 +1,11 @@
 """`Workspace`: everything that the studio and the command line can do, as methods."""
 
 from juryroom.workspace.base import VARIABLE, locate
+from juryroom.workspace.biases import Biases
+from juryroom.workspace.calibrating import Calibrating
+from juryroom.workspace.improving import Improving
 from juryroom.workspace.labelling import Labelling
+from juryroom.workspace.people import People
 from juryroom.workspace.planning import Planning
 from juryroom.workspace.preparing import Preparing
 from juryroom.workspace.raters import RaterFigures
@@ -13,7 +17,20 @@ from juryroom.workspace.transfer import Transfer
 __all__ = ["VARIABLE", "Workspace", "locate"]
 
 
-class Workspace(Preparing, Transfer, Running, Reviewing, Labelling, RaterFigures, AgentFigures, Planning):
+class Workspace(
+    Preparing,
+    Transfer,
+    Running,
+    Reviewing,
+    Labelling,
+    RaterFigures,
+    AgentFigures,
+    People,
+    Calibrating,
+    Biases,
+    Improving,
+    Planning,
+):
     """A folder with one DuckDB file, created on first use. Any number of processes may have it open.
 
     With no path it is the folder in JURYROOM_WORKSPACE, or else ~/.juryroom/workspace.

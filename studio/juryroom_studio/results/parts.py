@@ -13,7 +13,8 @@ Scope = dict[str, Any]
 
 SOURCE = (
     "An item's score is your ruling, else the people's verdict, else the judges' majority or mean. Ties and missing "
-    "verdicts are unscored. Uncorrected: a score is only as good as the raters behind it."
+    "verdicts are unscored. Uncorrected: a score is only as good as the raters behind it. "
+    "Calibration has the corrected ones."
 )
 NOTHING = "No agent has a score from these raters on these items. On pairs, the filter must hold both agents."
 

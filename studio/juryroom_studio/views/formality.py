@@ -11,7 +11,7 @@ from juryroom.charts.heat_maps import question_grid
 from juryroom.charts.intervals import dot_plot
 from juryroom.errors import counted
 from juryroom.records import ORIGINAL
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import choices, draw, reads, trust
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
 
@@ -173,6 +173,7 @@ else:
     else:
         with header:
             result = with_thresholds(result, chosen, in_view)
+        trust.strip(chosen, in_view["criterion"], in_view["raters"])
         sentences(result)
         view = choices.tab("wording", {name: title for name, (title, _) in VIEWS.items()})
         VIEWS[view][1](result, chosen, in_view)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from juryroom_studio import choices, draw
+from juryroom_studio import choices, draw, trust
 from juryroom_studio.results import board, by_rater, duel, profiles
 
 VIEWS = {
@@ -20,4 +20,5 @@ else:
         st.title("Results", width=150)
         scope = choices.scope(chosen)
     view = choices.tab("results", {name: title for name, (title, _) in VIEWS.items()})
+    trust.strip(chosen, None if view == "profiles" else scope["criterion"], scope["raters"])
     VIEWS[view][1](chosen, scope)

@@ -1,0 +1,63 @@
+"""Scores and differences three ways: by the judges alone, by people alone, and corrected."""
+
+import pandas as pd
+import streamlit as st
+
+from juryroom.analysis.corrected import CORRECTED, JUDGES, PEOPLE
+from juryroom.charts.calibration import three_ways_plot
+from juryroom.errors import counted
+from juryroom_studio import choices, draw, reads, trust
+from juryroom_studio.calibration.gate import label_button
+from juryroom_studio.results import parts
+
+_SCORES = "Each agent's score"
+_METHOD = (
+    "Judges alone is precise, but as wrong as the judges are. People alone uses only the labels. Corrected starts from "
+    "the judges' verdicts on every item, and moves by the errors that the labels reveal (prediction-powered "
+    "inference). Saved is how many more plain random labels would be needed for the same precision."
+)
+
+
+def show(set_name: str, criterion: str) -> None:
+    agents = reads.cached("filters", set_name)["agents"]
+    top = st.container(horizontal=True, vertical_alignment="bottom")
+    with top:
+        label_button(set_name, criterion)
+        shown = choices.one(
+            "Show",
+            "against",
+            [_SCORES, *agents * (len(agents) > 1)],
+            lambda name: name if name == _SCORES else f"{name} minus each other agent",
+            width=340,
+            label_visibility="collapsed",
+        )
+        scope = {"criterion": criterion, **choices.filters(set_name, without=["agents"])}
+    if shown == _SCORES:
+        found, name, title = reads.cached("corrected_scores", set_name, **scope), "agent", "Score"
+    else:
+        found, name = reads.cached("corrected_comparisons", set_name, **scope, against=shown), "b"
+        title = f"{shown} minus each other agent"
+    if found.empty:
+        st.info(parts.NOTHING)
+        return
+    with top:
+        parts.finding(_headline(found))
+    trust.strip(set_name, criterion, None)
+    ends = [found.lowest[0], found.highest[0]] if shown == _SCORES else None
+    plot = three_ways_plot(found, title, name, ends)
+    if clicked := draw.figure(plot, found, "corrected", alt=f"{title}, three ways", clickable=True):
+        parts.review(set_name, scope | {"raters": None}, f"The answers of {clicked[0]}", agents=clicked[:1])
+    st.caption(_METHOD)
+    draw.notes(tuple(parts.cautions(found[found.way == CORRECTED], name)))
+
+
+def _headline(found: pd.DataFrame) -> str:
+    corrected, judges, people = (found[found.way == way].reset_index(drop=True) for way in (CORRECTED, JUDGES, PEOPLE))
+    if corrected.value.isna().all():
+        return f"Nothing is corrected yet: {corrected.reason[0]}."
+    if corrected.saved.isna().all() and corrected.value.equals(people.value):
+        return "People labelled every item, so the corrected figures are theirs."
+    outside = int(((judges.value < corrected.low) | (judges.value > corrected.high)).sum())
+    return (
+        f"The judges' figure lies outside the corrected interval in {outside:,} of {counted(len(corrected), 'case')}."
+    )

@@ -1,0 +1,90 @@
+"""The gate: each judge's kappa with people, held against the threshold."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from juryroom.analysis.estimates import estimates_in
+from juryroom.analysis.gate import remarks
+from juryroom.charts.calibration import gate_plot
+from juryroom.charts.style import figure_text
+from juryroom.errors import counted
+from juryroom_studio import choices, draw, reads, trust
+from juryroom_studio.draw import tag, text
+
+BATCH = 50
+
+_METHOD = (
+    "Kappa is agreement with people beyond chance: 0 is guessing, 1 is perfect. The studio picks the items, more of "
+    "them where judges differ, and weighs each label so that the figure holds for all the items. A judge is trusted "
+    "once its whole interval lies above the threshold at a planned look: 50, 100, 200, 400 or 800 labels. "
+    "Click a dot to read the labelled items on which it differs from people."
+)
+
+
+def label_button(set_name: str, criterion: str) -> None:
+    """Leads to the audit, with enough items drawn."""
+    drawn = reads.cached("drawn", set_name, criterion=criterion)
+    waiting = int((drawn.label.isna() & ~drawn.skipped & (drawn.purpose != "imported")).sum())
+    if st.button(f"Label the {waiting:,} waiting" if waiting else f"Label {BATCH}", type="primary"):
+        if waiting or (found := reads.workspace().draw(set_name, count=BATCH, criterion=criterion)).waiting:
+            choices.put("mode", "audit")
+            st.switch_page(choices.page("Review"))
+        st.toast(str(found))
+
+
+def show(set_name: str, criterion: str) -> None:
+    gate: pd.DataFrame = reads.cached("gate", set_name, criterion=criterion)
+    if gate.empty:
+        draw.next_step("No judge has rated this criterion, so there is none to test.", "Runs")
+        return
+    least = float(gate.threshold[0])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        label_button(set_name, criterion)
+        st.html(tag("div", "jr-banner", text(_headline(gate))))
+        with st.popover(f"Threshold {least:.2f}"):
+            key = f"threshold_{set_name}_{criterion}_{least}"
+            st.number_input(
+                "The kappa that a judge must clear",
+                min(0.05, least),
+                max(0.95, least),
+                least,
+                0.05,
+                key=key,
+                on_change=lambda: reads.workspace().set_threshold(st.session_state[key], set_name, criterion=criterion),
+                help="Choose it before you see the figures. It is kept for this criterion.",
+            )
+    st.html(tag("div", "jr-row", *map(_card, gate.itertuples(), estimates_in(gate))))
+    if gate.value.notna().any():
+        data = gate.drop(columns=["at_look", "people", "if_skips_disagree"])
+        alt = "Each judge's kappa with people, against the threshold"
+        if (clicked := draw.figure(gate_plot(gate), data, "gate", alt=alt, clickable=True)) and clicked[0] in set(
+            gate.judge
+        ):
+            _open(set_name, criterion, clicked[0])
+    st.caption(_METHOD)
+    if gate.value.notna().any() and gate.people[0].value is None:
+        draw.notes((f"People's agreement with each other is not known: {gate.people[0].reason}.",))
+
+
+def _headline(gate: pd.DataFrame) -> str:
+    if not (labels := int(gate.labels.max())):
+        return "No judge is tested yet. Label a few items blind, and the studio tests them all at once."
+    counts = ", ".join(f"{count} {status}" for status, count in gate.status.value_counts().items())
+    return f"After {counted(labels, 'labelled item')}: {counts}."
+
+
+def _card(row: Any, kappa: Any) -> str:
+    figure = [text(f"No kappa: {kappa.reason}.", "jr-label jr-absent jr-spaced")]
+    if kappa.value is not None:
+        size = f"n = {kappa.n:,} from {counted(kappa.questions, 'question')}"
+        figure = [text(f"Kappa {figure_text(row)}", "jr-name jr-spaced"), text(size, "jr-label")]
+    heading = tag("header", "jr-head", text(row.judge, "jr-name")), trust.badge(row.status, drift=row.drift)
+    findings = (text(line, "jr-finding") for line in remarks(row))
+    return tag("section", "jr-card", *heading, *figure, text(row.why, "jr-label jr-text"), *findings)
+
+
+def _open(set_name: str, criterion: str, judge: str) -> None:
+    items = reads.workspace().judge_errors(judge, set_name, criterion=criterion)["item"]
+    choices.open_in_review(items, f"Where {judge} differs from the people's labels", criterion=criterion)

@@ -1,0 +1,33 @@
+"""How far each judge can be trusted, shown beside every score."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.stats.looks import NOT_TRUSTED, TRUSTED
+from juryroom_studio import choices, draw, reads
+
+
+def badge(status: str, *, drift: bool = False) -> str:
+    shade = "jr-low" if drift else {TRUSTED: "jr-high", NOT_TRUSTED: "jr-low"}.get(status, "jr-middle")
+    return draw.text(status + ", drifting" * drift, f"jr-badge {shade}", "span")
+
+
+def strip(set_name: str, criterion: str | None, raters: Sequence[str] | None) -> None:
+    """The status of each judge among `raters`, on one criterion or on each."""
+    # The gate refuses a set with too many raters, whose scores can still be had from a few of them.
+    with suppress(JuryroomError):
+        gate = reads.cached("gate", set_name, criterion=criterion)
+        gate = gate if raters is None else gate[gate.judge.isin(raters)]
+        parts = []
+        for (judge, status, drift), rows in gate.groupby(["judge", "status", "drift"], sort=False):
+            partly = f" on {', '.join(rows.criterion)}" * int(len(rows) < (gate.judge == judge).sum())
+            words = draw.text(f"{judge} ", "", "span"), badge(status, drift=drift), draw.text(partly, "", "span")
+            parts.append(draw.tag("span", "jr-label", *words, title=rows.why.iloc[0]))
+        if parts:
+            with st.container(horizontal=True, vertical_alignment="center", key="trust"):
+                st.html(draw.tag("div", "jr-strip", *parts))
+                if st.session_state.page != "Calibration":
+                    st.page_link(choices.page("Calibration"), label="Test the judges")

@@ -1,0 +1,28 @@
+"""Calibration: can the judges be trusted, and what are the scores once their errors are corrected?"""
+
+import streamlit as st
+
+from juryroom_studio import choices, draw, reads
+from juryroom_studio.calibration import alternative, biases, corrected, gate, improve, spot_checks
+
+VIEWS = {
+    "gate": ("The gate", gate.show),
+    "corrected": ("Corrected scores", corrected.show),
+    "spot-checks": ("Spot-checks", spot_checks.show),
+    "biases": ("Bias checks", biases.show),
+    "alternative": ("In place of a person", alternative.show),
+    "improve": ("Improve a judge", improve.show),
+}
+
+if (chosen := choices.rated_set()) is None:
+    st.title("Calibration")
+    draw.next_step(
+        "There is no judge to test yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
+    )
+else:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("Calibration", width=190)
+        criterion = choices.one("Criterion", "criterion", list(reads.workspace().criteria(chosen).name), width=220)
+    shown = choices.tab("calibration", {name: title for name, (title, _) in VIEWS.items()})
+    with st.container(key=f"calibration_{shown}"):
+        VIEWS[shown][1](chosen, criterion)
