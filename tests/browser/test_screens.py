@@ -15,47 +15,85 @@ def open_review(studio, page):
     expect(page.locator(".notice[data-turn]")).to_be_attached()
 
 
-def test_fast_presses_land_on_items_that_were_shown_or_are_announced(studio, page, workspace, votes):
-    votes(a=[1] * 20, b=[0] * 20)
-    open_review(studio, page)
-    # Notes the question that is on screen at each press.
-    page.evaluate(
-        """async () => {
-            window.seen = [];
-            for (const key of "1010011010") {
-                window.seen.push([document.querySelector(".jr-main .jr-text").textContent, key]);
+def press(page, key, then):
+    turn = page.locator(".notice").get_attribute("data-turn")
+    page.keyboard.press(key)
+    expect(page.locator(".notice")).not_to_have_attribute("data-turn", turn)
+    expect(page.locator(f'.jr-desk:not([data-turn="{turn}"])')).to_be_attached()
+    expect(page.get_by_text(then)).to_be_visible()
+
+
+def type_fast(page, keys):
+    """Gives the texts that were on screen at each press with its key, and how many presses were refused."""
+    seen = page.evaluate(
+        """async (keys) => {
+            const seen = [];
+            for (const key of keys) {
+                seen.push([...[...document.querySelectorAll(".jr-main .jr-text")].map(part => part.textContent), key]);
                 document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, composed: true}));
                 await new Promise(resolve => setTimeout(resolve, 50));
             }
-        }"""
+            return seen;
+        }""",
+        keys,
     )
-    refused = int(next(iter(re.findall(r"^\d+", page.locator(".notice").inner_text())), 0))
+    return seen, int(next(iter(re.findall(r"^\d+", page.locator(".notice").inner_text())), 0))
+
+
+def test_fast_presses_land_on_items_that_were_shown_or_are_announced(studio, page, workspace, votes):
+    votes(a=[1] * 20, b=[0] * 20)
+    open_review(studio, page)
+    seen, refused = type_fast(page, "1010011010")
     expect(page.get_by_text(f"· {10 - refused} settled")).to_be_visible()
     ruled = workspace.disagreements("s", settled=True).dropna(subset="ruling")
     assert len(ruled) == 10 - refused
-    assert all([row.question, row.ruling] in page.evaluate("window.seen") for row in ruled.itertuples())
+    assert set(zip(ruled.question, ruled.ruling, strict=True)) <= {(question, key) for question, *_, key in seen}
+
+
+def test_fast_presses_in_audit_label_the_answers_that_were_on_screen(studio, page, workspace, file):
+    rows = [f"Q{n}?,x,first {n},y,second {n},j,A" for n in range(20)]
+    workspace.import_ratings(file("\n".join(["question,agent_a,answer_a,agent_b,answer_b,rater,value", *rows])), "s")
+    workspace.draw("s", seed=0)
+    page.goto(studio.start() + "/review?mode=audit&as=Ann&quick=yes")
+    expect(page.locator(".notice[data-turn]")).to_be_attached()
+    expect(page.get_by_text("Item 1 of 20")).to_be_visible()
+    seen, refused = type_fast(page, "ababbaabab")
+    expect(page.get_by_text(f"· {10 - refused} done")).to_be_visible()
+    labels = workspace.labels("s")
+    cases = workspace.cases(list(labels["item"]), "s")
+    winners = {case.answers["AB".index(value)][1] for case, value in zip(cases, labels.value, strict=True)}
+    assert len(winners) == 10 - refused
+    assert winners <= {a if key == "a" else b for _, a, b, key in seen}
+
+    # With the reveal, the presses after the first must not rule on the item that is still there.
+    page.goto(studio.url + "/review?mode=audit&as=Ann")
+    expect(page.locator(".notice[data-turn]")).to_be_attached()
+    press(page, "a", "Your verdict")
+    assert type_fast(page, "babbaabab")[1] == 9
+    press(page, "Enter", f"Item {len(labels) + 2} of 20")
+    assert type_fast(page, ["Enter"])[1] >= 1
+    assert (len(workspace.labels("s")), len(workspace.rulings("s"))) == (len(labels) + 1, 0)
 
 
 def test_note_skip_undo_and_reload_by_keyboard(studio, page, workspace, votes):
     votes(scale="1-5", a=[1, 1, 1], b=[5, 4, 3])
     open_review(studio, page)
-
-    def press(key, then):
-        turn = page.locator(".notice").get_attribute("data-turn")
-        page.keyboard.press(key)
-        expect(page.locator(".notice")).not_to_have_attribute("data-turn", turn)
-        expect(page.get_by_text(then)).to_be_visible()
-
+    page.keyboard.press("?")
+    expect(page.get_by_text("Choose a cause")).to_be_visible()
+    page.keyboard.press("?")
+    expect(page.get_by_text("Choose a cause")).not_to_be_visible()
     page.keyboard.press("n")
     page.keyboard.type("1 slip, no more\n")
     expect(page.get_by_label("Note")).not_to_be_focused()
-    press("ArrowRight", "Item 2 of 3")
-    press("ArrowLeft", "Item 1 of 3")
-    press("4", "Item 2 of 3")
-    press("ArrowRight", "Item 3 of 3")
-    press("2", "1 item still open")
-    press("u", "Item 3 of 3")
-    assert workspace.rulings("s")[["ruling", "note"]].to_numpy().tolist() == [["4", "1 slip, no more"]]
+    press(page, "ArrowRight", "Item 2 of 3")
+    press(page, "ArrowLeft", "Item 1 of 3")
+    press(page, "c", "Rubric unclear")
+    press(page, "4", "The cause is stored when you rule")
+    press(page, "4", "Item 2 of 3")
+    press(page, "ArrowRight", "Item 3 of 3")
+    press(page, "2", "1 item still open")
+    press(page, "u", "Item 3 of 3")
+    assert workspace.rulings("s").to_numpy()[:, 1:4].tolist() == [["4", "1 slip, no more", "rubric unclear"]]
     page.reload()
     expect(page.get_by_text("Item 3 of 3, worst first · 1 settled")).to_be_visible()
 
@@ -70,7 +108,7 @@ def test_text_stays_text(studio, page, workspace, file):
     open_review(studio, page)
     page.keyboard.press("ArrowLeft")
     expect(page.locator(".jr-main .jr-text")).to_have_text([AWKWARD] * 3)
-    assert f"Ruled: *no*. {AWKWARD}" in page.get_by_test_id("stAlert").inner_text().replace("\u2060", "")
+    expect(page.locator(".jr-ruled")).to_have_text(f"Ruled: *no*. {AWKWARD}")
     expect(page.get_by_role("button", name="![y](/tracker.png)").first).to_be_visible()
     page.get_by_role("link", name="Agreement").click()
     expect(page.locator(".st-key-figure_pairs")).to_contain_text("<b>")

@@ -1,0 +1,126 @@
+import re
+
+import pytest
+
+from juryroom.review.labels import shown_order
+from pages import labelled, press, ran, show, words
+
+SECRETS = ("Why", "oracle", "contrarian", "bot", "Ruled:", "Hunch")
+
+
+def cards(app):
+    """The text under each title of the item on screen."""
+    return dict(re.findall(r'jr-label">([^<]*)</div><div class="jr-text">([^<]*)', words(app)))
+
+
+def verdict_of(app, rater):
+    return re.search(rf'>([^<]*)</span><div class="jr-who"><div class="jr-name">{rater}<', words(app))[1]
+
+
+def desk(app):
+    return next(part.proto.body for part in app.get("html") if part.proto.body.startswith('<div class="jr-desk"'))
+
+
+def audit(**more):
+    return show("review", set="s", mode="audit", **{"as": "Ann"}, **more)
+
+
+@pytest.fixture
+def pairs(workspace, file):
+    """Eight pairs. The good answer is stored as A in half of them, and the judge always prefers it."""
+    sides = [("x,good,y,bad", "A"), ("x,bad,y,good", "B")] * 4
+    lines = [f"Q{n}?,{answers},oracle,{good}" for n, (answers, good) in enumerate(sides)]
+    workspace.import_ratings(file("\n".join(["question,agent_a,answer_a,agent_b,answer_b,rater,value", *lines])), "s")
+    queue = workspace.disagreements("s", agreed=True)
+    return {row.item: row.verdicts["oracle"] for row in queue.itertuples()}
+
+
+def test_audit_shows_nothing_until_the_verdict_is_in(workspace, votes):
+    votes(oracle=[1, 1], contrarian=[0, 0])
+    assert "Say who you are" in words(show("review", mode="audit"))
+    app = press(audit(), "Label 50")
+    first, second = workspace.to_label("Ann", "s")["item"]
+    workspace.label("Bo", {first: 0, second: 0}, "s", note="Hunch")
+    workspace.rule(first, 0, "s")
+    app = audit()
+    assert [secret for secret in SECRETS if secret in desk(app)] == []
+    assert not app.expander
+    assert not labelled(app.button, "Retract")
+    press(app, "Pass")
+    assert all(secret in desk(app) for secret in SECRETS)
+    assert verdict_of(app, "Your verdict") == "pass"
+
+    assert "the gate keeps your blind verdict" in words(press(app, "Undo"))
+    for label in ("Fail", "Rule", "Cause", "Judge wrong", "Fail"):
+        press(app, label)
+    assert workspace.rulings("s").to_numpy().tolist() == [[first, "0", "", "judge wrong", "Ann"]]
+    assert workspace.drawn("s").label[0] == 0.5
+
+    assert [secret for secret in SECRETS if secret in desk(app)] == []
+    labelled(app.text_input, "Note")[0].set_value("Not my field")
+    assert "Your queue is done" in words(press(app, "Skip"))
+    skip = workspace.labels("s", annotator="Ann").iloc[-1]
+    assert list(skip[["item", "status", "note"]]) == [second, "skipped", "Not my field"]
+    assert "nothing left to draw" in words(press(app, "Label 50"))
+
+
+def test_without_the_reveal_undo_is_still_blind_and_a_reload_goes_on(workspace, votes):
+    votes(oracle=[1, 1, 1], contrarian=[0, 0, 0])
+    app = press(press(audit(quick="yes"), "Label 50"), "Pass")
+    assert "gate" not in words(press(app, "Undo"))
+    press(press(app, "Fail"), "Back")
+    assert [secret for secret in SECRETS if secret in desk(app)] == []
+    assert workspace.labels("s")[["value", "seen", "revealed"]].to_numpy().tolist() == [["0", False, False]]
+    assert "Item 2 of 3 · 1 done" in words(audit())
+
+
+def test_a_verdict_on_a_pair_names_the_answer_on_screen(workspace, pairs):
+    assert len({(good, shown_order(item, "Ann")) for item, good in pairs.items()}) == 4
+    app = press(audit(), "Label 50")
+    for _ in pairs:
+        good, bad = ("A", "B") if cards(app)["Answer A"] == "good" else ("B", "A")
+        press(app, good)
+        assert verdict_of(app, "Your verdict") == verdict_of(app, "oracle") == good
+        assert [title[7] for title, answer in cards(app).items() if answer == "good"] == [good]
+        labelled(press(app, "Rule").text_input, "Note")[0].set_value(f"{bad} wins")
+        press(app, bad)
+    assert f"Ruled: {bad}. {bad} wins By Ann" in words(press(app, "Back"))
+    labels = workspace.labels("s")
+    assert dict(zip(labels["item"], labels.value, strict=True)) == pairs
+    assert list(labels.order) == [shown_order(item, "Ann") for item in labels["item"]]
+    for ruled in workspace.rulings("s").itertuples():
+        assert {ruled.ruling, pairs[ruled.item]} == {"A", "B"}
+        assert (ruled.note[0] != ruled.ruling) == ("other way round" in ruled.note)
+
+
+def test_triage_spares_drawn_items_and_what_it_showed_is_not_blind(workspace, votes):
+    votes(a=[1] * 4, b=[0] * 4)
+    workspace.draw("s", count=2, seed=0)
+    linked, unseen = workspace.to_label("Ann", "s")["item"]
+    app = show("review", set="s", item=linked, quick="yes", **{"as": "Ann"})
+    assert all(text in words(app) for text in ("2 drawn items", "Item 1 of 3, from a link"))
+    ran(app.segmented_control(key="choose_mode").set_value("audit"))
+    assert "your label is not blind" in words(app)
+    ran(press(app, "Pass").segmented_control(key="choose_mode").set_value("triage"))
+    assert workspace.case(unseen, "s").asked not in words(app)
+    press(app, "Pass")
+    press(ran(app.segmented_control(key="choose_mode").set_value("audit")), "Pass")
+    assert list(workspace.labels("s").seen) == [True, False]
+    assert list(workspace.rulings("s").annotator) == ["Ann"]
+
+
+def test_queues_search_a_fixed_reference_and_the_causes(workspace, votes):
+    votes(a=[1, 1, 1], b=[0, None, 0])
+    assert "not in s" in words(show("review", item="nowhere"))
+    app = show("review", queue="people")
+    assert "needs verdicts from 2 people" in words(app)
+    assert "Judges disagree · 2" in app.selectbox(key="choose_queue").options
+    ran(app.selectbox(key="choose_queue").set_value("judges"))
+    assert "Item 1 of 1" in words(ran(app.text_input(key="choose_search").set_value("answer 2")))
+    press(app, "Fix the reference").text_area[0].set_value("two | 2")
+    assert "no longer counted: 2 ratings" in words(press(app, "Save the reference"))
+    assert workspace.questions("s").references[2] == ["two", "2"]
+    press(app, "Pass")
+    app = show("review", mode="causes")
+    app.session_state["chart_causes_0"] = {"selection": {"points": [{"customdata": ["reference wrong"]}]}}
+    assert all(text in words(ran(app)) for text in ("Rulings: reference wrong", "1 item on c"))
