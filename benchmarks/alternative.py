@@ -44,7 +44,7 @@ def false_passes(runs, epsilon, *case):
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     print("| Labels |", " | ".join(f"ε = {epsilon}" for epsilon in EPSILONS.values()), "|\n|---|---|---|---|")
     for name, *case in CASES:
         rates = (false_passes(runs, epsilon, *case) for epsilon in EPSILONS.values())

@@ -132,9 +132,8 @@ def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[dict[st
 def _numbered(every: list[dict[str, Any]], number: int | None, stored: StoredCriterion) -> dict[str, Any]:
     if not every:
         raise JuryroomError(f"{stored.criterion.name} has no calibration round yet. Start one first.")
-    for held in reversed(every):
-        if number in (None, held["number"]):
-            return held
+    if found := [held for held in every if number in (None, held["number"])]:
+        return found[-1]
     raise JuryroomError(f"{stored.criterion.name} has no round {number}. Its latest is round {len(every)}.")
 
 

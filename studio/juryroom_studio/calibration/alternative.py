@@ -31,7 +31,8 @@ def show(set_name: str, criterion: str) -> None:
         st.caption(
             "**Could a judge take the place of one of your people?** Each person is left out in turn, and on each item "
             "whichever of the two is closer to the remaining people wins. The judge matches a person whose lead is "
-            "shown to be under ε, and passes if it matches half of the people (Calderon et al. 2025)."
+            "shown to be under ε, and passes if it matches half of the people (Calderon et al. 2025).",
+            width=820,
         )
     found: Alternatives = reads.cached("alternative_test", set_name, criterion=criterion, epsilon=EPSILONS[kind])
     tested = found.judges[found.judges.status != NOT_ENOUGH]
@@ -51,18 +52,19 @@ def show(set_name: str, criterion: str) -> None:
 
 
 def _results(found: Alternatives, criterion: str) -> None:
-    judges, people = st.columns(2, gap="medium")
+    judges, people = st.columns([2, 3], gap="medium")
     ranked = found.judges.sort_values("value", ascending=False, kind="stable")
     with judges:
-        st.caption("**Each judge's verdict.** Its share of wins, ties included, is the figure to compare.")
+        st.caption("**Each judge's verdict.** Compare judges by their wins, which include ties.")
         st.html("".join(_card(row) for row in ranked.itertuples()))
     with people:
-        judge = choices.one("Each person's lead over", "judge", list(ranked.judge))
+        judge = choices.one("Each person's lead over", "judge", list(ranked.judge), width=260)
         own = found.people[found.people.judge == judge]
         rows = own.dropna(subset="value").assign(rater=lambda rows: rows.apply(_outcome, axis=1, result_type="reduce"))
         if len(rows):
-            plot = rater_intervals(rows, "Person's wins less the judge's", span=[0, found.epsilon])
+            plot = rater_intervals(rows.assign(kind="human"), "Person's wins less the judge's", span=[0, found.epsilon])
             plot.add_vline(found.epsilon, line={"color": GUIDE, "dash": "dash"}, annotation_text="ε")
+            plot.update_layout(showlegend=False)
             data = own.drop(columns="items")
             clicked = draw.figure(plot, data, "alternative", alt="Each person's lead over the judge", clickable=True)
             st.caption("The p-values are one-sided, and adjusted for the number of people. Click a mark for the items.")
@@ -78,8 +80,8 @@ def _card(judge: Any) -> str:
         detail = f"Only {judge.tested} of the people share enough questions with it."
     else:
         detail = (
-            f"Matches {judge.matched} of {judge.tested} people. Wins {judge.value:.0%} (95% interval {judge.low:.0%} to "
-            f"{judge.high:.0%}), n = {judge.n:,} from {counted(judge.questions, 'question')}."
+            f"Matches {judge.matched} of {judge.tested} people. Wins {judge.value:.0%} (95% interval "
+            f"{judge.low:.0%} to {judge.high:.0%}), n = {judge.n:,} from {counted(judge.questions, 'question')}."
         )
     detail += f" No verdict on {counted(judge.no_verdict, 'item')}." if judge.no_verdict else ""
     about = draw.tag("div", "jr-who", draw.text(judge.judge, "jr-name"), draw.text(detail, "jr-label"))

@@ -11,6 +11,7 @@ from juryroom.review.rounds import EXAMPLES, Discussion, Round
 from juryroom.scales import Scale
 from juryroom_studio import cards, choices, draw, keys, reads
 from juryroom_studio.draw import tag, text
+from juryroom_studio.people import roster
 
 _ABOUT = (
     f"Each person scores the same {EXAMPLES} examples alone, and then all discuss where they differ from the key. The "
@@ -48,8 +49,7 @@ def show(set_name: str, criterion: str, name: str | None) -> None:
 
 
 def _start(where: dict[str, Any], label: str) -> None:
-    names = list(reads.cached("annotators", **where).name)
-    team = st.multiselect("Who takes part", names, names, key=f"round_team_{names}")
+    team = roster.pick("Who takes part", list(reads.cached("annotators", **where).name))
     if st.button(label, type="primary", disabled=not team):
         try:
             choices.put("round", str(reads.workspace().start_round(team, **where)))
@@ -121,10 +121,12 @@ def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
         for name, share in zip(discussion.agreement.annotator, estimates_in(discussion.agreement), strict=True):
             ends = share.reason if share.low is None else f"95% interval {share.low:.0%} to {share.high:.0%}"
             offset = offsets.get(name)
-            detail = f"{ends}, n = {share.n}"
+            detail = f"{ends}, n = {share.n}" + f" from {counted(share.questions, 'question')}" * (
+                share.questions < share.n
+            )
             if offset and offset.value is not None:
                 bounds = "" if offset.low is None else f" ({offset.low:+z.1f} to {offset.high:+z.1f})"
-                detail += f"\nScores less the key's: {offset.value:+z.1f}{bounds}"
+                detail += f"\nPoints above the key: {offset.value:+z.1f}{bounds}"
             tiles.append((f"{name} agrees with the key", f"{share.value:.0%}", detail))
         draw.tiles(*tiles)
         near = " A score within a tenth of the scale agrees." if scale.kind == "numeric" else ""
@@ -134,11 +136,9 @@ def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
             if st.button("Open these in Review", type="tertiary", help="Where the key is wrong, change the ruling"):
                 choices.open_in_review(discussion.examples["item"], "A round's examples", criterion=criterion)
     for example in discussion.examples.itertuples():
-        key = _verdict(scale.label(example.key), "jr-high", f"Key: {example.key_source}", example.key_note)
+        key = _verdict(scale.label(example.key), f"Key: {example.key_source}", example.key_note)
         scores = (
-            _verdict(
-                scale.label(value), "jr-low" if name in example.differing else "jr-middle", name, example.notes[name]
-            )
+            _verdict(scale.label(value), name, example.notes[name], differs=name in example.differing)
             for name, value in example.scores.items()
         )
         differ = f" · {len(example.differing)} of {len(example.scores)} differ from the key" if example.scores else ""
@@ -147,9 +147,10 @@ def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
             st.html(heading + tag("div", "jr-spaced", _texts(example)) + tag("div", "jr-row", key, *scores))
 
 
-def _verdict(value: str, shade: str, who: str, note: str) -> str:
-    said = tag("div", "jr-who", text(who, "jr-name"), text(note, "jr-label jr-text"))
-    return tag("header", "jr-head", text(value, f"jr-verdict {shade}", "span"), said)
+def _verdict(value: str, who: str, note: str, *, differs: bool = False) -> str:
+    """Blue and amber would read as pass and fail, so a score that differs from the key is framed instead."""
+    said = tag("div", "jr-who", text(who + " differs" * differs, "jr-name"), text(note, "jr-label jr-text"))
+    return tag("header", "jr-head", text(value, f"jr-verdict {'jr-none' if differs else 'jr-middle'}", "span"), said)
 
 
 def _texts(example: Any) -> str:

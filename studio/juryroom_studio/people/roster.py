@@ -38,6 +38,13 @@ def show(set_name: str | None, criterion: str | None) -> list[str]:
     return list(people.name)
 
 
+def pick(label: str, names: list[str]) -> list[str]:
+    """Starts at the saved annotators: people who are known only from a file are seldom at hand."""
+    saved = [name for name in reads.workspace().annotators().name if name in names]
+    hint = "Choose people" if names else "Add an annotator first"
+    return st.multiselect(label, names, saved, key=f"{label}_{names}_{saved}", placeholder=hint)
+
+
 def _row(person: Any, set_name: str | None, criterion: str | None) -> None:
     *cells, actions = st.columns(_WIDTHS, vertical_alignment="center")
     counts = [f"{getattr(person, count):,}" for count in _COUNTS] if set_name else []

@@ -7,6 +7,7 @@ from juryroom.errors import counted
 from juryroom.review.assignments import Coverage
 from juryroom.review.labels import RATERS_PER_ITEM
 from juryroom_studio import choices, draw, reads
+from juryroom_studio.people import roster
 
 _DRAWN, _DISPUTED, _RULED = "Drawn at random", "Disputed, not yet ruled", "Ruled"
 _DRAW = 50
@@ -25,7 +26,7 @@ def show(set_name: str, criterion: str, names: list[str]) -> None:
 
 def _assign(set_name: str, criterion: str, names: list[str], *, drawn: bool) -> None:
     st.caption("Everyone gets an equal share, and each two people some items in common. Labels already given count.")
-    team = st.multiselect("Among", names, names, key=f"team_{names}", placeholder="Add an annotator first")
+    team = roster.pick("Among", names)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.selectbox(
             "Items",
@@ -78,5 +79,5 @@ def _coverage(coverage: Coverage, criterion: str) -> None:
             st.html(draw.text(people, "jr-label") + draw.text(f"{len(items):,}", "jr-figure"))
             if st.button("Review", key=f"coverage_{labels}", type="tertiary", disabled=not items):
                 choices.open_in_review(items, f"Labelled by {people}", criterion=criterion)
-    if coverage.warning:
+    if coverage.warning and (coverage.drawn or coverage.items.labels.any()):
         st.warning(draw.escaped(coverage.warning))
