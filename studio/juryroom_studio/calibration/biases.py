@@ -27,7 +27,7 @@ _ABOUT = {
         "The items on which it departs from people in this direction",
     ),
     "position": (
-        "The first answer's share of the wins, minus one half",
+        "First answer's share of wins, minus half",
         "Each pair should get the same verdict whichever answer is shown first. A tie is half a win.",
         "The pairs that flipped or, with one order, on which it departs from people in this direction",
     ),
@@ -74,8 +74,12 @@ def show(set_name: str, criterion: str) -> None:
     lost = [f"Left out: {counted(row.no_verdict, 'item')} on which it gave no verdict."] if row.no_verdict else []
     draw.notes((*([f"Caution: {row.warning}."] if pd.notna(row.warning) else []), *lost))
     parts = found.details[(found.details.judge == row.judge) & (found.details.check == row.check)]
-    _chart(parts[parts.measure == CHANGE], title, "bias", None)
-    _chart(parts[parts.measure == FLIPS], "Share of verdicts that flip", "flips", (0, 1))
+    gaps, flips = parts[parts.measure == CHANGE], parts[parts.measure == FLIPS]
+    left, right = st.columns(2) if len(flips) else [st.container()] * 2
+    with left:
+        _chart(gaps, title, "bias", None)
+    with right:
+        _chart(flips, "Share of verdicts that flip", "flips", (0, 1))
     st.caption(how if pd.isna(row.p) else f"{how} Allowing for all the checks, {p_text(row.p_holm)}.")
 
 
@@ -84,8 +88,8 @@ def _headline(checks: pd.DataFrame) -> str:
     if not ran:
         return "No check could run yet. Click a cell to see what it needs."
     which = listed(f"{row.judge} ({row.check})" for row in biased.itertuples())
-    found = f"Evidence of bias: {which}." if which else "No evidence of bias so far."
-    return f"{found} {ran} of {counted(len(checks), 'check')} could run."
+    count = f"{ran} of {counted(len(checks), 'check')} could run"
+    return f"Evidence of bias: {which}. {count}." if which else f"{count}, and found no evidence of bias."
 
 
 def _choose(checks: pd.DataFrame) -> Any:
