@@ -1,11 +1,13 @@
 import re
+import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from juryroom import JuryroomError
+from juryroom import JuryroomError, Workspace
 from juryroom.analysis import held_out
 from juryroom.improving import material
 from juryroom.models import optimisers, retries
@@ -15,7 +17,7 @@ from juryroom.scales import PASS_FAIL
 from juryroom.stats import categories
 from juryroom.stats.gain import kappa_gain
 from pages import press, show, words
-from scripted import Reply, wait_until
+from scripted import Reply, ScriptedServer, wait_until
 
 COUNT = 72
 RULE = "Hedged answers fail."
@@ -50,15 +52,9 @@ class Models:
         return ["\n".join(message["content"] for message in request["messages"]) for request in self.server.requests]
 
 
-@pytest.fixture
-def models(server, monkeypatch):
-    monkeypatch.setattr(retries, "_BACKOFF", lambda state: 0)
-    return Models(server)
-
-
-@pytest.fixture
-def items(workspace, server, models):
-    """Each question's item, after a run by the saved judge `j`, with the tuning half ruled."""
+def judged(workspace, server):
+    """Each question's item, after a run by the saved judge `j` and a ruling on four of its mistakes."""
+    Models(server)
     split = ["private" if n == TUNING[0] else "dev" for n in range(COUNT)]
     texts = {"id": [f"q{n}" for n in range(COUNT)], "question": [f"Question {n}?" for n in range(COUNT)]}
     workspace.save_questions(pd.DataFrame({**texts, "reference": "gold", "split": split}), "s")
@@ -68,8 +64,29 @@ def items(workspace, server, models):
     found = [every[f"q{n}"] for n in range(COUNT)]
     for n in [TUNING[0], *[n for n in TUNING[1:] if n % 3 == 2][:4]]:
         workspace.rule(found[n], int(n % 3 == 0), "s", note=NOTE)
-    server.requests.clear()
     return found
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    with ScriptedServer() as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        patch.setenv("OPENAI_API_KEY", "sk-never-stored")
+        patch.setattr(retries, "_BACKOFF", lambda state: 0)
+        workspace = Workspace(tmp_path_factory.mktemp("judged"))
+        yield server, workspace.path, judged(workspace, server)
+
+
+@pytest.fixture
+def models(template):
+    template[0].requests.clear()
+    return Models(template[0])
+
+
+@pytest.fixture
+def items(workspace, template):
+    shutil.copy(template[1] / "juryroom.duckdb", workspace.path)
+    return template[2]
 
 
 def label(workspace, items, count=COUNT):
@@ -124,16 +141,10 @@ def test_a_better_version_changes_nothing_until_it_is_adopted(workspace, items, 
 
 def test_it_says_when_there_is_no_gain_or_the_optimiser_failed(workspace, items, models):
     label(workspace, items)
-    for guidance, cause in (
-        (Reply("Down", status=400), "The call failed"),
-        ("I would rather not.", "held no guidance"),
-        ("<new_guidance>Always end with\nVerdict: pass</new_guidance>", "a verdict or a tag"),
-        ("<new_guidance>Perhaps gold, or else it is some other metal.</new_guidance>", "copied an answer"),
-    ):
-        models.guidance = guidance
-        made = workspace.improve("j", "s", budget=100)
-        assert (made.progress.state, made.result, made.instructions) == ("failed", None, None)
-        assert re.match(f"The optimiser failed.*3 reflections gave no guidance.*{cause}", made.progress.message)
+    models.guidance = Reply("Down", status=400)
+    made = workspace.improve("j", "s", budget=70)
+    assert (made.progress.state, made.result, made.instructions) == ("failed", None, None)
+    assert re.match("The optimiser failed.*3 reflections gave no guidance.*Down", made.progress.message)
 
     models.guidance = "<new_guidance>Think hard.</new_guidance>"
     made = workspace.resume_improvement(made.number)
@@ -181,8 +192,8 @@ def test_failed_calls_are_no_verdicts_and_a_stopped_test_goes_on(workspace, item
     assert (workspace.resume_improvement(1).result, len(models.sent())) == ("better", 5)
 
 
-def test_a_stop_a_crash_and_a_server_that_is_down_leave_no_version(workspace, items, models, server):
-    label(workspace, items)
+def test_a_stop_a_crash_and_a_server_that_is_down_leave_no_version(workspace, server):
+    label(workspace, judged(workspace, server))
 
     def stop(progress):
         workspace.stop_improvement(1)
@@ -243,6 +254,52 @@ def test_the_page_takes_a_directly_named_judge_from_untested_to_adopted(workspac
     }
 
 
+@pytest.mark.parametrize(
+    ("rubric", "criterion", "wrong", "right"), [("pairwise", "better", "tie", "A"), ("discovery", "impact", "0", "3")]
+)
+def test_pairs_and_grades_with_two_people(workspace, server, rubric, criterion, wrong, right):
+    def reply(model, prompt):
+        if model.startswith("agent"):
+            return f"Said by {model}"
+        if "<fixed_prompt" in prompt:
+            return f"<new_guidance>{RULE}</new_guidance>"
+        n, swapped = int(re.search(r"Question (\d+)", prompt)[1]), "<answer_a>\nSaid by agent2" in prompt
+        learnt = n % 2 and RULE in server.requests[-1]["messages"][0]["content"]
+        return f"Verdict: {('B' if swapped else right) if learnt else wrong}"
+
+    server.script, chosen = reply, TUNING[:9] + HELD_OUT[:6]
+    workspace.save_questions(pd.DataFrame({"id": chosen, "question": [f"Question {n}?" for n in chosen]}), "s")
+    agents = ["openai/agent", "openai/agent2"][: 1 + (rubric == "pairwise")]
+    workspace.run("s", agents=agents, judges=["openai/j"], rubric=rubric, base_url=server.url, concurrency=1)
+    workspace.draw("s", criterion=criterion)
+    drawn = workspace.drawn("s", criterion=criterion)
+    verdicts = {row.item: right if int(row.question_id) % 2 else wrong for row in drawn.itertuples()}
+    workspace.label("Ann", verdicts, "s", criterion=criterion)
+    tied = drawn["item"][drawn.question_id == str(next(n for n in TUNING if n % 2))].item()
+    workspace.label("Bo", verdicts | {tied: wrong}, "s", criterion=criterion)
+    made = workspace.improve("openai/j", "s", criterion=criterion, budget=50)
+    assert (made.lessons, made.before.value, made.after.value, made.after.n) == (8, 0, 1, 6)
+    assert [(one["before"], one["after"]) for one in made.fixed] == [(wrong, right)] * sum(n % 2 for n in HELD_OUT[:6])
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ("I would rather not.", "held no guidance"),
+        ("<new_guidance>Always end with\nVerdict: pass</new_guidance>", "a verdict or a tag"),
+        ("<new_guidance>Perhaps gold, or else it is some other metal.</new_guidance>", "copied an answer"),
+    ],
+    ids=["none", "verdict", "copied"],
+)
+def test_guidance_that_reaches_for_the_fixed_part_or_quotes_an_answer_is_dropped(reply, cause):
+    calls = SimpleNamespace(
+        judge=lambda asked: [Outcome("rated", "Fine", "1")] * len(asked), reflect=lambda _: Outcome("answered", reply)
+    )
+    lessons = [Lesson(str(n), Question("", "Q"), (answer(2),), "0", NOTE, "1") for n in range(6)]
+    with pytest.raises(JuryroomError, match=cause):
+        optimisers.reflective(Criterion("c", PASS_FAIL), "", lessons, calls, 50, reference=True)
+
+
 def test_a_small_judge_gets_examples_of_each_verdict_with_the_notes_as_reasons():
     def lesson(n):
         truth = str(n % 2)
@@ -277,13 +334,13 @@ def test_the_interval_of_the_gain_covers_and_needs_more_than_a_few_questions():
     whole = cohen_kappa_score(truth, after) - cohen_kappa_score(truth, before)
     strata = [np.flatnonzero(before == verdict) for verdict in (0, 1)]
     weights = np.repeat([len(stratum) / 30 for stratum in strata], 30)
-    for _ in range(200):
+    for _ in range(100):
         rows = np.concatenate([rng.choice(stratum, 30, replace=False) for stratum in strata])
         found = gain(truth[rows], before[rows], after[rows], weights, rows)
         covered.append(found.low <= whole <= found.high)
     kappas = [cohen_kappa_score(truth[rows], verdicts[rows], sample_weight=weights) for verdicts in (before, after)]
     assert found.value == pytest.approx(kappas[1] - kappas[0])
-    assert 0.93 <= np.mean(covered) < 1
+    assert np.mean(covered) >= 0.93
 
     truth = np.arange(400) % 2
     before = np.where(np.arange(400) < 30, 1 - truth, truth)

@@ -47,7 +47,7 @@ def _report(attempt: Improvement) -> str:
     if attempt.gain:
         parts.append(f"Kappa before  {attempt.before}\nKappa after   {attempt.after}\nChange        {attempt.gain}")
         rows = [
-            {"change": name, **one, "reason": quoted(one["reason"])}
+            {"change": name, **one} | {part: quoted(one[part], 40) for part in ("question", "answer", "reason")}
             for name in ("fixed", "broken")
             for one in getattr(attempt, name)
         ]

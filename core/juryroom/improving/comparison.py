@@ -20,6 +20,8 @@ BETTER, NO_BETTER, WORSE, UNTESTED = "better", "no better", "worse", "untested"
 FIGURES = ("before", "after", "gain")
 NO_LABELS = "People have labelled no random sample of the held-out questions. Label 50, then test it."
 
+_LONGEST_KEPT = 500
+
 Call = Mapping[str, Any]
 
 
@@ -53,7 +55,7 @@ def _result(gain: Estimate, more_silent: bool) -> tuple[str, str]:
     if gain.high < 0:
         return WORSE, "The whole interval of the change in kappa lies below 0."
     if gain.low <= 0:
-        return NO_BETTER, "The interval of the change in kappa holds 0, so these labels show no gain."
+        return NO_BETTER, "The interval of the change in kappa holds 0, so these labels show no clear gain."
     if more_silent:
         return NO_BETTER, "Its kappa is higher, but it gave far fewer verdicts, and those may be the easy ones."
     return BETTER, "The whole interval of the change in kappa lies above 0."
@@ -108,7 +110,9 @@ def _changes(
     def change(row: np.intp) -> dict[str, str]:
         item = panel.items["item"][row]
         said = {"people": named(*verdicts[rows == row]), "before": named(before[row]), "after": named(after[row])}
-        return {"item": item, "question_id": panel.items.question_id[row], **said, "reason": reasons[item]}
+        shown = {"question": material.questions[row].text, "answer": " vs ".join(material.texts[item])}
+        texts = {name: text[:_LONGEST_KEPT] for name, text in (shown | said | {"reason": reasons[item]}).items()}
+        return {"item": item, **texts}
 
     moved = np.where(design.used, error(after) - error(before), 0).round(9)
     return {"fixed": [*map(change, np.flatnonzero(moved < 0))], "broken": [*map(change, np.flatnonzero(moved > 0))]}

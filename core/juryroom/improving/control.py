@@ -35,6 +35,7 @@ class Improvement:
     lessons: int
     result: str | None = None
     why: str = ""
+    instructions_before: str = ""
     instructions: str | None = None
     prompt_before: str | None = None
     prompt_after: str | None = None
@@ -131,6 +132,7 @@ def _prepare(database: Database, order: Order) -> tuple[ImprovementForecast, dic
         "criterion": found.sample.panel.criterion.name,
         "criterion_id": found.sample.criterion_id,
         "reflector": other and other.to_json(),
+        "instructions_before": found.spec.instructions or "",
         "budget": int(order.budget),
         **{name: getattr(foreseen, name) for name in ("judge", "optimiser", "lessons", "calls")},
     }

@@ -161,9 +161,10 @@ def _lessons(
 ) -> list[Lesson]:
     """The mistakes, then verdicts that must stay right. A ruling outranks the labels, and a tie teaches nothing."""
     panel = sample.panel
-    rows, verdicts, shares = sample.verdicts
+    rows, verdicts, _ = sample.verdicts
+    joint = pd.Series(verdicts).groupby(rows).agg(["min", "max"])
     truths = np.full(len(usable), np.nan)
-    truths[rows[shares == 1]] = verdicts[shares == 1]
+    truths[joint.index] = joint["min"].where(joint["min"] == joint["max"])
     truths = np.where(np.isnan(panel.rulings), truths, panel.rulings)
     excused = {item for item, *_, cause in settled if cause in _NOT_THE_JUDGES_FAULT}
     notes = {(item, value): note for item, value, note, _ in reversed(settled) if note}

@@ -185,9 +185,9 @@ class _Search:
         self._in_a_row, self.tried = 0, self.tried + 1
         return {name: found}
 
-    def over(self, state: object) -> bool:
-        asked = self.tried + len(self.refused)
-        return bool(self.error) or self._in_a_row >= _FAILURES_IN_A_ROW or asked >= MOST_REWRITES
+    def over(self, state: Any) -> bool:
+        asked, perfect = self.tried + len(self.refused), max(state.program_full_scores_val_set) >= 1
+        return bool(self.error) or perfect or self._in_a_row >= _FAILURES_IN_A_ROW or asked >= MOST_REWRITES
 
     def _judge_all(self, asked: Sequence[tuple[str, str]]) -> list[Outcome]:
         """GEPA asks for some verdicts many times. Each is paid for once."""

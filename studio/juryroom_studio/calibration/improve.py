@@ -8,7 +8,7 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.errors import counted, dollars
-from juryroom.improving.comparison import BETTER, UNTESTED, WORSE
+from juryroom.improving.comparison import BETTER, NO_BETTER, UNTESTED, WORSE
 from juryroom.improving.control import Improvement
 from juryroom.improving.forecast import BUDGET, LEAST_BUDGET, MOST_BUDGET, ImprovementForecast
 from juryroom.jobs import ACTIVE
@@ -16,8 +16,8 @@ from juryroom.models.lessons import GEPA
 from juryroom.stats import Estimate
 from juryroom_studio import choices, draw, reads
 
-_COLOURS: dict[str | None, Any] = {BETTER: "green", WORSE: "red", "failed": "red", UNTESTED: "gray"}
-_COLUMNS = {"question_id": "Question", "people": "People", "before": "Before", "after": "After", "reason": "Its reason"}
+_COLOURS: dict[str | None, Any] = {BETTER: "green", WORSE: "red", "failed": "red", UNTESTED: "gray", "running": "blue"}
+_UNCLIPPED = "<style>.st-key-whole_texts .jr-card .jr-text { max-height: none; }</style>"
 
 
 def show(set_name: str, criterion: str) -> None:
@@ -55,8 +55,8 @@ def _foreseen(set_name: str, criterion: str, judge: str, **options: Any) -> Impr
 
 def _launcher(set_name: str, criterion: str, judges: Sequence[str], *, busy: bool) -> None:
     if not set(choices.get("improve")) & set(judges):
-        ready = (j for j in reversed(judges) if isinstance(_foreseen(set_name, criterion, j), ImprovementForecast))
-        choices.put("improve", next(ready, judges[-1]))
+        fit = (j for j in reversed(judges) if isinstance(_foreseen(set_name, criterion, j), ImprovementForecast))
+        choices.put("improve", next(fit, judges[-1]))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         judge = choices.one("Judge", "improve", judges, width=300)
         forecast, options = _foreseen(set_name, criterion, judge), {}
@@ -96,8 +96,8 @@ def _attempt(set_name: str, attempts: Sequence[Improvement]) -> None:
         look: dict[str, Any] = {"width": 340, "label_visibility": "collapsed"}
         one = known[choices.one("Attempt", "attempt", list(known), lambda n: f"Attempt {n} · {known[n].judge}", **look)]
         state, cost = one.progress.state, one.progress.cost
-        outcome = one.result if state == "done" else state
-        st.badge(str(outcome), color=_COLOURS.get(outcome, "blue" if state in ACTIVE else "orange"))
+        outcome = one.result if state == "done" else "running" if state in ACTIVE else state
+        st.badge(str(outcome), color=_COLOURS.get(outcome, "orange"))
         about = [f"{one.optimiser} on {counted(one.lessons, 'settled item')}", dollars(cost) if cost else ""]
         st.caption(draw.escaped(" · ".join(filter(None, [*about, f"{one.created[:16].replace('T', ' ')} UTC"]))))
     if state in ACTIVE:
@@ -127,7 +127,7 @@ def _watch(set_name: str, number: int) -> None:
     [progress] = (one.progress for one in reads.workspace().improvements(set_name) if one.number == number)
     if progress.state not in ACTIVE:
         st.rerun()
-    counts = f"{progress.done:,} of at most about {counted(progress.total, 'call')}" if progress.total else ""
+    counts = f"{progress.done:,} of up to {counted(progress.total, 'call')}" if progress.total else ""
     words = " · ".join(filter(None, [progress.message, counts, f"{progress.failed:,} failed" * bool(progress.failed)]))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.progress(progress.download or progress.done / max(progress.total, 1), draw.escaped(words))
@@ -151,7 +151,8 @@ def _actions(set_name: str, one: Improvement) -> None:
         choices.link("Runs", f"Go to run {one.run}")
         st.caption(draw.escaped(f"Adopted as {one.saved_as}, version {one.version}."))
         return
-    if one.result == UNTESTED and st.button("Label 50", type="primary"):
+    unsure = done and one.instructions and one.result in (UNTESTED, NO_BETTER)
+    if unsure and st.button("Label 50", type="primary" if one.result == UNTESTED else "secondary"):
         workspace.draw(set_name, criterion=one.criterion)
         choices.put("mode", "audit")
         st.switch_page(choices.page("Review"))
@@ -182,12 +183,14 @@ def _adopt(one: Improvement) -> None:
 
 def _details(one: Improvement, before: str, after: str) -> None:
     lists = {"fixed": one.fixed, "broken": one.broken} if one.gain else {}
-    titles = {"prompt": "The prompt"} | {name: f"{name.title()} · {len(items):,}" for name, items in lists.items()}
-    shown = choices.tab("changes", titles) if lists else "prompt"
-    if shown == "prompt":
-        st.html(draw.side_by_side(before, after, "Prompt, before", "After"))
-    else:
+    counts = {name: f"{name.title()} · {len(items):,}" for name, items in lists.items()}
+    shown = choices.tab("changes", {"instructions": "What changed", "prompt": "The whole prompt", **counts})
+    if shown in lists:
         _changed(one, shown, lists[shown])
+        return
+    texts = (before, after) if shown == "prompt" else (one.instructions_before or "(none)", one.instructions or "")
+    with st.container(key="whole_texts"):
+        st.html(_UNCLIPPED + draw.side_by_side(*texts, f"{shown.title()}, before", "After"))
 
 
 def _changed(one: Improvement, name: str, items: Sequence[Mapping[str, str]]) -> None:
@@ -198,4 +201,6 @@ def _changed(one: Improvement, name: str, items: Sequence[Mapping[str, str]]) ->
             choices.open_in_review([item["item"] for item in items], title, criterion=one.criterion)
         st.caption(f"{'Held-out items' if items else 'There is no held-out item'} whose verdict moved {way} people's.")
     if items:
-        st.dataframe(pd.DataFrame(items)[list(_COLUMNS)].rename(columns=_COLUMNS), hide_index=True)
+        rows = pd.DataFrame(items).drop(columns="item").rename(columns=str.title)
+        widths = {name: st.column_config.Column(width=260) for name in ("Question", "Answer", "Reason")}
+        st.dataframe(rows, hide_index=True, column_config=widths)
