@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from juryroom.improving import material as materials
 from juryroom.improving.material import Material
 from juryroom.jobs import Job, OnProgress
 from juryroom.models import optimisers
+from juryroom.models.client import Client
 from juryroom.models.lessons import Lesson
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.records import Outcome
@@ -25,9 +26,6 @@ from juryroom.scales import PAIRWISE
 from juryroom.store import improvements, runs
 from juryroom.store.database import Database
 from juryroom.store.runs import Progress
-
-if TYPE_CHECKING:
-    from juryroom.models.client import Client
 
 STOPPED = "Stopped. The judge is as it was."
 
@@ -39,7 +37,7 @@ _MOST_FAILED = 0.2
 class _Reflect:
     prompt: str
 
-    def call(self, client: "Client") -> Outcome:
+    def call(self, client: Client) -> Outcome:
         return client.answer(self.prompt)
 
 
