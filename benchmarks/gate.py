@@ -1,6 +1,6 @@
 """How often the gate passes a judge over all its looks, and how the weighted figures cover. Seeded.
 
-python benchmarks/gate.py [STUDIES]
+python benchmarks/gate.py [STUDIES [PART OF A CASE'S NAME]]
 """
 
 import sys
@@ -96,10 +96,12 @@ def figures(make: Callable[..., Population], labels: int, rng: np.random.Generat
     return [kappa.value, kappa.low, kappa.high, mean.value, mean.low, mean.high, people[:labels].mean()]
 
 
-def main(studies: int) -> None:
+def main(studies: int, only: str) -> None:
     resampling.RESAMPLES = 2000
-    rng = np.random.default_rng(6)
     for name, case in CASES.items():
+        if only not in name:
+            continue
+        rng = np.random.default_rng(6)
         for kappa, count in ((0.6, studies), (0.7, studies // 8)):
             make = with_kappa(case, kappa)
             passed = np.array([gate(make, rng) for _ in range(count)])
@@ -120,4 +122,4 @@ def main(studies: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 2000, "".join(sys.argv[2:3]))

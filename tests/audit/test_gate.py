@@ -125,7 +125,7 @@ def test_graded_scales_take_the_stricter_interval(votes, audit):
     truth = [1 + i % 5 for i in range(300)]
     votes(scale="1-5", a=[min(5, value + (i % 4 == 0)) for i, value in enumerate(truth)])
     gate = audit(50, truth)
-    assert (gate.status["a"], gate.confidence["a"]) == ("trusted", 0.98)
+    assert (gate.status["a"], gate.confidence["a"]) == ("trusted", 0.995)
     assert gate.at_look["a"].low < gate.low["a"] and "quadratic" in gate.method["a"]
 
 

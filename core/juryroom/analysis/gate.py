@@ -233,7 +233,7 @@ class _Test:
             return UNDECIDED, None, None, None
         *earlier, (look, confidence) = self._looks
         status, found = self._at(look, confidence)
-        if status == UNDECIDED and earlier and confidence > (plain := earlier[0][1]):
+        if status == UNDECIDED and earlier and confidence > (plain := min(level for _, level in earlier)):
             kept, narrower = self._at(look, plain)
             if kept != UNDECIDED and any(self._at(*before)[0] == kept for before in earlier):
                 return kept, look, plain, narrower

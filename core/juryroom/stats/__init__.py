@@ -1,10 +1,12 @@
 """Statistics on plain arrays. docs/methods.md has the definitions."""
 
 from juryroom.stats.alpha import krippendorff_alpha
+from juryroom.stats.alternative import AlternativeTest, alternative_annotator_test, benjamini_yekutieli
 from juryroom.stats.bootstrap import bootstrap_ci
 from juryroom.stats.comparison import Comparison, compare, holm
 from juryroom.stats.correction import ppi_mean
 from juryroom.stats.correlation import rank_correlation
+from juryroom.stats.dawid_skene import dawid_skene
 from juryroom.stats.estimate import Estimate
 from juryroom.stats.intraclass import intraclass_correlation
 from juryroom.stats.kappa import cohen_kappa
@@ -16,14 +18,18 @@ from juryroom.stats.ranking import Ranking, bradley_terry
 from juryroom.stats.stratified import stratified_kappa
 
 __all__ = [
+    "AlternativeTest",
     "Comparison",
     "Estimate",
     "Plan",
     "Ranking",
+    "alternative_annotator_test",
+    "benjamini_yekutieli",
     "bootstrap_ci",
     "bradley_terry",
     "cohen_kappa",
     "compare",
+    "dawid_skene",
     "detectable_effect",
     "fleiss_kappa",
     "gwet_ac1",

@@ -3,6 +3,7 @@
 Every look is another chance for a poor judge to pass by luck. docs/simulations.md gives the rate over all of them.
 """
 
+import math
 from collections.abc import Iterable
 
 from scipy import special
@@ -12,14 +13,14 @@ from juryroom.stats.estimate import Estimate
 LOOKS = (50, 100, 200, 400, 800)
 TRUSTED, NOT_TRUSTED, UNDECIDED = "trusted", "not trusted", "undecided"
 
-_LAST_PLAIN_LOOK = 200
+# For a sample whose size was fixed, and then up to each look. The first three spend nearly all of the 5% of false
+# passes. Quadratic weights need more: a small sample often lacks the rare wild score that pulls kappa down.
+_LEVELS = {0: (0.95, 0.98), 50: (0.95, 0.995), 200: (0.95, 0.99), math.inf: (0.998, 0.999)}
 
 
 def confidence(labels: int = 0, *, graded: bool) -> float:
-    """The level of the interval at a look. The first three spend nearly all of the 5% of false passes."""
-    if labels <= _LAST_PLAIN_LOOK:
-        return 0.98 if graded else 0.95
-    return 0.999 if graded else 0.998
+    """The level of the interval at the look after this many labels, or at a single one."""
+    return next(weighted if graded else plain for most, (plain, weighted) in _LEVELS.items() if labels <= most)
 
 
 def verdict(kappa: Estimate, threshold: float) -> str:
