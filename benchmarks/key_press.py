@@ -5,9 +5,10 @@
 The workspace holds a million ratings: 200,000 answers, each with five judges' scores and reasons. With a FOLDER it
 is built there once, and copied for each run. Both apps run with the studio's settings, in one browser.
 
-The clock is the page's. It starts as the key goes down, and stops once the new content is in the page, Review takes
-keys again, and the browser is about to paint. The bare app has one button, clicked by script as Review's keys click
-theirs, and one line that counts the clicks. The cases take turns in rounds, so a busy spell slows them all.
+The clock is the page's, and starts as the key goes down. It is read twice, each time after the browser has painted:
+once the new content is on screen, and once the server has stored the verdict and drawn the page. The bare app has
+one button, clicked by script as Review's keys click theirs, and one line that counts the clicks. The cases take
+turns in rounds, so a busy spell slows them all.
 """
 
 import os
@@ -19,7 +20,7 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from statistics import mean, median, quantiles
+from statistics import median, quantiles
 
 from import_ratings import write
 from playwright.sync_api import sync_playwright
@@ -36,21 +37,26 @@ st.session_state.clicks = st.session_state.get("clicks", 0) + st.button("Next", 
 st.html(f'<div class="clicks">{st.session_state.clicks}</div>')
 """
 
-# Gives the milliseconds from a press until `shown` has changed and the page is `ready`.
+# Gives the milliseconds from a press until `shown` has changed, and until the server's answer is drawn.
 PRESS = """
 async ([key, shown]) => {
     const now = () => document.querySelector(shown)?.textContent, before = now();
-    const turn = () => document.querySelector(".jr-desk")?.dataset.turn;
+    const turn = () => document.querySelector(".jr-desk")?.dataset.turn, last = turn();
     const listener = () => [...document.querySelectorAll(".st-key-keys *")].find((part) => part.shadowRoot);
-    const ready = () => !key || listener()?.shadowRoot.querySelector(".notice").dataset.turn === turn();
+    const answered = () => turn() !== last && listener()?.shadowRoot.querySelector(".notice").dataset.turn === turn();
     const started = performance.now();
+    async function painted(condition) {
+        do {
+            if (performance.now() - started > 60000) throw new Error(`Nothing came of the key ${key}`);
+            await new Promise(requestAnimationFrame);
+        } while (!condition());
+        await new Promise((resolve) => setTimeout(resolve));
+        return performance.now() - started;
+    }
     if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, composed: true}));
     else document.querySelector(".st-key-next button").click();
-    while (now() === before || !ready()) {
-        if (performance.now() - started > 60000) throw new Error(`Nothing came of the key ${key}`);
-        await new Promise(requestAnimationFrame);
-    }
-    return performance.now() - started;
+    const changed = () => now() !== before;
+    return Promise.all([painted(changed), painted(key ? answered : changed)]);
 }
 """
 ANSWER, DESK = ".jr-answers .jr-text", ".jr-desk"
@@ -135,11 +141,12 @@ def main(kept=None):
         stored = len(workspace.rulings("s")), len(workspace.labels("s"))
     if stored != (ROUNDS * PRESSES, 2 * ROUNDS * PRESSES):
         sys.exit(f"Some presses were not stored: there are {stored[0]} rulings and {stored[1]} labels.")
-    baseline = median(next(iter(times.values())))
-    print(f"| {ROUNDS * PRESSES} presses each | Median | Times the bare button | Mean | 95th percentile |")
+    baseline = median(shown for shown, _ in next(iter(times.values())))
+    print(f"| Median of {ROUNDS * PRESSES} presses | On screen | Ratio | 95th percentile | Server's answer | Ratio |")
     for name, own in times.items():
-        slow = quantiles(own, n=20)[-1]
-        print(f"| {name} | {median(own):.0f} ms | {median(own) / baseline:.2f} | {mean(own):.0f} ms | {slow:.0f} ms |")
+        shown, answered = zip(*own, strict=True)
+        first, second = (f"{median(part):.0f} ms | {median(part) / baseline:.1f}" for part in (shown, answered))
+        print(f"| {name} | {first} | {quantiles(shown, n=20, method='inclusive')[-1]:.0f} ms | {second} |")
 
 
 if __name__ == "__main__":

@@ -1,18 +1,22 @@
 // Routes Review's keys to its buttons, one press per item on screen.
 //
-// Left to Streamlit, a press made while the next item is on its way is dropped without a word. Here it is
-// refused and counted on screen. The state lives on `window` because this function runs anew on each redraw.
+// A key that leads to the next item shows it at once, from the copy sent ahead, while the server stores the verdict.
+// One press made in that time is held, and counts only if the server then draws that same item. Left to Streamlit,
+// any other early press would be dropped without a word. Here it is refused and counted on screen.
+//
+// The state lives on `window` because this function runs anew on each redraw.
 
+// Nobody has read an item this soon after it appeared.
+const GLANCE_MS = 150;
+// Nor noticed this soon that another has taken its place.
+const SURPRISE_MS = 700;
 const PATIENCE_MS = 5000;
-// These act in the browser alone.
-const POPOVERS = { "?": ".st-key-key_list button", l: ".st-key-rubric button" };
-const FIELDS = { n: ".st-key-note input", "/": ".st-key-search input" };
+const TOO_SOON = "The next item was not on screen yet.";
+const SWAPPED = "The item on screen had just changed.";
+// These act in the browser alone, on controls outside the item.
+const OUTSIDE = { "?": ".st-key-key_list button", l: ".st-key-rubric button", "/": ".st-key-search input" };
 
 function isTyping(field, key) {
-  // Someone who has tabbed to a link or a button means Enter for it.
-  if (key === "enter" && field.matches?.(":is(a, button, summary):focus-visible")) {
-    return !field.matches(Object.values(POPOVERS).join());
-  }
   if (!field.matches?.("input:not([type=checkbox], [type=radio]), textarea, [contenteditable]")) return false;
   // A select box keeps the focus after a choice; once its list has closed, the keys are Review's again.
   if (field.hasAttribute("aria-expanded")) return field.getAttribute("aria-expanded") === "true";
@@ -23,10 +27,9 @@ function isTyping(field, key) {
 const focusField = () => document.querySelector(".st-key-score input, .st-key-reference textarea")?.focus();
 
 // A new item starts at its top, however far the last one was scrolled.
-function settle() {
+function toTop() {
   const desk = document.querySelector(".jr-desk");
   if (desk?.getBoundingClientRect().top < 0) desk.scrollIntoView();
-  focusField();
 }
 
 function drawHints(hints) {
@@ -37,57 +40,115 @@ function drawHints(hints) {
 }
 
 export default function ({ data, parentElement }) {
-  const state = (window.juryroomKeys ??= { sentOn: null, sentAt: 0, refused: 0, advice: "", timer: 0 });
+  const state = (window.juryroomKeys ??= { sent: null, held: null, swappedAt: -Infinity, refused: 0, advice: "", timer: 0 });
   const notice = parentElement.querySelector(".notice");
+  const itemOnScreen = () => document.querySelector(`.jr-desk[data-turn="${data.turn}"] > .jr-item`);
+  const buttonFor = (key) => document.querySelector(`.st-key-${data.buttons[key]} button`);
+  const sinceSent = () => (state.sent?.turn === data.turn ? performance.now() - state.sent.at : Infinity);
 
   function showRefused() {
     const presses = state.refused === 1 ? "1 key press" : `${state.refused} key presses`;
-    notice.textContent = state.refused ? `${presses} did not count. ${state.advice}` : "";
+    notice.textContent = [state.refused && `${presses} did not count.`, state.advice].filter(Boolean).join(" ");
   }
 
-  function refuse(advice) {
-    Object.assign(state, { refused: state.refused + 1, advice });
+  function say(advice, refused = 1) {
+    Object.assign(state, { refused: state.refused + refused, advice });
     clearTimeout(state.timer);
-    state.timer = setTimeout(() => ((state.refused = 0), state.redraw()), 8000);
-    showRefused();
+    state.timer = setTimeout(() => (Object.assign(state, { refused: 0, advice: "" }), state.redraw()), 8000);
+    state.redraw();
+  }
+
+  function showAhead(item, sent) {
+    const next = item.cloneNode();
+    next.innerHTML = data.ahead.html;
+    next.dataset.item = sent.ahead = data.ahead.item;
+    item.replaceWith(next);
+    toTop();
+    // Without an answer, the item that the server last drew comes back.
+    setTimeout(() => {
+      if (state.sent !== sent || !next.isConnected) return;
+      next.replaceWith(item);
+      say("The studio has not yet confirmed your last key.", state.held ? 1 : 0);
+      state.held = sent.ahead = null;
+      state.swappedAt = performance.now();
+    }, PATIENCE_MS);
+  }
+
+  function press(key) {
+    const item = itemOnScreen();
+    const since = sinceSent();
+    if (state.held || !item) return say(TOO_SOON);
+    if (performance.now() - state.swappedAt < SURPRISE_MS) return say(SWAPPED);
+    if (item.dataset.item === state.sent?.ahead && since !== Infinity) {
+      return since < GLANCE_MS ? say(TOO_SOON) : (state.held = { ...state.sent, key });
+    }
+    if (since < PATIENCE_MS) return say(TOO_SOON);
+    if (Object.hasOwn(data.idle, key)) return say(data.idle[key]);
+    if (key === "n") return document.querySelector(".st-key-note input")?.focus();
+    const button = Object.hasOwn(data.buttons, key) && buttonFor(key);
+    if (!button) return say(TOO_SOON);
+    if (button.disabled) return;
+    state.sent = { turn: data.turn, at: performance.now(), ahead: null };
+    button.click();
+    if (data.ahead?.keys.includes(key)) showAhead(item, state.sent);
+  }
+
+  // Streamlit may draw the item and the buttons a few frames after this listener.
+  function release(held, frames) {
+    if (state.held !== held || listening.signal.aborted) return;
+    const drawn = itemOnScreen() && Object.keys(data.buttons).every(buttonFor);
+    if (!drawn && frames) return requestAnimationFrame(() => release(held, frames - 1));
+    state.held = null;
+    if (itemOnScreen()?.dataset.item === held.ahead && performance.now() - held.at < PATIENCE_MS) press(held.key);
+    else say(SWAPPED);
+  }
+
+  // Below an item shown ahead, the buttons are still those of the one before.
+  function onClick(event) {
+    if (!event.isTrusted || !state.sent?.ahead || sinceSent() === Infinity) return;
+    if (!event.target.closest?.(".st-key-bar, .st-key-corrections")) return;
+    event.stopImmediatePropagation();
+    say("That click came before the buttons were ready, and did not count.", 0);
   }
 
   function onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const field = event.composedPath()[0];
     const key = event.key.toLowerCase().replace("arrow", "");
+    // Someone who has tabbed to a link or a button means Enter for it.
+    const tabbed = state.lastKey === "tab" && field !== document.body;
+    state.lastKey = key;
+    if (key === "enter" && tabbed && !field.matches("input")) return;
     if (isTyping(field, key)) {
-      // Hand the keyboard back once a note, a search or a name is typed.
-      const leaving = (key === "enter" || key === "escape") && field.matches("input[type=text], input[type=search]");
-      if (leaving && !field.hasAttribute("aria-expanded")) setTimeout(() => (field.blur(), focusField()));
+      // Hand the keyboard back once a note or a search is typed.
+      const leaving = (key === "enter" || key === "escape") && field.closest(".st-key-note, .st-key-search");
+      if (leaving) setTimeout(() => (field.blur(), focusField()));
       return;
     }
     if (key === "escape" && document.querySelector("[data-testid=stPopoverBody]")) return;
-    if (![POPOVERS, FIELDS, data.buttons, data.idle].some((keys) => Object.hasOwn(keys, key))) return;
+    if (key !== "n" && ![OUTSIDE, data.buttons, data.idle].some((keys) => Object.hasOwn(keys, key))) return;
     event.preventDefault();
     event.stopImmediatePropagation();
     if (event.repeat) return;
-    if (Object.hasOwn(POPOVERS, key)) return document.querySelector(POPOVERS[key])?.click();
-    if (Object.hasOwn(FIELDS, key) && !Object.hasOwn(data.idle, key)) return document.querySelector(FIELDS[key])?.focus();
-    if (!Object.hasOwn(data.buttons, key)) return refuse(data.idle[key]);
-
-    const button = document.querySelector(`.st-key-${data.buttons[key]} button`);
-    const onScreen = document.querySelector(`.jr-desk[data-turn="${data.turn}"]`);
-    const waiting = state.sentOn === data.turn && performance.now() - state.sentAt < PATIENCE_MS;
-    if (waiting || !button || !onScreen) {
-      refuse("The next item was not on screen yet.");
-    } else if (!button.disabled) {
-      Object.assign(state, { sentOn: data.turn, sentAt: performance.now() });
-      button.click();
-    }
+    if (!Object.hasOwn(OUTSIDE, key)) return press(key);
+    const control = document.querySelector(OUTSIDE[key]);
+    control?.scrollIntoView({ block: "center" });
+    control?.[key === "/" ? "focus" : "click"]();
   }
 
-  window.removeEventListener("keydown", state.listener, true);
-  window.addEventListener("keydown", onKey, true);
-  Object.assign(state, { listener: onKey, redraw: showRefused });
-  if (notice.dataset.turn !== data.turn) setTimeout(settle, 50);
+  state.listening?.abort();
+  const listening = new AbortController();
+  window.addEventListener("keydown", onKey, { capture: true, signal: listening.signal });
+  window.addEventListener("click", onClick, { capture: true, signal: listening.signal });
+  Object.assign(state, { listening, redraw: showRefused });
+  if (notice.dataset.turn !== data.turn) {
+    const expected = state.sent?.turn === notice.dataset.turn && state.sent?.ahead;
+    if (expected && expected !== data.item) state.swappedAt = performance.now();
+    setTimeout(() => (toTop(), focusField()), 50);
+  }
   notice.dataset.turn = data.turn;
   drawHints(data.hints);
   showRefused();
-  return () => window.removeEventListener("keydown", onKey, true);
+  if (state.held && state.held.turn !== data.turn) release(state.held, 30);
+  return () => listening.abort();
 }

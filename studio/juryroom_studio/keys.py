@@ -1,6 +1,6 @@
 """Review's keyboard."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib.resources import files
 
 import streamlit as st
@@ -29,13 +29,28 @@ def verdict_keys(scale: Scale) -> dict[str, str | None]:
     return {value: str((place + 1) % 10) if place < 10 else None for place, value in enumerate(scale.values)}
 
 
-def listen(buttons: Mapping[str, str], turn: str, hints: Mapping[str, str], idle: Mapping[str, str]) -> None:
+def bound(scale: Scale) -> list[str]:
+    """The keys that give a verdict at one press."""
+    return [] if scale.kind == "numeric" else list(filter(None, verdict_keys(scale).values()))
+
+
+@dataclass
+class Bindings:
     """`buttons` maps keys to the widget keys of buttons, and `hints` those to the sign drawn on them.
 
-    `idle` has advice for keys that do nothing just now. Call last, so that the item is drawn before keys count.
+    `idle` has advice for keys that do nothing just now. `ahead` is the next `item`, its `html`, and the `keys` that
+    lead to it.
     """
+
+    buttons: dict[str, str] = field(default_factory=dict)
+    hints: dict[str, str] = field(default_factory=dict)
+    idle: dict[str, str] = field(default_factory=dict)
+    ahead: dict[str, object] | None = None
+
+
+def listen(bindings: Bindings, turn: str, item: str | None) -> None:
+    """Keys are in lower case. Call last, so that the item is drawn before they count."""
     listener = st.components.v2.component(
         "review_keys", html='<div class="notice" role="alert"></div>', css=_CSS, js=_JS
     )
-    bound, unbound = ({key.lower(): value for key, value in given.items()} for given in (buttons, idle))
-    listener(key="keys", data={"buttons": bound, "idle": unbound, "hints": dict(hints), "turn": turn})
+    listener(key="keys", data=vars(bindings) | {"turn": turn, "item": item})

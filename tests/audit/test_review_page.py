@@ -123,4 +123,4 @@ def test_queues_search_a_fixed_reference_and_the_causes(workspace, votes):
     press(app, "Pass")
     app = show("review", mode="causes")
     app.session_state["chart_causes_0"] = {"selection": {"points": [{"customdata": ["reference wrong"]}]}}
-    assert all(text in words(ran(app)) for text in ("Rulings: reference wrong", "1 item on c"))
+    assert all(text in words(ran(app)) for text in ("Rulings: reference wrong", "1 item on c", "Answer 2"))

@@ -50,6 +50,30 @@ def test_fast_presses_land_on_items_that_were_shown_or_are_announced(studio, pag
     assert set(zip(ruled.question, ruled.ruling, strict=True)) <= {(question, key) for question, *_, key in seen}
 
 
+def test_a_key_pressed_on_an_item_shown_ahead_counts_only_for_that_item(studio, page, workspace, votes):
+    votes(a=[1] * 5, b=[0] * 5)
+    items = list(workspace.disagreements("s")["item"])
+    open_review(studio, page)
+    expect(page.get_by_text("Item 1 of 5")).to_be_visible()
+    # The loop keeps the server's answer from being drawn between the two presses.
+    twice = """() => ["1", "0"].map((key) => {
+        const question = document.querySelector(".jr-main .jr-text").textContent;
+        document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, composed: true}));
+        for (const started = performance.now(); performance.now() - started < 200; );
+        return question;
+    })"""
+    assert page.evaluate(twice) == ["Question 0?", "Question 1?"]
+    expect(page.get_by_text("Item 3 of 5")).to_be_visible()
+    turn = page.locator(".jr-desk").get_attribute("data-turn")
+    expect(page.locator(".notice")).to_have_attribute("data-turn", turn)
+
+    # Someone else settles the item that was sent ahead, so the key meant for it must not reach the one after.
+    workspace.rule(items[3], 1, "s")
+    assert page.evaluate(twice) == ["Question 2?", "Question 3?"]
+    expect(page.locator(".notice")).to_contain_text("1 key press did not count")
+    assert list(workspace.disagreements("s", settled=True).ruling.fillna("")) == ["1", "0", "1", "1", ""]
+
+
 def test_fast_presses_in_audit_label_the_answers_that_were_on_screen(studio, page, workspace, file):
     rows = [f"Q{n}?,x,first {n},y,second {n},j,A" for n in range(20)]
     workspace.import_ratings(file("\n".join(["question,agent_a,answer_a,agent_b,answer_b,rater,value", *rows])), "s")

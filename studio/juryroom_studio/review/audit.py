@@ -51,28 +51,36 @@ class _Screen:
         if self.sitting.items and not self.had_items:
             # The rubric and the keys lie outside the fragment, and were not drawn for an empty queue.
             st.rerun()
-        if (case := desk.case()) is None:
+        if self.sitting.item is None:
             self._end(desk)
-        elif (label := self.sitting.labels.get(case.item)) and label.value is not None and label.revealed:
+            return
+        case = desk.case(self.sitting.item)
+        if (label := self.sitting.labels.get(case.item)) and label.value is not None and label.revealed:
             self._revealed(desk, case, label.value, label.note)
         else:
             self._blind(desk, case, label)
 
     def _show(self, desk: Desk, *body: str) -> None:
-        desk.show(*body, order="", verb="done", mode="audit")
+        desk.show("".join(body), order="", verb="done", mode="audit")
+
+    def _blind_body(self, case: Case) -> str:
+        """Nothing here may depend on the ratings, the ruling or the agents."""
+        sitting, sides = self.sitting, self.sitting.sides(case)
+        body, label = [cards.item(sides.case(case), blind=True)], sitting.labels.get(case.item)
+        if label and label.value is not None:
+            body.append(
+                cards.own_verdict(sides.verdict(label.value), case.criterion.scale, "Give another to change it")
+            )
+        elif case.item in sitting.done:
+            body.append(text("You skipped this item." if label else "You have labelled this item.", "jr-finding"))
+        if case.item in sitting.seen:
+            body.append(text("You saw this item's verdicts in Triage, so your label is not blind.", "jr-finding"))
+        return "".join(body)
 
     def _blind(self, desk: Desk, case: Case, label: Label | None) -> None:
-        """Nothing here may depend on the ratings, the ruling or the agents."""
         sitting, item, scale, note = self.sitting, case.item, case.criterion.scale, desk.noted()
         sides = sitting.sides(case)
-        body = [cards.item(sides.case(case), blind=True)]
-        if label and label.value is not None:
-            body.append(cards.own_verdict(sides.verdict(label.value), scale, "Give another to change it"))
-        elif item in sitting.done:
-            body.append(text("You skipped this item." if label else "You have labelled this item.", "jr-finding"))
-        if item in sitting.seen:
-            body.append(text("You saw this item's verdicts in Triage, so your label is not blind.", "jr-finding"))
-        self._show(desk, *body)
+        self._show(desk, self._blind_body(case))
 
         def give(value: str) -> None:
             sitting.label(item, Label(sides.verdict(value), note(), self.reveal), scale.label(value))
@@ -88,7 +96,8 @@ class _Screen:
             desk.button("Skip", "S", lambda: sitting.label(item, Label(None, note(), revealed=False), ""))
             desk.moves("")
         # One Enter too many after a reveal must not skip the next item.
-        desk.idle = dict.fromkeys(["Enter", "Right"], "Give a verdict, or press S to skip this item.")
+        desk.idle(["Enter", "Right"], "Give a verdict, or press S to skip this item.")
+        desk.send_ahead(["S", *([] if self.reveal else keys.bound(scale))], self._blind_body)
 
     def _revealed(self, desk: Desk, stored: Case, value: str, note: str) -> None:
         sitting, scale = self.sitting, stored.criterion.scale
@@ -114,8 +123,9 @@ class _Screen:
             st.space("stretch")
             desk.moves("")
         # Ruling takes a key of its own, so that a verdict meant for the next item cannot settle this one.
-        verdict_keys = "0123456789" if scale.kind == "numeric" else filter(None, keys.verdict_keys(scale).values())
-        desk.idle = dict.fromkeys([*verdict_keys, "N", "C"], "Your verdict is in. Enter goes on, and R rules.")
+        verdict_keys = "0123456789" if scale.kind == "numeric" else keys.bound(scale)
+        desk.idle([*verdict_keys, "N", "C", "S"], "Your verdict is in. Enter goes on, and R rules.")
+        desk.send_ahead(["Enter", "Right"], self._blind_body)
 
     def _take_back(self, desk: Desk, item: str) -> None:
         desk.button("Take back your label", None, self.sitting.take_back, item, type="tertiary")

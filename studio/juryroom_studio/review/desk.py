@@ -1,6 +1,6 @@
 """What both modes draw: the progress line, the buttons and their keys."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -24,11 +24,11 @@ CAUSE, REFERENCE = "cause", "reference"
 _SIGNS = {"Left": "←", "Right": "→", "Escape": "Esc"}
 
 
-def sit(on: object, begin: Callable[[], Kind]) -> Kind:
+def sit(on: object, begin: Callable[[], Kind], *, browsing: bool = False) -> Kind:
     """The queue is read on arriving and when a choice changes, never between two verdicts."""
     if st.session_state.just_arrived or st.session_state.get("sitting_on") != on:
         new = begin()
-        new.start(st.session_state.pop("linked", None))
+        new.start(st.session_state.pop("linked", None), browsing=browsing)
         st.session_state.update(sitting=new, sitting_on=on)
     current: Kind = st.session_state.sitting
     return current
@@ -49,27 +49,35 @@ def work(sitting: Sitting, screen: Callable[["Desk"], None]) -> None:
     except JuryroomError as refusal:
         draw.refusal(refusal)
     with st.bottom:
-        keys.listen(desk.buttons, sitting.turn, desk.hints, desk.idle)
+        keys.listen(desk.keys, sitting.turn, sitting.item)
     choices.publish("item", *filter(None, [sitting.item]))
     choices.write_url()
 
 
 class Desk:
-    """One drawing of a sitting. `idle` says, for keys that do nothing just now, what to press instead."""
+    """One drawing of a sitting."""
 
     def __init__(self, sitting: Sitting) -> None:
         self.sitting = sitting
-        self.buttons: dict[str, str] = {}
-        self.hints: dict[str, str] = {}
-        self.idle: dict[str, str] = {}
+        self.keys = keys.Bindings()
         self._count = 0
 
-    def case(self) -> Case | None:
-        if (item := self.sitting.item) is None:
-            return None
+    def case(self, item: str) -> Case:
         return replace(self.sitting.cases([item])[0], **self.sitting.ruled.get(item, Ruled())._asdict())
 
-    def show(self, *body: str, order: str, verb: str, mode: str) -> None:
+    def idle(self, pressed: Iterable[str], advice: str) -> None:
+        self.keys.idle = dict.fromkeys(map(str.lower, pressed), advice)
+
+    def send_ahead(self, pressed: Iterable[str], body: Callable[[Case], str]) -> None:
+        """Lets the browser show the next open item as soon as one of these keys is down."""
+        sitting = self.sitting
+        if (place := sitting.first_open(sitting.place + 1)) < len(sitting.items):
+            case = self.case(sitting.items[place])
+            # A score is typed into a box, which would still be the last item's.
+            if case.criterion.scale.kind != "numeric":
+                self.keys.ahead = {"item": case.item, "html": body(case), "keys": list(map(str.lower, pressed))}
+
+    def show(self, body: str, *, order: str, verb: str, mode: str) -> None:
         """The progress line and the item, as one element: a key counts only once that is on screen."""
         sitting, total = self.sitting, len(self.sitting.items)
         done = sum(item in sitting.members for item in sitting.done)
@@ -83,7 +91,8 @@ class Desk:
         bar = tag("progress", "jr-progress", value=str(done), max=str(total))
         top = [tag("div", "jr-status", *line), bar] if total else line[1:2]
         refused = [text(sitting.refusal, "jr-text jr-refused", role="alert")] if sitting.refusal else []
-        st.html(tag("div", "jr-desk", *top, *refused, *body, **{"data-turn": sitting.turn}))
+        item = tag("div", "jr-item", body, **{"data-item": sitting.item or ""})
+        st.html(tag("div", "jr-desk", *top, *refused, item, **{"data-turn": sitting.turn}))
 
     def button(
         self, label: str, key: str | None, action: Callable[..., None], *arguments: object, also: str = "", **look: Any
@@ -92,10 +101,10 @@ class Desk:
         sitting = self.sitting
         self._count += 1
         widget = f"{sitting.turn}_{self._count}"
-        self.buttons |= dict.fromkeys(filter(None, [key, also]), widget)
+        self.keys.buttons |= {one.lower(): widget for one in (key, also) if one}
         # Streamlit's own `shortcut` would take the key too, and refuses C and R. A key that is its label needs no hint.
         if key and key != label:
-            self.hints[widget] = _SIGNS.get(key, key)
+            self.keys.hints[widget] = _SIGNS.get(key, key)
         st.button(label, key=widget, on_click=sitting.act, args=(sitting.turn, action, *arguments), **look)
 
     @contextmanager

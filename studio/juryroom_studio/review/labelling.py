@@ -71,7 +71,7 @@ class Labelling(Sitting):
         self.history = [step for step in self.history if step[0] != item]
 
     def _take_back(self, item: str, before: Label | None) -> None:
-        last = self.labels[item]
+        last = self.labels.get(item, Label(None, "", revealed=False))
         self._store(item, before)
         self.message = f"Your {'skip' if last.value is None else 'label'} is undone."
         if last.revealed and item not in self.seen:
@@ -80,7 +80,7 @@ class Labelling(Sitting):
     def _store(self, item: str, label: Label | None, submission: str | None = None) -> None:
         if label is None:
             self.workspace.retract_label(self.annotator, item, **self.where)
-            del self.labels[item]
+            self.labels.pop(item, None)
             self.finished.discard(item)
             return
         self.workspace.label(

@@ -66,10 +66,15 @@ class Sitting:
     def where(self) -> dict[str, Any]:
         return {"set_name": self.set_name, "criterion": self.criterion}
 
-    def start(self, linked: str | None) -> None:
-        """A linked item that the queue does not hold joins it at the front, as its `guest`."""
+    def start(self, linked: str | None, *, browsing: bool) -> None:
+        """A linked item that the queue does not hold joins it at the front, as its `guest`.
+
+        Someone who is `browsing` came to see these items, and is shown them even if all are settled.
+        """
         self.read_rulings()
         self.place = self.first_open()
+        if browsing and self.item is None:
+            self.place = 0
         if linked and linked not in self.items:
             try:
                 self.cases([linked])

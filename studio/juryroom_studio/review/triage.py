@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,13 +11,13 @@ from juryroom.errors import counted
 from juryroom.frames import records
 from juryroom.review.queues import DEFAULT, LIKELIEST_WRONG, QUEUES, VARIANTS
 from juryroom.review.rulings import Case
-from juryroom_studio import annotator, cards, choices, draw, reads
+from juryroom_studio import annotator, cards, choices, draw, keys, reads
 from juryroom_studio.call_cards import show_calls
 from juryroom_studio.review import desk as desks
 from juryroom_studio.review import guides
 from juryroom_studio.review.desk import Desk
 from juryroom_studio.review.sides import Sides
-from juryroom_studio.review.sitting import Ruled, Sitting
+from juryroom_studio.review.sitting import Sitting
 
 _MOST_WORDINGS = 6
 # No rater has this name: one that is imported loses the space.
@@ -33,29 +34,34 @@ class _Screen:
     wordings: Callable[[Case], list[str]] = lambda _: []
 
     def __call__(self, desk: Desk) -> None:
-        sitting, case = desk.sitting, desk.case()
-        body = self._body(sitting, case) if case else ()
-        desk.show(*body, order=self.order, verb="settled", mode="triage")
-        if case is None:
+        sitting = desk.sitting
+        if sitting.item is None:
+            desk.show("", order="", verb="settled", mode="triage")
             self._end(desk)
-        else:
-            desk.corrections(case)
-            calls = st.expander("Exact prompts, replies and tool steps", key="review_calls", on_change="rerun")
-            if calls.open:
-                with calls:
-                    show_calls(sitting.workspace.calls(case.item, **sitting.where))
+            with desk.bar():
+                desk.moves()
+            return
+        case = desk.case(sitting.item)
+        desks.seen(**sitting.where).update([case.item, *self.wordings(case)])
+        desk.show(self._body(desk, case), order=self.order, verb="settled", mode="triage")
+        desk.corrections(case)
+        calls = st.expander("Exact prompts, replies and tool steps", key="review_calls", on_change="rerun")
+        if calls.open:
+            with calls:
+                show_calls(sitting.workspace.calls(case.item, **sitting.where))
         with desk.bar():
-            if case and desk.panel(case):
+            if desk.panel(case):
                 return
-            if case:
-                desk.ruling(case, Sides())
+            desk.ruling(case, Sides())
             desk.moves()
+        # Skipping stops at a settled item too.
+        skips = ["Right", "S"] if sitting.first_open(sitting.place + 1) == sitting.place + 1 else []
+        desk.send_ahead([*keys.bound(case.criterion.scale), *skips], partial(self._body, desk))
 
-    def _body(self, sitting: Sitting, case: Case) -> list[str]:
-        others = sitting.cases(self.wordings(case)[:_MOST_WORDINGS])
-        others = [replace(other, ruling=sitting.ruled.get(other.item, Ruled()).ruling) for other in others]
-        desks.seen(**sitting.where).update(one.item for one in (case, *others))
-        return [cards.item(case), cards.verdicts(case, self.raters), cards.other_wordings(others, self.raters)]
+    def _body(self, desk: Desk, case: Case) -> str:
+        desk.sitting.cases(items := self.wordings(case))
+        others = cards.other_wordings([desk.case(item) for item in items], self.raters)
+        return cards.item(case) + cards.verdicts(case, self.raters) + others
 
     def _end(self, desk: Desk) -> None:
         sitting = desk.sitting
@@ -121,7 +127,7 @@ def _sit(set_name: str, criterion: str, on: object, items: Callable[[], Iterable
         return sitting
 
     choices.publish("as", *choices.get("as"))
-    return desks.sit((set_name, on), begin)
+    return desks.sit((set_name, on), begin, browsing=isinstance(on, choices.Shortlist))
 
 
 def _search() -> str:
@@ -169,7 +175,7 @@ def _wordings(queue: Any) -> Callable[[Case], list[str]]:
         rows = records(queue[(queue.question_id == case.question.key) & (queue.formality != case.formality)])
         rows = [row for row in rows if {row["agent"], row["other_agent"]} - {None} == agents]
         # Among repeats, one answer stands for all that got the same verdicts in the same wording.
-        return list({(row["formality"], str(row["verdicts"])): row["item"] for row in rows}.values())
+        return list({(row["formality"], str(row["verdicts"])): row["item"] for row in rows}.values())[:_MOST_WORDINGS]
 
     return others
 
