@@ -141,7 +141,7 @@ class _Screen:
                 "Your queue is done. Calibration shows what the labels say of the judges, and whether more are needed."
             )
             st.info(more if sitting.items else f"Nothing waits for your label. {_WHY}", icon=":material/arrow_forward:")
-            with st.container(horizontal=True):
+            with st.container(horizontal=True, vertical_alignment="center"):
                 # At the end of a queue Enter has just meant "go on", and one too many must not draw.
                 desk.button(f"Label {BATCH}", "D", sitting.draw, type="primary")
                 if sitting.items:
