@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from juryroom.stats.dawid_skene import dawid_skene
+from juryroom.stats.consensus import dawid_skene
 
 
 def test_the_beliefs_approach_bayes_rule_under_the_true_error_rates():

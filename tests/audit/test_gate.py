@@ -61,9 +61,9 @@ def test_the_kappa_is_weighted_and_the_threshold_is_kept(workspace, votes, audit
     votes(a=verdicts, b=erring(20, 1))
     gate, drawn = audit(100), workspace.drawn("s")
     judge = [verdicts[int(key[1:])] for key in drawn.question_id]
-    assert gate.value["a"] == pytest.approx(cohen_kappa_score(judge, list(drawn.label), sample_weight=drawn.weight))
-    assert gate.value["a"] - cohen_kappa_score(judge, list(drawn.label)) > 0.1
-    assert len(workspace.judge_errors("A", "s")) == (drawn.label != judge).sum()
+    assert gate.value["a"] == pytest.approx(cohen_kappa_score(judge, list(drawn.score), sample_weight=drawn.weight))
+    assert gate.value["a"] - cohen_kappa_score(judge, list(drawn.score)) > 0.1
+    assert len(workspace.judge_errors("A", "s")) == (drawn.score != judge).sum()
     assert workspace.gate("s", threshold=0.95).status[0] == "not trusted"
     workspace.set_threshold(0.3, "s")
     assert workspace.gate("s")[["status", "threshold"]].iloc[0].tolist() == ["trusted", 0.3]
@@ -214,7 +214,7 @@ def test_the_commands(votes, cli):
     assert set(first) == {"item", "question", "references", "answers"} and len(waiting) == 20
     verdicts = (f"{row['item']}={int(TRUTH[int(row['answers'][0].split()[1])])}" for row in rest)
     run("label", "--as", "Ann", f"{first['item']}=pass", f"{second['item']}=", *verdicts)
-    assert cli("retract-label", first["item"], "--as", "Ann", "--set", "s")[0] == 0
+    assert cli("retract-label", rest[-1]["item"], "--as", "Ann", "--set", "s")[0] == 0
     assert len(run("labels", "--as", "ann")) == 19
     run("set-threshold", 0.7)
     assert [(row["threshold"], row["kappa"]["n"], row["skipped"]) for row in run("gate")] == [(0.7, 18, 1)] * 2

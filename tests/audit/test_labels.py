@@ -61,7 +61,7 @@ def test_the_blind_label_stands_once_the_verdicts_were_shown(workspace, votes):
     assert "Ann" not in set(workspace.case(shown, "s").ratings.rater)
     workspace.label("Ann", {shown: 0, hidden: 0}, "s")
     assert list(workspace.labels("s").seen) == [True, False]
-    assert list(workspace.drawn("s").label) == [1, 0]
+    assert list(workspace.drawn("s").score) == [1, 0]
 
 
 def test_labels_go_in_whole_and_once(workspace, votes):

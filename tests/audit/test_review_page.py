@@ -54,7 +54,7 @@ def test_audit_shows_nothing_until_the_verdict_is_in(workspace, votes):
     for label in ("Fail", "Rule", "Cause", "Judge wrong", "Fail"):
         press(app, label)
     assert workspace.rulings("s").to_numpy().tolist() == [[first, "0", "", "judge wrong", "Ann"]]
-    assert workspace.drawn("s").label[0] == 0.5
+    assert workspace.drawn("s").label[0] == "fail or pass"
 
     assert [secret for secret in SECRETS if secret in desk(app)] == []
     labelled(app.text_input, "Note")[0].set_value("Not my field")

@@ -63,10 +63,10 @@ def comparisons(database: Database, scope: Scope, against: str | None) -> pd.Dat
 
 
 def _studies(database: Database, scope: Scope, *, single: bool) -> Iterator["_Study"]:
-    every = samples.load(database, scope.set_name, scope.criterion, single=single)
+    every = samples.load(database, scope.set_name, scope.criterion, single=single, stale=True)
     narrowed = scope != Scope(scope.set_name, scope.criterion)
     for sample, panel in zip(
-        every, panels.load(database, scope) if narrowed else [s.panel for s in every], strict=True
+        every, panels.load(database, scope, stale=True) if narrowed else [s.panel for s in every], strict=True
     ):
         if scope.agents is not None:
             panel = plain.among(
@@ -79,6 +79,7 @@ class _Study:
     """All of the sample's labels calibrate the judges, whichever items are in `view`.
 
     `items` has a row for each item in view and each of its agents. `sign` is -1 for the second agent of a pair.
+    `_stale` has those of the stale items whose labels still count.
     """
 
     def __init__(self, sample: Sample, view: panels.Panel) -> None:
@@ -89,17 +90,18 @@ class _Study:
         verdicts = {"judges": plain.joint_verdicts(self._judges), "people": sample.scores}
         items = sample.panel.items.assign(**verdicts, row=np.arange(len(sample.scores)), first=sample.panel.items.agent)
         items = plain.for_each_agent(items[items["item"].isin(view.items["item"])], self._scale, list(verdicts))
-        self.items = items.assign(sign=np.where(items.agent == items["first"], 1, -1))
+        items = items.assign(sign=np.where(items.agent == items["first"], 1, -1))
+        self.items, self._stale = items[~items.stale], items[items.stale & self._design.used[items.row]]
 
     def score(self, own: pd.DataFrame) -> list[Row]:
         def alone(way: str) -> Estimate:
             return plain.summary(own[way].to_numpy(), own.question_id.to_numpy(), self._scale)
 
         if self._scale.kind == "nominal" or own.people.notna().all():
-            return _three(alone("judges"), alone("people"), Corrected(alone("people"), None, None))
+            return _three(alone("judges"), alone("people"), Corrected(self._cautious(alone("people"), own), None, None))
         if isinstance(covered := self._covered(own), Estimate):
             return _three(alone("judges"), covered, Corrected(covered, None, None))
-        weighed = _weighed(covered, ["question_id"])
+        weighed = self._with_stale(_weighed(covered, ["question_id"]))
         corrected = self._corrected(weighed, self._scale.bounds, len(own) - len(covered))
         return _three(alone("judges"), self._people(weighed), corrected)
 
@@ -108,13 +110,15 @@ class _Study:
         both = self._met(self.items, a, b)
         if self._scale.kind == "nominal" or both.people.notna().all():
             paired = compared.difference(self._pairings["people"].of(a, b), self._scale)
-            return _three(by_judges, paired, Corrected(paired, paired.p, None))
+            return _three(by_judges, paired, Corrected(self._cautious(paired, both), paired.p, None))
         covered = [self._covered(both[both.agent == agent], f" for {agent}") for agent in (a, b)]
         for side in covered:
             if isinstance(side, Estimate):
                 return _three(by_judges, side, Corrected(side, None, None))
         kept = self._met(pd.concat(covered), a, b)
-        first, second = (_weighed(kept[kept.agent == agent], ["question_id", "formality"]) for agent in (a, b))
+        first, second = (
+            self._with_stale(_weighed(kept[kept.agent == agent], ["question_id", "formality"])) for agent in (a, b)
+        )
         low, high = self._scale.bounds
         if self._scale.kind == "pairwise":
             # The two sides are the same items, and the difference is twice a's share less 1.
@@ -152,6 +156,11 @@ class _Study:
             return own[strata >= 0]
         return Estimate(None, None, None, labels, reason)
 
+    def _with_stale(self, own: pd.DataFrame) -> pd.DataFrame:
+        """One agent's rows and its stale ones, which lend their labels to its usual item."""
+        stale = self._stale[self._stale.agent.isin(own.agent) & self._stale.other_agent.isin(own.other_agent)]
+        return pd.concat([own, stale.assign(factor=own.factor.mean())]) if len(stale) else own
+
     def _people(self, own: pd.DataFrame) -> Estimate:
         own = own[self._design.used[own.row]]
         if own.empty:
@@ -173,7 +182,8 @@ class _Study:
         low, high = self._scale.bounds
         step = (high - low) / 4 if self._scale.graded else 1
         labels = np.where(used, self.sample.scores, np.nan)
-        return Correction(labels[rows], leaning[rows], strata[rows], step), pd.Index(rows)
+        lent = self._design.member[rows], self._design.parts[rows]
+        return Correction(labels[rows], leaning[rows], strata[rows], step, *lent), pd.Index(rows)
 
     def _corrected(self, terms: pd.DataFrame, ends: tuple[float, float], left_out: int, offset: Any = 0) -> Corrected:
         correction, fitted = self._correction
@@ -181,17 +191,21 @@ class _Study:
         found = correction.total(
             fitted.get_indexer(terms.row), factors.to_numpy(), offsets.to_numpy(), terms.question_id.to_numpy()
         )
-        weights, row = self._design.weights, terms.row.to_numpy()
-        seen = weights[row][self.sample.seen[row]].sum() / (weights[row].sum() or 1)
+        return replace(found, estimate=self._cautious(_inside(found.estimate, ends), terms, left_out))
+
+    def _cautious(self, figure: Estimate, own: pd.DataFrame, left_out: int = 0) -> Estimate:
+        row, complete = own.row.to_numpy(), own.people.notna().all()
+        weights = np.ones(len(row)) if complete else self._design.weights[row]
+        seen = weights[self.sample.seen[row]].sum() / (weights.sum() or 1)
         skipped = int(self.sample.skipped[row].sum())
         cautions = {
-            f"under {_FEW_LABELS} labels of its own": found.estimate.n < _FEW_LABELS,
+            f"under {_FEW_LABELS} labels of its own": figure.n < _FEW_LABELS and not complete,
             f"{seen:.0%} of the weight is on labels made with the verdicts in view": seen >= 0.005,
             f"{counted(skipped, 'skipped item')} taken to be like the rest": skipped,
             f"without {counted(left_out, 'item')} that came after the last draw": left_out,
         }
-        warning = "; ".join(words for words, holds in cautions.items() if holds) or None
-        return replace(found, estimate=replace(_inside(found.estimate, ends), warning=warning))
+        said = [figure.warning, *(words for words, holds in cautions.items() if holds)]
+        return replace(figure, warning="; ".join(filter(None, said)) or None)
 
 
 def _weighed(own: pd.DataFrame, levels: list[str]) -> pd.DataFrame:

@@ -130,8 +130,10 @@ def filters(database: Database, set_name: str) -> dict[str, list[str]]:
     }
 
 
-def load(database: Database, scope: Scope, *, single: bool = False, texts: bool = False) -> list[Panel]:
-    """A panel for each criterion in scope; with `single`, there must be exactly one."""
+def load(
+    database: Database, scope: Scope, *, single: bool = False, texts: bool = False, stale: bool = False
+) -> list[Panel]:
+    """A panel for each criterion in scope; with `single`, there must be exactly one. `stale` keeps such items too."""
     with database.read() as tables:
         set_id = questions.find_set(tables, scope.set_name)
         stored = members.criteria(tables, set_id)
@@ -162,7 +164,7 @@ def load(database: Database, scope: Scope, *, single: bool = False, texts: bool 
         )
     frame = pd.DataFrame(raters, columns=["id", "key", "name", "kind"])
     # A run is shown as it was, whatever has been edited since.
-    panels = [_panel(*tables_read, frame, keep_stale=run is not None) for tables_read in read]
+    panels = [_panel(*tables_read, frame, keep_stale=stale or run is not None) for tables_read in read]
     return panels if scope.raters is not None else [p.of_raters(np.asarray(p.asked.any(axis=0))) for p in panels]
 
 

@@ -8,7 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from juryroom.analysis import panel as panels
+from juryroom.analysis import undrawn
 from juryroom.analysis.panel import Panel, Scope
+from juryroom.scales import MOST_ORDINAL_LEVELS, Scale, write_number
 from juryroom.store import draws, labels, members, questions
 from juryroom.store.database import Database
 
@@ -16,29 +18,32 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 # The stratum of the items that were labelled or ruled before their draw. Each stands for itself alone.
-CHOSEN = "labelled beforehand"
+CHOSEN = "items were settled before the draw"
+UNSORTED = "items were sampled together"
 IMPORTED, VALIDATION, SPOT_CHECK = "imported", "validation", "spot-check"
 
-# Imported labels on this share of the items count as complete without the user's word.
-_NEARLY_ALL = 0.95
+_NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
 class Design:
     """`strata` numbers each item's stratum, or is -1 outside the population. `used` marks the labels that count.
 
-    `unsampled` names the strata that have items and no label.
+    `unsampled` names the strata that have items and no label. A stale item is no `member` of the population, but its
+    label may still count, as a part of one: `parts` is 1 elsewhere.
     """
 
     strata: NDArray[np.int64]
     used: Mask
     unsampled: tuple[str, ...]
+    member: Mask
+    parts: Floats
 
     @cached_property
     def weights(self) -> Floats:
         """How many items each used label stands for; 0 elsewhere."""
-        codes, weights = self.strata[self.used], np.zeros(len(self.strata))
-        weights[self.used] = np.bincount(self.strata[self.strata >= 0])[codes] / np.bincount(codes)[codes]
+        codes, parts, weights = self.strata[self.used], self.parts[self.used], np.zeros(len(self.strata))
+        weights[self.used] = parts * np.bincount(self.strata[self.member])[codes] / np.bincount(codes, parts)[codes]
         return weights
 
 
@@ -50,8 +55,8 @@ class Sample:
     labels if it has any, else its ruling, else the labels made with verdicts in view; `seen` marks the last two kinds.
 
     `places` gives each item's `draw` (-1 if none holds it), `stratum` and `rank`. `picks` lists the items served, in
-    order, with their `row` in the panel (-1 once stale) and whether they are `answered`. Until the first draw, a
-    random sample that was imported stands in as draw 0.
+    order, with their `row` in the panel (-1 if it lacks them) and whether they are `answered` or `waiting`. An
+    imported sample is among the `draws` and the picks, but not `stored` as such until the next draw.
     """
 
     criterion_id: str
@@ -66,6 +71,27 @@ class Sample:
     @cached_property
     def labelled(self) -> Mask:
         return np.asarray(~np.isnan(self.labels).all(axis=1))
+
+    @cached_property
+    def stale(self) -> Mask:
+        return np.asarray(self.panel.items.stale, dtype=bool)
+
+    @cached_property
+    def steps(self) -> Scale:
+        """The scale on which kappa counts verdicts. A long numeric one is cut down to the part in use."""
+        scale, given = self.panel.criterion.scale, np.concatenate([self.panel.numbers, self.labels], axis=None)
+        given = given[~np.isnan(given)]
+        short = np.ptp(scale.bounds) < MOST_ORDINAL_LEVELS and not (given % 1).any()
+        if scale.kind != "numeric" or short or not len(given) or not np.ptp(given):
+            return scale
+        return Scale("numeric", (write_number(float(given.min())), write_number(float(given.max()))))
+
+    def in_words(self, rows: NDArray[np.int64], numbers: Floats) -> pd.Series:
+        """Verdicts as shown on screen, by row. Several on one row are joined by "or"."""
+        scale = self.panel.criterion.scale
+        words = {} if scale.kind == "numeric" else {scale.number(value): scale.label(value) for value in scale.values}
+        said = pd.DataFrame({"row": rows, "word": [words.get(x) or f"{x:g}" for x in numbers]}).drop_duplicates()
+        return said.groupby("row").word.agg(" or ".join).astype("string")
 
     @cached_property
     def judges(self) -> Panel:
@@ -121,35 +147,55 @@ class Sample:
         labelled = self.labelled if labelled is None else labelled
         codes, names = self._strata
         inside = self.places.draw.isin(picks.draw.unique()).to_numpy() & (True if within is None else within)
-        picked = np.zeros(len(codes), dtype=bool)
+        current, picked = ~self.stale, np.zeros(len(codes), dtype=bool)
         picked[picks.row[picks.row >= 0]] = True
-        whole = (np.bincount(codes, inside & ~labelled, len(names)) == 0)[codes]
-        used = inside & labelled & (picked | whole | (self.places.stratum == CHOSEN).to_numpy())
+
+        def count(rows: Mask) -> Floats:
+            """For each item, how many of its stratum's are among these."""
+            return np.bincount(codes, inside & rows, len(names))[codes].astype(float)
+
+        whole, chosen = count(current & ~labelled) == 0, (self.places.stratum == CHOSEN).to_numpy()
+        used = inside & labelled & (picked | whole | chosen)
+        # People fix the references that their labels showed to be wrong. Such a label goes on standing for the like
+        # items that nobody saw: for its weight, less the stale items that it accounts for.
+        gone = count(self.stale) * count(used) / np.maximum(count(used & self.stale) * count(inside), 1)
+        parts = np.where(self.stale, np.where(whole, 0, 1 - gone).clip(0), 1)
+        used &= parts > 0
+        # Nothing could ever stand for a stratum of skips, so it is left to the figure that takes them as errors.
+        tiny = chosen & (count(self.labelled) == 0) & (count(current) <= _NEGLIGIBLE * inside.sum())
+        inside = inside & (current | used) & ~((count(used) == 0) & (tiny | (count(current & ~self.skipped) == 0)))
         empty = np.setdiff1d(codes[inside], codes[used])
         strata = np.where(inside, np.where(whole, len(names), codes), -1)
-        return Design(strata, used, tuple(names[code] for code in empty))
+        return Design(strata, used, tuple(names[code] for code in empty), inside & current, parts)
 
 
-def load(database: Database, set_name: str, criterion: str | None, *, single: bool = False) -> list[Sample]:
-    """A sample for each criterion that has this name or is in this rubric; with `single`, there must be exactly one."""
+def load(
+    database: Database, set_name: str, criterion: str | None, *, single: bool = False, stale: bool = False
+) -> list[Sample]:
+    """A sample for each criterion that has this name or is in this rubric; with `single`, there must be exactly one.
+
+    With `stale`, the panel keeps the items whose question has changed since, and a design can weigh their labels.
+    """
     samples = []
-    for panel in panels.load(database, Scope(set_name, criterion), single=single):
+    for panel in panels.load(database, Scope(set_name, criterion), single=single, stale=stale):
         with database.read() as tables:
             set_id = questions.find_set(tables, set_name)
             [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == panel.criterion.name)
             drawn, given = draws.of_criterion(tables, id_), labels.history(tables, id_)
-            stored = (draws.population(tables, id_), draws.picks(tables, id_)) if len(drawn) else None
-            elsewhere = None if stored else labels.imported(tables, set_id, id_)
+            population, picks = draws.population(tables, id_), draws.picks(tables, id_)
+            imported = labels.imported(tables, set_id, id_)
         items = pd.Index(panel.items["item"], dtype="str")
         table, seen, skipped = _labels(panel, items, given)
         labelled = np.asarray(~np.isnan(table).all(axis=1))
-        population, picks = stored or _imported(panel, labelled, *elsewhere or ())
-        places = population.set_index("item").reindex(items).reset_index(drop=True)
-        places = places.fillna({"draw": -1, "rank": -1}).astype({"draw": int, "rank": int})
+        known = [part.set_index("item").reindex(items).reset_index(drop=True) for part in (population, imported)]
+        about = pd.concat([panel.items, *known], axis=1).assign(labelled=labelled)
+        blanks = {"draw": -1, "rank": -1, "wave": 0, "from_run": False, "imported": False}
+        about = about.fillna(blanks).astype({name: type(blank) for name, blank in blanks.items()} | {"stratum": object})
+        places, drawn, picks = _with_undrawn(about, drawn, picks)
         row = items.get_indexer(picks["item"])
         # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
-        done = np.append(skipped | labelled, False)[row]
-        picks = picks.assign(row=row, answered=done | ((row < 0) & picks["item"].isin(given["item"])))
+        answered = np.append(skipped | labelled, False)[row] | ((row < 0) & picks["item"].isin(given["item"]))
+        picks = picks.assign(row=row, answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
         samples.append(Sample(id_, panel, table, seen, skipped, places, picks, drawn))
     return samples
 
@@ -177,22 +223,30 @@ def _labels(panel: Panel, items: pd.Index, history: pd.DataFrame) -> tuple[Float
     table = np.column_stack([np.where((unblind & np.isnan(ruling))[:, None], in_view, blind), ruling])
     labelled = ~np.isnan(table).all(axis=1)
     latest = history.drop_duplicates(["item", "rater_id"], keep="last")
-    asked = items.isin(latest["item"][latest.status == "skipped"]) | people.asked.any(axis=1)
-    return table, labelled & unblind, asked & ~labelled
+    skipped = items.isin(latest["item"][latest.status == "skipped"])
+    return table, labelled & unblind, skipped & ~labelled
 
 
-def _imported(panel: Panel, labelled: Mask, rated: pd.DataFrame, later: set[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The population and the picks of labels that came in a file. They stand only for the agents that they touch.
+def _with_undrawn(
+    items: pd.DataFrame, drawn: pd.DataFrame, picks: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The places, the draws and the picks, with the samples that no draw asked for.
 
-    Labels on every item are complete, however they came about.
+    One that covers a whole draw joins its picks. One of undrawn items stands in as a further draw.
     """
-    items = panel.items[labelled.all() | ~panel.items["item"].isin(later)]
-    given = labelled.all() | items["item"].isin(rated["item"])
-    if not given.any() or given.mean() < _NEARLY_ALL:
-        given = items["item"].isin(rated["item"][rated.vouched])
-    agents = pd.concat([items.agent[given], items.other_agent[given].dropna()]).unique()
-    frame = items[items.agent.isin(agents) & (items.other_agent.isna() | items.other_agent.isin(agents))]
-    population = frame[["item"]].assign(draw=0, stratum="all items", rank=0)
-    return population, items[["item"]][given].assign(
-        draw=0, purpose=IMPORTED, probability=given.sum() / (len(frame) or 1)
+    places, added = items[["draw", "stratum", "rank"]].copy(), []
+    further: list[int] = []
+    for draw, own in items.groupby("draw", sort=False):
+        for given in undrawn.samples(own if draw < 0 else own.assign(labelled=False)):
+            if draw < 0:
+                further.append(number := len(drawn) + len(further) + 1)
+                places.loc[given.index] = [number, UNSORTED, 0]
+            elif len(given) < len(own):
+                continue
+            rows = items.loc[given.index[given], ["item"]].assign(draw=places.draw, probability=given.mean())
+            added.append(rows[~rows["item"].isin(picks["item"])].assign(purpose=IMPORTED, stored=False))
+    every = pd.concat(
+        [drawn.assign(stored=True), pd.DataFrame({"number": further, "stored": False})], ignore_index=True
     )
+    picks = pd.concat([picks.assign(stored=True), *added], ignore_index=True)
+    return places, every.astype({"number": int, "stored": bool}), picks.astype({"draw": int, "stored": bool})

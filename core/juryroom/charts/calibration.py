@@ -46,9 +46,9 @@ def drift_plot(checks: pd.DataFrame) -> go.Figure:
         )
     figure.add_hline(checks.threshold.iloc[0], line=_THRESHOLD, layer="below")
     draws = checks.drop_duplicates("draw").sort_values("draw")
-    ticks = [
-        f"Draw {d.draw}{'' if pd.isna(d.run) else f', run {d.run}'}<br>{d.created[:10]}" for d in draws.itertuples()
-    ]
+    days = draws.created.astype("string").str[:10].fillna("imported")
+    runs = (", run " + draws.run.astype("string")).fillna("")
+    ticks = [f"Draw {draw}{run}<br>{day}" for draw, run, day in zip(draws.draw, runs, days, strict=True)]
     return figure.update_layout(
         xaxis={
             "tickvals": draws.draw.tolist(),

@@ -57,6 +57,7 @@ def _label(workspace: Workspace, a: Namespace) -> None:
 def _retract_label(workspace: Workspace, a: Namespace) -> None:
     workspace.retract_label(a.annotator, a.item, **_on(a))
     result(a.json, {"item": a.item}, f"Took back the label on {a.item}.")
+    note("The gate keeps a blind label whose verdicts were revealed, or that is older than your last three.")
 
 
 def _labels(workspace: Workspace, a: Namespace) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis import gate
 from juryroom.analysis.bins import binned
 from juryroom.analysis.sample import Design, Floats
 from juryroom.analysis.scores import LEAST_SHARE
+from juryroom.analysis.weighted import with_people
 from juryroom.errors import counted
 from juryroom.improving.material import Material, value_of
 from juryroom.stats import Estimate, categories
@@ -33,7 +33,7 @@ def compare(material: Material, calls: Sequence[Call]) -> dict[str, Any]:
     before, (after, reasons) = sample.panel.numbers[:, material.column], _verdicts(material, calls)
     silent = [int(np.isnan(verdicts[test.used]).sum()) for verdicts in (before, after)]
     both = replace(test, used=test.used & ~np.isnan(before) & ~np.isnan(after))
-    old, new = (gate.with_people(sample, both, verdicts) for verdicts in (before, after))
+    old, new = (with_people(sample, both, verdicts) for verdicts in (before, after))
     gain = Estimate(None, None, None, old.n, old.reason or new.reason)
     if not both.used.any():
         old = new = gain = Estimate(None, None, None, 0, "no held-out item has a verdict from both versions")
@@ -82,7 +82,7 @@ def _gain(material: Material, design: Design, before: Floats, after: Floats) -> 
     rows, verdicts, shares = material.sample.verdicts
     used = design.used[rows]
     rows, verdicts, shares = rows[used], verdicts[used], shares[used]
-    truth, old, new = (binned(numbers, scale) for numbers in (verdicts, before[rows], after[rows]))
+    truth, old, new = (binned(numbers, material.sample.steps) for numbers in (verdicts, before[rows], after[rows]))
     return kappa_gain(
         truth.places,
         old.places,

@@ -11,7 +11,7 @@ import pandas as pd
 
 from juryroom.analysis import sample as samples
 from juryroom.analysis.panel import MOST_RATERS
-from juryroom.analysis.sample import CHOSEN, IMPORTED, SPOT_CHECK, VALIDATION, Sample
+from juryroom.analysis.sample import CHOSEN, SPOT_CHECK, UNSORTED, VALIDATION, Sample
 from juryroom.errors import JuryroomError, counted
 from juryroom.records import Criterion, digest
 from juryroom.review import strata
@@ -65,23 +65,25 @@ def spot_check(database: Database, set_id: str, run_id: str, criteria: Sequence[
 
 
 def waiting(sample: Sample) -> pd.DataFrame:
-    return sample.picks[~sample.picks.answered & (sample.picks.row >= 0)]
+    return sample.picks[sample.picks.waiting]
 
 
 def record(sample: Sample) -> pd.DataFrame:
     """Each drawn item, with all that its weight comes from."""
-    picks = sample.picks[sample.picks.row >= 0].reset_index(drop=True)
+    picks = sample.picks[~sample.stale[sample.picks.row] | sample.picks.answered].reset_index(drop=True)
     places = sample.places.assign(
         question_id=sample.panel.items.question_id,
         stratum_items=sample.places.groupby(["draw", "stratum"]).draw.transform("size"),
-        label=pd.array(sample.scores, dtype="Float64"),
+        label=sample.in_words(*sample.verdicts[:2]),
+        score=pd.array(sample.scores, dtype="Float64"),
         seen=sample.seen,
         skipped=sample.skipped,
+        stale=sample.stale,
         weight=sample.design().weights,
     )
     rows = pd.concat([picks, places.drop(columns="draw").iloc[picks.row].reset_index(drop=True)], axis=1)
     about = sample.draws[["number", "seed", "run", "created"]].rename(columns={"number": "draw"})
-    return rows.merge(about, on="draw", how="left").drop(columns=["row", "answered"])
+    return rows.merge(about, on="draw", how="left").drop(columns=["row", "answered", "stored"])
 
 
 class _Drawing:
@@ -90,13 +92,12 @@ class _Drawing:
     def __init__(self, sample: Sample, seed: int | None, run_id: str | None = None) -> None:
         self._sample, self._run_id = sample, run_id
         self._seed = secrets.randbits(32) if seed is None else int(seed)
-        self._stored = len(sample.draws), len(sample.picks) if len(sample.draws) else 0
+        self._stored = int(sample.draws.stored.sum()), int(sample.picks.stored.sum())
         self._items = sample.places.assign(item=sample.panel.items["item"], picked=False)
         self._items.loc[sample.picks.row[sample.picks.row >= 0], "picked"] = True
         self._new: list[int] = []
-        self._imported = sample.picks[sample.picks.draw == 0].assign(draw=1)
-        for unfrozen in (0, -1):
-            self._freeze(sample.places.draw.to_numpy() == unfrozen, imported=not unfrozen)
+        for unfrozen in (*sample.draws.number[~sample.draws.stored], -1):
+            self._freeze(sample.places.draw.to_numpy() == unfrozen, imported=unfrozen > 0)
 
     def _freeze(self, rows: Any, *, imported: bool) -> None:
         if not rows.any():
@@ -105,6 +106,9 @@ class _Drawing:
         self._new.append(number)
         # An imported sample was drawn before any ruling, so none is set apart from it.
         names = np.where(sample.labelled & (not imported), CHOSEN, strata.names(sample.judges))
+        if imported and set(names[rows]) != set(names[rows & sample.labelled & self._items.picked]):
+            # Sorted into strata, it would leave one with no label, and lose the verdict that it gave.
+            names[:] = UNSORTED
         self._items.loc[rows, "draw"] = number
         self._items["stratum"] = self._items.stratum.astype(object).mask(rows, names)
         ordered = self._items[rows].sort_values("item")
@@ -150,7 +154,7 @@ class _Drawing:
                 draws.add(tables, *self._frozen(number))
             rows = (
                 {"draw_id": self._id(p.draw), "item_id": p.item, "purpose": p.purpose, "probability": p.probability}
-                for part in (self._imported.assign(purpose=IMPORTED), picks)
+                for part in (sample.picks[~sample.picks.stored], picks)
                 for p in part.itertuples()
             )
             draws.add_picks(tables, sample.criterion_id, rows)

@@ -14,7 +14,7 @@ from juryroom.analysis.panel import Panel
 from juryroom.analysis.scores import joint_verdicts
 from juryroom.errors import JuryroomError, counted
 from juryroom.scales import Scale
-from juryroom.stats.dawid_skene import FEWEST_RATERS, dawid_skene
+from juryroom.stats.consensus import FEWEST_RATERS, dawid_skene
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

@@ -58,6 +58,9 @@ class Runner(Caller):
                 self._end("stopped", STOPPED)
                 raise
             self._end(state, message)
+        # Only now is the last verdict stored.
+        if state == "done":
+            draws.spot_check(self._database, self._run["set_id"], self._run["id"], self._plan.criteria)
 
     def limit(self, spec: ModelSpec) -> int:
         return self._settings.limit(spec)
@@ -147,7 +150,6 @@ class Runner(Caller):
             return "failed", f"{count} failed, and none of them counts as a score. {self._last_failure}"
         if any(map(work.left, work.steps)):
             return "stopped", "No failed call is left. Resume to make those that were never tried."
-        draws.spot_check(self._database, self._run["set_id"], self._run["id"], self._plan.criteria)
         return "done", ""
 
     def _crew(self, chosen: Sequence[ModelSpec]) -> Crew:

@@ -4,9 +4,9 @@ from juryroom.stats.alpha import krippendorff_alpha
 from juryroom.stats.alternative import AlternativeTest, alternative_annotator_test, benjamini_yekutieli
 from juryroom.stats.bootstrap import bootstrap_ci
 from juryroom.stats.comparison import Comparison, compare, holm
+from juryroom.stats.consensus import dawid_skene
 from juryroom.stats.correction import ppi_mean
 from juryroom.stats.correlation import rank_correlation
-from juryroom.stats.dawid_skene import dawid_skene
 from juryroom.stats.estimate import Estimate
 from juryroom.stats.intraclass import intraclass_correlation
 from juryroom.stats.kappa import cohen_kappa

@@ -15,7 +15,15 @@ TRUSTED, NOT_TRUSTED, UNDECIDED = "trusted", "not trusted", "undecided"
 
 # For a sample whose size was fixed, and then up to each look. The first three spend nearly all of the 5% of false
 # passes. Quadratic weights need more: a small sample often lacks the rare wild score that pulls kappa down.
-_LEVELS = {0: (0.95, 0.98), 50: (0.95, 0.995), 200: (0.95, 0.99), math.inf: (0.998, 0.999)}
+_LEVELS = {0: (0.95, 0.98), 50: (0.96, 0.995), 200: (0.96, 0.99), 800: (0.995, 0.999), math.inf: (0.999, 0.9995)}
+
+
+def planned(labels: int) -> list[int]:
+    """The looks, which go on doubling until one lies beyond this many labels."""
+    sizes = list(LOOKS)
+    while sizes[-1] <= labels:
+        sizes.append(2 * sizes[-1])
+    return sizes
 
 
 def confidence(labels: int = 0, *, graded: bool) -> float:

@@ -15,7 +15,7 @@ from juryroom.records import Outcome
 from juryroom.store import calls
 from juryroom.store.database import Tables
 
-_PROBE = "wording probe"
+PROBE = "wording probe"
 
 
 def lengths(tables: Tables, set_id: str) -> pd.DataFrame:
@@ -45,7 +45,7 @@ def by_order(tables: Tables, criterion_id: str) -> pd.DataFrame:
 
 def probe_row(rater_id: str, question: str, outcome: Outcome, about: Mapping[str, object]) -> dict[str, Any]:
     steps = json.dumps([*json.loads(outcome.steps), {"verdict": outcome.value}], ensure_ascii=False)
-    return calls.row(_PROBE, rater_id, question, replace(outcome, steps=steps), about)
+    return calls.row(PROBE, rater_id, question, replace(outcome, steps=steps), about)
 
 
 def probes(tables: Tables, criterion_id: str) -> pd.DataFrame:
@@ -58,6 +58,6 @@ def probes(tables: Tables, criterion_id: str) -> pd.DataFrame:
         QUALIFY seq = max(seq) OVER (PARTITION BY item_id, member_id, shown_order, variant_id)
         ORDER BY item_id, shown_order
         """,
-        probe=_PROBE,
+        probe=PROBE,
         criterion_id=criterion_id,
     )

@@ -7,6 +7,8 @@ import pandas as pd
 
 from juryroom.store.database import Tables
 
+_LATEST_TO_MEND = 3
+
 
 def add(tables: Tables, criterion_id: str, rater_id: str, rows: Sequence[Mapping[str, Any]]) -> None:
     """A submission that is already stored is a double click, and is dropped."""
@@ -33,11 +35,18 @@ def history(tables: Tables, criterion_id: str) -> pd.DataFrame:
 
 
 def known_to(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:
-    """The items on which this person is on record as having seen the verdicts."""
+    """The items on which this person may have seen the verdicts.
+
+    Those are on record, or labelled too long ago for a change to be the mending of a slip.
+    """
     rows = tables.rows(
-        """
+        f"""
         SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND (seen OR revealed)
         UNION SELECT item_id FROM rulings WHERE criterion_id = $criterion_id AND lower(annotator) = lower($name)
+        UNION (
+            SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND status = 'rated'
+            GROUP BY item_id ORDER BY min(seq) DESC OFFSET {_LATEST_TO_MEND}
+        )
         """,
         criterion_id=criterion_id,
         rater_id=rater_id,
@@ -52,27 +61,28 @@ def are_pairs(tables: Tables, set_id: str, items: Sequence[str]) -> dict[str, bo
     return dict(tables.rows(sql, set_id=set_id, ids=list(items)))
 
 
-def imported(tables: Tables, set_id: str, criterion_id: str) -> tuple[pd.DataFrame, set[str]]:
-    """The items that people rated elsewhere without picking them, and those that a run has added here since.
+def imported(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
+    """For each item, whether people rated it elsewhere without picking it, and the `selection` given for that.
 
-    `vouched` is true where the user said that they were a complete or a random sample.
+    Its `wave` counts the imports of such labels that came before the item did. Empty if there has been none.
     """
-    rated = tables.frame(
+    return tables.frame(
         """
-        SELECT item_id AS item, bool_or(selection IS NOT NULL) AS vouched, max(seq) AS seq FROM (
-            FROM ratings WHERE criterion_id = $criterion_id AND seen IS NULL
-                AND rater_id IN (SELECT id FROM raters WHERE kind = 'human')
-            QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id, shown_order)
-        )
-        WHERE selection IS DISTINCT FROM 'picked' GROUP BY item_id
+        WITH given AS MATERIALIZED (
+            FROM (
+                SELECT item_id, seq, selection, value FROM ratings WHERE criterion_id = $criterion_id AND seen IS NULL
+                    AND rater_id IN (SELECT id FROM raters WHERE kind = 'human')
+                QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id, shown_order)
+            )
+            WHERE selection IS DISTINCT FROM 'picked' AND value IS NOT NULL
+        ),
+        imports AS (SELECT seq, row_number() OVER (ORDER BY seq) AS wave FROM (SELECT DISTINCT seq FROM given))
+        SELECT id AS item, coalesce(wave, 0) AS wave, id IN (SELECT item_id FROM run_items) AS from_run,
+            rated.item_id IS NOT NULL AS imported, selection
+        FROM items i ASOF LEFT JOIN imports ON i.seq > imports.seq
+        LEFT JOIN (SELECT item_id, min(selection) AS selection FROM given GROUP BY ALL) rated ON rated.item_id = id
+        WHERE set_id = $set_id AND EXISTS (FROM given)
         """,
+        set_id=set_id,
         criterion_id=criterion_id,
     )
-    if rated.empty:
-        return rated, set()
-    later = tables.rows(
-        "SELECT id FROM items WHERE set_id = $set_id AND seq > $seq AND id IN (SELECT item_id FROM run_items)",
-        set_id=set_id,
-        seq=int(rated.seq.max()),
-    )
-    return rated, {item for (item,) in later}

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from juryroom.records import Outcome
 from juryroom.store.answers import ITEMS
+from juryroom.store.biases import PROBE
 from juryroom.store.database import Tables
 
 _RATINGS = """
@@ -278,9 +279,10 @@ def stamp(tables: Tables) -> tuple[int, ...]:
             (SELECT count(*) FROM drafts), (SELECT count(*) FROM entailments), (SELECT count(*) FROM picks),
             (SELECT count(*) FROM draws), (SELECT count(*) FROM thresholds), (SELECT count(*) FROM annotators),
             (SELECT count(*) FROM assignments), (SELECT count(*) FROM rounds), (SELECT count(*) FROM round_scores),
-            (SELECT count(*) FROM tuned_on),
+            (SELECT count(*) FROM tuned_on), (SELECT count(*) FROM calls WHERE run_id = $probe),
             (SELECT coalesce(bit_xor(hash(id, scale_kind, scale_values, spec, created)), 0) FROM criteria),
             (SELECT coalesce(bit_xor(hash(id, kind)), 0) FROM raters)
-        """
+        """,
+        probe=PROBE,
     )
     return row

@@ -18,7 +18,7 @@ class Labelling(Base):
 
     def drawn(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each drawn item in the order served, with how it was chosen, its label and its weight."""
-        [found] = sample.load(self._database, set_name, criterion, single=True)
+        [found] = sample.load(self._database, set_name, criterion, single=True, stale=True)
         return draws.record(found)
 
     def to_label(self, annotator: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
@@ -49,7 +49,9 @@ class Labelling(Base):
         )
 
     def retract_label(self, annotator: str, item: str, set_name: str, *, criterion: str | None = None) -> None:
-        """Take back a label or a skip. Once the verdicts were revealed, the gate keeps the blind label."""
+        """Take back a label or a skip. The gate keeps a blind label whose verdicts were revealed, or that is older
+        than the person's last three.
+        """
         labels.retract(self._database, Scope(set_name, criterion), annotator, item)
 
     def labels(self, set_name: str, *, criterion: str | None = None, annotator: str | None = None) -> pd.DataFrame:

@@ -180,6 +180,4 @@ def _probe(set_name: str, criterion: str, judge: str, *, first: bool) -> None:
         st.session_state.probe_refusal = made.failed and " ".join([str(made), *made.notes])
     except JuryroomError as refusal:
         st.session_state.probe_refusal = str(refusal)
-    finally:
-        st.cache_data.clear()
     st.rerun()

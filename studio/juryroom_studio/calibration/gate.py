@@ -26,7 +26,7 @@ _METHOD = (
 def label_button(set_name: str, criterion: str) -> None:
     """Leads to the audit, with enough items drawn."""
     drawn = reads.cached("drawn", set_name, criterion=criterion)
-    waiting = int((drawn.label.isna() & ~drawn.skipped & (drawn.purpose != "imported")).sum())
+    waiting = int(drawn.waiting.sum())
     if st.button(f"Label the {waiting:,} waiting" if waiting else f"Label {BATCH}", type="primary"):
         if waiting or (found := reads.workspace().draw(set_name, count=BATCH, criterion=criterion)).waiting:
             choices.put("mode", "audit")

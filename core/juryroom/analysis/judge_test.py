@@ -1,0 +1,209 @@
+"""One judge against a sample's labels: at the planned looks, and draw by draw."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from juryroom.analysis.sample import IMPORTED, SPOT_CHECK, Design, Floats, Mask, Sample
+from juryroom.analysis.scores import LEAST_SHARE
+from juryroom.analysis.weighted import kappa, with_people
+from juryroom.errors import counted
+from juryroom.stats import Estimate, looks
+from juryroom.stats.looks import LOOKS, NOT_TRUSTED, TRUSTED, UNDECIDED
+from juryroom.stats.stratified import difference
+
+# A look passes without a verdict if fewer labels than this count for the judge.
+_FEWEST = 30
+_MOST_SEEN = 0.5
+
+
+@dataclass(frozen=True)
+class JudgeTest:
+    """The judge in one column of the sample's panel. `spent` marks the items that may not test it."""
+
+    sample: Sample
+    column: int
+    spent: Mask
+    threshold: float
+
+    @cached_property
+    def _verdicts(self) -> Floats:
+        return self.sample.panel.numbers[:, self.column]
+
+    @cached_property
+    def _rated(self) -> Mask:
+        return np.asarray(~np.isnan(self._verdicts))
+
+    @cached_property
+    def _asked(self) -> Mask:
+        """The current items that it was given."""
+        return np.asarray(self.sample.panel.asked[:, self.column] & ~self.sample.stale)
+
+    @cached_property
+    def _own(self) -> pd.DataFrame:
+        """The picks of the draws whose items it was given."""
+        held = self.sample.places.draw[self._asked].unique()
+        return self.sample.picks[self.sample.picks.draw.isin(held)]
+
+    @cached_property
+    def _picks(self) -> pd.DataFrame:
+        """A spot-check stays apart from the gate until more labels are drawn from its items."""
+        answered = self._own[self._own.answered]
+        return answered[answered.draw.isin(answered.draw[answered.purpose != SPOT_CHECK].unique())]
+
+    @cached_property
+    def _in_draws(self) -> Mask:
+        return np.asarray(self.sample.places.draw.isin(self._picks.draw.unique()) & ~self.sample.stale)
+
+    @cached_property
+    def _within(self) -> Mask:
+        """Its own items; but a judge that was tried on labelled items alone is tested for all that those stand for."""
+        tried = (self.sample.labelled | self.sample.skipped)[self._asked].all()
+        return np.asarray((self._rated | (tried & ~self._asked)) & ~self.spent)
+
+    def _design(self, picks: pd.DataFrame, also: Mask | bool = False) -> Design:
+        return self.sample.design(picks, self._within, (self.sample.labelled | also) & self._rated)
+
+    def _kappa(self, picks: pd.DataFrame, confidence: float = 0.95) -> Estimate:
+        return with_people(self.sample, self._design(picks), self._verdicts, confidence)
+
+    @cached_property
+    def now(self) -> Estimate:
+        found, items = self._kappa(self._picks), int((~self.sample.stale).sum())
+        if found.value is not None and (rated := int((self._rated & ~self.sample.stale).sum())) < LEAST_SHARE * items:
+            return replace(found, warning=found.warning or f"it has a verdict on only {rated:,} of the {items:,} items")
+        return found
+
+    @cached_property
+    def _if_skips_disagree(self) -> Estimate | None:
+        """As if each skipped item had got the verdict furthest from the judge's."""
+        design = self._design(self._picks, self.sample.skipped)
+        if not len(skipped := np.flatnonzero(design.used & self.sample.skipped)):
+            return None
+        low, high = self.sample.panel.criterion.scale.bounds
+        opposed = np.where(self._verdicts[skipped] > (low + high) / 2, low, high)
+        rows, verdicts, shares = self.sample.verdicts
+        rows, verdicts = np.append(rows, skipped), np.append(verdicts, opposed)
+        shares = np.append(shares, np.ones(len(skipped)))
+        return kappa(self.sample, design, rows, self._verdicts[rows], verdicts, shares)
+
+    @cached_property
+    def _left(self) -> int:
+        return int((self._within & ~(self.sample.labelled | self.sample.skipped | self.sample.stale)).sum())
+
+    @cached_property
+    def _looks(self) -> list[tuple[int, float]]:
+        """Those reached, with their intervals' levels. An imported sample is one look, and so is the last item."""
+        graded, labels = self.sample.panel.criterion.scale.graded, len(self._picks)
+        places = np.flatnonzero(self._picks.purpose == IMPORTED)
+        imported = int(places[-1]) + 1 if len(places) >= LOOKS[0] else 0
+        sizes = [look for look in looks.planned(labels) if imported < look <= labels]
+        if not self._left and self.now.n >= LOOKS[0] and labels not in (imported, *sizes):
+            sizes.append(labels)
+        first = [(imported, looks.confidence(graded=graded))] if imported else []
+        return first + [(look, looks.confidence(look, graded=graded)) for look in sizes]
+
+    def _at(self, look: int, confidence: float) -> tuple[str, Estimate]:
+        same = (look, confidence) == (len(self._picks), 0.95)
+        found = self.now if same else self._kappa(self._picks[:look], confidence)
+        return looks.verdict(found, self.threshold) if found.n >= _FEWEST else UNDECIDED, found
+
+    def _decision(self) -> tuple[str, int | None, float | None, Estimate | None]:
+        """The latest look decides. A wider interval there does not undo an earlier verdict that the plain one keeps."""
+        if not self._looks:
+            return UNDECIDED, None, None, None
+        *earlier, (look, confidence) = self._looks
+        status, found = self._at(look, confidence)
+        if status == UNDECIDED and earlier and confidence > (plain := min(level for _, level in earlier)):
+            kept, narrower = self._at(look, plain)
+            if kept != UNDECIDED and any(self._at(*before)[0] == kept for before in earlier):
+                return kept, look, plain, narrower
+        return status, look, confidence, found
+
+    def _more_labels(self) -> tuple[int | None, str]:
+        """About how many more would decide, and that in words."""
+        labels, now = len(self._picks), self.now
+        ahead = sorted({min(look, labels + self._left) for look in looks.planned(labels) if look > labels} - {labels})
+        if (given := int(self._asked.sum())) < (items := int(self._in_draws.sum())) / 2:
+            return None, f"It was given only {given:,} of the {items:,} items. Run it on the rest."
+        if now.n + self._left < LOOKS[0]:
+            return None, f"A verdict takes {LOOKS[0]} labels, and it has too few items for that. Add questions."
+        if not ahead:
+            return None, "Every item is labelled. More questions would narrow the interval."
+        if now.low is None or now.n < _FEWEST:
+            return ahead[0] - labels, f"The next look comes after {counted(ahead[0] - labels, 'more label')}."
+        look = looks.deciding(now, labels, self.threshold, ahead, graded=self.sample.panel.criterion.scale.graded)
+        if look is None:
+            return None, f"It is so near {self.threshold:.2f} that even {ahead[-1]:,} labels may not decide."
+        return look - labels, f"About {counted(look - labels, 'more label')} would decide."
+
+    def report(self) -> dict[str, Any]:
+        status, look, confidence, at_look = self._decision()
+        sample, now, worst, least = self.sample, self.now, self._if_skips_disagree, f"{self.threshold:.2f}"
+        design = self._design(self._picks)
+        seen = None if now.value is None else float(design.weights[sample.seen].sum() / design.weights.sum())
+        more, why, last_look = None, "", ""
+        if confidence and at_look and at_look.low is not None and at_look.n >= _FEWEST:
+            ends = f"{at_look.low:z.2f} to {at_look.high:z.2f}"
+            last_look = f"At its last look (n = {at_look.n:,}), the {100 * confidence:g}% interval, {ends},"
+        if status == TRUSTED and worst and worst.value is not None and worst.value <= self.threshold:
+            status, why = UNDECIDED, f"It would fall under {least} if the skipped items were disagreements. Label them."
+        elif status == TRUSTED and (seen or 0) > _MOST_SEEN:
+            status, why = UNDECIDED, "Most of its labels were made with the verdicts in view, so they cannot clear it."
+        elif status != UNDECIDED and now.value is not None and (now.value > self.threshold) != (status == TRUSTED):
+            # Taking a verdict back passes nobody by luck, so it need not wait for a look.
+            more, ahead = self._more_labels()
+            status, why = (
+                UNDECIDED,
+                f"It was {status} at its last look, but the labels since point the other way. {ahead}",
+            )
+        elif status != UNDECIDED:
+            why = f"{last_look} lay wholly {'below' if status == NOT_TRUSTED else 'above'} {least}."
+        else:
+            more, why = self._more_labels()
+            if now.value is not None:
+                rule = "meets" if now.value > self.threshold else "misses"
+                why = f"Kappa itself {rule} the customary rule, above {least}. {why}"
+            if looks.verdict(now, self.threshold) != UNDECIDED and last_look:
+                why = f"{last_look} still held {least}. {why}"
+        asked, sampled = self._asked, sample.places.draw.isin(sample.answered.draw.unique()).to_numpy()
+        checks = [row["drift"] for row, _ in self.by_draw if row["drift"] is not None] if len(sample.draws) > 1 else []
+        return self._names | {
+            "status": status,
+            "why": why,
+            "labels": len(self._picks),
+            "more_labels": more,
+            "look": look,
+            "confidence": confidence,
+            "at_look": at_look,
+            "seen_share": seen,
+            "skipped": int((self._design(self._picks, sample.skipped).used & sample.skipped).sum()) if worst else 0,
+            "if_skips_disagree": worst,
+            "no_verdict": int((asked & ~self._rated).sum()),
+            "held_back": int((self._in_draws & sample.labelled & asked & self.spent).sum()),
+            "stale": int((design.used & sample.stale).sum()),
+            "uncovered": 0 if now.value is None else int((asked & ~sampled).sum()),
+            "drift": bool(checks) and checks[-1],
+        }
+
+    @property
+    def _names(self) -> dict[str, Any]:
+        panel = self.sample.panel
+        return {"judge": panel.raters.name[self.column], "criterion": panel.criterion.name, "threshold": self.threshold}
+
+    @cached_property
+    def by_draw(self) -> list[tuple[dict[str, Any], Estimate]]:
+        """Its kappa on each draw. Once a later one is labelled, it has drifted if that is clearly below the first."""
+        rows: list[tuple[dict[str, Any], Estimate]] = []
+        about = self.sample.draws.set_index("number")[["run", "created"]].to_dict("index")
+        for draw, picks in self._own.groupby("draw"):
+            found, waiting = self._kappa(picks[picks.answered]), int(picks.waiting.sum())
+            first = next((before for _, before in rows if before.low is not None), None)
+            gap = difference(found, first) if first and (not waiting or picks.answered.sum() >= _FEWEST) else None
+            counts = {"labels": int(picks.answered.sum()), "waiting": waiting, "drift": gap and gap[1] < 0}
+            own = {"draw": draw, "purpose": picks.purpose.iloc[0], **about.get(draw, {})}
+            rows.append((self._names | own | counts, found))
+        return rows

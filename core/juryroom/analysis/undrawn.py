@@ -1,0 +1,75 @@
+"""Labels that no draw asked for, and which items they stand for."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+# Labels on this share of the items count as complete without the user's word.
+_NEARLY_ALL = 0.95
+# A few items can all have a label merely because they were all disputed.
+_FEWEST_ITEMS = 30
+_UNEVEN = 0.001
+
+
+def samples(items: pd.DataFrame) -> Iterator[pd.Series]:
+    """Each set of items that was sampled at one rate, as a mask of the sampled ones.
+
+    `items` has each one's `agent` and `other_agent`; its `wave`, which counts the imports of labels before it came;
+    whether it is `stale`, `from_run` and `labelled`; whether it has an `imported` label that was not picked; and the
+    `selection` that the user gave for that. Labels stand only for the agents that they touch, and for no later item.
+    """
+    items = _with_late_population(items)
+    for _, wave in items.groupby("wave"):
+        large = len(wave) >= _FEWEST_ITEMS or len(wave) == len(items)
+        if large and (complete := _complete(wave)) is not None:
+            yield complete
+            continue
+        if not (wave.imported.any() or wave.labelled.sum() >= _FEWEST_ITEMS):
+            continue
+        censuses = [
+            complete
+            for _, own in _by_agents(wave)
+            if len(own) >= _FEWEST_ITEMS and (complete := _complete(own)) is not None
+        ]
+        if censuses:
+            yield (census := pd.concat(censuses).sort_index())
+            wave = wave.drop(census.index)
+        yield from _at_random(wave)
+
+
+def _by_agents(items: pd.DataFrame) -> "pd.api.typing.DataFrameGroupBy":
+    return items.groupby(["agent", "other_agent"], dropna=False)
+
+
+def _with_late_population(items: pd.DataFrame) -> pd.DataFrame:
+    """A random sample that held every item of its time was imported before the items that it was drawn from."""
+    first, later = items[items.wave == items.wave.min()], items[(items.wave > items.wave.min()) & ~items.from_run]
+    if (first.selection == "random").all() and not later.imported.any():
+        return items.assign(wave=items.wave.mask(items.index.isin(later.index), items.wave.min()))
+    return items
+
+
+def _complete(items: pd.DataFrame) -> pd.Series | None:
+    current = items[~items.stale]
+    if len(current) and current.labelled.all():
+        return items.labelled
+    return items.imported if len(current) and current.imported.mean() >= _NEARLY_ALL else None
+
+
+def _at_random(items: pd.DataFrame) -> Iterator[pd.Series]:
+    """One sample, unless its agents were plainly sampled at different rates."""
+    given = items.selection.notna()
+    agents = pd.concat([items.agent[given], items.other_agent[given].dropna()]).unique()
+    items = items.assign(given=given)[
+        items.agent.isin(agents) & (items.other_agent.isna() | items.other_agent.isin(agents))
+    ]
+    if items.empty:
+        return
+    groups, rate = _by_agents(items).given, items.given.mean()
+    spread = (groups.size() * (groups.mean() - rate) ** 2).sum() / max(rate * (1 - rate), np.finfo(float).eps)
+    if groups.ngroups > 1 and special.chdtrc(groups.ngroups - 1, spread) < _UNEVEN:
+        yield from (own for _, own in groups if own.any())
+    else:
+        yield items.given
