@@ -10,9 +10,11 @@ from juryroom.stats.looks import NOT_TRUSTED, TRUSTED
 from juryroom_studio import choices, draw, reads
 
 
-def badge(status: str, *, drift: bool = False) -> str:
+def badge(status: str, *, drift: bool = False, unchecked: bool = False) -> str:
+    """`unchecked` says that no label stands for some of the judge's items."""
+    caveat = ", drifting" if drift else ", new items unchecked" if unchecked and status == TRUSTED else ""
     shade = "jr-low" if drift else {TRUSTED: "jr-high", NOT_TRUSTED: "jr-low"}.get(status, "jr-middle")
-    return draw.text(status + ", drifting" * drift, f"jr-badge {shade}", "span")
+    return draw.text(status + caveat, f"jr-badge {shade}", "span")
 
 
 def strip(set_name: str, criterion: str | None, raters: Sequence[str] | None) -> None:
@@ -22,9 +24,15 @@ def strip(set_name: str, criterion: str | None, raters: Sequence[str] | None) ->
         gate = reads.cached("gate", set_name, criterion=criterion)
         gate = gate if raters is None else gate[gate.judge.isin(raters)]
         parts = []
-        for (judge, status, drift), rows in gate.groupby(["judge", "status", "drift"], sort=False):
+        for (judge, status, drift, unchecked), rows in gate.groupby(
+            ["judge", "status", "drift", gate.uncovered > 0], sort=False
+        ):
             partly = f" on {', '.join(rows.criterion)}" * int(len(rows) < (gate.judge == judge).sum())
-            words = draw.text(f"{judge} ", "", "span"), badge(status, drift=drift), draw.text(partly, "", "span")
+            words = (
+                draw.text(f"{judge} ", "", "span"),
+                badge(status, drift=drift, unchecked=unchecked),
+                draw.text(partly, "", "span"),
+            )
             parts.append(draw.tag("span", "jr-label", *words, title=rows.why.iloc[0]))
         if parts:
             with st.container(horizontal=True, vertical_alignment="center", key="trust"):

@@ -28,6 +28,7 @@ def test_from_no_labels_to_a_status_beside_every_score(workspace, votes):
 def test_a_second_draw_is_charted_beside_the_first(workspace, votes):
     for size, verdict in ((60, lambda i: i % 2), (120, lambda i: i // 2 % 2)):
         votes(judge=TRUTH[:size])
+        assert ("trusted, new items unchecked" in words(show("results"))) == (size == 120)
         workspace.draw("s", count=60)
         drawn = workspace.drawn("s")[size - 60 :]
         workspace.label("Ann", {row.item: verdict(int(row.question_id[1:])) for row in drawn.itertuples()}, "s")

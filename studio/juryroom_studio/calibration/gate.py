@@ -80,7 +80,10 @@ def _card(row: Any, kappa: Any) -> str:
     if kappa.value is not None:
         size = f"n = {kappa.n:,} from {counted(kappa.questions, 'question')}"
         figure = [text(f"Kappa {figure_text(row)}", "jr-name jr-spaced"), text(size, "jr-label")]
-    heading = tag("header", "jr-head", text(row.judge, "jr-name")), trust.badge(row.status, drift=row.drift)
+    heading = (
+        tag("header", "jr-head", text(row.judge, "jr-name")),
+        trust.badge(row.status, drift=row.drift, unchecked=row.uncovered > 0),
+    )
     findings = (text(line, "jr-finding") for line in remarks(row))
     return tag("section", "jr-card", *heading, *figure, text(row.why, "jr-label jr-text"), *findings)
 
