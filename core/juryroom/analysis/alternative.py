@@ -99,9 +99,8 @@ class _Study:
     def test(self, column: int, spent: Mask, epsilon: float) -> tuple[dict[str, Any], Estimate, list[Lead]]:
         sample, panel, rated = self._sample, self._sample.panel, ~np.isnan(self._labels)
         verdicts, asked = panel.numbers[:, column], panel.asked[:, column]
-        # A judge that was tried on labelled items alone is tested for all that those stand for.
-        tried, judged = (sample.labelled | sample.skipped)[asked].all(), ~np.isnan(verdicts)
-        design = sample.design(within=(judged | (tried & ~asked)) & ~spent)
+        judged = ~np.isnan(verdicts)
+        design = sample.design(within=sample.domain(column, judged) & ~spent)
         shared = rated & ((rated.sum(axis=1) > 1) & design.used & judged)[:, None]
         weights, refused = np.zeros(shared.T.shape), list(self._refused)
         for person, own in enumerate(shared.T):

@@ -60,9 +60,7 @@ class JudgeTest:
 
     @cached_property
     def _within(self) -> Mask:
-        """Its own items; but a judge that was tried on labelled items alone is tested for all that those stand for."""
-        tried = (self.sample.labelled | self.sample.skipped)[self._asked].all()
-        return np.asarray((self._rated | (tried & ~self._asked)) & ~self.spent)
+        return self.sample.domain(self.column, self._rated) & ~self.spent
 
     def _design(self, picks: pd.DataFrame, also: Mask | bool = False) -> Design:
         return self.sample.design(picks, self._within, (self.sample.labelled | also) & self._rated)

@@ -136,6 +136,14 @@ class Sample:
         names = [f"{name}{f' in draw {draw}' * several}" for draw, name in grouped.size().index]
         return grouped.ngroup().to_numpy(dtype=np.int64), names
 
+    def domain(self, column: int, rated: Mask) -> Mask:
+        """The items for which the judge in this column is tested: those that it `rated`.
+
+        One that was tried on labelled items alone is tested for all that those stand for.
+        """
+        asked = self.panel.asked[:, column] & ~self.stale
+        return np.asarray(rated | ((self.labelled | self.skipped)[asked].all() & ~asked))
+
     def design(
         self, picks: pd.DataFrame | None = None, within: Mask | None = None, labelled: Mask | None = None
     ) -> Design:

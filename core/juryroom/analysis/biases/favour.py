@@ -34,10 +34,8 @@ def people(evidence: Evidence, column: int) -> Yardstick | Check:
     sample, rated = evidence.sample, np.zeros(len(evidence.items), dtype=bool)
     rated[evidence.verdicts(column).row] = True
     asked = sample.panel.asked[:, column]
-    # As at the gate, a judge that was tried on labelled items alone is checked for all that those stand for.
-    tried = (sample.labelled | sample.skipped)[asked].all()
     picks = sample.answered[sample.answered.draw.isin(sample.places.draw[asked].unique())]
-    design = sample.design(picks, (rated | (tried & ~asked)) & ~evidence.spent[:, column], sample.labelled & rated)
+    design = sample.design(picks, sample.domain(column, rated) & ~evidence.spent[:, column], sample.labelled & rated)
     if not design.used.any():
         return not_checked("people have labelled no random sample", "Draw items and label them.", PEOPLE)
     if design.unsampled:
