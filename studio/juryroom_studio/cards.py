@@ -10,7 +10,10 @@ from juryroom_studio.draw import tag, text
 
 _KINDS = {"human": "person", "model-labelled": "model-labelled, not a person"}
 _SWAPPED = " · shown B first: its own A or 1 is B here"
-_STALE = "This question has since been edited or archived. A verdict here counts only for the runs that used it."
+_STALE = (
+    "This is the question as its raters saw it; it has since been edited or archived. A ruling here counts only for "
+    "the runs that used it, and a drawn label still tests the judges."
+)
 _MOST_SIDE_BY_SIDE = 5
 
 

@@ -30,6 +30,8 @@ PAGES = {
 }
 _FILES = {"Agents and judges": "models"}
 _ALL_RUNS = "All"
+# The choices that outlast a change of set. In Review, losing the mode would turn blind labels into rulings.
+_OF_NO_SET = ("rubric", "as", "mode", "quick")
 _FILTERS = {"agents": ("Agents", "agent"), "tags": ("Tags", "tag"), "formality": ("Formality", "level")}
 
 
@@ -85,8 +87,7 @@ def get(name: str) -> list[str]:
 
 def put(name: str, *values: str) -> None:
     if name == "set" and get(name) not in ([], list(values)):
-        # All other choices but the rubric and the person belong to the set that is being left.
-        st.session_state.chosen = {"rubric": get("rubric"), "as": get("as")}
+        st.session_state.chosen = {kept: get(kept) for kept in _OF_NO_SET}
     st.session_state.chosen[name] = list(values)
 
 

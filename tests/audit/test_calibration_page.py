@@ -15,7 +15,7 @@ def test_from_no_labels_to_a_status_beside_every_score(workspace, votes):
 
     workspace.label("Ann", {row.item: TRUTH[int(row.question_id[1:])] for row in drawn.itertuples()}, "s")
     page = show("calibration")
-    assert "After 50 labelled items: 1 trusted, 1 not trusted." in words(page)
+    assert "After 50 sampled items: 1 trusted, 1 not trusted." in words(page)
     assert not any("<b>good" in element.proto.body for element in page.get("html"))
     assert "outside the corrected interval in" in words(show("calibration", calibration="corrected"))
     results = words(show("results", raters="coin"))

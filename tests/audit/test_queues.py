@@ -126,7 +126,7 @@ def test_a_fixed_reference_makes_its_ratings_stale(workspace, votes, cli):
     for references, cause in ((" ", "at least one"), ("Reference 0", "already has")):
         with pytest.raises(JuryroomError, match=cause):
             workspace.fix_reference(item, references, "s")
-    assert "2 ratings and 1 ruling on the old one" in cli("fix-reference", item, "P(a | b)", "007", "--set", "s")[1]
+    assert "2 ratings and 1 ruling." in cli("fix-reference", item, "P(a | b)", "007", "--set", "s")[1]
     assert list(workspace.questions("s").loc[0, ["references", "tags"]]) == [["P(a | b)", "007"], ["kept"]]
     assert [case.stale for case in workspace.cases([item, other], "s")] == [True, False]
     assert list(workspace.disagreements("s", settled=True)["item"]) == [other]

@@ -94,18 +94,18 @@ def test_a_verdict_on_a_pair_names_the_answer_on_screen(workspace, pairs):
 
 
 def test_triage_spares_drawn_items_and_what_it_showed_is_not_blind(workspace, votes):
-    votes(a=[1] * 4, b=[0] * 4)
+    votes(a=[1] * 3, b=[0] * 3)
     workspace.draw("s", count=2, seed=0)
-    linked, unseen = workspace.to_label("Ann", "s")["item"]
-    app = show("review", set="s", item=linked, quick="yes", **{"as": "Ann"})
-    assert all(text in words(app) for text in ("2 drawn items", "Item 1 of 3, from a link"))
+    shown, unseen = workspace.to_label("Ann", "s")["item"]
+    workspace.label("Bo", {shown: 1}, "s")
+    app = show("review", set="s", item=shown, quick="yes", **{"as": "Ann"})
+    assert "blind for Audit: 1 item" in words(app) and shown in desk(app)
     ran(app.segmented_control(key="choose_mode").set_value("audit"))
-    assert "your label is not blind" in words(app)
-    ran(press(app, "Pass").segmented_control(key="choose_mode").set_value("triage"))
-    assert workspace.case(unseen, "s").asked not in words(app)
+    assert "your label is not blind" in words(press(app, "Pass"))
     press(app, "Pass")
-    press(ran(app.segmented_control(key="choose_mode").set_value("audit")), "Pass")
-    assert list(workspace.labels("s").seen) == [True, False]
+    labels = workspace.labels("s", annotator="Ann")
+    assert labels[["item", "seen"]].to_numpy().tolist() == [[unseen, False], [shown, True]]
+    press(ran(app.segmented_control(key="choose_mode").set_value("triage")), "Pass")
     assert list(workspace.rulings("s").annotator) == ["Ann"]
 
 
@@ -118,9 +118,49 @@ def test_queues_search_a_fixed_reference_and_the_causes(workspace, votes):
     ran(app.selectbox(key="choose_queue").set_value("judges"))
     assert "Item 1 of 1" in words(ran(app.text_input(key="choose_search").set_value("answer 2")))
     press(app, "Fix the reference").text_area[0].set_value("two | 2")
-    assert "no longer counted: 2 ratings" in words(press(app, "Save the reference"))
+    assert "out of the scores: 2 ratings" in words(press(app, "Save the reference"))
     assert workspace.questions("s").references[2] == ["two", "2"]
     press(app, "Pass")
     app = show("review", mode="causes")
     app.session_state["chart_causes_0"] = {"selection": {"points": [{"customdata": ["reference wrong"]}]}}
     assert all(text in words(ran(app)) for text in ("Rulings: reference wrong", "1 item on c", "Answer 2"))
+
+
+def test_an_item_with_an_open_assignment_shows_in_no_queue_and_no_link(workspace, votes):
+    votes(oracle=[1, 1], contrarian=[0, 0])
+    workspace.draw("s")
+    first, second = workspace.to_label("Ann", "s")["item"]
+    workspace.label("Ann", {first: 1, second: 1}, "s")
+    workspace.save_annotator("Bo")
+    workspace.assign(["Bo"], "s", items=[first])
+    assert workspace.kept_blind("s") == {first}
+    app = show("review", set="s", item=first)
+    assert "opens only in Audit" in words(app) and second in desk(app) and first not in desk(app)
+    workspace.label("Bo", {first: 0}, "s")
+    assert first in desk(show("review", set="s", item=first))
+
+
+def test_audit_outlasts_a_change_of_set_and_fixes_a_reference_blind(workspace, votes):
+    for name in ("s", "t"):
+        votes(name, oracle=[1], contrarian=[0])
+        workspace.draw(name)
+    app = ran(labelled(audit().selectbox, "Set")[0].set_value("t"))
+    assert not labelled(app.button, "Cause")
+    press(app, "Fix the reference").text_area[0].set_value("1 July 1960")
+    assert '"1 July 1960"' in words(press(app, "Save the reference"))
+    assert [secret for secret in SECRETS if secret in desk(app)] == []
+
+
+def test_a_search_shows_its_match_even_if_that_is_settled(workspace, votes):
+    votes(oracle=[1, 1], contrarian=[0, 0])
+    workspace.rule(item := workspace.disagreements("s")["item"][1], 1, "s", note="Hunch")
+    assert item in desk(show("review", set="s", search="hunch"))
+
+
+def test_results_list_no_answer_that_waits_for_a_blind_label(workspace, file):
+    rows = [f"Q{n}?,{agent},Said by {agent},judge,{verdict}" for n in range(3) for agent, verdict in ("x1", "y0")]
+    workspace.import_ratings(file("\n".join(["question,agent,answer,rater,value", *rows])), "s")
+    assert "Said by x" in words(show("results", results="compare"))
+    workspace.draw("s")
+    said = words(show("results", results="compare"))
+    assert "Said by" not in said and "blind for Audit: 3 pairs" in said

@@ -135,7 +135,8 @@ class JudgeTest:
             return ahead[0] - labels, f"The next look comes after {counted(ahead[0] - labels, 'more label')}."
         look = looks.deciding(now, labels, self.threshold, ahead, graded=self.sample.panel.criterion.scale.graded)
         if look is None:
-            return None, f"It is so near {self.threshold:.2f} that even {ahead[-1]:,} labels may not decide."
+            way_on = "Label more to see if it moves, improve the judge, or rely on the corrected scores."
+            return None, f"If kappa stays where it is, even {ahead[-1]:,} labels will not decide. {way_on}"
         return look - labels, f"About {counted(look - labels, 'more label')} would decide."
 
     def report(self) -> dict[str, Any]:

@@ -8,12 +8,12 @@ import pandas as pd
 
 from juryroom.analysis import panel as panels
 from juryroom.analysis import sample as samples
-from juryroom.analysis.panel import Panel, Scope
+from juryroom.analysis.panel import Panel, Scope, only
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.review import draws, queues
+from juryroom.review import annotators, draws, queues
 from juryroom.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence, Mask
 from juryroom.store import draws as stored_draws
-from juryroom.store import members, ratings
+from juryroom.store import members, people, ratings
 from juryroom.store import questions as stored_questions
 from juryroom.store.database import Database
 
@@ -89,6 +89,18 @@ def sizes(database: Database, scope: Scope, wanted: Wanted) -> pd.DataFrame:
     return pd.DataFrame(rows).astype(dict.fromkeys(("items", "open", "spared"), "Int64"))
 
 
+def kept_blind(database: Database, scope: Scope) -> set[str]:
+    with database.read() as tables:
+        stored = only(members.criteria(tables, stored_questions.find_set(tables, scope.set_name)), scope)
+        picked, assigned = stored_draws.sizes(tables, stored.id)[1], len(people.assignments(tables, stored.id))
+        tasks = annotators.work(tables, stored.id) if assigned else None
+    blind = set() if tasks is None else set(tasks["item"][tasks.state == annotators.OPEN])
+    if picked:
+        [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
+        blind |= set(draws.waiting(sample)["item"])
+    return blind
+
+
 def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, texts: bool) -> list[_Found]:
     loaded = panels.load(database, scope, single=single, texts=texts)
     if wanted.questions is not None:
@@ -105,16 +117,14 @@ def _found(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _
     with database.read() as tables:
         set_id = stored_questions.find_set(tables, set_name)
         [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == name)
-        drawn = wanted.spare_drawn and stored_draws.sizes(tables, id_)[1]
         if phrase:
             matching &= items.isin(ratings.mentioning(tables, set_id, id_, phrase)).to_numpy()
         twice = ratings.in_both_orders(tables, id_) if panel.criterion.scale.kind == "pairwise" else None
     if twice is not None and (twice["item"].isin(items) & twice.rater_id.isin(panel.raters.id)).any():
         flips = twice[twice.flipped]
         turned = np.column_stack([items.isin(flips["item"][flips.rater_id == rater]) for rater in panel.raters.id])
-    if drawn:
-        [sample] = samples.load(database, set_name, name, single=True)
-        spared = items.isin(draws.waiting(sample)["item"]).to_numpy()
+    if wanted.spare_drawn:
+        spared = items.isin(kept_blind(database, Scope(set_name, name))).to_numpy()
     return _Found(Evidence(panel, turned, wanted.suspect), matching, spared)
 
 

@@ -23,13 +23,15 @@ class Fixed:
     ratings: int
     rulings: int
     restored: int
+    references: tuple[str, ...]
 
     def __str__(self) -> str:
         lost = " and ".join([counted(self.ratings, "rating"), *[counted(self.rulings, "ruling")] * bool(self.rulings)])
-        said = f"Question {self.question_id} has its new reference. Kept, but no longer counted: {lost} on the old one."
+        now = quoted(" | ".join(self.references))
+        said = f"Question {self.question_id} now has the reference {now}. Kept, but out of the scores: {lost}."
         if self.restored:
             return f"{said} Back from when it last had this reference: {counted(self.restored, 'rating')}."
-        return f"{said} Run the judges again to rate its answers anew; the agents' answers are reused."
+        return f"{said} Run judges on it to rate its stored answers anew."
 
 
 def fix(database: Database, set_name: str, item_id: str, references: str | Sequence[str]) -> Fixed:
@@ -55,4 +57,5 @@ def fix(database: Database, set_name: str, item_id: str, references: str | Seque
         after = ratings.counts_on_question(tables, set_id, key)
     stale = tuple(sorted(before.keys() - after.keys()))
     lost_ratings, lost_rulings = (sum(before[one][part] for one in stale) for part in (0, 1))
-    return Fixed(key, stale, lost_ratings, lost_rulings, sum(after[one][0] for one in after.keys() - before.keys()))
+    restored = sum(after[one][0] for one in after.keys() - before.keys())
+    return Fixed(key, stale, lost_ratings, lost_rulings, restored, tuple(wanted))

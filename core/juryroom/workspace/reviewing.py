@@ -8,7 +8,7 @@ import pandas as pd
 from juryroom.analysis import panel
 from juryroom.analysis.panel import Filters, Scope
 from juryroom.review import causes, rulings
-from juryroom.review.queue import Wanted, disagreements, sizes
+from juryroom.review.queue import Wanted, disagreements, kept_blind, sizes
 from juryroom.review.references import Fixed, fix
 from juryroom.review.rulings import Case
 from juryroom.workspace.base import Base, Names
@@ -62,6 +62,10 @@ class Reviewing(Base):
         """Each queue's number of `items`, how many are `open` and how many were `spared`; or the `reason` for none."""
         scope = Scope(set_name, criterion, raters, run, **filters)
         return sizes(self._database, scope, Wanted(suspect, search, spare_drawn))
+
+    def kept_blind(self, set_name: str, *, criterion: str | None = None) -> set[str]:
+        """The items whose verdicts nobody should see yet: drawn and unlabelled, or with an open assignment."""
+        return kept_blind(self._database, Scope(set_name, criterion))
 
     def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
         """One item with its question, its ratings and its ruling."""

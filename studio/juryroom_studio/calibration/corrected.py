@@ -57,7 +57,9 @@ def _headline(found: pd.DataFrame) -> str:
         return f"Nothing is corrected yet: {corrected.reason[0]}."
     if corrected.saved.isna().all() and corrected.value.equals(people.value):
         return "People labelled every item, so the corrected figures are theirs."
+    compared = int((corrected.low.notna() & judges.value.notna()).sum())
+    rest = f" For {len(corrected) - compared:,} more, see the notes below." * (compared < len(corrected))
     outside = int(((judges.value < corrected.low) | (judges.value > corrected.high)).sum())
     return (
-        f"The judges' figure lies outside the corrected interval in {outside:,} of {counted(len(corrected), 'case')}."
+        f"The judges' figure lies outside the corrected interval in {outside:,} of {counted(compared, 'case')}.{rest}"
     )

@@ -18,8 +18,10 @@ BATCH = 50
 _METHOD = (
     "Kappa is agreement with people beyond chance: 0 is guessing, 1 is perfect. The studio picks the items, more of "
     "them where judges differ, and weighs each label so that the figure holds for all the items. A judge is trusted "
-    "once its whole interval lies above the threshold at a planned look: 50, 100, 200, 400 or 800 labels. "
-    "Click a dot to read the labelled items on which it differs from people."
+    "once its whole interval lies above the threshold at a planned look: after 50, 100, 200, 400 or 800 sampled items. "
+    "The looks take slightly wider intervals, since each is another chance to pass by luck. A judge's n leaves out "
+    "skips and what it was tuned on, and adds items that were settled outside the draw where that cannot bias it. "
+    "Click a dot to read the items on which it differs from people."
 )
 
 
@@ -72,12 +74,13 @@ def _headline(gate: pd.DataFrame) -> str:
     if not (labels := int(gate.labels.max())):
         return "No judge is tested yet. Label a few items blind, and the studio tests them all at once."
     counts = ", ".join(f"{count} {status}" for status, count in gate.status.value_counts().items())
-    return f"After {counted(labels, 'labelled item')}: {counts}."
+    return f"After {counted(labels, 'sampled item')}: {counts}."
 
 
 def _card(row: Any, kappa: Any) -> str:
-    figure = [text(f"No kappa: {kappa.reason}.", "jr-label jr-absent jr-spaced")]
-    if kappa.value is not None:
+    if kappa.value is None:
+        figure = [text(f"No kappa: {kappa.reason.removeprefix('not estimable: ')}.", "jr-label jr-absent jr-spaced")]
+    else:
         size = f"n = {kappa.n:,} from {counted(kappa.questions, 'question')}"
         figure = [text(f"Kappa {figure_text(row)}", "jr-name jr-spaced"), text(size, "jr-label")]
     heading = (

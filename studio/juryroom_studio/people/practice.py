@@ -101,10 +101,12 @@ def _score(held: Round, name: str, where: dict[str, Any]) -> None:
                 score(f"{typed:.12g}")
                 st.rerun()
         else:
-            for value in keys.verdict_keys(scale):
+            for value, key in keys.verdict_keys(scale).items():
                 label = draw.escaped(scale.label(value).capitalize() if scale.kind == "pass/fail" else value)
                 icon = ":material/check:" if value == example.score else None
-                st.button(label, key=f"{own}={value}", icon=icon, type="primary", on_click=score, args=(value,))
+                st.button(
+                    label, key=f"{own}={value}", icon=icon, shortcut=key, type="primary", on_click=score, args=(value,)
+                )
         hint = "Why? Type it before you score; the discussion shows it"
         st.text_input("Note", example.note, placeholder=hint, label_visibility="collapsed", key=f"{own}_note")
         st.button("Back", disabled=place == 1, on_click=st.session_state.update, args=({sitting: place - 1},))
@@ -135,6 +137,8 @@ def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
             st.caption(f"**Biggest differences first.** {size} start a discussion; they cannot rank people.{near}")
             if st.button("Open these in Review", type="tertiary", help="Where the key is wrong, change the ruling"):
                 choices.open_in_review(discussion.examples["item"], "A round's examples", criterion=criterion)
+    if discussion.examples.key.nunique() == 1:
+        st.warning("Every example has the same key, so one verdict for all scores 100%. Rule on other kinds of item.")
     for example in discussion.examples.itertuples():
         key = _verdict(scale.label(example.key), f"Key: {example.key_source}", example.key_note)
         scores = (

@@ -70,14 +70,19 @@ def _items(kind: str, set_name: str, criterion: str) -> list[str] | None:
 
 def _coverage(coverage: Coverage, criterion: str) -> None:
     which = counted(len(coverage.items), "drawn or assigned item" if coverage.drawn else "item")
-    st.caption(f"How many people have labelled each of the {which}. Review shows them with the verdicts in view.")
+    st.caption(f"How many people have labelled each of the {which}. Review shows the finished ones.")
     for column, (labels, items) in zip(
         st.columns(len(coverage.groups), gap="xsmall"), coverage.groups.items(), strict=True
     ):
         people = f"{labels} {'person' if labels == '1' else 'people'}"
         with column, st.container(border=True, gap=None):
             st.html(draw.text(people, "jr-label") + draw.text(f"{len(items):,}", "jr-figure"))
-            if st.button("Review", key=f"coverage_{labels}", type="tertiary", disabled=not items):
+            if st.button(
+                "Review",
+                key=f"coverage_{labels}",
+                type="tertiary",
+                disabled=not items or (coverage.drawn and labels == "0"),
+            ):
                 choices.open_in_review(items, f"Labelled by {people}", criterion=criterion)
     if coverage.warning and (coverage.drawn or coverage.items.labels.any()):
         st.warning(draw.escaped(coverage.warning))

@@ -10,7 +10,7 @@ from juryroom.errors import counted
 from juryroom.frames import records
 from juryroom.records import ORIGINAL
 from juryroom.stats import Estimate
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import blind, choices, draw, reads
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
 
@@ -41,7 +41,7 @@ def show(set_name: str, scope: Scope) -> None:
     draw.notes((*warning, *found.notes, *(chosen if len(agents) > 2 else [])))
     if everyone:
         _against_all(set_name, scope, a)
-    _differing(found)
+    _differing(set_name, found)
 
 
 def _tile(title: str, figure: Estimate, more: str = "") -> tuple[str, str, str]:
@@ -63,7 +63,7 @@ def _against_all(set_name: str, scope: Scope, agent: str) -> None:
         st.rerun()
 
 
-def _differing(found: Duel) -> None:
+def _differing(set_name: str, found: Duel) -> None:
     differing = found.differing
     if differing.empty:
         st.info("They differ on no question that both have a score for.")
@@ -78,8 +78,9 @@ def _differing(found: Duel) -> None:
             items = rows[["a_item", "b_item"]].to_numpy().ravel()
             choices.open_in_review(items, f"Where {better} does better than {worse}", criterion=found.criterion)
     st.caption("The widest gap first. Of a question's variants and repeats, these are the two furthest apart.")
+    rows = blind.without(rows, ["a_item", "b_item"], set_name, found.criterion)
     shown = draw.paged(rows, f"differing_{found.a}_{found.b}_{side}")
-    st.html("".join(_question(row, found) for row in shown.itertuples()))
+    st.html("".join(_question(row, found) for row in shown.itertuples()) or "<p></p>")
 
 
 def _question(row: Any, found: Duel) -> str:

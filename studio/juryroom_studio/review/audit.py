@@ -1,6 +1,6 @@
 """Audit: a blind verdict first, then the judges, and a ruling if one is needed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
@@ -85,9 +85,13 @@ class _Screen:
         def give(value: str) -> None:
             sitting.label(item, Label(sides.verdict(value), note(), self.reveal), scale.label(value))
 
-        if label:
-            self._take_back(desk, item)
+        with st.container(horizontal=True):
+            desk.corrections(replace(case, ruling=None))
+            if label:
+                self._take_back(desk, item)
         with desk.bar():
+            if desk.panel(case):
+                return
             desk.verdicts(case.criterion, "Verdict", "Label", give)
             desk.note(sitting.reasons, item, label.note if label else "", "Note (N), kept with your label or skip")
             if item in sitting.done:

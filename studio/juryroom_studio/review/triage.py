@@ -11,7 +11,7 @@ from juryroom.errors import counted
 from juryroom.frames import records
 from juryroom.review.queues import DEFAULT, LIKELIEST_WRONG, QUEUES, VARIANTS
 from juryroom.review.rulings import Case
-from juryroom_studio import annotator, cards, choices, draw, keys, reads
+from juryroom_studio import annotator, blind, cards, choices, draw, keys, reads
 from juryroom_studio.call_cards import show_calls
 from juryroom_studio.review import desk as desks
 from juryroom_studio.review import guides
@@ -20,6 +20,7 @@ from juryroom_studio.review.sides import Sides
 from juryroom_studio.review.sitting import Sitting
 
 _MOST_WORDINGS = 6
+_NARROWING = ("raters", "agents", "tags", "formality")
 # No rater has this name: one that is imported loses the space.
 _JOINT = " joint"
 
@@ -86,19 +87,19 @@ def show_queue(set_name: str, criterion: str, run: int | None, corner: Any) -> N
     if size["reason"] and not st.session_state.get("linked"):
         st.info(draw.escaped(size["reason"]))
         return
-    if size["spared"]:
-        _say_spared(size["spared"])
+    blind.say_left_out(size["spared"] or 0)
 
     def items() -> Iterable[str]:
         return [] if size["reason"] else reads.cached("disagreements", set_name, **wanted, search=search)["item"]
 
-    sitting = _sit(set_name, criterion, (wanted, search), items)
+    sitting = _sit(set_name, criterion, (wanted, search), items, browsing=bool(search))
     if not sitting.items:
         if sitting.refusal:
             draw.refusal(sitting.refusal)
         draw.next_step(_nothing(queue, search, size["spared"]), "Agreement", "Runs")
         return
-    screen = _Screen(raters, QUEUES[queue].order, "Every disagreement" if queue == DEFAULT else "Each of these items")
+    whole = queue == DEFAULT and not (search or size["spared"] or any(scope.get(name) for name in _NARROWING))
+    screen = _Screen(raters, QUEUES[queue].order, "Every disagreement" if whole else "Each of these items")
     if queue == VARIANTS and not size["reason"]:
         screen = replace(screen, wordings=_wordings(reads.cached("disagreements", set_name, **wanted)))
     with corner:
@@ -107,11 +108,11 @@ def show_queue(set_name: str, criterion: str, run: int | None, corner: Any) -> N
 
 
 def show_shortlist(sent: choices.Shortlist, corner: Any) -> None:
-    drawn = reads.cached("drawn", sent.set_name, criterion=sent.criterion)
-    waiting = set(drawn["item"][drawn.label.isna() & ~drawn.skipped]).intersection(sent.items)
-    if waiting:
-        _say_spared(len(waiting))
-    sitting = _sit(sent.set_name, sent.criterion, sent, lambda: (item for item in sent.items if item not in waiting))
+    waiting = blind.items(sent.set_name, sent.criterion).intersection(sent.items)
+    blind.say_left_out(len(waiting))
+    sitting = _sit(
+        sent.set_name, sent.criterion, sent, lambda: (item for item in sent.items if item not in waiting), browsing=True
+    )
     if sitting.items:
         with corner:
             guides.show(sitting, guides.TRIAGE)
@@ -120,14 +121,17 @@ def show_shortlist(sent: choices.Shortlist, corner: Any) -> None:
         st.info("No item lies behind that figure.")
 
 
-def _sit(set_name: str, criterion: str, on: object, items: Callable[[], Iterable[str]]) -> Sitting:
+def _sit(set_name: str, criterion: str, on: object, items: Callable[[], Iterable[str]], *, browsing: bool) -> Sitting:
     def begin() -> Sitting:
         sitting = Sitting(reads.workspace(), set_name, criterion, annotator.name() or "")
         sitting.hold(items())
         return sitting
 
+    if (linked := st.session_state.get("linked")) and linked in blind.items(set_name, criterion):
+        del st.session_state["linked"]
+        st.warning("The item in this link waits for a blind label, so it opens only in Audit.")
     choices.publish("as", *choices.get("as"))
-    return desks.sit((set_name, on), begin, browsing=isinstance(on, choices.Shortlist))
+    return desks.sit((set_name, on), begin, browsing=browsing)
 
 
 def _search() -> str:
@@ -178,10 +182,6 @@ def _wordings(queue: Any) -> Callable[[Case], list[str]]:
         return list({(row["formality"], str(row["verdicts"])): row["item"] for row in rows}.values())[:_MOST_WORDINGS]
 
     return others
-
-
-def _say_spared(count: int) -> None:
-    st.caption(f"Left out, to keep {'it' if count == 1 else 'them'} blind for Audit: {counted(count, 'drawn item')}.")
 
 
 def _nothing(queue: str, search: str, spared: int) -> str:

@@ -11,7 +11,7 @@ from juryroom.charts.heat_maps import question_grid
 from juryroom.charts.intervals import dot_plot
 from juryroom.errors import counted
 from juryroom.records import ORIGINAL
-from juryroom_studio import choices, draw, reads, trust
+from juryroom_studio import blind, choices, draw, reads, trust
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
 
@@ -139,7 +139,8 @@ def questions(found: Formality, set_name: str, scope: Scope) -> None:
     st.caption(
         "A flip can be the judge's slip, or a variant that changed the meaning. Read some before you blame the agent."
     )
-    st.html("".join(flipped(row) for row in draw.paged(flips.answers, f"flips_{agent}").itertuples()))
+    shown = blind.without(flips.answers, ["original_item", "item"], set_name, flips.criterion)
+    st.html("".join(flipped(row) for row in draw.paged(shown, f"flips_{agent}").itertuples()) or "<p></p>")
 
 
 def flipped(row: Any) -> str:
