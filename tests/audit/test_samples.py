@@ -49,8 +49,7 @@ def test_fixing_the_references_behind_a_judges_errors_does_not_clear_it(workspac
     rate("judge", lambda i: truth(i) or int(i % 4 == 0), range(1000))
     before, score = label(workspace, 100), corrected(workspace).value.item()
     errors = workspace.judge_errors("judge", "s")
-    edited = workspace.questions("s").query("id in @errors.question_id.tolist()")
-    workspace.save_questions(edited.assign(references=[["silver"]] * len(edited)), "s")
+    fix_references(workspace)
     after = workspace.gate("s").iloc[0]
     assert (after.status, after.stale) == (before.status, len(errors))
     assert after.value == pytest.approx(before.value, abs=0.05) and len(errors) > 15
@@ -158,3 +157,58 @@ def test_complete_labels_made_with_the_verdicts_in_view_say_so(workspace, rate):
     items = workspace.disagreements("s", agreed=True)["item"]
     workspace.label("Ann", dict(zip(items, np.arange(60) % 2, strict=True)), "s", seen=True)
     assert workspace.gate("s").status[0] == "undecided" and "100% of the weight" in corrected(workspace).warning.item()
+
+
+def fix_references(workspace):
+    questions = workspace.questions("s")
+    edited = questions[questions.id.isin(workspace.judge_errors("judge", "s").question_id)]
+    workspace.save_questions(edited.assign(references=[["silver"]] * len(edited)), "s")
+
+
+@pytest.fixture
+def sampled(workspace, rate):
+    """An imported random sample, on which the judge's kappa is 0.5."""
+    rate("judge", usually, range(600))
+    rate("Cy", truth, range(0, 600, 5), selection="random")
+    return [int(key) for key in workspace.judge_errors("judge", "s").question_id]
+
+
+def test_a_draw_after_fixing_references_keeps_the_errors(workspace, sampled):
+    fix_references(workspace)
+    workspace.draw("s")
+    assert workspace.gate("s").value[0] == pytest.approx(0.55, abs=0.05)
+    assert not workspace.drawn("s").query("purpose != 'imported'").stale.any()
+
+
+def test_other_agents_answers_going_stale_alongside_do_not_hide_errors(workspace, rate):
+    for agent in range(6):
+        rate("judge", lambda i, agent=agent: truth(i) ^ ((i // 2 + agent) % 5 == 0), range(400), f"bot{agent}")
+    before = label(workspace, 150).value
+    fix_references(workspace)
+    assert workspace.gate("s").value[0] == pytest.approx(before, abs=0.03)
+
+
+def test_a_sample_outlasts_a_picked_file_and_relabelling_unless_all_of_it_was_picked(workspace, rate, sampled):
+    errors = workspace.judge_errors("judge", "s")
+    rate("Cy", truth, sampled, selection="picked")
+    workspace.label("Cy", dict(zip(errors["item"], errors.judge, strict=True)), "s", seen=True)
+    assert workspace.gate("s")[["n", "value"]].iloc[0].tolist() == [120, pytest.approx(0.5)]
+    rate("Cy", truth, range(0, 600, 5), selection="picked")
+    assert workspace.gate("s").n[0] == 0
+
+
+def test_importing_labels_again_does_not_stretch_them_over_later_questions(workspace, rate):
+    rate("judge", truth, range(100))
+    rate("Cy", truth, range(100))
+    rate("judge", lambda i: 1, range(100, 500))
+    rate("Cy", truth, range(100), selection="complete")
+    assert workspace.gate("s").uncovered[0] == 400
+
+
+def test_labels_on_earlier_picks_do_not_move_an_imported_samples_look(workspace, rate):
+    rate("judge", usually, range(600))
+    workspace.draw("s", seed=1)
+    rate("Cy", truth, range(0, 600, 5), selection="random")
+    look = workspace.gate("s").look[0]
+    workspace.label("Ann", dict.fromkeys(workspace.drawn("s").query("waiting")["item"][:3], 1), "s")
+    assert workspace.gate("s").look[0] == look > 100

@@ -52,7 +52,7 @@ def alternatives(database: Database, set_name: str, criterion: str | None, epsil
         raise JuryroomError(
             "Epsilon must be at least 0 and under 1: 0.2 for experts, 0.15 if skilled, 0.1 for a crowd."
         )
-    [sample] = samples.load(database, set_name, criterion, single=True)
+    [sample] = samples.load(database, set_name, criterion, single=True, stale=True)
     panel = sample.panel
     with database.read() as tables:
         spent = held_out.spent(tables, questions.find_set(tables, set_name), panel)
@@ -141,7 +141,7 @@ class _Study:
 
     def _weights(self, own: Mask, design: samples.Design) -> tuple[Floats, str | None]:
         """A person has a part of the sample, so each of their labels stands for more of its stratum."""
-        groups, places, inside = self._groups, self._sample.places, design.strata >= 0
+        groups, places, inside = self._groups, self._sample.places, design.member
         count = self._sample.panel.items.question_id[own & ~self._chosen].nunique()
         if count < FEWEST_QUESTIONS:
             drawn = counted(count, "randomly drawn question")

@@ -52,7 +52,12 @@ class JudgeTest:
     def _picks(self) -> pd.DataFrame:
         """A spot-check stays apart from the gate until more labels are drawn from its items."""
         answered = self._own[self._own.answered]
-        return answered[answered.draw.isin(answered.draw[answered.purpose != SPOT_CHECK].unique())]
+        picks = answered[answered.draw.isin(answered.draw[answered.purpose != SPOT_CHECK].unique())]
+        imported = picks.index[picks.purpose == IMPORTED]
+        if len(imported) and self._own.waiting.loc[: imported[-1]].any():
+            # Each label on an earlier pick would otherwise move the imported sample's look, and be a look itself.
+            return picks.sort_values("purpose", key=lambda purposes: purposes != IMPORTED, kind="stable")
+        return picks
 
     @cached_property
     def _in_draws(self) -> Mask:

@@ -64,6 +64,7 @@ class Sample:
     labels: Floats
     seen: Mask
     skipped: Mask
+    archived: Mask
     places: pd.DataFrame
     picks: pd.DataFrame
     draws: pd.DataFrame
@@ -164,10 +165,15 @@ class Sample:
 
         whole, chosen = count(current & ~labelled) == 0, (self.places.stratum == CHOSEN).to_numpy()
         used = inside & labelled & (picked | whole | chosen)
-        # People fix the references that their labels showed to be wrong. Such a label goes on standing for the like
-        # items that nobody saw: for its weight, less the stale items that it accounts for.
-        gone = count(self.stale) * count(used) / np.maximum(count(used & self.stale) * count(inside), 1)
-        parts = np.where(self.stale, np.where(whole, 0, 1 - gone).clip(0), 1)
+        # People fix or archive the questions that their labels showed to be faulty. Such a label goes on standing for
+        # the like items that nobody saw. It is let go as far as questions without any label went stale too.
+        parts, asked = current.astype(float), self.panel.items.question_id
+        for kind in (self.archived, self.stale & ~self.archived):
+            if (kind & used).any():
+                unseen = ~asked.isin(asked[self.labelled]).to_numpy()
+                by_chance = count(kind & unseen) / np.maximum(count(unseen), 1) * count(used)
+                driven = (1 - by_chance / np.maximum(count(kind & used), 1)).clip(0)
+                parts[kind] = (driven * ~whole * (1 - count(used) / np.maximum(count(inside), 1)))[kind]
         used &= parts > 0
         # Nothing could ever stand for a stratum of skips, so it is left to the figure that takes them as errors.
         tiny = chosen & (count(self.labelled) == 0) & (count(current) <= _NEGLIGIBLE * inside.sum())
@@ -191,9 +197,11 @@ def load(
             [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == panel.criterion.name)
             drawn, given = draws.of_criterion(tables, id_), labels.history(tables, id_)
             population, picks = draws.population(tables, id_), draws.picks(tables, id_)
-            imported = labels.imported(tables, set_id, id_)
+            imported, overwritten = labels.imported(tables, set_id, id_), labels.overwritten(tables, id_)
+            versions = questions.latest(tables, set_id) if panel.items.stale.any() else {}
+        archived = panel.items.question_id.isin([key for key, last in versions.items() if last.archived]).to_numpy()
         items = pd.Index(panel.items["item"], dtype="str")
-        table, seen, skipped = _labels(panel, items, given)
+        table, seen, skipped = _labels(panel, items, given, overwritten)
         labelled = np.asarray(~np.isnan(table).all(axis=1))
         known = [part.set_index("item").reindex(items).reset_index(drop=True) for part in (population, imported)]
         about = pd.concat([panel.items, *known], axis=1).assign(labelled=labelled)
@@ -204,11 +212,13 @@ def load(
         # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
         answered = np.append(skipped | labelled, False)[row] | ((row < 0) & picks["item"].isin(given["item"]))
         picks = picks.assign(row=row, answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
-        samples.append(Sample(id_, panel, table, seen, skipped, places, picks, drawn))
+        samples.append(Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn))
     return samples
 
 
-def _labels(panel: Panel, items: pd.Index, history: pd.DataFrame) -> tuple[Floats, Mask, Mask]:
+def _labels(
+    panel: Panel, items: pd.Index, history: pd.DataFrame, overwritten: pd.DataFrame
+) -> tuple[Floats, Mask, Mask]:
     people = panel.of_raters(panel.people)
     blind, in_view = people.numbers.copy(), np.full(people.numbers.shape, np.nan)
 
@@ -223,8 +233,9 @@ def _labels(panel: Panel, items: pd.Index, history: pd.DataFrame) -> tuple[Float
     swayed, _ = cells(history[history.seen])
     in_view[swayed], blind[swayed] = blind[swayed], np.nan
     # What a person said before seeing the verdicts stands, whatever they said or took back afterwards.
-    before, rows = cells(history[~history.seen].drop_duplicates(["item", "rater_id"], keep="last"))
-    blind[before] = rows.value.map(panel.criterion.scale.number, na_action="ignore").astype(float)
+    for said in (overwritten, history[~history.seen].drop_duplicates(["item", "rater_id"], keep="last")):
+        before, rows = cells(said)
+        blind[before] = rows.value.map(panel.criterion.scale.number, na_action="ignore").astype(float)
 
     unblind = np.isnan(blind).all(axis=1)
     ruling = np.where(unblind, panel.rulings, np.nan)

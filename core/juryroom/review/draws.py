@@ -44,7 +44,7 @@ def draw(database: Database, set_name: str, criterion: str | None, count: int, s
     if seed is not None and not (isinstance(seed, Integral) and 0 <= seed < 2**63):
         raise JuryroomError("The seed must be a whole number, 0 or more.")
     while True:
-        [sample] = samples.load(database, set_name, criterion, single=True)
+        [sample] = samples.load(database, set_name, criterion, single=True, stale=True)
         if drawn := _Drawing(sample, seed).store(database, count, VALIDATION):
             return drawn
 
@@ -58,8 +58,8 @@ def spot_check(database: Database, set_id: str, run_id: str, criteria: Sequence[
         return
     for name in names:
         while True:
-            [sample] = samples.load(database, set_name, name, single=True)
-            due = len(sample.answered) and not len(waiting(sample)) and (sample.places.draw < 0).any()
+            [sample] = samples.load(database, set_name, name, single=True, stale=True)
+            due = len(sample.answered) and not len(waiting(sample)) and ((sample.places.draw < 0) & ~sample.stale).any()
             if not due or _Drawing(sample, None, run_id).store(database, SPOT_CHECK_SIZE, SPOT_CHECK):
                 break
 
@@ -97,7 +97,9 @@ class _Drawing:
         self._items.loc[sample.picks.row[sample.picks.row >= 0], "picked"] = True
         self._new: list[int] = []
         for unfrozen in (*sample.draws.number[~sample.draws.stored], -1):
-            self._freeze(sample.places.draw.to_numpy() == unfrozen, imported=unfrozen > 0)
+            # An imported sample keeps its stale items, whose labels still count. They are never picked.
+            rows = (sample.places.draw.to_numpy() == unfrozen) & (~sample.stale | (unfrozen > 0))
+            self._freeze(rows, imported=unfrozen > 0)
 
     def _freeze(self, rows: Any, *, imported: bool) -> None:
         if not rows.any():
@@ -106,7 +108,7 @@ class _Drawing:
         self._new.append(number)
         # An imported sample was drawn before any ruling, so none is set apart from it.
         names = np.where(sample.labelled & (not imported), CHOSEN, strata.names(sample.judges))
-        if imported and set(names[rows]) != set(names[rows & sample.labelled & self._items.picked]):
+        if imported and set(names[rows & ~sample.stale]) - set(names[rows & sample.labelled & self._items.picked]):
             # Sorted into strata, it would leave one with no label, and lose the verdict that it gave.
             names[:] = UNSORTED
         self._items.loc[rows, "draw"] = number
@@ -118,7 +120,9 @@ class _Drawing:
 
     def _pick(self, count: int, purpose: str) -> pd.DataFrame:
         """An item that got a label or a ruling since its draw is picked in its turn, and needs no work."""
-        items = self._items.assign(open=~self._sample.labelled & ~self._sample.skipped).sort_values("rank")
+        items = self._items.assign(open=~self._sample.labelled & ~self._sample.skipped)[
+            ~self._sample.stale
+        ].sort_values("rank")
         items = items[items.draw == self._new[-1]] if purpose == SPOT_CHECK else items
         chosen, items = items[items.stratum == CHOSEN], items[items.stratum != CHOSEN]
         rows = list(chosen.index[chosen.open & ~chosen.picked][: max(count, 0)])
@@ -142,7 +146,7 @@ class _Drawing:
         """None if someone else drew in the meantime."""
         sample, before = self._sample, len(waiting(self._sample))
         picks = self._pick(count - before, purpose)
-        still_open = ~sample.labelled & ~sample.skipped
+        still_open = ~(sample.labelled | sample.skipped | sample.stale)
         added = int(still_open[picks.index].sum())
         drawn = Drawn(added, before + added, int((still_open & ~self._items.picked).sum()))
         if picks.empty:

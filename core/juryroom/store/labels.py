@@ -34,6 +34,18 @@ def history(tables: Tables, criterion_id: str) -> pd.DataFrame:
     )
 
 
+def overwritten(tables: Tables, criterion_id: str) -> pd.DataFrame:
+    """The imported labels of people who have since labelled the same item here."""
+    return tables.frame(
+        """
+        SELECT item_id AS item, rater_id, arg_max(value, seq) AS value FROM ratings
+        SEMI JOIN (FROM ratings WHERE criterion_id = $criterion_id AND seen IS NOT NULL) USING (item_id, rater_id)
+        WHERE criterion_id = $criterion_id AND seen IS NULL AND value IS NOT NULL GROUP BY ALL
+        """,
+        criterion_id=criterion_id,
+    )
+
+
 def known_to(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:
     """The items on which this person may have seen the verdicts.
 
@@ -65,22 +77,28 @@ def imported(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
     """For each item, whether people rated it elsewhere without picking it, and the `selection` given for that.
 
     Its `wave` counts the imports of such labels that came before the item did. Empty if there has been none.
+    A sample keeps its first date and all its items, unless the whole of it is imported again as picked.
     """
     return tables.frame(
         """
-        WITH given AS MATERIALIZED (
+        WITH every AS MATERIALIZED (
             FROM (
-                SELECT item_id, seq, selection, value FROM ratings WHERE criterion_id = $criterion_id AND seen IS NULL
+                SELECT item_id, seq, selection, value,
+                    arg_max_null(selection, seq) OVER (PARTITION BY item_id, rater_id, shown_order) AS latest
+                FROM ratings WHERE criterion_id = $criterion_id AND seen IS NULL
                     AND rater_id IN (SELECT id FROM raters WHERE kind = 'human')
-                QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id, shown_order)
             )
             WHERE selection IS DISTINCT FROM 'picked' AND value IS NOT NULL
+        ),
+        given AS MATERIALIZED (
+            SELECT item_id, min(seq) AS seq, min(selection) AS selection FROM every
+            WHERE seq IN (SELECT seq FROM every WHERE latest IS DISTINCT FROM 'picked') GROUP BY item_id
         ),
         imports AS (SELECT seq, row_number() OVER (ORDER BY seq) AS wave FROM (SELECT DISTINCT seq FROM given))
         SELECT id AS item, coalesce(wave, 0) AS wave, id IN (SELECT item_id FROM run_items) AS from_run,
             rated.item_id IS NOT NULL AS imported, selection
         FROM items i ASOF LEFT JOIN imports ON i.seq > imports.seq
-        LEFT JOIN (SELECT item_id, min(selection) AS selection FROM given GROUP BY ALL) rated ON rated.item_id = id
+        LEFT JOIN given rated ON rated.item_id = id
         WHERE set_id = $set_id AND EXISTS (FROM given)
         """,
         set_id=set_id,
