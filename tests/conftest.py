@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from juryroom import Workspace
 from juryroom.cli import main
+from juryroom.stats import resampling
 from scripted import ScriptedServer
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -65,6 +66,12 @@ def small_models():
         return {name: hub.fetch(specs.parse(name, role), lambda *_: None) for name, role in names.items()}
     except JuryroomError as error:
         pytest.skip(f"needs the embedded models: {error}")
+
+
+@pytest.fixture
+def few_resamples(monkeypatch):
+    """For simulations, and for tests that look only at estimates."""
+    monkeypatch.setattr(resampling, "RESAMPLES", 400)
 
 
 @pytest.fixture

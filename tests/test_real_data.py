@@ -7,6 +7,8 @@ import pytest
 from juryroom import Workspace
 from juryroom.stats import cohen_kappa, krippendorff_alpha
 
+pytestmark = pytest.mark.usefixtures("few_resamples")
+
 KAPPAS = {"cohen_kappa": "none", "kappa_linear": "linear", "kappa_quadratic": "quadratic"}
 PEOPLE = ["annotator1", "annotator2", "annotator3"]
 

@@ -11,19 +11,15 @@ from sklearn.metrics import cohen_kappa_score
 from juryroom import JuryroomError
 from juryroom.analysis import held_out
 from juryroom.records import Question
-from juryroom.stats import resampling
 from juryroom.store import draws
+
+pytestmark = pytest.mark.usefixtures("few_resamples")
 
 TRUTH = np.arange(600) % 3 > 0
 
 
 def erring(every, start=0):
     return [int(verdict != (i % every == start)) for i, verdict in enumerate(TRUTH)]
-
-
-@pytest.fixture(autouse=True)
-def few_resamples(monkeypatch):
-    monkeypatch.setattr(resampling, "RESAMPLES", 1000)
 
 
 @pytest.fixture

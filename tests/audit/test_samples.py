@@ -4,12 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from juryroom.stats import resampling
-
-
-@pytest.fixture(autouse=True)
-def few_resamples(monkeypatch):
-    monkeypatch.setattr(resampling, "RESAMPLES", 500)
+pytestmark = pytest.mark.usefixtures("few_resamples")
 
 
 def truth(i):

@@ -3,14 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from juryroom.stats import resampling
-
-
-@pytest.fixture
-def few_resamples(monkeypatch):
-    """For simulations, and for tests that look only at estimates."""
-    monkeypatch.setattr(resampling, "RESAMPLES", 400)
-
 
 @pytest.fixture
 def simulation(few_resamples):
