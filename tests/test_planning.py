@@ -4,14 +4,11 @@ import numpy as np
 import pytest
 
 from juryroom import JuryroomError
-from juryroom.stats import resampling
 
 PAIRWISE = "question_id,question,agent_a,answer_a,agent_b,answer_b,criterion,rater,rater_kind,value"
 
 
-@pytest.fixture(autouse=True)
-def few_resamples(monkeypatch):
-    monkeypatch.setattr(resampling, "RESAMPLES", 400)
+pytestmark = pytest.mark.usefixtures("few_resamples")
 
 
 @pytest.fixture

@@ -14,7 +14,6 @@ from juryroom.analysis import sample as samples
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.sample import CHOSEN, Floats, Mask, Sample
 from juryroom.errors import JuryroomError, counted
-from juryroom.records import without_repeat
 from juryroom.stats import Estimate
 from juryroom.stats.alternative import FEWEST_PEOPLE, FEWEST_QUESTIONS, Lead, alternative_annotator_test
 from juryroom.store import labels, questions
@@ -61,8 +60,7 @@ def alternatives(database: Database, set_name: str, criterion: str | None, epsil
     study = _Study(sample, (people.picked & ~people.id.isin(here)).to_numpy())
 
     judges, leads = [], []
-    first = panel.raters.name == panel.raters.name.map(without_repeat)
-    for column in np.flatnonzero(panel.raters.kind.isin(["judge", "rule"]) & first):
+    for column in np.flatnonzero(panel.tested):
         about = {"judge": panel.raters.name[column], "kind": panel.raters.kind[column]}
         counts, advantage, own = study.test(column, spent[:, column], epsilon)
         judges.append((about | counts, advantage))

@@ -94,12 +94,7 @@ def with_texts(found: Duel, texts: pd.DataFrame) -> pd.DataFrame:
 def comparisons(panel: Panel, against: str | None) -> pd.DataFrame:
     """Every two agents, or one against each of the others, as one family."""
     scored = _scored(panel)
-    agents = list(scored.agent.unique())
-    if against is not None:
-        against = agent_named(against, agents, panel)
-    elif len(agents) > MOST_AGENTS:
-        raise JuryroomError(f"{len(agents)} agents are too many to compare in every pair. Name one with --against.")
-    couples = list(combinations(agents, 2)) if against is None else [(against, b) for b in agents if b != against]
+    couples = coupled(list(scored.agent.unique()), against, panel)
     pairing, scale, warnings = Pairing(scored, panel.criterion.scale), panel.criterion.scale, scores.unlike(panel)
     found = []
     for a, b in couples:
@@ -107,6 +102,15 @@ def comparisons(panel: Panel, against: str | None) -> pd.DataFrame:
         cautions = [f"for {agent}, {warnings[agent]}" for agent in (a, b) if agent in warnings]
         found.append(replace(gap, warning="; ".join(cautions) or gap.warning))
     return family(couples, found)
+
+
+def coupled(agents: Sequence[str], against: str | None, panel: Panel) -> list[tuple[str, str]]:
+    if against is not None:
+        against = agent_named(against, agents, panel)
+        return [(against, b) for b in agents if b != against]
+    if len(agents) > MOST_AGENTS:
+        raise JuryroomError(f"{len(agents)} agents are too many to compare in every pair. Name one with --against.")
+    return list(combinations(agents, 2))
 
 
 def family(couples: Sequence[tuple[str, str]], found: Sequence[stats.Comparison]) -> pd.DataFrame:

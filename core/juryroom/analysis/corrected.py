@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.pairing import Pairing
 from juryroom.analysis.panel import Scope
 from juryroom.analysis.sample import Sample
-from juryroom.errors import JuryroomError, counted, listed
+from juryroom.errors import counted, listed
 from juryroom.scales import fold
 from juryroom.stats import Estimate
 from juryroom.stats.correction import Corrected, Correction
@@ -47,12 +46,7 @@ def scores(database: Database, scope: Scope) -> pd.DataFrame:
 def comparisons(database: Database, scope: Scope, against: str | None) -> pd.DataFrame:
     """Holm's correction runs over the differences of one way. People alone get an interval, and no test."""
     [study] = _studies(database, scope, single=True)
-    agents = list(study.items.agent.unique())
-    if against is not None:
-        against = compared.agent_named(against, agents, study.sample.panel)
-    elif len(agents) > compared.MOST_AGENTS:
-        raise JuryroomError(f"{len(agents)} agents are too many to compare in every pair. Name one with --against.")
-    couples = combinations(agents, 2) if against is None else [(against, b) for b in agents if b != against]
+    couples = compared.coupled(list(study.items.agent.unique()), against, study.sample.panel)
     rows = [({"a": a, "b": b, **about}, figure) for a, b in couples for about, figure in study.difference(a, b)]
     for way in WAYS:
         own = [about for about, _ in rows if about["way"] == way]

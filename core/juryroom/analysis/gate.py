@@ -11,11 +11,10 @@ from juryroom.analysis import held_out
 from juryroom.analysis import sample as samples
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.judge_test import JudgeTest
-from juryroom.analysis.panel import Scope, only
+from juryroom.analysis.panel import Scope, criterion_of
 from juryroom.analysis.weighted import among_people
 from juryroom.errors import JuryroomError, counted
-from juryroom.records import without_repeat
-from juryroom.store import draws, members, questions
+from juryroom.store import draws, questions
 from juryroom.store.database import Database
 
 THRESHOLD = 0.6
@@ -73,7 +72,7 @@ def remarks(row: Any) -> list[str]:
 def set_threshold(database: Database, scope: Scope, kappa: float) -> None:
     _check(kappa)
     with database.write() as tables:
-        stored = only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
+        stored = criterion_of(tables, scope)
         draws.set_threshold(tables, stored.id, float(kappa))
 
 
@@ -92,7 +91,5 @@ def _tests(
         with database.read() as tables:
             spent = held_out.spent(tables, questions.find_set(tables, set_name), sample.panel)
             least = float(threshold or draws.threshold(tables, sample.criterion_id) or THRESHOLD)
-        raters = sample.panel.raters
-        judges = raters.kind.isin(["judge", "rule"]) & (raters.name == raters.name.map(without_repeat))
-        judges &= sample.panel.asked[~sample.stale].any(axis=0)
-        yield [JudgeTest(sample, column, spent[:, column], least) for column in raters.index[judges]]
+        judges = np.flatnonzero(sample.panel.tested & sample.panel.asked[~sample.stale].any(axis=0))
+        yield [JudgeTest(sample, column, spent[:, column], least) for column in judges.tolist()]

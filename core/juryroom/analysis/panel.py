@@ -63,6 +63,12 @@ class Panel:
         return np.asarray(pd.factorize(self.raters.key.map(without_repeat))[0])
 
     @property
+    def tested(self) -> NDArray[np.bool_]:
+        """Which raters are held against people: each version of each judge and rule, without its repeats."""
+        first = self.raters.name == self.raters.name.map(without_repeat)
+        return np.asarray(self.raters.kind.isin(["judge", "rule"]) & first, dtype=bool)
+
+    @property
     def disputed(self) -> NDArray[np.bool_]:
         """Which items two raters differ on, or one gave no verdict on."""
         lowest, highest = (end.reduce(self.numbers, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
@@ -115,6 +121,10 @@ def only(stored: Sequence[StoredCriterion], scope: Scope) -> StoredCriterion:
     if len(chosen) > 1:
         raise JuryroomError(f"Choose one criterion with --criterion: {listed(c.criterion.name for c in chosen)}.")
     return chosen[0]
+
+
+def criterion_of(tables: Tables, scope: Scope) -> StoredCriterion:
+    return only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
 
 
 def filters(database: Database, set_name: str) -> dict[str, list[str]]:

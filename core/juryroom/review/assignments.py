@@ -8,7 +8,7 @@ from numbers import Integral
 
 import pandas as pd
 
-from juryroom.analysis.panel import Scope, only
+from juryroom.analysis.panel import Scope, criterion_of, only
 from juryroom.analysis.sample import IMPORTED
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.review import annotators
@@ -94,7 +94,7 @@ def assign(
 
 def withdraw(database: Database, scope: Scope, name: str) -> int:
     with database.write() as tables:
-        stored = only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
+        stored = criterion_of(tables, scope)
         return annotators.release(tables, stored.id, annotators.find(tables, name)["name"])
 
 

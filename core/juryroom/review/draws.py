@@ -19,6 +19,7 @@ from juryroom.stats.looks import LOOKS
 from juryroom.store import draws, members
 from juryroom.store.database import Database
 
+BATCH = 50
 MOST_AT_ONCE = 10_000
 SPOT_CHECK_SIZE = 30
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from juryroom.analysis import sample as samples
-from juryroom.analysis.panel import Scope, only
+from juryroom.analysis.panel import Scope, criterion_of, only
 from juryroom.analysis.sample import IMPORTED
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_cell
@@ -76,7 +76,7 @@ def retract(database: Database, scope: Scope, annotator: str, item: str) -> None
 
 def given(database: Database, scope: Scope, annotator: str | None) -> pd.DataFrame:
     with database.read() as tables:
-        stored = only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
+        stored = criterion_of(tables, scope)
         standing = _standing(labels.history(tables, stored.id))
     own = standing if annotator is None else standing[standing.annotator.map(fold) == fold(annotator)]
     return own.drop(columns="rater_id").reset_index(drop=True)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from juryroom.analysis import panel as panels
 from juryroom.analysis import sample as samples
-from juryroom.analysis.panel import Panel, Scope, only
+from juryroom.analysis.panel import Panel, Scope, criterion_of
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.review import annotators, draws, queues
 from juryroom.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence, Mask
@@ -91,7 +91,7 @@ def sizes(database: Database, scope: Scope, wanted: Wanted) -> pd.DataFrame:
 
 def kept_blind(database: Database, scope: Scope) -> set[str]:
     with database.read() as tables:
-        stored = only(members.criteria(tables, stored_questions.find_set(tables, scope.set_name)), scope)
+        stored = criterion_of(tables, scope)
         picked, assigned = stored_draws.sizes(tables, stored.id)[1], len(people.assignments(tables, stored.id))
         tasks = annotators.work(tables, stored.id) if assigned else None
     blind = set() if tasks is None else set(tasks["item"][tasks.state == annotators.OPEN])

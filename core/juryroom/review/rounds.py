@@ -10,7 +10,7 @@ import pandas as pd
 
 from juryroom.analysis import panel as panels
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.panel import Scope, only
+from juryroom.analysis.panel import Scope, criterion_of, only
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_cell
 from juryroom.records import Criterion
@@ -125,7 +125,7 @@ def score(
 
 
 def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[dict[str, Any]]]:
-    stored = only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
+    stored = criterion_of(tables, scope)
     return stored, rounds.of_criterion(tables, stored.id)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.analysis.panel import Scope, only
+from juryroom.analysis.panel import Scope, criterion_of, only
 from juryroom.errors import JuryroomError, quoted
 from juryroom.files.cells import to_cell
 from juryroom.records import Criterion, Question
@@ -86,7 +86,7 @@ def calls_of(database: Database, scope: Scope, item_id: str) -> list[dict[str, A
 
 def ruled(database: Database, scope: Scope) -> pd.DataFrame:
     with database.read() as tables:
-        stored = only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
+        stored = criterion_of(tables, scope)
         rows = [(item, *ruling) for item, ruling in ratings.rulings(tables, stored.id).items()]
     return pd.DataFrame(rows, columns=["item", "ruling", "note", "cause", "annotator"])
 

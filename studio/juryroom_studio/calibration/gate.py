@@ -10,10 +10,9 @@ from juryroom.analysis.gate import remarks
 from juryroom.charts.calibration import gate_plot
 from juryroom.charts.style import figure_text
 from juryroom.errors import counted
+from juryroom.review.draws import BATCH
 from juryroom_studio import choices, draw, reads, trust
 from juryroom_studio.draw import tag, text
-
-BATCH = 50
 
 _METHOD = (
     "Kappa is agreement with people beyond chance: 0 is guessing, 1 is perfect. The studio picks the items, more of "

@@ -5,12 +5,12 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.review.assignments import Coverage
+from juryroom.review.draws import BATCH
 from juryroom.review.labels import RATERS_PER_ITEM
 from juryroom_studio import choices, draw, reads
 from juryroom_studio.people import roster
 
 _DRAWN, _DISPUTED, _RULED = "Drawn at random", "Disputed, not yet ruled", "Ruled"
-_DRAW = 50
 
 
 def show(set_name: str, criterion: str, names: list[str]) -> None:
@@ -38,14 +38,14 @@ def _assign(set_name: str, criterion: str, names: list[str], *, drawn: bool) -> 
         ready = drawn or kind != _DRAWN
         assign = st.button("Assign", type="primary" if ready else "secondary", disabled=not (team and ready))
         more = kind == _DRAWN and st.button(
-            f"Draw {_DRAW}",
+            f"Draw {BATCH}",
             type="secondary" if ready or not team else "primary",
-            help=f"Pick items at random until {_DRAW} wait for a first label",
+            help=f"Pick items at random until {BATCH} wait for a first label",
         )
     workspace, key = reads.workspace(), f"shared_{set_name}_{criterion}"
     try:
         if more:
-            st.session_state[key] = str(workspace.draw(set_name, count=_DRAW, criterion=criterion)), None
+            st.session_state[key] = str(workspace.draw(set_name, count=BATCH, criterion=criterion)), None
         elif assign:
             items = _items(kind, set_name, criterion)
             done = workspace.assign(team, set_name, criterion=criterion, per_item=per_item, items=items)

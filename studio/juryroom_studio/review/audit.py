@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from juryroom.errors import counted
+from juryroom.review.draws import BATCH
 from juryroom.review.labels import clean_name
 from juryroom.review.rulings import Case
 from juryroom.scales import fold
@@ -14,7 +15,7 @@ from juryroom_studio.draw import text
 from juryroom_studio.review import desk as desks
 from juryroom_studio.review import guides
 from juryroom_studio.review.desk import Desk
-from juryroom_studio.review.labelling import BATCH, Label, Labelling
+from juryroom_studio.review.labelling import Label, Labelling
 
 _RULING = "ruling"
 _WHY = (

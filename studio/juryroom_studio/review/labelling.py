@@ -6,12 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from juryroom.frames import records
+from juryroom.review.draws import BATCH
 from juryroom.review.labels import shown_order
 from juryroom.review.rulings import Case
 from juryroom_studio.review.sides import Sides
 from juryroom_studio.review.sitting import Sitting
-
-BATCH = 50
 
 
 class Label(NamedTuple):

@@ -11,7 +11,7 @@ import pandas as pd
 from juryroom.analysis import held_out
 from juryroom.analysis import sample as samples
 from juryroom.analysis.sample import Mask, Sample
-from juryroom.records import Question, without_repeat
+from juryroom.records import Question
 from juryroom.scales import PAIRWISE, Scale
 from juryroom.stats import Comparison, Estimate
 from juryroom.store import biases, members, questions
@@ -78,11 +78,8 @@ class Evidence:
     def judges(self) -> dict[int, dict[str, Any]]:
         """Each version of each judge and rule, by its column in the panel."""
         stored = {rater["id"]: rater for rater in self.raters}
-        return {
-            column: rater
-            for column, rater in enumerate(map(stored.__getitem__, self.sample.panel.raters.id))
-            if rater["kind"] in ("judge", "rule") and rater["name"] == without_repeat(rater["name"])
-        }
+        panel = self.sample.panel
+        return {column: stored[panel.raters.id[column]] for column in np.flatnonzero(panel.tested).tolist()}
 
     def verdicts(self, column: int) -> pd.DataFrame:
         """A judge's `score` on each `row` of the panel. A pair has one for each `order` shown, even if they differ."""
