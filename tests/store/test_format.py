@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from juryroom import Workspace
+from juryroom.frames import records
 from juryroom.models import specs
 from juryroom.records import Outcome, Question, digest
 from juryroom.store.answers import Answer, Item
@@ -16,7 +17,13 @@ from juryroom.store.migrations import MIGRATIONS
 
 def test_released_migrations_are_never_edited():
     digests = [digest(migration.split()) for migration in MIGRATIONS]
-    assert digests == ["7d60c0b297bcd0fe", "4323a5d612548c8d", "31b3e74084bf9a93", "234dbbcd7c96efbe"]
+    assert digests == [
+        "7d60c0b297bcd0fe",
+        "4323a5d612548c8d",
+        "31b3e74084bf9a93",
+        "234dbbcd7c96efbe",
+        "04efbe4e128b87e5",
+    ]
 
 
 def test_ids_come_out_as_they_were_stored():
@@ -32,7 +39,7 @@ def test_a_models_identity_has_only_the_settings_that_were_given():
     assert specs.parse("openai/x", "agent").to_json() == stored
 
 
-@pytest.mark.parametrize("number", [1, 2, 3])
+@pytest.mark.parametrize("number", [1, 2, 3, 4])
 def test_a_workspace_of_an_earlier_format_opens_whole(tmp_path, number):
     """formats/N.duckdb.xz was written by the release of format N, and N.json holds what that release exported."""
     saved = Path(__file__).parent / "formats" / str(number)
@@ -49,6 +56,10 @@ def test_a_workspace_of_an_earlier_format_opens_whole(tmp_path, number):
 
     assert {item: len(workspace.calls(item, "saved")) for item in then.get("calls", ())} == then.get("calls", {})
     assert {saved.name: saved.definition for saved in workspace.models().itertuples()} == then.get("judges", {})
+
+    for method, rows in then.get("frames", {}).items():
+        now = json.loads(json.dumps(records(getattr(workspace, method)(set_name="audited")), default=str))
+        assert [{column: row[column] for column in rows[0]} for row in now] == rows
 
     # No server is at that address: the same run must find every call already stored.
     run = workspace.run(

@@ -190,4 +190,32 @@ CREATE TABLE improvements (
 CREATE TABLE tuned_on (judge TEXT NOT NULL, question TEXT NOT NULL, created {_NOW});
 """
 
-MIGRATIONS = [_FIRST_TABLES, _AUTHORING, _CALLS, _AUDITS]
+_EVIDENCE = f"""
+-- What the user has stated about a set, or with an empty set_id about all sets: a construct, a production mix, a
+-- model's cutoff, a template. value is JSON. The highest seq counts, and a row without a value withdraws it.
+CREATE TABLE statements (
+    {_SEQ}, set_id TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, value TEXT, created {_NOW}
+);
+
+-- The values of an independent indicator, under the digest that its statement names. question is empty where a value
+-- is the agent's as a whole, and need not be one of the set's.
+CREATE TABLE indicator_values (id TEXT NOT NULL, agent TEXT NOT NULL, question TEXT NOT NULL, value DOUBLE NOT NULL);
+
+-- One finished check for contamination. subject is its corpus or model; report is JSON. The highest seq counts.
+CREATE TABLE checks (
+    {_SEQ}, set_id TEXT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL, report TEXT, created {_NOW}
+);
+
+-- What it found on each question, as the question then was. flagged is null where it could not tell; detail is JSON.
+CREATE TABLE check_rows (
+    check_seq BIGINT NOT NULL, question TEXT NOT NULL, basis TEXT NOT NULL, flagged BOOLEAN, detail TEXT NOT NULL
+);
+
+-- A question that was about to be sent to a model, where no row of calls says so.
+CREATE TABLE exposures (
+    set_id TEXT NOT NULL, question TEXT NOT NULL, provider TEXT NOT NULL, model TEXT NOT NULL, purpose TEXT NOT NULL,
+    created {_NOW}
+);
+"""
+
+MIGRATIONS = [_FIRST_TABLES, _AUTHORING, _CALLS, _AUDITS, _EVIDENCE]

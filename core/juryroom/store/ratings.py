@@ -280,6 +280,7 @@ def stamp(tables: Tables) -> tuple[int, ...]:
             (SELECT count(*) FROM draws), (SELECT count(*) FROM thresholds), (SELECT count(*) FROM annotators),
             (SELECT count(*) FROM assignments), (SELECT count(*) FROM rounds), (SELECT count(*) FROM round_scores),
             (SELECT count(*) FROM tuned_on), (SELECT count(*) FROM calls WHERE run_id = $probe),
+            (SELECT count(*) FROM statements), (SELECT count(*) FROM checks), (SELECT count(*) FROM exposures),
             (SELECT coalesce(bit_xor(hash(id, scale_kind, scale_values, spec, created)), 0) FROM criteria),
             (SELECT coalesce(bit_xor(hash(id, kind)), 0) FROM raters)
         """,
