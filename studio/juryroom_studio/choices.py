@@ -26,9 +26,13 @@ PAGES = {
     "Agreement": ":material/grid_view:",
     "Results": ":material/leaderboard:",
     "Formality": ":material/record_voice_over:",
+    "Contamination": ":material/policy:",
+    "Validity": ":material/target:",
     "Plan": ":material/straighten:",
+    "Live round": ":material/co_present:",
+    "Workspace": ":material/folder:",
 }
-_FILES = {"Agents and judges": "models"}
+_FILES = {"Agents and judges": "models", "Live round": "live"}
 _ALL_RUNS = "All"
 # The choices that outlast a change of set. In Review, losing the mode would turn blind labels into rulings.
 _OF_NO_SET = ("rubric", "as", "mode", "quick")

@@ -11,15 +11,22 @@ from juryroom import demo
 from juryroom.cli import (
     biases,
     calibrating,
+    guarding,
     improving,
+    keeping,
     people,
     planning,
     prepare,
+    presenting,
+    probing,
     raters,
+    reporting,
     results,
     reviewing,
     running,
+    scanning,
     transfer,
+    validating,
 )
 from juryroom.cli.output import progress_bar, result, table
 from juryroom.errors import counted
@@ -80,4 +87,11 @@ _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     **raters.COMMANDS,
     **results.COMMANDS,
     **planning.COMMANDS,
+    **validating.COMMANDS,
+    **scanning.COMMANDS,
+    **probing.COMMANDS,
+    **guarding.COMMANDS,
+    **presenting.COMMANDS,
+    **keeping.COMMANDS,
+    **reporting.COMMANDS,
 }

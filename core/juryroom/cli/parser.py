@@ -7,14 +7,21 @@ from importlib.metadata import version
 from juryroom.cli import (
     parser_biases,
     parser_calibrating,
+    parser_guarding,
     parser_improving,
+    parser_keeping,
     parser_people,
     parser_planning,
     parser_prepare,
+    parser_presenting,
+    parser_probing,
     parser_raters,
+    parser_reporting,
     parser_results,
     parser_reviewing,
     parser_runs,
+    parser_scanning,
+    parser_validating,
 )
 from juryroom.cli.flags import Parser, command, positive
 
@@ -45,6 +52,13 @@ def build() -> ArgumentParser:
     parser_raters.add(commands)
     parser_results.add(commands)
     parser_planning.add(commands)
+    parser_validating.add(commands)
+    parser_scanning.add(commands)
+    parser_probing.add(commands)
+    parser_guarding.add(commands)
+    parser_presenting.add(commands)
+    parser_keeping.add(commands)
+    parser_reporting.add(commands)
     return top
 
 

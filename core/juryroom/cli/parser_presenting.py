@@ -1,0 +1,7 @@
+"""The flags of live rounds."""
+
+from typing import Any
+
+
+def add(commands: Any) -> None:
+    pass

@@ -1,0 +1,7 @@
+"""The flags of corpus scans."""
+
+from typing import Any
+
+
+def add(commands: Any) -> None:
+    pass

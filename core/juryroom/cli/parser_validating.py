@@ -1,0 +1,7 @@
+"""The flags of validity."""
+
+from typing import Any
+
+
+def add(commands: Any) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Whether a model has seen the questions, and what to do if it has."""

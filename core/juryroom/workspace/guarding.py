@@ -1,0 +1,7 @@
+"""What limits contamination."""
+
+from juryroom.workspace.base import Base
+
+
+class Guarding(Base):
+    pass

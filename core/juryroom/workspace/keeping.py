@@ -1,0 +1,7 @@
+"""Backups."""
+
+from juryroom.workspace.base import Base
+
+
+class Keeping(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Live rounds."""
+
+from juryroom.workspace.base import Base
+
+
+class Presenting(Base):
+    pass

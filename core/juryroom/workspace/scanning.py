@@ -1,0 +1,7 @@
+"""Corpus scans."""
+
+from juryroom.workspace.base import Base
+
+
+class Scanning(Base):
+    pass

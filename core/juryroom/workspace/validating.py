@@ -1,0 +1,7 @@
+"""Validity."""
+
+from juryroom.workspace.base import Base
+
+
+class Validating(Base):
+    pass

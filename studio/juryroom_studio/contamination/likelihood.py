@@ -1,0 +1,5 @@
+"""Likelihood."""
+
+
+def show(set_name: str) -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Answer order."""
+
+
+def show(set_name: str) -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Corpus overlap."""
+
+
+def show(set_name: str) -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Private split."""
+
+
+def show(set_name: str) -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Scores without."""
+
+
+def show(set_name: str) -> None:
+    pass

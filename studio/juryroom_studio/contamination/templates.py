@@ -1,0 +1,5 @@
+"""Templates."""
+
+
+def show(set_name: str) -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Wording."""
+
+
+def show(set_name: str) -> None:
+    pass

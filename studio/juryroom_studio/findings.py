@@ -1,0 +1,25 @@
+"""Findings, each with its status, its evidence and what to do."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+
+from juryroom.findings import Finding
+from juryroom_studio import draw
+
+_LOOKS = {"evidence": "jr-low", "inconclusive": "jr-middle", "not checked": "jr-none", "no evidence": "jr-high"}
+
+
+def badge(status: str) -> str:
+    return draw.text(status, f"jr-verdict jr-status {_LOOKS[status]}", "span")
+
+
+def show(findings: Iterable[Finding]) -> None:
+    if rows := "".join(map(_row, findings)):
+        st.html(rows)
+
+
+def _row(finding: Finding) -> str:
+    title = draw.text(" · ".join(filter(None, [finding.check.capitalize(), finding.subject])), "jr-name")
+    words = draw.text(finding.evidence), draw.text(finding.advice, "jr-text jr-label")
+    return draw.tag("section", "jr-finding", badge(finding.status), draw.tag("div", "", title, *words))

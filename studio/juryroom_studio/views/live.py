@@ -1,0 +1,5 @@
+"""Live round."""
+
+import streamlit as st
+
+st.title("Live round")

@@ -1,0 +1,5 @@
+"""Validity: does the score mean what it claims?"""
+
+import streamlit as st
+
+st.title("Validity")
