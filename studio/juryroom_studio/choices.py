@@ -14,24 +14,32 @@ from juryroom.scales import fold
 from juryroom.sets.summary import Imported
 from juryroom_studio import reads
 
-PAGES = {
-    "Questions": ":material/help:",
-    "Variants": ":material/compare_arrows:",
-    "Rubrics": ":material/rule:",
-    "Agents and judges": ":material/smart_toy:",
-    "Runs": ":material/play_circle:",
-    "Review": ":material/gavel:",
-    "People": ":material/group:",
-    "Calibration": ":material/verified:",
-    "Agreement": ":material/grid_view:",
-    "Results": ":material/leaderboard:",
-    "Formality": ":material/record_voice_over:",
-    "Contamination": ":material/policy:",
-    "Validity": ":material/target:",
-    "Plan": ":material/straighten:",
-    "Live round": ":material/co_present:",
-    "Workspace": ":material/folder:",
+GROUPS = {
+    "": {"Overview": ":material/checklist:"},
+    "Prepare": {
+        "Questions": ":material/help:",
+        "Variants": ":material/compare_arrows:",
+        "Rubrics": ":material/rule:",
+        "Agents and judges": ":material/smart_toy:",
+        "Plan": ":material/straighten:",
+    },
+    "Run and review": {
+        "Runs": ":material/play_circle:",
+        "Review": ":material/gavel:",
+        "Live round": ":material/co_present:",
+        "People": ":material/group:",
+    },
+    "Analyse": {
+        "Results": ":material/leaderboard:",
+        "Formality": ":material/record_voice_over:",
+        "Agreement": ":material/grid_view:",
+        "Calibration": ":material/verified:",
+        "Contamination": ":material/policy:",
+        "Validity": ":material/target:",
+    },
+    "Keep": {"Workspace": ":material/folder:"},
 }
+PAGES = {title: icon for group in GROUPS.values() for title, icon in group.items()}
 _FILES = {"Agents and judges": "models", "Live round": "live"}
 _ALL_RUNS = "All"
 # The choices that outlast a change of set. In Review, losing the mode would turn blind labels into rulings.
