@@ -1,0 +1,148 @@
+"""The passphrase, in front of all that the server serves, and who has come in."""
+
+import hashlib
+import hmac
+import html
+import math
+import secrets
+import time
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.resources import files
+from string import Template
+from urllib.parse import parse_qsl, quote
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from juryroom import JuryroomError, Workspace
+from juryroom.errors import counted
+from juryroom.scales import fold
+
+# Streamlit copies this header into `st.user`, and lets only the same user take a session up again.
+HEADER, VISITOR = "x-juryroom-visitor", "visitor"
+HOST_KEY = "host"
+
+_FREE_TRIES, _LONGEST_WAIT, _FORGOTTEN_AFTER = 5, 30, 600
+# A reload closes the connection for a moment, in which the name must stay taken.
+_STILL_PRESENT = 20
+_LONGEST_FORM = 4096
+_UNCACHED = {"cache-control": "no-store"}
+
+
+@dataclass
+class Visitor:
+    """`name` is None for a host who has not said theirs, and for someone who only watches."""
+
+    name: str | None
+    host: bool
+    last_seen: float
+    connections: int = 0
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+
+
+class Door:
+    """It keeps only a salted digest of the passphrase, and nothing on disk: a restart signs everyone out."""
+
+    def __init__(self, passphrase: str, *, named: bool = True, clock: Callable[[], float] = time.monotonic) -> None:
+        self.named, self.host_key = named, secrets.token_urlsafe(24)
+        self.addresses: list[str] = []
+        self._clock, self._salt = clock, secrets.token_bytes(32)
+        self._passphrase = self._digest(passphrase)
+        self._cookie = f"juryroom-{secrets.token_hex(4)}"
+        self._visitors: dict[bytes, Visitor] = {}
+        self._wrong: dict[str, tuple[int, float]] = {}
+
+    def visitor(self, id_: str) -> Visitor | None:
+        return next((one for one in list(self._visitors.values()) if one.id == id_), None)
+
+    def present(self) -> list[Visitor]:
+        since = self._clock() - _STILL_PRESENT
+        return [one for one in list(self._visitors.values()) if one.name and (one.connections or one.last_seen > since)]
+
+    def guard(self, app: ASGIApp) -> ASGIApp:
+        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+            if scope["type"] == "lifespan":
+                return await app(scope, receive, send)
+            visitor = self._visitors.get(self._digest(HTTPConnection(scope).cookies.get(self._cookie, "")))
+            if scope["type"] == "http" and (answer := await self._answer(Request(scope, receive), visitor)):
+                return await answer(scope, receive, send)
+            if visitor is None:
+                return await WebSocketClose(1008)(scope, receive, send)
+            headers = [header for header in scope["headers"] if header[0].lower() != HEADER.encode()]
+            visitor.connections += 1
+            try:
+                await app({**scope, "headers": [*headers, (HEADER.encode(), visitor.id.encode())]}, receive, send)
+            finally:
+                visitor.connections, visitor.last_seen = visitor.connections - 1, self._clock()
+
+        return guarded
+
+    async def _answer(self, request: Request, visitor: Visitor | None) -> Response | None:
+        """None lets the request through."""
+        if (key := request.query_params.get(HOST_KEY)) is not None:
+            if hmac.compare_digest(self._digest(key), self._digest(self.host_key)):
+                return self._admit(request, None, host=True)
+            return self._form(403, "This link is from an earlier start. The host's link is in the terminal.")
+        is_page = "text/html" in request.headers.get("accept", "")
+        if visitor is None and is_page:
+            return await self._knock(request) if request.method == "POST" else self._form(401)
+        if visitor is None:
+            return PlainTextResponse("Open the studio's address and give the passphrase.", 401, _UNCACHED)
+        if request.method == "POST" and is_page:
+            return self._onward(request)
+        if not visitor.host and request.method not in ("GET", "HEAD"):
+            return PlainTextResponse("Only the host can upload files.", 403)
+        return None
+
+    async def _knock(self, request: Request) -> Response:
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > _LONGEST_FORM:
+                return self._form(413, "That is too long for a name and a passphrase.")
+        given = dict(parse_qsl(body.decode(errors="replace")))
+        name, client, now = given.get("name", ""), request.client.host if request.client else "", self._clock()
+        self._wrong = {other: tries for other, tries in self._wrong.items() if now - tries[1] < _FORGOTTEN_AFTER}
+        count, last = self._wrong.get(client, (0, now))
+        if count >= _FREE_TRIES and (wait := last + min(2 ** (count - _FREE_TRIES + 1), _LONGEST_WAIT) - now) > 0:
+            return self._form(429, f"Too many wrong tries. Try again in {counted(math.ceil(wait), 'second')}.", name)
+        if not hmac.compare_digest(self._digest(given.get("passphrase", "")), self._passphrase):
+            self._wrong[client] = count + 1, now
+            return self._form(403, "That is not the passphrase. Ask the host for it.", name)
+        if not self.named:
+            return self._admit(request, None, host=False)
+        try:
+            name = await run_in_threadpool(lambda: Workspace().as_guest(name).join())
+        except JuryroomError as refusal:
+            return self._form(400, str(refusal), name)
+        if fold(name) in (fold(one.name or "") for one in self.present()):
+            return self._form(409, f"{name} is here already. Choose another name, such as with an initial.", name)
+        # Whoever had the name before must not come back under it.
+        self._visitors = {key: one for key, one in self._visitors.items() if one.host or one.name != name}
+        return self._admit(request, name, host=False)
+
+    def _admit(self, request: Request, name: str | None, *, host: bool) -> Response:
+        token, answer = secrets.token_urlsafe(32), self._onward(request)
+        self._visitors[self._digest(token)] = Visitor(name, host, self._clock())
+        answer.set_cookie(self._cookie, token, httponly=True, samesite="lax")
+        return answer
+
+    def _onward(self, request: Request) -> Response:
+        """To the page asked for, without the host's key: the address bar may be on a projector."""
+        query = request.url.remove_query_params(HOST_KEY).query
+        return RedirectResponse(f"/{quote(request.url.path.lstrip('/'))}{'?' * bool(query)}{query}", 303, _UNCACHED)
+
+    def _form(self, status: int, refusal: str = "", name: str = "") -> Response:
+        page = Template((files("juryroom_studio") / "door.html").read_text(encoding="utf-8"))
+        name_box = "required autofocus" if self.named else "disabled"
+        filled = page.substitute(refusal=html.escape(refusal), name=html.escape(name), name_box=name_box)
+        return HTMLResponse(filled, status, _UNCACHED)
+
+    def _digest(self, secret: str) -> bytes:
+        # A phone's keyboard adds a space after a word, and may compose accents in another way.
+        plain = unicodedata.normalize("NFKC", secret).strip()
+        return hmac.digest(self._salt, plain.encode(errors="replace"), hashlib.sha256)
