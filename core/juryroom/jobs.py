@@ -15,6 +15,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from juryroom.errors import JuryroomError, quoted
 from juryroom.store.runs import Progress
 
 ACTIVE = ("starting", "running")
@@ -36,7 +37,13 @@ class Job:
     def file(self, extension: str) -> Path:
         folder = self.workspace / "runs"
         folder.mkdir(exist_ok=True)
-        return folder / f"{self.name}.{extension}"
+        path = folder / f"{self.name}.{extension}"
+        # The folder may be someone else's. Neither a stored name nor a link may lead a write out of it.
+        if path.parent != folder:
+            raise JuryroomError(f"The workspace is damaged: {quoted(self.name)} cannot be the name of a job.")
+        if path.is_symlink():
+            path.unlink(missing_ok=True)
+        return path
 
     def clear_requests(self) -> None:
         """Forget that the work was asked to stop."""
@@ -64,7 +71,7 @@ class Job:
     def progress(self, stored: Mapping[str, Any]) -> Progress:
         """Call inside the block that read `stored`: the work cannot then end and free its lock between the looks."""
         progress = Progress(**{field.name: stored[field.name] for field in fields(Progress)})
-        starting = progress.state == "starting" and stored["quiet_seconds"] < _START_SECONDS
+        starting = progress.state == "starting" and just_started(stored["quiet_seconds"])
         if progress.state not in ACTIVE or starting or not (lock := self.take(0)):
             return progress
         lock.release()
@@ -74,3 +81,16 @@ class Job:
         if shutil.disk_usage(self.workspace).free < _FULL_BYTES:
             message = "The disk is full. Free some space and resume; what was stored is safe."
         return replace(progress, state="interrupted", message=message, seconds_left=None, download=None)
+
+
+def just_started(quiet_seconds: float) -> bool:
+    """Whether the process of a job that is stored as starting may still take its lock. A clock may be set back."""
+    return abs(quiet_seconds) < _START_SECONDS
+
+
+def any_held(workspace: Path) -> bool:
+    for file in (workspace / "runs").glob("*.lock"):
+        if not (lock := Job(workspace, file.stem).take(0)):
+            return True
+        lock.release()
+    return False

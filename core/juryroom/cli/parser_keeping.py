@@ -1,7 +1,22 @@
-"""The flags of backups."""
+"""The flags of backups and consent."""
 
 from typing import Any
 
+from juryroom.cli.flags import command, group
+
 
 def add(commands: Any) -> None:
-    pass
+    actions = group(commands, "workspace", "back up or restore the workspace, or agree to what it runs", "ACTION")
+
+    def action(name: str, words: str) -> Any:
+        return command(actions, name, words, "workspace", on_set=False)
+
+    backup = action("backup", "write the whole workspace, private questions too, as one file")
+    backup.add_argument("out", nargs="?", metavar="FILE", help="a .duckdb file or a folder; default: its backups/")
+    action("backups", "list the backups kept in the workspace's folder")
+    restore = action("restore", "replace everything with a backup, after backing up what is there")
+    restore.add_argument("file", metavar="FILE")
+    consent = action("consent", "list what the stored agents, judges and runs would run or call")
+    choice = consent.add_mutually_exclusive_group()
+    choice.add_argument("--agree", action="store_true", help="agree to all of it")
+    choice.add_argument("--withdraw", action="store_true", help="take every agreement back")

@@ -82,13 +82,17 @@ def clean(role: Role, given: object, folder: Path) -> Definition:
     return definition
 
 
-def to_spec(role: Role, name: str, definition: Definition) -> ModelSpec:
-    """Reads the files that the definition names, so the spec is that of the code as it is now."""
+def to_spec(role: Role, name: str, definition: Definition, *, read: bool = True) -> ModelSpec:
+    """Reads the files that the definition names, so the spec is that of the code as it is now.
+
+    Without `read` it touches none of them, and tells only what they are.
+    """
     own = {name: value for name, value in definition.items() if name not in _TERMS}
     kind, model, base_url, url = (own.pop(key, None) for key in ("kind", "model", "base_url", "url"))
     if model:
-        base = specs.parse(model, role, base_url)
-        _check_model(base, definition)
+        base = specs.parse(model, role, base_url, read=read)
+        if read:
+            _check_model(base, definition)
         base = replace(base, model=base.name)
     elif kind in rules.RULES:
         rules.check(kind, pattern=own.get("pattern"), tolerance=own.get("tolerance"))
@@ -101,7 +105,7 @@ def to_spec(role: Role, name: str, definition: Definition) -> ModelSpec:
         base = ModelSpec(name, "function", "function")
     style = kind if role == "agent" and kind not in ("direct", "endpoint") else None
     spec = ModelSpec.from_json({**base.to_json(), **own, "name": name, "style": style})
-    return replace(spec, terms=terms_of(definition), code=_code(spec))
+    return replace(spec, terms=terms_of(definition), code=_code(spec) if read else None)
 
 
 def terms_of(definition: Definition, version: int = 1) -> Terms:

@@ -133,8 +133,11 @@ class ModelSpec:
         return 0.001 if self.kind == "rule" else 1.0 if self.embedded else 2 / concurrency
 
 
-def parse(typed: str, role: Role, base_url: str | None = None) -> ModelSpec:
-    """`embedded/NAME`, `rule/NAME`, a folder, or `PROVIDER/MODEL` with an optional `@URL`."""
+def parse(typed: str, role: Role, base_url: str | None = None, *, read: bool = True) -> ModelSpec:
+    """`embedded/NAME`, `rule/NAME`, a folder, or `PROVIDER/MODEL` with an optional `@URL`.
+
+    Without `read`, a folder is only named.
+    """
     name = typed.strip()
     provider, _, rest = name.partition("/")
     offered = OFFERED[role]
@@ -142,7 +145,7 @@ def parse(typed: str, role: Role, base_url: str | None = None) -> ModelSpec:
         name = name.lower()
         return ModelSpec(name, "hub", CATALOG[name].repository) if name in CATALOG else ModelSpec(name, "rule", name)
     if _PATH.match(name):
-        return _folder(Path(name).expanduser().resolve())
+        return _folder(Path(name).expanduser().resolve()) if read else ModelSpec(name, "folder", name)
     if provider == "embedded" and re.fullmatch(r"[\w.-]+/[\w.-]+", rest):
         return ModelSpec(name, "hub", rest)
     if name.lower() == "rule/regex":

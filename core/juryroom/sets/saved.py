@@ -1,4 +1,8 @@
-"""The workspace's saved agents and judges, and the specs that a typed name stands for."""
+"""The workspace's saved agents and judges, and the specs that a typed name stands for.
+
+What comes out of the workspace needs the user's consent, and passes `Shelf.resolve` or `Shelf.with_terms`. What the
+user names has it from then on, and passes `save` or `renew`.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,9 +15,11 @@ import pandas as pd
 
 from juryroom.diffs import changes
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.models import definitions, specs
+from juryroom.models import definitions, reach, specs
+from juryroom.models.reach import Reach
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.scales import fold
+from juryroom.sets.consent import Consent
 from juryroom.store import saved
 from juryroom.store.database import Database, Tables
 from juryroom.store.saved import Saved
@@ -26,15 +32,16 @@ class Shelf:
     """The saved agents and judges as one block read them."""
 
     def __init__(self, tables: Tables) -> None:
-        self._every = saved.every(tables)
-        self.newest = {fold(one.name): one for one in self._every}
+        self.every = saved.every(tables)
+        self.newest = {fold(one.name): one for one in self.every}
+        self.consent = Consent(tables)
 
     def offered(self, typed: str) -> Saved | None:
         one = self.newest.get(fold(typed))
         return one if one and not one.archived else None
 
     def versions(self, name: str) -> list[Saved]:
-        if found := [one for one in self._every if fold(one.name) == fold(name)]:
+        if found := [one for one in self.every if fold(one.name) == fold(name)]:
             return found
         others = listed(one.name for one in self.newest.values() if not one.archived) or "none yet"
         raise JuryroomError(f"No agent or judge is saved as {quoted(name)}. Those saved are: {others}.")
@@ -44,6 +51,7 @@ class Shelf:
         if one := self.offered(typed):
             if one.role != role:
                 raise JuryroomError(f"{one.name} is saved among the {one.role}s, not the {role}s.")
+            self.consent.check(one.name, reaches_of(role, one.definition, self))
             return self.specs(role, one.name, one.definition)
         direct = definitions.typed_agent(typed.strip()) if role == "agent" else None
         if not direct and not base_url and not re.search(r"[/\\@.~]", typed):
@@ -64,10 +72,26 @@ class Shelf:
         return [spec for member in definition["judges"] for spec in self.resolve(member, "judge")]
 
     def with_terms(self, spec: ModelSpec) -> ModelSpec:
-        """Those of the newest version that has this very spec, so a corrected price or key variable applies."""
+        """A stored spec, made ready to call. Refuses one that the user has not agreed to."""
+        spec = self.priced(spec)
+        self.consent.check(spec.name, reach.of(spec))
+        return spec
+
+    def priced(self, spec: ModelSpec) -> ModelSpec:
+        """With the terms of the newest version of this very spec, so a corrected price or key variable applies."""
         wanted = replace(spec, repeat=None).to_json()
-        same = next((one for one in reversed(self._every) if one.spec == wanted), None)
+        same = next((one for one in reversed(self.every) if one.spec == wanted), None)
         return replace(spec, terms=definitions.terms_of(same.definition, same.version)) if same else spec
+
+
+def reaches_of(role: Role, definition: Mapping[str, Any], shelf: Shelf) -> list[Reach]:
+    """Reads no file. A panel's saved judges answer for themselves."""
+    if definition["kind"] != "panel":
+        return reach.of(definitions.to_spec(role, "", dict(definition), read=False))
+    if role != "judge":
+        raise JuryroomError("Only judges can sit on a panel.")
+    named = [member for member in definition["judges"] if not shelf.offered(member)]
+    return [one for member in named for one in reach.of(specs.parse(member, role, read=False))]
 
 
 def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) -> int:
@@ -86,6 +110,7 @@ def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) ->
     if definition["kind"] == "panel" and len(set(made)) < 2:
         raise JuryroomError("A panel needs two different judges or more.")
     spec = {} if definition["kind"] == "panel" else made[0].to_json()
+    shelf.consent.give([*reaches_of(role, definition, shelf), *(one for each in made for one in reach.of(each))])
     saved.set_archived(tables, name, False)
     if last and (last.definition, last.spec) == (definition, spec):
         return last.version
@@ -94,8 +119,12 @@ def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) ->
 
 
 def renew(tables: Tables, used: Sequence[ModelSpec]) -> None:
-    """Make a new version of each of these whose code or model folder has changed since it was saved."""
+    """For the models that the user launches, as `resolve` gave them.
+
+    Makes a new version of each whose code or model folder has changed since it was saved.
+    """
     shelf = Shelf(tables)
+    shelf.consent.give(one for spec in used for one in reach.of(spec))
     for spec in used:
         last = shelf.offered(spec.name)
         if last and not spec.repeat and last.spec != spec.to_json():

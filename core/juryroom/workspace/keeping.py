@@ -1,7 +1,57 @@
-"""Backups."""
+"""Backups, and consent to what someone else's workspace would run or call."""
 
-from juryroom.workspace.base import Base
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from juryroom.sets import backups, foreign
+from juryroom.sets.backups import Source
+from juryroom.store.database import Database
+from juryroom.workspace.base import Base, locate
 
 
 class Keeping(Base):
-    pass
+    def __init__(self, path: str | Path | None = None) -> None:
+        super().__init__(path)
+        if self._database.upgraded:
+            foreign.claim(self._database)
+
+    def revision(self) -> object:
+        """A value that changes whenever a figure might. Use it as a cache key."""
+        # A restore can bring other data with as many rows.
+        return super().revision(), backups.generation(self.path)
+
+    def back_up(self, out: str | Path | None = None) -> Path:
+        """Write the whole workspace, private questions too, as one file. It may be in use meanwhile.
+
+        `out` is a .duckdb file or a folder; by default, the workspace's own folder of backups. Returns the file.
+        """
+        return backups.back_up(self._database, out)
+
+    def backups(self) -> pd.DataFrame:
+        """Those in the workspace's own folder of backups, newest first, each with the `reason` why it was made."""
+        return backups.kept(self.path)
+
+    def restore_backup(self, source: Source) -> Path | None:
+        """Replace everything with a backup. Returns the backup made of what was there, or None if nothing was.
+
+        Any other Workspace that has this folder open can go on reading, but must be opened again to write.
+        """
+        before = backups.restore(self.path, source)
+        self._database = Database(self.path)
+        return before
+
+    @classmethod
+    def from_backup(cls, source: Source, path: str | Path) -> Self:
+        """Restore a backup into a folder, and open it. The folder may be new, or its file past reading."""
+        backups.restore(locate(path), source)
+        return cls(path)
+
+    def permissions(self) -> pd.DataFrame:
+        """Each `action` that the stored agents, judges and runs would take, its users, and whether it is `agreed`."""
+        return foreign.overview(self._database)
+
+    def consent(self, agreed: bool = True) -> None:
+        """Agree, for this user and computer, to all that `permissions` lists; or take every agreement back."""
+        foreign.agree(self._database, agreed)

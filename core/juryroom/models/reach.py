@@ -1,0 +1,52 @@
+"""What calling an agent or a judge would run, load or send. Reads no file."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from juryroom.models import catalog, definitions
+from juryroom.models.specs import ModelSpec
+
+_BUILT_IN = [entry.repository for entry in catalog.CATALOG.values()]
+_KEYLESS = ("ollama", "ollama_chat")
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Consent is recorded as a digest of these fields, so they may not change. `key` names a variable."""
+
+    kind: Literal["code", "program", "folder", "hub", "served", "endpoint", "scheduler"]
+    target: str
+    address: str | None = None
+    key: str | None = None
+
+    def __str__(self) -> str:
+        provider = self.target.partition("/")[0]
+        usual = f"your {provider} key" if self.kind == "served" and provider not in _KEYLESS else ""
+        variable = self.key or ("OPENAI_API_KEY" if usual and provider == "openai" else "")
+        key = f"the key in {variable}" if variable else usual
+        sent = f"Send questions{key and f' and {key}'} to"
+        return {
+            "code": f"Run the Python code {self.target}",
+            "program": f"Load the DSPy program {self.target}, which can run code",
+            "folder": f"Load the model in the folder {self.target}",
+            "hub": f"Download the model {self.target} from huggingface.co, and load it",
+            "served": f"{sent} {self.address or provider}, for the model {self.target}",
+            "endpoint": f"{sent} {self.target}",
+            "scheduler": f"Send questions to the Dask scheduler {self.target}, which can run code here",
+        }[self.kind]
+
+
+def of(spec: ModelSpec) -> list[Reach]:
+    """Nothing for a rule, an imported agent or a built-in model."""
+    found = [Reach("code", str(reference)) for reference in definitions.references_of(spec)]
+    if spec.program:
+        found.append(Reach("program", str(spec.program)))
+    if spec.kind in ("served", "endpoint"):
+        found.append(Reach(spec.kind, str(spec.source), spec.base_url, spec.terms.key_variable))
+    elif spec.kind == "folder" or (spec.kind == "hub" and spec.source not in _BUILT_IN):
+        found.append(Reach(spec.kind, str(spec.source)))
+    return found
+
+
+def of_scheduler(address: object) -> list[Reach]:
+    return [Reach("scheduler", str(address))] if address else []

@@ -1,0 +1,116 @@
+"""Back a workspace up as one file, and put a backup in its place."""
+
+import io
+import os
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+
+from juryroom import jobs
+from juryroom.errors import JuryroomError
+from juryroom.store import backups, file
+from juryroom.store.backups import EXTENSION
+from juryroom.store.database import FILE_NAME, Database, main_file, turn
+from juryroom.store.file import File, Unreadable
+
+Source = str | Path | io.BytesIO
+
+_BUSY = "A run or another job is under way in {}. Stop it or let it finish, then restore. Nothing was changed."
+
+
+def back_up(database: Database, out: str | Path | None) -> Path:
+    path = backups.free_name(database.folder, "backup") if out is None else Path(out).expanduser().resolve()
+    if path.is_dir():
+        path /= backups.dated(database.folder.name)
+    if path.suffix.lower() != EXTENSION:
+        raise JuryroomError(f"End the backup's name with {EXTENSION}, or name a folder that exists.")
+    if path.exists() and (path.name == FILE_NAME or path.samefile(database.folder / FILE_NAME)):
+        raise JuryroomError(f"{path} is a workspace's own file. Choose another name for the backup.")
+    database.back_up(path)
+    return path
+
+
+def holds_workspace(folder: Path) -> bool:
+    return os.path.isfile(folder / FILE_NAME)  # noqa: PTH113 (Path's raises for a folder that may not be read)
+
+
+def generation(folder: Path) -> bytes:
+    """Changes whenever a backup is restored there."""
+    return backups.generation(folder)
+
+
+def kept(folder: Path) -> pd.DataFrame:
+    found = [(path, path.stat()) for path in (folder / backups.FOLDER).glob(f"*{EXTENSION}") if path.is_file()]
+    rows = [
+        (str(path), f"{datetime.fromtimestamp(about.st_mtime, UTC):%Y-%m-%dT%H:%M:%SZ}", _why(path), about.st_size)
+        for path, about in sorted(found, key=lambda entry: entry[1].st_mtime_ns, reverse=True)
+    ]
+    return pd.DataFrame(rows, columns=["file", "created", "reason", "bytes"])
+
+
+def restore(folder: Path, source: Source) -> Path | None:
+    """Returns the backup of what was there, if there was anything. The present file need not be readable."""
+    with closing(main_file(folder)) as present:
+        name = getattr(source, "name", "The backup") if isinstance(source, io.BytesIO) else Path(source).expanduser()
+        if isinstance(name, Path) and not name.is_file():
+            raise JuryroomError(f"There is no file {name}. Check the path.")
+        if isinstance(name, Path) and present.path.exists() and name.samefile(present.path):
+            raise JuryroomError(f"{name} is the workspace's own file. Choose a backup.")
+        # Makes the folder, or says why it cannot be a workspace.
+        with turn(folder):
+            pass
+        with backups.scratch(present.path) as draft:
+            _fetch(source, draft)
+            _prepare(draft, name)
+            with turn(folder):
+                if jobs.any_held(folder):
+                    raise JuryroomError(_BUSY.format(folder))
+                before = _set_aside(present)
+                backups.next_generation(folder)
+                backups.put(draft, present.path, (present.path if present.path.exists() else draft).stat().st_mode)
+    return before
+
+
+def _fetch(source: Source, draft: Path) -> None:
+    if isinstance(source, io.BytesIO):
+        draft.write_bytes(source.getbuffer())
+        return
+    path = Path(source).expanduser()
+    try:
+        path.open("rb").close()
+    except OSError as error:
+        raise JuryroomError(f"Cannot read {path}: {error.strerror}.") from error
+    file.copy(path, draft)
+
+
+def _prepare(draft: Path, name: object) -> None:
+    advice = "Nothing was restored. Choose another backup."
+    with closing(File(draft, name, advice)) as copy, closing(File(draft.with_stem("new"), name, advice)) as model:
+        model.create()
+        copy.adopt(model)
+
+
+def _set_aside(present: File) -> Path | None:
+    if not present.path.exists():
+        return None
+    folder = present.path.parent
+    try:
+        present.vet()
+        with present.attached(write=False) as tables:
+            if not backups.holds_data(tables):
+                return None
+            if any(map(jobs.just_started, backups.starting(tables))):
+                raise JuryroomError(_BUSY.format(folder))
+        backups.take(present, out := backups.free_name(folder, "before-restore"))
+    except Unreadable:
+        backups.salvage(present, out := backups.free_name(folder, "unreadable"))
+    return out
+
+
+def _why(path: Path) -> str:
+    if "-format-" in path.stem:
+        return f"before the upgrade from format {path.stem.partition('-format-')[2].partition('-')[0]}"
+    reasons = {"-before-restore": "before a restore", "-unreadable": "could not be read, and a restore replaced it"}
+    return next((words for label, words in reasons.items() if label in path.stem), "asked for")

@@ -1,0 +1,22 @@
+import pandas as pd
+import pytest
+
+from juryroom import Workspace
+
+
+@pytest.fixture(autouse=True)
+def home(monkeypatch, tmp_path):
+    monkeypatch.setenv("JURYROOM_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def filled(tmp_path):
+    """A workspace whose set `s` has these questions."""
+
+    def make(*questions, folder="workspace"):
+        workspace = Workspace(tmp_path / folder)
+        workspace.save_questions(pd.DataFrame({"question": questions, "references": "Yes"}), "s")
+        return workspace
+
+    return make
