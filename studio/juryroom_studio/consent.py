@@ -5,6 +5,7 @@ import streamlit as st
 
 from juryroom.errors import listed
 from juryroom.records import digest
+from juryroom.scales import fold
 from juryroom_studio import draw, switching
 
 
@@ -13,7 +14,7 @@ def ask(name: str | None = None) -> bool:
     workspace = switching.shown()
     every = workspace.permissions()
     waiting = every[~every.agreed]
-    if not any(name is None or name in users for users in waiting.used_by):
+    if not any(name is None or fold(name) in map(fold, users) for users in waiting.used_by):
         return False
     with st.container(border=True):
         st.warning(

@@ -53,7 +53,7 @@ def move_on() -> None:
 
 def switch(folder: Path) -> None:
     """For every tab, and until the studio closes. A folder that cannot be opened changes nothing."""
-    _open(folder, generation(folder))
+    Workspace(folder)
     last = [str(path) for path in dict.fromkeys([folder, locate(), *recent()])]
     os.environ[VARIABLE] = str(folder)
     with suppress(OSError):
@@ -82,6 +82,6 @@ def _served() -> tuple[Path, bytes]:
     return (folder := locate()), generation(folder)
 
 
-@st.cache_resource(max_entries=_MOST_RECENT, show_spinner=False, validate=lambda one: holds_workspace(one.path))
+@st.cache_resource(max_entries=_MOST_RECENT, show_spinner=False)
 def _open(folder: Path, restore: bytes) -> Workspace:
     return Workspace(folder)

@@ -113,7 +113,10 @@ def test_a_stored_definition_cannot_lend_a_key_to_a_model_that_the_user_names(fi
     with pytest.raises(JuryroomError, match="MY_SECRET"):
         workspace.run("s", agents=["openai/agent"], base_url=server.url, **RULE)
     assert server.requests == []
-    assert ["MY_SECRET" in action for action in waiting(workspace)] == [True]
+    assert waiting(workspace) == [
+        'Use settings that Juryroom did not write: {"kind": "direct", "model": 7}',
+        f"Send questions and the key in MY_SECRET to {server.url}, for the model openai/agent",
+    ]
 
 
 def test_consent_follows_the_users_own_workspace_and_nothing_else(filled, bot, file, as_someone_else, tmp_path):

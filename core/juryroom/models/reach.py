@@ -14,7 +14,7 @@ _KEYLESS = ("ollama", "ollama_chat")
 class Reach:
     """Consent is recorded as a digest of these fields, so they may not change. `key` names a variable."""
 
-    kind: Literal["code", "program", "folder", "hub", "served", "endpoint", "scheduler"]
+    kind: Literal["code", "program", "folder", "hub", "served", "endpoint", "scheduler", "unknown"]
     target: str
     address: str | None = None
     key: str | None = None
@@ -33,6 +33,7 @@ class Reach:
             "served": f"{sent} {self.address or provider}, for the model {self.target}",
             "endpoint": f"{sent} {self.target}",
             "scheduler": f"Send questions to the Dask scheduler {self.target}, which can run code here",
+            "unknown": f"Use settings that Juryroom did not write: {self.target}",
         }[self.kind]
 
 

@@ -63,7 +63,8 @@ def restore(folder: Path, source: Source) -> Path | None:
             pass
         with backups.scratch(present.path) as draft:
             _fetch(source, draft)
-            _prepare(draft, name)
+            with closing(File(draft, name, "Nothing was restored. Choose another backup.")) as copy:
+                copy.adopt()
             with turn(folder):
                 if jobs.any_held(folder):
                     raise JuryroomError(_BUSY.format(folder))
@@ -83,13 +84,6 @@ def _fetch(source: Source, draft: Path) -> None:
     except OSError as error:
         raise JuryroomError(f"Cannot read {path}: {error.strerror}.") from error
     file.copy(path, draft)
-
-
-def _prepare(draft: Path, name: object) -> None:
-    advice = "Nothing was restored. Choose another backup."
-    with closing(File(draft, name, advice)) as copy, closing(File(draft.with_stem("new"), name, advice)) as model:
-        model.create()
-        copy.adopt(model)
 
 
 def _set_aside(present: File) -> Path | None:
@@ -112,5 +106,5 @@ def _set_aside(present: File) -> Path | None:
 def _why(path: Path) -> str:
     if "-format-" in path.stem:
         return f"before the upgrade from format {path.stem.partition('-format-')[2].partition('-')[0]}"
-    reasons = {"-before-restore": "before a restore", "-unreadable": "could not be read, and a restore replaced it"}
+    reasons = {"-before-restore": "before a restore", "-unreadable": "unreadable, before a restore"}
     return next((words for label, words in reasons.items() if label in path.stem), "asked for")

@@ -44,7 +44,7 @@ class Consent:
     def check(self, user: str, reaches: Iterable[Reach]) -> None:
         """For whatever comes out of the workspace, before any of it is read, run or called."""
         if lacking := self.lacking(reaches):
-            heading = f"This workspace's {user} would do things that you have not agreed to on this computer:"
+            heading = f"In this workspace, {user} would do what you have not agreed to on this computer:"
             raise JuryroomError("\n".join([heading, *(f"- {one}" for one in lacking), _HOW]))
 
     def give(self, reaches: Iterable[Reach]) -> None:

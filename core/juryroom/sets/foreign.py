@@ -1,5 +1,6 @@
 """All that a workspace could run or call, and whether it is the user's own."""
 
+import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -8,13 +9,14 @@ from typing import Any
 import pandas as pd
 
 from juryroom.errors import JuryroomError
-from juryroom.models import reach
+from juryroom.models import definitions, reach
 from juryroom.models.reach import Reach
 from juryroom.models.specs import ModelSpec
 from juryroom.sets.consent import Consent
 from juryroom.sets.saved import Shelf, reaches_of
 from juryroom.store import origin
 from juryroom.store.database import Database, Tables
+from juryroom.store.saved import Saved
 
 _SAME_MOMENT_SECONDS = 10
 # What cannot be read cannot be used either, and a use is checked on its own.
@@ -78,14 +80,23 @@ def _users(tables: Tables) -> dict[Reach, list[str]]:
             users.setdefault(one, []).append(user)
 
     for saved in shelf.every:
-        with suppress(*_MALFORMED):
-            add(saved.name, reaches_of(saved.role, saved.definition, shelf))
+        add(saved.name, _defined(shelf, saved))
     for user, spec in [*((saved.name, saved.spec) for saved in shelf.every if saved.spec), *origin.specs(tables)]:
         with suppress(*_MALFORMED):
             add(user, _reaches(shelf, spec))
     for user, address in origin.schedulers(tables):
         add(user, reach.of_scheduler(address))
     return users
+
+
+def _defined(shelf: Shelf, saved: Saved) -> list[Reach]:
+    """A form would tidy an odd definition into one that works, so that needs consent as a whole."""
+    odd = [Reach("unknown", json.dumps(saved.definition))]
+    try:
+        known = {"kind", *definitions.settings_of(saved.role, saved.definition["kind"])}
+        return reaches_of(saved.role, saved.definition, shelf) + (odd if saved.definition.keys() - known else [])
+    except _MALFORMED:
+        return odd
 
 
 def _reaches(shelf: Shelf, stored: Mapping[str, Any]) -> list[Reach]:

@@ -7,6 +7,7 @@ that holds SQL of its own is refused.
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -148,14 +149,16 @@ class File:
             tables.rows(migrations.LEDGER)
         self.migrate(0)
 
-    def adopt(self, model: "File") -> None:
-        """Verify and upgrade a copy of someone's file. It must then have every column that a new `model` has."""
+    def adopt(self) -> None:
+        """Verify and upgrade a copy of someone's file. It must then have every column that a new one has."""
         try:
             self.migrate(self.verify())
         except _OUR_FAULTS as error:
             raise self._explain(str(error)) from error
-        if missing := sorted(model._columns() - self._columns()):
-            raise self._explain(f"it lacks the column {missing[0]}")
+        with self.attached(write=False) as tables:
+            missing = _columns_after(*migrations.MIGRATIONS) - _columns(tables)
+        if missing:
+            raise self._explain(f"it lacks the column {min(missing)}")
         self.settle()
 
     def settle(self) -> None:
@@ -163,11 +166,6 @@ class File:
         if log_of(self.path).exists():
             with self.attached(write=True, ending="COMMIT; CHECKPOINT"):
                 pass
-
-    def _columns(self) -> set[str]:
-        sql = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE database_name = 'workspace'"
-        with self.attached(write=False) as tables:
-            return {f"{table}.{column} ({kind})" for table, column, kind in tables.rows(sql)}
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         folders = ", ".join(_literal(folder) for folder in {self.path.parent, self.path.resolve().parent})
@@ -211,6 +209,17 @@ def copy(path: Path, to: Path) -> None:
     shutil.copyfile(path, to)
     if log_of(path).exists():
         shutil.copyfile(log_of(path), log_of(to))
+
+
+@cache
+def _columns_after(*steps: str) -> set[str]:
+    with duckdb.connect(config=_SETTINGS) as connection:
+        return _columns(Tables(connection.execute(";".join([migrations.LEDGER, *steps]))))
+
+
+def _columns(tables: Tables) -> set[str]:
+    sql = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal"
+    return {f"{table}.{column} ({kind})" for table, column, kind in tables.rows(sql)}
 
 
 def _literal(path: Path) -> str:

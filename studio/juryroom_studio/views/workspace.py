@@ -61,7 +61,9 @@ def backups() -> None:
         st.caption("None is kept here yet. Juryroom makes one by itself before each upgrade and each restore.")
         return
     sizes = [f"{size / 1e6:,.1f} MB" for size in kept["bytes"]]
-    st.dataframe({"Made (UTC)": kept.when, "Why": kept.reason, "Size": sizes}, hide_index=True)
+    # Under one key, the columns would keep the widths of other rows.
+    rows = {"Made (UTC)": kept.when, "Why": kept.reason, "Size": sizes}
+    st.dataframe(rows, hide_index=True, key=f"backups_{kept.file[0]}")
 
 
 def go_to(folder: Path, *, new: bool = False) -> None:
