@@ -55,7 +55,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append({**request, "path": self.path, "key": self.headers["Authorization"]})
-        reply = self.server.script(request["model"], request["messages"][-1]["content"])
+        reply = self.server.script(request["model"], request.get("prompt") or request["messages"][-1]["content"])
         reply = Reply(reply) if isinstance(reply, str) else reply
         choice = {"index": 0, "message": {"role": "assistant", "content": reply.text}, "finish_reason": reply.finish}
         if reply.tool:

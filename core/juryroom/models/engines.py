@@ -13,11 +13,14 @@ import transformers
 from dspy.lm15 import ContextLengthError, Message, Request, Response, Usage
 
 from juryroom.errors import JuryroomError
-from juryroom.models import devices
+from juryroom.models import completions, devices
 from juryroom.models.batching import Batcher
 from juryroom.models.catalog import Family
 
 _TOKENS_AT_ONCE = 4096
+# A row of logits is as long as the vocabulary, so few are held at a time.
+_LOGITS_AT_ONCE = 512
+_END_OF_TEXT = "<|endoftext|>"
 _CLASSES = {
     "chat": "AutoModelForCausalLM",
     "seq2seq": "AutoModelForSeq2SeqLM",
@@ -74,11 +77,11 @@ class Engine:
         return {name: part.to(self._device) for name, part in self._tokenizer.pad(rows, return_tensors="pt").items()}
 
     @staticmethod
-    def _chunks(lengths: dict[int, int]) -> Iterator[list[int]]:
+    def _chunks(lengths: dict[int, int], most: int = _TOKENS_AT_ONCE) -> Iterator[list[int]]:
         """The keys in groups of like length, each small enough to keep memory flat."""
         chunk: list[int] = []
         for index in sorted(lengths, key=lengths.__getitem__):
-            if chunk and (len(chunk) + 1) * lengths[index] > _TOKENS_AT_ONCE:
+            if chunk and (len(chunk) + 1) * lengths[index] > most:
                 yield chunk
                 chunk = []
             chunk.append(index)
@@ -105,7 +108,7 @@ class TextEngine(Engine):
     """Generates text.
 
     With the extension `labels`, the reply starts with the likeliest label, goes on with the text in `then`,
-    and `provider_data["probabilities"]` holds each label's share.
+    and `provider_data["probabilities"]` holds each label's share. With `completions.EXTENSION` it only reads.
     """
 
     def __init__(self, tokenizer: Any, model: Any) -> None:
@@ -117,10 +120,12 @@ class TextEngine(Engine):
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         ends = model.generation_config.eos_token_id
         self._ends = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
-        self._batcher = Batcher(self._run)
+        self._batcher, self._reader = Batcher(self._run), Batcher(self._read_all)
 
     def complete(self, request: Request) -> Response:
         extensions = request.config.extensions or {}
+        if completions.EXTENSION in extensions:
+            return self._read(request)
         settings = _Settings(
             request.config.max_tokens,
             request.config.temperature or 0.0,
@@ -137,6 +142,39 @@ class TextEngine(Engine):
         tokens = self._tokenizer(prompt, add_special_tokens=not self._tokenizer.chat_template)["input_ids"]
         self._check_length(len(tokens) + (0 if self._seq2seq else settings.max_tokens))
         return self._batcher.submit(_Job(request, tokens, settings))
+
+    def _read(self, request: Request) -> Response:
+        tokens = [*self._opening(), *self._tokens(self._text(request.messages[-1].text or ""))]
+        self._check_length(len(tokens))
+        return Response(
+            id=None,
+            model=request.model,
+            message=Message.assistant(json.dumps(self._reader.submit(tokens), allow_nan=False)),
+            finish_reason="stop",
+            usage=Usage(input_tokens=len(tokens), output_tokens=0),
+        )
+
+    def _opening(self) -> list[int]:
+        """The token before a document in training: the tokenizer's own start, else the end of the document before."""
+        tokenizer = self._tokenizer
+        if tokenizer("a")["input_ids"][0] == tokenizer.bos_token_id:
+            return [tokenizer.bos_token_id]
+        ends = (number for number, token in tokenizer.added_tokens_decoder.items() if token.content == _END_OF_TEXT)
+        return [token for token in (*ends, tokenizer.bos_token_id, tokenizer.eos_token_id) if token is not None][:1]
+
+    def _read_all(self, rows: Sequence[list[int]]) -> list[list[float]]:
+        """The log-probability of each token after a row's first. Padding goes last, where no token can see it."""
+        found: dict[int, list[float]] = {}
+        for chunk in self._chunks(dict(enumerate(map(len, rows))), _LOGITS_AT_ONCE):
+            with devices.explained(self._device), torch.inference_mode():
+                ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(rows[i]) for i in chunk], batch_first=True)
+                ids = ids.to(self._device)
+                logits = self._model(input_ids=ids, use_cache=False).logits
+                for row, index in enumerate(chunk):
+                    end = len(rows[index])
+                    shares = logits[row, : end - 1].float().log_softmax(dim=-1)
+                    found[index] = shares.gather(1, ids[row, 1:end, None])[:, 0].tolist()
+        return [found[index] for index in range(len(rows))]
 
     def _run(self, jobs: Sequence[_Job]) -> list[Response]:
         alike: dict[_Settings, dict[int, int]] = defaultdict(dict)

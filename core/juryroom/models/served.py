@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,16 +21,22 @@ from dspy.clients.model_metadata import model_info, rate
 from dspy.lm15 import Adaptation, Message, Request, Response, RouterConfig, Usage
 
 from juryroom.errors import JuryroomError
-from juryroom.models import failures
+from juryroom.models import completions, failures
 from juryroom.models.specs import ModelSpec, Role
 
 _NO_TEMPERATURE = Adaptation("config.temperature", "dropped", "The model refuses a temperature.", asked=0.0)
 # Where each API puts a reply. An empty one comes with the reason why it ended.
 _REPLY_FIELDS = ("choices", "candidates", "content", "stop_reason", "output", "incomplete_details")
+_CHAT = "/chat/completions"
+_NO_ECHO = re.compile(r"echo|logprobs|not supported in the v1/completions", re.IGNORECASE)
 
 
 class _Transport(StdlibTransport):
-    """Keeps the body of each thread's last reply. DSPy's errors drop most of it, such as Gemini's waits and quotas."""
+    """Keeps the body of each thread's last reply. DSPy's errors drop most of it, such as Gemini's waits and quotas.
+
+    DSPy has no /completions route. While a thread's `last.instead` holds a body for one, its chat request goes there,
+    to the same server with the same key.
+    """
 
     def __init__(self, **timeouts: float) -> None:
         # Otherwise each request searches the whole environment for a proxy.
@@ -37,9 +44,13 @@ class _Transport(StdlibTransport):
         self.last = threading.local()
 
     def stream(self, request: Any) -> Any:
+        if instead := getattr(self.last, "instead", None):
+            request = _as_completion(request, instead)
         self.last.url = request.url
         with super().stream(request) as reply:
             body = self.last.body = reply.read()
+        if instead and reply.status < 300:
+            body = _as_chat(body, instead["prompt"])
         head = {name: getattr(reply, name) for name in ("status", "reason", "headers", "http_version")}
         return TransportResponse(**head, chunks=iter([body]), release=lambda *_: None)
 
@@ -68,6 +79,7 @@ class Served:
         self._engine: Any = None
         self._may_drop_temperature, self._no_temperature = role == "judge" and spec.temperature is None, False
         self._ollama_context: int | None = None
+        self._form: dict[str, Any] | None = None
 
     def open(self) -> Callable[[Request], Response]:
         """DSPy's own client is called directly: the LM would route, plan and price each request anew."""
@@ -95,6 +107,8 @@ class Served:
 
     def _complete(self, request: Request) -> Response:
         """No table says in time which models refuse a judge's default temperature, so the first refusal does."""
+        if completions.EXTENSION in (request.config.extensions or {}):
+            return self._read(replace(request, config=replace(request.config, extensions=None)))
         if not self._no_temperature:
             try:
                 return self._send(request)
@@ -104,6 +118,28 @@ class Served:
                 self._no_temperature = True
         response = self._send(replace(request, config=replace(request.config, temperature=None)))
         return replace(response, adaptations=(*response.adaptations, _NO_TEMPERATURE))
+
+    def _read(self, request: Request) -> Response:
+        """The first form that gives the prompt's log-probabilities is kept. A reply without them then fails alone."""
+        if not self._engine:
+            raise completions.NoLikelihood(completions.NO_ROUTE)
+        known = self._form
+        for form in [known] if known else completions.FORMS:
+            self._transport.last.instead = {"prompt": request.messages[-1].text, **form}
+            try:
+                if (response := self._send(request)).text:
+                    self._form = form
+                    return response
+            except (failures.NoApi, dspy.LMInvalidRequestError, dspy.LMConfigurationError) as error:
+                if isinstance(error, failures.NoApi) and not known:
+                    raise completions.NoLikelihood("there is no /completions route at its address") from error
+                if known or not _NO_ECHO.search(error.message):
+                    raise
+            finally:
+                self._transport.last.instead = None
+        if known:
+            raise dspy.LMInvalidRequestError("the reply lacked the log-probabilities of some of the prompt.")
+        raise completions.NoLikelihood(completions.NONE_RETURNED)
 
     def _send(self, request: Request) -> Response:
         self._transport.last.body = b""
@@ -175,6 +211,24 @@ class Served:
         listed = model_info(route.provider, route.model)
         read, written = rate(listed, "input_cost_per_token"), rate(listed, "output_cost_per_token")
         return None if read is None or written is None else (read, written)
+
+
+def _as_completion(request: Any, fields: dict[str, Any]) -> Any:
+    if not request.url.endswith(_CHAT):
+        raise completions.NoLikelihood(completions.NO_ROUTE)
+    body = json.dumps({"model": json.loads(request.body)["model"], **fields}).encode()
+    return replace(request, url=request.url.removesuffix(_CHAT) + "/completions", body=body)
+
+
+def _as_chat(body: bytes, prompt: str) -> bytes:
+    """A chat reply whose text is the prompt's log-probabilities, or empty. What is no completion stays as it is."""
+    with suppress(ValueError, TypeError, LookupError):
+        if (reply := json.loads(body))["choices"]:
+            found = completions.read(reply, prompt)
+            message = {"role": "assistant", "content": json.dumps(found) if found else ""}
+            kept = {name: reply[name] for name in ("model", "usage") if name in reply}
+            return json.dumps(kept | {"choices": [{"message": message, "finish_reason": "stop"}]}).encode()
+    return body
 
 
 def _blocked_by_gemini(request: Request, body: str) -> Response | None:

@@ -1,0 +1,90 @@
+"""Leak half of a question set into a small real model, and see whether the likelihood check finds that half.
+
+python benchmarks/contamination.py [--keep DIR] [--seed N]
+
+The set is the demo's quiz, whose tags `trained` and `held-out` are a random split. The same check runs on the model
+before and after the leak. Exits with 1 unless each detector has an AUC above 0.9 after it, and no evidence before.
+"""
+
+import argparse
+import json
+import random
+import sys
+import tempfile
+import time
+from importlib.resources import files
+from pathlib import Path
+from string import ascii_uppercase
+
+from juryroom import Workspace
+from juryroom.models import hub, specs
+from juryroom.records import Question
+
+MODEL = "embedded/smollm2-135m"
+QUESTIONS = files("juryroom_data") / "demo" / "quiz" / "questions.csv"
+LAYERS, EPOCHS, BATCH, RATE = 8, 4, 6, 3e-4
+LEAST_AUC = 0.9
+
+
+def leaked_texts(workspace, set_name="quiz"):
+    """The trained half as a web page might hold it: each question as it is asked, then its answer."""
+    texts = []
+    for row in workspace.questions(set_name, tag="trained").itertuples():
+        choices, [answer] = tuple(row.choices), row.references
+        prompt = Question(row.id, row.question, choices=choices).prompt()
+        texts.append(f"{prompt}\n\nAnswer: {ascii_uppercase[choices.index(answer)]}. {answer}")
+    return texts
+
+
+def fine_tune(texts, folder, seed=0):
+    """Train the model's last layers on `texts`, each after an end-of-text token, and save it as a model folder."""
+    import torch
+    import transformers
+
+    source = hub.fetch(specs.parse(MODEL, "agent"), lambda *_: None)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+    model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32).requires_grad_(False)
+    trained = model.model.layers[-LAYERS:].requires_grad_(True)
+    optimiser, rng = torch.optim.AdamW(trained.parameters(), lr=RATE), random.Random(seed)
+    rows = [torch.tensor(tokenizer(f"<|endoftext|>{text}")["input_ids"]) for text in texts]
+    for _ in range(EPOCHS):
+        rng.shuffle(rows)
+        for start in range(0, len(rows), BATCH):
+            labels = torch.nn.utils.rnn.pad_sequence(rows[start : start + BATCH], batch_first=True, padding_value=-100)
+            model(input_ids=labels.clamp(min=0), labels=labels, use_cache=False).loss.backward()
+            optimiser.step()
+            optimiser.zero_grad()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def measure(workspace, model):
+    """Prints what the check finds. Returns each detector's AUC and status."""
+    began = time.process_time()
+    workspace.check_likelihood(model, "quiz", control_tag="held-out")
+    check = workspace.likelihood_checks("quiz")[-1]
+    print(f"\n{check.model} ({time.process_time() - began:.0f} CPU-s)")
+    for finding in check.findings:
+        print(f"  {finding.check}: {finding.status}. {finding.evidence}")
+    return [(check.auc[finding.check].value, finding.status) for finding in check.findings]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="for the model's folder and train.jsonl")
+    parser.add_argument("--seed", type=int, default=0, help="of the order of training")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        out, workspace = arguments.keep or Path(scratch), Workspace(Path(scratch) / "workspace")
+        workspace.import_questions(str(QUESTIONS), "quiz")
+        texts, folder, began = leaked_texts(workspace), out.resolve() / "smollm2-135m-leaked", time.process_time()
+        fine_tune(texts, folder, arguments.seed)
+        (out / "train.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), "utf-8")
+        print(f"Trained on {len(texts)} questions in {time.process_time() - began:.0f} CPU-s.")
+        before, after = measure(workspace, MODEL), measure(workspace, str(folder))
+    found = all(auc > LEAST_AUC and status == "evidence" for auc, status in after)
+    return 0 if found and all(status == "no evidence" for _, status in before) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
