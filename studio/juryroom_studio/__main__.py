@@ -1,6 +1,11 @@
-"""Serve the studio on loopback. The `juryroom` command runs this with: PORT or 0, "open" or "", SET or ""."""
+"""Serve the studio.
+
+The `juryroom` command runs this with: PORT or 0, "open" or "", SET or "", a team's ADDRESS or "", "read-only" or "".
+"""
 
 import contextlib
+import json
+import os
 import sys
 import threading
 import webbrowser
@@ -10,7 +15,10 @@ from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
+from starlette.middleware import Middleware
 from streamlit import net_util
+
+from juryroom_studio import addresses
 
 HERE = Path(__file__).parent
 
@@ -28,24 +36,55 @@ OPTIONS: dict[str, Any] = {
     # A full collection after every key press triples the time to the next item.
     "runner.postScriptGC": False,
 }
+PASSPHRASE = "JURYROOM_PASSPHRASE"
 
 
-def serve(port: int, open_browser: bool, set_name: str) -> None:
+def serve(port: int, open_browser: bool, set_name: str, address: str, read_only: bool) -> None:
+    """With an `address`, it is served there behind the passphrase; without one, on loopback."""
+    # Taken out, so that no run and no agent's code inherits it.
+    passphrase = os.environ.pop(PASSPHRASE, "")
+    options = OPTIONS | {"logger.hideWelcomeMessage": True, "logger.level": "warning"}
+    door = None
+    if address or read_only:
+        from juryroom_studio import access
+        from juryroom_studio.door import HEADER, VISITOR, Door
+
+        # A traceback names the host's files.
+        options["client.showErrorDetails"] = "none"
+        if address:
+            if not passphrase.strip():
+                raise SystemExit(f"The studio is served to a team only behind a passphrase. Set {PASSPHRASE}.")
+            door = Door(passphrase, named=not read_only)
+            # A tunnel or a proxy may use any name. The cookie belongs to that name, so no other site gains by this.
+            options |= {"server.address": address, "server.allowedHosts": ["*"]}
+            options["server.trustedUserHeaders"] = json.dumps({HEADER: VISITOR})
+        access.door, access.read_only = door, read_only
+
     @contextlib.asynccontextmanager
     async def announce(_: object) -> AsyncIterator[None]:
-        page = f"/review?{urlencode({'set': set_name})}" if set_name else ""
-        url = f"http://127.0.0.1:{st.get_option('server.port')}{page}"
-        print(f"Juryroom is open at {url}\nCtrl-C closes it; runs go on without it.", flush=True)
+        taken = st.get_option("server.port")
+        query = urlencode(({"set": set_name} if set_name else {}) | (door.host_link if door else {}))
+        url = f"http://{addresses.for_host(address or '127.0.0.1')}:{taken}{'/review' * bool(set_name)}"
+        url += f"?{query}" * bool(query)
+        lines = [f"Juryroom is open at {url}"]
+        if door:
+            door.addresses = [f"http://{one}:{taken}" for one in addresses.for_guests(address)]
+            lines += [
+                "That link lets anyone in without the passphrase" + (", as the host." if door.named else "."),
+                f"Guests join at {' or '.join(door.addresses)}",
+                "It is plain HTTP, so use it only on a network that you trust.",
+            ]
+        print(*lines, "Ctrl-C closes it; runs go on without it.", sep="\n", flush=True)
         if open_browser:
             threading.Timer(0.5, webbrowser.open, [url]).start()
         yield
 
     # To vet a connection from another site's page, Streamlit would ask a public host for this machine's address.
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
-    options = OPTIONS | {"logger.hideWelcomeMessage": True, "logger.level": "warning"}
+    app = st.App(HERE / "shell.py", lifespan=announce, middleware=[Middleware(door.guard)] if door else None)
     with contextlib.suppress(KeyboardInterrupt):
-        st.App(HERE / "shell.py", lifespan=announce).run(config=options | ({"server.port": port} if port else {}))
+        app.run(config=options | ({"server.port": port} if port else {}))
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]), bool(sys.argv[2]), sys.argv[3])
+    serve(int(sys.argv[1]), bool(sys.argv[2]), sys.argv[3], "".join(sys.argv[4:5]), any(sys.argv[5:]))

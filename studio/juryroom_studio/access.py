@@ -10,7 +10,6 @@ _GUEST_PAGES = (
     "Plan",
     "Review",
     "Live round",
-    "People",
     "Results",
     "Formality",
     "Agreement",
@@ -43,4 +42,4 @@ def guest_name() -> str | None:
 
 
 def offered(page: str) -> bool:
-    return page in _GUEST_PAGES or can_edit()
+    return can_edit() or page in _GUEST_PAGES or (page == "People" and can_label())

@@ -1,23 +1,28 @@
 """Who is at this browser."""
 
+from typing import Any
+
 import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.scales import fold
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import access, choices, draw, reads
 
 _KEY = "choose_as"
 
 
 def name() -> str | None:
-    return next(iter(choices.get("as")), None)
+    return next(iter(choices.get("as")), None) if access.can_edit() else access.guest_name()
 
 
-def ask(set_name: str) -> str | None:
+def ask(set_name: str, **look: Any) -> str | None:
     """A box in which to pick your name or type a new one. None until someone has.
 
     Review draws it at every key press, so the names are read only on arriving at a page or a set.
+    A guest gave their name at the door, and gets no box.
     """
+    if not access.can_edit():
+        return name()
     if st.session_state.just_arrived or st.session_state.get("known_people", [None])[0] != set_name:
         st.session_state.known_people = set_name, list(reads.cached("annotators", set_name).name)
     known = {fold(person): person for person in st.session_state.known_people[1]}
@@ -33,8 +38,11 @@ def ask(set_name: str) -> str | None:
         on_change=_choose,
         args=(list(known),),
         width=170,
+        **look,
     )
     choices.publish("as", *filter(None, [chosen]))
+    if host := access.visitor():
+        host.name = chosen
     return chosen
 
 

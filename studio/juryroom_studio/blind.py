@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from juryroom.errors import counted
-from juryroom_studio import reads
+from juryroom_studio import access, reads
 
 
 def items(set_name: str, criterion: str) -> set[str]:
@@ -22,3 +22,15 @@ def without(rows: pd.DataFrame, columns: list[str], set_name: str, criterion: st
     hidden = rows[columns].isin(items(set_name, criterion)).any(axis=1)
     say_left_out(int(hidden.sum()), "pair")
     return rows[~hidden]
+
+
+def say_private_wait(set_name: str, criterion: str) -> None:
+    """Guests and live rounds pass these over, so the labels given may be no fair sample of the set."""
+    if not access.can_edit() or (private := reads.cached("questions", set_name, split="private")).empty:
+        return
+    drawn = reads.cached("drawn", set_name, criterion=criterion)
+    if drawn.label.notna().any() and (count := int((drawn.waiting & drawn.question_id.isin(private.id)).sum())):
+        st.warning(
+            f"Still unlabelled, and private: {counted(count, 'drawn item')}. Only you can label those, in Audit. Until "
+            "then, the gate and the corrected scores let other items stand for them."
+        )

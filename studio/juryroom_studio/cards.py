@@ -64,7 +64,7 @@ def verdicts(case: Case, raters: Sequence[str] | None = None) -> str:
 
 def own_verdict(value: str, scale: Scale, *about: str) -> str:
     words = tag("div", "jr-who", text("Your verdict", "jr-name"), text(" · ".join(filter(None, about)), "jr-label"))
-    return tag("div", "jr-head jr-own", _verdict(value, scale), words)
+    return tag("div", "jr-head jr-own", verdict(value, scale), words)
 
 
 def other_wordings(cases: Sequence[Case], raters: Sequence[str] | None) -> str:
@@ -82,7 +82,7 @@ def other_wordings(cases: Sequence[Case], raters: Sequence[str] | None) -> str:
 
 def rubric(criterion: Criterion) -> str:
     def line(value: str, *inner: str) -> str:
-        return tag("div", "jr-level", _verdict(value, criterion.scale), tag("div", "", *inner))
+        return tag("div", "jr-level", verdict(value, criterion.scale), tag("div", "", *inner))
 
     parts = [text(criterion.name, "jr-name"), text(str(criterion.scale), "jr-label"), text(criterion.description)]
     parts += [line(value, text(meaning)) for value, meaning in criterion.levels.items()]
@@ -115,14 +115,14 @@ def _card(title: str, content: str, if_empty: str = "") -> str:
 def _heading(rating: _Rating, scale: Scale) -> str:
     kind = _KINDS.get(rating.rater_kind, rating.rater_kind) + (_SWAPPED if rating.order == "BA" else "")
     if rating.status == "rated":
-        verdict = _verdict(rating.value, scale)
+        said = verdict(rating.value, scale)
     else:
-        verdict = text(f"no verdict: {rating.status}", "jr-verdict jr-none", "span")
+        said = text(f"no verdict: {rating.status}", "jr-verdict jr-none", "span")
     who = tag("div", "jr-who", text(rating.rater, "jr-name"), text(kind, "jr-label"))
-    return tag("header", "jr-head", verdict, who)
+    return tag("header", "jr-head", said, who)
 
 
-def _verdict(value: str, scale: Scale) -> str:
+def verdict(value: str, scale: Scale) -> str:
     return text(scale.label(value), f"jr-verdict {_shade(value, scale)}", "span")
 
 

@@ -22,11 +22,12 @@ from starlette.websockets import WebSocketClose
 from juryroom import JuryroomError, Workspace
 from juryroom.errors import counted
 from juryroom.scales import fold
+from juryroom.workspace.guest import OUT_OF_ORDER
 
 # Streamlit copies this header into `st.user`, and lets only the same user take a session up again.
 HEADER, VISITOR = "x-juryroom-visitor", "visitor"
-HOST_KEY = "host"
 
+_HOST = "host"
 _FREE_TRIES, _LONGEST_WAIT, _FORGOTTEN_AFTER = 5, 30, 600
 # A reload closes the connection for a moment, in which the name must stay taken.
 _STILL_PRESENT = 20
@@ -49,7 +50,7 @@ class Door:
     """It keeps only a salted digest of the passphrase, and nothing on disk: a restart signs everyone out."""
 
     def __init__(self, passphrase: str, *, named: bool = True, clock: Callable[[], float] = time.monotonic) -> None:
-        self.named, self.host_key = named, secrets.token_urlsafe(24)
+        self.named, self.host_link = named, {_HOST: secrets.token_urlsafe(24)}
         self.addresses: list[str] = []
         self._clock, self._salt = clock, secrets.token_bytes(32)
         self._passphrase = self._digest(passphrase)
@@ -84,8 +85,8 @@ class Door:
 
     async def _answer(self, request: Request, visitor: Visitor | None) -> Response | None:
         """None lets the request through."""
-        if (key := request.query_params.get(HOST_KEY)) is not None:
-            if hmac.compare_digest(self._digest(key), self._digest(self.host_key)):
+        if (key := request.query_params.get(_HOST)) is not None:
+            if hmac.compare_digest(self._digest(key), self._digest(self.host_link[_HOST])):
                 return self._admit(request, None, host=True)
             return self._form(403, "This link is from an earlier start. The host's link is in the terminal.")
         is_page = "text/html" in request.headers.get("accept", "")
@@ -116,7 +117,7 @@ class Door:
         if not self.named:
             return self._admit(request, None, host=False)
         try:
-            name = await run_in_threadpool(lambda: Workspace().as_guest(name).join())
+            name = await run_in_threadpool(_join, name)
         except JuryroomError as refusal:
             return self._form(400, str(refusal), name)
         if fold(name) in (fold(one.name or "") for one in self.present()):
@@ -133,7 +134,7 @@ class Door:
 
     def _onward(self, request: Request) -> Response:
         """To the page asked for, without the host's key: the address bar may be on a projector."""
-        query = request.url.remove_query_params(HOST_KEY).query
+        query = request.url.remove_query_params(_HOST).query
         return RedirectResponse(f"/{quote(request.url.path.lstrip('/'))}{'?' * bool(query)}{query}", 303, _UNCACHED)
 
     def _form(self, status: int, refusal: str = "", name: str = "") -> Response:
@@ -146,3 +147,11 @@ class Door:
         # A phone's keyboard adds a space after a word, and may compose accents in another way.
         plain = unicodedata.normalize("NFKC", secret).strip()
         return hmac.digest(self._salt, plain.encode(errors="replace"), hashlib.sha256)
+
+
+def _join(name: str) -> str:
+    try:
+        workspace = Workspace()
+    except JuryroomError:
+        raise JuryroomError(OUT_OF_ORDER) from None
+    return workspace.as_guest(name).join()

@@ -6,6 +6,7 @@ from importlib.resources import files
 import streamlit as st
 
 from juryroom.scales import Scale
+from juryroom_studio import draw
 
 _JS = (files("juryroom_studio") / "keys.js").read_text(encoding="utf-8")
 _CSS = """
@@ -27,6 +28,11 @@ def verdict_keys(scale: Scale) -> dict[str, str | None]:
         spare = {} if "0" in scale.values else {"10": "0"}
         return {value: value if len(value) == 1 and value.isdigit() else spare.get(value) for value in scale.values}
     return {value: str((place + 1) % 10) if place < 10 else None for place, value in enumerate(scale.values)}
+
+
+def verdict_label(scale: Scale, value: str) -> str:
+    """For its button."""
+    return draw.escaped(scale.label(value).capitalize() if scale.kind == "pass/fail" else value)
 
 
 def bound(scale: Scale) -> list[str]:

@@ -1,26 +1,38 @@
-"""The workspace, and the slow reads from it, cached until its data changes."""
+"""The workspace as this browser may see it, and the slow reads from it, cached until its data changes."""
 
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 
-from juryroom.workspace import Workspace, locate
+from juryroom import JuryroomError
+from juryroom.workspace import Workspace
+from juryroom.workspace.guest import OUT_OF_ORDER
+from juryroom_studio import access, switching
 
 
 def workspace() -> Workspace:
-    return _open(locate())
+    """For anyone but the host it is a guest's view, which refuses most methods.
+
+    So it is in a download's callable, which runs outside any browser's session: take the workspace before.
+    """
+    if access.can_edit():
+        return switching.shown()
+    try:
+        return cast(Workspace, switching.shown().as_guest(access.guest_name()))
+    except JuryroomError:
+        raise JuryroomError(OUT_OF_ORDER) from None
 
 
 def cached(method: str, set_name: str, **options: Any) -> Any:
-    return _call(workspace().path, workspace().revision(), method, set_name, options)
+    # Looking the method up first refuses a guest whatever the cache holds.
+    return _call(getattr(workspace(), method), (view(), workspace().revision()), method, set_name, options)
 
 
-@st.cache_resource(show_spinner=False)
-def _open(path: Path) -> Workspace:
-    return Workspace(path)
+def view() -> tuple[str, bool]:
+    """Part of every cache's key, so that the host's results never reach a guest."""
+    return str(switching.shown().path), access.can_edit()
 
 
 @st.cache_data(max_entries=32, show_spinner="Working out the figures")
-def _call(path: Path, revision: object, method: str, set_name: str, options: dict[str, Any]) -> Any:
-    return getattr(_open(path), method)(set_name=set_name, **options)
+def _call(_function: Any, state: object, method: str, set_name: str, options: dict[str, Any]) -> Any:
+    return _function(set_name=set_name, **options)

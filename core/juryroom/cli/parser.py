@@ -3,6 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from importlib.metadata import version
+from ipaddress import IPv4Address
 
 from juryroom.cli import (
     parser_biases,
@@ -28,6 +29,7 @@ from juryroom.cli.flags import Parser, command, positive
 
 def parse(argv: Sequence[str] | None) -> Namespace:
     defaults = Namespace(workspace=None, json=False, port=None, no_browser=False, command="studio")
+    vars(defaults).update(team=False, address=None, read_only=False)
     return build().parse_args(argv, defaults)
 
 
@@ -65,6 +67,18 @@ def build() -> ArgumentParser:
 def _serving(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=_port, default=SUPPRESS, help="default: 8501, or the next that is free")
     parser.add_argument("--no-browser", action="store_true", default=SUPPRESS, help="only print the address")
+    team = "serve it on the network, behind the passphrase in $JURYROOM_PASSPHRASE or one that you type"
+    parser.add_argument("--team", action="store_true", default=SUPPRESS, help=team)
+    parser.add_argument("--address", type=_address, default=SUPPRESS, help="with --team; default: 0.0.0.0, all of them")
+    read_only = "for presenting: nobody can change anything, and private questions are hidden"
+    parser.add_argument("--read-only", action="store_true", default=SUPPRESS, help=read_only)
+
+
+def _address(text: str) -> str:
+    try:
+        return str(IPv4Address(text))
+    except ValueError:
+        raise ArgumentTypeError("must be an IPv4 address of this computer, such as 192.168.1.20") from None
 
 
 def _port(text: str) -> int:

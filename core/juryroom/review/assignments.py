@@ -13,9 +13,9 @@ from juryroom.analysis.sample import IMPORTED
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.review import annotators
 from juryroom.review.annotators import DONE, OPEN, SKIPPED
-from juryroom.review.labels import RATERS_PER_ITEM
+from juryroom.review.labels import RATERS_PER_ITEM, known_to
 from juryroom.scales import fold
-from juryroom.store import draws, labels, members, people, questions, rounds
+from juryroom.store import draws, members, people, questions, rounds
 from juryroom.store.database import Database, Tables
 
 
@@ -134,7 +134,7 @@ def _wanted(tables: Tables, scope: Scope, set_id: str, criterion_id: str, items:
 def _not_blind(tables: Tables, set_id: str, criterion_id: str, team: Mapping[str, str]) -> dict[str, set[str]]:
     """For each person, the items whose verdicts they have seen, or whose key a round shows them."""
     ids = {fold(rater["name"]): rater["id"] for rater in members.every(tables, "raters", set_id)}
-    seen = defaultdict(set, {p: labels.known_to(tables, criterion_id, ids.get(p, ""), team[p]) for p in team})
+    seen = defaultdict(set, {p: known_to(tables, criterion_id, ids.get(p, ""), team[p]) for p in team})
     for held in rounds.of_criterion(tables, criterion_id):
         for name in held["people"]:
             seen[fold(name)] |= {example["item"] for example in held["examples"]}

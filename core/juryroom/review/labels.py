@@ -12,9 +12,9 @@ from juryroom.analysis.panel import Scope, criterion_of, only
 from juryroom.analysis.sample import IMPORTED
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_cell
-from juryroom.records import digest
+from juryroom.records import Criterion, digest
 from juryroom.scales import fold
-from juryroom.store import labels, members, people, questions
+from juryroom.store import labels, live, members, people, questions
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
@@ -47,27 +47,48 @@ def label(
     submission: str | None,
 ) -> None:
     with database.write() as tables:
-        stored, rater_id, known = _prepare(tables, scope, annotator, list(verdicts))
-        scale, submission, rows = stored.criterion.scale, submission or uuid.uuid4().hex, []
-        for item, verdict in verdicts.items():
-            value = None if verdict is None else scale.read(str(verdict))
-            if value is None and verdict is not None:
-                raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {stored.criterion.name}: {scale}.")
-            order = "" if scale.kind != "pairwise" else shown_order(item, annotator) if shuffled else "AB"
-            row = {"item_id": item, "shown_order": order, "status": "skipped" if value is None else "rated"}
-            how = {"seen": seen or item in known, "revealed": revealed, "submission": submission}
-            rows.append(row | how | {"value": value, "justification": str(to_cell(note))})
-        if scale.kind == "pairwise":
-            # A person has one label on a pair, whichever way round they saw it.
-            current = _current(tables, stored.id, rater_id)
-            turned = [row for row in rows if current.get(str(row["item_id"]), row["shown_order"]) != row["shown_order"]]
-            rows = [_retraction(row | {"shown_order": str(row["shown_order"])[::-1]}) for row in turned] + rows
-        labels.add(tables, stored.id, rater_id, rows)
+        if live.sealed_and_revealed(tables, criterion_of(tables, scope).id)[0].intersection(verdicts):
+            raise JuryroomError("This item is in the live round. Label it there, or once the round has ended.")
+        how = {"seen": seen, "revealed": revealed, "submission": submission or uuid.uuid4().hex}
+        add(tables, scope, annotator, verdicts, note, annotator if shuffled else None, how)
+
+
+def add(
+    tables: Tables,
+    scope: Scope,
+    annotator: str,
+    verdicts: Mapping[str, Any],
+    note: str,
+    shuffled_for: str | None,
+    how: Mapping[str, Any],
+) -> None:
+    """`how` gives `seen`, `revealed` and the `submission`."""
+    stored, rater_id, known = prepare(tables, scope, annotator, list(verdicts))
+    pairwise, rows = stored.criterion.scale.kind == "pairwise", []
+    for item, verdict in verdicts.items():
+        value = read_verdict(verdict, stored.criterion)
+        order = "" if not pairwise else "AB" if shuffled_for is None else shown_order(item, shuffled_for)
+        row = {"item_id": item, "shown_order": order, "status": "skipped" if value is None else "rated", **how}
+        rows.append(row | {"seen": how["seen"] or item in known, "value": value, "justification": str(to_cell(note))})
+    if pairwise:
+        # A person has one label on a pair, whichever way round they saw it.
+        current = _current(tables, stored.id, rater_id)
+        turned = [row for row in rows if current.get(str(row["item_id"]), row["shown_order"]) != row["shown_order"]]
+        rows = [_retraction(row | {"shown_order": str(row["shown_order"])[::-1]}) for row in turned] + rows
+    labels.add(tables, stored.id, rater_id, rows)
+
+
+def read_verdict(verdict: object, criterion: Criterion) -> str | None:
+    """The stored spelling. None is a skip."""
+    value = None if verdict is None else criterion.scale.read(str(verdict))
+    if value is None and verdict is not None:
+        raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {criterion.name}: {criterion.scale}.")
+    return value
 
 
 def retract(database: Database, scope: Scope, annotator: str, item: str) -> None:
     with database.write() as tables:
-        stored, rater_id, known = _prepare(tables, scope, annotator, [item])
+        stored, rater_id, known = prepare(tables, scope, annotator, [item])
         if (order := _current(tables, stored.id, rater_id).get(item)) is None:
             raise JuryroomError(f"{annotator} has no label on item {item} to take back.")
         row = {"item_id": item, "shown_order": order, "seen": item in known, "submission": uuid.uuid4().hex}
@@ -88,6 +109,7 @@ def to_label(database: Database, scope: Scope, annotator: str) -> pd.DataFrame:
     with database.read() as tables:
         assigned = people.assignments(tables, sample.criterion_id)
         standing = _standing(labels.history(tables, sample.criterion_id))
+        sealed, revealed = live.sealed_and_revealed(tables, sample.criterion_id)
     panel, name = sample.panel, fold(annotator)
     mine = assigned["item"][assigned.annotator.map(fold) == name]
     drawn = sample.picks[sample.picks.purpose != IMPORTED]
@@ -105,7 +127,9 @@ def to_label(database: Database, scope: Scope, annotator: str) -> pd.DataFrame:
     # A ruling stands in for a label where the person who made it could no longer give a blind one.
     free = ~queue["item"].isin(assigned["item"]) & (queue.labels < RATERS_PER_ITEM)
     free &= (queue.labels > 0) | ~sample.labelled[rows]
-    queue = queue[queue.done | queue.assigned | free]
+    # After a live round's reveal, a further opinion would not be blind.
+    free &= ~(queue["item"].isin(revealed) & (queue.labels > 0))
+    queue = queue[(queue.done | queue.assigned | free) & ~queue["item"].isin(sealed)]
     stage = np.select([queue.done, queue.assigned | (queue.labels == 0)], [0, 1], 2)
     return queue.iloc[np.argsort(stage, kind="stable")].drop(columns="row").reset_index(drop=True)
 
@@ -126,7 +150,7 @@ def _retraction(row: Mapping[str, Any]) -> dict[str, Any]:
     return {**row, "status": "retracted", "value": None, "justification": "", "revealed": False}
 
 
-def _prepare(tables: Tables, scope: Scope, annotator: str, items: list[str]) -> tuple[StoredCriterion, str, set[str]]:
+def prepare(tables: Tables, scope: Scope, annotator: str, items: list[str]) -> tuple[StoredCriterion, str, set[str]]:
     """The criterion, the person's id as a rater, and the items whose verdicts they have seen."""
     set_id, name = questions.find_set(tables, scope.set_name), clean_name(annotator)
     stored = only(members.criteria(tables, set_id), scope)
@@ -141,4 +165,9 @@ def _prepare(tables: Tables, scope: Scope, annotator: str, items: list[str]) -> 
         if fold(rater["name"]) == fold(name) and rater["kind"] != "human":
             raise JuryroomError(f"{rater['name']} is not a person in {scope.set_name}. Label under another name.")
     rater_id = members.named(tables, "raters", set_id, {name: {"kind": "human"}})[name]
-    return stored, rater_id, labels.known_to(tables, stored.id, rater_id, name)
+    return stored, rater_id, known_to(tables, stored.id, rater_id, name)
+
+
+def known_to(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:
+    """The items whose verdicts this person may have seen. Anyone may have watched a live round."""
+    return labels.known_to(tables, criterion_id, rater_id, name) | live.sealed_and_revealed(tables, criterion_id)[1]

@@ -13,7 +13,7 @@ from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.review import annotators, draws, queues
 from juryroom.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence, Mask
 from juryroom.store import draws as stored_draws
-from juryroom.store import members, people, ratings
+from juryroom.store import live, members, people, ratings
 from juryroom.store import questions as stored_questions
 from juryroom.store.database import Database
 
@@ -94,7 +94,9 @@ def kept_blind(database: Database, scope: Scope) -> set[str]:
         stored = criterion_of(tables, scope)
         picked, assigned = stored_draws.sizes(tables, stored.id)[1], len(people.assignments(tables, stored.id))
         tasks = annotators.work(tables, stored.id) if assigned else None
-    blind = set() if tasks is None else set(tasks["item"][tasks.state == annotators.OPEN])
+        blind, _ = live.sealed_and_revealed(tables, stored.id)
+    if tasks is not None:
+        blind |= set(tasks["item"][tasks.state == annotators.OPEN])
     if picked:
         [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
         blind |= set(draws.waiting(sample)["item"])

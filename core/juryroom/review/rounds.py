@@ -95,7 +95,7 @@ def view(database: Database, scope: Scope, annotator: str, number: int | None) -
     own = scores[scores.annotator == name].set_index("place")
     return Round(
         held["number"],
-        len(every),
+        every[-1]["number"],
         stored.criterion,
         name is not None,
         shown[_OPEN_TO_ALL].assign(score=shown.place.map(own.value), note=[own.note.get(at, "") for at in shown.place]),

@@ -282,7 +282,8 @@ def stamp(tables: Tables) -> tuple[int, ...]:
             (SELECT count(*) FROM tuned_on), (SELECT count(*) FROM calls WHERE run_id = $probe),
             (SELECT count(*) FROM statements), (SELECT count(*) FROM checks), (SELECT count(*) FROM exposures),
             (SELECT coalesce(bit_xor(hash(id, scale_kind, scale_values, spec, created)), 0) FROM criteria),
-            (SELECT coalesce(bit_xor(hash(id, kind)), 0) FROM raters)
+            (SELECT coalesce(bit_xor(hash(id, kind)), 0) FROM raters),
+            (SELECT coalesce(bit_xor(hash(id, created)), 0) FROM sets)
         """,
         probe=PROBE,
     )

@@ -16,7 +16,7 @@ from juryroom.errors import counted, listed
 from juryroom.records import digest
 from juryroom.runs.probes import COUNT
 from juryroom.stats.adjusted import FEWEST_QUESTIONS
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import access, choices, draw, reads
 from juryroom_studio.results.parts import finding
 
 # For each check: the title of its chart, what it does, and which items lie behind it.
@@ -62,7 +62,7 @@ def show(set_name: str, criterion: str) -> None:
             f"Open {counted(len(row.examples), 'item')} in Review", icon=":material/gavel:", help=behind
         ):
             choices.open_in_review(row.examples, f"Behind the {row.check} check of {row.judge}", criterion=criterion)
-        if row.check == "wording":
+        if row.check == "wording" and access.can_edit():
             _probe(set_name, criterion, row.judge, first=row.finding == NOT_CHECKED)
         elif row.basis == PEOPLE and row.finding == NOT_CHECKED:
             choices.link("Calibration", "Label items at the gate", calibration="gate", criterion=criterion)

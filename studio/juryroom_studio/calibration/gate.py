@@ -11,7 +11,7 @@ from juryroom.charts.calibration import gate_plot
 from juryroom.charts.style import figure_text
 from juryroom.errors import counted
 from juryroom.review.draws import BATCH
-from juryroom_studio import choices, draw, reads, trust
+from juryroom_studio import access, blind, choices, draw, reads, trust
 from juryroom_studio.draw import tag, text
 
 _METHOD = (
@@ -28,6 +28,8 @@ def label_button(set_name: str, criterion: str) -> None:
     """Leads to the audit, with enough items drawn."""
     drawn = reads.cached("drawn", set_name, criterion=criterion)
     waiting = int(drawn.waiting.sum())
+    if not (access.can_label() if waiting else access.can_edit()):
+        return
     if st.button(f"Label the {waiting:,} waiting" if waiting else f"Label {BATCH}", type="primary"):
         if waiting or (found := reads.workspace().draw(set_name, count=BATCH, criterion=criterion)).waiting:
             choices.put("mode", "audit")
@@ -44,18 +46,11 @@ def show(set_name: str, criterion: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         label_button(set_name, criterion)
         st.html(tag("div", "jr-banner", text(_headline(gate))))
-        with st.popover(f"Threshold {least:.2f}"):
-            key = f"threshold_{set_name}_{criterion}_{least}"
-            st.number_input(
-                "The kappa that a judge must clear",
-                min(0.05, least),
-                max(0.95, least),
-                least,
-                0.05,
-                key=key,
-                on_change=lambda: reads.workspace().set_threshold(st.session_state[key], set_name, criterion=criterion),
-                help="Choose it before you see the figures. It is kept for this criterion.",
-            )
+        if access.can_edit():
+            _threshold(set_name, criterion, least)
+        else:
+            st.html(text(f"Threshold {least:.2f}", "jr-label"), width="content")
+    blind.say_private_wait(set_name, criterion)
     st.html(tag("div", "jr-row", *map(_card, gate.itertuples(), estimates_in(gate))))
     if gate.value.notna().any():
         data = gate.drop(columns=["at_look", "people", "if_skips_disagree"])
@@ -67,6 +62,21 @@ def show(set_name: str, criterion: str) -> None:
     st.caption(_METHOD)
     if gate.value.notna().any() and gate.people[0].value is None:
         draw.notes((f"People's agreement with each other is not known: {gate.people[0].reason}.",))
+
+
+def _threshold(set_name: str, criterion: str, least: float) -> None:
+    with st.popover(f"Threshold {least:.2f}"):
+        key = f"threshold_{set_name}_{criterion}_{least}"
+        st.number_input(
+            "The kappa that a judge must clear",
+            min(0.05, least),
+            max(0.95, least),
+            least,
+            0.05,
+            key=key,
+            on_change=lambda: reads.workspace().set_threshold(st.session_state[key], set_name, criterion=criterion),
+            help="Choose it before you see the figures. It is kept for this criterion.",
+        )
 
 
 def _headline(gate: pd.DataFrame) -> str:

@@ -9,7 +9,7 @@ from juryroom.analysis.estimates import estimates_in
 from juryroom.errors import counted
 from juryroom.review.rounds import EXAMPLES, Discussion, Round
 from juryroom.scales import Scale
-from juryroom_studio import cards, choices, draw, keys, reads
+from juryroom_studio import access, cards, choices, draw, keys, reads
 from juryroom_studio.draw import tag, text
 from juryroom_studio.people import roster
 
@@ -28,8 +28,11 @@ def show(set_name: str, criterion: str, name: str | None) -> None:
     held = workspace.calibration_round(name, set_name, criterion=criterion)
     if held is None:
         st.caption(_ABOUT)
-        with st.container(width=560):
-            _start(where, "Start a round")
+        if access.can_edit():
+            with st.container(width=560):
+                _start(where, "Start a round")
+        else:
+            st.info("The host has not started a calibration round.")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         if held.rounds > 1:
@@ -40,6 +43,7 @@ def show(set_name: str, criterion: str, name: str | None) -> None:
         st.caption(f"**Scored so far:** {draw.escaped(progress)}")
         if held.discussion:
             st.button("Refresh", icon=":material/refresh:", type="tertiary")
+        if held.discussion and access.can_edit():
             with st.popover("Another round"), st.container(width=380):
                 _start(where, "Start it")
     if held.discussion:
@@ -102,7 +106,7 @@ def _score(held: Round, name: str, where: dict[str, Any]) -> None:
                 st.rerun()
         else:
             for value, key in keys.verdict_keys(scale).items():
-                label = draw.escaped(scale.label(value).capitalize() if scale.kind == "pass/fail" else value)
+                label = keys.verdict_label(scale, value)
                 icon = ":material/check:" if value == example.score else None
                 st.button(
                     label, key=f"{own}={value}", icon=icon, shortcut=key, type="primary", on_click=score, args=(value,)

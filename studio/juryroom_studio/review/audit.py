@@ -10,7 +10,7 @@ from juryroom.review.draws import BATCH
 from juryroom.review.labels import clean_name
 from juryroom.review.rulings import Case
 from juryroom.scales import fold
-from juryroom_studio import cards, choices, keys, reads
+from juryroom_studio import access, cards, choices, keys, reads
 from juryroom_studio.draw import text
 from juryroom_studio.review import desk as desks
 from juryroom_studio.review import guides
@@ -124,12 +124,15 @@ class _Screen:
             desk.button(
                 "Next", "Enter", sitting.go, sitting.first_open(sitting.place + 1), also="Right", type="primary"
             )
-            desk.button("Rule", "R", sitting.open, _RULING)
+            if access.can_edit():
+                desk.button("Rule", "R", sitting.open, _RULING)
             st.space("stretch")
             desk.moves("")
         # Ruling takes a key of its own, so that a verdict meant for the next item cannot settle this one.
         verdict_keys = "0123456789" if scale.kind == "numeric" else keys.bound(scale)
-        desk.idle([*verdict_keys, "N", "C", "S"], "Your verdict is in. Enter goes on, and R rules.")
+        desk.idle(
+            [*verdict_keys, "N", "C", "S"], f"Your verdict is in. Enter goes on{', and R rules' * access.can_edit()}."
+        )
         desk.send_ahead(["Enter", "Right"], self._blind_body)
 
     def _take_back(self, desk: Desk, item: str) -> None:
@@ -148,7 +151,10 @@ class _Screen:
             st.info(more if sitting.items else f"Nothing waits for your label. {_WHY}", icon=":material/arrow_forward:")
             with st.container(horizontal=True, vertical_alignment="center"):
                 # At the end of a queue Enter has just meant "go on", and one too many must not draw.
-                desk.button(f"Label {BATCH}", "D", sitting.draw, type="primary")
+                if access.can_edit():
+                    desk.button(f"Label {BATCH}", "D", sitting.draw, type="primary")
+                else:
+                    desk.button("Look for more", "D", sitting.look_again, help="The host draws the items")
                 if sitting.items:
                     choices.link("Calibration", "Go to Calibration", criterion=sitting.criterion)
         if sitting.items:

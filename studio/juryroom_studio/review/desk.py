@@ -14,7 +14,7 @@ from juryroom.files.cells import join_list
 from juryroom.records import Criterion
 from juryroom.review.causes import CAUSES
 from juryroom.review.rulings import Case
-from juryroom_studio import choices, draw, keys
+from juryroom_studio import access, choices, draw, keys
 from juryroom_studio.draw import tag, text
 from juryroom_studio.review.sides import Sides
 from juryroom_studio.review.sitting import Ruled, Sitting
@@ -112,19 +112,20 @@ class Desk:
         with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="bar"):
             yield
 
-    def moves(self, forward: str = "Skip") -> None:
+    def moves(self, forward: str = "Skip", *, undo: bool = True) -> None:
         sitting = self.sitting
         self.button("Back", "Left", sitting.go, sitting.place - 1, disabled=sitting.place == 0)
         if forward:
             self.button(forward, "Right", sitting.go, sitting.place + 1, also="S", disabled=sitting.item is None)
-        self.button("Undo", "U", sitting.undo, disabled=not sitting.history)
+        if undo:
+            self.button("Undo", "U", sitting.undo, disabled=not sitting.history)
 
     def verdicts(self, criterion: Criterion, title: str, verb: str, give: Callable[[str], None]) -> None:
         """`give` gets the verdict in the screen's terms."""
         scale, sitting = criterion.scale, self.sitting
         if scale.kind != "numeric":
             for value, key in keys.verdict_keys(scale).items():
-                label = draw.escaped(scale.label(value).capitalize() if scale.kind == "pass/fail" else value)
+                label = keys.verdict_label(scale, value)
                 meaning = criterion.levels.get(value)
                 wide = "content" if len(label) > 2 or key not in (label, None) else 48
                 self.button(label, key, give, value, type="primary", width=wide, help=meaning and draw.escaped(meaning))
@@ -174,6 +175,8 @@ class Desk:
 
     def corrections(self, case: Case) -> None:
         """The rarer actions, below the item."""
+        if not access.can_edit():
+            return
         with st.container(horizontal=True, key="corrections"):
             self.button("Fix the reference", "F", self.sitting.open, REFERENCE, type="tertiary")
             if case.ruling is not None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from juryroom_studio import cards, keys
+from juryroom_studio import access, cards, keys
 from juryroom_studio.draw import tag, text
 from juryroom_studio.review.sitting import Sitting
 
@@ -21,6 +21,8 @@ _BOTH = {
     "L": "The rubric's levels and anchors",
     "?": "This list",
 }
+# The keys of those who cannot rule.
+_LOOKING, _LABELLING = ("→ or S", "←", "/", "L", "?"), ("Enter or →", "S", "N", "U")
 
 
 def show(sitting: Sitting, own: dict[str, str]) -> None:
@@ -36,5 +38,9 @@ def show(sitting: Sitting, own: dict[str, str]) -> None:
     with st.popover("Rubric", key="rubric"), st.container(width=520):
         st.html(cards.rubric(criterion))
     with st.popover("Keys", key="key_list"), st.container(width=460):
-        rows = (text(key, "jr-name") + text(does) for key, does in (verdicts | own | _BOTH).items())
+        every = (verdicts | own | _BOTH).items()
+        if not access.can_edit():
+            usable = {*_LOOKING, *([*verdicts, *_LABELLING] if own is AUDIT else ())}
+            every = {key: does for key, does in every if key in usable}.items()
+        rows = (text(key, "jr-name") + text(does) for key, does in every)
         st.html(tag("div", "jr-keys", *rows))

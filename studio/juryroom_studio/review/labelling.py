@@ -46,11 +46,17 @@ class Labelling(Sitting):
 
     def draw(self) -> None:
         drawn = self.workspace.draw(count=BATCH, **self.where)
+        self.look_again()
+        if self.item is None:
+            taken = "The items that wait are assigned to other people, or in a live round."
+            self.message = taken if drawn.waiting else str(drawn)
+
+    def look_again(self) -> None:
         self.read_queue()
         self.guest = None
         self.go(self.first_open())
         if self.item is None:
-            self.message = str(drawn) if not drawn.waiting else "The items that wait are assigned to other people."
+            self.message = "Nothing waits for you yet. The host draws the items."
 
     def sides(self, case: Case) -> Sides:
         return Sides(len(case.answers) == 2 and shown_order(case.item, self.annotator) == "BA")

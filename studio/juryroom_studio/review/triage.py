@@ -11,7 +11,7 @@ from juryroom.errors import counted
 from juryroom.frames import records
 from juryroom.review.queues import DEFAULT, LIKELIEST_WRONG, QUEUES, VARIANTS
 from juryroom.review.rulings import Case
-from juryroom_studio import annotator, blind, cards, choices, draw, keys, reads
+from juryroom_studio import access, annotator, blind, cards, choices, draw, keys, reads
 from juryroom_studio.call_cards import show_calls
 from juryroom_studio.review import desk as desks
 from juryroom_studio.review import guides
@@ -40,11 +40,15 @@ class _Screen:
             desk.show("", order="", verb="settled", mode="triage")
             self._end(desk)
             with desk.bar():
-                desk.moves()
+                desk.moves(undo=access.can_edit())
             return
         case = desk.case(sitting.item)
         desks.seen(**sitting.where).update([case.item, *self.wordings(case)])
         desk.show(self._body(desk, case), order=self.order, verb="settled", mode="triage")
+        if not access.can_edit():
+            with desk.bar():
+                desk.moves("Next", undo=False)
+            return
         desk.corrections(case)
         calls = st.expander("Exact prompts, replies and tool steps", key="review_calls", on_change="rerun")
         if calls.open:
@@ -70,7 +74,7 @@ class _Screen:
             st.info(f"That was the end of the queue, with {counted(still_open, 'item')} still open.")
             desk.button("Go to the first open item", "Enter", sitting.go, sitting.first_open())
         else:
-            said = f"{self.all_of_it} is settled. Your rulings now count in the agents' scores."
+            said = f"{self.all_of_it} is settled. The rulings now count in the agents' scores."
             draw.next_step(said, "Results", "Agreement")
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import access, choices, draw, reads
 from juryroom_studio.calibration import alternative, biases, corrected, gate, improve, spot_checks
 
 VIEWS = {
@@ -23,6 +23,7 @@ else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Calibration", width=190)
         criterion = choices.one("Criterion", "criterion", list(reads.workspace().criteria(chosen).name), width=220)
-    shown = choices.tab("calibration", {name: title for name, (title, _) in VIEWS.items()})
+    titles = {name: title for name, (title, _) in VIEWS.items() if name != "improve" or access.can_edit()}
+    shown = choices.tab("calibration", titles)
     with st.container(key=f"calibration_{shown}"):
         VIEWS[shown][1](chosen, criterion)

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from juryroom_studio import annotator, choices, draw, reads
+from juryroom_studio import access, annotator, choices, draw, reads
 from juryroom_studio.people import practice, roster, sharing
 
 if (chosen := choices.rated_set()) is None:
     st.title("People")
-    roster.show(None, None)
+    if access.can_edit():
+        roster.show(None, None)
     draw.next_step(
         "There is nothing to label yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
     )
@@ -16,7 +17,8 @@ else:
         st.title("People", width=150)
         criterion = choices.one("Criterion", "criterion", list(reads.workspace().criteria(chosen).name), width=220)
         asking = st.container(width="content")
-    shown = choices.tab("people", {"work": "Annotators and their work", "round": "Calibration round"})
+    views = {"work": "Annotators and their work", "round": "Calibration round"}
+    shown = choices.tab("people", views) if access.can_edit() else "round"
     with st.container(key=f"people_{shown}"):
         if shown == "work":
             sharing.show(chosen, criterion, roster.show(chosen, criterion))

@@ -11,7 +11,7 @@ from juryroom.errors import counted
 from juryroom.files.cells import join_list
 from juryroom.records import SPLITS, TYPES
 from juryroom.sets.summary import Imported
-from juryroom_studio import choices, draw, grid, reads
+from juryroom_studio import access, choices, draw, grid, reads
 from juryroom_studio.exporter import export_dialog
 from juryroom_studio.importer import import_dialog, import_form
 from juryroom_studio.question_form import known_tags, question_dialog, tag_dialog
@@ -179,7 +179,20 @@ def questions_of(set_name: str) -> None:
     show(set_name, rows)
 
 
-if chosen := choices.set_name():
+def read_only(set_name: str | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Questions")
+        search = st.text_input("Search", placeholder="Search", label_visibility="collapsed", width=260)
+    if set_name is None or (found := reads.cached("questions", set_name, search=search)).empty:
+        st.info("No question has those words." if search else "There are no questions to show.")
+        return
+    shown = found[["id", "question", "references", "tags"]].rename(columns=str.capitalize)
+    st.dataframe(shown, hide_index=True, height=min(700, 35 * len(shown) + 38))
+
+
+if not access.can_edit():
+    read_only(choices.set_name())
+elif chosen := choices.set_name():
     questions_of(chosen)
 else:
     welcome()

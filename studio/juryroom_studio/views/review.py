@@ -3,7 +3,7 @@
 import streamlit as st
 
 from juryroom.errors import counted
-from juryroom_studio import annotator, choices, draw, reads
+from juryroom_studio import access, annotator, choices, draw, reads
 from juryroom_studio.review import audit, causes, triage
 
 MODES = {"triage": "Triage", "audit": "Audit", "causes": "Causes"}
@@ -30,7 +30,9 @@ def in_mode(set_name: str) -> None:
     run = name = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Review", width=120)
-        mode = choices.tab("mode", MODES)
+        mode = choices.tab(
+            "mode", {name: title for name, title in MODES.items() if name != "audit" or access.can_label()}
+        )
         if mode == "triage":
             criterion, run = choices.criterion_and_run(set_name)
         else:

@@ -1,0 +1,145 @@
+"""A guest's view of a workspace. What is not listed here is refused."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from juryroom.analysis.panel import Scope, criterion_of
+from juryroom.errors import JuryroomError
+from juryroom.review import live, rulings
+from juryroom.review.labels import clean_name
+from juryroom.review.rounds import Round
+from juryroom.review.rulings import Case
+from juryroom.runs.control import Run
+from juryroom.scales import fold
+from juryroom.store import labels, questions
+from juryroom.store import live as stored_live
+from juryroom.store.public import Public, private_count
+
+Result = TypeVar("Result")
+
+# In place of a refusal that names the workspace's folder.
+OUT_OF_ORDER = "The workspace cannot be used just now. The host can see why."
+
+# These run as they are, on the workspace without its private questions. None may write, call a model, take or
+# return a path, or return a model's settings or prompts.
+LOOKING = frozenset({
+    "sets", "questions", "levels", "agents", "criteria", "raters", "filters",
+    "disagreements", "queues", "kept_blind", "rulings", "causes", "drawn", "to_label", "labels",
+    "annotators", "coverage", "alternative_test", "live_round", "live_agreement",
+    "agreement", "confusion", "leniency", "left_out", "self_agreement", "versus_people",
+    "scores", "rater_scores", "leaderboard", "compare", "comparisons", "rankings", "formality", "flips",
+    "gate", "judge_errors", "spot_checks", "corrected_scores", "corrected_comparisons", "bias_checks",
+    "power", "pilot", "labels_needed",
+})  # fmt: skip
+
+
+class Guest:
+    """It has those of a Workspace's methods that are in LOOKING or below. Without a name it can change nothing.
+
+    A label is stored through the whole workspace, so that it keeps its draw and the record of what was seen.
+    """
+
+    def __init__(self, workspace: Any, name: str | None) -> None:
+        self.name = None if name is None else clean_name(name)
+        self._whole, self._public = workspace, copy.copy(workspace)
+        self._public._database = Public(workspace._database)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in LOOKING:
+            return partial(self._call, getattr(self._public, name))
+        if name.startswith("_") or not hasattr(self._whole, name):
+            raise AttributeError(name)
+        raise JuryroomError("Only the host can do that." if self.name else "The workspace is read-only here.")
+
+    def join(self) -> str:
+        """Become one of the annotators. Returns the name as stored."""
+        return str(self._call(self._whole.save_annotator, self._own(self.name or "")))
+
+    def hidden(self, set_name: str) -> int:
+        """The number of private questions, which every figure of this view leaves out."""
+
+        def count() -> int:
+            with self._whole._database.read() as tables:
+                return private_count(tables, questions.find_set(tables, set_name))
+
+        return self._call(count)
+
+    def revision(self) -> object:
+        return self._call(self._whole.revision)
+
+    def runs(self, set_name: str) -> list[Run]:
+        return [replace(run, scheduler=None, max_cost=None) for run in self._call(self._public.runs, set_name)]
+
+    def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
+        return self.cases([item], set_name, criterion=criterion)[0]
+
+    def cases(self, items: Sequence[str], set_name: str, *, criterion: str | None = None) -> list[Case]:
+        """An item that waits for a live round's reveal has no verdicts yet."""
+
+        def read() -> list[Case]:
+            with self._public._database.read() as tables:
+                criterion_id = criterion_of(tables, Scope(set_name, criterion)).id
+                sealed, _ = stored_live.sealed_and_revealed(tables, criterion_id)
+            found = self._public.cases(items, set_name, criterion=criterion)
+            return [live.blind(case) if case.item in sealed else case for case in found]
+
+        return self._call(read)
+
+    def label(self, annotator: str, verdicts: Mapping[str, Any], set_name: str, **how: Any) -> None:
+        name = self._own(annotator)
+        self._call(self._refuse_unseen, verdicts, set_name)
+        self._call(self._whole.label, name, verdicts, set_name, **how)
+
+    def retract_label(self, annotator: str, item: str, set_name: str, **which: Any) -> None:
+        name = self._own(annotator)
+        self._call(self._refuse_unseen, [item], set_name)
+        self._call(self._whole.retract_label, name, item, set_name, **which)
+
+    def label_live(self, annotator: str, item: str, verdict: str | float | None, **how: Any) -> None:
+        self._call(self._whole.label_live, self._own(annotator), item, verdict, **how)
+
+    def calibration_round(self, annotator: str, set_name: str, **which: Any) -> Round | None:
+        """Under another name, it would show the key."""
+        held: Round | None = self._call(self._public.calibration_round, self._own(annotator), set_name, **which)
+        return held
+
+    def score_example(
+        self,
+        annotator: str,
+        place: int,
+        verdict: str | float,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        number: int | None = None,
+        note: str = "",
+    ) -> None:
+        if (held := self.calibration_round(annotator, set_name, criterion=criterion, number=number)) is None:
+            raise JuryroomError("There is no calibration round that guests can take part in.")
+        which = {"criterion": criterion, "number": held.number, "note": note}
+        self._call(self._whole.score_example, annotator, place, verdict, set_name, **which)
+
+    def _own(self, annotator: str) -> str:
+        if self.name is None:
+            raise JuryroomError("The workspace is read-only here.")
+        if fold(annotator) != fold(self.name):
+            raise JuryroomError(f"You are here as {self.name}, and can label only under that name.")
+        return self.name
+
+    def _refuse_unseen(self, items: Iterable[str], set_name: str) -> None:
+        """A private item gets the same refusal as one that does not exist."""
+        with self._public._database.read() as tables:
+            known = labels.are_pairs(tables, questions.find_set(tables, set_name), list(items) or [""])
+        if unknown := [item for item in items if item not in known]:
+            raise rulings.no_item(set_name, unknown[0])
+
+    def _call(self, method: Callable[..., Result], /, *arguments: Any, **options: Any) -> Result:
+        try:
+            return method(*arguments, **options)
+        except JuryroomError as refusal:
+            if str(self._whole.path) in str(refusal):
+                raise JuryroomError(OUT_OF_ORDER) from None
+            raise
