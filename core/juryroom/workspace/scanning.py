@@ -1,11 +1,40 @@
 """Corpus scans, and what all checks for contamination share."""
 
-from juryroom.contamination import background
+from pathlib import Path
+
+from juryroom.contamination import background, overlap
+from juryroom.contamination.overlap import Scan
+from juryroom.jobs import OnProgress
 from juryroom.store.runs import Progress
 from juryroom.workspace.base import Base
 
 
 class Scanning(Base):
+    def scan_corpus(
+        self,
+        corpus: str | Path,
+        set_name: str,
+        *,
+        words: int = overlap.WORDS,
+        scheduler: str | None = None,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+    ) -> Scan | None:
+        """Look for each question's n-grams of this many `words` in a file or a folder, and store the result.
+
+        Without `wait`, it goes on in a process of its own and gives None: see `check_progress` and `corpus_scans`.
+        """
+        options = overlap.options(corpus, words, scheduler)
+        if not wait:
+            background.start(self._database, set_name, overlap.KIND, options)
+            return None
+        found: Scan = background.carry_out(self._database, set_name, overlap.KIND, options, on_progress)
+        return found
+
+    def corpus_scans(self, set_name: str) -> list[Scan]:
+        """The latest scan of each corpus, oldest first."""
+        return overlap.scans(self._database, set_name)
+
     def check_progress(self, kind: str, set_name: str) -> Progress | None:
         """How far the set's latest check of this kind is, or how it ended: `overlap`, `likelihood` or `order`."""
         return background.progress(self._database, set_name, kind)

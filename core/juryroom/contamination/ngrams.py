@@ -1,0 +1,205 @@
+"""The n-grams of some texts, and a search for them.
+
+An n-gram is found where a row of whole words spells its letters, however they are spaced. The search looks at only
+every eighth letter: a filter holds a window from each of an n-gram's first eight letters, so one of them is met. What
+passes the filter is looked up by hash, and what is found is compared letter by letter.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from juryroom.contamination.letters import WORD, Letters, Places, overlapping
+
+Hashes = NDArray[np.uint64]
+
+# Wording in this many different questions belongs to the set, not to any one of them.
+SHARED = 3
+
+# The letters in a window, and the step between windows. An n-gram takes the first pair that fits in it.
+_WINDOWS = ((32, 8), (16, 8), (8, 4))
+FEWEST_LETTERS = sum(_WINDOWS[-1]) - 1
+
+_BATCH = 2**16
+_ODD = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93], np.uint64)
+
+
+class Hits(NamedTuple):
+    """The letters from each of `starts` to its end spell one of `grams`."""
+
+    starts: Places
+    ends: Places
+    grams: Places
+
+
+class Index:
+    """The n-grams that belong to each text, in order. `uses` counts the different questions that have the text.
+
+    A text with no n-gram of its own, being short or made of shared wording, has one: the `whole` of it. If even that is
+    `shared`, finding it points to no one question. A text of fewer than `FEWEST_LETTERS` has none.
+    """
+
+    def __init__(self, texts: Sequence[str], uses: Sequence[int], words: int) -> None:
+        encoded = [text.encode(errors="replace") + b" " for text in texts]
+        letters = Letters(b"".join(encoded))
+        bounds = letters.places.searchsorted(np.cumsum([0, *map(len, encoded)]))
+        tokens = np.concatenate([at[letters.at_edge(at)] for at in _counting(letters.count)])
+        weights = np.append(0, np.cumsum(letters.weights(tokens), dtype=np.intp))
+        self._stream = letters.stream
+        del letters, encoded
+        self.words: NDArray[np.float64] = np.diff(weights[tokens.searchsorted(bounds)]) / WORD
+
+        owners = bounds.searchsorted(tokens, "right") - 1
+        ends = np.append(tokens, [bounds[-1], bounds[-1] + 1])[weights.searchsorted(weights[:-1] + words * WORD)]
+        fits = (ends <= bounds[owners + 1]) & (ends - tokens >= FEWEST_LETTERS)
+        starts, ends, owners = tokens[fits], ends[fits], owners[fits]
+        hashes = _hashes(self._stream, starts, ends)
+        first, shared = _sharing(hashes, owners, np.array(uses))
+        own = first & ~shared
+
+        self.whole = np.bincount(owners[own], minlength=len(texts)) == 0
+        wholes = np.flatnonzero(self.whole & (np.diff(bounds) >= FEWEST_LETTERS))
+        whole_hashes = _hashes(self._stream, bounds[wholes], bounds[wholes + 1])
+        self.shared = np.zeros(len(texts), bool)
+        self.shared[wholes] = _sharing(whole_hashes, wholes, np.array(uses))[1]
+
+        self.owners = np.append(owners[own], wholes)
+        self._starts, self._ends = np.append(starts[own], bounds[wholes]), np.append(ends[own], bounds[wholes + 1])
+        hashes = np.append(hashes[own], whole_hashes)
+        self._by_hash = np.argsort(hashes)
+        self._hashes = hashes[self._by_hash]
+        lengths = self._ends - self._starts
+        self.longest = int(lengths.max(initial=0))
+        self._filters = []
+        left = np.ones(len(lengths), bool)
+        for width, step in _WINDOWS:
+            if (chosen := left & (lengths >= width + step - 1)).any():
+                self._filters.append(_Filter(self._stream, self._starts[chosen], lengths[chosen], width, step))
+            left &= ~chosen
+
+    def counts(self, chosen: NDArray[np.bool_] | slice = slice(None)) -> Places:
+        """How many of these n-grams each text has."""
+        return np.bincount(self.owners[chosen], minlength=len(self.words))
+
+    def search(self, letters: Letters) -> Hits:
+        found = [Hits(*np.empty((3, 0), np.intp))]
+        for starts, ends in (spans for one in self._filters for spans in one.candidates(letters)):
+            which, rows = _lookup(self._hashes, _hashes(letters.stream, starts, ends))
+            starts, ends, grams = starts[which], ends[which], self._by_hash[rows]
+            same = ends - starts == self._ends[grams] - self._starts[grams]
+            starts, ends, grams = starts[same], ends[same], grams[same]
+            same = self._spells(letters, starts, grams)
+            found.append(Hits(starts[same], ends[same], grams[same]))
+        return Hits(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _spells(self, letters: Letters, starts: Places, grams: Places) -> NDArray[np.bool_]:
+        same = np.ones(len(starts), bool)
+        for which, offsets in _eights(self._ends[grams] - self._starts[grams]):
+            theirs = overlapping(letters.stream, 8)[starts[which] + offsets]
+            same[which[theirs != overlapping(self._stream, 8)[self._starts[grams[which]] + offsets]]] = False
+        return same
+
+
+class _Filter:
+    """A Bloom filter whose bits for one window lie in one number, and the lengths that go with each first window."""
+
+    def __init__(self, stream: NDArray[np.uint8], starts: Places, lengths: Places, width: int, step: int) -> None:
+        self._width, self._step = width, step
+        held = np.zeros(len(stream), bool)
+        for offset in range(step):
+            held[starts + offset] = True
+        size = max(12, int(np.count_nonzero(held)).bit_length() - 1)
+        self._shift, self._bits = np.uint64(64 - size), np.zeros(2**size, np.uint64)
+        for at in _counting(len(held)):
+            np.bitwise_or.at(self._bits, *self._slots(self._keys(stream, at[held[at]])))
+        keys = self._keys(stream, starts)
+        distinct = np.unique(_mixed(keys) + lengths.astype(np.uint64), return_index=True)[1]
+        distinct = distinct[np.argsort(keys[distinct])]
+        self._openings, self._lengths = keys[distinct], lengths[distinct]
+
+    def candidates(self, letters: Letters) -> Iterator[tuple[Places, Places]]:
+        """The starts and ends of rows of whole words that open like an n-gram and are as long."""
+        slots, bits = self._slots(self._keys(letters.stream, slice(0, letters.count, self._step)))
+        passed = np.flatnonzero(self._bits.take(slots, mode="wrap") & bits == bits) * self._step
+        for first in range(0, len(passed), _BATCH // self._step):
+            starts = (passed[first : first + _BATCH // self._step, None] - np.arange(self._step)).ravel()
+            starts = starts[starts >= 0]
+            starts = starts[letters.at_edge(starts)]
+            keys = self._keys(letters.stream, starts)
+            rows = self._openings.searchsorted(keys)
+            known = self._openings.take(rows, mode="clip") == keys
+            starts, rows = starts[known], rows[known]
+            for which, nth in _spread(self._openings.searchsorted(keys[known], "right") - rows):
+                ends = starts[which] + self._lengths[rows[which] + nth]
+                fits = np.flatnonzero(ends <= letters.count)
+                fits = fits[letters.at_edge(ends[fits])]
+                if len(fits):
+                    yield starts[which[fits]], ends[fits]
+
+    def _keys(self, stream: NDArray[np.uint8], at: Places | slice) -> Hashes:
+        eights = overlapping(stream, 8)
+        keys: Hashes = eights[at] * _ODD[0]
+        for part in range(1, self._width // 8):
+            keys += eights[8 * part :][at] * _ODD[part]
+        return _mixed(keys)
+
+    def _slots(self, keys: Hashes) -> tuple[NDArray[Any], Hashes]:
+        one = np.uint64(1)
+        bits = one << (keys >> 20 & 63) | one << (keys >> 26 & 63) | one << (keys >> 32 & 63)
+        return (keys >> self._shift).view(np.int64), bits
+
+
+def _sharing(hashes: Hashes, owners: Places, uses: Places) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Whether each n-gram is the first of its kind in its text, and whether enough questions have it to be shared."""
+    order = np.argsort(hashes, kind="stable")
+    hashes, owners = hashes[order], owners[order]
+    new = np.ones(len(order), bool)
+    new[1:] = hashes[1:] != hashes[:-1]
+    kinds, first, shared = np.cumsum(new) - 1, np.empty_like(new), np.empty_like(new)
+    new[1:] |= owners[1:] != owners[:-1]
+    first[order], shared[order] = new, np.bincount(kinds, uses[owners] * new)[kinds] >= SHARED
+    return first, shared
+
+
+def _hashes(stream: NDArray[np.uint8], starts: Places, ends: Places) -> Hashes:
+    hashes = np.zeros(len(starts), np.uint64)
+    for which, offsets in _eights(ends - starts):
+        parts = overlapping(stream, 8)[starts[which] + offsets] * _ODD[1] + offsets.astype(np.uint64) * _ODD[2]
+        np.add.at(hashes, which, _mixed(_mixed(parts)))
+    return hashes
+
+
+def _mixed(numbers: Hashes) -> Hashes:
+    mixed: Hashes = (numbers ^ numbers >> 32) * _ODD[3]
+    return mixed
+
+
+def _lookup(known: Hashes, wanted: Hashes) -> tuple[Places, Places]:
+    """Each pair of an entry of `wanted` and an equal one of `known`, which is sorted."""
+    rows = known.searchsorted(wanted)
+    pairs = [(which, rows[which] + nth) for which, nth in _spread(known.searchsorted(wanted, "right") - rows)]
+    which, rows = map(np.concatenate, zip(np.empty((2, 0), np.intp), *pairs, strict=True))
+    return which, rows
+
+
+def _eights(lengths: Places) -> Iterator[tuple[Places, Places]]:
+    """Offsets at which eight letters at a time cover each of these lengths."""
+    for which, nth in _spread((lengths + 7) // 8):
+        yield which, np.minimum(8 * nth, lengths[which] - 8)
+
+
+def _spread(counts: Places) -> Iterator[tuple[Places, Places]]:
+    """Each pair (i, j) with j below `counts[i]`, in batches that keep memory small."""
+    totals = np.append(0, np.cumsum(counts))
+    first = 0
+    while totals[first] < totals[-1]:
+        last = max(first + 1, int(totals.searchsorted(totals[first] + _BATCH, "right")) - 1)
+        which = np.repeat(np.arange(first, last), counts[first:last])
+        yield which, np.arange(totals[first], totals[last]) - totals[which]
+        first = last
+
+
+def _counting(count: int) -> Iterator[Places]:
+    return (np.arange(first, min(first + _BATCH, count)) for first in range(0, max(count, 1), _BATCH))

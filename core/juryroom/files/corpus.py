@@ -1,0 +1,286 @@
+"""A corpus as blocks of UTF-8 bytes. No file, line or row group is ever held whole, and JSON is never parsed."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from juryroom.errors import JuryroomError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+BLOCK_BYTES = 2**20
+PIECE_BYTES = 64 * 2**20
+
+_HEAD_BYTES = 8192
+_PARQUET, _ROW_END = b"PAR1", b"\x1e"
+_PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+    b"\x50\x2a\x4d\x18": zstd.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_BY_NAME = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open, ".bz2": bz2.open, ".xz": lzma.open}
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_NO_TEXT = {
+    re.compile(rb"%PDF-"): "It is a PDF. Extract its text.",
+    re.compile(rb"PK\x03\x04|.{257}ustar[\x00 ]", re.DOTALL): "It is an archive. Unpack it.",
+    re.compile(rb"version https://git-lfs"): "It is a Git LFS pointer. Fetch the file itself.",
+    re.compile(rb"ARROW1|\xff\xff\xff\xff"): "It is an Arrow file. Save it as Parquet.",
+}
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_GARBLED = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+_FAILURES = (OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError, pa.ArrowException)
+
+
+class Unreadable(Exception):
+    """Why a file, or the rest of it, cannot be read."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """What one worker reads: a file, or from `start` to `stop` of its bytes or its Parquet row groups."""
+
+    path: str
+    name: str
+    size: int
+    start: int = 0
+    stop: int | None = None
+
+
+class Block(NamedTuple):
+    """`offset` bytes and `records` of the piece come before it. The next block begins after `own` more bytes.
+
+    A record is a line or a row, and ends at the byte `separator`. A passage may run on over it only if it `flows`.
+    `cut` says for either end whether it may lie inside a word. `read` is how much of the file has been read.
+    """
+
+    data: bytes
+    offset: int
+    own: int
+    records: int
+    records_after: int
+    separator: int
+    flows: bool
+    escaped: bool
+    cut: tuple[bool, bool]
+    read: int
+
+    @property
+    def unit(self) -> str:
+        return "row" if self.separator == ord(_ROW_END) else "line"
+
+
+class _Text(NamedTuple):
+    parts: Iterator[bytes]
+    separator: bytes = b"\n"
+    flows: bool = False
+    escaped: bool = False
+    own_bytes: int | None = None
+
+
+def locate(corpus: str | Path) -> Path:
+    path = Path(os.path.abspath(Path(corpus).expanduser()))  # noqa: PTH100 (a link keeps its own name)
+    if not str(corpus).strip() or not os.path.exists(path):  # noqa: PTH110 (no error for a name that is too long)
+        raise JuryroomError(f"There is no file or folder at {corpus}. Check the path.")
+    return path
+
+
+def pieces(root: Path) -> Iterator[Piece]:
+    """In the order of the files' names. Hidden files are left out, and a file with two names is read once."""
+    for path in _files(root, set()):
+        name = os.fsencode(path.relative_to(root).as_posix() if path != root else root.name).decode(errors="replace")
+        size, parts = 0, []
+        # Whatever goes wrong here does so again when the piece is read, and is reported then.
+        with suppress(*_FAILURES):
+            size = path.stat().st_size
+            parts = list(_parts(path, size)) if size > PIECE_BYTES else []
+        yield from (Piece(str(path), name, *part) for part in parts or [(size, 0, None)])
+
+
+def blocks(piece: Piece, reach: int) -> Generator[Block, None, None]:
+    """Each block repeats `reach` bytes of the next. Raises `Unreadable` after all that could be read."""
+    path = Path(piece.path)
+    try:
+        if path.is_dir():
+            next(path.iterdir(), None)
+        if path.stat() and not path.is_file():
+            raise Unreadable("It is not an ordinary file.")
+        with path.open("rb") as file:
+            yield from _cut(piece, file, _open(piece, file), reach)
+    except EOFError as error:
+        raise Unreadable("It is cut short. Download or pack it again.") from error
+    except _FAILURES as error:
+        raise Unreadable(f"{getattr(error, 'strerror', None) or f'It is damaged ({error})'}.") from error
+
+
+def _files(path: Path, seen: set[str]) -> Iterator[Path]:
+    if (real := os.path.realpath(path)) in seen:
+        return
+    seen.add(real)
+    try:
+        inside = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+    except OSError:
+        yield path
+        return
+    for entry in inside:
+        yield from _files(entry, seen)
+
+
+def _parts(path: Path, size: int) -> Iterator[tuple[int, int, int]]:
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        if _is_parquet(path, head):
+            groups = _parquet(file).num_row_groups
+            step = max(groups * PIECE_BYTES // size, 1)
+            for first in range(0, groups, step):
+                yield size * min(step, groups - first) // groups, first, min(first + step, groups)
+        elif not (_unpacker(path, head) or head.startswith(_UTF16)):
+            for start in range(0, size, PIECE_BYTES):
+                yield min(PIECE_BYTES, size - start), start, start + PIECE_BYTES
+
+
+def _is_parquet(path: Path, head: bytes) -> bool:
+    return head.startswith(_PARQUET + b"\x15") or path.suffix.lower() == ".parquet"
+
+
+def _unpacker(path: Path, head: bytes) -> Callable[[IO[bytes]], Any] | None:
+    named: Any = _BY_NAME.get(path.suffix.lower())
+    return next((unpack for magic, unpack in _PACKED.items() if head.startswith(magic)), named)
+
+
+def _open(piece: Piece, file: IO[bytes]) -> _Text:
+    path, head = Path(piece.path), file.read(_HEAD_BYTES)
+    file.seek(0)
+    if _is_parquet(path, head):
+        return _Text(_rows(file, piece), _ROW_END)
+    unpack = _unpacker(path, head)
+    if unpack and not head:
+        raise EOFError
+    source: Any = unpack(file) if unpack else file
+    # read1 hands over what it has, where read would lose it to an error further on.
+    parts: Iterator[bytes] = iter(partial(source.read1, BLOCK_BYTES), b"")
+    if unpack:
+        head = next(parts, b"")
+        parts = chain([head], parts)
+    if head.startswith(_UTF16):
+        parts = (text.encode() for text in codecs.iterdecode(parts, "utf-16", "replace"))
+        head = head[:_HEAD_BYTES].decode("utf-16", "replace").encode()
+    _check_text(head[:_HEAD_BYTES])
+    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
+    lines = bool(suffixes & {".jsonl", ".ndjson"})
+    escaped = lines or ".json" in suffixes or bool(_JSON.match(head))
+    if piece.start:
+        file.seek(piece.start)
+    own = None if piece.stop is None else piece.stop - piece.start
+    return _Text(_whole_records(parts) if lines else parts, b"\n", not escaped, escaped, own)
+
+
+def _check_text(head: bytes) -> None:
+    for opening, why in _NO_TEXT.items():
+        if opening.match(head):
+            raise Unreadable(why)
+    text = head.decode(errors="replace")
+    # A few stray bytes are common in text from the web, and Latin-1 is understood.
+    if len(_GARBLED.findall(text)) > 1 + len(text) // 5:
+        raise Unreadable("It is binary, or in an encoding other than UTF-8, UTF-16 and Latin-1.")
+
+
+def _whole_records(parts: Iterator[bytes]) -> Iterator[bytes]:
+    last = b""
+    for part in parts:
+        last = part[-_HEAD_BYTES:].rstrip()[-1:] or last
+        yield part
+    if last not in b'}]"':
+        raise Unreadable("Its last record is cut short. Download or write it again.")
+
+
+def _cut(piece: Piece, file: IO[bytes], text: _Text, reach: int) -> Iterator[Block]:
+    offset = records = 0
+    base = 0 if text.own_bytes is None else piece.start
+
+    def block(data: bytes, own: int, last: bool) -> Block:
+        nonlocal offset, records
+        count = int(np.count_nonzero(np.frombuffer(data, np.uint8)[:own] == ord(text.separator)))
+        place = offset, own, records, records + count, ord(text.separator)
+        cut, offset, records = (base + offset > 0, not last), offset + own, records + count
+        read = file.tell() - base if text.separator != _ROW_END else offset
+        return Block(data, *place, text.flows, text.escaped, cut, min(read, piece.size))
+
+    held = bytearray()
+    try:
+        for part in text.parts:
+            for start in range(0, len(part), BLOCK_BYTES):
+                held += memoryview(part)[start : start + BLOCK_BYTES]
+                while len(held) >= (own := min(BLOCK_BYTES, (text.own_bytes or sys.maxsize) - offset)) + reach:
+                    yield block(bytes(memoryview(held)[: own + reach]), own, last=False)
+                    if offset == text.own_bytes:
+                        return
+                    del held[:own]
+    except (Unreadable, *_FAILURES):
+        yield block(bytes(held), len(held), last=True)
+        raise
+    yield block(bytes(held), min(len(held), (text.own_bytes or sys.maxsize) - offset), last=True)
+
+
+def _parquet(file: IO[bytes]) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False)
+
+
+def _rows(file: IO[bytes], piece: Piece) -> Iterator[bytes]:
+    table = _parquet(file)
+    columns = [field.name for field in table.schema_arrow if _joined(pa.nulls(1, field.type)) is not None]
+    if not columns:
+        raise Unreadable("It has no column of text.")
+    groups = range(piece.start, table.num_row_groups if piece.stop is None else piece.stop)
+    for batch in table.iter_batches(1, groups, columns, use_threads=False):
+        # A file's metadata does not say how large a row is once decoded, so each batch sizes the next.
+        table.reader.set_batch_size(max(1, min(2 * len(batch), 1024, len(batch) * BLOCK_BYTES // (batch.nbytes + 1))))
+        rows = pc.binary_join_element_wise(_joined(batch.to_struct_array()), _bytes(b""), _bytes(_ROW_END))
+        yield pc.binary_join(pa.LargeListArray.from_arrays([0, len(rows)], rows), _bytes(b""))[0].as_py()
+
+
+def _bytes(text: bytes) -> Any:
+    return pa.scalar(text, pa.large_binary())
+
+
+def _joined(cells: Any) -> Any:
+    """All the text in each cell, however nested; None for a type that holds no text."""
+    kind = cells.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return _joined(cells.storage)
+    if pa.types.is_dictionary(kind):
+        return _joined(cells.dictionary_decode())
+    if pa.types.is_struct(kind):
+        texts = [text for field in cells.flatten() if (text := _joined(field)) is not None]
+        return pc.binary_join_element_wise(*texts, _bytes(b"\n")) if texts else None
+    if pa.types.is_map(kind):
+        return _joined(cells.cast(pa.list_(kind.field(0))))
+    if pa.types.is_nested(kind):
+        if (texts := _joined(cells.flatten())) is None:
+            return None
+        ends = np.cumsum(pc.list_value_length(cells).fill_null(0).to_numpy())
+        return pc.binary_join(pa.LargeListArray.from_arrays(np.append(0, ends), texts), _bytes(b"\n"))
+    textual = re.fullmatch(r"(large_)?(string|binary)(_view)?", str(kind))
+    return cells.cast(pa.large_binary()).fill_null(b"") if textual else None
