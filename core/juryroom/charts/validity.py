@@ -1,0 +1,149 @@
+"""Scores against an indicator, by sub-skill and re-weighted; the topic mix; and the questions' discrimination."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from juryroom.charts.intervals import dot_plot, label_width
+from juryroom.charts.style import COLOURS, GRID, GUIDE, label, look
+from juryroom.errors import counted
+
+_MOST_NAMED = 15
+_MOST_BUBBLES = 3_000
+
+
+def skills_plot(scores: pd.DataFrame) -> go.Figure:
+    """A click gives back the sub-skill and the agent."""
+    return dot_plot(scores, "Score, with 95% interval", rows="skill", series="agent", ends=_ends(scores))
+
+
+def reweighted_plot(scores: pd.DataFrame) -> go.Figure:
+    return dot_plot(scores, "Score, with 95% interval", rows="agent", series="way", ends=_ends(scores))
+
+
+def agents_scatter(agents: pd.DataFrame, indicator: str) -> go.Figure:
+    """Each agent's `score` against its `indicator`. With a `lineage` column, arrows lead from version to version."""
+    figure, joined = go.Figure(), "lineage" in agents
+    for number, (_, own) in enumerate(agents.groupby("lineage", sort=False) if joined else [("", agents)]):
+        x, y, colour = own.score.astype(float), own.indicator.astype(float), look(number).colour
+        figure.add_scatter(
+            x=x.tolist(),
+            y=y.tolist(),
+            error_x=_bars(own, "score"),
+            error_y=_bars(own, "indicator"),
+            mode="markers+text" if len(agents) <= _MOST_NAMED else "markers",
+            text=[label(agent) for agent in own.agent],
+            textposition="top center",
+            textfont={"size": 11},
+            marker={"color": colour, "symbol": look(number).marker, "size": 10},
+            customdata=[[agent] for agent in own.agent],
+            hovertext=[_agent_text(row) for row in own.itertuples()],
+            hoverinfo="text",
+            cliponaxis=False,
+        )
+        for start in range((len(own) - 1) * joined):
+            tail = {"ax": x.iloc[start], "ay": y.iloc[start], "axref": "x", "ayref": "y", "startstandoff": 6}
+            head = {"x": x.iloc[start + 1], "y": y.iloc[start + 1], "arrowhead": 2, "standoff": 6}
+            figure.add_annotation(text="", arrowcolor=colour, arrowwidth=1.5, **tail, **head)
+    return _framed(figure, "Score on the set, with 95% interval", indicator)
+
+
+def answers_scatter(answers: pd.DataFrame, indicator: str) -> go.Figure:
+    """Answers with the same `score` and `indicator` share a bubble, and a click gives back those two."""
+    counts = answers.groupby(["score", "indicator"]).size().reset_index(name="answers")
+    title = "An answer's score"
+    if len(counts) > _MOST_BUBBLES:
+        counts, title = counts.sample(_MOST_BUBBLES, random_state=0), f"{title} (a sample of the points)"
+    largest = min(44, 6 + 3 * np.sqrt(counts.answers.max()), max(10, 250 / np.sqrt(len(counts))))
+    bubbles = go.Scatter(
+        x=counts.score.tolist(),
+        y=counts.indicator.tolist(),
+        mode="markers",
+        marker={"color": COLOURS[0], "opacity": 0.6, "line": {"width": 0}}
+        | {"size": np.maximum(largest * np.sqrt(counts.answers / counts.answers.max()), 4).tolist()},
+        customdata=counts[["score", "indicator"]].to_numpy().tolist(),
+        hovertext=[f"{counted(r.answers, 'answer')} at {r.score:.3g}, {r.indicator:.3g}" for r in counts.itertuples()],
+        hoverinfo="text",
+    )
+    return _framed(go.Figure(bubbles), title, indicator)
+
+
+def mix_plot(topics: pd.DataFrame) -> go.Figure:
+    """Each topic's `set_share` beside its `share` in production. A click gives back the topic."""
+    figure, names = go.Figure(), [label(topic, 30) for topic in topics.topic]
+    for number, (column, title) in enumerate([("set_share", "The set"), ("share", "Production")]):
+        figure.add_bar(
+            x=topics[column].tolist(),
+            y=list(range(len(topics))),
+            orientation="h",
+            name=title,
+            marker={"color": COLOURS[number], "pattern": {"shape": "/" * number, "solidity": 0.15}},
+            error_x=_bars(topics.rename(columns={"low": "share_low", "high": "share_high"}), column)
+            if number
+            else None,
+            customdata=[[topic] for topic in topics.topic],
+            hovertext=[f"{title}: {share:.1%}" for share in topics[column]],
+            hoverinfo="text",
+        )
+    return figure.update_layout(
+        xaxis={"tickformat": ".0%", "side": "top", "showgrid": True, "gridcolor": GRID, "fixedrange": True},
+        yaxis={"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.5, -0.5]}
+        | {"fixedrange": True},
+        legend={"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
+        height=72 + 38 * max(len(names), 2),
+        margin={"l": label_width(names), "r": 16, "t": 64, "b": 8},
+        dragmode=False,
+    )
+
+
+def items_scatter(questions: pd.DataFrame) -> go.Figure:
+    """The questions with a `discrimination`, against their `mean`. A click gives back the question's id."""
+    figure, tested = go.Figure(), questions.dropna(subset="discrimination")
+    for number, own in enumerate([tested[tested.kind != "reversed"], tested[tested.kind == "reversed"]]):
+        figure.add_scatter(
+            x=own["mean"].tolist(),
+            y=own.discrimination.tolist(),
+            mode="markers",
+            marker={"color": look(number).colour, "symbol": look(number).marker, "size": 7, "opacity": 0.7},
+            customdata=[[key] for key in own.question_id],
+            hovertext=[
+                f"{label(row.question_id)}<br>{row.discrimination:z.2f}, over {counted(row.agents, 'agent')}"
+                for row in own.itertuples()
+            ],
+            hoverinfo="text",
+        )
+    figure.add_hline(0, line={"color": GUIDE, "width": 1.5}, layer="below")
+    return _framed(figure, "The question's mean score", "Discrimination").update_yaxes(range=[-1.05, 1.05])
+
+
+def _ends(scores: pd.DataFrame) -> list[float]:
+    return [scores.lowest.iloc[0], scores.highest.iloc[0]]
+
+
+def _bars(rows: pd.DataFrame, name: str) -> dict[str, Any]:
+    above, below = (rows[f"{name}_high"] - rows[name]), (rows[name] - rows[f"{name}_low"])
+    lengths = {"array": above.fillna(0).tolist(), "arrayminus": below.fillna(0).tolist()}
+    return lengths | {"width": 0, "thickness": 1, "color": "rgba(128, 128, 128, 0.6)"}
+
+
+def _agent_text(row: Any) -> str:
+    lines = [label(row.agent)]
+    for side in ("score", "indicator"):
+        value, low, high, n = (getattr(row, side + part) for part in ("", "_low", "_high", "_n"))
+        interval = "no interval" if pd.isna(low) else f"{low:z.3g} to {high:z.3g}"
+        lines.append(f"{side} {value:z.3g} ({interval}), n = {n:,}")
+    return "<br>".join(lines)
+
+
+def _framed(figure: go.Figure, x: str, y: str) -> go.Figure:
+    axis = {"showgrid": True, "gridcolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True}
+    return figure.update_layout(
+        xaxis=axis | {"title": {"text": x, "font": {"size": 13}}},
+        yaxis=axis | {"title": {"text": label(y, 50), "font": {"size": 13}}},
+        showlegend=False,
+        height=380,
+        margin={"l": 56, "r": 24, "t": 32, "b": 44},
+        dragmode=False,
+    )

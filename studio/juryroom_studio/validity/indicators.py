@@ -1,0 +1,75 @@
+"""The scores against independent indicators."""
+
+import streamlit as st
+
+from juryroom.charts.validity import agents_scatter, answers_scatter
+from juryroom.validity.correlations import Correlation, Correlations
+from juryroom_studio import access, choices, draw, findings, reads
+from juryroom_studio.results import parts
+from juryroom_studio.results.parts import Scope
+from juryroom_studio.validity import saving
+
+_EXAMPLE = "agent,question_id,expert score\nbot,q1,4\nbot,q2,2"
+
+
+def show(set_name: str, scope: Scope) -> None:
+    found: Correlations = reads.cached("indicators", set_name, **scope)
+    by_name = {each.name: each for each in found.indicators}
+    saving.said()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = choices.one("Indicator", "indicator", list(by_name), width=260) if by_name else ""
+        if access.can_edit() and st.button("Import indicators", icon=":material/upload:"):
+            _form(set_name)
+        if access.can_edit() and name and st.button("Remove this one", type="tertiary"):
+            saving.attempt(lambda: reads.workspace().remove_indicator(name, set_name))
+    if not name:
+        findings.show(found.findings)
+        return
+    chosen = by_name[name]
+    findings.show(chosen.findings)
+    if len(chosen.agents):
+        _charts(set_name, scope, chosen)
+    draw.notes((*chosen.notes, *found.notes))
+
+
+def _charts(set_name: str, scope: Scope, chosen: Correlation) -> None:
+    title = chosen.name + " (lower is better)" * chosen.lower_is_better
+    sides = st.columns(2 if len(chosen.answers) else 1)
+    with sides[0]:
+        plot, alt = agents_scatter(chosen.agents, title), "Each agent's score against the indicator"
+        if clicked := draw.figure(plot, chosen.agents, "indicator-agents", alt=alt, clickable=True):
+            parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+    with sides[-1]:
+        if len(answers := chosen.answers):
+            plot, alt = answers_scatter(answers, title), "Each answer's score against the indicator"
+            data = answers.dropna(subset="question_id")
+            if clicked := draw.figure(plot, data, "indicator-answers", alt=alt, clickable=True):
+                wanted = data[(data.score == clicked[0]) & (data.indicator == clicked[1])]
+                rated = reads.workspace().disagreements(set_name, **scope, settled=True, agreed=True)
+                items = rated.merge(wanted[["question_id", "agent"]])["item"]
+                heading = f"Score {clicked[0]:.3g}, {chosen.name} {clicked[1]:.3g}"
+                choices.open_in_review(items, heading, criterion=scope["criterion"], raters=scope["raters"])
+    st.caption(
+        "Rho is 1 if the score and the indicator give the same order, and 0 if they are unrelated. Across agents its "
+        "interval takes the agents as a sample; across answers it resamples whole questions. Click a dot to read them."
+    )
+
+
+@st.dialog("Import indicators", width="medium")
+def _form(set_name: str) -> None:
+    st.caption(
+        "An `agent` column, and a column of numbers or of pass and fail for each indicator. Add `question_id` if the "
+        "values are for this set's questions, or `task` if they are for others. The same name replaces earlier values."
+    )
+    st.code(_EXAMPLE, language=None)
+    file = st.file_uploader("CSV, TSV, xlsx, JSON, JSONL or Parquet", key="indicator_file")
+    name = st.text_input("Name, if the file has one indicator", placeholder="As in the file")
+    lower = st.checkbox("Lower is better, as for complaints or errors")
+
+    def store() -> tuple[str, ...]:
+        assert file is not None
+        done = reads.workspace().import_indicators(file, set_name, name=name, lower_is_better=lower)
+        return str(done), *done.notes
+
+    if st.button("Import", type="primary", disabled=file is None):
+        saving.attempt(store)
