@@ -62,6 +62,11 @@ def _settings(set_name: str) -> dict[str, Any]:
         options["agents"] = _models("Agents", [*imported, *offered["agent"]], imported or catalog.DEFAULT_AGENTS)
         options["judges"] = _models("Judges", offered["judge"], usual_judges(options["rubric"]))
     options["variants"] = st.toggle("Ask the accepted variants too", True, key="run_variants", **_KEPT)
+    if reads.cached("templates", set_name):
+        keep = "Turn this off (--no-fresh) to add a judge or an agent to the last run's questions."
+        options["fresh"] = st.toggle(
+            "Draw fresh questions from the templates", True, help=keep, key="run_fresh", **_KEPT
+        )
     with st.expander("Your own server, repeats and limits"):
         return options | _details()
 
@@ -95,6 +100,9 @@ def _details() -> dict[str, Any]:
     columns = st.columns(2)
     for place, (name, (label, bounds)) in enumerate(numbers.items()):
         options[name] = columns[place % 2].number_input(label, key=f"run_{name}", **bounds, **_KEPT)
+    options["after"] = st.text_input(
+        "Only questions dated after", placeholder="2024-03", key="run_after", **_KEPT
+    ).strip()
     options["scheduler"] = st.text_input(
         "Dask scheduler", placeholder="tcp://localhost:8786", key="run_scheduler", **_KEPT
     ).strip()

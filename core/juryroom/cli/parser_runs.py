@@ -78,6 +78,10 @@ def _options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-variants", dest="variants", action="store_false", default=SUPPRESS, help="only the original wordings"
     )
+    flag("after", "DATE", "only the questions dated after this, such as a model's cutoff")
+    parser.add_argument(
+        "--no-fresh", dest="fresh", action="store_false", default=SUPPRESS, help="keep the templates' last instances"
+    )
     flag("temperature", "T", "the agents'", type=float)
     flag("judge-temperature", "T", "the served judges' (0)", type=float)
     flag("max-tokens", "N", "longest answer", type=int)

@@ -173,11 +173,10 @@ def _cancel(workspace: Workspace, a: Namespace) -> None:
 
 
 def _save_study(workspace: Workspace, a: Namespace) -> None:
-    study, questions = workspace.save_study(
-        a.out, a.set_name, threshold=_threshold(a), private=a.private, **_options(a)
-    )
-    words = f"Wrote {study} and {questions}. Run it with `juryroom study run {study}`."
-    result(a.json, {"study": str(study), "questions": str(questions)}, words)
+    paths = workspace.save_study(a.out, a.set_name, threshold=_threshold(a), private=a.private, **_options(a))
+    study, *questions = map(str, paths)
+    words = f"Wrote {' and '.join([study, *questions])}. Run it with `juryroom study run {study}`."
+    result(a.json, {"study": study, "questions": next(iter(questions), None)}, words)
 
 
 def _run_study(workspace: Workspace, a: Namespace) -> None:

@@ -1,6 +1,7 @@
 """Start, watch and stop attempts to improve a judge."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -10,6 +11,8 @@ from juryroom.improving import forecast, material
 from juryroom.improving.comparison import FIGURES
 from juryroom.improving.forecast import ImprovementForecast
 from juryroom.jobs import ACTIVE, Job, OnProgress
+from juryroom.models.specs import ModelSpec
+from juryroom.sets import privacy
 from juryroom.stats import Estimate
 from juryroom.store import improvements, members, questions, runs
 from juryroom.store.database import Database, Tables
@@ -90,6 +93,7 @@ def carry_out(database: Database, number: int, on_progress: OnProgress | None = 
 
         with database.read() as tables:
             attempt = numbered(tables, number)
+        _note_reflector(database, attempt)
         Improver(database, attempt, job, on_progress or (lambda progress: None)).run()
     finally:
         lock.release()
@@ -136,6 +140,19 @@ def _prepare(database: Database, order: Order) -> tuple[ImprovementForecast, dic
         "budget": int(order.budget),
         **{name: getattr(foreseen, name) for name in ("judge", "optimiser", "lessons", "calls")},
     }
+
+
+def _note_reflector(database: Database, attempt: Mapping[str, Any]) -> None:
+    """The judge is asked only about items that it has judged before, so another model is the only new reader."""
+    if attempt["reflector"] is None or "instructions" in attempt:
+        return
+    lessons = []
+    # The improver meets the same refusal, and reports it.
+    with suppress(JuryroomError):
+        lessons = material.load(database, attempt["set"], attempt["criterion"], attempt["judge"]).lessons
+    with database.write() as tables:
+        keys = [lesson.question.key for lesson in lessons]
+        privacy.note(tables, attempt["set_id"], keys, ModelSpec.from_json(attempt["reflector"]), "improving a judge")
 
 
 def _begin(database: Database, tables: Tables, attempt: Mapping[str, Any]) -> None:

@@ -9,13 +9,13 @@ import pandas as pd
 from juryroom.errors import JuryroomError, counted, dollars
 from juryroom.jobs import ACTIVE, Job, OnProgress
 from juryroom.records import Criterion, repeat_name
-from juryroom.runs import cluster, forecast, plan
+from juryroom.runs import cluster, forecast, instances, plan
 from juryroom.runs.forecast import Forecast
 from juryroom.runs.plan import Plan, RunOptions
 from juryroom.runs.runner import CANCELLED, Runner
 from juryroom.runs.settings import Settings
 from juryroom.runs.work import Work
-from juryroom.sets import rubrics, saved
+from juryroom.sets import dated, privacy, rubrics, saved, templates
 from juryroom.store import answers, calls, members, questions, runs
 from juryroom.store.database import Database, Tables
 from juryroom.store.runs import Progress
@@ -78,7 +78,11 @@ def prepare(
     if keys is not None:
         by_key = {version.question.key: version for version in versions}
         versions = [by_key[key] for key in keys if key in by_key]
-    return set_id, *plan.make(versions, rubric, imported, shelf, options)
+    versions, on_dates = dated.after(versions, options.after) if options.after else (versions, [])
+    planned, notes = plan.make(versions, rubric, imported, shelf, options)
+    asked = [version.question for version in versions[: options.limit]]
+    warning = privacy.warning(asked, [*planned.agents, *planned.judges], options.scheduler)
+    return set_id, planned, [*warning, *on_dates, *notes]
 
 
 def foresee(database: Database, set_name: str, options: RunOptions) -> Forecast:
@@ -86,7 +90,7 @@ def foresee(database: Database, set_name: str, options: RunOptions) -> Forecast:
 
 
 def register(database: Database, set_name: str, options: RunOptions) -> int:
-    """The number of the run with this plan. The same plan is the same run."""
+    """The number of the run with this plan. The same plan is the same run, unless it draws templates afresh."""
     return admit(database, options, *prepare(database, set_name, options))[0]
 
 
@@ -97,12 +101,13 @@ def admit(
     if options.max_cost is not None:
         notes = list(_forecast(database, options, set_id, planned, notes).notes)
     with database.write() as tables:
+        planned, on_draw = instances.settle(tables, set_id, planned, options.fresh)
         saved.renew(tables, [*planned.agents, *planned.judges])
         for judge in planned.judges:
             members.make_newest(tables, set_id, judge.name, judge.to_json())
         number = runs.add(tables, set_id, planned.to_json(), options.concurrency)
         _settle(database, tables, runs.numbered(tables, number), Settings.chosen(options))
-    return number, notes
+    return number, list(dict.fromkeys([*notes, *on_draw]))
 
 
 def reopen(database: Database, number: int, only_failed: bool, max_cost: float | None, scheduler: str | None) -> None:
@@ -194,8 +199,11 @@ def cancel(database: Database, number: int) -> None:
 
 def _forecast(database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]) -> Forecast:
     with database.read() as tables:
+        drawing = bool(templates.of_set(tables, set_id))
+    with database.rehearse().write() if drawing else database.read() as tables:
+        planned, on_draw = instances.settle(tables, set_id, planned, options.fresh) if drawing else (planned, [])
         work, usual = Work(tables, set_id, planned), calls.usual(tables)
-    return forecast.make(work, len(planned.question_ids), usual, options.max_cost, notes)
+    return forecast.make(work, len(planned.question_ids), usual, options.max_cost, [*notes, *on_draw])
 
 
 def _settle(database: Database, tables: Tables, stored: Mapping[str, Any], settings: Settings) -> None:

@@ -21,7 +21,10 @@ MOST_JUDGE_REPEATS = 10
 
 @dataclass(frozen=True)
 class RunOptions:
-    """`temperature` and `max_tokens` are the agents'. None leaves a setting to the model. `max_cost` is US dollars."""
+    """`temperature` and `max_tokens` are the agents'. None leaves a setting to the model. `max_cost` is US dollars.
+
+    `after` keeps to the questions dated after it. Without `fresh`, templates' instances stay as they are.
+    """
 
     agents: Sequence[str] | None = None
     judges: Sequence[str] | None = None
@@ -40,6 +43,8 @@ class RunOptions:
     provider_concurrency: Mapping[str, int] | None = None
     timeout: float = specs.TIMEOUT_SECONDS
     scheduler: str | None = None
+    after: str | None = None
+    fresh: bool = True
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,10 @@ from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.jobs import Job, OnProgress
 from juryroom.models import hub, specs
 from juryroom.models.specs import ModelSpec
-from juryroom.records import Criterion, Outcome
+from juryroom.records import Criterion, Outcome, Question
 from juryroom.runs.work import NO_VERDICT, ORDERS, Judge, Step
 from juryroom.scales import fold
+from juryroom.sets import privacy
 from juryroom.sets.saved import Shelf
 from juryroom.stats.adjusted import FEWEST_QUESTIONS
 from juryroom.store import biases, calls, members, questions, runs, texts
@@ -74,6 +75,10 @@ class _Probe:
     judging: Judge
     variant_id: str
 
+    @property
+    def question(self) -> Question:
+        return self.judging.question
+
     def call(self, client: "Client") -> Outcome:
         return self.judging.call(client)
 
@@ -90,7 +95,9 @@ def probe(database: Database, set_name: str, options: Options, dry_run: bool, on
         raise JuryroomError("Another wording check is under way in this workspace. Let it finish first.")
     try:
         planned, criterion_id, lines = _plan(database, set_name, options)
-        return _Prober(database, job, planned, criterion_id, options.concurrency, on_progress).run(lines)
+        with database.read() as tables:
+            set_id = questions.find_set(tables, set_name)
+        return _Prober(database, job, planned, criterion_id, options.concurrency, on_progress).run(set_id, lines)
     finally:
         lock.release()
 
@@ -174,13 +181,14 @@ class _Prober(Caller):
         self._tally, self._last_failure = planned, ""
         self._unstored: list[dict[str, Any]] = []
 
-    def run(self, lines: Sequence[Step]) -> Probed:
+    def run(self, set_id: str, lines: Sequence[Step]) -> Probed:
         if any(line.spec.embedded for line in lines):
             specs.check_runtime()
         self.download(line.spec for line in lines)
         try:
             with closing(Threads()) as crew:
-                self.call_all(lines, crew)
+                coming = {line: [task.question.key for task in line.waiting] for line in lines}
+                self.call_all(lines, privacy.Noting(crew, self._database, set_id, biases.PROBE, coming))
         finally:
             self._store()
         return replace(self._tally, notes=(self._last_failure,) if self._last_failure else ())

@@ -17,6 +17,7 @@ from juryroom.runs.ledger import Ledger, enrol
 from juryroom.runs.plan import Plan
 from juryroom.runs.settings import Settings
 from juryroom.runs.work import NO_VERDICT, Ask, Call, Step, Work
+from juryroom.sets import privacy
 from juryroom.sets.saved import Shelf
 from juryroom.store import calls, runs
 from juryroom.store.answers import Answer
@@ -140,7 +141,7 @@ class Runner(Caller):
         if busy:
             with closing(self._crew([step.spec for step in busy])) as crew:
                 self._began = time.monotonic()
-                self.call_all(work.steps, crew)
+                self.call_all(work.steps, self._noting(work, crew))
 
         if any(step.waiting for step in work.steps):
             cap = dollars(self._settings.max_cost or 0)
@@ -160,6 +161,12 @@ class Runner(Caller):
             return Cluster(self._settings.scheduler)
         self.download(chosen)
         return Threads()
+
+    def _noting(self, work: Work, crew: Crew) -> Crew:
+        asked = [call.question.key for step in work.agents for call in step.waiting]
+        coming = {step: [call.question.key for call in step.waiting] for step in work.steps}
+        coming |= {step: coming[step] + asked for step in work.judges}
+        return privacy.Noting(crew, self._database, self._run["set_id"], "run", coming, self._settings.scheduler)
 
     def _progress(self, state: str, message: str) -> Progress:
         if not (work := self._work):

@@ -20,19 +20,19 @@ from juryroom.runs import control, plan, threshold
 from juryroom.runs.plan import RunOptions
 from juryroom.runs.threshold import Result, Threshold
 from juryroom.scales import fold
-from juryroom.sets import export, imports, rubrics, saved
+from juryroom.sets import export, imports, privacy, rubrics, saved, templates
 from juryroom.store import questions
 from juryroom.store.database import Database
 
 _ROLES: dict[Role, str] = {"agent": "agents", "judge": "judges"}
 _NUMBER = (int, float)
 _TYPES: dict[str, Any] = {
-    **dict.fromkeys(("set", "questions", "rubric", "base_url", "scheduler"), str),
-    **dict.fromkeys(("agents", "judges", "criteria"), list),
+    **dict.fromkeys(("set", "questions", "rubric", "base_url", "scheduler", "after"), str),
+    **dict.fromkeys(("agents", "judges", "criteria", "templates"), list),
     **dict.fromkeys(("concurrency", "repeats", "limit", "max_tokens", "judge_max_tokens", "judge_repeats"), int),
     **dict.fromkeys(("temperature", "judge_temperature", "max_cost", "timeout"), _NUMBER),
     **dict.fromkeys(("provider_concurrency", "threshold", *_ROLES), dict),
-    "variants": bool,
+    **dict.fromkeys(("variants", "fresh"), bool),
 }
 _IN_WORDS = {
     str: "a text",
@@ -78,9 +78,12 @@ def run(
                 rubrics.put(tables, options.rubric, content["criteria"])
             wanted.check(rubrics.find(tables, options.rubric).criteria)
 
+    procedural = templates.from_entries(path.name, content.get("templates", ()))
     # Tried first, so that a mistake in them leaves the questions as they were too.
     store_models(database.rehearse())
     keys, notes = _import(database, folder / content["questions"], set_name) if "questions" in content else (None, [])
+    if procedural:
+        keys = list(dict.fromkeys([*(keys or ()), *templates.save(database, procedural, set_name)[1]]))
     store_models(database)
     set_id, planned, on_plan = control.prepare(database, set_name, options, keys)
     wanted.check(planned.criteria)
@@ -92,24 +95,31 @@ def run(
 def save(
     database: Database, out: Path, folder: Path, set_name: str, options: RunOptions, wanted: Threshold, private: bool
 ) -> list[Path]:
-    """Write the study, with paths that start at `folder`, and its questions beside it. Returns the two paths."""
+    """Write the study, with paths that start at `folder`, and beside it the questions that no template makes."""
     if out.suffix.lower() != ".toml":
         raise JuryroomError("End the study's name with .toml.")
     _, planned, _ = control.prepare(database, set_name, options)
     with database.read() as tables:
         shelf, rubric = saved.Shelf(tables), rubrics.find(tables, options.rubric)
         set_id = questions.find_set(tables, set_name)
-        hidden = sum(version.question.private for version in questions.current(tables, set_id))
+        current = [version.question for version in questions.current(tables, set_id)]
+        procedural = list(templates.of_set(tables, set_id).values())
+    secret = {question.key for question in current if question.private}
+    secret.update(key for template in procedural if template.split == "private" for key in template.keys)
+    hidden = len(secret)
     if hidden and not private:
         raise JuryroomError(
             f"The set has {counted(hidden, 'private question')}, which the study's files would hold. "
             "Allow that with --private."
         )
     wanted.check(planned.criteria)
-    listing = out.with_suffix(".questions.jsonl")
+    listing, fixed = out.with_suffix(".questions.jsonl"), export.rows(database, "questions", set_name, private=True)
+    drawn = {key for template in procedural for key in template.keys}
+    fixed = fixed.filter([key not in drawn for key in fixed["id"].to_pylist()])
     typed = {role: getattr(options, key) or [s.name for s in getattr(planned, key)] for role, key in _ROLES.items()}
     typed = {role: [names] if isinstance(names, str) else list(names) for role, names in typed.items()}
-    content: dict[str, Any] = {"set": set_name, "questions": listing.name, "rubric": rubric.name}
+    content: dict[str, Any] = {"set": set_name, **({"questions": listing.name} if len(fixed) else {})}
+    content["rubric"] = rubric.name
     content |= {key: [_to(folder, _from(Path.cwd(), name)) for name in typed[role]] for role, key in _ROLES.items()}
     usual = RunOptions()
     content = content | {
@@ -123,10 +133,14 @@ def save(
                 for entry in filter(None, [*own, one]):
                     content.setdefault(role, {})[entry.name] = _portable(folder, entry.definition)
     content |= {"criteria": rubric_files.to_entries(rubric.criteria)} if rubric.created else {}
+    procedural = [replace(one, split="private") if secret.intersection(one.keys) else one for one in procedural]
+    content |= {"templates": [template.to_json() for template in procedural]} if procedural else {}
+    heading = f"# {privacy.canary(database, set_name)}\n" if hidden else ""
     with writers.opened(out, (".toml",)) as (file, _):
-        file.write(tomlkit.dumps(content).encode())
-        export.export(database, "questions", listing, set_name, private=True)
-    return [out, listing]
+        file.write((heading + tomlkit.dumps(content)).encode())
+        if len(fixed):
+            export.write(database, fixed, listing, set_name)
+    return [out, listing] if len(fixed) else [out]
 
 
 def _read(path: Path) -> dict[str, Any]:

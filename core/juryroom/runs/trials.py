@@ -1,4 +1,4 @@
-"""Try an agent or a judge before a run. The calls are real, and nothing is stored."""
+"""Try an agent or a judge before a run. The calls are real, and no result is stored."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,9 +18,9 @@ from juryroom.records import ORIGINAL, Criterion, Outcome, Question
 from juryroom.runs import plan
 from juryroom.runs.work import ORDERS, Ask, Judge, Wording
 from juryroom.scales import PAIRWISE, fold
-from juryroom.sets import rubrics
+from juryroom.sets import privacy, rubrics
 from juryroom.sets.saved import Shelf
-from juryroom.store import answers, questions
+from juryroom.store import answers, exposures, questions
 from juryroom.store.database import Database
 
 QUESTION = "What is the capital of France?"
@@ -36,9 +36,10 @@ def try_agent(database: Database, agent: Chosen, question: str, base_url: str | 
     if not question.strip():
         raise JuryroomError("Give a question to ask.")
     with database.read() as tables:
-        shelf = Shelf(tables)
+        shelf, private = Shelf(tables), exposures.private_in(tables, question)
     [spec] = _specs(shelf, agent, "agent", base_url)
     specs.check_fit(spec, spec.family, None)
+    _note(database, private, spec)
     [outcome] = _outcomes(spec, "agent", [Ask(Wording("", "", "", Question("", question), ORIGINAL), 1, False)])
     return {"model": spec.name, "question": question, **_row(outcome)}
 
@@ -51,6 +52,8 @@ def try_judge(
         chosen = _criterion(rubrics.find(tables, rubric).criteria, criterion)
         asked = [version for version in questions.current(tables, set_id) if version.question.text]
         given = answers.samples(tables, set_id)
+    # A trial has no need to spend private questions.
+    asked = [version for version in asked if not version.question.private] or asked
     if not asked:
         raise JuryroomError("A judge is tried on answers to the set's questions. Add or import some first.")
     pair = chosen.scale == PAIRWISE
@@ -65,6 +68,7 @@ def try_judge(
     rows = []
     for spec in _specs(shelf, judge, "judge", base_url):
         plan.check_judge(spec, [chosen], [version.question for version in asked])
+        _note(database, [(set_id, question.key) for question, *_ in samples], spec)
         outcomes = _outcomes(spec, "judge", [call for _, call in cases])
         for (source, call), outcome in zip(cases, outcomes, strict=False):
             about = {"model": spec.name, "criterion": chosen.name, "question": call.question.prompt(), "source": source}
@@ -72,6 +76,13 @@ def try_judge(
             verdict = outcome.value and chosen.scale.label(outcome.value)
             rows.append({**about, **about_too, "verdict": verdict, **_row(outcome)})
     return pd.DataFrame(rows, dtype=object)
+
+
+def _note(database: Database, sent: Sequence[tuple[str, str]], spec: ModelSpec) -> None:
+    if sent and spec.kind != "rule":
+        with database.write() as tables:
+            for set_id, key in sent:
+                privacy.note(tables, set_id, [key], spec, "trial")
 
 
 def _specs(shelf: Shelf, chosen: Chosen, role: Role, base_url: str | None) -> list[ModelSpec]:

@@ -11,6 +11,7 @@ from juryroom.files import writers
 from juryroom.files.questions import question_record
 from juryroom.files.writers import Out
 from juryroom.records import ORIGINAL
+from juryroom.sets import privacy
 from juryroom.store import answers, members, questions, ratings
 from juryroom.store.database import Database
 
@@ -30,6 +31,13 @@ def export(database: Database, kind: str, out: Out, set_name: str, *, stale: boo
         hidden = not private and len(rows(database, kind, set_name, stale=stale, private=True))
         why = ", apart from private ones. Add --private to export those" if hidden else " to export"
         raise JuryroomError(f"{set_name} has no {kind}{why}.")
+    return write(database, table, out, set_name)
+
+
+def write(database: Database, table: Any, out: Out, set_name: str) -> int:
+    """Each private row carries the set's canary, so that it is there in whatever part of the file is copied."""
+    if "split" in table.column_names and pc.any(marked := pc.equal(table["split"], "private")).as_py():
+        table = table.append_column("canary", pc.if_else(marked, privacy.canary(database, set_name), ""))
     writers.write(table, out)
     return len(table)
 

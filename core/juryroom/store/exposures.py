@@ -1,11 +1,97 @@
 """Which providers have been sent which questions."""
 
 from collections.abc import Iterable
+from typing import Any
 
+from juryroom.store import questions
+from juryroom.store.biases import PROBE
 from juryroom.store.database import Tables
+
+DRAFTING = "drafting"
+
+_PRIVATE = f"SELECT key FROM ({questions.LATEST}) WHERE private"
 
 
 def note(tables: Tables, set_id: str, keys: Iterable[str], provider: str, model: str, purpose: str) -> None:
     """Call before sending: a question that left must be on record even if the process then dies."""
     same = {"set_id": set_id, "provider": provider, "model": model, "purpose": purpose}
     tables.append("exposures", [same | {"question": key} for key in set(keys)], unless_same=[*same, "question"])
+
+
+def of_private(tables: Tables, set_id: str) -> list[dict[str, Any]]:
+    """Each trace of a private `question` having reached a model, with the `first` time and its `purpose`.
+
+    A question with the same text counts as the private one, in any set. `stored` traces are calls, answers, verdicts
+    and drafts; the others were noted before sending. A trace has the model's `spec`, or a `provider`, or neither.
+    """
+    return tables.records(
+        f"""
+        WITH own AS (FROM questions WHERE set_id = $set_id AND key IN ({_PRIVATE})),
+        same AS (
+            SELECT key AS private_key, set_id, key AS question FROM own
+            UNION SELECT own.key, q.set_id, q.key FROM own JOIN questions q USING (text, context, choices)
+            WHERE own.text != ''
+        ),
+        models AS (
+            SELECT id, set_id, name, spec FROM agents
+            UNION ALL SELECT id, set_id, name, spec FROM raters WHERE kind IN ('judge', 'model-labelled')
+        ),
+        worded AS (SELECT DISTINCT v.id, set_id, key FROM variants v JOIN questions q ON q.id = question_id),
+        made AS (
+            SELECT member_id, question, if(run_id = $probe, run_id, 'run') AS purpose, created FROM calls
+            UNION ALL SELECT agent_id, w.key, 'run', created
+            FROM answers a JOIN worded w ON w.id = variant_id AND w.set_id = a.set_id
+            UNION ALL SELECT rater_id, q.key, 'run', r.created
+            FROM ratings r JOIN items i ON i.id = item_id JOIN questions q ON q.id = i.question_id
+        ),
+        traces AS (
+            SELECT set_id, question, NULL AS provider, name AS model, spec, true AS stored,
+                if(spec IS NULL, 'imported', purpose) AS purpose, created
+            FROM made JOIN models ON id = member_id
+            UNION ALL SELECT set_id, question, provider, model, NULL, false, purpose, created FROM exposures
+            UNION ALL SELECT set_id, key, NULL, author, NULL, true, $drafting, created FROM drafts
+            WHERE author != '' AND NOT EXISTS (
+                FROM exposures e WHERE e.set_id = drafts.set_id AND question = key AND purpose = $drafting
+                    AND e.created <= drafts.created
+            )
+        )
+        SELECT private_key AS question, provider, model, spec, stored, purpose,
+            strftime(min(created), '%Y-%m-%dT%H:%M:%SZ') AS first, strftime(max(created), '%Y-%m-%dT%H:%M:%SZ') AS last
+        FROM traces JOIN same USING (set_id, question) GROUP BY ALL ORDER BY min(created), private_key
+        """,
+        set_id=set_id,
+        probe=PROBE,
+        drafting=DRAFTING,
+    )
+
+
+def private_keys(tables: Tables, set_id: str) -> set[str]:
+    """With the archived ones, which an earlier run may still ask."""
+    return {key for (key,) in tables.rows(_PRIVATE, set_id=set_id)}
+
+
+def private_in(tables: Tables, text: str) -> list[tuple[str, str]]:
+    """The set's id and the key of each private question that has a wording inside `text`."""
+    return tables.rows(
+        """
+        WITH latest AS (FROM questions QUALIFY version = max(version) OVER (PARTITION BY set_id, key))
+        SELECT DISTINCT set_id, key FROM latest JOIN variants v ON question_id = latest.id
+        WHERE private AND v.text != '' AND contains(lower($text), lower(v.text))
+        """,
+        text=text,
+    )
+
+
+def public_copies(tables: Tables, set_id: str) -> list[str]:
+    """The keys of the private questions that some set also holds as a question that is not private."""
+    rows = tables.rows(
+        """
+        WITH latest AS (FROM questions QUALIFY version = max(version) OVER (PARTITION BY set_id, key))
+        SELECT own.key FROM latest own JOIN latest other USING (text, context, choices)
+        WHERE own.set_id = $set_id AND own.private AND own.text != '' AND NOT own.archived
+            AND NOT other.private AND NOT other.archived
+        GROUP BY own.key, own.position ORDER BY own.position
+        """,
+        set_id=set_id,
+    )
+    return [key for (key,) in rows]

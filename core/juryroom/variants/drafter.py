@@ -12,8 +12,9 @@ from juryroom.errors import JuryroomError, Stopped, counted
 from juryroom.jobs import STOPPED, Job, OnProgress
 from juryroom.models import catalog, specs
 from juryroom.models.specs import ModelSpec
-from juryroom.records import Outcome
-from juryroom.store import drafts, runs
+from juryroom.records import Outcome, Question
+from juryroom.sets import privacy
+from juryroom.store import drafts, exposures, runs
 from juryroom.store.database import Database
 from juryroom.store.drafts import Draft, Entailment
 from juryroom.store.runs import Progress
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class _Rewrite:
     slot: Slot
+
+    @property
+    def question(self) -> Question:
+        return self.slot.question
 
     def call(self, client: "Client") -> Outcome:
         return client.rewrite(self.slot.question, self.slot.level, self.slot.attempts)
@@ -127,8 +132,11 @@ class Drafter(Caller):
         self._progress = replace(self._progress, done=0, total=len(tasks), seconds_left=None)
         self.download([spec])
         self._doing, self._began = doing, time.monotonic()
+        line = Line("agent", spec, deque(tasks))
+        coming = {line: [task.slot.question.key for task in tasks]} if isinstance(tasks[0], _Rewrite) else {}
         with closing(Threads()) as crew:
-            self.call_all([Line("agent", spec, deque(tasks))], crew)
+            noting = privacy.Noting(crew, self._database, self._set_id, exposures.DRAFTING, coming, every=True)
+            self.call_all([line], noting)
 
     def _flush(self, **changes: Any) -> None:
         ended: dict[str, Any] = {"seconds_left": None} if "state" in changes else {}
