@@ -4,7 +4,7 @@ python benchmarks/overlap.py [MEGABYTES] [KIND ...]
 
 The default is 1,000 MB of `text` and 10,000 questions. The other kinds are jsonl, gz, zst, parquet, russian and
 copies, a corpus of nothing but the questions. Words are drawn by Zipf's law, and half of them come in stock phrases
-that the questions use too, so that near misses are as common as in prose.
+that the questions use too, which makes near misses. As in prose, the commonest words and phrases are the shortest.
 
 Each side runs in a process of its own, from the questions' text to a result for each. Juryroom's time includes opening
 the workspace and storing the result. Needs Linux or macOS.
@@ -46,7 +46,7 @@ class Writer:
         lengths = np.clip(random.poisson(0.8 * np.log(np.arange(50_000) + 8)), 1, None)
         words = np.array(["".join(random.choice(letters, length, p=self.zipf(26))) for length in lengths], object)
         phrases = [" ".join(random.choice(words, random.integers(2, 5), p=self.zipf(50_000))) for _ in range(5_000)]
-        self.parts = np.append(words, np.array(phrases, object))
+        self.parts = np.append(words, np.array(sorted(phrases, key=len), object))
         self.shares = np.append(0.75 * self.zipf(50_000), 0.25 * self.zipf(5_000))
 
     @staticmethod

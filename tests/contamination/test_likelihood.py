@@ -107,7 +107,9 @@ def test_a_leak_is_found_and_an_edit_unsettles_a_pass(workspace, server, quiz, f
     }
     assert statuses(workspace) == ["evidence"] * 3 + ["no evidence"] * 3
     leaky, fair = workspace.likelihood_checks("s")
-    assert leaky.ratio.value == pytest.approx(math.exp(0.4 - 2), rel=0.1)
+    # The script scales a known question's loss to a fifth, and leaves the controls' alone.
+    own, controls = (math.log(fair.perplexity[side].value) for side in ("set", "controls"))
+    assert leaky.ratio.value == pytest.approx(math.exp(own / 5 - controls))
     assert (leaky.questions.suspect.sum(), fair.questions.suspect.sum()) == (21, 0)
     assert leaky.rotation.p < 0.01 < fair.rotation.p
     assert cli("likelihood", "--set", "s", "--json")[1][0]["auc"]["min-K%"]["value"] == 1
@@ -140,7 +142,6 @@ def test_vllms_form_without_controls(workspace, server, quiz):
     server.script = vllm
     workspace.check_likelihood("leaky", **quiz | {"control_tag": None, "concurrency": 2})
     assert [request.get("prompt_logprobs") for request in server.requests] == [None] + [0] * 126
-    workspace.tag_questions([f"q{number}" for number in range(21)], "s", remove=["old"], add=["new"])
     assert statuses(workspace) == ["not checked", "not checked", "evidence"]
 
 
@@ -151,6 +152,8 @@ def test_a_server_without_them_is_not_checked(workspace, server, quiz, reply):
     [finding] = workspace.likelihood_checks("s")[0].findings
     assert finding.status == "not checked" and "cannot run on this model" in finding.evidence
     assert len({request["prompt"] for request in server.requests}) == 1
+    with workspace._database.read() as tables:
+        assert tables.rows("SELECT question, purpose FROM exposures") == [("q0", "likelihood check")]
 
 
 def test_other_models_that_cannot_be_checked_are_not_called(workspace, server, quiz):

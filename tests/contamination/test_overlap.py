@@ -180,10 +180,9 @@ def test_a_set_with_nothing_to_look_for_is_not_checked(workspace, ask, file):
 
 def test_scripts_without_spaces(ask, look):
     chinese = "一个长方形的长是十二厘米宽是五厘米请问这个长方形的面积和周长分别是多少"
-    ask(chinese, "日本で一番高い山はどこですか", "你好吗朋友", "ภูเขาที่สูงที่สุดในประเทศไทยชื่อว่าอะไร")
-    rows = look(
-        f"题目如下{chinese[:30]}呢。さて日本で、一番高い山はどこですかと聞く。他说你好吗朋友们 ถามภูเขาที่สูงที่สุดในประเทศไทยชื่อว่าอะไรครับ"
-    )
+    thai = "ภูเขาที่สูงที่สุดในประเทศไทยชื่อว่าอะไร"
+    ask(chinese, "日本で一番高い山はどこですか", "你好吗朋友", thai)
+    rows = look(f"题目如下{chinese[:30]}呢。さて日本で、一番高い山はどこですかと聞く。他说你好吗朋友们 ถาม{thai}ครับ")
     assert [row["flagged"] for row in rows] == [True, True, None, True]
     assert (rows[0]["found"], rows[0]["ngrams"], marked(rows[0])) == (5, len(chinese) - 25, [chinese[:30]])
 

@@ -36,7 +36,7 @@ def add(commands: Any) -> None:
     for parser in (save, preview):
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--question", required=True, metavar="TEXT", help="with variables in braces")
-        repeated = {"action": "append", "metavar": "TEXT"}
+        repeated: dict[str, Any] = {"action": "append", "metavar": "TEXT"}
         parser.add_argument("--variable", dest="variables", required=True, help="as in a=2..20; repeatable", **repeated)
         parser.add_argument("--answer", required=True, metavar="FORMULA")
         parser.add_argument("--constraint", dest="constraints", help="as in a>b; repeatable", **repeated)

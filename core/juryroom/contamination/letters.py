@@ -36,7 +36,7 @@ class Letters:
 
     def __init__(self, data: bytes, escaped: bool = False) -> None:
         raw = np.frombuffer(data + bytes(_PADDING), np.uint8)
-        folded = raw | 32
+        folded = raw | np.uint8(32)
         kept = folded - 97 < 26
         kept |= raw - 48 < 10
         wide, escapes = raw.max() > 127, escaped and b"\\" in data
@@ -52,14 +52,18 @@ class Letters:
         self.count = len(self.places)
         self.stream = np.zeros(self.count + _PADDING, np.uint8)
         np.take(folded, self.places, out=self.stream[: self.count], mode="wrap")
+        self._any_unspaced = self.stream.max() >= 0xE0
 
     def at_edge(self, letters: Places) -> NDArray[np.bool_]:
         """Whether a word ends just before each of these letters. The first and the one past the last count."""
         before, here = self.places.take(letters - 1, mode="clip"), self.places.take(letters, mode="clip")
         between = here - before - 1
-        apart = np.flatnonzero(between > 0)
-        between[apart] -= self._fillers.searchsorted(here[apart]) - self._fillers.searchsorted(before[apart])
-        edge: NDArray[np.bool_] = (between != 0) | (self._unspaced(letters) | self._unspaced(letters - 3) > 0)
+        if len(self._fillers):
+            apart = np.flatnonzero(between > 0)
+            between[apart] -= self._fillers.searchsorted(here[apart]) - self._fillers.searchsorted(before[apart])
+        edge: NDArray[np.bool_] = between != 0
+        if self._any_unspaced:
+            edge |= self._unspaced(letters) | self._unspaced(letters - 3) > 0
         return edge
 
     def weights(self, starts: Places) -> NDArray[np.uint8]:
@@ -76,7 +80,8 @@ class Letters:
         return place
 
     def _unspaced(self, letters: Places) -> NDArray[np.uint8]:
-        return _UNSPACED[self.stream[letters].astype(np.uint16) << 8 | self.stream[letters + 1]]
+        parts: NDArray[np.uint8] = _UNSPACED[self.stream[letters].astype(np.uint16) << 8 | self.stream[letters + 1]]
+        return parts
 
 
 def overlapping(data: NDArray[np.uint8], size: int) -> NDArray[Any]:

@@ -43,6 +43,7 @@ def foresee(database: Database, set_name: str, options: Mapping[str, Any]) -> As
 def check(database: Database, set_name: str, options: Mapping[str, Any], on_progress: OnProgress | None) -> Asked:
     """`options` are `model`, and any of `control_set`, `control_tag`, `base_url` and `concurrency`."""
     plan = _Plan(database, set_name, **options)
+    rows: list[Row] = []
     try:
         plan.check_model()
         plan.asker.ask(on_progress, after_download=plan.check_model)
@@ -50,7 +51,7 @@ def check(database: Database, set_name: str, options: Mapping[str, Any], on_prog
         # A server that has scored texts before has a fault now, which must not replace their result.
         if not str(refusal).startswith(completions.CANNOT_RUN) or plan.asker.tally.stored:
             raise
-        report, rows, asked = {"cannot_run": str(refusal)}, [], Asked(plan.spec.name, 0, 0, (str(refusal),))
+        report, asked = {"cannot_run": str(refusal)}, Asked(plan.spec.name, 0, 0, (str(refusal),))
     else:
         (report, rows), asked = plan.measured(), plan.asker.tally
     with database.write() as tables:
@@ -109,16 +110,17 @@ class _Plan:
         )
         flags = suspects(tested, controls)
         rows = [Row(one.question.key, one.question.basis, flags[one.question.key], one.detail) for one in tested]
-        report = {"control_set": self._control_set, "control_tag": self._control_tag, "share": SHARE, "controls": []}
+        report = {"control_set": self._control_set, "control_tag": self._control_tag, "share": SHARE}
         others = [Row(one.question.key, one.question.basis, False, {**one.detail, "control": True}) for one in controls]
         if self._apart:
             return report | {"controls": [[row.question, row.basis, row.detail] for row in others]}, rows
-        return report, rows + others
+        return report | {"controls": []}, rows + others
 
     def _detail(self, question: Question, obstacles: Mapping[str, str]) -> dict[str, Any]:
         """`loss` is per token. `rotations` has each whole text's log-probability, the original's first."""
         results = [self.asker.result(text) for text in _texts(question, obstacles)]
-        own, *_ = read = [json.loads(result) if result else [] for result in results]
+        read: list[list[float]] = [json.loads(result) if result else [] for result in results]
+        own = read[0]
         detail: dict[str, Any] = {"tokens": len(own)}
         if own:
             detail |= {"loss": -math.fsum(own) / len(own), "min_k": min_k_prob(own, SHARE)}

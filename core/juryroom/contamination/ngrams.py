@@ -22,8 +22,11 @@ SHARED = 3
 _WINDOWS = ((32, 8), (16, 8), (8, 4))
 FEWEST_LETTERS = sum(_WINDOWS[-1]) - 1
 
-_BATCH = 2**16
+# How many numbers are worked on at once: few enough for memory, or for the processor's cache.
+_BATCH, _CACHED = 2**16, 2**15
 _ODD = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93], np.uint64)
+_MASK_BITS = 12
+_MASKS = np.bitwise_or.reduce(1 << np.random.default_rng(0).integers(0, 64, (5, 2**_MASK_BITS), np.uint64))
 
 
 class Hits(NamedTuple):
@@ -32,6 +35,9 @@ class Hits(NamedTuple):
     starts: Places
     ends: Places
     grams: Places
+
+    def only(self, chosen: NDArray[Any]) -> "Hits":
+        return Hits(*(column[chosen] for column in self))
 
 
 class Index:
@@ -86,20 +92,17 @@ class Index:
     def search(self, letters: Letters) -> Hits:
         found = [Hits(*np.empty((3, 0), np.intp))]
         for starts, ends in (spans for one in self._filters for spans in one.candidates(letters)):
-            which, rows = _lookup(self._hashes, _hashes(letters.stream, starts, ends))
-            starts, ends, grams = starts[which], ends[which], self._by_hash[rows]
-            same = ends - starts == self._ends[grams] - self._starts[grams]
-            starts, ends, grams = starts[same], ends[same], grams[same]
-            same = self._spells(letters, starts, grams)
-            found.append(Hits(starts[same], ends[same], grams[same]))
+            for which, rows in _lookup(self._hashes, _hashes(letters.stream, starts, ends)):
+                found.append(self._confirmed(letters, Hits(starts[which], ends[which], self._by_hash[rows])))
         return Hits(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _spells(self, letters: Letters, starts: Places, grams: Places) -> NDArray[np.bool_]:
-        same = np.ones(len(starts), bool)
-        for which, offsets in _eights(self._ends[grams] - self._starts[grams]):
-            theirs = overlapping(letters.stream, 8)[starts[which] + offsets]
-            same[which[theirs != overlapping(self._stream, 8)[self._starts[grams[which]] + offsets]]] = False
-        return same
+    def _confirmed(self, letters: Letters, hits: Hits) -> Hits:
+        ours, lengths = self._starts[hits.grams], hits.ends - hits.starts
+        same = lengths == self._ends[hits.grams] - ours
+        for which, offsets in _eights(lengths * same):
+            theirs = overlapping(letters.stream, 8)[hits.starts[which] + offsets]
+            same[which[theirs != overlapping(self._stream, 8)[ours[which] + offsets]]] = False
+        return hits.only(same)
 
 
 class _Filter:
@@ -111,7 +114,7 @@ class _Filter:
         for offset in range(step):
             held[starts + offset] = True
         size = max(12, int(np.count_nonzero(held)).bit_length() - 1)
-        self._shift, self._bits = np.uint64(64 - size), np.zeros(2**size, np.uint64)
+        self._shift, self._bits = np.uint64(64 - size - _MASK_BITS), np.zeros(2**size, np.uint64)
         for at in _counting(len(held)):
             np.bitwise_or.at(self._bits, *self._slots(self._keys(stream, at[held[at]])))
         keys = self._keys(stream, starts)
@@ -121,34 +124,33 @@ class _Filter:
 
     def candidates(self, letters: Letters) -> Iterator[tuple[Places, Places]]:
         """The starts and ends of rows of whole words that open like an n-gram and are as long."""
-        slots, bits = self._slots(self._keys(letters.stream, slice(0, letters.count, self._step)))
-        passed = np.flatnonzero(self._bits.take(slots, mode="wrap") & bits == bits) * self._step
+        size = _CACHED * self._step
+        passed = np.concatenate([self._passing(letters, at, at + size) for at in range(0, letters.count + 1, size)])
         for first in range(0, len(passed), _BATCH // self._step):
             starts = (passed[first : first + _BATCH // self._step, None] - np.arange(self._step)).ravel()
             starts = starts[starts >= 0]
             starts = starts[letters.at_edge(starts)]
-            keys = self._keys(letters.stream, starts)
-            rows = self._openings.searchsorted(keys)
-            known = self._openings.take(rows, mode="clip") == keys
-            starts, rows = starts[known], rows[known]
-            for which, nth in _spread(self._openings.searchsorted(keys[known], "right") - rows):
-                ends = starts[which] + self._lengths[rows[which] + nth]
+            for which, rows in _lookup(self._openings, self._keys(letters.stream, starts)):
+                ends = starts[which] + self._lengths[rows]
                 fits = np.flatnonzero(ends <= letters.count)
                 fits = fits[letters.at_edge(ends[fits])]
                 if len(fits):
                     yield starts[which[fits]], ends[fits]
+
+    def _passing(self, letters: Letters, start: int, end: int) -> Places:
+        slots, bits = self._slots(self._keys(letters.stream, slice(start, min(end, letters.count), self._step)))
+        return start + np.flatnonzero(self._bits.take(slots) & bits == bits) * self._step
 
     def _keys(self, stream: NDArray[np.uint8], at: Places | slice) -> Hashes:
         eights = overlapping(stream, 8)
         keys: Hashes = eights[at] * _ODD[0]
         for part in range(1, self._width // 8):
             keys += eights[8 * part :][at] * _ODD[part]
-        return _mixed(keys)
+        return keys
 
     def _slots(self, keys: Hashes) -> tuple[NDArray[Any], Hashes]:
-        one = np.uint64(1)
-        bits = one << (keys >> 20 & 63) | one << (keys >> 26 & 63) | one << (keys >> 32 & 63)
-        return (keys >> self._shift).view(np.int64), bits
+        top = (keys >> self._shift).view(np.int64)
+        return top >> _MASK_BITS, _MASKS.take(top & len(_MASKS) - 1)
 
 
 def _sharing(hashes: Hashes, owners: Places, uses: Places) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -176,12 +178,15 @@ def _mixed(numbers: Hashes) -> Hashes:
     return mixed
 
 
-def _lookup(known: Hashes, wanted: Hashes) -> tuple[Places, Places]:
+def _lookup(known: Hashes, wanted: Hashes) -> Iterator[tuple[Places, Places]]:
     """Each pair of an entry of `wanted` and an equal one of `known`, which is sorted."""
-    rows = known.searchsorted(wanted)
-    pairs = [(which, rows[which] + nth) for which, nth in _spread(known.searchsorted(wanted, "right") - rows)]
-    which, rows = map(np.concatenate, zip(np.empty((2, 0), np.intp), *pairs, strict=True))
-    return which, rows
+    # In order, one search leaves in the cache much of what the next needs.
+    order = np.argsort(wanted)
+    rows = known.searchsorted(wanted[order])
+    present = known.take(rows, mode="clip") == wanted[order]
+    order, rows = order[present], rows[present]
+    for which, nth in _spread(known.searchsorted(wanted[order], "right") - rows):
+        yield order[which], rows[which] + nth
 
 
 def _eights(lengths: Places) -> Iterator[tuple[Places, Places]]:

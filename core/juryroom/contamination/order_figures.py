@@ -115,7 +115,7 @@ def _result(check: Check, own: Mapping[str, Question]) -> OrderCheck:
         parts[f"Key at {ascii_uppercase[slot]}"] = np.array([np.mean(read) for read in verdicts if read])
     means = {name: mean_score(scores, rate=True) for name, scores in parts.items()}
     picks = Counter(pick for one in asked.values() for pick in one.picks.values())
-    rows = [
+    rows: list[dict[str, Any]] = [
         probed.about(own[row.question]) | {"suspect": row.flagged} | _row(asked.get(row.question), row.detail)
         for row in check.rows
     ]

@@ -81,7 +81,8 @@ def check(database: Database, set_name: str, options: Mapping[str, Any], on_prog
         asked = [version.question for version in questions.current(tables, set_id)]
     if not asked:
         raise JuryroomError("The set has no questions. Add or import some first.")
-    root, pieces = corpus.locate(options["corpus"]), []
+    root = corpus.locate(options["corpus"])
+    pieces: list[corpus.Piece] = []
     for piece in corpus.pieces(root):
         if len(pieces) % 1000 == 0:
             on_progress(Progress("running", "Listing the files"))

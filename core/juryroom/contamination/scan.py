@@ -157,7 +157,7 @@ class _Scan:
         # What lies at a cut is seen whole in the neighbouring block.
         sure = (first >= _EDGE_BYTES * block.cut[0]) & (last < len(block.data) - _EDGE_BYTES * block.cut[1])
         sure &= block.flows | (records == separators.searchsorted(last))
-        hits, records = Hits(*(column[sure] for column in hits)), records[sure]
+        hits, records = hits.only(sure), records[sure]
         self.found.grams[hits.grams] = True
         for text, run in _longest_runs(self._index.owners[hits.grams], hits, records * (not block.flows)):
             start, record = int(letters.places[hits.starts[run[0]]]), int(records[run[0]])
@@ -174,7 +174,7 @@ def _longest_runs(texts: Places, hits: Hits, records: Places) -> list[tuple[int,
     """For each text, its longest row of hits that lie close together and in its own order."""
     if not len(order := np.lexsort((hits.starts, texts))):
         return []
-    texts, records, (starts, ends, grams) = texts[order], records[order], (column[order] for column in hits)
+    texts, records, (starts, ends, grams) = texts[order], records[order], hits.only(order)
     goes_on = (np.diff(texts) == 0) & (np.diff(records) == 0) & (np.diff(grams) > 0)
     firsts = np.flatnonzero(np.append(True, ~goes_on | (starts[1:] - ends[:-1] > _GAP_LETTERS)))
     sizes = np.diff(firsts, append=len(order))

@@ -109,7 +109,8 @@ def pieces(root: Path) -> Iterator[Piece]:
     """In the order of the files' names. Hidden files are left out, and a file with two names is read once."""
     for path in _files(root, set()):
         name = os.fsencode(path.relative_to(root).as_posix() if path != root else root.name).decode(errors="replace")
-        size, parts = 0, []
+        size = 0
+        parts: list[tuple[int, int, int | None]] = []
         # Whatever goes wrong here does so again when the piece is read, and is reported then.
         with suppress(*_FAILURES):
             size = path.stat().st_size

@@ -70,7 +70,7 @@ def guessed_topics(
 
     drawn = np.random.default_rng(seed).multivariate_hypergeometric(copies, min(int(copies.sum()), _MOST_SORTED))
     size, chosen = int(topics.max()) + 1, np.flatnonzero(drawn)
-    features = _vectoriser().fit_transform([*map(_plain, examples), *(_plain(queries[i]) for i in chosen)])
+    features = _vectoriser().fit_transform([*map(_plain, examples), *(_plain(queries[i]) for i in chosen.tolist())])
     known, unknown = features[: len(examples)], features[len(examples) :]
     counts, confusion = np.zeros(size), np.zeros((size, size))
     for learnt, held in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(known, topics):

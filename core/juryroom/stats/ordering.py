@@ -107,7 +107,7 @@ def suspect_p(
         if len(read := np.flatnonzero(~np.isnan(row))) < 2:
             continue
         scores = row - (np.nansum(row) - row) / (len(read) - 1)
-        for place in read:
+        for place in read.tolist():
             if place:
                 others[own[place]].append(scores[place])
             else:

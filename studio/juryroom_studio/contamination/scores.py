@@ -1,5 +1,7 @@
 """Safer scores: without the flagged questions, or only on those dated after a cutoff."""
 
+from typing import Any
+
 import streamlit as st
 
 from juryroom import JuryroomError
@@ -50,7 +52,7 @@ def _cutoff_form(agents: list[dict[str, str]]) -> None:
         st.caption("When each agent's training data ends, as a year, month or day. All sets share these.")
         columns, typed = st.columns(3), []
         for number, row in enumerate(agents):
-            look = {"placeholder": "2024-03", "key": f"cutoff_{row['agent']}_{row['cutoff']}"}
+            look: dict[str, Any] = {"placeholder": "2024-03", "key": f"cutoff_{row['agent']}_{row['cutoff']}"}
             typed.append(columns[number % 3].text_input(draw.escaped(row["agent"]), row["cutoff"] or "", **look))
         if not st.form_submit_button("Save cutoffs"):
             return
