@@ -113,6 +113,12 @@ def test_scores_are_reweighted_and_never_renormalised(workspace, graded):
     assert scores.reason[1].startswith("10% of the production mix")
 
 
+def test_untagged_questions_are_no_evidence_of_another_mix(workspace, graded):
+    graded(TWO, ["art"] * 10 + ["law"] * 10 + [""] * 10)
+    workspace.state_mix({"art": 1, "law": 1}, "s")
+    assert statuses(workspace.population("s"))[0] == "inconclusive"
+
+
 def test_queries_give_the_mix_and_a_test_that_lapses(workspace, file):
     rng = np.random.default_rng(0)
 

@@ -136,7 +136,7 @@ def _finding(name: str, unit: str, rho: Estimate, covered: int, total: int, mark
         reason = marks.why_none or "none of its agents has a score"
         return Finding(CHECK, name, "not checked", f"There is nothing to correlate: {reason}.")
     evidence = f"Spearman's rho with the score is {in_words(rho, unit)}."
-    if covered < total or unit != whole:
+    if covered < total or rho.n != covered:
         evidence += f" It covers {covered:,} of {counted(total, whole)}."
     evidence += f" Caution: {rho.warning}." if rho.warning else ""
     if rho.high is not None and rho.high < bar and not rho.warning:

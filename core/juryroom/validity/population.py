@@ -85,7 +85,7 @@ def analyse(database: Database, marks: Marks) -> Population:
     if shared := int((each > 1).sum()):
         notes.append(f"Split evenly among several topics: {counted(shared, 'question')}.")
     distance = mix.distance(set_shares)
-    found = _mix_finding(stored, topics, distance, accuracy, len(marks.questions)), of_shift
+    found = _mix_finding(stored, topics, distance, accuracy, marks), of_shift
     scores = _scores(marks, membership, mix)
     return Population(stored["origin"], topics, distance, accuracy, scores, shift, found, (*notes, *marks.notes))
 
@@ -106,9 +106,12 @@ def _scores(marks: Marks, membership: Floats, mix: Mix) -> pd.DataFrame:
 
 
 def _mix_finding(
-    stored: Mapping[str, Any], topics: pd.DataFrame, distance: Estimate, accuracy: Estimate | None, size: int
+    stored: Mapping[str, Any], topics: pd.DataFrame, distance: Estimate, accuracy: Estimate | None, marks: Marks
 ) -> Finding:
     assert distance.low is not None and distance.high is not None
+    size, unlabelled = len(marks.questions), stored["unlabelled"] / max(stored["unlabelled"] + distance.n, 1)
+    # The distance counts these questions as off topic, but they may well match real use.
+    unknown = 1 - topics.set_share.sum() if accuracy else sum(not q.tags for q in marks.questions) / size
     subject, moved = stored["source"], f"{distance.value:.0%}"
     if distance.n:
         moved += f" (95% interval {distance.low:.0%} to {distance.high:.0%}; {distance.n:,} queries)"
@@ -116,24 +119,32 @@ def _mix_finding(
     lacking = topics[(topics.questions == 0) & (topics.share > 0)]
     if len(lacking):
         evidence += f" The set has none on {100 * lacking.share.sum():.3g}% of real use: {listed(lacking.topic)}."
-    if stored["unlabelled"]:
+    if round(unknown, 9):
+        evidence += f" That includes the {100 * unknown:.3g}% whose topic is not known."
+    if unlabelled:
         evidence += f" Queries left out for having no topic: {stored['unlabelled']:,}."
     if accuracy:
         evidence += (
             f" A classifier guessed the topics. It is right on {in_words(accuracy, 'held-out question', '.0%')}, "
             "and the shares are corrected for that. It cannot see a topic that the set lacks."
         )
-    if round(distance.low, 9) > MOST_DISTANCE or lacking.low.fillna(lacking.share).sum() >= MOST_UNCOVERED:
+    least = round(distance.low - unknown - unlabelled, 9)
+    if least > MOST_DISTANCE or lacking.low.fillna(lacking.share).sum() >= MOST_UNCOVERED:
         advice = "Add questions on what is lacking." if len(lacking) else "Report the re-weighted scores as well."
         return Finding(MIX, subject, "evidence", evidence, advice)
     if len(lacking):
         advice = (
             "Re-weighted scores are undefined until you add questions on those topics, or take them out of the mix."
         )
-    elif accuracy or LEAST_SHARE * stored["unlabelled"] > (1 - LEAST_SHARE) * distance.n:
+    elif accuracy or unlabelled > 1 - LEAST_SHARE:
         advice = "Give every query in a random sample its topic, and import that."
     elif round(distance.high, 9) > MOST_DISTANCE:
-        advice = f"Import more queries, to tell whether it is above or below {MOST_DISTANCE:.0%}."
+        more = (
+            "Tag the other questions"
+            if round(distance.high - unknown, 9) <= MOST_DISTANCE
+            else "Import more labelled queries"
+        )
+        advice = f"{more}, to tell whether it is above or below {MOST_DISTANCE:.0%}."
     else:
         return Finding(MIX, subject, "no evidence", evidence, f"That is within {MOST_DISTANCE:.0%}.")
     return Finding(MIX, subject, "inconclusive", evidence, advice)
