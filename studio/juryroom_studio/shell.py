@@ -29,6 +29,8 @@ def main() -> None:
     if "page" not in st.session_state and not access.can_edit():
         # The list behind such a link may be the host's, with a private question in its title.
         st.query_params.pop("list", None)
+        if access.guest_name() and not page.url_path and not st.query_params:
+            st.switch_page(choices.page("Live round"))
     try:
         reads.workspace()
         switching.follow()

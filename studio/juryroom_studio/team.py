@@ -1,4 +1,4 @@
-"""What the frame shows in a team demo: who is here, what guests cannot see, and the way back to a fresh demo."""
+"""What the frame shows in a team demo: who you are, what guests cannot see, and the way back to a fresh demo."""
 
 from typing import cast
 
@@ -18,8 +18,6 @@ def sidebar() -> None:
         return
     folder = reads.workspace().path
     st.html(draw.text(f"Workspace: {folder.name}", "jr-label", title=str(folder)))
-    if access.door:
-        st.html(draw.text(f"Guests join at {access.door.addresses[0]}", "jr-label"))
     if choices.set_name() in DEMO_SETS and st.button("Reset the demo", icon=":material/restart_alt:", type="tertiary"):
         _reset()
 

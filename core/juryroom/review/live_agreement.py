@@ -47,12 +47,11 @@ def agreement(database: Database) -> LiveAgreement:
         verdicts = panel.numbers[counts, judge.Index]
         both = _raw_with_each(figures, verdicts, theirs), figures.alpha_with_each(verdicts, theirs)
         rows.append(({"rater": judge.name, "kind": judge.kind}, *both))
-    raw, alpha = (estimate_frame([(row[0], row[at]) for row in rows], ["rater", "kind"]) for at in (1, 2))
+    raw = estimate_frame([(who, value) for who, value, _ in rows], ["rater", "kind"])
+    alpha = estimate_frame([(who, value) for who, _, value in rows], ["rater", "kind"])
     lost = len(revealed) - int(counts.sum())
-    left_out = [f"Left out: {counted(lost, 'item')} without a blind label, or since edited or made private."] * bool(
-        lost
-    )
-    return LiveAgreement(raw, alpha, (_ONLY_THESE, *left_out))
+    left_out = f"Left out: {counted(lost, 'item')} without a blind label, or since edited or made private."
+    return LiveAgreement(raw, alpha, (_ONLY_THESE, left_out) if lost else (_ONLY_THESE,))
 
 
 def _raw_with_each(figures: Measures, verdicts: Scores, others: Scores) -> Estimate:

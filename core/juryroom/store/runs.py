@@ -33,8 +33,8 @@ class Progress:
 def add(tables: Tables, set_id: str, plan: Mapping[str, object], concurrency: int) -> int:
     """The number of the run with this plan, added if it is new."""
     run_id = digest(set_id, plan)
-    [(count,)] = tables.rows("SELECT count(*) FROM runs")
-    row = {"id": run_id, "set_id": set_id, "number": count + 1, "plan": json.dumps(plan)}
+    [(last,)] = tables.rows("SELECT coalesce(max(number), 0) FROM runs")
+    row = {"id": run_id, "set_id": set_id, "number": last + 1, "plan": json.dumps(plan)}
     tables.append("runs", [{**row, "concurrency": concurrency}], unless_same=["id"])
     tables.append("run_progress", [{"run_id": run_id, **asdict(Progress("stopped"))}], unless_same=["run_id"])
     [(number,)] = tables.rows("SELECT number FROM runs WHERE id = $id", id=run_id)

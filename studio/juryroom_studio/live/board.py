@@ -12,10 +12,8 @@ from juryroom.stats import Estimate
 from juryroom_studio import cards
 from juryroom_studio.draw import tag, text
 
-_METHOD = (
-    "The share of verdicts that match a person's blind one, with its 95% interval. Alpha allows for chance: 0 is "
-    "guessing, 1 is perfect."
-)
+_HEADING = "Agreement so far: how often each one's verdict is the same as a person's blind one"
+_METHOD = "The intervals are 95%. Alpha allows for chance: 0 is guessing, 1 is perfect."
 
 
 def answered(held: LiveRound, present: Sequence[str]) -> str:
@@ -47,18 +45,19 @@ def tally(case: Case) -> str:
 
 
 def figures(found: LiveAgreement) -> str:
-    titles = ["People with each other", *(f"{name} with people" for name in found.raw.rater[1:])]
+    titles = ["People with each other", *found.raw.rater[1:]]
     tiles = map(_tile, titles, estimates_in(found.raw), estimates_in(found.alpha))
     warned = [f"Caution: {warning}." for warning in found.raw.warning.dropna().unique()[:1]]
-    return tag("div", "jr-row jr-agreement", *tiles) + text(" ".join([_METHOD, *found.notes, *warned]), "jr-label")
+    notes = text(" ".join([_METHOD, *found.notes, *warned]), "jr-label jr-task")
+    return text(_HEADING, "jr-label") + tag("div", "jr-row jr-agreement", *tiles) + notes
 
 
 def _chip(rating: dict[str, str]) -> str:
     kind = rating["rater_kind"]
     if kind == "human":
         return text(rating["rater"], "jr-chip jr-person", "span")
-    order = " · B first" if rating["order"] == "BA" else ""
-    return tag("span", "jr-chip", text(rating["rater"], "", "span"), text(f" {kind}{order}", "jr-label", "span"))
+    about = [kind] * (kind not in rating["rater"]) + ["B first"] * (rating["order"] == "BA")
+    return tag("span", "jr-chip", text(f"{rating['rater']} ", "", "span"), text(" · ".join(about), "jr-label", "span"))
 
 
 def _tile(title: str, raw: Estimate, alpha: Estimate) -> str:
@@ -66,14 +65,12 @@ def _tile(title: str, raw: Estimate, alpha: Estimate) -> str:
         lines = [text(f"Undefined: {raw.reason}", "jr-label jr-absent")]
     else:
         ends = f"no interval: {raw.reason}" if raw.low is None else f"{raw.low:.0%} to {raw.high:.0%}"
-        share = text(f"{raw.value:.0%} ", "jr-figure", "span") + text(f"{ends} · n = {raw.n:,}", "jr-label", "span")
-        lines = [tag("div", "", share), text(f"Alpha {_alpha(alpha)}", "jr-label")]
+        share = text(f"{raw.value:.0%} ", "jr-figure", "span") + text(f"n = {raw.n:,}", "jr-label", "span")
+        lines = [tag("div", "", share), text(ends, "jr-label"), text(f"Alpha {_alpha(alpha)}", "jr-label")]
     return tag("section", "jr-card", text(title, "jr-name"), *lines)
 
 
 def _alpha(alpha: Estimate) -> str:
     if alpha.value is None:
         return f"undefined: {alpha.reason}"
-    return (
-        f"{alpha.value:z.2f} ({'no interval yet' if alpha.low is None else f'{alpha.low:z.2f} to {alpha.high:z.2f}'})"
-    )
+    return f"{alpha.value:z.2f} ({'no interval' if alpha.low is None else f'{alpha.low:z.2f} to {alpha.high:z.2f}'})"

@@ -52,6 +52,10 @@ def follow(drawn: object, *, counting: bool = False) -> None:
         room(board.answered(held, [str(one.name) for one in access.door.present()] if access.door else []))
 
 
+def joining() -> list[str]:
+    return [f"Guests join at {access.door.addresses[0]}"] if access.door and access.can_edit() else []
+
+
 def start(set_name: str, criterion: str, kind: str, count: int) -> None:
     workspace, items = reads.workspace(), None
     if kind == DISPUTED:
@@ -70,8 +74,8 @@ def offer_start(set_name: str) -> None:
         if st.button("Start a round", type="primary"):
             attempt(start, set_name, criterion, kind, count)
             st.rerun()
-    if not access.door:
-        st.caption("For others to join from their own browsers, start Juryroom with `--team`.")
+    for line in joining() or ["For others to join from their own browsers, start Juryroom with --team."]:
+        room(text(line))
     blind.say_private_wait(set_name, criterion)
 
 
@@ -91,9 +95,13 @@ def between_rounds(last: LiveRound | None) -> None:
             st.subheader(f"The last round: {counted(len(last.shown), 'item')} revealed", anchor=False, width="content")
             choices.link("Calibration", "Go to the gate", criterion=last.criterion, calibration="gate")
         room(board.figures(rounds.agreement(last)))
+        with st.container(horizontal=True):
+            for item in last.shown:
+                where = {"criterion": last.criterion, "mode": "triage", "item": item}
+                choices.link("Review", f"Item {last.items.index(item) + 1}", **where)
 
 
-def verdict_buttons(scale: Scale, key: str, give: Callable[[str], object], verb: str, **look: Any) -> None:
+def verdict_buttons(scale: Scale, key: str, give: Callable[[str], Any], verb: str, **look: Any) -> None:
     """`key` holds the item, so that a press meant for one cannot reach the next."""
     if scale.kind != "numeric":
         for value in keys.verdict_keys(scale):
@@ -134,7 +142,10 @@ def lead(held: LiveRound, name: str | None) -> None:
     workspace, item = reads.workspace(), str(held.item)
 
     def button(label: str, action: Callable[..., object], *arguments: object, **look: Any) -> None:
-        st.button(label, key=f"live_{item}_{label}", on_click=attempt, args=(action, *arguments), **look)
+        def press() -> None:
+            attempt(action, *arguments)
+
+        st.button(label, key=f"live_{item}_{label}", on_click=press, **look)
 
     def rule(value: str) -> None:
         verdict = Sides(held.swapped).verdict(value)
@@ -148,21 +159,21 @@ def lead(held: LiveRound, name: str | None) -> None:
     if held.revealed:
         button("Next item" if held.place < len(held.items) else "Finish", workspace.advance_live, item, type="primary")
     else:
-        button("Pass over", workspace.advance_live, item, type="tertiary", help="Go on without a reveal")
+        button("Move on", workspace.advance_live, item, type="tertiary", help="Go on without a reveal")
         button("Reveal", workspace.reveal_live, item, icon=":material/visibility:")
 
 
 def under_way(held: LiveRound) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(f"Item {held.place} of {len(held.items)}", anchor=False, width="content")
-        st.html(text(f"Live round · {held.criterion}", "jr-label"))
+        st.html(text(" · ".join(["Live round", held.criterion, *joining()]), "jr-label"))
         name = annotator.ask(held.set_name, label_visibility="collapsed")
         if held.case:
             with st.popover("Rubric"), st.container(width=520):
                 st.html(cards.rubric(held.case.criterion))
     case = held.case and Sides(held.swapped).case(held.case)
     if case is None:
-        st.info("This item's question has been made private, so the round passes over it.")
+        st.info("This item's question has been made private, so the round cannot show it.")
     elif held.revealed:
         room(cards.item(case), board.tally(case), board.figures(rounds.agreement(held)), revealed=True)
         explained = list(case.ratings.rater[case.ratings.justification != ""])

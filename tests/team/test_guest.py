@@ -1,0 +1,179 @@
+import inspect
+import io
+import pickle
+
+import pytest
+
+from juryroom import JuryroomError, Workspace
+from juryroom.store import public
+from juryroom.workspace.guest import LOOKING, Guest
+
+SECRET = "zebrafish"
+OWN = {name for name in vars(Guest) if not name.startswith("_")} - {"join", "hidden"}
+# A new method goes here, or, if it meets the terms there, in LOOKING.
+HOST_ONLY = {
+    "accept_variants", "adopt_improvement", "advance_live", "archive_annotator", "archive_model", "archive_template",
+    "as_guest", "ask_canary", "assign", "back_up", "backups", "calls", "cancel_run", "check_likelihood", "check_order",
+    "check_progress", "check_variants", "consent", "construct", "corpus_scans", "cutoffs", "draw", "duplicates",
+    "end_live_round", "export_answers", "export_questions", "export_ratings", "export_rubric", "export_rulings",
+    "failures", "fix_reference", "flagged_scores", "flags", "forecast", "forecast_improvement", "forget_check",
+    "from_backup", "generate_variants", "goodhart", "history", "import_answers", "import_indicators", "import_queries",
+    "import_questions", "import_ratings", "import_results", "import_rubric", "import_templates", "improve",
+    "improvements", "indicators", "item_analysis", "latest_answers", "likelihood_checks", "load_demo", "model_history",
+    "models", "order_checks", "overview", "permissions", "population", "preview_import", "preview_template",
+    "private_split", "probe_wording", "reject_variants", "remove_indicator", "report", "reset_demo", "restore_backup",
+    "restore_questions", "resume_improvement", "resume_run", "retract", "reveal_live", "rubric", "rubric_history",
+    "rubrics", "rule", "run", "run_status", "run_study", "save_agent", "save_annotator", "save_judge", "save_levels",
+    "save_questions", "save_rubric", "save_study", "save_template", "scan_corpus", "set_cutoff", "set_threshold",
+    "start_live_round", "start_round", "state_construct", "state_goodhart", "state_mix", "stop_check",
+    "stop_improvement", "stop_run", "stop_variants", "tag_questions", "template_scores", "templates", "threats",
+    "try_agent", "try_judge", "variant_progress", "variants", "window_scores", "withdraw", "wording_gap",
+}  # fmt: skip
+ARGUMENTS = {
+    "set_name": "s", "annotator": "Ana", "a": "ant", "b": "bee", "agent": "ant", "judge": "strict", "width": 0.3,
+}  # fmt: skip
+OPTIONS = {"power": {"effect": 0.1, "sd": 0.5}, "labels_needed": {"kappa": 0.7}, "disagreements": {"agreed": True}}
+
+
+def look(workspace, name):
+    needed = [p.name for p in inspect.signature(getattr(Workspace, name)).parameters.values() if p.name in ARGUMENTS]
+    try:
+        return getattr(workspace, name)(**{key: ARGUMENTS[key] for key in needed}, **OPTIONS.get(name, {}))
+    except JuryroomError as refusal:
+        return str(refusal)
+
+
+def test_every_method_is_classed():
+    every = {name for name in dir(Workspace) if not name.startswith("_")}
+    assert sorted(every - LOOKING - OWN - HOST_ONLY) == []
+    assert sorted([*LOOKING, *OWN, *HOST_ONLY]) == sorted(every)
+
+
+def test_every_table_is_classed(workspace):
+    with workspace._database.read() as tables:
+        stored = [name for (name,) in tables.rows("SHOW TABLES")]
+    assert sorted([*public.WHOLE, *public.CUT, *public.CLOSED]) == sorted(stored)
+
+
+def test_a_guest_is_refused_all_else(workspace):
+    guest = workspace.as_guest("Ana")
+    for name in [*HOST_ONLY, "path"]:
+        with pytest.raises(JuryroomError, match="Only the host"):
+            getattr(guest, name)
+
+
+def test_nothing_that_a_guest_can_read_holds_a_private_question(mixed, items, few_resamples):
+    shown, hidden = items
+    mixed.draw("s", count=60, seed=1)
+    mixed.label("Bo", dict.fromkeys(hidden[:9] + shown[:9], 1), "s", note="plain")
+    mixed.label("Cy", {hidden[0]: 0}, "s", note=SECRET)
+    mixed.rule(hidden[1], 0, "s", note=SECRET)
+    mixed.save_annotator("Ana")
+    mixed.assign(["Ana"], "s")
+    mixed.start_live_round("s", items=shown[-1:])
+    guest, before = mixed.as_guest("Ana"), mixed.revision()
+    secrets = [word.encode() for word in (SECRET, str(mixed.path), *hidden)]
+
+    def leaks(result):
+        return any(secret in pickle.dumps(result) for secret in secrets)
+
+    assert [name for name in sorted(LOOKING) if leaks(look(guest, name))] == []
+    assert all(leaks(look(mixed, name)) for name in ("questions", "labels", "rulings", "drawn", "to_label", "filters"))
+    assert guest.disagreements("s", search=SECRET, agreed=True, settled=True).empty
+    assert guest.questions("s", split="private").empty
+    assert (guest.hidden("s"), guest.sets().questions[0], mixed.revision()) == (10, 30, before)
+    for refused in (lambda: guest.case(hidden[0], "s"), lambda: guest.label("Ana", {hidden[0]: 1}, "s")):
+        with pytest.raises(JuryroomError, match="has no item"):
+            refused()
+
+
+def test_a_guests_figures_are_those_of_the_set_without_its_private_questions(mixed, few_resamples):
+    out = io.BytesIO()
+    out.name = "ratings.csv"
+    mixed.export_ratings(out, "s")
+    out.seek(0)
+    mixed.import_ratings(out, "public")
+    guest = mixed.as_guest()
+    assert guest.scores("s").equals(mixed.scores("public"))
+    assert guest.agreement("s").alpha == mixed.agreement("public").alpha != mixed.agreement("s").alpha
+
+
+def test_a_guests_weights_stand_for_the_public_items_and_leave_the_hosts_alone(mixed, items):
+    mixed.draw("s", count=40, seed=1)
+    guest, before = mixed.as_guest("Ana"), mixed.drawn("s")
+    mine = list(guest.to_label("Ana", "s")["item"])
+    guest.label("ANA", dict.fromkeys(mine, 1), "s")
+    after = mixed.drawn("s")
+    assert after.probability.equals(before.probability)
+    assert set(after["item"][after.waiting]) == set(before["item"]) & set(items[1]) != set()
+    assert (guest.drawn("s").weight.sum(), after.weight.sum()) == pytest.approx((60, 80))
+    assert set(mixed.labels("s").annotator) == {"Ana"}
+
+
+def test_a_guest_labels_only_under_their_own_name_and_a_watcher_not_at_all(mixed, items):
+    [item, *_], _ = items
+    mixed.label("Bo", {item: 1}, "s")
+    before = mixed.revision()
+    for guest, why in ((mixed.as_guest("Ana"), "only under that name"), (mixed.as_guest(), "read-only")):
+        for method, arguments in {
+            "label": ({item: 0}, "s"),
+            "retract_label": (item, "s"),
+            "label_live": (item, 0),
+            "score_example": (1, 0, "s"),
+            "calibration_round": ("s",),
+        }.items():
+            with pytest.raises(JuryroomError, match=why):
+                getattr(guest, method)("Bo", *arguments)
+    assert mixed.revision() == before
+
+
+def test_a_question_is_hidden_in_all_its_versions_and_comes_back_with_its_split(mixed):
+    guest = mixed.as_guest()
+    [item] = mixed.disagreements("s", questions=["plain1"], agents=["ant"])["item"]
+    mixed.tag_questions(["plain1"], "s", split="private")
+    with pytest.raises(JuryroomError, match="has no item"):
+        guest.case(item, "s")
+    mixed.tag_questions(["plain1"], "s", split="dev")
+    assert guest.case(item, "s").question.key == "plain1"
+
+
+def test_anchors_made_of_private_questions_are_left_out(mixed, file):
+    anchors = [
+        {"value": "1", "question": f"Context first.  WHICH {SECRET} 4?", "answer": "yes", "reason": "one"},
+        {"value": "0", "question": "Which plain 1?", "answer": "no", "reason": "two"},
+        {"value": "1", "answer": f"ant says {SECRET} 8", "reason": "three"},
+        {"value": "0", "answer": "ant says plain 2", "reason": "four"},
+    ]
+    mixed.save_rubric("r", [{"name": "c", "scale": "pass/fail", "description": "Right?", "anchors": anchors}])
+    rows = "question_id,question,agent,answer,criterion,rater,value\nq,Other?,ant,Hm,c,j,1"
+    mixed.import_ratings(file(rows), "other", rubric="r")
+    [item] = mixed.disagreements("other", agreed=True)["item"]
+    assert len(mixed.case(item, "other").criterion.anchors) == 4
+    seen = mixed.as_guest().case(item, "other").criterion
+    assert ([anchor.reason for anchor in seen.anchors], seen.description) == (["two", "four"], "Right?")
+
+
+def test_a_calibration_round_with_a_private_example_is_not_for_guests(mixed, items):
+    shown, hidden = items
+    guest = mixed.as_guest("Ana")
+    guest.join()
+    for number, ruled in enumerate((hidden[:2], shown[:2]), start=1):
+        for item in ruled:
+            mixed.rule(item, 1, "s")
+        mixed.start_round(["Ana"], "s", count=2)
+        mixed.score_example("Ana", 2, 1, "s", number=number)
+    with pytest.raises(JuryroomError, match="no round 1"):
+        guest.score_example("Ana", 1, 1, "s", number=1)
+    guest.score_example("Ana", 1, 1, "s")
+    assert guest.calibration_round("Ana", "s").progress == {"Ana": 2}
+
+
+def test_neither_a_failure_nor_a_refusal_names_the_hosts_files(workspace, file):
+    rows = "question_id,question,agent,answer,criterion,rater,value,status,justification\n"
+    workspace.import_ratings(file(rows + "q,Q?,a,A,c,j,,failed,No file /home/me/j.py\nq,Q?,a,A,c,k,1,rated,Fine"), "s")
+    guest, [item] = workspace.as_guest(), workspace.disagreements("s")["item"]
+    assert "/home/me" in workspace.case(item, "s").ratings.justification[0]
+    assert list(guest.case(item, "s").ratings.justification) == ["The call failed.", "Fine"]
+    (workspace.path / "juryroom.duckdb").unlink()
+    with pytest.raises(JuryroomError, match=r"^The workspace cannot be used"):
+        guest.sets()
