@@ -81,6 +81,11 @@ def link(title: str, label: str, **chosen: str | Sequence[str]) -> None:
         st.page_link(page(title), label=label, icon="", query_params={"set": get("set"), **chosen})
 
 
+def step(title: str, view: str, label: str) -> None:
+    """A link to one view of a page, on the chosen criterion."""
+    link(title, label, criterion=get("criterion"), **({title.lower(): view} if view else {}))
+
+
 def arrive(title: str) -> None:
     """Call once at the top of each script run. On arriving at a page, the choices in its URL come first."""
     st.session_state.setdefault("chosen", {})
@@ -272,6 +277,12 @@ def rated_set() -> str | None:
     """The chosen set, if it has verdicts."""
     name = set_name()
     return name if name and len(reads.workspace().criteria(name)) else None
+
+
+def criterion_of(set_name: str) -> str | None:
+    """The chosen criterion, or the set's first. None if it has no verdicts."""
+    names = list(reads.workspace().criteria(set_name).name)
+    return next((name for name in [*get("criterion"), *names] if name in names), None)
 
 
 def criterion_and_run(set_name: str) -> tuple[str, int | None]:

@@ -8,6 +8,7 @@ from juryroom.findings import Finding
 from juryroom_studio import draw
 
 _LOOKS = {"evidence": "jr-low", "inconclusive": "jr-middle", "not checked": "jr-none", "no evidence": "jr-high"}
+_LOOKS |= {"failed": "jr-low", "passed": "jr-high"}
 
 
 def badge(status: str) -> str:
@@ -15,11 +16,17 @@ def badge(status: str) -> str:
 
 
 def show(findings: Iterable[Finding]) -> None:
-    if rows := "".join(map(_row, findings)):
-        st.html(rows)
+    if drawn := rows(findings):
+        st.html(drawn)
+
+
+def rows(findings: Iterable[Finding]) -> str:
+    return "".join(map(_row, findings))
 
 
 def _row(finding: Finding) -> str:
-    title = draw.text(" · ".join(filter(None, [finding.check.capitalize(), finding.subject])), "jr-name")
+    title = draw.text(
+        " · ".join(filter(None, [finding.check[:1].upper() + finding.check[1:], finding.subject])), "jr-name"
+    )
     words = draw.text(finding.evidence), draw.text(finding.advice, "jr-text jr-label")
-    return draw.tag("section", "jr-finding", badge(finding.status), draw.tag("div", "", title, *words))
+    return draw.tag("section", "jr-check", badge(finding.status), draw.tag("div", "", title, *words))

@@ -34,6 +34,11 @@ class Leaderboard:
     sentence: str
     notes: tuple[str, ...]
 
+    @property
+    def ranked_strengths(self) -> pd.DataFrame:
+        """`agents` with the strengths in place of the scores."""
+        return self.agents[["agent", *_PLACE, "ruled", "unscored", "failed_calls"]].merge(self.strengths)
+
 
 @dataclass(frozen=True)
 class _Order:

@@ -1,7 +1,16 @@
-"""The flags of the threat map, the overview and the report."""
+"""The flags of the map of threats, the overview and the report."""
 
 from typing import Any
 
+from juryroom.cli.flags import command, names
+
 
 def add(commands: Any) -> None:
-    pass
+    threats = command(commands, "threats", "each threat to the score's meaning, and its status")
+    overview = command(commands, "overview", "whether the result can be trusted, in six checks")
+    report = command(commands, "report", "write the evidence report")
+    report.add_argument("out", metavar="OUT", help="ends in .html, or in .md or .tex for the tables alone")
+    for parser in (threats, overview, report):
+        parser.add_argument("--criterion", metavar="C")
+        parser.add_argument("--raters", type=names, metavar="A,B,C")
+        parser.add_argument("--run", type=int, metavar="N", help="only this run's items and judges")

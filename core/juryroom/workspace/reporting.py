@@ -1,7 +1,45 @@
-"""The threat map, the overview and the report."""
+"""The map of threats, the checklist and the report."""
 
-from juryroom.workspace.base import Base
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from juryroom.analysis.panel import Scope
+from juryroom.files.writers import Out
+from juryroom.reporting import checklist, figures, report, threats
+from juryroom.workspace.base import Base, Names
 
 
 class Reporting(Base):
-    pass
+    def threats(
+        self, set_name: str, *, criterion: str | None = None, raters: Names = None, run: int | None = None
+    ) -> pd.DataFrame:
+        """Each threat to validity and each sign of contamination, with its `status` and `findings`. Calls no model."""
+        rows = [
+            {name: getattr(one.threat, name) for name in ("name", "detection", "mitigation", "step", "page", "view")}
+            | {"status": one.status, "findings": list(map(asdict, one.findings))}
+            for one in threats.assess(self._database, Scope(set_name, criterion, raters, run))
+        ]
+        return pd.DataFrame(rows).rename(columns={"name": "threat"})
+
+    def overview(
+        self, set_name: str, *, criterion: str | None = None, raters: Names = None, run: int | None = None
+    ) -> pd.DataFrame:
+        """Six checks for each criterion: passed, failed or not checked, with the `evidence` and the next `step`."""
+        scope = Scope(set_name, criterion, raters, run)
+        rated = {one.panel.criterion.name: one for one in figures.load(self._database, scope)}
+        found = {name: checklist.of(self._database, scope, one) for name, one in rated.items()}
+        return _as_frame(found or {"": checklist.of(self._database, scope, None)})
+
+    def report(
+        self, out: Out, set_name: str, *, criterion: str | None = None, raters: Names = None, run: int | None = None
+    ) -> pd.DataFrame:
+        """Write the evidence report as .html, or its tables as .md or .tex. Returns its `overview`."""
+        parts = report.write(self._database, Scope(set_name, criterion, raters, run), out)
+        return _as_frame({part.criterion: part.lines for part in parts})
+
+
+def _as_frame(by_criterion: dict[str, Any]) -> pd.DataFrame:
+    rows = [{"criterion": name or None, **asdict(line)} for name, lines in by_criterion.items() for line in lines]
+    return pd.DataFrame(rows, columns=["criterion", "check", "status", "evidence", "step", "page", "view"])

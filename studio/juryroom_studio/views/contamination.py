@@ -1,11 +1,15 @@
 """Contamination: has a model seen these questions, and what is left of its score if so?"""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
-from juryroom_studio import choices, draw
+from juryroom_studio import choices, draw, threats
 from juryroom_studio.contamination import likelihood, order, overlap, private, scores, templates, wording
 
-VIEWS = {
+VIEWS: dict[str, tuple[str, Callable[[str], None]]] = {
+    "summary": ("Summary", partial(threats.show, page="Contamination")),
     "overlap": ("Corpus overlap", overlap.show),
     "likelihood": ("Likelihood", likelihood.show),
     "order": ("Answer order", order.show),

@@ -1,0 +1,1 @@
+"""What all the checks come to: the map of threats, the checklist and the report."""

@@ -1,0 +1,63 @@
+"""The figures on one criterion that the checklist and the report share, each worked out once."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import pandas as pd
+
+from juryroom.analysis import agreement, formality, gate, leaderboard, panel, sample
+from juryroom.analysis.measures import measures
+from juryroom.analysis.panel import Panel, Scope
+from juryroom.analysis.weighted import among_people
+from juryroom.sets import levels
+from juryroom.stats import Estimate
+from juryroom.store import answers, draws, questions
+from juryroom.store.database import Database
+
+
+class Figures:
+    def __init__(self, database: Database, scope: Scope, verdicts: Panel) -> None:
+        self.database, self.panel = database, verdicts
+        self.scope = replace(scope, criterion=verdicts.criterion.name)
+
+    @cached_property
+    def failed_calls(self) -> dict[str, int]:
+        with self.database.read() as tables:
+            return answers.failed_calls(tables, questions.find_set(tables, self.scope.set_name))
+
+    @cached_property
+    def board(self) -> leaderboard.Leaderboard:
+        return leaderboard.leaderboard(self.panel, self.failed_calls)
+
+    @cached_property
+    def gate(self) -> pd.DataFrame:
+        """Of the judges in view."""
+        every = gate.gate(self.database, self.scope.set_name, self.scope.criterion, None)
+        return every[every.judge.isin(self.panel.raters.name)].reset_index(drop=True)
+
+    @cached_property
+    def threshold(self) -> float:
+        with self.database.read() as tables:
+            return draws.threshold(tables, panel.criterion_of(tables, self.scope).id) or gate.THRESHOLD
+
+    @cached_property
+    def people(self) -> Estimate:
+        if len(self.gate):
+            found: Estimate = self.gate.people[0]
+            return found
+        [labels] = sample.load(self.database, self.scope.set_name, self.scope.criterion, single=True, stale=True)
+        return among_people(labels)
+
+    @cached_property
+    def agreement(self) -> agreement.Agreement:
+        return agreement.agreement(measures(self.panel, None, None), None)
+
+    @cached_property
+    def formality(self) -> formality.Formality:
+        order = levels.names(self.database, self.scope.set_name)
+        return formality.formality(self.panel, order, None, None, self.failed_calls)
+
+
+def load(database: Database, scope: Scope) -> list[Figures]:
+    """For each criterion in scope that has a rated item."""
+    return [Figures(database, scope, each) for each in panel.load(database, scope) if len(each.items)]

@@ -1,0 +1,35 @@
+"""The map of threats: each one's detection, its mitigation and its status in this set."""
+
+from typing import Any
+
+import streamlit as st
+
+from juryroom.findings import Finding
+from juryroom_studio import access, choices, draw, findings, reads
+
+
+def show(set_name: str, page: str | None = None) -> None:
+    """Of all the threats, or of those that one `page` checks."""
+    found = reads.cached("threats", set_name, criterion=choices.criterion_of(set_name))
+    st.caption("Only “no evidence” is a pass, and only for what that check can see. Open a line for its evidence.")
+    for group, own in (found[found.page == page] if page else found).groupby("page", sort=False):
+        if page is None:
+            st.subheader(group)
+        lines = st.container(gap=None)
+        for threat in own.itertuples():
+            with lines.container(horizontal=True, key=f"line_{threat.Index}"):
+                st.html(_line(threat), width="stretch")
+                if access.offered(threat.page):
+                    label = threat.step if threat.status == "not checked" else "See the figures"
+                    choices.step(threat.page, threat.view, label)
+
+
+def _line(threat: Any) -> str:
+    columns = (
+        findings.badge(threat.status),
+        draw.text(threat.threat, "jr-name"),
+        draw.tag("div", "", draw.text("Detection", "jr-label"), draw.text(threat.detection)),
+        draw.tag("div", "", draw.text("Mitigation", "jr-label"), draw.text(threat.mitigation)),
+    )
+    evidence = findings.rows(Finding(**finding) for finding in threat.findings)
+    return draw.tag("details", "jr-threat", draw.tag("summary", "", *columns), evidence)
