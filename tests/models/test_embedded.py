@@ -99,14 +99,16 @@ def test_a_folder_that_changed_is_another_model(small_models, tmp_path):
 
 
 def test_a_download_reports_its_size_and_progress(small_models, monkeypatch, tmp_path):
-    def download(repository, tqdm_class=None, local_files_only=False, **_):
+    def download(repository, tqdm_class=None, local_files_only=False, revision=None, **_):
         if local_files_only:
             raise FileNotFoundError
+        assert revision == "abc123"
         tqdm_class(total=0, unit="B", name="bytes").update(100_000_000)
         if "missing" in repository:
             raise OSError("404 Client Error")
         return tmp_path
 
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda _, name, **__: tmp_path / "abc123" / name)
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
     seen = []
     assert hub.fetch(specs.parse("embedded/nli", "judge"), lambda *sizes: seen.append(sizes)) == tmp_path

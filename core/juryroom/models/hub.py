@@ -43,7 +43,7 @@ def download_notes(chosen: Iterable[ModelSpec]) -> list[str]:
 def fetch(spec: ModelSpec, on_download: OnDownload) -> Path:
     if folder := cached(spec):
         return folder
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
     from tqdm import tqdm
 
     known = CATALOG[spec.model_name].megabytes if spec.model_name in CATALOG else 0
@@ -62,7 +62,9 @@ def fetch(spec: ModelSpec, on_download: OnDownload) -> Path:
 
     on_download(0, known)
     try:
-        return Path(snapshot_download(spec.source, tqdm_class=Bar, **_FILES))
+        # The settings come first, and name the commit: a mirror's index can name one whose files it does not hold.
+        commit = Path(hf_hub_download(spec.source, "config.json", tqdm_class=Bar)).parent.name
+        return Path(snapshot_download(spec.source, revision=commit, tqdm_class=Bar, **_FILES))
     except JuryroomError:
         raise
     except Exception as error:
