@@ -30,6 +30,7 @@ def pytest_runtest_makereport():
 def isolated(request, monkeypatch, tmp_path):
     """No test sees the user's workspace or keys, or looks up any host but this one."""
     monkeypatch.setenv("JURYROOM_WORKSPACE", str(tmp_path / "workspace"))
+    monkeypatch.setenv("JURYROOM_HOME", str(tmp_path / "home"))
     for name in [name for name in os.environ if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")

@@ -73,6 +73,7 @@ def template(tmp_path_factory):
         patch.setenv("NO_PROXY", "127.0.0.1")
         patch.setenv("OPENAI_API_KEY", "sk-never-stored")
         patch.setattr(retries, "_BACKOFF", lambda state: 0)
+        patch.setenv("JURYROOM_HOME", str(tmp_path_factory.mktemp("home")))
         workspace = Workspace(tmp_path_factory.mktemp("judged"))
         yield server, workspace.path, judged(workspace, server)
 
@@ -86,6 +87,7 @@ def models(template):
 @pytest.fixture
 def items(workspace, template):
     shutil.copy(template[1] / "juryroom.duckdb", workspace.path)
+    workspace.consent()
     return template[2]
 
 
@@ -93,6 +95,19 @@ def label(workspace, items, count=COUNT):
     workspace.draw("s", count=count, seed=1)
     drawn = workspace.to_label("Ann", "s")["item"]
     workspace.label("Ann", {item: int(items.index(item) % 3 == 0) for item in drawn}, "s")
+
+
+def test_someone_elses_reflection_model_is_not_called(workspace, items, models, monkeypatch, tmp_path):
+    monkeypatch.setattr("juryroom.jobs.Job.spawn", lambda *_: None)
+    label(workspace, items, 55)
+    with monkeypatch.context() as theirs:
+        theirs.setenv("JURYROOM_HOME", str(tmp_path / "their home"))
+        workspace.consent()
+        number = workspace.improve("j", "s", reflection_model="openai/other", wait=False).number
+        assert workspace.permissions().agreed.all()
+    with pytest.raises(JuryroomError, match=r"(?s)not agreed.*openai/other"):
+        workspace.resume_improvement(number)
+    assert models.sent() == []
 
 
 def test_a_better_version_changes_nothing_until_it_is_adopted(workspace, items, models, monkeypatch, capsys):

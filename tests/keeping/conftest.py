@@ -4,9 +4,8 @@ import pytest
 from juryroom import Workspace
 
 
-@pytest.fixture(autouse=True)
-def home(monkeypatch, tmp_path):
-    monkeypatch.setenv("JURYROOM_HOME", str(tmp_path / "home"))
+@pytest.fixture
+def home(tmp_path):
     return tmp_path / "home"
 
 

@@ -8,7 +8,10 @@ import duckdb
 import pytest
 
 from juryroom import JuryroomError, Workspace
+from juryroom.jobs import Job
 from juryroom.models import code
+from juryroom.runs import control
+from juryroom.runs.plan import RunOptions
 from juryroom.sets import foreign
 from juryroom.store import migrations
 from juryroom.store.database import FILE_NAME
@@ -99,6 +102,24 @@ def test_no_key_is_sent_for_a_stored_run_judge_or_panel(filled, server, as_someo
     assert workspace.run("s", agents=[f"openai/agent@{server.url}"], repeats=2, **RULE).state == "done"
     assert len(waiting(workspace)) == 3
     assert {request["key"] for request in server.requests} == {"Bearer none"}
+
+
+def test_a_stored_run_is_refused_before_a_process_is_started_or_its_scheduler_is_called(
+    filled, server, as_someone_else, monkeypatch
+):
+    monkeypatch.setattr(Job, "spawn", lambda *_: None)
+    scheduler, agents = server.url.replace("http", "tcp"), [f"openai/agent@{server.url}"]
+    with as_someone_else():
+        workspace = filled("Is it?")
+        number = control.register(workspace._database, "s", RunOptions(agents=agents, scheduler=scheduler, **RULE))
+        assert waiting(workspace) == []
+    with pytest.raises(JuryroomError, match=r"(?s)openai/agent.*Dask scheduler"):
+        workspace.resume_run(number, wait=False, scheduler=scheduler)
+    assert workspace.run_status(number).state == "stopped"
+    workspace.run("s", agents=agents, repeats=2, **RULE)
+    with pytest.raises(JuryroomError, match="Dask scheduler"):
+        workspace.resume_run(number, wait=False, scheduler=scheduler)
+    assert workspace.resume_run(number).state == "done"
 
 
 def test_a_stored_definition_cannot_lend_a_key_to_a_model_that_the_user_names(filled, server, monkeypatch):

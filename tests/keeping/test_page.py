@@ -78,3 +78,12 @@ def test_the_page_asks_for_consent_and_shows_addresses_as_text(filled, server):
     assert "have not agreed" not in words(press(app, "Agree to all of these"))
     assert workspace.permissions().agreed.all()
     assert "have not agreed" in words(press(app, "Take my consent back"))
+
+
+def test_no_form_is_filled_with_what_awaits_consent(filled, server):
+    workspace = filled("First?")
+    workspace.save_agent("site", {"kind": "endpoint", "url": server.url})
+    workspace.consent(False)
+    app = show("models", agent="site")
+    assert [button.label for button in app.main.button] == ["Agree to all of these"]
+    assert "Save" in [button.label for button in press(app, "Agree to all of these").button]

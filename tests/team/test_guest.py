@@ -33,12 +33,13 @@ ARGUMENTS = {
     "set_name": "s", "annotator": "Ana", "a": "ant", "b": "bee", "agent": "ant", "judge": "strict", "width": 0.3,
 }  # fmt: skip
 OPTIONS = {"power": {"effect": 0.1, "sd": 0.5}, "labels_needed": {"kappa": 0.7}, "disagreements": {"agreed": True}}
+OPTIONS["labels"] = {"annotator": None}
 
 
 def look(workspace, name):
     needed = [p.name for p in inspect.signature(getattr(Workspace, name)).parameters.values() if p.name in ARGUMENTS]
     try:
-        return getattr(workspace, name)(**{key: ARGUMENTS[key] for key in needed}, **OPTIONS.get(name, {}))
+        return getattr(workspace, name)(**{key: ARGUMENTS[key] for key in needed} | OPTIONS.get(name, {}))
     except JuryroomError as refusal:
         return str(refusal)
 
@@ -78,7 +79,8 @@ def test_nothing_that_a_guest_can_read_holds_a_private_question(mixed, items, fe
         return any(secret in pickle.dumps(result) for secret in secrets)
 
     assert [name for name in sorted(LOOKING) if leaks(look(guest, name))] == []
-    assert all(leaks(look(mixed, name)) for name in ("questions", "labels", "rulings", "drawn", "to_label", "filters"))
+    whole = ("questions", "labels", "rulings", "drawn", "to_label", "filters")
+    assert [name for name in whole if not leaks(look(mixed, name))] == []
     assert guest.disagreements("s", search=SECRET, agreed=True, settled=True).empty
     assert guest.questions("s", split="private").empty
     assert (guest.hidden("s"), guest.sets().questions[0], mixed.revision()) == (10, 30, before)

@@ -22,11 +22,10 @@ def buttons(app):
 
 
 def test_the_cache_does_not_hand_the_hosts_result_to_a_guest(mixed, become):
-    assert "80" in str(show("review", all="yes").selectbox(key="choose_queue").options)
+    assert "Item 1 of 80" in words(show("review", all="yes", search="says"))
     become("Ana")
     app = show("review", all="yes", search="says")
     assert "Item 1 of 60" in words(app) and "Hidden here: 10 private questions" in words(app)
-    assert "60" in str(show("review", all="yes").selectbox(key="choose_queue").options)
     assert buttons(app) == {"Back", "Next"} and str(mixed.path.name) not in words(app).split()
 
 

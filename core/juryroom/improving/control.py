@@ -12,7 +12,7 @@ from juryroom.improving.comparison import FIGURES
 from juryroom.improving.forecast import ImprovementForecast
 from juryroom.jobs import ACTIVE, Job, OnProgress
 from juryroom.models.specs import ModelSpec
-from juryroom.sets import privacy
+from juryroom.sets import foreign, privacy
 from juryroom.stats import Estimate
 from juryroom.store import improvements, members, questions, runs
 from juryroom.store.database import Database, Tables
@@ -70,6 +70,7 @@ def launch(database: Database, order: Order, wait: bool, on_progress: OnProgress
     _, attempt = _prepare(database, order)
     with database.write() as tables:
         attempt["number"] = improvements.next_number(tables)
+        foreign.allow(tables, spec=attempt["reflector"])
         _begin(database, tables, attempt)
         improvements.add(tables, attempt, "launched", attempt)
     return _go(database, attempt["number"], wait, on_progress)
@@ -80,6 +81,7 @@ def resume(database: Database, number: int, wait: bool, on_progress: OnProgress 
         attempt = numbered(tables, number)
         if attempt.get("instructions", "") is None:
             raise JuryroomError(f"Attempt {number} found no new version to test. Start another.")
+        foreign.check(tables, f"improvement {number}", [attempt["reflector"]])
         _begin(database, tables, attempt)
     return _go(database, number, wait, on_progress)
 

@@ -81,6 +81,8 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
         [rater] = (row for row in members.every(tables, "raters", set_id) if row["id"] == panel.raters.id[column])
         shelf = Shelf(tables)
     spec = _with_prompt(rater)
+    # Consent is checked here, before the definition's files are read.
+    ready = shelf.with_terms(spec)
     definition = _definition(spec, shelf)
     with database.read() as tables:
         run, shown = _run_of(tables, set_id, sample.criterion_id, spec)
@@ -99,8 +101,7 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
         texts = improvements.texts(tables, [*(lesson.item for lesson in lessons), *panel.items["item"][test.used]])
     lessons = [replace(lesson, texts=texts[lesson.item]) for lesson in lessons]
     learnt |= {held_out.fingerprint(by_key[key]) for key, inside in halves.items() if inside}
-    spec = shelf.with_terms(spec)
-    return Material(set_id, sample, column, spec, definition, run, shown, lessons, learnt, test, asked, texts)
+    return Material(set_id, sample, column, ready, definition, run, shown, lessons, learnt, test, asked, texts)
 
 
 def value_of(number: float, scale: Scale) -> str | None:

@@ -15,7 +15,7 @@ from juryroom.runs.plan import Plan, RunOptions
 from juryroom.runs.runner import CANCELLED, Runner
 from juryroom.runs.settings import Settings
 from juryroom.runs.work import Work
-from juryroom.sets import dated, privacy, rubrics, saved, templates
+from juryroom.sets import dated, foreign, privacy, rubrics, saved, templates
 from juryroom.store import answers, calls, members, questions, runs
 from juryroom.store.database import Database, Tables
 from juryroom.store.runs import Progress
@@ -103,6 +103,7 @@ def admit(
     with database.write() as tables:
         planned, on_draw = instances.settle(tables, set_id, planned, options.fresh)
         saved.renew(tables, [*planned.agents, *planned.judges])
+        foreign.allow(tables, scheduler=options.scheduler)
         for judge in planned.judges:
             members.make_newest(tables, set_id, judge.name, judge.to_json())
         number = runs.add(tables, set_id, planned.to_json(), options.concurrency)
@@ -118,6 +119,10 @@ def reopen(database: Database, number: int, only_failed: bool, max_cost: float |
         if stored["state"] == "cancelled":
             raise JuryroomError(f"Run {number} was cancelled. Launch it anew: what it stored is not asked for again.")
         before = Settings.of(stored)
+        # A page hands the stored scheduler back, so only another one counts as named by the user.
+        kept = scheduler if scheduler == before.scheduler else None
+        foreign.check(tables, f"run {number}", [*stored["plan"]["agents"], *stored["plan"]["judges"]], kept)
+        foreign.allow(tables, scheduler=scheduler)
         cap = before.max_cost if max_cost is None else max_cost
         _settle(database, tables, stored, replace(before, only_failed=only_failed, max_cost=cap, scheduler=scheduler))
 

@@ -9,7 +9,7 @@ from juryroom.errors import counted
 from juryroom.frames import records
 from juryroom.models.specs import OFFERED, Role
 from juryroom.scales import fold
-from juryroom_studio import choices, draw, model_trials, reads
+from juryroom_studio import choices, consent, draw, model_trials, reads
 from juryroom_studio.model_form import edit_definition
 
 ROLES: dict[Role, str] = {"agent": "Agents", "judge": "Judges"}
@@ -70,8 +70,10 @@ if said := st.session_state.pop("model_said", None):
     st.success(draw.escaped(said), icon=":material/check:")
 elif not saved:
     st.caption("A run can name any model directly. Save one here to give it instructions, tools, code or prices.")
-settings, trial = st.columns(2, gap="medium")
-with settings:
-    edited = form(shown, by_name.get(picked), saved)
-with trial:
-    (model_trials.try_agent if shown == "agent" else model_trials.try_judge)(edited)
+# Whatever the form holds counts as typed by the user.
+if picked == new or not consent.ask(picked):
+    settings, trial = st.columns(2, gap="medium")
+    with settings:
+        edited = form(shown, by_name.get(picked), saved)
+    with trial:
+        (model_trials.try_agent if shown == "agent" else model_trials.try_judge)(edited)
