@@ -77,13 +77,17 @@ def link(title: str, label: str, **chosen: str | Sequence[str]) -> None:
 
     Use it wherever a fragment redraws on a timer. After `st.switch_page`, a late tick would blank the new page.
     """
-    with st.container(key=f"link_{digest(title, label, chosen)}", width="content"):
+    _link(title, label, digest(title, label, chosen), chosen)
+
+
+def step(title: str, view: str, label: str, key: str) -> None:
+    """A link to one view of a page, on the chosen criterion. Several lines may lead to the same step."""
+    _link(title, label, digest(key), {"criterion": get("criterion")} | ({title.lower(): [view]} if view else {}))
+
+
+def _link(title: str, label: str, key: str, chosen: Mapping[str, str | Sequence[str]]) -> None:
+    with st.container(key=f"link_{key}", width="content"):
         st.page_link(page(title), label=label, icon="", query_params={"set": get("set"), **chosen})
-
-
-def step(title: str, view: str, label: str) -> None:
-    """A link to one view of a page, on the chosen criterion."""
-    link(title, label, criterion=get("criterion"), **({title.lower(): view} if view else {}))
 
 
 def arrive(title: str) -> None:

@@ -21,7 +21,7 @@ def show(set_name: str, page: str | None = None) -> None:
                 st.html(_line(threat), width="stretch")
                 if access.offered(threat.page):
                     label = threat.step if threat.status == "not checked" else "See the figures"
-                    choices.step(threat.page, threat.view, label)
+                    choices.step(threat.page, threat.view, label, threat.threat)
 
 
 def _line(threat: Any) -> str:

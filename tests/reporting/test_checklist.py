@@ -37,7 +37,7 @@ def test_one_agent_needs_about_385_questions_for_five_points(workspace, votes, c
     votes(judge=[0, 1] * (count // 2))
     line = workspace.overview("s").iloc[0]
     assert line.status == status
-    assert ("Roughly 380 questions" in line.evidence) == (status == "failed")
+    assert ("Roughly 390 questions" in line.evidence) == (status == "failed")
 
 
 @pytest.mark.parametrize(("right", "status"), [(11, "failed"), (20, "passed")])

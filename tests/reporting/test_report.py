@@ -75,7 +75,7 @@ def test_a_table_in_markdown_and_latex():
 
 
 def test_every_kind_of_scale_and_no_verdicts_at_all(workspace, votes, file, tmp_path):
-    votes("kinds", scale="nominal:red,green,blue", one=["red", "green", "blue"], two=["red", "blue", "blue"])
+    votes("kinds", scale="red,green,blue", one=["red", "green", "blue"], two=["red", "blue", "blue"])
     votes("graded", scale="1-5", one=[1, 3, 5], two=[2, 3, 4])
     votes("failed", scale="0-1", one=[None, None])
     workspace.import_questions(file("question\nWhy?\n"), "bare")

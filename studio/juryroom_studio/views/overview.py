@@ -40,7 +40,7 @@ def line(check: Any) -> None:
         cells = findings.badge(check.status), name, draw.text(check.evidence)
         st.html(draw.tag("div", "jr-overview", *cells), width="stretch")
         if access.offered(check.page):
-            choices.step(check.page, check.view, check.step)
+            choices.step(check.page, check.view, check.step, check.check)
 
 
 if (chosen := choices.set_name()) is None:

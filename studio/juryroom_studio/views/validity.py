@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from juryroom_studio import choices, draw, trust
+from juryroom_studio import choices, draw, threats, trust
 from juryroom_studio.validity import construct, goodhart, indicators, items, population
 
 VIEWS = {
+    "summary": ("Map of threats", lambda set_name, scope: threats.show(set_name)),
     "construct": ("Construct", construct.show),
     "indicators": ("Indicators", indicators.show),
     "goodhart": ("Goodhart gap", goodhart.show),
