@@ -6,10 +6,12 @@ python benchmarks/validity.py [RUNS]
 import sys
 
 import numpy as np
+from scipy import special
 
-from juryroom.stats.association import across_agents
+from juryroom.stats.association import across_agents, discrimination
 from juryroom.stats.classifiers import shift_test
 from juryroom.stats.reweighting import counted_mix, exact_mix, reweighted_mean
+from juryroom.validity.items import beyond_chance
 
 # Each topic's questions, share of production and pass rate.
 MIXES = {
@@ -23,7 +25,7 @@ MIXES = {
 def reweighted_coverage(runs, sizes, shares, rates, *, graded=False, confusion=None):
     """A graded score is 1 plus four trials. With `confusion`, a classifier guesses the topics of 300 queries."""
     rng, topics, shares = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes), np.array(shares)
-    least, trials, held = int(graded), 4 if graded else 1, 0
+    least, trials, held = int(graded), 4 if graded else 1, []
     for _ in range(runs):
         mix = exact_mix(shares)
         if confusion is not None:
@@ -31,14 +33,26 @@ def reweighted_coverage(runs, sizes, shares, rates, *, graded=False, confusion=N
             mix = counted_mix(rng.multinomial(300, shares @ confusion).astype(float), seen)
         scores = least + rng.binomial(trials, np.array(rates)[topics]).astype(float)
         found, _ = reweighted_mean(scores, np.eye(len(sizes))[topics], mix, (least, least + trials), rate=not graded)
-        held += found.low is None or found.low <= least + trials * shares @ rates <= found.high
-    return held / runs
+        if found.low is not None:
+            held.append(found.low <= least + trials * shares @ rates <= found.high)
+    return np.mean(held)
 
 
 def rho_coverage(runs, agents, r):
     rng, truth = np.random.default_rng(0), 6 / np.pi * np.arcsin(r / 2)
     found = (across_agents(*rng.multivariate_normal([0, 0], [[1, r], [r, 1]], agents).T) for _ in range(runs))
     return np.mean([rho.low <= truth <= rho.high for rho in found])
+
+
+def reversal_alarms(runs, agents, *, spread=0.0, miskeyed=0):
+    """On 100 pass/fail questions of varied difficulty. `spread` is the deviation of the agents' ability, in logits."""
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(runs):
+        chances = special.expit(rng.normal(size=(100, 1)) + spread * rng.normal(size=agents))
+        chances[:miskeyed] = 1 - chances[:miskeyed]
+        found = discrimination((rng.random(chances.shape) < chances).astype(float))
+        alarms += beyond_chance(int((found["p"] <= 0.05).sum()), int(np.isfinite(found["value"]).sum()))
+    return alarms / runs
 
 
 def texts(rng, count, shifted=0.0):
@@ -58,6 +72,15 @@ def shift_alarms(runs, *, copies=1, reworded=False, shifted=0.0):
     return alarms / runs
 
 
+def popular_alarms(runs):
+    """150 questions and 3,000 queries from one population, half of it on 300 popular texts with words of their own."""
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(runs):
+        pool, chances = texts(rng, 300, 1) + texts(rng, 5000), np.repeat([0.5 / 300, 0.5 / 5000], [300, 5000])
+        alarms += shift_test(*(rng.choice(pool, size, p=chances).tolist() for size in (150, 3000))).p <= 0.05
+    return alarms / runs
+
+
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     for name, case in MIXES.items():
@@ -72,3 +95,7 @@ if __name__ == "__main__":
     cases = {"no shift": {}, "copies": {"copies": 6}, "near copies": {"copies": 6, "reworded": True}}
     for name, case in (cases | {"half shifted": {"shifted": 0.5}}).items():
         print(f"Shift alarms, {name}: {shift_alarms(runs // 4, **case):.1%}", flush=True)
+    print(f"Shift alarms, popular queries: {popular_alarms(runs // 4):.1%}", flush=True)
+    for agents in (6, 12, 30):
+        cases = {}, {"spread": 1.0}, {"spread": 1.0, "miskeyed": 20}
+        print(f"Reversal alarms, {agents} agents:", *(f"{reversal_alarms(runs // 4, agents, **c):.1%}" for c in cases))

@@ -104,7 +104,7 @@ def _stored(a: Namespace) -> None:
 
 
 def _notes(lines: Sequence[str]) -> None:
-    for line in lines:
+    for line in dict.fromkeys(lines):
         note(line)
 
 

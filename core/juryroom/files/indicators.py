@@ -1,19 +1,20 @@
 """Indicator files: a row for each value, a column for each indicator, or a column for each agent."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.files.columns import Column, constant
+from juryroom.files.amounts import TOTALS, Amount, marks_shown, read_amount
+from juryroom.files.columns import Column, Mask, constant
 from juryroom.files.formats import Source
 from juryroom.files.reading import read_table
 from juryroom.files.tables import IGNORED, Layout, Problems, Reading, Table, plain_name
-from juryroom.scales import PASS_FAIL, fold, is_blank, read_number
+from juryroom.scales import fold, is_blank
 
 MOST_INDICATORS = 20
 
@@ -24,13 +25,14 @@ _LAYOUT = Layout(
         "question_id": ("question_id", "qid", "id"),
         "question": ("question", "question_text", "prompt"),
         "task": ("task", "task_id", "case", "case_id", "ticket", "ticket_id"),
-        "indicator": ("indicator", "metric", "measure"),
+        "indicator": ("indicator", "metric", "measure", "criterion"),
         "value": ("value",),
     },
     ("agent", *_UNITS),
     ("value",),
 )
-_THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2},\d{3}")
+# Columns that often hold numbers, and measure nothing.
+_NOT_VALUES = {"answer", "reference", "rater", "repeat", "run", "seed", "date", "year", "index", "row", "unnamed0"}
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,12 @@ class IndicatorFile:
 def read_indicators(source: Source, reading: Reading, agents: Collection[str], name: str | None) -> IndicatorFile:
     """`agents` are the set's, by which a file with a column for each is known. `name` is for a lone indicator."""
     table = _without_row_numbers(read_table(source, _LAYOUT, reading))
-    table = _with_values(table, agents)
-    unit = next((role for role in _UNITS if role in table), "")
-    problems = Problems(table.name, table.numbers)
-    parts = [_values(table, index, unit, problems) for index in table.indexes("value")]
+    table = _with_values(_without_totals(table, agents), agents)
+    unit, problems = _unit(table), Problems(table.name, table.numbers)
+    _labels(table, unit, problems)
+    amounts = {index: table.column_at(index).map(read_amount) for index in table.indexes("value")}
+    marks = marks_shown(amount for column in amounts.values() for amount in column.values)
+    parts = [_values(table, index, column, marks, problems) for index, column in amounts.items()]
     problems.refuse()
     rows = pd.concat(parts, ignore_index=True)
     if rows.empty:
@@ -73,6 +77,22 @@ def read_indicators(source: Source, reading: Reading, agents: Collection[str], n
     return IndicatorFile(table.name, unit.removesuffix("_id") or "agent", found, notes)
 
 
+def _unit(table: Table) -> str:
+    return next((role for role in _UNITS if role in table), "")
+
+
+def _without_totals(table: Table, agents: Collection[str]) -> Table:
+    """A row of totals would count as one more task or agent."""
+    words, rows = TOTALS - set(map(fold, agents)), np.zeros(len(table), dtype=bool)
+    for role in ("agent", _unit(table) or "agent"):
+        rows |= table.column(role).where(lambda cell: fold(cell).removesuffix(":") in words)
+    if "agent" not in table:
+        table = table.with_roles({index: IGNORED for index in table.indexes("") if fold(table.headers[index]) in words})
+    if not rows.any():
+        return table
+    return table.take(~rows).noting(f"Left out as totals or averages: row {listed(map(str, table.numbers[rows]))}.")
+
+
 def _without_row_numbers(table: Table) -> Table:
     """Beside several agents, an `id` that never repeats names no question."""
     numbering = "question_id" in table and plain_name(table.header("question_id")) == "id"
@@ -83,7 +103,8 @@ def _without_row_numbers(table: Table) -> Table:
 
 def _with_values(table: Table, agents: Collection[str]) -> Table:
     if "value" not in table:
-        table = table.with_roles({index: "value" for index in table.indexes("") if _of_values(table.column_at(index))})
+        free = [index for index in table.indexes("") if plain_name(table.headers[index]) not in _NOT_VALUES]
+        table = table.with_roles({index: "value" for index in free if _of_values(table.column_at(index))})
     headers = [table.headers[index] for index in table.indexes("value")]
     if not headers:
         raise JuryroomError(
@@ -103,39 +124,40 @@ def _with_values(table: Table, agents: Collection[str]) -> Table:
 
 
 def _of_values(cells: Column[str]) -> bool:
-    return bool(2 * cells.where(lambda cell: _number(cell) is not None).sum() > (~cells.where(is_blank)).sum())
+    return bool(2 * cells.where(lambda cell: read_amount(cell).readings).sum() > (~cells.where(is_blank)).sum())
 
 
-def _values(table: Table, index: int, unit: str, problems: Problems) -> pd.DataFrame:
+def _labels(table: Table, unit: str, problems: Problems) -> None:
+    given = np.any([~table.column_at(index).where(is_blank) for index in table.indexes("value")], axis=0)
+    for role in ("indicator", "agent", unit):
+        if role and role in table:
+            problems.add_all(given & ~table.column(role).where(bool), f"has a value but no {role}")
+
+
+def _values(table: Table, index: int, amounts: Column[Amount], marks: set[str], problems: Problems) -> pd.DataFrame:
     header, cells = table.headers[index], table.column_at(index)
-    given, numbers = ~cells.where(is_blank), cells.map(_number)
-    problems.add_all(
-        given & numbers.where(lambda number: number is None),
-        lambda row: f"has {quoted(cells[row])} under {quoted(header)}; write a number, pass or fail",
-    )
-    # Where some cell has a decimal comma that cannot be anything else, so have the rest.
-    if not any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells.values):
-        problems.add_all(
-            cells.where(_THOUSANDS.fullmatch),
-            lambda row: f"has {cells[row]}, which may be thousands or a decimal; drop the comma or write a point",
-        )
+    given, numbers = ~cells.where(is_blank), amounts.map(lambda amount: amount.under(marks))
     named = header if "agent" in table and plain_name(header) != "value" else Path(table.name).name.split(".")[0]
-    columns = {
-        "indicator": table.column("indicator") if "indicator" in table else constant(named or header, len(table)),
-        "agent": table.column("agent") if "agent" in table else constant(header, len(table)),
-        "question": table.column(unit) if unit else constant("", len(table)),
-    }
-    for field, column in list(columns.items())[: 3 if unit else 2]:
-        problems.add_all(given & ~column.where(bool), f"has a value but no {unit if field == 'question' else field}")
-    percent = cells.where(lambda cell: cell.endswith("%"))
-    with_percent = np.isin(columns["indicator"].codes, columns["indicator"].codes[percent])
-    problems.add_all(given & with_percent & ~percent, lambda row: f"has {quoted(cells[row])} among percentages; add %")
-    rows = np.flatnonzero(given)
-    return pd.DataFrame({field: column.at(rows) for field, column in (columns | {"value": numbers}).items()})
+    names = table.column("indicator") if "indicator" in table else constant(named or header, len(table))
 
+    def refuse(rows: Mask, advice: str) -> None:
+        problems.add_all(given & rows, lambda row: f"has {quoted(cells[row])} under {quoted(header)}{advice}")
 
-def _number(cell: str) -> float | None:
-    if (number := read_number(cell.removesuffix("%").rstrip())) is not None:
-        return number / 100 if cell.endswith("%") else number
-    verdict = PASS_FAIL.read(cell)
-    return None if verdict is None else float(verdict)
+    def beside(rows: Mask) -> Mask:
+        return np.isin(names.codes, names.codes[rows])
+
+    readable = amounts.where(lambda amount: amount.readings)
+    refuse(~readable, "; write a number, pass or fail")
+    refuse(readable & numbers.where(lambda n: n is None), ", which may be thousands or a decimal; write 1200 or 1.2")
+    beyond = numbers.where(lambda number: number is not None and not 0 <= number <= 1)
+    refuse(amounts.where(lambda amount: amount.word) & beside(beyond), ", among numbers beyond 0 to 1; write a number")
+    units = amounts.map(lambda amount: amount.unit)
+    for sign in filter(None, units.values):
+        refuse(
+            readable & beside(own := readable & units.where(sign.__eq__)) & ~own,
+            f", where others have {sign}; use one unit",
+        )
+    agents = table.column("agent") if "agent" in table else constant(header, len(table))
+    columns: dict[str, Column[Any]] = {"indicator": names, "agent": agents, "value": numbers}
+    columns["question"] = table.column(unit) if (unit := _unit(table)) else constant("", len(table))
+    return pd.DataFrame({field: column.at(np.flatnonzero(given)) for field, column in columns.items()})

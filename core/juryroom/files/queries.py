@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from juryroom.errors import JuryroomError, quoted
+from juryroom.files.amounts import TOTALS
 from juryroom.files.formats import Source
 from juryroom.files.questions import SHARED_NAMES, TEXT_NAMES
 from juryroom.files.reading import read_table
 from juryroom.files.tables import Layout, Problems, Reading, Record, Table
-from juryroom.scales import fold
+from juryroom.scales import fold, is_blank
 
 MOST_QUERIES = 200_000
 _MOST_COPIES = 10**9 - 1
@@ -49,12 +50,16 @@ def read_queries(source: Source, reading: Reading) -> Queries:
     table = table.take(table.column("query").where(bool))
     if not len(table):
         raise JuryroomError(f"{table.name} has no queries.")
-    copies, texts = _copies(table), table.column("query")
+    copies = _copies(table)
+    if fold(table.column("query")[-1]).removesuffix(":") in TOTALS and copies[-1] == copies[:-1].sum():
+        table = table.take(np.arange(len(table)) < len(table) - 1).noting("Left out the last row, as a total.")
+        copies = copies[:-1]
+    texts = table.column("query")
     topics: dict[str, float] | None = None
     if "topic" in table:
         topics, spellings, cells = {}, dict[str, str](), table.entries("topic")
         for entries, count in zip(cells.values, np.bincount(cells.codes, copies), strict=True):
-            names = dict.fromkeys(spellings.setdefault(fold(entry), entry) for entry in entries)
+            names = dict.fromkeys(spellings.setdefault(fold(entry), entry) for entry in entries if not is_blank(entry))
             for name in names:
                 topics[name] = topics.get(name, 0) + float(count) / len(names)
     return Queries(table.name, list(texts.values), np.bincount(texts.codes, copies).astype(int), topics, table.report())

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,15 +32,16 @@ class Shift(Estimate):
     p: float | None = None
 
 
-def shift_test(first: Sequence[str], second: Sequence[str], seed: int = resampling.SEED) -> Shift:
+def shift_test(
+    first: Sequence[str], second: Sequence[str], copies: Ints | None = None, seed: int = resampling.SEED
+) -> Shift:
     """A classifier two-sample test (Lopez-Paz and Oquab 2017): learn on half of each sample, and test on the rest.
 
     Scores from cross-validation are not independent, and would not give a valid p. Copies and near copies count once,
-    or the classifier would recognise a text that it has learnt.
+    or the classifier would recognise a text that it has learnt. `copies` says how often each of the `second` came.
     """
     rng = np.random.default_rng(seed)
-    own = set(map(_plain, first)) - {""}
-    sides = [sorted(own), sorted(set(map(_plain, second)) - own - {""})]
+    sides = _apart(first, second, np.ones(len(second), dtype=int) if copies is None else copies, rng)
     sides = [[side[i] for i in rng.permutation(len(side))[:_MOST_TESTED]] for side in sides]
     labels = np.repeat([0, 1], [len(side) for side in sides])
     kept = np.arange(len(labels))
@@ -78,6 +80,21 @@ def guessed_topics(
         np.add.at(confusion, (topics[held], model.predict(known[held])), 1)
         counts += np.bincount(model.predict(unknown), drawn[chosen], size) / FOLDS
     return counts, confusion
+
+
+def _apart(first: Sequence[str], second: Sequence[str], copies: Ints, rng: np.random.Generator) -> list[list[str]]:
+    """Each side's distinct texts. One on both sides goes to the side of a random one of its copies.
+
+    A fixed rule would put the popular texts on one side, which the classifier would take for a shift.
+    """
+    counts = [Counter(map(_plain, first)), Counter[str]()]
+    for text, count in zip(second, copies.tolist(), strict=True):
+        counts[1][_plain(text)] += count
+    sides: list[list[str]] = [[], []]
+    for text in sorted((counts[0].keys() | counts[1].keys()) - {""}):
+        ours, theirs = (side[text] for side in counts)
+        sides[rng.random() * (ours + theirs) >= ours].append(text)
+    return sides
 
 
 def _plain(text: str) -> str:

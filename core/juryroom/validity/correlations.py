@@ -85,13 +85,16 @@ def _correlation(indicator: Indicator, marks: Marks) -> Correlation:
         of_agents = replace(of_agents, warning=f"the indicator lacks many of its {tasks:,} tasks for {listed(uneven)}")
     elif uneven := [row.agent for row in agents.itertuples() if row.score_n < LEAST_SHARE * agents.score_n.max()]:
         of_agents = replace(of_agents, warning=f"far fewer questions are scored for {listed(uneven)}")
-    answers = _answers(indicator, marks)
+    elif _blurred(agents) and of_agents.low is not None and of_agents.low <= BARS["agent"]:
+        of_agents = replace(of_agents, warning="the indicator's intervals all overlap, so its order may be noise")
+    answers, edited = _answers(indicator, marks), indicator.edited(marks.questions)
+    answers = answers[~answers.question_id.isin(edited)].reset_index(drop=True)
     of_answers = _across_answers(answers, sign, indicator.per)
 
     found = [_finding(indicator.name, "agent", of_agents, of_agents.n, marks.table.shape[1], marks)]
     if len(answers):
         found.append(_finding(indicator.name, "answer", of_answers, of_answers.questions, len(marks.questions), marks))
-    notes = []
+    notes = [f"Left out across answers: {counted(len(edited), 'question')} edited since the import."] * bool(edited)
     if unknown := [name for key, name in indicator.agents.items() if key not in folded(marks.table)]:
         notes.append(f"In {indicator.source}, but with no score in view: {listed(unknown)}.")
     if absent := [agent for agent in marks.table if fold(agent) not in indicator.agents]:
@@ -110,6 +113,11 @@ def _correlation(indicator: Indicator, marks: Marks) -> Correlation:
         tuple(found),
         tuple(notes),
     )
+
+
+def _blurred(agents: pd.DataFrame) -> bool:
+    bounded = agents.dropna(subset="indicator_low")
+    return len(bounded) == len(agents) > 0 and bool(bounded.indicator_low.max() <= bounded.indicator_high.min())
 
 
 def _answers(indicator: Indicator, marks: Marks) -> pd.DataFrame:
@@ -135,9 +143,11 @@ def _finding(name: str, unit: str, rho: Estimate, covered: int, total: int, mark
     if marks.why_none or not rho.n:
         reason = marks.why_none or "none of its agents has a score"
         return Finding(CHECK, name, "not checked", f"There is nothing to correlate: {reason}.")
-    evidence = f"Spearman's rho with the score is {in_words(rho, unit)}."
-    if covered < total or rho.n != covered:
-        evidence += f" It covers {covered:,} of {counted(total, whole)}."
+    evidence = f"Spearman's rho with the score is {in_words(rho, unit)}"
+    if covered < total:
+        evidence += f", on {covered:,} of the {counted(total, whole)}."
+    else:
+        evidence += f", on all {counted(total, whole)}." if unit == "answer" else "."
     evidence += f" Caution: {rho.warning}." if rho.warning else ""
     if rho.high is not None and rho.high < bar and not rho.warning:
         advice = (
@@ -148,5 +158,7 @@ def _finding(name: str, unit: str, rho: Estimate, covered: int, total: int, mark
         if covered >= LEAST_SHARE * total:
             return Finding(CHECK, subject, "no evidence", evidence, f"The interval lies above {bar}.")
         return Finding(CHECK, subject, "inconclusive", evidence, f"They go together there. Measure the other {whole}s.")
-    advice = f"It takes a sound interval wholly above or below {bar} to tell. Measure more {whole}s, all alike."
+    advice = f"To tell, the interval must lie wholly above or below {bar}. Measure more {whole}s."
+    if rho.warning:
+        advice = "Measure every agent on the same tasks, and on more of them."
     return Finding(CHECK, subject, "inconclusive", evidence, advice)

@@ -33,6 +33,7 @@ MARGIN = 0.1
 # The two agents may be null.
 _TOPIC = "goodhart"
 _VERSION = re.compile(r"(.+) \(v(\d+)\)")
+_IN_COMMON = "tasks have a value for both"
 _FOLLOWED, _FELL, _FLAT, _UNCLEAR, _NO_GAIN = "followed", "fell", "did not follow", "unclear", "no clear gain"
 
 
@@ -104,7 +105,9 @@ def analyse(database: Database, marks: Marks) -> Goodhart:
     if name is None or fold(name) not in known:
         reason = "no indicator is chosen to stand for the real world" if name is None else f"{name} has been removed"
         advice = "Import real-world results for each agent, task by task, and choose them under Goodhart gap."
-        unchecked = tuple(Finding(c, "", "not checked", f"There is none: {reason}.", advice) for c in (GAP, VERSIONS))
+        unchecked = tuple(
+            Finding(c, "", "not checked", f"There is nothing to measure: {reason}.", advice) for c in (GAP, VERSIONS)
+        )
         none, empty = _undefined(reason), pd.DataFrame(columns=["lineage", "agent", *SIDES])
         return Goodhart(None, None, None, (), none, none, empty, (), unchecked, ())
 
@@ -117,22 +120,28 @@ def analyse(database: Database, marks: Marks) -> Goodhart:
             lead = comparisons.difference(pairing.of(scored[fold(b)], scored[fold(a)]), marks.scale)
 
     usable = {key: agent for key, agent in scored.items() if key in indicator.agents}
-    lineages = _lineages(list(usable.values()))
-    if given:
-        lineages = {f"{given[0]} to {given[-1]}": [usable[fold(agent)] for agent in given if fold(agent) in usable]}
+    wanted = {f"{given[0]} to {given[-1]}": list(given)} if given else _lineages(list(scored.values()))
+    missing = {lineage: [one for one in agents if fold(one) not in usable] for lineage, agents in wanted.items()}
+    lineages = {lineage: [usable[fold(v)] for v in agents if fold(v) in usable] for lineage, agents in wanted.items()}
     lineages = {lineage: agents for lineage, agents in lineages.items() if len(agents) > 1}
-    missing = [agent for agent in given if fold(agent) not in usable]
     steps = [_steps(lineage, agents, indicator, pairing, marks) for lineage, agents in lineages.items()]
-    found = [_versions_finding(own, indicator, missing) for own in steps]
-    if not found:
+    found = [_versions_finding(own, indicator, missing[own[0].lineage]) for own in steps]
+    if found:
+        found += [
+            Finding(VERSIONS, lineage, "not checked", f"{indicator.name} has no values for {listed(missing[lineage])}.")
+            for lineage in wanted
+            if lineage not in lineages
+        ]
+    else:
         reason = marks.why_none or f"no agent has two versions with both a score and a value of {indicator.name}"
         advice = "Run and measure another version of an agent, or list agents in order as versions."
         found.append(Finding(VERSIONS, "", "not checked", f"There is nothing to compare: {reason}.", advice))
     lineage_of = {agent: lineage for lineage, agents in lineages.items() for agent in agents}
     versions = side_by_side(list(lineage_of), indicator, marks)
     versions.insert(0, "lineage", list(lineage_of.values()))
-    notes = [f"Left out, for want of a score or of a value: {listed(missing)}."] * bool(missing)
-    every, changes = (_gap_finding(indicator, a, b, gap), *found), tuple(step for own in steps for step in own)
+    absent = [agent for agents in missing.values() for agent in agents]
+    notes = [f"Left out, for want of a score or of a value: {listed(absent)}."] * bool(absent)
+    every, changes = (_gap_finding(indicator, a, b, gap, lead), *found), tuple(step for own in steps for step in own)
     return Goodhart(indicator.name, a, b, given, gap, lead, versions, changes, every, (*notes, *marks.notes))
 
 
@@ -154,7 +163,7 @@ def _gain(indicator: Indicator, before: str, after: str) -> Comparison:
     if indicator.per == "agent":
         return Comparison(found.value, None, None, 1, "the file gives one value for each agent, not one for each task")
     if len(both) < LEAST_SHARE * (most := max(map(len, sides))):
-        return replace(found, warning=f"only {len(both):,} of the {most:,} tasks have a value for both")
+        return replace(found, warning=f"only {len(both):,} of the {most:,} {_IN_COMMON}")
     return found
 
 
@@ -167,13 +176,19 @@ def _margin(indicator: Indicator) -> float:
     return MARGIN * float(indicator.values.value.std(ddof=0))
 
 
-def _gap_finding(indicator: Indicator, a: str | None, b: str | None, gap: Comparison) -> Finding:
+def _gap_finding(indicator: Indicator, a: str | None, b: str | None, gap: Comparison, lead: Comparison) -> Finding:
     if gap.value is None:
         advice = "Name the system tuned for the real world and the one tuned for the benchmark; measure both alike."
-        return Finding(GAP, "", "not checked", f"There is none: {gap.reason}.", advice)
+        return Finding(GAP, "", "not checked", f"There is no gap to measure: {gap.reason}.", advice)
     evidence = f"On {indicator.name}, the lead of {a} over {b} is {_in_words(gap, indicator)}."
     evidence += f" Caution: {gap.warning}." if gap.warning else ""
     if gap.value > 0 and gap.p is not None and gap.p <= SIGNIFICANCE:
+        if lead.high is not None and lead.high < 0:
+            evidence += f" But {a} also leads on the set, so the set ranks these two rightly."
+            advice = (
+                "The gap shows a weaker system, not a cost of tuning. Compare two that differ only in their tuning."
+            )
+            return Finding(GAP, indicator.name, "inconclusive", evidence, advice)
         advice = (
             "Tuning for this set costs real-world performance, unless these very tasks were used to pick a system. "
             "Tune on other questions than you report on, and on some from real use."
@@ -195,7 +210,7 @@ def _lineages(agents: Sequence[str]) -> dict[str, list[str]]:
     for agent in agents:
         stem, number = named.groups() if (named := _VERSION.fullmatch(agent)) else (agent, "1")
         numbered.setdefault(stems.setdefault(fold(stem), stem), []).append((int(number), agent))
-    return {stem: [agent for _, agent in sorted(versions)] for stem, versions in numbered.items()}
+    return {stem: [agent for _, agent in sorted(versions)] for stem, versions in numbered.items() if len(versions) > 1}
 
 
 def _steps(lineage: str, agents: Sequence[str], indicator: Indicator, pairing: Pairing, marks: Marks) -> list[Step]:
@@ -230,11 +245,17 @@ def _versions_finding(steps: Sequence[Step], indicator: Indicator, missing: Sequ
         f"From {step.before} to {step.after} the gain is {score} on the set, "
         f"and {_in_words(step.indicator, indicator)} on {indicator.name}."
     )
+    partial = [warning for one in steps if _IN_COMMON in (warning := one.indicator.warning or "")]
+    evidence += f" Caution: in one step, {partial[0]}." if partial else ""
+    evidence += f" Not measured: {listed(missing)}." if missing else ""
     if parted:
         advice = "The score rose and the real world did not. Stop tuning on this set, and test on fresh questions."
         return Finding(VERSIONS, step.lineage, "evidence", evidence, advice)
-    if _FOLLOWED in verdicts and _UNCLEAR not in verdicts and not missing:
-        return Finding(VERSIONS, step.lineage, "no evidence", evidence, "Wherever the score clearly rose, so did this.")
+    if missing or partial:
+        return Finding(VERSIONS, step.lineage, "inconclusive", evidence, "Measure every version on the same tasks.")
+    if _FOLLOWED in verdicts and _UNCLEAR not in verdicts:
+        advice = "Wherever the score clearly rose, so did the indicator."
+        return Finding(VERSIONS, step.lineage, "no evidence", evidence, advice)
     advice = "It takes a clear gain on the set, and enough tasks to tell whether the real world followed."
     return Finding(VERSIONS, step.lineage, "inconclusive", evidence, advice)
 

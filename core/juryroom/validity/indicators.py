@@ -1,7 +1,7 @@
 """Independent indicators, such as experts' judgments or outcomes in deployment: importing and keeping them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files.formats import Source
 from juryroom.files.indicators import MOST_INDICATORS, read_indicators
 from juryroom.files.tables import Reading
-from juryroom.records import Question
+from juryroom.records import ORIGINAL, Question
 from juryroom.scales import fold
 from juryroom.stats import Estimate, mean_score
 from juryroom.store import indicators, members, questions, statements
@@ -19,7 +19,8 @@ from juryroom.store.database import Database, Tables
 from juryroom.validity.marks import folded
 
 # A statement for each, under its name:
-# {"values": digest, "per": "agent", "question" or "task", "lower_is_better": bool, "source": the file's name}.
+# {"values": digest, "per": "agent", "question" or "task", "lower_is_better": bool, "source": the file's name,
+#     "asked": {question: `_asked` of it then}}.
 _TOPIC = "indicator"
 
 
@@ -32,6 +33,7 @@ class Indicator:
     lower_is_better: bool
     source: str
     values: pd.DataFrame
+    asked: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def agents(self) -> dict[str, str]:
@@ -51,6 +53,10 @@ class Indicator:
         if self.per == "agent" and len(own):
             return Estimate(float(own[0]), None, None, 1, "the file gives one value for each agent")
         return mean_score(own, rate=self.rate)
+
+    def edited(self, known: Sequence[Question]) -> set[str]:
+        """The questions that read otherwise than at the import, so that the values are for other answers."""
+        return {one.key for one in known if one.key in self.asked and self.asked[one.key] != _asked(one)}
 
     def on_questions(self, known: Sequence[Question]) -> pd.DataFrame:
         """The values that name one of these questions by its id or its text, with that `question_id`."""
@@ -93,22 +99,27 @@ def import_file(
     whole = Indicator("", file.per, False, file.source, pd.concat(file.indicators.values()))
     if not np.abs(whole.values.value).max() < 1e100:
         raise JuryroomError(f"{file.source} has a value too large to compute with. Choose a larger unit.")
-    notes = list(file.notes)
+    notes, matched = list(file.notes), whole.on_questions(known)
+    named_here = set(matched.question_id)
+    asked = {question.key: _asked(question) for question in known if question.key in named_here}
     with database.write() as tables:
         before = {fold(title): title for title in statements.stated(tables, set_id, _TOPIC)}
         if len(before.keys() | folded(file.indicators)) > MOST_INDICATORS:
             raise JuryroomError(f"A set may have {MOST_INDICATORS} indicators. Remove some first.")
         for title, values in file.indicators.items():
             said = {"per": file.per, "lower_is_better": fold(title) in lower, "source": file.source}
-            said["values"] = indicators.add(tables, values)
+            said |= {"values": indicators.add(tables, values), "asked": asked}
             statements.state(tables, set_id, _TOPIC, before.get(fold(title), title), said)
+    for side, turned in (("Lower", True), ("Higher", False)):
+        if titles := [title for title in file.indicators if (fold(title) in lower) == turned]:
+            notes.append(f"{side} is better for {listed(titles)}.")
     if replaced := [title for title in file.indicators if fold(title) in before]:
         notes.append(f"Replaced the earlier values of {listed(replaced)}.")
     if unknown := tuple(agent for key, agent in whole.agents.items() if key not in folded(agents)):
         notes.append(f"The set has no agent {listed(map(quoted, unknown))}. It has: {listed(agents) or 'none'}.")
     if file.per == "question":
-        matched, given = (rows.question.nunique() for rows in (whole.on_questions(known), whole.values))
-        notes.append(f"The set has {matched:,} of the file's {counted(given, 'question')}.")
+        found, given = (rows.question.nunique() for rows in (matched, whole.values))
+        notes.append(f"The set has {found:,} of the file's {counted(given, 'question')}.")
     return ImportedIndicators({title: len(rows) for title, rows in file.indicators.items()}, unknown, tuple(notes))
 
 
@@ -120,7 +131,7 @@ def remove(database: Database, name: str, set_name: str) -> None:
 
 def every(tables: Tables, set_id: str) -> list[Indicator]:
     return [
-        Indicator(name, said["per"], said["lower_is_better"], said["source"], indicators.values(tables, said["values"]))
+        Indicator(name, **said | {"values": indicators.values(tables, said["values"])})
         for name, said in statements.stated(tables, set_id, _TOPIC).items()
     ]
 
@@ -131,3 +142,7 @@ def named(tables: Tables, set_id: str, name: str) -> Indicator:
         if fold(indicator.name) == fold(name):
             return indicator
     raise JuryroomError(f"The set has no indicator {quoted(name)}. It has: {listed(i.name for i in stored) or 'none'}.")
+
+
+def _asked(question: Question) -> str:
+    return question.variant_id(ORIGINAL)[:8]

@@ -75,6 +75,11 @@ def findings(database: Database, scope: Scope) -> list[Finding]:
     return list(analyse(load(database, scope, lenient=True)).findings)
 
 
+def beyond_chance(suspects: int, tested: int) -> bool:
+    """Whether so many questions are reversed at p ≤ 0.05 that chance is an unlikely cause."""
+    return suspects > 1 and bool(special.bdtrc(suspects - 1, tested, SIGNIFICANCE) <= SIGNIFICANCE)
+
+
 def _unchecked(check: str, marks: Marks, fewest: int) -> Finding:
     reason = marks.why_none or f"no question has scores from {fewest} agents"
     return Finding(check, "", "not checked", f"There is nothing to compare: {reason}.", "Run and rate more agents.")
@@ -86,7 +91,10 @@ def _saturated(rows: pd.DataFrame, marks: Marks) -> Finding:
     if share.low is None or share.high is None:
         return _unchecked(SATURATED, marks, 2)
     usual, (passed, failed) = int(tested.agents.median()), ((tested.kind == k).sum() for k in (ALL_PASS, ALL_FAIL))
-    evidence = f"Of {usual} agents, all pass {passed:,} and all fail {failed:,}: {in_words(share, 'question', '.0%')}."
+    evidence = (
+        f"All {usual} agents pass {counted(passed, 'question')} and fail {failed:,}. "
+        f"Together these make up {in_words(share, 'question', '.0%')}."
+    )
     partial = len(tested) < LEAST_SHARE * len(rows)
     evidence += f" The other {len(rows) - len(tested):,} have scores from under 2." * (len(tested) < len(rows))
     reading = " Read those that all fail: the reference may be wrong." * bool(failed)
@@ -112,7 +120,7 @@ def _reversed(rows: pd.DataFrame, marks: Marks) -> Finding:
         f"{SIGNIFICANCE * len(tested):.1f}."
     )
     reading = "Read the first few in Review for a wrong reference or a misled judge; drop none on this figure alone."
-    if suspects > 1 and special.bdtrc(suspects - 1, len(tested), SIGNIFICANCE) <= SIGNIFICANCE:
+    if beyond_chance(suspects, len(tested)):
         return Finding(REVERSED, "", "evidence", evidence, reading)
     if (rows.agents >= ENOUGH_AGENTS).mean() < LEAST_SHARE:
         few = f"With under {ENOUGH_AGENTS} agents on a question, a reversal cannot be told from chance."

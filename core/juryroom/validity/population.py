@@ -85,7 +85,7 @@ def analyse(database: Database, marks: Marks) -> Population:
     if shared := int((each > 1).sum()):
         notes.append(f"Split evenly among several topics: {counted(shared, 'question')}.")
     distance = mix.distance(set_shares)
-    found = _mix_finding(stored, topics, distance, accuracy, marks), of_shift
+    found = _of_scored(_mix_finding(stored, topics, distance, accuracy, marks), marks, membership, mix), of_shift
     scores = _scores(marks, membership, mix)
     return Population(stored["origin"], topics, distance, accuracy, scores, shift, found, (*notes, *marks.notes))
 
@@ -103,6 +103,22 @@ def _scores(marks: Marks, membership: Floats, mix: Mix) -> pd.DataFrame:
         for way, (figure, effective) in {AS_SET: (plain, plain.questions), REWEIGHTED: weighted}.items():
             rows.append((dict(zip(_SCORES, (agent, way, effective, lowest, highest), strict=True)), figure))
     return estimate_frame(rows, _SCORES).astype({"effective": "Float64"})
+
+
+def _of_scored(finding: Finding, marks: Marks, membership: Floats, mix: Mix) -> Finding:
+    """A set that matches production clears no score that rests on a part of it which does not."""
+    scored = marks.table.notna().to_numpy()
+    apart = {
+        agent: distance
+        for agent, own in zip(marks.table, scored.T, strict=True)
+        if round((distance := mix.distance(membership[own].mean(axis=0))).high or 0, 9) > MOST_DISTANCE
+    }
+    if finding.status != "no evidence" or not apart:
+        return finding
+    most = max(distance.value or 0 for distance in apart.values())
+    evidence = f"{finding.evidence} But of those scored for {listed(apart)}, up to {most:.0%} would."
+    advice = "Get a score on the other questions, or report the re-weighted scores."
+    return replace(finding, status="inconclusive", evidence=evidence, advice=advice)
 
 
 def _mix_finding(
@@ -129,7 +145,7 @@ def _mix_finding(
             "and the shares are corrected for that. It cannot see a topic that the set lacks."
         )
     least = round(distance.low - unknown - unlabelled, 9)
-    if least > MOST_DISTANCE or lacking.low.fillna(lacking.share).sum() >= MOST_UNCOVERED:
+    if least > MOST_DISTANCE or round(lacking.low.fillna(lacking.share).sum() - unknown, 9) >= MOST_UNCOVERED:
         advice = "Add questions on what is lacking." if len(lacking) else "Report the re-weighted scores as well."
         return Finding(MIX, subject, "evidence", evidence, advice)
     if len(lacking):
@@ -163,7 +179,7 @@ def _shift_finding(shift: Shift, source: str) -> Finding:
         return Finding(SHIFT, source, "not checked", f"There is no test: {shift.reason}.", advice)
     evidence = (
         f"A classifier tells real queries from the set's questions with AUC {in_words(shift, 'held-out text')}, "
-        f"{p_text(shift.p)}. Chance is 0.50."
+        f"one-sided {p_text(shift.p)}. Chance is 0.50."
     )
     if shift.p <= SIGNIFICANCE:
         advice = (

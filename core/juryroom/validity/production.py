@@ -67,7 +67,7 @@ def import_queries(
         notes.append(
             "The file gives no topics, so it was only tested for shift. --predict has a classifier guess them."
         )
-    test = shift_test([question.text for question in marks.questions], queries.texts)
+    test = shift_test([question.text for question in marks.questions], queries.texts, queries.copies)
     shift = {"source": queries.source, "questions": fingerprint(marks.questions), "test": asdict(test)}
     with database.write() as tables:
         statements.state(tables, set_id, TOPIC, "shift", shift)

@@ -64,7 +64,10 @@ def _form(set_name: str) -> None:
     st.code(_EXAMPLE, language=None)
     file = st.file_uploader("CSV, TSV, xlsx, JSON, JSONL or Parquet", key="indicator_file")
     name = st.text_input("Name, if the file has one indicator", placeholder="As in the file")
-    lower = st.checkbox("Lower is better, as for complaints or errors")
+    lower: bool | list[str] = st.checkbox("Lower is better, as for complaints or errors")
+    if lower:
+        some = st.text_input("For which of the file's indicators?", placeholder="All, or names with commas between")
+        lower = [title for title in some.split(",") if title.strip()] or True
 
     def store() -> tuple[str, ...]:
         assert file is not None
