@@ -4,7 +4,8 @@ python benchmarks/overlap.py [MEGABYTES] [KIND ...]
 
 The default is 1,000 MB of `text` and 10,000 questions. The other kinds are jsonl, gz, zst, parquet, russian and
 copies, a corpus of nothing but the questions. Words are drawn by Zipf's law, and half of them come in stock phrases
-that the questions use too, which makes near misses. As in prose, the commonest words and phrases are the shortest.
+that the questions use too, which makes near misses. A KIND may also be the path of real prose, a paragraph on each line:
+10,000 of its passages then become the questions, and the corpus is drawn from the other paragraphs.
 
 Each side runs in a process of its own, from the questions' text to a result for each. Juryroom's time includes opening
 the workspace and storing the result. Needs Linux or macOS.
@@ -29,6 +30,7 @@ from juryroom.files.corpus import BLOCK_BYTES, zstd
 
 QUESTIONS, PLANTED, WORDS = 10_000, 1_000, 13
 NAMES = {"jsonl": "corpus.jsonl", "gz": "corpus.jsonl.gz", "zst": "corpus.jsonl.zst", "parquet": "corpus.parquet"}
+KINDS = ("text", "russian", "copies", *NAMES)
 WORD = re.compile(r"[^\W_]+")
 REFORMATS = (
     str,
@@ -46,7 +48,7 @@ class Writer:
         lengths = np.clip(random.poisson(0.8 * np.log(np.arange(50_000) + 8)), 1, None)
         words = np.array(["".join(random.choice(letters, length, p=self.zipf(26))) for length in lengths], object)
         phrases = [" ".join(random.choice(words, random.integers(2, 5), p=self.zipf(50_000))) for _ in range(5_000)]
-        self.parts = np.append(words, np.array(sorted(phrases, key=len), object))
+        self.parts = np.append(words, np.array(phrases, object))
         self.shares = np.append(0.75 * self.zipf(50_000), 0.25 * self.zipf(5_000))
 
     @staticmethod
@@ -59,13 +61,35 @@ class Writer:
         parts += self.random.choice(np.array(["", ",", "."], object), len(parts), p=[0.85, 0.08, 0.07])
         return [" ".join(own).capitalize() for own in np.split(parts, np.cumsum(sizes)[:-1])]
 
+    questions = texts
+
+
+class Prose:
+    def __init__(self, path):
+        self.random = np.random.default_rng(0)
+        self.lines = np.array(list(dict.fromkeys(Path(path).read_text(encoding="utf-8").splitlines())), object)
+        self.random.shuffle(self.lines)
+
+    def questions(self, sizes):
+        asked, words, used = [], [], 0
+        for size in sizes:
+            while len(words) < size:
+                words, used = words + self.lines[used].split(), used + 1
+            asked.append(" ".join(words[:size]))
+            del words[:size]
+        self.lines = self.lines[used:]
+        return asked
+
+    def texts(self, sizes):
+        return self.random.choice(self.lines, 20 * len(sizes))
+
 
 def prepare(folder, kind, megabytes):
     """Gives the corpus, its bytes of text, and the planted questions."""
-    writer = Writer("\N{CYRILLIC SMALL LETTER A}" if kind == "russian" else "a")
+    writer = Writer("\N{CYRILLIC SMALL LETTER A}" if kind == "russian" else "a") if kind in KINDS else Prose(kind)
     # A fifth of the questions are shorter than an n-gram.
     sizes = np.where(np.arange(QUESTIONS) % 5, writer.random.integers(13, 50, QUESTIONS), 8)
-    asked = [f"{text}?" for text in writer.texts(sizes)]
+    asked = [f"{text}?" for text in writer.questions(sizes)]
     (folder / "questions.jsonl").write_text(
         "\n".join(json.dumps({"id": f"q{i}", "question": text}) for i, text in enumerate(asked))
     )
@@ -149,7 +173,8 @@ def main(megabytes="1000", *kinds):
                 f"{len(one['found'].keys() - set(planted))} others flagged",
                 flush=True,
             )
-        assert ours["found"] == dict.fromkeys(planted, 1)
+        # Real prose repeats itself, so it has copies that nobody planted.
+        assert kind not in KINDS or ours["found"] == dict.fromkeys(planted, 1)
 
 
 if __name__ == "__main__":

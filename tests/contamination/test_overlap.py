@@ -300,7 +300,7 @@ def test_a_cluster_gives_the_same_result(workspace, ask, folder, tmp_path, monke
 
 def test_the_page_scans_in_the_background_and_shows_a_passage_as_text(workspace, ask, file):
     ask(LONG, ABSENT)
-    app = show("contamination")
+    app = show("contamination", contamination="overlap")
     assert "No corpus has been scanned" in words(app)
     app.text_input(key="overlap_corpus").set_value("gone")
     assert "no file or folder" in words(press(app, "Scan"))

@@ -118,10 +118,10 @@ def test_a_judge_is_tried_with_the_prompts_that_a_run_would_send(workspace, serv
     assert unanswered.source[0] == "made up: the reference"
 
     run(judges=["rule/contains"])
-    before = workspace.revision()
+    before = workspace.raters("s")
     tried = workspace.try_judge(served("harsh"), "s")
     assert (list(tried.question), set(tried.verdict)) == (["Question 0?", "Question 2?", "Question 4?"], {"fail"})
-    assert workspace.revision() == before
+    assert workspace.raters("s").equals(before)
     server.requests.clear()
     run(judges=["openai/harsh"])
     sent = [request["messages"] for request in server.requests]

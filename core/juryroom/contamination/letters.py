@@ -5,7 +5,7 @@ Each character is replaced within its own bytes, so NumPy does it all, and a let
 
 import sys
 import unicodedata
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ WORD = 4
 
 # What a byte that is no letter becomes: a gap between words, or filler that does not part them.
 _GAP, _FILLER = 0, 1
-_PADDING = 48
+_PADDING = 72
 _UNKNOWN = 0xFFFFFFFF
 _LATIN_1 = 2**21
 
@@ -39,31 +39,35 @@ class Letters:
         folded = raw | np.uint8(32)
         kept = folded - 97 < 26
         kept |= raw - 48 < 10
-        wide, escapes = raw.max() > 127, escaped and b"\\" in data
-        self._fillers = np.empty(0, np.intp)
+        folded *= kept.view(np.uint8)
+        if wide := not data.isascii():
+            _fold_wide(raw, folded)
+        if escapes := escaped and b"\\" in data:
+            _fold_escapes(raw, folded)
         if wide or escapes:
-            folded *= kept
-            if wide:
-                _fold_wide(raw, folded)
-            if escapes:
-                _fold_escapes(raw, folded)
-            kept, self._fillers = folded > _FILLER, np.flatnonzero(folded == _FILLER)
-        self.places = np.flatnonzero(kept)
-        self.count = len(self.places)
+            np.greater(folded, _FILLER, out=kept)
+        # A place for the letter past the last.
+        kept[-1] = True
+        self._folded, self.places = folded, np.flatnonzero(kept)
+        self.count = len(self.places) - 1
         self.stream = np.zeros(self.count + _PADDING, np.uint8)
-        np.take(folded, self.places, out=self.stream[: self.count], mode="wrap")
-        self._any_unspaced = self.stream.max() >= 0xE0
+        np.take(folded, self.places, out=self.stream[: self.count + 1], mode="wrap")
+        self._any_unspaced = (wide or escapes) and self.stream.max() >= 0xE0
 
     def at_edge(self, letters: Places) -> NDArray[np.bool_]:
         """Whether a word ends just before each of these letters. The first and the one past the last count."""
-        before, here = self.places.take(letters - 1, mode="clip"), self.places.take(letters, mode="clip")
-        between = here - before - 1
-        if len(self._fillers):
-            apart = np.flatnonzero(between > 0)
-            between[apart] -= self._fillers.searchsorted(here[apart]) - self._fillers.searchsorted(before[apart])
-        edge: NDArray[np.bool_] = between != 0
+        here = self.places.take(letters)
+        before = self._folded.take(here - 1)
+        edge: NDArray[np.bool_] = before == _GAP
+        if len(unsure := np.flatnonzero(before == _FILLER)):
+            # Filler may hide a gap, unless it is a single byte after a letter.
+            unsure = unsure[self._folded.take(here[unsure] - 2) <= _FILLER]
+        if len(unsure):
+            here, last = here[unsure], self.places.take(letters[unsure] - 1)
+            edge[unsure] = here - last - 1 != self._fillers.searchsorted(here) - self._fillers.searchsorted(last)
         if self._any_unspaced:
-            edge |= self._unspaced(letters) | self._unspaced(letters - 3) > 0
+            near = np.flatnonzero(np.maximum(self.stream.take(letters), self.stream.take(letters - 3)) >= 0xE0)
+            edge[near] |= self._unspaced(letters[near]) | self._unspaced(letters[near] - 3) > 0
         return edge
 
     def weights(self, starts: Places) -> NDArray[np.uint8]:
@@ -74,10 +78,13 @@ class Letters:
     def end_of(self, letter: int) -> int:
         """The place just past a letter and its accents."""
         place = int(self.places[letter]) + 1
-        filler = int(self._fillers.searchsorted(place))
-        while filler < len(self._fillers) and self._fillers[filler] == place:
-            filler, place = filler + 1, place + 1
+        while self._folded[place] == _FILLER:
+            place += 1
         return place
+
+    @cached_property
+    def _fillers(self) -> Places:
+        return np.flatnonzero(self._folded == _FILLER)
 
     def _unspaced(self, letters: Places) -> NDArray[np.uint8]:
         parts: NDArray[np.uint8] = _UNSPACED[self.stream[letters].astype(np.uint16) << 8 | self.stream[letters + 1]]
@@ -148,7 +155,7 @@ def _replacement(code: int) -> bytes:
     if unicodedata.category(character) in ("Mn", "Me", "Cf") and character != "\N{ZERO WIDTH SPACE}":
         return b""
     if not _is_letter(character):
-        return bytes([_GAP])
+        return bytes([_GAP] * 4)
     room = 1 if code >= _LATIN_1 else len(character.encode())
     plain = unicodedata.normalize("NFKD", character).upper().casefold()
     forms = ("".join(filter(_is_letter, plain)).encode(), character.lower().encode(), character.encode())

@@ -13,6 +13,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice, pairwise
 from queue import Empty
 from typing import Any, NamedTuple
@@ -106,6 +107,8 @@ class _Scan:
         self.found, self.stopping = Found(np.zeros(len(index.owners), bool)), False
         self._index, self._waiting = index, deque(pieces)
         self._open: deque[_Reader] = deque()
+        # The hits, the piece and the offset of each text's best passage so far.
+        self._best = np.zeros((3, len(index.words)), np.int64)
         self._most = _MOST_PARQUET if any(piece.name.endswith(".parquet") for _, piece in pieces) else _MOST_OPEN
         self._lock = threading.Lock()
 
@@ -151,36 +154,43 @@ class _Scan:
         hits = self._index.search(letters)
         if not len(hits.grams):
             return
-        separators = np.flatnonzero(np.frombuffer(block.data, np.uint8) == block.separator)
+        separators = cache(lambda: np.flatnonzero(np.frombuffer(block.data, np.uint8) == block.separator))
         first, last = letters.places[hits.starts], letters.places[hits.ends - 1]
-        records = separators.searchsorted(first)
+        records = np.zeros_like(first) if block.flows else separators().searchsorted(first)
         # What lies at a cut is seen whole in the neighbouring block.
         sure = (first >= _EDGE_BYTES * block.cut[0]) & (last < len(block.data) - _EDGE_BYTES * block.cut[1])
-        sure &= block.flows | (records == separators.searchsorted(last))
+        sure &= block.flows or records == separators().searchsorted(last)
+        if not sure.any():
+            return
         hits, records = hits.only(sure), records[sure]
         self.found.grams[hits.grams] = True
-        for text, run in _longest_runs(self._index.owners[hits.grams], hits, records * (not block.flows)):
-            start, record = int(letters.places[hits.starts[run[0]]]), int(records[run[0]])
-            rank = len(run), -number, -(block.offset + start)
-            if text in self.found.passages and rank < self.found.passages[text].rank[:3]:
-                continue
+        texts, sizes, firsts, order = _longest_runs(self._index.owners[hits.grams], hits, records)
+        with self._lock:
+            # Most runs of a common phrase are no longer than one that came before this block.
+            best, piece, offset = self._best[:, texts]
+            earlier = (piece < number) | ((piece == number) & (offset < block.offset))
+            worth = sizes >= best + earlier
+        for text, size, at in zip(*(column[worth].tolist() for column in (texts, sizes, firsts)), strict=True):
+            run = order[at : at + size]
+            start = int(letters.places[hits.starts[run[0]]])
+            rank, record = (size, -number, -(block.offset + start)), int(separators().searchsorted(start))
             parts = _parts(block, letters, hits.starts[run], hits.ends[run])
             passage = Passage((*rank, sum(map(len, parts))), number, block.unit, block.records + record, parts)
             with self._lock:
                 self.found.offer(text, passage)
+                self._best[:, text] = np.abs(self.found.passages[text].rank[:3])
 
 
-def _longest_runs(texts: Places, hits: Hits, records: Places) -> list[tuple[int, Places]]:
-    """For each text, its longest row of hits that lie close together and in its own order."""
-    if not len(order := np.lexsort((hits.starts, texts))):
-        return []
+def _longest_runs(texts: Places, hits: Hits, records: Places) -> tuple[Places, Places, Places, Places]:
+    """Each text, and the size and start of its longest row of close hits in its own order, within an order of hits."""
+    order = np.argsort(texts << 32 | hits.starts, kind="stable")
     texts, records, (starts, ends, grams) = texts[order], records[order], hits.only(order)
     goes_on = (np.diff(texts) == 0) & (np.diff(records) == 0) & (np.diff(grams) > 0)
     firsts = np.flatnonzero(np.append(True, ~goes_on | (starts[1:] - ends[:-1] > _GAP_LETTERS)))
     sizes = np.diff(firsts, append=len(order))
     ranked = np.lexsort((-sizes, texts[firsts]))
     best = ranked[np.unique(texts[firsts[ranked]], return_index=True)[1]]
-    return [(int(texts[at]), order[at : at + size]) for at, size in zip(firsts[best], sizes[best], strict=True)]
+    return texts[firsts[best]], sizes[best], firsts[best], order
 
 
 def _parts(block: Block, letters: Letters, starts: Places, ends: Places) -> list[str]:
