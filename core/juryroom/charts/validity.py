@@ -10,13 +10,17 @@ from juryroom.charts.intervals import dot_plot, label_width
 from juryroom.charts.style import COLOURS, GRID, GUIDE, label, look
 from juryroom.errors import counted
 
-_MOST_NAMED = 15
 _MOST_BUBBLES = 3_000
 
 
 def skills_plot(scores: pd.DataFrame) -> go.Figure:
     """A click gives back the sub-skill and the agent."""
-    return dot_plot(scores, "Score, with 95% interval", rows="skill", series="agent", ends=_ends(scores))
+    title, scored = "Score, with 95% interval", scores[scores.value.notna().groupby(scores.skill).transform("any")]
+    if scored.agent.nunique() <= scored.skill.nunique():
+        return dot_plot(scores, title, rows="skill", series="agent", ends=_ends(scores))
+    # The fewer of the two get the colours.
+    figure = dot_plot(scored, title, rows="agent", series="skill", ends=_ends(scores))
+    return figure.for_each_trace(lambda trace: trace.update(customdata=[pair[::-1] for pair in trace.customdata]))
 
 
 def reweighted_plot(scores: pd.DataFrame) -> go.Figure:
@@ -25,7 +29,7 @@ def reweighted_plot(scores: pd.DataFrame) -> go.Figure:
 
 def agents_scatter(agents: pd.DataFrame, indicator: str) -> go.Figure:
     """Each agent's `score` against its `indicator`. With a `lineage` column, arrows lead from version to version."""
-    figure, joined = go.Figure(), "lineage" in agents
+    figure, joined, named = go.Figure(), "lineage" in agents, _with_room(agents)
     for number, (_, own) in enumerate(agents.groupby("lineage", sort=False) if joined else [("", agents)]):
         x, y, colour = own.score.astype(float), own.indicator.astype(float), look(number).colour
         figure.add_scatter(
@@ -33,8 +37,8 @@ def agents_scatter(agents: pd.DataFrame, indicator: str) -> go.Figure:
             y=y.tolist(),
             error_x=_bars(own, "score"),
             error_y=_bars(own, "indicator"),
-            mode="markers+text" if len(agents) <= _MOST_NAMED else "markers",
-            text=[label(agent) for agent in own.agent],
+            mode="markers+text",
+            text=[label(agent) if agent in named else "" for agent in own.agent],
             textposition="top center",
             textfont={"size": 11},
             marker={"color": colour, "symbol": look(number).marker, "size": 10},
@@ -116,6 +120,19 @@ def items_scatter(questions: pd.DataFrame) -> go.Figure:
         )
     figure.add_hline(0, line={"color": GUIDE, "width": 1.5}, layer="below")
     return _framed(figure, "The question's mean score", "Discrimination").update_yaxes(range=[-1.05, 1.05])
+
+
+def _with_room(agents: pd.DataFrame) -> set[str]:
+    """The agents whose names cover no other name, on a plot of about 420 by 280 pixels. The rest show on hover."""
+    places = []
+    for side, pixels in (("score", 420), ("indicator", 280)):
+        figures = agents[[side, f"{side}_low", f"{side}_high"]].astype(float)
+        places.append(figures[side].to_numpy() * pixels / (figures.max(axis=None) - figures.min(axis=None) or 1))
+    taken: list[tuple[str, float, float]] = []
+    for name, x, y in zip(agents.agent, *places, strict=True):
+        if all(abs(y - top) > 13 or abs(x - left) > 3 * len(name + other) for other, left, top in taken):
+            taken.append((name, x, y))
+    return {name for name, _, _ in taken}
 
 
 def _ends(scores: pd.DataFrame) -> list[float]:

@@ -16,7 +16,7 @@ from juryroom.store import questions, statements
 from juryroom.store.database import Database
 from juryroom.validity.marks import Marks, folded, load, stated, tidy
 
-CHECK = "sub-skill coverage"
+CHECK = "uncovered sub-skills"
 FEWEST_QUESTIONS = 10
 MOST_SKILLS = 50
 

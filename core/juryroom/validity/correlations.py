@@ -17,7 +17,7 @@ from juryroom.validity import indicators
 from juryroom.validity.indicators import Indicator
 from juryroom.validity.marks import Marks, folded, in_words, load
 
-CHECK = "independent indicator"
+CHECK = "mismatch with an indicator"
 
 # Cohen's large and medium correlations. Single answers are far noisier than agents' means.
 BARS = {"agent": 0.5, "answer": 0.3}

@@ -24,7 +24,7 @@ from juryroom.validity.correlations import SIDES, side_by_side
 from juryroom.validity.indicators import Indicator
 from juryroom.validity.marks import Marks, folded, in_words, load, stated
 
-GAP, VERSIONS = "Goodhart gap", "versions against the real world"
+GAP, VERSIONS = "Goodhart gap", "gains on the set alone"
 
 # A change of less than this many standard deviations of the indicator counts as none: 5 points of a rate near 50%.
 MARGIN = 0.1

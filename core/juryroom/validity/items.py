@@ -16,7 +16,7 @@ from juryroom.stats.association import FEWEST_AGENTS, discrimination
 from juryroom.store.database import Database
 from juryroom.validity.marks import Marks, in_words, load
 
-SATURATED, REVERSED = "questions that all pass or all fail", "questions that favour weaker agents"
+SATURATED, REVERSED = "too many questions that all pass or all fail", "questions that favour weaker agents"
 ALL_PASS, ALL_FAIL, BACKWARDS, OTHER, UNTESTED = "all pass", "all fail", "reversed", "other", "too few agents"
 FLAGGED = (BACKWARDS, ALL_FAIL, ALL_PASS)
 
@@ -68,7 +68,8 @@ def analyse(marks: Marks, *, private: bool = False) -> ItemAnalysis:
     hidden = rows.private & (not private)
     notes = [f"Counted but not listed: {counted(int(hidden.sum()), 'private question')}."] * bool(hidden.any())
     shown = rows[~hidden].sort_values("p", kind="stable").reset_index(drop=True)
-    return ItemAnalysis(shown, counts, (_saturated(rows, marks), _reversed(rows, marks)), (*notes, *marks.notes))
+    notes += marks.left_out if marks.why_none else marks.notes
+    return ItemAnalysis(shown, counts, (_saturated(rows, marks), _reversed(rows, marks)), tuple(notes))
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
@@ -82,7 +83,9 @@ def beyond_chance(suspects: int, tested: int) -> bool:
 
 def _unchecked(check: str, marks: Marks, fewest: int) -> Finding:
     reason = marks.why_none or f"no question has scores from {fewest} agents"
-    return Finding(check, "", "not checked", f"There is nothing to compare: {reason}.", "Run and rate more agents.")
+    return Finding(
+        check, "", "not checked", f"There is nothing to compare: {reason}.", f"Run and rate {fewest} agents or more."
+    )
 
 
 def _saturated(rows: pd.DataFrame, marks: Marks) -> Finding:

@@ -21,7 +21,7 @@ from juryroom.store.database import Database
 from juryroom.validity import production
 from juryroom.validity.marks import Marks, in_words, load, stated
 
-MIX, SHIFT = "topic mix", "shift from real queries"
+MIX, SHIFT = "mismatch in topics", "shift from real queries"
 AS_SET, REWEIGHTED = "as the set is", "re-weighted"
 
 # A mismatch matters if more of the set than this would have to move, or if it lacks this much of real use.

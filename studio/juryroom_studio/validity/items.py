@@ -1,6 +1,6 @@
 """The questions that all pass, that all fail, and that favour weaker agents."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import pandas as pd
 import streamlit as st
@@ -19,7 +19,7 @@ def show(set_name: str, scope: Scope) -> None:
     if (found.questions.agents > 1).any():
         waiting = blind.items(set_name, scope["criterion"])
         rows = found.questions[found.questions["items"].map(waiting.isdisjoint)]
-        left, right = st.columns([3, 2])
+        left, right = st.columns([2, 1])
         with left:
             _listing(rows, scope)
             blind.say_left_out(len(found.questions) - len(rows), "question")
@@ -32,7 +32,7 @@ def show(set_name: str, scope: Scope) -> None:
         st.caption(
             "Discrimination is the correlation, over agents, between the score on a question and on all the others. "
             "Below 0, weaker agents do better. With few agents that often happens by chance, and p is not corrected "
-            "for the number of questions: the list is an order in which to read them."
+            "for the number of questions: the list is an order in which to read them. Click a row or a dot to do so."
         )
     draw.notes(found.notes)
 
@@ -49,9 +49,14 @@ def _listing(rows: pd.DataFrame, scope: Scope) -> None:
     figures = _FIGURES if kind.lower() == BACKWARDS else {"references": "Reference"}
     columns = {"question": "Question", "agents": "Agents", **figures}
     look = {title: st.column_config.NumberColumn(format="%.2f") for title in _FIGURES.values()}
-    look |= {"p": st.column_config.NumberColumn(format="%.3f"), "Question": st.column_config.TextColumn(width=270)}
+    look |= {"p": st.column_config.NumberColumn(format="%.3f"), "Question": st.column_config.TextColumn(width=300)}
     table = kinds[kind][list(columns)].rename(columns=columns)
-    st.dataframe(table, hide_index=True, column_config=look, placeholder="", height=min(330, 38 + 35 * len(table)))
+    size: Any = {"row_height": 52, "height": min(350, 38 + 52 * len(table))}
+    select: Any = {"on_select": "rerun", "selection_mode": "single-cell"}
+    picked = st.dataframe(table, hide_index=True, column_config=look, placeholder="", **size, **select)
+    for row, _ in picked["selection"]["cells"]:
+        one = kinds[kind].iloc[[row]]
+        _review(one, f"The answers to {one.question_id.iloc[0]}", scope)
 
 
 def _review(rows: pd.DataFrame, title: str, scope: Scope) -> NoReturn:
