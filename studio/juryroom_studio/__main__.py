@@ -4,12 +4,14 @@ The `juryroom` command runs this with: PORT or 0, "open" or "", SET or "", a tea
 """
 
 import contextlib
+import gc
 import json
 import os
 import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -18,6 +20,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 from streamlit import net_util
 
+from juryroom import JuryroomError
 from juryroom_studio import addresses
 
 HERE = Path(__file__).parent
@@ -74,9 +77,9 @@ def serve(port: int, open_browser: bool, set_name: str, address: str, read_only:
                 f"Guests join at {' or '.join(door.addresses)}",
                 "It is plain HTTP, so use it only on a network that you trust.",
             ]
-        print(*lines, "Ctrl-C closes it; runs go on without it.", sep="\n", flush=True)
+        threading.Thread(target=_prepare, args=[lines], daemon=True).start()
         if open_browser:
-            threading.Timer(0.5, webbrowser.open, [url]).start()
+            threading.Thread(target=webbrowser.open, args=[url]).start()
         yield
 
     # To vet a connection from another site's page, Streamlit would ask a public host for this machine's address.
@@ -86,5 +89,17 @@ def serve(port: int, open_browser: bool, set_name: str, address: str, read_only:
         app.run(config=options | ({"server.port": port} if port else {}))
 
 
+def _prepare(announcement: list[str]) -> None:
+    """Load the libraries and open the workspace, while the browser loads Streamlit's own files."""
+    try:
+        import_module("juryroom_studio.shell").switching.shown()
+    except JuryroomError as refusal:
+        print("".join(sign if sign.isprintable() else "?" for sign in str(refusal)), file=sys.stderr, flush=True)
+        os._exit(1)
+    print(*announcement, "Ctrl-C closes it; runs go on without it.", sep="\n", flush=True)
+
+
 if __name__ == "__main__":
+    # Loading the libraries makes many objects and no garbage.
+    gc.set_threshold(50_000, 20)
     serve(int(sys.argv[1]), bool(sys.argv[2]), sys.argv[3], "".join(sys.argv[4:5]), any(sys.argv[5:]))

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from juryroom.cli import serving
 from juryroom.cli.parser import parse
 from juryroom.errors import JuryroomError
 
@@ -14,13 +15,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Loading the libraries makes many objects and no garbage. Searching them for it takes a tenth of a short command.
     gc.set_threshold(50_000, 20)
     try:
-        from juryroom.cli import commands, output
+        if arguments.command == "studio":
+            serving.studio(arguments)
+        from juryroom.cli import commands
 
-        try:
-            commands.carry_out(arguments)
-        except JuryroomError as refusal:
-            output.note(str(refusal))
-            return 1
+        commands.carry_out(arguments)
+    except JuryroomError as refusal:
+        from juryroom.cli import output
+
+        output.note(str(refusal))
+        return 1
     except KeyboardInterrupt:
         print("\nInterrupted. All that was finished is stored.", file=sys.stderr, flush=True)
         # An ordinary exit would wait for the threads of calls under way, which can take minutes.

@@ -1,12 +1,7 @@
 """What each command does: one call to the workspace, and its result in words or JSON."""
 
-import os
-import subprocess
-import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import suppress
-from getpass import getpass
 from pathlib import Path
 
 from juryroom import demo
@@ -27,15 +22,14 @@ from juryroom.cli import (
     reviewing,
     running,
     scanning,
+    serving,
     transfer,
     validating,
 )
 from juryroom.cli.output import progress_bar, result, table
-from juryroom.errors import JuryroomError, counted
+from juryroom.errors import counted
 from juryroom.frames import records
-from juryroom.workspace import VARIABLE, Workspace
-
-_PASSPHRASE, _SHORTEST_PASSPHRASE = "JURYROOM_PASSPHRASE", 8
+from juryroom.workspace import Workspace
 
 
 def carry_out(arguments: Namespace) -> None:
@@ -43,42 +37,6 @@ def carry_out(arguments: Namespace) -> None:
         keeping.restore(arguments)
     else:
         _COMMANDS[arguments.command](Workspace(arguments.workspace), arguments)
-
-
-def _studio(workspace: Workspace, a: Namespace, *, on_demo: bool = False) -> None:
-    if a.address and not a.team:
-        raise JuryroomError("--address needs --team, which puts a passphrase in front of the studio.")
-    if a.team:
-        os.environ[_PASSPHRASE] = _passphrase()
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "juryroom_studio",
-        str(a.port or 0),
-        "" if a.no_browser else "open",
-        workspace.load_demo() if on_demo else "",
-        (a.address or "0.0.0.0") if a.team else "",
-        "read-only" if a.read_only else "",
-    ]
-    os.environ[VARIABLE] = str(workspace.path)
-    if sys.platform == "win32":
-        raise SystemExit(subprocess.call(command))
-    os.execv(sys.executable, command)
-
-
-def _passphrase() -> str:
-    """Never a flag, which other users of this computer and the shell's history would show."""
-    given = os.environ.get(_PASSPHRASE, "")
-    if not given and sys.stdin and sys.stdin.isatty():
-        with suppress(EOFError):
-            given = getpass("Choose a passphrase for your guests: ")
-    if len(given.strip()) < _SHORTEST_PASSPHRASE:
-        raise JuryroomError(
-            f"--team needs a passphrase of at least {_SHORTEST_PASSPHRASE} characters. Set {_PASSPHRASE}, or start "
-            "Juryroom in a terminal and type one."
-        )
-    return given
 
 
 def _demo(workspace: Workspace, a: Namespace) -> None:
@@ -91,7 +49,7 @@ def _demo(workspace: Workspace, a: Namespace) -> None:
         name = workspace.load_demo()
         result(a.json, {"set": name}, f"The demo is the set {name}.")
     else:
-        _studio(workspace, a, on_demo=True)
+        serving.studio(a, workspace.load_demo)
 
 
 def _sets(workspace: Workspace, a: Namespace) -> None:
@@ -100,7 +58,6 @@ def _sets(workspace: Workspace, a: Namespace) -> None:
 
 
 _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
-    "studio": _studio,
     "demo": _demo,
     "sets": _sets,
     **transfer.COMMANDS,

@@ -1,6 +1,6 @@
 """`Workspace`: everything that the studio and the command line can do, as methods."""
 
-from juryroom.workspace.base import VARIABLE, locate
+from juryroom.store.location import VARIABLE, locate
 from juryroom.workspace.biases import Biases
 from juryroom.workspace.calibrating import Calibrating
 from juryroom.workspace.guarding import Guarding

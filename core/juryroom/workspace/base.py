@@ -1,20 +1,13 @@
-"""Where a workspace lies, and what all its methods share."""
+"""What all of a workspace's methods share."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from juryroom.store import ratings as stored_ratings
 from juryroom.store.database import Database
-
-VARIABLE = "JURYROOM_WORKSPACE"
-DEFAULT_FOLDER = "~/.juryroom/workspace"
+from juryroom.store.location import locate
 
 Names = Sequence[str] | None
-
-
-def locate(path: str | Path | None = None) -> Path:
-    return Path(path or os.environ.get(VARIABLE) or DEFAULT_FOLDER).expanduser().resolve()
 
 
 class Base:

@@ -8,7 +8,8 @@ import pandas as pd
 from juryroom.sets import backups, foreign
 from juryroom.sets.backups import Source
 from juryroom.store.database import Database
-from juryroom.workspace.base import Base, locate
+from juryroom.store.location import locate
+from juryroom.workspace.base import Base
 
 
 class Keeping(Base):
