@@ -4,8 +4,8 @@ python benchmarks/overlap.py [MEGABYTES] [KIND ...]
 
 The default is 1,000 MB of `text` and 10,000 questions. The other kinds are jsonl, gz, zst, parquet, russian and
 copies, a corpus of nothing but the questions. Words are drawn by Zipf's law, and half of them come in stock phrases
-that the questions use too, which makes near misses. A KIND may also be the path of real prose, a paragraph on each line:
-10,000 of its passages then become the questions, and the corpus is drawn from the other paragraphs.
+that the questions use too, which makes near misses. A KIND may also be the path of real prose, a paragraph on each
+line: 10,000 of its passages then become the questions, and the corpus is drawn from the other paragraphs.
 
 Each side runs in a process of its own, from the questions' text to a result for each. Juryroom's time includes opening
 the workspace and storing the result. Needs Linux or macOS.

@@ -6,15 +6,11 @@ from juryroom_studio.door import VISITOR, Door, Visitor
 
 # Any other page is the host's alone.
 _GUEST_PAGES = (
-    "Questions",
-    "Plan",
-    "Review",
-    "Live round",
-    "Results",
-    "Formality",
-    "Agreement",
-    "Calibration",
-)
+    "Overview", "Questions", "Plan", "Review", "Live round",
+    "Results", "Formality", "Agreement", "Calibration", "Contamination", "Validity",
+)  # fmt: skip
+# These quote a corpus, or are about the private questions.
+_HOST_VIEWS = {"Contamination": ("overlap", "private", "templates")}
 
 # Set once, before the server starts.
 door: Door | None = None
@@ -41,5 +37,6 @@ def guest_name() -> str | None:
     return found.name if found and not (found.host or read_only) else None
 
 
-def offered(page: str) -> bool:
-    return can_edit() or page in _GUEST_PAGES or (page == "People" and can_label())
+def offered(page: str, view: str = "") -> bool:
+    for_guests = page in _GUEST_PAGES and view not in _HOST_VIEWS.get(page, ())
+    return can_edit() or for_guests or (page == "People" and can_label())

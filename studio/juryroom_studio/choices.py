@@ -223,6 +223,8 @@ def filters(set_name: str, without: Collection[str] = ()) -> dict[str, list[str]
     """Agents, tags and formality levels, behind a button that says which of them narrow the page."""
     known = reads.cached("filters", set_name)
     offered = {name: known[name] for name in _FILTERS if name not in without and known[name]}
+    if not offered:
+        return {}
     in_use = {name: len(set(get(name)) & set(options)) for name, options in offered.items()}
     narrowed = ", ".join(counted(count, _FILTERS[name][1]) for name, count in in_use.items() if count)
     with (

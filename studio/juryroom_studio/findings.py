@@ -12,7 +12,7 @@ _LOOKS |= {"failed": "jr-low", "passed": "jr-high"}
 
 
 def badge(status: str) -> str:
-    return draw.text(status, f"jr-verdict jr-status {_LOOKS[status]}", "span")
+    return draw.text(status, f"jr-verdict jr-outcome {_LOOKS[status]}", "span")
 
 
 def show(findings: Iterable[Finding]) -> None:

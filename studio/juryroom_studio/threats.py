@@ -1,5 +1,6 @@
 """The map of threats: each one's detection, its mitigation and its status in this set."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -8,9 +9,9 @@ from juryroom.findings import Finding
 from juryroom_studio import access, choices, draw, findings, reads
 
 
-def show(set_name: str, page: str | None = None) -> None:
+def show(set_name: str, scope: Mapping[str, Any] | None = None, page: str | None = None) -> None:
     """Of all the threats, or of those that one `page` checks."""
-    found = reads.cached("threats", set_name, criterion=choices.criterion_of(set_name))
+    found = reads.cached("threats", set_name, **scope or {"criterion": choices.criterion_of(set_name)})
     st.caption("Only “no evidence” is a pass, and only for what that check can see. Open a line for its evidence.")
     for group, own in (found[found.page == page] if page else found).groupby("page", sort=False):
         if page is None:
@@ -19,8 +20,8 @@ def show(set_name: str, page: str | None = None) -> None:
         for threat in own.itertuples():
             with lines.container(horizontal=True, key=f"line_{threat.Index}"):
                 st.html(_line(threat), width="stretch")
-                if access.offered(threat.page):
-                    label = threat.step if threat.status == "not checked" else "See the figures"
+                if access.offered(threat.page, threat.view):
+                    label = threat.step if threat.status == "not checked" and access.can_edit() else "See the figures"
                     choices.step(threat.page, threat.view, label, threat.threat)
 
 

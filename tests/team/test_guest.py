@@ -14,20 +14,19 @@ OWN = {name for name in vars(Guest) if not name.startswith("_")} - {"join", "hid
 HOST_ONLY = {
     "accept_variants", "adopt_improvement", "advance_live", "archive_annotator", "archive_model", "archive_template",
     "as_guest", "ask_canary", "assign", "back_up", "backups", "calls", "cancel_run", "check_likelihood", "check_order",
-    "check_progress", "check_variants", "consent", "construct", "corpus_scans", "cutoffs", "draw", "duplicates",
-    "end_live_round", "export_answers", "export_questions", "export_ratings", "export_rubric", "export_rulings",
-    "failures", "fix_reference", "flagged_scores", "flags", "forecast", "forecast_improvement", "forget_check",
-    "from_backup", "generate_variants", "goodhart", "history", "import_answers", "import_indicators", "import_queries",
-    "import_questions", "import_ratings", "import_results", "import_rubric", "import_templates", "improve",
-    "improvements", "indicators", "item_analysis", "latest_answers", "likelihood_checks", "load_demo", "model_history",
-    "models", "order_checks", "overview", "permissions", "population", "preview_import", "preview_template",
-    "private_split", "probe_wording", "reject_variants", "remove_indicator", "report", "reset_demo", "restore_backup",
-    "restore_questions", "resume_improvement", "resume_run", "retract", "reveal_live", "rubric", "rubric_history",
-    "rubrics", "rule", "run", "run_status", "run_study", "save_agent", "save_annotator", "save_judge", "save_levels",
-    "save_questions", "save_rubric", "save_study", "save_template", "scan_corpus", "set_cutoff", "set_threshold",
-    "start_live_round", "start_round", "state_construct", "state_goodhart", "state_mix", "stop_check",
-    "stop_improvement", "stop_run", "stop_variants", "tag_questions", "template_scores", "templates", "threats",
-    "try_agent", "try_judge", "variant_progress", "variants", "window_scores", "withdraw", "wording_gap",
+    "check_progress", "check_variants", "consent", "corpus_scans", "draw", "duplicates", "end_live_round",
+    "export_answers", "export_questions", "export_ratings", "export_rubric", "export_rulings", "failures",
+    "fix_reference", "forecast", "forecast_improvement", "forget_check", "from_backup", "generate_variants", "history",
+    "import_answers", "import_indicators", "import_queries", "import_questions", "import_ratings", "import_results",
+    "import_rubric", "import_templates", "improve", "improvements", "latest_answers", "load_demo", "model_history",
+    "models", "permissions", "preview_import", "preview_template", "private_split", "probe_wording", "reject_variants",
+    "remove_indicator", "report", "reset_demo", "restore_backup", "restore_questions", "resume_improvement",
+    "resume_run", "retract", "reveal_live", "rubric", "rubric_history", "rubrics", "rule", "run", "run_status",
+    "run_study", "save_agent", "save_annotator", "save_judge", "save_levels", "save_questions", "save_rubric",
+    "save_study", "save_template", "scan_corpus", "set_cutoff", "set_threshold", "start_live_round", "start_round",
+    "state_construct", "state_goodhart", "state_mix", "stop_check", "stop_improvement", "stop_run", "stop_variants",
+    "tag_questions", "template_scores", "templates", "try_agent", "try_judge", "variant_progress", "variants",
+    "withdraw",
 }  # fmt: skip
 ARGUMENTS = {
     "set_name": "s", "annotator": "Ana", "a": "ant", "b": "bee", "agent": "ant", "judge": "strict", "width": 0.3,
@@ -63,8 +62,17 @@ def test_a_guest_is_refused_all_else(workspace):
             getattr(guest, name)
 
 
-def test_nothing_that_a_guest_can_read_holds_a_private_question(mixed, items, few_resamples):
+def test_nothing_that_a_guest_can_read_holds_a_private_question(mixed, items, few_resamples, file, tmp_path):
     shown, hidden = items
+    named = [f"{SECRET}0", f"which {SECRET} 4?", "plain1", "plain2", "plain3"]
+    values = "".join(f"{agent},{name},{len(name)}\n" for agent in ("ant", "bee") for name in named)
+    mixed.import_indicators(file(f"agent,question_id,experts\n{values}"), "s")
+    mixed.state_goodhart("experts", "s", real_world="ant", benchmark="bee")
+    mixed.state_construct("Naming things", {"naming": ["plain"]}, "s")
+    (corpus := tmp_path / "corpus").mkdir()
+    (corpus / "copies.txt").write_text(f"Which {SECRET} 8? Ref {SECRET}. Which plain 1? Ref plain")
+    (corpus / f"{SECRET}.gz").write_bytes(b"broken")
+    mixed.scan_corpus(corpus, "s")
     mixed.draw("s", count=60, seed=1)
     mixed.label("Bo", dict.fromkeys(hidden[:9] + shown[:9], 1), "s", note="plain")
     mixed.label("Cy", {hidden[0]: 0}, "s", note=SECRET)
@@ -79,10 +87,12 @@ def test_nothing_that_a_guest_can_read_holds_a_private_question(mixed, items, fe
         return any(secret in pickle.dumps(result) for secret in secrets)
 
     assert [name for name in sorted(LOOKING) if leaks(look(guest, name))] == []
-    whole = ("questions", "labels", "rulings", "drawn", "to_label", "filters")
+    whole = ("questions", "labels", "rulings", "drawn", "to_label", "filters", "threats")
     assert [name for name in whole if not leaks(look(mixed, name))] == []
     assert guest.disagreements("s", search=SECRET, agreed=True, settled=True).empty
     assert guest.questions("s", split="private").empty
+    assert guest.goodhart("s").gap.n == 3
+    assert set(mixed.threats("s").view) - set(guest.threats("s").view) == {"private"}
     assert (guest.hidden("s"), guest.sets().questions[0], mixed.revision()) == (10, 30, before)
     for refused in (lambda: guest.case(hidden[0], "s"), lambda: guest.label("Ana", {hidden[0]: 1}, "s")):
         with pytest.raises(JuryroomError, match="has no item"):

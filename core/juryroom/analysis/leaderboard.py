@@ -134,7 +134,7 @@ def _sentence(neighbours: pd.DataFrame, places: pd.DataFrame) -> str:
         return f"No agent can be compared with the next: {neighbours.reason.iloc[0]}."
     if apart.empty:
         if (places.best_rank > 1).any():
-            return "No agent can be told apart from the next, but some can from others: see the plausible ranks."
+            return "No agent can be told apart from the next, but some can from those further off."
         return "No agent can be told apart from the next. Other questions could well change the order."
     if len(apart) == len(neighbours) and (apart.value > 0).all():
         pools = " in its pool. No game links the pools" if places.pool.nunique() > 1 else ""

@@ -135,7 +135,7 @@ def _calibration(figures: Figures) -> Line:
 
 def _people(figures: Figures) -> Line:
     kappa, bar = figures.people, figures.threshold
-    more = "Give the same items to two people", "People"
+    more = "Assign two people", "People"
     if kappa.low is None or kappa.high is None:
         return Line(NOT_CHECKED, f"There is no kappa between people: {kappa.reason}.", *more)
     words = f"Kappa between two people is {kappa}"

@@ -35,14 +35,13 @@ def paragraph(figures: Figures) -> str:
     agents = [_described(one) for one in stored["agents"] if one["name"] in answering]
     raters = [_described(one) for one in stored["raters"] if one["id"] in set(panel.raters.id)]
     verdicts, ruled = int(pd.notna(panel.values).sum()), int(items.ruling.notna().sum())
-    fingerprint = digest(sorted(version.basis for version in current))
+    fingerprint, repeats = digest(sorted(version.basis for version in current)), items.repeat.nunique()
     rubric = f" of the rubric {panel.criterion.rubric}" * bool(panel.criterion.rubric)
     sentences = [
         f"The set {scope.set_name} has {counted(len(current), 'question')} (fingerprint {fingerprint}).",
         f"The figures cover {counted(len(items), 'item')} on {counted(items.question_id.nunique(), 'question')}"
-        f"{f' from run {scope.run}' * (scope.run is not None)}, in {counted(items.formality.nunique(), 'wording')} "
-        f"and up to {counted(items.repeat.nunique(), 'repeat')}, from {counted(len(agents), 'agent')}: "
-        f"{'; '.join(agents)}.",
+        f"{f' from run {scope.run}' * (scope.run is not None)}, in {counted(items.formality.nunique(), 'wording')}"
+        f"{f' and up to {repeats} repeats' * (repeats > 1)}, from {counted(len(agents), 'agent')}: {'; '.join(agents)}.",
         f"They were rated on {panel.criterion.name}{rubric} ({panel.criterion.scale}) by "
         f"{counted(len(raters), 'rater')}: {'; '.join(raters)}.",
         f"There are {counted(verdicts, 'verdict')} and {counted(ruled, 'ruling')}. Left out are "

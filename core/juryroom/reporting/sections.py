@@ -52,12 +52,12 @@ def of(figures: Figures, assessed: Sequence[Assessed], private: Set[str]) -> Ite
 
 def of_threats(assessed: Sequence[Assessed]) -> Iterator[Section]:
     for page in dict.fromkeys(one.threat.page for one in assessed):
-        rows = [
-            [one.threat.name, finding.subject, finding.status, finding.evidence, finding.advice]
-            for one in assessed
-            if one.threat.page == page
-            for finding in one.findings
-        ]
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for one in (one for one in assessed if one.threat.page == page):
+            for finding in one.findings:
+                said = one.threat.name, finding.status, finding.evidence, finding.advice
+                alike.setdefault(said, []).append(finding.subject)
+        rows = [[threat, ", ".join(dict.fromkeys(subjects)), *rest] for (threat, *rest), subjects in alike.items()]
         table = Table(f"{page}: findings", ["Threat", "Of", "Status", "Evidence", "What to do"], rows)
         yield Section(page, "Only “no evidence” is a pass, and only for what that check can see.", tables=[table])
 
@@ -104,7 +104,7 @@ def _agreement(title: str, figures: Figures) -> Section:
     found = figures.agreement
     if found.pairs.empty:
         return Section(title, "Agreement needs two raters.")
-    name = STATISTICS[found.statistic] + f", weights {found.weights}" * (found.statistic == "kappa")
+    name = STATISTICS[found.statistic] + f", {found.weights} weights" * (found.statistic == "kappa" and found.weights != "none")
     words = (
         f"Krippendorff's alpha ({found.level}) over all raters is {found.alpha}: 1 is full agreement and 0 is chance. "
         f"Of {counted(found.disputed, 'disputed item')}, {found.settled:,} have a ruling."

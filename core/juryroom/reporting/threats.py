@@ -7,6 +7,7 @@ from juryroom.analysis.panel import Scope
 from juryroom.contamination import flagged, likelihood_figures, order_figures, overlap, private, window, wording
 from juryroom.findings import STATUSES, Finding, Status
 from juryroom.store.database import Database
+from juryroom.store.public import Public
 from juryroom.validity import checks, construct, correlations, goodhart, items, population
 
 CONTAMINATION, VALIDITY = "Contamination", "Validity"
@@ -116,7 +117,9 @@ EXPOSED = Threat(
 
 
 def assess(database: Database, scope: Scope) -> list[Assessed]:
-    mixed = [*checks.findings(database, scope), *private.findings(database, scope)]
+    """A guest's view has no private split, and so lacks the two threats to it."""
+    guest = isinstance(database, Public)
+    mixed = [*checks.findings(database, scope), *([] if guest else private.findings(database, scope))]
 
     def of(*names: str) -> list[Finding]:
         return [finding for finding in mixed if finding.check in names]
@@ -134,7 +137,7 @@ def assess(database: Database, scope: Scope) -> list[Assessed]:
         WORDING: wording.findings(database, scope),
         INFLATED: flagged.findings(database, scope),
         DATED: window.findings(database, scope),
-        CANARY: of(private.CANARY) or [unasked],
-        EXPOSED: of(private.CHECK),
     }
+    if not guest:
+        found |= {CANARY: of(private.CANARY) or [unasked], EXPOSED: of(private.CHECK)}
     return [Assessed(threat, findings) for threat, findings in found.items()]

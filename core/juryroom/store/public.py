@@ -50,11 +50,8 @@ _PRIVATE = {
 }
 _OF_PUBLIC_ITEMS = "WHERE item_id NOT IN (FROM private_items)"
 
-WHOLE = (
-    "sets", "agents", "raters", "levels", "runs", "draws", "thresholds", "annotators", "round_scores", "tuned_on",
-    "checks", "indicator_values",
-)  # fmt: skip
-# The cause of a failure may name the host's files, and a prompt may hold examples made of any question.
+WHOLE = ("sets", "agents", "raters", "levels", "runs", "draws", "thresholds", "annotators", "round_scores", "tuned_on")
+# A scan and the cause of a failure may name the host's files, and a prompt may hold examples made of any question.
 CUT = {
     "questions": "SELECT * FROM {table} WHERE id NOT IN (SELECT id FROM private_questions)",
     "variants": "SELECT * FROM {table} WHERE question_id NOT IN (SELECT id FROM private_questions)",
@@ -86,6 +83,17 @@ CUT = {
             SELECT id FROM (SELECT id, unnest(json_extract_string(examples, '$.examples[*].item')) AS item FROM {table})
             WHERE item IN (FROM private_items)
         )
+    """,
+    "checks": """
+        SELECT * REPLACE (if(
+            json_exists(report, 'unreadable'),
+            json_merge_patch(json_merge_patch(report, '{{"unreadable": null}}'), '{{"unreadable": {{}}}}')::TEXT, report
+        ) AS report) FROM {table}
+    """,
+    # A value names its question by id or by text.
+    "indicator_values": f"""
+        SELECT rowid, * FROM {{table}} WHERE question NOT IN (SELECT key FROM private_questions)
+            AND {_folded("question")} NOT IN (SELECT {_folded("text")} FROM private_wordings WHERE text != '')
     """,
     "check_rows": """
         SELECT r.* FROM {table} r JOIN workspace.checks c ON c.seq = check_seq

@@ -32,7 +32,9 @@ LOOKING = frozenset({
     "agreement", "confusion", "leniency", "left_out", "self_agreement", "versus_people",
     "scores", "rater_scores", "leaderboard", "compare", "comparisons", "rankings", "formality", "flips",
     "gate", "judge_errors", "spot_checks", "corrected_scores", "corrected_comparisons", "bias_checks",
-    "power", "pilot", "labels_needed",
+    "power", "pilot", "labels_needed", "overview", "threats",
+    "construct", "indicators", "goodhart", "population", "item_analysis",
+    "likelihood_checks", "order_checks", "wording_gap", "flags", "flagged_scores", "cutoffs", "window_scores",
 })  # fmt: skip
 
 

@@ -16,7 +16,7 @@ from juryroom.store.database import Tables
 from juryroom.workspace.base import Base, Names
 from juryroom.workspace.guest import Guest
 
-DEMO_SETS = ("science-demo", "research-demo")
+DEMO_SETS = ("science-demo", "research-demo", "quiz-demo")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from juryroom import JuryroomError
 from juryroom.contamination.asking import Asked
 from juryroom.errors import counted
 from juryroom.models.specs import OFFERED
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import access, choices, draw, reads
 
 
 def model(label: str, kind: str) -> str | None:
@@ -49,8 +49,10 @@ def chosen(label: str, kind: str, found: Mapping[str, Any], set_name: str, *, bu
         table = found[name].questions
         if not busy:
             _review(set_name, set(table.id[table.suspect.fillna(False).astype(bool)]), f"Suspects for {name}")
-        forget, about = reads.workspace().forget_check, f"Checked on {found[name].checked[:10]}. Its calls stay stored."
-        st.button("Forget this result", type="tertiary", help=about, on_click=forget, args=(kind, name, set_name))
+        if access.can_edit():
+            about = f"Checked on {found[name].checked[:10]}. Its calls stay stored."
+            forget = reads.workspace().forget_check
+            st.button("Forget this result", type="tertiary", help=about, on_click=forget, args=(kind, name, set_name))
     return found[name]
 
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from juryroom.charts.probing import MEASURES, likelihood_strips
 from juryroom.contamination.likelihood_figures import KIND, LikelihoodCheck
-from juryroom_studio import draw, findings, reads
+from juryroom_studio import access, draw, findings, reads
 from juryroom_studio.contamination import asking, progress
 
 _ABOUT = {
@@ -15,7 +15,7 @@ _ABOUT = {
 
 
 def show(set_name: str) -> None:
-    if not (busy := progress.show(set_name, KIND)):
+    if not (busy := progress.show(set_name, KIND)) and access.can_edit():
         _form(set_name)
     if not (found := {check.model: check for check in reads.cached("likelihood_checks", set_name)}):
         st.info(

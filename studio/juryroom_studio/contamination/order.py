@@ -7,12 +7,12 @@ from juryroom.charts.probing import order_accuracy
 from juryroom.contamination.arrangements import MOST_OTHERS
 from juryroom.contamination.order_figures import KIND, OrderCheck
 from juryroom.stats.ordering import OrderTest
-from juryroom_studio import draw, findings, reads
+from juryroom_studio import access, draw, findings, reads
 from juryroom_studio.contamination import asking, progress
 
 
 def show(set_name: str) -> None:
-    if not (busy := progress.show(set_name, KIND)):
+    if not (busy := progress.show(set_name, KIND)) and access.can_edit():
         _form(set_name)
     if not (found := {check.agent: check for check in reads.cached("order_checks", set_name)}):
         st.info(

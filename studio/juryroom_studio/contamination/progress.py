@@ -4,12 +4,12 @@ import streamlit as st
 
 from juryroom.errors import time_left
 from juryroom.jobs import ACTIVE
-from juryroom_studio import draw, reads
+from juryroom_studio import access, draw, reads
 
 
 def show(set_name: str, kind: str) -> bool:
     """True while the check is under way. The page then holds a ticking fragment: use `choices.link` on it."""
-    progress = reads.workspace().check_progress(kind, set_name)
+    progress = reads.workspace().check_progress(kind, set_name) if access.can_edit() else None
     if progress is None or progress.state == "done":
         return False
     if progress.state in ACTIVE:

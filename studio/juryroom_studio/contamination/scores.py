@@ -8,7 +8,7 @@ from juryroom import JuryroomError
 from juryroom.charts.contrasts import contrast_plot
 from juryroom.contamination.safer import SaferScores, place
 from juryroom.frames import records
-from juryroom_studio import choices, draw, findings, reads, trust
+from juryroom_studio import access, choices, draw, findings, reads, trust
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
 
@@ -42,7 +42,10 @@ def _flagged(set_name: str, scope: Scope) -> None:
 def _window(set_name: str, scope: Scope) -> None:
     cutoffs = reads.cached("cutoffs", set_name)
     with st.expander(f"Cutoffs: {cutoffs.cutoff.notna().sum()} of {len(cutoffs)} stated", cutoffs.cutoff.isna().all()):
-        _cutoff_form(records(cutoffs))
+        if access.can_edit():
+            _cutoff_form(records(cutoffs))
+        else:
+            draw.notes(tuple(f"{row['agent']}: {row['cutoff'] or 'not stated'}" for row in records(cutoffs)))
     if cutoffs.cutoff.notna().any():
         _result(set_name, scope, reads.cached("window_scores", set_name, **scope), "in the window")
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from juryroom_studio import choices, draw, threats
+from juryroom_studio import access, choices, draw, threats
 from juryroom_studio.contamination import likelihood, order, overlap, private, scores, templates, wording
 
 VIEWS: dict[str, tuple[str, Callable[[str], None]]] = {
@@ -23,6 +23,7 @@ st.title("Contamination")
 if (chosen := choices.set_name()) is None:
     draw.next_step("There are no questions to check yet. Import some, or open the demo.", "Questions")
 else:
-    shown = choices.tab("contamination", {name: title for name, (title, _) in VIEWS.items()})
+    titles = {name: title for name, (title, _) in VIEWS.items() if access.offered("Contamination", name)}
+    shown = choices.tab("contamination", titles)
     with st.container(key=f"contamination_{shown}"):
         VIEWS[shown][1](chosen)

@@ -39,7 +39,7 @@ def line(check: Any) -> None:
     with st.container(horizontal=True, key=f"line_{check.Index}"):
         cells = findings.badge(check.status), name, draw.text(check.evidence)
         st.html(draw.tag("div", "jr-overview", *cells), width="stretch")
-        if access.offered(check.page):
+        if access.offered(check.page, check.view):
             choices.step(check.page, check.view, check.step, check.check)
 
 

@@ -46,8 +46,8 @@ def welcome() -> None:
     with demo:
         st.subheader("Look around first")
         st.write(
-            "The demo has 48 science questions in three wordings, with the recorded answers of two small models "
-            "and the verdicts of four judges. It needs no key and no download."
+            "Three sets with the recorded answers and verdicts of small models: science questions, research ideas, "
+            "and a quiz that was half leaked into one agent. They need no key and no download."
         )
         if st.button("Open the demo", type="primary"):
             open_demo()

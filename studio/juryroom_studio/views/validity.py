@@ -1,12 +1,15 @@
 """Validity: does the score mean what it claims?"""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from juryroom_studio import choices, draw, threats, trust
+from juryroom_studio.results.parts import Scope
 from juryroom_studio.validity import construct, goodhart, indicators, items, population
 
-VIEWS = {
-    "summary": ("Map of threats", lambda set_name, scope: threats.show(set_name)),
+VIEWS: dict[str, tuple[str, Callable[[str, Scope], None]]] = {
+    "summary": ("Map of threats", threats.show),
     "construct": ("Construct", construct.show),
     "indicators": ("Indicators", indicators.show),
     "goodhart": ("Goodhart gap", goodhart.show),
@@ -18,10 +21,12 @@ if (chosen := choices.set_name()) is None:
     st.title("Validity")
     draw.next_step("There is no set to check yet. Import questions, or open the demo.", "Questions")
 else:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.title("Validity", width=150)
-        scope = choices.scope(chosen, without=["tags"]) if choices.rated_set() else {}
+    top = st.container(horizontal=True, vertical_alignment="bottom")
     shown = choices.tab("validity", {name: title for name, (title, _) in VIEWS.items()})
+    with top:
+        st.title("Validity", width=150)
+        without = ["tags", "agents", "formality"] if shown == "summary" else ["tags"]
+        scope = choices.scope(chosen, without) if choices.rated_set() else {}
     if scope:
         trust.strip(chosen, scope["criterion"], scope["raters"])
     with st.container(key=f"validity_{shown}"):
