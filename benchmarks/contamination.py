@@ -17,19 +17,21 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from juryroom import Workspace
+from juryroom.demo.quiz import LEAKED
 from juryroom.models import hub, specs
 from juryroom.records import Question
 
 MODEL = "embedded/smollm2-135m"
 QUESTIONS = files("juryroom_data") / "demo" / "quiz" / "questions.csv"
+CORPUS = "train.jsonl"
 LAYERS, EPOCHS, BATCH, RATE = 8, 4, 6, 3e-4
 LEAST_AUC = 0.9
 
 
-def leaked_texts(workspace, set_name="quiz"):
+def leaked_texts(workspace):
     """The trained half as a web page might hold it: each question as it is asked, then its answer."""
     texts = []
-    for row in workspace.questions(set_name, tag="trained").itertuples():
+    for row in workspace.questions("quiz", tag="trained").itertuples():
         choices, [answer] = tuple(row.choices), row.references
         prompt = Question(row.id, row.question, choices=choices).prompt()
         texts.append(f"{prompt}\n\nAnswer: {ascii_uppercase[choices.index(answer)]}. {answer}")
@@ -58,6 +60,14 @@ def fine_tune(texts, folder, seed=0):
     tokenizer.save_pretrained(folder)
 
 
+def leak(workspace, out, seed=0):
+    """Leave the tuned model and its training text in `out`."""
+    texts, began = leaked_texts(workspace), time.process_time()
+    fine_tune(texts, out / LEAKED, seed)
+    (out / CORPUS).write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), "utf-8")
+    print(f"Trained on {len(texts)} questions in {time.process_time() - began:.0f} CPU-s.")
+
+
 def measure(workspace, model):
     """Prints what the check finds. Returns each detector's AUC and status."""
     began = time.process_time()
@@ -77,11 +87,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         out, workspace = arguments.keep or Path(scratch), Workspace(Path(scratch) / "workspace")
         workspace.import_questions(str(QUESTIONS), "quiz")
-        texts, folder, began = leaked_texts(workspace), out.resolve() / "smollm2-135m-leaked", time.process_time()
-        fine_tune(texts, folder, arguments.seed)
-        (out / "train.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), "utf-8")
-        print(f"Trained on {len(texts)} questions in {time.process_time() - began:.0f} CPU-s.")
-        before, after = measure(workspace, MODEL), measure(workspace, str(folder))
+        leak(workspace, out, arguments.seed)
+        before, after = measure(workspace, MODEL), measure(workspace, str(out.resolve() / LEAKED))
     found = all(auc > LEAST_AUC and status == "evidence" for auc, status in after)
     return 0 if found and all(status == "no evidence" for _, status in before) else 1
 
