@@ -1,9 +1,9 @@
-"""The demo's two sets: the recorded output of real runs, and model-written reference labels."""
+"""The demo's three sets: the recorded output of real runs, and model-written reference labels."""
 
 from importlib.resources import files
 from pathlib import Path
 
-from juryroom.demo import research, science
+from juryroom.demo import quiz, research, science
 from juryroom.jobs import OnProgress
 from juryroom.scales import fold
 from juryroom.store import questions
@@ -20,6 +20,8 @@ def load(database: Database) -> str:
             science.load(tables, FOLDER)
         if research.SET_NAME not in known:
             research.load(tables, FOLDER / "research")
+        if quiz.SET_NAME not in known:
+            quiz.load(database, tables, FOLDER / "quiz")
     return science.SET_NAME
 
 
