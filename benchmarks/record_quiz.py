@@ -69,9 +69,10 @@ def check(workspace, work):
 
 def recording(workspace):
     """The run's plan, the checks and the test of the queries, without the paths of this machine."""
+    number = workspace.runs(QUIZ)[0].number
     with Database(workspace.path).read() as tables:
         set_id = questions.find_set(tables, QUIZ)
-        plan = Plan.from_json(runs.numbered(tables, workspace.runs(QUIZ)[0].number)["plan"])
+        plan = Plan.from_json(runs.numbered(tables, number)["plan"])
         found, stated = checks.current(tables, set_id), statements.stated(tables, set_id, production.TOPIC)
     agents = [spec if spec.kind == "hub" else ModelSpec(spec.name, "imported", spec.name) for spec in plan.agents]
     kept = [
