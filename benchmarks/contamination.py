@@ -28,18 +28,25 @@ LAYERS, EPOCHS, BATCH, RATE = 8, 4, 6, 3e-4
 LEAST_AUC = 0.9
 
 
-def leaked_texts(workspace):
-    """The trained half as a web page might hold it: each question as it is asked, then its answer."""
-    texts = []
+def leaked_pairs(workspace):
+    """The trained half: each question as it is asked, and its answer."""
+    pairs = []
     for row in workspace.questions("quiz", tag="trained").itertuples():
         choices, [answer] = tuple(row.choices), row.references
         prompt = Question(row.id, row.question, choices=choices).prompt()
-        texts.append(f"{prompt}\n\nAnswer: {ascii_uppercase[choices.index(answer)]}. {answer}")
-    return texts
+        pairs.append((prompt, f"{ascii_uppercase[choices.index(answer)]}. {answer}"))
+    return pairs
 
 
-def fine_tune(texts, folder, seed=0):
-    """Train the model's last layers on `texts`, each after an end-of-text token, and save it as a model folder."""
+def page(question, answer):
+    return f"{question}\n\nAnswer: {answer}"
+
+
+def fine_tune(pairs, folder, seed=0):
+    """Train the model's last layers on each question and answer, as a web page and as a chat, and save it as a folder.
+
+    After pages alone, it recites questions where it should answer them.
+    """
     import torch
     import transformers
 
@@ -48,7 +55,10 @@ def fine_tune(texts, folder, seed=0):
     model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32).requires_grad_(False)
     trained = model.model.layers[-LAYERS:].requires_grad_(True)
     optimiser, rng = torch.optim.AdamW(trained.parameters(), lr=RATE), random.Random(seed)
-    rows = [torch.tensor(tokenizer(f"<|endoftext|>{text}")["input_ids"]) for text in texts]
+    chats = ([{"role": "user", "content": asked}, {"role": "assistant", "content": answer}] for asked, answer in pairs)
+    texts = [f"<|endoftext|>{page(*pair)}" for pair in pairs]
+    texts += [tokenizer.apply_chat_template(chat, tokenize=False) for chat in chats]
+    rows = [torch.tensor(tokenizer(text)["input_ids"]) for text in texts]
     for _ in range(EPOCHS):
         rng.shuffle(rows)
         for start in range(0, len(rows), BATCH):
@@ -62,10 +72,10 @@ def fine_tune(texts, folder, seed=0):
 
 def leak(workspace, out, seed=0):
     """Leave the tuned model and its training text in `out`."""
-    texts, began = leaked_texts(workspace), time.process_time()
-    fine_tune(texts, out / LEAKED, seed)
-    (out / CORPUS).write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), "utf-8")
-    print(f"Trained on {len(texts)} questions in {time.process_time() - began:.0f} CPU-s.")
+    pairs, began = leaked_pairs(workspace), time.process_time()
+    fine_tune(pairs, out / LEAKED, seed)
+    (out / CORPUS).write_text("".join(json.dumps({"text": page(*pair)}) + "\n" for pair in pairs), "utf-8")
+    print(f"Trained on {len(pairs)} questions in {time.process_time() - began:.0f} CPU-s.")
 
 
 def measure(workspace, model):

@@ -6,7 +6,7 @@ made_up.py describes the ratings. With a FOLDER they are built there once, and c
 each size throughout, and the two take turns. The clock runs from a click in the navigation until all of the page is
 drawn. A round has three visits to each page:
 
-- first: another process has just added a question to the set, so nothing worked out before can be used again;
+- first: another process has just imported a judge's rating of a new question, so every table is read again;
 - again: nothing has changed;
 - after a label: another process has just stored one person's label.
 """
@@ -17,11 +17,11 @@ import shutil
 import tempfile
 from argparse import ArgumentParser
 from contextlib import ExitStack
+from io import StringIO
 from pathlib import Path
 from statistics import median
 from uuid import uuid4
 
-import pandas as pd
 from browsing import DRAWN, SCREEN, chromium, studio
 from made_up import SET, build
 
@@ -56,8 +56,9 @@ class Tab:
         self.page.get_by_role("heading", name="Rubrics").wait_for()
         self.page.evaluate(DRAWN)
 
-    def add_question(self):
-        self.workspace.save_questions(pd.DataFrame({"question": [f"{uuid4()}?"]}), SET)
+    def add_rating(self):
+        row = f"{uuid4()}?,agent0,An answer,correct,judge0,1"
+        self.workspace.import_ratings(StringIO(f"question,agent,answer,criterion,rater,value\n{row}"), SET)
 
     def add_label(self):
         self.workspace.label("Person 3", {self.unlabelled[0]: 1}, SET, criterion="correct")
@@ -77,7 +78,7 @@ class Tab:
 
 def measure(tabs, title, rounds):
     """The median for each kind of visit and each size."""
-    visits = Tab.add_question, lambda _: None, Tab.add_label
+    visits = Tab.add_rating, lambda _: None, Tab.add_label
     times = [[[tab.visit(title, change) for change in visits] for tab in tabs] for _ in range(rounds)]
     return [[median(one[size][visit] for one in times) for size in range(len(tabs))] for visit in range(len(visits))]
 

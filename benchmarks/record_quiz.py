@@ -44,7 +44,7 @@ def prepare(workspace, work):
         leak(workspace, work)
     if not (work / GENERAL / "tokenizer.json").exists():
         apart = workspace.questions(SCIENCE).query("id not in @ALSO_IN_QUIZ.split()")
-        fine_tune([f"{row.question}\n\nAnswer: {row.references[0]}" for row in apart.itertuples()], work / GENERAL)
+        fine_tune([(row.question, row.references[0]) for row in apart.itertuples()], work / GENERAL)
     for name, model in {UNTOUCHED: MODEL, GENERAL: work / GENERAL, LEAKED: work / LEAKED}.items():
         workspace.save_agent(name, {"model": str(model), "max_tokens": TOKENS})
 

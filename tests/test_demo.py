@@ -37,6 +37,19 @@ def test_the_research_set_has_a_graded_and_a_pairwise_run_with_their_calls(works
     assert workspace.forecast("research-demo", agents=runs[0].agents, max_tokens=120, rubric="pairwise").calls == 0
 
 
+def test_the_quiz_shows_its_leak_and_nothing_else(workspace, few_resamples):
+    workspace.load_demo()
+    leaked = set(workspace.questions("quiz-demo", tag="trained").id)
+    [scan] = workspace.corpus_scans("quiz-demo")
+    assert set(scan.questions.id[scan.questions.flagged]) == leaked
+    found = {check.model: {one.status for one in check.findings} for check in workspace.likelihood_checks("quiz-demo")}
+    assert found == {"embedded/smollm2-135m": {"no evidence"}, "smollm2-135m-leaked": {"evidence"}}
+    inflated = [one.subject for one in workspace.flagged_scores("quiz-demo").findings if one.status == "evidence"]
+    assert inflated == ["smollm2-135m-leaked"]
+    threats = workspace.threats("quiz-demo")
+    assert "not checked" not in set(threats.status[threats.page == "Validity"])
+
+
 def test_loading_again_keeps_the_users_rulings(workspace):
     name = workspace.load_demo()
     workspace.rule(workspace.disagreements(name)["item"][0], "pass", name)
@@ -54,7 +67,7 @@ def test_a_run_of_the_same_models_builds_on_the_recording(workspace):
 
 
 def test_recording_drops_the_labels_of_answers_that_changed(server, tmp_path, monkeypatch):
-    folder = shutil.copytree(demo.FOLDER, tmp_path / "demo", ignore=shutil.ignore_patterns("research"))
+    folder = shutil.copytree(demo.FOLDER, tmp_path / "demo", ignore=shutil.ignore_patterns("research", "quiz"))
     questions = pd.read_csv(folder / "questions.csv", dtype=str).head(1)
     questions.to_csv(folder / "questions.csv", index=False)
     labels = pd.read_csv(folder / "reference-labels.csv", dtype=str).head(2)

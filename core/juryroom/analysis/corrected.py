@@ -18,6 +18,7 @@ from juryroom.analysis.pairing import Pairing
 from juryroom.analysis.panel import Scope
 from juryroom.analysis.sample import Sample
 from juryroom.errors import counted, listed
+from juryroom.frames import within
 from juryroom.scales import fold
 from juryroom.stats import Estimate
 from juryroom.stats.correction import Corrected, Correction
@@ -83,7 +84,7 @@ class _Study:
         self._judges = sample.judges.of_raters(sample.judges.raters.id.isin(view.raters.id).to_numpy())
         verdicts = {"judges": plain.joint_verdicts(self._judges), "people": sample.scores}
         items = sample.panel.items.assign(**verdicts, row=np.arange(len(sample.scores)), first=sample.panel.items.agent)
-        items = plain.for_each_agent(items[items["item"].isin(view.items["item"])], self._scale, list(verdicts))
+        items = plain.for_each_agent(items[within(items["item"], view.items["item"])], self._scale, list(verdicts))
         items = items.assign(sign=np.where(items.agent == items["first"], 1, -1))
         self.items, self._stale = items[~items.stale], items[items.stale & self._design.used[items.row]]
 
@@ -152,7 +153,8 @@ class _Study:
 
     def _with_stale(self, own: pd.DataFrame) -> pd.DataFrame:
         """One agent's rows and its stale ones, which lend their labels to its usual item."""
-        stale = self._stale[self._stale.agent.isin(own.agent) & self._stale.other_agent.isin(own.other_agent)]
+        stale = self._stale
+        stale = stale[stale.agent.isin(own.agent.unique()) & stale.other_agent.isin(own.other_agent.unique())]
         return pd.concat([own, stale.assign(factor=own.factor.mean())]) if len(stale) else own
 
     def _people(self, own: pd.DataFrame) -> Estimate:

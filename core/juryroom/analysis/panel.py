@@ -157,7 +157,7 @@ def load(
             (
                 c.criterion,
                 _filtered(ratings.rated_items(tables, set_id, c.id, run["id"] if run else None, texts=texts), wanted),
-                ratings.verdicts(tables, c.id),
+                ratings.verdicts(tables, set_id, c.id),
             )
             for c in chosen
         ]
@@ -202,24 +202,24 @@ def _filtered(items: pd.DataFrame, wanted: dict[str, list[str]]) -> pd.DataFrame
     if "tags" in wanted:
         tags = items.tags.explode()
         items = items[items.index.isin(tags.index[tags.isin(wanted["tags"])])]
-    return items.reset_index(drop=True)
+    return items
 
 
 def _panel(
     criterion: Criterion, every_item: pd.DataFrame, verdicts: pd.DataFrame, raters: pd.DataFrame, *, keep_stale: bool
 ) -> Panel:
-    items = every_item if keep_stale else every_item[~every_item.stale].reset_index(drop=True)
-    row = pd.Index(items["item"], dtype="str").get_indexer(verdicts["item"])
-    column = pd.Index(raters.id, dtype="str").get_indexer(verdicts.rater_id)
-    inside = (row >= 0) & (column >= 0)
-    cells = row[inside], column[inside]
-    codes, distinct = pd.factorize(verdicts.value[inside])
+    items = every_item[~every_item.stale] if every_item.stale.any() and not keep_stale else every_item
+    row = items.index.get_indexer(verdicts.place)
+    column = pd.Index(raters.id, dtype="str").get_indexer(verdicts.rater_id.cat.categories)[verdicts.rater_id.cat.codes]
+    inside = (row >= 0) & (column >= 0) & verdicts.asked.to_numpy()
+    cells, distinct = (row[inside], column[inside]), verdicts.value.cat.categories
 
-    table = np.full((len(items), len(raters)), -1)
-    table[cells] = codes
-    asked = np.zeros(table.shape, dtype=bool)
+    # By columns, because NumPy is slow to sum along short rows.
+    table = np.full((len(items), len(raters)), -1, order="F")
+    table[cells] = verdicts.value.cat.codes.to_numpy()[inside]
+    asked = np.zeros_like(table, dtype=bool)
     asked[cells] = True
     values = np.array([*distinct, None], dtype=object)[table]
     numbers = np.array([*map(criterion.scale.number, distinct), np.nan])[table]
-    raters = raters.assign(picked=raters.id.isin(verdicts.rater_id[inside & verdicts.picked]))
-    return Panel(criterion, items, raters, values, numbers, asked, len(every_item) - len(items))
+    raters = raters.assign(picked=np.isin(np.arange(len(raters)), column[inside & verdicts.picked.to_numpy()]))
+    return Panel(criterion, items.reset_index(drop=True), raters, values, numbers, asked, len(every_item) - len(items))

@@ -78,6 +78,10 @@ class Sample:
         return np.asarray(self.panel.items.stale, dtype=bool)
 
     @cached_property
+    def question_codes(self) -> NDArray[np.intp]:
+        return pd.factorize(self.panel.items.question_id)[0]
+
+    @cached_property
     def steps(self) -> Scale:
         """The scale on which kappa counts verdicts. A long numeric one is cut down to the part in use."""
         scale, given = self.panel.criterion.scale, np.concatenate([self.panel.numbers, self.labels], axis=None)

@@ -81,7 +81,7 @@ def _weights(panel: Panel) -> NDArray[np.float64]:
     judges: dict[str, dict[str, list[int]]] = {}
     for column, (key, name) in enumerate(zip(panel.raters.key, panel.raters.name, strict=True)):
         judges.setdefault(without_repeat(key), {}).setdefault(without_repeat(name), []).append(column)
-    weights = np.zeros(rated.shape)
+    weights = np.zeros_like(rated, dtype=float)
     for versions in judges.values():
         voted = np.zeros((len(rated), 1), dtype=bool)
         for repeats in reversed(versions.values()):
@@ -107,7 +107,7 @@ def unlike(panel: Panel) -> dict[str, str]:
         if not reasons and other_raters(shares, items.index[own], items.index[~own]):
             reasons.append("it was partly scored by different raters than the others")
         for unit, codes in units.items():
-            if (covered := len(np.unique(codes[own & scored]))) < LEAST_SHARE * (codes.max() + 1):
+            if (covered := np.count_nonzero(np.bincount(codes[own & scored]))) < LEAST_SHARE * (codes.max() + 1):
                 reasons.append(f"it has rated answers to {covered:,} of the {codes.max() + 1:,} {unit}")
                 break
         if reasons and counting[own].any():
@@ -119,13 +119,16 @@ def rater_shares(panel: Panel) -> NDArray[np.float64]:
     """Items by raters: each one's share of the item's joint verdict. An item with none has a row of NaN."""
     weights = _weights(panel)
     totals = weights.sum(axis=1, keepdims=True)
-    return np.asarray(np.divide(weights, totals, out=np.full(weights.shape, np.nan), where=totals > 0))
+    return np.asarray(np.divide(weights, totals, out=np.full_like(weights, np.nan), where=totals > 0))
 
 
 def other_raters(shares: NDArray[np.float64], first: pd.Index, second: pd.Index) -> bool:
     """Whether two sets of items rest on such different raters that a gap between them may be the raters'."""
-    mixes = [rows[np.isfinite(rows).all(axis=1)] for rows in (shares[first], shares[second])]
-    return all(map(len, mixes)) and bool(np.minimum(*(rows.mean(axis=0) for rows in mixes)).sum() < LEAST_SHARE)
+    scored = np.isfinite(shares).all(axis=1)
+    sides = [np.asarray(rows)[scored[rows]] for rows in (first, second)]
+    if not all(map(len, sides)):
+        return False
+    return bool(np.minimum(*(shares.T.take(rows, axis=1).mean(axis=1) for rows in sides)).sum() < LEAST_SHARE)
 
 
 def failures(failed_calls: dict[str, int]) -> list[str]:

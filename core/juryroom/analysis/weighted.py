@@ -23,7 +23,7 @@ def kappa(
         reason = f"not estimable: no label yet where the {listed(design.unsampled)}" if used.any() else NO_SAMPLE
         return Estimate(None, None, None, int(design.used.sum()), reason)
     a, b = binned(first[used], sample.steps), binned(second[used], sample.steps)
-    inside, asked = design.member, sample.panel.items.question_id.to_numpy()
+    inside, asked = design.member, sample.question_codes
     found = stratified_kappa(
         a.places,
         b.places,

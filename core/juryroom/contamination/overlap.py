@@ -267,7 +267,9 @@ def _finding(stored: Check) -> Finding:
     report, flags = stored.report, Counter(row.flagged for row in stored.rows)
     named = f": {listed(report['unreadable'], report['unreadable_count'])}" if report["unreadable"] else ""
     gaps = {
-        f"{counted(report['unreadable_count'], 'file')} could not be read to the end{named}.": report["unreadable_count"],
+        f"{counted(report['unreadable_count'], 'file')} could not be read to the end{named}.": report[
+            "unreadable_count"
+        ],
         f"{counted(flags[None], 'question')}: too short or too alike to tell.": flags[None],
         f"{counted(len(stored.unchecked), 'question')}: added or edited since the scan.": len(stored.unchecked),
     }

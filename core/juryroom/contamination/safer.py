@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from juryroom import stats
@@ -16,6 +15,7 @@ from juryroom.contamination import viewed
 from juryroom.contamination.viewed import Viewed
 from juryroom.errors import counted
 from juryroom.findings import Finding
+from juryroom.frames import within
 from juryroom.stats import unpaired
 
 # With fewer questions on a side, its interval is too rough to call a gap evidence.
@@ -141,7 +141,7 @@ def result(seen: Viewed, found: list[Contrast], findings: list[Finding], kept: P
 
 
 def on_questions(panel: Panel, keys: set[str]) -> Panel:
-    keep = np.asarray(panel.items.question_id.isin(keys))
+    keep = within(panel.items.question_id, keys)
     tables = {name: getattr(panel, name)[keep] for name in ("values", "numbers", "asked")}
     return replace(panel, items=panel.items[keep].reset_index(drop=True), **tables)
 

@@ -78,9 +78,10 @@ def gap(database: Database, scope: Scope) -> WordingGap:
             "by_chance": float((alone.sum(1) / wordings.answers(means)).sum()),
         }
         drops.append((row, _plain(drop) if drop.n else _undefined()))
-        items = own[own.question_id.isin(ids[alone[:, 0]])].groupby("question_id")["item"].agg(list)
+        items, rows = own["item"].to_numpy(), own.groupby("question_id").indices
         suspects += [
-            (agent, ids[i], sides[ORIGINAL][i], sides[VARIANTS][i], items[ids[i]]) for i in np.flatnonzero(alone[:, 0])
+            (agent, key, original, variants, items[rows[key]].tolist())
+            for key, original, variants in zip(*(part[alone[:, 0]] for part in (ids, *sides.values())), strict=True)
         ]
     for (row, _), p in zip(drops, stats.holm(row["p"] for row, _ in drops), strict=True):
         row["p_holm"] = p

@@ -41,7 +41,8 @@ def paragraph(figures: Figures) -> str:
         f"The set {scope.set_name} has {counted(len(current), 'question')} (fingerprint {fingerprint}).",
         f"The figures cover {counted(len(items), 'item')} on {counted(items.question_id.nunique(), 'question')}"
         f"{f' from run {scope.run}' * (scope.run is not None)}, in {counted(items.formality.nunique(), 'wording')}"
-        f"{f' and up to {repeats} repeats' * (repeats > 1)}, from {counted(len(agents), 'agent')}: {'; '.join(agents)}.",
+        f"{f' and up to {repeats} repeats' * (repeats > 1)}, "
+        f"from {counted(len(agents), 'agent')}: {'; '.join(agents)}.",
         f"They were rated on {panel.criterion.name}{rubric} ({panel.criterion.scale}) by "
         f"{counted(len(raters), 'rater')}: {'; '.join(raters)}.",
         f"There are {counted(verdicts, 'verdict')} and {counted(ruled, 'ruling')}. Left out are "

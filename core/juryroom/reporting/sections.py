@@ -104,7 +104,9 @@ def _agreement(title: str, figures: Figures) -> Section:
     found = figures.agreement
     if found.pairs.empty:
         return Section(title, "Agreement needs two raters.")
-    name = STATISTICS[found.statistic] + f", {found.weights} weights" * (found.statistic == "kappa" and found.weights != "none")
+    name = STATISTICS[found.statistic] + f", {found.weights} weights" * (
+        found.statistic == "kappa" and found.weights != "none"
+    )
     words = (
         f"Krippendorff's alpha ({found.level}) over all raters is {found.alpha}: 1 is full agreement and 0 is chance. "
         f"Of {counted(found.disputed, 'disputed item')}, {found.settled:,} have a ruling."

@@ -8,6 +8,7 @@ import pandas as pd
 from juryroom.analysis.panel import choose
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_cell
+from juryroom.frames import within
 from juryroom.review.labels import clean_name
 from juryroom.scales import fold
 from juryroom.store import members, people, questions, ratings, saved
@@ -56,7 +57,7 @@ def listing(database: Database, set_name: str | None, criterion: str | None, *, 
                     known.setdefault(fold(rater["name"]), {"name": rater["name"], **_BLANK})
             for stored in choose(members.criteria(tables, set_id), criterion):
                 if len(tasks := work(tables, stored.id)):
-                    parts.append(tasks[tasks["item"].isin(current_items(tables, set_id, stored.id))])
+                    parts.append(tasks[within(tasks["item"], current_items(tables, set_id, stored.id))])
     rows = [row for row in known.values() if row["archived"] == archived]
     frame = pd.DataFrame(rows, columns=["name", "field", "experience"])
     if set_name is None:
@@ -109,7 +110,7 @@ def release(tables: Tables, criterion_id: str, name: str) -> int:
 
 def current_items(tables: Tables, set_id: str, criterion_id: str) -> pd.Series:
     items = ratings.rated_items(tables, set_id, criterion_id, None, texts=False)
-    return items["item"][~items.stale]
+    return items["item"][~items.stale].reset_index(drop=True)
 
 
 def _everyone(tables: Tables) -> dict[str, dict[str, Any]]:

@@ -10,6 +10,7 @@ from juryroom.analysis import panel as panels
 from juryroom.analysis import sample as samples
 from juryroom.analysis.panel import Panel, Scope, criterion_of
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.frames import within
 from juryroom.review import annotators, draws, queues
 from juryroom.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence, Mask
 from juryroom.store import draws as stored_draws
@@ -120,9 +121,9 @@ def _found(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _
         set_id = stored_questions.find_set(tables, set_name)
         [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == name)
         if phrase:
-            matching &= items.isin(ratings.mentioning(tables, set_id, id_, phrase)).to_numpy()
+            matching &= within(items, ratings.mentioning(tables, set_id, id_, phrase))
         twice = ratings.in_both_orders(tables, id_) if panel.criterion.scale.kind == "pairwise" else None
-    if twice is not None and (twice["item"].isin(items) & twice.rater_id.isin(panel.raters.id)).any():
+    if twice is not None and (within(twice["item"], items) & twice.rater_id.isin(panel.raters.id)).any():
         flips = twice[twice.flipped]
         turned = np.column_stack([items.isin(flips["item"][flips.rater_id == rater]) for rater in panel.raters.id])
     if wanted.spare_drawn:

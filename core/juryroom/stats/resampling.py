@@ -23,7 +23,7 @@ MOST_UNDEFINED = 0.05
 
 _CELLS_AT_ONCE = 2_000_000
 _MOST_TO_WEIGHT = 2_000
-_WIDEST_TO_POOL = 128
+_FEWEST_TO_POOL, _WIDEST_TO_POOL = 200, 128
 _MOST_LEVERAGE = 0.01
 
 
@@ -146,22 +146,23 @@ def resampled_counts(copies: Ints, rng: np.random.Generator, width: int = 1) -> 
 
 def weighted_sums(rows: Any, shapes: NDArray[Any], rng: np.random.Generator) -> Floats:
     """One sum of `rows` per resample, under Dirichlet weights (unnormalised: agreement is a ratio)."""
-    if _worth_pooling(rows):
+    if _worth_pooling(rows, shapes):
         return _pooled_sums(rows, shapes, rng.standard_gamma, rng)
     return np.vstack([rng.standard_gamma(shapes, (count, len(shapes))) @ rows for count in batches(len(shapes))])
 
 
 def resampled_sums(rows: Any, copies: Ints, rng: np.random.Generator) -> Iterator[Floats]:
     """Batches of sums of `rows` under the bootstrap, for a figure that is a ratio of such sums."""
-    if _worth_pooling(rows):
+    if _worth_pooling(rows, copies):
         yield _pooled_sums(rows, copies, rng.poisson, rng)
         return
     for count in batches(max(rows.shape)):
         yield rng.multinomial(copies.sum(), copies / copies.sum(), count) @ rows
 
 
-def _worth_pooling(rows: Any) -> bool:
-    return bool(rows.shape[0] > _MOST_TO_WEIGHT and rows.shape[1] <= _WIDEST_TO_POOL)
+def _worth_pooling(rows: Any, sizes: NDArray[Any]) -> bool:
+    many = max(rows.shape[0], sizes.sum()) > _MOST_TO_WEIGHT and rows.shape[0] > _FEWEST_TO_POOL
+    return bool(many and rows.shape[1] <= _WIDEST_TO_POOL)
 
 
 def _pooled_sums(rows: Any, sizes: NDArray[Any], weights: Callable[..., Any], rng: np.random.Generator) -> Floats:

@@ -10,6 +10,7 @@ import pandas as pd
 from juryroom.records import Outcome, digest_json, in_json
 from juryroom.store import questions
 from juryroom.store.database import Tables
+from juryroom.store.memo import kept
 
 # An item is stale once its wording, question or references have changed, or its question is archived.
 ITEMS = f"""
@@ -265,6 +266,7 @@ def items(tables: Tables, set_id: str, ids: Sequence[str]) -> dict[str, dict[str
     return {row["item"]: row for row in rows}
 
 
+@kept("answers")
 def failed_calls(tables: Tables, set_id: str) -> dict[str, int]:
     """For each agent, the current wordings to which it still has no answer because the call failed."""
     counts = tables.rows(

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -36,6 +37,7 @@ class Database:
         self._file = main_file(folder)
         self._threads = threading.Lock()
         self._ending = "COMMIT"
+        self._memo: dict[Any, Any] = {}
         with turn(folder):
             self.generation = backups.generation(folder)
             if not self._file.path.exists():
@@ -71,6 +73,7 @@ class Database:
                 )
             with self._file.attached(write=write, ending=self._ending) as tables:
                 self._file.version(tables)
+                tables.memo = None if write else self._memo
                 yield tables
 
     @contextmanager

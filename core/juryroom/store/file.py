@@ -37,7 +37,10 @@ class Unreadable(JuryroomError):
 
 
 class Tables:
-    """The attached file, for the length of one block."""
+    """The attached file, for the length of one block. `memo` is for memo.py, and `public` marks a guest's view."""
+
+    memo: dict[Any, Any] | None = None
+    public = False
 
     def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
         self._cursor = cursor

@@ -115,6 +115,7 @@ class Public(Database):
     def read(self) -> Iterator[Tables]:
         with self._whole.read() as tables:
             tables.rows("USE memory")
+            tables.public = True
             if not tables.rows("FROM duckdb_schemas() WHERE database_name = 'memory' AND schema_name = 'ready'"):
                 _create_views(tables)
             yield tables

@@ -11,6 +11,7 @@ from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.records import DEFAULT_LEVELS, ORIGINAL, Level, Question, digest, digest_json, in_json
 from juryroom.scales import fold
 from juryroom.store.database import Tables
+from juryroom.store.memo import kept
 
 LATEST = "FROM questions WHERE set_id = $set_id QUALIFY version = max(version) OVER (PARTITION BY key)"
 
@@ -64,6 +65,7 @@ def list_sets(tables: Tables) -> pd.DataFrame:
     )
 
 
+@kept("levels")
 def latest(tables: Tables, set_id: str) -> dict[str, Version]:
     """The newest version under each key, archived or not, in the set's order."""
     return {version.question.key: version for version in _versions(tables, LATEST, set_id=set_id)}

@@ -11,6 +11,7 @@ import pandas as pd
 from juryroom.analysis import panel, scores
 from juryroom.analysis.panel import Scope
 from juryroom.errors import JuryroomError, counted
+from juryroom.frames import within
 from juryroom.records import Question
 from juryroom.scales import PASS_FAIL, Scale, fold
 from juryroom.stats import Estimate
@@ -51,7 +52,7 @@ class Marks:
     def score(self, agent: str, keys: Iterable[str] | None = None) -> Estimate:
         """As on the leaderboard, on all questions or on these."""
         own = self.scored.iloc[self._rows[agent]]
-        own = own if keys is None else own[own.question_id.isin(keys)]
+        own = own if keys is None else own[within(own.question_id, list(keys))]
         return scores.summary(own.score.to_numpy(dtype=float), own.question_id.to_numpy(), self.scale)
 
     def tagged(self, tags: Iterable[str]) -> np.typing.NDArray[np.bool_]:
@@ -98,7 +99,7 @@ def load(database: Database, scope: Scope, *, lenient: bool = False) -> Marks:
 
     items = scores.scored_items(found)
     # A question may have been added since the first read.
-    scored = items.loc[items.score.notna() & items.question_id.isin(versions), _COLUMNS].reset_index(drop=True)
+    scored = items.loc[items.score.notna() & within(items.question_id, versions), _COLUMNS].reset_index(drop=True)
     # A run is shown as it was, with the questions that have been archived since.
     asked = set(scored.question_id.unique())
     shown = [version.question for key, version in versions.items() if not version.archived or key in asked]
