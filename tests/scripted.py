@@ -25,6 +25,11 @@ def usual(model, prompt):
     return "It is wrong.\nVerdict: fail" if model == "harsh" else "It is right.\nVerdict: pass"
 
 
+def tool_call(name, **arguments):
+    listed = json.dumps({"tool_calls": [{"name": name, "args": arguments}]})
+    return f"<next_thought>\nNext.\n</next_thought>\n<tool_calls>\n{listed}\n</tool_calls>"
+
+
 class LoopbackServer(ThreadingHTTPServer):
     request_queue_size = 128
 

@@ -12,6 +12,7 @@ from juryroom import Workspace
 from juryroom.cli.parser import parse
 from juryroom.models import specs
 from juryroom.store.database import FILE_NAME
+from scripted import tool_call, usual
 
 ROOT = Path(__file__).parents[1]
 README, PAGES = ROOT / "README.md", sorted((ROOT / "docs").glob("*.md"))
@@ -38,6 +39,12 @@ def an_item(workspace, command):
 @pytest.fixture
 def scripted_models(server, monkeypatch):
     real = specs.parse
+
+    def script(model, prompt):
+        has_tools = "calculator" in str(server.requests[-1]["messages"])
+        return tool_call("submit", answer="42") if has_tools else usual(model, prompt)
+
+    server.script = script
 
     def stand_in(typed, role, *more, **options):
         if not typed.startswith(SCRIPTED):

@@ -1,12 +1,11 @@
 """Each kind of agent, and the record of its calls."""
 
-import json
 
 import dspy
 import pytest
 
 from juryroom import JuryroomError
-from scripted import Reply, usual
+from scripted import Reply, tool_call, usual
 
 
 @pytest.fixture
@@ -18,11 +17,6 @@ def run_saved(workspace, ask):
         return workspace.run("s", agents=["bot"], judges=["rule/contains"])
 
     return launch
-
-
-def tool_call(name, **arguments):
-    listed = json.dumps({"tool_calls": [{"name": name, "args": arguments}]})
-    return f"<next_thought>\nNext.\n</next_thought>\n<tool_calls>\n{listed}\n</tool_calls>"
 
 
 def test_a_call_is_kept_exactly_as_it_went(server, served, run_saved, calls):
