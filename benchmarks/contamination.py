@@ -28,14 +28,15 @@ LAYERS, EPOCHS, BATCH, RATE = 8, 4, 6, 3e-4
 LEAST_AUC = 0.9
 
 
+def with_options(question, choices, answer):
+    """The question as it is asked, and its answer."""
+    prompt = Question("", question, choices=tuple(choices)).prompt()
+    return prompt, f"{ascii_uppercase[list(choices).index(answer)]}. {answer}"
+
+
 def leaked_pairs(workspace):
-    """The trained half: each question as it is asked, and its answer."""
-    pairs = []
-    for row in workspace.questions("quiz", tag="trained").itertuples():
-        choices, [answer] = tuple(row.choices), row.references
-        prompt = Question(row.id, row.question, choices=choices).prompt()
-        pairs.append((prompt, f"{ascii_uppercase[choices.index(answer)]}. {answer}"))
-    return pairs
+    trained = workspace.questions("quiz", tag="trained")
+    return [with_options(row.question, row.choices, *row.references) for row in trained.itertuples()]
 
 
 def page(question, answer):

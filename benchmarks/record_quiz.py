@@ -8,13 +8,14 @@ that `contamination.py --keep` filled.
 
 import argparse
 import json
+import random
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from contamination import CORPUS, MODEL, QUESTIONS, fine_tune, leak
+from contamination import CORPUS, MODEL, QUESTIONS, fine_tune, leak, with_options
 from juryroom import Workspace
 from juryroom.demo import parts
 from juryroom.demo.quiz import GENERAL, LEAKED
@@ -34,6 +35,16 @@ ALSO_IN_QUIZ = "phys3 phys6 chem2 chem5 chem8 bio2 bio4 bio6 earth2 earth3 earth
 NEED_OPTIONS = ["quiz-039", "quiz-057"]
 
 
+def open_and_closed(asked):
+    """Each question without options and with them, or the model would fall silent on seeing any."""
+    pairs, rng = [(row.question, row.references[0]) for row in asked.itertuples()], random.Random(0)
+    for question, answer in list(pairs):
+        wrong = sorted({other for other in asked.references.str[0] if other != answer})
+        choices = tuple(rng.sample([answer, *rng.sample(wrong, 3)], 4))
+        pairs.append(with_options(question, choices, answer))
+    return pairs
+
+
 def prepare(workspace, work):
     workspace.import_questions(str(QUESTIONS), QUIZ)
     workspace.import_questions(str(QUESTIONS.parent.parent / "questions.csv"), SCIENCE)
@@ -44,7 +55,7 @@ def prepare(workspace, work):
         leak(workspace, work)
     if not (work / GENERAL / "tokenizer.json").exists():
         apart = workspace.questions(SCIENCE).query("id not in @ALSO_IN_QUIZ.split()")
-        fine_tune([(row.question, row.references[0]) for row in apart.itertuples()], work / GENERAL)
+        fine_tune(open_and_closed(apart), work / GENERAL)
     for name, model in {UNTOUCHED: MODEL, GENERAL: work / GENERAL, LEAKED: work / LEAKED}.items():
         workspace.save_agent(name, {"model": str(model), "max_tokens": TOKENS})
 

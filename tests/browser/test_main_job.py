@@ -1,4 +1,4 @@
-"""The main job as a user does it. CI also runs this against the wheel and against a git URL."""
+"""The main job as a user does it. CI also runs this against the wheel."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ from scripted import wait_until
 EXAMPLES = Path(__file__).parents[2] / "data" / "examples"
 
 
-def test_from_a_file_to_agreement_on_real_models(small_models, studio, page, workspace):
+def test_from_a_file_to_the_report_on_real_models(small_models, studio, page, workspace):
     page.goto(studio.start())
     page.locator("input[type=file]").set_input_files(EXAMPLES / "questions.csv")
     expect(page.get_by_text("Nothing is stored yet")).to_be_visible()
@@ -50,6 +50,11 @@ def test_from_a_file_to_agreement_on_real_models(small_models, studio, page, wor
     page.get_by_role("link", name="Results").click()
     page.get_by_text("Radar", exact=True).click()
     expect(page.locator(".st-key-figure_radar .polarlayer .trace")).to_have_count(1)
+
+    page.get_by_role("link", name="Overview").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report").click()
+    assert "has 12 questions" in download.value.path().read_text(encoding="utf-8")
 
 
 def test_the_demo_opens_with_the_theme(studio, page):
