@@ -25,10 +25,10 @@ async (link) => {
     const before = link ? content() : "", started = Date.now();
     const drawn = () => document.querySelector("[data-test-script-state=notRunning]") && !all(busy).length
         && all("[data-testid=stMain] h1").length && content() !== before
-        && all("[data-testid=stPlotlyChart]").every((chart) => chart.querySelector(".main-svg"))
-        && all("[data-testid=stDataFrame]").every((table) => !table.offsetHeight || table.querySelector("canvas"));
+        && all("[data-testid=stPlotlyChart], [data-testid=stDataFrame]")
+            .every((one) => !one.checkVisibility() || one.querySelector(".main-svg, canvas"));
     if (link) all("[data-testid=stSidebarNavLink]").find((one) => one.textContent.endsWith(link)).click();
-    for (let since = null; Date.now() - started < 300000; ) {
+    for (let since = null; Date.now() - started < 60000; ) {
         await new Promise((resolve) => setTimeout(resolve, 15));
         await new Promise(requestAnimationFrame);
         since = drawn() ? (since ?? Date.now()) : null;

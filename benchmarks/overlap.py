@@ -173,8 +173,9 @@ def main(megabytes="1000", *kinds):
                 f"{len(one['found'].keys() - set(planted))} others flagged",
                 flush=True,
             )
-        # Real prose repeats itself, so it has copies that nobody planted.
-        assert kind not in KINDS or ours["found"] == dict.fromkeys(planted, 1)
+        assert all(ours["found"].get(key) == 1 for key in planted)
+        # Stock phrases can add up to an n-gram by chance, which the peer then finds too.
+        assert kind not in KINDS or ours["found"].keys() <= {*planted, *theirs["found"]}
 
 
 if __name__ == "__main__":

@@ -129,6 +129,10 @@ def set_name() -> str | None:
     return next(iter(get("set")), None)
 
 
+def size(set_name: str) -> int:
+    return int(reads.workspace().sets().set_index("name").questions[set_name])
+
+
 def show_set(name: str, summary: Imported | None = None) -> None:
     """Go to a set's questions, saying what has just been stored."""
     stored = {fold(known): known for known in reads.workspace().sets().name}

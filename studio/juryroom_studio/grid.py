@@ -9,6 +9,7 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.files.cells import join_list
 from juryroom.files.questions import variant_column
+from juryroom.frames import within
 from juryroom.records import SPLITS
 from juryroom_studio import choices, draw, reads
 
@@ -42,6 +43,8 @@ class _Draft:
 
     @property
     def changed(self) -> pd.DataFrame:
+        if self.edited.equals(self.stored):
+            return self.edited.iloc[:0]
         before = set(self.stored.itertuples(index=False))
         return self.edited.loc[[row not in before and any(row) for row in self.edited.itertuples(index=False)]]
 
@@ -57,7 +60,7 @@ class _Draft:
 
     @property
     def removed(self) -> list[str]:
-        return list(self.stored.id[~self.stored.id.isin(self.edited.id)])
+        return list(self.stored.id[~within(self.stored.id, self.edited.id)])
 
     @property
     def unsaved(self) -> int:
@@ -78,7 +81,7 @@ def edit_questions(
     columns = _BEFORE_VARIANTS | variants | _AFTER_VARIANTS
     drafts = st.session_state.setdefault("drafts", {})
     now = _as_text(every, [name for name in columns if name != _TICK])
-    stored, draft = now[now.id.isin(shown.id)].reset_index(drop=True), drafts.get(set_name)
+    stored, draft = now[within(now.id, shown.id)].reset_index(drop=True), drafts.get(set_name)
     if draft is None or (not draft.unsaved and not draft.stored.equals(stored)):
         draft = drafts[set_name] = _Draft(stored, stored, stored)
     if draft.key not in st.session_state:
@@ -96,7 +99,7 @@ def edit_questions(
     )
     draft.edited = edited.drop(columns=_TICK).fillna("").reset_index(drop=True)
     ticked = [key for key in edited.id[edited[_TICK].eq(True)].dropna() if key]
-    behind = "" if list(draft.stored.id) == list(stored.id) else " The list follows the search again after that."
+    behind = "" if draft.stored.id.equals(stored.id) else " The list follows the search again after that."
 
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         save = st.button("Save changes", type="primary", disabled=not draft.unsaved)

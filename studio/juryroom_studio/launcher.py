@@ -17,11 +17,17 @@ from juryroom.runs.plan import MOST_JUDGE_REPEATS, usual_judges
 from juryroom.sets.saved import IMPORTED
 from juryroom_studio import choices, draw, reads
 
+_MOST_TO_ESTIMATE_UNASKED = 5_000
 _KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 def launcher(set_name: str) -> None:
     options = _settings(set_name)
+    if _large(set_name, options) and st.session_state.get("run_estimated") != (set_name, options):
+        st.caption("On a set this large, counting the calls takes a few seconds. Choose the settings first.")
+        asked = {"run_estimated": (set_name, options)}
+        st.button("Estimate the run", type="primary", on_click=st.session_state.update, args=(asked,))
+        return
     try:
         forecast = reads.workspace().forecast(set_name, **options)
     except JuryroomError as refusal:
@@ -37,6 +43,11 @@ def launcher(set_name: str) -> None:
             st.dataframe(forecast.rows(), hide_index=True, width="content")
         if st.button("Save as a study"):
             _study_dialog(set_name, options)
+
+
+def _large(set_name: str, options: dict[str, Any]) -> bool:
+    asked = choices.size(set_name)
+    return bool(min(asked, options["limit"] or asked) * len(options["agents"]) > _MOST_TO_ESTIMATE_UNASKED)
 
 
 def _models(label: str, offered: Sequence[str], usual: tuple[str, ...]) -> list[str]:

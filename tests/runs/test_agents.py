@@ -1,6 +1,5 @@
 """Each kind of agent, and the record of its calls."""
 
-
 import dspy
 import pytest
 

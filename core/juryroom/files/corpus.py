@@ -27,7 +27,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**21
 PIECE_BYTES = 64 * 2**20
 
 _HEAD_BYTES = 8192

@@ -103,7 +103,7 @@ def watch(set_name: str) -> None:
 
 st.title("Runs")
 chosen = choices.set_name()
-if chosen is None or reads.cached("questions", chosen).empty:
+if chosen is None or not choices.size(chosen):
     draw.next_step("A run needs questions. Import or type some first, or open the demo.", "Questions")
 else:
     new, history = st.columns([2, 3], gap="medium")

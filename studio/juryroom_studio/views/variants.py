@@ -142,7 +142,7 @@ def variants_of(set_name: str) -> None:
 
 
 chosen = choices.set_name()
-if chosen is None or reads.cached("questions", chosen).empty:
+if chosen is None or not choices.size(chosen):
     st.title("Variants")
     draw.next_step("Variants reword questions. Import or type some first, or open the demo.", "Questions")
 else:
