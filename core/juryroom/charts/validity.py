@@ -10,7 +10,7 @@ from juryroom.charts.intervals import dot_plot, label_width
 from juryroom.charts.style import COLOURS, GRID, GUIDE, label, look
 from juryroom.errors import counted
 
-_MOST_BUBBLES = 3_000
+_MOST_BUBBLES, _MOST_DOTS = 3_000, 1_000
 
 
 def skills_plot(scores: pd.DataFrame) -> go.Figure:
@@ -105,6 +105,10 @@ def mix_plot(topics: pd.DataFrame) -> go.Figure:
 def items_scatter(questions: pd.DataFrame) -> go.Figure:
     """The questions with a `discrimination`, against their `mean`. A click gives back the question's id."""
     figure, tested = go.Figure(), questions.dropna(subset="discrimination")
+    if len(tested) > _MOST_DOTS:
+        # The others would lie under these.
+        spots = (tested[["mean", "discrimination"]].astype(float) * 20).round().assign(kind=tested.kind)
+        tested = tested[~spots.duplicated()]
     for number, own in enumerate([tested[tested.kind != "reversed"], tested[tested.kind == "reversed"]]):
         figure.add_scatter(
             x=own["mean"].tolist(),

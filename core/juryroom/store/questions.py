@@ -138,7 +138,7 @@ def _renamed(chosen: Sequence[Level]) -> dict[str, str]:
 def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
     rows = tables.rows(
         f"""
-        SELECT set_id, q.id, version, position, archived, strftime(created, '%Y-%m-%dT%H:%M:%SZ'),
+        SELECT set_id, q.id, version, position, archived, strftime(created, '%Y-%m-%dT%H:%M:%SZ'), basis,
             key, q.text, "references", choices, context, tags, source, written, private,
             (SELECT list([level, v.text]) FROM variants v WHERE question_id = q.id AND level != $original)
         FROM ({chosen}) q ORDER BY position, version
@@ -149,7 +149,8 @@ def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
     now = levels(tables, rows[0][0]) if rows else []
     names, keys = {level.key: level.name for level in now}, _renamed(now)
     versions = []
-    for _, id_, number, position, archived, created, key, text, references, choices, context, tags, *rest in rows:
+    for _, id_, number, position, archived, created, basis, *fields in rows:
+        key, text, references, choices, context, tags, *rest = fields
         by_level = dict(rest.pop() or ())
         variants = {name: by_level.pop(level) for level, name in names.items() if level in by_level}
         # What is left is at levels that have been removed.
@@ -158,6 +159,6 @@ def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
         rest.append(keys | gone if gone else keys)
         question = Question(key, text, tuple(references), tuple(choices), context, tuple(tags), variants, *rest)
         versions.append(
-            Version(id_, number, position, archived, question, question.basis, question.variant_id(ORIGINAL), created)
+            Version(id_, number, position, archived, question, basis, question.variant_id(ORIGINAL), created)
         )
     return versions

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from juryroom.charts.validity import items_scatter
+from juryroom.stats.association import FEWEST_AGENTS
 from juryroom.validity.items import BACKWARDS, FLAGGED, ItemAnalysis
 from juryroom_studio import access, blind, choices, draw, findings, reads
 from juryroom_studio.results.parts import Scope
@@ -50,10 +51,13 @@ def _listing(rows: pd.DataFrame, scope: Scope) -> None:
     columns = {"question": "Question", "agents": "Agents", **figures}
     look = {title: st.column_config.NumberColumn(format="%.2f") for title in _FIGURES.values()}
     look |= {"p": st.column_config.NumberColumn(format="%.3f"), "Question": st.column_config.TextColumn(width=300)}
-    table = kinds[kind][list(columns)].rename(columns=columns)
+    table = kinds[kind][list(columns)].dropna(axis=1, how="all").rename(columns=columns)
+    unbounded = kind.lower() == BACKWARDS and kinds[kind].low.isna().any()
     size: Any = {"row_height": 52, "height": min(350, 38 + 52 * len(table))}
     select: Any = {"on_select": "rerun", "selection_mode": "single-cell"}
     picked = st.dataframe(table, hide_index=True, column_config=look, placeholder="", **size, **select)
+    if unbounded:
+        st.caption(f"An interval needs scores from {FEWEST_AGENTS} agents.")
     for row, _ in picked["selection"]["cells"]:
         one = kinds[kind].iloc[[row]]
         _review(one, f"The answers to {one.question_id.iloc[0]}", scope)
