@@ -85,6 +85,10 @@ def details(run: Run) -> None:
 def watch(set_name: str) -> None:
     try:
         runs = reads.workspace().runs(set_name)
+        before, st.session_state.runs_ended = st.session_state.runs_ended, sum(r.state not in ACTIVE for r in runs)
+        if before is not None and before < st.session_state.runs_ended:
+            # The forecast beside it still counts the calls that have now been made.
+            st.rerun()
         if not runs:
             st.info(
                 "No runs on this set yet. Press Launch: the built-in models need no key. "
@@ -110,4 +114,5 @@ else:
     with new:
         launcher(chosen)
     with history:
+        st.session_state.runs_ended = None
         watch(chosen)
