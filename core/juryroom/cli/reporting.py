@@ -16,8 +16,8 @@ def _threats(workspace: Workspace, a: Namespace) -> None:
     for threat in found:
         lines.append(f"{threat['threat']}: {threat['status']}")
         for one in threat["findings"]:
-            subject = f"{one['subject']} ({one['status']}): " * bool(one["subject"])
-            lines.append(f"  {subject}{one['evidence']} {one['advice']}".rstrip())
+            title = ", ".join(filter(None, [one["check"], one["subject"]]))
+            lines.append(f"  {title} ({one['status']}): {one['evidence']} {one['advice']}".rstrip())
     result(a.json, found, "\n".join(lines))
 
 

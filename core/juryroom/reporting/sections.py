@@ -55,10 +55,13 @@ def of_threats(assessed: Sequence[Assessed]) -> Iterator[Section]:
         alike: dict[tuple[str, ...], list[str]] = {}
         for one in (one for one in assessed if one.threat.page == page):
             for finding in one.findings:
-                said = one.threat.name, finding.status, finding.evidence, finding.advice
-                alike.setdefault(said, []).append(finding.subject)
+                several = len({other.check for other in one.findings}) > 1
+                name = one.threat.name + f" ({finding.check})" * several
+                alike.setdefault((name, finding.status, f"{finding.evidence} {finding.advice}".strip()), []).append(
+                    finding.subject
+                )
         rows = [[threat, ", ".join(dict.fromkeys(subjects)), *rest] for (threat, *rest), subjects in alike.items()]
-        table = Table(f"{page}: findings", ["Threat", "Of", "Status", "Evidence", "What to do"], rows)
+        table = Table(f"{page}: findings", ["Threat", "Of", "Status", "Evidence, and what to do"], rows)
         yield Section(page, "Only “no evidence” is a pass, and only for what that check can see.", tables=[table])
 
 

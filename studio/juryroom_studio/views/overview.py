@@ -43,33 +43,38 @@ def line(check: Any) -> None:
             choices.step(check.page, check.view, check.step, check.check)
 
 
-if (chosen := choices.set_name()) is None:
-    st.switch_page(choices.page("Questions"))
+def show(chosen: str) -> None:
+    criteria = list(reads.workspace().criteria(chosen).name)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("Can this result be trusted?")
+        criterion = choices.one("Criterion", "criterion", criteria, width=170) if criteria else None
+        if access.can_edit():
+            words = "One HTML file that opens offline, on every criterion. It never quotes a private question."
+            download("Report", ".html", chosen, icon=":material/download:", type="primary", help=words)
+            with st.popover("Tables"):
+                download("Markdown", ".md", chosen, width="stretch")
+                download("LaTeX", ".tex", chosen, width="stretch")
 
-criteria = list(reads.workspace().criteria(chosen).name)
-with st.container(horizontal=True, vertical_alignment="bottom"):
+    checks = reads.cached("overview", chosen, criterion=criterion)
+    parts.finding(headline(list(checks.status)))
+    with st.container(gap=None):
+        for check in checks.itertuples():
+            line(check)
+
+    if criterion and len(scores := reads.cached("scores", chosen, criterion=criterion).drop(columns="group")):
+        scores = scores.sort_values("value", ascending=False, kind="stable")
+        plot = score_plot(scores, "Score", [scores.lowest.iloc[0], scores.highest.iloc[0]])
+        if clicked := draw.figure(
+            plot, scores, "scores", alt="The agents in order, each with its interval", clickable=True
+        ):
+            parts.review(
+                chosen, {"criterion": criterion, "raters": None}, f"The answers of {clicked[0]}", agents=clicked[:1]
+            )
+        draw.notes(tuple(parts.cautions(scores, "agent")))
+
+
+if set_name := choices.set_name():
+    show(set_name)
+else:
     st.title("Can this result be trusted?")
-    criterion = choices.one("Criterion", "criterion", criteria, width=170) if criteria else None
-    if access.can_edit():
-        words = "One HTML file that opens offline, on every criterion. It never quotes a private question."
-        download("Report", ".html", chosen, icon=":material/download:", type="primary", help=words)
-        with st.popover("Tables"):
-            download("Markdown", ".md", chosen, width="stretch")
-            download("LaTeX", ".tex", chosen, width="stretch")
-
-checks = reads.cached("overview", chosen, criterion=criterion)
-parts.finding(headline(list(checks.status)))
-with st.container(gap=None):
-    for check in checks.itertuples():
-        line(check)
-
-if criterion and len(scores := reads.cached("scores", chosen, criterion=criterion).drop(columns="group")):
-    scores = scores.sort_values("value", ascending=False, kind="stable")
-    plot = score_plot(scores, "Score", [scores.lowest.iloc[0], scores.highest.iloc[0]])
-    if clicked := draw.figure(
-        plot, scores, "scores", alt="The agents in order, each with its interval", clickable=True
-    ):
-        parts.review(
-            chosen, {"criterion": criterion, "raters": None}, f"The answers of {clicked[0]}", agents=clicked[:1]
-        )
-    draw.notes(tuple(parts.cautions(scores, "agent")))
+    draw.next_step("There is no result yet. Import questions, or open the demo.", "Questions")
