@@ -79,7 +79,7 @@ class Sample:
 
     @cached_property
     def question_codes(self) -> NDArray[np.intp]:
-        return pd.factorize(self.panel.items.question_id)[0]
+        return np.asarray(pd.factorize(self.panel.items.question_id)[0])
 
     @cached_property
     def steps(self) -> Scale:

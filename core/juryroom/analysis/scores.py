@@ -124,7 +124,7 @@ def rater_shares(panel: Panel) -> NDArray[np.float64]:
 
 def other_raters(shares: NDArray[np.float64], first: pd.Index, second: pd.Index) -> bool:
     """Whether two sets of items rest on such different raters that a gap between them may be the raters'."""
-    scored = np.isfinite(shares).all(axis=1)
+    scored = np.asarray(np.isfinite(shares).all(axis=1))
     sides = [np.asarray(rows)[scored[rows]] for rows in (first, second)]
     if not all(map(len, sides)):
         return False

@@ -10,7 +10,8 @@ from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from juryroom.store.file import Tables
 
-Given, Read = ParamSpec("Given"), TypeVar("Read")
+Given = ParamSpec("Given")
+Read = TypeVar("Read")
 Reader = Callable[Concatenate[Tables, Given], Read]
 
 _MOST_KEPT = 12
