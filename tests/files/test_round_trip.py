@@ -1,6 +1,7 @@
 """Whatever is exported imports again unchanged: into a new set, and without effect into its own."""
 
 import json
+import re
 from datetime import date
 
 import openpyxl
@@ -53,7 +54,8 @@ def test_questions_answers_and_ratings(tmp_path_factory, extension, rows):
 
     def exported(kind, set_name, name="out.json"):
         getattr(workspace, f"export_{kind}")(folder / name, set_name, private=True)
-        return (folder / name).read_bytes()
+        # Each set has a canary of its own.
+        return re.sub(rb'"canary": ".*"', b'"canary": ""', (folder / name).read_bytes())
 
     for kind in ("questions", "answers", "ratings"):
         exported(kind, "s", f"trip{extension}")
