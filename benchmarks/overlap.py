@@ -100,7 +100,7 @@ def prepare(folder, kind, megabytes):
     with {"gz": lambda *a: gzip.open(*a, 1), "zst": zstd.open}.get(kind, open)(path, "wb") as file:
         for block, numbers in enumerate(np.array_split(planted, blocks), 1):
             copies = [REFORMATS[number // 5 % 5](asked[number]) for number in numbers]
-            filler = "\n".join(asked if kind == "copies" else writer.texts([200] * 1000)).encode()
+            filler = "\n".join(asked if kind == "copies" else writer.texts([200] * (BLOCK_BYTES // 1400))).encode()
             rest = "".join(f"\n{copy}" for copy in copies).encode() + b"\n"
             # In a text file, the first copy lies across the end of a block.
             texts = [*filler[: block * BLOCK_BYTES - written - 20].decode(errors="ignore").split("\n"), *copies]

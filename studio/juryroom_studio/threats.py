@@ -13,11 +13,11 @@ from juryroom_studio import access, choices, draw, findings, reads
 
 def show(set_name: str, scope: Mapping[str, Any] | None = None, page: str | None = None) -> None:
     """Of all the threats, or of those that one `page` checks."""
-    found = reads.cached("threats", set_name, **scope or {"criterion": choices.criterion_of(set_name)})
+    found = reads.cached("threats", set_name, page=page, **scope or {"criterion": choices.criterion_of(set_name)})
     st.caption("Only “no evidence” is a pass, and only for what that check can see. Open a line for its evidence.")
     if set_name in DEMO_SETS and set_name != QUIZ:
         st.caption(f"To see these checks filled in, choose the set {QUIZ} in the sidebar.")
-    for group, own in (found[found.page == page] if page else found).groupby("page", sort=False):
+    for group, own in found.groupby("page", sort=False):
         if page is None:
             st.subheader(group)
         lines = st.container(gap=None)

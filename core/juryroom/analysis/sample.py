@@ -135,6 +135,10 @@ class Sample:
         return self.picks[self.picks.answered]
 
     @cached_property
+    def _chosen(self) -> Mask:
+        return np.asarray(self.places.stratum == CHOSEN)
+
+    @cached_property
     def _strata(self) -> tuple[NDArray[np.int64], list[str]]:
         grouped = self.places.groupby(["draw", "stratum"], sort=True, dropna=False)
         several = len(self.draws) > 1
@@ -167,7 +171,7 @@ class Sample:
             """For each item, how many of its stratum's are among these."""
             return np.bincount(codes, inside & rows, len(names))[codes].astype(float)
 
-        whole, chosen = count(current & ~labelled) == 0, (self.places.stratum == CHOSEN).to_numpy()
+        whole, chosen = count(current & ~labelled) == 0, self._chosen
         used = inside & labelled & (picked | whole | chosen)
         # People fix or archive the questions that their labels showed to be faulty. Such a label goes on standing for
         # the like items that nobody saw. It is let go as far as questions without any label went stale too.
@@ -182,7 +186,8 @@ class Sample:
         # Nothing could ever stand for a stratum of skips, so it is left to the figure that takes them as errors.
         tiny = chosen & (count(self.labelled) == 0) & (count(current) <= _NEGLIGIBLE * inside.sum())
         inside = inside & (current | used) & ~((count(used) == 0) & (tiny | (count(current & ~self.skipped) == 0)))
-        empty = np.setdiff1d(codes[inside], codes[used])
+        held, sampled = (np.bincount(codes[rows], minlength=len(names)) > 0 for rows in (inside, used))
+        empty = np.flatnonzero(held & ~sampled)
         strata = np.where(inside, np.where(whole, len(names), codes), -1)
         return Design(strata, used, tuple(names[code] for code in empty), inside & current, parts)
 

@@ -19,6 +19,8 @@ WORD = 4
 # What a byte that is no letter becomes: a gap between words, or filler that does not part them.
 _GAP, _FILLER = 0, 1
 _PADDING = 72
+# Few enough bytes to stay in the processor's cache through several steps.
+_CACHED = 2**17
 _UNKNOWN = 0xFFFFFFFF
 _LATIN_1 = 2**21
 
@@ -36,10 +38,9 @@ class Letters:
 
     def __init__(self, data: bytes, escaped: bool = False) -> None:
         raw = np.frombuffer(data + bytes(_PADDING), np.uint8)
-        folded = raw | np.uint8(32)
-        kept = folded - 97 < 26
-        kept |= raw - 48 < 10
-        folded *= kept.view(np.uint8)
+        folded, kept = np.empty_like(raw), np.empty(len(raw), bool)
+        for start in range(0, len(raw), _CACHED):
+            _fold_ascii(*(part[start : start + _CACHED] for part in (raw, folded, kept)))
         if wide := not data.isascii():
             _fold_wide(raw, folded)
         if escapes := escaped and b"\\" in data:
@@ -50,7 +51,8 @@ class Letters:
         kept[-1] = True
         self._folded, self.places = folded, np.flatnonzero(kept)
         self.count = len(self.places) - 1
-        self.stream = np.zeros(self.count + _PADDING, np.uint8)
+        self.stream = np.empty(self.count + _PADDING, np.uint8)
+        self.stream[self.count :] = 0
         np.take(folded, self.places, out=self.stream[: self.count + 1], mode="wrap")
         self._any_unspaced = (wide or escapes) and self.stream.max() >= 0xE0
 
@@ -94,6 +96,13 @@ class Letters:
 def overlapping(data: NDArray[np.uint8], size: int) -> NDArray[Any]:
     """A view in which entry i is the number made of `size` bytes from byte i."""
     return np.ndarray(len(data) - size + 1, f"<u{size}", data, strides=(1,))
+
+
+def _fold_ascii(raw: NDArray[np.uint8], folded: NDArray[np.uint8], kept: NDArray[np.bool_]) -> None:
+    np.bitwise_or(raw, 32, out=folded)
+    np.less(folded - 97, 26, out=kept)
+    kept |= raw - 48 < 10
+    folded *= kept.view(np.uint8)
 
 
 def _fold_wide(raw: NDArray[np.uint8], folded: NDArray[np.uint8]) -> None:

@@ -139,9 +139,9 @@ class _Filter:
         held = np.zeros(len(stream), bool)
         for offset in range(step):
             held[starts + offset] = True
-        size = max(12, int(np.count_nonzero(held)).bit_length() - 1)
+        size = max(12, int(np.count_nonzero(held)).bit_length() - 3)
         self._shift, self._bits = np.uint64(64 - size - _MASK_BITS), np.zeros(2**size, np.uint64)
-        self._sieve = np.zeros(2**_SIEVE_BITS, bool) if size < _SIEVE_BITS - 3 else None
+        self._sieve = np.zeros(2**_SIEVE_BITS, bool) if size < _SIEVE_BITS - 5 else None
         for at in _counting(len(held)):
             np.bitwise_or.at(self._bits, *self._slots(keys := self._keys(stream, at[held[at]])))
             if self._sieve is not None:

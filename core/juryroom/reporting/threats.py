@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from juryroom.analysis.panel import Scope
 from juryroom.contamination import flagged, likelihood_figures, order_figures, overlap, private, window, wording
+from juryroom.errors import JuryroomError, quoted
 from juryroom.findings import STATUSES, Finding, Status
 from juryroom.store.database import Database
 from juryroom.store.public import Public
@@ -116,10 +117,13 @@ EXPOSED = Threat(
 )  # fmt: skip
 
 
-def assess(database: Database, scope: Scope) -> list[Assessed]:
+def assess(database: Database, scope: Scope, page: str | None = None) -> list[Assessed]:
     """A guest's view has no private split, and so lacks the two threats to it."""
     guest = isinstance(database, Public)
-    mixed = [*checks.findings(database, scope), *([] if guest else private.findings(database, scope))]
+    if page not in (None, CONTAMINATION, VALIDITY):
+        raise JuryroomError(f"The page is {CONTAMINATION} or {VALIDITY}, not {quoted(str(page))}.")
+    mixed = [] if page == CONTAMINATION else checks.findings(database, scope)
+    mixed += [] if guest else private.findings(database, scope)
 
     def of(*names: str) -> list[Finding]:
         return [finding for finding in mixed if finding.check in names]
@@ -140,4 +144,4 @@ def assess(database: Database, scope: Scope) -> list[Assessed]:
     }
     if not guest:
         found |= {CANARY: of(private.CANARY) or [unasked], EXPOSED: of(private.CHECK)}
-    return [Assessed(threat, findings) for threat, findings in found.items()]
+    return [Assessed(threat, findings) for threat, findings in found.items() if page in (None, threat.page)]

@@ -13,13 +13,19 @@ from juryroom.workspace.base import Base, Names
 
 class Reporting(Base):
     def threats(
-        self, set_name: str, *, criterion: str | None = None, raters: Names = None, run: int | None = None
+        self,
+        set_name: str,
+        *,
+        page: str | None = None,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
     ) -> pd.DataFrame:
-        """Each threat to validity and each sign of contamination, with its `status` and `findings`. Calls no model."""
+        """Each threat with its `status` and `findings`, or those of the `page` Validity or Contamination."""
         rows = [
             {name: getattr(one.threat, name) for name in ("name", "detection", "mitigation", "step", "page", "view")}
             | {"status": one.status, "findings": list(map(asdict, one.findings))}
-            for one in threats.assess(self._database, Scope(set_name, criterion, raters, run))
+            for one in threats.assess(self._database, Scope(set_name, criterion, raters, run), page)
         ]
         return pd.DataFrame(rows).rename(columns={"name": "threat"})
 
