@@ -40,7 +40,8 @@ class Letters:
         raw = np.frombuffer(data + bytes(_PADDING), np.uint8)
         folded, kept = np.empty_like(raw), np.empty(len(raw), bool)
         for start in range(0, len(raw), _CACHED):
-            _fold_ascii(*(part[start : start + _CACHED] for part in (raw, folded, kept)))
+            part = slice(start, start + _CACHED)
+            _fold_ascii(raw[part], folded[part], kept[part])
         if wide := not data.isascii():
             _fold_wide(raw, folded)
         if escapes := escaped and b"\\" in data:
