@@ -1,6 +1,6 @@
 """What data frames lack."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return list(plain.where(plain.notna(), None).to_dict("records"))
 
 
-def within(texts: pd.Series, others: Collection[str]) -> NDArray[np.bool_]:
+def within(texts: pd.Series, others: Iterable[str]) -> NDArray[np.bool_]:
     """As `isin`, which spends a second on each 100,000 texts that it looks for."""
     sides = texts, others if isinstance(others, pd.Series) else list(others)
     return np.array(pc.is_in(*(pa.array(side, pa.large_string()) for side in sides)), dtype=bool)

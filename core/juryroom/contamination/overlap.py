@@ -265,11 +265,10 @@ def _read(stored: Check) -> Scan:
 
 def _finding(stored: Check) -> Finding:
     report, flags = stored.report, Counter(row.flagged for row in stored.rows)
-    named = f": {listed(report['unreadable'], report['unreadable_count'])}" if report["unreadable"] else ""
+    unread = report["unreadable_count"]
+    named = f": {listed(report['unreadable'], unread)}" if report["unreadable"] else ""
     gaps = {
-        f"{counted(report['unreadable_count'], 'file')} could not be read to the end{named}.": report[
-            "unreadable_count"
-        ],
+        f"{counted(unread, 'file')} could not be read to the end{named}.": unread,
         f"{counted(flags[None], 'question')}: too short or too alike to tell.": flags[None],
         f"{counted(len(stored.unchecked), 'question')}: added or edited since the scan.": len(stored.unchecked),
     }
@@ -282,8 +281,8 @@ def _finding(stored: Check) -> Finding:
         status, evidence = "not checked", "None of the questions, as they are now, was looked for in this corpus."
     if flags[True]:
         advice = "Read the passages. If a model was trained on this corpus, score it on the unflagged questions."
-    elif report["unreadable_count"] or stored.unchecked:
-        advice = f"{'Mend or remove those files, then scan' if report['unreadable_count'] else 'Scan'} again."
+    elif unread or stored.unchecked:
+        advice = f"{'Mend or remove those files, then scan' if unread else 'Scan'} again."
     else:
         advice = "This covers only this corpus, and no paraphrase or translation."
     return Finding(TITLE, stored.subject, status, " ".join([evidence, *filter(gaps.get, gaps)]), advice)

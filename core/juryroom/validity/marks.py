@@ -52,7 +52,7 @@ class Marks:
     def score(self, agent: str, keys: Iterable[str] | None = None) -> Estimate:
         """As on the leaderboard, on all questions or on these."""
         own = self.scored.iloc[self._rows[agent]]
-        own = own if keys is None else own[within(own.question_id, list(keys))]
+        own = own if keys is None else own[within(own.question_id, keys)]
         return scores.summary(own.score.to_numpy(dtype=float), own.question_id.to_numpy(), self.scale)
 
     def tagged(self, tags: Iterable[str]) -> np.typing.NDArray[np.bool_]:

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from juryroom import demo
 from juryroom.analysis.panel import Scope
+from juryroom.demo import quiz, research, science
 from juryroom.errors import JuryroomError, listed
 from juryroom.jobs import ACTIVE, Job
 from juryroom.review import live, live_agreement
@@ -16,7 +17,7 @@ from juryroom.store.database import Tables
 from juryroom.workspace.base import Base, Names
 from juryroom.workspace.guest import Guest
 
-DEMO_SETS = ("science-demo", "research-demo", "quiz-demo")
+DEMO_SETS = (science.SET_NAME, research.SET_NAME, quiz.SET_NAME)
 
 
 @dataclass(frozen=True)
