@@ -13,6 +13,7 @@ const SURPRISE_MS = 700;
 const PATIENCE_MS = 5000;
 const TOO_SOON = "The next item was not on screen yet.";
 const SWAPPED = "The item on screen had just changed.";
+const DIGIT = /^[\d.,+-]$/;
 // These act in the browser alone, on controls outside the item.
 const OUTSIDE = { "?": ".st-key-key_list button", l: ".st-key-rubric button", "/": ".st-key-search input" };
 
@@ -20,11 +21,17 @@ function isTyping(field, key) {
   if (!field.matches?.("input:not([type=checkbox], [type=radio]), textarea, [contenteditable]")) return false;
   // A select box keeps the focus after a choice; once its list has closed, the keys are Review's again.
   if (field.hasAttribute("aria-expanded")) return field.getAttribute("aria-expanded") === "true";
-  if (field.closest(".st-key-score")) return key !== "n" && (field.value !== "" || /^[\d.,+-]$/.test(key));
+  if (field.closest(".st-key-score")) return key !== "n" && (field.value !== "" || DIGIT.test(key));
   return !(key === "escape" && field.closest(".st-key-reference"));
 }
 
-const focusField = () => document.querySelector(".st-key-score input, .st-key-reference textarea")?.focus();
+// Streamlit fetches the script for a kind of element on its first use, so a part can be drawn any time after the rest.
+function once(holds, then, signal) {
+  if (holds()) return then();
+  const watch = new MutationObserver(() => holds() && (watch.disconnect(), then()));
+  watch.observe(document.body, { childList: true, subtree: true, attributeFilter: ["class", "data-turn"] });
+  signal.addEventListener("abort", () => watch.disconnect());
+}
 
 // A new item starts at its top, however far the last one was scrolled.
 function toTop() {
@@ -44,6 +51,8 @@ export default function ({ data, parentElement }) {
   const notice = parentElement.querySelector(".notice");
   const itemOnScreen = () => document.querySelector(`.jr-desk[data-turn="${data.turn}"] > .jr-item`);
   const buttonFor = (key) => document.querySelector(`.st-key-${data.buttons[key]} button`);
+  const box = () => data.box && document.querySelector(`.st-key-${data.box} :is(input, textarea)`);
+  const drawn = () => itemOnScreen() && Object.keys(data.buttons).every(buttonFor) && (!data.box || box());
   const sinceSent = () => (state.sent?.turn === data.turn ? performance.now() - state.sent.at : Infinity);
 
   function showRefused() {
@@ -96,8 +105,7 @@ export default function ({ data, parentElement }) {
   // Streamlit may draw the item and the buttons a few frames after this listener.
   function release(held, frames) {
     if (state.held !== held || listening.signal.aborted) return;
-    const drawn = itemOnScreen() && Object.keys(data.buttons).every(buttonFor);
-    if (!drawn && frames) return requestAnimationFrame(() => release(held, frames - 1));
+    if (!drawn() && frames) return requestAnimationFrame(() => release(held, frames - 1));
     state.held = null;
     if (itemOnScreen()?.dataset.item === held.ahead && performance.now() - held.at < PATIENCE_MS) press(held.key);
     else say(SWAPPED);
@@ -122,8 +130,12 @@ export default function ({ data, parentElement }) {
     if (isTyping(field, key)) {
       // Hand the keyboard back once a note or a search is typed.
       const leaving = (key === "enter" || key === "escape") && field.closest(".st-key-note, .st-key-search");
-      if (leaving) setTimeout(() => (field.blur(), focusField()));
+      if (leaving) setTimeout(() => (field.blur(), box()?.focus()));
       return;
+    }
+    if (data.box && DIGIT.test(key)) {
+      if (drawn()) return box().focus();
+      return event.preventDefault(), say(TOO_SOON);
     }
     if (key === "escape" && document.querySelector("[data-testid=stPopoverBody]")) return;
     if (key !== "n" && ![OUTSIDE, data.buttons, data.idle].some((keys) => Object.hasOwn(keys, key))) return;
@@ -141,12 +153,14 @@ export default function ({ data, parentElement }) {
   window.addEventListener("keydown", onKey, { capture: true, signal: listening.signal });
   window.addEventListener("click", onClick, { capture: true, signal: listening.signal });
   Object.assign(state, { listening, redraw: showRefused });
-  if (notice.dataset.turn !== data.turn) {
-    const expected = state.sent?.turn === notice.dataset.turn && state.sent?.ahead;
+  if (notice.dataset.heard !== data.turn) {
+    const expected = state.sent?.turn === notice.dataset.heard && state.sent?.ahead;
     if (expected && expected !== data.item) state.swappedAt = performance.now();
-    setTimeout(() => (toTop(), focusField()), 50);
   }
-  notice.dataset.turn = data.turn;
+  notice.dataset.heard = data.turn;
+  // `data-turn` names the last turn that was whole on screen, and so ready for its keys.
+  const begin = () => (toTop(), box()?.focus(), (notice.dataset.turn = data.turn));
+  if (notice.dataset.turn !== data.turn) once(drawn, begin, listening.signal);
   drawHints(data.hints);
   showRefused();
   if (state.held && state.held.turn !== data.turn) release(state.held, 30);

@@ -45,13 +45,14 @@ class Bindings:
     """`buttons` maps keys to the widget keys of buttons, and `hints` those to the sign drawn on them.
 
     `idle` has advice for keys that do nothing just now. `ahead` is the next `item`, its `html`, and the `keys` that
-    lead to it.
+    lead to it. `box` is the widget key of the field that takes the focus.
     """
 
     buttons: dict[str, str] = field(default_factory=dict)
     hints: dict[str, str] = field(default_factory=dict)
     idle: dict[str, str] = field(default_factory=dict)
     ahead: dict[str, object] | None = None
+    box: str | None = None
 
 
 def listen(bindings: Bindings, turn: str, item: str | None) -> None:

@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from scripted import wait_until
@@ -217,10 +218,35 @@ def test_numeric_rulings_need_no_mouse(studio, page, workspace, votes):
     open_review(studio, page)
     for place, typed in enumerate(["12.5", "40"], start=1):
         expect(page.get_by_text(f"Item {place} of 2")).to_be_visible()
+        expect(page.locator(".notice")).to_have_attribute(
+            "data-turn", page.locator(".jr-desk").get_attribute("data-turn")
+        )
         expect(page.get_by_label("Ruling")).to_be_focused()
         page.keyboard.type(f"{typed}\n")
     expect(page.get_by_text("Every disagreement is settled")).to_be_visible()
     assert list(workspace.disagreements("s", settled=True).ruling) == ["12.5", "40"]
+
+
+@pytest.mark.parametrize("late", ["NumberInput", "Html", "Button"])
+def test_the_keys_wait_for_a_part_that_loads_late(studio, page, workspace, votes, late):
+    votes(scale="0-100", a=[0, 0], b=[90, 50])
+    withheld = []
+    page.route(re.compile(rf"/{late}\.[\w-]+\.js"), lambda route: withheld.append(route))
+    page.goto(studio.start() + "/review")
+    expect(page.locator(".notice")).to_be_attached()
+    page.wait_for_timeout(300)
+    expect(page.locator(".notice[data-turn]")).to_have_count(0, timeout=1)
+    page.keyboard.press("7")
+    expect(page.locator(".notice")).to_contain_text("1 key press did not count")
+    withheld.pop().continue_()
+    expect(page.get_by_label("Ruling")).to_be_focused()
+
+    # A digit finds the box from wherever the focus is.
+    page.get_by_role("heading", name="Review").click(position={"x": 5, "y": 20})
+    expect(page.get_by_label("Ruling")).not_to_be_focused()
+    page.keyboard.type("85\n")
+    expect(page.get_by_text("Item 2 of 2")).to_be_visible()
+    assert list(workspace.rulings("s").ruling) == ["85"]
 
 
 def test_keys_work_after_a_choice_in_a_select_box(studio, page, workspace, votes):

@@ -132,6 +132,7 @@ class Desk:
             return
         low, high = scale.bounds
         turn, typed = sitting.turn, f"score_{sitting.turn}"
+        self.keys.box = typed
 
         def give_as_typed() -> None:
             if st.session_state[typed] is not None:
@@ -192,6 +193,7 @@ class Desk:
             self.button("Cancel", "Escape", sitting.open, then, also="C", type="tertiary")
         elif sitting.panel == REFERENCE:
             turn, typed = sitting.turn, f"references_{sitting.turn}"
+            self.keys.box = typed
             with (
                 st.form(f"form_{turn}", border=False),
                 st.container(horizontal=True, vertical_alignment="bottom", key="reference"),
