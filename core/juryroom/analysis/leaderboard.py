@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from juryroom import stats
 from juryroom.analysis import comparisons, scores
@@ -121,7 +121,11 @@ def _tested(gap: stats.Estimate) -> stats.Comparison:
     p = None
     if gap.value is not None and gap.low is not None:
         reach = gap.value - gap.low
-        p = float(2 * special.ndtr(special.ndtri(SIGNIFICANCE / 2) * abs(gap.value) / reach)) if reach else 1.0
+        p = (
+            float(2 * scipy.special.ndtr(scipy.special.ndtri(SIGNIFICANCE / 2) * abs(gap.value) / reach))
+            if reach
+            else 1.0
+        )
     parts = {field.name: getattr(gap, field.name) for field in fields(stats.Estimate)}
     return stats.Comparison(**parts, p=p, test="from the interval", a_better=None, b_better=None)
 

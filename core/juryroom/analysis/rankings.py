@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from juryroom import stats
 from juryroom.analysis import scores
@@ -71,7 +71,7 @@ def rankings(panel: Panel, against: str | None, method: str, failed_calls: dict[
         notes.append("A score here is a share of wins, which depends on the opponents that the agent met.")
     notes += _coverage(by_rater, raters)
     tests = len(raters) * math.comb(ranks.agent.nunique(), 2)
-    if len(reversals) and special.ndtr(-math.sqrt(rows.question_id.nunique())) * tests > SIGNIFICANCE:
+    if len(reversals) and scipy.special.ndtr(-math.sqrt(rows.question_id.nunique())) * tests > SIGNIFICANCE:
         notes.append("With so few questions for so many agents and raters, no reversal could pass the test.")
     sentence = _sentence(ranks, reversals, scale)
     frame = estimate_frame(matches, ["rater", "kind"])
@@ -153,7 +153,9 @@ def _reversals(by_rater: dict[str, pd.DataFrame], agents: list[str], scale: Scal
         z = np.array([gap.sum() / np.linalg.norm(gap) if gap.any() else 0.0 for gap in gaps]).round(9)
         if z.min() < 0 < z.max():
             # No signs can be more extreme than all alike.
-            tails = [max(special.ndtr(-abs(z[i])), 0.5 ** np.count_nonzero(gaps[i])) for i in (z.argmax(), z.argmin())]
+            tails = [
+                max(scipy.special.ndtr(-abs(z[i])), 0.5 ** np.count_nonzero(gaps[i])) for i in (z.argmax(), z.argmin())
+            ]
             p = min(1.0, float(max(tails)) * len(raters) * len(couples))
             sides = raters[z.argmax()], gaps[z.argmax()].mean(), raters[z.argmin()], -gaps[z.argmin()].mean()
             rows.append((a, b, *sides, p, p <= SIGNIFICANCE, min(z.max(), -z.min())))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 # Labels on this share of the items count as complete without the user's word.
 _NEARLY_ALL = 0.95
@@ -69,7 +69,7 @@ def _at_random(items: pd.DataFrame) -> Iterator[pd.Series]:
         return
     groups, rate = _by_agents(items).given, items.given.mean()
     spread = (groups.size() * (groups.mean() - rate) ** 2).sum() / max(rate * (1 - rate), np.finfo(float).eps)
-    if groups.ngroups > 1 and special.chdtrc(groups.ngroups - 1, spread) < _UNEVEN:
+    if groups.ngroups > 1 and scipy.special.chdtrc(groups.ngroups - 1, spread) < _UNEVEN:
         yield from (own for _, own in groups if own.any())
     else:
         yield items.given

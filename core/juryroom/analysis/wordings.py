@@ -6,8 +6,8 @@ answer picked at random would give on average, so more repeats make it steadier 
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 Floats = NDArray[np.float64]
 
@@ -60,8 +60,8 @@ def worst_of_levels(table: Floats) -> Floats:
 def worst_of_repeats(repeats: Floats, picks: NDArray[np.int64]) -> Floats:
     """The lowest score among `picks` different answers to one wording; NaN if it has fewer."""
     ordered, counts = np.sort(repeats, axis=1), answers(repeats)
-    ways = special.comb(counts[:, None] - 1 - np.arange(repeats.shape[1]), picks[:, None] - 1)
-    return _between(_share(np.nansum(ordered * ways, axis=1), special.comb(counts, picks)), ordered)
+    ways = scipy.special.comb(counts[:, None] - 1 - np.arange(repeats.shape[1]), picks[:, None] - 1)
+    return _between(_share(np.nansum(ordered * ways, axis=1), scipy.special.comb(counts, picks)), ordered)
 
 
 def far_apart(differences: Floats, gap: float) -> NDArray[np.bool_]:

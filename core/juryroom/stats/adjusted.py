@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from juryroom.stats.comparison import Comparison
 
@@ -56,6 +56,9 @@ def adjusted_gap(
     gap, error = float(fitted[0] / spread), float(np.sqrt(variance))
     if error < _LEAST_SPREAD:
         return replace(result, value=gap, reason="the scores do not vary, so the data cannot bound it")
-    half, p = error * float(special.stdtrit(freedom, 0.975)), float(2 * special.stdtr(freedom, -abs(gap) / error))
+    half, p = (
+        error * float(scipy.special.stdtrit(freedom, 0.975)),
+        float(2 * scipy.special.stdtr(freedom, -abs(gap) / error)),
+    )
     method = "weighted regression; jackknife over questions"
     return replace(result, value=gap, low=gap - half, high=gap + half, p=p, test="t", method=method)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
@@ -103,7 +103,7 @@ def _coded(ratings: Any, level: str) -> tuple[Ints, Floats]:
 def _coincidences(patterns: Ints, size: int) -> tuple[Any, Any, Ints, Ints]:
     """Each pattern's count of every value, and its weight on each unequal pair of values (low, high)."""
     where, slot = np.nonzero(patterns >= 0)
-    counts = sparse.csr_array((np.ones(len(where)), (where, patterns[where, slot])), (len(patterns), size))
+    counts = scipy.sparse.csr_array((np.ones(len(where)), (where, patterns[where, slot])), (len(patterns), size))
     rows, keys = [], []
     for i, j in combinations(range(patterns.shape[1]), 2):
         unequal = np.flatnonzero((patterns[:, i] >= 0) & (patterns[:, i] != patterns[:, j]))
@@ -112,7 +112,7 @@ def _coincidences(patterns: Ints, size: int) -> tuple[Any, Any, Ints, Ints]:
     row = np.concatenate(rows)
     distinct, column = np.unique(np.concatenate(keys), return_inverse=True)
     weight = 2 / (counts.sum(axis=1)[row] - 1)
-    pairs = sparse.csr_array((weight, (row, column)), (len(patterns), len(distinct)))
+    pairs = scipy.sparse.csr_array((weight, (row, column)), (len(patterns), len(distinct)))
     return counts, pairs, distinct // size, distinct % size
 
 
@@ -129,7 +129,7 @@ def _totals(patterns: Ints, values: Floats, level: str) -> tuple[Any, _Disagreem
             observed = (sums[:, size:] * (ranks[:, high] - ranks[:, low]) ** 2).sum(axis=1)
             return observed, 2 * n * (counted * ranks**2).sum(axis=1) / (n - 1)
 
-        return sparse.hstack([counts, pairs], format="csr"), ordinal
+        return scipy.sparse.hstack([counts, pairs], format="csr"), ordinal
 
     if level == "interval":
         # Standardised, so that the difference of moments below loses no digits.
@@ -142,7 +142,7 @@ def _totals(patterns: Ints, values: Floats, level: str) -> tuple[Any, _Disagreem
             return observed, 2 * (n * squares - total**2) / (n - 1)
 
         moments = counts @ np.column_stack([np.ones(size), x, x**2])
-        return sparse.csr_array(np.column_stack([moments, pairs @ (x[high] - x[low]) ** 2])), interval
+        return scipy.sparse.csr_array(np.column_stack([moments, pairs @ (x[high] - x[low]) ** 2])), interval
 
     distance = _ratio_distance(values) if level == "ratio" else None
 
@@ -152,7 +152,7 @@ def _totals(patterns: Ints, values: Floats, level: str) -> tuple[Any, _Disagreem
         return sums[:, size], (counted * apart).sum(axis=1) / (n - 1)
 
     within = pairs @ (np.ones(len(low)) if distance is None else distance[low, high])
-    return sparse.hstack([counts, within[:, None]], format="csr"), nominal_or_ratio
+    return scipy.sparse.hstack([counts, within[:, None]], format="csr"), nominal_or_ratio
 
 
 def _ratio_distance(values: Floats) -> Floats:
@@ -162,7 +162,7 @@ def _ratio_distance(values: Floats) -> Floats:
 
 def _by_question(totals: Any, pattern_of_item: Ints, clusters: Ints) -> tuple[Any, Ints]:
     """Totals per distinct question, and how many questions share each."""
-    summed = sparse.csr_array((np.ones(len(clusters)), (clusters, pattern_of_item))) @ totals
+    summed = scipy.sparse.csr_array((np.ones(len(clusters)), (clusters, pattern_of_item))) @ totals
     if summed.shape[1] > _WIDEST_TO_GROUP:
         return summed, np.ones(summed.shape[0], dtype=np.int64)
     dense = summed.toarray()
@@ -184,7 +184,7 @@ def _smoothed_draws(
     totals, disagreement = _totals(np.vstack([patterns, padded]), values, level)
     real, copies = _by_question(totals[: len(patterns)], pattern_of_item, clusters)
     pairs_per_question = (patterns >= 0).sum(axis=1)[pattern_of_item].sum() / copies.sum() / 2
-    rows = sparse.vstack([sparse.csr_array(real), pairs_per_question * totals[len(patterns) :]])
+    rows = scipy.sparse.vstack([scipy.sparse.csr_array(real), pairs_per_question * totals[len(patterns) :]])
     shapes = np.concatenate([copies, np.where(agree, 1 / agree.sum(), 1 / (~agree).sum())])
     draws = _alpha(resampling.weighted_sums(rows, shapes, rng), disagreement)
     return np.asarray(draws[~np.isnan(draws)])

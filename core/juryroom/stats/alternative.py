@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
@@ -162,8 +162,8 @@ def _lead(ahead: Floats, shares: Floats, clusters: Ints, epsilon: float, confide
     # A few heavy labels often all tie by chance, and the first figure then takes their group to have no spread.
     pooled = shares @ (ahead - value) ** 2 / max(_effective(shares) - 1, 1)
     error, freedom = float(np.sqrt(max(clustered, pooled))), max(effective - 1, 1)
-    half = float(special.stdtrit(freedom, (1 + confidence) / 2)) * error
-    p = float(special.stdtr(freedom, (value - epsilon) / error))
+    half = float(scipy.special.stdtrit(freedom, (1 + confidence) / 2)) * error
+    p = float(scipy.special.stdtr(freedom, (value - epsilon) / error))
     low, high = max(value - half, -1), min(value + half, 1)
     return Lead(value, low, high, len(ahead), questions=count, method="one-sided t-test over questions", p=p)
 
@@ -175,5 +175,5 @@ def _advantage(wins: Floats, shares: Floats, clusters: Ints, confidence: float) 
     fewest, most = _effective(np.bincount(clusters, mass)), _effective(shares.ravel() / len(shares))
     effective = float(np.clip(value * (1 - value) / variance, fewest, most)) if variance > 1e-20 else fewest
     result = Estimate(value, None, None, int((mass > 0).sum()), questions=count)
-    t = special.stdtrit(count - 1, (1 + confidence) / 2)
+    t = scipy.special.stdtrit(count - 1, (1 + confidence) / 2)
     return wilson(result, value, effective, t, "mean share of wins; Wilson on the effective number of items")

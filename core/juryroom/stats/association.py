@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
@@ -71,7 +71,7 @@ def _interval(r: Any, n: Any) -> tuple[Floats, Floats]:
     """Bonett and Wright (2000). A perfect order is taken as one swap short of it, since its z is infinite."""
     most = 1 - 12 / (n * (n * n - 1))
     inner = np.clip(r, -most, most)
-    half = special.ndtri(1 - _TAIL) * np.sqrt((1 + inner**2 / 2) / (n - 3))
+    half = scipy.special.ndtri(1 - _TAIL) * np.sqrt((1 + inner**2 / 2) / (n - 3))
     return np.minimum(np.tanh(np.arctanh(inner) - half), r), np.maximum(np.tanh(np.arctanh(inner) + half), r)
 
 

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from juryroom.stats import metrics, resampling, sums
 from juryroom.stats.estimate import Estimate
@@ -144,5 +144,5 @@ def _other_metric(
     draws = draws[~np.isnan(draws)]
     beyond = min((1 + min((draws <= 0).sum(), (draws >= 0).sum())) / (1 + len(draws)), 0.5)
     # The interval's tails are moved out, so p is moved to match: it is the level at which the interval reaches 0.
-    p = float(2 * special.stdtr(count - 1, special.ndtri(beyond) * np.sqrt((count - 1) / count)))
+    p = float(2 * scipy.special.stdtr(count - 1, scipy.special.ndtri(beyond) * np.sqrt((count - 1) / count)))
     return replace(bounded, p=p, test="paired bootstrap", warning=resampling.few_questions(count))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from juryroom.stats import categories, resampling
 from juryroom.stats.resampling import Floats
@@ -42,7 +42,7 @@ def dawid_skene(ratings: Any, *, scale: Iterable[Any]) -> Floats:
         confusion = (mass.T @ flat).reshape(size, -1, size) + _PSEUDO_COUNT
         confusion /= confusion.sum(axis=2, keepdims=True)
         evidence = flat @ np.log(confusion).reshape(size, -1).T + np.log(mass.sum(axis=0) + _PSEUDO_COUNT)
-        before, beliefs = beliefs, special.softmax(evidence, axis=1)
+        before, beliefs = beliefs, scipy.special.softmax(evidence, axis=1)
         if np.abs(beliefs - before).max() < _SETTLED:
             break
     return np.where(rated[:, None], beliefs, np.nan)[pattern_of_item]

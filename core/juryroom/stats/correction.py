@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
@@ -39,7 +39,7 @@ def ppi_mean(
     variance = trust**2 * rest.var() / len(rest) + (y - trust * f).var() / n + rate * 2 / n**2
     if variance < 1e-18:
         return replace(result, value=value, reason="the labels do not vary, so the data cannot bound it")
-    half = special.ndtri((1 + confidence) / 2) * np.sqrt(variance)
+    half = scipy.special.ndtri((1 + confidence) / 2) * np.sqrt(variance)
     value, low, high = np.clip([value, value - half, value + half], *((0, 1) if rate else (-np.inf, np.inf))).tolist()
     return replace(result, value=value, low=low, high=high)
 
@@ -118,12 +118,12 @@ class Correction:
         parts, unknown = factors * (predicted + errors) + offsets, (factors**2 * spreads)[~labelled].sum()
         of_questions = count * np.bincount(clusters, parts).var(ddof=1) + unknown + 2 * (self._step / count) ** 2
         error, free = np.sqrt(of_labels + of_questions), min(count - 1, self._free)
-        half = float(special.stdtrit(free, (1 + confidence) / 2) * error)
+        half = float(scipy.special.stdtrit(free, (1 + confidence) / 2) * error)
 
         # What the same figure's variance would be at one plain random label, less the share of items labelled.
         scores, worth = predicted + errors, None
         plain = len(rows) * ((factors**2 * (scores - scores.mean()) ** 2).sum() + unknown)
         if of_labels > 0 and plain > 0:
             worth = round(1 / (of_labels / plain + 1 / len(rows)))
-        p = float(2 * special.stdtr(free, -abs(value) / error))
+        p = float(2 * scipy.special.stdtr(free, -abs(value) / error))
         return Corrected(replace(result, low=value - half, high=value + half), p, worth)

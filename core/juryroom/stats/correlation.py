@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
@@ -76,7 +76,7 @@ def _of_items(scores: Floats, method: str, questions: Any, confidence: float, se
         error = np.sqrt((np.bincount(clusters, influence[codes]) ** 2).sum() * count / (count - 1))
         if error < 1e-12:
             return replace(result, reason=resampling.NO_SPREAD)
-        half = special.stdtrit(count - 1, (1 + confidence) / 2) * error / (1 - value**2)
+        half = scipy.special.stdtrit(count - 1, (1 + confidence) / 2) * error / (1 - value**2)
         low, high = np.tanh(np.arctanh(value) + np.array([-half, half])).tolist()
         return replace(result, low=low, high=high, method=f"{result.method}; infinitesimal jackknife on Fisher's z")
     contents, copies = resampling.distinct_questions(clusters, codes)
@@ -195,9 +195,10 @@ def _question_means(scores: Floats, agents: Ints, clusters: Ints, size: int) -> 
     contents, copies = resampling.distinct_questions(question, codes)
     where = (np.arange(len(first)), column[first])
     parts = [
-        sparse.csr_array((entries, where), (len(first), 2 * size)) for entries in (means[first], np.ones(len(first)))
+        scipy.sparse.csr_array((entries, where), (len(first), 2 * size))
+        for entries in (means[first], np.ones(len(first)))
     ]
-    return resampling.dense_if_faster(contents @ sparse.hstack(parts, format="csr")), copies
+    return resampling.dense_if_faster(contents @ scipy.sparse.hstack(parts, format="csr")), copies
 
 
 def _rankings(sums: Floats, method: str) -> list[Floats]:

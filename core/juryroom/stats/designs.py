@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,16 @@ class Design(ABC):
 
     def normal_size(self, effect: float, power: float) -> float:
         null, real = self.spreads(effect)
-        return float((max(special.ndtri(1 - self.alpha / 2) * null + special.ndtri(power) * real, 0) / effect) ** 2)
+        return float(
+            (max(scipy.special.ndtri(1 - self.alpha / 2) * null + scipy.special.ndtri(power) * real, 0) / effect) ** 2
+        )
 
     def normal_power(self, n: int, effect: float) -> float:
         null, real = self.spreads(effect)
-        critical, shift = special.ndtri(1 - self.alpha / 2) * null, effect * math.sqrt(n)
-        return float(special.ndtr(np.array([shift - critical, -shift - critical]) / max(real, 1e-12 * null)).sum())
+        critical, shift = scipy.special.ndtri(1 - self.alpha / 2) * null, effect * math.sqrt(n)
+        return float(
+            scipy.special.ndtr(np.array([shift - critical, -shift - critical]) / max(real, 1e-12 * null)).sum()
+        )
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,10 @@ class Scores(Design):
         from scipy import stats
 
         freedom = (n - 1) * (2 if self.correlation is None else 1)
-        critical, shift = special.stdtrit(freedom, 1 - self.alpha / 2), effect * math.sqrt(n) / self.spreads(effect)[0]
+        critical, shift = (
+            scipy.special.stdtrit(freedom, 1 - self.alpha / 2),
+            effect * math.sqrt(n) / self.spreads(effect)[0],
+        )
         return min(1.0, float(stats.nct.sf(critical, freedom, np.clip([shift, -shift], -1e4, 1e4)).sum()))
 
 
@@ -107,7 +114,7 @@ class PairedRates(Design):
         reach = int(8 * math.sqrt(mean * (1 - self.discordant))) + 12
         pairs = np.arange(max(int(mean) - reach, 0), min(int(mean) + reach, n) + 1, reach // 400 | 1)
         # The most losses that still reject: the normal guess, or a neighbour of it.
-        losses = np.floor((pairs - 1 + special.ndtri(self.alpha / 2) * np.sqrt(pairs)) / 2)
+        losses = np.floor((pairs - 1 + scipy.special.ndtri(self.alpha / 2) * np.sqrt(pairs)) / 2)
         while (move := self._rejects(losses + 1, pairs).astype(int) - ~self._rejects(losses, pairs)).any():
             losses += move
         share = (1 + effect / self.discordant) / 2
@@ -115,7 +122,7 @@ class PairedRates(Design):
         return float(np.average(rejected, weights=stats.binom.pmf(pairs, n, self.discordant)))
 
     def _rejects(self, losses: Any, pairs: Any) -> Any:
-        return (losses < 0) | (2 * special.betainc(pairs - losses, losses + 1, 0.5) <= self.alpha)
+        return (losses < 0) | (2 * scipy.special.betainc(pairs - losses, losses + 1, 0.5) <= self.alpha)
 
 
 def number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:

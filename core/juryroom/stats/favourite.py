@@ -1,7 +1,7 @@
 """Whether the first of each question's several scores is higher than the others."""
 
 import numpy as np
-from scipy import special
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.resampling import Floats
@@ -28,7 +28,7 @@ def first_leads_p(table: Floats, seed: int = resampling.SEED) -> float:
     patterns, copies = np.unique(np.sort(np.nan_to_num(every, nan=np.inf), axis=1), axis=0, return_counts=True)
     if len(patterns) > _MOST_PATTERNS:
         # A sum of this many different terms is normal, and a row's leads have mean 0.
-        return float(special.ndtr(-observed / np.sqrt(np.nanmean(every**2, axis=1).sum())))
+        return float(scipy.special.ndtr(-observed / np.sqrt(np.nanmean(every**2, axis=1).sum())))
     rng, sums = np.random.default_rng(seed), np.zeros(resampling.RESAMPLES)
     for pattern, count in zip(patterns, copies, strict=True):
         values = pattern[np.isfinite(pattern)]

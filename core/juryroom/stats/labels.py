@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import special
+import scipy
 
 from juryroom.stats import categories, resampling
 from juryroom.stats.designs import number
@@ -43,7 +43,7 @@ def labels_for_kappa(
     else:
         angle = optimize.brentq(lambda at: _kappa(_near_misses(given, at), distance)[0] - kappa, -0.01, math.pi / 2)
         table = _near_misses(given, angle)
-    prior, z = categories.pseudo_items(distance), special.ndtri((1 + confidence) / 2)
+    prior, z = categories.pseudo_items(distance), scipy.special.ndtri((1 + confidence) / 2)
 
     def excess(n: float) -> float:
         """By the delta method, for Dirichlet draws about the expected table with its two pseudo-items."""
@@ -63,7 +63,7 @@ def _kappa(table: Floats, distance: Floats) -> tuple[float, float]:
 def _near_misses(shares: Floats, angle: float) -> Floats:
     """The table of two normal scores with correlation sin(angle), cut into these shares (Sheppard's integral)."""
     below = np.minimum(np.append(0, shares.cumsum()), 1)
-    cuts = np.clip(special.ndtri(below), -9, 9)
+    cuts = np.clip(scipy.special.ndtri(below), -9, 9)
     nodes, spans = np.polynomial.legendre.leggauss(64)
     h, k, turn = cuts[:, None, None], cuts[None, :, None], (nodes + 1) * angle / 2
     density = np.exp(-((h - k) ** 2) / (2 * np.cos(turn) ** 2) - h * k / (1 + np.sin(turn)))

@@ -6,7 +6,7 @@ Every look is another chance for a poor judge to pass by luck. docs/simulations.
 import math
 from collections.abc import Iterable
 
-from scipy import special
+import scipy
 
 from juryroom.stats.estimate import Estimate
 
@@ -42,7 +42,7 @@ def deciding(kappa: Estimate, labels: int, threshold: float, looks: Iterable[int
     assert kappa.value is not None and kappa.low is not None and kappa.high is not None
     reach = kappa.value - kappa.low if kappa.value > threshold else kappa.high - kappa.value
     for look in looks:
-        widening = special.ndtri((1 + confidence(look, graded=graded)) / 2) / special.ndtri(0.975)
+        widening = scipy.special.ndtri((1 + confidence(look, graded=graded)) / 2) / scipy.special.ndtri(0.975)
         if reach * widening * (labels / look) ** 0.5 < abs(kappa.value - threshold):
             return look
     return None

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
@@ -35,10 +35,10 @@ def mean_score(
     upper = (1 + confidence) / 2
 
     if rate and count == len(values):
-        return wilson(result, mean, count, special.ndtri(upper), "Wilson")
+        return wilson(result, mean, count, scipy.special.ndtri(upper), "Wilson")
     if count == 1:
         return replace(result, reason=resampling.ONE_QUESTION)
-    t = special.stdtrit(count - 1, upper)
+    t = scipy.special.stdtrit(count - 1, upper)
     error = float(means.std(ddof=1) / np.sqrt(count)) if np.ptp(means) > 1e-12 else 0.0
     if rate:
         effective = float(np.clip(mean * (1 - mean) / error**2, count, len(values))) if error else count

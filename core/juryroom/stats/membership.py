@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
@@ -43,9 +43,9 @@ def perplexity_ratio(perplexities: Iterable[Any], controls: Iterable[Any], *, co
     variances = np.array([side.var(ddof=1) / len(side) for side in (own, other)])
     freedom = variances.sum() ** 2 / (variances**2 / [len(own) - 1, len(other) - 1]).sum()
     error = np.sqrt(variances.sum())
-    half, t = special.stdtrit(freedom, (1 + confidence) / 2) * error, float(difference / error)
+    half, t = scipy.special.stdtrit(freedom, (1 + confidence) / 2) * error, float(difference / error)
     low, high = np.exp([difference - half, difference + half]).tolist()
-    return replace(result, low=low, high=high, statistic=t, p=float(special.stdtr(freedom, t)))
+    return replace(result, low=low, high=high, statistic=t, p=float(scipy.special.stdtr(freedom, t)))
 
 
 def min_k_prob(log_probabilities: Iterable[Any], share: float = 0.2) -> float:
@@ -75,7 +75,7 @@ def auc(scores: Iterable[Any], controls: Iterable[Any], *, confidence: float = 0
         return replace(result, reason="every text has the same score")
     test, pairs = stats.mannwhitneyu(own, other, alternative="greater"), len(own) * len(other)
     value, more = float(test.statistic) / pairs, (len(own) + len(other)) / 2 - 1
-    z = special.ndtri((1 + confidence) / 2)
+    z = scipy.special.ndtri((1 + confidence) / 2)
 
     def beyond(true: float) -> float:
         variance = true * (1 - true) / pairs * (1 + more * ((1 - true) / (2 - true) + true / (1 + true)))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+import scipy
 
 from juryroom.stats import categories, resampling
 from juryroom.stats.estimate import Estimate
@@ -52,14 +52,14 @@ def raw_agreement(ratings: Any, *, questions: Iterable[Any] | None = None, confi
     result = replace(result, value=value)
     pairs, upper = panel.verdicts[panel.pattern_of_item].sum() / 2, (1 + confidence) / 2
     if count == pairs:
-        return wilson(result, value, count, special.ndtri(upper), "raw agreement; Wilson")
+        return wilson(result, value, count, scipy.special.ndtri(upper), "raw agreement; Wilson")
     if count == 1:
         return replace(result, reason=resampling.ONE_QUESTION)
     variance = (np.bincount(panel.clusters, agree - value) ** 2).sum() / result.n**2 * count / (count - 1)
     effective = float(np.clip(value * (1 - value) / variance, count, pairs)) if variance > 1e-20 else count
     result = replace(result, warning=resampling.few_questions(count))
     method = "raw agreement; Wilson on the effective number of items"
-    return wilson(result, value, effective, special.stdtrit(count - 1, upper), method)
+    return wilson(result, value, effective, scipy.special.stdtrit(count - 1, upper), method)
 
 
 def fleiss_kappa(
@@ -152,9 +152,11 @@ def _totals(patterns: Ints, distance: Floats) -> Any:
     """A row for each pattern that adds up over items: whether it has a pair, its disagreement, its shares."""
     where, slot = np.nonzero(patterns >= 0)
     verdicts = np.bincount(where)
-    shares = sparse.csr_array((1 / verdicts[where], (where, patterns[where, slot])), (len(patterns), len(distance)))
+    shares = scipy.sparse.csr_array(
+        (1 / verdicts[where], (where, patterns[where, slot])), (len(patterns), len(distance))
+    )
     own = np.column_stack([verdicts >= 2, _disagreement(patterns, lambda a, b: distance[a, b])])
-    return sparse.hstack([sparse.csr_array(own), shares], format="csr")
+    return scipy.sparse.hstack([scipy.sparse.csr_array(own), shares], format="csr")
 
 
 def _beyond_chance(

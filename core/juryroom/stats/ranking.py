@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
@@ -69,7 +69,7 @@ def bradley_terry(
     played = ~np.isnan(wins)
     clusters = resampling.question_codes(questions, played)
     sides, wins = sides[:, played], wins[played]
-    graph = sparse.csr_array((np.ones(len(wins)), tuple(sides)), (len(names),) * 2)
+    graph = scipy.sparse.csr_array((np.ones(len(wins)), tuple(sides)), (len(names),) * 2)
     labels = csgraph.connected_components(graph, directed=False)[1]
     parts = []
     for label in pd.unique(labels):
@@ -126,8 +126,8 @@ def _group(names: list[Any], sides: Ints, wins: Floats, clusters: Ints, confiden
     kinds, kind_of_game = np.unique(pair_of_game * len(shares) + share_of_game, return_inverse=True)
     contents, copies = resampling.distinct_questions(clusters, kind_of_game)
     cells, share = (np.arange(len(kinds)), kinds // len(shares)), shares[kinds % len(shares)]
-    won, lost = (contents @ sparse.csr_array((part, cells)) for part in (share, 1 - share))
-    rows, games = sparse.hstack([won, lost], format="csr"), won + lost
+    won, lost = (contents @ scipy.sparse.csr_array((part, cells)) for part in (share, 1 - share))
+    rows, games = scipy.sparse.hstack([won, lost], format="csr"), won + lost
 
     # Each player gets about half a pseudo-win and half a pseudo-loss, spread over the opponents that it met.
     prior = np.tile((0.25 / np.bincount(pairs.ravel()))[pairs].sum(axis=0), 2)
@@ -145,7 +145,7 @@ def _group(names: list[Any], sides: Ints, wins: Floats, clusters: Ints, confiden
     )
     draws = np.vstack([_fit(pairs, batch, values) for batch in sums]).T.copy()
 
-    involved = sparse.csr_array((np.ones(pairs.size), (np.tile(np.arange(len(keys)), 2), pairs.ravel())))
+    involved = scipy.sparse.csr_array((np.ones(pairs.size), (np.tile(np.arange(len(keys)), 2), pairs.ravel())))
     met, own_games = copies @ (games @ involved > 0), np.bincount(sides.ravel())
     method = "Bradley-Terry" + ("" if finite else ", penalised") + f"; smoothed Bayesian bootstrap, seed {seed}"
     warning = None if finite else _PENALISED
@@ -184,7 +184,7 @@ def _strongly_connected(pairs: Ints, totals: Floats, size: int) -> bool:
     from scipy.sparse import csgraph
 
     arrows = np.hstack([pairs, pairs[::-1]])[:, totals > 0]
-    graph = sparse.csr_array((np.ones(arrows.shape[1]), tuple(arrows)), (size, size))
+    graph = scipy.sparse.csr_array((np.ones(arrows.shape[1]), tuple(arrows)), (size, size))
     return bool(csgraph.connected_components(graph, connection="strong")[0] == 1)
 
 
@@ -192,10 +192,10 @@ def _fit(pairs: Ints, totals: Floats, start: Floats) -> Floats:
     """Centred maximum-likelihood strengths for each row of `totals`: every pair's wins, then every pair's losses."""
     (low, high), size = pairs, len(start)
     wins, losses = np.hsplit(totals, 2)
-    signs = resampling.dense_if_faster(sparse.csr_array(np.eye(size)[low] - np.eye(size)[high]))
+    signs = resampling.dense_if_faster(scipy.sparse.csr_array(np.eye(size)[low] - np.eye(size)[high]))
     strengths, active = np.tile(start, (len(totals), 1)), np.arange(len(totals))
     for _ in range(500):
-        chance = special.expit(strengths[active] @ signs.T)
+        chance = scipy.special.expit(strengths[active] @ signs.T)
         games = wins[active] + losses[active]
         information = np.zeros((len(active), size, size))
         information[:, low, high] = information[:, high, low] = -games * chance * (1 - chance)

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse, special
 
 from juryroom.stats.estimate import Estimate
 
@@ -103,7 +103,9 @@ def distinct_questions(clusters: Ints, pattern_of_item: Ints) -> tuple[Any, Ints
     row = np.full(len(signatures), -1)
     row[first] = np.arange(len(first))
     kept = row[clusters] >= 0
-    return sparse.csr_array((np.ones(kept.sum()), (row[clusters[kept]], pattern_of_item[kept]))), np.bincount(codes)
+    return scipy.sparse.csr_array((np.ones(kept.sum()), (row[clusters[kept]], pattern_of_item[kept]))), np.bincount(
+        codes
+    )
 
 
 def dense_if_faster(table: Any) -> Any:
@@ -171,7 +173,7 @@ def _pooled_sums(rows: Any, sizes: NDArray[Any], weights: Callable[..., Any], rn
     A row that stands out in any direction, as one with a rare verdict does, gets its own weights. Each of the others is
     a small part of their sum, which is therefore drawn as one normal term with the same mean and covariance.
     """
-    table = rows.toarray() if sparse.issparse(rows) else rows
+    table = rows.toarray() if scipy.sparse.issparse(rows) else rows
     spreads, axes = np.linalg.eigh(table.T @ (sizes[:, None] * table))
     used = spreads > 1e-13 * spreads.max()
     alone = ((table @ axes[:, used]) ** 2 / spreads[used]).sum(axis=1) > _MOST_LEVERAGE
@@ -199,7 +201,7 @@ def tail(confidence: float, questions: int | None) -> float:
     share = (1 - confidence) / 2
     if questions is None:
         return share
-    return float(special.ndtr(np.sqrt(questions / (questions - 1)) * special.stdtrit(questions - 1, share)))
+    return float(scipy.special.ndtr(np.sqrt(questions / (questions - 1)) * scipy.special.stdtrit(questions - 1, share)))
 
 
 def with_interval(result: _Result, draws: Floats, confidence: float, seed: int) -> _Result:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
@@ -87,12 +87,12 @@ def reweighted_mean(
     if rate:
         spread = value * (1 - value)
         size = spread / (max(variance, spread / effective) + of_mix) if spread > 1e-12 else effective
-        z = special.stdtrit(count - 1, 0.975)
+        z = scipy.special.stdtrit(count - 1, 0.975)
         return wilson(result, value, size, z, "re-weighted; Wilson on the effective number of questions"), effective
     if np.ptp(scores[weights > 0]) < 1e-12:
         return replace(result, reason="every question has the same score, so the data cannot bound it"), effective
     # One more question, half the scale away, stands for the scores that a small topic has not shown yet.
     spread = float(weights @ (scores - value) ** 2) + (bounds[1] - bounds[0]) ** 2 / 4 / effective
-    half = special.stdtrit(max(effective - 1, 1), 0.975) * np.sqrt(max(variance, spread / effective) + of_mix)
+    half = scipy.special.stdtrit(max(effective - 1, 1), 0.975) * np.sqrt(max(variance, spread / effective) + of_mix)
     low, high = np.clip([value - half, value + half], *bounds).tolist()
     return replace(result, low=low, high=high, method="re-weighted; t on the effective number of questions"), effective

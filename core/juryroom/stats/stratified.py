@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+import scipy
 
 from juryroom.stats import categories, kappa, resampling
 from juryroom.stats.estimate import Estimate
@@ -98,7 +98,7 @@ def _draws(
     """
     width, shares = totals.shape[1], sizes / sizes.sum()
     at = np.repeat(questions, width), (strata[:, None] * width + np.arange(width)).ravel()
-    table = sparse.csr_array((totals.ravel(), at), shape=(questions.max() + 1, len(sizes) * width)).toarray()
+    table = scipy.sparse.csr_array((totals.ravel(), at), shape=(questions.max() + 1, len(sizes) * width)).toarray()
     first, codes = resampling.distinct_rows(table)
     sums = resampling.weighted_sums(table[first], np.bincount(codes), rng).reshape(-1, len(sizes), width)
     pseudo, prior = kappa.pseudo_totals(distance)
@@ -130,7 +130,7 @@ def weighted_mean(
         return replace(result, reason=resampling.ONE_QUESTION)
     variance = (np.bincount(clusters, shares * (scores - mean)) ** 2).sum() * count / (count - 1)
     worth = 1 / (np.bincount(clusters, shares) ** 2).sum()
-    t = special.stdtrit(max(worth - 1, 1), (1 + confidence) / 2)
+    t = scipy.special.stdtrit(max(worth - 1, 1), (1 + confidence) / 2)
     if rate:
         mean = min(max(mean, 0), 1)
         effective = min(mean * (1 - mean) / variance, 1 / (shares**2).sum()) if variance > 1e-18 else worth

@@ -5,7 +5,7 @@ and what they vary by within their groups is added as one normal term. With few 
 """
 
 import numpy as np
-from scipy import special
+import scipy
 
 from juryroom.stats import resampling
 from juryroom.stats.resampling import Floats, Ints
@@ -68,7 +68,7 @@ def sign_flip(differences: Floats, rng: np.random.Generator) -> tuple[float, boo
         return 1.0, True
     if sizes[0] == sizes[-1]:
         fewer = min((differences > 0).sum(), (differences < 0).sum())
-        return min(1.0, float(2 * special.betainc(count - fewer, fewer + 1, 0.5))), True
+        return min(1.0, float(2 * scipy.special.betainc(count - fewer, fewer + 1, 0.5))), True
     extreme = abs(differences.sum()) - 1e-10 * count * sizes[-1]
     if 2**count <= resampling.RESAMPLES:
         signs = 2 * (np.arange(2**count)[:, None] >> np.arange(count) & 1) - 1

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from juryroom.analysis.comparisons import SIGNIFICANCE
 from juryroom.analysis.panel import Scope
@@ -78,7 +78,7 @@ def findings(database: Database, scope: Scope) -> list[Finding]:
 
 def beyond_chance(suspects: int, tested: int) -> bool:
     """Whether so many questions are reversed at p ≤ 0.05 that chance is an unlikely cause."""
-    return suspects > 1 and bool(special.bdtrc(suspects - 1, tested, SIGNIFICANCE) <= SIGNIFICANCE)
+    return suspects > 1 and bool(scipy.special.bdtrc(suspects - 1, tested, SIGNIFICANCE) <= SIGNIFICANCE)
 
 
 def _unchecked(check: str, marks: Marks, fewest: int) -> Finding:
