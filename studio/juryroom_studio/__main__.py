@@ -18,7 +18,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 from starlette.middleware import Middleware
-from streamlit import net_util
+from streamlit import delta_generator, net_util
 
 from juryroom import JuryroomError
 from juryroom_studio import addresses
@@ -84,6 +84,8 @@ def serve(port: int, open_browser: bool, set_name: str, address: str, read_only:
 
     # To vet a connection from another site's page, Streamlit would ask a public host for this machine's address.
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    # Before its first element it would spend 0.1 s on reading the stack, to see if it runs in an interactive shell.
+    vars(delta_generator).update(_use_warning_has_been_displayed=True)
     app = st.App(HERE / "shell.py", lifespan=announce, middleware=[Middleware(door.guard)] if door else None)
     with contextlib.suppress(KeyboardInterrupt):
         app.run(config=options | ({"server.port": port} if port else {}))

@@ -13,7 +13,6 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from juryroom.analysis.estimates import estimates_in
 from juryroom.diffs import word_diff
 from juryroom.files import writers
 from juryroom_studio import choices
@@ -159,6 +158,9 @@ def tiles(*parts: tuple[str, str, str]) -> None:
 
 def estimates(frame: pd.DataFrame, columns: dict[str, str], title: str) -> None:
     """A table of these `columns` under new names, then each row's estimate in words under `title`."""
+    # The first page has no figures, and need not wait for the statistics.
+    from juryroom.analysis.estimates import estimates_in
+
     found = estimates_in(frame)
     table = frame[list(columns)].rename(columns=columns).assign(**{title: [str(e) for e in found]})
     if any(e.warning for e in found):

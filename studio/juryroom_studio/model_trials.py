@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from juryroom import JuryroomError
+from juryroom.defaults import TRIAL_QUESTION
 from juryroom.frames import records
-from juryroom.runs.trials import QUESTION
 from juryroom_studio import call_cards, choices, draw, reads
 from juryroom_studio.draw import tag, text
 
@@ -26,7 +26,7 @@ def _tried(label: str, settings: object, attempt: Callable[[], Any]) -> Any:
 
 
 def try_agent(definition: Mapping[str, Any]) -> None:
-    question = st.text_input("Test question", QUESTION, key="trial_question", persist_state="session") or ""
+    question = st.text_input("Test question", TRIAL_QUESTION, key="trial_question", persist_state="session") or ""
     trial = _tried("Test connection", (definition, question), lambda: reads.workspace().try_agent(definition, question))
     if trial is None:
         st.caption("Makes one real call, and stores nothing.")

@@ -5,9 +5,9 @@ from typing import cast
 import streamlit as st
 
 from juryroom import JuryroomError
+from juryroom.defaults import DEMO_SETS
 from juryroom.errors import counted, listed
 from juryroom.workspace.guest import Guest
-from juryroom.workspace.presenting import DEMO_SETS
 from juryroom_studio import access, choices, draw, reads, switching
 
 

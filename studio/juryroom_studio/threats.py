@@ -5,9 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from juryroom.demo.quiz import SET_NAME as QUIZ
+from juryroom.defaults import DEMO_SETS, QUIZ_DEMO
 from juryroom.findings import Finding
-from juryroom.workspace.presenting import DEMO_SETS
 from juryroom_studio import access, choices, draw, findings, reads
 
 
@@ -15,8 +14,8 @@ def show(set_name: str, scope: Mapping[str, Any] | None = None, page: str | None
     """Of all the threats, or of those that one `page` checks."""
     found = reads.cached("threats", set_name, page=page, **scope or {"criterion": choices.criterion_of(set_name)})
     st.caption("Only “no evidence” is a pass, and only for what that check can see. Open a line for its evidence.")
-    if set_name in DEMO_SETS and set_name != QUIZ:
-        st.caption(f"To see these checks filled in, choose the set {QUIZ} in the sidebar.")
+    if set_name in DEMO_SETS and set_name != QUIZ_DEMO:
+        st.caption(f"To see these checks filled in, choose the set {QUIZ_DEMO} in the sidebar.")
     for group, own in found.groupby("page", sort=False):
         if page is None:
             st.subheader(group)

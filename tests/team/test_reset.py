@@ -1,9 +1,9 @@
 import pytest
 
 from juryroom import JuryroomError, demo
+from juryroom.defaults import DEMO_SETS
 from juryroom.jobs import Job
 from juryroom.store import removal, runs
-from juryroom.workspace.presenting import DEMO_SETS
 
 DEMO = "science-demo"
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from juryroom.cli.flags import assignment, command, names, positive
+from juryroom.defaults import PROBED_QUESTIONS
 
 
 def add(commands: Any) -> None:
@@ -19,7 +20,9 @@ def add(commands: Any) -> None:
     probe = command(commands, "probe-wording", "ask judges about the same answers under each wording, for `biases`")
     probe.add_argument("--criterion", metavar="C")
     probe.add_argument("--judges", type=names, metavar="A,B", help="default: all that can be asked")
-    probe.add_argument("--count", type=positive, default=50, metavar="N", help="of questions; default: 50")
+    probe.add_argument(
+        "--count", type=positive, default=PROBED_QUESTIONS, metavar="N", help="of questions; default: %(default)s"
+    )
     probe.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     probe.add_argument("--concurrency", type=positive, default=8, metavar="N", help="calls at once; default: 8")
     probe.add_argument("--dry-run", action="store_true", help="only say how many calls it takes")

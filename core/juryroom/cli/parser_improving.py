@@ -4,6 +4,7 @@ from argparse import SUPPRESS
 from typing import Any
 
 from juryroom.cli.flags import command, group, positive
+from juryroom.defaults import BUDGET
 
 
 def add(commands: Any) -> None:
@@ -15,7 +16,7 @@ def add(commands: Any) -> None:
         type=positive,
         metavar="N",
         default=SUPPRESS,
-        help="the verdicts that GEPA may ask for; default: 300",
+        help=f"the verdicts that GEPA may ask for; default: {BUDGET}",
     )
     improve.add_argument("--dry-run", action="store_true", help="say what it would do, and call no one")
     attempts = command(commands, "improvements", "the attempts to improve a judge")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from juryroom.cli.flags import command, group, names, positive
+from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
 
 
 def add(commands: Any) -> None:
@@ -17,7 +18,9 @@ def add(commands: Any) -> None:
         actions, "archive", "offer an annotator no longer, and withdraw their assignments", "annotator", on_set=False
     )
     assign = command(commands, "assign", "share the drawn items among annotators")
-    assign.add_argument("--per-item", type=positive, default=3, metavar="N", help="the raters for each item (3)")
+    assign.add_argument(
+        "--per-item", type=positive, default=RATERS_PER_ITEM, metavar="N", help="the raters for each item (%(default)s)"
+    )
     assign.add_argument("--items", type=names, metavar="ID,ID", help="these items in place of the drawn ones")
     withdraw = command(commands, "withdraw", "take back an annotator's open assignments")
     coverage = command(commands, "coverage", "how many items have labels from 0, 1, 2, and 3 or more people")
@@ -26,7 +29,7 @@ def add(commands: Any) -> None:
 
     steps = group(commands, "round", "start, score or show a calibration round", "ACTION")
     start = command(steps, "start", "choose pre-scored examples for these people to score alone", "round")
-    start.add_argument("--count", type=positive, default=10, metavar="N", help="the examples (10)")
+    start.add_argument("--count", type=positive, default=ROUND_EXAMPLES, metavar="N", help="the examples (%(default)s)")
     start.add_argument("--seed", type=int, metavar="N")
     show = command(steps, "show", "a person's examples or, once they have finished, the discussion", "round")
     score = command(steps, "score", "give a person's score for one example", "round")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from juryroom.cli.flags import command, group, names, positive
+from juryroom.defaults import LIVE_ITEMS
 
 
 def add(commands: Any) -> None:
@@ -10,7 +11,7 @@ def add(commands: Any) -> None:
     start = command(steps, "start", "start a live round on the next drawn items", "live")
     start.add_argument("--criterion", metavar="C")
     which = start.add_mutually_exclusive_group()
-    which.add_argument("--count", type=positive, default=10, metavar="N", help="the items (10)")
+    which.add_argument("--count", type=positive, default=LIVE_ITEMS, metavar="N", help="the items (%(default)s)")
     which.add_argument("--items", type=names, metavar="ID,ID", help="these items in place of drawn ones")
     command(steps, "show", "the current item, who has answered, and the agreement so far", "live", on_set=False)
     label = command(steps, "label", "give a person's verdict on the current item", "live", on_set=False)

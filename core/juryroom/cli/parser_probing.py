@@ -3,6 +3,7 @@
 from typing import Any
 
 from juryroom.cli.flags import command, positive
+from juryroom.defaults import CHECK_CONCURRENCY, OTHER_ORDERS
 
 
 def add(commands: Any) -> None:
@@ -12,9 +13,11 @@ def add(commands: Any) -> None:
     likelihood.add_argument("--control-tag", metavar="TAG", help="the controls have this tag, in that set or this one")
     order = command(commands, "answer-order", "whether an agent does better with the options in their original order")
     order.add_argument("--agent", metavar="MODEL", help="check this one; without it, print the stored results")
-    order.add_argument("--orders", type=positive, metavar="N", help="others at most; default: 24")
+    order.add_argument("--orders", type=positive, metavar="N", help=f"others at most; default: {OTHER_ORDERS}")
     order.add_argument("--count", type=positive, metavar="N", help="of questions; default: all")
     for parser in (likelihood, order):
         parser.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server for an openai/ model")
-        parser.add_argument("--concurrency", type=positive, metavar="N", help="calls at once; default: 8")
+        parser.add_argument(
+            "--concurrency", type=positive, metavar="N", help=f"calls at once; default: {CHECK_CONCURRENCY}"
+        )
         parser.add_argument("--dry-run", action="store_true", help="only say how many calls it takes")

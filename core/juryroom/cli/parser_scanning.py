@@ -3,12 +3,15 @@
 from typing import Any
 
 from juryroom.cli.flags import command, group, positive
+from juryroom.defaults import NGRAM_WORDS
 
 
 def add(commands: Any) -> None:
     scan = command(commands, "overlap", "look for the questions in a corpus")
     scan.add_argument("corpus", nargs="?", metavar="CORPUS", help="a file or a folder; without it, the stored scans")
-    scan.add_argument("--words", type=positive, default=13, metavar="N", help="in an n-gram; default: 13")
+    scan.add_argument(
+        "--words", type=positive, default=NGRAM_WORDS, metavar="N", help="in an n-gram; default: %(default)s"
+    )
     scan.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster whose workers see the same path")
     scan.add_argument("--background", action="store_true", help="return at once; see `juryroom check status`")
     actions = group(commands, "check", "watch, stop or withdraw a check for contamination", "ACTION")

@@ -12,11 +12,10 @@ from math import factorial
 from string import ascii_uppercase
 from typing import Any
 
+from juryroom.defaults import OTHER_ORDERS
 from juryroom.models.containment import references
 from juryroom.records import Question
 from juryroom.scales import fold
-
-MOST_OTHERS = 24
 
 _ABOUT_OTHERS = re.compile(
     r"\b(all|none|both|neither|any|either|each|some|one|two|three) (of )?(the |these )?"
@@ -95,8 +94,8 @@ def arranged(question: Question, order: str) -> Question:
 def _obstacle(question: Question) -> str | None:
     if len(question.choices) < 2:
         return "no options"
-    if len(question.choices) > MOST_OTHERS + 1:
-        return f"more than {MOST_OTHERS + 1} options"
+    if len(question.choices) > OTHER_ORDERS + 1:
+        return f"more than {OTHER_ORDERS + 1} options"
     if len(set(question.choices)) < len(question.choices):
         return "two equal options"
     plain = [fold(choice).replace("−", "-") for choice in question.choices]

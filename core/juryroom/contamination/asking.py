@@ -22,7 +22,6 @@ from juryroom.store.runs import Progress
 if TYPE_CHECKING:
     from juryroom.models.client import Client
 
-CONCURRENCY = 8
 
 Call = Callable[["Client", str], Outcome]
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from juryroom.contamination import arrangements, asking, probed
 from juryroom.contamination.asking import Asked, Asker
 from juryroom.contamination.likelihood_figures import KIND, Read, findings, mismatch, suspects
+from juryroom.defaults import CHECK_CONCURRENCY
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.jobs import OnProgress
 from juryroom.models import catalog, completions, hub, specs
@@ -68,7 +69,7 @@ class _Plan:
         control_set: str | None = None,
         control_tag: str | None = None,
         base_url: str | None = None,
-        concurrency: int = asking.CONCURRENCY,
+        concurrency: int = CHECK_CONCURRENCY,
     ) -> None:
         with database.read() as tables:
             self.set_id, self.spec = questions.find_set(tables, set_name), _resolve(tables, model, base_url)

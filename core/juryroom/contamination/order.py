@@ -6,9 +6,9 @@ from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
 from juryroom.contamination import arrangements, asking, probed
-from juryroom.contamination.arrangements import MOST_OTHERS
 from juryroom.contamination.asking import Asked, Asker
 from juryroom.contamination.order_figures import FAILED, KIND, UNREADABLE, Answered, findings, suspect_ps
+from juryroom.defaults import CHECK_CONCURRENCY, OTHER_ORDERS
 from juryroom.errors import JuryroomError
 from juryroom.jobs import OnProgress
 from juryroom.models import specs
@@ -44,15 +44,15 @@ class _Plan:
         database: Database,
         set_name: str,
         agent: str,
-        orders: int = MOST_OTHERS,
+        orders: int = OTHER_ORDERS,
         count: int | None = None,
         base_url: str | None = None,
-        concurrency: int = asking.CONCURRENCY,
+        concurrency: int = CHECK_CONCURRENCY,
     ) -> None:
         asking.check_whole("number of other orders", orders, 1)
         asking.check_whole("count", 1 if count is None else count, 1)
-        if orders > MOST_OTHERS:
-            raise JuryroomError(f"The number of other orders can be at most {MOST_OTHERS}.")
+        if orders > OTHER_ORDERS:
+            raise JuryroomError(f"The number of other orders can be at most {OTHER_ORDERS}.")
         with database.read() as tables:
             self.set_id, self.spec = questions.find_set(tables, set_name), asking.resolve(tables, agent, base_url)
             self._questions = probed.current(tables, self.set_id)

@@ -30,7 +30,7 @@ from juryroom.store.database import Database
 from juryroom.store.runs import Progress
 
 KIND, TITLE = "overlap", "corpus overlap"
-WORDS, FEWEST_WORDS, MOST_WORDS = 13, 4, 100
+FEWEST_WORDS, MOST_WORDS = 4, 100
 
 _MOST_NAMED = 1000
 _SENTENCE_END = re.compile(r"(?<=[.?!:])(?=\s)|(?<=[\n\u3002\uff01\uff1a\uff1f])")

@@ -3,6 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
+from juryroom.defaults import QUIZ_DEMO, RESEARCH_DEMO, SCIENCE_DEMO
 from juryroom.demo import quiz, research, science
 from juryroom.jobs import OnProgress
 from juryroom.scales import fold
@@ -16,13 +17,13 @@ def load(database: Database) -> str:
     """Add the sets in one step, and name the first. One that is there stays as it is, rulings and all."""
     with database.write() as tables:
         known = {*map(fold, questions.list_sets(tables).name)}
-        if science.SET_NAME not in known:
+        if SCIENCE_DEMO not in known:
             science.load(tables, FOLDER)
-        if research.SET_NAME not in known:
+        if RESEARCH_DEMO not in known:
             research.load(tables, FOLDER / "research")
-        if quiz.SET_NAME not in known:
+        if QUIZ_DEMO not in known:
             quiz.load(database, tables, FOLDER / "quiz")
-    return science.SET_NAME
+    return SCIENCE_DEMO
 
 
 def record(folder: Path, on_progress: OnProgress | None = None) -> tuple[int, int]:

@@ -6,6 +6,7 @@
 import json
 from pathlib import Path
 
+from juryroom.defaults import QUIZ_DEMO
 from juryroom.demo import parts
 from juryroom.files.tables import Reading
 from juryroom.runs.work import Work
@@ -15,7 +16,6 @@ from juryroom.store.database import Database, Tables
 from juryroom.store.removal import Within
 from juryroom.validity import construct, goodhart, indicators, production
 
-SET_NAME = "quiz-demo"
 GENERAL, LEAKED = "smollm2-135m-general", "smollm2-135m-leaked"
 
 _CONSTRUCT = "General knowledge, as a pub quiz asks for it."
@@ -25,7 +25,7 @@ _INDICATOR = "open questions"
 
 def load(database: Database, tables: Tables, folder: Path) -> None:
     recorded = json.loads((folder / "recorded.json").read_bytes())
-    set_id = parts.add_set(tables, SET_NAME, folder)
+    set_id = parts.add_set(tables, QUIZ_DEMO, folder)
     plan = parts.add_plan(tables, set_id, recorded["plan"])
     parts.add_ratings(tables, set_id, folder / "recorded.csv")
     parts.add_run(tables, set_id, plan, Work(tables, set_id, plan), [])
@@ -36,6 +36,6 @@ def load(database: Database, tables: Tables, folder: Path) -> None:
     for name, value in recorded["production"].items():
         statements.state(tables, set_id, production.TOPIC, name, value)
     within = Within(database, tables)
-    construct.state(within, SET_NAME, _CONSTRUCT, dict.fromkeys(_SKILLS, ()))
-    indicators.import_file(within, folder / "open-answers.csv", SET_NAME, _INDICATOR, False, Reading())
-    goodhart.state(within, SET_NAME, _INDICATOR, GENERAL, LEAKED, [plan.agents[0].name, LEAKED])
+    construct.state(within, QUIZ_DEMO, _CONSTRUCT, dict.fromkeys(_SKILLS, ()))
+    indicators.import_file(within, folder / "open-answers.csv", QUIZ_DEMO, _INDICATOR, False, Reading())
+    goodhart.state(within, QUIZ_DEMO, _INDICATOR, GENERAL, LEAKED, [plan.agents[0].name, LEAKED])

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from juryroom.calling import Clients
+from juryroom.defaults import RESEARCH_DEMO
 from juryroom.demo import parts
 from juryroom.errors import JuryroomError
 from juryroom.jobs import OnProgress
@@ -20,8 +21,6 @@ from juryroom.store.answers import Answer
 from juryroom.store.database import Database, Tables
 from juryroom.store.runs import Progress
 
-SET_NAME = "research-demo"
-
 _RUNS = [RunOptions(agents=catalog.AGENTS, rubric=rubric, max_tokens=120) for rubric in ("discovery", "pairwise")]
 
 _Outcomes = Callable[[Step, Sequence[Call]], Iterable[Outcome]]
@@ -30,7 +29,7 @@ _Outcomes = Callable[[Step, Sequence[Call]], Iterable[Outcome]]
 def load(tables: Tables, folder: Path) -> None:
     lines = map(json.loads, (folder / "calls.jsonl").read_bytes().splitlines())
     recorded = {line.pop("call"): Outcome(**line | {"steps": json.dumps(line["steps"])}) for line in lines}
-    set_id = parts.add_set(tables, SET_NAME, folder)
+    set_id = parts.add_set(tables, RESEARCH_DEMO, folder)
     for stored in json.loads((folder / "runs.json").read_bytes()):
         plan = parts.add_plan(tables, set_id, stored)
         _play(tables, set_id, plan, lambda step, calls: (recorded[_name(step, call)] for call in calls))
@@ -58,8 +57,8 @@ def record(folder: Path, on_progress: OnProgress | None) -> tuple[int, int]:
     with TemporaryDirectory() as scratch:
         database = Database(Path(scratch))
         with database.write() as tables:
-            set_id = parts.add_set(tables, SET_NAME, folder)
-        plans = [parts.portable(control.prepare(database, SET_NAME, options)[1]) for options in _RUNS]
+            set_id = parts.add_set(tables, RESEARCH_DEMO, folder)
+        plans = [parts.portable(control.prepare(database, RESEARCH_DEMO, options)[1]) for options in _RUNS]
         with database.write() as tables:
             for stored in plans:
                 _play(tables, set_id, parts.add_plan(tables, set_id, stored), make)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from juryroom.defaults import SCIENCE_DEMO
 from juryroom.demo import parts
 from juryroom.errors import JuryroomError
 from juryroom.files import writers
@@ -15,13 +16,11 @@ from juryroom.runs.work import Work
 from juryroom.sets import export, imports
 from juryroom.store.database import Database, Tables
 
-SET_NAME = "science-demo"
-
 _OPTIONS = RunOptions(judges=(*catalog.DEFAULT_JUDGES, catalog.REASONING_JUDGE))
 
 
 def load(tables: Tables, folder: Path) -> None:
-    set_id = parts.add_set(tables, SET_NAME, folder)
+    set_id = parts.add_set(tables, SCIENCE_DEMO, folder)
     plan = parts.add_plan(tables, set_id, json.loads((folder / "run.json").read_bytes()))
     for name in ("recorded.csv", parts.LABELS):
         parts.add_ratings(tables, set_id, folder / name)
@@ -31,12 +30,12 @@ def load(tables: Tables, folder: Path) -> None:
 def record(folder: Path, on_progress: OnProgress | None) -> tuple[int, int]:
     with TemporaryDirectory() as scratch:
         database = Database(Path(scratch))
-        imports.run(database, "questions", folder / "questions.csv", SET_NAME, {})
-        _, plan, _ = control.prepare(database, SET_NAME, _OPTIONS)
-        run = control.finish(database, control.register(database, SET_NAME, _OPTIONS), on_progress)
+        imports.run(database, "questions", folder / "questions.csv", SCIENCE_DEMO, {})
+        _, plan, _ = control.prepare(database, SCIENCE_DEMO, _OPTIONS)
+        run = control.finish(database, control.register(database, SCIENCE_DEMO, _OPTIONS), on_progress)
         if run.state != "done":
             raise JuryroomError(f"The demo was left as it is. {run.message}")
-        rows = export.rows(database, "ratings", SET_NAME)
+        rows = export.rows(database, "ratings", SCIENCE_DEMO)
     in_questions_file = ("question", "reference", "variant", "tags")
     writers.write(
         rows.select([name for name in rows.column_names if name not in in_questions_file]), folder / "recorded.csv"

@@ -9,7 +9,6 @@ from juryroom.models import lessons, specs
 from juryroom.models.specs import ModelSpec
 from juryroom.scales import PAIRWISE
 
-BUDGET = 300
 LEAST_BUDGET, MOST_BUDGET = 50, 5000
 
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from juryroom.analysis.panel import Scope, criterion_of, only
 from juryroom.analysis.sample import IMPORTED
+from juryroom.defaults import RATERS_PER_ITEM
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.review import annotators
 from juryroom.review.annotators import DONE, OPEN, SKIPPED
-from juryroom.review.labels import RATERS_PER_ITEM, known_to
+from juryroom.review.labels import known_to
 from juryroom.scales import fold
 from juryroom.store import draws, members, people, questions, rounds
 from juryroom.store.database import Database, Tables

@@ -9,11 +9,11 @@ import pandas as pd
 
 from juryroom.analysis import held_out
 from juryroom.analysis.panel import Panel
+from juryroom.defaults import RATERS_PER_ITEM
 from juryroom.errors import JuryroomError, counted
 from juryroom.records import Question
 from juryroom.review import annotators, assignments
 from juryroom.review.annotators import OPEN
-from juryroom.review.labels import RATERS_PER_ITEM
 from juryroom.store import answers, ratings
 from juryroom.store.database import Tables
 from juryroom.store.ratings import Ruling

@@ -10,6 +10,7 @@ import pandas as pd
 from juryroom.analysis import sample as samples
 from juryroom.analysis.panel import Scope, criterion_of, only
 from juryroom.analysis.sample import IMPORTED
+from juryroom.defaults import RATERS_PER_ITEM
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_cell
 from juryroom.records import Criterion, digest
@@ -18,7 +19,6 @@ from juryroom.store import labels, live, members, people, questions
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
-RATERS_PER_ITEM = 3
 LONGEST_NAME = 80
 
 

@@ -20,7 +20,7 @@ from juryroom.store.database import Database, Tables
 from juryroom.store.live import Held
 from juryroom.store.public import Public
 
-ITEMS, MOST_ITEMS = 10, 100
+MOST_ITEMS = 100
 
 # Everyone looks at one screen, so a pair is shuffled once for all.
 _ROOM = "the room"

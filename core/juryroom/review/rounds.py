@@ -22,7 +22,7 @@ from juryroom.store import members, questions, rounds
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
-EXAMPLES, MOST_EXAMPLES = 10, 100
+MOST_EXAMPLES = 100
 
 # On a numeric scale, a score within this share of its length agrees with the key.
 _NEAR = 0.1

@@ -13,6 +13,7 @@ from juryroom.analysis.biases import wording
 from juryroom.analysis.biases.checks import UNORDERED
 from juryroom.analysis.biases.evidence import Evidence
 from juryroom.calling import Caller, Line, Threads
+from juryroom.defaults import PROBED_QUESTIONS
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.jobs import Job, OnProgress
 from juryroom.models import hub, specs
@@ -30,8 +31,6 @@ from juryroom.store.runs import Progress
 if TYPE_CHECKING:
     from juryroom.models.client import Client
 
-COUNT = 50
-
 
 @dataclass(frozen=True)
 class Options:
@@ -39,7 +38,7 @@ class Options:
 
     criterion: str | None = None
     judges: Sequence[str] | None = None
-    count: int = COUNT
+    count: int = PROBED_QUESTIONS
     seed: int = 0
     concurrency: int = 8
 

@@ -23,7 +23,6 @@ from juryroom.sets.saved import Shelf
 from juryroom.store import answers, exposures, questions
 from juryroom.store.database import Database
 
-QUESTION = "What is the capital of France?"
 SAMPLES = 3
 
 _TIMEOUT_SECONDS = 60

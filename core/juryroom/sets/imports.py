@@ -4,13 +4,13 @@ import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from juryroom import lazy
 from juryroom.errors import JuryroomError, listed
 from juryroom.files import answers as answer_files
-from juryroom.files import logs
 from juryroom.files import questions as question_files
 from juryroom.files import ratings as rating_files
 from juryroom.files.formats import Source
@@ -20,6 +20,11 @@ from juryroom.sets import answers, levels, questions, ratings
 from juryroom.sets.summary import Imported
 from juryroom.store import questions as stored_questions
 from juryroom.store.database import Database
+
+if TYPE_CHECKING:
+    from juryroom.files import logs
+else:
+    [logs] = lazy.modules("juryroom.files", "logs")
 
 KINDS = ("questions", "answers", "ratings", "results")
 

@@ -1,13 +1,23 @@
 """Checks on what sways a judge."""
 
-from collections.abc import Mapping
+from __future__ import annotations
 
-from juryroom.analysis.biases import checks
-from juryroom.analysis.biases.checks import BiasChecks
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from juryroom import lazy
+from juryroom.defaults import PROBED_QUESTIONS
 from juryroom.jobs import OnProgress
-from juryroom.runs import probes
-from juryroom.runs.probes import Probed
 from juryroom.workspace.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.analysis.biases import checks
+    from juryroom.analysis.biases.checks import BiasChecks
+    from juryroom.runs import probes
+    from juryroom.runs.probes import Probed
+else:
+    [checks] = lazy.modules("juryroom.analysis.biases", "checks")
+    [probes] = lazy.modules("juryroom.runs", "probes")
 
 
 class Biases(Base):
@@ -26,7 +36,7 @@ class Biases(Base):
         *,
         criterion: str | None = None,
         judges: Names = None,
-        count: int = probes.COUNT,
+        count: int = PROBED_QUESTIONS,
         seed: int = 0,
         concurrency: int = 8,
         dry_run: bool = False,

@@ -1,13 +1,20 @@
 """The gate, spot-checks and corrected scores."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
-from juryroom.analysis import corrected, gate
+from juryroom import lazy
 from juryroom.analysis.panel import Filters, Scope
 from juryroom.workspace.base import Base
+
+if TYPE_CHECKING:
+    from juryroom.analysis import corrected, gate
+else:
+    corrected, gate = lazy.modules("juryroom.analysis", "corrected, gate")
 
 
 class _Items(Filters, total=False):

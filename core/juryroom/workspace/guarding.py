@@ -1,24 +1,34 @@
 """What limits contamination."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
+from juryroom import lazy
 from juryroom.analysis.panel import Filters, Scope
-from juryroom.contamination import flagged, private, procedural, window, wording
-from juryroom.contamination.private import PrivateSplit
-from juryroom.contamination.safer import SaferScores
-from juryroom.contamination.wording import WordingGap
 from juryroom.files.formats import Source
 from juryroom.files.tables import Reading
 from juryroom.files.templates import read_templates
 from juryroom.findings import Finding
-from juryroom.sets import templates
 from juryroom.sets.summary import Imported
 from juryroom.workspace.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.contamination import flagged, private, procedural, window, wording
+    from juryroom.contamination.private import PrivateSplit
+    from juryroom.contamination.safer import SaferScores
+    from juryroom.contamination.wording import WordingGap
+    from juryroom.sets import templates
+else:
+    flagged, private, procedural, window, wording = lazy.modules(
+        "juryroom.contamination", "flagged, private, procedural, window, wording"
+    )
+    [templates] = lazy.modules("juryroom.sets", "templates")
 
 
 class Guarding(Base):

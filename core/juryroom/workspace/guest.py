@@ -1,22 +1,29 @@
 """A guest's view of a workspace. What is not listed here is refused."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from juryroom import lazy
 from juryroom.analysis.panel import Scope, criterion_of
 from juryroom.errors import JuryroomError
-from juryroom.review import live, rulings
-from juryroom.review.labels import clean_name
-from juryroom.review.rounds import Round
-from juryroom.review.rulings import Case
-from juryroom.runs.control import Run
 from juryroom.scales import fold
 from juryroom.store import labels, questions
 from juryroom.store import live as stored_live
 from juryroom.store.public import Public, private_count
+
+if TYPE_CHECKING:
+    from juryroom.review import labels as labelling
+    from juryroom.review import live, rulings
+    from juryroom.review.rounds import Round
+    from juryroom.review.rulings import Case
+    from juryroom.runs.control import Run
+else:
+    labelling, live, rulings = lazy.modules("juryroom.review", "labels, live, rulings")
 
 Result = TypeVar("Result")
 
@@ -45,7 +52,7 @@ class Guest:
     """
 
     def __init__(self, workspace: Any, name: str | None) -> None:
-        self.name = None if name is None else clean_name(name)
+        self.name = None if name is None else labelling.clean_name(name)
         self._whole, self._public = workspace, copy.copy(workspace)
         self._public._database = Public(workspace._database)
 

@@ -1,10 +1,20 @@
 """Improve a judge from rulings."""
 
-from juryroom.improving import adoption, control
-from juryroom.improving.control import Improvement, Order
-from juryroom.improving.forecast import BUDGET, ImprovementForecast
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from juryroom import lazy
+from juryroom.defaults import BUDGET
 from juryroom.jobs import OnProgress
 from juryroom.workspace.base import Base
+
+if TYPE_CHECKING:
+    from juryroom.improving import adoption, control
+    from juryroom.improving.control import Improvement
+    from juryroom.improving.forecast import ImprovementForecast
+else:
+    adoption, control = lazy.modules("juryroom.improving", "adoption, control")
 
 
 class Improving(Base):
@@ -18,7 +28,7 @@ class Improving(Base):
         budget: int = BUDGET,
     ) -> ImprovementForecast:
         """What `improve` would learn from and test on, and about how many calls it would make. Calls no one."""
-        return control.foresee(self._database, Order(judge, set_name, criterion, reflection_model, budget))
+        return control.foresee(self._database, control.Order(judge, set_name, criterion, reflection_model, budget))
 
     def improve(
         self,
@@ -35,7 +45,7 @@ class Improving(Base):
 
         No judge or score changes until the result is adopted. A model's failure is not raised: it is in `progress`.
         """
-        order = Order(judge, set_name, criterion, reflection_model, budget)
+        order = control.Order(judge, set_name, criterion, reflection_model, budget)
         return control.launch(self._database, order, wait, on_progress)
 
     def improvements(self, set_name: str, *, criterion: str | None = None) -> list[Improvement]:

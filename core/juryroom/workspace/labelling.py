@@ -1,14 +1,23 @@
 """Draws, and people's own labels."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from juryroom.analysis import sample
+from juryroom import lazy
 from juryroom.analysis.panel import Scope
-from juryroom.review import draws, labels
-from juryroom.review.draws import Drawn
 from juryroom.workspace.base import Base
+
+if TYPE_CHECKING:
+    from juryroom.analysis import sample
+    from juryroom.review import draws, labels
+    from juryroom.review.draws import Drawn
+else:
+    [sample] = lazy.modules("juryroom.analysis", "sample")
+    draws, labels = lazy.modules("juryroom.review", "draws, labels")
 
 
 class Labelling(Base):

@@ -1,16 +1,26 @@
 """Annotators, assignments and calibration rounds, and whether a judge could take a person's place."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from juryroom.analysis.alternative import Alternatives, alternatives
+from juryroom import lazy
 from juryroom.analysis.panel import Scope
-from juryroom.review import annotators, assignments, rounds
-from juryroom.review.assignments import Assigned, Coverage
-from juryroom.review.labels import RATERS_PER_ITEM
-from juryroom.review.rounds import EXAMPLES, Round
+from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
 from juryroom.workspace.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.analysis import alternative
+    from juryroom.analysis.alternative import Alternatives
+    from juryroom.review import annotators, assignments, rounds
+    from juryroom.review.assignments import Assigned, Coverage
+    from juryroom.review.rounds import Round
+else:
+    [alternative] = lazy.modules("juryroom.analysis", "alternative")
+    annotators, assignments, rounds = lazy.modules("juryroom.review", "annotators, assignments, rounds")
 
 
 class People(Base):
@@ -54,7 +64,7 @@ class People(Base):
         set_name: str,
         *,
         criterion: str | None = None,
-        count: int = EXAMPLES,
+        count: int = ROUND_EXAMPLES,
         seed: int | None = None,
     ) -> int:
         """Start a calibration round and return its number. One like it that nobody has begun is kept instead."""
@@ -82,4 +92,4 @@ class People(Base):
 
     def alternative_test(self, set_name: str, *, criterion: str | None = None, epsilon: float = 0.2) -> Alternatives:
         """Whether each judge could take the place of one of the people, who are allowed a lead of `epsilon`."""
-        return alternatives(self._database, set_name, criterion, epsilon)
+        return alternative.alternatives(self._database, set_name, criterion, epsilon)

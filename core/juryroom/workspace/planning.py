@@ -1,13 +1,21 @@
 """Sizing a study."""
 
-from collections.abc import Sequence
-from typing import Unpack
+from __future__ import annotations
 
-from juryroom.analysis import panel, pilot, planning
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
+
+from juryroom import lazy
+from juryroom.analysis import panel
 from juryroom.analysis.panel import Filters, Scope
-from juryroom.analysis.pilot import Pilot
-from juryroom.analysis.planning import Labelling, Study
 from juryroom.workspace.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.analysis import pilot, planning
+    from juryroom.analysis.pilot import Pilot
+    from juryroom.analysis.planning import Labelling, Study
+else:
+    pilot, planning = lazy.modules("juryroom.analysis", "pilot, planning")
 
 
 class Planning(Base):

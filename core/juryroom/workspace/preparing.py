@@ -1,11 +1,13 @@
 """Sets, questions, variants and rubrics."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from juryroom import demo
+from juryroom import lazy
 from juryroom.files import rubrics as rubric_files
 from juryroom.files.formats import Source
 from juryroom.files.writers import Out
@@ -17,9 +19,15 @@ from juryroom.sets.summary import Imported
 from juryroom.store import answers, members
 from juryroom.store import questions as stored_questions
 from juryroom.store.runs import Progress
-from juryroom.variants import control as drafting
-from juryroom.variants import slots
 from juryroom.workspace.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom import demo
+    from juryroom.variants import control as drafting
+    from juryroom.variants import slots
+else:
+    [demo] = lazy.modules("juryroom", "demo")
+    drafting, slots = lazy.modules("juryroom.variants", "control, slots")
 
 
 class Preparing(Base):

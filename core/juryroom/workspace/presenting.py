@@ -1,23 +1,29 @@
 """Showing a workspace to others: a guest's view, live rounds, and the demo afresh."""
 
-from dataclasses import dataclass
-from typing import Any, cast
+from __future__ import annotations
 
-from juryroom import demo
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+from juryroom import lazy
 from juryroom.analysis.panel import Scope
-from juryroom.demo import quiz, research, science
+from juryroom.defaults import DEMO_SETS, LIVE_ITEMS
 from juryroom.errors import JuryroomError, listed
 from juryroom.jobs import ACTIVE, Job
-from juryroom.review import live, live_agreement
-from juryroom.review.live import LiveRound
-from juryroom.review.live_agreement import LiveAgreement
 from juryroom.scales import fold
 from juryroom.store import questions, removal
 from juryroom.store.database import Tables
 from juryroom.workspace.base import Base, Names
 from juryroom.workspace.guest import Guest
 
-DEMO_SETS = (science.SET_NAME, research.SET_NAME, quiz.SET_NAME)
+if TYPE_CHECKING:
+    from juryroom import demo
+    from juryroom.review import live, live_agreement
+    from juryroom.review.live import LiveRound
+    from juryroom.review.live_agreement import LiveAgreement
+else:
+    [demo] = lazy.modules("juryroom", "demo")
+    live, live_agreement = lazy.modules("juryroom.review", "live, live_agreement")
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Presenting(Base):
         return Guest(cast(Any, self), name)
 
     def start_live_round(
-        self, set_name: str, *, criterion: str | None = None, count: int = live.ITEMS, items: Names = None
+        self, set_name: str, *, criterion: str | None = None, count: int = LIVE_ITEMS, items: Names = None
     ) -> None:
         """Start on the next `count` drawn items, or on these `items`. A workspace has one round at a time."""
         live.start(self._database, Scope(set_name, criterion), count, items)

@@ -1,14 +1,23 @@
 """The checks that ask a model."""
 
-from typing import Any
+from __future__ import annotations
 
-from juryroom.contamination import background, likelihood, likelihood_figures, order, order_figures
-from juryroom.contamination.arrangements import MOST_OTHERS
-from juryroom.contamination.asking import CONCURRENCY, Asked
-from juryroom.contamination.likelihood_figures import LikelihoodCheck
-from juryroom.contamination.order_figures import OrderCheck
+from typing import TYPE_CHECKING, Any
+
+from juryroom import lazy
+from juryroom.defaults import CHECK_CONCURRENCY, OTHER_ORDERS
 from juryroom.jobs import OnProgress
 from juryroom.workspace.base import Base
+
+if TYPE_CHECKING:
+    from juryroom.contamination import background, likelihood, likelihood_figures, order, order_figures
+    from juryroom.contamination.asking import Asked
+    from juryroom.contamination.likelihood_figures import LikelihoodCheck
+    from juryroom.contamination.order_figures import OrderCheck
+else:
+    background, likelihood, likelihood_figures, order, order_figures = lazy.modules(
+        "juryroom.contamination", "background, likelihood, likelihood_figures, order, order_figures"
+    )
 
 
 class Probing(Base):
@@ -23,7 +32,7 @@ class Probing(Base):
         control_set: str | None = None,
         control_tag: str | None = None,
         base_url: str | None = None,
-        concurrency: int = CONCURRENCY,
+        concurrency: int = CHECK_CONCURRENCY,
         dry_run: bool = False,
         wait: bool = True,
         on_progress: OnProgress | None = None,
@@ -46,10 +55,10 @@ class Probing(Base):
         agent: str,
         set_name: str,
         *,
-        orders: int = MOST_OTHERS,
+        orders: int = OTHER_ORDERS,
         count: int | None = None,
         base_url: str | None = None,
-        concurrency: int = CONCURRENCY,
+        concurrency: int = CHECK_CONCURRENCY,
         dry_run: bool = False,
         wait: bool = True,
         on_progress: OnProgress | None = None,

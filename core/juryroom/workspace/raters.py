@@ -1,16 +1,26 @@
 """Figures on the raters."""
 
-from collections.abc import Sequence
-from typing import Unpack
+from __future__ import annotations
 
-from juryroom.analysis import agreement, confusion, leniency, panel, reliability
-from juryroom.analysis.agreement import Agreement
-from juryroom.analysis.confusion import Confusion
-from juryroom.analysis.leniency import Leniency
-from juryroom.analysis.measures import Measures, measures
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
+
+from juryroom import lazy
+from juryroom.analysis import panel
 from juryroom.analysis.panel import Filters, Scope
-from juryroom.analysis.reliability import Alphas, Repeats
 from juryroom.workspace.base import Base
+
+if TYPE_CHECKING:
+    from juryroom.analysis import agreement, confusion, leniency, measures, reliability
+    from juryroom.analysis.agreement import Agreement
+    from juryroom.analysis.confusion import Confusion
+    from juryroom.analysis.leniency import Leniency
+    from juryroom.analysis.measures import Measures
+    from juryroom.analysis.reliability import Alphas, Repeats
+else:
+    agreement, confusion, leniency, measures, reliability = lazy.modules(
+        "juryroom.analysis", "agreement, confusion, leniency, measures, reliability"
+    )
 
 
 class _Ratings(Filters, total=False):
@@ -72,4 +82,4 @@ class RaterFigures(Base):
         self, set_name: str, which: _Ratings, level: str | None = None, weights: str | None = None
     ) -> Measures:
         [verdicts] = panel.load(self._database, Scope(set_name, **which), single=True)
-        return measures(verdicts, level, weights)
+        return measures.measures(verdicts, level, weights)

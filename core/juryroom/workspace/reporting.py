@@ -1,14 +1,21 @@
 """The map of threats, the checklist and the report."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from juryroom import lazy
 from juryroom.analysis.panel import Scope
 from juryroom.files.writers import Out
-from juryroom.reporting import checklist, figures, report, threats
 from juryroom.workspace.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.reporting import checklist, figures, report, threats
+else:
+    checklist, figures, report, threats = lazy.modules("juryroom.reporting", "checklist, figures, report, threats")
 
 
 class Reporting(Base):

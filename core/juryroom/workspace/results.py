@@ -1,23 +1,33 @@
 """Figures on the agents."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
-from juryroom.analysis import comparisons, flips, formality, leaderboard, metrics, panel, rankings, scores
-from juryroom.analysis.comparisons import Duel
-from juryroom.analysis.flips import Flips
-from juryroom.analysis.formality import Formality
-from juryroom.analysis.leaderboard import Leaderboard
+from juryroom import lazy
+from juryroom.analysis import panel
 from juryroom.analysis.panel import Filters, Panel, Scope
-from juryroom.analysis.rankings import Rankings
 from juryroom.records import ORIGINAL
 from juryroom.scales import fold
 from juryroom.sets import levels
 from juryroom.store import answers, texts
 from juryroom.store import questions as stored_questions
 from juryroom.workspace.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.analysis import comparisons, flips, formality, leaderboard, metrics, rankings, scores
+    from juryroom.analysis.comparisons import Duel
+    from juryroom.analysis.flips import Flips
+    from juryroom.analysis.formality import Formality
+    from juryroom.analysis.leaderboard import Leaderboard
+    from juryroom.analysis.rankings import Rankings
+else:
+    comparisons, flips, formality, leaderboard, metrics, rankings, scores = lazy.modules(
+        "juryroom.analysis", "comparisons, flips, formality, leaderboard, metrics, rankings, scores"
+    )
 
 
 class AgentFigures(Base):

@@ -1,17 +1,25 @@
 """Queues, rulings and their causes."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
+from juryroom import lazy
 from juryroom.analysis import panel
 from juryroom.analysis.panel import Filters, Scope
-from juryroom.review import causes, rulings
-from juryroom.review.queue import Wanted, disagreements, kept_blind, sizes
-from juryroom.review.references import Fixed, fix
-from juryroom.review.rulings import Case
 from juryroom.workspace.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.review import causes, rulings
+    from juryroom.review import queue as queues
+    from juryroom.review import references as fixing
+    from juryroom.review.references import Fixed
+    from juryroom.review.rulings import Case
+else:
+    causes, queues, fixing, rulings = lazy.modules("juryroom.review", "causes, queue, references, rulings")
 
 
 class Reviewing(Base):
@@ -44,8 +52,8 @@ class Reviewing(Base):
         `verdicts` by rater, it lists the items that match, disputed or not.
         """
         scope = Scope(set_name, criterion, raters, run, **filters)
-        wanted = Wanted(suspect, search, spare_drawn, agreed, questions, verdicts)
-        return disagreements(self._database, scope, queue, wanted, settled=settled)
+        wanted = queues.Wanted(suspect, search, spare_drawn, agreed, questions, verdicts)
+        return queues.disagreements(self._database, scope, queue, wanted, settled=settled)
 
     def queues(
         self,
@@ -61,11 +69,11 @@ class Reviewing(Base):
     ) -> pd.DataFrame:
         """Each queue's number of `items`, how many are `open` and how many were `spared`; or the `reason` for none."""
         scope = Scope(set_name, criterion, raters, run, **filters)
-        return sizes(self._database, scope, Wanted(suspect, search, spare_drawn))
+        return queues.sizes(self._database, scope, queues.Wanted(suspect, search, spare_drawn))
 
     def kept_blind(self, set_name: str, *, criterion: str | None = None) -> set[str]:
         """The items whose verdicts nobody should see yet: drawn and unlabelled, or with an open assignment."""
-        return kept_blind(self._database, Scope(set_name, criterion))
+        return queues.kept_blind(self._database, Scope(set_name, criterion))
 
     def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
         """One item with its question, its ratings and its ruling."""
@@ -109,4 +117,4 @@ class Reviewing(Base):
 
     def fix_reference(self, item: str, references: str | Sequence[str], set_name: str) -> Fixed:
         """Give an item's question these references, in a new version. Says how many ratings that made stale."""
-        return fix(self._database, set_name, item, references)
+        return fixing.fix(self._database, set_name, item, references)

@@ -1,21 +1,28 @@
 """Saved agents and judges, runs and studies."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from juryroom import lazy
+from juryroom.defaults import TRIAL_QUESTION
 from juryroom.jobs import OnProgress
-from juryroom.runs import control, study, trials
-from juryroom.runs import threshold as thresholds
-from juryroom.runs.control import Run
-from juryroom.runs.forecast import Forecast
-from juryroom.runs.plan import RunOptions
-from juryroom.runs.threshold import Result
-from juryroom.runs.trials import Chosen
 from juryroom.sets import saved
 from juryroom.workspace.base import Base
+
+if TYPE_CHECKING:
+    from juryroom.runs import control, plan, study, trials
+    from juryroom.runs import threshold as thresholds
+    from juryroom.runs.control import Run
+    from juryroom.runs.forecast import Forecast
+    from juryroom.runs.threshold import Result
+    from juryroom.runs.trials import Chosen
+else:
+    control, plan, study, thresholds, trials = lazy.modules("juryroom.runs", "control, plan, study, threshold, trials")
 
 
 class Running(Base):
@@ -43,7 +50,7 @@ class Running(Base):
         saved.archive(self._database, name)
 
     def try_agent(
-        self, agent: Chosen, question: str = trials.QUESTION, *, base_url: str | None = None
+        self, agent: Chosen, question: str = TRIAL_QUESTION, *, base_url: str | None = None
     ) -> dict[str, Any]:
         """Ask a named or defined agent one question. Stores nothing; a failure is the result's `status`."""
         return trials.try_agent(self._database, agent, question, base_url)
@@ -64,7 +71,7 @@ class Running(Base):
 
     def forecast(self, set_name: str, **options: Any) -> Forecast:
         """The calls, tokens and cost of a run with these options, and what it would download. Starts nothing."""
-        return control.foresee(self._database, set_name, RunOptions(**options))
+        return control.foresee(self._database, set_name, plan.RunOptions(**options))
 
     def run(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None, **options: Any) -> Run:
         """Have agents answer and judges rate. Calls whose results are stored are not made again.
@@ -72,7 +79,7 @@ class Running(Base):
         With `wait=False` the run goes on in a process of its own. A model's failure is not raised: it is
         the returned run's `state` and `message`.
         """
-        number = control.register(self._database, set_name, RunOptions(**options))
+        number = control.register(self._database, set_name, plan.RunOptions(**options))
         return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
 
     def resume_run(
@@ -127,7 +134,7 @@ class Running(Base):
         """
         file, wanted = Path(out).expanduser(), thresholds.read(threshold or {})
         home = Path(folder or file.parent).expanduser().resolve()
-        return study.save(self._database, file, home, set_name, RunOptions(**options), wanted, private)
+        return study.save(self._database, file, home, set_name, plan.RunOptions(**options), wanted, private)
 
     def run_study(
         self,

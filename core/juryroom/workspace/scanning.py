@@ -1,12 +1,21 @@
 """Corpus scans, and what all checks for contamination share."""
 
-from pathlib import Path
+from __future__ import annotations
 
-from juryroom.contamination import background, overlap
-from juryroom.contamination.overlap import Scan
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from juryroom import lazy
+from juryroom.defaults import NGRAM_WORDS
 from juryroom.jobs import OnProgress
 from juryroom.store.runs import Progress
 from juryroom.workspace.base import Base
+
+if TYPE_CHECKING:
+    from juryroom.contamination import background, overlap
+    from juryroom.contamination.overlap import Scan
+else:
+    background, overlap = lazy.modules("juryroom.contamination", "background, overlap")
 
 
 class Scanning(Base):
@@ -15,7 +24,7 @@ class Scanning(Base):
         corpus: str | Path,
         set_name: str,
         *,
-        words: int = overlap.WORDS,
+        words: int = NGRAM_WORDS,
         scheduler: str | None = None,
         wait: bool = True,
         on_progress: OnProgress | None = None,

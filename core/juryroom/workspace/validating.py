@@ -1,20 +1,29 @@
 """Whether a score means what it claims. Each result has its `findings` and `notes`; none calls a model."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+from juryroom import lazy
 from juryroom.analysis.panel import Filters, Scope
 from juryroom.files.formats import Source
 from juryroom.files.tables import Reading
-from juryroom.validity import construct, correlations, goodhart, indicators, items, marks, population, production
-from juryroom.validity.construct import Construct
-from juryroom.validity.correlations import Correlations
-from juryroom.validity.goodhart import Goodhart
-from juryroom.validity.indicators import ImportedIndicators
-from juryroom.validity.items import ItemAnalysis
-from juryroom.validity.marks import Marks
-from juryroom.validity.population import Population
 from juryroom.workspace.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.validity import construct, correlations, goodhart, indicators, items, marks, population, production
+    from juryroom.validity.construct import Construct
+    from juryroom.validity.correlations import Correlations
+    from juryroom.validity.goodhart import Goodhart
+    from juryroom.validity.indicators import ImportedIndicators
+    from juryroom.validity.items import ItemAnalysis
+    from juryroom.validity.marks import Marks
+    from juryroom.validity.population import Population
+else:
+    construct, correlations, goodhart, indicators, items, marks, population, production = lazy.modules(
+        "juryroom.validity", "construct, correlations, goodhart, indicators, items, marks, population, production"
+    )
 
 
 class _View(Filters, total=False):

@@ -12,9 +12,9 @@ from juryroom.analysis.biases.position import ONLY_PAIRS
 from juryroom.analysis.comparisons import p_text
 from juryroom.charts.biases import findings_grid
 from juryroom.charts.intervals import dot_plot, in_words, with_columns
+from juryroom.defaults import PROBED_QUESTIONS
 from juryroom.errors import counted, listed
 from juryroom.records import digest
-from juryroom.runs.probes import COUNT
 from juryroom.stats.adjusted import FEWEST_QUESTIONS
 from juryroom_studio import access, choices, draw, reads
 from juryroom_studio.results.parts import finding
@@ -156,13 +156,17 @@ def _families(families: pd.DataFrame, given: dict[str, str]) -> None:
 
 def _probe(set_name: str, criterion: str, judge: str, *, first: bool) -> None:
     """Offers the calls that are still to make. Leaving the page stops them, and keeps those that were made."""
-    options = {"criterion": criterion, "judges": [judge], "count": st.session_state.get("probe_count", COUNT)}
+    options = {
+        "criterion": criterion,
+        "judges": [judge],
+        "count": st.session_state.get("probe_count", PROBED_QUESTIONS),
+    }
     try:
         planned = reads.cached("probe_wording", set_name, **options, dry_run=True)
     except JuryroomError:
         # The check's own sentence says why.
         return
-    st.number_input("Questions", FEWEST_QUESTIONS, value=COUNT, step=10, key="probe_count", width=130)
+    st.number_input("Questions", FEWEST_QUESTIONS, value=PROBED_QUESTIONS, step=10, key="probe_count", width=130)
     label = f"Ask it again: {counted(planned.calls, 'call')}" if planned.calls else "All are asked"
     about = " ".join(["Real calls, with one answer to each question under every wording.", *planned.notes])
     if not st.button(

@@ -7,10 +7,11 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
+from juryroom.defaults import BUDGET
 from juryroom.errors import counted, dollars
 from juryroom.improving.comparison import BETTER, NO_BETTER, UNTESTED, WORSE
 from juryroom.improving.control import Improvement
-from juryroom.improving.forecast import BUDGET, LEAST_BUDGET, MOST_BUDGET, ImprovementForecast
+from juryroom.improving.forecast import LEAST_BUDGET, MOST_BUDGET, ImprovementForecast
 from juryroom.jobs import ACTIVE
 from juryroom.models.lessons import GEPA
 from juryroom.stats import Estimate

@@ -4,8 +4,8 @@ import streamlit as st
 
 from juryroom.analysis.comparisons import p_text
 from juryroom.charts.probing import order_accuracy
-from juryroom.contamination.arrangements import MOST_OTHERS
 from juryroom.contamination.order_figures import KIND, OrderCheck
+from juryroom.defaults import OTHER_ORDERS
 from juryroom.stats.ordering import OrderTest
 from juryroom_studio import access, draw, findings, reads
 from juryroom_studio.contamination import asking, progress
@@ -55,6 +55,6 @@ def _form(set_name: str) -> None:
     with row:
         agent = asking.model("Agent to check", KIND)
         about = "At most. Every rotation is always asked; with four options, the same-slot test needs 7."
-        orders = st.number_input("Other orders", 1, MOST_OTHERS, MOST_OTHERS, help=about, width=150)
+        orders = st.number_input("Other orders", 1, OTHER_ORDERS, OTHER_ORDERS, help=about, width=150)
         count = st.number_input("Questions", 1, value=None, placeholder="All", width=150)
         asking.launch(reads.workspace().check_order, agent, set_name, below, orders=orders, count=count)

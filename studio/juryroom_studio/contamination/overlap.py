@@ -5,7 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from juryroom.contamination.overlap import FEWEST_WORDS, KIND, MOST_WORDS, WORDS, Scan
+from juryroom.contamination.overlap import FEWEST_WORDS, KIND, MOST_WORDS, Scan
+from juryroom.defaults import NGRAM_WORDS
 from juryroom.errors import JuryroomError, counted
 from juryroom.frames import records
 from juryroom_studio import choices, draw, findings, reads
@@ -35,7 +36,7 @@ def _launcher(set_name: str) -> None:
             "Corpus", key="overlap_corpus", placeholder="The path of a file or a folder", help=_FORMATS
         )
         why = "A question is flagged if the corpus has this many of its words in a row, or all of a shorter one."
-        words = st.number_input("Words in a row", FEWEST_WORDS, MOST_WORDS, WORDS, help=why, width=140)
+        words = st.number_input("Words in a row", FEWEST_WORDS, MOST_WORDS, NGRAM_WORDS, help=why, width=140)
         pressed = st.form_submit_button("Scan", type="primary")
     if pressed:
         try:

@@ -6,16 +6,18 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.analysis.estimates import estimates_in
+from juryroom.defaults import ROUND_EXAMPLES
 from juryroom.errors import counted
-from juryroom.review.rounds import EXAMPLES, Discussion, Round
+from juryroom.review.rounds import Discussion, Round
 from juryroom.scales import Scale
 from juryroom_studio import access, cards, choices, draw, keys, reads
 from juryroom_studio.draw import tag, text
 from juryroom_studio.people import roster
 
 _ABOUT = (
-    f"Each person scores the same {EXAMPLES} examples alone, and then all discuss where they differ from the key. The "
-    "examples are items with a ruling, or on which people agree. These scores are practice, and never count as ratings."
+    f"Each person scores the same {ROUND_EXAMPLES} examples alone, and then all discuss where they differ from the "
+    "key. The examples are items with a ruling, or on which people agree. These scores are practice, and never count "
+    "as ratings."
 )
 
 

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from juryroom import JuryroomError
+from juryroom.defaults import RATERS_PER_ITEM
 from juryroom.errors import counted
 from juryroom.review.assignments import Coverage
 from juryroom.review.draws import BATCH
-from juryroom.review.labels import RATERS_PER_ITEM
 from juryroom_studio import choices, draw, reads
 from juryroom_studio.people import roster
 

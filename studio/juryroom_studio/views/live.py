@@ -8,8 +8,9 @@ from typing import Any
 import streamlit as st
 
 from juryroom import JuryroomError
+from juryroom.defaults import LIVE_ITEMS
 from juryroom.errors import counted
-from juryroom.review.live import ITEMS, MOST_ITEMS, LiveRound
+from juryroom.review.live import MOST_ITEMS, LiveRound
 from juryroom.review.rulings import Case
 from juryroom.scales import Scale
 from juryroom_studio import access, annotator, blind, cards, choices, draw, keys, reads
@@ -70,7 +71,7 @@ def offer_start(set_name: str) -> None:
         criterion = choices.one("Criterion", "criterion", list(reads.workspace().criteria(set_name).name), width=200)
         about = "Only drawn items test the judges and correct the scores. Disputed ones make the better debate."
         kind = st.selectbox("Items", [DRAWN, DISPUTED], width=190, help=about)
-        count = st.number_input("How many", 1, MOST_ITEMS, ITEMS, width=130)
+        count = st.number_input("How many", 1, MOST_ITEMS, LIVE_ITEMS, width=130)
         if st.button("Start a round", type="primary"):
             attempt(start, set_name, criterion, kind, count)
             st.rerun()

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.demo.science import SET_NAME as DEMO
+from juryroom.defaults import SCIENCE_DEMO
 from juryroom.errors import counted
 from juryroom.files.cells import join_list
 from juryroom.records import SPLITS, TYPES
@@ -77,7 +77,7 @@ def heading(set_name: str) -> None:
             export_dialog(set_name)
         if st.button("New set", icon=":material/create_new_folder:"):
             new_set()
-        if DEMO not in list(reads.workspace().sets().name) and st.button("Open the demo", type="tertiary"):
+        if SCIENCE_DEMO not in list(reads.workspace().sets().name) and st.button("Open the demo", type="tertiary"):
             open_demo()
     if st.session_state.just_arrived or st.session_state.get("stored", (None,))[0] != set_name:
         choices.say_stored(None)
