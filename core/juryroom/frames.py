@@ -16,7 +16,22 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return list(plain.where(plain.notna(), None).to_dict("records"))
 
 
-def within(texts: pd.Series, others: Iterable[str]) -> NDArray[np.bool_]:
+def within(texts: Iterable[str], others: Iterable[str]) -> NDArray[np.bool_]:
     """As `isin`, which spends a second on each 100,000 texts that it looks for."""
-    sides = texts, others if isinstance(others, pd.Series) else list(others)
-    return np.array(pc.is_in(*(pa.array(side, pa.large_string()) for side in sides)), dtype=bool)
+    return np.array(pc.is_in(_arrow(texts), _arrow(others)), dtype=bool)
+
+
+def places(texts: Iterable[str], among: Iterable[str]) -> NDArray[np.int32]:
+    """Where each text first stands `among` the others, or -1. As `get_indexer`, in a fifth of its time."""
+    return np.array(pc.index_in(_arrow(texts), _arrow(among)).fill_null(-1), dtype=np.int32)
+
+
+def beside(items: pd.Series, known: pd.DataFrame) -> pd.DataFrame:
+    """For each item, the first row of `known` that has it as its `item`, or an empty one."""
+    return known.drop(columns="item").reindex(places(items, known["item"])).reset_index(drop=True)
+
+
+def _arrow(texts: Iterable[str]) -> Any:
+    if isinstance(texts, pa.ChunkedArray):
+        return texts.cast(pa.large_string())
+    return pa.array(texts if isinstance(texts, pd.Series) else list(texts), pa.large_string())

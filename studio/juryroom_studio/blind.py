@@ -26,8 +26,9 @@ def without(rows: pd.DataFrame, columns: list[str], set_name: str, criterion: st
 
 def say_private_wait(set_name: str, criterion: str) -> None:
     """Guests and live rounds pass these over, so the labels given may be no fair sample of the set."""
-    if not access.can_edit() or (private := reads.cached("questions", set_name, split="private")).empty:
+    if not access.can_edit() or not reads.workspace().as_guest().hidden(set_name):
         return
+    private = reads.cached("questions", set_name, split="private")
     drawn = reads.cached("drawn", set_name, criterion=criterion)
     if drawn.label.notna().any() and (count := int((drawn.waiting & drawn.question_id.isin(private.id)).sum())):
         st.warning(

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from juryroom.stats import cohen_kappa, gwet_ac1, krippendorff_alpha, resampling
+from juryroom.stats import cohen_kappa, gwet_ac1, krippendorff_alpha, rank_correlation, resampling
 
 FIGURES = {
     "ordinal alpha": partial(krippendorff_alpha, level="ordinal"),
@@ -28,3 +28,26 @@ def test_pooling_many_questions_keeps_the_interval(monkeypatch, name, outlier):
     pooled = FIGURES[name](ratings, questions=questions)
     assert pooled.low != exact.low
     assert (pooled.low, pooled.high) == pytest.approx((exact.low, exact.high), abs=0.08 * (exact.high - exact.low))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["spearman", "kendall"])
+@pytest.mark.parametrize("labelled", [700, 12, 2])
+def test_pooling_keeps_the_ties_and_the_gaps_among_agents_means(monkeypatch, method, labelled):
+    """Two agents always score alike, and the second rater may have few questions."""
+    rng = np.random.default_rng(0)
+    judge, person = rng.binomial(4, np.linspace(0.4, 0.6, 6), (2, 700, 6)).astype(float)
+    judge[:, 1], person[:, 1] = judge[:, 0], person[:, 0]
+    person[labelled:] = np.nan
+    draws = []
+    monkeypatch.setattr(resampling, "RESAMPLES", 4000)
+    monkeypatch.setattr(resampling, "with_interval", lambda result, drawn, *_: draws.append(drawn) or result)
+    for most in (2000, 0):
+        monkeypatch.setattr(resampling, "_MOST_TO_WEIGHT", most)
+        where = {"agents": np.tile(range(6), 700), "questions": np.repeat(range(700), 6)}
+        rank_correlation(judge.ravel(), person.ravel(), method=method, **where)
+    exact, pooled = draws
+    assert not np.array_equal(exact, pooled, equal_nan=True)
+    assert np.isnan(pooled).mean() == pytest.approx(np.isnan(exact).mean(), abs=0.025)
+    for figure in (np.nanmean, np.nanstd):
+        assert figure(pooled) == pytest.approx(figure(exact), abs=0.015)

@@ -82,7 +82,7 @@ class _Study:
         self.name = view.criterion.name
         self.ends = dict(zip(("lowest", "highest"), self._scale.bounds, strict=True))
         self._judges = sample.judges.of_raters(sample.judges.raters.id.isin(view.raters.id).to_numpy())
-        verdicts = {"judges": plain.joint_verdicts(self._judges), "people": sample.scores}
+        verdicts = {"judges": self._judges.joint_verdicts, "people": sample.scores}
         items = sample.panel.items.assign(**verdicts, row=np.arange(len(sample.scores)), first=sample.panel.items.agent)
         items = plain.for_each_agent(items[within(items["item"], view.items["item"])], self._scale, list(verdicts))
         items = items.assign(sign=np.where(items.agent == items["first"], 1, -1))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.records import ORIGINAL, Criterion, without_repeat
 from juryroom.scales import fold
-from juryroom.store import members, questions, ratings, runs
+from juryroom.store import members, questions, runs
+from juryroom.store import verdicts as stored_verdicts
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
@@ -77,7 +79,49 @@ class Panel:
     @property
     def rulings(self) -> NDArray[np.float64]:
         """Each item's ruling as a score, NaN where it has none."""
-        return np.asarray(self.items.ruling.map(self.criterion.scale.number, na_action="ignore"), dtype=float)
+        scores, ruled = np.full(len(self.items), np.nan), self.items.ruling.notna().to_numpy()
+        scores[ruled] = list(map(self.criterion.scale.number, self.items.ruling[ruled]))
+        return scores
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64]:
+        """Items by raters: how much each verdict counts towards the item's score.
+
+        A judge has one vote. It goes to the newest version that gave a verdict, split evenly among its repeats.
+        """
+        rated = ~np.isnan(self.numbers)
+        rated &= self.people | ~(rated & self.people).any(axis=1, keepdims=True)
+        judges: dict[str, dict[str, list[int]]] = {}
+        for column, (key, name) in enumerate(zip(self.raters.key, self.raters.name, strict=True)):
+            judges.setdefault(without_repeat(key), {}).setdefault(without_repeat(name), []).append(column)
+        weights = np.zeros_like(rated, dtype=float)
+        for versions in judges.values():
+            voted = np.zeros((len(rated), 1), dtype=bool)
+            for repeats in reversed(versions.values()):
+                own = rated[:, repeats] & ~voted
+                weights[:, repeats] = own / np.maximum(own.sum(axis=1, keepdims=True), 1)
+                voted |= own.any(axis=1, keepdims=True)
+        return _frozen(weights)
+
+    @cached_property
+    def joint_verdicts(self) -> NDArray[np.float64]:
+        """Several verdicts give their mean on a graded scale, and otherwise the one with most votes."""
+        weights = self.weights
+        scale = self.criterion.scale
+        if scale.graded:
+            total = weights.sum(axis=1)
+            summed = (weights * np.nan_to_num(self.numbers)).sum(axis=1)
+            return _frozen(np.divide(summed, total, out=np.full(len(total), np.nan), where=total > 0))
+        points = np.array([scale.number(value) for value in scale.values])
+        counts = np.stack([(weights * (self.numbers == point)).sum(axis=1) for point in points], axis=1).round(9)
+        alone = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
+        return _frozen(np.where(alone, points[counts.argmax(axis=1)], np.nan))
+
+
+def _frozen(array: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Several figures share it, so none may change it."""
+    array.flags.writeable = False
+    return array
 
 
 class Filters(TypedDict, total=False):
@@ -131,7 +175,7 @@ def filters(database: Database, set_name: str) -> dict[str, list[str]]:
     """The names that each filter takes. Physics and physics are one tag, under its first spelling."""
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
-        found = ratings.facets(tables, set_id)
+        found = stored_verdicts.facets(tables, set_id)
         levels = [ORIGINAL, *(level.name for level in questions.levels(tables, set_id))]
     return {
         "agents": found["agents"],
@@ -153,14 +197,7 @@ def load(
             raise JuryroomError(f"Run {scope.run} belongs to another set than {scope.set_name}.")
         raters = members.every(tables, "raters", set_id)
         wanted = _spellings(tables, set_id, scope)
-        read = [
-            (
-                c.criterion,
-                _filtered(ratings.rated_items(tables, set_id, c.id, run["id"] if run else None, texts=texts), wanted),
-                ratings.verdicts(tables, set_id, c.id),
-            )
-            for c in chosen
-        ]
+        read = [stored_verdicts.rated(tables, set_id, c.id, run["id"] if run else None, texts=texts) for c in chosen]
     if scope.raters is not None:
         names = {fold(rater["name"]) for rater in raters}
         if unknown := [quoted(name) for name in scope.raters if fold(name) not in names]:
@@ -174,14 +211,22 @@ def load(
         )
     frame = pd.DataFrame(raters, columns=["id", "key", "name", "kind"])
     # A run is shown as it was, whatever has been edited since.
-    panels = [_panel(*tables_read, frame, keep_stale=stale or run is not None) for tables_read in read]
-    return panels if scope.raters is not None else [p.of_raters(np.asarray(p.asked.any(axis=0))) for p in panels]
+    panels = [
+        _panel(c.criterion, _filtered(items, wanted), verdicts, frame, keep_stale=stale or run is not None)
+        for c, (items, verdicts) in zip(chosen, read, strict=True)
+    ]
+    return panels if scope.raters is not None else list(map(_without_absent, panels))
+
+
+def _without_absent(panel: Panel) -> Panel:
+    present = np.asarray(panel.asked.any(axis=0))
+    return panel if present.all() else panel.of_raters(present)
 
 
 def _spellings(tables: Tables, set_id: str, scope: Scope) -> dict[str, list[str]]:
     """For each filter in use, the stored names that it lets through."""
     given = {facet: names for facet in _NOUNS if (names := getattr(scope, facet)) is not None}
-    known = ratings.facets(tables, set_id) if given else {}
+    known = stored_verdicts.facets(tables, set_id) if given else {}
     spellings = {}
     for facet, names in given.items():
         asked = {fold(name): name for name in ([names] if isinstance(names, str) else names)}

@@ -87,7 +87,7 @@ def _voices(panel: Panel) -> tuple[pd.DataFrame, list[NDArray[np.float64]]]:
         return others, verdicts
     name = f"{_PEOPLE} (together)" if _PEOPLE in map(fold, others.name) else _PEOPLE
     people = pd.DataFrame([{"name": name, "kind": "human", "picked": panel.raters.picked[human].all()}])
-    return pd.concat([people, others], ignore_index=True), [scores.joint_verdicts(panel.of_raters(human)), *verdicts]
+    return pd.concat([people, others], ignore_index=True), [panel.of_raters(human).joint_verdicts, *verdicts]
 
 
 def _reference(raters: pd.DataFrame, wanted: str | None) -> str | None:

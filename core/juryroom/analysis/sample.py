@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from juryroom import frames
 from juryroom.analysis import panel as panels
 from juryroom.analysis import undrawn
 from juryroom.analysis.panel import Panel, Scope
@@ -209,15 +210,15 @@ def load(
             imported, overwritten = labels.imported(tables, set_id, id_), labels.overwritten(tables, id_)
             versions = questions.latest(tables, set_id) if panel.items.stale.any() else {}
         archived = panel.items.question_id.isin([key for key, last in versions.items() if last.archived]).to_numpy()
-        items = pd.Index(panel.items["item"], dtype="str")
-        table, seen, skipped = _labels(panel, items, given, overwritten)
+        items = panel.items["item"]
+        table, seen, skipped = _labels(panel, given, overwritten)
         labelled = np.asarray(~np.isnan(table).all(axis=1))
-        known = [part.set_index("item").reindex(items).reset_index(drop=True) for part in (population, imported)]
+        known = [frames.beside(items, part) for part in (population, imported)]
         about = pd.concat([panel.items, *known], axis=1).assign(labelled=labelled)
         blanks = {"draw": -1, "rank": -1, "wave": 0, "from_run": False, "imported": False}
-        about = about.fillna(blanks).astype({name: type(blank) for name, blank in blanks.items()} | {"stratum": object})
+        about = about.fillna(blanks).astype({name: type(blank) for name, blank in blanks.items()} | {"stratum": "str"})
         places, drawn, picks = _with_undrawn(about, drawn, picks)
-        row = items.get_indexer(picks["item"])
+        row = _rows(items, picks)
         # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
         answered = np.append(skipped | labelled, False)[row] | ((row < 0) & picks["item"].isin(given["item"]))
         picks = picks.assign(row=row, answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
@@ -225,17 +226,18 @@ def load(
     return samples
 
 
-def _labels(
-    panel: Panel, items: pd.Index, history: pd.DataFrame, overwritten: pd.DataFrame
-) -> tuple[Floats, Mask, Mask]:
-    people = panel.of_raters(panel.people)
+def _rows(items: pd.Series, few: pd.DataFrame) -> NDArray[np.intp]:
+    """Where the items of a few rows lie among all, or -1."""
+    named = np.flatnonzero(frames.within(items, few["item"]))
+    return np.asarray(np.append(named, -1)[frames.places(few["item"], items.iloc[named])])
+
+
+def _labels(panel: Panel, history: pd.DataFrame, overwritten: pd.DataFrame) -> tuple[Floats, Mask, Mask]:
+    items, people = panel.items["item"], panel.of_raters(panel.people)
     blind, in_view = people.numbers.copy(), np.full(people.numbers.shape, np.nan)
 
-    def cells(rows: pd.DataFrame) -> tuple[tuple[NDArray[np.intp], NDArray[np.intp]], pd.DataFrame]:
-        row, column = (
-            items.get_indexer(rows["item"]),
-            pd.Index(people.raters.id, dtype="str").get_indexer(rows.rater_id),
-        )
+    def cells(rows: pd.DataFrame) -> tuple[tuple[NDArray[np.intp], NDArray[np.int32]], pd.DataFrame]:
+        row, column = _rows(items, rows), frames.places(rows.rater_id, people.raters.id)
         known = (row >= 0) & (column >= 0)
         return (row[known], column[known]), rows[known]
 
@@ -251,7 +253,7 @@ def _labels(
     table = np.column_stack([np.where((unblind & np.isnan(ruling))[:, None], in_view, blind), ruling])
     labelled = ~np.isnan(table).all(axis=1)
     latest = history.drop_duplicates(["item", "rater_id"], keep="last")
-    skipped = items.isin(latest["item"][latest.status == "skipped"])
+    skipped = frames.within(items, latest["item"][latest.status == "skipped"])
     return table, labelled & unblind, skipped & ~labelled
 
 
@@ -264,7 +266,9 @@ def _with_undrawn(
     """
     places, added = items[["draw", "stratum", "rank"]].copy(), []
     further: list[int] = []
-    for draw, own in items.groupby("draw", sort=False):
+    # Only imported labels can cover a whole draw.
+    unsure = (items.draw < 0) | items.draw.isin(items.draw[items.imported].unique())
+    for draw, own in items[unsure].groupby("draw", sort=False):
         for given in undrawn.samples(own if draw < 0 else own.assign(labelled=False)):
             if draw < 0:
                 further.append(number := len(drawn) + len(further) + 1)

@@ -11,7 +11,7 @@ from juryroom.analysis import metrics
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import NO_ITEMS, Panel
 from juryroom.errors import JuryroomError, counted, listed
-from juryroom.records import ORIGINAL, without_repeat
+from juryroom.records import ORIGINAL
 from juryroom.scales import Scale, fold
 from juryroom.stats import Estimate, bootstrap_ci, mean_score
 
@@ -27,21 +27,7 @@ _COLUMNS = ["criterion", "agent", "group", "ruled", "unscored", "failed_calls", 
 def final_scores(panel: Panel) -> NDArray[np.float64]:
     """The ruling; else the people's verdict; else the other raters'. NaN where they tie or give none."""
     rulings = panel.rulings
-    return np.where(np.isnan(rulings), joint_verdicts(panel), rulings)
-
-
-def joint_verdicts(panel: Panel) -> NDArray[np.float64]:
-    """Several verdicts give their mean on a graded scale, and otherwise the one with most votes."""
-    weights = _weights(panel)
-    scale = panel.criterion.scale
-    if scale.graded:
-        total = weights.sum(axis=1)
-        summed = (weights * np.nan_to_num(panel.numbers)).sum(axis=1)
-        return np.asarray(np.divide(summed, total, out=np.full(len(total), np.nan), where=total > 0))
-    points = np.array([scale.number(value) for value in scale.values])
-    counts = np.stack([(weights * (panel.numbers == point)).sum(axis=1) for point in points], axis=1).round(9)
-    alone = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
-    return np.where(alone, points[counts.argmax(axis=1)], np.nan)
+    return np.where(np.isnan(rulings), panel.joint_verdicts, rulings)
 
 
 def scored_items(panel: Panel) -> pd.DataFrame:
@@ -71,26 +57,6 @@ def for_each_agent(items: pd.DataFrame, scale: Scale, columns: Sequence[str] = (
     return pd.concat([contests, turned], ignore_index=True)
 
 
-def _weights(panel: Panel) -> NDArray[np.float64]:
-    """Items by raters: how much each verdict counts towards the item's score.
-
-    A judge has one vote. It goes to the newest version that gave a verdict, split evenly among its repeats.
-    """
-    rated = ~np.isnan(panel.numbers)
-    rated &= panel.people | ~(rated & panel.people).any(axis=1, keepdims=True)
-    judges: dict[str, dict[str, list[int]]] = {}
-    for column, (key, name) in enumerate(zip(panel.raters.key, panel.raters.name, strict=True)):
-        judges.setdefault(without_repeat(key), {}).setdefault(without_repeat(name), []).append(column)
-    weights = np.zeros_like(rated, dtype=float)
-    for versions in judges.values():
-        voted = np.zeros((len(rated), 1), dtype=bool)
-        for repeats in reversed(versions.values()):
-            own = rated[:, repeats] & ~voted
-            weights[:, repeats] = own / np.maximum(own.sum(axis=1, keepdims=True), 1)
-            voted |= own.any(axis=1, keepdims=True)
-    return weights
-
-
 def unlike(panel: Panel) -> dict[str, str]:
     """A warning for each agent that met other raters, or far fewer questions or wordings, than the agents together."""
     items, shares, scored = panel.items, rater_shares(panel), ~np.isnan(final_scores(panel))
@@ -117,7 +83,7 @@ def unlike(panel: Panel) -> dict[str, str]:
 
 def rater_shares(panel: Panel) -> NDArray[np.float64]:
     """Items by raters: each one's share of the item's joint verdict. An item with none has a row of NaN."""
-    weights = _weights(panel)
+    weights = panel.weights
     totals = weights.sum(axis=1, keepdims=True)
     return np.asarray(np.divide(weights, totals, out=np.full_like(weights, np.nan), where=totals > 0))
 

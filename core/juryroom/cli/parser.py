@@ -1,39 +1,36 @@
 """The commands and their flags."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
-from importlib.metadata import version
+from contextlib import suppress
+from copy import copy
+from importlib import import_module
 from ipaddress import IPv4Address
 
-from juryroom.cli import (
-    parser_biases,
-    parser_calibrating,
-    parser_guarding,
-    parser_improving,
-    parser_keeping,
-    parser_people,
-    parser_planning,
-    parser_prepare,
-    parser_presenting,
-    parser_probing,
-    parser_raters,
-    parser_reporting,
-    parser_results,
-    parser_reviewing,
-    parser_runs,
-    parser_scanning,
-    parser_validating,
-)
 from juryroom.cli.flags import Parser, command, positive
+
+# Each has a module parser_TOPIC, and `--help` lists their commands in this order.
+_TOPICS = (
+    "prepare", "runs", "reviewing", "people", "calibrating", "biases", "improving", "raters", "results",
+    "planning", "validating", "scanning", "probing", "guarding", "presenting", "keeping", "reporting",
+)  # fmt: skip
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
     defaults = Namespace(workspace=None, json=False, port=None, no_browser=False, command="studio")
     vars(defaults).update(team=False, address=None, read_only=False)
+    # The studio need not wait a tenth of a second for the other commands' flags.
+    _serving(studio := Parser(prog="juryroom", add_help=False, exit_on_error=False))
+    with suppress(ArgumentError):
+        found, rest = studio.parse_known_args(argv, copy(defaults))
+        if not rest:
+            return found
     return build().parse_args(argv, defaults)
 
 
 def build() -> ArgumentParser:
+    from importlib.metadata import version
+
     top = Parser(prog="juryroom", description="Can I trust this score? With no command, opens the studio.")
     top.add_argument("--version", action="version", version=f"juryroom {version('juryroom')}")
     _serving(top)
@@ -44,23 +41,8 @@ def build() -> ArgumentParser:
     demo.add_argument("--load-only", action="store_true", help="add the demo's set and open nothing")
     demo.add_argument("--record", metavar="DIR", help="run the models again and rewrite the demo's files in DIR")
     command(commands, "sets", "list the sets", on_set=False)
-    parser_prepare.add(commands)
-    parser_runs.add(commands)
-    parser_reviewing.add(commands)
-    parser_people.add(commands)
-    parser_calibrating.add(commands)
-    parser_biases.add(commands)
-    parser_improving.add(commands)
-    parser_raters.add(commands)
-    parser_results.add(commands)
-    parser_planning.add(commands)
-    parser_validating.add(commands)
-    parser_scanning.add(commands)
-    parser_probing.add(commands)
-    parser_guarding.add(commands)
-    parser_presenting.add(commands)
-    parser_keeping.add(commands)
-    parser_reporting.add(commands)
+    for topic in _TOPICS:
+        import_module(f"juryroom.cli.parser_{topic}").add(commands)
     return top
 
 

@@ -47,10 +47,11 @@ class WordingGap:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return viewed.or_not_checked(CHECK, lambda: list(gap(database, scope).findings))
+    return viewed.or_not_checked(CHECK, lambda: list(gap(database, scope, listing=False).findings))
 
 
-def gap(database: Database, scope: Scope) -> WordingGap:
+def gap(database: Database, scope: Scope, *, listing: bool = True) -> WordingGap:
+    """Without `listing`, its `questions` are left empty."""
     if scope.formality is not None:
         levels = [scope.formality] if isinstance(scope.formality, str) else scope.formality
         scope = replace(scope, formality=[ORIGINAL, *levels])
@@ -78,6 +79,8 @@ def gap(database: Database, scope: Scope) -> WordingGap:
             "by_chance": float((alone.sum(1) / wordings.answers(means)).sum()),
         }
         drops.append((row, _plain(drop) if drop.n else _undefined()))
+        if not listing:
+            continue
         items, rows = own["item"].to_numpy(), own.groupby("question_id").indices
         suspects += [
             (agent, key, original, variants, items[rows[key]].tolist())

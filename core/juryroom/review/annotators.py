@@ -11,7 +11,7 @@ from juryroom.files.cells import to_cell
 from juryroom.frames import within
 from juryroom.review.labels import clean_name
 from juryroom.scales import fold
-from juryroom.store import members, people, questions, ratings, saved
+from juryroom.store import members, people, questions, saved, verdicts
 from juryroom.store.database import Database, Tables
 
 DONE, SKIPPED, OPEN = "done", "skipped", "open"
@@ -109,7 +109,7 @@ def release(tables: Tables, criterion_id: str, name: str) -> int:
 
 
 def current_items(tables: Tables, set_id: str, criterion_id: str) -> pd.Series:
-    items = ratings.rated_items(tables, set_id, criterion_id, None, texts=False)
+    items, _ = verdicts.rated(tables, set_id, criterion_id)
     return items["item"][~items.stale].reset_index(drop=True)
 
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from juryroom.analysis import formality, wordings
 from juryroom.analysis.bins import binned
 from juryroom.analysis.panel import Panel
-from juryroom.analysis.scores import joint_verdicts
 from juryroom.errors import JuryroomError, counted
 from juryroom.scales import Scale
 from juryroom.stats.consensus import FEWEST_RATERS, dawid_skene
@@ -94,7 +93,7 @@ def _among(*, people: bool) -> Callable[[Evidence], Ranked]:
 def _likeliest_wrong(evidence: Evidence) -> Ranked:
     """A judge's versions and repeats err alike, so they enter the model as one rater."""
     panel, scale = evidence.panel, evidence.panel.criterion.scale
-    votes = np.array([joint_verdicts(panel.of_raters(panel.judges == one)) for one in np.unique(panel.judges)])
+    votes = np.array([panel.of_raters(panel.judges == one).joint_verdicts for one in np.unique(panel.judges)])
     if (found := sum(not np.isnan(own).all() for own in votes)) < FEWEST_RATERS:
         raise CannotRankError(
             f"Telling which verdict is likeliest wrong takes {FEWEST_RATERS} raters, and these items have {found}. "
@@ -104,7 +103,7 @@ def _likeliest_wrong(evidence: Evidence) -> Ranked:
         suspects = _those(panel, people=False, fewest=1)
     else:
         suspects = panel.of_raters([panel.column(evidence.suspect)])
-    verdict = joint_verdicts(suspects)
+    verdict = suspects.joint_verdicts
     if scale.kind == "ordinal":
         # A mean of levels may lie between two.
         levels = np.array([scale.number(value) for value in scale.values])
@@ -126,7 +125,7 @@ def _judge_against_person(evidence: Evidence) -> Ranked:
     """Against the people's majority; on a graded scale, above or below all of them."""
     people, judges = (_those(evidence.panel, people=kind, fewest=1) for kind in (True, False))
     scale = people.criterion.scale
-    theirs = joint_verdicts(people)[:, None]
+    theirs = people.joint_verdicts[:, None]
     if scale.graded:
         low, high = (end.reduce(people.numbers, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
         theirs = np.clip(judges.numbers, low, high)
@@ -140,7 +139,7 @@ def _variants(evidence: Evidence) -> Ranked:
     items, scale = evidence.panel.items, evidence.panel.criterion.scale
     if items.formality.nunique() < 2:
         raise CannotRankError("This queue needs answers to two wordings of a question, and these items have one.")
-    score, other = joint_verdicts(evidence.panel), items.other_agent.fillna(items.agent)
+    score, other = evidence.panel.joint_verdicts, items.other_agent.fillna(items.agent)
     # The same two agents may stand either way round.
     swapped = (items.agent > other).to_numpy(dtype=bool)
     sides = [items.question_id, items.agent.mask(swapped, other), other.mask(swapped, items.agent)]

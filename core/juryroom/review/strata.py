@@ -7,7 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from juryroom.analysis.panel import Panel
-from juryroom.analysis.scores import joint_verdicts
 
 DISPUTED = "judges differ"
 RULE = "judges differ or give no verdict; else by their verdict, or by thirds of a graded scale"
@@ -20,7 +19,7 @@ _BOOST, _LEAST_SHARE, _MOST_SHARE = 1.3, 0.3, 0.5
 
 def names(judges: Panel) -> NDArray[np.object_]:
     """Each item's stratum. On a graded scale, scores within a quarter of its length count as agreeing."""
-    scale, verdict = judges.criterion.scale, joint_verdicts(judges)
+    scale, verdict = judges.criterion.scale, judges.joint_verdicts
     if scale.graded:
         low, high = scale.bounds
         lowest, highest = (end.reduce(judges.numbers, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))

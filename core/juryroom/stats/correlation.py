@@ -172,8 +172,8 @@ def _of_agents(scores: Floats, agents: Any, method: str, questions: Any, confide
     if count == 1:
         return replace(result, reason=resampling.ONE_QUESTION)
     figures = []
-    for drawn in resampling.resampled_counts(copies, np.random.default_rng(seed), size**2):
-        x, y = _rankings(drawn @ rows, method)
+    for sums in resampling.bootstrap_sums(rows, copies, np.random.default_rng(seed), size**2):
+        x, y = _rankings(sums, method)
         figures.append([_between(x, y), _between(x, seen[0]), _between(y, seen[1])])
     draws, *with_own = np.hstack(figures)
     result = resampling.with_interval(result, draws, confidence, seed)

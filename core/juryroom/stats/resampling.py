@@ -103,9 +103,8 @@ def distinct_questions(clusters: Ints, pattern_of_item: Ints) -> tuple[Any, Ints
     row = np.full(len(signatures), -1)
     row[first] = np.arange(len(first))
     kept = row[clusters] >= 0
-    return scipy.sparse.csr_array((np.ones(kept.sum()), (row[clusters[kept]], pattern_of_item[kept]))), np.bincount(
-        codes
-    )
+    cells = row[clusters[kept]], pattern_of_item[kept]
+    return scipy.sparse.csr_array((np.ones(kept.sum()), cells)), np.bincount(codes)
 
 
 def dense_if_faster(table: Any) -> Any:
@@ -162,6 +161,16 @@ def resampled_sums(rows: Any, copies: Ints, rng: np.random.Generator) -> Iterato
         yield rng.multinomial(copies.sum(), copies / copies.sum(), count) @ rows
 
 
+def bootstrap_sums(rows: Any, copies: Ints, rng: np.random.Generator, width: int) -> Iterator[Floats]:
+    """As `resampled_sums`, in batches that stay small when each sum grows to `width` numbers."""
+    if _worth_pooling(rows, copies):
+        # A sum over no drawn question must be 0 exactly.
+        sums = _pooled_sums(rows, copies, rng.poisson, rng)
+        yield from np.split(np.where(np.abs(sums) < 1e-9, 0, sums), np.cumsum([*batches(width)])[:-1])
+    else:
+        yield from (drawn @ rows for drawn in resampled_counts(copies, rng, width))
+
+
 def _worth_pooling(rows: Any, sizes: NDArray[Any]) -> bool:
     many = max(rows.shape[0], sizes.sum()) > _MOST_TO_WEIGHT and rows.shape[0] > _FEWEST_TO_POOL
     return bool(many and rows.shape[1] <= _WIDEST_TO_POOL)
@@ -179,7 +188,8 @@ def _pooled_sums(rows: Any, sizes: NDArray[Any], weights: Callable[..., Any], rn
     alone = ((table @ axes[:, used]) ** 2 / spreads[used]).sum(axis=1) > _MOST_LEVERAGE
     pooled, pooled_sizes, own = table[~alone], sizes[~alone], sizes[alone]
     spreads, axes = np.linalg.eigh(pooled.T @ (pooled_sizes[:, None] * pooled))
-    root = axes * np.sqrt(spreads.clip(0)) @ axes.T
+    # The root of a rounding error would be large enough to part two sums that are equal.
+    root = axes * np.sqrt(np.where(spreads > 1e-13 * spreads.max(), spreads, 0)) @ axes.T
     normal = pooled_sizes @ pooled + rng.standard_normal((RESAMPLES, len(root))) @ root
     drawn = [weights(own, (count, len(own))) @ table[alone] for count in batches(len(own) + 1)]
     return np.asarray(normal + np.vstack(drawn))

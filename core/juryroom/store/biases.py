@@ -19,15 +19,16 @@ PROBE = "wording probe"
 
 
 def lengths(tables: Tables, set_id: str) -> pd.DataFrame:
-    """In characters, by item: of its `answer` and, for a pair, its `other_answer`."""
-    return tables.frame(
+    """In characters, of each `item`: of its `answer` and, for a pair, its `other_answer`."""
+    found: pd.DataFrame = tables.arrow(
         """
         SELECT i.id AS item, length(a.text)::DOUBLE AS answer, length(other.text)::DOUBLE AS other_answer
         FROM items i JOIN answers a ON a.id = i.answer_id LEFT JOIN answers other ON other.id = i.other_answer_id
-        WHERE i.set_id = $set_id QUALIFY row_number() OVER (PARTITION BY i.id) = 1
+        WHERE i.set_id = $set_id
         """,
         set_id=set_id,
-    ).set_index("item")
+    ).to_pandas()
+    return found
 
 
 def by_order(tables: Tables, criterion_id: str) -> pd.DataFrame:

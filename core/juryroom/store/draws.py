@@ -24,7 +24,8 @@ def of_criterion(tables: Tables, criterion_id: str) -> pd.DataFrame:
 
 def population(tables: Tables, criterion_id: str) -> pd.DataFrame:
     sql = "SELECT item_id AS item, number AS draw, stratum, rank FROM draw_items JOIN draws ON id = draw_id"
-    return tables.frame(f"{sql} {_OF_CRITERION}", criterion_id=criterion_id)
+    found: pd.DataFrame = tables.arrow(f"{sql} {_OF_CRITERION}", criterion_id=criterion_id).to_pandas()
+    return found
 
 
 def picks(tables: Tables, criterion_id: str) -> pd.DataFrame:

@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from juryroom.frames import within
 from juryroom.records import Outcome
 from juryroom.store.answers import ITEMS
 from juryroom.store.biases import PROBE
 from juryroom.store.database import Tables
-from juryroom.store.memo import kept
 
 _RATINGS = """
     FROM ratings WHERE {where}
@@ -25,7 +22,6 @@ _RULINGS = """
     FROM rulings WHERE {where}
     QUALIFY seq = max(seq) OVER (PARTITION BY item_id, criterion_id) AND value IS NOT NULL
 """
-_ITEM_SOURCES = ("answers", "items", "levels")
 _OF_CRITERION = "criterion_id = $criterion_id"
 _OF_ITEMS = f"{_OF_CRITERION} AND item_id IN (SELECT unnest($ids::TEXT[]))"
 _OF_SET = "criterion_id IN (SELECT id FROM criteria WHERE set_id = $set_id)"
@@ -118,114 +114,6 @@ def values_used(tables: Tables, criterion_id: str) -> list[str]:
     return [value for (value,) in rows]
 
 
-def rated_items(tables: Tables, set_id: str, criterion_id: str, run_id: str | None, *, texts: bool) -> pd.DataFrame:
-    """The items with a rating on a criterion, each with its ruling. The index is their place in the set."""
-    items, rated = _items(tables, set_id), np.flatnonzero(np.bincount(verdicts(tables, set_id, criterion_id).place))
-    if texts:
-        items = pd.concat([items, _texts(tables, set_id)], axis=1)
-    items = items.iloc[rated] if len(rated) < len(items) else items
-    if run_id is not None:
-        own = tables.frame("SELECT item_id FROM run_items WHERE run_id = $run_id", run_id=run_id)
-        items = items[within(items["item"], own.item_id)]
-    ruled = tables.arrow(
-        f"SELECT item_id, value FROM ({_RULINGS.format(where=_OF_CRITERION)})", criterion_id=criterion_id
-    )
-    values = ruled["value"].take(pc.index_in(_ids(items["item"]), ruled["item_id"]))
-    return items.assign(ruling=_frame(pa.table({"value": values})).value.set_axis(items.index))
-
-
-@kept(*_ITEM_SOURCES)
-def _items(tables: Tables, set_id: str) -> pd.DataFrame:
-    columns = "item, question_id, formality, repeat, tags, agent, other_agent, stale"
-    return _frame(tables.arrow(f"SELECT {columns} FROM ({ITEMS}) ORDER BY position, seq, item", set_id=set_id))
-
-
-@kept(*_ITEM_SOURCES)
-def _texts(tables: Tables, set_id: str) -> pd.DataFrame:
-    sql = f"SELECT question, answer, other_answer FROM ({ITEMS}) ORDER BY position, seq, item"
-    return _frame(tables.arrow(sql, set_id=set_id))
-
-
-def _frame(table: Any) -> pd.DataFrame:
-    """A column with no value holds None, as DuckDB's own frames do."""
-    empty = [name for name in table.column_names if table[name].null_count == len(table) > 0]
-    frame: pd.DataFrame = table.to_pandas().assign(**dict.fromkeys(empty))
-    return frame
-
-
-def _ids(items: pd.Series) -> Any:
-    return pa.array(items, pa.large_string())
-
-
-def facets(tables: Tables, set_id: str) -> dict[str, list[str]]:
-    """The agents, tags and formality levels of a set's items, as they first appear."""
-    items = _items(tables, set_id)
-    pairs = items[["agent", "other_agent"]].drop_duplicates().itertuples(index=False)
-    found = {
-        "agents": (name for pair in pairs for name in sorted(filter(pd.notna, pair))),
-        "tags": (tag for tags in items.drop_duplicates("question_id").tags for tag in sorted(tags)),
-        "formality": items.formality.unique(),
-    }
-    return {facet: list(dict.fromkeys(names)) for facet, names in found.items()}
-
-
-def verdicts(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
-    """One row for each item and rater, with the item's `place` in the set. A skipped or retracted one is not `asked`.
-
-    A pair that flips with the order shown has no value: that is not a tie. Nor has one that was asked in both orders,
-    as a run does, until both have a verdict.
-    """
-    # A label arrives every few seconds, and must not cost a new reading of all that the judges said.
-    sql = "SELECT DISTINCT rater_id FROM ratings WHERE seen IS NOT NULL AND criterion_id = $id ORDER BY ALL"
-    people = tuple(rater for (rater,) in tables.rows(sql, id=criterion_id))
-    parts = _of_others(tables, set_id, criterion_id, people), _of_people(tables, set_id, criterion_id, people)
-    found: pd.DataFrame = pa.concat_tables(parts).to_pandas()
-    return found
-
-
-def _verdicts(tables: Tables, set_id: str, criterion_id: str, raters: Sequence[str], test: str) -> Any:
-    """Few items have `several` ratings by one rater, and only those need sorting and grouping."""
-    own = f"{_OF_CRITERION} AND rater_id {test} (SELECT unnest($raters::TEXT[]))"
-    found = tables.arrow(
-        f"""
-        WITH several AS MATERIALIZED (
-            SELECT hash(item_id, rater_id) FROM ratings WHERE {own} GROUP BY ALL HAVING count(*) > 1
-        ),
-        latest AS (
-            SELECT *, status NOT IN ('skipped', 'retracted') AS asked, run_id IS NOT NULL AND shown_order != '' AS twice
-            FROM (
-                FROM ratings WHERE {own} AND hash(item_id, rater_id) IN (FROM several)
-                QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id, shown_order)
-            )
-        )
-        SELECT item_id, rater_id, status NOT IN ('skipped', 'retracted') AS asked,
-            (selection = 'picked') IS TRUE AS picked, if(run_id IS NULL OR shown_order = '', value, NULL) AS value
-        FROM ratings WHERE {own} AND hash(item_id, rater_id) NOT IN (FROM several)
-        UNION ALL
-        SELECT item_id, rater_id, bool_or(asked), bool_or(asked AND selection = 'picked') IS TRUE,
-            CASE WHEN min(value) = max(value) AND count(value) = if(bool_or(asked AND twice), 2, count_if(asked))
-            THEN min(value) END
-        FROM latest GROUP BY item_id, rater_id
-        """,
-        criterion_id=criterion_id,
-        raters=list(raters),
-    )
-    columns = {name: found[name].combine_chunks() for name in ("asked", "picked", "rater_id", "value")}
-    columns |= {name: columns[name].dictionary_encode() for name in ("rater_id", "value")}
-    places = pc.index_in(found["item_id"], _ids(_items(tables, set_id)["item"]))
-    return pa.table(columns | {"place": places}).filter(places.is_valid())
-
-
-@kept(*_ITEM_SOURCES, "ratings WHERE seen IS NULL")
-def _of_others(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> Any:
-    return _verdicts(tables, set_id, criterion_id, people, "NOT IN")
-
-
-@kept(*_ITEM_SOURCES, "ratings")
-def _of_people(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> Any:
-    return _verdicts(tables, set_id, criterion_id, people, "IN")
-
-
 def in_both_orders(tables: Tables, criterion_id: str) -> pd.DataFrame:
     """One row for each pair and rater with a verdict in both orders, and whether the two differ."""
     return tables.frame(
@@ -315,6 +203,13 @@ def rulings(tables: Tables, criterion_id: str) -> dict[str, Ruling]:
     """The ruling on each ruled item, oldest first."""
     sql = f"SELECT item_id, value, note, cause, annotator FROM ({_RULINGS.format(where=_OF_CRITERION)}) ORDER BY seq"
     return {item: Ruling(*ruling) for item, *ruling in tables.rows(sql, criterion_id=criterion_id)}
+
+
+def ruled(tables: Tables, criterion_id: str) -> Any:
+    """An Arrow table of each ruled item's value."""
+    return tables.arrow(
+        f"SELECT item_id, value FROM ({_RULINGS.format(where=_OF_CRITERION)})", criterion_id=criterion_id
+    )
 
 
 def rulings_with_items(tables: Tables, set_id: str) -> Any:

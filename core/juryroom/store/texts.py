@@ -10,11 +10,12 @@ from juryroom.store.database import Tables
 
 def of_items(tables: Tables, set_id: str, ids: Sequence[str]) -> pd.DataFrame:
     """`variant` is the wording that the agents were given."""
-    return tables.frame(
+    found: pd.DataFrame = tables.arrow(
         f"""
         SELECT item, variant, "references", agent, answer, other_answer FROM ({ITEMS})
         WHERE item IN (SELECT unnest(string_split($ids, ' ')))
         """,
         set_id=set_id,
         ids=" ".join(ids),
-    ).set_index("item")
+    ).to_pandas()
+    return found.set_index("item")

@@ -11,6 +11,7 @@ import pandas as pd
 from juryroom.analysis import held_out
 from juryroom.analysis import sample as samples
 from juryroom.analysis.sample import Mask, Sample
+from juryroom.frames import beside
 from juryroom.records import Question
 from juryroom.scales import PAIRWISE, Scale
 from juryroom.stats import Comparison, Estimate
@@ -111,7 +112,7 @@ def load(database: Database, set_name: str, criterion: str | None, *, single: bo
             Evidence(
                 sample,
                 held_out.spent(tables, set_id, sample.panel),
-                lengths.reindex(sample.panel.items["item"]),
+                beside(sample.panel.items["item"], lengths),
                 raters,
                 agents,
                 asked,

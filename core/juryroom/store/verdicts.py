@@ -1,0 +1,138 @@
+"""A set's items and their verdicts, read whole. Every figure starts here, so what is slow to read is kept."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from juryroom.frames import places, within
+from juryroom.store import ratings
+from juryroom.store.answers import ITEMS
+from juryroom.store.database import Tables
+from juryroom.store.memo import kept
+from juryroom.store.questions import LATEST
+
+_ITEM_SOURCES = ("answers", "items", "levels")
+
+
+def rated(
+    tables: Tables, set_id: str, criterion_id: str, run_id: str | None = None, *, texts: bool = False
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The items with a rating on a criterion, each with its ruling, and the criterion's `verdicts`.
+
+    The items' index is their place in the set.
+    """
+    items, given = _items(tables, set_id), verdicts(tables, set_id, criterion_id)
+    if texts:
+        items = pd.concat([items, _texts(tables, set_id)], axis=1)
+    if len(judged := np.flatnonzero(np.bincount(given.place))) < len(items):
+        items = items.iloc[judged]
+    if run_id is not None:
+        own = tables.frame("SELECT item_id FROM run_items WHERE run_id = $run_id", run_id=run_id)
+        items = items[within(items["item"], own.item_id)]
+    ruled = ratings.ruled(tables, criterion_id)
+    rows = places(items["item"], ruled["item_id"])
+    values = pa.table({"value": ruled["value"].take(pa.array(rows, mask=rows < 0))})
+    return items.assign(ruling=_frame(values).value.set_axis(items.index)), given
+
+
+@kept(*_ITEM_SOURCES)
+def _items(tables: Tables, set_id: str) -> pd.DataFrame:
+    columns = "item, question_id, formality, repeat, agent, other_agent, stale"
+    items = _frame(tables.arrow(f"SELECT {columns} FROM ({ITEMS}) ORDER BY position, seq, item", set_id=set_id))
+    # A question's items share one list of tags. Making one for each takes as long as all the rest.
+    tagged = tables.arrow(f"SELECT key, tags FROM ({LATEST})", set_id=set_id)
+    items.insert(4, "tags", tagged["tags"].to_numpy()[places(items.question_id, tagged["key"])])
+    return items
+
+
+@kept(*_ITEM_SOURCES)
+def _texts(tables: Tables, set_id: str) -> pd.DataFrame:
+    found = tables.arrow(
+        """
+        SELECT i.id, q.text AS question, a.text AS answer, other.text AS other_answer FROM items i
+        JOIN questions q ON q.id = question_id JOIN answers a ON a.id = answer_id
+        LEFT JOIN answers other ON other.id = other_answer_id WHERE i.set_id = $set_id
+        """,
+        set_id=set_id,
+    )
+    rows = places(_items(tables, set_id)["item"], found["id"])
+    return _frame(found.drop_columns("id").take(pa.array(rows, mask=rows < 0)))
+
+
+def _frame(table: Any) -> pd.DataFrame:
+    """A column with no value holds None, as DuckDB's own frames do."""
+    empty = [name for name in table.column_names if table[name].null_count == len(table) > 0]
+    frame: pd.DataFrame = table.to_pandas().assign(**dict.fromkeys(empty))
+    return frame
+
+
+def facets(tables: Tables, set_id: str) -> dict[str, list[str]]:
+    """The agents, tags and formality levels of a set's items, as they first appear."""
+    items = _items(tables, set_id)
+    pairs = items[["agent", "other_agent"]].drop_duplicates().itertuples(index=False)
+    found = {
+        "agents": (name for pair in pairs for name in sorted(filter(pd.notna, pair))),
+        "tags": (tag for tags in items.drop_duplicates("question_id").tags for tag in sorted(tags)),
+        "formality": items.formality.unique(),
+    }
+    return {facet: list(dict.fromkeys(names)) for facet, names in found.items()}
+
+
+def verdicts(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
+    """One row for each item and rater, with the item's `place` in the set. A skipped or retracted one is not `asked`.
+
+    A pair that flips with the order shown has no value: that is not a tie. Nor has one that was asked in both orders,
+    as a run does, until both have a verdict.
+    """
+    # A label arrives every few seconds, and must not cost a new reading of all that the judges said.
+    sql = "SELECT DISTINCT rater_id FROM ratings WHERE seen IS NOT NULL AND criterion_id = $id ORDER BY ALL"
+    people = tuple(rater for (rater,) in tables.rows(sql, id=criterion_id))
+    parts = _of_others(tables, set_id, criterion_id, people), _of_people(tables, set_id, criterion_id, people)
+    found: pd.DataFrame = pa.concat_tables(parts).to_pandas()
+    return found
+
+
+def _verdicts(tables: Tables, set_id: str, criterion_id: str, raters: Sequence[str], test: str) -> Any:
+    """Few items have `several` ratings by one rater, and only those need sorting and grouping."""
+    own = f"criterion_id = $criterion_id AND rater_id {test} (SELECT unnest($raters::TEXT[]))"
+    found = tables.arrow(
+        f"""
+        WITH several AS MATERIALIZED (
+            SELECT hash(item_id, rater_id) FROM ratings WHERE {own} GROUP BY ALL HAVING count(*) > 1
+        ),
+        latest AS (
+            SELECT *, status NOT IN ('skipped', 'retracted') AS asked, run_id IS NOT NULL AND shown_order != '' AS twice
+            FROM (
+                FROM ratings WHERE {own} AND hash(item_id, rater_id) IN (FROM several)
+                QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id, shown_order)
+            )
+        )
+        SELECT item_id, rater_id, status NOT IN ('skipped', 'retracted') AS asked,
+            (selection = 'picked') IS TRUE AS picked, if(run_id IS NULL OR shown_order = '', value, NULL) AS value
+        FROM ratings WHERE {own} AND hash(item_id, rater_id) NOT IN (FROM several)
+        UNION ALL
+        SELECT item_id, rater_id, bool_or(asked), bool_or(asked AND selection = 'picked') IS TRUE,
+            CASE WHEN min(value) = max(value) AND count(value) = if(bool_or(asked AND twice), 2, count_if(asked))
+            THEN min(value) END
+        FROM latest GROUP BY item_id, rater_id
+        """,
+        criterion_id=criterion_id,
+        raters=list(raters),
+    )
+    columns = {name: found[name].combine_chunks() for name in ("asked", "picked", "rater_id", "value")}
+    columns |= {name: columns[name].dictionary_encode() for name in ("rater_id", "value")}
+    place = places(found["item_id"], _items(tables, set_id)["item"])
+    return pa.table(columns | {"place": place}).filter(place >= 0)
+
+
+@kept(*_ITEM_SOURCES, "ratings WHERE seen IS NULL")
+def _of_others(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> Any:
+    return _verdicts(tables, set_id, criterion_id, people, "NOT IN")
+
+
+@kept(*_ITEM_SOURCES, "ratings")
+def _of_people(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> Any:
+    return _verdicts(tables, set_id, criterion_id, people, "IN")
