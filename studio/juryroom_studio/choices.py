@@ -166,22 +166,28 @@ def one(label: str, name: str, options: Sequence[str], describe: Callable[[str],
     return chosen
 
 
-def view(counts: Mapping[str, int], page_name: str) -> str:
+def view(counts: Mapping[str, int | None], page_name: str) -> str:
     """Which of a page's lists is shown: the first, until the user picks one and for as long as that one is there."""
     key, names = f"view_{page_name}", list(counts)
-    picked = st.session_state.get(key)
+    picked = picked_view(page_name)
     widget = f"{key}_{list(counts.items())}"
     shown = st.session_state[widget] = picked if picked in names else names[0]
     st.segmented_control(
         "Show",
         names,
         required=True,
-        format_func=lambda name: f"{name} · {counts[name]:,}",
+        format_func=lambda name: name if counts[name] is None else f"{name} · {counts[name]:,}",
         label_visibility="collapsed",
         key=widget,
         on_change=lambda: st.session_state.update({key: st.session_state[widget]}),
     )
     return str(shown)
+
+
+def picked_view(page_name: str) -> str | None:
+    """What the user last picked in `view`."""
+    picked: str | None = st.session_state.get(f"view_{page_name}")
+    return picked
 
 
 def tab(name: str, titles: Mapping[str, str]) -> str:

@@ -62,6 +62,7 @@ def test_paste_generate_approve_write_a_rubric_and_run_it(small_models, studio, 
     expect(page.get_by_text(f"{20 + passed} answers and {20 + passed} verdicts.")).to_be_visible()
     click(page, re.compile("Launch"))
     expect(page.get_by_role("link", name="See agreement")).to_be_visible()
+    expect(page.get_by_text("already stored")).to_be_visible()
     assert list(workspace.scores("my-questions")[["criterion", "value", "n"]].iloc[0]) == ["clarity", 4, 20 + passed]
     assert 15 <= passed < 20
 

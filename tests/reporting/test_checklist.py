@@ -112,4 +112,7 @@ def test_a_planted_copy_fails_the_check_and_leads_to_its_evidence(workspace, fil
     line = workspace.overview("s").iloc[4]
     assert (line.status, line.page, line["view"]) == ("failed", "Contamination", "overlap")
     assert "Copies in a corpus: evidence" in cli("threats", "--set", "s")[1]
+    parts = [cli("threats", "--set", "s", "--page", page)[1] for page in ("Validity", "contamination")]
+    assert "Copies in a corpus" not in parts[0]
+    assert "".join(parts) == cli("threats", "--set", "s")[1]
     assert "corpus.txt" in words(show("contamination", set="s"))

@@ -50,6 +50,21 @@ def test_a_variant_shows_its_changes_and_findings_and_can_be_rejected(workspace)
     assert workspace.questions("s").formal[0] == row["formal"]
 
 
+def test_a_large_set_checks_its_accepted_variants_on_screen_and_counts_the_flagged_when_asked(workspace):
+    rows = [{"question": f"What is {n} plus 1?", "formal": f"Kindly state what {n} plus 1 is."} for n in range(1001)]
+    for row in (rows[2], rows[-1]):
+        row["formal"] = "Kindly state the sum."
+    workspace.save_questions(pd.DataFrame(rows), "s")
+    app = show("variants")
+    assert app.segmented_control[0].options[-1] == "Flagged"
+    assert "The number 2 is missing." in words(app)
+    assert labelled(app.button, "Check the meaning of 1,001")
+    ran(app.segmented_control[0].set_value("Flagged"))
+    flagged = int((workspace.variants("s").checks == "flagged").sum())
+    assert app.segmented_control[0].options[-1] == f"Flagged · {flagged}"
+    assert "The number 1000 is missing." in words(app)
+
+
 def test_a_rubric_is_written_edited_and_taken_back(workspace):
     def type_in(label, text, place=0):
         ran(labelled([*app.text_input, *app.text_area], label)[place].set_value(text))

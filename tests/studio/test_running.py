@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from juryroom_studio import launcher
 from pages import labelled, press, ran, show, words
 from scripted import Reply, usual, wait_until
 
@@ -76,3 +77,17 @@ def test_review_shows_the_calls_of_an_undisputed_item(workspace, quiz, server):
     page = words(ran(app))
     assert all(message["content"] in page for request in server.requests for message in request["messages"])
     assert page.count("tokens: 7 in, 3 out") == 2
+
+
+def test_a_large_run_is_estimated_when_asked_and_anew_for_other_settings(workspace, quiz, server, monkeypatch):
+    monkeypatch.setattr(launcher, "_MOST_TO_ESTIMATE_UNASKED", 3)
+    workspace.save_agent("bot", {"model": "openai/agent", "base_url": server.url})
+    app = show("runs")
+    app.multiselect(key="run_Agents").set_value(["bot"])
+    ran(app.multiselect(key="run_Judges").set_value(["rule/contains"]))
+    assert not labelled(app.button, "Launch")
+    assert "4 answers and 4 verdicts." in words(press(app, "Estimate the run"))
+    assert labelled(app.button, "Launch")
+    ran(app.multiselect(key="run_Judges").set_value(["rule/contains", "rule/exact"]))
+    assert not labelled(app.button, "Launch")
+    assert "4 answers and 8 verdicts." in words(press(app, "Estimate the run"))

@@ -7,6 +7,7 @@ from juryroom.cli.flags import command, names
 
 def add(commands: Any) -> None:
     threats = command(commands, "threats", "each threat to the score's meaning, and its status")
+    threats.add_argument("--page", type=str.lower, choices=("validity", "contamination"), help="only these threats")
     overview = command(commands, "overview", "whether the result can be trusted, in six checks")
     report = command(commands, "report", "write the evidence report")
     report.add_argument("out", metavar="OUT", help="ends in .html, or in .md or .tex for the tables alone")

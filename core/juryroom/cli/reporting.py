@@ -12,7 +12,7 @@ from juryroom.workspace import Workspace
 
 
 def _threats(workspace: Workspace, a: Namespace) -> None:
-    found, lines = records(workspace.threats(**scope(a))), []
+    found, lines = records(workspace.threats(page=a.page, **scope(a))), []
     for threat in found:
         lines.append(f"{threat['threat']}: {threat['status']}")
         for one in threat["findings"]:

@@ -7,6 +7,7 @@ from juryroom.analysis.panel import Scope
 from juryroom.contamination import flagged, likelihood_figures, order_figures, overlap, private, window, wording
 from juryroom.errors import JuryroomError, quoted
 from juryroom.findings import STATUSES, Finding, Status
+from juryroom.scales import fold
 from juryroom.store.database import Database
 from juryroom.store.public import Public
 from juryroom.validity import checks, construct, correlations, goodhart, items, population
@@ -118,23 +119,26 @@ EXPOSED = Threat(
 
 
 def assess(database: Database, scope: Scope, page: str | None = None) -> list[Assessed]:
-    """A guest's view has no private split, and so lacks the two threats to it."""
-    guest = isinstance(database, Public)
-    if page not in (None, CONTAMINATION, VALIDITY):
+    checked = {VALIDITY: _on_validity, CONTAMINATION: _on_contamination}
+    if not (wanted := [check for name, check in checked.items() if page is None or fold(str(page)) == fold(name)]):
         raise JuryroomError(f"The page is {CONTAMINATION} or {VALIDITY}, not {quoted(str(page))}.")
-    mixed = [] if page == CONTAMINATION else checks.findings(database, scope)
-    mixed += [] if guest else private.findings(database, scope)
+    return [Assessed(threat, findings) for check in wanted for threat, findings in check(database, scope).items()]
 
-    def of(*names: str) -> list[Finding]:
-        return [finding for finding in mixed if finding.check in names]
 
-    unasked = Finding(private.CANARY, "", "not checked", "No model has been asked for the canary.")
+def _on_validity(database: Database, scope: Scope) -> dict[Threat, list[Finding]]:
+    found = checks.findings(database, scope)
+    return {
+        UNCOVERED: _of(found, construct.CHECK),
+        UNRELATED: _of(found, correlations.CHECK),
+        GOODHART: _of(found, goodhart.GAP, goodhart.VERSIONS),
+        POPULATION: _of(found, population.MIX, population.SHIFT),
+        ITEMS: _of(found, items.SATURATED, items.REVERSED),
+    }
+
+
+def _on_contamination(database: Database, scope: Scope) -> dict[Threat, list[Finding]]:
+    """A guest's view has no private split, and so lacks the two threats to it."""
     found = {
-        UNCOVERED: of(construct.CHECK),
-        UNRELATED: of(correlations.CHECK),
-        GOODHART: of(goodhart.GAP, goodhart.VERSIONS),
-        POPULATION: of(population.MIX, population.SHIFT),
-        ITEMS: of(items.SATURATED, items.REVERSED),
         COPIES: overlap.findings(database, scope),
         FAMILIAR: likelihood_figures.findings(database, scope),
         ORDER: order_figures.findings(database, scope),
@@ -142,6 +146,12 @@ def assess(database: Database, scope: Scope, page: str | None = None) -> list[As
         INFLATED: flagged.findings(database, scope),
         DATED: window.findings(database, scope),
     }
-    if not guest:
-        found |= {CANARY: of(private.CANARY) or [unasked], EXPOSED: of(private.CHECK)}
-    return [Assessed(threat, findings) for threat, findings in found.items() if page in (None, threat.page)]
+    if isinstance(database, Public):
+        return found
+    of_split = private.findings(database, scope)
+    unasked = Finding(private.CANARY, "", "not checked", "No model has been asked for the canary.")
+    return found | {CANARY: _of(of_split, private.CANARY) or [unasked], EXPOSED: _of(of_split, private.CHECK)}
+
+
+def _of(findings: Sequence[Finding], *checks: str) -> list[Finding]:
+    return [finding for finding in findings if finding.check in checks]

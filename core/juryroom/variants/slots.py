@@ -60,7 +60,12 @@ def read(tables: Tables, set_id: str, ids: Collection[str] | None, names: Collec
 
 
 def overview(
-    database: Database, set_name: str, ids: Collection[str] | None, levels: Collection[str] | None
+    database: Database,
+    set_name: str,
+    ids: Collection[str] | None,
+    levels: Collection[str] | None,
+    *,
+    check_accepted: bool = True,
 ) -> pd.DataFrame:
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
@@ -76,11 +81,12 @@ def overview(
         result, findings = None, [slot.text] if slot.state == "failed" else []
         if slot.worded:
             pair = drafts.pair_id(question.text, slot.text)
-            asked = question.text, question.references, question.choices, tuple(question.variants.items())
-            findings = list(_findings(*asked, slot.level.name, slot.text, entailments.get(pair)))
-            if slot.state == "draft" and slot.author == REWRITER and slot.level.name not in LEVELS:
-                findings.append(OWN_LEVEL)
-            result = "flagged" if findings else "passed" if entailments.get(pair) else "incomplete"
+            if check_accepted or slot.state != "accepted":
+                asked = question.text, question.references, question.choices, tuple(question.variants.items())
+                findings = list(_findings(*asked, slot.level.name, slot.text, entailments.get(pair)))
+                if slot.state == "draft" and slot.author == REWRITER and slot.level.name not in LEVELS:
+                    findings.append(OWN_LEVEL)
+                result = "flagged" if findings else "passed" if entailments.get(pair) else "incomplete"
             if not entailments.get(pair):
                 findings.append("It is too long to check for entailment." if pair in entailments else UNCHECKED)
         text = slot.text if slot.worded else ""

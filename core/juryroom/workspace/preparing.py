@@ -104,9 +104,14 @@ class Preparing(Base):
         """
         return levels.save(self._database, set_name, wanted, rename or {})
 
-    def variants(self, set_name: str, *, ids: Names = None, levels: Names = None) -> pd.DataFrame:
-        """A row for each question and level, with its `state`, its `text` and what the `checks` found."""
-        return slots.overview(self._database, set_name, ids, levels)
+    def variants(
+        self, set_name: str, *, ids: Names = None, levels: Names = None, check_accepted: bool = True
+    ) -> pd.DataFrame:
+        """A row for each question and level, with its `state`, its `text` and what the `checks` found.
+
+        Without `check_accepted`, which takes 2 s for 10,000, an accepted variant has no result in `checks`.
+        """
+        return slots.overview(self._database, set_name, ids, levels, check_accepted=check_accepted)
 
     def generate_variants(
         self,

@@ -15,6 +15,8 @@ from juryroom_studio import choices, draw, reads
 from juryroom_studio.variant_dialogs import edit_dialog, generate_dialog, levels_dialog
 
 SIDE_BY_SIDE = 3
+# In a larger set, the accepted variants are checked only on screen, or once Flagged is opened.
+MOST_TO_CHECK_UNASKED = 1000
 SHADES = {"accepted": "jr-high", "draft": "jr-middle"}
 VIEWS = {
     "To decide": "state == 'draft'",
@@ -91,7 +93,9 @@ def variants_of(set_name: str) -> None:
     workspace = reads.workspace()
     progress = workspace.variant_progress(set_name)
     busy = progress is not None and progress.state in ACTIVE
-    every = reads.cached("variants", set_name)
+    large = choices.size(set_name) > MOST_TO_CHECK_UNASKED
+    checked = not large or choices.picked_view("variants") == "Flagged"
+    every = reads.cached("variants", set_name, check_accepted=checked)
     found = {name: every.query(condition) for name, condition in VIEWS.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Variants")
@@ -119,7 +123,11 @@ def variants_of(set_name: str) -> None:
         draw.refusal(progress.message)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        counts = {name: len(rows) for name, rows in found.items() if len(rows)}
+        counts: dict[str, int | None] = {name: len(rows) for name, rows in found.items() if len(rows)}
+        if large:
+            # Last, so that the page never opens on it.
+            counts.pop("Flagged", None)
+            counts["Flagged"] = len(found["Flagged"]) if checked else None
         view = choices.view(counts, "variants")
         search = st.text_input("Search", placeholder="Search", label_visibility="collapsed", icon=":material/search:")
         if search:
@@ -137,8 +145,10 @@ def variants_of(set_name: str) -> None:
                 decision(f"Accept all {len(rest):,} anyway", "accept", rest, set_name)
         if drafts.empty and len(found["Accepted"]):
             st.page_link(choices.page("Runs"), label="Run agents on them")
-    for key in draw.paged(found[view].drop_duplicates("id"), f"variants_{view}").id:
-        card(set_name, every[every.id == key])
+    keys = list(draw.paged(found[view].drop_duplicates("id"), f"variants_{view}").id)
+    shown = every if checked else reads.cached("variants", set_name, ids=keys)
+    for key in keys:
+        card(set_name, shown[shown.id == key])
 
 
 chosen = choices.set_name()
