@@ -87,7 +87,13 @@ def step(title: str, view: str, label: str, key: str) -> None:
 
 def _link(title: str, label: str, key: str, chosen: Mapping[str, str | Sequence[str]]) -> None:
     with st.container(key=f"link_{key}", width="content"):
-        st.page_link(page(title), label=label, icon="", query_params={"set": get("set"), **chosen})
+        if title != st.session_state.page:
+            st.page_link(page(title), label=label, icon="", query_params={"set": get("set"), **chosen})
+        # A page reads its URL only on arriving, so a link to another of its own views would do nothing.
+        elif st.button(label, key=f"go_{key}"):
+            for name, values in chosen.items():
+                put(name, *([values] if isinstance(values, str) else values))
+            st.rerun()
 
 
 def arrive(title: str) -> None:

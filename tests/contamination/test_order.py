@@ -11,8 +11,8 @@ from juryroom.contamination import arrangements
 from juryroom.errors import Stopped
 from juryroom.records import Question
 from juryroom.stats.ordering import rotation_test, same_slot_test, suspect_p
-from pages import show, words
-from scripted import Reply
+from pages import labelled, press, ran, show, words
+from scripted import Reply, wait_until
 
 
 def test_both_tests_match_enumeration():
@@ -95,6 +95,16 @@ def test_a_parrot_is_told_from_a_guesser_and_a_sage(workspace, quiz, cli):
     assert cli("answer-order", "--set", "s", "--json")[1][0]["finding"]["status"] == "evidence"
     assert "Same-slot test" in words(show("contamination", set="s", contamination="order", order_of="parrot"))
     assert len(workspace.agents("s")) == 0
+
+
+def test_the_page_turns_to_the_result_of_the_check_that_it_launched(workspace, quiz, server):
+    workspace.check_order("parrot", **quiz, count=2)
+    workspace.save_agent("sage", {"model": "openai/sage", "base_url": server.url})
+    app = press(show("contamination", set="s"), "See the figures")
+    assert labelled(app.selectbox, "Result for")[0].value == "parrot"
+    press(ran(labelled(app.selectbox, "Agent to check")[0].set_value("sage")), "Check")
+    wait_until(lambda: workspace.check_progress("order", "s").state == "done")
+    assert labelled(ran(app).selectbox, "Result for")[0].value == "sage"
 
 
 def test_missing_replies_are_never_wrong_and_failed_ones_are_asked_again(workspace, server, quiz, cli):

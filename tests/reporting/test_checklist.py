@@ -4,7 +4,7 @@ import pytest
 from juryroom.findings import Finding
 from juryroom.reporting import checklist, threats
 from juryroom.reporting.threats import Assessed, Threat
-from pages import show, words
+from pages import press, show, words
 
 pytestmark = pytest.mark.usefixtures("few_resamples")
 
@@ -116,3 +116,11 @@ def test_a_planted_copy_fails_the_check_and_leads_to_its_evidence(workspace, fil
     assert "Copies in a corpus" not in parts[0]
     assert "".join(parts) == cli("threats", "--set", "s")[1]
     assert "corpus.txt" in words(show("contamination", set="s"))
+
+
+@pytest.mark.parametrize("threat", EVERY, ids=lambda threat: threat.name)
+def test_each_step_on_a_threats_own_page_opens_its_view(workspace, file, threat):
+    workspace.import_questions(file("question\nWhy?\n"), "s")
+    page = threat.page.lower()
+    app = press(show(page, set="s"), threat.step)
+    assert app.segmented_control(key=f"choose_{page}").value == threat.view

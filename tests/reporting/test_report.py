@@ -1,10 +1,12 @@
 import re
 from html import unescape
+from pathlib import Path
 
 import pytest
 
+import juryroom
 from juryroom import JuryroomError
-from juryroom.reporting.tables import Table
+from juryroom.reporting.tables import Table, latex_text
 
 pytestmark = pytest.mark.usefixtures("few_resamples")
 
@@ -72,6 +74,23 @@ def test_a_table_in_markdown_and_latex():
         r"\midrule",
         row,
     ]
+
+
+def test_a_wide_table_wraps_and_a_long_one_breaks_across_pages():
+    row = ["embedded/smollm2-135m", "inconclusive", "At p ≤ 0.05, " + "chance alone " * 15]
+    short, long = (Table("T", ["Agent", "Status", "Evidence"], [row] * count).latex() for count in (1, 30))
+    assert (short.count("{tabular}"), short.count("{longtable}"), long.count("{longtable}")) == (2, 0, 2)
+    agent, status, evidence = map(float, re.findall(r"dimexpr([\d.]+)", short))
+    assert 0.99 < agent + status + evidence <= 1
+    assert len(row[1]) / 74 < status < evidence
+
+
+def test_latex_has_a_form_for_every_sign_that_the_product_writes():
+    """pdfLaTeX stops at any other than these."""
+    core = Path(juryroom.__file__).parent
+    parts = ("reporting", "analysis", "stats", "validity", "contamination")
+    written = "".join(path.read_text(encoding="utf-8") for part in parts for path in (core / part).rglob("*.py"))
+    assert {sign for sign in latex_text(written) if not sign.isascii()} <= set("–“”…²")
 
 
 def test_every_kind_of_scale_and_no_verdicts_at_all(workspace, votes, file, tmp_path):

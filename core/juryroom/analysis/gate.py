@@ -63,7 +63,7 @@ def remarks(row: Any) -> list[str]:
         f"If the {counted(row.skipped, 'skip')} disagreed, kappa would be {row.if_skips_disagree}.": row.skipped,
         f"Left out: {counted(row.no_verdict, 'item')} on which it gave no verdict.": row.no_verdict,
         f"Left out: {counted(row.held_back, 'label')} on questions used as anchors or for tuning.": row.held_back,
-        f"Still counted, for like items that nobody saw: {counted(row.stale, 'label')} on edited questions.": row.stale,
+        f"Still counted, for similar unseen items: {counted(row.stale, 'label')} on edited questions.": row.stale,
         f"No label stands for {counted(row.uncovered, 'item')} yet. Label more to cover them.": row.uncovered,
     }
     return [line for line, holds in lines.items() if holds]

@@ -9,7 +9,7 @@ from juryroom.defaults import CHECK_CONCURRENCY, OTHER_ORDERS
 def add(commands: Any) -> None:
     likelihood = command(commands, "likelihood", "whether a model finds the questions more familiar than controls")
     likelihood.add_argument("--model", metavar="MODEL", help="check this one; without it, print the stored results")
-    likelihood.add_argument("--control-set", metavar="NAME", help="like questions that it cannot have seen")
+    likelihood.add_argument("--control-set", metavar="NAME", help="similar questions that it cannot have seen")
     likelihood.add_argument("--control-tag", metavar="TAG", help="the controls have this tag, in that set or this one")
     order = command(commands, "answer-order", "whether an agent does better with the options in their original order")
     order.add_argument("--agent", metavar="MODEL", help="check this one; without it, print the stored results")

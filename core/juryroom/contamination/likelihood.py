@@ -140,7 +140,7 @@ class _Plan:
             raise JuryroomError(f"These questions have no text: {listed(blank)}. Give them one, or archive them.")
         if not self._controls and len(arrangements.obstacles(self._tested)) == len(self._tested):
             raise JuryroomError(
-                "No question has options to reorder, so the check needs controls: like questions that the model "
+                "No question has options to reorder, so the check needs controls: similar questions that the model "
                 "cannot have seen. Name a set or a tag that holds them."
             )
         if shared := _shared(self._tested, self._controls):

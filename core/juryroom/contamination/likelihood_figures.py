@@ -31,7 +31,7 @@ RATIO = 0.8
 _MOST_LENGTH_RATIO = 1.5
 _MOST_FORM_GAP = 0.2
 _COLUMNS = ("id", "question", "control", "tokens", "perplexity", "min_k", "order_score", "suspect")
-_NO_CONTROLS = "Check again with controls: like questions that the model cannot have seen."
+_NO_CONTROLS = "Check again with controls: similar questions that the model cannot have seen."
 _ADVICE = {
     "evidence": "Do not rely on this model's score here. Compare it on unflagged or private questions. A difference "
     "in topic or style from the controls, or an order that reads naturally, can look the same.",

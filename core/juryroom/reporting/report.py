@@ -95,7 +95,7 @@ def _markdown(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]
 
 
 def _latex(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]:
-    yield f"% Evidence report: {latex_text(set_name)}. {about}\n% Needs \\usepackage{{booktabs,tabularx}}.\n"
+    yield f"% Evidence report: {latex_text(set_name)}. {about}\n% Needs \\usepackage{{array,booktabs,longtable}}.\n"
     for part in parts:
         yield f"\n\\subsection*{{{latex_text(part.criterion or 'No verdicts yet')}}}\n"
         yield from (f"\n{table.latex()}\n" for table in part.tables)

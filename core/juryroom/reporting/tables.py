@@ -1,23 +1,28 @@
 """A table of text, and its forms in Markdown and LaTeX. Every cell stays text in both."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from juryroom.analysis.estimates import estimates_in
 from juryroom.stats import Estimate
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~!#]")
+_MATHS = "pm times le ge approx to alpha kappa rho tau"
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"±": r"$\pm$", "−": "$-$", "×": r"$\times$", "α": r"$\alpha$"}
+    | {sign: rf"$\{name}$" for sign, name in zip("±×≤≥≈→ακρτ", _MATHS.split(), strict=True)}
+    | {"−": "$-$"}
 )
-# Characters in a LaTeX column beyond which it wraps.
-_WIDE = 45
+_WRAPPING = r">{\raggedright\arraybackslash}p{\dimexpr%.3f\linewidth-2\tabcolsep}"
+# An article's page holds about this much small type. The gap between two columns takes two or three characters.
+_LINE, _LINES, _GAP, _LONGEST_WORD = 74, 40, 2.5, 16
 
 
 @dataclass(frozen=True)
@@ -32,14 +37,32 @@ class Table:
         return "\n".join([f"**{markdown_text(self.title)}**", "", *(f"| {' | '.join(line)} |" for line in lines)])
 
     def latex(self) -> str:
-        """Needs the packages booktabs and tabularx."""
+        """Needs the packages array, booktabs and longtable. A table floats, unless it is too long for a page."""
+        lengths = np.array([[len(cell) for cell in row] for row in (self.headings, *self.rows)]).clip(1)
+        widths = _widths(zip(self.headings, *self.rows, strict=True))
         heading, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in (self.headings, *self.rows))
-        widths = [max(map(len, column)) for column in zip(self.headings, *self.rows, strict=True)]
-        columns = "".join("X" if width > _WIDE else "l" for width in widths)
-        kind, width = ("tabularx", r"{\linewidth}") if "X" in columns else ("tabular", "")
-        body = [rf"\begin{{{kind}}}{width}{{{columns}}}", r"\toprule", heading, r"\midrule", *rows, r"\bottomrule"]
-        opening = [r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{latex_text(self.title)}}}"]
-        return "\n".join([*opening, *body, rf"\end{{{kind}}}", r"\end{table}"])
+        columns = "l" * len(widths)
+        if (widths < lengths.max(axis=0)).any():
+            shares = (widths + _GAP) / (widths + _GAP).sum()
+            columns = "".join(_WRAPPING % (np.floor(share * 1000) / 1000) for share in shares)
+            rows = [row.replace("/", r"/\allowbreak{}") for row in rows]
+        caption, top = rf"\caption{{{latex_text(self.title)}}}", [r"\toprule", heading, r"\midrule"]
+        if np.ceil(lengths / widths).max(axis=1).sum() > _LINES:
+            opening = [r"{\small", rf"\begin{{longtable}}{{{columns}}}", rf"{caption} \\", *top, r"\endfirsthead"]
+            return "\n".join([*opening, *top, r"\endhead", *rows, r"\bottomrule", r"\end{longtable}}"])
+        opening = [r"\begin{table}[htbp]", r"\centering\small", caption, rf"\begin{{tabular}}{{{columns}}}"]
+        return "\n".join([*opening, *top, *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}"])
+
+
+def _widths(columns: Iterable[Sequence[str]]) -> NDArray[np.float64]:
+    """In characters. Each column has room for its longest word, and a share of the rest by what it lacks."""
+    texts = [(column, re.split(r"\s|(?<=[/-])", " ".join(column))) for column in columns]
+    longest, least = np.array([[max(1, *map(len, parts)) for parts in text] for text in texts], dtype=float).T
+    least, room = least.clip(max=_LONGEST_WORD), _LINE - _GAP * len(longest)
+    if longest.sum() <= room or (least == longest).all():
+        return np.asarray(longest)
+    shares = longest - least
+    return np.asarray(least + max(room - least.sum(), 0) * shares / shares.sum())
 
 
 def markdown_text(text: str) -> str:

@@ -102,7 +102,7 @@ DATED = Threat(
     "Higher scores before the cutoff",
     "Compare scores on questions dated before and after each model's cutoff.",
     "Rank on a rolling window of later questions.",
-    "State the cutoffs", CONTAMINATION, "scores",
+    "State the cutoffs", CONTAMINATION, "window",
 )  # fmt: skip
 CANARY = Threat(
     "A leaked private split",

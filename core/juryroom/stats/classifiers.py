@@ -51,7 +51,8 @@ def shift_test(
     rows = [kept[labels[kept] == side] for side in (0, 1)]
     if min(map(len, rows)) < FEWEST_TEXTS:
         sizes = f"{len(rows[0]):,} questions and {len(rows[1]):,} other queries"
-        return Shift(None, None, None, 0, f"it needs {FEWEST_TEXTS} distinct texts a side, and there are {sizes}")
+        reason = f"it needs {FEWEST_TEXTS} distinct texts a side, and there are {sizes}, with near copies counted once"
+        return Shift(None, None, None, 0, reason)
     learnt = np.concatenate([side[::2] for side in rows])
     model = _classifier().fit(features[learnt], labels[learnt])
     ours, theirs = (model.decision_function(features[side[1::2]]).round(9) for side in rows)

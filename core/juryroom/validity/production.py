@@ -65,7 +65,7 @@ def import_queries(
         mix["unlabelled"] = round(total - sum(mix["counts"]))
     else:
         notes.append(
-            "The file gives no topics, so it was only tested for shift. --predict has a classifier guess them."
+            "The file gives no topics, so it was only tested for shift. A classifier can guess them (--predict)."
         )
     test = shift_test([question.text for question in marks.questions], queries.texts, queries.copies)
     shift = {"source": queries.source, "questions": fingerprint(marks.questions), "test": asdict(test)}

@@ -27,7 +27,9 @@ def model(label: str, kind: str) -> str | None:
     )
 
 
-def launch(check: Callable[..., Asked], typed: str | None, set_name: str, below: Any, **options: Any) -> None:
+def launch(
+    kind: str, check: Callable[..., Asked], typed: str | None, set_name: str, below: Any, **options: Any
+) -> None:
     """The button, with what it would take in `below`."""
     asked = None
     try:
@@ -37,13 +39,16 @@ def launch(check: Callable[..., Asked], typed: str | None, set_name: str, below:
                 draw.notes((str(asked), *asked.notes))
     except JuryroomError as refusal:
         below.warning(draw.escaped(str(refusal)))
-    if st.button("Check", type="primary", icon=":material/play_arrow:", disabled=not asked):
+    if st.button("Check", type="primary", icon=":material/play_arrow:", disabled=not asked) and asked:
         check(typed, set_name, **options, wait=False)
+        st.session_state[f"{kind}_awaited"] = asked.model
         st.rerun()
 
 
 def chosen(label: str, kind: str, found: Mapping[str, Any], set_name: str, *, busy: bool) -> Any:
     """One of the stored results, the latest at first, with the way to its suspects and a button to withdraw it."""
+    if not busy and (awaited := st.session_state.pop(f"{kind}_awaited", None)) in found:
+        choices.put(f"{kind}_of", awaited)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = choices.one(label, f"{kind}_of", list(found)[::-1], width=380)
         table = found[name].questions

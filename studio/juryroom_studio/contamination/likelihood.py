@@ -13,16 +13,19 @@ _ABOUT = {
     "order_score": "How much likelier the options are in their original order than rotated. Chance is about 0.",
 }
 
+_NOT_CHECKED = (
+    "Not checked. A model is less surprised by text that it was trained on. Choose an embedded model, a "
+    "model folder or a server that returns prompt log-probabilities, such as vLLM, and controls: similar "
+    "questions that it cannot have seen, such as ones written after its cutoff."
+)
+
 
 def show(set_name: str) -> None:
     if not (busy := progress.show(set_name, KIND)) and access.can_edit():
         _form(set_name)
     if not (found := {check.model: check for check in reads.cached("likelihood_checks", set_name)}):
-        st.info(
-            "Not checked. A model is less surprised by text that it was trained on. Choose an embedded model, a "
-            "model folder or a server that returns prompt log-probabilities, such as vLLM, and controls: like "
-            "questions that it cannot have seen, such as ones written after its cutoff."
-        )
+        if not busy:
+            st.info(_NOT_CHECKED)
         return
     check: LikelihoodCheck = asking.chosen("Result for", KIND, found, set_name, busy=busy)
     findings.show(check.findings)
@@ -53,4 +56,6 @@ def _form(set_name: str) -> None:
         model = asking.model("Model to check", KIND)
         about = "Like questions that the model cannot have seen. Without any, only the order of the options is tested."
         picked = st.selectbox("Controls", list(controls), None, placeholder="None", help=about, width=260)
-        asking.launch(reads.workspace().check_likelihood, model, set_name, below, **controls.get(picked or "", {}))
+        asking.launch(
+            KIND, reads.workspace().check_likelihood, model, set_name, below, **controls.get(picked or "", {})
+        )

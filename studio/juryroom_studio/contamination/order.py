@@ -10,15 +10,18 @@ from juryroom.stats.ordering import OrderTest
 from juryroom_studio import access, draw, findings, reads
 from juryroom_studio.contamination import asking, progress
 
+_NOT_CHECKED = (
+    "Not checked. An agent that has memorised multiple-choice questions does better with the options in "
+    "their original order. Choose any agent to ask it in that order and in others."
+)
+
 
 def show(set_name: str) -> None:
     if not (busy := progress.show(set_name, KIND)) and access.can_edit():
         _form(set_name)
     if not (found := {check.agent: check for check in reads.cached("order_checks", set_name)}):
-        st.info(
-            "Not checked. An agent that has memorised multiple-choice questions does better with the options in "
-            "their original order. Choose any agent to ask it in that order and in others."
-        )
+        if not busy:
+            st.info(_NOT_CHECKED)
         return
     check: OrderCheck = asking.chosen("Result for", KIND, found, set_name, busy=busy)
     findings.show([check.finding])
@@ -57,4 +60,4 @@ def _form(set_name: str) -> None:
         about = "At most. Every rotation is always asked; with four options, the same-slot test needs 7."
         orders = st.number_input("Other orders", 1, OTHER_ORDERS, OTHER_ORDERS, help=about, width=150)
         count = st.number_input("Questions", 1, value=None, placeholder="All", width=150)
-        asking.launch(reads.workspace().check_order, agent, set_name, below, orders=orders, count=count)
+        asking.launch(KIND, reads.workspace().check_order, agent, set_name, below, orders=orders, count=count)

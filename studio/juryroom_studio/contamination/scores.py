@@ -12,17 +12,23 @@ from juryroom_studio import access, choices, draw, findings, reads, trust
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
 
-_WAYS = {"flags": "Unflagged questions", "window": "After each cutoff"}
+
+def unflagged(set_name: str) -> None:
+    if scope := _scope(set_name):
+        _flagged(set_name, scope)
 
 
-def show(set_name: str) -> None:
+def window(set_name: str) -> None:
+    if scope := _scope(set_name):
+        _window(set_name, scope)
+
+
+def _scope(set_name: str) -> Scope | None:
     if not choices.rated_set():
         draw.next_step("There are no scores yet. Run agents and judges, or import ratings.", "Runs")
-        return
+        return None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        way = choices.one("Keep to", "safer", list(_WAYS), _WAYS.__getitem__, width=210)
-        scope = choices.scope(set_name)
-    (_flagged if way == "flags" else _window)(set_name, scope)
+        return choices.scope(set_name)
 
 
 def _flagged(set_name: str, scope: Scope) -> None:

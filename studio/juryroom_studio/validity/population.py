@@ -66,9 +66,9 @@ def _mix_form(set_name: str, found: Population) -> None:
 def _queries_form(set_name: str) -> None:
     st.caption("A random sample, with a `query` column or one on each line. A `topic` column gives the mix. Not kept.")
     file = st.file_uploader("Text, CSV, TSV, xlsx, JSON, JSONL or Parquet", key="queries_file")
-    predict: bool | list[str] = st.checkbox("Have a classifier guess the topics from the set's tags")
+    predict: bool | list[str] = st.checkbox("Have a classifier guess the topics from the set's tags (--predict)")
     if predict:
         tags = reads.cached("questions", set_name).tags.explode().dropna().unique()
-        predict = st.multiselect("The tags that are topics", tags, placeholder="All") or True
+        predict = st.multiselect("The tags that are topics (--predict A,B)", tags, placeholder="All") or True
     if st.button("Import", type="primary", disabled=file is None) and file:
         saving.attempt(lambda: reads.workspace().import_queries(file, set_name, predict=predict))

@@ -14,7 +14,8 @@ VIEWS: dict[str, tuple[str, Callable[[str], None]]] = {
     "likelihood": ("Likelihood", likelihood.show),
     "order": ("Answer order", order.show),
     "wording": ("Wording", wording.show),
-    "scores": ("Safer scores", scores.show),
+    "scores": ("Unflagged", scores.unflagged),
+    "window": ("Rolling window", scores.window),
     "private": ("Private split", private.show),
     "templates": ("Templates", templates.show),
 }
