@@ -30,10 +30,12 @@ def main(rounds=7):
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         scratch = Path(folder)
         (scratch / "empty.py").write_text("import streamlit as st\n\nst.title('Empty')\n")
+        (scratch / "grid.py").write_text("import streamlit as st\n\nst.title('Grid')\nst.data_editor({'a': ['b']})\n")
         Workspace(scratch / "empty")
         Workspace(scratch / "demo").load_demo()
         cases = {
             "An empty Streamlit app": lambda: bare_app(scratch / "empty.py"),
+            "The same with a grid of one cell": lambda: bare_app(scratch / "grid.py"),
             "Juryroom, making a new workspace": lambda: studio(tempfile.mkdtemp(dir=scratch)),
             "Juryroom, with an empty workspace": lambda: studio(scratch / "empty"),
             "Juryroom, with the demo": lambda: studio(scratch / "demo"),

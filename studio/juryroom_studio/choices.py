@@ -80,9 +80,14 @@ def link(title: str, label: str, **chosen: str | Sequence[str]) -> None:
     _link(title, label, digest(title, label, chosen), chosen)
 
 
-def step(title: str, view: str, label: str, key: str) -> None:
-    """A link to one view of a page, on the chosen criterion. Several lines may lead to the same step."""
-    _link(title, label, digest(key), {"criterion": get("criterion")} | ({title.lower(): [view]} if view else {}))
+def step(title: str, view: str, label: str, key: str, *, whole: bool = True) -> None:
+    """A link to one view of a page, on the chosen criterion. Several lines may lead to the same step.
+
+    A line on the `whole` set clears the run, the raters and the filters, or the page would show other figures.
+    """
+    cleared = {name: [_ALL_RUNS * (name == "run")] for name in ("run", "raters", *_FILTERS) if whole and get(name)}
+    chosen = {"criterion": get("criterion")} | cleared | ({title.lower(): [view]} if view else {})
+    _link(title, label, digest(key), chosen)
 
 
 def _link(title: str, label: str, key: str, chosen: Mapping[str, str | Sequence[str]]) -> None:

@@ -39,6 +39,8 @@ def launcher(set_name: str) -> None:
     with st.container(horizontal=True):
         if st.button("Launch", type="primary", icon=":material/play_arrow:"):
             reads.workspace().run(set_name, wait=False, **options)
+            # An earlier run, if still chosen, would hide this one's results on every page.
+            choices.put("run")
         with st.popover("By model"):
             st.dataframe(forecast.rows(), hide_index=True, width="content")
         if st.button("Save as a study"):

@@ -25,7 +25,7 @@ def show(set_name: str, scope: Mapping[str, Any] | None = None, page: str | None
                 st.html(_line(threat), width="stretch")
                 if access.offered(threat.page, threat.view):
                     label = threat.step if threat.status == "not checked" and access.can_edit() else "See the figures"
-                    choices.step(threat.page, threat.view, label, threat.threat)
+                    choices.step(threat.page, threat.view, label, threat.threat, whole=scope is None)
 
 
 def _line(threat: Any) -> str:

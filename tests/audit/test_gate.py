@@ -10,6 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from juryroom import JuryroomError
 from juryroom.analysis import held_out
+from juryroom.analysis.gate import remarks
 from juryroom.records import Question
 from juryroom.store import draws
 
@@ -155,7 +156,19 @@ def test_later_runs_draw_spot_checks_that_show_drift(workspace, launch, audit):
     gate = audit(0)
     assert (gate.status.item(), gate.n.item(), gate.drift.item()) == ("trusted", 50, True)
     assert workspace.corrected_scores("s").labels.iloc[-1] == 30
-    assert audit(50).status.item() != "trusted"
+    assert gate.spot_checked.item() == 30
+    assert "Not in this kappa: 30 labels of a spot-check" in " ".join(remarks(next(gate.itertuples())))
+    gate = audit(50)
+    assert gate.status.item() != "trusted"
+    assert (gate.labels.item(), gate.spot_checked.item()) == (130, 0)
+
+
+def test_a_spot_checks_labels_count_towards_the_next_look(workspace, launch, audit):
+    launch("first")
+    assert audit(10).more_labels.item() == 40
+    launch("second")
+    assert audit(0).more_labels.item() == 10
+    assert audit(10).look.item() == 50
 
 
 def test_anchors_and_tuning_questions_never_count(workspace, launch, audit):

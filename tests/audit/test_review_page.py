@@ -120,7 +120,7 @@ def test_queues_search_a_fixed_reference_and_the_causes(workspace, votes):
     press(app, "Fix the reference").text_area[0].set_value("two | 2")
     assert "out of the scores: 2 ratings" in words(press(app, "Save the reference"))
     assert workspace.questions("s").references[2] == ["two", "2"]
-    press(app, "Pass")
+    assert "You fixed the reference of 1 question" in words(press(app, "Pass"))
     app = show("review", mode="causes")
     app.session_state["chart_causes_0"] = {"selection": {"points": [{"customdata": ["reference wrong"]}]}}
     assert all(text in words(ran(app)) for text in ("Rulings: reference wrong", "1 item on c", "Answer 2"))

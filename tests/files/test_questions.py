@@ -162,6 +162,12 @@ def test_utf8_with_rare_characters_is_not_taken_for_windows_text(workspace, file
     assert workspace.questions("s").question[3] == question
 
 
+def test_a_semicolon_does_not_part_references_and_says_so(workspace, file):
+    notes = workspace.import_questions(file("question,reference\nA?,one; two\nB?,x; y | z\nC?,three"), "s").notes
+    assert [row[2] for row in stored(workspace)] == [["one; two"], ["x; y", "z"], ["three"]]
+    assert notes[0].startswith("Kept whole: 1 reference with a semicolon.")
+
+
 def test_a_frame_as_pandas_writes_it(workspace, file):
     frame = pd.DataFrame({"question": ["A?", "B?"], "answer": [["x", "y"], ["z"]], "prompt_variant": "v1"})
     workspace.import_questions(file(frame.to_json(), "a.json"), "s")

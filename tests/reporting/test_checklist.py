@@ -1,3 +1,5 @@
+from urllib.parse import parse_qsl
+
 import numpy as np
 import pytest
 
@@ -45,6 +47,30 @@ def test_few_questions_are_enough_only_if_they_settle_the_order(workspace, file,
     rows = [f"q{i},{agent},judge,{int(i < n)}" for agent, n in (("a", 10), ("b", right)) for i in range(20)]
     workspace.import_ratings(file("\n".join(["question_id,agent,rater,value", *rows])), "s")
     assert statuses(workspace)["Sample size"] == status
+
+
+def test_an_order_that_passes_keeps_its_caution(workspace, file):
+    rows = [
+        f"q{i},{agent},judge,{low + i % step}" for agent, low, step in (("a", 1, 2), ("b", 3, 3)) for i in range(20)
+    ]
+    workspace.import_ratings(file("\n".join(["question_id,agent,rater,value", *rows])), "s", scale="1-5")
+    line = workspace.overview("s").iloc[0]
+    assert line.status == "passed" and "Caution: only 20 questions" in line.evidence
+
+
+def test_a_question_that_waits_for_new_verdicts_is_named(workspace, votes):
+    votes(a=[1, 0, 1], b=[0, 0, 1])
+    assert "No verdict yet" not in workspace.overview("s").evidence[0]
+    workspace.fix_reference(workspace.disagreements("s")["item"][0], "Another", "s")
+    assert "No verdict yet on 1 question" in workspace.overview("s").evidence[0]
+
+
+def test_the_overviews_links_clear_what_would_narrow_the_figures(votes):
+    votes(a=[1, 0, 1], b=[0, 0, 1])
+    app = show("overview", set="s", run="1", raters="a", tags="physics")
+    for link in app.main.get("page_link"):
+        assert {("run", "All"), ("raters", ""), ("tags", "")} < set(parse_qsl(link.proto.query_string, True))
+    assert len(app.main.get("page_link")) == 6
 
 
 @pytest.mark.parametrize(("wrong", "status"), [(0.02, "passed"), (0.4, "failed")])

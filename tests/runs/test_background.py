@@ -39,6 +39,22 @@ def wait_for_four(workspace):
     return wait_until(lambda: (run := latest(workspace)) and run.done == 4 and run)
 
 
+def test_a_rules_instant_verdicts_give_no_time_left(workspace, server, ask):
+    ask(6)
+    models = {"agents": ["openai/agent"], "base_url": server.url}
+    workspace.run("s", **models, judges=["rule/exact"])
+    seen, answering = [], threading.Event()
+
+    def note(progress):
+        if progress.done == 12:
+            seen.append(progress.seconds_left)
+            answering.set()
+
+    server.script = lambda *_: answering.wait(60) and "Verdict: pass"
+    workspace.run("s", **models, judges=["rule/contains", "openai/kind"], on_progress=note)
+    assert set(seen) == {None}
+
+
 def test_a_run_outlives_its_launcher_while_others_use_the_workspace(workspace, server, ask, run, gate, cli, file):
     ask(6)
     subprocess.run(command(server, "--background"), check=True, capture_output=True)

@@ -22,7 +22,7 @@ THRESHOLD = 0.6
 _COLUMNS = [
     "judge", "criterion", "status", "threshold", "why", "labels", "more_labels", "look", "confidence", "at_look",
     "people", "seen_share", "skipped", "if_skips_disagree", "no_verdict", "held_back", "stale",
-    "uncovered", "drift",
+    "uncovered", "drift", "spot_checked",
 ]  # fmt: skip
 _CHECK_COLUMNS = ["judge", "criterion", "draw", "run", "created", "purpose", "labels", "waiting", "threshold", "drift"]
 
@@ -65,6 +65,8 @@ def remarks(row: Any) -> list[str]:
         f"Left out: {counted(row.held_back, 'label')} on questions used as anchors or for tuning.": row.held_back,
         f"Still counted, for similar unseen items: {counted(row.stale, 'label')} on edited questions.": row.stale,
         f"No label stands for {counted(row.uncovered, 'item')} yet. Label more to cover them.": row.uncovered,
+        f"Not in this kappa: {counted(row.spot_checked, 'label')} of a spot-check, which looks for drift. They join "
+        "it with the next draw.": row.spot_checked,
     }
     return [line for line, holds in lines.items() if holds]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis.sample import IMPORTED, SPOT_CHECK, Design, Floats, Mask, Sample
+from juryroom.analysis.sample import IMPORTED, SPOT_CHECK, VALIDATION, Design, Floats, Mask, Sample
 from juryroom.analysis.scores import LEAST_SHARE
 from juryroom.analysis.weighted import kappa, with_people
 from juryroom.errors import counted
@@ -50,14 +50,20 @@ class JudgeTest:
 
     @cached_property
     def _picks(self) -> pd.DataFrame:
-        """A spot-check stays apart from the gate until more labels are drawn from its items."""
+        """A spot-check stays apart from the gate until an item of a later sample is labelled."""
         answered = self._own[self._own.answered]
-        picks = answered[answered.draw.isin(answered.draw[answered.purpose != SPOT_CHECK].unique())]
+        followed = (answered.purpose == VALIDATION)[::-1].cummax()[::-1].astype(bool)
+        picks = answered[answered.draw.isin(answered.draw[followed | (answered.purpose != SPOT_CHECK)].unique())]
         imported = picks.index[picks.purpose == IMPORTED]
         if len(imported) and self._own.waiting.loc[: imported[-1]].any():
             # Each label on an earlier pick would otherwise move the imported sample's look, and be a look itself.
             return picks.sort_values("purpose", key=lambda purposes: purposes != IMPORTED, kind="stable")
         return picks
+
+    @cached_property
+    def _apart(self) -> int:
+        """The labels of spot-checks that have not joined the gate."""
+        return int(self._own.answered.sum()) - len(self._picks)
 
     @cached_property
     def _in_draws(self) -> Mask:
@@ -129,20 +135,25 @@ class JudgeTest:
     def _more_labels(self) -> tuple[int | None, str]:
         """About how many more would decide, and that in words."""
         labels, now = len(self._picks), self.now
-        ahead = sorted({min(look, labels + self._left) for look in looks.planned(labels) if look > labels} - {labels})
+        # The next draw brings the spot-checks' labels with it.
+        joining = self._apart if self._left else 0
+        most = labels + joining + self._left
+        ahead = sorted({min(look, most) for look in looks.planned(labels) if look > labels} - {labels})
         if (given := int(self._asked.sum())) < (items := int(self._in_draws.sum())) / 2:
             return None, f"It was given only {given:,} of the {items:,} items. Run it on the rest."
-        if now.n + self._left < LOOKS[0]:
+        if now.n + joining + self._left < LOOKS[0]:
             return None, f"A verdict takes {LOOKS[0]} labels, and it has too few items for that. Add questions."
         if not ahead:
             return None, "Every item is labelled. More questions would narrow the interval."
         if now.low is None or now.n < _FEWEST:
-            return ahead[0] - labels, f"The next look comes after {counted(ahead[0] - labels, 'more label')}."
+            more = max(ahead[0] - labels - joining, 1)
+            return more, f"The next look comes after {counted(more, 'more label')}."
         look = looks.deciding(now, labels, self.threshold, ahead, graded=self.sample.panel.criterion.scale.graded)
         if look is None:
             way_on = "Label more to see if it moves, improve the judge, or rely on the corrected scores."
             return None, f"If kappa stays where it is, even {ahead[-1]:,} labels will not decide. {way_on}"
-        return look - labels, f"About {counted(look - labels, 'more label')} would decide."
+        more = max(look - labels - joining, 1)
+        return more, f"About {counted(more, 'more label')} would decide."
 
     def report(self) -> dict[str, Any]:
         status, look, confidence, at_look = self._decision()
@@ -191,6 +202,7 @@ class JudgeTest:
             "stale": int((design.used & sample.stale).sum()),
             "uncovered": 0 if now.value is None else int((asked & ~sampled).sum()),
             "drift": bool(checks) and checks[-1],
+            "spot_checked": self._apart,
         }
 
     @property

@@ -43,6 +43,7 @@ _NAMES = {
 _PRIVATE = ("private", "heldout", "holdout", "hidden", "secret")
 _DEV = ("", "dev", "development", "public")
 _VARIANT = re.compile(r"variant: *(.+)", re.IGNORECASE)
+_SEMICOLONS = re.compile(r"[^;|\[\n]{1,40}(?:;[^;|\n]{1,40})+")
 _PYTHON_LIST = re.compile(r"\['.*'\]")
 
 
@@ -111,6 +112,10 @@ def read_questions(table: Table, dates: str | None = None) -> tuple[list[Questio
     if listed_like := sum(bool(_PYTHON_LIST.fullmatch(cell)) for cell in table.column("references").values):
         notes.append(
             f"Kept whole: {counted(listed_like, 'reference')} written like a Python list. Write several as one | two."
+        )
+    if parted := sum(bool(_SEMICOLONS.fullmatch(cell)) for cell in table.column("references").values):
+        notes.append(
+            f"Kept whole: {counted(parted, 'reference')} with a semicolon. Write several accepted answers as one | two."
         )
     problems.refuse()
 

@@ -39,8 +39,8 @@ class Line:
 _OPENINGS = {
     "evidence": "Evidence of:",
     "no evidence": "No evidence of:",
-    "inconclusive": "Inconclusive:",
-    "not checked": "Not checked:",
+    "inconclusive": "Inconclusive about:",
+    "not checked": "Not checked for:",
 }
 _UNRATED = Line(NOT_CHECKED, "No answer has a verdict yet.", "Launch a run", "Runs")
 
@@ -96,6 +96,10 @@ def _sample_size(figures: Figures) -> Line:
     gaps = board.neighbours
     ordered = len(gaps) == len(agents) - 1 > 0 and bool((gaps.apart & (gaps.value > 0)).all())
     order = f" {board.sentence}" * (len(agents) > 1)
+    if ordered and len(cautions := gaps.warning.dropna()):
+        order += f" Caution: {cautions.iloc[0]}."
+    if unscored := figures.without_verdicts:
+        order += f" No verdict yet on {counted(unscored, 'question')}, new or edited: a run would add them."
     if ordered or reach <= aim:
         return Line(PASSED, size + order, "See the scores", "Results")
     needed = math.ceil(widest.questions * (reach / aim) ** 2 / 10) * 10

@@ -26,6 +26,15 @@ class Figures:
             return answers.failed_calls(tables, questions.find_set(tables, self.scope.set_name))
 
     @cached_property
+    def without_verdicts(self) -> int:
+        """The current questions that no item in view is on. A run or some raters need not cover the set."""
+        if self.scope.run is not None or self.scope.raters is not None:
+            return 0
+        with self.database.read() as tables:
+            current = questions.current(tables, questions.find_set(tables, self.scope.set_name))
+        return len({version.question.key for version in current}.difference(self.panel.items.question_id.unique()))
+
+    @cached_property
     def board(self) -> leaderboard.Leaderboard:
         return leaderboard.leaderboard(self.panel, self.failed_calls)
 

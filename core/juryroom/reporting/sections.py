@@ -117,6 +117,11 @@ def _agreement(title: str, figures: Figures) -> Section:
     chart = pair_heat_map(found.pairs, list(found.raters.rater), found.skewed, name, signed=True)
     table = of_estimates(name, found.pairs, {"a": "Rater", "b": "With"}, found.statistic.capitalize())
     cautions = [f"Alpha: {found.alpha.warning}."] * bool(found.alpha.warning)
+    if figures.panel.people.any():
+        cautions.append(
+            "Here every item counts alike, and rulings not at all. For a judge's agreement with people, go by the "
+            "section above, which weighs each label by how it was drawn."
+        )
     return Section(title, words, [chart], [table], notes=[*cautions, *found.notes])
 
 

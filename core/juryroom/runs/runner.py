@@ -177,7 +177,9 @@ class Runner(Caller):
         efforts = {step: step.spec.effort(step.role, self.limit(step.spec)) for step in work.steps}
         spent = sum(step.ended * effort for step, effort in efforts.items())
         ahead = sum((work.left(step) - step.put_off) * effort for step, effort in efforts.items())
-        left = ahead * (time.monotonic() - self._began) / spent if state == "running" and spent and ahead else None
+        # A rule's instant verdicts, given while a model loads, say nothing of that model's pace.
+        paced = spent >= max((effort for step, effort in efforts.items() if work.left(step)), default=0) > 0
+        left = ahead * (time.monotonic() - self._began) / spent if state == "running" and paced and ahead else None
         return Progress(state, message, done, total, self._failed, no_verdict, left, cost=self._spent)
 
     def _end(self, state: str, message: str) -> None:

@@ -95,11 +95,12 @@ def _saturated(rows: pd.DataFrame, marks: Marks) -> Finding:
         return _unchecked(SATURATED, marks, 2)
     usual, (passed, failed) = int(tested.agents.median()), ((tested.kind == k).sum() for k in (ALL_PASS, ALL_FAIL))
     evidence = (
-        f"All {usual} agents pass {counted(passed, 'question')} and fail {failed:,}. "
+        f"Of {usual} agents, every one passes {counted(passed, 'question')} and fails {failed:,}. "
         f"Together these make up {in_words(share, 'question', '.0%')}."
     )
     partial = len(tested) < LEAST_SHARE * len(rows)
-    evidence += f" The other {len(rows) - len(tested):,} have scores from under 2." * (len(tested) < len(rows))
+    if untested := len(rows) - len(tested):
+        evidence += f" Left out, with scores from under 2 agents: {counted(untested, 'question')}."
     reading = " Read those that all fail: the reference may be wrong." * bool(failed)
     if share.low > MOST_SATURATED and usual >= FEWEST_AGENTS:
         advice = f"Most of the set tells no agents apart. Add questions of middling difficulty.{reading}"

@@ -12,9 +12,12 @@ from juryroom_studio.results import parts
 
 _SCORES = "Each agent's score"
 _METHOD = (
-    "Judges alone is precise, but as wrong as the judges are. People alone uses only the labels. Corrected starts from "
-    "the judges' verdicts on every item, and moves by the errors that the labels reveal (prediction-powered "
-    "inference). Saved is how many more plain random labels would be needed for the same precision."
+    "Judges alone uses every item, but is as wrong as the judges are. People alone uses only the labels. Corrected "
+    "starts from the judges' verdicts, and moves by the errors that the labels reveal (prediction-powered inference)."
+)
+_SAVED = (
+    " Saved is how many more plain random labels would be needed for the same precision. Below 0, the judges were of "
+    "no help."
 )
 
 
@@ -41,21 +44,22 @@ def show(set_name: str, criterion: str) -> None:
         st.info(parts.NOTHING)
         return
     with top:
-        parts.finding(_headline(found))
+        parts.finding(_headline(found, name))
     trust.strip(set_name, criterion, None)
     blind.say_private_wait(set_name, criterion)
     ends = [found.lowest[0], found.highest[0]] if shown == _SCORES else None
     plot = three_ways_plot(found, title, name, ends)
     if clicked := draw.figure(plot, found, "corrected", alt=f"{title}, three ways", clickable=True):
         parts.review(set_name, scope | {"raters": None}, f"The answers of {clicked[0]}", agents=clicked[:1])
-    st.caption(_METHOD)
+    st.caption(_METHOD + _SAVED * bool(found.saved.notna().any()))
     draw.notes(tuple(parts.cautions(found[found.way == CORRECTED], name)))
 
 
-def _headline(found: pd.DataFrame) -> str:
+def _headline(found: pd.DataFrame, name: str) -> str:
     corrected, judges, people = (found[found.way == way].reset_index(drop=True) for way in (CORRECTED, JUDGES, PEOPLE))
     if corrected.value.isna().all():
-        return f"Nothing is corrected yet: {corrected.reason[0]}."
+        whose = f" for {corrected[name][0]}" * (corrected.reason.nunique() > 1 or corrected.reason[0][0].isdigit())
+        return f"Nothing is corrected yet{whose}: {corrected.reason[0]}."
     if corrected.saved.isna().all() and corrected.value.equals(people.value):
         return "People labelled every item, so the corrected figures are theirs."
     compared = int((corrected.low.notna() & judges.value.notna()).sum())

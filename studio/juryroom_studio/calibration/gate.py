@@ -7,6 +7,7 @@ import streamlit as st
 
 from juryroom.analysis.estimates import estimates_in
 from juryroom.analysis.gate import remarks
+from juryroom.analysis.sample import SPOT_CHECK
 from juryroom.charts.calibration import gate_plot
 from juryroom.charts.style import figure_text
 from juryroom.errors import counted
@@ -30,7 +31,8 @@ def label_button(set_name: str, criterion: str) -> None:
     waiting = int(drawn.waiting.sum())
     if not (access.can_label() if waiting else access.can_edit()):
         return
-    if st.button(f"Label the {waiting:,} waiting" if waiting else f"Label {BATCH}", type="primary"):
+    kind = "of the spot-check" if (drawn.purpose[drawn.waiting] == SPOT_CHECK).all() else "waiting"
+    if st.button(f"Label the {waiting:,} {kind}" if waiting else f"Label {BATCH}", type="primary"):
         if waiting or (found := reads.workspace().draw(set_name, count=BATCH, criterion=criterion)).waiting:
             choices.put("mode", "audit")
             st.switch_page(choices.page("Review"))
@@ -83,7 +85,9 @@ def _headline(gate: pd.DataFrame) -> str:
     if not (labels := int(gate.labels.max())):
         return "No judge is tested yet. Label a few items blind, and the studio tests them all at once."
     counts = ", ".join(f"{count} {status}" for status, count in gate.status.value_counts().items())
-    return f"After {counted(labels, 'sampled item')}: {counts}."
+    apart = int(gate.spot_checked.max())
+    more = f" Another {apart:,}, from a spot-check, count once you label more." * bool(apart)
+    return f"After {counted(labels, 'sampled item')}: {counts}.{more}"
 
 
 def _card(row: Any, kappa: Any) -> str:

@@ -65,7 +65,7 @@ def _details(set_name: str, scans: dict[str, Scan]) -> None:
             args=(KIND, scan.corpus, set_name),
         )
     if shown in lists:
-        st.caption(f"Overlap is the share of a question's own rows of {scan.words} words that the corpus has.")
+        st.caption(f"Overlap is the share of a question's own runs of {scan.words} words that the corpus has.")
         asked = {question["id"]: question for question in records(reads.cached("questions", set_name))}
         place = st.container()
         place.html("".join(_card(row, asked[row["id"]]) for row in records(draw.paged(lists[shown], KIND))))

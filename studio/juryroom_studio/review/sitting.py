@@ -29,7 +29,8 @@ class Sitting:
     """`place` equals the number of items at the end of the queue. `turn` changes with every action.
 
     `notes` and `causes` hold what was entered for each item, so that skipping does not lose it. `panel` names what
-    stands in for the usual buttons. `history` has each action's item, and how to undo it.
+    stands in for the usual buttons. `history` has each action's item, and how to undo it. `fixed` are the questions
+    whose reference was changed here, and which need new verdicts.
     """
 
     workspace: Workspace
@@ -44,6 +45,7 @@ class Sitting:
     refusal: str = ""
     panel: str = ""
     guest: str | None = None
+    fixed: set[str] = field(default_factory=set)
     notes: dict[str, str] = field(default_factory=dict)
     causes: dict[str, str] = field(default_factory=dict)
     history: list[tuple[str, Callable[[], None]]] = field(default_factory=list)
@@ -149,6 +151,8 @@ class Sitting:
     def fix_reference(self, item: str, references: str) -> None:
         fixed = self.workspace.fix_reference(item, references, self.set_name)
         self._cases, self.panel, self.message = {}, "", str(fixed)
+        if not fixed.restored:
+            self.fixed.add(fixed.question_id)
         # A verdict on the question's other items would count for nothing now.
         gone = set(fixed.stale) - {item}
         self.hold(one for one in self.items if one not in gone)

@@ -70,6 +70,11 @@ class _Screen:
 
     def _end(self, desk: Desk) -> None:
         sitting = desk.sitting
+        if sitting.fixed:
+            them = counted(len(sitting.fixed), "question")
+            draw.next_step(
+                f"You fixed the reference of {them}. No score counts those until they are judged again.", "Runs"
+            )
         if still_open := len(sitting.members.difference(sitting.done)):
             st.info(f"That was the end of the queue, with {counted(still_open, 'item')} still open.")
             desk.button("Go to the first open item", "Enter", sitting.go, sitting.first_open())

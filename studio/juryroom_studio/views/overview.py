@@ -14,7 +14,7 @@ from juryroom_studio.results import parts
 
 MEANINGS = {
     "Sample size": "Are there enough questions for precise scores, or for a settled order?",
-    "Judge calibration": "Do the judges behind the scores agree with people?",
+    "Judge calibration": "Do the scores rest on people, or on judges who agree with them?",
     "Agreement among people": "Do two people give the same answer the same verdict?",
     "Formality sensitivity": "Does a score hold when the question is put another way?",
     "Contamination": "Has a model seen the questions before?",
@@ -60,6 +60,7 @@ def show(chosen: str) -> None:
     with st.container(gap=None):
         for check in checks.itertuples():
             line(check)
+    st.caption("“Not checked” also covers a check that ran on too little to tell. It is never a pass.")
 
     if criterion and len(scores := reads.cached("scores", chosen, criterion=criterion).drop(columns="group")):
         scores = scores.sort_values("value", ascending=False, kind="stable")

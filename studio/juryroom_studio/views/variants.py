@@ -139,7 +139,7 @@ def variants_of(set_name: str) -> None:
             decision(f"Accept the {len(passed):,} that passed", "accept", passed, set_name, type="primary")
         # Behind a second click, so that a double click on the first button cannot reach these.
         if len(rest := drafts[drafts.checks != "passed"]):
-            with st.popover(f"The {len(rest):,} that did not pass"):
+            with st.popover(f"The {len(rest):,} that have not passed"):
                 if len(flagged):
                     decision(f"Reject the {len(flagged):,} flagged", "reject", flagged, set_name)
                 decision(f"Accept all {len(rest):,} anyway", "accept", rest, set_name)

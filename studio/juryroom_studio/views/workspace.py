@@ -1,6 +1,7 @@
 """Workspace: back it up, restore it, open another, and agree to what it runs."""
 
 import io
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,7 +48,7 @@ def backups() -> None:
     st.subheader("Backups", anchor=False)
     st.caption("One file with everything, private questions too, but no keys. A run can go on meanwhile.")
     with st.container(horizontal=True):
-        name = f"{workspace.path.name}.duckdb"
+        name = f"{workspace.path.name}-{date.today()}.duckdb"
         st.download_button("Download", download, name, type="primary", icon=":material/download:", on_click="ignore")
         keeping = st.button("Keep one here", help="In this workspace's folder, under backups")
         restoring = st.button("Restore…")
