@@ -1,6 +1,7 @@
 import ipaddress
 import json
 import os
+import shutil
 import socket
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from hypothesis import settings
 from juryroom import Workspace
 from juryroom.cli import main
 from juryroom.stats import resampling
+from juryroom.store.database import FILE_NAME
+from juryroom.store.file import File
 from scripted import ScriptedServer
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -46,6 +49,18 @@ def isolated(request, monkeypatch, tmp_path):
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
     yield
     assert outside == []
+
+
+@pytest.fixture(scope="session")
+def new_file(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("new")).path / FILE_NAME
+
+
+@pytest.fixture(autouse=True)
+def copied_when_new(request, monkeypatch, new_file):
+    """Making the tables afresh would take a tenth of the suite's time. The store's own tests do make them."""
+    if request.path.parent.name != "store":
+        monkeypatch.setattr(File, "create", lambda file: shutil.copyfile(new_file, file.path))
 
 
 @pytest.fixture(scope="session")

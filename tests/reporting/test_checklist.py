@@ -6,7 +6,7 @@ import pytest
 from juryroom.findings import Finding
 from juryroom.reporting import checklist, threats
 from juryroom.reporting.threats import Assessed, Threat
-from pages import press, show, words
+from pages import press, ran, show, words
 
 pytestmark = pytest.mark.usefixtures("few_resamples")
 
@@ -144,9 +144,10 @@ def test_a_planted_copy_fails_the_check_and_leads_to_its_evidence(workspace, fil
     assert "corpus.txt" in words(show("contamination", set="s"))
 
 
-@pytest.mark.parametrize("threat", EVERY, ids=lambda threat: threat.name)
-def test_each_step_on_a_threats_own_page_opens_its_view(workspace, file, threat):
+@pytest.mark.parametrize("page", ["Validity", "Contamination"])
+def test_each_step_on_a_threats_own_page_opens_its_view(workspace, file, page):
     workspace.import_questions(file("question\nWhy?\n"), "s")
-    page = threat.page.lower()
-    app = press(show(page, set="s"), threat.step)
-    assert app.segmented_control(key=f"choose_{page}").value == threat.view
+    app, views = show(page.lower(), set="s"), f"choose_{page.lower()}"
+    for threat in (one for one in EVERY if one.page == page):
+        assert press(app, threat.step).segmented_control(key=views).value == threat.view
+        ran(app.segmented_control(key=views).set_value("summary"))
