@@ -58,9 +58,18 @@ def new_file(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def copied_when_new(request, monkeypatch, new_file):
-    """Making the tables afresh would take a tenth of the suite's time. The store's own tests do make them."""
+    """Making the tables afresh would take a tenth of the suite's time. The store's own tests do make them.
+
+    Only a test's first workspace is a copy, since two copies would count as the same one for consent.
+    """
+    create = File.create
+
+    def copy_once(file):
+        shutil.copyfile(new_file, file.path)
+        monkeypatch.setattr(File, "create", create)
+
     if request.path.parent.name != "store":
-        monkeypatch.setattr(File, "create", lambda file: shutil.copyfile(new_file, file.path))
+        monkeypatch.setattr(File, "create", copy_once)
 
 
 @pytest.fixture(scope="session")
