@@ -12,7 +12,7 @@ from juryroom import Workspace
 from juryroom.cli import main
 from juryroom.stats import resampling
 from juryroom.store.database import FILE_NAME
-from juryroom.store.file import File
+from juryroom.store.file import _SETTINGS, File
 from scripted import ScriptedServer
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -49,6 +49,16 @@ def isolated(request, monkeypatch, tmp_path):
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
     yield
     assert outside == []
+
+
+@pytest.fixture(autouse=True)
+def one_thread_for_small_tables(request, monkeypatch):
+    """Side by side, tests spend nearly half their time on DuckDB's threads waiting for each other.
+
+    The store's own tests, those on real data, and other processes keep all threads, and so can show a wrong order.
+    """
+    if request.path.parent.name != "store" and "shared" not in request.fixturenames:
+        monkeypatch.setitem(_SETTINGS, "threads", 1)
 
 
 @pytest.fixture(scope="session")
