@@ -20,6 +20,11 @@ VIEWS: dict[str, tuple[str, Callable[[str], None]]] = {
     "templates": ("Templates", templates.show),
 }
 
+# A saved link may name the rolling window as a choice within the view `scores`.
+if (choices.get("contamination"), choices.get("safer")) == (["scores"], ["window"]):
+    choices.put("contamination", "window")
+choices.put("safer")
+
 st.title("Contamination")
 if (chosen := choices.set_name()) is None:
     draw.next_step("There are no questions to check yet. Import some, or open the demo.", "Questions")
