@@ -22,7 +22,7 @@ def within(texts: Iterable[str], others: Iterable[str]) -> NDArray[np.bool_]:
 
 
 def places(texts: Iterable[str], among: Iterable[str]) -> NDArray[np.int32]:
-    """Where each text first stands `among` the others, or -1. As `get_indexer`, in a fifth of its time."""
+    """Where each text first stands `among` the others, or -1. As `get_indexer`, without leaving Arrow."""
     return np.array(pc.index_in(_arrow(texts), _arrow(among)).fill_null(-1), dtype=np.int32)
 
 

@@ -85,7 +85,8 @@ def step(title: str, view: str, label: str, key: str, *, whole: bool = True) -> 
 
     A line on the `whole` set clears the run, the raters and the filters, or the page would show other figures.
     """
-    cleared = {name: [_ALL_RUNS * (name == "run")] for name in ("run", "raters", *_FILTERS) if whole and get(name)}
+    widest = {"run": _ALL_RUNS} | dict.fromkeys(("raters", *_FILTERS), "")
+    cleared = {name: [value] for name, value in widest.items() if whole and get(name)}
     chosen = {"criterion": get("criterion")} | cleared | ({title.lower(): [view]} if view else {})
     _link(title, label, digest(key), chosen)
 

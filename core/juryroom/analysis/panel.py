@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.frames import places
 from juryroom.records import ORIGINAL, Criterion, without_repeat
 from juryroom.scales import fold
 from juryroom.store import members, questions, runs
@@ -255,7 +256,7 @@ def _panel(
 ) -> Panel:
     items = every_item[~every_item.stale] if every_item.stale.any() and not keep_stale else every_item
     row = items.index.get_indexer(verdicts.place)
-    column = pd.Index(raters.id, dtype="str").get_indexer(verdicts.rater_id.cat.categories)[verdicts.rater_id.cat.codes]
+    column = places(verdicts.rater_id.cat.categories, raters.id)[verdicts.rater_id.cat.codes]
     inside = (row >= 0) & (column >= 0) & verdicts.asked.to_numpy()
     cells, distinct = (row[inside], column[inside]), verdicts.value.cat.categories
 

@@ -227,7 +227,7 @@ def load(
 
 
 def _rows(items: pd.Series, few: pd.DataFrame) -> NDArray[np.intp]:
-    """Where the items of a few rows lie among all, or -1."""
+    """Where the items of a few rows lie among all, or -1. As `places`, without making a hash table of every item."""
     named = np.flatnonzero(frames.within(items, few["item"]))
     return np.asarray(np.append(named, -1)[frames.places(few["item"], items.iloc[named])])
 

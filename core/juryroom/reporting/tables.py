@@ -12,13 +12,12 @@ from juryroom.analysis.estimates import estimates_in
 from juryroom.stats import Estimate
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~!#]")
-_MATHS = "pm times le ge approx to alpha kappa rho tau"
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {sign: rf"$\{name}$" for sign, name in zip("±×≤≥≈→ακρτ", _MATHS.split(), strict=True)}
-    | {"−": "$-$"}
+    | {"±": r"$\pm$", "−": "$-$", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$", "≈": r"$\approx$", "→": r"$\to$"}
+    | {"α": r"$\alpha$", "κ": r"$\kappa$", "\N{GREEK SMALL LETTER RHO}": r"$\rho$", "τ": r"$\tau$"}
 )
 _WRAPPING = r">{\raggedright\arraybackslash}p{\dimexpr%.3f\linewidth-2\tabcolsep}"
 # An article's page holds about this much small type. The gap between two columns takes two or three characters.

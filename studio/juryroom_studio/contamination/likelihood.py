@@ -54,7 +54,7 @@ def _form(set_name: str) -> None:
     row, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
     with row:
         model = asking.model("Model to check", KIND)
-        about = "Like questions that the model cannot have seen. Without any, only the order of the options is tested."
+        about = "Similar questions that the model cannot have seen. Without any, only the options' order is tested."
         picked = st.selectbox("Controls", list(controls), None, placeholder="None", help=about, width=260)
         asking.launch(
             KIND, reads.workspace().check_likelihood, model, set_name, below, **controls.get(picked or "", {})

@@ -13,16 +13,6 @@ from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
 
 
-def unflagged(set_name: str) -> None:
-    if scope := _scope(set_name):
-        _flagged(set_name, scope)
-
-
-def window(set_name: str) -> None:
-    if scope := _scope(set_name):
-        _window(set_name, scope)
-
-
 def _scope(set_name: str) -> Scope | None:
     if not choices.rated_set():
         draw.next_step("There are no scores yet. Run agents and judges, or import ratings.", "Runs")
@@ -31,7 +21,9 @@ def _scope(set_name: str) -> Scope | None:
         return choices.scope(set_name)
 
 
-def _flagged(set_name: str, scope: Scope) -> None:
+def unflagged(set_name: str) -> None:
+    if not (scope := _scope(set_name)):
+        return
     checks = reads.cached("flags", set_name)
     if checks.empty:
         st.info("Not checked: nothing has flagged a question yet. Run Corpus overlap or Likelihood first.")
@@ -45,7 +37,9 @@ def _flagged(set_name: str, scope: Scope) -> None:
     _result(set_name, scope, found, "on the unflagged")
 
 
-def _window(set_name: str, scope: Scope) -> None:
+def window(set_name: str) -> None:
+    if not (scope := _scope(set_name)):
+        return
     cutoffs = reads.cached("cutoffs", set_name)
     with st.expander(f"Cutoffs: {cutoffs.cutoff.notna().sum()} of {len(cutoffs)} stated", cutoffs.cutoff.isna().all()):
         if access.can_edit():
