@@ -31,7 +31,8 @@ class Panel:
     """`values` holds the stored verdicts, None where there is none; `numbers` the same as scores, with NaN.
 
     `asked` is true wherever a rater was given the item, even if no verdict came of it. `stale` counts the
-    items left out because their question has changed since.
+    items left out because their question has changed since. `split` has a row for each pair and rater whose two
+    orders gave no single verdict: its `item`, `rater_id`, and the score in the order `AB` and in `BA`, or NaN.
     """
 
     criterion: Criterion
@@ -41,6 +42,11 @@ class Panel:
     numbers: NDArray[np.float64]
     asked: NDArray[np.bool_]
     stale: int
+    split: pd.DataFrame
+
+    def of_items(self, keep: NDArray[np.bool_]) -> "Panel":
+        tables = {name: getattr(self, name)[keep] for name in ("values", "numbers", "asked")}
+        return replace(self, items=self.items[keep].reset_index(drop=True), **tables)
 
     def of_raters(self, keep: NDArray[np.bool_] | list[int]) -> "Panel":
         tables = {name: getattr(self, name)[:, keep] for name in ("values", "numbers", "asked")}
@@ -70,6 +76,17 @@ class Panel:
         """Which raters are held against people: each version of each judge and rule, without its repeats."""
         first = self.raters.name == self.raters.name.map(without_repeat)
         return np.asarray(self.raters.kind.isin(["judge", "rule"]) & first, dtype=bool)
+
+    @cached_property
+    def orders(self) -> NDArray[np.float64]:
+        """Items by raters by orders shown. A pair has two, which are equal unless it is `split`; an answer has one."""
+        if self.criterion.scale.kind != "pairwise":
+            return self.numbers[:, :, None]
+        both = np.stack([self.numbers, self.numbers], axis=2)
+        row, column = places(self.split["item"], self.items["item"]), places(self.split.rater_id, self.raters.id)
+        known = (row >= 0) & (column >= 0)
+        both[row[known], column[known]] = self.split[["AB", "BA"]].to_numpy(dtype=float)[known]
+        return _frozen(both)
 
     @property
     def disputed(self) -> NDArray[np.bool_]:
@@ -199,6 +216,7 @@ def load(
         raters = members.every(tables, "raters", set_id)
         wanted = _spellings(tables, set_id, scope)
         read = [stored_verdicts.rated(tables, set_id, c.id, run["id"] if run else None, texts=texts) for c in chosen]
+        split = [stored_verdicts.split(tables, c.id, c.criterion.scale) for c in chosen]
     if scope.raters is not None:
         names = {fold(rater["name"]) for rater in raters}
         if unknown := [quoted(name) for name in scope.raters if fold(name) not in names]:
@@ -213,8 +231,8 @@ def load(
     frame = pd.DataFrame(raters, columns=["id", "key", "name", "kind"])
     # A run is shown as it was, whatever has been edited since.
     panels = [
-        _panel(c.criterion, _filtered(items, wanted), verdicts, frame, keep_stale=stale or run is not None)
-        for c, (items, verdicts) in zip(chosen, read, strict=True)
+        _panel(c.criterion, _filtered(items, wanted), verdicts, frame, halves, keep_stale=stale or run is not None)
+        for c, (items, verdicts), halves in zip(chosen, read, split, strict=True)
     ]
     return panels if scope.raters is not None else list(map(_without_absent, panels))
 
@@ -252,7 +270,13 @@ def _filtered(items: pd.DataFrame, wanted: dict[str, list[str]]) -> pd.DataFrame
 
 
 def _panel(
-    criterion: Criterion, every_item: pd.DataFrame, verdicts: pd.DataFrame, raters: pd.DataFrame, *, keep_stale: bool
+    criterion: Criterion,
+    every_item: pd.DataFrame,
+    verdicts: pd.DataFrame,
+    raters: pd.DataFrame,
+    split: pd.DataFrame,
+    *,
+    keep_stale: bool,
 ) -> Panel:
     items = every_item[~every_item.stale] if every_item.stale.any() and not keep_stale else every_item
     row = items.index.get_indexer(verdicts.place)
@@ -268,4 +292,5 @@ def _panel(
     values = np.array([*distinct, None], dtype=object)[table]
     numbers = np.array([*map(criterion.scale.number, distinct), np.nan])[table]
     raters = raters.assign(picked=np.isin(np.arange(len(raters)), column[inside & verdicts.picked.to_numpy()]))
-    return Panel(criterion, items.reset_index(drop=True), raters, values, numbers, asked, len(every_item) - len(items))
+    stale = len(every_item) - len(items)
+    return Panel(criterion, items.reset_index(drop=True), raters, values, numbers, asked, stale, split)

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from juryroom.frames import places, within
+from juryroom.scales import Scale
 from juryroom.store import ratings
 from juryroom.store.answers import ITEMS
 from juryroom.store.database import Tables
@@ -93,6 +94,32 @@ def verdicts(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
     parts = _of_others(tables, set_id, criterion_id, people), _of_people(tables, set_id, criterion_id, people)
     found: pd.DataFrame = pa.concat_tables(parts).to_pandas()
     return found
+
+
+def split(tables: Tables, criterion_id: str, scale: Scale) -> pd.DataFrame:
+    """The pairs on which a rater has a verdict in some order, and yet none in `verdicts`, with each order's score."""
+    if scale.kind != "pairwise":
+        return pd.DataFrame(columns=["item", "rater_id", "AB", "BA"])
+    found = _split(tables, criterion_id)
+    return found.assign(**{order: found[order].map(scale.number, na_action="ignore") for order in ("AB", "BA")})
+
+
+@kept("ratings")
+def _split(tables: Tables, criterion_id: str) -> pd.DataFrame:
+    return tables.frame(
+        """
+        SELECT item_id AS item, rater_id, max(value) FILTER (shown_order != 'BA') AS "AB",
+            max(value) FILTER (shown_order = 'BA') AS "BA"
+        FROM (
+            FROM ratings WHERE criterion_id = $criterion_id
+            QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id, shown_order)
+                AND status NOT IN ('skipped', 'retracted')
+        )
+        GROUP BY item_id, rater_id
+        HAVING min(value) != max(value) OR (count(value) = 1 AND (count(*) > 1 OR count(run_id) > 0))
+        """,
+        criterion_id=criterion_id,
+    )
 
 
 def _verdicts(tables: Tables, set_id: str, criterion_id: str, raters: Sequence[str], test: str) -> Any:
