@@ -16,3 +16,6 @@ OTHER_ORDERS = 24
 CHECK_CONCURRENCY = 8
 
 DEMO_SETS = SCIENCE_DEMO, RESEARCH_DEMO, QUIZ_DEMO = "science-demo", "research-demo", "quiz-demo"
+
+# A figure on less than this share of what another rests on is not comparable with it.
+LEAST_SHARE = 0.9
