@@ -7,18 +7,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.typing import NDArray
 
 from juryroom.stats import resampling
 from juryroom.stats.estimate import Estimate
+from juryroom.stats.resampling import Floats, Ints
+
+ONE_CLUSTER = "all questions belong to one cluster"
+
+# How much a question that the sample missed, at either end of the scale, counts beside one that it holds.
+PADDING = 0.5
 
 
 def mean_score(
-    scores: Iterable[Any], *, rate: bool = False, questions: Iterable[Any] | None = None, confidence: float = 0.95
+    scores: Iterable[Any],
+    *,
+    rate: bool = False,
+    questions: Iterable[Any] | None = None,
+    clusters: Iterable[Any] | None = None,
+    bounds: tuple[float, float] | None = None,
+    confidence: float = 0.95,
 ) -> Estimate:
     """The mean over questions of each question's mean score. None and NaN are left out.
 
-    A `rate` (scores from 0 to 1) gets a Wilson interval, on the effective number of items where a question
-    has several. Other scores get a t interval on the questions' means.
+    A `rate` (scores from 0 to 1) of independent items gets Wilson's interval. Other rates, and scores on a scale whose
+    ends are given as `bounds`, get its extension to question means. The rest get a t interval on those means.
+
+    `clusters` names each item's group of questions that are not independent, such as the instances of one template.
+    It changes the interval alone.
     """
     resampling.check_confidence(confidence)
     given = resampling.as_array(scores)
@@ -26,28 +42,95 @@ def mean_score(
     values = given[scored].astype(float)
     if not np.isfinite(values).all() or (rate and ((values < 0) | (values > 1)).any()):
         raise ValueError("scores must be finite numbers, and a rate's must lie from 0 to 1")
-    clusters = resampling.question_codes(questions, scored)
+    if bounds is not None:
+        _check_bounds(bounds, values, rate)
+    codes = resampling.question_codes(questions, scored)
+    groups = _cluster_codes(clusters, scored, codes)
     if len(values) == 0:
         return Estimate(None, None, None, 0, "no item has a score")
-    means = np.bincount(clusters, values) / np.bincount(clusters)
+    means = np.bincount(codes, values) / np.bincount(codes)
     mean, count = float(means.mean()), len(means)
     result = Estimate(mean, None, None, len(values), questions=count)
-    upper = (1 + confidence) / 2
+    sizes = np.bincount(groups).astype(float)
+    means = np.bincount(groups, means) / sizes
+    upper, unit = (1 + confidence) / 2, "question" if len(sizes) == count else "cluster"
 
-    if rate and count == len(values):
+    if rate and len(sizes) == len(values):
         return wilson(result, mean, count, scipy.special.ndtri(upper), "Wilson")
-    if count == 1:
-        return replace(result, reason=resampling.ONE_QUESTION)
-    t = scipy.special.stdtrit(count - 1, upper)
-    error = float(means.std(ddof=1) / np.sqrt(count)) if np.ptp(means) > 1e-12 else 0.0
-    if rate:
-        effective = float(np.clip(mean * (1 - mean) / error**2, count, len(values))) if error else count
-        if count < 100 and not 0.1 < mean < 0.9:
-            result = replace(result, warning="near 0 or 1, with under 100 questions, the interval may be too narrow")
-        return wilson(result, mean, effective, t, "Wilson on the effective number of items")
-    if not error:
-        return replace(result, reason="every question has the same score, so the data cannot bound it")
-    return replace(result, low=float(mean - t * error), high=float(mean + t * error), method="t on question means")
+    if len(sizes) == 1:
+        return replace(result, reason=resampling.ONE_QUESTION if count == 1 else ONE_CLUSTER)
+    if ends := (0, 1) if rate else bounds:
+        t, span = scipy.special.stdtrit(len(sizes) - 1, upper), ends[1] - ends[0]
+        low = ends[0] + span * _least_mean((means - ends[0]) / span, sizes, t)
+        high = ends[1] - span * _least_mean((ends[1] - means) / span, sizes, t)
+        return replace(result, low=min(low, mean), high=max(high, mean), method=f"Wilson, extended to {unit} means")
+    if np.ptp(means) <= 1e-12:
+        return replace(result, reason=f"every {unit} has the same score, so the data cannot bound it")
+    # A large cluster pulls the mean towards itself, so its distance from the mean is scaled back up.
+    shares = sizes / count
+    overlap = shares @ shares
+    error = np.sqrt(((shares * (means - mean)) ** 2 / (1 - 2 * shares + overlap)).sum())
+    half = float(scipy.special.stdtrit(max(1 / overlap - 1, 1), upper) * error)
+    return replace(result, low=mean - half, high=mean + half, method=f"t on {unit} means")
+
+
+def _check_bounds(bounds: tuple[float, float], values: Floats, rate: bool) -> None:
+    ends = resampling.as_numbers(bounds, "bounds")
+    if ends.shape != (2,) or not ends[0] < ends[1] or (rate and tuple(ends) != (0, 1)):
+        raise ValueError(f"bounds must be the scale's lowest and highest value, 0 and 1 for a rate, not {bounds}")
+    slack = 1e-9 * (ends[1] - ends[0])
+    if ((values < ends[0] - slack) | (values > ends[1] + slack)).any():
+        raise ValueError(f"scores must lie from {ends[0]:g} to {ends[1]:g}, the bounds given")
+
+
+def _cluster_codes(clusters: Iterable[Any] | None, scored: NDArray[np.bool_], questions: Ints) -> Ints:
+    """Each question's cluster, numbered from 0. With none given, each question is its own."""
+    groups = np.arange(questions.max(initial=-1) + 1)
+    if clusters is None:
+        return groups
+    names = resampling.as_array(clusters)
+    if names.shape != scored.shape or pd.isna(names).any():
+        raise ValueError(f"clusters must name one cluster for each of the {len(scored)} items")
+    codes = pd.factorize(names[scored])[0]
+    groups[questions] = codes
+    if (groups[questions] != codes).any():
+        raise ValueError("all items of a question must belong to the same cluster")
+    return groups
+
+
+def _least_mean(means: Floats, sizes: Floats, t: float) -> float:
+    """The lowest mean of any population that Pearson's chi-square does not tell from these clusters, scored 0 to 1.
+
+    A population gives each cluster a chance p in place of 1/n, with Σ (p − 1/n)² / p at most t²/n, and may give the
+    rest to an unseen cluster that scores 0. On means of 0 and 1 that is Wilson's lower end. Which chances are allowed
+    does not depend on the scores, so lowering a score cannot raise the result.
+    """
+    kinds, copies = np.unique(means.clip(0, 1) + 1j * sizes, return_counts=True)
+    shares, limit = copies / len(means), 1 + t**2 / len(means)
+    scores = np.append(kinds.real, 0)
+    weights = np.append(kinds.imag, PADDING * (sizes @ sizes) / sizes.sum())
+    least = float(means.clip(0, 1) @ sizes / sizes.sum())
+    # Dinkelbach's method for the least ratio, which takes a handful of steps.
+    while least > 0:
+        mix = weights * _worst_chances(weights * (scores - least), shares, limit)
+        before, least = least, float(mix @ scores / mix.sum())
+        if before - least < 1e-12:
+            break
+    return least
+
+
+def _worst_chances(gains: Floats, shares: Floats, limit: float) -> Floats:
+    """The chances p with the least Σ p · gain, given Σ share² / p ≤ `limit`. The last gain is the unseen cluster's."""
+    above = (gains[:-1] - gains.min()) / np.ptp(gains)
+
+    def spent(log_shift: float) -> float:
+        roots = np.sqrt(above + np.exp(log_shift))
+        return float((shares @ roots) * (shares @ (1 / roots)) / limit)
+
+    log_shift = -80 if spent(-80) <= 1 else scipy.optimize.brentq(lambda x: spent(x) - 1, -80, 80)
+    roots = np.sqrt(above + np.exp(log_shift))
+    chances = shares / roots * (shares @ roots) / limit
+    return np.append(chances, max(1 - chances.sum(), 0))
 
 
 def wilson(result: Estimate, share: float, n: float, z: float, method: str) -> Estimate:
