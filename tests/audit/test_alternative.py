@@ -147,9 +147,12 @@ def test_a_random_part_is_tested_and_a_part_chosen_by_the_judge_s_errors_is_not(
     assert "not a random part" in found["people"][3]["lead"]["reason"]
 
 
-def test_nq301_s_tie_breaker_and_settled_verdict_are_no_third_person(workspace, shared):
-    workspace.import_ratings(shared / "data/nq301-correctness/distinct-answers.csv", "nq")
+def test_nq301_s_tie_breaker_and_settled_verdict_are_no_third_person(workspace, shared, file):
+    path = shared / "data/nq301-correctness/distinct-answers.csv"
+    workspace.import_ratings(path, "named")
+    assert set(workspace.alternative_test("named").people.annotator) == {"annotator1", "annotator2", "annotator3"}
+    workspace.import_ratings(file(path.read_bytes().replace(b"human_final", b"annotator4", 1)), "nq")
     found = workspace.alternative_test("nq")
     assert (set(found.judges.status), set(found.judges.tested)) == ({"not enough labels"}, {2})
     assert found.people.reason[found.people.annotator == "annotator3"].str.contains("not a random part").all()
-    assert found.people.reason[found.people.annotator == "human_final"].str.contains("a settled verdict").all()
+    assert found.people.reason[found.people.annotator == "annotator4"].str.contains("a settled verdict").sum() == 4

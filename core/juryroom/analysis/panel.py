@@ -8,9 +8,11 @@ from typing import TypedDict
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.files.ratings import settled_rank
 from juryroom.frames import places
 from juryroom.records import ORIGINAL, Criterion, without_repeat
 from juryroom.scales import fold
@@ -23,6 +25,7 @@ from juryroom.store.members import StoredCriterion
 MOST_RATERS = 50
 NO_ITEMS = "No rated item is in view. Widen the filters, or choose another run."
 
+_IS_A_RULING = " Beside people, their settled verdict is a ruling. To see it as a rater, leave them out of --raters."
 _NOUNS = {"agents": "agent", "tags": "tag", "formality": "formality level"}
 
 
@@ -56,8 +59,9 @@ class Panel:
         """Where a rater's verdicts lie in the tables."""
         names = [fold(name) for name in self.raters.name]
         if fold(rater) not in names:
+            ruling = "" if settled_rank(rater) is None or not self.people.any() else _IS_A_RULING
             raise JuryroomError(
-                f"{quoted(rater)} is not among the raters of these items: {listed(self.raters.name) or 'none'}."
+                f"{quoted(rater)} is not among the raters of these items: {listed(self.raters.name) or 'none'}.{ruling}"
             )
         return names.index(fold(rater))
 
@@ -87,6 +91,11 @@ class Panel:
         known = (row >= 0) & (column >= 0)
         both[row[known], column[known]] = self.split[["AB", "BA"]].to_numpy(dtype=float)[known]
         return _frozen(both)
+
+    @cached_property
+    def given(self) -> NDArray[np.float64]:
+        """As `orders`, where a pair's only verdict stands for both. There is one order unless some pair is `split`."""
+        return either_order(self.orders) if len(self.split) else self.numbers[:, :, None]
 
     @property
     def disputed(self) -> NDArray[np.bool_]:
@@ -134,6 +143,11 @@ class Panel:
         counts = np.stack([(weights * (self.numbers == point)).sum(axis=1) for point in points], axis=1).round(9)
         alone = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
         return _frozen(np.where(alone, points[counts.argmax(axis=1)], np.nan))
+
+
+def either_order(orders: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The orders run along the last axis. One that has no verdict takes the other's."""
+    return np.where(np.isnan(orders), orders[..., ::-1], orders)
 
 
 def _frozen(array: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -234,7 +248,34 @@ def load(
         _panel(c.criterion, _filtered(items, wanted), verdicts, frame, halves, keep_stale=stale or run is not None)
         for c, (items, verdicts), halves in zip(chosen, read, split, strict=True)
     ]
+    panels = list(map(_with_settled_as_rulings, panels))
     return panels if scope.raters is not None else list(map(_without_absent, panels))
+
+
+def _with_settled_as_rulings(panel: Panel) -> Panel:
+    """A column of the people's settled verdicts is the ruling on each item that one of them rated, unless it has one.
+
+    On the other items it is all that is known of the people, and stays as their label.
+    """
+    people = panel.raters.name[panel.people]
+    ranked = sorted((rank, fold(name), at) for at, name in people.items() if (rank := settled_rank(name)) is not None)
+    settled = [column for *_, column in ranked]
+    if not settled or len(people) == 1:
+        return panel
+    covered = ~np.isnan(panel.numbers[:, people.index.difference(settled)]).all(axis=1)
+    rulings, unruled = panel.items.ruling.to_numpy(dtype=object, copy=True), panel.items.ruling.isna().to_numpy()
+    unruled, keep = unruled & covered, np.ones(len(panel.raters), dtype=bool)
+    for column in settled:
+        said = ~np.isnan(panel.numbers[:, column])
+        rulings[unruled & said] = panel.values[unruled & said, column]
+        emptied = (panel.asked[:, column] & covered).any()
+        panel.values[covered, column], panel.numbers[covered, column] = None, np.nan
+        panel.asked[covered, column] = False
+        keep[column] = not emptied or panel.asked[:, column].any()
+        unruled, covered = unruled & ~said, covered | said
+    items = panel.items.assign(ruling=pa.array(rulings, from_pandas=True).to_pandas())
+    split = panel.split[~panel.split.rater_id.isin(panel.raters.id[settled])]
+    return replace(panel, items=items, split=split).of_raters(keep)
 
 
 def _without_absent(panel: Panel) -> Panel:

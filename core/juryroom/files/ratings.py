@@ -49,6 +49,13 @@ _KIND_WORDS = {
 _HUMAN_NAME = re.compile(
     r"(human|annotator|person|crowd|expert|labell?er)s?([\W_]*\d+|[\W_]+([a-z]|final|label|score|rating))?"
 )
+# The words for a verdict that several people arrived at, from the most considered to the most mechanical.
+_SETTLED = (
+    "final", "adjudicated", "adjudication", "resolved", "reconciled", "settled", "consensus", "agreed",
+    "majority", "aggregate", "aggregated", "median", "mean", "average", "avg",
+)  # fmt: skip
+_OF_PEOPLE = re.compile(r"(human|annotator|person|crowd|expert|labell?er)s?|people")
+_OF_VERDICTS = re.compile(r"(label|score|rating|verdict|vote|grade|decision|judge?ment|annotation|rater)s?")
 
 
 @dataclass(frozen=True)
@@ -118,8 +125,26 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Rat
     return ratings, [*notes, *table.report()]
 
 
-def guess_kind(rater: str) -> str:
-    return "human" if _HUMAN_NAME.fullmatch(fold(rater)) else "judge"
+def guess_kind(rater: str, beside: Sequence[str] = ()) -> str:
+    """`beside` names the file's raters. A bare `majority` is the people's only if it cannot be that of its judges."""
+    if settled_rank(rater) is None:
+        return "human" if _HUMAN_NAME.fullmatch(fold(rater)) else "judge"
+    kinds = [guess_kind(other) for other in beside if settled_rank(other) is None]
+    of_people = any(map(_OF_PEOPLE.fullmatch, _words(rater))) or kinds.count("judge") < 2 <= kinds.count("human")
+    return "human" if of_people else "judge"
+
+
+def settled_rank(rater: str) -> int | None:
+    """For a name such as `human_final` or `Majority vote`, its place among those: the lowest has the last word.
+
+    None for any other name. `annotator1_final` and `ann_final` are one person's.
+    """
+    own = [word for word in _words(rater) if not (_OF_PEOPLE.fullmatch(word) or _OF_VERDICTS.fullmatch(word))]
+    return min(map(_SETTLED.index, own)) if own and set(own) <= set(_SETTLED) else None
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def could_be_verdicts(column: Column[str], *, numbers: bool) -> bool:
