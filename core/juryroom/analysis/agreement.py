@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.measures import Measures, caveats, if_picked
+from juryroom.analysis.measures import Measures, caveats, crossed, if_picked
 from juryroom.errors import JuryroomError, listed
 from juryroom.stats import Estimate, mean_score
 from juryroom.stats.kappa import band
@@ -45,7 +45,7 @@ def agreement(measures: Measures, statistic: str | None) -> Agreement:
     statistic = statistic or ("alpha" if measures.categories(panel.numbers) is None else "kappa")
     if statistic not in STATISTICS:
         raise JuryroomError(f"The statistic must be one of {listed(STATISTICS)}.")
-    alpha = measures.alpha(panel.numbers)
+    alpha = measures.alpha(panel.given)
     pairs, skewed = _pairs(measures, statistic)
     disputed = panel.disputed
     return Agreement(
@@ -57,9 +57,9 @@ def agreement(measures: Measures, statistic: str | None) -> Agreement:
         raters=_raters(measures),
         notes=caveats(panel, pooled=True),
         statistic=statistic,
-        fleiss=measures.fleiss(panel.numbers),
-        raw=measures.raw(panel.numbers),
-        ac1=measures.ac1_if_skewed(panel.numbers),
+        fleiss=measures.fleiss(panel.given),
+        raw=measures.raw(panel.given),
+        ac1=measures.ac1_if_skewed(panel.given),
         skewed=skewed,
         disputed=int(disputed.sum()),
         settled=int(panel.items.ruling[disputed].notna().sum()),
@@ -73,10 +73,13 @@ def _pairs(measures: Measures, statistic: str) -> tuple[pd.DataFrame, pd.DataFra
         f"so this {'kappa' if kappa else 'figure'} holds only for them"
     )
     for two in combinations(range(len(panel.raters)), 2):
-        table, names = panel.numbers[:, two], dict(zip("ab", panel.raters.name[list(two)], strict=True))
+        table, names = panel.given[:, two], dict(zip("ab", panel.raters.name[list(two)], strict=True))
         figure = if_picked(getattr(measures, statistic)(table), panel, two, picked)
         words = band(figure.value) if kappa and figure.value is not None else None
-        pairs.append((names | {"agree": int((table[:, 0] == table[:, 1]).sum()), "band": words}, figure))
+        met = crossed(table)
+        pairs.append(
+            (names | {"agree": round(int((met[:, :, 0] == met[:, :, 1]).sum()) / len(met)), "band": words}, figure)
+        )
         if kappa and (ac1 := measures.ac1_if_skewed(table)):
             skewed.append((names, if_picked(ac1, panel, two)))
     return estimate_frame(pairs, ["a", "b", "agree", "band"]), estimate_frame(skewed, ["a", "b"])
@@ -87,10 +90,11 @@ def _raters(measures: Measures) -> pd.DataFrame:
     rulings = panel.rulings
     rows = []
     for column, (name, kind) in enumerate(zip(panel.raters.name, panel.raters.kind, strict=True)):
-        verdicts = panel.numbers[:, column]
-        rated = ~np.isnan(verdicts)
+        verdicts = panel.given[:, column]
+        rated = ~np.isnan(verdicts[:, 0])
         ruled = rated & ~np.isnan(rulings)
-        matched = mean_score(verdicts[ruled] == rulings[ruled], rate=True, questions=measures.questions[ruled])
+        same = (verdicts[ruled] == rulings[ruled, None]).mean(axis=1)
+        matched = mean_score(same, rate=True, questions=measures.questions[ruled])
         counts = {"rated": int(rated.sum()), "no_verdict": int((panel.asked[:, column] & ~rated).sum())}
         rows.append(
             (

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from juryroom.analysis.bins import Bins, binned
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.measures import Measures, Scores, caveats, if_picked
-from juryroom.analysis.panel import NO_ITEMS, Panel
+from juryroom.analysis.measures import Measures, Scores, caveats, crossed, if_picked, in_items
+from juryroom.analysis.panel import NO_ITEMS, Panel, either_order
 from juryroom.errors import JuryroomError, counted
 from juryroom.scales import Scale, fold
 from juryroom.stats import Estimate
@@ -24,6 +24,7 @@ class Confusion:
 
     `errors` has each kind of error with its `count`, and as its estimate the share of the items on which it could
     be made. `ac1` is None unless one verdict dominates. `raters` and `truths` are the names that could be chosen.
+    Each order of a pair counts as half of its item.
     """
 
     criterion: str
@@ -55,12 +56,14 @@ def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confu
         if fold(truth) == PEOPLE and PEOPLE not in map(fold, panel.raters.name):
             raise JuryroomError("No other person rated these items. Name a rater to take as the truth.")
         raise JuryroomError(f"Take another rater than {panel.raters.name[panel.column(truth)]} as the truth.")
-    given = panel.numbers[:, truths[truth]]
+    given = panel.given[:, truths[truth]]
     pair = _two_sides(panel, truth, truths[truth], own)
-    table = np.column_stack([_consensus(given, panel.criterion.scale), panel.numbers[:, own]])
-    table[np.isnan(table).any(axis=1)] = np.nan
-    split = int((np.isnan(table[:, 0]) & ~np.isnan(pair.numbers).any(axis=1)).sum())
-    bins = binned(table, panel.criterion.scale)
+    true = np.column_stack([_consensus(order, panel.criterion.scale) for order in np.moveaxis(given, 2, 0)])
+    table = np.stack([either_order(true), panel.given[:, own]], axis=1)
+    unknown = np.isnan(table[:, :, 0]).any(axis=1)
+    table[unknown] = np.nan
+    split = int((unknown & ~np.isnan(pair.given[:, :, 0]).any(axis=1)).sum())
+    bins = binned(crossed(table), panel.criterion.scale)
 
     def qualified(estimate: Estimate) -> Estimate:
         return if_picked(estimate, pair, [0, 1])
@@ -135,17 +138,17 @@ def _cells(panel: Panel, bins: Bins) -> pd.DataFrame:
     ids = panel.items["item"].to_numpy()
     rows = []
     for row, truth in enumerate(bins.labels):
-        in_row = bins.places[:, 0] == row
-        own, verdicts = ids[in_row], bins.places[in_row, 1]
-        rows += [(truth, verdict, list(own[verdicts == column])) for column, verdict in enumerate(bins.labels)]
-    return pd.DataFrame(
-        [(a, b, len(items), items) for a, b, items in rows], columns=["truth", "verdict", "count", "items"]
-    )
+        in_row = (bins.places[:, :, 0] == row).any(axis=0)
+        own, places = ids[in_row], bins.places[:, in_row]
+        for column, verdict in enumerate(bins.labels):
+            inside = (places[:, :, 0] == row) & (places[:, :, 1] == column)
+            rows.append((truth, verdict, in_items(inside.sum() / len(inside)), list(own[inside.any(axis=0)])))
+    return pd.DataFrame(rows, columns=["truth", "verdict", "count", "items"])
 
 
 def _errors(measures: Measures, table: Scores) -> list[tuple[dict[str, object], Estimate]]:
     scale = measures.panel.criterion.scale
-    truth, verdict = table.T
+    truth, verdict = crossed(table).T
     kinds: dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_], str]]
     if scale.kind == "pass/fail":
         kinds = {
@@ -160,8 +163,7 @@ def _errors(measures: Measures, table: Scores) -> list[tuple[dict[str, object], 
         kinds = {up: (verdict > truth, *every), down: (verdict < truth, *every)}
     rows: list[tuple[dict[str, object], Estimate]] = []
     for error, (made, possible, if_none) in kinds.items():
-        # Agreement with a rater who always says yes is the plain share of the items, as the matrix shows it.
-        share = measures.raw(np.column_stack([made, np.where(possible, 1, np.nan)]))
-        share = replace(share, method=share.method.replace("raw agreement", "share of items"))
-        rows.append(({"error": error, "count": int(made.sum())}, share if share.n else replace(share, reason=if_none)))
+        share = measures.share(made, possible)
+        count = in_items(made.sum() / made.shape[1])
+        rows.append(({"error": error, "count": count}, share if share.n else replace(share, reason=if_none)))
     return rows

@@ -7,7 +7,7 @@ import pandas as pd
 
 from juryroom.analysis.bins import binned
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.measures import Measures, caveats, if_picked
+from juryroom.analysis.measures import Measures, caveats, if_picked, in_items
 from juryroom.stats import Estimate, compare
 
 
@@ -31,13 +31,14 @@ class Leniency:
 def leniency(measures: Measures) -> Leniency:
     panel = measures.panel
     scale, people = panel.criterion.scale, panel.people
-    bins = binned(panel.numbers, scale)
+    bins = binned(panel.given, scale)
     ids, counts, rows = panel.items["item"].to_numpy(), [], []
     for column, (name, kind) in enumerate(zip(panel.raters.name, panel.raters.kind, strict=True)):
-        rated = int((bins.places[:, column] >= 0).sum())
+        rated = int((bins.places[:, column, 0] >= 0).sum())
         for place, verdict in enumerate(bins.labels):
-            items = list(ids[bins.places[:, column] == place])
-            counts.append((name, verdict, len(items), len(items) / rated if rated else None, items))
+            said = bins.places[:, column] == place
+            count = in_items(said.sum() / said.shape[1])
+            counts.append((name, verdict, count, count / rated if rated else None, list(ids[said.any(axis=1)])))
         labels = {"rater": name, "kind": kind, "rated": rated, "no_verdict": int(panel.asked[:, column].sum()) - rated}
         rows.append((labels, if_picked(_above_others(measures, column), panel, [column])))
     units = {"pass/fail": "pass rate", "pairwise": "share of wins given to A"}
@@ -56,7 +57,7 @@ def leniency(measures: Measures) -> Leniency:
 
 def _above_others(measures: Measures, column: int) -> Estimate:
     panel = measures.panel
-    verdicts, people = panel.numbers[:, column], panel.people
+    verdicts, people = panel.given[:, column].mean(axis=1), panel.people
     rated = int((~np.isnan(verdicts)).sum())
     if panel.criterion.scale.kind == "nominal":
         return Estimate(None, None, None, rated, "categories with no order have no mean")
@@ -66,7 +67,7 @@ def _above_others(measures: Measures, column: int) -> Estimate:
     if not others.any():
         reason = "the only person is the yardstick" if people[column] else "there is no other rater"
         return Estimate(None, None, None, rated, reason)
-    yardstick = pd.DataFrame(panel.numbers[:, others].T).groupby(judges[others]).mean().mean().to_numpy()
+    yardstick = pd.DataFrame(panel.given[:, others].mean(axis=2).T).groupby(judges[others]).mean().mean().to_numpy()
     found = compare(verdicts, yardstick, questions=measures.questions)
     if not found.n:
         return Estimate(None, None, None, 0, "it shares no item with those whom it is held against")

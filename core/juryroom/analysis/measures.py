@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
 
 from juryroom.analysis.panel import NO_ITEMS, Panel
@@ -16,6 +17,7 @@ from juryroom.stats.alpha import LEVELS
 from juryroom.stats.kappa import MOST_CATEGORIES, WEIGHTS
 
 Scores = NDArray[np.float64]
+Codes = NDArray[np.int64]
 
 _SKEWED = 0.8
 _GATE = "The gate, under Calibration, weighs drawn labels so that they do."
@@ -24,7 +26,10 @@ _PICKED = "it rests on items that were picked or drawn with uneven chances, so i
 
 @dataclass(frozen=True)
 class Measures:
-    """Each method takes a table of the panel's items by some raters, with NaN where there is no verdict."""
+    """Each method takes a table of the panel's items by some raters, with NaN where there is no verdict.
+
+    The table may have the orders shown as a third axis, as `Panel.given` does. Each is then an equal part of its item.
+    """
 
     panel: Panel
     level: str
@@ -34,35 +39,42 @@ class Measures:
     def questions(self) -> NDArray[np.int64]:
         return np.asarray(pd.factorize(self.panel.items.question_id)[0])
 
-    def alpha(self, table: Scores) -> Estimate:
-        return self._alpha(table, self.questions)
+    def alpha(self, table: Scores, *, same_order: bool = False) -> Estimate:
+        return _over_orders(self._alpha, table, self.questions, same_order)
 
     def alpha_with_each(self, verdicts: Scores, others: Scores) -> Estimate:
-        """Alpha over the pairs that one rater's verdict makes with each of the others' on the same item."""
-        item, other = np.nonzero(~np.isnan(others) & ~np.isnan(verdicts)[:, None])
-        alpha = self._alpha(np.column_stack([verdicts[item], others[item, other]]), self.questions[item])
-        return replace(alpha, n=len(np.unique(item)))
+        """Alpha over the pairs that one rater's verdict makes with each of the others'. Both have the orders' axis."""
+        item, other = np.nonzero(~np.isnan(others[:, :, 0]) & ~np.isnan(verdicts[:, :1]))
+        table = np.stack([verdicts[item], others[item, other]], axis=1)
+        return replace(_over_orders(self._alpha, table, self.questions[item]), n=len(np.unique(item)))
 
-    def raw(self, table: Scores) -> Estimate:
-        return raw_agreement(table.T, questions=self.questions)
+    def raw(self, table: Scores, *, same_order: bool = False) -> Estimate:
+        return _over_orders(lambda own, asked: raw_agreement(own.T, questions=asked), table, self.questions, same_order)
+
+    def share(self, made: NDArray[np.bool_], possible: NDArray[np.bool_]) -> Estimate:
+        """Of the items on which something is `possible`. Both have a column for each of the `crossed` tables."""
+        # Agreement with a rater who always says yes is the plain share of the items.
+        rows, copies = np.stack([made.ravel(), np.where(possible, 1, np.nan).ravel()]), made.shape[1]
+        found = raw_agreement(rows, questions=np.repeat(self.questions, copies))
+        return replace(found, n=found.n // copies, method=found.method.replace("raw agreement", "share of items"))
 
     def kappa(self, table: Scores) -> Estimate:
-        def figure(points: list[float], own: Scores) -> Estimate:
-            return cohen_kappa(own[:, 0], own[:, 1], scale=points, weights=self.weights, questions=self.questions)
+        def figure(points: list[float], own: Scores, asked: Codes) -> Estimate:
+            return cohen_kappa(own[:, 0], own[:, 1], scale=points, weights=self.weights, questions=asked)
 
         return self._on_categories("kappa", table, figure, MOST_CATEGORIES)
 
     def fleiss(self, table: Scores) -> Estimate:
-        return self._on_categories("kappa", table, lambda _, own: fleiss_kappa(own.T, questions=self.questions))
+        return self._on_categories("kappa", table, lambda _, own, asked: fleiss_kappa(own.T, questions=asked))
 
     def ac1(self, table: Scores) -> Estimate:
         return self._on_categories(
-            "AC1", table, lambda points, own: gwet_ac1(own.T, scale=points, questions=self.questions)
+            "AC1", table, lambda points, own, asked: gwet_ac1(own.T, scale=points, questions=asked)
         )
 
     def ac1_if_skewed(self, table: Scores) -> Estimate | None:
         """Where one verdict dominates, kappa can be low although the raters seldom differ."""
-        given = table[_paired(table)]
+        given = table[_paired(np.atleast_3d(table)[:, :, 0])]
         counts = np.unique(given[~np.isnan(given)], return_counts=True)[1]
         return self.ac1(table) if len(counts) and counts.max() / counts.sum() > _SKEWED else None
 
@@ -87,15 +99,48 @@ class Measures:
         self,
         name: str,
         table: Scores,
-        figure: Callable[[list[float], Scores], Estimate],
+        figure: Callable[[list[float], Scores, Codes], Estimate],
         most: int = MOST_ORDINAL_LEVELS,
     ) -> Estimate:
-        paired = _paired(table)
-        own = np.where(paired[:, None], table, np.nan)
-        if (points := self.categories(own, most)) is not None:
-            return figure(points, own)
-        reason = f"{name} needs whole-number scores on a short scale; use alpha"
-        return Estimate(None, None, None, int(paired.sum()), reason, len(np.unique(self.questions[paired])))
+        def on_rows(rows: Scores, questions: Codes) -> Estimate:
+            paired = _paired(rows)
+            own = np.where(paired[:, None], rows, np.nan)
+            if (points := self.categories(own, most)) is not None:
+                return figure(points, own, questions)
+            reason = f"{name} needs whole-number scores on a short scale; use alpha"
+            return Estimate(None, None, None, int(paired.sum()), reason, len(np.unique(questions[paired])))
+
+        return _over_orders(on_rows, table, self.questions)
+
+
+def crossed(table: Scores, same_order: bool = False) -> Scores:
+    """Tables of items by raters, in which each order of one rater's meets each of another's equally often.
+
+    Two judges that both follow the position would seem to agree if only their verdicts in the `same_order` met.
+    """
+    table = np.atleast_3d(table)
+    first, last = table[:, :, 0], table[:, :, -1]
+    if table.shape[2] == 1 or not (split := (np.abs(first - last) > 0).any(axis=0)).any():
+        return first[None]
+    # The columns of a Hadamard matrix are balanced, and so is every two of them.
+    columns = split.astype(int) if same_order else split.cumsum() * split
+    signs = scipy.linalg.hadamard(2 ** int(columns.max()).bit_length())[:, columns]
+    return np.where(signs[:, None, :] > 0, first, last)
+
+
+def _over_orders(
+    figure: Callable[[Scores, Codes], Estimate], table: Scores, questions: Codes, same_order: bool = False
+) -> Estimate:
+    tables = crossed(table, same_order)
+    if len(tables) == 1:
+        return figure(tables[0], questions)
+    found = figure(np.concatenate(tables), np.tile(questions, len(tables)))
+    return replace(found, n=found.n // len(tables))
+
+
+def in_items(count: float) -> float:
+    """A whole number, unless the orders of a pair are counted apart and leave a part of one."""
+    return int(count) if count % 1 == 0 else float(count)
 
 
 def measures(panel: Panel, level: str | None = None, weights: str | None = None) -> Measures:
@@ -130,8 +175,10 @@ def caveats(panel: Panel, *, pooled: bool = False) -> tuple[str, ...]:
         notes.append(
             f"Versions and repeats of one judge count as raters of their own here, which moves alpha: {listed(twins)}."
         )
-    if missing := int((panel.asked & np.isnan(panel.numbers)).sum()):
+    if missing := int((panel.asked & np.isnan(panel.given[:, :, 0])).sum()):
         notes.append(f"Left out: {counted(missing, 'rating')} with no verdict. Review lists the items.")
+    if split := int((np.ptp(panel.given, axis=2) > 0).sum()) if len(panel.split) else 0:
+        notes.append(f"In {counted(split, 'rating')} the verdict changed with the order shown. Each order counts half.")
     if panel.stale:
         notes.append(f"Left out: {counted(panel.stale, 'item')} whose question has since been edited or archived.")
     for name, picked, seen in zip(panel.raters.name, panel.raters.picked, panel.asked.sum(axis=0), strict=True):

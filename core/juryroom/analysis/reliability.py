@@ -43,10 +43,10 @@ class Repeats:
 def left_out(measures: Measures) -> Alphas:
     panel = measures.panel
     rows = [
-        ({"rater": rater.name, "kind": rater.kind}, measures.alpha(np.delete(panel.numbers, rater.Index, axis=1)))
+        ({"rater": rater.name, "kind": rater.kind}, measures.alpha(np.delete(panel.given, rater.Index, axis=1)))
         for rater in panel.raters.itertuples()
     ]
-    baseline, frame = measures.alpha(panel.numbers), estimate_frame(rows, ["rater", "kind"])
+    baseline, frame = measures.alpha(panel.given), estimate_frame(rows, ["rater", "kind"])
     return Alphas(panel.criterion.name, measures.level, baseline, frame, caveats(panel, pooled=True))
 
 
@@ -56,15 +56,15 @@ def versus_people(measures: Measures) -> Alphas:
     Against the people's majority a judge would look better than a person does, since a majority errs less.
     """
     panel = measures.panel
-    people, theirs = list(panel.raters.index[panel.people]), panel.numbers[:, panel.people]
+    people, theirs = list(panel.raters.index[panel.people]), panel.given[:, panel.people]
     baseline = if_picked(measures.alpha(theirs), panel, people)
     if not baseline.n:
         baseline = replace(baseline, reason="no item has verdicts from two people" if people else _NO_PERSON)
-    twice = (~np.isnan(theirs)).sum(axis=1) >= 2
+    twice = (~np.isnan(theirs[:, :, 0])).sum(axis=1) >= 2
     rows = []
     for judge in panel.raters[~panel.people].itertuples():
-        verdicts = panel.numbers[:, judge.Index]
-        alpha, both = measures.alpha_with_each(verdicts, theirs), int((twice & ~np.isnan(verdicts)).sum())
+        verdicts = panel.given[:, judge.Index]
+        alpha, both = measures.alpha_with_each(verdicts, theirs), int((twice & ~np.isnan(verdicts[:, 0])).sum())
         if not alpha.n:
             alpha = replace(alpha, reason="it shares no item with a person" if people else _NO_PERSON)
         elif baseline.n and both < _MUCH_THE_SAME_ITEMS * max(alpha.n, baseline.n):
@@ -82,11 +82,11 @@ def self_agreement(measures: Measures) -> Repeats:
     judges = panel.raters.name.map(without_repeat)
     repeated = judges.duplicated(keep=False)
     for judge, own in panel.raters[repeated].groupby(judges[repeated], sort=False):
-        table = panel.numbers[:, own.index]
-        changed = int((np.fmax.reduce(table, axis=1) > np.fmin.reduce(table, axis=1)).sum())
+        table = panel.given[:, own.index]
+        changed = int((np.fmax.reduce(table, axis=1) > np.fmin.reduce(table, axis=1)).any(axis=1).sum())
         labels = {"rater": judge, "repeats": list(own.name), "changed": changed}
-        alphas.append((labels, if_picked(measures.alpha(table), panel, own.index)))
-        raws.append((labels, if_picked(measures.raw(table), panel, own.index)))
+        alphas.append((labels, if_picked(measures.alpha(table, same_order=True), panel, own.index)))
+        raws.append((labels, if_picked(measures.raw(table, same_order=True), panel, own.index)))
     alpha, raw = (estimate_frame(rows, ["rater", "repeats", "changed"]) for rows in (alphas, raws))
     notes = caveats(panel.of_raters(repeated.to_numpy(dtype=bool)))
     return Repeats(panel.criterion.name, measures.level, alpha, raw, notes)
