@@ -105,7 +105,8 @@ def test_a_tie_between_people_is_shared_out(workspace, votes):
     votes(judge=[1, 1, 0, 0] * 20, person1=[1, 1, 0, 0] * 20, person2=[1, 0, 0, 0] * 20)
     [row] = workspace.gate("s").itertuples()
     assert (row.n, row.value) == (80, pytest.approx(0.75))
-    assert (row.people.value, row.status) == (pytest.approx(0.5), "trusted")
+    # They differ on a quarter, and 3 in 8 of their labels are passes.
+    assert (row.people.value, row.status) == (pytest.approx(1 - 0.25 / (2 * 3 / 8 * 5 / 8)), "trusted")
 
 
 @pytest.mark.parametrize(("selection", "labels"), [(None, 0), ("picked", 0), ("random", 120)])

@@ -13,6 +13,7 @@ from juryroom.analysis import held_out
 from juryroom.analysis import sample as samples
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.sample import CHOSEN, Floats, Mask, Sample
+from juryroom.analysis.weighted import by_order
 from juryroom.errors import JuryroomError, counted
 from juryroom.stats import Estimate
 from juryroom.stats.alternative import FEWEST_PEOPLE, FEWEST_QUESTIONS, Lead, alternative_annotator_test
@@ -96,34 +97,40 @@ class _Study:
 
     def test(self, column: int, spent: Mask, epsilon: float) -> tuple[dict[str, Any], Estimate, list[Lead]]:
         sample, panel, rated = self._sample, self._sample.panel, ~np.isnan(self._labels)
-        verdicts, asked = panel.numbers[:, column], panel.asked[:, column]
-        judged = ~np.isnan(verdicts)
-        design = sample.design(within=sample.domain(column, judged) & ~spent)
-        shared = rated & ((rated.sum(axis=1) > 1) & design.used & judged)[:, None]
+        orders, asked = panel.orders[:, column], panel.asked[:, column]
+        design = sample.design(within=sample.domain(column, asked) & ~spent)
+        shared = rated & ((rated.sum(axis=1) > 1) & design.used & asked)[:, None]
         weights, refused = np.zeros(shared.T.shape), list(self._refused)
         for person, own in enumerate(shared.T):
             if not refused[person]:
                 weights[person], refused[person] = self._weights(own, design)
         rows = np.flatnonzero(shared.any(axis=1))
+        # A missing verdict lies off the scale, further from the people than any of them can be.
+        low, high = panel.criterion.scale.bounds
+        place, verdicts, shares = by_order(np.nan_to_num(orders[rows], nan=2 * high - low + 1))
+        rows = rows[place]
         found = alternative_annotator_test(
-            verdicts[rows],
+            verdicts,
             self._labels[rows].T,
             epsilon=epsilon,
             graded=panel.criterion.scale.graded,
-            weights=weights[:, rows],
+            weights=weights[:, rows] * shares,
             questions=panel.items.question_id.to_numpy()[rows],
         )
         leads = [
-            Lead(None, None, None, int(own.sum()), reason) if reason else replace(lead, won=tuple(rows[list(lead.won)]))
-            for lead, reason, own in zip(found.leads, refused, shared.T, strict=True)
+            Lead(None, None, None, int(own.sum()), reason)
+            if reason
+            else replace(lead, n=int(np.count_nonzero(mass)), won=tuple(np.unique(rows[list(lead.won)])))
+            for lead, reason, own, mass in zip(found.leads, refused, shared.T, weights, strict=True)
         ]
         counts = {
             "status": {True: PASSED, False: NOT_PASSED, None: NOT_ENOUGH}[found.passed],
             "matched": None if found.passed is None else sum(bool(lead.matched) for lead in leads),
             "tested": sum(lead.value is not None for lead in leads),
-            "no_verdict": int((rated.any(axis=1) & asked & ~judged & ~spent).sum()),
+            "no_verdict": int((rated.any(axis=1) & asked & np.isnan(orders).any(axis=1) & ~spent).sum()),
         }
-        return counts, found.advantage, leads
+        tested = [found.passed is None or lead.value is not None for lead in leads]
+        return counts, replace(found.advantage, n=int(weights[tested].any(axis=0).sum())), leads
 
     def notes(self, spent: int) -> tuple[str, ...]:
         unblind = int((self.used & self._sample.seen).sum())

@@ -12,9 +12,9 @@ from juryroom.analysis import sample as samples
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.judge_test import JudgeTest
 from juryroom.analysis.panel import Scope, criterion_of
-from juryroom.analysis.weighted import among_people
+from juryroom.analysis.weighted import among_people, by_order
 from juryroom.errors import JuryroomError, counted
-from juryroom.store import draws, questions
+from juryroom.store import draws, members, questions
 from juryroom.store.database import Database
 
 THRESHOLD = 0.6
@@ -43,12 +43,14 @@ def spot_checks(database: Database, set_name: str, criterion: str | None) -> pd.
 
 def errors(database: Database, scope: Scope, judge: str) -> pd.DataFrame:
     [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
-    own, design = sample.panel.numbers[:, sample.panel.column(judge)], sample.design()
+    own, design = sample.panel.given[:, sample.panel.column(judge)], sample.design()
     rows, verdicts, shares = sample.verdicts
-    gaps = np.abs(own[rows] - verdicts) if sample.panel.criterion.scale.graded else own[rows] != verdicts
-    gaps = np.where(design.used & ~np.isnan(own), np.bincount(rows, shares * gaps, len(own)), 0)
+    gaps = np.abs(own[rows] - verdicts[:, None])
+    gaps = (gaps if sample.panel.criterion.scale.graded else np.sign(gaps)).mean(axis=1)
+    gaps = np.where(design.used & ~np.isnan(own[:, 0]), np.bincount(rows, shares * gaps, len(own)), 0)
     wrong = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
-    said = {"judge": sample.in_words(wrong, own[wrong]), "people": sample.in_words(rows, verdicts)}
+    place, given, _ = by_order(own[wrong])
+    said = {"judge": sample.in_words(wrong[place], given), "people": sample.in_words(rows, verdicts)}
     found = sample.panel.items[["item", "question_id", "agent"]].assign(**said, weight=design.weights)
     return found.iloc[wrong].reset_index(drop=True)
 
@@ -61,7 +63,7 @@ def remarks(row: Any) -> list[str]:
         f"Caution: {row.warning}.": pd.notna(row.warning),
         f"{seen:.0%} of the weight is on labels made with the verdicts in view.": seen >= 0.005,
         f"If the {counted(row.skipped, 'skip')} disagreed, kappa would be {row.if_skips_disagree}.": row.skipped,
-        f"Left out: {counted(row.no_verdict, 'item')} on which it gave no verdict.": row.no_verdict,
+        f"A verdict is missing on {counted(row.no_verdict, 'item')}. Its status takes each as wrong.": row.no_verdict,
         f"Left out: {counted(row.held_back, 'label')} on questions used as anchors or for tuning.": row.held_back,
         f"Still counted, for similar unseen items: {counted(row.stale, 'label')} on edited questions.": row.stale,
         f"No label stands for {counted(row.uncovered, 'item')} yet. Label more to cover them.": row.uncovered,
@@ -91,7 +93,10 @@ def _tests(
         _check(threshold)
     for sample in samples.load(database, set_name, criterion, stale=True):
         with database.read() as tables:
-            spent = held_out.spent(tables, questions.find_set(tables, set_name), sample.panel)
+            set_id = questions.find_set(tables, set_name)
+            spent = held_out.spent(tables, set_id, sample.panel)
+            launched = [rater["id"] for rater in members.every(tables, "raters", set_id) if rater["spec"] is not None]
             least = float(threshold or draws.threshold(tables, sample.criterion_id) or THRESHOLD)
         judges = np.flatnonzero(sample.panel.tested & sample.panel.asked[~sample.stale].any(axis=0))
-        yield [JudgeTest(sample, column, spent[:, column], least) for column in judges.tolist()]
+        imported = ~sample.panel.raters.id.isin(launched)
+        yield [JudgeTest(sample, column, spent[:, column], least, imported[column]) for column in judges.tolist()]

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from juryroom.analysis.panel import either_order
 from juryroom.analysis.sample import IMPORTED, SPOT_CHECK, VALIDATION, Design, Floats, Mask, Sample
-from juryroom.analysis.scores import LEAST_SHARE
-from juryroom.analysis.weighted import kappa, with_people
+from juryroom.analysis.weighted import against, or_opposed, with_people
+from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import counted
 from juryroom.stats import Estimate, looks
 from juryroom.stats.looks import LOOKS, NOT_TRUSTED, TRUSTED, UNDECIDED
@@ -22,20 +23,33 @@ _MOST_SEEN = 0.5
 
 @dataclass(frozen=True)
 class JudgeTest:
-    """The judge in one column of the sample's panel. `spent` marks the items that may not test it."""
+    """The judge in one column of the sample's panel. `spent` marks the items that may not test it.
+
+    Its kappa rests on the verdicts that it gave. Its status takes each one that it failed to give as a disagreement.
+    An `imported` judge's file need not say where it failed, so the `blank` items can be taken as such failures too.
+    """
 
     sample: Sample
     column: int
     spent: Mask
     threshold: float
+    imported: bool = False
+    blank: Mask | bool = False
 
     @cached_property
     def _verdicts(self) -> Floats:
-        return self.sample.panel.numbers[:, self.column]
+        """Items by orders shown."""
+        return self.sample.panel.orders[:, self.column]
 
     @cached_property
     def _rated(self) -> Mask:
-        return np.asarray(~np.isnan(self._verdicts))
+        return np.asarray(~np.isnan(self._verdicts).all(axis=1))
+
+    @cached_property
+    def _silent(self) -> Mask:
+        """The items that it was given, and on which some order has no verdict."""
+        given = self.sample.panel.asked[:, self.column] | self.blank
+        return np.asarray(given & np.isnan(self._verdicts).any(axis=1))
 
     @cached_property
     def _asked(self) -> Mask:
@@ -71,33 +85,66 @@ class JudgeTest:
 
     @cached_property
     def _within(self) -> Mask:
-        return self.sample.domain(self.column, self._rated) & ~self.spent
+        return self.sample.domain(self.column, self._rated | self._silent) & ~self.spent
 
     def _design(self, picks: pd.DataFrame, also: Mask | bool = False) -> Design:
-        return self.sample.design(picks, self._within, (self.sample.labelled | also) & self._rated)
+        return self.sample.design(picks, self._within, (self.sample.labelled | also) & (self._rated | self._silent))
 
-    def _kappa(self, picks: pd.DataFrame, confidence: float = 0.95) -> Estimate:
-        return with_people(self.sample, self._design(picks), self._verdicts, confidence)
+    @cached_property
+    def _whole(self) -> Design:
+        return self._design(self._picks)
+
+    def _kappa(self, design: Design, confidence: float = 0.95) -> Estimate:
+        """With each missing verdict as a disagreement."""
+        return with_people(self.sample, design, self._verdicts, confidence)
+
+    def _as_given(self, picks: pd.DataFrame) -> Estimate:
+        """With the missing verdicts left out."""
+        design = self.sample.design(
+            picks, self._within & (self._rated | ~self._silent), self.sample.labelled & self._rated
+        )
+        return with_people(self.sample, design, either_order(self._verdicts))
+
+    @cached_property
+    def _at_worst(self) -> Estimate:
+        return self._kappa(self._whole)
+
+    @cached_property
+    def _dodged(self) -> bool:
+        return bool((self._silent & self._whole.used).any())
 
     @cached_property
     def now(self) -> Estimate:
-        found, items = self._kappa(self._picks), int((~self.sample.stale).sum())
+        found = self._as_given(self._picks) if self._silent.any() else self._at_worst
+        items = int((~self.sample.stale).sum())
         if found.value is not None and (rated := int((self._rated & ~self.sample.stale).sum())) < LEAST_SHARE * items:
             return replace(found, warning=found.warning or f"it has a verdict on only {rated:,} of the {items:,} items")
         return found
 
     @cached_property
-    def _if_skips_disagree(self) -> Estimate | None:
-        """As if each skipped item had got the verdict furthest from the judge's."""
+    def _if_skips_disagree(self) -> tuple[int, Estimate | None]:
+        """How many skipped items count, and kappa if each had got the verdict furthest from the judge's."""
+        if not self.sample.skipped.any():
+            return 0, None
         design = self._design(self._picks, self.sample.skipped)
         if not len(skipped := np.flatnonzero(design.used & self.sample.skipped)):
-            return None
-        low, high = self.sample.panel.criterion.scale.bounds
-        opposed = np.where(self._verdicts[skipped] > (low + high) / 2, low, high)
+            return 0, None
+        said = either_order(self._verdicts[skipped]).mean(axis=1)
+        opposed = or_opposed(self.sample, np.full(len(skipped), np.nan), said)
         rows, verdicts, shares = self.sample.verdicts
         rows, verdicts = np.append(rows, skipped), np.append(verdicts, opposed)
         shares = np.append(shares, np.ones(len(skipped)))
-        return kappa(self.sample, design, rows, self._verdicts[rows], verdicts, shares)
+        return len(skipped), against(self.sample, design, self._verdicts, rows, verdicts, shares, 0.95)
+
+    def _sinking_blanks(self) -> int:
+        """The items of agents that it rated on which its file has nothing, if they could cost it its trust."""
+        blank = self._in_draws & ~self._asked & ~self.spent
+        if not self.imported or not blank.any():
+            return 0
+        for side in (self.sample.panel.items.agent, self.sample.panel.items.other_agent):
+            blank &= side.isin(side[self._asked].unique()).to_numpy()
+        sunk = (blank & self.sample.labelled).any() and replace(self, blank=blank)._decision()[0] != TRUSTED
+        return int(blank.sum()) if sunk else 0
 
     @cached_property
     def _left(self) -> int:
@@ -110,14 +157,18 @@ class JudgeTest:
         places = np.flatnonzero(self._picks.purpose == IMPORTED)
         imported = int(places[-1]) + 1 if len(places) >= LOOKS[0] else 0
         sizes = [look for look in looks.planned(labels) if imported < look <= labels]
-        if not self._left and self.now.n >= LOOKS[0] and labels not in (imported, *sizes):
+        if not self._left and self._at_worst.n >= LOOKS[0] and labels not in (imported, *sizes):
             sizes.append(labels)
         first = [(imported, looks.confidence(graded=graded))] if imported else []
         return first + [(look, looks.confidence(look, graded=graded)) for look in sizes]
 
     def _at(self, look: int, confidence: float) -> tuple[str, Estimate]:
-        same = (look, confidence) == (len(self._picks), 0.95)
-        found = self.now if same else self._kappa(self._picks[:look], confidence)
+        if (look, confidence) == (len(self._picks), 0.95):
+            found = self._at_worst
+        else:
+            found = self._kappa(
+                self._whole if look == len(self._picks) else self._design(self._picks[:look]), confidence
+            )
         return looks.verdict(found, self.threshold) if found.n >= _FEWEST else UNDECIDED, found
 
     def _decision(self) -> tuple[str, int | None, float | None, Estimate | None]:
@@ -134,7 +185,7 @@ class JudgeTest:
 
     def _more_labels(self) -> tuple[int | None, str]:
         """About how many more would decide, and that in words."""
-        labels, now = len(self._picks), self.now
+        labels, now = len(self._picks), self._at_worst
         # The next draw brings the spot-checks' labels with it.
         joining = self._apart if self._left else 0
         most = labels + joining + self._left
@@ -157,8 +208,8 @@ class JudgeTest:
 
     def report(self) -> dict[str, Any]:
         status, look, confidence, at_look = self._decision()
-        sample, now, worst, least = self.sample, self.now, self._if_skips_disagree, f"{self.threshold:.2f}"
-        design = self._design(self._picks)
+        sample, design, now, least = self.sample, self._whole, self._at_worst, f"{self.threshold:.2f}"
+        skips, worst = self._if_skips_disagree
         seen = None if now.value is None else float(design.weights[sample.seen].sum() / design.weights.sum())
         more, why, last_look = None, "", ""
         if confidence and at_look and at_look.low is not None and at_look.n >= _FEWEST:
@@ -168,6 +219,9 @@ class JudgeTest:
             status, why = UNDECIDED, f"It would fall under {least} if the skipped items were disagreements. Label them."
         elif status == TRUSTED and (seen or 0) > _MOST_SEEN:
             status, why = UNDECIDED, "Most of its labels were made with the verdicts in view, so they cannot clear it."
+        elif status == TRUSTED and (blanks := self._sinking_blanks()):
+            lacking = f"Its file has no verdict on {counted(blanks, 'item')} of the agents that it rated"
+            status, why = UNDECIDED, f"{lacking}, and those missing verdicts could sink it. Import them."
         elif status != UNDECIDED and now.value is not None and (now.value > self.threshold) != (status == TRUSTED):
             # Taking a verdict back passes nobody by luck, so it need not wait for a look.
             more, ahead = self._more_labels()
@@ -184,6 +238,11 @@ class JudgeTest:
                 why = f"Kappa itself {rule} the customary rule, above {least}. {why}"
             if looks.verdict(now, self.threshold) != UNDECIDED and last_look:
                 why = f"{last_look} still held {least}. {why}"
+        if self._dodged and now.value is not None:
+            counting = f"With its missing verdicts as disagreements, kappa is {now.value:z.2f}."
+            sunk = status != TRUSTED and looks.verdict(now, self.threshold) != TRUSTED
+            sunk = sunk and looks.verdict(self.now, self.threshold) == TRUSTED
+            why = f"Its missing verdicts could sink it. {counting} {why}" if sunk else f"{counting} {why}"
         asked, sampled = self._asked, sample.places.draw.isin(sample.answered.draw.unique()).to_numpy()
         checks = [row["drift"] for row, _ in self.by_draw if row["drift"] is not None] if len(sample.draws) > 1 else []
         return self._names | {
@@ -195,12 +254,12 @@ class JudgeTest:
             "confidence": confidence,
             "at_look": at_look,
             "seen_share": seen,
-            "skipped": int((self._design(self._picks, sample.skipped).used & sample.skipped).sum()) if worst else 0,
+            "skipped": skips,
             "if_skips_disagree": worst,
-            "no_verdict": int((asked & ~self._rated).sum()),
+            "no_verdict": int((asked & self._silent).sum()),
             "held_back": int((self._in_draws & sample.labelled & asked & self.spent).sum()),
             "stale": int((design.used & sample.stale).sum()),
-            "uncovered": 0 if now.value is None else int((asked & ~sampled).sum()),
+            "uncovered": 0 if now.value is None and self.now.value is None else int((asked & ~sampled).sum()),
             "drift": bool(checks) and checks[-1],
             "spot_checked": self._apart,
         }
@@ -212,13 +271,19 @@ class JudgeTest:
 
     @cached_property
     def by_draw(self) -> list[tuple[dict[str, Any], Estimate]]:
-        """Its kappa on each draw. Once a later one is labelled, it has drifted if that is clearly below the first."""
+        """Its kappa on each draw. Once a later one is labelled, it has drifted if that is clearly below the first.
+
+        For drift, a missing verdict is a disagreement.
+        """
         rows: list[tuple[dict[str, Any], Estimate]] = []
         about = self.sample.draws.set_index("number")[["run", "created"]].to_dict("index")
+        first = None
         for draw, picks in self._own.groupby("draw"):
-            found, waiting = self._kappa(picks[picks.answered]), int(picks.waiting.sum())
-            first = next((before for _, before in rows if before.low is not None), None)
-            gap = difference(found, first) if first and (not waiting or picks.answered.sum() >= _FEWEST) else None
+            design, waiting = self._design(picks[picks.answered]), int(picks.waiting.sum())
+            worst = self._kappa(design)
+            found = self._as_given(picks[picks.answered]) if self._silent.any() else worst
+            gap = difference(worst, first) if first and (not waiting or picks.answered.sum() >= _FEWEST) else None
+            first = first or (None if worst.low is None else worst)
             counts = {"labels": int(picks.answered.sum()), "waiting": waiting, "drift": gap and gap[1] < 0}
             own = {"draw": draw, "purpose": picks.purpose.iloc[0], **about.get(draw, {})}
             rows.append((self._names | own | counts, found))

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from juryroom.analysis.bins import binned
+from juryroom.analysis.panel import either_order
 from juryroom.analysis.sample import Design, Floats
-from juryroom.analysis.scores import LEAST_SHARE
-from juryroom.analysis.weighted import with_people
+from juryroom.analysis.weighted import or_opposed, with_people
+from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import counted
 from juryroom.improving.material import Material, value_of
 from juryroom.stats import Estimate, categories
@@ -30,9 +31,11 @@ def compare(material: Material, calls: Sequence[Call]) -> dict[str, Any]:
     sample, test = material.sample, material.test
     if not test.used.any():
         return {"result": UNTESTED, "why": NO_LABELS, **dict.fromkeys(FIGURES), "fixed": [], "broken": []}
-    before, (after, reasons) = sample.panel.numbers[:, material.column], _verdicts(material, calls)
-    silent = [int(np.isnan(verdicts[test.used]).sum()) for verdicts in (before, after)]
-    both = replace(test, used=test.used & ~np.isnan(before) & ~np.isnan(after))
+    before, (given, reasons) = either_order(sample.panel.orders[:, material.column]), _verdicts(material, calls)
+    after = either_order(given)
+    silent = [int(np.isnan(verdicts[test.used, 0]).sum()) for verdicts in (before, after)]
+    rated = replace(test, used=test.used & ~np.isnan(before[:, 0]))
+    both = replace(test, used=rated.used & ~np.isnan(after[:, 0]))
     old, new = (with_people(sample, both, verdicts) for verdicts in (before, after))
     gain = Estimate(None, None, None, old.n, old.reason or new.reason)
     if not both.used.any():
@@ -40,6 +43,10 @@ def compare(material: Material, calls: Sequence[Call]) -> dict[str, Any]:
     elif old.value is not None and new.value is not None:
         gain = replace(_gain(material, both, before, after), n=old.n)
     result, why = _result(gain, silent[1] - silent[0] > (1 - LEAST_SHARE) * test.used.sum())
+    if result == BETTER and np.isnan(given[rated.used]).any():
+        worst = _gain(material, rated, before, given)
+        if worst.low is None or worst.low <= 0:
+            result, why = NO_BETTER, "Its kappa is higher, but not clearly so if its missing verdicts were wrong."
     if left_out := int(test.used.sum() - both.used.sum()):
         why += (
             f" Left out of both figures: {counted(left_out, 'item')}. The old version gave no verdict on "
@@ -62,34 +69,40 @@ def _result(gain: Estimate, more_silent: bool) -> tuple[str, str]:
 
 
 def _verdicts(material: Material, calls: Sequence[Call]) -> tuple[Floats, dict[str, str]]:
-    """As in a run, a pair has a verdict only if both orders gave the same one."""
+    """The panel's items by the orders shown, and each item's reason."""
     panel = material.sample.panel
-    scale, numbers = panel.criterion.scale, {}
+    scale = panel.criterion.scale
     given: dict[str, dict[str, Call]] = {}
     for call in calls:
         given.setdefault(call["item"], {})[call["order"]] = call
+    numbers: list[dict[str, float]] = [{} for _ in range(panel.orders.shape[2])]
     for item, orders in given.items():
-        value, *others = {call["value"] for call in orders.values()}
-        if value is not None and not others and len(orders) == 1 + (scale.kind == "pairwise"):
-            numbers[item] = scale.number(value)
+        for order, call in orders.items():
+            if call["value"] is not None:
+                numbers[order == "BA"][item] = scale.number(call["value"])
     reasons = {item: orders[min(orders)]["text"] for item, orders in given.items()}
-    return panel.items["item"].map(numbers).to_numpy(dtype=float), reasons
+    return np.column_stack([panel.items["item"].map(own).to_numpy(dtype=float) for own in numbers]), reasons
 
 
 def _gain(material: Material, design: Design, before: Floats, after: Floats) -> Estimate:
-    panel = material.sample.panel
-    scale = panel.criterion.scale
-    rows, verdicts, shares = material.sample.verdicts
+    """A verdict that is missing `after` counts as a disagreement."""
+    sample = material.sample
+    rows, verdicts, shares = sample.verdicts
     used = design.used[rows]
     rows, verdicts, shares = rows[used], verdicts[used], shares[used]
-    truth, old, new = (binned(numbers, material.sample.steps) for numbers in (verdicts, before[rows], after[rows]))
+    before, after = before[rows], or_opposed(sample, after[rows], verdicts[:, None])
+    split = (before[:, 0] != before[:, -1]) | (after[:, 0] != after[:, -1])
+    place = np.append(np.arange(len(rows)), np.flatnonzero(split))
+    each = verdicts[place], *(np.append(orders[:, 0], orders[split, -1]) for orders in (before, after))
+    truth, old, new = (binned(numbers, sample.steps) for numbers in each)
+    graded = sample.panel.criterion.scale.graded
     return kappa_gain(
         truth.places,
         old.places,
         new.places,
-        distance=categories.distances(len(truth.labels), "quadratic" if scale.graded else "none"),
-        stands_for=design.weights[rows] * shares,
-        questions=pd.factorize(panel.items.question_id)[0][rows],
+        distance=categories.distances(len(truth.labels), "quadratic" if graded else "none"),
+        stands_for=(design.weights[rows] * shares / (1 + split))[place],
+        questions=pd.factorize(sample.panel.items.question_id)[0][rows[place]],
     )
 
 
@@ -101,15 +114,15 @@ def _changes(
     scale, (rows, verdicts, shares) = panel.criterion.scale, material.sample.verdicts
 
     def error(judged: Floats) -> Floats:
-        gaps = np.abs(judged[rows] - verdicts)
-        return np.bincount(rows, shares * (gaps if scale.graded else gaps > 0), len(judged)).astype(float)
+        gaps = np.abs(judged[rows] - verdicts[:, None])
+        return np.bincount(rows, shares * (gaps if scale.graded else gaps > 0).mean(axis=1), len(judged)).astype(float)
 
     def named(*numbers: float) -> str:
         return " or ".join(scale.label(value_of(number, scale) or "") for number in dict.fromkeys(numbers))
 
     def change(row: np.intp) -> dict[str, str]:
         item = panel.items["item"][row]
-        said = {"people": named(*verdicts[rows == row]), "before": named(before[row]), "after": named(after[row])}
+        said = {"people": named(*verdicts[rows == row]), "before": named(*before[row]), "after": named(*after[row])}
         shown = {"question": material.questions[row].text, "answer": " vs ".join(material.texts[item])}
         texts = {name: text[:_LONGEST_KEPT] for name, text in (shown | said | {"reason": reasons[item]}).items()}
         return {"item": item, **texts}
