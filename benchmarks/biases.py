@@ -11,6 +11,7 @@ import sys
 import numpy as np
 from scipy.special import ndtri
 
+from juryroom.analysis.biases.favour import both_ways
 from juryroom.stats.adjusted import adjusted_gap
 
 # Name, questions, answers to each, labels, people, how often each errs, points on the scale.
@@ -24,6 +25,9 @@ CASES = [
     ("five points", 300, 6, 200, 1, 0, 5),
     ("pass/fail, 1 person wrong on 5%", 300, 6, 200, 1, 0.05, 2),
     ("pass/fail, 1 person wrong on 5%", 300, 6, 1800, 1, 0.05, 2),
+    ("pass/fail, 1 person wrong on 15%", 300, 6, 200, 1, 0.15, 2),
+    ("pass/fail, 1 person wrong on 15%", 300, 6, 1800, 1, 0.15, 2),
+    ("pass/fail, 1 person wrong on 25%", 300, 6, 1800, 1, 0.25, 2),
     ("pass/fail, 3 people wrong on 5%", 300, 6, 1800, 3, 0.05, 2),
 ]
 
@@ -52,19 +56,24 @@ def simulate(rng, questions, size, labels, people, wrong, points, bias):
     weights, curve = (sizes / counts)[strata[rows]], np.vander(human[rows], 4)
     gap = adjusted_gap(judge[rows], long[rows], curve, weights=weights, questions=rows // size, step=1)
     plain = adjusted_gap((judge - human)[rows], long[rows], curve[:, -1], weights=weights, questions=rows // size)
-    return gap, plain
+    curve = np.vander(judge[rows], 4)
+    reverse = adjusted_gap(human[rows], long[rows], curve, weights=weights, questions=rows // size, step=1)
+    alarm, excess = (found.p is not None and found.p <= 0.05 for found in (gap, plain))
+    unsure = both_ways(gap, reverse)
+    return alarm and not unsure, unsure, excess
 
 
 def alarms(runs, *case, bias=0.0):
-    """The share of runs with p at most 0.05: at equal verdicts, and for the plain excess over people."""
+    """The shares of runs with an alarm, with an inconclusive check, and with an alarm by the excess over people."""
     rng = np.random.default_rng(0)
-    found = [simulate(rng, *case, bias) for _ in range(runs)]
-    return np.mean([[gap.p is not None and gap.p <= 0.05 for gap in both] for both in found], axis=0)
+    return np.mean([simulate(rng, *case, bias) for _ in range(runs)], axis=0)
 
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    print("| Case | Questions | Labels | False alarms | By the plain excess | Bias found |\n|---|---|---|---|---|---|")
+    print("| Case | Questions | Labels | False alarms | By the plain excess | Bias found | Half that bias found |")
+    print("|---|---|---|---|---|---|---|")
     for name, *case in CASES:
-        (false, plain), (found, _) = alarms(runs, *case), alarms(runs, *case, bias=0.5)
-        print(f"| {name} | {case[0]} | {case[2]:,} | {false:.1%} | {plain:.0%} | {found:.0%} |")
+        (false, unsure, plain), *biased = (alarms(runs, *case, bias=bias) for bias in (0, 0.5, 0.25))
+        found = " | ".join(f"{alarm:.0%} ({doubt:.0%})" for alarm, doubt, _ in biased)
+        print(f"| {name} | {case[0]} | {case[2]:,} | {false:.1%} ({unsure:.0%}) | {plain:.0%} | {found} |", flush=True)

@@ -96,9 +96,16 @@ def test_the_gap_is_a_weighted_regressions_with_the_jackknifes_error():
 
 def test_false_alarms_stay_rare_where_the_plain_excess_over_people_raises_many():
     alarms = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/biases.py"))["alarms"]
-    false, plain = alarms(400, 300, 6, 200, 1, 0, 2)
+    false, _, plain = alarms(400, 300, 6, 200, 1, 0, 2)
     assert false <= 0.06 and plain > 0.3
     assert alarms(50, 300, 6, 200, 1, 0, 2, bias=0.5)[0] > 0.85
+
+
+def test_many_noisy_labels_raise_no_false_alarms_and_still_show_a_real_bias():
+    alarms = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/biases.py"))["alarms"]
+    false, unsure, _ = alarms(100, 300, 6, 1800, 1, 0.05, 2)
+    assert false <= 0.05 and unsure > 0.4
+    assert alarms(50, 300, 6, 1800, 1, 0.05, 2, bias=0.5)[0] > 0.75
 
 
 def test_drawn_labels_find_the_planted_biases_and_no_other(workspace, file):
@@ -157,11 +164,15 @@ def test_one_order_is_held_against_people_and_called_weaker(workspace, file):
     assert found.reason["gpt-hasty", "own family"] == ENTANGLED
 
 
-def test_a_gap_that_peoples_own_errors_could_cause_says_so(workspace, file):
+def test_a_gap_that_peoples_own_errors_could_cause_is_inconclusive(workspace, file):
     rng = np.random.default_rng(1)
     items, truth, verdicts = singles(rng)
     store(workspace, file, items, {"Ann": truth ^ (rng.random(len(truth)) < 0.25), "fair": verdicts[FAIR[0]]})
-    assert "their own errors could cause this" in findings(workspace).warning["fair", "length"]
+    fair = findings(workspace).loc["fair", "length"]
+    assert (fair.finding, fair.p_holm < 0.05, fair.warning is pd.NA) == ("inconclusive", True, True)
+    assert "people lean the same way" in fair.sentence
+    page = words(show("calibration", set="s", calibration="biases"))
+    assert "Inconclusive: fair (length)." in page and "vidence of bias" not in page
 
 
 def test_a_check_that_cannot_run_has_no_figure(workspace, votes):

@@ -41,3 +41,31 @@ def test_strengths_allow_for_games_that_share_a_question(simulation):
 
 def test_a_planned_study_has_its_power(simulation):
     assert simulation("planning")["paired_power"](61, 0.2, 400, discordant=0.3) == pytest.approx(0.8, abs=0.045)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [(30, 15, 0.95, {"correlation": 0.6}), (100, 15, 0.98, {"correlation": 0.6}), (100, 5, 0.98, {"elsewhere": 0.995})],
+)
+def test_clustered_rates_hold_near_the_top(simulation, case):
+    assert 0.93 <= simulation("hard_cases")["rate_coverage"](*case, runs=400)[0] <= 0.99
+
+
+@pytest.mark.parametrize("case", [(45, [0, 0, 0.01, 0.04, 0.95]), (30, [0.08, 0, 0, 0.3, 0.62])])
+def test_means_hold_on_skewed_scales(simulation, case):
+    assert simulation("hard_cases")["scale_coverage"](*case, runs=400)[0] >= 0.93
+
+
+def test_a_rate_holds_with_one_large_template_beside_single_questions(simulation):
+    script = simulation("hard_cases")
+    assert script["template_coverage"](*script["TEMPLATES"]["1 of 100, 20 of 1"], runs=300)[0] >= 0.93
+
+
+@pytest.mark.parametrize("stratified", [False, True])
+def test_weighted_kappa_holds_at_fifty_labels_with_wild_scores(simulation, stratified):
+    script = simulation("hard_cases")
+    assert script["kappa_coverage"](script["EVEN"], 0.25, 0.7, 50, "quadratic", stratified, runs=500)[0] >= 0.93
+
+
+def test_equal_neighbours_are_seldom_told_apart(simulation):
+    assert simulation("hard_cases")["neighbour_alarms"](40, runs=400) <= 0.072

@@ -18,6 +18,8 @@ NOTHING_SHARED = "no item has a verdict from both raters"
 ONE_VERDICT = "both raters gave one and the same verdict to every item"
 ONE_RATER_CONSTANT = "one rater gave the same verdict to every item, which makes kappa 0"
 
+_WILD_SCORES = 2.2
+
 
 def cohen_kappa(
     a: Iterable[Any],
@@ -67,8 +69,18 @@ def cohen_kappa(
     clustered = result.questions < n
     weight = design_effect(totals, distance) if clustered else 1.0
     draws = _draws(totals, distance, weight, np.random.default_rng(seed))
-    low, high = resampling.percentiles(draws, value, confidence, result.questions if clustered else None)
+    below = lower_reach(n / weight, graded=distance.max() > 1)
+    low, high = resampling.percentiles(draws, value, confidence, result.questions if clustered else None, below=below)
     return replace(result, low=low, high=high, method=f"{method}; smoothed Bayesian bootstrap, seed {seed}")
+
+
+def lower_reach(items: float, *, graded: bool) -> float:
+    """How many times further out than the upper end the lower one is read, with this many independent items.
+
+    Under weights, a rare wild score pulls kappa far down. A sample that lacks its share of those has both a kappa that
+    is too high and draws that vary too little. At 50 items this gives a 95% interval the lower end of a 99% one.
+    """
+    return float(1 + _WILD_SCORES / np.sqrt(items)) if graded else 1.0
 
 
 def band(kappa: float) -> str:

@@ -9,13 +9,14 @@ from collections.abc import Iterable
 import scipy
 
 from juryroom.stats.estimate import Estimate
+from juryroom.stats.kappa import lower_reach
 
 LOOKS = (50, 100, 200, 400, 800)
 TRUSTED, NOT_TRUSTED, UNDECIDED = "trusted", "not trusted", "undecided"
 
 # For a sample whose size was fixed, and then up to each look. The first three spend nearly all of the 5% of false
-# passes. Quadratic weights need more: a small sample often lacks the rare wild score that pulls kappa down.
-_LEVELS = {0: (0.95, 0.98), 50: (0.96, 0.995), 200: (0.96, 0.99), 800: (0.995, 0.999), math.inf: (0.999, 0.9995)}
+# passes. A weighted kappa's interval allows for wild scores itself, and needs only a little more this far out.
+_LEVELS = {0: (0.95, 0.95), 200: (0.96, 0.97), 800: (0.995, 0.998), math.inf: (0.999, 0.999)}
 
 
 def planned(labels: int) -> list[int]:
@@ -43,6 +44,8 @@ def deciding(kappa: Estimate, labels: int, threshold: float, looks: Iterable[int
     reach = kappa.value - kappa.low if kappa.value > threshold else kappa.high - kappa.value
     for look in looks:
         widening = scipy.special.ndtri((1 + confidence(look, graded=graded)) / 2) / scipy.special.ndtri(0.975)
+        if kappa.value > threshold:
+            widening *= lower_reach(look, graded=graded) / lower_reach(labels, graded=graded)
         if reach * widening * (labels / look) ** 0.5 < abs(kappa.value - threshold):
             return look
     return None

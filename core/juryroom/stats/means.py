@@ -16,7 +16,8 @@ from juryroom.stats.resampling import Floats, Ints
 ONE_CLUSTER = "all questions belong to one cluster"
 
 # How much a question that the sample missed, at either end of the scale, counts beside one that it holds.
-PADDING = 0.5
+# docs/simulations.md has the coverage with more and with less.
+PADDING = 0.75
 
 
 def mean_score(
@@ -61,8 +62,10 @@ def mean_score(
         return replace(result, reason=resampling.ONE_QUESTION if count == 1 else ONE_CLUSTER)
     if ends := (0, 1) if rate else bounds:
         t, span = scipy.special.stdtrit(len(sizes) - 1, upper), ends[1] - ends[0]
-        low = ends[0] + span * _least_mean((means - ends[0]) / span, sizes, t)
-        high = ends[1] - span * _least_mean((ends[1] - means) / span, sizes, t)
+        # Even a perfect record is no surer than Wilson's interval on as many single items.
+        most = _least_mean(np.ones(len(sizes)), sizes, t, 1)
+        low = float(ends[0] + span * min(most, _least_mean((means - ends[0]) / span, sizes, t, PADDING)))
+        high = float(ends[1] - span * min(most, _least_mean((ends[1] - means) / span, sizes, t, PADDING)))
         return replace(result, low=min(low, mean), high=max(high, mean), method=f"Wilson, extended to {unit} means")
     if np.ptp(means) <= 1e-12:
         return replace(result, reason=f"every {unit} has the same score, so the data cannot bound it")
@@ -98,18 +101,21 @@ def _cluster_codes(clusters: Iterable[Any] | None, scored: NDArray[np.bool_], qu
     return groups
 
 
-def _least_mean(means: Floats, sizes: Floats, t: float) -> float:
+def _least_mean(means: Floats, sizes: Floats, t: float, padding: float) -> float:
     """The lowest mean of any population that Pearson's chi-square does not tell from these clusters, scored 0 to 1.
 
     A population gives each cluster a chance p in place of 1/n, with Σ (p − 1/n)² / p at most t²/n, and may give the
-    rest to an unseen cluster that scores 0. On means of 0 and 1 that is Wilson's lower end. Which chances are allowed
-    does not depend on the scores, so lowering a score cannot raise the result.
+    rest to an unseen cluster that scores 0, and is `padding` times as large as the average question's. On means of 0
+    and 1 that is Wilson's lower end. Which chances are allowed does not depend on the scores, so lowering a score
+    cannot raise the result.
     """
-    kinds, copies = np.unique(means.clip(0, 1) + 1j * sizes, return_counts=True)
+    means = means.clip(0, 1)
+    # A complex number holds a cluster's mean and size, so that equal clusters are found in one sort.
+    kinds, copies = np.unique(means + 1j * sizes, return_counts=True)
     shares, limit = copies / len(means), 1 + t**2 / len(means)
     scores = np.append(kinds.real, 0)
-    weights = np.append(kinds.imag, PADDING * (sizes @ sizes) / sizes.sum())
-    least = float(means.clip(0, 1) @ sizes / sizes.sum())
+    weights = np.append(kinds.imag, padding * (sizes @ sizes) / sizes.sum())
+    least = float(means @ sizes / sizes.sum())
     # Dinkelbach's method for the least ratio, which takes a handful of steps.
     while least > 0:
         mix = weights * _worst_chances(weights * (scores - least), shares, limit)

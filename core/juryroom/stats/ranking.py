@@ -160,7 +160,8 @@ def _group(names: list[Any], sides: Ints, wins: Floats, clusters: Ints, confiden
 
     differences, ahead = {}, np.zeros((size, size), dtype=bool)
     for i, j in zip(*np.triu_indices(size, 1), strict=True):
-        gaps, fewest = draws[i] - draws[j], min(met[i], met[j])
+        fewest = min(met[i], met[j])
+        gaps = _widened(draws[i] - draws[j], values[i] - values[j], fewest)
         gap = differences[names[i], names[j]] = estimate(values[i] - values[j], gaps, len(wins), count, fewest)
         differences[names[j], names[i]] = _negated(gap)
         if gap.low is not None and gap.high is not None:
@@ -169,9 +170,17 @@ def _group(names: list[Any], sides: Ints, wins: Floats, clusters: Ints, confiden
             ahead[i, j] = gap.low > 0 and (gaps <= 0).mean() < tail
             ahead[j, i] = gap.high < 0 and (gaps >= 0).mean() < tail
     order = np.argsort(-values.round(9), kind="stable")
-    strengths = {names[i]: estimate(values[i], draws[i], own_games[i], met[i], met[i]) for i in order}
+    strengths = {
+        names[i]: estimate(values[i], _widened(draws[i], values[i], met[i]), own_games[i], met[i], met[i])
+        for i in order
+    }
     ranks = {names[i]: (1 + int(ahead[:, i].sum()), size - int(ahead[i].sum())) for i in order}
     return Ranking(strengths, ranks, (tuple(strengths),), len(wins), None, warning, differences)
+
+
+def _widened(draws: Floats, value: float, questions: int) -> Floats:
+    """Dirichlet weights on q questions give q / (q + 1) of the bootstrap's variance. This puts the rest back."""
+    return np.asarray(value + (draws - value) * np.sqrt(1 + 1 / questions))
 
 
 def _negated(gap: Estimate) -> Estimate:

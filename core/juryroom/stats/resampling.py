@@ -195,10 +195,13 @@ def _pooled_sums(rows: Any, sizes: NDArray[Any], weights: Callable[..., Any], rn
     return np.asarray(normal + np.vstack(drawn))
 
 
-def percentiles(draws: Floats, value: float, confidence: float, questions: int | None) -> tuple[float, float]:
-    """The central share of `draws`, stretched to hold `value`."""
+def percentiles(
+    draws: Floats, value: float, confidence: float, questions: int | None, *, below: float = 1
+) -> tuple[float, float]:
+    """The central share of `draws`, stretched to hold `value`. The lower end lies `below` times as far out, in z."""
     share = tail(confidence, questions)
-    low, high = np.quantile(draws, [share, 1 - share])
+    lower = share if below == 1 else scipy.special.ndtr(below * scipy.special.ndtri(share))
+    low, high = np.quantile(draws, [lower, 1 - share])
     return min(float(low), value), max(float(high), value)
 
 

@@ -78,7 +78,8 @@ def stratified_kappa(
     totals = kappa.question_totals(rows, columns, cells[0], distance, parts)
     question, stratum = np.divmod(cells[1], len(sizes))
     draws = _draws(totals, question, stratum, population, distance, effect, np.random.default_rng(seed))
-    low, high = resampling.percentiles(draws, value, confidence, result.questions if clustered else None)
+    below = kappa.lower_reach(parts.sum() / effect, graded=distance.max() > 1)
+    low, high = resampling.percentiles(draws, value, confidence, result.questions if clustered else None, below=below)
     return replace(result, low=low, high=high, method=f"{method}; smoothed Bayesian bootstrap, seed {seed}")
 
 
@@ -122,7 +123,7 @@ def effective_sizes(strata: Ints, questions: Ints) -> dict[int, float]:
 def weighted_mean(
     scores: Floats, weights: Floats, questions: Ints, *, rate: bool, confidence: float = 0.95
 ) -> Estimate:
-    """The mean of labels that stand for `weights` items each, with the interval of `mean_score` on their worth."""
+    """The mean of labels that stand for `weights` items each, with a Wilson or t interval on their worth."""
     clusters, shares = pd.factorize(questions)[0], weights / weights.sum()
     mean, count = float(shares @ scores), int(clusters.max()) + 1
     result = Estimate(mean, None, None, len(scores), questions=count)

@@ -6,14 +6,14 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.analysis.biases.checks import BIASED, CHANGE, FLIPS, NOT_CHECKED, BiasChecks
+from juryroom.analysis.biases.checks import BIASED, CHANGE, FLIPS, INCONCLUSIVE, NOT_CHECKED, BiasChecks
 from juryroom.analysis.biases.favour import PEOPLE
 from juryroom.analysis.biases.position import ONLY_PAIRS
-from juryroom.analysis.comparisons import p_text
 from juryroom.charts.biases import findings_grid
 from juryroom.charts.intervals import dot_plot, in_words, with_columns
 from juryroom.defaults import PROBED_QUESTIONS
 from juryroom.errors import counted, listed
+from juryroom.features.scores.comparisons import p_text
 from juryroom.records import digest
 from juryroom.stats.adjusted import FEWEST_QUESTIONS
 from juryroom_studio import access, choices, draw, reads
@@ -87,14 +87,18 @@ def _headline(checks: pd.DataFrame) -> str:
     biased, ran = checks[checks.finding == BIASED], int((checks.finding != NOT_CHECKED).sum())
     if not ran:
         return "No check could run yet. Click a cell to see what it needs."
-    which = listed(f"{row.judge} ({row.check})" for row in biased.itertuples())
+    unsure = checks[checks.finding == INCONCLUSIVE]
+    which, doubtful = (listed(f"{row.judge} ({row.check})" for row in rows.itertuples()) for rows in (biased, unsure))
     count = f"{ran} of {counted(len(checks), 'check')} could run"
-    return f"Evidence of bias: {which}. {count}." if which else f"{count}, and found no evidence of bias."
+    found = "".join(
+        f"{kind}: {names}. " for kind, names in (("Evidence of bias", which), ("Inconclusive", doubtful)) if names
+    )
+    return f"{found}{count}." if found else f"{count}, and found no evidence of bias."
 
 
 def _choose(checks: pd.DataFrame) -> Any:
     """At first, the clearest finding."""
-    clearest = checks.sort_values("p", kind="stable").iloc[0]
+    clearest = checks.assign(other=checks.finding != BIASED).sort_values(["other", "p"]).iloc[0]
     for name in ("judge", "check"):
         if not set(choices.get(name)) & set(checks[name]):
             choices.put(name, clearest[name])

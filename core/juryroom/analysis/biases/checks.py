@@ -7,17 +7,17 @@ import pandas as pd
 
 from juryroom.analysis.biases import evidence as evidences
 from juryroom.analysis.biases import families, favour, position, wording
-from juryroom.analysis.biases.evidence import Check, Evidence, amount, not_checked
+from juryroom.analysis.biases.evidence import LEVEL, Check, Evidence, amount, not_checked
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.stats import Estimate, holm
 from juryroom.store.database import Database
 
 CHECKS = ("length", "position", "own family", "wording")
 BIASED, NO_EVIDENCE, NOT_CHECKED = "evidence of bias", "no evidence of bias", "not checked"
+INCONCLUSIVE = "inconclusive"
 CHANGE, FLIPS = "gap", "share flipped"
 UNORDERED = "its categories have no order, so no verdict is higher than another"
 
-_LEVEL = 0.05
 _NAMES = ["judge", "criterion", "check"]
 
 
@@ -53,7 +53,7 @@ def check_all(database: Database, set_name: str, criterion: str | None, given: M
     for (evidence, column, name, check), p in zip(made, adjusted, strict=True):
         panel = evidence.sample.panel
         names = {"judge": panel.raters.name[column], "criterion": panel.criterion.name, "check": name}
-        finding = NOT_CHECKED if p is None else BIASED if p <= _LEVEL else NO_EVIDENCE
+        finding = _finding(check, p)
         about = {"finding": finding, "sentence": _sentence(check, finding, evidence, tests), "basis": check.basis}
         counts = {"p": check.gap.p, "p_holm": p, "no_verdict": evidence.no_verdict(column), "examples": check.items}
         rows.append((names | about | counts, _plain(check.gap)))
@@ -81,10 +81,22 @@ def _checks(evidence: Evidence, column: int, known: Mapping[tuple[str, str], str
     ]
 
 
+def _finding(check: Check, p: float | None) -> str:
+    if p is None:
+        return NOT_CHECKED
+    return INCONCLUSIVE if check.inconclusive else BIASED if p <= LEVEL else NO_EVIDENCE
+
+
 def _sentence(check: Check, finding: str, evidence: Evidence, tests: int) -> str:
     gap = check.gap
     if finding == NOT_CHECKED:
         return f"Not checked, as {gap.reason}. {check.words}".strip()
+    if finding == INCONCLUSIVE:
+        step = "Have more people label each item" if check.basis == favour.PEOPLE else "Label a random sample"
+        return (
+            f"{check.words} But at equal verdicts by the judge, {check.basis} lean the same way, so this may be a bias "
+            f"or merit that their verdicts miss. {step}, and see whether the gap shrinks."
+        )
     if finding == BIASED or gap.low is None or gap.high is None:
         return check.words
     among = f" among {tests} checks" if gap.low * gap.high > 0 and tests > 1 else ""

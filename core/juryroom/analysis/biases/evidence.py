@@ -18,10 +18,15 @@ from juryroom.stats import Comparison, Estimate
 from juryroom.store import biases, members, questions
 from juryroom.store.database import Database
 
+LEVEL = 0.05
+
 
 @dataclass(frozen=True)
 class Check:
-    """`words` states the `gap`, or says what to do if it is undefined. `items` are those that pull it most."""
+    """`words` states the `gap`, or says what to do if it is undefined. `items` are those that pull it most.
+
+    It is `inconclusive` if errors by the `basis` could leave such a gap with a fair judge.
+    """
 
     gap: Comparison
     words: str = ""
@@ -29,6 +34,7 @@ class Check:
     details: Mapping[str, Estimate] = field(default_factory=dict)
     flips: Mapping[str, Estimate] = field(default_factory=dict)
     items: tuple[str, ...] = ()
+    inconclusive: bool = False
 
 
 def not_checked(reason: str, advice: str = "", basis: str = "") -> Check:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis.biases.evidence import Check, Evidence, amount, not_checked, warned
+from juryroom.analysis.biases.evidence import LEVEL, Check, Evidence, amount, not_checked, warned
 from juryroom.analysis.sample import Floats
 from juryroom.errors import listed
 from juryroom.stats import Comparison
@@ -16,6 +16,7 @@ PEOPLE, OTHER_JUDGES = "people", "other judges"
 
 _MOST_SEEN = 0.5
 _MOST_ITEMS = 200
+_MOST_BY_ERROR = 2
 _NUMERIC_STEPS = 10
 
 
@@ -137,10 +138,6 @@ def contrast(
     if (found := gap("score", "merit")).value is None:
         advice = "Label more items, or add questions." if yardstick.name == PEOPLE else "Add questions."
         return Check(found, advice, yardstick.name)
-    # Errors in the yardstick leave true merit in the gap, which shows as a gap of the same sign the other way round.
-    reverse = gap("merit", "score")
-    unsure = found.low and found.high and found.low * found.high > 0 and (reverse.value or 0) * found.value > 0
-    caution = f"{yardstick.name} lean the same way at equal verdicts by the judge, so their own errors could cause this"
 
     middle, lean = (low + high) / 2, (sides.score - sides.merit) * np.where(group, 1, -1) * np.sign(found.value)
     good, poor = (sides.merit > middle).to_numpy(), (sides.merit < middle).to_numpy()
@@ -150,9 +147,22 @@ def contrast(
     details = {"All pairs" if evidence.pairs else "All answers": found}
     details |= {name: gap("score", "merit", keep) for name, keep in parts.items()}
     pulling = sides["item"][lean[lean > 0].sort_values(ascending=False, kind="stable").index].unique()[:_MOST_ITEMS]
+    unsure = both_ways(found, gap("merit", "score"))
     return Check(
-        warned(found, yardstick.warning, caution if unsure else None), "", yardstick.name, details, items=tuple(pulling)
+        warned(found, yardstick.warning), "", yardstick.name, details, items=tuple(pulling), inconclusive=unsure
     )
+
+
+def both_ways(gap: Comparison, reverse: Comparison) -> bool:
+    """Whether the judge favours a group at equal scores by the yardstick, and the yardstick at equal ones by the judge.
+
+    That is how a truly better group looks when both err: neither's scores hold its merit equal. A gap that is surely
+    over twice the reverse does not count, since only a yardstick far noisier than the judge would leave one.
+    """
+    if gap.low is None or gap.high is None or reverse.value is None or reverse.p is None or reverse.p > LEVEL:
+        return False
+    least = gap.low if reverse.value > 0 else -gap.high
+    return 0 < least < _MOST_BY_ERROR * abs(reverse.value)
 
 
 def _other_judges(evidence: Evidence, columns: list[int]) -> Yardstick:
