@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from juryroom.analysis import findings
-from juryroom.analysis.formality import formality
-from juryroom.analysis.leaderboard import leaderboard
-from juryroom.analysis.panel import Panel
-from juryroom.analysis.rankings import rankings
+from juryroom.analysis.panel import Panel, Scope
+from juryroom.features.scores import findings, loading, votes
+from juryroom.features.scores.formality import formality
+from juryroom.features.scores.judges import Candidates, Judge
+from juryroom.features.scores.leaderboard import leaderboard
+from juryroom.features.scores.rankings import rankings
+from juryroom.features.scores.sheet import JUDGES, Agent, Sheet
 from juryroom.records import LEVELS, ORIGINAL, Criterion
 from juryroom.scales import PAIRWISE, PASS_FAIL, Scale, range_scale
 from juryroom.stats import resampling
@@ -24,7 +26,8 @@ GRADED = range_scale(1.0, 5.0)
 CHANGES = [findings.SCORE_CHANGES, findings.ANSWERS_CHANGE]
 
 
-def panel(scale: Scale, numbers: np.ndarray, question, agent, level=0, other=None) -> Panel:
+def sheet(scale: Scale, numbers: np.ndarray, question, agent, level=0, other=None) -> Sheet:
+    """A sheet in memory, since an import for each of thousands of studies would take hours."""
     names = [f"judge {number}" for number in range(numbers.shape[1])]
     items = pd.DataFrame({"question_id": question, "agent": agent.astype(str), "ruling": None})
     items = items.assign(
@@ -33,7 +36,22 @@ def panel(scale: Scale, numbers: np.ndarray, question, agent, level=0, other=Non
         other_agent=None if other is None else other.astype(str),
     )
     raters = pd.DataFrame({"key": names, "name": names, "kind": "judge", "picked": False})
-    return Panel(Criterion("c", scale), items, raters, numbers, numbers, np.ones(numbers.shape, dtype=bool), 0)
+    asked, split = np.ones(numbers.shape, dtype=bool), pd.DataFrame(columns=["item", "rater_id", "AB", "BA"])
+    panel = Panel(Criterion("c", scale), items, raters.assign(id=names), numbers, numbers, asked, 0, split)
+    judges = tuple(Judge(name, name, (column,)) for column, name in enumerate(names))
+    score = votes.count(panel.orders, asked, [judge.columns for judge in judges], scale).score
+    rows = items.assign(
+        place=items.index,
+        answer=items.index,
+        people=np.nan,
+        **dict.fromkeys(["score", "low", "high", "judged", "judged_low", "judged_high"], score),
+        **dict.fromkeys(["turned", "ruled", "settled", "failed", "other_failed"], False),
+    )
+    rows = loading.for_each_agent(loading.numbered(rows, {}, scale), scale)
+    agents = dict.fromkeys(rows.agent.unique(), Agent(JUDGES, judges))
+    return Sheet(
+        None, Scope(""), "", panel, panel.orders, Candidates(judges, True), agents, rows, rows[:0], rows[:0], None
+    )
 
 
 def crossed(*sizes: int) -> list[np.ndarray]:
@@ -52,7 +70,7 @@ def wording(rng, questions, agents, repeats, scale=PASS_FAIL, drop=0.0, jumble=0
     struck = (agent == 0) & (level == len(LEVELS))
     odds = np.where(struck & (rng.random(questions) < jumble)[question], 2 - odds, odds)
     scores = verdicts(rng, odds, scale) * ~(struck & (rng.random(len(odds)) < drop))
-    found = formality(panel(scale, scores[:, None], question, agent, level), LEVELS, None, None, {})
+    found = formality(sheet(scale, scores[:, None], question, agent, level), LEVELS, None, None)
     return bool(found.findings.finding.isin(claims).any())
 
 
@@ -61,7 +79,7 @@ def neighbours(rng, questions, skills, scale=PASS_FAIL) -> bool:
     question, agent, level = crossed(questions, len(skills), 2)
     odds = rng.normal(0, 1.5, questions)[question] + rng.normal(0, 1, (questions, len(skills)))[question, agent]
     scores = verdicts(rng, odds + skills[agent], scale)
-    return equals_parted(panel(scale, scores[:, None], question, agent, level), skills)
+    return equals_parted(sheet(scale, scores[:, None], question, agent, level), skills)
 
 
 def games(rng, questions, skills) -> bool:
@@ -69,11 +87,11 @@ def games(rng, questions, skills) -> bool:
     question, first, second = (axis[first < second] for axis in (question, first, second))
     form = skills + rng.normal(0, 1, (questions, len(skills)))
     wins = rng.random(len(question)) < special.expit(form[question, first] - form[question, second])
-    return equals_parted(panel(PAIRWISE, wins[:, None].astype(float), question, first, other=second), skills)
+    return equals_parted(sheet(PAIRWISE, wins[:, None].astype(float), question, first, other=second), skills)
 
 
-def equals_parted(rated: Panel, skills: np.ndarray) -> bool:
-    apart = leaderboard(rated, {}).neighbours.query("apart")
+def equals_parted(rated: Sheet, skills: np.ndarray) -> bool:
+    apart = leaderboard(rated).neighbours.query("apart")
     return bool((skills[apart.a.astype(int)] == skills[apart.b.astype(int)]).any())
 
 
@@ -81,7 +99,7 @@ def reversal(rng, questions, skills) -> bool:
     """`skills` is agents by judges."""
     question, agent = crossed(questions, len(skills))
     odds = rng.normal(0, 1.5, questions)[question, None] + skills[agent]
-    found = rankings(panel(PASS_FAIL, verdicts(rng, odds, PASS_FAIL), question, agent), None, "kendall", {})
+    found = rankings(sheet(PASS_FAIL, verdicts(rng, odds, PASS_FAIL), question, agent), None, "kendall")
     return bool(found.reversals.firm.any())
 
 

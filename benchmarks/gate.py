@@ -15,7 +15,7 @@ from scipy import optimize, special
 from juryroom import stats
 from juryroom.review import strata
 from juryroom.stats import looks, resampling
-from juryroom.stats.correction import Correction
+from juryroom.stats.assisted import Correction, Terms, Total
 
 ITEMS = 5000
 FIVE_POINTS = special.ndtri(np.cumsum([0.1, 0.25, 0.35, 0.22]))
@@ -60,9 +60,8 @@ def drawn(judges: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     top = judges.max()
     codes = np.where(np.ptp(judges, axis=1) > top / 4, 3, np.digitize(judges.mean(axis=1), [top / 3, 2 * top / 3]))
     names, sizes = np.unique(codes, return_counts=True)
-    groups = pd.DataFrame(
-        {"draw": 1, "stratum": np.where(names == 3, strata.DISPUTED, ""), "items": sizes, "picked": 0}
-    )
+    disputed = np.where(names == 3, strata.DISPUTED, "")
+    groups = pd.DataFrame({"draw": 1, "stratum": disputed, "answers": sizes, "size": sizes, "picked": 0})
     queues = [iter(np.flatnonzero(codes == name)) for name in names]
     return codes, np.array([next(queues[turn]) for turn in islice(strata.turns(groups), count)])
 
@@ -82,6 +81,14 @@ def gate(make: Callable[..., Population], rng: np.random.Generator) -> int:
     return 0
 
 
+def corrected(labels: np.ndarray, judges: np.ndarray, codes: np.ndarray, step: float = 1) -> Total:
+    """The mean of distinct answers, one to a question, from 0 to 1. `labels` is NaN outside each stratum's sample."""
+    every, never = np.arange(len(labels)), np.zeros(len(labels), dtype=bool)
+    weights = (np.bincount(codes) / np.maximum(np.bincount(codes, ~np.isnan(labels)), 1))[codes]
+    terms = Terms(every, never, np.full(len(every), 1 / len(every)), labels, ~never, every)
+    return Correction(labels, judges, weights, never, codes, step, None).total(terms)
+
+
 def figures(make: Callable[..., Population], labels: int, rng: np.random.Generator) -> list[float]:
     """Kappa, then the corrected mean, each with its interval, and the mean of as many random labels."""
     people, judges = make(rng, ITEMS)
@@ -89,11 +96,11 @@ def figures(make: Callable[..., Population], labels: int, rng: np.random.Generat
     sizes, top = pd.Series(codes).value_counts().to_dict(), people.max()
     how = {"scale": range(top + 1), "weights": "quadratic"}
     kappa = stats.stratified_kappa(judges[rows, 0], people[rows], strata=codes[rows], sizes=sizes, **how)
-    known, every = np.full(ITEMS, np.nan), np.arange(ITEMS)
+    known = np.full(ITEMS, np.nan)
     known[rows] = people[rows]
-    correction = Correction(known, judges.mean(axis=1), codes, 1)
-    mean = correction.total(every, np.full(ITEMS, 1 / ITEMS), np.zeros(ITEMS), every).estimate
-    return [kappa.value, kappa.low, kappa.high, mean.value, mean.low, mean.high, people[:labels].mean()]
+    mean = corrected(known / top, judges / top, codes, 1 / top)
+    ends = [top * mean.value, top * mean.low, top * mean.high]
+    return [kappa.value, kappa.low, kappa.high, *ends, people[:labels].mean()]
 
 
 def main(studies: int, only: str) -> None:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,6 +31,11 @@ _RANGE = re.compile(r"(numeric )?(-?\d+(?:\.\d+)?)\s*(?:-|–|\.\.|to)\s*(-?\d+(
 def fold(text: str) -> str:
     """A name or a word as compared: letter case, width, spacing and a final period do not matter."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
+def folded(names: Iterable[str]) -> set[str]:
+    """One name may stand for a list of one."""
+    return set(map(fold, [names] if isinstance(names, str) else names))
 
 
 def is_blank(text: str) -> bool:

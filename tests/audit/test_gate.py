@@ -123,7 +123,7 @@ def test_graded_scales_take_the_stricter_interval(votes, audit):
     truth = [1 + i % 5 for i in range(300)]
     votes(scale="1-5", a=[min(5, value + (i % 4 == 0)) for i, value in enumerate(truth)])
     gate = audit(50, truth)
-    assert (gate.status["a"], gate.confidence["a"]) == ("trusted", 0.995)
+    assert (gate.status["a"], gate.confidence["a"]) == ("trusted", 0.97)
     assert gate.at_look["a"].low < gate.low["a"] and "quadratic" in gate.method["a"]
 
 
@@ -153,7 +153,7 @@ def test_later_runs_draw_spot_checks_that_show_drift(workspace, launch, audit):
     checks = workspace.spot_checks("s")
     assert checks[["draw", "purpose", "waiting"]].to_numpy().tolist() == [[1, "validation", 0], [2, "spot-check", 30]]
     assert checks.run[1] == 2 and checks.drift.isna().all()
-    assert "after the last draw" in workspace.corrected_scores("s").reason.iloc[-1]
+    assert "no label stands for 120 answers" in workspace.corrected_scores("s").reason.iloc[-1]
     gate = audit(0)
     assert (gate.status.item(), gate.n.item(), gate.drift.item()) == ("trusted", 50, True)
     assert workspace.corrected_scores("s").labels.iloc[-1] == 30

@@ -347,3 +347,13 @@ def test_which_names_are_settled_verdicts():
     )
     assert guess_kind("human_majority") == guess_kind("majority", ["annotator1", "annotator2", "gpt-4"]) == "human"
     assert guess_kind("majority") == guess_kind("majority", ["annotator1", "annotator2", "gpt-4", "bem"]) == "judge"
+
+
+def test_labelling_every_distinct_answer_is_the_last_look(workspace, file):
+    rows = [f"Question {i}?,{agent},Answer {i},judge,{i % 2}" for i in range(70) for agent in "xyz"]
+    workspace.import_ratings(file("\n".join(["question,agent,answer,rater,value", *rows])), "s")
+    workspace.draw("s", count=210, seed=1)
+    drawn = workspace.drawn("s")
+    said = workspace.disagreements("s", agreed=True).set_index("item").verdicts
+    workspace.label("Ann", {item: said[item]["judge"] for item in drawn["item"]}, "s")
+    assert (len(drawn), workspace.gate("s").look[0]) == (70, 70)

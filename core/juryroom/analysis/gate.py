@@ -1,6 +1,7 @@
 """Whether each judge agrees with people well enough to be trusted, and whether that has changed since."""
 
 from collections.abc import Iterator
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -14,7 +15,7 @@ from juryroom.analysis.judge_test import JudgeTest
 from juryroom.analysis.panel import Scope, criterion_of
 from juryroom.analysis.weighted import among_people, by_order
 from juryroom.errors import JuryroomError, counted
-from juryroom.store import draws, members, questions
+from juryroom.store import cache, draws, members, questions
 from juryroom.store.database import Database
 
 THRESHOLD = 0.6
@@ -28,6 +29,14 @@ _CHECK_COLUMNS = ["judge", "criterion", "draw", "run", "created", "purpose", "la
 
 
 def gate(database: Database, set_name: str, criterion: str | None, threshold: float | None) -> pd.DataFrame:
+    """A page asks twice: to choose the panel, and to show each judge's status."""
+    if threshold is not None:
+        _check(threshold)
+    key = "gate", set_name, criterion, threshold
+    return cache.remembered(database, key, partial(_table, database, set_name, criterion, threshold)).copy()
+
+
+def _table(database: Database, set_name: str, criterion: str | None, threshold: float | None) -> pd.DataFrame:
     rows = []
     for tests in _tests(database, set_name, criterion, threshold):
         people = among_people(tests[0].sample) if tests else None
@@ -89,8 +98,6 @@ def _tests(
     database: Database, set_name: str, criterion: str | None, threshold: float | None
 ) -> Iterator[list[JudgeTest]]:
     """For each criterion, one for each version of each judge."""
-    if threshold is not None:
-        _check(threshold)
     for sample in samples.load(database, set_name, criterion, stale=True):
         with database.read() as tables:
             set_id = questions.find_set(tables, set_name)

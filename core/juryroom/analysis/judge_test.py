@@ -148,7 +148,10 @@ class JudgeTest:
 
     @cached_property
     def _left(self) -> int:
-        return int((self._within & ~(self.sample.labelled | self.sample.skipped | self.sample.stale)).sum())
+        """The labels that could still be asked for. Identical answers take one between them."""
+        sample = self.sample
+        waiting = self._within & ~(sample.labelled | sample.skipped | sample.stale | sample.spoken_for)
+        return int(np.count_nonzero(np.bincount(sample.groups[waiting])))
 
     @cached_property
     def _looks(self) -> list[tuple[int, float]]:

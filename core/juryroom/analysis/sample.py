@@ -8,10 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from juryroom import frames
+from juryroom.analysis import identical, undrawn
 from juryroom.analysis import panel as panels
-from juryroom.analysis import undrawn
 from juryroom.analysis.panel import Panel, Scope
 from juryroom.scales import MOST_ORDINAL_LEVELS, Scale, write_number
+from juryroom.stats import successive
 from juryroom.store import draws, labels, members, questions
 from juryroom.store.database import Database
 
@@ -31,7 +32,8 @@ class Design:
     """`strata` numbers each item's stratum, or is -1 outside the population. `used` marks the labels that count.
 
     `unsampled` names the strata that have items and no label. A stale item is no `member` of the population, but its
-    label may still count, as a part of one: `parts` is 1 elsewhere.
+    label may still count. `parts` is how much a label counts beside the others of its stratum: less if it is stale or
+    was likelier to be picked. `chances` is each item's chance of a label that counts, or 0 if none stands for it.
     """
 
     strata: NDArray[np.int64]
@@ -39,6 +41,7 @@ class Design:
     unsampled: tuple[str, ...]
     member: Mask
     parts: Floats
+    chances: Floats
 
     @cached_property
     def weights(self) -> Floats:
@@ -55,9 +58,10 @@ class Sample:
     `labels` has a column for each of the panel's people and a last one for the ruling. It keeps an item's blind
     labels if it has any, else its ruling, else the labels made with verdicts in view; `seen` marks the last two kinds.
 
-    `places` gives each item's `draw` (-1 if none holds it), `stratum` and `rank`. `picks` lists the items served, in
-    order, with their `row` in the panel (-1 if it lacks them) and whether they are `answered` or `waiting`. An
-    imported sample is among the `draws` and the picks, but not `stored` as such until the next draw.
+    `places` gives each item's `draw` (-1 if none holds it), `stratum` and `rank`. Identical answers share a rank, and
+    only one of them is picked. `picks` lists the items served, in order, with their `row` in the panel (-1 if it lacks
+    them) and whether they are `answered` or `waiting`. An imported sample is among the `draws` and the picks, but not
+    `stored` as such until the next draw.
     """
 
     criterion_id: str
@@ -146,6 +150,30 @@ class Sample:
         names = [f"{name}{f' in draw {draw}' * several}" for draw, name in grouped.size().index]
         return grouped.ngroup().to_numpy(dtype=np.int64), names
 
+    @cached_property
+    def groups(self) -> NDArray[np.intp]:
+        """A number that the items of one stratum and rank share."""
+        rank = self.places["rank"].to_numpy()
+        shared = self._strata[0] * (rank.max(initial=0) + 1) + rank
+        return np.asarray(pd.factorize(np.where(rank > 0, shared, -1 - np.arange(len(rank))))[0])
+
+    @property
+    def copies(self) -> NDArray[np.intp]:
+        """For each item, how many items of its draw are that same answer."""
+        return np.bincount(self.groups)[self.groups]
+
+    @cached_property
+    def spoken_for(self) -> Mask:
+        """The items that will never be picked, because an identical answer has been."""
+        rows = self.picks.row[self.picks.row >= 0].to_numpy()
+        found = np.isin(self.groups, self.groups[rows])
+        found[rows] = False
+        return found
+
+    def _chances(self, picked: Mask) -> Floats:
+        """Each item's chance of being picked, given how many of its stratum were."""
+        return successive.item_chances(self._strata[0], self.groups, picked)
+
     def domain(self, column: int, rated: Mask) -> Mask:
         """The items for which the judge in this column is tested: those that it `rated`.
 
@@ -174,23 +202,40 @@ class Sample:
 
         whole, chosen = count(current & ~labelled) == 0, self._chosen
         used = inside & labelled & (picked | whole | chosen)
+        chances = np.where(whole | chosen, 1, self._chances(picked))
         # People fix or archive the questions that their labels showed to be faulty. Such a label goes on standing for
-        # the like items that nobody saw. It is let go as far as questions without any label went stale too.
+        # the like items that nobody saw. It is let go as far as questions without any label went stale too, and
+        # altogether if another label showed the same fault, since that would have been mended without it.
         parts, asked = current.astype(float), self.panel.items.question_id
         for kind in (self.archived, self.stale & ~self.archived):
             if (kind & used).any():
                 unseen = ~asked.isin(asked[self.labelled]).to_numpy()
                 by_chance = count(kind & unseen) / np.maximum(count(unseen), 1) * count(used)
                 driven = (1 - by_chance / np.maximum(count(kind & used), 1)).clip(0)
-                parts[kind] = (driven * ~whole * (1 - count(used) / np.maximum(count(inside), 1)))[kind]
+                parts[kind] = (driven * (1 - chances * self.copies).clip(0) * self._shown_by_no_other(used))[kind]
         used &= parts > 0
+        # Within a stratum, a label counts by the inverse of its chance.
+        rarity = np.divide(1, chances, out=np.zeros(len(codes)), where=chances > 0)
+        total = np.bincount(codes, used * parts * rarity, len(names))[codes]
+        rarity *= np.divide(np.bincount(codes, used * parts, len(names))[codes], total, out=0 * total, where=total > 0)
+        parts = np.where(used, parts * rarity, parts).round(12)
         # Nothing could ever stand for a stratum of skips, so it is left to the figure that takes them as errors.
         tiny = chosen & (count(self.labelled) == 0) & (count(current) <= _NEGLIGIBLE * inside.sum())
         inside = inside & (current | used) & ~((count(used) == 0) & (tiny | (count(current & ~self.skipped) == 0)))
         held, sampled = (np.bincount(codes[rows], minlength=len(names)) > 0 for rows in (inside, used))
         empty = np.flatnonzero(held & ~sampled)
         strata = np.where(inside, np.where(whole, len(names), codes), -1)
-        return Design(strata, used, tuple(names[code] for code in empty), inside & current, parts)
+        member, among = inside & current, np.maximum(strata, 0)
+        stands_for = rarity * np.bincount(among, member)[among]
+        chances = np.divide(np.bincount(among, used * parts)[among], stands_for, out=0 * total, where=stands_for > 0)
+        return Design(strata, used, tuple(names[code] for code in empty), member, parts, chances * member)
+
+    def _shown_by_no_other(self, used: Mask) -> Mask:
+        """For each item, whether the judges' verdict matches the label on every other used item of its question."""
+        scale = self.panel.criterion.scale
+        near = np.abs(self.judges.joint_verdicts - self.scores) <= np.ptp(scale.bounds) / 4 * scale.graded
+        showing = used & ~near
+        return np.asarray(np.bincount(self.question_codes, showing)[self.question_codes] == showing)
 
 
 def load(
@@ -200,30 +245,43 @@ def load(
 
     With `stale`, the panel keeps the items whose question has changed since, and a design can weigh their labels.
     """
-    samples = []
-    for panel in panels.load(database, Scope(set_name, criterion), single=single, stale=stale):
-        with database.read() as tables:
-            set_id = questions.find_set(tables, set_name)
-            [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == panel.criterion.name)
-            drawn, given = draws.of_criterion(tables, id_), labels.history(tables, id_)
-            population, picks = draws.population(tables, id_), draws.picks(tables, id_)
-            imported, overwritten = labels.imported(tables, set_id, id_), labels.overwritten(tables, id_)
-            versions = questions.latest(tables, set_id) if panel.items.stale.any() else {}
-        archived = panel.items.question_id.isin([key for key, last in versions.items() if last.archived]).to_numpy()
-        items = panel.items["item"]
-        table, seen, skipped = _labels(panel, given, overwritten)
+    found = panels.load(database, Scope(set_name, criterion), single=single, stale=stale)
+    return [of_panel(database, set_name, panel) for panel in found]
+
+
+def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == panel.criterion.name)
+        drawn, given = draws.of_criterion(tables, id_), labels.history(tables, id_)
+        population, picks = draws.population(tables, id_), draws.picks(tables, id_)
+        imported, overwritten = labels.imported(tables, set_id, id_), labels.overwritten(tables, id_)
+        versions = questions.latest(tables, set_id) if panel.items.stale.any() else {}
+    archived = panel.items.question_id.isin([key for key, last in versions.items() if last.archived]).to_numpy()
+    items = panel.items["item"]
+    table, seen, skipped = _labels(panel, given, overwritten)
+    labelled = np.asarray(~np.isnan(table).all(axis=1))
+    if (lacking := frames.within(items, picks["item"]) & ~labelled & ~skipped).any() and (labelled & ~seen).any():
+        # An answer that was labelled blind is not shown again when a copy of it is picked.
+        same = identical.find(database, set_name, panel)
+        blind = np.column_stack([same.shared(np.where(seen, np.nan, column)) for column in table.T])
+        table[lacking] = _on_the_scale(blind[lacking], table)
         labelled = np.asarray(~np.isnan(table).all(axis=1))
-        known = [frames.beside(items, part) for part in (population, imported)]
-        about = pd.concat([panel.items, *known], axis=1).assign(labelled=labelled)
-        blanks = {"draw": -1, "rank": -1, "wave": 0, "from_run": False, "imported": False}
-        about = about.fillna(blanks).astype({name: type(blank) for name, blank in blanks.items()} | {"stratum": "str"})
-        places, drawn, picks = _with_undrawn(about, drawn, picks)
-        row = _rows(items, picks)
-        # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
-        answered = np.append(skipped | labelled, False)[row] | ((row < 0) & picks["item"].isin(given["item"]))
-        picks = picks.assign(row=row, answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
-        samples.append(Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn))
-    return samples
+    known = [frames.beside(items, part) for part in (population, imported)]
+    about = pd.concat([panel.items, *known], axis=1).assign(labelled=labelled)
+    blanks = {"draw": -1, "rank": -1, "wave": 0, "from_run": False, "imported": False}
+    about = about.fillna(blanks).astype({name: type(blank) for name, blank in blanks.items()} | {"stratum": "str"})
+    places, drawn, picks = _with_undrawn(about, drawn, picks)
+    row = _rows(items, picks)
+    # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
+    answered = np.append(skipped | labelled, False)[row] | ((row < 0) & picks["item"].isin(given["item"]))
+    picks = picks.assign(row=row, answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
+    return Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn)
+
+
+def _on_the_scale(means: Floats, given: Floats) -> Floats:
+    """A person who gave two copies different labels has no label for a third."""
+    return np.where(np.isin(means, np.unique(given)), means, np.nan)
 
 
 def _rows(items: pd.Series, few: pd.DataFrame) -> NDArray[np.intp]:

@@ -4,12 +4,29 @@ NaN pads the array. The original wording is the first level. Where a wording has
 answer picked at random would give on average, so more repeats make it steadier but no larger.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
+from juryroom.errors import JuryroomError
+from juryroom.scales import Scale
+
 Floats = NDArray[np.float64]
+
+# As shares of the scale: how far apart two scores are to count as a flip, and the largest change that counts as none.
+_DEFAULTS = {"gap": 0.5, "margin": 0.05}
+
+
+def distance(name: str, given: float | None, scale: Scale) -> float:
+    span = scale.bounds[1] - scale.bounds[0]
+    if given is None:
+        return _DEFAULTS[name] * span
+    if not isinstance(given, int | float) or not math.isfinite(given) or not 0 < given <= span:
+        raise JuryroomError(f"The {name} must be above 0, and at most the length of the scale, which is {span:g}.")
+    return float(given)
 
 
 def arranged(scored: pd.DataFrame, levels: list[str]) -> tuple[Floats, pd.Index]:

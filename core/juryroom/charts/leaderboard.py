@@ -12,12 +12,12 @@ from juryroom.charts.style import GUIDE
 
 
 def score_plot(agents: pd.DataFrame, figure_name: str, ends: Sequence[float] | None) -> go.Figure:
-    """`agents` has an estimate, `unscored` and `failed_calls` for each, and may have their ranks."""
+    """`agents` has an estimate, `missing` and `agent_failures` for each, and may have their ranks."""
     figure = dot_plot(agents, f"{figure_name}, with 95% interval", rows="agent", ends=ends)
-    counts = {"Questions": _counts(agents.questions), "Unscored": _counts(agents.unscored)}
-    columns = {"Value (95% interval)": in_words(agents), **counts}
-    if agents.failed_calls.any():
-        columns["Failed calls"] = _counts(agents.failed_calls)
+    columns = {"Value (95% interval)": in_words(agents), "Questions": _counts(agents.questions)}
+    for name, title in (("labels", "Labels"), ("agent_failures", "Failures"), ("missing", "Missing")):
+        if name in agents and agents[name].any():
+            columns[title] = _counts(agents[name].fillna(0))
     if "rank" in agents:
         columns["Rank (plausible)"] = [_rank(row, agents.pool.nunique() > 1) for row in agents.itertuples()]
     return with_columns(figure, columns)

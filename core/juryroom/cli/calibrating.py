@@ -3,16 +3,14 @@
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 from juryroom.analysis.gate import remarks
 from juryroom.cli.figures import beside, for_json, for_table, rounded
-from juryroom.cli.output import note, pick, result, scope, table
+from juryroom.cli.output import note, pick, result, table
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.frames import records
-from juryroom.scales import fold
 from juryroom.stats import Estimate
 from juryroom.workspace import Workspace
 
@@ -25,8 +23,27 @@ def _on(a: Namespace) -> dict[str, Any]:
 
 
 def _draw(workspace: Workspace, a: Namespace) -> None:
+    aim = pick(a, "apart", "within", "judge")
+    if named := any(value is not None for value in aim.values()):
+        # An aim that is refused must leave nothing drawn.
+        workspace.aim(**_on(a), **aim)
     drawn = workspace.draw(**_on(a), count=a.count, seed=a.seed)
-    result(a.json, asdict(drawn), str(drawn))
+    if named:
+        workspace.set_aim(**_on(a), **aim)
+    result(a.json, asdict(drawn) | {"aim": _progress(workspace, a)}, str(drawn))
+
+
+def _progress(workspace: Workspace, a: Namespace) -> dict[str, Any] | None:
+    """Also says it on standard error. An aim whose agent or judge is gone must not make a stored label look refused."""
+    try:
+        found = workspace.aim(**_on(a))
+    except JuryroomError as refusal:
+        note(f"The stored aim no longer applies. {refusal}")
+        return None
+    if found is None:
+        return None
+    note(str(found))
+    return asdict(found)
 
 
 def _drawn(workspace: Workspace, a: Namespace) -> None:
@@ -51,7 +68,11 @@ def _label(workspace: Workspace, a: Namespace) -> None:
     if len(verdicts) < len(a.verdicts):
         raise JuryroomError("An item is named twice. Give each one verdict.")
     workspace.label(a.annotator, verdicts, **_on(a), note=a.note, seen=a.seen)
-    result(a.json, {"items": list(verdicts)}, f"Stored {counted(len(verdicts), 'label')} by {a.annotator}.")
+    result(
+        a.json,
+        {"items": list(verdicts), "aim": _progress(workspace, a)},
+        f"Stored {counted(len(verdicts), 'label')} by {a.annotator}.",
+    )
 
 
 def _retract_label(workspace: Workspace, a: Namespace) -> None:
@@ -100,27 +121,6 @@ def _spot_checks(workspace: Workspace, a: Namespace) -> None:
     result(a.json, for_json(found, "kappa", *columns), table(for_table(found, "kappa", *columns), _NO_DRAW))
 
 
-def _corrected(workspace: Workspace, a: Namespace) -> None:
-    if a.differences or a.against:
-        found, name = workspace.corrected_comparisons(**scope(a), against=a.against), "difference"
-        columns = ["a", "b", "way", "labels", "saved", "p", "p_holm"]
-    else:
-        found, name = workspace.corrected_scores(**scope(a)), "score"
-        columns = ["criterion", "agent", "way", "labels", "saved"]
-    result(a.json, for_json(found, name, *columns), table(for_table(found, name, *columns), "No agent is in view."))
-
-
-def note_judges(workspace: Workspace, a: Namespace) -> None:
-    """Says on standard error how far the judges behind a command's scores can be trusted."""
-    # The gate refuses a set with too many raters, whose scores can still be had from a few of them.
-    with suppress(JuryroomError):
-        gate = workspace.gate(**_on(a))
-        gate = gate if a.raters is None else gate[gate.judge.map(fold).isin(map(fold, a.raters))]
-        for criterion, rows in gate.groupby("criterion", sort=False):
-            judges = (f"{row.judge} is {row.status}{' and drifting' * row.drift}" for row in rows.itertuples())
-            note(f"On {criterion}, {'; '.join(judges)}.")
-
-
 COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "draw": _draw,
     "drawn": _drawn,
@@ -132,5 +132,4 @@ COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "judge-errors": _judge_errors,
     "set-threshold": _set_threshold,
     "spot-checks": _spot_checks,
-    "corrected": _corrected,
 }

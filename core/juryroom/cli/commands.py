@@ -18,7 +18,6 @@ from juryroom.cli import (
     probing,
     raters,
     reporting,
-    results,
     reviewing,
     running,
     scanning,
@@ -28,6 +27,7 @@ from juryroom.cli import (
 )
 from juryroom.cli.output import progress_bar, result, table
 from juryroom.errors import counted
+from juryroom.features.scores import cli as scores
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 
@@ -69,7 +69,7 @@ _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     **biases.COMMANDS,
     **improving.COMMANDS,
     **raters.COMMANDS,
-    **results.COMMANDS,
+    **scores.COMMANDS,
     **planning.COMMANDS,
     **validating.COMMANDS,
     **scanning.COMMANDS,

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from juryroom.cli.calibrating import note_judges
 from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.output import note, pick, result, scope, stored, table
 from juryroom.contamination.safer import SaferScores, place
 from juryroom.errors import counted, listed
+from juryroom.features.scores.cli import note_source
 from juryroom.findings import Finding
 from juryroom.frames import records
 from juryroom.workspace import Workspace
@@ -30,7 +30,7 @@ def _report(a: Namespace, value: dict[str, Any], parts: Sequence[str], findings:
 def _on_scores(workspace: Workspace, a: Namespace, notes: Iterable[str]) -> None:
     for line in notes:
         note(line)
-    note_judges(workspace, a)
+    note_source(workspace, a)
 
 
 def _wording_gap(workspace: Workspace, a: Namespace) -> None:

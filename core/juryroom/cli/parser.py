@@ -11,9 +11,10 @@ from juryroom.cli.flags import Parser, command, positive
 
 # Each has a module parser_TOPIC, and `--help` lists their commands in this order.
 _TOPICS = (
-    "prepare", "runs", "reviewing", "people", "calibrating", "biases", "improving", "raters", "results",
+    "prepare", "runs", "reviewing", "people", "calibrating", "biases", "improving", "raters",
     "planning", "validating", "scanning", "probing", "guarding", "presenting", "keeping", "reporting",
 )  # fmt: skip
+_FEATURES = ("scores",)
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
@@ -43,6 +44,8 @@ def build() -> ArgumentParser:
     command(commands, "sets", "list the sets", on_set=False)
     for topic in _TOPICS:
         import_module(f"juryroom.cli.parser_{topic}").add(commands)
+    for feature in _FEATURES:
+        import_module(f"juryroom.features.{feature}.flags").add(commands)
     return top
 
 

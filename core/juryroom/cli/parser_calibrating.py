@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from juryroom.cli.flags import assignment, command, positive, scoped
+from juryroom.cli.flags import assignment, command, positive
 
 
 def add(commands: Any) -> None:
@@ -17,6 +17,10 @@ def add(commands: Any) -> None:
     draw = on_criterion("draw", "pick items at random for people to label")
     draw.add_argument("--count", type=positive, default=50, metavar="N", help="until N wait for a label; default: 50")
     draw.add_argument("--seed", type=int, metavar="N", help="default: a new one, which is stored")
+    aim = draw.add_argument_group("what to label for; it is stored, and `label` says when to stop")
+    aim.add_argument("--apart", nargs=2, metavar=("A", "B"), help="to tell these two agents apart")
+    aim.add_argument("--within", type=float, metavar="W", help="to know each score within W, such as 0.05")
+    aim.add_argument("--judge", metavar="JUDGE", help="to test this judge")
     on_criterion("drawn", "the drawn items, with how each was chosen and what it weighs")
     waiting = on_criterion("to-label", "the items that wait for a person's label, without verdicts", personal=True)
     waiting.add_argument("--limit", type=positive, default=50, metavar="N", help="only the first N; default: 50")
@@ -32,6 +36,3 @@ def add(commands: Any) -> None:
     on_criterion("judge-errors", "the sampled items on which a judge differs from people").add_argument("judge")
     on_criterion("set-threshold", "store the kappa that judges must clear").add_argument("kappa", type=float)
     on_criterion("spot-checks", "each judge's kappa with people on each draw, and whether it has drifted")
-    corrected = scoped(commands, "corrected", "scores by the judges alone, by people alone, and corrected")
-    corrected.add_argument("--differences", action="store_true", help="between every two agents, in place of scores")
-    corrected.add_argument("--against", metavar="AGENT", help="the differences between this agent and each other one")

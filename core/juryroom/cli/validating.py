@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.cli.calibrating import note_judges
 from juryroom.cli.figures import for_json, for_table, in_lines, rounded
 from juryroom.cli.flags import names
 from juryroom.cli.output import about, note, pick, result, scope, table
 from juryroom.errors import JuryroomError, quoted
+from juryroom.features.scores.cli import note_source
 from juryroom.frames import records
 from juryroom.scales import read_number
 from juryroom.stats import Estimate
@@ -114,7 +114,7 @@ def _rows(frame: pd.DataFrame) -> str:
 
 def _show(workspace: Workspace, a: Namespace, found: Any, *details: str) -> None:
     _notes(found.notes)
-    note_judges(workspace, a)
+    note_source(workspace, a)
     verdicts = (
         f"{' · '.join(filter(None, [f.check, f.subject]))}: {f.status}\n  {f.evidence} {f.advice}"
         for f in found.findings

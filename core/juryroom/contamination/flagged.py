@@ -7,10 +7,11 @@ from dataclasses import replace
 import pandas as pd
 
 from juryroom.analysis.panel import Scope
-from juryroom.contamination import safer, viewed
+from juryroom.contamination import evidence, safer
 from juryroom.contamination.safer import Contrast, SaferScores
-from juryroom.contamination.viewed import Viewed
 from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.scores import loading
+from juryroom.features.scores.sheet import Sheet
 from juryroom.findings import Finding
 from juryroom.scales import fold
 from juryroom.store import checks, questions
@@ -39,35 +40,35 @@ def overview(database: Database, set_name: str) -> pd.DataFrame:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return viewed.or_not_checked(CHECK, lambda: _compared(database, scope, None)[3])
+    return evidence.or_not_checked(CHECK, lambda: _compared(database, scope, None)[3])
 
 
 def compare(database: Database, scope: Scope, wanted: Sequence[str] | None) -> SaferScores:
-    seen, groups, found, verdicts, notes = _compared(database, scope, wanted)
-    kept = safer.on_questions(seen.panel, {key for key, group in groups.items() if group == UNFLAGGED})
-    return safer.result(seen, found, verdicts, kept, notes)
+    sheet, groups, found, verdicts, notes = _compared(database, scope, wanted)
+    kept = sheet.on_questions({key for key, group in groups.items() if group == UNFLAGGED})
+    return safer.result(sheet, found, verdicts, kept, notes)
 
 
 def _compared(
     database: Database, scope: Scope, wanted: Sequence[str] | None
-) -> tuple[Viewed, dict[str, str], list[Contrast], list[Finding], list[str]]:
+) -> tuple[Sheet, dict[str, str], list[Contrast], list[Finding], list[str]]:
     with database.read() as tables:
         chosen = _chosen(checks.current(tables, questions.find_set(tables, scope.set_name)), wanted)
-    seen = viewed.load(database, scope)
-    said: dict[str, list[bool]] = {key: [] for key in safer.unchanged(seen)}
+    sheet = evidence.with_scores(loading.load(database, scope))
+    said: dict[str, list[bool]] = {key: [] for key in safer.unchanged(sheet)}
     for row in (row for check in chosen for row in check.rows if row.flagged is not None and row.question in said):
         said[row.question].append(bool(row.flagged))
     groups = {key: FLAGGED if any(flags) else UNFLAGGED for key, flags in said.items() if flags}
-    sizes = Counter(groups.get(key, UNJUDGED) for key in seen.questions)
+    sizes = Counter(groups.get(key, UNJUDGED) for key in sheet.questions)
     notes = [
         f"By {listed(map(_name, chosen))}: {counted(sizes[FLAGGED], 'question')} flagged, {sizes[UNFLAGGED]:,} "
         f"unflagged, and {sizes[UNJUDGED]:,} that no chosen check could judge, which are in neither group."
     ]
     if partly := sum(0 < len(flags) < len(chosen) and not any(flags) for flags in said.values()):
         notes.append(f"Of the unflagged, {partly:,} could be judged by only some of the checks.")
-    found = safer.contrasts(seen, dict.fromkeys(safer.agents(seen), groups), FLAGGED, UNFLAGGED)
+    found = safer.contrasts(sheet, dict.fromkeys(sheet.by_agent, groups), FLAGGED, UNFLAGGED)
     found = [replace(one, complete=one.complete and not partly) for one in found]
-    verdicts = [safer.finding(CHECK, seen, one, _ADVICE) for one in found]
+    verdicts = [safer.finding(CHECK, sheet, one, _ADVICE) for one in found]
     if any(check.kind == _ORDER for check in chosen):
         notes.append(_BY_CORRECTNESS)
         found = [replace(one, beyond_chance=False) for one in found]
@@ -75,7 +76,7 @@ def _compared(
             replace(one, status="inconclusive", advice=_BY_CORRECTNESS) if one.status == "evidence" else one
             for one in verdicts
         ]
-    return seen, groups, found, verdicts, notes
+    return sheet, groups, found, verdicts, notes
 
 
 def _name(check: Check) -> str:

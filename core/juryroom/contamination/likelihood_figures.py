@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis.comparisons import p_text
 from juryroom.analysis.panel import Scope
 from juryroom.contamination import arrangements, probed
 from juryroom.contamination.probed import FEWEST, SUSPECT, figure
 from juryroom.errors import JuryroomError, counted
+from juryroom.features.scores.comparisons import p_text
 from juryroom.findings import Finding, Status
 from juryroom.records import Question
 from juryroom.stats import Estimate, mean_score

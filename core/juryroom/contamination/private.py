@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from juryroom.analysis.panel import Scope
-from juryroom.contamination import viewed
+from juryroom.contamination import evidence
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.findings import Finding
 from juryroom.models.specs import ModelSpec
@@ -84,7 +84,9 @@ def ask_canary(database: Database, agent: str, set_name: str, base_url: str | No
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return viewed.or_not_checked(CHECK, lambda: _findings(database, scope.set_name, _record(database, scope.set_name)))
+    return evidence.or_not_checked(
+        CHECK, lambda: _findings(database, scope.set_name, _record(database, scope.set_name))
+    )
 
 
 def _findings(database: Database, set_name: str, sent: pd.DataFrame) -> list[Finding]:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from juryroom.analysis.comparisons import p_text
 from juryroom.analysis.panel import Scope
 from juryroom.errors import counted, listed
+from juryroom.features.scores.comparisons import p_text
 from juryroom.findings import Finding
 from juryroom.records import Question
 from juryroom.scales import fold

@@ -1,26 +1,28 @@
-"""Scores on a set's templates, with the template as the unit: its instances are not independent questions."""
+"""Scores on a set's templates alone, where each template weighs the same."""
 
 import pandas as pd
 
-from juryroom.analysis import scores
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import Scope
-from juryroom.contamination import viewed
+from juryroom.contamination import evidence
+from juryroom.features.scores import loading, scoring
 from juryroom.sets import templates
 from juryroom.store.database import Database
 
 
 def template_scores(database: Database, scope: Scope) -> pd.DataFrame:
-    seen = viewed.load(database, scope)
+    sheet = evidence.with_scores(loading.load(database, scope))
     with database.read() as tables:
-        owners = {key: name for name, one in templates.of_set(tables, seen.set_id).items() for key in one.keys}
-    scored = scores.for_each_agent(scores.scored_items(seen.panel), seen.scale)
-    scored = scored.assign(template=scored.question_id.map(owners)).dropna(subset="template")
+        keys = [key for one in templates.of_set(tables, sheet.set_id).values() for key in one.keys]
     rows = [
         (
-            {"agent": agent, "instances": own.question_id[own.score.notna()].nunique(), "items": list(own["item"])},
-            scores.summary(own.score.to_numpy(), own.template.to_numpy(), seen.scale),
+            {
+                "agent": agent,
+                "instances": own.question_id[own.score.notna()].nunique(),
+                "items": list(own["item"].dropna()),
+            },
+            scoring.score(sheet, own.assign(question=own.cluster)),
         )
-        for agent, own in scored.groupby("agent", sort=False)
+        for agent, own in sheet.on_questions(keys).by_agent.items()
     ]
     return estimate_frame(rows, ["agent", "instances", "items"])

@@ -1,28 +1,25 @@
 """Scores on suspect questions beside those on safer ones, and the ranking on the safer ones alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from juryroom import stats
-from juryroom.analysis import leaderboard, scores
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.leaderboard import Leaderboard
-from juryroom.analysis.panel import Panel
-from juryroom.contamination import viewed
-from juryroom.contamination.viewed import Viewed
+from juryroom.contamination import evidence
 from juryroom.errors import counted
+from juryroom.features.scores import leaderboard, scoring
+from juryroom.features.scores.leaderboard import Leaderboard
+from juryroom.features.scores.sheet import Sheet
 from juryroom.findings import Finding
-from juryroom.frames import within
 from juryroom.stats import unpaired
 
 # With fewer questions on a side, its interval is too rough to call a gap evidence.
 FEWEST_TO_TEST = 10
 
 _PLACES = ["pool", "rank", "best_rank", "worst_rank"]
-_OTHER_RATERS = "the two groups were partly scored by different raters"
 
 
 @dataclass(frozen=True)
@@ -54,48 +51,34 @@ class Contrast:
     complete: bool
 
 
-def agents(seen: Viewed) -> list[str]:
-    return list(scores.for_each_agent(scores.scored_items(seen.panel), seen.scale).agent.unique())
-
-
-def unchanged(seen: Viewed) -> set[str]:
+def unchanged(sheet: Sheet) -> set[str]:
     """A run's items may be to an earlier text, of which the question's flags and date say nothing."""
-    items = seen.panel.items
-    return seen.questions.keys() - set(items.question_id[items.stale])
+    items = sheet.rows
+    return sheet.questions.keys() - set(items.question_id[items.stale])
 
 
-def contrasts(seen: Viewed, groups: Mapping[str, Mapping[str, str]], suspect: str, safer: str) -> list[Contrast]:
+def contrasts(sheet: Sheet, groups: Mapping[str, Mapping[str, str]], suspect: str, safer: str) -> list[Contrast]:
     """`groups` has, for each agent to compare, the group of each question."""
-    scale, shares = seen.scale, scores.rater_shares(seen.panel)
-    scored = scores.scored_items(seen.panel)
-    scored = scores.for_each_agent(scored.assign(row=scored.index), scale)
-    widened = 1 - 2 * viewed.SIGNIFICANCE / max(len(groups), 1)
+    widened = 1 - 2 * evidence.SIGNIFICANCE / max(len(groups), 1)
     found = []
-    for agent, own in scored[scored.agent.isin(list(groups))].groupby("agent", sort=False):
+    for agent, own in sheet.by_agent.items():
+        if agent not in groups:
+            continue
         group = own.question_id.map(groups[agent])
         sides = {name: own[group == name] for name in (suspect, safer)}
-        figures = {
-            name: scores.summary(s.score.to_numpy(), s.question_id.to_numpy(), scale) for name, s in sides.items()
-        }
+        figures = {name: scoring.score(sheet, side) for name, side in sides.items()}
         gap = unpaired.difference(*figures.values())
-        wide = unpaired.difference(
-            *(
-                stats.mean_score(side.score, rate=not scale.graded, questions=side.question_id, confidence=widened)
-                for side in sides.values()
-            )
-        )
-        if scores.other_raters(shares, *(pd.Index(side.row) for side in sides.values())):
-            gap = replace(gap, warning=_OTHER_RATERS)
+        wide = unpaired.difference(*(scoring.score(sheet, side, confidence=widened) for side in sides.values()))
         sizes = [figure.questions for figure in figures.values()]
         beyond = wide.low is not None and wide.low > 0 and min(sizes) >= FEWEST_TO_TEST
-        items = {name: list(side["item"]) for name, side in sides.items()}
-        found.append(Contrast(agent, figures, items, gap, beyond, sum(sizes) >= len(seen.questions)))
+        items = {name: list(side["item"].dropna()) for name, side in sides.items()}
+        found.append(Contrast(agent, figures, items, gap, beyond, sum(sizes) >= len(sheet.questions)))
     return found
 
 
-def finding(check: str, seen: Viewed, contrast: Contrast, advice: str) -> Finding:
+def finding(check: str, sheet: Sheet, contrast: Contrast, advice: str) -> Finding:
     """`advice` is for where there is evidence."""
-    if seen.scale.kind == "pairwise":
+    if sheet.scale.kind == "pairwise":
         why = "A share of wins moves with the other agents, so its gap is not tested. Compare the two rankings."
         return Finding(check, contrast.agent, "not checked", why)
     agent, gap, (suspect, safer) = contrast.agent, contrast.gap, contrast.figures
@@ -103,34 +86,32 @@ def finding(check: str, seen: Viewed, contrast: Contrast, advice: str) -> Findin
     counts = f"{counted(sizes[suspect], 'question')} and {sizes[safer]:,}"
     if gap.value is None:
         return Finding(check, agent, "not checked", f"Nothing to compare, with a score on {_each(sizes)}.")
-    figure = f"{suspect.capitalize()} minus {safer}: {viewed.in_words(gap)}, on {counts}."
-    if gap.warning == _OTHER_RATERS:
-        return Finding(check, agent, "inconclusive", f"{figure} But {gap.warning}.", "Choose raters who rated both.")
+    figure = f"{suspect.capitalize()} minus {safer}: {evidence.in_words(gap)}, on {counts}."
     if contrast.beyond_chance:
         return Finding(check, agent, "evidence", figure, advice)
-    limit = f"a gap of {viewed.margin(seen.scale):g} or more"
-    if not viewed.rules_out(gap, seen.scale, min(sizes.values())):
+    limit = f"a gap of {evidence.margin(sheet.scale):g} or more"
+    if not evidence.rules_out(gap, sheet.scale, min(sizes.values())):
         return Finding(check, agent, "inconclusive", f"{figure} That neither shows nor rules out {limit}.")
     if not contrast.complete:
-        rest = f"{figure} That rules out {limit} on those, but the set has {len(seen.questions):,}."
+        rest = f"{figure} That rules out {limit} on those, but the set has {len(sheet.questions):,}."
         return Finding(check, agent, "inconclusive", rest)
     return Finding(check, agent, "no evidence", f"{figure} That rules out {limit}.")
 
 
-def result(seen: Viewed, found: list[Contrast], findings: list[Finding], kept: Panel, notes: list[str]) -> SaferScores:
-    """`kept` is the panel to rank on."""
-    ends = dict(zip(("lowest", "highest"), seen.scale.bounds, strict=True))
+def result(sheet: Sheet, found: list[Contrast], findings: list[Finding], kept: Sheet, notes: list[str]) -> SaferScores:
+    """`kept` is the sheet to rank on."""
+    ends = sheet.ends
     figures = [
         ({"agent": one.agent, "group": name, "items": one.items[name]} | ends, figure)
         for one in found
         for name, figure in one.figures.items()
     ]
     gaps = [({"agent": one.agent, "beyond_chance": one.beyond_chance}, one.gap) for one in found]
-    full, ranking = (leaderboard.leaderboard(panel, seen.failed_calls) for panel in (seen.panel, kept))
+    full, ranking = leaderboard.leaderboard(sheet), leaderboard.leaderboard(kept)
     before = full.agents[["agent", *_PLACES]].rename(columns={name: f"full_{name}" for name in _PLACES})
     ranks = before.merge(ranking.agents[["agent", *_PLACES]], how="left", on="agent")
     return SaferScores(
-        seen.panel.criterion.name,
+        sheet.criterion.name,
         estimate_frame(figures, ["agent", "group", "items", *ends]),
         estimate_frame(gaps, ["agent", "beyond_chance"]),
         ranks.sort_values(["pool", "rank"], kind="stable", ignore_index=True),
@@ -138,12 +119,6 @@ def result(seen: Viewed, found: list[Contrast], findings: list[Finding], kept: P
         tuple(findings),
         (*notes, *full.notes),
     )
-
-
-def on_questions(panel: Panel, keys: set[str]) -> Panel:
-    keep = within(panel.items.question_id, keys)
-    tables = {name: getattr(panel, name)[keep] for name in ("values", "numbers", "asked")}
-    return replace(panel, items=panel.items[keep].reset_index(drop=True), **tables)
 
 
 def place(row: Mapping[str, Any], prefix: str = "") -> str:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pandas as pd
 
-from juryroom.analysis import scores
 from juryroom.analysis.panel import Scope
-from juryroom.contamination import safer, viewed
+from juryroom.contamination import evidence, safer
 from juryroom.contamination.safer import Contrast, SaferScores
-from juryroom.contamination.viewed import Viewed
 from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.scores import loading
+from juryroom.features.scores.sheet import Sheet
 from juryroom.findings import Finding
 from juryroom.models.specs import ModelSpec
 from juryroom.scales import fold
@@ -46,37 +46,37 @@ def cutoffs(database: Database, set_name: str) -> pd.DataFrame:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return viewed.or_not_checked(CHECK, lambda: _compared(database, scope)[3])
+    return evidence.or_not_checked(CHECK, lambda: _compared(database, scope)[3])
 
 
 def compare(database: Database, scope: Scope) -> SaferScores:
-    seen, stated, found, verdicts = _compared(database, scope)
+    sheet, stated, found, verdicts = _compared(database, scope)
     latest = max(stated.values(), key=dated.last_day)
-    window = {key for key, side in _sides(seen, latest).items() if side == AFTER}
+    window = {key for key, side in _sides(sheet, latest).items() if side == AFTER}
     notes = [f"The ranking is on the {counted(len(window), 'question')} dated after {latest}, the latest cutoff."]
-    if unstated := [agent for agent in safer.agents(seen) if agent not in stated]:
+    if unstated := [agent for agent in sheet.by_agent if agent not in stated]:
         notes.append(f"Left out, with no cutoff: {listed(unstated)}.")
     for cutoff in dict.fromkeys(stated.values()):
-        if unclear := Counter(_sides(seen, cutoff).values())[UNCLEAR]:
+        if unclear := Counter(_sides(sheet, cutoff).values())[UNCLEAR]:
             notes.append(
                 f"Left out at the cutoff {cutoff}: {counted(unclear, 'question')} that could lie on either side."
             )
-    if undated := Counter(_sides(seen, latest).values())[UNDATED]:
+    if undated := Counter(_sides(sheet, latest).values())[UNDATED]:
         notes.append(f"Left out: {counted(undated, 'question')} with no date.")
-    kept = safer.on_questions(scores.among(seen.panel, set(map(fold, stated))), window)
-    return safer.result(seen, found, verdicts, kept, notes)
+    kept = sheet.among(stated).on_questions(window)
+    return safer.result(sheet, found, verdicts, kept, notes)
 
 
-def _compared(database: Database, scope: Scope) -> tuple[Viewed, dict[str, str], list[Contrast], list[Finding]]:
-    seen = viewed.load(database, scope)
+def _compared(database: Database, scope: Scope) -> tuple[Sheet, dict[str, str], list[Contrast], list[Finding]]:
+    sheet = evidence.with_scores(loading.load(database, scope))
     with database.read() as tables:
-        known = _cutoffs(tables, seen.set_id)
-    agents = safer.agents(seen)
+        known = _cutoffs(tables, sheet.set_id)
+    agents = list(sheet.by_agent)
     if not (stated := {agent: date for agent in agents if (date := known[agent][0])}):
         raise JuryroomError("No agent in view has a cutoff. State the date on which each one's training data ends.")
-    sides = {cutoff: _sides(seen, cutoff) for cutoff in set(stated.values())}
-    found = safer.contrasts(seen, {agent: sides[cutoff] for agent, cutoff in stated.items()}, BEFORE, AFTER)
-    verdicts = {one.agent: safer.finding(CHECK, seen, one, _ADVICE) for one in found}
+    sides = {cutoff: _sides(sheet, cutoff) for cutoff in set(stated.values())}
+    found = safer.contrasts(sheet, {agent: sides[cutoff] for agent, cutoff in stated.items()}, BEFORE, AFTER)
+    verdicts = {one.agent: safer.finding(CHECK, sheet, one, _ADVICE) for one in found}
     each = [
         replace(verdicts[agent], evidence=f"Cutoff {stated[agent]}. {verdicts[agent].evidence}")
         if agent in stated
@@ -85,12 +85,12 @@ def _compared(database: Database, scope: Scope) -> tuple[Viewed, dict[str, str],
         )
         for agent in agents
     ]
-    return seen, stated, found, each
+    return sheet, stated, found, each
 
 
-def _sides(seen: Viewed, cutoff: str) -> dict[str, str]:
-    unchanged = safer.unchanged(seen)
-    dates = {key: question.written if key in unchanged else "" for key, question in seen.questions.items()}
+def _sides(sheet: Sheet, cutoff: str) -> dict[str, str]:
+    unchanged = safer.unchanged(sheet)
+    dates = {key: question.written if key in unchanged else "" for key, question in sheet.questions.items()}
     sides = {date: dated.side(date, cutoff) for date in set(dates.values())}
     return {key: sides[date] for key, date in dates.items()}
 

@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 
 from juryroom import stats
-from juryroom.analysis import comparisons, formality, scores, wordings
+from juryroom.analysis import wordings
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.findings import OTHER_RATERS
-from juryroom.analysis.pairing import Pairs
 from juryroom.analysis.panel import Scope
 from juryroom.analysis.wordings import Floats
-from juryroom.contamination import viewed
-from juryroom.contamination.viewed import Viewed
+from juryroom.contamination import evidence
 from juryroom.errors import counted
+from juryroom.features.scores import comparisons, formality, loading, scoring
+from juryroom.features.scores.sheet import Sheet
 from juryroom.findings import Finding
 from juryroom.records import ORIGINAL
 from juryroom.scales import Scale
@@ -47,7 +46,7 @@ class WordingGap:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return viewed.or_not_checked(CHECK, lambda: list(gap(database, scope, listing=False).findings))
+    return evidence.or_not_checked(CHECK, lambda: list(gap(database, scope, listing=False).findings))
 
 
 def gap(database: Database, scope: Scope, *, listing: bool = True) -> WordingGap:
@@ -55,25 +54,24 @@ def gap(database: Database, scope: Scope, *, listing: bool = True) -> WordingGap
     if scope.formality is not None:
         levels = [scope.formality] if isinstance(scope.formality, str) else scope.formality
         scope = replace(scope, formality=[ORIGINAL, *levels])
-    seen = viewed.load(database, scope)
-    scale, scored = formality.checked_scale(seen.panel), scores.scored_items(seen.panel)
-    order, shares = list(dict.fromkeys([ORIGINAL, *scored.formality.unique()])), scores.rater_shares(seen.panel)
-    ends = dict(zip(("lowest", "highest"), scale.bounds, strict=True))
+    sheet = evidence.with_scores(loading.load(database, scope))
+    scale, scored = formality.checked_scale(sheet), sheet.rows
+    order, ends = list(dict.fromkeys([ORIGINAL, *scored.formality.unique()])), sheet.ends
     figures, drops, suspects = [], [], []
-    for agent, own in scored.groupby("agent", sort=False):
+    for agent, own in sheet.by_agent.items():
         table, ids = wordings.arranged(own, order)
         means = wordings.means(table)
         paired = ~np.isnan(means[:, 0]) & (wordings.answers(means) > 1)
-        means, ids, place = means[paired], ids[paired], np.arange(paired.sum())
+        means, ids = means[paired], ids[paired]
         sides = {ORIGINAL: means[:, 0], VARIANTS: wordings.means(means[:, 1:])}
-        for name, values in sides.items():
-            figure = scores.summary(values, place, scale)
+        original, variants = own[own.formality == ORIGINAL], own[own.formality != ORIGINAL]
+        both = scoring.pair(sheet, original, variants, on="question")
+        for name, side in zip(sides, (both.a, both.b), strict=True):
+            figure = scoring.score(sheet, side)
             figures.append(({"agent": agent, "wording": name} | ends, figure if figure.n else _undefined()))
-        drop = comparisons.difference(Pairs(sides[ORIGINAL], sides[VARIANTS], place), scale)
-        if scores.other_raters(shares, own.index[own.formality == ORIGINAL], own.index[own.formality != ORIGINAL]):
-            drop = replace(drop, warning=f"the variants were {OTHER_RATERS}")
+        drop = scoring.difference(sheet, original, variants, on="question")
         alone = _alone(means, scale)
-        row = {"agent": agent, "p": favourite.first_leads_p(means) if len(means) else None}
+        row: dict[str, Any] = {"agent": agent, "p": _first_leads_p(own, order) if len(means) else None}
         row |= {
             "only_original": int(alone[:, 0].sum()),
             "by_chance": float((alone.sum(1) / wordings.answers(means)).sum()),
@@ -83,23 +81,27 @@ def gap(database: Database, scope: Scope, *, listing: bool = True) -> WordingGap
             continue
         items, rows = own["item"].to_numpy(), own.groupby("question_id").indices
         suspects += [
-            (agent, key, original, variants, items[rows[key]].tolist())
+            (agent, key, original, variants, [item for item in items[rows[key]] if pd.notna(item)])
             for key, original, variants in zip(*(part[alone[:, 0]] for part in (ids, *sides.values())), strict=True)
         ]
     for (row, _), p in zip(drops, stats.holm(row["p"] for row, _ in drops), strict=True):
         row["p_holm"] = p
     frame = estimate_frame(drops, ["agent", "p", "p_holm", "only_original", "by_chance"])
-    notes = scores.left_out(seen.panel, seen.failed_calls)
-    if unscored := int(scored.score.isna().sum()):
-        notes.append(f"Left out: {counted(unscored, 'item')} with no final score.")
     return WordingGap(
-        seen.panel.criterion.name,
+        sheet.criterion.name,
         estimate_frame(figures, ["agent", "wording", *ends]),
         frame.astype({"p": "Float64", "p_holm": "Float64"}),
         pd.DataFrame(suspects, columns=_SUSPECTS),
-        tuple(_finding(seen, row, drop) for row, drop in drops),
-        tuple(notes),
+        tuple(_finding(sheet, row, drop) for row, drop in drops),
+        sheet.notes,
     )
+
+
+def _first_leads_p(rows: pd.DataFrame, order: list[str]) -> float:
+    """With every missing verdict taken to speak against the original."""
+    table, _ = wordings.arranged(rows.assign(score=rows.low.where(rows.formality == ORIGINAL, rows.high)), order)
+    means = wordings.means(table)
+    return favourite.first_leads_p(means[~np.isnan(means[:, 0]) & (wordings.answers(means) > 1)])
 
 
 def _undefined() -> stats.Estimate:
@@ -117,28 +119,25 @@ def _alone(means: Floats, scale: Scale) -> Any:
     """Questions by wordings: true where a wording scores at least half the scale above each of the others."""
     ordered = np.sort(np.nan_to_num(means, nan=-np.inf), axis=1)
     second = ordered[:, -2:-1] if means.shape[1] > 1 else ordered
-    return (means > second) & wordings.far_apart(means - second, formality.distance("gap", None, scale))
+    return (means > second) & wordings.far_apart(means - second, wordings.distance("gap", None, scale))
 
 
-def _finding(seen: Viewed, row: dict[str, Any], drop: stats.Estimate) -> Finding:
-    agent, whole = row["agent"], len(seen.questions)
+def _finding(sheet: Sheet, row: dict[str, Any], drop: stats.Estimate) -> Finding:
+    agent, whole = row["agent"], len(sheet.questions)
     if drop.value is None:
         advice = "Accept variants on the Variants page, and run again with them."
         return Finding(CHECK, agent, "not checked", f"{_NO_PAIRS.capitalize()}.", advice)
     figure = (
-        f"Original minus variants: {viewed.in_words(drop)} on {counted(drop.questions, 'question')}, "
+        f"Original minus variants: {evidence.in_words(drop)} on {counted(drop.questions, 'question')}, "
         f"one-sided Holm's {comparisons.p_text(row['p_holm'])}."
     )
-    if OTHER_RATERS in (drop.warning or ""):
-        advice = "Choose raters who rated every wording."
-        return Finding(CHECK, agent, "inconclusive", f"{figure} But {drop.warning}.", advice)
-    if row["p_holm"] <= viewed.SIGNIFICANCE:
+    if row["p_holm"] <= evidence.SIGNIFICANCE:
         advice = (
             f"{MIMICS} Read the questions passed only in the original. If the rewrites are fair, go by their score."
         )
         return Finding(CHECK, agent, "evidence", figure, advice)
-    limit = f"a drop of {viewed.margin(seen.scale):g} or more"
-    if not viewed.rules_out(drop, seen.scale, drop.questions):
+    limit = f"a drop of {evidence.margin(sheet.scale):g} or more"
+    if not evidence.rules_out(drop, sheet.scale, drop.questions):
         return Finding(
             CHECK, agent, "inconclusive", f"{figure} That does not rule out {limit}.", "Add questions with variants."
         )

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis import findings as wordings
-from juryroom.analysis import scores
 from juryroom.analysis.panel import Scope
 from juryroom.errors import JuryroomError, counted, listed
-from juryroom.records import without_repeat
+from juryroom.features.scores import findings as wordings
+from juryroom.features.scores.sheet import CORRECTED, JUDGES
 from juryroom.reporting import threats
 from juryroom.reporting.figures import Figures
 from juryroom.reporting.threats import CONTAMINATION, VALIDITY, Assessed, Threat
@@ -94,6 +93,8 @@ def _sample_size(figures: Figures) -> Line:
         f"on {counted(widest.questions, 'question')}."
     )
     gaps = board.neighbours
+    if agents.pool.nunique() > 1 and (agents.basis == JUDGES).all() and not len(board.strengths):
+        return Line(NOT_CHECKED, f"{size} {board.sentence}", "Rate the rest", "Results")
     ordered = len(gaps) == len(agents) - 1 > 0 and bool((gaps.apart & (gaps.value > 0)).all())
     order = f" {board.sentence}" * (len(agents) > 1)
     if ordered and len(cautions := gaps.warning.dropna()):
@@ -102,19 +103,26 @@ def _sample_size(figures: Figures) -> Line:
         order += f" No verdict yet on {counted(unscored, 'question')}, new or edited: a run would add them."
     if ordered or reach <= aim:
         return Line(PASSED, size + order, "See the scores", "Results")
+    if widest.basis == CORRECTED:
+        return Line(FAILED, f"{size}{order} More labels would narrow it.", "Label more", "Calibration", "corrected")
+    if widest.missing > aim / span * widest.n:
+        words = f"{size}{order} Most of that is for {counted(widest.missing, 'missing verdict')}."
+        return Line(FAILED, words, "See the failed calls", "Runs")
     needed = math.ceil(widest.questions * (reach / aim) ** 2 / 10) * 10
     return Line(FAILED, f"{size}{order} Roughly {needed:,} questions would narrow it to ±{aim:g}.", *plan)
 
 
 def _calibration(figures: Figures) -> Line:
-    panel = figures.panel
-    voting = (scores.rater_shares(panel)[np.isnan(panel.rulings)] > 0).any(axis=0) & ~panel.people
-    relied_on = list(dict.fromkeys(map(without_repeat, panel.raters.name[voting])))
-    see = "See the gate", "Calibration", "gate"
-    if not relied_on:
-        if np.isnan(scores.final_scores(panel)).all():
-            return Line(NOT_CHECKED, "No rater gave a verdict that can be read.", "See the failed calls", "Runs")
-        return Line(PASSED, "The scores rest on no judge: people labelled or ruled every scored item.", *see)
+    """Only labels on every agent's answers pass this. A judge with a good kappa may still favour one agent."""
+    agents, see = figures.board.agents.dropna(subset="value"), ("See the corrected scores", "Calibration", "corrected")
+    if figures.panel.criterion.scale.kind == "nominal":
+        agents = figures.board.agents
+    if agents.empty:
+        return Line(NOT_CHECKED, "No rater gave a verdict that can be read.", "See the failed calls", "Runs")
+    unchecked = agents[agents.basis == JUDGES]
+    if unchecked.empty:
+        return Line(PASSED, figures.board.source, *see)
+    relied_on = list(dict.fromkeys(name for panel in unchecked.panel for name in panel))
     gate = figures.gate[figures.gate.judge.isin(relied_on)]
 
     def kappas(rows: pd.Series) -> str:
@@ -124,25 +132,24 @@ def _calibration(figures: Figures) -> Line:
         )
 
     bar = f"kappa with people must clear {figures.threshold:g}"
+    label = "Label a random sample", "Calibration", "gate"
     if (bad := (gate.status == NOT_TRUSTED) | gate.drift.astype(bool)).any():
-        words = f"Not trusted, or drifting: {kappas(bad) or listed(gate.judge[bad])}; {bar}."
-        return Line(
-            FAILED, f"{words} Use the corrected scores.", "See the corrected scores", "Calibration", "corrected"
-        )
+        return Line(FAILED, f"Not trusted, or drifting: {kappas(bad) or listed(gate.judge[bad])}; {bar}.", *label)
     trusted = (gate.status == TRUSTED) & (gate.uncovered == 0)
-    if not (untested := [name for name in relied_on if name not in set(gate.judge[trusted])]):
-        return Line(PASSED, f"Every judge behind the scores is trusted: {kappas(trusted)}; {bar}.", *see)
-    so_far = f" So far: {measured}; {bar}." if (measured := kappas(~trusted)) else ""
-    words = f"The scores rest on {listed(untested)}, which people's blind labels have not yet confirmed.{so_far}"
-    return Line(NOT_CHECKED, words, "Label a random sample", "Calibration", "gate")
+    if figures.panel.criterion.scale.kind == "nominal" and set(gate.judge[trusted]) == set(relied_on):
+        return Line(PASSED, f"Every judge behind the verdicts is trusted: {kappas(trusted)}; {bar}.", *label)
+    whose = "" if len(unchecked) == len(agents) else f" of {listed(unchecked.agent)}"
+    so_far = f" So far: {measured}; {bar}." if (measured := kappas(gate.low.notna())) else ""
+    words = f"The scores{whose} rest on {listed(relied_on)}, and people's blind labels have not yet corrected them."
+    return Line(NOT_CHECKED, words + so_far, *label)
 
 
 def _people(figures: Figures) -> Line:
     kappa, bar = figures.people, figures.threshold
     more = "Assign two people", "People"
     if kappa.low is None or kappa.high is None:
-        return Line(NOT_CHECKED, f"There is no kappa between people: {kappa.reason}.", *more)
-    words = f"Kappa between two people is {kappa}"
+        return Line(NOT_CHECKED, f"There is no kappa among people: {kappa.reason}.", *more)
+    words = f"Kappa among the people is {kappa}" + (f" ({kappa.warning})" if kappa.warning else "")
     if kappa.low > bar:
         return Line(PASSED, f"{words}, above {bar:g}.", "See the agreement", "Agreement")
     if kappa.high < bar:

@@ -5,13 +5,15 @@ from functools import cached_property
 
 import pandas as pd
 
-from juryroom.analysis import agreement, formality, gate, leaderboard, panel, sample
+from juryroom.analysis import agreement, gate, panel, sample
 from juryroom.analysis.measures import measures
 from juryroom.analysis.panel import Panel, Scope
 from juryroom.analysis.weighted import among_people
+from juryroom.features.scores import formality, leaderboard, loading
+from juryroom.features.scores.sheet import Sheet
 from juryroom.sets import levels
 from juryroom.stats import Estimate
-from juryroom.store import answers, draws, questions
+from juryroom.store import draws
 from juryroom.store.database import Database
 
 
@@ -21,22 +23,19 @@ class Figures:
         self.scope = replace(scope, criterion=verdicts.criterion.name)
 
     @cached_property
-    def failed_calls(self) -> dict[str, int]:
-        with self.database.read() as tables:
-            return answers.failed_calls(tables, questions.find_set(tables, self.scope.set_name))
+    def sheet(self) -> Sheet:
+        return loading.load(self.database, self.scope)
 
     @cached_property
     def without_verdicts(self) -> int:
         """The current questions that no item in view is on. A run or some raters need not cover the set."""
         if self.scope.run is not None or self.scope.raters is not None:
             return 0
-        with self.database.read() as tables:
-            current = questions.current(tables, questions.find_set(tables, self.scope.set_name))
-        return len({version.question.key for version in current}.difference(self.panel.items.question_id.unique()))
+        return len(self.sheet.questions.keys() - set(self.sheet.rows.question_id.unique()))
 
     @cached_property
     def board(self) -> leaderboard.Leaderboard:
-        return leaderboard.leaderboard(self.panel, self.failed_calls)
+        return leaderboard.leaderboard(self.sheet)
 
     @cached_property
     def gate(self) -> pd.DataFrame:
@@ -64,7 +63,7 @@ class Figures:
     @cached_property
     def formality(self) -> formality.Formality:
         order = levels.names(self.database, self.scope.set_name)
-        return formality.formality(self.panel, order, None, None, self.failed_calls)
+        return formality.formality(self.sheet, order, None, None)
 
 
 def load(database: Database, scope: Scope) -> list[Figures]:

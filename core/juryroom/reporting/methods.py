@@ -37,6 +37,7 @@ def paragraph(figures: Figures) -> str:
     verdicts, ruled = int(pd.notna(panel.values).sum()), int(items.ruling.notna().sum())
     fingerprint, repeats = digest(sorted(version.basis for version in current)), items.repeat.nunique()
     rubric = f" of the rubric {panel.criterion.rubric}" * bool(panel.criterion.rubric)
+    agents_failed, missing = figures.board.agents[["agent_failures", "missing"]].sum()
     sentences = [
         f"The set {scope.set_name} has {counted(len(current), 'question')} (fingerprint {fingerprint}).",
         f"The figures cover {counted(len(items), 'item')} on {counted(items.question_id.nunique(), 'question')}"
@@ -45,18 +46,18 @@ def paragraph(figures: Figures) -> str:
         f"from {counted(len(agents), 'agent')}: {'; '.join(agents)}.",
         f"They were rated on {panel.criterion.name}{rubric} ({panel.criterion.scale}) by "
         f"{counted(len(raters), 'rater')}: {'; '.join(raters)}.",
-        f"There are {counted(verdicts, 'verdict')} and {counted(ruled, 'ruling')}. Left out are "
-        f"{counted(int(panel.asked.sum()) - verdicts, 'rating')} without a verdict, "
-        f"{counted(sum(figures.failed_calls.values()), 'failed call')} to an agent, and "
-        f"{counted(panel.stale, 'item')} whose question has since changed.",
+        f"There are {counted(verdicts, 'verdict')} and {counted(ruled, 'ruling')}. "
+        f"The scale's worst value goes to {counted(int(agents_failed), 'answer')} that an agent failed to give. "
+        f"The intervals allow for the worst and the best of {counted(int(missing), 'missing verdict')}. "
+        f"Left out: {counted(panel.stale, 'item')} whose question has since changed.",
         *(
             f"Run {run['number']} ({run['created']:%Y-%m-%d}) made {run['done']:,} of {counted(run['total'], 'call')} "
             f"with version {run['plan'].get('rubric_version', 1)} of its rubric."
             for run in made
         ),
         *(f"Draw {draw.number} of items for people to label had the seed {draw.seed}." for draw in drawn.itertuples()),
-        "An item's score is its ruling, else the people's verdict, else the other raters' majority or mean.",
-        "Intervals are 95% and treat a question's wordings and repeats as one unit.",
+        figures.board.source,
+        "Intervals are 95% and treat a question's wordings and repeats, and a template's instances, as one unit.",
         *_named("Scores use", figures.board.agents.method),
         *_named("Neighbours are compared, under Holm's correction, by", figures.board.neighbours.test),
         f"Resampled figures use {resampling.RESAMPLES:,} draws from the seed {resampling.SEED}.",

@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.analysis import corrected, gate
+from juryroom.analysis import gate
 from juryroom.analysis.agreement import STATISTICS
 from juryroom.charts.calibration import gate_plot, three_ways_plot
 from juryroom.charts.intervals import dot_plot
 from juryroom.charts.kappa import pair_heat_map
 from juryroom.charts.leaderboard import leaderboard_plot
 from juryroom.errors import JuryroomError, counted
+from juryroom.features.scores import ways as three_ways
 from juryroom.reporting.figures import Figures
 from juryroom.reporting.tables import Table, of_estimates
 from juryroom.reporting.threats import Assessed
@@ -69,9 +70,9 @@ def _scores(title: str, figures: Figures) -> Section:
     board = figures.board
     if board.agents.empty:
         return Section(title, "No agent has a score.", notes=board.notes)
-    counts = {"agent": "Agent", "unscored": "Unscored", "failed_calls": "Failed calls"}
+    counts = {"agent": "Agent", "agent_failures": "Agent's failures", "missing": "Missing"}
     name = {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(figures.panel.criterion.scale.kind, "Score")
-    tables = [of_estimates("Scores, not corrected for the judges' errors", board.agents, counts, name)]
+    tables = [of_estimates("Scores", board.agents, counts, name)]
     chart = leaderboard_plot(board.agents, board.neighbours, name, figures.panel.criterion.scale.bounds)
     if len(board.strengths):
         name = "Bradley-Terry strength in log odds"
@@ -80,7 +81,7 @@ def _scores(title: str, figures: Figures) -> Section:
     if len(board.neighbours):
         columns = {"a": "Agent", "b": "Next", "p_holm": "Holm's p"}
         tables.append(of_estimates("Each agent against the next", board.neighbours, columns, "Difference"))
-    return Section(title, board.sentence, [chart], tables, notes=board.notes)
+    return Section(title, f"{board.sentence} {board.source}", [chart], tables, notes=board.notes)
 
 
 def _judges(title: str, figures: Figures) -> Section:
@@ -91,8 +92,8 @@ def _judges(title: str, figures: Figures) -> Section:
         return Section(title, f"Not checked: {tested.reason[0]}. The scores are only as good as the judges.")
     charts = [gate_plot(tested)]
     tables = [of_estimates("Each judge against people", tested, {"judge": "Judge", "status": "Status"}, "Kappa")]
-    ways = corrected.scores(figures.database, figures.scope)
-    if ways[ways.way == corrected.CORRECTED].value.notna().any():
+    ways = three_ways.scores([figures.sheet])
+    if ways[ways.way == three_ways.CORRECTED].value.notna().any():
         charts.append(three_ways_plot(ways, "Score", "agent", figures.panel.criterion.scale.bounds))
         tables.append(of_estimates("Scores three ways", ways, {"agent": "Agent", "way": "Way"}, "Score"))
     words = (

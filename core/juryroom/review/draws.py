@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from juryroom.analysis import identical
 from juryroom.analysis import sample as samples
+from juryroom.analysis.identical import Identical
 from juryroom.analysis.panel import MOST_RATERS
 from juryroom.analysis.sample import CHOSEN, SPOT_CHECK, UNSORTED, VALIDATION, Sample
 from juryroom.errors import JuryroomError, counted
 from juryroom.records import Criterion, digest
 from juryroom.review import strata
+from juryroom.stats import successive
 from juryroom.stats.looks import LOOKS
 from juryroom.store import draws, members
 from juryroom.store.database import Database
@@ -22,6 +25,9 @@ from juryroom.store.database import Database
 BATCH = 50
 MOST_AT_ONCE = 10_000
 SPOT_CHECK_SIZE = 30
+
+# Identical answers share these.
+_PLACE = ["draw", "stratum", "rank"]
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,9 @@ def draw(database: Database, set_name: str, criterion: str | None, count: int, s
         raise JuryroomError("The seed must be a whole number, 0 or more.")
     while True:
         [sample] = samples.load(database, set_name, criterion, single=True, stale=True)
-        if drawn := _Drawing(sample, seed).store(database, count, VALIDATION):
+        if drawn := _Drawing(sample, identical.find(database, set_name, sample.panel), seed).store(
+            database, count, VALIDATION
+        ):
             return drawn
 
 
@@ -61,7 +69,10 @@ def spot_check(database: Database, set_id: str, run_id: str, criteria: Sequence[
         while True:
             [sample] = samples.load(database, set_name, name, single=True, stale=True)
             due = len(sample.answered) and not len(waiting(sample)) and ((sample.places.draw < 0) & ~sample.stale).any()
-            if not due or _Drawing(sample, None, run_id).store(database, SPOT_CHECK_SIZE, SPOT_CHECK):
+            if not due:
+                break
+            drawing = _Drawing(sample, identical.find(database, set_name, sample.panel), None, run_id)
+            if drawing.store(database, SPOT_CHECK_SIZE, SPOT_CHECK):
                 break
 
 
@@ -74,6 +85,7 @@ def record(sample: Sample) -> pd.DataFrame:
     picks = sample.picks[~sample.stale[sample.picks.row] | sample.picks.answered].reset_index(drop=True)
     places = sample.places.assign(
         question_id=sample.panel.items.question_id,
+        copies=sample.copies,
         stratum_items=sample.places.groupby(["draw", "stratum"]).draw.transform("size"),
         label=sample.in_words(*sample.verdicts[:2]),
         score=pd.array(sample.scores, dtype="Float64"),
@@ -90,8 +102,10 @@ def record(sample: Sample) -> pd.DataFrame:
 class _Drawing:
     """Freezes the items that no draw holds yet, and picks from all the draws."""
 
-    def __init__(self, sample: Sample, seed: int | None, run_id: str | None = None) -> None:
-        self._sample, self._run_id = sample, run_id
+    def __init__(self, sample: Sample, same: Identical, seed: int | None, run_id: str | None = None) -> None:
+        self._sample, self._run_id, self._groups = sample, run_id, same.group
+        blind = same.shared(np.where(sample.labelled & ~sample.seen, 0.0, np.nan))
+        self._open = ~(sample.labelled | sample.skipped | sample.stale) & np.isnan(blind)
         self._seed = secrets.randbits(32) if seed is None else int(seed)
         self._stored = int(sample.draws.stored.sum()), int(sample.picks.stored.sum())
         self._items = sample.places.assign(item=sample.panel.items["item"], picked=False)
@@ -112,24 +126,37 @@ class _Drawing:
         if imported and set(names[rows & ~sample.stale]) - set(names[rows & sample.labelled & self._items.picked]):
             # Sorted into strata, it would leave one with no label, and lose the verdict that it gave.
             names[:] = UNSORTED
-        self._items.loc[rows, "draw"] = number
-        self._items["stratum"] = self._items.stratum.astype(object).mask(rows, names)
-        ordered = self._items[rows].sort_values("item")
-        shuffled = ordered.iloc[np.random.default_rng([self._seed, number]).permutation(len(ordered))]
-        shuffled = shuffled.sort_values("picked", ascending=False, kind="stable")
-        self._items.loc[shuffled.index, "rank"] = shuffled.groupby("stratum").cumcount() + 1
+        # An imported sample was drawn among items, and goes on that way. Other draws are among distinct answers.
+        groups = np.where(imported | (names == CHOSEN), -1 - np.arange(len(names)), self._groups)
+        own = self._items.assign(group=groups, stratum=names)[rows].sort_values("item")
+        own.loc[own.groupby("group").stratum.transform("nunique") > 1, "stratum"] = strata.DISPUTED
+        answers = own.groupby("group", sort=False).agg(
+            stratum=("stratum", "first"), copies=("item", "size"), picked=("picked", "any")
+        )
+        order = successive.order(answers.copies.to_numpy(), np.random.default_rng([self._seed, number]))
+        shuffled = answers.iloc[order].sort_values("picked", ascending=False, kind="stable")
+        self._items["stratum"] = self._items.stratum.astype(object)
+        self._items.loc[own.index, "draw"] = number
+        self._items.loc[own.index, "stratum"] = own.stratum
+        self._items.loc[own.index, "rank"] = own.group.map(shuffled.groupby("stratum").cumcount() + 1)
+
+    def _answers(self) -> pd.DataFrame:
+        """One current item, chosen at random, for each distinct answer of each draw, with its number of `copies`."""
+        items = self._items.assign(open=self._open)
+        alike = items.groupby(_PLACE).picked
+        items = items.assign(copies=alike.transform("size"), picked=alike.transform("any"))[~self._sample.stale]
+        order = np.random.default_rng([self._seed, 0, self._stored[1], 1]).permutation(len(items))
+        return items.sort_values("item").iloc[order].drop_duplicates(_PLACE).sort_values("rank", kind="stable")
 
     def _pick(self, count: int, purpose: str) -> pd.DataFrame:
-        """An item that got a label or a ruling since its draw is picked in its turn, and needs no work."""
-        items = self._items.assign(open=~self._sample.labelled & ~self._sample.skipped)[
-            ~self._sample.stale
-        ].sort_values("rank")
+        """An answer that got a label or a ruling since its draw is picked in its turn, and needs no work."""
+        items = self._answers()
         items = items[items.draw == self._new[-1]] if purpose == SPOT_CHECK else items
         chosen, items = items[items.stratum == CHOSEN], items[items.stratum != CHOSEN]
         rows = list(chosen.index[chosen.open & ~chosen.picked][: max(count, 0)])
         count -= len(rows)
-        grouped = items.groupby(["draw", "stratum"])
-        groups = grouped.picked.agg(items="size", picked="sum").reset_index()
+        grouped = items.assign(size=successive.sizes(items.copies.to_numpy())).groupby(["draw", "stratum"])
+        groups = grouped.agg(answers=("item", "size"), picked=("picked", "sum"), size=("size", "sum")).reset_index()
         queues = [zip(own.index[~own.picked], own.open[~own.picked], strict=True) for _, own in grouped]
         for turn in strata.turns(groups):
             if count <= 0:
@@ -138,18 +165,19 @@ class _Drawing:
             rows.append(row)
             count -= needs_label
         self._items.loc[rows, "picked"] = True
-        shares = self._items.groupby(["draw", "stratum"]).picked.transform("mean")
+        stratum, answer = (self._items.groupby(keys, dropna=False).ngroup().to_numpy() for keys in (_PLACE[:2], _PLACE))
+        chances = successive.item_chances(stratum, answer, self._items.picked.to_numpy())
         # Shuffled, so that an item's place says nothing of what the judges made of it.
         order = np.random.default_rng([self._seed, 0, self._stored[1]]).permutation(np.array(rows, dtype=int))
-        return self._items.assign(purpose=purpose, probability=shares.mask(self._items.stratum == CHOSEN, 1)).loc[order]
+        chances = np.where(self._items.stratum == CHOSEN, 1, chances)
+        return self._items.assign(purpose=purpose, probability=chances).loc[order]
 
     def store(self, database: Database, count: int, purpose: str) -> Drawn | None:
         """None if someone else drew in the meantime."""
         sample, before = self._sample, len(waiting(self._sample))
         picks = self._pick(count - before, purpose)
-        still_open = ~(sample.labelled | sample.skipped | sample.stale)
-        added = int(still_open[picks.index].sum())
-        drawn = Drawn(added, before + added, int((still_open & ~self._items.picked).sum()))
+        added, answers = int(self._open[picks.index].sum()), self._answers()
+        drawn = Drawn(added, before + added, int((answers.open & ~answers.picked).sum()))
         if picks.empty:
             return drawn
         with database.write() as tables:

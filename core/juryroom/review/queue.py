@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from juryroom.analysis import identical
 from juryroom.analysis import panel as panels
 from juryroom.analysis import sample as samples
 from juryroom.analysis.panel import Panel, Scope, criterion_of
@@ -111,7 +112,8 @@ def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, tex
         known = {key for panel in loaded for key in panel.items.question_id.unique()}
         if unknown := [quoted(str(key)) for key in wanted.questions or () if key not in known]:
             raise JuryroomError(f"None of these items belongs to the question {listed(unknown)}. Check its id.")
-    return [_found(database, scope.set_name, panel, wanted) for panel in loaded if len(panel.items)]
+    shared = (identical.with_shared_rulings(database, scope.set_name, panel) for panel in loaded if len(panel.items))
+    return [_found(database, scope.set_name, panel, wanted) for panel in shared]
 
 
 def _found(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _Found:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from juryroom.analysis import formality, wordings
+from juryroom.analysis import wordings
 from juryroom.analysis.bins import binned
 from juryroom.analysis.panel import Panel
 from juryroom.errors import JuryroomError, counted
@@ -147,7 +147,7 @@ def _variants(evidence: Evidence) -> Ranked:
     scored = pd.DataFrame({"group": group, "level": items.formality, "score": np.where(swapped, 1 - score, score)})
     levels = scored.dropna().groupby(["group", "level"]).score.agg(["min", "max", "mean"]).reset_index()
     both = levels.merge(levels, on="group").query("level_x != level_y")
-    gap = formality.distance("gap", None, scale) if scale.graded else 0.5
+    gap = wordings.distance("gap", None, scale) if scale.graded else 0.5
     both = both[wordings.far_apart((both.max_x - both.min_y).clip(lower=0).to_numpy(dtype=float), gap)]
     change = pd.Series(_distance(both.mean_x.to_numpy(), both.mean_y.to_numpy(), scale).round(9), both.group)
     widest = change.groupby(level=0).max().reindex(group).to_numpy(dtype=float)

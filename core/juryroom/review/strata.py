@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from juryroom.analysis.panel import Panel
 
 DISPUTED = "judges differ"
-RULE = "judges differ or give no verdict; else by their verdict, or by thirds of a graded scale"
+RULE = "distinct answers; judges differ or give no verdict; else by their verdict, or by thirds of a graded scale"
 
 _FEWEST_LABELS = 10
 _MOST_AGREED = 3
@@ -39,15 +39,17 @@ def names(judges: Panel) -> NDArray[np.object_]:
 def turns(strata: pd.DataFrame) -> Iterator[int]:
     """The row whose turn it is to give the next item, until none is left.
 
-    `strata` has each one's `draw`, `stratum`, `items` and how many are `picked`. The order never depends on a label.
+    `strata` has each one's `draw`, `stratum`, distinct `answers`, how many of them are `picked`, and their summed
+    `size`. The order never depends on a label.
     """
-    sizes, picked = strata["items"].to_numpy(dtype=float), strata.picked.to_numpy(dtype=float, copy=True)
+    sizes, picked = strata["size"].to_numpy(dtype=float), strata.picked.to_numpy(dtype=float, copy=True)
+    answers = strata.answers.to_numpy()
     disputed = (strata.stratum == DISPUTED).to_numpy()
-    total = strata["items"].groupby(strata.draw).transform("sum").to_numpy(dtype=float)
-    part = (strata["items"] * disputed).groupby(strata.draw).transform("sum").to_numpy(dtype=float) / total
+    total = strata["size"].groupby(strata.draw).transform("sum").to_numpy(dtype=float)
+    part = (strata["size"] * disputed).groupby(strata.draw).transform("sum").to_numpy(dtype=float) / total
     share = np.maximum(part, np.clip(_BOOST * part / (1 + (_BOOST - 1) * part), _LEAST_SHARE, _MOST_SHARE))
     mass = sizes * np.where(disputed, share, 1 - share) / np.where(disputed, part, 1 - part)
-    while (left := picked < sizes).any():
+    while (left := picked < answers).any():
         short = left & (picked < _FEWEST_LABELS)
         claim = np.where(short, -picked, -np.inf) if short.any() else np.where(left, mass / (picked + 0.5), -np.inf)
         row = int(claim.argmax())

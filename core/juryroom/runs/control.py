@@ -86,7 +86,7 @@ def prepare(
 
 
 def foresee(database: Database, set_name: str, options: RunOptions) -> Forecast:
-    return _forecast(database, options, *prepare(database, set_name, options))
+    return forecast_of(database, options, *prepare(database, set_name, options))
 
 
 def register(database: Database, set_name: str, options: RunOptions) -> int:
@@ -99,7 +99,7 @@ def admit(
 ) -> tuple[int, Sequence[str]]:
     """Register what `prepare` gave. Returns the run's number and all the notes on it."""
     if options.max_cost is not None:
-        notes = list(_forecast(database, options, set_id, planned, notes).notes)
+        notes = list(forecast_of(database, options, set_id, planned, notes).notes)
     with database.write() as tables:
         planned, on_draw = instances.settle(tables, set_id, planned, options.fresh)
         saved.renew(tables, [*planned.agents, *planned.judges])
@@ -202,7 +202,7 @@ def cancel(database: Database, number: int) -> None:
             runs.set_state(tables, stored["id"], "cancelled", CANCELLED)
 
 
-def _forecast(database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]) -> Forecast:
+def forecast_of(database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]) -> Forecast:
     with database.read() as tables:
         drawing = bool(templates.of_set(tables, set_id))
     with database.rehearse().write() if drawing else database.read() as tables:

@@ -19,22 +19,21 @@ def settle(tables: Tables, set_id: str, plan: Plan, fresh: bool) -> tuple[Plan, 
     asked = {version.id: version.question for version in questions.by_id(tables, plan.question_ids)}
     keys = {id_: question.key for id_, question in asked.items() if question.key in owners}
     used = {owners[key].name: owners[key] for key in keys.values()}
-    notes = templates.dependence(len(keys), len(used))
     # Imported answers are to the instances as they stand.
     if not keys or not fresh or any(agent.kind == IMPORTED for agent in plan.agents):
-        return plan, notes
+        return plan, []
 
     for run in runs.of_set(tables, set_id):
         other = Plan.from_json(run["plan"])
         if run["state"] not in ("done", "cancelled") and _same_but_for_draws(tables, plan, other, keys):
-            return other, [f"Run {run['number']} is unfinished, so it goes on with its own instances.", *notes]
+            return other, [f"Run {run['number']} is unfinished, so it goes on with its own instances."]
     stored = templates.redraw(tables, set_id, used.values(), set(keys.values()))
     ids = tuple(stored[keys[id_]].id if id_ in keys else id_ for id_ in plan.question_ids)
     drawn = (
         f"This run draws {counted(len(keys), 'fresh question')} from templates. Results on the last ones then show "
         "only under their own run. To add a judge or an agent to those instead, use --no-fresh."
     )
-    return replace(plan, question_ids=ids), [drawn, *notes]
+    return replace(plan, question_ids=ids), [drawn]
 
 
 def _same_but_for_draws(tables: Tables, plan: Plan, other: Plan, instances: Mapping[str, str]) -> bool:

@@ -148,7 +148,7 @@ class Runner(Caller):
             return "stopped", f"Stopped at the spending cap of {cap}. Resume with a higher one to go on."
         if self._failed:
             count = counted(self._failed, "call")
-            return "failed", f"{count} failed, and none of them counts as a score. {self._last_failure}"
+            return "failed", f"{count} failed. {self._last_failure}"
         if any(map(work.left, work.steps)):
             return "stopped", "No failed call is left. Resume to make those that were never tried."
         return "done", ""

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from juryroom.analysis import panel, scores
-from juryroom.analysis.estimates import estimates_in
+from juryroom.analysis.panel import Scope
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.frames import records
+from juryroom.features.scores import loading, scoring
+from juryroom.features.scores.figures import Score
+from juryroom.features.scores.sheet import JUDGES
 from juryroom.records import Criterion
 from juryroom.runs.control import Run
 from juryroom.runs.plan import Plan
@@ -24,7 +25,7 @@ COMPARED = ("value", "low")
 class Threshold:
     """`min_score` is one number, or one by criterion. `compare` is the score's `value` or its interval's `low` end.
 
-    A score does not pass if more than the share `max_unscored` of its items have none.
+    It must hold for the worst that the missing verdicts could be, and at most the share `max_unscored` may be missing.
     """
 
     min_score: float | Mapping[str, float] | None = None
@@ -104,27 +105,27 @@ def apply(database: Database, set_name: str, run: Run, wanted: Threshold) -> Res
         names = members.criterion_names(tables, stored["set_id"], plan.criteria)
     checks, notes = [], []
     for criterion, name in zip(plan.criteria, names, strict=False):
-        [rated] = panel.load(database, panel.Scope(set_name, name, None, run.number), single=True)
-        own = rated.raters.key.isin([judge.name for judge in plan.judges]).to_numpy(dtype=bool)
-        frame = scores.scores([rated.of_raters(own | rated.people)], "criterion", {}, [])
-        if rated.people.any() or frame.ruled.any():
-            notes.append(f"On {name}, people's verdicts or rulings in this workspace override the judges'.")
-        for row, score in zip(records(frame), estimates_in(frame), strict=True):
-            least = wanted.least(criterion)
-            why = "" if least is None else _shortfall(score, row["unscored"], least, wanted)
-            checks.append(
-                Check(row["agent"], name, score, row["unscored"], least, None if least is None else not why, why)
-            )
+        sheet = loading.load(database, Scope(set_name, name, None, run.number))
+        if sheet.rows.settled.any() or any(agent.basis != JUDGES for agent in sheet.agents.values()):
+            notes.append(f"On {name}, people's labels or rulings in this workspace change the judges' scores.")
+        for agent, rows in sheet.by_agent.items():
+            score, least = scoring.score(sheet, rows), wanted.least(criterion)
+            unscored = int(rows.score.isna().sum())
+            why = "" if least is None else _shortfall(score, unscored, len(rows), least, wanted)
+            checks.append(Check(agent, name, score, unscored, least, None if least is None else not why, why))
     if len(checks) < len(plan.criteria) * len(plan.agents):
         return Result(run, False, tuple(checks), ("An agent has no rated item on some criterion, so it cannot pass.",))
     return Result(run, all(check.passed is not False for check in checks), tuple(checks), tuple(notes))
 
 
-def _shortfall(score: Estimate, unscored: int, least: float, wanted: Threshold) -> str:
+def _shortfall(score: Score, unscored: int, items: int, least: float, wanted: Threshold) -> str:
     figure = getattr(score, wanted.compare)
     if figure is None:
         return f"undefined: {score.reason}"
-    if unscored > wanted.max_unscored * (score.n + unscored) + 1e-9:
-        return f"{unscored:,} of {score.n + unscored:,} items have no score"
-    below = "the interval reaches below" if wanted.compare == "low" else "below"
-    return f"{below} {least:g}" if figure < least - 1e-12 else ""
+    if unscored > wanted.max_unscored * items + 1e-9:
+        return f"{unscored:,} of {items:,} items have no score"
+    if figure < least - 1e-12:
+        return f"{'the interval reaches below' if wanted.compare == 'low' else 'below'} {least:g}"
+    if score.worst is not None and score.worst < least - 1e-12:
+        return f"the missing verdicts could take it to {score.worst:.3g}, below {least:g}"
+    return ""

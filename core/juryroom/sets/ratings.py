@@ -125,7 +125,7 @@ def _store_raters(
     guessed: dict[str, list[str]] = defaultdict(list)
     for name in spellings:
         if not (kind := said.get(fold(name)) or stored.get(fold(name))):
-            kind = stored[fold(name)] = guess_kind(name) if people is None else "judge"
+            kind = stored[fold(name)] = guess_kind(name, spellings) if people is None else "judge"
             guessed[kind].append(name)
         kinds[name] = kind
     keys = {name: key for name, key in joined(given.rater, given.version_of).values if key}

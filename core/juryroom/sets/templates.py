@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
+from juryroom.errors import JuryroomError, listed, quoted, refuse_rows
 from juryroom.files.cells import split_list, text_of, to_cell
 from juryroom.records import ORIGINAL, SPLITS, Question, digest
 from juryroom.scales import fold, read_number
@@ -166,15 +166,6 @@ def redraw(tables: Tables, set_id: str, chosen: Iterable[Template], keys: set[st
 def lineage(question: Question) -> tuple[str, str]:
     """The same for every draw of one instance, for as long as its template stays as it is."""
     return question.key, question.source.rpartition(_SEED)[0]
-
-
-def dependence(instances: int, templates: int) -> list[str]:
-    if instances <= templates:
-        return []
-    return [
-        f"{instances:,} questions are instances of {counted(templates, 'template')}. Instances of one template are not "
-        "independent, so an interval that counts each as a question is too narrow. Templates has one over templates."
-    ]
 
 
 def _seed() -> int:

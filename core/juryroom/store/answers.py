@@ -10,7 +10,6 @@ import pandas as pd
 from juryroom.records import Outcome, digest_json, in_json
 from juryroom.store import questions
 from juryroom.store.database import Tables
-from juryroom.store.memo import kept
 
 # An item is stale once its wording, question or references have changed, or its question is archived.
 ITEMS = f"""
@@ -264,23 +263,3 @@ def items(tables: Tables, set_id: str, ids: Sequence[str]) -> dict[str, dict[str
         ids=list(ids),
     )
     return {row["item"]: row for row in rows}
-
-
-@kept("answers")
-def failed_calls(tables: Tables, set_id: str) -> dict[str, int]:
-    """For each agent, the current wordings to which it still has no answer because the call failed."""
-    counts = tables.rows(
-        f"""
-        WITH standing AS (
-            SELECT v.id FROM ({questions.LATEST}) q JOIN variants v ON v.question_id = q.id WHERE NOT archived
-        )
-        SELECT g.name AS agent, count(*) AS failed
-        FROM (
-            SELECT agent_id FROM answers WHERE set_id = $set_id AND variant_id IN (FROM standing)
-            GROUP BY agent_id, variant_id, repeat HAVING bool_and(status = 'failed')
-        ) JOIN agents g ON g.id = agent_id
-        GROUP BY g.name ORDER BY g.name
-        """,
-        set_id=set_id,
-    )
-    return dict(counts)

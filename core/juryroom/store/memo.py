@@ -14,8 +14,15 @@ Given = ParamSpec("Given")
 Read = TypeVar("Read")
 Reader = Callable[Concatenate[Tables, Given], Read]
 
-_MOST_KEPT = 12
+_MOST_KEPT = 24
 _UNDATED = ("items",)
+
+
+def store(memo: dict[Hashable, object], key: Hashable, entry: object) -> None:
+    """The entry that has gone unused longest makes room."""
+    memo[key] = entry
+    if len(memo) > _MOST_KEPT:
+        del memo[next(iter(memo))]
 
 
 def kept(*sources: str) -> Callable[[Reader[Given, Read]], Reader[Given, Read]]:
@@ -40,9 +47,7 @@ def kept(*sources: str) -> Callable[[Reader[Given, Read]], Reader[Given, Read]]:
             if then != (now := tables.rows(sql)):
                 del result
                 result = read(tables, *given, **named)
-            memo[key] = now, result
-            if len(memo) > _MOST_KEPT:
-                del memo[next(iter(memo))]
+            store(memo, key, (now, result))
             return cast(Read, copy.copy(result))
 
         return recall

@@ -11,6 +11,7 @@ from typing import NoReturn
 from juryroom.errors import JuryroomError
 from juryroom.store.biases import PROBE
 from juryroom.store.database import Database, Tables
+from juryroom.store.failures import NO_TEXT, OWN_FAULT
 
 _FAILED = "'The call failed.'"
 
@@ -57,7 +58,7 @@ CUT = {
     "variants": "SELECT * FROM {table} WHERE question_id NOT IN (SELECT id FROM private_questions)",
     "items": "SELECT * FROM {table} WHERE question_id NOT IN (SELECT id FROM private_questions)",
     "answers": f"""
-        SELECT * REPLACE (if(status = 'failed', {_FAILED}, text) AS text)
+        SELECT * REPLACE (if(status = 'failed', if({OWN_FAULT}, '{NO_TEXT}.', {_FAILED}), text) AS text)
         FROM {{table}} ANTI JOIN private_wordings USING (set_id, variant_id)
     """,
     "ratings": f"""
@@ -71,6 +72,7 @@ CUT = {
         SELECT * REPLACE (NULL::TEXT AS cause, json_array(json_extract(steps, '$[#-1]'))::TEXT AS steps)
         FROM {{table}} {_OF_PUBLIC_ITEMS} AND run_id = '{PROBE}'
     """,
+    "saved_models": "SELECT name, role, version, archived FROM {table} WHERE archived",
     "run_progress": "SELECT * REPLACE ('' AS message) FROM {table}",
     "criteria": """
         SELECT c.* REPLACE (if(gone IS NULL, spec, json_merge_patch(spec, json_object(
@@ -102,7 +104,7 @@ CUT = {
     "exposures": "SELECT e.* FROM {table} e ANTI JOIN private_questions q ON q.set_id = e.set_id AND key = question",
     "statements": "SELECT s.* FROM {table} s ANTI JOIN private_questions q ON q.set_id = s.set_id AND key = name",
 }
-CLOSED = ("juryroom_migrations", "drafts", "entailments", "rubrics", "saved_models", "improvements")
+CLOSED = ("juryroom_migrations", "drafts", "entailments", "rubrics", "improvements")
 
 
 class Public(Database):

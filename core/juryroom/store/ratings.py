@@ -26,6 +26,20 @@ _OF_CRITERION = "criterion_id = $criterion_id"
 _OF_ITEMS = f"{_OF_CRITERION} AND item_id IN (SELECT unnest($ids::TEXT[]))"
 _OF_SET = "criterion_id IN (SELECT id FROM criteria WHERE set_id = $set_id)"
 
+_GROWING = (
+    "questions", "answers", "items", "ratings", "rulings", "runs", "run_items", "levels", "drafts", "entailments",
+    "picks", "draws", "thresholds", "annotators", "assignments", "rounds", "round_scores", "tuned_on", "statements",
+    "checks", "exposures", f"calls WHERE run_id = '{PROBE}'",
+)  # fmt: skip
+_STAMPED = [
+    *((source, "count(*)") for source in _GROWING),
+    *((source, "hash(max(created))") for source in ("ratings", "rulings", "statements")),
+    ("criteria", "bit_xor(hash(id, scale_kind, scale_values, spec, created))"),
+    ("raters", "bit_xor(hash(id, kind, position))"),
+    ("saved_models WHERE archived", "bit_xor(hash(name, version))"),
+    ("sets", "bit_xor(hash(id, created))"),
+]
+
 
 @dataclass(frozen=True)
 class Rating:
@@ -225,20 +239,7 @@ def rulings_with_items(tables: Tables, set_id: str) -> Any:
 
 
 def stamp(tables: Tables) -> tuple[int, ...]:
-    """Changes whenever anything that a figure rests on does."""
-    [row] = tables.rows(
-        """
-        SELECT (SELECT count(*) FROM questions), (SELECT count(*) FROM answers), (SELECT count(*) FROM ratings),
-            (SELECT count(*) FROM rulings), (SELECT count(*) FROM run_items), (SELECT count(*) FROM levels),
-            (SELECT count(*) FROM drafts), (SELECT count(*) FROM entailments), (SELECT count(*) FROM picks),
-            (SELECT count(*) FROM draws), (SELECT count(*) FROM thresholds), (SELECT count(*) FROM annotators),
-            (SELECT count(*) FROM assignments), (SELECT count(*) FROM rounds), (SELECT count(*) FROM round_scores),
-            (SELECT count(*) FROM tuned_on), (SELECT count(*) FROM calls WHERE run_id = $probe),
-            (SELECT count(*) FROM statements), (SELECT count(*) FROM checks), (SELECT count(*) FROM exposures),
-            (SELECT coalesce(bit_xor(hash(id, scale_kind, scale_values, spec, created)), 0) FROM criteria),
-            (SELECT coalesce(bit_xor(hash(id, kind)), 0) FROM raters),
-            (SELECT coalesce(bit_xor(hash(id, created)), 0) FROM sets)
-        """,
-        probe=PROBE,
-    )
+    """Changes whenever anything that a figure rests on does. It is the whole workspace's, in a guest's view too."""
+    parts = ", ".join(f"(SELECT {figure} FROM workspace.{source})" for source, figure in _STAMPED)
+    [row] = tables.rows(f"SELECT {parts}")
     return row

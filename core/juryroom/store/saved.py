@@ -33,6 +33,10 @@ def every(tables: Tables) -> list[Saved]:
     ]
 
 
+def archived_judges(tables: Tables) -> set[str]:
+    return {name for (name,) in tables.rows("SELECT name FROM saved_models WHERE archived AND role = 'judge'")}
+
+
 def add(tables: Tables, saved: Saved) -> None:
     texts = {"definition": json.dumps(saved.definition), "spec": json.dumps(saved.spec)}
     tables.append("saved_models", [{"name": saved.name, "role": saved.role, "version": saved.version, **texts}])

@@ -63,6 +63,36 @@ def _texts(tables: Tables, set_id: str) -> pd.DataFrame:
     return _frame(found.drop_columns("id").take(pa.array(rows, mask=rows < 0)))
 
 
+@kept(*_ITEM_SOURCES)
+def fingerprints(tables: Tables, set_id: str) -> pd.DataFrame:
+    """Hashes of each item's `question`, `answer` and `other_answer`.
+
+    The answers are `usable` unless one is empty or repeats the question, and `from_run` if agents gave them here.
+    """
+    return _frame(
+        tables.arrow(
+            """
+            SELECT i.id AS item, hash(q.key, i.basis) AS question, hash(a.text) AS answer,
+                hash(other.text) AS other_answer,
+                a.text NOT IN ('', q.text, v.text) AND (other.text IN ('', q.text, v.text)) IS NOT TRUE AS usable,
+                a.run_id IS NOT NULL AND (other.id IS NULL OR other.run_id IS NOT NULL) AS from_run
+            FROM items i JOIN questions q ON q.id = i.question_id
+            JOIN variants v ON v.question_id = q.id AND v.id = i.variant_id
+            JOIN answers a ON a.id = answer_id LEFT JOIN answers other ON other.id = other_answer_id
+            WHERE i.set_id = $set_id
+            """,
+            set_id=set_id,
+        )
+    )
+
+
+def unrated(tables: Tables, set_id: str, criterion_id: str, *, pairs: bool) -> pd.DataFrame:
+    """The current answers, or the pairs, that have no rating on a criterion."""
+    items = _items(tables, set_id)
+    rated = np.bincount(verdicts(tables, set_id, criterion_id).place, minlength=len(items)) > 0
+    return items[~rated & ~items.stale & (items.other_agent.notna() == pairs)]
+
+
 def _frame(table: Any) -> pd.DataFrame:
     """A column with no value holds None, as DuckDB's own frames do."""
     empty = [name for name in table.column_names if table[name].null_count == len(table) > 0]

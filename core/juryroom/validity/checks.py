@@ -3,10 +3,10 @@
 from juryroom.analysis.panel import Scope
 from juryroom.findings import Finding
 from juryroom.store.database import Database
-from juryroom.validity import construct, correlations, goodhart, items, marks, population
+from juryroom.validity import construct, correlations, goodhart, items, population, scored
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    read = marks.load(database, scope, lenient=True)
+    read = scored.of(database, scope, lenient=True)
     results = [check.analyse(database, read) for check in (construct, correlations, goodhart, population)]
     return [finding for result in (*results, items.analyse(read)) for finding in result.findings]

@@ -8,13 +8,14 @@ import pandas as pd
 
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import Scope
-from juryroom.analysis.scores import LEAST_SHARE
+from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.findings import Finding
-from juryroom.scales import fold
+from juryroom.scales import fold, folded
 from juryroom.store import questions, statements
 from juryroom.store.database import Database
-from juryroom.validity.marks import Marks, folded, load, stated, tidy
+from juryroom.validity import scored as scored_sets
+from juryroom.validity.scored import ScoredSet, stated, tidy
 
 CHECK = "uncovered sub-skills"
 FEWEST_QUESTIONS = 10
@@ -57,7 +58,7 @@ def state(database: Database, set_name: str, statement: str, skills: Mapping[str
         statements.state(tables, questions.find_set(tables, set_name), _TOPIC, "", value)
 
 
-def analyse(database: Database, marks: Marks, *, private: bool = False) -> Construct:
+def analyse(database: Database, marks: ScoredSet, *, private: bool = False) -> Construct:
     said = stated(database, marks, _TOPIC).get("", {"statement": "", "skills": []})
     keys, scored = marks.table.index, marks.table.notna().any(axis=1).to_numpy()
     rows, figures, mapped = [], [], np.zeros(len(keys), dtype=bool)
@@ -90,10 +91,10 @@ def analyse(database: Database, marks: Marks, *, private: bool = False) -> Const
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return list(analyse(database, load(database, scope, lenient=True)).findings)
+    return list(analyse(database, scored_sets.of(database, scope, lenient=True)).findings)
 
 
-def _finding(skills: pd.DataFrame, unmapped: int, marks: Marks) -> Finding:
+def _finding(skills: pd.DataFrame, unmapped: int, marks: ScoredSet) -> Finding:
     if skills.empty:
         advice = "State what the set measures and the sub-skills that this needs, and give each its tags."
         return Finding(CHECK, "", "not checked", "No sub-skills are stated.", advice)

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from juryroom.analysis.panel import Scope
-from juryroom.analysis.scores import LEAST_SHARE
+from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import counted, listed
 from juryroom.findings import Finding
-from juryroom.scales import fold
+from juryroom.scales import fold, folded
 from juryroom.stats import Estimate, rank_correlation
 from juryroom.stats.association import across_agents
 from juryroom.store.database import Database
 from juryroom.validity import indicators
+from juryroom.validity import scored as scored_sets
 from juryroom.validity.indicators import Indicator
-from juryroom.validity.marks import Marks, folded, in_words, load
+from juryroom.validity.scored import ScoredSet, in_words
 
 CHECK = "mismatch with an indicator"
 
@@ -53,7 +54,7 @@ class Correlations:
     notes: tuple[str, ...]
 
 
-def analyse(database: Database, marks: Marks) -> Correlations:
+def analyse(database: Database, marks: ScoredSet) -> Correlations:
     with database.read() as tables:
         stored = indicators.every(tables, marks.set_id)
     each = tuple(_correlation(indicator, marks) for indicator in stored)
@@ -63,10 +64,10 @@ def analyse(database: Database, marks: Marks) -> Correlations:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return list(analyse(database, load(database, scope, lenient=True)).findings)
+    return list(analyse(database, scored_sets.of(database, scope, lenient=True)).findings)
 
 
-def side_by_side(agents: Sequence[str], indicator: Indicator, marks: Marks) -> pd.DataFrame:
+def side_by_side(agents: Sequence[str], indicator: Indicator, marks: ScoredSet) -> pd.DataFrame:
     rows = []
     for agent in agents:
         score, other = marks.score(agent), indicator.mean(agent)
@@ -76,7 +77,7 @@ def side_by_side(agents: Sequence[str], indicator: Indicator, marks: Marks) -> p
     return pd.DataFrame(rows, columns=["agent", *SIDES]).astype({n: "Float64" for n in SIDES if n[-2:] != "_n"})
 
 
-def _correlation(indicator: Indicator, marks: Marks) -> Correlation:
+def _correlation(indicator: Indicator, marks: ScoredSet) -> Correlation:
     sign = -1 if indicator.lower_is_better else 1
     agents = side_by_side([agent for agent in marks.table if fold(agent) in indicator.agents], indicator, marks)
     of_agents = across_agents(agents.score.to_numpy(dtype=float), sign * agents.indicator.to_numpy(dtype=float))
@@ -120,7 +121,7 @@ def _blurred(agents: pd.DataFrame) -> bool:
     return len(bounded) == len(agents) > 0 and bool(bounded.indicator_low.max() <= bounded.indicator_high.min())
 
 
-def _answers(indicator: Indicator, marks: Marks) -> pd.DataFrame:
+def _answers(indicator: Indicator, marks: ScoredSet) -> pd.DataFrame:
     names = {indicator.agents[fold(agent)]: agent for agent in marks.table if fold(agent) in indicator.agents}
     values = indicator.on_questions(marks.questions)
     values = values.assign(agent=values.agent.map(names)).dropna(subset="agent")
@@ -138,7 +139,7 @@ def _across_answers(answers: pd.DataFrame, sign: int, per: str) -> Estimate:
     return replace(found, reason="one of the two is the same for every answer") if found.value is None else found
 
 
-def _finding(name: str, unit: str, rho: Estimate, covered: int, total: int, marks: Marks) -> Finding:
+def _finding(name: str, unit: str, rho: Estimate, covered: int, total: int, marks: ScoredSet) -> Finding:
     subject, bar, whole = f"{name}, across {unit}s", BARS[unit], "agent" if unit == "agent" else "question"
     if marks.why_none or not rho.n:
         reason = marks.why_none or "none of its agents has a score"

@@ -8,21 +8,20 @@ from itertools import pairwise
 import pandas as pd
 
 from juryroom import stats
-from juryroom.analysis import comparisons
-from juryroom.analysis.comparisons import MOST_AGENTS, SIGNIFICANCE
-from juryroom.analysis.pairing import Pairing
 from juryroom.analysis.panel import Scope
-from juryroom.analysis.scores import LEAST_SHARE
+from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.scores.comparisons import MOST_AGENTS, SIGNIFICANCE
 from juryroom.findings import Finding
-from juryroom.scales import fold
+from juryroom.scales import fold, folded
 from juryroom.stats import Comparison
 from juryroom.store import questions, statements
 from juryroom.store.database import Database
 from juryroom.validity import indicators
+from juryroom.validity import scored as scored_sets
 from juryroom.validity.correlations import SIDES, side_by_side
 from juryroom.validity.indicators import Indicator
-from juryroom.validity.marks import Marks, folded, in_words, load, stated
+from juryroom.validity.scored import ScoredSet, in_words, stated
 
 GAP, VERSIONS = "Goodhart gap", "gains on the set alone"
 
@@ -97,7 +96,7 @@ def state(
         statements.state(tables, set_id, _TOPIC, "", value)
 
 
-def analyse(database: Database, marks: Marks) -> Goodhart:
+def analyse(database: Database, marks: ScoredSet) -> Goodhart:
     said = stated(database, marks, _TOPIC).get("", {})
     name, a, b, given = (*map(said.get, ("indicator", "real_world", "benchmark")), tuple(said.get("versions", ())))
     with database.read() as tables:
@@ -111,20 +110,20 @@ def analyse(database: Database, marks: Marks) -> Goodhart:
         none, empty = _undefined(reason), pd.DataFrame(columns=["lineage", "agent", *SIDES])
         return Goodhart(None, None, None, (), none, none, empty, (), unchecked, ())
 
-    indicator, pairing = known[fold(name)], Pairing(marks.scored, marks.scale)
+    indicator = known[fold(name)]
     scored = {fold(agent): agent for agent in marks.table}
     gap = lead = _undefined("the two systems are not named")
     if a and b:
         gap, lead = _gain(indicator, b, a), _undefined(marks.why_none or "the set has no scores for both")
         if fold(a) in scored and fold(b) in scored:
-            lead = comparisons.difference(pairing.of(scored[fold(b)], scored[fold(a)]), marks.scale)
+            lead = marks.difference(scored[fold(b)], scored[fold(a)])
 
     usable = {key: agent for key, agent in scored.items() if key in indicator.agents}
     wanted = {f"{given[0]} to {given[-1]}": list(given)} if given else _lineages(list(scored.values()))
     missing = {lineage: [one for one in agents if fold(one) not in usable] for lineage, agents in wanted.items()}
     lineages = {lineage: [usable[fold(v)] for v in agents if fold(v) in usable] for lineage, agents in wanted.items()}
     lineages = {lineage: agents for lineage, agents in lineages.items() if len(agents) > 1}
-    steps = [_steps(lineage, agents, indicator, pairing, marks) for lineage, agents in lineages.items()]
+    steps = [_steps(lineage, agents, indicator, marks) for lineage, agents in lineages.items()]
     found = [_versions_finding(own, indicator, missing[own[0].lineage]) for own in steps]
     if found:
         found += [
@@ -146,7 +145,7 @@ def analyse(database: Database, marks: Marks) -> Goodhart:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return list(analyse(database, load(database, scope, lenient=True)).findings)
+    return list(analyse(database, scored_sets.of(database, scope, lenient=True)).findings)
 
 
 def _undefined(reason: str) -> Comparison:
@@ -213,10 +212,10 @@ def _lineages(agents: Sequence[str]) -> dict[str, list[str]]:
     return {stem: [agent for _, agent in sorted(versions)] for stem, versions in numbered.items() if len(versions) > 1}
 
 
-def _steps(lineage: str, agents: Sequence[str], indicator: Indicator, pairing: Pairing, marks: Marks) -> list[Step]:
+def _steps(lineage: str, agents: Sequence[str], indicator: Indicator, marks: ScoredSet) -> list[Step]:
     """From each version to the next, and from the first to the last, which shows a drift of many small steps."""
     couples = list(dict.fromkeys([*pairwise(agents), (agents[0], agents[-1])]))
-    ours = [comparisons.difference(pairing.of(after, before), marks.scale) for before, after in couples]
+    ours = [marks.difference(after, before) for before, after in couples]
     theirs = [_gain(indicator, *couple) for couple in couples]
     steps = []
     for couple, score, real, rose, moved in zip(couples, ours, theirs, _signs(ours), _signs(theirs), strict=True):

@@ -12,11 +12,10 @@ from juryroom.files.formats import Source
 from juryroom.files.indicators import MOST_INDICATORS, read_indicators
 from juryroom.files.tables import Reading
 from juryroom.records import ORIGINAL, Question
-from juryroom.scales import fold
+from juryroom.scales import fold, folded
 from juryroom.stats import Estimate, mean_score
 from juryroom.store import indicators, members, questions, statements
 from juryroom.store.database import Database, Tables
-from juryroom.validity.marks import folded
 
 # A statement for each, under its name:
 # {"values": digest, "per": "agent", "question" or "task", "lower_is_better": bool, "source": the file's name,

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from juryroom.analysis.comparisons import SIGNIFICANCE
 from juryroom.analysis.panel import Scope
-from juryroom.analysis.scores import LEAST_SHARE
+from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import counted
+from juryroom.features.scores.comparisons import SIGNIFICANCE
 from juryroom.findings import Finding
 from juryroom.stats import mean_score
 from juryroom.stats.association import FEWEST_AGENTS, discrimination
 from juryroom.store.database import Database
-from juryroom.validity.marks import Marks, in_words, load
+from juryroom.validity import scored as scored_sets
+from juryroom.validity.scored import ScoredSet, in_words
 
 SATURATED, REVERSED = "too many questions that all pass or all fail", "questions that favour weaker agents"
 ALL_PASS, ALL_FAIL, BACKWARDS, OTHER, UNTESTED = "all pass", "all fail", "reversed", "other", "too few agents"
@@ -41,7 +42,7 @@ class ItemAnalysis:
     notes: tuple[str, ...]
 
 
-def analyse(marks: Marks, *, private: bool = False) -> ItemAnalysis:
+def analyse(marks: ScoredSet, *, private: bool = False) -> ItemAnalysis:
     table, (lowest, highest) = marks.table, marks.scale.bounds
     near = _NEAR_END * (highest - lowest) * marks.scale.graded + 1e-9
     agents, found = table.notna().sum(axis=1).to_numpy(), discrimination(table.to_numpy(dtype=float))
@@ -73,7 +74,7 @@ def analyse(marks: Marks, *, private: bool = False) -> ItemAnalysis:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return list(analyse(load(database, scope, lenient=True)).findings)
+    return list(analyse(scored_sets.of(database, scope, lenient=True)).findings)
 
 
 def beyond_chance(suspects: int, tested: int) -> bool:
@@ -81,14 +82,14 @@ def beyond_chance(suspects: int, tested: int) -> bool:
     return suspects > 1 and bool(scipy.special.bdtrc(suspects - 1, tested, SIGNIFICANCE) <= SIGNIFICANCE)
 
 
-def _unchecked(check: str, marks: Marks, fewest: int) -> Finding:
+def _unchecked(check: str, marks: ScoredSet, fewest: int) -> Finding:
     reason = marks.why_none or f"no question has scores from {fewest} agents"
     return Finding(
         check, "", "not checked", f"There is nothing to compare: {reason}.", f"Run and rate {fewest} agents or more."
     )
 
 
-def _saturated(rows: pd.DataFrame, marks: Marks) -> Finding:
+def _saturated(rows: pd.DataFrame, marks: ScoredSet) -> Finding:
     tested = rows[rows.kind != UNTESTED]
     share = mean_score(tested.kind.isin([ALL_PASS, ALL_FAIL]).to_numpy(), rate=True)
     if share.low is None or share.high is None:
@@ -111,7 +112,7 @@ def _saturated(rows: pd.DataFrame, marks: Marks) -> Finding:
     return Finding(SATURATED, "", "inconclusive", evidence, advice)
 
 
-def _reversed(rows: pd.DataFrame, marks: Marks) -> Finding:
+def _reversed(rows: pd.DataFrame, marks: ScoredSet) -> Finding:
     if not (rows.agents >= 3).any():
         return _unchecked(REVERSED, marks, 3)
     tested = rows[rows.discrimination.notna() & rows.kind.isin([BACKWARDS, OTHER])]

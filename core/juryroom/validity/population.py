@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis.comparisons import SIGNIFICANCE, p_text
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import Scope
-from juryroom.analysis.scores import LEAST_SHARE
+from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import counted, listed
+from juryroom.features.scores.comparisons import SIGNIFICANCE, p_text
 from juryroom.findings import Finding
 from juryroom.stats import Estimate, mean_score
 from juryroom.stats.classifiers import Shift
@@ -19,7 +19,8 @@ from juryroom.stats.resampling import Floats
 from juryroom.stats.reweighting import Mix, counted_mix, exact_mix, reweighted_mean
 from juryroom.store.database import Database
 from juryroom.validity import production
-from juryroom.validity.marks import Marks, in_words, load, stated
+from juryroom.validity import scored as scored_sets
+from juryroom.validity.scored import ScoredSet, in_words, stated
 
 MIX, SHIFT = "mismatch in topics", "shift from real queries"
 AS_SET, REWEIGHTED = "as the set is", "re-weighted"
@@ -51,7 +52,7 @@ class Population:
     notes: tuple[str, ...]
 
 
-def analyse(database: Database, marks: Marks) -> Population:
+def analyse(database: Database, marks: ScoredSet) -> Population:
     said = stated(database, marks, production.TOPIC)
     shift = _shift(said.get("shift"), marks)
     of_shift = _shift_finding(shift, said.get("shift", {}).get("source", ""))
@@ -91,10 +92,10 @@ def analyse(database: Database, marks: Marks) -> Population:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return list(analyse(database, load(database, scope, lenient=True)).findings)
+    return list(analyse(database, scored_sets.of(database, scope, lenient=True)).findings)
 
 
-def _scores(marks: Marks, membership: Floats, mix: Mix) -> pd.DataFrame:
+def _scores(marks: ScoredSet, membership: Floats, mix: Mix) -> pd.DataFrame:
     rows, (lowest, highest) = [], marks.scale.bounds
     for agent, column in marks.table.items():
         own, plain = column.notna().to_numpy(), marks.score(agent)
@@ -105,7 +106,7 @@ def _scores(marks: Marks, membership: Floats, mix: Mix) -> pd.DataFrame:
     return estimate_frame(rows, _SCORES).astype({"effective": "Float64"})
 
 
-def _of_scored(finding: Finding, marks: Marks, membership: Floats, mix: Mix) -> Finding:
+def _of_scored(finding: Finding, marks: ScoredSet, membership: Floats, mix: Mix) -> Finding:
     """A set that matches production clears no score that rests on a part of it which does not."""
     scored = marks.table.notna().to_numpy()
     apart = {
@@ -122,7 +123,7 @@ def _of_scored(finding: Finding, marks: Marks, membership: Floats, mix: Mix) -> 
 
 
 def _mix_finding(
-    stored: Mapping[str, Any], topics: pd.DataFrame, distance: Estimate, accuracy: Estimate | None, marks: Marks
+    stored: Mapping[str, Any], topics: pd.DataFrame, distance: Estimate, accuracy: Estimate | None, marks: ScoredSet
 ) -> Finding:
     assert distance.low is not None and distance.high is not None
     size, unlabelled = len(marks.questions), stored["unlabelled"] / max(stored["unlabelled"] + distance.n, 1)
@@ -166,7 +167,7 @@ def _mix_finding(
     return Finding(MIX, subject, "inconclusive", evidence, advice)
 
 
-def _shift(stored: Mapping[str, Any] | None, marks: Marks) -> Shift:
+def _shift(stored: Mapping[str, Any] | None, marks: ScoredSet) -> Shift:
     none = Shift(None, None, None, 0, "no sample of real queries is imported")
     if stored and stored["questions"] != production.fingerprint(marks.questions):
         return replace(none, reason="the questions in view are not those that it was run on")

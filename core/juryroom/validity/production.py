@@ -12,11 +12,11 @@ from juryroom.files.formats import Source
 from juryroom.files.queries import Queries, read_queries
 from juryroom.files.tables import Reading
 from juryroom.records import Question, digest
-from juryroom.scales import fold
+from juryroom.scales import fold, folded
 from juryroom.stats.classifiers import FEWEST_TEXTS, FOLDS, guessed_topics, shift_test
 from juryroom.store import questions, statements
 from juryroom.store.database import Database
-from juryroom.validity.marks import Marks, folded, tidy
+from juryroom.validity.scored import ScoredSet, tidy
 
 # Two statements. The queries themselves are not kept.
 # "mix": {"origin": "typed", "labelled" or "predicted", "source": a file's name, "topics": [name], "counts": [number],
@@ -53,7 +53,7 @@ def import_queries(
 ) -> tuple[str, ...]:
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
-        marks = Marks(set_id, [version.question for version in questions.current(tables, set_id)], "")
+        marks = ScoredSet(set_id, [version.question for version in questions.current(tables, set_id)], None)
     queries = read_queries(source, reading)
     total, notes, mix = int(queries.copies.sum()), list(queries.notes), None
     if total < FEWEST_TEXTS:
@@ -90,7 +90,7 @@ def _check_number(topics: Sequence[str]) -> None:
         raise JuryroomError(f"A mix may have {MOST_TOPICS} topics, not {len(topics):,}. Merge or leave out some.")
 
 
-def _predicted(marks: Marks, queries: Queries, tags: Sequence[str], notes: list[str]) -> dict[str, Any]:
+def _predicted(marks: ScoredSet, queries: Queries, tags: Sequence[str], notes: list[str]) -> dict[str, Any]:
     """The classifier learns from the questions that have exactly one of the `tags`."""
     if strays := folded(tags) - folded(marks.tags):
         raise JuryroomError(

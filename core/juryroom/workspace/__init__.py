@@ -1,5 +1,6 @@
 """`Workspace`: everything that the studio and the command line can do, as methods."""
 
+from juryroom.features.scores.api import Scores
 from juryroom.store.location import VARIABLE, locate
 from juryroom.workspace.biases import Biases
 from juryroom.workspace.calibrating import Calibrating
@@ -14,7 +15,6 @@ from juryroom.workspace.presenting import Presenting
 from juryroom.workspace.probing import Probing
 from juryroom.workspace.raters import RaterFigures
 from juryroom.workspace.reporting import Reporting
-from juryroom.workspace.results import AgentFigures
 from juryroom.workspace.reviewing import Reviewing
 from juryroom.workspace.running import Running
 from juryroom.workspace.scanning import Scanning
@@ -31,7 +31,7 @@ class Workspace(
     Reviewing,
     Labelling,
     RaterFigures,
-    AgentFigures,
+    Scores,
     People,
     Calibrating,
     Biases,

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from juryroom import lazy
 from juryroom.defaults import PROBED_QUESTIONS
+from juryroom.features.base import Base, Names
 from juryroom.jobs import OnProgress
-from juryroom.workspace.base import Base, Names
 
 if TYPE_CHECKING:
     from juryroom.analysis.biases import checks

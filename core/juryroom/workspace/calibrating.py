@@ -1,26 +1,19 @@
-"""The gate, spot-checks and corrected scores."""
+"""The gate and spot-checks."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from juryroom import lazy
-from juryroom.analysis.panel import Filters, Scope
-from juryroom.workspace.base import Base
+from juryroom.analysis.panel import Scope
+from juryroom.features.base import Base
 
 if TYPE_CHECKING:
-    from juryroom.analysis import corrected, gate
+    from juryroom.analysis import gate
 else:
-    corrected, gate = lazy.modules("juryroom.analysis", "corrected, gate")
-
-
-class _Items(Filters, total=False):
-    criterion: str | None
-    raters: Sequence[str] | None
-    run: int | None
+    [gate] = lazy.modules("juryroom.analysis", "gate")
 
 
 class Calibrating(Base):
@@ -42,16 +35,3 @@ class Calibrating(Base):
     def spot_checks(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each judge's kappa with people on each draw, oldest first. `drift` marks a clear fall from the first."""
         return gate.spot_checks(self._database, set_name, criterion)
-
-    def corrected_scores(self, set_name: str, **which: Unpack[_Items]) -> pd.DataFrame:
-        """Each agent's score in three `way`s: judges alone, people alone, and corrected, with the labels `saved`.
-
-        `which` is any of criterion, run, agents, tags and formality, and the `raters` to use as judges.
-        """
-        return corrected.scores(self._database, Scope(set_name, **which))
-
-    def corrected_comparisons(
-        self, set_name: str, *, against: str | None = None, **which: Unpack[_Items]
-    ) -> pd.DataFrame:
-        """The same for the difference between every two agents, or between `against` and each other one."""
-        return corrected.comparisons(self._database, Scope(set_name, **which), against)

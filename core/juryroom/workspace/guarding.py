@@ -11,12 +11,12 @@ import pandas as pd
 
 from juryroom import lazy
 from juryroom.analysis.panel import Filters, Scope
+from juryroom.features.base import Base, Names
 from juryroom.files.formats import Source
 from juryroom.files.tables import Reading
 from juryroom.files.templates import read_templates
 from juryroom.findings import Finding
 from juryroom.sets.summary import Imported
-from juryroom.workspace.base import Base, Names
 
 if TYPE_CHECKING:
     from juryroom.contamination import flagged, private, procedural, window, wording

@@ -37,7 +37,7 @@ LOOKING = frozenset({
     "disagreements", "queues", "kept_blind", "rulings", "causes", "drawn", "to_label", "labels",
     "annotators", "coverage", "alternative_test", "live_round", "live_agreement",
     "agreement", "confusion", "leniency", "left_out", "self_agreement", "versus_people",
-    "scores", "rater_scores", "leaderboard", "compare", "comparisons", "rankings", "formality", "flips",
+    "aim", "panel", "scores", "rater_scores", "leaderboard", "compare", "comparisons", "rankings", "formality", "flips",
     "gate", "judge_errors", "spot_checks", "corrected_scores", "corrected_comparisons", "bias_checks",
     "power", "pilot", "labels_needed", "overview", "threats",
     "construct", "indicators", "goodhart", "population", "item_analysis",

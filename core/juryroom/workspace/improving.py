@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from juryroom import lazy
 from juryroom.defaults import BUDGET
+from juryroom.features.base import Base
 from juryroom.jobs import OnProgress
-from juryroom.workspace.base import Base
 
 if TYPE_CHECKING:
     from juryroom.improving import adoption, control

@@ -5,11 +5,11 @@ from typing import Self
 
 import pandas as pd
 
+from juryroom.features.base import Base
 from juryroom.sets import backups, foreign
 from juryroom.sets.backups import Source
 from juryroom.store.database import Database
 from juryroom.store.location import locate
-from juryroom.workspace.base import Base
 
 
 class Keeping(Base):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from juryroom import lazy
 from juryroom.analysis.panel import Scope
-from juryroom.workspace.base import Base
+from juryroom.features.base import Base
 
 if TYPE_CHECKING:
     from juryroom.analysis import sample
@@ -22,7 +22,7 @@ else:
 
 class Labelling(Base):
     def draw(self, set_name: str, *, count: int = 50, criterion: str | None = None, seed: int | None = None) -> Drawn:
-        """Pick items at random, more of them where the judges differ, until `count` wait for a label."""
+        """Pick distinct answers at random, more of them where the judges differ, until `count` wait for a label."""
         return draws.draw(self._database, set_name, criterion, count, seed)
 
     def drawn(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 from juryroom import lazy
 from juryroom.analysis.panel import Scope
 from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
-from juryroom.workspace.base import Base, Names
+from juryroom.features.base import Base, Names
 
 if TYPE_CHECKING:
     from juryroom.analysis import alternative

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from juryroom import lazy
-from juryroom.analysis import panel
 from juryroom.analysis.panel import Filters, Scope
-from juryroom.workspace.base import Base, Names
+from juryroom.features.base import Base, Names
 
 if TYPE_CHECKING:
-    from juryroom.analysis import pilot, planning
-    from juryroom.analysis.pilot import Pilot
+    from juryroom.analysis import planning
     from juryroom.analysis.planning import Labelling, Study
+    from juryroom.features.scores import loading, pilot
+    from juryroom.features.scores.pilot import Pilot
 else:
-    pilot, planning = lazy.modules("juryroom.analysis", "pilot, planning")
+    [planning] = lazy.modules("juryroom.analysis", "planning")
+    loading, pilot = lazy.modules("juryroom.features.scores", "loading, pilot")
 
 
 class Planning(Base):
@@ -51,8 +52,7 @@ class Planning(Base):
         **filters: Unpack[Filters],
     ) -> Pilot:
         """The spread of two agents' scores on the questions that both answered, for `power` to plan with."""
-        [verdicts] = panel.load(self._database, Scope(set_name, criterion, raters, run, **filters), single=True)
-        return pilot.pilot(verdicts, a, b)
+        return pilot.pilot(loading.load(self._database, Scope(set_name, criterion, raters, run, **filters)), a, b)
 
     def labels_needed(
         self, width: float, *, kappa: float, shares: Sequence[float] = (0.5, 0.5), weights: str | None = None

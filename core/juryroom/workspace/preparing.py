@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from juryroom import lazy
+from juryroom.features.base import Base, Names
 from juryroom.files import rubrics as rubric_files
 from juryroom.files.formats import Source
 from juryroom.files.writers import Out
@@ -19,7 +20,6 @@ from juryroom.sets.summary import Imported
 from juryroom.store import answers, members
 from juryroom.store import questions as stored_questions
 from juryroom.store.runs import Progress
-from juryroom.workspace.base import Base, Names
 
 if TYPE_CHECKING:
     from juryroom import demo

@@ -9,11 +9,11 @@ from juryroom import lazy
 from juryroom.analysis.panel import Scope
 from juryroom.defaults import DEMO_SETS, LIVE_ITEMS
 from juryroom.errors import JuryroomError, listed
+from juryroom.features.base import Base, Names
 from juryroom.jobs import ACTIVE, Job
 from juryroom.scales import fold
 from juryroom.store import questions, removal
 from juryroom.store.database import Tables
-from juryroom.workspace.base import Base, Names
 from juryroom.workspace.guest import Guest
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from juryroom import lazy
 from juryroom.defaults import CHECK_CONCURRENCY, OTHER_ORDERS
+from juryroom.features.base import Base
 from juryroom.jobs import OnProgress
-from juryroom.workspace.base import Base
 
 if TYPE_CHECKING:
     from juryroom.contamination import background, likelihood, likelihood_figures, order, order_figures

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 from juryroom import lazy
 from juryroom.analysis import panel
 from juryroom.analysis.panel import Filters, Scope
-from juryroom.workspace.base import Base
+from juryroom.features.base import Base
 
 if TYPE_CHECKING:
     from juryroom.analysis import agreement, confusion, leniency, measures, reliability

@@ -9,8 +9,8 @@ import pandas as pd
 
 from juryroom import lazy
 from juryroom.analysis.panel import Scope
+from juryroom.features.base import Base, Names
 from juryroom.files.writers import Out
-from juryroom.workspace.base import Base, Names
 
 if TYPE_CHECKING:
     from juryroom.reporting import checklist, figures, report, threats

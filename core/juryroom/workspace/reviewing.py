@@ -10,7 +10,7 @@ import pandas as pd
 from juryroom import lazy
 from juryroom.analysis import panel
 from juryroom.analysis.panel import Filters, Scope
-from juryroom.workspace.base import Base, Names
+from juryroom.features.base import Base, Names
 
 if TYPE_CHECKING:
     from juryroom.review import causes, rulings

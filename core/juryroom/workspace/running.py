@@ -9,20 +9,23 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from juryroom import lazy
+from juryroom.analysis.panel import Scope
 from juryroom.defaults import TRIAL_QUESTION
+from juryroom.features.base import Base
 from juryroom.jobs import OnProgress
 from juryroom.sets import saved
-from juryroom.workspace.base import Base
 
 if TYPE_CHECKING:
-    from juryroom.runs import control, plan, study, trials
+    from juryroom.runs import control, gaps, plan, study, trials
     from juryroom.runs import threshold as thresholds
     from juryroom.runs.control import Run
     from juryroom.runs.forecast import Forecast
     from juryroom.runs.threshold import Result
     from juryroom.runs.trials import Chosen
 else:
-    control, plan, study, thresholds, trials = lazy.modules("juryroom.runs", "control, plan, study, threshold, trials")
+    control, gaps, plan, study, thresholds, trials = lazy.modules(
+        "juryroom.runs", "control, gaps, plan, study, threshold, trials"
+    )
 
 
 class Running(Base):
@@ -80,6 +83,17 @@ class Running(Base):
         the returned run's `state` and `message`.
         """
         number = control.register(self._database, set_name, plan.RunOptions(**options))
+        return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
+
+    def forecast_the_rest(self, set_name: str, *, criterion: str | None = None) -> Forecast:
+        """The calls and the cost of `rate_the_rest`. Starts nothing."""
+        return gaps.foresee(self._database, Scope(set_name, criterion))
+
+    def rate_the_rest(
+        self, set_name: str, *, criterion: str | None = None, wait: bool = True, on_progress: OnProgress | None = None
+    ) -> Run:
+        """Have the panel's judges rate the stored answers that they have not. No agent is called."""
+        number = gaps.register(self._database, Scope(set_name, criterion))
         return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
 
     def resume_run(

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from juryroom import lazy
 from juryroom.defaults import NGRAM_WORDS
+from juryroom.features.base import Base
 from juryroom.jobs import OnProgress
 from juryroom.store.runs import Progress
-from juryroom.workspace.base import Base
 
 if TYPE_CHECKING:
     from juryroom.contamination import background, overlap

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from juryroom.features.base import Base, Names
 from juryroom.files.formats import Source
 from juryroom.files.tables import Reading
 from juryroom.files.writers import Out
@@ -9,7 +10,6 @@ from juryroom.sets import export, imports
 from juryroom.sets.imports import Preview
 from juryroom.sets.ratings import Options
 from juryroom.sets.summary import Imported
-from juryroom.workspace.base import Base, Names
 
 
 class Transfer(Base):

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from juryroom import lazy
 from juryroom.analysis.panel import Filters, Scope
+from juryroom.features.base import Base, Names
 from juryroom.files.formats import Source
 from juryroom.files.tables import Reading
-from juryroom.workspace.base import Base, Names
 
 if TYPE_CHECKING:
-    from juryroom.validity import construct, correlations, goodhart, indicators, items, marks, population, production
+    from juryroom.validity import construct, correlations, goodhart, indicators, items, population, production, scored
     from juryroom.validity.construct import Construct
     from juryroom.validity.correlations import Correlations
     from juryroom.validity.goodhart import Goodhart
     from juryroom.validity.indicators import ImportedIndicators
     from juryroom.validity.items import ItemAnalysis
-    from juryroom.validity.marks import Marks
     from juryroom.validity.population import Population
+    from juryroom.validity.scored import ScoredSet
 else:
-    construct, correlations, goodhart, indicators, items, marks, population, production = lazy.modules(
-        "juryroom.validity", "construct, correlations, goodhart, indicators, items, marks, population, production"
+    construct, correlations, goodhart, indicators, items, scored, population, production = lazy.modules(
+        "juryroom.validity", "construct, correlations, goodhart, indicators, items, scored, population, production"
     )
 
 
@@ -106,5 +106,5 @@ class Validating(Base):
         """The questions that all agents pass, that all fail, and that weaker agents do better on."""
         return items.analyse(self._marks(set_name, view), private=private)
 
-    def _marks(self, set_name: str, view: _View) -> Marks:
-        return marks.load(self._database, Scope(set_name, **view))
+    def _marks(self, set_name: str, view: _View) -> ScoredSet:
+        return scored.of(self._database, Scope(set_name, **view))

@@ -3,17 +3,16 @@
 import pandas as pd
 import streamlit as st
 
-from juryroom.analysis.corrected import CORRECTED, JUDGES, PEOPLE
 from juryroom.charts.calibration import three_ways_plot
 from juryroom.errors import counted
+from juryroom.features.scores.ways import CORRECTED, JUDGES, PEOPLE
 from juryroom_studio import blind, choices, draw, reads, trust
-from juryroom_studio.calibration.gate import label_button
 from juryroom_studio.results import parts
 
 _SCORES = "Each agent's score"
 _METHOD = (
     "Judges alone uses every item, but is as wrong as the judges are. People alone uses only the labels. Corrected "
-    "starts from the judges' verdicts, and moves by the errors that the labels reveal (prediction-powered inference)."
+    "predicts each label from all the judges, and moves by the errors that the labels reveal. It is the headline score."
 )
 _SAVED = (
     " Saved is how many more plain random labels would be needed for the same precision. Below 0, the judges were of "
@@ -25,7 +24,6 @@ def show(set_name: str, criterion: str) -> None:
     agents = reads.cached("filters", set_name)["agents"]
     top = st.container(horizontal=True, vertical_alignment="bottom")
     with top:
-        label_button(set_name, criterion)
         shown = choices.one(
             "Show",
             "against",

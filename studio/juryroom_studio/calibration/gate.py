@@ -7,11 +7,9 @@ import streamlit as st
 
 from juryroom.analysis.estimates import estimates_in
 from juryroom.analysis.gate import remarks
-from juryroom.analysis.sample import SPOT_CHECK
 from juryroom.charts.calibration import gate_plot
 from juryroom.charts.style import figure_text
 from juryroom.errors import counted
-from juryroom.review.draws import BATCH
 from juryroom_studio import access, blind, choices, draw, reads, trust
 from juryroom_studio.draw import tag, text
 
@@ -21,22 +19,9 @@ _METHOD = (
     "once its whole interval lies above the threshold at a planned look: after 50, 100, 200, 400 or 800 sampled items. "
     "The looks take slightly wider intervals, since each is another chance to pass by luck. A judge's n leaves out "
     "skips and what it was tuned on, and adds items that were settled outside the draw where that cannot bias it. "
+    "Each order of a pair is a verdict, and a missing verdict counts against the judge's status. "
     "Click a dot to read the items on which it differs from people."
 )
-
-
-def label_button(set_name: str, criterion: str) -> None:
-    """Leads to the audit, with enough items drawn."""
-    drawn = reads.cached("drawn", set_name, criterion=criterion)
-    waiting = int(drawn.waiting.sum())
-    if not (access.can_label() if waiting else access.can_edit()):
-        return
-    kind = "of the spot-check" if (drawn.purpose[drawn.waiting] == SPOT_CHECK).all() else "waiting"
-    if st.button(f"Label the {waiting:,} {kind}" if waiting else f"Label {BATCH}", type="primary"):
-        if waiting or (found := reads.workspace().draw(set_name, count=BATCH, criterion=criterion)).waiting:
-            choices.put("mode", "audit")
-            st.switch_page(choices.page("Review"))
-        st.toast(str(found))
 
 
 def show(set_name: str, criterion: str) -> None:
@@ -46,7 +31,6 @@ def show(set_name: str, criterion: str) -> None:
         return
     least = float(gate.threshold[0])
     with st.container(horizontal=True, vertical_alignment="center"):
-        label_button(set_name, criterion)
         st.html(tag("div", "jr-banner", text(_headline(gate))))
         if access.can_edit():
             _threshold(set_name, criterion, least)

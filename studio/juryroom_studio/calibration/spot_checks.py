@@ -7,7 +7,6 @@ from juryroom.charts.calibration import drift_plot
 from juryroom.errors import listed
 from juryroom.review.draws import SPOT_CHECK_SIZE
 from juryroom_studio import choices, draw, reads
-from juryroom_studio.calibration.gate import label_button
 
 _METHOD = (
     f"Once people have labelled a sample, each run that adds answers draws {SPOT_CHECK_SIZE} of them, unless earlier "
@@ -24,8 +23,6 @@ def show(set_name: str, criterion: str) -> None:
         return
     latest = checks.dropna(subset="drift").drop_duplicates("judge", keep="last")
     with st.container(horizontal=True, vertical_alignment="center"):
-        if checks.waiting.any():
-            label_button(set_name, criterion)
         if latest.drift.any():
             st.warning(
                 draw.escaped(f"Drift: {listed(latest.judge[latest.drift])} fell clearly in the latest spot-check.")

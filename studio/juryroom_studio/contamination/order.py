@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from juryroom.analysis.comparisons import p_text
 from juryroom.charts.probing import order_accuracy
 from juryroom.contamination.order_figures import KIND, OrderCheck
 from juryroom.defaults import OTHER_ORDERS
+from juryroom.features.scores.comparisons import p_text
 from juryroom.stats.ordering import OrderTest
 from juryroom_studio import access, draw, findings, reads
 from juryroom_studio.contamination import asking, progress

@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from juryroom.analysis.leaderboard import Leaderboard
 from juryroom.charts.leaderboard import leaderboard_plot, score_plot
+from juryroom.features.scores.leaderboard import Leaderboard, source
 from juryroom_studio import draw, reads
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
@@ -28,24 +28,24 @@ def show(set_name: str, scope: Scope) -> None:
         draw.notes(board.notes)
         return
     with top:
-        parts.finding(board.sentence)
+        parts.finding(board.sentence, board.source)
 
     shown, ends, test = board.agents, _ends(board.agents), "paired tests on the same questions"
     if paired := len(board.strengths) > 0:
-        counts = board.agents[["agent", "pool", "rank", "best_rank", "worst_rank", "ruled", "unscored", "failed_calls"]]
-        shown, ends, test = counts.merge(board.strengths), None, "by the difference in strength"
+        shown, ends, test = board.ranked_strengths, None, "by the difference in strength"
         title = "Bradley-Terry strength in log odds"
     gaps = board.neighbours.set_index("a")[["b", "value", "low", "high", "p", "p_holm", "apart"]].add_prefix("next_")
     _chart(set_name, scope, leaderboard_plot(shown, board.neighbours, title, ends), shown.join(gaps, on="agent"))
-    st.caption(f"{_LINES.format(test=test)} {parts.SOURCE}")
+    st.caption(_LINES.format(test=test))
     draw.notes((*parts.cautions(shown, "agent"), *board.notes))
     if len(board.neighbours):
         with st.expander("Each agent against the next"):
             columns = {"a": "Agent", "b": "Next", "apart": "Told apart", "p": "p", "p_holm": "Holm's p", "test": "Test"}
             draw.estimates(board.neighbours, columns, "Difference (95% interval)")
     with st.expander("Shares of wins" if paired else "The scores as a table"):
-        columns = {"agent": "Agent", "ruled": "Ruled", "unscored": "Unscored", "failed_calls": "Failed calls"}
-        draw.estimates(board.agents, columns | {"questions": "Questions"}, "Score (95% interval)")
+        draw.estimates(
+            board.agents, {"agent": "Agent", **parts.COUNTS, "questions": "Questions"}, "Score (95% interval)"
+        )
 
 
 def _other_metric(set_name: str, scope: Scope, metric: str, title: str) -> None:
@@ -54,10 +54,11 @@ def _other_metric(set_name: str, scope: Scope, metric: str, title: str) -> None:
         st.info(parts.NOTHING)
         return
     scores = scores.sort_values("value", ascending=False, kind="stable")
+    draw.notes((source(scores),))
     _chart(set_name, scope, score_plot(scores, title, _ends(scores)), scores)
     st.caption(
         "Each interval comes from 10,000 resamples of whole questions. This order is not tested: "
-        f"use Compare two for a pair. {parts.SOURCE}"
+        "use Compare two for a pair."
     )
     draw.notes(tuple(parts.cautions(scores, "agent")))
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from juryroom.analysis.rankings import Rankings
 from juryroom.charts.heat_maps import rank_grid
 from juryroom.charts.raters import rater_intervals
+from juryroom.features.scores.rankings import Rankings
 from juryroom.stats.correlation import METHODS
 from juryroom_studio import choices, draw, reads
 from juryroom_studio.results import parts

@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from juryroom.analysis.comparisons import Duel, verdict
 from juryroom.charts.leaderboard import difference_plot
 from juryroom.errors import counted
+from juryroom.features.scores.comparisons import Duel, verdict
 from juryroom.frames import records
 from juryroom.records import ORIGINAL
 from juryroom.stats import Estimate

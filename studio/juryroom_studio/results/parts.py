@@ -11,11 +11,7 @@ from juryroom_studio import choices, draw, reads
 
 Scope = dict[str, Any]
 
-SOURCE = (
-    "An item's score is your ruling, else the people's verdict, else the judges' majority or mean. Ties and missing "
-    "verdicts are unscored. Uncorrected: a score is only as good as the raters behind it. "
-    "Calibration has the corrected ones."
-)
+COUNTS = {"ruled": "Ruled", "agent_failures": "Agent's failures", "missing": "Missing"}
 NOTHING = "No agent has a score from these raters on these items. On pairs, the filter must hold both agents."
 
 _METRICS = {"mean": "Mean", "median": "Median", "p10": "10th percentile", "p90": "90th percentile", "sd": "Spread (SD)"}
@@ -34,8 +30,9 @@ def metric(set_name: str, scope: Scope) -> tuple[str, str]:
     return name, _METRICS[name]
 
 
-def finding(sentence: str) -> None:
-    st.html(draw.tag("div", "jr-banner", draw.tag("div", "", draw.text(sentence))))
+def finding(sentence: str, below: str = "") -> None:
+    lines = [draw.text(sentence), *[draw.text(below, "jr-label")] * bool(below)]
+    st.html(draw.tag("div", "jr-banner", draw.tag("div", "", *lines)))
 
 
 def cautions(frame: pd.DataFrame, name: str, part: str | None = None) -> list[str]:

@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from juryroom.analysis.scores import failures
 from juryroom.charts.scores import FEWEST_SPOKES, MOST_SHAPES, MOST_SPOKES, interval_plot, radar
+from juryroom.features.scores.leaderboard import source as source_of
 from juryroom_studio import choices, draw, reads
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
@@ -48,13 +48,12 @@ def show(set_name: str, scope: Scope) -> None:
         drawn = drawn.sort_values("group", key=lambda groups: groups.map(order), kind="stable")
         _charts(set_name, scope, drawn, whose, by)
     own = whose == "rater" or by == "rater"
-    source = "Each rater's own verdicts, without rulings." if own else parts.SOURCE
+    source = "Each rater's own verdicts, without rulings." if own else source_of(scores)
     st.caption(f"{source} Click a dot on an interval to read the answers behind it.")
-    if whose == "agent":
-        limits += failures(dict(zip(drawn.agent, drawn.failed_calls, strict=True)))
     draw.notes((*limits, *parts.cautions(drawn, whose, "group")))
     with st.expander("The scores as a table"):
-        columns = {whose: whose.capitalize(), "group": _SPOKES[by], "unscored": "Unscored", "questions": "Questions"}
+        columns = {whose: whose.capitalize(), "group": _SPOKES[by], "questions": "Questions"}
+        columns |= parts.COUNTS if whose == "agent" else {"unscored": "No verdict"}
         draw.estimates(scores, columns, "Score (95% interval)")
 
 

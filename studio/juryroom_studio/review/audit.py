@@ -62,7 +62,9 @@ class _Screen:
             self._blind(desk, case, label)
 
     def _show(self, desk: Desk, *body: str) -> None:
-        desk.show("".join(body), order="", verb="done", mode="audit")
+        found = self.sitting.progress
+        aim = "" if found is None else text(str(found), "jr-aim jr-high" if found.stop else "jr-aim jr-label")
+        desk.show("".join(body), order="", verb="done", mode="audit", above=aim)
 
     def _blind_body(self, case: Case) -> str:
         """Nothing here may depend on the ratings, the ruling or the agents."""
@@ -148,6 +150,10 @@ class _Screen:
             more = (
                 "Your queue is done. Calibration shows what the labels say of the judges, and whether more are needed."
             )
+            if sitting.progress is not None:
+                more = "Your queue is done, and " + (
+                    "you can stop." if sitting.progress.stop else "the aim is not met yet."
+                )
             st.info(more if sitting.items else f"Nothing waits for your label. {_WHY}", icon=":material/arrow_forward:")
             with st.container(horizontal=True, vertical_alignment="center"):
                 # At the end of a queue Enter has just meant "go on", and one too many must not draw.

@@ -77,7 +77,7 @@ class Desk:
             if case.criterion.scale.kind != "numeric":
                 self.keys.ahead = {"item": case.item, "html": body(case), "keys": list(map(str.lower, pressed))}
 
-    def show(self, body: str, *, order: str, verb: str, mode: str) -> None:
+    def show(self, body: str, *, order: str, verb: str, mode: str, above: str = "") -> None:
         """The progress line and the item, as one element: a key counts only once that is on screen."""
         sitting, total = self.sitting, len(self.sitting.items)
         done = sum(item in sitting.members for item in sitting.done)
@@ -92,7 +92,7 @@ class Desk:
         top = [tag("div", "jr-status", *line), bar] if total else line[1:2]
         refused = [text(sitting.refusal, "jr-text jr-refused", role="alert")] if sitting.refusal else []
         item = tag("div", "jr-item", body, **{"data-item": sitting.item or ""})
-        st.html(tag("div", "jr-desk", *top, *refused, item, **{"data-turn": sitting.turn}))
+        st.html(tag("div", "jr-desk", *top, above, *refused, item, **{"data-turn": sitting.turn}))
 
     def button(
         self, label: str, key: str | None, action: Callable[..., None], *arguments: object, also: str = "", **look: Any

@@ -5,12 +5,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+from juryroom import JuryroomError
+from juryroom.features.scores.aims import Progress
 from juryroom.frames import records
 from juryroom.review.draws import BATCH
 from juryroom.review.labels import shown_order
 from juryroom.review.rulings import Case
 from juryroom_studio.review.sides import Sides
 from juryroom_studio.review.sitting import Sitting
+
+_LABELS_AN_UPDATE = 5
 
 
 class Label(NamedTuple):
@@ -32,6 +36,18 @@ class Labelling(Sitting):
     labels: dict[str, Label] = field(default_factory=dict)
     finished: set[str] = field(default_factory=set)
     reasons: dict[str, str] = field(default_factory=dict)
+    _progress: tuple[object, Progress | None] = (None, None)
+
+    @property
+    def progress(self) -> Progress | None:
+        """Towards the stored aim. Working it out after every label would slow the keys down."""
+        moment = len(self.finished) // _LABELS_AN_UPDATE, self.item is None
+        if self._progress[0] != moment:
+            try:
+                self._progress = moment, self.workspace.aim(**self.where)
+            except JuryroomError:
+                self._progress = moment, None
+        return self._progress[1]
 
     @property
     def done(self) -> Collection[str]:
@@ -42,6 +58,7 @@ class Labelling(Sitting):
         given = records(self.workspace.labels(annotator=self.annotator, **self.where))
         self.labels = {row["item"]: Label(row["value"], row["note"], row["revealed"]) for row in given}
         self.finished = {*queue["item"][queue.done], *self.labels}
+        self._progress = None, None
         self.hold(queue["item"])
 
     def draw(self) -> None:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from juryroom_studio import access, choices, draw, reads
-from juryroom_studio.calibration import alternative, biases, corrected, gate, improve, spot_checks
+from juryroom_studio.calibration import aim, alternative, biases, corrected, gate, improve, spot_checks
 
 VIEWS = {
     "gate": ("The gate", gate.show),
@@ -25,5 +25,7 @@ else:
         criterion = choices.one("Criterion", "criterion", list(reads.workspace().criteria(chosen).name), width=220)
     titles = {name: title for name, (title, _) in VIEWS.items() if name != "improve" or access.can_edit()}
     shown = choices.tab("calibration", titles)
+    if shown in ("gate", "corrected", "spot-checks"):
+        aim.show(chosen, criterion)
     with st.container(key=f"calibration_{shown}"):
         VIEWS[shown][1](chosen, criterion)

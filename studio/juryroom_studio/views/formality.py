@@ -4,12 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from juryroom.analysis import findings
-from juryroom.analysis.flips import Flips
-from juryroom.analysis.formality import Formality
 from juryroom.charts.heat_maps import question_grid
 from juryroom.charts.intervals import dot_plot
 from juryroom.errors import counted
+from juryroom.features.scores import findings
+from juryroom.features.scores.flips import Flips
+from juryroom.features.scores.formality import Formality
+from juryroom.features.scores.leaderboard import source
 from juryroom.records import ORIGINAL
 from juryroom_studio import blind, choices, draw, reads, trust
 from juryroom_studio.results import parts
@@ -65,9 +66,9 @@ def by_level(found: Formality, set_name: str, scope: Scope) -> None:
         parts.review(set_name, scope, f"{agent}, {level} wording", agents=[agent], formality=[level])
     st.caption(
         "Each difference is paired by question. With many agents and levels some interval will miss 0 by chance, so "
-        f"the sentences go by Holm's correction over all of them. Click a dot to read the answers. {parts.SOURCE}"
+        "the sentences go by Holm's correction over all of them. Click a dot to read the answers."
     )
-    draw.notes((*parts.cautions(found.differences, "agent", "level"), *found.notes))
+    draw.notes((source(found.scores), *parts.cautions(found.differences, "agent", "level"), *found.notes))
     with st.expander("The figures as tables"):
         draw.estimates(found.differences, TESTS, "Level minus original (95% interval)")
         draw.estimates(

@@ -8,6 +8,7 @@ import streamlit as st
 
 from juryroom import Workspace
 from juryroom.charts.leaderboard import score_plot
+from juryroom.features.scores.leaderboard import source
 from juryroom.reporting.checklist import headline
 from juryroom_studio import access, choices, draw, findings, reads
 from juryroom_studio.results import parts
@@ -71,7 +72,7 @@ def show(chosen: str) -> None:
             parts.review(
                 chosen, {"criterion": criterion, "raters": None}, f"The answers of {clicked[0]}", agents=clicked[:1]
             )
-        draw.notes(tuple(parts.cautions(scores, "agent")))
+        draw.notes((source(scores), *parts.cautions(scores, "agent")))
 
 
 if set_name := choices.set_name():

@@ -7,10 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.analysis.pilot import ONLY_PAIRED, TITLES, Pilot
 from juryroom.analysis.planning import GOALS, USUAL_POWER, Study
 from juryroom.charts.planning import effect_curve, power_curve, width_curve
 from juryroom.errors import counted
+from juryroom.features.scores.pilot import ONLY_PAIRED, TITLES, Pilot
 from juryroom.scales import read_number, write_number
 from juryroom.stats.kappa import WEIGHTS
 from juryroom_studio import choices, draw, reads

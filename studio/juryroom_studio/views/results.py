@@ -3,7 +3,7 @@
 import streamlit as st
 
 from juryroom_studio import choices, draw, trust
-from juryroom_studio.results import board, by_rater, duel, profiles
+from juryroom_studio.results import board, by_rater, duel, panel, profiles
 
 VIEWS = {
     "leaderboard": ("Leaderboard", board.show),
@@ -20,5 +20,8 @@ else:
         st.title("Results", width=150)
         scope = choices.scope(chosen)
     view = choices.tab("results", {name: title for name, (title, _) in VIEWS.items()})
-    trust.strip(chosen, None if view == "profiles" else scope["criterion"], scope["raters"])
+    if view == "profiles":
+        trust.strip(chosen, None, scope["raters"])
+    else:
+        panel.show(chosen, scope)
     VIEWS[view][1](chosen, scope)

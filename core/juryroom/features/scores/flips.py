@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis import comparisons, scores, wordings
-from juryroom.analysis.formality import checked_scale, distance
-from juryroom.analysis.panel import Panel
+from juryroom.analysis import wordings
+from juryroom.features.scores import tables
+from juryroom.features.scores.formality import checked_scale
+from juryroom.features.scores.sheet import Sheet
 from juryroom.records import ORIGINAL
 
 
@@ -26,11 +27,11 @@ class Flips:
     answers: pd.DataFrame
 
 
-def flips(panel: Panel, agent: str, levels: Sequence[str], gap: float | None) -> Flips:
-    scale, scored = checked_scale(panel), scores.scored_items(panel)
-    gap, agent = distance("gap", gap, scale), comparisons.agent_named(agent, scored.agent.unique(), panel)
-    own = scored[scored.agent == agent]
-    order = scores.level_order(levels, [ORIGINAL, *own.formality.unique()])
+def flips(sheet: Sheet, agent: str, levels: Sequence[str], gap: float | None) -> Flips:
+    scale = checked_scale(sheet)
+    gap, agent = wordings.distance("gap", gap, scale), sheet.named(agent)
+    own = sheet.by_agent[agent]
+    order = tables.level_order(levels, [ORIGINAL, *own.formality.unique()])
     table, ids = wordings.arranged(own, order)
     means = wordings.means(table)
     spread = np.nan_to_num(np.fmax.reduce(means, axis=1) - np.fmin.reduce(means, axis=1), nan=-1)
@@ -61,15 +62,17 @@ def flips(panel: Panel, agent: str, levels: Sequence[str], gap: float | None) ->
     widest = pairs.loc[lean.groupby([pairs.question_id, pairs.level], sort=False).idxmax()]
     answers = widest.sort_values(["share", "change"], ascending=[False, True], ignore_index=True)
     columns = ["question_id", "level", "change", "share", "original_item", "original_score", "item", "score"]
-    return Flips(panel.criterion.name, agent, gap, cells, answers[columns])
+    return Flips(sheet.criterion.name, agent, gap, cells, answers[columns])
 
 
 def with_texts(found: Flips, texts: pd.DataFrame) -> pd.DataFrame:
-    before, after = (texts.loc[found.answers[name]].reset_index() for name in ("original_item", "item"))
+    """A failed call has no item, and so no text."""
+    before, after = (texts.reindex(found.answers[name]).reset_index() for name in ("original_item", "item"))
+    references = before.references.where(before.variant.notna(), after.references)
     return found.answers.assign(
-        references=before.references.map(list),
-        original=before.variant,
-        original_answer=before.answer,
-        variant=after.variant,
-        answer=after.answer,
+        references=[list(one) if np.ndim(one) else [] for one in references],
+        original=before.variant.fillna(after.question).fillna(""),
+        original_answer=before.answer.fillna(""),
+        variant=after.variant.fillna(""),
+        answer=after.answer.fillna(""),
     )

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.analysis.comparisons import p_text
 from juryroom.errors import counted, listed
+from juryroom.features.scores.comparisons import p_text
 from juryroom.frames import records
 
 SCORE_CHANGES = "score changes"
@@ -13,8 +13,6 @@ ANSWERS_CHANGE = "answers change"
 TOO_FEW = "too few questions"
 STEADY = "steady"
 NO_VARIANTS = "no variants"
-
-OTHER_RATERS = "scored partly by other raters than the originals were"
 
 _Rows = list[dict[str, Any]]
 
@@ -30,11 +28,6 @@ def findings(
         flipped = max((row["value"] or 0 for row in shares), default=0)
         if finding in (TOO_FEW, STEADY) and flipped and not any(row["n"] for row in surplus):
             sentence += f" Up to {_percent(flipped)} flip, but without repeats that cannot be told from chance."
-        if unlike := [row["level"] for row in changes if OTHER_RATERS in (row["warning"] or "")]:
-            sentence += (
-                f" Caution: the {listed(unlike)} answers were {OTHER_RATERS}, which can cause or hide a change. "
-                "Choose raters who rated every level."
-            )
         rows.append((agent, finding, sentence))
     return pd.DataFrame(rows, columns=["agent", "finding", "sentence"])
 

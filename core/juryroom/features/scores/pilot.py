@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from juryroom.analysis import scores
-from juryroom.analysis.comparisons import agent_named
-from juryroom.analysis.pairing import Pairing
-from juryroom.analysis.panel import Panel
 from juryroom.errors import JuryroomError, counted
+from juryroom.features.scores import scoring, tables
+from juryroom.features.scores.comparisons import two_agents
+from juryroom.features.scores.sheet import Sheet
 from juryroom.stats import Estimate, bootstrap_ci, mean_score
 from juryroom.stats.resampling import Floats
 
@@ -59,26 +58,23 @@ class Pilot:
         return value
 
 
-def pilot(panel: Panel, a: str, b: str) -> Pilot:
-    scale = panel.criterion.scale
+def pilot(sheet: Sheet, a: str, b: str) -> Pilot:
+    scale = sheet.scale
     if scale.kind == "nominal":
-        raise JuryroomError(f"{panel.criterion.name} gives no scores to plan with: {scores.NO_MEAN}.")
-    scored = scores.for_each_agent(scores.scored_items(panel), scale)
-    a, b = (agent_named(name, scored.agent.unique(), panel) for name in (a, b))
-    if a == b:
-        raise JuryroomError(f"Both names are {a}. Name two different agents.")
-    pairwise, scored = scale.kind == "pairwise", scored[scored.agent.isin([a, b])]
-    if pairwise:
-        scored = scored[scored.other_agent.isin([a, b])]
-    means = Pairing(scored, scale).of(a, b).by_question()
-    if (count := len(means.questions)) < 2:
+        raise JuryroomError(f"{sheet.criterion.name} gives no scores to plan with: {scoring.NO_MEAN}.")
+    a, b = two_agents(sheet, a, b)
+    pairwise, sheet = scale.kind == "pairwise", sheet.among([a, b]).by_the_judges()
+    scored = sheet.rows
+    if sheet.agents[a].panel != sheet.agents[b].panel and not scored.settled.all():
+        raise JuryroomError(f"{a} and {b} cannot be compared: {scoring.NO_JUDGE_IN_COMMON}.")
+    rows = scoring.pair(sheet, *(scored[scored.agent == agent] for agent in (a, b))).by_question().round(12)
+    if (count := len(rows)) < 2:
         raise JuryroomError(f"{a} and {b} both have a score on {counted(count, 'question')}. A pilot needs at least 2.")
 
-    rows = np.column_stack([means.a, means.b]).round(12)
-    notes = [f"{agent}: {warning}." for agent, warning in scores.unlike(panel).items() if agent in (a, b)]
+    notes = [f"{agent}: {warning}." for agent, warning in tables.coverage(sheet).items()]
     if left_out := scored.question_id.nunique() - count:
         notes.append(f"Left out: {counted(left_out, 'question')} on which they do not both have a score.")
-    notes += scores.left_out(panel, {})
+    notes += sheet.notes
     if pairwise:
         notes.append("An effect is one agent's share of the wins minus the other's: 0.2 means 60% against 40%.")
     if scored.dropna(subset="score").duplicated(["agent", "question_id"]).any():
@@ -88,7 +84,7 @@ def pilot(panel: Panel, a: str, b: str) -> Pilot:
         figures = {name: mean_score(flags, rate=True) for name, flags in passed.items()}
     else:
         figures = {"sd": bootstrap_ci(rows, pooled_sd), "correlation": bootstrap_ci(rows, correlation)}
-    return Pilot(panel.criterion.name, a, b, figures, pairwise, tuple(notes))
+    return Pilot(sheet.criterion.name, a, b, figures, pairwise, tuple(notes))
 
 
 def pooled_sd(rows: Floats) -> float:

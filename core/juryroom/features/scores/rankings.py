@@ -7,17 +7,17 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
 from juryroom import stats
-from juryroom.analysis import scores
-from juryroom.analysis.comparisons import MOST_AGENTS, SIGNIFICANCE
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.pairing import Pairing
-from juryroom.analysis.panel import Panel
+from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.scores import scoring
+from juryroom.features.scores.comparisons import MOST_AGENTS, SIGNIFICANCE
+from juryroom.features.scores.sheet import Sheet
 from juryroom.scales import Scale, fold
 from juryroom.stats.correlation import METHODS
+from juryroom.stats.resampling import Floats, Ints
 
 _PEOPLE = "people"
 
@@ -40,31 +40,26 @@ class Rankings:
     notes: tuple[str, ...]
 
 
-def rankings(panel: Panel, against: str | None, method: str, failed_calls: dict[str, int]) -> Rankings:
-    scale = panel.criterion.scale
+def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
+    scale, panel, rows = sheet.scale, sheet.verdicts, sheet.rows
     if method not in METHODS:
         raise JuryroomError(f"The correlation must be one of {listed(METHODS)}.")
     if scale.kind == "nominal":
         raise JuryroomError(f"The values of {panel.criterion.name} have no order, so they give no ranking.")
-    raters, verdicts = _voices(panel)
-    columns = [f"verdict {number}" for number in range(len(raters))]
-    rows = scores.for_each_agent(panel.items.assign(**dict(zip(columns, verdicts, strict=True))), scale, columns)
     if rows.agent.nunique() > MOST_AGENTS:
         raise JuryroomError(f"{rows.agent.nunique()} agents are too many to rank by rater. Choose up to {MOST_AGENTS}.")
-    rows = rows.assign(question_id=pd.factorize(rows.question_id)[0])
-    by_rater = {rater: rows.assign(score=rows[column]) for rater, column in zip(raters.name, columns, strict=True)}
+    raters, sheets = _voices(sheet)
+    by_rater = {name: rows.assign(score=own.rows.score) for name, own in sheets.items()}
     against = _reference(raters, against)
 
-    ranks = _ranks(by_rater, scale)
+    ranks = _ranks(sheets)
     matches = [
         ({"rater": rater.name, "kind": rater.kind}, _match(by_rater, raters, rater.name, against, method))
         for rater in raters.itertuples()
         if rater.name != against
     ]
-    reversals = _reversals(by_rater, list(ranks.agent.unique()), scale)
-    notes = scores.left_out(panel, failed_calls)
-    if missing := int((panel.asked & np.isnan(panel.numbers)).sum()):
-        notes.append(f"Left out: {counted(missing, 'rating')} with no verdict.")
+    reversals = _reversals(sheets, list(sheet.by_agent))
+    notes = list(sheet.notes)
     if labelled := list(raters.name[raters.kind == "model-labelled"]):
         notes.append(f"{listed(labelled)}: a model wrote these labels. Their ranking is not people's.")
     if scale.kind == "pairwise":
@@ -78,16 +73,22 @@ def rankings(panel: Panel, against: str | None, method: str, failed_calls: dict[
     return Rankings(panel.criterion.name, against, ranks, frame, reversals, sentence, tuple(notes))
 
 
-def _voices(panel: Panel) -> tuple[pd.DataFrame, list[NDArray[np.float64]]]:
+def _voices(sheet: Sheet) -> tuple[pd.DataFrame, dict[str, Sheet]]:
     """The people as one rater, then each of the others. Rulings fall on disputed items, so they play no part."""
+    panel = sheet.verdicts
     human = panel.people
-    others = panel.raters.loc[~human, ["name", "kind", "picked"]]
-    verdicts = list(panel.numbers[:, ~human].T)
-    if not human.any():
-        return others, verdicts
-    name = f"{_PEOPLE} (together)" if _PEOPLE in map(fold, others.name) else _PEOPLE
-    people = pd.DataFrame([{"name": name, "kind": "human", "picked": panel.raters.picked[human].all()}])
-    return pd.concat([people, others], ignore_index=True), [panel.of_raters(human).joint_verdicts, *verdicts]
+    raters, columns = (
+        panel.raters.loc[~human, ["name", "kind", "picked"]],
+        [[c] for c in np.flatnonzero(~human).tolist()],
+    )
+    if human.any():
+        name = f"{_PEOPLE} (together)" if _PEOPLE in map(fold, raters.name) else _PEOPLE
+        people = pd.DataFrame([{"name": name, "kind": "human", "picked": panel.raters.picked[human].all()}])
+        raters, columns = pd.concat([people, raters], ignore_index=True), [np.flatnonzero(human).tolist(), *columns]
+    sheets = {name: sheet.by_raters(own) for name, own in zip(raters.name, columns, strict=True)}
+    if sheet.scope.raters is None:
+        sheets = {name: own for name, own in sheets.items() if len(own.rows)}
+    return raters[raters.name.isin(list(sheets))], sheets
 
 
 def _reference(raters: pd.DataFrame, wanted: str | None) -> str | None:
@@ -99,11 +100,12 @@ def _reference(raters: pd.DataFrame, wanted: str | None) -> str | None:
     return known[fold(wanted)]
 
 
-def _ranks(by_rater: dict[str, pd.DataFrame], scale: Scale) -> pd.DataFrame:
+def _ranks(sheets: dict[str, Sheet]) -> pd.DataFrame:
+    agents = dict.fromkeys(agent for sheet in sheets.values() for agent in sheet.by_agent)
     rows = [
-        ({"rater": rater, "agent": agent}, scores.summary(own.score.to_numpy(), own.question_id.to_numpy(), scale))
-        for rater, items in by_rater.items()
-        for agent, own in items[["agent", "question_id", "score"]].groupby("agent", sort=False)
+        ({"rater": rater, "agent": agent}, scoring.score(sheet, sheet.by_agent.get(agent, sheet.rows[:0])))
+        for rater, sheet in sheets.items()
+        for agent in agents
     ]
     frame = estimate_frame(rows, ["rater", "agent"])
     ranks = frame.value.astype(float).round(9).groupby(frame.rater).rank(method="min", ascending=False)
@@ -122,7 +124,7 @@ def _match(
         other.score.to_numpy(),
         method=method,
         agents=own.agent.to_numpy(),
-        questions=own.question_id.to_numpy(),
+        questions=own.question.to_numpy(),
     )
     if found.value is not None and raters.picked[raters.name.isin([rater, against])].any():
         return replace(found, warning="some items were picked or drawn with uneven chances, which can bend a ranking")
@@ -136,20 +138,20 @@ def _coverage(by_rater: dict[str, pd.DataFrame], raters: pd.DataFrame) -> list[s
         f"The ranking by {rater.name} rests on {counts[rater.name]:,} {'picked items ' * rater.picked}of the "
         f"{counted(total, 'item')}, so it may differ from another for that reason alone."
         for rater in raters.itertuples()
-        if rater.picked or counts[rater.name] < scores.LEAST_SHARE * total
+        if rater.picked or counts[rater.name] < LEAST_SHARE * total
     ]
 
 
-def _reversals(by_rater: dict[str, pd.DataFrame], agents: list[str], scale: Scale) -> pd.DataFrame:
+def _reversals(sheets: dict[str, Sheet], agents: list[str]) -> pd.DataFrame:
     """Near-equal agents swap places by chance, so a reversal is firm only if each of its two sides holds up alone.
 
     A side's p is one-sided, and is corrected for all the raters and pairs of agents (Bonferroni). That is far below
     what 10,000 sign flips can resolve, so it comes from their normal limit.
     """
-    pairings = [Pairing(items, scale) for items in by_rater.values()]
-    raters, couples, rows = list(by_rater), list(combinations(agents, 2)), []
+    means = [_cell_means(sheet) for sheet in sheets.values()]
+    raters, couples, rows = list(sheets), list(combinations(agents, 2)), []
     for a, b in couples:
-        gaps = [pairing.of(a, b).differences() for pairing in pairings]
+        gaps = [_gaps(own, a, b) for own in means]
         z = np.array([gap.sum() / np.linalg.norm(gap) if gap.any() else 0.0 for gap in gaps]).round(9)
         if z.min() < 0 < z.max():
             # No signs can be more extreme than all alike.
@@ -161,6 +163,26 @@ def _reversals(by_rater: dict[str, pd.DataFrame], agents: list[str], scale: Scal
             rows.append((a, b, *sides, p, p <= SIGNIFICANCE, min(z.max(), -z.min())))
     frame = pd.DataFrame(rows, columns=["a", "b", "a_rater", "a_lead", "b_rater", "b_lead", "p", "firm", "z"])
     return frame.astype({"firm": bool}).sort_values("z", ascending=False, ignore_index=True).drop(columns="z")
+
+
+def _cell_means(sheet: Sheet) -> tuple[dict[str, Floats], Ints]:
+    """Each agent's mean score on each wording or pair, and the question of each."""
+    rows = sheet.rows
+    questions = np.zeros(rows.cell.max() + 1 if len(rows) else 0, dtype=np.int64)
+    questions[rows.cell] = rows.question
+    means = (
+        scoring.means(own.cell.to_numpy(), own.score.to_numpy(), len(questions)) for own in sheet.by_agent.values()
+    )
+    return dict(zip(sheet.by_agent, means, strict=True)), questions
+
+
+def _gaps(cells: tuple[dict[str, Floats], Ints], a: str, b: str) -> Floats:
+    """For each question that both have a score on, a's mean minus b's."""
+    means, questions = cells
+    if a not in means or b not in means:
+        return np.zeros(0)
+    gaps = scoring.means(questions, means[a] - means[b], questions.max() + 1)
+    return np.asarray(gaps[~np.isnan(gaps)].round(12))
 
 
 def _sentence(ranks: pd.DataFrame, reversals: pd.DataFrame, scale: Scale) -> str:

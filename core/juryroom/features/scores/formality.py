@@ -1,6 +1,5 @@
 """Whether an agent's score depends on how formally the questions are worded."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,17 +7,15 @@ import numpy as np
 import pandas as pd
 
 from juryroom import stats
-from juryroom.analysis import comparisons, findings, scores, wordings
+from juryroom.analysis import wordings
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.pairing import Pairs
-from juryroom.analysis.panel import Panel
 from juryroom.analysis.wordings import Floats
+from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import JuryroomError, counted
+from juryroom.features.scores import comparisons, findings, scoring, tables
+from juryroom.features.scores.sheet import Sheet
 from juryroom.records import ORIGINAL
 from juryroom.scales import PASS_FAIL, Scale
-
-# As shares of the scale: how far apart two scores are to count as a flip, and the largest change that counts as none.
-_DEFAULTS = {"gap": 0.5, "margin": 0.05}
 
 _NO_VARIANT = "no question has a score in both the original and another wording"
 _NO_REPEATS = "no wording was answered twice; run again with 2 repeats"
@@ -46,31 +43,27 @@ class Formality:
     notes: tuple[str, ...]
 
 
-def formality(
-    panel: Panel, levels: Sequence[str], gap: float | None, margin: float | None, failed_calls: dict[str, int]
-) -> Formality:
-    scale, scored = checked_scale(panel), scores.scored_items(panel)
-    gap, margin = distance("gap", gap, scale), distance("margin", margin, scale)
-    order = scores.level_order(levels, [ORIGINAL, *scored.formality.unique()])
-    couples, changes, flips, excess, worst, notes = [], [], [], [], [], scores.left_out(panel, failed_calls)
-    rater_shares = scores.rater_shares(panel)
-    for agent, own in scored.groupby("agent", sort=False):
+def formality(sheet: Sheet, levels: Sequence[str], gap: float | None, margin: float | None) -> Formality:
+    scale, scored = checked_scale(sheet), sheet.rows
+    gap, margin = wordings.distance("gap", gap, scale), wordings.distance("margin", margin, scale)
+    order = tables.level_order(levels, [ORIGINAL, *scored.formality.unique()])
+    couples, changes, flips, excess, worst, notes = [], [], [], [], [], list(sheet.notes)
+    for agent, own in sheet.by_agent.items():
         table, _ = wordings.arranged(own, order)
-        original, asked = table[:, 0], own.groupby("formality").groups
+        original, asked = table[:, 0], dict(iter(own.groupby("formality")))
         for place, level in enumerate(order):
             if level == ORIGINAL or level not in asked:
                 continue
             labels, variant = {"agent": agent, "level": level}, table[:, place]
-            change = _paired(wordings.means(variant), wordings.means(original), scale, _NO_VARIANT)
-            if ORIGINAL in asked and scores.other_raters(rater_shares, asked[ORIGINAL], asked[level]):
-                change = replace(change, warning=findings.OTHER_RATERS)
+            change = scoring.difference(sheet, asked[level], asked.get(ORIGINAL, own[:0]), on="question")
+            change = change if change.n else replace(change, reason=_NO_VARIANT)
             couples.append((agent, level))
             changes.append(change)
             between, within = _flip_shares(original, variant, gap)
             flips.append((labels | {"between": "wordings"}, _mean(between, PASS_FAIL, _NO_VARIANT)))
             flips.append((labels | {"between": "repeats"}, _mean(within, PASS_FAIL, _NO_REPEATS)))
-            excess.append(_paired(between, within, PASS_FAIL, _NO_REPEATS))
-            if 0 < change.questions < scores.LEAST_SHARE * len(table):
+            excess.append(_excess(between, within))
+            if 0 < change.questions < LEAST_SHARE * len(table):
                 notes.append(
                     f"{agent}, {level}: {change.questions:,} of its {counted(len(table), 'question')} have a score "
                     "both here and in the original. Go by the paired difference, not by the scores of the two levels."
@@ -82,11 +75,9 @@ def formality(
     tests = tests.drop(columns=["a_better", "b_better"])
     differences, surplus = tests[: len(couples)], tests[len(couples) :].reset_index(drop=True)
     shares = estimate_frame(flips, ["agent", "level", "between"])
-    by_level = scores.scores([panel], "formality", failed_calls, levels).rename(columns={"group": "level"})
-    if unscored := int(by_level.unscored.sum()):
-        notes.append(f"Left out: {counted(unscored, 'item')} with no final score.")
+    by_level = tables.scores([sheet], "formality", levels).rename(columns={"group": "level"})
     return Formality(
-        panel.criterion.name,
+        sheet.criterion.name,
         gap,
         margin,
         by_level.drop(columns="criterion"),
@@ -99,22 +90,13 @@ def formality(
     )
 
 
-def checked_scale(panel: Panel) -> Scale:
-    if (scale := panel.criterion.scale).kind in ("nominal", "pairwise"):
+def checked_scale(sheet: Sheet) -> Scale:
+    if (scale := sheet.scale).kind in ("nominal", "pairwise"):
         raise JuryroomError(
-            f"Formality needs a score for each answer, and {panel.criterion.name} is {scale.kind}. "
+            f"Formality needs a score for each answer, and {sheet.criterion.name} is {scale.kind}. "
             "Choose a pass/fail, ordinal or numeric criterion."
         )
     return scale
-
-
-def distance(name: str, given: float | None, scale: Scale) -> float:
-    span = scale.bounds[1] - scale.bounds[0]
-    if given is None:
-        return _DEFAULTS[name] * span
-    if not isinstance(given, int | float) or not math.isfinite(given) or not 0 < given <= span:
-        raise JuryroomError(f"The {name} must be above 0, and at most the length of the scale, which is {span:g}.")
-    return float(given)
 
 
 def _flip_shares(original: Floats, variant: Floats, gap: float) -> tuple[Floats, Floats]:
@@ -131,7 +113,7 @@ def _worst_cases(table: Floats, scale: Scale) -> dict[str, stats.Estimate]:
         return dict.fromkeys([ORIGINAL, "levels", "repeats"], stats.Estimate(None, None, None, 0, _NO_VARIANT))
     table, levels = table[kept], levels[kept]
     by_chance = wordings.worst_of_repeats(table[:, 0], levels)
-    if np.isfinite(by_chance).mean() < scores.LEAST_SHARE:
+    if np.isfinite(by_chance).mean() < LEAST_SHARE:
         by_chance[:] = np.nan
     too_few = f"it takes as many repeats as wordings; run again with {levels.max()} repeats"
     return {
@@ -142,11 +124,10 @@ def _worst_cases(table: Floats, scale: Scale) -> dict[str, stats.Estimate]:
 
 
 def _mean(values: Floats, scale: Scale, if_none: str) -> stats.Estimate:
-    found = scores.summary(values, np.arange(len(values)), scale)
+    found = scoring.summary(values, np.arange(len(values)), scale)
     return found if found.n else replace(found, reason=if_none)
 
 
-def _paired(a: Floats, b: Floats, scale: Scale, if_none: str) -> stats.Comparison:
-    both = np.flatnonzero(~np.isnan(a + b))
-    found = comparisons.difference(Pairs(a[both], b[both], both), scale)
-    return found if found.n else replace(found, reason=if_none)
+def _excess(between: Floats, within: Floats) -> stats.Comparison:
+    found = stats.compare(between, within)
+    return found if found.n else replace(found, reason=_NO_REPEATS)

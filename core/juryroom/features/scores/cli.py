@@ -2,23 +2,25 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
-from juryroom.analysis.comparisons import verdict
 from juryroom.analysis.estimates import estimates_in
-from juryroom.analysis.leaderboard import Leaderboard
-from juryroom.cli.calibrating import note_judges
 from juryroom.cli.figures import Rows, for_json, for_table, in_lines
 from juryroom.cli.output import about, note, result, scope, table
 from juryroom.errors import JuryroomError, counted, quoted
+from juryroom.features.scores import leaderboard
+from juryroom.features.scores.comparisons import verdict
+from juryroom.features.scores.leaderboard import Leaderboard
+from juryroom.features.scores.sheet import COUNTS
 from juryroom.frames import records
 from juryroom.stats.correlation import METHODS
 from juryroom.workspace import Workspace
 
-_UNCORRECTED = "Uncorrected: a score is only as good as the raters behind it. See `juryroom corrected`."
 _TEST = ["p", "p_holm", "apart"]
+_SHOWN_COUNTS = ["ruled", "agent_failures", "missing"]
 _LISTED = 20
 
 
@@ -32,10 +34,10 @@ def _scores(workspace: Workspace, a: Namespace) -> None:
         return result(a.json, value, table(rows, f"Nothing to score by {a.by}."))
 
     frame = workspace.scores(**scope(a), by=a.by, metric=a.metric)
-    value, rows = _figures(frame, ["criterion", "agent", *group, "ruled", "unscored", "failed_calls"], "score")
-    note(_UNCORRECTED)
-    note_judges(workspace, a)
+    value, rows = _figures(frame, ["criterion", "agent", *group, "basis", "panel", "labels", *COUNTS], "score")
     if group or a.metric != "mean" or frame.empty:
+        _, rows = _figures(frame, ["criterion", "agent", *group, "basis", *_SHOWN_COUNTS], "score")
+        _notes([leaderboard.source(frame)] * (a.by != "rater"))
         return result(a.json, value, table(rows, f"Nothing to score by {a.by}."))
     boards = [workspace.leaderboard(**scope(a) | {"criterion": name}) for name in frame.criterion.unique()]
     _notes(line for board in boards for line in board.notes)
@@ -75,22 +77,21 @@ def _board_text(board: Leaderboard) -> str:
                 **({"Bradley-Terry strength (95% interval)": strength} if strengths else {}),
                 "score (95% interval)": score,
                 "apart from next (Holm)": gap and verdict(gap),
-                **{name: row[name] for name in ("ruled", "unscored", "failed_calls")},
+                **{name: row[name] for name in _SHOWN_COUNTS},
                 "warning": (strength and strength.warning) or score.warning,
             }
         )
-    return f"Criterion {board.criterion}. {board.sentence}\n{table(rows, '')}"
+    return f"Criterion {board.criterion}. {board.sentence}\n{table(rows, '')}\n{board.source}"
 
 
 def _compare(workspace: Workspace, a: Namespace) -> None:
     found = workspace.compare(**scope(a), a=a.a, b=a.b, metric=a.metric)
     gap, differing = found.difference, _first(found.differing, a)
-    _notes([_UNCORRECTED, *found.notes])
-    note_judges(workspace, a)
+    _notes(found.notes)
     value = {
         **{name: getattr(found, name) for name in ("criterion", "metric", "a", "b")},
         **{name: getattr(found, name).to_json() for name in ("a_score", "b_score", "difference")},
-        **{name: getattr(gap, name) for name in ("p", "test", "a_better", "b_better")},
+        **{name: getattr(gap, name) for name in ("basis", "p", "test", "a_better", "b_better")},
         **about(gap),
         "sentence": found.sentence,
         "differing": differing,
@@ -120,8 +121,8 @@ def _compare(workspace: Workspace, a: Namespace) -> None:
 
 def _comparisons(workspace: Workspace, a: Namespace) -> None:
     frame = workspace.comparisons(**scope(a), against=a.against)
-    value, rows = _figures(frame, ["a", "b", *_TEST, "test", "a_better", "b_better"], "difference")
-    _notes([_UNCORRECTED, "A difference is a minus b. Its interval holds for that pair alone; p_holm allows for all."])
+    value, rows = _figures(frame, ["a", "b", "basis", *_TEST, "test", "a_better", "b_better"], "difference")
+    _notes(["A difference is a minus b. Its interval holds for that pair alone; p_holm allows for all."])
     result(a.json, value, table(rows, "A comparison needs two agents."))
 
 
@@ -152,10 +153,9 @@ def _rankings(workspace: Workspace, a: Namespace) -> None:
 
 def _formality(workspace: Workspace, a: Namespace) -> None:
     found = workspace.formality(**scope(a), gap=a.gap, margin=a.margin)
-    _notes([_UNCORRECTED, *found.notes])
-    note_judges(workspace, a)
+    _notes([leaderboard.source(found.scores), *found.notes])
     parts = {
-        "scores": ("Score by level", ["level", "unscored"], "score"),
+        "scores": ("Score by level", ["level", "basis", "missing", "unscored"], "score"),
         "differences": ("Level minus original, on the same questions", ["level", *_TEST], "difference"),
         "flips": (f"Share of questions with scores at least {found.gap:g} apart", ["level", "between"], "share"),
         "excess": ("Flips between wordings minus flips between repeats", ["level", *_TEST], "difference"),
@@ -194,6 +194,23 @@ def _flips(workspace: Workspace, a: Namespace) -> None:
     result(a.json, value, "\n".join(lines))
 
 
+def _corrected(workspace: Workspace, a: Namespace) -> None:
+    if a.differences or a.against:
+        found, name = workspace.corrected_comparisons(**scope(a), against=a.against), "difference"
+        columns = ["a", "b", "way", "labels", "saved", "p", "p_holm"]
+    else:
+        found, name = workspace.corrected_scores(**scope(a)), "score"
+        columns = ["criterion", "agent", "way", "labels", "saved"]
+    value, rows = _figures(found, columns, name)
+    result(a.json, value, table(rows, "No agent is in view."))
+
+
+def note_source(workspace: Workspace, a: Namespace) -> None:
+    """Says on standard error what the scores behind a check rest on, if there are any."""
+    with suppress(JuryroomError):
+        _notes([leaderboard.source(workspace.scores(**scope(a)))])
+
+
 def _figures(frame: pd.DataFrame, columns: list[str], name: str) -> tuple[Rows, Rows]:
     """A frame's `columns` with its estimate under `name`: for JSON, and for a table."""
     return for_json(frame, name, *columns), for_table(frame, name, *columns)
@@ -208,7 +225,7 @@ def _heading(shown: Rows, every: pd.DataFrame, noun: str) -> str:
 
 
 def _notes(lines: Iterable[str]) -> None:
-    for line in dict.fromkeys(lines):
+    for line in filter(None, dict.fromkeys(lines)):
         note(line)
 
 
@@ -219,4 +236,5 @@ COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "rankings": _rankings,
     "formality": _formality,
     "flips": _flips,
+    "corrected": _corrected,
 }

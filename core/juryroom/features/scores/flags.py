@@ -7,7 +7,7 @@ from juryroom.cli.flags import positive, scoped
 
 
 def add(commands: Any) -> None:
-    scores = scoped(commands, "scores", "the leaderboard: each agent's score, with rulings overriding the raters")
+    scores = scoped(commands, "scores", "the leaderboard: each agent's score, and what it rests on")
     scores.add_argument("--by", choices=["criterion", "tag", "formality", "rater"], default="criterion")
     scores.add_argument("--of", choices=["agents", "raters"], default="agents", help="raters: the mean that each gives")
     _metric(scores)
@@ -35,6 +35,10 @@ def add(commands: Any) -> None:
     flips.add_argument("agent", metavar="AGENT")
     _gap(flips)
     _limit(flips)
+
+    corrected = scoped(commands, "corrected", "scores by the judges alone, by people alone, and corrected")
+    corrected.add_argument("--differences", action="store_true", help="between every two agents, in place of scores")
+    corrected.add_argument("--against", metavar="AGENT", help="the differences between this agent and each other one")
 
 
 def _metric(parser: ArgumentParser) -> None:

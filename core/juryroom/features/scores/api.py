@@ -1,0 +1,251 @@
+"""The workspace's methods on scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Unpack
+
+import pandas as pd
+
+from juryroom import lazy
+from juryroom.analysis import panel
+from juryroom.analysis.panel import Filters, Scope
+from juryroom.features.base import Base, Names
+from juryroom.records import ORIGINAL
+from juryroom.scales import fold, folded
+from juryroom.sets import levels
+from juryroom.store import questions as stored_questions
+from juryroom.store import texts
+
+if TYPE_CHECKING:
+    from juryroom.features.scores import (
+        aims,
+        comparisons,
+        flips,
+        formality,
+        judges,
+        leaderboard,
+        loading,
+        metrics,
+        rankings,
+        tables,
+        ways,
+    )
+    from juryroom.features.scores.aims import Progress
+    from juryroom.features.scores.comparisons import Duel
+    from juryroom.features.scores.flips import Flips
+    from juryroom.features.scores.formality import Formality
+    from juryroom.features.scores.leaderboard import Leaderboard
+    from juryroom.features.scores.rankings import Rankings
+else:
+    aims, comparisons, flips, formality, judges, leaderboard, loading, metrics, rankings, tables, ways = lazy.modules(
+        "juryroom.features.scores",
+        "aims, comparisons, flips, formality, judges, leaderboard, loading, metrics, rankings, tables, ways",
+    )
+
+
+class _Items(Filters, total=False):
+    criterion: str | None
+    raters: Sequence[str] | None
+    run: int | None
+
+
+class Scores(Base):
+    def scores(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        by: str = "criterion",
+        metric: str | metrics.Function = "mean",
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """Each agent's score by criterion, tag, formality or rater. Its `basis` is judges, corrected or people.
+
+        `metric` is mean, median, sd, a percentile such as p10, a share such as at-least-4, or a function of an array.
+        """
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        order = levels.names(self._database, set_name)
+        return _of_tags(tables.scores(loading.load_each(self._database, scope), by, order, metric), by, scope)
+
+    def rater_scores(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        by: str = "criterion",
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """The mean score that each rater gives, by criterion, tag or formality."""
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        order = levels.names(self._database, set_name)
+        return _of_tags(tables.rater_scores(panel.load(self._database, scope), by, order), by, scope)
+
+    def leaderboard(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> Leaderboard:
+        """The agents in order, and which neighbours can be told apart. Pairwise verdicts get Bradley-Terry."""
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        return leaderboard.leaderboard(loading.load(self._database, scope))
+
+    def compare(
+        self,
+        a: str,
+        b: str,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        metric: str | metrics.Function = "mean",
+        **filters: Unpack[Filters],
+    ) -> Duel:
+        """Two agents on the questions that both answered, with those on which they differ."""
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        found = comparisons.duel(loading.load(self._database, scope), a, b, metric)
+        shown = self._texts(set_name, found.differing.a_item, found.differing.b_item)
+        return replace(found, differing=comparisons.with_texts(found, shown))
+
+    def comparisons(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        against: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """Every two agents, or the one named in `against` with each other one, under Holm's correction."""
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        return comparisons.comparisons(loading.load(self._database, scope), against)
+
+    def rankings(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        against: str | None = None,
+        correlation: str = "kendall",
+        **filters: Unpack[Filters],
+    ) -> Rankings:
+        """Each rater's order of the agents, and how well it matches the people's, or that of the rater `against`."""
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        return rankings.rankings(loading.load(self._database, scope), against, correlation)
+
+    def formality(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        gap: float | None = None,
+        margin: float | None = None,
+        **filters: Unpack[Filters],
+    ) -> Formality:
+        """Whether each agent's score depends on the wording.
+
+        Scores `gap` apart are a flip (half the scale by default), and a change within `margin` is none (5% of it).
+        """
+        scope = _with_original(Scope(set_name, criterion, raters, run, **filters))
+        order = levels.names(self._database, set_name)
+        return formality.formality(loading.load(self._database, scope), order, gap, margin)
+
+    def flips(
+        self,
+        agent: str,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        gap: float | None = None,
+        **filters: Unpack[Filters],
+    ) -> Flips:
+        """One agent's score on each question at each level, and the answers that flip."""
+        scope = _with_original(Scope(set_name, criterion, raters, run, **filters))
+        found = flips.flips(loading.load(self._database, scope), agent, levels.names(self._database, set_name), gap)
+        shown = self._texts(set_name, found.answers.original_item, found.answers["item"])
+        return replace(found, answers=flips.with_texts(found, shown))
+
+    def corrected_scores(self, set_name: str, **which: Unpack[_Items]) -> pd.DataFrame:
+        """Each agent's score in three `way`s: judges alone, people alone, and corrected, with the labels `saved`.
+
+        `which` is any of criterion, run, agents, tags and formality, and the `raters` to use as judges.
+        """
+        return ways.scores(loading.load_each(self._database, self._with_people(Scope(set_name, **which))))
+
+    def corrected_comparisons(
+        self, set_name: str, *, against: str | None = None, **which: Unpack[_Items]
+    ) -> pd.DataFrame:
+        """The same for the difference between every two agents, or between `against` and each other one."""
+        return ways.comparisons(loading.load(self._database, self._with_people(Scope(set_name, **which))), against)
+
+    def panel(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
+        """Each judge of a criterion: whether it `votes`, `why` not, and how many answers it has left `to_rate`."""
+        return tables.panel(loading.load(self._database, Scope(set_name, criterion)))
+
+    def set_panel(self, names: Names, set_name: str, *, criterion: str | None = None) -> None:
+        """Choose the judges behind a criterion's scores, everywhere. None goes back to the usual panel."""
+        judges.choose(self._database, Scope(set_name, criterion), names)
+
+    def aim(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        apart: Sequence[str] | None = None,
+        within: float | None = None,
+        judge: str | None = None,
+    ) -> Progress | None:
+        """How far the labels have got towards an aim, and about how many more it takes. None if there is no aim.
+
+        Name two agents to tell `apart`, a precision for each score to be `within`, or a `judge` to test. Otherwise it
+        is the stored aim.
+        """
+        return aims.progress(self._database, Scope(set_name, criterion), aims.read(apart, within, judge))
+
+    def set_aim(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        apart: Sequence[str] | None = None,
+        within: float | None = None,
+        judge: str | None = None,
+    ) -> None:
+        """Store what people label for, so that they are told when to stop. Naming none withdraws it."""
+        aims.store(self._database, Scope(set_name, criterion), aims.read(apart, within, judge))
+
+    def _with_people(self, scope: Scope) -> Scope:
+        return replace(scope, raters=judges.and_people(self._database, scope))
+
+    def _texts(self, set_name: str, *items: pd.Series) -> pd.DataFrame:
+        with self._database.read() as stored:
+            wanted = pd.concat(items).dropna().tolist()
+            return texts.of_items(stored, stored_questions.find_set(stored, set_name), wanted)
+
+
+def _of_tags(frame: pd.DataFrame, by: str, scope: Scope) -> pd.DataFrame:
+    """A chosen item's other tags would get a score from only some of their items."""
+    if by != "tag" or scope.tags is None:
+        return frame
+    return frame[frame.group.map(fold).isin(folded(scope.tags))].reset_index(drop=True)
+
+
+def _with_original(scope: Scope) -> Scope:
+    return scope if scope.formality is None else replace(scope, formality=[ORIGINAL, *folded(scope.formality)])

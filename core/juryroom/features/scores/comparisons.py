@@ -1,0 +1,168 @@
+"""Agents compared on the questions that both answered."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from juryroom import stats
+from juryroom.analysis.estimates import estimate_frame
+from juryroom.errors import JuryroomError, counted
+from juryroom.features.scores import metrics, scoring, tables
+from juryroom.features.scores.figures import Difference, Score
+from juryroom.features.scores.scoring import Paired
+from juryroom.features.scores.sheet import JUDGES, Sheet
+from juryroom.stats.resampling import RESAMPLES
+
+SIGNIFICANCE = 0.05
+
+# Pairs of agents grow with the square.
+MOST_AGENTS = 50
+
+
+@dataclass(frozen=True)
+class Duel:
+    """`difference` is a's metric minus b's, and `a_score` and `b_score` are theirs on the questions that both have.
+
+    `differing` has a row for each question on which their mean scores differ, the widest gap first, with the two
+    answers that lie furthest apart.
+    """
+
+    criterion: str
+    metric: str
+    a: str
+    b: str
+    a_score: Score
+    b_score: Score
+    difference: Difference
+    sentence: str
+    differing: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def duel(sheet: Sheet, a: str, b: str, metric: str | metrics.Function) -> Duel:
+    measure, (a, b) = metrics.chosen(metric, sheet.scale), two_agents(sheet, a, b)
+    sheet = sheet.among([a, b])
+    first, second = (sheet.by_agent.get(agent, sheet.rows[:0]) for agent in (a, b))
+    found = scoring.difference(sheet, first, second, metric=measure)
+    sheet = sheet.by_the_judges() if found.basis == JUDGES else sheet
+    tested, both = (scoring.pair(sheet, first, second, metric=by) for by in (measure, metrics.MEAN))
+    a_score, b_score = (scoring.paired_score(sheet, side, measure) for side in (tested.a, tested.b))
+
+    notes = [f"{agent}: {warning}." for agent, warning in tables.coverage(sheet).items()]
+    if spare := len(both.a) + len(both.b) - len(tested.a) - len(tested.b):
+        notes.append(f"Left out: {counted(spare, 'answer')} with no counterpart from the other agent.")
+    if alone := sheet.rows.question.nunique() - len(np.unique(both.questions)):
+        notes.append(f"Left out: {counted(alone, 'question')} with no wording on which both agents have a score.")
+    comparable = found.reason not in (scoring.NO_MEAN, scoring.NO_JUDGE_IN_COMMON)
+    differing = _differing(both)[: None if comparable else 0]
+    sentence, notes = _sentence(a, b, found, measure), [*notes, *sheet.notes]
+    return Duel(sheet.criterion.name, measure.name, a, b, a_score, b_score, found, sentence, differing, tuple(notes))
+
+
+def two_agents(sheet: Sheet, a: str, b: str) -> tuple[str, str]:
+    if (first := sheet.named(a)) == (second := sheet.named(b)):
+        raise JuryroomError(f"Both names are {first}. Name two different agents.")
+    return first, second
+
+
+def with_texts(found: Duel, texts: pd.DataFrame) -> pd.DataFrame:
+    """A failed call has no item, and so no text."""
+    first, second = (texts.reindex(found.differing[name]).reset_index() for name in ("a_item", "b_item"))
+    either = first.where(first.variant.notna(), second)
+    return found.differing.assign(
+        question=either.variant.fillna(""),
+        references=[list(one) if np.ndim(one) else [] for one in either.references],
+        a_answer=first.answer.where(first.agent == found.a, first.other_answer).fillna(""),
+        b_answer=second.answer.where(second.agent == found.b, second.other_answer).fillna(""),
+    )
+
+
+def comparisons(sheet: Sheet, against: str | None) -> pd.DataFrame:
+    """Every two agents, or one against each of the others, as one family."""
+    couples, rows, warnings = coupled(sheet, against), sheet.by_agent, tables.coverage(sheet)
+    found = []
+    for a, b in couples:
+        gap = scoring.difference(sheet, rows[a], rows[b])
+        cautions = [f"for {agent}, {warnings[agent]}" for agent in (a, b) if agent in warnings]
+        found.append(replace(gap, warning="; ".join(cautions) or gap.warning))
+    return family(couples, found).assign(basis=[gap.basis for gap in found])
+
+
+def coupled(sheet: Sheet, against: str | None) -> list[tuple[str, str]]:
+    agents = list(sheet.by_agent)
+    if against is not None:
+        against = sheet.named(against)
+        return [(against, b) for b in agents if b != against]
+    if len(agents) > MOST_AGENTS:
+        raise JuryroomError(f"{len(agents)} agents are too many to compare in every pair. Name one with --against.")
+    return list(combinations(agents, 2))
+
+
+def family(couples: Sequence[tuple[str, str]], found: Sequence[stats.Comparison]) -> pd.DataFrame:
+    """A row for each difference of `a` minus `b`. They are `apart` if p holds up under Holm's correction."""
+    adjusted = stats.holm([gap.p for gap in found])
+    tests = sum(p is not None for p in adjusted)
+    rows = []
+    for (a, b), gap, p in zip(couples, found, adjusted, strict=True):
+        apart = p is not None and p <= SIGNIFICANCE
+        # No signs can be more extreme than all alike, and no Monte Carlo p is below one over its draws.
+        least = max(2.0 ** (1 - gap.questions), 1 / (1 + RESAMPLES) if gap.test == "sign-flip" else 0)
+        if p is not None and not apart and least * tests > SIGNIFICANCE:
+            hopeless = f"no difference could pass the test here, with {counted(tests, 'comparison')}"
+            gap = replace(gap, warning="; ".join(filter(None, [hopeless, gap.warning])))
+        counts = {"a_better": gap.a_better, "b_better": gap.b_better}
+        rows.append(({"a": a, "b": b, "p": gap.p, "p_holm": p, "apart": apart, "test": gap.test, **counts}, gap))
+    frame = estimate_frame(rows, ["a", "b", "p", "p_holm", "apart", "test", "a_better", "b_better"])
+    return frame.astype({"p": "Float64", "p_holm": "Float64", "apart": bool, "a_better": "Int64", "b_better": "Int64"})
+
+
+def p_text(p: float) -> str:
+    """Rounded up, so that a p just over a threshold never reads as meeting it."""
+    return "p < 0.001" if p < 0.001 else f"p = {np.ceil(round(p * 1000, 6)) / 1000:.3f}"
+
+
+def verdict(gap: Mapping[str, Any]) -> str:
+    """Whether the two agents in a row of a `family` can be told apart."""
+    if gap["p_holm"] is None:
+        return f"undefined ({gap['reason']})"
+    return f"{'yes' if gap['apart'] else 'no'}, {p_text(gap['p_holm'])}"
+
+
+def _differing(both: Paired) -> pd.DataFrame:
+    a_score, b_score = both.means(both.a.score, both.b.score)
+    cells = pd.DataFrame({"question": both.questions, "a_score": a_score, "b_score": b_score}).dropna()
+    questions = cells.groupby("question", as_index=False).mean()
+    questions["difference"] = questions.a_score - questions.b_score
+    questions = questions[~np.isclose(questions.a_score, questions.b_score, rtol=1e-12, atol=0)]
+    first, second = (side.dropna(subset="score").drop_duplicates(["key", "score"]) for side in (both.a, both.b))
+    answers = first[["key", "question", "question_id", "formality", "item", "score"]].merge(
+        second[["key", "item", "score"]], on="key", suffixes=("_a", "_b")
+    )
+    answers = answers.merge(questions, on="question")
+    answers["gap"] = (answers.score_a - answers.score_b) * np.sign(answers.difference)
+    widest = answers.loc[answers.groupby("question", sort=False).gap.idxmax()]
+    ordered = widest.sort_values("difference", key=lambda gaps: -gaps.abs().round(9), kind="stable")
+    names = {"item_a": "a_item", "item_b": "b_item", "score_a": "a_item_score", "score_b": "b_item_score"}
+    columns = ["question_id", "a_score", "b_score", "difference", "formality", *names]
+    return ordered[columns].rename(columns=names).reset_index(drop=True)
+
+
+def _sentence(a: str, b: str, found: Difference, metric: metrics.Metric) -> str:
+    if found.value is None:
+        return f"{a} and {b} cannot be compared: {found.reason}."
+    if found.p is None:
+        return (
+            f"The {metric.name} of {a} minus that of {b} is {found.value:+.3g} on "
+            f"{counted(found.questions, 'question')}. It has no test, as {found.reason}: compare their means."
+        )
+    basis = f"on {counted(found.questions, 'question')} ({p_text(found.p)})"
+    by = "By these judges, " * (found.basis == JUDGES)
+    if found.p <= SIGNIFICANCE:
+        higher, lower = (a, b) if found.value > 0 else (b, a)
+        claim = "scores higher" if metric.is_mean else f"has a higher {metric.name}"
+        return f"{by}{higher} {claim} than {lower}, by more than chance explains {basis}."
+    return f"{by}{a} and {b} cannot be told apart {basis}. That does not show that they are equal."

@@ -1,0 +1,118 @@
+"""A sheet's rows as the terms of a corrected score or difference."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from juryroom.errors import counted
+from juryroom.features.scores.figures import Difference, Score
+from juryroom.features.scores.sheet import CORRECTED, Sheet
+from juryroom.stats import Estimate, resampling
+from juryroom.stats.assisted import Terms, Total
+from juryroom.stats.resampling import Floats, Ints
+
+_METHOD = "the judges' predictions, corrected by the weighted errors that people's labels show"
+
+
+def score(sheet: Sheet, rows: pd.DataFrame, clusters: Ints, confidence: float) -> Score:
+    assert sheet.sample
+    (low, high), questions = sheet.scale.bounds, rows.question.nunique()
+    terms = _terms(sheet, rows, factors(rows.question.to_numpy()), clusters)
+    total = sheet.sample.correction.total(terms, confidence)
+    figure = _estimate(total, low, high - low, (low, high), len(rows), questions)
+    worst = float(np.clip(low + (high - low) * (total.value - total.missing), low, high))
+    figure = replace(figure, warning=_cautions(sheet, rows))
+    return Score(**vars(figure), basis=CORRECTED, worst=worst, labels=total.labels, saved=_saved(total))
+
+
+def difference(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, questions: Ints, clusters: Ints) -> Difference:
+    """The rows' `key` is their place in `questions` and `clusters`."""
+    assert sheet.sample
+    first, second = sides(sheet, a, b, questions, clusters)
+    total = sheet.sample.correction.total(gap_terms(sheet, first, second))
+    # The value is the difference of the two scores as they are shown.
+    values = [np.clip(sheet.sample.correction.total(side).value, 0, 1) for side in (first, second)]
+    value, span = float(values[0] - values[1]), float(np.ptp(sheet.scale.bounds))
+    figure = _estimate(replace(total, value=value), 0, span, (-span, span), len(questions), len(np.unique(questions)))
+    p = None if figure.low is None else total.p if value * total.value > 0 else 1.0
+    figure = replace(figure, warning=_cautions(sheet, pd.concat([a, b])))
+    found = Difference(**vars(figure), basis=CORRECTED, labels=total.labels, saved=_saved(total))
+    return replace(found, p=p, test="from the interval", a_better=None, b_better=None)
+
+
+def lead(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, questions: Ints, clusters: Ints) -> tuple[float, float]:
+    assert sheet.sample
+    total = sheet.sample.correction.total(gap_terms(sheet, *sides(sheet, a, b, questions, clusters)))
+    return total.value, total.p
+
+
+def of_agent(sheet: Sheet, rows: pd.DataFrame) -> Terms:
+    return _terms(sheet, rows, factors(rows.question.to_numpy()), rows.cluster.to_numpy())
+
+
+def sides(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, questions: Ints, clusters: Ints) -> tuple[Terms, Terms]:
+    """Questions weigh alike, and so do the wordings of one, and the repeats of one wording."""
+    weights, clusters = factors(questions), pd.factorize(clusters)[0]
+    first, second = (
+        _terms(sheet, side, (weights / np.bincount(key))[key], clusters[key], numbered=True)
+        for side, key in ((a, a.key.to_numpy()), (b, b.key.to_numpy()))
+    )
+    return first, second
+
+
+def gap_terms(sheet: Sheet, first: Terms, second: Terms) -> Terms:
+    if sheet.scale.kind == "pairwise":
+        # The two sides are the same pairs, and the difference is twice the first's share less 1.
+        own = first.take(first.counted)
+        second = own._replace(answers=np.full(len(own.answers), -1), known=np.ones(len(own.answers)))
+        first = first._replace(factors=2 * first.factors)
+    return first.and_then(second._replace(factors=-second.factors))
+
+
+def factors(questions: Ints) -> Floats:
+    codes = pd.factorize(questions)[0]
+    sizes = np.bincount(codes)
+    return np.asarray(1 / (sizes[codes] * len(sizes)))
+
+
+def _terms(sheet: Sheet, rows: pd.DataFrame, factors: Floats, clusters: Ints, *, numbered: bool = False) -> Terms:
+    """With the labels that the agent's edited questions lend, each weighing as its usual row does."""
+    low, high = sheet.scale.bounds
+    clusters = clusters if numbered else pd.factorize(clusters)[0]
+    known = (rows.score.to_numpy() - low) / (high - low)
+    terms = Terms(rows.answer.to_numpy(), rows.turned.to_numpy(), factors, known, np.ones(len(rows), bool), clusters)
+    lent = sheet.lent
+    if lent.empty:
+        return terms
+    lent = lent[(lent.agent == rows.agent.iloc[0]) & lent.formality.isin(rows.formality.unique())]
+    lent = lent[lent.other_agent.isna() | lent.other_agent.isin(rows.other_agent.unique())]
+    weights, known, counts = (np.full(len(lent), x) for x in (factors.mean(), np.nan, False))
+    apart = clusters.max() + 1 + lent.question.to_numpy()
+    return terms.and_then(Terms(lent.answer.to_numpy(), lent.turned.to_numpy(), weights, known, counts, apart))
+
+
+def _estimate(total: Total, start: float, span: float, ends: tuple[float, float], n: int, questions: int) -> Estimate:
+    """A figure beyond the scale's end moves back with its whole interval, which is then cut off there."""
+    value, low, high = (start + span * x for x in (total.value, total.low, total.high))
+    inside = float(np.clip(value, *ends))
+    if np.isnan(low):
+        return Estimate(inside, None, None, n, resampling.ONE_QUESTION, questions, _METHOD)
+    low, high = np.clip([min(low, low + inside - value, inside), max(high, high + inside - value, inside)], *ends)
+    return Estimate(inside, float(low), float(high), n, None, questions, _METHOD)
+
+
+def _saved(total: Total) -> int | None:
+    return None if total.worth is None else total.worth - total.labels
+
+
+def _cautions(sheet: Sheet, rows: pd.DataFrame) -> str | None:
+    assert sheet.sample
+    place = rows.place[rows.place >= 0].to_numpy()
+    weights = sheet.sample.weights[place]
+    seen, skipped = weights[sheet.sample.seen[place]].sum() / (weights.sum() or 1), sheet.sample.skipped[place].sum()
+    cautions = {
+        f"{seen:.0%} of the weight is on labels made with the verdicts in view": seen >= 0.005,
+        f"{counted(int(skipped), 'skipped item')} taken to be like the rest": skipped,
+    }
+    return "; ".join(words for words, holds in cautions.items() if holds) or None

@@ -1,0 +1,193 @@
+"""A score sheet: all that the agents were asked on one criterion, and what each answer is worth."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from juryroom.analysis.panel import NO_ITEMS, Panel, Scope
+from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.scores import votes
+from juryroom.features.scores.judges import Candidates, Judge
+from juryroom.features.scores.labelled import Labelled
+from juryroom.frames import within
+from juryroom.records import Criterion, Question
+from juryroom.scales import Scale, fold, folded
+from juryroom.store import questions
+from juryroom.store.database import Database
+
+Mask = NDArray[np.bool_]
+
+JUDGES, CORRECTED, PEOPLE = "judges", "corrected", "people"
+COUNTS = ("ruled", "missing", "agent_failures", "to_rate", "unscored", "failed_calls")
+
+
+@dataclass(frozen=True)
+class Agent:
+    """What an agent's score rests on."""
+
+    basis: str
+    judges: tuple[Judge, ...]
+
+    @property
+    def panel(self) -> list[str]:
+        return [judge.name for judge in self.judges]
+
+    @property
+    def pool(self) -> tuple[str, ...] | None:
+        """Agents are ranked together only if this is the same: the panel, or None where people's labels lead."""
+        return tuple(self.panel) if self.basis == JUDGES else None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`rows` has one for each answer or failed call, and for a pair one for each of its agents.
+
+    | Columns | Hold |
+    |---|---|
+    | `score` | The ruling, else people's verdict, else the panel's. The worst if the agent `failed`; NaN if missing |
+    | `low`, `high` | The least and the most that missing verdicts could make of it. NaN if it is still to be rated |
+    | `judged`, `judged_low`, `judged_high` | The same by the panel alone |
+    | `people` | People's verdict, without the ruling |
+    | `place` | Its row in `verdicts`, or -1 for a failed call |
+    | `answer`, `turned` | A number that identical answers share, and whether the row counts 1 less that one's score |
+    | `question`, `cluster`, `cell` | Numbers for its question, its template or question, and its wording or pair |
+
+    `lent` has the rows of edited questions whose labels still count. `unrated` has the items that nobody has rated.
+    `orders` are the verdicts as they are counted.
+    """
+
+    database: Database
+    scope: Scope
+    set_id: str
+    verdicts: Panel
+    orders: NDArray[np.float64]
+    candidates: Candidates
+    agents: dict[str, Agent]
+    rows: pd.DataFrame
+    lent: pd.DataFrame
+    unrated: pd.DataFrame
+    sample: Labelled | None
+
+    @property
+    def criterion(self) -> Criterion:
+        return self.verdicts.criterion
+
+    @property
+    def scale(self) -> Scale:
+        return self.criterion.scale
+
+    @property
+    def ends(self) -> dict[str, float]:
+        return dict(zip(("lowest", "highest"), self.scale.bounds, strict=True))
+
+    @cached_property
+    def by_agent(self) -> dict[str, pd.DataFrame]:
+        return dict(iter(self.rows.groupby("agent", sort=False)))
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        """The set's current questions that have a tag in view, rated or not."""
+        with self.database.read() as tables:
+            current = [version.question for version in questions.current(tables, self.set_id)]
+        tags = None if self.scope.tags is None else folded(self.scope.tags)
+        return {one.key: one for one in current if tags is None or tags & folded(one.tags)}
+
+    def panel(self, agent: str, basis: str) -> list[str]:
+        """The judges behind a score: those that vote or, if it is corrected, all that predict people's labels."""
+        if basis == CORRECTED:
+            return [judge.name for judge in self.candidates.predicting]
+        return self.agents[agent].panel if basis == JUDGES else []
+
+    def named(self, name: str) -> str:
+        """The stored spelling of an agent in view."""
+        known = {fold(agent): agent for agent in self.by_agent}
+        if fold(name) not in known:
+            raise JuryroomError(
+                f"No agent {quoted(name)} has answers rated on {self.criterion.name} here. "
+                f"These have: {listed(known.values()) or 'none'}."
+            )
+        return known[fold(name)]
+
+    def narrowed(self, keep: Callable[[pd.DataFrame], Mask]) -> "Sheet":
+        rows, lent, unrated = (frame[keep(frame)] for frame in (self.rows, self.lent, self.unrated))
+        return replace(self, rows=rows, lent=lent, unrated=unrated)
+
+    def on_questions(self, keys: Iterable[str]) -> "Sheet":
+        wanted = list(keys)
+        return self.narrowed(lambda rows: within(rows.question_id, wanted))
+
+    def among(self, agents: Iterable[str]) -> "Sheet":
+        """With a pair only if both its agents are named."""
+        names = list(agents)
+        return self.narrowed(
+            lambda rows: np.asarray(rows.agent.isin(names) & (rows.other_agent.isna() | rows.other_agent.isin(names)))
+        )
+
+    def unchecked(self) -> "Sheet":
+        """By the panel alone, without labels or rulings."""
+        rows = self.rows
+        return self._scored(votes.Votes(rows.judged, rows.judged_low, rows.judged_high), self.agents)
+
+    def by_the_judges(self) -> "Sheet":
+        """Without the correction, but with people's verdicts and rulings on the items that have them."""
+        return replace(self, agents={name: replace(one, basis=JUDGES) for name, one in self.agents.items()})
+
+    def by_raters(self, columns: Sequence[int]) -> "Sheet":
+        """By these raters alone, on the items that they were given: one rater, or the people."""
+        panel, rows = self.verdicts, self.rows
+        if panel.people[list(columns)].all():
+            score = votes.count(
+                self.orders, ~np.isnan(panel.numbers), [[column] for column in columns], self.scale
+            ).score
+            found = votes.Votes(score, score, score)
+        else:
+            found = votes.count(self.orders, panel.asked, [columns], self.scale)
+        score, low, high = (own[rows.place] for own in found)
+        sides = zip((score, low, high), (1 - score, 1 - high, 1 - low), ("score", "low", "high"), strict=True)
+        own = (np.where(rows.place < 0, rows[name], np.where(rows.second, turned, x)) for x, turned, name in sides)
+        sheet = self._scored(votes.Votes(*own), dict.fromkeys(self.agents, Agent(JUDGES, ())))
+        rated = sheet.rows[sheet.rows.low.notna()]
+        return replace(sheet, rows=rated[rated.agent.isin(rated.agent[rated.place >= 0].unique())])
+
+    def _scored(self, found: votes.Votes, agents: dict[str, Agent]) -> "Sheet":
+        judged = {"judged": found.score, "judged_low": found.low, "judged_high": found.high}
+        rows = self.rows.assign(**found._asdict(), **judged, ruled=False, settled=False)
+        return replace(self, rows=rows, agents=agents).by_the_judges()
+
+    def counts(self, rows: pd.DataFrame, basis: str) -> dict[str, int]:
+        """The COUNTS of one agent's rows."""
+        place, low, unknown = rows.place.to_numpy(), rows.low.to_numpy(), rows.score.isna().to_numpy()
+        missing, to_rate = low < rows.high.to_numpy(), np.isnan(low)
+        unscored = unknown & (place >= 0) & ~to_rate
+        if self.sample is not None and basis == CORRECTED:
+            missing, to_rate = np.where(place < 0, missing, ~self.sample.covered[place]), np.zeros(0, dtype=bool)
+        failed = rows.failed.to_numpy()
+        marks = rows.ruled.to_numpy(), missing, failed, to_rate, unscored, (place < 0) & (failed | unknown)
+        return {name: int(own.sum()) for name, own in zip(COUNTS, marks, strict=True)}
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """On what a score does not simply average."""
+        counts = {agent: self.counts(own, self.agents[agent].basis) for agent, own in self.by_agent.items()}
+        for agent, count in self.unrated.agent.value_counts(sort=False).items():
+            counts.setdefault(agent, {"to_rate": 0})["to_rate"] += count
+        worst = "lose their pairs" if self.scale.kind == "pairwise" else "count as the scale's worst"
+        words = {
+            "agent_failures": f"Answers that an agent failed to give {worst}",
+            "missing": "Missing, so the intervals allow for the worst and the best",
+            "to_rate": "Left to rate, and in no score",
+        }
+        notes = [
+            f"{sentence}: {listed(each)}."
+            for name, sentence in words.items()
+            if (each := [f"{own[name]:,} of {agent}" for agent, own in counts.items() if own.get(name)])
+        ]
+        if self.verdicts.stale:
+            notes.append(
+                f"Left out: {counted(self.verdicts.stale, 'item')} whose question has since been edited or archived."
+            )
+        return (*notes, *[NO_ITEMS] * self.rows.empty)

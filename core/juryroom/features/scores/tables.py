@@ -1,0 +1,125 @@
+"""Scores as tables: the agents' by criterion, tag, formality or rater, and the raters' own."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from juryroom.analysis.estimates import estimate_frame
+from juryroom.analysis.panel import Panel
+from juryroom.defaults import LEAST_SHARE
+from juryroom.errors import JuryroomError, listed
+from juryroom.features.scores import judges, metrics, scoring
+from juryroom.features.scores.sheet import COUNTS, Sheet
+from juryroom.records import ORIGINAL
+from juryroom.scales import fold
+from juryroom.stats import Estimate
+
+GROUPINGS = ("criterion", "tag", "formality", "rater")
+
+_COLUMNS = ["criterion", "agent", "group", "basis", "panel", "labels", *COUNTS, "lowest", "highest"]
+
+
+def scores(
+    sheets: Sequence[Sheet], by: str, levels: Sequence[str], metric: str | metrics.Function = "mean"
+) -> pd.DataFrame:
+    if by not in GROUPINGS:
+        raise JuryroomError(f"Scores can be split by {listed(GROUPINGS)}.")
+    rows = []
+    for whole in sheets:
+        measure = metrics.chosen(metric, whole.scale)
+        ends = dict(zip(("lowest", "highest"), measure.ends or whole.scale.bounds, strict=True))
+        partial = {} if by == "rater" else coverage(whole)
+        for sheet, agent, group, own in _groups(whole, by, levels):
+            figure = scoring.score(sheet, own, measure)
+            about: dict[str, object] = {"criterion": sheet.criterion.name, "agent": agent, "group": group}
+            about |= {"panel": [group] if by == "rater" else sheet.panel(agent, figure.basis)}
+            warning = "; ".join(filter(None, [partial.get(agent), figure.warning])) or None
+            rows.append((about | sheet.counts(own, figure.basis) | ends, replace(figure, warning=warning)))
+    return estimate_frame(rows, _COLUMNS).astype({"labels": "Int64"})
+
+
+def coverage(sheet: Sheet) -> dict[str, str]:
+    """A warning for each agent that was asked far fewer questions, or wordings, than the agents together."""
+    if len(sheet.by_agent) < 2:
+        return {}
+    units = {"questions": "question"} | ({} if sheet.scale.kind == "pairwise" else {"wordings": "cell"})
+    warnings: dict[str, str] = {}
+    for unit, column in units.items():
+        total = np.count_nonzero(np.bincount(sheet.rows[column]))
+        for agent, own in sheet.by_agent.items():
+            if (asked := np.count_nonzero(np.bincount(own[column]))) < LEAST_SHARE * total:
+                warnings.setdefault(agent, f"it has rated answers to only {asked:,} of the {total:,} {unit}")
+    return warnings
+
+
+def panel(sheet: Sheet) -> pd.DataFrame:
+    """A row for each judge. One that could vote and has gaps has answers `to_rate`."""
+    voting = {name for agent, own in sheet.agents.items() for name in sheet.panel(agent, own.basis) or own.panel}
+    places, rows = np.unique(sheet.rows.place[sheet.rows.place >= 0]), []
+    for judge in sheet.candidates.judges:
+        left = int((~sheet.verdicts.asked[:, judge.columns][places].any(axis=1)).sum()) + len(sheet.unrated)
+        why = "" if judge.name in voting else judge.no_vote or judges.INCOMPLETE
+        choosable = judge.no_vote not in (judges.SUPERSEDED, judges.ARCHIVED)
+        to_rate = left if judge.name in voting or not judge.no_vote else 0
+        rows.append((judge.name, judge.name in voting, why, to_rate, choosable, sheet.candidates.chosen))
+    return pd.DataFrame(rows, columns=["judge", "votes", "why", "to_rate", "choosable", "chosen"])
+
+
+def rater_scores(panels: Sequence[Panel], by: str, levels: Sequence[str]) -> pd.DataFrame:
+    """The mean of each rater's own verdicts, over all the agents."""
+    if by not in GROUPINGS[:-1]:
+        raise JuryroomError(f"The raters' scores can be split by {listed(GROUPINGS[:-1])}.")
+    rows = []
+    for panel in panels:
+        scale = panel.criterion.scale
+        ends = dict(zip(("lowest", "highest"), scale.bounds, strict=True))
+        total = int(panel.asked.any(axis=1).sum())
+        for column, rater in enumerate(panel.raters.itertuples()):
+            own = panel.items.assign(score=panel.numbers[:, column])[panel.asked[:, column]]
+            rated, warning = int(own.score.notna().sum()), None
+            if rater.picked or rated < LEAST_SHARE * total:
+                how = ", which were picked" if rater.picked else ""
+                warning = f"compare with care: it has verdicts on {rated:,} of the {total:,} items{how}"
+            for group, items in _grouped(own, panel.criterion.name, by, levels).groupby("group", sort=False):
+                figure = scoring.summary(items.score.to_numpy(), items.question_id.to_numpy(), scale)
+                if scale.kind == "pairwise":
+                    figure = Estimate(None, None, None, figure.n, "a rater of pairs gives no score of its own")
+                labels = {"criterion": panel.criterion.name, "rater": rater.name, "kind": rater.kind, "group": group}
+                unscored = {"unscored": int(items.score.isna().sum())}
+                rows.append((labels | unscored | ends, replace(figure, warning=warning or figure.warning)))
+    return estimate_frame(rows, ["criterion", "rater", "kind", "group", "unscored", "lowest", "highest"])
+
+
+def level_order(levels: Sequence[str], present: Sequence[str]) -> list[str]:
+    """In the set's order, whichever level was answered first; one that has since been removed comes last."""
+    return [level for level in dict.fromkeys([ORIGINAL, *levels, *present]) if level in present]
+
+
+def _groups(sheet: Sheet, by: str, levels: Sequence[str]) -> Iterator[tuple[Sheet, str, str, pd.DataFrame]]:
+    """The rows of each agent and group, with the sheet that they are on."""
+    if by == "criterion":
+        yield from ((sheet, agent, sheet.criterion.name, own) for agent, own in sheet.by_agent.items())
+    elif by == "rater":
+        for column, name in enumerate(sheet.verdicts.raters.name):
+            alone = sheet.by_raters([column])
+            yield from ((alone, agent, name, own) for agent, own in alone.by_agent.items())
+    else:
+        rows = _grouped(sheet.rows, sheet.criterion.name, by, levels)
+        yield from ((sheet, agent, group, own) for (agent, group), own in rows.groupby(["agent", "group"], sort=False))
+
+
+def _grouped(rows: pd.DataFrame, criterion: str, by: str, levels: Sequence[str]) -> pd.DataFrame:
+    """Each row once for each `group` that it is in."""
+    if by == "criterion":
+        return rows.assign(group=criterion)
+    if by == "formality":
+        places = {level: place for place, level in enumerate(level_order(levels, list(rows.formality.unique())))}
+        return rows.assign(group=rows.formality).sort_values("group", key=lambda x: x.map(places), kind="stable")
+    spread = rows.assign(group=rows.tags, row=rows.index).explode("group").dropna(subset="group")
+    # Physics and physics are one tag, under its first spelling.
+    spellings = spread.group.unique()
+    first = {fold(spelling): spelling for spelling in reversed(spellings)}
+    spread["group"] = spread.group.map({spelling: first[fold(spelling)] for spelling in spellings})
+    return spread.drop_duplicates(["row", "group"])

@@ -1,0 +1,23 @@
+"""Figures that several parts of one page need, kept until anything that a figure rests on changes."""
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar, cast
+
+from juryroom.store import memo, ratings
+from juryroom.store.database import Database
+
+Result = TypeVar("Result")
+
+
+def remembered(database: Database, key: Hashable, make: Callable[[], Result]) -> Result:
+    """The result is shared, so callers must not change it."""
+    with database.read() as tables:
+        key, now = (key, tables.public), ratings.stamp(tables)
+        then, result = (tables.memo or {}).pop(key, (None, None))
+    if then != now:
+        del result
+        result = make()
+    with database.read() as tables:
+        if tables.memo is not None:
+            memo.store(tables.memo, key, (now, result))
+    return cast(Result, result)
