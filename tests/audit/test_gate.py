@@ -200,14 +200,13 @@ def test_with_every_label_the_gate_gives_the_published_kappas(shared, workspace,
     assert code == 0 and gate["exact-match" if part else "pandalm-7b"]["status"] == "not trusted"
 
 
-def test_a_short_replay_on_real_labels(shared, tmp_path):
+def test_a_short_replay_on_real_labels(shared):
     script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "replay.py"))
-    table = script["replay"](script["Study"](script["distinct_answers"](shared / "data"), tmp_path), 4)
-    found = table.set_index(["figure", "of"])
-    assert found["all labels"]["kappa", "gpt-4"] == pytest.approx(0.695, abs=1e-3)
-    assert found["mean"]["kappa", "gpt-4"] == pytest.approx(0.695, abs=0.07)
-    assert found["mean"]["kappa, naive", "gpt-4"] < 0.5
-    assert found["mean"]["score, corrected", "all systems"] == pytest.approx(0.548, abs=0.035)
+    found = script["replay"](script["Case"](script["nq301"], (200,), ("kappa",)), shared / "data", 3)
+    kappa, figures = found.query("of == 'gpt-4'"), script["summary"](found).xs(200, level="labels")
+    assert kappa.value.mean() == pytest.approx(kappa.true.mean(), abs=0.07)
+    assert figures["half-width"].corrected < 0.11 and figures.covered.corrected > 0.85
+    assert figures.error.corrected < figures.error["judges alone"]
 
 
 def test_the_commands(votes, cli):

@@ -153,7 +153,8 @@ def test_fixing_the_references_that_labels_expose_raises_the_gate_as_far_as_it_r
     for seed in range(3):
         name, right, bad = f"s{seed}", rng.random((200, 10)) < 0.7, np.arange(200) % 4 == 0
         rows = [
-            f"q{i},Sum {i}?,{1 if bad[i] else 500 + i},a{agent},Agent {'x' * agent} says {500 + i if right[i, agent] else 2}"
+            f"q{i},Sum {i}?,{1 if bad[i] else 500 + i},a{agent},"
+            f"Agent {'x' * agent} says {500 + i if right[i, agent] else 2}"
             for i in range(200)
             for agent in range(10)
         ]

@@ -14,7 +14,7 @@ FIGURES = ["value", "low", "high", "n", "basis", "missing", "rank", "best_rank",
 
 
 def made_up(seed, scale):
-    """Three agents and up to three judges on 60 questions. Agents often give the same answer, and verdicts are missing."""
+    """Three agents and up to three judges on 60 questions. Answers are often the same, and verdicts missing."""
     rng, rows = np.random.default_rng(seed), []
     for i in range(60):
         verdicts = rng.choice([*scale, ""], (3, 3), p=[*[0.94 / len(scale)] * len(scale), 0.06])
