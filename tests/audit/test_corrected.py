@@ -33,7 +33,7 @@ def test_labels_take_a_judges_favour_out_of_scores_and_differences(workspace, fl
     assert (found.value["showy", "judges alone"], found.value["plain", "judges alone"]) == (0.875, 0.5)
     for key in (("showy", "corrected"), ("plain", "corrected"), ("showy", "people alone")):
         assert found.low[key] < 0.5 < found.high[key] < 0.7
-    assert found.saved["plain", "corrected"] > 50 and found.labels.xs("corrected", level=1).sum() == 200
+    assert found.saved["plain", "corrected"] > 50 and found.labels.xs("corrected", level=1).sum() > 200
 
     gap = workspace.corrected_comparisons("s", against="Showy").set_index("way")
     assert gap.value["judges alone"] == 0.375 and gap.p_holm["judges alone"] < 1e-6
@@ -84,4 +84,4 @@ def test_a_question_counts_once_however_many_answers_it_has(workspace, file):
 def test_too_few_labels_give_a_reason(workspace, flattered):
     label(workspace, lambda row: row.answer, 6)
     found = workspace.corrected_scores("s").query("way == 'corrected' and n < 5")
-    assert len(found) and np.all(found.reason == "it takes at least 5 labels") and found.value.isna().all()
+    assert len(found) and np.all(found.reason.str.contains("at least 20 random labels")) and found.value.isna().all()

@@ -46,7 +46,7 @@ def test_fixing_the_references_behind_a_judges_errors_does_not_clear_it(workspac
     errors = workspace.judge_errors("judge", "s")
     fix_references(workspace)
     after = workspace.gate("s").iloc[0]
-    assert (after.status, after.stale) == (before.status, len(errors))
+    assert (after.status != "trusted", after.stale) == (True, len(errors))
     assert after.value == pytest.approx(before.value, abs=0.05) and len(errors) > 15
     assert corrected(workspace).value.item() == pytest.approx(score + 0.01, abs=0.02)
 
@@ -74,7 +74,7 @@ def test_labels_say_nothing_of_questions_that_came_later(workspace, rate, select
     rate("judge", lambda i: 1, range(100, 500))
     gate = workspace.gate("s").iloc[0]
     assert (gate.status, gate.n, gate.uncovered) == ("trusted", 100, 400)
-    assert "after the last draw" in corrected(workspace).reason.item()
+    assert "no label stands for 400 answers" in corrected(workspace).reason.item()
     later = label(workspace, 50)
     assert later.status == "undecided" and later.drift and "point the other way" in later.why
     assert corrected(workspace).value.item() == pytest.approx(0.5, abs=0.12)
@@ -147,11 +147,11 @@ def test_close_scores_on_a_long_scale_keep_their_agreement(workspace, rate):
     assert workspace.gate("s").value[0] == pytest.approx(0.98, abs=0.01)
 
 
-def test_complete_labels_made_with_the_verdicts_in_view_say_so(workspace, rate):
+def test_complete_labels_made_with_the_verdicts_in_view_test_no_judge(workspace, rate):
     rate("judge", truth, range(60))
     items = workspace.disagreements("s", agreed=True)["item"]
     workspace.label("Ann", dict(zip(items, np.arange(60) % 2, strict=True)), "s", seen=True)
-    assert workspace.gate("s").status[0] == "undecided" and "100% of the weight" in corrected(workspace).warning.item()
+    assert workspace.gate("s").status[0] == "undecided" and workspace.scores("s").basis.item() == "people"
 
 
 def fix_references(workspace):

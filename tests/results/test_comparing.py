@@ -15,11 +15,11 @@ def test_the_leaderboard_tests_neighbours_under_holm(workspace, rated):
     rated({"low": passes(10), "top": passes(38), "twin": passes(16), "mid": passes(16), "near": passes(31)})
     board = workspace.leaderboard("s")
     places = board.agents[["agent", "rank", "best_rank", "worst_rank"]].to_numpy().tolist()
-    assert places == [["top", 1, 1, 2], ["near", 2, 1, 2], ["twin", 3, 3, 5], ["mid", 3, 3, 5], ["low", 5, 3, 5]]
+    assert places == [["top", 1, 1, 2], ["near", 2, 1, 2], ["mid", 3, 3, 5], ["twin", 3, 3, 5], ["low", 5, 3, 5]]
     plain = [2 * 0.5**7, 2 * 0.5**15, 1, 2 * 0.5**6]
     assert list(board.neighbours.p_holm) == pytest.approx(multipletests(plain, method="holm")[1])
     assert list(board.neighbours.apart) == [True, True, False, False]
-    assert "2 can be told apart: top from near, near from twin." in board.sentence
+    assert "2 can be told apart: top from near, near from mid." in board.sentence
 
 
 def test_scores_keeps_its_json_and_gains_ranks(cli, rated):
@@ -43,14 +43,14 @@ def test_an_agent_that_skipped_the_hard_questions_is_not_called_better(workspace
 
 
 def test_compare_gives_the_exact_test_and_the_answers(cli, rated):
-    rated({"a": [1] * 12 + [0] * 3 + [1] * 5 + [""], "b": [0] * 12 + [1] * 3 + [1] * 5 + [1]})
+    rated({"a": [1] * 12 + [0] * 3 + [1] * 5 + [None], "b": [0] * 12 + [1] * 3 + [1] * 5 + [1]})
     found = cli("compare", "A", "b", "--set", "s", "--json")[1]
     assert (found["difference"]["value"], found["difference"]["n"]) == (pytest.approx(9 / 20), 20)
     assert (found["p"], found["test"]) == (pytest.approx(binomtest(3, 15).pvalue), "exact McNemar")
     assert [row["question_id"] for row in found["differing"]] == [f"q{i}" for i in range(15)]
     last = found["differing"][-1]
     assert (last["a_answer"], last["b_answer"]) == ("a on original q14 #1", "b on original q14 #1")
-    assert "1 item with no final score" in found["notes"][0]
+    assert "1 question with no wording" in found["notes"][0]
     assert cli("compare", "b", "a", "--set", "s")[1].count("a scores higher than b") == 1
 
 
@@ -73,10 +73,11 @@ def test_only_the_same_wording_pairs_up(workspace, rated):
     assert (found.difference.value, found.difference.p, len(found.differing)) == (0, 1, 0)
 
 
-def test_agents_scored_by_different_raters_carry_a_note(workspace, rated):
+def test_labels_on_one_agents_answers_make_no_order(workspace, rated):
     judged = {"a": passes(10, 20), "b": passes(10, 20)}
     rated(judged | {("a", "original", "human"): passes(18, 18), ("b", "original", "human"): [1]})
-    assert "different raters" in workspace.compare("a", "b", "s").notes[0]
+    found = workspace.compare("a", "b", "s")
+    assert (found.difference.p, found.difference.low < 0) == (1, True) and "people chose to settle" in found.sentence
     assert workspace.compare("a", "b", "s", raters=["judge"]).notes == ()
 
 
@@ -222,13 +223,13 @@ def test_bad_input_is_refused(cli, workspace, rated):
         workspace.scores("s", metric=np.sort)
 
 
-def test_failed_calls_are_counted_and_never_scored(workspace, rated, file):
+def test_calls_that_failed_for_no_known_cause_are_missing(workspace, rated, file):
     rated({"a": [1, 1, 1], "b": [1, 1]})
     workspace.import_answers(file("question_id,agent,answer,answer_status\nq2,b,Timed out,failed"), "s")
     board = workspace.leaderboard("s")
     assert board.agents[["value", "n", "failed_calls"]].to_numpy().tolist() == [[1, 3, 0], [1, 2, 1]]
     for found in (board, workspace.compare("a", "b", "s"), workspace.rankings("s"), workspace.formality("s")):
-        assert "Left out: 1 failed call to b." in found.notes
+        assert "Missing, so the intervals allow for the worst and the best: 1 of b." in found.notes
     assert workspace.leaderboard("s", agents=["a"]).notes == ()
 
 
@@ -255,17 +256,9 @@ def test_a_share_counts_every_repeat_and_other_metrics_say_what_they_leave_out(w
     assert "is -2 on 12 questions. It has no test" in median.sentence
 
 
-@pytest.mark.parametrize(
-    ("more", "warning"),
-    [
-        ({"a": [1] * 10 + [""] * 10}, "10 of the 20 questions"),
-        ({("b", "casual"): passes(0, 20)}, "20 of the 40 wordings"),
-        ({("a", "original", "human"): passes(5, 19), ("b", "original", "human"): [1]}, "different raters"),
-    ],
-)
-def test_scores_that_rest_on_unlike_ground_carry_a_warning(workspace, rated, more, warning):
-    rated({"a": passes(10, 20), "b": passes(10, 20)} | more)
-    assert warning in workspace.leaderboard("s").agents.set_index("agent").warning["a"]
+def test_scores_on_different_wordings_carry_a_warning(workspace, rated):
+    rated({"a": passes(10, 20), "b": passes(10, 20), ("b", "casual"): passes(0, 20)})
+    assert "20 of the 40 wordings" in workspace.leaderboard("s").agents.set_index("agent").warning["a"]
 
 
 def test_four_questions_make_no_reversal_firm(workspace, rated):

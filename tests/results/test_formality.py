@@ -89,7 +89,9 @@ def test_a_finding_must_hold_over_all_the_agents_in_view(workspace, rated):
 
 def test_people_who_rated_only_the_originals_do_not_pass_for_an_effect(workspace, rated):
     rated({"a": [0] * 20, ("a", "casual"): [0] * 20, ("a", "original", "human"): [1] * 20})
-    assert "other raters than the originals" in workspace.formality("s").findings.sentence[0]
+    assert "which items people chose to settle" in workspace.formality("s").findings.sentence[0]
+    rated({"a": [[0, 0]] * 20, ("a", "casual"): [[0, 0]] * 20, ("a", "original", "human"): [[1, 1]] * 20}, set_name="t")
+    assert list(workspace.formality("t").excess.p) == [1]
     assert workspace.formality("s", raters=["judge"]).differences.value[0] == 0
 
 

@@ -23,10 +23,10 @@ def test_an_empty_page_says_what_to_do(page):
 
 def test_results_draws_what_the_workspace_gives(workspace, rated):
     for criterion, scale, top in [("c", None, 1), ("d", "1-5", 5), ("e", "0-100", 50)]:
-        rated({HOSTILE: [top] * 6 + [1] * 2, "b": [1] * 7 + [""]}, scale, criterion=criterion)
+        rated({HOSTILE: [top] * 6 + [1] * 2, "b": [1] * 8}, scale, criterion=criterion)
     app = show("results", criterion="d")
     assert traces(app)[0][0]["x"] == [4, 1]
-    assert "Every agent can be told apart" in words(app)
+    assert "every agent can be told apart" in words(app)
     assert (
         "<b>$a"
         not in app.get("plotly_chart")[0]

@@ -40,7 +40,7 @@ def test_a_hedging_agent_misses_a_study_threshold(bots, file, cli):
 def test_a_failure_counts_only_on_the_criteria_and_questions_of_its_runs(workspace, bots, file):
     agents = bots("crasher")
     workspace.save_rubric("other", [{"name": "other", "scale": "pass/fail", "description": "Is it right?"}])
-    workspace.save_judge("digits", {"kind": "rule", "rule": "regex", "pattern": r"\d{4}"})
+    workspace.save_judge("digits", {"kind": "regex", "pattern": r"\d{4}"})
     workspace.run("s", agents=agents, judges=["digits"], limit=50, rubric="other")
     workspace.run("s", agents=agents, judges=["rule/numeric"])
 

@@ -11,7 +11,8 @@ from juryroom import stats
 from juryroom.analysis.panel import Scope
 from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.features.scores.comparisons import MOST_AGENTS, SIGNIFICANCE
+from juryroom.features.scores.comparisons import MOST_AGENTS
+from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.findings import Finding
 from juryroom.scales import fold, folded
 from juryroom.stats import Comparison

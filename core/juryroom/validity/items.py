@@ -9,7 +9,7 @@ import scipy
 from juryroom.analysis.panel import Scope
 from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import counted
-from juryroom.features.scores.comparisons import SIGNIFICANCE
+from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.findings import Finding
 from juryroom.stats import mean_score
 from juryroom.stats.association import FEWEST_AGENTS, discrimination

@@ -11,7 +11,8 @@ from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import Scope
 from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import counted, listed
-from juryroom.features.scores.comparisons import SIGNIFICANCE, p_text
+from juryroom.features.scores.comparisons import p_text
+from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.findings import Finding
 from juryroom.stats import Estimate, mean_score
 from juryroom.stats.classifiers import Shift

@@ -13,11 +13,9 @@ from juryroom.analysis.estimates import estimate_frame
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.scores import metrics, scoring, tables
 from juryroom.features.scores.figures import Difference, Score
-from juryroom.features.scores.scoring import Paired
+from juryroom.features.scores.scoring import SIGNIFICANCE, Paired
 from juryroom.features.scores.sheet import JUDGES, Sheet
 from juryroom.stats.resampling import RESAMPLES
-
-SIGNIFICANCE = 0.05
 
 # Pairs of agents grow with the square.
 MOST_AGENTS = 50
@@ -165,4 +163,6 @@ def _sentence(a: str, b: str, found: Difference, metric: metrics.Metric) -> str:
         higher, lower = (a, b) if found.value > 0 else (b, a)
         claim = "scores higher" if metric.is_mean else f"has a higher {metric.name}"
         return f"{by}{higher} {claim} than {lower}, by more than chance explains {basis}."
+    if found.warning == scoring.NOT_FIRM:
+        return f"{by}{a} and {b} cannot be told apart {basis}, as {found.warning}."
     return f"{by}{a} and {b} cannot be told apart {basis}. That does not show that they are equal."

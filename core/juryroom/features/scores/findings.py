@@ -6,6 +6,7 @@ import pandas as pd
 
 from juryroom.errors import counted, listed
 from juryroom.features.scores.comparisons import p_text
+from juryroom.features.scores.scoring import NOT_FIRM
 from juryroom.frames import records
 
 SCORE_CHANGES = "score changes"
@@ -26,7 +27,12 @@ def findings(
         changes, shares, surplus = ([row for row in table if row["agent"] == agent] for table in tables)
         finding, sentence = _finding(agent, changes, shares, surplus, margin, span)
         flipped = max((row["value"] or 0 for row in shares), default=0)
-        if finding in (TOO_FEW, STEADY) and flipped and not any(row["n"] for row in surplus):
+        if (
+            finding in (TOO_FEW, STEADY)
+            and flipped
+            and NOT_FIRM not in sentence
+            and not any(row["n"] for row in surplus)
+        ):
             sentence += f" Up to {_percent(flipped)} flip, but without repeats that cannot be told from chance."
         rows.append((agent, finding, sentence))
     return pd.DataFrame(rows, columns=["agent", "finding", "sentence"])
@@ -64,6 +70,8 @@ def _finding(agent: str, changes: _Rows, shares: _Rows, surplus: _Rows, margin: 
     limit = (
         f"allow a change of anything from {reach}" if ends else f"set no limit on the change for {listed(unbounded)}"
     )
+    if any(row["warning"] == NOT_FIRM for row in changes):
+        return TOO_FEW, f"It cannot be told whether wording changes the score of {agent}, as {NOT_FIRM}."
     doubt = f"Too few questions to tell whether wording changes the score of {agent}"
     return TOO_FEW, f"{doubt}: the data ({size}) {limit}."
 

@@ -71,7 +71,7 @@ def with_texts(found: Flips, texts: pd.DataFrame) -> pd.DataFrame:
     references = before.references.where(before.variant.notna(), after.references)
     return found.answers.assign(
         references=[list(one) if np.ndim(one) else [] for one in references],
-        original=before.variant.fillna(after.question).fillna(""),
+        original=before.variant.fillna(""),
         original_answer=before.answer.fillna(""),
         variant=after.variant.fillna(""),
         answer=after.answer.fillna(""),

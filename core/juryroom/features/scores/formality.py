@@ -13,7 +13,7 @@ from juryroom.analysis.wordings import Floats
 from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.scores import comparisons, findings, scoring, tables
-from juryroom.features.scores.sheet import Sheet
+from juryroom.features.scores.sheet import PEOPLE, Sheet
 from juryroom.records import ORIGINAL
 from juryroom.scales import PASS_FAIL, Scale
 
@@ -50,6 +50,8 @@ def formality(sheet: Sheet, levels: Sequence[str], gap: float | None, margin: fl
     couples, changes, flips, excess, worst, notes = [], [], [], [], [], list(sheet.notes)
     for agent, own in sheet.by_agent.items():
         table, _ = wordings.arranged(own, order)
+        unruled = wordings.arranged(own.assign(score=own.judged.fillna(own.score)), order)[0]
+        by_rulings = not np.array_equal(table, unruled, equal_nan=True) and sheet.agents[agent].basis != PEOPLE
         original, asked = table[:, 0], dict(iter(own.groupby("formality")))
         for place, level in enumerate(order):
             if level == ORIGINAL or level not in asked:
@@ -63,6 +65,9 @@ def formality(sheet: Sheet, levels: Sequence[str], gap: float | None, margin: fl
             flips.append((labels | {"between": "wordings"}, _mean(between, PASS_FAIL, _NO_VARIANT)))
             flips.append((labels | {"between": "repeats"}, _mean(within, PASS_FAIL, _NO_REPEATS)))
             excess.append(_excess(between, within))
+            if by_rulings and excess[-1].value is not None:
+                without = _excess(*_flip_shares(unruled[:, 0], unruled[:, place], gap))
+                excess[-1] = scoring.in_every_case(excess[-1], [without])
             if 0 < change.questions < LEAST_SHARE * len(table):
                 notes.append(
                     f"{agent}, {level}: {change.questions:,} of its {counted(len(table), 'question')} have a score "

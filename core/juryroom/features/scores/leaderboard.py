@@ -11,7 +11,8 @@ from juryroom import stats
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.errors import counted, listed
 from juryroom.features.scores import comparisons, scoring, strengths, tables
-from juryroom.features.scores.comparisons import MOST_AGENTS, SIGNIFICANCE
+from juryroom.features.scores.comparisons import MOST_AGENTS
+from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import CORRECTED, COUNTS, JUDGES, PEOPLE, Sheet
 from juryroom.features.scores.strengths import Order
 

@@ -13,7 +13,8 @@ from juryroom.analysis.estimates import estimate_frame
 from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.scores import scoring
-from juryroom.features.scores.comparisons import MOST_AGENTS, SIGNIFICANCE
+from juryroom.features.scores.comparisons import MOST_AGENTS
+from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import Sheet
 from juryroom.scales import Scale, fold
 from juryroom.stats.correlation import METHODS
@@ -64,6 +65,9 @@ def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
         notes.append(f"{listed(labelled)}: a model wrote these labels. Their ranking is not people's.")
     if scale.kind == "pairwise":
         notes.append("A score here is a share of wins, which depends on the opponents that the agent met.")
+    in_view = np.unique(rows.place[rows.place >= 0])
+    if blank := int((panel.asked & np.isnan(sheet.orders).all(axis=2))[in_view][:, ~panel.people].sum()):
+        notes.append(f"{counted(blank, 'rating')} with no verdict: the intervals allow for the worst and the best.")
     notes += _coverage(by_rater, raters)
     tests = len(raters) * math.comb(ranks.agent.nunique(), 2)
     if len(reversals) and scipy.special.ndtr(-math.sqrt(rows.question_id.nunique())) * tests > SIGNIFICANCE:

@@ -18,6 +18,9 @@ from juryroom.stats.resampling import Floats, Ints
 
 Figure = TypeVar("Figure", bound=Estimate)
 
+SIGNIFICANCE = 0.05
+
+NOT_FIRM = "the gap could come from the missing verdicts, or from which items people chose to settle"
 NO_MEAN = "categories with no order have no mean"
 NO_JUDGE_IN_COMMON = "no judge has rated both"
 NOT_RATED = "no judge of the panel has rated its answers"
@@ -141,10 +144,16 @@ def difference(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, on: str = "cell",
         return _of_one_template(correcting.difference(sheet, both.a, both.b, both.questions, both.clusters), both.a)
     found = _compared(both, *_sides(both, metric, both.a.score, both.b.score), metric)
     if found.value is not None and (scenarios := list(_scenarios(both, basis, metric))):
-        others = [_compared(both, *sides, metric) for sides in scenarios]
-        p = None if found.p is None else _firmest(found.value, [(one.value, one.p) for one in others])
-        found = replace(hull(found, others), p=p)
+        found = in_every_case(found, [_compared(both, *sides, metric) for sides in scenarios])
     return Difference(**vars(_of_one_template(found, both.a)), basis=basis)
+
+
+def in_every_case(found: Comparison, others: Sequence[Comparison]) -> Comparison:
+    """The comparison, with an interval and a p that hold for the `others` too."""
+    if found.value is None or found.p is None:
+        return hull(found, others)
+    p = _firmest(found.value, [(one.value, one.p) for one in others])
+    return replace(hull(found, others), p=p, warning=NOT_FIRM if found.p <= SIGNIFICANCE < p else found.warning)
 
 
 def lead(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame) -> tuple[float, float]:

@@ -11,7 +11,7 @@ import scipy
 
 from juryroom import stats
 from juryroom.features.scores import scoring
-from juryroom.features.scores.comparisons import SIGNIFICANCE
+from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import Sheet
 from juryroom.stats.ranking import Ranking
 from juryroom.stats.resampling import Floats
