@@ -73,6 +73,18 @@ def test_agents_with_no_judge_in_common_are_not_compared(workspace, given):
     assert "came in a file, so they cannot be run here" in words(show("results"))
 
 
+def test_the_command_shows_the_panel_changes_it_and_rates_the_rest(workspace, bots, cli):
+    workspace.run("s", agents=bots("seventy"), judges=["rule/exact"], limit=40)
+    workspace.run("s", agents=["seventy"], judges=["rule/numeric"], limit=10)
+
+    def panel(*flags):
+        return [(row["judge"], row["votes"], row["to_rate"]) for row in cli("panel", "--set", "s", "--json", *flags)[1]]
+
+    assert panel("--use", "rule/numeric") == [("rule/exact", False, 0), ("rule/numeric", True, 30)]
+    assert cli("panel", "--set", "s", "--rate-the-rest", "--json")[1]["state"] == "done"
+    assert panel("--reset") == [("rule/exact", True, 0), ("rule/numeric", True, 0)]
+
+
 def test_a_judge_that_rated_only_one_agent_has_no_vote(workspace, given):
     given((i, agent, f"{agent} {i}", "both", i % 2) for agent in "ab" for i in range(60))
     given((i, "b", f"b {i}", "kind", 1) for i in range(60))

@@ -95,7 +95,11 @@ def _gate(workspace: Workspace, a: Namespace) -> None:
         | {"kappa with people (95% interval)": kappa, "why": row["why"]}
         for row, kappa in beside(found, "judge", "criterion", "status", "why")
     ]
-    people = {row.criterion: f"\nPeople with each other on {row.criterion}: {row.people}" for row in found.itertuples()}
+    people = {
+        row.criterion: f"\nPeople with each other on {row.criterion}: {row.people}"
+        + (f" ({row.people.warning})" if row.people.warning else "")
+        for row in found.itertuples()
+    }
     about = defaultdict(list)
     for row in found.itertuples():
         for remark in remarks(row):

@@ -106,14 +106,14 @@ def _run(workspace: Workspace, a: Namespace) -> None:
     note(str(forecast))
     with progress_bar() as show:
         run = workspace.run(a.set_name, wait=not a.background, on_progress=show, **options)
-    _ended(a, run)
+    ended(a, run)
 
 
 def _resume(workspace: Workspace, a: Namespace) -> None:
     with progress_bar() as show:
         more = pick(a, "only_failed", "max_cost", "scheduler")
         run = workspace.resume_run(a.number, wait=not a.background, on_progress=show, **more)
-    _ended(a, run)
+    ended(a, run)
 
 
 def _summary(run: Run) -> str:
@@ -123,7 +123,7 @@ def _summary(run: Run) -> str:
     return f"{stored} {run.spending}." if run.spending else stored
 
 
-def _ended(a: Namespace, run: Run) -> None:
+def ended(a: Namespace, run: Run) -> None:
     if run.state in ACTIVE:
         words = f"Run {run.number} goes on in the background. `juryroom status {run.number}` shows how far it is."
         result(a.json, asdict(run), words)

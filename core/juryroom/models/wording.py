@@ -12,7 +12,7 @@ KINDS = {
     "endpoint": ("HTTP endpoint", "Each question is posted to your server as JSON."),
     "rubric": ("Model", "A model reads the rubric and its anchors. It sees a pair in both orders."),
     **{rule: (f"Rule: {rule}", about) for rule, about in RULES.items()},
-    "panel": ("Panel", "Several judges vote. A tie has no score until you settle it in Review."),
+    "panel": ("Panel", "Several judges vote. A tie is shared between the tied verdicts."),
 }
 
 # A label, an example and a sentence.

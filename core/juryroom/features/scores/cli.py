@@ -9,7 +9,8 @@ import pandas as pd
 
 from juryroom.analysis.estimates import estimates_in
 from juryroom.cli.figures import Rows, for_json, for_table, in_lines
-from juryroom.cli.output import about, note, result, scope, table
+from juryroom.cli.output import about, note, progress_bar, result, scope, table
+from juryroom.cli.running import ended
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.features.scores import leaderboard
 from juryroom.features.scores.comparisons import verdict
@@ -82,6 +83,19 @@ def _board_text(board: Leaderboard) -> str:
             }
         )
     return f"Criterion {board.criterion}. {board.sentence}\n{table(rows, '')}\n{board.source}"
+
+
+def _panel(workspace: Workspace, a: Namespace) -> None:
+    if a.rate_the_rest:
+        forecast = workspace.forecast_the_rest(a.set_name, criterion=a.criterion)
+        _notes([*forecast.notes, str(forecast)])
+        with progress_bar() as show:
+            run = workspace.rate_the_rest(a.set_name, criterion=a.criterion, on_progress=show)
+        return ended(a, run)
+    if a.use or a.reset:
+        workspace.set_panel(a.use, a.set_name, criterion=a.criterion)
+    judges = records(workspace.panel(a.set_name, criterion=a.criterion))
+    return result(a.json, judges, table(judges, "No judge has rated these answers."))
 
 
 def _compare(workspace: Workspace, a: Namespace) -> None:
@@ -231,6 +245,7 @@ def _notes(lines: Iterable[str]) -> None:
 
 COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "scores": _scores,
+    "panel": _panel,
     "compare": _compare,
     "comparisons": _comparisons,
     "rankings": _rankings,

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from juryroom.cli.flags import positive, scoped
+from juryroom.cli.flags import command, names, positive, scoped
 
 
 def add(commands: Any) -> None:
@@ -11,6 +11,13 @@ def add(commands: Any) -> None:
     scores.add_argument("--by", choices=["criterion", "tag", "formality", "rater"], default="criterion")
     scores.add_argument("--of", choices=["agents", "raters"], default="agents", help="raters: the mean that each gives")
     _metric(scores)
+
+    panel = command(commands, "panel", "the judges behind the scores, and how much each has left to rate")
+    panel.add_argument("--criterion", metavar="C")
+    change = panel.add_mutually_exclusive_group()
+    change.add_argument("--use", type=names, metavar="A,B", help="make these judges the panel")
+    change.add_argument("--reset", action="store_true", help="go back to the usual panel")
+    change.add_argument("--rate-the-rest", action="store_true", help="have the panel rate the answers that it lacks")
 
     compare = scoped(commands, "compare", "two agents on the same questions, with those on which they differ")
     compare.add_argument("a", metavar="A")
