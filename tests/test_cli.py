@@ -105,7 +105,7 @@ def test_heavy_libraries_load_only_when_a_model_is_called(votes):
 def test_questions_from_standard_input_to_the_archive_and_back(cli, monkeypatch, tmp_path):
     def pasted(*flags):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("Tea? | té\ntea | té\nWhy?".encode("cp1252"))))
-        return cli("import", "questions", "-", "--set", "s", "--json", *flags)[1]
+        return cli("import", "questions", "-", "--set", "s", "--encoding", "cp1252", "--json", *flags)[1]
 
     assert pasted("--preview")["rows"][0] == {"question": "Tea?", "references": "té"}
     assert pasted()["added"] == 3

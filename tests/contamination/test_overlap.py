@@ -140,7 +140,7 @@ def test_every_format_gives_its_file_place_and_passage(ask, look, tmp_path):
     files = {
         "a.txt": text,
         "wide.txt": text.encode("utf-16"),
-        "latin.txt": text.encode("cp1252"),
+        "marked.txt": text.encode("utf-8-sig"),
         "a.txt.bz2": bz2.compress(text.encode()),
         "a.txt.xz": lzma.compress(text.encode()),
         "no_extension": lines,
@@ -153,6 +153,26 @@ def test_every_format_gives_its_file_place_and_passage(ask, look, tmp_path):
         assert [(row["overlap"], row["flagged"]) for row in (long, short, absent)] == [(1, True), (1, True), (0, False)]
         assert (long["file"], long["place"]) == (name, "row 3" if name == "a.parquet" else "line 3")
         assert marked(long) == [copy[:-1]] and marked(short) == [SHORT[:-1]] and absent["passage"] is None
+
+
+@pytest.mark.parametrize("encoding", ["windows-1251", "koi8-r", "utf-16le"])
+def test_text_in_another_encoding_is_unreadable_until_that_is_named(workspace, ask, folder, cli, encoding):
+    asked = "Какая река течёт через три самых старых города этой долины?"
+    ask(asked, SHORT)
+    (folder / "old.txt").write_bytes(f"{FILLER * 99}{asked}\n".encode(encoding))
+    (folder / "marked.txt").write_bytes(SHORT.encode("utf-8-sig"))
+    _, rows, errors = cli("overlap", folder, "--set", "s", "--json")
+    assert [row["flagged"] for row in rows] == [False, True]
+    assert re.search(r"Unreadable: old\.txt.*--encoding", errors)
+    _, rows, errors = cli("overlap", folder, "--set", "s", "--json", "--encoding", encoding)
+    assert [(row["flagged"], row["place"]) for row in rows] == [(True, "line 100"), (True, "line 1")]
+    assert marked(rows[0]) == [asked[:-1]] and "Unreadable" not in errors
+
+
+def test_a_stray_byte_ends_a_file_and_the_lines_before_it_are_searched(workspace, ask, file):
+    ask(SHORT, ABSENT)
+    found = workspace.scan_corpus(file(f"{SHORT}\n{FILLER * 999}".encode() + b"caf\xe9 au lait\n", "c.txt"), "s")
+    assert list(found.questions.flagged) == [True, False] and "--encoding" in found.unreadable["c.txt"]
 
 
 def test_the_fullest_copy_is_shown_and_a_changed_word_is_left_unmarked(ask, look):

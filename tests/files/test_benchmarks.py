@@ -76,7 +76,7 @@ def test_mmlu_keeps_its_repeated_texts_apart(workspace, shared):
     [
         ([{"choices": ["x", "y"], "answer": 0}, {"choices": ["x", "y"], "answer": 1}], [["x"], ["y"]]),
         ([{"choices": ["x", "y"], "answer": 2}, {"choices": ["x", "y"], "answer": 1}], [["y"], ["x"]]),
-        ([{"choices": ["1", "0"], "answer": 0}, {"choices": ["2", "1"], "answer": 1}], [["0"], ["1"]]),
+        ([{"choices": ["1", "0"], "answer": 0}, {"choices": ["2", "1"], "answer": 1}], [["1"], ["1"]]),
         ([{"choices": {"text": ["x", "y"], "label": ["1", "2"]}, "answerKey": "2"}], [["y"]]),
         ([{"answers": {"text": ["x", "x", "y"], "answer_start": [0, 0, 4]}}], [["x", "y"]]),
     ],

@@ -260,6 +260,38 @@ def test_an_archive_that_unpacks_too_far_is_refused_whatever_it_declares(monkeyp
         read(packed[:size_at] + struct.pack("<I", 100) + packed[size_at + 4 :])
 
 
+@pytest.mark.parametrize("reducer", ["max", "pass_at_2", "mean"])
+def test_a_reducer_other_than_the_mean_is_reported_with_inspects_figure(reducer):
+    epochs = [sample("a", {"match": value}, epoch=n) for n, value in enumerate("CII", start=1)]
+    result = {"name": "match", "scorer": "match", "reducer": reducer, "metrics": {"accuracy": {"value": 1.0}}}
+    log = read(inspect_log(epochs, config={"epochs_reducer": [reducer]}) | {"results": {"scores": [result]}})
+    assert noted(log, f"(match accuracy 1.00), which reduces each sample's epochs with {reducer}") == (
+        reducer != "mean"
+    )
+
+
+def test_a_filtered_answer_and_another_models_are_not_scored_as_the_agents():
+    fallback = {"model": "bot", "fallback_model": "spare"}
+    judged = [{"event": "span_begin", "type": "scorer", "id": "1", "name": "match"}]
+    judged.append({"event": "model", "model": "bot", "output": {"fallback": fallback}})
+    samples = [
+        sample("a", {"match": "I"}, "Blocked by policy", stop="content_filter"),
+        sample("b", {"match": "C"}, model_fallbacks=[fallback]),
+        sample("c", {"match": "C"}, model_fallbacks=[fallback], events=judged),
+        sample("d", {"match": "I"}, model_fallbacks=[fallback | {"model": "judge"}]),
+    ]
+    log = read(inspect_log(samples, model="lab/bot"))
+    assert column(log, "answer_status") == ["failed", "failed", "answered", "answered"]
+    assert verdicts(log) == {("correct", "match"): ["1", "0"]}
+    assert "content filter" in column(log, "answer")[0] and "(spare)" in column(log, "answer")[1]
+    assert noted(log, "missing from scores") and noted(log, "such as a judge's, were served by spare")
+
+
+def test_inspects_target_is_a_letter_also_where_a_choice_is(workspace):
+    workspace.import_results(upload(inspect_log([sample("a", choices=["H", "He", "B"], target="B")])), "s")
+    assert workspace.questions("s").references[0] == ["He"]
+
+
 # promptfoo
 
 
@@ -408,6 +440,30 @@ def test_the_likeliest_choice_is_the_answer():
 @pytest.mark.parametrize(("best", "acc", "references"), [(0, 1.0, ["1"]), (1, 1.0, ["0"]), (2, 0.0, None)])
 def test_a_numeric_target_is_read_as_the_logged_score_implies(best, acc, references):
     assert column(read(lines(chosen(0, "102", best, "1", acc=acc))), "references") == [references]
+
+
+def test_an_older_harness_lists_its_arguments():
+    rows = [generated(0, exact_match=1.0), chosen(1, "xy", 0, 1, acc=0.0)]
+    for row in rows:
+        older = row | {"arguments": [list(request.values()) for request in row["arguments"].values()]}
+        assert read(lines(older)).records == read(lines(row)).records
+
+
+def test_all_of_a_row_that_the_prompt_shows_is_kept():
+    doc = {"question": {"stem": "Who won?"}, "sentence": "Ann beat Bob.", "support": ["They ran.", "It rained."]}
+    doc |= {"answer": "Ann beat", "explanation": "She was faster.", "subject": "a race"}
+    prompt = "On a race. It rained. They ran.\nAnn beat Bob.\nQ: Who won?"
+    log = read(lines(chosen(0, ["Ann", "Bob"], 0, "0", prompt, doc=doc, acc=1.0)))
+    assert column(log, "question") == ["Who won?"]
+    assert column(log, "context") == ["It rained.\n\nThey ran.\n\nAnn beat Bob."]
+
+
+def test_a_signed_metric_has_a_numeric_scale(workspace):
+    rows = (generated(n, bleu_diff=value) for n, value in enumerate([-6.5, 1, 2, 3, 40.5]))
+    workspace.import_results(upload(lines(*rows)), "s")
+    assert (workspace.criteria("s").scale[0], workspace.scores("s").value[0]) == ("numeric, -7 to 41", 8)
+    workspace.import_results(upload(lines(generated(9, bleu_diff=0))), "s", scale="bleu_diff=-100 to 100")
+    assert workspace.criteria("s").scale[0] == "numeric, -100 to 100"
 
 
 def test_lm_eval_files_without_answers_or_with_several_runs_are_refused():

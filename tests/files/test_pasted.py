@@ -50,7 +50,7 @@ def test_a_question_over_several_lines_with_its_choices(workspace):
 
 
 def test_a_text_file_is_read_like_pasted_text_and_only_once(workspace, file):
-    path = file("Qué es? | té\nWhy?".encode("cp1252"), "mine.txt")
+    path = file("Qué es? | té\nWhy?".encode("utf-16"), "mine.txt")
     summary = workspace.import_questions(path, "s")
     assert (summary.added, summary.notes[0]) == (2, "mine.txt has no question column, so it was read as pasted text.")
     assert workspace.import_questions(io.StringIO("1. Qué es? | té\n2. Why?"), "s").unchanged == 2

@@ -24,7 +24,7 @@ def stored(workspace, set_name="s"):
         ("clean.csv", CLEAN),
         ("bom.csv", CLEAN.encode("utf-8-sig")),
         ("utf16.txt", CLEAN.encode("utf-16")),
-        ("windows.CSV", CLEAN.replace("\n", "\r\n").encode("cp1252")),
+        ("windows.CSV", CLEAN.replace("\n", "\r\n")),
         ("packed.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)),
         ("semicolons.csv", "question;answer\nCafé, or tea?;café\n2 + 2?;4"),
         ("tabs.tsv", "question\tanswer\nCafé, or tea?\tcafé\n2 + 2?\t4"),
@@ -99,10 +99,10 @@ def test_references_variants_choices_and_unused_columns(workspace, file):
         ("a.csv", "riddle,solution\nA?,1\n", 'no question column.*"riddle"'),
         ("a.csv", "question,choices,answer\nA?,x | y,1\n", "neither one of the choices"),
         ("a.json", '{"question": "A?", "choices": ["", "x", "y"], "answer": "B"}', "an empty choice before"),
-        ("a.csv", "question\nCafé?\n".encode() + "Thé?".encode("cp1252"), "partly in UTF-8"),
+        ("a.csv", "question\nCafé?\n".encode() + "Thé?".encode("cp1252"), r"not UTF-8 text \(see line 3\).*--encoding"),
         ("a.csv", "question,answer\n", "no rows"),
         ("a.csv", " \n", "is empty"),
-        ("a.csv", bytes(range(256)), "not text|no question column"),
+        ("a.csv", bytes(range(256)), "not UTF-8 text"),
         ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "not a whole gzip"),
         ("a.jsonl", '{"question": "A?"}\n{"question": \n', "line 3, is not valid JSON"),
         ("a.json", "[1, 2]", "row 1 is not an object"),
@@ -173,7 +173,8 @@ def test_a_frame_as_pandas_writes_it(workspace, file):
     workspace.import_questions(file(frame.to_json(), "a.json"), "s")
     assert stored(workspace) == [("q001", "A?", ["x", "y"]), ("q002", "B?", ["z"])]
     assert set(workspace.variants("s").state) == {"missing"}
-    assert "like a Python list" in workspace.import_questions(file(frame.to_csv()), "t").notes[0]
+    workspace.import_questions(file(frame.to_csv()), "t", references="several")
+    assert list(workspace.questions("t").references) == [["x", "y"], ["z"]]
 
 
 @pytest.mark.parametrize("update", ["id,question,answer\n1,A?,2", "id,question,choices\n1,A?,v | w"])

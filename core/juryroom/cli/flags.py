@@ -50,6 +50,21 @@ def assignment(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
+def encoding_flag(parser: ArgumentParser, what: str = "a file") -> None:
+    words = f"of {what} that is not UTF-8 and has no byte-order mark, such as windows-1252"
+    parser.add_argument("--encoding", metavar="NAME", help=words)
+
+
+def table_flags(parser: ArgumentParser, **column: Any) -> None:
+    """How a file of rows is read."""
+    words = "repeatable; what a column holds. With nothing after =, it is left out"
+    parser.add_argument(
+        "--column", dest="columns", type=assignment, action="append", metavar="NAME=FIELD", help=words, **column
+    )
+    parser.add_argument("--sheet", metavar="NAME", help="of a workbook that has several")
+    encoding_flag(parser)
+
+
 def scoped(commands: Any, name: str, words: str) -> ArgumentParser:
     parser = command(commands, name, words)
     parser.add_argument("--criterion", metavar="C")

@@ -7,7 +7,7 @@ from typing import Any
 
 from juryroom.cli.calibrating import note_judges
 from juryroom.cli.figures import for_json, for_table
-from juryroom.cli.output import note, pick, result, scope, stored, table
+from juryroom.cli.output import note, pick, reading, result, scope, stored, table
 from juryroom.contamination.safer import SaferScores, place
 from juryroom.errors import counted, listed
 from juryroom.findings import Finding
@@ -129,7 +129,7 @@ def _try_template(workspace: Workspace, a: Namespace) -> None:
 
 
 def _import_templates(workspace: Workspace, a: Namespace) -> None:
-    stored(a.json, workspace.import_templates(a.file, a.set_name))
+    stored(a.json, workspace.import_templates(a.file, a.set_name, **reading(a)))
 
 
 def _archive_template(workspace: Workspace, a: Namespace) -> None:

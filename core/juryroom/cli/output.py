@@ -49,6 +49,11 @@ def pick(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in names if hasattr(arguments, name)}
 
 
+def reading(arguments: Namespace) -> dict[str, Any]:
+    """What `table_flags` say of a file."""
+    return {"columns": dict(arguments.columns or ()), **pick(arguments, "sheet", "encoding")}
+
+
 def table(rows: Sequence[Mapping[str, object]], if_empty: str) -> str:
     if not rows:
         return if_empty

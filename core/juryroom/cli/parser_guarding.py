@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, group, scoped
+from juryroom.cli.flags import command, group, scoped, table_flags
 
 
 def add(commands: Any) -> None:
@@ -45,7 +45,9 @@ def add(commands: Any) -> None:
         parser.add_argument("--variant", dest="variants", action="append", nargs=2, metavar=("LEVEL", "TEXT"))
         parser.add_argument("--tag", dest="tags", action="append", metavar="TAG")
         parser.add_argument("--split", choices=["dev", "private"])
-    command(actions, "import", "add a file's templates", "template").add_argument("file", metavar="FILE")
+    importing = command(actions, "import", "add a file's templates", "template")
+    importing.add_argument("file", metavar="FILE")
+    table_flags(importing)
     command(actions, "archive", "take out a template and its instances", "template").add_argument(
         "name", metavar="NAME"
     )

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from juryroom.cli.flags import assignment, command, group, names, positive
+from juryroom.cli.flags import assignment, command, encoding_flag, group, names, positive, table_flags
 
 
 def add(commands: Any) -> None:
@@ -34,26 +34,27 @@ def _imports(kinds: Any) -> None:
         parser.add_argument("file", help="a path, or - for standard input")
         parser.add_argument("--preview", action="store_true", help="show how it is read, and store nothing")
     for parser in (questions, answers, ratings):
-        parser.add_argument(
-            "--column",
-            dest="columns",
-            type=assignment,
-            action="append",
-            metavar="NAME=FIELD",
-            help="repeatable; what a column holds. With nothing after =, it is left out",
-        )
+        table_flags(parser)
         parser.add_argument("--no-header", dest="header", action="store_false", help="the columns are named 1, 2, …")
-        parser.add_argument("--sheet", metavar="NAME", help="of a workbook that has several")
+        parser.add_argument(
+            "--key-type", choices=["text", "letter", "from-0", "from-1"], help="how a reference names a choice"
+        )
+        parser.add_argument(
+            "--references", choices=["one", "several"], help="in a cell with lines, semicolons or a Python list"
+        )
     questions.add_argument("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
     for parser in (answers, results):
         parser.add_argument("--agent", metavar="NAME", help="who answered, if the file does not say")
     answers.add_argument("--agents", type=names, metavar="A,B", help="the columns of a file with one for each agent")
-    ratings.add_argument("--scale", help="pass/fail, pairwise, 1-5, 'poor<fair<good' or a,b,c; default: inferred")
-    ratings.add_argument("--criterion", help="the name of the file's one criterion")
     ratings.add_argument("--rubric", metavar="NAME", help="the rubric whose criteria and scales the raters used")
-    ratings.add_argument("--raters", type=names, metavar="A,B", help="only these raters, or columns of a wide file")
+    ratings.add_argument("--sides", type=names, metavar="A,B,TIE", help="the verdicts for each side of a pair")
     ratings.add_argument("--people", type=names, metavar="A,B", help="the raters who are people")
     for parser in (ratings, results):
+        parser.add_argument(
+            "--scale", help="pass/fail, pairwise, 1-5, 'poor<fair<good' or a,b,c; NAME=1-5 for one criterion"
+        )
+        parser.add_argument("--criterion", help="the name of the file's one criterion")
+        parser.add_argument("--raters", type=names, metavar="A,B", help="only these raters, or columns of a wide file")
         parser.add_argument(
             "--selection", choices=["complete", "random", "picked"], help="how people's items were chosen"
         )
@@ -62,6 +63,8 @@ def _imports(kinds: Any) -> None:
     )
     rubric.add_argument("file")
     rubric.add_argument("--name", help="default: the name in the file, else the file's")
+    for parser in (results, rubric):
+        encoding_flag(parser)
 
 
 def _exports(kinds: Any) -> None:

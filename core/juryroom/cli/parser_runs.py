@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from typing import Any
 
-from juryroom.cli.flags import assignment, command, group, positive
+from juryroom.cli.flags import assignment, command, encoding_flag, group, positive
 from juryroom.models import definitions, wording
 from juryroom.models.specs import Role
 
@@ -36,6 +36,7 @@ def add(commands: Any) -> None:
     save.add_argument("--private", action="store_true", help="allow private questions in the files")
     check = command(studies, "run", "run a study; exits with 3 if a score misses its threshold", "study", on_set=False)
     check.add_argument("file", metavar="FILE")
+    encoding_flag(check, "a question file")
     check.epilog = "The flags override the file."
     for parser in (save, check):
         _options(parser)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, group, positive
+from juryroom.cli.flags import command, encoding_flag, group, positive
 from juryroom.defaults import NGRAM_WORDS
 
 
@@ -12,6 +12,7 @@ def add(commands: Any) -> None:
     scan.add_argument(
         "--words", type=positive, default=NGRAM_WORDS, metavar="N", help="in an n-gram; default: %(default)s"
     )
+    encoding_flag(scan, "text")
     scan.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster whose workers see the same path")
     scan.add_argument("--background", action="store_true", help="return at once; see `juryroom check status`")
     actions = group(commands, "check", "watch, stop or withdraw a check for contamination", "ACTION")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from juryroom.cli.flags import assignment, names, positive, scoped
+from juryroom.cli.flags import assignment, names, positive, scoped, table_flags
 
 
 def add(commands: Any) -> None:
@@ -35,8 +35,7 @@ def add(commands: Any) -> None:
     for parser in (construct, items):
         parser.add_argument("--private", action="store_true", help="also list the private questions")
     for parser in (indicators, population):
-        _repeated(parser, "--column", "NAME=FIELD", "what a column of the file holds")
-        parser.add_argument("--sheet", metavar="NAME", help="of a workbook that has several")
+        table_flags(parser, default=[])
 
 
 def _exclusive(parser: ArgumentParser, what: str) -> Any:

@@ -181,7 +181,9 @@ def _save_study(workspace: Workspace, a: Namespace) -> None:
 
 def _run_study(workspace: Workspace, a: Namespace) -> None:
     with progress_bar() as show:
-        found = workspace.run_study(a.file, threshold=_threshold(a), on_progress=show, **_options(a))
+        found = workspace.run_study(
+            a.file, threshold=_threshold(a), encoding=a.encoding, on_progress=show, **_options(a)
+        )
     for line in found.notes:
         note(line)
     marks = {True: "pass", False: "FAIL", None: "no threshold"}

@@ -41,7 +41,7 @@ def _scan(workspace: Workspace, a: Namespace) -> Scan | None:
             share = now.done / max(now.total, 1)
             show(replace(now, done=int(10 * share), total=0, download=share))
 
-        options = pick(a, "corpus", "set_name", "words", "scheduler")
+        options = pick(a, "corpus", "set_name", "words", "scheduler", "encoding")
         return workspace.scan_corpus(**options, wait=not a.background, on_progress=in_words)
 
 

@@ -9,12 +9,17 @@ from juryroom.cli.output import note, pick, result, stored, summary_json, table
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.files import formats
 from juryroom.files.formats import Source
+from juryroom.files.text import decode
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 
 _OPTIONS = (
     "header",
     "sheet",
+    "encoding",
+    "key_type",
+    "references",
+    "sides",
     "dates",
     "agent",
     "agents",
@@ -28,8 +33,8 @@ _OPTIONS = (
 _ROWS_SHOWN = 5
 
 
-def _source(file: str) -> Source:
-    return io.StringIO(formats.decode(formats.PASTED, sys.stdin.buffer.read())) if file == "-" else file
+def _source(a: Namespace) -> Source:
+    return io.StringIO(decode(formats.PASTED, sys.stdin.buffer.read(), a.encoding)) if a.file == "-" else a.file
 
 
 def _import(workspace: Workspace, a: Namespace) -> None:
@@ -39,11 +44,11 @@ def _import(workspace: Workspace, a: Namespace) -> None:
     if a.preview:
         _preview(workspace, a, kind, options)
     else:
-        stored(a.json, getattr(workspace, f"import_{kind}")(_source(a.file), a.set_name, **options))
+        stored(a.json, getattr(workspace, f"import_{kind}")(_source(a), a.set_name, **options))
 
 
 def _preview(workspace: Workspace, a: Namespace, kind: str, options: dict[str, Any]) -> None:
-    seen = workspace.preview_import(_source(a.file), a.set_name, kind=kind, **options)
+    seen = workspace.preview_import(_source(a), a.set_name, kind=kind, **options)
     rows = records(seen.rows.head(_ROWS_SHOWN))
     columns = [
         {
@@ -72,7 +77,7 @@ def _export(workspace: Workspace, a: Namespace) -> None:
 
 
 def _import_rubric(workspace: Workspace, a: Namespace) -> None:
-    name, version = workspace.import_rubric(a.file, name=a.name)
+    name, version = workspace.import_rubric(a.file, name=a.name, encoding=a.encoding)
     result(a.json, {"name": name, "version": version}, f"The rubric {name} is at version {version}.")
 
 

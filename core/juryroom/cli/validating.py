@@ -10,7 +10,7 @@ import pandas as pd
 from juryroom.cli.calibrating import note_judges
 from juryroom.cli.figures import for_json, for_table, in_lines, rounded
 from juryroom.cli.flags import names
-from juryroom.cli.output import about, note, pick, result, scope, table
+from juryroom.cli.output import about, note, pick, reading, result, scope, table
 from juryroom.errors import JuryroomError, quoted
 from juryroom.frames import records
 from juryroom.scales import read_number
@@ -33,13 +33,13 @@ def _construct(workspace: Workspace, a: Namespace) -> None:
 
 
 def _indicators(workspace: Workspace, a: Namespace) -> None:
-    _needs(a.file, "--import", a.name, a.lower_is_better, a.column, a.sheet)
+    _needs(a.file, "--import", a.name, a.lower_is_better, *reading(a).values())
     if a.remove is not None:
         workspace.remove_indicator(a.remove, a.set_name)
         return result(a.json, {"removed": a.remove}, f"Removed {a.remove}.")
     if a.file is not None:
-        options = pick(a, "name", "lower_is_better", "sheet")
-        done = workspace.import_indicators(a.file, a.set_name, columns=dict(a.column), **options)
+        options = pick(a, "name", "lower_is_better")
+        done = workspace.import_indicators(a.file, a.set_name, **options, **reading(a))
         _notes(done.notes)
         return result(a.json, asdict(done), str(done))
     found = workspace.indicators(**scope(a))
@@ -63,11 +63,9 @@ def _goodhart(workspace: Workspace, a: Namespace) -> None:
 
 
 def _population(workspace: Workspace, a: Namespace) -> None:
-    _needs(a.file, "--import", a.predict, a.column, a.sheet)
+    _needs(a.file, "--import", a.predict, *reading(a).values())
     if a.file is not None:
-        first, *rest = workspace.import_queries(
-            a.file, a.set_name, columns=dict(a.column), **pick(a, "predict", "sheet")
-        )
+        first, *rest = workspace.import_queries(a.file, a.set_name, predict=a.predict, **reading(a))
         _notes(rest)
         return result(a.json, {"stored": True, "notes": [first, *rest]}, first)
     if a.forget or a.share:

@@ -13,7 +13,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from juryroom.defaults import OTHER_ORDERS
-from juryroom.models.containment import references
+from juryroom.models.reader.references import references
 from juryroom.records import Question
 from juryroom.scales import fold
 

@@ -22,7 +22,7 @@ _PADDING = 72
 # Few enough bytes to stay in the processor's cache through several steps.
 _CACHED = 2**17
 _UNKNOWN = 0xFFFFFFFF
-_LATIN_1 = 2**21
+_NO_CHARACTER = 2**21
 
 # By a character's first two bytes: Chinese and Japanese; then Thai, Lao, Burmese and Khmer.
 _UNSPACED = np.zeros(2**16, np.uint8)
@@ -116,7 +116,7 @@ def _fold_wide(raw: NDArray[np.uint8], folded: NDArray[np.uint8]) -> None:
     bits = (lead & (63 >> more)) << 18 | (four & 0x3F00) << 4 | (four & 0x3F0000) >> 10 | four >> 24 & 63
     codes = bits >> (18 - 6 * more)
     if not whole.all():
-        codes, slots = np.where(whole, codes, _LATIN_1 + lead), np.where(whole, slots, 255)
+        codes, slots = np.where(whole, codes, _NO_CHARACTER), np.where(whole, slots, 255)
     # These writes overlap. They are made in order, so each character has the last word on its own bytes.
     target = overlapping(folded, 4)
     target[leads] = target[leads] & ~slots | _replacements(codes) & slots
@@ -144,7 +144,7 @@ def _fold_escapes(raw: NDArray[np.uint8], folded: NDArray[np.uint8]) -> None:
 
 @cache
 def _table() -> NDArray[np.uint32]:
-    return np.full(_LATIN_1 + 256, _UNKNOWN, np.uint32)
+    return np.full(_NO_CHARACTER + 1, _UNKNOWN, np.uint32)
 
 
 def _replacements(codes: NDArray[Any]) -> NDArray[np.uint32]:
@@ -158,15 +158,15 @@ def _replacements(codes: NDArray[Any]) -> NDArray[np.uint32]:
 
 
 def _replacement(code: int) -> bytes:
-    """A byte that is no UTF-8 is read as Latin-1, and has the code `_LATIN_1` plus itself."""
-    if sys.maxunicode < code < _LATIN_1:
+    """What is no character, such as the part of one at a block's edge, is a gap."""
+    if code > sys.maxunicode:
         return bytes([_GAP])
-    character = chr(code % _LATIN_1)
+    character = chr(code)
     if unicodedata.category(character) in ("Mn", "Me", "Cf") and character != "\N{ZERO WIDTH SPACE}":
         return b""
     if not _is_letter(character):
         return bytes([_GAP] * 4)
-    room = 1 if code >= _LATIN_1 else len(character.encode())
+    room = len(character.encode())
     plain = unicodedata.normalize("NFKD", character).upper().casefold()
     forms = ("".join(filter(_is_letter, plain)).encode(), character.lower().encode(), character.encode())
     return next((form for form in forms if len(form) <= room), bytes([_GAP]))

@@ -12,7 +12,10 @@ from juryroom.defaults import CHECK_CONCURRENCY, OTHER_ORDERS
 from juryroom.errors import JuryroomError
 from juryroom.jobs import OnProgress
 from juryroom.models import specs
-from juryroom.models.rule_choice import picked
+from juryroom.models.reader.choices import picked
+from juryroom.models.reader.findings import Unclear
+from juryroom.models.reader.references import lettered
+from juryroom.models.reader.thoughts import without_thoughts
 from juryroom.records import Outcome, Question
 from juryroom.store import checks, questions
 from juryroom.store.checks import Row
@@ -93,8 +96,11 @@ class _Plan:
         shown = arrangements.arranged(question, order)
         if (reply := self.asker.result(shown)) is None:
             return FAILED
-        letters = picked(reply, dict(zip(ascii_uppercase, shown.choices, strict=False)))
-        return order[ascii_uppercase.index(letters.pop())] if len(letters) == 1 else UNREADABLE
+        try:
+            letter = picked(without_thoughts(reply), lettered(shown))
+        except Unclear:
+            return UNREADABLE
+        return order[ascii_uppercase.index(letter)] if letter else UNREADABLE
 
 
 def _answer(client: "Client", prompt: str) -> Outcome:

@@ -20,6 +20,7 @@ from juryroom.contamination.scan import Found
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.files import corpus
 from juryroom.files.corpus import Piece
+from juryroom.files.text import lookup
 from juryroom.findings import Finding, Status
 from juryroom.jobs import OnProgress
 from juryroom.records import Question, digest
@@ -66,13 +67,14 @@ class Scan:
         return f"{self.corpus}: {self.finding.evidence} {self.finding.advice}"
 
 
-def options(path: str | Path, words: int, scheduler: str | None) -> dict[str, Any]:
+def options(path: str | Path, words: int, scheduler: str | None, encoding: str | None = None) -> dict[str, Any]:
     """For `check`. What can be refused at once is refused here."""
     if isinstance(words, bool) or not isinstance(words, Integral) or not FEWEST_WORDS <= words <= MOST_WORDS:
         raise JuryroomError(f"An n-gram has from {FEWEST_WORDS} to {MOST_WORDS} words, not {words}.")
     if scheduler:
         cluster.check_installed()
-    return {"corpus": str(corpus.locate(path)), "words": int(words), "scheduler": scheduler}
+    lookup(encoding)
+    return {"corpus": str(corpus.locate(path)), "words": int(words), "scheduler": scheduler, "encoding": encoding}
 
 
 def check(database: Database, set_name: str, options: Mapping[str, Any], on_progress: OnProgress) -> Scan:
@@ -83,7 +85,7 @@ def check(database: Database, set_name: str, options: Mapping[str, Any], on_prog
         raise JuryroomError("The set has no questions. Add or import some first.")
     root = corpus.locate(options["corpus"])
     pieces: list[corpus.Piece] = []
-    for piece in corpus.pieces(root):
+    for piece in corpus.pieces(root, options["encoding"]):
         if len(pieces) % 1000 == 0:
             on_progress(Progress("running", "Listing the files"))
         pieces.append(piece)

@@ -37,7 +37,6 @@ _TICK_SECONDS = 0.25
 _EDGE_BYTES, _CONTEXT_BYTES, _PASSAGE_BYTES = 16, 160, 1500
 _GAP_LETTERS = 100
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrtbf])+')
-_WESTERN = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 OnBytes = Callable[[int], None]
 
@@ -202,7 +201,8 @@ def _parts(block: Block, letters: Letters, starts: Places, ends: Places) -> list
     if not block.flows:
         separator = bytes([block.separator])
         raw[0], raw[-1] = raw[0].rpartition(separator)[2], raw[-1].partition(separator)[0]
-    parts = [part.decode(errors="surrogateescape").translate(_WESTERN) for part in raw]
+    # The text around may be cut inside a character.
+    parts = [part.decode(errors="ignore") for part in raw]
     if block.escaped:
         decoded = (_ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"'), part) for part in parts)
         parts = [part.encode(errors="replace").decode() for part in decoded]

@@ -8,31 +8,30 @@ import numpy as np
 import pyarrow as pa
 
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.files import items, limits
+from juryroom.files import benchmarks, items, limits, nested, outputs, parts
 from juryroom.files.columns import constant, either
+from juryroom.files.doubts import Unsettled, column_flag
 from juryroom.files.items import Items
-from juryroom.files.questions import LISTS, as_published
+from juryroom.files.questions import REPEATABLE
 from juryroom.files.tables import Layout, Problems, Table, plain_name
 
 AGENT_COLUMN = "agent's answers"
 
 _STATUSES = ("answered", "cut off", "failed")
-_OUTPUTS = (
-    "model_answer", "model_output", "model_response", "response", "output", "completion", "prediction", "generation",
-)  # fmt: skip
 _EMPTY = "The file has no answer here."
+_MARKED = "The file marks this call as failed, and gives no cause."
 
 
 def layout(agents: Sequence[str] | None = None) -> Layout:
     """`agents` names the columns of a file that has one for each agent."""
     names = items.NAMES | {
-        "agent": ("agent", "model", "model_id", "model_name", "system"),
+        "agent": ("agent", "model", "model_id", "model_name", "system", "generator"),
         # Beside a column such as "response", "answer" is the reference.
-        "answer": (*_OUTPUTS, "answer"),
+        "answer": (*outputs.NAMES, "answer"),
         "answer_status": ("answer_status", "status"),
         AGENT_COLUMN: (),
     }
-    return Layout(names, items.REQUIRED, (*LISTS, AGENT_COLUMN), partial(_refine, agents or ()))
+    return Layout(names, items.REQUIRED, (*REPEATABLE, AGENT_COLUMN), partial(_refine, agents or ()), nested.answers)
 
 
 def read_answers(table: Table, agent: str | None = None) -> tuple[Items, list[str]]:
@@ -40,10 +39,8 @@ def read_answers(table: Table, agent: str | None = None) -> tuple[Items, list[st
     if AGENT_COLUMN in table:
         table = _long_form(table)
     if "answer" not in table:
-        raise JuryroomError(
-            f'{table.name} has no answer column. Name the column with the answers "answer", or, if each agent '
-            "has a column, name those with --agents."
-        )
+        advice = "Choose it with --column NAME=answer, or, if each agent has a column, name those with --agents."
+        raise Unsettled(f"{table.name} has no answer column.", "columns", advice)
     if agent and "agent" in table:
         raise JuryroomError(
             f"{table.name} names its own agents, under {quoted(table.header('agent'))}. Leave out --agent."
@@ -54,14 +51,15 @@ def read_answers(table: Table, agent: str | None = None) -> tuple[Items, list[st
     if "agent" not in table and not agent:
         notes.append(f'The file names no agent, so these are the answers of "{items.UNNAMED_AGENT}". --agent names it.')
     given, empty = found.first, ~found.first.text.where(bool)
-    text, status = (
-        either(empty, constant(word, len(table)), own) for word, own in ((_EMPTY, given.text), ("failed", given.status))
-    )
+    marked = given.status.where(lambda word: word == "failed")
+    causes = either(marked, constant(_MARKED, len(table)), constant(_EMPTY, len(table)))
+    text, status = either(empty, causes, given.text), either(empty, constant("failed", len(table)), given.status)
     found = replace(found, first=replace(given, text=text, status=status))
-    if failed := int(status.where(lambda word: word == "failed").sum()):
-        notes.append(
-            f"{counted(failed, 'answer')} empty or marked as failed: stored as failed calls, and never scored."
-        )
+    unanswered = text.where(lambda words: words == _EMPTY)
+    if count := int(unanswered.sum()):
+        notes.append(f"{counted(count, 'answer')} empty: each is the agent's failure, and gets the worst score.")
+    if count := int((marked & ~unanswered).sum()):
+        notes.append(f"{counted(count, 'answer')} marked as failed: missing from scores, which widens their intervals.")
     return found, [*notes, *table.report()]
 
 
@@ -69,11 +67,17 @@ def _refine(agents: Sequence[str], table: Table) -> Table:
     place = {plain_name(header): index for index, header in enumerate(table.headers)}
     if missing := [quoted(name) for name in agents if plain_name(name) not in place]:
         raise JuryroomError(f"{table.name} has no column {listed(missing)}. Check the agents' names.")
-    table = items.without_row_ids(table.with_roles({place[plain_name(name)]: AGENT_COLUMN for name in agents}))
-    spare = ("", "answer") if AGENT_COLUMN in table else ("",)
-    if "answer" in place and table.roles[place["answer"]] in spare and "references" not in table:
-        table = table.with_roles({place["answer"]: "references"}).noting('Took the column "answer" as the reference.')
-    return as_published(table)
+    table = parts.gathered(table.with_roles({place[plain_name(name)]: AGENT_COLUMN for name in agents}))
+    if AGENT_COLUMN not in table:
+        table = outputs.settled(table)
+    elif "answer" in table and plain_name(table.header("answer")) == "answer" and "references" not in table:
+        table = outputs.with_reference(table.with_roles({table.roles.index("answer"): ""}))
+    if wrong := table.indexes(parts.DISTRACTORS):
+        doubt = f"{table.name} does not show in which order the agent saw the choices, so a letter cannot be judged."
+        flags = " ".join(column_flag(table.headers[index]) for index in wrong)
+        advice = f"Add a choices column in that order; or, if the answers are in words, leave these out: {flags}"
+        table = table.doubting(wrong, Unsettled(doubt, "columns", advice))
+    return parts.checked(benchmarks.unpacked(items.without_row_ids(table)), one_row_each=False)
 
 
 def _long_form(table: Table) -> Table:

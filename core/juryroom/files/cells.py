@@ -23,6 +23,12 @@ _BAR = re.compile(r"((?<!\s)\s++\|\s++|[()])")
 Cell = str | tuple[str, ...]
 
 
+class Whole(str):
+    """A whole number in JSON, as it is typed."""
+
+    __slots__ = ()
+
+
 def to_cell(value: object) -> Cell:
     """Any value from a typed file as text, or as a tuple of texts for a list."""
     if isinstance(value, str) and value.isascii() and "\r" not in value:
@@ -76,6 +82,12 @@ def join_list(entries: Sequence[str]) -> str:
     """`one | two`, or a JSON list where that would not split back into the same entries."""
     joined = " | ".join(entries)
     return joined if split_list(joined) == tuple(entries) else json.dumps(list(entries), ensure_ascii=False)
+
+
+def list_cell(entries: Sequence[str]) -> str:
+    """`join_list`, but JSON also for a lone entry that could be taken for several."""
+    unclear = len(entries) == 1 and ("\n" in entries[0] or ";" in entries[0] or entries[0].startswith("["))
+    return json.dumps(list(entries), ensure_ascii=False) if unclear else join_list(entries)
 
 
 def guard(text: str) -> str:

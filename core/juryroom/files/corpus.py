@@ -1,7 +1,6 @@
 """A corpus as blocks of UTF-8 bytes. No file, line or row group is ever held whole, and JSON is never parsed."""
 
 import bz2
-import codecs
 import gzip
 import lzma
 import os
@@ -19,8 +18,10 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import webencodings
 
 from juryroom.errors import JuryroomError
+from juryroom.files.text import in_use, lookup
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -40,7 +41,6 @@ _PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _BY_NAME = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open, ".bz2": bz2.open, ".xz": lzma.open}
-_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NO_TEXT = {
     re.compile(rb"%PDF-"): "It is a PDF. Extract its text.",
     re.compile(rb"PK\x03\x04|.{257}ustar[\x00 ]", re.DOTALL): "It is an archive. Unpack it.",
@@ -48,7 +48,9 @@ _NO_TEXT = {
     re.compile(rb"ARROW1|\xff\xff\xff\xff"): "It is an Arrow file. Save it as Parquet.",
 }
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
-_GARBLED = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
+_NAME_IT = "Name its encoding with --encoding (in Python, encoding=), or save it as UTF-8."
 _FAILURES = (OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError, pa.ArrowException)
 
 
@@ -65,6 +67,7 @@ class Piece:
     size: int
     start: int = 0
     stop: int | None = None
+    encoding: str | None = None
 
 
 class Block(NamedTuple):
@@ -105,7 +108,7 @@ def locate(corpus: str | Path) -> Path:
     return path
 
 
-def pieces(root: Path) -> Iterator[Piece]:
+def pieces(root: Path, encoding: str | None = None) -> Iterator[Piece]:
     """In the order of the files' names. Hidden files are left out, and a file with two names is read once."""
     for path in _files(root, set()):
         name = os.fsencode(path.relative_to(root).as_posix() if path != root else root.name).decode(errors="replace")
@@ -114,8 +117,8 @@ def pieces(root: Path) -> Iterator[Piece]:
         # Whatever goes wrong here does so again when the piece is read, and is reported then.
         with suppress(*_FAILURES):
             size = path.stat().st_size
-            parts = list(_parts(path, size)) if size > PIECE_BYTES else []
-        yield from (Piece(str(path), name, *part) for part in parts or [(size, 0, None)])
+            parts = list(_parts(path, size, encoding)) if size > PIECE_BYTES else []
+        yield from (Piece(str(path), name, *part, encoding) for part in parts or [(size, 0, None)])
 
 
 def blocks(piece: Piece, reach: int) -> Generator[Block, None, None]:
@@ -147,7 +150,7 @@ def _files(path: Path, seen: set[str]) -> Iterator[Path]:
         yield from _files(entry, seen)
 
 
-def _parts(path: Path, size: int) -> Iterator[tuple[int, int, int]]:
+def _parts(path: Path, size: int, encoding: str | None) -> Iterator[tuple[int, int, int]]:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
         if _is_parquet(path, head):
@@ -155,7 +158,7 @@ def _parts(path: Path, size: int) -> Iterator[tuple[int, int, int]]:
             step = max(groups * PIECE_BYTES // size, 1)
             for first in range(0, groups, step):
                 yield size * min(step, groups - first) // groups, first, min(first + step, groups)
-        elif not (_unpacker(path, head) or head.startswith(_UTF16)):
+        elif not _unpacker(path, head) and in_use(head, encoding) == "utf-8":
             for start in range(0, size, PIECE_BYTES):
                 yield min(PIECE_BYTES, size - start), start, start + PIECE_BYTES
 
@@ -183,10 +186,17 @@ def _open(piece: Piece, file: IO[bytes]) -> _Text:
     if unpack:
         head = next(parts, b"")
         parts = chain([head], parts)
-    if head.startswith(_UTF16):
-        parts = (text.encode() for text in codecs.iterdecode(parts, "utf-16", "replace"))
-        head = head[:_HEAD_BYTES].decode("utf-16", "replace").encode()
-    _check_text(head[:_HEAD_BYTES])
+    for opening, why in _NO_TEXT.items():
+        if opening.match(head):
+            raise Unreadable(why)
+    used = in_use(head, piece.encoding)
+    parts = _as_utf8(parts, used, midway=bool(piece.start))
+    if used != "utf-8":
+        head = next(parts, b"")
+        parts = chain([head], parts)
+    head = head[:_HEAD_BYTES]
+    if len(_CONTROL.findall(head)) > 1 + len(head) // 20:
+        raise Unreadable(f"It is binary, or not {used.replace('utf', 'UTF')} text. {_NAME_IT}")
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     lines = bool(suffixes & {".jsonl", ".ndjson"})
     escaped = lines or ".json" in suffixes or bool(_JSON.match(head))
@@ -196,14 +206,23 @@ def _open(piece: Piece, file: IO[bytes]) -> _Text:
     return _Text(_whole_records(parts) if lines else parts, b"\n", not escaped, escaped, own)
 
 
-def _check_text(head: bytes) -> None:
-    for opening, why in _NO_TEXT.items():
-        if opening.match(head):
-            raise Unreadable(why)
-    text = head.decode(errors="replace")
-    # A few stray bytes are common in text from the web, and Latin-1 is understood.
-    if len(_GARBLED.findall(text)) > 1 + len(text) // 5:
-        raise Unreadable("It is binary, or in an encoding other than UTF-8, UTF-16 and Latin-1.")
+def _as_utf8(parts: Iterator[bytes], encoding: str, *, midway: bool) -> Iterator[bytes]:
+    """UTF-8 is checked and passed on as it is, since pieces are counted in its bytes."""
+    decoder, plain = webencodings.IncrementalDecoder(lookup(encoding), errors="strict"), encoding == "utf-8"
+    part = b""
+    try:
+        for number, part in enumerate(parts):
+            # A piece may start inside a character, which the piece before it checks.
+            text = decoder.decode(part.lstrip(_CONTINUATIONS) if midway and not number else part)
+            yield part if plain else text.encode()
+        part = b""
+        if (rest := decoder.decode(part, final=True)) and not plain:
+            yield rest.encode()
+    except UnicodeError as error:
+        if plain and isinstance(error, UnicodeDecodeError):
+            sound = max(len(part) - len(error.object) + error.start, 0)
+            yield part[: part.rfind(b"\n", 0, sound) + 1]
+        raise Unreadable(f"It is not {encoding.replace('utf', 'UTF')} text throughout. {_NAME_IT}") from error
 
 
 def _whole_records(parts: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,9 +1,9 @@
 """From a file's bytes to numbered rows, for each format. Nothing here knows what a column means."""
 
+import codecs
 import gzip
 import io
 import json
-import math
 import re
 import zipfile
 import zlib
@@ -14,16 +14,20 @@ from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from juryroom.errors import JuryroomError
 from juryroom.files import limits
-from juryroom.files.cells import text_of, to_cell
+from juryroom.files.cells import Whole, text_of, to_cell
+from juryroom.files.text import decode
 
 PASTED = "The pasted text"
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
-_UTF8_ACCENT = re.compile(rb"[a-z]\xc3[\x80-\xbf]|\xe2\x80[\x93-\xa6]")
+_BLANK = re.compile(rb"(?:%b)?\s*" % codecs.BOM_UTF8)
+_OF_A_RECORD = {"input", "question", "question_id", "prompt", "uid", "turns", "messages", "qas", "paragraphs"}
+_OF_EVERY_RECORD = ("task_prefix", "context", "passage")
+_TEXT_FORMATS = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".ndjson", ".toml", "")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_LINES_SHOWN, _AROUND = 4, 80
 
 Source = str | Path | IO[bytes] | io.StringIO
 Line = tuple[int, list[str]]
@@ -32,12 +36,13 @@ Line = tuple[int, list[str]]
 def load(source: Source) -> tuple[str, str, bytes]:
     """A file's name, its format's extension, and its bytes, unpacked if it is gzipped. A StringIO is pasted text."""
     if isinstance(source, io.StringIO):
-        name, data = PASTED, source.getvalue().encode(errors="replace")
+        # It is text already, and the mark keeps it so whatever encoding is given.
+        name, data = PASTED, source.getvalue().removeprefix("\ufeff").encode("utf-8-sig", errors="replace")
     else:
         name = Path(source if isinstance(source, str | Path) else getattr(source, "name", "upload.csv")).name
         data = _read(name, source)
     limits.check_size(name, len(data))
-    if not data or data.isspace():
+    if _BLANK.fullmatch(data):
         raise JuryroomError(f"{name} is empty.")
     return name, Path(name.lower().removesuffix(".gz")).suffix, data
 
@@ -61,19 +66,18 @@ def _read(name: str, source: str | Path | IO[bytes]) -> bytes:
     return data
 
 
-def as_utf8(name: str, data: bytes) -> bytes:
-    # The first that fits, not the library's best guess, which can be Windows-1252 for UTF-8 with rare characters.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, enable_fallback=False)
-    encoding = next((code for code in _ENCODINGS for match in matches if code in match.could_be_from_charset), None)
-    if encoding is None:
-        raise JuryroomError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    if encoding == "cp1252" and _UTF8_ACCENT.search(data):
-        raise JuryroomError(f"{name} is partly in UTF-8 and partly not, which garbles accents. Save it as UTF-8.")
-    return (data if encoding in ("ascii", "utf_8") else data.decode(encoding).encode()).removeprefix("\ufeff".encode())
-
-
-def decode(name: str, data: bytes) -> str:
-    return as_utf8(name, data).decode()
+def excerpt(source: Source, encoding: str | None) -> str:
+    """The first places where a wrong encoding would show. Empty for a format that is no text."""
+    name, extension, data = load(source)
+    text = decode(name, data, encoding) if extension in _TEXT_FORMATS and not data.startswith(b"PK\x03\x04") else ""
+    lines: list[str] = []
+    end = 0
+    while len(lines) < _LINES_SHOWN and (found := _NOT_ASCII.search(text, end)):
+        before = text[max(found.start() - _AROUND, end) : found.start()].rpartition("\n")[2]
+        after = text[found.start() : found.start() + _AROUND].partition("\n")[0]
+        lines.append((before + after).strip())
+        end = found.start() + len(after)
+    return "\n".join(lines or text[: 2 * _AROUND].splitlines()[:_LINES_SHOWN])
 
 
 def sheets(name: str, data: bytes) -> dict[str, Iterator[Line]]:
@@ -130,7 +134,7 @@ def parquet(name: str, data: bytes) -> Any:
 def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
     """Each value in a JSON or JSONL text, with the line on which it starts."""
     # Numbers stay as typed: 1.10 is not 1.1 when it is a reference.
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str)
+    decoder = json.JSONDecoder(parse_float=str, parse_int=Whole)
     space = re.compile(r"\s*")
     line, start, end = 1, 0, 0
     while (gap := space.match(text, end)) and gap.end() < len(text):
@@ -159,7 +163,7 @@ def json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
     elif isinstance(whole, dict):
         lists = [value for value in whole.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
         # An object with an input of its own is one record, whatever lists it holds.
-        one_list = len(lists) == 1 and not whole.keys() & {"input", "question"}
-        prefix = {"task_prefix": whole["task_prefix"]} if whole.get("task_prefix") else {}
+        one_list = len(lists) == 1 and not whole.keys() & _OF_A_RECORD
+        prefix = {key: whole[key] for key in _OF_EVERY_RECORD if whole.get(key)}
         whole = [prefix | entry if isinstance(entry, dict) else entry for entry in lists[0]] if one_list else None
     return enumerate(whole, start=1) if isinstance(whole, list) else chain(opening, values)

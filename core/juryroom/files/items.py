@@ -7,21 +7,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from juryroom.errors import quoted
+from juryroom.files import parts
 from juryroom.files.columns import Column, Mask, Rows, constant, either, groups, joined, stacked
 from juryroom.files.questions import REFERENCE_NAMES, SHARED_NAMES, TEXT_NAMES, question_fields
-from juryroom.files.tables import Problems, Table, plain_name
+from juryroom.files.tables import IGNORED, Problems, Table, plain_name
 from juryroom.records import ORIGINAL
 from juryroom.scales import fold, read_number
 
 NAMES = {
     "question": TEXT_NAMES,
     "question_id": ("question_id", "qid", "item_id", "item", "id"),
-    "references": REFERENCE_NAMES,
+    "references": (*REFERENCE_NAMES, "answer_key"),
     **SHARED_NAMES,
     "formality": ("formality",),
     "variant": ("variant",),
     "repeat": ("repeat", "epoch"),
-    "agent": ("agent", "system", "model"),
+    "agent": ("agent", "system", "model", "generator"),
     "answer": ("answer", "response", "output", "completion", "prediction"),
     "answer_id": ("answer_id",),
     "answer_status": ("answer_status",),
@@ -77,8 +78,8 @@ class Items:
     pair_key: Column[str]
 
     def take(self, rows: Rows | Mask) -> "Items":
-        parts = {field.name: getattr(self, field.name).take(rows) for field in fields(self)[4:]}
-        return replace(self, numbers=self.numbers[rows], pair=self.pair[rows], **parts)
+        taken = {field.name: getattr(self, field.name).take(rows) for field in fields(self)[4:]}
+        return replace(self, numbers=self.numbers[rows], pair=self.pair[rows], **taken)
 
     def problems(self) -> Problems:
         return Problems(self.source, self.numbers)
@@ -109,7 +110,7 @@ def read_items(
     a, b = (_side(table, side, agent, pair, problems, *plain) for side in ("_a", "_b"))
     first = Answers(*(either(pair, *columns) for columns in zip(vars(a).values(), vars(single).values(), strict=True)))
     pair_key = either(pair, table.column("pair_id"), plain[0])
-    wordings = Column([Asked(parts[0], parts[1], parts[2], parts[3:]) for parts in asked.values], asked.codes)
+    wordings = Column([Asked(cells[0], cells[1], cells[2], cells[3:]) for cells in asked.values], asked.codes)
     return Items(table.name, list(given), table.numbers, pair, wordings, repeat, first, b, pair_key), notes
 
 
@@ -135,9 +136,9 @@ def without_row_ids(table: Table) -> Table:
     """A column with a vague name such as `id` holds question ids only if no question has two of them."""
     if not all(role in table for role in REQUIRED) or plain_name(table.header("question_id")) in ("questionid", "qid"):
         return table
-    asked = [table.column(role) for role in ("question", "context", "choices")]
+    asked = [table.column("question"), parts.context(table), table.column("choices")]
     if len(table) and groups(*asked, table.column("question_id")).max() > groups(*asked).max():
-        return table.with_roles({table.roles.index("question_id"): ""})
+        return table.with_roles({table.roles.index("question_id"): IGNORED})
     return table
 
 

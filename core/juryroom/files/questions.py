@@ -3,18 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
-from juryroom.errors import counted, listed, quoted
-from juryroom.files import benchmarks
-from juryroom.files.cells import split_list
+from juryroom.errors import listed, quoted
+from juryroom.files import benchmarks, nested, parts
 from juryroom.files.columns import Column, joined
 from juryroom.files.dates import read_dates
+from juryroom.files.keys import choice_problem, read_keys
 from juryroom.files.pasted import read_pasted
+from juryroom.files.references import read_references, split_choices
 from juryroom.files.tables import Layout, Problems, Table, plain_name
 from juryroom.records import LEVELS, Question
 from juryroom.scales import fold
@@ -29,22 +29,22 @@ SHARED_NAMES = {
     "context": ("context", "passage"),
     "tags": ("tags", "tag", "subject", "category", "topic"),
     "split": ("split",),
+    "key_type": ("key_type",),
 }
-LISTS = ("references", "choices", "tags")
+REPEATABLE = ("references", "choices", "tags", "context", parts.DISTRACTORS)
 
 _NAMES = {
     "question": (*TEXT_NAMES, "questions", "text"),
     "id": ("id", "question_id", "qid", "key"),
     "references": (*REFERENCE_NAMES, "answer", "answers", "correct_answers", "answer_key"),
     **SHARED_NAMES,
+    parts.DISTRACTORS: (),
     "source": ("source", "url", "origin", "citation"),
     "date_written": ("date_written", "written_on", "written", "date", "created", "created_at", "date_created"),
 }
 _PRIVATE = ("private", "heldout", "holdout", "hidden", "secret")
 _DEV = ("", "dev", "development", "public")
 _VARIANT = re.compile(r"variant: *(.+)", re.IGNORECASE)
-_SEMICOLONS = re.compile(r"[^;|\[\n]{1,40}(?:;[^;|\n]{1,40})+")
-_PYTHON_LIST = re.compile(r"\['.*'\]")
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ def layout(levels: Sequence[str] = LEVELS) -> Layout:
     return Layout(
         _NAMES | variants,
         required=["question"],
-        repeatable=LISTS,
+        repeatable=REPEATABLE,
         refine=_refine,
-        flatten=benchmarks.flatten,
+        flatten=nested.questions,
         headless=_headless,
         loose=read_pasted,
     )
@@ -109,14 +109,6 @@ def read_questions(table: Table, dates: str | None = None) -> tuple[list[Questio
         else:
             fields["written"] = spelled.map(lambda text: read[text][0])
             problems.add_causes(causes)
-    if listed_like := sum(bool(_PYTHON_LIST.fullmatch(cell)) for cell in table.column("references").values):
-        notes.append(
-            f"Kept whole: {counted(listed_like, 'reference')} written like a Python list. Write several as one | two."
-        )
-    if parted := sum(bool(_SEMICOLONS.fullmatch(cell)) for cell in table.column("references").values):
-        notes.append(
-            f"Kept whole: {counted(parted, 'reference')} with a semicolon. Write several accepted answers as one | two."
-        )
     problems.refuse()
 
     variants = {role.removeprefix("variant:"): table.column(role) for role in table.roles if _is_variant(role)}
@@ -133,10 +125,13 @@ def read_questions(table: Table, dates: str | None = None) -> tuple[list[Questio
 def question_fields(table: Table, problems: Problems) -> tuple[dict[str, Column[Any]], list[str]]:
     """The fields of a Question that every kind of file may have and this one has a column for; and notes."""
     fields: dict[str, Column[Any]] = {"text": table.column("question")}
-    fields |= {name: table.entries(name) for name in LISTS if name in table}
-    notes = []
+    notes: list[str] = []
+    if "references" in table:
+        fields["references"], notes = read_references(table)
+    if "tags" in table:
+        fields["tags"] = table.entries("tags")
     if "context" in table:
-        fields["context"] = table.column("context")
+        fields["context"] = parts.context(table)
     if "split" in table:
         splits = table.column("split")
         fields["private"] = splits.map(lambda split: plain_name(split) in _PRIVATE)
@@ -144,17 +139,27 @@ def question_fields(table: Table, problems: Problems) -> tuple[dict[str, Column[
             notes.append(f'Took the split {listed(others)} as dev. Only "private" keeps a question out of exports.')
     if spread := [table.column_at(index) for index in table.indexes("choices")]:
         # Of several columns, each is one choice, whatever it holds.
-        options = joined(*spread) if spread[1:] else spread[0].map(partial(split_list, keep_empty=True))
+        options = joined(*spread) if spread[1:] else spread[0].map(split_choices)
         fields["choices"] = options.map(lambda cells: tuple(filter(None, cells)))
         gaps = options.where(lambda cells: not all(cells[: sum(map(bool, cells))]))
         problems.add_all(gaps, "has an empty choice before a filled one")
-        keyed = joined(fields["choices"], table.entries("references"))
-        if (start := _counted_from(keyed.values)) is not None:
-            fields["references"] = keyed.map(partial(_by_position, start))
-            notes.append(f"The references are positions among the choices, counted from {start}.")
+        if "references" in fields:
+            fields["references"], more = read_keys(table, fields["choices"], fields["references"], problems)
+            notes += more
         else:
-            problems.add_causes(keyed.map(lambda pair: choice_problem(*pair)))
+            problems.add_causes(fields["choices"].map(lambda choices: choice_problem(choices, ())))
+    elif parts.DISTRACTORS in table:
+        right, wrong = fields.get("references", table.entries("references")), table.indexes(parts.DISTRACTORS)
+        problems.add_all(~right.where(bool), "has wrong choices and no reference")
+        fields["choices"] = joined(fields["text"], right, *map(table.column_at, wrong)).map(_mixed)
+        problems.add_causes(fields["choices"].map(lambda choices: choice_problem(choices, ())))
+        notes.append("The choices are the reference and the wrong answers, shuffled the same way on every import.")
     return fields, notes
+
+
+def _mixed(cells: tuple[Any, ...]) -> tuple[str, ...]:
+    question, references, *wrong = cells
+    return tuple(nested.shuffled({*references, *filter(None, wrong)}, question)) if any(wrong) else ()
 
 
 def question_record(question: Question, levels: Sequence[str]) -> dict[str, Any]:
@@ -176,32 +181,6 @@ def _is_variant(role: str) -> bool:
     return role in LEVELS or role.startswith("variant:")
 
 
-def choice_problem(choices: Sequence[str], references: Sequence[str]) -> str:
-    if choices and not 2 <= len(choices) <= len(ascii_uppercase):
-        return f"needs 2 to {len(ascii_uppercase)} choices, written as one | two"
-    known = {*map(str.casefold, choices), *ascii_uppercase[: len(choices)].casefold()}
-    for reference in references:
-        if choices and reference.casefold() not in known:
-            return f": the reference {quoted(reference)} is neither one of the choices nor the letter of one"
-    return ""
-
-
-def _counted_from(pairs: Sequence[tuple[Any, ...]]) -> int | None:
-    """0 or 1, if the references are positions among the choices and only one way of counting fits them all."""
-    keyed = [(len(choices), reference) for choices, references in pairs if choices for reference in references]
-    if not all(re.fullmatch(r"[0-9]{1,2}", reference) for _, reference in keyed):
-        return None
-    starts = [start for start in (0, 1) if all(0 <= int(reference) - start < count <= 26 for count, reference in keyed)]
-    # Where the choices are numbers too, a few references that are not among them are typing errors.
-    strangers = sum(len(references) for choices, references in pairs if choices and choice_problem(choices, references))
-    return starts[0] if len(starts) == 1 and strangers > len(keyed) / 2 else None
-
-
-def _by_position(start: int, pair: tuple[Any, ...]) -> tuple[str, ...]:
-    choices, references = pair
-    return tuple(choices[int(reference) - start] if choices else reference for reference in references)
-
-
 def _headless(rows: Sequence[Sequence[str]], sure: bool) -> list[str] | None:
     """MMLU has a question, its options, and the letter of the right one."""
     options = len(rows[0]) - 2
@@ -216,18 +195,4 @@ def _headless(rows: Sequence[Sequence[str]], sure: bool) -> list[str] | None:
 def _refine(table: Table) -> Table:
     unknown = table.indexes("")
     roles = {i: variant_column(fold(level[1])) for i in unknown if (level := _VARIANT.fullmatch(table.headers[i]))}
-    return as_published(table.with_roles(roles))
-
-
-def as_published(table: Table) -> Table:
-    """Find references and choices that are spread over columns, or packed into one as a benchmark does."""
-    unknown = {index: plain_name(table.headers[index]) for index in table.indexes("")}
-
-    def named(pattern: str) -> list[int]:
-        return [index for index, name in unknown.items() if re.fullmatch(pattern, name)]
-
-    roles = dict.fromkeys(named(r"references?\d+|correctanswers"), "references")
-    if "choices" not in table and len(options := named(r"(choice|option)[a-z\d]|[a-j]")) > 1:
-        roles |= dict.fromkeys(options, "choices")
-        table = table.in_order(sorted(options, key=unknown.__getitem__))
-    return benchmarks.worked_solutions(benchmarks.correct_answers(table.with_roles(roles)))
+    return parts.checked(benchmarks.unpacked(parts.gathered(table.with_roles(roles))), one_row_each=True)

@@ -1,6 +1,7 @@
 """Rating files: long (a row per rating) or wide (a column per rater), of single answers or of pairs."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -10,11 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from juryroom.errors import JuryroomError, listed
-from juryroom.files import items, limits
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.files import headers, items, limits, nested, outputs, parts
 from juryroom.files.columns import Column, Mask, Rows, constant, either, encoded
+from juryroom.files.doubts import Unsettled, column_flag
 from juryroom.files.items import Items, words
-from juryroom.files.questions import LISTS
+from juryroom.files.questions import REPEATABLE
+from juryroom.files.sides import numbered_pairs, read_sides
 from juryroom.files.tables import Layout, Problems, Table, plain_name
 from juryroom.records import RATER_KINDS, SELECTIONS, STATUSES
 from juryroom.scales import PASS_FAIL, fold, is_blank, read_number
@@ -32,7 +35,7 @@ _NAMES = {
     "rater": ("rater", "rater_id", "rater_name", "annotator", "annotator_id", "judge", "grader", "labeller"),
     "rater_kind": ("rater_kind", "rater_type"),
     "rater_version_of": ("rater_version_of",),
-    "value": ("value", "rating", "score", "verdict", "label", "grade", "winner"),
+    "value": ("value", "rating", "score", "verdict", "label", "grade", "winner", "preference"),
     "justification": _REASONS,
     "status": ("status",),
     "selection": ("selection",),
@@ -73,16 +76,16 @@ class Ratings:
     def take(self, keep: Mask) -> "Ratings":
         if keep.all():
             return self
-        parts = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "justification"}
+        taken = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "justification"}
         return Ratings(
-            **{name: part.take(keep) for name, part in parts.items()}, justification=self.justification.filter(keep)
+            **{name: part.take(keep) for name, part in taken.items()}, justification=self.justification.filter(keep)
         )
 
 
 def layout(raters: Sequence[str] | None = None, *, wide: bool = True) -> Layout:
     """With `wide` the file may have a column for each rater, and `raters` then names those columns."""
-    plain = Layout(_NAMES, items.REQUIRED, (*LISTS, RATER_COLUMN, REASON_COLUMN))
-    return replace(plain, refine=partial(_refine, raters)) if wide else plain
+    plain = Layout(_NAMES, items.REQUIRED, (*REPEATABLE, RATER_COLUMN, REASON_COLUMN))
+    return replace(plain, refine=partial(_refine, raters), flatten=nested.answers) if wide else plain
 
 
 def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Ratings, list[str]]:
@@ -108,6 +111,8 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Rat
     else:
         ratings = Ratings(rated, **_by_row(table, problems), **shared)
     problems.refuse()
+    value, on_sides = read_sides(table, ratings.value, ratings.items.pair)
+    ratings, notes = replace(ratings, value=value), [*notes, *on_sides]
     if raters is not None:
         wanted = {fold(rater) for rater in raters}
         if missing := wanted - {fold(rater) for rater in ratings.rater.values}:
@@ -132,19 +137,48 @@ def could_be_verdicts(column: Column[str], *, numbers: bool) -> bool:
 
 def _refine(raters: Sequence[str] | None, table: Table) -> Table:
     """Find the raters' columns of a wide file, and those of their justifications."""
-    table = items.without_row_ids(table)
+    named = [index for index, header in enumerate(table.headers) if fold(header) in map(fold, raters or ())]
+    long = "rater" in table and "value" in table
+    table = table if long else table.with_roles(dict.fromkeys(named, RATER_COLUMN))
+    table = numbered_pairs(parts.with_input(table))
+    table = items.without_row_ids(table if "answer_a" in table else outputs.settled(table, rated=True))
     if "rater" in table and "value" in table and RATER_COLUMN not in table:
-        return table
+        return _with_one_value(table)
     columns = table.indexes(RATER_COLUMN)
-    if raters is not None:
-        columns += [index for index, header in enumerate(table.headers) if fold(header) in map(fold, raters)]
-    elif "rater" not in table and "value" not in table:
+    if raters is None and "rater" not in table and "value" not in table:
         columns += table.indexes("")
     reasons = {index for index in _reasons(table, columns).values() if index is not None}
     verdicts = set(columns) - reasons
     if len(verdicts) < 2 and raters is None and RATER_COLUMN not in table:
         return table
-    return table.with_roles(dict.fromkeys(verdicts, RATER_COLUMN) | dict.fromkeys(reasons, REASON_COLUMN))
+    doubtful = [i for i in table.unknown() if i in verdicts and not headers.could_be_rater(table.headers[i])]
+    table = table.with_roles(dict.fromkeys(verdicts, RATER_COLUMN) | dict.fromkeys(reasons, REASON_COLUMN))
+    return table.doubting(doubtful, _no_raters(table, doubtful)) if doubtful else table
+
+
+def _with_one_value(table: Table) -> Table:
+    """With a doubt if the verdicts may be under `score` as well as under `label`."""
+    own = table.roles.index("value")
+    rivals = [index for index in table.unknown() if plain_name(table.headers[index]) in _NAMES["value"]]
+    if not rivals or table.chosen("value") or plain_name(table.headers[own]) == "value":
+        return table
+    names = [table.headers[index] for index in (own, *rivals)]
+    doubt = f"Cannot tell which column of {table.name} holds the verdicts: {listed(map(quoted, names))}."
+    advice = f"Say which with {' or '.join(column_flag(name, 'value') for name in names)}."
+    return table.doubting([own, *rivals], Unsettled(doubt, "columns", advice))
+
+
+def _no_raters(table: Table, doubtful: Sequence[int]) -> Unsettled:
+    names, first = [table.headers[index] for index in doubtful], table.column_at(doubtful[0])
+    row = int(first.where(bool).argmax())
+    others = [table.headers[index] for index in table.indexes(RATER_COLUMN) if index not in doubtful]
+    return Unsettled(
+        f"Cannot tell whether these columns of {table.name} are raters: {listed(map(quoted, names))}. "
+        f"Row {table.numbers[row]} has {quoted(first[row], 30)} by {names[0]}.",
+        "columns",
+        f"Name all the raters, as in --raters {shlex.quote(','.join(others or names))}, "
+        f"or leave these out: {' '.join(map(column_flag, names))}",
+    )
 
 
 def _reasons(table: Table, columns: Sequence[int]) -> dict[int, int | None]:

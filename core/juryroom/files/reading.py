@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,16 +15,19 @@ import pyarrow.compute as pc
 
 from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
 from juryroom.files import delimited, formats, limits
-from juryroom.files.cells import cleaned, text_of, to_cell
+from juryroom.files.cells import Cell, cleaned, list_cell, text_of, to_cell
 from juryroom.files.columns import Mask
+from juryroom.files.doubts import Unsettled
 from juryroom.files.formats import Line, Source
 from juryroom.files.tables import Layout, Reading, Table, plain_name
+from juryroom.files.text import as_utf8, decode
 from juryroom.scales import fold
 
 Entry = TypeVar("Entry")
 
 _ROWS_ABOVE_HEADER = 30
 _BATCH = 5000
+_PASTED_JSON = re.compile(rb'\xef\xbb\xbf[\s\[]*\{\s*"')
 
 # Besides empty cells: the backticks around a table copied from a chat, and the rule under its header.
 _FILLER = r"^(```\w*|:?-{3,}:?)?$"
@@ -40,14 +43,14 @@ def read_table(source: Source, layout: Layout, reading: Reading | None = None) -
 def open_table(source: Source, layout: Layout, reading: Reading) -> Table:
     """The table as far as it can be made out, also if it lacks a column that an import needs."""
     name, extension, data = formats.load(source)
-    if extension in (".json", ".jsonl", ".ndjson") or (name == formats.PASTED and re.match(rb'[\s\[]*\{\s*"', data)):
-        return from_records(name, formats.json_records(name, formats.decode(name, data)), layout, reading)
+    if extension in (".json", ".jsonl", ".ndjson") or (name == formats.PASTED and _PASTED_JSON.match(data)):
+        return from_records(name, formats.json_records(name, decode(name, data, reading.encoding)), layout, reading)
     if extension == ".parquet":
         return _from_arrow(name, formats.parquet(name, data), layout, reading)
     if extension in (".xlsx", ".xlsm"):
         return _from_workbook(name, data, layout, reading)
     if extension in (".csv", ".tsv", ".txt", ".md", ""):
-        data = formats.as_utf8(name, data)
+        data = as_utf8(name, data, reading.encoding)
         return _from_text(name, data, layout, reading, loose=extension not in (".csv", ".tsv"))
     raise JuryroomError(f"Cannot read {extension} files. Save {name} as CSV, TSV, xlsx, JSON, JSONL or Parquet.")
 
@@ -63,13 +66,12 @@ def from_records(
     flattened: Counter[str] = Counter()
     problems = []
     chosen = reading.columns if reading else None
-    for batch in _batches(records):
+    for batch in _batches(_flat(records, layout, flattened)):
         rows = []
         for number, record in batch:
             if not isinstance(record, dict):
                 problems.append(f"row {number} is not an object with named fields")
                 record = {}
-            flattened.update(layout.flatten(record) if layout.flatten else ())
             for key in filterfalse(plain.__contains__, record):
                 headers.setdefault(plain.setdefault(key, plain_name(str(key))), str(key))
             rows.append({plain[key]: to_cell(value) for key, value in record.items()})
@@ -78,7 +80,8 @@ def from_records(
         limits.check_shape(name, len(numbers) + len(rows), len(headers))
         for key, role in zip(headers, layout.roles(list(headers.values()), chosen), strict=True):
             cells = [row.get(key, "") for row in rows]
-            chunks.setdefault(key, [pa.repeat("", len(numbers))]).append(pa.array(map(text_of, cells), pa.string()))
+            texts = map(_writer(key, role), cells)
+            chunks.setdefault(key, [pa.repeat("", len(numbers))]).append(pa.array(texts, pa.string()))
             if role == "question":
                 lists = (number for (number, _), cell in zip(batch, cells, strict=True) if isinstance(cell, tuple))
                 problems += [f"row {number} has a list as its question; give one text" for number in lists]
@@ -90,18 +93,51 @@ def from_records(
     return _finished(table, layout, reading or Reading())
 
 
+def _flat(records: Iterable[tuple[int, Any]], layout: Layout, notes: Counter[str]) -> Iterator[tuple[int, Any]]:
+    """Records that come out of one are numbered on from it."""
+    added = 0
+    for number, record in records:
+        if not (layout.flatten and isinstance(record, dict)):
+            yield number + added, record
+            continue
+        rows, said = layout.flatten(record)
+        if said:
+            notes.update(said)
+        yield from enumerate(rows, start=number + added)
+        added += len(rows) - 1
+
+
+def _writer(name: str, role: str) -> Callable[[Cell], str]:
+    """A typed list of references says how many it holds. An `answer` that has no role yet may be such a list."""
+    if role == "references" or (not role and name in ("answer", "answers")):
+        return lambda cell: cell if isinstance(cell, str) else list_cell(cell)
+    return text_of
+
+
 def _from_arrow(name: str, stored: Any, layout: Layout, reading: Reading) -> Table:
-    if layout.flatten:
+    roles = layout.roles(stored.column_names, reading.columns)
+    # Record by record is slow. Plain lists need it only to tell that the key to their choices is a number.
+    fields = list(zip(stored.schema.types, roles, strict=True))
+    numbered = any(pa.types.is_integer(kind) and role in ("references", "answer", "") for kind, role in fields)
+    plain = ("references", "tags") if numbered else ("references", "tags", "choices")
+    nested = any("struct" in str(kind) or (pa.types.is_nested(kind) and role not in plain) for kind, role in fields)
+    if layout.flatten and (nested or "task_prefix" in stored.column_names):
         records = (record for batch in stored.to_batches() for record in batch.to_pylist())
         return from_records(name, enumerate(records, start=1), layout, reading)
 
-    def as_text(column: Any) -> Any:
+    def as_text(column: Any, header: str, role: str) -> Any:
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type) or pa.types.is_integer(column.type):
             return cleaned(column.cast(pa.string()).fill_null(""))
-        parts = ([text_of(to_cell(value)) for value in chunk.to_pylist()] for chunk in column.chunks)
+        write = _writer(plain_name(header), role)
+        parts = ([write(to_cell(value)) for value in chunk.to_pylist()] for chunk in column.chunks)
         return pa.chunked_array(list(parts), pa.string())
 
-    table = Table(name, stored.column_names, np.arange(1, len(stored) + 1), [as_text(c) for c in stored.columns])
+    table = Table(
+        name,
+        stored.column_names,
+        np.arange(1, len(stored) + 1),
+        [*map(as_text, stored.columns, stored.column_names, roles)],
+    )
     return _finished(table, layout, reading)
 
 
@@ -150,10 +186,8 @@ def _from_workbook(name: str, data: bytes, layout: Layout, reading: Reading) -> 
     tops = {title: _top(head, layout, reading) for title, head in heads.items()}
     fitting = [title for title, top in tops.items() if top.fit]
     if len(fitting) > 1:
-        raise JuryroomError(
-            f"{name} has {len(fitting)} sheets that could be imported: {listed(map(quoted, fitting))}. "
-            "Choose one with --sheet."
-        )
+        doubt = f"{name} has {len(fitting)} sheets that could be imported: {listed(map(quoted, fitting))}."
+        raise Unsettled(doubt, "sheet", "Choose one with --sheet.")
     if not tops:
         raise JuryroomError(f"{name} is empty.")
     title = next(iter(fitting or tops))
@@ -246,7 +280,7 @@ def _finished(table: Table, layout: Layout, reading: Reading) -> Table:
             for row in np.flatnonzero(pc.utf8_length(cells).to_numpy() > limits.MOST_CHARACTERS):
                 raise limits.long_cell(table.name, table.numbers[row])
     filled = table.take(~_all(table, lambda cells, _: pc.equal(cells, "")))
-    return layout.refine(replace(filled, roles=layout.roles(table.headers, reading.columns)))
+    return layout.refine(replace(filled, roles=layout.roles(table.headers, reading.columns), reading=reading))
 
 
 def _all(table: Table, test: Any) -> Mask:

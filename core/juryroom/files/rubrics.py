@@ -14,6 +14,7 @@ from juryroom.errors import JuryroomError, listed, quoted, refuse_rows
 from juryroom.files import formats, limits, writers
 from juryroom.files.cells import text_of, to_cell
 from juryroom.files.formats import Source
+from juryroom.files.text import decode
 from juryroom.records import Anchor, Criterion
 from juryroom.scales import PAIRWISE, Scale, declared_scale, fold
 
@@ -31,11 +32,11 @@ def read_rubric(name: str) -> list[Criterion]:
     return from_entries(name, tomllib.loads(text)["criteria"])
 
 
-def read_file(source: Source) -> tuple[str, Any]:
+def read_file(source: Source, encoding: str | None = None) -> tuple[str, Any]:
     """The rubric's name, which is the file's unless it gives one, and its criteria as `from_entries` takes them."""
     name, extension, data = formats.load(source)
     try:
-        content = (json.loads if extension == ".json" else tomllib.loads)(formats.decode(name, data))
+        content = (json.loads if extension == ".json" else tomllib.loads)(decode(name, data, encoding))
     except ValueError as error:
         raise JuryroomError(f"{name} is not a rubric in TOML or JSON ({error}). Fix it and try again.") from error
     except RecursionError:

@@ -10,14 +10,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from juryroom.errors import MOST_LISTED, JuryroomError, listed, quoted, refuse_rows
 from juryroom.files.cells import split_list
 from juryroom.files.columns import Column, Mask, Rows, constant, encoded, joined
+from juryroom.files.doubts import Unsettled
 from juryroom.scales import fold
 
 # The role of a column that the user left out. One that merely has no known name has the role "".
 IGNORED = "ignored"
+# The role of a column about which the user must be asked.
+UNCLEAR = "unclear"
 
 Record = dict[str, Any]
 
@@ -29,16 +33,27 @@ def plain_name(header: str) -> str:
 
 @dataclass(frozen=True)
 class Reading:
-    """What the user says of a file. `columns` gives a column's field, or None to leave it out."""
+    """What the user says of a file. `columns` gives a column's field, or None to leave it out.
+
+    `key_type` is how a reference names a choice, `references` whether a cell holds `one` or `several`, and `sides`
+    the verdicts that mean the first answer of a pair, the second, and a tie.
+    """
 
     columns: Mapping[str, str | None] | None = None
     header: bool = True
     sheet: str | None = None
+    encoding: str | None = None
+    key_type: str | None = None
+    references: str | None = None
+    sides: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` holds an Arrow array of text for each column, and `numbers` each row's number in the file."""
+    """`cells` holds an Arrow array of text for each column, and `numbers` each row's number in the file.
+
+    A `doubt` about its columns refuses the import, and yet lets a preview show them.
+    """
 
     name: str
     headers: Sequence[str]
@@ -46,6 +61,8 @@ class Table:
     cells: Sequence[Any]
     roles: Sequence[str] = ()
     notes: Sequence[str] = ()
+    reading: Reading = field(default_factory=Reading)
+    doubt: Unsettled | None = None
     _encoded: dict[int, Column[str]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -56,6 +73,15 @@ class Table:
 
     def indexes(self, role: str) -> list[int]:
         return [index for index, own in enumerate(self.roles) if own == role and self.headers[index]]
+
+    def unknown(self) -> list[int]:
+        """The columns that have no role, and are not empty."""
+        return [index for index in self.indexes("") if pc.any(pc.not_equal(self.cells[index], "")).as_py()]
+
+    def chosen(self, role: str) -> bool:
+        """Whether the user has said which column has this role."""
+        said = set(map(plain_name, self.reading.columns or ()))
+        return any(plain_name(self.headers[index]) in said for index in self.indexes(role))
 
     def header(self, role: str) -> str:
         return self.headers[self.roles.index(role)]
@@ -103,6 +129,10 @@ class Table:
         cells = pa.chunked_array([column.arrow().dictionary_decode()])
         return replace(self, cells=[*self.cells[:index], cells, *self.cells[index + 1 :]])
 
+    def doubting(self, indexes: Sequence[int], doubt: Unsettled) -> "Table":
+        """One doubt is put at a time, since its answer may settle the next."""
+        return self if self.doubt else replace(self.with_roles(dict.fromkeys(indexes, UNCLEAR)), doubt=doubt)
+
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=[*self.notes, *notes])
 
@@ -117,7 +147,7 @@ class Layout:
     """For each field, the headers that mean it, best first. A header row has one of the `required` fields.
 
     Several columns may hold a field in `repeatable`. The functions deal with what one kind of file has of its own:
-    `refine` gives roles to further columns, `flatten` rewrites a nested record in place and says how,
+    `refine` gives roles to further columns, `flatten` makes plain records of a nested one and says how,
     `headless` gives the roles of a file with no header (`sure` if the user said so), and `loose` reads text
     that is no table.
     """
@@ -126,7 +156,7 @@ class Layout:
     required: Sequence[str]
     repeatable: Collection[str] = ()
     refine: Callable[[Table], Table] = lambda table: table
-    flatten: Callable[[Record], list[str]] | None = None
+    flatten: Callable[[Record], tuple[list[Record], list[str]]] | None = None
     headless: Callable[[Sequence[Sequence[str]], bool], list[str] | None] = lambda rows, sure: None
     loose: Callable[[str, str], tuple[list[tuple[int, Record]], list[str]]] | None = None
 
@@ -155,13 +185,16 @@ class Layout:
             raise JuryroomError(f"{name} has no column {quoted(absent[0])}. Its columns seem to be {found}.")
         if not any(role in table for role in self.required):
             wanted = self.required[0]
-            raise JuryroomError(
-                f"{name} has no {wanted} column. {f'Its columns seem to be {found}. ' if found else ''}"
-                f'Name that column "{wanted}" in a header row, or choose it: --column NAME={wanted}.'
+            raise Unsettled(
+                f"{name} has no {wanted} column.{f' Its columns seem to be {found}.' if found else ''}",
+                "columns",
+                f'Name that column "{wanted}" in a header row, or choose it: --column NAME={wanted}.',
             )
         used = (header for header, role in zip(table.headers, table.roles, strict=True) if role not in ("", IGNORED))
         if twice := [header for header in used if plain_name(header) and counts[plain_name(header)] > 1]:
             raise JuryroomError(f"{name} has two columns named {quoted(twice[0])}. Rename or remove one.")
+        if table.doubt:
+            raise table.doubt
         for role, count in Counter(table.roles).items():
             if count > 1 and role not in ("", IGNORED, *self.repeatable):
                 both = listed(quoted(table.headers[index]) for index in table.indexes(role))

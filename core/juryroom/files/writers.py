@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from juryroom.errors import JuryroomError
-from juryroom.files.cells import guard, join_list
+from juryroom.files.cells import guard, list_cell
 
 EXTENSIONS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
 
@@ -73,7 +73,7 @@ def _records(table: Any) -> Iterator[dict[str, Any]]:
 def _rows(table: Any) -> Iterator[list[str]]:
     yield table.column_names
     for record in _records(table):
-        yield [join_list(v) if isinstance(v, list) else "" if v is None else str(v) for v in record.values()]
+        yield [list_cell(v) if isinstance(v, list) else "" if v is None else str(v) for v in record.values()]
 
 
 def _workbook(table: Any, file: IO[bytes]) -> None:

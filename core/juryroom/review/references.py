@@ -7,7 +7,7 @@ import pandas as pd
 
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.files.cells import split_list, to_cell
-from juryroom.files.questions import choice_problem
+from juryroom.files.keys import choice_problem
 from juryroom.review.rulings import no_item
 from juryroom.sets.questions import save
 from juryroom.store import answers, questions, ratings

@@ -13,6 +13,8 @@ import tomlkit
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import formats, writers
 from juryroom.files import rubrics as rubric_files
+from juryroom.files.doubts import Unsettled
+from juryroom.files.text import decode
 from juryroom.jobs import OnProgress
 from juryroom.models import code
 from juryroom.models.specs import Role
@@ -31,8 +33,13 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("agents", "judges", "criteria", "templates"), list),
     **dict.fromkeys(("concurrency", "repeats", "limit", "max_tokens", "judge_max_tokens", "judge_repeats"), int),
     **dict.fromkeys(("temperature", "judge_temperature", "max_cost", "timeout"), _NUMBER),
-    **dict.fromkeys(("provider_concurrency", "threshold", *_ROLES), dict),
+    **dict.fromkeys(("provider_concurrency", "threshold", "import", *_ROLES), dict),
     **dict.fromkeys(("variants", "fresh"), bool),
+}
+_IMPORT_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("encoding", "sheet", "dates", "key_type", "references"), str),
+    "columns": dict,
+    "header": bool,
 }
 _IN_WORDS = {
     str: "a text",
@@ -50,8 +57,9 @@ def run(
     changes: Mapping[str, Any],
     limits: Mapping[str, Any],
     on_progress: OnProgress | None,
+    encoding: str | None = None,
 ) -> Result:
-    """`changes` override the file's options, and `limits` the settings of its threshold."""
+    """`changes` override the file's options, `limits` its threshold's, and `encoding` that of its questions."""
     path = Path(source).expanduser()
     content = _read(path)
     folder, set_name = path.resolve().parent, content.get("set", path.stem)
@@ -81,7 +89,9 @@ def run(
     procedural = templates.from_entries(path.name, content.get("templates", ()))
     # Tried first, so that a mistake in them leaves the questions as they were too.
     store_models(database.rehearse())
-    keys, notes = _import(database, folder / content["questions"], set_name) if "questions" in content else (None, [])
+    reading = content.get("import", {}) | ({"encoding": encoding} if encoding else {})
+    listing = folder / content["questions"] if "questions" in content else None
+    keys, notes = _import(database, listing, set_name, reading) if listing else (None, [])
     if procedural:
         keys = list(dict.fromkeys([*(keys or ()), *templates.save(database, procedural, set_name)[1]]))
     store_models(database)
@@ -146,7 +156,9 @@ def save(
 def _read(path: Path) -> dict[str, Any]:
     name, extension, data = formats.load(path)
     try:
-        content = (json.loads if extension == ".json" else tomllib.loads)(formats.decode(name, data))
+        content = (json.loads if extension == ".json" else tomllib.loads)(decode(name, data))
+    except Unsettled as refusal:
+        raise JuryroomError(f"{refusal.doubt} Save it as UTF-8: --encoding is for a study's questions.") from refusal
     except (ValueError, RecursionError) as error:
         raise JuryroomError(f"{name} is not a study in TOML or JSON ({error}). Fix it and try again.") from error
     if not isinstance(content, dict) or not content:
@@ -167,6 +179,8 @@ def _read(path: Path) -> dict[str, Any]:
             raise JuryroomError(f"{name}: {key} must hold whole numbers.")
     if "threshold" in content:
         content["threshold"] = _plain_keys(content["threshold"])
+    if "import" in content:
+        content["import"] = _checked_import(name, _plain_keys(content["import"]))
     if "criteria" in content:
         content.setdefault("rubric", path.stem)
     for role, key in _ROLES.items():
@@ -179,6 +193,17 @@ def _plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     return {key.lower().replace("-", "_").replace(" ", "_"): value for key, value in table.items()}
 
 
+def _checked_import(file: str, given: dict[str, Any]) -> dict[str, Any]:
+    for key, value in given.items():
+        if key not in _IMPORT_TYPES:
+            raise JuryroomError(f"{file}: [import] has no setting {quoted(key)}. It has: {', '.join(_IMPORT_TYPES)}.")
+        if not isinstance(value, _IMPORT_TYPES[key]):
+            raise JuryroomError(f"{file}: {key} must be {_IN_WORDS[_IMPORT_TYPES[key]]}.")
+    if not all(isinstance(role, str) for role in given.get("columns", {}).values()):
+        raise JuryroomError(f'{file}: columns must hold the names of fields, or "" for a column to leave out.')
+    return given
+
+
 def _check_used(file: str, role: Role, defined: Mapping[str, Any], chosen: list[str]) -> None:
     """A misspelt name would go to a server as a model's, and some servers answer to any."""
     panels = (_plain_keys(one).get("judges") for one in defined.values() if isinstance(one, dict))
@@ -187,9 +212,13 @@ def _check_used(file: str, role: Role, defined: Mapping[str, Any], chosen: list[
         raise JuryroomError(f"{file} defines the {role} {listed(idle)}, but its {role}s are: {listed(chosen)}.")
 
 
-def _import(database: Database, file: Path, set_name: str) -> tuple[list[str], list[str]]:
+def _import(database: Database, file: Path, set_name: str, reading: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     """The ids of the file's questions, and notes."""
-    done, keys = imports.adopt_questions(database, file, set_name)
+    try:
+        done, keys = imports.adopt_questions(database, file, set_name, reading)
+    except Unsettled as refusal:
+        example = 'columns = {NAME = "FIELD"}' if refusal.option == "columns" else f'{refusal.option} = "…"'
+        raise JuryroomError(f"{refusal} A study says that under [import], as {example}.") from refusal
     return keys, [*done.notes, *([f"{file.name}: {done}"] if done.added or done.changed else [])]
 
 

@@ -1,6 +1,7 @@
 """Which criterion each imported rating is on, and which scale that criterion has."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -58,8 +59,10 @@ def settle_all(
     settled = []
     values: list[str | None] = []
     codes = np.zeros(len(given), dtype=np.intp)
+    scales = _declared(declared, names.values)
     for own, (start, end) in zip(names.values, pairwise(ends), strict=True):
-        criterion, verdicts = _settle(tables, set_id, own, given, order[start:end], declared)
+        flag = "--scale" if len(names.values) == 1 else f"--scale {shlex.quote(f'{own}=SCALE')}"
+        criterion, verdicts = _settle(tables, set_id, own, given, order[start:end], scales.get(fold(own)), flag)
         settled.append(criterion)
         codes[order[start:end]] = verdicts.codes + len(values)
         values += verdicts.values
@@ -74,6 +77,16 @@ def check_stored(tables: Tables, settled: Settled) -> None:
             f"The set has other ratings or rulings of {settled.name} ({listed(off)}), which do not fit the scale "
             f"{settled.scale}. {_ELSEWHERE}"
         )
+
+
+def _declared(text: str | None, names: Sequence[str]) -> dict[str, str | None]:
+    """A scale for all criteria, or `fluency=1-5; safe=pass/fail` for those named."""
+    if not text or not re.match(r"[^,<;=]+=", text):
+        return dict.fromkeys(map(fold, names), text)
+    given = [part.rpartition("=") for part in text.split(";") if part.strip()]
+    if unknown := [quoted(name) for name, _, _ in given if fold(name) not in map(fold, names)]:
+        raise JuryroomError(f"The file has no criterion {listed(unknown)}. It has: {listed(names)}.")
+    return {fold(name): scale.strip() for name, _, scale in given}
 
 
 def _spelled(given: Ratings, name: str | None) -> Column[str]:
@@ -123,7 +136,7 @@ def _default_name(given: Ratings, stored: Sequence[StoredCriterion]) -> str:
 
 
 def _settle(
-    tables: Tables, set_id: str, name: str, given: Ratings, rows: Rows, declared: str | None
+    tables: Tables, set_id: str, name: str, given: Ratings, rows: Rows, declared: str | None, flag: str
 ) -> tuple[Settled, Column[str | None]]:
     """Store the criterion with the scale that was declared, that it already has, or that its values imply."""
     known = next((c for c in members.criteria(tables, set_id) if fold(c.criterion.name) == fold(name)), None)
@@ -143,11 +156,12 @@ def _settle(
     elif known and (not known.inferred or all(known.criterion.scale.read(value) for value in spellings)):
         scale, inferred = known.criterion.scale, known.inferred
     else:
-        _check_one_scale(name, given, rows, np.array([numbers.get(v, np.nan) for v in values.values])[values.codes])
+        each = np.array([numbers.get(value, np.nan) for value in values.values])[values.codes]
+        _check_one_scale(name, given, rows, each, flag)
         first_row = dict(zip(values.values, lines[values.firsts].tolist(), strict=True))
-        scale = PAIRWISE if True in pairs else _infer(name, [*earlier, *spellings], numbers, first_row)
+        scale = PAIRWISE if True in pairs else _infer(name, [*earlier, *spellings], numbers, first_row, flag)
         inferred = True
-        notes.append(f"Inferred the scale of {name}: {scale}. If that is wrong, import again with --scale.")
+        notes.append(f"Inferred the scale of {name}: {scale}. If that is wrong, import again with {flag}.")
     if pairs != {scale == PAIRWISE}:
         raise JuryroomError(
             f"{name} is on the scale {scale}. Pairs of answers need the scale pairwise and the columns agent_a, "
@@ -162,7 +176,7 @@ def _settle(
         found = f"{counted(len(off), 'value')} of {name} off its scale ({scale})"
         if len(off) > _MOST_OFF_SCALE * len(rows):
             raise JuryroomError(
-                f"Nothing was stored: the file has {found}: {where}. Fix them, or declare the scale with --scale."
+                f"Nothing was stored: the file has {found}: {where}. Fix them, or declare the scale with {flag}."
             )
         notes.append(f"Stored as no verdict: {found}: {where}.")
     criterion_id = members.imported_criterion(tables, set_id, name, scale, inferred=inferred)
@@ -170,28 +184,34 @@ def _settle(
     return Settled(criterion_id, name, scale, rescaled, tuple(notes)), verdicts
 
 
-def _check_one_scale(name: str, given: Ratings, rows: Rows, numbers: NDArray[np.float64]) -> None:
+def _check_one_scale(name: str, given: Ratings, rows: Rows, numbers: NDArray[np.float64], flag: str) -> None:
     """Refuse to stretch a short scale over a code such as 99, or over a column that holds no ratings."""
+    # A rule's metric, such as a difference in BLEU, has any range and no codes.
+    if given.kind.take(rows).values == ["rule"]:
+        return
+    numbers = np.abs(numbers)
     count, short = np.count_nonzero(~np.isnan(numbers)), numbers[numbers <= _SHORT_SCALE]
     far = rows[numbers > max(3 * short.max(initial=0), _SHORT_SCALE)]
     if len(far) and len(short) >= max(count / 2, 3) and len(short) + len(far) == count:
         raise JuryroomError(
             f"Cannot tell the scale of {name}, so nothing was stored: most values are {_SHORT_SCALE} or less, but row "
             f"{given.items.numbers[far[0]]} has {quoted(given.value[far[0]])} by {given.rater[far[0]]}. Declare the "
-            "scale with --scale, or, if that column is no rater, name the raters with --raters."
+            f"scale with {flag}, or, if that column is no rater, name the raters with --raters."
         )
 
 
-def _infer(name: str, values: Sequence[str], read: Mapping[str, float], first_row: Mapping[str, int]) -> Scale:
+def _infer(
+    name: str, values: Sequence[str], read: Mapping[str, float], first_row: Mapping[str, int], flag: str
+) -> Scale:
     def refuse(value: str, why: str) -> JuryroomError:
         where = f"row {first_row[value]}" if value in first_row else "an earlier import"
         return JuryroomError(
             f"Cannot tell the scale of {name}, so nothing was stored: {where} has {quoted(value, 30)}, {why}. "
-            "Fix it, or declare the scale with --scale."
+            f"Fix it, or declare the scale with {flag}."
         )
 
     if not values:
-        raise JuryroomError(f"{name} has no values, so its scale is unknown. Declare it with --scale.")
+        raise JuryroomError(f"{name} has no values, so its scale is unknown. Declare it with {flag}.")
     if all(PASS_FAIL.read(value) for value in values):
         return PASS_FAIL
     numbers, words = list(read.values()), [value for value in values if value not in read]

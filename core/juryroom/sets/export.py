@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from juryroom.errors import JuryroomError
-from juryroom.files import writers
+from juryroom.files import keys, writers
 from juryroom.files.questions import question_record
 from juryroom.files.writers import Out
 from juryroom.records import ORIGINAL
@@ -38,8 +38,20 @@ def write(database: Database, table: Any, out: Out, set_name: str) -> int:
     """Each private row carries the set's canary, so that it is there in whatever part of the file is copied."""
     if "split" in table.column_names and pc.any(marked := pc.equal(table["split"], "private")).as_py():
         table = table.append_column("canary", pc.if_else(marked, privacy.canary(database, set_name), ""))
+    if _needs_key_type(table):
+        table = table.append_column("key_type", pa.repeat("text", len(table)))
     writers.write(table, out)
     return len(table)
+
+
+def _needs_key_type(table: Any) -> bool:
+    """Whether an import could take a reference that is a choice's text for a letter or a position."""
+    if "choices" not in table.column_names:
+        return False
+    references = table["references" if "references" in table.column_names else "reference"]
+    short = pc.less_equal(pc.utf8_length(pc.list_flatten(references).cast("string")), len("10.0"))
+    rows = pc.list_parent_indices(references).filter(short)
+    return any(map(keys.needs_type, table["choices"].take(rows).to_pylist(), references.take(rows).to_pylist()))
 
 
 def rows(database: Database, kind: str, set_name: str, *, stale: bool = False, private: bool = False) -> Any:

@@ -11,8 +11,10 @@ import pandas as pd
 from juryroom import lazy
 from juryroom.errors import JuryroomError, listed
 from juryroom.files import answers as answer_files
+from juryroom.files import headers
 from juryroom.files import questions as question_files
 from juryroom.files import ratings as rating_files
+from juryroom.files.doubts import Unsettled
 from juryroom.files.formats import Source
 from juryroom.files.reading import from_records, open_table
 from juryroom.files.tables import Layout, Reading, Table, plain_name
@@ -29,6 +31,7 @@ else:
 KINDS = ("questions", "answers", "ratings", "results")
 
 _ROWS_SHOWN = 20
+_AS_LOGGED = Reading(references="one")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Preview:
     """`columns` gives each column's field, or "" if it is not used; `fields` are those that a column may have.
 
     `outcome` is what the import would give. If it would be refused, that is None and `problem` says why.
+    Where the file reads in more than one way, `doubt` says so without naming a flag, and `asks` is the option to give.
     """
 
     kind: str
@@ -44,6 +48,8 @@ class Preview:
     rows: pd.DataFrame
     outcome: Imported | None
     problem: str | None
+    doubt: str = ""
+    asks: str = ""
 
 
 def run(database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]) -> Imported:
@@ -51,16 +57,18 @@ def run(database: Database, kind: str, source: Source, set_name: str, options: M
         return _store(database, kind, *_open(database, kind, source, set_name, options), set_name, options)
 
 
-def adopt_questions(database: Database, source: Source, set_name: str) -> tuple[Imported, list[str]]:
+def adopt_questions(
+    database: Database, source: Source, set_name: str, options: Mapping[str, Any]
+) -> tuple[Imported, list[str]]:
     """For a study, whose file alone says what is asked."""
-    table, layout = _open(database, "questions", source, set_name, {})
-    layout.check(table)
-    return questions.adopt(database, table, set_name)
+    table, layout = _open(database, "questions", source, set_name, options)
+    layout.check(table, options.get("columns"))
+    return questions.adopt(database, table, set_name, options.get("dates"))
 
 
 def preview(database: Database, kind: str | None, source: Source, set_name: str, options: Mapping[str, Any]) -> Preview:
     """Do the whole import and undo it."""
-    kind = kind or guess_kind(source)
+    kind = kind or guess_kind(source, options.get("encoding"))
     if kind not in KINDS:
         raise JuryroomError(f"A file holds one of {listed(KINDS)}.")
     shown = Preview(kind, {}, (), pd.DataFrame(), None, None)
@@ -75,26 +83,30 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
             rows=pd.DataFrame(rows, index=table.numbers[:_ROWS_SHOWN]),
         )
         return replace(shown, outcome=_store(database.rehearse(), kind, table, layout, set_name, options))
+    except Unsettled as refusal:
+        return replace(shown, problem=str(refusal), doubt=refusal.doubt, asks=refusal.option)
     except JuryroomError as refusal:
         return replace(shown, problem=str(refusal))
 
 
-def guess_kind(source: Source) -> str:
-    if logs.tool_of(source):
+def guess_kind(source: Source, encoding: str | None = None) -> str:
+    if logs.tool_of(source, encoding):
         return "results"
     with suppress(JuryroomError):
-        table = open_table(source, rating_files.layout(wide=False), Reading())
-        unknown = {plain_name(table.headers[index]): table.column_at(index) for index in table.indexes("")}
+        table = open_table(source, rating_files.layout(wide=False), Reading(encoding=encoding))
+        unknown = {plain_name(table.headers[index]): index for index in table.indexes("")}
         # Beside nothing but a question, "answer" and "output" are the reference.
-        answered = "agent" in table or (
-            "answer" in table
-            and (
-                "references" in table
-                or plain_name(table.header("answer")) not in ("answer", "output")
-                or "response" in unknown
+        made = "modelid" in unknown or any(headers.is_output(table.headers[index]) for index in table.indexes(""))
+        answered = (
+            "agent" in table
+            or made
+            or (
+                "answer" in table
+                and ("references" in table or plain_name(table.header("answer")) not in ("answer", "output"))
             )
         )
-        raters = sum(rating_files.could_be_verdicts(column, numbers=answered) for column in unknown.values())
+        columns = (table.column_at(i) for i in unknown.values() if headers.could_be_rater(table.headers[i]))
+        raters = sum(rating_files.could_be_verdicts(column, numbers=answered) for column in columns)
         if "rater" in table or "answer_a" in table or raters > 1 or (answered and "value" in table):
             return "ratings"
         if answered:
@@ -106,8 +118,9 @@ def _open(
     database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]
 ) -> tuple[Table, Layout]:
     if kind == "results":
-        log, layout = logs.read_log(source, agent=options.get("agent")), rating_files.layout(wide=False)
-        table = from_records(log.name, log.records, layout)
+        log = logs.read_log(source, agent=options.get("agent"), encoding=options.get("encoding"))
+        layout = rating_files.layout(wide=False)
+        table = from_records(log.name, log.records, layout, _AS_LOGGED)
         return table.noting(f"Read as a log of {log.tool}.", *log.notes), layout
     if kind == "questions":
         layout = question_files.layout(levels.names(database, set_name))
@@ -138,7 +151,7 @@ def _store_log(database: Database, table: Table, set_name: str, options: ratings
     judged = table.column("rater").where(bool)
     alone = ~judged & table.column("agent").where(bool) & ("answer" in table)
     notes, table = table.notes, replace(table, notes=())
-    rated = rating_files.read_ratings(table.take(judged)) if judged.any() else None
+    rated = rating_files.read_ratings(table.take(judged), options.raters) if judged.any() else None
     bare = answer_files.read_answers(table.take(alone)) if alone.any() else None
     with database.write() as tables:
         set_id = stored_questions.find_set(tables, set_name, create=True)
@@ -147,7 +160,7 @@ def _store_log(database: Database, table: Table, set_name: str, options: ratings
     if not results:
         raise JuryroomError(f"{table.name} holds no answers and no verdicts.")
     first, *rest = results
-    more = [line for other in rest for line in (f"Besides, with no verdict: {other}", *other.notes)]
+    more = [line for other in rest for line in (f"Besides, with no rating: {other}", *other.notes)]
     return replace(first, notes=(*notes, *first.notes, *more))
 
 

@@ -8,9 +8,10 @@ from itertools import count
 import pandas as pd
 
 from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
-from juryroom.files.questions import QuestionRow, choice_problem, layout, read_questions
+from juryroom.files.keys import choice_problem
+from juryroom.files.questions import QuestionRow, layout, read_questions
 from juryroom.files.reading import from_records
-from juryroom.files.tables import Table
+from juryroom.files.tables import Reading, Table
 from juryroom.frames import records
 from juryroom.records import Question
 from juryroom.sets import duplicates, levels
@@ -19,14 +20,17 @@ from juryroom.store import questions as stored_questions
 from juryroom.store.database import Database
 from juryroom.store.questions import Version
 
+# A table is shaped like the stored questions, so its cells mean what those do.
+_AS_STORED = Reading(key_type="text", references="one")
+
 
 def import_table(database: Database, table: Table, set_name: str, dates: str | None = None) -> Imported:
     return _store(database, table.name, *read_questions(table, dates), set_name, (), match_text=True)[0]
 
 
-def adopt(database: Database, table: Table, set_name: str) -> tuple[Imported, list[str]]:
+def adopt(database: Database, table: Table, set_name: str, dates: str | None) -> tuple[Imported, list[str]]:
     """Import, and keep nothing that agents or judges see from earlier versions. Also gives the rows' ids."""
-    return _store(database, table.name, *read_questions(table), set_name, (), match_text=True, whole=True)
+    return _store(database, table.name, *read_questions(table, dates), set_name, (), match_text=True, whole=True)
 
 
 def save(database: Database, frame: pd.DataFrame, set_name: str, archive: Collection[str]) -> Imported:
@@ -36,7 +40,7 @@ def save(database: Database, frame: pd.DataFrame, set_name: str, archive: Collec
         return _store(database, "", [], [], set_name, archive, match_text=False)[0]
     numbers = frame.index if pd.api.types.is_integer_dtype(frame.index) else range(len(frame))
     columns = layout(levels.names(database, set_name))
-    table = from_records("The table", zip((int(n) + 1 for n in numbers), given, strict=True), columns)
+    table = from_records("The table", zip((int(n) + 1 for n in numbers), given, strict=True), columns, _AS_STORED)
     columns.check(table)
     return _store(database, table.name, *read_questions(table), set_name, archive, match_text=False)[0]
 

@@ -1,5 +1,6 @@
 """Import ratings: all of a file or none of it, and nothing twice."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.files import headers
 from juryroom.files.columns import Column, constant, either, first_rows, groups, joined
+from juryroom.files.doubts import Unsettled
 from juryroom.files.ratings import Ratings, guess_kind, read_ratings
-from juryroom.files.tables import Table
+from juryroom.files.tables import IGNORED, Table
 from juryroom.records import SELECTIONS
 from juryroom.scales import fold, is_blank
 from juryroom.sets import criteria
@@ -40,7 +43,17 @@ class Options:
 def import_table(database: Database, table: Table, set_name: str, options: Options) -> Imported:
     given, notes = read_ratings(table, options.raters)
     with database.write() as tables:
-        return store(tables, questions.find_set(tables, set_name, create=True), given, options, notes)
+        set_id = questions.find_set(tables, set_name, create=True)
+        return store(tables, set_id, given, options, [*notes, *_still_raters(tables, set_id, table)])
+
+
+def _still_raters(tables: Tables, set_id: str, table: Table) -> list[str]:
+    """Leaving a column out takes back nothing that an earlier import stored."""
+    stored = {fold(rater["name"]) for rater in members.every(tables, "raters", set_id)}
+    unused = (table.headers[index] for role in ("", IGNORED) for index in table.indexes(role))
+    if not (names := [header for header in unused if fold(header) in stored]):
+        return []
+    return [f"The set keeps its earlier ratings by {listed(names)}. If that is no rater, import into a new set."]
 
 
 def store(tables: Tables, set_id: str, given: Ratings, options: Options, notes: Sequence[str] = ()) -> Imported:
@@ -106,6 +119,10 @@ def _justifications(given: Ratings, off_scale: Any) -> Any:
     return pc.replace_with_mask(given.justification, off_scale, pc.utf8_rtrim(texts, "\n").combine_chunks())
 
 
+def _kind(name: str) -> str:
+    return "human" if "human" in (guess_kind(name), guess_kind(headers.rater_alone(name))) else "judge"
+
+
 def _store_raters(
     tables: Tables, set_id: str, given: Ratings, people: Sequence[str] | None
 ) -> tuple[Column[str], Column[str], list[str]]:
@@ -125,9 +142,13 @@ def _store_raters(
     guessed: dict[str, list[str]] = defaultdict(list)
     for name in spellings:
         if not (kind := said.get(fold(name)) or stored.get(fold(name))):
-            kind = stored[fold(name)] = guess_kind(name) if people is None else "judge"
+            kind = stored[fold(name)] = _kind(name) if people is None else "judge"
             guessed[kind].append(name)
         kinds[name] = kind
+    if people is None and (unclear := list(filter(headers.could_be_person, guessed.get("judge", ())))):
+        everyone = shlex.quote(",".join([*guessed.get("human", ()), *unclear]))
+        doubt = f"Cannot tell whether these raters of {source} are people or judges: {listed(map(quoted, unclear))}."
+        raise Unsettled(doubt, "people", f'Name all the people, as in --people {everyone}, or none with --people "".')
     keys = {name: key for name, key in joined(given.rater, given.version_of).values if key}
     # The set's order says which version is the newest: `judge`, then `judge (v2)`, and `judge (v10)` after that.
     order = sorted(kinds, key=lambda name: (len(name), name) if name in keys else (0, ""))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from juryroom.errors import counted, listed, quoted
+from juryroom.files import keys as answer_keys
 from juryroom.files.cells import Cell, text_of
 from juryroom.files.columns import Column
 from juryroom.files.items import Asked, Items
@@ -110,6 +111,8 @@ def plain(text: str) -> str:
 def _clash(question: Question, asked: Asked, given: Mapping[str, Any]) -> str | None:
     for field, words in _COMPARED.items():
         if given.get(field) and not _alike(given[field], getattr(question, field)):
+            if field == "references" and _alike(_named(question, given[field]), _named(question, question.references)):
+                continue
             return words
     if asked.level == ORIGINAL:
         return None
@@ -118,6 +121,11 @@ def _clash(question: Question, asked: Asked, given: Mapping[str, Any]) -> str | 
     if asked.variant and not _alike(asked.variant, question.variants[asked.level]):
         return f"another {asked.level} variant"
     return None
+
+
+def _named(question: Question, references: tuple[str, ...]) -> tuple[str, ...]:
+    """One file gives a choice's letter, and another its text."""
+    return tuple(answer_keys.named(question.choices, reference) for reference in references)
 
 
 def _alike(one: Cell, other: Cell) -> bool:

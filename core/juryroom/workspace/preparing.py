@@ -166,9 +166,9 @@ class Preparing(Base):
         """Its versions, newest first, with their `changes`."""
         return rubrics.history(self._database, name)
 
-    def import_rubric(self, source: Source, *, name: str | None = None) -> tuple[str, int]:
+    def import_rubric(self, source: Source, *, name: str | None = None, encoding: str | None = None) -> tuple[str, int]:
         """From a TOML or JSON file. Returns the name and the version."""
-        own, criteria = rubric_files.read_file(source)
+        own, criteria = rubric_files.read_file(source, encoding)
         return name or own, rubrics.save(self._database, name or own, criteria)
 
     def export_rubric(self, out: Out, name: str, *, version: int | None = None) -> None:

@@ -141,8 +141,9 @@ class Running(Base):
         source: str | Path,
         *,
         threshold: Mapping[str, Any] | None = None,
+        encoding: str | None = None,
         on_progress: OnProgress | None = None,
         **options: Any,
     ) -> Result:
         """Bring a study's file into the workspace, run it, and check its threshold. Arguments override the file."""
-        return study.run(self._database, source, options, threshold or {}, on_progress)
+        return study.run(self._database, source, options, threshold or {}, on_progress, encoding)

@@ -26,6 +26,7 @@ class Scanning(Base):
         *,
         words: int = NGRAM_WORDS,
         scheduler: str | None = None,
+        encoding: str | None = None,
         wait: bool = True,
         on_progress: OnProgress | None = None,
     ) -> Scan | None:
@@ -33,7 +34,7 @@ class Scanning(Base):
 
         Without `wait`, it goes on in a process of its own and gives None: see `check_progress` and `corpus_scans`.
         """
-        options = overlap.options(corpus, words, scheduler)
+        options = overlap.options(corpus, words, scheduler, encoding)
         if not wait:
             background.start(self._database, set_name, overlap.KIND, options)
             return None

@@ -1,4 +1,4 @@
-"""Imports and exports. `reading` is any of columns, header and sheet, which docs/files.md describes."""
+"""Imports and exports. `reading` is what the user says of a file: see `Reading` and docs/files.md."""
 
 from typing import Any
 
@@ -41,10 +41,20 @@ class Transfer(Base):
         return self._import("ratings", source, set_name, reading, **vars(options))
 
     def import_results(
-        self, source: Source, set_name: str, *, agent: str | None = None, selection: str | None = None
+        self,
+        source: Source,
+        set_name: str,
+        *,
+        agent: str | None = None,
+        selection: str | None = None,
+        scale: str | None = None,
+        criterion: str | None = None,
+        raters: Names = None,
+        encoding: str | None = None,
     ) -> Imported:
         """Add a log of Inspect AI, promptfoo, lm-evaluation-harness or Label Studio."""
-        return self._import("results", source, set_name, {}, agent=agent, selection=selection)
+        options = Options(scale, criterion, raters, selection=selection)
+        return self._import("results", source, set_name, {"encoding": encoding}, agent=agent, **vars(options))
 
     def preview_import(self, source: Source, set_name: str, *, kind: str | None = None, **options: Any) -> Preview:
         """What `import_KIND` would do with these options; stores nothing. With no kind, the file's is guessed."""

@@ -6,9 +6,9 @@ from string import ascii_uppercase
 
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.files.items import UNNAMED_AGENT
+from juryroom.files.keys import choice_problem
 from juryroom.files.limits import check_shape
 from juryroom.files.logs.samples import Sample, is_secret, scrubbed, text
-from juryroom.files.questions import choice_problem
 from juryroom.files.tables import Record
 
 _LONGEST_TAG = 40
@@ -26,7 +26,10 @@ def flatten(name: str, samples: Sequence[Sample], agent: str | None) -> tuple[li
         if not sample.verdicts:
             records.append((sample.position, item))
     if failed := sum(sample.fields.get("answer_status") == "failed" for sample in samples):
-        notes.append(f"{counted(failed, 'call')} to the agent failed: no verdict here, whatever the tool scored.")
+        notes.append(
+            f"{counted(failed, 'call')} to the agent failed. Whatever the tool scored, each is missing from scores, "
+            "which widens their intervals."
+        )
     raters = _grouped((verdict.criterion, verdict.rater) for sample in samples for verdict in sample.verdicts)
     if raters:
         found = listed(f"{criterion} ({listed(names)})" for criterion, names in raters.items())
@@ -108,7 +111,8 @@ def _with_usable_choices(fields: Record) -> Record:
     fields = fields | {"references": [reference for reference in fields.get("references", ()) if reference]}
     choices = fields.get("choices", [])
     if all(choices) and not choice_problem(choices, fields["references"]):
-        return fields
+        # Every tool that shows choices with letters has letters as targets.
+        return {"key_type": "letter"} | fields if choices else fields
     labels = ascii_uppercase if len(choices) <= len(ascii_uppercase) else range(1, len(choices) + 1)
     lines = "\n".join(f"{label}) {choice}" for label, choice in zip(labels, choices, strict=False))
     return fields | {"choices": [], "context": f"{fields.get('context', '')}\n\n{lines}".strip()}

@@ -1,23 +1,30 @@
 """Inspect AI's logs, as an .eval archive or as JSON."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from juryroom.errors import counted
+from juryroom.errors import counted, listed
 from juryroom.files.logs import archive
 from juryroom.files.logs.inspect_scores import Score, Scorers, scores_of
-from juryroom.files.logs.recognise import ZIP
-from juryroom.files.logs.samples import Sample, cause, parse, reading, text, texts
+from juryroom.files.logs.samples import Sample, cause, parse, reading, scrubbed, text, texts
 from juryroom.files.tables import Record
+from juryroom.scales import read_number
 
 _CUT_OFF = ("max_tokens", "model_length")
+_FILTERED = "The provider's content filter stopped the answer"
+_REPLACED = "A fallback model answered in place of the agent"
 
 
 @dataclass(frozen=True)
 class _Attempt:
-    """What is kept of a sample. `error` is that of a scorer; `graders` are the models that each scorer called."""
+    """What is kept of a sample. `error` is that of a scorer; `graders` are the models that each scorer called.
+
+    `lost` is why the model's own answer is missing, where Inspect scored something else. `stand_ins` are the
+    fallback models that served other calls than the agent's.
+    """
 
     key: str
     fields: Record
@@ -25,10 +32,13 @@ class _Attempt:
     scores: list[Score]
     error: str
     graders: dict[str, str]
+    lost: str
+    stand_ins: list[str]
 
 
-def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
-    parts = archive.members(name, data) if data.startswith(ZIP) else _parts(name, data)
+def read(name: str, data: str | bytes) -> tuple[list[Sample], list[str]]:
+    """`data` is the text of a JSON log, or the bytes of an archive."""
+    parts = archive.members(name, data) if isinstance(data, bytes) else _parts(name, data)
     _, header = next(parts)
     with reading(name, "the header"):
         run = header["eval"]
@@ -47,6 +57,7 @@ def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
     with reading(name, "the header"):
         graders = {scorer: model for one in attempts for scorer, model in one.graders.items()}
         scorers = Scorers(header, graders, [score for one in attempts for score in one.scores])
+        on_epochs = _reducers(header) if any(one.fields["repeat"] > 1 for one in attempts) else []
 
     # Inspect numbers the samples that have no id, and does so after any shuffle.
     numbered = all(re.fullmatch(r"[1-9]\d{0,8}", one.key) and int(one.key) <= size for one in attempts)
@@ -56,7 +67,11 @@ def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
         )
         for n, one in enumerate(attempts, start=1)
     ]
-    notes = scorers.notes
+    notes = [*on_epochs, *scorers.notes]
+    for why, count in Counter(one.lost for one in attempts if one.lost).items():
+        notes.append(f"{why} in {counted(count, 'sample')}. Inspect scores those; here they are failed calls.")
+    if stand_ins := dict.fromkeys(model for one in attempts for model in one.stand_ins):
+        notes.append(f"Some calls other than the agent's, such as a judge's, were served by {listed(stand_ins)}.")
     if (status := text(header.get("status", "started"))) != "success":
         notes.append(f"The run did not finish: its status is {status}.")
     if len(samples) + dropped < planned:
@@ -66,7 +81,28 @@ def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
     return samples, notes
 
 
-def _parts(name: str, data: bytes) -> Iterator[tuple[str, Any]]:
+def _reducers(header: Record) -> list[str]:
+    """Where Inspect's own figure is not the mean over epochs, say so, and give that figure."""
+    results = (header.get("results") or {}).get("scores") or ()
+    named = [*(header["eval"].get("config", {}).get("epochs_reducer") or ()), *(one.get("reducer") for one in results)]
+    notes = []
+    for reducer in dict.fromkeys(text(one) for one in named if one and one != "mean"):
+        figures = [
+            f"{text(one.get('name') or one['scorer'])} {metric} {value:.2f}"
+            for one in results
+            if text(one.get("reducer")) == reducer or (not one.get("reducer") and len(set(filter(None, named))) == 1)
+            for metric, given in (one.get("metrics") or {}).items()
+            if metric in ("accuracy", "mean") and (value := read_number(text(given["value"]))) is not None
+        ]
+        own = f" ({listed(figures)})" if figures else ""
+        notes.append(
+            f"Scores here will differ from Inspect's{own}, which reduces each sample's epochs with {reducer}. "
+            "Here each epoch is an answer of its own, and a score is their mean."
+        )
+    return notes
+
+
+def _parts(name: str, data: str) -> Iterator[tuple[str, Any]]:
     (log,) = parse(name, data)
     yield "the header", log
     for position, sample in enumerate(log.get("samples") or (), start=1):
@@ -85,6 +121,10 @@ def _attempt(sample: Record, agent: str) -> _Attempt:
     failed = bool(error) and not _scoring_began(events)
     cut_off = choice.get("stop_reason") in _CUT_OFF or sample.get("limit")
     answer = _content(output.get("completion") or choice.get("message", {}).get("content", ""), attachments)
+    own, stand_ins = _fallbacks(sample, agent)
+    lost = "" if failed else _FILTERED if choice.get("stop_reason") == "content_filter" else _REPLACED if own else ""
+    if lost:
+        failed, error = True, f"{lost}{f' ({listed(own)})' if own else ''}.\n\n{scrubbed(answer)}".strip()
     fields = {
         "question": question,
         "context": "\n\n".join(words if role == "system" else f"{role}: {words}" for role, words in said),
@@ -98,9 +138,21 @@ def _attempt(sample: Record, agent: str) -> _Attempt:
     spans = {e["id"]: text(e["name"]) for e in events if e["event"] == "span_begin" and e.get("type") == "scorer"}
     graders = {spans[e["span_id"]]: text(e["model"]) for e in events if "model" in e and e.get("span_id") in spans}
     scores = [] if failed else scores_of(sample.get("scores") or {})
-    return _Attempt(
-        text(sample["id"]), fields, {**(sample.get("metadata") or {})}, scores, "" if failed else error, graders
-    )
+    metadata = {**(sample.get("metadata") or {})}
+    return _Attempt(text(sample["id"]), fields, metadata, scores, "" if failed else error, graders, lost, stand_ins)
+
+
+def _fallbacks(sample: Record, agent: str) -> tuple[list[str], list[str]]:
+    """The fallback models that served the agent's calls, and those that served others."""
+    events, last = sample.get("events") or [], sample["output"].get("fallback")
+    every = [*(sample.get("model_fallbacks") or ()), *filter(None, [last])]
+    own = [one for one in every if one is last or f"/{agent}".endswith(f"/{text(one['model'])}")]
+    # The agent's model may be a judge too, so the events decide where the log has them.
+    if served := [at for at, e in enumerate(events) if e["event"] == "model" and e.get("output", {}).get("fallback")]:
+        scoring = next((at for at, event in enumerate(events) if event.get("type") == "scorer"), len(events))
+        own = own if last or served[0] < scoring else []
+    names = [*dict.fromkeys(text(one["fallback_model"]) for one in own)]
+    return names, [text(one["fallback_model"]) for one in every if one not in own]
 
 
 def _error(sample: Record) -> str:

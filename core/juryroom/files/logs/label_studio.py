@@ -28,7 +28,7 @@ _LABELS = ("choices", "rating", "number", "pairwise")
 _TAG_NAMES = ("subject", "category", "topic", "formality")
 
 
-def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
+def read(name: str, data: str) -> tuple[list[Sample], list[str]]:
     (tasks,) = parse(name, data)
     if "data" not in tasks[0]:
         raise JuryroomError(

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
@@ -12,6 +12,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.files import nested
 from juryroom.files.logs.columns import CONTEXT_NAMES, ID_NAMES, QUESTION_NAMES, find, take
 from juryroom.files.logs.samples import (
     CORRECT,
@@ -24,7 +25,8 @@ from juryroom.files.logs.samples import (
     text,
     texts,
 )
-from juryroom.files.tables import Record
+from juryroom.files.questions import REFERENCE_NAMES
+from juryroom.files.tables import Record, plain_name
 from juryroom.scales import read_number
 
 _NOT_METRICS = {
@@ -34,9 +36,12 @@ _NOT_METRICS = {
 _OF_A_REPLY = ("exact_match", "em", "acc", "math_verify")
 _TAG_NAMES = ("subject", "category", "topic", "domain", "type", "level", "difficulty", "formality")
 _INVALID = "[invalid]"
+_NO_CONTEXT = {*map(plain_name, (*REFERENCE_NAMES, *ID_NAMES, *_TAG_NAMES, "answer", "answers", "label"))}
+# A shorter text with no space may be in the prompt by chance.
+_SHORTEST_WORD = 12
 
 
-def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
+def read(name: str, data: str) -> tuple[list[Sample], list[str]]:
     samples: dict[str, Sample] = {}
     first: dict[str, Record] = {}
     filters: dict[str, list[str]] = defaultdict(list)
@@ -44,7 +49,7 @@ def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
     reported: dict[str, list[float]] = defaultdict(list)
     for position, line in enumerate(parse(name, data), start=1):
         with reading(name, f"sample {position}"):
-            place = text(line["doc_id"])
+            place, line["arguments"] = text(line["doc_id"]), _requests(line["arguments"])
             if place not in samples:
                 samples[place], first[place] = _sample(name, position, line), line
             # Older versions do not name the filter.
@@ -79,12 +84,20 @@ def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
     return found, notes
 
 
+def _requests(arguments: Any) -> list[Record]:
+    """Older versions write lists, where later ones number the requests and their arguments."""
+    if isinstance(arguments, dict):
+        return list(arguments.values())
+    return [{f"arg_{number}": value for number, value in enumerate(request)} for request in arguments]
+
+
 def _is_choice(line: Record) -> bool:
     return isinstance(line["resps"][0][0], list)
 
 
 def _sample(name: str, position: int, line: Record) -> Sample:
-    doc, requests = {**line["doc"]}, list(line["arguments"].values())
+    doc, requests = {**line["doc"]}, line["arguments"]
+    nested.inner_question(doc)
     prompt = _prompt(requests[0]["arg_0"])
     asked = [index for index, request in enumerate(requests) if request["arg_0"] == requests[0]["arg_0"]]
     # Mutual information asks for each choice again, with no prompt.
@@ -95,23 +108,44 @@ def _sample(name: str, position: int, line: Record) -> Sample:
             "answers. Import a task of the type generate_until, or multiple_choice with one prompt."
         )
     own = take(doc, ("choices", "options"))
-    options = texts(own.get("text", []) if isinstance(own, dict) else own or [])
+    labelled = nested.by_label(own)
+    options = texts([*labelled.values()] if labelled is not None else own or [])
     lettered = [rf"{letter}\W+{re.escape(option)}" for letter, option in zip(ascii_uppercase, options, strict=False)]
     shown = options if all(re.search(pattern, prompt) for pattern in lettered) else []
     if _is_choice(line):
         choices = [text(requests[index]["arg_1"]) for index in asked]
         if [choice.strip("()") for choice in choices] == list(ascii_uppercase[: len(shown)]):
             choices = shown
-        fields: Record = {"choices": choices, "answer": choices[_pick(line, len(choices))]}
+        fields: Record = {"choices": choices, "answer": choices[_pick(line, len(choices))], "key_type": "text"}
     else:
         replies = [text(reply) for request in line["resps"] for reply in request]
         numbered = "\n\n".join(f"Reply {number}: {reply}" for number, reply in enumerate(replies, start=1))
         fields = {"choices": shown, "references": _targets(line), "answer": numbered if replies[1:] else replies[0]}
     # The prompt differs between models, by chat template and examples. The source row does not.
-    fields |= {"question": text(take(doc, QUESTION_NAMES)) or prompt, "context": text(take(doc, CONTEXT_NAMES))}
+    question, passage = text(take(doc, QUESTION_NAMES)), text(take(doc, CONTEXT_NAMES))
+    more = _also_shown(doc, prompt, [question, passage, *fields["choices"]]) if question else []
+    if question and not fields["choices"] and all(option in prompt for option in options):
+        more.append("\n".join(options))
+    fields |= {"question": question or prompt, "context": "\n\n".join(filter(None, [passage, *more]))}
     fields |= {"agent": "", "answer_status": "answered", "repeat": 1}
     tags = {key: value for key, value in doc.items() if key.lower() in _TAG_NAMES}
     return Sample(position, text(line["doc_id"]), text(take(doc, ID_NAMES)), fields, tags)
+
+
+def _also_shown(doc: Record, prompt: str, known: Sequence[str]) -> list[str]:
+    """The row's other texts that the prompt holds, such as a `sentence` or a `paragraph`, in the prompt's order."""
+    own = {one for name, value in doc.items() if plain_name(name) not in _NO_CONTEXT for one in _leaves(value)}
+    shown = [one for one in own if (" " in one or len(one) >= _SHORTEST_WORD) and one in prompt]
+    whole = [one for one in shown if not any(one in other for other in (*known, *(o for o in shown if o != one)))]
+    return sorted(whole, key=prompt.rfind)
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if not isinstance(value, dict | list):
+        yield text(value)
+        return
+    for inner in value.values() if isinstance(value, dict) else value:
+        yield from _leaves(inner)
 
 
 def _prompt(given: Any) -> str:
@@ -165,7 +199,7 @@ def _choice_references(found: Sequence[tuple[Sample, Record]]) -> list[str]:
         references = []
         for sample, line in found:
             choices, targets = sample.fields["choices"], _targets(line)
-            names = [str(n) if by_position else text(r["arg_1"]) for n, r in enumerate(line["arguments"].values())]
+            names = [str(n) if by_position else text(r["arg_1"]) for n, r in enumerate(line["arguments"])]
             right = [choice for choice, name in zip(choices, names, strict=False) if name in targets]
             logged = next((verdict.value for verdict in sample.verdicts if verdict.rater == "acc"), None)
             if not right or logged not in (None, spelled(names[_pick(line, len(choices))] in targets)):

@@ -15,7 +15,7 @@ from juryroom.scales import fold
 _ERROR = "2"
 
 
-def read(name: str, data: bytes) -> tuple[list[Sample], list[str]]:
+def read(name: str, data: str) -> tuple[list[Sample], list[str]]:
     values = parse(name, data)
     rows = values if "promptIdx" in values[0] else [row for value in values for row in value["results"]["results"]]
     columns: dict[int, tuple[str, str]] = {}

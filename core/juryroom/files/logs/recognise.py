@@ -8,9 +8,8 @@ PROMPTFOO = "promptfoo"
 LM_EVAL = "lm-evaluation-harness"
 LABEL_STUDIO = "Label Studio"
 
-ZIP = b"PK\x03\x04"
-
-_HEAD_BYTES = 2 * 2**20
+_ZIP = b"PK\x03\x04"
+_HEAD_CHARACTERS = 2 * 2**20
 _FIRST_MEMBER = re.compile(rb"_journal/|header\.json|samples/[^\0]*?_epoch_\d+\.json")
 _FIRST_MEMBER_AT = 30
 _OPENING = re.compile(r"\s*(\[?)\s*\{")
@@ -32,10 +31,13 @@ _SIGNS = {
 }
 
 
-def recognise(data: bytes) -> str | None:
-    if data.startswith(ZIP):
-        return INSPECT if _FIRST_MEMBER.match(data[_FIRST_MEMBER_AT:1000]) else None
-    head = data[:_HEAD_BYTES].decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "ignore")
+def is_archive(data: bytes) -> bool:
+    """Whether it is Inspect's, the only log that is no text."""
+    return data.startswith(_ZIP) and bool(_FIRST_MEMBER.match(data[_FIRST_MEMBER_AT:1000]))
+
+
+def recognise(text: str) -> str | None:
+    head = text[:_HEAD_CHARACTERS]
     if opening := _OPENING.match(head):
         seen = set()
         for key in _first_keys(head):

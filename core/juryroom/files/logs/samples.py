@@ -59,11 +59,10 @@ def reading(name: str, part: str) -> Iterator[None]:
         raise JuryroomError(f"{name} is damaged: {part} {cause}. Have its tool write the log again.") from error
 
 
-def parse(name: str, content: str | bytes) -> list[Any]:
+def parse(name: str, content: str) -> list[Any]:
     """The JSON values of a log, or of one member of its archive."""
-    whole = content if isinstance(content, str) else formats.decode(name, content)
     try:
-        return [value for _, value in formats.json_values(name, whole)]
+        return [value for _, value in formats.json_values(name, content)]
     except JuryroomError as error:
         cause = str(error).removesuffix(" Fix it and try again.")
         raise JuryroomError(f"{cause} The log is damaged or cut short: copy or write it again.") from error

@@ -1,0 +1,78 @@
+"""What the words of an unknown column's name suggest. They decide when to ask, and never what is stored."""
+
+import re
+from collections.abc import Set
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_OUTPUT = _set(
+    "pred preds prediction predictions predicted output outputs response responses resp resps completion completions "
+    "generation generations generated reply replies"
+)
+_ANSWER = _set("answer answers ans")
+_MAKER = _set("model llm agent ai bot assistant actual candidate student system extracted parsed")
+_GOLD = _set("expected gold golden reference ref target ideal correct true truth incorrect wrong")
+_VERDICT = _set(
+    "score scores label labels rating ratings verdict grade judgement judgment annotation vote eval evaluation "
+    "correct correctness pass passed acc accuracy match value result decision preference"
+)
+_RECORDS = _set(
+    "id ids uid uuid idx index row unnamed key hash canary seed run round trial turn step batch fold version "
+    "time timestamp tstamp date created updated latency duration elapsed seconds ms cost price usage token tokens "
+    "length len words chars count num rank temperature logprob logprobs confidence weight "
+    "truncated truncation cut finish stop error errors refused refusal cached retries stale flag flagged status "
+    "source src url dataset task type domain difficulty level language lang subset subcategory year "
+    "note notes comment comments meta metadata title"
+)
+_QUALITIES = _set(
+    "coherence fluency relevance consistency helpfulness faithfulness harmlessness completeness clarity toxicity"
+)
+_PERSON = _set("human humans annotator annotators labeller labeler manual")
+_MACHINE = _set("gpt claude gemini llm model ai auto automatic non simulated synthetic")
+
+
+def words(header: str) -> list[str]:
+    """`HumanJudgement2` has the words human, judgement and 2."""
+    return [word.casefold() for word in _WORD.findall(header)]
+
+
+def is_record(header: str) -> bool:
+    """Whether it seems to hold a fact about the row, such as its cost, and neither an answer nor a verdict."""
+    own = words(header)
+    if len(own) > 1 and own[0] in ("is", "has", "was"):
+        return not _has(header, _VERDICT)
+    # The last word says what it is: `response_time` is a time, and `task_response` a response.
+    last = next((word for word in reversed(own) if not word.isdecimal()), "")
+    return last in _RECORDS or (_has(header, _RECORDS) and not _has(header, _OUTPUT | _ANSWER | _VERDICT | _MAKER))
+
+
+def is_output(header: str) -> bool:
+    named = _has(header, _OUTPUT) or (_has(header, _ANSWER) and _has(header, _MAKER))
+    return named and not _has(header, _GOLD | _VERDICT) and not is_record(header)
+
+
+def could_be_output(header: str) -> bool:
+    """As a column that is named after a model may be."""
+    return not is_record(header) and not _has(header, _GOLD | _VERDICT | _QUALITIES)
+
+
+def could_be_rater(header: str) -> bool:
+    return not is_record(header) and not set(words(header)) <= _QUALITIES | {"score"}
+
+
+def rater_alone(name: str) -> str:
+    """Without the words for what the rater gave: `HumanJudgement` is `human`."""
+    return " ".join(word for word in words(name) if word not in _VERDICT)
+
+
+def could_be_person(name: str) -> bool:
+    return _has(name, _PERSON) and not _has(name, _MACHINE)
+
+
+def _has(header: str, some: Set[str]) -> bool:
+    return not some.isdisjoint(words(header))

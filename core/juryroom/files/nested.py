@@ -1,0 +1,225 @@
+"""Published benchmarks nest their questions and answers in ways that would read as nonsense if taken cell by cell."""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from juryroom.files import keys
+from juryroom.files.cells import Whole, text_of, to_cell
+from juryroom.files.tables import Record, plain_name
+from juryroom.scales import read_number
+
+Shape = Callable[[Record], str | None]
+Flat = tuple[list[Record], list[str]]
+
+_NESTED = frozenset({dict, list})
+_QUESTIONS = ("question", "input", "prompt", "query", "problem")
+_CHOICES = ("choices", "options")
+_KEYS = ("answerKey", "answer_key", "answer", "target", "gold", "reference", "correct_answer", "answer_idx")
+
+
+def questions(record: Record) -> Flat:
+    """The plain questions in a record, which is rewritten, and what to say of each."""
+    return _flat(record, (*_ASKED, _scored_options))
+
+
+def answers(record: Record) -> Flat:
+    """Options that come with scores are left alone here: the order in which the agent saw them is not known."""
+    return _flat(record, (_conversation, *_ASKED))
+
+
+def shuffled(options: Iterable[str], question: str) -> list[str]:
+    """The same way on every import. Files nearly always list the right option first."""
+    ordered = sorted(options)
+    return random.Random(question).sample(ordered, len(ordered))
+
+
+def _flat(record: Record, shapes: Sequence[Shape]) -> Flat:
+    if _NESTED.isdisjoint(map(type, record.values())) and "task_prefix" not in record:
+        return [record], []
+    rows = _paragraphs(record) or (_replies(record) if _conversation in shapes else None) or [record]
+    return rows, [note for row in rows for shape in shapes if (note := shape(row))]
+
+
+def _objects(value: Any, *names: str) -> bool:
+    """Whether it is a list of objects that all have these fields."""
+    if not (value and isinstance(value, list) and isinstance(value[0], dict)):
+        return False
+    return all(isinstance(one, dict) and all(name in one for name in names) for one in value)
+
+
+def _without(record: Record, name: str) -> Record:
+    return {own: value for own, value in record.items() if own != name}
+
+
+def _paragraphs(record: Record) -> list[Record] | None:
+    """SQuAD has articles, their paragraphs, and those paragraphs' questions."""
+    if _objects(record.get("paragraphs"), "qas"):
+        inner = (_without(record, "paragraphs") | paragraph for paragraph in record["paragraphs"])
+        return list(chain.from_iterable(_paragraphs(paragraph) or () for paragraph in inner))
+    return [_without(record, "qas") | one for one in record["qas"]] if _objects(record.get("qas"), "question") else None
+
+
+def _replies(record: Record) -> list[Record] | None:
+    """MT-Bench and Arena-Hard list each try's turns under `choices`. A question file gives only the first turn."""
+    if not (_objects(tries := record.get("choices"), "turns") and tries):
+        return None
+    firsts = (next(iter(one["turns"]), "") if isinstance(one["turns"], list) else one["turns"] for one in tries)
+    rest = _without(record, "choices")
+    return [rest | {"response": _said(first), "repeat": number} for number, first in enumerate(firsts, start=1)]
+
+
+def _said(message: Any) -> Any:
+    """A message's text, which Arena-Hard puts under `answer` and chat APIs in parts."""
+    content = message.get("content", message) if isinstance(message, dict) else message
+    if _objects(content, "text"):
+        return "\n".join(str(part["text"]) for part in content)
+    return content.get("answer", content) if isinstance(content, dict) else content
+
+
+def _conversation(record: Record) -> str | None:
+    """Arena-Hard 2."""
+    messages = record.get("messages")
+    if not (messages and _objects(messages, "role", "content") and messages[-1]["role"] == "assistant"):
+        return None
+    if record.keys() & {"response", "output"}:
+        return None
+    *asked, last = record.pop("messages")
+    record["response"] = _said(last)
+    if asked and not record.keys() & _QUESTIONS:
+        record["input"] = asked
+    return "the last chat message is the answer"
+
+
+def _chat_messages(record: Record) -> str | None:
+    """OpenAI Evals."""
+    name = next((name for name in ("input", "prompt", "question") if _objects(record.get(name), "content")), None)
+    if name is None:
+        return None
+    *earlier, last = record[name]
+    record[name] = _said(last)
+    if not earlier:
+        return None
+    _add_context(record, (_said(m) if m.get("role") == "system" else f"{m.get('role')}: {_said(m)}" for m in earlier))
+    return "the last chat message is the question and the earlier ones are its context"
+
+
+def _add_context(record: Record, parts: Iterable[object]) -> None:
+    texts = (text_of(to_cell(part)) for part in (record.get("context"), *parts))
+    record["context"] = "\n\n".join(filter(None, texts))
+
+
+def inner_question(record: Record) -> str | None:
+    """CommonsenseQA and ARC, where the question is an object with its stem and its choices."""
+    name = next((name for name in _QUESTIONS if isinstance(record.get(name), dict)), None)
+    if name is None:
+        return None
+    inner = {plain_name(str(own)): (own, value) for own, value in record[name].items()}
+    text = next((own for own in ("stem", *_QUESTIONS, "text") if own in inner), None)
+    if text is None:
+        return None
+    record[name] = inner.pop(text)[1]
+    for own in inner.keys() & {*_CHOICES, "id", "answer", "answerkey"} - set(map(plain_name, map(str, record))):
+        record.update([inner.pop(own)])
+    rest = [
+        value if plain in ("context", "passage") else f"{own}: {text_of(to_cell(value))}"
+        for plain, (own, value) in inner.items()
+        if to_cell(value) and plain != "questionconcept"
+    ]
+    if rest:
+        _add_context(record, rest)
+    return f"the question is the text inside {name}" + ", and the other fields there are its context" * bool(rest)
+
+
+def _turns(record: Record) -> str | None:
+    """MT-Bench, whose references are one for each turn."""
+    if not isinstance(record.get("turns"), list) or not record["turns"] or "question" in record:
+        return None
+    record["question"], *later = map(_said, record.pop("turns"))
+    if isinstance(record.get("reference"), list):
+        record["reference"] = record["reference"][:1]
+    return "only the first turn and its reference were kept" if later else None
+
+
+def _task_prefix(record: Record) -> str | None:
+    """BIG-bench, where the instruction stands once for the whole file."""
+    if "context" in record or not (prefix := record.pop("task_prefix", None)):
+        return None
+    record["context"] = prefix
+    return "the file's task_prefix is the context"
+
+
+def _scored_options(record: Record) -> str | None:
+    """BIG-bench."""
+    if not isinstance(record.get("target_scores"), dict):
+        return None
+    scores = {option: read_number(str(score)) or 0 for option, score in record.pop("target_scores").items()}
+    record["choices"], record["key_type"] = shuffled(scores, str(record.get("input"))), "text"
+    record["references"] = [option for option, score in scores.items() if 0 < score == max(scores.values())]
+    return "the options in target_scores were shuffled, the same way on every import"
+
+
+def _labelled_options(record: Record) -> str | None:
+    """ARC and OpenBookQA, whose labels are letters in most questions and digits in some; and MedQA's map."""
+    for name in _CHOICES:
+        if (options := by_label(record.get(name))) is None:
+            continue
+        record[name] = list(options.values())
+        given = [own for own in _KEYS if isinstance(record.get(own), str | int)]
+        # Beside another key, `answer` is the choice's text or the agent's answer.
+        for own in [own for own in given if own != "answer"] or given:
+            if str(record[own]) in options:
+                record[own], record["key_type"] = options[str(record[own])], "text"
+        return "the choices were taken without their labels"
+    return None
+
+
+def by_label(options: Any) -> dict[str, Any] | None:
+    """Options that have labels, in any of three layouts."""
+    if _objects(options, "label", "text"):
+        return {str(option["label"]): option["text"] for option in options}
+    if not isinstance(options, dict):
+        return None
+    if all(isinstance(options.get(part), list) for part in ("text", "label")):
+        return dict(zip(map(str, options["label"]), options["text"], strict=False))
+    if not (options and _NESTED.isdisjoint(map(type, options.values()))):
+        return None
+    # Parquet gives every row the labels of the longest.
+    labels = sorted((label for label in options if options[label] is not None), key=lambda one: (len(one), one))
+    return {label: options[label] for label in labels}
+
+
+def _numbered_key(record: Record) -> None:
+    """MMLU as Hugging Face has it: the choices are texts, even those that spell numbers, and the key is not."""
+    for name in _CHOICES:
+        options = record.get(name)
+        texts = options and isinstance(options, list) and all(type(option) is str for option in options)
+        given = [type(record[own]) for own in _KEYS if own in record] if texts else []
+        if given and set(given) <= {Whole, int}:
+            record.setdefault("key_type", keys.NUMBER)
+
+
+def _spans(record: Record) -> str | None:
+    """SQuAD."""
+    given = record.get("answers")
+    if given and _objects(given, "text"):
+        given = {"text": [span["text"] for span in given]}
+    if not (isinstance(given, dict) and isinstance(given.get("text"), list)):
+        return None
+    record["answers"] = list(dict.fromkeys(map(str, given["text"])))
+    return "the references are the texts under answers"
+
+
+def _aliases(record: Record) -> str | None:
+    """TriviaQA."""
+    given = record.get("answer")
+    if not (isinstance(given, dict) and isinstance(given.get("aliases"), list) and "value" in given):
+        return None
+    record["answer"] = list(dict.fromkeys(map(str, [given["value"], *given["aliases"]])))
+    return "the references are the answer's value and its aliases"
+
+
+_ASKED: tuple[Shape, ...] = (
+    inner_question, _chat_messages, _turns, _task_prefix, _labelled_options, _numbered_key, _spans, _aliases,
+)  # fmt: skip

@@ -1,0 +1,65 @@
+"""Which column holds the agent's answers. Data sets call their reference `answer`, so that name settles nothing."""
+
+from juryroom.errors import MOST_LISTED, listed, quoted
+from juryroom.files import headers
+from juryroom.files.doubts import Unsettled, column_flag
+from juryroom.files.tables import Table, plain_name
+
+NAMES = (
+    "model_answer", "model_output", "model_response", "response", "output", "completion", "prediction", "generation",
+    "model_outputs", "actual_output", "generated_text", "generated_answer", "predicted_answer",
+)  # fmt: skip
+
+_PLAIN_NAMES = frozenset(map(plain_name, NAMES))
+
+
+def settled(table: Table, *, rated: bool = False) -> Table:
+    """With the answer's column if the file shows which it is, and else with a doubt.
+
+    In a file of `rated` answers, the columns with other names are raters, and so no rivals.
+    """
+    if not table.chosen("answer"):
+        rivals = _rivals(table, rated)
+        if len(rivals) > 1:
+            names = [table.headers[index] for index in rivals]
+            doubt = f"Cannot tell which column of {table.name} holds the agent's answers: {listed(map(quoted, names))}."
+            advice = f"Say which with {' or '.join(column_flag(name, 'answer') for name in names[:MOST_LISTED])}."
+            return table.doubting(rivals, Unsettled(doubt, "columns", advice))
+        for index in rivals:
+            if table.roles[index] != "answer":
+                table = table.with_roles(dict.fromkeys(table.indexes("answer"), "") | {index: "answer"})
+                table = table.noting(f"Took the column {quoted(table.headers[index])} as the answer.")
+    return with_reference(table)
+
+
+def with_reference(table: Table) -> Table:
+    """Where another column holds the agent's answers, `answer` is the reference."""
+    for index in table.indexes(""):
+        if plain_name(header := table.headers[index]) in ("answer", "answers") and "references" not in table:
+            return table.with_roles({index: "references"}).noting(f"Took the column {quoted(header)} as the reference.")
+    return table
+
+
+def _rivals(table: Table, rated: bool) -> list[int]:
+    """The columns that may hold the answers."""
+    free = [*table.indexes("answer"), *table.unknown()]
+    name = {index: plain_name(table.headers[index]) for index in free}
+    plain = [index for index in free if name[index] == "answer"]
+    named = _distinct(table, [i for i in free if name[i] in _PLAIN_NAMES or headers.is_output(table.headers[i])])
+    if rated and not plain:
+        named = [index for index in named if name[index] in _PLAIN_NAMES]
+    if len(named) == 1 and name[named[0]] in _PLAIN_NAMES and plain and "references" not in table:
+        return named
+    rivals = [*named, *plain]
+    if not rated and len(rivals) == 1 and name[rivals[0]] in ("answer", "output") and _could_be_gold(table, rivals[0]):
+        rivals += [index for index in free if index not in rivals and headers.could_be_output(table.headers[index])]
+    return sorted(_distinct(table, rivals))
+
+
+def _distinct(table: Table, indexes: list[int]) -> list[int]:
+    """Without the copies of the first."""
+    return [*indexes[:1], *(index for index in indexes[1:] if not table.cells[index].equals(table.cells[indexes[0]]))]
+
+
+def _could_be_gold(table: Table, index: int) -> bool:
+    return "references" not in table or bool(table.cells[index].equals(table.texts("references")))

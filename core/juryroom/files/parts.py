@@ -1,0 +1,115 @@
+"""A question that is spread over several columns. No part is left out unless the user says so."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from juryroom.errors import listed, quoted
+from juryroom.files import headers
+from juryroom.files.columns import Column, groups, joined
+from juryroom.files.doubts import Unsettled, column_flag
+from juryroom.files.tables import Table, plain_name
+
+DISTRACTORS = "wrong choices"
+
+_CONTEXT = re.compile(r"context|contexts|passage|paragraph|body")
+# Each is a part of the question in some data sets, and gives its answer away or is of no use in others.
+_PERHAPS = re.compile(
+    r"(article|story|support|sentence|premise|hypothesis|documents?|background|scenario|evidence|table|narrative"
+    r"|dialogue?|excerpt|stem|question\d+|prompt|input|query|problem|instructions?|context|passage|paragraph)\d*"
+)
+_DISTRACTOR = re.compile(r"(incorrectanswer|wronganswer|distractor)\d+")
+_KEY = re.compile(r"(answer|correct|gold)(index|idx|letter|option|choice)")
+
+
+def gathered(table: Table) -> Table:
+    """With a role for the references and choices that have a column each."""
+    table = with_input(table)
+
+    def named(pattern: re.Pattern[str] | str) -> list[int]:
+        return [index for index in table.indexes("") if re.fullmatch(pattern, plain_name(table.headers[index]))]
+
+    roles = dict.fromkeys(named(r"references?\d+|correctanswers"), "references")
+    if "choices" not in table and len(options := named(r"(choice|option)[a-z\d]|[a-j]")) > 1:
+        roles |= dict.fromkeys(options, "choices")
+        table = table.in_order(sorted(options, key=lambda index: plain_name(table.headers[index])))
+    table = table.with_roles(roles)
+    if "choices" not in table:
+        table = table.with_roles(dict.fromkeys(named(_DISTRACTOR), DISTRACTORS))
+    elif "references" not in table and not any(plain_name(header) == "answer" for header in table.headers):
+        table = table.with_roles(dict.fromkeys(named(_KEY)[:1], "references"))
+    return table
+
+
+def checked(table: Table, *, one_row_each: bool) -> Table:
+    """With the columns that are surely context, and a doubt if another may be.
+
+    In a file with `one_row_each` question, a column's cells can raise that doubt, and not only its name.
+    """
+    if "question" not in table:
+        return table
+    for index in table.unknown():
+        if _CONTEXT.fullmatch(plain_name(table.headers[index])) and _adds(table, index):
+            note = f"Took the column {quoted(table.headers[index])} as context."
+            table = table.with_roles({index: "context"}).noting(note)
+    tells_apart = _teller(table) if one_row_each else None
+    doubtful = [
+        index
+        for index in table.unknown()
+        if (_PERHAPS.fullmatch(plain_name(table.headers[index])) or (tells_apart and tells_apart(index)))
+        and _adds(table, index)
+    ]
+    if not doubtful:
+        return table
+    names = [table.headers[index] for index in doubtful]
+    doubt = f"Cannot tell whether the questions in {table.name} need the text under {listed(map(quoted, names))}."
+    keep, drop = (" ".join(column_flag(name, role) for name in names) for role in ("context", ""))
+    return table.doubting(doubtful, Unsettled(doubt, "columns", f"Keep it with {keep}, or leave it out with {drop}"))
+
+
+def context(table: Table) -> Column[str]:
+    columns = [table.column_at(index) for index in table.indexes("context")]
+    if len(columns) < 2:
+        return table.column("context")
+    return joined(*columns).map(lambda cells: "\n\n".join(filter(None, cells)))
+
+
+def with_input(table: Table) -> Table:
+    """Alpaca's `input` is what its `instruction` is about, and is often empty."""
+    if "question" not in table or table.chosen("question") or plain_name(table.header("question")) != "input":
+        return table
+    for index in table.unknown():
+        if plain_name(table.headers[index]) == "instruction":
+            roles = {table.roles.index("question"): "context", index: "question"}
+            return table.with_roles(roles).noting('Took "instruction" as the question, and "input" as its context.')
+    return table
+
+
+def _adds(table: Table, index: int) -> bool:
+    """Whether it holds text that the question lacks, and is no prompt that was made from the question."""
+    cells = joined(table.column_at(index), table.column("question"), context(table)).values
+    filled = [(own, question, known) for own, question, known in cells if own]
+    if all(question and question in own for own, question, _ in filled):
+        return False
+    return any(own not in question and own not in known for own, question, known in filled)
+
+
+def _teller(table: Table) -> Callable[[int], bool] | None:
+    """Where one text has several references: a test of whether a column's text tells those questions apart."""
+    if not len(table) or "references" not in table or not table.unknown():
+        return None
+    asked = [table.column("question"), context(table), *map(table.column_at, table.indexes("choices"))]
+    references = table.column("references")
+
+    def count(*more: Column[str]) -> int:
+        return int(np.max(groups(*asked, *more)))
+
+    def tells(index: int) -> bool:
+        column, header = table.column_at(index), table.headers[index]
+        explains = {"explanation", "solution", "rationale", "reasoning"} & set(headers.words(header))
+        prose = not explains and headers.could_be_output(header) and any(" " in cell for cell in column.values)
+        return prose and count(column) == count(column, references)
+
+    # A large benchmark repeats a few questions by mistake.
+    return tells if count(references) - count() > len(table) / 10 else None
