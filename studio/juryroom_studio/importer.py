@@ -9,9 +9,9 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.files.dates import ORDERS
 from juryroom.files.formats import Source
-from juryroom.files.tables import IGNORED
+from juryroom.files.tables import IGNORED, UNCLEAR
 from juryroom.sets.imports import KINDS, Preview
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import choices, draw, reads, uploads
 
 _FILE, _PASTE = "A file", "Pasted text"
 _MOST_MAPPED = 40
@@ -21,6 +21,19 @@ _SELECTIONS = {
     "complete": "They rated every item",
     "random": "They rated a random sample",
     "picked": "They rated picked items, such as disputed ones",
+}
+
+_CHOICES = {
+    "key_type": (
+        "The references name a choice by",
+        {"text": "Its text", "letter": "Its letter", "from-0": "Position, from 0", "from-1": "Position, from 1"},
+    ),
+    "references": ("Such a cell holds", {"one": "One reference", "several": "Several accepted answers"}),
+}
+# What to do about a doubt that has no control of its own.
+_ADVICE = {
+    "columns": "Say what each column holds in the boxes below.",
+    "sheet": "Type its name under Options.",
 }
 
 
@@ -34,6 +47,7 @@ def import_dialog(set_name: str | None, *, paste: bool = False) -> None:
 
 def import_form(set_name: str | None, *, paste: bool = False) -> None:
     source: Source
+    decoding: dict[str, Any] | None = {}
     if paste:
         text = st.text_area(
             "A question on each line, with its reference after ` | `. Spreadsheet cells and `Q:` `A:` blocks work too.",
@@ -52,10 +66,13 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
         key="import_file",
     ):
         source, identity, suggestion = file, file.file_id, Path(file.name.removesuffix(".gz")).stem
+        decoding = uploads.encoding(file)
     else:
         return
+    if decoding is None:
+        return
 
-    guess = _preview(identity, None, set_name or suggestion, {}, reads.workspace().revision(), source)
+    guess = _preview(identity, None, set_name or suggestion, decoding, reads.workspace().revision(), source)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.segmented_control(
             "It holds", KINDS, default=guess.kind, required=True, format_func=str.capitalize, key=f"kind_{guess.kind}"
@@ -64,14 +81,27 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
         usual = "" if kind == "results" else set_name or ""
         typed = st.text_input("Into the set", usual, placeholder=suggestion, key=f"import_set_{usual}")
         with st.popover("Options", icon=":material/tune:"):
-            options = _options(kind)
+            options = _options(kind) | decoding
     name = typed.strip() or suggestion
     chosen = st.session_state.setdefault("import_columns", {}).setdefault(
         (hash(identity), kind, "header" in options), {}
     )
     options |= {"columns": dict(chosen)} if chosen else {}
-    unchanged = (kind, name, options) == (guess.kind, set_name or suggestion, {})
+    # A question stays once it has been put, so that its answer can be changed.
+    place = f"{hash(identity)}_{kind}"
+    asked = st.session_state.setdefault("import_asked", {}).setdefault(place, [])
+    doubt, answers = st.empty(), st.container()
+    with answers:
+        for option in asked:
+            options |= _ask(option, place)
+    unchanged = (kind, name, options) == (guess.kind, set_name or suggestion, decoding)
     seen = guess if unchanged else _preview(identity, kind, name, options, reads.workspace().revision(), source)
+    if seen.asks:
+        doubt.warning(draw.escaped(f"{seen.doubt} {_ADVICE.get(seen.asks, '')}"), icon=":material/help:")
+    if seen.asks and seen.asks not in (*asked, *_ADVICE):
+        asked.append(seen.asks)
+        with answers:
+            _ask(seen.asks, place)
     _show(seen, chosen)
     if st.button("Import", type="primary", disabled=seen.outcome is None, key="import_go"):
         try:
@@ -81,6 +111,22 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
             draw.refusal(refusal)
         else:
             choices.show_set(name, summary)
+
+
+def _ask(option: str, place: str) -> dict[str, Any]:
+    """The control that settles a doubt, and the option once the user has given it."""
+    key = f"import_{option}_{place}"
+    answer: Any = None
+    if option in _CHOICES:
+        label, words = _CHOICES[option]
+        answer = st.radio(label, list(words), None, format_func=words.__getitem__, horizontal=True, key=key)
+    elif option == "sides":
+        label = "The verdicts that mean the first answer, the second, and a tie if there is one"
+        answer = _names(st.text_input(label, placeholder="Such as 1, 2, 0", key=key)) or None
+    elif option == "people":
+        people = _names(st.text_input("All the raters who are people", placeholder="Names with commas", key=key))
+        answer = [] if st.checkbox("None of them is a person", key=f"{key}_none") else people or None
+    return {} if answer is None else {option: answer}
 
 
 def _preview(
@@ -99,8 +145,9 @@ def _preview(
 def _show(seen: Preview, chosen: dict[str, str]) -> None:
     if seen.fields and seen.columns:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            for place, (header, role) in enumerate(list(seen.columns.items())[:_MOST_MAPPED]):
-                _mapping(f"import_column_{place}", header, role or IGNORED, seen, chosen)
+            for place, (header, role) in enumerate(seen.columns.items()):
+                if place < _MOST_MAPPED or role == UNCLEAR or header in chosen:
+                    _mapping(f"import_column_{place}", header, role or IGNORED, seen, chosen)
         if len(seen.columns) > _MOST_MAPPED:
             st.caption(f"Only the first {_MOST_MAPPED} columns can be changed here; `--column` reaches the rest.")
     if len(seen.rows):
@@ -108,15 +155,16 @@ def _show(seen: Preview, chosen: dict[str, str]) -> None:
     if seen.outcome:
         draw.words(f"Nothing is stored yet. The import will give: {seen.outcome}")
         draw.notes(seen.outcome.notes)
-    else:
+    elif not seen.asks:
         draw.refusal(seen.problem or "")
 
 
 def _mapping(key: str, header: str, role: str, seen: Preview, chosen: dict[str, str]) -> None:
-    st.session_state[key] = role
+    st.session_state[key] = None if role == UNCLEAR else role
     st.selectbox(
         draw.escaped(header[:40]),
-        list(dict.fromkeys([IGNORED, *seen.fields, role])),
+        list(dict.fromkeys([IGNORED, *seen.fields, IGNORED if role == UNCLEAR else role])),
+        placeholder="Choose",
         format_func=lambda field: "(not used)" if field == IGNORED else field.replace("_", " "),
         key=key,
         on_change=lambda: chosen.update({header: st.session_state[key]}),
@@ -137,15 +185,16 @@ def _options(kind: str) -> dict[str, Any]:
         options["agent"] = st.text_input("Who answered (--agent)", placeholder="If the file does not say").strip()
     if kind == "answers":
         options["agents"] = _names(st.text_input("A column for each agent (--agents)", placeholder="Names with commas"))
-    if kind == "ratings":
+    if kind in ("ratings", "results"):
         options["scale"] = st.text_input(
             "Scale (--scale)", placeholder="Inferred; or pass/fail, 1-5, poor<good"
         ).strip()
         options["criterion"] = st.text_input("Criterion (--criterion)", placeholder="If the file names none").strip()
+        options["raters"] = _names(st.text_input("Only these raters or columns (--raters)", placeholder="All"))
+    if kind == "ratings":
         options["rubric"] = st.selectbox(
             "Rubric (--rubric)", reads.workspace().rubrics().name, None, placeholder="None"
         )
-        options["raters"] = _names(st.text_input("Only these raters or columns (--raters)", placeholder="All"))
         options["people"] = _names(
             st.text_input("The raters who are people (--people)", placeholder="Names with commas")
         )

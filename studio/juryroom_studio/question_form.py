@@ -9,7 +9,7 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.frames import records
-from juryroom.models.containment import references
+from juryroom.models.reader.references import references
 from juryroom.records import SPLITS, TYPES, Question
 from juryroom_studio import choices, draw, reads
 

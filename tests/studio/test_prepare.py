@@ -17,6 +17,34 @@ def test_columns_are_mapped_in_the_preview(workspace):
     assert workspace.questions("riddles").references[0] == ["piano"]
 
 
+def upload(content, name="a.csv"):
+    return ran(show("questions").file_uploader[0].set_value((name, content, "text/csv")))
+
+
+def test_an_encoding_is_chosen_by_how_the_text_reads(workspace):
+    app = upload("question,reference\nRiver?,Ока".encode("cp1251"))
+    assert "not UTF-8" in words(app) and "--encoding" not in words(app)
+    shown = []
+    for encoding in ("windows-1252", "windows-1251"):
+        ran(labelled(app.selectbox, "Encoding")[0].set_value(encoding))
+        shown.append(app.code[0].value)
+    assert shown == ["River?,Îêà", "River?,Ока"]
+    press(app, "Import")
+    assert workspace.questions("a").references[0] == [shown[1].partition(",")[2]]
+
+
+def test_each_doubt_is_put_with_a_control_and_no_flag(workspace):
+    app = upload(b'question,answer,pred\nMetal?,"Sn\ntin",oak')
+    assert "which column" in words(app) and "--column" not in words(app)
+    assert [labelled(app.selectbox, name)[0].value for name in ("answer", "pred")] == [None, None]
+    ran(labelled(app.selectbox, "pred")[0].set_value("answer"))
+    assert "several lines" in words(app) and app.button(key="import_go").disabled
+    ran(labelled(app.radio, "Such a cell holds")[0].set_value("several"))
+    assert labelled(app.radio, "Such a cell holds")[0].value == "several"
+    press(app, "Import")
+    assert workspace.questions("a").references[0] == ["Sn", "tin"]
+
+
 def test_imported_answers_become_the_agents_of_the_next_run(workspace):
     app = show("questions")
     ran(app.file_uploader[0].set_value(("out.csv", b"question,gold,model,output\nSky?,blue,bot,Blue", "text/csv")))

@@ -9,10 +9,11 @@ from juryroom.contamination.overlap import FEWEST_WORDS, KIND, MOST_WORDS, Scan
 from juryroom.defaults import NGRAM_WORDS
 from juryroom.errors import JuryroomError, counted
 from juryroom.frames import records
-from juryroom_studio import choices, draw, findings, reads
+from juryroom_studio import choices, draw, findings, reads, uploads
 from juryroom_studio.contamination import progress
 
 _FORMATS = "Text, JSONL or Parquet on the machine that runs Juryroom, also packed as gz, zst, bz2 or xz."
+_ENCODING = "Of text that is not UTF-8 and has no byte-order mark (--encoding). It applies to every such file."
 
 
 def show(set_name: str) -> None:
@@ -37,11 +38,12 @@ def _launcher(set_name: str) -> None:
         )
         why = "A question is flagged if the corpus has this many of its words in a row, or all of a shorter one."
         words = st.number_input("Words in a row", FEWEST_WORDS, MOST_WORDS, NGRAM_WORDS, help=why, width=140)
+        encoding = uploads.encoding_box("overlap_encoding", "UTF-8", width=200, help=_ENCODING)
         pressed = st.form_submit_button("Scan", type="primary")
     if pressed:
         try:
             # File managers copy a path with quotes around it.
-            reads.workspace().scan_corpus(path.strip().strip('"'), set_name, words=words, wait=False)
+            reads.workspace().scan_corpus(path.strip().strip('"'), set_name, words=words, encoding=encoding, wait=False)
             choices.put("corpus")
         except JuryroomError as refusal:
             draw.refusal(refusal)

@@ -9,7 +9,7 @@ from juryroom.errors import counted
 from juryroom.records import digest
 from juryroom.sets.templates_arithmetic import MOST_DECIMALS
 from juryroom.sets.templates_drawing import MOST_INSTANCES
-from juryroom_studio import choices, draw, reads, trust
+from juryroom_studio import choices, draw, reads, trust, uploads
 
 _NEW = "+ New template"
 _SHOWN = 5
@@ -112,9 +112,10 @@ def _save(set_name: str, template: dict[str, Any], *, taken: bool) -> None:
 
 def _import(set_name: str) -> None:
     file = st.file_uploader("A row for each template, with the columns name, question, variables and answer")
-    if file and st.button("Import the templates", type="primary"):
+    reading = uploads.table(file)
+    if file and reading and st.button("Import the templates", type="primary"):
         try:
-            done = reads.workspace().import_templates(file, set_name)
+            done = reads.workspace().import_templates(file, set_name, **reading)
         except JuryroomError as refusal:
             draw.refusal(refusal)
         else:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from juryroom.charts.validity import agents_scatter, answers_scatter
 from juryroom.validity.correlations import Correlation, Correlations
-from juryroom_studio import access, choices, draw, findings, reads
+from juryroom_studio import access, choices, draw, findings, reads, uploads
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
 from juryroom_studio.validity import saving
@@ -63,6 +63,7 @@ def _form(set_name: str) -> None:
     )
     st.code(_EXAMPLE, language=None)
     file = st.file_uploader("CSV, TSV, xlsx, JSON, JSONL or Parquet", key="indicator_file")
+    reading = uploads.table(file)
     name = st.text_input("Name, if the file has one indicator", placeholder="As in the file")
     lower: bool | list[str] = st.checkbox("Lower is better, as for complaints or errors")
     if lower:
@@ -70,9 +71,9 @@ def _form(set_name: str) -> None:
         lower = [title for title in some.split(",") if title.strip()] or True
 
     def store() -> tuple[str, ...]:
-        assert file is not None
-        done = reads.workspace().import_indicators(file, set_name, name=name, lower_is_better=lower)
+        assert file is not None and reading is not None
+        done = reads.workspace().import_indicators(file, set_name, name=name, lower_is_better=lower, **reading)
         return str(done), *done.notes
 
-    if st.button("Import", type="primary", disabled=file is None):
+    if st.button("Import", type="primary", disabled=reading is None):
         saving.attempt(store)

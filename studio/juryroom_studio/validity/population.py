@@ -5,7 +5,7 @@ import streamlit as st
 
 from juryroom.charts.validity import mix_plot, reweighted_plot
 from juryroom.validity.population import REWEIGHTED, Population
-from juryroom_studio import access, draw, findings, reads
+from juryroom_studio import access, draw, findings, reads, uploads
 from juryroom_studio.results import parts
 from juryroom_studio.results.parts import Scope
 from juryroom_studio.validity import saving
@@ -66,9 +66,10 @@ def _mix_form(set_name: str, found: Population) -> None:
 def _queries_form(set_name: str) -> None:
     st.caption("A random sample, with a `query` column or one on each line. A `topic` column gives the mix. Not kept.")
     file = st.file_uploader("Text, CSV, TSV, xlsx, JSON, JSONL or Parquet", key="queries_file")
+    reading = uploads.table(file)
     predict: bool | list[str] = st.checkbox("Have a classifier guess the topics from the set's tags (--predict)")
     if predict:
         tags = reads.cached("questions", set_name).tags.explode().dropna().unique()
         predict = st.multiselect("The tags that are topics (--predict A,B)", tags, placeholder="All") or True
-    if st.button("Import", type="primary", disabled=file is None) and file:
-        saving.attempt(lambda: reads.workspace().import_queries(file, set_name, predict=predict))
+    if st.button("Import", type="primary", disabled=reading is None) and file and reading:
+        saving.attempt(lambda: reads.workspace().import_queries(file, set_name, predict=predict, **reading))

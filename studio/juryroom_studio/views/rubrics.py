@@ -8,7 +8,7 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.scales import declared_scale, fold
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import choices, draw, reads, uploads
 from juryroom_studio.draw import tag, text
 from juryroom_studio.rubric_form import Draft, edit_criteria
 
@@ -27,10 +27,11 @@ def saved(name: str, version: int) -> None:
 @st.dialog("Import a rubric")
 def import_dialog() -> None:
     file = st.file_uploader("A TOML or JSON file, like those that Export writes")
+    decoding = uploads.encoding(file)
     name = st.text_input("Name", placeholder="The one in the file").strip()
-    if st.button("Import", type="primary", disabled=file is None, key="rubric_import") and file:
+    if st.button("Import", type="primary", disabled=decoding is None, key="rubric_import") and file:
         try:
-            saved(*reads.workspace().import_rubric(file, name=name or None))
+            saved(*reads.workspace().import_rubric(file, name=name or None, **decoding or {}))
         except JuryroomError as refusal:
             draw.refusal(refusal)
 
