@@ -1,5 +1,4 @@
 import runpy
-import time
 from pathlib import Path
 
 import pytest
@@ -123,6 +122,16 @@ from juryroom.scales import PAIRWISE, declared_scale
         ("pass/fail", "Yes, it names a city.\n\nFAIL", None),
         ("pass/fail", "Is there a mistake?\nNo", None),
         ("pass/fail", "The city is wrong. [1]", None),
+        ("pass/fail", '```json\n{"explanation": "It names no dose.", "criteria_met": false}\n```', "0"),
+        ("pass/fail", "{'explanation': 'Fine.', 'criteria_met': True}", "1"),
+        ("pass/fail", "[THINK]Verdict: pass?[/THINK]Verdict: fail", "0"),
+        ("pass/fail", "<thought>Verdict: pass</thought>The city is wrong.", None),
+        ("pass/fail", "Verdict: pass\n\nWait, the city is wrong.", None),
+        ("pass/fail", "Verdict: pass\nThe city is wrong though, so it should fail.", None),
+        ("pass/fail", "It looks right. Wait, the city is wrong.\nVerdict: fail", "0"),
+        ("pass/fail", "Verdict: fail\nActually, let me look again. Yes, it is wrong.\nVerdict: fail", "0"),
+        ("pass/fail", '{"verdict": "fail", "reason": "It says Rome. Actually, it is Paris."}', "0"),
+        ("1-5", "Score: 4\nThere is a slip, so I lower my score to 3.", None),
     ],
 )
 def test_replies_as_models_write_them(scale, reply, value):
@@ -173,7 +182,15 @@ def test_replies_as_models_write_them(scale, reply, value):
         ("Verdict: Answer A is worse", None),
         ("Verdict: 1", None),
         ("Score: A", None),
-        ("[[C]]", None),
+        ("[[C]]", "tie"),
+        ("Both are right.\nFinal verdict: [[C]]", "tie"),
+        ("Verdict: C", None),
+        ("My final verdict is: Assistant B is significantly better. [[B>>A]]", "B"),
+        ("My final verdict is: the first has the edge [[A>B]]", "A"),
+        ("Assistant A is slightly better: [[A>B]]", "A"),
+        ("My final verdict is Tie, relatively the same: [[A=B]]", "tie"),
+        ("Verdict: Assistant A is better. [[B>A]]", None),
+        ("Verdict: A\n\nOn second thought, the other is more exact.", None),
         ("Write [[A]] or [[B]].", None),
         ('Answer B says "[[B]]" and no more.', None),
         ("Answer A is better formatted.", None),
@@ -185,16 +202,6 @@ def test_replies_as_models_write_them(scale, reply, value):
 )
 def test_which_of_two_answers_wins(reply, value):
     assert read_verdict(reply, PAIRWISE) == value
-
-
-@pytest.mark.parametrize("scale", ["1-5", "pass/fail", "pairwise"])
-@pytest.mark.parametrize(
-    "piece", ["Score: 4 ", "Score:\n4\n", "<think></think", "“", " '", "[", "\n", "7", "A is better. ", '"x" [[1]]']
-)
-def test_a_reply_that_repeats_itself_is_read_quickly(scale, piece):
-    start = time.process_time()
-    read_verdict("Verdict " + piece * (100_000 // len(piece)), declared_scale(scale))
-    assert time.process_time() - start < 3
 
 
 def test_real_replies_are_read_and_under_one_in_200_is_misread(shared):

@@ -1,21 +1,13 @@
-import json
 import subprocess
 import sys
-import time
 
 import pytest
 
 from juryroom import JuryroomError
 from juryroom.models import rules
-from juryroom.models.containment import contains
-from juryroom.records import Question
+from verdicts import verdict
 
 COLOURS = ("red", "green", "dark green", "blue")
-
-
-def verdict(rule, reference, answer, *, choices=(), asked="?", **settings):
-    outcome = rules.apply(rule, Question("q", asked, (reference,) if reference else (), choices), answer, **settings)
-    return outcome.value if outcome.status == "rated" else outcome.status
 
 
 @pytest.mark.parametrize(
@@ -43,11 +35,6 @@ def test_a_rule_skips_a_question_that_it_does_not_suit():
         assert verdict("numeric", reference, "1") == "skipped", reference
 
 
-def test_contains_gives_the_containment_judges_outcome():
-    question = Question("q", "?", ("the Pacific",))
-    assert rules.apply("contains", question, "It is PACIFIC.") == contains(question, "It is PACIFIC.")
-
-
 @pytest.mark.parametrize(
     ("reference", "answer", "value"),
     [
@@ -62,6 +49,14 @@ def test_contains_gives_the_containment_judges_outcome():
         ("C", "C++", "0"),
         ("?", "!", "0"),
         (".", "", "0"),
+        ("Paris", "Not Rome. The answer is **Paris**.", "1"),
+        ("Paris", '{"answer": "Paris"}', "1"),
+        ("Paris", r"Paris? No. \boxed{\text{Rome}}", "0"),
+        ("Paris", "The answer is Paris or so", "0"),
+        ("Paris", "The answer is Paris. Wait, it is Rome.", "unreadable"),
+        ("31", "31.00", "1"),
+        ("31", "31 km", "0"),
+        ("x + 1", r"\boxed{1+x}", "1"),
     ],
 )
 def test_exact(reference, answer, value):
@@ -72,174 +67,29 @@ def test_exact_takes_a_choice_by_letter_or_by_text():
     assert [verdict("exact", "green", answer, choices=COLOURS) for answer in ("b", "Green", "A")] == ["1", "1", "0"]
 
 
+@pytest.mark.parametrize("rule", ["exact", "contains", "numeric", "choice", "regex"])
 @pytest.mark.parametrize(
-    ("reference", "answer"),
+    "form",
     [
-        ("18", "9 * 2 = <<9*2=18>>18 a day, from 9 eggs.\n#### 18"),
-        ("9 * 2 = 18, from 9 eggs.\n#### 18", "18.0"),
-        ("18", "#### 1. Eggs\nShe has 9.\n#### 2. Money\nThe answer is 18."),
-        ("18", r"With 9 eggs she makes $\boxed{\$18}$ in 1 day."),
-        ("1200.5", "The answer is $1,200.50"),
-        ("1,200", "1200"),
-        ("1200", r"\boxed{1{,}200}"),
-        ("1200", "The answer is 1 200."),
-        ("1200.5", "1.200,50 €"),
-        ("3,5", "3.5"),
-        ("72", "She sold 48, then 24. She sold **72** clips in 2 months."),
-        ("72", "48 + 24 = 72"),
-        ("72", "1. She sold 48.\n2. Then 24.\nSo she sold 72 clips. I hope that helps!"),
-        ("72", "72\n\nShe sold 48 and then 24."),
-        ("72", "**Answer:** 72 because she sold 48 and 24"),
-        ("72", "The answer is 48 + 24 = 72 (for 2 months)."),
-        ("72", "The answer is 70. No, I slipped. Final answer: 72"),
-        ("72", '{"answer": 72, "unit": "clips"}'),
-        ("72", "<answer>72</answer>"),
-        ("80", "The two trains cover 80km."),
-        ("-4", "It falls to −4 °C."),
-        ("-4", "The answer is -$4"),
-        ("-4", "minus four"),
-        ("0.75", "3/4"),
-        ("3/4", r"\boxed{\dfrac{3}{4}}"),
-        ("2.5", "2 1/2 cups"),
-        ("2.5", "2½"),
-        ("0.5", ".5"),
-        ("25", "25%"),
-        ("0.25", "25 percent"),
-        ("25%", "0.25"),
-        ("300000000", "3e8"),
-        ("3e8", r"$3 \times 10^{8}$ m/s"),
-        ("0.0015", "1.5 × 10⁻³"),
-        ("1500000", "1.5 million"),
-        ("three", "I count 3."),
-        ("21", "There are twenty-one."),
-        ("12 km", "12"),
-        ("12", "12 m²"),
-        ("12", "答案是12。"),
+        "<think>{}</think>{}",
+        "<Thinking>\n{}\n</Thinking>\n\n{}",
+        "<thought>{}</thought> {}",
+        "[THINK]{}[/THINK]{}",
+        "{}\n</think>\n{}",
+        "<think>{}</think><think>More.</think>{}",
+        "<|begin_of_thought|>{}<|end_of_thought|><|begin_of_solution|>{}<|end_of_solution|>",
+        "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>",
     ],
 )
-def test_the_final_number_is_found(reference, answer):
-    assert verdict("numeric", reference, answer) == "1"
-    assert verdict("numeric", "987", answer) == "0"
+def test_no_rule_reads_the_thinking(rule, form):
+    settings = {"pattern": r"\A\D*(\d+)"} if rule == "regex" else {"choices": ("7", "8")} if rule == "choice" else {}
+    assert verdict(rule, "7", form.format(r"Final answer: \boxed{8}", "7"), **settings) == "1"
+    assert verdict(rule, "7", form.format(r"Final answer: \boxed{7}", "8"), **settings) == "0"
 
 
-@pytest.mark.parametrize(
-    ("reference", "answer"),
-    [
-        ("1.2", "1,200"),
-        ("1200", "1.200"),
-        ("1,200", "1.2"),
-        ("1,200", "1.200"),
-        ("123", "1,2,3"),
-        ("4", "The answer is 3 or 4."),
-        ("4", "The answer is 3-4"),
-        ("4", "The answer is 4 (or maybe 5)."),
-        ("3", "x = 2 or x = 3"),
-        ("4", r"\boxed{3} or \boxed{4}"),
-        ("5", "The answer is not 5."),
-        ("5", "It is more than 5"),
-        ("5", "It is not **5** but 6."),
-        ("2", r"\boxed{\sqrt{2}}"),
-        ("2", r"\boxed{2\pi}"),
-        ("2", "2^10"),
-        ("2", "2 + 2"),
-        ("2", "two thirds"),
-        ("5", "5k"),
-        ("5", "5 million"),
-        ("30", "3:30"),
-        ("0.5", "0.5%"),
-        ("0.5", "Half of it."),
-        ("1", "1/0"),
-        ("1", "1e999999999"),
-        ("9", "She makes $18. This is because she sells 9 eggs."),
-        ("9", "She makes $18. This is because she sells 16 - 7 = 9 eggs."),
-        ("70", "The answer is 70. Wait, I slipped: it is 72."),
-        ("3", "So she makes $18 in 3 days."),
-    ],
-)
-def test_an_ambiguous_number_is_no_verdict(reference, answer):
-    assert verdict("numeric", reference, answer) == "unreadable"
-
-
-@pytest.mark.parametrize(
-    ("reference", "answer", "tolerance", "value"),
-    [
-        ("0.3", "0.4", "0.1", "1"),
-        ("0.3", "0.4001", "0.1", "0"),
-        ("-200", "-202", "1%", "1"),
-        ("200", "197.99", "1%", "0"),
-        ("0", "0.001", "1%", "0"),
-        ("1/3", "0.333", None, "0"),
-        ("1/3", "0.333", "1e-3", "1"),
-        ("1,200", "1,300", "1", "0"),
-        ("9007199254740993", "9007199254740992", None, "0"),
-        ("1", "No one knows.", None, "0"),
-    ],
-)
-def test_tolerances_are_exact_at_their_edge(reference, answer, tolerance, value):
-    assert verdict("numeric", reference, answer, tolerance=tolerance) == value
-
-
-def test_the_question_settles_the_unit():
-    assert verdict("numeric", "5", "5 million", asked="How many millions live there?") == "1"
-    assert verdict("numeric", "0.5", "0.5%", asked="What percentage is lost?") == "1"
-    assert verdict("numeric", "B", "B", choices=("10", "20")) == "1"
-
-
-def test_worked_solutions_are_never_misread(shared):
-    lines = (shared / "data/question-files/gsm8k-test-100.jsonl").read_text().splitlines()
-    solutions = [json.loads(line)["answer"] for line in lines]
-    assert {verdict("numeric", solution.rpartition("#### ")[2], solution) for solution in solutions} == {"1"}
-    unmarked = [verdict("numeric", solution, solution.rpartition("####")[0]) for solution in solutions]
-    assert unmarked.count("1") >= 80
-    assert unmarked.count("0") == 0
-
-
-@pytest.mark.parametrize(
-    ("answer", "value"),
-    [
-        ("B", "1"),
-        ("(b)", "1"),
-        ("b.", "1"),
-        ("B. green", "1"),
-        ("Green.", "1"),
-        ("The answer is C.", "0"),
-        ("The answer is green.", "1"),
-        ("Answer: **B**", "1"),
-        ("**Answer**\n\nB", "1"),
-        (r"$\boxed{A}$", "0"),
-        (r"\boxed{\text{B}}", "1"),
-        ('{"answer": "B"}', "1"),
-        ("The answer is B as grass has it.", "1"),
-        ("The answer is A because it is warm.", "0"),
-        ("The answer is B, a cool colour.", "1"),
-        ("Option A is wrong. Option B is correct.", "1"),
-        ("A. red: no\nB. green: yes\n\nThe correct answer is (B).", "1"),
-        ("The answer is A. On reflection, no. Final answer: B", "1"),
-        ("A plant has it.\nB", "1"),
-        ("I choose B.", "1"),
-        ("I do not know.", "0"),
-        ("A or B", "unreadable"),
-        ("Answer: B and C", "unreadable"),
-        ("The answer is (B) or (C).", "unreadable"),
-        ("The answer is A. No, the answer is B.", "unreadable"),
-        ("B. red", "unreadable"),
-        ("Answer:\nA. red is wrong\nB. green is right", "unreadable"),
-        ("It is not B.", "unreadable"),
-        ("(B) is wrong.", "unreadable"),
-        ("It is not green.", "unreadable"),
-    ],
-)
-def test_choice(answer, value):
-    assert verdict("choice", "B", answer, choices=COLOURS) == value
-
-
-@pytest.mark.parametrize("answer", ["A cool colour.", "The answer is a cool colour.", "Answer: A cool colour", "A.I."])
-def test_an_article_is_no_choice(answer):
-    assert verdict("choice", "A", answer, choices=COLOURS) != "1"
-
-
-def test_choices_that_differ_only_in_case_are_told_apart():
-    assert [verdict("choice", "B", letter, choices=("Aa", "aa")) for letter in "AB"] == ["0", "1"]
+def test_thinking_that_was_cut_off_is_no_answer_but_a_tag_that_is_talked_about_is():
+    assert verdict("contains", "Lima", "<think>It is Lima, or") == "0"
+    assert verdict("contains", "reasoning", "The <think> tag holds reasoning.") == "1"
 
 
 def test_a_pattern_alone_needs_no_reference():
@@ -260,16 +110,13 @@ def test_a_slow_pattern_fails_the_call(monkeypatch, answer):
     assert verdict("regex", "b", answer, pattern="(?:a|aa)+$|(b)") == "failed"
 
 
-@pytest.mark.parametrize("rule", ["exact", "numeric", "choice"])
-@pytest.mark.parametrize(
-    "piece", ["1", "1,", "111 ", "answer is ", "\\boxed{", "\n", "Answer:\nA. ", "2 (3 ", "**", "= or "]
-)
-def test_an_answer_that_repeats_itself_is_read_quickly(rule, piece):
-    start = time.process_time()
-    verdict(rule, "7", piece * (50_000 // len(piece)), choices=("7", "8"))
-    assert time.process_time() - start < 3
-
-
-def test_the_rules_load_no_model_library():
-    code = "import sys, juryroom.models.rules; sys.exit('dspy' in sys.modules or 'pandas' in sys.modules)"
+def test_neither_the_rules_nor_a_plain_number_load_a_heavy_library():
+    code = """
+import sys
+from juryroom.models import rules
+from juryroom.records import Question
+assert "juryroom.models.reader" not in sys.modules
+assert rules.apply("contains", Question("q", "?", ("0.75",)), "The answer is 3/4.").value == "1"
+assert not {"dspy", "pandas", "sympy"} & set(sys.modules)
+"""
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -100,8 +100,9 @@ def test_a_run_joins_imported_ratings_of_the_same_criterion(workspace, file, run
     assert list(workspace.scores("s", criterion="correctness").agent) == ["old", "openai/agent"]
 
 
-def test_thinking_is_not_part_of_the_answer(workspace, server, ask, run):
-    server.script = lambda model, prompt: "<think>It may be gold.</think>Lead."
+@pytest.mark.parametrize("reply", ["<think>It may be gold.</think>Lead.", "[THINK]It may be gold.[/THINK]Lead."])
+def test_thinking_is_not_part_of_the_answer(workspace, server, ask, run, reply):
+    server.script = lambda model, prompt: reply
     ask(1)
     run(judges=["rule/contains"])
     assert workspace.scores("s").value[0] == 0

@@ -61,9 +61,10 @@ def test_a_workspace_of_an_earlier_format_opens_whole(tmp_path, number):
         now = json.loads(json.dumps(records(getattr(workspace, method)(set_name="audited")), default=str))
         assert [{column: row[column] for column in rows[0]} for row in now] == rows
 
-    # No server is at that address: the same run must find every call already stored.
+    # No server is at that address: the run must find every call already stored. The rule has a new version.
     run = workspace.run(
         "quiz", agents=["openai/agent"], judges=["openai/kind", "rule/contains"], base_url=then["base_url"]
     )
-    assert (run.number, run.state, run.done) == (1, "done", 9)
+    assert (run.number, run.state, run.done) == (len(workspace.runs()), "done", 9)
+    assert "rule/contains (v2)" in workspace.disagreements("quiz", agreed=True).verdicts[0]
     assert workspace.save_questions(workspace.questions("quiz"), "quiz").unchanged == 2

@@ -14,7 +14,7 @@ from juryroom.errors import JuryroomError, listed
 from juryroom.models import code, recording
 from juryroom.models.calculator import calculator
 from juryroom.models.programs import CUT_OFF, predict, result
-from juryroom.models.replies import without_thoughts
+from juryroom.models.reader.thoughts import without_thoughts
 from juryroom.models.specs import ModelSpec
 from juryroom.records import Outcome
 

@@ -16,6 +16,7 @@ from juryroom.errors import JuryroomError, Stopped
 from juryroom.models import agents, definitions, entailment, failures, hub, judges, rules, specs
 from juryroom.models.adapter import PlainAdapter
 from juryroom.models.catalog import Family
+from juryroom.models.reader.thoughts import without_thoughts
 from juryroom.models.recording import Recorder, Step
 from juryroom.models.retries import Gate, Sender
 from juryroom.models.rewriter import Entailment, Rewriter
@@ -80,8 +81,9 @@ class Client:
             ruled = rules.apply(spec.rule, question, answer, pattern=spec.pattern, tolerance=spec.tolerance)
             return replace(ruled, cost=0.0)
         shown = replace(question, references=()) if spec.reference is False else question
-        pair = {} if other is None else {"other": other}
-        return self._call(self._program(criterion), question=shown, answer=answer, **pair)
+        # An imported answer, or one that the user's code gave, still has its thinking.
+        pair = {} if other is None else {"other": without_thoughts(other)}
+        return self._call(self._program(criterion), question=shown, answer=without_thoughts(answer), **pair)
 
     def rewrite(self, question: Question, level: Level, attempt: int = 0) -> Outcome:
         """A draft of the question's text at this level. Each later attempt looks for another wording."""

@@ -96,7 +96,7 @@ def to_spec(role: Role, name: str, definition: Definition, *, read: bool = True)
         base = replace(base, model=base.name)
     elif kind in rules.RULES:
         rules.check(kind, pattern=own.get("pattern"), tolerance=own.get("tolerance"))
-        base = ModelSpec(name, "rule", f"rule/{kind}")
+        base = specs.of_rule(name, f"rule/{kind}")
     elif url:
         base = ModelSpec(name, "endpoint", url, base_url=url)
     elif idle := [key for key in _MODEL if key in definition]:

@@ -9,8 +9,8 @@ from dspy.lm15 import Message, Request
 from juryroom.errors import quoted
 from juryroom.models.adapter import BARE
 from juryroom.models.catalog import Family
-from juryroom.models.containment import references
 from juryroom.models.programs import line, predict, result
+from juryroom.models.reader.references import references
 from juryroom.records import Question
 
 

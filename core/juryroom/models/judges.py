@@ -6,8 +6,8 @@ from typing import Any
 import dspy
 
 from juryroom.models.adapter import tagged
-from juryroom.models.containment import references
 from juryroom.models.programs import CUT_OFF, line, predict, result
+from juryroom.models.reader.references import references
 from juryroom.models.replies import read_verdict
 from juryroom.records import Anchor, Criterion, Question
 from juryroom.scales import PAIRWISE, PASS_FAIL, Scale, read_number

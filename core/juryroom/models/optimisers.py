@@ -20,9 +20,9 @@ from juryroom.errors import JuryroomError, counted
 from juryroom.models import judges
 from juryroom.models.adapter import BARE, tagged
 from juryroom.models.batching import Batcher
-from juryroom.models.containment import references
 from juryroom.models.lessons import BATCH, EXAMPLE_SETS, MOST_RANKED_ON, MOST_REWRITES, Lesson, Proposal, ranked_on
 from juryroom.models.programs import line, predict
+from juryroom.models.reader.references import references
 from juryroom.records import Anchor, Criterion, Outcome
 from juryroom.scales import Scale
 

@@ -5,12 +5,12 @@ from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from juryroom.models.reader import markers, thoughts
 from juryroom.scales import Scale, read_number
 
 # A value is read from this many characters, which keeps the time linear however many markers a reply holds.
 _REACH = 300
 
-_THOUGHT = re.compile(r"<(think|thinking)>.*?(</\1>|\Z)|\A.*</think>", re.DOTALL | re.IGNORECASE)
 _MARKUP = re.compile(r"(?<!\d)\*|\*(?!\d)|[`\r]|__|\\text(?:bf)?(?=\{)")
 _QUOTATION = re.compile(r"""\"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|(?<!\w)'[^'\n]*'(?!\w)|^>.*""", re.MULTILINE)
 _MARKER = re.compile(
@@ -26,7 +26,16 @@ _MARKER = re.compile(
 # The word before "score" in "Clarity score: 5".
 _ASPECT = re.compile(r"\b(?!(?:final|overall|total|my|the|a) )([^\W\d]+) \Z", re.IGNORECASE)
 _LABELLED_NUMBER = re.compile(r"[:=] ?\d")
-_RESTATED = re.compile(r"\b(?:final|overall|revised) (?:score|rating|grade|verdict) is ", re.IGNORECASE)
+_RESTATED = re.compile(
+    r"\b(?:final|overall|revised) (?:score|rating|grade|verdict) is "
+    r"|\b(?:chang|revis|lower|rais|updat)(?:e|ed|ing)? (?:my|the) (?:score|rating|grade|verdict) to (?:an? )?"
+    r"|\b(?:score|rating|grade|verdict) should (?:\w+ )?be (?:an? )?"
+    r"|\b(?:it|this|answer|response) (?:should|must) (?:\w+ly )?(?:be (?:marked |rated )?(?:as )?(?:an? )?)?"
+    r"(?=pass|fail)",
+    re.IGNORECASE,
+)
+_RETRACTS = re.compile(markers.RETRACTS, re.IGNORECASE | re.MULTILINE)
+_DOUBLE_BRACKETS = re.compile(r"(?=\[\[[^\[\]\n#]{1,30}\]\])")
 _NO_ASPECT = {"confidence", "maximum", "max", "minimum", "perfect", "possible", "reference", "example"}
 
 # Forms that count only where there is no marker. Each ends where the value starts.
@@ -44,7 +53,10 @@ _SPOKEN = re.compile(
     r"(?=[^,\n]{1,20}(?:$|\. | because\b))",
     re.IGNORECASE | re.MULTILINE,
 )
-_FLAG = re.compile(r'(?:^|")(?:pass(?:ed)?|(?:is_)?correct)"? ?:(?= ?"?(?:yes|no|true|false)\b)', re.I | re.MULTILINE)
+_FLAG = re.compile(
+    r"""(?:^|["'])(?:pass(?:ed)?|(?:is_)?correct|criteri(?:a|on)[_ ]met)["']? ?:(?= ?["']?(?:yes|no|true|false)\b)""",
+    re.IGNORECASE | re.MULTILINE,
+)
 _BRACKETED = re.compile(r"\[(\d{1,3})\]")
 _CLOSING = re.compile(r"(?<=[.!)\"”])(?: ?\n\s{0,9}\[?([^\n\[\]]{1,40}?)\]?| \[(\d{1,3})\])\.?\Z")
 
@@ -71,11 +83,11 @@ _SIDES = {"a": "A", "1": "A", "b": "B", "2": "B"}
 _NOUN = r"(?:answer|response|assistant|model|output|option|candidate)"
 _SIDE = rf"(?:{_NOUN}[ _]\(?[AB12]\)?|(?-i:[AB]))(?![\w'’])"
 _WINS = (
-    rf" (?:wins|is (?:the |a )?(?:(?:clearly|slightly|much) )?(?:better|best|superior|preferred|winner)"
+    rf" (?:wins|is (?:the |a )?(?:(?:clearly|slightly|much|significantly|somewhat|far) )?(?:better|best|superior|preferred|winner)"
     rf"(?: (?:{_NOUN}|one|choice))?(?: than {_SIDE})?)(?: overall)?"
 )
 _PAIR_VALUE = re.compile(
-    rf"(?P<tie>(?:it(?: is|['’]s) )?(?:a )?(?:tied?|draw)|A ?= ?B)\b"
+    rf"(?P<tie>(?:it(?: is|['’]s) )?(?:a )?(?:tied?|draw)|A ?= ?B|B ?= ?A|(?-i:C)(?=\]\]))\b"
     rf"|(?P<side>{_SIDE}|[ab](?=[\"\]]|\.?$))(?: ?>>? ?[AB]\b|{_WINS})?",
     re.IGNORECASE,
 )
@@ -100,26 +112,34 @@ class _Statement:
     alone: bool
 
 
-def without_thoughts(reply: str) -> str:
-    """A reasoning model's reply less its thinking, which holds verdicts that it went on to reject."""
-    return _THOUGHT.sub("", reply).strip()
-
-
 def read_verdict(reply: str, scale: Scale) -> str | None:
     """The stored value, if every verdict that the reply states is one and the same value on the scale."""
-    if any("</think>" in quotation.lower() for quotation in _QUOTATION.findall(reply)):
+    if any(tag["closes"] for quotation in _QUOTATION.findall(reply) for tag in thoughts.TAG.finditer(quotation)):
         # The tag may be the judged answer's, and would hide all that the judge wrote before it.
         return None
-    lines = _MARKUP.sub("", without_thoughts(reply)).split("\n")
+    lines = _MARKUP.sub("", thoughts.without_thoughts(reply)).split("\n")
     text = "\n".join(" ".join(line.split()) for line in lines).strip()
     quotations = _Quotations(text)
+    value = _stated(text, scale, quotations)
+    # After a "Wait," the verdict must be stated again.
+    retractions = [found.end() for found in _RETRACTS.finditer(text, 1) if not quotations.hold(found)]
+    if value is None or not retractions:
+        return value
+    rest = text[retractions[-1] :]
+    return value if _stated(rest, scale, _Quotations(rest)) == value else None
+
+
+def _stated(text: str, scale: Scale, quotations: "_Quotations") -> str | None:
     if statements := list(_marked(text, scale, quotations)):
         if not statements[-1].aside:
             statements = [statement for statement in statements if not statement.aside]
         values = {statement.value for statement in statements} if any(s.alone for s in statements) else {None}
-        values |= {_value(_after(found), scale) for found in _RESTATED.finditer(text)} - {None}
+        bracketed = (found for found in _DOUBLE_BRACKETS.finditer(text) if not quotations.hold(found))
+        values |= {_value(_after(found), scale) for found in bracketed} - {None}
     else:
         values = set(_unmarked(text, scale, quotations))
+    if values:
+        values |= {_value(_after(found), scale) for found in _RESTATED.finditer(text)} - {None}
     return values.pop() if len(values) == 1 else None
 
 
@@ -143,6 +163,9 @@ def _marked(text: str, scale: Scale, quotations: _Quotations) -> Iterator[_State
     for marker in _MARKER.finditer(text):
         after, before = _after(marker), text[max(0, marker.start() - 30) : marker.start()]
         value, aspect = _value(after, scale), _ASPECT.search(before)
+        if value is None and _DOUBLE_BRACKETS.search(after.lstrip().partition("\n")[0]) and not quotations.hold(marker):
+            # The words only lead up to the label, as in "My verdict is: the second has the edge. [[B>A]]".
+            value = _value(after[after.index("[[") :], scale)
         # In a comparison, a score or a grade is one answer's.
         astray = scale.kind == "pairwise" or (aspect and aspect[1].lower() in _NO_ASPECT)
         if quotations.hold(marker) or (marker["score"] and astray):

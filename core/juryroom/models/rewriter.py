@@ -12,7 +12,7 @@ from dspy.lm15 import Message, Request
 
 from juryroom.models import examples
 from juryroom.models.adapter import tagged
-from juryroom.models.replies import without_thoughts
+from juryroom.models.reader.thoughts import TAG, without_thoughts
 from juryroom.records import Level, Outcome
 
 _INSTRUCTIONS = (
@@ -154,7 +154,7 @@ def _allowance(text: str) -> int:
 
 def _cleaned(reply: str, original: str, level: Level) -> str:
     """The reply less its thinking and wrapping. What the question itself has is no wrapping."""
-    text = reply if re.search("</?think", original, re.IGNORECASE) else without_thoughts(reply)
+    text = reply if TAG.search(original) else without_thoughts(reply)
     word = rf"(?:{re.escape(level.name)}|reworded|rewritten|rephrased|rewording|rewrite|question|version)"
     label = re.compile(
         rf"(?:(?:sure|certainly|of course)[,.!] )?here(?: is|['’]s) (?!my )[^\n:]{{0,60}}\b{word}\b[^\n:]{{0,40}}:\s*"

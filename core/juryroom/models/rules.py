@@ -1,29 +1,30 @@
-"""Judges that need no model: each compares an answer with the references, or with a pattern, by a fixed rule."""
+"""Judges that need no model: each compares an answer with the references, or with a pattern, by a fixed rule.
 
-import re
-from fractions import Fraction
-from string import ascii_uppercase
+The reader is imported where it is used, since every command loads this module.
+"""
 
-import regex  # type: ignore[import-untyped, unused-ignore]
+from typing import TYPE_CHECKING
 
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.models.containment import contains, references
-from juryroom.models.numbers import FACTORS, Number, Unclear, final_number, sole_number
-from juryroom.models.rule_choice import picked
 from juryroom.records import Outcome, Question
-from juryroom.scales import fold
+
+if TYPE_CHECKING:
+    import regex  # type: ignore[import-untyped, unused-ignore]
+
+    from juryroom.models.reader.findings import Finding
+
+# Raise this when a rule may judge the same answer otherwise, so that its verdicts are stored as a new version's.
+READER = 2
 
 RULES = {
-    "exact": "The answer equals a reference, ignoring case, spacing and final punctuation.",
-    "contains": "The answer holds a reference word for word, ignoring case, punctuation and articles.",
-    "numeric": "The answer's final number equals a reference, or lies within a tolerance of it.",
-    "choice": "The answer picks the letter of the right choice.",
+    "exact": "The final answer is a reference and nothing more, ignoring case, spacing and final punctuation.",
+    "contains": "The final answer gives a reference: a choice by its letter, a number by its value, text word for word.",
+    "numeric": "The final number or formula equals a reference, or lies within a tolerance of it.",
+    "choice": "The answer picks the right choice, by its letter or by its text.",
     "regex": "A pattern is found in the answer. If it has a group, what that captures equals a reference.",
 }
 
 PATTERN_SECONDS = 2.0
-
-_TOLERANCE = re.compile(r"(\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})(e[+-]?\d{1,3})? ?(%)?", re.IGNORECASE)
 
 
 def check(rule: str, *, pattern: str | None = None, tolerance: str | None = None) -> None:
@@ -35,7 +36,10 @@ def check(rule: str, *, pattern: str | None = None, tolerance: str | None = None
             raise JuryroomError(f"The {rule} rule takes no {name}. Leave it out, or use the {owner} rule.")
     if rule == "regex":
         _compiled(pattern)
-    _tolerance(tolerance)
+    if tolerance:
+        from juryroom.models.reader.amounts import Tolerance
+
+        Tolerance.parse(tolerance)
 
 
 def needs_reference(rule: str, pattern: str | None) -> bool:
@@ -46,131 +50,46 @@ def apply(
     rule: str, question: Question, answer: str, *, pattern: str | None = None, tolerance: str | None = None
 ) -> Outcome:
     """Pass or fail with the evidence; `unreadable` for an ambiguous answer, `skipped` for an unsuited question."""
+    from juryroom.models.reader import algebra, amounts, findings, grading, thoughts
+
     check(rule, pattern=pattern, tolerance=tolerance)
-    if not question.references and needs_reference(rule, pattern):
-        return Outcome("skipped", "The question has no reference to compare the answer with.")
-    if rule == "numeric":
-        return _numeric(question, answer, tolerance)
-    if rule == "regex":
-        return _regex(question, answer, pattern)
-    if rule == "choice":
-        return _choice(question, answer)
-    return contains(question, answer) if rule == "contains" else _exact(question, answer)
-
-
-def _rated(evidence: str, *, passed: bool) -> Outcome:
-    return Outcome("rated", evidence, str(int(passed)))
-
-
-def _either(texts: list[str]) -> str:
-    return " or ".join(quoted(text, 200) for text in texts)
-
-
-def _exact(question: Question, text: str, subject: str = "The answer") -> Outcome:
-    accepted = references(question)
-    accepted += [letter for letter in _right_letters(question) if letter not in question.choices]
-    given = _comparable(text)
-    for reference in accepted:
-        if given == _comparable(reference):
-            return _rated(f"{subject} equals {quoted(reference, 200)}.", passed=True)
-    return _rated(f"{subject} does not equal {_either(accepted)}.", passed=False)
-
-
-def _comparable(text: str) -> str:
-    # Folding alone would make 10² equal 102.
-    folded = fold(re.sub(r"(?<=\d)(?=[⁰¹²³⁴-⁹])", "^", text).replace("’", "'").replace("−", "-"))
-    return folded.rstrip(" .,;:!?。") or text.strip()
-
-
-def _right_letters(question: Question) -> list[str]:
-    accepted = references(question)
-    # Case may be all that tells two choices apart, as with the genotypes "Aa" and "aa".
-    spell = str if set(accepted) <= set(question.choices) else fold
-    wanted = set(map(spell, accepted))
-    return [letter for letter, text in zip(ascii_uppercase, question.choices, strict=False) if spell(text) in wanted]
-
-
-def _choice(question: Question, answer: str) -> Outcome:
-    if not question.choices:
-        return Outcome("skipped", "The question has no choices.")
-    if not (right := _right_letters(question)):
-        return Outcome("skipped", "The question's reference is none of its choices.")
-    choices = dict(zip(ascii_uppercase, question.choices, strict=False))
-    letters = picked(answer, choices)
-    if len(letters) > 1:
-        return Outcome("unreadable", f"The answer names several choices: {', '.join(sorted(letters))}.")
-    if letters:
-        [letter] = letters
-        return _rated(f"The answer picks {letter}. The reference is {' or '.join(right)}.", passed=letter in right)
-    mentioned = set(re.findall(r"\b(?![AI] (?!is\b)[a-z]|I['’])[A-Z]\b", answer)) & choices.keys()
-    if mentioned or contains(Question("", "", question.choices), answer).value == "1":
-        return Outcome("unreadable", "The answer mentions a choice, but does not plainly pick it.")
-    return _rated("The answer names none of the choices.", passed=False)
-
-
-def _tolerance(text: str | None) -> tuple[Fraction, bool]:
-    """Its size, and whether that is a share of the reference."""
-    found = _TOLERANCE.fullmatch((text or "").strip() or "0")
-    if not found:
-        raise JuryroomError(
-            f"{quoted(text or '')} is not a tolerance. Write a distance such as 0.01, or a share such as 1%."
-        )
-    return Fraction(found[1] + (found[2] or "")) / (100 if found[3] else 1), bool(found[3])
-
-
-def _numeric(question: Question, answer: str, tolerance: str | None) -> Outcome:
-    wanted = [number for reference in references(question) if (number := sole_number(reference))]
-    if not wanted:
-        return Outcome("skipped", "The question's reference is not a number.")
-    if question.choices and (letters := picked(answer, dict(zip(ascii_uppercase, question.choices, strict=False)))):
-        if len(letters) > 1:
-            return _choice(question, answer)
-        answer = question.choices[ascii_uppercase.index(letters.pop())]
+    if unsuited := _unsuited(rule, question, pattern):
+        return Outcome("skipped", unsuited)
+    said = thoughts.without_thoughts(answer)
     try:
-        given = final_number(answer)
-    except Unclear as doubt:
+        if not said and answer.strip():
+            found = findings.Finding(False, "The reply is all thinking, and gives no answer.")
+        elif rule == "regex":
+            found = _regex(question, said, pattern)
+        elif rule == "exact":
+            found = grading.by_equality(question, said)
+        else:
+            compare = grading.by_value if rule == "numeric" else grading.by_type
+            found = compare(question, said, amounts.Tolerance.parse(tolerance))
+    except findings.Unclear as doubt:
         return Outcome("unreadable", str(doubt))
-    if given is None:
-        return _rated("The answer gives no number.", passed=False)
-    size, relative = _tolerance(tolerance)
-
-    def near(pairs: list[tuple[Fraction, Fraction]]) -> bool:
-        return any(abs(value - target) <= (size * abs(target) if relative else size) for value, target in pairs)
-
-    gives, relation = f"The answer gives {given.written}, which", f"within {tolerance} of" if size else "equal to"
-    readings = [(reference.written, *_readings(given, reference, question.text)) for reference in wanted]
-    for written, sure, _ in readings:
-        if near(sure):
-            return _rated(f"{gives} is {relation} {written}.", passed=True)
-    for written, _, doubtful in readings:
-        if near(doubtful):
-            return Outcome("unreadable", f"{gives} is {relation} {written} on only one of two ways to read them.")
-    return _rated(f"{gives} is not {relation} {' or '.join(number.written for number in wanted)}.", passed=False)
+    except (algebra.Unfinished, TimeoutError) as error:
+        return Outcome("failed", str(error))
+    return Outcome("rated", found.evidence, str(int(found.passed)))
 
 
-def _readings(
-    given: Number, reference: Number, asked: str
-) -> tuple[list[tuple[Fraction, Fraction]], list[tuple[Fraction, Fraction]]]:
-    """The values to compare, in the reference's unit: those that pass the answer, and those that cast doubt."""
-    value, target = given.value, reference.value
-    sure, doubtful = [(value, target)], []
-    # Two numbers with the same separator mean the same by it.
-    if not (given.other and reference.other and ("," in given.written) == ("," in reference.written)):
-        doubtful = [(given.other or value, target), (value, reference.other or target)]
-    if given.factor and not reference.factor:
-        (sure if given.factor in asked.lower() else doubtful).append((value / FACTORS[given.factor], target))
-    if reference.factor and not given.factor:
-        (sure if reference.factor in asked.lower() else doubtful).append((value * FACTORS[reference.factor], target))
-    if given.percent != reference.percent and 0 < abs(target if given.percent else value) <= 1:
-        # A bare 0.5 is 50% unless the question asks for a percentage, and then it may be either.
-        share = (value / 100 if given.percent else value * 100, target)
-        if not re.search(r"%|per ?cent", asked, re.IGNORECASE):
-            return [share], doubtful + sure
-        (sure if abs(target if given.percent else value) < 1 else doubtful).append(share)
-    return sure, doubtful
+def _unsuited(rule: str, question: Question, pattern: str | None) -> str | None:
+    from juryroom.models.reader import grading, references
+
+    if not question.references and needs_reference(rule, pattern):
+        return "The question has no reference to compare the answer with."
+    if rule == "numeric" and not any(map(grading.is_mathematics, grading.results(question))):
+        return "The question's reference is not a number or a formula."
+    if rule == "choice" and not references.right_letters(question):
+        return (
+            "The question's reference is none of its choices." if question.choices else "The question has no choices."
+        )
+    return None
 
 
 def _compiled(pattern: str | None) -> "regex.Pattern[str]":
+    import regex
+
     if not pattern:
         raise JuryroomError(r"The regex rule needs a pattern, such as Answer: (\w+).")
     try:
@@ -184,14 +103,17 @@ def _compiled(pattern: str | None) -> "regex.Pattern[str]":
     return compiled
 
 
-def _regex(question: Question, answer: str, pattern: str | None) -> Outcome:
+def _regex(question: Question, answer: str, pattern: str | None) -> "Finding":
+    from juryroom.models.reader import grading
+    from juryroom.models.reader.findings import Finding
+
     compiled, found = _compiled(pattern), None
     try:
         for found in compiled.finditer(answer, timeout=PATTERN_SECONDS, concurrent=True):
             if not compiled.groups:
-                return _rated(f"The pattern matches {quoted(found[0], 200)}.", passed=True)
-    except (TimeoutError, MemoryError):
-        return Outcome("failed", "The pattern took too long on this answer. Simplify it: avoid nested repeats.")
+                return Finding(True, f"The pattern matches {quoted(found[0], 200)}.")
+    except (TimeoutError, MemoryError) as error:
+        raise TimeoutError("The pattern took too long on this answer. Simplify it: avoid nested repeats.") from error
     if not found:
-        return _rated("The pattern is not found in the answer.", passed=False)
-    return _exact(question, found[1] or "", f"The capture {quoted(found[1] or '', 200)}")
+        return Finding(False, "The pattern is not found in the answer.")
+    return grading.by_equality(question, found[1] or "", f"The capture {quoted(found[1] or '', 200)}")

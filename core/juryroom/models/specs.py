@@ -18,6 +18,8 @@ from juryroom.scales import PASS_FAIL
 
 # Raise this when a prompt changes, so that new results are stored as a new version of the model.
 PROMPTS = 1
+# What a cluster's workers must share with the process that stores their results.
+VERSIONS = (PROMPTS, rules.READER)
 
 MOST_CONCURRENCY = 100
 TIMEOUT_SECONDS = 300
@@ -58,6 +60,7 @@ class ModelSpec:
 
     A saved agent or judge has a name of its own, with its model's in `model`. The fields after that are the
     settings of its definition, with `code`, a digest of the files that they name, and a judge's `repeat`.
+    `reader` is the version of the reader with which a rule judges.
     """
 
     name: str
@@ -84,6 +87,7 @@ class ModelSpec:
     tolerance: str | None = None
     code: str | None = None
     repeat: int | None = None
+    reader: int | None = None
     terms: Terms = field(default=Terms(), compare=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -103,6 +107,11 @@ class ModelSpec:
     @property
     def embedded(self) -> bool:
         return self.kind in ("hub", "folder")
+
+    @property
+    def outdated(self) -> bool:
+        """Whether an earlier release stored it, and this one would give other results under its name."""
+        return self.prompts != PROMPTS or (self.kind == "rule" and self.reader != rules.READER)
 
     @property
     def model_name(self) -> str:
@@ -143,7 +152,7 @@ def parse(typed: str, role: Role, base_url: str | None = None, *, read: bool = T
     offered = OFFERED[role]
     if name.lower() in offered:
         name = name.lower()
-        return ModelSpec(name, "hub", CATALOG[name].repository) if name in CATALOG else ModelSpec(name, "rule", name)
+        return ModelSpec(name, "hub", CATALOG[name].repository) if name in CATALOG else of_rule(name, name)
     if _PATH.match(name):
         return _folder(Path(name).expanduser().resolve()) if read else ModelSpec(name, "folder", name)
     if provider == "embedded" and re.fullmatch(r"[\w.-]+/[\w.-]+", rest):
@@ -169,6 +178,10 @@ def parse(typed: str, role: Role, base_url: str | None = None, *, read: bool = T
         )
     spec = ModelSpec(name, "served", source)
     return replace(spec, base_url=address(url).rstrip("/").removesuffix("/chat/completions")) if url else spec
+
+
+def of_rule(name: str, source: str) -> ModelSpec:
+    return ModelSpec(name, "rule", source, reader=rules.READER)
 
 
 def family_of(folder: Path) -> Family:

@@ -12,7 +12,7 @@ from typing import Any
 
 from juryroom.calling import Clients, Line, Task
 from juryroom.errors import JuryroomError
-from juryroom.models.specs import PROMPTS, ModelSpec, Role
+from juryroom.models.specs import VERSIONS, ModelSpec, Role
 from juryroom.records import Outcome
 
 WAIT_SECONDS = 30
@@ -79,8 +79,8 @@ class Cluster:
                 f"The scheduler at {self._address} has no worker. Start one with `dask worker`."
             ) from error
         # An expression, because a worker without Juryroom could not load a function from it.
-        found = self._client.run(eval, "__import__('juryroom.models.specs').models.specs.PROMPTS", on_error="return")
-        if unfit := [worker for worker, prompts in found.items() if prompts != PROMPTS]:
+        found = self._client.run(eval, "__import__('juryroom.models.specs').models.specs.VERSIONS", on_error="return")
+        if unfit := [worker for worker, versions in found.items() if versions != VERSIONS]:
             raise JuryroomError(f"The worker {unfit[0]} lacks this version of Juryroom. Install it there.")
 
     def _watch_workers(self) -> None:

@@ -9,10 +9,10 @@ from typing import Any
 from juryroom.calling import Caller, Cancelled, Crew, Line, Threads
 from juryroom.errors import JuryroomError, Stopped, counted, dollars, listed
 from juryroom.jobs import STOPPED, Job, OnProgress
-from juryroom.models.specs import PROMPTS, ModelSpec
+from juryroom.models.specs import ModelSpec
 from juryroom.records import Outcome, digest
 from juryroom.review import draws
-from juryroom.runs import forecast
+from juryroom.runs import forecast, rereading
 from juryroom.runs.ledger import Ledger, enrol
 from juryroom.runs.plan import Plan
 from juryroom.runs.settings import Settings
@@ -126,13 +126,14 @@ class Runner(Caller):
             held.callback(lock.release)
 
     def _carry_out(self) -> tuple[str, str]:
+        rereading.renew(self._database, self._run["set_id"], self._plan)
         with self._database.read() as tables:
             work = self._work = Work(tables, self._run["set_id"], self._plan)
             usual = calls.usual(tables)
         self._ledger.file(work.unfiled)
         busy = [step for step in work.steps if work.left(step)]
-        if any(step.spec.prompts != PROMPTS for step in busy):
-            raise JuryroomError("Juryroom's prompts have changed since this run began. Launch it anew.")
+        if any(step.spec.outdated for step in busy):
+            raise JuryroomError("Juryroom's prompts or rules have changed since this run began. Launch it anew.")
         if self._settings.max_cost is not None:
             for step in forecast.paid_for(busy):
                 self._dearest[step] = usual.get(step.member_id or "", {}).get("dearest", 0.0)

@@ -61,10 +61,13 @@ class Judge:
     failed_before: bool = False
 
     def call(self, client: "Client") -> Outcome:
-        if self.order != "BA":
-            return client.judge(self.criterion, self.question, *self.texts)
-        outcome = client.judge(self.criterion, self.question, *reversed(self.texts))
-        return replace(outcome, value={"A": "B", "B": "A"}.get(outcome.value or "", outcome.value))
+        outcome = client.judge(self.criterion, self.question, *self.texts[:: -1 if self.order == "BA" else 1])
+        return replace(outcome, value=as_stored(outcome.value, self.order))
+
+
+def as_stored(verdict: str | None, order: str) -> str | None:
+    """A judge that sees a pair's B first calls it A."""
+    return {"A": "B", "B": "A"}.get(verdict or "", verdict) if order == "BA" else verdict
 
 
 Call = Ask | Judge

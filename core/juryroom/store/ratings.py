@@ -103,6 +103,19 @@ def statuses(tables: Tables, criterion_id: str, rater_id: str) -> dict[tuple[str
     return {(item, order): status for item, order, status in rows}
 
 
+def replies(tables: Tables, criterion_id: str, rater_id: str) -> list[dict[str, Any]]:
+    """A judge's current ratings that were read from a reply that it gave here, with or without a verdict."""
+    where = f"{_OF_CRITERION} AND rater_id = $rater_id"
+    return tables.records(
+        f"""
+        SELECT item_id, shown_order, value, justification, model, run_id FROM ({_RATINGS.format(where=where)})
+        WHERE run_id IS NOT NULL AND status IN ('rated', 'unreadable')
+        """,
+        criterion_id=criterion_id,
+        rater_id=rater_id,
+    )
+
+
 def values_used(tables: Tables, criterion_id: str) -> list[str]:
     rows = tables.rows(
         f"""

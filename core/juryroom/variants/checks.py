@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 
 from juryroom.errors import quoted
-from juryroom.models.containment import references
+from juryroom.models.reader.references import references
 from juryroom.records import Question
 from juryroom.variants import asking, english, names, quantities, register
 from juryroom.variants.quantities import Number

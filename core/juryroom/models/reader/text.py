@@ -1,0 +1,120 @@
+"""Compare an answer with a reference that is text."""
+
+import re
+
+from juryroom.errors import quoted
+from juryroom.models.reader import final, markers
+from juryroom.models.reader.final import Claim
+from juryroom.models.reader.findings import Finding, Hedge, Unclear
+from juryroom.models.reader.words import ARTICLES, Words
+from juryroom.scales import fold
+
+# After a marker, more words than this are the start of an explanation rather than a result.
+_SHORT = 6
+_LONGEST_REFERENCE = 200
+
+_COMMANDS = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox)(?![a-z])|\\[()\[\]]|\\(?=[ &%#])")
+_WRAPPED = re.compile(r"""(\*\*|__|[*`"'$])(.+)\1|\{(.+)\}|“(.+)”|「(.+)」""", re.DOTALL)
+_ALTERNATIVES = re.compile(
+    rf"(?:, | \()(?:or )?{markers.MAYBE} |(?<!,) {markers.OR} (?:{markers.MAYBE} )?|或者|还是|または", re.IGNORECASE
+)
+_VERB = re.compile(rf"\b(?:is|was|are|were|be|it['’]s) |\A{markers.MAYBE} ", re.IGNORECASE)
+_WAVERS = re.compile(rf"\b(?:either|{markers.MAYBE})\b", re.IGNORECASE)
+_POLAR = {"yes": True, "true": True, "no": False, "false": False}
+_OPENS_POLAR = re.compile(r"\W{0,4}(yes|no|true|false)(?![\w-]| (?!because|since|it\b|the\b|indeed)\w)", re.IGNORECASE)
+_WORKING = re.compile(r"\d ?= ?\$?-?\d")
+
+
+def unformatted(text: str) -> str:
+    return _COMMANDS.sub("", text)
+
+
+def equals(answer: str, reference: str) -> bool:
+    """Whether the two are the same but for case, spacing, final punctuation and the markup around the answer."""
+    wanted, given = _comparable(reference), unformatted(answer).strip()
+    for _ in range(4):
+        if _comparable(given) == wanted:
+            return True
+        wrapped = _WRAPPED.fullmatch(given.removesuffix("."))
+        given = wrapped[wrapped.lastindex or 0].strip() if wrapped else given
+    return _comparable(answer) == wanted
+
+
+def _comparable(text: str) -> str:
+    # Folding alone would make 10² equal 102.
+    folded = fold(re.sub(r"(?<=\d)(?=[⁰¹²³⁴-⁹])", "^", text).replace("’", "'").replace("−", "-"))
+    return folded.rstrip(" .,;:!?。।") or text.strip()
+
+
+def compare(answer: str, reference: str) -> Finding:
+    """The reference must be in the final answer where one is marked, and otherwise anywhere."""
+    wanted, shown = Words(unformatted(reference)), quoted(reference, 200)
+
+    def read(claim: Claim) -> bool:
+        # A reference of several sentences, or an explanation, runs on past the first one.
+        runs_on = not claim.closed and (final.SENTENCE_END.search(reference) or len(claim.sentence.split()) > _SHORT)
+        return _gives(answer[claim.start :] if runs_on else claim.sentence, wanted)
+
+    settled = final.settle(answer, read)
+    start = settled.claim.start if settled else 0
+    if settled.reading if settled else _gives(answer, wanted):
+        if (revised := final.afterthought(answer, start)) and not _gives(revised, wanted):
+            raise Unclear(f"The answer contains {shown}, but may take it back.")
+        return Finding(True, f"The answer contains {shown}.")
+    if settled and (not settled.claim.closed or final.afterthought(answer, start)) and _gives(answer[start:], wanted):
+        raise Unclear(f"The answer contains {shown}, but only after the result that it marks.")
+    if len(reference) > _LONGEST_REFERENCE or (len(wanted.plain) > _SHORT and _WORKING.search(reference)):
+        raise Unclear(
+            "The reference is a long text or a worked solution, which a right answer need not repeat. "
+            "Mark its result with \\boxed{} or ####, or use a model as the judge."
+        )
+    subject = f"The final answer, {quoted(settled.claim.sentence)}," if settled else "The answer"
+    if not settled and Words(answer).holds(wanted):
+        return Finding(False, f"The answer contains {shown} only to deny it.")
+    return Finding(False, f"{subject} does not contain {shown}, ignoring case, punctuation and articles.")
+
+
+def _gives(text: str, wanted: Words) -> bool:
+    given = Words(unformatted(text))
+    polar = _POLAR.get(" ".join(wanted.plain))
+    if polar is not None and (opening := _OPENS_POLAR.match(given.text)):
+        return _POLAR[opening[1].casefold()] == polar
+    if not given.holds(wanted):
+        if given.may_hold(wanted):
+            raise Unclear(f"{quoted(wanted.text)} is in the answer only as part of a longer word.")
+        return False
+    if not _ALTERNATIVES.search(wanted.text):
+        _refuse_hedge(given.text, wanted)
+    if polar is not None and (
+        {_POLAR[word] for word in given.plain if word in _POLAR} != {polar}
+        or (wanted.plain == ["no"] and not re.search(r"\bno\b(?! \w)", given.text, re.IGNORECASE))
+    ):
+        raise Unclear(f"The answer has the word {quoted(wanted.text)}, but does not plainly give it.")
+    places = list(given.find(wanted))
+    if (
+        places
+        and "a" in wanted.plain[1:-1]
+        and not any(ARTICLES & set(given.plain[start:end]) for start, end in places)
+    ):
+        # It may be the point, as in "vitamin A deficiency".
+        raise Unclear(f'The answer has {quoted(wanted.text)} without its "a".')
+    return not places or not all(_denied(given.plain[max(0, start - 3) : start]) for start, _ in places)
+
+
+def _denied(before: list[str]) -> bool:
+    return bool(re.search(r"(?<!\bif )(?<!why )\b(?:not|\w+n t)(?: the| an?)?\Z", " ".join(before)))
+
+
+def _refuse_hedge(text: str, wanted: Words) -> None:
+    """ "Lima or Cusco" alone is a hedge. At a sentence's end, "or" as often brings another name for the same thing."""
+    sentences = final.SENTENCE_END.split(text.strip())
+    for sentence in dict.fromkeys((sentences[0][: final.REACH], sentences[-1][: final.REACH])):
+        *before, offered = _VERB.split(sentence.strip("* "))
+        parts = [part.strip(" .*)") for part in _ALTERNATIVES.split(offered.removeprefix("Either "))]
+        words = [Words(part.removeprefix("either ")) for part in parts]
+        if all(one.holds(wanted) for one in words) or not any(one.holds(wanted) and wanted.holds(one) for one in words):
+            continue
+        short = all(0 < len(one.plain) <= len(wanted.plain) + 3 for one in words)
+        if short and (not before or _WAVERS.search(sentence)):
+            raise Hedge("results", (one.text for one in words))
+        raise Unclear(f"The answer contains {quoted(wanted.text)}, but offers something else too.")
