@@ -43,7 +43,7 @@ def answers(workspace, tmp_path):
 
 
 @pytest.mark.parametrize("gold", ["answer", "output"])
-@pytest.mark.parametrize("own", ["pred", "llama-3 70b", "GPT4Response", "body"])
+@pytest.mark.parametrize("own", ["pred", "llama-3 70b", "GPT4Response", "body", "predicted_label", "result"])
 def test_the_gold_column_is_not_taken_for_the_answer(workspace, file, follow, tmp_path, gold, own):
     follow("answers", file(f"question,{gold},{own}\nSky?,blue,green"), f"--column {shlex.quote(f'{own}=answer')}")
     assert answers(workspace, tmp_path) == [(["blue"] if gold == "answer" else [], "green")]
@@ -62,6 +62,15 @@ def test_the_gold_column_is_not_taken_for_the_answer(workspace, file, follow, tm
 def test_the_file_settles_the_answer(workspace, file, tmp_path, content):
     workspace.import_answers(file(content), "s")
     assert answers(workspace, tmp_path) == [(["blue"], "green")]
+
+
+def test_a_column_that_often_has_the_reference_may_be_the_answer_whatever_its_name(workspace, file, follow, tmp_path):
+    follow(
+        "answers",
+        file("question,answer,llama_run1\nSky?,blue,It is blue.\nSea?,green,red"),
+        "--column llama_run1=answer",
+    )
+    assert answers(workspace, tmp_path) == [(["blue"], "It is blue."), (["green"], "red")]
 
 
 def test_records_about_a_call_are_no_rivals_but_a_second_gold_column_is_no_answer(workspace, file):
@@ -286,7 +295,9 @@ def test_numbers_that_do_not_show_the_winner(workspace, file, values):
 # Raters
 
 
-@pytest.mark.parametrize("column", ["is_truncated", "hasCitation", "output_tokens", "Unnamed: 0", "fluency"])
+@pytest.mark.parametrize(
+    "column", ["is_truncated", "hasCitation", "output_tokens", "Unnamed: 0", "fluency", "ISTRUNCATED"]
+)
 @pytest.mark.parametrize("advice", ["--raters Ann,gpt-4", "--column {}"])
 def test_a_fact_about_the_row_does_not_become_a_judge(workspace, file, follow, column, advice):
     path = file(f"question,answer,Ann,gpt-4,{column}\nQ?,A,1,1,0")
@@ -294,19 +305,37 @@ def test_a_fact_about_the_row_does_not_become_a_judge(workspace, file, follow, c
     assert list(workspace.raters("s").name) == ["Ann", "gpt-4"]
 
 
+def test_a_column_of_words_beside_marks_does_not_become_a_judge(workspace, file, follow):
+    follow("ratings", file("question,Ann,Bob,reviewed\nQ?,4,5,on Monday"), "--column reviewed=")
+    assert list(workspace.raters("s").name) == ["Ann", "Bob"]
+
+
 def test_row_ids_are_no_rater(workspace, file):
     workspace.import_ratings(file("id,question,answer,a,b\n0,Q?,A,1,1\n1,Q?,B,0,0"), "s")
     assert list(workspace.raters("s").name) == ["a", "b"]
 
 
-def test_a_column_left_out_later_is_said_to_stay(workspace, file):
-    path = file("question,answer,Ann,Bob,odd\nQ?,A,1,1,0")
+def test_a_column_left_out_later_is_no_judge_any_more(workspace, file):
+    workspace.import_ratings(file("question,answer,odd,a\nOther?,B,1,1"), "s")
+    path = file("question,answer,a,odd,odder\nQ?,A,1,0,0")
     workspace.import_ratings(path, "s")
-    assert "keeps its earlier ratings by odd" in workspace.import_ratings(path, "s", raters=["Ann", "Bob"]).notes[-1]
+    assert workspace.scores("s").value[0] == 0.5
+    notes = workspace.import_ratings(path, "s", raters=["a"]).notes
+    assert "import again with --column odd= --column odder=" in str(notes)
+    leaving = {"raters": ["a"], "columns": {"odd": None, "odder": None}}
+    notes = workspace.preview_import(path, "s", kind="ratings", **leaving).outcome.notes
+    assert "Withdrawn: 1 earlier rating by odder" in notes[-1]
+    assert workspace.scores("s").value[0] == 0.5
+    workspace.import_ratings(path, "s", **leaving)
+    assert workspace.scores("s").value[0] == 1
+    assert workspace.export_ratings(path.with_name("out.csv"), "s") == 3
+    assert "Withdrawn" not in str(workspace.import_ratings(path, "s", **leaving).notes)
+    assert workspace.import_ratings(path, "s").added == 2
+    assert workspace.scores("s").value[0] == 0.5
 
 
 def test_people_are_known_by_the_words_of_their_names(workspace, file):
-    workspace.import_ratings(file("question,HumanJudgement,human_eval_2,GPT4Judgement,llm-annotator\nQ?,1,1,0,0"), "s")
+    workspace.import_ratings(file("question,HumanJudgement,HUMANEVAL2,GPT4Judgement,llm-annotator\nQ?,1,1,0,0"), "s")
     assert list(workspace.raters("s").kind) == ["human", "human", "judge", "judge"]
 
 

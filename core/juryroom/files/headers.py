@@ -1,4 +1,4 @@
-"""What the words of an unknown column's name suggest. They decide when to ask, and never what is stored."""
+"""What the words of an unknown column's name suggest. Mostly they decide when to ask."""
 
 import re
 from collections.abc import Set
@@ -34,17 +34,24 @@ _QUALITIES = _set(
 )
 _PERSON = _set("human humans annotator annotators labeller labeler manual")
 _MACHINE = _set("gpt claude gemini llm model ai auto automatic non simulated synthetic")
+_FLAGS = _set("is has was")
+_KNOWN = _OUTPUT | _ANSWER | _MAKER | _GOLD | _VERDICT | _RECORDS | _QUALITIES | _PERSON | _FLAGS
 
 
 def words(header: str) -> list[str]:
-    """`HumanJudgement2` has the words human, judgement and 2."""
-    return [word.casefold() for word in _WORD.findall(header)]
+    """`HumanJudgement2` has the words human, judgement and 2, and so has `HUMANJUDGEMENT2`."""
+    return [part for word in _WORD.findall(header[:200]) for part in _parted(word.casefold())]
+
+
+def _parted(word: str) -> tuple[str, ...]:
+    halves = ((word[:cut], word[cut:]) for cut in range(2, len(word) - 2) if word not in _KNOWN)
+    return next((both for both in halves if _KNOWN.issuperset(both)), (word,))
 
 
 def is_record(header: str) -> bool:
     """Whether it seems to hold a fact about the row, such as its cost, and neither an answer nor a verdict."""
     own = words(header)
-    if len(own) > 1 and own[0] in ("is", "has", "was"):
+    if len(own) > 1 and own[0] in _FLAGS:
         return not _has(header, _VERDICT)
     # The last word says what it is: `response_time` is a time, and `task_response` a response.
     last = next((word for word in reversed(own) if not word.isdecimal()), "")
@@ -59,6 +66,10 @@ def is_output(header: str) -> bool:
 def could_be_output(header: str) -> bool:
     """As a column that is named after a model may be."""
     return not is_record(header) and not _has(header, _GOLD | _VERDICT | _QUALITIES)
+
+
+def is_verdict(header: str) -> bool:
+    return _has(header, _VERDICT) and not _has(header, _GOLD) and not is_record(header)
 
 
 def could_be_rater(header: str) -> bool:

@@ -1,9 +1,12 @@
 """Which column holds the agent's answers. Data sets call their reference `answer`, so that name settles nothing."""
 
+import re
+
 from juryroom.errors import MOST_LISTED, listed, quoted
 from juryroom.files import headers
 from juryroom.files.doubts import Unsettled, column_flag
 from juryroom.files.tables import Table, plain_name
+from juryroom.scales import PASS_FAIL, is_blank, read_number
 
 NAMES = (
     "model_answer", "model_output", "model_response", "response", "output", "completion", "prediction", "generation",
@@ -11,6 +14,8 @@ NAMES = (
 )  # fmt: skip
 
 _PLAIN_NAMES = frozenset(map(plain_name, NAMES))
+_ROWS_COMPARED = 1000
+_LEAST_AGREEMENT = 0.1
 
 
 def settled(table: Table, *, rated: bool = False) -> Table:
@@ -52,8 +57,28 @@ def _rivals(table: Table, rated: bool) -> list[int]:
         return named
     rivals = [*named, *plain]
     if not rated and len(rivals) == 1 and name[rivals[0]] in ("answer", "output") and _could_be_gold(table, rivals[0]):
-        rivals += [index for index in free if index not in rivals and headers.could_be_output(table.headers[index])]
+        rivals += [index for index in free if index not in rivals and _could_be_output(table, index, rivals[0])]
     return sorted(_distinct(table, rivals))
+
+
+def _could_be_output(table: Table, index: int, gold: int) -> bool:
+    """By its name, or by its cells: a model's answers often hold the reference."""
+    header = table.headers[index]
+    if headers.could_be_output(header):
+        return True
+    own, right = (table.cells[place][:_ROWS_COMPARED].to_pylist() for place in (index, gold))
+    filled = [cell for cell in own if not is_blank(cell)]
+    # `predicted_label` and `result` name a verdict only if they hold verdicts.
+    if headers.is_verdict(header) and not all(PASS_FAIL.read(cell) or read_number(cell) is not None for cell in filled):
+        return True
+    agreeing = sum(
+        bool(key) and f" {_words(key)} " in f" {_words(cell)} " for cell, key in zip(own, right, strict=True)
+    )
+    return agreeing >= _LEAST_AGREEMENT * len(own)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\d+\.\d+|\w+", text.casefold())) or text
 
 
 def _distinct(table: Table, indexes: list[int]) -> list[int]:

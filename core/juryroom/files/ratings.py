@@ -151,9 +151,17 @@ def _refine(raters: Sequence[str] | None, table: Table) -> Table:
     verdicts = set(columns) - reasons
     if len(verdicts) < 2 and raters is None and RATER_COLUMN not in table:
         return table
-    doubtful = [i for i in table.unknown() if i in verdicts and not headers.could_be_rater(table.headers[i])]
+    doubtful = _doubtful(table, [index for index in table.unknown() if index in verdicts])
     table = table.with_roles(dict.fromkeys(verdicts, RATER_COLUMN) | dict.fromkeys(reasons, REASON_COLUMN))
     return table.doubting(doubtful, _no_raters(table, doubtful)) if doubtful else table
+
+
+def _doubtful(table: Table, indexes: Sequence[int]) -> list[int]:
+    """The columns whose names suggest no rater, and those of nothing but words beside others of marks."""
+    firsts = {index: encoded(table.cells[index][:1000]).values for index in indexes}
+    marked = {i for i in indexes if any(PASS_FAIL.read(one) or read_number(one) is not None for one in firsts[i])}
+    wordy = {i for i in indexes if marked and "answer_a" not in table and not all(map(is_blank, firsts[i]))} - marked
+    return [index for index in indexes if index in wordy or not headers.could_be_rater(table.headers[index])]
 
 
 def _with_one_value(table: Table) -> Table:

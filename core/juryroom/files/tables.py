@@ -83,6 +83,11 @@ class Table:
         said = set(map(plain_name, self.reading.columns or ()))
         return any(plain_name(self.headers[index]) in said for index in self.indexes(role))
 
+    def left_out(self) -> list[str]:
+        """The columns that the user has said to leave out."""
+        said = set(map(plain_name, self.reading.columns or ()))
+        return [self.headers[index] for index in self.indexes(IGNORED) if plain_name(self.headers[index]) in said]
+
     def header(self, role: str) -> str:
         return self.headers[self.roles.index(role)]
 

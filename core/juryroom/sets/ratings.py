@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import headers
 from juryroom.files.columns import Column, constant, either, first_rows, groups, joined
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Unsettled, column_flag
 from juryroom.files.ratings import Ratings, guess_kind, read_ratings
-from juryroom.files.tables import IGNORED, Table
+from juryroom.files.tables import Table
 from juryroom.records import SELECTIONS
 from juryroom.scales import fold, is_blank
 from juryroom.sets import criteria
@@ -24,6 +24,7 @@ from juryroom.sets.items import store_items
 from juryroom.sets.summary import Imported
 from juryroom.store import members, questions, ratings
 from juryroom.store.database import Database, Tables
+from juryroom.store.withdrawals import withdraw_imported
 
 _MIRRORED: dict[str | None, str] = {"A": "B", "B": "A"}
 
@@ -44,19 +45,42 @@ def import_table(database: Database, table: Table, set_name: str, options: Optio
     given, notes = read_ratings(table, options.raters)
     with database.write() as tables:
         set_id = questions.find_set(tables, set_name, create=True)
-        return store(tables, set_id, given, options, [*notes, *_still_raters(tables, set_id, table)])
+        return store(tables, set_id, given, options, [*notes, *_still_raters(tables, set_id, table)], table.left_out())
 
 
 def _still_raters(tables: Tables, set_id: str, table: Table) -> list[str]:
-    """Leaving a column out takes back nothing that an earlier import stored."""
+    """A file's raters may be imported a few at a time, so `--raters` takes back nothing."""
     stored = {fold(rater["name"]) for rater in members.every(tables, "raters", set_id)}
-    unused = (table.headers[index] for role in ("", IGNORED) for index in table.indexes(role))
+    unused = (table.headers[index] for index in table.indexes(""))
     if not (names := [header for header in unused if fold(header) in stored]):
         return []
-    return [f"The set keeps its earlier ratings by {listed(names)}. If that is no rater, import into a new set."]
+    flags = " ".join(map(column_flag, names))
+    return [f"The set keeps any earlier ratings by {listed(names)}. To withdraw them, import again with {flags}"]
 
 
-def store(tables: Tables, set_id: str, given: Ratings, options: Options, notes: Sequence[str] = ()) -> Imported:
+def _withdraw(
+    tables: Tables, set_id: str, names: Collection[str], criterion_ids: Sequence[str], item_ids: Sequence[str]
+) -> list[str]:
+    """Withdraw these raters' imported ratings of the file's items. Returns notes."""
+    notes = []
+    for rater in members.every(tables, "raters", set_id):
+        if fold(rater["name"]) in names and (count := withdraw_imported(tables, rater["id"], criterion_ids, item_ids)):
+            notes.append(
+                f"Withdrawn: {counted(count, 'earlier rating')} by {rater['name']}, whose column is now left out. "
+                "Importing that column again undoes this."
+            )
+    return notes
+
+
+def store(
+    tables: Tables,
+    set_id: str,
+    given: Ratings,
+    options: Options,
+    notes: Sequence[str] = (),
+    left_out: Sequence[str] = (),
+) -> Imported:
+    """`left_out` names the columns that the user left out, which an earlier import may have taken for raters."""
     if options.selection not in (None, *SELECTIONS):
         raise JuryroomError(f"The selection must be one of {listed(SELECTIONS)}.")
     criterion, verdict = criteria.settle_all(tables, set_id, given, options.criterion, options.scale, options.rubric)
@@ -101,12 +125,14 @@ def store(tables: Tables, set_id: str, given: Ratings, options: Options, notes: 
         criteria.check_stored(tables, settled)
 
     notes = [*(note for settled in criterion.values for note in settled.notes), *rater_notes, *item_notes, *notes]
+    if dropped := set(map(fold, left_out)) - set(map(fold, given.rater.values)):
+        notes += _withdraw(tables, set_id, dropped, [settled.id for settled in criterion.values], item.values)
     if fates["spared"]:
         notes.append(f"Kept the stored verdict for {counted(fates['spared'], 'empty cell')}.")
     if doubled := len(rows) - len(kept):
         notes.append(f"{counted(doubled, 'rating')} stood in the file twice and counted once.")
     if without := int(unrated[kept].sum()) - fates["spared"]:
-        notes.append(f"No verdict in {counted(without, 'rating')}: left out of every figure.")
+        notes.append(f"No verdict in {counted(without, 'rating')}: counted as missing, and not as a low score.")
     return Imported("rating", fates["added"], fates["changed"], fates["unchanged"], tuple(notes))
 
 
@@ -158,6 +184,8 @@ def _store_raters(
     taken = "; ".join(
         f"as {'people' if kind == 'human' else 'judges'}: {listed(names)}" for kind, names in guessed.items()
     )
-    advice = "If a column is no rater, import into a new set with --raters. To correct a kind, add --people."
+    advice = (
+        "If a column is no rater, import again with --column NAME= to leave it out. To correct a kind, add --people."
+    )
     notes = [f"Raters taken {taken}. {advice}"] if guessed and people is None else []
     return given.rater.map(ids.__getitem__), given.rater.map(kinds.__getitem__), notes
