@@ -33,10 +33,11 @@ ANSWERS = [
         "#### 7\n",
     ),
     *("<think>", "</think>", "<<", "Final answer: 7\n", "Answer: 7 eggs are sold here.\n", "5 km ", "\u0301"),
+    *("\nQ: why?", "people think the answer is B. ", "Lima is not the ", "Lima, Cusco or ", "7 = 7. ", "A "),
 ]
 REPLIES = [
     *("Score: 4 ", "Score:\n4\n", "<think></think", "“", " '", "[", "\n", "7", "A is better. ", '"x" [[1]]'),
-    *("Verdict: x [[A]] ", "Wait, ", "it should fail "),
+    *("Verdict: x [[A]] ", "Wait, ", "it should fail ", '\\"', "\\["),
 ]
 QUESTIONS = {
     "text": Question("", "?", ("Lima",)),

@@ -65,6 +65,19 @@ COLOURS = ("red", "green", "dark green", "blue")
         ("B) green is incorrect.", "unreadable"),
         ("A) red - no\nB) green - perhaps", "unreadable"),
         ("The dark one.", "unreadable"),
+        ("The answer is B. Many people think the answer is A.", "1"),
+        ("Many people think the answer is B, but it is really A.", "unreadable"),
+        ("I don't think the answer is B.", "unreadable"),
+        ("None of the above. Green is close.", "unreadable"),
+        ("I'd say B, since A is warm.", "1"),
+        ("A resposta correta é a letra C.", "0"),
+        ('{"choice": "B", "reason": "red is warm"}', "1"),
+        ("Answer: B; D", "hedge"),
+        ("Answer: B D", "hedge"),
+        ("Both A and B are correct.", "hedge"),
+        ("The answer is B, but A is also correct.", "hedge"),
+        ("The answer is B (or A if it is autumn).", "hedge"),
+        ("The answer is B, not A or C.", "1"),
     ],
 )
 @pytest.mark.parametrize("rule", ["choice", "contains"])
@@ -86,6 +99,20 @@ def test_a_choice_may_read_like_letters():
     found = [verdict("choice", "Tl", answer, choices=elements) for answer in ("The answer is (B).", "D. B", "B")]
     assert found == ["1", "0", "unreadable"]
     assert verdict("choice", "C", "The answer is C) A and B.", choices=("heat", "light", "A and B")) == "1"
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Which colour has grass?\nOptions:\n(A) red\n(B) green\n(C) blue",
+        "Which colour has grass? A) red, B) green, C) blue",
+        "Which is cold?\nA. ice\nB. fire\nAnswer: A\n\nWhich colour has grass?\nA. red\nB. green\nC. blue\nAnswer:",
+    ],
+)
+@pytest.mark.parametrize("rule", ["choice", "contains", "exact"])
+def test_options_in_the_questions_text_are_its_choices(rule, asked):
+    answers = ("B", "green", "(A), since (B) is cool.", "A, B, C")
+    assert [verdict(rule, "(B)", answer, asked=asked) for answer in answers] == ["1", "1", "0", "hedge"]
 
 
 def test_a_choice_that_is_a_number_is_picked_by_its_value():

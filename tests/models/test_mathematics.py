@@ -108,6 +108,15 @@ def test_the_final_number_is_found(rule, reference, answer):
         ("9", "She makes $18. This is because she sells 16 - 7 = 9 eggs."),
         ("70", "The answer is 70. Wait, I slipped: it is 72."),
         ("3", "So she makes $18 in 3 days."),
+        ("9", "She makes $18.\n\nIn detail:\n- Eggs left: 16 - 7 = 9"),
+        ("126", "She makes $18 a day. Over a week that would be 18 × 7 = $126."),
+        ("16", "9 × 2 = 18\n\nLet me double-check:\n3 + 4 + 9 = 16"),
+        ("18", "I can't confirm that it is 18."),
+        ("18", "18 is wrong."),
+        ("18", "The answer is between 16 and 18."),
+        ("0", "Venus has no moons."),
+        ("3.14", "3.14159"),
+        (r"(-\infty, 2] \cup (3, \infty)", r"\boxed{x \le 2 \text{ or } x > 3}"),
         ("1/3", "0.333"),
         (r"\sqrt{2}", "1.414"),
         ("12 km", "12 kg"),
@@ -258,6 +267,7 @@ def test_tolerances_are_exact_at_their_edge(reference, answer, tolerance, value)
 def test_the_question_settles_the_unit():
     assert verdict("numeric", "5", "5 million", asked="How many millions live there?") == "1"
     assert verdict("numeric", "0.5", "0.5%", asked="What percentage is lost?") == "1"
+    assert verdict("numeric", "18", "18 cents", asked="What do 9 eggs cost at $2 each?") == "unreadable"
     assert verdict("numeric", "B", "B", choices=("10", "20")) == "1"
     assert verdict("numeric", "120", "120 hours", asked="How many minutes does it take?") == "unreadable"
 

@@ -18,6 +18,7 @@ from verdicts import verdict
         ("red", "It is infrared", "0"),
         ("C", "It is written in C++", "0"),
         ("A", "It is a mystery", "0"),
+        ("A", "A good guess is C.", "0"),
         ("vitamin A", "It is vitamin D", "0"),
         ("vitamin A deficiency", "It is a vitamin deficiency", "unreadable"),
         ("%", "No idea", "0"),
@@ -69,6 +70,17 @@ def test_each_script_keeps_its_marks_and_its_word_boundaries(reference, answer, 
         ("The answer is Cusco, or maybe Lima.", "hedge"),
         ("The capital is either Lima or Cusco.", "hedge"),
         ("The capital is Lima or Ciudad de los Reyes.", "unreadable"),
+        ("It might be Cusco, Arequipa, or Lima.", "hedge"),
+        ("Lima. Let me know if this answer is clear!", "1"),
+        ("Lima. A common answer is Cusco.", "1"),
+        ("It is Lima. Sorry for the delay.", "1"),
+        ("Cusco, rather than Lima.", "0"),
+        ("Neither Lima nor Cusco.", "0"),
+        ("Many people think it's Lima, but it is Cusco.", "unreadable"),
+        ("Lima is not the capital; Cusco is.", "unreadable"),
+        ("Lima\n\nQuestion: What is the capital of Chile?\nAnswer: Santiago", "1"),
+        ("The answer is Cusco.\n\nQ: Where is Miraflores?\nA: The answer is Lima.", "0"),
+        ("Let me ask first.\nQ: Where does Congress sit?\nA: In Lima.", "unreadable"),
         ("Lima. Wait, no, Cusco.", "unreadable"),
         ("The answer is Cusco. Lima is only the largest.", "unreadable"),
     ],
@@ -79,10 +91,30 @@ def test_only_the_final_answer_counts(answer, value):
 
 @pytest.mark.parametrize(
     ("answer", "value"),
-    [("No, it is not.", "1"), ("Yes, there is no doubt.", "0"), ("There is no doubt that it is.", "unreadable")],
+    [
+        ("No, it is not.", "1"),
+        ("Hardly.", "unreadable"),
+        ("I do not know.", "0"),
+        ("Yes, there is no doubt.", "0"),
+        ("There is no doubt that it is.", "unreadable"),
+    ],
 )
 def test_the_word_no_is_not_always_the_answer_no(answer, value):
     assert verdict("contains", "no", answer) == value
+
+
+@pytest.mark.parametrize(
+    ("answer", "value"),
+    [
+        ("The sentiment is positive.", "1"),
+        ("It is positive, not negative.", "1"),
+        ("Positive. It has few negative words.", "1"),
+        ("Negative. Its positive words are sarcastic.", "0"),
+        ("It is more negative than positive.", "unreadable"),
+    ],
+)
+def test_a_mention_is_not_enough_where_the_question_offers_the_words(answer, value):
+    assert verdict("contains", "positive", answer, asked="Sentiment, positive or negative?") == value
 
 
 @pytest.mark.parametrize(

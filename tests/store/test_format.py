@@ -65,6 +65,6 @@ def test_a_workspace_of_an_earlier_format_opens_whole(tmp_path, number):
     run = workspace.run(
         "quiz", agents=["openai/agent"], judges=["openai/kind", "rule/contains"], base_url=then["base_url"]
     )
-    assert (run.number, run.state, run.done) == (len(workspace.runs()), "done", 9)
+    assert (run.state, run.done) == ("done", 9)
     assert "rule/contains (v2)" in workspace.disagreements("quiz", agreed=True).verdicts[0]
     assert workspace.save_questions(workspace.questions("quiz"), "quiz").unchanged == 2

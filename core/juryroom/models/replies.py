@@ -11,8 +11,10 @@ from juryroom.scales import Scale, read_number
 # A value is read from this many characters, which keeps the time linear however many markers a reply holds.
 _REACH = 300
 
-_MARKUP = re.compile(r"(?<!\d)\*|\*(?!\d)|[`\r]|__|\\text(?:bf)?(?=\{)")
-_QUOTATION = re.compile(r"""\"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|(?<!\w)'[^'\n]*'(?!\w)|^>.*""", re.MULTILINE)
+_MARKUP = re.compile(r"(?<!\d)\*|\*(?!\d)|[`\r]|__|\\text(?:bf)?(?=\{)|\\(?=\[\\\[|\]\\\])|(?<=\\[\[\]])\\(?=[\[\]])")
+_QUOTATION = re.compile(
+    r"""(?<!\\)"(?:[^"\\\n]|\\.)*+"|“[^“”\n]*”|«[^«»\n]*»|(?<!\w)'[^'\n]*'(?!\w)|^>.*""", re.MULTILINE
+)
 _MARKER = re.compile(
     r"""
     (?<![\w-]) (?:final_|overall_)? (?: verdict | winner | (?P<score>score|rating|grade) ) ["']? \ ? [:=]
@@ -31,7 +33,7 @@ _RESTATED = re.compile(
     r"|\b(?:chang|revis|lower|rais|updat)(?:e|ed|ing)? (?:my|the) (?:score|rating|grade|verdict) to (?:an? )?"
     r"|\b(?:score|rating|grade|verdict) should (?:\w+ )?be (?:an? )?"
     r"|\b(?:it|this|answer|response) (?:should|must) (?:\w+ly )?(?:be (?:marked |rated )?(?:as )?(?:an? )?)?"
-    r"(?=pass|fail)",
+    r"(?=pass|fail)|\b(?:(?:this|it) is a|so:) (?=pass|fail)",
     re.IGNORECASE,
 )
 _RETRACTS = re.compile(markers.RETRACTS, re.IGNORECASE | re.MULTILINE)
@@ -88,6 +90,7 @@ _WINS = (
 )
 _PAIR_VALUE = re.compile(
     rf"(?P<tie>(?:it(?: is|['’]s) )?(?:a )?(?:tied?|draw)|A ?= ?B|B ?= ?A|(?-i:C)(?=\]\]))\b"
+    r"|(?-i:[AB]) ?<<? ?(?P<greater>(?-i:[AB]))\b"
     rf"|(?P<side>{_SIDE}|[ab](?=[\"\]]|\.?$))(?: ?>>? ?[AB]\b|{_WINS})?",
     re.IGNORECASE,
 )
@@ -133,7 +136,10 @@ def _stated(text: str, scale: Scale, quotations: "_Quotations") -> str | None:
     if statements := list(_marked(text, scale, quotations)):
         if not statements[-1].aside:
             statements = [statement for statement in statements if not statement.aside]
-        values = {statement.value for statement in statements} if any(s.alone for s in statements) else {None}
+        if any(statement.alone for statement in statements):
+            values = {statement.value for statement in statements}
+        else:
+            values = set(_flags(text, scale, quotations))
         bracketed = (found for found in _DOUBLE_BRACKETS.finditer(text) if not quotations.hold(found))
         values |= {_value(_after(found), scale) for found in bracketed} - {None}
     else:
@@ -177,8 +183,15 @@ def _marked(text: str, scale: Scale, quotations: _Quotations) -> Iterator[_State
             yield _Statement(value, aside=heading or partial, alone=not (partial and several))
 
 
+def _flags(text: str, scale: Scale, quotations: _Quotations) -> Iterator[str | None]:
+    if scale.kind == "pass/fail":
+        for found in _FLAG.finditer(text):
+            yield None if quotations.hold(found) else _value(_after(found), scale)
+
+
 def _unmarked(text: str, scale: Scale, quotations: _Quotations) -> Iterator[str | None]:
-    for form in (_UNMARKED, _SPOKEN, *([_FLAG] if scale.kind == "pass/fail" else [])):
+    yield from _flags(text, scale, quotations)
+    for form in (_UNMARKED, _SPOKEN):
         for found in form.finditer(text):
             yield None if quotations.hold(found) else _value(_after(found), scale)
     if opening := _opening(text, scale):
@@ -217,12 +230,12 @@ def _heads_a_part(text: str, scale: Scale) -> bool:
 
 
 def _preferences(text: str, quotations: _Quotations) -> Iterator[str | None]:
-    """Sentences such as "Answer A is better", unless the reply goes on to weigh the two again."""
+    """Sentences such as "Answer A is better", unless the reply weighs the two again and ends on no label."""
     end = 0
     for found in _PREFERS.finditer(text):
         side, end = found["side"] or found["named"], found.end()
         yield None if quotations.hold(found) else _side(side) if side else "tie"
-    if end and _SECOND_THOUGHT.search(text, end):
+    if end and _SECOND_THOUGHT.search(text, end) and not text.rstrip(".").endswith("]]"):
         yield None
 
 
@@ -241,7 +254,9 @@ def _read(text: str, scale: Scale) -> tuple[str | None, str]:
     """The value with which a line starts, and the rest of the line."""
     if scale.kind == "pairwise":
         found = _PAIR_VALUE.match(text)
-        return (None, "") if not found else ("tie" if found["tie"] else _side(found["side"]), text[found.end() :])
+        if not found:
+            return None, ""
+        return "tie" if found["tie"] else _side(found["side"] or found["greater"]), text[found.end() :]
     found = _match(text, scale)
     if not found or (found["top"] and float(found["top"]) != scale.bounds[1]) or _BLURRED.match(text):
         return None, ""

@@ -3,6 +3,7 @@
 The reader is imported where it is used, since every command loads this module.
 """
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from juryroom.errors import JuryroomError, listed, quoted
@@ -50,9 +51,10 @@ def apply(
     rule: str, question: Question, answer: str, *, pattern: str | None = None, tolerance: str | None = None
 ) -> Outcome:
     """Pass or fail with the evidence; `unreadable` for an ambiguous answer, `skipped` for an unsuited question."""
-    from juryroom.models.reader import algebra, amounts, findings, grading, thoughts
+    from juryroom.models.reader import algebra, amounts, findings, grading, questions, thoughts
 
     check(rule, pattern=pattern, tolerance=tolerance)
+    question = questions.with_listed_choices(question)
     if unsuited := _unsuited(rule, question, pattern):
         return Outcome("skipped", unsuited)
     said = thoughts.without_thoughts(answer)
@@ -62,10 +64,11 @@ def apply(
         elif rule == "regex":
             found = _regex(question, said, pattern)
         elif rule == "exact":
-            found = grading.by_equality(question, said)
+            found = grading.of_own_turn(question, said, partial(grading.by_equality, question))
         else:
             compare = grading.by_value if rule == "numeric" else grading.by_type
-            found = compare(question, said, amounts.Tolerance.parse(tolerance))
+            allowed = amounts.Tolerance.parse(tolerance)
+            found = grading.of_own_turn(question, said, partial(compare, question, tolerance=allowed))
     except findings.Unclear as doubt:
         return Outcome("unreadable", str(doubt))
     except (algebra.Unfinished, TimeoutError) as error:

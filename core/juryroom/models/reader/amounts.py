@@ -42,8 +42,8 @@ class Tolerance:
 
     def refuse_rounded(self, given: str, reference: str, distance: Fraction) -> None:
         """Whether 0.33 will do for 1/3 is the user's to say."""
-        decimals = [found for text in (given, reference) if (found := _DECIMALS.search(text))]
-        if not self.written and len(decimals) == 1 and distance <= Fraction(1, 2 * 10 ** len(decimals[0][1])):
+        places = [len(found[1]) for text in (given, reference) if (found := _DECIMALS.search(text))]
+        if not self.written and places and distance <= Fraction(1, 2 * 10 ** min(places)):
             raise Unclear(
                 f"The answer's {given} and the reference's {reference} differ only by rounding. "
                 "To decide such cases, save a numeric judge with a tolerance."
@@ -59,7 +59,8 @@ def compare(given: Number, reference: Number, asked: str, tolerance: Tolerance) 
             return Finding(True, f"The answer gives {form.written}, which is {relation}.")
     if any(tolerance.allows(*pair) for _, _, doubtful in readings for pair in doubtful):
         raise Unclear(f"{gives} is {relation} on only one of two ways to read them.")
-    if "/" in given.written + reference.written:
+    written = (given.written, reference.written)
+    if given.unit in (None, reference.unit or given.unit) and all("/" in w or _DECIMALS.search(w) for w in written):
         tolerance.refuse_rounded(given.written, reference.written, abs(given.value - reference.value))
     return Finding(False, f"{gives} is not {relation}.")
 

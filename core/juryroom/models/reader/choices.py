@@ -13,7 +13,8 @@ from juryroom.scales import fold
 _MARKUP = re.compile(r"[*`$]|(?<!\w)__?|__?(?!\w)|\\(?:text|textbf|mathbf|mathrm) ?\{([^{}]*)\}|\\[()\[\] ]")
 _CHOSEN = re.compile(markers.CHOSEN, re.IGNORECASE | re.MULTILINE)
 _LETTER = re.compile(
-    r"""[\s"'{\[「【>#]*(?i:either )?(?P<named>(?i:option|choice|letter|la opción|l['’]option|вариант|选项|選択肢) ?)?\(?"""
+    r"""[\s"'{\[「【>#]*(?i:either )?(?P<named>(?i:option|choice|letter|l['’]option|вариант|选项|選択肢"""
+    r"|l?a (?:opción|opção|let+e?ra|alternativa)|la(?= )) ?)?\(?"
     r"(?P<letter>[A-Za-z])(?![A-Za-z\u00c0-\u024f\d'’+]|[-.][A-Za-z\d])"
 )
 # "A", "a" and "I" are also words, so they need a sign that they are not.
@@ -23,11 +24,18 @@ _CLOSES = re.compile(
 )
 _SEPARATOR = re.compile(r"""[)}\]"'」】]*[.:]?(?: [-–—])? ?""")
 _FURTHER = re.compile(
-    rf"""[)}}\]"']* ?(?:,? ?\(?(?:{markers.OR}|and\b|和)|[,/&、]) ?(?:{markers.MAYBE} )?""", re.IGNORECASE
+    rf"""[)}}\]"']* ?(?:,? ?\(?(?:{markers.OR}|and\b|和)|[,;/&、]|(?<= )(?=(?-i:[B-HJ-Z])\b)) ?(?:{markers.MAYBE} )?""",
+    re.IGNORECASE,
 )
+_ALSO = re.compile(
+    rf"(?:\A|[,(] ?| )(?:or(?: {markers.MAYBE})?|{markers.MAYBE}) \(?([A-Z])\)?(?=\W*\Z|[,)]| (?:if|depending)\b)"
+    r"|\b([A-Z])\)? (?:is|could|would|might|may) also (?:be )?(?:correct|right|valid|acceptable)\b"
+)
+_BOTH = re.compile(r"(?i:both) \(?([A-Z])\)? and \(?([A-Z])\)? are (?:correct|right)\b")
+_NONE = re.compile(r"\bnone of (?:the (?:above|options|choices)|these|them)\b", re.IGNORECASE)
 _DENIED = re.compile(r"\)?(?:\?| (?:is|was|seems)(?: not|n['’]t| wrong| incorrect| false)|[项项]?(?:错误|不))")
 _NEGATION = re.compile(
-    r"\b(?:not|no|never|neither|nor|wrong|incorrect|false|unlike|except|out|drop|eliminated?|excluded?)\b|n['’]t|[?不没]|ない"
+    r"\b(?:not|no|never|neither|nor|wrong|incorrect|false|unlike|except|out|drop|people|might|eliminated?|excluded?)\b|n['’]t|[?不没]|ない"
 )
 _REJECTED = re.compile(r"[^.\n]{0,60}\b(?:wrong|incorrect|false|no\W*\Z|n[o']t (?:it|right|correct|the answer))")
 _LISTED = re.compile(r"^(?:- )?\(?([A-Z])(?:[).:] |[).]?$)", re.MULTILINE)
@@ -76,15 +84,31 @@ class _Picker:
         sentence = _unmarked(claim.sentence)
         if whole := self._is_text(sentence):
             return whole
+        # A sentence does not seem to end at "A and D.", since that may be an initial.
+        if whole := self._is_text(sentence.partition(". ")[0] if sentence[1:3] != ". " else ""):
+            return whole
         letter = self._opens(_unmarked(claim.text), marked=True) or self._in_words(sentence)
+        if letter:
+            self._refuse_other_offer(letter, sentence)
         # "Answer:" may head a list that goes through all the choices.
         following = _unmarked(self._answer[claim.end : claim.end + REACH]).partition("\n")[0]
         heads = not claim.closed and _LISTED.match(_unmarked(claim.text)) and _LISTED.match(following)
         return None if heads and letter == "A" and following.lstrip("-( ")[0] == "B" else letter
 
+    def _refuse_other_offer(self, letter: str, sentence: str) -> None:
+        """Such as "B, or A if by mass" and "B, but A is also correct"."""
+        offers = (found for found in _ALSO.finditer(sentence) if not self._negates(sentence[: found.start()], letter))
+        others = {found[1] or found[2] for found in offers if found[0] not in self._texts[letter]}
+        if others := (others & self._texts.keys()) - {letter}:
+            raise Hedge("choices", sorted({letter, *others}))
+
     def _unannounced(self) -> str | None:
         lines = [line for line in self._bare.split("\n") if line.strip()]
-        if not lines:
+        if not lines or (_NONE.search(self._bare) and not any(map(_NONE.search, self._texts.values()))):
+            return None
+        if (both := _BOTH.match(self._bare)) and set(both.groups()) <= self._texts.keys():
+            if not any(set(both.groups()) <= set(_MENTION.findall(choice)) for choice in self._texts.values()):
+                raise Hedge("choices", both.groups())
             return None
         listed = set(_LISTED.findall(self._bare)) & self._texts.keys()
         if len(listed) > 1:
@@ -119,6 +143,8 @@ class _Picker:
         sure = found["letter"].isupper() and (found["named"] or (marked and letter not in "AI"))
         if not repeats and (_DENIED.match(rest) or not (sure or _CLOSES.match(rest))):
             return _one(named)
+        if letter == "I" and rest.startswith(",") and not marked:
+            return None
         if found["named"] and not (marked or repeats or _CLOSES.match(rest)):
             return None
         if not marked and _REJECTED.match(words[len(own) :] if repeats else rest):

@@ -40,6 +40,7 @@ _SIGN = re.compile(
 )
 _LIST = re.compile(r"-?[\d./]+(?:, -?[\d./]+)+|-?\d+(?:,-?\d{1,2}){2,}|-?\d+,-\d+|-\d+,\d")
 _QUALIFIES = re.compile(rf"\b(?:not|than|least|most|half|twice|times|plus|minus|negative)\b|n['’]t|{markers.OR}")
+_INEQUALITY = re.compile(r"[<>]|\\[lg]eq?(?![a-z])")
 _ANY_ORDER = re.compile(r"\b(?:all|any order|solutions|roots|values)\b", re.IGNORECASE)
 
 
@@ -95,6 +96,8 @@ def compare(given: str, reference: str, asked: str, tolerance: Tolerance) -> Fin
     same = _same(answer, wanted, tolerance)
     if same and _squeezed(answer) != _squeezed(wanted):
         _refuse_other_form(answer, wanted, asked)
+    if not same and "\\cup" in answer + wanted and bool(_INEQUALITY.search(answer)) != bool(_INEQUALITY.search(wanted)):
+        raise Unclear("Inequalities cannot be compared with a union of intervals.")
     relation = f"{'' if same else 'not '}{tolerance.relation}"
     return Finding(same, f"The answer gives {quoted(answer, 200)}, which is {relation} {quoted(wanted, 200)}.")
 

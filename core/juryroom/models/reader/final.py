@@ -22,7 +22,7 @@ _FINAL, _BOXED, _STATED = range(3)
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _WIDE = {point: point - 0xFEE0 for point in range(0xFF01, 0xFF5F)} | {0xFF0C: ", ", 0x066B: ".", 0x066C: ","}
-_KEYS = "final[ _]?answer|answer|答案|respuesta|réponse|antwort|ответ"
+_KEYS = "final[ _]?answer|answer|choice|答案|respuesta|réponse|antwort|ответ"
 _TAGGED = re.compile(r"<((?:final_?)?answer|solution)>|\[(answer)\]|<\|begin_of_(box)\|>", re.IGNORECASE)
 _KEYED = re.compile(
     rf"""["'](?:{_KEYS})["'] ?:\s{{0,9}}"""
@@ -42,6 +42,10 @@ _MARKERS = {_FINAL: re.compile(markers.FINAL, _FLAGS), _STATED: re.compile(marke
 _LEAD = re.compile(r"(?:[*_]{1,3}(?=\s))?\s*")
 _DISPLAY = re.compile(r"\$\$.+?\$\$|\\\[.+?\\\]", re.DOTALL)
 _RETRACTS = re.compile(markers.RETRACTS, _FLAGS)
+_DISOWNS = re.compile(markers.DISOWNS, re.IGNORECASE)
+_NEXT_QUESTION = re.compile(
+    r"\n[#* ]{0,6}(?:Q|Question|Problem|Human|User)(?: \d{1,3})?\*{0,2}:\*{0,2}\s{0,4}(.{0,40})"
+)
 # Not after an initial or a title, as in "J. K. Rowling" and "St. Louis".
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:St|Mr|Ms|Dr|Mt|vs|sq)\.)(?<!\bMrs\.)\s|(?<=[。।])|\n")
 
@@ -77,6 +81,19 @@ def afterthought(text: str, start: int = 0) -> str:
     """What follows the last "Wait," or "Actually," from `start` on."""
     ends = [found.end() for found in _RETRACTS.finditer(text, max(start, 1))]
     return text[ends[-1] :] if ends else ""
+
+
+def disowned(text: str, start: int) -> bool:
+    """Whether what starts there follows words such as "Many people think" or "I doubt that"."""
+    return bool(_DISOWNS.search(text, max(0, start - 60), start))
+
+
+def before_next_question(text: str, asked: str) -> str:
+    """A model with no stop word goes on to make up another question, and answers that too."""
+    for found in _NEXT_QUESTION.finditer(text):
+        if found[1].strip() not in asked:
+            return text[: found.start()].strip()
+    return text
 
 
 def settle(
@@ -146,6 +163,8 @@ def _in_prose(text: str, also: re.Pattern[str] | None) -> list[Claim]:
     ]
     for rank, pattern in (*_MARKERS.items(), *([(_STATED, also)] if also else [])):
         for marker in pattern.finditer(text):
+            if rank == _STATED and disowned(text, marker.start()):
+                continue
             claim = _following(marker, rank)
             # "Final answer" often heads a sentence or two that lead up to the box.
             read_to = claim.start + (REACH if rank == _FINAL else len(claim.sentence))

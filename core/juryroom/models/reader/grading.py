@@ -1,6 +1,8 @@
 """Compare an answer with a question's references, each by its type: a choice, mathematics or text."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 
 from juryroom.errors import quoted
 from juryroom.models.reader import choices, expressions, final, mathematics, text
@@ -14,6 +16,7 @@ _ASKS_WHEN = re.compile(
     r"\bwhen (?:did|was|is|were|does|will|do|has|are)\b|\b(?:what|which) (?:year|date)\b"
     r"|哪一?年|什么时候|何年|いつ|몇 년|언제"
 )
+_BARE_WORDS = 4
 _ASKS_AMOUNT = re.compile(r"\bhow (?:many|much)\b|多少")
 
 
@@ -24,6 +27,20 @@ def results(question: Question) -> list[str]:
 
 def is_mathematics(reference: str) -> bool:
     return sole_number(reference) is not None or expressions.is_formula(reference)
+
+
+def of_own_turn(question: Question, answer: str, compare: Callable[[str], Finding]) -> Finding:
+    """Where the answer goes on to another question, which may be made up or be a step of its working."""
+    own = final.before_next_question(answer, question.text)
+    if own == answer:
+        return compare(answer)
+    found = compare(own)
+    if final.claims(final.tidy(own)) or (found.passed and len(own.split()) <= _BARE_WORDS):
+        return found
+    with suppress(Unclear):
+        if compare(answer).passed == found.passed:
+            return found
+    raise Unclear("The answer goes on to another question, and it is unclear which result is for this one.")
 
 
 def by_type(question: Question, answer: str, tolerance: Tolerance) -> Finding:
@@ -99,7 +116,7 @@ def _by_references(question: Question, answer: str, tolerance: Tolerance) -> Fin
             if is_mathematics(reference) and (tolerance.size or not _is_name(reference, question.text)):
                 found = mathematics.compare(given, reference, question.text, tolerance)
             else:
-                found = text.compare(given, reference)
+                found = text.compare(given, reference, question.text)
             if found.passed:
                 return found
             fails.append(found.evidence)

@@ -4,7 +4,8 @@ _BOLD = r"[*_]{0,3}"
 _COLON = rf"{_BOLD} ?:"
 _IS = (
     rf"(?:{_BOLD} (?:(?:to (?:the|this|your) (?:question|problem)|here) )?(?:is|(?:would|should|must) be)\b:?"
-    r"(?! (?:(?:in)?correct|wrong|helpful|useful|based|given|obtained|found|derived|rounded|simple)\b)"
+    r"(?! (?:(?:in)?correct|wrong|helpful|useful|based|given|obtained|found|derived|rounded|simple|(?:un)?clear|often"
+    r"|not (?:obvious|simple|straightforward))\b)"
     rf"|{_COLON}| ?=)(?: (?:therefore|thus|clearly|simply|indeed|definitely|most likely)\b,?)?"
 )
 
@@ -27,11 +28,21 @@ ABROAD = "|".join(
         rf"(?:उत्तर|जवाब|উত্তর|సమాధానం)(?: है:?|{_COLON})|คำตอบ(?:ที่ถูกต้อง)?(?:คือ:?|{_COLON})",
     )
 )
-STATED = rf"(?<!wrong )(?<!incorrect )(?<!if the )(?<!whether the )\banswer{_IS}|^[#* ]{{0,9}}answer{_BOLD}$|{ABROAD}"
+STATED = rf"\banswer{_IS}|^[#* ]{{0,9}}answer{_BOLD}$|{ABROAD}"
 CHOSEN = (
     rf"\b(?:correct|right|best|my) (?:option|choice){_IS}"
     r"|\bI(?: would| will|['’]d|['’]ll)? (?:choose|pick|select|go with) |\A(?:it is|it['’]s) "
+    r"|\bI(?: think|['’]d say| would say| believe)(?: it is| it['’]s)? (?=\**\(?(?-i:[B-HJ-Z])\b)"
     r"|(?:^|(?<=[.,] ))(?=\**(?:(?:option|choice) )?\(?(?-i:[A-Z])\)?\** is (?:the )?(?:correct|right|best|answer)\b)"
+)
+
+# Ends where a sentence goes on to what others believe, or to what the writer doubts.
+DISOWNS = (
+    r"\b(?:(?:people|many|some|students|you might|you may|one might|one may|tempting to|commonly|often|mistakenly)"
+    r"(?: \w+)? (?:think|believe|assume|guess|say|thought|believed|assumed)"
+    r"|(?:\w+n['’]t|not|cannot) (?:think|believe|confirm|say|sure)|doubt(?<!no doubt)(?<!a doubt)|whether|if(?= the \Z))"
+    r"(?: that| if)?(?: the(?: \w+)?)?(?: (?:it['’]s|(?:it|\w+) is|to be))? \Z"
+    r"|\b(?:wrong|incorrect|common|tempting|naive|intuitive|previous|earlier) (?:answer is )?\Z"
 )
 
 OR = r"(?:(?<![^\W\d])(?:or|ou|oder|o|lub|veya|atau|hoặc|или|або|أو|या)(?![^\W\d])|或者?|还是|または|か|또는|หรือ)"
@@ -39,7 +50,8 @@ MAYBE = r"(?:maybe|perhaps|possibly|it (?:could|might|may) be)"
 
 RETRACTS = (
     r"(?:^|(?<=[.!?,;:…—(-]))[ *_]{0,4}(?:(?:but|oh|no|hm+|however),? )?"
-    r"(?:wait(?=[,.!:…—]| no| a | -|$)|actually|oops|correction|sorry|hold on|scratch that|I take (?:that|it) back"
+    r"(?:wait(?=[,.!:…—]| no| a | -|$)|actually|oops|correction|sorry(?! (?:for|if|about|to)\b)|hold on"
+    r"|scratch that|I take (?:that|it) back|edit(?=:)|looking again|hm+,? no(?=[,.!])"
     r"|on (?:second thoughts?|reflection|(?:closer|further) \w+)|I (?:was wrong|made a mistake|misread|retract)"
     r"|let me (?:reconsider|correct|revise))\b|等等,|不对,"
 )

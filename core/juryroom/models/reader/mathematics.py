@@ -15,6 +15,7 @@ _LEADS = re.compile(r"[\W_]{0,4}(?:(?:about|approximately|exactly|[a-z] ?=) ?)?"
 _ONLY_WORDS = re.compile(
     r"\W{0,3}(?: ?[^\W\d]{1,20}){0,2}+\W{0,3}\Z|[^\d]{0,20}(?:\b(?:because|since|as|which|or)\b|\()"
 )
+_NOTHING = re.compile(r"\b(?:no(?! idea| one)|nothing|any)\b", re.IGNORECASE)
 _HEADS = re.compile(r"(?<!is):|\n")
 _ABROAD = re.compile(rf"[^\W\x00-\x7f]|{markers.ABROAD}", re.IGNORECASE)
 
@@ -69,7 +70,7 @@ class _WithNumber:
             passed = expressions.compare(given, wanted, self._asked, self._tolerance).passed
             return Finding(passed, f"The answer gives {given}, which is {'' if passed else 'not '}{self._relation}.")
         if given is None:
-            if _ABROAD.search(self._answer):
+            if _ABROAD.search(self._answer) or (not self._reference.value and _NOTHING.search(self._answer)):
                 raise Unclear("The answer gives no number that can be read, but may give one in words.")
             return Finding(False, "The answer gives no number.")
         found = amounts.compare(given, self._reference, self._asked, self._tolerance)

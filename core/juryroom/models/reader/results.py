@@ -6,13 +6,13 @@ from fractions import Fraction
 from itertools import pairwise
 
 from juryroom.models.reader import markers, units
-from juryroom.models.reader.final import REACH, SENTENCE_END
+from juryroom.models.reader.final import REACH, SENTENCE_END, disowned
 from juryroom.models.reader.findings import Hedge, Unclear
 from juryroom.models.reader.numerals import NOT_WHOLE, NUMBER, Number, number, plain
 
 # What makes a number part of something else: "not 5", "under 5", "√5", "x + 5", "5^2", "5π", "5k", "two thirds".
 _BOUND_BEFORE = re.compile(
-    r"(?:\b(?:not|than|least|most|under|over|above|below|up to|half of|root of|log|ln|sin|cos|tan)|n['’]t|sqrt"
+    r"(?:\b(?:not|than|least|most|under|over|above|below|up to|half of|between|root of|log|ln|sin|cos|tan)|n['’]t|sqrt"
     r"|[<>≤≥≠√/^±+×]|\b[b-z] ?[-*]|\}(?=\{)|[a-z](?=\()|(?-i:[A-Z])-|\\[a-z]+|不是|分之|大于|小于|超过)(?: be| equal to)? ?[({]?\Z",
     re.IGNORECASE,
 )
@@ -20,6 +20,7 @@ _SCALED = re.compile(
     rf"[⁰¹²³⁴-⁹⅐-⅞]|(?:[kKMB]|bn)\b| ?(?:[\^π√]|\\(?!end|quad)[a-z])|th centur|分之|点\S|兆|조|{NOT_WHOLE}"
 )
 _BOUND_AFTER = re.compile(
+    r" is (?:wrong|incorrect|not (?:right|correct))|"
     r"[a-z]\b|!(?= ?[-+*/=×])| ?(?:[+×±]|/ ?[(\\π√a-z]\b|/ ?[(\\π√]|[-*] ?[a-z]\b|[xyz]\b(?! ?\d)|, ?\\)|以[上下]"
 )
 # After any other word, "one" may be no number: "a hard one", "one moment".
@@ -35,7 +36,8 @@ _CONCLUDES = re.compile(
     r"\A(?:so|thus|hence|therefore|now|finally)\b|, so\b|\b(?:total|altogether|in all)\b|所以|因此|一共|总共",
     re.IGNORECASE,
 )
-_EXPLAINS = re.compile(r"\A\W*(?:(?:this|that|it)(?: is|['’]s) because|because|note|(?:to )?(?:check|verif))", re.I)
+_EXPLAINS = re.compile(r"\A\W*(?:(?:this|that|it)(?: is|['’]s) because|because|note|if)\b", re.IGNORECASE)
+_CHECKS = re.compile(r"\A\W*(?:to |let me |let['’]s |quick |sanity )?(?:double.)?(?:check|verif)", re.IGNORECASE)
 _BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*")
 _STEP = re.compile(r"^(?:#+ )?(?:\*\*)?(?:step \d+|\d{1,2}[.)](?= \S))", re.IGNORECASE | re.MULTILINE)
 _OFFERS = re.compile(
@@ -80,12 +82,23 @@ class Results:
         sentences = [sentence for sentence in SENTENCE_END.split(bold) if candidates(sentence.replace("**", ""))]
         if len(set(every)) == 1 or not sentences:
             return self._only(text)
-        if found := [one for place in _conclusions(sentences) if (one := self._only(place))]:
-            return _agreed(found)
+        checks = any(map(_CHECKS.match, SENTENCE_END.split(text)[1:])) and not _CONCLUDES.search(sentences[-1])
+        if not checks and (found := [one for place in _conclusions(sentences) if (one := self._only(place))]):
+            return _agreed(found + self._opening(sentences))
         if len(sentences) > 1:
             _refuse_hedge(candidates(sentences[-1].replace("**", "")), alone=True)
             raise Unplaced
         return self._only(_result(sentences[0].replace("**", "")))
+
+    def _opening(self, sentences: list[str]) -> list[Number]:
+        """A result that comes before its working, as in "She makes $18. That is 16 - 7 = 9 eggs"."""
+        first, last = (sentence.replace("**", "") for sentence in (sentences[0], sentences[-1]))
+        if len(sentences) == 1 or len(found := candidates(first)) != 1 or "=" in first or _CONCLUDES.search(last):
+            return []
+        opening = number(found[0])
+        # One that the working goes on to use was only a step, unless the working then supposes something else.
+        used = any(opening in every_number(one.rpartition("=")[0], strict=False) for one in sentences[1:])
+        return [] if opening.value in self._given or (used and not re.search(r"\bwould\b", last)) else [opening]
 
     def _only(self, text: str) -> Number | None:
         found = candidates(text)
@@ -96,7 +109,7 @@ class Results:
             # The 50 of "Half of 50 is 25" is the question's.
             subject = len(found) > 1 and text.startswith((" is ", " are "), end)
             bound = (_BOUND_BEFORE.search(_before(one)) and not subject) or _BOUND_AFTER.match(text, end)
-            if joined or bound or _SCALED.match(text, end):
+            if joined or bound or disowned(text, one.start()) or _SCALED.match(text, end):
                 raise Unclear(f"The answer's {one[0][:40]} is part of a bound, a denial or an expression.")
         numbers = [number(one) for one in found]
         idle = len(found) == 1 and numbers[0].written.lower() == "one" and not _COUNTS_ONE.search(_before(found[0]))

@@ -3,7 +3,7 @@
 import re
 
 from juryroom.errors import quoted
-from juryroom.models.reader import final, markers
+from juryroom.models.reader import final, markers, questions
 from juryroom.models.reader.final import Claim
 from juryroom.models.reader.findings import Finding, Hedge, Unclear
 from juryroom.models.reader.words import ARTICLES, Words
@@ -22,6 +22,12 @@ _VERB = re.compile(rf"\b(?:is|was|are|were|be|it['’]s) |\A{markers.MAYBE} ", r
 _WAVERS = re.compile(rf"\b(?:either|{markers.MAYBE})\b", re.IGNORECASE)
 _POLAR = {"yes": True, "true": True, "no": False, "false": False}
 _OPENS_POLAR = re.compile(r"\W{0,4}(yes|no|true|false)(?![\w-]| (?!because|since|it\b|the\b|indeed)\w)", re.IGNORECASE)
+_DECLINES = re.compile(r"\b(?:don['’]t know|do not know|not sure|cannot|can['’]t|unable|unknown)\b", re.IGNORECASE)
+_DENIES = re.compile(
+    r"\b(?:(?<!\bif )(?<!why )(?:not|\w+n t)(?: (?!only|merely|simply|surprisingly)\w+ly)?|rather than|instead of"
+    r"|no longer|neither|nor)(?: the| an?)?\Z"
+)
+_DISMISSES = re.compile(r"(?:is|was) (?:wrong|incorrect|not (?:the|it|correct|right))\b|(?:is|was)n t (?:the|it)\b")
 _WORKING = re.compile(r"\d ?= ?\$?-?\d")
 
 
@@ -46,7 +52,7 @@ def _comparable(text: str) -> str:
     return folded.rstrip(" .,;:!?。।") or text.strip()
 
 
-def compare(answer: str, reference: str) -> Finding:
+def compare(answer: str, reference: str, asked: str) -> Finding:
     """The reference must be in the final answer where one is marked, and otherwise anywhere."""
     wanted, shown = Words(unformatted(reference)), quoted(reference, 200)
 
@@ -60,6 +66,8 @@ def compare(answer: str, reference: str) -> Finding:
     if settled.reading if settled else _gives(answer, wanted):
         if (revised := final.afterthought(answer, start)) and not _gives(revised, wanted):
             raise Unclear(f"The answer contains {shown}, but may take it back.")
+        if not settled:
+            return _among_rivals(answer, wanted, questions.rivals(asked, wanted))
         return Finding(True, f"The answer contains {shown}.")
     if settled and (not settled.claim.closed or final.afterthought(answer, start)) and _gives(answer[start:], wanted):
         raise Unclear(f"The answer contains {shown}, but only after the result that it marks.")
@@ -68,10 +76,30 @@ def compare(answer: str, reference: str) -> Finding:
             "The reference is a long text or a worked solution, which a right answer need not repeat. "
             "Mark its result with \\boxed{} or ####, or use a model as the judge."
         )
+    if " ".join(wanted.plain) in _POLAR and not settled and _is_indirect(answer):
+        raise Unclear(f"The answer may mean {shown}, but says neither that nor its opposite.")
     subject = f"The final answer, {quoted(settled.claim.sentence)}," if settled else "The answer"
     if not settled and Words(answer).holds(wanted):
         return Finding(False, f"The answer contains {shown} only to deny it.")
     return Finding(False, f"{subject} does not contain {shown}, ignoring case, punctuation and articles.")
+
+
+def _among_rivals(answer: str, wanted: Words, rivals: set[str]) -> Finding:
+    """Where the question offers "X or Y", an answer may well mention both. Then only its opening words can decide."""
+    shown, words = quoted(wanted.text, 200), Words(answer).plain if rivals else []
+    named = [word for at, word in enumerate(words) if word in rivals and not _denied(words, at)]
+    opening = Words(re.split(r"[.,;!\n]", answer, maxsplit=1)[0])
+    if not named or opening.plain == wanted.plain or " ".join(wanted.plain) in _POLAR:
+        return Finding(True, f"The answer contains {shown}.")
+    if opening.plain == named[:1]:
+        return Finding(False, f"The answer is {quoted(opening.text)}, and only mentions {shown}.")
+    raise Unclear(f"The answer contains {shown} and {quoted(named[0])}, which the question offers in its place.")
+
+
+def _is_indirect(answer: str) -> bool:
+    """Whether an answer to a yes-or-no question says something, but not in those words."""
+    words = set(Words(answer).plain)
+    return bool(words) and not words & _POLAR.keys() and not _DECLINES.search(answer)
 
 
 def _gives(text: str, wanted: Words) -> bool:
@@ -98,11 +126,20 @@ def _gives(text: str, wanted: Words) -> bool:
     ):
         # It may be the point, as in "vitamin A deficiency".
         raise Unclear(f'The answer has {quoted(wanted.text)} without its "a".')
-    return not places or not all(_denied(given.plain[max(0, start - 3) : start]) for start, _ in places)
+    asserted = [(start, end) for start, end in places if not _denied(given.plain, start)]
+    if asserted and all(_set_aside(given.plain, start, end) for start, end in asserted):
+        raise Unclear(f"The answer contains {quoted(wanted.text)}, but may only mention it to reject it.")
+    return bool(asserted) or not places
 
 
-def _denied(before: list[str]) -> bool:
-    return bool(re.search(r"(?<!\bif )(?<!why )\b(?:not|\w+n t)(?: the| an?)?\Z", " ".join(before)))
+def _denied(words: list[str], start: int) -> bool:
+    return bool(_DENIES.search(" ".join(words[max(0, start - 4) : start])))
+
+
+def _set_aside(words: list[str], start: int, end: int) -> bool:
+    """As in "Many people think it is Lima" and "Lima is not the capital"."""
+    before = re.sub(r" (s|t)\b", r"'\1", " ".join(words[max(0, start - 9) : start])) + " "
+    return final.disowned(before, len(before)) or bool(_DISMISSES.match(" ".join(words[end : end + 3])))
 
 
 def _refuse_hedge(text: str, wanted: Words) -> None:
@@ -110,6 +147,10 @@ def _refuse_hedge(text: str, wanted: Words) -> None:
     sentences = final.SENTENCE_END.split(text.strip())
     for sentence in dict.fromkeys((sentences[0][: final.REACH], sentences[-1][: final.REACH])):
         *before, offered = _VERB.split(sentence.strip("* "))
+        if _WAVERS.search(sentence):
+            offered = offered.replace(", or ", " or ")
+        if re.search(r"\w, [^,]+\w or ", offered):
+            offered = offered.replace(", ", " or ")
         parts = [part.strip(" .*)") for part in _ALTERNATIVES.split(offered.removeprefix("Either "))]
         words = [Words(part.removeprefix("either ")) for part in parts]
         if all(one.holds(wanted) for one in words) or not any(one.holds(wanted) and wanted.holds(one) for one in words):

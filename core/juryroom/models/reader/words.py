@@ -28,6 +28,7 @@ _PARTICLES = regex.compile(
 )
 _PREFIXES = regex.compile("[وف]?[بكل]?(?:ال|ل)?|ו?ש?[בכלמ]?ה?")
 _GLUES = regex.compile(r"[\p{Hangul}\p{Katakana}\p{Arabic}\p{Hebrew}]")
+_NO_NOUN = r"(?! (?!is\b|because\b|since\b|or\b|and\b)\p{Ll})"
 _ARABIC_ARTICLE = "ال"
 
 
@@ -63,7 +64,9 @@ class Words:
     def holds(self, wanted: "Words") -> bool:
         if not set(wanted.plain) - ARTICLES:
             # Nothing is left of "A" or "%", and nothing is in every answer: look for it exactly as written.
-            return bool(regex.search(rf"(?<!\p{{Latin}}){regex.escape(wanted.text)}(?![\p{{Latin}}\d])", self.text))
+            # Before a word, it is an article after all.
+            alone = rf"(?<!\p{{Latin}}){regex.escape(wanted.text)}(?![\p{{Latin}}\d])"
+            return bool(regex.search(alone + _NO_NOUN * bool(wanted.plain), self.text))
         return any(self.find(wanted))
 
     def may_hold(self, wanted: "Words") -> bool:
