@@ -18,6 +18,8 @@ from verdicts import verdict
         ("1,200", "1200"),
         ("1200", r"\boxed{1{,}200}"),
         ("1200", "The answer is 1 200."),
+        ("1200", "1'200"),
+        ("60", "```python\nanswer = 0\n```\nSo the speed is 60."),
         ("1200.5", "1.200,50 €"),
         ("3,5", "3.5"),
         ("72", "She sold 48, then 24. She sold **72** clips in 2 months."),
@@ -116,6 +118,11 @@ def test_the_final_number_is_found(rule, reference, answer):
         ("18", "The answer is between 16 and 18."),
         ("0", "Venus has no moons."),
         ("3.14", "3.14159"),
+        ("0.25", "1 in 4"),
+        ("-5", "It decreased by 5."),
+        (r"\frac{\pi}{3}", r"\boxed{60^\circ}"),
+        ("60", r"\boxed{60\,\text{km}\,\text{h}^{-1}}"),
+        (r"O(n \log n)", "It runs in O(n log n) time."),
         (r"(-\infty, 2] \cup (3, \infty)", r"\boxed{x \le 2 \text{ or } x > 3}"),
         ("1/3", "0.333"),
         (r"\sqrt{2}", "1.414"),
@@ -197,6 +204,7 @@ def test_an_answer_that_only_holds_the_references_digits_fails(rule, reference, 
         (r"\frac{\pi}{2}", "π/2", "2"),
         (r"3\sqrt{13}", r"\sqrt{117}", r"3\sqrt{12}"),
         ("x^2+2x+1", "(x+1)^2", "x^2+2x"),
+        ("e^2", r"\mathrm{e}^{2}", "2e"),
         ("p - q", "-q+p", "q-p"),
         ("6 - 5i", "-5i+6", "6+5i"),
         ("y = 2x + 3", "y=3+2x", "y=2x"),
@@ -268,6 +276,7 @@ def test_the_question_settles_the_unit():
     assert verdict("numeric", "5", "5 million", asked="How many millions live there?") == "1"
     assert verdict("numeric", "0.5", "0.5%", asked="What percentage is lost?") == "1"
     assert verdict("numeric", "18", "18 cents", asked="What do 9 eggs cost at $2 each?") == "unreadable"
+    assert verdict("numeric", "60", "An hour has 60 minutes.", asked="What is its speed in km/h?") == "unreadable"
     assert verdict("numeric", "B", "B", choices=("10", "20")) == "1"
     assert verdict("numeric", "120", "120 hours", asked="How many minutes does it take?") == "unreadable"
 

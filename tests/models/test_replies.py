@@ -135,6 +135,8 @@ from juryroom.scales import PAIRWISE, declared_scale
         ("pass/fail", "Verdict: pass. Hmm, no, that's wrong. Fail.", None),
         ("pass/fail", "Verdict: pass\n\nEdit: the year is wrong.", None),
         ("pass/fail", "Verdict: pass\nThe year is wrong, so this is a fail.", None),
+        ("pass/fail", "At first it seems the answer should fail, but it is equivalent.\nVerdict: pass", "1"),
+        ("1-5", "Score: 3\n\nTo raise the score to 4, add examples.", "3"),
         ("1-5", "Score: 4\nThere is a slip, so I lower my score to 3.", None),
     ],
 )

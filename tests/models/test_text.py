@@ -22,6 +22,12 @@ from verdicts import verdict
         ("vitamin A", "It is vitamin D", "0"),
         ("vitamin A deficiency", "It is a vitamin deficiency", "unreadable"),
         ("%", "No idea", "0"),
+        ("] )", "The answer is ] ).", "1"),
+        ("] )", "The answer is ] ) )", "0"),
+        ("3:30 PM", "At 3:30pm", "1"),
+        ("H2O", r"$\text{H}_2\text{O}$", "1"),
+        ("Washington, D.C.", "It is Washington DC.", "1"),
+        ("U.S.", "Tell us", "0"),
     ],
 )
 def test_whole_words_only(reference, answer, value):

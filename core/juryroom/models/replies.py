@@ -28,9 +28,10 @@ _MARKER = re.compile(
 # The word before "score" in "Clarity score: 5".
 _ASPECT = re.compile(r"\b(?!(?:final|overall|total|my|the|a) )([^\W\d]+) \Z", re.IGNORECASE)
 _LABELLED_NUMBER = re.compile(r"[:=] ?\d")
-_RESTATED = re.compile(
-    r"\b(?:final|overall|revised) (?:score|rating|grade|verdict) is "
-    r"|\b(?:chang|revis|lower|rais|updat)(?:e|ed|ing)? (?:my|the) (?:score|rating|grade|verdict) to (?:an? )?"
+_RESTATED = re.compile(r"\b(?:final|overall|revised) (?:score|rating|grade|verdict) is ", re.IGNORECASE)
+# These count only after the last marker. Before it, they are the judge's deliberation.
+_REVISED = re.compile(
+    r"\b(?:chang|revis|lower|(?<!to )rais|updat)(?:e|ed|ing)? (?:my|the) (?:score|rating|grade|verdict) to (?:an? )?"
     r"|\b(?:score|rating|grade|verdict) should (?:\w+ )?be (?:an? )?"
     r"|\b(?:it|this|answer|response) (?:should|must) (?:\w+ly )?(?:be (?:marked |rated )?(?:as )?(?:an? )?)?"
     r"(?=pass|fail)|\b(?:(?:this|it) is a|so:) (?=pass|fail)",
@@ -85,7 +86,8 @@ _SIDES = {"a": "A", "1": "A", "b": "B", "2": "B"}
 _NOUN = r"(?:answer|response|assistant|model|output|option|candidate)"
 _SIDE = rf"(?:{_NOUN}[ _]\(?[AB12]\)?|(?-i:[AB]))(?![\w'’])"
 _WINS = (
-    rf" (?:wins|is (?:the |a )?(?:(?:clearly|slightly|much|significantly|somewhat|far) )?(?:better|best|superior|preferred|winner)"
+    rf" (?:wins|is (?:the |a )?(?:(?:clearly|slightly|much|significantly|somewhat|far) )?"
+    r"(?:better|best|superior|preferred|winner)"
     rf"(?: (?:{_NOUN}|one|choice))?(?: than {_SIDE})?)(?: overall)?"
 )
 _PAIR_VALUE = re.compile(
@@ -145,7 +147,9 @@ def _stated(text: str, scale: Scale, quotations: "_Quotations") -> str | None:
     else:
         values = set(_unmarked(text, scale, quotations))
     if values:
-        values |= {_value(_after(found), scale) for found in _RESTATED.finditer(text)} - {None}
+        last = max((marker.start() for marker in _MARKER.finditer(text)), default=0)
+        again = [*_RESTATED.finditer(text), *_REVISED.finditer(text, last)]
+        values |= {_value(_after(found), scale) for found in again} - {None}
     return values.pop() if len(values) == 1 else None
 
 

@@ -19,7 +19,7 @@ READER = 2
 
 RULES = {
     "exact": "The final answer is a reference and nothing more, ignoring case, spacing and final punctuation.",
-    "contains": "The final answer gives a reference: a choice by its letter, a number by its value, text word for word.",
+    "contains": "The final answer gives a reference: a choice by its letter, a number by value, text word for word.",
     "numeric": "The final number or formula equals a reference, or lies within a tolerance of it.",
     "choice": "The answer picks the right choice, by its letter or by its text.",
     "regex": "A pattern is found in the answer. If it has a group, what that captures equals a reference.",

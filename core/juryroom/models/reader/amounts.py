@@ -87,8 +87,10 @@ def _readings(given: Number, reference: Number, asked: str) -> tuple[Pairs, Pair
     if not (given.other and reference.other and ("," in given.written) == ("," in reference.written)):
         doubtful = [(given.other or value, target), (value, reference.other or target)]
     if given.unit and not reference.unit:
-        in_asked = {units.convert(value, given.unit, unit) for unit in units.asked_for(asked)} - {None}
-        if in_asked and value not in in_asked:
+        named = units.asked_for(asked)
+        priced = [units.NAMED["$"]] if re.search(r"\$\d", asked) else []
+        in_asked = {units.convert(value, given.unit, unit) for unit in named or priced} - {None}
+        if (named or in_asked) and value not in in_asked:
             return [], doubtful + sure + [(one, target) for one in in_asked if one is not None]
         doubtful += [(one, target) for one in in_asked if one is not None]
     if given.factor and not reference.factor:

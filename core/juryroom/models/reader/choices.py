@@ -116,6 +116,9 @@ class _Picker:
                 raise Hedge("choices", sorted(listed))
             return None
         ends = {self._opens(line[:REACH], marked=False) for line in (lines[0], lines[-1])} - {None}
+        # A last line that argues against its letter belongs to a review of the choices that was cut off.
+        if len(ends) == 1 and len(lines) > 1 and not self._opens(lines[0][:REACH], marked=False):
+            ends = {letter for letter in ends if letter and not self._negates(lines[-1], letter)}
         if ends:
             return ends.pop() if len(ends | listed) == 1 else None
         sentences = [one for one in final.SENTENCE_END.split(self._answer) if one.strip()]

@@ -19,6 +19,7 @@ _REWRITES = [
     for pattern, latex in (
         (r"\A\*\*|\*\*(?=\.?\Z)|`|\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[,;! ]|\\\$", ""),
         (r"\\[dt]frac", r"\\frac"),
+        (r"\\math(?:rm|cal) ?\{([eiO])\}", r" \1"),
         (r"\*\*", "^"),
         (r"\^\(([^()]*)\)", r"^{\1}"),
         (r"(?:√|(?<!\\)sqrt) ?(?:\(([^()]*)\)|\{([^{}]*)\}|(\d+|[a-z]))", r"\\sqrt{\1\2\3}"),
@@ -28,8 +29,10 @@ _REWRITES = [
         (r",? +and +", ", "),
     )
 ]
-_UNIT = re.compile(r"(?<=[\w})]) *(?:\\(?:text|mbox|mathrm) ?\{ ?(?P<text>[a-zA-Z /.]+)\}| (?P<words>[a-z]{2,}(?: [a-z]+)?))"
-                   r"(?P<power>\^\{?[23]\}?)?\Z")  # fmt: skip
+_UNIT = re.compile(
+    r"(?<=[\w})]) *(?:\\(?:text|mbox|mathrm) ?\{ ?(?P<text>[a-zA-Z /.]+)\}| (?P<words>[a-z]{2,}(?: [a-z]+)?))"
+    r"(?P<power>\^\{?[23]\}?)?\Z"
+)
 _COMMAND = re.compile(r"\\(?:begin|end)\{\w+\}|\\[a-zA-Z]+| or ")
 _FORMULA = re.compile(r"[a-zA-Z\d\s+\-*/^_=<>(){}\[\],.!|&\\%°:'\u0391-\u03c9]+")
 # What sets a formula apart from "B-52", "C++", "1939-45", "3:30" and "12/25/2020".
@@ -41,6 +44,7 @@ _SIGN = re.compile(
 _LIST = re.compile(r"-?[\d./]+(?:, -?[\d./]+)+|-?\d+(?:,-?\d{1,2}){2,}|-?\d+,-\d+|-\d+,\d")
 _QUALIFIES = re.compile(rf"\b(?:not|than|least|most|half|twice|times|plus|minus|negative)\b|n['’]t|{markers.OR}")
 _INEQUALITY = re.compile(r"[<>]|\\[lg]eq?(?![a-z])")
+_DEGREES = re.compile(r"°|\\circ")
 _ANY_ORDER = re.compile(r"\b(?:all|any order|solutions|roots|values)\b", re.IGNORECASE)
 
 
@@ -96,8 +100,8 @@ def compare(given: str, reference: str, asked: str, tolerance: Tolerance) -> Fin
     same = _same(answer, wanted, tolerance)
     if same and _squeezed(answer) != _squeezed(wanted):
         _refuse_other_form(answer, wanted, asked)
-    if not same and "\\cup" in answer + wanted and bool(_INEQUALITY.search(answer)) != bool(_INEQUALITY.search(wanted)):
-        raise Unclear("Inequalities cannot be compared with a union of intervals.")
+    if not same:
+        _refuse_other_notation(answer, wanted)
     relation = f"{'' if same else 'not '}{tolerance.relation}"
     return Finding(same, f"The answer gives {quoted(answer, 200)}, which is {relation} {quoted(wanted, 200)}.")
 
@@ -129,6 +133,17 @@ def _refuse_other_form(answer: str, wanted: str, asked: str) -> None:
     bases = [re.findall(r"(?<=\d)_\{?(\d+)", one) for one in (answer, wanted)]
     if all(bases) and bases[0] != bases[1]:
         raise Unclear("The answer is written in another base than the reference.")
+
+
+def _refuse_other_notation(answer: str, wanted: str) -> None:
+    """Where math-verify finds a difference, but may only have met a notation that it does not know."""
+    both = answer + wanted
+    if "\\cup" in both and bool(_INEQUALITY.search(answer)) != bool(_INEQUALITY.search(wanted)):
+        raise Unclear("Inequalities cannot be compared with a union of intervals.")
+    if "\\pi" in both and bool(_DEGREES.search(answer)) != bool(_DEGREES.search(wanted)):
+        raise Unclear("One of the answer and the reference is in degrees, and the other may be in radians.")
+    if re.search(r"\\(?:text|mbox|mathrm)(?! ?\{ ?or ?\})", answer):
+        raise Unclear(f"The words in {quoted(answer)} cannot be read as mathematics.")
 
 
 def _without_unit(latex: str) -> tuple[str, str]:

@@ -26,7 +26,8 @@ _KEYS = "final[ _]?answer|answer|choice|答案|respuesta|réponse|antwort|отв
 _TAGGED = re.compile(r"<((?:final_?)?answer|solution)>|\[(answer)\]|<\|begin_of_(box)\|>", re.IGNORECASE)
 _KEYED = re.compile(
     rf"""["'](?:{_KEYS})["'] ?:\s{{0,9}}"""
-    rf"""(?:"((?:[^"\\]|\\.){{0,{REACH * 4}}})"|'([^'\n]{{0,{REACH}}})'|\[([^\[\]]{{0,{REACH}}})\]|([-\w.+/]{{1,200}}))""",
+    rf"""(?:"((?:[^"\\]|\\.){{0,{REACH * 4}}})"|'([^'\n]{{0,{REACH}}})'"""
+    rf"""|\[([^\[\]]{{0,{REACH}}})\]|([-\w.+/]{{1,200}}))""",
     re.IGNORECASE,
 )
 # Models write LaTeX into JSON with single backslashes, so \b and \f are no escapes here.
@@ -43,6 +44,7 @@ _LEAD = re.compile(r"(?:[*_]{1,3}(?=\s))?\s*")
 _DISPLAY = re.compile(r"\$\$.+?\$\$|\\\[.+?\\\]", re.DOTALL)
 _RETRACTS = re.compile(markers.RETRACTS, _FLAGS)
 _DISOWNS = re.compile(markers.DISOWNS, re.IGNORECASE)
+_SUPPOSES = re.compile(r"\bif\b[^.\n]*\Z", re.IGNORECASE)
 _NEXT_QUESTION = re.compile(
     r"\n[#* ]{0,6}(?:Q|Question|Problem|Human|User)(?: \d{1,3})?\*{0,2}:\*{0,2}\s{0,4}(.{0,40})"
 )
@@ -163,7 +165,7 @@ def _in_prose(text: str, also: re.Pattern[str] | None) -> list[Claim]:
     ]
     for rank, pattern in (*_MARKERS.items(), *([(_STATED, also)] if also else [])):
         for marker in pattern.finditer(text):
-            if rank == _STATED and disowned(text, marker.start()):
+            if rank == _STATED and _is_idle(marker):
                 continue
             claim = _following(marker, rank)
             # "Final answer" often heads a sentence or two that lead up to the box.
@@ -175,6 +177,14 @@ def _in_prose(text: str, also: re.Pattern[str] | None) -> list[Claim]:
                 found.append(claim)
     strongest = {claim.start: claim for claim in sorted(found + boxes, key=lambda claim: -claim.rank)}
     return [strongest[start] for start in sorted(strongest)]
+
+
+def _is_idle(marker: re.Match[str]) -> bool:
+    """Whether "the answer is" only reports or supposes a result, or "answer =" is a line of code."""
+    before = marker.string[max(0, marker.start() - 150) : marker.start()]
+    supposed = "would" in marker[0] and _SUPPOSES.search(before)
+    assigned = marker[0] in ("answer =", "answer=") and before.endswith("\n")
+    return bool(supposed or assigned or disowned(marker.string, marker.start()))
 
 
 def _following(marker: re.Match[str], rank: int) -> Claim:

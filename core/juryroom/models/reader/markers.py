@@ -40,8 +40,10 @@ CHOSEN = (
 DISOWNS = (
     r"\b(?:(?:people|many|some|students|you might|you may|one might|one may|tempting to|commonly|often|mistakenly)"
     r"(?: \w+)? (?:think|believe|assume|guess|say|thought|believed|assumed)"
-    r"|(?:\w+n['’]t|not|cannot) (?:think|believe|confirm|say|sure)|doubt(?<!no doubt)(?<!a doubt)|whether|if(?= the \Z))"
+    r"|(?:\w+n['’]t|not|cannot) (?:think|believe|confirm|say|sure)"
+    r"|(?<!no )(?<!a )doubt|whether|if(?= the \Z))"
     r"(?: that| if)?(?: the(?: \w+)?)?(?: (?:it['’]s|(?:it|\w+) is|to be))? \Z"
+    r"|\b(?:at first(?: glance| sight)?|initially),?(?: I thought| it seem(?:s|ed))?(?: that)? the \Z"
     r"|\b(?:wrong|incorrect|common|tempting|naive|intuitive|previous|earlier) (?:answer is )?\Z"
 )
 
@@ -53,5 +55,5 @@ RETRACTS = (
     r"(?:wait(?=[,.!:…—]| no| a | -|$)|actually|oops|correction|sorry(?! (?:for|if|about|to)\b)|hold on"
     r"|scratch that|I take (?:that|it) back|edit(?=:)|looking again|hm+,? no(?=[,.!])"
     r"|on (?:second thoughts?|reflection|(?:closer|further) \w+)|I (?:was wrong|made a mistake|misread|retract)"
-    r"|let me (?:reconsider|correct|revise))\b|等等,|不对,"
+    r"|let me (?:reconsider|correct|revise))\b|(?:\.\.\.|[…—]) ?no,|等等,|不对,"
 )

@@ -8,6 +8,7 @@ from juryroom.models.reader.final import Claim
 from juryroom.models.reader.findings import Finding, Unclear
 from juryroom.models.reader.numerals import NUMBER, Number, plain, sole_number
 from juryroom.models.reader.results import Results, Unplaced, candidates, every_number
+from juryroom.models.reader.words import Words
 
 # Working that was never carried out, a range, a time or a date.
 _ARITHMETIC = re.compile(r"[-+*/:=\d\s.,()]+|.* or .*")
@@ -16,6 +17,7 @@ _ONLY_WORDS = re.compile(
     r"\W{0,3}(?: ?[^\W\d]{1,20}){0,2}+\W{0,3}\Z|[^\d]{0,20}(?:\b(?:because|since|as|which|or)\b|\()"
 )
 _NOTHING = re.compile(r"\b(?:no(?! idea| one)|nothing|any)\b", re.IGNORECASE)
+_FALLS = re.compile(r"\b(?:decreased?s?|drop(?:ped|s)?|fell|falls|los[st]|below|down)\b", re.IGNORECASE)
 _HEADS = re.compile(r"(?<!is):|\n")
 _ABROAD = re.compile(rf"[^\W\x00-\x7f]|{markers.ABROAD}", re.IGNORECASE)
 
@@ -42,7 +44,8 @@ def _with_formula(answer: str, wanted: str, asked: str, tolerance: Tolerance) ->
             raise Unclear("The answer may take back its result, and marks no other.")
         return findings[settled.reading]
     sentences = [one for one in final.SENTENCE_END.split(answer) if re.search(r"[\d$\\=+^π√]", one)]
-    if not (sentences or expressions.within(answer) or candidates(answer) or wanted in answer):
+    spelt_out = wanted in answer or Words(answer).holds(Words(wanted))
+    if not (sentences or expressions.within(answer) or candidates(answer) or spelt_out):
         return Finding(False, "The answer gives no formula.")
     given = expressions.formula(answer) or expressions.within(sentences[-1] if sentences else answer)
     found = expressions.compare(given, wanted, asked, tolerance) if given else None
@@ -76,6 +79,8 @@ class _WithNumber:
         found = amounts.compare(given, self._reference, self._asked, self._tolerance)
         if not found.passed and any(map(self._may_match, self._results.echoes)):
             raise Unplaced
+        if not found.passed and given.value == -self._reference.value and _FALLS.search(self._answer):
+            raise Unclear("The answer has the reference's size, and may give its sign in words.")
         return found
 
     @property

@@ -13,7 +13,8 @@ from juryroom.models.reader.numerals import NOT_WHOLE, NUMBER, Number, number, p
 # What makes a number part of something else: "not 5", "under 5", "√5", "x + 5", "5^2", "5π", "5k", "two thirds".
 _BOUND_BEFORE = re.compile(
     r"(?:\b(?:not|than|least|most|under|over|above|below|up to|half of|between|root of|log|ln|sin|cos|tan)|n['’]t|sqrt"
-    r"|[<>≤≥≠√/^±+×]|\b[b-z] ?[-*]|\}(?=\{)|[a-z](?=\()|(?-i:[A-Z])-|\\[a-z]+|不是|分之|大于|小于|超过)(?: be| equal to)? ?[({]?\Z",
+    r"|[<>≤≥≠√/^±+×]|\b[b-z] ?[-*]|\}(?=\{)|[a-z](?=\()|(?-i:[A-Z])-|\\[a-z]+"
+    r"|不是|分之|大于|小于|超过)(?: be| equal to)? ?[({]?\Z",
     re.IGNORECASE,
 )
 _SCALED = re.compile(
@@ -45,6 +46,7 @@ _OFFERS = re.compile(
     rf"|,? ?\(?(?:{markers.OR}(?: {markers.MAYBE})?|{markers.MAYBE}) ?(?:[a-z] ?= ?)?",
     re.IGNORECASE,
 )
+_ODDS = re.compile(r"\d (?:in|out of) \d")
 _MOST_FORMS = 4
 _COUNTED = re.compile(r"\bhow many (?:more |different |total )?([a-z]{3,30}?)(?:e?s)?\b", re.IGNORECASE)
 
@@ -142,7 +144,7 @@ def every_number(text: str, *, strict: bool = True) -> list[Number]:
             if strict:
                 raise
     scaled = (_SCALED.match(bare, units.unit_at(bare, one.end())[1]) for one in found)
-    if strict and (_in_parts(found) or any(scaled)):
+    if strict and (_in_parts(found) or any(scaled) or _ODDS.search(bare)):
         raise Unplaced
     return numbers
 

@@ -28,6 +28,7 @@ _DENIES = re.compile(
     r"|no longer|neither|nor)(?: the| an?)?\Z"
 )
 _DISMISSES = re.compile(r"(?:is|was) (?:wrong|incorrect|not (?:the|it|correct|right))\b|(?:is|was)n t (?:the|it)\b")
+_INSIDE_WORDS = re.compile(r"[{}]|_(?=\{?\d)|(?<=\b[A-Z])\.|,(?= )")
 _WORKING = re.compile(r"\d ?= ?\$?-?\d")
 
 
@@ -108,6 +109,8 @@ def _gives(text: str, wanted: Words) -> bool:
     if polar is not None and (opening := _OPENS_POLAR.match(given.text)):
         return _POLAR[opening[1].casefold()] == polar
     if not given.holds(wanted):
+        if _holds_unpunctuated(given.text, wanted.text):
+            return True
         if given.may_hold(wanted):
             raise Unclear(f"{quoted(wanted.text)} is in the answer only as part of a longer word.")
         return False
@@ -130,6 +133,12 @@ def _gives(text: str, wanted: Words) -> bool:
     if asserted and all(_set_aside(given.plain, start, end) for start, end in asserted):
         raise Unclear(f"The answer contains {quoted(wanted.text)}, but may only mention it to reject it.")
     return bool(asserted) or not places
+
+
+def _holds_unpunctuated(text: str, wanted: str) -> bool:
+    """As "US" holds "U.S.", and "H_2O" holds "H2O". Case counts, since "us" does not."""
+    bare, needle = (_INSIDE_WORDS.sub("", one) for one in (text, wanted))
+    return bool(re.search(r"[A-Z][A-Z\d]", needle) and re.search(rf"(?<!\w){re.escape(needle)}(?!\w)", bare))
 
 
 def _denied(words: list[str], start: int) -> bool:

@@ -70,9 +70,8 @@ def unit_at(text: str, start: int = 0) -> tuple[Unit | None, int]:
 
 
 def asked_for(question: str) -> list[Unit]:
-    """The units after "how many" and "in", or else the dollar of its prices."""
-    named = [unit for found in _ASKS.finditer(question) if (unit := unit_at(question, found.end())[0])]
-    return named or ([NAMED["$"]] if re.search(r"\$\d", question) else [])
+    """The units after "how many" and "in"."""
+    return [unit for found in _ASKS.finditer(question) if (unit := unit_at(question, found.end())[0])]
 
 
 def convert(value: Fraction, unit: Unit, to: Unit) -> Fraction | None:

@@ -18,6 +18,7 @@ _WORD = regex.compile(
     | [\p{{Katakana}}ー]+ | \p{{Hangul}}+ | {_LETTER}+[+\#]*""",
     regex.VERBOSE | regex.VERSION1,
 )
+_CLOCK = regex.compile(r"(?<=\d) ?([ap])\.?m\b")
 _THOUSANDS = regex.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 # Vowel points are optional in Arabic and Hebrew, and so are a stress mark in Russian and invisible joiners.
 _OPTIONAL = regex.compile(r"[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0655\u0670\u0640\p{Cf}\ufe00-\ufe0f]")
@@ -38,7 +39,7 @@ class Words:
     def __init__(self, text: str) -> None:
         self.text = text
         apart = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text.replace("−", "-")).casefold())
-        found = _WORD.findall(unicodedata.normalize("NFC", apart))
+        found = _WORD.findall(_CLOCK.sub(r" \1m", unicodedata.normalize("NFC", apart)))
         self.written = [word.replace(",", "") if _THOUSANDS.fullmatch(word) else word for word in found]
         self.plain = [word if word.isascii() else _unaccented(word) for word in self.written]
 
@@ -64,9 +65,10 @@ class Words:
     def holds(self, wanted: "Words") -> bool:
         if not set(wanted.plain) - ARTICLES:
             # Nothing is left of "A" or "%", and nothing is in every answer: look for it exactly as written.
-            # Before a word, it is an article after all.
             alone = rf"(?<!\p{{Latin}}){regex.escape(wanted.text)}(?![\p{{Latin}}\d])"
-            return bool(regex.search(alone + _NO_NOUN * bool(wanted.plain), self.text))
+            # Before a word, "A" is an article after all. Beside another bracket, "] )" is part of a longer row.
+            pattern = alone + _NO_NOUN if wanted.plain else rf"(?<![\])}}>] ?){alone}(?! ?[\])}}>])"
+            return bool(regex.search(pattern, self.text))
         return any(self.find(wanted))
 
     def may_hold(self, wanted: "Words") -> bool:
