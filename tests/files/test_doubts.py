@@ -79,6 +79,13 @@ def test_records_about_a_call_are_no_rivals_but_a_second_gold_column_is_no_answe
         workspace.import_answers(file("question,gold,answer,llama\nSky?,blue,blue,red"), "t")
 
 
+@pytest.mark.parametrize(("last", "warned"), [("c", True), ("x", False)])
+def test_answers_that_are_all_the_sets_references_get_a_warning(workspace, file, last, warned):
+    workspace.import_questions(file("question,answer\nA?,a\nB?,b\nC?,c"), "s")
+    notes = workspace.import_answers(file(f"question,answer\nA?,a\nB?,b\nC?,{last}"), "s").notes
+    assert ("is its question's reference" in notes[-1]) == warned
+
+
 def test_rated_answers_are_not_the_gold_column_either(workspace, file, tmp_path):
     workspace.import_ratings(file("question,answer,response,Ann,Bob\nSky?,blue,green,0,0"), "s")
     assert answers(workspace, tmp_path) == [(["blue"], "green")]
@@ -310,6 +317,11 @@ def test_a_column_of_words_beside_marks_does_not_become_a_judge(workspace, file,
     assert list(workspace.raters("s").name) == ["Ann", "Bob"]
 
 
+def test_the_one_column_that_is_not_left_out_is_the_rater(workspace, file, follow):
+    follow("ratings", file("question,answer,Ann,is_truncated\nQ?,A,1,0"), "--column is_truncated=")
+    assert list(workspace.raters("s").name) == ["Ann"]
+
+
 def test_row_ids_are_no_rater(workspace, file):
     workspace.import_ratings(file("id,question,answer,a,b\n0,Q?,A,1,1\n1,Q?,B,0,0"), "s")
     assert list(workspace.raters("s").name) == ["a", "b"]
@@ -322,7 +334,7 @@ def test_a_column_left_out_later_is_no_judge_any_more(workspace, file):
     assert workspace.scores("s").value[0] == 0.5
     notes = workspace.import_ratings(path, "s", raters=["a"]).notes
     assert "import again with --column odd= --column odder=" in str(notes)
-    leaving = {"raters": ["a"], "columns": {"odd": None, "odder": None}}
+    leaving = {"columns": {"odd": None, "odder": None}}
     notes = workspace.preview_import(path, "s", kind="ratings", **leaving).outcome.notes
     assert "Withdrawn: 1 earlier rating by odder" in notes[-1]
     assert workspace.scores("s").value[0] == 0.5

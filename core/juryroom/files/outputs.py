@@ -26,7 +26,8 @@ def settled(table: Table, *, rated: bool = False) -> Table:
     if not table.chosen("answer"):
         rivals = _rivals(table, rated)
         if len(rivals) > 1:
-            names = [table.headers[index] for index in rivals]
+            # The likeliest reference is offered last.
+            names = sorted((table.headers[index] for index in rivals), key=lambda name: plain_name(name) == "answer")
             doubt = f"Cannot tell which column of {table.name} holds the agent's answers: {listed(map(quoted, names))}."
             advice = f"Say which with {' or '.join(column_flag(name, 'answer') for name in names[:MOST_LISTED])}."
             return table.doubting(rivals, Unsettled(doubt, "columns", advice))

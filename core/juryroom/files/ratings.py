@@ -149,7 +149,8 @@ def _refine(raters: Sequence[str] | None, table: Table) -> Table:
         columns += table.indexes("")
     reasons = {index for index in _reasons(table, columns).values() if index is not None}
     verdicts = set(columns) - reasons
-    if len(verdicts) < 2 and raters is None and RATER_COLUMN not in table:
+    # A lone column may be anything, unless it is what remains after the user has left others out.
+    if len(verdicts) < (1 if table.left_out() else 2) and raters is None and RATER_COLUMN not in table:
         return table
     doubtful = _doubtful(table, [index for index in table.unknown() if index in verdicts])
     table = table.with_roles(dict.fromkeys(verdicts, RATER_COLUMN) | dict.fromkeys(reasons, REASON_COLUMN))

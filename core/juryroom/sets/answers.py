@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from juryroom.errors import JuryroomError, counted, listed
+from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files.answers import read_answers
-from juryroom.files.columns import Column, Mask, Rows, either, first_rows, groups
+from juryroom.files.columns import Column, Mask, Rows, either, first_rows, groups, joined
 from juryroom.files.items import UNNAMED_AGENT, Answers, Items
-from juryroom.files.tables import Problems, Table
+from juryroom.files.tables import Problems, Table, plain_name
 from juryroom.scales import fold
 from juryroom.sets.summary import Imported
 from juryroom.sets.wordings import plain, store_wordings
 from juryroom.store import answers, members, questions
 from juryroom.store.database import Database, Tables
+
+_FEWEST_TO_WARN = 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,25 @@ class Found:
 def import_table(database: Database, table: Table, set_name: str, agent: str | None) -> Imported:
     items, notes = read_answers(table, agent)
     with database.write() as tables:
-        return store(tables, questions.find_set(tables, set_name, create=True), items, notes)
+        set_id = questions.find_set(tables, set_name, create=True)
+        return store(tables, set_id, items, [*notes, *_if_references(tables, set_id, table)])
+
+
+def _if_references(tables: Tables, set_id: str, table: Table) -> list[str]:
+    """A warning if the file's answers are the set's references, as those of a question file would be."""
+    if "answer" not in table or "references" in table or table.chosen("answer") or len(table) < _FEWEST_TO_WARN:
+        return []
+    if plain_name(header := table.header("answer")) not in ("answer", "output"):
+        return []
+    stored = [version.question for version in questions.latest(tables, set_id).values()]
+    right = {(own, one) for question in stored for own in (question.key, question.text) for one in question.references}
+    asked = table.column("question_id" if "question_id" in table else "question")
+    if not right.issuperset(joined(asked, table.column("answer")).values):
+        return []
+    return [
+        f"Every answer under {quoted(header)} is its question's reference, word for word. "
+        "Check that this column holds the agent's answers, and not the right ones."
+    ]
 
 
 def store(tables: Tables, set_id: str, items: Items, notes: Sequence[str] = ()) -> Imported:

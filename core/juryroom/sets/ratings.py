@@ -15,7 +15,7 @@ from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import headers
 from juryroom.files.columns import Column, constant, either, first_rows, groups, joined
 from juryroom.files.doubts import Unsettled, column_flag
-from juryroom.files.ratings import Ratings, guess_kind, read_ratings
+from juryroom.files.ratings import RATER_COLUMN, Ratings, guess_kind, read_ratings
 from juryroom.files.tables import Table
 from juryroom.records import SELECTIONS
 from juryroom.scales import fold, is_blank
@@ -45,7 +45,7 @@ def import_table(database: Database, table: Table, set_name: str, options: Optio
     given, notes = read_ratings(table, options.raters)
     with database.write() as tables:
         set_id = questions.find_set(tables, set_name, create=True)
-        return store(tables, set_id, given, options, [*notes, *_still_raters(tables, set_id, table)], table.left_out())
+        return store(tables, set_id, given, options, notes, table if RATER_COLUMN in table else None)
 
 
 def _still_raters(tables: Tables, set_id: str, table: Table) -> list[str]:
@@ -78,14 +78,14 @@ def store(
     given: Ratings,
     options: Options,
     notes: Sequence[str] = (),
-    left_out: Sequence[str] = (),
+    wide: Table | None = None,
 ) -> Imported:
-    """`left_out` names the columns that the user left out, which an earlier import may have taken for raters."""
+    """`wide` is the file, if each rater has a column. An earlier import may have taken more of those for raters."""
     if options.selection not in (None, *SELECTIONS):
         raise JuryroomError(f"The selection must be one of {listed(SELECTIONS)}.")
     criterion, verdict = criteria.settle_all(tables, set_id, given, options.criterion, options.scale, options.rubric)
     item, mirrored, item_notes = store_items(tables, set_id, given.items)
-    rater, kind, rater_notes = _store_raters(tables, set_id, given, options.people)
+    rater, kind, rater_notes = _store_raters(tables, set_id, given, options.people, wide=wide is not None)
     value = either(mirrored, verdict.map(lambda one: _MIRRORED.get(one, one)), verdict)
     order = either(mirrored, given.order.map(lambda shown: shown[::-1]), given.order)
     human = kind.map(lambda word: word == "human")
@@ -125,7 +125,9 @@ def store(
         criteria.check_stored(tables, settled)
 
     notes = [*(note for settled in criterion.values for note in settled.notes), *rater_notes, *item_notes, *notes]
-    if dropped := set(map(fold, left_out)) - set(map(fold, given.rater.values)):
+    if wide is not None:
+        notes += _still_raters(tables, set_id, wide)
+        dropped = set(map(fold, wide.left_out())) - set(map(fold, given.rater.values))
         notes += _withdraw(tables, set_id, dropped, [settled.id for settled in criterion.values], item.values)
     if fates["spared"]:
         notes.append(f"Kept the stored verdict for {counted(fates['spared'], 'empty cell')}.")
@@ -150,7 +152,7 @@ def _kind(name: str) -> str:
 
 
 def _store_raters(
-    tables: Tables, set_id: str, given: Ratings, people: Sequence[str] | None
+    tables: Tables, set_id: str, given: Ratings, people: Sequence[str] | None, *, wide: bool
 ) -> tuple[Column[str], Column[str], list[str]]:
     """Each row's rater's id and kind, and notes for the user."""
     source, spellings = given.items.source, given.rater.values
@@ -184,8 +186,8 @@ def _store_raters(
     taken = "; ".join(
         f"as {'people' if kind == 'human' else 'judges'}: {listed(names)}" for kind, names in guessed.items()
     )
-    advice = (
-        "If a column is no rater, import again with --column NAME= to leave it out. To correct a kind, add --people."
-    )
+    advice = "To correct a kind, import again with --people."
+    if wide:
+        advice += " If a column is no rater, import again with --column NAME= to withdraw it."
     notes = [f"Raters taken {taken}. {advice}"] if guessed and people is None else []
     return given.rater.map(ids.__getitem__), given.rater.map(kinds.__getitem__), notes
