@@ -125,7 +125,7 @@ def _ask(option: str, place: str) -> dict[str, Any]:
         answer = _names(st.text_input(label, placeholder="Such as 1, 2, 0", key=key)) or None
     elif option == "people":
         people = _names(st.text_input("All the raters who are people", placeholder="Names with commas", key=key))
-        answer = [] if st.checkbox("None of them is a person", key=f"{key}_none") else people or None
+        answer = [] if st.checkbox("No rater in this file is a person", key=f"{key}_none") else people or None
     return {} if answer is None else {option: answer}
 
 

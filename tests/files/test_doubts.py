@@ -229,6 +229,31 @@ def test_columns_that_may_be_part_of_the_question(workspace, file, follow, role,
     assert stored(workspace, "context") == [[context]]
 
 
+@pytest.mark.parametrize(
+    ("record", "advice"),
+    [
+        ({"alternatives": ["oak", "tin"], "answer": "tin"}, "--column alternatives=choices"),
+        ({"Auswahl": ["oak", "tin"], "answer": "B"}, "--column Auswahl=choices"),
+        ({"answerA": "oak", "answerB": "tin", "label": "B"}, "--column answerA=choices --column answerB=choices"),
+        ({"answers": ["oak", "tin"], "correct_idx": "B"}, "--column answers=choices --column correct_idx=references"),
+    ],
+)
+def test_choices_under_another_name_are_not_dropped(workspace, records, follow, record, advice):
+    follow("questions", records({"question": "Metal?"} | record), advice)
+    assert stored(workspace, "choices", "references") in ([[["oak", "tin"], [key]]] for key in ("B", "tin"))
+
+
+def test_a_list_beside_a_label_may_be_accepted_answers_after_all(workspace, records, follow):
+    follow("questions", records({"question": "Metal?", "answers": ["tin", "Sn"], "label": 1}), "--column label=")
+    assert stored(workspace, "choices", "references") == [[[], ["tin", "Sn"]]]
+
+
+def test_a_solution_is_the_reference_where_there_is_no_other(workspace, records):
+    workspace.import_questions(records({"problem": "1+1?", "solution": "It is 2."}), "s")
+    workspace.import_questions(records({"problem": "2+2?", "solution": "Add.\nIt is 4.", "answer": "4"}), "s")
+    assert stored(workspace, "references") == [[["It is 2."]], [["4"]]]
+
+
 def test_a_column_that_alone_tells_questions_apart(workspace, file, follow):
     path = file("Aufgabe,question,answer\nAnn has 2.,How many?,2\nBob has 3.,How many?,3")
     follow("questions", path, "--column Aufgabe=context")

@@ -9,6 +9,7 @@ from juryroom.errors import listed, quoted
 from juryroom.files import headers
 from juryroom.files.columns import Column, groups, joined
 from juryroom.files.doubts import Unsettled, column_flag
+from juryroom.files.references import split_choices
 from juryroom.files.tables import Table, plain_name
 
 DISTRACTORS = "wrong choices"
@@ -21,6 +22,11 @@ _PERHAPS = re.compile(
 )
 _DISTRACTOR = re.compile(r"(incorrectanswer|wronganswer|distractor)\d+")
 _KEY = re.compile(r"(answer|correct|gold)(index|idx|letter|option|choice)")
+_PERHAPS_KEY = re.compile(rf"{_KEY.pattern}|label|correct|cop")
+# `answer1` and `answer2` are the choices in some data sets, and accepted answers in others.
+_PERHAPS_CHOICE = re.compile(r"(answer|ans|solution|sol|candidate)[a-j\d]")
+_CHOICE_WORDS = frozenset({"choices", "options", "alternatives", "endings", "candidates"})
+_LETTER_OR_POSITION = re.compile(r"[A-Ja-j\d]")
 
 
 def gathered(table: Table) -> Table:
@@ -31,7 +37,7 @@ def gathered(table: Table) -> Table:
         return [index for index in table.indexes("") if re.fullmatch(pattern, plain_name(table.headers[index]))]
 
     roles = dict.fromkeys(named(r"references?\d+|correctanswers"), "references")
-    if "choices" not in table and len(options := named(r"(choice|option)[a-z\d]|[a-j]")) > 1:
+    if "choices" not in table and len(options := named(r"(choice|option|alternative|ending)[a-z\d]|(op)?[a-j]")) > 1:
         roles |= dict.fromkeys(options, "choices")
         table = table.in_order(sorted(options, key=lambda index: plain_name(table.headers[index])))
     table = table.with_roles(roles)
@@ -49,6 +55,12 @@ def checked(table: Table, *, one_row_each: bool) -> Table:
     """
     if "question" not in table:
         return table
+    if "choices" not in table and DISTRACTORS not in table and (one_row_each or "answer" in table):
+        table = _with_doubt_on_choices(table)
+    # In a file of answers, `label` and `correct` are verdicts.
+    if one_row_each and "choices" in table and "references" not in table and len(keys := _keys(table)) == 1:
+        note = f"Took the column {quoted(table.headers[keys[0]])} as the reference."
+        table = table.with_roles({keys[0]: "references"}).noting(note)
     for index in table.unknown():
         if _CONTEXT.fullmatch(plain_name(table.headers[index])) and _adds(table, index):
             note = f"Took the column {quoted(table.headers[index])} as context."
@@ -84,6 +96,58 @@ def with_input(table: Table) -> Table:
             roles = {table.roles.index("question"): "context", index: "question"}
             return table.with_roles(roles).noting('Took "instruction" as the question, and "input" as its context.')
     return table
+
+
+def _with_doubt_on_choices(table: Table) -> Table:
+    """For a table with no choices: a doubt if they may be under another name."""
+    unknown = {index: table.headers[index] for index in table.unknown()}
+    keys = _keys(table)
+    if keys and "references" in table and _all_lists(table.column("references")):
+        listing, key = table.header("references"), unknown[keys[0]]
+        return table.doubting(
+            [table.roles.index("references"), keys[0]],
+            Unsettled(
+                f"Cannot tell whether {quoted(listing)} in {table.name} lists accepted answers, or choices of which "
+                f"{quoted(key)} names the right one.",
+                "columns",
+                f"For choices, give {column_flag(listing, 'choices')} {column_flag(key, 'references')}; "
+                f"for accepted answers, {column_flag(key)}",
+            ),
+        )
+    spread = [index for index, header in unknown.items() if _PERHAPS_CHOICE.fullmatch(plain_name(header))]
+    keyed = bool(keys) or _all_keys(table.column("references"))
+    lists = [
+        index
+        for index, header in unknown.items()
+        if (_CHOICE_WORDS.intersection(headers.words(header)) or (keyed and _lists_choices(table, index)))
+        and _all_lists(table.column_at(index))
+    ]
+    if not (doubtful := spread if len(spread) > 1 else lists[:1]):
+        return table
+    names = [unknown[index] for index in doubtful]
+    keep, drop = (" ".join(column_flag(name, role) for name in names) for role in ("choices", ""))
+    doubt = f"Cannot tell whether the questions in {table.name} have their choices under {listed(map(quoted, names))}."
+    advice = f"If so, give {keep}. For accepted answers, give =references instead. Or leave them out with {drop}"
+    return table.doubting(doubtful, Unsettled(doubt, "columns", advice))
+
+
+def _keys(table: Table) -> list[int]:
+    """The columns with no role that may name the right choice."""
+    named = (index for index in table.unknown() if _PERHAPS_KEY.fullmatch(plain_name(table.headers[index])))
+    return [index for index in named if _all_keys(table.column_at(index))]
+
+
+def _all_keys(column: Column[str]) -> bool:
+    return all(map(_LETTER_OR_POSITION.fullmatch, column.values))
+
+
+def _all_lists(column: Column[str]) -> bool:
+    return all(len(split_choices(cell)) > 1 for cell in column.values)
+
+
+def _lists_choices(table: Table, index: int) -> bool:
+    """Whether its cells are written as lists. A worked solution has several lines too."""
+    return headers.could_be_output(table.headers[index]) and all("\n" not in c for c in table.column_at(index).values)
 
 
 def _adds(table: Table, index: int) -> bool:

@@ -36,7 +36,7 @@ REPEATABLE = ("references", "choices", "tags", "context", parts.DISTRACTORS)
 _NAMES = {
     "question": (*TEXT_NAMES, "questions", "text"),
     "id": ("id", "question_id", "qid", "key"),
-    "references": (*REFERENCE_NAMES, "answer", "answers", "correct_answers", "answer_key"),
+    "references": (*REFERENCE_NAMES, "answer", "answers", "correct_answers", "answer_key", "solution"),
     **SHARED_NAMES,
     parts.DISTRACTORS: (),
     "source": ("source", "url", "origin", "citation"),

@@ -188,6 +188,6 @@ def _store_raters(
     )
     advice = "To correct a kind, import again with --people."
     if wide:
-        advice += " If a column is no rater, import again with --column NAME= to withdraw it."
+        advice += " If a column is no rater, import again and leave it out (--column NAME=)."
     notes = [f"Raters taken {taken}. {advice}"] if guessed and people is None else []
     return given.rater.map(ids.__getitem__), given.rater.map(kinds.__getitem__), notes
