@@ -5,14 +5,16 @@ from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from juryroom.models.reader import markers, thoughts
 from juryroom.scales import Scale, read_number
 
 # A value is read from this many characters, which keeps the time linear however many markers a reply holds.
 _REACH = 300
 
-_THOUGHT = re.compile(r"<(think|thinking)>.*?(</\1>|\Z)|\A.*</think>", re.DOTALL | re.IGNORECASE)
-_MARKUP = re.compile(r"(?<!\d)\*|\*(?!\d)|[`\r]|__|\\text(?:bf)?(?=\{)")
-_QUOTATION = re.compile(r"""\"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|(?<!\w)'[^'\n]*'(?!\w)|^>.*""", re.MULTILINE)
+_MARKUP = re.compile(r"(?<!\d)\*|\*(?!\d)|[`\r]|__|\\text(?:bf)?(?=\{)|\\(?=\[\\\[|\]\\\])|(?<=\\[\[\]])\\(?=[\[\]])")
+_QUOTATION = re.compile(
+    r"""(?<!\\)"(?:[^"\\\n]|\\.)*+"|“[^“”\n]*”|«[^«»\n]*»|(?<!\w)'[^'\n]*'(?!\w)|^>.*""", re.MULTILINE
+)
 _MARKER = re.compile(
     r"""
     (?<![\w-]) (?:final_|overall_)? (?: verdict | winner | (?P<score>score|rating|grade) ) ["']? \ ? [:=]
@@ -27,6 +29,16 @@ _MARKER = re.compile(
 _ASPECT = re.compile(r"\b(?!(?:final|overall|total|my|the|a) )([^\W\d]+) \Z", re.IGNORECASE)
 _LABELLED_NUMBER = re.compile(r"[:=] ?\d")
 _RESTATED = re.compile(r"\b(?:final|overall|revised) (?:score|rating|grade|verdict) is ", re.IGNORECASE)
+# These count only after the last marker. Before it, they are the judge's deliberation.
+_REVISED = re.compile(
+    r"\b(?:chang|revis|lower|(?<!to )rais|updat)(?:e|ed|ing)? (?:my|the) (?:score|rating|grade|verdict) to (?:an? )?"
+    r"|\b(?:score|rating|grade|verdict) should (?:\w+ )?be (?:an? )?"
+    r"|\b(?:it|this|answer|response) (?:should|must) (?:\w+ly )?(?:be (?:marked |rated )?(?:as )?(?:an? )?)?"
+    r"(?=pass|fail)|\b(?:(?:this|it) is a|so:) (?=pass|fail)",
+    re.IGNORECASE,
+)
+_RETRACTS = re.compile(markers.RETRACTS, re.IGNORECASE | re.MULTILINE)
+_DOUBLE_BRACKETS = re.compile(r"(?=\[\[[^\[\]\n#]{1,30}\]\])")
 _NO_ASPECT = {"confidence", "maximum", "max", "minimum", "perfect", "possible", "reference", "example"}
 
 # Forms that count only where there is no marker. Each ends where the value starts.
@@ -44,7 +56,10 @@ _SPOKEN = re.compile(
     r"(?=[^,\n]{1,20}(?:$|\. | because\b))",
     re.IGNORECASE | re.MULTILINE,
 )
-_FLAG = re.compile(r'(?:^|")(?:pass(?:ed)?|(?:is_)?correct)"? ?:(?= ?"?(?:yes|no|true|false)\b)', re.I | re.MULTILINE)
+_FLAG = re.compile(
+    r"""(?:^|["'])(?:pass(?:ed)?|(?:is_)?correct|criteri(?:a|on)[_ ]met)["']? ?:(?= ?["']?(?:yes|no|true|false)\b)""",
+    re.IGNORECASE | re.MULTILINE,
+)
 _BRACKETED = re.compile(r"\[(\d{1,3})\]")
 _CLOSING = re.compile(r"(?<=[.!)\"”])(?: ?\n\s{0,9}\[?([^\n\[\]]{1,40}?)\]?| \[(\d{1,3})\])\.?\Z")
 
@@ -71,11 +86,13 @@ _SIDES = {"a": "A", "1": "A", "b": "B", "2": "B"}
 _NOUN = r"(?:answer|response|assistant|model|output|option|candidate)"
 _SIDE = rf"(?:{_NOUN}[ _]\(?[AB12]\)?|(?-i:[AB]))(?![\w'’])"
 _WINS = (
-    rf" (?:wins|is (?:the |a )?(?:(?:clearly|slightly|much) )?(?:better|best|superior|preferred|winner)"
+    rf" (?:wins|is (?:the |a )?(?:(?:clearly|slightly|much|significantly|somewhat|far) )?"
+    r"(?:better|best|superior|preferred|winner)"
     rf"(?: (?:{_NOUN}|one|choice))?(?: than {_SIDE})?)(?: overall)?"
 )
 _PAIR_VALUE = re.compile(
-    rf"(?P<tie>(?:it(?: is|['’]s) )?(?:a )?(?:tied?|draw)|A ?= ?B)\b"
+    rf"(?P<tie>(?:it(?: is|['’]s) )?(?:a )?(?:tied?|draw)|A ?= ?B|B ?= ?A|(?-i:C)(?=\]\]))\b"
+    r"|(?-i:[AB]) ?<<? ?(?P<greater>(?-i:[AB]))\b"
     rf"|(?P<side>{_SIDE}|[ab](?=[\"\]]|\.?$))(?: ?>>? ?[AB]\b|{_WINS})?",
     re.IGNORECASE,
 )
@@ -100,26 +117,39 @@ class _Statement:
     alone: bool
 
 
-def without_thoughts(reply: str) -> str:
-    """A reasoning model's reply less its thinking, which holds verdicts that it went on to reject."""
-    return _THOUGHT.sub("", reply).strip()
-
-
 def read_verdict(reply: str, scale: Scale) -> str | None:
     """The stored value, if every verdict that the reply states is one and the same value on the scale."""
-    if any("</think>" in quotation.lower() for quotation in _QUOTATION.findall(reply)):
+    if any(tag["closes"] for quotation in _QUOTATION.findall(reply) for tag in thoughts.TAG.finditer(quotation)):
         # The tag may be the judged answer's, and would hide all that the judge wrote before it.
         return None
-    lines = _MARKUP.sub("", without_thoughts(reply)).split("\n")
+    lines = _MARKUP.sub("", thoughts.without_thoughts(reply)).split("\n")
     text = "\n".join(" ".join(line.split()) for line in lines).strip()
     quotations = _Quotations(text)
+    value = _stated(text, scale, quotations)
+    # After a "Wait," the verdict must be stated again.
+    retractions = [found.end() for found in _RETRACTS.finditer(text, 1) if not quotations.hold(found)]
+    if value is None or not retractions:
+        return value
+    rest = text[retractions[-1] :]
+    return value if _stated(rest, scale, _Quotations(rest)) == value else None
+
+
+def _stated(text: str, scale: Scale, quotations: "_Quotations") -> str | None:
     if statements := list(_marked(text, scale, quotations)):
         if not statements[-1].aside:
             statements = [statement for statement in statements if not statement.aside]
-        values = {statement.value for statement in statements} if any(s.alone for s in statements) else {None}
-        values |= {_value(_after(found), scale) for found in _RESTATED.finditer(text)} - {None}
+        if any(statement.alone for statement in statements):
+            values = {statement.value for statement in statements}
+        else:
+            values = set(_flags(text, scale, quotations))
+        bracketed = (found for found in _DOUBLE_BRACKETS.finditer(text) if not quotations.hold(found))
+        values |= {_value(_after(found), scale) for found in bracketed} - {None}
     else:
         values = set(_unmarked(text, scale, quotations))
+    if values:
+        last = max((marker.start() for marker in _MARKER.finditer(text)), default=0)
+        again = [*_RESTATED.finditer(text), *_REVISED.finditer(text, last)]
+        values |= {_value(_after(found), scale) for found in again} - {None}
     return values.pop() if len(values) == 1 else None
 
 
@@ -143,6 +173,9 @@ def _marked(text: str, scale: Scale, quotations: _Quotations) -> Iterator[_State
     for marker in _MARKER.finditer(text):
         after, before = _after(marker), text[max(0, marker.start() - 30) : marker.start()]
         value, aspect = _value(after, scale), _ASPECT.search(before)
+        if value is None and _DOUBLE_BRACKETS.search(after.lstrip().partition("\n")[0]) and not quotations.hold(marker):
+            # The words only lead up to the label, as in "My verdict is: the second has the edge. [[B>A]]".
+            value = _value(after[after.index("[[") :], scale)
         # In a comparison, a score or a grade is one answer's.
         astray = scale.kind == "pairwise" or (aspect and aspect[1].lower() in _NO_ASPECT)
         if quotations.hold(marker) or (marker["score"] and astray):
@@ -154,8 +187,15 @@ def _marked(text: str, scale: Scale, quotations: _Quotations) -> Iterator[_State
             yield _Statement(value, aside=heading or partial, alone=not (partial and several))
 
 
+def _flags(text: str, scale: Scale, quotations: _Quotations) -> Iterator[str | None]:
+    if scale.kind == "pass/fail":
+        for found in _FLAG.finditer(text):
+            yield None if quotations.hold(found) else _value(_after(found), scale)
+
+
 def _unmarked(text: str, scale: Scale, quotations: _Quotations) -> Iterator[str | None]:
-    for form in (_UNMARKED, _SPOKEN, *([_FLAG] if scale.kind == "pass/fail" else [])):
+    yield from _flags(text, scale, quotations)
+    for form in (_UNMARKED, _SPOKEN):
         for found in form.finditer(text):
             yield None if quotations.hold(found) else _value(_after(found), scale)
     if opening := _opening(text, scale):
@@ -194,12 +234,12 @@ def _heads_a_part(text: str, scale: Scale) -> bool:
 
 
 def _preferences(text: str, quotations: _Quotations) -> Iterator[str | None]:
-    """Sentences such as "Answer A is better", unless the reply goes on to weigh the two again."""
+    """Sentences such as "Answer A is better", unless the reply weighs the two again and ends on no label."""
     end = 0
     for found in _PREFERS.finditer(text):
         side, end = found["side"] or found["named"], found.end()
         yield None if quotations.hold(found) else _side(side) if side else "tie"
-    if end and _SECOND_THOUGHT.search(text, end):
+    if end and _SECOND_THOUGHT.search(text, end) and not text.rstrip(".").endswith("]]"):
         yield None
 
 
@@ -218,7 +258,9 @@ def _read(text: str, scale: Scale) -> tuple[str | None, str]:
     """The value with which a line starts, and the rest of the line."""
     if scale.kind == "pairwise":
         found = _PAIR_VALUE.match(text)
-        return (None, "") if not found else ("tie" if found["tie"] else _side(found["side"]), text[found.end() :])
+        if not found:
+            return None, ""
+        return "tie" if found["tie"] else _side(found["side"] or found["greater"]), text[found.end() :]
     found = _match(text, scale)
     if not found or (found["top"] and float(found["top"]) != scale.bounds[1]) or _BLURRED.match(text):
         return None, ""
