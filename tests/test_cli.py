@@ -13,7 +13,7 @@ ESTIMATE = {"value", "low", "high", "n", "reason"}
 
 
 def test_the_main_job(cli, file, server, tmp_path):
-    questions = file("\ufeffquestion,answer\nOne?,One\nTwo?,2\nThree?,3\n")
+    questions = file("\ufeffquestion,answer\nOne?,One\nTwo?,20\nThree?,30\n")
     assert cli("import", "questions", questions, "--set", "s")[:2] == (0, "3 questions added.\n")
     models = ["--agent", "openai/agent", "--judge", "openai/kind", "--judge", "rule/contains", "--base-url", server.url]
     code, run, _ = cli("run", "--set", "s", *models, "--json")
@@ -122,10 +122,10 @@ def test_questions_from_standard_input_to_the_archive_and_back(cli, monkeypatch,
 
 
 def test_a_preview_of_a_refused_file_shows_its_columns(cli, file):
-    path = file("a=b;Solution\nKeys?;piano")
+    path = file("a=b;Meaning\nKeys?;piano")
     code, out, err = cli("import", "questions", path, "--set", "s", "--preview")
-    assert (code, "Solution  not used" in out, "no question column" in err) == (1, True, True)
-    assert cli("import", "questions", path, "--set", "s", "--column", "a=b=question", "--column", "Solution=")[0] == 0
+    assert (code, "Meaning  not used" in out, "no question column" in err) == (1, True, True)
+    assert cli("import", "questions", path, "--set", "s", "--column", "a=b=question", "--column", "Meaning=")[0] == 0
 
 
 def test_variants_and_levels(cli, file, server, monkeypatch):

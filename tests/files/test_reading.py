@@ -22,7 +22,7 @@ RIDDLES = "Our riddles\nRiddle;Solution;Also;Notes\nWhat has keys?;piano;keyboar
 def test_a_preview_shows_unknown_columns_and_stores_nothing(workspace, file):
     seen = workspace.preview_import(file(RIDDLES), "s")
     assert (seen.kind, seen.outcome) == ("questions", None)
-    assert seen.columns == {"Riddle": "", "Solution": "", "Also": "", "Notes": ""}
+    assert seen.columns == {"Riddle": "", "Solution": "references", "Also": "", "Notes": ""}
     assert seen.rows.Solution.to_dict() == {3: "piano", 4: "table"}
     assert "--column NAME=question" in seen.problem
 

@@ -7,11 +7,11 @@ from pages import labelled, press, ran, show, words
 
 def test_columns_are_mapped_in_the_preview(workspace):
     app = show("questions")
-    ran(app.file_uploader[0].set_value(("riddles.csv", b"Riddle;Solution\nWhat has keys?;piano", "text/csv")))
+    ran(app.file_uploader[0].set_value(("riddles.csv", b"Riddle;Meaning\nWhat has keys?;piano", "text/csv")))
     assert "has no question column" in words(app)
     ran(labelled(app.selectbox, "Riddle")[0].set_value("question"))
-    assert 'Columns not used: "Solution"' in words(app)
-    ran(labelled(app.selectbox, "Solution")[0].set_value("references"))
+    assert 'Columns not used: "Meaning"' in words(app)
+    ran(labelled(app.selectbox, "Meaning")[0].set_value("references"))
     assert workspace.sets().empty
     press(app, "Import")
     assert workspace.questions("riddles").references[0] == ["piano"]
