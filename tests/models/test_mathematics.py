@@ -48,6 +48,7 @@ from verdicts import verdict
         ("0.0015", "1.5 × 10⁻³"),
         ("1500000", "1.5 million"),
         ("three", "I count 3."),
+        ("One", "The song is called One."),
         ("21", "There are twenty-one."),
         ("12 km", "12"),
         ("12", "12 m²"),

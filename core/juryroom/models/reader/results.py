@@ -114,7 +114,7 @@ class Results:
             if joined or bound or disowned(text, one.start()) or _SCALED.match(text, end):
                 raise Unclear(f"The answer's {one[0][:40]} is part of a bound, a denial or an expression.")
         numbers = [number(one) for one in found]
-        idle = len(found) == 1 and numbers[0].written.lower() == "one" and not _COUNTS_ONE.search(_before(found[0]))
+        idle = len(found) == 1 and _is_idle_one(found[0])
         if idle and len(text.split()) > 1 and not self._counts(numbers[0]):
             raise Unclear('The answer\'s "one" may be no number.')
         if len(set(numbers)) > 1 and not _in_parts(found):
@@ -164,6 +164,13 @@ def same_amount(one: Number, other: Number) -> bool:
         return one.value / (100 if one.percent else 1) == other.value / (100 if other.percent else 1)
     rounded = ("/" in one.written) != ("/" in other.written) and abs(one.value - other.value) < Fraction(1, 200)
     return one.value == other.value or rounded
+
+
+def _is_idle_one(found: re.Match[str]) -> bool:
+    """A capital in the middle of a sentence is meant, as in "Their best-known song is called One"."""
+    before = _before(found)
+    meant = _COUNTS_ONE.search(before) or (found[0] == "One" and re.search(r"[a-z:] [\"“]?\Z", before))
+    return number(found).written.lower() == "one" and not meant
 
 
 def _counts_nothing(found: re.Match[str]) -> bool:
