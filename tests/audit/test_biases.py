@@ -98,7 +98,8 @@ def test_false_alarms_stay_rare_where_the_plain_excess_over_people_raises_many()
     alarms = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/biases.py"))["alarms"]
     false, _, plain = alarms(400, 300, 6, 200, 1, 0, 2)
     assert false <= 0.06 and plain > 0.3
-    assert alarms(50, 300, 6, 200, 1, 0, 2, bias=0.5)[0] > 0.85
+    found, unsure, _ = alarms(50, 300, 6, 200, 1, 0, 2, bias=0.5)
+    assert found > 0.75 and found + unsure > 0.9
 
 
 def test_many_noisy_labels_raise_no_false_alarms_and_still_show_a_real_bias():

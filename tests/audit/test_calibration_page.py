@@ -21,7 +21,7 @@ def test_from_no_labels_to_a_status_beside_every_score(workspace, votes):
     results = words(show("results", raters="coin"))
     assert "not trusted" in results and "good</b>" not in results
 
-    ran(page.number_input[0].set_value(0.95))
+    ran(next(one for one in page.number_input if one.label != "Plus or minus").set_value(0.95))
     assert list(workspace.gate("s").status) == ["undecided", "not trusted"]
 
 

@@ -227,7 +227,7 @@ def test_the_commands(votes, cli):
     assert len(run("labels", "--as", "ann")) == 19
     run("set-threshold", 0.7)
     assert [(row["threshold"], row["kappa"]["n"], row["skipped"]) for row in run("gate")] == [(0.7, 18, 1)] * 2
-    assert [row["score"]["n"] for row in run("corrected")][1:] == [18, 18]
+    assert run("corrected")[2]["score"]["reason"] == "it takes at least 20 random labels, and there are 18"
     assert all(row["judge"] != row["people"] for row in run("judge-errors", "a"))
     assert "People with each other on c: undefined" in cli("gate", "--set", "s")[1]
     assert "On c, a is undecided; b is undecided." in cli("scores", "--set", "s")[2]

@@ -69,7 +69,7 @@ def test_a_faulty_template_is_refused_and_stores_nothing(workspace, change, caus
 
 def test_each_run_draws_afresh_from_a_recorded_seed_and_n_does_not_grow(workspace, options, server):
     revision = workspace.revision()
-    assert "not independent" in " ".join(workspace.forecast("s", **options).notes)
+    assert "3 fresh questions" in " ".join(workspace.forecast("s", **options).notes)
     assert workspace.revision() == revision
     first = workspace.run("s", **options)
     assert workspace.forecast("s", **options).calls == 12

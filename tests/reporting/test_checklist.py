@@ -73,8 +73,8 @@ def test_the_overviews_links_clear_what_would_narrow_the_figures(votes):
     assert len(app.main.get("page_link")) == 6
 
 
-@pytest.mark.parametrize(("wrong", "status"), [(0.02, "passed"), (0.4, "failed")])
-def test_the_judges_behind_the_scores_must_agree_with_people(workspace, votes, wrong, status):
+@pytest.mark.parametrize("wrong", [0.02, 0.4])
+def test_labels_must_correct_the_scores_and_a_poor_judge_is_named(workspace, votes, wrong):
     rng = np.random.default_rng(0)
     truth = rng.integers(0, 2, 300)
     votes(judge=np.where(rng.random(300) < wrong, 1 - truth, truth))
@@ -82,7 +82,8 @@ def test_the_judges_behind_the_scores_must_agree_with_people(workspace, votes, w
     workspace.draw("s", count=100, seed=0)
     drawn = workspace.drawn("s")
     workspace.label("Ann", {row.item: int(truth[int(row.question_id[1:])]) for row in drawn.itertuples()}, "s")
-    assert statuses(workspace)["Judge calibration"] == status
+    line = workspace.overview("s").set_index("check").loc["Judge calibration"]
+    assert (line.status, "could not be trusted: judge" in line.evidence) == ("passed", wrong == 0.4)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def test_the_report_has_the_figures_that_the_workspace_gives(workspace, votes, c
     assert (code, [line["status"] for line in found["checks"]]) == (0, list(workspace.overview("s").status))
     assert f"{score.value:.3f} ({score.low:.3f} to {score.high:.3f})" in page
     assert str(workspace.agreement("s").alpha) in page
-    for words in ("40 items on 40 questions", "70 verdicts", "10 ratings without a verdict", "seed 4711", "Why two"):
+    for words in ("40 items on 40 questions", "70 verdicts", "10 missing verdicts", "seed 4711", "Why two"):
         assert words in page
 
 
@@ -88,7 +88,7 @@ def test_a_wide_table_wraps_and_a_long_one_breaks_across_pages():
 def test_latex_has_a_form_for_every_sign_that_the_product_writes():
     """pdfLaTeX stops at any other than these."""
     core = Path(juryroom.__file__).parent
-    parts = ("reporting", "analysis", "stats", "validity", "contamination")
+    parts = ("reporting", "features", "analysis", "stats", "validity", "contamination")
     written = "".join(path.read_text(encoding="utf-8") for part in parts for path in (core / part).rglob("*.py"))
     assert {sign for sign in latex_text(written) if not sign.isascii()} <= set("–“”…²")
 

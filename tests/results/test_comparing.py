@@ -19,7 +19,7 @@ def test_the_leaderboard_tests_neighbours_under_holm(workspace, rated):
     plain = [2 * 0.5**7, 2 * 0.5**15, 1, 2 * 0.5**6]
     assert list(board.neighbours.p_holm) == pytest.approx(multipletests(plain, method="holm")[1])
     assert list(board.neighbours.apart) == [True, True, False, False]
-    assert "2 can be told apart: top from near, near from mid." in board.sentence
+    assert "2 of 4 pairs of neighbours can be told apart: top from near, near from mid." in board.sentence
 
 
 def test_scores_keeps_its_json_and_gains_ranks(cli, rated):

@@ -26,7 +26,7 @@ HOST_ONLY = {
     "save_study", "save_template", "scan_corpus", "set_cutoff", "set_threshold", "start_live_round", "start_round",
     "state_construct", "state_goodhart", "state_mix", "stop_check", "stop_improvement", "stop_run", "stop_variants",
     "tag_questions", "template_scores", "templates", "try_agent", "try_judge", "variant_progress", "variants",
-    "withdraw",
+    "withdraw", "forecast_the_rest", "rate_the_rest", "set_aim", "set_panel",
 }  # fmt: skip
 ARGUMENTS = {
     "set_name": "s", "annotator": "Ana", "a": "ant", "b": "bee", "agent": "ant", "judge": "strict", "width": 0.3,

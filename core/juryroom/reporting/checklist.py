@@ -121,7 +121,9 @@ def _calibration(figures: Figures) -> Line:
         return Line(NOT_CHECKED, "No rater gave a verdict that can be read.", "See the failed calls", "Runs")
     unchecked = agents[agents.basis == JUDGES]
     if unchecked.empty:
-        return Line(PASSED, figures.board.source, *see)
+        failed = figures.gate.judge[figures.gate.status == NOT_TRUSTED]
+        alone = f" Without people's labels, these could not be trusted: {listed(failed)}." if len(failed) else ""
+        return Line(PASSED, figures.board.source + alone, *see)
     relied_on = list(dict.fromkeys(name for panel in unchecked.panel for name in panel))
     gate = figures.gate[figures.gate.judge.isin(relied_on)]
 

@@ -104,10 +104,10 @@ def _cluster_codes(clusters: Iterable[Any] | None, scored: NDArray[np.bool_], qu
 def _least_mean(means: Floats, sizes: Floats, t: float, padding: float) -> float:
     """The lowest mean of any population that Pearson's chi-square does not tell from these clusters, scored 0 to 1.
 
-    A population gives each cluster a chance p in place of 1/n, with Σ (p − 1/n)² / p at most t²/n, and may give the
-    rest to an unseen cluster that scores 0, and is `padding` times as large as the average question's. On means of 0
-    and 1 that is Wilson's lower end. Which chances are allowed does not depend on the scores, so lowering a score
-    cannot raise the result.
+    A population gives each cluster a chance p in place of 1/n, with the sum of (p − 1/n)² / p at most t²/n. It may
+    give the rest to an unseen cluster that scores 0, and is `padding` times as large as the average question's. On
+    means of 0 and 1 that is Wilson's lower end. Which chances are allowed does not depend on the scores, so lowering a
+    score cannot raise the result.
     """
     means = means.clip(0, 1)
     # A complex number holds a cluster's mean and size, so that equal clusters are found in one sort.
@@ -126,7 +126,7 @@ def _least_mean(means: Floats, sizes: Floats, t: float, padding: float) -> float
 
 
 def _worst_chances(gains: Floats, shares: Floats, limit: float) -> Floats:
-    """The chances p with the least Σ p · gain, given Σ share² / p ≤ `limit`. The last gain is the unseen cluster's."""
+    """The chances p with the least expected gain, given a sum of share² / p ≤ `limit`. The last is the unseen one's."""
     above = (gains[:-1] - gains.min()) / np.ptp(gains)
 
     def spent(log_shift: float) -> float:

@@ -21,7 +21,7 @@ def order(copies: Ints, rng: np.random.Generator) -> Ints:
 
 
 def chances(size: Floats, picks: int) -> Floats:
-    """Each answer's chance of being among the first `picks`, by Rosén's approximation. Exact for equal sizes."""
+    """Each answer's chance of being among the first `picks`, by Rosen's approximation. Exact for equal sizes."""
     distinct, counts = np.unique(size, return_counts=True)
     if len(distinct) < 2 or not 0 < picks < len(size):
         return np.full(len(size), min(picks / max(len(size), 1), 1))

@@ -19,7 +19,7 @@ _OWN_CAUSES = (
     "The file has no answer here",
 )
 # A rule's words for an answer that names several answers.
-_HEDGES = ("The answer names several", "The answer gives several")
+_HEDGES = ("The answer names several",)
 
 
 def _starts(column: str, openings: tuple[str, ...]) -> str:
