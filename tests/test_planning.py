@@ -81,7 +81,7 @@ def test_a_pilot_of_scores_gives_the_spread_of_the_differences(pilot, workspace)
     assert workspace.power(effect=0.5, **design).n == np.ceil(2.801585**2 * (a - b).var(ddof=1) / 0.25)
     assert found.figures["sd"].n == 8
     assert found.figures["sd"].low < design["sd"] < found.figures["sd"].high
-    assert "Left out: 1 question" in found.notes[1]
+    assert "Left out: 1 question" in " ".join(found.notes)
 
 
 def test_a_pilot_of_passes_prints_commands_that_run(pilot, cli):

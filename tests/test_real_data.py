@@ -89,7 +89,9 @@ def test_each_can_be_reviewed_and_exported(rated, name, tmp_path):
     assert queue.no_verdict.sum() == expected["counts"]["rows_with_empty_value"]
     worst = queue.iloc[0]
     workspace.rule(worst["item"], next(iter(worst.verdicts.values())), name, criterion=worst.criterion)
-    assert len(workspace.disagreements(name)) == len(queue) - 1
+    settled = queue[~queue["item"].isin(workspace.disagreements(name)["item"])]
+    assert worst["item"] in set(settled["item"]) and set(settled.question_id) == {worst.question_id}
+    assert {worst.answer, worst.other_answer} >= set(settled.answer)
     workspace.retract(worst["item"], name, criterion=worst.criterion)
 
     assert workspace.export_ratings(tmp_path / "out.csv", name) == expected["counts"]["rows"]

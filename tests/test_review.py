@@ -21,10 +21,10 @@ def test_on_a_graded_scale_distance_counts(workspace, votes):
 
 
 @pytest.mark.parametrize("order", list(permutations([0, None, 1])))
-def test_a_tie_is_unscored_and_goes_to_review(workspace, votes, order):
+def test_a_tie_is_shared_and_goes_to_review(workspace, votes, order):
     votes(**{name: [vote] for name, vote in zip("abc", order, strict=True)})
     [score] = workspace.scores("s").itertuples()
-    assert (score.value, score.unscored, score.reason) == (pd.NA, 1, "no item has a score")
+    assert (score.value, score.missing) == (0.5, 1)
     assert len(workspace.disagreements("s")) == 1
 
 
@@ -105,10 +105,9 @@ def test_scores_that_rest_on_different_raters_or_questions_say_so(workspace, fil
         for n in range(count)
     ]
     workspace.import_ratings(file("question,agent,rater,value\n" + "\n".join(rows)), "s")
-    x, y = workspace.scores("s").warning
-    assert "does not rest on harsh" in x
-    assert "does not rest on kind" in y
-    assert "2 of the 4 questions" in y
+    scores = workspace.scores("s")
+    assert list(scores.panel) == [["kind"], ["harsh"]]
+    assert "2 of the 4 questions" in scores.warning[1]
     assert workspace.scores("s", by="rater").warning.isna().all()
 
 

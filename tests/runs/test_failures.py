@@ -98,7 +98,8 @@ def test_one_failed_answer_is_counted_and_tried_again(workspace, server, ask, ru
     ask(3)
     partial = run()
     assert (partial.state, partial.failed, partial.done) == ("failed", 1, 5)
-    assert list(workspace.scores("s")[["value", "n", "failed_calls"]].iloc[0]) == [1, 2, 1]
+    figures = list(workspace.scores("s")[["value", "n", "missing", "agent_failures"]].iloc[0])
+    assert figures == pytest.approx([2 / 3, 3, 0, 1] if reply.text == "" and not reply.raw else [1, 2, 1, 0])
     server.script = usual
     server.requests.clear()
     assert (run().state, server.prompts("agent")) == ("done", ["Question 0?"])

@@ -12,7 +12,7 @@ from juryroom.analysis import held_out
 from juryroom.analysis import sample as samples
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.judge_test import JudgeTest
-from juryroom.analysis.panel import Scope, criterion_of
+from juryroom.analysis.panel import Scope, choose, criterion_of
 from juryroom.analysis.weighted import among_people, by_order
 from juryroom.errors import JuryroomError, counted
 from juryroom.store import cache, draws, members, questions
@@ -98,7 +98,9 @@ def _tests(
     database: Database, set_name: str, criterion: str | None, threshold: float | None
 ) -> Iterator[list[JudgeTest]]:
     """For each criterion, one for each version of each judge."""
-    for sample in samples.load(database, set_name, criterion, stale=True):
+    with database.read() as tables:
+        chosen = choose(members.criteria(tables, questions.find_set(tables, set_name)), criterion)
+    for sample in (samples.shared(database, set_name, one.criterion.name) for one in chosen):
         with database.read() as tables:
             set_id = questions.find_set(tables, set_name)
             spent = held_out.spent(tables, set_id, sample.panel)

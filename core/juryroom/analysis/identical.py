@@ -40,14 +40,16 @@ class Identical:
         """Scores for the group's order of the answers, or the way back."""
         return np.where(self.turned, 1 - scores, scores)
 
+    def means(self, scores: Floats) -> Floats:
+        """For each group, the mean of its items' scores in its order of the answers, or NaN."""
+        known, size = np.flatnonzero(~np.isnan(scores)), self.group.max(initial=-1) + 1
+        totals = np.bincount(self.group[known], np.where(self.turned[known], 1 - scores[known], scores[known]), size)
+        counts = np.bincount(self.group[known], minlength=size)
+        return np.asarray(np.divide(totals, counts, out=np.full(size, np.nan), where=counts > 0))
+
     def shared(self, scores: Floats) -> Floats:
         """For each item, the mean of its group's scores, or NaN."""
-        known = ~np.isnan(scores)
-        size = len(scores)
-        totals = np.bincount(self.group[known], self.oriented(scores)[known], size)
-        counts = np.bincount(self.group[known], minlength=size)
-        means = np.divide(totals, counts, out=np.full(size, np.nan), where=counts > 0)
-        return self.oriented(means[self.group])
+        return self.oriented(self.means(scores)[self.group])
 
 
 def apart(items: int) -> Identical:
@@ -57,14 +59,16 @@ def apart(items: int) -> Identical:
 def find(database: Database, set_name: str, panel: Panel) -> Identical:
     with database.read() as tables:
         stored = verdicts.fingerprints(tables, questions.find_set(tables, set_name))
-    texts = stored.iloc[places(panel.items["item"], stored["item"])]
+    whole = panel.items["item"].equals(stored["item"])
+    texts = stored if whole else stored.iloc[places(panel.items["item"], stored["item"])]
     if texts.empty:
         return apart(0)
     first, second = texts.answer.to_numpy(), texts.other_answer.to_numpy()
     turned = (second < first) if panel.criterion.scale.kind == "pairwise" else np.zeros(len(first), dtype=bool)
     wording = _numbered(np.where(turned, second, first), np.where(turned, first, second))
     equal = Identical(_numbered(texts.question.to_numpy(), wording), turned, np.zeros(len(first), dtype=bool))
-    real = texts.usable.to_numpy() & (texts.from_run.to_numpy() | _borne_out(panel, equal, wording))
+    real = texts.from_run.to_numpy()
+    real = texts.usable.to_numpy() & (real if real.all() else real | _borne_out(panel, equal, wording))
     group = pd.factorize(np.where(real, equal.group, -1 - np.arange(len(real))))[0]
     return Identical(group, turned & real, real & (first == second))
 
@@ -94,15 +98,18 @@ def _numbered(first: NDArray[np.generic], second: NDArray[np.generic]) -> Ints:
 def _borne_out(panel: Panel, equal: Identical, wording: Ints) -> Mask:
     """Whether each rater gives equal texts much the same verdict: for each recurring text, and for all the others."""
     size = len(wording)
-    firsts = np.unique(equal.group, return_index=True)[1]
-    kind = np.where(np.bincount(wording[firsts], minlength=size)[wording] >= _RECURRING, wording + 1, 0)
+    of_group = np.zeros(equal.group.max() + 1, dtype=np.int64)
+    of_group[equal.group] = wording
+    kind = np.where(np.bincount(of_group, minlength=size)[wording] >= _RECURRING, wording + 1, 0)
     within, expected, repeats = np.zeros((3, size + 1))
+    copied = np.bincount(equal.group)[equal.group] > 1
     for numbers in panel.numbers.T:
-        if not (rated := ~np.isnan(numbers)).any():
+        rated = ~np.isnan(numbers)
+        if not len(rows := np.flatnonzero(rated & copied)):
             continue
-        copies = np.bincount(equal.group[rated], minlength=size)[equal.group[rated]]
-        free = np.bincount(kind[rated], 1 - 1 / copies, size + 1)
-        within += np.bincount(kind[rated], (numbers - equal.shared(numbers))[rated] ** 2, size + 1)
+        own = Identical(pd.factorize(equal.group[rows])[0], equal.turned[rows], equal.level[rows])
+        free = np.bincount(kind[rows], 1 - 1 / np.bincount(own.group)[own.group], size + 1)
+        within += np.bincount(kind[rows], (numbers[rows] - own.shared(numbers[rows])) ** 2, size + 1)
         expected += free * numbers[rated].var()
         repeats += free
     # Verdicts that never vary cannot speak for a text that may be a placeholder.

@@ -1,7 +1,8 @@
 """People's labels on one criterion, with how each item came to be labelled. docs/methods.md gives the reasons."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,12 @@ from numpy.typing import NDArray
 from juryroom import frames
 from juryroom.analysis import identical, undrawn
 from juryroom.analysis import panel as panels
+from juryroom.analysis.identical import Identical
 from juryroom.analysis.panel import Panel, Scope
 from juryroom.scales import MOST_ORDINAL_LEVELS, Scale, write_number
 from juryroom.stats import successive
 from juryroom.store import draws, labels, members, questions
+from juryroom.store.cache import remembered
 from juryroom.store.database import Database
 
 Floats = NDArray[np.float64]
@@ -61,7 +64,7 @@ class Sample:
     `places` gives each item's `draw` (-1 if none holds it), `stratum` and `rank`. Identical answers share a rank, and
     only one of them is picked. `picks` lists the items served, in order, with their `row` in the panel (-1 if it lacks
     them) and whether they are `answered` or `waiting`. An imported sample is among the `draws` and the picks, but not
-    `stored` as such until the next draw.
+    `stored` as such until the next draw. `identical` finds the identical answers, once.
     """
 
     criterion_id: str
@@ -73,6 +76,7 @@ class Sample:
     places: pd.DataFrame
     picks: pd.DataFrame
     draws: pd.DataFrame
+    identical: Callable[[], Identical]
 
     @cached_property
     def labelled(self) -> Mask:
@@ -89,10 +93,12 @@ class Sample:
     @cached_property
     def steps(self) -> Scale:
         """The scale on which kappa counts verdicts. A long numeric one is cut down to the part in use."""
-        scale, given = self.panel.criterion.scale, np.concatenate([self.panel.numbers, self.labels], axis=None)
+        if (scale := self.panel.criterion.scale).kind != "numeric":
+            return scale
+        given = np.concatenate([self.panel.numbers, self.labels], axis=None)
         given = given[~np.isnan(given)]
         short = np.ptp(scale.bounds) < MOST_ORDINAL_LEVELS and not (given % 1).any()
-        if scale.kind != "numeric" or short or not len(given) or not np.ptp(given):
+        if short or not len(given) or not np.ptp(given):
             return scale
         return Scale("numeric", (write_number(float(given.min())), write_number(float(given.max()))))
 
@@ -191,8 +197,19 @@ class Sample:
         """
         picks = self.answered if picks is None else picks
         labelled = self.labelled if labelled is None else labelled
-        codes, names = self._strata
         inside = self.places.draw.isin(picks.draw.unique()).to_numpy() & (True if within is None else within)
+        key = b"".join(np.asarray(part).tobytes() for part in (inside, labelled, picks.row))
+        if key not in self._designs:
+            self._designs[key] = self._design(picks, inside, labelled)
+        return self._designs[key]
+
+    @cached_property
+    def _designs(self) -> dict[bytes, Design]:
+        """Judges that rated the same items have the same design."""
+        return {}
+
+    def _design(self, picks: pd.DataFrame, inside: Mask, labelled: Mask) -> Design:
+        codes, names = self._strata
         current, picked = ~self.stale, np.zeros(len(codes), dtype=bool)
         picked[picks.row[picks.row >= 0]] = True
 
@@ -249,6 +266,12 @@ def load(
     return [of_panel(database, set_name, panel) for panel in found]
 
 
+def shared(database: Database, set_name: str, criterion: str) -> Sample:
+    """A criterion's sample with its stale items, which the gate and the scores both use. Nobody may change it."""
+    key = "sample", set_name, criterion
+    return remembered(database, key, lambda: load(database, set_name, criterion, single=True, stale=True)[0])
+
+
 def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
@@ -261,10 +284,10 @@ def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:
     items = panel.items["item"]
     table, seen, skipped = _labels(panel, given, overwritten)
     labelled = np.asarray(~np.isnan(table).all(axis=1))
+    find = cache(partial(identical.find, database, set_name, panel))
     if (lacking := frames.within(items, picks["item"]) & ~labelled & ~skipped).any() and (labelled & ~seen).any():
         # An answer that was labelled blind is not shown again when a copy of it is picked.
-        same = identical.find(database, set_name, panel)
-        blind = np.column_stack([same.shared(np.where(seen, np.nan, column)) for column in table.T])
+        blind = np.column_stack([find().shared(np.where(seen, np.nan, column)) for column in table.T])
         table[lacking] = _on_the_scale(blind[lacking], table)
         labelled = np.asarray(~np.isnan(table).all(axis=1))
     known = [frames.beside(items, part) for part in (population, imported)]
@@ -276,7 +299,7 @@ def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:
     # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
     answered = np.append(skipped | labelled, False)[row] | ((row < 0) & picks["item"].isin(given["item"]))
     picks = picks.assign(row=row, answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
-    return Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn)
+    return Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn, find)
 
 
 def _on_the_scale(means: Floats, given: Floats) -> Floats:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis import identical
 from juryroom.analysis import sample as samples
 from juryroom.analysis.identical import Identical
 from juryroom.analysis.panel import MOST_RATERS
@@ -52,9 +51,7 @@ def draw(database: Database, set_name: str, criterion: str | None, count: int, s
         raise JuryroomError("The seed must be a whole number, 0 or more.")
     while True:
         [sample] = samples.load(database, set_name, criterion, single=True, stale=True)
-        if drawn := _Drawing(sample, identical.find(database, set_name, sample.panel), seed).store(
-            database, count, VALIDATION
-        ):
+        if drawn := _Drawing(sample, sample.identical(), seed).store(database, count, VALIDATION):
             return drawn
 
 
@@ -71,7 +68,7 @@ def spot_check(database: Database, set_id: str, run_id: str, criteria: Sequence[
             due = len(sample.answered) and not len(waiting(sample)) and ((sample.places.draw < 0) & ~sample.stale).any()
             if not due:
                 break
-            drawing = _Drawing(sample, identical.find(database, set_name, sample.panel), None, run_id)
+            drawing = _Drawing(sample, sample.identical(), None, run_id)
             if drawing.store(database, SPOT_CHECK_SIZE, SPOT_CHECK):
                 break
 

@@ -41,6 +41,10 @@ class Terms(NamedTuple):
     clusters: Ints
 
     def take(self, rows: Mask | Ints) -> "Terms":
+        if rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)
         return Terms._make(column[rows] for column in self)
 
     def and_then(self, others: "Terms") -> "Terms":
@@ -122,6 +126,12 @@ class Correction:
         worth = self._worth(terms, plus.variance + minus.variance)
         missing = plus.floor + minus.ceiling
         return Total(value, least - below, most + above, missing, p, plus.labels + minus.labels, worth)
+
+    def value(self, terms: Terms) -> float:
+        """That of the `total`, without the work for its interval."""
+        net = _netted(terms)
+        plus, minus = (self._part(net.take(sign * net.factors > 0), 0) for sign in (1, -1))
+        return plus.centre - plus.kept_back - minus.centre + minus.kept_back
 
     def _expected(self, terms: Terms) -> Floats:
         """Each term's predicted score, or NaN if it is missing."""
@@ -227,6 +237,10 @@ def between_looks(labels: int) -> float:
 def _netted(terms: Terms) -> Terms:
     """One term for each distinct answer, so that what two agents both said drops out of their difference."""
     keys = np.where(terms.answers < 0, -1 - np.arange(len(terms.answers)), 2 * terms.answers + terms.turned)
-    _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+    codes, distinct = pd.factorize(keys)
+    if len(distinct) == len(keys):
+        return terms
+    firsts = np.zeros(len(distinct), dtype=np.int64)
+    firsts[codes[::-1]] = np.arange(len(keys))[::-1]
     factors = np.bincount(codes, terms.factors)
     return terms.take(firsts)._replace(factors=np.where(np.abs(factors) < 1e-14, 0, factors))

@@ -19,7 +19,8 @@ ITEMS = f"""
         latest.tags, latest.private, {questions.LEVEL_NAME} AS formality, v.text AS variant, a.repeat, i.key AS pair_id,
         g.name AS agent, a.key AS answer_id, a.text AS answer, a.status AS answer_status,
         other_g.name AS other_agent, other.text AS other_answer,
-        standing.id IS NULL AS stale, latest.position, i.seq
+        standing.id IS NULL AS stale, latest.position, i.seq, i.basis,
+        a.run_id IS NOT NULL AND (other.id IS NULL OR other.run_id IS NOT NULL) AS from_run
     FROM items i
     JOIN questions q ON q.id = i.question_id
     JOIN latest ON latest.key = q.key

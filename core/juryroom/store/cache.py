@@ -14,10 +14,12 @@ def remembered(database: Database, key: Hashable, make: Callable[[], Result]) ->
     with database.read() as tables:
         key, now = (key, tables.public), ratings.stamp(tables)
         then, result = (tables.memo or {}).pop(key, (None, None))
-    if then != now:
-        del result
-        result = make()
+        if then == now and tables.memo is not None:
+            memo.store(tables.memo, key, (now, result))
+            return cast(Result, result)
+    del result
+    made = make()
     with database.read() as tables:
         if tables.memo is not None:
-            memo.store(tables.memo, key, (now, result))
-    return cast(Result, result)
+            memo.store(tables.memo, key, (now, made))
+    return made

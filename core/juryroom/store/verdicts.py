@@ -16,6 +16,7 @@ from juryroom.store.memo import kept
 from juryroom.store.questions import LATEST
 
 _ITEM_SOURCES = ("answers", "items", "levels")
+_WITH_TEXT = ("questions", "variants", "answers")
 
 
 def rated(
@@ -40,13 +41,29 @@ def rated(
 
 
 @kept(*_ITEM_SOURCES)
-def _items(tables: Tables, set_id: str) -> pd.DataFrame:
-    columns = "item, question_id, formality, repeat, agent, other_agent, stale"
-    items = _frame(tables.arrow(f"SELECT {columns} FROM ({ITEMS}) ORDER BY position, seq, item", set_id=set_id))
+def _items_and_fingerprints(tables: Tables, set_id: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One query gives both, since its joins take most of the time. Texts pass through those as their hashes."""
+    names = ["item", "question_id", "formality", "repeat", "agent", "other_agent", "stale"]
+    hashed = (f"{table} AS (SELECT * REPLACE (hash(text) AS text) FROM main.{table})" for table in _WITH_TEXT)
+    found = tables.arrow(
+        f"""
+        WITH {", ".join(hashed)}
+        SELECT {", ".join(names)}, hash(question_id, basis) AS question, answer,
+            coalesce(other_answer, 0) AS other_answer, from_run, answer NOT IN (hash(''), question, variant)
+                AND (other_answer IN (hash(''), question, variant)) IS NOT TRUE AS usable
+        FROM ({ITEMS}) ORDER BY position, seq, item
+        """,
+        set_id=set_id,
+    )
+    items = _frame(found.select(names))
     # A question's items share one list of tags. Making one for each takes as long as all the rest.
     tagged = tables.arrow(f"SELECT key, tags FROM ({LATEST})", set_id=set_id)
     items.insert(4, "tags", tagged["tags"].to_numpy()[places(items.question_id, tagged["key"])])
-    return items
+    return items, _frame(found.drop_columns(names[1:]))
+
+
+def _items(tables: Tables, set_id: str) -> pd.DataFrame:
+    return _items_and_fingerprints(tables, set_id)[0].copy(deep=False)
 
 
 @kept(*_ITEM_SOURCES)
@@ -63,32 +80,19 @@ def _texts(tables: Tables, set_id: str) -> pd.DataFrame:
     return _frame(found.drop_columns("id").take(pa.array(rows, mask=rows < 0)))
 
 
-@kept(*_ITEM_SOURCES)
 def fingerprints(tables: Tables, set_id: str) -> pd.DataFrame:
     """Hashes of each item's `question`, `answer` and `other_answer`.
 
     The answers are `usable` unless one is empty or repeats the question, and `from_run` if agents gave them here.
     """
-    return _frame(
-        tables.arrow(
-            """
-            SELECT i.id AS item, hash(q.key, i.basis) AS question, hash(a.text) AS answer,
-                hash(other.text) AS other_answer,
-                a.text NOT IN ('', q.text, v.text) AND (other.text IN ('', q.text, v.text)) IS NOT TRUE AS usable,
-                a.run_id IS NOT NULL AND (other.id IS NULL OR other.run_id IS NOT NULL) AS from_run
-            FROM items i JOIN questions q ON q.id = i.question_id
-            JOIN variants v ON v.question_id = q.id AND v.id = i.variant_id
-            JOIN answers a ON a.id = answer_id LEFT JOIN answers other ON other.id = other_answer_id
-            WHERE i.set_id = $set_id
-            """,
-            set_id=set_id,
-        )
-    )
+    return _items_and_fingerprints(tables, set_id)[1].copy(deep=False)
 
 
-def unrated(tables: Tables, set_id: str, criterion_id: str, *, pairs: bool) -> pd.DataFrame:
-    """The current answers, or the pairs, that have no rating on a criterion."""
+def unrated(tables: Tables, set_id: str, criterion_id: str, known: int, *, pairs: bool) -> pd.DataFrame:
+    """The current answers, or the pairs, that have no rating on a criterion. So many are `known` to have one."""
     items = _items(tables, set_id)
+    if known == len(items):
+        return items[:0]
     rated = np.bincount(verdicts(tables, set_id, criterion_id).place, minlength=len(items)) > 0
     return items[~rated & ~items.stale & (items.other_agent.notna() == pairs)]
 

@@ -22,7 +22,7 @@ def score(sheet: Sheet, rows: pd.DataFrame, clusters: Ints, confidence: float) -
     total = sheet.sample.correction.total(terms, confidence)
     figure = _estimate(total, low, high - low, (low, high), len(rows), questions)
     worst = float(np.clip(low + (high - low) * (total.value - total.missing), low, high))
-    figure = replace(figure, warning=_cautions(sheet, rows))
+    figure = replace(figure, warning=_cautions(sheet, rows.place.to_numpy()))
     return Score(**vars(figure), basis=CORRECTED, worst=worst, labels=total.labels, saved=_saved(total))
 
 
@@ -32,11 +32,11 @@ def difference(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, questions: Ints, 
     first, second = sides(sheet, a, b, questions, clusters)
     total = sheet.sample.correction.total(gap_terms(sheet, first, second))
     # The value is the difference of the two scores as they are shown.
-    values = [np.clip(sheet.sample.correction.total(side).value, 0, 1) for side in (first, second)]
+    values = [np.clip(sheet.sample.correction.value(side), 0, 1) for side in (first, second)]
     value, span = float(values[0] - values[1]), float(np.ptp(sheet.scale.bounds))
-    figure = _estimate(replace(total, value=value), 0, span, (-span, span), len(questions), len(np.unique(questions)))
+    figure = _estimate(replace(total, value=value), 0, span, (-span, span), len(questions), len(pd.unique(questions)))
     p = None if figure.low is None else total.p if value * total.value > 0 else 1.0
-    figure = replace(figure, warning=_cautions(sheet, pd.concat([a, b])))
+    figure = replace(figure, warning=_cautions(sheet, np.concatenate([a.place, b.place])))
     found = Difference(**vars(figure), basis=CORRECTED, labels=total.labels, saved=_saved(total))
     return replace(found, p=p, test="from the interval", a_better=None, b_better=None)
 
@@ -106,9 +106,9 @@ def _saved(total: Total) -> int | None:
     return None if total.worth is None else total.worth - total.labels
 
 
-def _cautions(sheet: Sheet, rows: pd.DataFrame) -> str | None:
+def _cautions(sheet: Sheet, places: Ints) -> str | None:
     assert sheet.sample
-    place = rows.place[rows.place >= 0].to_numpy()
+    place = places[places >= 0]
     weights = sheet.sample.weights[place]
     seen, skipped = weights[sheet.sample.seen[place]].sum() / (weights.sum() or 1), sheet.sample.skipped[place].sum()
     cautions = {

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from juryroom.analysis.identical import Identical
@@ -42,13 +43,12 @@ def of(sample: Sample, same: Identical, judges: Floats, settled: Floats) -> Labe
         return None
     low, high = scale.bounds
     size, group = int(same.group.max()) + 1, same.group
-    firsts = np.unique(group, return_index=True)[1]
 
     def of_answers(scores: Floats) -> Floats:
-        return same.oriented(same.shared((scores - low) / (high - low)))[firsts]
+        return same.means((scores - low) / (high - low))
 
     # Copies in one draw share one pick. Those in different draws each had their own chance.
-    couples, codes = np.unique(sample.groups * size + group, return_inverse=True)
+    codes, couples = pd.factorize(sample.groups * size + group)
     missed = np.ones(size)
     np.multiply.at(missed, couples % size, (1 - np.bincount(codes, design.chances)).clip(0))
     weights = np.divide(1, 1 - missed, out=np.zeros(size), where=missed < 1)

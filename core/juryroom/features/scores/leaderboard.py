@@ -112,8 +112,9 @@ def _by_score(sheet: Sheet, table: pd.DataFrame) -> Order:
     # A rank rests on the agent's differences from all the others at once (Bonferroni), as a Bradley-Terry rank does.
     ahead = np.zeros((len(agents),) * 2, dtype=bool)
     for (i, a), (j, b) in combinations(enumerate(agents), 2):
-        gap, p = scoring.lead(sheet, rows[a], rows[b])
-        ahead[(i, j) if gap > 0 else (j, i)] = p * (len(agents) - 1) <= SIGNIFICANCE
+        known = gaps.get((a, b))
+        gap, p = scoring.lead(sheet, rows[a], rows[b]) if known is None else (known.value or 0, known.p)
+        ahead[(i, j) if gap > 0 else (j, i)] = p is not None and p * (len(agents) - 1) <= SIGNIFICANCE
     best, worst = np.minimum(1 + ahead.sum(axis=0), ranks), np.maximum(len(agents) - ahead.sum(axis=1), ranks)
     return Order({agent: (ranks[agent], best[agent], worst[agent]) for agent in agents}, gaps)
 

@@ -14,6 +14,7 @@ from juryroom.analysis import panel as panels
 from juryroom.analysis import sample as samples
 from juryroom.analysis.identical import Identical
 from juryroom.analysis.panel import Panel, Scope
+from juryroom.analysis.sample import Sample
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.scores import judges, labelled, unanswered, votes
 from juryroom.features.scores.judges import Judge
@@ -52,13 +53,14 @@ def load_each(database: Database, scope: Scope) -> list[Sheet]:
 
 def _sheet(database: Database, scope: Scope) -> Sheet:
     """Of all the agents and questions, so that a filter changes neither the panel nor the correction."""
-    panel, shown = _verdicts(database, scope)
+    labels, shown = _verdicts(database, scope)
+    panel = labels.panel
     scale, items = panel.criterion.scale, panel.items
     with database.read() as tables:
         set_id, criterion_id = questions.find_set(tables, scope.set_name), panels.criterion_of(tables, scope).id
         failed = unanswered.rows(tables, set_id, scope, panel.criterion, items[shown])
         hedges = failures.hedges(tables, criterion_id)
-        unrated = verdicts.unrated(tables, set_id, criterion_id, pairs=scale.kind == "pairwise")
+        unrated = verdicts.unrated(tables, set_id, criterion_id, len(items), pairs=scale.kind == "pairwise")
         template = {key: name for name, one in templates.of_set(tables, set_id).items() for key in one.keys}
     orders, hedged = _with_hedges(panel, hedges)
 
@@ -66,7 +68,7 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
         orders, ~np.isnan(panel.numbers), [[c] for c in np.flatnonzero(panel.people).tolist()], scale
     ).score
     touched = panel.people.any() or items.ruling.notna().any()
-    same = identical.find(database, scope.set_name, panel) if touched else identical.apart(len(items))
+    same = labels.identical() if touched else identical.apart(len(items))
     rulings = identical.with_shared_rulings(database, scope.set_name, panel, same).rulings
     people = _shared(people, same)
     settled = np.where(np.isnan(rulings), people, rulings)
@@ -82,7 +84,6 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
     if panel.people.any() and len(by_people) < (complete["all"] > 0).sum():
         each = [votes.count(orders, panel.asked, [judge.columns], scale).score for judge in found.predicting]
         known = shown & (items.agent.isin(by_people) | items.other_agent.isin(by_people)).to_numpy(dtype=bool)
-        labels = samples.of_panel(database, scope.set_name, panel)
         sample = labelled.of(labels, same, np.array(each).reshape(-1, len(items)).T, np.where(known, settled, np.nan))
 
     open_ = np.isnan(settled)
@@ -124,7 +125,7 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
     )
 
 
-def _verdicts(database: Database, scope: Scope) -> tuple[Panel, Mask]:
+def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
     """Every item's verdicts by the raters in scope, and which items are in scope. A run is shown as it was."""
     raters = scope.raters
     if scope.run is not None:
@@ -134,11 +135,13 @@ def _verdicts(database: Database, scope: Scope) -> tuple[Panel, Mask]:
             stored = members.every(tables, "raters", questions.find_set(tables, scope.set_name))
         own = (one for one in stored if one["kind"] == "human" or json.loads(one["spec"] or "0") in plan["judges"])
         raters = raters or [one["name"] for one in own]
-    [panel] = panels.load(database, Scope(scope.set_name, scope.criterion, raters), single=True, stale=True)
-    if scope.raters is None:
-        panel = panel if (present := np.asarray(panel.asked.any(axis=0))).all() else panel.of_raters(present)
-    shown = ~panel.items.stale.to_numpy(dtype=bool)
-    return panel, shown if scope.run is None else within(panel.items["item"], of_run.items["item"])
+    if raters is None:
+        sample = samples.shared(database, scope.set_name, str(scope.criterion))
+    else:
+        [panel] = panels.load(database, Scope(scope.set_name, scope.criterion, raters), single=True, stale=True)
+        panel = panel.of_raters(np.asarray(panel.asked.any(axis=0))) if scope.raters is None else panel
+        sample = samples.of_panel(database, scope.set_name, panel)
+    return sample, ~sample.stale if scope.run is None else within(sample.panel.items["item"], of_run.items["item"])
 
 
 def _with_hedges(panel: Panel, hedges: pd.DataFrame) -> tuple[Floats, Mask]:

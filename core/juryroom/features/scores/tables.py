@@ -57,7 +57,7 @@ def coverage(sheet: Sheet) -> dict[str, str]:
 def panel(sheet: Sheet) -> pd.DataFrame:
     """A row for each judge. One that could vote and has gaps has answers `to_rate`."""
     voting = {name for agent, own in sheet.agents.items() for name in sheet.panel(agent, own.basis) or own.panel}
-    places, rows = np.unique(sheet.rows.place[sheet.rows.place >= 0]), []
+    places, rows = pd.unique(sheet.rows.place[sheet.rows.place >= 0]), []
     for judge in sheet.candidates.judges:
         left = int((~sheet.verdicts.asked[:, judge.columns][places].any(axis=1)).sum()) + len(sheet.unrated)
         why = "" if judge.name in voting else judge.no_vote or judges.INCOMPLETE

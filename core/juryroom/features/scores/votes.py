@@ -28,6 +28,10 @@ def count(orders: Floats, asked: Mask, voters: Sequence[Sequence[int]], scale: S
 
     The votes give their mean on a graded scale. Otherwise the value with most votes wins, and tied values share.
     """
+    if orders.shape[2] == 1 and [len(columns) for columns in voters] == [1]:
+        score, given = orders[:, voters[0][0], 0], asked[:, voters[0][0]]
+        low, high = (np.where(given & np.isnan(score), end, score) for end in scale.bounds)
+        return Votes(score.copy(), low, high)
     points = np.array([0.0] if scale.graded else [scale.number(value) for value in scale.values])
     tally, cast = np.zeros((len(points), len(asked))), np.zeros(len(asked))
     given = np.zeros(len(asked), dtype=bool)
