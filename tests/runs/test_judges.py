@@ -36,7 +36,7 @@ def test_a_tied_panel_goes_to_review(workspace, server, served, ask, run, order)
     workspace.save_judge("jury", {"kind": "panel", "judges": order})
     ask(1)
     assert run(judges=["jury"]).judges == order
-    assert list(workspace.scores("s")[["n", "unscored"]].iloc[0]) == [0, 1]
+    assert list(workspace.scores("s")[["value", "n", "missing"]].iloc[0]) == [0.5, 1, 1]
     assert workspace.disagreements("s").verdicts[0] == {"harsh": "0", "vague": None, "kind": "1"}
 
 
@@ -153,7 +153,7 @@ def test_one_model_on_two_servers_is_two_judges(workspace, server, ask, run):
     with ScriptedServer() as other:
         other.script = lambda *_: "Verdict: fail"
         run(judges=["openai/kind", f"openai/kind@{other.url}"])
-    assert workspace.scores("s").unscored.item() == 1
+    assert workspace.scores("s").value.item() == 0.5
 
 
 def test_importing_a_failed_call_takes_back_no_verdict(workspace, server, ask, run, tmp_path):

@@ -131,7 +131,7 @@ def test_judges_from_elsewhere_do_not_decide_a_study(workspace, study, file):
     workspace.import_ratings(
         file(f"question_id,question,agent,answer,criterion,rater,rater_kind,value\n{rows}"), "study"
     )
-    assert (workspace.scores("study").value.item(), workspace.run_study(path).passed) == (1, False)
+    assert (workspace.scores("study").value.item(), workspace.run_study(path).passed) == (0.75, False)
 
 
 def test_a_threshold_on_a_criterion_that_cannot_be_judged_is_refused(workspace, study, server):

@@ -31,13 +31,14 @@ _GROWING = (
     "picks", "draws", "thresholds", "annotators", "assignments", "rounds", "round_scores", "tuned_on", "statements",
     "checks", "exposures", f"calls WHERE run_id = '{PROBE}'",
 )  # fmt: skip
+# A row is hashed as one text. Hashes of several columns combine so simply that two rows' changes can cancel.
 _STAMPED = [
     *((source, "count(*)") for source in _GROWING),
     *((source, "hash(max(created))") for source in ("ratings", "rulings", "statements")),
-    ("criteria", "bit_xor(hash(id, scale_kind, scale_values, spec, created))"),
-    ("raters", "bit_xor(hash(id, kind, position))"),
-    ("saved_models WHERE archived", "bit_xor(hash(name, version))"),
-    ("sets", "bit_xor(hash(id, created))"),
+    ("criteria", "bit_xor(hash((id, scale_kind, scale_values, spec, created)::TEXT))"),
+    ("raters", "bit_xor(hash((id, kind, position)::TEXT))"),
+    ("saved_models WHERE archived", "bit_xor(hash((name, version)::TEXT))"),
+    ("sets", "bit_xor(hash((id, created)::TEXT))"),
 ]
 
 
