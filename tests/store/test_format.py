@@ -23,6 +23,7 @@ def test_released_migrations_are_never_edited():
         "31b3e74084bf9a93",
         "234dbbcd7c96efbe",
         "04efbe4e128b87e5",
+        "cdde4309c875252d",
     ]
 
 
@@ -39,7 +40,7 @@ def test_a_models_identity_has_only_the_settings_that_were_given():
     assert specs.parse("openai/x", "agent").to_json() == stored
 
 
-@pytest.mark.parametrize("number", [1, 2, 3, 4])
+@pytest.mark.parametrize("number", [1, 2, 3, 4, 5])
 def test_a_workspace_of_an_earlier_format_opens_whole(tmp_path, number):
     """formats/N.duckdb.xz was written by the release of format N, and N.json holds what that release exported."""
     saved = Path(__file__).parent / "formats" / str(number)
@@ -60,6 +61,10 @@ def test_a_workspace_of_an_earlier_format_opens_whole(tmp_path, number):
     for method, rows in then.get("frames", {}).items():
         now = json.loads(json.dumps(records(getattr(workspace, method)(set_name="audited")), default=str))
         assert [{column: row[column] for column in rows[0]} for row in now] == rows
+
+    if "templates" in then:
+        assert workspace.templates("drawn") == then["templates"]
+        assert [one.name for one in workspace.indicators("audited").indicators] == ["experts"]
 
     # No server is at that address: the run must find every call already stored. The rule has a new version.
     run = workspace.run(

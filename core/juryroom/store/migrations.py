@@ -218,4 +218,18 @@ CREATE TABLE exposures (
 );
 """
 
-MIGRATIONS = [_FIRST_TABLES, _AUTHORING, _CALLS, _AUDITS, _EVIDENCE]
+_UNDOING = f"""
+-- An import is one transaction, so its rows are those with its time of creation, and the items with a seq between
+-- since and its own. altered is JSON: the columns of raters and criteria that it changed, before and after.
+-- repeats: the file also had rows that were stored already.
+CREATE TABLE imports (
+    {_SEQ}, since BIGINT NOT NULL, set_id TEXT NOT NULL, number INTEGER NOT NULL, kind TEXT NOT NULL,
+    source TEXT NOT NULL, summary TEXT NOT NULL, altered TEXT NOT NULL, repeats BOOLEAN NOT NULL,
+    undone BOOLEAN NOT NULL DEFAULT false, created {_NOW}
+);
+
+-- A row each time that rows were deleted. Caches count them, since a table may grow back to its old size.
+CREATE TABLE removals (created {_NOW});
+"""
+
+MIGRATIONS = [_FIRST_TABLES, _AUTHORING, _CALLS, _AUDITS, _EVIDENCE, _UNDOING]

@@ -80,11 +80,19 @@ CUT = {
         ))::TEXT) AS spec)
         FROM {table} c LEFT JOIN (SELECT id, list(anchor) AS gone FROM private_anchors GROUP BY id) USING (id)
     """,
+    # A private example becomes null, so that the others keep their places. A round meant to have them is left out.
     "rounds": """
-        SELECT * FROM {table} WHERE id NOT IN (
-            SELECT id FROM (SELECT id, unnest(json_extract_string(examples, '$.examples[*].item')) AS item FROM {table})
-            WHERE item IN (FROM private_items)
-        )
+        SELECT r.* REPLACE (if(gone IS NULL, examples, json_merge_patch(examples, json_object(
+            'examples', list_transform(
+                json_extract(examples, '$.examples[*]'), lambda one: if((one->>'item') IN gone, 'null'::JSON, one)
+            )
+        ))::TEXT) AS examples)
+        FROM {table} r LEFT JOIN (
+            SELECT id, list(item) AS gone
+            FROM (SELECT id, unnest(json_extract_string(examples, '$.examples[*].item')) AS item FROM {table})
+            WHERE item IN (FROM private_items) GROUP BY id
+        ) USING (id)
+        WHERE gone IS NULL OR NOT json_exists(examples, 'private')
     """,
     "checks": """
         SELECT * REPLACE (if(
@@ -104,7 +112,7 @@ CUT = {
     "exposures": "SELECT e.* FROM {table} e ANTI JOIN private_questions q ON q.set_id = e.set_id AND key = question",
     "statements": "SELECT s.* FROM {table} s ANTI JOIN private_questions q ON q.set_id = s.set_id AND key = name",
 }
-CLOSED = ("juryroom_migrations", "drafts", "entailments", "rubrics", "improvements")
+CLOSED = ("juryroom_migrations", "drafts", "entailments", "rubrics", "improvements", "imports", "removals")
 
 
 class Public(Database):
@@ -141,6 +149,20 @@ def private_count(tables: Tables, set_id: str) -> int:
         set_id=set_id,
     )
     return int(count)
+
+
+def private_items(tables: Tables, criterion_id: str) -> set[str]:
+    """The items of the private questions in this criterion's set."""
+    rows = tables.rows(
+        f"""
+        SELECT id FROM workspace.items WHERE question_id IN (
+            SELECT id FROM ({_PRIVATE["private_questions"]})
+            WHERE set_id IN (SELECT set_id FROM workspace.criteria WHERE id = $criterion_id)
+        )
+        """,
+        criterion_id=criterion_id,
+    )
+    return {item for (item,) in rows}
 
 
 def _create_views(tables: Tables) -> None:

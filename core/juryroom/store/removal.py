@@ -33,9 +33,10 @@ ROWS = {
     **dict.fromkeys(("ratings", "rulings", "draws", "picks", "thresholds", "assignments", "rounds"), _OF_CRITERIA),
     **dict.fromkeys(("questions", "agents", "raters", "criteria", "answers", "items", "levels", "drafts"), _OF_SET),
     **dict.fromkeys(("entailments", "improvements", "statements", "checks", "exposures", "runs"), _OF_SET),
+    "imports": _OF_SET,
     "sets": "id = $set_id",
 }
-SHARED = ("juryroom_migrations", "rubrics", "saved_models", "annotators", "tuned_on")
+SHARED = ("juryroom_migrations", "rubrics", "saved_models", "annotators", "tuned_on", "removals")
 
 
 def remove_set(tables: Tables, set_id: str) -> None:
