@@ -44,12 +44,20 @@ class Measures:
 
     def alpha_with_each(self, verdicts: Scores, others: Scores) -> Estimate:
         """Alpha over the pairs that one rater's verdict makes with each of the others'. Both have the orders' axis."""
-        item, other = np.nonzero(~np.isnan(others[:, :, 0]) & ~np.isnan(verdicts[:, :1]))
-        table = np.stack([verdicts[item], others[item, other]], axis=1)
-        return replace(_over_orders(self._alpha, table, self.questions[item]), n=len(np.unique(item)))
+        return self._with_each(self._alpha, verdicts, others)
 
     def raw(self, table: Scores, *, same_order: bool = False) -> Estimate:
-        return _over_orders(lambda own, asked: raw_agreement(own.T, questions=asked), table, self.questions, same_order)
+        return _over_orders(_raw, table, self.questions, same_order)
+
+    def raw_with_each(self, verdicts: Scores, others: Scores) -> Estimate:
+        return self._with_each(_raw, verdicts, others)
+
+    def _with_each(
+        self, figure: Callable[[Scores, NDArray[np.int64]], Estimate], verdicts: Scores, others: Scores
+    ) -> Estimate:
+        item, other = np.nonzero(~np.isnan(others[:, :, 0]) & ~np.isnan(verdicts[:, :1]))
+        table = np.stack([verdicts[item], others[item, other]], axis=1)
+        return replace(_over_orders(figure, table, self.questions[item]), n=len(np.unique(item)))
 
     def share(self, made: NDArray[np.bool_], possible: NDArray[np.bool_]) -> Estimate:
         """Of the items on which something is `possible`. Both have a column for each of the `crossed` tables."""
@@ -126,6 +134,10 @@ def crossed(table: Scores, same_order: bool = False) -> Scores:
     columns = split.astype(int) if same_order else split.cumsum() * split
     signs = scipy.linalg.hadamard(2 ** int(columns.max()).bit_length())[:, columns]
     return np.where(signs[:, None, :] > 0, first, last)
+
+
+def _raw(table: Scores, questions: NDArray[np.int64]) -> Estimate:
+    return raw_agreement(table.T, questions=questions)
 
 
 def _over_orders(

@@ -7,9 +7,8 @@ import pandas as pd
 
 from juryroom.analysis import sample as samples
 from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.measures import Measures, Scores, measures
+from juryroom.analysis.measures import measures
 from juryroom.errors import JuryroomError, counted
-from juryroom.stats import Estimate, raw_agreement
 from juryroom.store import live
 from juryroom.store.database import Database
 from juryroom.store.public import Public
@@ -44,17 +43,12 @@ def agreement(database: Database) -> LiveAgreement:
     theirs = sample.labels[counts, :-1]
     rows = [({"rater": PEOPLE, "kind": "human"}, figures.raw(theirs), figures.alpha(theirs))]
     for judge in panel.raters[~panel.people].itertuples():
-        verdicts = panel.numbers[counts, judge.Index]
-        both = _raw_with_each(figures, verdicts, theirs), figures.alpha_with_each(verdicts, theirs)
+        verdicts = panel.given[counts, judge.Index]
+        others = np.repeat(theirs[:, :, None], verdicts.shape[1], axis=2)
+        both = figures.raw_with_each(verdicts, others), figures.alpha_with_each(verdicts, others)
         rows.append(({"rater": judge.name, "kind": judge.kind}, *both))
     raw = estimate_frame([(who, value) for who, value, _ in rows], ["rater", "kind"])
     alpha = estimate_frame([(who, value) for who, _, value in rows], ["rater", "kind"])
     lost = len(revealed) - int(counts.sum())
     left_out = f"Left out: {counted(lost, 'item')} without a blind label, or since edited or made private."
     return LiveAgreement(raw, alpha, (_ONLY_THESE, left_out) if lost else (_ONLY_THESE,))
-
-
-def _raw_with_each(figures: Measures, verdicts: Scores, others: Scores) -> Estimate:
-    item, other = np.nonzero(~np.isnan(others) & ~np.isnan(verdicts)[:, None])
-    found = raw_agreement([verdicts[item], others[item, other]], questions=figures.questions[item])
-    return replace(found, n=len(np.unique(item)))
