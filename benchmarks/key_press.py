@@ -131,7 +131,7 @@ def main(kept=None):
             f"--{name}={str(value).lower() if isinstance(value, bool) else value}" for name, value in plain.items()
         ]
         bare = served(lambda port: ["-m", "streamlit", "run", scratch / "bare.py", *flags, "--server.port", port])
-        studio = served(lambda port: ["-m", "juryroom_studio", port, "", ""])
+        studio = served(lambda port: ["-m", "juryroom_studio", f'{{"port": {port}}}'])
         chromium = os.environ.get("JURYROOM_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
         quiet = ["--disable-background-networking", "--disable-component-update"]
         browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=chromium, args=quiet)

@@ -1,16 +1,18 @@
 """Serve the studio.
 
-The `juryroom` command runs this with: PORT or 0, "open" or "", SET or "", a team's ADDRESS or "", "read-only" or "".
+The `juryroom` command runs this with one argument: the fields of `Settings`, as a JSON object.
 """
 
 import contextlib
 import gc
+import ipaddress
 import json
 import os
 import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -21,7 +23,7 @@ from starlette.middleware import Middleware
 from streamlit import delta_generator, net_util
 
 from juryroom import JuryroomError
-from juryroom_studio import addresses
+from juryroom_studio import addresses, browsers
 
 HERE = Path(__file__).parent
 
@@ -42,8 +44,31 @@ OPTIONS: dict[str, Any] = {
 PASSPHRASE = "JURYROOM_PASSPHRASE"
 
 
-def serve(port: int, open_browser: bool, set_name: str, address: str, read_only: bool) -> None:
-    """With an `address`, it is served there behind the passphrase; without one, on loopback."""
+@dataclass(frozen=True)
+class Settings:
+    """With an `address`, the studio is served there behind the passphrase; without one, on loopback.
+
+    A `certificate` is a PEM file, which holds its key unless a `key` file is named.
+    """
+
+    port: int | None = None
+    open_browser: bool = False
+    set_name: str = ""
+    address: str = ""
+    read_only: bool = False
+    https: bool = False
+    certificate: str | None = None
+    key: str | None = None
+
+    @property
+    def encrypted(self) -> bool:
+        """Only what never leaves this computer may be sent in the clear."""
+        on_network = bool(self.address) and not ipaddress.ip_address(self.address).is_loopback
+        return on_network or self.https or bool(self.certificate)
+
+
+def serve(settings: Settings) -> None:
+    address, read_only, set_name = settings.address, settings.read_only, settings.set_name
     # Taken out, so that no run and no agent's code inherits it.
     passphrase = os.environ.pop(PASSPHRASE, "")
     options = OPTIONS | {"logger.hideWelcomeMessage": True, "logger.level": "warning"}
@@ -62,23 +87,28 @@ def serve(port: int, open_browser: bool, set_name: str, address: str, read_only:
             options |= {"server.address": address, "server.allowedHosts": ["*"]}
             options["server.trustedUserHeaders"] = json.dumps({HEADER: VISITOR})
         access.door, access.read_only = door, read_only
+    scheme, about_traffic = "http", ["It is plain HTTP, so only this computer can reach it."]
+    if settings.encrypted:
+        certificate, about_traffic = _certificate(settings)
+        scheme = "https"
+        options |= {"server.sslCertFile": certificate, "server.sslKeyFile": settings.key or certificate}
 
     @contextlib.asynccontextmanager
     async def announce(_: object) -> AsyncIterator[None]:
         taken = st.get_option("server.port")
         query = urlencode(({"set": set_name} if set_name else {}) | (door.host_link if door else {}))
-        url = f"http://{addresses.for_host(address or '127.0.0.1')}:{taken}{'/review' * bool(set_name)}"
+        url = f"{scheme}://{addresses.for_host(address or '127.0.0.1')}:{taken}{'/review' * bool(set_name)}"
         url += f"?{query}" * bool(query)
         lines = [f"Juryroom is open at {url}"]
         if door:
-            door.addresses = [f"http://{one}:{taken}" for one in addresses.for_guests(address)]
+            door.addresses = [f"{scheme}://{one}:{taken}" for one in addresses.for_guests(address)]
             lines += [
                 "That link lets anyone in without the passphrase" + (", as the host." if door.named else "."),
                 f"Guests join at {' or '.join(door.addresses)}",
-                "It is plain HTTP, so use it only on a network that you trust.",
+                *about_traffic,
             ]
         threading.Thread(target=_prepare, args=[lines], daemon=True).start()
-        if open_browser:
+        if settings.open_browser:
             threading.Thread(target=webbrowser.open, args=[url]).start()
         yield
 
@@ -86,9 +116,24 @@ def serve(port: int, open_browser: bool, set_name: str, address: str, read_only:
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     # Before its first element it would spend 0.1 s on reading the stack, to see if it runs in an interactive shell.
     vars(delta_generator).update(_use_warning_has_been_displayed=True)
-    app = st.App(HERE / "shell.py", lifespan=announce, middleware=[Middleware(door.guard)] if door else None)
+    middleware = [Middleware(browsers.remember), *([Middleware(door.guard)] if door else [])]
+    app = st.App(HERE / "shell.py", lifespan=announce, middleware=middleware)
     with contextlib.suppress(KeyboardInterrupt):
-        app.run(config=options | ({"server.port": port} if port else {}))
+        app.run(config=options | ({"server.port": settings.port} if settings.port else {}))
+
+
+def _certificate(settings: Settings) -> tuple[str, list[str]]:
+    """Its file, and what to tell the host about it."""
+    if settings.certificate:
+        return settings.certificate, ["Give guests a name that your certificate covers, if it is none of those."]
+    from juryroom.sets.consent import home
+    from juryroom_studio import certificate
+
+    path = certificate.own(home(), ["127.0.0.1", "localhost", *addresses.for_guests(settings.address)])
+    return str(path), [
+        "The certificate was made on this computer, so each browser warns of it. Go on if its SHA-256 fingerprint is",
+        f"  {certificate.fingerprint(path)}",
+    ]
 
 
 def _prepare(announcement: list[str]) -> None:
@@ -104,4 +149,4 @@ def _prepare(announcement: list[str]) -> None:
 if __name__ == "__main__":
     # Loading the libraries makes many objects and no garbage.
     gc.set_threshold(50_000, 20)
-    serve(int(sys.argv[1]), bool(sys.argv[2]), sys.argv[3], "".join(sys.argv[4:5]), any(sys.argv[5:]))
+    serve(Settings(**json.loads(sys.argv[1])))

@@ -23,13 +23,14 @@ from juryroom import JuryroomError, Workspace
 from juryroom.errors import counted
 from juryroom.scales import fold
 from juryroom.workspace.guest import OUT_OF_ORDER
+from juryroom_studio import browsers
 
 # Streamlit copies this header into `st.user`, and lets only the same user take a session up again.
 HEADER, VISITOR = "x-juryroom-visitor", "visitor"
 
 _HOST = "host"
 _FREE_TRIES, _LONGEST_WAIT, _FORGOTTEN_AFTER = 5, 30, 600
-# A reload closes the connection for a moment, in which the name must stay taken.
+# A reload closes the connection for a moment, in which its visitor still counts as present.
 _STILL_PRESENT = 20
 _LONGEST_FORM = 4096
 _UNCACHED = {"cache-control": "no-store"}
@@ -37,17 +38,24 @@ _UNCACHED = {"cache-control": "no-store"}
 
 @dataclass
 class Visitor:
-    """`name` is None for a host who has not said theirs, and for someone who only watches."""
+    """`name` is None for a host who has not said theirs, and for someone who only watches.
+
+    `browser` is the token by which a guest holds their name.
+    """
 
     name: str | None
     host: bool
     last_seen: float
+    browser: str | None = field(default=None, repr=False)
     connections: int = 0
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
 
 class Door:
-    """It keeps only a salted digest of the passphrase, and nothing on disk: a restart signs everyone out."""
+    """It keeps only a salted digest of the passphrase, and only in memory: a restart signs everyone out.
+
+    Which browser has which name is stored in the workspace, and so outlasts a restart.
+    """
 
     def __init__(self, passphrase: str, *, named: bool = True, clock: Callable[[], float] = time.monotonic) -> None:
         self.named, self.host_link = named, {_HOST: secrets.token_urlsafe(24)}
@@ -96,6 +104,9 @@ class Door:
             return PlainTextResponse("Open the studio's address and give the passphrase.", 401, _UNCACHED)
         if request.method == "POST" and is_page:
             return self._onward(request)
+        if is_page and visitor.browser and not await run_in_threadpool(_has_name, visitor):
+            self._visitors = {key: one for key, one in self._visitors.items() if one is not visitor}
+            return self._form(401, "This browser no longer has your name. Join again.", visitor.name or "")
         if not visitor.host and request.method not in ("GET", "HEAD"):
             return PlainTextResponse("Only the host can upload files.", 403)
         return None
@@ -116,20 +127,22 @@ class Door:
             return self._form(403, "That is not the passphrase. Ask the host for it.", name)
         if not self.named:
             return self._admit(request, None, host=False)
+        if not (browser := browsers.token(request.cookies)):
+            return self._form(400, "Your name is kept in a cookie. Allow cookies, and open the address again.", name)
+        if fold(name) in (fold(one.name or "") for one in self.present() if one.host):
+            return self._form(400, f"The host goes by {name}. Choose another name, such as with an initial.", name)
         try:
-            name = await run_in_threadpool(_join, name)
+            name = await run_in_threadpool(_join, name, browser)
         except JuryroomError as refusal:
             return self._form(400, str(refusal), name)
-        if fold(name) in (fold(one.name or "") for one in self.present()):
-            return self._form(409, f"{name} is here already. Choose another name, such as with an initial.", name)
         # Whoever had the name before must not come back under it.
         self._visitors = {key: one for key, one in self._visitors.items() if one.host or one.name != name}
-        return self._admit(request, name, host=False)
+        return self._admit(request, name, host=False, browser=browser)
 
-    def _admit(self, request: Request, name: str | None, *, host: bool) -> Response:
+    def _admit(self, request: Request, name: str | None, *, host: bool, browser: str | None = None) -> Response:
         token, answer = secrets.token_urlsafe(32), self._onward(request)
-        self._visitors[self._digest(token)] = Visitor(name, host, self._clock())
-        answer.set_cookie(self._cookie, token, httponly=True, samesite="lax")
+        self._visitors[self._digest(token)] = Visitor(name, host, self._clock(), browser)
+        answer.set_cookie(self._cookie, token, secure=request.url.scheme == "https", httponly=True, samesite="lax")
         return answer
 
     def _onward(self, request: Request) -> Response:
@@ -149,9 +162,17 @@ class Door:
         return hmac.digest(self._salt, plain.encode(errors="replace"), hashlib.sha256)
 
 
-def _join(name: str) -> str:
+def _join(name: str, browser: str) -> str:
     try:
         workspace = Workspace()
     except JuryroomError:
         raise JuryroomError(OUT_OF_ORDER) from None
-    return workspace.as_guest(name).join()
+    return workspace.as_guest(name, browser=browser).join()
+
+
+def _has_name(visitor: Visitor) -> bool:
+    try:
+        return Workspace().as_guest(visitor.name, browser=visitor.browser).has_name()
+    except JuryroomError:
+        # The page will say that the workspace cannot be used.
+        return True

@@ -1,4 +1,4 @@
-"""The grid of questions. Edits are kept, also across pages, until they are saved or discarded."""
+"""The grid of questions. Edits are kept, also across pages and reloads, until they are saved or discarded."""
 
 import uuid
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from juryroom.files.cells import join_list
 from juryroom.files.questions import variant_column
 from juryroom.frames import within
 from juryroom.records import SPLITS
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import choices, draw, reads, unsaved
 
 _TICK = "ticked"
 _LIST_HELP = "Put ` | ` between several"
@@ -32,13 +32,28 @@ _AFTER_VARIANTS = {
 _ONLY_IF_USED = ("choices", "context")
 
 
+@dataclass(frozen=True)
+class _Kept:
+    """A draft as the browser's next session finds it. `steps` has an id for each edit that led to it."""
+
+    stored: pd.DataFrame
+    edited: pd.DataFrame
+    usual: dict[str, str]
+    steps: tuple[str, ...]
+
+
 @dataclass
 class _Draft:
-    """`stored` is what the edits are measured against; `base` is what the widget was handed."""
+    """`stored` is what the edits are measured against; `base` is what the widget was handed.
+
+    `usual` is as it was when the edits began, like the list itself.
+    """
 
     stored: pd.DataFrame
     base: pd.DataFrame
     edited: pd.DataFrame
+    usual: dict[str, str]
+    kept: _Kept | None = None
     key: str = field(default_factory=lambda: f"grid_{uuid.uuid4().hex}")
 
     @property
@@ -80,10 +95,16 @@ def edit_questions(
     }
     columns = _BEFORE_VARIANTS | variants | _AFTER_VARIANTS
     drafts = st.session_state.setdefault("drafts", {})
+    shelf, saved_steps = unsaved.of(set_name, "grid"), unsaved.of(set_name, "saved grid edits")
     now = _as_text(every, [name for name in columns if name != _TICK])
     stored, draft = now[within(now.id, shown.id)].reset_index(drop=True), drafts.get(set_name)
+    if draft is None and "edits" in shelf:
+        draft = _taken_up(shelf["edits"], now)
     if draft is None or (not draft.unsaved and not draft.stored.equals(stored)):
-        draft = drafts[set_name] = _Draft(stored, stored, stored)
+        draft = _Draft(stored, stored, stored, usual, draft.kept if draft else None)
+    drafts[set_name] = draft
+    if not draft.unsaved:
+        draft.usual = usual
     if draft.key not in st.session_state:
         # The widget forgets its edits while another page is open.
         draft.base = draft.edited
@@ -98,6 +119,12 @@ def edit_questions(
         placeholder="",
     )
     draft.edited = edited.drop(columns=_TICK).fillna("").reset_index(drop=True)
+    _keep(draft, shelf)
+    if draft.kept and draft.kept.steps[-1] in saved_steps:
+        # Another tab took these edits up and saved them. Saving them again could undo what it went on to do.
+        _drop(draft, shelf)
+        del drafts[set_name]
+        st.rerun()
     ticked = [key for key in edited.id[edited[_TICK].eq(True)].dropna() if key]
     behind = "" if draft.stored.id.equals(stored.id) else " The list follows the search again after that."
 
@@ -110,21 +137,49 @@ def edit_questions(
             else "Double-click a cell to edit it; add a question in the last row. Old runs keep the text they saw."
         )
     if discard:
+        _drop(draft, shelf)
         del drafts[set_name]
         st.rerun()
     if save:
         try:
             rows = draft.onto(now)
-            for column, value in usual.items():
+            for column, value in draft.usual.items():
                 rows.loc[(rows.id == "") & (rows[column] == ""), column] = value
             summary = reads.workspace().save_questions(rows, set_name, archive=draft.removed)
         except JuryroomError as refusal:
             with st.bottom:
                 draw.refusal(refusal)
         else:
+            saved_steps.update(dict.fromkeys(draft.kept.steps if draft.kept else ()))
+            _drop(draft, shelf)
             del drafts[set_name]
             choices.show_set(set_name, summary)
     return ticked, bool(draft.unsaved)
+
+
+def _keep(draft: _Draft, shelf: dict[str, _Kept]) -> None:
+    if not draft.unsaved:
+        _drop(draft, shelf)
+    elif draft.kept is None or not draft.kept.edited.equals(draft.edited):
+        steps = (*(draft.kept.steps if draft.kept else ()), uuid.uuid4().hex)
+        draft.kept = shelf["edits"] = _Kept(draft.stored, draft.edited, draft.usual, steps)
+    else:
+        shelf.setdefault("edits", draft.kept)
+
+
+def _drop(draft: _Draft, shelf: dict[str, _Kept]) -> None:
+    """Edits that another tab has made since stay on the shelf."""
+    if draft.kept and shelf.get("edits") is draft.kept:
+        del shelf["edits"]
+    draft.kept = None
+
+
+def _taken_up(kept: _Kept, now: pd.DataFrame) -> _Draft:
+    """Without the questions that have been archived or deleted since."""
+    stored, edited = (
+        rows[(rows.id == "") | within(rows.id, now.id)].reset_index(drop=True) for rows in (kept.stored, kept.edited)
+    )
+    return _Draft(stored, edited, edited, kept.usual, kept)
 
 
 def _as_text(questions: pd.DataFrame, columns: list[str]) -> pd.DataFrame:

@@ -4,6 +4,9 @@
 // One press made in that time is held, and counts only if the server then draws that same item. Left to Streamlit,
 // any other early press would be dropped without a word. Here it is refused and counted on screen.
 //
+// From N until Enter, Escape, Tab or a click, every key is text. What is typed before the note's box is on screen waits
+// for it. So no letter of a note can give a verdict.
+//
 // The state lives on `window` because this function runs anew on each redraw.
 
 // Nobody has read an item this soon after it appeared.
@@ -13,6 +16,8 @@ const SURPRISE_MS = 700;
 const PATIENCE_MS = 5000;
 const TOO_SOON = "The next item was not on screen yet.";
 const SWAPPED = "The item on screen had just changed.";
+const NO_NOTE = "No note can be written here, so that typing was not kept. Esc gives the keys back.";
+const ENDS_NOTE = ["enter", "escape", "tab"];
 const DIGIT = /^[\d.,+-]$/;
 // These act in the browser alone, on controls outside the item.
 const OUTSIDE = { "?": ".st-key-key_list button", l: ".st-key-rubric button", "/": ".st-key-search input" };
@@ -52,6 +57,7 @@ export default function ({ data, parentElement }) {
   const itemOnScreen = () => document.querySelector(`.jr-desk[data-turn="${data.turn}"] > .jr-item`);
   const buttonFor = (key) => document.querySelector(`.st-key-${data.buttons[key]} button`);
   const box = () => data.box && document.querySelector(`.st-key-${data.box} :is(input, textarea)`);
+  const noteBox = () => document.querySelector(`.st-key-${data.note} input`);
   const drawn = () => itemOnScreen() && Object.keys(data.buttons).every(buttonFor) && (!data.box || box());
   const sinceSent = () => (state.sent?.turn === data.turn ? performance.now() - state.sent.at : Infinity);
 
@@ -93,7 +99,6 @@ export default function ({ data, parentElement }) {
     }
     if (since < PATIENCE_MS) return say(TOO_SOON);
     if (Object.hasOwn(data.idle, key)) return say(data.idle[key]);
-    if (key === "n") return document.querySelector(".st-key-note input")?.focus();
     const button = Object.hasOwn(data.buttons, key) && buttonFor(key);
     if (!button) return say(TOO_SOON);
     if (button.disabled) return;
@@ -111,9 +116,57 @@ export default function ({ data, parentElement }) {
     else say(SWAPPED);
   }
 
+  // A key, a click or a typed score is on its way to the server, which will answer with another turn.
+  function awaitsAnswer() {
+    const submitted = state.submitted?.turn === data.turn && performance.now() - state.submitted.at < PATIENCE_MS;
+    return state.held || submitted || sinceSent() < PATIENCE_MS;
+  }
+
+  function markSubmitted() {
+    state.submitted = { turn: data.turn, at: performance.now() };
+  }
+
+  function leave(field) {
+    setTimeout(() => (field.blur(), box()?.focus()));
+  }
+
+  // Puts what waits in `state.note` into the box, as soon as that is the box of the item on screen.
+  function deliverNote() {
+    const note = state.note;
+    if (!note?.waiting || listening.signal.aborted) return;
+    if (awaitsAnswer() || !drawn() || (data.note && !noteBox())) return setTimeout(deliverNote, 20);
+    state.note = note.ended ? null : { text: "" };
+    if (!data.note) return say(NO_NOTE, 0);
+    const field = noteBox();
+    field.focus();
+    field.setSelectionRange(field.value.length, field.value.length);
+    // React notices this as it does typing, which it would not if the value were set.
+    if (note.text) document.execCommand("insertText", false, note.text);
+    if (note.ended) leave(field);
+  }
+
+  function typeAhead(event, key) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    const note = state.note;
+    if (note.ended) return say(TOO_SOON);
+    if (ENDS_NOTE.includes(key)) {
+      if (!note.waiting) return (state.note = null), say("", 0);
+      note.ended = true;
+    } else if (key === "backspace") note.text = [...note.text].slice(0, -1).join("");
+    else if ([...event.key].length === 1) note.text += event.key;
+    if (note.waiting) return;
+    note.waiting = true;
+    deliverNote();
+  }
+
   // Below an item shown ahead, the buttons are still those of the one before.
   function onClick(event) {
-    if (!event.isTrusted || !state.sent?.ahead || sinceSent() === Infinity) return;
+    if (!event.isTrusted) return;
+    if (event.target.closest?.(`[class*="st-key-${data.turn}_"] button, .st-key-score button[kind*=FormSubmit]`)) {
+      markSubmitted();
+    }
+    if (!state.sent?.ahead || sinceSent() === Infinity) return;
     if (!event.target.closest?.(".st-key-bar, .st-key-corrections")) return;
     event.stopImmediatePropagation();
     say("That click came before the buttons were ready, and did not count.", 0);
@@ -123,6 +176,10 @@ export default function ({ data, parentElement }) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const field = event.composedPath()[0];
     const key = event.key.toLowerCase().replace("arrow", "");
+    const inNote = field.closest?.(".st-key-note");
+    if (state.note && (state.note.waiting || !inNote)) return typeAhead(event, key);
+    // A redraw may take the box away in the middle of a word.
+    if (inNote) state.note = ENDS_NOTE.includes(key) ? null : { text: "" };
     // Someone who has tabbed to a link or a button means Enter for it.
     const tabbed = state.lastKey === "tab" && field !== document.body;
     state.lastKey = key;
@@ -130,7 +187,8 @@ export default function ({ data, parentElement }) {
     if (isTyping(field, key)) {
       // Hand the keyboard back once a note or a search is typed.
       const leaving = (key === "enter" || key === "escape") && field.closest(".st-key-note, .st-key-search");
-      if (leaving) setTimeout(() => (field.blur(), box()?.focus()));
+      if (leaving) leave(field);
+      if (key === "enter" && field.closest(".st-key-score")) markSubmitted();
       return;
     }
     if (data.box && DIGIT.test(key)) {
@@ -142,6 +200,7 @@ export default function ({ data, parentElement }) {
     event.preventDefault();
     event.stopImmediatePropagation();
     if (event.repeat) return;
+    if (key === "n") return (state.note = { text: "", waiting: true }), deliverNote();
     if (!Object.hasOwn(OUTSIDE, key)) return press(key);
     const control = document.querySelector(OUTSIDE[key]);
     control?.scrollIntoView({ block: "center" });
@@ -152,6 +211,7 @@ export default function ({ data, parentElement }) {
   const listening = new AbortController();
   window.addEventListener("keydown", onKey, { capture: true, signal: listening.signal });
   window.addEventListener("click", onClick, { capture: true, signal: listening.signal });
+  window.addEventListener("pointerdown", () => (state.note = null), { capture: true, signal: listening.signal });
   Object.assign(state, { listening, redraw: showRefused });
   if (notice.dataset.heard !== data.turn) {
     const expected = state.sent?.turn === notice.dataset.heard && state.sent?.ahead;
@@ -159,10 +219,11 @@ export default function ({ data, parentElement }) {
   }
   notice.dataset.heard = data.turn;
   // `data-turn` names the last turn that was whole on screen, and so ready for its keys.
-  const begin = () => (toTop(), box()?.focus(), (notice.dataset.turn = data.turn));
+  const begin = () => (toTop(), state.note || box()?.focus(), (notice.dataset.turn = data.turn));
   if (notice.dataset.turn !== data.turn) once(drawn, begin, listening.signal);
   drawHints(data.hints);
   showRefused();
   if (state.held && state.held.turn !== data.turn) release(state.held, 30);
+  deliverNote();
   return () => listening.abort();
 }

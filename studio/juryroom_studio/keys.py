@@ -8,6 +8,9 @@ import streamlit as st
 from juryroom.scales import Scale
 from juryroom_studio import draw
 
+# A note is sent after this pause, so that a reload or the end of a round does not lose it.
+TYPING_PAUSE = "600ms"
+
 _JS = (files("juryroom_studio") / "keys.js").read_text(encoding="utf-8")
 _CSS = """
 .notice:not(:empty) {
@@ -45,7 +48,7 @@ class Bindings:
     """`buttons` maps keys to the widget keys of buttons, and `hints` those to the sign drawn on them.
 
     `idle` has advice for keys that do nothing just now. `ahead` is the next `item`, its `html`, and the `keys` that
-    lead to it. `box` is the widget key of the field that takes the focus.
+    lead to it. `box` is the widget key of the field that takes the focus, and `note` that of the note's.
     """
 
     buttons: dict[str, str] = field(default_factory=dict)
@@ -53,6 +56,7 @@ class Bindings:
     idle: dict[str, str] = field(default_factory=dict)
     ahead: dict[str, object] | None = None
     box: str | None = None
+    note: str | None = None
 
 
 def listen(bindings: Bindings, turn: str, item: str | None) -> None:

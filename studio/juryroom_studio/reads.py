@@ -6,7 +6,7 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.workspace import Workspace
-from juryroom.workspace.guest import OUT_OF_ORDER
+from juryroom.workspace.guest import OUT_OF_ORDER, PERSONAL
 from juryroom_studio import access, switching
 
 
@@ -17,15 +17,20 @@ def workspace() -> Workspace:
     """
     if access.can_edit():
         return switching.shown()
+    visitor = access.visitor()
+    if access.door and visitor is None:
+        raise JuryroomError("You are no longer signed in here. Reload the page to join again.")
+    browser = visitor.browser if visitor else None
     try:
-        return cast(Workspace, switching.shown().as_guest(access.guest_name()))
+        return cast(Workspace, switching.shown().as_guest(access.guest_name(), browser=browser))
     except JuryroomError:
         raise JuryroomError(OUT_OF_ORDER) from None
 
 
 def cached(method: str, set_name: str, **options: Any) -> Any:
     # Looking the method up first refuses a guest whatever the cache holds.
-    return _call(getattr(workspace(), method), (view(), workspace().revision()), method, set_name, options)
+    function, person = getattr(workspace(), method), access.guest_name() if method in PERSONAL else None
+    return _call(function, (view(), person, workspace().revision()), method, set_name, options)
 
 
 def view() -> tuple[str, bool]:

@@ -26,6 +26,11 @@ def shown() -> Workspace:
     return _pinned()[0]
 
 
+def identity() -> object:
+    """Differs for each workspace that a tab may show, and after a restore."""
+    return _pinned()[1]
+
+
 def follow(*kept: str) -> None:
     """Call at the top of each run. If another workspace is served now, the tab stops until its user moves on.
 

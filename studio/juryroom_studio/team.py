@@ -8,7 +8,7 @@ from juryroom import JuryroomError
 from juryroom.defaults import DEMO_SETS
 from juryroom.errors import counted, listed
 from juryroom.workspace.guest import Guest
-from juryroom_studio import access, choices, draw, reads, switching
+from juryroom_studio import access, choices, draw, reads, switching, unsaved
 
 
 def sidebar() -> None:
@@ -51,6 +51,8 @@ def _reset() -> None:
         except JuryroomError as refusal:
             draw.refusal(refusal)
         else:
+            for set_name in found.sets:
+                unsaved.forget(set_name)
             kept = {name: choices.get(name) for name in ("set", "as")}
             switching.move_on()
             st.session_state.chosen = kept

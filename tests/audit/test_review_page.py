@@ -164,3 +164,33 @@ def test_results_list_no_answer_that_waits_for_a_blind_label(workspace, file):
     workspace.draw("s")
     said = words(show("results", results="compare"))
     assert "Said by" not in said and "blind for Audit: 3 pairs" in said
+
+
+def test_what_another_tab_showed_before_anyone_gave_a_name_is_not_blind(workspace, votes):
+    votes(a=[1] * 2, b=[0] * 2)
+    workspace.draw("s", seed=0)
+    shown, unseen = workspace.to_label("Ann", "s")["item"]
+    workspace.label("Bo", {shown: 1, unseen: 1}, "s")
+    app = audit(quick="yes")
+    show("review", set="s", item=shown)
+    press(press(app, "Pass"), "Pass")
+    labels = workspace.labels("s", annotator="Ann")
+    assert labels[["item", "seen"]].to_numpy().tolist() == [[shown, True], [unseen, False]]
+
+
+def test_a_note_is_stored_with_a_verdict_already_given_and_otherwise_waits(workspace, votes):
+    votes(a=[1] * 3, b=[0] * 3)
+    ruled, still_open, _ = workspace.disagreements("s")["item"]
+    workspace.rule(ruled, 1, "s", annotator="Bo")
+
+    def note(app):
+        return labelled(app.text_input, "Note")[0]
+
+    for item in (ruled, still_open):
+        ran(note(show("review", set="s", item=item)).set_value(f"On {item}"))
+    press(press(show("review", set="s", item=ruled), "Cause"), "Judge wrong")
+    assert workspace.rulings("s").to_numpy().tolist() == [[ruled, "1", f"On {ruled}", "judge wrong", "Bo"]]
+    press(show("review", set="s", item=still_open), "Fail")
+    assert workspace.case(still_open, "s").note == f"On {still_open}"
+    ran(note(press(press(audit(), "Label 50"), "Pass")).set_value("After the reveal"))
+    assert list(workspace.labels("s").note) == ["After the reveal"]

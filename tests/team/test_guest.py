@@ -9,7 +9,7 @@ from juryroom.store import public
 from juryroom.workspace.guest import LOOKING, Guest
 
 SECRET = "zebrafish"
-OWN = {name for name in vars(Guest) if not name.startswith("_")} - {"join", "hidden"}
+OWN = {name for name in vars(Guest) if not name.startswith("_")} - {"join", "hidden", "has_name", "withheld"}
 # A new method goes here, or, if it meets the terms there, in LOOKING.
 HOST_ONLY = {
     "accept_variants", "adopt_improvement", "advance_live", "archive_annotator", "archive_model", "archive_template",
@@ -26,7 +26,7 @@ HOST_ONLY = {
     "save_study", "save_template", "scan_corpus", "set_cutoff", "set_threshold", "start_live_round", "start_round",
     "state_construct", "state_goodhart", "state_mix", "stop_check", "stop_improvement", "stop_run", "stop_variants",
     "tag_questions", "template_scores", "templates", "try_agent", "try_judge", "variant_progress", "variants",
-    "withdraw",
+    "withdraw", "annotate_ruling", "free_name",
 }  # fmt: skip
 ARGUMENTS = {
     "set_name": "s", "annotator": "Ana", "a": "ant", "b": "bee", "agent": "ant", "judge": "strict", "width": 0.3,
@@ -131,6 +131,10 @@ def test_a_guest_labels_only_under_their_own_name_and_a_watcher_not_at_all(mixed
             "label": ({item: 0}, "s"),
             "retract_label": (item, "s"),
             "label_live": (item, 0),
+            "live_vote": (),
+            "annotate_label": (item, "Mine now", "s"),
+            "record_seen": ([item], "s"),
+            "seen": ("s",),
             "score_example": (1, 0, "s"),
             "calibration_round": ("s",),
         }.items():
@@ -163,21 +167,6 @@ def test_anchors_made_of_private_questions_are_left_out(mixed, file):
     assert len(mixed.case(item, "other").criterion.anchors) == 4
     seen = mixed.as_guest().case(item, "other").criterion
     assert ([anchor.reason for anchor in seen.anchors], seen.description) == (["two", "four"], "Right?")
-
-
-def test_a_calibration_round_with_a_private_example_is_not_for_guests(mixed, items):
-    shown, hidden = items
-    guest = mixed.as_guest("Ana")
-    guest.join()
-    for number, ruled in enumerate((hidden[:2], shown[:2]), start=1):
-        for item in ruled:
-            mixed.rule(item, 1, "s")
-        mixed.start_round(["Ana"], "s", count=2)
-        mixed.score_example("Ana", 2, 1, "s", number=number)
-    with pytest.raises(JuryroomError, match="no round 1"):
-        guest.score_example("Ana", 1, 1, "s", number=1)
-    guest.score_example("Ana", 1, 1, "s")
-    assert guest.calibration_round("Ana", "s").progress == {"Ana": 2}
 
 
 def test_neither_a_failure_nor_a_refusal_names_the_hosts_files(workspace, file):

@@ -2,7 +2,7 @@ import pytest
 
 from juryroom_studio import access
 from juryroom_studio.door import Door, Visitor
-from pages import press, ran, show, words
+from pages import labelled, press, ran, show, words
 
 SECRET = "zebrafish"
 
@@ -65,3 +65,43 @@ def test_the_host_rules_on_a_swapped_pair_in_the_stores_terms(workspace, file, f
     press(press(press(app, "A"), "Reveal"), "A")
     assert (workspace.labels("s").value[0], workspace.labels("s").order[0]) == ("B", "BA")
     assert workspace.case(held.item, "s").ruling == "B"
+
+
+def test_each_guests_triage_lacks_what_waits_for_them_and_what_it_showed_is_not_blind(mixed, items, become):
+    first, second, third, *_ = items[0]
+    become("Ana")
+    app = show("review", all="yes", item=first)
+    mixed.assign([mixed.save_annotator("Ana")], "s", items=[second])
+    assert "now waits for a blind verdict" in words(press(app, "Next")) and "As plain" not in words(app)
+    mixed.withdraw("Ana", "s")
+    assert mixed.seen("Ana", "s") == {first}
+
+    mixed.draw("s", count=80, seed=1)
+    mixed.label("Bo", dict.fromkeys(items[0], 1), "s", note="Hunch")
+    said = words(show("review", all="yes", item=third))
+    assert "Hunch" not in said and "wait for a blind label" in said
+    become("Bo")
+    assert "Hunch" in words(show("review", all="yes", item=third))
+    become("Ana")
+    assert "your label is not blind" in words(app := show("review", mode="audit", item=first))
+    assert "Hunch" in words(press(app, "Pass"))
+    assert list(mixed.labels("s", annotator="Ana").seen) == [True]
+
+
+def test_a_live_vote_and_its_note_outlast_a_reload_and_the_reveal(mixed, items, become, few_resamples):
+    [item, *_], _ = items
+    mixed.start_live_round("s", items=[item])
+    become("Ana")
+
+    def note(app, typed):
+        return ran(labelled(app.text_input, "Note")[0].set_value(typed))
+
+    note(show("live"), "Before")
+    note(press(show("live"), "Fail"), "Before and after")
+    app = show("live")
+    assert "You said fail, with that note" in words(app)
+    assert labelled(app.text_input, "Note")[0].value == "Before and after" and mixed.labels("s").empty
+    mixed.reveal_live(item)
+    note(app, "Even later")
+    assert mixed.labels("s")[["value", "note", "seen"]].to_numpy().tolist() == [["0", "Even later", False]]
+    assert labelled(show("live").text_input, "Note")[0].value == "Even later"

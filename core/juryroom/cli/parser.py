@@ -19,7 +19,9 @@ _FEATURES = ("scores",)
 
 def parse(argv: Sequence[str] | None) -> Namespace:
     defaults = Namespace(workspace=None, json=False, port=None, no_browser=False, command="studio")
-    vars(defaults).update(team=False, address=None, read_only=False)
+    vars(defaults).update(
+        team=False, address=None, read_only=False, https=False, certificate=None, certificate_key=None
+    )
     # The studio need not wait a tenth of a second for the other commands' flags.
     _serving(studio := Parser(prog="juryroom", add_help=False, exit_on_error=False))
     with suppress(ArgumentError):
@@ -52,9 +54,14 @@ def build() -> ArgumentParser:
 def _serving(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=_port, default=SUPPRESS, help="default: 8501, or the next that is free")
     parser.add_argument("--no-browser", action="store_true", default=SUPPRESS, help="only print the address")
-    team = "serve it on the network, behind the passphrase in $JURYROOM_PASSPHRASE or one that you type"
+    team = "serve it on the network over HTTPS, behind the passphrase in $JURYROOM_PASSPHRASE or one that you type"
     parser.add_argument("--team", action="store_true", default=SUPPRESS, help=team)
     parser.add_argument("--address", type=_address, default=SUPPRESS, help="with --team; default: 0.0.0.0, all of them")
+    https = "with --team on a loopback --address, which is otherwise served in the clear"
+    parser.add_argument("--https", action="store_true", default=SUPPRESS, help=https)
+    certificate = "with --team: a PEM certificate, in place of one made on the spot"
+    parser.add_argument("--certificate", metavar="FILE", default=SUPPRESS, help=certificate)
+    parser.add_argument("--certificate-key", metavar="FILE", default=SUPPRESS, help="its key, if in another file")
     read_only = "for presenting: nobody can change anything, and private questions are hidden"
     parser.add_argument("--read-only", action="store_true", default=SUPPRESS, help=read_only)
 

@@ -10,13 +10,14 @@ def add(commands: Any) -> None:
     listing = command(commands, "annotators", "list the annotators, with their work in a set", on_set=False)
     listing.add_argument("--set", dest="set_name", metavar="NAME", help="adds its other people, and everyone's counts")
     listing.add_argument("--archived", action="store_true", help="the archived ones instead")
-    actions = group(commands, "annotator", "save or archive an annotator", "ACTION")
+    actions = group(commands, "annotator", "save or archive an annotator, or free a guest's name", "ACTION")
     save = command(actions, "save", "add, change or bring back an annotator", "annotator", on_set=False)
     save.add_argument("--field", help="what they know, such as medicine")
     save.add_argument("--experience", help="in words, such as `6 years`")
     archive = command(
         actions, "archive", "offer an annotator no longer, and withdraw their assignments", "annotator", on_set=False
     )
+    free = command(actions, "free", "let another browser join a team under this name", "annotator", on_set=False)
     assign = command(commands, "assign", "share the drawn items among annotators")
     assign.add_argument(
         "--per-item", type=positive, default=RATERS_PER_ITEM, metavar="N", help="the raters for each item (%(default)s)"
@@ -31,9 +32,10 @@ def add(commands: Any) -> None:
     start = command(steps, "start", "choose pre-scored examples for these people to score alone", "round")
     start.add_argument("--count", type=positive, default=ROUND_EXAMPLES, metavar="N", help="the examples (%(default)s)")
     start.add_argument("--seed", type=int, metavar="N")
+    start.add_argument("--private", action="store_true", help="also take private questions; not with guests")
     show = command(steps, "show", "a person's examples or, once they have finished, the discussion", "round")
     score = command(steps, "score", "give a person's score for one example", "round")
-    for parser in (save, archive, withdraw, show, score):
+    for parser in (save, archive, free, withdraw, show, score):
         parser.add_argument("name", help="the annotator")
     score.add_argument("place", type=positive, help="the example's number")
     score.add_argument("verdict")

@@ -29,6 +29,12 @@ def _archive(workspace: Workspace, a: Namespace) -> None:
     result(a.json, {"name": a.name}, f"Archived {a.name}. Their labels stay.")
 
 
+def _free(workspace: Workspace, a: Namespace) -> None:
+    taken = workspace.free_name(a.name)
+    said = f"Freed {a.name}." if taken else f"{a.name} was free already."
+    result(a.json, {"name": a.name, "freed": taken}, f"{said} The next guest who gives that name has it.")
+
+
 def _assign(workspace: Workspace, a: Namespace) -> None:
     done = workspace.assign(a.annotators, a.set_name, **pick(a, "criterion", "per_item", "items"))
     if done.warning:
@@ -54,7 +60,7 @@ def _coverage(workspace: Workspace, a: Namespace) -> None:
 
 
 def _start(workspace: Workspace, a: Namespace) -> None:
-    number = workspace.start_round(a.annotators, a.set_name, **pick(a, "criterion", "count", "seed"))
+    number = workspace.start_round(a.annotators, a.set_name, **pick(a, "criterion", "count", "seed", "private"))
     result(a.json, {"number": number}, f"Round {number} is open. `juryroom round show NAME` gives its examples.")
 
 
@@ -128,6 +134,7 @@ COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     "annotators": _annotators,
     "annotator save": _save,
     "annotator archive": _archive,
+    "annotator free": _free,
     "assign": _assign,
     "withdraw": _withdraw,
     "coverage": _coverage,

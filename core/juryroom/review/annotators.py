@@ -1,6 +1,6 @@
 """Named annotators, whom all sets share, and how much each has done."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -26,14 +26,19 @@ def save(database: Database, name: str, field: str | None, experience: str | Non
     if long := [key for key, text in details.items() if len(text) > _LONGEST_DETAIL]:
         raise JuryroomError(f"Give the {' and '.join(long)} in at most {_LONGEST_DETAIL} characters.")
     with database.write() as tables:
-        before = _everyone(tables).get(fold(name))
-        judges = [rater for rater, human in people.raters(tables) if not human]
-        judges += [model.name for model in saved.every(tables) if model.role == "judge"]
-        if before is None and fold(name) in map(fold, judges):
-            raise JuryroomError(f"{name} is the name of a judge. Give the annotator another.")
-        row = (before or {"name": name, **_BLANK}) | details | {"archived": False}
-        if row not in people.annotators(tables):
-            people.add_annotator(tables, row)
+        return put(tables, name, details)
+
+
+def put(tables: Tables, name: str, details: Mapping[str, str]) -> str:
+    """Returns the name as stored."""
+    before = _everyone(tables).get(fold(name))
+    judges = [rater for rater, human in people.raters(tables) if not human]
+    judges += [model.name for model in saved.every(tables) if model.role == "judge"]
+    if before is None and fold(name) in map(fold, judges):
+        raise JuryroomError(f"{name} is the name of a judge. Give the annotator another.")
+    row = {**(before or {"name": name, **_BLANK}), **details, "archived": False}
+    if row not in people.annotators(tables):
+        people.add_annotator(tables, row)
     return str(row["name"])
 
 
@@ -90,9 +95,13 @@ def team(tables: Tables, set_id: str, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(row["name"] for row in rows))
 
 
-def work(tables: Tables, criterion_id: str) -> pd.DataFrame:
-    """A row for each item that a `person` (a folded name) has answered or is `assigned`, with its `state`."""
-    answered, assigned = people.answered(tables, criterion_id), people.assignments(tables, criterion_id)
+def work(tables: Tables, criterion_id: str, *, asked_for: bool = False) -> pd.DataFrame:
+    """A row for each item that a `person` (a folded name) has answered or is `assigned`, with its `state`.
+
+    `asked_for` keeps to the drawn and assigned items, which is quick however many labels were imported.
+    """
+    answered = people.answered(tables, criterion_id, asked_for=asked_for)
+    assigned = people.assignments(tables, criterion_id)
     answered = answered.assign(state=answered.rated.map({True: DONE, False: SKIPPED})).drop(columns="rated")
     both = pd.concat([answered.assign(assigned=False), assigned.assign(state=OPEN, assigned=True)], ignore_index=True)
     both["person"] = both.annotator.map({name: fold(name) for name in both.annotator.unique()})

@@ -16,7 +16,7 @@ from juryroom.review import annotators
 from juryroom.review.annotators import DONE, OPEN, SKIPPED
 from juryroom.review.labels import known_to
 from juryroom.scales import fold
-from juryroom.store import draws, members, people, questions, rounds
+from juryroom.store import draws, guests, members, people, public, questions
 from juryroom.store.database import Database, Tables
 
 
@@ -81,16 +81,28 @@ def assign(
         tasks = tasks[tasks["item"].isin(wanted)]
         raters: dict[str, list[str]] = {item: [] for item in wanted}
         barred = _not_blind(tables, set_id, criterion_id, team)
+        private = public.private_items(tables, criterion_id).intersection(wanted)
+        visiting = guests.among(tables, team.values()) if private else set()
+        for name in visiting:
+            barred[fold(name)] |= private
         for item, person, state in zip(tasks["item"], tasks.person, tasks.state, strict=True):
             barred[person].add(item)
             raters[item] += [person] * (state != SKIPPED)
         added = _share(raters, list(team), barred, per_item)
         people.add_assignments(tables, criterion_id, ((item, team[person]) for item, person in added))
-    short, counts = sum(len(own) < per_item for own in raters.values()), Counter(person for _, person in added)
-    cause = "" if len(team) < per_item else " Nobody is given an item that they skipped, or whose verdicts they saw."
-    warning = f"{counted(short, 'item')} will have fewer than {counted(per_item, 'rater')}. Add annotators.{cause}"
+    short, counts = {item for item, own in raters.items() if len(own) < per_item}, Counter(p for _, p in added)
+    not_for_guests, warnings = short & private if visiting else set(), []
+    if others := len(short - not_for_guests):
+        warnings.append(f"{counted(others, 'item')} will have fewer than {counted(per_item, 'rater')}. Add annotators.")
+        if len(team) >= per_item:
+            warnings.append("Nobody is given an item that they skipped, or whose verdicts they saw.")
+    if not_for_guests:
+        warnings.append(
+            f"Guests cannot see private questions, so {counted(len(not_for_guests), 'private item')} will have fewer "
+            f"than {counted(per_item, 'rater')}. Label those in Audit, as the host."
+        )
     shares = {name: counts[person] for person, name in team.items()}
-    return Assigned(shares, len(wanted), short, warning if short else None)
+    return Assigned(shares, len(wanted), len(short), " ".join(warnings) or None)
 
 
 def withdraw(database: Database, scope: Scope, name: str) -> int:
@@ -135,11 +147,7 @@ def _wanted(tables: Tables, scope: Scope, set_id: str, criterion_id: str, items:
 def _not_blind(tables: Tables, set_id: str, criterion_id: str, team: Mapping[str, str]) -> dict[str, set[str]]:
     """For each person, the items whose verdicts they have seen, or whose key a round shows them."""
     ids = {fold(rater["name"]): rater["id"] for rater in members.every(tables, "raters", set_id)}
-    seen = defaultdict(set, {p: known_to(tables, criterion_id, ids.get(p, ""), team[p]) for p in team})
-    for held in rounds.of_criterion(tables, criterion_id):
-        for name in held["people"]:
-            seen[fold(name)] |= {example["item"] for example in held["examples"]}
-    return seen
+    return defaultdict(set, {p: known_to(tables, criterion_id, ids.get(p, ""), team[p]) for p in team})
 
 
 def _share(

@@ -1,7 +1,7 @@
 """Choose a calibration round's examples among the items whose right score is known."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,17 @@ from juryroom.store.ratings import Ruling
 _NUMERIC_BANDS = 5
 
 
+@dataclass(frozen=True)
+class Avoid:
+    """Items `used` in earlier rounds and `private` ones are never taken. Those `seen` by someone come last."""
+
+    used: Collection[str]
+    private: Collection[str]
+    seen: Collection[str]
+
+
 def choose(
-    tables: Tables, set_id: str, criterion_id: str, panel: Panel, used: Collection[str], count: int, seed: int | None
+    tables: Tables, set_id: str, criterion_id: str, panel: Panel, avoid: Avoid, count: int, seed: int | None
 ) -> list[dict[str, Any]]:
     """Spread over the scale's values and over questions, rulings first. They keep their texts as they are today."""
     keyed = _keyed(panel)
@@ -33,7 +42,8 @@ def choose(
     barred = {
         "still to be labelled blind": (drawn & (keyed.people < RATERS_PER_ITEM))
         | keyed["item"].isin(tasks["item"][tasks.state == OPEN]),
-        "used in an earlier round": keyed["item"].isin(used),
+        "used in an earlier round": keyed["item"].isin(avoid.used),
+        "private": keyed["item"].isin(avoid.private),
         "among the rubric's anchors": anchors[keyed.index].any(axis=1),
         "without a text to read": (keyed.question == "") & (keyed.answer == ""),
     }
@@ -46,7 +56,9 @@ def choose(
             "Review, with a note that says why, or import ratings on which two or more people agree."
         )
     rng, rulings = np.random.default_rng(seed), ratings.rulings(tables, criterion_id)
-    chosen = _spread(usable.iloc[rng.permutation(len(usable))], panel).head(count).iloc[rng.permutation(count)]
+    usable = usable.iloc[rng.permutation(len(usable))]
+    in_order = pd.concat([_spread(part, panel) for _, part in usable.groupby(usable["item"].isin(avoid.seen))])
+    chosen = in_order.head(count).iloc[rng.permutation(count)]
     texts = answers.items(tables, set_id, list(chosen["item"]))
     return [_example(row, texts[row.item], rulings.get(row.item, Ruling())) for row in chosen.itertuples()]
 

@@ -13,9 +13,10 @@ from juryroom.analysis.sample import IMPORTED
 from juryroom.defaults import RATERS_PER_ITEM
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_cell
+from juryroom.frames import records
 from juryroom.records import Criterion, digest
 from juryroom.scales import fold
-from juryroom.store import labels, live, members, people, questions
+from juryroom.store import guests, labels, live, members, people, questions, rounds
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
@@ -95,6 +96,26 @@ def retract(database: Database, scope: Scope, annotator: str, item: str) -> None
         labels.add(tables, stored.id, rater_id, [_retraction(row)])
 
 
+def change_note(database: Database, scope: Scope, annotator: str, item: str, note: str) -> None:
+    """The verdict stays as blind as it was. One that waits for a live round's reveal goes on waiting."""
+    note, name = str(to_cell(note)), fold(clean_name(annotator))
+    with database.write() as tables:
+        criterion_id = criterion_of(tables, scope).id
+        for held in live.every(tables):
+            waiting = held.criterion_id == criterion_id and held.item == item and item in held.sealed
+            if waiting and (vote := live.verdict_of(tables, held, annotator)):
+                live.put_verdict(tables, held, vote | {"note": note})
+                return
+        standing = _standing(labels.history(tables, criterion_id))
+        standing = standing[standing["item"] == item]
+        if not (own := [row for row in records(standing) if fold(row["annotator"]) == name]):
+            raise JuryroomError(f"{annotator} has no label on item {item} to add a note to.")
+        if note != own[0]["note"]:
+            same = {key: own[0][key] for key in ("status", "value", "seen", "revealed")}
+            row = {"item_id": item, "shown_order": own[0]["order"], "submission": uuid.uuid4().hex, **same}
+            labels.add(tables, criterion_id, own[0]["rater_id"], [row | {"justification": note}])
+
+
 def given(database: Database, scope: Scope, annotator: str | None) -> pd.DataFrame:
     with database.read() as tables:
         stored = criterion_of(tables, scope)
@@ -170,4 +191,11 @@ def prepare(tables: Tables, scope: Scope, annotator: str, items: list[str]) -> t
 
 def known_to(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:
     """The items whose verdicts this person may have seen. Anyone may have watched a live round."""
-    return labels.known_to(tables, criterion_id, rater_id, name) | live.sealed_and_revealed(tables, criterion_id)[1]
+    watched = live.sealed_and_revealed(tables, criterion_id)[1]
+    return labels.known_to(tables, criterion_id, rater_id, name) | shown_to(tables, criterion_id, name) | watched
+
+
+def shown_to(tables: Tables, criterion_id: str, name: str) -> set[str]:
+    """The items whose verdicts a page has shown this person, or whose key a calibration round shows them."""
+    own = (held for held in rounds.of_criterion(tables, criterion_id) if fold(name) in map(fold, held["people"]))
+    return guests.seen(tables, criterion_id, name) | {example["item"] for held in own for example in held["examples"]}

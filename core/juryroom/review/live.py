@@ -47,6 +47,15 @@ class LiveRound:
     swapped: bool
 
 
+@dataclass(frozen=True)
+class Vote:
+    """A person's verdict on a round's current item. `value` is None for a skip, and names a pair's stored answers."""
+
+    item: str
+    value: str | None
+    note: str
+
+
 def start(database: Database, scope: Scope, count: int, items: Sequence[str] | None) -> None:
     given = None if items is None else list(dict.fromkeys([items] if isinstance(items, str) else items))
     if not isinstance(count, Integral) or not 1 <= (count if given is None else len(given)) <= MOST_ITEMS:
@@ -105,6 +114,18 @@ def label(
         said = {"value": labels.read_verdict(verdict, stored.criterion), "note": str(to_cell(note))}
         how = {"seen": bool(seen), "shuffled": bool(shuffled)}
         live.put_verdict(tables, held, {"annotator": labels.clean_name(annotator), **said, **how})
+
+
+def vote_of(database: Database, annotator: str) -> Vote | None:
+    with database.read() as tables:
+        if (held := _under_way(tables)) is None or (said := live.verdict_of(tables, held, annotator)) is None:
+            return None
+        item, scope = str(held.item), Scope(*live.names(tables, held))
+    if item in held.revealed:
+        # It is a label by now, and its note may have changed since.
+        own = labels.given(database, scope, annotator)
+        said["note"] = next(iter(own.note[own["item"] == item]), said["note"])
+    return Vote(item, said["value"], said["note"])
 
 
 def reveal(database: Database, item: str) -> None:

@@ -12,10 +12,10 @@ from juryroom.analysis import sample as samples
 from juryroom.analysis.panel import Panel, Scope, criterion_of
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.frames import within
-from juryroom.review import annotators, draws, queues
+from juryroom.review import annotators, draws, queues, seen
 from juryroom.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence, Mask
 from juryroom.store import draws as stored_draws
-from juryroom.store import live, members, people, ratings
+from juryroom.store import members, people, ratings
 from juryroom.store import questions as stored_questions
 from juryroom.store.database import Database
 
@@ -35,6 +35,7 @@ class Wanted:
     agreed: bool = False
     questions: Sequence[str] | None = None
     verdicts: Mapping[str, str | float] | None = None
+    annotator: str | None = None
 
 
 @dataclass(frozen=True)
@@ -91,12 +92,12 @@ def sizes(database: Database, scope: Scope, wanted: Wanted) -> pd.DataFrame:
     return pd.DataFrame(rows).astype(dict.fromkeys(("items", "open", "spared"), "Int64"))
 
 
-def kept_blind(database: Database, scope: Scope) -> set[str]:
+def kept_blind(database: Database, scope: Scope, annotator: str | None = None) -> set[str]:
     with database.read() as tables:
         stored = criterion_of(tables, scope)
         picked, assigned = stored_draws.sizes(tables, stored.id)[1], len(people.assignments(tables, stored.id))
         tasks = annotators.work(tables, stored.id) if assigned else None
-        blind, _ = live.sealed_and_revealed(tables, stored.id)
+        blind = seen.withheld(tables, stored.id, annotator)
     if tasks is not None:
         blind |= set(tasks["item"][tasks.state == annotators.OPEN])
     if picked:
@@ -128,8 +129,8 @@ def _found(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _
     if twice is not None and (within(twice["item"], items) & twice.rater_id.isin(panel.raters.id)).any():
         flips = twice[twice.flipped]
         turned = np.column_stack([items.isin(flips["item"][flips.rater_id == rater]) for rater in panel.raters.id])
-    if wanted.spare_drawn:
-        spared = items.isin(kept_blind(database, Scope(set_name, name))).to_numpy()
+    if wanted.spare_drawn or wanted.annotator is not None:
+        spared = items.isin(kept_blind(database, Scope(set_name, name), wanted.annotator)).to_numpy()
     return _Found(Evidence(panel, turned, wanted.suspect), matching, spared)
 
 

@@ -18,7 +18,7 @@ from juryroom.review import annotators, examples
 from juryroom.review.labels import clean_name
 from juryroom.scales import Scale, fold
 from juryroom.stats import mean_score
-from juryroom.store import members, questions, rounds
+from juryroom.store import guests, members, public, questions, rounds
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
@@ -46,7 +46,7 @@ class Discussion:
 class Round:
     """A round as one person may see it. `examples` has their own `score` and `note`, and `progress` everyone's count.
 
-    `discussion` is None for someone `taking_part` who has not finished.
+    `discussion` is None for someone `taking_part` who has not finished. `numbers` has all the criterion's rounds.
     """
 
     number: int
@@ -56,9 +56,12 @@ class Round:
     examples: pd.DataFrame
     progress: dict[str, int]
     discussion: Discussion | None
+    numbers: tuple[int, ...]
 
 
-def start(database: Database, scope: Scope, names: Sequence[str], count: int, seed: int | None) -> int:
+def start(
+    database: Database, scope: Scope, names: Sequence[str], count: int, seed: int | None, *, private: bool
+) -> int:
     if not isinstance(count, Integral) or not 2 <= count <= MOST_EXAMPLES:
         raise JuryroomError(f"A round has a whole number of examples, from 2 to {MOST_EXAMPLES}.")
     if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
@@ -68,16 +71,25 @@ def start(database: Database, scope: Scope, names: Sequence[str], count: int, se
         set_id = questions.find_set(tables, scope.set_name)
         criterion_id = only(members.criteria(tables, set_id), scope).id
         team, earlier = annotators.team(tables, set_id, names), rounds.of_criterion(tables, criterion_id)
+        if private and (visiting := guests.among(tables, team)):
+            raise JuryroomError(
+                f"Guests cannot see private questions. Leave those out, or leave out {listed(sorted(visiting))}."
+            )
         last = earlier[-1] if earlier else None
         if (
             last
-            and (last["people"], len(last["examples"])) == (team, count)
+            and (last["people"], len(last["examples"]), "private" in last) == (team, count, private)
             and rounds.scores(tables, last["id"]).empty
         ):
             return len(earlier)
-        used = [example["item"] for held in earlier for example in held["examples"]]
-        chosen = examples.choose(tables, set_id, criterion_id, panel, used, count, seed)
-        rounds.add(tables, criterion_id, len(earlier) + 1, {"people": team, "examples": chosen})
+        avoid = examples.Avoid(
+            used=[example["item"] for held in earlier for example in held["examples"]],
+            private=() if private else public.private_items(tables, criterion_id),
+            seen={item for name in team for item in guests.seen(tables, criterion_id, name)},
+        )
+        chosen = examples.choose(tables, set_id, criterion_id, panel, avoid, count, seed)
+        content = {"people": team, "examples": chosen} | ({"private": True} if private else {})
+        rounds.add(tables, criterion_id, len(earlier) + 1, content)
     return len(earlier) + 1
 
 
@@ -87,9 +99,8 @@ def view(database: Database, scope: Scope, annotator: str, number: int | None) -
         if not every and number is None:
             return None
         held = _numbered(every, number, stored)
-        scores = rounds.scores(tables, held["id"])
+        scores = _scores(tables, held)
     name, shown = _participant(held, annotator), pd.DataFrame(held["examples"])
-    shown.insert(0, "place", range(1, len(shown) + 1))
     progress = {person: int((scores.annotator == person).sum()) for person in held["people"]}
     finished = [person for person, count in progress.items() if count == len(shown)]
     own = scores[scores.annotator == name].set_index("place")
@@ -101,6 +112,7 @@ def view(database: Database, scope: Scope, annotator: str, number: int | None) -
         shown[_OPEN_TO_ALL].assign(score=shown.place.map(own.value), note=[own.note.get(at, "") for at in shown.place]),
         progress,
         _discussion(shown, scores, finished, stored.criterion.scale) if name is None or name in finished else None,
+        tuple(one["number"] for one in every),
     )
 
 
@@ -112,21 +124,29 @@ def score(
         held, scale = _numbered(every, number, stored), stored.criterion.scale
         if (name := _participant(held, annotator)) is None:
             raise JuryroomError(f"Round {held['number']} is for {listed(held['people'])}, not {quoted(annotator)}.")
-        if not isinstance(place, Integral) or not 1 <= place <= len(held["examples"]):
-            raise JuryroomError(f"The examples of round {held['number']} go from 1 to {len(held['examples'])}.")
+        places = [example["place"] for example in held["examples"]]
+        if not isinstance(place, Integral) or place not in places:
+            which = f"go from 1 to {len(places)}" if places[-1] == len(places) else f"are {listed(map(str, places))}"
+            raise JuryroomError(f"The examples of round {held['number']} {which}.")
         if (value := scale.read(str(verdict))) is None:
             raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {stored.criterion.name}: {scale}.")
-        scores = rounds.scores(tables, held["id"])
+        scores = _scores(tables, held)
         own = scores[scores.annotator == name]
         if len(own) < len(held["examples"]):
             rounds.add_score(tables, held["id"], name, int(place), value, str(to_cell(note)))
-        elif value != own.value.iloc[place - 1]:
+        elif value != own.value.iloc[places.index(place)]:
             raise JuryroomError(f"{name} has finished round {held['number']} and can see its key, so the scores stand.")
 
 
 def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[dict[str, Any]]]:
     stored = criterion_of(tables, scope)
-    return stored, rounds.of_criterion(tables, stored.id)
+    return stored, [held for held in rounds.of_criterion(tables, stored.id) if held["examples"]]
+
+
+def _scores(tables: Tables, held: dict[str, Any]) -> pd.DataFrame:
+    """Without those on examples that have been left out since."""
+    scores = rounds.scores(tables, held["id"])
+    return scores[scores.place.isin([example["place"] for example in held["examples"]])]
 
 
 def _numbered(every: list[dict[str, Any]], number: int | None, stored: StoredCriterion) -> dict[str, Any]:
@@ -134,7 +154,7 @@ def _numbered(every: list[dict[str, Any]], number: int | None, stored: StoredCri
         raise JuryroomError(f"{stored.criterion.name} has no calibration round yet. Start one first.")
     if found := [held for held in every if number in (None, held["number"])]:
         return found[-1]
-    raise JuryroomError(f"{stored.criterion.name} has no round {number}. Its latest is round {len(every)}.")
+    raise JuryroomError(f"{stored.criterion.name} has no round {number}. Its latest is round {every[-1]['number']}.")
 
 
 def _participant(held: dict[str, Any], annotator: str) -> str | None:

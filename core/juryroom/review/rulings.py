@@ -114,6 +114,19 @@ def rule(
         ratings.add_ruling(tables, stored.id, item_id, Ruling(value, *about), submission or uuid.uuid4().hex)
 
 
+def annotate(database: Database, scope: Scope, item_id: str, note: str | None, cause: str | None) -> None:
+    with database.write() as tables:
+        stored, _ = _find(tables, scope, item_id)
+        if (before := ratings.rulings(tables, stored.id).get(item_id)) is None:
+            raise JuryroomError(f"Item {item_id} has no ruling on {stored.criterion.name} to add a note or a cause to.")
+        after = before._replace(
+            note=before.note if note is None else str(to_cell(note)),
+            cause=before.cause if cause is None else causes.read(cause),
+        )
+        if after != before:
+            ratings.add_ruling(tables, stored.id, item_id, after, uuid.uuid4().hex)
+
+
 def retract(database: Database, scope: Scope, item_id: str) -> None:
     with database.write() as tables:
         stored, _ = _find(tables, scope, item_id)

@@ -65,5 +65,9 @@ def verdicts(tables: Tables, held: Held) -> list[dict[str, Any]]:
     return list(statements.stated(tables, held.set_id, _verdicts_topic(held)).values())
 
 
+def verdict_of(tables: Tables, held: Held, annotator: str) -> dict[str, Any] | None:
+    return statements.stated(tables, held.set_id, _verdicts_topic(held)).get(fold(annotator))
+
+
 def _verdicts_topic(held: Held) -> str:
     return f"live verdict {held.id} {held.place}"

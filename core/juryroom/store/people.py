@@ -5,17 +5,31 @@ from typing import Any
 
 import pandas as pd
 
+from juryroom.store import guests
 from juryroom.store.database import Tables
+from juryroom.store.public import private_items
+
+_ASKED_FOR = """
+    AND item_id IN (
+        SELECT item_id FROM picks WHERE criterion_id = $criterion_id AND purpose != 'imported'
+        UNION SELECT item_id FROM assignments WHERE criterion_id = $criterion_id
+    )
+"""
 
 
 def assignments(tables: Tables, criterion_id: str) -> pd.DataFrame:
-    return tables.frame(
+    """Those in force. A guest cannot see a private item, so such an assignment does not keep it from others."""
+    given = tables.frame(
         """
         SELECT item_id AS item, annotator FROM assignments WHERE criterion_id = $criterion_id
         QUALIFY seq = max(seq) OVER (PARTITION BY item_id, lower(annotator)) AND NOT withdrawn ORDER BY seq
         """,
         criterion_id=criterion_id,
     )
+    if given.empty or not (theirs := guests.among(tables, given.annotator.unique())):
+        return given
+    unseen = given.annotator.isin(theirs) & given["item"].isin(private_items(tables, criterion_id))
+    return given[~unseen].reset_index(drop=True)
 
 
 def add_assignments(
@@ -30,12 +44,13 @@ def assigned_criteria(tables: Tables) -> list[str]:
     return [id_ for (id_,) in tables.rows("SELECT DISTINCT criterion_id FROM assignments")]
 
 
-def answered(tables: Tables, criterion_id: str) -> pd.DataFrame:
-    """The items that each person has `rated` or skipped, here or in a file."""
+def answered(tables: Tables, criterion_id: str, *, asked_for: bool = False) -> pd.DataFrame:
+    """The items that each person has `rated` or skipped, here or in a file. `asked_for`: only if drawn or assigned."""
     return tables.frame(
-        """
+        f"""
         SELECT item_id AS item, name AS annotator, bool_or(status = 'rated') AS rated FROM (
             FROM ratings WHERE criterion_id = $criterion_id AND rater_id IN (SELECT id FROM raters WHERE kind = 'human')
+            {_ASKED_FOR if asked_for else ""}
             QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id, shown_order) AND status != 'retracted'
         ) JOIN raters ON raters.id = rater_id GROUP BY ALL
         """,
@@ -59,3 +74,14 @@ def add_annotator(tables: Tables, row: Mapping[str, Any]) -> None:
 def raters(tables: Tables) -> list[tuple[str, bool]]:
     """The raters of every set, each with whether it is a person."""
     return tables.rows("SELECT name, kind = 'human' FROM raters ORDER BY created, position")
+
+
+def names_with_work(tables: Tables) -> list[str]:
+    """Those under which a label, a ruling or a round's score is stored, in any set."""
+    rows = tables.rows(
+        """
+        SELECT name FROM raters WHERE kind = 'human'
+        UNION SELECT annotator FROM rulings WHERE annotator != '' UNION SELECT annotator FROM round_scores
+        """
+    )
+    return [name for (name,) in rows]

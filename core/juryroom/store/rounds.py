@@ -8,17 +8,28 @@ import pandas as pd
 
 from juryroom.records import digest
 from juryroom.store.database import Tables
+from juryroom.store.public import private_items
 
 
 def of_criterion(tables: Tables, criterion_id: str) -> list[dict[str, Any]]:
-    """Oldest first, each with its `id`, `number`, `people` and `examples`."""
+    """Oldest first, each with its `id`, `number`, `people` and `examples`, which have their `place` from 1.
+
+    An example whose question is private by now is left out, unless the round was started as `private`.
+    """
     sql = "SELECT id, number, examples FROM rounds WHERE criterion_id = $criterion_id ORDER BY number"
     rows = tables.rows(sql, criterion_id=criterion_id)
-    return [{"id": id_, "number": number, **json.loads(content)} for id_, number, content in rows]
+    every = [{"id": id_, "number": number, **json.loads(content)} for id_, number, content in rows]
+    private = private_items(tables, criterion_id) if every else set()
+    for held in every:
+        left_out = set() if held.get("private") else private
+        placed = ({"place": place, **one} for place, one in enumerate(held["examples"], start=1) if one)
+        held["examples"] = [one for one in placed if one["item"] not in left_out]
+    return every
 
 
 def add(tables: Tables, criterion_id: str, number: int, content: Mapping[str, Any]) -> None:
-    row = {"id": digest("round", criterion_id, number), "criterion_id": criterion_id, "number": number}
+    # With the content, because a removal can give an earlier round another number.
+    row = {"id": digest("round", criterion_id, number, content), "criterion_id": criterion_id, "number": number}
     tables.append("rounds", [row | {"examples": json.dumps(content)}])
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,17 +14,20 @@ from juryroom.analysis.panel import Scope, criterion_of
 from juryroom.errors import JuryroomError
 from juryroom.scales import fold
 from juryroom.store import labels, questions
-from juryroom.store import live as stored_live
 from juryroom.store.public import Public, private_count
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from juryroom.review import labels as labelling
-    from juryroom.review import live, rulings
+    from juryroom.review import live, names, rulings
+    from juryroom.review import seen as sightings
+    from juryroom.review.live import Vote
     from juryroom.review.rounds import Round
     from juryroom.review.rulings import Case
     from juryroom.runs.control import Run
 else:
-    labelling, live, rulings = lazy.modules("juryroom.review", "labels, live, rulings")
+    labelling, live, names, rulings, sightings = lazy.modules("juryroom.review", "labels, live, names, rulings, seen")
 
 Result = TypeVar("Result")
 
@@ -43,6 +47,11 @@ LOOKING = frozenset({
     "construct", "indicators", "goodhart", "population", "item_analysis",
     "likelihood_checks", "order_checks", "wording_gap", "flags", "flagged_scores", "cutoffs", "window_scores",
 })  # fmt: skip
+# Those of them that give verdicts item by item. They leave out what the guest has yet to label or score.
+_QUEUES = ("disagreements", "queues", "kept_blind")
+_ROWS_OF_ITEMS = ("labels", "rulings", "drawn", "judge_errors")
+# So their results differ from guest to guest.
+PERSONAL = frozenset({*_QUEUES, *_ROWS_OF_ITEMS, "case", "cases", "withheld"})
 
 
 class Guest:
@@ -51,12 +60,16 @@ class Guest:
     A label is stored through the whole workspace, so that it keeps its draw and the record of what was seen.
     """
 
-    def __init__(self, workspace: Any, name: str | None) -> None:
-        self.name = None if name is None else labelling.clean_name(name)
+    def __init__(self, workspace: Any, name: str | None, browser: str | None = None) -> None:
+        self.name, self._browser = None if name is None else labelling.clean_name(name), browser
         self._whole, self._public = workspace, copy.copy(workspace)
         self._public._database = Public(workspace._database)
 
     def __getattr__(self, name: str) -> Any:
+        if name in _QUEUES and self.name:
+            return partial(self._own_queue, getattr(self._public, name))
+        if name in _ROWS_OF_ITEMS and self.name:
+            return partial(self._without_withheld, getattr(self._public, name))
         if name in LOOKING:
             return partial(self._call, getattr(self._public, name))
         if name.startswith("_") or not hasattr(self._whole, name):
@@ -64,8 +77,25 @@ class Guest:
         raise JuryroomError("Only the host can do that." if self.name else "The workspace is read-only here.")
 
     def join(self) -> str:
-        """Become one of the annotators. Returns the name as stored."""
+        """Become one of the annotators, and take the name for this browser. Returns the name as stored."""
+        if self.name and self._browser:
+            return self._call(names.claim, self._whole._database, self.name, self._browser)
         return str(self._call(self._whole.save_annotator, self._own(self.name or "")))
+
+    def has_name(self) -> bool:
+        """False once the host has freed the name that this browser took."""
+        if self.name and self._browser:
+            return self._call(names.is_held_by, self._whole._database, self.name, self._browser)
+        return self.name is not None
+
+    def withheld(self, set_name: str, *, criterion: str | None = None) -> set[str]:
+        """The items that wait for a live round's reveal, for this guest's label, or for their score in a round."""
+
+        def read() -> set[str]:
+            with self._public._database.read() as tables:
+                return sightings.withheld(tables, criterion_of(tables, Scope(set_name, criterion)).id, self.name)
+
+        return self._call(read)
 
     def hidden(self, set_name: str) -> int:
         """The number of private questions, which every figure of this view leaves out."""
@@ -86,16 +116,24 @@ class Guest:
         return self.cases([item], set_name, criterion=criterion)[0]
 
     def cases(self, items: Sequence[str], set_name: str, *, criterion: str | None = None) -> list[Case]:
-        """An item that waits for a live round's reveal has no verdicts yet."""
+        """An item that is `withheld` has no verdicts yet."""
+        found = self._call(self._public.cases, items, set_name, criterion=criterion)
+        withheld = self.withheld(set_name, criterion=criterion)
+        return [live.blind(case) if case.item in withheld else case for case in found]
 
-        def read() -> list[Case]:
-            with self._public._database.read() as tables:
-                criterion_id = criterion_of(tables, Scope(set_name, criterion)).id
-                sealed, _ = stored_live.sealed_and_revealed(tables, criterion_id)
-            found = self._public.cases(items, set_name, criterion=criterion)
-            return [live.blind(case) if case.item in sealed else case for case in found]
+    def seen(self, annotator: str, set_name: str, **which: Any) -> set[str]:
+        found: set[str] = self._call(self._public.seen, self._own(annotator), set_name, **which)
+        return found
 
-        return self._call(read)
+    def record_seen(self, annotator: str, items: Iterable[str], set_name: str, **which: Any) -> None:
+        name, items = self._own(annotator), [items] if isinstance(items, str) else list(items)
+        self._call(self._refuse_unseen, items, set_name)
+        self._call(self._whole.record_seen, name, items, set_name, **which)
+
+    def annotate_label(self, annotator: str, item: str, note: str, set_name: str, **which: Any) -> None:
+        name = self._own(annotator)
+        self._call(self._refuse_unseen, [item], set_name)
+        self._call(self._whole.annotate_label, name, item, note, set_name, **which)
 
     def label(self, annotator: str, verdicts: Mapping[str, Any], set_name: str, **how: Any) -> None:
         name = self._own(annotator)
@@ -109,6 +147,10 @@ class Guest:
 
     def label_live(self, annotator: str, item: str, verdict: str | float | None, **how: Any) -> None:
         self._call(self._whole.label_live, self._own(annotator), item, verdict, **how)
+
+    def live_vote(self, annotator: str) -> Vote | None:
+        vote: Vote | None = self._call(self._public.live_vote, self._own(annotator))
+        return vote
 
     def calibration_round(self, annotator: str, set_name: str, **which: Any) -> Round | None:
         """Under another name, it would show the key."""
@@ -136,7 +178,18 @@ class Guest:
             raise JuryroomError("The workspace is read-only here.")
         if fold(annotator) != fold(self.name):
             raise JuryroomError(f"You are here as {self.name}, and can label only under that name.")
+        if not self.has_name():
+            raise JuryroomError(f"This browser no longer has the name {self.name}. Reload the page to join again.")
         return self.name
+
+    def _own_queue(self, method: Callable[..., Result], /, *arguments: Any, **options: Any) -> Result:
+        return self._call(method, *arguments, **options | {"annotator": self.name})
+
+    def _without_withheld(self, method: Callable[..., pd.DataFrame], /, *arguments: Any, **options: Any) -> Any:
+        rows = self._call(method, *arguments, **options)
+        given = inspect.signature(method).bind(*arguments, **options).arguments
+        withheld = self.withheld(given["set_name"], criterion=given.get("criterion"))
+        return rows[~rows["item"].isin(withheld)].reset_index(drop=True)
 
     def _refuse_unseen(self, items: Iterable[str], set_name: str) -> None:
         """A private item gets the same refusal as one that does not exist."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -14,10 +14,11 @@ from juryroom.features.base import Base
 if TYPE_CHECKING:
     from juryroom.analysis import sample
     from juryroom.review import draws, labels
+    from juryroom.review import seen as sightings
     from juryroom.review.draws import Drawn
 else:
     [sample] = lazy.modules("juryroom.analysis", "sample")
-    draws, labels = lazy.modules("juryroom.review", "draws, labels")
+    draws, labels, sightings = lazy.modules("juryroom.review", "draws, labels, seen")
 
 
 class Labelling(Base):
@@ -56,6 +57,20 @@ class Labelling(Base):
         labels.label(
             self._database, Scope(set_name, criterion), annotator, verdicts, note=note, submission=submission, **how
         )
+
+    def annotate_label(
+        self, annotator: str, item: str, note: str, set_name: str, *, criterion: str | None = None
+    ) -> None:
+        """Change the note of a label, a skip or a live verdict. The verdict stays as blind as it was."""
+        labels.change_note(self._database, Scope(set_name, criterion), annotator, item, note)
+
+    def record_seen(self, annotator: str, items: Iterable[str], set_name: str, *, criterion: str | None = None) -> None:
+        """Store that this person was shown verdicts on these items. Their later labels on them are not blind."""
+        sightings.record(self._database, Scope(set_name, criterion), annotator, items)
+
+    def seen(self, annotator: str, set_name: str, *, criterion: str | None = None) -> set[str]:
+        """The items given to `record_seen` for this person, and the examples of their calibration rounds."""
+        return sightings.recorded(self._database, Scope(set_name, criterion), annotator)
 
     def retract_label(self, annotator: str, item: str, set_name: str, *, criterion: str | None = None) -> None:
         """Take back a label or a skip. The gate keeps a blind label whose verdicts were revealed, or that is older

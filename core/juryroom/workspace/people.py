@@ -15,12 +15,12 @@ from juryroom.features.base import Base, Names
 if TYPE_CHECKING:
     from juryroom.analysis import alternative
     from juryroom.analysis.alternative import Alternatives
-    from juryroom.review import annotators, assignments, rounds
+    from juryroom.review import annotators, assignments, names, rounds
     from juryroom.review.assignments import Assigned, Coverage
     from juryroom.review.rounds import Round
 else:
     [alternative] = lazy.modules("juryroom.analysis", "alternative")
-    annotators, assignments, rounds = lazy.modules("juryroom.review", "annotators, assignments, rounds")
+    annotators, assignments, names, rounds = lazy.modules("juryroom.review", "annotators, assignments, names, rounds")
 
 
 class People(Base):
@@ -37,6 +37,10 @@ class People(Base):
     def archive_annotator(self, name: str) -> None:
         """Offer this person no longer, and withdraw their open assignments in every set. Their labels stay."""
         annotators.archive(self._database, name)
+
+    def free_name(self, name: str) -> bool:
+        """Let the next guest who gives this name have it, with its work. Returns whether it was taken."""
+        return names.free(self._database, name)
 
     def assign(
         self,
@@ -66,9 +70,13 @@ class People(Base):
         criterion: str | None = None,
         count: int = ROUND_EXAMPLES,
         seed: int | None = None,
+        private: bool = False,
     ) -> int:
-        """Start a calibration round and return its number. One like it that nobody has begun is kept instead."""
-        return rounds.start(self._database, Scope(set_name, criterion), annotators, count, seed)
+        """Start a calibration round and return its number. One like it that nobody has begun is kept instead.
+
+        With `private` it may take private questions, and guests cannot take part.
+        """
+        return rounds.start(self._database, Scope(set_name, criterion), annotators, count, seed, private=private)
 
     def calibration_round(
         self, annotator: str, set_name: str, *, criterion: str | None = None, number: int | None = None

@@ -19,7 +19,7 @@ from juryroom.workspace.guest import Guest
 if TYPE_CHECKING:
     from juryroom import demo
     from juryroom.review import live, live_agreement
-    from juryroom.review.live import LiveRound
+    from juryroom.review.live import LiveRound, Vote
     from juryroom.review.live_agreement import LiveAgreement
 else:
     [demo] = lazy.modules("juryroom", "demo")
@@ -39,9 +39,12 @@ class Reset:
 
 
 class Presenting(Base):
-    def as_guest(self, name: str | None = None) -> Guest:
-        """A view that lacks the private questions, and can only look and label as `name`; without one, only look."""
-        return Guest(cast(Any, self), name)
+    def as_guest(self, name: str | None = None, *, browser: str | None = None) -> Guest:
+        """A view that lacks the private questions, and can only look and label as `name`; without one, only look.
+
+        With a `browser`'s secret token, joining takes the name for it, and the view labels only while it has the name.
+        """
+        return Guest(cast(Any, self), name, browser)
 
     def start_live_round(
         self, set_name: str, *, criterion: str | None = None, count: int = LIVE_ITEMS, items: Names = None
@@ -65,6 +68,10 @@ class Presenting(Base):
     ) -> None:
         """Give or change a verdict on the round's current item; None skips it. The options are those of `label`."""
         live.label(self._database, annotator, item, verdict, note, seen=seen, shuffled=shuffled)
+
+    def live_vote(self, annotator: str) -> Vote | None:
+        """This person's verdict and note on the round's current item. None until they have answered."""
+        return live.vote_of(self._database, annotator)
 
     def reveal_live(self, item: str) -> None:
         """Store the verdicts on the current item as labels, and show them with the judges'."""

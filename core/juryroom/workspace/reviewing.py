@@ -42,6 +42,7 @@ class Reviewing(Base):
         agreed: bool = False,
         questions: Names = None,
         verdicts: Mapping[str, str | float] | None = None,
+        annotator: str | None = None,
         **filters: Unpack[Filters],
     ) -> pd.DataFrame:
         """The items of one of the `queues`; by default those on which raters differ or gave no verdict, worst first.
@@ -49,10 +50,11 @@ class Reviewing(Base):
         In the queue likeliest-wrong, `suspect` is the rater whose verdict is in doubt, if not the judges' joint one.
         `search` keeps the items that mention a phrase. `spare_drawn` leaves out those that wait for a blind label.
         `settled` keeps the ruled ones, and `agreed` adds all the others. With the ids of `questions`, or
-        `verdicts` by rater, it lists the items that match, disputed or not.
+        `verdicts` by rater, it lists the items that match, disputed or not. With an `annotator`, it leaves out
+        all that is `kept_blind` for that person.
         """
         scope = Scope(set_name, criterion, raters, run, **filters)
-        wanted = queues.Wanted(suspect, search, spare_drawn, agreed, questions, verdicts)
+        wanted = queues.Wanted(suspect, search, spare_drawn, agreed, questions, verdicts, annotator)
         return queues.disagreements(self._database, scope, queue, wanted, settled=settled)
 
     def queues(
@@ -65,15 +67,19 @@ class Reviewing(Base):
         suspect: str | None = None,
         search: str = "",
         spare_drawn: bool = False,
+        annotator: str | None = None,
         **filters: Unpack[Filters],
     ) -> pd.DataFrame:
         """Each queue's number of `items`, how many are `open` and how many were `spared`; or the `reason` for none."""
         scope = Scope(set_name, criterion, raters, run, **filters)
-        return queues.sizes(self._database, scope, queues.Wanted(suspect, search, spare_drawn))
+        return queues.sizes(self._database, scope, queues.Wanted(suspect, search, spare_drawn, annotator=annotator))
 
-    def kept_blind(self, set_name: str, *, criterion: str | None = None) -> set[str]:
-        """The items whose verdicts nobody should see yet: drawn and unlabelled, or with an open assignment."""
-        return queues.kept_blind(self._database, Scope(set_name, criterion))
+    def kept_blind(self, set_name: str, *, criterion: str | None = None, annotator: str | None = None) -> set[str]:
+        """The items whose verdicts nobody should see yet: drawn and unlabelled, or with an open assignment.
+
+        An `annotator` adds those that still wait for this person's own label, or for their score in a round.
+        """
+        return queues.kept_blind(self._database, Scope(set_name, criterion), annotator)
 
     def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
         """One item with its question, its ratings and its ruling."""
@@ -102,6 +108,18 @@ class Reviewing(Base):
         """Settle an item. Its ratings stay as they are. Calls with the same `submission` count once."""
         about = {"note": note, "cause": cause, "annotator": annotator}
         rulings.rule(self._database, Scope(set_name, criterion), item, verdict, submission, **about)
+
+    def annotate_ruling(
+        self,
+        item: str,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        note: str | None = None,
+        cause: str | None = None,
+    ) -> None:
+        """Change a ruling's note or cause; None leaves it as it is. The verdict and who gave it stay."""
+        rulings.annotate(self._database, Scope(set_name, criterion), item, note, cause)
 
     def retract(self, item: str, set_name: str, *, criterion: str | None = None) -> None:
         """Take back an item's ruling."""

@@ -10,7 +10,7 @@ from juryroom.defaults import ROUND_EXAMPLES
 from juryroom.errors import counted
 from juryroom.review.rounds import Discussion, Round
 from juryroom.scales import Scale
-from juryroom_studio import access, cards, choices, draw, keys, reads
+from juryroom_studio import access, blind, cards, choices, draw, keys, reads, unsaved
 from juryroom_studio.draw import tag, text
 from juryroom_studio.people import roster
 
@@ -37,8 +37,8 @@ def show(set_name: str, criterion: str, name: str | None) -> None:
             st.info("The host has not started a calibration round.")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        if held.rounds > 1:
-            numbers = [str(number) for number in range(held.rounds, 0, -1)]
+        if len(held.numbers) > 1:
+            numbers = [str(number) for number in reversed(held.numbers)]
             number = choices.one("Round", "round", numbers, "Round {}".format, width=130, label_visibility="collapsed")
             held = workspace.calibration_round(name, set_name, criterion=criterion, number=int(number)) or held
         progress = " · ".join(f"{person} {count} of {len(held.examples)}" for person, count in held.progress.items())
@@ -49,6 +49,7 @@ def show(set_name: str, criterion: str, name: str | None) -> None:
             with st.popover("Another round"), st.container(width=380):
                 _start(where, "Start it")
     if held.discussion:
+        blind.record(held.discussion.examples["item"], set_name, criterion)
         _discuss(held.discussion, held.criterion.scale, criterion)
     else:
         _score(held, name, where)
@@ -56,9 +57,12 @@ def show(set_name: str, criterion: str, name: str | None) -> None:
 
 def _start(where: dict[str, Any], label: str) -> None:
     team = roster.pick("Who takes part", list(reads.cached("annotators", **where).name))
+    private = bool(reads.workspace().as_guest().hidden(where["set_name"])) and st.checkbox(
+        "Also take private questions", help="Guests cannot take part in such a round"
+    )
     if st.button(label, type="primary", disabled=not team):
         try:
-            choices.put("round", str(reads.workspace().start_round(team, **where)))
+            choices.put("round", str(reads.workspace().start_round(team, **where, private=private)))
         except JuryroomError as refusal:
             draw.refusal(refusal)
         else:
@@ -69,23 +73,40 @@ def _score(held: Round, name: str, where: dict[str, Any]) -> None:
     """The example on screen is the first without a score, unless the person has gone back."""
     criterion, examples, scale = held.criterion, held.examples, held.criterion.scale
     sitting = f"example_{name}_{where}_{held.number}"
-    first_open = int(examples.place[examples.score.isna()].iloc[0])
-    place = st.session_state.get(sitting) or first_open
+    # The places have gaps where a question has been made private since the round began.
+    places, first_open = examples.place.tolist(), int(examples.place[examples.score.isna()].iloc[0])
+    place = st.session_state[sitting] if st.session_state.get(sitting) in places else first_open
+    at = places.index(place)
     [example] = examples[examples.place == place].itertuples()
     # The example is in each widget's key, so that a press meant for one cannot reach the next.
     own = f"{sitting}_{place}"
 
-    def score(value: object) -> None:
+    drafts = unsaved.of(where["set_name"], "round notes", name)
+
+    def store(value: object) -> bool:
         note = st.session_state.get(f"{own}_note", "")
         try:
             reads.workspace().score_example(name, place, str(value), **where, number=held.number, note=note)
-            st.session_state[sitting] = place + 1 if place + 1 < first_open else None
         except JuryroomError as refusal:
             st.toast(draw.escaped(str(refusal)), icon=":material/error:")
+            return False
+        return True
+
+    def score(value: object) -> None:
+        if store(value):
+            st.session_state[sitting] = next((later for later in places if place < later < first_open), None)
+
+    def keep_note() -> None:
+        drafts[own] = st.session_state[f"{own}_note"]
+        # The score is read afresh, since another may have come together with the note.
+        now = reads.workspace().calibration_round(name, **where, number=held.number)
+        if now and not now.discussion:
+            for value in now.examples.score[now.examples.place == place].dropna():
+                store(value)
 
     last = examples.score.isna().sum() == 1 and place == first_open
     parts = [
-        f"Example {place} of {len(examples)}",
+        f"Example {at + 1} of {len(examples)}",
         criterion.description,
         "This one is final: the key follows" * int(last),
     ]
@@ -114,8 +135,16 @@ def _score(held: Round, name: str, where: dict[str, Any]) -> None:
                     label, key=f"{own}={value}", icon=icon, shortcut=key, type="primary", on_click=score, args=(value,)
                 )
         hint = "Why? Type it before you score; the discussion shows it"
-        st.text_input("Note", example.note, placeholder=hint, label_visibility="collapsed", key=f"{own}_note")
-        st.button("Back", disabled=place == 1, on_click=st.session_state.update, args=({sitting: place - 1},))
+        st.text_input(
+            "Note",
+            example.note or drafts.get(own, ""),
+            placeholder=hint,
+            label_visibility="collapsed",
+            key=f"{own}_note",
+            live=keys.TYPING_PAUSE,
+            on_change=keep_note,
+        )
+        st.button("Back", disabled=at == 0, on_click=st.session_state.update, args=({sitting: places[at - 1]},))
     if criterion.levels or criterion.anchors:
         st.container(border=True).html(cards.rubric(criterion))
 

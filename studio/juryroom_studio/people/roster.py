@@ -7,9 +7,10 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.errors import counted
-from juryroom_studio import annotator, choices, draw, reads
+from juryroom_studio import access, annotator, choices, draw, reads
 
 _COUNTS = ["assigned", "open", "done", "skipped"]
+_FREEING = "A guest's name stays with their browser. Free it when they come on another, or if someone else took it."
 _WIDTHS = [3, 3, 3, 1.2, 1.2, 1.2, 1.2, 3.2]
 
 
@@ -80,10 +81,12 @@ def _edit(person: Any, set_name: str | None, criterion: str | None) -> None:
             waiting = person.open if person and set_name else 0
             withdraw = waiting and st.form_submit_button(f"Withdraw {counted(waiting, 'open item')}")
             archive = person and st.form_submit_button("Archive", help="Their labels stay. Their open items go back.")
+            free = person and access.door and st.form_submit_button("Free the name", help=_FREEING)
     if person and set_name and criterion:
-        st.caption("Their queue, for any browser on this computer:")
+        st.caption("Their queue:" if access.door else "Their queue, for any browser on this computer:")
         query = urlencode({"set": set_name, **_queue(name, criterion)})
-        st.code(urljoin(st.context.url or "/", f"review?{query}"), language=None, wrap_lines=True)
+        studio = access.door.addresses[0] if access.door else st.context.url or "/"
+        st.code(urljoin(studio, f"review?{query}"), language=None, wrap_lines=True)
     try:
         if save:
             # Adding a name that is already there must not blank what is known of them.
@@ -93,6 +96,10 @@ def _edit(person: Any, set_name: str | None, criterion: str | None) -> None:
             workspace.withdraw(name, set_name, criterion=criterion)
         elif archive:
             workspace.archive_annotator(name)
+        elif free:
+            workspace.free_name(name)
+            st.success(draw.escaped(f"The next guest who joins as {name} has the name, and the work done under it."))
+            return
         else:
             return
     except JuryroomError as refusal:

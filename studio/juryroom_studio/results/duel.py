@@ -78,8 +78,7 @@ def _differing(set_name: str, found: Duel) -> None:
             items = rows[["a_item", "b_item"]].to_numpy().ravel()
             choices.open_in_review(items, f"Where {better} does better than {worse}", criterion=found.criterion)
     st.caption("The widest gap first. Of a question's variants and repeats, these are the two furthest apart.")
-    rows = blind.without(rows, ["a_item", "b_item"], set_name, found.criterion)
-    shown = draw.paged(rows, f"differing_{found.a}_{found.b}_{side}")
+    shown = blind.paged(rows, ["a_item", "b_item"], set_name, found.criterion, f"differing_{found.a}_{found.b}_{side}")
     st.html("".join(_question(row, found) for row in shown.itertuples()) or "<p></p>")
 
 

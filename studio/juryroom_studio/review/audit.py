@@ -1,6 +1,7 @@
 """Audit: a blind verdict first, then the judges, and a ruling if one is needed."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,7 +11,7 @@ from juryroom.review.draws import BATCH
 from juryroom.review.labels import clean_name
 from juryroom.review.rulings import Case
 from juryroom.scales import fold
-from juryroom_studio import access, cards, choices, keys, reads
+from juryroom_studio import access, blind, cards, choices, keys, reads, unsaved
 from juryroom_studio.draw import text
 from juryroom_studio.review import desk as desks
 from juryroom_studio.review import guides
@@ -30,8 +31,8 @@ def show(set_name: str, criterion: str, name: str | None, corner: Any) -> None:
         return
 
     def begin() -> Labelling:
-        seen = desks.seen(set_name, criterion)
-        sitting = Labelling(reads.workspace(), set_name, criterion, clean_name(name), seen=seen)
+        sitting = Labelling(reads.workspace(), set_name, criterion, clean_name(name), unnamed=blind.unnamed())
+        sitting.reasons = unsaved.of(set_name, "label notes", criterion, sitting.annotator)
         sitting.read_queue()
         return sitting
 
@@ -77,7 +78,7 @@ class _Screen:
         elif case.item in sitting.done:
             body.append(text("You skipped this item." if label else "You have labelled this item.", "jr-finding"))
         if case.item in sitting.seen:
-            body.append(text("You saw this item's verdicts in Triage, so your label is not blind.", "jr-finding"))
+            body.append(text("You have seen this item's verdicts, so your label is not blind.", "jr-finding"))
         return "".join(body)
 
     def _blind(self, desk: Desk, case: Case, label: Label | None) -> None:
@@ -96,7 +97,8 @@ class _Screen:
             if desk.panel(case):
                 return
             desk.verdicts(case.criterion, "Verdict", "Label", give)
-            desk.note(sitting.reasons, item, label.note if label else "", "Note (N), kept with your label or skip")
+            typed = label.note if label else sitting.reasons.get(item, "")
+            desk.note(typed, "Note (N), kept with your label or skip", partial(sitting.note_label, item))
             if item in sitting.done:
                 desk.moves("Next")
                 return
@@ -128,13 +130,11 @@ class _Screen:
             )
             if access.can_edit():
                 desk.button("Rule", "R", sitting.open, _RULING)
-            st.space("stretch")
+            desk.note(note, "Note (N), kept with your label", partial(sitting.note_label, case.item))
             desk.moves("")
         # Ruling takes a key of its own, so that a verdict meant for the next item cannot settle this one.
         verdict_keys = "0123456789" if scale.kind == "numeric" else keys.bound(scale)
-        desk.idle(
-            [*verdict_keys, "N", "C", "S"], f"Your verdict is in. Enter goes on{', and R rules' * access.can_edit()}."
-        )
+        desk.idle([*verdict_keys, "C", "S"], f"Your verdict is in. Enter goes on{', and R rules' * access.can_edit()}.")
         desk.send_ahead(["Enter", "Right"], self._blind_body)
 
     def _take_back(self, desk: Desk, item: str) -> None:

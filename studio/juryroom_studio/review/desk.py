@@ -14,7 +14,7 @@ from juryroom.files.cells import join_list
 from juryroom.records import Criterion
 from juryroom.review.causes import CAUSES
 from juryroom.review.rulings import Case
-from juryroom_studio import access, choices, draw, keys
+from juryroom_studio import access, choices, draw, keys, unsaved
 from juryroom_studio.draw import tag, text
 from juryroom_studio.review.sides import Sides
 from juryroom_studio.review.sitting import Ruled, Sitting
@@ -28,16 +28,11 @@ def sit(on: object, begin: Callable[[], Kind], *, browsing: bool = False) -> Kin
     """The queue is read on arriving and when a choice changes, never between two verdicts."""
     if st.session_state.just_arrived or st.session_state.get("sitting_on") != on:
         new = begin()
+        new.notes = unsaved.of(new.set_name, "ruling notes", new.criterion, new.annotator)
         new.start(st.session_state.pop("linked", None), browsing=browsing)
         st.session_state.update(sitting=new, sitting_on=on)
     current: Kind = st.session_state.sitting
     return current
-
-
-def seen(set_name: str, criterion: str) -> set[str]:
-    """The items whose verdicts Triage has shown in this browser session."""
-    shown: set[str] = st.session_state.setdefault("seen", {}).setdefault((set_name, criterion), set())
-    return shown
 
 
 @st.fragment
@@ -146,16 +141,18 @@ class Desk:
             )
             st.form_submit_button(verb, type="primary", on_click=give_as_typed)
 
-    def note(self, drafts: dict[str, str], item: str, stored: str, hint: str) -> None:
-        key = f"note_{self.sitting.turn}"
+    def note(self, note: str, hint: str, keep: Callable[[str], None]) -> None:
+        """`keep` gets the text at each pause in the typing."""
+        key = self.keys.note = f"note_{self.sitting.turn}"
         with st.container(key="note"):
             st.text_input(
                 "Note",
-                drafts.get(item, stored),
+                note,
                 placeholder=hint,
                 label_visibility="collapsed",
                 key=key,
-                on_change=lambda: drafts.update({item: st.session_state[key]}),
+                live=keys.TYPING_PAUSE,
+                on_change=lambda: self.sitting.attempt(keep, st.session_state[key]),
             )
 
     def noted(self) -> Callable[[], str]:
@@ -171,7 +168,11 @@ class Desk:
             sitting.rule(case.item, sides.verdict(value), sides.note(note()), scale.label(value))
 
         self.verdicts(case.criterion, "Ruling", "Rule", rule)
-        self.note(sitting.notes, case.item, case.note, "Note (N), kept with your ruling")
+        self.note(
+            sitting.notes.get(case.item, "") if case.ruling is None else case.note,
+            "Note (N), kept with your ruling",
+            lambda typed: sitting.note_ruling(case.item, typed, sides.note(typed)),
+        )
         self.button((sitting.causes.get(case.item, case.cause) or "cause").capitalize(), "C", sitting.open, CAUSE)
 
     def corrections(self, case: Case) -> None:

@@ -11,7 +11,7 @@ AUDIT = {
     "Enter or →": "After the reveal, go on",
     "R": "After the reveal, rule; then N for a note and C for a cause",
     "S": "Skip. This is recorded, with your note as the reason",
-    "N": "Write a note; Enter gives the keys back",
+    "N": "Write a note, before or after your verdict; Enter gives the keys back",
 }
 _BOTH = {
     "←": "Go back",

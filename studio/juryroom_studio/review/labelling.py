@@ -27,12 +27,14 @@ class Label(NamedTuple):
 
 @dataclass
 class Labelling(Sitting):
-    """`seen` holds the items whose verdicts this browser has shown in Triage.
+    """`seen` has the items whose verdicts had been shown to this person when the queue was read.
 
+    `unnamed` stands for whoever was at this browser without giving a name: what they saw counts as seen too.
     `finished` also has the items that this person labelled in a file, which `labels` does not.
     """
 
-    seen: Collection[str] = ()
+    unnamed: str | None = None
+    seen: set[str] = field(default_factory=set)
     labels: dict[str, Label] = field(default_factory=dict)
     finished: set[str] = field(default_factory=set)
     reasons: dict[str, str] = field(default_factory=dict)
@@ -58,8 +60,13 @@ class Labelling(Sitting):
         given = records(self.workspace.labels(annotator=self.annotator, **self.where))
         self.labels = {row["item"]: Label(row["value"], row["note"], row["revealed"]) for row in given}
         self.finished = {*queue["item"][queue.done], *self.labels}
+        self.seen = self.workspace.seen(self.annotator, **self.where) | self._seen_unnamed()
         self._progress = None, None
         self.hold(queue["item"])
+
+    def _seen_unnamed(self) -> set[str]:
+        """Another tab may add to them at any time. The workspace itself looks up what was seen under a name."""
+        return self.workspace.seen(self.unnamed, **self.where) if self.unnamed else set()
 
     def draw(self) -> None:
         drawn = self.workspace.draw(count=BATCH, **self.where)
@@ -83,10 +90,20 @@ class Labelling(Sitting):
         self._store(item, label, self.turn)
         self.history.append((item, partial(self._take_back, item, before)))
         if label.revealed:
+            # A guest's copy came without verdicts, and someone else's label may be newer than any copy.
+            self._cases[item] = self.workspace.case(item, **self.where)
             self.read_rulings()
         else:
             self.message = f"{'Skipped' if label.value is None else f'Labelled {said} on'} item {self.place + 1:,}."
             self.go(self.first_open(self.place + 1))
+
+    def note_label(self, item: str, note: str) -> None:
+        """Without a label or a skip, it waits for one."""
+        self.reasons[item] = note
+        if (label := self.labels.get(item)) and note != label.note:
+            self.workspace.annotate_label(self.annotator, item, note, **self.where)
+            self.labels[item] = label._replace(note=note)
+            self.message = f"The note is stored with your {'skip' if label.value is None else 'label'}."
 
     def take_back(self, item: str) -> None:
         self._take_back(item, None)
@@ -109,7 +126,7 @@ class Labelling(Sitting):
             self.annotator,
             {item: label.value},
             note=label.note,
-            seen=item in self.seen,
+            seen=item in self._seen_unnamed(),
             revealed=label.revealed,
             shuffled=True,
             submission=submission,

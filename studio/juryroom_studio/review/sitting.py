@@ -30,13 +30,14 @@ class Sitting:
 
     `notes` and `causes` hold what was entered for each item, so that skipping does not lose it. `panel` names what
     stands in for the usual buttons. `history` has each action's item, and how to undo it. `fixed` are the questions
-    whose reference was changed here, and which need new verdicts.
+    whose reference was changed here, and which need new verdicts. What is shown is recorded as seen by the `viewer`.
     """
 
     workspace: Workspace
     set_name: str
     criterion: str
     annotator: str
+    viewer: str | None = None
     items: list[str] = field(default_factory=list, init=False)
     members: set[str] = field(default_factory=set, init=False)
     place: int = 0
@@ -51,6 +52,7 @@ class Sitting:
     history: list[tuple[str, Callable[[], None]]] = field(default_factory=list)
     ruled: dict[str, Ruled] = field(default_factory=dict)
     _cases: dict[str, Case] = field(default_factory=dict)
+    _recorded: set[str] = field(default_factory=set)
 
     @property
     def item(self) -> str | None:
@@ -95,6 +97,11 @@ class Sitting:
             self._cases = dict(zip(near, self.workspace.cases(near, **self.where), strict=True))
         return [self._cases[item] for item in items]
 
+    def record_seen(self, items: Iterable[str]) -> None:
+        if self.viewer and (new := set(items) - self._recorded):
+            self.workspace.record_seen(self.viewer, new, **self.where)
+            self._recorded |= new
+
     def read_rulings(self) -> None:
         """Someone else may be ruling too."""
         rulings = self.workspace.rulings(**self.where)
@@ -112,11 +119,15 @@ class Sitting:
             return
         self.message = self.refusal = ""
         try:
+            self.attempt(action, *arguments)
+        finally:
+            self.turn = _token()
+
+    def attempt(self, action: Callable[..., None], *arguments: object) -> None:
+        try:
             action(*arguments)
         except JuryroomError as refusal:
             self.refusal = str(refusal)
-        finally:
-            self.turn = _token()
 
     def go(self, place: int) -> None:
         self.place, self.panel = max(0, min(place, len(self.items))), ""
@@ -127,6 +138,18 @@ class Sitting:
     def choose_cause(self, item: str, cause: str, then: str) -> None:
         self.causes[item], self.panel = cause, then
         self.message = "The cause is stored when you rule."
+        if item in self.ruled:
+            self.workspace.annotate_ruling(item, cause=cause, **self.where)
+            self.read_rulings()
+            self.message = "The cause is stored with the ruling."
+
+    def note_ruling(self, item: str, typed: str, note: str) -> None:
+        """`typed` is in the screen's terms, and `note` in the store's. Without a ruling, it waits for one."""
+        self.notes[item] = typed
+        if item in self.ruled and note.strip() != self.ruled[item].note:
+            self.workspace.annotate_ruling(item, note=note, **self.where)
+            self.read_rulings()
+            self.message = "The note is stored with the ruling."
 
     def rule(self, item: str, value: str, note: str, said: str) -> None:
         """`value` and `note` are in the store's terms, and `said` in the screen's."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 
@@ -11,6 +11,7 @@ from juryroom.errors import counted
 from juryroom.frames import records
 from juryroom.review.queues import DEFAULT, LIKELIEST_WRONG, QUEUES, VARIANTS
 from juryroom.review.rulings import Case
+from juryroom.workspace.guest import Guest
 from juryroom_studio import access, annotator, blind, cards, choices, draw, keys, reads
 from juryroom_studio.call_cards import show_calls
 from juryroom_studio.review import desk as desks
@@ -43,8 +44,7 @@ class _Screen:
                 desk.moves(undo=access.can_edit())
             return
         case = desk.case(sitting.item)
-        desks.seen(**sitting.where).update([case.item, *self.wordings(case)])
-        desk.show(self._body(desk, case), order=self.order, verb="settled", mode="triage")
+        desk.show(self._recorded_body(desk, case), order=self.order, verb="settled", mode="triage")
         if not access.can_edit():
             with desk.bar():
                 desk.moves("Next", undo=False)
@@ -62,6 +62,14 @@ class _Screen:
         # Skipping stops at a settled item too.
         skips = ["Right", "S"] if sitting.first_open(sitting.place + 1) == sitting.place + 1 else []
         desk.send_ahead([*keys.bound(case.criterion.scale), *skips], partial(self._body, desk))
+
+    def _recorded_body(self, desk: Desk, case: Case) -> str:
+        """The queue is frozen, and the host may have drawn the item or put it in a round since."""
+        sitting, shown = desk.sitting, {case.item, *self.wordings(case)}
+        if not access.can_edit() and shown & cast(Guest, sitting.workspace).withheld(**sitting.where):
+            return draw.text("This item now waits for a blind verdict, so it is not shown here.", "jr-finding")
+        sitting.record_seen(shown)
+        return self._body(desk, case)
 
     def _body(self, desk: Desk, case: Case) -> str:
         desk.sitting.cases(items := self.wordings(case))
@@ -132,13 +140,13 @@ def show_shortlist(sent: choices.Shortlist, corner: Any) -> None:
 
 def _sit(set_name: str, criterion: str, on: object, items: Callable[[], Iterable[str]], *, browsing: bool) -> Sitting:
     def begin() -> Sitting:
-        sitting = Sitting(reads.workspace(), set_name, criterion, annotator.name() or "")
+        sitting = Sitting(reads.workspace(), set_name, criterion, annotator.name() or "", blind.viewer())
         sitting.hold(items())
         return sitting
 
     if (linked := st.session_state.get("linked")) and linked in blind.items(set_name, criterion):
         del st.session_state["linked"]
-        st.warning("The item in this link waits for a blind label, so it opens only in Audit.")
+        st.warning("The item in this link waits for a blind verdict, so it opens only in Audit or in its round.")
     choices.publish("as", *choices.get("as"))
     return desks.sit((set_name, on), begin, browsing=browsing)
 

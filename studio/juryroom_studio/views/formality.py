@@ -140,8 +140,8 @@ def questions(found: Formality, set_name: str, scope: Scope) -> None:
     st.caption(
         "A flip can be the judge's slip, or a variant that changed the meaning. Read some before you blame the agent."
     )
-    shown = blind.without(flips.answers, ["original_item", "item"], set_name, flips.criterion)
-    st.html("".join(flipped(row) for row in draw.paged(shown, f"flips_{agent}").itertuples()) or "<p></p>")
+    shown = blind.paged(flips.answers, ["original_item", "item"], set_name, flips.criterion, f"flips_{agent}")
+    st.html("".join(flipped(row) for row in shown.itertuples()) or "<p></p>")
 
 
 def flipped(row: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -10,14 +11,13 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.defaults import LIVE_ITEMS
 from juryroom.errors import counted
-from juryroom.review.live import MOST_ITEMS, LiveRound
+from juryroom.review.live import MOST_ITEMS, LiveRound, Vote
 from juryroom.review.rulings import Case
 from juryroom.scales import Scale
-from juryroom_studio import access, annotator, blind, cards, choices, draw, keys, reads
+from juryroom_studio import access, annotator, blind, cards, choices, draw, keys, reads, unsaved
 from juryroom_studio.draw import tag, text
 from juryroom_studio.live import board
 from juryroom_studio.live import round as rounds
-from juryroom_studio.review import desk as desks
 from juryroom_studio.review.sides import Sides
 
 ABOUT = (
@@ -26,13 +26,11 @@ ABOUT = (
 DRAWN, DISPUTED = "Drawn at random", "Most disputed"
 
 
-def attempt(action: Callable[..., object], *arguments: object, **options: object) -> bool:
+def attempt(action: Callable[..., object], *arguments: object, **options: object) -> None:
     try:
         action(*arguments, **options)
     except JuryroomError as refusal:
         st.session_state.live_refusal = str(refusal)
-        return False
-    return True
 
 
 def room(*parts: str, revealed: bool = False) -> None:
@@ -121,22 +119,52 @@ def verdict_buttons(scale: Scale, key: str, give: Callable[[str], Any], verb: st
 
 def vote(held: LiveRound, case: Case, name: str) -> None:
     scale, own, sides = case.criterion.scale, f"live_{held.id}_{case.item}_{name}", Sides(held.swapped)
+    workspace, unnamed = reads.workspace(), blind.unnamed()
 
     def give(value: str | None) -> None:
-        how = {"note": st.session_state.get(f"{own}_note", ""), "shuffled": True}
-        how["seen"] = case.item in desks.seen(held.set_name, held.criterion)
-        if attempt(reads.workspace().label_live, name, case.item, value and sides.verdict(value), **how):
-            st.session_state.live_said = own, "to skip it" if value is None else scale.label(value)
+        seen = bool(unnamed and case.item in workspace.seen(unnamed, held.set_name, criterion=held.criterion))
+        note = st.session_state.get(f"{own}_note", "")
+        workspace.label_live(name, case.item, value and sides.verdict(value), note=note, seen=seen, shuffled=True)
 
+    # It is there after the reveal too, so that the note's box keeps its place and whatever is being typed.
     with st.container(horizontal=True, vertical_alignment="center", key="live_verdicts", width="content"):
-        verdict_buttons(scale, own, give, "Label", type="primary")
-        st.button("Skip", key=f"{own}_skip", on_click=give, args=(None,))
+        if not held.revealed:
+            verdict_buttons(scale, own, partial(attempt, give), "Label", type="primary")
+            st.button("Skip", key=f"{own}_skip", on_click=attempt, args=(give, None))
     # The host's screen may be the projector's, so it gets no note and no echo.
-    if not access.can_edit():
-        st.text_input("Note", placeholder="Why? Type it first", label_visibility="collapsed", key=f"{own}_note")
-        on, said = st.session_state.get("live_said", (None, ""))
-        if on == own:
-            st.html(text(f"You said {said}. You can change that until the reveal.", "jr-label"), width="content")
+    if access.can_edit():
+        return
+    said = workspace.live_vote(name)
+    said = said if said and said.item == case.item else None
+    if said or not held.revealed:
+        note_box(held, name, said, f"{own}_note")
+    if said:
+        verdict = "to skip it" if said.value is None else scale.label(sides.verdict(said.value))
+        more = "" if held.revealed else " You can change that until the reveal."
+        st.html(
+            text(f"You said {verdict}{', with that note' if said.note else ''}.{more}", "jr-label"), width="content"
+        )
+
+
+def note_box(held: LiveRound, name: str, said: Vote | None, key: str) -> None:
+    """Until there is a verdict to store it with, the note is a draft."""
+    workspace, item = reads.workspace(), str(held.item)
+    drafts = unsaved.of(held.set_name, "label notes", held.criterion, name)
+
+    def keep() -> None:
+        note = drafts[item] = st.session_state[key]
+        if said:
+            attempt(workspace.annotate_label, name, item, note, held.set_name, criterion=held.criterion)
+
+    st.text_input(
+        "Note",
+        said.note if said else drafts.get(item, ""),
+        placeholder="Why? Kept with your verdict",
+        label_visibility="collapsed",
+        key=key,
+        live=keys.TYPING_PAUSE,
+        on_change=keep,
+    )
 
 
 def lead(held: LiveRound, name: str | None) -> None:
@@ -181,7 +209,7 @@ def under_way(held: LiveRound) -> None:
         room(cards.verdicts(replace(case, ruling=None), explained))
     else:
         room(cards.item(case, blind=True))
-    voting = case and name and not held.revealed
+    voting = case and name and not (held.revealed and access.can_edit())
     if voting or access.can_edit():
         with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
             if voting and case and name:
