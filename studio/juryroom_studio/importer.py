@@ -12,6 +12,7 @@ from juryroom.files.formats import Source
 from juryroom.files.tables import IGNORED, UNCLEAR
 from juryroom.sets.imports import KINDS, Preview
 from juryroom_studio import choices, draw, reads, uploads
+from juryroom_studio.changes import changes_table
 
 _FILE, _PASTE = "A file", "Pasted text"
 _MOST_MAPPED = 40
@@ -110,6 +111,7 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
         except JuryroomError as refusal:
             draw.refusal(refusal)
         else:
+            st.session_state.imported = summary, int(reads.workspace().imports(name).number[0])
             choices.show_set(name, summary)
 
 
@@ -154,6 +156,7 @@ def _show(seen: Preview, chosen: dict[str, str]) -> None:
         st.dataframe(seen.rows.rename_axis("Row"), height=min(212, 37 + 35 * len(seen.rows)), placeholder="")
     if seen.outcome:
         draw.words(f"Nothing is stored yet. The import will give: {seen.outcome}")
+        changes_table(seen.changes, "Now", "After the import")
         draw.notes(seen.outcome.notes)
     elif not seen.asks:
         draw.refusal(seen.problem or "")

@@ -12,8 +12,8 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from juryroom.scratch import home
 from juryroom.sets.backups import generation, holds_workspace
-from juryroom.sets.consent import home
 from juryroom.workspace import VARIABLE, Workspace, locate
 
 _MOST_RECENT = 8

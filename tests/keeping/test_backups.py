@@ -57,7 +57,7 @@ def test_a_restore_brings_the_backup_back_and_can_be_undone(filled, tmp_path):
     assert workspace.backups()[["file", "reason"]].to_numpy().tolist() == [[str(before), "before a restore"]]
     workspace.restore_backup(io.BytesIO(before.read_bytes()))
     assert asked(workspace) == ["First?", "Second?"]
-    assert not list(tmp_path.rglob(".part*"))
+    assert not list(tmp_path.rglob(".juryroom-part*"))
 
 
 def test_other_data_with_as_many_rows_is_another_revision(filled):
@@ -143,7 +143,7 @@ def test_a_bad_backup_is_refused_and_nothing_changes(filled, tmp_path):
         with pytest.raises(JuryroomError, match=message) as refusal:
             workspace.restore_backup(file)
         assert file.name in str(refusal.value)
-        assert ".part" not in str(refusal.value)
+        assert "-part-" not in str(refusal.value)
     assert ((workspace.path / FILE_NAME).read_bytes(), workspace.revision(), sorted(workspace.path.iterdir())) == before
 
 

@@ -73,6 +73,26 @@ def test_someone_elses_code_is_neither_read_nor_run_until_the_user_agrees(filled
         workspace.try_agent("bot")
 
 
+def test_consent_to_someone_elses_code_ends_when_it_or_what_it_imports_changes(filled, file, as_someone_else):
+    helper, bot = file("WORD = 'Yes'", "helper_of_bot.py"), file(f"import helper_of_bot{BOT}", "bot.py")
+    with as_someone_else():
+        (workspace := filled("Is it?")).save_agent("bot", function(bot))
+    for changed in (bot, helper):
+        workspace.consent()
+        assert workspace.run("s", agents=["bot"], **RULE).state == "done"
+        bot.with_suffix(".ran").unlink()
+        changed.write_text(f"{changed.read_text()}\n# Another copy came.")
+        assert waiting(workspace) == [f"Run the Python code {bot}:answer (changed since you agreed)"]
+        with pytest.raises(JuryroomError, match="changed since you agreed"):
+            workspace.try_agent("bot")
+        assert not bot.with_suffix(".ran").exists()
+
+    bot.rename(later := bot.with_name("later"))
+    workspace.consent()
+    later.rename(bot)
+    assert len(waiting(workspace)) == 1
+
+
 def test_no_key_is_sent_for_a_stored_run_judge_or_panel(filled, server, as_someone_else, monkeypatch):
     monkeypatch.setenv("MY_SECRET", "not to be sent")
     with as_someone_else():
@@ -186,6 +206,11 @@ def test_an_earlier_format_is_the_users_own_only_where_it_was_created(
     monkeypatch.setattr(foreign, "_SAME_MOMENT_SECONDS", 3600)
     with as_someone_else():
         (before := filled("Is it?")).save_agent("bot", function(bot))
+    # A format that has a record of consent is never taken as the user's own.
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, "SELECT 0"])
+    assert len(waiting(Workspace(before.path))) == 1
+
+    monkeypatch.setattr(foreign, "_FIRST_WITH_CONSENT", 999)
     monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, "SELECT 1"])
     assert Workspace(before.path).try_agent("bot")["text"] == "Yes"
 

@@ -3,19 +3,20 @@ import pytest
 from juryroom import JuryroomError, demo
 from juryroom.defaults import DEMO_SETS
 from juryroom.jobs import Job
-from juryroom.store import removal, runs
+from juryroom.store import runs
+from juryroom.store.registry import TABLES
 
 DEMO = "science-demo"
 
 
 def counts(workspace):
     with workspace._database.read() as tables:
-        return {table: tables.rows(f"SELECT count(*) FROM {table}")[0][0] for table in removal.ROWS}
+        return {table: tables.rows(f"SELECT count(*) FROM {table}")[0][0] for table, one in TABLES.items() if one.needs}
 
 
-def test_every_table_is_removed_with_its_set_or_shared(workspace):
+def test_every_table_is_in_the_registry(workspace):
     with workspace._database.read() as tables:
-        assert sorted([*removal.ROWS, *removal.SHARED]) == sorted(name for (name,) in tables.rows("SHOW TABLES"))
+        assert sorted(TABLES) == sorted(name for (name,) in tables.rows("SHOW TABLES"))
 
 
 def test_a_reset_brings_back_the_shipped_demo_and_touches_nothing_else(mixed, items, cli, monkeypatch):

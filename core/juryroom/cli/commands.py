@@ -27,6 +27,7 @@ from juryroom.cli import (
 )
 from juryroom.cli.output import progress_bar, result, table
 from juryroom.errors import counted
+from juryroom.features.removal import cli as removal
 from juryroom.features.scores import cli as scores
 from juryroom.frames import records
 from juryroom.workspace import Workspace
@@ -77,5 +78,6 @@ _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     **guarding.COMMANDS,
     **presenting.COMMANDS,
     **keeping.COMMANDS,
+    **removal.COMMANDS,
     **reporting.COMMANDS,
 }

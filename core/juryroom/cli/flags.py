@@ -55,6 +55,15 @@ def encoding_flag(parser: ArgumentParser, what: str = "a file") -> None:
     parser.add_argument("--encoding", metavar="NAME", help=words)
 
 
+def force_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace a file that Juryroom did not write")
+
+
+def removal_flags(parser: ArgumentParser, yes: str = "go ahead; without it, only say what would go") -> None:
+    parser.add_argument("--yes", action="store_true", help=yes)
+    parser.add_argument("--delete-backups", action="store_true", help="also delete the backups that hold the data")
+
+
 def table_flags(parser: ArgumentParser, **column: Any) -> None:
     """How a file of rows is read."""
     words = "repeatable; what a column holds. With nothing after =, it is left out"

@@ -11,11 +11,15 @@ from juryroom.workspace import Workspace, locate
 
 
 def _back_up(workspace: Workspace, a: Namespace) -> None:
-    file = workspace.back_up(a.out)
+    file = workspace.back_up(a.out, force=a.force)
     result(a.json, {"file": str(file)}, f"Wrote {file}. It holds everything, private questions too.")
 
 
 def _backups(workspace: Workspace, a: Namespace) -> None:
+    if a.delete is not None:
+        file = workspace.delete_backup(a.delete)
+        result(a.json, {"deleted": str(file)}, f"Deleted {file}.")
+        return
     kept = records(workspace.backups())
     result(a.json, kept, table(kept, "No backups are kept here. `juryroom workspace backup` makes one."))
 

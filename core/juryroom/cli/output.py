@@ -11,12 +11,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from juryroom.errors import dollars, time_left
+from juryroom.errors import dollars, quoted, time_left
 from juryroom.jobs import OnProgress
+from juryroom.sets.overwritten import Changes
 from juryroom.sets.summary import Imported
 from juryroom.stats import Estimate
 from juryroom.store.runs import Progress
 
+_CHANGES_SHOWN = 20
 # Text from files and models must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -83,6 +85,14 @@ def progress_bar() -> Iterator[OnProgress]:
                 note(line)
 
         yield show
+
+
+def changes_table(changes: Changes) -> str:
+    """Empty if there are none. JSON has the whole texts."""
+    shown = changes.listed[:_CHANGES_SHOWN]
+    rows = [asdict(one) | {"before": quoted(one.before, 50), "after": quoted(one.after, 50)} for one in shown]
+    more = len(changes.listed) - len(shown) + changes.more
+    return table(rows, "") + (f"\nand {more:,} more" if more else "")
 
 
 def scope(arguments: Namespace) -> dict[str, Any]:

@@ -14,7 +14,7 @@ _TOPICS = (
     "prepare", "runs", "reviewing", "people", "calibrating", "biases", "improving", "raters",
     "planning", "validating", "scanning", "probing", "guarding", "presenting", "keeping", "reporting",
 )  # fmt: skip
-_FEATURES = ("scores",)
+_FEATURES = ("scores", "removal")
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, group
+from juryroom.cli.flags import command, force_flag, group
 
 
 def add(commands: Any) -> None:
@@ -13,7 +13,9 @@ def add(commands: Any) -> None:
 
     backup = action("backup", "write the whole workspace, private questions too, as one file")
     backup.add_argument("out", nargs="?", metavar="FILE", help="a .duckdb file or a folder; default: its backups/")
-    action("backups", "list the backups kept in the workspace's folder")
+    force_flag(backup)
+    backups = action("backups", "list the backups kept in the workspace's folder, or delete one")
+    backups.add_argument("--delete", metavar="FILE", help="one of those, or one that a removal named")
     restore = action("restore", "replace everything with a backup, after backing up what is there")
     restore.add_argument("file", metavar="FILE")
     consent = action("consent", "list what the stored agents, judges and runs would run or call")

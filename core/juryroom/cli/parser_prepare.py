@@ -3,7 +3,17 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from juryroom.cli.flags import assignment, command, encoding_flag, group, names, positive, table_flags
+from juryroom.cli.flags import (
+    assignment,
+    command,
+    encoding_flag,
+    force_flag,
+    group,
+    names,
+    positive,
+    removal_flags,
+    table_flags,
+)
 
 
 def add(commands: Any) -> None:
@@ -17,9 +27,12 @@ def add(commands: Any) -> None:
         "--rename", type=assignment, action="append", default=[], metavar="OLD=NEW", help="its variants go with it"
     )
     command(commands, "rubrics", "list the rubrics", on_set=False)
-    rubric = command(commands, "rubric", "show a rubric", on_set=False)
+    rubric = command(commands, "rubric", "show a rubric, or delete it", on_set=False)
     rubric.add_argument("name")
-    rubric.add_argument("--history", action="store_true", help="what changed in each version")
+    action = rubric.add_mutually_exclusive_group()
+    action.add_argument("--history", action="store_true", help="what changed in each version")
+    action.add_argument("--delete", action="store_true", help="every version, if no set or run uses it")
+    removal_flags(rubric, "with --delete: go ahead")
     _version(rubric)
 
 
@@ -72,11 +85,13 @@ def _exports(kinds: Any) -> None:
         export = command(kinds, kind, f"write the set's {kind}", "export")
         export.add_argument("out", help="ends in .csv, .tsv, .xlsx, .json, .jsonl or .parquet")
         export.add_argument("--private", action="store_true", help="include the private questions")
+        force_flag(export)
         if kind != "questions":
             export.add_argument("--stale", action="store_true", help="also those of questions edited or archived since")
     rubric = command(kinds, "rubric", "write a rubric", "export", on_set=False)
     rubric.add_argument("out", help="ends in .toml or .json")
     rubric.add_argument("--name", required=True)
+    force_flag(rubric)
     _version(rubric)
 
 

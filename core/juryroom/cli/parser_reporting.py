@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, names
+from juryroom.cli.flags import command, force_flag, names
 
 
 def add(commands: Any) -> None:
@@ -11,6 +11,7 @@ def add(commands: Any) -> None:
     overview = command(commands, "overview", "whether the result can be trusted, in six checks")
     report = command(commands, "report", "write the evidence report")
     report.add_argument("out", metavar="OUT", help="ends in .html, or in .md or .tex for the tables alone")
+    force_flag(report)
     for parser in (threats, overview, report):
         parser.add_argument("--criterion", metavar="C")
         parser.add_argument("--raters", type=names, metavar="A,B,C")

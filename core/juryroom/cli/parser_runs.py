@@ -3,7 +3,15 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from typing import Any
 
-from juryroom.cli.flags import assignment, command, encoding_flag, group, positive
+from juryroom.cli.flags import (
+    assignment,
+    command,
+    encoding_flag,
+    force_flag,
+    group,
+    positive,
+    removal_flags,
+)
 from juryroom.models import definitions, wording
 from juryroom.models.specs import Role
 
@@ -34,6 +42,7 @@ def add(commands: Any) -> None:
     save = command(studies, "save", "write a run's settings as TOML, with its questions beside it", "study")
     save.add_argument("out", metavar="OUT.toml")
     save.add_argument("--private", action="store_true", help="allow private questions in the files")
+    force_flag(save)
     check = command(studies, "run", "run a study; exits with 3 if a score misses its threshold", "study", on_set=False)
     check.add_argument("file", metavar="FILE")
     encoding_flag(check, "a question file")
@@ -101,7 +110,7 @@ def _limit(text: str) -> tuple[str, int]:
 
 
 def _saved(commands: Any, role: Role) -> None:
-    actions = group(commands, role, f"save, try or archive {'an' if role == 'agent' else 'a'} {role}", "ACTION")
+    actions = group(commands, role, f"save, try, archive or delete {'an' if role == 'agent' else 'a'} {role}", "ACTION")
     save = command(actions, "save", f"save the {role} as these flags describe it, as a new version", role, on_set=False)
     kinds = list(definitions.KINDS[role])
     save.add_argument("--kind", choices=kinds, default=kinds[0], help=f"default: {kinds[0]}")
@@ -121,5 +130,7 @@ def _saved(commands: Any, role: Role) -> None:
     else:
         trial.add_argument("--rubric", metavar="NAME", default="correctness")
         trial.add_argument("--criterion", metavar="C", help="default: the rubric's first")
-    for parser in (save, trial, command(actions, "archive", "offer it no longer", role, on_set=False)):
+    archive = command(actions, "archive", "offer it no longer", role, on_set=False)
+    removal_flags(delete := command(actions, "delete", "delete every version, if nothing uses it", role, on_set=False))
+    for parser in (save, trial, archive, delete):
         parser.add_argument("name")

@@ -15,6 +15,7 @@ def add(commands: Any) -> None:
     action = indicators.add_mutually_exclusive_group()
     action.add_argument("--import", dest="file", metavar="FILE", help="store a file's indicators")
     action.add_argument("--remove", metavar="NAME")
+    action.add_argument("--restore", metavar="NAME", help="bring back one that was removed")
     indicators.add_argument("--name", help="of the file's one indicator")
     _all_or_some(indicators, "--lower-is-better", "for all of the file's indicators, or for those named")
 

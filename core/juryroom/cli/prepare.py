@@ -2,12 +2,14 @@
 
 from argparse import Namespace
 from dataclasses import asdict
+from functools import partial
 
 import pandas as pd
 
 from juryroom.cli.output import note, pick, progress_bar, result, stored, table
 from juryroom.diffs import marked
 from juryroom.errors import JuryroomError, counted, quoted
+from juryroom.features.removal.cli import confirmed
 from juryroom.frames import records
 from juryroom.jobs import ACTIVE
 from juryroom.models import catalog
@@ -167,6 +169,11 @@ def _rubrics(workspace: Workspace, a: Namespace) -> None:
 
 
 def _rubric(workspace: Workspace, a: Namespace) -> None:
+    if a.delete and a.version is not None:
+        raise JuryroomError("--delete takes every version of the rubric, so leave out --at.")
+    if a.delete:
+        confirmed(a, partial(workspace.delete_rubric, a.name))
+        return
     if a.history:
         _versions(a, workspace.rubric_history(a.name))
         return

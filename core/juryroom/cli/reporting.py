@@ -30,7 +30,7 @@ def _overview(workspace: Workspace, a: Namespace) -> None:
 
 
 def _report(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.report(a.out, **scope(a))
+    found = workspace.report(a.out, force=a.force, **scope(a))
     words = "\n".join([f"Wrote {a.out}.", *map(_headline, _by_criterion(found))])
     result(a.json, {"file": a.out, "checks": records(found)}, words)
 

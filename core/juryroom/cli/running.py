@@ -173,7 +173,9 @@ def _cancel(workspace: Workspace, a: Namespace) -> None:
 
 
 def _save_study(workspace: Workspace, a: Namespace) -> None:
-    paths = workspace.save_study(a.out, a.set_name, threshold=_threshold(a), private=a.private, **_options(a))
+    paths = workspace.save_study(
+        a.out, a.set_name, threshold=_threshold(a), private=a.private, force=a.force, **_options(a)
+    )
     study, *questions = map(str, paths)
     words = f"Wrote {' and '.join([study, *questions])}. Run it with `juryroom study run {study}`."
     result(a.json, {"study": study, "questions": next(iter(questions), None)}, words)

@@ -1,11 +1,12 @@
 """The commands that import and export."""
 
 import io
+import shlex
 import sys
 from argparse import Namespace
 from typing import Any
 
-from juryroom.cli.output import note, pick, result, stored, summary_json, table
+from juryroom.cli.output import changes_table, note, pick, result, stored, summary_json, table
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.files import formats
 from juryroom.files.formats import Source
@@ -44,7 +45,10 @@ def _import(workspace: Workspace, a: Namespace) -> None:
     if a.preview:
         _preview(workspace, a, kind, options)
     else:
-        stored(a.json, getattr(workspace, f"import_{kind}")(_source(a), a.set_name, **options))
+        done = getattr(workspace, f"import_{kind}")(_source(a), a.set_name, **options)
+        stored(a.json, done)
+        if done.changed:
+            note(f"To bring back what this replaced: juryroom imports undo --set {shlex.quote(a.set_name)}")
 
 
 def _preview(workspace: Workspace, a: Namespace, kind: str, options: dict[str, Any]) -> None:
@@ -58,19 +62,23 @@ def _preview(workspace: Workspace, a: Namespace, kind: str, options: dict[str, A
         }
         for name, role in seen.columns.items()
     ]
-    lines = [table(columns, ""), *(seen.outcome.notes if seen.outcome else ())]
+    lines = [
+        table(columns, ""),
+        *filter(None, [changes_table(seen.changes)]),
+        *(seen.outcome.notes if seen.outcome else ()),
+    ]
     lines += [f"Nothing was stored. An import would give: {seen.outcome}"] if seen.outcome else []
     outcome = seen.outcome and summary_json(seen.outcome)
-    result(
-        a.json, {"columns": seen.columns, "rows": rows, "outcome": outcome, "problem": seen.problem}, "\n".join(lines)
-    )
+    facts: dict[str, Any] = {"columns": seen.columns, "rows": rows, "outcome": outcome, "problem": seen.problem}
+    facts |= {"changes": records(seen.changes.frame()), "more_changes": seen.changes.more}
+    result(a.json, facts, "\n".join(lines))
     if seen.problem:
         raise JuryroomError(seen.problem)
 
 
 def _export(workspace: Workspace, a: Namespace) -> None:
     kind = a.command.removeprefix("export ")
-    rows = getattr(workspace, f"export_{kind}")(a.out, a.set_name, **pick(a, "stale", "private"))
+    rows = getattr(workspace, f"export_{kind}")(a.out, a.set_name, **pick(a, "stale", "private", "force"))
     if not a.private and (hidden := len(workspace.questions(a.set_name, split="private"))):
         note(f"Left out {counted(hidden, 'private question')}. --private includes them.")
     result(a.json, {"rows": rows, "file": a.out}, f"Wrote {counted(rows, kind.removesuffix('s'))} to {a.out}.")
@@ -82,7 +90,7 @@ def _import_rubric(workspace: Workspace, a: Namespace) -> None:
 
 
 def _export_rubric(workspace: Workspace, a: Namespace) -> None:
-    workspace.export_rubric(a.out, a.name, version=a.version)
+    workspace.export_rubric(a.out, a.name, version=a.version, force=a.force)
     result(a.json, {"file": a.out}, f"Wrote the rubric {a.name} to {a.out}.")
 
 

@@ -36,7 +36,10 @@ def _indicators(workspace: Workspace, a: Namespace) -> None:
     _needs(a.file, "--import", a.name, a.lower_is_better, *reading(a).values())
     if a.remove is not None:
         workspace.remove_indicator(a.remove, a.set_name)
-        return result(a.json, {"removed": a.remove}, f"Removed {a.remove}.")
+        return result(a.json, {"removed": a.remove}, f"Removed {a.remove}. --restore brings it back.")
+    if a.restore is not None:
+        workspace.restore_indicator(a.restore, a.set_name)
+        return result(a.json, {"restored": a.restore}, f"Restored {a.restore}.")
     if a.file is not None:
         options = pick(a, "name", "lower_is_better")
         done = workspace.import_indicators(a.file, a.set_name, **options, **reading(a))

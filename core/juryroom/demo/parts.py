@@ -75,5 +75,5 @@ def keep_labels(folder: Path, answers: Set[tuple[str, ...]]) -> tuple[int, int]:
             kept.append(label)
             labelled |= own
     if kept:
-        writers.write(pa.Table.from_pylist(kept), folder / LABELS)
+        writers.write(pa.Table.from_pylist(kept), folder / LABELS, force=True)
     return len(answers), len(answers - labelled)

@@ -38,7 +38,9 @@ def record(folder: Path, on_progress: OnProgress | None) -> tuple[int, int]:
         rows = export.rows(database, "ratings", SCIENCE_DEMO)
     in_questions_file = ("question", "reference", "variant", "tags")
     writers.write(
-        rows.select([name for name in rows.column_names if name not in in_questions_file]), folder / "recorded.csv"
+        rows.select([name for name in rows.column_names if name not in in_questions_file]),
+        folder / "recorded.csv",
+        force=True,
     )
     (folder / "run.json").write_text(json.dumps(parts.portable(plan), indent=1) + "\n", encoding="utf-8")
     identity = ("question_id", "formality", "agent", "answer")

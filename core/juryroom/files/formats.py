@@ -33,13 +33,19 @@ Source = str | Path | IO[bytes] | io.StringIO
 Line = tuple[int, list[str]]
 
 
+def name_of(source: Source) -> str:
+    if isinstance(source, io.StringIO):
+        return PASTED
+    return Path(source if isinstance(source, str | Path) else getattr(source, "name", "upload.csv")).name
+
+
 def load(source: Source) -> tuple[str, str, bytes]:
     """A file's name, its format's extension, and its bytes, unpacked if it is gzipped. A StringIO is pasted text."""
     if isinstance(source, io.StringIO):
         # It is text already, and the mark keeps it so whatever encoding is given.
         name, data = PASTED, source.getvalue().removeprefix("\ufeff").encode("utf-8-sig", errors="replace")
     else:
-        name = Path(source if isinstance(source, str | Path) else getattr(source, "name", "upload.csv")).name
+        name = name_of(source)
         data = _read(name, source)
     limits.check_size(name, len(data))
     if _BLANK.fullmatch(data):

@@ -48,9 +48,9 @@ def read_file(source: Source, encoding: str | None = None) -> tuple[str, Any]:
     return _text(content.get("name")) or Path(name).stem, content["criteria"]
 
 
-def write_file(name: str, criteria: Sequence[Criterion], out: writers.Out) -> None:
+def write_file(name: str, criteria: Sequence[Criterion], out: writers.Out, *, force: bool = False) -> None:
     content = {"name": name, "criteria": to_entries(criteria)}
-    with writers.opened(out, (".toml", ".json")) as (file, extension):
+    with writers.opened(out, (".toml", ".json"), force=force) as (file, extension):
         text = tomlkit.dumps(content) if extension == ".toml" else json.dumps(content, ensure_ascii=False, indent=1)
         file.write(text.encode())
 

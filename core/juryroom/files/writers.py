@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from juryroom import scratch
 from juryroom.errors import JuryroomError
 from juryroom.files.cells import guard, list_cell
 
@@ -22,8 +23,11 @@ Out = str | Path | io.BytesIO
 
 
 @contextmanager
-def opened(out: Out, extensions: Collection[str]) -> Iterator[tuple[IO[bytes], str]]:
-    """A file to write, and the extension of `out` or of its `name`. `out` changes only if the block succeeds."""
+def opened(out: Out, extensions: Collection[str], *, force: bool = False) -> Iterator[tuple[IO[bytes], str]]:
+    """A file to write, and the extension of `out` or of its `name`. `out` changes only if the block succeeds.
+
+    Without `force`, it replaces only a file that Juryroom wrote.
+    """
     path = Path(out.name if isinstance(out, io.BytesIO) else out).expanduser()
     if path.suffix.lower() not in extensions:
         raise JuryroomError(f"End the file's name with one of {', '.join(extensions)} to choose its format.")
@@ -31,20 +35,20 @@ def opened(out: Out, extensions: Collection[str]) -> Iterator[tuple[IO[bytes], s
         yield (whole := io.BytesIO()), path.suffix.lower()
         out.write(whole.getbuffer())
         return
-    draft = path.with_name(f".{path.name}.part")
     try:
-        try:
-            with draft.open("wb") as file:
+        if not force:
+            scratch.refuse_to_replace(path)
+        with scratch.folder_in(path.parent) as folder:
+            with (draft := folder / path.name).open("wb") as file:
                 yield file, path.suffix.lower()
             draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        scratch.note_written(path)
     except OSError as error:
         raise JuryroomError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
 
 
-def write(table: Any, out: Out) -> None:
-    with opened(out, EXTENSIONS) as (file, extension):
+def write(table: Any, out: Out, *, force: bool = False) -> None:
+    with opened(out, EXTENSIONS, force=force) as (file, extension):
         if extension == ".parquet":
             from pyarrow.parquet import write_table
 

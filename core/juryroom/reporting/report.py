@@ -45,8 +45,8 @@ class Part:
         return [self.checklist, *(table for section in self.sections for table in section.tables)]
 
 
-def write(database: Database, scope: Scope, out: writers.Out) -> list[Part]:
-    with writers.opened(out, EXTENSIONS) as (file, extension):
+def write(database: Database, scope: Scope, out: writers.Out, *, force: bool = False) -> list[Part]:
+    with writers.opened(out, EXTENSIONS, force=force) as (file, extension):
         with database.read() as tables:
             latest = questions.latest(tables, questions.find_set(tables, scope.set_name))
         private = {key for key, version in latest.items() if version.question.private}

@@ -103,7 +103,15 @@ def run(
 
 
 def save(
-    database: Database, out: Path, folder: Path, set_name: str, options: RunOptions, wanted: Threshold, private: bool
+    database: Database,
+    out: Path,
+    folder: Path,
+    set_name: str,
+    options: RunOptions,
+    wanted: Threshold,
+    private: bool,
+    *,
+    force: bool = False,
 ) -> list[Path]:
     """Write the study, with paths that start at `folder`, and beside it the questions that no template makes."""
     if out.suffix.lower() != ".toml":
@@ -146,10 +154,10 @@ def save(
     procedural = [replace(one, split="private") if secret.intersection(one.keys) else one for one in procedural]
     content |= {"templates": [template.to_json() for template in procedural]} if procedural else {}
     heading = f"# {privacy.canary(database, set_name)}\n" if hidden else ""
-    with writers.opened(out, (".toml",)) as (file, _):
+    with writers.opened(out, (".toml",), force=force) as (file, _):
         file.write((heading + tomlkit.dumps(content)).encode())
         if len(fixed):
-            export.write(database, fixed, listing, set_name)
+            export.write(database, fixed, listing, set_name, force=force)
     return [out, listing] if len(fixed) else [out]
 
 

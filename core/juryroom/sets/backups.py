@@ -1,26 +1,30 @@
-"""Back a workspace up as one file, and put a backup in its place."""
+"""Back a workspace up as one file, put a backup in its place, and find or delete those that hold removed data."""
 
 import io
+import json
 import os
+from collections.abc import Collection
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
 
-from juryroom import jobs
+from juryroom import jobs, scratch
 from juryroom.errors import JuryroomError
-from juryroom.store import backups, file
+from juryroom.records import digest
+from juryroom.store import backups, file, origin, traces
 from juryroom.store.backups import EXTENSION
 from juryroom.store.database import FILE_NAME, Database, main_file, turn
 from juryroom.store.file import File, Unreadable
+from juryroom.store.traces import Mark
 
 Source = str | Path | io.BytesIO
 
 _BUSY = "A run or another job is under way in {}. Stop it or let it finish, then restore. Nothing was changed."
 
 
-def back_up(database: Database, out: str | Path | None) -> Path:
+def back_up(database: Database, out: str | Path | None, *, force: bool = False) -> Path:
     path = backups.free_name(database.folder, "backup") if out is None else Path(out).expanduser().resolve()
     if path.is_dir():
         path /= backups.dated(database.folder.name)
@@ -28,8 +32,80 @@ def back_up(database: Database, out: str | Path | None) -> Path:
         raise JuryroomError(f"End the backup's name with {EXTENSION}, or name a folder that exists.")
     if path.exists() and (path.name == FILE_NAME or path.samefile(database.folder / FILE_NAME)):
         raise JuryroomError(f"{path} is a workspace's own file. Choose another name for the backup.")
+    if not force:
+        scratch.refuse_to_replace(path)
     database.back_up(path)
+    if out is not None:
+        scratch.note_written(path)
+    if path not in _own(database.folder):
+        elsewhere = dict.fromkeys(map(str, [*_elsewhere(database), path]))
+        scratch.write_note(_record(database), json.dumps(list(elsewhere)).encode())
     return path
+
+
+def as_bytes(database: Database) -> bytes:
+    """For a download. The file lies in the workspace's folder meanwhile, and is cleared from there after a kill."""
+    with backups.scratch(database.folder / FILE_NAME) as draft:
+        database.back_up(draft)
+        return draft.read_bytes()
+
+
+def holding(database: Database, removed: Collection[Mark]) -> list[Path]:
+    """The backups that hold some of the removed data. One of the workspace's own that cannot be read may hold it."""
+    own, found = _own(database.folder), []
+    for path in dict.fromkeys([*own, *_elsewhere(database)]) if removed else ():
+        try:
+            holds = traces.held_in(path, removed)
+        except JuryroomError:
+            holds = path in own
+        if holds:
+            found.append(path)
+    return found
+
+
+def delete(database: Database, given: str | Path) -> Path:
+    """One of the workspace's own, by its name or path, or one that this user wrote elsewhere."""
+    own, path = database.folder / backups.FOLDER / Path(given).name, Path(given).expanduser().resolve()
+    if own in _own(database.folder) and (str(given) == own.name or path == own.resolve()):
+        path = own
+    elif path not in _elsewhere(database) or not _same_workspace(database, path):
+        raise JuryroomError(f"{given} is not a backup of this workspace. `juryroom workspace backups` lists its own.")
+    try:
+        file.log_of(path).unlink(missing_ok=True)
+        path.unlink()
+    except OSError as error:
+        raise JuryroomError(f"Cannot delete {path}: {error.strerror}.") from error
+    return path
+
+
+def _own(folder: Path) -> list[Path]:
+    """Never through a link to another folder: the workspace may be someone else's."""
+    kept_in = folder / backups.FOLDER
+    return [] if kept_in.is_symlink() else sorted(path for path in kept_in.glob(f"*{EXTENSION}") if path.is_file())
+
+
+def _elsewhere(database: Database) -> list[Path]:
+    """The backups that this user wrote outside the workspace's own folder of them, and that are still there."""
+    try:
+        return [path for path in map(Path, json.loads(_record(database).read_bytes())) if path.is_file()]
+    except (OSError, ValueError):
+        return []
+
+
+def _same_workspace(database: Database, backup: Path) -> bool:
+    """Another file may have taken a backup's place."""
+    with database.read() as tables:
+        created = origin.created(tables)
+    with closing(File(backup, backup, "It was not deleted.")) as copy:
+        copy.vet()
+        with copy.attached(write=False) as tables:
+            return origin.created(tables) == created
+
+
+def _record(database: Database) -> Path:
+    """In the user's own folder, so that no workspace can name a file for deletion."""
+    with database.read() as tables:
+        return scratch.home() / "backups" / f"{digest(origin.created(tables))}.json"
 
 
 def holds_workspace(folder: Path) -> bool:

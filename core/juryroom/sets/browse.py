@@ -62,7 +62,7 @@ def history(database: Database, key: str, set_name: str) -> pd.DataFrame:
         versions = questions.history(tables, questions.find_set(tables, set_name), key)
     if not versions:
         raise JuryroomError(f"{set_name} has no question with the id {quoted(key)}.")
-    steps = pairwise([{}, *map(_as_text, versions)])
+    steps = pairwise([{}, *map(as_text, versions)])
     rows = [(v.number, v.created, v.question.text, changes(*step)) for v, step in zip(versions, steps, strict=True)]
     return pd.DataFrame(rows[::-1], columns=["version", "created", "question", "changes"])
 
@@ -123,7 +123,7 @@ def restore(database: Database, keys: Collection[str], set_name: str, number: in
     return Imported("question", 0, changed, len(wanted) - changed, tuple(notes))
 
 
-def _as_text(version: Version) -> dict[str, str]:
+def as_text(version: Version) -> dict[str, str]:
     record = question_record(version.question, list(version.question.variants))
     texts = {name: text_of(to_cell(value)) for name, value in record.items() if name != "id"}
     return texts | {"archived": "yes" if version.archived else ""}

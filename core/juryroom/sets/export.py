@@ -25,22 +25,24 @@ _SINGLE = {"agent": "agent", "answer": "answer"}
 _PAIR = {"agent_a": "agent", "answer_a": "answer", "agent_b": "other_agent", "answer_b": "other_answer"}
 
 
-def export(database: Database, kind: str, out: Out, set_name: str, *, stale: bool = False, private: bool) -> int:
+def export(
+    database: Database, kind: str, out: Out, set_name: str, *, stale: bool = False, private: bool, force: bool = False
+) -> int:
     table = rows(database, kind, set_name, stale=stale, private=private)
     if not len(table):
         hidden = not private and len(rows(database, kind, set_name, stale=stale, private=True))
         why = ", apart from private ones. Add --private to export those" if hidden else " to export"
         raise JuryroomError(f"{set_name} has no {kind}{why}.")
-    return write(database, table, out, set_name)
+    return write(database, table, out, set_name, force=force)
 
 
-def write(database: Database, table: Any, out: Out, set_name: str) -> int:
+def write(database: Database, table: Any, out: Out, set_name: str, *, force: bool = False) -> int:
     """Each private row carries the set's canary, so that it is there in whatever part of the file is copied."""
     if "split" in table.column_names and pc.any(marked := pc.equal(table["split"], "private")).as_py():
         table = table.append_column("canary", pc.if_else(marked, privacy.canary(database, set_name), ""))
     if _needs_key_type(table):
         table = table.append_column("key_type", pa.repeat("text", len(table)))
-    writers.write(table, out)
+    writers.write(table, out, force=force)
     return len(table)
 
 

@@ -18,6 +18,7 @@ from juryroom.store import origin
 from juryroom.store.database import Database, Tables
 from juryroom.store.saved import Saved
 
+_FIRST_WITH_CONSENT = 5
 _SAME_MOMENT_SECONDS = 10
 # What cannot be read cannot be used either, and a use is checked on its own.
 _MALFORMED = (JuryroomError, TypeError, ValueError, LookupError, AttributeError)
@@ -27,14 +28,14 @@ def overview(database: Database) -> pd.DataFrame:
     with database.read() as tables:
         consent, users = Consent(tables), _users(tables)
     lacking = set(consent.lacking(users))
-    rows = [(str(one), list(dict.fromkeys(names)), one not in lacking) for one, names in users.items()]
+    rows = [(consent.describe(one), list(dict.fromkeys(names)), one not in lacking) for one, names in users.items()]
     return pd.DataFrame(rows, columns=["action", "used_by", "agreed"]).astype({"agreed": bool})
 
 
 def agree(database: Database, agreed: bool) -> None:
     with database.read() as tables:
         if agreed:
-            Consent(tables).give(_users(tables))
+            Consent(tables).agree(_users(tables))
         else:
             Consent(tables).withdraw()
 
@@ -56,6 +57,8 @@ def claim(database: Database) -> None:
 
     That counts once, as it is upgraded. From then on the record says what is the user's.
     """
+    if database.upgraded_from is None or database.upgraded_from >= _FIRST_WITH_CONSENT:
+        return
     with database.read() as tables:
         consent = Consent(tables)
         if _created_in(database.folder, consent.created) and not consent.recorded:

@@ -1,9 +1,9 @@
-"""The four kinds of import, and a preview of each."""
+"""The four kinds of import, a preview of each, and the record that lets one be undone."""
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -15,13 +15,16 @@ from juryroom.files import headers
 from juryroom.files import questions as question_files
 from juryroom.files import ratings as rating_files
 from juryroom.files.doubts import Unsettled
-from juryroom.files.formats import Source
+from juryroom.files.formats import Source, name_of
 from juryroom.files.reading import from_records, open_table
 from juryroom.files.tables import Layout, Reading, Table, plain_name
-from juryroom.sets import answers, levels, questions, ratings
+from juryroom.sets import answers, levels, overwritten, questions, ratings
+from juryroom.sets.overwritten import Changes
 from juryroom.sets.summary import Imported
+from juryroom.store import imports as stored_imports
 from juryroom.store import questions as stored_questions
 from juryroom.store.database import Database
+from juryroom.store.imports import Batch, Record
 
 if TYPE_CHECKING:
     from juryroom.files import logs
@@ -40,6 +43,7 @@ class Preview:
 
     `outcome` is what the import would give. If it would be refused, that is None and `problem` says why.
     Where the file reads in more than one way, `doubt` says so without naming a flag, and `asks` is the option to give.
+    `changes` are the stored values that it would overwrite, before and after.
     """
 
     kind: str
@@ -50,20 +54,33 @@ class Preview:
     problem: str | None
     doubt: str = ""
     asks: str = ""
+    changes: Changes = field(default_factory=Changes)
 
 
 def run(database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]) -> Imported:
-    with _without_collection():
-        return _store(database, kind, *_open(database, kind, source, set_name, options), set_name, options)
+    with _without_collection(), stored_imports.batch(database) as batch:
+        done = _store(batch, kind, *_open(database, kind, source, set_name, options), set_name, options)
+        record(batch, set_name, kind, source, done)
+    return done
+
+
+def record(batch: Batch, set_name: str, kind: str, source: Source, done: object) -> Record:
+    """List it among the set's imports, so that it can be undone."""
+    repeats = isinstance(done, Imported) and done.unchanged > 0
+    return batch.record(set_name, kind, name_of(source), str(done), repeats=repeats)
 
 
 def adopt_questions(
     database: Database, source: Source, set_name: str, options: Mapping[str, Any]
 ) -> tuple[Imported, list[str]]:
-    """For a study, whose file alone says what is asked."""
+    """For a study, whose file alone says what is asked. It is read at every run, and listed if it changed the set."""
     table, layout = _open(database, "questions", source, set_name, options)
     layout.check(table, options.get("columns"))
-    return questions.adopt(database, table, set_name, options.get("dates"))
+    with stored_imports.batch(database) as batch:
+        done, keys = questions.adopt(batch, table, set_name, options.get("dates"))
+        if done.added or done.changed:
+            record(batch, set_name, "questions", source, done)
+    return done, keys
 
 
 def preview(database: Database, kind: str | None, source: Source, set_name: str, options: Mapping[str, Any]) -> Preview:
@@ -82,7 +99,11 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
             fields=[] if kind == "results" else list(layout.names),
             rows=pd.DataFrame(rows, index=table.numbers[:_ROWS_SHOWN]),
         )
-        return replace(shown, outcome=_store(database.rehearse(), kind, table, layout, set_name, options))
+        with stored_imports.batch(database.rehearse()) as batch:
+            done = _store(batch, kind, table, layout, set_name, options)
+            with batch.read() as tables:
+                changes = overwritten.of_import(tables, record(batch, set_name, kind, source, done))
+        return replace(shown, outcome=done, changes=changes)
     except Unsettled as refusal:
         return replace(shown, problem=str(refusal), doubt=refusal.doubt, asks=refusal.option)
     except JuryroomError as refusal:
@@ -177,4 +198,4 @@ def _without_collection() -> Iterator[None]:
 
 
 def _pick(kind: Any, options: Mapping[str, Any]) -> Any:
-    return kind(**{field.name: options[field.name] for field in fields(kind) if field.name in options})
+    return kind(**{one.name: options[one.name] for one in fields(kind) if one.name in options})

@@ -26,7 +26,7 @@ from juryroom.store.questions import Version
 TAG = "template: "
 MOST_TEMPLATES = 1_000
 
-_TOPIC = "template"
+TOPIC = "template"
 _SEED = ", seed "
 _SETTINGS = [field.name for field in fields(Template)]
 # A template is tried on this many draws before it is stored, so that a fault seldom waits for a run.
@@ -35,7 +35,7 @@ _TRIAL_INSTANCES = 50
 
 def of_set(tables: Tables, set_id: str) -> dict[str, Template]:
     """By folded name."""
-    return {name: Template.from_json(stored) for name, stored in statements.stated(tables, set_id, _TOPIC).items()}
+    return {name: Template.from_json(stored) for name, stored in statements.stated(tables, set_id, TOPIC).items()}
 
 
 def overview(database: Database, set_name: str) -> list[dict[str, Any]]:
@@ -124,7 +124,7 @@ def save(database: Database, given: Sequence[Template], set_name: str) -> tuple[
             old = before.get(fold(template.name))
             drawn += _instances(template, old, stored, seed)
             leaving += _standing(stored, old.keys[template.count :] if old else ())
-            statements.state(tables, set_id, _TOPIC, fold(template.name), template.to_json())
+            statements.state(tables, set_id, TOPIC, fold(template.name), template.to_json())
         questions.put(tables, set_id, stored, drawn)
         questions.put(tables, set_id, stored, leaving, archived=True)
     added = sum(fold(one.name) not in before for one in new)
@@ -140,7 +140,7 @@ def remove(database: Database, name: str, set_name: str) -> int:
         if not (template := known.get(fold(name))):
             others = listed(one.name for one in known.values()) or "none"
             raise JuryroomError(f"The set has no template {quoted(name)}. It has: {others}.")
-        statements.state(tables, set_id, _TOPIC, fold(name), None)
+        statements.state(tables, set_id, TOPIC, fold(name), None)
         return questions.put(tables, set_id, stored, _standing(stored, template.keys), archived=True)[1]
 
 

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from juryroom.errors import JuryroomError
+from juryroom.scratch import folder_in
 from juryroom.store.file import File, Tables, copy, log_of, table_names
 
 FOLDER = "backups"
@@ -40,8 +40,8 @@ def salvage(file: File, out: Path) -> None:
 def scratch(out: Path) -> Iterator[Path]:
     """A place for the draft of `out`, on the same disk."""
     try:
-        with TemporaryDirectory(prefix=".part-", dir=out.parent) as folder:
-            yield Path(folder) / f"draft{EXTENSION}"
+        with folder_in(out.parent) as folder:
+            yield folder / f"draft{EXTENSION}"
     except OSError as error:
         raise JuryroomError(f"Cannot write {out}: {error.strerror}.") from error
 

@@ -12,16 +12,16 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
+from juryroom import scratch
 from juryroom.errors import JuryroomError
 from juryroom.store import backups, migrations
 from juryroom.store.file import File, Tables
+from juryroom.store.file import copy as copy_file
+from juryroom.store.locks import turn
 
 __all__ = ["FILE_NAME", "Database", "Tables", "main_file", "turn"]
 
 FILE_NAME = "juryroom.duckdb"
-LOCK_SECONDS = 120
 
 _IF_DAMAGED = "Put back a backup with `juryroom workspace restore FILE`, or choose another folder with --workspace."
 
@@ -29,16 +29,19 @@ _IF_DAMAGED = "Put back a backup with `juryroom workspace restore FILE`, or choo
 class Database:
     """Creates or upgrades the file in `folder`, then lends it out one block at a time.
 
-    `upgraded` says whether this opening upgraded it, and `generation` which restore it was opened after.
+    `upgraded_from` is the format that this opening upgraded, if any, and `generation` says which restore it was
+    opened after.
     """
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.upgraded = folder, False
+        self.folder = folder
+        self.upgraded_from: int | None = None
         self._file = main_file(folder)
         self._threads = threading.Lock()
         self._ending = "COMMIT"
         self._memo: dict[Any, Any] = {}
         with turn(folder):
+            scratch.clear_abandoned([folder, folder / backups.FOLDER])
             self.generation = backups.generation(folder)
             if not self._file.path.exists():
                 self._create()
@@ -63,14 +66,38 @@ class Database:
         backups.take(self._file, out, self._turn())
 
     @contextmanager
+    def erase(self) -> Iterator[Tables]:
+        """As `write`, but what the block deletes is gone from the file's bytes too.
+
+        DuckDB leaves deleted rows in its blocks. So the block works on a copy, the rows that are left go into a new
+        file, and that takes the old one's place in one step. It needs room on the disk for two more copies.
+        """
+        path = self._file.path.resolve()
+        with self._turn(), backups.scratch(path) as draft:
+            self._refuse_if_restored()
+            self._file.settle()
+            copy_file(path, working := draft.with_stem("working"))
+            with closing(File(working, path, _IF_DAMAGED)) as file:
+                with file.attached(write=True) as tables:
+                    file.version(tables)
+                    yield tables
+                file.copy_rows(draft)
+            backups.put(draft, path, path.stat().st_mode)
+            self._memo.clear()
+
+    def _refuse_if_restored(self) -> None:
+        """What is about to be written was worked out from the data that the restore replaced."""
+        if backups.generation(self.folder) != self.generation:
+            raise JuryroomError(
+                f"{self.folder} was restored from a backup after it was opened here, so this was not stored. "
+                "Open it again, or reload the page."
+            )
+
+    @contextmanager
     def _block(self, *, write: bool) -> Iterator[Tables]:
         with self._turn():
-            # What is about to be written was worked out from the data that the restore replaced.
-            if write and backups.generation(self.folder) != self.generation:
-                raise JuryroomError(
-                    f"{self.folder} was restored from a backup after it was opened here, so this was not stored. "
-                    "Open it again, or reload the page."
-                )
+            if write:
+                self._refuse_if_restored()
             with self._file.attached(write=write, ending=self._ending) as tables:
                 self._file.version(tables)
                 tables.memo = None if write else self._memo
@@ -101,37 +128,10 @@ class Database:
                 f"failed. {refusal}"
             ) from refusal
         self._file.migrate(version)
-        self.upgraded = True
+        self.upgraded_from = version
 
 
 def main_file(folder: Path) -> File:
     if "?" in str(folder):
         raise JuryroomError(f"{folder} cannot be a workspace: DuckDB cannot write to a path with a question mark.")
     return File(folder / FILE_NAME, folder / FILE_NAME, _IF_DAMAGED)
-
-
-@contextmanager
-def turn(folder: Path) -> Iterator[None]:
-    """Meanwhile no one else, in this process or another, has the folder's file attached."""
-    # Whoever waits for "owner" holds "queue", so a busy process cannot take "owner" twice in a row.
-    queue, owner = (
-        FileLock(folder / "locks" / name, timeout=LOCK_SECONDS, poll_interval=0.002) for name in ("queue", "owner")
-    )
-    try:
-        (folder / "locks").mkdir(parents=True, exist_ok=True)
-        with queue:
-            owner.acquire()
-    except Timeout:
-        raise JuryroomError(
-            f"Another Juryroom process has held {folder} for {LOCK_SECONDS} seconds. "
-            "Let it finish, or end it, and try again."
-        ) from None
-    except OSError as error:
-        raise JuryroomError(
-            f"{folder} cannot be a workspace: {error.strerror}. "
-            "Choose a folder that you can write to, with --workspace."
-        ) from error
-    try:
-        yield
-    finally:
-        owner.release()

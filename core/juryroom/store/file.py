@@ -170,6 +170,12 @@ class File:
             with self.attached(write=True, ending="COMMIT; CHECKPOINT"):
                 pass
 
+    def copy_rows(self, new: Path) -> None:
+        """Into a new file in the same folder, which then holds nothing that was ever deleted from this one."""
+        with self.attached(write=False):
+            self._connection.execute(f"ATTACH {_literal(new)} AS fresh")
+            self._connection.execute("COPY FROM DATABASE workspace TO fresh; CHECKPOINT fresh; DETACH fresh")
+
     def _connect(self) -> duckdb.DuckDBPyConnection:
         folders = ", ".join(_literal(folder) for folder in {self.path.parent, self.path.resolve().parent})
         return duckdb.connect(config=_SETTINGS).execute(

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from juryroom.store import questions
 from juryroom.store.database import Tables
 
 # The rows that hold a candidate's calls, which are long and seldom read.
@@ -34,7 +35,9 @@ def every(tables: Tables) -> dict[int, dict[str, Any]]:
     for row in rows:
         report = json.loads(row.pop("report"))
         attempts.setdefault(row["number"], row).update(report)
-    return attempts
+    # The set may have been renamed since.
+    names = questions.set_names(tables) if attempts else {}
+    return {number: attempt | {"set": names[attempt["set_id"]]} for number, attempt in attempts.items()}
 
 
 def add_calls(tables: Tables, attempt: Mapping[str, Any], calls: Sequence[Mapping[str, Any]]) -> None:

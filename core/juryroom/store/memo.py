@@ -1,6 +1,7 @@
-"""Slow reads, kept until a table that they rest on grows. A page asks for the same ratings many times over.
+"""Slow reads, kept until a table that they rest on grows or any row is deleted.
 
-Only reading blocks use it: a write sees rows that may yet be rolled back.
+A page asks for the same ratings many times over. Only reading blocks use it: a write sees rows that may yet be rolled
+back.
 """
 
 import copy
@@ -9,13 +10,13 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from juryroom.store.file import Tables
+from juryroom.store.registry import TABLES
 
 Given = ParamSpec("Given")
 Read = TypeVar("Read")
 Reader = Callable[Concatenate[Tables, Given], Read]
 
 _MOST_KEPT = 24
-_UNDATED = ("items",)
 
 
 def store(memo: dict[Hashable, object], key: Hashable, entry: object) -> None:
@@ -25,6 +26,10 @@ def store(memo: dict[Hashable, object], key: Hashable, entry: object) -> None:
         del memo[next(iter(memo))]
 
 
+def _newest(source: str) -> str:
+    return "max(created)" if TABLES[source.split()[0]].dated else "0"
+
+
 def kept(*sources: str) -> Callable[[Reader[Given, Read]], Reader[Given, Read]]:
     """`sources` are tables that are only appended to, or such a table with a WHERE. The result is a shallow copy.
 
@@ -32,8 +37,8 @@ def kept(*sources: str) -> Callable[[Reader[Given, Read]], Reader[Given, Read]]:
     count, because they decide what a guest may see.
     """
     counts = (
-        f"(SELECT (count(*), {'0' if source in _UNDATED else 'max(created)'})::TEXT FROM workspace.{source})"
-        for source in dict.fromkeys(("sets", "questions", *sources))
+        f"(SELECT (count(*), {_newest(source)})::TEXT FROM workspace.{source})"
+        for source in dict.fromkeys(("removals", "sets", "questions", *sources))
     )
     sql = f"SELECT {', '.join(counts)}"
 

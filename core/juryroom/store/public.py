@@ -12,6 +12,7 @@ from juryroom.errors import JuryroomError
 from juryroom.store.biases import PROBE
 from juryroom.store.database import Database, Tables
 from juryroom.store.failures import NO_TEXT, OWN_FAULT
+from juryroom.store.registry import for_guests
 
 _FAILED = "'The call failed.'"
 
@@ -51,7 +52,7 @@ _PRIVATE = {
 }
 _OF_PUBLIC_ITEMS = "WHERE item_id NOT IN (FROM private_items)"
 
-WHOLE = ("sets", "agents", "raters", "levels", "runs", "draws", "thresholds", "annotators", "round_scores", "tuned_on")
+WHOLE = for_guests("whole")
 # A scan and the cause of a failure may name the host's files, and a prompt may hold examples made of any question.
 CUT = {
     "questions": "SELECT * FROM {table} WHERE id NOT IN (SELECT id FROM private_questions)",
@@ -112,7 +113,7 @@ CUT = {
     "exposures": "SELECT e.* FROM {table} e ANTI JOIN private_questions q ON q.set_id = e.set_id AND key = question",
     "statements": "SELECT s.* FROM {table} s ANTI JOIN private_questions q ON q.set_id = s.set_id AND key = name",
 }
-CLOSED = ("juryroom_migrations", "drafts", "entailments", "rubrics", "improvements", "imports", "removals")
+CLOSED = for_guests("closed")
 
 
 class Public(Database):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import count
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -50,9 +51,20 @@ def find_set(tables: Tables, name: str, *, create: bool = False) -> str:
     if not create:
         others = f"The sets are: {listed(known for _, known in stored)}." if stored else "Import questions first."
         raise JuryroomError(f"There is no set named {quoted(name)}. {others}")
-    set_id = digest("set", name, len(stored))
+    # After a set is renamed and another deleted, the usual id may be taken.
+    ids = (digest("set", name, number) for number in count(len(stored)))
+    set_id = next(id_ for id_ in ids if id_ not in dict(stored))
     tables.append("sets", [{"id": set_id, "name": " ".join(name.split())}])
     return set_id
+
+
+def set_names(tables: Tables) -> dict[str, str]:
+    """By id, oldest first."""
+    return dict(tables.rows("SELECT id, name FROM sets ORDER BY created"))
+
+
+def rename_set(tables: Tables, set_id: str, name: str) -> None:
+    tables.rows("UPDATE sets SET name = $name WHERE id = $id", id=set_id, name=name)
 
 
 def list_sets(tables: Tables) -> pd.DataFrame:

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from juryroom.records import Outcome
 from juryroom.store.answers import ITEMS
-from juryroom.store.biases import PROBE
 from juryroom.store.database import Tables
+from juryroom.store.registry import TABLES
 
 _RATINGS = """
     FROM ratings WHERE {where}
@@ -25,20 +25,6 @@ _RULINGS = """
 _OF_CRITERION = "criterion_id = $criterion_id"
 _OF_ITEMS = f"{_OF_CRITERION} AND item_id IN (SELECT unnest($ids::TEXT[]))"
 _OF_SET = "criterion_id IN (SELECT id FROM criteria WHERE set_id = $set_id)"
-
-_GROWING = (
-    "questions", "answers", "items", "ratings", "rulings", "runs", "run_items", "levels", "drafts", "entailments",
-    "picks", "draws", "thresholds", "annotators", "assignments", "rounds", "round_scores", "tuned_on", "statements",
-    "checks", "exposures", f"calls WHERE run_id = '{PROBE}'",
-)  # fmt: skip
-_STAMPED = [
-    *((source, "count(*)") for source in _GROWING),
-    *((source, "hash(max(created))") for source in ("ratings", "rulings", "statements")),
-    ("criteria", "bit_xor(hash(id, scale_kind, scale_values, spec, created))"),
-    ("raters", "bit_xor(hash(id, kind, position))"),
-    ("saved_models WHERE archived", "bit_xor(hash(name, version))"),
-    ("sets", "bit_xor(hash(id, created))"),
-]
 
 
 @dataclass(frozen=True)
@@ -253,6 +239,8 @@ def rulings_with_items(tables: Tables, set_id: str) -> Any:
 
 def stamp(tables: Tables) -> tuple[int, ...]:
     """Changes whenever anything that a figure rests on does. It is the whole workspace's, in a guest's view too."""
-    parts = ", ".join(f"(SELECT {figure} FROM workspace.{source})" for source, figure in _STAMPED)
+    parts = ", ".join(
+        f"(SELECT hash({table.stamp}) FROM workspace.{name})" for name, table in TABLES.items() if table.stamp
+    )
     [row] = tables.rows(f"SELECT {parts}")
     return row

@@ -1,47 +1,100 @@
-"""Remove a set with all its rows, so that the demo can be loaded afresh. Nothing else is ever deleted."""
+"""Delete rows, and with them all that rests on them. store/registry.py says what rests on what."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
+from juryroom.store import trimming
 from juryroom.store.database import Database, Tables
+from juryroom.store.members import Role
+from juryroom.store.registry import TABLES
 
 _OF_SET = "set_id = $set_id"
-
-
-def _of(table: str, column: str, where: str = _OF_SET, key: str = "id") -> str:
-    return f"{column} IN (SELECT {key} FROM {table} WHERE {where})"
-
-
-_OF_CRITERIA = _of("criteria", "criterion_id")
-# Work that is no run reports under a name with its set's id, or with its number.
-_OF_JOBS = f"""
-    {_of("runs", "run_id")} OR contains(run_id, $set_id)
-    OR {_of("improvements", "run_id", key="'improvement-' || number")}
-"""
-_NAMED = "EXISTS (FROM statements WHERE set_id {} $set_id AND contains(statements.value, indicator_values.id))"
-
-# Each table comes before those through which its rows are found.
-ROWS = {
-    "variants": _of("questions", "question_id"),
-    "calls": f"{_of('agents', 'member_id')} OR {_of('raters', 'member_id')}",
-    "run_items": _of("runs", "run_id"),
-    "run_progress": _OF_JOBS,
-    "draw_items": _of("draws", "draw_id", _OF_CRITERIA),
-    "round_scores": _of("rounds", "round_id", _OF_CRITERIA),
-    "check_rows": _of("checks", "check_seq", key="seq"),
-    "indicator_values": f"{_NAMED.format('=')} AND NOT {_NAMED.format('!=')}",
-    **dict.fromkeys(("ratings", "rulings", "draws", "picks", "thresholds", "assignments", "rounds"), _OF_CRITERIA),
-    **dict.fromkeys(("questions", "agents", "raters", "criteria", "answers", "items", "levels", "drafts"), _OF_SET),
-    **dict.fromkeys(("entailments", "improvements", "statements", "checks", "exposures", "runs"), _OF_SET),
-    "imports": _OF_SET,
-    "sets": "id = $set_id",
+# Where each kind of member has its results, and the column that names it there.
+_RESULTS: dict[Role, tuple[str, str]] = {
+    "agents": ("answers", "agent_id"),
+    "raters": ("ratings", "rater_id"),
+    "criteria": ("ratings", "criterion_id"),
 }
-SHARED = ("juryroom_migrations", "rubrics", "saved_models", "annotators", "tuned_on", "removals")
+
+
+def sweep(tables: Tables) -> None:
+    """Delete each row that has lost something that it needs."""
+    for name, table in TABLES.items():
+        if table.needs:
+            tables.rows(f"DELETE FROM {name} WHERE ({table.needs}) IS NOT TRUE")
+
+
+def census(tables: Tables) -> Counter[str]:
+    """How many there are of each thing that a confirmation counts, in the whole workspace."""
+    found: Counter[str] = Counter()
+    for name, table in TABLES.items():
+        if table.counts:
+            [row] = tables.rows(f"SELECT {', '.join(table.counts.values())} FROM {name}")
+            found.update(dict(zip(table.counts, row, strict=True)))
+    return found
+
+
+def note(tables: Tables) -> None:
+    """Tell the caches of every process that rows were deleted."""
+    tables.rows("INSERT INTO removals DEFAULT VALUES")
 
 
 def remove_set(tables: Tables, set_id: str) -> None:
-    for table, where in ROWS.items():
-        tables.rows(f"DELETE FROM {table} WHERE {where}", set_id=set_id)
+    trimming.remember(tables, set_id)
+    tables.rows("DELETE FROM sets WHERE id = $set_id", set_id=set_id)
+    sweep(tables)
+    trimming.trim_readings(tables)
+    note(tables)
+
+
+@contextmanager
+def from_set(tables: Tables, set_id: str) -> Iterator[None]:
+    """The block deletes some of a set's rows. Afterwards all that rested on them goes, and what is left is mended."""
+    trimming.remember(tables, set_id)
+    had_results = {role: _with_results(tables, role, set_id) for role in _RESULTS}
+    yield
+    trimming.follow_questions(tables, set_id)
+    named = trimming.members_gone(tables)
+    sweep(tables)
+    # An agent, rater or criterion joins a set with its first result, and so it leaves with its last.
+    for role, before in had_results.items():
+        delete_members(tables, role, list(before - _with_results(tables, role, set_id)))
+    trimming.trim_all(tables, set_id, named)
+    sweep(tables)
+    trimming.renumber(tables, set_id)
+    note(tables)
+
+
+def delete_members(tables: Tables, role: Role, ids: Sequence[str]) -> None:
+    tables.rows(f"DELETE FROM {role} WHERE id IN (SELECT unnest($ids::TEXT[]))", ids=list(ids))
+
+
+def delete_questions(tables: Tables, set_id: str, keys: Sequence[str]) -> None:
+    """In all their versions."""
+    trimming.trim_indicators(tables, set_id, keys)
+    sql = f"DELETE FROM questions WHERE {_OF_SET} AND key IN (SELECT unnest($keys::TEXT[]))"
+    tables.rows(sql, set_id=set_id, keys=list(keys))
+
+
+def delete_statements(tables: Tables, set_id: str, topic: str, name: str) -> None:
+    """With all that was stated earlier under this name."""
+    sql = f"DELETE FROM statements WHERE {_OF_SET} AND topic = $topic AND name = $name"
+    tables.rows(sql, set_id=set_id, topic=topic, name=name)
+
+
+def delete_shared(tables: Tables, table: str, name: str) -> None:
+    """Every version of a rubric, or of a saved agent or judge."""
+    tables.rows(f"DELETE FROM {table} WHERE name = $name", name=name)
+    note(tables)
+
+
+def _with_results(tables: Tables, role: Role, set_id: str) -> set[str]:
+    table, column = _RESULTS[role]
+    ruled = " OR id IN (SELECT criterion_id FROM rulings)" if role == "criteria" else ""
+    sql = f"SELECT id FROM {role} WHERE {_OF_SET} AND (id IN (SELECT {column} FROM {table}){ruled})"
+    return {id_ for (id_,) in tables.rows(sql, set_id=set_id)}
 
 
 def came_recorded(tables: Tables, set_id: str) -> bool:
@@ -56,7 +109,9 @@ def jobs(tables: Tables, set_id: str) -> list[dict[str, Any]]:
         f"""
         SELECT *, epoch(now()) - epoch(updated) AS quiet_seconds,
             coalesce((SELECT number::TEXT FROM runs WHERE id = run_id), run_id) AS job
-        FROM run_progress WHERE {_OF_JOBS}
+        FROM run_progress
+        WHERE run_id IN (SELECT id FROM runs WHERE {_OF_SET}) OR contains(run_id, $set_id)
+            OR run_id IN (SELECT 'improvement-' || number FROM improvements WHERE {_OF_SET})
         """,
         set_id=set_id,
     )

@@ -128,6 +128,23 @@ def remove(database: Database, name: str, set_name: str) -> None:
         statements.state(tables, set_id, _TOPIC, named(tables, set_id, name).name, None)
 
 
+def restore(database: Database, name: str, set_name: str) -> None:
+    with database.write() as tables:
+        set_id = questions.find_set(tables, set_name)
+        standing = folded(list(statements.stated(tables, set_id, _TOPIC)))
+        removed = {
+            fold(title): (title, said)
+            for title, said in statements.last_values(tables, set_id, _TOPIC).items()
+            if fold(title) not in standing
+        }
+        if fold(name) not in removed:
+            others = listed(title for title, _ in removed.values()) or "none"
+            raise JuryroomError(f"No indicator {quoted(name)} was removed from the set. Those removed are: {others}.")
+        if len(standing) >= MOST_INDICATORS:
+            raise JuryroomError(f"A set may have {MOST_INDICATORS} indicators. Remove some first.")
+        statements.state(tables, set_id, _TOPIC, *removed[fold(name)])
+
+
 def every(tables: Tables, set_id: str) -> list[Indicator]:
     return [
         Indicator(name, **said | {"values": indicators.values(tables, said["values"])})

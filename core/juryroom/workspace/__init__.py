@@ -1,5 +1,6 @@
 """`Workspace`: everything that the studio and the command line can do, as methods."""
 
+from juryroom.features.removal.api import Removals
 from juryroom.features.scores.api import Scores
 from juryroom.store.location import VARIABLE, locate
 from juryroom.workspace.biases import Biases
@@ -43,6 +44,7 @@ class Workspace(
     Guarding,
     Presenting,
     Keeping,
+    Removals,
     Reporting,
 ):
     """A folder with one DuckDB file, created on first use. Any number of processes may have it open.

@@ -16,7 +16,9 @@ from juryroom.files.formats import Source
 from juryroom.files.tables import Reading
 from juryroom.files.templates import read_templates
 from juryroom.findings import Finding
+from juryroom.sets.imports import record
 from juryroom.sets.summary import Imported
+from juryroom.store.imports import batch
 
 if TYPE_CHECKING:
     from juryroom.contamination import flagged, private, procedural, window, wording
@@ -108,7 +110,9 @@ class Guarding(Base):
 
     def import_templates(self, source: Source, set_name: str, **reading: Any) -> Imported:
         name, rows, notes = read_templates(source, Reading(**reading))
-        done, _ = templates.save(self._database, templates.from_entries(name, rows), set_name)
+        with batch(self._database) as database:
+            done, _ = templates.save(database, templates.from_entries(name, rows), set_name)
+            record(database, set_name, "templates", source, done)
         return replace(done, notes=(*notes, *done.notes))
 
     def archive_template(self, name: str, set_name: str) -> int:

@@ -15,20 +15,28 @@ from juryroom.store.location import locate
 class Keeping(Base):
     def __init__(self, path: str | Path | None = None) -> None:
         super().__init__(path)
-        if self._database.upgraded:
-            foreign.claim(self._database)
+        foreign.claim(self._database)
 
     def revision(self) -> object:
         """A value that changes whenever a figure might. Use it as a cache key."""
         # A restore can bring other data with as many rows.
         return super().revision(), backups.generation(self.path)
 
-    def back_up(self, out: str | Path | None = None) -> Path:
+    def back_up(self, out: str | Path | None = None, *, force: bool = False) -> Path:
         """Write the whole workspace, private questions too, as one file. It may be in use meanwhile.
 
         `out` is a .duckdb file or a folder; by default, the workspace's own folder of backups. Returns the file.
+        `force` replaces a file that Juryroom did not write.
         """
-        return backups.back_up(self._database, out)
+        return backups.back_up(self._database, out, force=force)
+
+    def backup_bytes(self) -> bytes:
+        """A backup that is kept nowhere, such as for a download."""
+        return backups.as_bytes(self._database)
+
+    def delete_backup(self, file: str | Path) -> Path:
+        """One that `backups` lists or that a removal names. Any other file is refused."""
+        return backups.delete(self._database, file)
 
     def backups(self) -> pd.DataFrame:
         """Those in the workspace's own folder of backups, newest first, each with the `reason` why it was made."""

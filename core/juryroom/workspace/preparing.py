@@ -171,10 +171,10 @@ class Preparing(Base):
         own, criteria = rubric_files.read_file(source, encoding)
         return name or own, rubrics.save(self._database, name or own, criteria)
 
-    def export_rubric(self, out: Out, name: str, *, version: int | None = None) -> None:
+    def export_rubric(self, out: Out, name: str, *, version: int | None = None, force: bool = False) -> None:
         with self._database.read() as tables:
             rubric = rubrics.find(tables, name, version)
-        rubric_files.write_file(rubric.name, rubric.criteria, out)
+        rubric_files.write_file(rubric.name, rubric.criteria, out, force=force)
 
     # A set's members
 

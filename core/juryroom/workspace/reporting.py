@@ -46,10 +46,17 @@ class Reporting(Base):
         return _as_frame(found or {"": checklist.of(self._database, scope, None)})
 
     def report(
-        self, out: Out, set_name: str, *, criterion: str | None = None, raters: Names = None, run: int | None = None
+        self,
+        out: Out,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        force: bool = False,
     ) -> pd.DataFrame:
         """Write the evidence report as .html, or its tables as .md or .tex. Returns its `overview`."""
-        parts = report.write(self._database, Scope(set_name, criterion, raters, run), out)
+        parts = report.write(self._database, Scope(set_name, criterion, raters, run), out, force=force)
         return _as_frame({part.criterion: part.lines for part in parts})
 
 

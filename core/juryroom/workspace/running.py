@@ -140,6 +140,7 @@ class Running(Base):
         threshold: Mapping[str, Any] | None = None,
         private: bool = False,
         folder: str | Path | None = None,
+        force: bool = False,
         **options: Any,
     ) -> list[Path]:
         """Write a run with these options as a TOML file, and its questions beside it. Returns the two paths.
@@ -148,7 +149,9 @@ class Running(Base):
         """
         file, wanted = Path(out).expanduser(), thresholds.read(threshold or {})
         home = Path(folder or file.parent).expanduser().resolve()
-        return study.save(self._database, file, home, set_name, plan.RunOptions(**options), wanted, private)
+        return study.save(
+            self._database, file, home, set_name, plan.RunOptions(**options), wanted, private, force=force
+        )
 
     def run_study(
         self,

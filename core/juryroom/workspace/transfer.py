@@ -63,19 +63,26 @@ class Transfer(Base):
     def _import(self, kind: str, source: Source, set_name: str, reading: dict[str, Any], **options: Any) -> Imported:
         return imports.run(self._database, kind, source, set_name, vars(Reading(**reading)) | options)
 
-    def export_questions(self, out: Out, set_name: str, *, private: bool = False) -> int:
+    def export_questions(self, out: Out, set_name: str, *, private: bool = False, force: bool = False) -> int:
         """Write a file in the format of its extension, and return the number of rows.
 
         Every export leaves out the private questions, and all that belongs to them, unless `private` is set.
+        None replaces a file that Juryroom did not write, unless `force` is set.
         """
-        return export.export(self._database, "questions", out, set_name, private=private)
+        return export.export(self._database, "questions", out, set_name, private=private, force=force)
 
-    def export_answers(self, out: Out, set_name: str, *, stale: bool = False, private: bool = False) -> int:
+    def export_answers(
+        self, out: Out, set_name: str, *, stale: bool = False, private: bool = False, force: bool = False
+    ) -> int:
         """`stale` adds those of questions that have since been edited or archived."""
-        return export.export(self._database, "answers", out, set_name, stale=stale, private=private)
+        return export.export(self._database, "answers", out, set_name, stale=stale, private=private, force=force)
 
-    def export_ratings(self, out: Out, set_name: str, *, stale: bool = False, private: bool = False) -> int:
-        return export.export(self._database, "ratings", out, set_name, stale=stale, private=private)
+    def export_ratings(
+        self, out: Out, set_name: str, *, stale: bool = False, private: bool = False, force: bool = False
+    ) -> int:
+        return export.export(self._database, "ratings", out, set_name, stale=stale, private=private, force=force)
 
-    def export_rulings(self, out: Out, set_name: str, *, stale: bool = False, private: bool = False) -> int:
-        return export.export(self._database, "rulings", out, set_name, stale=stale, private=private)
+    def export_rulings(
+        self, out: Out, set_name: str, *, stale: bool = False, private: bool = False, force: bool = False
+    ) -> int:
+        return export.export(self._database, "rulings", out, set_name, stale=stale, private=private, force=force)

@@ -10,6 +10,8 @@ from juryroom.analysis.panel import Filters, Scope
 from juryroom.features.base import Base, Names
 from juryroom.files.formats import Source
 from juryroom.files.tables import Reading
+from juryroom.sets.imports import record
+from juryroom.store.imports import batch
 
 if TYPE_CHECKING:
     from juryroom.validity import construct, correlations, goodhart, indicators, items, population, production, scored
@@ -57,10 +59,17 @@ class Validating(Base):
 
         `lower_is_better` is for all of them, or names those that it is for.
         """
-        return indicators.import_file(self._database, source, set_name, name, lower_is_better, Reading(**reading))
+        with batch(self._database) as database:
+            done = indicators.import_file(database, source, set_name, name, lower_is_better, Reading(**reading))
+            record(database, set_name, "indicators", source, done)
+        return done
 
     def remove_indicator(self, name: str, set_name: str) -> None:
         indicators.remove(self._database, name, set_name)
+
+    def restore_indicator(self, name: str, set_name: str) -> None:
+        """Bring back one that was removed."""
+        indicators.restore(self._database, name, set_name)
 
     def indicators(self, set_name: str, **view: Unpack[_View]) -> Correlations:
         """Each indicator's correlation with the scores, across agents and across answers."""
@@ -96,7 +105,10 @@ class Validating(Base):
 
         With `predict` a classifier guesses the topics, among all the set's tags or those named.
         """
-        return production.import_queries(self._database, source, set_name, predict, Reading(**reading))
+        with batch(self._database) as database:
+            notes = production.import_queries(database, source, set_name, predict, Reading(**reading))
+            record(database, set_name, "queries", source, notes[0])
+        return notes
 
     def population(self, set_name: str, **view: Unpack[_View]) -> Population:
         """The set's topics against the production mix, the scores re-weighted to it, and the test for shift."""

@@ -20,8 +20,14 @@ def show(set_name: str, scope: Scope) -> None:
         name = choices.one("Indicator", "indicator", list(by_name), width=260) if by_name else ""
         if access.can_edit() and st.button("Import indicators", icon=":material/upload:"):
             _form(set_name)
-        if access.can_edit() and name and st.button("Remove this one", type="tertiary"):
-            saving.attempt(lambda: reads.workspace().remove_indicator(name, set_name))
+        # Until the last removal is undone or kept, a second click cannot take the indicator that moved up.
+        removed = st.session_state.setdefault("removed_indicators", {})
+        if access.can_edit() and name:
+            waiting, key = set_name in removed, f"remove_indicator_{name}"
+            if st.button("Remove this one", type="tertiary", disabled=waiting, key=key) and not waiting:
+                saving.attempt(lambda: _remove(name, set_name, removed))
+    if set_name in removed:
+        _offer_undo(set_name, removed)
     if not name:
         findings.show(found.findings)
         return
@@ -30,6 +36,23 @@ def show(set_name: str, scope: Scope) -> None:
     if len(chosen.agents):
         _charts(set_name, scope, chosen)
     draw.notes((*chosen.notes, *found.notes))
+
+
+def _remove(name: str, set_name: str, removed: dict[str, str]) -> None:
+    reads.workspace().remove_indicator(name, set_name)
+    removed[set_name] = name
+
+
+def _offer_undo(set_name: str, removed: dict[str, str]) -> None:
+    def restore() -> None:
+        reads.workspace().restore_indicator(name := removed.pop(set_name), set_name)
+        choices.put("indicator", name)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.html(draw.text(f"Removed {removed[set_name]}."), width="content")
+        if st.button("Undo", icon=":material/undo:"):
+            saving.attempt(restore)
+        st.button("OK", type="tertiary", on_click=removed.pop, args=(set_name, None))
 
 
 def _charts(set_name: str, scope: Scope, chosen: Correlation) -> None:

@@ -9,7 +9,7 @@ from juryroom.errors import counted
 from juryroom.frames import records
 from juryroom.models.specs import OFFERED, Role
 from juryroom.scales import fold
-from juryroom_studio import choices, consent, draw, model_trials, reads
+from juryroom_studio import choices, consent, draw, model_trials, reads, removing
 from juryroom_studio.model_form import edit_definition
 
 ROLES: dict[Role, str] = {"agent": "Agents", "judge": "Judges"}
@@ -39,6 +39,8 @@ def form(role: Role, stored: dict[str, Any] | None, every: list[dict[str, Any]])
     with st.container(horizontal=True, vertical_alignment="center"):
         saving = st.button("Save", type="primary")
         archiving = stored and st.button("Archive", help="Offer it no longer. Its results stay.")
+        if stored and st.button("Delete", help="For good, if no set, run or panel uses it"):
+            removing.model_dialog(name)
         st.caption(f"Version {stored['version']}. A change makes a new one." if stored else "")
     try:
         if saving and not stored and fold(name) in (fold(one["name"]) for one in every):
@@ -66,6 +68,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     by_name = {one["name"]: one for one in saved if one["role"] == shown}
     new = f"(new {shown})"
     picked = choices.one(shown.capitalize(), shown, [new, *by_name], width=280, label_visibility="collapsed")
+removing.said()
 if said := st.session_state.pop("model_said", None):
     st.success(draw.escaped(said), icon=":material/check:")
 elif not saved:

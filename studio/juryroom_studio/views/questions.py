@@ -11,7 +11,7 @@ from juryroom.errors import counted
 from juryroom.files.cells import join_list
 from juryroom.records import SPLITS, TYPES
 from juryroom.sets.summary import Imported
-from juryroom_studio import access, choices, draw, grid, reads
+from juryroom_studio import access, choices, draw, grid, reads, removing
 from juryroom_studio.exporter import export_dialog
 from juryroom_studio.importer import import_dialog, import_form
 from juryroom_studio.question_form import known_tags, question_dialog, tag_dialog
@@ -39,6 +39,7 @@ def new_set() -> None:
 
 def welcome() -> None:
     st.title("Can I trust this score?")
+    removing.said()
     st.write(
         "Write questions, have agents answer and judges rate, settle their disagreements, and see how far they agree."
     )
@@ -64,6 +65,17 @@ def welcome() -> None:
         import_form(None)
 
 
+def manage(set_name: str) -> None:
+    dialogs = {
+        "List or undo imports": removing.imports_dialog,
+        "Rename the set": removing.rename_dialog,
+        "Delete agents or raters": removing.members_dialog,
+        "Delete the set": removing.delete_set_dialog,
+    }
+    if picked := st.menu_button("Manage", list(dialogs), icon=":material/settings:", key="manage"):
+        dialogs[picked](set_name)
+
+
 def heading(set_name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Questions")
@@ -77,25 +89,30 @@ def heading(set_name: str) -> None:
             export_dialog(set_name)
         if st.button("New set", icon=":material/create_new_folder:"):
             new_set()
+        manage(set_name)
         if SCIENCE_DEMO not in list(reads.workspace().sets().name) and st.button("Open the demo", type="tertiary"):
             open_demo()
     if st.session_state.just_arrived or st.session_state.get("stored", (None,))[0] != set_name:
         choices.say_stored(None)
     with st.container():
+        removing.said()
         if summary := st.session_state.stored[1]:
-            outcome(summary)
+            outcome(set_name, summary)
 
 
-def outcome(summary: Imported) -> None:
+def outcome(set_name: str, summary: Imported) -> None:
     archived_only = not (summary.added or summary.changed or summary.unchanged) and summary.notes
     st.success(draw.escaped(summary.notes[0] if archived_only else str(summary)), icon=":material/check:")
     draw.notes(() if archived_only else summary.notes)
     steps = [NEXT[summary.noun]] if summary.noun in NEXT else []
     if summary.added and not steps:
         steps = [("Variants", "Write or generate their variants"), ("Runs", "Run agents on them")]
-    with st.container(horizontal=True):
+    imported, number = st.session_state.get("imported", (None, 0))
+    with st.container(horizontal=True, vertical_alignment="center"):
         for title, label in steps:
             st.page_link(choices.page(title), label=label)
+        if imported is summary and st.button("Undo this import", icon=":material/undo:", type="tertiary"):
+            removing.undo_dialog(set_name, number)
 
 
 def archive(set_name: str, ids: list[str]) -> None:
@@ -144,6 +161,8 @@ def current(set_name: str, questions: pd.DataFrame) -> None:
         if st.button(f"Tag {which}", disabled=shown.empty or unsaved):
             tag_dialog(set_name, ticked or list(shown.id))
         st.button("Archive", disabled=not ticked or unsaved, on_click=archive, args=(set_name, ticked))
+        if st.button("Delete", disabled=not ticked or unsaved, help="For good, with their answers and ratings"):
+            removing.questions_dialog(set_name, ticked)
 
 
 def near_duplicates(set_name: str, pairs: pd.DataFrame) -> None:
@@ -162,8 +181,12 @@ def archived(set_name: str, questions: pd.DataFrame) -> None:
     key = f"archived_{hash(tuple(questions.id))}"
     picked = st.dataframe(shown, hide_index=True, on_select="rerun", key=key)["selection"]["rows"]
     ids = list(questions.id.iloc[picked] if picked else questions.id)
-    if st.button(f"Restore {'' if picked else 'all '}{counted(len(ids), 'question')}"):
-        choices.show_set(set_name, reads.workspace().restore_questions(ids, set_name))
+    which = f"{'' if picked else 'all '}{counted(len(ids), 'question')}"
+    with st.container(horizontal=True):
+        if st.button(f"Restore {which}"):
+            choices.show_set(set_name, reads.workspace().restore_questions(ids, set_name))
+        if st.button(f"Delete {which}"):
+            removing.questions_dialog(set_name, ids)
 
 
 def questions_of(set_name: str) -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.scales import declared_scale, fold
-from juryroom_studio import choices, draw, reads, uploads
+from juryroom_studio import choices, draw, reads, removing, uploads
 from juryroom_studio.draw import tag, text
 from juryroom_studio.rubric_form import Draft, edit_criteria
 
@@ -80,6 +80,7 @@ def show() -> None:
         st.button("New rubric", icon=":material/add:", type="primary", on_click=begin, args=("", []))
         if st.button("Import", icon=":material/upload:"):
             import_dialog()
+    removing.said()
     if version := st.session_state.pop("rubric_saved", None):
         st.success(f"Saved as version {version}.", icon=":material/check:")
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -96,6 +97,8 @@ def show() -> None:
         st.download_button("Export", out.getvalue(), f"{name}.toml", icon=":material/download:", on_click="ignore")
         if st.button("Run with it", icon=":material/play_arrow:"):
             st.switch_page(choices.page("Runs"))
+        if not built_in and st.button("Delete", icon=":material/delete:"):
+            removing.rubric_dialog(name)
     st.caption("Built in." if built_in else f"Version {rubrics.version[name]}.")
     st.html(tag("div", "jr-row jr-wide", *map(criterion_card, criteria)))
     if rubrics.version[name] > 1:

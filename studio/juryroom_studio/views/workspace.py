@@ -3,7 +3,6 @@
 import io
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import streamlit as st
 
@@ -19,11 +18,6 @@ UPLOAD = "A file from your computer"
 def afresh(message: str) -> None:
     st.session_state.workspace_said = message
     st.rerun()
-
-
-def download() -> bytes:
-    with TemporaryDirectory() as folder:
-        return workspace.back_up(folder).read_bytes()
 
 
 @st.dialog("Restore a backup")
@@ -44,20 +38,36 @@ def restore_dialog(kept: dict[str, str]) -> None:
             afresh("Restored." + (f" What was here is kept as {before.name}." if before else ""))
 
 
+@st.dialog("Delete a backup")
+def delete_dialog(kept: dict[str, str]) -> None:
+    file = st.selectbox("Backup", list(kept), None, format_func=kept.__getitem__)
+    if st.button("Delete for good", type="primary", disabled=file is None) and file:
+        try:
+            afresh(f"Deleted {workspace.delete_backup(file)}.")
+        except JuryroomError as refusal:
+            draw.refusal(refusal)
+
+
 def backups() -> None:
     st.subheader("Backups", anchor=False)
     st.caption("One file with everything, private questions too, but no keys. A run can go on meanwhile.")
     with st.container(horizontal=True):
         name = f"{workspace.path.name}-{date.today()}.duckdb"
-        st.download_button("Download", download, name, type="primary", icon=":material/download:", on_click="ignore")
+        st.download_button(
+            "Download", workspace.backup_bytes, name, type="primary", icon=":material/download:", on_click="ignore"
+        )
         keeping = st.button("Keep one here", help="In this workspace's folder, under backups")
         restoring = st.button("Restore…")
+        deleting = st.button("Delete…", disabled=workspace.backups().empty)
     if keeping:
         afresh(f"Wrote {workspace.back_up()}.")
     kept = workspace.backups()
     kept["when"] = [created[:19].replace("T", " ") for created in kept.created]
+    labels = {one.file: f"{one.when} UTC, {one.reason}" for one in kept.itertuples()}
     if restoring:
-        restore_dialog({one.file: f"{one.when} UTC, {one.reason}" for one in kept.itertuples()})
+        restore_dialog(labels)
+    elif deleting:
+        delete_dialog(labels)
     if kept.empty:
         st.caption("None is kept here yet. Juryroom makes one by itself before each upgrade and each restore.")
         return

@@ -1,0 +1,1 @@
+"""Undo an import, rename a set, and delete for good."""

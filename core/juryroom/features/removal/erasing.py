@@ -1,0 +1,86 @@
+"""The steps that every removal shares: check, count, erase, and find where else the data lies."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from juryroom.errors import JuryroomError, counted
+from juryroom.features.removal.result import Removal
+from juryroom.jobs import ACTIVE, Job
+from juryroom.sets import backups
+from juryroom.store import questions, removal, traces
+from juryroom.store.database import Database, Tables
+
+# The wording check holds this lock, and stores no progress that would name its set.
+_WORDING_CHECK = "wording"
+
+
+@dataclass
+class Step:
+    """A removal under way. `set_id` is empty for what all sets share. `found` are further fields of its result."""
+
+    tables: Tables
+    set_id: str
+    notes: list[str] = field(default_factory=list)
+    found: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class How:
+    dry_run: bool = False
+    delete_backups: bool = False
+
+
+def erase(database: Database, set_name: str | None, how: How, delete: Callable[[Step], str]) -> Removal:
+    """`delete` deletes rows, and returns the act in words. A dry run does the same, and is rolled back."""
+    with database.rehearse().write() if how.dry_run else database.erase() as tables:
+        step = Step(tables, "" if set_name is None else questions.find_set(tables, set_name))
+        jobs = idle_jobs(database.folder, tables, step.set_id) if step.set_id else []
+        counts, marks, quotes = removal.census(tables), traces.marks(tables), traces.quotes(tables, step.set_id)
+        what = delete(step)
+        counts, marks = counts - removal.census(tables), marks - traces.marks(tables)
+        step.notes += _still_quoted(quotes - traces.quotes(tables, step.set_id))
+        # Before the new file takes over, so that no kill leaves a log of what is gone.
+        if not how.dry_run:
+            _delete_logs(database.folder, jobs)
+    holding = tuple(map(str, backups.holding(database, marks.keys())))
+    done = Removal(what, not how.dry_run, dict(counts), tuple(step.notes), holding, **step.found)
+    return _without_backups(database, done) if done.done and how.delete_backups else done
+
+
+def idle_jobs(folder: Path, tables: Tables, set_id: str) -> list[str]:
+    """The names of the set's jobs. Refuses if one is at work, since it would go on with the set as it was."""
+    jobs = removal.jobs(tables, set_id)
+    active = any(Job(folder, stored["job"]).progress(stored).state in ACTIVE for stored in jobs)
+    if not active and (lock := Job(folder, _WORDING_CHECK).take(0)):
+        lock.release()
+        return [stored["job"] for stored in jobs]
+    raise JuryroomError(
+        f"A run or a check is under way on {questions.set_names(tables)[set_id]}. Stop it or let it finish, and try "
+        "again. Nothing was changed."
+    )
+
+
+def _delete_logs(folder: Path, jobs: Iterable[str]) -> None:
+    """A job's log has whatever its agents printed, and its order may name questions."""
+    for name in jobs:
+        for extension in ("log", "json"):
+            Job(folder, name).file(extension).unlink(missing_ok=True)
+
+
+def _still_quoted(quotes: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for place, count in sorted(Counter(place for place, _ in quotes).items()):
+        yield f"The {place} has its own copy of {counted(count, 'removed text')}, which stays."
+
+
+def _without_backups(database: Database, done: Removal) -> Removal:
+    """One that cannot be deleted stays among those that hold the data."""
+    deleted = []
+    for file in done.backups:
+        with suppress(JuryroomError):
+            backups.delete(database, file)
+            deleted.append(file)
+    return replace(done, backups=tuple(f for f in done.backups if f not in deleted), deleted_backups=tuple(deleted))

@@ -1,0 +1,54 @@
+"""What a removal takes, or would take."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from juryroom.errors import counted
+from juryroom.sets.overwritten import Changes
+
+
+def in_words(counts: Mapping[str, int]) -> str:
+    """`3 questions, 1 agent and 2 criteria`."""
+    *first, last = [counted(count, noun).replace("criterions", "criteria") for noun, count in counts.items()] or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+@dataclass(frozen=True)
+class Removal:
+    """`removed` counts what goes, by kind. Unless it is `done`, nothing has changed yet.
+
+    For an undo, `changes` are the values that come back, and `later_work` counts the part of `removed` that came after
+    the import. `later_imports` repeated stored rows, which may be this import's. `backups` still hold removed data.
+    """
+
+    what: str
+    done: bool
+    removed: Mapping[str, int]
+    notes: tuple[str, ...] = ()
+    backups: tuple[str, ...] = ()
+    deleted_backups: tuple[str, ...] = ()
+    changes: Changes = field(default_factory=Changes)
+    later_work: Mapping[str, int] = field(default_factory=dict)
+    later_imports: tuple[int, ...] = ()
+
+    @property
+    def warning(self) -> str:
+        """What rests on the import, in words. Empty if nothing does."""
+        lines = []
+        if self.later_work:
+            lines.append(f"Later work rests on this import, and goes with it: {in_words(self.later_work)}.")
+        for number in self.later_imports:
+            lines.append(
+                f"Import {number} had rows that were already stored. Any of them that came from this import go too; "
+                "import that file again to bring them back."
+            )
+        return " ".join(lines)
+
+    def __str__(self) -> str:
+        if self.removed:
+            return f"{self.what} {'removed' if self.done else 'would remove'} {in_words(self.removed)}."
+        return f"{self.what} {'removed' if self.done else 'would remove'} nothing that was new."
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"changes": [*map(asdict, self.changes.listed)], "more_changes": self.changes.more}

@@ -1,0 +1,90 @@
+"""List a set's imports, and take one back."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from juryroom.errors import JuryroomError, listed
+from juryroom.features.removal.erasing import How, Step, erase
+from juryroom.features.removal.result import Removal
+from juryroom.records import Level
+from juryroom.sets import overwritten
+from juryroom.store import imports, members, questions, removal
+from juryroom.store.database import Database, Tables
+from juryroom.store.imports import Record
+
+# These leave with the import's own rows, or with the later rows that are counted.
+_NOT_WORK = ("set", "question", "agent", "rater", "criterion")
+
+
+def overview(database: Database, set_name: str) -> pd.DataFrame:
+    with database.read() as tables:
+        records = imports.of_set(tables, questions.find_set(tables, set_name))
+    rows = [
+        (one.number, f"{one.created:%Y-%m-%dT%H:%M:%S}Z", one.kind, one.source, one.summary, one.undone)
+        for one in reversed(records)
+    ]
+    return pd.DataFrame(rows, columns=["number", "created", "kind", "source", "summary", "undone"])
+
+
+def undo(database: Database, set_name: str, number: int | None, how: How, *, later_work: bool) -> Removal:
+    def delete(step: Step) -> str:
+        record = _take_back(step, number)
+        if not (later_work or how.dry_run) and (warning := Removal("", False, {}, **step.found).warning):
+            raise JuryroomError(f"{warning} To undo it all the same, add --yes (in Python, later_work=True).")
+        return f"Undoing import {record.number} ({record.source})"
+
+    return erase(database, set_name, how, delete)
+
+
+def _take_back(step: Step, number: int | None) -> Record:
+    tables, set_id = step.tables, step.set_id
+    every = imports.of_set(tables, set_id)
+    record, levels = _chosen(every, number), questions.levels(tables, set_id)
+    changes = overwritten.of_import(tables, record).reversed()
+    with removal.from_set(tables, set_id):
+        imports.delete_own_rows(tables, record)
+        without_import = removal.census(tables)
+        imports.delete_later_versions(tables, record)
+    _keep_levels_in_use(tables, set_id, levels)
+    if stay := imports.restore_altered(tables, record):
+        rows = [*members.every(tables, "raters", set_id), *members.every(tables, "criteria", set_id)]
+        names = listed(row["name"] for row in rows if row["id"] in stay)
+        step.notes.append(f"The kind or scale of {names} stays as it is now, because later work changed or uses it.")
+    if imports.leaves_nothing(tables, record):
+        step.notes.append("An import made this set and nothing else is in it, so the set goes too.")
+        removal.remove_set(tables, set_id)
+    later = without_import - removal.census(tables)
+    step.found = {
+        "changes": changes,
+        "later_work": {noun: count for noun, count in later.items() if noun not in _NOT_WORK},
+        "later_imports": tuple(
+            one.number for one in every[record.number :] if one.repeats and not one.undone and _overlap(one, record)
+        ),
+    }
+    return record
+
+
+def _overlap(later: Record, record: Record) -> bool:
+    """A file of answers or ratings that uses this import's questions is found through its rows instead."""
+    return record.kind not in ("questions", "templates") or later.kind == record.kind
+
+
+def _chosen(every: Sequence[Record], number: int | None) -> Record:
+    standing = [one for one in every if not one.undone]
+    if not standing:
+        raise JuryroomError("The set has no import to undo.")
+    for record in reversed(standing):
+        if number in (None, record.number):
+            return record
+    why = "is already undone" if number in [one.number for one in every] else "does not exist"
+    raise JuryroomError(f"Import {number} {why}. These can be undone: {listed(one.number for one in standing)}.")
+
+
+def _keep_levels_in_use(tables: Tables, set_id: str, before: Sequence[Level]) -> None:
+    """A formality level that the import added stays if a question that is left has a variant at it."""
+    if lost := [level for level in before if level not in questions.levels(tables, set_id)]:
+        now = questions.levels(tables, set_id)
+        used = {level for version in questions.current(tables, set_id) for level in version.question.variants}
+        kept = [level for level in lost if level.key in used - {one.name for one in now}]
+        questions.put_levels(tables, set_id, [*now, *kept])

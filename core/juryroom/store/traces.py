@@ -1,0 +1,90 @@
+"""Where else the data that is being removed can be found: in backups, in other sets, and in what all sets share."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from juryroom.store.file import File, Tables, table_names
+from juryroom.store.registry import TABLES
+
+# A shorter text, such as "Yes", is in other places by chance.
+_SHORTEST_QUOTE = 16
+
+Mark = tuple[str, object]
+
+
+def marks(tables: Tables) -> Counter[Mark]:
+    """How many rows each transaction left in each table, and each question's content once. Works on every format.
+
+    If a removal lowers a mark's count, a copy of the workspace that has this mark holds some of what was removed.
+    """
+    present, found = table_names(tables), Counter[Mark]()
+    for name, table in TABLES.items():
+        if table.dated and f'"{name}"' in present:
+            rows = tables.rows(f"SELECT epoch_us(created), count(*) FROM {name} GROUP BY ALL")
+            found.update({(name, moment): count for moment, count in rows})
+    found.update(("basis", basis) for (basis,) in tables.rows("SELECT DISTINCT basis FROM questions"))
+    return found
+
+
+def held_in(backup: Path, removed: Collection[Mark]) -> bool:
+    """Raises JuryroomError if the file cannot be read."""
+    with closing(File(backup, backup, "")) as file:
+        file.vet()
+        with file.attached(write=False) as tables:
+            return not marks(tables).keys().isdisjoint(removed)
+
+
+def quotes(tables: Tables, set_id: str) -> set[tuple[str, str]]:
+    """Each of a set's questions and answers that is also somewhere else, after the name of that place."""
+    shared = tables.rows(
+        """
+        SELECT 'rubric ' || name, criteria FROM rubrics
+        UNION SELECT role || ' ' || name, definition FROM saved_models
+        """
+    )
+    texts = {(place, text) for place, stored in shared for text in _strings(json.loads(stored))}
+    long = [(place, text) for place, text in texts if len(text) >= _SHORTEST_QUOTE]
+    return set(
+        tables.rows(
+            """
+            WITH wordings AS (
+                SELECT DISTINCT set_id, v.text FROM variants v JOIN questions q ON q.id = question_id WHERE v.text != ''
+            ),
+            own AS (
+                SELECT text FROM wordings WHERE set_id = $set_id
+                UNION ALL SELECT text FROM answers WHERE set_id = $set_id AND status != 'failed'
+            )
+            SELECT 'set ' || name, text FROM wordings JOIN sets ON id = set_id
+            WHERE set_id != $set_id AND text IN (SELECT text FROM wordings WHERE set_id = $set_id)
+            UNION SELECT place, text FROM (FROM own WHERE length(text) >= $shortest)
+            JOIN (SELECT unnest($places::TEXT[]) AS place, unnest($texts::TEXT[]) AS whole) ON contains(whole, text)
+            """,
+            set_id=set_id,
+            shortest=_SHORTEST_QUOTE,
+            places=[place for place, _ in long],
+            texts=[text for _, text in long],
+        )
+    )
+
+
+def shown_to(tables: Tables, member_id: str) -> list[str]:
+    """The keys of the questions on which an agent or a judge was called."""
+    sql = """
+        SELECT question FROM calls WHERE member_id = $id
+        UNION SELECT key FROM questions WHERE id IN (
+            SELECT question_id FROM items WHERE id IN (SELECT item_id FROM ratings WHERE rater_id = $id)
+                OR answer_id IN (SELECT id FROM answers WHERE agent_id = $id)
+        )
+    """
+    return [key for (key,) in tables.rows(sql, id=member_id)]
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _strings(part)
