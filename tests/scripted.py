@@ -4,8 +4,10 @@ import contextlib
 import json
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import chain, count, repeat
 
 
 @dataclass
@@ -17,6 +19,20 @@ class Reply:
     headers: dict = field(default_factory=dict)
     raw: bytes | None = None
     tool: tuple[str, dict] | None = None
+    # All that is sent, the head too, in pieces.
+    stream: Iterable[bytes] | None = None
+
+
+HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nConnection: close\r\n\r\n"
+
+
+def endless():
+    return Reply(stream=chain([HEAD], repeat(b"word " * 20_000)))
+
+
+def trickling(start=HEAD):
+    """A byte comes before any wait for the next could time out."""
+    return Reply(stream=chain([start], (time.sleep(0.05) or b" " for _ in count())))
 
 
 def usual(model, prompt):
@@ -62,6 +78,11 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append({**request, "path": self.path, "key": self.headers["Authorization"]})
         reply = self.server.script(request["model"], request.get("prompt") or request["messages"][-1]["content"])
         reply = Reply(reply) if isinstance(reply, str) else reply
+        if reply.stream:
+            with contextlib.suppress(ConnectionError):
+                for piece in reply.stream:
+                    self.wfile.write(piece)
+            return
         choice = {"index": 0, "message": {"role": "assistant", "content": reply.text}, "finish_reason": reply.finish}
         if reply.tool:
             function = {"name": reply.tool[0], "arguments": json.dumps(reply.tool[1])}

@@ -22,8 +22,16 @@ def chat(text=TEXT, finish="stop", tokens=(700, 30), server=None, **message):
     return Wire({"model": "m", "system_fingerprint": server, "choices": [choice], "usage": usage})
 
 
-def ollama(read=700, written=30):
-    return chat(tokens=(read, written), server="fp_ollama")
+def ollama(read=700, written=30, reason="stop", **message):
+    """From /api/chat."""
+    said = {"role": "assistant", "content": TEXT, "thinking": "Verdict: fail", **message}
+    counts = {"prompt_eval_count": read, "eval_count": written}
+    return Wire({"model": "m", "message": said, "done": True, "done_reason": reason, **counts})
+
+
+def ollama_as_openai(read=700, written=30):
+    """From /v1/chat/completions."""
+    return chat("It was cut.\nVerdict: fail", tokens=(read, written), server="fp_ollama")
 
 
 def responses(text=TEXT, status="completed", reason=None, part="output_text"):
@@ -75,11 +83,14 @@ def gemini_quota(quota, wait="7s"):
 
 
 class ProviderServer(LoopbackServer):
-    """Gives `replies` in turn, and the last for ever. `loaded` is what Ollama lists at /api/ps."""
+    """Gives `replies` in turn, and the last for ever, or those of `paths` by the request's.
+
+    `loaded` is what Ollama lists at /api/ps.
+    """
 
     def __init__(self):
         super().__init__(Handler)
-        self.replies = []
+        self.replies, self.paths = [], {}
         self.loaded = Wire({"models": [{"name": "m:latest", "context_length": 4096}]})
 
 
@@ -88,7 +99,7 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         replies = self.server.replies
         self.server.requests.append({**body, "path": self.path, "headers": str(self.headers)})
-        self.reply(replies.pop(0) if len(replies) > 1 else replies[0])
+        self.reply(self.server.paths.get(self.path) or (replies.pop(0) if len(replies) > 1 else replies[0]))
 
     def do_GET(self):
         self.reply(self.server.loaded if self.path == "/api/ps" else Wire("404 page not found", 404))

@@ -67,6 +67,9 @@ class Crew(Protocol):
 
     def submit(self, line: Line, task: Task) -> None: ...
 
+    def delays(self) -> list[str]:
+        """Why calls under way are taking long, in sentences."""
+
     def stop(self) -> None:
         """Cut short what is only waiting."""
 
@@ -96,6 +99,9 @@ class Clients:
                 self._open[spec, role] = Client(spec, role, self.stopping, lambda *_: None, gate)
             return self._open[spec, role]
 
+    def delays(self) -> list[str]:
+        return list(dict.fromkeys(line for client in list(self._open.values()) for line in client.delays.describe()))
+
     def close(self) -> None:
         self.stopping.set()
         while self._open:
@@ -117,6 +123,9 @@ class Threads:
         if not self._idle.acquire(blocking=False):
             self._count += 1
             threading.Thread(target=self._serve, daemon=True).start()
+
+    def delays(self) -> list[str]:
+        return self._clients.delays()
 
     def stop(self) -> None:
         self._clients.stopping.set()
@@ -152,7 +161,7 @@ class Caller(ABC):
 
     @abstractmethod
     def report(self, message: str, download: float | None = None) -> None:
-        """Called about once a second."""
+        """Called about once a second. Each line of the message after the first explains a delay."""
 
     @abstractmethod
     def doing(self, lines: Sequence[Line]) -> str:
@@ -205,7 +214,8 @@ class Caller(ABC):
                     break
                 if time.monotonic() - ticked >= TICK_SECONDS:
                     ticked = time.monotonic()
-                    self.report("Stopping after the calls under way" if refusal else self.doing(flying))
+                    doing = "Stopping after the calls under way" if refusal else self.doing(flying)
+                    self.report("\n".join([doing, *crew.delays()]))
                 self._collect_ended(crew, schedule, _LOOK_SECONDS)
             except Cancelled:
                 with suppress(JuryroomError):

@@ -23,6 +23,8 @@ STOPPED = "Stopped. All that was done is stored."
 
 _START_SECONDS = 60
 _FULL_BYTES = 2**22
+# With no console at all (DETACHED_PROCESS), a virtual environment's launcher opens a blank one for the real Python.
+_CREATE_NO_WINDOW, _CREATE_NEW_PROCESS_GROUP = 0x08000000, 0x200
 
 OnProgress = Callable[[Progress], None]
 
@@ -52,8 +54,9 @@ class Job:
 
     def spawn(self, module: str, argument: str) -> None:
         """Run `python -m MODULE WORKSPACE ARGUMENT`, which outlives this process."""
-        # A new session on POSIX, a detached process group on Windows: Ctrl-C in the app's terminal spares it.
-        apart: dict[str, Any] = {"creationflags": 0x208} if sys.platform == "win32" else {"start_new_session": True}
+        # A new session on POSIX, a new process group on Windows: Ctrl-C in the app's terminal spares it.
+        windows = {"creationflags": _CREATE_NO_WINDOW | _CREATE_NEW_PROCESS_GROUP}
+        apart: dict[str, Any] = {**windows} if sys.platform == "win32" else {"start_new_session": True}
         with self.file("log").open("ab") as log:
             command = [sys.executable, "-P", "-m", module, str(self.workspace), argument]
             worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **apart)

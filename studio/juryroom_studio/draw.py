@@ -15,10 +15,11 @@ import streamlit as st
 
 from juryroom.diffs import word_diff
 from juryroom.files import writers
+from juryroom.models.catalog import EXAMPLE_MODEL
 from juryroom_studio import choices
 
 MODEL_HELP = (
-    "Pick a built-in model, or type a name and press Enter: `openai/gpt-4.1-mini`, `anthropic/…`, `gemini/…`, "
+    f"Pick a built-in model, or type a name and press Enter: `{EXAMPLE_MODEL}`, `anthropic/…`, `gemini/…`, "
     "`ollama/llama3.2`, or the path of a model's folder. Keys come from the environment, such as `OPENAI_API_KEY`."
 )
 

@@ -19,6 +19,9 @@ from juryroom_studio import choices, draw, reads
 
 _MOST_TO_ESTIMATE_UNASKED = 5_000
 _KEPT: dict[str, Any] = {"persist_state": "session"}
+_CORRECTIONS = "run_corrections"
+
+ADDRESS, KEY_VARIABLE, TIMEOUT = "Address of an OpenAI-compatible server", "Key's variable", "Timeout, in seconds"
 
 
 def launcher(set_name: str) -> None:
@@ -39,12 +42,25 @@ def launcher(set_name: str) -> None:
     with st.container(horizontal=True):
         if st.button("Launch", type="primary", icon=":material/play_arrow:"):
             reads.workspace().run(set_name, wait=False, **options)
+            st.session_state.pop(_CORRECTIONS, None)
             # An earlier run, if still chosen, would hide this one's results on every page.
             choices.put("run")
         with st.popover("By model"):
             st.dataframe(forecast.rows(), hide_index=True, width="content")
         if st.button("Save as a study"):
             _study_dialog(set_name, options)
+
+
+def corrections() -> dict[str, Any]:
+    """The address, key variable or timeout that the user has changed in the form since the last launch."""
+    return dict(st.session_state.get(_CORRECTIONS, {}))
+
+
+def _correcting(name: str, key: str) -> dict[str, Any]:
+    def note() -> None:
+        st.session_state[_CORRECTIONS] = corrections() | {name: st.session_state[key]}
+
+    return {"key": key, "on_change": note, **_KEPT}
 
 
 def _large(set_name: str, options: dict[str, Any]) -> bool:
@@ -80,8 +96,18 @@ def _settings(set_name: str) -> dict[str, Any]:
         options["fresh"] = st.toggle(
             "Draw fresh questions from the templates", True, help=keep, key="run_fresh", **_KEPT
         )
-    with st.expander("Your own server, repeats and limits"):
-        return options | _details()
+    below = st.container()
+    with (folded := st.expander("Your own server, repeats and limits")):
+        options |= _details()
+    # An anchor may hold another set's private question, so the choice is there for every set.
+    with below if len(reads.cached("questions", set_name, split="private")) else folded:
+        options["send_private"] = send_private_input(f"run_private_{set_name}")
+    return options
+
+
+def send_private_input(key: str, value: bool = False) -> bool:
+    about = "Lets them go to providers outside this machine, which cannot be undone. Otherwise they are left out."
+    return st.checkbox("Send private questions", value, help=about, key=key)
 
 
 def cap_input(key: str, value: float | None) -> float | None:
@@ -93,11 +119,16 @@ def cap_input(key: str, value: float | None) -> float | None:
 def _details() -> dict[str, Any]:
     options: dict[str, Any] = {}
     options["base_url"] = st.text_input(
-        "Address of an OpenAI-compatible server",
+        ADDRESS,
         placeholder="http://localhost:11434/v1",
         help="Ollama, vLLM or llama.cpp. Name its models above as `openai/NAME`.",
-        key="run_url",
-        **_KEPT,
+        **_correcting("base_url", "run_url"),
+    ).strip()
+    options["key_variable"] = st.text_input(
+        KEY_VARIABLE,
+        placeholder="None",
+        help="The name of the environment variable with that server's key, not the key. The server gets no other.",
+        **_correcting("key_variable", "run_key_variable"),
     ).strip()
     unset = {"value": None, "placeholder": "The model's default"}
     numbers: dict[str, tuple[str, dict[str, Any]]] = {
@@ -108,11 +139,12 @@ def _details() -> dict[str, Any]:
         "max_tokens": ("Agents' max tokens", {"min_value": 1, **unset}),
         "judge_max_tokens": ("Judges' max tokens", {"min_value": 1, **unset}),
         "concurrency": ("Calls at once, per provider", {"min_value": 1, "max_value": MOST_CONCURRENCY, "value": 8}),
-        "timeout": ("Seconds to wait for a reply", {"min_value": 1, "value": TIMEOUT_SECONDS}),
+        "timeout": (TIMEOUT, {"min_value": 1, "value": TIMEOUT_SECONDS}),
     }
     columns = st.columns(2)
     for place, (name, (label, bounds)) in enumerate(numbers.items()):
-        options[name] = columns[place % 2].number_input(label, key=f"run_{name}", **bounds, **_KEPT)
+        kept = _correcting(name, "run_timeout") if name == "timeout" else {"key": f"run_{name}", **_KEPT}
+        options[name] = columns[place % 2].number_input(label, **bounds, **kept)
     options["after"] = st.text_input(
         "Only questions dated after", placeholder="2024-03", key="run_after", **_KEPT
     ).strip()

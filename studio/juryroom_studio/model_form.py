@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from juryroom.models import catalog, definitions, wording
+from juryroom.models.catalog import EXAMPLE_MODEL
 from juryroom.models.specs import Role
 from juryroom_studio import draw
 
@@ -54,7 +55,7 @@ def _field(name: str, value: Any, options: Sequence[str], key: str) -> Any:
         return st.multiselect(label, offered, value, accept_new_options=True, select_all=False, **given)
     if name == "model":
         offered = [*dict.fromkeys([*filter(None, [value]), *options])]
-        typed = "Pick one, or type a name such as openai/gpt-4.1-mini and press Enter"
+        typed = f"Pick one, or type a name such as {EXAMPLE_MODEL} and press Enter"
         return st.selectbox(label, offered, 0 if value else None, accept_new_options=True, placeholder=typed, **given)
     if name == "tools":
         lines = st.text_area(f"{label}, one on each line", "\n".join(value or ()), placeholder=example, **given)

@@ -11,7 +11,7 @@ from juryroom.errors import counted
 from juryroom.models import catalog, hub, specs
 from juryroom.records import LEVELS
 from juryroom.variants.slots import OWN_LEVEL
-from juryroom_studio import draw, reads
+from juryroom_studio import draw, launcher, reads
 
 
 @st.dialog("Generate variants")
@@ -21,6 +21,9 @@ def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
     levels = st.multiselect("Levels", names, names)
     with st.expander("Your own server"):
         url = st.text_input("Address of an OpenAI-compatible server", placeholder="http://localhost:11434/v1").strip()
+        key = st.text_input(launcher.KEY_VARIABLE, placeholder="None").strip()
+    has_private = len(reads.cached("questions", set_name, split="private"))
+    send_private = bool(has_private) and launcher.send_private_input("generate_private")
     try:
         needed = [specs.parse(model, "agent", url or None), specs.parse(catalog.ENTAILMENT, "judge")]
         count = int(lacking.level.isin(levels).sum())
@@ -29,7 +32,8 @@ def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
         if model == catalog.REWRITER and set(levels) - set(LEVELS):
             st.warning(OWN_LEVEL)
         if st.button("Generate", type="primary", disabled=not count, key="generate_go"):
-            reads.workspace().generate_variants(set_name, model=model, base_url=url or None, levels=levels, wait=False)
+            server: dict[str, Any] = {"base_url": url or None, "key_variable": key, "send_private": send_private}
+            reads.workspace().generate_variants(set_name, model=model, levels=levels, wait=False, **server)
             st.session_state.pop("view_variants", None)
             st.rerun()
     except JuryroomError as refusal:

@@ -97,7 +97,8 @@ def statuses(workspace):
 
 
 def test_a_leak_is_found_and_an_edit_unsettles_a_pass(workspace, server, quiz, file, monkeypatch, cli):
-    monkeypatch.setenv("OPENAI_API_KEY", "a-key-for-the-test")
+    monkeypatch.setenv("MY_KEY", "a-key-for-the-test")
+    quiz = quiz | {"key_variable": "MY_KEY"}
     assert statuses(workspace) == ["not checked"]
     assert (workspace.check_likelihood("leaky", **quiz, dry_run=True).calls, server.requests) == (126, [])
     workspace.check_likelihood("leaky", **quiz)

@@ -62,7 +62,7 @@ def test_trials_and_drafts_are_on_record_even_if_made_private_later(workspace, r
 
 
 def test_an_outside_provider_is_warned_of_and_is_evidence(workspace, run):
-    [note] = workspace.forecast("s", agents=["anthropic/x", "ollama/y"], judges=["rule/exact"]).notes
+    [note] = workspace.forecast("s", agents=["anthropic/x", "ollama/y"], judges=["rule/exact"], send_private=True).notes
     assert "2 private questions outside this machine, to anthropic." in note
     assert not workspace.forecast("s", agents=["anthropic/x"], judges=["rule/exact"], limit=1).notes
     workspace.save_questions(pd.DataFrame({"id": ["copy"], "question": ["Secret two?"]}), "other")

@@ -104,7 +104,7 @@ def test_no_key_is_sent_for_a_stored_run_judge_or_panel(filled, server, as_someo
         number = workspace.run("s", agents=[f"openai/agent@{server.url}"], judges=["kind"]).number
     server.requests.clear()
     for use, said in (
-        (lambda: workspace.resume_run(number), f"OPENAI_API_KEY to {server.url}, for the model openai/agent"),
+        (lambda: workspace.resume_run(number), f"Send questions to {server.url}, for the model openai/agent"),
         (lambda: workspace.try_judge("kind", "s"), f"MY_SECRET to {server.url}"),
         (lambda: workspace.try_judge("inner", "s"), "MY_SECRET"),
         (lambda: workspace.try_judge("typed", "s"), "openai/harsh"),

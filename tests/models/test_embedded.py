@@ -120,7 +120,7 @@ def test_a_download_reports_its_size_and_progress(small_models, monkeypatch, tmp
 def test_without_pytorch_the_message_gives_the_install_command(workspace, monkeypatch):
     monkeypatch.setattr(specs, "find_spec", lambda name: None)
     workspace.save_questions(pd.DataFrame({"question": ["Q?"], "reference": ["A"]}), "s")
-    with pytest.raises(JuryroomError, match=r"-m pip install torch==2\.13\.0"):
+    with pytest.raises(JuryroomError, match=r"install.* .torch==2\.13\.0"):
         workspace.run("s")
     assert workspace.runs("s") == []
 

@@ -22,6 +22,7 @@ from wires import (
     gemini_error,
     gemini_quota,
     ollama,
+    ollama_as_openai,
     openai_error,
     responses,
 )
@@ -31,6 +32,7 @@ WHOLE = {"openai": responses(), "anthropic": claude(), "gemini": gemini(), "open
 NO_TEMPERATURE = [
     ("anthropic", claude_error(400, "invalid_request_error", "`temperature` is deprecated for this model.")),
     ("openai", openai_error(400, "Unsupported parameter: 'temperature' is not supported with this model.")),
+    ("openrouter", openai_error(400, "invalid temperature: only 1 is allowed for this model")),
     ("openrouter", openai_error(400, "Unsupported value: 'temperature' does not support 0 with this model.")),
 ]
 
@@ -63,7 +65,9 @@ def wire(monkeypatch, waits):
 def model(wire):
     opened = []
 
-    def open_(provider, *replies, role="agent", name="m", **settings):
+    def open_(provider, *replies, role="agent", name=None, **settings):
+        # Only a model of OpenAI's own is asked on its newer route at another address.
+        name = name or ("gpt-4o" if provider == "openai" else "m")
         wire.replies = list(replies)
         spec = replace(specs.parse(f"{provider}/{name}", role), **settings)
         opened.append(Client(spec, role, threading.Event(), lambda *_: None))
@@ -135,6 +139,9 @@ def test_a_filtered_refused_or_broken_reply_is_no_answer_and_no_verdict(wire, mo
         ("openai", openai_error(400, "Your prompt was flagged.", "invalid_prompt"), "flagged"),
         ("openai", openai_error(200, "It was flagged.", "bio_policy"), "flagged"),
         ("openrouter", openai_error(403, "m requires moderation. Your input was flagged.", 403), "flagged"),
+        ("openrouter", openai_error(403, "Request blocked: prompt injection patterns detected", 403), "blocked"),
+        ("openrouter", openai_error(403, "Forbidden", 403), "Forbidden"),
+        ("openrouter", openai_error(200, "Invalid message", 400), "Invalid message"),
     ],
 )
 def test_a_blocked_prompt_fails_once_and_alone(wire, model, provider, reply, cause):
@@ -164,7 +171,7 @@ def test_a_body_that_holds_no_reply_is_tried_again_and_is_no_verdict(wire, model
         ("openai", Wire({"status": "completed", "output": []})),
         ("anthropic", Wire({"content": [], "stop_reason": "end_turn"})),
         ("gemini", Wire({"candidates": [{"content": {"role": "model"}, "finishReason": "STOP"}]})),
-        ("ollama", chat("")),
+        ("ollama", ollama(content="")),
     ],
 )
 def test_a_model_that_says_nothing_is_asked_once(wire, model, provider, reply):
@@ -233,6 +240,9 @@ def test_a_tool_call_does_not_hide_the_token_limit(model, finish, status):
         ("gemini", gemini_error(400, "FAILED_PRECONDITION", "User location is not supported"), "cannot be used"),
         ("openai", openai_error(403, "Country, region, or territory not supported"), "territory"),
         ("openrouter", openai_error(402, "Insufficient credits", 402), "no credit"),
+        ("openrouter", openai_error(200, "Insufficient credits", 402), "no credit"),
+        ("openrouter", openai_error(200, "User not found", 401), "Set OPENROUTER_API_KEY"),
+        ("openrouter", openai_error(403, "Key limit exceeded (total limit)", 403), "no credit"),
         ("gemini", gemini_quota("GenerateRequestsPerDayPerProjectPerModel-FreeTier"), "no quota left for today"),
         ("gemini", gemini_quota("GenerateRequestsPerMinutePerProjectPerModel", "600s"), "600 seconds"),
         (
@@ -243,13 +253,12 @@ def test_a_tool_call_does_not_hide_the_token_limit(model, finish, status):
         ("openai", openai_error(400, "The model 'm' does not exist.", "model_not_found"), "does not know the model"),
         ("anthropic", claude_error(404, "not_found_error", "model: m"), "does not know the model"),
         ("gemini", gemini_error(404, "NOT_FOUND", "models/m is not found"), "does not know the model"),
-        ("ollama", openai_error(404, "model 'm' not found"), "ollama pull"),
-        ("ollama", Wire("404 page not found", 404), "ends in /v1"),
+        ("ollama", Wire({"error": "model 'm' not found"}, 404), "ollama pull"),
         ("hosted_vllm", Wire({"detail": "Not Found"}, 404), "ends in /v1"),
         ("hosted_vllm", Wire("<!DOCTYPE html>\n<h1>Our models</h1>", 405), "HTTP 405, with a web page"),
         ("hosted_vllm", Wire({"detail": "Server is pinned to 'other'; requested 'm'."}, 400), "pinned to 'other'"),
         ("anthropic", claude_error(400, "invalid_request_error", "max_tokens: 128000 > 32000, which"), "settings"),
-        ("ollama", openai_error(400, '"m" does not support thinking'), "settings"),
+        ("ollama", Wire({"error": '"m" does not support thinking'}, 400), "settings"),
         ("openai", Wire("", 307, {"Location": "/elsewhere"}), "redirects"),
     ],
 )
@@ -292,6 +301,7 @@ def test_a_key_that_ends_in_a_line_break_is_explained_and_not_stored(model, monk
         ("anthropic", claude_error(529, "overloaded_error", "Overloaded"), 0),
         ("gemini", gemini_error(503, "UNAVAILABLE", "The model is overloaded."), 0),
         ("openrouter", openai_error(200, "Upstream error", 502), 0),
+        ("openrouter", openai_error(402, "In-flight budget exhausted", 402, {"Retry-After": "3"}), 3),
         ("openai", openai_error(409, "Try again"), 0),
         ("ollama", openai_error(503, "server busy, please try again"), 0),
     ],
@@ -323,6 +333,8 @@ def test_nothing_retries_behind_our_back(wire, model):
         ("hosted_vllm", openai_error(400, "This model's maximum context length is 8192 tokens.", 400)),
         ("hosted_vllm", openai_error(400, "request (9000 tokens) exceeds the available context size", 400)),
         ("hosted_vllm", Wire({"detail": "The prompt has 1425 tokens, but the model takes at most 1024"}, 400)),
+        ("ollama", Wire({"error": "the input length exceeds the context length"}, 400)),
+        ("ollama", Wire({"error": "the prompt is longer than the context length currently available"}, 400)),
         ("ollama", ollama(read=4096)),
         ("ollama", ollama(read=4000, written=200)),
         ("ollama", ollama(read=400)),
@@ -341,9 +353,11 @@ def test_an_ollama_that_does_not_state_its_context_still_answers(wire, model, lo
 
 
 def test_a_token_limit_that_ollama_ignored_stops_the_run(wire, model):
-    assert "ollama/m" in str(halted(model("openai", ollama(written=30), base_url=wire.url, max_tokens=29)))
+    wire.paths = {"/api/chat": Wire("404 page not found", 404)}
+    assert "ollama/m" in str(halted(model("openai", ollama_as_openai(written=30), base_url=wire.url, max_tokens=29)))
+    wire.paths = {}
     assert model("ollama", ollama(written=30), max_tokens=30).answer("Why?").status == "answered"
-    assert wire.requests[-1]["max_tokens"] == 30
+    assert wire.requests[-1]["options"] == {"num_predict": 30}
 
 
 @pytest.mark.parametrize(("provider", "refusal"), NO_TEMPERATURE)

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from functools import partial
 
 import pytest
 
@@ -17,12 +18,13 @@ def everything_stored(workspace):
 
 
 def test_a_wrong_key_stops_at_once_and_is_never_stored(workspace, server, ask, run, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("MY_KEY", KEY)
+    run = partial(run, key_variable="MY_KEY")
     server.script = lambda *_: Reply(f"Incorrect API key: {KEY[:12]}***", 401)
     ask(20)
     stopped = run()
     assert stopped.state == "failed"
-    assert "Set OPENAI_API_KEY to a valid key" in stopped.message
+    assert "Set MY_KEY to a valid key" in stopped.message
     assert [request["key"] for request in server.requests] == [f"Bearer {KEY}"]
 
     server.script = lambda *_: Reply(f"Bad request from {KEY}", 400)
@@ -96,8 +98,8 @@ def test_refusals_for_ever_end_in_a_bounded_stop(workspace, server, ask, run):
 def test_one_failed_answer_is_counted_and_tried_again(workspace, server, ask, run, reply):
     server.script = lambda model, prompt: reply if prompt == "Question 0?" else usual(model, prompt)
     ask(3)
-    partial = run()
-    assert (partial.state, partial.failed, partial.done) == ("failed", 1, 5)
+    ended = run()
+    assert (ended.state, ended.failed, ended.done) == ("failed", 1, 5)
     assert list(workspace.scores("s")[["value", "n", "failed_calls"]].iloc[0]) == [1, 2, 1]
     server.script = usual
     server.requests.clear()
@@ -110,9 +112,9 @@ def test_a_slow_first_question_does_not_block_the_rest(server, ask, run, monkeyp
     over = threading.Event()
     server.script = lambda model, prompt: (prompt == "Question 0?" and over.wait(30) and "late") or usual(model, prompt)
     ask(2)
-    partial = run(timeout=1)
+    ended = run(timeout=1)
     over.set()
-    assert (partial.failed, partial.done) == (1, 3)
+    assert (ended.failed, ended.done) == (1, 3)
 
 
 def test_calls_that_always_fail_do_not_block_the_others_for_good(workspace, server, ask, run):

@@ -106,7 +106,9 @@ def test_three_in_ten_replies_go_wrong(server, ask, run, each_once):
         attempts[model, prompt] += 1
         chance = random.Random(f"{model} {prompt} {attempts[model, prompt]}")
         if chance.random() < 0.3:
-            return chance.choice(faults) or time.sleep(3) or "Too late"
+            # A call is given up after its second time-out.
+            possible = faults if attempts[model, prompt] == 1 else faults[:-1]
+            return chance.choice(possible) or time.sleep(3) or "Too late"
         good[model, prompt] += 1
         return usual(model, prompt)
 

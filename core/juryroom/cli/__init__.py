@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from juryroom.cli import serving
 from juryroom.cli.parser import parse
@@ -17,9 +18,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if arguments.command == "studio":
             serving.studio(arguments)
-        from juryroom.cli import commands
+        from juryroom.cli import commands, output
 
-        commands.carry_out(arguments)
+        with output.results_only(whole_process=argv is None) if arguments.json else nullcontext():
+            commands.carry_out(arguments)
     except JuryroomError as refusal:
         from juryroom.cli import output
 

@@ -34,7 +34,7 @@ def _biases(workspace: Workspace, a: Namespace) -> None:
 
 
 def _probe_wording(workspace: Workspace, a: Namespace) -> None:
-    options = pick(a, "set_name", "criterion", "judges", "count", "seed", "concurrency")
+    options = pick(a, "set_name", "criterion", "judges", "count", "seed", "concurrency", "max_cost")
     probed = workspace.probe_wording(**options, dry_run=True)
     for line in probed.notes:
         note(line)

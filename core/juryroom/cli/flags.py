@@ -33,6 +33,16 @@ def group(commands: Any, name: str, words: str, metavar: str = "KIND") -> Any:
     return commands.add_parser(name, help=words).add_subparsers(metavar=metavar, required=True)
 
 
+def key_flag(parser: ArgumentParser, default: object = None) -> None:
+    words = "the environment variable with the key for --base-url, which gets no other"
+    parser.add_argument("--key-variable", metavar="NAME", default=default, help=words)
+
+
+def send_private_flag(parser: ArgumentParser, default: object = False) -> None:
+    words = "let private questions go to providers outside this machine"
+    parser.add_argument("--send-private", action="store_true", default=default, help=words)
+
+
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError("must be a whole number, 1 or more")

@@ -105,7 +105,7 @@ def _private_split(workspace: Workspace, a: Namespace) -> None:
 
 
 def _ask_canary(workspace: Workspace, a: Namespace) -> None:
-    finding = workspace.ask_canary(a.agent, a.set_name, base_url=a.base_url)
+    finding = workspace.ask_canary(a.agent, a.set_name, base_url=a.base_url, key_variable=a.key_variable)
     result(a.json, asdict(finding), _said([finding]))
 
 

@@ -20,13 +20,14 @@ def _improve(workspace: Workspace, a: Namespace) -> None:
         return
     note(str(forecast))
     with progress_bar() as show:
-        attempt = workspace.improve(a.judge, a.set_name, wait=not a.background, on_progress=show, **options)
+        options |= {"max_cost": a.max_cost, "wait": not a.background, "on_progress": show}
+        attempt = workspace.improve(a.judge, a.set_name, **options)
     _ended(a, attempt)
 
 
 def _resume(workspace: Workspace, a: Namespace) -> None:
     with progress_bar() as show:
-        attempt = workspace.resume_improvement(a.number, wait=not a.background, on_progress=show)
+        attempt = workspace.resume_improvement(a.number, max_cost=a.max_cost, wait=not a.background, on_progress=show)
     _ended(a, attempt)
 
 

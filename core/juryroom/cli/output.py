@@ -1,13 +1,14 @@
 """Print results: JSON or a table on standard output, all else on standard error."""
 
 import json
+import os
 import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
@@ -22,10 +23,37 @@ _CHANGES_SHOWN = 20
 # Text from files and models must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
+# The real standard output, while `results_only` keeps everyone else off it.
+_results: list[TextIO] = []
+
+
+@contextmanager
+def results_only(*, whole_process: bool) -> Iterator[None]:
+    """Send all but the result to standard error, such as what an agent's code prints.
+
+    For the `whole_process`, that lasts until it exits, and covers its C libraries and the programs that it starts.
+    """
+    with ExitStack() as stack:
+        if whole_process:
+            sys.stdout.flush()
+            _results.append(os.fdopen(os.dup(1), "w", encoding="utf-8"))
+            os.dup2(2, 1)
+        else:
+            _results.append(sys.stdout)
+            stack.enter_context(redirect_stdout(sys.stderr))
+        try:
+            yield
+        finally:
+            results = _results.pop()
+            if whole_process:
+                with suppress(BrokenPipeError):
+                    results.close()
+
 
 def say(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    print(_CONTROL.sub("?", text).encode(encoding, "replace").decode(encoding))
+    out = _results[-1] if _results else sys.stdout
+    encoding = out.encoding or "utf-8"
+    print(_CONTROL.sub("?", text).encode(encoding, "replace").decode(encoding), file=out)
 
 
 def note(text: str) -> None:
@@ -66,7 +94,7 @@ def table(rows: Sequence[Mapping[str, object]], if_empty: str) -> str:
 
 @contextmanager
 def progress_bar() -> Iterator[OnProgress]:
-    """A bar on a terminal; in a log, a line for each tenth of the work, and for each download."""
+    """A bar on a terminal; in a log, a line for each tenth of the work, each download and each new delay."""
     last: object = None
     with tqdm(total=1, bar_format="{percentage:3.0f}% |{bar:20}| {desc}", disable=None, leave=False) as bar:
 
@@ -75,13 +103,19 @@ def progress_bar() -> Iterator[OnProgress]:
             counts = f"{progress.done:,} of {progress.total:,} calls"
             failed, cost = progress.failed and f"{progress.failed:,} failed", progress.cost and dollars(progress.cost)
             line = ", ".join(map(str, filter(None, [counts, failed, cost, time_left(progress.seconds_left)])))
-            line = f"{line}. {progress.message}" if progress.total else progress.message
+            doing, *delays = progress.message.split("\n")
+            # A terminal has one line, and why nothing moves matters more than what should.
+            message = " ".join(delays) or doing
+            line = f"{line}. {message}" if progress.total else message
+            kinds = [re.split(r"\. | in \d", delay)[0] for delay in delays]
+            stage = 10 * progress.done // max(progress.total, 1), progress.download is None, kinds
             if progress.state != "running":
                 return
             if not bar.disable:
                 bar.n = progress.done / max(progress.total, 1) if progress.download is None else progress.download
                 bar.set_description_str(line)
-            elif last != (last := (10 * progress.done // max(progress.total, 1), progress.download is None)):
+            elif stage != last:
+                last = stage
                 note(line)
 
         yield show

@@ -25,4 +25,5 @@ def add(commands: Any) -> None:
     )
     probe.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     probe.add_argument("--concurrency", type=positive, default=8, metavar="N", help="calls at once; default: 8")
+    probe.add_argument("--max-cost", type=float, metavar="USD", help="default: the spending cap of the judges' runs")
     probe.add_argument("--dry-run", action="store_true", help="only say how many calls it takes")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, group, scoped, table_flags
+from juryroom.cli.flags import command, group, key_flag, scoped, table_flags
 
 
 def add(commands: Any) -> None:
@@ -27,6 +27,7 @@ def add(commands: Any) -> None:
     canary = command(commands, "ask-canary", "see whether a model can complete the set's canary")
     canary.add_argument("agent", metavar="MODEL")
     canary.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server for an openai/ model")
+    key_flag(canary)
 
     command(commands, "templates", "list the templates of procedural questions")
     actions = group(commands, "template", "save, try, import or archive templates, or score on them", "ACTION")

@@ -35,4 +35,5 @@ def add(commands: Any) -> None:
         parser.add_argument("number", type=int)
     parsers["adopt"].add_argument("--name", help="default: the judge's own, as its newest version")
     for parser in (improve, parsers["resume"]):
+        parser.add_argument("--max-cost", type=float, metavar="USD", help="default: the cap of the judge's run")
         parser.add_argument("--background", action="store_true", help="return at once")

@@ -9,9 +9,11 @@ from juryroom.cli.flags import (
     encoding_flag,
     force_flag,
     group,
+    key_flag,
     names,
     positive,
     removal_flags,
+    send_private_flag,
     table_flags,
 )
 
@@ -141,6 +143,8 @@ def _variants(actions: Any) -> None:
     generate = parsers["generate"]
     generate.add_argument("--model", metavar="MODEL", help="default: an embedded one, which needs no key")
     generate.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server for an openai/ model")
+    key_flag(generate)
+    send_private_flag(generate)
     generate.add_argument("--concurrency", type=int, metavar="N", default=8, help="calls at once to a served model (8)")
     for name in ("generate", "check"):
         parsers[name].add_argument("--background", action="store_true", help="return at once; the work goes on")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, positive
+from juryroom.cli.flags import command, key_flag, positive, send_private_flag
 from juryroom.defaults import CHECK_CONCURRENCY, OTHER_ORDERS
 
 
@@ -17,6 +17,8 @@ def add(commands: Any) -> None:
     order.add_argument("--count", type=positive, metavar="N", help="of questions; default: all")
     for parser in (likelihood, order):
         parser.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server for an openai/ model")
+        key_flag(parser)
+        send_private_flag(parser, None)
         parser.add_argument(
             "--concurrency", type=positive, metavar="N", help=f"calls at once; default: {CHECK_CONCURRENCY}"
         )

@@ -9,8 +9,10 @@ from juryroom.cli.flags import (
     encoding_flag,
     force_flag,
     group,
+    key_flag,
     positive,
     removal_flags,
+    send_private_flag,
 )
 from juryroom.models import definitions, wording
 from juryroom.models.specs import Role
@@ -30,6 +32,10 @@ def add(commands: Any) -> None:
     resume = _numbered(commands, "resume", "make a run's missing and failed calls")
     resume.add_argument("--only-failed", action="store_true", help="only those that failed")
     resume.add_argument("--max-cost", type=float, metavar="USD", help="a new spending cap")
+    resume.add_argument("--timeout", type=float, metavar="SECONDS", help="a new timeout")
+    resume.add_argument("--base-url", metavar="URL", help="the server's right address; it goes on as a new run")
+    key_flag(resume)
+    send_private_flag(resume, None)
     resume.add_argument("--scheduler", metavar="ADDRESS", help="make the calls on this Dask cluster")
     for waiting in (run, resume):
         waiting.add_argument("--background", action="store_true", help="return at once; the run goes on")
@@ -80,6 +86,8 @@ def _options(parser: ArgumentParser) -> None:
         )
     flag("rubric", "NAME", "correctness (default), discovery, pairwise or your own")
     flag("base-url", "URL", "an OpenAI-compatible server for the openai/ models")
+    key_flag(parser, SUPPRESS)
+    send_private_flag(parser, SUPPRESS)
     flag("concurrency", "N", "calls at once to each provider (8)", type=int)
     flag("provider-concurrency", "PROVIDER=N", "one provider's own; repeatable", type=_limit, action="append")
     flag("repeats", "N", "answers to each wording (1)", type=int)
@@ -97,7 +105,7 @@ def _options(parser: ArgumentParser) -> None:
     flag("max-tokens", "N", "longest answer", type=int)
     flag("judge-max-tokens", "N", "longest reply of a served judge", type=int)
     flag("max-cost", "USD", "stop before the run has spent more than this", type=float)
-    flag("timeout", "SECONDS", "the longest wait for a reply (300)", type=float)
+    flag("timeout", "SECONDS", "the longest that a whole reply, or an agent's code, may take (300)", type=float)
     flag("scheduler", "ADDRESS", "make the calls on this Dask cluster")
 
 
@@ -125,6 +133,8 @@ def _saved(commands: Any, role: Role) -> None:
     words = "ask it one question" if role == "agent" else "have it judge three answers"
     trial = command(actions, "try", f"{words}, and show the exact prompt", role, on_set=role == "judge")
     trial.add_argument("--base-url", metavar="URL", help="for a model that is named directly")
+    key_flag(trial)
+    send_private_flag(trial)
     if role == "agent":
         trial.add_argument("--question", metavar="TEXT", default=SUPPRESS)
     else:

@@ -104,7 +104,7 @@ def _work_on_variants(workspace: Workspace, a: Namespace) -> None:
         if a.command == "variants check":
             progress = workspace.check_variants(a.set_name, wait=not a.background, on_progress=show)
         else:
-            options = pick(a, "base_url", "levels", "concurrency")
+            options = pick(a, "base_url", "key_variable", "send_private", "levels", "concurrency")
             progress = workspace.generate_variants(
                 a.set_name,
                 model=a.model or catalog.REWRITER,

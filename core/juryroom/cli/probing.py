@@ -30,7 +30,7 @@ def _order(workspace: Workspace, a: Namespace) -> None:
 
 
 def _ask(check: Callable[..., Asked], a: Namespace, who: str, *names: str) -> Asked | None:
-    given = pick(a, who, *names, "base_url", "concurrency")
+    given = pick(a, who, *names, "base_url", "key_variable", "send_private", "concurrency")
     options = {name: value for name, value in given.items() if value is not None}
     if who not in options:
         if options or a.dry_run:

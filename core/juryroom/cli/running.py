@@ -21,6 +21,8 @@ from juryroom.workspace import Workspace
 
 BELOW_THRESHOLD = 3
 
+_TRIAL = ("base_url", "key_variable", "send_private")
+
 
 def _options(a: Namespace) -> dict[str, Any]:
     given = pick(a, *(field.name for field in fields(RunOptions)))
@@ -70,14 +72,14 @@ def _refuse_failed(trials: Iterable[Mapping[str, Any]]) -> None:
 
 
 def _try_agent(workspace: Workspace, a: Namespace) -> None:
-    trial = workspace.try_agent(a.name, **pick(a, "question", "base_url"))
+    trial = workspace.try_agent(a.name, **pick(a, "question", *_TRIAL))
     answer = "" if trial["status"] == "failed" else f"\n\nAnswer: {trial['text']}"
     result(a.json, trial, _transcript(f"{trial['model']}: {trial['status']}", trial) + answer)
     _refuse_failed([trial])
 
 
 def _try_judge(workspace: Workspace, a: Namespace) -> None:
-    trials = records(workspace.try_judge(a.name, a.set_name, **pick(a, "rubric", "criterion", "base_url")))
+    trials = records(workspace.try_judge(a.name, a.set_name, **pick(a, "rubric", "criterion", *_TRIAL)))
     rows = [
         {"judge": t["model"], "question": quoted(t["question"], 40), "answer": " vs ".join(map(quoted, t["answers"]))}
         | ({"order": t["order"]} if t["order"] else {})
@@ -111,15 +113,20 @@ def _run(workspace: Workspace, a: Namespace) -> None:
 
 def _resume(workspace: Workspace, a: Namespace) -> None:
     with progress_bar() as show:
-        more = pick(a, "only_failed", "max_cost", "scheduler")
+        more = pick(a, "only_failed", "max_cost", "scheduler", "timeout", "base_url", "key_variable", "send_private")
         run = workspace.resume_run(a.number, wait=not a.background, on_progress=show, **more)
+    if run.number != a.number:
+        note(f"Run {a.number} goes on as run {run.number}, at the new address.")
     ended(a, run)
 
 
 def _summary(run: Run) -> str:
+    failed = f", {run.failed:,} failed" if run.failed else ""
     unread = f", {run.no_verdict:,} of them with no readable verdict" if run.no_verdict else ""
     ending = {"done": "is done", "running": "is running"}.get(run.state, "is not finished")
-    stored = f"Run {run.number} {ending}: {run.done - run.failed:,} of {counted(run.total, 'call')} stored{unread}."
+    stored = (
+        f"Run {run.number} {ending}: {run.done - run.failed:,} of {counted(run.total, 'call')} stored{unread}{failed}."
+    )
     return f"{stored} {run.spending}." if run.spending else stored
 
 

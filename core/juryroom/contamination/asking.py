@@ -1,6 +1,6 @@
 """The calls of the likelihood and order checks. Each is stored as it ends, so the same check again resumes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -63,14 +63,22 @@ def check_whole(name: str, value: object, least: int) -> None:
         raise JuryroomError(f"The {name} must be a whole number, {least} or more, not {value}.")
 
 
-def resolve(tables: Tables, typed: str, base_url: str | None) -> ModelSpec:
+def resolve(tables: Tables, typed: str, base_url: str | None, key_variable: str | None) -> ModelSpec:
     """A name as a run's agent would have it."""
     if typed.strip().lower().partition("/")[0] == IMPORTED:
         raise JuryroomError("Imported answers came from a file, so there is no model to ask. Name the model itself.")
     shelf = Shelf(tables)
     [spec] = shelf.resolve(typed, "agent", base_url)
     specs.check_address([] if shelf.offered(typed) else [spec], base_url)
-    return spec
+    return specs.with_key(spec, key_variable)
+
+
+def withheld(tables: Tables, asked: Iterable[Question], spec: ModelSpec, send_private: bool) -> list[Question]:
+    """The private questions that may not go to this model."""
+    if send_private or not privacy.outside([spec]):
+        return []
+    privacy.check_prompt(tables, spec, [])
+    return [question for question in asked if question.private]
 
 
 class Asker(Caller):
@@ -84,6 +92,7 @@ class Asker(Caller):
         shown: Sequence[tuple[str, Question]],
         send: Call,
         concurrency: int,
+        withheld: int = 0,
     ) -> None:
         # A request to stop comes through `on_progress`, so this job's files are never written.
         super().__init__(Job(database.folder, kind))
@@ -104,6 +113,7 @@ class Asker(Caller):
         ]
         leaving = {(prompt.set_id, prompt.question.key): prompt.question for prompt in self._waiting}
         notes = [*hub.download_notes([spec] * bool(leaving)), *privacy.warning(list(leaving.values()), [spec], None)]
+        notes += [privacy.left_out(withheld, privacy.outside([spec]))] if withheld else []
         self.tally = Asked(spec.name, len(self._waiting), len(shown) - len(self._waiting), tuple(notes))
 
     def result(self, question: Question) -> str | None:

@@ -16,7 +16,7 @@ from juryroom.models import catalog, completions, hub, specs
 from juryroom.models.specs import ModelSpec
 from juryroom.records import Outcome, Question
 from juryroom.scales import fold
-from juryroom.sets import duplicates
+from juryroom.sets import duplicates, privacy
 from juryroom.stats.membership import min_k_prob
 from juryroom.store import checks, questions
 from juryroom.store.checks import Row
@@ -42,7 +42,7 @@ def foresee(database: Database, set_name: str, options: Mapping[str, Any]) -> As
 
 
 def check(database: Database, set_name: str, options: Mapping[str, Any], on_progress: OnProgress | None) -> Asked:
-    """`options` are `model`, and any of `control_set`, `control_tag`, `base_url` and `concurrency`."""
+    """`options` are `model`, and any of the later arguments of `_Plan`."""
     plan = _Plan(database, set_name, **options)
     rows: list[Row] = []
     try:
@@ -70,11 +70,21 @@ class _Plan:
         control_tag: str | None = None,
         base_url: str | None = None,
         concurrency: int = CHECK_CONCURRENCY,
+        key_variable: str | None = None,
+        send_private: bool = False,
     ) -> None:
         with database.read() as tables:
-            self.set_id, self.spec = questions.find_set(tables, set_name), _resolve(tables, model, base_url)
+            self.set_id = questions.find_set(tables, set_name)
+            self.spec = _resolve(tables, model, base_url, key_variable)
             control_id = self.set_id if control_set is None else questions.find_set(tables, control_set)
             own, offered = (list(probed.current(tables, one).values()) for one in (self.set_id, control_id))
+            withheld = asking.withheld(
+                tables, own if control_id == self.set_id else own + offered, self.spec, send_private
+            )
+        if withheld:
+            own, offered = ([question for question in side if not question.private] for side in (own, offered))
+            if not (own and offered):
+                raise JuryroomError(privacy.left_out(len(withheld), privacy.outside([self.spec])))
         self._apart = control_id != self.set_id
         self._control_set, self._control_tag = control_set if self._apart else None, control_tag
         if control_tag is not None:
@@ -95,7 +105,7 @@ class _Plan:
             for question in side
             for text in _texts(question, obstacles)
         ]
-        self.asker = Asker(database, KIND, self.spec, shown, _read, concurrency)
+        self.asker = Asker(database, KIND, self.spec, shown, _read, concurrency, len(withheld))
 
     def check_model(self) -> None:
         folder = hub.cached(self.spec) if self.spec.embedded else None
@@ -164,11 +174,11 @@ def _shared(tested: Sequence[Question], controls: Sequence[Question]) -> list[st
     return [f"{control.key} and {question.key}" for control, question in pairs]
 
 
-def _resolve(tables: Tables, typed: str, base_url: str | None) -> ModelSpec:
+def _resolve(tables: Tables, typed: str, base_url: str | None, key_variable: str | None) -> ModelSpec:
     """An embedded judge is no agent, but may be named here."""
     if typed.strip().lower() in catalog.CATALOG.keys() - set(catalog.AGENTS):
         return specs.parse(typed, "judge")
-    return asking.resolve(tables, typed, base_url)
+    return asking.resolve(tables, typed, base_url, key_variable)
 
 
 def _texts(question: Question, obstacles: Mapping[str, str]) -> list[Question]:

@@ -32,7 +32,7 @@ def foresee(database: Database, set_name: str, options: Mapping[str, Any]) -> As
 
 
 def check(database: Database, set_name: str, options: Mapping[str, Any], on_progress: OnProgress | None) -> Asked:
-    """`options` are `agent`, and any of `orders`, `count`, `base_url` and `concurrency`."""
+    """`options` are `agent`, and any of the later arguments of `_Plan`."""
     plan = _Plan(database, set_name, **options)
     plan.asker.ask(on_progress)
     rows = plan.rows()
@@ -51,17 +51,22 @@ class _Plan:
         count: int | None = None,
         base_url: str | None = None,
         concurrency: int = CHECK_CONCURRENCY,
+        key_variable: str | None = None,
+        send_private: bool = False,
     ) -> None:
         asking.check_whole("number of other orders", orders, 1)
         asking.check_whole("count", 1 if count is None else count, 1)
         if orders > OTHER_ORDERS:
             raise JuryroomError(f"The number of other orders can be at most {OTHER_ORDERS}.")
         with database.read() as tables:
-            self.set_id, self.spec = questions.find_set(tables, set_name), asking.resolve(tables, agent, base_url)
+            self.set_id = questions.find_set(tables, set_name)
+            self.spec = asking.resolve(tables, agent, base_url, key_variable)
             self._questions = probed.current(tables, self.set_id)
+            withheld = asking.withheld(tables, self._questions.values(), self.spec, send_private)
         specs.check_fit(self.spec, self.spec.family, None)
         self.report = {"orders": orders, "count": count}
         self._left_out, keys = arrangements.obstacles(list(self._questions.values())), {}
+        self._left_out |= {question.key: "being private (--send-private)" for question in withheld}
         for name, question in self._questions.items():
             if name not in self._left_out and (key := arrangements.key_of(question)):
                 keys[name] = key
@@ -81,7 +86,7 @@ class _Plan:
             for name, (_, own) in self._asked.items()
             for order in own
         ]
-        self.asker = Asker(database, KIND, self.spec, shown, _answer, concurrency)
+        self.asker = Asker(database, KIND, self.spec, shown, _answer, concurrency, len(withheld))
 
     def rows(self) -> list[Row]:
         """`picks` has, for each order, the original letter of the option picked. The original order is first."""

@@ -11,6 +11,7 @@ from juryroom.analysis.panel import Scope
 from juryroom.contamination import evidence
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.findings import Finding
+from juryroom.models import routes
 from juryroom.models.specs import ModelSpec
 from juryroom.runs import trials
 from juryroom.sets import privacy
@@ -48,10 +49,18 @@ def _record(database: Database, set_name: str) -> pd.DataFrame:
     with database.read() as tables:
         traces = exposures.of_private(tables, questions.find_set(tables, set_name))
     readers = {text: _reader(text) for text in {trace["spec"] for trace in traces} if text}
+    noted: dict[tuple[str, str], list[str]] = {}
+    for trace in traces:
+        if trace["provider"]:
+            noted.setdefault((trace["model"], trace["question"]), []).append(trace["provider"])
     grouped: dict[tuple[str, str], list[Mapping[str, Any]]] = {}
     for trace in traces:
         origin = trace["provider"] or ("imported" if trace["purpose"] == "imported" else _drafter(trace["model"]))
-        grouped.setdefault(readers.get(trace["spec"], (origin, trace["model"])), []).append(trace)
+        provider, model, movable = readers.get(trace["spec"], (origin, trace["model"], False))
+        # Only the note made before sending knows where the environment pointed at the time.
+        if movable and provider not in (went := noted.get((model, trace["question"]), [provider])):
+            provider = went[-1]
+        grouped.setdefault((provider, model), []).append(trace)
     rows = [
         (
             provider,
@@ -69,10 +78,12 @@ def _record(database: Database, set_name: str) -> pd.DataFrame:
     return pd.DataFrame(sorted(rows, key=lambda row: (OUTSIDE, UNKNOWN, HERE).index(row[1])), columns=_COLUMNS)
 
 
-def ask_canary(database: Database, agent: str, set_name: str, base_url: str | None) -> Finding:
+def ask_canary(
+    database: Database, agent: str, set_name: str, base_url: str | None, key_variable: str | None
+) -> Finding:
     """The model gets the first half only, so asking does not teach it the answer."""
     start, _, end = privacy.canary(database, set_name).rpartition("-")
-    trial = trials.try_agent(database, agent, _PROMPT.format(f"{start}-"), base_url)
+    trial = trials.try_agent(database, agent, _PROMPT.format(f"{start}-"), trials.Options(base_url, key_variable))
     if trial["status"] == "failed":
         raise JuryroomError(trial["text"])
     with database.write() as tables:
@@ -118,9 +129,10 @@ def _findings(database: Database, set_name: str, sent: pd.DataFrame) -> list[Fin
     return [*(found or [Finding(CHECK, "", "no evidence", kept)]), *on_canary]
 
 
-def _reader(stored: str) -> tuple[str, str]:
+def _reader(stored: str) -> tuple[str, str, bool]:
+    """The provider, the model, and whether the environment may have given it another address."""
     spec = ModelSpec.from_json(json.loads(stored))
-    return spec.provider, spec.model_name
+    return routes.recipient(spec, environment=False), spec.model_name, spec.kind == "served" and not spec.base_url
 
 
 def _drafter(author: str) -> str:

@@ -12,6 +12,7 @@ from juryroom.improving.comparison import FIGURES
 from juryroom.improving.forecast import ImprovementForecast
 from juryroom.jobs import ACTIVE, Job, OnProgress
 from juryroom.models.specs import ModelSpec
+from juryroom.runs import plan
 from juryroom.sets import foreign, privacy
 from juryroom.stats import Estimate
 from juryroom.store import improvements, members, questions, runs
@@ -60,6 +61,7 @@ class Order:
     criterion: str | None
     reflection_model: str | None
     budget: int
+    max_cost: float | None = None
 
 
 def foresee(database: Database, order: Order) -> ImprovementForecast:
@@ -76,13 +78,18 @@ def launch(database: Database, order: Order, wait: bool, on_progress: OnProgress
     return _go(database, attempt["number"], wait, on_progress)
 
 
-def resume(database: Database, number: int, wait: bool, on_progress: OnProgress | None) -> Improvement:
+def resume(
+    database: Database, number: int, max_cost: float | None, wait: bool, on_progress: OnProgress | None
+) -> Improvement:
+    plan.check_numbers({"max_cost": max_cost})
     with database.write() as tables:
         attempt = numbered(tables, number)
         if attempt.get("instructions", "") is None:
             raise JuryroomError(f"Attempt {number} found no new version to test. Start another.")
         foreign.check(tables, f"improvement {number}", [attempt["reflector"]])
         _begin(database, tables, attempt)
+        if max_cost is not None:
+            improvements.add(tables, attempt, "capped", {"max_cost": max_cost})
     return _go(database, number, wait, on_progress)
 
 
@@ -130,6 +137,7 @@ def progress(database: Database, tables: Tables, number: int) -> Progress:
 
 
 def _prepare(database: Database, order: Order) -> tuple[ImprovementForecast, dict[str, Any]]:
+    plan.check_numbers({"max_cost": order.max_cost})
     found = material.load(database, order.set_name, order.criterion, order.judge)
     foreseen, other = forecast.make(found, order.budget), forecast.reflector(found.spec, order.reflection_model)
     return foreseen, {
@@ -140,6 +148,7 @@ def _prepare(database: Database, order: Order) -> tuple[ImprovementForecast, dic
         "reflector": other and other.to_json(),
         "instructions_before": found.spec.instructions or "",
         "budget": int(order.budget),
+        "max_cost": order.max_cost,
         **{name: getattr(foreseen, name) for name in ("judge", "optimiser", "lessons", "calls")},
     }
 

@@ -6,6 +6,7 @@ from numbers import Integral
 from juryroom.errors import JuryroomError, counted
 from juryroom.improving.material import Material
 from juryroom.models import lessons, specs
+from juryroom.models.catalog import EXAMPLE_MODEL
 from juryroom.models.specs import ModelSpec
 from juryroom.scales import PAIRWISE
 
@@ -64,5 +65,5 @@ def reflector(judge: ModelSpec, model: str | None) -> ModelSpec | None:
     same = model.strip().partition("/")[0] == judge.source.partition("/")[0] or "/" not in model.partition("@")[0]
     spec = specs.parse(model, "agent", judge.base_url if same else None)
     if spec.kind != "served":
-        raise JuryroomError(f"{spec.name} is too small to reflect. Name a served model, such as openai/gpt-4.1.")
+        raise JuryroomError(f"{spec.name} is too small to reflect. Name a served model, such as {EXAMPLE_MODEL}.")
     return spec

@@ -20,9 +20,11 @@ from juryroom.models.client import Client
 from juryroom.models.lessons import Lesson
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.records import Outcome
+from juryroom.runs.budget import Budget
 from juryroom.runs.settings import Settings
 from juryroom.runs.work import ORDERS, Judge
 from juryroom.scales import PAIRWISE
+from juryroom.sets import privacy
 from juryroom.store import improvements, runs
 from juryroom.store.database import Database
 from juryroom.store.runs import Progress
@@ -52,7 +54,7 @@ class Improver(Caller):
         with database.read() as tables:
             spent = (runs.reported(tables, job.name) or {}).get("cost")
         self._progress = Progress("running", cost=spent)
-        self._crew = Threads()
+        self._crew, self._budget = Threads(), Budget(attempt.get("max_cost"), spent)
         self._lines: dict[ModelSpec, Line] = {}
         self._outcomes: dict[tuple[ModelSpec, object], Outcome] = {}
         self._unstored: list[dict[str, Any]] = []
@@ -65,6 +67,7 @@ class Improver(Caller):
         try:
             with closing(self._crew):
                 self._material = materials.load(self._database, attempt["set"], attempt["criterion"], attempt["judge"])
+                self._keep_to_the_run()
                 self.download([self._material.spec])
                 if "instructions" not in attempt:
                     self._store("proposed", self._propose())
@@ -91,16 +94,15 @@ class Improver(Caller):
         return [self._outcomes[spec, call.item_id] for spec, call in calls]
 
     def reflect(self, prompt: str) -> Outcome:
-        own = replace(self._material.spec, temperature=None, max_tokens=None, reference=None)
-        other = self._attempt["reflector"]
-        spec = replace(ModelSpec.from_json(other) if other else own, instructions=optimisers.REFLECTOR)
-        if other and (spec.provider, spec.base_url) == (own.provider, own.base_url):
-            spec = replace(spec, terms=replace(spec.terms, key_variable=own.terms.key_variable))
+        spec = self._reflector()
         self._call("agent", [(spec, _Reflect(prompt))])
         return self._outcomes[spec, None]
 
     def limit(self, spec: ModelSpec) -> int:
         return Settings.of(self._material.run).limit(spec)
+
+    def affords(self, line: Line) -> bool:
+        return self._budget.affords(line)
 
     def doing(self, lines: Sequence[Line]) -> str:
         loading = (f"Loading {line.spec.model_name}" for line in lines if line.spec.embedded and not line.ended)
@@ -126,7 +128,31 @@ class Improver(Caller):
         if self._testing and isinstance(task, Judge):
             said = {"status": result.status, "value": result.value, "text": result.text}
             self._unstored.append({"item": task.item_id, "order": task.order, **said})
+        self._budget.count(line, result)
         line.watch(result, failed_before=False)
+
+    def _reflector(self) -> ModelSpec:
+        own = replace(self._material.spec, temperature=None, max_tokens=None, reference=None)
+        other = self._attempt["reflector"]
+        spec = replace(ModelSpec.from_json(other) if other else own, instructions=optimisers.REFLECTOR)
+        if other and (spec.provider, spec.base_url) == (own.provider, own.base_url):
+            spec = replace(spec, terms=replace(spec.terms, key_variable=own.terms.key_variable))
+        return spec
+
+    def _keep_to_the_run(self) -> None:
+        """Its spending cap holds unless the attempt has one, and its leave to send private text is the judge's only."""
+        judge, criteria = self._material.spec, [self._material.criterion]
+        settings = Settings.of(self._material.run)
+        reflectors = [] if judge.embedded or "instructions" in self._attempt else [self._reflector()]
+        if self._budget.cap is None:
+            self._budget.cap = settings.max_cost
+        self._budget.watch([Line("judge", judge), *(Line("agent", spec) for spec in reflectors)])
+        allowed = privacy.outside([judge]) if settings.send_private else []
+        with self._database.write() as tables:
+            for spec in (judge, *(replace(one, instructions=judge.instructions) for one in reflectors)):
+                if privacy.outside([spec]) != allowed:
+                    privacy.check_prompt(tables, spec, criteria)
+                privacy.note_prompt(tables, spec, criteria, "improving a judge")
 
     @property
     def _failures(self) -> str:
@@ -186,7 +212,10 @@ class Improver(Caller):
             ready = replace(spec, terms=replace(spec.terms, timeout=timeout))
             lines[spec] = self._lines.setdefault(spec, Line(role, ready))
             lines[spec].waiting.append(task)
+        self._budget.watch(list(lines.values()))
         self.call_all(list(lines.values()), self._crew)
+        if any(line.waiting for line in lines.values()):
+            raise JuryroomError(f"{self._budget.reached} Resume it with a higher one (--max-cost).")
 
     def _store(self, step: str, report: Mapping[str, Any]) -> None:
         with self._database.write() as tables:

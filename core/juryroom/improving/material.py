@@ -20,7 +20,9 @@ from juryroom.models.lessons import Lesson
 from juryroom.models.specs import ModelSpec
 from juryroom.records import Criterion, Question, digest
 from juryroom.runs.plan import Plan
+from juryroom.runs.settings import Settings
 from juryroom.scales import Scale
+from juryroom.sets import privacy
 from juryroom.sets.saved import Shelf
 from juryroom.store import draws, improvements, members, questions, runs
 from juryroom.store.database import Database, Tables
@@ -81,11 +83,13 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
         [rater] = (row for row in members.every(tables, "raters", set_id) if row["id"] == panel.raters.id[column])
         shelf = Shelf(tables)
     spec = _with_prompt(rater)
-    # Consent is checked here, before the definition's files are read.
-    ready = shelf.with_terms(spec)
-    definition = _definition(spec, shelf)
     with database.read() as tables:
         run, shown = _run_of(tables, set_id, sample.criterion_id, spec)
+    settings = Settings.of(run)
+    # Consent is checked here, before the definition's files are read.
+    ready = settings.ready(spec, shelf)
+    definition = _definition(ready, shelf)
+    with database.read() as tables:
         by_key = {key: version.question for key, version in questions.latest(tables, set_id).items()}
         spent = held_out.spent(tables, set_id, panel)[:, column]
         learnt = draws.tuned(tables, set_id).get(rater["id"], set())
@@ -94,9 +98,11 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
     tuning = panel.items.question_id.map(halves).to_numpy(dtype=bool)
     asked = [by_key[key] for key in panel.items.question_id]
     given = panel.asked[:, column]
-    usable = tuning & given & ~np.array([question.private for question in asked], dtype=bool)
+    public = ~np.array([question.private for question in asked], dtype=bool)
+    usable = tuning & given & public
+    sendable = public | (settings.send_private or not privacy.outside([spec]))
     lessons = _lessons(sample, column, usable, asked, settled)
-    test = _capped(sample.design(within=given & ~tuning & ~spent), panel.items["item"])
+    test = _capped(sample.design(within=given & sendable & ~tuning & ~spent), panel.items["item"])
     with database.read() as tables:
         texts = improvements.texts(tables, [*(lesson.item for lesson in lessons), *panel.items["item"][test.used]])
     lessons = [replace(lesson, texts=texts[lesson.item]) for lesson in lessons]
@@ -142,6 +148,7 @@ def _definition(spec: ModelSpec, shelf: Shelf) -> Definition:
         elif spec.base_url:
             given["model"] += f"@{spec.base_url}"
         given |= {"temperature": spec.temperature, "max_tokens": spec.max_tokens}
+        given["key_variable"] = spec.terms.key_variable
     definition = definitions.clean("judge", given, Path.cwd())
     if replace(definitions.to_spec("judge", spec.name, definition), model=spec.model) != spec:
         raise JuryroomError(f"{spec.name} is not what it was when it gave these verdicts. Run it on the set again.")

@@ -5,6 +5,7 @@ import inspect
 import json
 import math
 import re
+import reprlib
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from juryroom.models import code, recording
 from juryroom.models.calculator import calculator
 from juryroom.models.programs import CUT_OFF, predict, result
 from juryroom.models.reader.thoughts import without_thoughts
-from juryroom.models.specs import ModelSpec
+from juryroom.models.specs import LONGEST_REPLY, OVERLONG, ModelSpec
 from juryroom.records import Outcome
 
 MAX_STEPS = 10
@@ -115,7 +116,7 @@ class Function(dspy.Module):
         with recording.step("function", name=self._name, arguments=prompt) as step, dspy.context(**self._settings):
             returned = self._function(prompt)
             returned = asyncio.run(returned) if inspect.iscoroutine(returned) else returned
-            step["reply"] = recording.as_text(returned)
+            step["reply"] = recording.kept(returned)
         return _returned(returned, None, "answered")
 
 
@@ -142,7 +143,9 @@ def _returned(value: Any, field: str | None, status: str) -> Any:
         value = value[field]
     usable = not math.isnan(value) if isinstance(value, float) else isinstance(value, str | int | list) and value != []
     if not usable or not (text := recording.as_text(value).strip()):
-        return dspy.Prediction(outcome=Outcome("failed", f"The agent gave no text, but {value!r:.200}."))
+        return dspy.Prediction(outcome=Outcome("failed", f"The agent gave no text, but {reprlib.repr(value)}."))
+    if len(text) > LONGEST_REPLY:
+        return dspy.Prediction(outcome=Outcome("failed", OVERLONG))
     return dspy.Prediction(outcome=Outcome(status, text))
 
 

@@ -9,6 +9,8 @@ CONTAINS = "rule/contains"
 REASONING_JUDGE = "embedded/smollm2-1.7b"
 ENTAILMENT = "embedded/nli"
 REWRITER = "embedded/smollm2-360m"
+# The hosted model that messages, help and docs give as an example. A test holds it to DSPy's table of retirements.
+EXAMPLE_MODEL = "openai/gpt-6.2-sol"
 
 # The calls to keep in flight for an embedded model. Those that wait together run as one batch.
 EMBEDDED_BATCH = 16

@@ -16,16 +16,23 @@ from juryroom.errors import JuryroomError, Stopped
 from juryroom.models import agents, definitions, entailment, failures, hub, judges, rules, specs
 from juryroom.models.adapter import PlainAdapter
 from juryroom.models.catalog import Family
+from juryroom.models.deadline import CodeThreads, Overdue
+from juryroom.models.delays import Delays, Wait
 from juryroom.models.reader.thoughts import without_thoughts
 from juryroom.models.recording import Recorder, Step
-from juryroom.models.retries import Gate, Sender
+from juryroom.models.retries import LONGEST_TRYING_SECONDS, Gate, Sender
 from juryroom.models.rewriter import Entailment, Rewriter
 from juryroom.models.served import Served
-from juryroom.models.specs import TOO_LONG, WITHHELD, ModelSpec, Role
+from juryroom.models.specs import TOO_LONG, ModelSpec, Role
 from juryroom.records import Criterion, Level, Outcome, Question
 
 EMBEDDED_ANSWER_TOKENS = 64
 EMBEDDED_REASONING_TOKENS = 256
+# The user's code may import a large library or load a model, which a short timeout is not meant for.
+LEAST_LOADING_SECONDS = 120
+
+# Code that keeps making requests is ended after this many timeouts, and the time for retries.
+_TIMEOUTS_IN_ALL = 10
 
 # A cut-off reply is stored as such; DSPy's own warning would only garble the progress bar.
 logging.getLogger("dspy").setLevel(logging.ERROR)
@@ -43,6 +50,7 @@ class Client:
     """A call gives an outcome, failed if need be, or raises Halt.
 
     Setting `stopping` ends the waits between attempts. Models of one provider should share a `gate`.
+    `delays` says why the calls under way are slow.
     """
 
     def __init__(
@@ -54,7 +62,8 @@ class Client:
         gate: Gate | None = None,
     ) -> None:
         self.spec = spec
-        self._sender = Sender(gate or Gate(), stopping, spec.terms.attempts)
+        self.delays, self._threads = Delays(spec), CodeThreads()
+        self._sender = Sender(gate or Gate(), stopping, spec.terms.attempts, self.delays)
         self._keys = failures.keys(spec)
         self._family: Family | None = None
         self._lm: Any = None
@@ -104,6 +113,7 @@ class Client:
         raise JuryroomError(f"{self.spec.name} could not compare the two wordings. {outcome.text}")
 
     def close(self) -> None:
+        self._threads.close()
         if self._served:
             self._served.close()
         self._lm = None
@@ -149,20 +159,37 @@ class Client:
         if spec.kind == "endpoint":
             from juryroom.models.endpoint import Endpoint
 
-            return Endpoint(spec, self._sender)
+            try:
+                return Endpoint(spec, self._sender)
+            except dspy.LMError as error:
+                raise JuryroomError(self._explain(error)[0]) from error
         if criterion is None:
-            return agents.build(spec)
+            return self._load_code() if spec.code else agents.build(spec)
         if self._family in ("nli", "seq2seq"):
             return entailment.judge(spec.model_name, self._family)
         return (judges.ReasoningJudge if self._family else judges.RubricJudge)(criterion, spec.instructions)
 
+    def _load_code(self) -> Any:
+        seconds = max(self.spec.terms.timeout, LEAST_LOADING_SECONDS)
+        try:
+            return self._threads.run(lambda: agents.build(self.spec), seconds, Wait())
+        except Overdue:
+            raise JuryroomError(
+                f"The code of {self.spec.name} had not loaded after {seconds:,g} s. Look for a loop or a server that "
+                "starts as the file is imported, or raise the timeout (--timeout)."
+            ) from None
+
     def _call(self, program: Callable[..., Any], **inputs: object) -> Outcome:
         steps: list[Step] = []
         began = time.perf_counter()
-        try:
+
+        def call() -> Any:
             # The context is per thread, so each call enters it.
             with dspy.context(lm=self._lm, adapter=self._adapter, disable_history=True, trace=None, steps=steps):
-                outcome: Outcome = program(**inputs).outcome
+                return program(**inputs).outcome
+
+        try:
+            outcome: Outcome = self._within_timeout(call, steps) if self.spec.code else call()
         except (Exception, SystemExit) as error:
             # An agent may be the user's own code, which may raise anything.
             cause, halts = self._explain(error)
@@ -172,33 +199,51 @@ class Client:
             return outcome
         return self._measured(outcome, steps, began)
 
+    def _within_timeout(self, call: Callable[[], Any], steps: list[Step]) -> Any:
+        """The user's code has the timeout to itself. Its requests to the model have their own, and their retries."""
+        timeout = self.spec.terms.timeout
+        last_excuse = time.monotonic() + _TIMEOUTS_IN_ALL * timeout + LONGEST_TRYING_SECONDS
+
+        def in_request() -> bool:
+            return time.monotonic() < last_excuse and any(map(_under_way, steps))
+
+        with self.delays.waiting() as clock:
+            return self._threads.run(call, timeout, clock, in_request)
+
     def _explain(self, error: BaseException) -> tuple[str, bool]:
         """The cause in words, and whether to make no further call."""
         for refusal in (error, error.__cause__):
             if isinstance(refusal, JuryroomError):
                 return "The run stopped during this call." if isinstance(refusal, Stopped) else str(refusal), True
+        if isinstance(error, Overdue):
+            seconds = self.spec.terms.timeout
+            return f"The agent did not return within the timeout of {seconds:,g} s. Raise it with --timeout.", False
         if isinstance(error, dspy.LMError) or (isinstance(error, ImportError) and not self.spec.code):
             if message := failures.fatal(error, self.spec, reached=self._sender.reached):
                 return message, True
-            kinds = {dspy.ContextWindowExceededError: TOO_LONG, failures.Withheld: WITHHELD}
-            opening = next((words for kind, words in kinds.items() if isinstance(error, kind)), "The call failed.")
-            return f"{opening} {failures.said(error)}", False
+            cause = failures.of_one_call(error)
+            if cause.startswith(TOO_LONG) and self._served and self._served.is_ollama:
+                cause = f"{cause.removesuffix('.')}. Raise OLLAMA_CONTEXT_LENGTH."
+            return cause, False
         return f"The call raised {type(error).__name__}. {failures.said(error)}", False
 
     def _measured(self, outcome: Outcome, steps: list[Step], began: float) -> Outcome:
+        # Code that was given up on may still be adding to them.
+        steps = [dict(step) for step in list(steps)]
         replies = [step for step in steps if "finish" in step]
 
         def total(name: str) -> Any:
             amounts = [reply[name] for reply in replies]
             return None if None in amounts or not replies else sum(amounts)
 
-        unseen = self._lm is None
+        free = self.spec.embedded or (self._served and self._served.rates == (0, 0))
+        lost = not free and any(step.get("lost") or _under_way(step) for step in steps)
         return replace(
             outcome,
             text=self._fit_to_store(outcome.text),
             input_tokens=total("input_tokens"),
             output_tokens=total("output_tokens"),
-            cost=total("cost") if replies or unseen else 0.0,
+            cost=None if lost or self._lm is None else total("cost") if replies else 0.0,
             seconds=time.perf_counter() - began,
             steps=self._fit_to_store(json.dumps(steps, ensure_ascii=False, default=str)),
         )
@@ -207,3 +252,7 @@ class Client:
         for key in self._keys:
             text = text.replace(key, "[key]")
         return text.encode(errors="replace").decode()
+
+
+def _under_way(step: Step) -> bool:
+    return step["kind"] == "request" and "seconds" not in step

@@ -17,7 +17,7 @@ Definition = dict[str, Any]
 
 PLACEHOLDER = "$question"
 BODY = json.dumps({"question": PLACEHOLDER})
-EFFORTS = ("minimal", "low", "medium", "high")
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 LONGEST_TEXT = 100_000
 
 _MODEL = (
@@ -186,9 +186,8 @@ def _checked(name: str, text: str, folder: Path) -> str:
         return str((folder / Path(text).expanduser()).resolve())
     if name in ("url", "base_url"):
         return specs.address(text)
-    # The message leaves the text out, in case it is the key itself.
-    if name == "key_variable" and not re.fullmatch(r"[A-Z][A-Z0-9]{0,19}(_[A-Z0-9]{1,19}){0,6}", text):
-        raise JuryroomError("key_variable is the name of an environment variable, such as MY_API_KEY, not the key.")
+    if name == "key_variable":
+        specs.check_key_variable(text)
     if name == "reasoning_effort" and text not in EFFORTS:
         raise JuryroomError(f"reasoning_effort must be one of {listed(EFFORTS)}.")
     if name == "body":

@@ -3,9 +3,10 @@
 import json
 from contextlib import suppress
 from typing import Any
+from urllib.parse import quote
 
 import dspy
-import requests
+from dspy._vendor.lm15.transports import TransportRequest
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
@@ -13,10 +14,9 @@ from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.models import failures, recording
 from juryroom.models.definitions import BODY, PLACEHOLDER
 from juryroom.models.retries import Sender
-from juryroom.models.specs import MOST_CONCURRENCY, ModelSpec
+from juryroom.models.specs import ModelSpec
+from juryroom.models.transport import Transport
 from juryroom.records import Outcome
-
-MOST_MEGABYTES = 10
 
 _ERRORS = {
     401: "LMAuthError",
@@ -34,15 +34,16 @@ class Endpoint(dspy.Module):
         super().__init__()
         self._spec, self._sender, self._answered = spec, sender, False
         self._body = json.loads(spec.body or BODY)
-        self._session = requests.Session()
-        self._session.mount(spec.source, requests.adapters.HTTPAdapter(pool_maxsize=MOST_CONCURRENCY))
+        self._transport = Transport(spec.source, spec.terms.timeout)
+        self._url = quote(spec.source, safe="%/:[]!$&'()*+,;=@#")
+        self._headers = [("Content-Type", "application/json"), ("Accept", "*/*")]
         if key := failures.key(spec):
-            self._session.headers["Authorization"] = f"Bearer {key}"
+            self._headers.append(("Authorization", f"Bearer {key}"))
 
     def forward(self, prompt: str) -> Any:
         body = _filled(self._body, prompt)
         with recording.step("endpoint", name=self._spec.source, arguments=recording.as_text(body), errors=[]) as step:
-            step["reply"], content = self._sender.send(lambda: self._post(body), step["errors"])
+            step["reply"], content = self._sender.send(lambda: self._post(body), step)
         answer = content if isinstance(content, str) else self._field(content)
         if not isinstance(answer, str | int | float) or not str(answer).strip():
             return dspy.Prediction(outcome=Outcome("failed", f"The reply held no answer: {quoted(step['reply'], 200)}"))
@@ -51,21 +52,12 @@ class Endpoint(dspy.Module):
 
     def _post(self, body: object) -> tuple[str, Any]:
         """The reply as it came, and its content. Failures are raised as DSPy's, so they are handled alike."""
-        # A redirect would take the key and the questions to an address that the user did not choose.
-        options: dict[str, Any] = {"timeout": self._spec.terms.timeout, "allow_redirects": False, "stream": True}
-        data = b""
-        try:
-            with self._session.post(self._spec.source, json=body, **options) as reply:
-                for chunk in reply.iter_content(2**20):
-                    if len(data := data + chunk) > MOST_MEGABYTES * 1e6:
-                        raise dspy.LMInvalidRequestError(f"the reply is larger than {MOST_MEGABYTES} MB")
-        except requests.RequestException as error:
-            raise dspy.LMTransportError(type(error).__name__) from error
-        text, status, kind = data.decode(errors="replace"), reply.status_code, reply.headers.get("Content-Type", "")
+        reply = self._transport.exchange(TransportRequest("POST", self._url, self._headers, json.dumps(body).encode()))
+        text, status, kind = reply.body.decode(errors="replace"), reply.status, reply.headers.get("content-type", "")
         if status >= 300:
             wait = None
             with suppress(InvalidHeader):
-                wait = Retry().parse_retry_after(reply.headers.get("Retry-After", ""))
+                wait = Retry().parse_retry_after(reply.headers.get("retry-after", ""))
             name = _ERRORS.get(status, "LMServerError" if status >= 500 else "LMInvalidRequestError")
             raise getattr(dspy, name)(f"HTTP {status} {quoted(text, 200)}", status=status, retry_after=wait)
         if kind.startswith("text/plain") and not self._spec.answer_field and not text.lstrip().startswith("{"):

@@ -2,18 +2,17 @@
 
 import os
 import re
-import sys
 from typing import Any
 
 import dspy
 
 from juryroom.errors import JuryroomError
-from juryroom.models.specs import ModelSpec
+from juryroom.models import installing, routes
+from juryroom.models.specs import OVERLONG, TOO_LONG, WITHHELD, ModelSpec
 
 LONGEST_WAIT_SECONDS = 120
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
-_KEYLESS = ("ollama", "ollama_chat", "hosted_vllm")
 _REDIRECTS = (301, 302, 303, 307, 308)
 _WEB_PAGE = re.compile(r"\s*<(!doctype|html)", re.IGNORECASE)
 _GEMINI_WAIT = re.compile(r'(?:"retryDelay":\s*"|Please retry in )(\d+(?:\.\d+)?)s')
@@ -25,6 +24,25 @@ class Withheld(dspy.LMProviderError):
 
 class NoTemperature(dspy.LMConfigurationError):
     """The model takes no temperature."""
+
+
+class NoStoreField(dspy.LMInvalidRequestError):
+    """The server refuses the field that tells OpenAI not to keep a request."""
+
+
+class TimedOut(dspy.LMTransportError):
+    """The server took the request, and had not finished its reply by the deadline."""
+
+    def __init__(self, seconds: float = 0) -> None:
+        super().__init__(f"no whole reply came within the timeout of {seconds:,g} s. Raise it with --timeout.")
+
+
+class Dropped(dspy.LMTransportError):
+    """The connection broke after the request was sent."""
+
+
+class Overlong(dspy.LMProviderError):
+    """The reply passed the limit on its size, and was read no further."""
 
 
 class NoApi(dspy.LMConfigurationError):
@@ -53,17 +71,28 @@ _MEANINGS = [
         ((413, 429), r"Request too large for", dspy.ContextWindowExceededError),
         (
             (400, 422),
-            r"maximum context length|exceeds the available context size|but the model takes at most",
+            r"maximum context length|exceeds the available context size|but the model takes at most"
+            r"|context_length_exceeded|(is longer than|exceeds) the context length|larger than the max context size",
             dspy.ContextWindowExceededError,
         ),
-        ((400,), r"[`']temperature[`'] (is deprecated|is not supported|does not support|may only)", NoTemperature),
+        (
+            (400,),
+            r"[`']temperature[`'] (is deprecated|is not supported|does not support|may only)|invalid temperature: only",
+            NoTemperature,
+        ),
+        ((400, 422), r"""['"`]store\\?['"`]|: store\b""", NoStoreField),
         (
             (400,),
             r"Unsupported (parameter|value):|max_tokens(: \d+ >| is too large)|does not support (thinking|tools)",
             dspy.LMConfigurationError,
         ),
         ((400,), r"Server is pinned to", dspy.LMUnsupportedModelError),
-        ((403,), r"requires moderation", Withheld),
+        ((403,), r'"limit_source"|(?i:(key|budget) limit exceeded)', dspy.LMBillingError),
+        (
+            (403,),
+            r"requires moderation|flagged_input|content_policy_violation|(?i:guardrail|request blocked)",
+            Withheld,
+        ),
         (
             (None, 200, 400),
             r"\A(content_filter|invalid_prompt|\w+_policy\w*|promptFeedback"
@@ -74,7 +103,7 @@ _MEANINGS = [
 ]
 
 
-def corrected(error: Any, body: str) -> Any:
+def corrected(error: Any, body: str, *, openrouter: bool = False) -> Any:
     """DSPy's error as what it is, given the `body` of the reply, most of which DSPy drops."""
     message = error.message if error.message.strip() else " ".join(["HTTP", str(error.status), *body.split()])
     if _WEB_PAGE.match(body):
@@ -84,6 +113,12 @@ def corrected(error: Any, body: str) -> Any:
     # DSPy reads "too long" into any message of Anthropic's or Gemini's that has the words token and limit.
     if not kind and error.status == 429 and isinstance(error, dspy.ContextWindowExceededError):
         kind = dspy.LMRateLimitError
+    # OpenRouter holds credit back for the calls under way, and says when to ask again.
+    if error.status == 402 and error.retry_after is not None:
+        kind = dspy.LMRateLimitError
+    # It refuses a key with 401. Its 403 is about this one request.
+    if not kind and error.status == 403 and openrouter:
+        kind = dspy.LMInvalidRequestError
     if kind:
         error = kind(message=message, status=error.status, retry_after=error.retry_after)
     error.message = message
@@ -94,16 +129,21 @@ def corrected(error: Any, body: str) -> Any:
 
 def fatal(error: Exception, spec: ModelSpec, *, reached: bool) -> str | None:
     """The message that stops the run, if every other call to this model would fail in the same way."""
-    provider = spec.source.partition("/")[0]
-    server = spec.base_url or provider
+    provider, moved = routes.prefix(spec), routes.variable(spec)
+    server = spec.base_url or (f"{routes.host(os.environ[moved])} (from {moved})" if moved else provider)
     status, names = getattr(error, "status", None), getattr(error, "env_keys", None)
     if spec.kind == "endpoint" and status in (*_REDIRECTS, 404, 405):
         return f"{server} takes no questions by POST. Check the address of {spec.name}. {said(error)}"
     if status in _REDIRECTS:
         return f"{server} redirects elsewhere, where no key or question is sent. Give {spec.name} the final address."
     if isinstance(error, dspy.LMAuthError):
-        if not spec.terms.key_variable and (spec.kind == "endpoint" or provider in _KEYLESS):
-            return f"{server} wants a key. Name the environment variable that holds it in key_variable."
+        if not spec.terms.key_variable and (withholds_usual_key(spec) or provider in routes.LOCAL):
+            usual = f"{provider.upper()}_API_KEY"
+            kept = f" {usual} goes only to its own provider." if spec.kind == "served" and usual in os.environ else ""
+            return (
+                f"{server} wants a key, and none was sent.{kept} Name the environment variable that holds this "
+                "server's key, with --key-variable or in a saved agent's or judge's key_variable."
+            )
         names = names or [f"{provider.upper()}_API_KEY"]
         variable = spec.terms.key_variable or next(filter(os.environ.get, names), names[0])
         # Providers repeat part of a wrong key in their own message, so it is left out.
@@ -127,25 +167,60 @@ def fatal(error: Exception, spec: ModelSpec, *, reached: bool) -> str | None:
     if isinstance(error, ImportError):
         return (
             f"DSPy's own client does not know the provider of {spec.name}. Check the spelling. For a model on "
-            f"your own server write openai/{spec.name} and give its address. Further providers need LiteLLM: "
-            f'"{sys.executable}" -m pip install "dspy[litellm]"'
+            f"your own server write openai/{spec.name} and give its address. Further providers need LiteLLM:\n"
+            + installing.advice("dspy[litellm]")
         )
     if isinstance(error, dspy.LMConfigurationError | dspy.LMUnsupportedFeatureError):
         return f"{spec.name} cannot be used with these settings. {said(error)}"
+    if isinstance(error, dspy.LMTransportError) and "CERTIFICATE_VERIFY_FAILED" in error.message:
+        return f"The certificate of {server} is not trusted. Name its authority's file in SSL_CERT_FILE. {said(error)}"
     if isinstance(error, dspy.LMTransportError) and not reached and not timed_out(error):
         return f"Could not reach {server} for {spec.name}. Check the address, and that the server is up. {said(error)}"
     return None
 
 
+def of_one_call(error: BaseException) -> str:
+    """The cause of a failure that leaves the other calls to go on. Scores read its opening words."""
+    if isinstance(error, Overlong):
+        return OVERLONG
+    if isinstance(error, dspy.LMRateLimitError):
+        return f"The call failed, rate-limited on every try. Resume later, or lower --concurrency. {said(error)}"
+    kinds = {dspy.ContextWindowExceededError: TOO_LONG, Withheld: WITHHELD}
+    opening = next((words for kind, words in kinds.items() if isinstance(error, kind)), "The call failed.")
+    return f"{opening} {said(error)}"
+
+
+def trouble(error: BaseException) -> str:
+    """What went wrong with an attempt that will be made again, to follow the model's name."""
+    status = getattr(error, "status", None)
+    if isinstance(error, dspy.LMRateLimitError):
+        return f"is rate-limited (HTTP {status or 429}), so fewer calls go at once"
+    if timed_out(error):
+        return "did not finish a reply within the timeout (--timeout)"
+    if isinstance(error, dspy.LMTransportError):
+        return "lost its connection" if isinstance(error, Dropped) else "cannot be reached"
+    return "sent a reply that cannot be read" if _broken(error) else f"has a server error (HTTP {status})"
+
+
 def passing(error: BaseException) -> bool:
     """Whether the same request may succeed next time. DSPy does not count a reply that is broken JSON."""
-    broken = type(error) is dspy.LMProviderError and (getattr(error, "status", None) or 200) < 300
-    return broken or bool(dspy.is_retryable_lm_error(error))
+    return _broken(error) or bool(dspy.is_retryable_lm_error(error))
+
+
+def lost(error: BaseException) -> bool:
+    """Whether the provider may bill for a reply whose token counts never arrived."""
+    return timed_out(error) or _broken(error) or isinstance(error, Dropped | Overlong)
 
 
 def timed_out(error: BaseException | None) -> bool:
-    """Whether the server took the call and was too slow, as against not being there."""
-    return error is not None and (type(error).__name__ == "ReadTimeout" or timed_out(error.__cause__))
+    """Whether the server took the call and was too slow, as against not being there. LiteLLM says so in its own way."""
+    if error is None:
+        return False
+    return isinstance(error, TimedOut) or type(error).__name__ == "ReadTimeout" or timed_out(error.__cause__)
+
+
+def _broken(error: BaseException) -> bool:
+    return type(error) is dspy.LMProviderError and (getattr(error, "status", None) or 200) < 300
 
 
 def said(error: BaseException) -> str:
@@ -165,8 +240,13 @@ def keys(spec: ModelSpec) -> list[str]:
     return [*named, own] if len(own) >= 8 else named
 
 
+def withholds_usual_key(spec: ModelSpec) -> bool:
+    """A server that was given by its address gets only a key that was named for it."""
+    return bool(spec.base_url) and not (routes.prefix(spec) == "openai" and routes.is_openai(spec.base_url or ""))
+
+
 def key(spec: ModelSpec) -> str | None:
-    """The key in the variable that a saved agent or judge names."""
+    """The key in the variable that was named for this model."""
     variable = spec.terms.key_variable
     if variable and not os.environ.get(variable):
         raise JuryroomError(f"{spec.name} needs a key. Set {variable} in the environment and start Juryroom again.")

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from juryroom.models import catalog, definitions
+from juryroom.models import catalog, definitions, routes
 from juryroom.models.specs import ModelSpec
 
 _BUILT_IN = [entry.repository for entry in catalog.CATALOG.values()]
-_KEYLESS = ("ollama", "ollama_chat")
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,8 @@ class Reach:
 
     def __str__(self) -> str:
         provider = self.target.partition("/")[0]
-        usual = f"your {provider} key" if self.kind == "served" and provider not in _KEYLESS else ""
+        own = not self.address or routes.is_openai(self.address)
+        usual = f"your {provider} key" if self.kind == "served" and own and provider not in routes.LOCAL else ""
         variable = self.key or ("OPENAI_API_KEY" if usual and provider == "openai" else "")
         key = f"the key in {variable}" if variable else usual
         sent = f"Send questions{key and f' and {key}'} to"

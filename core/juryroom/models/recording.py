@@ -18,10 +18,12 @@ from dspy.utils.callback import BaseCallback
 
 from juryroom.models.failures import Withheld
 from juryroom.models.retries import Sender
+from juryroom.models.specs import LONGEST_REPLY
 
 Step = dict[str, Any]
 Price = Callable[[Request, Response], float | None]
 
+_START = 1000
 _WHOLE = {
     "stop",
     "end_turn",
@@ -58,6 +60,12 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
 
 
+def kept(value: object) -> str:
+    """What the user's code gave, for the record. Of one that is too long, only the start."""
+    text = as_text(value)
+    return text if len(text) <= LONGEST_REPLY else f"{text[:_START]}… ({len(text):,} characters in all)"
+
+
 class Recorder:
     """A DSPy engine around another way to complete a request. `model` says what that one supports."""
 
@@ -72,7 +80,7 @@ class Recorder:
     def complete(self, request: Request) -> Response:
         messages = [{**message, "content": as_text(message["content"])} for message in history_messages(request)]
         with step("request", messages=messages, settings=_settings(request), errors=[]) as entry:
-            response = self._sender.send(lambda: self._complete(request), entry["errors"])
+            response = self._sender.send(lambda: self._complete(request), entry)
             calls = [f"{call.name}({as_text(call.input)})" for call in response.tool_calls]
             refusals = [part.text for part in response.message.parts if part.type == "refusal"]
             finish = "refusal" if refusals else _finish(response)
@@ -109,7 +117,7 @@ class ToolSteps(BaseCallback):
 
     def on_tool_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
         entry, began = self._open.pop(call_id)
-        entry |= {"errors": [repr(exception)]} if exception else {"reply": as_text(outputs)}
+        entry |= {"errors": [repr(exception)]} if exception else {"reply": kept(outputs)}
         entry["seconds"] = round(time.perf_counter() - began, 3)
 
 

@@ -3,81 +3,64 @@
 import json
 import os
 import re
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from urllib.request import getproxies
 
 import dspy
-from dspy._vendor.lm15.transports import StdlibTransport, TransportError, TransportRequest, TransportResponse
+from dspy._vendor.lm15.transports import TransportRequest
 from dspy.clients.backend_selection import select_backend
 from dspy.clients.costs import estimate_cost
-from dspy.clients.engines.lm15_engine import LM15Engine, timeouts_for
+from dspy.clients.engines.lm15_engine import LM15Engine
 from dspy.clients.errors import error_boundary
 from dspy.clients.lm15_boundary import history_messages
 from dspy.clients.model_metadata import model_info, rate
 from dspy.lm15 import Adaptation, Message, Request, Response, RouterConfig, Usage
 
 from juryroom.errors import JuryroomError
-from juryroom.models import completions, failures
+from juryroom.models import completions, dialects, failures, routes
+from juryroom.models.dialects import Detour, ProviderTransport
 from juryroom.models.specs import ModelSpec, Role
 
 _NO_TEMPERATURE = Adaptation("config.temperature", "dropped", "The model refuses a temperature.", asked=0.0)
 # Where each API puts a reply. An empty one comes with the reason why it ended.
 _REPLY_FIELDS = ("choices", "candidates", "content", "stop_reason", "output", "incomplete_details")
-_CHAT = "/chat/completions"
 _NO_ECHO = re.compile(r"echo|logprobs|not supported in the v1/completions", re.IGNORECASE)
-
-
-class _Transport(StdlibTransport):
-    """Keeps the body of each thread's last reply. DSPy's errors drop most of it, such as Gemini's waits and quotas.
-
-    DSPy has no /completions route. While a thread's `last.instead` holds a body for one, its chat request goes there,
-    to the same server with the same key.
-    """
-
-    def __init__(self, **timeouts: float) -> None:
-        # Otherwise each request searches the whole environment for a proxy.
-        super().__init__(**timeouts, trust_env=bool(getproxies().keys() - {"no"}))
-        self.last = threading.local()
-
-    def stream(self, request: Any) -> Any:
-        if instead := getattr(self.last, "instead", None):
-            request = _as_completion(request, instead)
-        self.last.url = request.url
-        with super().stream(request) as reply:
-            body = self.last.body = reply.read()
-        if instead and reply.status < 300:
-            body = _as_chat(body, instead["prompt"])
-        head = {name: getattr(reply, name) for name in ("status", "reason", "headers", "http_version")}
-        return TransportResponse(**head, chunks=iter([body]), release=lambda *_: None)
+# These take a temperature of 0, but Google warns that it makes them loop and reason worse.
+_GEMINI_3_OR_LATER = re.compile(r"gemini-([3-9]|[1-9]\d|[a-z-]+-latest)")
+# These keep every prompt and reply for later reading, unless a request says otherwise.
+_STORING = ("openai", "azure")
 
 
 class Served:
     """`lm` knows the route and what the model supports. `settings` are the options of each request."""
 
     def __init__(self, spec: ModelSpec, role: Role) -> None:
-        self._spec = spec
+        self._spec, self._url, self._prefix = spec, routes.address(spec), routes.prefix(spec)
+        self._may_drop_temperature, self._no_temperature = role == "judge" and spec.temperature is None, False
         # Judges run at temperature 0, but for the reasoning models, which refuse it.
-        temperature = 0.0 if role == "judge" and spec.temperature is None else spec.temperature
+        temperature = 0.0 if self._may_drop_temperature else spec.temperature
+        # A server that only speaks OpenAI's language, or a gateway, as against OpenAI itself.
+        self._compatible = self._prefix == "openai" and bool(self._url) and not routes.is_openai(self._url or "")
         try:
-            self.lm = dspy.LM(spec.source, max_tokens=spec.max_tokens, temperature=temperature, **_connection(spec))
+            self.lm = dspy.LM(spec.source, max_tokens=spec.max_tokens, temperature=temperature, **self._connection())
             with error_boundary(spec.source):
                 self._route = select_backend(self.lm)
         except (dspy.LMError, ValueError) as error:
-            raise JuryroomError(f"{spec.name} cannot be used with these settings. {failures.said(error)}") from error
+            raise self._unusable(error) from error
         reasons = "max_completion_tokens" in self.lm.kwargs or spec.reasoning_effort
         self.settings: dict[str, Any] = {
             "model_type": self._route.model_type,
-            "temperature": spec.temperature if reasons else temperature,
+            "temperature": spec.temperature if reasons or _GEMINI_3_OR_LATER.search(spec.source) else temperature,
             "max_tokens": spec.max_tokens,
             **({"reasoning_effort": spec.reasoning_effort} if spec.reasoning_effort else {}),
         }
         self.rates = self._rates()
         self._engine: Any = None
-        self._may_drop_temperature, self._no_temperature = role == "judge" and spec.temperature is None, False
+        self._says_not_to_store = self._prefix in _STORING
+        # Whether to use Ollama's own route. None until a reply shows that the server is Ollama.
+        self._ollama = True if self._prefix in routes.OLLAMA else None
         self._ollama_context: int | None = None
         self._form: dict[str, Any] | None = None
 
@@ -86,17 +69,12 @@ class Served:
         if key := failures.key(self._spec):
             self.lm.kwargs["api_key"] = key
         route = select_backend(self.lm)
-        self._transport = _Transport(**RouterConfig(timeouts=timeouts_for(self._spec.terms.timeout)).transport_kwargs())
-        if route.native:
-            provider, given = route.resolution.provider, route.clients
-            url = given.get("api_base") or given.get("base_url")
-            with error_boundary(self._spec.source):
-                config = RouterConfig(
-                    api_keys={provider: given["api_key"]} if "api_key" in given else None,
-                    base_urls={provider: url} if url else None,
-                    transport=self._transport,
-                )
-                self._engine = LM15Engine(config, model_type=self.lm.model_type)
+        try:
+            self._transport = ProviderTransport(self._url, self._spec.terms.timeout)
+            if route.native:
+                self._engine = self._new_engine(route.resolution.provider, self.lm.model_type)
+        except dspy.LMError as error:
+            raise self._unusable(error) from error
         return self._complete
 
     def close(self) -> None:
@@ -105,19 +83,84 @@ class Served:
             self._transport.close()
         self.lm.close()
 
+    def _unusable(self, error: Exception) -> JuryroomError:
+        return JuryroomError(f"{self._spec.name} cannot be used with these settings. {failures.said(error)}")
+
+    def _connection(self) -> dict[str, Any]:
+        spec = self._spec
+        # DSPy's cache would answer repeats, and other servers' calls, with the first reply.
+        options: dict[str, Any] = {"cache": False, "num_retries": 0, "timeout": spec.terms.timeout}
+        if self._url:
+            options["api_base"] = self._url
+        # Every compatible server has the chat route. A gateway to OpenAI's own models may have the newer one.
+        if self._compatible and (spec.base_url or not self._listed_by_openai()):
+            options["model_type"] = "chat"
+        # With no key given, DSPy would send the provider's usual one to whatever address this is.
+        if failures.withholds_usual_key(spec) or (self._compatible and not os.environ.get("OPENAI_API_KEY")):
+            options["api_key"] = "none"
+        return options
+
+    def _listed_by_openai(self) -> bool:
+        return "input_cost_per_token" in model_info("openai", self._spec.source.partition("/")[2])
+
+    def _new_engine(self, provider: str, model_type: str) -> Any:
+        key = select_backend(self.lm).clients.get("api_key")
+        with error_boundary(self._spec.source):
+            config = RouterConfig(
+                api_keys={provider: key} if key else None,
+                base_urls={provider: self._url} if self._url else None,
+                transport=self._transport,
+            )
+            return LM15Engine(config, model_type=model_type)
+
     def _complete(self, request: Request) -> Response:
-        """No table says in time which models refuse a judge's default temperature, so the first refusal does."""
+        """No table says in time what a model or a server refuses, so its first refusal does."""
         if completions.EXTENSION in (request.config.extensions or {}):
             return self._read(replace(request, config=replace(request.config, extensions=None)))
-        if not self._no_temperature:
-            try:
-                return self._send(request)
-            except failures.NoTemperature:
-                if not self._may_drop_temperature:
-                    raise
-                self._no_temperature = True
-        response = self._send(replace(request, config=replace(request.config, temperature=None)))
-        return replace(response, adaptations=(*response.adaptations, _NO_TEMPERATURE))
+        engine, ollama, no_temperature = self._engine, self._ollama, self._no_temperature
+        says_not_to_store = self._says_not_to_store
+        try:
+            response = self._send(self._adjusted(request), dialects.OLLAMA if ollama else None)
+        except failures.NoTemperature:
+            if no_temperature or not self._may_drop_temperature:
+                raise
+            self._no_temperature = True
+        except failures.NoStoreField:
+            if not (says_not_to_store and self._compatible):
+                raise
+            self._says_not_to_store = False
+        except failures.NoApi:
+            if ollama:
+                self._ollama = False
+            elif self._compatible and engine and engine.model_type != "chat":
+                self._engine = self._new_engine("openai-chat", "chat")
+            else:
+                raise
+        else:
+            if not self._turns_out_to_be_ollama(response, ollama):
+                return self._checked(request, response, no_temperature)
+            self._ollama = self._ollama is not False
+        return self._complete(request)
+
+    def _adjusted(self, request: Request) -> Request:
+        config = request.config
+        if self._no_temperature:
+            config = replace(config, temperature=None)
+        if self._says_not_to_store:
+            config = replace(config, store=False)
+        # DSPy asks for a summary of the reasoning, which OpenAI refuses to an organisation that is not verified.
+        if config.reasoning and self._prefix in _STORING:
+            config = replace(config, reasoning=replace(config.reasoning, summary=None))
+        return request if config is request.config else replace(request, config=config)
+
+    def _turns_out_to_be_ollama(self, response: Response, known: bool | None) -> bool:
+        """Its reply on OpenAI's route may be to a prompt that it cut, so the request is made again on its own."""
+        return known is None and _by_ollama(response) and self._transport.last.url.endswith(dialects.OLLAMA.instead_of)
+
+    def _checked(self, request: Request, response: Response, no_temperature: bool) -> Response:
+        if _by_ollama(response):
+            self._check_ollama(request, response)
+        return replace(response, adaptations=(*response.adaptations, _NO_TEMPERATURE)) if no_temperature else response
 
     def _read(self, request: Request) -> Response:
         """The first form that gives the prompt's log-probabilities is kept. A reply without them then fails alone."""
@@ -125,9 +168,8 @@ class Served:
             raise completions.NoLikelihood(completions.NO_ROUTE)
         known = self._form
         for form in [known] if known else completions.FORMS:
-            self._transport.last.instead = {"prompt": request.messages[-1].text, **form}
             try:
-                if (response := self._send(request)).text:
+                if (response := self._send(request, dialects.scoring(request.messages[-1].text, form))).text:
                     self._form = form
                     return response
             except (failures.NoApi, dspy.LMInvalidRequestError, dspy.LMConfigurationError) as error:
@@ -135,34 +177,32 @@ class Served:
                     raise completions.NoLikelihood("there is no /completions route at its address") from error
                 if known or not _NO_ECHO.search(error.message):
                     raise
-            finally:
-                self._transport.last.instead = None
         if known:
             raise dspy.LMInvalidRequestError("the reply lacked the log-probabilities of some of the prompt.")
         raise completions.NoLikelihood(completions.NONE_RETURNED)
 
-    def _send(self, request: Request) -> Response:
-        self._transport.last.body = b""
+    def _send(self, request: Request, detour: Detour | None) -> Response:
+        last = self._transport.last
+        last.body, last.detour = b"", detour
         try:
             with error_boundary(request.model, unexpected=True):
                 response = self._engine.complete(request) if self._engine else self.lm(request)
         except dspy.LMProviderError as error:
-            body = self._transport.last.body.decode(errors="replace")
-            if blocked := _blocked_by_gemini(request, body):
-                return blocked
-            raise failures.corrected(error, body) from error.__cause__
-        if not self._engine:
-            return response
+            body = last.body.decode(errors="replace")
+            if (error.status or 200) < 300 and (paid := _paid_for_nothing(request, body)):
+                return paid
+            through_openrouter = "openrouter" in (self._prefix, *routes.host(self._url or "").split("."))
+            raise failures.corrected(error, body, openrouter=through_openrouter) from error.__cause__
         data = response.provider_data or {}
-        if not any(map(data.get, _REPLY_FIELDS)) and data.get("status") != "completed":
-            # DSPy reads any JSON object as a reply that is empty, which would pass for the model's own.
-            raise dspy.LMProviderError(f"the server sent no reply of a model, but {json.dumps(data)}", status=200)
-        if data.get("system_fingerprint") == "fp_ollama":
-            self._check_ollama(request, response)
-        return response
+        if not self._engine or any(map(data.get, _REPLY_FIELDS)) or data.get("status") == "completed":
+            return response
+        if paid := _paid_for_nothing(request, json.dumps(data)):
+            return paid
+        # DSPy reads any JSON object as a reply that is empty, which would pass for the model's own.
+        raise dspy.LMProviderError(f"the server sent no reply of a model, but {json.dumps(data)}", status=200)
 
     def _check_ollama(self, request: Request, response: Response) -> None:
-        """Ollama cuts a prompt to fit its context, and says so only in its log."""
+        """For a release that cannot be told to refuse a long prompt, and a gateway without Ollama's own route."""
         read, written = response.usage.input_tokens or 0, response.usage.output_tokens or 0
         if written > (request.config.max_tokens or written):
             raise dspy.LMConfigurationError(
@@ -173,18 +213,19 @@ class Served:
         # No word is less than a token.
         words = sum(len(str(message["content"]).split()) for message in history_messages(request))
         if 0 < read < words or 0 < self._ollama_context <= read + written:
-            raise dspy.ContextWindowExceededError(
-                message="the prompt and the reply did not fit Ollama's context. Raise OLLAMA_CONTEXT_LENGTH."
-            )
+            raise dspy.ContextWindowExceededError(message="the prompt and the reply did not fit Ollama's context.")
 
     def _ask_context(self, model: str) -> int:
         """The context that Ollama loaded the model with, or 0 if it does not say."""
-        url = self._transport.last.url.removesuffix("/v1/chat/completions") + "/api/ps"
-        with suppress(TransportError, ValueError, LookupError, TypeError):
-            with self._transport.stream(TransportRequest(method="GET", url=url, headers=[])) as reply:
-                loaded = json.loads(reply.read())["models"]
+        url = self._transport.last.url.removesuffix(dialects.OLLAMA.instead_of) + "/api/ps"
+        with suppress(dspy.LMError, ValueError, LookupError, TypeError):
+            loaded = json.loads(self._transport.exchange(TransportRequest("GET", url)).body)["models"]
             return min(int(one["context_length"]) for one in loaded if one["name"] in (model, f"{model}:latest"))
         return 0
+
+    @property
+    def is_ollama(self) -> bool:
+        return self._ollama is not None
 
     def price(self, request: Request, response: Response) -> float | None:
         usage = response.usage
@@ -213,47 +254,22 @@ class Served:
         return None if read is None or written is None else (read, written)
 
 
-def _as_completion(request: Any, fields: dict[str, Any]) -> Any:
-    if not request.url.endswith(_CHAT):
-        raise completions.NoLikelihood(completions.NO_ROUTE)
-    body = json.dumps({"model": json.loads(request.body)["model"], **fields}).encode()
-    return replace(request, url=request.url.removesuffix(_CHAT) + "/completions", body=body)
+def _by_ollama(response: Response) -> bool:
+    return (response.provider_data or {}).get("system_fingerprint") == dialects.OLLAMA_FINGERPRINT
 
 
-def _as_chat(body: bytes, prompt: str) -> bytes:
-    """A chat reply whose text is the prompt's log-probabilities, or empty. What is no completion stays as it is."""
-    with suppress(ValueError, TypeError, LookupError):
-        if (reply := json.loads(body))["choices"]:
-            found = completions.read(reply, prompt)
-            message = {"role": "assistant", "content": json.dumps(found) if found else ""}
-            kept = {name: reply[name] for name in ("model", "usage") if name in reply}
-            return json.dumps(kept | {"choices": [{"message": message, "finish_reason": "stop"}]}).encode()
-    return body
-
-
-def _blocked_by_gemini(request: Request, body: str) -> Response | None:
-    """A reply that Gemini wrote and then withheld. DSPy raises it as an error, without the tokens that it cost."""
-    with suppress(ValueError, LookupError, TypeError):
+def _paid_for_nothing(request: Request, body: str) -> Response | None:
+    """A reply that holds no text but reports its tokens, as when Gemini withholds one. Asking again would pay again."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
         data = json.loads(body)
-        used = data["usageMetadata"]
-        if data["candidates"][0]["finishReason"] != "STOP":
-            written = used.get("candidatesTokenCount", 0) + used.get("thoughtsTokenCount", 0)
+        if (tokens := dialects.usage(data)) and any(tokens):
+            why = (data.get("promptFeedback") or {}).get("blockReason") or (data.get("error") or {}).get("code")
             return Response(
                 id=None,
                 model=data.get("modelVersion") or request.model,
                 message=Message.assistant(""),
-                finish_reason="content_filter",
-                usage=Usage(input_tokens=used["promptTokenCount"], output_tokens=written),
-                provider_data=data,
+                finish_reason="error",
+                usage=Usage(input_tokens=tokens[0], output_tokens=tokens[1]),
+                provider_data=data | {"status": why or "no reply"},
             )
     return None
-
-
-def _connection(spec: ModelSpec) -> dict[str, Any]:
-    # DSPy's cache would answer repeats, and other servers' calls, with the first reply.
-    options: dict[str, Any] = {"cache": False, "num_retries": 0, "timeout": spec.terms.timeout}
-    if spec.base_url:
-        options["api_base"] = spec.base_url
-    if spec.base_url and spec.source.startswith("openai/"):
-        options |= {"model_type": "chat", "api_key": os.environ.get("OPENAI_API_KEY") or "none"}
-    return options

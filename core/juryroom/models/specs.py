@@ -11,8 +11,8 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.models import rules
-from juryroom.models.catalog import AGENTS, CATALOG, JUDGES, Family
+from juryroom.models import installing, rules
+from juryroom.models.catalog import AGENTS, CATALOG, EXAMPLE_MODEL, JUDGES, Family
 from juryroom.records import Criterion, digest, repeat_name
 from juryroom.scales import PASS_FAIL
 
@@ -24,8 +24,11 @@ VERSIONS = (PROMPTS, rules.READER)
 MOST_CONCURRENCY = 100
 TIMEOUT_SECONDS = 300
 ATTEMPTS = 8
+# In bytes from a server, and in characters from code. It is below the longest cell that an import takes.
+LONGEST_REPLY = 4_000_000
 TOO_LONG = "The text is too long for this model."
 WITHHELD = "The provider gave no whole reply to this text."
+OVERLONG = f"The reply was longer than {LONGEST_REPLY // 10**6} MB, the most that Juryroom keeps."
 
 # The regex rule needs a pattern, so it exists only as a saved judge.
 RULE_JUDGES = tuple(f"rule/{rule}" for rule in rules.RULES if rule != "regex")
@@ -34,7 +37,7 @@ OFFERED = {"agent": AGENTS, "judge": tuple(dict.fromkeys([*JUDGES, *RULE_JUDGES]
 Role = Literal["agent", "judge"]
 
 # Providers whose address --base-url replaces. Others keep theirs, so that their keys go nowhere else.
-_OWN_SERVER = ("openai", "ollama", "ollama_chat", "hosted_vllm")
+OWN_SERVER = ("openai", "ollama", "ollama_chat", "hosted_vllm")
 _PATH = re.compile(r"[./~\\]|[A-Za-z]:[/\\]")
 _TORCH_INDEX = " --index-url https://download.pytorch.org/whl/cpu" if sys.platform == "linux" else ""
 
@@ -170,14 +173,14 @@ def parse(typed: str, role: Role, base_url: str | None = None, *, read: bool = T
     name, *own_url = re.split(r"@(?=https?://)", name, maxsplit=1)
     # A server's own model names may hold a slash, or have no provider at all.
     source = name if "/" in name else f"openai/{name}"
-    url = own_url[0] if own_url else base_url if source.partition("/")[0] in _OWN_SERVER else None
+    url = own_url[0] if own_url else base_url if source.partition("/")[0] in OWN_SERVER else None
     if not name or source.endswith("/") or ("/" not in name and not url):
         raise JuryroomError(
-            f"{quoted(name)} is not a model's full name. Write PROVIDER/MODEL, such as openai/gpt-4.1-mini "
+            f"{quoted(name)} is not a model's full name. Write PROVIDER/MODEL, such as {EXAMPLE_MODEL} "
             f"or ollama/llama3.2, or choose from {listed(offered)}."
         )
     spec = ModelSpec(name, "served", source)
-    return replace(spec, base_url=address(url).rstrip("/").removesuffix("/chat/completions")) if url else spec
+    return replace(spec, base_url=api_root(url)) if url else spec
 
 
 def of_rule(name: str, source: str) -> ModelSpec:
@@ -228,17 +231,35 @@ def check_address(chosen: Sequence[ModelSpec], base_url: str | None) -> None:
         )
 
 
+def check_key_variable(name: str) -> None:
+    # The message leaves the text out, in case it is the key itself.
+    if not re.fullmatch(r"[A-Z][A-Z0-9]{0,19}(_[A-Z0-9]{1,19}){0,6}", name):
+        raise JuryroomError("key_variable is the name of an environment variable, such as MY_API_KEY, not the key.")
+
+
+def with_key(spec: ModelSpec, variable: str | None) -> ModelSpec:
+    """For a model that was named directly, with the address of the server that the key is for."""
+    if not variable:
+        return spec
+    check_key_variable(variable)
+    if spec.model or not spec.base_url:
+        raise JuryroomError(
+            f"The key's variable is for a server given by its address, and {spec.name} is not named with one. "
+            "Give --base-url, or save the model with its key_variable."
+        )
+    return replace(spec, terms=replace(spec.terms, key_variable=variable))
+
+
 def has_runtime() -> bool:
     return find_spec("torch") is not None and find_spec("transformers") is not None
 
 
 def check_runtime() -> None:
     if not has_runtime():
-        pip = f'"{sys.executable}" -m pip install'
         raise JuryroomError(
             "The embedded models need PyTorch and transformers, which are not installed. Served models and "
             "rules work without them. To install them:\n"
-            f'{pip} torch==2.13.0{_TORCH_INDEX}\n{pip} "transformers>=5.27,<6"'
+            + installing.advice(f"torch==2.13.0{_TORCH_INDEX}", "transformers>=5.27,<6")
         )
 
 
@@ -247,6 +268,10 @@ def _folder(folder: Path) -> ModelSpec:
     # A model trained further in the same folder is another model.
     files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.iterdir())]
     return ModelSpec(f"folder/{folder.name}", "folder", str(folder), files=digest(files))
+
+
+def api_root(url: str) -> str:
+    return address(url).rstrip("/").removesuffix("/chat/completions")
 
 
 def address(url: str) -> str:
@@ -261,6 +286,6 @@ def address(url: str) -> str:
     if "@" in parts.netloc or parts.query:
         raise JuryroomError(
             "The server's address is stored with the run, so it cannot hold a password or a query. "
-            "Put the key in an environment variable, such as OPENAI_API_KEY."
+            "Put the key in an environment variable, and name that with --key-variable or in key_variable."
         )
     return parts.geturl()

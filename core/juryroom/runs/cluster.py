@@ -1,6 +1,5 @@
 """Make a run's calls on a Dask cluster. Workers only call models: results come back to the process that writes."""
 
-import sys
 import threading
 import time
 from concurrent.futures import CancelledError
@@ -12,6 +11,7 @@ from typing import Any
 
 from juryroom.calling import Clients, Line, Task
 from juryroom.errors import JuryroomError
+from juryroom.models import installing
 from juryroom.models.specs import VERSIONS, ModelSpec, Role
 from juryroom.records import Outcome
 
@@ -24,9 +24,7 @@ _switching = threading.Lock()
 
 def check_installed() -> None:
     if find_spec("distributed") is None:
-        raise JuryroomError(
-            f'A scheduler needs Dask. To install it:\n"{sys.executable}" -m pip install "dask[distributed]"'
-        )
+        raise JuryroomError(f"A scheduler needs Dask. To install it:\n{installing.advice('dask[distributed]')}")
 
 
 class Cluster:
@@ -40,6 +38,7 @@ class Cluster:
         self._address, self._killed = address, distributed.KilledWorker
         self._futures: set[Any] = set()
         self._closed = threading.Event()
+        self._delays: list[str] = []
         try:
             self._client = distributed.Client(address, timeout=WAIT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -62,6 +61,9 @@ class Cluster:
             return
         self._futures.add(future)
         future.add_done_callback(partial(self._landed, line, task))
+
+    def delays(self) -> list[str]:
+        return self._delays
 
     def stop(self) -> None:
         with suppress(Exception):
@@ -91,6 +93,9 @@ class Cluster:
                 seen = time.monotonic() if self._client.nthreads() else seen
                 if time.monotonic() - seen > WAIT_SECONDS:
                     self._client.cancel(list(self._futures))
+                # Each worker would say much the same.
+                said = self._client.run(_delays, self._client.id, on_error="ignore")
+                self._delays = max(said.values(), key=len, default=[])
 
     def _landed(self, line: Line, task: Task, future: Any) -> None:
         result: object
@@ -122,6 +127,10 @@ def _call(run: str, spec: ModelSpec, role: Role, task: Task) -> object:
         return task.call(clients.get(spec, role))
     except JuryroomError as refusal:
         return refusal
+
+
+def _delays(run: str) -> list[str]:
+    return clients.delays() if (clients := _serving.get(run)) else []
 
 
 def _stop(run: str) -> None:

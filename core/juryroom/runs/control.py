@@ -8,14 +8,15 @@ import pandas as pd
 
 from juryroom.errors import JuryroomError, counted, dollars
 from juryroom.jobs import ACTIVE, Job, OnProgress
+from juryroom.models import reach
 from juryroom.records import Criterion, repeat_name
-from juryroom.runs import cluster, forecast, instances, plan
+from juryroom.runs import addresses, cluster, forecast, instances, plan, private
 from juryroom.runs.forecast import Forecast
 from juryroom.runs.plan import Plan, RunOptions
 from juryroom.runs.runner import CANCELLED, Runner
-from juryroom.runs.settings import Settings
+from juryroom.runs.settings import Settings, key_variables
 from juryroom.runs.work import Work
-from juryroom.sets import dated, foreign, privacy, rubrics, saved, templates
+from juryroom.sets import dated, foreign, rubrics, saved, templates
 from juryroom.store import answers, calls, members, questions, runs
 from juryroom.store.database import Database, Tables
 from juryroom.store.runs import Progress
@@ -28,6 +29,7 @@ class Run:
     `done` of `total` calls have ended. Of those, `failed` are made again on resuming, and `no_verdict`
     got a reply that held none. `criteria` are the set's names for those that it has verdicts on.
     The tokens and the `cost`, in US dollars, are summed over all attempts; `unpriced` calls have no known cost.
+    `base_url` is the server of the models that were named directly, and `key_variable` holds its key.
     """
 
     number: int
@@ -52,6 +54,15 @@ class Run:
     output_tokens: int | None
     max_cost: float | None
     scheduler: str | None
+    timeout: float
+    base_url: str | None
+    key_variable: str | None
+    send_private: bool
+
+    @property
+    def delays(self) -> list[str]:
+        """While it runs: why calls are taking long. They are the lines of the `message` after its first."""
+        return self.message.splitlines()[1:] if self.state == "running" else []
 
     @property
     def spending(self) -> str:
@@ -61,6 +72,19 @@ class Run:
         cost = dollars(self.cost) + cap if self.cost is not None and (self.cost or cap or not self.unpriced) else ""
         unknown = f"cost unknown for {counted(self.unpriced, 'call')}" if self.unpriced else ""
         return " · ".join(filter(None, [tokens, cost, unknown]))
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How a run is to go on. None keeps what it had, but for the `scheduler`."""
+
+    only_failed: bool = False
+    max_cost: float | None = None
+    scheduler: str | None = None
+    timeout: float | None = None
+    base_url: str | None = None
+    key_variable: str | None = None
+    send_private: bool | None = None
 
 
 def prepare(
@@ -80,9 +104,9 @@ def prepare(
         versions = [by_key[key] for key in keys if key in by_key]
     versions, on_dates = dated.after(versions, options.after) if options.after else (versions, [])
     planned, notes = plan.make(versions, rubric, imported, shelf, options)
-    asked = [version.question for version in versions[: options.limit]]
-    warning = privacy.warning(asked, [*planned.agents, *planned.judges], options.scheduler)
-    return set_id, planned, [*warning, *on_dates, *notes]
+    with database.read() as tables:
+        planned, on_privacy = private.screen(tables, planned, versions[: options.limit], options)
+    return set_id, planned, [*on_privacy, *on_dates, *notes]
 
 
 def foresee(database: Database, set_name: str, options: RunOptions) -> Forecast:
@@ -100,31 +124,46 @@ def admit(
     """Register what `prepare` gave. Returns the run's number and all the notes on it."""
     if options.max_cost is not None:
         notes = list(forecast_of(database, options, set_id, planned, notes).notes)
+    settings = Settings.chosen(options, planned)
     with database.write() as tables:
-        planned, on_draw = instances.settle(tables, set_id, planned, options.fresh)
         saved.renew(tables, [*planned.agents, *planned.judges])
+        planned, on_draw = instances.settle(tables, set_id, planned, options.fresh)
         foreign.allow(tables, scheduler=options.scheduler)
-        for judge in planned.judges:
-            members.make_newest(tables, set_id, judge.name, judge.to_json())
-        number = runs.add(tables, set_id, planned.to_json(), options.concurrency)
-        _settle(database, tables, runs.numbered(tables, number), Settings.chosen(options))
+        number = _add(database, tables, set_id, planned, settings)
     return number, list(dict.fromkeys([*notes, *on_draw]))
 
 
-def reopen(database: Database, number: int, only_failed: bool, max_cost: float | None, scheduler: str | None) -> None:
-    """Choose how a run goes on. It keeps its spending cap unless it is given another."""
-    plan.check_numbers({"max_cost": max_cost})
+def reopen(database: Database, number: int, changes: Changes) -> int:
+    """Choose how a run goes on. Returns its number, which is a new run's if an address has changed."""
+    given = {name: getattr(changes, name) for name in ("max_cost", "timeout", "send_private")}
+    given = {name: value for name, value in given.items() if value is not None}
+    plan.check_numbers(given)
     with database.write() as tables:
         stored = runs.numbered(tables, number)
         if stored["state"] == "cancelled":
             raise JuryroomError(f"Run {number} was cancelled. Launch it anew: what it stored is not asked for again.")
         before = Settings.of(stored)
         # A page hands the stored scheduler back, so only another one counts as named by the user.
-        kept = scheduler if scheduler == before.scheduler else None
+        kept = changes.scheduler if changes.scheduler == before.scheduler else None
         foreign.check(tables, f"run {number}", [*stored["plan"]["agents"], *stored["plan"]["judges"]], kept)
-        foreign.allow(tables, scheduler=scheduler)
-        cap = before.max_cost if max_cost is None else max_cost
-        _settle(database, tables, stored, replace(before, only_failed=only_failed, max_cost=cap, scheduler=scheduler))
+        foreign.allow(tables, scheduler=changes.scheduler)
+        planned, keys = _named_again(tables, stored, changes)
+        moved = planned != Plan.from_json(stored["plan"])
+        settings = replace(before, **given, key_variables=keys)
+        if (moved or settings != before) and _job(database, number).progress(stored).state in ACTIVE:
+            raise JuryroomError(f"Run {number} is under way. Pause it before you change its spending cap or settings.")
+        settings = replace(settings, only_failed=changes.only_failed, scheduler=changes.scheduler)
+        if not moved:
+            _settle(database, tables, stored, settings)
+            return number
+        spent = calls.spending(tables).get(stored["id"], calls.Spending()).cost or 0
+        cap = None if settings.max_cost is None else max(settings.max_cost - spent, 0)
+        successor = _add(
+            database, tables, stored["set_id"], planned, replace(settings, max_cost=cap, only_failed=False)
+        )
+        if stored["state"] != "done":
+            runs.set_state(tables, stored["id"], "cancelled", f"It goes on as run {successor}, at the new address.")
+    return successor
 
 
 def of_set(database: Database, set_name: str) -> list[Run]:
@@ -211,6 +250,36 @@ def forecast_of(database: Database, options: RunOptions, set_id: str, planned: P
     return forecast.make(work, len(planned.question_ids), usual, options.max_cost, [*notes, *on_draw])
 
 
+def _add(database: Database, tables: Tables, set_id: str, planned: Plan, settings: Settings) -> int:
+    for judge in planned.judges:
+        members.make_newest(tables, set_id, judge.name, judge.to_json())
+    number = runs.add(tables, set_id, planned.to_json(), settings.concurrency)
+    _settle(database, tables, runs.numbered(tables, number), settings)
+    return number
+
+
+def _named_again(tables: Tables, stored: Mapping[str, Any], changes: Changes) -> tuple[Plan, Mapping[str, str]]:
+    """The plan at the right addresses, and the variables with its servers' keys."""
+    shelf, before, kept = saved.Shelf(tables), Plan.from_json(stored["plan"]), Settings.of(stored).key_variables
+    moved = addresses.corrected(before, changes.base_url, shelf)
+    agents, judges = plan.with_key(
+        moved.agents,
+        moved.judges,
+        addresses.of_stored([spec.to_json() for spec in (*moved.agents, *moved.judges)]),
+        changes.key_variable,
+        shelf,
+    )
+    # A page hands the stored address and variable back, so only others count as named by the user.
+    named = [
+        new
+        for old, new in zip((*before.agents, *before.judges), (*agents, *judges), strict=True)
+        if not shelf.offered(new.name)
+        and (new != old or new.terms.key_variable not in (None, kept.get(new.base_url or "")))
+    ]
+    shelf.consent.give(one for spec in named for one in reach.of(spec))
+    return moved, {**kept, **key_variables(named)}
+
+
 def _settle(database: Database, tables: Tables, stored: Mapping[str, Any], settings: Settings) -> None:
     """A run under way keeps the settings that it began with, so a second launch must not promise another cap."""
     if _job(database, stored["number"]).progress(stored).state not in ACTIVE:
@@ -226,7 +295,8 @@ def _job(database: Database, number: int) -> Job:
 def _as_run(
     database: Database, tables: Tables, stored: Mapping[str, Any], spending: Mapping[str, calls.Spending]
 ) -> Run:
-    planned = stored["plan"]
+    planned, settings = stored["plan"], stored["settings"]
+    base_url = addresses.of_stored([*planned["agents"], *planned["judges"]])
     criteria = [Criterion.from_json(entry) for entry in planned["criteria"]]
     progress = _job(database, stored["number"]).progress(stored)
     return Run(
@@ -239,6 +309,10 @@ def _as_run(
         created=f"{stored['created']:%Y-%m-%dT%H:%M:%S}Z",
         rubric_version=planned.get("rubric_version", 1),
         criteria=members.criterion_names(tables, stored["set_id"], criteria),
-        max_cost=stored["settings"].get("max_cost"),
-        scheduler=stored["settings"].get("scheduler") or None,
+        max_cost=settings.get("max_cost"),
+        scheduler=settings.get("scheduler") or None,
+        timeout=settings.get("timeout", Settings.timeout),
+        base_url=base_url,
+        key_variable=settings.get("key_variables", {}).get(base_url),
+        send_private=settings.get("send_private", False),
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from juryroom.calling import Line
 from juryroom.errors import JuryroomError, counted, dollars, listed
 from juryroom.records import Criterion
 from juryroom.runs.work import Ask, Judge, Step, Work
@@ -108,7 +109,7 @@ def make(
     )
 
 
-def paid_for(steps: Sequence[Step]) -> list[Step]:
+def paid_for(steps: Sequence[Line]) -> list[Line]:
     """Those that a spending cap must watch. Refuses a served model with no known price: the cap would be a lie."""
     rates = {step: _rates(step) for step in steps if step.spec.kind == "served"}
     if unknown := dict.fromkeys(step.spec.name for step, rate in rates.items() if rate is None):
@@ -119,7 +120,7 @@ def paid_for(steps: Sequence[Step]) -> list[Step]:
     return [step for step, rate in rates.items() if rate and any(rate)]
 
 
-def _rates(step: Step) -> tuple[float, float] | None:
+def _rates(step: Line) -> tuple[float, float] | None:
     spec = step.spec
     if spec.kind != "served":
         return None if spec.kind in ("function", "endpoint") else (0.0, 0.0)

@@ -9,11 +9,12 @@ from juryroom.analysis.panel import Scope
 from juryroom.errors import JuryroomError, listed
 from juryroom.features.scores import loading, tables
 from juryroom.models.specs import ModelSpec
-from juryroom.runs import control
+from juryroom.runs import control, private
 from juryroom.runs.forecast import Forecast
 from juryroom.runs.plan import Plan, RunOptions, check_judge
 from juryroom.runs.settings import Settings
 from juryroom.sets import foreign, privacy
+from juryroom.sets.saved import Shelf
 from juryroom.store import members, questions, runs
 from juryroom.store.database import Database, Tables
 
@@ -34,7 +35,9 @@ def plan(database: Database, scope: Scope) -> tuple[str, Plan, RunOptions, list[
                 "Import their verdicts on the other answers, or run one judge on all the agents."
             )
         foreign.check(stored, "the run that rates the rest", [judge.to_json() for judge in judges])
-        versions = questions.current(stored, sheet.set_id)
+        versions, shelf = questions.current(stored, sheet.set_id), Shelf(stored)
+        own = {judge: Settings.of_judge(stored, sheet.set_id, judge) for judge in judges}
+    judges = [own[judge].ready(judge, shelf) for judge in judges]
     run, last = earlier[0]
     names = dict.fromkeys([*sheet.by_agent, *sheet.unrated.agent, *sheet.unrated.other_agent.dropna()])
     asked = [version.question for version in versions]
@@ -43,11 +46,20 @@ def plan(database: Database, scope: Scope) -> tuple[str, Plan, RunOptions, list[
     agents = tuple(ModelSpec(name, "imported", name) for name in names)
     ids = tuple(version.id for version in versions)
     planned = replace(last, question_ids=ids, variants=True, repeats=1, agents=agents, judges=tuple(judges))
-    settings = Settings.of(run)
+    settings, leaving = Settings.of(run), [judge for judge in judges if privacy.outside([judge])]
     options = RunOptions(
-        concurrency=run["concurrency"], max_cost=settings.max_cost, timeout=settings.timeout, fresh=False
+        concurrency=run["concurrency"],
+        max_cost=settings.max_cost,
+        timeout=settings.timeout,
+        fresh=False,
+        send_private=bool(leaving) and all(own[judge].send_private for judge in leaving),
     )
-    return sheet.set_id, planned, options, privacy.warning(asked, judges, None)
+    with database.read() as stored:
+        if not options.send_private:
+            # Without its anchors the criterion would be another, whose verdicts fill no gap.
+            private.check_prompts(stored, planned, None)
+        planned, notes = private.screen(stored, planned, versions, options)
+    return sheet.set_id, planned, options, notes
 
 
 def foresee(database: Database, scope: Scope) -> Forecast:

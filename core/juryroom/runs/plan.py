@@ -24,6 +24,8 @@ class RunOptions:
     """`temperature` and `max_tokens` are the agents'. None leaves a setting to the model. `max_cost` is US dollars.
 
     `after` keeps to the questions dated after it. Without `fresh`, templates' instances stay as they are.
+    `key_variable` names the environment variable with the key for `base_url`. Without `send_private`, private
+    questions and anchors are left out if a model is outside this machine.
     """
 
     agents: Sequence[str] | None = None
@@ -45,6 +47,8 @@ class RunOptions:
     scheduler: str | None = None
     after: str | None = None
     fresh: bool = True
+    key_variable: str | None = None
+    send_private: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ def make(
     if not criteria:
         raise JuryroomError(f"{rubric.name} compares pairs of answers, so it needs two agents or more.")
     specs.check_address([spec for spec in (*agents, *judges) if not shelf.offered(spec.name)], options.base_url)
+    agents, judges = with_key(agents, judges, options.base_url, options.key_variable, shelf)
     for agent in agents:
         specs.check_fit(agent, agent.family, None)
     code.check_apart(reference for agent in agents for reference in definitions.references_of(agent))
@@ -123,6 +128,23 @@ def make(
         raise JuryroomError(f"A run makes at most {MOST_CALLS:,} calls. Use fewer questions, repeats or models.")
     alone = [f"One agent makes no pairs, so {c.name} is left out." for c in rubric.criteria if c not in criteria]
     return plan, [*_notes(plan, options, shelf), *alone]
+
+
+def with_key(
+    agents: Sequence[ModelSpec], judges: Sequence[ModelSpec], base_url: str | None, variable: str | None, shelf: Shelf
+) -> tuple[tuple[ModelSpec, ...], tuple[ModelSpec, ...]]:
+    """The key goes to one server: `base_url`, or else the only one whose address is part of a model's name."""
+    direct = [spec for spec in (*agents, *judges) if spec.base_url and not shelf.offered(spec.name)]
+    servers = {specs.api_root(base_url)} if base_url else {spec.base_url for spec in direct}
+    keyed = [spec for spec in direct if variable and spec.base_url in servers]
+    if variable and (len(servers) != 1 or not keyed):
+        specs.check_key_variable(variable)
+        raise JuryroomError(
+            "The key's variable is for one server of your own. Give its address with --base-url, or save each "
+            "model with its own key_variable."
+        )
+    agents, judges = ([specs.with_key(s, variable) if s in keyed else s for s in side] for side in (agents, judges))
+    return tuple(agents), tuple(judges)
 
 
 def check_judge(judge: ModelSpec, criteria: Sequence[Criterion], questions: Sequence[Question]) -> None:

@@ -19,6 +19,9 @@ from juryroom.jobs import Job, OnProgress
 from juryroom.models import hub, specs
 from juryroom.models.specs import ModelSpec
 from juryroom.records import Criterion, Outcome, Question
+from juryroom.runs import plan
+from juryroom.runs.budget import Budget
+from juryroom.runs.settings import Settings
 from juryroom.runs.work import NO_VERDICT, ORDERS, Judge, Step
 from juryroom.scales import fold
 from juryroom.sets import privacy
@@ -34,13 +37,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Options:
-    """`count` questions are drawn, with one answer each. With no `judges`, all that can be asked are."""
+    """`count` questions are drawn, with one answer each. With no `judges`, all that can be asked are.
+
+    The key, the timeout and the leave to send private questions are those of each judge's run. So is the spending
+    cap, unless there is a `max_cost`.
+    """
 
     criterion: str | None = None
     judges: Sequence[str] | None = None
     count: int = PROBED_QUESTIONS
     seed: int = 0
     concurrency: int = 8
+    max_cost: float | None = None
 
 
 @dataclass(frozen=True)
@@ -87,21 +95,23 @@ def probe(database: Database, set_name: str, options: Options, dry_run: bool, on
         if isinstance(value := getattr(options, name), bool) or not isinstance(value, Integral) or int(value) < least:
             raise JuryroomError(f"The {name} must be a whole number, {least} or more, not {value}.")
     specs.check_concurrency(options.concurrency)
+    plan.check_numbers({"max_cost": options.max_cost})
     if dry_run:
         return _plan(database, set_name, options)[0]
     job = Job(database.folder, "wording")
     if not (lock := job.take(seconds=1)):
         raise JuryroomError("Another wording check is under way in this workspace. Let it finish first.")
     try:
-        planned, criterion_id, lines = _plan(database, set_name, options)
+        planned, criterion_id, lines, budget = _plan(database, set_name, options)
         with database.read() as tables:
             set_id = questions.find_set(tables, set_name)
-        return _Prober(database, job, planned, criterion_id, options.concurrency, on_progress).run(set_id, lines)
+        prober = _Prober(database, job, planned, criterion_id, options.concurrency, budget, on_progress)
+        return prober.run(set_id, lines)
     finally:
         lock.release()
 
 
-def _plan(database: Database, set_name: str, options: Options) -> tuple[Probed, str, list[Step]]:
+def _plan(database: Database, set_name: str, options: Options) -> tuple[Probed, str, list[Step], Budget]:
     [evidence] = evidences.load(database, set_name, options.criterion, single=True)
     chosen = {
         column: wording.chosen(evidence, column, options.count, int(options.seed))
@@ -111,12 +121,20 @@ def _plan(database: Database, set_name: str, options: Options) -> tuple[Probed, 
         set_id, shelf = questions.find_set(tables, set_name), Shelf(tables)
         criterion = _as_asked(tables, set_id, evidence)
         shown = texts.of_items(tables, set_id, [item for items in chosen.values() for item in items["item"]])
+        stored = {column: ModelSpec.from_json(loads(evidence.judges[column]["spec"])) for column in chosen}
+        settings = {column: Settings.of_judge(tables, set_id, spec) for column, spec in stored.items()}
+        for column in (column for column in chosen if not settings[column].send_private):
+            privacy.check_prompt(tables, stored[column], [criterion])
     statuses = evidence.probes.set_index(["rater_id", "item", "variant_id", "order"]).status.to_dict()
     answers, orders = (["answer", "other_answer"], ORDERS) if evidence.pairs else (["answer"], ("",))
-    lines = {}
+    lines, notes = {}, []
     for column, items in chosen.items():
         judge = evidence.judges[column]
-        spec = shelf.with_terms(ModelSpec.from_json(loads(judge["spec"])))
+        spec = settings[column].ready(stored[column], shelf)
+        private = [key for key in items.question_id if evidence.questions[key].private]
+        if private and not settings[column].send_private and privacy.outside([spec]):
+            items = items[~items.question_id.isin(private)]
+            notes.append(f"{counted(len(private), 'private question')} left out for {spec.name}, as in its run.")
         line = lines[judge["name"]] = Step("judge", spec, member_id=judge["id"])
         for item, key in zip(items["item"], items.question_id, strict=True):
             question, given = evidence.questions[key], tuple(shown.loc[item, answers])
@@ -131,9 +149,12 @@ def _plan(database: Database, set_name: str, options: Options) -> tuple[Probed, 
     if old := [line.spec.name for line in busy if line.spec.prompts != specs.PROMPTS]:
         raise JuryroomError(f"Juryroom's prompts have changed since {listed(old)} ran. Launch a run with it first.")
     counts = {name: len(line.waiting) for name, line in lines.items()}
-    notes = tuple(hub.download_notes([line.spec for line in busy]))
-    planned = Probed(sum(counts.values()), counts, sum(line.stored for line in lines.values()), notes)
-    return planned, evidence.sample.criterion_id, busy
+    notes += hub.download_notes([line.spec for line in busy])
+    caps = [one.max_cost for one in settings.values() if one.max_cost is not None]
+    budget = Budget(min(caps, default=None) if options.max_cost is None else options.max_cost)
+    budget.watch(busy)
+    planned = Probed(sum(counts.values()), counts, sum(line.stored for line in lines.values()), tuple(notes))
+    return planned, evidence.sample.criterion_id, busy, budget
 
 
 def _columns(evidence: Evidence, names: Sequence[str] | None) -> list[int]:
@@ -172,10 +193,11 @@ class _Prober(Caller):
         planned: Probed,
         criterion_id: str,
         concurrency: int,
+        budget: Budget,
         on_progress: OnProgress | None,
     ) -> None:
         super().__init__(job)
-        self._database, self._criterion_id = database, criterion_id
+        self._database, self._criterion_id, self._budget = database, criterion_id, budget
         self._concurrency, self._on_progress = concurrency, on_progress
         self._tally, self._last_failure = planned, ""
         self._unstored: list[dict[str, Any]] = []
@@ -190,10 +212,15 @@ class _Prober(Caller):
                 self.call_all(lines, privacy.Noting(crew, self._database, set_id, biases.PROBE, coming))
         finally:
             self._store()
+        if any(line.waiting for line in lines):
+            raise JuryroomError(f"{self._budget.reached} {self._tally} Ask again to go on; --max-cost sets the cap.")
         return replace(self._tally, notes=(self._last_failure,) if self._last_failure else ())
 
     def limit(self, spec: ModelSpec) -> int:
         return self._concurrency
+
+    def affords(self, line: Line) -> bool:
+        return self._budget.affords(line)
 
     def doing(self, lines: Sequence[Line]) -> str:
         return f"Asking {listed(line.spec.name for line in lines)}"
@@ -209,6 +236,7 @@ class _Prober(Caller):
         self._tally = replace(tally, made=tally.made + 1, failed=tally.failed + failed, no_verdict=no_verdict)
         if failed:
             self._last_failure = f"The last failed call was to {line.spec.name}. {result.text}"
+        self._budget.count(line, result)
         line.watch(result, call.failed_before)
 
     def report(self, message: str, download: float | None = None) -> None:

@@ -7,19 +7,20 @@ from dataclasses import replace
 from typing import Any
 
 from juryroom.calling import Caller, Cancelled, Crew, Line, Threads
-from juryroom.errors import JuryroomError, Stopped, counted, dollars, listed
+from juryroom.errors import JuryroomError, Stopped, counted, listed
 from juryroom.jobs import STOPPED, Job, OnProgress
 from juryroom.models.specs import ModelSpec
 from juryroom.records import Outcome, digest
 from juryroom.review import draws
-from juryroom.runs import forecast, rereading
+from juryroom.runs import private, rereading
+from juryroom.runs.budget import Budget
 from juryroom.runs.ledger import Ledger, enrol
 from juryroom.runs.plan import Plan
 from juryroom.runs.settings import Settings
 from juryroom.runs.work import NO_VERDICT, Ask, Call, Step, Work
 from juryroom.sets import privacy
 from juryroom.sets.saved import Shelf
-from juryroom.store import calls, runs
+from juryroom.store import calls, exposures, runs
 from juryroom.store.answers import Answer
 from juryroom.store.database import Database
 from juryroom.store.runs import Progress
@@ -35,11 +36,11 @@ class Runner(Caller):
         self._database, self._on_progress, self._run = database, on_progress, run
         self._settings = Settings.of(run)
         with database.read() as tables:
-            self._plan = _with_terms(Plan.from_json(run["plan"]), Shelf(tables), self._settings.timeout)
-            self._spent = calls.spending(tables).get(run["id"], calls.Spending()).cost
+            self._plan = _ready(Plan.from_json(run["plan"]), Shelf(tables), self._settings)
+            spent = calls.spending(tables).get(run["id"], calls.Spending()).cost
         self._ledger = Ledger(database, run["set_id"], run["id"], self._plan)
         self._work: Work | None = None
-        self._dearest: dict[Line, float] = {}
+        self._budget, self._total = Budget(self._settings.max_cost, spent), 0
         self._failed, self._last_failure = 0, ""
         self._began = time.monotonic()
 
@@ -70,17 +71,7 @@ class Runner(Caller):
         return self._ledger.behind()
 
     def affords(self, line: Line) -> bool:
-        """Each call under way, and the next, is taken to cost as much as its model's dearest so far.
-
-        Nothing is known of a model's first call, so the others wait for it.
-        """
-        if line not in self._dearest:
-            return True
-        if any(other.flying and not (dearest or other.ended) for other, dearest in self._dearest.items()):
-            return False
-        cap, spent = self._settings.max_cost or 0, self._spent or 0
-        promised = sum(other.flying * dearest for other, dearest in self._dearest.items())
-        return spent < cap and spent + promised + self._dearest[line] <= cap * (1 + 1e-9)
+        return self._budget.affords(line)
 
     def doing(self, lines: Sequence[Line]) -> str:
         if loading := [line.spec.model_name for line in lines if line.spec.embedded and not line.ended]:
@@ -96,8 +87,6 @@ class Runner(Caller):
 
     def collect(self, line: Line, task: Call, result: Outcome) -> None:
         assert isinstance(line, Step) and self._work
-        if result.cost is not None:
-            self._spent = (self._spent or 0) + result.cost
         if isinstance(task, Ask):
             if not line.member_id:
                 with self._database.write() as tables:
@@ -111,10 +100,7 @@ class Runner(Caller):
         if result.status == "failed":
             self._failed += 1
             self._last_failure = f"The last was to {line.spec.name}. {result.text}"
-        if line in self._dearest:
-            if result.cost is None:
-                raise JuryroomError(f"{line.spec.name} reports no token counts, so the spending cap cannot be kept.")
-            self._dearest[line] = max(self._dearest[line], result.cost)
+        self._budget.count(line, result)
         line.watch(result, task.failed_before)
 
     def _wait_for_agents(self, held: ExitStack) -> None:
@@ -129,30 +115,48 @@ class Runner(Caller):
         rereading.renew(self._database, self._run["set_id"], self._plan)
         with self._database.read() as tables:
             work = self._work = Work(tables, self._run["set_id"], self._plan)
-            usual = calls.usual(tables)
+            usual, unpriced = calls.usual(tables), calls.unpriced(tables, self._run["id"])
+        # It stays, so that the verdicts which a failed answer makes impossible still count as missing.
+        self._total = sum(step.stored + work.left(step) for step in work.steps)
         self._ledger.file(work.unfiled)
         busy = [step for step in work.steps if work.left(step)]
         if any(step.spec.outdated for step in busy):
             raise JuryroomError("Juryroom's prompts or rules have changed since this run began. Launch it anew.")
-        if self._settings.max_cost is not None:
-            for step in forecast.paid_for(busy):
-                self._dearest[step] = usual.get(step.member_id or "", {}).get("dearest", 0.0)
+        paid = self._budget.watch(busy)
+        for step in (step for step in busy if step in paid):
+            member = step.member_id or ""
+            self._budget.recall(step, usual.get(member, {}).get("dearest", 0.0), unpriced.get(member, 0))
+        withheld = self._withhold_private(work) if busy else ""
         if self._settings.only_failed:
-            work.keep_only_failures()
+            work.put_off(lambda call: not call.failed_before)
         if busy:
             with closing(self._crew([step.spec for step in busy])) as crew:
                 self._began = time.monotonic()
                 self.call_all(work.steps, self._noting(work, crew))
 
         if any(step.waiting for step in work.steps):
-            cap = dollars(self._settings.max_cost or 0)
-            return "stopped", f"Stopped at the spending cap of {cap}. Resume with a higher one to go on."
+            return "stopped", f"{self._budget.reached} Resume with a higher one to go on."
         if self._failed:
             count = counted(self._failed, "call")
             return "failed", f"{count} failed. {self._last_failure}"
         if any(map(work.left, work.steps)):
-            return "stopped", "No failed call is left. Resume to make those that were never tried."
+            return "stopped", withheld or "No failed call is left. Resume to make those that were never tried."
         return "done", ""
+
+    def _withhold_private(self, work: Work) -> str:
+        """A question may have become private since the launch, or a model have moved. Returns a note, if so."""
+        plan, scheduler = self._plan, self._settings.scheduler
+        if not (readers := privacy.outside([*plan.agents, *plan.judges], scheduler)):
+            return ""
+        if self._settings.send_private:
+            with self._database.write() as tables:
+                private.note_prompts(tables, plan, scheduler)
+            return ""
+        with self._database.read() as tables:
+            private.check_prompts(tables, plan, scheduler)
+            keys = exposures.private_keys(tables, self._run["set_id"])
+        held = {call.question.key for call in work.put_off(lambda call: call.question.key in keys)}
+        return privacy.left_out(len(held), readers) if held else ""
 
     def _crew(self, chosen: Sequence[ModelSpec]) -> Crew:
         if self._settings.scheduler:
@@ -171,17 +175,16 @@ class Runner(Caller):
 
     def _progress(self, state: str, message: str) -> Progress:
         if not (work := self._work):
-            return Progress(state, message, self._run["done"], self._run["total"], cost=self._spent)
+            return Progress(state, message, self._run["done"], self._run["total"], cost=self._budget.spent)
         done = sum(step.stored + step.ended for step in work.steps)
         no_verdict = sum(step.no_verdict for step in work.steps)
-        total = done + sum(map(work.left, work.steps))
         efforts = {step: step.spec.effort(step.role, self.limit(step.spec)) for step in work.steps}
         spent = sum(step.ended * effort for step, effort in efforts.items())
         ahead = sum((work.left(step) - step.put_off) * effort for step, effort in efforts.items())
         # A rule's instant verdicts, given while a model loads, say nothing of that model's pace.
         paced = spent >= max((effort for step, effort in efforts.items() if work.left(step)), default=0) > 0
         left = ahead * (time.monotonic() - self._began) / spent if state == "running" and paced and ahead else None
-        return Progress(state, message, done, total, self._failed, no_verdict, left, cost=self._spent)
+        return Progress(state, message, done, self._total, self._failed, no_verdict, left, cost=self._budget.spent)
 
     def _end(self, state: str, message: str) -> None:
         progress = self._progress(state, message)
@@ -195,10 +198,6 @@ class Runner(Caller):
         self._on_progress(progress)
 
 
-def _with_terms(plan: Plan, shelf: Shelf, timeout: float) -> Plan:
-    def ready(chosen: Sequence[ModelSpec]) -> tuple[ModelSpec, ...]:
-        return tuple(
-            replace(spec, terms=replace(spec.terms, timeout=timeout)) for spec in map(shelf.with_terms, chosen)
-        )
-
-    return replace(plan, agents=ready(plan.agents), judges=ready(plan.judges))
+def _ready(plan: Plan, shelf: Shelf, settings: Settings) -> Plan:
+    agents, judges = (tuple(settings.ready(spec, shelf) for spec in side) for side in (plan.agents, plan.judges))
+    return replace(plan, agents=agents, judges=judges)

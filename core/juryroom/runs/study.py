@@ -29,12 +29,12 @@ from juryroom.store.database import Database
 _ROLES: dict[Role, str] = {"agent": "agents", "judge": "judges"}
 _NUMBER = (int, float)
 _TYPES: dict[str, Any] = {
-    **dict.fromkeys(("set", "questions", "rubric", "base_url", "scheduler", "after"), str),
+    **dict.fromkeys(("set", "questions", "rubric", "base_url", "key_variable", "scheduler", "after"), str),
     **dict.fromkeys(("agents", "judges", "criteria", "templates"), list),
     **dict.fromkeys(("concurrency", "repeats", "limit", "max_tokens", "judge_max_tokens", "judge_repeats"), int),
     **dict.fromkeys(("temperature", "judge_temperature", "max_cost", "timeout"), _NUMBER),
     **dict.fromkeys(("provider_concurrency", "threshold", "import", *_ROLES), dict),
-    **dict.fromkeys(("variants", "fresh"), bool),
+    **dict.fromkeys(("variants", "fresh", "send_private"), bool),
 }
 _IMPORT_TYPES: dict[str, Any] = {
     **dict.fromkeys(("encoding", "sheet", "dates", "key_type", "references"), str),
@@ -116,7 +116,7 @@ def save(
     """Write the study, with paths that start at `folder`, and beside it the questions that no template makes."""
     if out.suffix.lower() != ".toml":
         raise JuryroomError("End the study's name with .toml.")
-    _, planned, _ = control.prepare(database, set_name, options)
+    _, planned, _ = control.prepare(database, set_name, replace(options, send_private=True))
     with database.read() as tables:
         shelf, rubric = saved.Shelf(tables), rubrics.find(tables, options.rubric)
         set_id = questions.find_set(tables, set_name)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,26 +31,39 @@ _MEASURES = ("input_tokens", "output_tokens", "cost", "seconds")
 Chosen = str | Mapping[str, Any]
 
 
-def try_agent(database: Database, agent: Chosen, question: str, base_url: str | None) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Options:
+    """As a run's."""
+
+    base_url: str | None = None
+    key_variable: str | None = None
+    send_private: bool = False
+
+
+def try_agent(database: Database, agent: Chosen, question: str, options: Options) -> dict[str, Any]:
     if not question.strip():
         raise JuryroomError("Give a question to ask.")
     with database.read() as tables:
         shelf, private = Shelf(tables), exposures.private_in(tables, question)
-    [spec] = _specs(shelf, agent, "agent", base_url)
+    [spec] = _specs(shelf, agent, "agent", options)
     specs.check_fit(spec, spec.family, None)
-    _note(database, private, spec)
+    _let_out(database, private, spec, [], options)
     [outcome] = _outcomes(spec, "agent", [Ask(Wording("", "", "", Question("", question), ORIGINAL), 1, False)])
     return {"model": spec.name, "question": question, **_row(outcome)}
 
 
 def try_judge(
-    database: Database, judge: Chosen, set_name: str, rubric: str, criterion: str | None, base_url: str | None
+    database: Database, judge: Chosen, set_name: str, rubric: str, criterion: str | None, options: Options
 ) -> pd.DataFrame:
     with database.read() as tables:
         shelf, set_id = Shelf(tables), questions.find_set(tables, set_name)
         chosen = _criterion(rubrics.find(tables, rubric).criteria, criterion)
         asked = [version for version in questions.current(tables, set_id) if version.question.text]
         given = answers.samples(tables, set_id)
+    judges = _specs(shelf, judge, "judge", options)
+    if privacy.outside(judges) and not options.send_private:
+        with database.read() as tables:
+            (chosen,), _ = privacy.without_private_anchors(tables, [chosen])
     # A trial has no need to spend private questions.
     asked = [version for version in asked if not version.question.private] or asked
     if not asked:
@@ -65,9 +78,10 @@ def try_judge(
         for order in (ORDERS if pair else ("",))
     ]
     rows = []
-    for spec in _specs(shelf, judge, "judge", base_url):
+    for spec in judges:
         plan.check_judge(spec, [chosen], [version.question for version in asked])
-        _note(database, [(set_id, question.key) for question, *_ in samples], spec)
+        keys = [(set_id, question.key) for question, *_ in samples]
+        _let_out(database, keys, spec, [chosen], options, private=asked[0].question.private)
         outcomes = _outcomes(spec, "judge", [call for _, call in cases])
         for (source, call), outcome in zip(cases, outcomes, strict=False):
             about = {"model": spec.name, "criterion": chosen.name, "question": call.question.prompt(), "source": source}
@@ -77,18 +91,38 @@ def try_judge(
     return pd.DataFrame(rows, dtype=object)
 
 
-def _note(database: Database, sent: Sequence[tuple[str, str]], spec: ModelSpec) -> None:
-    if sent and spec.kind != "rule":
-        with database.write() as tables:
-            for set_id, key in sent:
-                privacy.note(tables, set_id, [key], spec, "trial")
+def _let_out(
+    database: Database,
+    sent: Sequence[tuple[str, str]],
+    spec: ModelSpec,
+    criteria: Sequence[Criterion],
+    options: Options,
+    *,
+    private: bool = True,
+) -> None:
+    """Put the questions on record, by their set's id and key. Refuses to send `private` ones outside unasked."""
+    readers = privacy.outside([spec])
+    if spec.kind == "rule" or not (sent or readers):
+        return
+    if sent and private and readers and not options.send_private:
+        raise JuryroomError(
+            f"This would send a private question outside this machine, to {listed(readers)}. Try another question, "
+            "or allow it with --send-private."
+        )
+    with database.write() as tables:
+        if not options.send_private:
+            privacy.check_prompt(tables, spec, criteria)
+        privacy.note_prompt(tables, spec, criteria, "trial")
+        for set_id, key in sent:
+            privacy.note(tables, set_id, [key], spec, "trial")
 
 
-def _specs(shelf: Shelf, chosen: Chosen, role: Role, base_url: str | None) -> list[ModelSpec]:
+def _specs(shelf: Shelf, chosen: Chosen, role: Role, options: Options) -> list[ModelSpec]:
     if isinstance(chosen, str):
-        return shelf.resolve(chosen, role, base_url)
-    definition = definitions.clean(role, chosen, Path.cwd())
-    return shelf.specs(role, f"this {role}", definition)
+        found = shelf.resolve(chosen, role, options.base_url)
+    else:
+        found = shelf.specs(role, f"this {role}", definitions.clean(role, chosen, Path.cwd()))
+    return [specs.with_key(spec, options.key_variable) for spec in found]
 
 
 def _criterion(criteria: Sequence[Criterion], name: str | None) -> Criterion:

@@ -1,13 +1,13 @@
 """What is left of a run: its plan minus the stored results. Starting and resuming are the same."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import combinations, product
+from itertools import combinations, filterfalse, product
 from typing import TYPE_CHECKING, NamedTuple
 
 from juryroom.calling import Line
-from juryroom.records import Criterion, Outcome, Question
+from juryroom.records import ORIGINAL, Criterion, Outcome, Question
 from juryroom.runs.plan import Plan
 from juryroom.scales import PAIRWISE
 from juryroom.store import answers, members, questions, ratings
@@ -104,11 +104,7 @@ class Work:
         self.answers_coming = self.pairs_coming = 0
         self._slots: dict[tuple[str, int], _Slot] = {}
         self._statuses = self._stored_statuses(tables, set_id, plan)
-        wordings = [
-            Wording(version.id, version.variant_id(level), version.basis, version.question, level)
-            for version in questions.by_id(tables, plan.question_ids)
-            for level in plan.levels(version.question)
-        ]
+        wordings = _wordings(tables, set_id, plan)
         found: dict[str, tuple[int, Wording, Answer]] = {}
         for place, step in enumerate(self.agents):
             for wording, answer in self._stored_answers(tables, set_id, plan, wordings, step):
@@ -130,10 +126,13 @@ class Work:
         """The calls that each judge will get once the agents have answered."""
         return self.answers_coming * len(self.singles) + self.pairs_coming * len(self.pairwise) * len(ORDERS)
 
-    def keep_only_failures(self) -> None:
+    def put_off(self, unwanted: Callable[[Call], bool]) -> list[Call]:
+        """Leave these of the waiting calls for a later launch. Returns them."""
+        left: list[Call] = []
         for step in self.steps:
-            again = deque(call for call in step.waiting if call.failed_before)
-            step.put_off, step.waiting = len(step.waiting) - len(again), again
+            left += (own := list(filter(unwanted, step.waiting)))
+            step.put_off, step.waiting = step.put_off + len(own), deque(filterfalse(unwanted, step.waiting))
+        return left
 
     def answered(self, step: Step, ask: Ask, answer: Answer) -> None:
         """Queue the verdicts that this answer makes possible."""
@@ -222,3 +221,24 @@ class Work:
                 if (*where, frozenset((one, other))) not in paired:
                     pair(slot.given[one][0], slot.given[other][0])
         self._slots = {where: slot for where, slot in self._slots.items() if slot.coming}
+
+
+def _wordings(tables: Tables, set_id: str, plan: Plan) -> list[Wording]:
+    """Those of the versions that the run began with, but for variants that have since been rejected."""
+    versions = questions.by_id(tables, plan.question_ids)
+    varied = plan.variants and any(version.question.variants for version in versions)
+    newest = questions.latest(tables, set_id) if varied else {}
+
+    def rejected(version: questions.Version, level: str) -> bool:
+        now = newest.get(version.question.key, version)
+        # An edit to the question itself says nothing against the variants of its earlier text.
+        if level == ORIGINAL or now.id == version.id or now.original_id != version.original_id:
+            return False
+        return version.variant_id(level) not in map(now.variant_id, now.question.variants)
+
+    return [
+        Wording(version.id, version.variant_id(level), version.basis, version.question, level)
+        for version in versions
+        for level in plan.levels(version.question)
+        if not rejected(version, level)
+    ]

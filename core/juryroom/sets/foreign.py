@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,10 @@ def _users(tables: Tables) -> dict[Reach, list[str]]:
     for user, spec in [*((saved.name, saved.spec) for saved in shelf.every if saved.spec), *origin.specs(tables)]:
         with suppress(*_MALFORMED):
             add(user, _reaches(shelf, spec))
+    for user, variables in origin.key_variables(tables):
+        with suppress(*_MALFORMED):
+            unkeyed = [one for one, names in users.items() if user in names and one.address in variables]
+            add(user, [replace(one, key=str(variables[one.address])) for one in unkeyed if not one.key])
     for user, address in origin.schedulers(tables):
         add(user, reach.of_scheduler(address))
     return users

@@ -50,6 +50,12 @@ def spending(tables: Tables) -> dict[str, Spending]:
     return {run_id: Spending(*sums) for run_id, *sums in rows}
 
 
+def unpriced(tables: Tables, run_id: str) -> dict[str, int]:
+    """For each of a run's agents and judges, how many of its calls have no known cost."""
+    sql = "SELECT member_id, count(*) FROM calls WHERE run_id = $run_id AND cost IS NULL GROUP BY member_id"
+    return dict(tables.rows(sql, run_id=run_id))
+
+
 def usual(tables: Tables) -> dict[str, dict[str, Any]]:
     """For each agent and rater: its `calls` that read text, their mean tokens, and what the `dearest` cost."""
     rows = tables.records(

@@ -6,12 +6,15 @@ from juryroom.store import questions
 from juryroom.store.database import Tables
 from juryroom.store.memo import kept
 
-# A failed call's cause is stored as text. These openings put the fault with the agent: its code raised, or it returned
-# nothing that is an answer. Any other cause, such as an outage or a provider's filter, says nothing of the agent.
+# A failed call's cause is stored as text. These openings put the fault with the agent: its code raised or hung, or it
+# returned nothing that is an answer. Any other cause, such as a provider's outage, time-out or filter, says nothing of
+# the agent.
 NO_TEXT = "The agent gave no text"
 _OWN_CAUSES = (
     NO_TEXT,
     "The call raised ",
+    "The agent did not return",
+    "The reply was longer than",
     "The reply was empty",
     "The reply held no answer",
     "The reply was cut off at the token limit",

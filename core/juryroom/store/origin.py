@@ -34,6 +34,12 @@ def schedulers(tables: Tables) -> Iterator[tuple[str, Any]]:
     return _parsed(tables, f"{sql} ORDER BY number")
 
 
+def key_variables(tables: Tables) -> Iterator[tuple[str, Any]]:
+    """For each run, the variable that holds the key of each server's address."""
+    sql = "SELECT 'run ' || number, json_extract(settings, '$.key_variables') FROM runs WHERE json_valid(settings)"
+    return _parsed(tables, f"{sql} ORDER BY number")
+
+
 def _parsed(tables: Tables, sql: str) -> Iterator[tuple[str, Any]]:
     for user, text in tables.rows(sql):
         with suppress(TypeError, ValueError):

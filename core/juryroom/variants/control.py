@@ -23,10 +23,14 @@ class Order:
     ids: Sequence[str] | None = None
     levels: Sequence[str] | None = None
     concurrency: int = 8
+    key_variable: str | None = None
+    send_private: bool = False
 
     @property
     def spec(self) -> ModelSpec | None:
-        return None if self.model is None else specs.parse(self.model, "agent", self.base_url)
+        if self.model is None:
+            return None
+        return specs.with_key(specs.parse(self.model, "agent", self.base_url), self.key_variable)
 
 
 def launch(database: Database, set_name: str, order: Order, wait: bool, on_progress: OnProgress | None) -> Progress:
@@ -61,7 +65,8 @@ def carry_out(database: Database, set_id: str, on_progress: OnProgress | None = 
         from juryroom.variants.drafter import Drafter
 
         order = Order(**json.loads(job.file("json").read_bytes()))
-        return Drafter(database, set_id, job, on_progress).run(order.spec, order.ids, order.levels, order.concurrency)
+        drafter = Drafter(database, set_id, job, on_progress, send_private=order.send_private)
+        return drafter.run(order.spec, order.ids, order.levels, order.concurrency)
     finally:
         lock.release()
 

@@ -48,9 +48,11 @@ class _Compare:
 class Drafter(Caller):
     """The caller holds the job's lock."""
 
-    def __init__(self, database: Database, set_id: str, job: Job, on_progress: OnProgress | None) -> None:
+    def __init__(
+        self, database: Database, set_id: str, job: Job, on_progress: OnProgress | None, *, send_private: bool = False
+    ) -> None:
         super().__init__(job)
-        self._database, self._set_id = database, set_id
+        self._database, self._set_id, self._send_private = database, set_id, send_private
         self._on_progress = on_progress or (lambda progress: None)
         self._progress = Progress("running")
         self._drafts: list[Draft] = []
@@ -66,11 +68,16 @@ class Drafter(Caller):
             with self._database.read() as tables:
                 return [slot for slot in slots.read(tables, self._set_id, ids, levels) if slot.question.text]
 
+        withheld = ""
         try:
             if spec:
                 # Those that failed before go last, so that they cannot block the rest for good. Calls at one
                 # level share their examples, and so a batch.
                 open_slots = [slot for slot in read() if slot.state in ("missing", "rejected", "failed")]
+                private = {slot.question.key for slot in open_slots if slot.question.private}
+                if private and not self._send_private and (readers := privacy.outside([spec])):
+                    open_slots = [slot for slot in open_slots if not slot.question.private]
+                    withheld = privacy.left_out(len(private), readers)
                 order = list(dict.fromkeys(slot.level for slot in open_slots))
                 open_slots.sort(key=lambda slot: (slot.state == "failed", order.index(slot.level)))
                 self._concurrency = concurrency
@@ -84,7 +91,7 @@ class Drafter(Caller):
         except JuryroomError as refusal:
             self._flush(state="failed", message=str(refusal))
         else:
-            said = [f"Drafted {counted(self._drafted, 'variant')}." if spec else "", checked]
+            said = [f"Drafted {counted(self._drafted, 'variant')}." if spec else "", withheld, checked]
             if failed := self._progress.failed:
                 said.append(f"{counted(failed, 'call')} gave no draft. The last: {self._last_failure}")
             self._flush(state="failed" if failed else "done", message=" ".join(filter(None, said)))

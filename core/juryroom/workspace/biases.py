@@ -39,12 +39,14 @@ class Biases(Base):
         count: int = PROBED_QUESTIONS,
         seed: int = 0,
         concurrency: int = 8,
+        max_cost: float | None = None,
         dry_run: bool = False,
         on_progress: OnProgress | None = None,
     ) -> Probed:
         """Ask judges about one answer to each of `count` questions, under every wording, for `bias_checks`.
 
         The verdicts enter no score. Stored ones are not asked for again, and `dry_run` only counts the calls.
+        Without `max_cost`, the spending cap is the lowest of the judges' runs.
         """
-        options = probes.Options(criterion, judges, count, seed, concurrency)
+        options = probes.Options(criterion, judges, count, seed, concurrency, max_cost)
         return probes.probe(self._database, set_name, options, dry_run, on_progress)

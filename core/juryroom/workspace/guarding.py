@@ -90,9 +90,11 @@ class Guarding(Base):
         """The set's canary, and which providers have been sent its private questions."""
         return private.overview(self._database, set_name)
 
-    def ask_canary(self, agent: str, set_name: str, *, base_url: str | None = None) -> Finding:
+    def ask_canary(
+        self, agent: str, set_name: str, *, base_url: str | None = None, key_variable: str | None = None
+    ) -> Finding:
         """Give a model the first half of the set's canary, and see whether it writes the second."""
-        return private.ask_canary(self._database, agent, set_name, base_url)
+        return private.ask_canary(self._database, agent, set_name, base_url, key_variable)
 
     # Templates. docs/mitigation.md lists their settings.
 

@@ -38,14 +38,16 @@ class Improving(Base):
         criterion: str | None = None,
         reflection_model: str | None = None,
         budget: int = BUDGET,
+        max_cost: float | None = None,
         wait: bool = True,
         on_progress: OnProgress | None = None,
     ) -> Improvement:
         """Optimise a judge's instructions on people's rulings, and test them on held-out labels.
 
         No judge or score changes until the result is adopted. A model's failure is not raised: it is in `progress`.
+        Without `max_cost`, the spending cap is that of the judge's run.
         """
-        order = control.Order(judge, set_name, criterion, reflection_model, budget)
+        order = control.Order(judge, set_name, criterion, reflection_model, budget, max_cost)
         return control.launch(self._database, order, wait, on_progress)
 
     def improvements(self, set_name: str, *, criterion: str | None = None) -> list[Improvement]:
@@ -57,10 +59,10 @@ class Improving(Base):
         control.stop(self._database, number)
 
     def resume_improvement(
-        self, number: int, *, wait: bool = True, on_progress: OnProgress | None = None
+        self, number: int, *, max_cost: float | None = None, wait: bool = True, on_progress: OnProgress | None = None
     ) -> Improvement:
         """Test the new version on the held-out labels that it lacks, new ones too. Without one, optimise again."""
-        return control.resume(self._database, number, wait, on_progress)
+        return control.resume(self._database, number, max_cost, wait, on_progress)
 
     def adopt_improvement(self, number: int, *, name: str | None = None) -> Improvement:
         """Save the new version, by default as the judge's newest. Resume the returned `run` to have it rate the set."""

@@ -119,6 +119,8 @@ class Preparing(Base):
         *,
         model: str = catalog.REWRITER,
         base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool = False,
         ids: Names = None,
         levels: Names = None,
         concurrency: int = 8,
@@ -126,7 +128,7 @@ class Preparing(Base):
         on_progress: OnProgress | None = None,
     ) -> Progress:
         """Draft the variants that are missing, rejected or failed, and check them. No draft runs until accepted."""
-        order = drafting.Order(model, base_url, ids, levels, concurrency)
+        order = drafting.Order(model, base_url, ids, levels, concurrency, key_variable, send_private)
         return drafting.launch(self._database, set_name, order, wait, on_progress)
 
     def check_variants(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None) -> Progress:

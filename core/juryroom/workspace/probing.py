@@ -32,6 +32,8 @@ class Probing(Base):
         control_set: str | None = None,
         control_tag: str | None = None,
         base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool = False,
         concurrency: int = CHECK_CONCURRENCY,
         dry_run: bool = False,
         wait: bool = True,
@@ -44,6 +46,7 @@ class Probing(Base):
         """
         controls = {"control_set": control_set, "control_tag": control_tag}
         options = {"model": str(model), **controls, "base_url": base_url, "concurrency": concurrency}
+        options |= {"key_variable": key_variable, "send_private": send_private}
         return self._probe(likelihood, set_name, options, dry_run, wait, on_progress)
 
     def likelihood_checks(self, set_name: str) -> list[LikelihoodCheck]:
@@ -58,6 +61,8 @@ class Probing(Base):
         orders: int = OTHER_ORDERS,
         count: int | None = None,
         base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool = False,
         concurrency: int = CHECK_CONCURRENCY,
         dry_run: bool = False,
         wait: bool = True,
@@ -69,6 +74,7 @@ class Probing(Base):
         """
         size = {"orders": orders, "count": count}
         options = {"agent": str(agent), **size, "base_url": base_url, "concurrency": concurrency}
+        options |= {"key_variable": key_variable, "send_private": send_private}
         return self._probe(order, set_name, options, dry_run, wait, on_progress)
 
     def order_checks(self, set_name: str) -> list[OrderCheck]:

@@ -53,10 +53,16 @@ class Running(Base):
         saved.archive(self._database, name)
 
     def try_agent(
-        self, agent: Chosen, question: str = TRIAL_QUESTION, *, base_url: str | None = None
+        self,
+        agent: Chosen,
+        question: str = TRIAL_QUESTION,
+        *,
+        base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool = False,
     ) -> dict[str, Any]:
         """Ask a named or defined agent one question. Stores nothing; a failure is the result's `status`."""
-        return trials.try_agent(self._database, agent, question, base_url)
+        return trials.try_agent(self._database, agent, question, trials.Options(base_url, key_variable, send_private))
 
     def try_judge(
         self,
@@ -66,9 +72,12 @@ class Running(Base):
         rubric: str = "correctness",
         criterion: str | None = None,
         base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool = False,
     ) -> pd.DataFrame:
         """A named or defined judge's verdicts on three answers, with its exact prompts in `steps`. Stores nothing."""
-        return trials.try_judge(self._database, judge, set_name, rubric, criterion, base_url)
+        options = trials.Options(base_url, key_variable, send_private)
+        return trials.try_judge(self._database, judge, set_name, rubric, criterion, options)
 
     # Runs. The options are the fields of RunOptions, listed in docs/runs.md.
 
@@ -105,9 +114,17 @@ class Running(Base):
         only_failed: bool = False,
         max_cost: float | None = None,
         scheduler: str | None = None,
+        timeout: float | None = None,
+        base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool | None = None,
     ) -> Run:
-        """Make a run's missing and failed calls, on the versions of the questions that it began with."""
-        control.reopen(self._database, number, only_failed, max_cost, scheduler)
+        """Make a run's missing and failed calls, on the versions of the questions that it began with.
+
+        With another `base_url`, or a saved model whose address has been corrected, it goes on as a new run.
+        """
+        changes = control.Changes(only_failed, max_cost, scheduler, timeout, base_url, key_variable, send_private)
+        number = control.reopen(self._database, number, changes)
         return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
 
     def stop_run(self, number: int) -> None:

@@ -15,7 +15,7 @@ from juryroom.improving.forecast import LEAST_BUDGET, MOST_BUDGET, ImprovementFo
 from juryroom.jobs import ACTIVE
 from juryroom.models.lessons import GEPA
 from juryroom.stats import Estimate
-from juryroom_studio import choices, draw, reads
+from juryroom_studio import choices, draw, launcher, reads
 
 _COLOURS: dict[str | None, Any] = {BETTER: "green", WORSE: "red", "failed": "red", UNTESTED: "gray", "running": "blue"}
 _UNCLIPPED = "<style>.st-key-whole_texts .jr-card .jr-text { max-height: none; }</style>"
@@ -161,8 +161,9 @@ def _actions(set_name: str, one: Improvement) -> None:
         _adopt(one)
     if one.instructions or not done:
         label = ("Test on new labels" if done else "Finish the test") if one.instructions else "Try again"
+        cap = launcher.cap_input(f"improve_cap_{one.number}", None) if "spending cap" in one.progress.message else None
         if st.button(label, help="A held-out verdict that it has given is not asked for again"):
-            workspace.resume_improvement(one.number, wait=False)
+            workspace.resume_improvement(one.number, max_cost=cap, wait=False)
             st.rerun()
 
 

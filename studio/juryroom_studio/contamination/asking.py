@@ -10,7 +10,7 @@ from juryroom import JuryroomError
 from juryroom.contamination.asking import Asked
 from juryroom.errors import counted
 from juryroom.models.specs import OFFERED
-from juryroom_studio import access, choices, draw, reads
+from juryroom_studio import access, choices, draw, launcher, reads
 
 
 def model(label: str, kind: str) -> str | None:
@@ -32,6 +32,9 @@ def launch(
 ) -> None:
     """The button, with what it would take in `below`."""
     asked = None
+    if len(reads.cached("questions", set_name, split="private")):
+        with below:
+            options["send_private"] = launcher.send_private_input(f"{kind}_private_{set_name}")
     try:
         asked = check(typed, set_name, **options, dry_run=True) if typed else None
         if asked:
