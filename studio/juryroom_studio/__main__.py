@@ -126,7 +126,7 @@ def _certificate(settings: Settings) -> tuple[str, list[str]]:
     """Its file, and what to tell the host about it."""
     if settings.certificate:
         return settings.certificate, ["Give guests a name that your certificate covers, if it is none of those."]
-    from juryroom.sets.consent import home
+    from juryroom.scratch import home
     from juryroom_studio import certificate
 
     path = certificate.own(home(), ["127.0.0.1", "localhost", *addresses.for_guests(settings.address)])

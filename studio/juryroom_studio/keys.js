@@ -134,10 +134,12 @@ export default function ({ data, parentElement }) {
   function deliverNote() {
     const note = state.note;
     if (!note?.waiting || listening.signal.aborted) return;
-    if (awaitsAnswer() || !drawn() || (data.note && !noteBox())) return setTimeout(deliverNote, 20);
+    // A new box gets its text a moment after it appears. Typing before that would replace the stored note.
+    const field = noteBox();
+    const ready = !data.note || (field && (field.value !== "" || !data.has_note));
+    if (awaitsAnswer() || !drawn() || !ready) return setTimeout(deliverNote, 20);
     state.note = note.ended ? null : { text: "" };
     if (!data.note) return say(NO_NOTE, 0);
-    const field = noteBox();
     field.focus();
     field.setSelectionRange(field.value.length, field.value.length);
     // React notices this as it does typing, which it would not if the value were set.

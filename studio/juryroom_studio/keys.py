@@ -48,7 +48,8 @@ class Bindings:
     """`buttons` maps keys to the widget keys of buttons, and `hints` those to the sign drawn on them.
 
     `idle` has advice for keys that do nothing just now. `ahead` is the next `item`, its `html`, and the `keys` that
-    lead to it. `box` is the widget key of the field that takes the focus, and `note` that of the note's.
+    lead to it. `box` is the widget key of the field that takes the focus, and `note` that of the note's,
+    which starts with a text if `has_note`.
     """
 
     buttons: dict[str, str] = field(default_factory=dict)
@@ -57,6 +58,7 @@ class Bindings:
     ahead: dict[str, object] | None = None
     box: str | None = None
     note: str | None = None
+    has_note: bool = False
 
 
 def listen(bindings: Bindings, turn: str, item: str | None) -> None:

@@ -28,7 +28,7 @@ class Studio:
             options = ["--no-browser", "--port", str(free.getsockname()[1])]
         command = [shutil.which("juryroom", path=Path(sys.executable).parent), *arguments, *options]
         self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True)
-        address = re.search(r"(http://127\.0\.0\.1:\d+)\S*", self.process.stdout.readline())
+        address = re.search(r"(https?://127\.0\.0\.1:\d+)\S*", self.process.stdout.readline())
         self.url = address[1]
         wait_until(self.listening)
         return address[0]
@@ -71,7 +71,7 @@ def page(chromium):
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        opened = browser.new_page(viewport={"width": 1440, "height": 900})
+        opened = browser.new_page(viewport={"width": 1440, "height": 900}, ignore_https_errors=True)
         opened.set_default_timeout(60_000)
         opened.route(re.compile(r"^https?://(?!127\.0\.0\.1:)|tracker\.png"), refuse)
         yield opened

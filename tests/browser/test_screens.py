@@ -123,6 +123,38 @@ def test_note_skip_undo_and_reload_by_keyboard(studio, page, workspace, votes):
     expect(page.get_by_text("Item 3 of 3, worst first · 1 settled")).to_be_visible()
 
 
+def test_a_note_begun_right_after_a_verdict_gives_no_ruling(studio, page, workspace, votes):
+    votes(a=[1] * 6, b=[0] * 6)
+    items = list(workspace.disagreements("s")["item"])
+    open_review(studio, page)
+    # Every letter of it is also a key.
+    typed = "1 suc 0 x"
+    for place, pause in enumerate((0, 80, 200), start=2):
+        page.keyboard.press("1")
+        page.wait_for_timeout(pause)
+        page.keyboard.type(f"n{typed}\n", delay=30)
+        expect(page.get_by_text(f"Item {place} of 6")).to_be_visible()
+        expect(page.get_by_label("Note")).to_have_value(typed)
+        expect(page.get_by_label("Note")).not_to_be_focused()
+    page.get_by_role("button", name="Pass").click()
+    page.keyboard.type("n10 10\n")
+    expect(page.get_by_text("Item 5 of 6")).to_be_visible()
+    expect(page.get_by_label("Note")).to_have_value("10 10")
+    expect(page.get_by_label("Note")).not_to_be_focused()
+    assert list(workspace.rulings("s").note) == ["", typed, typed, typed]
+
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.type("n, and more")
+    expect(page.get_by_text(f"Ruled: pass. {typed}, and more")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Note")).not_to_be_focused()
+    press(page, "c", "Rubric unclear")
+    page.keyboard.type("n123")
+    expect(page.locator(".notice")).to_contain_text("No note can be written here")
+    ruled = workspace.rulings("s")
+    assert (list(ruled["item"]), set(ruled.ruling), set(ruled.cause)) == (items[:4], {"1"}, {""})
+
+
 def test_text_stays_text(studio, page, workspace, file):
     rows = [
         [AWKWARD] * 5 + [rater, value, AWKWARD] for rater, value in ((AWKWARD, "![y](/tracker.png)"), ("b", "*no*"))
@@ -176,6 +208,8 @@ def test_the_grid_adds_and_edits_and_keeps_unsaved_work(studio, page, workspace)
     expect(page.locator(".st-key-grid tbody tr")).to_have_count(2)
     write(250, 128, "New?", "2 added or edited")
     workspace.save_questions(workspace.questions("s").assign(tags="meanwhile"), "s")
+    page.reload()
+    expect(page.get_by_text("2 added or edited")).to_be_visible()
     page.get_by_role("link", name="Review").click()
     expect(page.get_by_text("no verdicts to review")).to_be_visible()
     page.get_by_role("link", name="Questions").first.click()
@@ -216,7 +250,7 @@ def test_a_new_set_is_typed_into_an_empty_grid(studio, page, workspace):
 def test_numeric_rulings_need_no_mouse(studio, page, workspace, votes):
     votes(scale="0-100", a=[0, 0], b=[90, 50])
     open_review(studio, page)
-    for place, typed in enumerate(["12.5", "40"], start=1):
+    for place, typed in enumerate(["12.5\nn7 of 9", "40"], start=1):
         expect(page.get_by_text(f"Item {place} of 2")).to_be_visible()
         expect(page.locator(".notice")).to_have_attribute(
             "data-turn", page.locator(".jr-desk").get_attribute("data-turn")
@@ -224,7 +258,7 @@ def test_numeric_rulings_need_no_mouse(studio, page, workspace, votes):
         expect(page.get_by_label("Ruling")).to_be_focused()
         page.keyboard.type(f"{typed}\n")
     expect(page.get_by_text("Every disagreement is settled")).to_be_visible()
-    assert list(workspace.disagreements("s", settled=True).ruling) == ["12.5", "40"]
+    assert workspace.rulings("s")[["ruling", "note"]].to_numpy().tolist() == [["12.5", ""], ["40", "7 of 9"]]
 
 
 @pytest.mark.parametrize("late", ["NumberInput", "Html", "Button"])

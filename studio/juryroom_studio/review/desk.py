@@ -144,6 +144,7 @@ class Desk:
     def note(self, note: str, hint: str, keep: Callable[[str], None]) -> None:
         """`keep` gets the text at each pause in the typing."""
         key = self.keys.note = f"note_{self.sitting.turn}"
+        self.keys.has_note = bool(note)
         with st.container(key="note"):
             st.text_input(
                 "Note",

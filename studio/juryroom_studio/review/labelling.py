@@ -90,8 +90,9 @@ class Labelling(Sitting):
         self._store(item, label, self.turn)
         self.history.append((item, partial(self._take_back, item, before)))
         if label.revealed:
-            # A guest's copy came without verdicts, and someone else's label may be newer than any copy.
-            self._cases[item] = self.workspace.case(item, **self.where)
+            if self.cases([item])[0].ratings.empty:
+                # A guest gets an item's verdicts only once their own is in.
+                self._cases[item] = self.workspace.case(item, **self.where)
             self.read_rulings()
         else:
             self.message = f"{'Skipped' if label.value is None else f'Labelled {said} on'} item {self.place + 1:,}."

@@ -113,7 +113,7 @@ def show_queue(set_name: str, criterion: str, run: int | None, corner: Any) -> N
     if not sitting.items:
         if sitting.refusal:
             draw.refusal(sitting.refusal)
-        draw.next_step(_nothing(queue, search, size["spared"]), "Agreement", "Runs")
+        draw.next_step(_nothing(queue, search, size["spared"]), *filter(access.offered, ["Agreement", "Runs"]))
         return
     whole = queue == DEFAULT and not (search or size["spared"] or any(scope.get(name) for name in _NARROWING))
     screen = _Screen(raters, QUEUES[queue].order, "Every disagreement" if whole else "Each of these items")
