@@ -12,6 +12,6 @@ def changes_table(changes: Changes, before: str, after: str) -> None:
     titles = {"what": "What changes", "field": "Field", "before": before, "after": after}
     rows = changes.frame().rename(columns=titles)
     wide = dict.fromkeys((before, after), st.column_config.TextColumn(width=340))
-    st.dataframe(rows, hide_index=True, height=min(212, 38 + 35 * len(rows)), column_config=wide)
+    st.dataframe(rows, hide_index=True, height=212 if len(rows) > 5 else "content", column_config=wide)
     if changes.more:
         st.caption(f"And {changes.more:,} more.")

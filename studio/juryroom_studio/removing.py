@@ -15,7 +15,8 @@ Remove = Callable[..., Removal]
 
 
 def confirm(remove: Remove, asked: object, button: str, set_name: str | None = None) -> None:
-    """`asked` tells one removal from another, so that a click confirms only the one that was shown."""
+    """`asked` tells one removal from another. A click confirms only the counts and backups that were shown."""
+    _close_if_done(set_name)
     try:
         seen = _preview(remove, asked)
     except JuryroomError as refusal:
@@ -28,21 +29,33 @@ def confirm(remove: Remove, asked: object, button: str, set_name: str | None = N
     draw.notes(seen.notes)
     backups = False
     if seen.backups:
-        backups = st.checkbox(f"Also delete the {counted(len(seen.backups), 'backup')} with this data, each as a whole")
+        backups = st.checkbox(
+            f"Also delete {counted(len(seen.backups), 'backup')} with this data, and all else in there"
+        )
         draw.notes(seen.backups)
     agreed = not seen.warning or st.checkbox("Remove the later work too", key=f"later_{asked}_{seen.warning}")
     with st.container(horizontal=True, vertical_alignment="center"):
-        pressed = st.button(button, type="primary", disabled=not agreed, key=f"remove_{asked}")
+        pressed = st.button(button, type="primary", disabled=not agreed, key=f"remove_{asked}_{seen}_{seen.backups}")
         st.caption("What goes is erased from the workspace, and cannot be brought back.")
     if not pressed:
         return
     try:
         with st.spinner("Erasing"):
             later = {"later_work": True} if seen.warning else {}
-            st.session_state.removal_said = remove(delete_backups=backups, **later)
+            _results().append(remove(delete_backups=backups, **later))
     except JuryroomError as refusal:
         draw.refusal(refusal)
-    else:
+    _close_if_done(set_name)
+
+
+def _results() -> list[Removal]:
+    """A second click ends the script at its next use of the session, so the result goes into a list that is there."""
+    results: list[Removal] = st.session_state.setdefault("removal_results", [])
+    return results
+
+
+def _close_if_done(set_name: str | None) -> None:
+    if _results():
         _forget(set_name)
         st.rerun()
 
@@ -71,7 +84,8 @@ def _forget(set_name: str | None) -> None:
 
 def said() -> None:
     """What the last removal did."""
-    if done := st.session_state.pop("removal_said", None):
+    if results := _results():
+        done = results.pop()
         st.success(draw.escaped(str(done)), icon=":material/check:")
         draw.notes(
             (
@@ -84,6 +98,7 @@ def said() -> None:
 
 @st.dialog("Imports", width="large")
 def imports_dialog(set_name: str) -> None:
+    _close_if_done(set_name)
     every = reads.workspace().imports(set_name)
     if every.empty:
         st.caption("No import into this set is on record.")
@@ -91,7 +106,7 @@ def imports_dialog(set_name: str) -> None:
     shown = every.assign(created=every.created.str[:16].str.replace("T", " "))
     names = {"number": "Import", "created": "When (UTC)", "kind": "Of", "source": "File", "summary": "Result"}
     table = shown[list(names)].rename(columns=names).assign(State=every.undone.map({True: "undone", False: ""}))
-    st.dataframe(table, hide_index=True, height=min(212, 38 + 35 * len(table)))
+    st.dataframe(table, hide_index=True, height=212 if len(table) > 5 else "content")
     if files := dict(zip(every.number[~every.undone].tolist(), every.source[~every.undone], strict=True)):
         number = st.selectbox("Undo", list(files), format_func=lambda n: f"Import {n}: {files[n]}", width=420)
         _undo(set_name, number)
@@ -132,6 +147,7 @@ def delete_set_dialog(set_name: str) -> None:
 
 @st.dialog("Delete agents or raters", width="medium")
 def members_dialog(set_name: str) -> None:
+    _close_if_done(set_name)
     workspace = reads.workspace()
     agents = st.multiselect("Agents, with their answers", list(workspace.agents(set_name).name))
     raters = st.multiselect("Raters, with their ratings and labels", list(workspace.raters(set_name).name))

@@ -9,7 +9,7 @@ import pytest
 from juryroom import JuryroomError, Workspace
 from juryroom.jobs import Job
 from juryroom.records import Outcome
-from juryroom.store import calls, questions, readings, removal, runs
+from juryroom.store import calls, improvements, members, questions, readings, removal, runs
 from juryroom.store.database import FILE_NAME
 
 SECRET = "zebrafish"
@@ -164,6 +164,24 @@ def test_draws_labels_and_rounds_go_on_after_a_removal(workspace, rated, holding
     workspace.draw("s", count=20)
     assert list(workspace.drawn("s")["item"][: len(left)]) == list(left["item"])
     assert list(workspace.gate("s").judge) == ["strict"]
+
+
+def test_an_improvement_follows_a_rename_and_goes_with_the_verdicts_that_it_quotes(workspace, rated, holding):
+    def attempts():
+        with workspace._database.read() as tables:
+            return [one["set"] for one in improvements.every(tables).values()]
+
+    rated(secret=[0])
+    workspace.rule(workspace.disagreements("s", agreed=True).query("question_id == 'q0'")["item"].iloc[0], 1, "s")
+    with workspace._database.write() as tables:
+        [criterion] = members.criteria(tables, set_id := questions.find_set(tables, "s"))
+        attempt = {"number": 1, "set": "s", "set_id": set_id, "criterion_id": criterion.id, "judge": "kind"}
+        improvements.add(tables, attempt, "launched", attempt | {"instructions": SECRET})
+    workspace.rename_set("s", "t")
+    workspace.remove_from_set("t", questions=["q1"])
+    assert attempts() == ["t"]
+    assert workspace.remove_from_set("t", questions=["q0"]).removed["judge improvement"] == 1
+    assert (attempts(), holding()) == ([], [])
 
 
 def test_copies_that_stay_are_named_and_shared_values_survive(workspace, rated, file):

@@ -50,7 +50,7 @@ def test_overwritten_ratings_kinds_and_scores_come_back(workspace, rated, file, 
         ("rater strict", "kind", "human", "judge"),
         ("strict on ant's answer to q0", "c", "fail", "pass"),
     ]
-    assert done.removed == {"rater": 1, "criterion": 1, "rating": 2}
+    assert str(done).endswith("removed 1 rater, 1 criterion and 2 ratings, and brought back 2 earlier values.")
     assert dump() == before
     assert workspace.scores("s").equals(scores)
 

@@ -52,7 +52,9 @@ def _offer_undo(set_name: str, removed: dict[str, str]) -> None:
         st.html(draw.text(f"Removed {removed[set_name]}."), width="content")
         if st.button("Undo", icon=":material/undo:"):
             saving.attempt(restore)
-        st.button("OK", type="tertiary", on_click=removed.pop, args=(set_name, None))
+        if st.button("OK", type="tertiary"):
+            del removed[set_name]
+            st.rerun()
 
 
 def _charts(set_name: str, scope: Scope, chosen: Correlation) -> None:

@@ -46,9 +46,11 @@ class Removal:
         return " ".join(lines)
 
     def __str__(self) -> str:
-        if self.removed:
-            return f"{self.what} {'removed' if self.done else 'would remove'} {in_words(self.removed)}."
-        return f"{self.what} {'removed' if self.done else 'would remove'} nothing that was new."
+        remove, restore = ("removed", "brought back") if self.done else ("would remove", "would bring back")
+        parts = [f"{remove} {in_words(self.removed)}"] if self.removed else []
+        if restored := len(self.changes.listed) + self.changes.more:
+            parts.append(f"{restore} {counted(restored, 'earlier value')}")
+        return f"{self.what} {', and '.join(parts) or f'{remove} nothing'}."
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"changes": [*map(asdict, self.changes.listed)], "more_changes": self.changes.more}

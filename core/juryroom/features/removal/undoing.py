@@ -66,8 +66,8 @@ def _take_back(step: Step, number: int | None) -> Record:
 
 
 def _overlap(later: Record, record: Record) -> bool:
-    """A file of answers or ratings that uses this import's questions is found through its rows instead."""
-    return record.kind not in ("questions", "templates") or later.kind == record.kind
+    """Whether the rows that it found already stored can be this import's. Those that it built on are counted."""
+    return later.kind == record.kind or (record.kind in ("answers", "ratings", "results") and later.kind != "templates")
 
 
 def _chosen(every: Sequence[Record], number: int | None) -> Record:
