@@ -12,8 +12,8 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from juryroom.scratch import home
 from juryroom.sets.backups import generation, holds_workspace
-from juryroom.sets.consent import home
 from juryroom.workspace import VARIABLE, Workspace, locate
 
 _MOST_RECENT = 8
@@ -24,6 +24,11 @@ def shown() -> Workspace:
     if not get_script_run_ctx(suppress_warning=True):
         return _open(*_served())
     return _pinned()[0]
+
+
+def identity() -> object:
+    """Differs for each workspace that a tab may show, and after a restore."""
+    return _pinned()[1]
 
 
 def follow(*kept: str) -> None:

@@ -33,6 +33,16 @@ def group(commands: Any, name: str, words: str, metavar: str = "KIND") -> Any:
     return commands.add_parser(name, help=words).add_subparsers(metavar=metavar, required=True)
 
 
+def key_flag(parser: ArgumentParser, default: object = None) -> None:
+    words = "the environment variable with the key for --base-url, which gets no other"
+    parser.add_argument("--key-variable", metavar="NAME", default=default, help=words)
+
+
+def send_private_flag(parser: ArgumentParser, default: object = False) -> None:
+    words = "let private questions go to providers outside this machine"
+    parser.add_argument("--send-private", action="store_true", default=default, help=words)
+
+
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError("must be a whole number, 1 or more")
@@ -53,6 +63,15 @@ def assignment(text: str) -> tuple[str, str]:
 def encoding_flag(parser: ArgumentParser, what: str = "a file") -> None:
     words = f"of {what} that is not UTF-8 and has no byte-order mark, such as windows-1252"
     parser.add_argument("--encoding", metavar="NAME", help=words)
+
+
+def force_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace a file that Juryroom did not write")
+
+
+def removal_flags(parser: ArgumentParser, yes: str = "go ahead; without it, only say what would go") -> None:
+    parser.add_argument("--yes", action="store_true", help=yes)
+    parser.add_argument("--delete-backups", action="store_true", help="also delete the backups that hold the data")
 
 
 def table_flags(parser: ArgumentParser, **column: Any) -> None:

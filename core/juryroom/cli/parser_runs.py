@@ -3,7 +3,17 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from typing import Any
 
-from juryroom.cli.flags import assignment, command, encoding_flag, group, positive
+from juryroom.cli.flags import (
+    assignment,
+    command,
+    encoding_flag,
+    force_flag,
+    group,
+    key_flag,
+    positive,
+    removal_flags,
+    send_private_flag,
+)
 from juryroom.models import definitions, wording
 from juryroom.models.specs import Role
 
@@ -22,6 +32,10 @@ def add(commands: Any) -> None:
     resume = _numbered(commands, "resume", "make a run's missing and failed calls")
     resume.add_argument("--only-failed", action="store_true", help="only those that failed")
     resume.add_argument("--max-cost", type=float, metavar="USD", help="a new spending cap")
+    resume.add_argument("--timeout", type=float, metavar="SECONDS", help="a new timeout")
+    resume.add_argument("--base-url", metavar="URL", help="the server's right address; it goes on as a new run")
+    key_flag(resume)
+    send_private_flag(resume, None)
     resume.add_argument("--scheduler", metavar="ADDRESS", help="make the calls on this Dask cluster")
     for waiting in (run, resume):
         waiting.add_argument("--background", action="store_true", help="return at once; the run goes on")
@@ -34,6 +48,7 @@ def add(commands: Any) -> None:
     save = command(studies, "save", "write a run's settings as TOML, with its questions beside it", "study")
     save.add_argument("out", metavar="OUT.toml")
     save.add_argument("--private", action="store_true", help="allow private questions in the files")
+    force_flag(save)
     check = command(studies, "run", "run a study; exits with 3 if a score misses its threshold", "study", on_set=False)
     check.add_argument("file", metavar="FILE")
     encoding_flag(check, "a question file")
@@ -71,6 +86,8 @@ def _options(parser: ArgumentParser) -> None:
         )
     flag("rubric", "NAME", "correctness (default), discovery, pairwise or your own")
     flag("base-url", "URL", "an OpenAI-compatible server for the openai/ models")
+    key_flag(parser, SUPPRESS)
+    send_private_flag(parser, SUPPRESS)
     flag("concurrency", "N", "calls at once to each provider (8)", type=int)
     flag("provider-concurrency", "PROVIDER=N", "one provider's own; repeatable", type=_limit, action="append")
     flag("repeats", "N", "answers to each wording (1)", type=int)
@@ -88,7 +105,7 @@ def _options(parser: ArgumentParser) -> None:
     flag("max-tokens", "N", "longest answer", type=int)
     flag("judge-max-tokens", "N", "longest reply of a served judge", type=int)
     flag("max-cost", "USD", "stop before the run has spent more than this", type=float)
-    flag("timeout", "SECONDS", "the longest wait for a reply (300)", type=float)
+    flag("timeout", "SECONDS", "the longest that a whole reply, or an agent's code, may take (300)", type=float)
     flag("scheduler", "ADDRESS", "make the calls on this Dask cluster")
 
 
@@ -101,7 +118,7 @@ def _limit(text: str) -> tuple[str, int]:
 
 
 def _saved(commands: Any, role: Role) -> None:
-    actions = group(commands, role, f"save, try or archive {'an' if role == 'agent' else 'a'} {role}", "ACTION")
+    actions = group(commands, role, f"save, try, archive or delete {'an' if role == 'agent' else 'a'} {role}", "ACTION")
     save = command(actions, "save", f"save the {role} as these flags describe it, as a new version", role, on_set=False)
     kinds = list(definitions.KINDS[role])
     save.add_argument("--kind", choices=kinds, default=kinds[0], help=f"default: {kinds[0]}")
@@ -116,10 +133,14 @@ def _saved(commands: Any, role: Role) -> None:
     words = "ask it one question" if role == "agent" else "have it judge three answers"
     trial = command(actions, "try", f"{words}, and show the exact prompt", role, on_set=role == "judge")
     trial.add_argument("--base-url", metavar="URL", help="for a model that is named directly")
+    key_flag(trial)
+    send_private_flag(trial)
     if role == "agent":
         trial.add_argument("--question", metavar="TEXT", default=SUPPRESS)
     else:
         trial.add_argument("--rubric", metavar="NAME", default="correctness")
         trial.add_argument("--criterion", metavar="C", help="default: the rubric's first")
-    for parser in (save, trial, command(actions, "archive", "offer it no longer", role, on_set=False)):
+    archive = command(actions, "archive", "offer it no longer", role, on_set=False)
+    removal_flags(delete := command(actions, "delete", "delete every version, if nothing uses it", role, on_set=False))
+    for parser in (save, trial, archive, delete):
         parser.add_argument("name")
