@@ -64,7 +64,7 @@ def test_a_rate_holds_with_one_large_template_beside_single_questions(simulation
 @pytest.mark.parametrize("stratified", [False, True])
 def test_weighted_kappa_holds_at_fifty_labels_with_wild_scores(simulation, stratified):
     script = simulation("hard_cases")
-    assert script["kappa_coverage"](script["EVEN"], 0.25, 0.7, 50, "quadratic", stratified, runs=500)[0] >= 0.93
+    assert script["kappa_coverage"](script["EVEN"], 0.25, 0.7, 50, "quadratic", stratified, runs=1500)[0] >= 0.93
 
 
 def test_equal_neighbours_are_seldom_told_apart(simulation):
