@@ -7,7 +7,7 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.analysis.sample import SPOT_CHECK
-from juryroom.features.scores.aims import USUAL_REACH, Progress
+from juryroom.features.scores.aims import Progress, usual_precision
 from juryroom.review.draws import BATCH
 from juryroom_studio import access, choices, draw, reads
 
@@ -57,7 +57,7 @@ def _chosen(set_name: str, criterion: str, stored: object) -> dict[str, Any]:
         first = one("Agent", agents, a)
         return {kind: (first, one("From", [agent for agent in agents if agent != first], b))}
     span = float(scores.highest.iloc[0] - scores.lowest.iloc[0])
-    start, key = before.get(kind, USUAL_REACH * span), f"aim_{set_name}_{criterion}_within"
+    start, key = before.get(kind, usual_precision(scores)), f"aim_{set_name}_{criterion}_within"
     ends = min(span / 200, start), max(span / 2, start)
     return {kind: st.number_input("Plus or minus", *ends, start, span / 100, "%g", key=key, width=160)}
 

@@ -24,8 +24,8 @@ from juryroom.store import questions, statements
 from juryroom.store.database import Database
 
 _TOPIC = "aim"
-# Of the scale: how far each score's interval may reach to either side, unless the user says.
-USUAL_REACH = 0.05
+# The precisions that are offered are multiples of this share of the scale.
+_PRECISION_STEP = 0.05
 # Whoever stops at the first small p has had many chances to see one, so it must be smaller than usual.
 _P_TO_STOP, _WIDER_TO_STOP = 0.01, 1.31
 # Until labels show it, the variance of the judges' errors on a scale of 0 to 1, by whether the scale is graded.
@@ -56,6 +56,12 @@ class Progress:
 
     def __str__(self) -> str:
         return f"{self.title}. {self.sentence}"
+
+
+def usual_precision(scores: pd.DataFrame) -> float:
+    """A round one that labels can reach: half as wide again as labels on every question would leave it, at worst."""
+    steps = math.ceil(1.5 / math.sqrt(scores.questions.min()) / _PRECISION_STEP)
+    return round(min(steps * _PRECISION_STEP, 0.5) * float(scores.highest.iloc[0] - scores.lowest.iloc[0]), 9)
 
 
 def read(apart: Sequence[str] | None, within: float | None, judge: str | None) -> dict[str, Any] | None:
@@ -243,5 +249,5 @@ def _minutes(labels: int | None, seconds: float | None) -> int | None:
 
 
 def _time(labels: int, seconds: float | None) -> str:
-    pace = f"at {_USUAL_SECONDS:g} seconds a label" if seconds is None else f"at the {seconds:g} seconds a label so far"
-    return f"{counted(_minutes(labels, seconds) or 0, 'minute')}, {pace}"
+    pace = f"{counted(math.ceil(seconds or _USUAL_SECONDS), 'second')} a label" + " as so far" * bool(seconds)
+    return f"{counted(_minutes(labels, seconds) or 0, 'minute')}, at {pace}"
