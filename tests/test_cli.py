@@ -86,7 +86,7 @@ def test_a_run_that_did_not_finish_exits_non_zero(cli, votes, server):
     server.script = lambda *_: Reply("No", 401)
     code, _, err = cli("run", "--set", "s", "--agent", "x", "--judge", "rule/contains", "--base-url", server.url)
     assert code == 1
-    assert "refused the key" in err
+    assert "wants a key" in err
 
 
 def test_text_cannot_steer_the_terminal(cli, file):

@@ -361,3 +361,14 @@ def test_the_interval_of_the_gain_covers_and_needs_more_than_a_few_questions():
     before = np.where(np.arange(400) < 30, 1 - truth, truth)
     apart, together = (gain(truth, before, truth, np.ones(400), np.arange(400) // size) for size in (1, 10))
     assert together.low < 0 < apart.low
+
+
+def test_an_attempt_stops_at_its_spending_cap_and_goes_on_with_a_higher_one(workspace, items, models):
+    workspace.save_judge(
+        "j", {"model": "openai/judge", "base_url": models.server.url, "input_price": 1000, "output_price": 1000}
+    )
+    label(workspace, items, 55)
+    capped = workspace.improve("j", "s", max_cost=0.055)
+    assert (len(models.sent()), capped.progress.cost) == (5, pytest.approx(0.05))
+    assert "spending cap of $0.055" in capped.progress.message
+    assert workspace.resume_improvement(capped.number, max_cost=100).instructions == RULE

@@ -130,3 +130,26 @@ def test_refusals(workspace, server, launch, votes):
         with pytest.raises(JuryroomError, match=cause):
             workspace.probe_wording(set_name, **options)
     assert len(server.requests) == asked
+
+
+def test_probes_keep_to_the_cap_of_the_judges_run_or_their_own(workspace, server, launch):
+    workspace.save_agent("bot", {"model": "openai/agent", "base_url": server.url, "input_price": 0, "output_price": 0})
+    cent = {"input_price": 1000, "output_price": 1000}
+    workspace.save_judge("ref", {"model": "openai/kind", "base_url": server.url, **cent})
+    launch(judges=["rule/contains"])
+    assert workspace.run("s", agents=["bot"], judges=["ref"], variants=False, max_cost=0.125).state == "done"
+    for options, calls, cap in (({}, 12, "0.12"), ({"max_cost": 0.035}, 3, "0.035")):
+        server.requests.clear()
+        with pytest.raises(JuryroomError, match=rf"spending cap of \${cap}"):
+            workspace.probe_wording("s", judges=["ref"], **options)
+        assert len(server.requests) == calls
+
+
+def test_probes_use_the_key_of_the_judges_run_and_keep_private_questions_in(workspace, server, launch, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "key-of-mine")
+    launch(judges=["openai/kind:cloud"], key_variable="MY_KEY")
+    workspace.tag_questions(["q11"], "s", split="private")
+    server.requests.clear()
+    assert workspace.probe_wording("s").made == 33
+    assert {request["key"] for request in server.requests} == {"Bearer key-of-mine"}
+    assert "whats 11" not in str(server.requests)

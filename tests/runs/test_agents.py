@@ -119,7 +119,7 @@ def test_trying_an_agent_stores_nothing(workspace, server, served):
     assert (trial["status"], trial["text"]) == ("answered", "An answer to: Hello?")
     assert trial["steps"][0]["messages"] == server.requests[0]["messages"]
     server.script = lambda *_: Reply("No", 401)
-    assert "refused the key" in workspace.try_agent(served("agent"))["text"]
+    assert "wants a key" in workspace.try_agent(served("agent"))["text"]
     assert (workspace.revision(), len(workspace.models())) == (before, 0)
 
 

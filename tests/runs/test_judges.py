@@ -106,7 +106,7 @@ def test_a_failed_answer_leaves_its_pairs_for_later(server, ask, run):
     ask(2)
     options = {"agents": AGENTS, "judges": ["openai/fair"], "rubric": "pairwise"}
     partial = run(**options)
-    assert (partial.done, partial.total, partial.failed) == (10, 10, 2)
+    assert (partial.done, partial.total, partial.failed) == (10, 18, 2)
     server.script = by_name
     assert (run(**options).done, len(server.prompts("fair"))) == (18, 12)
 

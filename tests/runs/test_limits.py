@@ -68,22 +68,23 @@ def test_a_function_that_loops_is_ended_and_pause_waits_no_longer(workspace, ask
     wait_until(mark.exists, 10)
 
 
-def test_code_that_hangs_as_it_loads_stops_the_run(workspace, ask, file, monkeypatch):
+def test_code_that_hangs_as_it_loads_stops_only_its_own_run(workspace, ask, file, bot, monkeypatch):
     monkeypatch.setattr(client, "LEAST_LOADING_SECONDS", 0)
     ask(1)
     agent = f"{file('import time; time.sleep(600)', 'slow.py')}:answer"
     assert (
         "had not loaded after 0.5 s" in workspace.run("s", agents=[agent], judges=["rule/exact"], timeout=0.5).message
     )
+    assert workspace.run("s", agents=[bot("pass")], judges=["rule/exact"], timeout=30).state == "done"
 
 
 def test_a_wait_for_the_model_is_not_held_against_the_code(workspace, server, served, ask, file):
-    busy = Reply("Slow down", 429, headers={"Retry-After": "6"})
+    busy = Reply("Slow down", 429, headers={"Retry-After": "4"})
     server.script = lambda model, prompt: busy if len(server.requests) == 1 else "<answer>gold</answer>"
     code = "import dspy\ndef answer(question): return dspy.Predict('question -> answer')(question=question)"
     workspace.save_agent("bot", served("agent", kind="function", function=f"{file(code, 'bot.py')}:answer"))
     ask(1)
-    assert workspace.run("s", agents=["bot"], judges=["rule/exact"], timeout=5).message == ""
+    assert workspace.run("s", agents=["bot"], judges=["rule/exact"], timeout=3).message == ""
 
 
 @pytest.mark.parametrize("kind", ["served", "endpoint"])

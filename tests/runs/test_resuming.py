@@ -47,10 +47,14 @@ def test_a_new_timeout_is_used_and_kept(workspace, server, ask, run):
         workspace.resume_run(1, timeout=0)
 
 
-def test_the_page_resumes_with_what_was_corrected_in_its_form(workspace, server, ask, run, wrong_url, monkeypatch):
+@pytest.mark.parametrize("had_address", [True, False])
+def test_the_page_resumes_with_what_was_corrected_in_its_form(
+    workspace, server, ask, run, wrong_url, monkeypatch, had_address
+):
     monkeypatch.setattr("juryroom.jobs.Job.spawn", lambda *_: None)
     ask(1)
-    run(base_url=wrong_url)
+    monkeypatch.setenv("OPENAI_BASE_URL", wrong_url)
+    run(base_url=wrong_url if had_address else None)
     page = show("runs", set="s")
     page.text_input(key="run_url").set_value(server.url)
     page.number_input(key="run_timeout").set_value(20).run()

@@ -57,7 +57,7 @@ def test_a_run_is_launched_and_its_failure_explained(workspace, votes, server):
     ran(app.text_input(key="run_url").set_value(server.url))
     press(app, "Launch")
     wait_until(lambda: workspace.runs("s")[0].state == "failed")
-    assert "refused the key" in words(ran(app))
+    assert "wants a key" in words(ran(app))
 
     server.script = lambda *_: "Reference 0"
     press(app, "Resume")

@@ -95,7 +95,7 @@ def test_a_draft_of_an_earlier_text_cannot_be_accepted(workspace, generate, no_e
 def test_a_failed_call_is_no_draft(workspace, server, generate, no_entailment, monkeypatch):
     monkeypatch.setattr(retries, "_BACKOFF", lambda state: 0)
     working, server.script = server.script, lambda *_: Reply("Nope", 401)
-    assert "refused the key" in generate().message
+    assert "wants a key" in generate().message
     assert (len(server.requests), states(workspace)) == (1, ["missing", "missing"])
     server.script = lambda *_: Reply("Could you please", finish="length")
     ended = generate()

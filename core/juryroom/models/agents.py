@@ -142,11 +142,12 @@ def _returned(value: Any, field: str | None, status: str) -> Any:
             )
         value = value[field]
     usable = not math.isnan(value) if isinstance(value, float) else isinstance(value, str | int | list) and value != []
-    if not usable or not (text := recording.as_text(value).strip()):
-        return dspy.Prediction(outcome=Outcome("failed", f"The agent gave no text, but {reprlib.repr(value)}."))
+    text = recording.as_text(value) if usable else ""
     if len(text) > LONGEST_REPLY:
         return dspy.Prediction(outcome=Outcome("failed", OVERLONG))
-    return dspy.Prediction(outcome=Outcome(status, text))
+    if not text.strip():
+        return dspy.Prediction(outcome=Outcome("failed", f"The agent gave no text, but {reprlib.repr(value)}."))
+    return dspy.Prediction(outcome=Outcome(status, text.strip()))
 
 
 def _saved(path: Path, maker: str | None) -> Any:

@@ -13,7 +13,7 @@ import dspy
 from dspy.clients.errors import error_boundary
 
 from juryroom.errors import JuryroomError, Stopped
-from juryroom.models import agents, definitions, entailment, failures, hub, judges, rules, specs
+from juryroom.models import agents, code, definitions, entailment, failures, hub, judges, rules, specs
 from juryroom.models.adapter import PlainAdapter
 from juryroom.models.catalog import Family
 from juryroom.models.deadline import CodeThreads, Overdue
@@ -174,6 +174,7 @@ class Client:
         try:
             return self._threads.run(lambda: agents.build(self.spec), seconds, Wait())
         except Overdue:
+            code.give_up_loading()
             raise JuryroomError(
                 f"The code of {self.spec.name} had not loaded after {seconds:,g} s. Look for a loop or a server that "
                 "starts as the file is imported, or raise the timeout (--timeout)."

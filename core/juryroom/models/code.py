@@ -57,6 +57,12 @@ def load(reference: str) -> Any:
     return found
 
 
+def give_up_loading() -> None:
+    """A file that hangs as it loads keeps the lock, so later loads take a new one."""
+    global _loading
+    _loading = threading.Lock()
+
+
 def check_apart(references: Iterable[str]) -> None:
     """Two folders may each have a module of one name, if both import it as they load. Later there is only one."""
     found = [_modules(Path(reference.rpartition(":")[0])) for reference in references]

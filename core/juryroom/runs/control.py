@@ -8,7 +8,7 @@ import pandas as pd
 
 from juryroom.errors import JuryroomError, counted, dollars
 from juryroom.jobs import ACTIVE, Job, OnProgress
-from juryroom.models import reach
+from juryroom.models import reach, specs
 from juryroom.records import Criterion, repeat_name
 from juryroom.runs import addresses, cluster, forecast, instances, plan, private
 from juryroom.runs.forecast import Forecast
@@ -58,6 +58,12 @@ class Run:
     base_url: str | None
     key_variable: str | None
     send_private: bool
+
+    @property
+    def takes_address(self) -> bool:
+        """Whether a `base_url` could put it right: it has one, or it failed with a model that could have one."""
+        providers = {name.partition("/")[0] for name in (*self.agents, *self.judges) if "/" in name}
+        return bool(self.base_url or (self.state == "failed" and providers.intersection(specs.OWN_SERVER)))
 
     @property
     def delays(self) -> list[str]:

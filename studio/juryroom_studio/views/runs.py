@@ -49,7 +49,7 @@ def settings(run: Run) -> dict[str, Any]:
         return {"value": float(value) if name == "timeout" else value, "key": f"{name}_{run.number}_{value}"}
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if run.base_url:
+        if run.takes_address:
             about = "At another address it goes on as a new run, which asks that server's models afresh."
             chosen["base_url"] = st.text_input("Address", help=about, width=240, **start("base_url")).strip()
             variable = st.text_input(launcher.KEY_VARIABLE, placeholder="None", width=150, **start("key_variable"))
