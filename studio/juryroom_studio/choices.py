@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
+from juryroom.analysis.panel import FEW_RATERS
 from juryroom.errors import counted
 from juryroom.records import digest
 from juryroom.scales import fold
@@ -230,6 +231,13 @@ def switch(label: str, name: str, **look: Any) -> bool:
 def raters(name: str, set_name: str) -> list[str] | None:
     """None for all raters."""
     return several("Raters", name, list(reads.workspace().raters(set_name).name), "All raters")
+
+
+def if_many(label: str, name: str, set_name: str, if_none: str, *, people: bool = False) -> list[str] | None:
+    """A choice among the judges, and perhaps the people, which is offered only where a view cannot show them all."""
+    known = reads.workspace().raters(set_name)
+    names = list(known.name if people else known.name[known.kind != "human"])
+    return several(label, name, names, if_none) if len(names) > FEW_RATERS else None
 
 
 def several(label: str, name: str, options: Sequence[str], if_none: str) -> list[str] | None:

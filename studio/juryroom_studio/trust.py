@@ -6,6 +6,8 @@ from contextlib import suppress
 import streamlit as st
 
 from juryroom import JuryroomError
+from juryroom.analysis.panel import FEW_RATERS
+from juryroom.errors import counted
 from juryroom.stats.looks import NOT_TRUSTED, TRUSTED
 from juryroom_studio import choices, draw, reads
 
@@ -19,15 +21,20 @@ def badge(status: str, *, drift: bool = False, unchecked: bool = False) -> str:
 
 def strip(set_name: str, criterion: str | None, raters: Sequence[str] | None) -> None:
     """The status of each judge among `raters`, on one criterion or on each."""
-    # The gate refuses a set with too many raters, whose scores can still be had from a few of them.
+    # The gate refuses a set that is too large, whose scores can still be had from a few of its raters.
     with suppress(JuryroomError):
-        gate = reads.cached("gate", set_name, criterion=criterion)
-        gate = gate if raters is None else gate[gate.judge.isin(raters)]
+        gate = reads.cached("gate", set_name, criterion=criterion, judges=raters, brief=True)
+        if gate.judge.nunique() > FEW_RATERS:
+            alike = gate.groupby(["criterion", "status", "drift", gate.uncovered > 0]).judge
+            counts = alike.transform("size").map(lambda count: counted(count, "judge"))
+            gate = gate.assign(judge=counts, why="")[alike.cumcount() == 0]
         parts = []
         for (judge, status, drift, unchecked), rows in gate.groupby(
             ["judge", "status", "drift", gate.uncovered > 0], sort=False
         ):
-            partly = f" on {', '.join(rows.criterion)}" * int(len(rows) < (gate.judge == judge).sum())
+            partly = f" on {', '.join(rows.criterion)}" * int(
+                rows.criterion.nunique() < gate.criterion[gate.judge == judge].nunique()
+            )
             words = (
                 draw.text(f"{judge} ", "", "span"),
                 badge(status, drift=drift, unchecked=unchecked),

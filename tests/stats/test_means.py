@@ -72,7 +72,10 @@ def test_the_ends_are_the_extreme_means_that_pearsons_chi_square_allows(means, s
             return sign * np.average([*means, end], weights=p * weights)
 
         start = np.append(np.full(n, 0.99 / n), 0.01)
-        return sign * optimize.minimize(mean, start, bounds=[(1e-3, 1)] * n + [(1e-9, 1)], constraints=rules, tol=1e-12).fun
+        return (
+            sign
+            * optimize.minimize(mean, start, bounds=[(1e-3, 1)] * n + [(1e-9, 1)], constraints=rules, tol=1e-12).fun
+        )
 
     found = mean_score(np.repeat(means, sizes), clusters=np.arange(n).repeat(sizes), bounds=(1, 5))
     assert (found.low, found.high) == pytest.approx((extreme(1, 1), extreme(5, -1)), abs=1e-4)

@@ -6,11 +6,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from juryroom.analysis import subset
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.measures import Measures, caveats, crossed, if_picked
 from juryroom.errors import JuryroomError, listed
 from juryroom.stats import Estimate, mean_score
 from juryroom.stats.kappa import band
+from juryroom.stats.packing import packed
 
 STATISTICS = {"kappa": "Cohen's kappa", "alpha": "Krippendorff's alpha", "raw": "Raw agreement", "ac1": "Gwet's AC1"}
 
@@ -22,6 +24,7 @@ class Agreement:
     `pairs` has a row for each two raters, with their `statistic` in the columns of an estimate. Beside kappa,
     `skewed` has the AC1 of those pairs where one verdict dominates. `raters` has each one's counts, and as its
     estimate the share of the rulings that its verdict matched. `settled` of the `disputed` items have a ruling.
+    Of many raters, the three tables have some, and a note says so.
     """
 
     criterion: str
@@ -42,11 +45,12 @@ class Agreement:
 
 def agreement(measures: Measures, statistic: str | None) -> Agreement:
     panel = measures.panel
-    statistic = statistic or ("alpha" if measures.categories(panel.numbers) is None else "kappa")
+    statistic = statistic or ("alpha" if measures.categories(packed(panel.numbers)) is None else "kappa")
     if statistic not in STATISTICS:
         raise JuryroomError(f"The statistic must be one of {listed(STATISTICS)}.")
     alpha = measures.alpha(panel.given)
-    pairs, skewed = _pairs(measures, statistic)
+    shown = subset.of(panel)
+    pairs, skewed = _pairs(measures, statistic, shown.columns)
     disputed = panel.disputed
     return Agreement(
         criterion=panel.criterion.name,
@@ -54,8 +58,8 @@ def agreement(measures: Measures, statistic: str | None) -> Agreement:
         weights=measures.weights,
         alpha=alpha,
         pairs=pairs,
-        raters=_raters(measures),
-        notes=caveats(panel, pooled=True),
+        raters=_raters(measures, shown.columns),
+        notes=(*shown.notes, *caveats(panel, pooled=True)),
         statistic=statistic,
         fleiss=measures.fleiss(panel.given),
         raw=measures.raw(panel.given),
@@ -66,13 +70,13 @@ def agreement(measures: Measures, statistic: str | None) -> Agreement:
     )
 
 
-def _pairs(measures: Measures, statistic: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _pairs(measures: Measures, statistic: str, columns: list[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
     panel, kappa, pairs, skewed = measures.panel, statistic == "kappa", [], []
     picked = (
         "these items were picked or drawn with uneven chances, "
         f"so this {'kappa' if kappa else 'figure'} holds only for them"
     )
-    for two in combinations(range(len(panel.raters)), 2):
+    for two in combinations(columns, 2):
         table, names = panel.given[:, two], dict(zip("ab", panel.raters.name[list(two)], strict=True))
         figure = if_picked(getattr(measures, statistic)(table), panel, two, picked)
         words = band(figure.value) if kappa and figure.value is not None else None
@@ -85,11 +89,11 @@ def _pairs(measures: Measures, statistic: str) -> tuple[pd.DataFrame, pd.DataFra
     return estimate_frame(pairs, ["a", "b", "agree", "band"]), estimate_frame(skewed, ["a", "b"])
 
 
-def _raters(measures: Measures) -> pd.DataFrame:
+def _raters(measures: Measures, columns: list[int]) -> pd.DataFrame:
     panel = measures.panel
     rulings = panel.rulings
     rows = []
-    for column, (name, kind) in enumerate(zip(panel.raters.name, panel.raters.kind, strict=True)):
+    for column, name, kind in panel.raters.loc[columns, ["name", "kind"]].itertuples():
         verdicts = panel.given[:, column]
         rated = ~np.isnan(verdicts[:, 0])
         ruled = rated & ~np.isnan(rulings)

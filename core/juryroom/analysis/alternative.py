@@ -1,7 +1,7 @@
 """The alternative annotator test for each judge, on the blind labels of a random sample."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from itertools import combinations, product
 from numbers import Real
 from typing import Any
 
@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from juryroom.analysis import held_out
+from juryroom.analysis import held_out, subset
 from juryroom.analysis import sample as samples
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.sample import CHOSEN, Floats, Mask, Sample
 from juryroom.analysis.weighted import by_order
 from juryroom.errors import JuryroomError, counted
-from juryroom.stats import Estimate
+from juryroom.stats import Estimate, packing
 from juryroom.stats.alternative import FEWEST_PEOPLE, FEWEST_QUESTIONS, Lead, alternative_annotator_test
 from juryroom.store import labels, questions
 from juryroom.store.database import Database
@@ -47,21 +47,26 @@ class Alternatives:
     notes: tuple[str, ...]
 
 
-def alternatives(database: Database, set_name: str, criterion: str | None, epsilon: float) -> Alternatives:
+def alternatives(
+    database: Database, set_name: str, criterion: str | None, epsilon: float, raters: Sequence[str] | None = None
+) -> Alternatives:
     if not isinstance(epsilon, Real) or not 0 <= epsilon < 1:
         raise JuryroomError(
             "Epsilon must be at least 0 and under 1: 0.2 for experts, 0.15 if skilled, 0.1 for a crowd."
         )
+    subset.refuse_unknown(database, set_name, raters)
     [sample] = samples.load(database, set_name, criterion, single=True, stale=True)
     panel = sample.panel
     with database.read() as tables:
         spent = held_out.spent(tables, questions.find_set(tables, set_name), panel)
         here = labels.history(tables, sample.criterion_id).rater_id
-    people = panel.raters[panel.people]
-    study = _Study(sample, (people.picked & ~people.id.isin(here)).to_numpy())
+    named = subset.named(panel, raters)
+    persons, tested = subset.of(panel, named & panel.people, "people"), subset.of(panel, named & panel.tested, "judges")
+    people = panel.raters.loc[persons.columns]
+    study = _Study(sample, persons.columns, (people.picked & ~people.id.isin(here)).to_numpy())
 
     judges, leads = [], []
-    for column in np.flatnonzero(panel.tested):
+    for column in tested.columns:
         about = {"judge": panel.raters.name[column], "kind": panel.raters.kind[column]}
         counts, advantage, own = study.test(column, spent[:, column], epsilon)
         judges.append((about | counts, advantage))
@@ -74,17 +79,20 @@ def alternatives(database: Database, set_name: str, criterion: str | None, epsil
     )
     by_judge = estimate_frame(judges, _OF_JUDGE).astype({"matched": "Int64"})
     notes = study.notes(int((study.used & spent[:, ~panel.people].any(axis=1)).sum()))
-    return Alternatives(panel.criterion.name, float(epsilon), by_judge, by_person, notes)
+    return Alternatives(
+        panel.criterion.name, float(epsilon), by_judge, by_person, (*persons.notes, *tested.notes, *notes)
+    )
 
 
 class _Study:
-    """The people's blind labels, less those of anyone whose items were chosen."""
+    """The blind labels of the people in these `columns` of the panel, less those of anyone whose items were chosen."""
 
-    def __init__(self, sample: Sample, declared_picked: Mask) -> None:
+    def __init__(self, sample: Sample, columns: list[int], declared_picked: Mask) -> None:
         self._sample, self.used = sample, sample.design().used
         self._groups = sample.places.groupby(["draw", "stratum"], dropna=False).ngroup().to_numpy()
         self._chosen = (sample.places.stratum == CHOSEN).to_numpy()
-        self._labels = np.where((self.used & ~sample.seen)[:, None], sample.labels[:, :-1], np.nan)
+        own = sample.labels[:, np.searchsorted(np.flatnonzero(sample.panel.people), columns)]
+        self._labels = np.where((self.used & ~sample.seen)[:, None], own, np.nan)
         self._refused = [
             "their labels were imported as picked by hand"
             if picked
@@ -169,7 +177,7 @@ class _Study:
         """A file's column of settled verdicts can pass for a person, and would count each of the others twice."""
         own, others = self._labels[:, person], np.delete(self._labels, person, axis=1)
         given, alike = (~np.isnan(others)).sum(axis=1), (others == own[:, None]).sum(axis=1)
-        most = np.max([np.zeros(len(own)), *((others == one[:, None]).sum(axis=1) for one in others.T)], axis=0)
+        most = packing.votes(others).max(axis=1, initial=0)
         split = ~np.isnan(own) & (alike < given) & (given > 1) & (2 * most > given)
         if split.sum() < _MOST_IN_A_ROW or (alike < most)[split].any():
             return None
@@ -181,21 +189,18 @@ class _Study:
         own, scale = ~np.isnan(self._labels[rows, person]), self._sample.panel.criterion.scale
         if own.all() or not own.any():
             return None
-        others, judges = (
-            list(np.delete(self._labels[rows], person, axis=1).T),
-            list(self._sample.judges.numbers[rows].T),
+        others, judges = np.delete(self._labels[rows], person, axis=1), self._sample.judges.numbers[rows]
+        of_people, of_judges, of_all = (
+            np.array(packing.gaps(table, ordered=scale.graded))
+            for table in (others, judges, np.hstack([others, judges]))
         )
         kinds = {
-            "the other people": combinations(others, 2),
-            "the judges and the other people": product(others, judges),
-            "the judges": combinations(judges, 2),
+            "the other people": of_people,
+            "the judges and the other people": of_all - of_people - of_judges,
+            "the judges": of_judges,
         }
-        for kind, pairs in kinds.items():
-            total, count = np.zeros(len(rows)), np.zeros(len(rows))
-            for a, b in pairs:
-                gap = np.abs(a - b)
-                total += np.nan_to_num(gap / np.ptp(scale.bounds) if scale.graded else np.sign(gap))
-                count += ~np.isnan(gap)
+        for kind, (gaps, count) in kinds.items():
+            total = gaps / np.ptp(scale.bounds) if scale.graded else gaps
             known = count > 0
             if odd := _stands_out(total[known] / count[known], own[known], self._groups[rows][known]):
                 return (

@@ -12,7 +12,7 @@ from juryroom.analysis.measures import Measures, Scores, caveats, crossed, if_pi
 from juryroom.analysis.panel import NO_ITEMS, Panel, either_order
 from juryroom.errors import JuryroomError, counted
 from juryroom.scales import Scale, fold
-from juryroom.stats import Estimate
+from juryroom.stats import Estimate, packing
 from juryroom.stats.kappa import band
 
 PEOPLE = "people"
@@ -123,11 +123,12 @@ def _two_sides(panel: Panel, truth: str, behind: list[int], own: int) -> Panel:
 
 def _consensus(verdicts: Scores, scale: Scale) -> Scores:
     """The median on a graded scale, and otherwise the verdict with most votes. NaN where that is no single verdict."""
+    verdicts = packing.packed(verdicts)
     if scale.graded:
         ordered, given = np.sort(verdicts, axis=1), (~np.isnan(verdicts)).sum(axis=1, keepdims=True)
         lower, upper = (np.take_along_axis(ordered, place, axis=1)[:, 0] for place in ((given - 1) // 2, given // 2))
         return np.where((lower == upper) | (scale.kind == "numeric"), (lower + upper) / 2, np.nan)
-    votes = np.column_stack([(verdicts == column[:, None]).sum(axis=1) for column in verdicts.T])
+    votes = packing.votes(verdicts)
     most = votes.max(axis=1, keepdims=True)
     leading = np.take_along_axis(verdicts, votes.argmax(axis=1, keepdims=True), axis=1)[:, 0]
     # With one leader, as many raters stand at the most votes as there are such votes.

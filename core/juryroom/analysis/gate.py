@@ -1,6 +1,6 @@
 """Whether each judge agrees with people well enough to be trusted, and whether that has changed since."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis import held_out
+from juryroom.analysis import held_out, subset
 from juryroom.analysis import sample as samples
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.judge_test import JudgeTest
-from juryroom.analysis.panel import Scope, choose, criterion_of
+from juryroom.analysis.panel import FEW_RATERS, Scope, choose, criterion_of
 from juryroom.analysis.weighted import among_people, by_order
 from juryroom.errors import JuryroomError, counted
+from juryroom.stats import Estimate
 from juryroom.store import cache, draws, members, questions
 from juryroom.store.database import Database
 
@@ -28,25 +29,52 @@ _COLUMNS = [
 _CHECK_COLUMNS = ["judge", "criterion", "draw", "run", "created", "purpose", "labels", "waiting", "threshold", "drift"]
 
 
-def gate(database: Database, set_name: str, criterion: str | None, threshold: float | None) -> pd.DataFrame:
-    """A page asks twice: to choose the panel, and to show each judge's status."""
+def gate(
+    database: Database,
+    set_name: str,
+    criterion: str | None,
+    threshold: float | None,
+    judges: Sequence[str] | None = None,
+    *,
+    brief: bool = False,
+) -> pd.DataFrame:
+    """Of the `judges` named, or of all. Where those are many, `brief` leaves out the versions that have a newer one.
+
+    A page asks twice: to choose the panel, and to show each judge's status. No judge is tested twice for that.
+    """
     if threshold is not None:
         _check(threshold)
-    key = "gate", set_name, criterion, threshold
-    return cache.remembered(database, key, partial(_table, database, set_name, criterion, threshold)).copy()
+    named = None if judges is None else tuple([judges] if isinstance(judges, str) else judges)
+    asked = set_name, criterion, threshold, named, brief
+    return cache.remembered(database, ("gate", *asked), partial(_table, database, *asked)).copy()
 
 
-def _table(database: Database, set_name: str, criterion: str | None, threshold: float | None) -> pd.DataFrame:
-    rows = []
-    for tests in _tests(database, set_name, criterion, threshold):
-        people = among_people(tests[0].sample) if tests else None
-        rows += [(test.report() | {"people": people}, test.now) for test in tests]
+def _table(
+    database: Database,
+    set_name: str,
+    criterion: str | None,
+    threshold: float | None,
+    judges: Sequence[str] | None,
+    brief: bool,
+) -> pd.DataFrame:
+    known: tuple[dict[str, Estimate], dict[tuple[str, str], tuple[dict[str, Any], Estimate]]]
+    known = cache.remembered(database, ("gate's rows", set_name, threshold), lambda: ({}, {}))
+    (people, reports), rows = known, []
+    for test in _tests(database, set_name, criterion, threshold, judges, brief):
+        id_ = test.sample.criterion_id
+        if id_ not in people:
+            people[id_] = among_people(test.sample)
+        if (key := (id_, test.sample.panel.raters.id[test.column])) not in reports:
+            reports[key] = test.report() | {"people": people[id_]}, test.now
+        rows.append(reports[key])
     counts = dict.fromkeys(["more_labels", "look"], "Int64") | dict.fromkeys(["confidence", "seen_share"], "Float64")
     return estimate_frame(rows, _COLUMNS).astype(counts)
 
 
-def spot_checks(database: Database, set_name: str, criterion: str | None) -> pd.DataFrame:
-    rows = [row for tests in _tests(database, set_name, criterion, None) for test in tests for row in test.by_draw]
+def spot_checks(
+    database: Database, set_name: str, criterion: str | None, judges: Sequence[str] | None, *, brief: bool
+) -> pd.DataFrame:
+    rows = [row for test in _tests(database, set_name, criterion, None, judges, brief) for row in test.by_draw]
     return estimate_frame(rows, _CHECK_COLUMNS).astype({"run": "Int64", "drift": "boolean"})
 
 
@@ -95,8 +123,13 @@ def _check(threshold: float) -> None:
 
 
 def _tests(
-    database: Database, set_name: str, criterion: str | None, threshold: float | None
-) -> Iterator[list[JudgeTest]]:
+    database: Database,
+    set_name: str,
+    criterion: str | None,
+    threshold: float | None,
+    names: Sequence[str] | None,
+    brief: bool,
+) -> Iterator[JudgeTest]:
     """For each criterion, one for each version of each judge."""
     with database.read() as tables:
         chosen = choose(members.criteria(tables, questions.find_set(tables, set_name)), criterion)
@@ -106,6 +139,10 @@ def _tests(
             spent = held_out.spent(tables, set_id, sample.panel)
             launched = [rater["id"] for rater in members.every(tables, "raters", set_id) if rater["spec"] is not None]
             least = float(threshold or draws.threshold(tables, sample.criterion_id) or THRESHOLD)
-        judges = np.flatnonzero(sample.panel.tested & sample.panel.asked[~sample.stale].any(axis=0))
+        panel = sample.panel
+        judges = panel.tested & panel.asked[~sample.stale].any(axis=0) & subset.named(panel, names)
+        if brief and judges.sum() > FEW_RATERS:
+            judges[judges] = ~panel.of_raters(judges).superseded
         imported = ~sample.panel.raters.id.isin(launched)
-        yield [JudgeTest(sample, column, spent[:, column], least, imported[column]) for column in judges.tolist()]
+        for column in np.flatnonzero(judges).tolist():
+            yield JudgeTest(sample, column, spent[:, column], least, imported[column])

@@ -42,6 +42,8 @@ def spent(tables: Tables, set_id: str, panel: Panel) -> NDArray[np.bool_]:
     table[panel.items.question_id.isin(keys)] = True
     prints = pd.Series([fingerprint(question) for question in versions], [question.key for question in versions])
     for column, rater in enumerate(panel.raters.id):
-        learnt = prints.index[prints.isin(tuned.get(rater, ()))]
+        if rater not in tuned:
+            continue
+        learnt = prints.index[prints.isin(tuned[rater])]
         table[:, column] |= panel.items.question_id.isin(learnt).to_numpy()
     return table

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
+from juryroom.analysis import subset
 from juryroom.analysis.bins import binned
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.measures import Measures, caveats, if_picked, in_items
@@ -31,9 +32,9 @@ class Leniency:
 def leniency(measures: Measures) -> Leniency:
     panel = measures.panel
     scale, people = panel.criterion.scale, panel.people
-    bins = binned(panel.given, scale)
+    bins, shown = binned(panel.given, scale), subset.of(panel)
     ids, counts, rows = panel.items["item"].to_numpy(), [], []
-    for column, (name, kind) in enumerate(zip(panel.raters.name, panel.raters.kind, strict=True)):
+    for column, name, kind in panel.raters.loc[shown.columns, ["name", "kind"]].itertuples():
         rated = int((bins.places[:, column, 0] >= 0).sum())
         for place, verdict in enumerate(bins.labels):
             said = bins.places[:, column] == place
@@ -51,7 +52,7 @@ def leniency(measures: Measures) -> Leniency:
             {"share": "Float64"}
         ),
         raters=estimate_frame(rows, ["rater", "kind", "rated", "no_verdict"]),
-        notes=(*caveats(panel), *bins.notes),
+        notes=(*shown.notes, *caveats(panel), *bins.notes),
     )
 
 

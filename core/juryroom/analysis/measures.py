@@ -9,17 +9,19 @@ import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
-from juryroom.analysis.panel import NO_ITEMS, Panel
+from juryroom.analysis.panel import FEW_RATERS, NO_ITEMS, Panel
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.scales import MOST_ORDINAL_LEVELS
 from juryroom.stats import Estimate, cohen_kappa, fleiss_kappa, gwet_ac1, krippendorff_alpha, raw_agreement
 from juryroom.stats.alpha import LEVELS
 from juryroom.stats.kappa import MOST_CATEGORIES, WEIGHTS
+from juryroom.stats.packing import NARROW, packed
 
 Scores = NDArray[np.float64]
 Codes = NDArray[np.int64]
 
 _SKEWED = 0.8
+_MOST_CROSSED = 40_000_000
 _GATE = "The gate, under Calibration, weighs drawn labels so that they do."
 _PICKED = "it rests on items that were picked or drawn with uneven chances, so it may not hold for the whole set"
 
@@ -82,6 +84,7 @@ class Measures:
 
     def ac1_if_skewed(self, table: Scores) -> Estimate | None:
         """Where one verdict dominates, kappa can be low although the raters seldom differ."""
+        table = packed(table)
         given = table[_paired(np.atleast_3d(table)[:, :, 0])]
         counts = np.unique(given[~np.isnan(given)], return_counts=True)[1]
         return self.ac1(table) if len(counts) and counts.max() / counts.sum() > _SKEWED else None
@@ -128,12 +131,20 @@ def crossed(table: Scores, same_order: bool = False) -> Scores:
     """
     table = np.atleast_3d(table)
     first, last = table[:, :, 0], table[:, :, -1]
-    if table.shape[2] == 1 or not (split := (np.abs(first - last) > 0).any(axis=0)).any():
+    if table.shape[2] == 1 or not (split := np.abs(first - last) > 0).any():
         return first[None]
+    # Among many raters, far fewer are split on one item than on any.
+    wide = table.shape[1] > NARROW
+    split = split if wide else split.any(axis=0, keepdims=True)
     # The columns of a Hadamard matrix are balanced, and so is every two of them.
-    columns = split.astype(int) if same_order else split.cumsum() * split
-    signs = scipy.linalg.hadamard(2 ** int(columns.max()).bit_length())[:, columns]
-    return np.where(signs[:, None, :] > 0, first, last)
+    columns = split.astype(int) if same_order else split.cumsum(axis=1) * split
+    count = 2 ** int(columns.max()).bit_length()
+    if wide and count * first.size > _MOST_CROSSED:
+        raise JuryroomError(
+            f"Too many of these {table.shape[1]:,} raters change their verdict with the order shown to hold each "
+            "against all the others. Choose fewer (--raters)."
+        )
+    return np.where((scipy.linalg.hadamard(count) > 0)[:, columns], first, last)
 
 
 def _raw(table: Scores, questions: NDArray[np.int64]) -> Estimate:
@@ -143,7 +154,7 @@ def _raw(table: Scores, questions: NDArray[np.int64]) -> Estimate:
 def _over_orders(
     figure: Callable[[Scores, Codes], Estimate], table: Scores, questions: Codes, same_order: bool = False
 ) -> Estimate:
-    tables = crossed(table, same_order)
+    tables = crossed(packed(table), same_order)
     if len(tables) == 1:
         return figure(tables[0], questions)
     found = figure(np.concatenate(tables), np.tile(questions, len(tables)))
@@ -193,6 +204,23 @@ def caveats(panel: Panel, *, pooled: bool = False) -> tuple[str, ...]:
         notes.append(f"In {counted(split, 'rating')} the verdict changed with the order shown. Each order counts half.")
     if panel.stale:
         notes.append(f"Left out: {counted(panel.stale, 'item')} whose question has since been edited or archived.")
+    return (*notes, *_on_coverage(panel))
+
+
+def _on_coverage(panel: Panel) -> list[str]:
+    notes = []
+    if len(panel.raters) > FEW_RATERS:
+        names, picked = panel.raters.name, panel.raters.picked.to_numpy()
+        if picked.any():
+            notes.append(
+                f"{listed(names[picked])} rated picked items. Figures with them do not hold for the whole set. {_GATE}"
+            )
+        if few := int((~picked & (panel.asked.sum(axis=0) < len(panel.items) / 2)).sum()):
+            notes.append(
+                f"{few:,} of the {len(names):,} raters rated under half of the items. Unless those were shared out "
+                "at random, figures with one of them do not hold for the whole set."
+            )
+        return notes
     for name, picked, seen in zip(panel.raters.name, panel.raters.picked, panel.asked.sum(axis=0), strict=True):
         if picked:
             notes.append(f"{name} rated picked items. Figures with this rater do not hold for the whole set. {_GATE}")
@@ -201,7 +229,7 @@ def caveats(panel: Panel, *, pooled: bool = False) -> tuple[str, ...]:
                 f"{name} rated {seen:,} of {counted(len(panel.items), 'item')}. Unless those were drawn at "
                 "random, figures with this rater do not hold for the whole set."
             )
-    return tuple(notes)
+    return notes
 
 
 def _paired(table: Scores) -> NDArray[np.bool_]:

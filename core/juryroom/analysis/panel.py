@@ -21,12 +21,18 @@ from juryroom.store import verdicts as stored_verdicts
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
-# The table is dense, and pairs of raters grow with the square.
-MOST_RATERS = 50
+# A view with a row for each rater shows all of so many.
+FEW_RATERS = 50
+# The tables are dense. A set with more than a few raters must keep within both of these.
+MOST_RATERS, MOST_CELLS = 5_000, 20_000_000
 NO_ITEMS = "No rated item is in view. Widen the filters, or choose another run."
 
 _IS_A_RULING = " Beside people, their settled verdict is a ruling. To see it as a rater, leave them out of --raters."
 _NOUNS = {"agents": "agent", "tags": "tag", "formality": "formality level"}
+
+
+class TooLargeError(JuryroomError):
+    """A table of these items by these raters would not fit in memory."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +76,18 @@ class Panel:
         """Which raters are people. Labels that a model wrote never are."""
         return np.asarray(self.raters.kind == "human", dtype=bool)
 
-    @property
+    @cached_property
     def judges(self) -> NDArray[np.int64]:
         """A number for each rater, which the versions and repeats of one judge share."""
         return np.asarray(pd.factorize(self.raters.key.map(without_repeat))[0])
+
+    @cached_property
+    def superseded(self) -> NDArray[np.bool_]:
+        """Which raters are a version of a judge, or its repeat, that has a newer one here."""
+        versions = self.raters.name.map(without_repeat)
+        first = versions.drop_duplicates()
+        newest = first[~pd.Series(self.judges)[first.index].duplicated(keep="last")]
+        return np.asarray(~versions.isin(newest), dtype=bool)
 
     @property
     def tested(self) -> NDArray[np.bool_]:
@@ -235,21 +249,32 @@ def load(
         names = {fold(rater["name"]) for rater in raters}
         if unknown := [quoted(name) for name in scope.raters if fold(name) not in names]:
             raise JuryroomError(f"The set has no rater {listed(unknown)}. It has: {listed(r['name'] for r in raters)}.")
-        raters = [rater for rater in raters if fold(rater["name"]) in map(fold, scope.raters)]
+        named = set(map(fold, scope.raters))
+        raters = [rater for rater in raters if fold(rater["name"]) in named]
     elif run:
         raters = [r for r in raters if r["spec"] is None or json.loads(r["spec"]) in run["plan"]["judges"]]
-    if len(raters) > MOST_RATERS:
-        raise JuryroomError(
-            f"{len(raters)} raters are too many to compare at once. Choose up to {MOST_RATERS} with --raters."
-        )
     frame = pd.DataFrame(raters, columns=["id", "key", "name", "kind"])
     # A run is shown as it was, whatever has been edited since.
     panels = [
-        _panel(c.criterion, _filtered(items, wanted), verdicts, frame, halves, keep_stale=stale or run is not None)
+        _panel(
+            c.criterion,
+            _filtered(items, wanted),
+            verdicts,
+            frame if scope.raters is not None else _with_ratings(frame, verdicts),
+            halves,
+            keep_stale=stale or run is not None,
+        )
         for c, (items, verdicts), halves in zip(chosen, read, split, strict=True)
     ]
     panels = list(map(_with_settled_as_rulings, panels))
     return panels if scope.raters is not None else list(map(_without_absent, panels))
+
+
+def _with_ratings(raters: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Those of many raters who only rated other criteria must take no room."""
+    if len(raters) <= FEW_RATERS:
+        return raters
+    return raters[raters.id.isin(verdicts.rater_id.cat.categories)].reset_index(drop=True)
 
 
 def _with_settled_as_rulings(panel: Panel) -> Panel:
@@ -320,6 +345,12 @@ def _panel(
     keep_stale: bool,
 ) -> Panel:
     items = every_item[~every_item.stale] if every_item.stale.any() and not keep_stale else every_item
+    if len(raters) > FEW_RATERS and (len(raters) > MOST_RATERS or len(raters) * len(items) > MOST_CELLS):
+        raise TooLargeError(
+            f"{criterion.name} has {len(items):,} items by {len(raters):,} raters. Juryroom takes {MOST_RATERS:,} "
+            f"raters, and items times raters up to {MOST_CELLS:,}. Choose fewer with --raters, delete those that "
+            "you no longer need, or split the set."
+        )
     row = items.index.get_indexer(verdicts.place)
     column = places(verdicts.rater_id.cat.categories, raters.id)[verdicts.rater_id.cat.codes]
     inside = (row >= 0) & (column >= 0) & verdicts.asked.to_numpy()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from juryroom.analysis import subset
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.measures import Measures, caveats, if_picked
 from juryroom.errors import counted
@@ -42,12 +43,13 @@ class Repeats:
 
 def left_out(measures: Measures) -> Alphas:
     panel = measures.panel
+    shown = subset.of(panel)
     rows = [
         ({"rater": rater.name, "kind": rater.kind}, measures.alpha(np.delete(panel.given, rater.Index, axis=1)))
-        for rater in panel.raters.itertuples()
+        for rater in panel.raters.loc[shown.columns].itertuples()
     ]
     baseline, frame = measures.alpha(panel.given), estimate_frame(rows, ["rater", "kind"])
-    return Alphas(panel.criterion.name, measures.level, baseline, frame, caveats(panel, pooled=True))
+    return Alphas(panel.criterion.name, measures.level, baseline, frame, (*shown.notes, *caveats(panel, pooled=True)))
 
 
 def versus_people(measures: Measures) -> Alphas:
@@ -61,8 +63,8 @@ def versus_people(measures: Measures) -> Alphas:
     if not baseline.n:
         baseline = replace(baseline, reason="no item has verdicts from two people" if people else _NO_PERSON)
     twice = (~np.isnan(theirs[:, :, 0])).sum(axis=1) >= 2
-    rows = []
-    for judge in panel.raters[~panel.people].itertuples():
+    rows, shown = [], subset.of(panel, ~panel.people, "judges")
+    for judge in panel.raters.loc[shown.columns].itertuples():
         verdicts = panel.given[:, judge.Index]
         alpha, both = measures.alpha_with_each(verdicts, theirs), int((twice & ~np.isnan(verdicts[:, 0])).sum())
         if not alpha.n:
@@ -71,9 +73,8 @@ def versus_people(measures: Measures) -> Alphas:
             common = f"it has only {counted(both, 'item')} in common with the people's own figure"
             alpha = replace(alpha, warning="; ".join(filter(None, [common, alpha.warning])))
         rows.append(({"rater": judge.name, "kind": judge.kind}, if_picked(alpha, panel, [judge.Index, *people])))
-    return Alphas(
-        panel.criterion.name, measures.level, baseline, estimate_frame(rows, ["rater", "kind"]), caveats(panel)
-    )
+    frame = estimate_frame(rows, ["rater", "kind"])
+    return Alphas(panel.criterion.name, measures.level, baseline, frame, (*shown.notes, *caveats(panel)))
 
 
 def self_agreement(measures: Measures) -> Repeats:
@@ -81,6 +82,8 @@ def self_agreement(measures: Measures) -> Repeats:
     alphas, raws = [], []
     judges = panel.raters.name.map(without_repeat)
     repeated = judges.duplicated(keep=False)
+    shown = subset.of(panel, (repeated & ~judges.duplicated()).to_numpy(dtype=bool), "judges with repeats")
+    repeated &= judges.isin(judges[shown.columns])
     for judge, own in panel.raters[repeated].groupby(judges[repeated], sort=False):
         table = panel.given[:, own.index]
         changed = int((np.fmax.reduce(table, axis=1) > np.fmin.reduce(table, axis=1)).any(axis=1).sum())
@@ -89,4 +92,4 @@ def self_agreement(measures: Measures) -> Repeats:
         raws.append((labels, if_picked(measures.raw(table, same_order=True), panel, own.index)))
     alpha, raw = (estimate_frame(rows, ["rater", "repeats", "changed"]) for rows in (alphas, raws))
     notes = caveats(panel.of_raters(repeated.to_numpy(dtype=bool)))
-    return Repeats(panel.criterion.name, measures.level, alpha, raw, notes)
+    return Repeats(panel.criterion.name, measures.level, alpha, raw, (*shown.notes, *notes))

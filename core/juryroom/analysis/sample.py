@@ -14,7 +14,7 @@ from juryroom.analysis import panel as panels
 from juryroom.analysis.identical import Identical
 from juryroom.analysis.panel import Panel, Scope
 from juryroom.scales import MOST_ORDINAL_LEVELS, Scale, write_number
-from juryroom.stats import successive
+from juryroom.stats import packing, successive
 from juryroom.store import draws, labels, members, questions
 from juryroom.store.cache import remembered
 from juryroom.store.database import Database
@@ -120,12 +120,12 @@ class Sample:
         That is the majority, or on a graded scale the median. A tie is shared out: dropping it would drop hard items.
         """
         rows = np.flatnonzero(self.labelled)
-        given = np.sort(self.labels[rows], axis=1)
+        given = np.sort(packing.packed(self.labels[rows]), axis=1)
         if self.panel.criterion.scale.graded:
             count, place = (~np.isnan(given)).sum(axis=1, keepdims=True), np.arange(given.shape[1])
             wins = (place == (count - 1) // 2) | (place == count // 2)
         else:
-            votes = np.column_stack([(given == one[:, None]).sum(axis=1) for one in given.T])
+            votes = packing.votes(given)
             wins = votes == votes.max(axis=1, keepdims=True)
         item, column = np.nonzero(wins)
         return rows[item], given[item, column], 1 / wins.sum(axis=1)[item]

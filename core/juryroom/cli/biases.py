@@ -14,7 +14,9 @@ _NAMES = "judge", "criterion", "check"
 
 
 def _biases(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.bias_checks(a.set_name, criterion=a.criterion, families=dict(a.family))
+    found = workspace.bias_checks(a.set_name, criterion=a.criterion, families=dict(a.family), judges=a.judges)
+    for line in found.notes:
+        note(line)
     columns = found.checks.columns[: found.checks.columns.get_loc("value")]
     value = {
         "checks": for_json(found.checks, "gap", *columns),

@@ -87,7 +87,7 @@ def _labels(workspace: Workspace, a: Namespace) -> None:
 
 
 def _gate(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.gate(**_on(a), threshold=a.threshold)
+    found = workspace.gate(**_on(a), threshold=a.threshold, judges=a.judges, brief=a.brief)
     rows = for_json(found, "kappa", *found.columns[: found.columns.get_loc("value")])
     value = [{key: x.to_json() if isinstance(x, Estimate) else x for key, x in row.items()} for row in rows]
     shown = [
@@ -120,7 +120,7 @@ def _set_threshold(workspace: Workspace, a: Namespace) -> None:
 
 
 def _spot_checks(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.spot_checks(**_on(a))
+    found = workspace.spot_checks(**_on(a), judges=a.judges, brief=a.brief)
     columns = "judge", "criterion", "draw", "run", "created", "waiting", "drift"
     result(a.json, for_json(found, "kappa", *columns), table(for_table(found, "kappa", *columns), _NO_DRAW))
 

@@ -9,6 +9,7 @@ from juryroom.defaults import PROBED_QUESTIONS
 def add(commands: Any) -> None:
     checks = command(commands, "biases", "whether length, position, model family or wording sways each judge")
     checks.add_argument("--criterion", metavar="C")
+    checks.add_argument("--judges", type=names, metavar="A,B", help="default: every version of every judge")
     checks.add_argument(
         "--family",
         type=assignment,

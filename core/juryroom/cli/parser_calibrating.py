@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from juryroom.cli.flags import assignment, command, positive
+from juryroom.cli.flags import assignment, command, names, positive
 
 
 def add(commands: Any) -> None:
@@ -35,4 +35,7 @@ def add(commands: Any) -> None:
     gate.add_argument("--threshold", type=float, metavar="K", help="for this once; default: the stored one, or 0.6")
     on_criterion("judge-errors", "the sampled items on which a judge differs from people").add_argument("judge")
     on_criterion("set-threshold", "store the kappa that judges must clear").add_argument("kappa", type=float)
-    on_criterion("spot-checks", "each judge's kappa with people on each draw, and whether it has drifted")
+    checks = on_criterion("spot-checks", "each judge's kappa with people on each draw, and whether it has drifted")
+    for parser in (gate, checks):
+        parser.add_argument("--judges", type=names, metavar="A,B", help="default: every version of every judge")
+        parser.add_argument("--brief", action="store_true", help="of over 50 versions, only each judge's newest")

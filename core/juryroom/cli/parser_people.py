@@ -27,6 +27,7 @@ def add(commands: Any) -> None:
     coverage = command(commands, "coverage", "how many items have labels from 0, 1, 2, and 3 or more people")
     test = command(commands, "alternative-test", "whether each judge could take the place of a person")
     test.add_argument("--epsilon", type=float, default=0.2, help="0.2 for experts (default), 0.15 skilled, 0.1 crowd")
+    test.add_argument("--raters", type=names, metavar="A,B,C", help="the judges and people who take part; default: all")
 
     steps = group(commands, "round", "start, score or show a calibration round", "ACTION")
     start = command(steps, "start", "choose pre-scored examples for these people to score alone", "round")

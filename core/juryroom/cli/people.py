@@ -109,7 +109,7 @@ def _example(row: dict[str, Any], scale: Scale) -> str:
 
 
 def _alternative_test(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.alternative_test(a.set_name, criterion=a.criterion, epsilon=a.epsilon)
+    found = workspace.alternative_test(a.set_name, criterion=a.criterion, epsilon=a.epsilon, raters=a.raters)
     of_judge = "judge", "status", "matched", "tested", "no_verdict"
     of_person = "judge", "annotator", "p", "adjusted_p", "matched"
     value = {

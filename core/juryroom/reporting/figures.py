@@ -39,9 +39,9 @@ class Figures:
 
     @cached_property
     def gate(self) -> pd.DataFrame:
-        """Of the judges in view."""
-        every = gate.gate(self.database, self.scope.set_name, self.scope.criterion, None)
-        return every[every.judge.isin(self.panel.raters.name)].reset_index(drop=True)
+        """Of the judges in view. Where they are many, only of each one's newest version."""
+        names = list(self.panel.raters.name[self.panel.tested])
+        return gate.gate(self.database, self.scope.set_name, self.scope.criterion, None, names, brief=True)
 
     @cached_property
     def threshold(self) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from juryroom.analysis import subset
 from juryroom.analysis.panel import criterion_of
 from juryroom.errors import counted
 from juryroom.records import digest
@@ -33,7 +34,11 @@ def paragraph(figures: Figures) -> str:
         made = [run for run in reversed(runs.of_set(tables, set_id)) if scope.run in (None, run["number"])]
     answering = set(pd.concat([items.agent, items.other_agent.dropna()]))
     agents = [_described(one) for one in stored["agents"] if one["name"] in answering]
-    raters = [_described(one) for one in stored["raters"] if one["id"] in set(panel.raters.id)]
+    # Of many raters it names the judges behind the scores, and some of the others.
+    shown, voting = subset.of(panel), [judge.name for judge in figures.sheet.candidates.predicting]
+    named = {*panel.raters.id[shown.columns], *panel.raters.id[subset.named(panel, voting)]}
+    raters = [_described(one) for one in stored["raters"] if one["id"] in named]
+    raters += [f"and {len(panel.raters) - len(raters):,} more"] * (len(raters) < len(panel.raters))
     verdicts, ruled = int(pd.notna(panel.values).sum()), int(items.ruling.notna().sum())
     fingerprint, repeats = digest(sorted(version.basis for version in current)), items.repeat.nunique()
     rubric = f" of the rubric {panel.criterion.rubric}" * bool(panel.criterion.rubric)
@@ -45,7 +50,7 @@ def paragraph(figures: Figures) -> str:
         f"{f' and up to {repeats} repeats' * (repeats > 1)}, "
         f"from {counted(len(agents), 'agent')}: {'; '.join(agents)}.",
         f"They were rated on {panel.criterion.name}{rubric} ({panel.criterion.scale}) by "
-        f"{counted(len(raters), 'rater')}: {'; '.join(raters)}.",
+        f"{counted(len(panel.raters), 'rater')}: {'; '.join(raters)}.",
         f"There are {counted(verdicts, 'verdict')} and {counted(ruled, 'ruling')}. "
         f"The scale's worst value goes to {counted(int(agents_failed), 'answer')} that an agent failed to give. "
         f"The intervals allow for the worst and the best of {counted(int(missing), 'missing verdict')}. "

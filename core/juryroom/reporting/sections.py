@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.analysis import gate
+from juryroom.analysis import gate, subset
 from juryroom.analysis.agreement import STATISTICS
 from juryroom.charts.calibration import gate_plot, three_ways_plot
 from juryroom.charts.intervals import dot_plot
@@ -90,7 +90,10 @@ def _judges(title: str, figures: Figures) -> Section:
         return Section(title, "No judge rated these items.")
     if tested.value.isna().all():
         return Section(title, f"Not checked: {tested.reason[0]}. The scores are only as good as the judges.")
-    charts = [gate_plot(tested)]
+    panel = figures.panel
+    shown = subset.of(panel, subset.named(panel, list(tested.judge)), "judges")
+    some = tested[tested.judge.isin(panel.raters.name[shown.columns])].reset_index(drop=True)
+    charts = [gate_plot(some)]
     tables = [of_estimates("Each judge against people", tested, {"judge": "Judge", "status": "Status"}, "Kappa")]
     ways = three_ways.scores([figures.sheet])
     if ways[ways.way == three_ways.CORRECTED].value.notna().any():
@@ -100,7 +103,10 @@ def _judges(title: str, figures: Figures) -> Section:
         f"A judge is trusted once the interval of its kappa with people lies above {figures.threshold:g} at a planned "
         "look. A corrected score moves the judges' score by the errors that people's labels reveal."
     )
-    notes = [f"{row.judge}: {' '.join([row.why, *gate.remarks(row)])}" for row in tested.itertuples()]
+    notes = [f"{row.judge}: {' '.join([row.why, *gate.remarks(row)])}" for row in some.itertuples()]
+    notes += [f"{note} The table has them all." for note in shown.notes]
+    if older := int((panel.tested & panel.superseded & ~subset.named(panel, list(tested.judge))).sum()):
+        notes.append(f"Left out: {counted(older, 'older version')}. `juryroom gate` tests them all.")
     return Section(title, words, charts, tables, notes=notes)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from juryroom.analysis import sample as samples
 from juryroom.analysis.identical import Identical
-from juryroom.analysis.panel import MOST_RATERS
+from juryroom.analysis.panel import TooLargeError
 from juryroom.analysis.sample import CHOSEN, SPOT_CHECK, UNSORTED, VALIDATION, Sample
 from juryroom.errors import JuryroomError, counted
 from juryroom.records import Criterion, digest
@@ -59,12 +59,15 @@ def spot_check(database: Database, set_id: str, run_id: str, criteria: Sequence[
     """After a run, draw from the items that are new since people last labelled, unless some already wait."""
     with database.read() as tables:
         set_name, names = draws.set_with_people(tables, set_id), members.criterion_names(tables, set_id, criteria)
-        crowded = len(members.every(tables, "raters", set_id)) > MOST_RATERS
-    if set_name is None or crowded:
+    if set_name is None:
         return
     for name in names:
         while True:
-            [sample] = samples.load(database, set_name, name, single=True, stale=True)
+            try:
+                [sample] = samples.load(database, set_name, name, single=True, stale=True)
+            except TooLargeError:
+                # The run itself went well, and the gate says why it has nothing to give.
+                break
             due = len(sample.answered) and not len(waiting(sample)) and ((sample.places.draw < 0) & ~sample.stale).any()
             if not due:
                 break

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from juryroom.analysis import panel as panels
 from juryroom.analysis import sample as samples
 from juryroom.analysis.panel import Panel, Scope, criterion_of
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.frames import within
+from juryroom.frames import places, within
 from juryroom.review import annotators, draws, queues, seen
 from juryroom.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence, Mask
 from juryroom.store import draws as stored_draws
@@ -128,7 +129,9 @@ def _found(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _
         twice = ratings.in_both_orders(tables, id_) if panel.criterion.scale.kind == "pairwise" else None
     if twice is not None and (within(twice["item"], items) & twice.rater_id.isin(panel.raters.id)).any():
         flips = twice[twice.flipped]
-        turned = np.column_stack([items.isin(flips["item"][flips.rater_id == rater]) for rater in panel.raters.id])
+        row, column = places(flips["item"], items), places(flips.rater_id, panel.raters.id)
+        turned, known = np.zeros_like(panel.asked), (row >= 0) & (column >= 0)
+        turned[row[known], column[known]] = True
     if wanted.spare_drawn or wanted.annotator is not None:
         spared = items.isin(kept_blind(database, Scope(set_name, name), wanted.annotator)).to_numpy()
     return _Found(Evidence(panel, turned, wanted.suspect), matching, spared)
@@ -153,14 +156,14 @@ def _held(found: _Found, queue: str, wanted: Wanted) -> queues.Ranked:
 
 
 def _rows(panel: Panel, keep: Mask, keys: Sequence[queues.Floats]) -> pd.DataFrame:
-    names = panel.raters.name.tolist()
+    asked = panel.asked[keep]
+    row, column = np.nonzero(asked)
+    names, values = panel.raters.name.to_numpy(dtype=object), panel.values[np.flatnonzero(keep)[row], column]
+    said = zip(names[column].tolist(), values.tolist(), strict=True)
     return panel.items[keep].assign(
         criterion=panel.criterion.name,
         disagreement=pd.array(queues.disagreement(panel)[keep], dtype="Float64"),
         no_verdict=queues.missing(panel)[keep],
-        verdicts=[
-            {name: value for name, value, given in zip(names, values, asked, strict=True) if given}
-            for values, asked in zip(panel.values[keep].tolist(), panel.asked[keep].tolist(), strict=True)
-        ],
+        verdicts=[dict(islice(said, count)) for count in asked.sum(axis=1).tolist()],
         **{f"key_{place}": key[keep] for place, key in enumerate(keys)},
     )

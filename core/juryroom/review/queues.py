@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from juryroom.analysis.bins import binned
 from juryroom.analysis.panel import Panel
 from juryroom.errors import JuryroomError, counted
 from juryroom.scales import Scale
+from juryroom.stats import packing
 from juryroom.stats.consensus import FEWEST_RATERS, dawid_skene
 
 Floats = NDArray[np.float64]
@@ -47,12 +47,9 @@ class Queue:
 
 def disagreement(panel: Panel) -> Floats:
     """The mean distance between two raters, from 0 to 1. NaN where fewer than two gave a verdict."""
-    total, pairs = np.zeros(len(panel.items)), np.zeros(len(panel.items))
-    for a, b in combinations(panel.numbers.T, 2):
-        gap = _distance(a, b, panel.criterion.scale)
-        total += np.nan_to_num(gap)
-        pairs += ~np.isnan(gap)
-    return _share(total, pairs)
+    scale = panel.criterion.scale
+    total, pairs = packing.gaps(panel.numbers, ordered=scale.kind != "nominal")
+    return _share(total if scale.kind == "nominal" else total / np.ptp(scale.bounds), pairs)
 
 
 def missing(panel: Panel) -> Floats:
@@ -93,7 +90,8 @@ def _among(*, people: bool) -> Callable[[Evidence], Ranked]:
 def _likeliest_wrong(evidence: Evidence) -> Ranked:
     """A judge's versions and repeats err alike, so they enter the model as one rater."""
     panel, scale = evidence.panel, evidence.panel.criterion.scale
-    votes = np.array([panel.of_raters(panel.judges == one).joint_verdicts for one in np.unique(panel.judges)])
+    columns = [np.flatnonzero(panel.judges == one).tolist() for one in np.unique(panel.judges)]
+    votes = np.array([panel.of_raters(c).joint_verdicts if len(c) > 1 else panel.numbers[:, c[0]] for c in columns])
     if (found := sum(not np.isnan(own).all() for own in votes)) < FEWEST_RATERS:
         raise CannotRankError(
             f"Telling which verdict is likeliest wrong takes {FEWEST_RATERS} raters, and these items have {found}. "
@@ -107,10 +105,7 @@ def _likeliest_wrong(evidence: Evidence) -> Ranked:
     if scale.kind == "ordinal":
         # A mean of levels may lie between two.
         levels = np.array([scale.number(value) for value in scale.values])
-        votes, verdict = (
-            np.where(np.isnan(some), np.nan, levels[np.abs(some[..., None] - levels).argmin(axis=-1)])
-            for some in (votes, verdict)
-        )
+        votes, verdict = _nearest(votes, levels), _nearest(verdict, levels)
     bins = binned(votes, scale)
     beliefs = dawid_skene(np.where(bins.places < 0, np.nan, bins.places), scale=range(len(bins.labels)))
     # Judges who tie have no joint verdict. The doubt is then that of one of them, picked at random.
@@ -119,6 +114,12 @@ def _likeliest_wrong(evidence: Evidence) -> Ranked:
     doubt = _share(np.where(said < 0, 0, others).sum(axis=1), (said >= 0).sum(axis=1))
     apart = disagreement(panel)
     return (apart > 0) & ~np.isnan(doubt), [doubt, apart]
+
+
+def _nearest(scores: Floats, levels: Floats) -> Floats:
+    found, known = scores.copy(), ~np.isnan(scores)
+    found[known] = levels[np.abs(scores[known][:, None] - levels).argmin(axis=1)]
+    return found
 
 
 def _judge_against_person(evidence: Evidence) -> Ranked:

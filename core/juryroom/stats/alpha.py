@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from juryroom.stats import resampling
+from juryroom.stats import packing, resampling
 from juryroom.stats.estimate import Estimate
 from juryroom.stats.resampling import Floats, Ints
 
@@ -17,6 +17,7 @@ LEVELS = ("nominal", "ordinal", "interval", "ratio")
 MOST_RATIO_VALUES = 1_000
 
 _WIDEST_TO_GROUP = 64
+_MOST_PAIRS = 20_000_000
 _FEW_UNUSUAL = 10
 _MOST_VALUES_TO_SMOOTH = 11
 
@@ -100,26 +101,36 @@ def _coded(ratings: Any, level: str) -> tuple[Ints, Floats]:
     return rank[codes].reshape(table.shape[::-1]), np.sort(values)
 
 
-def _coincidences(patterns: Ints, size: int) -> tuple[Any, Any, Ints, Ints]:
-    """Each pattern's count of every value, and its weight on each unequal pair of values (low, high)."""
-    where, slot = np.nonzero(patterns >= 0)
-    counts = scipy.sparse.csr_array((np.ones(len(where)), (where, patterns[where, slot])), (len(patterns), size))
-    rows, keys = [], []
-    for i, j in combinations(range(patterns.shape[1]), 2):
-        unequal = np.flatnonzero((patterns[:, i] >= 0) & (patterns[:, i] != patterns[:, j]))
+def _coincidences(patterns: Ints, size: int) -> tuple[Any, Ints, Ints]:
+    """Each pattern's weight on each unequal pair of values (low, high)."""
+    verdicts, times = (patterns >= 0).sum(axis=1), (patterns >= 0).astype(np.int64)
+    if patterns.shape[1] > packing.NARROW:
+        patterns, times = packing.tallied(patterns)
+        if ((patterns >= 0).sum(axis=1) ** 2).sum() > 2 * _MOST_PAIRS:
+            raise ValueError("with so many different verdicts on each item, only interval alpha can be worked out")
+    rows, keys, met = [], [], []
+    for i in range(patterns.shape[1] - 1):
+        held = np.flatnonzero(patterns[:, i] >= 0)
+        later, place = np.nonzero(patterns[held, i] != patterns[held, i + 1 :].T)
+        unequal, j = held[place], i + 1 + later
         rows.append(unequal)
         keys.append(patterns[unequal, i] * size + patterns[unequal, j])
+        met.append(times[unequal, i] * times[unequal, j])
     row = np.concatenate(rows)
     distinct, column = np.unique(np.concatenate(keys), return_inverse=True)
-    weight = 2 / (counts.sum(axis=1)[row] - 1)
+    weight = 2 * np.concatenate(met) / (verdicts[row] - 1)
     pairs = scipy.sparse.csr_array((weight, (row, column)), (len(patterns), len(distinct)))
-    return counts, pairs, distinct // size, distinct % size
+    return pairs, distinct // size, distinct % size
 
 
 def _totals(patterns: Ints, values: Floats, level: str) -> tuple[Any, _Disagreement]:
     """A row for each pattern that adds up over items, and the way from such sums to disagreement."""
     size = len(values)
-    counts, pairs, low, high = _coincidences(patterns, size)
+    where, slot = np.nonzero(patterns >= 0)
+    counts = scipy.sparse.csr_array((np.ones(len(where)), (where, patterns[where, slot])), (len(patterns), size))
+    if level == "interval":
+        return _interval_totals(patterns, counts, values)
+    pairs, low, high = _coincidences(patterns, size)
 
     if level == "ordinal":
         # Ordinal distance is the distance between mid-ranks, which move with each resample.
@@ -131,19 +142,6 @@ def _totals(patterns: Ints, values: Floats, level: str) -> tuple[Any, _Disagreem
 
         return scipy.sparse.hstack([counts, pairs], format="csr"), ordinal
 
-    if level == "interval":
-        # Standardised, so that the difference of moments below loses no digits.
-        used = counts.sum(axis=0)
-        x = values - np.average(values, weights=used)
-        x /= np.sqrt(np.average(x**2, weights=used))
-
-        def interval(sums: Floats) -> tuple[Floats, Floats]:
-            n, total, squares, observed = sums.T
-            return observed, 2 * (n * squares - total**2) / (n - 1)
-
-        moments = counts @ np.column_stack([np.ones(size), x, x**2])
-        return scipy.sparse.csr_array(np.column_stack([moments, pairs @ (x[high] - x[low]) ** 2])), interval
-
     distance = _ratio_distance(values) if level == "ratio" else None
 
     def nominal_or_ratio(sums: Floats) -> tuple[Floats, Floats]:
@@ -153,6 +151,26 @@ def _totals(patterns: Ints, values: Floats, level: str) -> tuple[Any, _Disagreem
 
     within = pairs @ (np.ones(len(low)) if distance is None else distance[low, high])
     return scipy.sparse.hstack([counts, within[:, None]], format="csr"), nominal_or_ratio
+
+
+def _interval_totals(patterns: Ints, counts: Any, values: Floats) -> tuple[Any, _Disagreement]:
+    # Standardised, so that the difference of moments loses no digits.
+    used = counts.sum(axis=0)
+    x = values - np.average(values, weights=used)
+    x /= np.sqrt(np.average(x**2, weights=used))
+
+    def spread(sums: Floats) -> Floats:
+        n, total, squares = sums.T[:3]
+        return np.asarray(2 * (n * squares - total**2) / (n - 1))
+
+    moments = counts @ np.column_stack([np.ones(len(values)), x, x**2])
+    if patterns.shape[1] > packing.NARROW:
+        within = spread(moments)
+    else:
+        # Pair by pair, an item on which all agree gives 0 exactly.
+        pairs, low, high = _coincidences(patterns, len(values))
+        within = pairs @ (x[high] - x[low]) ** 2
+    return scipy.sparse.csr_array(np.column_stack([moments, within])), lambda sums: (sums[:, 3], spread(sums))
 
 
 def _ratio_distance(values: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from juryroom.stats import resampling
+from juryroom.stats import packing, resampling
 from juryroom.stats.resampling import Floats, Ints
 
 _PLAIN_ERRORS = 4
@@ -20,16 +20,17 @@ def pairs(labels: Floats, strata: Ints, parts: Floats) -> tuple[Ints, Floats, Fl
     As in Krippendorff's coincidence matrix, an item counts once for each of its labels. The shares average 1 for an
     item over each stratum, in which the items weigh their `parts`.
     """
+    labels = packing.packed(labels)
     codes, values = pd.factorize(labels.ravel(), sort=True, size_hint=1024)
     patterns, pattern_of_item = resampling.verdict_patterns(codes.reshape(labels.shape))
     sizes = (patterns >= 0).sum(axis=1)
-    patterns = patterns[:, -sizes.max() :]
-    one, other = np.nonzero(~np.eye(patterns.shape[1], dtype=bool))
-    pattern, place = np.nonzero((patterns[:, one] >= 0) & (patterns[:, other] >= 0))
-    shape = len(patterns), len(values), len(values)
-    cells = np.ravel_multi_index((pattern, patterns[pattern, one[place]], patterns[pattern, other[place]]), shape)
-    cells, counts = np.unique(cells, return_counts=True)
-    pattern, first, second = np.unravel_index(cells, shape)
+    said, times = packing.tallied(patterns)
+    # Each distinct label of a pattern, with each of that pattern's in turn.
+    pattern, slot = np.nonzero(times)
+    met = times[pattern, slot, None] * (times[pattern] - (np.arange(times.shape[1]) == slot[:, None]))
+    one, other = np.nonzero(met)
+    counts, first, pattern = met[one, other], said[pattern, slot][one], pattern[one]
+    second = said[pattern, other]
 
     lengths = np.bincount(pattern)
     item = np.repeat(np.arange(len(labels)), own := lengths[pattern_of_item])
@@ -48,7 +49,10 @@ def called_in(places: Ints, strata: Ints, *, graded: bool) -> NDArray[np.bool_]:
     """
     count = places.shape[1]
     late = np.zeros(count, dtype=bool)
-    if not np.ptp((places >= 0).sum(axis=1)):
+    # An item that a crowd labelled is no dispute that someone was called in to.
+    if (many := (places >= 0).sum(axis=1) > packing.NARROW).any():
+        places, strata = places[~many], strata[~many]
+    if not len(places) or not np.ptp((places >= 0).sum(axis=1)):
         return late
     distinct, codes = resampling.distinct_rows(np.column_stack([places, strata]))
     places, strata, copies = places[distinct], strata[distinct], np.bincount(codes)
@@ -63,10 +67,14 @@ def called_in(places: Ints, strata: Ints, *, graded: bool) -> NDArray[np.bool_]:
     sizes = np.bincount(groups, weights)
     off = gaps - (np.bincount(groups, weights * gaps) / sizes)[groups]
     variances = np.bincount(groups, weights * off**2) / np.maximum(sizes - 1, 1)
+    starts, lengths = np.searchsorted(row, np.arange(len(places))), np.bincount(row, minlength=len(places))
     for person in range(count):
-        own = np.flatnonzero(rated[row, person] & (a != person) & (b != person))
-        taken = np.bincount(groups[own], weights[own], len(sizes))
-        error = np.sqrt((taken * (1 - taken / sizes)) @ variances)
+        first, length = starts[rated[:, person]], lengths[rated[:, person]]
+        own = np.repeat(first - (length.cumsum() - length), length) + np.arange(length.sum())
+        own = own[(a[own] != person) & (b[own] != person)]
+        codes, met = pd.factorize(groups[own])
+        taken = np.bincount(codes, weights[own], len(met))
+        error = np.sqrt((taken * (1 - taken / sizes[met])) @ variances[met])
         mostly = 2 * weights[own] @ (gaps[own] > 0) > taken.sum()
         late[person] = mostly and error > 0 and weights[own] @ off[own] > _PLAIN_ERRORS * error
     return late

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from juryroom.stats import categories, resampling
+from juryroom.stats import categories, packing, resampling
 from juryroom.stats.resampling import Floats
 
 FEWEST_RATERS = 3
@@ -30,12 +30,15 @@ def dawid_skene(ratings: Any, *, scale: Iterable[Any]) -> Floats:
         raise ValueError(f"Dawid-Skene needs verdicts from at least {FEWEST_RATERS} raters, not {raters}")
     # Items with the same verdicts get the same beliefs, so each such pattern is worked out once.
     first, pattern_of_item = resampling.distinct_rows(codes.T)
-    said = (codes.T[first, :, None] == np.arange(size)).astype(float)
-    votes = said.sum(axis=1)
+    patterns = codes.T[first]
+    row, rater = np.nonzero(patterns >= 0)
+    said, ones = patterns[row, rater], np.ones(len(row))
+    votes = np.bincount(row * size + said, ones, len(first) * size).reshape(-1, size)
     rated = votes.any(axis=1)
     counts = np.bincount(pattern_of_item) * rated
     beliefs = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
-    flat = said.reshape(len(said), -1)
+    flat = scipy.sparse.csr_array((ones, (row, rater * size + said)), (len(first), len(codes) * size))
+    flat = flat.toarray() if len(codes) <= packing.NARROW else flat
     for _ in range(_MOST_ROUNDS):
         mass = beliefs * counts[:, None]
         # True value by rater by verdict.

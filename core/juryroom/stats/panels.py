@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from juryroom.stats import categories, resampling
+from juryroom.stats import categories, packing, resampling
 from juryroom.stats.estimate import Estimate
 from juryroom.stats.means import wilson
 from juryroom.stats.resampling import Floats, Ints
@@ -143,8 +142,9 @@ def _panel(places: Ints, questions: Iterable[Any] | None, least: int) -> _Panel:
 def _disagreement(patterns: Ints, apart: Callable[[Ints, Ints], Any]) -> Floats:
     """The mean distance between the verdicts of each pattern; 0 where it has only one."""
     total, verdicts = np.zeros(len(patterns)), (patterns >= 0).sum(axis=1)
-    for lower, higher in combinations(patterns.T, 2):
-        total += (lower >= 0) * apart(lower, higher)
+    codes, counts = packing.tallied(patterns)
+    for i in range(codes.shape[1] - 1):
+        total += counts[:, i] * (counts[:, i + 1 :] * apart(codes[:, i, None], codes[:, i + 1 :])).sum(axis=1)
     return np.asarray(total / np.maximum(verdicts * (verdicts - 1) / 2, 1))
 
 

@@ -82,11 +82,15 @@ def distinct_rows(table: NDArray[Any]) -> tuple[Ints, Ints]:
 
 
 def verdict_patterns(codes: Ints) -> tuple[Ints, Ints]:
-    """The distinct sets of verdicts in a table of items by raters, each sorted, and each item's number among them."""
+    """The distinct sets of verdicts in a table of items by raters, each sorted, and each item's number among them.
+
+    They are no wider than the item with most verdicts needs, or two.
+    """
     if not codes.size:
         return codes[:1], np.zeros(len(codes), dtype=np.int64)
     first, row_of_item = distinct_rows(codes)
     rows = np.sort(codes[first], axis=1)
+    rows = rows[:, -(rows >= 0).sum(axis=1).max(initial=2) :]
     first, pattern_of_row = distinct_rows(rows)
     return rows[first], pattern_of_row[row_of_item]
 

@@ -22,13 +22,19 @@ else:
 
 class Biases(Base):
     def bias_checks(
-        self, set_name: str, *, criterion: str | None = None, families: Mapping[str, str | None] | None = None
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        families: Mapping[str, str | None] | None = None,
+        judges: Names = None,
     ) -> BiasChecks:
         """Whether length, position, its own model family or the wording sways each judge. It calls no model.
 
         `families` gives the model family of agents and judges by name, in place of the one assumed; None is no family.
+        `judges` names the versions to check.
         """
-        return checks.check_all(self._database, set_name, criterion, {} if families is None else families)
+        return checks.check_all(self._database, set_name, criterion, {} if families is None else families, judges)
 
     def probe_wording(
         self,

@@ -8,21 +8,31 @@ import pandas as pd
 
 from juryroom import lazy
 from juryroom.analysis.panel import Scope
-from juryroom.features.base import Base
+from juryroom.features.base import Base, Names
 
 if TYPE_CHECKING:
-    from juryroom.analysis import gate
+    from juryroom.analysis import gate, subset
 else:
-    [gate] = lazy.modules("juryroom.analysis", "gate")
+    gate, subset = lazy.modules("juryroom.analysis", "gate, subset")
 
 
 class Calibrating(Base):
-    def gate(self, set_name: str, *, criterion: str | None = None, threshold: float | None = None) -> pd.DataFrame:
+    def gate(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        threshold: float | None = None,
+        judges: Names = None,
+        brief: bool = False,
+    ) -> pd.DataFrame:
         """Each judge version's kappa with people on held-out labels, its `status`, and `why`.
 
-        `threshold` replaces the stored one, 0.6 unless set, for this call alone.
+        `threshold` replaces the stored one, 0.6 unless set, for this call alone. `judges` names the versions to
+        test. Of more than 50, `brief` leaves out those that a newer version replaces.
         """
-        return gate.gate(self._database, set_name, criterion, threshold)
+        subset.refuse_unknown(self._database, set_name, judges)
+        return gate.gate(self._database, set_name, criterion, threshold, judges, brief=brief)
 
     def judge_errors(self, judge: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """The sampled items on which a judge's score differs from the people's, the widest gap first."""
@@ -32,6 +42,9 @@ class Calibrating(Base):
         """Store the kappa that a judge of this criterion must clear."""
         gate.set_threshold(self._database, Scope(set_name, criterion), kappa)
 
-    def spot_checks(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
+    def spot_checks(
+        self, set_name: str, *, criterion: str | None = None, judges: Names = None, brief: bool = False
+    ) -> pd.DataFrame:
         """Each judge's kappa with people on each draw, oldest first. `drift` marks a clear fall from the first."""
-        return gate.spot_checks(self._database, set_name, criterion)
+        subset.refuse_unknown(self._database, set_name, judges)
+        return gate.spot_checks(self._database, set_name, criterion, judges, brief=brief)

@@ -98,6 +98,11 @@ class People(Base):
         """Score a round's example, counted from 1. It is never a rating, and can change until the last is scored."""
         rounds.score(self._database, Scope(set_name, criterion), annotator, place, verdict, note, number)
 
-    def alternative_test(self, set_name: str, *, criterion: str | None = None, epsilon: float = 0.2) -> Alternatives:
-        """Whether each judge could take the place of one of the people, who are allowed a lead of `epsilon`."""
-        return alternative.alternatives(self._database, set_name, criterion, epsilon)
+    def alternative_test(
+        self, set_name: str, *, criterion: str | None = None, epsilon: float = 0.2, raters: Sequence[str] | None = None
+    ) -> Alternatives:
+        """Whether each judge could take the place of one of the people, who are allowed a lead of `epsilon`.
+
+        `raters` names the judges and the people who take part.
+        """
+        return alternative.alternatives(self._database, set_name, criterion, epsilon, raters)

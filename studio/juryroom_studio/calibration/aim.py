@@ -39,7 +39,8 @@ def _chosen(set_name: str, criterion: str, stored: object) -> dict[str, Any]:
     before = dict(stored.aim) if isinstance(stored, Progress) else {}
     scores = reads.cached("scores", set_name, criterion=criterion).dropna(subset="value")
     agents = list(scores.sort_values("value", ascending=False, kind="stable").agent)
-    judges = list(reads.cached("gate", set_name, criterion=criterion).judge)
+    judges = list(reads.cached("gate", set_name, criterion=criterion, judges=None, brief=True).judge)
+    judges += [before["judge"]] if "judge" in before and before["judge"] not in judges else []
     possible = {"within": len(agents) > 0, "apart": len(agents) > 1, "judge": len(judges) > 0}
     if not (kinds := [kind for kind in _KINDS if possible[kind]]):
         return {}

@@ -34,9 +34,14 @@ def show(set_name: str, criterion: str) -> None:
             "shown to be under ε, and passes if it matches half of the people (Calderon et al. 2025).",
             width=820,
         )
-    found: Alternatives = reads.cached("alternative_test", set_name, criterion=criterion, epsilon=EPSILONS[kind])
+    raters = choices.if_many("Judges and people", "taking_part", set_name, "Those who rated most", people=True)
+    found: Alternatives = reads.cached(
+        "alternative_test", set_name, criterion=criterion, epsilon=EPSILONS[kind], raters=raters
+    )
     tested = found.judges[found.judges.status != NOT_ENOUGH]
-    if found.judges.empty:
+    if found.judges.empty and raters:
+        st.info("Choose a judge as well as the people.")
+    elif found.judges.empty:
         draw.next_step("No judge has rated these items. Launch a run with one.", "Runs")
     elif tested.empty:
         st.info(

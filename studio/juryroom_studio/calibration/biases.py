@@ -46,7 +46,9 @@ _ABOUT = {
 
 def show(set_name: str, criterion: str) -> None:
     given = _given_families(set_name)
-    found: BiasChecks = reads.cached("bias_checks", set_name, criterion=criterion, families=given)
+    judges = choices.if_many("Judges", "tested", set_name, "Some of them")
+    found: BiasChecks = reads.cached("bias_checks", set_name, criterion=criterion, families=given, judges=judges)
+    draw.notes(found.notes)
     checks = found.checks[found.checks.reason.fillna("") != ONLY_PAIRS]
     if checks.empty:
         draw.next_step("No judge has rated this criterion, so there is none to check.", "Runs")

@@ -7,6 +7,8 @@ import streamlit as st
 
 from juryroom.analysis.estimates import estimates_in
 from juryroom.analysis.gate import remarks
+from juryroom.analysis.panel import FEW_RATERS
+from juryroom.analysis.subset import SHOWN
 from juryroom.charts.calibration import gate_plot
 from juryroom.charts.style import figure_text
 from juryroom.errors import counted
@@ -25,7 +27,8 @@ _METHOD = (
 
 
 def show(set_name: str, criterion: str) -> None:
-    gate: pd.DataFrame = reads.cached("gate", set_name, criterion=criterion)
+    judges = choices.if_many("Judges", "tested", set_name, "The newest version of each judge")
+    gate: pd.DataFrame = reads.cached("gate", set_name, criterion=criterion, judges=judges, brief=judges is None)
     if gate.empty:
         draw.next_step("No judge has rated this criterion, so there is none to test.", "Runs")
         return
@@ -37,6 +40,10 @@ def show(set_name: str, criterion: str) -> None:
         else:
             st.html(text(f"Threshold {least:.2f}", "jr-label"), width="content")
     blind.say_private_wait(set_name, criterion)
+    if len(gate) > FEW_RATERS:
+        draw.estimates(gate, {"judge": "Judge", "status": "Status", "why": "Why"}, "Kappa with people (95% interval)")
+        st.caption(f"Below: the {SHOWN} of these {len(gate):,} with the highest kappa. Choose others above.")
+        gate = gate.sort_values("value", ascending=False, kind="stable", ignore_index=True)[:SHOWN]
     st.html(tag("div", "jr-row", *map(_card, gate.itertuples(), estimates_in(gate))))
     if gate.value.notna().any():
         data = gate.drop(columns=["at_look", "people", "if_skips_disagree"])

@@ -16,7 +16,10 @@ _METHOD = (
 
 
 def show(set_name: str, criterion: str) -> None:
-    checks: pd.DataFrame = reads.cached("spot_checks", set_name, criterion=criterion)
+    judges = choices.if_many("Judges", "tested", set_name, "The newest version of each judge")
+    checks: pd.DataFrame = reads.cached(
+        "spot_checks", set_name, criterion=criterion, judges=judges, brief=judges is None
+    )
     if checks.draw.nunique() < 2:
         st.info("There is no spot-check yet. Test the judges at the gate first; later runs then draw their own.")
         st.caption(_METHOD)

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
+from juryroom.analysis.panel import FEW_RATERS
 from juryroom.errors import counted, dollars, listed
 from juryroom_studio import access, choices, draw, reads, trust
 from juryroom_studio.results.parts import Scope
@@ -40,7 +41,11 @@ def _choice(set_name: str, criterion: str, judges: pd.DataFrame) -> None:
         )
     else:
         st.html(draw.text(f"Behind the score: {listed(voting) or 'no judge'}."))
-    draw.notes(tuple(f"{row.judge} has no vote: {row.why}." for row in judges[~judges.votes].itertuples()))
+    without = judges[~judges.votes]
+    if len(without) > FEW_RATERS:
+        draw.notes(tuple(f"No vote where {why}: {listed(own)}." for why, own in without.groupby("why").judge))
+    else:
+        draw.notes(tuple(f"{row.judge} has no vote: {row.why}." for row in without.itertuples()))
     if access.can_edit() and judges.chosen.any():
         st.button("Back to the usual panel", on_click=lambda: workspace.set_panel(None, set_name, criterion=criterion))
 

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from juryroom.analysis.panel import FEW_RATERS
 from juryroom.charts.scores import FEWEST_SPOKES, MOST_SHAPES, MOST_SPOKES, interval_plot, radar
 from juryroom.features.scores.leaderboard import source as source_of
 from juryroom_studio import choices, draw, reads
@@ -63,7 +64,7 @@ def _splits(set_name: str, whose: str) -> list[str]:
     sizes = {"criterion": len(workspace.criteria(set_name))} | {by: len(known[name]) for by, name in _FILTERS.items()}
     if whose == "agent":
         sizes["rater"] = len(workspace.raters(set_name))
-    return sorted(sizes, key=lambda by: sizes[by] < FEWEST_SPOKES)
+    return sorted(sizes, key=lambda by: sizes[by] < FEWEST_SPOKES or (by == "rater" and sizes[by] > FEW_RATERS))
 
 
 def _charts(set_name: str, scope: Scope, drawn: pd.DataFrame, whose: str, by: str) -> None:

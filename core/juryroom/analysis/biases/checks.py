@@ -1,10 +1,11 @@
 """Every check on every judge, with findings that allow for their number."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 
 import pandas as pd
 
+from juryroom.analysis import subset
 from juryroom.analysis.biases import evidence as evidences
 from juryroom.analysis.biases import families, favour, position, wording
 from juryroom.analysis.biases.evidence import LEVEL, Check, Evidence, amount, not_checked
@@ -26,16 +27,26 @@ class BiasChecks:
     """`checks` has a row for each judge and check. Its estimate is in the scale's units, and 0 for a fair judge.
 
     `details` has the `part`s behind each, whose `measure` is a gap or the share of verdicts that flipped.
-    `families` are those that the check on a judge's own family went by.
+    `families` are those that the check on a judge's own family went by. `notes` say if some judges are left out.
     """
 
     checks: pd.DataFrame
     details: pd.DataFrame
     families: pd.DataFrame
+    notes: tuple[str, ...] = ()
 
 
-def check_all(database: Database, set_name: str, criterion: str | None, given: Mapping[str, str | None]) -> BiasChecks:
+def check_all(
+    database: Database,
+    set_name: str,
+    criterion: str | None,
+    given: Mapping[str, str | None],
+    named: Sequence[str] | None = None,
+) -> BiasChecks:
+    subset.refuse_unknown(database, set_name, named)
     found = evidences.load(database, set_name, criterion)
+    panels = [evidence.sample.panel for evidence in found]
+    shown = [subset.of(panel, panel.tested & subset.named(panel, named), "judges", "--judges") for panel in panels]
     judges = {one["id"]: one for evidence in found for one in evidence.judges.values() if one["kind"] != "rule"}
     agents = found[0].agents if found else []
     families.check(given, [one["name"] for evidence in found[:1] for one in (*evidence.raters, *agents)])
@@ -43,8 +54,8 @@ def check_all(database: Database, set_name: str, criterion: str | None, given: M
     known = {(row.role, row.name): row.family for row in table.itertuples()}
     made = [
         (evidence, column, name, check)
-        for evidence in found
-        for column in evidence.judges
+        for evidence, some in zip(found, shown, strict=True)
+        for column in some.columns
         for name, check in zip(CHECKS, _checks(evidence, column, known), strict=True)
     ]
     adjusted = holm(check.gap.p for *_, check in made)
@@ -64,7 +75,8 @@ def check_all(database: Database, set_name: str, criterion: str | None, given: M
         ]
     checks = estimate_frame(rows, [*_NAMES, "finding", "sentence", "basis", "p", "p_holm", "no_verdict", "examples"])
     checks = checks.astype({"p": "Float64", "p_holm": "Float64"})
-    return BiasChecks(checks, estimate_frame(details, [*_NAMES, "measure", "part"]), table)
+    notes = tuple(dict.fromkeys(note for some in shown for note in some.notes))
+    return BiasChecks(checks, estimate_frame(details, [*_NAMES, "measure", "part"]), table, notes)
 
 
 def _checks(evidence: Evidence, column: int, known: Mapping[tuple[str, str], str | None]) -> list[Check]:

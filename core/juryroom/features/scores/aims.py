@@ -16,7 +16,6 @@ from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.scores import comparisons, correcting, loading, scoring
 from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.sheet import JUDGES, Sheet
-from juryroom.scales import fold
 from juryroom.stats import Estimate, assisted, looks, successive
 from juryroom.stats.assisted import Terms
 from juryroom.store import labels as stored_labels
@@ -94,8 +93,8 @@ def progress(database: Database, scope: Scope, aim: Mapping[str, Any] | None) ->
 
 
 def _judge(database: Database, scope: Scope, name: str, seconds: float | None) -> Progress:
-    tested = gate.gate(database, scope.set_name, criterion=scope.criterion, threshold=None)
-    if not len(own := tested[tested.judge.map(fold) == fold(name)]):
+    if not len(own := gate.gate(database, scope.set_name, scope.criterion, None, [name])):
+        tested = gate.gate(database, scope.set_name, scope.criterion, None, brief=True)
         raise JuryroomError(f"There is no judge {quoted(name)} to test. There are: {listed(tested.judge) or 'none'}.")
     row = own.iloc[0]
     decided, more = row.status != looks.UNDECIDED, None if pd.isna(row.more_labels) else int(row.more_labels)

@@ -72,19 +72,15 @@ def candidates(database: Database, scope: Scope, panel: Panel) -> Candidates:
         else:
             reasons = {name: MODEL_LABELLED for name in keys if name in references} | reasons
     if not chosen and panel.people.any() and len(left := keys.keys() - reasons.keys()) > 1:
-        failed = left & _not_trusted(database, scope)
+        failed = _not_trusted(database, scope, sorted(left))
         reasons |= dict.fromkeys(failed if failed < left else (), FAILED_GATE)
     return Candidates(
         tuple(Judge(name, keys[name], tuple(own), reasons.get(name, "")) for name, own in columns.items()), chosen
     )
 
 
-def _not_trusted(database: Database, scope: Scope) -> set[str]:
-    with database.read() as tables:
-        crowded = len(members.every(tables, "raters", questions.find_set(tables, scope.set_name))) > panels.MOST_RATERS
-    if crowded:
-        return set()
-    tested = gate.gate(database, scope.set_name, scope.criterion, None)
+def _not_trusted(database: Database, scope: Scope, names: Sequence[str]) -> set[str]:
+    tested = gate.gate(database, scope.set_name, scope.criterion, None, names)
     return set(tested.judge[tested.status == NOT_TRUSTED])
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import scipy
 
 from juryroom import stats
+from juryroom.analysis import subset
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.defaults import LEAST_SHARE
 from juryroom.errors import JuryroomError, counted, listed, quoted
@@ -49,7 +50,9 @@ def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
         raise JuryroomError(f"The values of {panel.criterion.name} have no order, so they give no ranking.")
     if rows.agent.nunique() > MOST_AGENTS:
         raise JuryroomError(f"{rows.agent.nunique()} agents are too many to rank by rater. Choose up to {MOST_AGENTS}.")
-    raters, sheets = _voices(sheet)
+    shown = subset.of(panel, ~panel.people, "judges")
+    named = np.flatnonzero(subset.named(panel, [against] if against else []) & ~panel.people).tolist()
+    raters, sheets = _voices(sheet, sorted({*shown.columns, *named}))
     by_rater = {name: rows.assign(score=own.rows.score) for name, own in sheets.items()}
     against = _reference(raters, against)
 
@@ -60,7 +63,7 @@ def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
         if rater.name != against
     ]
     reversals = _reversals(sheets, list(sheet.by_agent))
-    notes = list(sheet.notes)
+    notes = [*shown.notes, *sheet.notes]
     if labelled := list(raters.name[raters.kind == "model-labelled"]):
         notes.append(f"{listed(labelled)}: a model wrote these labels. Their ranking is not people's.")
     if scale.kind == "pairwise":
@@ -77,14 +80,11 @@ def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
     return Rankings(panel.criterion.name, against, ranks, frame, reversals, sentence, tuple(notes))
 
 
-def _voices(sheet: Sheet) -> tuple[pd.DataFrame, dict[str, Sheet]]:
-    """The people as one rater, then each of the others. Rulings fall on disputed items, so they play no part."""
+def _voices(sheet: Sheet, others: list[int]) -> tuple[pd.DataFrame, dict[str, Sheet]]:
+    """The people as one rater, then each of the `others`. Rulings fall on disputed items, so they play no part."""
     panel = sheet.verdicts
     human = panel.people
-    raters, columns = (
-        panel.raters.loc[~human, ["name", "kind", "picked"]],
-        [[c] for c in np.flatnonzero(~human).tolist()],
-    )
+    raters, columns = panel.raters.loc[others, ["name", "kind", "picked"]], [[column] for column in others]
     if human.any():
         name = f"{_PEOPLE} (together)" if _PEOPLE in map(fold, raters.name) else _PEOPLE
         people = pd.DataFrame([{"name": name, "kind": "human", "picked": panel.raters.picked[human].all()}])

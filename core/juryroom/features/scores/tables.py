@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from juryroom.analysis import subset
 from juryroom.analysis.estimates import estimate_frame
 from juryroom.analysis.panel import Panel
 from juryroom.defaults import LEAST_SHARE
@@ -73,6 +74,7 @@ def rater_scores(panels: Sequence[Panel], by: str, levels: Sequence[str]) -> pd.
         raise JuryroomError(f"The raters' scores can be split by {listed(GROUPINGS[:-1])}.")
     rows = []
     for panel in panels:
+        subset.refuse_many(panel)
         scale = panel.criterion.scale
         ends = dict(zip(("lowest", "highest"), scale.bounds, strict=True))
         total = int(panel.asked.any(axis=1).sum())
@@ -102,6 +104,7 @@ def _groups(sheet: Sheet, by: str, levels: Sequence[str]) -> Iterator[tuple[Shee
     if by == "criterion":
         yield from ((sheet, agent, sheet.criterion.name, own) for agent, own in sheet.by_agent.items())
     elif by == "rater":
+        subset.refuse_many(sheet.verdicts)
         for column, name in enumerate(sheet.verdicts.raters.name):
             alone = sheet.by_raters([column])
             yield from ((alone, agent, name, own) for agent, own in alone.by_agent.items())
