@@ -42,16 +42,3 @@ def paged(rows: pd.DataFrame, columns: list[str], set_name: str, criterion: str,
     shown = draw.paged(rows[~hidden], key)
     record(shown[columns].to_numpy().ravel(), set_name, criterion)
     return shown
-
-
-def say_private_wait(set_name: str, criterion: str) -> None:
-    """Guests and live rounds pass these over, so the labels given may be no fair sample of the set."""
-    if not access.can_edit() or not reads.workspace().as_guest().hidden(set_name):
-        return
-    private = reads.cached("questions", set_name, split="private")
-    drawn = reads.cached("drawn", set_name, criterion=criterion)
-    if drawn.label.notna().any() and (count := int((drawn.waiting & drawn.question_id.isin(private.id)).sum())):
-        st.warning(
-            f"Still unlabelled, and private: {counted(count, 'drawn item')}. Only you can label those, in Audit. Until "
-            "then, the gate and the corrected scores let other items stand for them."
-        )

@@ -84,7 +84,6 @@ def test_two_guests_label_over_https_on_a_set_with_private_questions(studio, pag
     assert given == [["Ann", "1", False]] * 2 + [["Bo", "0", False]] * 2
 
     page.goto(host_link.replace("?", "/people?"))
-    expect(page.get_by_text("Still unlabelled, and private: 1 drawn item")).to_be_visible()
     page.get_by_role("button", name="Edit").last.click()
     page.get_by_role("button", name="Free the name").click()
     expect(page.get_by_text("The next guest who joins as Bo")).to_be_visible()

@@ -83,3 +83,21 @@ def test_an_example_that_is_made_private_leaves_its_round_and_the_rest_goes_on(m
         assert gone.question.encode() not in pickle.dumps(held)
     with pytest.raises(JuryroomError, match="the scores stand"):
         ana.score_example("Ana", 4, 0, "s")
+
+
+def test_no_label_stands_for_private_items_until_the_host_has_labelled_theirs(mixed, items, few_resamples):
+    """Every public answer passes and every private one fails, so the true score is 0.75."""
+    mixed.draw("s", count=60, seed=1)
+    queue, private = list(mixed.to_label("Host", "s")["item"]), set(items[1])
+    assert private.intersection(queue[:5]) and private.intersection(queue[5:])
+    mixed.label("Host", {item: int(item not in private) for item in queue[:5]}, "s")
+    assert not mixed.gate("s").uncovered.any()
+
+    joined(mixed, "Ana").label("Ana", {item: 1 for item in queue[5:] if item not in private}, "s")
+    assert list(mixed.gate("s").uncovered) == [20, 20]
+    scores = mixed.scores("s")
+    assert list(scores.basis) == ["corrected"] * 2 and list(scores.missing) == [10, 10]
+    assert (scores.low < 0.75).all()
+
+    mixed.label("Host", {item: 0 for item in queue[5:] if item in private}, "s")
+    assert not mixed.gate("s").uncovered.any() and not mixed.scores("s").missing.any()

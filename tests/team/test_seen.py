@@ -83,3 +83,36 @@ def test_a_note_changes_neither_a_verdict_nor_whether_it_was_blind(mixed, items)
     mixed.rule(item, 1, "s", cause="judge wrong", annotator="Hal")
     mixed.annotate_ruling(item, "s", note="Long enough")
     assert mixed.rulings("s").to_numpy().tolist() == [[item, "1", "Long enough", "judge wrong", "Hal"]]
+
+
+@pytest.fixture
+def twins(workspace, file):
+    """For each question, the items of `ant`, of `bee`, who says the same, and of `cow`, who does not."""
+    lines = ["question_id,question,agent,answer,criterion,rater,value"] + [
+        f"q{i},Which {i}?,{agent},{word} {i},c,judge,{i % 2}"
+        for i in range(4)
+        for agent, word in (("ant", "This"), ("bee", "This"), ("cow", "That"))
+    ]
+    workspace.import_ratings(file("\n".join(lines)), "s")
+    every = workspace.disagreements("s", agreed=True)
+    return every.pivot(index="question_id", columns="agent", values="item").to_numpy().tolist()
+
+
+def test_the_verdicts_on_a_copy_count_as_seen(workspace, twins):
+    shown, ruled, revealed, labelled = twins
+    workspace.record_seen("Ana", [shown[0]], "s")
+    assert workspace.seen("Ana", "s") == set(shown[:2])
+    workspace.rule(ruled[0], 1, "s", annotator="Ana")
+    workspace.label("Ana", {revealed[0]: 1}, "s", revealed=True)
+    workspace.label("Ana", {labelled[0]: 1}, "s")
+    workspace.label("Ana", {item: 1 for own in twins for item in own[1:]}, "s")
+    assert set(workspace.labels("s").query("seen")["item"]) == {shown[1], ruled[1], revealed[1]}
+
+
+def test_a_copy_is_withheld_like_the_item_that_waits(workspace, twins):
+    ana, (item, copy, _) = workspace.as_guest("Ana"), twins[0]
+    workspace.assign([ana.join()], "s", items=[item])
+    assert ana.withheld("s") == workspace.kept_blind("s") == {item, copy} == listed(workspace) - listed(ana)
+    assert ana.case(copy, "s").ratings.empty
+    ana.label("Ana", {item: 1}, "s")
+    assert ana.withheld("s") == set()

@@ -246,7 +246,8 @@ class JudgeTest:
             sunk = status != TRUSTED and looks.verdict(now, self.threshold) != TRUSTED
             sunk = sunk and looks.verdict(self.now, self.threshold) == TRUSTED
             why = f"Its missing verdicts could sink it. {counting} {why}" if sunk else f"{counting} {why}"
-        asked, sampled = self._asked, sample.places.draw.isin(sample.answered.draw.unique()).to_numpy()
+        asked = self._asked
+        sampled = sample.places.draw.isin(sample.answered.draw.unique()).to_numpy() & ~sample.out_of_reach
         checks = [row["drift"] for row, _ in self.by_draw if row["drift"] is not None] if len(sample.draws) > 1 else []
         return self._names | {
             "status": status,

@@ -15,7 +15,7 @@ from juryroom.analysis.identical import Identical
 from juryroom.analysis.panel import Panel, Scope
 from juryroom.scales import MOST_ORDINAL_LEVELS, Scale, write_number
 from juryroom.stats import packing, successive
-from juryroom.store import draws, labels, members, questions
+from juryroom.store import draws, labels, members, public, questions
 from juryroom.store.cache import remembered
 from juryroom.store.database import Database
 
@@ -65,6 +65,8 @@ class Sample:
     only one of them is picked. `picks` lists the items served, in order, with their `row` in the panel (-1 if it lacks
     them) and whether they are `answered` or `waiting`. An imported sample is among the `draws` and the picks, but not
     `stored` as such until the next draw. `identical` finds the identical answers, once.
+
+    No label stands for the items that are `out_of_reach`: the private ones of a draw, while its labellers pass them over.
     """
 
     criterion_id: str
@@ -77,6 +79,7 @@ class Sample:
     picks: pd.DataFrame
     draws: pd.DataFrame
     identical: Callable[[], Identical]
+    out_of_reach: Mask
 
     @cached_property
     def labelled(self) -> Mask:
@@ -198,6 +201,7 @@ class Sample:
         picks = self.answered if picks is None else picks
         labelled = self.labelled if labelled is None else labelled
         inside = self.places.draw.isin(picks.draw.unique()).to_numpy() & (True if within is None else within)
+        inside &= ~self.out_of_reach
         key = b"".join(np.asarray(part).tobytes() for part in (inside, labelled, picks.row))
         if key not in self._designs:
             self._designs[key] = self._design(picks, inside, labelled)
@@ -299,7 +303,24 @@ def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:
     # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
     answered = np.append(skipped | labelled, False)[row] | ((row < 0) & picks["item"].isin(given["item"]))
     picks = picks.assign(row=row, answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
-    return Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn, find)
+    out_of_reach = _out_of_reach(database, id_, items, places, picks, seen)
+    return Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn, find, out_of_reach)
+
+
+def _out_of_reach(
+    database: Database, criterion_id: str, items: pd.Series, places: pd.DataFrame, picks: pd.DataFrame, seen: Mask
+) -> Mask:
+    """Picks are served in random order, so the first few are a fair sample. Guests and live rounds leave gaps in it."""
+    served = picks[picks.purpose != IMPORTED]
+    followed = np.logical_or.accumulate((served.answered.to_numpy() & ~np.append(seen, True)[served.row])[::-1])[::-1]
+    passed_over = served[served.waiting & followed]
+    if passed_over.empty:
+        return np.zeros(len(items), dtype=bool)
+    with database.read() as tables:
+        private = frames.within(items, public.private_items(tables, criterion_id))
+    return np.asarray(
+        private & places.draw.isin(passed_over.draw[private[passed_over.row]]) & (places.stratum != CHOSEN)
+    )
 
 
 def _on_the_scale(means: Floats, given: Floats) -> Floats:

@@ -17,6 +17,7 @@ from juryroom.frames import records
 from juryroom.records import Criterion, digest
 from juryroom.scales import fold
 from juryroom.store import guests, labels, live, members, people, questions, rounds
+from juryroom.store.copies import with_copies
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
@@ -190,9 +191,10 @@ def prepare(tables: Tables, scope: Scope, annotator: str, items: list[str]) -> t
 
 
 def known_to(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:
-    """The items whose verdicts this person may have seen. Anyone may have watched a live round."""
+    """The items whose verdicts this person may have seen, there or on a copy. Anyone may have watched a live round."""
     watched = live.sealed_and_revealed(tables, criterion_id)[1]
-    return labels.known_to(tables, criterion_id, rater_id, name) | shown_to(tables, criterion_id, name) | watched
+    shown = labels.seen_by(tables, criterion_id, rater_id, name) | shown_to(tables, criterion_id, name) | watched
+    return with_copies(tables, shown) | labels.past_mending(tables, criterion_id, rater_id)
 
 
 def shown_to(tables: Tables, criterion_id: str, name: str) -> set[str]:

@@ -18,6 +18,7 @@ from juryroom.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evi
 from juryroom.store import draws as stored_draws
 from juryroom.store import members, people, ratings
 from juryroom.store import questions as stored_questions
+from juryroom.store.copies import with_copies
 from juryroom.store.database import Database
 
 COLUMNS = [
@@ -98,13 +99,14 @@ def kept_blind(database: Database, scope: Scope, annotator: str | None = None) -
         stored = criterion_of(tables, scope)
         picked, assigned = stored_draws.sizes(tables, stored.id)[1], len(people.assignments(tables, stored.id))
         tasks = annotators.work(tables, stored.id) if assigned else None
-        blind = seen.withheld(tables, stored.id, annotator)
+        blind = seen.awaited(tables, stored.id, annotator)
     if tasks is not None:
         blind |= set(tasks["item"][tasks.state == annotators.OPEN])
     if picked:
         [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
         blind |= set(draws.waiting(sample)["item"])
-    return blind
+    with database.read() as tables:
+        return with_copies(tables, blind)
 
 
 def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, texts: bool) -> list[_Found]:

@@ -11,6 +11,7 @@ from juryroom.review.labels import clean_name, shown_to
 from juryroom.review.rulings import no_item
 from juryroom.scales import fold
 from juryroom.store import guests, labels, live, questions, ratings, rounds
+from juryroom.store.copies import with_copies
 from juryroom.store.database import Database, Tables
 
 
@@ -28,10 +29,15 @@ def record(database: Database, scope: Scope, annotator: str, items: Iterable[str
 
 def recorded(database: Database, scope: Scope, annotator: str) -> set[str]:
     with database.read() as tables:
-        return shown_to(tables, criterion_of(tables, scope).id, clean_name(annotator))
+        return with_copies(tables, shown_to(tables, criterion_of(tables, scope).id, clean_name(annotator)))
 
 
 def withheld(tables: Tables, criterion_id: str, name: str | None) -> set[str]:
+    """The items that are `awaited`, and their copies, whose verdicts would give theirs away."""
+    return with_copies(tables, awaited(tables, criterion_id, name))
+
+
+def awaited(tables: Tables, criterion_id: str, name: str | None) -> set[str]:
     """The items that wait for a live round's reveal, for this person's label, or for their score in a round."""
     sealed, revealed = live.sealed_and_revealed(tables, criterion_id)
     if name is None:

@@ -46,23 +46,29 @@ def overwritten(tables: Tables, criterion_id: str) -> pd.DataFrame:
     )
 
 
-def known_to(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:
-    """The items on which this person may have seen the verdicts.
-
-    Those are on record, or labelled too long ago for a change to be the mending of a slip.
-    """
+def seen_by(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:
+    """The items on which a label or a ruling shows that this person has seen the verdicts."""
     rows = tables.rows(
-        f"""
+        """
         SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND (seen OR revealed)
         UNION SELECT item_id FROM rulings WHERE criterion_id = $criterion_id AND lower(annotator) = lower($name)
-        UNION (
-            SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND status = 'rated'
-            GROUP BY item_id ORDER BY min(seq) DESC OFFSET {_LATEST_TO_MEND}
-        )
         """,
         criterion_id=criterion_id,
         rater_id=rater_id,
         name=name,
+    )
+    return {item for (item,) in rows}
+
+
+def past_mending(tables: Tables, criterion_id: str, rater_id: str) -> set[str]:
+    """The items that this person labelled too long ago for a change to be the mending of a slip."""
+    rows = tables.rows(
+        f"""
+        SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND status = 'rated'
+        GROUP BY item_id ORDER BY min(seq) DESC OFFSET {_LATEST_TO_MEND}
+        """,
+        criterion_id=criterion_id,
+        rater_id=rater_id,
     )
     return {item for (item,) in rows}
 

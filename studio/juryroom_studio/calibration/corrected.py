@@ -6,7 +6,7 @@ import streamlit as st
 from juryroom.charts.calibration import three_ways_plot
 from juryroom.errors import counted
 from juryroom.features.scores.ways import CORRECTED, JUDGES, PEOPLE
-from juryroom_studio import blind, choices, draw, reads, trust
+from juryroom_studio import choices, draw, reads, trust
 from juryroom_studio.results import parts
 
 _SCORES = "Each agent's score"
@@ -44,7 +44,6 @@ def show(set_name: str, criterion: str) -> None:
     with top:
         parts.finding(_headline(found, name))
     trust.strip(set_name, criterion, None)
-    blind.say_private_wait(set_name, criterion)
     ends = [found.lowest[0], found.highest[0]] if shown == _SCORES else None
     plot = three_ways_plot(found, title, name, ends)
     if clicked := draw.figure(plot, found, "corrected", alt=f"{title}, three ways", clickable=True):

@@ -12,7 +12,7 @@ from juryroom.analysis.subset import SHOWN
 from juryroom.charts.calibration import gate_plot
 from juryroom.charts.style import figure_text
 from juryroom.errors import counted
-from juryroom_studio import access, blind, choices, draw, reads, trust
+from juryroom_studio import access, choices, draw, reads, trust
 from juryroom_studio.draw import tag, text
 
 _METHOD = (
@@ -39,7 +39,6 @@ def show(set_name: str, criterion: str) -> None:
             _threshold(set_name, criterion, least)
         else:
             st.html(text(f"Threshold {least:.2f}", "jr-label"), width="content")
-    blind.say_private_wait(set_name, criterion)
     if len(gate) > FEW_RATERS:
         draw.estimates(gate, {"judge": "Judge", "status": "Status", "why": "Why"}, "Kappa with people (95% interval)")
         st.caption(f"Below: the {SHOWN} of these {len(gate):,} with the highest kappa. Choose others above.")

@@ -7,7 +7,7 @@ from juryroom.defaults import RATERS_PER_ITEM
 from juryroom.errors import counted
 from juryroom.review.assignments import Coverage
 from juryroom.review.draws import BATCH
-from juryroom_studio import blind, choices, draw, reads
+from juryroom_studio import choices, draw, reads
 from juryroom_studio.people import roster
 
 _DRAWN, _DISPUTED, _RULED = "Drawn at random", "Disputed, not yet ruled", "Ruled"
@@ -22,7 +22,6 @@ def show(set_name: str, criterion: str, names: list[str]) -> None:
     with right:
         st.subheader("Coverage")
         _coverage(coverage, criterion)
-        blind.say_private_wait(set_name, criterion)
 
 
 def _assign(set_name: str, criterion: str, names: list[str], *, drawn: bool) -> None:

@@ -75,7 +75,6 @@ def offer_start(set_name: str) -> None:
             st.rerun()
     for line in joining() or ["For others to join from their own browsers, start Juryroom with --team."]:
         room(text(line))
-    blind.say_private_wait(set_name, criterion)
 
 
 def between_rounds(last: LiveRound | None) -> None:
