@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,13 @@ from juryroom.analysis import panel as panels
 from juryroom.analysis import sample as samples
 from juryroom.analysis.panel import Panel, Scope, criterion_of
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.frames import within
+from juryroom.frames import places, within
 from juryroom.review import annotators, draws, queues, seen
 from juryroom.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence, Mask
 from juryroom.store import draws as stored_draws
 from juryroom.store import members, people, ratings
 from juryroom.store import questions as stored_questions
+from juryroom.store.copies import with_copies
 from juryroom.store.database import Database
 
 COLUMNS = [
@@ -97,13 +99,14 @@ def kept_blind(database: Database, scope: Scope, annotator: str | None = None) -
         stored = criterion_of(tables, scope)
         picked, assigned = stored_draws.sizes(tables, stored.id)[1], len(people.assignments(tables, stored.id))
         tasks = annotators.work(tables, stored.id) if assigned else None
-        blind = seen.withheld(tables, stored.id, annotator)
+        blind = seen.awaited(tables, stored.id, annotator)
     if tasks is not None:
         blind |= set(tasks["item"][tasks.state == annotators.OPEN])
     if picked:
         [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
         blind |= set(draws.waiting(sample)["item"])
-    return blind
+    with database.read() as tables:
+        return with_copies(tables, blind)
 
 
 def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, texts: bool) -> list[_Found]:
@@ -128,7 +131,9 @@ def _found(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _
         twice = ratings.in_both_orders(tables, id_) if panel.criterion.scale.kind == "pairwise" else None
     if twice is not None and (within(twice["item"], items) & twice.rater_id.isin(panel.raters.id)).any():
         flips = twice[twice.flipped]
-        turned = np.column_stack([items.isin(flips["item"][flips.rater_id == rater]) for rater in panel.raters.id])
+        row, column = places(flips["item"], items), places(flips.rater_id, panel.raters.id)
+        turned, known = np.zeros_like(panel.asked), (row >= 0) & (column >= 0)
+        turned[row[known], column[known]] = True
     if wanted.spare_drawn or wanted.annotator is not None:
         spared = items.isin(kept_blind(database, Scope(set_name, name), wanted.annotator)).to_numpy()
     return _Found(Evidence(panel, turned, wanted.suspect), matching, spared)
@@ -153,14 +158,14 @@ def _held(found: _Found, queue: str, wanted: Wanted) -> queues.Ranked:
 
 
 def _rows(panel: Panel, keep: Mask, keys: Sequence[queues.Floats]) -> pd.DataFrame:
-    names = panel.raters.name.tolist()
+    asked = panel.asked[keep]
+    row, column = np.nonzero(asked)
+    names, values = panel.raters.name.to_numpy(dtype=object), panel.values[np.flatnonzero(keep)[row], column]
+    said = zip(names[column].tolist(), values.tolist(), strict=True)
     return panel.items[keep].assign(
         criterion=panel.criterion.name,
         disagreement=pd.array(queues.disagreement(panel)[keep], dtype="Float64"),
         no_verdict=queues.missing(panel)[keep],
-        verdicts=[
-            {name: value for name, value, given in zip(names, values, asked, strict=True) if given}
-            for values, asked in zip(panel.values[keep].tolist(), panel.asked[keep].tolist(), strict=True)
-        ],
+        verdicts=[dict(islice(said, count)) for count in asked.sum(axis=1).tolist()],
         **{f"key_{place}": key[keep] for place, key in enumerate(keys)},
     )
