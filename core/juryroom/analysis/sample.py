@@ -66,7 +66,7 @@ class Sample:
     them) and whether they are `answered` or `waiting`. An imported sample is among the `draws` and the picks, but not
     `stored` as such until the next draw. `identical` finds the identical answers, once.
 
-    No label stands for the items that are `out_of_reach`: the private ones of a draw, while its labellers pass them over.
+    No label stands for the items that are `out_of_reach`: a draw's private ones, while its labellers pass them over.
     """
 
     criterion_id: str

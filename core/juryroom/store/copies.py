@@ -6,7 +6,7 @@ from juryroom.store.database import Tables
 
 
 def with_copies(tables: Tables, items: Iterable[str]) -> set[str]:
-    """These items of one set, and all that give the same text to the same question. A pair may have its answers swapped.
+    """These items of one set, and all that give the same text to the same question, pairs in either order.
 
     It asks less than `analysis.identical` does, since equal text is enough to give a verdict away. And it reads only
     these items' questions, since it runs at each label.

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from juryroom.models import installing
+
 SECONDS = 5.0
 
 
@@ -60,7 +62,7 @@ class _Process:
         self._running = subprocess.Popen(program, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
         if self._exchange("") != "ready\n":
             self.close()
-            raise Unfinished(f'math-verify did not start. Install it: "{sys.executable}" -m pip install math-verify')
+            raise Unfinished(f"math-verify did not start. Install it:\n{installing.advice('math-verify')}")
 
     def _exchange(self, request: str) -> str:
         running = self._running
