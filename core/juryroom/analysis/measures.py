@@ -135,7 +135,7 @@ def crossed(table: Scores, same_order: bool = False) -> Scores:
         return first[None]
     # Among many raters, far fewer are split on one item than on any.
     wide = table.shape[1] > NARROW
-    split = split if wide else split.any(axis=0, keepdims=True)
+    split = split if wide else split.max(axis=0, keepdims=True)
     # The columns of a Hadamard matrix are balanced, and so is every two of them.
     columns = split.astype(int) if same_order else split.cumsum(axis=1) * split
     count = 2 ** int(columns.max()).bit_length()

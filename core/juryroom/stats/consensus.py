@@ -48,4 +48,4 @@ def dawid_skene(ratings: Any, *, scale: Iterable[Any]) -> Floats:
         before, beliefs = beliefs, scipy.special.softmax(evidence, axis=1)
         if np.abs(beliefs - before).max() < _SETTLED:
             break
-    return np.where(rated[:, None], beliefs, np.nan)[pattern_of_item]
+    return np.where(np.expand_dims(rated, 1), beliefs, np.nan)[pattern_of_item]
