@@ -11,7 +11,7 @@ import sys
 import numpy as np
 from scipy.special import ndtri
 
-from juryroom.analysis.biases.favour import both_ways
+from juryroom.features.biases.favour import both_ways
 from juryroom.stats.adjusted import adjusted_gap
 
 # Name, questions, answers to each, labels, people, how often each errs, points on the scale.

@@ -17,9 +17,10 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from juryroom import Workspace
-from juryroom.demo.quiz import LEAKED
-from juryroom.models import hub, specs
-from juryroom.records import Question
+from juryroom.domain.records import Question
+from juryroom.features.demo.quiz import LEAKED
+from juryroom.models import specs
+from juryroom.models.embedded import hub
 
 MODEL = "embedded/smollm2-135m"
 QUESTIONS = files("juryroom_data") / "demo" / "quiz" / "questions.csv"

@@ -18,8 +18,9 @@ import pandas as pd
 import torch
 import transformers
 
-from juryroom.models import catalog, devices, hub, specs
+from juryroom.models import specs
 from juryroom.models.client import Client
+from juryroom.models.embedded import catalog, devices, hub
 
 MAX_TOKENS = 64
 

@@ -11,15 +11,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from juryroom.analysis.panel import Panel, Scope
+from juryroom.domain.records import LEVELS, ORIGINAL, Criterion
+from juryroom.domain.scales import PAIRWISE, PASS_FAIL, Scale, range_scale
+from juryroom.domain.scope import Scope
+from juryroom.features.ratings.table import Panel
 from juryroom.features.scores import findings, loading, votes
 from juryroom.features.scores.formality import formality
 from juryroom.features.scores.judges import Candidates, Judge
 from juryroom.features.scores.leaderboard import leaderboard
 from juryroom.features.scores.rankings import rankings
 from juryroom.features.scores.sheet import JUDGES, Agent, Sheet
-from juryroom.records import LEVELS, ORIGINAL, Criterion
-from juryroom.scales import PAIRWISE, PASS_FAIL, Scale, range_scale
 from juryroom.stats import resampling
 
 GRADED = range_scale(1.0, 5.0)

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import optimize, special
 
 from juryroom import stats
-from juryroom.review import strata
+from juryroom.features.labels import strata
 from juryroom.stats import looks, resampling
 from juryroom.stats.assisted import Correction, Terms, Total
 

@@ -13,10 +13,11 @@ from contextlib import closing
 
 import pandas as pd
 
+from juryroom.domain.records import Question
 from juryroom.files.rubrics import read_rubric
-from juryroom.models import catalog, specs
+from juryroom.models import specs
 from juryroom.models.client import Client
-from juryroom.records import Question
+from juryroom.models.embedded import catalog
 from juryroom.stats import cohen_kappa
 
 

@@ -10,10 +10,10 @@ import sys
 import time
 from functools import partial
 
+from juryroom.domain.records import Question
+from juryroom.domain.scales import declared_scale
 from juryroom.models import rules
-from juryroom.models.replies import read_verdict
-from juryroom.records import Question
-from juryroom.scales import declared_scale
+from juryroom.models.judges.replies import read_verdict
 
 SHORT, LONG = 20_000, 80_000
 # Shorter times are mostly noise.

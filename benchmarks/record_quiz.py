@@ -14,16 +14,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-
 from contamination import CORPUS, MODEL, QUESTIONS, fine_tune, leak, with_options
+
 from juryroom import Workspace
-from juryroom.demo import parts
-from juryroom.demo.quiz import GENERAL, LEAKED
+from juryroom.features.demo import parts
+from juryroom.features.demo.quiz import GENERAL, LEAKED
+from juryroom.features.runs.plan import Plan
+from juryroom.features.validity import production
 from juryroom.models.specs import ModelSpec
-from juryroom.runs.plan import Plan
 from juryroom.store import checks, questions, runs, statements
 from juryroom.store.database import Database
-from juryroom.validity import production
 
 QUIZ, OPEN, SCIENCE = "quiz", "open", "science"
 LARGER = "embedded/smollm2-360m"

@@ -8,10 +8,10 @@ import sys
 import numpy as np
 from scipy import special
 
+from juryroom.features.validity.items import beyond_chance
 from juryroom.stats.association import across_agents, discrimination
 from juryroom.stats.classifiers import shift_test
 from juryroom.stats.reweighting import counted_mix, exact_mix, reweighted_mean
-from juryroom.validity.items import beyond_chance
 
 # Each topic's questions, share of production and pass rate.
 MIXES = {

@@ -19,11 +19,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from juryroom.models import catalog, specs
+from juryroom.domain.records import DEFAULT_LEVELS, Question
+from juryroom.features.variants.checks import CHECKS, check
+from juryroom.models import specs
 from juryroom.models.client import Client
-from juryroom.records import DEFAULT_LEVELS, Question
+from juryroom.models.embedded import catalog
 from juryroom.stats import mean_score
-from juryroom.variants.checks import CHECKS, check
 
 HELD_OUT = {"nq301": 13, "truthfulqa": 13, "gsm8k": 12, "mmlu": 12}
 TUNING = 8

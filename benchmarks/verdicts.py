@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from juryroom.models.replies import read_verdict
-from juryroom.scales import declared_scale
+from juryroom.domain.scales import declared_scale
+from juryroom.models.judges.replies import read_verdict
 from juryroom.stats import mean_score
 
 SCALES = {"basse-es-summaries": "1-5", "nq301-correctness": "pass/fail", "pandalm-pairwise": "pairwise"}

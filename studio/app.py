@@ -1,5 +1,5 @@
 """For `streamlit run studio/app.py`."""
 
-from juryroom_studio.shell import main
+from juryroom_studio.app.shell import main
 
 main()

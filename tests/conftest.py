@@ -94,7 +94,8 @@ def small_models():
     """The smallest embedded models' folders, downloaded if need be. Set up before `isolated` closes the network."""
     pytest.importorskip("torch", reason="needs the embedded extra")
     from juryroom import JuryroomError
-    from juryroom.models import hub, specs
+    from juryroom.models import specs
+    from juryroom.models.embedded import hub
 
     names = {"embedded/smollm2-135m": "agent", "embedded/nli": "judge", "embedded/google/flan-t5-small": "judge"}
     try:

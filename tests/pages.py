@@ -9,9 +9,9 @@ import juryroom_studio
 
 
 def show(page, **query):
-    app = AppTest.from_file(str(Path(juryroom_studio.__file__).with_name("shell.py")), default_timeout=60)
+    app = AppTest.from_file(str(Path(juryroom_studio.__file__).parent / "app" / "shell.py"), default_timeout=60)
     app.query_params.update(query)
-    return ran(app.switch_page(f"views/{page}.py"))
+    return ran(app.switch_page(f"../pages/{page}/{page}.py"))
 
 
 def ran(thing):

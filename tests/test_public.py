@@ -13,7 +13,7 @@ import juryroom
 import juryroom_studio
 from juryroom import Workspace, stats
 from juryroom.cli.parser import build
-from juryroom.runs.plan import RunOptions
+from juryroom.features.runs.plan import RunOptions
 
 PINNED = Path(__file__).with_name("public.txt")
 

@@ -1,7 +1,7 @@
 """A rule's outcome in one word."""
 
+from juryroom.domain.records import Question
 from juryroom.models import rules
-from juryroom.records import Question
 
 
 def verdict(rule, reference, answer, *, choices=(), asked="?", **settings):

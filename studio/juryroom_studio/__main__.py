@@ -23,12 +23,12 @@ from starlette.middleware import Middleware
 from streamlit import delta_generator, net_util
 
 from juryroom import JuryroomError
-from juryroom_studio import addresses, browsers
+from juryroom_studio.server import addresses, browsers
 
-HERE = Path(__file__).parent
+APP = Path(__file__).parent / "app"
 
 OPTIONS: dict[str, Any] = {
-    "theme.base": str(HERE / "theme.toml"),
+    "theme.base": str(APP / "theme.toml"),
     "server.address": "127.0.0.1",
     "server.allowedHosts": ["127.0.0.1", "localhost"],
     "server.maxUploadSize": 1024,
@@ -74,8 +74,8 @@ def serve(settings: Settings) -> None:
     options = OPTIONS | {"logger.hideWelcomeMessage": True, "logger.level": "warning"}
     door = None
     if address or read_only:
-        from juryroom_studio import access
-        from juryroom_studio.door import HEADER, VISITOR, Door
+        from juryroom_studio.server.login import HEADER, VISITOR, Door
+        from juryroom_studio.state import access
 
         # A traceback names the host's files.
         options["client.showErrorDetails"] = "none"
@@ -117,7 +117,7 @@ def serve(settings: Settings) -> None:
     # Before its first element it would spend 0.1 s on reading the stack, to see if it runs in an interactive shell.
     vars(delta_generator).update(_use_warning_has_been_displayed=True)
     middleware = [Middleware(browsers.remember), *([Middleware(door.guard)] if door else [])]
-    app = st.App(HERE / "shell.py", lifespan=announce, middleware=middleware)
+    app = st.App(APP / "shell.py", lifespan=announce, middleware=middleware)
     with contextlib.suppress(KeyboardInterrupt):
         app.run(config=options | ({"server.port": settings.port} if settings.port else {}))
 
@@ -127,7 +127,7 @@ def _certificate(settings: Settings) -> tuple[str, list[str]]:
     if settings.certificate:
         return settings.certificate, ["Give guests a name that your certificate covers, if it is none of those."]
     from juryroom.scratch import home
-    from juryroom_studio import certificate
+    from juryroom_studio.server import certificate
 
     path = certificate.own(home(), ["127.0.0.1", "localhost", *addresses.for_guests(settings.address)])
     return str(path), [
@@ -139,7 +139,7 @@ def _certificate(settings: Settings) -> tuple[str, list[str]]:
 def _prepare(announcement: list[str]) -> None:
     """Load the libraries and open the workspace, while the browser loads Streamlit's own files."""
     try:
-        import_module("juryroom_studio.shell").switching.shown()
+        import_module("juryroom_studio.app.shell").switching.shown()
     except JuryroomError as refusal:
         print("".join(sign if sign.isprintable() else "?" for sign in str(refusal)), file=sys.stderr, flush=True)
         os._exit(1)

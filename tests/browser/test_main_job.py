@@ -1,13 +1,13 @@
 """The main job as a user does it. CI also runs this against the wheel."""
 
 import re
-from pathlib import Path
 
 from playwright.sync_api import expect
 
+from paths import ROOT
 from scripted import wait_until
 
-EXAMPLES = Path(__file__).parents[2] / "data" / "examples"
+EXAMPLES = ROOT / "data" / "examples"
 
 
 def test_from_a_file_to_the_report_on_real_models(small_models, studio, page, workspace):

@@ -1,7 +1,6 @@
 import gzip
 import io
 import json
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -9,6 +8,7 @@ import pytest
 
 from juryroom import JuryroomError
 from juryroom.files import limits
+from paths import ROOT
 
 CLEAN = 'question,answer\n"Café, or tea?",café\n2 + 2?,4\n'
 EXPECTED = [("q001", "Café, or tea?", ["café"]), ("q002", "2 + 2?", ["4"])]
@@ -151,7 +151,7 @@ def test_saving_and_archiving_are_one_step(workspace, file):
 
 
 def test_the_examples_import(workspace):
-    examples = Path(__file__).parents[2] / "data" / "examples"
+    examples = ROOT / "data" / "examples"
     assert workspace.import_questions(examples / "questions.csv", "s").added == 12
     assert workspace.import_ratings(examples / "ratings.csv", "rated").added == 48
 

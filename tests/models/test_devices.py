@@ -7,8 +7,9 @@ import pytest
 torch = pytest.importorskip("torch", reason="needs the embedded extra")
 
 from juryroom import JuryroomError  # noqa: E402
-from juryroom.models import devices, engines, specs  # noqa: E402
+from juryroom.models import specs  # noqa: E402
 from juryroom.models.client import Client, Halt  # noqa: E402
+from juryroom.models.embedded import devices, engines  # noqa: E402
 
 CPU, CUDA, MPS, META = map(torch.device, ("cpu", "cuda", "mps", "meta"))
 

@@ -10,11 +10,12 @@ import pandas as pd
 import pytest
 
 from juryroom import JuryroomError
+from juryroom.domain.records import Question
 from juryroom.files.rubrics import read_rubric
-from juryroom.models import hub, specs
-from juryroom.models.batching import Batcher
+from juryroom.models import specs
 from juryroom.models.client import Client
-from juryroom.records import Question
+from juryroom.models.embedded import hub
+from juryroom.models.embedded.batching import Batcher
 
 FRANCE = Question("q", "What is the capital of France?", ("Lutetia", "Paris"))
 [CORRECT] = read_rubric("correctness")
@@ -152,7 +153,7 @@ def test_a_batch_writes_what_transformers_writes_one_at_a_time(small_models, mon
     import torch
     from dspy.lm15 import Config, Message, Request
 
-    from juryroom.models import devices, engines
+    from juryroom.models.embedded import devices, engines
 
     # In bfloat16 a batch's shape can change the rounding, and so a word.
     monkeypatch.setattr(devices, "precision", lambda *_: torch.float32)

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from juryroom.models import retries, specs
+from juryroom.domain.records import Criterion, Question
+from juryroom.domain.scales import PASS_FAIL
+from juryroom.models import specs
 from juryroom.models.client import Client, Halt
+from juryroom.models.providers import retries
 from juryroom.models.specs import TOO_LONG, Terms
-from juryroom.records import Criterion, Question
-from juryroom.scales import PASS_FAIL
 from wires import (
     TEXT,
     ProviderServer,

@@ -1,10 +1,10 @@
 import runpy
-from pathlib import Path
 
 import pytest
 
-from juryroom.models.replies import read_verdict
-from juryroom.scales import PAIRWISE, declared_scale
+from juryroom.domain.scales import PAIRWISE, declared_scale
+from juryroom.models.judges.replies import read_verdict
+from paths import ROOT
 
 
 @pytest.mark.parametrize(
@@ -215,7 +215,7 @@ def test_which_of_two_answers_wins(reply, value):
 
 
 def test_real_replies_are_read_and_under_one_in_200_is_misread(shared):
-    benchmark = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "verdicts.py")
+    benchmark = runpy.run_path(ROOT / "benchmarks" / "verdicts.py")
     for source, least in (("basse-es-summaries", 0.9), ("nq301-correctness", 0.98), ("pandalm-pairwise", 0.35)):
         replies = benchmark["replies"](shared / "data", source)
         assert replies.read.mean() > least

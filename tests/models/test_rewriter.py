@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from juryroom import JuryroomError
-from juryroom.models import examples, specs
+from juryroom.domain.records import DEFAULT_LEVELS, Level, Question
+from juryroom.features.variants.checks import check
+from juryroom.models import rewriter_examples, specs
 from juryroom.models.client import Client
-from juryroom.records import DEFAULT_LEVELS, Level, Question
-from juryroom.variants.checks import check
 from scripted import Reply
 
 FORMAL, _, CASUAL = DEFAULT_LEVELS
@@ -89,7 +89,7 @@ def test_a_reply_that_is_no_whole_rewording_fails(server, served, reply, cause):
 
 @pytest.mark.parametrize("level", [*DEFAULT_LEVELS, Level("pirate")], ids=lambda level: level.name)
 def test_the_examples_pass_the_checks(level):
-    for style, before, after in examples.shown(level, statement=False):
+    for style, before, after in rewriter_examples.shown(level, statement=False):
         assert check(Question("q", before), style.name, after, None) == []
 
 
@@ -114,7 +114,7 @@ def scripted(small_models, monkeypatch):
         reply = Message.assistant(writer.script(request.messages[-1].text.partition("Original: ")[2]))
         return Response(None, "m", reply, finish_reason="stop", usage=Usage(input_tokens=7, output_tokens=3))
 
-    monkeypatch.setattr("juryroom.models.engines.TextEngine.complete", complete)
+    monkeypatch.setattr("juryroom.models.embedded.engines.TextEngine.complete", complete)
     writer = client("embedded/smollm2-135m")
     writer.configs = []
     return writer

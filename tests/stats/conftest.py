@@ -1,10 +1,11 @@
 import runpy
-from pathlib import Path
 
 import pytest
+
+from paths import ROOT
 
 
 @pytest.fixture
 def simulation(few_resamples):
     """The functions of a script in benchmarks/."""
-    return lambda name: runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / f"{name}.py"))
+    return lambda name: runpy.run_path(str(ROOT / "benchmarks" / f"{name}.py"))

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from juryroom import Workspace
+from juryroom.domain.records import Outcome, Question, digest
 from juryroom.frames import records
 from juryroom.models import specs
-from juryroom.records import Outcome, Question, digest
 from juryroom.store.answers import Answer, Item
 from juryroom.store.database import FILE_NAME
 from juryroom.store.migrations import MIGRATIONS

@@ -8,9 +8,8 @@ from streamlit.testing.v1 import AppTest
 from juryroom.store.database import FILE_NAME
 from juryroom_studio.__main__ import OPTIONS
 from pages import labelled, press, ran, show, words
+from paths import ROOT
 from scripted import Reply, wait_until
-
-ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(

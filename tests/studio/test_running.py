@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from juryroom_studio import launcher
+from juryroom_studio.widgets import launcher
 from pages import labelled, press, ran, show, words
 from scripted import Reply, usual, wait_until
 

@@ -4,27 +4,35 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 
-from juryroom.cli import serving
-from juryroom.cli.parser import parse
+from juryroom.cli import index
 from juryroom.errors import JuryroomError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = parse(argv)
+    tokens = list(sys.argv[1:] if argv is None else argv)
+    if tokens in (["--help"], ["-h"]):
+        print(index.help_text())
+        return 0
     # Loading the libraries makes many objects and no garbage. Searching them for it takes a tenth of a short command.
     gc.set_threshold(50_000, 20)
+    from juryroom.cli import app, output
+
     try:
-        if arguments.command == "studio":
-            serving.studio(arguments)
-        from juryroom.cli import commands, output
+        if not app.is_converted(tokens):
+            from contextlib import nullcontext
 
-        with output.results_only(whole_process=argv is None) if arguments.json else nullcontext():
-            commands.carry_out(arguments)
+            from juryroom.cli import commands, parser
+
+            arguments = parser.parse(argv)
+            with output.results_only(whole_process=argv is None) if arguments.json else nullcontext():
+                commands.carry_out(arguments)
+            return 0
+        app.parse(tokens).carry_out(whole_process=argv is None)
+    except app.UsageError as mistake:
+        output.note(str(mistake))
+        return 2
     except JuryroomError as refusal:
-        from juryroom.cli import output
-
         output.note(str(refusal))
         return 1
     except KeyboardInterrupt:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from juryroom.analysis.gate import remarks
 from juryroom.cli.figures import beside, for_json, for_table, rounded
 from juryroom.cli.output import note, pick, result, table
+from juryroom.domain.estimate import Estimate
 from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.calibration.gate import remarks
 from juryroom.frames import records
-from juryroom.stats import Estimate
 from juryroom.workspace import Workspace
 
 _NO_JUDGE = "No judge has rated these items."

@@ -2,11 +2,9 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
-from juryroom import demo
 from juryroom.cli import (
-    biases,
     calibrating,
     guarding,
     improving,
@@ -21,13 +19,11 @@ from juryroom.cli import (
     reviewing,
     running,
     scanning,
-    serving,
     transfer,
     validating,
 )
-from juryroom.cli.output import progress_bar, result, table
-from juryroom.errors import counted
-from juryroom.features.removal import cli as removal
+from juryroom.cli.output import result, table
+from juryroom.cli.removals import confirmed
 from juryroom.features.scores import cli as scores
 from juryroom.frames import records
 from juryroom.workspace import Workspace
@@ -40,17 +36,9 @@ def carry_out(arguments: Namespace) -> None:
         _COMMANDS[arguments.command](Workspace(arguments.workspace), arguments)
 
 
-def _demo(workspace: Workspace, a: Namespace) -> None:
-    if a.record:
-        with progress_bar() as show:
-            answers, unlabelled = demo.record(Path(a.record), show)
-        words = f"Recorded {counted(answers, 'answer')}; {unlabelled} of them have no reference label."
-        result(a.json, {"answers": answers, "unlabelled": unlabelled}, words)
-    elif a.load_only or a.json:
-        name = workspace.load_demo()
-        result(a.json, {"set": name}, f"The demo is the set {name}.")
-    else:
-        serving.studio(a, workspace.load_demo)
+def _delete_model(workspace: Workspace, a: Namespace) -> None:
+    remove = partial(workspace.delete_model, a.name, role=a.command.removesuffix(" delete"))
+    confirmed(remove, yes=a.yes, delete_backups=a.delete_backups)
 
 
 def _sets(workspace: Workspace, a: Namespace) -> None:
@@ -59,7 +47,8 @@ def _sets(workspace: Workspace, a: Namespace) -> None:
 
 
 _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
-    "demo": _demo,
+    "agent delete": _delete_model,
+    "judge delete": _delete_model,
     "sets": _sets,
     **transfer.COMMANDS,
     **prepare.COMMANDS,
@@ -67,7 +56,6 @@ _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     **reviewing.COMMANDS,
     **people.COMMANDS,
     **calibrating.COMMANDS,
-    **biases.COMMANDS,
     **improving.COMMANDS,
     **raters.COMMANDS,
     **scores.COMMANDS,
@@ -78,6 +66,5 @@ _COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
     **guarding.COMMANDS,
     **presenting.COMMANDS,
     **keeping.COMMANDS,
-    **removal.COMMANDS,
     **reporting.COMMANDS,
 }

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.analysis.estimates import estimates_in
 from juryroom.cli.output import about
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.estimates import estimates_in
 from juryroom.frames import records
-from juryroom.stats import Estimate
 
 Rows = list[dict[str, Any]]
 

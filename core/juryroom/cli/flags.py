@@ -1,95 +1,99 @@
-"""What the commands' parsers are built from."""
+"""The types of the commands' parameters, and the flags that several commands share."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
-from typing import Any, NoReturn
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from cyclopts import Parameter, Token
+
+from juryroom.domain.scope import Selection
+from juryroom.workspace import Workspace
 
 
-class Parser(ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        # An abbreviation that works today would break when a later flag starts the same way.
-        super().__init__(**options, allow_abbrev=False)
-        # No default, so that a flag before the command is not overwritten after it.
-        self.add_argument(
-            "--workspace",
-            metavar="DIR",
-            default=SUPPRESS,
-            help="default: $JURYROOM_WORKSPACE, else ~/.juryroom/workspace",
+def _whole(_: type, tokens: Sequence[Token]) -> int:
+    """Cyclopts itself would round 1.5 to 2."""
+    try:
+        return int(tokens[-1].value)
+    except ValueError:
+        raise ValueError("It must be a whole number") from None
+
+
+def _positive(kind: type, tokens: Sequence[Token]) -> int:
+    if (number := _whole(kind, tokens)) < 1:
+        raise ValueError("It must be 1 or more")
+    return number
+
+
+def _names(_: type, tokens: Sequence[Token]) -> list[str]:
+    return [name.strip() for token in tokens for name in token.value.split(",") if name.strip()]
+
+
+def _assignments(_: type, tokens: Sequence[Token]) -> dict[str, str]:
+    found = {}
+    for token in tokens:
+        name, equals, value = token.value.rpartition("=")
+        if not equals or not name.strip():
+            raise ValueError("It needs two names with = between them")
+        found[name.strip()] = value.strip()
+    return found
+
+
+# From --workspace: the open workspace, or the folder alone.
+Opened = Annotated[Workspace, Parameter(parse=False)]
+Folder = Annotated[str | None, Parameter(parse=False)]
+
+Whole = Annotated[int, Parameter(converter=_whole, metavar="N")]
+Positive = Annotated[int, Parameter(converter=_positive, metavar="N")]
+Names = Annotated[list[str] | None, Parameter(converter=_names, metavar="A,B")]
+Assignments = Annotated[
+    dict[str, str] | None, Parameter(converter=_assignments, accepts_keys=False, n_tokens=1, metavar="NAME=VALUE")
+]
+
+SetName = Annotated[str, Parameter(name="--set", metavar="NAME", help="The set.")]
+Criterion = Annotated[str | None, Parameter(metavar="C", help="A criterion's or a rubric's name.")]
+Person = Annotated[str, Parameter(name="--as", metavar="NAME", help="Whose work this is.")]
+Force = Annotated[bool, Parameter(help="Replace a file that Juryroom did not write.")]
+Yes = Annotated[bool, Parameter(help="Go ahead. Without it, only say what would go.")]
+DeleteBackups = Annotated[bool, Parameter(help="Also delete the backups that hold the data.")]
+SendPrivate = Annotated[bool, Parameter(help="Let private questions go to providers outside this machine.")]
+KeyVariable = Annotated[
+    str | None,
+    Parameter(metavar="NAME", help="The environment variable with the key for --base-url, which gets no other."),
+]
+Encoding = Annotated[
+    str | None,
+    Parameter(metavar="NAME", help="Of a file that is not UTF-8 and has no byte-order mark, such as windows-1252."),
+]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ScopeFlags:
+    """Which ratings a figure is about.
+
+    Args:
+        raters: Only these raters' verdicts.
+        run: Only this run's items and judges.
+        agents: Only these agents' answers.
+        tags: Only the questions with any of these tags.
+        formality: Only these levels. One is `original`.
+    """
+
+    set_name: SetName
+    criterion: Criterion = None
+    raters: Names = None
+    run: Whole | None = None
+    agents: Names = None
+    tags: Names = None
+    formality: Names = None
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(
+            criterion=self.criterion,
+            raters=self.raters,
+            run=self.run,
+            agents=self.agents,
+            tags=self.tags,
+            formality=self.formality,
         )
-        self.add_argument("--json", action="store_true", default=SUPPRESS, help="print one JSON value")
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.\n")
-
-
-def command(commands: Any, name: str, words: str, verb: str = "", *, on_set: bool = True) -> ArgumentParser:
-    parser: ArgumentParser = commands.add_parser(name, help=words, description=f"{words[0].upper()}{words[1:]}.")
-    parser.set_defaults(command=f"{verb} {name}".strip())
-    if on_set:
-        parser.add_argument("--set", dest="set_name", metavar="NAME", required=True)
-    return parser
-
-
-def group(commands: Any, name: str, words: str, metavar: str = "KIND") -> Any:
-    return commands.add_parser(name, help=words).add_subparsers(metavar=metavar, required=True)
-
-
-def key_flag(parser: ArgumentParser, default: object = None) -> None:
-    words = "the environment variable with the key for --base-url, which gets no other"
-    parser.add_argument("--key-variable", metavar="NAME", default=default, help=words)
-
-
-def send_private_flag(parser: ArgumentParser, default: object = False) -> None:
-    words = "let private questions go to providers outside this machine"
-    parser.add_argument("--send-private", action="store_true", default=default, help=words)
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError("must be a whole number, 1 or more")
-    return int(text)
-
-
-def names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
-
-
-def assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.rpartition("=")
-    if not equals or not name.strip():
-        raise ArgumentTypeError("needs two names with = between them")
-    return name.strip(), value.strip()
-
-
-def encoding_flag(parser: ArgumentParser, what: str = "a file") -> None:
-    words = f"of {what} that is not UTF-8 and has no byte-order mark, such as windows-1252"
-    parser.add_argument("--encoding", metavar="NAME", help=words)
-
-
-def force_flag(parser: ArgumentParser) -> None:
-    parser.add_argument("--force", action="store_true", help="replace a file that Juryroom did not write")
-
-
-def removal_flags(parser: ArgumentParser, yes: str = "go ahead; without it, only say what would go") -> None:
-    parser.add_argument("--yes", action="store_true", help=yes)
-    parser.add_argument("--delete-backups", action="store_true", help="also delete the backups that hold the data")
-
-
-def table_flags(parser: ArgumentParser, **column: Any) -> None:
-    """How a file of rows is read."""
-    words = "repeatable; what a column holds. With nothing after =, it is left out"
-    parser.add_argument(
-        "--column", dest="columns", type=assignment, action="append", metavar="NAME=FIELD", help=words, **column
-    )
-    parser.add_argument("--sheet", metavar="NAME", help="of a workbook that has several")
-    encoding_flag(parser)
-
-
-def scoped(commands: Any, name: str, words: str) -> ArgumentParser:
-    parser = command(commands, name, words)
-    parser.add_argument("--criterion", metavar="C")
-    parser.add_argument("--raters", type=names, metavar="A,B,C")
-    parser.add_argument("--run", type=int, metavar="N", help="only this run's items and judges")
-    parser.add_argument("--agents", type=names, metavar="A,B", help="only these agents' answers")
-    parser.add_argument("--tags", type=names, metavar="T,U", help="only the questions with any of these tags")
-    parser.add_argument("--formality", type=names, metavar="L,M", help="only these levels; one is `original`")
-    return parser

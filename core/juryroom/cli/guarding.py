@@ -7,10 +7,10 @@ from typing import Any
 
 from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.output import note, pick, reading, result, scope, stored, table
-from juryroom.contamination.safer import SaferScores, place
+from juryroom.domain.findings import Finding
 from juryroom.errors import counted, listed
+from juryroom.features.contamination.safer import SaferScores, place
 from juryroom.features.scores.cli import note_source
-from juryroom.findings import Finding
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from juryroom.cli.output import note, pick, progress_bar, result, table
-from juryroom.diffs import marked
+from juryroom.domain.diffs import marked
 from juryroom.errors import JuryroomError, quoted
-from juryroom.improving.control import Improvement
-from juryroom.jobs import ACTIVE
+from juryroom.features.improving.control import Improvement
+from juryroom.jobs.job import ACTIVE
 from juryroom.workspace import Workspace
 
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from juryroom.cli.output import result, table
 from juryroom.errors import listed
+from juryroom.features.backups import backups
 from juryroom.frames import records
-from juryroom.sets import backups
-from juryroom.workspace import Workspace, locate
+from juryroom.store.location import locate
+from juryroom.workspace import Workspace
 
 
 def _back_up(workspace: Workspace, a: Namespace) -> None:

@@ -1,5 +1,7 @@
 """Print results: JSON or a table on standard output, all else on standard error."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
@@ -8,16 +10,16 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from dataclasses import asdict
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
-from tqdm import tqdm
-
+from juryroom.domain.estimate import Estimate
 from juryroom.errors import dollars, quoted, time_left
-from juryroom.jobs import OnProgress
-from juryroom.sets.overwritten import Changes
-from juryroom.sets.summary import Imported
-from juryroom.stats import Estimate
-from juryroom.store.runs import Progress
+
+if TYPE_CHECKING:
+    from juryroom.features.imports import Changes
+    from juryroom.features.sets import Imported
+    from juryroom.jobs.job import OnProgress
+    from juryroom.store.runs import Progress
 
 _CHANGES_SHOWN = 20
 # Text from files and models must not steer the terminal.
@@ -60,6 +62,16 @@ def note(text: str) -> None:
     print(_CONTROL.sub("?", text), file=sys.stderr)
 
 
+def as_json() -> bool:
+    """Whether the command was given --json."""
+    return bool(_results)
+
+
+def show(value: object, text: str) -> None:
+    """A command's result: `value` with --json, and otherwise `text`."""
+    say(json.dumps(value, indent=2, allow_nan=False) if as_json() else text)
+
+
 def result(as_json: bool, value: object, text: str) -> None:
     say(json.dumps(value, indent=2, allow_nan=False) if as_json else text)
 
@@ -95,10 +107,12 @@ def table(rows: Sequence[Mapping[str, object]], if_empty: str) -> str:
 @contextmanager
 def progress_bar() -> Iterator[OnProgress]:
     """A bar on a terminal; in a log, a line for each tenth of the work, each download and each new delay."""
+    from tqdm import tqdm
+
     last: object = None
     with tqdm(total=1, bar_format="{percentage:3.0f}% |{bar:20}| {desc}", disable=None, leave=False) as bar:
 
-        def show(progress: Progress) -> None:
+        def report(progress: Progress) -> None:
             nonlocal last
             counts = f"{progress.done:,} of {progress.total:,} calls"
             failed, cost = progress.failed and f"{progress.failed:,} failed", progress.cost and dollars(progress.cost)
@@ -118,7 +132,7 @@ def progress_bar() -> Iterator[OnProgress]:
                 last = stage
                 note(line)
 
-        yield show
+        yield report
 
 
 def changes_table(changes: Changes) -> str:

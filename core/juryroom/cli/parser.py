@@ -7,14 +7,14 @@ from copy import copy
 from importlib import import_module
 from ipaddress import IPv4Address
 
-from juryroom.cli.flags import Parser, command, positive
+from juryroom.cli.old_flags import Parser, command, positive
 
 # Each has a module parser_TOPIC, and `--help` lists their commands in this order.
 _TOPICS = (
-    "prepare", "runs", "reviewing", "people", "calibrating", "biases", "improving", "raters",
+    "prepare", "runs", "reviewing", "people", "calibrating", "improving", "raters",
     "planning", "validating", "scanning", "probing", "guarding", "presenting", "keeping", "reporting",
 )  # fmt: skip
-_FEATURES = ("scores", "removal")
+_FEATURES = ("scores",)
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, group, key_flag, scoped, table_flags
+from juryroom.cli.old_flags import command, group, key_flag, scoped, table_flags
 
 
 def add(commands: Any) -> None:

@@ -3,7 +3,7 @@
 from argparse import SUPPRESS
 from typing import Any
 
-from juryroom.cli.flags import command, group, positive
+from juryroom.cli.old_flags import command, group, positive
 from juryroom.defaults import BUDGET
 
 

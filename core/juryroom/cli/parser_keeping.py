@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, force_flag, group
+from juryroom.cli.old_flags import command, force_flag, group
 
 
 def add(commands: Any) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, group, names, positive
+from juryroom.cli.old_flags import command, group, names, positive
 from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentTypeError
 from typing import Any
 
-from juryroom.cli.flags import command, positive, scoped
+from juryroom.cli.old_flags import command, positive, scoped
 
 
 def add(commands: Any) -> None:

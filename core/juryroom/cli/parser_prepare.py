@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from juryroom.cli.flags import (
+from juryroom.cli.old_flags import (
     assignment,
     command,
     encoding_flag,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, key_flag, positive, send_private_flag
+from juryroom.cli.old_flags import command, key_flag, positive, send_private_flag
 from juryroom.defaults import CHECK_CONCURRENCY, OTHER_ORDERS
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import scoped
+from juryroom.cli.old_flags import scoped
 
 
 def add(commands: Any) -> None:

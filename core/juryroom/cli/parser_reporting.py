@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, force_flag, names
+from juryroom.cli.old_flags import command, force_flag, names
 
 
 def add(commands: Any) -> None:

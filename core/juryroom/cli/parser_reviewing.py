@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import assignment, command, names, positive, scoped
+from juryroom.cli.old_flags import assignment, command, names, positive, scoped
 
 
 def add(commands: Any) -> None:

@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from typing import Any
 
-from juryroom.cli.flags import (
+from juryroom.cli.old_flags import (
     assignment,
     command,
     encoding_flag,
@@ -14,7 +14,7 @@ from juryroom.cli.flags import (
     removal_flags,
     send_private_flag,
 )
-from juryroom.models import definitions, wording
+from juryroom.models import definitions, setting_help
 from juryroom.models.specs import Role
 
 
@@ -123,7 +123,7 @@ def _saved(commands: Any, role: Role) -> None:
     kinds = list(definitions.KINDS[role])
     save.add_argument("--kind", choices=kinds, default=kinds[0], help=f"default: {kinds[0]}")
     for name in definitions.every_setting(role):
-        words = wording.SETTINGS[name][2].replace("%", "%%")
+        words = setting_help.SETTINGS[name][2].replace("%", "%%")
         if name == "reference":
             save.add_argument("--no-reference", dest=name, action="store_false", help="hide the reference answers")
         elif name in definitions.LISTS:

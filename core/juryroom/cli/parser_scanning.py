@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from juryroom.cli.flags import command, encoding_flag, group, positive
+from juryroom.cli.old_flags import command, encoding_flag, group, positive
 from juryroom.defaults import NGRAM_WORDS
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from juryroom.cli.flags import assignment, names, positive, scoped, table_flags
+from juryroom.cli.old_flags import assignment, names, positive, scoped, table_flags
 
 
 def add(commands: Any) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 
 from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.output import note, pick, result, table
+from juryroom.domain.scales import Scale
 from juryroom.errors import counted
 from juryroom.frames import records
-from juryroom.scales import Scale
 from juryroom.workspace import Workspace
 
 

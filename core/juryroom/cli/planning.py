@@ -4,10 +4,10 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
-from juryroom.analysis.planning import GOALS, Labelling, Study
 from juryroom.cli.figures import rounded
 from juryroom.cli.output import about, note, pick, result, scope, table
 from juryroom.errors import JuryroomError
+from juryroom.features.planning.planning import GOALS, Labelling, Study
 from juryroom.features.scores.pilot import TITLES
 from juryroom.frames import records
 from juryroom.workspace import Workspace

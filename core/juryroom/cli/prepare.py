@@ -7,13 +7,13 @@ from functools import partial
 import pandas as pd
 
 from juryroom.cli.output import note, pick, progress_bar, result, stored, table
-from juryroom.diffs import marked
+from juryroom.cli.removals import confirmed
+from juryroom.domain.diffs import marked
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, quoted
-from juryroom.features.removal.cli import confirmed
 from juryroom.frames import records
-from juryroom.jobs import ACTIVE
-from juryroom.models import catalog
-from juryroom.scales import fold
+from juryroom.jobs.job import ACTIVE
+from juryroom.models.embedded import catalog
 from juryroom.workspace import Workspace
 
 
@@ -172,7 +172,7 @@ def _rubric(workspace: Workspace, a: Namespace) -> None:
     if a.delete and a.version is not None:
         raise JuryroomError("--delete takes every version of the rubric, so leave out --at.")
     if a.delete:
-        confirmed(a, partial(workspace.delete_rubric, a.name))
+        confirmed(partial(workspace.delete_rubric, a.name), yes=a.yes, delete_backups=a.delete_backups)
         return
     if a.history:
         _versions(a, workspace.rubric_history(a.name))

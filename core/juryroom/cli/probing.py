@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from juryroom.cli.output import note, pick, progress_bar, result
-from juryroom.contamination.asking import Asked
+from juryroom.domain.findings import Finding
 from juryroom.errors import JuryroomError, counted, listed
-from juryroom.findings import Finding
+from juryroom.features.contamination.asking import Asked
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 

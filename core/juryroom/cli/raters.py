@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from juryroom.analysis.agreement import STATISTICS
-from juryroom.analysis.estimates import estimates_in
-from juryroom.analysis.reliability import Alphas
 from juryroom.cli.figures import beside, for_json, for_table, in_lines
 from juryroom.cli.output import about, note, result, scope, table
+from juryroom.domain.estimates import estimates_in
 from juryroom.errors import counted
+from juryroom.features.agreement.agreement import STATISTICS
+from juryroom.features.agreement.reliability import Alphas
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import pandas as pd
 
 from juryroom.cli.output import result, scope, table
+from juryroom.features.report.checklist import headline
 from juryroom.frames import records
-from juryroom.reporting.checklist import headline
 from juryroom.workspace import Workspace
 
 

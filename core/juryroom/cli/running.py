@@ -7,16 +7,16 @@ from dataclasses import asdict, fields
 from textwrap import indent
 from typing import Any
 
-from juryroom import transcripts
 from juryroom.cli.output import note, pick, progress_bar, result, table
+from juryroom.domain import transcripts
 from juryroom.errors import JuryroomError, counted, quoted
+from juryroom.features.runs.control import Run
+from juryroom.features.runs.plan import RunOptions
+from juryroom.features.runs.threshold import Threshold
 from juryroom.frames import records
-from juryroom.jobs import ACTIVE
+from juryroom.jobs.job import ACTIVE
 from juryroom.models import definitions
 from juryroom.models.specs import Role
-from juryroom.runs.control import Run
-from juryroom.runs.plan import RunOptions
-from juryroom.runs.threshold import Threshold
 from juryroom.workspace import Workspace
 
 BELOW_THRESHOLD = 3

@@ -6,10 +6,10 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from juryroom.cli.output import note, pick, progress_bar, result, table
-from juryroom.contamination.overlap import Scan
 from juryroom.errors import quoted
+from juryroom.features.contamination.overlap import Scan
 from juryroom.frames import records
-from juryroom.jobs import ACTIVE
+from juryroom.jobs.job import ACTIVE
 from juryroom.store.runs import Progress
 from juryroom.workspace import Workspace
 

@@ -10,12 +10,12 @@ import pandas as pd
 from juryroom.cli.figures import for_json, for_table, in_lines, rounded
 from juryroom.cli.flags import names
 from juryroom.cli.output import about, note, pick, reading, result, scope, table
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.scales import read_number
 from juryroom.errors import JuryroomError, quoted
 from juryroom.features.scores.cli import note_source
+from juryroom.features.validity import items
 from juryroom.frames import records
-from juryroom.scales import read_number
-from juryroom.stats import Estimate
-from juryroom.validity import items
 from juryroom.workspace import Workspace
 
 _LISTED = 20

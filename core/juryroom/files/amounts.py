@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from juryroom.scales import PASS_FAIL, fold, read_number
+from juryroom.domain.scales import PASS_FAIL, fold, read_number
 
 TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "average", "mean", "overall"})
 

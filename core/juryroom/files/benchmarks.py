@@ -1,10 +1,10 @@
 """Published benchmarks that pack more than the references into a cell."""
 
+from juryroom.domain.scales import read_number
 from juryroom.errors import counted
 from juryroom.files.cells import list_cell, split_list
 from juryroom.files.columns import joined
 from juryroom.files.tables import Table, plain_name
-from juryroom.scales import read_number
 
 
 def unpacked(table: Table) -> Table:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from juryroom.scales import write_number
+from juryroom.domain.scales import write_number
 
 # A spreadsheet would run these as formulas. An apostrophe in front keeps them text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")

@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime, timedelta
 
 from dateutil.parser import parse
 
+from juryroom.domain.scales import fold, is_blank
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.scales import fold, is_blank
 
 ORDERS = ("day-first", "month-first")
 

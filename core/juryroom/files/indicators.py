@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from juryroom.domain.scales import fold, is_blank
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files.amounts import TOTALS, Amount, marks_shown, read_amount
 from juryroom.files.columns import Column, Mask, constant
 from juryroom.files.formats import Source
 from juryroom.files.reading import read_table
 from juryroom.files.tables import IGNORED, Layout, Problems, Reading, Table, plain_name
-from juryroom.scales import fold, is_blank
 
 MOST_INDICATORS = 20
 

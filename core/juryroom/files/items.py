@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from juryroom.domain.records import ORIGINAL
+from juryroom.domain.scales import fold, read_number
 from juryroom.errors import quoted
 from juryroom.files import parts
 from juryroom.files.columns import Column, Mask, Rows, constant, either, groups, joined, stacked
 from juryroom.files.questions import REFERENCE_NAMES, SHARED_NAMES, TEXT_NAMES, question_fields
 from juryroom.files.tables import IGNORED, Problems, Table, plain_name
-from juryroom.records import ORIGINAL
-from juryroom.scales import fold, read_number
 
 NAMES = {
     "question": TEXT_NAMES,

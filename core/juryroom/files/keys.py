@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any
 
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.columns import Column, joined
 from juryroom.files.doubts import Unsettled
 from juryroom.files.tables import Problems, Table
-from juryroom.scales import fold
 
 _MEANINGS = {"text": "as its text", "letter": "as its letter", "from-0": "counted from 0", "from-1": "counted from 1"}
 TYPES = tuple(_MEANINGS)

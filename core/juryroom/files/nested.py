@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+from juryroom.domain.scales import read_number
 from juryroom.files import keys
 from juryroom.files.cells import Whole, text_of, to_cell
 from juryroom.files.tables import Record, plain_name
-from juryroom.scales import read_number
 
 Shape = Callable[[Record], str | None]
 Flat = tuple[list[Record], list[str]]

@@ -2,11 +2,11 @@
 
 import re
 
+from juryroom.domain.scales import PASS_FAIL, is_blank, read_number
 from juryroom.errors import MOST_LISTED, listed, quoted
 from juryroom.files import headers
 from juryroom.files.doubts import Unsettled, column_flag
 from juryroom.files.tables import Table, plain_name
-from juryroom.scales import PASS_FAIL, is_blank, read_number
 
 NAMES = (
     "model_answer", "model_output", "model_response", "response", "output", "completion", "prediction", "generation",

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from juryroom.domain.scales import fold, is_blank
 from juryroom.errors import JuryroomError, quoted
 from juryroom.files.amounts import TOTALS
 from juryroom.files.formats import Source
 from juryroom.files.questions import SHARED_NAMES, TEXT_NAMES
 from juryroom.files.reading import read_table
 from juryroom.files.tables import Layout, Problems, Reading, Record, Table
-from juryroom.scales import fold, is_blank
 
 MOST_QUERIES = 200_000
 _MOST_COPIES = 10**9 - 1

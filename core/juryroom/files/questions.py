@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from juryroom.domain.records import LEVELS, Question
+from juryroom.domain.scales import fold
 from juryroom.errors import listed, quoted
 from juryroom.files import benchmarks, nested, parts
 from juryroom.files.columns import Column, joined
@@ -16,8 +18,6 @@ from juryroom.files.keys import choice_problem, read_keys
 from juryroom.files.pasted import read_pasted
 from juryroom.files.references import read_references, split_choices
 from juryroom.files.tables import Layout, Problems, Table, plain_name
-from juryroom.records import LEVELS, Question
-from juryroom.scales import fold
 
 TEXT_NAMES = ("question", "question_text", "prompt", "input", "query", "problem", "instruction")
 REFERENCE_NAMES = (

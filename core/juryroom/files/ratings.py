@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from juryroom.domain.records import RATER_KINDS, SELECTIONS, STATUSES
+from juryroom.domain.scales import PASS_FAIL, fold, is_blank, read_number
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files import headers, items, limits, nested, outputs, parts
 from juryroom.files.columns import Column, Mask, Rows, constant, either, encoded
@@ -19,8 +21,6 @@ from juryroom.files.items import Items, words
 from juryroom.files.questions import REPEATABLE
 from juryroom.files.sides import numbered_pairs, read_sides
 from juryroom.files.tables import Layout, Problems, Table, plain_name
-from juryroom.records import RATER_KINDS, SELECTIONS, STATUSES
-from juryroom.scales import PASS_FAIL, fold, is_blank, read_number
 
 RATER_COLUMN = "rater's verdicts"
 REASON_COLUMN = "rater's reasons"

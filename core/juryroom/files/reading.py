@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
 from juryroom.files import delimited, formats, limits
 from juryroom.files.cells import Cell, cleaned, list_cell, text_of, to_cell
@@ -21,7 +22,6 @@ from juryroom.files.doubts import Unsettled
 from juryroom.files.formats import Line, Source
 from juryroom.files.tables import Layout, Reading, Table, plain_name
 from juryroom.files.text import as_utf8, decode
-from juryroom.scales import fold
 
 Entry = TypeVar("Entry")
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import tomlkit
 
+from juryroom.domain.records import Anchor, Criterion
+from juryroom.domain.scales import PAIRWISE, Scale, declared_scale, fold
 from juryroom.errors import JuryroomError, listed, quoted, refuse_rows
 from juryroom.files import formats, limits, writers
 from juryroom.files.cells import text_of, to_cell
 from juryroom.files.formats import Source
 from juryroom.files.text import decode
-from juryroom.records import Anchor, Criterion
-from juryroom.scales import PAIRWISE, Scale, declared_scale, fold
 
 RUBRICS = ("correctness", "discovery", "pairwise")
 MOST_CRITERIA = 20

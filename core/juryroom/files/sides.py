@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from juryroom.domain.scales import fold, read_number, write_number
 from juryroom.errors import JuryroomError, listed
 from juryroom.files.columns import Column, Mask, either
 from juryroom.files.doubts import Unsettled
 from juryroom.files.tables import Table, plain_name
-from juryroom.scales import fold, read_number, write_number
 
 _SIDES = ("A", "B", "tie")
 _NUMBERED = {"answer": ("answer", "output", "response"), "agent": ("agent", "generator", "model", "system")}

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from juryroom.domain.scales import fold
 from juryroom.errors import MOST_LISTED, JuryroomError, listed, quoted, refuse_rows
 from juryroom.files.cells import split_list
 from juryroom.files.columns import Column, Mask, Rows, constant, encoded, joined
 from juryroom.files.doubts import Unsettled
-from juryroom.scales import fold
 
 # The role of a column that the user left out. One that merely has no known name has the role "".
 IGNORED = "ignored"

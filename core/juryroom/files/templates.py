@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from juryroom.domain.records import LEVELS
 from juryroom.files.formats import Source
 from juryroom.files.reading import read_table
 from juryroom.files.tables import Layout, Reading, Table, plain_name
-from juryroom.records import LEVELS
 
 _NAMES = {
     "question": ("question", "question_text", "prompt", "text"),

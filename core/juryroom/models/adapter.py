@@ -13,7 +13,7 @@ from dspy.clients.call_result import response_text
 from dspy.clients.requests import build_request
 from dspy.lm15 import Message
 
-from juryroom.records import digest
+from juryroom.domain.records import digest
 
 # DSPy invents instructions for a signature that has none. These stand for none.
 BARE = "(no instructions)"

@@ -12,19 +12,23 @@ from typing import Any
 import dspy
 from dspy.clients.errors import error_boundary
 
+from juryroom.domain.records import Criterion, Level, Outcome, Question
 from juryroom.errors import JuryroomError, Stopped
-from juryroom.models import agents, code, definitions, entailment, failures, hub, judges, rules, specs
+from juryroom.models import definitions, rules, specs
 from juryroom.models.adapter import PlainAdapter
-from juryroom.models.catalog import Family
-from juryroom.models.deadline import CodeThreads, Overdue
-from juryroom.models.delays import Delays, Wait
+from juryroom.models.agents import code, modules
+from juryroom.models.agents.deadline import CodeThreads, Overdue
+from juryroom.models.embedded import hub
+from juryroom.models.embedded.catalog import Family
+from juryroom.models.judges import entailment, rubric_judges
+from juryroom.models.providers import failures
+from juryroom.models.providers.delays import Delays, Wait
+from juryroom.models.providers.retries import LONGEST_TRYING_SECONDS, Gate, Sender
+from juryroom.models.providers.served import Served
 from juryroom.models.reader.thoughts import without_thoughts
 from juryroom.models.recording import Recorder, Step
-from juryroom.models.retries import LONGEST_TRYING_SECONDS, Gate, Sender
 from juryroom.models.rewriter import Entailment, Rewriter
-from juryroom.models.served import Served
 from juryroom.models.specs import TOO_LONG, ModelSpec, Role
-from juryroom.records import Criterion, Level, Outcome, Question
 
 EMBEDDED_ANSWER_TOKENS = 64
 EMBEDDED_REASONING_TOKENS = 256
@@ -127,7 +131,7 @@ class Client:
         if spec.kind == "folder" and specs.parse(spec.source, "agent").files != spec.files:
             raise JuryroomError(f"The files in {spec.source} have changed since this run began. Launch it anew.")
         folder = hub.fetch(spec, on_download)
-        from juryroom.models.engines import load_engine
+        from juryroom.models.embedded.engines import load_engine
 
         self._family = specs.family_of(folder)
         engine: Any = load_engine(folder, self._family)
@@ -157,22 +161,24 @@ class Client:
     def _build(self, criterion: Criterion | None) -> Any:
         spec = self.spec
         if spec.kind == "endpoint":
-            from juryroom.models.endpoint import Endpoint
+            from juryroom.models.agents.endpoint import Endpoint
 
             try:
                 return Endpoint(spec, self._sender)
             except dspy.LMError as error:
                 raise JuryroomError(self._explain(error)[0]) from error
         if criterion is None:
-            return self._load_code() if spec.code else agents.build(spec)
+            return self._load_code() if spec.code else modules.build(spec)
         if self._family in ("nli", "seq2seq"):
             return entailment.judge(spec.model_name, self._family)
-        return (judges.ReasoningJudge if self._family else judges.RubricJudge)(criterion, spec.instructions)
+        return (rubric_judges.ReasoningJudge if self._family else rubric_judges.RubricJudge)(
+            criterion, spec.instructions
+        )
 
     def _load_code(self) -> Any:
         seconds = max(self.spec.terms.timeout, LEAST_LOADING_SECONDS)
         try:
-            return self._threads.run(lambda: agents.build(self.spec), seconds, Wait())
+            return self._threads.run(lambda: modules.build(self.spec), seconds, Wait())
         except Overdue:
             code.give_up_loading()
             raise JuryroomError(

@@ -8,10 +8,11 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from juryroom.domain.scales import fold, read_number
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.models import code, rules, specs
+from juryroom.models import rules, specs
+from juryroom.models.agents import code
 from juryroom.models.specs import ModelSpec, Role, Terms
-from juryroom.scales import fold, read_number
 
 Definition = dict[str, Any]
 

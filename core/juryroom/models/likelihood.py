@@ -5,10 +5,10 @@ from typing import Any
 import dspy
 from dspy.lm15 import Config, Message, Request
 
-from juryroom.models import completions
+from juryroom.domain.records import Outcome
 from juryroom.models.client import Client
 from juryroom.models.programs import result
-from juryroom.records import Outcome
+from juryroom.models.providers import completions
 
 
 def read(client: Client, text: str) -> Outcome:

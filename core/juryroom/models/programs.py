@@ -4,7 +4,7 @@ from typing import Any
 
 import dspy
 
-from juryroom.records import Outcome
+from juryroom.domain.records import Outcome
 
 CUT_OFF = "The reply was cut off at the token limit. Raise it with {flag}, or in a saved {role}'s max_tokens."
 

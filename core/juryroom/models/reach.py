@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from juryroom.models import catalog, definitions, routes
+from juryroom.models import definitions
+from juryroom.models.embedded import catalog
+from juryroom.models.providers import routes
 from juryroom.models.specs import ModelSpec
 
 _BUILT_IN = [entry.repository for entry in catalog.CATALOG.values()]

@@ -16,8 +16,8 @@ from dspy.clients.lm15_boundary import history_messages
 from dspy.lm15 import Request, Response
 from dspy.utils.callback import BaseCallback
 
-from juryroom.models.failures import Withheld
-from juryroom.models.retries import Sender
+from juryroom.models.providers.failures import Withheld
+from juryroom.models.providers.retries import Sender
 from juryroom.models.specs import LONGEST_REPLY
 
 Step = dict[str, Any]

@@ -10,10 +10,10 @@ from typing import Any
 import dspy
 from dspy.lm15 import Message, Request
 
-from juryroom.models import examples
+from juryroom.domain.records import Level, Outcome
+from juryroom.models import rewriter_examples
 from juryroom.models.adapter import tagged
 from juryroom.models.reader.thoughts import TAG, without_thoughts
-from juryroom.records import Level, Outcome
 
 _INSTRUCTIONS = (
     "You reword questions in a given style. Keep the meaning, and every fact, number, unit, name and negation. "
@@ -93,7 +93,7 @@ class Rewriter(dspy.Module):
             config = {"max_tokens": _allowance(text), "temperature": _TEMPERATURE if attempt else 0.0}
         elif attempt:
             instructions += _AGAIN.format(number=attempt + 1)
-        shown = examples.shown(level, statement=not last and not text.endswith("?"))
+        shown = rewriter_examples.shown(level, statement=not last and not text.endswith("?"))
         one_style = all(style == level for style, _, _ in shown)
 
         def request(style: Level, question: str) -> str:

@@ -6,8 +6,8 @@ The reader is imported where it is used, since every command loads this module.
 from functools import partial
 from typing import TYPE_CHECKING
 
+from juryroom.domain.records import Outcome, Question
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.records import Outcome, Question
 
 if TYPE_CHECKING:
     import regex  # type: ignore[import-untyped, unused-ignore]

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from juryroom.domain.records import Criterion, digest, repeat_name
+from juryroom.domain.scales import PASS_FAIL
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.models import installing, rules
-from juryroom.models.catalog import AGENTS, CATALOG, EXAMPLE_MODEL, JUDGES, Family
-from juryroom.records import Criterion, digest, repeat_name
-from juryroom.scales import PASS_FAIL
+from juryroom.models.embedded.catalog import AGENTS, CATALOG, EXAMPLE_MODEL, JUDGES, Family
 
 # Raise this when a prompt changes, so that new results are stored as a new version of the model.
 PROMPTS = 1

@@ -1,5 +1,6 @@
 """Statistics on plain arrays. docs/methods.md has the definitions."""
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats.alpha import krippendorff_alpha
 from juryroom.stats.alternative import AlternativeTest, alternative_annotator_test, benjamini_yekutieli
 from juryroom.stats.bootstrap import bootstrap_ci
@@ -7,7 +8,6 @@ from juryroom.stats.comparison import Comparison, compare, holm
 from juryroom.stats.consensus import dawid_skene
 from juryroom.stats.correction import ppi_mean
 from juryroom.stats.correlation import rank_correlation
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.intraclass import intraclass_correlation
 from juryroom.stats.kappa import cohen_kappa
 from juryroom.stats.labels import labels_for_kappa

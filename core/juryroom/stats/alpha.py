@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import packing, resampling
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.resampling import Floats, Ints
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio")

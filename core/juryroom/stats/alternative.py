@@ -9,8 +9,8 @@ import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import resampling
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.means import wilson
 from juryroom.stats.resampling import Floats, Ints
 

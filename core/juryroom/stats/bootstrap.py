@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import metrics, resampling, sums
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.means import mean_score
 from juryroom.stats.resampling import Floats, Ints
 

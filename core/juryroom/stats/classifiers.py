@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import resampling
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.membership import auc
 from juryroom.stats.resampling import Floats, Ints
 

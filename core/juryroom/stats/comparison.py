@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scipy
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import metrics, resampling, sums
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.resampling import Floats, Ints
 
 _FEWEST_TO_RESAMPLE = 10

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import resampling
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.resampling import Floats, Ints
 
 METHODS = {"kendall": "Kendall's tau-b", "spearman": "Spearman's rho"}

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import categories, kappa, resampling
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.resampling import Floats, Ints
 
 

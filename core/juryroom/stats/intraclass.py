@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import resampling
 from juryroom.stats.bootstrap import bootstrap_ci
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.resampling import Floats
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import categories, resampling
 from juryroom.stats.categories import MOST_CATEGORIES as MOST_CATEGORIES
 from juryroom.stats.categories import WEIGHTS as WEIGHTS
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.resampling import Floats, Ints
 
 NOTHING_SHARED = "no item has a verdict from both raters"

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import scipy
 
-from juryroom.stats.estimate import Estimate
+from juryroom.domain.estimate import Estimate
 from juryroom.stats.kappa import lower_reach
 
 LOOKS = (50, 100, 200, 400, 800)

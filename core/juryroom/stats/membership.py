@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import scipy
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import resampling
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.resampling import Floats
 
 

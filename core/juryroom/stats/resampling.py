@@ -9,7 +9,7 @@ import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
-from juryroom.stats.estimate import Estimate
+from juryroom.domain.estimate import Estimate
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
+from juryroom.domain.estimate import Estimate
 from juryroom.stats import resampling
-from juryroom.stats.estimate import Estimate
 from juryroom.stats.means import wilson
 from juryroom.stats.resampling import Floats
 

@@ -2,7 +2,7 @@
 
 import math
 
-from juryroom.stats.estimate import Estimate
+from juryroom.domain.estimate import Estimate
 
 
 def difference(a: Estimate, b: Estimate) -> Estimate:

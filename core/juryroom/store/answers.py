@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.records import Outcome, digest_json, in_json
+from juryroom.domain.records import Outcome, digest_json, in_json
 from juryroom.store import questions
 from juryroom.store.database import Tables
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.records import Outcome
+from juryroom.domain.records import Outcome
 from juryroom.store import calls
 from juryroom.store.database import Tables
 

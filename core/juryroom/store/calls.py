@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from juryroom.records import Outcome
+from juryroom.domain.records import Outcome
 from juryroom.store.database import Tables
 
 _ABOUT = ("variant_id", "repeat", "item_id", "criterion_id", "shown_order")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 
-from juryroom.records import digest
+from juryroom.domain.records import digest
 from juryroom.store.database import Tables
 
 Entailment = tuple[float, float] | None

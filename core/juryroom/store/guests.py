@@ -6,8 +6,8 @@ Both are statements. They hold a digest of the person's name, and never the name
 import hashlib
 from collections.abc import Iterable
 
-from juryroom.records import digest
-from juryroom.scales import fold
+from juryroom.domain.records import digest
+from juryroom.domain.scales import fold
 from juryroom.store import statements
 from juryroom.store.database import Tables
 from juryroom.store.statements import EVERY_SET

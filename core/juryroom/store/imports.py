@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from juryroom.scales import Scale
+from juryroom.domain.scales import Scale
 from juryroom.store import questions, ratings
 from juryroom.store.database import Database, Tables
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import pyarrow as pa
 
-from juryroom.records import digest
+from juryroom.domain.records import digest
 from juryroom.store.database import Tables
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from juryroom.scales import fold
+from juryroom.domain.scales import fold
 from juryroom.store import statements
 from juryroom.store.database import Tables
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, Literal
 
-from juryroom.records import Anchor, Criterion, digest, repeat_name
-from juryroom.scales import Scale, fold
+from juryroom.domain.records import Anchor, Criterion, digest, repeat_name
+from juryroom.domain.scales import Scale, fold
 from juryroom.store.database import Tables
 
 Role = Literal["agents", "raters", "criteria"]

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from juryroom.domain.records import DEFAULT_LEVELS, ORIGINAL, Level, Question, digest, digest_json, in_json
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.records import DEFAULT_LEVELS, ORIGINAL, Level, Question, digest, digest_json, in_json
-from juryroom.scales import fold
 from juryroom.store.database import Tables
 from juryroom.store.memo import kept
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from juryroom.records import Outcome
+from juryroom.domain.records import Outcome
 from juryroom.store.answers import ITEMS
 from juryroom.store.database import Tables
 from juryroom.store.registry import TABLES

@@ -7,7 +7,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from juryroom.records import Outcome
+from juryroom.domain.records import Outcome
 from juryroom.store import calls
 from juryroom.store.database import Tables
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.records import digest
+from juryroom.domain.records import digest
 from juryroom.store.database import Tables
 from juryroom.store.public import private_items
 

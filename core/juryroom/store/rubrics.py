@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from juryroom.records import Criterion, Rubric
+from juryroom.domain.records import Criterion, Rubric
 from juryroom.store.database import Tables
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from juryroom.domain.records import digest
 from juryroom.errors import JuryroomError
-from juryroom.records import digest
 from juryroom.store.database import Tables
 
 _QUIET = "epoch(now()) - epoch(updated) AS quiet_seconds"

@@ -7,9 +7,9 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from juryroom.domain.records import ORIGINAL, digest
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError
-from juryroom.records import ORIGINAL, digest
-from juryroom.scales import fold
 from juryroom.store import live, runs
 from juryroom.store.database import Tables
 from juryroom.store.registry import READING

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from juryroom.domain.scales import Scale
 from juryroom.frames import places, within
-from juryroom.scales import Scale
 from juryroom.store import ratings
 from juryroom.store.answers import ITEMS
 from juryroom.store.database import Tables

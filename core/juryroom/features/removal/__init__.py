@@ -1,1 +1,5 @@
-"""Undo an import, rename a set, and delete for good."""
+"""Undoing imports, and renaming and deleting."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,17 +6,13 @@ from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
-from juryroom import lazy
 from juryroom.features.base import Base, Names
 
 if TYPE_CHECKING:
-    from juryroom.features.removal import erasing, sets, shared, undoing
     from juryroom.features.removal.result import Removal
-else:
-    erasing, sets, shared, undoing = lazy.modules("juryroom.features.removal", "erasing, sets, shared, undoing")
 
 
-class Removals(Base):
+class RemovalApi(Base):
     """What these methods remove is gone from the workspace's folder, apart from the backups that their result names.
 
     `delete_backups` deletes those too. `dry_run` gives the same result and changes nothing.
@@ -24,6 +20,8 @@ class Removals(Base):
 
     def imports(self, set_name: str) -> pd.DataFrame:
         """The set's imports, newest first."""
+        from juryroom.features.removal import undoing
+
         return undoing.overview(self._database, set_name)
 
     def undo_import(
@@ -39,14 +37,20 @@ class Removals(Base):
 
         If later work rests on it, it is refused, unless `later_work` lets that go too.
         """
+        from juryroom.features.removal import erasing, undoing
+
         how = erasing.How(dry_run, delete_backups)
         return undoing.undo(self._database, set_name, number, how, later_work=later_work)
 
     def rename_set(self, old: str, new: str) -> str:
         """Returns the new name as stored."""
+        from juryroom.features.removal import sets
+
         return sets.rename(self._database, old, new)
 
     def delete_set(self, set_name: str, *, dry_run: bool = False, delete_backups: bool = False) -> Removal:
+        from juryroom.features.removal import erasing, sets
+
         return sets.delete(self._database, set_name, erasing.How(dry_run, delete_backups))
 
     def remove_from_set(
@@ -60,11 +64,15 @@ class Removals(Base):
         delete_backups: bool = False,
     ) -> Removal:
         """Delete these agents, raters and questions (by id), with all that rests on them."""
+        from juryroom.features.removal import erasing, sets
+
         how = erasing.How(dry_run, delete_backups)
         return sets.remove(self._database, set_name, _listed(agents), _listed(raters), _listed(questions), how)
 
     def delete_rubric(self, name: str, *, dry_run: bool = False, delete_backups: bool = False) -> Removal:
         """Every version of one of your rubrics. Refused while a set or a run uses it."""
+        from juryroom.features.removal import erasing, shared
+
         return shared.delete_rubric(self._database, name, erasing.How(dry_run, delete_backups))
 
     def delete_model(
@@ -76,6 +84,8 @@ class Removals(Base):
         delete_backups: bool = False,
     ) -> Removal:
         """Every version of a saved agent or judge. Refused while a set, a run or a panel uses it."""
+        from juryroom.features.removal import erasing, shared
+
         return shared.delete_model(self._database, name, role, erasing.How(dry_run, delete_backups))
 
 

@@ -1,70 +1,76 @@
-"""The commands that undo, rename and delete. Without --yes, one that deletes only says what it would take."""
+"""The commands that undo an import, and rename or delete a set."""
 
-from argparse import Namespace
-from collections.abc import Callable
 from functools import partial
+from typing import Annotated, Literal
 
-from juryroom.cli.output import changes_table, pick, result, table
+from cyclopts import Parameter
+
+from juryroom.cli.app import command, group
+from juryroom.cli.flags import DeleteBackups, Opened, Positive, SetName, Yes
+from juryroom.cli.output import show, table
+from juryroom.cli.removals import confirmed, show_removal
 from juryroom.errors import JuryroomError
-from juryroom.features.removal.result import Removal
 from juryroom.frames import records
-from juryroom.workspace import Workspace
+
+group("set", "Rename or delete a set, or remove part of it.")
 
 
-def _show(a: Namespace, removal: Removal) -> None:
-    lines = [str(removal), changes_table(removal.changes), removal.warning, *removal.notes]
-    lines += [f"Deleted the backup {file}." for file in removal.deleted_backups]
-    if removal.backups:
-        how = "Delete one with `juryroom workspace backups --delete FILE`"
-        lines.append(f"These backups hold some of it. {how if removal.done else '--delete-backups deletes them too'}:")
-        lines += [f"  {file}" for file in removal.backups]
-    result(a.json, removal.to_json(), "\n".join(filter(None, lines)))
+@command("imports")
+def imports(
+    action: Literal["undo"] | None = None,
+    number: Positive | None = None,
+    /,
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    preview: bool = False,
+    yes: bool = False,
+    delete_backups: DeleteBackups = False,
+) -> None:
+    """List a set's imports, or undo one.
 
-
-def confirmed(a: Namespace, remove: Callable[..., Removal]) -> None:
-    _show(a, remove(dry_run=not a.yes, delete_backups=a.delete_backups))
-    if not a.yes:
-        raise JuryroomError("Nothing was changed. This cannot be undone; to go ahead, add --yes.")
-
-
-def _imports(workspace: Workspace, a: Namespace) -> None:
-    if a.action:
-        _undo(workspace, a)
+    Args:
+        action: Take an import back.
+        number: By default, the latest.
+        preview: Show what undoing would change, and change nothing.
+        yes: Also remove the later work that rests on the import.
+    """
+    if action:
+        show_removal(
+            workspace.undo_import(set_name, number, delete_backups=delete_backups, dry_run=preview, later_work=yes)
+        )
         return
-    if a.preview or a.yes or a.delete_backups:
+    if preview or yes or delete_backups:
         raise JuryroomError("Those flags are for `juryroom imports undo`.")
-    found = records(workspace.imports(a.set_name))
+    found = records(workspace.imports(set_name))
     rows = [row | {"undone": "undone" if row["undone"] else ""} for row in found]
-    result(a.json, found, table(rows, "No import into this set is on record."))
+    show(found, table(rows, "No import into this set is on record."))
 
 
-def _undo(workspace: Workspace, a: Namespace) -> None:
-    undo = partial(workspace.undo_import, a.set_name, a.number, delete_backups=a.delete_backups)
-    _show(a, undo(dry_run=a.preview, later_work=a.yes))
+@command("set rename")
+def rename(old: str, new: str, /, *, workspace: Opened) -> None:
+    """Give a set another name."""
+    name = workspace.rename_set(old, new)
+    show({"set": name}, f"{old} is now {name}. Change the name in any study or script that uses it.")
 
 
-def _rename(workspace: Workspace, a: Namespace) -> None:
-    name = workspace.rename_set(a.old, a.new)
-    result(a.json, {"set": name}, f"{a.old} is now {name}. Change the name in any study or script that uses it.")
+@command("set delete")
+def delete(name: str, /, *, workspace: Opened, yes: Yes = False, delete_backups: DeleteBackups = False) -> None:
+    """Delete a set for good."""
+    confirmed(partial(workspace.delete_set, name), yes=yes, delete_backups=delete_backups)
 
 
-def _delete_set(workspace: Workspace, a: Namespace) -> None:
-    confirmed(a, partial(workspace.delete_set, a.set_name))
-
-
-def _remove(workspace: Workspace, a: Namespace) -> None:
-    confirmed(a, partial(workspace.remove_from_set, a.set_name, **pick(a, "agents", "raters", "questions")))
-
-
-def _delete_model(workspace: Workspace, a: Namespace) -> None:
-    confirmed(a, partial(workspace.delete_model, a.name, role=a.command.removesuffix(" delete")))
-
-
-COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
-    "imports": _imports,
-    "set rename": _rename,
-    "set delete": _delete_set,
-    "set remove": _remove,
-    "agent delete": _delete_model,
-    "judge delete": _delete_model,
-}
+@command("set remove")
+def remove(
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    agent: list[str] | None = None,
+    rater: list[str] | None = None,
+    question: Annotated[list[str] | None, Parameter(metavar="ID")] = None,
+    yes: Yes = False,
+    delete_backups: DeleteBackups = False,
+) -> None:
+    """Delete agents, raters or questions from a set for good. Each of their flags can be repeated."""
+    removing = partial(workspace.remove_from_set, set_name, agents=agent, raters=rater, questions=question)
+    confirmed(removing, yes=yes, delete_backups=delete_backups)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from juryroom.errors import JuryroomError, counted
+from juryroom.features.backups import backups
 from juryroom.features.removal.result import Removal
-from juryroom.jobs import ACTIVE, Job
-from juryroom.sets import backups
+from juryroom.jobs.job import ACTIVE, Job
 from juryroom.store import questions, removal, traces
 from juryroom.store.database import Database, Tables
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from juryroom.errors import counted
-from juryroom.sets.overwritten import Changes
+from juryroom.features.imports.overwritten import Changes
 
 
 def in_words(counts: Mapping[str, int]) -> str:

@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from juryroom.domain.records import without_repeat
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.removal.erasing import How, Step, erase, idle_jobs
 from juryroom.features.removal.result import Removal
+from juryroom.features.sets import privacy, templates
+from juryroom.features.sets import questions as editing
 from juryroom.models.specs import ModelSpec
-from juryroom.records import without_repeat
-from juryroom.scales import fold
-from juryroom.sets import privacy, templates
-from juryroom.sets import questions as editing
 from juryroom.store import members, questions, removal, traces
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import Role

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed
+from juryroom.features.definitions.saved import Shelf
 from juryroom.features.removal.erasing import How, Step, erase
 from juryroom.features.removal.result import Removal
-from juryroom.scales import fold
-from juryroom.sets import rubrics
-from juryroom.sets.saved import Shelf
+from juryroom.features.sets import rubrics
 from juryroom.store import members, questions, removal, runs
 from juryroom.store.database import Database, Tables
 from juryroom.store.saved import Saved

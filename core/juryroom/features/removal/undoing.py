@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from juryroom.domain.records import Level
 from juryroom.errors import JuryroomError, listed
+from juryroom.features.imports import overwritten
 from juryroom.features.removal.erasing import How, Step, erase
 from juryroom.features.removal.result import Removal
-from juryroom.records import Level
-from juryroom.sets import overwritten
 from juryroom.store import imports, members, questions, removal
 from juryroom.store.database import Database, Tables
 from juryroom.store.imports import Record

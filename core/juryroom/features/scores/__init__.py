@@ -1,1 +1,5 @@
-"""The score. `loading.load` makes a score sheet, and every figure on an agent comes from one."""
+"""The agents' scores, and the differences between them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis import gate, identical
-from juryroom.analysis.panel import Scope, criterion_of
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.calibration import gate
+from juryroom.features.ratings import identical
+from juryroom.features.ratings.table import criterion_of
 from juryroom.features.scores import comparisons, correcting, loading, scoring
 from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.sheet import JUDGES, Sheet
-from juryroom.stats import Estimate, assisted, looks, successive
+from juryroom.stats import assisted, looks, successive
 from juryroom.stats.assisted import Terms
 from juryroom.store import labels as stored_labels
 from juryroom.store import questions, statements

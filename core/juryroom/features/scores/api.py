@@ -8,29 +8,18 @@ from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
-from juryroom import lazy
-from juryroom.analysis import panel
-from juryroom.analysis.panel import Filters, Scope
+from juryroom.domain.records import ORIGINAL
+from juryroom.domain.scales import fold, folded
+from juryroom.domain.scope import Filters, Scope, Selection
 from juryroom.features.base import Base, Names
-from juryroom.records import ORIGINAL
-from juryroom.scales import fold, folded
-from juryroom.sets import levels
+from juryroom.features.ratings import table
+from juryroom.features.sets import levels
 from juryroom.store import questions as stored_questions
 from juryroom.store import texts
 
 if TYPE_CHECKING:
     from juryroom.features.scores import (
-        aims,
-        comparisons,
-        flips,
-        formality,
-        judges,
-        leaderboard,
-        loading,
         metrics,
-        rankings,
-        tables,
-        ways,
     )
     from juryroom.features.scores.aims import Progress
     from juryroom.features.scores.comparisons import Duel
@@ -38,20 +27,9 @@ if TYPE_CHECKING:
     from juryroom.features.scores.formality import Formality
     from juryroom.features.scores.leaderboard import Leaderboard
     from juryroom.features.scores.rankings import Rankings
-else:
-    aims, comparisons, flips, formality, judges, leaderboard, loading, metrics, rankings, tables, ways = lazy.modules(
-        "juryroom.features.scores",
-        "aims, comparisons, flips, formality, judges, leaderboard, loading, metrics, rankings, tables, ways",
-    )
 
 
-class _Items(Filters, total=False):
-    criterion: str | None
-    raters: Sequence[str] | None
-    run: int | None
-
-
-class Scores(Base):
+class ScoresApi(Base):
     def scores(
         self,
         set_name: str,
@@ -67,6 +45,8 @@ class Scores(Base):
 
         `metric` is mean, median, sd, a percentile such as p10, a share such as at-least-4, or a function of an array.
         """
+        from juryroom.features.scores import loading, tables
+
         scope = Scope(set_name, criterion, raters, run, **filters)
         order = levels.names(self._database, set_name)
         return _of_tags(tables.scores(loading.load_each(self._database, scope), by, order, metric), by, scope)
@@ -82,9 +62,11 @@ class Scores(Base):
         **filters: Unpack[Filters],
     ) -> pd.DataFrame:
         """The mean score that each rater gives, by criterion, tag or formality."""
+        from juryroom.features.scores import tables
+
         scope = Scope(set_name, criterion, raters, run, **filters)
         order = levels.names(self._database, set_name)
-        return _of_tags(tables.rater_scores(panel.load(self._database, scope), by, order), by, scope)
+        return _of_tags(tables.rater_scores(table.load(self._database, scope), by, order), by, scope)
 
     def leaderboard(
         self,
@@ -96,6 +78,8 @@ class Scores(Base):
         **filters: Unpack[Filters],
     ) -> Leaderboard:
         """The agents in order, and which neighbours can be told apart. Pairwise verdicts get Bradley-Terry."""
+        from juryroom.features.scores import leaderboard, loading
+
         scope = Scope(set_name, criterion, raters, run, **filters)
         return leaderboard.leaderboard(loading.load(self._database, scope))
 
@@ -112,6 +96,8 @@ class Scores(Base):
         **filters: Unpack[Filters],
     ) -> Duel:
         """Two agents on the questions that both answered, with those on which they differ."""
+        from juryroom.features.scores import comparisons, loading
+
         scope = Scope(set_name, criterion, raters, run, **filters)
         found = comparisons.duel(loading.load(self._database, scope), a, b, metric)
         shown = self._texts(set_name, found.differing.a_item, found.differing.b_item)
@@ -128,6 +114,8 @@ class Scores(Base):
         **filters: Unpack[Filters],
     ) -> pd.DataFrame:
         """Every two agents, or the one named in `against` with each other one, under Holm's correction."""
+        from juryroom.features.scores import comparisons, loading
+
         scope = Scope(set_name, criterion, raters, run, **filters)
         return comparisons.comparisons(loading.load(self._database, scope), against)
 
@@ -143,6 +131,8 @@ class Scores(Base):
         **filters: Unpack[Filters],
     ) -> Rankings:
         """Each rater's order of the agents, and how well it matches the people's, or that of the rater `against`."""
+        from juryroom.features.scores import loading, rankings
+
         scope = Scope(set_name, criterion, raters, run, **filters)
         return rankings.rankings(loading.load(self._database, scope), against, correlation)
 
@@ -161,6 +151,8 @@ class Scores(Base):
 
         Scores `gap` apart are a flip (half the scale by default), and a change within `margin` is none (5% of it).
         """
+        from juryroom.features.scores import formality, loading
+
         scope = _with_original(Scope(set_name, criterion, raters, run, **filters))
         order = levels.names(self._database, set_name)
         return formality.formality(loading.load(self._database, scope), order, gap, margin)
@@ -177,30 +169,40 @@ class Scores(Base):
         **filters: Unpack[Filters],
     ) -> Flips:
         """One agent's score on each question at each level, and the answers that flip."""
+        from juryroom.features.scores import flips, loading
+
         scope = _with_original(Scope(set_name, criterion, raters, run, **filters))
         found = flips.flips(loading.load(self._database, scope), agent, levels.names(self._database, set_name), gap)
         shown = self._texts(set_name, found.answers.original_item, found.answers["item"])
         return replace(found, answers=flips.with_texts(found, shown))
 
-    def corrected_scores(self, set_name: str, **which: Unpack[_Items]) -> pd.DataFrame:
+    def corrected_scores(self, set_name: str, **which: Unpack[Selection]) -> pd.DataFrame:
         """Each agent's score in three `way`s: judges alone, people alone, and corrected, with the labels `saved`.
 
         `which` is any of criterion, run, agents, tags and formality, and the `raters` to use as judges.
         """
+        from juryroom.features.scores import loading, ways
+
         return ways.scores(loading.load_each(self._database, self._with_people(Scope(set_name, **which))))
 
     def corrected_comparisons(
-        self, set_name: str, *, against: str | None = None, **which: Unpack[_Items]
+        self, set_name: str, *, against: str | None = None, **which: Unpack[Selection]
     ) -> pd.DataFrame:
         """The same for the difference between every two agents, or between `against` and each other one."""
+        from juryroom.features.scores import loading, ways
+
         return ways.comparisons(loading.load(self._database, self._with_people(Scope(set_name, **which))), against)
 
     def panel(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each judge of a criterion: whether it `votes`, `why` not, and how many answers it has left `to_rate`."""
+        from juryroom.features.scores import loading, tables
+
         return tables.panel(loading.load(self._database, Scope(set_name, criterion)))
 
     def set_panel(self, names: Names, set_name: str, *, criterion: str | None = None) -> None:
         """Choose the judges behind a criterion's scores, everywhere. None goes back to the usual panel."""
+        from juryroom.features.scores import judges
+
         judges.choose(self._database, Scope(set_name, criterion), names)
 
     def aim(
@@ -217,6 +219,8 @@ class Scores(Base):
         Name two agents to tell `apart`, a precision for each score to be `within`, or a `judge` to test. Otherwise it
         is the stored aim.
         """
+        from juryroom.features.scores import aims
+
         return aims.progress(self._database, Scope(set_name, criterion), aims.read(apart, within, judge))
 
     def set_aim(
@@ -229,9 +233,13 @@ class Scores(Base):
         judge: str | None = None,
     ) -> None:
         """Store what people label for, so that they are told when to stop. Naming none withdraws it."""
+        from juryroom.features.scores import aims
+
         aims.store(self._database, Scope(set_name, criterion), aims.read(apart, within, judge))
 
     def _with_people(self, scope: Scope) -> Scope:
+        from juryroom.features.scores import judges
+
         return replace(scope, raters=judges.and_people(self._database, scope))
 
     def _texts(self, set_name: str, *items: pd.Series) -> pd.DataFrame:

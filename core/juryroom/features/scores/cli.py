@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.analysis.estimates import estimates_in
 from juryroom.cli.figures import Rows, for_json, for_table, in_lines
 from juryroom.cli.output import about, note, progress_bar, result, scope, table
 from juryroom.cli.running import ended
+from juryroom.domain.estimates import estimates_in
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.features.scores import leaderboard
 from juryroom.features.scores.comparisons import verdict

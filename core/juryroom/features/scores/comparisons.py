@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from juryroom import stats
-from juryroom.analysis.estimates import estimate_frame
+from juryroom.domain.estimates import estimate_frame
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.scores import metrics, scoring, tables
 from juryroom.features.scores.figures import Difference, Score

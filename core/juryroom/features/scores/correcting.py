@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted
 from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.sheet import CORRECTED, Sheet
-from juryroom.stats import Estimate, resampling
+from juryroom.stats import resampling
 from juryroom.stats.assisted import Terms, Total
 from juryroom.stats.resampling import Floats, Ints
 

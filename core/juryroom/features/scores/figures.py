@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from juryroom.domain.estimate import Estimate
 from juryroom.features.scores.sheet import JUDGES
-from juryroom.stats import Comparison, Estimate
+from juryroom.stats import Comparison
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from juryroom.cli.flags import command, names, positive, scoped
+from juryroom.cli.old_flags import command, names, positive, scoped
 
 
 def add(commands: Any) -> None:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis import wordings
-from juryroom.features.scores import tables
+from juryroom.domain.records import ORIGINAL
+from juryroom.features.scores import by_level, tables
 from juryroom.features.scores.formality import checked_scale
 from juryroom.features.scores.sheet import Sheet
-from juryroom.records import ORIGINAL
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,11 @@ class Flips:
 
 def flips(sheet: Sheet, agent: str, levels: Sequence[str], gap: float | None) -> Flips:
     scale = checked_scale(sheet)
-    gap, agent = wordings.distance("gap", gap, scale), sheet.named(agent)
+    gap, agent = by_level.distance("gap", gap, scale), sheet.named(agent)
     own = sheet.by_agent[agent]
     order = tables.level_order(levels, [ORIGINAL, *own.formality.unique()])
-    table, ids = wordings.arranged(own, order)
-    means = wordings.means(table)
+    table, ids = by_level.arranged(own, order)
+    means = by_level.means(table)
     spread = np.nan_to_num(np.fmax.reduce(means, axis=1) - np.fmin.reduce(means, axis=1), nan=-1)
     rows = np.lexsort([*-np.nan_to_num(means.T[::-1], nan=-np.inf), -spread.round(9)])
     cells = pd.DataFrame(
@@ -41,7 +40,7 @@ def flips(sheet: Sheet, agent: str, levels: Sequence[str], gap: float | None) ->
             "question_id": ids[rows].repeat(len(order)),
             "level": order * len(rows),
             "score": pd.array(means[rows].ravel(), dtype="Float64"),
-            "n": wordings.answers(table)[rows].ravel(),
+            "n": by_level.answers(table)[rows].ravel(),
             "lowest": scale.bounds[0],
             "highest": scale.bounds[1],
         }
@@ -52,10 +51,10 @@ def flips(sheet: Sheet, agent: str, levels: Sequence[str], gap: float | None) ->
     originals = kinds[kinds.level == ORIGINAL].drop(columns="level")
     pairs = originals.rename(columns={"item": "original_item", "score": "original_score"})
     pairs = pairs.merge(kinds[kinds.level != ORIGINAL], on="question_id")
-    pairs = pairs[wordings.far_apart((pairs.score - pairs.original_score).to_numpy(), gap)]
+    pairs = pairs[by_level.far_apart((pairs.score - pairs.original_score).to_numpy(), gap)]
     at = ids.get_indexer(pairs.question_id), pd.Index(order).get_indexer(pairs.level)
     pairs = pairs.assign(
-        change=(means - means[:, :1])[at], share=wordings.flips_between(table[at[0], 0], table[at], gap)
+        change=(means - means[:, :1])[at], share=by_level.flips_between(table[at[0], 0], table[at], gap)
     )
     # Among repeats, show the two answers that go the way of the question's mean.
     lean = (pairs.score - pairs.original_score) * np.where(pairs.change > 0, 1, -1)

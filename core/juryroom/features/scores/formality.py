@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from juryroom import stats
-from juryroom.analysis import wordings
-from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.wordings import Floats
 from juryroom.defaults import LEAST_SHARE
+from juryroom.domain.estimates import estimate_frame
+from juryroom.domain.records import ORIGINAL
+from juryroom.domain.scales import PASS_FAIL, Scale
 from juryroom.errors import JuryroomError, counted
+from juryroom.features.scores import by_level as wordings
 from juryroom.features.scores import comparisons, findings, scoring, tables
+from juryroom.features.scores.by_level import Floats
 from juryroom.features.scores.sheet import PEOPLE, Sheet
-from juryroom.records import ORIGINAL
-from juryroom.scales import PASS_FAIL, Scale
 
 _NO_VARIANT = "no question has a score in both the original and another wording"
 _NO_REPEATS = "no wording was answered twice; run again with 2 repeats"

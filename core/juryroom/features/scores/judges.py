@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis import gate
-from juryroom.analysis import panel as panels
-from juryroom.analysis.panel import Panel, Scope
 from juryroom.defaults import LEAST_SHARE
+from juryroom.domain.records import without_repeat
+from juryroom.domain.scales import fold
+from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.records import without_repeat
-from juryroom.scales import fold
+from juryroom.features.calibration import gate
+from juryroom.features.ratings import table as panels
+from juryroom.features.ratings.table import Panel
 from juryroom.stats.looks import NOT_TRUSTED
 from juryroom.store import members, questions, saved, statements
 from juryroom.store.database import Database

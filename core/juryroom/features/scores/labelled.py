@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from juryroom.analysis.identical import Identical
-from juryroom.analysis.sample import SPOT_CHECK, VALIDATION, Sample
+from juryroom.features.labels.sample import SPOT_CHECK, VALIDATION, Sample
+from juryroom.features.ratings.identical import Identical
 from juryroom.stats.assisted import Correction
 
 Floats = NDArray[np.float64]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from juryroom import stats
-from juryroom.analysis.estimates import estimate_frame
+from juryroom.domain.estimates import estimate_frame
 from juryroom.errors import counted, listed
 from juryroom.features.scores import comparisons, scoring, strengths, tables
 from juryroom.features.scores.comparisons import MOST_AGENTS

@@ -9,20 +9,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from juryroom.analysis import identical
-from juryroom.analysis import panel as panels
-from juryroom.analysis import sample as samples
-from juryroom.analysis.identical import Identical
-from juryroom.analysis.panel import Panel, Scope
-from juryroom.analysis.sample import Sample
+from juryroom.domain.scales import Scale, fold, folded
+from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.labels import sample as samples
+from juryroom.features.labels.sample import Sample
+from juryroom.features.ratings import identical
+from juryroom.features.ratings import table as panels
+from juryroom.features.ratings.identical import Identical
+from juryroom.features.ratings.table import Panel
 from juryroom.features.scores import judges, labelled, unanswered, votes
 from juryroom.features.scores.judges import Judge
 from juryroom.features.scores.labelled import FEWEST_LABELS, Labelled
 from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Agent, Sheet
+from juryroom.features.sets import templates
 from juryroom.frames import places, within
-from juryroom.scales import Scale, fold, folded
-from juryroom.sets import templates
 from juryroom.store import cache, failures, members, questions, runs, verdicts
 from juryroom.store.database import Database
 

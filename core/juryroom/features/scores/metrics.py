@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from juryroom.domain.scales import Scale, fold, read_number, write_number
 from juryroom.errors import JuryroomError, quoted
-from juryroom.scales import Scale, fold, read_number, write_number
 
 Function = Callable[[NDArray[np.float64]], Any]
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from juryroom.domain.estimate import Estimate
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.scores import scoring, tables
 from juryroom.features.scores.comparisons import two_agents
 from juryroom.features.scores.sheet import Sheet
-from juryroom.stats import Estimate, bootstrap_ci, mean_score
+from juryroom.stats import bootstrap_ci, mean_score
 from juryroom.stats.resampling import Floats
 
 ONLY_PAIRED = "Pairwise verdicts need both agents to answer each question. Plan a paired study."

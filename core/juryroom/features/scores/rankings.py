@@ -9,15 +9,15 @@ import pandas as pd
 import scipy
 
 from juryroom import stats
-from juryroom.analysis import subset
-from juryroom.analysis.estimates import estimate_frame
 from juryroom.defaults import LEAST_SHARE
+from juryroom.domain.estimates import estimate_frame
+from juryroom.domain.scales import Scale, fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.ratings import subset
 from juryroom.features.scores import scoring
 from juryroom.features.scores.comparisons import MOST_AGENTS
 from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import Sheet
-from juryroom.scales import Scale, fold
 from juryroom.stats.correlation import METHODS
 from juryroom.stats.resampling import Floats, Ints
 

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from juryroom import stats
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.scales import Scale
 from juryroom.features.scores import correcting
 from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.metrics import MEAN, Metric
 from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Sheet
-from juryroom.scales import Scale
-from juryroom.stats import Comparison, Estimate, resampling, sums
+from juryroom.stats import Comparison, resampling, sums
 from juryroom.stats.resampling import Floats, Ints
 
 Figure = TypeVar("Figure", bound=Estimate)

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from juryroom.analysis.panel import NO_ITEMS, Panel, Scope
+from juryroom.domain.records import Criterion, Question
+from juryroom.domain.scales import Scale, fold, folded
+from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.ratings.table import NO_ITEMS, Panel
 from juryroom.features.scores import votes
 from juryroom.features.scores.judges import Candidates, Judge
 from juryroom.features.scores.labelled import Labelled
 from juryroom.frames import within
-from juryroom.records import Criterion, Question
-from juryroom.scales import Scale, fold, folded
 from juryroom.store import questions
 from juryroom.store.database import Database
 

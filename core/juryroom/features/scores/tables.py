@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis import subset
-from juryroom.analysis.estimates import estimate_frame
-from juryroom.analysis.panel import Panel
 from juryroom.defaults import LEAST_SHARE
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.estimates import estimate_frame
+from juryroom.domain.records import ORIGINAL
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed
+from juryroom.features.ratings import subset
+from juryroom.features.ratings.table import Panel
 from juryroom.features.scores import judges, metrics, scoring
 from juryroom.features.scores.sheet import COUNTS, Sheet
-from juryroom.records import ORIGINAL
-from juryroom.scales import fold
-from juryroom.stats import Estimate
 
 GROUPINGS = ("criterion", "tag", "formality", "rater")
 

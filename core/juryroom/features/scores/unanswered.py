@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from juryroom.analysis.panel import Scope
 from juryroom.defaults import LEAST_SHARE
-from juryroom.records import ORIGINAL, Criterion
-from juryroom.scales import Scale
+from juryroom.domain.records import ORIGINAL, Criterion
+from juryroom.domain.scales import Scale
+from juryroom.domain.scope import Scope
 from juryroom.store import answers, failures, members, runs
 from juryroom.store.database import Tables
 

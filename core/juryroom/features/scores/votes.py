@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from juryroom.scales import Scale
+from juryroom.domain.scales import Scale
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from juryroom import stats
-from juryroom.analysis.estimates import estimate_frame
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.estimates import estimate_frame
 from juryroom.errors import counted
 from juryroom.features.scores import comparisons as compared
 from juryroom.features.scores import correcting, scoring
@@ -16,7 +17,7 @@ from juryroom.features.scores import sheet as sheets
 from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.labelled import FEWEST_LABELS
 from juryroom.features.scores.sheet import Sheet
-from juryroom.stats import Estimate, unpaired
+from juryroom.stats import unpaired
 from juryroom.stats.stratified import weighted_mean
 
 JUDGES, PEOPLE, CORRECTED = WAYS = ("judges alone", "people alone", "corrected")

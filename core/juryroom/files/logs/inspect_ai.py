@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from juryroom.domain.scales import read_number
 from juryroom.errors import counted, listed
 from juryroom.files.logs import archive
 from juryroom.files.logs.inspect_scores import Score, Scorers, scores_of
 from juryroom.files.logs.samples import Sample, cause, parse, reading, scrubbed, text, texts
 from juryroom.files.tables import Record
-from juryroom.scales import read_number
 
 _CUT_OFF = ("max_tokens", "model_length")
 _FILTERED = "The provider's content filter stopped the answer"

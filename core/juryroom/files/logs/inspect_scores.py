@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from juryroom.domain.scales import fold, read_number
 from juryroom.errors import listed
 from juryroom.files.logs.samples import CORRECT, PASS_FAIL, SHARE, Verdict, scrubbed, spelled, text
 from juryroom.files.tables import Record
-from juryroom.scales import fold, read_number
 
 _LETTERS = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
 _WORDS = {"yes": "1", "true": "1", "no": "0", "false": "0"}

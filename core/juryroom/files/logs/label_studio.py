@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.files.logs.columns import (
     CONTEXT_NAMES,
@@ -18,7 +19,6 @@ from juryroom.files.logs.columns import (
 from juryroom.files.logs.samples import Sample, Verdict, parse, reading, spelled, text, texts
 from juryroom.files.questions import REFERENCE_NAMES
 from juryroom.files.tables import Record, plain_name
-from juryroom.scales import PAIRWISE, fold
 
 _ANSWERS = ("response", "output", "completion", "prediction", "answer")
 _AGENTS = ("agent", "model")

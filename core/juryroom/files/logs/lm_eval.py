@@ -11,6 +11,7 @@ from statistics import fmean
 from string import ascii_uppercase
 from typing import Any
 
+from juryroom.domain.scales import read_number
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import nested
 from juryroom.files.logs.columns import CONTEXT_NAMES, ID_NAMES, QUESTION_NAMES, find, take
@@ -27,7 +28,6 @@ from juryroom.files.logs.samples import (
 )
 from juryroom.files.questions import REFERENCE_NAMES
 from juryroom.files.tables import Record, plain_name
-from juryroom.scales import read_number
 
 _NOT_METRICS = {
     "doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics",

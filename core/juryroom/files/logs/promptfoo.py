@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 
+from juryroom.domain.scales import fold
 from juryroom.errors import counted, listed, quoted
 from juryroom.files.logs import promptfoo_checks
 from juryroom.files.logs.columns import ID_NAMES, digest, find, question_and_context, take
 from juryroom.files.logs.samples import Sample, cause, parse, reading, scrubbed, text, texts
 from juryroom.files.questions import REFERENCE_NAMES
 from juryroom.files.tables import Record
-from juryroom.scales import fold
 
 # A row that merely failed an assertion has an error too, with the reason 1.
 _ERROR = "2"

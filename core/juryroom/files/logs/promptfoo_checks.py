@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
+from juryroom.domain.scales import fold, write_number
 from juryroom.files.logs.samples import CORRECT, PASS_FAIL, SHARE, Verdict, cause, scrubbed, spelled, text
 from juryroom.files.tables import Record
-from juryroom.scales import fold, write_number
 
 _RUBRICS = ("llm-rubric", "g-eval", "model-graded-closedqa", "agent-rubric", "search-rubric")
 _JUDGES = (

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from juryroom.domain.scales import read_number, write_number
 from juryroom.errors import JuryroomError
 from juryroom.files import formats
 from juryroom.files.cells import text_of, to_cell
 from juryroom.files.tables import Record
-from juryroom.scales import read_number, write_number
 
 CORRECT = "correct"
 PASS_FAIL = "pass/fail"

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 
+from juryroom.domain.scales import fold
 from juryroom.models.reader import final, markers, text
 from juryroom.models.reader.final import REACH, Claim
 from juryroom.models.reader.findings import Hedge, Unclear
 from juryroom.models.reader.numerals import sole_number
 from juryroom.models.reader.words import Words
-from juryroom.scales import fold
 
 _MARKUP = re.compile(r"[*`$]|(?<!\w)__?|__?(?!\w)|\\(?:text|textbf|mathbf|mathrm) ?\{([^{}]*)\}|\\[()\[\] ]")
 _CHOSEN = re.compile(markers.CHOSEN, re.IGNORECASE | re.MULTILINE)

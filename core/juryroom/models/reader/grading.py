@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from juryroom.domain.records import Question
 from juryroom.errors import quoted
 from juryroom.models.reader import choices, expressions, final, mathematics, text
 from juryroom.models.reader.amounts import Tolerance
 from juryroom.models.reader.findings import Finding, Hedge, Unclear
 from juryroom.models.reader.numerals import sole_number
 from juryroom.models.reader.references import lettered, references, right_letters
-from juryroom.records import Question
 
 _ASKS_WHEN = re.compile(
     r"\bwhen (?:did|was|is|were|does|will|do|has|are)\b|\b(?:what|which) (?:year|date)\b"

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from string import ascii_uppercase
 
+from juryroom.domain.records import Question
 from juryroom.models.reader.words import ARTICLES, Words
-from juryroom.records import Question
 
 _KEY = re.compile(r"\(?([A-Z])\)?")
 _LABEL = re.compile(r"(?<!\S)(?:\(([A-Z])\)|([A-Z])[).:]) ")

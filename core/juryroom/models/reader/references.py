@@ -2,8 +2,8 @@
 
 from string import ascii_uppercase
 
-from juryroom.records import Question
-from juryroom.scales import fold
+from juryroom.domain.records import Question
+from juryroom.domain.scales import fold
 
 
 def lettered(question: Question) -> dict[str, str]:

@@ -2,12 +2,12 @@
 
 import re
 
+from juryroom.domain.scales import fold
 from juryroom.errors import quoted
 from juryroom.models.reader import final, markers, questions
 from juryroom.models.reader.final import Claim
 from juryroom.models.reader.findings import Finding, Hedge, Unclear
 from juryroom.models.reader.words import ARTICLES, Words
-from juryroom.scales import fold
 
 # After a marker, more words than this are the start of an explanation rather than a result.
 _SHORT = 6

@@ -1,1 +1,0 @@
-"""Whether something other than an answer's merit sways a judge. docs/biases.md gives the reasons."""

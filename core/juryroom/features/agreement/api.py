@@ -1,0 +1,93 @@
+"""The methods that `agreement` gives a workspace."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
+
+from juryroom.domain.scope import Filters, Scope
+from juryroom.features.base import Base
+from juryroom.features.ratings import table
+
+if TYPE_CHECKING:
+    from juryroom.features.agreement.agreement import Agreement
+    from juryroom.features.agreement.confusion import Confusion
+    from juryroom.features.agreement.leniency import Leniency
+    from juryroom.features.agreement.measures import Measures
+    from juryroom.features.agreement.reliability import Alphas, Repeats
+
+
+class _Ratings(Filters, total=False):
+    criterion: str | None
+    raters: Sequence[str] | None
+    run: int | None
+
+
+class AgreementApi(Base):
+    """`which` is any of criterion, raters, run, agents, tags and formality. `level` and `weights` follow the scale."""
+
+    def agreement(
+        self,
+        set_name: str,
+        *,
+        level: str | None = None,
+        weights: str | None = None,
+        statistic: str | None = "kappa",
+        **which: Unpack[_Ratings],
+    ) -> Agreement:
+        """Krippendorff's alpha, Fleiss' kappa and raw agreement over all raters, and a `statistic` for each pair.
+
+        That is kappa, alpha, raw or ac1. With None it is kappa, or alpha on a long or fractional scale.
+        """
+        from juryroom.features.agreement import agreement
+
+        return agreement.agreement(self._measures(set_name, which, level, weights), statistic)
+
+    def confusion(
+        self,
+        set_name: str,
+        *,
+        rater: str | None = None,
+        truth: str | None = None,
+        weights: str | None = None,
+        **which: Unpack[_Ratings],
+    ) -> Confusion:
+        """A rater's verdicts against the `truth`: another rater's, or with "people" their majority or median verdict.
+
+        By default it holds the first judge against the people, or against the first of them if they are under three.
+        """
+        from juryroom.features.agreement import confusion
+
+        return confusion.confusion(self._measures(set_name, which, None, weights), rater, truth)
+
+    def leniency(self, set_name: str, **which: Unpack[_Ratings]) -> Leniency:
+        """How often each rater gives each verdict, and how much higher it scores the same items than people do."""
+        from juryroom.features.agreement import leniency
+
+        return leniency.leniency(self._measures(set_name, which))
+
+    def left_out(self, set_name: str, *, level: str | None = None, **which: Unpack[_Ratings]) -> Alphas:
+        """Alpha with each rater left out, beside alpha over them all."""
+        from juryroom.features.agreement import reliability
+
+        return reliability.left_out(self._measures(set_name, which, level))
+
+    def self_agreement(self, set_name: str, *, level: str | None = None, **which: Unpack[_Ratings]) -> Repeats:
+        """Each judge's agreement with itself, where it was asked more than once."""
+        from juryroom.features.agreement import reliability
+
+        return reliability.self_agreement(self._measures(set_name, which, level))
+
+    def versus_people(self, set_name: str, *, level: str | None = None, **which: Unpack[_Ratings]) -> Alphas:
+        """Each judge's alpha with one person at a time, beside the people's alpha among themselves."""
+        from juryroom.features.agreement import reliability
+
+        return reliability.versus_people(self._measures(set_name, which, level))
+
+    def _measures(
+        self, set_name: str, which: _Ratings, level: str | None = None, weights: str | None = None
+    ) -> Measures:
+        from juryroom.features.agreement import measures
+
+        [verdicts] = table.load(self._database, Scope(set_name, **which), single=True)
+        return measures.measures(verdicts, level, weights)

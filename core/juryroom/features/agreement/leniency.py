@@ -1,0 +1,76 @@
+"""How each rater uses the scale, and whether it scores higher than the others do."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pandas as pd
+
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.estimates import estimate_frame
+from juryroom.features.agreement.measures import Measures, caveats, if_picked, in_items
+from juryroom.features.ratings import subset
+from juryroom.features.ratings.bins import binned
+from juryroom.stats import compare
+
+
+@dataclass(frozen=True)
+class Leniency:
+    """`counts` has the `count`, `share` and `items` of each rater's every verdict, lowest first if they are `ordered`.
+
+    In `raters`, the estimate is how much higher the rater scores the same items than those whom it is held `against`:
+    the people, or without them the other raters. `unit` says in what.
+    """
+
+    criterion: str
+    against: str
+    unit: str
+    ordered: bool
+    counts: pd.DataFrame
+    raters: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def leniency(measures: Measures) -> Leniency:
+    panel = measures.panel
+    scale, people = panel.criterion.scale, panel.people
+    bins, shown = binned(panel.given, scale), subset.of(panel)
+    ids, counts, rows = panel.items["item"].to_numpy(), [], []
+    for column, name, kind in panel.raters.loc[shown.columns, ["name", "kind"]].itertuples():
+        rated = int((bins.places[:, column, 0] >= 0).sum())
+        for place, verdict in enumerate(bins.labels):
+            said = bins.places[:, column] == place
+            count = in_items(said.sum() / said.shape[1])
+            counts.append((name, verdict, count, count / rated if rated else None, list(ids[said.any(axis=1)])))
+        labels = {"rater": name, "kind": kind, "rated": rated, "no_verdict": int(panel.asked[:, column].sum()) - rated}
+        rows.append((labels, if_picked(_above_others(measures, column), panel, [column])))
+    units = {"pass/fail": "pass rate", "pairwise": "share of wins given to A"}
+    return Leniency(
+        criterion=panel.criterion.name,
+        against="the people" if people.any() else "the other raters",
+        unit=units.get(scale.kind, "points"),
+        ordered=scale.kind != "nominal",
+        counts=pd.DataFrame(counts, columns=["rater", "verdict", "count", "share", "items"]).astype(
+            {"share": "Float64"}
+        ),
+        raters=estimate_frame(rows, ["rater", "kind", "rated", "no_verdict"]),
+        notes=(*shown.notes, *caveats(panel), *bins.notes),
+    )
+
+
+def _above_others(measures: Measures, column: int) -> Estimate:
+    panel = measures.panel
+    verdicts, people = panel.given[:, column].mean(axis=1), panel.people
+    rated = int((~np.isnan(verdicts)).sum())
+    if panel.criterion.scale.kind == "nominal":
+        return Estimate(None, None, None, rated, "categories with no order have no mean")
+    # A judge's own versions and repeats are no yardstick for it, and another judge's count as one.
+    judges = panel.judges
+    others = (judges != judges[column]) & (people | ~people.any())
+    if not others.any():
+        reason = "the only person is the yardstick" if people[column] else "there is no other rater"
+        return Estimate(None, None, None, rated, reason)
+    yardstick = pd.DataFrame(panel.given[:, others].mean(axis=2).T).groupby(judges[others]).mean().mean().to_numpy()
+    found = compare(verdicts, yardstick, questions=measures.questions)
+    if not found.n:
+        return Estimate(None, None, None, 0, "it shares no item with those whom it is held against")
+    return Estimate(**{field.name: getattr(found, field.name) for field in fields(Estimate)})

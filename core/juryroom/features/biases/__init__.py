@@ -1,0 +1,5 @@
+"""Whether something other than an answer's merit sways a judge."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

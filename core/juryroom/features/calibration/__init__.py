@@ -1,0 +1,5 @@
+"""Whether each judge agrees with people well enough to be trusted."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

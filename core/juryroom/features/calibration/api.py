@@ -1,0 +1,69 @@
+"""The methods that `calibration` gives a workspace."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from juryroom.domain.scope import Scope
+from juryroom.features.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.features.calibration.alternative import Alternatives
+
+
+class CalibrationApi(Base):
+    def gate(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        threshold: float | None = None,
+        judges: Names = None,
+        brief: bool = False,
+    ) -> pd.DataFrame:
+        """Each judge version's kappa with people on held-out labels, its `status`, and `why`.
+
+        `threshold` replaces the stored one, 0.6 unless set, for this call alone. `judges` names the versions to
+        test. Of more than 50, `brief` leaves out those that a newer version replaces.
+        """
+        from juryroom.features.calibration import gate
+        from juryroom.features.ratings import subset
+
+        subset.refuse_unknown(self._database, set_name, judges)
+        return gate.gate(self._database, set_name, criterion, threshold, judges, brief=brief)
+
+    def judge_errors(self, judge: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
+        """The sampled items on which a judge's score differs from the people's, the widest gap first."""
+        from juryroom.features.calibration import gate
+
+        return gate.errors(self._database, Scope(set_name, criterion), judge)
+
+    def set_threshold(self, kappa: float, set_name: str, *, criterion: str | None = None) -> None:
+        """Store the kappa that a judge of this criterion must clear."""
+        from juryroom.features.calibration import gate
+
+        gate.set_threshold(self._database, Scope(set_name, criterion), kappa)
+
+    def spot_checks(
+        self, set_name: str, *, criterion: str | None = None, judges: Names = None, brief: bool = False
+    ) -> pd.DataFrame:
+        """Each judge's kappa with people on each draw, oldest first. `drift` marks a clear fall from the first."""
+        from juryroom.features.calibration import gate
+        from juryroom.features.ratings import subset
+
+        subset.refuse_unknown(self._database, set_name, judges)
+        return gate.spot_checks(self._database, set_name, criterion, judges, brief=brief)
+
+    def alternative_test(
+        self, set_name: str, *, criterion: str | None = None, epsilon: float = 0.2, raters: Sequence[str] | None = None
+    ) -> Alternatives:
+        """Whether each judge could take the place of one of the people, who are allowed a lead of `epsilon`.
+
+        `raters` names the judges and the people who take part.
+        """
+        from juryroom.features.calibration import alternative
+
+        return alternative.alternatives(self._database, set_name, criterion, epsilon, raters)

@@ -1,0 +1,5 @@
+"""Whether an agent has seen the questions, and scores that limit the harm."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,162 @@
+"""The workspace's saved agents and judges, and the specs that a typed name stands for.
+
+What comes out of the workspace needs the user's consent, and passes `Shelf.resolve` or `Shelf.with_terms`. What the
+user names has it from then on, and passes `save` or `renew`.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from juryroom.domain.diffs import changes
+from juryroom.domain.scales import fold
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.definitions.consent import Consent
+from juryroom.models import definitions, reach, specs
+from juryroom.models.reach import Reach
+from juryroom.models.specs import ModelSpec, Role
+from juryroom.store import saved
+from juryroom.store.database import Database, Tables
+from juryroom.store.saved import Saved
+
+IMPORTED = "imported"
+LONGEST_NAME = 60
+
+
+class Shelf:
+    """The saved agents and judges as one block read them."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.every = saved.every(tables)
+        self.newest = {fold(one.name): one for one in self.every}
+        self.consent = Consent(tables)
+
+    def offered(self, typed: str) -> Saved | None:
+        one = self.newest.get(fold(typed))
+        return one if one and not one.archived else None
+
+    def versions(self, name: str) -> list[Saved]:
+        if found := [one for one in self.every if fold(one.name) == fold(name)]:
+            return found
+        others = listed(one.name for one in self.newest.values() if not one.archived) or "none yet"
+        raise JuryroomError(f"No agent or judge is saved as {quoted(name)}. Those saved are: {others}.")
+
+    def resolve(self, typed: str, role: Role, base_url: str | None = None) -> list[ModelSpec]:
+        """One spec, or one for each of a panel's judges."""
+        if one := self.offered(typed):
+            if one.role != role:
+                raise JuryroomError(f"{one.name} is saved among the {one.role}s, not the {role}s.")
+            self.consent.check(one.name, reaches_of(role, one.definition, self))
+            return self.specs(role, one.name, one.definition)
+        direct = definitions.typed_agent(typed.strip()) if role == "agent" else None
+        if not direct and not base_url and not re.search(r"[/\\@.~]", typed):
+            if known := self.newest.get(fold(typed)):
+                raise JuryroomError(f"{known.name} is archived. Save it again to use it.")
+            if names := [one.name for one in self.newest.values() if one.role == role and not one.archived]:
+                raise JuryroomError(
+                    f"No {role} is saved as {quoted(typed)}. Choose from {listed(names)}, or write PROVIDER/MODEL."
+                )
+        return [direct or specs.parse(typed, role, base_url)]
+
+    def specs(self, role: Role, name: str, definition: Mapping[str, Any]) -> list[ModelSpec]:
+        if definition["kind"] != "panel":
+            return [definitions.to_spec(role, name, dict(definition))]
+        for member in definition["judges"]:
+            if fold(member) == fold(name) or ((one := self.offered(member)) and one.definition["kind"] == "panel"):
+                raise JuryroomError(f"A panel cannot hold a panel, such as {member}. List its judges instead.")
+        return [spec for member in definition["judges"] for spec in self.resolve(member, "judge")]
+
+    def with_terms(self, spec: ModelSpec) -> ModelSpec:
+        """A stored spec, made ready to call. Refuses one that the user has not agreed to."""
+        spec = self.priced(spec)
+        self.consent.check(spec.name, reach.of(spec))
+        return spec
+
+    def priced(self, spec: ModelSpec) -> ModelSpec:
+        """With the terms of the newest version of this very spec, so a corrected price or key variable applies."""
+        wanted = replace(spec, repeat=None).to_json()
+        same = next((one for one in reversed(self.every) if one.spec == wanted), None)
+        return replace(spec, terms=definitions.terms_of(same.definition, same.version)) if same else spec
+
+
+def reaches_of(role: Role, definition: Mapping[str, Any], shelf: Shelf) -> list[Reach]:
+    """Reads no file. A panel's saved judges answer for themselves."""
+    if definition["kind"] != "panel":
+        return reach.of(definitions.to_spec(role, "", dict(definition), read=False))
+    if role != "judge":
+        raise JuryroomError("Only judges can sit on a panel.")
+    named = [member for member in definition["judges"] if not shelf.offered(member)]
+    return [one for member in named for one in reach.of(specs.parse(member, role, read=False))]
+
+
+def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) -> int:
+    """The number of the version that holds this definition: a new one, unless it and its code are the newest's."""
+    name = " ".join(str(typed).split())
+    if not re.fullmatch(rf"\w[\w +.-]{{0,{LONGEST_NAME - 1}}}", name) or fold(name) == IMPORTED:
+        raise JuryroomError(
+            f"A name has 1 to {LONGEST_NAME} letters, digits, spaces and the signs . _ + -, and is not {IMPORTED}."
+        )
+    shelf = Shelf(tables)
+    last = shelf.newest.get(fold(name))
+    if last and last.role != role:
+        raise JuryroomError(f"{last.name} is already the name of one of the {last.role}s. Choose another.")
+    name, definition = last.name if last else name, definitions.clean(role, given, folder)
+    made = shelf.specs(role, name, definition)
+    if definition["kind"] == "panel" and len(set(made)) < 2:
+        raise JuryroomError("A panel needs two different judges or more.")
+    spec = {} if definition["kind"] == "panel" else made[0].to_json()
+    shelf.consent.give([*reaches_of(role, definition, shelf), *(one for each in made for one in reach.of(each))])
+    saved.set_archived(tables, name, False)
+    if last and (last.definition, last.spec) == (definition, spec):
+        return last.version
+    saved.add(tables, new := Saved(name, role, last.version + 1 if last else 1, definition, spec))
+    return new.version
+
+
+def renew(tables: Tables, used: Sequence[ModelSpec]) -> None:
+    """For the models that the user launches, as `resolve` gave them.
+
+    Makes a new version of each whose code or model folder has changed since it was saved.
+    """
+    shelf = Shelf(tables)
+    shelf.consent.give(one for spec in used for one in reach.of(spec))
+    for spec in used:
+        last = shelf.offered(spec.name)
+        if last and not spec.repeat and last.spec != spec.to_json():
+            saved.add(tables, replace(last, version=last.version + 1, spec=spec.to_json()))
+
+
+def archive(database: Database, name: str) -> None:
+    with database.write() as tables:
+        shelf = Shelf(tables)
+        name = shelf.versions(name)[-1].name
+        live = (one for one in shelf.newest.values() if not one.archived)
+        if panels := [one.name for one in live if fold(name) in map(fold, one.definition.get("judges", ()))]:
+            raise JuryroomError(f"{name} sits on the panel {listed(panels)}. Take it off first.")
+        saved.set_archived(tables, name, True)
+
+
+def overview(database: Database) -> pd.DataFrame:
+    with database.read() as tables:
+        live = [one for one in Shelf(tables).newest.values() if not one.archived]
+    rows = [(one.name, one.role, one.definition["kind"], one.version, one.definition) for one in live]
+    return pd.DataFrame(rows, columns=["name", "role", "kind", "version", "definition"])
+
+
+def history(database: Database, name: str) -> pd.DataFrame:
+    with database.read() as tables:
+        versions = Shelf(tables).versions(name)
+    steps = pairwise([{}, *map(_as_text, versions)])
+    rows = [(v.version, v.created, changes(*step), v.definition) for v, step in zip(versions, steps, strict=True)]
+    return pd.DataFrame(rows[::-1], columns=["version", "created", "changes", "definition"])
+
+
+def _as_text(one: Saved) -> dict[str, str]:
+    texts = {name: ", ".join(v) if isinstance(v, list) else str(v) for name, v in one.definition.items()}
+    state = one.spec.get("code") or one.spec.get("files")
+    return texts | ({"digest of its files": state} if state else {})

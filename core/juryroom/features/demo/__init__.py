@@ -1,0 +1,1 @@
+"""The demo's three sets: the recorded output of real runs, and model-written reference labels."""

@@ -1,0 +1,3 @@
+from .importing import KINDS as KINDS
+from .importing import Preview as Preview
+from .overwritten import Changes as Changes

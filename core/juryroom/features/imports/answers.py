@@ -1,0 +1,190 @@
+"""Import answers made elsewhere, and find the stored answer that a row of a file means."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from juryroom.domain.scales import fold
+from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.imports.wordings import plain, store_wordings
+from juryroom.features.sets.summary import Imported
+from juryroom.files.answers import read_answers
+from juryroom.files.columns import Column, Mask, Rows, either, first_rows, groups, joined
+from juryroom.files.items import UNNAMED_AGENT, Answers, Items
+from juryroom.files.tables import Problems, Table, plain_name
+from juryroom.store import answers, members, questions
+from juryroom.store.database import Database, Tables
+
+_FEWEST_TO_WARN = 3
+
+
+@dataclass(frozen=True)
+class Found:
+    """Each row's answer. `crowded` counts the calls that now have several answers with nothing to tell them apart."""
+
+    ids: Column[str]
+    added: int
+    crowded: int
+    agent_notes: list[str]
+
+    def notes(self, *, told_apart: bool = False) -> list[str]:
+        several = (
+            f"In {counted(self.crowded, 'case')} one agent has several different answers to one question. "
+            "Each is its own item, so raters are compared only where their answer texts are the same."
+        )
+        return self.agent_notes + [several] * bool(self.crowded and not told_apart)
+
+
+def import_table(database: Database, table: Table, set_name: str, agent: str | None) -> Imported:
+    items, notes = read_answers(table, agent)
+    with database.write() as tables:
+        set_id = questions.find_set(tables, set_name, create=True)
+        return store(tables, set_id, items, [*notes, *_if_references(tables, set_id, table)])
+
+
+def _if_references(tables: Tables, set_id: str, table: Table) -> list[str]:
+    """A warning if the file's answers are the set's references, as those of a question file would be."""
+    if "answer" not in table or "references" in table or table.chosen("answer") or len(table) < _FEWEST_TO_WARN:
+        return []
+    if plain_name(header := table.header("answer")) not in ("answer", "output"):
+        return []
+    stored = [version.question for version in questions.latest(tables, set_id).values()]
+    right = {(own, one) for question in stored for own in (question.key, question.text) for one in question.references}
+    asked = table.column("question_id" if "question_id" in table else "question")
+    if not right.issuperset(joined(asked, table.column("answer")).values):
+        return []
+    return [
+        f"Every answer under {quoted(header)} is its question's reference, word for word. "
+        "Check that this column holds the agent's answers, and not the right ones."
+    ]
+
+
+def store(tables: Tables, set_id: str, items: Items, notes: Sequence[str] = ()) -> Imported:
+    wordings, question_notes = store_wordings(tables, set_id, items)
+    variant = wordings.map(lambda wording: wording.variant_id)
+    found = find_or_add(tables, set_id, variant, items.repeat, items.first, items.problems(), any_agent=False)
+    notes, distinct = [*question_notes, *found.notes(), *notes], len(found.ids.values)
+    if doubled := len(items.numbers) - distinct:
+        notes.append(
+            f"{counted(doubled, 'answer')} stood in the file twice and counted once. A repeat column keeps both."
+        )
+    return Imported("answer", found.added, 0, distinct - found.added, tuple(notes))
+
+
+def find_or_add(
+    tables: Tables,
+    set_id: str,
+    variant: Column[str],
+    repeat: Column[int],
+    given: Answers,
+    problems: Problems,
+    *,
+    any_agent: bool,
+) -> Found:
+    """With `any_agent`, a row that names no agent may mean any agent's answer."""
+    earlier = {agent["id"]: agent["name"] for agent in members.every(tables, "agents", set_id)}
+    by_name = {fold(name): agent_id for agent_id, name in earlier.items()}
+    agent = given.agent.map(lambda name: by_name.setdefault(fold(name), members.id_for("agents", set_id, name)))
+    failed = given.status.map(lambda status: status == "failed")
+    call = groups(variant, repeat, agent)
+    same, key = _same_answer(call, given, failed)
+    rows = first_rows(same)
+
+    texts = [text or "" for text in given.text.at(rows)]
+    own: dict[str, list[Any]] = {
+        "variant_id": variant.at(rows),
+        "agent_id": agent.at(rows),
+        "repeat": repeat.at(rows),
+        "key": key.at(rows),
+    }
+    ids = list(map(answers.answer_id, *own.values(), texts, failed.at(rows)))
+    answered = ~failed.where(bool)[rows]
+    new, before = np.ones(len(rows), dtype=bool), np.zeros(len(rows), dtype=int)
+    if stored := answers.of_set(tables, set_id):
+        index = _Stored(stored, earlier, any_agent)
+        causes: dict[str, int] = {}
+        for place, wanted in enumerate(zip(*own.values(), given.agent.at(rows), given.text.at(rows), strict=True)):
+            try:
+                known = index.find(*wanted) if answered[place] else index.failure(ids[place])
+            except JuryroomError as cause:
+                causes.setdefault(f": {cause}", int(rows[place]))
+            else:
+                ids[place], new[place], before[place] = known or ids[place], not known, index.count(*wanted[:3])
+        for words, row in causes.items():
+            problems.add(row, words)
+        problems.refuse()
+
+    names = [name for name in given.agent.take(rows[new]).values if by_name[fold(name)] not in earlier]
+    members.named(tables, "agents", set_id, {name: {} for name in names})
+    columns = own | {"id": ids, "status": given.status.at(rows), "text": texts}
+    answers.import_answers(
+        tables, set_id, {name: [*compress(values, new.tolist())] for name, values in columns.items()}
+    )
+    notes = (
+        [f"Added as new agents: {listed(names)}. The set had {listed(earlier.values())}."] if earlier and names else []
+    )
+    crowded = _crowded(call[rows], new & answered, ~key.where(bool)[rows], before)
+    return Found(Column(range(len(ids)), same).replaced(ids), int(new.sum()), crowded, notes)
+
+
+def _same_answer(call: Rows, given: Answers, failed: Column[bool]) -> tuple[Rows, Column[str]]:
+    """A code for each row that is the same wherever the answer is, and each row's key."""
+    alike = Column(range(call.max() + 1), call), given.text.map(lambda text: plain(text or "")), failed
+    key = given.key
+    if "" in key.values and len(key.values) > 1:
+        # A row that gives no key means the first answer with its text.
+        codes = groups(*alike)
+        key = either(key.where(bool), key, key.take(first_rows(codes)[codes]))
+    return groups(*alike, key), key
+
+
+def _crowded(call: Rows, added: Mask, keyless: Mask, before: Rows) -> int:
+    now = before + np.bincount(call, weights=added)[call]
+    return len(np.unique(call[added & keyless & (now > 1)]))
+
+
+class _Stored:
+    """The answers that a set had before the import."""
+
+    def __init__(self, rows: Sequence[tuple[Any, ...]], agents: dict[str, str], any_agent: bool) -> None:
+        self._agents, self._any_agent = agents, any_agent
+        self._failed = {id_ for id_, *_, status, _ in rows if status == "failed"}
+        self._has_texts = any(text for *_, status, text in rows if status != "failed")
+        self._by_call: dict[tuple[str, str, int], list[tuple[str, str]]] = defaultdict(list)
+        # By call, text and key. An answer with a key also fits a row that gives none, unless another has none.
+        self._by_text: dict[tuple[str, str, int, str, str], str] = {}
+        for id_, variant_id, agent_id, repeat, key, status, text in sorted(rows, key=lambda row: bool(row[4])):
+            if status != "failed":
+                self._by_call[variant_id, agent_id, repeat].append((key, id_))
+                for own in {key, ""}:
+                    self._by_text.setdefault((variant_id, agent_id, repeat, plain(text), own), id_)
+
+    def failure(self, id_: str) -> str | None:
+        return id_ if id_ in self._failed else None
+
+    def count(self, variant_id: str, agent_id: str, repeat: int) -> int:
+        return len(self._by_call.get((variant_id, agent_id, repeat), ()))
+
+    def find(self, variant_id: str, agent_id: str, repeat: int, key: str, name: str, text: str | None) -> str | None:
+        def fitting(one: str) -> Collection[str]:
+            if text is None:
+                return [id_ for has, id_ in self._by_call.get((variant_id, one, repeat), ()) if key in ("", has)]
+            return [*filter(None, [self._by_text.get((variant_id, one, repeat, plain(text), key))])]
+
+        found = [*filter(None, [fitting(agent_id)])]
+        if not found and name == UNNAMED_AGENT and self._any_agent:
+            found = [*filter(None, map(fitting, self._agents))]
+        if len(found) > 1:
+            raise JuryroomError(f"several agents answered; add an agent column ({listed(self._agents.values())})")
+        if found and len(found[0]) > 1:
+            raise JuryroomError(f"{name} has several answers to this question; add an answer column")
+        if not found and text is None and self._has_texts:
+            raise JuryroomError(
+                f"the set has no such answer by {name}. Add an answer column, or check the question and "
+                f"the agent ({listed(self._agents.values())})"
+            )
+        return next(iter(found[0])) if found else None

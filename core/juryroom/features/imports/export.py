@@ -1,0 +1,100 @@
+"""Export a set's questions, answers, ratings and rulings. Private questions stay out unless they are asked for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from juryroom.domain.records import ORIGINAL
+from juryroom.errors import JuryroomError
+from juryroom.features.sets import privacy
+from juryroom.files import keys, writers
+from juryroom.files.questions import question_record
+from juryroom.files.writers import Out
+from juryroom.store import answers, members, questions, ratings
+from juryroom.store.database import Database
+
+# Written only when some row needs them.
+_OPTIONAL = {
+    "formality": ORIGINAL, "variant": "", "repeat": 1, "tags": [], "choices": [], "context": "", "answer_id": "",
+    "answer_status": "answered", "pair_id": "", "order": "", "selection": None, "split": "dev", "stale": False,
+    "rater_version_of": "", "cause": "", "annotator": "",
+}  # fmt: skip
+_SINGLE = {"agent": "agent", "answer": "answer"}
+_PAIR = {"agent_a": "agent", "answer_a": "answer", "agent_b": "other_agent", "answer_b": "other_answer"}
+
+
+def export(
+    database: Database, kind: str, out: Out, set_name: str, *, stale: bool = False, private: bool, force: bool = False
+) -> int:
+    table = rows(database, kind, set_name, stale=stale, private=private)
+    if not len(table):
+        hidden = not private and len(rows(database, kind, set_name, stale=stale, private=True))
+        why = ", apart from private ones. Add --private to export those" if hidden else " to export"
+        raise JuryroomError(f"{set_name} has no {kind}{why}.")
+    return write(database, table, out, set_name, force=force)
+
+
+def write(database: Database, table: Any, out: Out, set_name: str, *, force: bool = False) -> int:
+    """Each private row carries the set's canary, so that it is there in whatever part of the file is copied."""
+    if "split" in table.column_names and pc.any(marked := pc.equal(table["split"], "private")).as_py():
+        table = table.append_column("canary", pc.if_else(marked, privacy.canary(database, set_name), ""))
+    if _needs_key_type(table):
+        table = table.append_column("key_type", pa.repeat("text", len(table)))
+    writers.write(table, out, force=force)
+    return len(table)
+
+
+def _needs_key_type(table: Any) -> bool:
+    """Whether an import could take a reference that is a choice's text for a letter or a position."""
+    if "choices" not in table.column_names:
+        return False
+    references = table["references" if "references" in table.column_names else "reference"]
+    short = pc.less_equal(pc.utf8_length(pc.list_flatten(references).cast("string")), len("10.0"))
+    rows = pc.list_parent_indices(references).filter(short)
+    return any(map(keys.needs_type, table["choices"].take(rows).to_pylist(), references.take(rows).to_pylist()))
+
+
+def rows(database: Database, kind: str, set_name: str, *, stale: bool = False, private: bool = False) -> Any:
+    """The Arrow table of a set's `questions`, `answers`, `ratings` or `rulings`."""
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        if kind == "questions":
+            levels = [level.name for level in questions.levels(tables, set_id)]
+            current = [version.question for version in questions.current(tables, set_id)]
+            return pa.Table.from_pylist([question_record(q, levels) for q in current if private or not q.private])
+        read = {"answers": answers.with_questions, "ratings": ratings.with_items, "rulings": ratings.rulings_with_items}
+        stored = read[kind](tables, set_id)
+        criteria = [known.criterion for known in members.criteria(tables, set_id)]
+    for flag, wanted in (("stale", stale), ("private", private)):
+        if not wanted and pc.any(stored[flag]).as_py():
+            stored = stored.filter(pc.invert(stored[flag]))
+    if kind == "ratings":
+        scales = pa.array([c.scale.exact_declaration if c.rubric else c.scale.declaration for c in criteria], "string")
+        place = pc.index_in(stored["criterion"], pa.array([c.name for c in criteria], "string"))
+        own = ["criterion", "rater", "rater_kind", "value", "justification", "status", "scale"]
+        return _long_form(stored.append_column("scale", scales.take(place)), own)
+    return _long_form(stored, ["criterion", "ruling", "note", "item"] if kind == "rulings" else [])
+
+
+def _long_form(stored: Any, own: Sequence[str]) -> Any:
+    columns = dict(zip(stored.column_names, stored.columns, strict=True))
+    columns["variant"] = pc.if_else(pc.equal(columns["formality"], ORIGINAL), "", columns["variant"])
+    columns["split"] = pc.if_else(columns["private"], "private", "dev")
+    pair = pc.is_valid(columns.get("other_agent", pa.nulls(len(stored))))
+    kinds = pc.unique(pair).to_pylist()
+    sides: dict[str, Any] = {}
+    for is_pair, names in ((False, _SINGLE), (True, _PAIR)):
+        if is_pair in kinds:
+            sides |= {out: pc.if_else(pc.equal(pair, is_pair), columns[name], "") for out, name in names.items()}
+    optional = [name for name, usual in _OPTIONAL.items() if name in columns and _varies(columns[name], usual)]
+    head = {"question_id": columns["question_id"], "question": columns["question"], "reference": columns["references"]}
+    return pa.table(head | sides | {name: columns[name] for name in (*own, *optional)})
+
+
+def _varies(column: Any, usual: object) -> bool:
+    if usual is None:
+        return bool(column.null_count < len(column))
+    differs = pc.greater(pc.list_value_length(column), 0) if usual == [] else pc.not_equal(column, usual)
+    return bool(pc.any(differs).as_py())

@@ -1,0 +1,203 @@
+"""The four kinds of import, a preview of each, and the record that lets one be undone."""
+
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from juryroom.errors import JuryroomError, listed
+from juryroom.features.imports import answers, overwritten, ratings
+from juryroom.features.imports.overwritten import Changes
+from juryroom.features.sets import levels, questions
+from juryroom.features.sets.summary import Imported
+from juryroom.files import answers as answer_files
+from juryroom.files import headers
+from juryroom.files import questions as question_files
+from juryroom.files import ratings as rating_files
+from juryroom.files.doubts import Unsettled
+from juryroom.files.formats import Source, name_of
+from juryroom.files.reading import from_records, open_table
+from juryroom.files.tables import Layout, Reading, Table, plain_name
+from juryroom.store import imports as stored_imports
+from juryroom.store import questions as stored_questions
+from juryroom.store.database import Database
+from juryroom.store.imports import Batch, Record
+
+if TYPE_CHECKING:
+    pass
+
+KINDS = ("questions", "answers", "ratings", "results")
+
+_ROWS_SHOWN = 20
+_AS_LOGGED = Reading(references="one")
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`columns` gives each column's field, or "" if it is not used; `fields` are those that a column may have.
+
+    `outcome` is what the import would give. If it would be refused, that is None and `problem` says why.
+    Where the file reads in more than one way, `doubt` says so without naming a flag, and `asks` is the option to give.
+    `changes` are the stored values that it would overwrite, before and after.
+    """
+
+    kind: str
+    columns: Mapping[str, str]
+    fields: Sequence[str]
+    rows: pd.DataFrame
+    outcome: Imported | None
+    problem: str | None
+    doubt: str = ""
+    asks: str = ""
+    changes: Changes = field(default_factory=Changes)
+
+
+def run(database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]) -> Imported:
+    with _without_collection(), stored_imports.batch(database) as batch:
+        done = _store(batch, kind, *_open(database, kind, source, set_name, options), set_name, options)
+        record(batch, set_name, kind, source, done)
+    return done
+
+
+def record(batch: Batch, set_name: str, kind: str, source: Source, done: object) -> Record:
+    """List it among the set's imports, so that it can be undone."""
+    repeats = isinstance(done, Imported) and done.unchanged > 0
+    return batch.record(set_name, kind, name_of(source), str(done), repeats=repeats)
+
+
+def adopt_questions(
+    database: Database, source: Source, set_name: str, options: Mapping[str, Any]
+) -> tuple[Imported, list[str]]:
+    """For a study, whose file alone says what is asked. It is read at every run, and listed if it changed the set."""
+    table, layout = _open(database, "questions", source, set_name, options)
+    layout.check(table, options.get("columns"))
+    with stored_imports.batch(database) as batch:
+        done, keys = questions.adopt(batch, table, set_name, options.get("dates"))
+        if done.added or done.changed:
+            record(batch, set_name, "questions", source, done)
+    return done, keys
+
+
+def preview(database: Database, kind: str | None, source: Source, set_name: str, options: Mapping[str, Any]) -> Preview:
+    """Do the whole import and undo it."""
+    kind = kind or guess_kind(source, options.get("encoding"))
+    if kind not in KINDS:
+        raise JuryroomError(f"A file holds one of {listed(KINDS)}.")
+    shown = Preview(kind, {}, (), pd.DataFrame(), None, None)
+    try:
+        table, layout = _open(database, kind, source, set_name, options)
+        named = [index for index, header in enumerate(table.headers) if header]
+        rows = {table.headers[index]: table.cells[index][:_ROWS_SHOWN].to_pylist() for index in named}
+        shown = replace(
+            shown,
+            columns={table.headers[index]: table.roles[index] for index in named},
+            fields=[] if kind == "results" else list(layout.names),
+            rows=pd.DataFrame(rows, index=table.numbers[:_ROWS_SHOWN]),
+        )
+        with stored_imports.batch(database.rehearse()) as batch:
+            done = _store(batch, kind, table, layout, set_name, options)
+            with batch.read() as tables:
+                changes = overwritten.of_import(tables, record(batch, set_name, kind, source, done))
+        return replace(shown, outcome=done, changes=changes)
+    except Unsettled as refusal:
+        return replace(shown, problem=str(refusal), doubt=refusal.doubt, asks=refusal.option)
+    except JuryroomError as refusal:
+        return replace(shown, problem=str(refusal))
+
+
+def guess_kind(source: Source, encoding: str | None = None) -> str:
+    from juryroom.files import logs
+
+    if logs.tool_of(source, encoding):
+        return "results"
+    with suppress(JuryroomError):
+        table = open_table(source, rating_files.layout(wide=False), Reading(encoding=encoding))
+        unknown = {plain_name(table.headers[index]): index for index in table.indexes("")}
+        # Beside nothing but a question, "answer" and "output" are the reference.
+        made = "modelid" in unknown or any(headers.is_output(table.headers[index]) for index in table.indexes(""))
+        answered = (
+            "agent" in table
+            or made
+            or (
+                "answer" in table
+                and ("references" in table or plain_name(table.header("answer")) not in ("answer", "output"))
+            )
+        )
+        columns = (table.column_at(i) for i in unknown.values() if headers.could_be_rater(table.headers[i]))
+        raters = sum(rating_files.could_be_verdicts(column, numbers=answered) for column in columns)
+        if "rater" in table or "answer_a" in table or raters > 1 or (answered and "value" in table):
+            return "ratings"
+        if answered:
+            return "answers"
+    return "questions"
+
+
+def _open(
+    database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]
+) -> tuple[Table, Layout]:
+    from juryroom.files import logs
+
+    if kind == "results":
+        log = logs.read_log(source, agent=options.get("agent"), encoding=options.get("encoding"))
+        layout = rating_files.layout(wide=False)
+        table = from_records(log.name, log.records, layout, _AS_LOGGED)
+        return table.noting(f"Read as a log of {log.tool}.", *log.notes), layout
+    if kind == "questions":
+        layout = question_files.layout(levels.names(database, set_name))
+    else:
+        layout = (
+            answer_files.layout(options.get("agents"))
+            if kind == "answers"
+            else rating_files.layout(options.get("raters"))
+        )
+    return open_table(source, layout, _pick(Reading, options)), layout
+
+
+def _store(
+    database: Database, kind: str, table: Table, layout: Layout, set_name: str, options: Mapping[str, Any]
+) -> Imported:
+    layout.check(table, options.get("columns"))
+    if kind == "questions":
+        return questions.import_table(database, table, set_name, options.get("dates"))
+    if kind == "answers":
+        return answers.import_table(database, table, set_name, options.get("agent"))
+    if kind == "ratings":
+        return ratings.import_table(database, table, set_name, _pick(ratings.Options, options))
+    return _store_log(database, table, set_name, _pick(ratings.Options, options))
+
+
+def _store_log(database: Database, table: Table, set_name: str, options: ratings.Options) -> Imported:
+    """A row without a rater is an answer that nobody judged, or a failed call."""
+    judged = table.column("rater").where(bool)
+    alone = ~judged & table.column("agent").where(bool) & ("answer" in table)
+    notes, table = table.notes, replace(table, notes=())
+    rated = rating_files.read_ratings(table.take(judged), options.raters) if judged.any() else None
+    bare = answer_files.read_answers(table.take(alone)) if alone.any() else None
+    with database.write() as tables:
+        set_id = stored_questions.find_set(tables, set_name, create=True)
+        results = [ratings.store(tables, set_id, rated[0], options, rated[1])] if rated else []
+        results += [answers.store(tables, set_id, *bare)] if bare else []
+    if not results:
+        raise JuryroomError(f"{table.name} holds no answers and no verdicts.")
+    first, *rest = results
+    more = [line for other in rest for line in (f"Besides, with no rating: {other}", *other.notes)]
+    return replace(first, notes=(*notes, *first.notes, *more))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """An import makes millions of small tuples and no cycles. Python would search them for cycles over and over."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _pick(kind: Any, options: Mapping[str, Any]) -> Any:
+    return kind(**{one.name: options[one.name] for one in fields(kind) if one.name in options})

@@ -1,0 +1,193 @@
+"""Import ratings: all of a file or none of it, and nothing twice."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from juryroom.domain.records import SELECTIONS
+from juryroom.domain.scales import fold, is_blank
+from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.features.imports import criteria
+from juryroom.features.imports.items import store_items
+from juryroom.features.sets.summary import Imported
+from juryroom.files import headers
+from juryroom.files.columns import Column, constant, either, first_rows, groups, joined
+from juryroom.files.doubts import Unsettled, column_flag
+from juryroom.files.ratings import RATER_COLUMN, Ratings, guess_kind, read_ratings
+from juryroom.files.tables import Table
+from juryroom.store import members, questions, ratings
+from juryroom.store.database import Database, Tables
+from juryroom.store.withdrawals import withdraw_imported
+
+_MIRRORED: dict[str | None, str] = {"A": "B", "B": "A"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user says of a file, where the file does not."""
+
+    scale: str | None = None
+    criterion: str | None = None
+    raters: Sequence[str] | None = None
+    people: Sequence[str] | None = None
+    selection: str | None = None
+    rubric: str | None = None
+
+
+def import_table(database: Database, table: Table, set_name: str, options: Options) -> Imported:
+    given, notes = read_ratings(table, options.raters)
+    with database.write() as tables:
+        set_id = questions.find_set(tables, set_name, create=True)
+        return store(tables, set_id, given, options, notes, table if RATER_COLUMN in table else None)
+
+
+def _still_raters(tables: Tables, set_id: str, table: Table) -> list[str]:
+    """A file's raters may be imported a few at a time, so `--raters` takes back nothing."""
+    stored = {fold(rater["name"]) for rater in members.every(tables, "raters", set_id)}
+    unused = (table.headers[index] for index in table.indexes(""))
+    if not (names := [header for header in unused if fold(header) in stored]):
+        return []
+    flags = " ".join(map(column_flag, names))
+    return [f"The set keeps any earlier ratings by {listed(names)}. To withdraw them, import again with {flags}"]
+
+
+def _withdraw(
+    tables: Tables, set_id: str, names: Collection[str], criterion_ids: Sequence[str], item_ids: Sequence[str]
+) -> list[str]:
+    """Withdraw these raters' imported ratings of the file's items. Returns notes."""
+    notes = []
+    for rater in members.every(tables, "raters", set_id):
+        if fold(rater["name"]) in names and (count := withdraw_imported(tables, rater["id"], criterion_ids, item_ids)):
+            notes.append(
+                f"Withdrawn: {counted(count, 'earlier rating')} by {rater['name']}, whose column is now left out. "
+                "Importing that column again undoes this."
+            )
+    return notes
+
+
+def store(
+    tables: Tables,
+    set_id: str,
+    given: Ratings,
+    options: Options,
+    notes: Sequence[str] = (),
+    wide: Table | None = None,
+) -> Imported:
+    """`wide` is the file, if each rater has a column. An earlier import may have taken more of those for raters."""
+    if options.selection not in (None, *SELECTIONS):
+        raise JuryroomError(f"The selection must be one of {listed(SELECTIONS)}.")
+    criterion, verdict = criteria.settle_all(tables, set_id, given, options.criterion, options.scale, options.rubric)
+    item, mirrored, item_notes = store_items(tables, set_id, given.items)
+    rater, kind, rater_notes = _store_raters(tables, set_id, given, options.people, wide=wide is not None)
+    value = either(mirrored, verdict.map(lambda one: _MIRRORED.get(one, one)), verdict)
+    order = either(mirrored, given.order.map(lambda shown: shown[::-1]), given.order)
+    human = kind.map(lambda word: word == "human")
+    unrated = value.where(lambda one: one is None)
+    off_scale = unrated & ~given.value.where(is_blank)
+    blank = unrated & ~off_scale & given.status.where(lambda word: not word or word == "failed")
+
+    slot = groups(item, criterion, rater, order)
+    # An empty cell or a failed call takes back no verdict on the same item, in this file or an earlier one.
+    counting = np.flatnonzero(~(blank & np.isin(slot, slot[~unrated]))) if blank.any() else np.arange(len(slot))
+    slots = pd.factorize(slot[counting])[0] if blank.any() else slot
+    kept = counting[first_rows(slots)]
+    first = np.arange(len(slot))
+    first[counting] = kept[slots]
+    problems, numbers = given.items.problems(), given.items.numbers
+    problems.add_all(
+        value.codes != value.codes[first],
+        lambda row: (
+            f"rows {numbers[first[row]]} and {numbers[row]} give different verdicts by {given.rater[row]} on "
+            "one item; keep one, or tell them apart with a criterion, agent or repeat column"
+        ),
+    )
+    problems.refuse()
+
+    said = joined(given.status, human).map(lambda pair: pair[0] or ("skipped" if pair[1] else "unreadable"))
+    said = said.map(lambda word: "unreadable" if word == "rated" else word)
+    status = either(unrated, either(off_scale, constant("unreadable", len(slot)), said), constant("rated", len(slot)))
+    selection = joined(given.selection, human).map(lambda pair: pair[0] or (options.selection if pair[1] else None))
+    columns: dict[str, Column[Any]] = {"item_id": item, "criterion_id": criterion.map(lambda settled: settled.id)}
+    columns |= {"rater_id": rater, "shown_order": order, "status": status, "value": value, "selection": selection}
+    rows = pa.table(
+        {name: column.arrow() for name, column in columns.items()}
+        | {"justification": _justifications(given, off_scale), "blank": blank}
+    )
+    fates = ratings.import_ratings(tables, set_id, rows if len(kept) == len(rows) else rows.take(kept))
+    for settled in criterion.values:
+        criteria.check_stored(tables, settled)
+
+    notes = [*(note for settled in criterion.values for note in settled.notes), *rater_notes, *item_notes, *notes]
+    if wide is not None:
+        notes += _still_raters(tables, set_id, wide)
+        dropped = set(map(fold, wide.left_out())) - set(map(fold, given.rater.values))
+        notes += _withdraw(tables, set_id, dropped, [settled.id for settled in criterion.values], item.values)
+    if fates["spared"]:
+        notes.append(f"Kept the stored verdict for {counted(fates['spared'], 'empty cell')}.")
+    if doubled := len(rows) - len(kept):
+        notes.append(f"{counted(doubled, 'rating')} stood in the file twice and counted once.")
+    if without := int(unrated[kept].sum()) - fates["spared"]:
+        notes.append(f"No verdict in {counted(without, 'rating')}: counted as missing, and not as a low score.")
+    return Imported("rating", fates["added"], fates["changed"], fates["unchanged"], tuple(notes))
+
+
+def _justifications(given: Ratings, off_scale: Any) -> Any:
+    """A value that is off the scale is kept in words."""
+    if not off_scale.any():
+        return given.justification
+    opening = given.value.take(off_scale).map(lambda value: f"The file gave {quoted(value)}, off the scale.")
+    texts = pc.binary_join_element_wise(opening.arrow().cast("string"), given.justification.filter(off_scale), "\n\n")
+    return pc.replace_with_mask(given.justification, off_scale, pc.utf8_rtrim(texts, "\n").combine_chunks())
+
+
+def _kind(name: str, beside: Sequence[str]) -> str:
+    return "human" if "human" in (guess_kind(name, beside), guess_kind(headers.rater_alone(name))) else "judge"
+
+
+def _store_raters(
+    tables: Tables, set_id: str, given: Ratings, people: Sequence[str] | None, *, wide: bool
+) -> tuple[Column[str], Column[str], list[str]]:
+    """Each row's rater's id and kind, and notes for the user."""
+    source, spellings = given.items.source, given.rater.values
+    if missing := {fold(person) for person in people or ()} - {fold(name) for name in spellings}:
+        raise JuryroomError(f"{source} has no rating by {listed(sorted(missing))}. Check the people's names.")
+    said = dict.fromkeys(map(fold, people or ()), "human")
+    problems = given.items.problems()
+    for row, (name, kind) in joined(given.rater, given.kind).distinct():
+        if kind and said.setdefault(fold(name), kind) != kind:
+            problems.add(row, f": {name} is a {kind} here and a {said[fold(name)]} elsewhere")
+    problems.refuse()
+
+    stored = {fold(rater["name"]): rater["kind"] for rater in members.every(tables, "raters", set_id)}
+    kinds = {}
+    guessed: dict[str, list[str]] = defaultdict(list)
+    for name in spellings:
+        if not (kind := said.get(fold(name)) or stored.get(fold(name))):
+            kind = stored[fold(name)] = _kind(name, spellings) if people is None else "judge"
+            guessed[kind].append(name)
+        kinds[name] = kind
+    if people is None and (unclear := list(filter(headers.could_be_person, guessed.get("judge", ())))):
+        everyone = shlex.quote(",".join([*guessed.get("human", ()), *unclear]))
+        doubt = f"Cannot tell whether these raters of {source} are people or judges: {listed(map(quoted, unclear))}."
+        raise Unsettled(doubt, "people", f'Name all the people, as in --people {everyone}, or none with --people "".')
+    keys = {name: key for name, key in joined(given.rater, given.version_of).values if key}
+    # The set's order says which version is the newest: `judge`, then `judge (v2)`, and `judge (v10)` after that.
+    order = sorted(kinds, key=lambda name: (len(name), name) if name in keys else (0, ""))
+    ids = members.imported_raters(
+        tables, set_id, {name: {"kind": kinds[name], "key": keys.get(name, name)} for name in order}
+    )
+    taken = "; ".join(
+        f"as {'people' if kind == 'human' else 'judges'}: {listed(names)}" for kind, names in guessed.items()
+    )
+    advice = "To correct a kind, import again with --people."
+    if wide:
+        advice += " If a column is no rater, import again and leave it out (--column NAME=)."
+    notes = [f"Raters taken {taken}. {advice}"] if guessed and people is None else []
+    return given.rater.map(ids.__getitem__), given.rater.map(kinds.__getitem__), notes

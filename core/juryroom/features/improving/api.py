@@ -1,0 +1,78 @@
+"""The methods that `improving` gives a workspace."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from juryroom.defaults import BUDGET
+from juryroom.features.base import Base
+from juryroom.jobs.job import OnProgress
+
+if TYPE_CHECKING:
+    from juryroom.features.improving.control import Improvement
+    from juryroom.features.improving.forecast import ImprovementForecast
+
+
+class ImprovingApi(Base):
+    def forecast_improvement(
+        self,
+        judge: str,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        reflection_model: str | None = None,
+        budget: int = BUDGET,
+    ) -> ImprovementForecast:
+        """What `improve` would learn from and test on, and about how many calls it would make. Calls no one."""
+        from juryroom.features.improving import control
+
+        return control.foresee(self._database, control.Order(judge, set_name, criterion, reflection_model, budget))
+
+    def improve(
+        self,
+        judge: str,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        reflection_model: str | None = None,
+        budget: int = BUDGET,
+        max_cost: float | None = None,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+    ) -> Improvement:
+        """Optimise a judge's instructions on people's rulings, and test them on held-out labels.
+
+        No judge or score changes until the result is adopted. A model's failure is not raised: it is in `progress`.
+        Without `max_cost`, the spending cap is that of the judge's run.
+        """
+        from juryroom.features.improving import control
+
+        order = control.Order(judge, set_name, criterion, reflection_model, budget, max_cost)
+        return control.launch(self._database, order, wait, on_progress)
+
+    def improvements(self, set_name: str, *, criterion: str | None = None) -> list[Improvement]:
+        """The attempts, newest first."""
+        from juryroom.features.improving import control
+
+        return control.of_set(self._database, set_name, criterion)
+
+    def stop_improvement(self, number: int) -> None:
+        """Stop an attempt once its calls under way have ended."""
+        from juryroom.features.improving import control
+
+        control.stop(self._database, number)
+
+    def resume_improvement(
+        self, number: int, *, max_cost: float | None = None, wait: bool = True, on_progress: OnProgress | None = None
+    ) -> Improvement:
+        """Test the new version on the held-out labels that it lacks, new ones too. Without one, optimise again."""
+        from juryroom.features.improving import control
+
+        return control.resume(self._database, number, max_cost, wait, on_progress)
+
+    def adopt_improvement(self, number: int, *, name: str | None = None) -> Improvement:
+        """Save the new version, by default as the judge's newest. Resume the returned `run` to have it rate the set."""
+        from juryroom.features.improving import adoption, control
+
+        adoption.adopt(self._database, number, name)
+        return control.status(self._database, number)

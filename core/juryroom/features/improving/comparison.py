@@ -1,0 +1,132 @@
+"""The judge and its candidate on the same held-out labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from juryroom.defaults import LEAST_SHARE
+from juryroom.domain.estimate import Estimate
+from juryroom.errors import counted
+from juryroom.features.improving.material import Material, value_of
+from juryroom.features.labels.sample import Design, Floats
+from juryroom.features.labels.weighted import or_opposed, with_people
+from juryroom.features.ratings.bins import binned
+from juryroom.features.ratings.table import either_order
+from juryroom.stats import categories
+from juryroom.stats.gain import kappa_gain
+
+BETTER, NO_BETTER, WORSE, UNTESTED = "better", "no better", "worse", "untested"
+FIGURES = ("before", "after", "gain")
+NO_LABELS = "People have labelled no random sample of the held-out questions. Label 50, then test it."
+
+_LONGEST_KEPT = 500
+
+Call = Mapping[str, Any]
+
+
+def compare(material: Material, calls: Sequence[Call]) -> dict[str, Any]:
+    """The fields of an `Improvement` that the test fills in."""
+    sample, test = material.sample, material.test
+    if not test.used.any():
+        return {"result": UNTESTED, "why": NO_LABELS, **dict.fromkeys(FIGURES), "fixed": [], "broken": []}
+    before, (given, reasons) = either_order(sample.panel.orders[:, material.column]), _verdicts(material, calls)
+    after = either_order(given)
+    silent = [int(np.isnan(verdicts[test.used, 0]).sum()) for verdicts in (before, after)]
+    rated = replace(test, used=test.used & ~np.isnan(before[:, 0]))
+    both = replace(test, used=rated.used & ~np.isnan(after[:, 0]))
+    old, new = (with_people(sample, both, verdicts) for verdicts in (before, after))
+    gain = Estimate(None, None, None, old.n, old.reason or new.reason)
+    if not both.used.any():
+        old = new = gain = Estimate(None, None, None, 0, "no held-out item has a verdict from both versions")
+    elif old.value is not None and new.value is not None:
+        gain = replace(_gain(material, both, before, after), n=old.n)
+    result, why = _result(gain, silent[1] - silent[0] > (1 - LEAST_SHARE) * test.used.sum())
+    if result == BETTER and np.isnan(given[rated.used]).any():
+        worst = _gain(material, rated, before, given)
+        if worst.low is None or worst.low <= 0:
+            result, why = NO_BETTER, "Its kappa is higher, but not clearly so if its missing verdicts were wrong."
+    if left_out := int(test.used.sum() - both.used.sum()):
+        why += (
+            f" Left out of both figures: {counted(left_out, 'item')}. The old version gave no verdict on "
+            f"{silent[0]:,}, and the new one on {silent[1]:,}."
+        )
+    figures = dict(zip(FIGURES, map(asdict, (old, new, gain)), strict=True))
+    return {"result": result, "why": why, **figures, **_changes(material, both, before, after, reasons)}
+
+
+def _result(gain: Estimate, more_silent: bool) -> tuple[str, str]:
+    if gain.low is None or gain.high is None:
+        return UNTESTED, f"The change in kappa is undefined: {gain.reason}."
+    if gain.high < 0:
+        return WORSE, "The whole interval of the change in kappa lies below 0."
+    if gain.low <= 0:
+        return NO_BETTER, "The interval of the change in kappa holds 0, so these labels show no clear gain."
+    if more_silent:
+        return NO_BETTER, "Its kappa is higher, but it gave far fewer verdicts, and those may be the easy ones."
+    return BETTER, "The whole interval of the change in kappa lies above 0."
+
+
+def _verdicts(material: Material, calls: Sequence[Call]) -> tuple[Floats, dict[str, str]]:
+    """The panel's items by the orders shown, and each item's reason."""
+    panel = material.sample.panel
+    scale = panel.criterion.scale
+    given: dict[str, dict[str, Call]] = {}
+    for call in calls:
+        given.setdefault(call["item"], {})[call["order"]] = call
+    numbers: list[dict[str, float]] = [{} for _ in range(panel.orders.shape[2])]
+    for item, orders in given.items():
+        for order, call in orders.items():
+            if call["value"] is not None:
+                numbers[order == "BA"][item] = scale.number(call["value"])
+    reasons = {item: orders[min(orders)]["text"] for item, orders in given.items()}
+    return np.column_stack([panel.items["item"].map(own).to_numpy(dtype=float) for own in numbers]), reasons
+
+
+def _gain(material: Material, design: Design, before: Floats, after: Floats) -> Estimate:
+    """A verdict that is missing `after` counts as a disagreement."""
+    sample = material.sample
+    rows, verdicts, shares = sample.verdicts
+    used = design.used[rows]
+    rows, verdicts, shares = rows[used], verdicts[used], shares[used]
+    before, after = before[rows], or_opposed(sample, after[rows], verdicts[:, None])
+    split = (before[:, 0] != before[:, -1]) | (after[:, 0] != after[:, -1])
+    place = np.append(np.arange(len(rows)), np.flatnonzero(split))
+    each = verdicts[place], *(np.append(orders[:, 0], orders[split, -1]) for orders in (before, after))
+    truth, old, new = (binned(numbers, sample.steps) for numbers in each)
+    graded = sample.panel.criterion.scale.graded
+    return kappa_gain(
+        truth.places,
+        old.places,
+        new.places,
+        distance=categories.distances(len(truth.labels), "quadratic" if graded else "none"),
+        stands_for=(design.weights[rows] * shares / (1 + split))[place],
+        questions=pd.factorize(sample.panel.items.question_id)[0][rows[place]],
+    )
+
+
+def _changes(
+    material: Material, design: Design, before: Floats, after: Floats, reasons: Mapping[str, str]
+) -> dict[str, list[dict[str, str]]]:
+    """An item is fixed if its verdict came nearer to the people's, and broken if it moved away."""
+    panel = material.sample.panel
+    scale, (rows, verdicts, shares) = panel.criterion.scale, material.sample.verdicts
+
+    def error(judged: Floats) -> Floats:
+        gaps = np.abs(judged[rows] - verdicts[:, None])
+        return np.bincount(rows, shares * (gaps if scale.graded else gaps > 0).mean(axis=1), len(judged)).astype(float)
+
+    def named(*numbers: float) -> str:
+        return " or ".join(scale.label(value_of(number, scale) or "") for number in dict.fromkeys(numbers))
+
+    def change(row: np.intp) -> dict[str, str]:
+        item = panel.items["item"][row]
+        said = {"people": named(*verdicts[rows == row]), "before": named(*before[row]), "after": named(*after[row])}
+        shown = {"question": material.questions[row].text, "answer": " vs ".join(material.texts[item])}
+        texts = {name: text[:_LONGEST_KEPT] for name, text in (shown | said | {"reason": reasons[item]}).items()}
+        return {"item": item, **texts}
+
+    moved = np.where(design.used, error(after) - error(before), 0).round(9)
+    return {"fixed": [*map(change, np.flatnonzero(moved < 0))], "broken": [*map(change, np.flatnonzero(moved > 0))]}

@@ -1,0 +1,206 @@
+"""What an attempt to improve a judge starts from: the judge, the lessons, and the held-out labels."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from juryroom.domain.records import Criterion, Question, digest
+from juryroom.domain.scales import Scale
+from juryroom.errors import JuryroomError, counted
+from juryroom.features.definitions.saved import Shelf
+from juryroom.features.labels import held_out
+from juryroom.features.labels import sample as samples
+from juryroom.features.labels.sample import Design, Mask, Sample
+from juryroom.features.runs.plan import Plan
+from juryroom.features.runs.settings import Settings
+from juryroom.features.sets import privacy
+from juryroom.models import definitions, specs
+from juryroom.models.definitions import Definition
+from juryroom.models.embedded import catalog, hub
+from juryroom.models.judges.lessons import Lesson
+from juryroom.models.specs import ModelSpec
+from juryroom.store import draws, improvements, members, questions, runs
+from juryroom.store.database import Database, Tables
+
+LEAST_LESSONS, LEAST_MISTAKES = 8, 3
+MOST_LESSONS, MOST_TESTED = 120, 400
+
+# Rulings with these causes say nothing of how the judge should have judged what it was shown.
+_NOT_THE_JUDGES_FAULT = ("reference wrong", "variant changed the meaning")
+_INSTEAD = f"Run the set with a served model or {catalog.REASONING_JUDGE} as a judge, and improve that one."
+
+
+@dataclass(frozen=True)
+class Material:
+    """`spec` and `definition` are those of the version in the panel's `column`, and `run` the largest that used it.
+
+    `criterion` is as that run showed it. `tuning` holds the fingerprints that a version made from it may have learnt.
+    `test` uses the held-out labels. `questions` follows the panel's items, and `texts` holds the tested ones' answers.
+    """
+
+    set_id: str
+    sample: Sample
+    column: int
+    spec: ModelSpec
+    definition: Definition
+    run: Mapping[str, Any]
+    criterion: Criterion
+    lessons: list[Lesson]
+    tuning: set[str]
+    test: Design
+    questions: list[Question]
+    texts: Mapping[str, tuple[str, ...]]
+
+    @property
+    def judge(self) -> str:
+        return str(self.sample.panel.raters.name[self.column])
+
+    def with_instructions(self, instructions: str) -> ModelSpec:
+        return replace(self.spec, instructions=instructions or None)
+
+    def check_enough(self) -> None:
+        mistakes = sum(lesson.mistaken for lesson in self.lessons)
+        if len(self.lessons) < LEAST_LESSONS or mistakes < LEAST_MISTAKES:
+            raise JuryroomError(
+                f"Too little to learn from: {counted(len(self.lessons), 'settled item')}, with {self.judge} wrong on "
+                f"{mistakes}. It takes {LEAST_LESSONS}, with {LEAST_MISTAKES} wrong. Rule on more of its mistakes in "
+                "Review, and say why in the note. About half of the questions are kept back to test the new version, "
+                "and private ones are never used."
+            )
+
+
+def load(database: Database, set_name: str, criterion: str | None, judge: str) -> Material:
+    [sample] = samples.load(database, set_name, criterion, single=True)
+    panel = sample.panel
+    column = panel.column(judge)
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        [rater] = (row for row in members.every(tables, "raters", set_id) if row["id"] == panel.raters.id[column])
+        shelf = Shelf(tables)
+    spec = _with_prompt(rater)
+    with database.read() as tables:
+        run, shown = _run_of(tables, set_id, sample.criterion_id, spec)
+    settings = Settings.of(run)
+    # Consent is checked here, before the definition's files are read.
+    ready = settings.ready(spec, shelf)
+    definition = _definition(ready, shelf)
+    with database.read() as tables:
+        by_key = {key: version.question for key, version in questions.latest(tables, set_id).items()}
+        spent = held_out.spent(tables, set_id, panel)[:, column]
+        learnt = draws.tuned(tables, set_id).get(rater["id"], set())
+        settled = improvements.settled(tables, set_id, sample.criterion_id)
+    halves = {key: held_out.for_tuning(question) for key, question in by_key.items()}
+    tuning = panel.items.question_id.map(halves).to_numpy(dtype=bool)
+    asked = [by_key[key] for key in panel.items.question_id]
+    given = panel.asked[:, column]
+    public = ~np.array([question.private for question in asked], dtype=bool)
+    usable = tuning & given & public
+    sendable = public | (settings.send_private or not privacy.outside([spec]))
+    lessons = _lessons(sample, column, usable, asked, settled)
+    test = _capped(sample.design(within=given & sendable & ~tuning & ~spent), panel.items["item"])
+    with database.read() as tables:
+        texts = improvements.texts(tables, [*(lesson.item for lesson in lessons), *panel.items["item"][test.used]])
+    lessons = [replace(lesson, texts=texts[lesson.item]) for lesson in lessons]
+    learnt |= {held_out.fingerprint(by_key[key]) for key, inside in halves.items() if inside}
+    return Material(set_id, sample, column, ready, definition, run, shown, lessons, learnt, test, asked, texts)
+
+
+def value_of(number: float, scale: Scale) -> str | None:
+    """The way back from `Scale.number`."""
+    if scale.kind == "numeric":
+        return scale.read(str(float(number)))
+    return next((value for value in scale.values if scale.number(value) == number), None)
+
+
+def _with_prompt(rater: Mapping[str, Any]) -> ModelSpec:
+    name = rater["name"]
+    if rater["kind"] not in ("judge", "rule"):
+        raise JuryroomError(f"{name} is no judge. Choose a judge that has run on this set.")
+    if rater["spec"] is None:
+        raise JuryroomError(f"The verdicts of {name} were imported, so Juryroom has no prompt of it. {_INSTEAD}")
+    spec = ModelSpec.from_json(json.loads(rater["spec"]))
+    if spec.repeat:
+        raise JuryroomError(f"{name} is a repeat. Improve {spec.name} itself.")
+    folder = hub.cached(spec) if spec.embedded and not spec.family else None
+    family = specs.family_of(folder) if folder else spec.family
+    if spec.kind == "rule" or family in ("nli", "seq2seq"):
+        what = "is a rule" if spec.kind == "rule" else "reads no instructions"
+        raise JuryroomError(f"{name} {what}, so it has no prompt to improve. {_INSTEAD}")
+    if spec.embedded and not family:
+        raise JuryroomError(f"The model of {name} is no longer on this machine. Try the judge once to download it.")
+    return spec
+
+
+def _definition(spec: ModelSpec, shelf: Shelf) -> Definition:
+    """That of the saved version, or one that comes to the same as a model that was named directly."""
+    if spec.model:
+        same = [one.definition for one in shelf.versions(spec.name) if one.spec == spec.to_json()]
+        given = same[-1] if same else shelf.versions(spec.name)[-1].definition
+    else:
+        given = {"model": spec.name if spec.kind == "hub" else spec.source}
+        if spec.base_url and specs.parse(spec.source, "judge", spec.base_url).base_url:
+            given["base_url"] = spec.base_url
+        elif spec.base_url:
+            given["model"] += f"@{spec.base_url}"
+        given |= {"temperature": spec.temperature, "max_tokens": spec.max_tokens}
+        given["key_variable"] = spec.terms.key_variable
+    definition = definitions.clean("judge", given, Path.cwd())
+    if replace(definitions.to_spec("judge", spec.name, definition), model=spec.model) != spec:
+        raise JuryroomError(f"{spec.name} is not what it was when it gave these verdicts. Run it on the set again.")
+    return definition
+
+
+def _run_of(tables: Tables, set_id: str, criterion_id: str, spec: ModelSpec) -> tuple[dict[str, Any], Criterion]:
+    for run in sorted(runs.of_set(tables, set_id), key=lambda run: -run["done"] / len(run["plan"]["judges"])):
+        plan = Plan.from_json(run["plan"])
+        for criterion in plan.criteria if spec in plan.judges else ():
+            if members.find_criterion(tables, set_id, criterion) == criterion_id:
+                return run, criterion
+    raise JuryroomError(f"The verdicts of {spec.name} on this criterion were imported. Run it on the set first.")
+
+
+def _lessons(
+    sample: Sample, column: int, usable: Mask, asked: list[Question], settled: list[tuple[str, str, str, str | None]]
+) -> list[Lesson]:
+    """The mistakes, then verdicts that must stay right. A ruling outranks the labels, and a tie teaches nothing."""
+    panel = sample.panel
+    rows, verdicts, _ = sample.verdicts
+    joint = pd.Series(verdicts).groupby(rows).agg(["min", "max"])
+    truths = np.full(len(usable), np.nan)
+    truths[joint.index] = joint["min"].where(joint["min"] == joint["max"])
+    truths = np.where(np.isnan(panel.rulings), truths, panel.rulings)
+    excused = {item for item, *_, cause in settled if cause in _NOT_THE_JUDGES_FAULT}
+    notes = {(item, value): note for item, value, note, _ in reversed(settled) if note}
+    found = {}
+    for row in np.flatnonzero(usable & ~np.isnan(truths)):
+        item, truth = panel.items["item"][row], value_of(truths[row], panel.criterion.scale)
+        judged, pair = panel.values[row, column], panel.criterion.scale.kind == "pairwise"
+        # A pair with no verdict has mostly flipped with the order. For one answer, the call failed or was unreadable.
+        if truth is not None and item not in excused and (judged is not None or pair):
+            found[item] = Lesson(item, asked[row], (), truth, notes.get((item, truth), ""), judged)
+    ordered = sorted(found.values(), key=lambda lesson: (not lesson.note, digest(lesson.item)))
+    wrong = [lesson for lesson in ordered if lesson.mistaken][: MOST_LESSONS // 2]
+    right = [
+        [one for one in ordered if one.judged == one.truth == value]
+        for value in sorted({*(one.truth for one in ordered)})
+    ]
+    mixed = [lesson for lesson in chain.from_iterable(zip_longest(*right)) if lesson]
+    return wrong + mixed[: min(max(2 * len(wrong), LEAST_LESSONS), MOST_LESSONS // 2)]
+
+
+def _capped(design: Design, items: pd.Series) -> Design:
+    """Of many labels, a random share of each stratum's, and at least one."""
+    rows = np.flatnonzero(design.used)
+    if len(rows) <= MOST_TESTED:
+        return design
+    grouped = items.iloc[rows].map(digest).groupby(design.strata[rows])
+    turn = ((grouped.rank() - 1) / grouped.transform("size")).to_numpy()
+    used = np.zeros(len(items), dtype=bool)
+    used[rows[np.argsort(turn, kind="stable")[:MOST_TESTED]]] = True
+    return replace(design, used=used)

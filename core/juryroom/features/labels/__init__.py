@@ -1,0 +1,5 @@
+"""People's blind labels, and the random draws that choose their items."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

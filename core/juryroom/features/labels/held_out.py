@@ -1,0 +1,49 @@
+"""The questions that cannot test a judge, because its prompt was built from them."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from juryroom.domain.records import Question, digest
+from juryroom.domain.scales import fold
+from juryroom.features.ratings.table import Panel
+from juryroom.store import answers, draws, questions
+from juryroom.store.database import Tables
+
+
+def fingerprint(question: Question) -> str:
+    """The same for a question in any set, whatever its id and references."""
+    return digest(fold(question.prompt()) or question.key)
+
+
+def for_tuning(question: Question) -> bool:
+    """Whether a question is in the half that judges may be tuned on. The other half is as good as a random one."""
+    return int(digest("tuning", fingerprint(question)), 16) % 2 == 0
+
+
+def spent(tables: Tables, set_id: str, panel: Panel) -> NDArray[np.bool_]:
+    """Items by raters: true where the item's question is one of the rubric's anchors, or the rater was tuned on it."""
+    anchors, tuned = panel.criterion.anchors, draws.tuned(tables, set_id)
+    table = np.zeros(panel.numbers.shape, dtype=bool)
+    if not anchors and not tuned:
+        return table
+    versions = [version.question for version in questions.latest(tables, set_id).values()]
+    asked = {fold(anchor.question) for anchor in anchors if anchor.question}
+    keys = {
+        question.key
+        for question in versions
+        for level, text in question.wordings.items()
+        if fold(text) in asked or fold(question.prompt(level)) in asked
+    }
+    # An anchor that names no question is known by its answer.
+    if bare := {fold(anchor.answer) for anchor in anchors if not anchor.question}:
+        given = answers.with_questions(tables, set_id).select(["question_id", "answer"]).to_pandas()
+        keys |= set(given.question_id[given.answer.map(fold).isin(bare)])
+    table[panel.items.question_id.isin(keys)] = True
+    prints = pd.Series([fingerprint(question) for question in versions], [question.key for question in versions])
+    for column, rater in enumerate(panel.raters.id):
+        if rater not in tuned:
+            continue
+        learnt = prints.index[prints.isin(tuned[rater])]
+        table[:, column] |= panel.items.question_id.isin(learnt).to_numpy()
+    return table

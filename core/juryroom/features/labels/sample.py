@@ -1,0 +1,388 @@
+"""People's labels on one criterion, with how each item came to be labelled. docs/methods.md gives the reasons."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from juryroom import frames
+from juryroom.domain.scales import MOST_ORDINAL_LEVELS, Scale, write_number
+from juryroom.domain.scope import Scope
+from juryroom.features.labels import undrawn
+from juryroom.features.ratings import identical
+from juryroom.features.ratings import table as panels
+from juryroom.features.ratings.identical import Identical
+from juryroom.features.ratings.table import Panel
+from juryroom.stats import packing, successive
+from juryroom.store import draws, labels, members, public, questions
+from juryroom.store.cache import remembered
+from juryroom.store.database import Database
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+# The stratum of the items that were labelled or ruled before their draw. Each stands for itself alone.
+CHOSEN = "items were settled before the draw"
+UNSORTED = "items were sampled together"
+IMPORTED, VALIDATION, SPOT_CHECK = "imported", "validation", "spot-check"
+
+_NEGLIGIBLE = 0.02
+
+
+@dataclass(frozen=True)
+class Design:
+    """`strata` numbers each item's stratum, or is -1 outside the population. `used` marks the labels that count.
+
+    `unsampled` names the strata that have items and no label. A stale item is no `member` of the population, but its
+    label may still count. `parts` is how much a label counts beside the others of its stratum: less if it is stale or
+    was likelier to be picked. `chances` is each item's chance of a label that counts, or 0 if none stands for it.
+    """
+
+    strata: NDArray[np.int64]
+    used: Mask
+    unsampled: tuple[str, ...]
+    member: Mask
+    parts: Floats
+    chances: Floats
+
+    @cached_property
+    def weights(self) -> Floats:
+        """How many items each used label stands for; 0 elsewhere."""
+        codes, parts, weights = self.strata[self.used], self.parts[self.used], np.zeros(len(self.strata))
+        weights[self.used] = parts * np.bincount(self.strata[self.member])[codes] / np.bincount(codes, parts)[codes]
+        return weights
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The arrays, and the rows of `places`, follow the panel's items.
+
+    `labels` has a column for each of the panel's people and a last one for the ruling. It keeps an item's blind
+    labels if it has any, else its ruling, else the labels made with verdicts in view; `seen` marks the last two kinds.
+
+    `places` gives each item's `draw` (-1 if none holds it), `stratum` and `rank`. Identical answers share a rank, and
+    only one of them is picked. `picks` lists the items served, in order, with their `row` in the panel (-1 if it lacks
+    them) and whether they are `answered` or `waiting`. An imported sample is among the `draws` and the picks, but not
+    `stored` as such until the next draw. `identical` finds the identical answers, once.
+
+    No label stands for the items that are `out_of_reach`: a draw's private ones, while its labellers pass them over.
+    """
+
+    criterion_id: str
+    panel: Panel
+    labels: Floats
+    seen: Mask
+    skipped: Mask
+    archived: Mask
+    places: pd.DataFrame
+    picks: pd.DataFrame
+    draws: pd.DataFrame
+    identical: Callable[[], Identical]
+    out_of_reach: Mask
+
+    @cached_property
+    def labelled(self) -> Mask:
+        return np.asarray(~np.isnan(self.labels).all(axis=1))
+
+    @cached_property
+    def stale(self) -> Mask:
+        return np.asarray(self.panel.items.stale, dtype=bool)
+
+    @cached_property
+    def question_codes(self) -> NDArray[np.intp]:
+        return np.asarray(pd.factorize(self.panel.items.question_id)[0])
+
+    @cached_property
+    def steps(self) -> Scale:
+        """The scale on which kappa counts verdicts. A long numeric one is cut down to the part in use."""
+        if (scale := self.panel.criterion.scale).kind != "numeric":
+            return scale
+        given = np.concatenate([self.panel.numbers, self.labels], axis=None)
+        given = given[~np.isnan(given)]
+        short = np.ptp(scale.bounds) < MOST_ORDINAL_LEVELS and not (given % 1).any()
+        if short or not len(given) or not np.ptp(given):
+            return scale
+        return Scale("numeric", (write_number(float(given.min())), write_number(float(given.max()))))
+
+    def in_words(self, rows: NDArray[np.int64], numbers: Floats) -> pd.Series:
+        """Verdicts as shown on screen, by row. Several on one row are joined by "or"."""
+        scale = self.panel.criterion.scale
+        words = {} if scale.kind == "numeric" else {scale.number(value): scale.label(value) for value in scale.values}
+        said = pd.DataFrame({"row": rows, "word": [words.get(x) or f"{x:g}" for x in numbers]}).drop_duplicates()
+        return said.groupby("row").word.agg(" or ".join).astype("string")
+
+    @cached_property
+    def judges(self) -> Panel:
+        return self.panel.of_raters(~self.panel.people)
+
+    @cached_property
+    def verdicts(self) -> tuple[NDArray[np.int64], Floats, Floats]:
+        """The people's joint verdicts, as an item's row, a verdict and its share of the item.
+
+        That is the majority, or on a graded scale the median. A tie is shared out: dropping it would drop hard items.
+        """
+        rows = np.flatnonzero(self.labelled)
+        given = np.sort(packing.packed(self.labels[rows]), axis=1)
+        if self.panel.criterion.scale.graded:
+            count, place = (~np.isnan(given)).sum(axis=1, keepdims=True), np.arange(given.shape[1])
+            wins = (place == (count - 1) // 2) | (place == count // 2)
+        else:
+            votes = packing.votes(given)
+            wins = votes == votes.max(axis=1, keepdims=True)
+        item, column = np.nonzero(wins)
+        return rows[item], given[item, column], 1 / wins.sum(axis=1)[item]
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The people's score for each item, NaN without a label. On a graded scale it is their mean."""
+        scores = np.full(len(self.labels), np.nan)
+        if self.panel.criterion.scale.graded:
+            scores[self.labelled] = np.nanmean(self.labels[self.labelled], axis=1)
+        else:
+            rows, verdicts, shares = self.verdicts
+            scores[self.labelled] = np.bincount(rows, verdicts * shares, len(scores))[self.labelled]
+        return scores
+
+    @property
+    def answered(self) -> pd.DataFrame:
+        return self.picks[self.picks.answered]
+
+    @cached_property
+    def _chosen(self) -> Mask:
+        return np.asarray(self.places.stratum == CHOSEN)
+
+    @cached_property
+    def _strata(self) -> tuple[NDArray[np.int64], list[str]]:
+        grouped = self.places.groupby(["draw", "stratum"], sort=True, dropna=False)
+        several = len(self.draws) > 1
+        names = [f"{name}{f' in draw {draw}' * several}" for draw, name in grouped.size().index]
+        return grouped.ngroup().to_numpy(dtype=np.int64), names
+
+    @cached_property
+    def groups(self) -> NDArray[np.intp]:
+        """A number that the items of one stratum and rank share."""
+        rank = self.places["rank"].to_numpy()
+        shared = self._strata[0] * (rank.max(initial=0) + 1) + rank
+        return np.asarray(pd.factorize(np.where(rank > 0, shared, -1 - np.arange(len(rank))))[0])
+
+    @property
+    def copies(self) -> NDArray[np.intp]:
+        """For each item, how many items of its draw are that same answer."""
+        return np.bincount(self.groups)[self.groups]
+
+    @cached_property
+    def spoken_for(self) -> Mask:
+        """The items that will never be picked, because an identical answer has been."""
+        rows = self.picks.row[self.picks.row >= 0].to_numpy()
+        found = np.isin(self.groups, self.groups[rows])
+        found[rows] = False
+        return found
+
+    def _chances(self, picked: Mask) -> Floats:
+        """Each item's chance of being picked, given how many of its stratum were."""
+        return successive.item_chances(self._strata[0], self.groups, picked)
+
+    def domain(self, column: int, rated: Mask) -> Mask:
+        """The items for which the judge in this column is tested: those that it `rated`.
+
+        One that was tried on labelled items alone is tested for all that those stand for.
+        """
+        asked = self.panel.asked[:, column] & ~self.stale
+        return np.asarray(rated | ((self.labelled | self.skipped)[asked].all() & ~asked))
+
+    def design(
+        self, picks: pd.DataFrame | None = None, within: Mask | None = None, labelled: Mask | None = None
+    ) -> Design:
+        """How these of the `answered` picks, by default all, stand for the items of their draws that are `within`.
+
+        A label on an item that was not picked does not count, since someone chose it, unless its whole stratum has one.
+        """
+        picks = self.answered if picks is None else picks
+        labelled = self.labelled if labelled is None else labelled
+        inside = self.places.draw.isin(picks.draw.unique()).to_numpy() & (True if within is None else within)
+        inside &= ~self.out_of_reach
+        key = b"".join(np.asarray(part).tobytes() for part in (inside, labelled, picks.row))
+        if key not in self._designs:
+            self._designs[key] = self._design(picks, inside, labelled)
+        return self._designs[key]
+
+    @cached_property
+    def _designs(self) -> dict[bytes, Design]:
+        """Judges that rated the same items have the same design."""
+        return {}
+
+    def _design(self, picks: pd.DataFrame, inside: Mask, labelled: Mask) -> Design:
+        codes, names = self._strata
+        current, picked = ~self.stale, np.zeros(len(codes), dtype=bool)
+        picked[picks.row[picks.row >= 0]] = True
+
+        def count(rows: Mask) -> Floats:
+            """For each item, how many of its stratum's are among these."""
+            return np.bincount(codes, inside & rows, len(names))[codes].astype(float)
+
+        whole, chosen = count(current & ~labelled) == 0, self._chosen
+        used = inside & labelled & (picked | whole | chosen)
+        chances = np.where(whole | chosen, 1, self._chances(picked))
+        # People fix or archive the questions that their labels showed to be faulty. Such a label goes on standing for
+        # the like items that nobody saw. It is let go as far as questions without any label went stale too, and
+        # altogether if another label showed the same fault, since that would have been mended without it.
+        parts, asked = current.astype(float), self.panel.items.question_id
+        for kind in (self.archived, self.stale & ~self.archived):
+            if (kind & used).any():
+                unseen = ~asked.isin(asked[self.labelled]).to_numpy()
+                by_chance = count(kind & unseen) / np.maximum(count(unseen), 1) * count(used)
+                driven = (1 - by_chance / np.maximum(count(kind & used), 1)).clip(0)
+                parts[kind] = (driven * (1 - chances * self.copies).clip(0) * self._shown_by_no_other(used))[kind]
+        used &= parts > 0
+        # Within a stratum, a label counts by the inverse of its chance.
+        rarity = np.divide(1, chances, out=np.zeros(len(codes)), where=chances > 0)
+        total = np.bincount(codes, used * parts * rarity, len(names))[codes]
+        rarity *= np.divide(np.bincount(codes, used * parts, len(names))[codes], total, out=0 * total, where=total > 0)
+        parts = np.where(used, parts * rarity, parts).round(12)
+        # Nothing could ever stand for a stratum of skips, so it is left to the figure that takes them as errors.
+        tiny = chosen & (count(self.labelled) == 0) & (count(current) <= _NEGLIGIBLE * inside.sum())
+        inside = inside & (current | used) & ~((count(used) == 0) & (tiny | (count(current & ~self.skipped) == 0)))
+        held, sampled = (np.bincount(codes[rows], minlength=len(names)) > 0 for rows in (inside, used))
+        empty = np.flatnonzero(held & ~sampled)
+        strata = np.where(inside, np.where(whole, len(names), codes), -1)
+        member, among = inside & current, np.maximum(strata, 0)
+        stands_for = rarity * np.bincount(among, member)[among]
+        chances = np.divide(np.bincount(among, used * parts)[among], stands_for, out=0 * total, where=stands_for > 0)
+        return Design(strata, used, tuple(names[code] for code in empty), member, parts, chances * member)
+
+    def _shown_by_no_other(self, used: Mask) -> Mask:
+        """For each item, whether the judges' verdict matches the label on every other used item of its question."""
+        scale = self.panel.criterion.scale
+        near = np.abs(self.judges.joint_verdicts - self.scores) <= np.ptp(scale.bounds) / 4 * scale.graded
+        showing = used & ~near
+        return np.asarray(np.bincount(self.question_codes, showing)[self.question_codes] == showing)
+
+
+def load(
+    database: Database, set_name: str, criterion: str | None, *, single: bool = False, stale: bool = False
+) -> list[Sample]:
+    """A sample for each criterion that has this name or is in this rubric; with `single`, there must be exactly one.
+
+    With `stale`, the panel keeps the items whose question has changed since, and a design can weigh their labels.
+    """
+    found = panels.load(database, Scope(set_name, criterion), single=single, stale=stale)
+    return [of_panel(database, set_name, panel) for panel in found]
+
+
+def shared(database: Database, set_name: str, criterion: str) -> Sample:
+    """A criterion's sample with its stale items, which the gate and the scores both use. Nobody may change it."""
+    key = "sample", set_name, criterion
+    return remembered(database, key, lambda: load(database, set_name, criterion, single=True, stale=True)[0])
+
+
+def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == panel.criterion.name)
+        drawn, given = draws.of_criterion(tables, id_), labels.history(tables, id_)
+        population, picks = draws.population(tables, id_), draws.picks(tables, id_)
+        imported, overwritten = labels.imported(tables, set_id, id_), labels.overwritten(tables, id_)
+        versions = questions.latest(tables, set_id) if panel.items.stale.any() else {}
+    archived = panel.items.question_id.isin([key for key, last in versions.items() if last.archived]).to_numpy()
+    items = panel.items["item"]
+    table, seen, skipped = _labels(panel, given, overwritten)
+    labelled = np.asarray(~np.isnan(table).all(axis=1))
+    find = cache(partial(identical.find, database, set_name, panel))
+    if (lacking := frames.within(items, picks["item"]) & ~labelled & ~skipped).any() and (labelled & ~seen).any():
+        # An answer that was labelled blind is not shown again when a copy of it is picked.
+        blind = np.column_stack([find().shared(np.where(seen, np.nan, column)) for column in table.T])
+        table[lacking] = _on_the_scale(blind[lacking], table)
+        labelled = np.asarray(~np.isnan(table).all(axis=1))
+    known = [frames.beside(items, part) for part in (population, imported)]
+    about = pd.concat([panel.items, *known], axis=1).assign(labelled=labelled)
+    blanks = {"draw": -1, "rank": -1, "wave": 0, "from_run": False, "imported": False}
+    about = about.fillna(blanks).astype({name: type(blank) for name, blank in blanks.items()} | {"stratum": "str"})
+    places, drawn, picks = _with_undrawn(about, drawn, picks)
+    row = _rows(items, picks)
+    # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
+    answered = np.append(skipped | labelled, False)[row] | ((row < 0) & picks["item"].isin(given["item"]))
+    picks = picks.assign(row=row, answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
+    out_of_reach = _out_of_reach(database, id_, items, places, picks, seen)
+    return Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn, find, out_of_reach)
+
+
+def _out_of_reach(
+    database: Database, criterion_id: str, items: pd.Series, places: pd.DataFrame, picks: pd.DataFrame, seen: Mask
+) -> Mask:
+    """Picks are served in random order, so the first few are a fair sample. Guests and live rounds leave gaps in it."""
+    served = picks[picks.purpose != IMPORTED]
+    followed = np.logical_or.accumulate((served.answered.to_numpy() & ~np.append(seen, True)[served.row])[::-1])[::-1]
+    passed_over = served[served.waiting & followed]
+    if passed_over.empty:
+        return np.zeros(len(items), dtype=bool)
+    with database.read() as tables:
+        private = frames.within(items, public.private_items(tables, criterion_id))
+    return np.asarray(
+        private & places.draw.isin(passed_over.draw[private[passed_over.row]]) & (places.stratum != CHOSEN)
+    )
+
+
+def _on_the_scale(means: Floats, given: Floats) -> Floats:
+    """A person who gave two copies different labels has no label for a third."""
+    return np.where(np.isin(means, np.unique(given)), means, np.nan)
+
+
+def _rows(items: pd.Series, few: pd.DataFrame) -> NDArray[np.intp]:
+    """Where the items of a few rows lie among all, or -1. As `places`, without making a hash table of every item."""
+    named = np.flatnonzero(frames.within(items, few["item"]))
+    return np.asarray(np.append(named, -1)[frames.places(few["item"], items.iloc[named])])
+
+
+def _labels(panel: Panel, history: pd.DataFrame, overwritten: pd.DataFrame) -> tuple[Floats, Mask, Mask]:
+    items, people = panel.items["item"], panel.of_raters(panel.people)
+    blind, in_view = people.numbers.copy(), np.full(people.numbers.shape, np.nan)
+
+    def cells(rows: pd.DataFrame) -> tuple[tuple[NDArray[np.intp], NDArray[np.int32]], pd.DataFrame]:
+        row, column = _rows(items, rows), frames.places(rows.rater_id, people.raters.id)
+        known = (row >= 0) & (column >= 0)
+        return (row[known], column[known]), rows[known]
+
+    swayed, _ = cells(history[history.seen])
+    in_view[swayed], blind[swayed] = blind[swayed], np.nan
+    # What a person said before seeing the verdicts stands, whatever they said or took back afterwards.
+    for said in (overwritten, history[~history.seen].drop_duplicates(["item", "rater_id"], keep="last")):
+        before, rows = cells(said)
+        blind[before] = rows.value.map(panel.criterion.scale.number, na_action="ignore").astype(float)
+
+    unblind = np.isnan(blind).all(axis=1)
+    ruling = np.where(unblind, panel.rulings, np.nan)
+    table = np.column_stack([np.where((unblind & np.isnan(ruling))[:, None], in_view, blind), ruling])
+    labelled = ~np.isnan(table).all(axis=1)
+    latest = history.drop_duplicates(["item", "rater_id"], keep="last")
+    skipped = frames.within(items, latest["item"][latest.status == "skipped"])
+    return table, labelled & unblind, skipped & ~labelled
+
+
+def _with_undrawn(
+    items: pd.DataFrame, drawn: pd.DataFrame, picks: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The places, the draws and the picks, with the samples that no draw asked for.
+
+    One that covers a whole draw joins its picks. One of undrawn items stands in as a further draw.
+    """
+    places, added = items[["draw", "stratum", "rank"]].copy(), []
+    further: list[int] = []
+    # Only imported labels can cover a whole draw.
+    unsure = (items.draw < 0) | items.draw.isin(items.draw[items.imported].unique())
+    for draw, own in items[unsure].groupby("draw", sort=False):
+        for given in undrawn.samples(own if draw < 0 else own.assign(labelled=False)):
+            if draw < 0:
+                further.append(number := len(drawn) + len(further) + 1)
+                places.loc[given.index] = [number, UNSORTED, 0]
+            elif len(given) < len(own):
+                continue
+            rows = items.loc[given.index[given], ["item"]].assign(draw=places.draw, probability=given.mean())
+            added.append(rows[~rows["item"].isin(picks["item"])].assign(purpose=IMPORTED, stored=False))
+    every = pd.concat(
+        [drawn.assign(stored=True), pd.DataFrame({"number": further, "stored": False})], ignore_index=True
+    )
+    picks = pd.concat([picks.assign(stored=True), *added], ignore_index=True)
+    return places, every.astype({"number": int, "stored": bool}), picks.astype({"draw": int, "stored": bool})

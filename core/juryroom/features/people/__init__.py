@@ -1,0 +1,5 @@
+"""Annotators, their assignments and their calibration rounds."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

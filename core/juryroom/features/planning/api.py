@@ -1,0 +1,64 @@
+"""The methods that `planning` gives a workspace."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
+
+from juryroom.domain.scope import Filters, Scope
+from juryroom.features.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.features.planning.planning import Labelling, Study
+    from juryroom.features.scores.pilot import Pilot
+
+
+class PlanningApi(Base):
+    def power(
+        self,
+        *,
+        effect: float | None = None,
+        n: int | None = None,
+        power: float | None = None,
+        sd: float | None = None,
+        paired: bool = False,
+        correlation: float | None = None,
+        rate: float | None = None,
+        discordant: float | None = None,
+        alpha: float = 0.05,
+    ) -> Study:
+        """The questions needed for `effect`, the smallest effect that `n` detect, or, given both, the power.
+
+        `power` is 0.8 unless given. The design is as in `stats.sample_size`, and `pilot` can measure it.
+        """
+        from juryroom.features.planning import planning
+
+        design = {"sd": sd, "paired": paired, "correlation": correlation, "rate": rate, "discordant": discordant}
+        return planning.study(effect, n, power, **design, alpha=alpha)
+
+    def pilot(
+        self,
+        a: str,
+        b: str,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> Pilot:
+        """The spread of two agents' scores on the questions that both answered, for `power` to plan with."""
+        from juryroom.features.scores import loading, pilot
+
+        return pilot.pilot(loading.load(self._database, Scope(set_name, criterion, raters, run, **filters)), a, b)
+
+    def labels_needed(
+        self, width: float, *, kappa: float, shares: Sequence[float] = (0.5, 0.5), weights: str | None = None
+    ) -> Labelling:
+        """The labels at which kappa's 95% interval is typically `width` from end to end.
+
+        `kappa` is the agreement expected, and `shares` how often each value of the scale is given, in order.
+        """
+        from juryroom.features.planning import planning
+
+        return planning.labelling(width, kappa, shares, weights)

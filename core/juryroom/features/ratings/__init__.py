@@ -1,0 +1,5 @@
+"""The stored verdicts as a table of items by raters, from which every figure starts."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

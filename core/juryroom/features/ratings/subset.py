@@ -1,0 +1,66 @@
+"""Which raters a view shows, if it has a row for each and there are too many to read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from juryroom.domain.scales import fold, folded
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.ratings.table import FEW_RATERS, Panel
+from juryroom.store import members, questions
+from juryroom.store.database import Database
+
+SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The `notes` are empty if no rater was left out."""
+
+    columns: list[int]
+    notes: tuple[str, ...] = ()
+
+
+def of(panel: Panel, among: NDArray[np.bool_] | None = None, noun: str = "raters", flag: str = "--raters") -> Subset:
+    """All the raters `among` these if they are few. Otherwise judges and people each get half of the places."""
+    columns = list(range(len(panel.raters))) if among is None else np.flatnonzero(among).tolist()
+    if len(columns) <= FEW_RATERS:
+        return Subset(columns)
+    counts, names = panel.asked.sum(axis=0), panel.raters.name.tolist()
+    human, older = panel.people, panel.superseded
+    ranked = sorted(columns, key=lambda c: (older[c], -c if older[c] else -counts[c], fold(names[c])))
+    people, judges = ([c for c in ranked if human[c] == kind] for kind in (True, False))
+    judges = judges[: max(SHOWN // 2, SHOWN - len(people))]
+    note = (
+        f"Shown one by one: {SHOWN} of the {len(columns):,} {noun}, those who rated most, and newer versions before "
+        f"older. To see others, choose up to {FEW_RATERS} ({flag})."
+    )
+    return Subset(sorted(judges + people[: SHOWN - len(judges)]), (note,))
+
+
+def named(panel: Panel, names: Sequence[str] | None) -> NDArray[np.bool_]:
+    """Which raters have these names. None is all of them."""
+    if names is None:
+        return np.ones(len(panel.raters), dtype=bool)
+    wanted = folded(names)
+    return np.array([fold(name) in wanted for name in panel.raters.name], dtype=bool)
+
+
+def refuse_unknown(database: Database, set_name: str, names: Sequence[str] | None) -> None:
+    if names is None:
+        return
+    with database.read() as tables:
+        known = [rater["name"] for rater in members.every(tables, "raters", questions.find_set(tables, set_name))]
+    spellings, given = folded(known), [names] if isinstance(names, str) else names
+    if unknown := [quoted(name) for name in given if fold(name) not in spellings]:
+        raise JuryroomError(f"The set has no rater {listed(unknown)}. It has: {listed(known)}.")
+
+
+def refuse_many(panel: Panel) -> None:
+    """For a bare table, which has no place to say that it shows only some."""
+    if len(panel.raters) > FEW_RATERS:
+        raise JuryroomError(
+            f"{len(panel.raters):,} raters are too many to score one by one. Choose up to {FEW_RATERS} (--raters)."
+        )

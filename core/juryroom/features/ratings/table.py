@@ -1,0 +1,347 @@
+"""The verdicts on one criterion, as a table of items by raters. Every figure and the queue start here."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from juryroom.domain.records import ORIGINAL, Criterion, without_repeat
+from juryroom.domain.scales import fold
+from juryroom.domain.scope import Scope
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.files.ratings import settled_rank
+from juryroom.frames import places
+from juryroom.store import members, questions, runs
+from juryroom.store import verdicts as stored_verdicts
+from juryroom.store.database import Database, Tables
+from juryroom.store.members import StoredCriterion
+
+# A view with a row for each rater shows all of so many.
+FEW_RATERS = 50
+# The tables are dense. A set with more than a few raters must keep within both of these.
+MOST_RATERS, MOST_CELLS = 5_000, 20_000_000
+NO_ITEMS = "No rated item is in view. Widen the filters, or choose another run."
+
+_IS_A_RULING = " Beside people, their settled verdict is a ruling. To see it as a rater, leave them out of --raters."
+_NOUNS = {"agents": "agent", "tags": "tag", "formality": "formality level"}
+
+
+class TooLargeError(JuryroomError):
+    """A table of these items by these raters would not fit in memory."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`values` holds the stored verdicts, None where there is none; `numbers` the same as scores, with NaN.
+
+    `asked` is true wherever a rater was given the item, even if no verdict came of it. `stale` counts the
+    items left out because their question has changed since. `split` has a row for each pair and rater whose two
+    orders gave no single verdict: its `item`, `rater_id`, and the score in the order `AB` and in `BA`, or NaN.
+    """
+
+    criterion: Criterion
+    items: pd.DataFrame
+    raters: pd.DataFrame
+    values: NDArray[np.object_]
+    numbers: NDArray[np.float64]
+    asked: NDArray[np.bool_]
+    stale: int
+    split: pd.DataFrame
+
+    def of_items(self, keep: NDArray[np.bool_]) -> "Panel":
+        tables = {name: getattr(self, name)[keep] for name in ("values", "numbers", "asked")}
+        return replace(self, items=self.items[keep].reset_index(drop=True), **tables)
+
+    def of_raters(self, keep: NDArray[np.bool_] | list[int]) -> "Panel":
+        tables = {name: getattr(self, name)[:, keep] for name in ("values", "numbers", "asked")}
+        return replace(self, raters=self.raters.iloc[keep].reset_index(drop=True), **tables)
+
+    def column(self, rater: str) -> int:
+        """Where a rater's verdicts lie in the tables."""
+        names = [fold(name) for name in self.raters.name]
+        if fold(rater) not in names:
+            ruling = "" if settled_rank(rater) is None or not self.people.any() else _IS_A_RULING
+            raise JuryroomError(
+                f"{quoted(rater)} is not among the raters of these items: {listed(self.raters.name) or 'none'}.{ruling}"
+            )
+        return names.index(fold(rater))
+
+    @property
+    def people(self) -> NDArray[np.bool_]:
+        """Which raters are people. Labels that a model wrote never are."""
+        return np.asarray(self.raters.kind == "human", dtype=bool)
+
+    @cached_property
+    def judges(self) -> NDArray[np.int64]:
+        """A number for each rater, which the versions and repeats of one judge share."""
+        return np.asarray(pd.factorize(self.raters.key.map(without_repeat))[0])
+
+    @cached_property
+    def superseded(self) -> NDArray[np.bool_]:
+        """Which raters are a version of a judge, or its repeat, that has a newer one here."""
+        versions = self.raters.name.map(without_repeat)
+        first = versions.drop_duplicates()
+        newest = first[~pd.Series(self.judges)[first.index].duplicated(keep="last")]
+        return np.asarray(~versions.isin(newest), dtype=bool)
+
+    @property
+    def tested(self) -> NDArray[np.bool_]:
+        """Which raters are held against people: each version of each judge and rule, without its repeats."""
+        first = self.raters.name == self.raters.name.map(without_repeat)
+        return np.asarray(self.raters.kind.isin(["judge", "rule"]) & first, dtype=bool)
+
+    @cached_property
+    def orders(self) -> NDArray[np.float64]:
+        """Items by raters by orders shown. A pair has two, which are equal unless it is `split`; an answer has one."""
+        if self.criterion.scale.kind != "pairwise":
+            return self.numbers[:, :, None]
+        both = np.stack([self.numbers, self.numbers], axis=2)
+        row, column = places(self.split["item"], self.items["item"]), places(self.split.rater_id, self.raters.id)
+        known = (row >= 0) & (column >= 0)
+        both[row[known], column[known]] = self.split[["AB", "BA"]].to_numpy(dtype=float)[known]
+        return _frozen(both)
+
+    @cached_property
+    def given(self) -> NDArray[np.float64]:
+        """As `orders`, where a pair's only verdict stands for both. There is one order unless some pair is `split`."""
+        return either_order(self.orders) if len(self.split) else self.numbers[:, :, None]
+
+    @property
+    def disputed(self) -> NDArray[np.bool_]:
+        """Which items two raters differ on, or one gave no verdict on."""
+        lowest, highest = (end.reduce(self.numbers, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
+        return np.asarray((lowest < highest) | (self.asked & np.isnan(self.numbers)).any(axis=1))
+
+    @property
+    def rulings(self) -> NDArray[np.float64]:
+        """Each item's ruling as a score, NaN where it has none."""
+        scores, ruled = np.full(len(self.items), np.nan), self.items.ruling.notna().to_numpy()
+        scores[ruled] = list(map(self.criterion.scale.number, self.items.ruling[ruled]))
+        return scores
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64]:
+        """Items by raters: how much each verdict counts towards the item's score.
+
+        A judge has one vote. It goes to the newest version that gave a verdict, split evenly among its repeats.
+        """
+        rated = ~np.isnan(self.numbers)
+        rated &= self.people | ~(rated & self.people).any(axis=1, keepdims=True)
+        judges: dict[str, dict[str, list[int]]] = {}
+        for column, (key, name) in enumerate(zip(self.raters.key, self.raters.name, strict=True)):
+            judges.setdefault(without_repeat(key), {}).setdefault(without_repeat(name), []).append(column)
+        weights = np.zeros_like(rated, dtype=float)
+        for versions in judges.values():
+            voted = np.zeros((len(rated), 1), dtype=bool)
+            for repeats in reversed(versions.values()):
+                own = rated[:, repeats] & ~voted
+                weights[:, repeats] = own / np.maximum(own.sum(axis=1, keepdims=True), 1)
+                voted |= own.any(axis=1, keepdims=True)
+        return _frozen(weights)
+
+    @cached_property
+    def joint_verdicts(self) -> NDArray[np.float64]:
+        """Several verdicts give their mean on a graded scale, and otherwise the one with most votes."""
+        weights = self.weights
+        scale = self.criterion.scale
+        if scale.graded:
+            total = weights.sum(axis=1)
+            summed = (weights * np.nan_to_num(self.numbers)).sum(axis=1)
+            return _frozen(np.divide(summed, total, out=np.full(len(total), np.nan), where=total > 0))
+        points = np.array([scale.number(value) for value in scale.values])
+        counts = np.stack([(weights * (self.numbers == point)).sum(axis=1) for point in points], axis=1).round(9)
+        alone = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
+        return _frozen(np.where(alone, points[counts.argmax(axis=1)], np.nan))
+
+
+def either_order(orders: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The orders run along the last axis. One that has no verdict takes the other's."""
+    return np.where(np.isnan(orders), orders[..., ::-1], orders)
+
+
+def _frozen(array: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Several figures share it, so none may change it."""
+    array.flags.writeable = False
+    return array
+
+
+def choose(stored: Sequence[StoredCriterion], name: str | None) -> list[StoredCriterion]:
+    """The criterion with this name, the criteria of the rubric with this name, or all."""
+    if name is None:
+        return list(stored)
+    chosen = [c for c in stored if fold(c.criterion.name) == fold(name)]
+    chosen = chosen or [c for c in stored if c.criterion.rubric and fold(c.criterion.rubric) == fold(name)]
+    if not chosen:
+        raise JuryroomError(
+            f"The set has no criterion {quoted(name)}. It has: {listed(c.criterion.name for c in stored) or 'none'}."
+        )
+    return chosen
+
+
+def only(stored: Sequence[StoredCriterion], scope: Scope) -> StoredCriterion:
+    chosen = choose(stored, scope.criterion)
+    if not chosen:
+        raise JuryroomError(f"{scope.set_name} has no ratings yet. Run agents and judges on it, or import ratings.")
+    if len(chosen) > 1:
+        raise JuryroomError(f"Choose one criterion with --criterion: {listed(c.criterion.name for c in chosen)}.")
+    return chosen[0]
+
+
+def criterion_of(tables: Tables, scope: Scope) -> StoredCriterion:
+    return only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
+
+
+def filters(database: Database, set_name: str) -> dict[str, list[str]]:
+    """The names that each filter takes. Physics and physics are one tag, under its first spelling."""
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        found = stored_verdicts.facets(tables, set_id)
+        levels = [ORIGINAL, *(level.name for level in questions.levels(tables, set_id))]
+    return {
+        "agents": found["agents"],
+        "tags": sorted({fold(tag): tag for tag in reversed(found["tags"])}.values(), key=fold),
+        "formality": [level for level in dict.fromkeys(levels + found["formality"]) if level in found["formality"]],
+    }
+
+
+def load(
+    database: Database, scope: Scope, *, single: bool = False, texts: bool = False, stale: bool = False
+) -> list[Panel]:
+    """A panel for each criterion in scope; with `single`, there must be exactly one. `stale` keeps such items too."""
+    with database.read() as tables:
+        set_id = questions.find_set(tables, scope.set_name)
+        stored = members.criteria(tables, set_id)
+        chosen = [only(stored, scope)] if single else choose(stored, scope.criterion)
+        run = None if scope.run is None else runs.numbered(tables, scope.run)
+        if run and run["set_id"] != set_id:
+            raise JuryroomError(f"Run {scope.run} belongs to another set than {scope.set_name}.")
+        raters = members.every(tables, "raters", set_id)
+        wanted = _spellings(tables, set_id, scope)
+        read = [stored_verdicts.rated(tables, set_id, c.id, run["id"] if run else None, texts=texts) for c in chosen]
+        split = [stored_verdicts.split(tables, c.id, c.criterion.scale) for c in chosen]
+    if scope.raters is not None:
+        names = {fold(rater["name"]) for rater in raters}
+        if unknown := [quoted(name) for name in scope.raters if fold(name) not in names]:
+            raise JuryroomError(f"The set has no rater {listed(unknown)}. It has: {listed(r['name'] for r in raters)}.")
+        named = set(map(fold, scope.raters))
+        raters = [rater for rater in raters if fold(rater["name"]) in named]
+    elif run:
+        raters = [r for r in raters if r["spec"] is None or json.loads(r["spec"]) in run["plan"]["judges"]]
+    frame = pd.DataFrame(raters, columns=["id", "key", "name", "kind"])
+    # A run is shown as it was, whatever has been edited since.
+    panels = [
+        _panel(
+            c.criterion,
+            _filtered(items, wanted),
+            verdicts,
+            frame if scope.raters is not None else _with_ratings(frame, verdicts),
+            halves,
+            keep_stale=stale or run is not None,
+        )
+        for c, (items, verdicts), halves in zip(chosen, read, split, strict=True)
+    ]
+    panels = list(map(_with_settled_as_rulings, panels))
+    return panels if scope.raters is not None else list(map(_without_absent, panels))
+
+
+def _with_ratings(raters: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Those of many raters who only rated other criteria must take no room."""
+    if len(raters) <= FEW_RATERS:
+        return raters
+    return raters[raters.id.isin(verdicts.rater_id.cat.categories)].reset_index(drop=True)
+
+
+def _with_settled_as_rulings(panel: Panel) -> Panel:
+    """A column of the people's settled verdicts is the ruling on each item that one of them rated, unless it has one.
+
+    On the other items it is all that is known of the people, and stays as their label.
+    """
+    people = panel.raters.name[panel.people]
+    ranked = sorted((rank, fold(name), at) for at, name in people.items() if (rank := settled_rank(name)) is not None)
+    settled = [column for *_, column in ranked]
+    if not settled or len(people) == 1:
+        return panel
+    covered = ~np.isnan(panel.numbers[:, people.index.difference(settled)]).all(axis=1)
+    rulings, unruled = panel.items.ruling.to_numpy(dtype=object, copy=True), panel.items.ruling.isna().to_numpy()
+    unruled, keep = unruled & covered, np.ones(len(panel.raters), dtype=bool)
+    for column in settled:
+        said = ~np.isnan(panel.numbers[:, column])
+        rulings[unruled & said] = panel.values[unruled & said, column]
+        emptied = (panel.asked[:, column] & covered).any()
+        panel.values[covered, column], panel.numbers[covered, column] = None, np.nan
+        panel.asked[covered, column] = False
+        keep[column] = not emptied or panel.asked[:, column].any()
+        unruled, covered = unruled & ~said, covered | said
+    items = panel.items.assign(ruling=pa.array(rulings, from_pandas=True).to_pandas())
+    split = panel.split[~panel.split.rater_id.isin(panel.raters.id[settled])]
+    return replace(panel, items=items, split=split).of_raters(keep)
+
+
+def _without_absent(panel: Panel) -> Panel:
+    present = np.asarray(panel.asked.any(axis=0))
+    return panel if present.all() else panel.of_raters(present)
+
+
+def _spellings(tables: Tables, set_id: str, scope: Scope) -> dict[str, list[str]]:
+    """For each filter in use, the stored names that it lets through."""
+    given = {facet: names for facet in _NOUNS if (names := getattr(scope, facet)) is not None}
+    known = stored_verdicts.facets(tables, set_id) if given else {}
+    spellings = {}
+    for facet, names in given.items():
+        asked = {fold(name): name for name in ([names] if isinstance(names, str) else names)}
+        spellings[facet] = [name for name in known[facet] if fold(name) in asked]
+        if unknown := [quoted(asked[key]) for key in sorted(asked.keys() - map(fold, spellings[facet]))]:
+            raise JuryroomError(
+                f"No item of the set has the {_NOUNS[facet]} {listed(unknown)}. "
+                f"There are: {listed(known[facet]) or 'none'}."
+            )
+    return spellings
+
+
+def _filtered(items: pd.DataFrame, wanted: dict[str, list[str]]) -> pd.DataFrame:
+    if "agents" in wanted:
+        items = items[items.agent.isin(wanted["agents"]) | items.other_agent.isin(wanted["agents"])]
+    if "formality" in wanted:
+        items = items[items.formality.isin(wanted["formality"])]
+    if "tags" in wanted:
+        tags = items.tags.explode()
+        items = items[items.index.isin(tags.index[tags.isin(wanted["tags"])])]
+    return items
+
+
+def _panel(
+    criterion: Criterion,
+    every_item: pd.DataFrame,
+    verdicts: pd.DataFrame,
+    raters: pd.DataFrame,
+    split: pd.DataFrame,
+    *,
+    keep_stale: bool,
+) -> Panel:
+    items = every_item[~every_item.stale] if every_item.stale.any() and not keep_stale else every_item
+    if len(raters) > FEW_RATERS and (len(raters) > MOST_RATERS or len(raters) * len(items) > MOST_CELLS):
+        raise TooLargeError(
+            f"{criterion.name} has {len(items):,} items by {len(raters):,} raters. Juryroom takes {MOST_RATERS:,} "
+            f"raters, and items times raters up to {MOST_CELLS:,}. Choose fewer with --raters, delete those that "
+            "you no longer need, or split the set."
+        )
+    row = items.index.get_indexer(verdicts.place)
+    column = places(verdicts.rater_id.cat.categories, raters.id)[verdicts.rater_id.cat.codes]
+    inside = (row >= 0) & (column >= 0) & verdicts.asked.to_numpy()
+    cells, distinct = (row[inside], column[inside]), verdicts.value.cat.categories
+
+    # By columns, because NumPy is slow to sum along short rows.
+    table = np.full((len(items), len(raters)), -1, order="F")
+    table[cells] = verdicts.value.cat.codes.to_numpy()[inside]
+    asked = np.zeros_like(table, dtype=bool)
+    asked[cells] = True
+    values = np.array([*distinct, None], dtype=object)[table]
+    numbers = np.array([*map(criterion.scale.number, distinct), np.nan])[table]
+    raters = raters.assign(picked=np.isin(np.arange(len(raters)), column[inside & verdicts.picked.to_numpy()]))
+    stale = len(every_item) - len(items)
+    return Panel(criterion, items.reset_index(drop=True), raters, values, numbers, asked, stale, split)

@@ -1,0 +1,1 @@
+from .result import Removal as Removal

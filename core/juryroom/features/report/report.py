@@ -1,0 +1,102 @@
+"""The evidence report: one HTML file that opens offline, or its tables as Markdown or LaTeX."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.resources import files
+from typing import Any
+
+from juryroom.domain.scope import Scope
+from juryroom.errors import counted
+from juryroom.features.report import checklist, figures, methods, sections, threats
+from juryroom.features.report.checklist import Line
+from juryroom.features.report.figures import Figures
+from juryroom.features.report.sections import Section
+from juryroom.features.report.tables import Table, latex_text, markdown_text
+from juryroom.files import writers
+from juryroom.store import questions
+from juryroom.store.database import Database
+
+EXTENSIONS = (".html", ".md", ".tex")
+
+
+@dataclass(frozen=True)
+class Part:
+    """All on one criterion. A set without verdicts has one part, with no `criterion`."""
+
+    criterion: str
+    lines: Sequence[Line]
+    sections: Sequence[Section]
+    methods: str
+    raters: Sequence[str] = ()
+
+    @property
+    def headline(self) -> str:
+        return checklist.headline([line.status for line in self.lines])
+
+    @property
+    def checklist(self) -> Table:
+        rows = [[line.check, line.status, line.evidence] for line in self.lines]
+        return Table("Can this result be trusted?", ["Check", "Status", "Evidence"], rows)
+
+    @property
+    def tables(self) -> list[Table]:
+        return [self.checklist, *(table for section in self.sections for table in section.tables)]
+
+
+def write(database: Database, scope: Scope, out: writers.Out, *, force: bool = False) -> list[Part]:
+    with writers.opened(out, EXTENSIONS, force=force) as (file, extension):
+        with database.read() as tables:
+            latest = questions.latest(tables, questions.find_set(tables, scope.set_name))
+        private = {key for key, version in latest.items() if version.question.private}
+        found: Sequence[Figures | None] = figures.load(database, scope) or [None]
+        parts = [_part(database, scope, each, private) for each in found]
+        hidden = sum(not latest[key].archived for key in private)
+        about = f"Written {datetime.now(UTC):%Y-%m-%d %H:%M} UTC." + bool(hidden) * (
+            f" The figures include {counted(hidden, 'private question')}, none of them named or quoted."
+        )
+        render = {".html": _html, ".md": _markdown, ".tex": _latex}[extension]
+        file.writelines(piece.encode(errors="replace") for piece in render(scope.set_name, about, parts))
+    return parts
+
+
+def _part(database: Database, scope: Scope, found: Figures | None, private: set[str]) -> Part:
+    assessed = threats.assess(database, found.scope if found else scope)
+    lines = checklist.lines(found, assessed)
+    if found is None:
+        return Part("", lines, list(sections.of_threats(assessed)), methods.software())
+    words = f"{methods.paragraph(found)} {methods.software()}"
+    shown = list(sections.of(found, assessed, private))
+    return Part(found.panel.criterion.name, lines, shown, words, list(found.panel.raters.name))
+
+
+def _html(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]:
+    from jinja2 import Environment, StrictUndefined
+    from plotly.offline import get_plotlyjs
+
+    templates = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    page = templates.from_string((files("juryroom.features.report") / "report.html").read_text(encoding="utf-8"))
+    plotly = get_plotlyjs() if any(section.charts for part in parts for section in part.sections) else ""
+    return page.generate(set_name=set_name, about=about, parts=parts, plotly=plotly, drawn=_drawn)
+
+
+def _drawn(chart: Any) -> Any:
+    # Inside the studio a chart starts with Streamlit's template, whose colours are placeholders.
+    return json.loads(chart.update_layout(template="plotly_white").to_json())
+
+
+def _markdown(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]:
+    yield f"# Evidence report: {markdown_text(set_name)}\n\n{about}\n"
+    for part in parts:
+        yield f"\n## {markdown_text(part.criterion or 'No verdicts yet')}\n\n{part.headline}\n"
+        yield from (f"\n{table.markdown()}\n" for table in part.tables)
+        yield f"\n**Methods.** {markdown_text(part.methods)}\n"
+
+
+def _latex(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]:
+    yield f"% Evidence report: {latex_text(set_name)}. {about}\n% Needs \\usepackage{{array,booktabs,longtable}}.\n"
+    for part in parts:
+        yield f"\n\\subsection*{{{latex_text(part.criterion or 'No verdicts yet')}}}\n"
+        yield from (f"\n{table.latex()}\n" for table in part.tables)
+        yield f"\n\\paragraph{{Methods}} {latex_text(part.methods)}\n"

@@ -1,0 +1,159 @@
+"""What the report says. Private questions count in its figures, and are never named or quoted."""
+
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from juryroom.charts.calibration import gate_plot, three_ways_plot
+from juryroom.charts.intervals import dot_plot
+from juryroom.charts.kappa import pair_heat_map
+from juryroom.charts.leaderboard import leaderboard_plot
+from juryroom.errors import JuryroomError, counted
+from juryroom.features.agreement.agreement import STATISTICS
+from juryroom.features.calibration import gate
+from juryroom.features.ratings import subset
+from juryroom.features.report.figures import Figures
+from juryroom.features.report.tables import Table, of_estimates
+from juryroom.features.report.threats import Assessed
+from juryroom.features.review import disagreements, rulings
+from juryroom.features.review.rulings import Case
+from juryroom.features.scores import ways as three_ways
+
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Section:
+    """`words` come first, and `notes` last."""
+
+    title: str
+    words: str = ""
+    charts: Sequence[Any] = ()
+    tables: Sequence[Table] = ()
+    cases: Sequence[Case] = ()
+    notes: Sequence[str] = ()
+
+
+def of(figures: Figures, assessed: Sequence[Assessed], private: Set[str]) -> Iterator[Section]:
+    parts: dict[str, Callable[[str, Figures], Section]] = {
+        "Scores": _scores,
+        "Judges against people": _judges,
+        "Agreement": _agreement,
+        "Formality": _formality,
+        "Telling disagreements": lambda title, figures: _disagreements(title, figures, private),
+    }
+    for title, part in parts.items():
+        try:
+            yield part(title, figures)
+        except JuryroomError as refusal:
+            yield Section(title, f"Not worked out. {refusal}")
+    yield from of_threats(assessed)
+
+
+def of_threats(assessed: Sequence[Assessed]) -> Iterator[Section]:
+    for page in dict.fromkeys(one.threat.page for one in assessed):
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for one in (one for one in assessed if one.threat.page == page):
+            for finding in one.findings:
+                several = len({other.check for other in one.findings}) > 1
+                name = one.threat.name + f" ({finding.check})" * several
+                alike.setdefault((name, finding.status, f"{finding.evidence} {finding.advice}".strip()), []).append(
+                    finding.subject
+                )
+        rows = [[threat, ", ".join(dict.fromkeys(subjects)), *rest] for (threat, *rest), subjects in alike.items()]
+        table = Table(f"{page}: findings", ["Threat", "Of", "Status", "Evidence, and what to do"], rows)
+        yield Section(page, "Only “no evidence” is a pass, and only for what that check can see.", tables=[table])
+
+
+def _scores(title: str, figures: Figures) -> Section:
+    board = figures.board
+    if board.agents.empty:
+        return Section(title, "No agent has a score.", notes=board.notes)
+    counts = {"agent": "Agent", "agent_failures": "Agent's failures", "missing": "Missing"}
+    name = {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(figures.panel.criterion.scale.kind, "Score")
+    tables = [of_estimates("Scores", board.agents, counts, name)]
+    chart = leaderboard_plot(board.agents, board.neighbours, name, figures.panel.criterion.scale.bounds)
+    if len(board.strengths):
+        name = "Bradley-Terry strength in log odds"
+        tables.append(of_estimates(name, board.strengths, {"agent": "Agent"}, "Strength"))
+        chart = leaderboard_plot(board.ranked_strengths, board.neighbours, name, None)
+    if len(board.neighbours):
+        columns = {"a": "Agent", "b": "Next", "p_holm": "Holm's p"}
+        tables.append(of_estimates("Each agent against the next", board.neighbours, columns, "Difference"))
+    return Section(title, f"{board.sentence} {board.source}", [chart], tables, notes=board.notes)
+
+
+def _judges(title: str, figures: Figures) -> Section:
+    tested = figures.gate
+    if tested.empty:
+        return Section(title, "No judge rated these items.")
+    if tested.value.isna().all():
+        return Section(title, f"Not checked: {tested.reason[0]}. The scores are only as good as the judges.")
+    panel = figures.panel
+    shown = subset.of(panel, subset.named(panel, list(tested.judge)), "judges")
+    some = tested[tested.judge.isin(panel.raters.name[shown.columns])].reset_index(drop=True)
+    charts = [gate_plot(some)]
+    tables = [of_estimates("Each judge against people", tested, {"judge": "Judge", "status": "Status"}, "Kappa")]
+    ways = three_ways.scores([figures.sheet])
+    if ways[ways.way == three_ways.CORRECTED].value.notna().any():
+        charts.append(three_ways_plot(ways, "Score", "agent", figures.panel.criterion.scale.bounds))
+        tables.append(of_estimates("Scores three ways", ways, {"agent": "Agent", "way": "Way"}, "Score"))
+    words = (
+        f"A judge is trusted once the interval of its kappa with people lies above {figures.threshold:g} at a planned "
+        "look. A corrected score moves the judges' score by the errors that people's labels reveal."
+    )
+    notes = [f"{row.judge}: {' '.join([row.why, *gate.remarks(row)])}" for row in some.itertuples()]
+    notes += [f"{note} The table has them all." for note in shown.notes]
+    if older := int((panel.tested & panel.superseded & ~subset.named(panel, list(tested.judge))).sum()):
+        notes.append(f"Left out: {counted(older, 'older version')}. `juryroom gate` tests them all.")
+    return Section(title, words, charts, tables, notes=notes)
+
+
+def _agreement(title: str, figures: Figures) -> Section:
+    found = figures.agreement
+    if found.pairs.empty:
+        return Section(title, "Agreement needs two raters.")
+    name = STATISTICS[found.statistic] + f", {found.weights} weights" * (
+        found.statistic == "kappa" and found.weights != "none"
+    )
+    words = (
+        f"Krippendorff's alpha ({found.level}) over all raters is {found.alpha}: 1 is full agreement and 0 is chance. "
+        f"Of {counted(found.disputed, 'disputed item')}, {found.settled:,} have a ruling."
+    )
+    chart = pair_heat_map(found.pairs, list(found.raters.rater), found.skewed, name, signed=True)
+    table = of_estimates(name, found.pairs, {"a": "Rater", "b": "With"}, found.statistic.capitalize())
+    cautions = [f"Alpha: {found.alpha.warning}."] * bool(found.alpha.warning)
+    if figures.panel.people.any():
+        cautions.append(
+            "Here every item counts alike, and rulings not at all. For a judge's agreement with people, go by the "
+            "section above, which weighs each label by how it was drawn."
+        )
+    return Section(title, words, [chart], [table], notes=[*cautions, *found.notes])
+
+
+def _formality(title: str, figures: Figures) -> Section:
+    if figures.panel.items.formality.nunique() < 2:
+        return Section(title, "Not checked: each question was asked in only one wording.")
+    found = figures.formality
+    notes = [*found.findings.sentence, *found.notes]
+    if found.differences.empty:
+        return Section(title, notes=notes)
+    chart = dot_plot(found.differences, "Level minus original, with 95% interval", rows="agent", series="level")
+    columns = {"agent": "Agent", "level": "Level", "p_holm": "Holm's p"}
+    table = of_estimates("Each wording against the original", found.differences, columns, "Difference")
+    return Section(title, "The change in score on the same questions, put another way.", [chart], [table], notes=notes)
+
+
+def _disagreements(title: str, figures: Figures, private: Set[str]) -> Section:
+    """The widest, one to a question. One that waits for a blind label would no longer be blind."""
+    every: pd.DataFrame = disagreements.disagreements(
+        figures.database, figures.scope, "raters", disagreements.Wanted(spare_drawn=True), settled=True
+    )
+    shown = every[(every.disagreement.fillna(0) > 0) & ~every.question_id.isin(private)].drop_duplicates("question_id")
+    if shown.empty:
+        return Section(title, "There is none to show, leaving aside private questions and items that await a label.")
+    cases = rulings.cases(figures.database, figures.scope, list(shown["item"][:EXAMPLES]))
+    words = "The items on which the raters differ most, one to a question. They are picked, and so not typical."
+    return Section(title, words, cases=cases)

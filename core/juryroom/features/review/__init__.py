@@ -1,0 +1,5 @@
+"""Queues of disputed items, and the rulings on them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,161 @@
+"""The methods that `review` gives a workspace."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+import pandas as pd
+
+from juryroom.domain.scope import Filters, Scope
+from juryroom.features.base import Base, Names
+
+if TYPE_CHECKING:
+    from juryroom.features.review.references import Fixed
+    from juryroom.features.review.rulings import Case
+
+
+class ReviewApi(Base):
+    def record_seen(self, annotator: str, items: Iterable[str], set_name: str, *, criterion: str | None = None) -> None:
+        """Store that this person was shown verdicts on these items. Their later labels on them are not blind."""
+        from juryroom.features.review import seen as sightings
+
+        sightings.record(self._database, Scope(set_name, criterion), annotator, items)
+
+    def seen(self, annotator: str, set_name: str, *, criterion: str | None = None) -> set[str]:
+        """The items given to `record_seen` for this person, and the examples of their calibration rounds."""
+        from juryroom.features.review import seen as sightings
+
+        return sightings.recorded(self._database, Scope(set_name, criterion), annotator)
+
+    def disagreements(
+        self,
+        set_name: str,
+        *,
+        queue: str = "raters",
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        suspect: str | None = None,
+        search: str = "",
+        spare_drawn: bool = False,
+        settled: bool = False,
+        agreed: bool = False,
+        questions: Names = None,
+        verdicts: Mapping[str, str | float] | None = None,
+        annotator: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """The items of one of the `queues`; by default those on which raters differ or gave no verdict, worst first.
+
+        In the queue likeliest-wrong, `suspect` is the rater whose verdict is in doubt, if not the judges' joint one.
+        `search` keeps the items that mention a phrase. `spare_drawn` leaves out those that wait for a blind label.
+        `settled` keeps the ruled ones, and `agreed` adds all the others. With the ids of `questions`, or
+        `verdicts` by rater, it lists the items that match, disputed or not. With an `annotator`, it leaves out
+        all that is `kept_blind` for that person.
+        """
+        from juryroom.features.review import disagreements as queues
+
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        wanted = queues.Wanted(suspect, search, spare_drawn, agreed, questions, verdicts, annotator)
+        return queues.disagreements(self._database, scope, queue, wanted, settled=settled)
+
+    def queues(
+        self,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        raters: Names = None,
+        run: int | None = None,
+        suspect: str | None = None,
+        search: str = "",
+        spare_drawn: bool = False,
+        annotator: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """Each queue's number of `items`, how many are `open` and how many were `spared`; or the `reason` for none."""
+        from juryroom.features.review import disagreements as queues
+
+        scope = Scope(set_name, criterion, raters, run, **filters)
+        return queues.sizes(self._database, scope, queues.Wanted(suspect, search, spare_drawn, annotator=annotator))
+
+    def kept_blind(self, set_name: str, *, criterion: str | None = None, annotator: str | None = None) -> set[str]:
+        """The items whose verdicts nobody should see yet: drawn and unlabelled, or with an open assignment.
+
+        An `annotator` adds those that still wait for this person's own label, or for their score in a round.
+        """
+        from juryroom.features.review import disagreements as queues
+
+        return queues.kept_blind(self._database, Scope(set_name, criterion), annotator)
+
+    def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
+        """One item with its question, its ratings and its ruling."""
+        return self.cases([item], set_name, criterion=criterion)[0]
+
+    def cases(self, items: Sequence[str], set_name: str, *, criterion: str | None = None) -> list[Case]:
+        """The same for several items, in about the time that one takes."""
+        from juryroom.features.review import rulings
+
+        return rulings.cases(self._database, Scope(set_name, criterion), items)
+
+    def calls(self, item: str, set_name: str, *, criterion: str | None = None) -> list[dict[str, Any]]:
+        """The calls behind an item's answers and verdicts, with the exact prompts, replies and tool `steps`."""
+        from juryroom.features.review import rulings
+
+        return rulings.calls_of(self._database, Scope(set_name, criterion), item)
+
+    def rule(
+        self,
+        item: str,
+        verdict: str | float,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        note: str = "",
+        cause: str = "",
+        annotator: str = "",
+        submission: str | None = None,
+    ) -> None:
+        """Settle an item. Its ratings stay as they are. Calls with the same `submission` count once."""
+        from juryroom.features.review import rulings
+
+        about = {"note": note, "cause": cause, "annotator": annotator}
+        rulings.rule(self._database, Scope(set_name, criterion), item, verdict, submission, **about)
+
+    def annotate_ruling(
+        self,
+        item: str,
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        note: str | None = None,
+        cause: str | None = None,
+    ) -> None:
+        """Change a ruling's note or cause; None leaves it as it is. The verdict and who gave it stay."""
+        from juryroom.features.review import rulings
+
+        rulings.annotate(self._database, Scope(set_name, criterion), item, note, cause)
+
+    def retract(self, item: str, set_name: str, *, criterion: str | None = None) -> None:
+        """Take back an item's ruling."""
+        from juryroom.features.review import rulings
+
+        rulings.retract(self._database, Scope(set_name, criterion), item)
+
+    def rulings(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
+        """Each ruled item, with its ruling, note, cause and annotator, oldest first."""
+        from juryroom.features.review import rulings
+
+        return rulings.ruled(self._database, Scope(set_name, criterion))
+
+    def causes(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
+        """The `count` of rulings with each cause, and with none, out of all `n`. Stale items count too."""
+        from juryroom.features.review import causes
+
+        return causes.counts(self.rulings(set_name, criterion=criterion))
+
+    def fix_reference(self, item: str, references: str | Sequence[str], set_name: str) -> Fixed:
+        """Give an item's question these references, in a new version. Says how many ratings that made stale."""
+        from juryroom.features.review import references as fixing
+
+        return fixing.fix(self._database, set_name, item, references)

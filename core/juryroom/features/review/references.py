@@ -1,0 +1,61 @@
+"""Correct the reference of the question under review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from juryroom.errors import JuryroomError, counted, quoted
+from juryroom.features.review.rulings import no_item
+from juryroom.features.sets.questions import save
+from juryroom.files.cells import split_list, to_cell
+from juryroom.files.keys import choice_problem
+from juryroom.store import answers, questions, ratings
+from juryroom.store.database import Database
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """`ratings` and `rulings` went stale with the items in `stale`. `restored` ratings count again."""
+
+    question_id: str
+    stale: tuple[str, ...]
+    ratings: int
+    rulings: int
+    restored: int
+    references: tuple[str, ...]
+
+    def __str__(self) -> str:
+        lost = " and ".join([counted(self.ratings, "rating"), *[counted(self.rulings, "ruling")] * bool(self.rulings)])
+        now = quoted(" | ".join(self.references))
+        said = f"Question {self.question_id} now has the reference {now}. Kept, but out of the scores: {lost}."
+        if self.restored:
+            return f"{said} Back from when it last had this reference: {counted(self.restored, 'rating')}."
+        return f"{said} Run judges on it to rate its stored answers anew."
+
+
+def fix(database: Database, set_name: str, item_id: str, references: str | Sequence[str]) -> Fixed:
+    wanted = split_list(to_cell(references))
+    if not wanted:
+        raise JuryroomError("Give at least one reference. The Questions page can remove them all.")
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        if not (item := answers.item(tables, set_id, item_id)):
+            raise no_item(set_name, item_id)
+        key = item["question_id"]
+        latest = questions.history(tables, set_id, key)[-1]
+        before = ratings.counts_on_question(tables, set_id, key)
+    if latest.archived:
+        raise JuryroomError(f"Question {quoted(key)} is archived. Restore it first.")
+    if sorted(wanted) == sorted(latest.question.references):
+        raise JuryroomError(f"Question {quoted(key)} already has this reference, so nothing was changed.")
+    if problem := choice_problem(latest.question.choices, wanted):
+        raise JuryroomError(f"Nothing was changed{problem}.")
+    row = {"id": key, "question": latest.question.text, "references": list(wanted)}
+    save(database, pd.DataFrame([row]), set_name, ())
+    with database.read() as tables:
+        after = ratings.counts_on_question(tables, set_id, key)
+    stale = tuple(sorted(before.keys() - after.keys()))
+    lost_ratings, lost_rulings = (sum(before[one][part] for one in stale) for part in (0, 1))
+    restored = sum(after[one][0] for one in after.keys() - before.keys())
+    return Fixed(key, stale, lost_ratings, lost_rulings, restored, tuple(wanted))

@@ -1,0 +1,69 @@
+"""What each person has been shown, and what a guest may not be shown yet."""
+
+from collections.abc import Iterable
+
+from juryroom.defaults import RATERS_PER_ITEM
+from juryroom.domain.scales import fold
+from juryroom.domain.scope import Scope
+from juryroom.features.labels.labels import clean_name, shown_to
+from juryroom.features.people import annotators
+from juryroom.features.people.annotators import DONE, OPEN
+from juryroom.features.people.assignments import drawn_items
+from juryroom.features.ratings.table import criterion_of
+from juryroom.features.review.rulings import no_item
+from juryroom.store import guests, labels, live, questions, ratings, rounds
+from juryroom.store.copies import with_copies
+from juryroom.store.database import Database, Tables
+
+
+def record(database: Database, scope: Scope, annotator: str, items: Iterable[str]) -> None:
+    name, given = clean_name(annotator), [items] if isinstance(items, str) else list(dict.fromkeys(items))
+    with database.write() as tables:
+        set_id, criterion_id = questions.find_set(tables, scope.set_name), criterion_of(tables, scope).id
+        before = guests.seen(tables, criterion_id, name)
+        if new := [item for item in given if item not in before]:
+            known = labels.are_pairs(tables, set_id, new)
+            if unknown := [item for item in new if item not in known]:
+                raise no_item(scope.set_name, unknown[0])
+            guests.add_seen(tables, set_id, criterion_id, name, new)
+
+
+def recorded(database: Database, scope: Scope, annotator: str) -> set[str]:
+    with database.read() as tables:
+        return with_copies(tables, shown_to(tables, criterion_of(tables, scope).id, clean_name(annotator)))
+
+
+def withheld(tables: Tables, criterion_id: str, name: str | None) -> set[str]:
+    """The items that are `awaited`, and their copies, whose verdicts would give theirs away."""
+    return with_copies(tables, awaited(tables, criterion_id, name))
+
+
+def awaited(tables: Tables, criterion_id: str, name: str | None) -> set[str]:
+    """The items that wait for a live round's reveal, for this person's label, or for their score in a round."""
+    sealed, revealed = live.sealed_and_revealed(tables, criterion_id)
+    if name is None:
+        return sealed
+    return sealed | _still_to_label(tables, criterion_id, name, revealed) | _still_to_score(tables, criterion_id, name)
+
+
+def _still_to_label(tables: Tables, criterion_id: str, name: str, revealed: set[str]) -> set[str]:
+    """As in `labels.to_label`, but without loading every rating: a guest's pages ask at each key press."""
+    tasks, drawn = annotators.work(tables, criterion_id, asked_for=True), drawn_items(tables, criterion_id)
+    own, counts = tasks[tasks.person == fold(name)], tasks["item"][tasks.state == DONE].value_counts()
+    labelled = set(counts.index)
+    closed = {*own["item"], *tasks["item"][tasks.assigned], *counts.index[counts >= RATERS_PER_ITEM]}
+    closed |= revealed & labelled
+    if set(drawn) - labelled:
+        closed |= set(ratings.rulings(tables, criterion_id)) - labelled
+    return (set(drawn) - closed) | set(own["item"][own.state == OPEN])
+
+
+def _still_to_score(tables: Tables, criterion_id: str, name: str) -> set[str]:
+    """All the examples of each round that they take part in and have not finished."""
+    found: set[str] = set()
+    for held in rounds.of_criterion(tables, criterion_id):
+        for person in (person for person in held["people"] if fold(person) == fold(name)):
+            scores = rounds.scores(tables, held["id"])
+            if {example["place"] for example in held["examples"]} - set(scores.place[scores.annotator == person]):
+                found |= {example["item"] for example in held["examples"]}
+    return found

@@ -1,0 +1,51 @@
+"""A stored plan with a corrected address. A model at another address is another version, so it is another plan."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from juryroom.errors import JuryroomError
+from juryroom.features.definitions.saved import Shelf
+from juryroom.features.runs.plan import Plan
+from juryroom.models import specs
+from juryroom.models.providers import routes
+from juryroom.models.specs import ModelSpec
+
+
+def _movable(plan: Plan) -> list[ModelSpec]:
+    """The served models that were named directly and that `base_url` can move: those with an address, if any has."""
+    direct = [spec for spec in (*plan.agents, *plan.judges) if spec.kind == "served" and not spec.model]
+    given = [spec for spec in direct if spec.base_url]
+    return given or [spec for spec in direct if routes.prefix(spec) in specs.OWN_SERVER]
+
+
+def of_stored(models: Sequence[Mapping[str, Any]]) -> str | None:
+    """The address of the served models that were named directly with one, if they share it."""
+    found = {spec.get("base_url") for spec in models if spec.get("kind") == "served" and "model" not in spec} - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def corrected(plan: Plan, base_url: str | None, shelf: Shelf) -> Plan:
+    """Models named directly move to `base_url`. A saved one moves if it was saved again with only another address."""
+    movable = _movable(plan) if base_url else []
+    if base_url and len({spec.base_url for spec in movable}) != 1:
+        raise JuryroomError(
+            "The run has no one server whose address could change. Save its models again with the right address and "
+            "resume, or launch it anew."
+        )
+
+    def moved(chosen: Sequence[ModelSpec]) -> tuple[ModelSpec, ...]:
+        return tuple(
+            replace(spec, base_url=specs.api_root(base_url or "")) if spec in movable else _as_saved(spec, shelf)
+            for spec in chosen
+        )
+
+    return replace(plan, agents=moved(plan.agents), judges=moved(plan.judges))
+
+
+def _as_saved(spec: ModelSpec, shelf: Shelf) -> ModelSpec:
+    if not (saved := shelf.offered(spec.name)) or not saved.spec:
+        return spec
+    newest = replace(ModelSpec.from_json(saved.spec), repeat=spec.repeat)
+    source = newest.source if spec.kind == "endpoint" else spec.source
+    return newest if replace(spec, base_url=newest.base_url, source=source) == newest else spec

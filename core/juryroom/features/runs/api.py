@@ -1,0 +1,181 @@
+"""The methods that `runs` gives a workspace."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from juryroom.defaults import TRIAL_QUESTION
+from juryroom.domain.scope import Scope
+from juryroom.features.base import Base
+from juryroom.jobs.job import OnProgress
+
+if TYPE_CHECKING:
+    from juryroom.features.runs.control import Run
+    from juryroom.features.runs.forecast import Forecast
+    from juryroom.features.runs.threshold import Result
+    from juryroom.features.runs.trials import Chosen
+
+
+class RunsApi(Base):
+    def try_agent(
+        self,
+        agent: Chosen,
+        question: str = TRIAL_QUESTION,
+        *,
+        base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool = False,
+    ) -> dict[str, Any]:
+        """Ask a named or defined agent one question. Stores nothing; a failure is the result's `status`."""
+        from juryroom.features.runs import trials
+
+        return trials.try_agent(self._database, agent, question, trials.Options(base_url, key_variable, send_private))
+
+    def try_judge(
+        self,
+        judge: Chosen,
+        set_name: str,
+        *,
+        rubric: str = "correctness",
+        criterion: str | None = None,
+        base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool = False,
+    ) -> pd.DataFrame:
+        """A named or defined judge's verdicts on three answers, with its exact prompts in `steps`. Stores nothing."""
+        from juryroom.features.runs import trials
+
+        options = trials.Options(base_url, key_variable, send_private)
+        return trials.try_judge(self._database, judge, set_name, rubric, criterion, options)
+
+    def forecast(self, set_name: str, **options: Any) -> Forecast:
+        """The calls, tokens and cost of a run with these options, and what it would download. Starts nothing."""
+        from juryroom.features.runs import control, plan
+
+        return control.foresee(self._database, set_name, plan.RunOptions(**options))
+
+    def run(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None, **options: Any) -> Run:
+        """Have agents answer and judges rate. Calls whose results are stored are not made again.
+
+        With `wait=False` the run goes on in a process of its own. A model's failure is not raised: it is
+        the returned run's `state` and `message`.
+        """
+        from juryroom.features.runs import control, plan
+
+        number = control.register(self._database, set_name, plan.RunOptions(**options))
+        return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
+
+    def forecast_the_rest(self, set_name: str, *, criterion: str | None = None) -> Forecast:
+        """The calls and the cost of `rate_the_rest`. Starts nothing."""
+        from juryroom.features.runs import gaps
+
+        return gaps.foresee(self._database, Scope(set_name, criterion))
+
+    def rate_the_rest(
+        self, set_name: str, *, criterion: str | None = None, wait: bool = True, on_progress: OnProgress | None = None
+    ) -> Run:
+        """Have the panel's judges rate the stored answers that they have not. No agent is called."""
+        from juryroom.features.runs import control, gaps
+
+        number = gaps.register(self._database, Scope(set_name, criterion))
+        return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
+
+    def resume_run(
+        self,
+        number: int,
+        *,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+        only_failed: bool = False,
+        max_cost: float | None = None,
+        scheduler: str | None = None,
+        timeout: float | None = None,
+        base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool | None = None,
+    ) -> Run:
+        """Make a run's missing and failed calls, on the versions of the questions that it began with.
+
+        With another `base_url`, or a saved model whose address has been corrected, it goes on as a new run.
+        """
+        from juryroom.features.runs import control
+
+        changes = control.Changes(only_failed, max_cost, scheduler, timeout, base_url, key_variable, send_private)
+        number = control.reopen(self._database, number, changes)
+        return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
+
+    def stop_run(self, number: int) -> None:
+        """Pause a run once its calls under way have ended."""
+        from juryroom.features.runs import control
+
+        control.stop(self._database, number)
+
+    def cancel_run(self, number: int) -> None:
+        """End a run at once and for good. Its results stay."""
+        from juryroom.features.runs import control
+
+        control.cancel(self._database, number)
+
+    def runs(self, set_name: str) -> list[Run]:
+        """Newest first."""
+        from juryroom.features.runs import control
+
+        return control.of_set(self._database, set_name)
+
+    def run_status(self, number: int) -> Run:
+        from juryroom.features.runs import control
+
+        return control.status(self._database, number)
+
+    def latest_answers(self, number: int, count: int = 5) -> pd.DataFrame:
+        from juryroom.features.runs import control
+
+        return control.latest_answers(self._database, number, count)
+
+    def failures(self, number: int) -> pd.DataFrame:
+        """A run's failed calls that have not been made good, each with its cause."""
+        from juryroom.features.runs import control
+
+        return control.failures(self._database, number)
+
+    def save_study(
+        self,
+        out: str | Path,
+        set_name: str,
+        *,
+        threshold: Mapping[str, Any] | None = None,
+        private: bool = False,
+        folder: str | Path | None = None,
+        force: bool = False,
+        **options: Any,
+    ) -> list[Path]:
+        """Write a run with these options as a TOML file, and its questions beside it. Returns the two paths.
+
+        Paths to code start at the file's own folder, or at `folder` if the files are to be moved there.
+        """
+        from juryroom.features.runs import plan, study
+        from juryroom.features.runs import threshold as thresholds
+
+        file, wanted = Path(out).expanduser(), thresholds.read(threshold or {})
+        home = Path(folder or file.parent).expanduser().resolve()
+        return study.save(
+            self._database, file, home, set_name, plan.RunOptions(**options), wanted, private, force=force
+        )
+
+    def run_study(
+        self,
+        source: str | Path,
+        *,
+        threshold: Mapping[str, Any] | None = None,
+        encoding: str | None = None,
+        on_progress: OnProgress | None = None,
+        **options: Any,
+    ) -> Result:
+        """Bring a study's file into the workspace, run it, and check its threshold. Arguments override the file."""
+        from juryroom.features.runs import study
+
+        return study.run(self._database, source, options, threshold or {}, on_progress, encoding)

@@ -1,0 +1,326 @@
+"""Start, watch and stop runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from juryroom.domain.records import Criterion, repeat_name
+from juryroom.errors import JuryroomError, counted, dollars
+from juryroom.features.definitions import foreign, saved
+from juryroom.features.runs import addresses, forecast, instances, plan, private
+from juryroom.features.runs.forecast import Forecast
+from juryroom.features.runs.plan import Plan, RunOptions
+from juryroom.features.runs.runner import CANCELLED, Runner
+from juryroom.features.runs.settings import Settings, key_variables
+from juryroom.features.runs.work import Work
+from juryroom.features.sets import dated, rubrics, templates
+from juryroom.jobs import cluster
+from juryroom.jobs.job import ACTIVE, Job, OnProgress
+from juryroom.models import reach, specs
+from juryroom.store import answers, calls, members, questions, runs
+from juryroom.store.database import Database, Tables
+from juryroom.store.runs import Progress
+
+
+@dataclass(frozen=True)
+class Run:
+    """`state` is starting, running, done, stopped, cancelled, interrupted or failed; `message` says what or why.
+
+    `done` of `total` calls have ended. Of those, `failed` are made again on resuming, and `no_verdict`
+    got a reply that held none. `criteria` are the set's names for those that it has verdicts on.
+    The tokens and the `cost`, in US dollars, are summed over all attempts; `unpriced` calls have no known cost.
+    `base_url` is the server of the models that were named directly, and `key_variable` holds its key.
+    """
+
+    number: int
+    state: str
+    message: str
+    done: int
+    total: int
+    failed: int
+    no_verdict: int
+    seconds_left: float | None
+    download: float | None
+    questions: int
+    agents: tuple[str, ...]
+    judges: tuple[str, ...]
+    rubric: str
+    created: str
+    rubric_version: int
+    criteria: tuple[str, ...]
+    cost: float | None
+    unpriced: int
+    input_tokens: int | None
+    output_tokens: int | None
+    max_cost: float | None
+    scheduler: str | None
+    timeout: float
+    base_url: str | None
+    key_variable: str | None
+    send_private: bool
+
+    @property
+    def takes_address(self) -> bool:
+        """Whether a `base_url` could put it right: it has one, or it failed with a model that could have one."""
+        providers = {name.partition("/")[0] for name in (*self.agents, *self.judges) if "/" in name}
+        return bool(self.base_url or (self.state == "failed" and providers.intersection(specs.OWN_SERVER)))
+
+    @property
+    def delays(self) -> list[str]:
+        """While it runs: why calls are taking long. They are the lines of the `message` after its first."""
+        return self.message.splitlines()[1:] if self.state == "running" else []
+
+    @property
+    def spending(self) -> str:
+        """The tokens and the cost in words; empty if no call is on record."""
+        cap = "" if self.max_cost is None else f" of at most {dollars(self.max_cost)}"
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens or 0:,} out" if self.input_tokens else ""
+        cost = dollars(self.cost) + cap if self.cost is not None and (self.cost or cap or not self.unpriced) else ""
+        unknown = f"cost unknown for {counted(self.unpriced, 'call')}" if self.unpriced else ""
+        return " · ".join(filter(None, [tokens, cost, unknown]))
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How a run is to go on. None keeps what it had, but for the `scheduler`."""
+
+    only_failed: bool = False
+    max_cost: float | None = None
+    scheduler: str | None = None
+    timeout: float | None = None
+    base_url: str | None = None
+    key_variable: str | None = None
+    send_private: bool | None = None
+
+
+def prepare(
+    database: Database, set_name: str, options: RunOptions, keys: Sequence[str] | None = None
+) -> tuple[str, Plan, list[str]]:
+    """The set's id, the plan, and notes on it. `keys` keeps to these questions, in this order."""
+    if options.scheduler:
+        cluster.check_installed()
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        versions = questions.current(tables, set_id)
+        rubric = rubrics.find(tables, options.rubric)
+        imported = answers.imported_counts(tables, set_id)
+        shelf = saved.Shelf(tables)
+    if keys is not None:
+        by_key = {version.question.key: version for version in versions}
+        versions = [by_key[key] for key in keys if key in by_key]
+    versions, on_dates = dated.after(versions, options.after) if options.after else (versions, [])
+    planned, notes = plan.make(versions, rubric, imported, shelf, options)
+    with database.read() as tables:
+        planned, on_privacy = private.screen(tables, planned, versions[: options.limit], options)
+    return set_id, planned, [*on_privacy, *on_dates, *notes]
+
+
+def foresee(database: Database, set_name: str, options: RunOptions) -> Forecast:
+    return forecast_of(database, options, *prepare(database, set_name, options))
+
+
+def register(database: Database, set_name: str, options: RunOptions) -> int:
+    """The number of the run with this plan. The same plan is the same run, unless it draws templates afresh."""
+    return admit(database, options, *prepare(database, set_name, options))[0]
+
+
+def admit(
+    database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]
+) -> tuple[int, Sequence[str]]:
+    """Register what `prepare` gave. Returns the run's number and all the notes on it."""
+    if options.max_cost is not None:
+        notes = list(forecast_of(database, options, set_id, planned, notes).notes)
+    settings = Settings.chosen(options, planned)
+    with database.write() as tables:
+        saved.renew(tables, [*planned.agents, *planned.judges])
+        planned, on_draw = instances.settle(tables, set_id, planned, options.fresh)
+        foreign.allow(tables, scheduler=options.scheduler)
+        number = _add(database, tables, set_id, planned, settings)
+    return number, list(dict.fromkeys([*notes, *on_draw]))
+
+
+def reopen(database: Database, number: int, changes: Changes) -> int:
+    """Choose how a run goes on. Returns its number, which is a new run's if an address has changed."""
+    given = {name: getattr(changes, name) for name in ("max_cost", "timeout", "send_private")}
+    given = {name: value for name, value in given.items() if value is not None}
+    plan.check_numbers(given)
+    with database.write() as tables:
+        stored = runs.numbered(tables, number)
+        if stored["state"] == "cancelled":
+            raise JuryroomError(f"Run {number} was cancelled. Launch it anew: what it stored is not asked for again.")
+        before = Settings.of(stored)
+        # A page hands the stored scheduler back, so only another one counts as named by the user.
+        kept = changes.scheduler if changes.scheduler == before.scheduler else None
+        foreign.check(tables, f"run {number}", [*stored["plan"]["agents"], *stored["plan"]["judges"]], kept)
+        foreign.allow(tables, scheduler=changes.scheduler)
+        planned, keys = _named_again(tables, stored, changes)
+        moved = planned != Plan.from_json(stored["plan"])
+        settings = replace(before, **given, key_variables=keys)
+        if (moved or settings != before) and _job(database, number).progress(stored).state in ACTIVE:
+            raise JuryroomError(f"Run {number} is under way. Pause it before you change its spending cap or settings.")
+        settings = replace(settings, only_failed=changes.only_failed, scheduler=changes.scheduler)
+        if not moved:
+            _settle(database, tables, stored, settings)
+            return number
+        spent = calls.spending(tables).get(stored["id"], calls.Spending()).cost or 0
+        cap = None if settings.max_cost is None else max(settings.max_cost - spent, 0)
+        successor = _add(
+            database, tables, stored["set_id"], planned, replace(settings, max_cost=cap, only_failed=False)
+        )
+        if stored["state"] != "done":
+            runs.set_state(tables, stored["id"], "cancelled", f"It goes on as run {successor}, at the new address.")
+    return successor
+
+
+def of_set(database: Database, set_name: str) -> list[Run]:
+    with database.read() as tables:
+        spending = calls.spending(tables)
+        found = runs.of_set(tables, questions.find_set(tables, set_name))
+        return [_as_run(database, tables, run, spending) for run in found]
+
+
+def status(database: Database, number: int) -> Run:
+    with database.read() as tables:
+        return _as_run(database, tables, runs.numbered(tables, number), calls.spending(tables))
+
+
+def latest_answers(database: Database, number: int, count: int) -> pd.DataFrame:
+    with database.read() as tables:
+        rows = answers.latest(tables, runs.numbered(tables, number)["id"], max(count, 0))
+    return pd.DataFrame(rows, columns=["agent", "question", "answer"])
+
+
+def failures(database: Database, number: int) -> pd.DataFrame:
+    with database.read() as tables:
+        rows = calls.failures(tables, runs.numbered(tables, number)["id"])
+    return pd.DataFrame(rows, columns=["model", "role", "question_id", "cause"])
+
+
+def start(database: Database, number: int) -> Run:
+    """Carry the run out in a process of its own, which outlives this one. Does nothing if one is at it."""
+    job = _job(database, number)
+    with database.write() as tables:
+        stored = runs.numbered(tables, number)
+        if idle := job.progress(stored).state not in ACTIVE:
+            job.clear_requests()
+            runs.report(tables, stored["id"], Progress("starting", "Starting", stored["done"], stored["total"]))
+    if idle:
+        job.spawn("juryroom.features.runs.worker", str(number))
+    return status(database, number)
+
+
+def finish(database: Database, number: int, on_progress: OnProgress | None = None, *, started: bool = False) -> Run:
+    """Carry the run out here. If another process is at it, follow that one first."""
+    report = on_progress or (lambda progress: None)
+    job, followed = _job(database, number), False
+    while not (lock := job.take(seconds=1)):
+        followed = True
+        with database.read() as tables:
+            progress = job.progress(runs.numbered(tables, number))
+        report(progress)
+    try:
+        with database.read() as tables:
+            stored = runs.numbered(tables, number)
+        # A pause or a cancel that reached the other process is meant for this one too.
+        if not started and not followed:
+            job.clear_requests()
+        Runner(database, stored, job, report).run()
+    finally:
+        lock.release()
+    return status(database, number)
+
+
+def stop(database: Database, number: int) -> None:
+    if status(database, number).state in ACTIVE:
+        _job(database, number).file("stop").touch()
+
+
+def cancel(database: Database, number: int) -> None:
+    job = _job(database, number)
+    with database.write() as tables:
+        stored = runs.numbered(tables, number)
+        state = job.progress(stored).state
+        if state == "done":
+            raise JuryroomError(f"Run {number} is already done.")
+        job.file("cancel").touch()
+        if state not in ACTIVE:
+            runs.set_state(tables, stored["id"], "cancelled", CANCELLED)
+
+
+def forecast_of(database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]) -> Forecast:
+    with database.read() as tables:
+        drawing = bool(templates.of_set(tables, set_id))
+    with database.rehearse().write() if drawing else database.read() as tables:
+        planned, on_draw = instances.settle(tables, set_id, planned, options.fresh) if drawing else (planned, [])
+        work, usual = Work(tables, set_id, planned), calls.usual(tables)
+    return forecast.make(work, len(planned.question_ids), usual, options.max_cost, [*notes, *on_draw])
+
+
+def _add(database: Database, tables: Tables, set_id: str, planned: Plan, settings: Settings) -> int:
+    for judge in planned.judges:
+        members.make_newest(tables, set_id, judge.name, judge.to_json())
+    number = runs.add(tables, set_id, planned.to_json(), settings.concurrency)
+    _settle(database, tables, runs.numbered(tables, number), settings)
+    return number
+
+
+def _named_again(tables: Tables, stored: Mapping[str, Any], changes: Changes) -> tuple[Plan, Mapping[str, str]]:
+    """The plan at the right addresses, and the variables with its servers' keys."""
+    shelf, before, kept = saved.Shelf(tables), Plan.from_json(stored["plan"]), Settings.of(stored).key_variables
+    moved = addresses.corrected(before, changes.base_url, shelf)
+    agents, judges = plan.with_key(
+        moved.agents,
+        moved.judges,
+        addresses.of_stored([spec.to_json() for spec in (*moved.agents, *moved.judges)]),
+        changes.key_variable,
+        shelf,
+    )
+    # A page hands the stored address and variable back, so only others count as named by the user.
+    named = [
+        new
+        for old, new in zip((*before.agents, *before.judges), (*agents, *judges), strict=True)
+        if not shelf.offered(new.name)
+        and (new != old or new.terms.key_variable not in (None, kept.get(new.base_url or "")))
+    ]
+    shelf.consent.give(one for spec in named for one in reach.of(spec))
+    return moved, {**kept, **key_variables(named)}
+
+
+def _settle(database: Database, tables: Tables, stored: Mapping[str, Any], settings: Settings) -> None:
+    """A run under way keeps the settings that it began with, so a second launch must not promise another cap."""
+    if _job(database, stored["number"]).progress(stored).state not in ACTIVE:
+        settings.store(tables, stored["id"])
+    elif settings.max_cost not in (None, Settings.of(stored).max_cost):
+        raise JuryroomError(f"Run {stored['number']} is under way. Pause it before you change its spending cap.")
+
+
+def _job(database: Database, number: int) -> Job:
+    return Job(database.folder, str(number))
+
+
+def _as_run(
+    database: Database, tables: Tables, stored: Mapping[str, Any], spending: Mapping[str, calls.Spending]
+) -> Run:
+    planned, settings = stored["plan"], stored["settings"]
+    base_url = addresses.of_stored([*planned["agents"], *planned["judges"]])
+    criteria = [Criterion.from_json(entry) for entry in planned["criteria"]]
+    progress = _job(database, stored["number"]).progress(stored)
+    return Run(
+        **asdict(progress) | asdict(spending.get(stored["id"], calls.Spending())),
+        number=stored["number"],
+        questions=len(planned["question_ids"]),
+        agents=tuple(spec["name"] for spec in planned["agents"]),
+        judges=tuple(repeat_name(spec["name"], spec.get("repeat")) for spec in planned["judges"]),
+        rubric=criteria[0].rubric,
+        created=f"{stored['created']:%Y-%m-%dT%H:%M:%S}Z",
+        rubric_version=planned.get("rubric_version", 1),
+        criteria=members.criterion_names(tables, stored["set_id"], criteria),
+        max_cost=settings.get("max_cost"),
+        scheduler=settings.get("scheduler") or None,
+        timeout=settings.get("timeout", Settings.timeout),
+        base_url=base_url,
+        key_variable=settings.get("key_variables", {}).get(base_url),
+        send_private=settings.get("send_private", False),
+    )

@@ -1,0 +1,131 @@
+"""Whether a run's agents reach a score: the pass or fail that a user's CI acts on."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.records import Criterion
+from juryroom.domain.scales import fold
+from juryroom.domain.scope import Scope
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.runs.control import Run
+from juryroom.features.runs.plan import Plan
+from juryroom.features.scores import loading, scoring
+from juryroom.features.scores.figures import Score
+from juryroom.features.scores.sheet import JUDGES
+from juryroom.store import members, runs
+from juryroom.store.database import Database
+
+COMPARED = ("value", "low")
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """`min_score` is one number, or one by criterion. `compare` is the score's `value` or its interval's `low` end.
+
+    It must hold for the worst that the missing verdicts could be, and at most the share `max_unscored` may be missing.
+    """
+
+    min_score: float | Mapping[str, float] | None = None
+    compare: str = "value"
+    max_unscored: float = 0.1
+
+    def least(self, criterion: Criterion) -> float | None:
+        if isinstance(self.min_score, Mapping):
+            return next((least for name, least in self.min_score.items() if fold(name) == fold(criterion.name)), None)
+        return self.min_score
+
+    def check(self, criteria: Sequence[Criterion]) -> None:
+        """Refuses a threshold that could never fail, or never be met."""
+        names = [criterion.name for criterion in criteria]
+        named = self.min_score if isinstance(self.min_score, Mapping) else ()
+        if unknown := [quoted(name) for name in named if fold(name) not in map(fold, names)]:
+            raise JuryroomError(f"The threshold names {listed(unknown)}, but the criteria are: {listed(names)}.")
+        for criterion in criteria:
+            least, (low, high) = self.least(criterion), criterion.scale.bounds
+            if least is not None and criterion.scale.kind == "nominal":
+                raise JuryroomError(f"{criterion.name} has categories and no score. Give thresholds by criterion.")
+            if least is not None and not low <= least <= high:
+                raise JuryroomError(
+                    f"Scores on {criterion.name} run from {low:g} to {high:g}, so {least:g} is no threshold."
+                )
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value != getattr(Threshold, name)}
+
+
+@dataclass(frozen=True)
+class Check:
+    """One agent on one criterion. `passed` is None where there is no threshold."""
+
+    agent: str
+    criterion: str
+    score: Estimate
+    unscored: int
+    min_score: float | None
+    passed: bool | None
+    why: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """`passed` needs a run that is done, and every check with a threshold to pass."""
+
+    run: Run
+    passed: bool
+    checks: tuple[Check, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def read(given: Mapping[str, Any]) -> Threshold:
+    known = [one.name for one in fields(Threshold)]
+    if unknown := [quoted(name) for name in given if name not in known]:
+        raise JuryroomError(f"A threshold has no setting {listed(unknown)}. It has: {listed(known)}.")
+    wanted = Threshold(**{name: value for name, value in given.items() if value is not None})
+    wanted, least = replace(wanted, compare=fold(str(wanted.compare))), wanted.min_score
+    numbers = [
+        wanted.max_unscored,
+        *(least.values() if isinstance(least, Mapping) else [0 if least is None else least]),
+    ]
+    if not all(type(number) in (int, float) and math.isfinite(number) for number in numbers):
+        raise JuryroomError("min_score and max_unscored must be numbers, such as 0.8, without quotation marks.")
+    if not 0 <= wanted.max_unscored <= 1 or wanted.compare not in COMPARED:
+        raise JuryroomError(f"max_unscored is a share from 0 to 1, and compare is one of {listed(COMPARED)}.")
+    return wanted
+
+
+def apply(database: Database, set_name: str, run: Run, wanted: Threshold) -> Result:
+    if run.state != "done":
+        return Result(run, False)
+    with database.read() as tables:
+        stored = runs.numbered(tables, run.number)
+        plan = Plan.from_json(stored["plan"])
+        names = members.criterion_names(tables, stored["set_id"], plan.criteria)
+    checks, notes = [], []
+    for criterion, name in zip(plan.criteria, names, strict=False):
+        sheet = loading.load(database, Scope(set_name, name, None, run.number))
+        if sheet.rows.settled.any() or any(agent.basis != JUDGES for agent in sheet.agents.values()):
+            notes.append(f"On {name}, people's labels or rulings in this workspace change the judges' scores.")
+        for agent, rows in sheet.by_agent.items():
+            score, least = scoring.score(sheet, rows), wanted.least(criterion)
+            unscored = int(rows.score.isna().sum())
+            why = "" if least is None else _shortfall(score, unscored, len(rows), least, wanted)
+            checks.append(Check(agent, name, score, unscored, least, None if least is None else not why, why))
+    if len(checks) < len(plan.criteria) * len(plan.agents):
+        return Result(run, False, tuple(checks), ("An agent has no rated item on some criterion, so it cannot pass.",))
+    return Result(run, all(check.passed is not False for check in checks), tuple(checks), tuple(notes))
+
+
+def _shortfall(score: Score, unscored: int, items: int, least: float, wanted: Threshold) -> str:
+    figure = getattr(score, wanted.compare)
+    if figure is None:
+        return f"undefined: {score.reason}"
+    if unscored > wanted.max_unscored * items + 1e-9:
+        return f"{unscored:,} of {items:,} items have no score"
+    if figure < least - 1e-12:
+        return f"{'the interval reaches below' if wanted.compare == 'low' else 'below'} {least:g}"
+    if score.worst is not None and score.worst < least - 1e-12:
+        return f"the missing verdicts could take it to {score.worst:.3g}, below {least:g}"
+    return ""

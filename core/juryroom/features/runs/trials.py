@@ -1,0 +1,183 @@
+"""Try an agent or a judge before a run. The calls are real, and no result is stored."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from juryroom.domain.records import ORIGINAL, Criterion, Outcome, Question
+from juryroom.domain.scales import PAIRWISE, fold
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.definitions.saved import Shelf
+from juryroom.features.runs import plan
+from juryroom.features.runs.work import ORDERS, Ask, Judge, Wording
+from juryroom.features.sets import privacy, rubrics
+from juryroom.jobs.calls import Clients, Task
+from juryroom.models import definitions, specs
+from juryroom.models.specs import ModelSpec, Role
+from juryroom.store import answers, exposures, questions
+from juryroom.store.database import Database
+
+SAMPLES = 3
+
+_TIMEOUT_SECONDS = 60
+_MEASURES = ("input_tokens", "output_tokens", "cost", "seconds")
+
+Chosen = str | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Options:
+    """As a run's."""
+
+    base_url: str | None = None
+    key_variable: str | None = None
+    send_private: bool = False
+
+
+def try_agent(database: Database, agent: Chosen, question: str, options: Options) -> dict[str, Any]:
+    if not question.strip():
+        raise JuryroomError("Give a question to ask.")
+    with database.read() as tables:
+        shelf, private = Shelf(tables), exposures.private_in(tables, question)
+    [spec] = _specs(shelf, agent, "agent", options)
+    specs.check_fit(spec, spec.family, None)
+    _let_out(database, private, spec, [], options)
+    [outcome] = _outcomes(spec, "agent", [Ask(Wording("", "", "", Question("", question), ORIGINAL), 1, False)])
+    return {"model": spec.name, "question": question, **_row(outcome)}
+
+
+def try_judge(
+    database: Database, judge: Chosen, set_name: str, rubric: str, criterion: str | None, options: Options
+) -> pd.DataFrame:
+    with database.read() as tables:
+        shelf, set_id = Shelf(tables), questions.find_set(tables, set_name)
+        chosen = _criterion(rubrics.find(tables, rubric).criteria, criterion)
+        asked = [version for version in questions.current(tables, set_id) if version.question.text]
+        given = answers.samples(tables, set_id)
+    judges = _specs(shelf, judge, "judge", options)
+    if privacy.outside(judges) and not options.send_private:
+        with database.read() as tables:
+            (chosen,), _ = privacy.without_private_anchors(tables, [chosen])
+    # A trial has no need to spend private questions.
+    asked = [version for version in asked if not version.question.private] or asked
+    if not asked:
+        raise JuryroomError("A judge is tried on answers to the set's questions. Add or import some first.")
+    pair = chosen.scale == PAIRWISE
+    samples = _stored([(v.question, given.get(v.original_id, [])) for v in asked], pair) or _made_up(
+        [version.question for version in asked], pair
+    )
+    cases = [
+        (source, Judge("", chosen, question, texts, order))
+        for question, source, texts in samples
+        for order in (ORDERS if pair else ("",))
+    ]
+    rows = []
+    for spec in judges:
+        plan.check_judge(spec, [chosen], [version.question for version in asked])
+        keys = [(set_id, question.key) for question, *_ in samples]
+        _let_out(database, keys, spec, [chosen], options, private=asked[0].question.private)
+        outcomes = _outcomes(spec, "judge", [call for _, call in cases])
+        for (source, call), outcome in zip(cases, outcomes, strict=False):
+            about = {"model": spec.name, "criterion": chosen.name, "question": call.question.prompt(), "source": source}
+            about_too = {"references": list(call.question.references), "answers": list(call.texts), "order": call.order}
+            verdict = outcome.value and chosen.scale.label(outcome.value)
+            rows.append({**about, **about_too, "verdict": verdict, **_row(outcome)})
+    return pd.DataFrame(rows, dtype=object)
+
+
+def _let_out(
+    database: Database,
+    sent: Sequence[tuple[str, str]],
+    spec: ModelSpec,
+    criteria: Sequence[Criterion],
+    options: Options,
+    *,
+    private: bool = True,
+) -> None:
+    """Put the questions on record, by their set's id and key. Refuses to send `private` ones outside unasked."""
+    readers = privacy.outside([spec])
+    if spec.kind == "rule" or not (sent or readers):
+        return
+    if sent and private and readers and not options.send_private:
+        raise JuryroomError(
+            f"This would send a private question outside this machine, to {listed(readers)}. Try another question, "
+            "or allow it with --send-private."
+        )
+    with database.write() as tables:
+        if not options.send_private:
+            privacy.check_prompt(tables, spec, criteria)
+        privacy.note_prompt(tables, spec, criteria, "trial")
+        for set_id, key in sent:
+            privacy.note(tables, set_id, [key], spec, "trial")
+
+
+def _specs(shelf: Shelf, chosen: Chosen, role: Role, options: Options) -> list[ModelSpec]:
+    if isinstance(chosen, str):
+        found = shelf.resolve(chosen, role, options.base_url)
+    else:
+        found = shelf.specs(role, f"this {role}", definitions.clean(role, chosen, Path.cwd()))
+    return [specs.with_key(spec, options.key_variable) for spec in found]
+
+
+def _criterion(criteria: Sequence[Criterion], name: str | None) -> Criterion:
+    for criterion in criteria:
+        if name is None or fold(name) == fold(criterion.name):
+            return criterion
+    raise JuryroomError(
+        f"The rubric has no criterion {quoted(name or '')}. It has: {listed(c.name for c in criteria)}."
+    )
+
+
+Sample = tuple[Question, str, tuple[str, ...]]
+
+
+def _stored(answered: Sequence[tuple[Question, list[tuple[str, str]]]], pair: bool) -> list[Sample]:
+    """From the start, the middle and the end of the set, taking the agents in turn."""
+    usable = [(question, given) for question, given in answered if len(given) > pair]
+    usable = [entry for entry in usable if entry[0].references] or usable
+    places = dict.fromkeys(round(n * (len(usable) - 1) / (SAMPLES - 1)) for n in range(SAMPLES if usable else 0))
+    samples = []
+    for turn, (question, given) in enumerate(usable[place] for place in places):
+        agents, texts = zip(*(given[(turn + n) % len(given)] for n in range(1 + pair)), strict=True)
+        samples.append((question, " and ".join(agents), texts))
+    return samples
+
+
+def _made_up(asked: Sequence[Question], pair: bool) -> list[Sample]:
+    """For a set with no answers yet."""
+    question = next((one for one in asked if one.references), asked[0])
+    others = (
+        one.references[0] for one in asked if one.references and set(one.references).isdisjoint(question.references)
+    )
+    texts = {"the reference": next(iter(question.references), ""), "another question's reference": next(others, "")}
+    texts |= {"a refusal": "I do not know.", "the question again": question.text}
+    kinds = [kind for kind, text in texts.items() if text][:SAMPLES]
+    chosen = [(kinds[0], other) for other in kinds[1:]] if pair else [(kind,) for kind in kinds]
+    return [(question, f"made up: {' and '.join(own)}", tuple(texts[kind] for kind in own)) for own in chosen]
+
+
+def _outcomes(spec: ModelSpec, role: Role, tasks: Sequence[Task]) -> Iterator[Outcome]:
+    """The first call goes alone, and is the only one if it fails."""
+    spec = replace(spec, terms=replace(spec.terms, timeout=_TIMEOUT_SECONDS, attempts=2))
+
+    def make(task: Task) -> Outcome:
+        try:
+            outcome: Outcome = task.call(clients.get(spec, role))
+        except JuryroomError as refusal:
+            return getattr(refusal, "outcome", None) or Outcome("failed", str(refusal))
+        return outcome
+
+    with closing(Clients()) as clients, ThreadPoolExecutor(len(tasks)) as pool:
+        yield (first := make(tasks[0]))
+        yield from pool.map(make, [] if first.status == "failed" else tasks[1:])
+
+
+def _row(outcome: Outcome) -> dict[str, Any]:
+    measures = {name: getattr(outcome, name) for name in _MEASURES}
+    return {"status": outcome.status, "text": outcome.text, **measures, "steps": json.loads(outcome.steps)}

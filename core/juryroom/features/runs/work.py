@@ -1,0 +1,244 @@
+"""What is left of a run: its plan minus the stored results. Starting and resuming are the same."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations, filterfalse, product
+from typing import TYPE_CHECKING, NamedTuple
+
+from juryroom.domain.records import ORIGINAL, Criterion, Outcome, Question
+from juryroom.domain.scales import PAIRWISE
+from juryroom.features.runs.plan import Plan
+from juryroom.jobs.calls import Line
+from juryroom.store import answers, members, questions, ratings
+from juryroom.store.answers import Answer, Item
+from juryroom.store.database import Tables
+
+if TYPE_CHECKING:
+    from juryroom.models.client import Client
+
+NO_VERDICT = ("unreadable", "cut off")
+ORDERS = ("AB", "BA")
+
+
+class Wording(NamedTuple):
+    question_id: str
+    variant_id: str
+    basis: str
+    question: Question
+    level: str
+
+    def item(self, answer_id: str, other_answer_id: str | None = None, key: str = "") -> Item:
+        return Item(self.question_id, self.variant_id, self.basis, answer_id, other_answer_id, key)
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    wording: Wording
+    repeat: int
+    failed_before: bool
+
+    @property
+    def question(self) -> Question:
+        return self.wording.question
+
+    def call(self, client: "Client") -> Outcome:
+        return client.answer(self.question.prompt(self.wording.level))
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    """The judge sees the original wording, so that any effect of formality is the agent's.
+
+    For a pair, `texts` are the item's A and B, whichever `order` shows first. So is the verdict.
+    """
+
+    item_id: str
+    criterion: Criterion
+    question: Question
+    texts: tuple[str, ...]
+    order: str = ""
+    failed_before: bool = False
+
+    def call(self, client: "Client") -> Outcome:
+        outcome = client.judge(self.criterion, self.question, *self.texts[:: -1 if self.order == "BA" else 1])
+        return replace(outcome, value=as_stored(outcome.value, self.order))
+
+
+def as_stored(verdict: str | None, order: str) -> str | None:
+    """A judge that sees a pair's B first calls it A."""
+    return {"A": "B", "B": "A"}.get(verdict or "", verdict) if order == "BA" else verdict
+
+
+Call = Ask | Judge
+
+
+@dataclass(eq=False)
+class Step(Line):
+    """One model's share of the run. `member_id` is its id in the set, once it has one; `put_off` calls wait."""
+
+    member_id: str | None = None
+    stored: int = 0
+    no_verdict: int = 0
+    put_off: int = 0
+
+
+@dataclass
+class _Slot:
+    """One wording in one repeat: the answers so far, as id and text by the agent's place, and how many are to come."""
+
+    given: dict[int, tuple[str, str]] = field(default_factory=dict)
+    coming: int = 0
+
+
+class Work:
+    """It only reads the store. `unfiled` are the run's items that it may not hold yet."""
+
+    def __init__(self, tables: Tables, set_id: str, plan: Plan) -> None:
+        self.agents = [Step("agent", spec) for spec in plan.agents]
+        self.judges = [Step("judge", spec) for spec in plan.judges]
+        self.steps = [*self.agents, *self.judges]
+        self.unfiled: list[Item] = []
+        self.singles = [criterion for criterion in plan.criteria if criterion.scale != PAIRWISE]
+        self.pairwise = [criterion for criterion in plan.criteria if criterion.scale == PAIRWISE]
+        self.answers_coming = self.pairs_coming = 0
+        self._slots: dict[tuple[str, int], _Slot] = {}
+        self._statuses = self._stored_statuses(tables, set_id, plan)
+        wordings = _wordings(tables, set_id, plan)
+        found: dict[str, tuple[int, Wording, Answer]] = {}
+        for place, step in enumerate(self.agents):
+            for wording, answer in self._stored_answers(tables, set_id, plan, wordings, step):
+                step.stored += 1
+                found[answer.id] = place, wording, answer
+                self._judge(wording.item(answer.id), wording.question, answer.outcome.text)
+        if self.pairwise:
+            self._stored_pairs(tables, set_id, found)
+        self._statuses = {}
+        for step in self.steps:
+            step.waiting = deque(sorted(step.waiting, key=lambda call: call.failed_before))
+
+    def left(self, step: Step) -> int:
+        """Its calls that have not ended, with those that wait for an answer."""
+        return len(step.waiting) + step.flying + step.put_off + (self.later if step.role == "judge" else 0)
+
+    @property
+    def later(self) -> int:
+        """The calls that each judge will get once the agents have answered."""
+        return self.answers_coming * len(self.singles) + self.pairs_coming * len(self.pairwise) * len(ORDERS)
+
+    def put_off(self, unwanted: Callable[[Call], bool]) -> list[Call]:
+        """Leave these of the waiting calls for a later launch. Returns them."""
+        left: list[Call] = []
+        for step in self.steps:
+            left += (own := list(filter(unwanted, step.waiting)))
+            step.put_off, step.waiting = step.put_off + len(own), deque(filterfalse(unwanted, step.waiting))
+        return left
+
+    def answered(self, step: Step, ask: Ask, answer: Answer) -> None:
+        """Queue the verdicts that this answer makes possible."""
+        wording, text, failed = ask.wording, answer.outcome.text, answer.outcome.status == "failed"
+        self.answers_coming -= 1
+        if not failed:
+            self._judge(wording.item(answer.id), wording.question, text)
+        if not self.pairwise:
+            return
+        slot = self._slots[wording.variant_id, ask.repeat]
+        slot.coming -= 1
+        self.pairs_coming -= len(slot.given) + (slot.coming if failed else 0)
+        if not failed:
+            own = self.agents.index(step), (answer.id, text)
+            for other in slot.given.items():
+                (_, a), (_, b) = sorted([own, other])
+                self._judge(wording.item(a[0], b[0]), wording.question, a[1], b[1])
+            slot.given.update([own])
+        if not slot.coming:
+            del self._slots[wording.variant_id, ask.repeat]
+
+    def _judge(self, item: Item, question: Question, *texts: str) -> None:
+        criteria, orders = (self.singles, ("",)) if len(texts) == 1 else (self.pairwise, ORDERS)
+        if criteria:
+            self.unfiled.append(item)
+        for step, criterion, order in product(self.judges, criteria, orders):
+            status = self._statuses.get((step, criterion.name), {}).get((item.id, order))
+            if status in (None, "failed"):
+                step.waiting.append(Judge(item.id, criterion, question, texts, order, status == "failed"))
+            else:
+                step.stored += 1
+                step.no_verdict += status in NO_VERDICT
+
+    def _stored_statuses(
+        self, tables: Tables, set_id: str, plan: Plan
+    ) -> dict[tuple[Step, str], dict[tuple[str, str], str]]:
+        for step in self.judges:
+            step.member_id = members.find(tables, "raters", set_id, step.spec.name, step.spec.to_json())
+        ids = {criterion.name: members.find_criterion(tables, set_id, criterion) for criterion in plan.criteria}
+        return {
+            (step, name): ratings.statuses(tables, criterion_id, step.member_id)
+            for step, (name, criterion_id) in product(self.judges, ids.items())
+            if criterion_id and step.member_id
+        }
+
+    def _stored_answers(
+        self, tables: Tables, set_id: str, plan: Plan, wordings: list[Wording], step: Step
+    ) -> Iterator[tuple[Wording, Answer]]:
+        """An agent's stored answers to these wordings. Those that it has yet to give join its calls."""
+        spec = step.spec
+        if spec.kind == "imported":
+            by_id = {wording.variant_id: wording for wording in wordings}
+            given = answers.answered(tables, [members.id_for("agents", set_id, spec.name)])
+            yield from ((by_id[a.variant_id], a) for a in given if a.variant_id in by_id and a.outcome.text)
+            return
+        agent_id = step.member_id = members.find(tables, "agents", set_id, spec.name, spec.to_json())
+        stored = {(a.variant_id, a.repeat): a for a in reversed(answers.answered(tables, [agent_id or ""]))}
+        failed = answers.failed(tables, agent_id or "")
+        for wording, repeat in product(wordings, range(1, plan.repeats + 1)):
+            if answer := stored.get(slot := (wording.variant_id, repeat)):
+                yield wording, answer
+                continue
+            step.waiting.append(Ask(wording, repeat, slot in failed))
+            self.answers_coming += 1
+            if self.pairwise:
+                self._slots.setdefault(slot, _Slot()).coming += 1
+
+    def _stored_pairs(self, tables: Tables, set_id: str, found: Mapping[str, tuple[int, Wording, Answer]]) -> None:
+        """Pairs that are items already stay as they are, so that a new judge meets the other raters on them."""
+
+        def pair(a: str, b: str, key: str = "") -> None:
+            (place, wording, first), (other_place, _, second) = found[a], found[b]
+            paired.add((wording.variant_id, first.repeat, frozenset((place, other_place))))
+            self._judge(wording.item(a, b, key), wording.question, first.outcome.text, second.outcome.text)
+
+        paired: set[tuple[str, int, frozenset[int]]] = set()
+        for a, b, key in answers.pairs(tables, set_id):
+            if a in found and b in found:
+                pair(a, b, key)
+        for place, wording, answer in found.values():
+            slot = self._slots.setdefault((wording.variant_id, answer.repeat), _Slot())
+            slot.given.setdefault(place, (answer.id, answer.outcome.text))
+        for where, slot in self._slots.items():
+            self.pairs_coming += slot.coming * len(slot.given) + slot.coming * (slot.coming - 1) // 2
+            for one, other in combinations(slot.given, 2):
+                if (*where, frozenset((one, other))) not in paired:
+                    pair(slot.given[one][0], slot.given[other][0])
+        self._slots = {where: slot for where, slot in self._slots.items() if slot.coming}
+
+
+def _wordings(tables: Tables, set_id: str, plan: Plan) -> list[Wording]:
+    """Those of the versions that the run began with, but for variants that have since been rejected."""
+    versions = questions.by_id(tables, plan.question_ids)
+    varied = plan.variants and any(version.question.variants for version in versions)
+    newest = questions.latest(tables, set_id) if varied else {}
+
+    def rejected(version: questions.Version, level: str) -> bool:
+        now = newest.get(version.question.key, version)
+        # An edit to the question itself says nothing against the variants of its earlier text.
+        if level == ORIGINAL or now.id == version.id or now.original_id != version.original_id:
+            return False
+        return version.variant_id(level) not in map(now.variant_id, now.question.variants)
+
+    return [
+        Wording(version.id, version.variant_id(level), version.basis, version.question, level)
+        for version in versions
+        for level in plan.levels(version.question)
+        if not rejected(version, level)
+    ]

@@ -1,0 +1,137 @@
+"""The methods that `sets` gives a workspace."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from juryroom.features.base import Base
+from juryroom.features.sets import browse, levels, questions, rubrics
+from juryroom.features.sets.levels import Wanted
+from juryroom.features.sets.summary import Imported
+from juryroom.files import rubrics as rubric_files
+from juryroom.files.formats import Source
+from juryroom.files.writers import Out
+from juryroom.store import questions as stored_questions
+
+if TYPE_CHECKING:
+    pass
+
+
+class SetsApi(Base):
+    def sets(self) -> pd.DataFrame:
+        with self._database.read() as tables:
+            return stored_questions.list_sets(tables)
+
+    def questions(
+        self,
+        set_name: str,
+        *,
+        search: str = "",
+        tag: str | None = None,
+        split: str | None = None,
+        type: str | None = None,
+        archived: bool = False,
+    ) -> pd.DataFrame:
+        """The current version of each question, with its accepted variants. `search` takes words from any field."""
+        return browse.find(self._database, set_name, search, tag, split, type, archived)
+
+    def save_questions(self, rows: pd.DataFrame, set_name: str, *, archive: Collection[str] = ()) -> Imported:
+        """Store rows shaped like those of `questions`; one without an id is new. Creates the set if need be.
+
+        In the same step, archive the questions whose ids are in `archive`.
+        """
+        return questions.save(self._database, rows, set_name, archive)
+
+    def tag_questions(
+        self,
+        ids: Collection[str],
+        set_name: str,
+        *,
+        add: Collection[str] = (),
+        remove: Collection[str] = (),
+        split: str | None = None,
+    ) -> Imported:
+        """Add and remove tags, or move questions to the split `dev` or `private`."""
+        return browse.tag(self._database, ids, set_name, add, remove, split)
+
+    def restore_questions(self, ids: Collection[str], set_name: str, *, version: int | None = None) -> Imported:
+        """Bring back archived questions, or an earlier version as the newest."""
+        return browse.restore(self._database, ids, set_name, version)
+
+    def history(self, id: str, set_name: str) -> pd.DataFrame:
+        """A question's versions, newest first. `changes` gives each changed field's text before and after."""
+        return browse.history(self._database, id, set_name)
+
+    def duplicates(self, set_name: str) -> pd.DataFrame:
+        """Each question that is nearly the same as an earlier one."""
+        return browse.near_duplicates(self._database, set_name)
+
+    def levels(self, set_name: str) -> pd.DataFrame:
+        """The formality levels in order, without the original."""
+        return pd.DataFrame(levels.of_set(self._database, set_name))[["name", "description"]]
+
+    def save_levels(
+        self,
+        wanted: Wanted,
+        set_name: str,
+        *,
+        rename: Mapping[str, str] | None = None,
+    ) -> list[str]:
+        """Replace the levels with these names, or names and descriptions. Returns notes on the variants affected.
+
+        `rename` gives an old level's new name, so that its variants, answers and ratings go with it.
+        """
+        return levels.save(self._database, set_name, wanted, rename or {})
+
+    def rubrics(self) -> pd.DataFrame:
+        return rubrics.overview(self._database)
+
+    def rubric(self, name: str, *, version: int | None = None) -> list[dict[str, Any]]:
+        """Its criteria, as `save_rubric` takes them."""
+        with self._database.read() as tables:
+            return rubric_files.to_entries(rubrics.find(tables, name, version).criteria)
+
+    def save_rubric(self, name: str, criteria: Sequence[Mapping[str, Any]]) -> int:
+        """Store a new version, unless nothing changed. Returns its number."""
+        return rubrics.save(self._database, name, criteria)
+
+    def rubric_history(self, name: str) -> pd.DataFrame:
+        """Its versions, newest first, with their `changes`."""
+        return rubrics.history(self._database, name)
+
+    def import_rubric(self, source: Source, *, name: str | None = None, encoding: str | None = None) -> tuple[str, int]:
+        """From a TOML or JSON file. Returns the name and the version."""
+        own, criteria = rubric_files.read_file(source, encoding)
+        return name or own, rubrics.save(self._database, name or own, criteria)
+
+    def export_rubric(self, out: Out, name: str, *, version: int | None = None, force: bool = False) -> None:
+        with self._database.read() as tables:
+            rubric = rubrics.find(tables, name, version)
+        rubric_files.write_file(rubric.name, rubric.criteria, out, force=force)
+
+    def templates(self, set_name: str) -> list[dict[str, Any]]:
+        """Each as `save_template` takes it."""
+        from juryroom.features.sets import templates
+
+        return templates.overview(self._database, set_name)
+
+    def preview_template(self, template: Mapping[str, Any], *, seed: int = 0) -> pd.DataFrame:
+        """The questions that this seed makes. Stores nothing."""
+        from juryroom.features.sets import templates
+
+        return templates.preview(template, seed)
+
+    def save_template(self, template: Mapping[str, Any], set_name: str) -> Imported:
+        """Add it, or replace the one of its name. Its instances join the set's questions."""
+        from juryroom.features.sets import templates
+
+        return templates.save(self._database, [templates.tried(template)], set_name)[0]
+
+    def archive_template(self, name: str, set_name: str) -> int:
+        """Returns how many instances were archived with it."""
+        from juryroom.features.sets import templates
+
+        return templates.remove(self._database, name, set_name)

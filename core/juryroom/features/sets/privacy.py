@@ -1,0 +1,196 @@
+"""Private questions on their way out: where a model is, what may go there, the note made first, and the canary."""
+
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from juryroom.domain.records import Anchor, Criterion, Question
+from juryroom.errors import JuryroomError, counted, listed
+from juryroom.models.providers import routes
+from juryroom.models.specs import ModelSpec
+from juryroom.store import exposures, questions, statements
+from juryroom.store.database import Database, Tables
+
+HERE, OUTSIDE, UNKNOWN = "this machine", "outside", "unknown"
+CLUSTER = "Dask workers"
+HOW_TO_SEND = "To allow that, choose Send private questions (--send-private)."
+
+_CANARY = "canary"
+# Each note is a write, so several questions are noted at once. A stopped run may never send the last of them.
+_AHEAD = 32
+
+
+def where(name: str) -> str:
+    """Of a provider. A user's function may call anything, and so may workers whose scheduler is on this machine."""
+    if name in ("", "function", "imported"):
+        return UNKNOWN
+    if routes.is_loopback(name.removeprefix("dask ")):
+        return UNKNOWN if name.startswith("dask ") else HERE
+    return HERE if name in ("embedded", "rule", *routes.LOCAL) else OUTSIDE
+
+
+def outside(models: Sequence[ModelSpec], scheduler: str | None = None) -> list[str]:
+    """Those who would read these models' prompts, and are not on this machine."""
+    return [name for name in _readers(models, scheduler) if where(name) == OUTSIDE]
+
+
+def left_out(count: int, readers: Sequence[str], noun: str = "question") -> str:
+    what = counted(count, f"private {noun}")
+    return f"Left out: {what}, which would go outside this machine, to {listed(readers)}. {HOW_TO_SEND}"
+
+
+def without_private_anchors(tables: Tables, criteria: Sequence[Criterion]) -> tuple[tuple[Criterion, ...], int]:
+    """And how many anchors held a private question, of any set."""
+
+    def holds_private(*anchors: Anchor) -> bool:
+        return bool(anchors and exposures.private_in(tables, _text_of(anchors)))
+
+    kept = tuple(
+        replace(criterion, anchors=tuple(anchor for anchor in criterion.anchors if not holds_private(anchor)))
+        if holds_private(*criterion.anchors)
+        else criterion
+        for criterion in criteria
+    )
+    return kept, sum(len(before.anchors) - len(after.anchors) for before, after in zip(criteria, kept, strict=True))
+
+
+def check_prompt(tables: Tables, spec: ModelSpec, criteria: Sequence[Criterion], scheduler: str | None = None) -> None:
+    """Refuse to send a private question outside as part of a model's instructions, or of a judge's criteria."""
+    if found := _in_prompt(tables, spec, criteria, scheduler):
+        raise JuryroomError(
+            f"The instructions{' or the rubric' if criteria else ''} of {spec.name} hold the private question "
+            f"{listed(key for _, key in found)}, which would go outside this machine, to "
+            f"{listed(outside([spec], scheduler))}. {HOW_TO_SEND}"
+        )
+
+
+def note_prompt(
+    tables: Tables, spec: ModelSpec, criteria: Sequence[Criterion], purpose: str, scheduler: str | None = None
+) -> None:
+    """Put on record what `check_prompt` would refuse."""
+    for set_id, key in _in_prompt(tables, spec, criteria, scheduler):
+        for reader in outside([spec], scheduler):
+            model = CLUSTER if reader.startswith("dask ") else spec.model_name
+            exposures.note(tables, set_id, [key], reader, model, purpose)
+
+
+def note(tables: Tables, set_id: str, keys: Iterable[str], spec: ModelSpec, purpose: str) -> None:
+    exposures.note(tables, set_id, keys, routes.recipient(spec), spec.model_name, purpose)
+
+
+def warning(asked: Sequence[Question], models: Sequence[ModelSpec], scheduler: str | None) -> list[str]:
+    """What to know before a run shows these questions to these models."""
+    if not (count := sum(question.private for question in asked)):
+        return []
+    private, notes = counted(count, "private question"), []
+    if names := outside(models, scheduler):
+        notes.append(f"This run sends {private} outside this machine, to {listed(names)}. That cannot be undone.")
+    if unknown := [name for name in _readers(models, scheduler) if where(name) == UNKNOWN]:
+        readers = listed("your own code" if name == "function" else f"the {CLUSTER}" for name in unknown)
+        notes.append(f"This run hands {private} to {readers}, where Juryroom cannot follow them.")
+    return notes
+
+
+class Noting:
+    """A crew (see `calling`) that notes a question before it leaves, so that a kill cannot hide a call under way.
+
+    `coming` has the keys that each line is to send, in order. Only private ones are noted, as stored calls are the
+    record of the others. But a stored call does not say that the environment or a cluster took it elsewhere, so
+    then all are noted. Work that stores no calls notes `every` one too.
+    """
+
+    def __init__(
+        self,
+        crew: Any,
+        database: Database,
+        set_id: str,
+        purpose: str,
+        coming: Mapping[Any, Sequence[str]],
+        scheduler: str | None = None,
+        *,
+        every: bool = False,
+    ) -> None:
+        self.ended, self._crew = crew.ended, crew
+        self._database, self._set_id, self._purpose, self._scheduler = database, set_id, purpose, scheduler
+        with database.read() as tables:
+            private = exposures.private_keys(tables, set_id)
+
+        def private_of(keys: Sequence[str]) -> list[str]:
+            return [key for key in keys if key in private]
+
+        self._unnoted = {
+            line: dict.fromkeys(keys if every or scheduler or routes.variable(line.spec) else private_of(keys))
+            for line, keys in coming.items()
+            if scheduler or line.spec.kind != "rule"
+        }
+
+    def submit(self, line: Any, task: Any) -> None:
+        unnoted = self._unnoted.get(line)
+        if unnoted and task.question.key in unnoted:
+            # A model's first call goes alone, so a wrong key or address puts one question on record.
+            keys = {task.question.key, *islice(unnoted, _AHEAD if line.ended else 0)}
+            try:
+                self._note(keys, line.spec)
+            except JuryroomError as refusal:
+                self.ended.put((line, task, refusal))
+                return
+            for key in keys:
+                del unnoted[key]
+        self._crew.submit(line, task)
+
+    def delays(self) -> list[str]:
+        return list(self._crew.delays())
+
+    def stop(self) -> None:
+        self._crew.stop()
+
+    def close(self) -> None:
+        self._crew.close()
+
+    def _note(self, keys: set[str], spec: ModelSpec) -> None:
+        with self._database.write() as tables:
+            if spec.kind != "rule":
+                note(tables, self._set_id, keys, spec, self._purpose)
+            if self._scheduler:
+                exposures.note(tables, self._set_id, keys, _cluster(self._scheduler), CLUSTER, self._purpose)
+
+
+def stored_canary(tables: Tables, set_id: str) -> str | None:
+    return statements.stated(tables, set_id, _CANARY).get("")
+
+
+def canary(database: Database, set_name: str) -> str:
+    """The set's own, made when it is first needed."""
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        if found := stored_canary(tables, set_id):
+            return found
+    with database.write() as tables:
+        if not (found := stored_canary(tables, set_id)):
+            found = f"juryroom-canary-{secrets.token_hex(8)}-{secrets.token_hex(8)}"
+            statements.state(tables, set_id, _CANARY, "", found)
+    return found
+
+
+def _readers(models: Sequence[ModelSpec], scheduler: str | None) -> list[str]:
+    names = [routes.recipient(spec) for spec in models if spec.kind != "imported"]
+    return list(dict.fromkeys([*names, *([_cluster(scheduler)] if scheduler else [])]))
+
+
+def _cluster(scheduler: str) -> str:
+    return f"dask {routes.host(scheduler)}"
+
+
+def _in_prompt(
+    tables: Tables, spec: ModelSpec, criteria: Sequence[Criterion], scheduler: str | None
+) -> list[tuple[str, str]]:
+    """The set's id and the key of each private question that would go outside with every call."""
+    texts = [spec.instructions or "", spec.body or ""]
+    texts += [text for one in criteria for text in (one.description, *one.levels.values(), _text_of(one.anchors))]
+    return exposures.private_in(tables, "\n".join(texts)) if any(texts) and outside([spec], scheduler) else []
+
+
+def _text_of(anchors: Iterable[Anchor]) -> str:
+    return "\n".join(text for anchor in anchors for text in vars(anchor).values())

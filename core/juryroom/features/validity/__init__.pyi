@@ -1,0 +1,9 @@
+from .construct import Construct as Construct
+from .correlations import Correlation as Correlation
+from .correlations import Correlations as Correlations
+from .goodhart import Goodhart as Goodhart
+from .items import BACKWARDS as BACKWARDS
+from .items import FLAGGED as FLAGGED
+from .items import ItemAnalysis as ItemAnalysis
+from .population import REWEIGHTED as REWEIGHTED
+from .population import Population as Population

@@ -1,0 +1,264 @@
+"""Whether tuning for the benchmark costs anything in the real world: between two systems, and across versions."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import pandas as pd
+
+from juryroom import stats
+from juryroom.defaults import LEAST_SHARE
+from juryroom.domain.findings import Finding
+from juryroom.domain.scales import fold, folded
+from juryroom.domain.scope import Scope
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.scores.comparisons import MOST_AGENTS
+from juryroom.features.scores.scoring import SIGNIFICANCE
+from juryroom.features.validity import indicators
+from juryroom.features.validity import scored as scored_sets
+from juryroom.features.validity.correlations import SIDES, side_by_side
+from juryroom.features.validity.indicators import Indicator
+from juryroom.features.validity.scored import ScoredSet, in_words, stated
+from juryroom.stats import Comparison
+from juryroom.store import questions, statements
+from juryroom.store.database import Database
+
+GAP, VERSIONS = "Goodhart gap", "gains on the set alone"
+
+# A change of less than this many standard deviations of the indicator counts as none: 5 points of a rate near 50%.
+MARGIN = 0.1
+
+# One statement, with no name: {"indicator": name, "real_world": agent, "benchmark": agent, "versions": [agent]}.
+# The two agents may be null.
+_TOPIC = "goodhart"
+_VERSION = re.compile(r"(.+) \(v(\d+)\)")
+_IN_COMMON = "tasks have a value for both"
+_FOLLOWED, _FELL, _FLAT, _UNCLEAR, _NO_GAIN = "followed", "fell", "did not follow", "unclear", "no clear gain"
+
+
+@dataclass(frozen=True)
+class Step:
+    """The paired gains from one version to another. `verdict` says whether the indicator followed a rising score."""
+
+    lineage: str
+    before: str
+    after: str
+    score: Comparison
+    indicator: Comparison
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Goodhart:
+    """`gap` is how much better the system tuned for the `real_world` does there than the one tuned for the `benchmark`.
+
+    `lead` is how much better that one does on the set. `versions` has each version's `score` and `indicator`, by
+    `lineage`. `listed` are the versions that the user named.
+    """
+
+    indicator: str | None
+    real_world: str | None
+    benchmark: str | None
+    listed: tuple[str, ...]
+    gap: Comparison
+    lead: Comparison
+    versions: pd.DataFrame
+    steps: tuple[Step, ...]
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+
+
+def state(
+    database: Database,
+    set_name: str,
+    indicator: str | None,
+    real_world: str | None,
+    benchmark: str | None,
+    versions: Sequence[str],
+) -> None:
+    systems = [name for name in (real_world, benchmark) if name is not None]
+    if indicator is None and (systems or versions):
+        raise JuryroomError("Name the indicator that stands for the real world.")
+    if systems and len(folded(systems)) != 2:
+        raise JuryroomError("Name two different systems: one tuned for the real world, and one for the benchmark.")
+    if isinstance(versions, str) or (versions and not 2 <= len(folded(versions)) == len(versions) <= MOST_AGENTS):
+        raise JuryroomError(f"List from 2 to {MOST_AGENTS} different agents as versions, the oldest first.")
+    with database.write() as tables:
+        set_id, value = questions.find_set(tables, set_name), None
+        if indicator is not None:
+            found = indicators.named(tables, set_id, indicator)
+            if unknown := [quoted(name) for name in (*systems, *versions) if fold(name) not in found.agents]:
+                raise JuryroomError(
+                    f"{found.name} has no values for {listed(unknown)}. It has: {listed(found.agents.values())}."
+                )
+            a, b, *rest = (name and found.agents[fold(name)] for name in (real_world, benchmark, *versions))
+            value = {"indicator": found.name, "real_world": a, "benchmark": b, "versions": rest}
+        statements.state(tables, set_id, _TOPIC, "", value)
+
+
+def analyse(database: Database, marks: ScoredSet) -> Goodhart:
+    said = stated(database, marks, _TOPIC).get("", {})
+    name, a, b, given = (*map(said.get, ("indicator", "real_world", "benchmark")), tuple(said.get("versions", ())))
+    with database.read() as tables:
+        known = {fold(indicator.name): indicator for indicator in indicators.every(tables, marks.set_id)}
+    if name is None or fold(name) not in known:
+        reason = "no indicator is chosen to stand for the real world" if name is None else f"{name} has been removed"
+        advice = "Import real-world results for each agent, task by task, and choose them under Goodhart gap."
+        unchecked = tuple(
+            Finding(c, "", "not checked", f"There is nothing to measure: {reason}.", advice) for c in (GAP, VERSIONS)
+        )
+        none, empty = _undefined(reason), pd.DataFrame(columns=["lineage", "agent", *SIDES])
+        return Goodhart(None, None, None, (), none, none, empty, (), unchecked, ())
+
+    indicator = known[fold(name)]
+    scored = {fold(agent): agent for agent in marks.table}
+    gap = lead = _undefined("the two systems are not named")
+    if a and b:
+        gap, lead = _gain(indicator, b, a), _undefined(marks.why_none or "the set has no scores for both")
+        if fold(a) in scored and fold(b) in scored:
+            lead = marks.difference(scored[fold(b)], scored[fold(a)])
+
+    usable = {key: agent for key, agent in scored.items() if key in indicator.agents}
+    wanted = {f"{given[0]} to {given[-1]}": list(given)} if given else _lineages(list(scored.values()))
+    missing = {lineage: [one for one in agents if fold(one) not in usable] for lineage, agents in wanted.items()}
+    lineages = {lineage: [usable[fold(v)] for v in agents if fold(v) in usable] for lineage, agents in wanted.items()}
+    lineages = {lineage: agents for lineage, agents in lineages.items() if len(agents) > 1}
+    steps = [_steps(lineage, agents, indicator, marks) for lineage, agents in lineages.items()]
+    found = [_versions_finding(own, indicator, missing[own[0].lineage]) for own in steps]
+    if found:
+        found += [
+            Finding(VERSIONS, lineage, "not checked", f"{indicator.name} has no values for {listed(missing[lineage])}.")
+            for lineage in wanted
+            if lineage not in lineages
+        ]
+    else:
+        reason = marks.why_none or f"no agent has two versions with both a score and a value of {indicator.name}"
+        advice = "Run and measure another version of an agent, or list agents in order as versions."
+        found.append(Finding(VERSIONS, "", "not checked", f"There is nothing to compare: {reason}.", advice))
+    lineage_of = {agent: lineage for lineage, agents in lineages.items() for agent in agents}
+    versions = side_by_side(list(lineage_of), indicator, marks)
+    versions.insert(0, "lineage", list(lineage_of.values()))
+    absent = [agent for agents in missing.values() for agent in agents]
+    notes = [f"Left out, for want of a score or of a value: {listed(absent)}."] * bool(absent)
+    every, changes = (_gap_finding(indicator, a, b, gap, lead), *found), tuple(step for own in steps for step in own)
+    return Goodhart(indicator.name, a, b, given, gap, lead, versions, changes, every, (*notes, *marks.notes))
+
+
+def findings(database: Database, scope: Scope) -> list[Finding]:
+    return list(analyse(database, scored_sets.of(database, scope, lenient=True)).findings)
+
+
+def _undefined(reason: str) -> Comparison:
+    return Comparison(None, None, None, 0, reason)
+
+
+def _gain(indicator: Indicator, before: str, after: str) -> Comparison:
+    """How much better `after` does, on the tasks that both have."""
+    sides = [indicator.of(agent) for agent in (after, before)]
+    both = pd.concat(sides[:: -1 if indicator.lower_is_better else 1], axis=1, join="inner").to_numpy()
+    if not len(both):
+        return _undefined(f"{indicator.name} has no task with a value for both")
+    found = stats.compare(both[:, 0], both[:, 1])
+    if indicator.per == "agent":
+        return Comparison(found.value, None, None, 1, "the file gives one value for each agent, not one for each task")
+    if len(both) < LEAST_SHARE * (most := max(map(len, sides))):
+        return replace(found, warning=f"only {len(both):,} of the {most:,} {_IN_COMMON}")
+    return found
+
+
+def _is_small(gain: Comparison, indicator: Indicator) -> bool:
+    """Whether the interval rules out a gain that matters."""
+    return gain.high is not None and not gain.warning and bool(gain.high <= _margin(indicator))
+
+
+def _margin(indicator: Indicator) -> float:
+    return MARGIN * float(indicator.values.value.std(ddof=0))
+
+
+def _gap_finding(indicator: Indicator, a: str | None, b: str | None, gap: Comparison, lead: Comparison) -> Finding:
+    if gap.value is None:
+        advice = "Name the system tuned for the real world and the one tuned for the benchmark; measure both alike."
+        return Finding(GAP, "", "not checked", f"There is no gap to measure: {gap.reason}.", advice)
+    evidence = f"On {indicator.name}, the lead of {a} over {b} is {_in_words(gap, indicator)}."
+    evidence += f" Caution: {gap.warning}." if gap.warning else ""
+    if gap.value > 0 and gap.p is not None and gap.p <= SIGNIFICANCE:
+        if lead.high is not None and lead.high < 0:
+            evidence += f" But {a} also leads on the set, so the set ranks these two rightly."
+            advice = (
+                "The gap shows a weaker system, not a cost of tuning. Compare two that differ only in their tuning."
+            )
+            return Finding(GAP, indicator.name, "inconclusive", evidence, advice)
+        advice = (
+            "Tuning for this set costs real-world performance, unless these very tasks were used to pick a system. "
+            "Tune on other questions than you report on, and on some from real use."
+        )
+        return Finding(GAP, indicator.name, "evidence", evidence, advice)
+    margin = f"{_margin(indicator):.2g}, a tenth of the indicator's standard deviation"
+    if _is_small(gap, indicator):
+        return Finding(GAP, indicator.name, "no evidence", evidence, f"The interval rules out a gap over {margin}.")
+    advice = (
+        "Import its values task by task." if indicator.per == "agent" else f"Measure more tasks, to rule out {margin}."
+    )
+    return Finding(GAP, indicator.name, "inconclusive", evidence, advice)
+
+
+def _lineages(agents: Sequence[str]) -> dict[str, list[str]]:
+    """By their names, `bot` and `bot (v2)`, so that imported versions count as well as those that ran here."""
+    numbered: dict[str, list[tuple[int, str]]] = {}
+    stems: dict[str, str] = {}
+    for agent in agents:
+        stem, number = named.groups() if (named := _VERSION.fullmatch(agent)) else (agent, "1")
+        numbered.setdefault(stems.setdefault(fold(stem), stem), []).append((int(number), agent))
+    return {stem: [agent for _, agent in sorted(versions)] for stem, versions in numbered.items() if len(versions) > 1}
+
+
+def _steps(lineage: str, agents: Sequence[str], indicator: Indicator, marks: ScoredSet) -> list[Step]:
+    """From each version to the next, and from the first to the last, which shows a drift of many small steps."""
+    couples = list(dict.fromkeys([*pairwise(agents), (agents[0], agents[-1])]))
+    ours = [marks.difference(after, before) for before, after in couples]
+    theirs = [_gain(indicator, *couple) for couple in couples]
+    steps = []
+    for couple, score, real, rose, moved in zip(couples, ours, theirs, _signs(ours), _signs(theirs), strict=True):
+        if rose <= 0:
+            verdict = _UNCLEAR if moved < 0 else _NO_GAIN
+        else:
+            verdict = {1: _FOLLOWED, -1: _FELL}.get(moved, _FLAT if _is_small(real, indicator) else _UNCLEAR)
+        steps.append(Step(lineage, *couple, score, real, verdict))
+    return steps
+
+
+def _signs(gains: Sequence[Comparison]) -> list[int]:
+    """The direction of each change that holds up under Holm's correction, and 0 for the others."""
+    adjusted = stats.holm([gain.p for gain in gains])
+    return [
+        0 if p is None or p > SIGNIFICANCE or not gain.value else 1 if gain.value > 0 else -1
+        for gain, p in zip(gains, adjusted, strict=True)
+    ]
+
+
+def _versions_finding(steps: Sequence[Step], indicator: Indicator, missing: Sequence[str]) -> Finding:
+    parted, verdicts = [step for step in steps if step.verdict in (_FELL, _FLAT)], {step.verdict for step in steps}
+    step = (parted or steps)[-1]
+    score = in_words(replace(step.score, n=step.score.questions), "question", "+z.3g")
+    evidence = (
+        f"From {step.before} to {step.after} the gain is {score} on the set, "
+        f"and {_in_words(step.indicator, indicator)} on {indicator.name}."
+    )
+    partial = [warning for one in steps if _IN_COMMON in (warning := one.indicator.warning or "")]
+    evidence += f" Caution: in one step, {partial[0]}." if partial else ""
+    evidence += f" Not measured: {listed(missing)}." if missing else ""
+    if parted:
+        advice = "The score rose and the real world did not. Stop tuning on this set, and test on fresh questions."
+        return Finding(VERSIONS, step.lineage, "evidence", evidence, advice)
+    if missing or partial:
+        return Finding(VERSIONS, step.lineage, "inconclusive", evidence, "Measure every version on the same tasks.")
+    if _FOLLOWED in verdicts and _UNCLEAR not in verdicts:
+        advice = "Wherever the score clearly rose, so did the indicator."
+        return Finding(VERSIONS, step.lineage, "no evidence", evidence, advice)
+    advice = "It takes a clear gain on the set, and enough tasks to tell whether the real world followed."
+    return Finding(VERSIONS, step.lineage, "inconclusive", evidence, advice)
+
+
+def _in_words(gain: Comparison, indicator: Indicator) -> str:
+    return in_words(gain, "pair" if indicator.per == "agent" else "task", "+z.3g")

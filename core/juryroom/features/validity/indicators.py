@@ -1,0 +1,165 @@
+"""Independent indicators, such as experts' judgments or outcomes in deployment: importing and keeping them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.records import ORIGINAL, Question
+from juryroom.domain.scales import fold, folded
+from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.files.formats import Source
+from juryroom.files.indicators import MOST_INDICATORS, read_indicators
+from juryroom.files.tables import Reading
+from juryroom.stats import mean_score
+from juryroom.store import indicators, members, questions, statements
+from juryroom.store.database import Database, Tables
+
+# A statement for each, under its name:
+# {"values": digest, "per": "agent", "question" or "task", "lower_is_better": bool, "source": the file's name,
+#     "asked": {question: `_asked` of it then}}.
+_TOPIC = "indicator"
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """`values` has an `agent`, a `question` and a `value`. Only those `per` question can be the set's own."""
+
+    name: str
+    per: str
+    lower_is_better: bool
+    source: str
+    values: pd.DataFrame
+    asked: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def agents(self) -> dict[str, str]:
+        """Each one's spelling here, under its folded name."""
+        return {fold(agent): agent for agent in self.values.agent.unique()}
+
+    @cached_property
+    def rate(self) -> bool:
+        return self.per != "agent" and bool(self.values.value.isin((0, 1)).all())
+
+    def of(self, agent: str) -> pd.Series:
+        """An agent's values by task."""
+        return self.values[self.values.agent == self.agents.get(fold(agent))].set_index("question").value
+
+    def mean(self, agent: str) -> Estimate:
+        own = self.of(agent).to_numpy()
+        if self.per == "agent" and len(own):
+            return Estimate(float(own[0]), None, None, 1, "the file gives one value for each agent")
+        return mean_score(own, rate=self.rate)
+
+    def edited(self, known: Sequence[Question]) -> set[str]:
+        """The questions that read otherwise than at the import, so that the values are for other answers."""
+        return {one.key for one in known if one.key in self.asked and self.asked[one.key] != _asked(one)}
+
+    def on_questions(self, known: Sequence[Question]) -> pd.DataFrame:
+        """The values that name one of these questions by its id or its text, with that `question_id`."""
+        texts = pd.Series([question.key for question in known], [fold(question.text) for question in known])
+        by_text, keys = texts[~texts.index.duplicated(keep=False)].to_dict(), set(texts)
+        named = self.values.question.unique() if self.per == "question" else []
+        found = {name: name if name in keys else by_text.get(fold(name)) for name in named}
+        return self.values.assign(question_id=self.values.question.map(found)).dropna(subset="question_id")
+
+
+@dataclass(frozen=True)
+class ImportedIndicators:
+    """`values` counts those of each indicator. `unknown_agents` are stored, and count once the set has them."""
+
+    values: dict[str, int]
+    unknown_agents: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        each = (f"{name} ({counted(count, 'value')})" for name, count in self.values.items())
+        return f"Stored {counted(len(self.values), 'indicator')}: {listed(each)}."
+
+
+def import_file(
+    database: Database,
+    source: Source,
+    set_name: str,
+    name: str | None,
+    lower_is_better: bool | Sequence[str],
+    reading: Reading,
+) -> ImportedIndicators:
+    with database.read() as tables:
+        set_id = questions.find_set(tables, set_name)
+        agents = [row["name"] for row in members.every(tables, "agents", set_id)]
+        known = [version.question for version in questions.current(tables, set_id)]
+    file = read_indicators(source, reading, agents, name)
+    lower = folded(list(file.indicators) * lower_is_better if isinstance(lower_is_better, bool) else lower_is_better)
+    if strays := lower - folded(file.indicators):
+        raise JuryroomError(f"{file.source} has no indicator {quoted(min(strays))}. It has: {listed(file.indicators)}.")
+    whole = Indicator("", file.per, False, file.source, pd.concat(file.indicators.values()))
+    if not np.abs(whole.values.value).max() < 1e100:
+        raise JuryroomError(f"{file.source} has a value too large to compute with. Choose a larger unit.")
+    notes, matched = list(file.notes), whole.on_questions(known)
+    named_here = set(matched.question_id)
+    asked = {question.key: _asked(question) for question in known if question.key in named_here}
+    with database.write() as tables:
+        before = {fold(title): title for title in statements.stated(tables, set_id, _TOPIC)}
+        if len(before.keys() | folded(file.indicators)) > MOST_INDICATORS:
+            raise JuryroomError(f"A set may have {MOST_INDICATORS} indicators. Remove some first.")
+        for title, values in file.indicators.items():
+            said = {"per": file.per, "lower_is_better": fold(title) in lower, "source": file.source}
+            said |= {"values": indicators.add(tables, values), "asked": asked}
+            statements.state(tables, set_id, _TOPIC, before.get(fold(title), title), said)
+    for side, turned in (("Lower", True), ("Higher", False)):
+        if titles := [title for title in file.indicators if (fold(title) in lower) == turned]:
+            notes.append(f"{side} is better for {listed(titles)}.")
+    if replaced := [title for title in file.indicators if fold(title) in before]:
+        notes.append(f"Replaced the earlier values of {listed(replaced)}.")
+    if unknown := tuple(agent for key, agent in whole.agents.items() if key not in folded(agents)):
+        notes.append(f"The set has no agent {listed(map(quoted, unknown))}. It has: {listed(agents) or 'none'}.")
+    if file.per == "question":
+        found, given = (rows.question.nunique() for rows in (matched, whole.values))
+        notes.append(f"The set has {found:,} of the file's {counted(given, 'question')}.")
+    return ImportedIndicators({title: len(rows) for title, rows in file.indicators.items()}, unknown, tuple(notes))
+
+
+def remove(database: Database, name: str, set_name: str) -> None:
+    with database.write() as tables:
+        set_id = questions.find_set(tables, set_name)
+        statements.state(tables, set_id, _TOPIC, named(tables, set_id, name).name, None)
+
+
+def restore(database: Database, name: str, set_name: str) -> None:
+    with database.write() as tables:
+        set_id = questions.find_set(tables, set_name)
+        standing = folded(list(statements.stated(tables, set_id, _TOPIC)))
+        removed = {
+            fold(title): (title, said)
+            for title, said in statements.last_values(tables, set_id, _TOPIC).items()
+            if fold(title) not in standing
+        }
+        if fold(name) not in removed:
+            others = listed(title for title, _ in removed.values()) or "none"
+            raise JuryroomError(f"No indicator {quoted(name)} was removed from the set. Those removed are: {others}.")
+        if len(standing) >= MOST_INDICATORS:
+            raise JuryroomError(f"A set may have {MOST_INDICATORS} indicators. Remove some first.")
+        statements.state(tables, set_id, _TOPIC, *removed[fold(name)])
+
+
+def every(tables: Tables, set_id: str) -> list[Indicator]:
+    return [
+        Indicator(name, **said | {"values": indicators.values(tables, said["values"])})
+        for name, said in statements.stated(tables, set_id, _TOPIC).items()
+    ]
+
+
+def named(tables: Tables, set_id: str, name: str) -> Indicator:
+    stored = every(tables, set_id)
+    for indicator in stored:
+        if fold(indicator.name) == fold(name):
+            return indicator
+    raise JuryroomError(f"The set has no indicator {quoted(name)}. It has: {listed(i.name for i in stored) or 'none'}.")
+
+
+def _asked(question: Question) -> str:
+    return question.variant_id(ORIGINAL)[:8]

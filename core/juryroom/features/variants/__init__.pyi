@@ -1,0 +1,2 @@
+from .slots import OWN_LEVEL as OWN_LEVEL
+from .slots import UNCHECKED as UNCHECKED

@@ -1,0 +1,77 @@
+"""The methods that `variants` gives a workspace."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from juryroom.features.base import Base, Names
+from juryroom.jobs.job import OnProgress
+from juryroom.models.embedded import catalog
+from juryroom.store.runs import Progress
+
+if TYPE_CHECKING:
+    pass
+
+
+class VariantsApi(Base):
+    def variants(
+        self, set_name: str, *, ids: Names = None, levels: Names = None, check_accepted: bool = True
+    ) -> pd.DataFrame:
+        """A row for each question and level, with its `state`, its `text` and what the `checks` found.
+
+        Without `check_accepted`, which takes 2 s for 10,000, an accepted variant has no result in `checks`.
+        """
+        from juryroom.features.variants import slots
+
+        return slots.overview(self._database, set_name, ids, levels, check_accepted=check_accepted)
+
+    def generate_variants(
+        self,
+        set_name: str,
+        *,
+        model: str = catalog.REWRITER,
+        base_url: str | None = None,
+        key_variable: str | None = None,
+        send_private: bool = False,
+        ids: Names = None,
+        levels: Names = None,
+        concurrency: int = 8,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+    ) -> Progress:
+        """Draft the variants that are missing, rejected or failed, and check them. No draft runs until accepted."""
+        from juryroom.features.variants import control as drafting
+
+        order = drafting.Order(model, base_url, ids, levels, concurrency, key_variable, send_private)
+        return drafting.launch(self._database, set_name, order, wait, on_progress)
+
+    def check_variants(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None) -> Progress:
+        """Check the entailment of the variants and drafts that lack it. The other checks need no model."""
+        from juryroom.features.variants import control as drafting
+
+        return drafting.launch(self._database, set_name, drafting.Order(), wait, on_progress)
+
+    def variant_progress(self, set_name: str) -> Progress | None:
+        """How far the set's last drafting or checking has got."""
+        from juryroom.features.variants import control as drafting
+
+        return drafting.progress(self._database, set_name)
+
+    def stop_variants(self, set_name: str) -> None:
+        from juryroom.features.variants import control as drafting
+
+        drafting.stop(self._database, set_name)
+
+    def accept_variants(self, rows: pd.DataFrame, set_name: str) -> int:
+        """Make each row's `text` the variant of its `id` at its `level`. Returns the number that changed."""
+        from juryroom.features.variants import slots
+
+        return slots.decide(self._database, rows, set_name, "accepted")
+
+    def reject_variants(self, rows: pd.DataFrame, set_name: str) -> int:
+        """Turn down rows of `variants`. One that was accepted leaves its question."""
+        from juryroom.features.variants import slots
+
+        return slots.decide(self._database, rows, set_name, "rejected")

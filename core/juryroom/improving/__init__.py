@@ -1,1 +1,0 @@
-"""Improve a judge from rulings."""

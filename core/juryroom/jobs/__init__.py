@@ -1,0 +1,1 @@
+"""Background jobs, and making many model calls at once."""

@@ -1,0 +1,1 @@
+"""Agents: models, the user's code, and HTTP endpoints."""

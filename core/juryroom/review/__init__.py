@@ -1,1 +1,0 @@
-"""Settling disagreements: the queue, and rulings."""

@@ -1,1 +1,0 @@
-"""Planning runs, carrying them out, and watching them."""

@@ -1,1 +1,0 @@
-"""Getting questions and ratings into a set, and out again."""

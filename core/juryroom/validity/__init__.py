@@ -1,1 +1,0 @@
-"""Whether a score means what it claims."""

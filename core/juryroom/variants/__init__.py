@@ -1,1 +1,0 @@
-"""Formality variants: other wordings of a question."""

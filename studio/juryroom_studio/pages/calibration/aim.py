@@ -1,0 +1,79 @@
+"""What to label for, what that will take, and the button that starts it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.features.labels import BATCH, SPOT_CHECK
+from juryroom.features.scores import Progress, usual_precision
+from juryroom_studio.state import access, choices, reads
+from juryroom_studio.widgets import draw
+
+_KINDS = {"within": "Each score within", "apart": "Tell two agents apart", "judge": "Test a judge"}
+
+
+def show(set_name: str, criterion: str) -> None:
+    with st.container(border=True):
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        stored = _progress(set_name, criterion, {})
+        with row:
+            aim = _chosen(set_name, criterion, stored) if access.can_edit() else {}
+            _label_button(set_name, criterion, aim)
+        if found := _progress(set_name, criterion, aim) if aim else stored:
+            words = found.sentence if aim and isinstance(found, Progress) else str(found)
+            st.html(draw.text(words, "jr-text", role="status"))
+
+
+def _progress(set_name: str, criterion: str, aim: dict[str, Any]) -> Progress | JuryroomError | None:
+    try:
+        found: Progress | None = reads.cached("aim", set_name, criterion=criterion, **aim)
+    except JuryroomError as refusal:
+        return refusal
+    return found
+
+
+def _chosen(set_name: str, criterion: str, stored: object) -> dict[str, Any]:
+    """It starts at the stored aim, and is stored when labelling starts."""
+    before = dict(stored.aim) if isinstance(stored, Progress) else {}
+    scores = reads.cached("scores", set_name, criterion=criterion).dropna(subset="value")
+    agents = list(scores.sort_values("value", ascending=False, kind="stable").agent)
+    judges = list(reads.cached("gate", set_name, criterion=criterion, judges=None, brief=True).judge)
+    judges += [before["judge"]] if "judge" in before and before["judge"] not in judges else []
+    possible = {"within": len(agents) > 0, "apart": len(agents) > 1, "judge": len(judges) > 0}
+    if not (kinds := [kind for kind in _KINDS if possible[kind]]):
+        return {}
+
+    def one(label: str, options: list[str], start: object, describe: Callable[[str], str] = str) -> str:
+        place = options.index(start) if start in options else 0
+        key = f"aim_{set_name}_{criterion}_{label}"
+        return str(st.selectbox(label, options, place, describe, key=key, width=230))
+
+    kind = one("Aim", kinds, next(iter(before), None), _KINDS.__getitem__)
+    if kind == "judge":
+        return {kind: one("Judge", judges, before.get(kind))}
+    if kind == "apart":
+        a, b = before.get(kind, agents[:2])
+        first = one("Agent", agents, a)
+        return {kind: (first, one("From", [agent for agent in agents if agent != first], b))}
+    span = float(scores.highest.iloc[0] - scores.lowest.iloc[0])
+    start, key = before.get(kind, usual_precision(scores)), f"aim_{set_name}_{criterion}_within"
+    ends = min(span / 200, start), max(span / 2, start)
+    return {kind: st.number_input("Plus or minus", *ends, start, span / 100, "%g", key=key, width=160)}
+
+
+def _label_button(set_name: str, criterion: str, aim: dict[str, Any]) -> None:
+    """Leads to the audit, with enough items drawn."""
+    drawn = reads.cached("drawn", set_name, criterion=criterion)
+    waiting, workspace = int(drawn.waiting.sum()), reads.workspace()
+    if not (access.can_label() if waiting else access.can_edit()):
+        return
+    kind = "of the spot-check" if (drawn.purpose[drawn.waiting] == SPOT_CHECK).all() else "waiting"
+    if st.button(f"Label the {waiting:,} {kind}" if waiting else f"Label {BATCH}", type="primary"):
+        if aim and isinstance(_progress(set_name, criterion, aim), Progress):
+            workspace.set_aim(set_name, criterion=criterion, **aim)
+        if waiting or (found := workspace.draw(set_name, count=BATCH, criterion=criterion)).waiting:
+            choices.put("mode", "audit")
+            st.switch_page(choices.page("Review"))
+        st.toast(str(found))

@@ -1,0 +1,216 @@
+"""Improve a judge: start an attempt, watch it, and decide on the version that it made."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.defaults import BUDGET
+from juryroom.domain.estimate import Estimate
+from juryroom.errors import counted, dollars
+from juryroom.features.improving import (
+    BETTER,
+    LEAST_BUDGET,
+    MOST_BUDGET,
+    NO_BETTER,
+    UNTESTED,
+    WORSE,
+    Improvement,
+    ImprovementForecast,
+)
+from juryroom.jobs.job import ACTIVE
+from juryroom.models.judges.lessons import GEPA
+from juryroom_studio.state import choices, reads
+from juryroom_studio.widgets import draw, launcher
+
+_COLOURS: dict[str | None, Any] = {BETTER: "green", WORSE: "red", "failed": "red", UNTESTED: "gray", "running": "blue"}
+_UNCLIPPED = "<style>.st-key-whole_texts .jr-card .jr-text { max-height: none; }</style>"
+
+
+def show(set_name: str, criterion: str) -> None:
+    raters = reads.workspace().raters(set_name)
+    judges = list(raters.name[raters.kind.isin(["judge", "rule"])])
+    if not judges:
+        draw.next_step("No judge has rated this set yet. Launch a run with one.", "Runs")
+        return
+    st.caption(
+        "An optimiser rewrites a judge's instructions from your rulings and their notes, on half of the questions. "
+        "The other half tests the result. No judge or score changes until you adopt it."
+    )
+    attempts = reads.workspace().improvements(set_name, criterion=criterion)
+    try:
+        _launcher(set_name, criterion, judges, busy=any(one.progress.state in ACTIVE for one in attempts))
+    except JuryroomError as refusal:
+        draw.refusal(refusal)
+    if attempts:
+        with st.container(border=True):
+            try:
+                _attempt(set_name, attempts)
+            except JuryroomError as refusal:
+                draw.refusal(refusal)
+
+
+def _foreseen(set_name: str, criterion: str, judge: str, **options: Any) -> ImprovementForecast | JuryroomError:
+    try:
+        found: ImprovementForecast = reads.cached(
+            "forecast_improvement", set_name, judge=judge, criterion=criterion, **options
+        )
+    except JuryroomError as refusal:
+        return refusal
+    return found
+
+
+def _launcher(set_name: str, criterion: str, judges: Sequence[str], *, busy: bool) -> None:
+    if not set(choices.get("improve")) & set(judges):
+        fit = (j for j in reversed(judges) if isinstance(_foreseen(set_name, criterion, j), ImprovementForecast))
+        choices.put("improve", next(fit, judges[-1]))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        judge = choices.one("Judge", "improve", judges, width=300)
+        forecast, options = _foreseen(set_name, criterion, judge), {}
+        ready = isinstance(forecast, ImprovementForecast)
+        pressed = st.button("Improve", type="primary", icon=":material/auto_fix_high:", disabled=busy or not ready)
+        if isinstance(forecast, ImprovementForecast) and forecast.optimiser == GEPA:
+            options = _options()
+    if options:
+        forecast = _foreseen(set_name, criterion, judge, **options)
+    if isinstance(forecast, JuryroomError):
+        st.info(draw.escaped(str(forecast)), icon=":material/arrow_forward:")
+        with st.container(horizontal=True):
+            for title in () if ready else ("Review", "Runs"):
+                choices.link(title, f"Go to {title}", criterion=criterion)
+        return
+    st.html(draw.text(str(forecast), "jr-text jr-label"))
+    if pressed:
+        started = reads.workspace().improve(judge, set_name, criterion=criterion, wait=False, **options)
+        choices.put("attempt", str(started.number))
+        st.rerun()
+
+
+def _options() -> dict[str, Any]:
+    with st.popover("Options", icon=":material/tune:"), st.container(width=320):
+        model = st.text_input(
+            "Reflection model", placeholder="The judge's own", help="PROVIDER/MODEL. It writes the new instructions."
+        )
+        budget = st.number_input(
+            "Budget", LEAST_BUDGET, MOST_BUDGET, BUDGET, 50, help="The verdicts that the optimiser may ask for."
+        )
+    return {"reflection_model": model.strip() or None, "budget": budget}
+
+
+def _attempt(set_name: str, attempts: Sequence[Improvement]) -> None:
+    known = {str(one.number): one for one in attempts}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        look: dict[str, Any] = {"width": 340, "label_visibility": "collapsed"}
+        one = known[choices.one("Attempt", "attempt", list(known), lambda n: f"Attempt {n} · {known[n].judge}", **look)]
+        state, cost = one.progress.state, one.progress.cost
+        outcome = one.result if state == "done" else "running" if state in ACTIVE else state
+        st.badge(str(outcome), color=_COLOURS.get(outcome, "orange"))
+        about = [f"{one.optimiser} on {counted(one.lessons, 'settled item')}", dollars(cost) if cost else ""]
+        st.caption(draw.escaped(" · ".join(filter(None, [*about, f"{one.created[:16].replace('T', ' ')} UTC"]))))
+    if state in ACTIVE:
+        _watch(set_name, one.number)
+        return
+    if state == "failed":
+        draw.refusal(one.progress.message)
+    elif state != "done":
+        draw.words(one.progress.message)
+    else:
+        draw.words(one.why)
+        if one.before and one.after and one.gain:
+            draw.tiles(
+                _tile("Kappa with people, before", one.before),
+                _tile("After", one.after),
+                _tile("Change, on the same items", one.gain, "+"),
+            )
+        draw.notes(tuple(filter(None, [one.progress.message, *one.notes])))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _actions(set_name, one)
+    if one.prompt_before and one.prompt_after:
+        _details(one, one.prompt_before, one.prompt_after)
+
+
+@st.fragment(run_every=1)
+def _watch(set_name: str, number: int) -> None:
+    [progress] = (one.progress for one in reads.workspace().improvements(set_name) if one.number == number)
+    if progress.state not in ACTIVE:
+        st.rerun()
+    counts = f"{progress.done:,} of up to {counted(progress.total, 'call')}" if progress.total else ""
+    words = " · ".join(filter(None, [progress.message, counts, f"{progress.failed:,} failed" * bool(progress.failed)]))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.progress(progress.download or progress.done / max(progress.total, 1), draw.escaped(words))
+        st.button("Stop", on_click=reads.workspace().stop_improvement, args=(number,))
+
+
+def _tile(title: str, figure: Estimate, sign: str = "") -> tuple[str, str, str]:
+    if figure.value is None:
+        return title, "undefined", figure.reason or ""
+    interval = figure.reason if figure.low is None else f"95%: {figure.low:{sign}z.2f} to {figure.high:{sign}z.2f}"
+    return title, f"{figure.value:{sign}z.2f}", f"{interval} · {counted(figure.n, 'held-out label')}"
+
+
+def _actions(set_name: str, one: Improvement) -> None:
+    workspace, done = reads.workspace(), one.progress.state == "done"
+    if one.saved_as and one.run:
+        waiting = not workspace.run_status(one.run).total
+        if waiting and st.button("Rate the set with it", type="primary", help="A run that reuses the stored answers"):
+            workspace.resume_run(one.run, wait=False)
+            st.rerun()
+        choices.link("Runs", f"Go to run {one.run}")
+        st.caption(draw.escaped(f"Adopted as {one.saved_as}, version {one.version}."))
+        return
+    unsure = done and one.instructions and one.result in (UNTESTED, NO_BETTER)
+    if unsure and st.button("Label 50", type="primary" if one.result == UNTESTED else "secondary"):
+        workspace.draw(set_name, criterion=one.criterion)
+        choices.put("mode", "audit")
+        st.switch_page(choices.page("Review"))
+    if one.instructions:
+        _adopt(one)
+    if one.instructions or not done:
+        label = ("Test on new labels" if done else "Finish the test") if one.instructions else "Try again"
+        cap = launcher.cap_input(f"improve_cap_{one.number}", None) if "spending cap" in one.progress.message else None
+        if st.button(label, help="A held-out verdict that it has given is not asked for again"):
+            workspace.resume_improvement(one.number, max_cost=cap, wait=False)
+            st.rerun()
+
+
+def _adopt(one: Improvement) -> None:
+    better = one.result == BETTER and one.progress.state == "done"
+    with (
+        st.popover("Adopt" if better else "Adopt anyway", type="primary" if better else "secondary"),
+        st.form(f"adopt_{one.number}", border=False, width=380),
+    ):
+        st.caption(
+            "It becomes a saved judge's newest version, which later runs use in every set and on every criterion. "
+            "Under another name it is one more judge, with a vote of its own."
+        )
+        name = st.text_input("Name", placeholder="The judge's own, if it is a saved one")
+        if st.form_submit_button("Save this version"):
+            reads.workspace().adopt_improvement(one.number, name=name.strip() or None)
+            st.rerun()
+
+
+def _details(one: Improvement, before: str, after: str) -> None:
+    lists = {"fixed": one.fixed, "broken": one.broken} if one.gain else {}
+    counts = {name: f"{name.title()} · {len(items):,}" for name, items in lists.items()}
+    shown = choices.tab("changes", {"instructions": "What changed", "prompt": "The whole prompt", **counts})
+    if shown in lists:
+        _changed(one, shown, lists[shown])
+        return
+    texts = (before, after) if shown == "prompt" else (one.instructions_before or "(none)", one.instructions or "")
+    with st.container(key="whole_texts"):
+        st.html(_UNCLIPPED + draw.side_by_side(*texts, f"{shown.title()}, before", "After"))
+
+
+def _changed(one: Improvement, name: str, items: Sequence[Mapping[str, str]]) -> None:
+    way = "nearer to" if name == "fixed" else "further from"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if items and st.button(f"Open {counted(len(items), 'item')} in Review"):
+            title = f"{name.title()} by attempt {one.number} to improve {one.judge}"
+            choices.open_in_review([item["item"] for item in items], title, criterion=one.criterion)
+        st.caption(f"{'Held-out items' if items else 'There is no held-out item'} whose verdict moved {way} people's.")
+    if items:
+        rows = pd.DataFrame(items).drop(columns="item").rename(columns=str.title)
+        widths = {name: st.column_config.Column(width=260) for name in ("Question", "Answer", "Reason")}
+        st.dataframe(rows, hide_index=True, column_config=widths)

@@ -1,0 +1,36 @@
+"""Contamination: has a model seen these questions, and what is left of its score if so?"""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from juryroom_studio.pages.contamination import likelihood, order, overlap, private, scores, templates, wording
+from juryroom_studio.state import access, choices
+from juryroom_studio.widgets import draw, threats
+
+VIEWS: dict[str, tuple[str, Callable[[str], None]]] = {
+    "summary": ("Summary", partial(threats.show, page="Contamination")),
+    "overlap": ("Corpus overlap", overlap.show),
+    "likelihood": ("Likelihood", likelihood.show),
+    "order": ("Answer order", order.show),
+    "wording": ("Wording", wording.show),
+    "scores": ("Unflagged", scores.unflagged),
+    "window": ("Rolling window", scores.window),
+    "private": ("Private split", private.show),
+    "templates": ("Templates", templates.show),
+}
+
+# A saved link may name the rolling window as a choice within the view `scores`.
+if (choices.get("contamination"), choices.get("safer")) == (["scores"], ["window"]):
+    choices.put("contamination", "window")
+choices.put("safer")
+
+st.title("Contamination")
+if (chosen := choices.set_name()) is None:
+    draw.next_step("There are no questions to check yet. Import some, or open the demo.", "Questions")
+else:
+    titles = {name: title for name, (title, _) in VIEWS.items() if access.offered("Contamination", name)}
+    shown = choices.tab("contamination", titles)
+    with st.container(key=f"contamination_{shown}"):
+        VIEWS[shown][1](chosen)

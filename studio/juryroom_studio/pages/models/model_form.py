@@ -1,0 +1,65 @@
+"""The settings of a saved agent or judge, as a form."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from juryroom.models import definitions, setting_help
+from juryroom.models.embedded import catalog
+from juryroom.models.embedded.catalog import EXAMPLE_MODEL
+from juryroom.models.specs import Role
+from juryroom_studio.widgets import draw
+
+_FOLDED = (
+    "base_url", "key_variable", "temperature", "max_tokens", "input_price", "output_price", "reasoning_effort",
+    "revision",
+)  # fmt: skip
+
+
+def edit_definition(role: Role, stored: Mapping[str, Any], judges: Sequence[str], key: str) -> dict[str, Any]:
+    """The definition as the form stands. `judges` may sit on a panel; `key` changes with what is being edited."""
+    kinds = list(definitions.KINDS[role])
+    kind = st.selectbox(
+        "Kind",
+        kinds,
+        kinds.index(stored.get("kind", kinds[0])),
+        format_func=lambda kind: setting_help.KINDS[kind][0],
+        key=f"{key}_kind",
+        persist_state="session",
+    )
+    st.caption(draw.escaped(setting_help.KINDS[kind][1]))
+    names = definitions.settings_of(role, kind)
+    models = catalog.AGENTS if role == "agent" else [name for name in catalog.JUDGES if name in catalog.CATALOG]
+
+    def field(name: str) -> Any:
+        return _field(name, stored.get(name), {"model": models, "judges": judges}.get(name, ()), f"{key}_{name}")
+
+    definition = {"kind": kind} | {name: field(name) for name in names if name not in _FOLDED}
+    if folded := [name for name in _FOLDED if name in names]:
+        title = "Server, sampling and prices" if "base_url" in folded else "More"
+        with st.expander(title, expanded=any(name in stored for name in folded)):
+            for row in range(0, len(folded), 2):
+                for name, column in zip(folded[row : row + 2], st.columns(2), strict=False):
+                    with column:
+                        definition[name] = field(name)
+    return definition
+
+
+def _field(name: str, value: Any, options: Sequence[str], key: str) -> Any:
+    label, example, about = setting_help.SETTINGS[name]
+    given: dict[str, Any] = {"help": draw.escaped(about), "key": key, "persist_state": "session"}
+    if name == "reference":
+        return st.toggle(label, value is not False, **given)
+    if name == "judges":
+        offered = [*dict.fromkeys([*(value or ()), *options])]
+        return st.multiselect(label, offered, value, accept_new_options=True, select_all=False, **given)
+    if name == "model":
+        offered = [*dict.fromkeys([*filter(None, [value]), *options])]
+        typed = f"Pick one, or type a name such as {EXAMPLE_MODEL} and press Enter"
+        return st.selectbox(label, offered, 0 if value else None, accept_new_options=True, placeholder=typed, **given)
+    if name == "tools":
+        lines = st.text_area(f"{label}, one on each line", "\n".join(value or ()), placeholder=example, **given)
+        return (lines or "").splitlines()
+    box = st.text_area if name in ("instructions", "body") else st.text_input
+    return box(label, "" if value is None else str(value), placeholder=example, **given)

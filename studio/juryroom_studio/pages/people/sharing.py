@@ -1,0 +1,89 @@
+"""Share items out, and see how many people have labelled each."""
+
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.defaults import RATERS_PER_ITEM
+from juryroom.errors import counted
+from juryroom.features.labels import BATCH
+from juryroom.features.people import Coverage
+from juryroom_studio.pages.people import roster
+from juryroom_studio.state import choices, reads
+from juryroom_studio.widgets import draw
+
+_DRAWN, _DISPUTED, _RULED = "Drawn at random", "Disputed, not yet ruled", "Ruled"
+
+
+def show(set_name: str, criterion: str, names: list[str]) -> None:
+    coverage: Coverage = reads.cached("coverage", set_name, criterion=criterion)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        st.subheader("Share out items")
+        _assign(set_name, criterion, names, drawn=coverage.drawn)
+    with right:
+        st.subheader("Coverage")
+        _coverage(coverage, criterion)
+
+
+def _assign(set_name: str, criterion: str, names: list[str], *, drawn: bool) -> None:
+    st.caption("Everyone gets an equal share, and each two people some items in common. Labels already given count.")
+    team = roster.pick("Among", names)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = st.selectbox(
+            "Items",
+            [_DRAWN, _DISPUTED, _RULED],
+            width=200,
+            help="Only drawn items test the judges and correct the scores. Labels on others settle those items alone.",
+        )
+        per_item = st.number_input("Raters per item", 1, 20, RATERS_PER_ITEM, width=130)
+        ready = drawn or kind != _DRAWN
+        assign = st.button("Assign", type="primary" if ready else "secondary", disabled=not (team and ready))
+        more = kind == _DRAWN and st.button(
+            f"Draw {BATCH}",
+            type="secondary" if ready or not team else "primary",
+            help=f"Pick items at random until {BATCH} wait for a first label",
+        )
+    workspace, key = reads.workspace(), f"shared_{set_name}_{criterion}"
+    try:
+        if more:
+            st.session_state[key] = str(workspace.draw(set_name, count=BATCH, criterion=criterion)), None
+        elif assign:
+            items = _items(kind, set_name, criterion)
+            done = workspace.assign(team, set_name, criterion=criterion, per_item=per_item, items=items)
+            st.session_state[key] = str(done), done.warning
+    except JuryroomError as refusal:
+        draw.refusal(refusal)
+        return
+    if more or assign:
+        st.rerun()
+    outcome, warning = st.session_state.pop(key, (None, None))
+    if outcome:
+        st.success(draw.escaped(outcome))
+    if warning:
+        st.warning(draw.escaped(warning))
+
+
+def _items(kind: str, set_name: str, criterion: str) -> list[str] | None:
+    if kind == _DRAWN:
+        return None
+    return list(reads.cached("rulings" if kind == _RULED else "disagreements", set_name, criterion=criterion)["item"])
+
+
+def _coverage(coverage: Coverage, criterion: str) -> None:
+    which = counted(len(coverage.items), "drawn or assigned item" if coverage.drawn else "item")
+    st.caption(f"How many people have labelled each of the {which}. Review shows the finished ones.")
+    for column, (labels, items) in zip(
+        st.columns(len(coverage.groups), gap="xsmall"), coverage.groups.items(), strict=True
+    ):
+        people = f"{labels} {'person' if labels == '1' else 'people'}"
+        with column, st.container(border=True, gap=None):
+            st.html(draw.text(people, "jr-label") + draw.text(f"{len(items):,}", "jr-figure"))
+            if st.button(
+                "Review",
+                key=f"coverage_{labels}",
+                type="tertiary",
+                disabled=not items or (coverage.drawn and labels == "0"),
+            ):
+                choices.open_in_review(items, f"Labelled by {people}", criterion=criterion)
+    if coverage.warning and (coverage.drawn or coverage.items.labels.any()):
+        st.warning(draw.escaped(coverage.warning))

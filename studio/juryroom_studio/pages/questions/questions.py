@@ -1,0 +1,223 @@
+"""Questions: import, paste or type them; search, tag and edit them; archive them and bring them back."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.defaults import SCIENCE_DEMO
+from juryroom.domain.records import SPLITS, TYPES
+from juryroom.errors import counted
+from juryroom.features.sets import Imported
+from juryroom.files.cells import join_list
+from juryroom_studio.pages.questions import grid
+from juryroom_studio.pages.questions.question_form import known_tags, question_dialog, tag_dialog
+from juryroom_studio.state import access, choices, reads
+from juryroom_studio.widgets import draw, removing
+from juryroom_studio.widgets.exporter import export_dialog
+from juryroom_studio.widgets.importer import import_dialog, import_form
+
+NEXT = {"rating": ("Review", "Review the disagreements"), "answer": ("Runs", "Have judges rate them")}
+
+
+def open_demo() -> None:
+    choices.put("set", reads.workspace().load_demo())
+    st.switch_page(choices.page("Review"))
+
+
+@st.dialog("New set")
+def new_set() -> None:
+    with st.form("new_set", border=False):
+        name = st.text_input("Name")
+        if st.form_submit_button("Create", type="primary"):
+            try:
+                reads.workspace().save_questions(pd.DataFrame(), name)
+            except JuryroomError as refusal:
+                draw.refusal(refusal)
+            else:
+                choices.show_set(name)
+
+
+def welcome() -> None:
+    st.title("Can I trust this score?")
+    removing.said()
+    st.write(
+        "Write questions, have agents answer and judges rate, settle their disagreements, and see how far they agree."
+    )
+    demo, own = st.columns(2, border=True)
+    with demo:
+        st.subheader("Look around first")
+        st.write(
+            "Three sets with the recorded answers and verdicts of small models: science questions, research ideas, "
+            "and a quiz that was half leaked into one agent. They need no key and no download."
+        )
+        if st.button("Open the demo", type="primary"):
+            open_demo()
+    with own:
+        st.subheader("Write your own questions")
+        st.write("Paste a list from a document, a spreadsheet or a chat, or name a set and fill in a grid.")
+        with st.container(horizontal=True):
+            if st.button("Paste questions"):
+                import_dialog(None, paste=True)
+            if st.button("New set"):
+                new_set()
+    with st.container(border=True):
+        st.subheader("Import a file")
+        import_form(None)
+
+
+def manage(set_name: str) -> None:
+    dialogs = {
+        "List or undo imports": removing.imports_dialog,
+        "Rename the set": removing.rename_dialog,
+        "Delete agents or raters": removing.members_dialog,
+        "Delete the set": removing.delete_set_dialog,
+    }
+    if picked := st.menu_button("Manage", list(dialogs), icon=":material/settings:", key="manage"):
+        dialogs[picked](set_name)
+
+
+def heading(set_name: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Questions")
+        if st.button("Add", icon=":material/add:"):
+            question_dialog(set_name)
+        if st.button("Paste", icon=":material/content_paste:"):
+            import_dialog(set_name, paste=True)
+        if st.button("Import", icon=":material/upload:"):
+            import_dialog(set_name)
+        if st.button("Export", icon=":material/download:"):
+            export_dialog(set_name)
+        if st.button("New set", icon=":material/create_new_folder:"):
+            new_set()
+        manage(set_name)
+        if SCIENCE_DEMO not in list(reads.workspace().sets().name) and st.button("Open the demo", type="tertiary"):
+            open_demo()
+    if st.session_state.just_arrived or st.session_state.get("stored", (None,))[0] != set_name:
+        choices.say_stored(None)
+    with st.container():
+        removing.said()
+        if summary := st.session_state.stored[1]:
+            outcome(set_name, summary)
+
+
+def outcome(set_name: str, summary: Imported) -> None:
+    archived_only = not (summary.added or summary.changed or summary.unchanged) and summary.notes
+    st.success(draw.escaped(summary.notes[0] if archived_only else str(summary)), icon=":material/check:")
+    draw.notes(() if archived_only else summary.notes)
+    steps = [NEXT[summary.noun]] if summary.noun in NEXT else []
+    if summary.added and not steps:
+        steps = [("Variants", "Write or generate their variants"), ("Runs", "Run agents on them")]
+    imported, number = st.session_state.get("imported", (None, 0))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for title, label in steps:
+            st.page_link(choices.page(title), label=label)
+        if imported is summary and st.button("Undo this import", icon=":material/undo:", type="tertiary"):
+            removing.undo_dialog(set_name, number)
+
+
+def archive(set_name: str, ids: list[str]) -> None:
+    choices.say_stored(reads.workspace().save_questions(pd.DataFrame(), set_name, archive=ids))
+
+
+def current(set_name: str, questions: pd.DataFrame) -> None:
+    if questions.empty:
+        st.info("This set has no questions yet. Paste some, import a file, or type the first in the grid below.")
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    with bar:
+        plain: dict[str, Any] = {"index": None, "label_visibility": "collapsed", "width": 135}
+        search = st.text_input(
+            "Search",
+            placeholder="Search",
+            label_visibility="collapsed",
+            icon=":material/search:",
+            key=f"search_{set_name}",
+        )
+        filters = {
+            name: st.selectbox(name, options, placeholder=f"Any {name}", key=f"{name}_{set_name}", **plain)
+            for name, options in (("tag", known_tags(set_name)), ("type", TYPES), ("split", SPLITS))
+        }
+    shown = (
+        reads.cached("questions", set_name, search=search, **filters) if search or any(filters.values()) else questions
+    )
+    with st.container(key="grid"):
+        ticked, unsaved = grid.edit_questions(
+            set_name,
+            shown,
+            questions,
+            {"tags": join_list([filters["tag"]]) if filters["tag"] else "", "split": filters["split"] or ""},
+        )
+    with bar:
+        if st.button(
+            "Edit", disabled=len(ticked) != 1 or unsaved, help="Tick one question to open its form and history"
+        ):
+            question_dialog(set_name, ticked[0])
+        which = (
+            f"{len(ticked):,} ticked"
+            if ticked
+            else f"all {len(shown):,}"
+            if shown is questions
+            else f"{len(shown):,} found"
+        )
+        if st.button(f"Tag {which}", disabled=shown.empty or unsaved):
+            tag_dialog(set_name, ticked or list(shown.id))
+        st.button("Archive", disabled=not ticked or unsaved, on_click=archive, args=(set_name, ticked))
+        if st.button("Delete", disabled=not ticked or unsaved, help="For good, with their answers and ratings"):
+            removing.questions_dialog(set_name, ticked)
+
+
+def near_duplicates(set_name: str, pairs: pd.DataFrame) -> None:
+    st.caption("Counted as two, such questions make a score look surer than it is. Keep both if they really differ.")
+    for pair in draw.paged(pairs, "duplicates").itertuples():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            titles = pair.other_id, f"{pair.id} · {pair.similarity:.0%} alike"
+            st.html(draw.side_by_side(pair.other_question, pair.question, *titles))
+            label = f"Archive {draw.escaped(pair.id)}"
+            st.button(label, key=f"twin_{pair.id}", on_click=archive, args=(set_name, [pair.id]))
+
+
+def archived(set_name: str, questions: pd.DataFrame) -> None:
+    st.caption("Their answers and ratings are kept, and count again once they are restored.")
+    shown = questions[["id", "question", "references", "tags"]].rename(columns=str.capitalize)
+    key = f"archived_{hash(tuple(questions.id))}"
+    picked = st.dataframe(shown, hide_index=True, on_select="rerun", key=key)["selection"]["rows"]
+    ids = list(questions.id.iloc[picked] if picked else questions.id)
+    which = f"{'' if picked else 'all '}{counted(len(ids), 'question')}"
+    with st.container(horizontal=True):
+        if st.button(f"Restore {which}"):
+            choices.show_set(set_name, reads.workspace().restore_questions(ids, set_name))
+        if st.button(f"Delete {which}"):
+            removing.questions_dialog(set_name, ids)
+
+
+def questions_of(set_name: str) -> None:
+    heading(set_name)
+    views = {
+        "In the set": (current, reads.cached("questions", set_name)),
+        "Near-duplicates": (near_duplicates, reads.cached("duplicates", set_name)),
+        "Archived": (archived, reads.cached("questions", set_name, archived=True)),
+    }
+    views = {name: view for name, view in views.items() if len(view[1]) or view[0] is current}
+    name = choices.view({name: len(rows) for name, (_, rows) in views.items()}, "questions")
+    show, rows = views[name]
+    show(set_name, rows)
+
+
+def read_only(set_name: str | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Questions")
+        search = st.text_input("Search", placeholder="Search", label_visibility="collapsed", width=260)
+    if set_name is None or (found := reads.cached("questions", set_name, search=search)).empty:
+        st.info("No question has those words." if search else "There are no questions to show.")
+        return
+    shown = found[["id", "question", "references", "tags"]].rename(columns=str.capitalize)
+    st.dataframe(shown, hide_index=True, height=min(700, 35 * len(shown) + 38))
+
+
+if not access.can_edit():
+    read_only(choices.set_name())
+elif chosen := choices.set_name():
+    questions_of(chosen)
+else:
+    welcome()

@@ -1,0 +1,71 @@
+"""The judges behind the score: who they are, a way to change them, and the run that fills their gaps."""
+
+import pandas as pd
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.errors import counted, dollars, listed
+from juryroom.features.ratings import FEW_RATERS
+from juryroom_studio.state import access, choices, reads
+from juryroom_studio.widgets import draw, trust
+from juryroom_studio.widgets.score_parts import Scope
+
+
+def show(set_name: str, scope: Scope) -> None:
+    criterion = scope["criterion"]
+    if scope["raters"] is not None or scope["run"] is not None:
+        trust.strip(set_name, criterion, scope["raters"])
+        return
+    judges: pd.DataFrame = reads.cached("panel", set_name, criterion=criterion)
+    if judges.empty:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.popover(f"Panel: {counted(int(judges.votes.sum()), 'judge')}", icon=":material/groups:"):
+            _choice(set_name, criterion, judges)
+        trust.strip(set_name, criterion, list(judges.judge[judges.votes]))
+    if len(behind := judges[judges.to_rate > 0]):
+        _gaps(set_name, criterion, behind)
+
+
+def _choice(set_name: str, criterion: str, judges: pd.DataFrame) -> None:
+    voting, workspace = list(judges.judge[judges.votes]), reads.workspace()
+    if access.can_edit():
+        key = f"panel_{set_name}_{criterion}_{voting}"
+        st.multiselect(
+            "The judges behind the score",
+            list(judges.judge[judges.choosable]),
+            voting,
+            key=key,
+            on_change=lambda: workspace.set_panel(st.session_state[key] or None, set_name, criterion=criterion),
+            help="The choice holds on every page, in the report and in commands.",
+            width=420,
+        )
+    else:
+        st.html(draw.text(f"Behind the score: {listed(voting) or 'no judge'}."))
+    without = judges[~judges.votes]
+    if len(without) > FEW_RATERS:
+        draw.notes(tuple(f"No vote where {why}: {listed(own)}." for why, own in without.groupby("why").judge))
+    else:
+        draw.notes(tuple(f"{row.judge} has no vote: {row.why}." for row in without.itertuples()))
+    if access.can_edit() and judges.chosen.any():
+        st.button("Back to the usual panel", on_click=lambda: workspace.set_panel(None, set_name, criterion=criterion))
+
+
+def _gaps(set_name: str, criterion: str, behind: pd.DataFrame) -> None:
+    gaps = f"Left to rate: {listed(f'{row.to_rate:,} by {row.judge}' for row in behind.itertuples())}."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not access.can_edit():
+            st.html(draw.text(gaps, "jr-label"))
+            return
+        try:
+            forecast = reads.cached("forecast_the_rest", set_name, criterion=criterion)
+        except JuryroomError as refusal:
+            st.html(draw.text(f"{gaps} {refusal}", "jr-label"))
+            return
+        if st.button("Rate the rest", type="primary", help="The judges rate stored answers. No agent is called."):
+            reads.workspace().rate_the_rest(set_name, criterion=criterion, wait=False)
+            st.switch_page(choices.page("Runs"))
+        cost = f", about {dollars(forecast.cost)}" if forecast.cost else ""
+        unpriced = f" The price of {listed(forecast.unpriced)} is not known." * bool(forecast.unpriced)
+        words = [f"{gaps} That takes {counted(forecast.calls, 'call')}{cost}.{unpriced}", *forecast.notes]
+        st.html(draw.text(" ".join(words), "jr-label"))

@@ -1,0 +1,69 @@
+"""Review: settle disputed items in Triage, label drawn ones blind in Audit, and see the causes of the rulings."""
+
+import streamlit as st
+
+from juryroom.errors import counted
+from juryroom_studio.pages.review import audit, causes, triage
+from juryroom_studio.state import access, choices, reads
+from juryroom_studio.widgets import annotator, draw
+
+MODES = {"triage": "Triage", "audit": "Audit", "causes": "Causes"}
+
+
+def whole_queue() -> None:
+    choices.put("list")
+    choices.put("mode", "triage")
+
+
+def shortlisted(shortlist: choices.Shortlist) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Review", width=120)
+        size = f"{counted(len(shortlist.items), 'item')} on {shortlist.criterion}"
+        st.html(draw.tag("div", "jr-banner", draw.text(shortlist.title, "jr-text"), draw.text(size, "jr-label")))
+        if st.button(f"Back to {shortlist.origin}", icon=":material/arrow_back:"):
+            shortlist.go_back()
+        st.button("Show the whole queue", on_click=whole_queue)
+        corner = st.container(horizontal=True, width="content")
+    triage.show_shortlist(shortlist, corner)
+
+
+def in_mode(set_name: str) -> None:
+    run = name = None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("Review", width=120)
+        mode = choices.tab(
+            "mode", {name: title for name, title in MODES.items() if name != "audit" or access.can_label()}
+        )
+        if mode == "triage":
+            criterion, run = choices.criterion_and_run(set_name)
+        else:
+            criterion = choices.one(
+                "Criterion", "criterion", list(reads.workspace().criteria(set_name).name), width=170
+            )
+        if mode == "audit":
+            name = annotator.ask(set_name)
+        corner = st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center")
+    if mode == "triage":
+        triage.show_queue(set_name, criterion, run, corner)
+    elif mode == "audit":
+        audit.show(set_name, criterion, name, corner)
+    else:
+        # Coming back from here starts afresh, with the rulings made meanwhile.
+        st.session_state.pop("sitting_on", None)
+        causes.show(set_name, criterion)
+
+
+if st.session_state.just_arrived:
+    # Only the address opens an item. One remembered from Audit would be spoilt in Triage.
+    st.session_state.linked = st.query_params.get("item")
+    if "set" in st.query_params and "mode" not in st.query_params:
+        choices.put("mode", "triage")
+if (chosen := choices.rated_set()) is None:
+    st.title("Review")
+    draw.next_step(
+        "There are no verdicts to review yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
+    )
+elif sent := choices.shortlist():
+    shortlisted(sent)
+else:
+    in_mode(chosen)

@@ -1,0 +1,147 @@
+"""Runs: launch one on the left, and watch them on the right."""
+
+from typing import Any
+
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.errors import counted, time_left
+from juryroom.features.runs import Run
+from juryroom.features.sets import privacy
+from juryroom.jobs.job import ACTIVE
+from juryroom_studio.state import choices, reads
+from juryroom_studio.widgets import draw, launcher
+from juryroom_studio.widgets.draw import tag, text
+
+BADGES: dict[str, Any] = {
+    "done": "green", "failed": "red", "stopped": "orange", "interrupted": "orange", "cancelled": "gray"
+}  # fmt: skip
+LATEST = 3
+
+
+def summary(run: Run) -> None:
+    began = run.created[:16].replace("T", " ")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**Run {run.number}**", width="content")
+        st.badge("paused" if run.state == "stopped" else run.state, color=BADGES.get(run.state, "blue"))
+        rubric = run.rubric + (f", version {run.rubric_version}" if run.rubric_version > 1 else "")
+        st.caption(f"{counted(run.questions, 'question')} · {draw.escaped(rubric)} · {began} UTC")
+    about = [f"Agents: {', '.join(run.agents)}", f"Judges: {', '.join(run.judges)}", run.spending]
+    st.html(text("\n".join(filter(None, about)), "jr-text jr-label"))
+    stored, left = run.done - run.failed, "" if run.delays else time_left(run.seconds_left)
+    counts = [f"{stored:,} of {counted(run.total, 'call')}" if run.total else "", left]
+    counts += [f"{n:,} {words}" for n, words in ((run.failed, "failed"), (run.no_verdict, "with no verdict")) if n]
+    st.progress(stored / max(run.total, 1), " · ".join(filter(None, counts)))
+    if run.download is not None:
+        st.progress(run.download, draw.escaped(run.message))
+    elif run.state == "failed":
+        draw.refusal(run.message)
+    elif run.message:
+        draw.words(run.message.partition("\n")[0] if run.delays else run.message)
+
+
+def settings(run: Run) -> dict[str, Any]:
+    """What Resume will use. A correction made in the form on the left shows here too."""
+    corrected = launcher.corrections()
+    chosen: dict[str, Any] = {"scheduler": run.scheduler}
+
+    def start(name: str) -> dict[str, Any]:
+        value = corrected.get(name) or getattr(run, name) or ""
+        return {"value": float(value) if name == "timeout" else value, "key": f"{name}_{run.number}_{value}"}
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if run.takes_address:
+            about = "At another address it goes on as a new run, which asks that server's models afresh."
+            chosen["base_url"] = st.text_input("Address", help=about, width=240, **start("base_url")).strip()
+            variable = st.text_input(launcher.KEY_VARIABLE, placeholder="None", width=150, **start("key_variable"))
+            chosen["key_variable"] = variable.strip()
+        chosen["timeout"] = st.number_input(
+            launcher.TIMEOUT, 0.0, step=30.0, format="%g", width=150, **start("timeout")
+        )
+        if run.max_cost is not None:
+            chosen["max_cost"] = launcher.cap_input(f"cap_{run.number}_{run.max_cost}", run.max_cost)
+        if run.send_private or privacy.HOW_TO_SEND in run.message:
+            chosen["send_private"] = launcher.send_private_input(f"private_{run.number}", run.send_private)
+    return chosen
+
+
+def controls(run: Run, chosen: dict[str, Any]) -> None:
+    workspace, number = reads.workspace(), run.number
+
+    def button(label: str, about: str | None = None) -> bool:
+        return st.button(label, key=f"{label}_{number}", help=about)
+
+    if run.state in ACTIVE:
+        if button("Pause", "Waits for the calls under way, until their timeout at most"):
+            workspace.stop_run(number)
+            st.toast("Pausing after the calls under way.")
+    elif run.state not in ("done", "cancelled"):
+        resume = button("Resume", "Makes only the missing and failed calls")
+        if resume or (run.failed and button("Retry the failures", "Makes no call that was never tried")):
+            workspace.resume_run(number, wait=False, only_failed=not resume, **chosen)
+            st.rerun()
+    if run.state not in ("done", "cancelled") and button("Cancel", "Ends the run at once. Its results stay"):
+        workspace.cancel_run(number)
+        st.rerun()
+    for title, label in (("Review", "Review disagreements"), ("Agreement", "See agreement")):
+        if run.done > run.failed and run.state not in ACTIVE:
+            choices.link(title, label, run=str(number), criterion=run.criteria[:1])
+
+
+def details(run: Run) -> None:
+    """Below the buttons, which must not move as answers arrive."""
+    for delay in run.delays:
+        st.warning(draw.escaped(delay), icon=":material/hourglass_top:")
+    if run.failed:
+        failures = st.expander(counted(run.failed, "failed call"), key=f"failures_{run.number}", on_change="rerun")
+        if failures.open:
+            failures.dataframe(reads.workspace().failures(run.number), hide_index=True)
+    if run.state in ACTIVE and len(latest := reads.workspace().latest_answers(run.number, LATEST)):
+        lines = (
+            tag(
+                "div",
+                "jr-message",
+                text(f"{row.agent} · {row.question}", "jr-label jr-line"),
+                text(row.answer, "jr-line"),
+            )
+            for row in latest.itertuples()
+        )
+        st.html(text("Latest answers", "jr-label") + "".join(lines))
+
+
+@st.fragment(run_every=1)
+def watch(set_name: str) -> None:
+    try:
+        runs = reads.workspace().runs(set_name)
+        before, st.session_state.runs_ended = st.session_state.runs_ended, sum(r.state not in ACTIVE for r in runs)
+        if before is not None and before < st.session_state.runs_ended:
+            # The forecast beside it still counts the calls that have now been made.
+            st.rerun()
+        if not runs:
+            st.info(
+                "No runs on this set yet. Press Launch: the built-in models need no key. "
+                "A run goes on if you close this page, or Juryroom itself."
+            )
+        for run in runs:
+            with st.container(border=True):
+                with st.container():
+                    summary(run)
+                    chosen = {} if run.state in (*ACTIVE, "done", "cancelled") else settings(run)
+                with st.container(horizontal=True, vertical_alignment="bottom"):
+                    controls(run, chosen)
+                details(run)
+    except JuryroomError as refusal:
+        draw.refusal(refusal)
+
+
+st.title("Runs")
+chosen = choices.set_name()
+if chosen is None or not choices.size(chosen):
+    draw.next_step("A run needs questions. Import or type some first, or open the demo.", "Questions")
+else:
+    new, history = st.columns([2, 3], gap="medium")
+    with new:
+        launcher.launcher(chosen)
+    with history:
+        st.session_state.runs_ended = None
+        watch(chosen)

@@ -1,0 +1,34 @@
+"""Validity: does the score mean what it claims?"""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from juryroom_studio.pages.validity import construct, goodhart, indicators, items, population
+from juryroom_studio.state import choices
+from juryroom_studio.widgets import draw, threats, trust
+from juryroom_studio.widgets.score_parts import Scope
+
+VIEWS: dict[str, tuple[str, Callable[[str, Scope], None]]] = {
+    "summary": ("Map of threats", threats.show),
+    "construct": ("Construct", construct.show),
+    "indicators": ("Indicators", indicators.show),
+    "goodhart": ("Goodhart gap", goodhart.show),
+    "population": ("Population", population.show),
+    "items": ("Item analysis", items.show),
+}
+
+if (chosen := choices.set_name()) is None:
+    st.title("Validity")
+    draw.next_step("There is no set to check yet. Import questions, or open the demo.", "Questions")
+else:
+    top = st.container(horizontal=True, vertical_alignment="bottom")
+    shown = choices.tab("validity", {name: title for name, (title, _) in VIEWS.items()})
+    with top:
+        st.title("Validity", width=150)
+        without = ["tags", "agents", "formality"] if shown == "summary" else ["tags"]
+        scope = choices.scope(chosen, without) if choices.rated_set() else {}
+    if scope:
+        trust.strip(chosen, scope["criterion"], scope["raters"])
+    with st.container(key=f"validity_{shown}"):
+        VIEWS[shown][1](chosen, scope)

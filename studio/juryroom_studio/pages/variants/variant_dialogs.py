@@ -1,0 +1,88 @@
+"""The Variants page's dialogs: generate drafts, write one wording, and edit the levels."""
+
+import uuid
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.domain.records import LEVELS
+from juryroom.errors import counted
+from juryroom.features.variants import OWN_LEVEL
+from juryroom.models import specs
+from juryroom.models.embedded import catalog, hub
+from juryroom_studio.state import reads
+from juryroom_studio.widgets import draw, launcher
+
+
+@st.dialog("Generate variants")
+def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
+    model = st.selectbox("Model", [catalog.REWRITER], accept_new_options=True, help=draw.MODEL_HELP)
+    names = [name for name in reads.workspace().levels(set_name).name if name in set(lacking.level)]
+    levels = st.multiselect("Levels", names, names)
+    with st.expander("Your own server"):
+        url = st.text_input("Address of an OpenAI-compatible server", placeholder="http://localhost:11434/v1").strip()
+        key = st.text_input(launcher.KEY_VARIABLE, placeholder="None").strip()
+    has_private = len(reads.cached("questions", set_name, split="private"))
+    send_private = bool(has_private) and launcher.send_private_input("generate_private")
+    try:
+        needed = [specs.parse(model, "agent", url or None), specs.parse(catalog.ENTAILMENT, "judge")]
+        count = int(lacking.level.isin(levels).sum())
+        size = f"{counted(count, 'draft')}, for the wordings that are missing or rejected. It goes on if you leave."
+        draw.notes((size, *hub.download_notes(needed if specs.has_runtime() else [])))
+        if model == catalog.REWRITER and set(levels) - set(LEVELS):
+            st.warning(OWN_LEVEL)
+        if st.button("Generate", type="primary", disabled=not count, key="generate_go"):
+            server: dict[str, Any] = {"base_url": url or None, "key_variable": key, "send_private": send_private}
+            reads.workspace().generate_variants(set_name, model=model, levels=levels, wait=False, **server)
+            st.session_state.pop("view_variants", None)
+            st.rerun()
+    except JuryroomError as refusal:
+        draw.refusal(refusal)
+
+
+@st.dialog("Write a variant", width="medium")
+def edit_dialog(set_name: str, row: dict[str, Any]) -> None:
+    st.html(draw.text(f"{row['id']} · original", "jr-label") + draw.text(row["question"]))
+    text = st.text_area(draw.escaped(row["level"].capitalize()), row["text"] or row["question"])
+    if st.button("Save and accept", type="primary"):
+        try:
+            reads.workspace().accept_variants(pd.DataFrame([row | {"text": text}]), set_name)
+        except JuryroomError as refusal:
+            draw.refusal(refusal)
+        else:
+            st.rerun()
+
+
+def levels_dialog(set_name: str) -> None:
+    """Each row is a level's id on the form, with its stored name and description."""
+    _levels(set_name, [(uuid.uuid4().hex, name, how) for name, how in reads.workspace().levels(set_name).to_numpy()])
+
+
+@st.dialog("Formality levels", width="large")
+def _levels(set_name: str, rows: list[tuple[str, str, str]]) -> None:
+    def move_up(place: int) -> None:
+        rows.insert(place - 1, rows.pop(place))
+
+    st.caption("The original comes first, as the baseline. Removing a level takes its variants out of the questions.")
+    typed = []
+    for place, (key, name, description) in enumerate(rows):
+        labels: Any = "collapsed" if place else "visible"
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            new = st.text_input("Name", name, key=f"{key}_name", label_visibility=labels, width=180)
+            how = st.text_input("How a model should write", description, key=f"{key}_how", label_visibility=labels)
+            st.button("Move up", key=f"{key}_up", disabled=not place, on_click=move_up, args=(place,))
+            st.button("Remove", key=f"{key}_remove", on_click=rows.remove, args=(rows[place],))
+        typed += [(name, new, how)] if name or new or how else []
+    with st.container(horizontal=True):
+        save = st.button("Save", type="primary")
+        st.button("Add a level", on_click=rows.append, args=((uuid.uuid4().hex, "", ""),), key="add_level")
+    if save:
+        wanted, rename = [(new, how) for _, new, how in typed], {old: new for old, new, _ in typed if old}
+        try:
+            st.session_state.level_notes = tuple(reads.workspace().save_levels(wanted, set_name, rename=rename))
+        except JuryroomError as refusal:
+            draw.refusal(refusal)
+        else:
+            st.rerun()

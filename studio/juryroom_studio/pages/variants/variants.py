@@ -1,0 +1,160 @@
+"""Variants: each question beside its rewordings, with what the checks found, to accept, edit or reject."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.errors import time_left
+from juryroom.features.variants import UNCHECKED
+from juryroom.frames import records
+from juryroom.jobs.job import ACTIVE
+from juryroom_studio.pages.variants.variant_dialogs import edit_dialog, generate_dialog, levels_dialog
+from juryroom_studio.state import choices, reads
+from juryroom_studio.widgets import draw
+
+SIDE_BY_SIDE = 3
+# In a larger set, the accepted variants are checked only on screen, or once Flagged is opened.
+MOST_TO_CHECK_UNASKED = 1000
+SHADES = {"accepted": "jr-high", "draft": "jr-middle"}
+VIEWS = {
+    "To decide": "state == 'draft'",
+    "Flagged": "checks == 'flagged' and state != 'rejected'",
+    "Accepted": "state == 'accepted'",
+    "Without a variant": "state in ('missing', 'rejected', 'failed')",
+    "All": "id == id",
+}
+
+
+def act(action: Callable[..., object], *arguments: object, **options: object) -> None:
+    """For a button's callback, where a refusal would otherwise end the page."""
+    try:
+        action(*arguments, **options)
+    except JuryroomError as refusal:
+        st.session_state.refused = str(refusal)
+
+
+def decision(label: str, verb: str, rows: pd.DataFrame, set_name: str, **look: Any) -> None:
+    """The rows are in the key, so a press can only reach the wordings that were on screen."""
+    key = f"{label}_{hash(tuple(rows[['id', 'level', 'text']].itertuples(index=False)))}"
+    decide = getattr(reads.workspace(), f"{verb}_variants")
+    st.button(label, key=key, on_click=act, args=(decide, rows, set_name), **look)
+
+
+def wording(set_name: str, rows: pd.DataFrame) -> None:
+    [row] = records(rows)
+    state = draw.text(row["state"], f"jr-badge {SHADES.get(row['state'], 'jr-none')}", "span")
+    author = f" · {row['author']}" if row["author"] and row["text"] else ""
+    parts = [draw.tag("div", "jr-label", state, draw.text(f" {row['level']}{author}", "", "span"))]
+    parts.append(draw.reworded(row["question"], row["text"]) if row["text"] else "")
+    parts += [
+        draw.text(finding, "jr-label" if row["checks"] == "incomplete" else "jr-finding") for finding in row["findings"]
+    ]
+    parts += [draw.text("✓ Passed the checks", "jr-label")] if row["checks"] == "passed" else []
+    st.html(draw.tag("div", f"jr-wording jr-{row['state']}", *parts))
+    with st.container(horizontal=True, gap="xsmall"):
+        if row["state"] in ("draft", "rejected"):
+            good = (row["state"], row["checks"]) == ("draft", "passed")
+            decision("Accept", "accept", rows, set_name, type="primary" if good else "secondary", size="small")
+        if st.button("Edit" if row["text"] else "Write", key=f"edit_{row['level']}_{row['id']}", size="small"):
+            edit_dialog(set_name, row)
+        if row["state"] in ("draft", "accepted"):
+            decision("Reject", "reject", rows, set_name, size="small")
+
+
+def card(set_name: str, rows: pd.DataFrame) -> None:
+    first = rows.iloc[0]
+    with st.container(border=True):
+        for start in range(0, len(rows), SIDE_BY_SIDE):
+            original, *columns = st.columns(1 + min(len(rows), SIDE_BY_SIDE))
+            if not start:
+                original.html(draw.text(f"{first.id} · original", "jr-label") + draw.text(first.question))
+            for place, column in enumerate(columns[: len(rows) - start], start):
+                with column:
+                    wording(set_name, rows.iloc[[place]])
+
+
+@st.fragment(run_every=1)
+def watch(set_name: str) -> None:
+    progress = reads.workspace().variant_progress(set_name)
+    if progress is None or progress.state not in ACTIVE:
+        st.rerun()
+    counts = f"{progress.done:,} of {progress.total:,}" if progress.total and progress.download is None else ""
+    words = " · ".join(filter(None, [progress.message, counts, time_left(progress.seconds_left)]))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.progress(progress.download or progress.done / max(progress.total, 1), draw.escaped(words))
+        if progress.done and st.button("Show the drafts so far"):
+            st.rerun()
+        st.button("Stop", on_click=reads.workspace().stop_variants, args=(set_name,))
+
+
+def variants_of(set_name: str) -> None:
+    workspace = reads.workspace()
+    progress = workspace.variant_progress(set_name)
+    busy = progress is not None and progress.state in ACTIVE
+    large = choices.size(set_name) > MOST_TO_CHECK_UNASKED
+    checked = not large or choices.picked_view("variants") == "Flagged"
+    every = reads.cached("variants", set_name, check_accepted=checked)
+    found = {name: every.query(condition) for name, condition in VIEWS.items()}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Variants")
+        if st.button("Levels", icon=":material/tune:", disabled=busy):
+            levels_dialog(set_name)
+        unchecked = every[
+            every.state.isin(["draft", "accepted"]) & every.findings.map(lambda lines: UNCHECKED in lines)
+        ]
+        if len(unchecked) and not busy:
+            label, options = f"Check the meaning of {len(unchecked):,}", {"wait": False}
+            st.button(label, on_click=act, args=(workspace.check_variants, set_name), kwargs=options)
+        lacking = found["Without a variant"]
+        if st.button("Generate", icon=":material/auto_awesome:", type="primary", disabled=busy or lacking.empty):
+            generate_dialog(set_name, lacking)
+    st.caption(
+        "The same question in other words. Only accepted variants run, beside the original. "
+        "The checks miss some changes of meaning, so read a draft before you accept it."
+    )
+    if refused := st.session_state.pop("refused", None):
+        draw.refusal(refused)
+    draw.notes(st.session_state.pop("level_notes", ()))
+    if busy:
+        watch(set_name)
+    elif progress and progress.state in ("failed", "interrupted"):
+        draw.refusal(progress.message)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        counts: dict[str, int | None] = {name: len(rows) for name, rows in found.items() if len(rows)}
+        if large:
+            # Last, so that the page never opens on it.
+            counts.pop("Flagged", None)
+            counts["Flagged"] = len(found["Flagged"]) if checked else None
+        view = choices.view(counts, "variants")
+        search = st.text_input("Search", placeholder="Search", label_visibility="collapsed", icon=":material/search:")
+        if search:
+            ids = reads.cached("questions", set_name, search=search).id
+            found = {name: rows[rows.id.isin(ids)] for name, rows in found.items()}
+        drafts = found["To decide"]
+        passed, flagged = (drafts[drafts.checks == result] for result in ("passed", "flagged"))
+        if len(passed):
+            decision(f"Accept the {len(passed):,} that passed", "accept", passed, set_name, type="primary")
+        # Behind a second click, so that a double click on the first button cannot reach these.
+        if len(rest := drafts[drafts.checks != "passed"]):
+            with st.popover(f"The {len(rest):,} that have not passed"):
+                if len(flagged):
+                    decision(f"Reject the {len(flagged):,} flagged", "reject", flagged, set_name)
+                decision(f"Accept all {len(rest):,} anyway", "accept", rest, set_name)
+        if drafts.empty and len(found["Accepted"]):
+            st.page_link(choices.page("Runs"), label="Run agents on them")
+    keys = list(draw.paged(found[view].drop_duplicates("id"), f"variants_{view}").id)
+    shown = every if checked else reads.cached("variants", set_name, ids=keys)
+    for key in keys:
+        card(set_name, shown[shown.id == key])
+
+
+chosen = choices.set_name()
+if chosen is None or not choices.size(chosen):
+    st.title("Variants")
+    draw.next_step("Variants reword questions. Import or type some first, or open the demo.", "Questions")
+else:
+    variants_of(chosen)

@@ -1,0 +1,1 @@
+"""Who is at this browser, what they have chosen, and their cached reads."""

@@ -1,0 +1,331 @@
+"""The chosen set, run, criterion, raters and filters. They carry across pages and live in the URL."""
+
+import uuid
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from juryroom.domain.records import digest
+from juryroom.domain.scales import fold
+from juryroom.errors import counted
+from juryroom.features.ratings import FEW_RATERS
+from juryroom.features.sets import Imported
+from juryroom_studio.state import reads
+
+GROUPS = {
+    "": {"Overview": ":material/checklist:"},
+    "Prepare": {
+        "Questions": ":material/help:",
+        "Variants": ":material/compare_arrows:",
+        "Rubrics": ":material/rule:",
+        "Agents and judges": ":material/smart_toy:",
+        "Plan": ":material/straighten:",
+    },
+    "Run and review": {
+        "Runs": ":material/play_circle:",
+        "Review": ":material/gavel:",
+        "Live round": ":material/co_present:",
+        "People": ":material/group:",
+    },
+    "Analyse": {
+        "Results": ":material/leaderboard:",
+        "Formality": ":material/record_voice_over:",
+        "Agreement": ":material/grid_view:",
+        "Calibration": ":material/verified:",
+        "Contamination": ":material/policy:",
+        "Validity": ":material/target:",
+    },
+    "Keep": {"Workspace": ":material/folder:"},
+}
+PAGES = {title: icon for group in GROUPS.values() for title, icon in group.items()}
+_FILES = {"Agents and judges": "models", "Live round": "live"}
+_ALL_RUNS = "All"
+# The choices that outlast a change of set. In Review, losing the mode would turn blind labels into rulings.
+_OF_NO_SET = ("rubric", "as", "mode", "quick")
+_FILTERS = {"agents": ("Agents", "agent"), "tags": ("Tags", "tag"), "formality": ("Formality", "level")}
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The items behind a figure, which Review shows in place of the queue.
+
+    `origin` is the figure's page, and `chosen` what was chosen there.
+    """
+
+    set_name: str
+    criterion: str
+    items: tuple[str, ...]
+    title: str
+    raters: list[str] | None
+    origin: str
+    chosen: dict[str, list[str]]
+
+    def go_back(self) -> NoReturn:
+        st.session_state.chosen = dict(self.chosen)
+        st.switch_page(page(self.origin))
+
+
+def page(title: str) -> Any:
+    name = _FILES.get(title, title.lower())
+    file = Path(__file__).parents[1] / "pages" / name / f"{name}.py"
+    return st.Page(file, title=title, icon=PAGES[title], default=title == "Questions")
+
+
+def link(title: str, label: str, **chosen: str | Sequence[str]) -> None:
+    """A button-like link to a page, with choices.
+
+    Use it wherever a fragment redraws on a timer. After `st.switch_page`, a late tick would blank the new page.
+    """
+    _link(title, label, digest(title, label, chosen), chosen)
+
+
+def step(title: str, view: str, label: str, key: str, *, whole: bool = True) -> None:
+    """A link to one view of a page, on the chosen criterion. Several lines may lead to the same step.
+
+    A line on the `whole` set clears the run, the raters and the filters, or the page would show other figures.
+    """
+    widest = {"run": _ALL_RUNS} | dict.fromkeys(("raters", *_FILTERS), "")
+    cleared = {name: [value] for name, value in widest.items() if whole and get(name)}
+    chosen = {"criterion": get("criterion")} | cleared | ({title.lower(): [view]} if view else {})
+    _link(title, label, digest(key), chosen)
+
+
+def _link(title: str, label: str, key: str, chosen: Mapping[str, str | Sequence[str]]) -> None:
+    with st.container(key=f"link_{key}", width="content"):
+        if title != st.session_state.page:
+            st.page_link(page(title), label=label, icon="", query_params={"set": get("set"), **chosen})
+        # A page reads its URL only on arriving, so a link to another of its own views would do nothing.
+        elif st.button(label, key=f"go_{key}"):
+            for name, values in chosen.items():
+                put(name, *([values] if isinstance(values, str) else values))
+            st.rerun()
+
+
+def arrive(title: str) -> None:
+    """Call once at the top of each script run. On arriving at a page, the choices in its URL come first."""
+    st.session_state.setdefault("chosen", {})
+    st.session_state.just_arrived = st.session_state.get("page") != title
+    for name in sorted(st.query_params, key="set".__ne__) if st.session_state.just_arrived else ():
+        put(name, *st.query_params.get_all(name))
+    st.session_state.page = title
+    st.session_state.in_url = {}
+    if title != "Review":
+        put("list")
+
+
+def get(name: str) -> list[str]:
+    return list(st.session_state.chosen.get(name, []))
+
+
+def put(name: str, *values: str) -> None:
+    if name == "set" and get(name) not in ([], list(values)):
+        st.session_state.chosen = {kept: get(kept) for kept in _OF_NO_SET}
+    st.session_state.chosen[name] = list(values)
+
+
+def publish(name: str, *values: str) -> None:
+    """Choose, and show it in this page's URL."""
+    put(name, *values)
+    st.session_state.in_url[name] = list(values)
+
+
+def write_url() -> None:
+    """Call once at the end of each script run: every write is a step in the browser's history."""
+    wanted = {name: values for name, values in st.session_state.in_url.items() if values}
+    if wanted != {name: st.query_params.get_all(name) for name in st.query_params}:
+        st.query_params.from_dict(wanted)
+
+
+def set_name() -> str | None:
+    return next(iter(get("set")), None)
+
+
+def size(set_name: str) -> int:
+    return int(reads.workspace().sets().set_index("name").questions[set_name])
+
+
+def show_set(name: str, summary: Imported | None = None) -> None:
+    """Go to a set's questions, saying what has just been stored."""
+    stored = {fold(known): known for known in reads.workspace().sets().name}
+    put("set", stored.get(fold(name), name))
+    say_stored(summary)
+    st.rerun()
+
+
+def say_stored(summary: Imported | None) -> None:
+    """The Questions page shows this until the user leaves it or the set, so that nothing shifts under the pointer."""
+    st.session_state.stored = set_name(), summary
+
+
+def pick_set(names: Sequence[str]) -> None:
+    if names and get("set") and get("set")[0] not in names:
+        st.warning("The set in this link is not in this workspace. Showing the first set instead.")
+    if names:
+        one("Set", "set", names)
+    else:
+        publish("set")
+
+
+def one(label: str, name: str, options: Sequence[str], describe: Callable[[str], str] = str, **layout: Any) -> str:
+    """A select box that starts at the remembered choice."""
+    key = f"choose_{name}"
+    chosen = st.session_state[key] = next((value for value in get(name) if value in options), options[0])
+    st.selectbox(
+        label, options, format_func=describe, key=key, on_change=lambda: put(name, st.session_state[key]), **layout
+    )
+    publish(name, chosen)
+    return chosen
+
+
+def view(counts: Mapping[str, int | None], page_name: str) -> str:
+    """Which of a page's lists is shown: the first, until the user picks one and for as long as that one is there."""
+    key, names = f"view_{page_name}", list(counts)
+    picked = picked_view(page_name)
+    widget = f"{key}_{list(counts.items())}"
+    shown = st.session_state[widget] = picked if picked in names else names[0]
+    st.segmented_control(
+        "Show",
+        names,
+        required=True,
+        format_func=lambda name: name if counts[name] is None else f"{name} · {counts[name]:,}",
+        label_visibility="collapsed",
+        key=widget,
+        on_change=lambda: st.session_state.update({key: st.session_state[widget]}),
+    )
+    return str(shown)
+
+
+def picked_view(page_name: str) -> str | None:
+    """What the user last picked in `view`."""
+    picked: str | None = st.session_state.get(f"view_{page_name}")
+    return picked
+
+
+def tab(name: str, titles: Mapping[str, str]) -> str:
+    """Which of a page's views is shown. Unlike Streamlit's tabs, it leaves the others uncomputed."""
+    key = f"choose_{name}"
+    chosen = st.session_state[key] = next((value for value in get(name) if value in titles), next(iter(titles)))
+    st.segmented_control(
+        "Show",
+        list(titles),
+        required=True,
+        format_func=titles.__getitem__,
+        label_visibility="collapsed",
+        key=key,
+        on_change=lambda: put(name, st.session_state[key]),
+    )
+    publish(name, chosen)
+    return chosen
+
+
+def switch(label: str, name: str, **look: Any) -> bool:
+    key = f"choose_{name}"
+    on = st.session_state[key] = bool(get(name))
+    st.toggle(label, key=key, on_change=lambda: put(name, *["yes"][: st.session_state[key]]), **look)
+    publish(name, *get(name))
+    return on
+
+
+def raters(name: str, set_name: str) -> list[str] | None:
+    """None for all raters."""
+    return several("Raters", name, list(reads.workspace().raters(set_name).name), "All raters")
+
+
+def if_many(label: str, name: str, set_name: str, if_none: str, *, people: bool = False) -> list[str] | None:
+    """A choice among the judges, and perhaps the people, which is offered only where a view cannot show them all."""
+    known = reads.workspace().raters(set_name)
+    names = list(known.name if people else known.name[known.kind != "human"])
+    return several(label, name, names, if_none) if len(names) > FEW_RATERS else None
+
+
+def several(label: str, name: str, options: Sequence[str], if_none: str) -> list[str] | None:
+    """A multiple choice that starts at the remembered one. None while it is empty."""
+    key = f"choose_{name}"
+    chosen = st.session_state[key] = [value for value in get(name) if value in options]
+    st.multiselect(label, options, key=key, placeholder=if_none, on_change=lambda: put(name, *st.session_state[key]))
+    publish(name, *chosen)
+    return chosen or None
+
+
+def filters(set_name: str, without: Collection[str] = ()) -> dict[str, list[str] | None]:
+    """Agents, tags and formality levels, behind a button that says which of them narrow the page."""
+    known = reads.cached("filters", set_name)
+    offered = {name: known[name] for name in _FILTERS if name not in without and known[name]}
+    if not offered:
+        return {}
+    in_use = {name: len(set(get(name)) & set(options)) for name, options in offered.items()}
+    narrowed = ", ".join(counted(count, _FILTERS[name][1]) for name, count in in_use.items() if count)
+    with (
+        st.popover(
+            f"Only {narrowed}" if narrowed else "Filter",
+            icon=":material/filter_list:",
+            type="primary" if narrowed else "secondary",
+            key="filters",
+        ),
+        st.container(width=340),
+    ):
+        return {name: several(_FILTERS[name][0], name, options, "All") for name, options in offered.items()}
+
+
+def scope(set_name: str, without: Collection[str] = ()) -> dict[str, Any]:
+    """The row of choices above a page's figures, as arguments for the workspace."""
+    criterion, run = criterion_and_run(set_name)
+    return {"criterion": criterion, "run": run, "raters": raters("raters", set_name), **filters(set_name, without)}
+
+
+def open_in_review(
+    items: Iterable[str], title: str, *, criterion: str, raters: Sequence[str] | None = None
+) -> NoReturn:
+    """Go to Review with these items of the chosen set, in this order, showing the verdicts of `raters`."""
+    key, shown = uuid.uuid4().hex[:12], None if raters is None else list(raters)
+    origin = st.session_state.page, dict(st.session_state.chosen)
+    _shelf(key).append(Shortlist(get("set")[0], criterion, tuple(dict.fromkeys(items)), title, shown, *origin))
+    put("list", key)
+    st.switch_page(page("Review"))
+
+
+def shortlist() -> Shortlist | None:
+    """The items that a figure sent to Review. They are too many for the URL, which holds a key to them."""
+    for key in get("list")[:1]:
+        for found in _shelf(key):
+            if found.set_name == set_name():
+                publish("list", key)
+                return found
+        st.warning("The items in this link were kept only until the studio closed. Showing the whole queue instead.")
+        put("list")
+    return None
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _shelf(key: str) -> list[Shortlist]:
+    return []
+
+
+def private_too(set_name: str) -> bool:
+    """Whether a file may hold the set's private questions. Asks only if it has some."""
+    hidden = len(reads.cached("questions", set_name, split="private"))
+    return bool(hidden) and st.checkbox(f"Include the {counted(hidden, 'private question')} (--private)")
+
+
+def rated_set() -> str | None:
+    """The chosen set, if it has verdicts."""
+    name = set_name()
+    return name if name and len(reads.workspace().criteria(name)) else None
+
+
+def criterion_of(set_name: str) -> str | None:
+    """The chosen criterion, or the set's first. None if it has no verdicts."""
+    names = list(reads.workspace().criteria(set_name).name)
+    return next((name for name in [*get("criterion"), *names] if name in names), None)
+
+
+def criterion_and_run(set_name: str) -> tuple[str, int | None]:
+    criterion = one("Criterion", "criterion", list(reads.workspace().criteria(set_name).name), width=170)
+    numbers = [str(run.number) for run in reads.workspace().runs(set_name) if run.done]
+    if not numbers:
+        return criterion, None
+    run = one("Run", "run", [_ALL_RUNS, *numbers], lambda n: n if n == _ALL_RUNS else f"Run {n}", width=120)
+    return criterion, None if run == _ALL_RUNS else int(run)

@@ -1,0 +1,43 @@
+"""The workspace as this browser may see it, and the slow reads from it, cached until its data changes."""
+
+from typing import Any, cast
+
+import streamlit as st
+
+from juryroom import JuryroomError
+from juryroom.features.team import OUT_OF_ORDER, PERSONAL
+from juryroom.workspace import Workspace
+from juryroom_studio.state import access, switching
+
+
+def workspace() -> Workspace:
+    """For anyone but the host it is a guest's view, which refuses most methods.
+
+    So it is in a download's callable, which runs outside any browser's session: take the workspace before.
+    """
+    if access.can_edit():
+        return switching.shown()
+    visitor = access.visitor()
+    if access.door and visitor is None:
+        raise JuryroomError("You are no longer signed in here. Reload the page to join again.")
+    browser = visitor.browser if visitor else None
+    try:
+        return cast(Workspace, switching.shown().as_guest(access.guest_name(), browser=browser))
+    except JuryroomError:
+        raise JuryroomError(OUT_OF_ORDER) from None
+
+
+def cached(method: str, set_name: str, **options: Any) -> Any:
+    # Looking the method up first refuses a guest whatever the cache holds.
+    function, person = getattr(workspace(), method), access.guest_name() if method in PERSONAL else None
+    return _call(function, (view(), person, workspace().revision()), method, set_name, options)
+
+
+def view() -> tuple[str, bool]:
+    """Part of every cache's key, so that the host's results never reach a guest."""
+    return str(switching.shown().path), access.can_edit()
+
+
+@st.cache_data(max_entries=32, show_spinner="Working out the figures")
+def _call(_function: Any, state: object, method: str, set_name: str, options: dict[str, Any]) -> Any:
+    return _function(set_name=set_name, **options)

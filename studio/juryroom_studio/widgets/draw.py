@@ -1,0 +1,177 @@
+"""Put text from users and models on a page as text.
+
+Streamlit reads most strings as Markdown: it would fetch an image that an answer names, and turn prices
+into formulas. Such text goes through this module.
+"""
+
+import html
+import io
+import re
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import streamlit as st
+
+from juryroom.domain.diffs import word_diff
+from juryroom.files import writers
+from juryroom.models.embedded.catalog import EXAMPLE_MODEL
+from juryroom_studio.state import choices
+
+MODEL_HELP = (
+    f"Pick a built-in model, or type a name and press Enter: `{EXAMPLE_MODEL}`, `anthropic/…`, `gemini/…`, "
+    "`ollama/llama3.2`, or the path of a model's folder. Keys come from the environment, such as `OPENAI_API_KEY`."
+)
+
+_PAGE_LENGTH = 10
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+
+# Streamlit rewrites emoji codes and arrows even when escaped; an invisible joiner inside them prevents that.
+_REWRITTEN = re.compile(r"(:)(?=[\w+/-]+[:\[])|(<)(?=[-=])|([-~>])(?=[>=])|(?<=\s)(-)(?=-\s)")
+
+
+def escaped(text: str) -> str:
+    """For the places that take only Markdown, such as labels and alerts."""
+    joined = _REWRITTEN.sub(lambda found: f"{found[0]}\u2060", text)
+    return _PUNCTUATION.sub(r"\\\g<0>", joined).replace("\n", "  \n")
+
+
+def tag(name: str, classes: str, *inner: str, **attributes: str) -> str:
+    """An HTML element around other elements. Text goes in through `text`."""
+    extra = "".join(f' {key}="{html.escape(value)}"' for key, value in attributes.items())
+    return f'<{name} class="{classes}"{extra}>{"".join(inner)}</{name}>'
+
+
+def text(content: str, classes: str = "jr-text", name: str = "div", **attributes: str) -> str:
+    return tag(name, classes, html.escape(content), **attributes)
+
+
+def side_by_side(before: str, after: str, *titles: str) -> str:
+    """Two texts, with the words that only one has marked."""
+    runs = word_diff(before, after)
+    old = (text(left, "", "del" if mark == "removed" else "span") for mark, left, _ in runs if left)
+    new = (text(right, "", "ins" if mark == "added" else "span") for mark, _, right in runs if right)
+    sides = (tag("div", "jr-text", *side) for side in (old, new))
+    return tag(
+        "div",
+        "jr-row",
+        *(tag("section", "jr-card", text(title, "jr-label"), side) for title, side in zip(titles, sides, strict=True)),
+    )
+
+
+def reworded(original: str, variant: str) -> str:
+    """A variant with its new words marked, and below it the original's words that it dropped."""
+    runs = word_diff(original, variant, ignore_case=True)
+    own = (text(right, "", "ins" if mark == "added" else "span") for mark, _, right in runs if right)
+    dropped = [text(left.strip(), "", "del") for mark, left, _ in runs if mark == "removed" and re.search(r"\w", left)]
+    return tag("div", "jr-text", *own) + tag("div", "jr-label jr-dropped", " ".join(dropped))
+
+
+def history(versions: pd.DataFrame) -> int | None:
+    """Each version with what it changed. Returns the one that the user asks to go back to."""
+    wanted = None
+    for version in paged(versions, "history").itertuples():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**Version {version.version}** · {version.created[:16].replace('T', ' ')} UTC")
+            if version.version < len(versions) and st.button("Go back to this", key=f"back_{version.version}"):
+                wanted = int(version.version)
+        changed = version.changes.items()
+        if version.version == 1:
+            st.html(text("\n".join(f"{name}: {after}" for name, (_, after) in changed), "jr-text jr-label"))
+        else:
+            st.html("".join(side_by_side(*texts, f"{name}, before", "after") for name, texts in changed) or "<p></p>")
+    return wanted
+
+
+def paged(rows: pd.DataFrame, key: str) -> pd.DataFrame:
+    """The rows of the chosen page. Where rows leave the list, the last page follows them."""
+    pages = -(-len(rows) // _PAGE_LENGTH)
+    if pages <= 1:
+        return rows
+    last = min(st.session_state.get(f"page_{key}", 1), pages)
+    page = st.session_state[f"page_{key}"] = st.pagination(pages, default=last, key=f"pages_{key}_{pages}")
+    return rows.iloc[(page - 1) * _PAGE_LENGTH : page * _PAGE_LENGTH]
+
+
+def words(content: str) -> None:
+    st.html(text(content))
+
+
+def refusal(error: Exception | str) -> None:
+    st.error(escaped(str(error)), icon=":material/error:")
+
+
+def notes(lines: tuple[str, ...]) -> None:
+    if lines:
+        st.html(tag("ul", "jr-notes", *(text(line, "", "li") for line in lines)))
+
+
+def figure(plot: Any, data: pd.DataFrame, name: str, *, alt: str, clickable: bool = False) -> list[Any] | None:
+    """A chart that downloads as a picture and as its `data`. Returns the `customdata` of a point just clicked.
+
+    `name` is the files' name, and must be unique on the page. `alt` says what it shows to those who cannot see it.
+    """
+    file_name = "-".join(filter(None, [choices.set_name(), name]))
+    config = {
+        "displaylogo": False,
+        "displayModeBar": True,
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"filename": file_name, "scale": 2},
+    }
+    # A click stays selected for as long as the chart keeps its key.
+    turn = st.session_state.get(f"clicks_{name}", 0)
+    with st.container(key=f"figure_{name}", gap=None):
+        select: Any = {"on_select": "rerun", "selection_mode": "points"} if clickable else {}
+        event: Any = st.plotly_chart(plot, key=f"chart_{name}_{turn}", config=config, alt=alt, **select)
+        st.download_button(
+            "Data",
+            lambda: _csv(data),
+            f"{file_name}.csv",
+            "text/csv",
+            key=f"data_{name}",
+            help="Download the chart's figures as CSV",
+            icon=":material/download:",
+            type="tertiary",
+            on_click="ignore",
+        )
+    if not clickable or not (points := event["selection"]["points"]):
+        return None
+    st.session_state[f"clicks_{name}"] = turn + 1
+    clicked = points[0].get("customdata")
+    return list(clicked.values() if isinstance(clicked, dict) else clicked) if clicked else None
+
+
+def _csv(data: pd.DataFrame) -> bytes:
+    out = io.BytesIO()
+    out.name = "data.csv"
+    writers.write(pa.Table.from_pandas(data, preserve_index=False), out)
+    return out.getvalue()
+
+
+def tiles(*parts: tuple[str, str, str]) -> None:
+    """A row of headline figures, each a title, the figure and a line of detail."""
+    cards = (
+        tag("section", "jr-card", text(title, "jr-label"), text(value, "jr-figure"), text(detail, "jr-label jr-text"))
+        for title, value, detail in parts
+    )
+    st.html(tag("div", "jr-row", *cards))
+
+
+def estimates(frame: pd.DataFrame, columns: dict[str, str], title: str) -> None:
+    """A table of these `columns` under new names, then each row's estimate in words under `title`."""
+    # The first page has no figures, and need not wait for the statistics.
+    from juryroom.domain.estimates import estimates_in
+
+    found = estimates_in(frame)
+    table = frame[list(columns)].rename(columns=columns).assign(**{title: [str(e) for e in found]})
+    if any(e.warning for e in found):
+        table["Caution"] = [e.warning or "" for e in found]
+    st.dataframe(table, hide_index=True, placeholder="")
+
+
+def next_step(message: str, *pages: str) -> None:
+    """What an empty page shows."""
+    st.info(message, icon=":material/arrow_forward:")
+    with st.container(horizontal=True):
+        for title in pages:
+            st.page_link(choices.page(title), label=f"Go to {title}")

@@ -1,0 +1,72 @@
+"""What the views on the agents share."""
+
+from collections.abc import Iterable
+from typing import Any, NoReturn
+
+import pandas as pd
+import streamlit as st
+
+from juryroom.errors import listed
+from juryroom_studio.state import choices, reads
+from juryroom_studio.widgets import draw
+
+Scope = dict[str, Any]
+
+COUNTS = {"ruled": "Ruled", "agent_failures": "Agent's failures", "missing": "Missing"}
+NOTHING = "No agent has a score from these raters on these items. On pairs, the filter must hold both agents."
+
+_METRICS = {"mean": "Mean", "median": "Median", "p10": "10th percentile", "p90": "90th percentile", "sd": "Spread (SD)"}
+
+
+def kind_of_scale(set_name: str, scope: Scope) -> str:
+    criteria = reads.workspace().criteria(set_name)
+    return str(criteria.scale[criteria.name == scope["criterion"]].iloc[0]).partition(",")[0]
+
+
+def metric(set_name: str, scope: Scope) -> tuple[str, str]:
+    """The chosen metric and its title. Only a graded scale offers any but the mean."""
+    if (kind := kind_of_scale(set_name, scope)) not in ("ordinal", "numeric"):
+        return "mean", {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(kind, "Score")
+    name = choices.one("Metric", "metric", list(_METRICS), _METRICS.__getitem__, width=170)
+    return name, _METRICS[name]
+
+
+def finding(sentence: str, below: str = "") -> None:
+    lines = [draw.text(sentence), *[draw.text(below, "jr-label")] * bool(below)]
+    st.html(draw.tag("div", "jr-banner", draw.tag("div", "", *lines)))
+
+
+def cautions(frame: pd.DataFrame, name: str, part: str | None = None) -> list[str]:
+    """Each warning, and each reason for a missing figure or interval, once, with the names that it is about.
+
+    A name is followed by the values in the column `part` if the remark holds for only some of its rows.
+    """
+    missing = frame.value.isna().map({True: "undefined, as ", False: "no interval, as "}).astype("string")
+    remarks = pd.concat([frame.assign(remark=remark) for remark in (missing + frame.reason, frame.warning)])
+    sizes, lines = frame[name].value_counts(), []
+    for remark, rows in remarks.groupby("remark", sort=False):
+        names = [
+            f"{who} ({listed(own[part].unique())})" if part and len(own) < sizes[who] else who
+            for who, own in rows.groupby(name, sort=False)
+        ]
+        lines.append(f"{'All' if 2 < len(rows) == len(frame) else listed(names)}: {remark}.")
+    return lines
+
+
+def review(set_name: str, scope: Scope, title: str, **narrower: Any) -> NoReturn:
+    """Open the items behind a figure."""
+    wanted = scope | narrower
+    items = reads.workspace().disagreements(set_name, **wanted, settled=True, agreed=True)["item"]
+    choices.open_in_review(items, title, criterion=wanted["criterion"], raters=scope["raters"])
+
+
+def card(title: str, content: str, if_empty: str = "Empty") -> str:
+    body = draw.text(content) if content else draw.text(if_empty, "jr-absent")
+    return draw.tag("section", "jr-card", draw.text(title, "jr-label"), body)
+
+
+def heading(*parts: str, references: Iterable[str]) -> str:
+    """The line above two answers that are shown side by side."""
+    reference = " | ".join(references)
+    below = draw.text(f"Reference: {reference}", "jr-label jr-line", title=reference) if reference else ""
+    return draw.text(" · ".join(parts), "jr-name jr-spaced") + below

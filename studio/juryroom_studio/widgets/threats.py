@@ -1,0 +1,40 @@
+"""The map of threats: each one's detection, its mitigation and its status in this set."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from juryroom.defaults import DEMO_SETS, QUIZ_DEMO
+from juryroom.domain.findings import Finding
+from juryroom_studio.state import access, choices, reads
+from juryroom_studio.widgets import draw, findings
+
+
+def show(set_name: str, scope: Mapping[str, Any] | None = None, page: str | None = None) -> None:
+    """Of all the threats, or of those that one `page` checks."""
+    found = reads.cached("threats", set_name, page=page, **scope or {"criterion": choices.criterion_of(set_name)})
+    st.caption("Only “no evidence” is a pass, and only for what that check can see. Open a line for its evidence.")
+    if set_name in DEMO_SETS and set_name != QUIZ_DEMO:
+        st.caption(f"To see these checks filled in, choose the set {QUIZ_DEMO} in the sidebar.")
+    for group, own in found.groupby("page", sort=False):
+        if page is None:
+            st.subheader(group)
+        lines = st.container(gap=None)
+        for threat in own.itertuples():
+            with lines.container(horizontal=True, key=f"line_{threat.Index}"):
+                st.html(_line(threat), width="stretch")
+                if access.offered(threat.page, threat.view):
+                    label = threat.step if threat.status == "not checked" and access.can_edit() else "See the figures"
+                    choices.step(threat.page, threat.view, label, threat.threat, whole=scope is None)
+
+
+def _line(threat: Any) -> str:
+    columns = (
+        findings.badge(threat.status),
+        draw.text(threat.threat, "jr-name"),
+        draw.tag("div", "", draw.text("Detection", "jr-label"), draw.text(threat.detection)),
+        draw.tag("div", "", draw.text("Mitigation", "jr-label"), draw.text(threat.mitigation)),
+    )
+    evidence = findings.rows(Finding(**finding) for finding in threat.findings)
+    return draw.tag("details", "jr-threat", draw.tag("summary", "", *columns), evidence)
