@@ -64,7 +64,7 @@ def test_the_workspace_flag_wins_before_or_after_the_command(cli, file, tmp_path
         (["agreement", "--set", "s", "--raters", "a,z"], 'no rater "z"'),
         (["agreement", "--set", "s", "--criterion", "z"], 'no criterion "z"'),
         (["agreement", "--set", "s", "--run", "7"], "no run 7"),
-        (["agreement"], "required: --set"),
+        (["agreement"], "--set requires"),
         (["disagreements", "--set", "s", "--limit", "-1"], "1 or more"),
         (["import", "questions", "missing.csv", "--set", "s"], "Cannot read missing.csv"),
         (["export", "ratings", "out.doc", "--set", "s"], "End the file's name"),

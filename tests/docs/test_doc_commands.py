@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from juryroom import Workspace
-from juryroom.cli.parser import parse
+from juryroom.cli.app import parse
 from juryroom.models import specs
 from juryroom.store.database import FILE_NAME
 from paths import ROOT
@@ -82,7 +82,7 @@ def test_the_commands_in_sh_blocks_run(small_models, scripted_models, few_resamp
 @pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
 def test_other_commands_have_real_flags_and_the_python_runs(page, few_resamples, monkeypatch, tmp_path):
     for command in commands(page, ""):
-        assert parse(command).command
+        assert parse(command).function
     monkeypatch.chdir(tmp_path)
     for example in blocks(page, "python"):
         exec(example, {})

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from commands import every_command
 from juryroom import Workspace
-from juryroom.cli.commands import _COMMANDS
 from juryroom.models.embedded.catalog import CATALOG, size_text
 from paths import ROOT
 
@@ -16,7 +16,7 @@ def page(name):
 
 def test_every_method_command_and_download_is_documented():
     assert [name for name in dir(Workspace) if name[0] != "_" and f"`{name}(" not in page("python.md")] == []
-    assert [name for name in _COMMANDS if name.split()[-1] not in page("commands.md")] == []
+    assert [name for name in every_command() if name.split()[-1] not in page("commands.md")] == []
     assert [name for name, entry in CATALOG.items() if size_text(entry.megabytes) not in page("models.md")] == []
 
 

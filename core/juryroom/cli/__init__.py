@@ -19,15 +19,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     from juryroom.cli import app, output
 
     try:
-        if not app.is_converted(tokens):
-            from contextlib import nullcontext
-
-            from juryroom.cli import commands, parser
-
-            arguments = parser.parse(argv)
-            with output.results_only(whole_process=argv is None) if arguments.json else nullcontext():
-                commands.carry_out(arguments)
-            return 0
         app.parse(tokens).carry_out(whole_process=argv is None)
     except app.UsageError as mistake:
         output.note(str(mistake))

@@ -1,5 +1,6 @@
 """Turn a command line into a call of one command's function. Only that command's feature is loaded."""
 
+import re
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -60,6 +61,13 @@ def command(name: str) -> Callable[[Function], Function]:
     return register
 
 
+def at_most_one(**flags: object) -> None:
+    """Refuse flags that exclude each other. One that was left out is None or False."""
+    given = [f"--{name.strip('_').replace('_', '-')}" for name, value in flags.items() if value not in (None, False)]
+    if len(given) > 1:
+        raise UsageError(f"{given[1]} is not allowed with {given[0]}.")
+
+
 command("studio")(serving.studio)
 
 
@@ -115,6 +123,7 @@ def _call(
 
 
 def parse(tokens: list[str]) -> Call:
+    tokens = _with_texts_attached(tokens)
     word = _first_word(tokens)
     if word is None:
         tokens = tokens if "--version" in tokens else ["studio", *tokens]
@@ -132,19 +141,21 @@ def parse(tokens: list[str]) -> Call:
         return _call(*bound.args, **bound.kwargs)
     except CycloptsError as mistake:
         mistake.verbose = False
-        name = " ".join(["juryroom", *(mistake.command_chain or ())])
-        raise UsageError(f"{str(mistake).rstrip('.')}. See `{name} --help`.") from None
+        name, words = " ".join(["juryroom", *(mistake.command_chain or ())]), str(mistake)
+        raise UsageError(f"{words}{'' if words.endswith(('.', '?')) else '.'} See `{name} --help`.") from None
+
+
+def _with_texts_attached(tokens: list[str]) -> list[str]:
+    """A text such as "- too short" is the value of the flag before it. Cyclopts would take it for another flag."""
+    attached: list[str] = []
+    for before, token in pairwise(["", *tokens]):
+        if re.fullmatch(r"--[\w-]+", before) and re.match(r"-[^=]*\s", token):
+            attached[-1] += f"={token}"
+        else:
+            attached.append(token)
+    return attached
 
 
 def _first_word(tokens: list[str]) -> str | None:
     words = (token for before, token in pairwise(["", *tokens]) if before not in _WITH_VALUE)
     return next((word for word in words if not word.startswith("-")), None)
-
-
-def is_converted(tokens: list[str]) -> bool:
-    from pathlib import Path
-
-    if (feature := FEATURE_OF.get(_first_word(tokens) or "")) is None:
-        return True
-    file = Path(__file__).parents[1] / "features" / feature / "cli.py"
-    return file.exists() and "@command(" in file.read_text(encoding="utf-8")

@@ -1,14 +1,19 @@
 """Estimates and their tables, as JSON and as text."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
-from juryroom.cli.output import about
+from juryroom.cli.flags import ScopeFlags
+from juryroom.cli.output import about, note_each
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimates_in
+from juryroom.errors import JuryroomError
+from juryroom.features import scores
 from juryroom.frames import records
+from juryroom.workspace import Workspace
 
 Rows = list[dict[str, Any]]
 
@@ -35,3 +40,9 @@ def rounded(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def in_lines(figures: Mapping[str, Estimate | None]) -> list[str]:
     return [f"{name}: {e}" + (f"; {e.warning}" if e.warning else "") for name, e in figures.items() if e]
+
+
+def note_source(workspace: Workspace, scope: ScopeFlags) -> None:
+    """Says on standard error what the scores behind a check rest on, if there are any."""
+    with suppress(JuryroomError):
+        note_each([scores.source(workspace.scores(scope.set_name, **scope.selection))])

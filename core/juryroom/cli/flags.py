@@ -1,12 +1,14 @@
 """The types of the commands' parameters, and the flags that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 from cyclopts import Parameter, Token
 
+from juryroom.cli.app import UsageError
 from juryroom.domain.scope import Selection
+from juryroom.errors import JuryroomError, quoted
 from juryroom.workspace import Workspace
 
 
@@ -24,18 +26,33 @@ def _positive(kind: type, tokens: Sequence[Token]) -> int:
     return number
 
 
+def split_names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
 def _names(_: type, tokens: Sequence[Token]) -> list[str]:
-    return [name.strip() for token in tokens for name in token.value.split(",") if name.strip()]
+    return [name for token in tokens for name in split_names(token.value)]
+
+
+def all_or_names(names: list[str] | None) -> list[str] | bool:
+    """An `AllOrNames` flag as the workspace takes it: False without the flag, and True for the flag alone."""
+    return False if names is None else names or True
+
+
+def assignments(texts: Iterable[str]) -> dict[str, str]:
+    found = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.rpartition("="))
+        if not equals or not name:
+            raise UsageError(f"{quoted(text)} needs a name and a value, with = between them.")
+        if name in found:
+            raise JuryroomError(f"{quoted(name)} is named twice. Give each name once.")
+        found[name] = value
+    return found
 
 
 def _assignments(_: type, tokens: Sequence[Token]) -> dict[str, str]:
-    found = {}
-    for token in tokens:
-        name, equals, value = token.value.rpartition("=")
-        if not equals or not name.strip():
-            raise ValueError("It needs two names with = between them")
-        found[name.strip()] = value.strip()
-    return found
+    return assignments(token.value for token in tokens)
 
 
 # From --workspace: the open workspace, or the folder alone.
@@ -45,6 +62,7 @@ Folder = Annotated[str | None, Parameter(parse=False)]
 Whole = Annotated[int, Parameter(converter=_whole, metavar="N")]
 Positive = Annotated[int, Parameter(converter=_positive, metavar="N")]
 Names = Annotated[list[str] | None, Parameter(converter=_names, metavar="A,B")]
+AllOrNames = Annotated[Names, Parameter(consume_multiple=True, metavar="[A,B]")]
 Assignments = Annotated[
     dict[str, str] | None, Parameter(converter=_assignments, accepts_keys=False, n_tokens=1, metavar="NAME=VALUE")
 ]
@@ -52,6 +70,8 @@ Assignments = Annotated[
 SetName = Annotated[str, Parameter(name="--set", metavar="NAME", help="The set.")]
 Criterion = Annotated[str | None, Parameter(metavar="C", help="A criterion's or a rubric's name.")]
 Person = Annotated[str, Parameter(name="--as", metavar="NAME", help="Whose work this is.")]
+Version = Annotated[Positive | None, Parameter(help="The version. By default, the newest.")]
+BaseUrl = Annotated[str | None, Parameter(metavar="URL", help="An OpenAI-compatible server for the openai/ models.")]
 Force = Annotated[bool, Parameter(help="Replace a file that Juryroom did not write.")]
 Yes = Annotated[bool, Parameter(help="Go ahead. Without it, only say what would go.")]
 DeleteBackups = Annotated[bool, Parameter(help="Also delete the backups that hold the data.")]
@@ -64,6 +84,24 @@ Encoding = Annotated[
     str | None,
     Parameter(metavar="NAME", help="Of a file that is not UTF-8 and has no byte-order mark, such as windows-1252."),
 ]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class TableFlags:
+    """How a file of rows is read.
+
+    Args:
+        columns: What a column holds. With nothing after =, it is left out. Repeatable.
+        sheet: Of a workbook that has several.
+    """
+
+    columns: Annotated[Assignments, Parameter(name="--column", metavar="NAME=FIELD")] = None
+    sheet: str | None = None
+    encoding: Encoding = None
+
+
+USUAL_TABLE = TableFlags()
 
 
 @Parameter(name="*")

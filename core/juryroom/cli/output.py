@@ -6,8 +6,7 @@ import json
 import os
 import re
 import sys
-from argparse import Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TextIO
@@ -72,28 +71,18 @@ def show(value: object, text: str) -> None:
     say(json.dumps(value, indent=2, allow_nan=False) if as_json() else text)
 
 
-def result(as_json: bool, value: object, text: str) -> None:
-    say(json.dumps(value, indent=2, allow_nan=False) if as_json else text)
-
-
-def stored(as_json: bool, summary: Imported) -> None:
-    for line in summary.notes:
+def note_each(lines: Iterable[str]) -> None:
+    for line in filter(None, dict.fromkeys(lines)):
         note(line)
-    result(as_json, summary_json(summary), str(summary))
+
+
+def stored(summary: Imported) -> None:
+    note_each(summary.notes)
+    show(summary_json(summary), str(summary))
 
 
 def summary_json(summary: Imported) -> dict[str, Any]:
     return {name: value for name, value in asdict(summary).items() if name != "noun"}
-
-
-def pick(arguments: Namespace, *names: str) -> dict[str, Any]:
-    """Those of these flags that the command has."""
-    return {name: getattr(arguments, name) for name in names if hasattr(arguments, name)}
-
-
-def reading(arguments: Namespace) -> dict[str, Any]:
-    """What `table_flags` say of a file."""
-    return {"columns": dict(arguments.columns or ()), **pick(arguments, "sheet", "encoding")}
 
 
 def table(rows: Sequence[Mapping[str, object]], if_empty: str) -> str:
@@ -141,10 +130,6 @@ def changes_table(changes: Changes) -> str:
     rows = [asdict(one) | {"before": quoted(one.before, 50), "after": quoted(one.after, 50)} for one in shown]
     more = len(changes.listed) - len(shown) + changes.more
     return table(rows, "") + (f"\nand {more:,} more" if more else "")
-
-
-def scope(arguments: Namespace) -> dict[str, Any]:
-    return pick(arguments, "set_name", "criterion", "raters", "run", "agents", "tags", "formality")
 
 
 def about(estimate: Estimate) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """A call's steps in words, the same on a page and in a terminal."""
 
 from collections.abc import Iterator, Mapping
+from textwrap import indent
 from typing import Any
 
 from juryroom.errors import dollars
@@ -47,3 +48,11 @@ def parts(step: Mapping[str, Any]) -> Iterator[tuple[str, str, bool]]:
     if "reply" in step:
         finish = step.get("finish", "stop")
         yield "reply" if finish == "stop" else f"reply, ended by: {finish}", step["reply"], True
+
+
+def as_text(name: str, call: Mapping[str, Any]) -> str:
+    lines = [" · ".join(filter(None, [name, measures(call)]))]
+    for step in call["steps"]:
+        lines.append(f"  {heading(step)}")
+        lines += [f"    [{part}]\n{indent(text, '      ')}" for part, text, _ in parts(step)]
+    return "\n".join(lines)

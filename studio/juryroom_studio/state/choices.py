@@ -10,9 +10,11 @@ import streamlit as st
 
 from juryroom.domain.records import digest
 from juryroom.domain.scales import fold
+from juryroom.domain.scope import Filters
 from juryroom.errors import counted
 from juryroom.features.ratings import FEW_RATERS
 from juryroom.features.sets import Imported
+from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
 
 GROUPS = {
@@ -46,6 +48,14 @@ _ALL_RUNS = "All"
 # The choices that outlast a change of set. In Review, losing the mode would turn blind labels into rulings.
 _OF_NO_SET = ("rubric", "as", "mode", "quick")
 _FILTERS = {"agents": ("Agents", "agent"), "tags": ("Tags", "tag"), "formality": ("Formality", "level")}
+
+
+class Scope(Filters):
+    """The row of choices above a page's figures, as arguments for the workspace."""
+
+    criterion: str
+    run: int | None
+    raters: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -250,9 +260,9 @@ def several(label: str, name: str, options: Sequence[str], if_none: str) -> list
     return chosen or None
 
 
-def filters(set_name: str, without: Collection[str] = ()) -> dict[str, list[str] | None]:
+def filters(set_name: str, without: Collection[str] = ()) -> Filters:
     """Agents, tags and formality levels, behind a button that says which of them narrow the page."""
-    known = reads.cached("filters", set_name)
+    known = reads.cached(Workspace.filters, set_name)
     offered = {name: known[name] for name in _FILTERS if name not in without and known[name]}
     if not offered:
         return {}
@@ -267,11 +277,11 @@ def filters(set_name: str, without: Collection[str] = ()) -> dict[str, list[str]
         ),
         st.container(width=340),
     ):
-        return {name: several(_FILTERS[name][0], name, options, "All") for name, options in offered.items()}
+        chosen = {name: several(_FILTERS[name][0], name, options, "All") for name, options in offered.items()}
+    return Filters(agents=chosen.get("agents"), tags=chosen.get("tags"), formality=chosen.get("formality"))
 
 
-def scope(set_name: str, without: Collection[str] = ()) -> dict[str, Any]:
-    """The row of choices above a page's figures, as arguments for the workspace."""
+def scope(set_name: str, without: Collection[str] = ()) -> Scope:
     criterion, run = criterion_and_run(set_name)
     return {"criterion": criterion, "run": run, "raters": raters("raters", set_name), **filters(set_name, without)}
 
@@ -306,7 +316,7 @@ def _shelf(key: str) -> list[Shortlist]:
 
 def private_too(set_name: str) -> bool:
     """Whether a file may hold the set's private questions. Asks only if it has some."""
-    hidden = len(reads.cached("questions", set_name, split="private"))
+    hidden = len(reads.cached(Workspace.questions, set_name, split="private"))
     return bool(hidden) and st.checkbox(f"Include the {counted(hidden, 'private question')} (--private)")
 
 

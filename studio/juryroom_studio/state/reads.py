@@ -1,6 +1,7 @@
 """The workspace as this browser may see it, and the slow reads from it, cached until its data changes."""
 
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
 import streamlit as st
 
@@ -8,6 +9,9 @@ from juryroom import JuryroomError
 from juryroom.features.team import OUT_OF_ORDER, PERSONAL
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, switching
+
+P = ParamSpec("P")
+Result = TypeVar("Result")
 
 
 def workspace() -> Workspace:
@@ -27,10 +31,13 @@ def workspace() -> Workspace:
         raise JuryroomError(OUT_OF_ORDER) from None
 
 
-def cached(method: str, set_name: str, **options: Any) -> Any:
+def cached(method: Callable[Concatenate[Workspace, P], Result], /, *arguments: P.args, **options: P.kwargs) -> Result:
+    """What a method such as `Workspace.scores` gives for this browser."""
+    name = method.__name__
     # Looking the method up first refuses a guest whatever the cache holds.
-    function, person = getattr(workspace(), method), access.guest_name() if method in PERSONAL else None
-    return _call(function, (view(), person, workspace().revision()), method, set_name, options)
+    bound, person = getattr(workspace(), name), access.guest_name() if name in PERSONAL else None
+    found: Result = _call(bound, (view(), person, workspace().revision()), name, arguments, options)
+    return found
 
 
 def view() -> tuple[str, bool]:
@@ -39,5 +46,7 @@ def view() -> tuple[str, bool]:
 
 
 @st.cache_data(max_entries=32, show_spinner="Working out the figures")
-def _call(_function: Any, state: object, method: str, set_name: str, options: dict[str, Any]) -> Any:
-    return _function(set_name=set_name, **options)
+def _call(
+    _method: Callable[..., Result], state: object, name: str, arguments: tuple[object, ...], options: dict[str, object]
+) -> Result:
+    return _method(*arguments, **options)

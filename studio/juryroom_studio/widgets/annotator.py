@@ -6,6 +6,7 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.domain.scales import fold
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw
 
@@ -25,7 +26,7 @@ def ask(set_name: str, **look: Any) -> str | None:
     if not access.can_edit():
         return name()
     if st.session_state.just_arrived or st.session_state.get("known_people", [None])[0] != set_name:
-        st.session_state.known_people = set_name, list(reads.cached("annotators", set_name).name)
+        st.session_state.known_people = set_name, list(reads.cached(Workspace.annotators, set_name).name)
     known = {fold(person): person for person in st.session_state.known_people[1]}
     chosen = name()
     chosen = st.session_state[_KEY] = known.setdefault(fold(chosen), chosen) if chosen and fold(chosen) else None

@@ -6,13 +6,14 @@ import pandas as pd
 import streamlit as st
 
 from juryroom.errors import counted
+from juryroom.workspace import Workspace
 from juryroom_studio.server import browsers
 from juryroom_studio.state import access, reads
 from juryroom_studio.widgets import annotator, draw
 
 
 def items(set_name: str, criterion: str) -> set[str]:
-    found: set[str] = reads.cached("kept_blind", set_name, criterion=criterion)
+    found: set[str] = reads.cached(Workspace.kept_blind, set_name, criterion=criterion)
     return found
 
 

@@ -15,6 +15,7 @@ from juryroom.features.definitions import IMPORTED
 from juryroom.features.runs import MOST_JUDGE_REPEATS, usual_judges
 from juryroom.models.embedded import catalog
 from juryroom.models.specs import MOST_CONCURRENCY, OFFERED, TIMEOUT_SECONDS
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
@@ -80,7 +81,7 @@ def _models(label: str, offered: Sequence[str], usual: tuple[str, ...]) -> list[
 
 
 def _settings(set_name: str) -> dict[str, Any]:
-    agents, saved = reads.cached("agents", set_name), reads.workspace().models()
+    agents, saved = reads.cached(Workspace.agents, set_name), reads.workspace().models()
     imported = tuple(f"{IMPORTED}/{name}" for name in agents.name[agents.imported & (agents.answers > 0)])
     offered = {role: [*saved.name[saved.role == role], *OFFERED[role]] for role in OFFERED}
     above = st.container()
@@ -92,7 +93,7 @@ def _settings(set_name: str) -> dict[str, Any]:
         options["agents"] = _models("Agents", [*imported, *offered["agent"]], imported or catalog.DEFAULT_AGENTS)
         options["judges"] = _models("Judges", offered["judge"], usual_judges(options["rubric"]))
     options["variants"] = st.toggle("Ask the accepted variants too", True, key="run_variants", **_KEPT)
-    if reads.cached("templates", set_name):
+    if reads.cached(Workspace.templates, set_name):
         keep = "Turn this off (--no-fresh) to add a judge or an agent to the last run's questions."
         options["fresh"] = st.toggle(
             "Draw fresh questions from the templates", True, help=keep, key="run_fresh", **_KEPT
@@ -101,7 +102,7 @@ def _settings(set_name: str) -> dict[str, Any]:
     with (folded := st.expander("Your own server, repeats and limits")):
         options |= _details()
     # An anchor may hold another set's private question, so the choice is there for every set.
-    with below if len(reads.cached("questions", set_name, split="private")) else folded:
+    with below if len(reads.cached(Workspace.questions, set_name, split="private")) else folded:
         options["send_private"] = send_private_input(f"run_private_{set_name}")
     return options
 

@@ -8,9 +8,8 @@ import streamlit as st
 
 from juryroom.errors import listed
 from juryroom_studio.state import choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw
-
-Scope = dict[str, Any]
 
 COUNTS = {"ruled": "Ruled", "agent_failures": "Agent's failures", "missing": "Missing"}
 NOTHING = "No agent has a score from these raters on these items. On pairs, the filter must hold both agents."

@@ -7,13 +7,16 @@ import streamlit as st
 
 from juryroom.defaults import DEMO_SETS, QUIZ_DEMO
 from juryroom.domain.findings import Finding
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, findings
 
 
 def show(set_name: str, scope: Mapping[str, Any] | None = None, page: str | None = None) -> None:
     """Of all the threats, or of those that one `page` checks."""
-    found = reads.cached("threats", set_name, page=page, **scope or {"criterion": choices.criterion_of(set_name)})
+    found = reads.cached(
+        Workspace.threats, set_name, page=page, **scope or {"criterion": choices.criterion_of(set_name)}
+    )
     st.caption("Only “no evidence” is a pass, and only for what that check can see. Open a line for its evidence.")
     if set_name in DEMO_SETS and set_name != QUIZ_DEMO:
         st.caption(f"To see these checks filled in, choose the set {QUIZ_DEMO} in the sidebar.")

@@ -9,6 +9,7 @@ from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.features.ratings import FEW_RATERS
 from juryroom.stats.looks import NOT_TRUSTED, TRUSTED
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
@@ -24,7 +25,7 @@ def strip(set_name: str, criterion: str | None, raters: Sequence[str] | None) ->
     """The status of each judge among `raters`, on one criterion or on each."""
     # The gate refuses a set that is too large, whose scores can still be had from a few of its raters.
     with suppress(JuryroomError):
-        gate = reads.cached("gate", set_name, criterion=criterion, judges=raters, brief=True)
+        gate = reads.cached(Workspace.gate, set_name, criterion=criterion, judges=raters, brief=True)
         if gate.judge.nunique() > FEW_RATERS:
             alike = gate.groupby(["criterion", "status", "drift", gate.uncovered > 0]).judge
             counts = alike.transform("size").map(lambda count: counted(count, "judge"))

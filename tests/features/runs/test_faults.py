@@ -20,7 +20,7 @@ from scripted import Reply, usual, wait_until
 def launch(workspace, server):
     """Start `juryroom run` as a process. Each is a copy of one that has loaded the libraries, to save time."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["juryroom.cli.commands", "juryroom.models.client"])
+    context.set_forkserver_preload(["juryroom.features.runs.cli", "juryroom.models.client"])
     started = []
 
     def start(*more):

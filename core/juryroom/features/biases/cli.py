@@ -6,7 +6,7 @@ from functools import partial
 from juryroom.cli.app import command
 from juryroom.cli.figures import beside, for_json, rounded
 from juryroom.cli.flags import Assignments, Criterion, Names, Opened, Positive, SetName, Whole
-from juryroom.cli.output import note, progress_bar, show, table
+from juryroom.cli.output import note, note_each, progress_bar, show, table
 from juryroom.defaults import PROBED_QUESTIONS
 from juryroom.errors import JuryroomError, counted
 from juryroom.frames import records
@@ -15,7 +15,7 @@ _NAMES = "judge", "criterion", "check"
 
 
 @command("biases")
-def biases(
+def _biases(
     *,
     workspace: Opened,
     set_name: SetName,
@@ -30,8 +30,7 @@ def biases(
         family: An agent's or a judge's model family, in place of the one assumed. NAME= is none. Repeatable.
     """
     found = workspace.bias_checks(set_name, criterion=criterion, families=family, judges=judges)
-    for line in found.notes:
-        note(line)
+    note_each(found.notes)
     columns = found.checks.columns[: found.checks.columns.get_loc("value")]
     value = {
         "checks": for_json(found.checks, "gap", *columns),
@@ -51,7 +50,7 @@ def biases(
 
 
 @command("probe-wording")
-def probe_wording(
+def _probe_wording(
     *,
     workspace: Opened,
     set_name: SetName,
@@ -83,8 +82,7 @@ def probe_wording(
         max_cost=max_cost,
     )
     probed = probe(dry_run=True)
-    for line in probed.notes:
-        note(line)
+    note_each(probed.notes)
     if probed.calls and not dry_run:
         note(str(probed))
         with progress_bar() as on_progress:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from juryroom.defaults import DEMO_SETS
 from juryroom.domain.scales import fold
@@ -12,9 +11,6 @@ from juryroom.features.base import Base
 from juryroom.jobs.job import ACTIVE, Job
 from juryroom.store import questions, removal
 from juryroom.store.database import Tables
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from juryroom.features.demo import recordings
 
 
 @command("demo")
-def demo(
+def _demo(
     *,
     workspace: Opened,
     how: Serving = USUAL,
@@ -41,7 +41,7 @@ def demo(
 
 
 @command("reset-demo")
-def reset_demo(*, workspace: Opened, yes: bool = False) -> None:
+def _reset_demo(*, workspace: Opened, yes: bool = False) -> None:
     """Put the demo's sets back as shipped.
 
     Args:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from juryroom.features.base import Base, Names
 from juryroom.features.imports import export, importing
@@ -15,9 +15,6 @@ from juryroom.files.tables import Reading
 from juryroom.files.templates import read_templates
 from juryroom.files.writers import Out
 from juryroom.store.imports import batch
-
-if TYPE_CHECKING:
-    pass
 
 
 class ImportsApi(Base):

@@ -16,7 +16,7 @@ group("set", "Rename or delete a set, or remove part of it.")
 
 
 @command("imports")
-def imports(
+def _imports(
     action: Literal["undo"] | None = None,
     number: Positive | None = None,
     /,
@@ -48,20 +48,20 @@ def imports(
 
 
 @command("set rename")
-def rename(old: str, new: str, /, *, workspace: Opened) -> None:
+def _rename(old: str, new: str, /, *, workspace: Opened) -> None:
     """Give a set another name."""
     name = workspace.rename_set(old, new)
     show({"set": name}, f"{old} is now {name}. Change the name in any study or script that uses it.")
 
 
 @command("set delete")
-def delete(name: str, /, *, workspace: Opened, yes: Yes = False, delete_backups: DeleteBackups = False) -> None:
+def _delete(name: str, /, *, workspace: Opened, yes: Yes = False, delete_backups: DeleteBackups = False) -> None:
     """Delete a set for good."""
     confirmed(partial(workspace.delete_set, name), yes=yes, delete_backups=delete_backups)
 
 
 @command("set remove")
-def remove(
+def _remove(
     *,
     workspace: Opened,
     set_name: SetName,

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from juryroom.domain.scope import Scope
 from juryroom.features.base import Base, Names
 from juryroom.files.writers import Out
-
-if TYPE_CHECKING:
-    pass
 
 
 class ReportApi(Base):

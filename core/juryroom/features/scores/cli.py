@@ -1,15 +1,16 @@
 """The commands that give figures on the agents."""
 
-from argparse import Namespace
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import pandas as pd
+from cyclopts import Parameter
 
+from juryroom.cli.app import at_most_one, command
 from juryroom.cli.figures import Rows, for_json, for_table, in_lines
-from juryroom.cli.output import about, note, progress_bar, result, scope, table
-from juryroom.cli.running import ended
+from juryroom.cli.flags import Criterion, Names, Opened, Positive, ScopeFlags, SetName
+from juryroom.cli.output import about, as_json, note_each, progress_bar, show, table
+from juryroom.cli.runs import show_run
 from juryroom.domain.estimates import estimates_in
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.features.scores import leaderboard
@@ -18,33 +19,55 @@ from juryroom.features.scores.leaderboard import Leaderboard
 from juryroom.features.scores.sheet import COUNTS
 from juryroom.frames import records
 from juryroom.stats.correlation import METHODS
-from juryroom.workspace import Workspace
 
 _TEST = ["p", "p_holm", "apart"]
 _SHOWN_COUNTS = ["ruled", "agent_failures", "missing"]
 _LISTED = 20
 
 
-def _scores(workspace: Workspace, a: Namespace) -> None:
-    group = [] if a.by == "criterion" else ["group"]
-    if a.of == "raters":
-        if a.metric != "mean":
-            raise JuryroomError("--metric applies to the agents' scores. Leave it out with --of raters.")
-        frame = workspace.rater_scores(**scope(a), by=a.by)
-        value, rows = _figures(frame, ["criterion", "rater", "kind", *group, "unscored"], "score")
-        return result(a.json, value, table(rows, f"Nothing to score by {a.by}."))
+Metric = Annotated[
+    str, Parameter(metavar="M", help="mean, median, sd, a percentile such as p10, or a share such as at-least-4.")
+]
+Gap = Annotated[float | None, Parameter(help="How far apart two scores are in a flip. By default, half the scale.")]
+Limit = Annotated[Positive | None, Parameter(help="List N of them. By default 20, and all in JSON.")]
 
-    frame = workspace.scores(**scope(a), by=a.by, metric=a.metric)
-    value, rows = _figures(frame, ["criterion", "agent", *group, "basis", "panel", "labels", *COUNTS], "score")
-    if group or a.metric != "mean" or frame.empty:
-        _, rows = _figures(frame, ["criterion", "agent", *group, "basis", *_SHOWN_COUNTS], "score")
-        _notes([leaderboard.source(frame)] * (a.by != "rater"))
-        return result(a.json, value, table(rows, f"Nothing to score by {a.by}."))
-    boards = [workspace.leaderboard(**scope(a) | {"criterion": name}) for name in frame.criterion.unique()]
-    _notes(line for board in boards for line in board.notes)
+
+@command("scores")
+def _scores(
+    *,
+    workspace: Opened,
+    scope: ScopeFlags,
+    by: Literal["criterion", "tag", "formality", "rater"] = "criterion",
+    of: Literal["agents", "raters"] = "agents",
+    metric: Metric = "mean",
+) -> None:
+    """The leaderboard: each agent's score, and what it rests on.
+
+    Args:
+        of: Raters: the mean that each gives.
+    """
+    groups = [] if by == "criterion" else ["group"]
+    if of == "raters":
+        if metric != "mean":
+            raise JuryroomError("--metric applies to the agents' scores. Leave it out with --of raters.")
+        frame = workspace.rater_scores(scope.set_name, **scope.selection, by=by)
+        value, rows = _figures(frame, ["criterion", "rater", "kind", *groups, "unscored"], "score")
+        return show(value, table(rows, f"Nothing to score by {by}."))
+
+    frame = workspace.scores(scope.set_name, **scope.selection, by=by, metric=metric)
+    value, rows = _figures(frame, ["criterion", "agent", *groups, "basis", "panel", "labels", *COUNTS], "score")
+    if groups or metric != "mean" or frame.empty:
+        _, rows = _figures(frame, ["criterion", "agent", *groups, "basis", *_SHOWN_COUNTS], "score")
+        note_each([leaderboard.source(frame)] * (by != "rater"))
+        return show(value, table(rows, f"Nothing to score by {by}."))
+    boards = [
+        workspace.leaderboard(scope.set_name, **replace(scope, criterion=name).selection)
+        for name in frame.criterion.unique()
+    ]
+    note_each(line for board in boards for line in board.notes)
     places = {(board.criterion, agent): place for board in boards for agent, place in _places(board).items()}
     value = [row | places[row["criterion"], row["agent"]] for row in value]
-    return result(a.json, value, "\n\n".join(map(_board_text, boards)))
+    return show(value, "\n\n".join(map(_board_text, boards)))
 
 
 def _places(board: Leaderboard) -> dict[str, dict[str, Any]]:
@@ -85,23 +108,44 @@ def _board_text(board: Leaderboard) -> str:
     return f"Criterion {board.criterion}. {board.sentence}\n{table(rows, '')}\n{board.source}"
 
 
-def _panel(workspace: Workspace, a: Namespace) -> None:
-    if a.rate_the_rest:
-        forecast = workspace.forecast_the_rest(a.set_name, criterion=a.criterion)
-        _notes([*forecast.notes, str(forecast)])
-        with progress_bar() as show:
-            run = workspace.rate_the_rest(a.set_name, criterion=a.criterion, on_progress=show)
-        return ended(a, run)
-    if a.use or a.reset:
-        workspace.set_panel(a.use, a.set_name, criterion=a.criterion)
-    judges = records(workspace.panel(a.set_name, criterion=a.criterion))
-    return result(a.json, judges, table(judges, "No judge has rated these answers."))
+@command("panel")
+def _panel(
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    criterion: Criterion = None,
+    use: Names = None,
+    reset: bool = False,
+    rate_the_rest: bool = False,
+) -> None:
+    """The judges behind the scores, and how much each has left to rate.
+
+    Args:
+        use: Make these judges the panel.
+        reset: Go back to the usual panel.
+        rate_the_rest: Have the panel rate the answers that it lacks.
+    """
+    at_most_one(use=use, reset=reset, rate_the_rest=rate_the_rest)
+    if rate_the_rest:
+        forecast = workspace.forecast_the_rest(set_name, criterion=criterion)
+        note_each([*forecast.notes, str(forecast)])
+        with progress_bar() as on_progress:
+            run = workspace.rate_the_rest(set_name, criterion=criterion, on_progress=on_progress)
+        return show_run(run)
+    if use or reset:
+        workspace.set_panel(use, set_name, criterion=criterion)
+    judges = records(workspace.panel(set_name, criterion=criterion))
+    return show(judges, table(judges, "No judge has rated these answers."))
 
 
-def _compare(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.compare(**scope(a), a=a.a, b=a.b, metric=a.metric)
-    gap, differing = found.difference, _first(found.differing, a)
-    _notes(found.notes)
+@command("compare")
+def _compare(
+    a: str, b: str, /, *, workspace: Opened, scope: ScopeFlags, metric: Metric = "mean", limit: Limit = None
+) -> None:
+    """Two agents on the same questions, with those on which they differ."""
+    found = workspace.compare(a, b, scope.set_name, **scope.selection, metric=metric)
+    gap, differing = found.difference, _first(found.differing, limit)
+    note_each(found.notes)
     value = {
         **{name: getattr(found, name) for name in ("criterion", "metric", "a", "b")},
         **{name: getattr(found, name).to_json() for name in ("a_score", "b_score", "difference")},
@@ -130,20 +174,40 @@ def _compare(workspace: Workspace, a: Namespace) -> None:
         f"\n{_heading(differing, found.differing, 'question')} on which they differ:" if rows else "",
         table(rows, "They differ on no question that both have a score for."),
     ]
-    result(a.json, value, "\n".join(lines))
+    show(value, "\n".join(lines))
 
 
-def _comparisons(workspace: Workspace, a: Namespace) -> None:
-    frame = workspace.comparisons(**scope(a), against=a.against)
+@command("comparisons")
+def _comparisons(
+    *, workspace: Opened, scope: ScopeFlags, against: Annotated[str | None, Parameter(metavar="AGENT")] = None
+) -> None:
+    """Every two agents, with Holm's correction.
+
+    Args:
+        against: Only this agent against each of the others.
+    """
+    frame = workspace.comparisons(scope.set_name, **scope.selection, against=against)
     value, rows = _figures(frame, ["a", "b", "basis", *_TEST, "test", "a_better", "b_better"], "difference")
-    _notes(["A difference is a minus b. Its interval holds for that pair alone; p_holm allows for all."])
-    result(a.json, value, table(rows, "A comparison needs two agents."))
+    note_each(["A difference is a minus b. Its interval holds for that pair alone; p_holm allows for all."])
+    show(value, table(rows, "A comparison needs two agents."))
 
 
-def _rankings(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.rankings(**scope(a), against=a.against, correlation=a.correlation)
+@command("rankings")
+def _rankings(
+    *,
+    workspace: Opened,
+    scope: ScopeFlags,
+    against: Annotated[str | None, Parameter(metavar="RATER")] = None,
+    correlation: Literal["kendall", "spearman"] = "kendall",
+) -> None:
+    """Each rater's order of the agents, and how well it matches people's.
+
+    Args:
+        against: Match with this rater's order instead.
+    """
+    found = workspace.rankings(scope.set_name, **scope.selection, against=against, correlation=correlation)
     matches, match_rows = _figures(found.matches, ["rater", "kind"], "correlation")
-    _notes(found.notes)
+    note_each(found.notes)
     value = {
         "criterion": found.criterion,
         "against": found.against,
@@ -159,15 +223,27 @@ def _rankings(workspace: Workspace, a: Namespace) -> None:
     lines = [
         f"Criterion {found.criterion}. {found.sentence}\n",
         table(list(ranks.values()), "No agent has a score."),
-        f"\n{METHODS[a.correlation]} between each order and that of {found.against or 'people'}:",
+        f"\n{METHODS[correlation]} between each order and that of {found.against or 'people'}:",
         table(match_rows, "There is no other rater."),
     ]
-    result(a.json, value, "\n".join(lines))
+    show(value, "\n".join(lines))
 
 
-def _formality(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.formality(**scope(a), gap=a.gap, margin=a.margin)
-    _notes([leaderboard.source(found.scores), *found.notes])
+@command("formality")
+def _formality(
+    *,
+    workspace: Opened,
+    scope: ScopeFlags,
+    gap: Gap = None,
+    margin: Annotated[float | None, Parameter(metavar="M")] = None,
+) -> None:
+    """Whether each agent's score depends on the wording.
+
+    Args:
+        margin: The largest change that counts as none. By default, 5% of the scale.
+    """
+    found = workspace.formality(scope.set_name, **scope.selection, gap=gap, margin=margin)
+    note_each([leaderboard.source(found.scores), *found.notes])
     parts = {
         "scores": ("Score by level", ["level", "basis", "missing", "unscored"], "score"),
         "differences": ("Level minus original, on the same questions", ["level", *_TEST], "difference"),
@@ -185,12 +261,14 @@ def _formality(workspace: Workspace, a: Namespace) -> None:
     for key, (title, columns, name) in parts.items():
         value[key], rows = _figures(getattr(found, key), ["agent", *columns], name)
         lines += [f"\n{title}:", table(rows, "")] if rows else []
-    result(a.json, value | {"notes": found.notes}, "\n".join(lines))
+    show(value | {"notes": found.notes}, "\n".join(lines))
 
 
-def _flips(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.flips(**scope(a), agent=a.agent, gap=a.gap)
-    answers = _first(found.answers, a)
+@command("flips")
+def _flips(agent: str, /, *, workspace: Opened, scope: ScopeFlags, gap: Gap = None, limit: Limit = None) -> None:
+    """The answers of one agent whose score flips with the wording."""
+    found = workspace.flips(agent, scope.set_name, **scope.selection, gap=gap)
+    answers = _first(found.answers, limit)
     value = {
         **{name: getattr(found, name) for name in ("criterion", "agent", "gap")},
         "cells": records(found.cells[["question_id", "level", "score", "n"]]),
@@ -205,24 +283,31 @@ def _flips(workspace: Workspace, a: Namespace) -> None:
             f"  {row['level']}, score {row['score']:.3g}: {quoted(row['variant'], 100)}",
             f"    {quoted(row['answer'], 100)}",
         ]
-    result(a.json, value, "\n".join(lines))
+    show(value, "\n".join(lines))
 
 
-def _corrected(workspace: Workspace, a: Namespace) -> None:
-    if a.differences or a.against:
-        found, name = workspace.corrected_comparisons(**scope(a), against=a.against), "difference"
+@command("corrected")
+def _corrected(
+    *,
+    workspace: Opened,
+    scope: ScopeFlags,
+    differences: bool = False,
+    against: Annotated[str | None, Parameter(metavar="AGENT")] = None,
+) -> None:
+    """Scores by the judges alone, by people alone, and corrected.
+
+    Args:
+        differences: Between every two agents, in place of scores.
+        against: The differences between this agent and each other one.
+    """
+    if differences or against:
+        found, name = workspace.corrected_comparisons(scope.set_name, **scope.selection, against=against), "difference"
         columns = ["a", "b", "way", "labels", "saved", "p", "p_holm"]
     else:
-        found, name = workspace.corrected_scores(**scope(a)), "score"
+        found, name = workspace.corrected_scores(scope.set_name, **scope.selection), "score"
         columns = ["criterion", "agent", "way", "labels", "saved"]
     value, rows = _figures(found, columns, name)
-    result(a.json, value, table(rows, "No agent is in view."))
-
-
-def note_source(workspace: Workspace, a: Namespace) -> None:
-    """Says on standard error what the scores behind a check rest on, if there are any."""
-    with suppress(JuryroomError):
-        _notes([leaderboard.source(workspace.scores(**scope(a)))])
+    show(value, table(rows, "No agent is in view."))
 
 
 def _figures(frame: pd.DataFrame, columns: list[str], name: str) -> tuple[Rows, Rows]:
@@ -230,26 +315,9 @@ def _figures(frame: pd.DataFrame, columns: list[str], name: str) -> tuple[Rows, 
     return for_json(frame, name, *columns), for_table(frame, name, *columns)
 
 
-def _first(frame: pd.DataFrame, a: Namespace) -> Rows:
-    return records(frame[: a.limit or (None if a.json else _LISTED)])
+def _first(frame: pd.DataFrame, limit: int | None) -> Rows:
+    return records(frame[: limit or (None if as_json() else _LISTED)])
 
 
 def _heading(shown: Rows, every: pd.DataFrame, noun: str) -> str:
     return ("" if len(shown) == len(every) else f"The first {len(shown):,} of ") + counted(len(every), noun)
-
-
-def _notes(lines: Iterable[str]) -> None:
-    for line in filter(None, dict.fromkeys(lines)):
-        note(line)
-
-
-COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
-    "scores": _scores,
-    "panel": _panel,
-    "compare": _compare,
-    "comparisons": _comparisons,
-    "rankings": _rankings,
-    "formality": _formality,
-    "flips": _flips,
-    "corrected": _corrected,
-}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -15,9 +15,6 @@ from juryroom.files import rubrics as rubric_files
 from juryroom.files.formats import Source
 from juryroom.files.writers import Out
 from juryroom.store import questions as stored_questions
-
-if TYPE_CHECKING:
-    pass
 
 
 class SetsApi(Base):

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from juryroom.features.base import Base, Names
 from juryroom.jobs.job import OnProgress
 from juryroom.models.embedded import catalog
 from juryroom.store.runs import Progress
-
-if TYPE_CHECKING:
-    pass
 
 
 class VariantsApi(Base):

@@ -8,6 +8,7 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.features.labels import BATCH, SPOT_CHECK
 from juryroom.features.scores import Progress, usual_precision
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw
 
@@ -28,7 +29,7 @@ def show(set_name: str, criterion: str) -> None:
 
 def _progress(set_name: str, criterion: str, aim: dict[str, Any]) -> Progress | JuryroomError | None:
     try:
-        found: Progress | None = reads.cached("aim", set_name, criterion=criterion, **aim)
+        found: Progress | None = reads.cached(Workspace.aim, set_name, criterion=criterion, **aim)
     except JuryroomError as refusal:
         return refusal
     return found
@@ -37,9 +38,9 @@ def _progress(set_name: str, criterion: str, aim: dict[str, Any]) -> Progress | 
 def _chosen(set_name: str, criterion: str, stored: object) -> dict[str, Any]:
     """It starts at the stored aim, and is stored when labelling starts."""
     before = dict(stored.aim) if isinstance(stored, Progress) else {}
-    scores = reads.cached("scores", set_name, criterion=criterion).dropna(subset="value")
+    scores = reads.cached(Workspace.scores, set_name, criterion=criterion).dropna(subset="value")
     agents = list(scores.sort_values("value", ascending=False, kind="stable").agent)
-    judges = list(reads.cached("gate", set_name, criterion=criterion, judges=None, brief=True).judge)
+    judges = list(reads.cached(Workspace.gate, set_name, criterion=criterion, judges=None, brief=True).judge)
     judges += [before["judge"]] if "judge" in before and before["judge"] not in judges else []
     possible = {"within": len(agents) > 0, "apart": len(agents) > 1, "judge": len(judges) > 0}
     if not (kinds := [kind for kind in _KINDS if possible[kind]]):
@@ -65,7 +66,7 @@ def _chosen(set_name: str, criterion: str, stored: object) -> dict[str, Any]:
 
 def _label_button(set_name: str, criterion: str, aim: dict[str, Any]) -> None:
     """Leads to the audit, with enough items drawn."""
-    drawn = reads.cached("drawn", set_name, criterion=criterion)
+    drawn = reads.cached(Workspace.drawn, set_name, criterion=criterion)
     waiting, workspace = int(drawn.waiting.sum()), reads.workspace()
     if not (access.can_label() if waiting else access.can_edit()):
         return

@@ -10,6 +10,7 @@ from juryroom.charts.style import GUIDE
 from juryroom.errors import counted, listed
 from juryroom.features.calibration import NOT_ENOUGH, PASSED, Alternatives
 from juryroom.stats.alternative import EPSILONS, FEWEST_PEOPLE, FEWEST_QUESTIONS
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
@@ -37,7 +38,7 @@ def show(set_name: str, criterion: str) -> None:
         )
     raters = choices.if_many("Judges and people", "taking_part", set_name, "Those who rated most", people=True)
     found: Alternatives = reads.cached(
-        "alternative_test", set_name, criterion=criterion, epsilon=EPSILONS[kind], raters=raters
+        Workspace.alternative_test, set_name, criterion=criterion, epsilon=EPSILONS[kind], raters=raters
     )
     tested = found.judges[found.judges.status != NOT_ENOUGH]
     if found.judges.empty and raters:

@@ -14,6 +14,7 @@ from juryroom.errors import counted, listed
 from juryroom.features.biases import BIASED, CHANGE, FLIPS, INCONCLUSIVE, NOT_CHECKED, ONLY_PAIRS, PEOPLE, BiasChecks
 from juryroom.features.scores import p_text
 from juryroom.stats.adjusted import FEWEST_QUESTIONS
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw
 from juryroom_studio.widgets.score_parts import finding
@@ -46,7 +47,9 @@ _ABOUT = {
 def show(set_name: str, criterion: str) -> None:
     given = _given_families(set_name)
     judges = choices.if_many("Judges", "tested", set_name, "Some of them")
-    found: BiasChecks = reads.cached("bias_checks", set_name, criterion=criterion, families=given, judges=judges)
+    found: BiasChecks = reads.cached(
+        Workspace.bias_checks, set_name, criterion=criterion, families=given, judges=judges
+    )
     draw.notes(found.notes)
     checks = found.checks[found.checks.reason.fillna("") != ONLY_PAIRS]
     if checks.empty:
@@ -167,7 +170,7 @@ def _probe(set_name: str, criterion: str, judge: str, *, first: bool) -> None:
         "count": st.session_state.get("probe_count", PROBED_QUESTIONS),
     }
     try:
-        planned = reads.cached("probe_wording", set_name, **options, dry_run=True)
+        planned = reads.cached(Workspace.probe_wording, set_name, **options, dry_run=True)
     except JuryroomError:
         # The check's own sentence says why.
         return

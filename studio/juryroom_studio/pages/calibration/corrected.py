@@ -6,6 +6,7 @@ import streamlit as st
 from juryroom.charts.calibration import three_ways_plot
 from juryroom.errors import counted
 from juryroom.features.scores import CORRECTED, JUDGES, PEOPLE
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, score_parts, trust
 
@@ -21,7 +22,7 @@ _SAVED = (
 
 
 def show(set_name: str, criterion: str) -> None:
-    agents = reads.cached("filters", set_name)["agents"]
+    agents = reads.cached(Workspace.filters, set_name)["agents"]
     top = st.container(horizontal=True, vertical_alignment="bottom")
     with top:
         shown = choices.one(
@@ -34,12 +35,12 @@ def show(set_name: str, criterion: str) -> None:
         )
         scope = {"criterion": criterion, **choices.filters(set_name, without=["agents"])}
     if shown == _SCORES:
-        found, name, title = reads.cached("corrected_scores", set_name, **scope), "agent", "Score"
+        found, name, title = reads.cached(Workspace.corrected_scores, set_name, **scope), "agent", "Score"
     else:
-        found, name = reads.cached("corrected_comparisons", set_name, **scope, against=shown), "b"
+        found, name = reads.cached(Workspace.corrected_comparisons, set_name, **scope, against=shown), "b"
         title = f"{shown} minus each other agent"
     if found.empty:
-        st.info(parts.NOTHING)
+        st.info(score_parts.NOTHING)
         return
     with top:
         score_parts.finding(_headline(found, name))

@@ -11,6 +11,7 @@ from juryroom.domain.estimates import estimates_in
 from juryroom.errors import counted
 from juryroom.features.calibration import remarks
 from juryroom.features.ratings import FEW_RATERS, SHOWN
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, trust
 from juryroom_studio.widgets.draw import tag, text
@@ -28,7 +29,9 @@ _METHOD = (
 
 def show(set_name: str, criterion: str) -> None:
     judges = choices.if_many("Judges", "tested", set_name, "The newest version of each judge")
-    gate: pd.DataFrame = reads.cached("gate", set_name, criterion=criterion, judges=judges, brief=judges is None)
+    gate: pd.DataFrame = reads.cached(
+        Workspace.gate, set_name, criterion=criterion, judges=judges, brief=judges is None
+    )
     if gate.empty:
         draw.next_step("No judge has rated this criterion, so there is none to test.", "Runs")
         return

@@ -22,6 +22,7 @@ from juryroom.features.improving import (
 )
 from juryroom.jobs.job import ACTIVE
 from juryroom.models.judges.lessons import GEPA
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, launcher
 
@@ -55,7 +56,7 @@ def show(set_name: str, criterion: str) -> None:
 def _foreseen(set_name: str, criterion: str, judge: str, **options: Any) -> ImprovementForecast | JuryroomError:
     try:
         found: ImprovementForecast = reads.cached(
-            "forecast_improvement", set_name, judge=judge, criterion=criterion, **options
+            Workspace.forecast_improvement, set_name, judge=judge, criterion=criterion, **options
         )
     except JuryroomError as refusal:
         return refusal

@@ -6,6 +6,7 @@ import streamlit as st
 from juryroom.charts.calibration import drift_plot
 from juryroom.errors import listed
 from juryroom.features.labels import SPOT_CHECK_SIZE
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
@@ -19,7 +20,7 @@ _METHOD = (
 def show(set_name: str, criterion: str) -> None:
     judges = choices.if_many("Judges", "tested", set_name, "The newest version of each judge")
     checks: pd.DataFrame = reads.cached(
-        "spot_checks", set_name, criterion=criterion, judges=judges, brief=judges is None
+        Workspace.spot_checks, set_name, criterion=criterion, judges=judges, brief=judges is None
     )
     if checks.draw.nunique() < 2:
         st.info("There is no spot-check yet. Test the judges at the gate first; later runs then draw their own.")

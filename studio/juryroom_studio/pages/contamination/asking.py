@@ -10,6 +10,7 @@ from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.features.contamination import Asked
 from juryroom.models.specs import OFFERED
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, launcher
 
@@ -33,7 +34,7 @@ def launch(
 ) -> None:
     """The button, with what it would take in `below`."""
     asked = None
-    if len(reads.cached("questions", set_name, split="private")):
+    if len(reads.cached(Workspace.questions, set_name, split="private")):
         with below:
             options["send_private"] = launcher.send_private_input(f"{kind}_private_{set_name}")
     try:

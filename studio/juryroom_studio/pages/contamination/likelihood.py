@@ -5,6 +5,7 @@ import streamlit as st
 from juryroom.charts.probing import MEASURES, likelihood_strips
 from juryroom.features.contamination import LikelihoodCheck
 from juryroom.features.contamination.likelihood_figures import KIND
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.contamination import asking, progress
 from juryroom_studio.state import access, reads
 from juryroom_studio.widgets import draw, findings
@@ -25,7 +26,7 @@ _NOT_CHECKED = (
 def show(set_name: str) -> None:
     if not (busy := progress.show(set_name, KIND)) and access.can_edit():
         _form(set_name)
-    if not (found := {check.model: check for check in reads.cached("likelihood_checks", set_name)}):
+    if not (found := {check.model: check for check in reads.cached(Workspace.likelihood_checks, set_name)}):
         if not busy:
             st.info(_NOT_CHECKED)
         return
@@ -49,7 +50,7 @@ def show(set_name: str) -> None:
 
 
 def _form(set_name: str) -> None:
-    tags = dict.fromkeys(tag for own in reads.cached("questions", set_name).tags for tag in own)
+    tags = dict.fromkeys(tag for own in reads.cached(Workspace.questions, set_name).tags for tag in own)
     others = (name for name in reads.workspace().sets().name if name != set_name)
     controls = {f"Tag: {tag}": {"control_tag": tag} for tag in sorted(tags)}
     controls |= {f"Set: {name}": {"control_set": name} for name in others}

@@ -8,6 +8,7 @@ from juryroom.features.contamination import OrderCheck
 from juryroom.features.contamination.order_figures import KIND
 from juryroom.features.scores import p_text
 from juryroom.stats.ordering import OrderTest
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.contamination import asking, progress
 from juryroom_studio.state import access, reads
 from juryroom_studio.widgets import draw, findings
@@ -21,7 +22,7 @@ _NOT_CHECKED = (
 def show(set_name: str) -> None:
     if not (busy := progress.show(set_name, KIND)) and access.can_edit():
         _form(set_name)
-    if not (found := {check.agent: check for check in reads.cached("order_checks", set_name)}):
+    if not (found := {check.agent: check for check in reads.cached(Workspace.order_checks, set_name)}):
         if not busy:
             st.info(_NOT_CHECKED)
         return

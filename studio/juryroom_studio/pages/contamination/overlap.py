@@ -10,6 +10,7 @@ from juryroom.errors import JuryroomError, counted
 from juryroom.features.contamination import FEWEST_WORDS, MOST_WORDS, Scan
 from juryroom.features.contamination.overlap import KIND
 from juryroom.frames import records
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.contamination import progress
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, findings, uploads
@@ -21,7 +22,7 @@ _ENCODING = "Of text that is not UTF-8 and has no byte-order mark (--encoding). 
 def show(set_name: str) -> None:
     _launcher(set_name)
     busy = progress.show(set_name, KIND)
-    scans: dict[str, Scan] = {scan.corpus: scan for scan in reversed(reads.cached("corpus_scans", set_name))}
+    scans: dict[str, Scan] = {scan.corpus: scan for scan in reversed(reads.cached(Workspace.corpus_scans, set_name))}
     findings.show(scan.finding for scan in scans.values())
     if scans:
         _details(set_name, scans)
@@ -70,7 +71,7 @@ def _details(set_name: str, scans: dict[str, Scan]) -> None:
         )
     if shown in lists:
         st.caption(f"Overlap is the share of a question's own runs of {scan.words} words that the corpus has.")
-        asked = {question["id"]: question for question in records(reads.cached("questions", set_name))}
+        asked = {question["id"]: question for question in records(reads.cached(Workspace.questions, set_name))}
         place = st.container()
         place.html("".join(_card(row, asked[row["id"]]) for row in records(draw.paged(lists[shown], KIND))))
     elif shown:

@@ -5,6 +5,7 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.features.contamination import PrivateSplit
 from juryroom.models.specs import OFFERED
+from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
 from juryroom_studio.widgets import draw, findings
 
@@ -15,7 +16,9 @@ _COLUMNS = {
 
 
 def show(set_name: str) -> None:
-    if not any(len(reads.cached("questions", set_name, split="private", archived=gone)) for gone in (False, True)):
+    if not any(
+        len(reads.cached(Workspace.questions, set_name, split="private", archived=gone)) for gone in (False, True)
+    ):
         draw.next_step(
             "Not checked: the set has no private question. Those in the private split stay out of exports and "
             "reports, and this page records who has been sent them.",

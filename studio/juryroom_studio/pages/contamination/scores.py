@@ -8,9 +8,10 @@ from juryroom import JuryroomError
 from juryroom.charts.contrasts import contrast_plot
 from juryroom.features.contamination import SaferScores, place
 from juryroom.frames import records
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, score_parts, trust
-from juryroom_studio.widgets.score_parts import Scope
 
 
 def _scope(set_name: str) -> Scope | None:
@@ -24,13 +25,13 @@ def _scope(set_name: str) -> Scope | None:
 def unflagged(set_name: str) -> None:
     if not (scope := _scope(set_name)):
         return
-    checks = reads.cached("flags", set_name)
+    checks = reads.cached(Workspace.flags, set_name)
     if checks.empty:
         st.info("Not checked: nothing has flagged a question yet. Run Corpus overlap or Likelihood first.")
         return
     chosen = choices.several("Checks that count", "checks", list(checks.check), "All but answer order")
     try:
-        found = reads.cached("flagged_scores", set_name, **scope, checks=chosen)
+        found = reads.cached(Workspace.flagged_scores, set_name, **scope, checks=chosen)
     except JuryroomError as refusal:
         st.info(draw.escaped(str(refusal)))
         return
@@ -40,14 +41,14 @@ def unflagged(set_name: str) -> None:
 def window(set_name: str) -> None:
     if not (scope := _scope(set_name)):
         return
-    cutoffs = reads.cached("cutoffs", set_name)
+    cutoffs = reads.cached(Workspace.cutoffs, set_name)
     with st.expander(f"Cutoffs: {cutoffs.cutoff.notna().sum()} of {len(cutoffs)} stated", cutoffs.cutoff.isna().all()):
         if access.can_edit():
             _cutoff_form(records(cutoffs))
         else:
             draw.notes(tuple(f"{row['agent']}: {row['cutoff'] or 'not stated'}" for row in records(cutoffs)))
     if cutoffs.cutoff.notna().any():
-        _result(set_name, scope, reads.cached("window_scores", set_name, **scope), "in the window")
+        _result(set_name, scope, reads.cached(Workspace.window_scores, set_name, **scope), "in the window")
 
 
 def _cutoff_form(agents: list[dict[str, str]]) -> None:
@@ -71,7 +72,7 @@ def _cutoff_form(agents: list[dict[str, str]]) -> None:
 
 def _result(set_name: str, scope: Scope, found: SaferScores, kept: str) -> None:
     if found.scores.empty:
-        st.info(parts.NOTHING)
+        st.info(score_parts.NOTHING)
         return
     trust.strip(set_name, scope["criterion"], scope["raters"])
     plot, alt = contrast_plot(found.scores, found.differences, "group"), "Each agent on the two groups of questions"

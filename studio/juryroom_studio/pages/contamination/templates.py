@@ -8,6 +8,7 @@ from juryroom import JuryroomError
 from juryroom.domain.records import digest
 from juryroom.errors import counted
 from juryroom.features.sets import MOST_DECIMALS, MOST_INSTANCES
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, trust, uploads
 
@@ -27,7 +28,7 @@ _FORMULAS = "`+ - * / // % **`, comparisons, `if … else`, abs, min, max, round
 
 
 def show(set_name: str) -> None:
-    stored = {one["name"]: one for one in reads.cached("templates", set_name)}
+    stored = {one["name"]: one for one in reads.cached(Workspace.templates, set_name)}
     st.caption("Each run asks new instances of a template, so no model can have seen their answers.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = choices.one("Template", "template", [*stored, _NEW], width=300)
@@ -127,7 +128,7 @@ def _scores(set_name: str) -> None:
     st.subheader("Scores on the templates")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scope = choices.scope(set_name)
-    found = reads.cached("template_scores", set_name, **scope)
+    found = reads.cached(Workspace.template_scores, set_name, **scope)
     if found.empty:
         st.caption("No instance has a score yet. Launch a run, or choose an earlier one.")
         return

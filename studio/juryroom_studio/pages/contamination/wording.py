@@ -5,6 +5,7 @@ import streamlit as st
 from juryroom.charts.contrasts import contrast_plot
 from juryroom.errors import counted
 from juryroom.features.contamination import MIMICS, WordingGap
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, findings, score_parts, trust
 
@@ -15,7 +16,7 @@ def show(set_name: str) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scope = choices.scope(set_name)
-    found: WordingGap = reads.cached("wording_gap", set_name, **scope)
+    found: WordingGap = reads.cached(Workspace.wording_gap, set_name, **scope)
     if not found.drops.n.any():
         draw.next_step("Not checked: no question has a score in both the original and a variant.", "Variants", "Runs")
         return

@@ -9,9 +9,10 @@ from juryroom.charts.intervals import dot_plot
 from juryroom.domain.records import ORIGINAL
 from juryroom.errors import counted
 from juryroom.features.scores import Flips, Formality, findings, source
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import blind, draw, score_parts, trust
-from juryroom_studio.widgets.score_parts import Scope
 
 WORST = {ORIGINAL: "original wording", "levels": "worst of its wordings", "repeats": "worst of as many repeats"}
 FIRST = [findings.SCORE_CHANGES, findings.ANSWERS_CHANGE, findings.TOO_FEW, findings.STEADY, findings.NO_VARIANTS]
@@ -28,7 +29,7 @@ def with_thresholds(usual: Formality, set_name: str, scope: Scope) -> Formality:
         }
     low, high = ends(usual)
     wanted = {name: float(high - low) * int(n) / 100 for name, n in percents.items() if n != SHARES[name][1][0]}
-    found: Formality = reads.cached("formality", set_name, **scope, **wanted) if wanted else usual
+    found: Formality = reads.cached(Workspace.formality, set_name, **scope, **wanted) if wanted else usual
     return found
 
 
@@ -112,7 +113,7 @@ def worst_case(found: Formality, set_name: str, scope: Scope) -> None:
 
 def questions(found: Formality, set_name: str, scope: Scope) -> None:
     agent = choices.one("Agent", "agent", list(found.findings.agent), width=300)
-    flips: Flips = reads.cached("flips", set_name, agent=agent, **scope, gap=found.gap)
+    flips: Flips = reads.cached(Workspace.flips, agent, set_name, **scope, gap=found.gap)
     ids = flips.cells.question_id.unique()
     # A column has room for one digit, or half as many for a decimal.
     length = 48 if flips.cells.score.dropna().isin(range(10)).all() else 24
@@ -165,8 +166,8 @@ else:
     with (header := st.container(horizontal=True, vertical_alignment="bottom")):
         st.title("Formality", width=150)
         in_view = choices.scope(chosen, without=["formality"])
-    has_variants = reads.cached("filters", chosen)["formality"] != [ORIGINAL]
-    result = reads.cached("formality", chosen, **in_view) if has_variants else None
+    has_variants = reads.cached(Workspace.filters, chosen)["formality"] != [ORIGINAL]
+    result = reads.cached(Workspace.formality, chosen, **in_view) if has_variants else None
     if result is None or result.differences.empty:
         draw.next_step("No answer to a variant is rated here. Add variants, then launch a run.", "Variants", "Runs")
     else:

@@ -56,14 +56,14 @@ def show(chosen: str) -> None:
                 download("Markdown", ".md", chosen, width="stretch")
                 download("LaTeX", ".tex", chosen, width="stretch")
 
-    checks = reads.cached("overview", chosen, criterion=criterion)
+    checks = reads.cached(Workspace.overview, chosen, criterion=criterion)
     score_parts.finding(headline(list(checks.status)))
     with st.container(gap=None):
         for check in checks.itertuples():
             line(check)
     st.caption("“Not checked” also covers a check that ran on too little to tell. It is never a pass.")
 
-    if criterion and len(scores := reads.cached("scores", chosen, criterion=criterion).drop(columns="group")):
+    if criterion and len(scores := reads.cached(Workspace.scores, chosen, criterion=criterion).drop(columns="group")):
         scores = scores.sort_values("value", ascending=False, kind="stable")
         plot = score_plot(scores, "Score", [scores.lowest.iloc[0], scores.highest.iloc[0]])
         if clicked := draw.figure(

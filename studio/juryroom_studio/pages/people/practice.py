@@ -10,6 +10,7 @@ from juryroom.domain.estimates import estimates_in
 from juryroom.domain.scales import Scale
 from juryroom.errors import counted
 from juryroom.features.people import Discussion, Round
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.people import roster
 from juryroom_studio.state import access, choices, reads, unsaved
 from juryroom_studio.widgets import blind, cards, draw, keys
@@ -57,7 +58,7 @@ def show(set_name: str, criterion: str, name: str | None) -> None:
 
 
 def _start(where: dict[str, Any], label: str) -> None:
-    team = roster.pick("Who takes part", list(reads.cached("annotators", **where).name))
+    team = roster.pick("Who takes part", list(reads.cached(Workspace.annotators, **where).name))
     private = bool(reads.workspace().as_guest().hidden(where["set_name"])) and st.checkbox(
         "Also take private questions", help="Guests cannot take part in such a round"
     )

@@ -7,6 +7,7 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.errors import counted
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import annotator, draw
 
@@ -18,7 +19,7 @@ _WIDTHS = [3, 3, 3, 1.2, 1.2, 1.2, 1.2, 3.2]
 def show(set_name: str | None, criterion: str | None) -> list[str]:
     """Returns their names."""
     workspace = reads.workspace()
-    people = reads.cached("annotators", set_name, criterion=criterion) if set_name else workspace.annotators()
+    people = reads.cached(Workspace.annotators, set_name, criterion=criterion) if set_name else workspace.annotators()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
             "**Annotators** are shared by all sets. Each works through their own queue, blind to all other verdicts."

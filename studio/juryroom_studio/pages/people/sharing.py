@@ -7,6 +7,7 @@ from juryroom.defaults import RATERS_PER_ITEM
 from juryroom.errors import counted
 from juryroom.features.labels import BATCH
 from juryroom.features.people import Coverage
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.people import roster
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
@@ -15,7 +16,7 @@ _DRAWN, _DISPUTED, _RULED = "Drawn at random", "Disputed, not yet ruled", "Ruled
 
 
 def show(set_name: str, criterion: str, names: list[str]) -> None:
-    coverage: Coverage = reads.cached("coverage", set_name, criterion=criterion)
+    coverage: Coverage = reads.cached(Workspace.coverage, set_name, criterion=criterion)
     left, right = st.columns([3, 2], gap="large")
     with left:
         st.subheader("Share out items")
@@ -66,7 +67,11 @@ def _assign(set_name: str, criterion: str, names: list[str], *, drawn: bool) -> 
 def _items(kind: str, set_name: str, criterion: str) -> list[str] | None:
     if kind == _DRAWN:
         return None
-    return list(reads.cached("rulings" if kind == _RULED else "disagreements", set_name, criterion=criterion)["item"])
+    return list(
+        reads.cached(Workspace.rulings if kind == _RULED else Workspace.disagreements, set_name, criterion=criterion)[
+            "item"
+        ]
+    )
 
 
 def _coverage(coverage: Coverage, criterion: str) -> None:

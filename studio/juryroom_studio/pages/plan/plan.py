@@ -13,6 +13,7 @@ from juryroom.errors import counted
 from juryroom.features.planning import GOALS, USUAL_POWER, Study
 from juryroom.features.scores import ONLY_PAIRED, TITLES, Pilot
 from juryroom.stats.kappa import WEIGHTS
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
@@ -55,7 +56,7 @@ def number(label: str, name: str, start: float | None = None, step: float = 0.01
 def choose_pilot() -> dict[str, Any] | None:
     """The arguments for the workspace, if the chosen set has two rated agents."""
     set_name = choices.rated_set()
-    agents = reads.cached("filters", set_name)["agents"] if set_name else []
+    agents = reads.cached(Workspace.filters, set_name)["agents"] if set_name else []
     if set_name is None or len(agents) < 2:
         st.caption("To measure the spread in place of guessing it, run two agents on a few dozen questions.")
         return None

@@ -11,6 +11,7 @@ from juryroom.domain.records import SPLITS, TYPES, Question
 from juryroom.errors import counted
 from juryroom.frames import records
 from juryroom.models.reader.references import references
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
@@ -22,7 +23,7 @@ _SPLIT_HELP = "A private question is left out of exports unless you ask for it."
 
 
 def known_tags(set_name: str) -> list[str]:
-    return sorted({tag for tags in reads.cached("questions", set_name).tags for tag in tags}, key=str.casefold)
+    return sorted({tag for tags in reads.cached(Workspace.questions, set_name).tags for tag in tags}, key=str.casefold)
 
 
 @st.dialog("Question", width="large")
@@ -30,7 +31,7 @@ def question_dialog(set_name: str, key: str | None = None) -> None:
     if key is None:
         _form(set_name, _BLANK)
         return
-    questions = reads.cached("questions", set_name)
+    questions = reads.cached(Workspace.questions, set_name)
     history = reads.workspace().history(key, set_name)
     form, versions = st.tabs([f"Edit {draw.escaped(key)}", f"History: {counted(len(history), 'version')}"])
     with form:

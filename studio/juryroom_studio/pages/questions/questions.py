@@ -11,6 +11,7 @@ from juryroom.domain.records import SPLITS, TYPES
 from juryroom.errors import counted
 from juryroom.features.sets import Imported
 from juryroom.files.cells import join_list
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.questions import grid
 from juryroom_studio.pages.questions.question_form import known_tags, question_dialog, tag_dialog
 from juryroom_studio.state import access, choices, reads
@@ -139,7 +140,9 @@ def current(set_name: str, questions: pd.DataFrame) -> None:
             for name, options in (("tag", known_tags(set_name)), ("type", TYPES), ("split", SPLITS))
         }
     shown = (
-        reads.cached("questions", set_name, search=search, **filters) if search or any(filters.values()) else questions
+        reads.cached(Workspace.questions, set_name, search=search, **filters)
+        if search or any(filters.values())
+        else questions
     )
     with st.container(key="grid"):
         ticked, unsaved = grid.edit_questions(
@@ -194,9 +197,9 @@ def archived(set_name: str, questions: pd.DataFrame) -> None:
 def questions_of(set_name: str) -> None:
     heading(set_name)
     views = {
-        "In the set": (current, reads.cached("questions", set_name)),
-        "Near-duplicates": (near_duplicates, reads.cached("duplicates", set_name)),
-        "Archived": (archived, reads.cached("questions", set_name, archived=True)),
+        "In the set": (current, reads.cached(Workspace.questions, set_name)),
+        "Near-duplicates": (near_duplicates, reads.cached(Workspace.duplicates, set_name)),
+        "Archived": (archived, reads.cached(Workspace.questions, set_name, archived=True)),
     }
     views = {name: view for name, view in views.items() if len(view[1]) or view[0] is current}
     name = choices.view({name: len(rows) for name, (_, rows) in views.items()}, "questions")
@@ -208,7 +211,7 @@ def read_only(set_name: str | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Questions")
         search = st.text_input("Search", placeholder="Search", label_visibility="collapsed", width=260)
-    if set_name is None or (found := reads.cached("questions", set_name, search=search)).empty:
+    if set_name is None or (found := reads.cached(Workspace.questions, set_name, search=search)).empty:
         st.info("No question has those words." if search else "There are no questions to show.")
         return
     shown = found[["id", "question", "references", "tags"]].rename(columns=str.capitalize)

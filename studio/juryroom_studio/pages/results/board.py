@@ -5,9 +5,10 @@ import streamlit as st
 
 from juryroom.charts.leaderboard import leaderboard_plot, score_plot
 from juryroom.features.scores import Leaderboard, source
+from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, score_parts
-from juryroom_studio.widgets.score_parts import Scope
 
 _LINES = (
     "A solid line joins neighbours that cannot be told apart, and a dashed rule parts those that can "
@@ -22,9 +23,9 @@ def show(set_name: str, scope: Scope) -> None:
     if metric != "mean":
         _other_metric(set_name, scope, metric, title)
         return
-    board: Leaderboard = reads.cached("leaderboard", set_name, **scope)
+    board: Leaderboard = reads.cached(Workspace.leaderboard, set_name, **scope)
     if board.agents.empty:
-        st.info(parts.NOTHING)
+        st.info(score_parts.NOTHING)
         draw.notes(board.notes)
         return
     with top:
@@ -44,14 +45,14 @@ def show(set_name: str, scope: Scope) -> None:
             draw.estimates(board.neighbours, columns, "Difference (95% interval)")
     with st.expander("Shares of wins" if paired else "The scores as a table"):
         draw.estimates(
-            board.agents, {"agent": "Agent", **parts.COUNTS, "questions": "Questions"}, "Score (95% interval)"
+            board.agents, {"agent": "Agent", **score_parts.COUNTS, "questions": "Questions"}, "Score (95% interval)"
         )
 
 
 def _other_metric(set_name: str, scope: Scope, metric: str, title: str) -> None:
-    scores = reads.cached("scores", set_name, **scope, metric=metric).drop(columns="group")
+    scores = reads.cached(Workspace.scores, set_name, **scope, metric=metric).drop(columns="group")
     if scores.empty:
-        st.info(parts.NOTHING)
+        st.info(score_parts.NOTHING)
         return
     scores = scores.sort_values("value", ascending=False, kind="stable")
     draw.notes((source(scores),))

@@ -6,9 +6,10 @@ from juryroom.charts.heat_maps import rank_grid
 from juryroom.charts.raters import rater_intervals
 from juryroom.features.scores import Rankings
 from juryroom.stats.correlation import METHODS
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, score_parts
-from juryroom_studio.widgets.score_parts import Scope
 
 _REVERSALS = {
     "a": "Agent A",
@@ -23,9 +24,9 @@ _REVERSALS = {
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Rankings = reads.cached("rankings", set_name, **scope)
+    found: Rankings = reads.cached(Workspace.rankings, set_name, **scope)
     if found.ranks.empty:
-        st.info(parts.NOTHING)
+        st.info(score_parts.NOTHING)
         return
     people = found.against
     others = found.matches.sort_values("kind", key=lambda kinds: kinds != "model-labelled", kind="stable").rater
@@ -33,7 +34,7 @@ def show(set_name: str, scope: Scope) -> None:
         against = choices.one("Match with the ranking by", "against", [*filter(None, [people]), *others], width=260)
         method = choices.one("Correlation", "correlation", list(METHODS), METHODS.__getitem__, width=170)
     if (against, method) != (people, "kendall"):
-        found = reads.cached("rankings", set_name, **scope, against=against, correlation=method)
+        found = reads.cached(Workspace.rankings, set_name, **scope, against=against, correlation=method)
     score_parts.finding(found.sentence)
     if len(found.matches):
         st.subheader("How well each ranking matches")

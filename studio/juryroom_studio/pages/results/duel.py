@@ -10,13 +10,14 @@ from juryroom.domain.records import ORIGINAL
 from juryroom.errors import counted
 from juryroom.features.scores import Duel, verdict
 from juryroom.frames import records
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import blind, draw, score_parts
-from juryroom_studio.widgets.score_parts import Scope
 
 
 def show(set_name: str, scope: Scope) -> None:
-    agents = list(reads.cached("leaderboard", set_name, **scope).agents.agent)
+    agents = list(reads.cached(Workspace.leaderboard, set_name, **scope).agents.agent)
     if len(agents) < 2:
         st.info("A comparison needs two agents with rated answers. Launch a run with another, or widen the filter.")
         return
@@ -25,7 +26,7 @@ def show(set_name: str, scope: Scope) -> None:
         b = choices.one("Agent B", "b", [agent for agent in agents if agent != a], width=260)
         metric, title = score_parts.metric(set_name, scope)
         everyone = len(agents) > 2 and choices.switch("Also A against every agent", "everyone")
-    found: Duel = reads.cached("compare", set_name, a=a, b=b, **scope, metric=metric)
+    found: Duel = reads.cached(Workspace.compare, a, b, set_name, **scope, metric=metric)
     gap = found.difference
     score_parts.finding(found.sentence)
     test = "" if gap.p is None else f" · {gap.test} test"
@@ -51,7 +52,7 @@ def _tile(title: str, figure: Estimate, more: str = "") -> tuple[str, str, str]:
 
 
 def _against_all(set_name: str, scope: Scope, agent: str) -> None:
-    gaps = reads.cached("comparisons", set_name, **scope, against=agent)
+    gaps = reads.cached(Workspace.comparisons, set_name, **scope, against=agent)
     gaps = gaps.sort_values("value", kind="stable")
     st.subheader("A's mean minus each other agent's")
     plot = difference_plot(gaps, [verdict(row) for row in records(gaps)])

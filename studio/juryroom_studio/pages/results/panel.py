@@ -6,9 +6,10 @@ import streamlit as st
 from juryroom import JuryroomError
 from juryroom.errors import counted, dollars, listed
 from juryroom.features.ratings import FEW_RATERS
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, trust
-from juryroom_studio.widgets.score_parts import Scope
 
 
 def show(set_name: str, scope: Scope) -> None:
@@ -16,7 +17,7 @@ def show(set_name: str, scope: Scope) -> None:
     if scope["raters"] is not None or scope["run"] is not None:
         trust.strip(set_name, criterion, scope["raters"])
         return
-    judges: pd.DataFrame = reads.cached("panel", set_name, criterion=criterion)
+    judges: pd.DataFrame = reads.cached(Workspace.panel, set_name, criterion=criterion)
     if judges.empty:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -58,7 +59,7 @@ def _gaps(set_name: str, criterion: str, behind: pd.DataFrame) -> None:
             st.html(draw.text(gaps, "jr-label"))
             return
         try:
-            forecast = reads.cached("forecast_the_rest", set_name, criterion=criterion)
+            forecast = reads.cached(Workspace.forecast_the_rest, set_name, criterion=criterion)
         except JuryroomError as refusal:
             st.html(draw.text(f"{gaps} {refusal}", "jr-label"))
             return

@@ -6,9 +6,10 @@ import streamlit as st
 from juryroom.charts.scores import FEWEST_SPOKES, MOST_SHAPES, MOST_SPOKES, interval_plot, radar
 from juryroom.features.ratings import FEW_RATERS
 from juryroom.features.scores import source as source_of
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, score_parts
-from juryroom_studio.widgets.score_parts import Scope
 
 _WHOSE = {"agent": "Agents", "rater": "Raters"}
 _SPOKES = {"criterion": "Criteria", "tag": "Tags", "formality": "Formality", "rater": "Raters"}
@@ -22,9 +23,9 @@ def show(set_name: str, scope: Scope) -> None:
         whose = choices.one("Shapes", "of", list(_WHOSE), _WHOSE.__getitem__, width=120)
         by = choices.one("Spokes", "by", _splits(set_name, whose), _SPOKES.__getitem__, width=140)
     wanted = scope | {"criterion": None} if by == "criterion" else scope
-    scores = reads.cached("scores" if whose == "agent" else "rater_scores", set_name, **wanted, by=by)
+    scores = reads.cached(Workspace.scores if whose == "agent" else Workspace.rater_scores, set_name, **wanted, by=by)
     if scores.empty:
-        st.info("None of these questions has a tag." if by == "tag" else parts.NOTHING)
+        st.info("None of these questions has a tag." if by == "tag" else score_parts.NOTHING)
         return
 
     shares = (scores.value - scores.lowest) / (scores.highest - scores.lowest)
@@ -54,13 +55,13 @@ def show(set_name: str, scope: Scope) -> None:
     draw.notes((*limits, *score_parts.cautions(drawn, whose, "group")))
     with st.expander("The scores as a table"):
         columns = {whose: whose.capitalize(), "group": _SPOKES[by], "questions": "Questions"}
-        columns |= parts.COUNTS if whose == "agent" else {"unscored": "No verdict"}
+        columns |= score_parts.COUNTS if whose == "agent" else {"unscored": "No verdict"}
         draw.estimates(scores, columns, "Score (95% interval)")
 
 
 def _splits(set_name: str, whose: str) -> list[str]:
     """Those that give enough spokes come first."""
-    known, workspace = reads.cached("filters", set_name), reads.workspace()
+    known, workspace = reads.cached(Workspace.filters, set_name), reads.workspace()
     sizes = {"criterion": len(workspace.criteria(set_name))} | {by: len(known[name]) for by, name in _FILTERS.items()}
     if whose == "agent":
         sizes["rater"] = len(workspace.raters(set_name))

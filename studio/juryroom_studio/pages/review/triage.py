@@ -11,6 +11,7 @@ from juryroom.errors import counted
 from juryroom.features.review import DEFAULT, LIKELIEST_WRONG, QUEUES, VARIANTS, Case
 from juryroom.features.team import Guest
 from juryroom.frames import records
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.review import desk as desks
 from juryroom_studio.pages.review import guides
 from juryroom_studio.pages.review.desk import Desk
@@ -107,7 +108,9 @@ def show_queue(set_name: str, criterion: str, run: int | None, corner: Any) -> N
     blind.say_left_out(size["spared"] or 0)
 
     def items() -> Iterable[str]:
-        return [] if size["reason"] else reads.cached("disagreements", set_name, **wanted, search=search)["item"]
+        return (
+            [] if size["reason"] else reads.cached(Workspace.disagreements, set_name, **wanted, search=search)["item"]
+        )
 
     sitting = _sit(set_name, criterion, (wanted, search), items, browsing=bool(search))
     if not sitting.items:
@@ -118,7 +121,7 @@ def show_queue(set_name: str, criterion: str, run: int | None, corner: Any) -> N
     whole = queue == DEFAULT and not (search or size["spared"] or any(scope.get(name) for name in _NARROWING))
     screen = _Screen(raters, QUEUES[queue].order, "Every disagreement" if whole else "Each of these items")
     if queue == VARIANTS and not size["reason"]:
-        screen = replace(screen, wordings=_wordings(reads.cached("disagreements", set_name, **wanted)))
+        screen = replace(screen, wordings=_wordings(reads.cached(Workspace.disagreements, set_name, **wanted)))
     with corner:
         guides.show(sitting, guides.TRIAGE | {"/": "Search"})
     desks.work(sitting, screen)
@@ -170,7 +173,7 @@ def _choose(set_name: str, scope: dict[str, Any]) -> tuple[str, str | None, dict
     """The queue, the rater in doubt, and the queue's row of `Workspace.queues`."""
     names = scope["raters"] or list(reads.workspace().raters(set_name).name)
     suspect = next((name for name in choices.get("suspect") if name in names), None)
-    sizes = {row["queue"]: row for row in records(reads.cached("queues", set_name, **scope, suspect=suspect))}
+    sizes = {row["queue"]: row for row in records(reads.cached(Workspace.queues, set_name, **scope, suspect=suspect))}
 
     def describe(name: str) -> str:
         size = sizes[name]

@@ -8,14 +8,15 @@ from juryroom.charts.validity import skills_plot
 from juryroom.errors import listed
 from juryroom.features.validity import Construct
 from juryroom.frames import records
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
 from juryroom_studio.state import access, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, score_parts
-from juryroom_studio.widgets.score_parts import Scope
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Construct = reads.cached("construct", set_name, **scope)
+    found: Construct = reads.cached(Workspace.construct, set_name, **scope)
     findings.show(found.findings)
     with st.container(horizontal=True, vertical_alignment="center"):
         if access.can_edit() and st.button(

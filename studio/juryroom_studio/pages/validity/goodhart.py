@@ -8,17 +8,18 @@ import streamlit as st
 from juryroom.charts.validity import agents_scatter
 from juryroom.domain.estimate import Estimate
 from juryroom.features.validity import Correlation, Goodhart
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
 from juryroom_studio.state import access, choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, score_parts
-from juryroom_studio.widgets.score_parts import Scope
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Goodhart = reads.cached("goodhart", set_name, **scope)
+    found: Goodhart = reads.cached(Workspace.goodhart, set_name, **scope)
     findings.show(found.findings)
     if access.can_edit():
-        if not (indicators := reads.cached("indicators", set_name, **scope).indicators):
+        if not (indicators := reads.cached(Workspace.indicators, set_name, **scope).indicators):
             choices.link("Validity", "First import real-world results", validity="indicators")
         elif st.button("Choose the indicator and the systems", icon=":material/edit:"):
             _form(set_name, found, indicators)

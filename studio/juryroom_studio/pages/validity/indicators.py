@@ -4,16 +4,17 @@ import streamlit as st
 
 from juryroom.charts.validity import agents_scatter, answers_scatter
 from juryroom.features.validity import Correlation, Correlations
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
 from juryroom_studio.state import access, choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, score_parts, uploads
-from juryroom_studio.widgets.score_parts import Scope
 
 _EXAMPLE = "agent,question_id,expert score\nbot,q1,4\nbot,q2,2"
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Correlations = reads.cached("indicators", set_name, **scope)
+    found: Correlations = reads.cached(Workspace.indicators, set_name, **scope)
     by_name = {each.name: each for each in found.indicators}
     saving.said()
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -8,15 +8,16 @@ import streamlit as st
 from juryroom.charts.validity import items_scatter
 from juryroom.features.validity import BACKWARDS, FLAGGED, ItemAnalysis
 from juryroom.stats.association import FEWEST_AGENTS
+from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import blind, draw, findings
-from juryroom_studio.widgets.score_parts import Scope
 
 _FIGURES = {"discrimination": "Discrimination", "low": "95% from", "high": "to", "p": "p"}
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: ItemAnalysis = reads.cached("item_analysis", set_name, **scope, private=access.can_edit())
+    found: ItemAnalysis = reads.cached(Workspace.item_analysis, set_name, **scope, private=access.can_edit())
     findings.show(found.findings)
     if (found.questions.agents > 1).any():
         waiting = blind.items(set_name, scope["criterion"])

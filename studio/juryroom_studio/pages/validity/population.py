@@ -5,14 +5,15 @@ import streamlit as st
 
 from juryroom.charts.validity import mix_plot, reweighted_plot
 from juryroom.features.validity import REWEIGHTED, Population
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
 from juryroom_studio.state import access, reads
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, score_parts, uploads
-from juryroom_studio.widgets.score_parts import Scope
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Population = reads.cached("population", set_name, **scope)
+    found: Population = reads.cached(Workspace.population, set_name, **scope)
     saving.said()
     findings.show(found.findings)
     if access.can_edit():
@@ -53,7 +54,7 @@ def show(set_name: str, scope: Scope) -> None:
 def _mix_form(set_name: str, found: Population) -> None:
     st.caption("Each topic's share of real use, in any unit. Topics are tags; add those that the set lacks.")
     shares = dict(zip(found.topics.topic, 100 * found.topics.share, strict=True))
-    shares = shares or dict.fromkeys(reads.cached("questions", set_name).tags.explode().dropna())
+    shares = shares or dict.fromkeys(reads.cached(Workspace.questions, set_name).tags.explode().dropna())
     given = pd.DataFrame(shares.items(), columns=["Topic", "Share"]).astype({"Topic": "string", "Share": float})
     column = st.column_config.NumberColumn(min_value=0, format="%.3g", help="A topic left empty is no part of the mix")
     edited = st.data_editor(given, num_rows="dynamic", hide_index=True, column_config={"Share": column}, placeholder="")
@@ -69,7 +70,7 @@ def _queries_form(set_name: str) -> None:
     reading = uploads.table(file)
     predict: bool | list[str] = st.checkbox("Have a classifier guess the topics from the set's tags (--predict)")
     if predict:
-        tags = reads.cached("questions", set_name).tags.explode().dropna().unique()
+        tags = reads.cached(Workspace.questions, set_name).tags.explode().dropna().unique()
         predict = st.multiselect("The tags that are topics (--predict A,B)", tags, placeholder="All") or True
     if st.button("Import", type="primary", disabled=reading is None) and file and reading:
         saving.attempt(lambda: reads.workspace().import_queries(file, set_name, predict=predict, **reading))

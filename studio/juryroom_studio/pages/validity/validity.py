@@ -6,8 +6,8 @@ import streamlit as st
 
 from juryroom_studio.pages.validity import construct, goodhart, indicators, items, population
 from juryroom_studio.state import choices
+from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, threats, trust
-from juryroom_studio.widgets.score_parts import Scope
 
 VIEWS: dict[str, tuple[str, Callable[[str, Scope], None]]] = {
     "summary": ("Map of threats", threats.show),

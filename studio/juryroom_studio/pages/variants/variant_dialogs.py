@@ -12,6 +12,7 @@ from juryroom.errors import counted
 from juryroom.features.variants import OWN_LEVEL
 from juryroom.models import specs
 from juryroom.models.embedded import catalog, hub
+from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
 from juryroom_studio.widgets import draw, launcher
 
@@ -24,7 +25,7 @@ def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
     with st.expander("Your own server"):
         url = st.text_input("Address of an OpenAI-compatible server", placeholder="http://localhost:11434/v1").strip()
         key = st.text_input(launcher.KEY_VARIABLE, placeholder="None").strip()
-    has_private = len(reads.cached("questions", set_name, split="private"))
+    has_private = len(reads.cached(Workspace.questions, set_name, split="private"))
     send_private = bool(has_private) and launcher.send_private_input("generate_private")
     try:
         needed = [specs.parse(model, "agent", url or None), specs.parse(catalog.ENTAILMENT, "judge")]

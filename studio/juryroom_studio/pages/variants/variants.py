@@ -11,6 +11,7 @@ from juryroom.errors import time_left
 from juryroom.features.variants import UNCHECKED
 from juryroom.frames import records
 from juryroom.jobs.job import ACTIVE
+from juryroom.workspace import Workspace
 from juryroom_studio.pages.variants.variant_dialogs import edit_dialog, generate_dialog, levels_dialog
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
@@ -96,7 +97,7 @@ def variants_of(set_name: str) -> None:
     busy = progress is not None and progress.state in ACTIVE
     large = choices.size(set_name) > MOST_TO_CHECK_UNASKED
     checked = not large or choices.picked_view("variants") == "Flagged"
-    every = reads.cached("variants", set_name, check_accepted=checked)
+    every = reads.cached(Workspace.variants, set_name, check_accepted=checked)
     found = {name: every.query(condition) for name, condition in VIEWS.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Variants")
@@ -132,7 +133,7 @@ def variants_of(set_name: str) -> None:
         view = choices.view(counts, "variants")
         search = st.text_input("Search", placeholder="Search", label_visibility="collapsed", icon=":material/search:")
         if search:
-            ids = reads.cached("questions", set_name, search=search).id
+            ids = reads.cached(Workspace.questions, set_name, search=search).id
             found = {name: rows[rows.id.isin(ids)] for name, rows in found.items()}
         drafts = found["To decide"]
         passed, flagged = (drafts[drafts.checks == result] for result in ("passed", "flagged"))
@@ -147,7 +148,7 @@ def variants_of(set_name: str) -> None:
         if drafts.empty and len(found["Accepted"]):
             st.page_link(choices.page("Runs"), label="Run agents on them")
     keys = list(draw.paged(found[view].drop_duplicates("id"), f"variants_{view}").id)
-    shown = every if checked else reads.cached("variants", set_name, ids=keys)
+    shown = every if checked else reads.cached(Workspace.variants, set_name, ids=keys)
     for key in keys:
         card(set_name, shown[shown.id == key])
 

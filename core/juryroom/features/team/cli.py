@@ -1,23 +1,42 @@
-"""The commands of live rounds, and of resetting the demo."""
+"""The commands of a live round."""
 
-from argparse import Namespace
-from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
+from juryroom.cli.app import UsageError, at_most_one, command, group
 from juryroom.cli.figures import for_json, for_table
-from juryroom.cli.output import note, pick, result, table
+from juryroom.cli.flags import Criterion, Names, Opened, Positive, SetName
+from juryroom.cli.output import note_each, show, table
+from juryroom.defaults import LIVE_ITEMS
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 
-
-def _start(workspace: Workspace, a: Namespace) -> None:
-    workspace.start_live_round(a.set_name, **pick(a, "criterion", "count", "items"))
-    _show(workspace, a)
+group("live", "Hold a live round, in which everyone labels the same item.")
 
 
-def _show(workspace: Workspace, a: Namespace) -> None:
+@command("live start")
+def _start(
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    criterion: Criterion = None,
+    count: Positive = LIVE_ITEMS,
+    items: Names = None,
+) -> None:
+    """Start a live round on the next drawn items.
+
+    Args:
+        count: The items.
+        items: These items in place of drawn ones.
+    """
+    at_most_one(count=count != LIVE_ITEMS, items=items)
+    workspace.start_live_round(set_name, criterion=criterion, count=count, items=items)
+    _show(workspace=workspace)
+
+
+@command("live show")
+def _show(*, workspace: Opened) -> None:
+    """The current item, who has answered, and the agreement so far."""
     if (held := workspace.live_round()) is None:
         raise JuryroomError("There has been no live round yet. Start one with `juryroom live start`.")
     value: dict[str, Any] = {"set": held.set_name, "criterion": held.criterion}
@@ -42,54 +61,57 @@ def _show(workspace: Workspace, a: Namespace) -> None:
         for name, frame in (("raw", found.raw), ("alpha", found.alpha)):
             value[name] = for_json(frame, name, "rater", "kind")
             lines += ["", table(for_table(frame, f"{name} agreement with people", "rater"), "")]
-        for line in found.notes:
-            note(line)
-    result(a.json, value, "\n".join(lines))
+        note_each(found.notes)
+    show(value, "\n".join(lines))
 
 
-def _label(workspace: Workspace, a: Namespace) -> None:
-    workspace.label_live(a.name, a.item, a.verdict, **pick(a, "note", "seen"))
-    result(a.json, {"item": a.item}, f"{a.name} has answered.")
+@command("live label")
+def _label(
+    name: str,
+    item: str,
+    verdict: str | None = None,
+    /,
+    *,
+    workspace: Opened,
+    skip: bool = False,
+    note: str = "",
+    seen: bool = False,
+) -> None:
+    """Give a person's verdict on the current item.
+
+    Args:
+        name: The annotator.
+        item: Its id, so that a late verdict cannot reach the next item.
+        seen: They have seen other verdicts on it.
+    """
+    if (verdict is not None) == skip:
+        raise UsageError("Give either a verdict or --skip.")
+    workspace.label_live(name, item, verdict, note=note, seen=seen)
+    show({"item": item}, f"{name} has answered.")
 
 
-def _reveal(workspace: Workspace, a: Namespace) -> None:
+@command("live reveal")
+def _reveal(*, workspace: Opened) -> None:
+    """Store the verdicts as labels, and show them with the judges'."""
     workspace.reveal_live(_current(workspace))
-    _show(workspace, a)
+    _show(workspace=workspace)
 
 
-def _next(workspace: Workspace, a: Namespace) -> None:
+@command("live next")
+def _next(*, workspace: Opened) -> None:
+    """Go on to the next item."""
     workspace.advance_live(_current(workspace))
-    _show(workspace, a)
+    _show(workspace=workspace)
 
 
-def _end(workspace: Workspace, a: Namespace) -> None:
+@command("live end")
+def _end(*, workspace: Opened) -> None:
+    """End the round early."""
     workspace.end_live_round()
-    _show(workspace, a)
+    _show(workspace=workspace)
 
 
 def _current(workspace: Workspace) -> str:
     """Empty if no round is under way, which the workspace then refuses."""
     held = workspace.live_round()
     return (held and held.item) or ""
-
-
-def _reset(workspace: Workspace, a: Namespace) -> None:
-    if not a.yes and (sets := workspace.reset_demo(dry_run=True).sets):
-        raise JuryroomError(
-            f"This deletes every label, ruling, run and edit in {listed(sets)}. To go ahead, add --yes."
-        )
-    done = workspace.reset_demo()
-    if done.note:
-        note(done.note)
-    result(a.json, asdict(done), f"As shipped: {listed(done.sets) or 'no set'}.")
-
-
-COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
-    "live start": _start,
-    "live show": _show,
-    "live label": _label,
-    "live reveal": _reveal,
-    "live next": _next,
-    "live end": _end,
-    "reset-demo": _reset,
-}

@@ -1,22 +1,50 @@
 """The commands that give figures on the raters."""
 
-from argparse import Namespace
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import Annotated, Literal
 
 import pandas as pd
+from cyclopts import Parameter
 
+from juryroom.cli.app import command
 from juryroom.cli.figures import beside, for_json, for_table, in_lines
-from juryroom.cli.output import about, note, result, scope, table
+from juryroom.cli.flags import (
+    Opened,
+    ScopeFlags,
+)
+from juryroom.cli.output import about, note_each, show, table
 from juryroom.domain.estimates import estimates_in
 from juryroom.errors import counted
 from juryroom.features.agreement.agreement import STATISTICS
 from juryroom.features.agreement.reliability import Alphas
 from juryroom.frames import records
-from juryroom.workspace import Workspace
+
+_NO_REPEATS = "No judge was asked twice. Launch a run with --judge-repeats 3."
 
 
-def _agreement(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.agreement(**scope(a), level=a.level, weights=a.weights, statistic=a.statistic)
+Level = Annotated[
+    Literal["nominal", "ordinal", "interval", "ratio"] | None, Parameter(help="Alpha's. By default, the scale's.")
+]
+Weights = Annotated[
+    Literal["none", "linear", "quadratic"] | None, Parameter(help="Kappa's. By default, quadratic on graded scales.")
+]
+
+
+@command("agreement")
+def _agreement(
+    *,
+    workspace: Opened,
+    scope: ScopeFlags,
+    statistic: Literal["kappa", "alpha", "raw", "ac1"] = "kappa",
+    level: Level = None,
+    weights: Weights = None,
+) -> None:
+    """Krippendorff's alpha, and Cohen's kappa for each pair of raters.
+
+    Args:
+        statistic: Each pair's.
+    """
+    found = workspace.agreement(scope.set_name, **scope.selection, level=level, weights=weights, statistic=statistic)
     skewed = {(row["a"], row["b"]): ac1 for row, ac1 in beside(found.skewed, "a", "b")}
     pairs, rows = [], []
     for pair, figure in beside(found.pairs, "a", "b", "agree", "band"):
@@ -50,11 +78,25 @@ def _agreement(workspace: Workspace, a: Namespace) -> None:
         f"\n{STATISTICS[found.statistic]}{detail}",
         table(rows, "Kappa needs two raters."),
     ]
-    _report(a, value, lines, found.notes)
+    _report(value, lines, found.notes)
 
 
-def _confusion(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.confusion(**scope(a), rater=a.rater, truth=a.truth, weights=a.weights)
+@command("confusion")
+def _confusion(
+    *,
+    workspace: Opened,
+    scope: ScopeFlags,
+    rater: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    truth: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    weights: Weights = None,
+) -> None:
+    """One rater's verdicts against the truth, with its two kinds of error.
+
+    Args:
+        rater: By default, the first judge.
+        truth: A rater, or `people`, the default if three or more rated.
+    """
+    found = workspace.confusion(scope.set_name, **scope.selection, rater=rater, truth=truth, weights=weights)
     value = {name: getattr(found, name) for name in ("criterion", "rater", "truth", "weights", "band")} | {
         "kappa": found.kappa.to_json(),
         **about(found.kappa),
@@ -64,8 +106,8 @@ def _confusion(workspace: Workspace, a: Namespace) -> None:
         "cells": records(found.cells),
     }
     matrix = [
-        {"truth \\ rater": truth, **dict(zip(row.verdict, row["count"], strict=True))}
-        for truth, row in found.cells.groupby("truth", sort=False)
+        {"truth \\ rater": true, **dict(zip(row.verdict, row["count"], strict=True))}
+        for true, row in found.cells.groupby("truth", sort=False)
     ]
     kappa = f"Cohen's kappa, weights: {found.weights}" + (f", {found.band}" if found.band else "")
     lines = [
@@ -74,11 +116,13 @@ def _confusion(workspace: Workspace, a: Namespace) -> None:
         *in_lines({kappa: found.kappa, "Raw agreement": found.raw, "Gwet's AC1, as one verdict dominates": found.ac1}),
         "\n" + _table(found.errors, "share", "error", "count", if_empty="Categories have no direction of error."),
     ]
-    _report(a, value, lines, found.notes)
+    _report(value, lines, found.notes)
 
 
-def _leniency(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.leniency(**scope(a))
+@command("leniency")
+def _leniency(*, workspace: Opened, scope: ScopeFlags) -> None:
+    """How often each rater gives each verdict, and whether it scores higher than people."""
+    found = workspace.leniency(scope.set_name, **scope.selection)
     counts = {
         rater: dict(zip(own.verdict, own["count"].tolist(), strict=True))
         for rater, own in found.counts.groupby("rater")
@@ -91,19 +135,25 @@ def _leniency(workspace: Workspace, a: Namespace) -> None:
         f"Criterion {found.criterion}. Leniency is the rater less {found.against} on the same items, in {found.unit}.",
         _table(raters, "leniency", "rater", "kind", "verdicts", "no_verdict"),
     ]
-    _report(a, value, lines, found.notes)
+    _report(value, lines, found.notes)
 
 
-def _left_out(workspace: Workspace, a: Namespace) -> None:
-    _alphas(a, workspace.left_out(**scope(a), level=a.level), "All raters", "With this rater left out")
+@command("left-out")
+def _left_out(*, workspace: Opened, scope: ScopeFlags, level: Level = None) -> None:
+    """Alpha with each rater left out."""
+    _alphas(
+        workspace.left_out(scope.set_name, **scope.selection, level=level), "All raters", "With this rater left out"
+    )
 
 
-def _versus_people(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.versus_people(**scope(a), level=a.level)
-    _alphas(a, found, "People with each other", "Each other rater with one person at a time")
+@command("versus-people")
+def _versus_people(*, workspace: Opened, scope: ScopeFlags, level: Level = None) -> None:
+    """Each judge's agreement with people, beside theirs with each other."""
+    found = workspace.versus_people(scope.set_name, **scope.selection, level=level)
+    _alphas(found, "People with each other", "Each other rater with one person at a time")
 
 
-def _alphas(a: Namespace, found: Alphas, baseline: str, each: str) -> None:
+def _alphas(found: Alphas, baseline: str, each: str) -> None:
     value = {
         "criterion": found.criterion,
         "level": found.level,
@@ -117,11 +167,13 @@ def _alphas(a: Namespace, found: Alphas, baseline: str, each: str) -> None:
         f"\n{each}",
         _table(found.raters, "alpha", "rater", "kind"),
     ]
-    _report(a, value, lines, found.notes)
+    _report(value, lines, found.notes)
 
 
-def _self_agreement(workspace: Workspace, a: Namespace) -> None:
-    found = workspace.self_agreement(**scope(a), level=a.level)
+@command("self-agreement")
+def _self_agreement(*, workspace: Opened, scope: ScopeFlags, level: Level = None) -> None:
+    """Each judge's agreement with itself over repeats."""
+    found = workspace.self_agreement(scope.set_name, **scope.selection, level=level)
     raws = estimates_in(found.raw)
     judges = found.alpha.assign(raw=[raw.to_json() for raw in raws])
     value = {"criterion": found.criterion, "level": found.level}
@@ -130,26 +182,13 @@ def _self_agreement(workspace: Workspace, a: Namespace) -> None:
         f"Criterion {found.criterion}. Krippendorff's alpha, {found.level}, and raw agreement over a judge's repeats.",
         _table(shown, "alpha", "rater", "repeats", "changed", "raw", if_empty=_NO_REPEATS),
     ]
-    _report(a, value | {"raters": for_json(judges, "alpha", "rater", "repeats", "changed", "raw")}, lines, found.notes)
+    _report(value | {"raters": for_json(judges, "alpha", "rater", "repeats", "changed", "raw")}, lines, found.notes)
 
 
 def _table(frame: pd.DataFrame, name: str, *columns: str, if_empty: str = "There is no such rater.") -> str:
     return table(for_table(frame, name, *columns), if_empty)
 
 
-def _report(a: Namespace, value: Mapping[str, object], lines: list[str], notes: tuple[str, ...]) -> None:
-    for line in notes:
-        note(line)
-    result(a.json, {**value, "notes": notes}, "\n".join(lines))
-
-
-_NO_REPEATS = "No judge was asked twice. Launch a run with --judge-repeats 3."
-
-COMMANDS: dict[str, Callable[[Workspace, Namespace], None]] = {
-    "agreement": _agreement,
-    "confusion": _confusion,
-    "leniency": _leniency,
-    "left-out": _left_out,
-    "self-agreement": _self_agreement,
-    "versus-people": _versus_people,
-}
+def _report(value: Mapping[str, object], lines: list[str], notes: tuple[str, ...]) -> None:
+    note_each(notes)
+    show({**value, "notes": notes}, "\n".join(lines))

@@ -1,0 +1,34 @@
+"""How a run ended, for the commands that start one."""
+
+from dataclasses import asdict
+
+from juryroom.cli.output import show
+from juryroom.errors import JuryroomError, counted
+from juryroom.features.runs.control import Run
+from juryroom.jobs.job import ACTIVE
+
+
+def show_run(run: Run) -> None:
+    if run.state in ACTIVE:
+        words = f"Run {run.number} goes on in the background. `juryroom status {run.number}` shows how far it is."
+        show(asdict(run), words)
+        return
+    show(asdict(run), summary_of(run))
+    refuse_unfinished(run)
+
+
+def summary_of(run: Run) -> str:
+    failed = f", {run.failed:,} failed" if run.failed else ""
+    unread = f", {run.no_verdict:,} of them with no readable verdict" if run.no_verdict else ""
+    ending = {"done": "is done", "running": "is running"}.get(run.state, "is not finished")
+    stored = (
+        f"Run {run.number} {ending}: {run.done - run.failed:,} of {counted(run.total, 'call')} stored{unread}{failed}."
+    )
+    return f"{stored} {run.spending}." if run.spending else stored
+
+
+def refuse_unfinished(run: Run) -> None:
+    if run.state != "done":
+        capped = run.state == "stopped" and run.max_cost is not None
+        again = "" if capped else "\nThe same command again makes only the calls that are missing."
+        raise JuryroomError(run.message + again)

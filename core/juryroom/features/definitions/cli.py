@@ -1,0 +1,192 @@
+"""The commands on saved agents and judges."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from juryroom.cli.app import command, group
+from juryroom.cli.flags import (
+    BaseUrl,
+    Criterion,
+    DeleteBackups,
+    KeyVariable,
+    Opened,
+    SendPrivate,
+    SetName,
+    Yes,
+)
+from juryroom.cli.output import show, table
+from juryroom.cli.removals import confirmed
+from juryroom.defaults import (
+    TRIAL_QUESTION,
+)
+from juryroom.domain import transcripts
+from juryroom.errors import JuryroomError, quoted
+from juryroom.frames import records
+from juryroom.models import definitions, setting_help
+
+group("agent", "Save, try, archive or delete an agent.")
+
+
+group("judge", "Save, try, archive or delete a judge.")
+
+
+def _setting(name: str, flag: str | None = None) -> Parameter:
+    """The form in the studio explains a setting in the same words."""
+    return Parameter(name=flag, help=f"{setting_help.SETTINGS[name][2]}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    model: Annotated[str | None, _setting("model")] = None
+    instructions: Annotated[str | None, _setting("instructions")] = None
+    base_url: Annotated[str | None, _setting("base_url")] = None
+    key_variable: Annotated[str | None, _setting("key_variable")] = None
+    temperature: Annotated[str | None, _setting("temperature")] = None
+    max_tokens: Annotated[str | None, _setting("max_tokens")] = None
+    reasoning_effort: Annotated[str | None, _setting("reasoning_effort")] = None
+    input_price: Annotated[str | None, _setting("input_price")] = None
+    output_price: Annotated[str | None, _setting("output_price")] = None
+    revision: Annotated[str | None, _setting("revision")] = None
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class AgentSettings(ModelSettings):
+    kind: Annotated[str, Parameter(choices=list(definitions.KINDS["agent"]))] = "direct"
+    tools: Annotated[list[str] | None, _setting("tools", "--tool")] = None
+    max_steps: Annotated[str | None, _setting("max_steps")] = None
+    program: Annotated[str | None, _setting("program")] = None
+    function: Annotated[str | None, _setting("function")] = None
+    answer_field: Annotated[str | None, _setting("answer_field")] = None
+    url: Annotated[str | None, _setting("url")] = None
+    body: Annotated[str | None, _setting("body")] = None
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class JudgeSettings(ModelSettings):
+    kind: Annotated[str, Parameter(choices=list(definitions.KINDS["judge"]))] = "rubric"
+    tolerance: Annotated[str | None, _setting("tolerance")] = None
+    pattern: Annotated[str | None, _setting("pattern")] = None
+    judges: Annotated[list[str] | None, _setting("judges", "--judge")] = None
+
+
+_AGENT, _JUDGE = AgentSettings(), JudgeSettings()
+
+
+@command("models")
+def _models(name: str | None = None, /, *, workspace: Opened) -> None:
+    """List the saved agents and judges, or one's versions."""
+    found = records(workspace.model_history(name) if name else workspace.models())
+    rows = [
+        {key: value for key, value in row.items() if key not in ("definition", "changes")}
+        | {"settings": ", ".join(f"{k}: {v}" for k, v in row["definition"].items() if name or k != "kind")}
+        for row in found
+    ]
+    show(found, table(rows, "None is saved yet. See `juryroom agent save --help`."))
+
+
+@command("agent save")
+def _save_agent(name: str, /, *, workspace: Opened, settings: AgentSettings = _AGENT) -> None:
+    """Save the agent as these flags describe it, as a new version. --tool can be repeated."""
+    version = workspace.save_agent(name, asdict(settings))
+    show({"name": name, "version": version}, f"{name} is at version {version}. Use it with --agent.")
+
+
+@command("judge save")
+def _save_judge(
+    name: str, /, *, workspace: Opened, settings: JudgeSettings = _JUDGE, no_reference: bool = False
+) -> None:
+    """Save the judge as these flags describe it, as a new version. --judge can be repeated.
+
+    Args:
+        no_reference: Hide the reference answers.
+    """
+    version = workspace.save_judge(name, asdict(settings) | {"reference": False if no_reference else None})
+    show({"name": name, "version": version}, f"{name} is at version {version}. Use it with --judge.")
+
+
+@command("agent try")
+def _try_agent(
+    name: str,
+    /,
+    *,
+    workspace: Opened,
+    base_url: BaseUrl = None,
+    key_variable: KeyVariable = None,
+    send_private: SendPrivate = False,
+    question: str = TRIAL_QUESTION,
+) -> None:
+    """Ask it one question, and show the exact prompt."""
+    trial = workspace.try_agent(
+        name, question=question, base_url=base_url, key_variable=key_variable, send_private=send_private
+    )
+    answer = "" if trial["status"] == "failed" else f"\n\nAnswer: {trial['text']}"
+    show(trial, transcripts.as_text(f"{trial['model']}: {trial['status']}", trial) + answer)
+    _refuse_failed([trial])
+
+
+@command("judge try")
+def _try_judge(
+    name: str,
+    /,
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    base_url: BaseUrl = None,
+    key_variable: KeyVariable = None,
+    send_private: SendPrivate = False,
+    rubric: Annotated[str, Parameter(metavar="NAME")] = "correctness",
+    criterion: Criterion = None,
+) -> None:
+    """Have it judge three answers, and show the exact prompt."""
+    trials = records(
+        workspace.try_judge(
+            name,
+            set_name,
+            rubric=rubric,
+            criterion=criterion,
+            base_url=base_url,
+            key_variable=key_variable,
+            send_private=send_private,
+        )
+    )
+    rows = [
+        {"judge": t["model"], "question": quoted(t["question"], 40), "answer": " vs ".join(map(quoted, t["answers"]))}
+        | ({"order": t["order"]} if t["order"] else {})
+        | {"from": t["source"], "verdict": t["verdict"] or t["status"], "reason": quoted(t["text"], 80)}
+        for t in trials
+    ]
+    shown = [transcripts.as_text(f"{t['model']}: {t['verdict'] or t['status']}", t) for t in trials if t["steps"]]
+    show(trials, "\n\n".join([*shown, table(rows, "")]))
+    _refuse_failed(trials)
+
+
+def _refuse_failed(trials: Iterable[Mapping[str, Any]]) -> None:
+    for trial in trials:
+        if trial["status"] == "failed":
+            raise JuryroomError(trial["text"])
+
+
+@command("judge archive")
+@command("agent archive")
+def _archive(name: str, /, *, workspace: Opened) -> None:
+    """Offer it no longer."""
+    workspace.archive_model(name)
+    show({"name": name}, f"Archived {name}. Its results stay.")
+
+
+@command("agent delete")
+def _delete_agent(name: str, /, *, workspace: Opened, yes: Yes = False, delete_backups: DeleteBackups = False) -> None:
+    """Delete every version, if nothing uses it."""
+    confirmed(partial(workspace.delete_model, name, role="agent"), yes=yes, delete_backups=delete_backups)
+
+
+@command("judge delete")
+def _delete_judge(name: str, /, *, workspace: Opened, yes: Yes = False, delete_backups: DeleteBackups = False) -> None:
+    """Delete every version, if nothing uses it."""
+    confirmed(partial(workspace.delete_model, name, role="judge"), yes=yes, delete_backups=delete_backups)

@@ -1,0 +1,86 @@
+"""The commands that say whether a result can be trusted."""
+
+from typing import Literal
+
+import pandas as pd
+
+from juryroom.cli.app import command
+from juryroom.cli.flags import Criterion, Force, Names, Opened, SetName, Whole
+from juryroom.cli.output import show, table
+from juryroom.features.report.checklist import headline
+from juryroom.frames import records
+
+
+@command("threats")
+def _threats(
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    page: Literal["validity", "contamination"] | None = None,
+    criterion: Criterion = None,
+    raters: Names = None,
+    run: Whole | None = None,
+) -> None:
+    """Each threat to the score's meaning, and its status.
+
+    Args:
+        page: Only these threats.
+        run: Only this run's items and judges.
+    """
+    found, lines = (
+        records(workspace.threats(page=page, set_name=set_name, criterion=criterion, raters=raters, run=run)),
+        [],
+    )
+    for threat in found:
+        lines.append(f"{threat['threat']}: {threat['status']}")
+        for one in threat["findings"]:
+            title = ", ".join(filter(None, [one["check"], one["subject"]]))
+            lines.append(f"  {title} ({one['status']}): {one['evidence']} {one['advice']}".rstrip())
+    show(found, "\n".join(lines))
+
+
+@command("overview")
+def _overview(
+    *, workspace: Opened, set_name: SetName, criterion: Criterion = None, raters: Names = None, run: Whole | None = None
+) -> None:
+    """Whether the result can be trusted, in six checks.
+
+    Args:
+        run: Only this run's items and judges.
+    """
+    found = workspace.overview(set_name, criterion=criterion, raters=raters, run=run)
+    parts = [
+        f"{_headline(own)}\n{table(records(own[['check', 'status', 'evidence']]), '')}" for own in _by_criterion(found)
+    ]
+    show(records(found), "\n\n".join(parts))
+
+
+@command("report")
+def _report(
+    out: str,
+    /,
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    force: Force = False,
+    criterion: Criterion = None,
+    raters: Names = None,
+    run: Whole | None = None,
+) -> None:
+    """Write the evidence report.
+
+    Args:
+        out: Ends in .html, or in .md or .tex for the tables alone.
+        run: Only this run's items and judges.
+    """
+    found = workspace.report(out, set_name, criterion=criterion, raters=raters, run=run, force=force)
+    words = "\n".join([f"Wrote {out}.", *map(_headline, _by_criterion(found))])
+    show({"file": out, "checks": records(found)}, words)
+
+
+def _by_criterion(checks: pd.DataFrame) -> list[pd.DataFrame]:
+    return [own for _, own in checks.fillna({"criterion": "the set"}).groupby("criterion", sort=False)]
+
+
+def _headline(checks: pd.DataFrame) -> str:
+    return f"Can the result on {checks.criterion.iloc[0]} be trusted? {headline(list(checks.status))}"

@@ -1,0 +1,162 @@
+"""The commands that list disputed items and settle them."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from juryroom.cli.app import command
+from juryroom.cli.flags import Assignments, Criterion, Names, Opened, Positive, ScopeFlags, SetName
+from juryroom.cli.output import show, table
+from juryroom.errors import quoted
+from juryroom.frames import records
+
+
+@command("disagreements")
+def _disagreements(
+    *,
+    workspace: Opened,
+    scope: ScopeFlags,
+    queue: Annotated[str, Parameter(metavar="Q")] = "raters",
+    suspect: Annotated[str | None, Parameter(metavar="RATER")] = None,
+    search: Annotated[str, Parameter(metavar="TEXT")] = "",
+    spare_drawn: bool = False,
+    settled: bool = False,
+    agreed: bool = False,
+    questions: Names = None,
+    verdicts: Annotated[Assignments, Parameter(name="--verdict", metavar="RATER=VALUE")] = None,
+    limit: Positive | None = None,
+) -> None:
+    """The items on which raters disagree, worst first.
+
+    Args:
+        queue: One that `queues` lists.
+        suspect: For likeliest-wrong: whose verdict is in doubt.
+        search: Only the items that mention this.
+        spare_drawn: Leave out what waits for a blind label.
+        settled: Also those that have a ruling.
+        agreed: Also the items on which they agree.
+        questions: These questions' items, disputed or not.
+        verdicts: The items that got this verdict, disputed or not. Repeat it for a cell of a confusion matrix.
+        limit: Only the first N.
+    """
+    found = workspace.disagreements(
+        scope.set_name,
+        **scope.selection,
+        queue=queue,
+        suspect=suspect,
+        spare_drawn=spare_drawn,
+        settled=settled,
+        agreed=agreed,
+        questions=questions,
+        verdicts=verdicts,
+        search=search,
+    )
+    items = records(found[:limit])
+    rows = [
+        {
+            "item": row["item"],
+            "criterion": row["criterion"],
+            "disagreement": "undefined" if row["disagreement"] is None else f"{row['disagreement']:.2f}",
+            "question": quoted(row["question"] or row["question_id"], 40),
+            "agent": " vs ".join(filter(None, [row["agent"], row["other_agent"]])),
+            **({"ruling": row["ruling"]} if settled else {}),
+            "verdicts": ", ".join(f"{rater}: {value or 'none'}" for rater, value in row["verdicts"].items()),
+        }
+        for row in items
+    ]
+    show(items, table(rows, "No open item matches." if questions or verdicts or search else "No disagreement is open."))
+
+
+@command("queues")
+def _queues(
+    *,
+    workspace: Opened,
+    scope: ScopeFlags,
+    suspect: Annotated[str | None, Parameter(metavar="RATER")] = None,
+    search: Annotated[str, Parameter(metavar="TEXT")] = "",
+    spare_drawn: bool = False,
+) -> None:
+    """The review queues, and how many items each holds.
+
+    Args:
+        suspect: For likeliest-wrong: whose verdict is in doubt.
+        search: Only the items that mention this.
+        spare_drawn: Leave out what waits for a blind label.
+    """
+    queues = records(
+        workspace.queues(scope.set_name, **scope.selection, suspect=suspect, search=search, spare_drawn=spare_drawn)
+    )
+    columns = ["queue", "items", "open", *["spared"] * spare_drawn]
+    rows = [{name: row[name] for name in columns} | {"holds": row["reason"] or row["title"]} for row in queues]
+    show(queues, table(rows, ""))
+
+
+@command("show")
+def _show(item: str, /, *, workspace: Opened, set_name: SetName, criterion: Criterion = None) -> None:
+    """One item with its verdicts and justifications."""
+    case = workspace.case(item, set_name, criterion=criterion)
+    ratings, label = records(case.ratings), case.criterion.scale.label
+    lines = [f"Question: {case.question.prompt()}", f"Reference: {' | '.join(case.question.references)}"]
+    lines += [f"Answer of {agent}: {text}" for agent, text in case.answers]
+    for rating in ratings:
+        verdict = label(rating["value"]) if rating["value"] else rating["status"]
+        lines.append(f"\n{rating['rater']} ({rating['rater_kind']}): {verdict}\n{rating['justification']}".rstrip())
+    lines.append(f"\nRuling: {label(case.ruling) if case.ruling else 'none'}")
+    about = {"note": case.note, "cause": case.cause, "annotator": case.annotator}
+    lines += [f"{name.capitalize()}: {text}" for name, text in about.items() if text]
+    value = {"item": case.item, "criterion": case.criterion.name, "question": case.question.prompt()}
+    value_too = {
+        "references": case.question.references,
+        "answers": [{"agent": g, "answer": t} for g, t in case.answers],
+    }
+    show({**value, **value_too, "ratings": ratings, "ruling": case.ruling, **about}, "\n".join(lines))
+
+
+@command("rule")
+def _rule(
+    item: str,
+    verdict: str,
+    /,
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    criterion: Criterion = None,
+    note: str = "",
+    cause: str = "",
+    annotator: Annotated[str, Parameter(name="--as", metavar="NAME")] = "",
+) -> None:
+    """Settle an item.
+
+    Args:
+        cause: Such as judge-wrong. `causes` lists them.
+        annotator: Who rules.
+    """
+    workspace.rule(item, verdict, set_name, criterion=criterion, note=note, cause=cause, annotator=annotator)
+    show({"item": item}, f"Ruled {verdict} on {item}.")
+
+
+@command("retract")
+def _retract(item: str, /, *, workspace: Opened, set_name: SetName, criterion: Criterion = None) -> None:
+    """Take back a ruling."""
+    workspace.retract(item, set_name, criterion=criterion)
+    show({"item": item}, f"Retracted the ruling on {item}.")
+
+
+@command("causes")
+def _causes(*, workspace: Opened, set_name: SetName, criterion: Criterion = None) -> None:
+    """How many rulings have each cause."""
+    causes = records(workspace.causes(set_name, criterion=criterion))
+    rows = [{"cause": row["cause"], "rulings": f"{row['count']:,} of {row['n']:,}"} for row in causes if row["n"]]
+    show(causes, table(rows, "No item has a ruling yet. `juryroom rule --cause` gives one its cause."))
+
+
+@command("fix-reference")
+def _fix_reference(item: str, references: list[str], /, *, workspace: Opened, set_name: SetName) -> None:
+    """Correct the reference of an item's question.
+
+    Args:
+        references: All that the question is to have.
+    """
+    fixed = workspace.fix_reference(item, references, set_name)
+    show(asdict(fixed), str(fixed))
