@@ -1,7 +1,8 @@
 """What data frames lack."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from inspect import signature
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+Row = TypeVar("Row")
+
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows, with None for every kind of missing value."""
     plain = frame.astype(object)
-    return list(plain.where(plain.notna(), None).to_dict("records"))
+    found = plain.where(plain.notna(), None).to_dict("records")
+    return [{str(name): value for name, value in row.items()} for row in found]
+
+
+def rows(frame: pd.DataFrame, kind: Callable[..., Row]) -> list[Row]:
+    """The rows as a dataclass or named tuple, from the columns that it names. A missing value is None."""
+    return [kind(**record) for record in records(frame[list(signature(kind).parameters)])]
 
 
 def within(texts: Iterable[str], others: Iterable[str]) -> NDArray[np.bool_]:
@@ -31,7 +40,7 @@ def beside(items: pd.Series, known: pd.DataFrame) -> pd.DataFrame:
     return known.drop(columns="item").reindex(places(items, known["item"])).reset_index(drop=True)
 
 
-def _arrow(texts: Iterable[str]) -> Any:
+def _arrow(texts: Iterable[str]) -> pa.Array:
     if isinstance(texts, pa.ChunkedArray):
         return texts.cast(pa.large_string())
     return pa.array(texts if isinstance(texts, pd.Series) else list(texts), pa.large_string())

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
-from dataclasses import asdict
+from dataclasses import asdict, fields, is_dataclass
 from typing import TYPE_CHECKING, Any, TextIO
 
 from juryroom.domain.estimate import Estimate
@@ -68,7 +68,21 @@ def as_json() -> bool:
 
 def show(value: object, text: str) -> None:
     """A command's result: `value` with --json, and otherwise `text`."""
-    say(json.dumps(value, indent=2, allow_nan=False) if as_json() else text)
+    say(json.dumps(value, indent=2, allow_nan=False, default=_plain) if as_json() else text)
+
+
+def _plain(value: object) -> object:
+    """A result is its `to_json()` if it has one. Otherwise a dataclass is its fields, and a frame is its rows."""
+    if hasattr(value, "to_json") and not hasattr(value, "columns"):
+        return value.to_json()
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    import pandas as pd
+    from pydantic_core import to_jsonable_python
+
+    from juryroom.frames import records
+
+    return records(value) if isinstance(value, pd.DataFrame) else to_jsonable_python(value)
 
 
 def note_each(lines: Iterable[str]) -> None:

@@ -1,13 +1,26 @@
 """What all of a workspace's methods share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from juryroom.store import ratings as stored_ratings
 from juryroom.store.database import Database
 from juryroom.store.location import locate
 
 Names = Sequence[str] | None
+Method = TypeVar("Method", bound=Callable[..., object])
+
+FOR_GUESTS: set[str] = set()
+
+
+def for_guests(method: Method) -> Method:
+    """Let guests call this method, on the workspace without its private questions.
+
+    It must not write, call a model, take or return a path, or return a model's settings or prompts.
+    """
+    FOR_GUESTS.add(method.__name__)
+    return method
 
 
 class Base:

@@ -5,12 +5,13 @@ import pickle
 import pytest
 
 from juryroom import JuryroomError, Workspace
-from juryroom.features.team.guest import LOOKING, Guest
+from juryroom.features.base import FOR_GUESTS
+from juryroom.features.team.guest import Guest
 from juryroom.store import public
 
 SECRET = "zebrafish"
 OWN = {name for name in vars(Guest) if not name.startswith("_")} - {"join", "hidden", "has_name", "withheld"}
-# A new method goes here, or, if it meets the terms there, in LOOKING.
+# A new method goes here, unless it is marked `for_guests`.
 HOST_ONLY = {
     "backup_bytes", "delete_backup", "delete_model", "delete_rubric", "delete_set", "imports", "remove_from_set",
     "rename_set", "restore_indicator", "undo_import",
@@ -47,8 +48,8 @@ def look(workspace, name):
 
 def test_every_method_is_classed():
     every = {name for name in dir(Workspace) if not name.startswith("_")}
-    assert sorted(every - LOOKING - OWN - HOST_ONLY) == []
-    assert sorted([*LOOKING, *OWN, *HOST_ONLY]) == sorted(every)
+    assert sorted(every - FOR_GUESTS - OWN - HOST_ONLY) == []
+    assert sorted([*FOR_GUESTS, *OWN, *HOST_ONLY]) == sorted(every)
 
 
 def test_every_table_is_classed(workspace):
@@ -88,7 +89,7 @@ def test_nothing_that_a_guest_can_read_holds_a_private_question(mixed, items, fe
     def leaks(result):
         return any(secret in pickle.dumps(result) for secret in secrets)
 
-    assert [name for name in sorted(LOOKING) if leaks(look(guest, name))] == []
+    assert [name for name in sorted(FOR_GUESTS) if leaks(look(guest, name))] == []
     whole = ("questions", "labels", "rulings", "drawn", "to_label", "filters", "threats")
     assert [name for name in whole if not leaks(look(mixed, name))] == []
     assert guest.disagreements("s", search=SECRET, agreed=True, settled=True).empty

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from juryroom.domain.scope import Filters, Scope
-from juryroom.features.base import Base
+from juryroom.features.base import Base, for_guests
 from juryroom.features.ratings import table
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ class _Ratings(Filters, total=False):
 class AgreementApi(Base):
     """`which` is any of criterion, raters, run, agents, tags and formality. `level` and `weights` follow the scale."""
 
+    @for_guests
     def agreement(
         self,
         set_name: str,
@@ -43,6 +44,7 @@ class AgreementApi(Base):
 
         return agreement.agreement(self._measures(set_name, which, level, weights), statistic)
 
+    @for_guests
     def confusion(
         self,
         set_name: str,
@@ -60,24 +62,28 @@ class AgreementApi(Base):
 
         return confusion.confusion(self._measures(set_name, which, None, weights), rater, truth)
 
+    @for_guests
     def leniency(self, set_name: str, **which: Unpack[_Ratings]) -> Leniency:
         """How often each rater gives each verdict, and how much higher it scores the same items than people do."""
         from juryroom.features.agreement import leniency
 
         return leniency.leniency(self._measures(set_name, which))
 
+    @for_guests
     def left_out(self, set_name: str, *, level: str | None = None, **which: Unpack[_Ratings]) -> Alphas:
         """Alpha with each rater left out, beside alpha over them all."""
         from juryroom.features.agreement import reliability
 
         return reliability.left_out(self._measures(set_name, which, level))
 
+    @for_guests
     def self_agreement(self, set_name: str, *, level: str | None = None, **which: Unpack[_Ratings]) -> Repeats:
         """Each judge's agreement with itself, where it was asked more than once."""
         from juryroom.features.agreement import reliability
 
         return reliability.self_agreement(self._measures(set_name, which, level))
 
+    @for_guests
     def versus_people(self, set_name: str, *, level: str | None = None, **which: Unpack[_Ratings]) -> Alphas:
         """Each judge's alpha with one person at a time, beside the people's alpha among themselves."""
         from juryroom.features.agreement import reliability

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from juryroom.defaults import PROBED_QUESTIONS
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 from juryroom.jobs.job import OnProgress
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class BiasesApi(Base):
+    @for_guests
     def bias_checks(
         self,
         set_name: str,

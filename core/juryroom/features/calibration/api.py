@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from juryroom.domain.scope import Scope
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 
 if TYPE_CHECKING:
     from juryroom.features.calibration.alternative import Alternatives
 
 
 class CalibrationApi(Base):
+    @for_guests
     def gate(
         self,
         set_name: str,
@@ -35,6 +36,7 @@ class CalibrationApi(Base):
         subset.refuse_unknown(self._database, set_name, judges)
         return gate.gate(self._database, set_name, criterion, threshold, judges, brief=brief)
 
+    @for_guests
     def judge_errors(self, judge: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """The sampled items on which a judge's score differs from the people's, the widest gap first."""
         from juryroom.features.calibration import gate
@@ -47,6 +49,7 @@ class CalibrationApi(Base):
 
         gate.set_threshold(self._database, Scope(set_name, criterion), kappa)
 
+    @for_guests
     def spot_checks(
         self, set_name: str, *, criterion: str | None = None, judges: Names = None, brief: bool = False
     ) -> pd.DataFrame:
@@ -57,6 +60,7 @@ class CalibrationApi(Base):
         subset.refuse_unknown(self._database, set_name, judges)
         return gate.spot_checks(self._database, set_name, criterion, judges, brief=brief)
 
+    @for_guests
     def alternative_test(
         self, set_name: str, *, criterion: str | None = None, epsilon: float = 0.2, raters: Sequence[str] | None = None
     ) -> Alternatives:

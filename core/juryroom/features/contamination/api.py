@@ -11,7 +11,7 @@ import pandas as pd
 from juryroom.defaults import CHECK_CONCURRENCY, NGRAM_WORDS, OTHER_ORDERS
 from juryroom.domain.findings import Finding
 from juryroom.domain.scope import Filters, Scope
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 from juryroom.jobs.job import OnProgress
 from juryroom.store.runs import Progress
 
@@ -101,6 +101,7 @@ class ContaminationApi(Base):
         options |= {"key_variable": key_variable, "send_private": send_private}
         return self._probe(likelihood, set_name, options, dry_run, wait, on_progress)
 
+    @for_guests
     def likelihood_checks(self, set_name: str) -> list[LikelihoodCheck]:
         """The latest check of each model, oldest first. It calls no model."""
         from juryroom.features.contamination import likelihood_figures
@@ -133,6 +134,7 @@ class ContaminationApi(Base):
         options |= {"key_variable": key_variable, "send_private": send_private}
         return self._probe(order, set_name, options, dry_run, wait, on_progress)
 
+    @for_guests
     def order_checks(self, set_name: str) -> list[OrderCheck]:
         """The latest check of each agent, oldest first. It calls no model."""
         from juryroom.features.contamination import order_figures
@@ -152,6 +154,7 @@ class ContaminationApi(Base):
             background.start(self._database, set_name, check.KIND, options)
         return asked
 
+    @for_guests
     def wording_gap(
         self,
         set_name: str,
@@ -166,12 +169,14 @@ class ContaminationApi(Base):
 
         return wording.gap(self._database, Scope(set_name, criterion, raters, run, **filters))
 
+    @for_guests
     def flags(self, set_name: str) -> pd.DataFrame:
         """Each stored `check`, how many questions it `judged` and `flagged`, and whether it counts `by_default`."""
         from juryroom.features.contamination import flagged
 
         return flagged.overview(self._database, set_name)
 
+    @for_guests
     def flagged_scores(
         self,
         set_name: str,
@@ -190,6 +195,7 @@ class ContaminationApi(Base):
 
         return flagged.compare(self._database, Scope(set_name, criterion, raters, run, **filters), checks)
 
+    @for_guests
     def cutoffs(self, set_name: str) -> pd.DataFrame:
         """Each agent's `cutoff`, and the name that it was `stated_for`: its own, or its model's."""
         from juryroom.features.contamination import window
@@ -202,6 +208,7 @@ class ContaminationApi(Base):
 
         return window.set_cutoff(self._database, agent, cutoff)
 
+    @for_guests
     def window_scores(
         self,
         set_name: str,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from juryroom.domain.scope import Scope
-from juryroom.features.base import Base
+from juryroom.features.base import Base, for_guests
 
 if TYPE_CHECKING:
     from juryroom.features.labels.draws import Drawn
@@ -21,6 +21,7 @@ class LabelsApi(Base):
 
         return draws.draw(self._database, set_name, criterion, count, seed)
 
+    @for_guests
     def drawn(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each drawn item in the order served, with how it was chosen, its label and its weight."""
         from juryroom.features.labels import draws, sample
@@ -28,6 +29,7 @@ class LabelsApi(Base):
         [found] = sample.load(self._database, set_name, criterion, single=True, stale=True)
         return draws.record(found)
 
+    @for_guests
     def to_label(self, annotator: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """This person's items in the order to work through them. `done` marks those that they labelled or skipped."""
         from juryroom.features.labels import labels
@@ -75,6 +77,7 @@ class LabelsApi(Base):
 
         labels.retract(self._database, Scope(set_name, criterion), annotator, item)
 
+    @for_guests
     def labels(self, set_name: str, *, criterion: str | None = None, annotator: str | None = None) -> pd.DataFrame:
         """The labels and skips given here, oldest first. Imported ones are not among them."""
         from juryroom.features.labels import labels

@@ -9,7 +9,7 @@ import pandas as pd
 
 from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
 from juryroom.domain.scope import Scope
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 
 if TYPE_CHECKING:
     from juryroom.features.people.assignments import Assigned, Coverage
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 class PeopleApi(Base):
+    @for_guests
     def annotators(
         self, set_name: str | None = None, *, criterion: str | None = None, archived: bool = False
     ) -> pd.DataFrame:
@@ -57,6 +58,7 @@ class PeopleApi(Base):
 
         return assignments.withdraw(self._database, Scope(set_name, criterion), annotator)
 
+    @for_guests
     def coverage(self, set_name: str, *, criterion: str | None = None) -> Coverage:
         """How many people have labelled each drawn or assigned item."""
         from juryroom.features.people import assignments

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from juryroom.domain.scope import Filters, Scope
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 
 if TYPE_CHECKING:
     from juryroom.features.planning.planning import Labelling, Study
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 class PlanningApi(Base):
+    @for_guests
     def power(
         self,
         *,
@@ -36,6 +37,7 @@ class PlanningApi(Base):
         design = {"sd": sd, "paired": paired, "correlation": correlation, "rate": rate, "discordant": discordant}
         return planning.study(effect, n, power, **design, alpha=alpha)
 
+    @for_guests
     def pilot(
         self,
         a: str,
@@ -52,6 +54,7 @@ class PlanningApi(Base):
 
         return pilot.pilot(loading.load(self._database, Scope(set_name, criterion, raters, run, **filters)), a, b)
 
+    @for_guests
     def labels_needed(
         self, width: float, *, kappa: float, shares: Sequence[float] = (0.5, 0.5), weights: str | None = None
     ) -> Labelling:

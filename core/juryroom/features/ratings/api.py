@@ -4,28 +4,32 @@ from __future__ import annotations
 
 import pandas as pd
 
-from juryroom.features.base import Base
+from juryroom.features.base import Base, for_guests
 from juryroom.features.ratings import table
 from juryroom.store import answers, members
 from juryroom.store import questions as stored_questions
 
 
 class RatingsApi(Base):
+    @for_guests
     def agents(self, set_name: str) -> pd.DataFrame:
         with self._database.read() as tables:
             return answers.agents(tables, stored_questions.find_set(tables, set_name))
 
+    @for_guests
     def criteria(self, set_name: str) -> pd.DataFrame:
         with self._database.read() as tables:
             stored = members.criteria(tables, stored_questions.find_set(tables, set_name))
         rows = [(c.criterion.name, str(c.criterion.scale), c.criterion.description) for c in stored]
         return pd.DataFrame(rows, columns=["name", "scale", "description"])
 
+    @for_guests
     def raters(self, set_name: str) -> pd.DataFrame:
         with self._database.read() as tables:
             stored = members.every(tables, "raters", stored_questions.find_set(tables, set_name))
         return pd.DataFrame(stored, columns=["name", "kind"])
 
+    @for_guests
     def filters(self, set_name: str) -> dict[str, list[str]]:
         """The names that the filters `agents`, `tags` and `formality` take in this set."""
         return table.filters(self._database, set_name)

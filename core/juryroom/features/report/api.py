@@ -8,11 +8,12 @@ from typing import Any
 import pandas as pd
 
 from juryroom.domain.scope import Scope
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 from juryroom.files.writers import Out
 
 
 class ReportApi(Base):
+    @for_guests
     def threats(
         self,
         set_name: str,
@@ -32,6 +33,7 @@ class ReportApi(Base):
         ]
         return pd.DataFrame(rows).rename(columns={"name": "threat"})
 
+    @for_guests
     def overview(
         self, set_name: str, *, criterion: str | None = None, raters: Names = None, run: int | None = None
     ) -> pd.DataFrame:

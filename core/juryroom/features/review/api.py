@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from juryroom.domain.scope import Filters, Scope
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 
 if TYPE_CHECKING:
     from juryroom.features.review.references import Fixed
@@ -28,6 +28,7 @@ class ReviewApi(Base):
 
         return sightings.recorded(self._database, Scope(set_name, criterion), annotator)
 
+    @for_guests
     def disagreements(
         self,
         set_name: str,
@@ -60,6 +61,7 @@ class ReviewApi(Base):
         wanted = queues.Wanted(suspect, search, spare_drawn, agreed, questions, verdicts, annotator)
         return queues.disagreements(self._database, scope, queue, wanted, settled=settled)
 
+    @for_guests
     def queues(
         self,
         set_name: str,
@@ -79,6 +81,7 @@ class ReviewApi(Base):
         scope = Scope(set_name, criterion, raters, run, **filters)
         return queues.sizes(self._database, scope, queues.Wanted(suspect, search, spare_drawn, annotator=annotator))
 
+    @for_guests
     def kept_blind(self, set_name: str, *, criterion: str | None = None, annotator: str | None = None) -> set[str]:
         """The items whose verdicts nobody should see yet: drawn and unlabelled, or with an open assignment.
 
@@ -142,12 +145,14 @@ class ReviewApi(Base):
 
         rulings.retract(self._database, Scope(set_name, criterion), item)
 
+    @for_guests
     def rulings(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each ruled item, with its ruling, note, cause and annotator, oldest first."""
         from juryroom.features.review import rulings
 
         return rulings.ruled(self._database, Scope(set_name, criterion))
 
+    @for_guests
     def causes(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """The `count` of rulings with each cause, and with none, out of all `n`. Stale items count too."""
         from juryroom.features.review import causes

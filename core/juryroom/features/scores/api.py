@@ -11,7 +11,7 @@ import pandas as pd
 from juryroom.domain.records import ORIGINAL
 from juryroom.domain.scales import fold, folded
 from juryroom.domain.scope import Filters, Scope, Selection
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.ratings import table
 from juryroom.features.sets import levels
 from juryroom.store import questions as stored_questions
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 
 class ScoresApi(Base):
+    @for_guests
     def scores(
         self,
         set_name: str,
@@ -51,6 +52,7 @@ class ScoresApi(Base):
         order = levels.names(self._database, set_name)
         return _of_tags(tables.scores(loading.load_each(self._database, scope), by, order, metric), by, scope)
 
+    @for_guests
     def rater_scores(
         self,
         set_name: str,
@@ -68,6 +70,7 @@ class ScoresApi(Base):
         order = levels.names(self._database, set_name)
         return _of_tags(tables.rater_scores(table.load(self._database, scope), by, order), by, scope)
 
+    @for_guests
     def leaderboard(
         self,
         set_name: str,
@@ -83,6 +86,7 @@ class ScoresApi(Base):
         scope = Scope(set_name, criterion, raters, run, **filters)
         return leaderboard.leaderboard(loading.load(self._database, scope))
 
+    @for_guests
     def compare(
         self,
         a: str,
@@ -103,6 +107,7 @@ class ScoresApi(Base):
         shown = self._texts(set_name, found.differing.a_item, found.differing.b_item)
         return replace(found, differing=comparisons.with_texts(found, shown))
 
+    @for_guests
     def comparisons(
         self,
         set_name: str,
@@ -119,6 +124,7 @@ class ScoresApi(Base):
         scope = Scope(set_name, criterion, raters, run, **filters)
         return comparisons.comparisons(loading.load(self._database, scope), against)
 
+    @for_guests
     def rankings(
         self,
         set_name: str,
@@ -136,6 +142,7 @@ class ScoresApi(Base):
         scope = Scope(set_name, criterion, raters, run, **filters)
         return rankings.rankings(loading.load(self._database, scope), against, correlation)
 
+    @for_guests
     def formality(
         self,
         set_name: str,
@@ -157,6 +164,7 @@ class ScoresApi(Base):
         order = levels.names(self._database, set_name)
         return formality.formality(loading.load(self._database, scope), order, gap, margin)
 
+    @for_guests
     def flips(
         self,
         agent: str,
@@ -176,6 +184,7 @@ class ScoresApi(Base):
         shown = self._texts(set_name, found.answers.original_item, found.answers["item"])
         return replace(found, answers=flips.with_texts(found, shown))
 
+    @for_guests
     def corrected_scores(self, set_name: str, **which: Unpack[Selection]) -> pd.DataFrame:
         """Each agent's score in three `way`s: judges alone, people alone, and corrected, with the labels `saved`.
 
@@ -185,6 +194,7 @@ class ScoresApi(Base):
 
         return ways.scores(loading.load_each(self._database, self._with_people(Scope(set_name, **which))))
 
+    @for_guests
     def corrected_comparisons(
         self, set_name: str, *, against: str | None = None, **which: Unpack[Selection]
     ) -> pd.DataFrame:
@@ -193,6 +203,7 @@ class ScoresApi(Base):
 
         return ways.comparisons(loading.load(self._database, self._with_people(Scope(set_name, **which))), against)
 
+    @for_guests
     def panel(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each judge of a criterion: whether it `votes`, `why` not, and how many answers it has left `to_rate`."""
         from juryroom.features.scores import loading, tables
@@ -205,6 +216,7 @@ class ScoresApi(Base):
 
         judges.choose(self._database, Scope(set_name, criterion), names)
 
+    @for_guests
     def aim(
         self,
         set_name: str,

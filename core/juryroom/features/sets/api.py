@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.features.base import Base
+from juryroom.features.base import Base, for_guests
 from juryroom.features.sets import browse, levels, questions, rubrics
 from juryroom.features.sets.levels import Wanted
 from juryroom.features.sets.summary import Imported
@@ -18,10 +18,12 @@ from juryroom.store import questions as stored_questions
 
 
 class SetsApi(Base):
+    @for_guests
     def sets(self) -> pd.DataFrame:
         with self._database.read() as tables:
             return stored_questions.list_sets(tables)
 
+    @for_guests
     def questions(
         self,
         set_name: str,
@@ -66,6 +68,7 @@ class SetsApi(Base):
         """Each question that is nearly the same as an earlier one."""
         return browse.near_duplicates(self._database, set_name)
 
+    @for_guests
     def levels(self, set_name: str) -> pd.DataFrame:
         """The formality levels in order, without the original."""
         return pd.DataFrame(levels.of_set(self._database, set_name))[["name", "description"]]

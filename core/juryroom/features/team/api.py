@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from juryroom.defaults import LIVE_ITEMS
 from juryroom.domain.scope import Scope
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.team.guest import Guest
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class TeamApi(Base):
 
         live.start(self._database, Scope(set_name, criterion), count, items)
 
+    @for_guests
     def live_round(self) -> LiveRound | None:
         """The latest live round, as everyone may see it. None if there has been none."""
         from juryroom.features.team import live
@@ -81,6 +82,7 @@ class TeamApi(Base):
 
         live.move_on(self._database, None)
 
+    @for_guests
     def live_agreement(self) -> LiveAgreement:
         """People with each other, and each judge with people, on the items that the latest round has revealed."""
         from juryroom.features.team import live_agreement

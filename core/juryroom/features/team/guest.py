@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError
+from juryroom.features.base import FOR_GUESTS
 from juryroom.features.ratings.table import criterion_of
 from juryroom.store import labels, questions
 from juryroom.store.public import Public, private_count
@@ -29,20 +30,7 @@ Result = TypeVar("Result")
 # In place of a refusal that names the workspace's folder.
 OUT_OF_ORDER = "The workspace cannot be used just now. The host can see why."
 
-# These run as they are, on the workspace without its private questions. None may write, call a model, take or
-# return a path, or return a model's settings or prompts.
-LOOKING = frozenset({
-    "sets", "questions", "levels", "agents", "criteria", "raters", "filters",
-    "disagreements", "queues", "kept_blind", "rulings", "causes", "drawn", "to_label", "labels",
-    "annotators", "coverage", "alternative_test", "live_round", "live_agreement",
-    "agreement", "confusion", "leniency", "left_out", "self_agreement", "versus_people",
-    "aim", "panel", "scores", "rater_scores", "leaderboard", "compare", "comparisons", "rankings", "formality", "flips",
-    "gate", "judge_errors", "spot_checks", "corrected_scores", "corrected_comparisons", "bias_checks",
-    "power", "pilot", "labels_needed", "overview", "threats",
-    "construct", "indicators", "goodhart", "population", "item_analysis",
-    "likelihood_checks", "order_checks", "wording_gap", "flags", "flagged_scores", "cutoffs", "window_scores",
-})  # fmt: skip
-# Those of them that give verdicts item by item. They leave out what the guest has yet to label or score.
+# The methods for guests that give verdicts item by item. They leave out what the guest has yet to label or score.
 _QUEUES = ("disagreements", "queues", "kept_blind")
 _ROWS_OF_ITEMS = ("labels", "rulings", "drawn", "judge_errors")
 # So their results differ from guest to guest.
@@ -50,7 +38,7 @@ PERSONAL = frozenset({*_QUEUES, *_ROWS_OF_ITEMS, "case", "cases", "withheld"})
 
 
 class Guest:
-    """It has those of a Workspace's methods that are in LOOKING or below. Without a name it can change nothing.
+    """It has the methods marked `for_guests`, and those below. Without a name it can change nothing.
 
     A label is stored through the whole workspace, so that it keeps its draw and the record of what was seen.
     """
@@ -67,7 +55,7 @@ class Guest:
             return partial(self._own_queue, getattr(self._public, name))
         if name in _ROWS_OF_ITEMS and self.name:
             return partial(self._without_withheld, getattr(self._public, name))
-        if name in LOOKING:
+        if name in FOR_GUESTS:
             return partial(self._call, getattr(self._public, name))
         if name.startswith("_") or not hasattr(self._whole, name):
             raise AttributeError(name)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from juryroom.domain.scope import Filters, Scope
-from juryroom.features.base import Base, Names
+from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.imports.importing import record
 from juryroom.files.formats import Source
 from juryroom.files.tables import Reading
@@ -38,6 +38,7 @@ class ValidityApi(Base):
 
         construct.state(self._database, set_name, statement, skills)
 
+    @for_guests
     def construct(self, set_name: str, *, private: bool = False, **view: Unpack[_View]) -> Construct:
         """How many questions each sub-skill has, and each agent's score on it."""
         from juryroom.features.validity import construct
@@ -75,6 +76,7 @@ class ValidityApi(Base):
 
         indicators.restore(self._database, name, set_name)
 
+    @for_guests
     def indicators(self, set_name: str, **view: Unpack[_View]) -> Correlations:
         """Each indicator's correlation with the scores, across agents and across answers."""
         from juryroom.features.validity import correlations
@@ -98,6 +100,7 @@ class ValidityApi(Base):
 
         goodhart.state(self._database, set_name, indicator, real_world, benchmark, versions or ())
 
+    @for_guests
     def goodhart(self, set_name: str, **view: Unpack[_View]) -> Goodhart:
         """The Goodhart gap, and whether the real world followed the score from version to version."""
         from juryroom.features.validity import goodhart
@@ -124,12 +127,14 @@ class ValidityApi(Base):
             record(database, set_name, "queries", source, notes[0])
         return notes
 
+    @for_guests
     def population(self, set_name: str, **view: Unpack[_View]) -> Population:
         """The set's topics against the production mix, the scores re-weighted to it, and the test for shift."""
         from juryroom.features.validity import population
 
         return population.analyse(self._database, self._marks(set_name, view))
 
+    @for_guests
     def item_analysis(self, set_name: str, *, private: bool = False, **view: Unpack[_View]) -> ItemAnalysis:
         """The questions that all agents pass, that all fail, and that weaker agents do better on."""
         from juryroom.features.validity import items
