@@ -1,1 +1,14 @@
+from .offered import DEFAULT_AGENTS as DEFAULT_AGENTS
+from .offered import ENTAILMENT as ENTAILMENT
+from .offered import EXAMPLE_MODEL as EXAMPLE_MODEL
+from .offered import GEPA as GEPA
+from .offered import MOST_CONCURRENCY as MOST_CONCURRENCY
+from .offered import OFFERED as OFFERED
+from .offered import REWRITER as REWRITER
+from .offered import TIMEOUT_SECONDS as TIMEOUT_SECONDS
+from .offered import Role as Role
+from .offered import download_notes as download_notes
+from .offered import has_runtime as has_runtime
+from .offered import parse_model as parse_model
+from .offered import references as references
 from .saved import IMPORTED as IMPORTED
