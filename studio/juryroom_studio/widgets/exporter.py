@@ -6,7 +6,7 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.errors import counted
-from juryroom.files.writers import EXTENSIONS
+from juryroom.features.imports import EXTENSIONS
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 

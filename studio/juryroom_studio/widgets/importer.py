@@ -7,10 +7,7 @@ from typing import Any
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.features.imports import KINDS, Preview
-from juryroom.files.dates import ORDERS
-from juryroom.files.formats import Source
-from juryroom.files.tables import IGNORED, UNCLEAR
+from juryroom.features.imports import DATE_ORDERS, IGNORED, KINDS, UNCLEAR, Preview, Source
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, uploads
 from juryroom_studio.widgets.changes import changes_table
@@ -184,7 +181,7 @@ def _options(kind: str) -> dict[str, Any]:
     """Those that the user has set. The labels name the flags, because the messages do."""
     options: dict[str, Any] = {}
     if kind == "questions":
-        options["dates"] = st.selectbox("Dates such as 01/02/2024 (--dates)", ORDERS, None, placeholder="Inferred")
+        options["dates"] = st.selectbox("Dates such as 01/02/2024 (--dates)", DATE_ORDERS, None, placeholder="Inferred")
     if kind in ("answers", "results"):
         options["agent"] = st.text_input("Who answered (--agent)", placeholder="If the file does not say").strip()
     if kind == "answers":

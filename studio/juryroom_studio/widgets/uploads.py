@@ -5,8 +5,7 @@ from typing import Any
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.files import formats
-from juryroom.files.doubts import Unsettled
+from juryroom.features.imports import Unsettled, excerpt
 from juryroom_studio.widgets import draw
 
 _ENCODINGS = {
@@ -82,7 +81,7 @@ def _excerpt(file: Any, name: str | None) -> tuple[str, str]:
     kept = st.session_state.setdefault("excerpts", {})
     if kept.get(name is None, (None,))[0] != (file.file_id, name):
         try:
-            found = formats.excerpt(file, name), ""
+            found = excerpt(file, name), ""
         except Unsettled as refusal:
             found = "", refusal.doubt
         except JuryroomError:

@@ -1,3 +1,11 @@
+from .forms import DATE_ORDERS as DATE_ORDERS
+from .forms import EXTENSIONS as EXTENSIONS
+from .forms import IGNORED as IGNORED
+from .forms import UNCLEAR as UNCLEAR
+from .forms import Source as Source
+from .forms import Unsettled as Unsettled
+from .forms import excerpt as excerpt
+from .forms import write_table as write_table
 from .importing import KINDS as KINDS
 from .importing import Preview as Preview
 from .overwritten import Changes as Changes

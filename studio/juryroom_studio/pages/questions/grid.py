@@ -8,8 +8,7 @@ import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.domain.records import SPLITS
-from juryroom.files.cells import join_list
-from juryroom.files.questions import variant_column
+from juryroom.features.sets import join_list, variant_column
 from juryroom.frames import within
 from juryroom_studio.state import choices, reads, unsaved
 from juryroom_studio.widgets import draw

@@ -9,8 +9,7 @@ from juryroom import JuryroomError
 from juryroom.defaults import SCIENCE_DEMO
 from juryroom.domain.records import SPLITS, TYPES
 from juryroom.errors import counted
-from juryroom.features.sets import Imported
-from juryroom.files.cells import join_list
+from juryroom.features.sets import Imported, join_list
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.questions import grid
 from juryroom_studio.pages.questions.question_form import known_tags, question_dialog, tag_dialog
