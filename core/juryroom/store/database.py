@@ -10,12 +10,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 from juryroom import scratch
 from juryroom.errors import JuryroomError
 from juryroom.store import backups, migrations
-from juryroom.store.file import File, Tables
+from juryroom.store.file import File, Memo, Tables
 from juryroom.store.file import copy as copy_file
 from juryroom.store.locks import turn
 
@@ -39,7 +38,7 @@ class Database:
         self._file = main_file(folder)
         self._threads = threading.Lock()
         self._ending = "COMMIT"
-        self._memo: dict[Any, Any] = {}
+        self._memo: Memo = {}
         with turn(folder):
             scratch.clear_abandoned([folder, folder / backups.FOLDER])
             self.generation = backups.generation(folder)

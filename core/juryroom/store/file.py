@@ -5,11 +5,11 @@ that holds SQL of its own is refused.
 """
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 import pandas as pd
@@ -18,7 +18,11 @@ import pyarrow as pa
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.store import migrations
 
-_SETTINGS: dict[str, Any] = dict.fromkeys(
+Row = TypeVar("Row")
+# Results of slow reads by key, each after the stamp of the tables that it was read from.
+Memo = dict[Hashable, tuple[object, object]]
+
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = dict.fromkeys(
     ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"), False
 )
 # These mean a fault in our SQL, not in the file.
@@ -39,7 +43,7 @@ class Unreadable(JuryroomError):
 class Tables:
     """The attached file, for the length of one block. `memo` is for memo.py, and `public` marks a guest's view."""
 
-    memo: dict[Any, Any] | None = None
+    memo: Memo | None = None
     public = False
 
     def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
@@ -53,26 +57,37 @@ class Tables:
         names = [column[0] for column in self._cursor.description]
         return [dict(zip(names, row, strict=True)) for row in rows]
 
+    def typed(self, kind: Callable[..., Row], sql: str, /, **values: object) -> list[Row]:
+        """The rows as a dataclass or named tuple whose fields are named as the columns are."""
+        return [kind(**record) for record in self.records(sql, **values)]
+
+    def count(self, sql: str, /, **values: object) -> int:
+        """For a query that gives one whole number."""
+        [(number,)] = self.rows(sql, **values)
+        return int(number)
+
     def frame(self, sql: str, /, **values: object) -> pd.DataFrame:
         return self._cursor.execute(sql, values).df()
 
-    def arrow(self, sql: str, /, **values: object) -> Any:
+    def arrow(self, sql: str, /, **values: object) -> pa.Table:
         return self._cursor.sql(sql, params=values).to_arrow_table()
 
     @contextmanager
-    def incoming(self, rows: Any) -> Iterator[None]:
+    def incoming(self, rows: pa.Table) -> Iterator[None]:
         """Lets SQL read an Arrow table as `incoming`."""
         self._cursor.register("incoming", rows)
         yield
         self._cursor.unregister("incoming")
 
-    def append(self, table: str, rows: Any, *, unless_same: Sequence[str] = ()) -> None:
+    def append(
+        self, table: str, rows: Sequence[Mapping[str, object]] | pa.Table, *, unless_same: Sequence[str] = ()
+    ) -> None:
         """Insert a list of dicts or an Arrow table, less the rows that match a stored one on `unless_same`."""
         if not len(rows):
             return
         same = " AND ".join(f"stored.{column} = incoming.{column}" for column in unless_same)
         unless = f"WHERE NOT EXISTS (FROM {table} stored WHERE {same})" if same else ""
-        with self.incoming(pa.Table.from_pylist(rows) if isinstance(rows, list) else rows):
+        with self.incoming(pa.Table.from_pylist(rows) if isinstance(rows, Sequence) else rows):
             self.rows(f"INSERT INTO {table} BY NAME SELECT * FROM incoming {unless}")
 
     def append_columns(self, table: str, columns: Mapping[str, Sequence[object]], **same: str) -> None:
@@ -113,7 +128,7 @@ class File:
 
     def version(self, tables: Tables) -> int:
         try:
-            [(version,)] = tables.rows("SELECT coalesce(max(number), 0) FROM juryroom_migrations")
+            version = tables.count("SELECT coalesce(max(number), 0) FROM juryroom_migrations")
         except _OUR_FAULTS as error:
             raise self._explain("it has no table juryroom_migrations") from error
         if version > len(migrations.MIGRATIONS):
@@ -121,7 +136,7 @@ class File:
                 f"{self._shown} was written by a newer Juryroom (format {version}; this one reads up to "
                 f"{len(migrations.MIGRATIONS)}), and was left as it is. Upgrade Juryroom to open it."
             )
-        return int(version)
+        return version
 
     def vet(self) -> int:
         """Its format, if it is fit to open."""

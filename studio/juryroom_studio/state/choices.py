@@ -4,9 +4,10 @@ import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Literal, NoReturn, TypeVar
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 from juryroom.domain.records import digest
 from juryroom.domain.scales import fold
@@ -16,6 +17,8 @@ from juryroom.features.ratings import FEW_RATERS
 from juryroom.features.sets import Imported
 from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
+
+Option = TypeVar("Option", bound=str)
 
 GROUPS = {
     "": {"Overview": ":material/checklist:"},
@@ -78,7 +81,7 @@ class Shortlist:
         st.switch_page(page(self.origin))
 
 
-def page(title: str) -> Any:
+def page(title: str) -> StreamlitPage:
     name = _FILES.get(title, title.lower())
     file = Path(__file__).parents[1] / "pages" / name / f"{name}.py"
     return st.Page(file, title=title, icon=PAGES[title], default=title == "Questions")
@@ -179,15 +182,36 @@ def pick_set(names: Sequence[str]) -> None:
         publish("set")
 
 
-def one(label: str, name: str, options: Sequence[str], describe: Callable[[str], str] = str, **layout: Any) -> str:
+def one(
+    label: str,
+    name: str,
+    options: Sequence[Option],
+    describe: Callable[[Option], str] = str,
+    *,
+    width: int | Literal["stretch"] = "stretch",
+    label_visibility: Literal["visible", "hidden", "collapsed"] = "visible",
+    help: str | None = None,
+) -> Option:
     """A select box that starts at the remembered choice."""
     key = f"choose_{name}"
-    chosen = st.session_state[key] = next((value for value in get(name) if value in options), options[0])
+    chosen = st.session_state[key] = _remembered(name, options)
     st.selectbox(
-        label, options, format_func=describe, key=key, on_change=lambda: put(name, st.session_state[key]), **layout
+        label,
+        options,
+        format_func=describe,
+        key=key,
+        on_change=lambda: put(name, st.session_state[key]),
+        width=width,
+        label_visibility=label_visibility,
+        help=help,
     )
     publish(name, chosen)
     return chosen
+
+
+def _remembered(name: str, options: Collection[Option]) -> Option:
+    """The option that was chosen last, or else the first."""
+    return next((option for value in get(name) for option in options if option == value), next(iter(options)))
 
 
 def view(counts: Mapping[str, int | None], page_name: str) -> str:
@@ -214,10 +238,10 @@ def picked_view(page_name: str) -> str | None:
     return picked
 
 
-def tab(name: str, titles: Mapping[str, str]) -> str:
+def tab(name: str, titles: Mapping[Option, str]) -> Option:
     """Which of a page's views is shown. Unlike Streamlit's tabs, it leaves the others uncomputed."""
     key = f"choose_{name}"
-    chosen = st.session_state[key] = next((value for value in get(name) if value in titles), next(iter(titles)))
+    chosen = st.session_state[key] = _remembered(name, titles)
     st.segmented_control(
         "Show",
         list(titles),
@@ -231,10 +255,10 @@ def tab(name: str, titles: Mapping[str, str]) -> str:
     return chosen
 
 
-def switch(label: str, name: str, **look: Any) -> bool:
+def switch(label: str, name: str, *, help: str | None = None) -> bool:
     key = f"choose_{name}"
     on = st.session_state[key] = bool(get(name))
-    st.toggle(label, key=key, on_change=lambda: put(name, *["yes"][: st.session_state[key]]), **look)
+    st.toggle(label, key=key, on_change=lambda: put(name, "yes") if st.session_state[key] else put(name), help=help)
     publish(name, *get(name))
     return on
 
