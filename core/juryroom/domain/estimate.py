@@ -23,8 +23,22 @@ class Estimate:
     def to_json(self) -> dict[str, float | int | str | None]:
         return {"value": self.value, "low": self.low, "high": self.high, "n": self.n, "reason": self.reason}
 
-    def __str__(self) -> str:
+    def interval_text(self, form: str = "z.3f", *, named: bool = False, why: bool = True) -> str:
+        """Such as "0.610 to 0.750", after "95% interval" if `named`. Without one it says so, and by default `why`."""
+        if self.low is None or self.high is None:
+            return f"no interval: {self.reason}" if why else "no interval"
+        ends = range_text(self.low, self.high, form)
+        return f"95% interval {ends}" if named else ends
+
+    def as_text(self, form: str = "z.3f", *, named: bool = False, why: bool = True) -> str:
+        """The value with its `interval_text`, such as "0.680 (0.610 to 0.750)"."""
         if self.value is None:
-            return f"undefined ({self.reason}), n = {self.n:,}"
-        interval = f"no interval: {self.reason}" if self.low is None else f"{self.low:z.3f} to {self.high:z.3f}"
-        return f"{self.value:z.3f} ({interval}), n = {self.n:,}"
+            return f"undefined ({self.reason})" if why else "undefined"
+        return f"{self.value:{form}} ({self.interval_text(form, named=named, why=why)})"
+
+    def __str__(self) -> str:
+        return f"{self.as_text()}, n = {self.n:,}"
+
+
+def range_text(low: float, high: float, form: str = "z.3f") -> str:
+    return f"{low:{form}} to {high:{form}}"

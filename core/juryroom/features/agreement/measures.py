@@ -14,8 +14,9 @@ from juryroom.domain.scales import MOST_ORDINAL_LEVELS
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.features.ratings.table import FEW_RATERS, NO_ITEMS, Panel
 from juryroom.stats import cohen_kappa, fleiss_kappa, gwet_ac1, krippendorff_alpha, raw_agreement
-from juryroom.stats.alpha import LEVELS
-from juryroom.stats.kappa import MOST_CATEGORIES, WEIGHTS
+from juryroom.stats.alpha import LEVELS as LEVELS
+from juryroom.stats.categories import MOST_CATEGORIES
+from juryroom.stats.categories import WEIGHTS as WEIGHTS
 from juryroom.stats.packing import NARROW, packed
 
 Scores = NDArray[np.float64]

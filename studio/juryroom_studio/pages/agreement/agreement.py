@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from juryroom.stats.alpha import LEVELS
-from juryroom.stats.kappa import WEIGHTS
+from juryroom.features.agreement import LEVELS, WEIGHTS
 from juryroom_studio.pages.agreement import rater_views
 from juryroom_studio.state import choices
 from juryroom_studio.widgets import draw
