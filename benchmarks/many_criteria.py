@@ -44,7 +44,7 @@ def build(workspace, folder):
 JOBS = {
     "build": build,
     "overview": lambda workspace, folder: workspace.overview(SET),
-    "report": lambda workspace, folder: workspace.report(folder.with_suffix(".html"), SET, force=True),
+    "report": lambda workspace, folder: workspace.report(folder.with_name(f"{os.getpid()}.html"), SET),
 }
 
 
