@@ -1,6 +1,8 @@
 """The shape of every figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+
+from juryroom.errors import counted
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Estimate:
     method: str = ""
     warning: str | None = None
 
+    def plain(self) -> "Estimate":
+        """Without the fields that a subclass adds."""
+        return Estimate(*(getattr(self, field.name) for field in fields(Estimate)))
+
     def to_json(self) -> dict[str, float | int | str | None]:
         return {"value": self.value, "low": self.low, "high": self.high, "n": self.n, "reason": self.reason}
 
@@ -30,11 +36,12 @@ class Estimate:
         ends = range_text(self.low, self.high, form)
         return f"95% interval {ends}" if named else ends
 
-    def as_text(self, form: str = "z.3f", *, named: bool = False, why: bool = True) -> str:
-        """The value with its `interval_text`, such as "0.680 (0.610 to 0.750)"."""
+    def as_text(self, form: str = "z.3f", *, named: bool = False, why: bool = True, unit: str = "") -> str:
+        """The value with its `interval_text`, such as "0.680 (0.610 to 0.750)". Given what `n` counts, that too."""
         if self.value is None:
             return f"undefined ({self.reason})" if why else "undefined"
-        return f"{self.value:{form}} ({self.interval_text(form, named=named, why=why)})"
+        size = f"; {counted(self.n, unit)}" if unit else ""
+        return f"{self.value:{form}} ({self.interval_text(form, named=named, why=why)}{size})"
 
     def __str__(self) -> str:
         return f"{self.as_text()}, n = {self.n:,}"

@@ -1,25 +1,33 @@
 """Estimates as the columns of a data frame."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 
 import pandas as pd
 
 from juryroom.domain.estimate import Estimate
-from juryroom.frames import records
+
+_FIELDS = [field.name for field in fields(Estimate)]
+_DTYPES = dict.fromkeys(["value", "low", "high"], "Float64") | dict.fromkeys(["reason", "warning"], "string")
 
 
-def estimate_frame(rows: Sequence[tuple[Mapping[str, object], Estimate]], columns: Sequence[str]) -> pd.DataFrame:
-    """An undefined figure is <NA>, with its reason beside it."""
-    frame = pd.DataFrame(
-        [{**labels, **asdict(estimate)} for labels, estimate in rows],
-        columns=[*columns, *(field.name for field in fields(Estimate))],
-    )
-    return frame.astype(
-        dict.fromkeys(["value", "low", "high"], "Float64") | dict.fromkeys(["reason", "warning"], "string")
-    )
+def estimate_frame(
+    rows: Sequence[tuple[Mapping[str, object], Estimate]],
+    columns: Sequence[str],
+    dtypes: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """The `columns`, from each row's estimate if it has such a field or else from its labels, then the estimate.
+
+    An undefined figure is <NA>, with its reason beside it. Giving `dtypes` here is much quicker than `astype`.
+    """
+    records, typed = [{**labels, **vars(estimate)} for labels, estimate in rows], {**_DTYPES, **(dtypes or {})}
+    if not records:
+        return pd.DataFrame(columns=[*columns, *_FIELDS]).astype(typed)
+    cells = {name: [record.get(name, float("nan")) for record in records] for name in (*columns, *_FIELDS)}
+    return pd.DataFrame({name: pd.array(own, typed[name]) if name in typed else own for name, own in cells.items()})
 
 
 def estimates_in(frame: pd.DataFrame) -> list[Estimate]:
     """The way back, row by row."""
-    return [Estimate(**record) for record in records(frame[[field.name for field in fields(Estimate)]])]
+    columns = ([None if pd.isna(cell) else cell for cell in frame[name].tolist()] for name in _FIELDS)
+    return [Estimate(*cells) for cells in zip(*columns, strict=True)]
