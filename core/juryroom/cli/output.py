@@ -15,10 +15,9 @@ from juryroom.domain.estimate import Estimate
 from juryroom.errors import dollars, quoted, time_left
 
 if TYPE_CHECKING:
+    from juryroom.domain.progress import OnProgress, Progress
     from juryroom.features.imports import Changes
     from juryroom.features.sets import Imported
-    from juryroom.jobs.job import OnProgress
-    from juryroom.store.runs import Progress
 
 _CHANGES_SHOWN = 20
 # Text from files and models must not steer the terminal.

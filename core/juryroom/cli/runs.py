@@ -5,11 +5,10 @@ from dataclasses import asdict
 from juryroom.cli.output import show
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.runs.control import Run
-from juryroom.jobs.job import ACTIVE
 
 
 def show_run(run: Run) -> None:
-    if run.state in ACTIVE:
+    if run.active:
         words = f"Run {run.number} goes on in the background. `juryroom status {run.number}` shows how far it is."
         show(asdict(run), words)
         return

@@ -1,63 +1,30 @@
-"""Many model calls at once, within each provider's limit. Runs and the drafting of variants both go through here."""
+"""The earlier call loop, which goes once the checks use loop.py."""
 
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, Protocol
 
-from juryroom.domain.records import Outcome
 from juryroom.errors import JuryroomError, Stopped
 from juryroom.jobs.job import Job
+from juryroom.jobs.pools import Clients as Clients
+from juryroom.jobs.pools import Task
+from juryroom.jobs.queues import CallQueue as Line
+from juryroom.jobs.queues import Schedule
+from juryroom.jobs.worker import Cancelled
 from juryroom.models.embedded import catalog, hub
-from juryroom.models.specs import TOO_LONG, WITHHELD, ModelSpec, Role
+from juryroom.models.specs import ModelSpec
 
 if TYPE_CHECKING:
-    from juryroom.models.client import Client
+    pass
 
 TICK_SECONDS = 1.0
 FAILURES_IN_A_ROW = 10
 
 _LOOK_SECONDS = 0.1
-
-
-class Cancelled(Stopped):
-    """The user asked the work to end without waiting for the calls under way."""
-
-
-class Task(Protocol):
-    def call(self, client: "Client") -> Any: ...
-
-
-@dataclass(eq=False)
-class Line:
-    """The calls to one model. More may join `waiting` while the work goes on."""
-
-    role: Role
-    spec: ModelSpec
-    waiting: deque[Any] = field(default_factory=deque)
-    flying: int = 0
-    ended: int = 0
-    _in_a_row: int = 0
-
-    def watch(self, outcome: Outcome, failed_before: bool) -> None:
-        """Raises once too many calls in a row have failed.
-
-        Only what points at the server counts: calls that always fail must not block the rest for good.
-        """
-        if outcome.status != "failed":
-            self._in_a_row = 0
-            return
-        of_the_text = failed_before or outcome.text.startswith((TOO_LONG, WITHHELD))
-        self._in_a_row += outcome.model is None and not of_the_text
-        if self._in_a_row >= FAILURES_IN_A_ROW:
-            raise JuryroomError(
-                f"Stopped after {FAILURES_IN_A_ROW} failed calls in a row to {self.spec.name}. {outcome.text}"
-            )
 
 
 class Crew(Protocol):
@@ -74,38 +41,6 @@ class Crew(Protocol):
         """Cut short what is only waiting."""
 
     def close(self) -> None: ...
-
-
-class Clients:
-    """Opens each model on first use, and keeps one embedded model in memory at a time."""
-
-    def __init__(self) -> None:
-        self.stopping = threading.Event()
-        self._open: dict[tuple[ModelSpec, Role], Client] = {}
-        self._gates: dict[str, Any] = {}
-        self._opening = {embedded: threading.Lock() for embedded in (True, False)}
-
-    def get(self, spec: ModelSpec, role: Role) -> "Client":
-        if client := self._open.get((spec, role)):
-            return client
-        with self._opening[spec.embedded]:
-            if (spec, role) not in self._open:
-                from juryroom.models.client import Client
-                from juryroom.models.providers.retries import Gate
-
-                for other in [key for key in list(self._open) if spec.embedded and key[0].embedded]:
-                    self._open.pop(other).close()
-                gate = self._gates.setdefault(spec.provider, Gate())
-                self._open[spec, role] = Client(spec, role, self.stopping, lambda *_: None, gate)
-            return self._open[spec, role]
-
-    def delays(self) -> list[str]:
-        return list(dict.fromkeys(line for client in list(self._open.values()) for line in client.delays.describe()))
-
-    def close(self) -> None:
-        self.stopping.set()
-        while self._open:
-            self._open.popitem()[1].close()
 
 
 class Threads:
@@ -198,7 +133,9 @@ class Caller(ABC):
 
     def call_all(self, lines: Sequence[Line], crew: Crew) -> None:
         """A JuryroomError stops the work. It is raised once the calls under way are collected: those are paid for."""
-        schedule = _Schedule(lines, self.limit, self.affords)
+        for line in lines:
+            line.limit = self.limit(line.spec)
+        schedule = Schedule(lines, self.affords)
         refusal: JuryroomError | None = None
         looked = ticked = 0.0
         while True:
@@ -209,7 +146,7 @@ class Caller(ABC):
                 held = not refusal and self.held()
                 while not (refusal or held) and (line := schedule.take()):
                     crew.submit(line, line.waiting.popleft())
-                flying = [line for line in lines if line.flying]
+                flying = [line for line in lines if line.in_flight]
                 if not flying and not held:
                     break
                 if time.monotonic() - ticked >= TICK_SECONDS:
@@ -228,12 +165,12 @@ class Caller(ABC):
         if refusal:
             raise refusal
 
-    def _collect_ended(self, crew: Crew, schedule: "_Schedule", seconds: float) -> None:
+    def _collect_ended(self, crew: Crew, schedule: Schedule, seconds: float) -> None:
         with suppress(Empty):
             while True:
                 line, task, result = crew.ended.get(timeout=seconds)
                 seconds = 0
-                schedule.landed(line)
+                schedule.release(line)
                 if not isinstance(result, Exception):
                     line.ended += 1
                     self.collect(line, task, result)
@@ -246,49 +183,3 @@ class Caller(ABC):
                 else:
                     line.waiting.appendleft(task)
                 raise result
-
-
-class _Schedule:
-    """Chooses whose call goes next: judges before agents, so that no backlog grows, and then whoever is behind."""
-
-    def __init__(
-        self, lines: Sequence[Line], limit: Callable[[ModelSpec], int], affords: Callable[[Line], bool]
-    ) -> None:
-        self._lines, self._affords = lines, affords
-        self._providers = {line: line.spec.provider for line in lines}
-        self._limits = {line: catalog.EMBEDDED_BATCH if line.spec.embedded else limit(line.spec) for line in lines}
-        self._embedded = [line for line in lines if line.spec.embedded]
-        self._flying: Counter[str] = Counter()
-
-    def take(self) -> Line | None:
-        """The line whose next call may start now, with that call counted as under way."""
-        ready = [line for line in self._lines if line.waiting and self._may_start(line)]
-        if not ready:
-            return None
-        line = min(ready, key=lambda line: (line.ended > 0, line.role == "agent", line.ended + line.flying))
-        line.flying += 1
-        self._flying[self._providers[line]] += 1
-        return line
-
-    def landed(self, line: Line) -> None:
-        line.flying -= 1
-        self._flying[self._providers[line]] -= 1
-
-    def _may_start(self, line: Line) -> bool:
-        if self._flying[self._providers[line]] >= self._limits[line]:
-            return False
-        if line.spec.embedded and line is not self._embedded_turn():
-            return False
-        # First calls go one at a time: a wrong key is sent once, and models join the set in the order chosen.
-        if not line.ended and not (line.spec.embedded and line.flying):
-            starting = (other for other in self._lines if other.role == line.role and not other.ended)
-            if any(other.flying for other in starting):
-                return False
-        return self._affords(line)
-
-    def _embedded_turn(self) -> Line | None:
-        """A judge keeps its turn while answers may still come, so that no model is loaded twice."""
-        if busy := next((line for line in self._embedded if line.flying), None):
-            return busy
-        coming = any(a.role == "agent" and (a.flying or (a.waiting and self._affords(a))) for a in self._lines)
-        return next((line for line in self._embedded if line.waiting or (coming and line.role == "judge")), None)

@@ -11,7 +11,7 @@ from typing import Any
 
 from juryroom.domain.records import Outcome
 from juryroom.errors import JuryroomError
-from juryroom.jobs.calls import Clients, Line, Task
+from juryroom.jobs.pools import Clients, OnEnd, Task
 from juryroom.models import installing
 from juryroom.models.specs import VERSIONS, ModelSpec, Role
 
@@ -28,13 +28,13 @@ def check_installed() -> None:
 
 
 class Cluster:
-    """A crew. Dask gives a dead worker's calls to another."""
+    """A pool of Dask workers. Dask gives a dead worker's calls to another."""
 
     def __init__(self, address: str) -> None:
         check_installed()
         import distributed
 
-        self.ended: SimpleQueue[tuple[Line, Any, Any]] = SimpleQueue()
+        self.ended: SimpleQueue[tuple[Any, Any, Any]] = SimpleQueue()
         self._address, self._killed = address, distributed.KilledWorker
         self._futures: set[Any] = set()
         self._closed = threading.Event()
@@ -52,15 +52,15 @@ class Cluster:
             raise
         threading.Thread(target=self._watch_workers, daemon=True).start()
 
-    def submit(self, line: Line, task: Task) -> None:
+    def submit(self, spec: ModelSpec, role: Role, task: Task, on_end: OnEnd) -> None:
         try:
-            future = self._client.submit(_call, self._client.id, line.spec, line.role, task, pure=False)
+            future = self._client.submit(_call, self._client.id, spec, role, task, pure=False)
         except Exception:
             # Dask has no one class for a connection that is gone.
-            self.ended.put((line, task, self._lost()))
+            on_end(self._lost())
             return
         self._futures.add(future)
-        future.add_done_callback(partial(self._landed, line, task))
+        future.add_done_callback(partial(self._deliver, on_end))
 
     def delays(self) -> list[str]:
         return self._delays
@@ -94,11 +94,11 @@ class Cluster:
                 if time.monotonic() - seen > WAIT_SECONDS:
                     self._client.cancel(list(self._futures))
                 # Each worker would say much the same.
-                said = self._client.run(_delays, self._client.id, on_error="ignore")
-                self._delays = max(said.values(), key=len, default=[])
+                delays = self._client.run(_delays, self._client.id, on_error="ignore")
+                self._delays = max(delays.values(), key=len, default=[])
 
-    def _landed(self, line: Line, task: Task, future: Any) -> None:
-        result: object
+    def _deliver(self, on_end: OnEnd, future: Any) -> None:
+        result: Outcome | Exception
         try:
             result = future.result()
         except self._killed:
@@ -108,13 +108,13 @@ class Cluster:
         except Exception as error:
             result = JuryroomError(f"A worker could not make a call. {type(error).__name__}: {error}")
         self._futures.discard(future)
-        self.ended.put((line, task, result))
+        on_end(result)
 
     def _lost(self) -> JuryroomError:
         return JuryroomError(f"The cluster at {self._address} has lost its scheduler or all its workers. Resume later.")
 
 
-def _call(run: str, spec: ModelSpec, role: Role, task: Task) -> object:
+def _call(run: str, spec: ModelSpec, role: Role, task: Task) -> Outcome | JuryroomError:
     from distributed import secede
 
     # Waiting for a server, or for a batch to fill, must not take up one of the worker's few threads.

@@ -1,40 +1,128 @@
-"""What runs and the drafting of variants share: a process of their own.
+"""Start, watch and stop a job from any process.
 
-Whoever does the work holds its lock file. The system frees that lock when the process dies, so work that is
+Whoever does the work holds its lock file. The system frees that lock when the process dies, so a job that is
 stored as running while its lock is free was interrupted.
 """
 
+import pickle
 import shutil
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from juryroom.domain.progress import ACTIVE as ACTIVE
+from juryroom.domain.progress import OnProgress as OnProgress
+from juryroom.domain.progress import Progress
 from juryroom.errors import JuryroomError, quoted
-from juryroom.store.runs import Progress
+from juryroom.store import runs
+from juryroom.store.database import Tables
 
-ACTIVE = ("starting", "running")
-STOPPED = "Stopped. All that was done is stored."
+STARTING = Progress("starting", "Starting")
 
 _START_SECONDS = 60
 _FULL_BYTES = 2**22
-# With no console at all (DETACHED_PROCESS), a virtual environment's launcher opens a blank one for the real Python.
-_CREATE_NO_WINDOW, _CREATE_NEW_PROCESS_GROUP = 0x08000000, 0x200
-
-OnProgress = Callable[[Progress], None]
+# CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP. With no console at all (DETACHED_PROCESS), a virtual environment's
+# launcher opens a blank one for the real Python.
+_WINDOWS_FLAGS = 0x08000000 | 0x200
 
 
 @dataclass(frozen=True)
 class Job:
-    """The files through which the processes of one workspace see to one piece of work."""
+    """`name` names the job's files in the workspace, and also its stored progress unless that has a `progress_id`."""
 
     workspace: Path
     name: str
+    progress_id: str = ""
+
+    def status(self, tables: Tables) -> Progress | None:
+        """None if the job was never started."""
+        stored = runs.reported(tables, self.progress_id or self.name)
+        return self.progress(stored) if stored else None
+
+    def is_active(self, tables: Tables) -> bool:
+        progress = self.status(tables)
+        return progress is not None and progress.active
+
+    def progress(self, stored: Mapping[str, Any]) -> Progress:
+        """Call inside the block that read `stored`, so that the job cannot end and free its lock in between."""
+        progress = Progress(**{field.name: stored[field.name] for field in fields(Progress)})
+        starting = progress.state == "starting" and just_started(stored["quiet_seconds"])
+        if not progress.active or starting or not (lock := self.take(0)):
+            return progress
+        lock.release()
+        return replace(progress, state="interrupted", message=self.why_interrupted(), seconds_left=None, download=None)
+
+    def why_interrupted(self) -> str:
+        if shutil.disk_usage(self.workspace).free < _FULL_BYTES:
+            return "The disk is full. Free some space and resume; what was stored is safe."
+        return f"Its process ended early, but what it stored is safe. The workspace's runs/{self.name}.log may say why."
+
+    def store(self, tables: Tables, progress: Progress) -> None:
+        runs.report(tables, self.progress_id or self.name, progress)
+
+    def claim(self, tables: Tables, progress: Progress = STARTING) -> bool:
+        """Mark the job as starting, unless it is active. Of two launches at once, only one gets True."""
+        if self.is_active(tables):
+            return False
+        self.clear_requests()
+        self.store(tables, progress)
+        return True
+
+    def stop(self) -> None:
+        """Ask the work to end once its calls under way have ended."""
+        self.file("stop").touch()
+
+    def cancel(self) -> None:
+        """Ask the work to end at once."""
+        self.file("cancel").touch()
+
+    def clear_requests(self) -> None:
+        for request in ("stop", "cancel"):
+            self.file(request).unlink(missing_ok=True)
+
+    def spawn(self, function: Callable[[], object], argument: str = "") -> None:
+        """Call the function in a process that outlives this one. It is pickled into a pipe, never into a file."""
+        windows = sys.platform == "win32"
+        with self.file("log").open("ab") as log:
+            # A new session on POSIX, a new process group on Windows: Ctrl-C in the app's terminal spares it.
+            process = subprocess.Popen(
+                # The arguments only tell a person which process this is.
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    function if argument else "juryroom.jobs",
+                    str(self.workspace),
+                    argument or self.name,
+                ],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=not windows,
+                creationflags=_WINDOWS_FLAGS if windows else 0,
+            )
+        # A process that dies at once leaves the cause in its log.
+        with suppress(OSError):
+            if process.stdin:
+                process.stdin.write(pickle.dumps(function))
+                process.stdin.close()
+        threading.Thread(target=process.wait, daemon=True).start()
+
+    def take(self, seconds: float) -> FileLock | None:
+        """The lock, held; or None if another process has it."""
+        lock = FileLock(self.file("lock"))
+        try:
+            lock.acquire(timeout=seconds)
+        except Timeout:
+            return None
+        return lock
 
     def file(self, extension: str) -> Path:
         folder = self.workspace / "runs"
@@ -46,44 +134,6 @@ class Job:
         if path.is_symlink():
             path.unlink(missing_ok=True)
         return path
-
-    def clear_requests(self) -> None:
-        """Forget that the work was asked to stop."""
-        for request in ("stop", "cancel"):
-            self.file(request).unlink(missing_ok=True)
-
-    def spawn(self, module: str, argument: str) -> None:
-        """Run `python -m MODULE WORKSPACE ARGUMENT`, which outlives this process."""
-        # A new session on POSIX, a new process group on Windows: Ctrl-C in the app's terminal spares it.
-        windows = {"creationflags": _CREATE_NO_WINDOW | _CREATE_NEW_PROCESS_GROUP}
-        apart: dict[str, Any] = {**windows} if sys.platform == "win32" else {"start_new_session": True}
-        with self.file("log").open("ab") as log:
-            command = [sys.executable, "-P", "-m", module, str(self.workspace), argument]
-            worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **apart)
-        threading.Thread(target=worker.wait, daemon=True).start()
-
-    def take(self, seconds: float) -> FileLock | None:
-        """The lock, held; or None if another process has it."""
-        lock = FileLock(self.file("lock"))
-        try:
-            lock.acquire(timeout=seconds)
-        except Timeout:
-            return None
-        return lock
-
-    def progress(self, stored: Mapping[str, Any]) -> Progress:
-        """Call inside the block that read `stored`: the work cannot then end and free its lock between the looks."""
-        progress = Progress(**{field.name: stored[field.name] for field in fields(Progress)})
-        starting = progress.state == "starting" and just_started(stored["quiet_seconds"])
-        if progress.state not in ACTIVE or starting or not (lock := self.take(0)):
-            return progress
-        lock.release()
-        message = (
-            f"Its process ended early, but what it stored is safe. The workspace's runs/{self.name}.log may say why."
-        )
-        if shutil.disk_usage(self.workspace).free < _FULL_BYTES:
-            message = "The disk is full. Free some space and resume; what was stored is safe."
-        return replace(progress, state="interrupted", message=message, seconds_left=None, download=None)
 
 
 def just_started(quiet_seconds: float) -> bool:

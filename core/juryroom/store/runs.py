@@ -2,32 +2,15 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
+from juryroom.domain.progress import Progress as Progress
 from juryroom.domain.records import digest
 from juryroom.errors import JuryroomError
 from juryroom.store.database import Tables
 
 _QUIET = "epoch(now()) - epoch(updated) AS quiet_seconds"
-
-
-@dataclass(frozen=True)
-class Progress:
-    """`done` counts the calls that have ended, the `failed` ones too. `download` is a model's share fetched.
-
-    `cost` is the US dollars that a run is known to have spent.
-    """
-
-    state: str
-    message: str = ""
-    done: int = 0
-    total: int = 0
-    failed: int = 0
-    no_verdict: int = 0
-    seconds_left: float | None = None
-    download: float | None = None
-    cost: float | None = None
 
 
 def add(tables: Tables, set_id: str, plan: Mapping[str, object], concurrency: int) -> int:

@@ -234,5 +234,5 @@ def test_a_background_run_opens_no_window_on_windows(tmp_path, monkeypatch):
     with monkeypatch.context() as windows:
         windows.setattr(job.sys, "platform", "win32")
         windows.setattr(job.subprocess, "Popen", lambda _, **options: started.update(options) or Mock())
-        job.Job(tmp_path, "1").spawn("worker", "1")
+        job.Job(tmp_path, "1").spawn(print)
     assert started["creationflags"] == 0x08000200

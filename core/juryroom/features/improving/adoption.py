@@ -14,7 +14,6 @@ from juryroom.features.definitions import saved
 from juryroom.features.improving import control, material
 from juryroom.features.runs.plan import Plan
 from juryroom.features.runs.settings import Settings
-from juryroom.jobs.job import ACTIVE
 from juryroom.store import draws, improvements, questions, runs
 from juryroom.store.database import Database
 
@@ -28,7 +27,7 @@ def adopt(database: Database, number: int, name: str | None) -> None:
     with database.write() as tables:
         if adopted := control.numbered(tables, number).get("saved_as"):
             raise JuryroomError(f"Attempt {number} is already adopted, as {adopted}.")
-        if control.progress(database, tables, number).state in ACTIVE:
+        if control.progress(database, tables, number).active:
             raise JuryroomError(f"Attempt {number} is under way. Wait for it, or stop it.")
         own, taken = found.spec.name if found.spec.model else "", saved.Shelf(tables).newest
         if name is not None and fold(name) != fold(own) and fold(name) in taken:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from juryroom.defaults import BUDGET
+from juryroom.domain.progress import OnProgress
 from juryroom.features.base import Base
-from juryroom.jobs.job import OnProgress
 
 if TYPE_CHECKING:
     from juryroom.features.improving.control import Improvement

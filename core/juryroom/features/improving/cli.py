@@ -12,7 +12,6 @@ from juryroom.defaults import BUDGET
 from juryroom.domain.diffs import marked
 from juryroom.errors import JuryroomError, quoted
 from juryroom.features.improving.control import Improvement
-from juryroom.jobs.job import ACTIVE
 
 group("improvement", "Stop, resume or adopt an attempt to improve a judge.")
 
@@ -83,7 +82,7 @@ def _resume(
 
 
 def _ended(attempt: Improvement) -> None:
-    if attempt.progress.state in ACTIVE:
+    if attempt.progress.active:
         words = f"Attempt {attempt.number} goes on in the background. `juryroom improvements` shows how far it is."
         show(asdict(attempt), words)
     elif attempt.progress.state == "done":

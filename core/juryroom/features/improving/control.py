@@ -1,11 +1,12 @@
 """Start, watch and stop attempts to improve a judge."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any
 
 from juryroom.domain.estimate import Estimate
+from juryroom.domain.progress import OnProgress, Progress
 from juryroom.errors import JuryroomError
 from juryroom.features.definitions import foreign
 from juryroom.features.improving import forecast, material
@@ -13,12 +14,10 @@ from juryroom.features.improving.comparison import FIGURES
 from juryroom.features.improving.forecast import ImprovementForecast
 from juryroom.features.ratings.table import choose
 from juryroom.features.runs import plan
-from juryroom.features.sets import privacy
-from juryroom.jobs.job import ACTIVE, Job, OnProgress
-from juryroom.models.specs import ModelSpec
-from juryroom.store import improvements, members, questions, runs
+from juryroom.jobs import worker
+from juryroom.jobs.job import STARTING, Job
+from juryroom.store import improvements, members, questions
 from juryroom.store.database import Database, Tables
-from juryroom.store.runs import Progress
 
 
 @dataclass(frozen=True)
@@ -94,24 +93,9 @@ def resume(
     return _go(database, number, wait, on_progress)
 
 
-def carry_out(database: Database, number: int, on_progress: OnProgress | None = None) -> None:
-    job = _job(database, number)
-    if not (lock := job.take(seconds=5)):
-        raise JuryroomError(f"Another process is working on attempt {number}.")
-    try:
-        from juryroom.features.improving.improver import Improver
-
-        with database.read() as tables:
-            attempt = numbered(tables, number)
-        _note_reflector(database, attempt)
-        Improver(database, attempt, job, on_progress or (lambda progress: None)).run()
-    finally:
-        lock.release()
-
-
 def stop(database: Database, number: int) -> None:
-    if status(database, number).progress.state in ACTIVE:
-        _job(database, number).file("stop").touch()
+    if status(database, number).progress.active:
+        _job(database, number).stop()
 
 
 def of_set(database: Database, set_name: str, criterion: str | None) -> list[Improvement]:
@@ -134,7 +118,7 @@ def numbered(tables: Tables, number: int) -> dict[str, Any]:
 
 def progress(database: Database, tables: Tables, number: int) -> Progress:
     job = _job(database, number)
-    return job.progress(runs.reported(tables, job.name) or {})
+    return job.status(tables) or STARTING
 
 
 def _prepare(database: Database, order: Order) -> tuple[ImprovementForecast, dict[str, Any]]:
@@ -154,37 +138,28 @@ def _prepare(database: Database, order: Order) -> tuple[ImprovementForecast, dic
     }
 
 
-def _note_reflector(database: Database, attempt: Mapping[str, Any]) -> None:
-    """The judge is asked only about items that it has judged before, so another model is the only new reader."""
-    if attempt["reflector"] is None or "instructions" in attempt:
-        return
-    lessons = []
-    # The improver meets the same refusal, and reports it.
-    with suppress(JuryroomError):
-        lessons = material.load(database, attempt["set"], attempt["criterion"], attempt["judge"]).lessons
-    with database.write() as tables:
-        keys = [lesson.question.key for lesson in lessons]
-        privacy.note(tables, attempt["set_id"], keys, ModelSpec.from_json(attempt["reflector"]), "improving a judge")
-
-
 def _begin(database: Database, tables: Tables, attempt: Mapping[str, Any]) -> None:
     """One attempt at a time for a judge and criterion, so that a double click pays once."""
     for number, other in improvements.every(tables).items():
         same = all(other[name] == attempt[name] for name in ("judge", "criterion_id"))
-        if same and progress(database, tables, number).state in ACTIVE:
+        if same and progress(database, tables, number).active:
             raise JuryroomError(f"Attempt {number} to improve {other['judge']} is under way. Wait for it, or stop it.")
     job = _job(database, attempt["number"])
-    job.clear_requests()
-    spent = (runs.reported(tables, job.name) or {}).get("cost")
-    runs.report(tables, job.name, Progress("starting", "Starting", cost=spent))
+    job.claim(tables, replace(STARTING, cost=(job.status(tables) or STARTING).cost))
 
 
 def _go(database: Database, number: int, wait: bool, on_progress: OnProgress | None) -> Improvement:
-    if wait:
-        carry_out(database, number, on_progress)
-    else:
-        _job(database, number).spawn("juryroom.features.improving.worker", str(number))
+    worker.start(database, _job(database, number), partial(_improve, number), wait=wait, on_progress=on_progress)
     return status(database, number)
+
+
+def _improve(number: int, job_worker: worker.Worker) -> str:
+    # It loads DSPy, which a launch in the background should not wait for.
+    from juryroom.features.improving.improver import improve
+
+    with job_worker.database.read() as tables:
+        attempt = numbered(tables, number)
+    return improve(job_worker, attempt)
 
 
 def _job(database: Database, number: int) -> Job:

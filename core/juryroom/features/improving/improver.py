@@ -1,7 +1,6 @@
 """Have an optimiser propose new instructions, then try them on the held-out items."""
 
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,23 +12,20 @@ from juryroom.domain.scales import PAIRWISE
 from juryroom.errors import JuryroomError, Stopped, counted
 from juryroom.features.improving import comparison
 from juryroom.features.improving import material as materials
-from juryroom.features.improving.material import Material
 from juryroom.features.labels.held_out import fingerprint
-from juryroom.features.runs.budget import Budget
 from juryroom.features.runs.settings import Settings
 from juryroom.features.runs.work import ORDERS, Judge
 from juryroom.features.sets import privacy
-from juryroom.jobs.calls import TICK_SECONDS, Caller, Cancelled, Line, Threads
-from juryroom.jobs.job import Job, OnProgress
+from juryroom.jobs.budget import Budget
+from juryroom.jobs.loop import CallLoop
+from juryroom.jobs.pools import ThreadPool
+from juryroom.jobs.queues import CallQueue, ModelCalls
+from juryroom.jobs.worker import Worker
 from juryroom.models.client import Client
 from juryroom.models.judges import optimisers
 from juryroom.models.judges.lessons import Lesson
 from juryroom.models.specs import ModelSpec, Role
-from juryroom.store import improvements, runs
-from juryroom.store.database import Database
-from juryroom.store.runs import Progress
-
-STOPPED = "Stopped. The judge is as it was."
+from juryroom.store import improvements
 
 # If more of a fruitless search's calls failed, it did not show that the judge cannot be improved.
 _MOST_FAILED = 0.2
@@ -38,50 +34,47 @@ _MOST_FAILED = 0.2
 @dataclass(frozen=True)
 class _Reflect:
     prompt: str
+    failed_before = False
 
     def call(self, client: Client) -> Outcome:
         return client.answer(self.prompt)
 
 
-class Improver(Caller):
-    """The caller holds the job's lock. The candidate and its verdicts go only into the attempt's report."""
+def improve(worker: Worker, attempt: Mapping[str, Any]) -> str:
+    """The work of an attempt's job. The candidate and its verdicts go only into the attempt's report."""
+    worker.stop_message, attempt = "Stopped. The judge is as it was.", dict(attempt)
+    try:
+        with closing(ThreadPool()) as pool:
+            return _Improver(worker, pool, attempt).run()
+    except Stopped:
+        raise
+    except JuryroomError as refusal:
+        stage = "test" if "instructions" in attempt else "optimiser"
+        raise JuryroomError(f"The {stage} failed, and the judge is as it was. {refusal}") from refusal
 
-    _material: Material
 
-    def __init__(self, database: Database, attempt: Mapping[str, Any], job: Job, on_progress: OnProgress) -> None:
-        super().__init__(job)
-        self._database, self._attempt, self._on_progress = database, dict(attempt), on_progress
-        with database.read() as tables:
-            spent = (runs.reported(tables, job.name) or {}).get("cost")
-        self._progress = Progress("running", cost=spent)
-        self._crew, self._budget = Threads(), Budget(attempt.get("max_cost"), spent)
-        self._lines: dict[ModelSpec, Line] = {}
-        self._outcomes: dict[tuple[ModelSpec, object], Outcome] = {}
-        self._unstored: list[dict[str, Any]] = []
-        self._testing = False
-        self._doing = self._last_failure = ""
-        self._reported = 0.0
+class _Improver:
+    """The optimiser makes its calls through `judge` and `reflect`."""
 
-    def run(self) -> None:
-        attempt = self._attempt
-        try:
-            with closing(self._crew):
-                self._material = materials.load(self._database, attempt["set"], attempt["criterion"], attempt["judge"])
-                self._keep_to_the_run()
-                self.download([self._material.spec])
-                if "instructions" not in attempt:
-                    self._store("proposed", self._propose())
-                if attempt["instructions"] is not None:
-                    self._store("tested", self._test())
-        except (Stopped, KeyboardInterrupt) as cause:
-            self._flush(state="stopped", message=STOPPED)
-            if isinstance(cause, KeyboardInterrupt):
-                raise
-        except JuryroomError as refusal:
-            stage = "test" if "instructions" in attempt else "optimiser"
-            self._flush(state="failed", message=f"The {stage} failed, and the judge is as it was. {refusal}")
-        else:
-            self._flush(state="done", message=self._failures, total=self._progress.done)
+    def __init__(self, worker: Worker, pool: ThreadPool, attempt: dict[str, Any]) -> None:
+        self._worker, self._database, self._pool, self._attempt = worker, worker.database, pool, attempt
+        self._material = materials.load(self._database, attempt["set"], attempt["criterion"], attempt["judge"])
+        self._settings = Settings.of(self._material.run)
+        # The cap of the judge's run holds unless the attempt has its own.
+        cap = attempt.get("max_cost")
+        self._budget = Budget(self._settings.max_cost if cap is None else cap, worker.progress.cost)
+        self._queues: dict[ModelSpec, CallQueue[Judge | _Reflect]] = {}
+        self._doing = ""
+
+    def run(self) -> str:
+        self._check_models()
+        self._worker.download([self._material.spec])
+        if "instructions" not in self._attempt:
+            self._store("proposed", self._propose())
+        if self._attempt["instructions"] is not None:
+            self._store("tested", self._test())
+        self._worker.expect(self._worker.progress.done, self._worker.progress.done)
+        return self._failures
 
     def judge(self, asked: Sequence[tuple[str, Lesson]]) -> list[Outcome]:
         """A pair is tuned on in its stored order, which is the one that the notes speak of."""
@@ -90,46 +83,19 @@ class Improver(Caller):
             (material.with_instructions(instructions), Judge(one.item, material.criterion, one.question, one.texts))
             for instructions, one in asked
         ]
-        self._call("judge", calls)
-        return [self._outcomes[spec, call.item_id] for spec, call in calls]
+        outcomes: dict[tuple[ModelSpec, str], Outcome] = {}
+
+        def collect(queue: ModelCalls, task: Judge | _Reflect, outcome: Outcome) -> None:
+            if isinstance(task, Judge):
+                outcomes[queue.spec, task.item_id] = outcome
+
+        self._call("judge", calls, collect)
+        return [outcomes[spec, call.item_id] for spec, call in calls]
 
     def reflect(self, prompt: str) -> Outcome:
-        spec = self._reflector()
-        self._call("agent", [(spec, _Reflect(prompt))])
-        return self._outcomes[spec, None]
-
-    def limit(self, spec: ModelSpec) -> int:
-        return Settings.of(self._material.run).limit(spec)
-
-    def affords(self, line: Line) -> bool:
-        return self._budget.affords(line)
-
-    def doing(self, lines: Sequence[Line]) -> str:
-        loading = (f"Loading {line.spec.model_name}" for line in lines if line.spec.embedded and not line.ended)
-        return next(loading, self._doing)
-
-    def heed(self) -> None:
-        # After Ctrl-C, one of the optimiser's threads may still be here.
-        if self._progress.state != "running":
-            raise Cancelled
-        super().heed()
-
-    def report(self, message: str, download: float | None = None) -> None:
-        if self._progress.state == "running" and time.monotonic() - self._reported >= TICK_SECONDS / 2:
-            self._flush(message=message, download=download)
-
-    def collect(self, line: Line, task: Judge | _Reflect, result: Outcome) -> None:
-        now, failed = self._progress, result.status == "failed"
-        cost = now.cost if result.cost is None else (now.cost or 0) + result.cost
-        total = max(now.total, now.done + 1)
-        self._progress = replace(now, done=now.done + 1, total=total, failed=now.failed + failed, cost=cost)
-        self._last_failure = result.text if failed else self._last_failure
-        self._outcomes[line.spec, task.item_id if isinstance(task, Judge) else None] = result
-        if self._testing and isinstance(task, Judge):
-            said = {"status": result.status, "value": result.value, "text": result.text}
-            self._unstored.append({"item": task.item_id, "order": task.order, **said})
-        self._budget.count(line, result)
-        line.watch(result, failed_before=False)
+        outcomes: list[Outcome] = []
+        self._call("agent", [(self._reflector(), _Reflect(prompt))], lambda _, __, outcome: outcomes.append(outcome))
+        return outcomes[0]
 
     def _reflector(self) -> ModelSpec:
         own = replace(self._material.spec, temperature=None, max_tokens=None, reference=None)
@@ -139,32 +105,33 @@ class Improver(Caller):
             spec = replace(spec, terms=replace(spec.terms, key_variable=own.terms.key_variable))
         return spec
 
-    def _keep_to_the_run(self) -> None:
-        """Its spending cap holds unless the attempt has one, and its leave to send private text is the judge's only."""
+    def _check_models(self) -> None:
+        """Each needs a price under a cap. The run's permission to send private text covers the judge only."""
         judge, criteria = self._material.spec, [self._material.criterion]
-        settings = Settings.of(self._material.run)
         reflectors = [] if judge.embedded or "instructions" in self._attempt else [self._reflector()]
-        if self._budget.cap is None:
-            self._budget.cap = settings.max_cost
-        self._budget.watch([Line("judge", judge), *(Line("agent", spec) for spec in reflectors)])
-        allowed = privacy.outside([judge]) if settings.send_private else []
+        self._budget.watch([ModelCalls("judge", judge), *(ModelCalls("agent", spec) for spec in reflectors)])
+        allowed = privacy.outside([judge]) if self._settings.send_private else []
         with self._database.write() as tables:
             for spec in (judge, *(replace(one, instructions=judge.instructions) for one in reflectors)):
                 if privacy.outside([spec]) != allowed:
                     privacy.check_prompt(tables, spec, criteria)
                 privacy.note_prompt(tables, spec, criteria, "improving a judge")
+            # The judge has seen every lesson before, so another reflection model is the only new reader.
+            for spec in reflectors if self._attempt["reflector"] else ():
+                keys = [lesson.question.key for lesson in self._material.lessons]
+                privacy.note(tables, self._material.set_id, keys, spec, "improving a judge")
 
     @property
     def _failures(self) -> str:
-        if not (failed := self._progress.failed):
+        if not (failed := self._worker.progress.failed):
             return ""
-        return f"{counted(failed, 'call')} failed, and none of them counts as a verdict. The last: {self._last_failure}"
+        return f"{counted(failed, 'call')} failed, and none of them counts as a verdict. {self._worker.last_failure}"
 
     def _propose(self) -> dict[str, Any]:
         material, spec = self._material, self._material.spec
         material.check_enough()
         self._doing = f"Learning from {counted(len(material.lessons), 'settled item')}"
-        self._progress = replace(self._progress, total=self._attempt["calls"])
+        self._worker.expect(self._attempt["calls"])
         start = material.criterion, spec.instructions or "", material.lessons, self
         if spec.embedded:
             found = optimisers.few_shot(*start, reference=spec.reference is not False)
@@ -176,7 +143,7 @@ class Improver(Caller):
             versions = spec.instructions or "", found.instructions
             prompts = [optimisers.prompt(material.criterion, text, embedded=spec.embedded) for text in versions]
             return report | {"prompt_before": prompts[0], "prompt_after": prompts[1]}
-        if self._progress.failed > _MOST_FAILED * self._progress.done:
+        if self._worker.progress.failed > _MOST_FAILED * self._worker.progress.done:
             raise JuryroomError(self._failures)
         why = f"The optimiser tried {counted(found.tried, 'prompt')}, and none did better on the settled items."
         idle = "Asked again, the judge made no mistake for the optimiser to work on."
@@ -197,35 +164,37 @@ class Improver(Caller):
             for order in (ORDERS if criterion.scale == PAIRWISE else ("",))
             if (items[row], order) not in made
         ]
-        self._testing, self._doing = True, "Testing the new version on held-out labels"
-        self._progress = replace(self._progress, total=self._progress.done + len(calls))
-        self._call("judge", calls)
-        self._flush(message="Working out the figures")
+        add = self._worker.batched(lambda tables, batch: improvements.add_calls(tables, self._attempt, batch))
+
+        def collect(_: object, task: Judge | _Reflect, outcome: Outcome) -> None:
+            if isinstance(task, Judge):
+                verdict = {"status": outcome.status, "value": outcome.value, "text": outcome.text}
+                add({"item": task.item_id, "order": task.order, **verdict})
+
+        self._doing, done = "Testing the new version on held-out labels", self._worker.progress.done
+        self._worker.expect(done + len(calls), done)
+        self._call("judge", calls, collect)
+        self._worker.report("Working out the figures")
+        self._worker.flush()
         with self._database.read() as tables:
             given = improvements.calls(tables, number)
         return comparison.compare(material, given)
 
-    def _call(self, role: Role, calls: Sequence[tuple[ModelSpec, Judge | _Reflect]]) -> None:
-        timeout = Settings.of(self._material.run).timeout
-        lines = {}
+    def _call(
+        self,
+        role: Role,
+        calls: Sequence[tuple[ModelSpec, Judge | _Reflect]],
+        collect: Callable[[ModelCalls, Judge | _Reflect, Outcome], None],
+    ) -> None:
         for spec, task in calls:
-            ready = replace(spec, terms=replace(spec.terms, timeout=timeout))
-            lines[spec] = self._lines.setdefault(spec, Line(role, ready))
-            lines[spec].waiting.append(task)
-        self._budget.watch(list(lines.values()))
-        self.call_all(list(lines.values()), self._crew)
-        if any(line.waiting for line in lines.values()):
+            ready = replace(spec, terms=replace(spec.terms, timeout=self._settings.timeout))
+            self._queues.setdefault(spec, CallQueue(role, ready, self._settings.limit(spec))).waiting.append(task)
+        queues = [self._queues[spec] for spec in dict(calls)]
+        CallLoop(self._worker, queues, collect, self._doing, self._budget, remaining=None, pool=self._pool).run()
+        if any(queue.waiting for queue in queues):
             raise JuryroomError(f"{self._budget.reached} Resume it with a higher one (--max-cost).")
 
     def _store(self, step: str, report: Mapping[str, Any]) -> None:
         with self._database.write() as tables:
             improvements.add(tables, self._attempt, step, report)
         self._attempt |= report
-
-    def _flush(self, download: float | None = None, **changes: Any) -> None:
-        self._progress, self._reported = replace(self._progress, download=download, **changes), time.monotonic()
-        with self._database.write() as tables:
-            improvements.add_calls(tables, self._attempt, self._unstored)
-            runs.report(tables, self.job.name, self._progress)
-        self._unstored = []
-        self._on_progress(self._progress)

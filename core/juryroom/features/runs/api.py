@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from juryroom.defaults import TRIAL_QUESTION
+from juryroom.domain.progress import OnProgress
 from juryroom.domain.scope import Scope
 from juryroom.features.base import Base
-from juryroom.jobs.job import OnProgress
 
 if TYPE_CHECKING:
     from juryroom.features.runs.control import Run
@@ -67,7 +67,7 @@ class RunsApi(Base):
         from juryroom.features.runs import control, plan
 
         number = control.register(self._database, set_name, plan.RunOptions(**options))
-        return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
+        return control.start(self._database, number, wait, on_progress)
 
     def forecast_the_rest(self, set_name: str, *, criterion: str | None = None) -> Forecast:
         """The calls and the cost of `rate_the_rest`. Starts nothing."""
@@ -82,7 +82,7 @@ class RunsApi(Base):
         from juryroom.features.runs import control, gaps
 
         number = gaps.register(self._database, Scope(set_name, criterion))
-        return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
+        return control.start(self._database, number, wait, on_progress)
 
     def resume_run(
         self,
@@ -106,7 +106,7 @@ class RunsApi(Base):
 
         changes = control.Changes(only_failed, max_cost, scheduler, timeout, base_url, key_variable, send_private)
         number = control.reopen(self._database, number, changes)
-        return control.finish(self._database, number, on_progress) if wait else control.start(self._database, number)
+        return control.start(self._database, number, wait, on_progress)
 
     def stop_run(self, number: int) -> None:
         """Pause a run once its calls under way have ended."""

@@ -24,7 +24,6 @@ from juryroom.cli.runs import refuse_unfinished, show_run, summary_of
 from juryroom.domain import transcripts
 from juryroom.errors import quoted
 from juryroom.frames import records
-from juryroom.jobs.job import ACTIVE
 
 group("study", "Save a run as a file, or run one and check its score.")
 
@@ -210,7 +209,7 @@ def _status(number: Whole, /, *, workspace: Opened) -> None:
 @command("pause")
 def _stop(number: Whole, /, *, workspace: Opened) -> None:
     """Pause a run once its calls under way have ended."""
-    active = workspace.run_status(number).state in ACTIVE
+    active = workspace.run_status(number).active
     workspace.stop_run(number)
     words = "stops once any calls under way have ended" if active else "is not under way"
     show({"run": number}, f"Run {number} {words}.")

@@ -2,47 +2,38 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock
 
+from juryroom.domain.progress import OnProgress, Progress
 from juryroom.domain.records import Criterion, repeat_name
 from juryroom.errors import JuryroomError, counted, dollars
 from juryroom.features.definitions import foreign, saved
-from juryroom.features.runs import addresses, forecast, instances, plan, private
+from juryroom.features.runs import addresses, forecast, instances, plan, private, runner
 from juryroom.features.runs.forecast import Forecast
 from juryroom.features.runs.plan import Plan, RunOptions
-from juryroom.features.runs.runner import CANCELLED, Runner
 from juryroom.features.runs.settings import Settings, key_variables
 from juryroom.features.runs.work import Work
 from juryroom.features.sets import dated, rubrics, templates
-from juryroom.jobs import cluster
-from juryroom.jobs.job import ACTIVE, Job, OnProgress
+from juryroom.jobs import cluster, worker
+from juryroom.jobs.job import STARTING, Job
 from juryroom.models import reach, specs
 from juryroom.store import answers, calls, members, questions, runs
 from juryroom.store.database import Database, Tables
-from juryroom.store.runs import Progress
 
 
-@dataclass(frozen=True)
-class Run:
-    """`state` is starting, running, done, stopped, cancelled, interrupted or failed; `message` says what or why.
+@dataclass(frozen=True, kw_only=True)
+class Run(Progress):
+    """A run with its progress. `criteria` are the set's names for those that it has verdicts on.
 
-    `done` of `total` calls have ended. Of those, `failed` are made again on resuming, and `no_verdict`
-    got a reply that held none. `criteria` are the set's names for those that it has verdicts on.
     The tokens and the `cost`, in US dollars, are summed over all attempts; `unpriced` calls have no known cost.
     `base_url` is the server of the models that were named directly, and `key_variable` holds its key.
     """
 
     number: int
-    state: str
-    message: str
-    done: int
-    total: int
-    failed: int
-    no_verdict: int
-    seconds_left: float | None
-    download: float | None
     questions: int
     agents: tuple[str, ...]
     judges: tuple[str, ...]
@@ -50,7 +41,6 @@ class Run:
     created: str
     rubric_version: int
     criteria: tuple[str, ...]
-    cost: float | None
     unpriced: int
     input_tokens: int | None
     output_tokens: int | None
@@ -66,11 +56,6 @@ class Run:
         """Whether a `base_url` could put it right: it has one, or it failed with a model that could have one."""
         providers = {name.partition("/")[0] for name in (*self.agents, *self.judges) if "/" in name}
         return bool(self.base_url or (self.state == "failed" and providers.intersection(specs.OWN_SERVER)))
-
-    @property
-    def delays(self) -> list[str]:
-        """While it runs: why calls are taking long. They are the lines of the `message` after its first."""
-        return self.message.splitlines()[1:] if self.state == "running" else []
 
     @property
     def spending(self) -> str:
@@ -158,7 +143,7 @@ def reopen(database: Database, number: int, changes: Changes) -> int:
         planned, keys = _named_again(tables, stored, changes)
         moved = planned != Plan.from_json(stored["plan"])
         settings = replace(before, **given, key_variables=keys)
-        if (moved or settings != before) and _job(database, number).progress(stored).state in ACTIVE:
+        if (moved or settings != before) and _job(database, stored).is_active(tables):
             raise JuryroomError(f"Run {number} is under way. Pause it before you change its spending cap or settings.")
         settings = replace(settings, only_failed=changes.only_failed, scheduler=changes.scheduler)
         if not moved:
@@ -198,55 +183,55 @@ def failures(database: Database, number: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "role", "question_id", "cause"])
 
 
-def start(database: Database, number: int) -> Run:
-    """Carry the run out in a process of its own, which outlives this one. Does nothing if one is at it."""
-    job = _job(database, number)
-    with database.write() as tables:
+def start(database: Database, number: int, wait: bool = True, on_progress: OnProgress | None = None) -> Run:
+    """Carry the run out: here if `wait`, else in a process of its own, unless one is already at it."""
+    work = partial(runner.carry_out, number)
+    with database.read() if wait else database.write() as tables:
         stored = runs.numbered(tables, number)
-        if idle := job.progress(stored).state not in ACTIVE:
-            job.clear_requests()
-            runs.report(tables, stored["id"], Progress("starting", "Starting", stored["done"], stored["total"]))
-    if idle:
-        job.spawn("juryroom.features.runs.worker", str(number))
+        job = _job(database, stored)
+        claimed = not wait and job.claim(tables, replace(STARTING, done=stored["done"], total=stored["total"]))
+    if wait:
+        lock = _wait_for_turn(database, job, on_progress)
+        worker.Worker(database, job, on_progress).attempt(work, lock)
+    elif claimed:
+        worker.start(database, job, work, wait=False, on_progress=None)
     return status(database, number)
 
 
-def finish(database: Database, number: int, on_progress: OnProgress | None = None, *, started: bool = False) -> Run:
-    """Carry the run out here. If another process is at it, follow that one first."""
-    report = on_progress or (lambda progress: None)
-    job, followed = _job(database, number), False
-    while not (lock := job.take(seconds=1)):
-        followed = True
+def finish(database: Database, number: int, on_progress: OnProgress | None = None) -> Run:
+    return start(database, number, on_progress=on_progress)
+
+
+def _wait_for_turn(database: Database, job: Job, on_progress: OnProgress | None) -> FileLock:
+    """If another process is carrying the run out, report its progress until it ends."""
+    if lock := job.take(seconds=1):
+        job.clear_requests()
+    # Otherwise the requests stay: a pause or a cancel that reaches the other process is meant for this one too.
+    while not lock:
         with database.read() as tables:
-            progress = job.progress(runs.numbered(tables, number))
-        report(progress)
-    try:
-        with database.read() as tables:
-            stored = runs.numbered(tables, number)
-        # A pause or a cancel that reached the other process is meant for this one too.
-        if not started and not followed:
-            job.clear_requests()
-        Runner(database, stored, job, report).run()
-    finally:
-        lock.release()
-    return status(database, number)
+            progress = job.status(tables)
+        if on_progress and progress:
+            on_progress(progress)
+        lock = job.take(seconds=1)
+    return lock
 
 
 def stop(database: Database, number: int) -> None:
-    if status(database, number).state in ACTIVE:
-        _job(database, number).file("stop").touch()
+    with database.read() as tables:
+        job = _job(database, runs.numbered(tables, number))
+        if job.is_active(tables):
+            job.stop()
 
 
 def cancel(database: Database, number: int) -> None:
-    job = _job(database, number)
     with database.write() as tables:
         stored = runs.numbered(tables, number)
-        state = job.progress(stored).state
-        if state == "done":
+        job = _job(database, stored)
+        if stored["state"] == "done":
             raise JuryroomError(f"Run {number} is already done.")
-        job.file("cancel").touch()
-        if state not in ACTIVE:
-            runs.set_state(tables, stored["id"], "cancelled", CANCELLED)
+        job.cancel()
+        if not job.is_active(tables):
+            runs.set_state(tables, stored["id"], "cancelled", worker.CANCELLED)
 
 
 def forecast_of(database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]) -> Forecast:
@@ -290,14 +275,14 @@ def _named_again(tables: Tables, stored: Mapping[str, Any], changes: Changes) ->
 
 def _settle(database: Database, tables: Tables, stored: Mapping[str, Any], settings: Settings) -> None:
     """A run under way keeps the settings that it began with, so a second launch must not promise another cap."""
-    if _job(database, stored["number"]).progress(stored).state not in ACTIVE:
+    if not _job(database, stored).is_active(tables):
         settings.store(tables, stored["id"])
     elif settings.max_cost not in (None, Settings.of(stored).max_cost):
         raise JuryroomError(f"Run {stored['number']} is under way. Pause it before you change its spending cap.")
 
 
-def _job(database: Database, number: int) -> Job:
-    return Job(database.folder, str(number))
+def _job(database: Database, stored: Mapping[str, Any]) -> Job:
+    return Job(database.folder, str(stored["number"]), stored["id"])
 
 
 def _as_run(
@@ -306,7 +291,7 @@ def _as_run(
     planned, settings = stored["plan"], stored["settings"]
     base_url = addresses.of_stored([*planned["agents"], *planned["judges"]])
     criteria = [Criterion.from_json(entry) for entry in planned["criteria"]]
-    progress = _job(database, stored["number"]).progress(stored)
+    progress = _job(database, stored).progress(stored)
     return Run(
         **asdict(progress) | asdict(spending.get(stored["id"], calls.Spending())),
         number=stored["number"],

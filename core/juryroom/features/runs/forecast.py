@@ -1,15 +1,14 @@
 """What a run would take: its calls, and rough figures for its tokens and cost."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 from juryroom.domain.records import Criterion
-from juryroom.errors import JuryroomError, counted, dollars, listed
+from juryroom.errors import counted, dollars, listed
 from juryroom.features.runs.work import Ask, Judge, Step, Work
-from juryroom.jobs.calls import Line
+from juryroom.jobs import budget
 
 _CHARACTERS_A_TOKEN = 4
 _FRAME_TOKENS = {"agent": 15, "judge": 110}
@@ -98,7 +97,7 @@ def make(
     cost = None if busy and all(row.cost is None for row in busy) else sum(row.cost or 0.0 for row in busy)
     notes = list(notes)
     if max_cost is not None:
-        paid_for([step for step in work.steps if work.left(step)])
+        budget.Budget(max_cost).watch(filter(work.left, work.steps))
         notes += [f"The cap does not cover what {listed(unpriced)} may spend."] if unpriced else []
         notes += ["The run will probably reach its spending cap before it ends."] if (cost or 0) > max_cost else []
     answers, verdicts = (sum(s.stored + work.left(s) for s in steps) for steps in (work.agents, work.judges))
@@ -109,32 +108,9 @@ def make(
     )
 
 
-def paid_for(steps: Sequence[Line]) -> list[Line]:
-    """Those that a spending cap must watch. Refuses a served model with no known price: the cap would be a lie."""
-    rates = {step: _rates(step) for step in steps if step.spec.kind == "served"}
-    if unknown := dict.fromkeys(step.spec.name for step, rate in rates.items() if rate is None):
-        raise JuryroomError(
-            f"No price is known for {listed(unknown)}, so a spending cap cannot be kept. Save each as an agent or a "
-            "judge with its input_price and output_price (0 if it is free), or leave out the cap."
-        )
-    return [step for step, rate in rates.items() if rate and any(rate)]
-
-
-def _rates(step: Line) -> tuple[float, float] | None:
-    spec = step.spec
-    if spec.kind != "served":
-        return None if spec.kind in ("function", "endpoint") else (0.0, 0.0)
-    from juryroom.models.providers.served import Served
-
-    # Settings that the model refuses are the run's to report.
-    with suppress(JuryroomError):
-        return Served(spec, step.role).rates
-    return None
-
-
 def _model(work: Work, step: Step, earlier: Mapping[str, Any] | None, answer_tokens: float) -> ModelForecast:
     spec, calls = step.spec, work.left(step)
-    rates = _rates(step) if calls else (0.0, 0.0)
+    rates = budget.rates(step) if calls else (0.0, 0.0)
     if not calls or not (spec.embedded or spec.kind == "served"):
         return ModelForecast(spec.label, step.role, calls, None, None, 0.0 if rates else None, 0)
     if earlier:

@@ -1,9 +1,6 @@
-"""Store a run's results. Each batch is one transaction, so a kill leaves whole results or none."""
+"""Store a run's results."""
 
-import time
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
 
 from juryroom.domain.records import Outcome
 from juryroom.features.runs.plan import Plan
@@ -11,12 +8,8 @@ from juryroom.features.runs.work import Ask, Call, Step
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store import answers, calls, members, ratings, runs
 from juryroom.store.answers import Answer, Item
-from juryroom.store.database import Database, Tables
+from juryroom.store.database import Tables
 from juryroom.store.ratings import Rating
-from juryroom.store.runs import Progress
-
-# No call starts while a result has waited this long for the disk. That bounds what a kill makes the user pay twice.
-_LONGEST_UNSTORED_SECONDS = 1.5
 
 Result = tuple[Step, Call, Outcome]
 
@@ -51,57 +44,3 @@ def store(
     runs.include(tables, run_id, (item.id for item in items))
     ratings.add_ratings(tables, rated, run_id)
     calls.add(tables, made)
-
-
-@dataclass
-class _Batch:
-    items: list[Item] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-    oldest: float | None = None
-
-
-class Ledger:
-    """Writes on a thread of its own, so that calls go on meanwhile.
-
-    After a write fails, nothing more is stored: later verdicts would rest on answers that are not there.
-    """
-
-    def __init__(self, database: Database, set_id: str, run_id: str, plan: Plan) -> None:
-        self._database, self._set_id, self._run_id, self._plan = database, set_id, run_id, plan
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="ledger")
-        self._next, self._writing_since = _Batch(), time.monotonic()
-        self._writing: Future[None] = self._thread.submit(lambda: None)
-
-    def add(self, step: Step, call: Call, outcome: Outcome) -> None:
-        self._next.oldest = self._next.oldest or time.monotonic()
-        self._next.results.append((step, call, outcome))
-
-    def file(self, items: list[Item]) -> None:
-        self._next.items += items
-        items.clear()
-
-    def behind(self) -> bool:
-        """Raises if the last write failed."""
-        if self._writing.done():
-            self._writing.result()
-        oldest = self._next.oldest if self._writing.done() else self._writing_since
-        return oldest is not None and time.monotonic() - oldest > _LONGEST_UNSTORED_SECONDS
-
-    def flush(self, progress: Progress) -> None:
-        """Start a write, unless one is under way."""
-        if self._writing.done():
-            self._writing.result()
-            batch, self._next = self._next, _Batch()
-            self._writing_since = batch.oldest or time.monotonic()
-            self._writing = self._thread.submit(self._write, batch, progress)
-
-    def close(self, progress: Progress) -> None:
-        """Store all that is left."""
-        self._thread.shutdown()
-        self._writing.result()
-        self._write(self._next, progress)
-
-    def _write(self, batch: _Batch, progress: Progress) -> None:
-        with self._database.write() as tables:
-            store(tables, self._set_id, self._run_id, self._plan, batch.items, batch.results)
-            runs.report(tables, self._run_id, progress)

@@ -17,7 +17,7 @@ from juryroom.features.definitions.saved import Shelf
 from juryroom.features.runs import plan
 from juryroom.features.runs.work import ORDERS, Ask, Judge, Wording
 from juryroom.features.sets import privacy, rubrics
-from juryroom.jobs.calls import Clients, Task
+from juryroom.jobs.pools import Clients, Task
 from juryroom.models import definitions, specs
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store import answers, exposures, questions

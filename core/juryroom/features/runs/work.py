@@ -1,6 +1,6 @@
 """What is left of a run: its plan minus the stored results. Starting and resuming are the same."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations, filterfalse, product
@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from juryroom.domain.records import ORIGINAL, Criterion, Outcome, Question
 from juryroom.domain.scales import PAIRWISE
 from juryroom.features.runs.plan import Plan
-from juryroom.jobs.calls import Line
+from juryroom.jobs.loop import NO_VERDICT as NO_VERDICT
+from juryroom.jobs.queues import CallQueue
 from juryroom.store import answers, members, questions, ratings
 from juryroom.store.answers import Answer, Item
 from juryroom.store.database import Tables
@@ -17,7 +18,6 @@ from juryroom.store.database import Tables
 if TYPE_CHECKING:
     from juryroom.models.client import Client
 
-NO_VERDICT = ("unreadable", "cut off")
 ORDERS = ("AB", "BA")
 
 
@@ -71,16 +71,8 @@ def as_stored(verdict: str | None, order: str) -> str | None:
 
 
 Call = Ask | Judge
-
-
-@dataclass(eq=False)
-class Step(Line):
-    """One model's share of the run. `member_id` is its id in the set, once it has one; `put_off` calls wait."""
-
-    member_id: str | None = None
-    stored: int = 0
-    no_verdict: int = 0
-    put_off: int = 0
+# One model's share of a run.
+Step = CallQueue[Call]
 
 
 @dataclass
@@ -101,7 +93,8 @@ class Work:
         self.unfiled: list[Item] = []
         self.singles = [criterion for criterion in plan.criteria if criterion.scale != PAIRWISE]
         self.pairwise = [criterion for criterion in plan.criteria if criterion.scale == PAIRWISE]
-        self.answers_coming = self.pairs_coming = 0
+        self.answers_coming = self.pairs_coming = self.no_verdict = 0
+        self._deferred: Counter[Step] = Counter()
         self._slots: dict[tuple[str, int], _Slot] = {}
         self._statuses = self._stored_statuses(tables, set_id, plan)
         wordings = _wordings(tables, set_id, plan)
@@ -118,21 +111,27 @@ class Work:
             step.waiting = deque(sorted(step.waiting, key=lambda call: call.failed_before))
 
     def left(self, step: Step) -> int:
-        """Its calls that have not ended, with those that wait for an answer."""
-        return len(step.waiting) + step.flying + step.put_off + (self.later if step.role == "judge" else 0)
+        """Its calls that have not ended, with those that wait for an answer or for a later launch."""
+        return self.due(step) + self._deferred[step]
+
+    def due(self, step: Step) -> int:
+        """Those of its calls left that this launch is to make."""
+        return len(step.waiting) + step.in_flight + (self.later if step.role == "judge" else 0)
 
     @property
     def later(self) -> int:
         """The calls that each judge will get once the agents have answered."""
         return self.answers_coming * len(self.singles) + self.pairs_coming * len(self.pairwise) * len(ORDERS)
 
-    def put_off(self, unwanted: Callable[[Call], bool]) -> list[Call]:
+    def defer(self, unwanted: Callable[[Call], bool]) -> list[Call]:
         """Leave these of the waiting calls for a later launch. Returns them."""
-        left: list[Call] = []
+        deferred: list[Call] = []
         for step in self.steps:
-            left += (own := list(filter(unwanted, step.waiting)))
-            step.put_off, step.waiting = step.put_off + len(own), deque(filterfalse(unwanted, step.waiting))
-        return left
+            own = list(filter(unwanted, step.waiting))
+            step.waiting = deque(filterfalse(unwanted, step.waiting))
+            self._deferred[step] += len(own)
+            deferred += own
+        return deferred
 
     def answered(self, step: Step, ask: Ask, answer: Answer) -> None:
         """Queue the verdicts that this answer makes possible."""
@@ -164,7 +163,7 @@ class Work:
                 step.waiting.append(Judge(item.id, criterion, question, texts, order, status == "failed"))
             else:
                 step.stored += 1
-                step.no_verdict += status in NO_VERDICT
+                self.no_verdict += status in NO_VERDICT
 
     def _stored_statuses(
         self, tables: Tables, set_id: str, plan: Plan

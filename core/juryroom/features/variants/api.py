@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import pandas as pd
 
+from juryroom.domain.progress import OnProgress, Progress
 from juryroom.features.base import Base, Names
-from juryroom.jobs.job import OnProgress
 from juryroom.models.embedded import catalog
-from juryroom.store.runs import Progress
 
 
 class VariantsApi(Base):
@@ -37,27 +36,27 @@ class VariantsApi(Base):
         on_progress: OnProgress | None = None,
     ) -> Progress:
         """Draft the variants that are missing, rejected or failed, and check them. No draft runs until accepted."""
-        from juryroom.features.variants import control as drafting
+        from juryroom.features.variants import control
 
-        order = drafting.Order(model, base_url, ids, levels, concurrency, key_variable, send_private)
-        return drafting.launch(self._database, set_name, order, wait, on_progress)
+        spec = control.rewriter(model, base_url, key_variable, concurrency)
+        return control.launch(self._database, set_name, wait, on_progress, spec, ids, levels, concurrency, send_private)
 
     def check_variants(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None) -> Progress:
         """Check the entailment of the variants and drafts that lack it. The other checks need no model."""
-        from juryroom.features.variants import control as drafting
+        from juryroom.features.variants import control
 
-        return drafting.launch(self._database, set_name, drafting.Order(), wait, on_progress)
+        return control.launch(self._database, set_name, wait, on_progress)
 
     def variant_progress(self, set_name: str) -> Progress | None:
         """How far the set's last drafting or checking has got."""
-        from juryroom.features.variants import control as drafting
+        from juryroom.features.variants import control
 
-        return drafting.progress(self._database, set_name)
+        return control.progress(self._database, set_name)
 
     def stop_variants(self, set_name: str) -> None:
-        from juryroom.features.variants import control as drafting
+        from juryroom.features.variants import control
 
-        drafting.stop(self._database, set_name)
+        control.stop(self._database, set_name)
 
     def accept_variants(self, rows: pd.DataFrame, set_name: str) -> int:
         """Make each row's `text` the variant of its `id` at its `level`. Returns the number that changed."""

@@ -9,11 +9,10 @@ from cyclopts import Parameter
 from juryroom.cli.app import command, group
 from juryroom.cli.flags import BaseUrl, KeyVariable, Opened, SendPrivate, SetName, Whole
 from juryroom.cli.output import note, note_each, progress_bar, show
+from juryroom.domain.progress import Progress
 from juryroom.errors import JuryroomError, counted
 from juryroom.frames import records
-from juryroom.jobs.job import ACTIVE
 from juryroom.models.embedded import catalog
-from juryroom.store.runs import Progress
 from juryroom.workspace import Workspace
 
 group("variants", "Draft, check, accept and reject formality variants.")
@@ -93,7 +92,7 @@ def _check(*, workspace: Opened, set_name: SetName, background: bool = False) ->
 
 
 def _show_outcome(workspace: Workspace, set_name: str, progress: Progress) -> None:
-    if progress.state in ACTIVE:
+    if progress.active:
         show(asdict(progress), "It goes on in the background. `juryroom variants progress` shows how far it is.")
         return
     drafts = workspace.variants(set_name).query("state == 'draft'")

@@ -1,26 +1,25 @@
 """Draft the variants that a set lacks, then check each wording's entailment, storing results as they come."""
 
-import time
+import json
 from collections import deque
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from juryroom.domain.records import Outcome, Question
-from juryroom.errors import JuryroomError, Stopped, counted
+from juryroom.errors import JuryroomError, counted
 from juryroom.features.sets import privacy
 from juryroom.features.variants import slots
 from juryroom.features.variants.slots import Slot
-from juryroom.jobs.calls import Caller, Line, Threads
-from juryroom.jobs.job import STOPPED, Job, OnProgress
+from juryroom.jobs.exposure import ExposureLog
+from juryroom.jobs.loop import CallLoop
+from juryroom.jobs.queues import CallQueue
+from juryroom.jobs.worker import Worker
 from juryroom.models import specs
 from juryroom.models.embedded import catalog
 from juryroom.models.specs import ModelSpec
-from juryroom.store import drafts, exposures, runs
-from juryroom.store.database import Database
+from juryroom.store import drafts, exposures
 from juryroom.store.drafts import Draft, Entailment
-from juryroom.store.runs import Progress
 
 if TYPE_CHECKING:
     from juryroom.models.client import Client
@@ -29,129 +28,88 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class _Rewrite:
     slot: Slot
-
-    @property
-    def question(self) -> Question:
-        return self.slot.question
+    question: Question
+    failed_before: bool
 
     def call(self, client: "Client") -> Outcome:
-        return client.rewrite(self.slot.question, self.slot.level, self.slot.attempts)
+        return client.rewrite(self.question, self.slot.level, self.slot.attempts)
 
 
 @dataclass(frozen=True)
 class _Compare:
-    slot: Slot
+    original: str
+    text: str
+    failed_before = False
 
-    def call(self, client: "Client") -> Entailment:
-        return client.entailment(self.slot.question.text, self.slot.text)
+    def call(self, client: "Client") -> Outcome:
+        return Outcome("rated", json.dumps(client.entailment(self.original, self.text)))
 
 
-class Drafter(Caller):
-    """The caller holds the job's lock."""
+@dataclass(frozen=True)
+class Drafter:
+    """The work of a set's variants job. With no model, the variants are only checked."""
 
-    def __init__(
-        self, database: Database, set_id: str, job: Job, on_progress: OnProgress | None, *, send_private: bool = False
-    ) -> None:
-        super().__init__(job)
-        self._database, self._set_id, self._send_private = database, set_id, send_private
-        self._on_progress = on_progress or (lambda progress: None)
-        self._progress = Progress("running")
-        self._drafts: list[Draft] = []
-        self._entailments: dict[str, Entailment] = {}
-        self._began = 0.0
-        self._drafted, self._concurrency = 0, 1
-        self._doing = self._last_failure = ""
+    set_id: str
+    spec: ModelSpec | None
+    ids: Sequence[str] | None
+    levels: Sequence[str] | None
+    concurrency: int
+    send_private: bool
 
-    def run(
-        self, spec: ModelSpec | None, ids: Sequence[str] | None, levels: Sequence[str] | None, concurrency: int
-    ) -> Progress:
-        def read() -> list[Slot]:
-            with self._database.read() as tables:
-                return [slot for slot in slots.read(tables, self._set_id, ids, levels) if slot.question.text]
+    def run(self, worker: Worker) -> str:
+        parts = [*(self._draft(worker, self.spec) if self.spec else ()), self._check(worker)]
+        message = " ".join(filter(None, parts))
+        if failed := worker.progress.failed:
+            raise JuryroomError(f"{message} {counted(failed, 'call')} gave no draft. {worker.last_failure}")
+        return message
 
-        withheld = ""
-        try:
-            if spec:
-                # Those that failed before go last, so that they cannot block the rest for good. Calls at one
-                # level share their examples, and so a batch.
-                open_slots = [slot for slot in read() if slot.state in ("missing", "rejected", "failed")]
-                private = {slot.question.key for slot in open_slots if slot.question.private}
-                if private and not self._send_private and (readers := privacy.outside([spec])):
-                    open_slots = [slot for slot in open_slots if not slot.question.private]
-                    withheld = privacy.left_out(len(private), readers)
-                order = list(dict.fromkeys(slot.level for slot in open_slots))
-                open_slots.sort(key=lambda slot: (slot.state == "failed", order.index(slot.level)))
-                self._concurrency = concurrency
-                self._step(spec, f"{spec.name} is drafting", [*map(_Rewrite, open_slots)])
-                self._flush()
-            checked = self._check(read())
-        except (Stopped, KeyboardInterrupt) as cause:
-            self._flush(state="stopped", message=STOPPED)
-            if isinstance(cause, KeyboardInterrupt):
-                raise
-        except JuryroomError as refusal:
-            self._flush(state="failed", message=str(refusal))
-        else:
-            said = [f"Drafted {counted(self._drafted, 'variant')}." if spec else "", withheld, checked]
-            if failed := self._progress.failed:
-                said.append(f"{counted(failed, 'call')} gave no draft. The last: {self._last_failure}")
-            self._flush(state="failed" if failed else "done", message=" ".join(filter(None, said)))
-        return self._progress
+    def _slots(self, worker: Worker) -> list[Slot]:
+        with worker.database.read() as tables:
+            return [slot for slot in slots.read(tables, self.set_id, self.ids, self.levels) if slot.question.text]
 
-    def limit(self, spec: ModelSpec) -> int:
-        return self._concurrency
+    def _draft(self, worker: Worker, spec: ModelSpec) -> tuple[str, str]:
+        """Returns what was drafted and what was withheld, in words."""
+        wanted = [slot for slot in self._slots(worker) if slot.state in ("missing", "rejected", "failed")]
+        private, withheld = {slot.question.key for slot in wanted if slot.question.private}, ""
+        if private and not self.send_private and (readers := privacy.outside([spec])):
+            wanted = [slot for slot in wanted if not slot.question.private]
+            withheld = privacy.left_out(len(private), readers)
+        # Those that failed before go last, so that they cannot block the rest for good. Calls at one level share their
+        # examples, and so a batch.
+        levels = list(dict.fromkeys(slot.level for slot in wanted))
+        wanted.sort(key=lambda slot: (slot.state == "failed", levels.index(slot.level)))
+        add = worker.batched(lambda tables, batch: drafts.add(tables, self.set_id, batch))
 
-    def doing(self, lines: Sequence[Line]) -> str:
-        return next(
-            (f"Loading {line.spec.name}" for line in lines if line.spec.embedded and not line.ended), self._doing
-        )
+        def collect(_: object, task: _Rewrite, outcome: Outcome) -> None:
+            state = "failed" if outcome.status == "failed" else "draft"
+            add(Draft(task.question.key, task.slot.level.key, task.question.text, state, outcome.text, spec.name))
 
-    def report(self, message: str, download: float | None = None) -> None:
-        self._flush(message=message, download=download)
+        if tasks := deque(_Rewrite(slot, slot.question, slot.state == "failed") for slot in wanted):
+            worker.expect(len(tasks))
+            worker.download([spec])
+            queues = [CallQueue("agent", spec, self.concurrency, waiting=tasks)]
+            log = ExposureLog(worker.database, self.set_id, exposures.DRAFTING, queues, every=True)
+            CallLoop(worker, queues, collect, f"{spec.name} is drafting", before_call=log.record).run()
+            worker.flush()
+        return f"Drafted {counted(len(wanted) - worker.progress.failed, 'variant')}.", withheld
 
-    def collect(self, line: Line, task: _Rewrite | _Compare, result: Any) -> None:
-        slot, question = task.slot, task.slot.question
-        left = (time.monotonic() - self._began) / line.ended * (self._progress.total - line.ended)
-        self._progress = replace(self._progress, done=line.ended, seconds_left=left)
-        if isinstance(task, _Compare):
-            self._entailments[drafts.pair_id(question.text, slot.text)] = result
-            return
-        failed = result.status == "failed"
-        state = "failed" if failed else "draft"
-        self._drafts.append(Draft(question.key, slot.level.key, question.text, state, result.text, line.spec.name))
-        self._drafted += not failed
-        if failed:
-            self._progress, self._last_failure = replace(self._progress, failed=self._progress.failed + 1), result.text
-        line.watch(result, failed_before=slot.state == "failed")
-
-    def _check(self, every: Sequence[Slot]) -> str:
-        with self._database.read() as tables:
-            checked = drafts.entailments(tables, self._set_id)
-        pairs = {drafts.pair_id(s.question.text, s.text): s for s in every if s.state in ("draft", "accepted")}
-        wanted = [slot for pair, slot in pairs.items() if pair not in checked]
-        if wanted and not specs.has_runtime():
+    def _check(self, worker: Worker) -> str:
+        worded = [slot for slot in self._slots(worker) if slot.state in ("draft", "accepted")]
+        with worker.database.read() as tables:
+            checked = drafts.entailments(tables, self.set_id)
+        pairs = dict.fromkeys((slot.question.text, slot.text) for slot in worded)
+        tasks = deque(_Compare(*pair) for pair in pairs if drafts.pair_id(*pair) not in checked)
+        if tasks and not specs.has_runtime():
             return "Entailment was not checked: that needs the embedded models."
-        self._step(specs.parse(catalog.ENTAILMENT, "judge"), "Checking the meaning", [*map(_Compare, wanted)])
-        return f"Checked the meaning of {len(wanted):,}."
+        add = worker.batched(lambda tables, batch: drafts.add_entailments(tables, self.set_id, dict(batch)))
 
-    def _step(self, spec: ModelSpec, doing: str, tasks: Sequence[_Rewrite | _Compare]) -> None:
-        if not tasks:
-            return
-        self._progress = replace(self._progress, done=0, total=len(tasks), seconds_left=None)
-        self.download([spec])
-        self._doing, self._began = doing, time.monotonic()
-        line = Line("agent", spec, deque(tasks))
-        coming = {line: [task.slot.question.key for task in tasks]} if isinstance(tasks[0], _Rewrite) else {}
-        with closing(Threads()) as crew:
-            noting = privacy.Noting(crew, self._database, self._set_id, exposures.DRAFTING, coming, every=True)
-            self.call_all([line], noting)
+        def collect(_: object, task: _Compare, outcome: Outcome) -> None:
+            entailment: Entailment = json.loads(outcome.text)
+            add((drafts.pair_id(task.original, task.text), entailment))
 
-    def _flush(self, **changes: Any) -> None:
-        ended: dict[str, Any] = {"seconds_left": None} if "state" in changes else {}
-        self._progress = replace(self._progress, **{"download": None, **ended, **changes})
-        with self._database.write() as tables:
-            drafts.add(tables, self._set_id, self._drafts)
-            drafts.add_entailments(tables, self._set_id, self._entailments)
-            runs.report(tables, self.job.name, self._progress)
-        self._drafts, self._entailments = [], {}
-        self._on_progress(self._progress)
+        if count := len(tasks):
+            spec = specs.parse(catalog.ENTAILMENT, "judge")
+            worker.expect(count)
+            worker.download([spec])
+            CallLoop(worker, [CallQueue("agent", spec, waiting=tasks)], collect, "Checking the meaning").run()
+        return f"Checked the meaning of {count:,}."

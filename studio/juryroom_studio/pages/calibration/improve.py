@@ -20,11 +20,10 @@ from juryroom.features.improving import (
     Improvement,
     ImprovementForecast,
 )
-from juryroom.jobs.job import ACTIVE
 from juryroom.models.judges.lessons import GEPA
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw, launcher
+from juryroom_studio.widgets import draw, launcher, progress
 
 _COLOURS: dict[str | None, Any] = {BETTER: "green", WORSE: "red", "failed": "red", UNTESTED: "gray", "running": "blue"}
 _UNCLIPPED = "<style>.st-key-whole_texts .jr-card .jr-text { max-height: none; }</style>"
@@ -42,7 +41,7 @@ def show(set_name: str, criterion: str) -> None:
     )
     attempts = reads.workspace().improvements(set_name, criterion=criterion)
     try:
-        _launcher(set_name, criterion, judges, busy=any(one.progress.state in ACTIVE for one in attempts))
+        _launcher(set_name, criterion, judges, busy=any(one.progress.active for one in attempts))
     except JuryroomError as refusal:
         draw.refusal(refusal)
     if attempts:
@@ -106,18 +105,15 @@ def _attempt(set_name: str, attempts: Sequence[Improvement]) -> None:
         look: dict[str, Any] = {"width": 340, "label_visibility": "collapsed"}
         one = known[choices.one("Attempt", "attempt", list(known), lambda n: f"Attempt {n} · {known[n].judge}", **look)]
         state, cost = one.progress.state, one.progress.cost
-        outcome = one.result if state == "done" else "running" if state in ACTIVE else state
+        outcome = one.result if state == "done" else "running" if one.progress.active else state
         st.badge(str(outcome), color=_COLOURS.get(outcome, "orange"))
         about = [f"{one.optimiser} on {counted(one.lessons, 'settled item')}", dollars(cost) if cost else ""]
         st.caption(draw.escaped(" · ".join(filter(None, [*about, f"{one.created[:16].replace('T', ' ')} UTC"]))))
-    if state in ACTIVE:
+    if one.progress.active:
         _watch(set_name, one.number)
         return
-    if state == "failed":
-        draw.refusal(one.progress.message)
-    elif state != "done":
-        draw.words(one.progress.message)
-    else:
+    progress.why_unfinished(one.progress)
+    if state == "done":
         draw.words(one.why)
         if one.before and one.after and one.gain:
             draw.tiles(
@@ -132,16 +128,14 @@ def _attempt(set_name: str, attempts: Sequence[Improvement]) -> None:
         _details(one, one.prompt_before, one.prompt_after)
 
 
-@st.fragment(run_every=1)
 def _watch(set_name: str, number: int) -> None:
-    [progress] = (one.progress for one in reads.workspace().improvements(set_name) if one.number == number)
-    if progress.state not in ACTIVE:
-        st.rerun()
-    counts = f"{progress.done:,} of up to {counted(progress.total, 'call')}" if progress.total else ""
-    words = " · ".join(filter(None, [progress.message, counts, f"{progress.failed:,} failed" * bool(progress.failed)]))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(progress.download or progress.done / max(progress.total, 1), draw.escaped(words))
-        st.button("Stop", on_click=reads.workspace().stop_improvement, args=(number,))
+    workspace = reads.workspace()
+    progress.watch(
+        lambda: next(one.progress for one in workspace.improvements(set_name) if one.number == number),
+        lambda: workspace.stop_improvement(number),
+        "improvement",
+        lambda now: f"{now.done:,} of up to {counted(now.total, 'call')}",
+    )
 
 
 def _tile(title: str, figure: Estimate, sign: str = "") -> tuple[str, str, str]:

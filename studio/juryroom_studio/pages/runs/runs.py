@@ -5,12 +5,11 @@ from typing import Any
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.errors import counted, time_left
+from juryroom.errors import counted
 from juryroom.features.runs import Run
 from juryroom.features.sets import privacy
-from juryroom.jobs.job import ACTIVE
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw, launcher
+from juryroom_studio.widgets import draw, launcher, progress
 from juryroom_studio.widgets.draw import tag, text
 
 BADGES: dict[str, Any] = {
@@ -28,12 +27,9 @@ def summary(run: Run) -> None:
         st.caption(f"{counted(run.questions, 'question')} · {draw.escaped(rubric)} · {began} UTC")
     about = [f"Agents: {', '.join(run.agents)}", f"Judges: {', '.join(run.judges)}", run.spending]
     st.html(text("\n".join(filter(None, about)), "jr-text jr-label"))
-    stored, left = run.done - run.failed, "" if run.delays else time_left(run.seconds_left)
-    counts = [f"{stored:,} of {counted(run.total, 'call')}" if run.total else "", left]
-    counts += [f"{n:,} {words}" for n, words in ((run.failed, "failed"), (run.no_verdict, "with no verdict")) if n]
-    st.progress(stored / max(run.total, 1), " · ".join(filter(None, counts)))
+    progress.bar(run)
     if run.download is not None:
-        st.progress(run.download, draw.escaped(run.message))
+        progress.download_bar(run)
     elif run.state == "failed":
         draw.refusal(run.message)
     elif run.message:
@@ -71,7 +67,7 @@ def controls(run: Run, chosen: dict[str, Any]) -> None:
     def button(label: str, about: str | None = None) -> bool:
         return st.button(label, key=f"{label}_{number}", help=about)
 
-    if run.state in ACTIVE:
+    if run.active:
         if button("Pause", "Waits for the calls under way, until their timeout at most"):
             workspace.stop_run(number)
             st.toast("Pausing after the calls under way.")
@@ -84,7 +80,7 @@ def controls(run: Run, chosen: dict[str, Any]) -> None:
         workspace.cancel_run(number)
         st.rerun()
     for title, label in (("Review", "Review disagreements"), ("Agreement", "See agreement")):
-        if run.done > run.failed and run.state not in ACTIVE:
+        if run.done > run.failed and not run.active:
             choices.link(title, label, run=str(number), criterion=run.criteria[:1])
 
 
@@ -96,7 +92,7 @@ def details(run: Run) -> None:
         failures = st.expander(counted(run.failed, "failed call"), key=f"failures_{run.number}", on_change="rerun")
         if failures.open:
             failures.dataframe(reads.workspace().failures(run.number), hide_index=True)
-    if run.state in ACTIVE and len(latest := reads.workspace().latest_answers(run.number, LATEST)):
+    if run.active and len(latest := reads.workspace().latest_answers(run.number, LATEST)):
         lines = (
             tag(
                 "div",
@@ -113,7 +109,7 @@ def details(run: Run) -> None:
 def watch(set_name: str) -> None:
     try:
         runs = reads.workspace().runs(set_name)
-        before, st.session_state.runs_ended = st.session_state.runs_ended, sum(r.state not in ACTIVE for r in runs)
+        before, st.session_state.runs_ended = st.session_state.runs_ended, sum(not r.active for r in runs)
         if before is not None and before < st.session_state.runs_ended:
             # The forecast beside it still counts the calls that have now been made.
             st.rerun()
@@ -126,7 +122,7 @@ def watch(set_name: str) -> None:
             with st.container(border=True):
                 with st.container():
                     summary(run)
-                    chosen = {} if run.state in (*ACTIVE, "done", "cancelled") else settings(run)
+                    chosen = {} if run.active or run.state in ("done", "cancelled") else settings(run)
                 with st.container(horizontal=True, vertical_alignment="bottom"):
                     controls(run, chosen)
                 details(run)

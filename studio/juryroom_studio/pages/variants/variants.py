@@ -1,20 +1,19 @@
 """Variants: each question beside its rewordings, with what the checks found, to accept, edit or reject."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.errors import time_left
 from juryroom.features.variants import UNCHECKED
 from juryroom.frames import records
-from juryroom.jobs.job import ACTIVE
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.variants.variant_dialogs import edit_dialog, generate_dialog, levels_dialog
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import draw, progress
 
 SIDE_BY_SIDE = 3
 # In a larger set, the accepted variants are checked only on screen, or once Flagged is opened.
@@ -77,24 +76,10 @@ def card(set_name: str, rows: pd.DataFrame) -> None:
                     wording(set_name, rows.iloc[[place]])
 
 
-@st.fragment(run_every=1)
-def watch(set_name: str) -> None:
-    progress = reads.workspace().variant_progress(set_name)
-    if progress is None or progress.state not in ACTIVE:
-        st.rerun()
-    counts = f"{progress.done:,} of {progress.total:,}" if progress.total and progress.download is None else ""
-    words = " · ".join(filter(None, [progress.message, counts, time_left(progress.seconds_left)]))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(progress.download or progress.done / max(progress.total, 1), draw.escaped(words))
-        if progress.done and st.button("Show the drafts so far"):
-            st.rerun()
-        st.button("Stop", on_click=reads.workspace().stop_variants, args=(set_name,))
-
-
 def variants_of(set_name: str) -> None:
     workspace = reads.workspace()
-    progress = workspace.variant_progress(set_name)
-    busy = progress is not None and progress.state in ACTIVE
+    job = workspace.variant_progress(set_name)
+    busy = job is not None and job.active
     large = choices.size(set_name) > MOST_TO_CHECK_UNASKED
     checked = not large or choices.picked_view("variants") == "Flagged"
     every = reads.cached(Workspace.variants, set_name, check_accepted=checked)
@@ -120,9 +105,10 @@ def variants_of(set_name: str) -> None:
         draw.refusal(refused)
     draw.notes(st.session_state.pop("level_notes", ()))
     if busy:
-        watch(set_name)
-    elif progress and progress.state in ("failed", "interrupted"):
-        draw.refusal(progress.message)
+        read, stop = partial(workspace.variant_progress, set_name), partial(workspace.stop_variants, set_name)
+        progress.watch(read, stop, "variants", refresh="Show the drafts so far")
+    elif job and job.state != "stopped":
+        progress.why_unfinished(job)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         counts: dict[str, int | None] = {name: len(rows) for name, rows in found.items() if len(rows)}
