@@ -72,7 +72,10 @@ def as_stored(verdict: str | None, order: str) -> str | None:
 
 Call = Ask | Judge
 # One model's share of a run.
-Step = CallQueue[Call]
+if TYPE_CHECKING:
+    Step = CallQueue[Call]
+else:
+    Step = CallQueue
 
 
 @dataclass
