@@ -55,7 +55,7 @@ def show(set_name: str, criterion: str) -> None:
 def _foreseen(set_name: str, criterion: str, judge: str, **options: Any) -> ImprovementForecast | JuryroomError:
     try:
         found: ImprovementForecast = reads.cached(
-            Workspace.forecast_improvement, set_name, judge=judge, criterion=criterion, **options
+            Workspace.forecast_improvement, judge, set_name, criterion=criterion, **options
         )
     except JuryroomError as refusal:
         return refusal
