@@ -18,7 +18,7 @@ def show_removal(removal: Removal) -> None:
         how = "Delete one with `juryroom workspace backups --delete FILE`"
         lines.append(f"These backups hold some of it. {how if removal.done else '--delete-backups deletes them too'}:")
         lines += [f"  {file}" for file in removal.backups]
-    show(removal.to_json(), "\n".join(filter(None, lines)))
+    show(removal, "\n".join(filter(None, lines)))
 
 
 def confirmed(remove: Remove, *, yes: bool, delete_backups: bool) -> None:

@@ -25,11 +25,11 @@ def take(file: File, out: Path, turn: AbstractContextManager[None] | None = None
             copy(file.path, draft)
         with closing(File(draft, file.path, "No backup was written.")) as written:
             written.verify()
-            written.settle()
+            written.checkpoint()
         put(draft, out)
 
 
-def salvage(file: File, out: Path) -> None:
+def take_unchecked(file: File, out: Path) -> None:
     """Keep a file that cannot be read, byte for byte."""
     with scratch(out) as draft:
         copy(file.path, draft)

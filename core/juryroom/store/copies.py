@@ -8,12 +8,12 @@ from juryroom.store.database import Tables
 def with_copies(tables: Tables, items: Iterable[str]) -> set[str]:
     """These items of one set, and all that give the same text to the same question, pairs in either order.
 
-    It asks less than `analysis.identical` does, since equal text is enough to give a verdict away. And it reads only
-    these items' questions, since it runs at each label.
+    It is less strict than features/ratings/identical.py, since equal text is enough to give a verdict away.
+    It reads only these items' questions, since it runs at each label.
     """
     if not (given := set(items)):
         return given
-    rows = tables.rows(
+    copies = tables.texts(
         """
         WITH given AS MATERIALIZED (SELECT id, question_id FROM items WHERE id IN (SELECT unnest($ids::TEXT[]))),
         asked AS MATERIALIZED (
@@ -40,4 +40,4 @@ def with_copies(tables: Tables, items: Iterable[str]) -> set[str]:
         """,
         ids=list(given),
     )
-    return given | {item for (item,) in rows}
+    return given | set(copies)

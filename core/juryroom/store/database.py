@@ -44,7 +44,7 @@ class Database:
             self.generation = backups.generation(folder)
             if not self._file.path.exists():
                 self._create()
-            elif (version := self._file.vet()) < len(migrations.MIGRATIONS):
+            elif (version := self._file.check_format()) < len(migrations.MIGRATIONS):
                 self._upgrade(version)
 
     def read(self) -> AbstractContextManager[Tables]:
@@ -74,7 +74,7 @@ class Database:
         path = self._file.path.resolve()
         with self._turn(), backups.scratch(path) as draft:
             self._refuse_if_restored()
-            self._file.settle()
+            self._file.checkpoint()
             copy_file(path, working := draft.with_stem("working"))
             with closing(File(working, path, _IF_DAMAGED)) as file:
                 with file.attached(write=True) as tables:

@@ -1,7 +1,7 @@
 """Which providers have been sent which questions."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TypedDict
 
 from juryroom.store import questions
 from juryroom.store.biases import PROBE
@@ -10,6 +10,23 @@ from juryroom.store.database import Tables
 DRAFTING = "drafting"
 
 _PRIVATE = f"SELECT key FROM ({questions.LATEST}) WHERE private"
+_LATEST = "(FROM questions QUALIFY version = max(version) OVER (PARTITION BY set_id, key))"
+
+
+class Trace(TypedDict):
+    """A record that a private `question` reached a model. It has the model's `spec`, or a `provider`, or neither.
+
+    `stored` ones come from calls, answers, verdicts and drafts; the others were noted before sending.
+    """
+
+    question: str
+    provider: str | None
+    model: str
+    spec: str | None
+    stored: bool
+    purpose: str
+    first: str
+    last: str
 
 
 def note(tables: Tables, set_id: str, keys: Iterable[str], provider: str, model: str, purpose: str) -> None:
@@ -18,13 +35,10 @@ def note(tables: Tables, set_id: str, keys: Iterable[str], provider: str, model:
     tables.append("exposures", [same | {"question": key} for key in set(keys)], unless_same=[*same, "question"])
 
 
-def of_private(tables: Tables, set_id: str) -> list[dict[str, Any]]:
-    """Each trace of a private `question` having reached a model, with the `first` time and its `purpose`.
-
-    A question with the same text counts as the private one, in any set. `stored` traces are calls, answers, verdicts
-    and drafts; the others were noted before sending. A trace has the model's `spec`, or a `provider`, or neither.
-    """
-    return tables.records(
+def of_private(tables: Tables, set_id: str) -> list[Trace]:
+    """A question with the same text counts as the private one, in any set."""
+    return tables.typed(
+        Trace,
         f"""
         WITH own AS (FROM questions WHERE set_id = $set_id AND key IN ({_PRIVATE})),
         same AS (
@@ -67,31 +81,24 @@ def of_private(tables: Tables, set_id: str) -> list[dict[str, Any]]:
 
 def private_keys(tables: Tables, set_id: str) -> set[str]:
     """With the archived ones, which an earlier run may still ask."""
-    return {key for (key,) in tables.rows(_PRIVATE, set_id=set_id)}
+    return set(tables.texts(_PRIVATE, set_id=set_id))
 
 
 def private_in(tables: Tables, text: str) -> list[tuple[str, str]]:
     """The set's id and the key of each private question that has a wording inside `text`."""
-    return tables.rows(
-        """
-        WITH latest AS (FROM questions QUALIFY version = max(version) OVER (PARTITION BY set_id, key))
-        SELECT DISTINCT set_id, key FROM latest JOIN variants v ON question_id = latest.id
+    sql = f"""
+        SELECT DISTINCT set_id, key FROM {_LATEST} latest JOIN variants v ON question_id = latest.id
         WHERE private AND v.text != '' AND contains(lower($text), lower(v.text))
-        """,
-        text=text,
-    )
+    """
+    return tables.rows(sql, text=text)
 
 
 def public_copies(tables: Tables, set_id: str) -> list[str]:
     """The keys of the private questions that some set also holds as a question that is not private."""
-    rows = tables.rows(
-        """
-        WITH latest AS (FROM questions QUALIFY version = max(version) OVER (PARTITION BY set_id, key))
-        SELECT own.key FROM latest own JOIN latest other USING (text, context, choices)
+    sql = f"""
+        SELECT own.key FROM {_LATEST} own JOIN {_LATEST} other USING (text, context, choices)
         WHERE own.set_id = $set_id AND own.private AND own.text != '' AND NOT own.archived
             AND NOT other.private AND NOT other.archived
         GROUP BY own.key, own.position ORDER BY own.position
-        """,
-        set_id=set_id,
-    )
-    return [key for (key,) in rows]
+    """
+    return tables.texts(sql, set_id=set_id)

@@ -27,7 +27,7 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = dict.fromkeys(
 )
 # These mean a fault in our SQL, not in the file.
 _OUR_FAULTS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.IntegrityError)
-# By their whole names, because a macro in the file could take a short one.
+# The functions have their full names, because a macro in the file could shadow a short one.
 _STORED_SQL = """
     SELECT view_name FROM system.main.duckdb_views() WHERE database_name = 'workspace'
     UNION SELECT function_name FROM system.main.duckdb_functions() WHERE database_name = 'workspace'
@@ -37,7 +37,7 @@ _TABLES = "SELECT table_name FROM duckdb_tables() WHERE database_name = 'workspa
 
 
 class Unreadable(JuryroomError):
-    """The file is damaged, foreign or newer, as against busy or on a full disk."""
+    """The file is damaged, foreign or newer, rather than busy or on a full disk."""
 
 
 class Tables:
@@ -60,6 +60,10 @@ class Tables:
     def typed(self, kind: Callable[..., Row], sql: str, /, **values: object) -> list[Row]:
         """The rows as a dataclass or named tuple whose fields are named as the columns are."""
         return [kind(**record) for record in self.records(sql, **values)]
+
+    def texts(self, sql: str, /, **values: object) -> list[str]:
+        """For a query that gives one column of text."""
+        return [text for (text,) in self.rows(sql, **values)]
 
     def count(self, sql: str, /, **values: object) -> int:
         """For a query that gives one whole number."""
@@ -138,10 +142,10 @@ class File:
             )
         return version
 
-    def vet(self) -> int:
-        """Its format, if it is fit to open."""
+    def check_format(self) -> int:
+        """Refuses a file that is not safe to open, and otherwise returns its format."""
         with self.attached(write=False) as tables:
-            if stored := sorted(quoted(name) for (name,) in tables.rows(_STORED_SQL)):
+            if stored := sorted(map(quoted, tables.texts(_STORED_SQL))):
                 raise Unreadable(
                     f"{self._shown} holds views, macros or triggers, which Juryroom never stores and will not run: "
                     f"{listed(stored)}. It was left as it is. If they are yours, drop them with DuckDB."
@@ -149,8 +153,8 @@ class File:
             return self.version(tables)
 
     def verify(self) -> int:
-        """As `vet`, and reads every value, which makes DuckDB check every block against its checksum."""
-        version = self.vet()
+        """As `check_format`, and reads every value, which makes DuckDB check every block against its checksum."""
+        version = self.check_format()
         with self.attached(write=False) as tables:
             for name in table_names(tables):
                 tables.rows(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {name}")
@@ -167,8 +171,8 @@ class File:
             tables.rows(migrations.LEDGER)
         self.migrate(0)
 
-    def adopt(self) -> None:
-        """Verify and upgrade a copy of someone's file. It must then have every column that a new one has."""
+    def verify_and_upgrade(self) -> None:
+        """For a copy of someone's file. It must then have every column that a new one has."""
         try:
             self.migrate(self.verify())
         except _OUR_FAULTS as error:
@@ -177,10 +181,10 @@ class File:
             missing = _columns_after(*migrations.MIGRATIONS) - _columns(tables)
         if missing:
             raise self._explain(f"it lacks the column {min(missing)}")
-        self.settle()
+        self.checkpoint()
 
-    def settle(self) -> None:
-        """Take in the log of a writer that was killed, so that the file holds everything."""
+    def checkpoint(self) -> None:
+        """Replay the log of a writer that was killed, so that the file holds everything."""
         if log_of(self.path).exists():
             with self.attached(write=True, ending="COMMIT; CHECKPOINT"):
                 pass
@@ -221,7 +225,7 @@ class File:
 
 def table_names(tables: Tables) -> list[str]:
     """Quoted, for use in SQL."""
-    return ['"{}"'.format(name.replace('"', '""')) for (name,) in tables.rows(_TABLES)]
+    return ['"{}"'.format(name.replace('"', '""')) for name in tables.texts(_TABLES)]
 
 
 def log_of(path: Path) -> Path:

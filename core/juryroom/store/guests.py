@@ -24,8 +24,7 @@ def browser_id(token: str) -> str:
 
 def holder(tables: Tables, name: str) -> str | None:
     """The id of the browser that holds this name, or FREED. None if no browser has ever held it."""
-    found: str | None = statements.stated(tables, EVERY_SET, _NAME).get(_person_id(name))
-    return found
+    return statements.stated(tables, EVERY_SET, _NAME).get(_person_id(name))
 
 
 def set_holder(tables: Tables, name: str, browser: str) -> None:
@@ -39,8 +38,7 @@ def among(tables: Tables, names: Iterable[str]) -> set[str]:
 
 
 def seen(tables: Tables, criterion_id: str, name: str) -> set[str]:
-    rows = tables.rows("SELECT name FROM statements WHERE topic = $topic", topic=_seen_topic(criterion_id, name))
-    return {item for (item,) in rows}
+    return set(tables.texts("SELECT name FROM statements WHERE topic = $topic", topic=_seen_topic(criterion_id, name)))
 
 
 def add_seen(tables: Tables, set_id: str, criterion_id: str, name: str, items: Iterable[str]) -> None:

@@ -1,9 +1,8 @@
 """Live rounds. They are statements, and so are the verdicts that wait for the reveal."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TypedDict
 
 from juryroom.domain.scales import fold
 from juryroom.store import statements
@@ -13,7 +12,7 @@ _ROUND = "live round"
 
 
 @dataclass(frozen=True)
-class Held:
+class Stored:
     """`place` counts from 0, and lies past the last item once the round has ended."""
 
     set_id: str
@@ -32,42 +31,52 @@ class Held:
         return set(self.items[self.place :]).difference(self.revealed)
 
 
-def put(tables: Tables, held: Held) -> None:
-    value = {name: part for name, part in asdict(held).items() if name not in ("set_id", "id")}
-    statements.state(tables, held.set_id, _ROUND, held.id, value)
+class Verdict(TypedDict):
+    """`value` is None for a skip. The other fields are the options of `Workspace.label`."""
+
+    annotator: str
+    value: str | None
+    note: str
+    seen: bool
+    shuffled: bool
 
 
-def every(tables: Tables) -> list[Held]:
+def put(tables: Tables, stored: Stored) -> None:
+    value = {name: part for name, part in asdict(stored).items() if name not in ("set_id", "id")}
+    statements.state(tables, stored.set_id, _ROUND, stored.id, value)
+
+
+def every(tables: Tables) -> list[Stored]:
     """Those of all sets, oldest first. Only the last can be under way."""
     sql = "SELECT set_id, name, arg_max(value, seq) FROM statements WHERE topic = $topic GROUP BY ALL ORDER BY min(seq)"
-    return [Held(set_id, id_, **json.loads(value)) for set_id, id_, value in tables.rows(sql, topic=_ROUND)]
+    return [Stored(set_id, id_, **json.loads(value)) for set_id, id_, value in tables.rows(sql, topic=_ROUND)]
 
 
 def sealed_and_revealed(tables: Tables, criterion_id: str) -> tuple[set[str], set[str]]:
     """The items that wait for their reveal, and those whose verdicts a whole room has seen."""
-    own = [held for held in every(tables) if held.criterion_id == criterion_id]
-    return {item for held in own for item in held.sealed}, {item for held in own for item in held.revealed}
+    own = [stored for stored in every(tables) if stored.criterion_id == criterion_id]
+    return {item for stored in own for item in stored.sealed}, {item for stored in own for item in stored.revealed}
 
 
-def names(tables: Tables, held: Held) -> tuple[str, str]:
-    """Of the round's set and its criterion."""
+def names(tables: Tables, stored: Stored) -> tuple[str, str]:
+    """The names of the round's set and criterion."""
     sql = "SELECT s.name, c.name FROM criteria c JOIN sets s ON s.id = set_id WHERE c.id = $id"
-    [(set_name, criterion)] = tables.rows(sql, id=held.criterion_id)
+    [(set_name, criterion)] = tables.rows(sql, id=stored.criterion_id)
     return set_name, criterion
 
 
-def put_verdict(tables: Tables, held: Held, verdict: Mapping[str, Any]) -> None:
-    """It has an `annotator`, and takes the place of their earlier one on the current item."""
-    statements.state(tables, held.set_id, _verdicts_topic(held), fold(verdict["annotator"]), verdict)
+def put_verdict(tables: Tables, stored: Stored, verdict: Verdict) -> None:
+    """It replaces that person's earlier one on the current item."""
+    statements.state(tables, stored.set_id, _verdicts_topic(stored), fold(verdict["annotator"]), verdict)
 
 
-def verdicts(tables: Tables, held: Held) -> list[dict[str, Any]]:
-    return list(statements.stated(tables, held.set_id, _verdicts_topic(held)).values())
+def verdicts(tables: Tables, stored: Stored) -> list[Verdict]:
+    return list(statements.stated(tables, stored.set_id, _verdicts_topic(stored)).values())
 
 
-def verdict_of(tables: Tables, held: Held, annotator: str) -> dict[str, Any] | None:
-    return statements.stated(tables, held.set_id, _verdicts_topic(held)).get(fold(annotator))
+def verdict_of(tables: Tables, stored: Stored, annotator: str) -> Verdict | None:
+    return statements.stated(tables, stored.set_id, _verdicts_topic(stored)).get(fold(annotator))
 
 
-def _verdicts_topic(held: Held) -> str:
-    return f"live verdict {held.id} {held.place}"
+def _verdicts_topic(stored: Stored) -> str:
+    return f"live verdict {stored.id} {stored.place}"

@@ -8,7 +8,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Literal
+from typing import Literal, NotRequired, TypedDict
 
 from juryroom.domain.records import Anchor, Criterion, digest, repeat_name
 from juryroom.domain.scales import Scale, fold
@@ -17,15 +17,27 @@ from juryroom.store.database import Tables
 Role = Literal["agents", "raters", "criteria"]
 
 
+class Member(TypedDict):
+    """A stored version. `spec` is JSON, and None if it was imported. Only a rater has a `kind`."""
+
+    id: str
+    key: str
+    name: str
+    position: int
+    spec: str | None
+    kind: NotRequired[str]
+
+
 @dataclass(frozen=True)
 class StoredCriterion:
     id: str
+    set_id: str
     criterion: Criterion
     inferred: bool
 
 
-def every(tables: Tables, role: Role, set_id: str) -> list[dict[str, Any]]:
-    return tables.records(f"FROM {role} WHERE set_id = $set_id ORDER BY position", set_id=set_id)
+def every(tables: Tables, role: Role, set_id: str) -> list[Member]:
+    return tables.typed(Member, f"FROM {role} WHERE set_id = $set_id ORDER BY position", set_id=set_id)
 
 
 def named(tables: Tables, role: Role, set_id: str, wanted: Mapping[str, Mapping[str, object]]) -> dict[str, str]:
@@ -35,7 +47,7 @@ def named(tables: Tables, role: Role, set_id: str, wanted: Mapping[str, Mapping[
     for name, columns in wanted.items():
         if fold(name) not in ids:
             rows.append({**_row(role, set_id, name, name, len(ids)), **columns})
-            ids[fold(name)] = rows[-1]["id"]
+            ids[fold(name)] = id_for(role, set_id, name)
     tables.append(role, rows)
     return {name: ids[fold(name)] for name in wanted}
 
@@ -47,17 +59,17 @@ def find(tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, o
 
 
 def specified(
-    tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, Any], version: int = 1, **columns: object
+    tables: Tables, role: Role, set_id: str, key: str, spec: Mapping[str, object], version: int = 1, **columns: object
 ) -> str:
     """The id of the version with exactly this spec. A new one takes the first free number from `version` on."""
     if found := find(tables, role, set_id, key, spec):
         return found
-    if "repeat" not in spec:
+    if not isinstance(repeat := spec.get("repeat"), int):
         return _add(tables, role, set_id, key, spec, columns, version=version)
     once = {name: value for name, value in spec.items() if name != "repeat"}
     first = specified(tables, role, set_id, key, once, version, **columns)
     [name] = (row["name"] for row in every(tables, role, set_id) if row["id"] == first)
-    return _add(tables, role, set_id, key, spec, columns, name=repeat_name(name, spec["repeat"]))
+    return _add(tables, role, set_id, key, spec, columns, name=repeat_name(name, repeat))
 
 
 def make_newest(tables: Tables, set_id: str, key: str, spec: Mapping[str, object]) -> None:
@@ -66,9 +78,7 @@ def make_newest(tables: Tables, set_id: str, key: str, spec: Mapping[str, object
     ordered = sorted(versions, key=lambda row: json.loads(row["spec"] or "{}") | {"repeat": 0} == {**spec, "repeat": 0})
     for row, place in zip(ordered, versions, strict=True):
         if row is not place:
-            tables.rows(
-                "UPDATE raters SET position = $position WHERE id = $id", id=row["id"], position=place["position"]
-            )
+            _update(tables, "raters", row["id"], position=place["position"])
 
 
 def imported_raters(tables: Tables, set_id: str, wanted: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
@@ -85,25 +95,19 @@ def imported_raters(tables: Tables, set_id: str, wanted: Mapping[str, Mapping[st
 
 def criteria(tables: Tables, set_id: str) -> list[StoredCriterion]:
     stored = []
-    for row in every(tables, "criteria", set_id):
+    for row in tables.records("FROM criteria WHERE set_id = $set_id ORDER BY position", set_id=set_id):
         spec = json.loads(row["spec"] or "{}")
         scale = Scale(row["scale_kind"], tuple(row["scale_values"]))
         words = spec.get("description", ""), spec.get("levels", {}), spec.get("rubric", "")
         criterion = Criterion(row["name"], scale, *words, tuple(Anchor(**entry) for entry in spec.get("anchors", ())))
-        stored.append(StoredCriterion(row["id"], criterion, row["scale_inferred"]))
+        stored.append(StoredCriterion(row["id"], set_id, criterion, row["scale_inferred"]))
     return stored
 
 
 def imported_criterion(tables: Tables, set_id: str, name: str, scale: Scale, *, inferred: bool) -> str:
-    criterion_id = named(tables, "criteria", set_id, {name: _scale_columns(scale, inferred)})[name]
-    tables.rows(
-        """
-        UPDATE criteria SET scale_kind = $scale_kind, scale_values = $scale_values, scale_inferred = $scale_inferred
-        WHERE id = $id
-        """,
-        id=criterion_id,
-        **_scale_columns(scale, inferred),
-    )
+    columns = _scale_columns(scale, inferred)
+    criterion_id = named(tables, "criteria", set_id, {name: columns})[name]
+    _update(tables, "criteria", criterion_id, **columns)
     return criterion_id
 
 
@@ -125,14 +129,15 @@ def rubric_criterion(tables: Tables, set_id: str, criterion: Criterion) -> str:
     for stored in criteria(tables, set_id):
         twin = stored.criterion
         if not twin.rubric and (fold(twin.name), twin.scale) == (fold(criterion.name), criterion.scale):
-            tables.rows(
-                "UPDATE criteria SET key = $key, spec = $spec, scale_inferred = false WHERE id = $id",
-                key=criterion.name,
-                spec=json.dumps(_spec(criterion), sort_keys=True),
-                id=stored.id,
-            )
+            spec = json.dumps(_spec(criterion), sort_keys=True)
+            _update(tables, "criteria", stored.id, key=criterion.name, spec=spec, scale_inferred=False)
             return stored.id
     return _add(tables, "criteria", set_id, criterion.name, _spec(criterion), _scale_columns(criterion.scale, False))
+
+
+def _update(tables: Tables, role: Role, id_: str, **columns: object) -> None:
+    changes = ", ".join(f"{name} = ${name}" for name in columns)
+    tables.rows(f"UPDATE {role} SET {changes} WHERE id = $id", id=id_, **columns)
 
 
 def _spec(criterion: Criterion) -> dict[str, object]:
@@ -161,12 +166,12 @@ def _add(
     name = next(name for name in names if fold(name) not in taken)
     row = _row(role, set_id, key, name, len(taken))
     tables.append(role, [{**row, "spec": json.dumps(spec, sort_keys=True), **columns}])
-    return str(row["id"])
+    return id_for(role, set_id, name)
 
 
 def id_for(role: Role, set_id: str, name: str) -> str:
     return digest(role, set_id, name)
 
 
-def _row(role: Role, set_id: str, key: str, name: str, position: int) -> dict[str, Any]:
+def _row(role: Role, set_id: str, key: str, name: str, position: int) -> dict[str, object]:
     return {"id": id_for(role, set_id, name), "set_id": set_id, "key": key, "name": name, "position": position}

@@ -1,7 +1,7 @@
 """Annotators, and the items that each is asked to label."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -15,6 +15,13 @@ _ASKED_FOR = """
         UNION SELECT item_id FROM assignments WHERE criterion_id = $criterion_id
     )
 """
+
+
+class Annotator(NamedTuple):
+    name: str
+    field: str = ""
+    experience: str = ""
+    archived: bool = False
 
 
 def assignments(tables: Tables, criterion_id: str) -> pd.DataFrame:
@@ -41,7 +48,7 @@ def add_assignments(
 
 
 def assigned_criteria(tables: Tables) -> list[str]:
-    return [id_ for (id_,) in tables.rows("SELECT DISTINCT criterion_id FROM assignments")]
+    return tables.texts("SELECT DISTINCT criterion_id FROM assignments")
 
 
 def answered(tables: Tables, criterion_id: str, *, asked_for: bool = False) -> pd.DataFrame:
@@ -58,17 +65,16 @@ def answered(tables: Tables, criterion_id: str, *, asked_for: bool = False) -> p
     )
 
 
-def annotators(tables: Tables) -> list[dict[str, Any]]:
-    return tables.records(
-        """
+def annotators(tables: Tables) -> list[Annotator]:
+    sql = """
         SELECT name, field, experience, archived FROM annotators
         QUALIFY seq = max(seq) OVER (PARTITION BY name) ORDER BY min(seq) OVER (PARTITION BY name)
-        """
-    )
+    """
+    return tables.typed(Annotator, sql)
 
 
-def add_annotator(tables: Tables, row: Mapping[str, Any]) -> None:
-    tables.append("annotators", [dict(row)])
+def add_annotator(tables: Tables, annotator: Annotator) -> None:
+    tables.append("annotators", [annotator._asdict()])
 
 
 def raters(tables: Tables) -> list[tuple[str, bool]]:
@@ -78,10 +84,9 @@ def raters(tables: Tables) -> list[tuple[str, bool]]:
 
 def names_with_work(tables: Tables) -> list[str]:
     """Those under which a label, a ruling or a round's score is stored, in any set."""
-    rows = tables.rows(
+    return tables.texts(
         """
         SELECT name FROM raters WHERE kind = 'human'
         UNION SELECT annotator FROM rulings WHERE annotator != '' UNION SELECT annotator FROM round_scores
         """
     )
-    return [name for (name,) in rows]

@@ -1,4 +1,4 @@
-"""Delete rows, and with them all that rests on them. store/registry.py says what rests on what."""
+"""Delete rows, and with them all that depends on them. store/registry.py says what depends on what."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,16 +7,9 @@ from typing import Any
 
 from juryroom.store import trimming
 from juryroom.store.database import Database, Tables
-from juryroom.store.members import Role
 from juryroom.store.registry import TABLES
 
 _OF_SET = "set_id = $set_id"
-# Where each kind of member has its results, and the column that names it there.
-_RESULTS: dict[Role, tuple[str, str]] = {
-    "agents": ("answers", "agent_id"),
-    "raters": ("ratings", "rater_id"),
-    "criteria": ("ratings", "criterion_id"),
-}
 
 
 def sweep(tables: Tables) -> None:
@@ -26,7 +19,7 @@ def sweep(tables: Tables) -> None:
             tables.rows(f"DELETE FROM {name} WHERE ({table.needs}) IS NOT TRUE")
 
 
-def census(tables: Tables) -> Counter[str]:
+def count_all(tables: Tables) -> Counter[str]:
     """How many there are of each thing that a confirmation counts, in the whole workspace."""
     found: Counter[str] = Counter()
     for name, table in TABLES.items():
@@ -36,7 +29,7 @@ def census(tables: Tables) -> Counter[str]:
     return found
 
 
-def note(tables: Tables) -> None:
+def _note_removal(tables: Tables) -> None:
     """Tell the caches of every process that rows were deleted."""
     tables.rows("INSERT INTO removals DEFAULT VALUES")
 
@@ -46,14 +39,14 @@ def remove_set(tables: Tables, set_id: str) -> None:
     tables.rows("DELETE FROM sets WHERE id = $set_id", set_id=set_id)
     sweep(tables)
     trimming.trim_readings(tables)
-    note(tables)
+    _note_removal(tables)
 
 
 @contextmanager
 def from_set(tables: Tables, set_id: str) -> Iterator[None]:
-    """The block deletes some of a set's rows. Afterwards all that rested on them goes, and what is left is mended."""
+    """The block deletes some of a set's rows. Afterwards all that depended on them goes, and what is left is mended."""
     trimming.remember(tables, set_id)
-    had_results = {role: _with_results(tables, role, set_id) for role in _RESULTS}
+    had_results = {role: _with_results(tables, role, set_id) for role in TABLES if TABLES[role].has_results}
     yield
     trimming.follow_questions(tables, set_id)
     named = trimming.members_gone(tables)
@@ -64,10 +57,10 @@ def from_set(tables: Tables, set_id: str) -> Iterator[None]:
     trimming.trim_all(tables, set_id, named)
     sweep(tables)
     trimming.renumber(tables, set_id)
-    note(tables)
+    _note_removal(tables)
 
 
-def delete_members(tables: Tables, role: Role, ids: Sequence[str]) -> None:
+def delete_members(tables: Tables, role: str, ids: Sequence[str]) -> None:
     tables.rows(f"DELETE FROM {role} WHERE id IN (SELECT unnest($ids::TEXT[]))", ids=list(ids))
 
 
@@ -87,14 +80,11 @@ def delete_statements(tables: Tables, set_id: str, topic: str, name: str) -> Non
 def delete_shared(tables: Tables, table: str, name: str) -> None:
     """Every version of a rubric, or of a saved agent or judge."""
     tables.rows(f"DELETE FROM {table} WHERE name = $name", name=name)
-    note(tables)
+    _note_removal(tables)
 
 
-def _with_results(tables: Tables, role: Role, set_id: str) -> set[str]:
-    table, column = _RESULTS[role]
-    ruled = " OR id IN (SELECT criterion_id FROM rulings)" if role == "criteria" else ""
-    sql = f"SELECT id FROM {role} WHERE {_OF_SET} AND (id IN (SELECT {column} FROM {table}){ruled})"
-    return {id_ for (id_,) in tables.rows(sql, set_id=set_id)}
+def _with_results(tables: Tables, role: str, set_id: str) -> set[str]:
+    return set(tables.texts(f"SELECT id FROM {role} WHERE {_OF_SET} AND ({TABLES[role].has_results})", set_id=set_id))
 
 
 def came_recorded(tables: Tables, set_id: str) -> bool:
@@ -118,7 +108,7 @@ def jobs(tables: Tables, set_id: str) -> list[dict[str, Any]]:
 
 
 class Within(Database):
-    """Makes the blocks of code that wants a database part of one that is open, and so of its transaction."""
+    """A database whose blocks all run inside one block that is already open, and so in its transaction."""
 
     def __init__(self, database: Database, tables: Tables) -> None:
         self.folder, self._tables = database.folder, tables

@@ -1,8 +1,7 @@
 """Calibration rounds, and the practice scores given in them."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import pandas as pd
 
@@ -11,24 +10,46 @@ from juryroom.store.database import Tables
 from juryroom.store.public import private_items
 
 
-def of_criterion(tables: Tables, criterion_id: str) -> list[dict[str, Any]]:
-    """Oldest first, each with its `id`, `number`, `people` and `examples`, which have their `place` from 1.
+class Example(TypedDict):
+    """A copy of an item's texts, with its known score as `key`. Its `place` counts from 1, and is not stored."""
 
-    An example whose question is private by now is left out, unless the round was started as `private`.
-    """
+    place: NotRequired[int]
+    item: str
+    question_id: str
+    question: str
+    references: list[str]
+    answers: list[str]
+    key: str
+    key_source: str
+    key_note: str
+
+
+class StoredRound(TypedDict):
+    id: str
+    number: int
+    people: list[str]
+    examples: list[Example]
+    private: bool
+
+
+def of_criterion(tables: Tables, criterion_id: str) -> list[StoredRound]:
+    """Oldest first. An example whose question is private by now is left out, unless the round is `private` too."""
     sql = "SELECT id, number, examples FROM rounds WHERE criterion_id = $criterion_id ORDER BY number"
-    rows = tables.rows(sql, criterion_id=criterion_id)
-    every = [{"id": id_, "number": number, **json.loads(content)} for id_, number, content in rows]
-    private = private_items(tables, criterion_id) if every else set()
-    for held in every:
-        left_out = set() if held.get("private") else private
-        placed = ({"place": place, **one} for place, one in enumerate(held["examples"], start=1) if one)
-        held["examples"] = [one for one in placed if one["item"] not in left_out]
-    return every
+    rows, found = tables.rows(sql, criterion_id=criterion_id), []
+    hidden = private_items(tables, criterion_id) if rows else set()
+    for id_, number, text in rows:
+        content = json.loads(text)
+        private, numbered = "private" in content, enumerate(content["examples"], start=1)
+        kept = [{"place": at} | one for at, one in numbered if one and (private or one["item"] not in hidden)]
+        found.append(StoredRound(id=id_, number=number, people=content["people"], examples=kept, private=private))
+    return found
 
 
-def add(tables: Tables, criterion_id: str, number: int, content: Mapping[str, Any]) -> None:
-    # With the content, because a removal can give an earlier round another number.
+def add(
+    tables: Tables, criterion_id: str, number: int, people: list[str], examples: list[Example], *, private: bool
+) -> None:
+    content = {"people": people, "examples": examples, **({"private": True} if private else {})}
+    # The id covers the content, because a removal can give an earlier round another number.
     row = {"id": digest("round", criterion_id, number, content), "criterion_id": criterion_id, "number": number}
     tables.append("rounds", [row | {"examples": json.dumps(content)}])
 

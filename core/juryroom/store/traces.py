@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from juryroom.store.file import File, Tables, table_names
-from juryroom.store.registry import TABLES
+from juryroom.store.file import File, Tables
+from juryroom.store.registry import with_column
 
 # A shorter text, such as "Yes", is in other places by chance.
 _SHORTEST_QUOTE = 16
@@ -20,54 +20,42 @@ def marks(tables: Tables) -> Counter[Mark]:
 
     If a removal lowers a mark's count, a copy of the workspace that has this mark holds some of what was removed.
     """
-    present, found = table_names(tables), Counter[Mark]()
-    for name, table in TABLES.items():
-        if table.dated and f'"{name}"' in present:
-            rows = tables.rows(f"SELECT epoch_us(created), count(*) FROM {name} GROUP BY ALL")
-            found.update({(name, moment): count for moment, count in rows})
-    found.update(("basis", basis) for (basis,) in tables.rows("SELECT DISTINCT basis FROM questions"))
+    found = Counter[Mark](("basis", basis) for basis in tables.texts("SELECT DISTINCT basis FROM questions"))
+    for name in with_column(tables, "created"):
+        rows = tables.rows(f"SELECT epoch_us(created), count(*) FROM {name} GROUP BY ALL")
+        found.update({(name, moment): count for moment, count in rows})
     return found
 
 
 def held_in(backup: Path, removed: Collection[Mark]) -> bool:
     """Raises JuryroomError if the file cannot be read."""
     with closing(File(backup, backup, "")) as file:
-        file.vet()
+        file.check_format()
         with file.attached(write=False) as tables:
             return not marks(tables).keys().isdisjoint(removed)
 
 
 def quotes(tables: Tables, set_id: str) -> set[tuple[str, str]]:
-    """Each of a set's questions and answers that is also somewhere else, after the name of that place."""
-    shared = tables.rows(
-        """
-        SELECT 'rubric ' || name, criteria FROM rubrics
-        UNION SELECT role || ' ' || name, definition FROM saved_models
-        """
-    )
-    texts = {(place, text) for place, stored in shared for text in _strings(json.loads(stored))}
-    long = [(place, text) for place, text in texts if len(text) >= _SHORTEST_QUOTE]
-    return set(
-        tables.rows(
-            """
-            WITH wordings AS (
-                SELECT DISTINCT set_id, v.text FROM variants v JOIN questions q ON q.id = question_id WHERE v.text != ''
-            ),
-            own AS (
-                SELECT text FROM wordings WHERE set_id = $set_id
-                UNION ALL SELECT text FROM answers WHERE set_id = $set_id AND status != 'failed'
-            )
-            SELECT 'set ' || name, text FROM wordings JOIN sets ON id = set_id
-            WHERE set_id != $set_id AND text IN (SELECT text FROM wordings WHERE set_id = $set_id)
-            UNION SELECT place, text FROM (FROM own WHERE length(text) >= $shortest)
-            JOIN (SELECT unnest($places::TEXT[]) AS place, unnest($texts::TEXT[]) AS whole) ON contains(whole, text)
-            """,
-            set_id=set_id,
-            shortest=_SHORTEST_QUOTE,
-            places=[place for place, _ in long],
-            texts=[text for _, text in long],
+    """Each of a set's questions and answers that is also stored somewhere else, as (that place, the text)."""
+    sql = """
+        SELECT 'rubric ' || name, criteria FROM rubrics UNION SELECT role || ' ' || name, definition FROM saved_models
+    """
+    shared = {(place, text) for place, stored in tables.rows(sql) for text in _long_texts(json.loads(stored))}
+    sql = """
+        WITH wordings AS (
+            SELECT DISTINCT set_id, v.text FROM variants v JOIN questions q ON q.id = question_id WHERE v.text != ''
+        ),
+        own AS (
+            SELECT text FROM wordings WHERE set_id = $set_id
+            UNION ALL SELECT text FROM answers WHERE set_id = $set_id AND status != 'failed'
         )
-    )
+        SELECT 'set ' || name, text FROM wordings JOIN sets ON id = set_id
+        WHERE set_id != $set_id AND text IN (SELECT text FROM wordings WHERE set_id = $set_id)
+        UNION SELECT place, text FROM (FROM own WHERE length(text) >= $shortest)
+        JOIN (SELECT unnest($places::TEXT[]) AS place, unnest($texts::TEXT[]) AS whole) ON contains(whole, text)
+    """
+    places, texts = [place for place, _ in shared], [text for _, text in shared]
+    return set(tables.rows(sql, set_id=set_id, shortest=_SHORTEST_QUOTE, places=places, texts=texts))
 
 
 def shown_to(tables: Tables, member_id: str) -> list[str]:
@@ -79,12 +67,12 @@ def shown_to(tables: Tables, member_id: str) -> list[str]:
                 OR answer_id IN (SELECT id FROM answers WHERE agent_id = $id)
         )
     """
-    return [key for (key,) in tables.rows(sql, id=member_id)]
+    return tables.texts(sql, id=member_id)
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
+def _long_texts(value: object) -> Iterator[str]:
+    if isinstance(value, str) and len(value) >= _SHORTEST_QUOTE:
         yield value
     elif isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
-            yield from _strings(part)
+            yield from _long_texts(part)

@@ -5,14 +5,14 @@
 
 import json
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from juryroom.domain.records import ORIGINAL, digest
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError
 from juryroom.store import live, runs
 from juryroom.store.database import Tables
-from juryroom.store.registry import READING
+from juryroom.store.registry import OF_A_CHECK, TABLES, with_column
 
 TRIMMED = "Part of this run was removed from the set. Its counts are from before that."
 
@@ -37,17 +37,15 @@ _HAD = {
     "settled": _SETTLED,
 }
 _IDS_GONE = "SELECT id FROM had_ids EXCEPT SELECT id FROM items EXCEPT SELECT id FROM criteria"
-# For each table that counts its rows from a number: the column, what it counts within, and the first number.
-_NUMBERED = {
-    "questions": ("position", "set_id", 1),
-    "agents": ("position", "set_id", 0),
-    "raters": ("position", "set_id", 0),
-    "criteria": ("position", "set_id", 0),
-    "picks": ("position", "criterion_id", 1),
-    "rounds": ("number", "criterion_id", 1),
-}
 
-Member = dict[str, Any]
+
+class Removed(NamedTuple):
+    """An agent or a rater that the set had. `kind` is "agent", or the kind of rater."""
+
+    id: str
+    name: str
+    spec: str | None
+    kind: str
 
 
 def remember(tables: Tables, set_id: str) -> None:
@@ -55,16 +53,17 @@ def remember(tables: Tables, set_id: str) -> None:
         tables.rows(f"CREATE OR REPLACE TEMP TABLE had_{name} AS {query}", set_id=set_id)
 
 
-def members_gone(tables: Tables) -> list[Member]:
-    return tables.records("FROM had_members WHERE id NOT IN (SELECT id FROM agents UNION ALL SELECT id FROM raters)")
+def members_gone(tables: Tables) -> list[Removed]:
+    sql = "FROM had_members WHERE id NOT IN (SELECT id FROM agents UNION ALL SELECT id FROM raters)"
+    return tables.typed(Removed, sql)
 
 
 def follow_questions(tables: Tables, set_id: str) -> None:
     """An item whose version of a question is gone moves to another version that showed its raters the same."""
     tables.rows(
         """
-        UPDATE items SET question_id = heir FROM (
-            SELECT i.id AS item, arg_max(q.id, version) AS heir FROM items i
+        UPDATE items SET question_id = successor FROM (
+            SELECT i.id AS item, arg_max(q.id, version) AS successor FROM items i
             JOIN questions q ON q.set_id = i.set_id AND q.basis = i.basis
             JOIN variants v ON v.question_id = q.id AND v.id = i.variant_id
             WHERE i.set_id = $set_id AND i.question_id NOT IN (SELECT id FROM questions) GROUP BY i.id
@@ -74,10 +73,10 @@ def follow_questions(tables: Tables, set_id: str) -> None:
     )
 
 
-def trim_all(tables: Tables, set_id: str, named: Sequence[Member]) -> None:
-    """`named` are the agents and raters that were removed by name, as against those that lost their last result."""
-    gone, ids = members_gone(tables), {id_ for (id_,) in tables.rows(_IDS_GONE)}
-    people = {fold(one["name"]) for one in named if one["kind"] == "human"}
+def trim_all(tables: Tables, set_id: str, named: Sequence[Removed]) -> None:
+    """`named` are the agents and raters that were removed by name, rather than those that lost their last result."""
+    gone, ids = members_gone(tables), set(tables.texts(_IDS_GONE))
+    people = {fold(one.name) for one in named if one.kind == "human"}
     _trim_plans(tables, set_id, named, gone)
     _trim_draws(tables, set_id, gone)
     _trim_rounds(tables, set_id, ids, people)
@@ -93,7 +92,7 @@ def trim_all(tables: Tables, set_id: str, named: Sequence[Member]) -> None:
         ))
         """,
         set_id=set_id,
-        names=[one["name"] for one in gone if one["kind"] != "agent"],
+        names=[one.name for one in gone if one.kind != "agent"],
     )
     # A criterion's aim and panel. The record of which items a person has seen stays, in case they come back.
     tables.rows(
@@ -105,7 +104,7 @@ def trim_readings(tables: Tables) -> None:
     """A check's calls are known by their question's key, since it may have shown the options in another order."""
     tables.rows(
         f"""
-        DELETE FROM calls WHERE {READING} AND variant_id NOT IN (SELECT id FROM variants)
+        DELETE FROM calls WHERE {OF_A_CHECK} AND variant_id NOT IN (SELECT id FROM variants)
             AND question IN (SELECT key FROM had_wordings WHERE variant_id NOT IN (SELECT id FROM variants))
         """
     )
@@ -114,12 +113,12 @@ def trim_readings(tables: Tables) -> None:
 def trim_indicators(tables: Tables, set_id: str, keys: Collection[str]) -> None:
     """Call before the questions go. Values name them by id or by text. Sets share values, so the rest are copied."""
     sql = f"SELECT text FROM questions WHERE {_OF_SET} AND key IN (SELECT unnest($keys::TEXT[])) AND text != ''"
-    texts = {fold(text) for (text,) in tables.rows(sql, set_id=set_id, keys=list(keys))}
+    texts = set(map(fold, tables.texts(sql, set_id=set_id, keys=list(keys))))
     sql = f"SELECT DISTINCT value->>'values' FROM statements WHERE {_OF_SET} AND topic = 'indicator' AND value NOT NULL"
-    for (old,) in tables.rows(sql, set_id=set_id):
-        given = tables.rows("SELECT DISTINCT question FROM indicator_values WHERE id = $old", old=old)
-        if named := sorted(name for (name,) in given if name in keys or fold(name) in texts):
-            [(left,)] = tables.rows(
+    for old in tables.texts(sql, set_id=set_id):
+        given = tables.texts("SELECT DISTINCT question FROM indicator_values WHERE id = $old", old=old)
+        if named := sorted(name for name in given if name in keys or fold(name) in texts):
+            left = tables.count(
                 """
                 INSERT INTO indicator_values SELECT * REPLACE ($new AS id) FROM indicator_values
                 WHERE id = $old AND question NOT IN (SELECT unnest($named::TEXT[])) ORDER BY rowid
@@ -142,7 +141,8 @@ def trim_indicators(tables: Tables, set_id: str, keys: Collection[str]) -> None:
 
 def renumber(tables: Tables, set_id: str) -> None:
     """Close the gaps, because a new row takes its number from the count of those before it."""
-    for table, (column, within, first) in _NUMBERED.items():
+    numbered = {name: table.numbered for name, table in TABLES.items() if table.numbered}
+    for table, (column, within, first) in numbered.items():
         tables.rows(
             f"""
             UPDATE {table} SET {column} = closed FROM (
@@ -155,26 +155,21 @@ def renumber(tables: Tables, set_id: str) -> None:
         )
 
 
-def _trim_plans(tables: Tables, set_id: str, named: Sequence[Member], gone: Sequence[Member]) -> None:
+def _trim_plans(tables: Tables, set_id: str, named: Sequence[Removed], gone: Sequence[Removed]) -> None:
     """Resuming a run must not bring back what was removed. A run with no question or no agent left goes too."""
-    heirs = dict(
-        tables.rows(
-            """
-            SELECT had.question_id, arg_max(q.id, (q.id = had.question_id, q.basis = had.basis, version))
-            FROM had_wordings had JOIN variants v ON v.id = had.variant_id JOIN questions q ON q.id = v.question_id
-            WHERE had.level = $original AND q.set_id = $set_id GROUP BY ALL
-            """,
-            set_id=set_id,
-            original=ORIGINAL,
-        )
-    )
-    agents = [json.loads(one["spec"]) for one in named if one["spec"] and one["kind"] == "agent"]
-    judges = [json.loads(one["spec"]) for one in named if one["spec"] and one["kind"] != "agent"]
-    stored = {one["name"] for one in gone if one["kind"] == "agent"}
+    sql = """
+        SELECT had.question_id, arg_max(q.id, (q.id = had.question_id, q.basis = had.basis, version))
+        FROM had_wordings had JOIN variants v ON v.id = had.variant_id JOIN questions q ON q.id = v.question_id
+        WHERE had.level = $original AND q.set_id = $set_id GROUP BY ALL
+    """
+    successors = dict(tables.rows(sql, set_id=set_id, original=ORIGINAL))
+    agents = [json.loads(one.spec) for one in named if one.spec and one.kind == "agent"]
+    judges = [json.loads(one.spec) for one in named if one.spec and one.kind != "agent"]
+    stored = {one.name for one in gone if one.kind == "agent"}
     for run in runs.of_set(tables, set_id):
         plan = run["plan"]
         left = {
-            "question_ids": [heirs[id_] for id_ in plan["question_ids"] if id_ in heirs],
+            "question_ids": [successors[id_] for id_ in plan["question_ids"] if id_ in successors],
             "agents": [
                 spec
                 for spec in plan["agents"]
@@ -185,22 +180,22 @@ def _trim_plans(tables: Tables, set_id: str, named: Sequence[Member], gone: Sequ
         if not left["question_ids"] or not left["agents"]:
             tables.rows("DELETE FROM runs WHERE id = $id", id=run["id"])
         elif plan | left != plan:
-            _replan(tables, run, plan | left)
+            # A run's id is the digest of its plan. It gets another, so that launching the old plan is a new run.
+            new_id = digest(run["id"], run["number"])
+            _change_run(tables, run["id"], new_id, json.dumps(plan | left))
+            if any(len(left[part]) < len(plan[part]) for part in left):
+                tables.rows("UPDATE run_progress SET message = $message WHERE run_id = $id", id=new_id, message=TRIMMED)
 
 
-def _replan(tables: Tables, run: dict[str, Any], plan: dict[str, Any]) -> None:
-    """A run's id is the digest of its plan. It gets another, so that launching the old plan again is a new run."""
-    ids = {"old": run["id"], "new": digest(run["id"], run["number"])}
-    tables.rows("UPDATE runs SET id = $new, plan = $plan WHERE id = $old", plan=json.dumps(plan), **ids)
-    for table in ("answers", "ratings", "calls", "run_items", "run_progress", "draws"):
-        tables.rows(f"UPDATE {table} SET run_id = $new WHERE run_id = $old", **ids)
-    if any(len(plan[part]) < len(run["plan"][part]) for part in ("question_ids", "agents", "judges")):
-        tables.rows("UPDATE run_progress SET message = $message WHERE run_id = $new", new=ids["new"], message=TRIMMED)
+def _change_run(tables: Tables, old_id: str, new_id: str, plan: str) -> None:
+    tables.rows("UPDATE runs SET id = $new, plan = $plan WHERE id = $old", old=old_id, new=new_id, plan=plan)
+    for table in with_column(tables, "run_id"):
+        tables.rows(f"UPDATE {table} SET run_id = $new WHERE run_id = $old", old=old_id, new=new_id)
 
 
-def _trim_draws(tables: Tables, set_id: str, gone: Sequence[Member]) -> None:
+def _trim_draws(tables: Tables, set_id: str, gone: Sequence[Removed]) -> None:
     """A draw stays a random sample of the items that are left, whoever's verdicts made its strata."""
-    removed = {one["id"] for one in gone}
+    removed = {one.id for one in gone}
     for id_, judges in tables.rows(f"SELECT id, judges FROM draws WHERE {_OF_CRITERIA}", set_id=set_id):
         if not removed.isdisjoint(judges):
             kept = [place for place, judge in enumerate(judges, start=1) if judge not in removed]
@@ -254,14 +249,9 @@ def _trim_live_rounds(tables: Tables, set_id: str, ids: Collection[str]) -> None
 
 def _trim_people(tables: Tables, set_id: str, people: Collection[str]) -> None:
     sql = f"SELECT DISTINCT annotator FROM assignments WHERE {_OF_CRITERIA}"
-    spellings = [name for (name,) in tables.rows(sql, set_id=set_id) if fold(name) in people]
+    spellings = [name for name in tables.texts(sql, set_id=set_id) if fold(name) in people]
     sql = f"DELETE FROM assignments WHERE {_OF_CRITERIA} AND annotator IN (SELECT unnest($names::TEXT[]))"
     tables.rows(sql, set_id=set_id, names=spellings)
-    tables.rows(
-        f"""
-        DELETE FROM statements
-        WHERE {_OF_SET} AND starts_with(topic, 'live verdict') AND name IN (SELECT unnest($names::TEXT[]))
-        """,
-        set_id=set_id,
-        names=list(people),
-    )
+    for person in people:
+        sql = f"DELETE FROM statements WHERE {_OF_SET} AND starts_with(topic, 'live verdict') AND name = $name"
+        tables.rows(sql, set_id=set_id, name=person)

@@ -7,7 +7,7 @@ from juryroom.store.database import Tables
 
 def withdraw_imported(tables: Tables, rater_id: str, criterion_ids: Sequence[str], item_ids: Sequence[str]) -> int:
     """Returns how many ratings were withdrawn. Those given here, in a run or as a label, stay."""
-    [(count,)] = tables.rows(
+    return tables.count(
         """
         INSERT INTO ratings (item_id, criterion_id, rater_id, shown_order, status, justification)
         SELECT item_id, criterion_id, rater_id, shown_order, 'retracted', '' FROM ratings
@@ -20,4 +20,3 @@ def withdraw_imported(tables: Tables, rater_id: str, criterion_ids: Sequence[str
         criterion_ids=list(criterion_ids),
         item_ids=list(item_ids),
     )
-    return int(count)

@@ -8,7 +8,7 @@ TAB = """
 import pandas as pd
 import streamlit as st
 from juryroom import JuryroomError
-from juryroom_studio import switching
+from juryroom_studio.state import switching
 
 def save():
     try:

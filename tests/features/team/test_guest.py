@@ -7,7 +7,7 @@ import pytest
 from juryroom import JuryroomError, Workspace
 from juryroom.features.base import FOR_GUESTS
 from juryroom.features.team.guest import Guest
-from juryroom.store import public
+from juryroom.store.registry import TABLES, with_column
 
 SECRET = "zebrafish"
 OWN = {name for name in vars(Guest) if not name.startswith("_")} - {"join", "hidden", "has_name", "withheld"}
@@ -55,7 +55,9 @@ def test_every_method_is_classed():
 def test_every_table_is_classed(workspace):
     with workspace._database.read() as tables:
         stored = [name for (name,) in tables.rows("SHOW TABLES")]
-    assert sorted([*public.WHOLE, *public.CUT, *public.CLOSED]) == sorted(stored)
+        dated = with_column(tables, "created")
+    assert sorted(TABLES) == sorted(stored)
+    assert sorted(name for name, table in TABLES.items() if table.dated) == sorted(dated)
 
 
 def test_a_guest_is_refused_all_else(workspace):

@@ -1,17 +1,14 @@
 """The methods that `backups` gives a workspace."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
 from juryroom.features.backups import backups
-from juryroom.features.backups.backups import Source
+from juryroom.features.backups.backups import Source, locate
 from juryroom.features.base import Base
 from juryroom.store.database import Database
-from juryroom.store.location import locate
 
 
 class BackupsApi(Base):

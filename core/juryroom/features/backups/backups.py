@@ -16,8 +16,11 @@ from juryroom.errors import JuryroomError
 from juryroom.jobs import job
 from juryroom.store import backups, file, origin, traces
 from juryroom.store.backups import EXTENSION
+from juryroom.store.backups import generation as generation
 from juryroom.store.database import FILE_NAME, Database, main_file, turn
 from juryroom.store.file import File, Unreadable
+from juryroom.store.location import VARIABLE as VARIABLE
+from juryroom.store.location import locate as locate
 from juryroom.store.traces import Mark
 
 Source = str | Path | io.BytesIO
@@ -40,7 +43,7 @@ def back_up(database: Database, out: str | Path | None, *, force: bool = False) 
         scratch.note_written(path)
     if path not in _own(database.folder):
         elsewhere = dict.fromkeys(map(str, [*_elsewhere(database), path]))
-        scratch.write_note(_record(database), json.dumps(list(elsewhere)).encode())
+        scratch.write_note(_list_file(database), json.dumps(list(elsewhere)).encode())
     return path
 
 
@@ -88,7 +91,7 @@ def _own(folder: Path) -> list[Path]:
 def _elsewhere(database: Database) -> list[Path]:
     """The backups that this user wrote outside the workspace's own folder of them, and that are still there."""
     try:
-        return [path for path in map(Path, json.loads(_record(database).read_bytes())) if path.is_file()]
+        return [path for path in map(Path, json.loads(_list_file(database).read_bytes())) if path.is_file()]
     except (OSError, ValueError):
         return []
 
@@ -98,13 +101,13 @@ def _same_workspace(database: Database, backup: Path) -> bool:
     with database.read() as tables:
         created = origin.created(tables)
     with closing(File(backup, backup, "It was not deleted.")) as copy:
-        copy.vet()
+        copy.check_format()
         with copy.attached(write=False) as tables:
             return origin.created(tables) == created
 
 
-def _record(database: Database) -> Path:
-    """In the user's own folder, so that no workspace can name a file for deletion."""
+def _list_file(database: Database) -> Path:
+    """It lists the backups written elsewhere. In the user's own folder, no workspace can add a file to delete."""
     with database.read() as tables:
         return scratch.home() / "backups" / f"{digest(origin.created(tables))}.json"
 
@@ -113,15 +116,10 @@ def holds_workspace(folder: Path) -> bool:
     return os.path.isfile(folder / FILE_NAME)  # noqa: PTH113 (Path's raises for a folder that may not be read)
 
 
-def generation(folder: Path) -> bytes:
-    """Changes whenever a backup is restored there."""
-    return backups.generation(folder)
-
-
 def kept(folder: Path) -> pd.DataFrame:
     found = [(path, path.stat()) for path in (folder / backups.FOLDER).glob(f"*{EXTENSION}") if path.is_file()]
     rows = [
-        (str(path), f"{datetime.fromtimestamp(about.st_mtime, UTC):%Y-%m-%dT%H:%M:%SZ}", _why(path), about.st_size)
+        (str(path), f"{datetime.fromtimestamp(about.st_mtime, UTC):%Y-%m-%dT%H:%M:%SZ}", _reason(path), about.st_size)
         for path, about in sorted(found, key=lambda entry: entry[1].st_mtime_ns, reverse=True)
     ]
     return pd.DataFrame(rows, columns=["file", "created", "reason", "bytes"])
@@ -141,11 +139,11 @@ def restore(folder: Path, source: Source) -> Path | None:
         with backups.scratch(present.path) as draft:
             _fetch(source, draft)
             with closing(File(draft, name, "Nothing was restored. Choose another backup.")) as copy:
-                copy.adopt()
+                copy.verify_and_upgrade()
             with turn(folder):
                 if job.any_held(folder):
                     raise JuryroomError(_BUSY.format(folder))
-                before = _set_aside(present)
+                before = _back_up_present(present)
                 backups.next_generation(folder)
                 backups.put(draft, present.path, (present.path if present.path.exists() else draft).stat().st_mode)
     return before
@@ -163,12 +161,12 @@ def _fetch(source: Source, draft: Path) -> None:
     file.copy(path, draft)
 
 
-def _set_aside(present: File) -> Path | None:
+def _back_up_present(present: File) -> Path | None:
     if not present.path.exists():
         return None
     folder = present.path.parent
     try:
-        present.vet()
+        present.check_format()
         with present.attached(write=False) as tables:
             if not backups.holds_data(tables):
                 return None
@@ -176,11 +174,11 @@ def _set_aside(present: File) -> Path | None:
                 raise JuryroomError(_BUSY.format(folder))
         backups.take(present, out := backups.free_name(folder, "before-restore"))
     except Unreadable:
-        backups.salvage(present, out := backups.free_name(folder, "unreadable"))
+        backups.take_unchecked(present, out := backups.free_name(folder, "unreadable"))
     return out
 
 
-def _why(path: Path) -> str:
+def _reason(path: Path) -> str:
     if "-format-" in path.stem:
         return f"before the upgrade from format {path.stem.partition('-format-')[2].partition('-')[0]}"
     reasons = {"-before-restore": "before a restore", "-unreadable": "unreadable, before a restore"}

@@ -10,7 +10,6 @@ from juryroom.cli.output import show, table
 from juryroom.errors import listed
 from juryroom.features.backups import backups
 from juryroom.frames import records
-from juryroom.store.location import locate
 from juryroom.workspace import Workspace
 
 group("workspace", "Back up or restore the workspace, or agree to what it runs.")
@@ -46,7 +45,7 @@ def _backups(*, workspace: Opened, delete: Annotated[str | None, Parameter(metav
 def _restore(file: str, /, *, folder: Folder) -> None:
     """Replace everything with a backup, after backing up what is there."""
     # It takes no open workspace, because the present one may be past opening.
-    path = locate(folder)
+    path = backups.locate(folder)
     before = backups.restore(path, file)
     waiting = int((~Workspace(path).permissions().agreed).sum())
     said = [f"Restored {file} to {path}."]
@@ -69,9 +68,8 @@ def _consent(*, workspace: Opened, agree: bool = False, withdraw: bool = False) 
     if agree or withdraw:
         workspace.consent(agree)
     found = records(workspace.permissions())
-    lines = [
-        f"{'agreed ' if one['agreed'] else 'waiting'}  {one['action']} ({listed(one['used_by'])})" for one in found
-    ]
+    states = {True: "agreed ", False: "waiting"}
+    lines = [f"{states[one['agreed']]}  {one['action']} ({listed(one['used_by'])})" for one in found]
     if not all(one["agreed"] for one in found):
         lines.append("If you trust where this workspace came from, add --agree.")
     show(found, "\n".join(lines) or "Nothing in this workspace runs code or calls a server.")

@@ -16,9 +16,10 @@ from juryroom.features.labels.labels import known_to
 from juryroom.features.labels.sample import IMPORTED
 from juryroom.features.people import annotators
 from juryroom.features.people.annotators import DONE, OPEN, SKIPPED
-from juryroom.features.ratings.table import criterion_of, only
-from juryroom.store import draws, guests, members, people, public, questions
+from juryroom.features.ratings.table import criterion_of
+from juryroom.store import draws, guests, members, people, public
 from juryroom.store.database import Database, Tables
+from juryroom.store.members import StoredCriterion
 
 
 @dataclass(frozen=True)
@@ -74,25 +75,23 @@ def assign(
     if not isinstance(per_item, Integral) or per_item < 1:
         raise JuryroomError("The raters per item must be a whole number, 1 or more.")
     with database.write() as tables:
-        set_id = questions.find_set(tables, scope.set_name)
-        criterion_id = only(members.criteria(tables, set_id), scope).id
-        team = {fold(name): name for name in annotators.team(tables, set_id, names)}
-        wanted = _wanted(tables, scope, set_id, criterion_id, items)
-        tasks = annotators.work(tables, criterion_id)
+        stored = criterion_of(tables, scope)
+        team = {fold(name): name for name in annotators.available(tables, stored.set_id, names)}
+        wanted, tasks = _wanted(tables, scope, stored, items), annotators.tasks_of(tables, stored.id)
         tasks = tasks[tasks["item"].isin(wanted)]
         raters: dict[str, list[str]] = {item: [] for item in wanted}
-        barred = _not_blind(tables, set_id, criterion_id, team)
-        private = public.private_items(tables, criterion_id).intersection(wanted)
-        visiting = guests.among(tables, team.values()) if private else set()
-        for name in visiting:
+        barred = _not_blind(tables, stored, team)
+        private = public.private_items(tables, stored.id).intersection(wanted)
+        guest_names = guests.among(tables, team.values()) if private else set()
+        for name in guest_names:
             barred[fold(name)] |= private
         for item, person, state in zip(tasks["item"], tasks.person, tasks.state, strict=True):
             barred[person].add(item)
             raters[item] += [person] * (state != SKIPPED)
         added = _share(raters, list(team), barred, per_item)
-        people.add_assignments(tables, criterion_id, ((item, team[person]) for item, person in added))
+        people.add_assignments(tables, stored.id, ((item, team[person]) for item, person in added))
     short, counts = {item for item, own in raters.items() if len(own) < per_item}, Counter(p for _, p in added)
-    not_for_guests, warnings = short & private if visiting else set(), []
+    not_for_guests, warnings = short & private if guest_names else set(), []
     if others := len(short - not_for_guests):
         warnings.append(f"{counted(others, 'item')} will have fewer than {counted(per_item, 'rater')}. Add annotators.")
         if len(team) >= per_item:
@@ -108,16 +107,14 @@ def assign(
 
 def withdraw(database: Database, scope: Scope, name: str) -> int:
     with database.write() as tables:
-        stored = criterion_of(tables, scope)
-        return annotators.release(tables, stored.id, annotators.find(tables, name)["name"])
+        return annotators.release(tables, criterion_of(tables, scope).id, annotators.find(tables, name).name)
 
 
 def coverage(database: Database, scope: Scope) -> Coverage:
     with database.read() as tables:
-        set_id = questions.find_set(tables, scope.set_name)
-        criterion_id = only(members.criteria(tables, set_id), scope).id
-        every, tasks = annotators.current_items(tables, set_id, criterion_id), annotators.work(tables, criterion_id)
-        asked = every[every.isin(drawn_items(tables, criterion_id)) | every.isin(tasks["item"][tasks.assigned])]
+        stored = criterion_of(tables, scope)
+        every, tasks = annotators.current_items(tables, stored), annotators.tasks_of(tables, stored.id)
+        asked = every[every.isin(drawn_items(tables, stored.id)) | every.isin(tasks["item"][tasks.assigned])]
     items = pd.Index(asked if len(asked) else every, name="item")
     counts = {
         column: tasks["item"][tasks.state == state].value_counts().reindex(items, fill_value=0)
@@ -131,13 +128,13 @@ def drawn_items(tables: Tables, criterion_id: str) -> list[str]:
     return list(picks["item"][picks.purpose != IMPORTED])
 
 
-def _wanted(tables: Tables, scope: Scope, set_id: str, criterion_id: str, items: Sequence[str] | None) -> list[str]:
-    current = set(annotators.current_items(tables, set_id, criterion_id))
+def _wanted(tables: Tables, scope: Scope, stored: StoredCriterion, items: Sequence[str] | None) -> list[str]:
+    current = set(annotators.current_items(tables, stored))
     if items is None:
-        if drawn := [item for item in drawn_items(tables, criterion_id) if item in current]:
+        if drawn := [item for item in drawn_items(tables, stored.id) if item in current]:
             return drawn
         raise JuryroomError("No item has been drawn for this criterion yet. Draw some first, or name the items.")
-    given = list(dict.fromkeys([items] if isinstance(items, str) else items))
+    given = annotators.distinct(items)
     if unknown := [quoted(str(item)) for item in given if item not in current]:
         raise JuryroomError(f"{scope.set_name} has no current item {listed(unknown)} that is rated on this criterion.")
     if not given:
@@ -145,16 +142,16 @@ def _wanted(tables: Tables, scope: Scope, set_id: str, criterion_id: str, items:
     return given
 
 
-def _not_blind(tables: Tables, set_id: str, criterion_id: str, team: Mapping[str, str]) -> dict[str, set[str]]:
+def _not_blind(tables: Tables, stored: StoredCriterion, team: Mapping[str, str]) -> dict[str, set[str]]:
     """For each person, the items whose verdicts they have seen, or whose key a round shows them."""
-    ids = {fold(rater["name"]): rater["id"] for rater in members.every(tables, "raters", set_id)}
-    return defaultdict(set, {p: known_to(tables, criterion_id, ids.get(p, ""), team[p]) for p in team})
+    ids = {fold(rater["name"]): rater["id"] for rater in members.every(tables, "raters", stored.set_id)}
+    return defaultdict(set, {p: known_to(tables, stored.id, ids.get(p, ""), team[p]) for p in team})
 
 
 def _share(
     raters: dict[str, list[str]], team: list[str], barred: Mapping[str, set[str]], per_item: int
 ) -> list[tuple[str, str]]:
-    """Fills up each item's `raters` with whoever has least, and among those has met its other raters least."""
+    """Fills up each item's `raters` with whoever has the fewest items, and then shares the fewest with the others."""
     load = Counter(person for own in raters.values() for person in own)
     met = Counter(pair for own in raters.values() for pair in permutations(own, 2))
     added = []

@@ -1,22 +1,25 @@
 """The commands on annotators, their assignments and their calibration rounds."""
 
-from dataclasses import asdict
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated
 
+import pandas as pd
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
 from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, SetName, Whole, split_names
-from juryroom.cli.output import note, show, table
+from juryroom.cli.output import note_each, show, table
 from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
 from juryroom.domain.scales import Scale
 from juryroom.errors import counted
 from juryroom.frames import records
 
+Annotator = Annotated[str, Parameter(help="The annotator.")]
+Annotators = Annotated[str, Parameter(help="Their names, with commas between them.")]
+RoundNumber = Annotated[Positive | None, Parameter(help="The round. By default, the latest.")]
+
 group("annotator", "Save or archive an annotator, or free a guest's name.")
-
-
 group("round", "Start, score or show a calibration round.")
 
 
@@ -40,11 +43,10 @@ def _annotators(
 
 
 @command("annotator save")
-def _save(name: str, /, *, workspace: Opened, field: str | None = None, experience: str | None = None) -> None:
+def _save(name: Annotator, /, *, workspace: Opened, field: str | None = None, experience: str | None = None) -> None:
     """Add, change or bring back an annotator.
 
     Args:
-        name: The annotator.
         field: What they know, such as medicine.
         experience: In words, such as `6 years`.
     """
@@ -53,23 +55,15 @@ def _save(name: str, /, *, workspace: Opened, field: str | None = None, experien
 
 
 @command("annotator archive")
-def _archive(name: str, /, *, workspace: Opened) -> None:
-    """Offer an annotator no longer, and withdraw their assignments.
-
-    Args:
-        name: The annotator.
-    """
+def _archive(name: Annotator, /, *, workspace: Opened) -> None:
+    """Offer an annotator no longer, and withdraw their assignments."""
     workspace.archive_annotator(name)
     show({"name": name}, f"Archived {name}. Their labels stay.")
 
 
 @command("annotator free")
-def _free(name: str, /, *, workspace: Opened) -> None:
-    """Let another browser join a team under this name.
-
-    Args:
-        name: The annotator.
-    """
+def _free(name: Annotator, /, *, workspace: Opened) -> None:
+    """Let another browser join a team under this name."""
     taken = workspace.free_name(name)
     said = f"Freed {name}." if taken else f"{name} was free already."
     show({"name": name, "freed": taken}, f"{said} The next guest who gives that name has it.")
@@ -77,7 +71,7 @@ def _free(name: str, /, *, workspace: Opened) -> None:
 
 @command("assign")
 def _assign(
-    annotators: str,
+    annotators: Annotators,
     /,
     *,
     workspace: Opened,
@@ -89,23 +83,17 @@ def _assign(
     """Share the drawn items among annotators.
 
     Args:
-        annotators: Their names, with commas between them.
         per_item: The raters for each item.
         items: These items in place of the drawn ones.
     """
     done = workspace.assign(split_names(annotators), set_name, criterion=criterion, per_item=per_item, items=items)
-    if done.warning:
-        note(done.warning)
-    show(asdict(done), str(done))
+    note_each([done.warning or ""])
+    show(done, str(done))
 
 
 @command("withdraw")
-def _withdraw(name: str, /, *, workspace: Opened, set_name: SetName, criterion: Criterion = None) -> None:
-    """Take back an annotator's open assignments.
-
-    Args:
-        name: The annotator.
-    """
+def _withdraw(name: Annotator, /, *, workspace: Opened, set_name: SetName, criterion: Criterion = None) -> None:
+    """Take back an annotator's open assignments."""
     count = workspace.withdraw(name, set_name, criterion=criterion)
     show({"withdrawn": count}, f"Withdrew {counted(count, 'open assignment')} from {name}.")
 
@@ -115,18 +103,15 @@ def _coverage(*, workspace: Opened, set_name: SetName, criterion: Criterion = No
     """How many items have labels from 0, 1, 2, and 3 or more people."""
     found = workspace.coverage(set_name, criterion=criterion)
     counts = {labels: len(items) for labels, items in found.groups.items()}
-    rows = [
-        {"people": labels, "drawn or assigned items" if found.drawn else "items": n} for labels, n in counts.items()
-    ]
-    if found.warning:
-        note(found.warning)
-    value = {"drawn": found.drawn, "counts": counts, "warning": found.warning, "items": records(found.items)}
-    show(value, table(rows, ""))
+    title = "drawn or assigned items" if found.drawn else "items"
+    note_each([found.warning or ""])
+    value = {"drawn": found.drawn, "counts": counts, "warning": found.warning, "items": found.items}
+    show(value, table([{"people": labels, title: count} for labels, count in counts.items()], ""))
 
 
 @command("round start")
 def _start(
-    annotators: str,
+    annotators: Annotators,
     /,
     *,
     workspace: Opened,
@@ -139,7 +124,6 @@ def _start(
     """Choose pre-scored examples for these people to score alone.
 
     Args:
-        annotators: Their names, with commas between them.
         count: The examples.
         private: Also take private questions. Not with guests.
     """
@@ -151,7 +135,7 @@ def _start(
 
 @command("round score")
 def _score(
-    name: str,
+    name: Annotator,
     place: Positive,
     verdict: str,
     /,
@@ -159,15 +143,13 @@ def _score(
     workspace: Opened,
     set_name: SetName,
     note: str = "",
-    number: Positive | None = None,
+    number: RoundNumber = None,
     criterion: Criterion = None,
 ) -> None:
     """Give a person's score for one example.
 
     Args:
-        name: The annotator.
         place: The example's number.
-        number: The round. By default, the latest.
     """
     workspace.score_example(name, place, verdict, set_name, criterion=criterion, number=number, note=note)
     show({"place": place}, f"{name} scored example {place}: {verdict}.")
@@ -175,47 +157,38 @@ def _score(
 
 @command("round show")
 def _show(
-    name: str, /, *, workspace: Opened, set_name: SetName, number: Positive | None = None, criterion: Criterion = None
+    name: Annotator, /, *, workspace: Opened, set_name: SetName, number: RoundNumber = None, criterion: Criterion = None
 ) -> None:
-    """A person's examples or, once they have finished, the discussion.
-
-    Args:
-        name: The annotator.
-        number: The round. By default, the latest.
-    """
+    """A person's examples or, once they have finished, the discussion."""
     found = workspace.calibration_round(name, set_name, criterion=criterion, number=number)
     if found is None:
         show(None, "There is no calibration round yet. Start one with `juryroom round start`.")
         return
     scale, discussion = found.criterion.scale, found.discussion
-    value = {
-        "number": found.number,
-        "progress": found.progress,
-        "examples": records(found.examples),
-        "discussion": None,
-    }
+    value = {"number": found.number, "progress": found.progress, "examples": found.examples, "discussion": None}
     progress = ", ".join(f"{person} {count} of {len(found.examples)}" for person, count in found.progress.items())
     lines = [f"Round {found.number} on {found.criterion.name} ({scale}): {progress}."]
     if discussion:
         value["discussion"] = {
-            "examples": records(discussion.examples),
+            "examples": discussion.examples,
             "agreement": for_json(discussion.agreement, "agreement", "annotator"),
             "offsets": for_json(discussion.offsets, "offset", "annotator"),
         }
         lines.append(table(for_table(discussion.agreement, "agrees with the key", "annotator"), "Nobody has finished."))
         if len(discussion.offsets):
             lines.append(table(for_table(discussion.offsets, "score less the key", "annotator"), ""))
-    lines += [_example(row, scale) for row in records((discussion or found).examples)]
+    lines += _examples((discussion or found).examples, scale)
     show(value, "\n\n".join(lines))
 
 
-def _example(row: dict[str, Any], scale: Scale) -> str:
-    lines = [f"{row['place']}. {row['question']}", f"Reference: {' | '.join(row['references']) or 'none'}"]
-    titles = ["Answer A", "Answer B"] if len(row["answers"]) > 1 else ["Answer"]
-    lines += [f"{title}: {text}" for title, text in zip(titles, row["answers"], strict=True)]
-    if "key" in row:
-        lines.append(f"Key ({row['key_source']}): {scale.label(row['key'])}  {row['key_note']}".rstrip())
-        lines += [f"{name}: {scale.label(v)}  {row['notes'][name]}".rstrip() for name, v in row["scores"].items()]
-    elif row["score"] is not None:
-        lines.append(f"Your score: {scale.label(row['score'])}")
-    return "\n".join(lines)
+def _examples(examples: pd.DataFrame, scale: Scale) -> Iterator[str]:
+    for row in records(examples):
+        lines = [f"{row['place']}. {row['question']}", f"Reference: {' | '.join(row['references']) or 'none'}"]
+        titles = ["Answer A", "Answer B"] if len(row["answers"]) > 1 else ["Answer"]
+        lines += [f"{title}: {text}" for title, text in zip(titles, row["answers"], strict=True)]
+        if "key" in row:
+            lines.append(f"Key ({row['key_source']}): {scale.label(row['key'])}  {row['key_note']}".rstrip())
+            lines += [f"{name}: {scale.label(v)}  {row['notes'][name]}".rstrip() for name, v in row["scores"].items()]
+        elif row["score"] is not None:
+            lines.append(f"Your score: {scale.label(row['score'])}")
+        yield "\n".join(lines)

@@ -1,8 +1,6 @@
 """Choose a calibration round's examples among the items whose right score is known."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,36 +12,30 @@ from juryroom.features.labels import held_out
 from juryroom.features.people import annotators, assignments
 from juryroom.features.people.annotators import OPEN
 from juryroom.features.ratings.table import Panel
-from juryroom.store import answers, ratings
+from juryroom.store import answers, guests, public, ratings, rounds
 from juryroom.store.database import Tables
+from juryroom.store.members import StoredCriterion
 from juryroom.store.ratings import Ruling
+from juryroom.store.rounds import Example
 
 _NUMERIC_BANDS = 5
 
 
-@dataclass(frozen=True)
-class Avoid:
-    """Items `used` in earlier rounds and `private` ones are never taken. Those `seen` by someone come last."""
-
-    used: Collection[str]
-    private: Collection[str]
-    seen: Collection[str]
-
-
 def choose(
-    tables: Tables, set_id: str, criterion_id: str, panel: Panel, avoid: Avoid, count: int, seed: int | None
-) -> list[dict[str, Any]]:
-    """Spread over the scale's values and over questions, rulings first. They keep their texts as they are today."""
-    keyed = _keyed(panel)
-    tasks = annotators.work(tables, criterion_id)
+    tables: Tables, stored: StoredCriterion, panel: Panel, team: list[str], count: int, seed: int | None, private: bool
+) -> list[Example]:
+    """Spread over the scale's values and over questions. Rulings come first, and what the `team` has seen last."""
+    used = [example["item"] for earlier in rounds.of_criterion(tables, stored.id) for example in earlier["examples"]]
+    seen = {item for name in team for item in guests.seen(tables, stored.id, name)}
+    keyed, tasks = _keyed(panel), annotators.tasks_of(tables, stored.id)
     # Without its raters' ids, the panel's spent questions are the anchors alone.
-    anchors = held_out.spent(tables, set_id, replace(panel, raters=panel.raters.assign(id="")))
-    drawn = keyed["item"].isin(assignments.drawn_items(tables, criterion_id))
+    anchors = held_out.spent(tables, stored.set_id, replace(panel, raters=panel.raters.assign(id="")))
+    drawn = keyed["item"].isin(assignments.drawn_items(tables, stored.id))
     barred = {
         "still to be labelled blind": (drawn & (keyed.people < RATERS_PER_ITEM))
         | keyed["item"].isin(tasks["item"][tasks.state == OPEN]),
-        "used in an earlier round": keyed["item"].isin(avoid.used),
-        "private": keyed["item"].isin(avoid.private),
+        "used in an earlier round": keyed["item"].isin(used),
+        "private": keyed["item"].isin(() if private else public.private_items(tables, stored.id)),
         "among the rubric's anchors": anchors[keyed.index].any(axis=1),
         "without a text to read": (keyed.question == "") & (keyed.answer == ""),
     }
@@ -55,12 +47,26 @@ def choose(
             f"{len(usable):,}{f' (left out: {causes})' if causes else ''}. Rule on {count - len(usable):,} more in "
             "Review, with a note that says why, or import ratings on which two or more people agree."
         )
-    rng, rulings = np.random.default_rng(seed), ratings.rulings(tables, criterion_id)
+    rng, rulings = np.random.default_rng(seed), ratings.rulings(tables, stored.id)
     usable = usable.iloc[rng.permutation(len(usable))]
-    in_order = pd.concat([_spread(part, panel) for _, part in usable.groupby(usable["item"].isin(avoid.seen))])
+    in_order = pd.concat([_spread(part, panel) for _, part in usable.groupby(usable["item"].isin(seen))])
     chosen = in_order.head(count).iloc[rng.permutation(count)]
-    texts = answers.items(tables, set_id, list(chosen["item"]))
-    return [_example(row, texts[row.item], rulings.get(row.item, Ruling())) for row in chosen.itertuples()]
+    items, examples = answers.items(tables, stored.set_id, list(chosen["item"])), []
+    for id_, key, ruled, people in zip(chosen["item"], chosen.key, chosen.ruled, chosen.people, strict=True):
+        item = items[id_]
+        asked = Question(item["question_id"], item["question"], choices=tuple(item["choices"]), context=item["context"])
+        example = Example(
+            item=id_,
+            question_id=asked.key,
+            question=asked.prompt(),
+            references=list(item["references"]),
+            answers=[text for text in (item["answer"], item["other_answer"]) if text is not None],
+            key=key,
+            key_source="ruling" if ruled else f"{people} people agree",
+            key_note=rulings.get(id_, Ruling()).note,
+        )
+        examples.append(example)
+    return examples
 
 
 def _keyed(panel: Panel) -> pd.DataFrame:
@@ -69,7 +75,7 @@ def _keyed(panel: Panel) -> pd.DataFrame:
     lowest, highest = (end.reduce(people.numbers, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
     rated = ~np.isnan(people.numbers)
     rows = np.flatnonzero((rated.sum(axis=1) > 1) & (lowest == highest))
-    agreed = pd.Series(people.values[rows, rated[rows].argmax(axis=1)] if len(rows) else [], rows, dtype=object)
+    agreed = pd.Series(people.values[rows, rated[rows].argmax(axis=1)] if len(rows) else [], index=rows, dtype=object)
     items = panel.items.assign(people=rated.sum(axis=1), ruled=panel.items.ruling.notna())
     return items.assign(key=items.ruling.astype(object).where(items.ruled, agreed)).dropna(subset="key")
 
@@ -77,23 +83,9 @@ def _keyed(panel: Panel) -> pd.DataFrame:
 def _spread(items: pd.DataFrame, panel: Panel) -> pd.DataFrame:
     """In the order in which to take them: one of each value in turn."""
     scale = panel.criterion.scale
-    band = items.key.map(scale.number)
+    band = items.key.map(scale.number).to_numpy()
     if scale.kind == "numeric":
         band = np.digitize(band, np.linspace(*scale.bounds, _NUMERIC_BANDS + 1)[1:-1])
     items = items.assign(band=band).sort_values(["ruled", "people"], ascending=False, kind="stable")
     items = items.assign(again=items.duplicated("question_id")).sort_values("again", kind="stable")
     return items.assign(turn=items.groupby("band").cumcount()).sort_values("turn", kind="stable")
-
-
-def _example(row: Any, item: dict[str, Any], ruling: Ruling) -> dict[str, Any]:
-    question = Question(item["question_id"], item["question"], choices=tuple(item["choices"]), context=item["context"])
-    return {
-        "item": row.item,
-        "question_id": question.key,
-        "question": question.prompt(),
-        "references": list(item["references"]),
-        "answers": [item["answer"], *([] if item["other_agent"] is None else [item["other_answer"]])],
-        "key": row.key,
-        "key_source": "ruling" if row.ruled else f"{row.people} people agree",
-        "key_note": ruling.note,
-    }

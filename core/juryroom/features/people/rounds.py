@@ -1,27 +1,28 @@
 """A calibration round: people score the same pre-scored examples alone, and then discuss where they differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from juryroom.domain.estimates import estimate_frame
 from juryroom.domain.records import Criterion
 from juryroom.domain.scales import Scale, fold
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.features.labels.labels import clean_name
+from juryroom.features.labels.labels import clean_name, read_verdict
 from juryroom.features.people import annotators, examples
 from juryroom.features.ratings import table as panels
-from juryroom.features.ratings.table import criterion_of, only
+from juryroom.features.ratings.table import criterion_of
 from juryroom.files.cells import to_cell
 from juryroom.stats import mean_score
-from juryroom.store import guests, members, public, questions, rounds
+from juryroom.store import guests, rounds
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
+from juryroom.store.rounds import StoredRound
 
 MOST_EXAMPLES = 100
 
@@ -51,7 +52,6 @@ class Round:
     """
 
     number: int
-    rounds: int
     criterion: Criterion
     taking_part: bool
     examples: pd.DataFrame
@@ -69,28 +69,18 @@ def start(
         raise JuryroomError("The seed must be a whole number, 0 or more.")
     [panel] = panels.load(database, scope, single=True, texts=True)
     with database.write() as tables:
-        set_id = questions.find_set(tables, scope.set_name)
-        criterion_id = only(members.criteria(tables, set_id), scope).id
-        team, earlier = annotators.team(tables, set_id, names), rounds.of_criterion(tables, criterion_id)
-        if private and (visiting := guests.among(tables, team)):
+        stored = criterion_of(tables, scope)
+        team, earlier = annotators.available(tables, stored.set_id, names), rounds.of_criterion(tables, stored.id)
+        if private and (guest_names := guests.among(tables, team)):
             raise JuryroomError(
-                f"Guests cannot see private questions. Leave those out, or leave out {listed(sorted(visiting))}."
+                f"Guests cannot see private questions. Leave those out, or leave out {listed(sorted(guest_names))}."
             )
-        last = earlier[-1] if earlier else None
-        if (
-            last
-            and (last["people"], len(last["examples"]), "private" in last) == (team, count, private)
-            and rounds.scores(tables, last["id"]).empty
-        ):
-            return len(earlier)
-        avoid = examples.Avoid(
-            used=[example["item"] for held in earlier for example in held["examples"]],
-            private=() if private else public.private_items(tables, criterion_id),
-            seen={item for name in team for item in guests.seen(tables, criterion_id, name)},
-        )
-        chosen = examples.choose(tables, set_id, criterion_id, panel, avoid, count, seed)
-        content = {"people": team, "examples": chosen} | ({"private": True} if private else {})
-        rounds.add(tables, criterion_id, len(earlier) + 1, content)
+        for last in earlier[-1:]:
+            alike = (last["people"], len(last["examples"]), last["private"]) == (team, count, private)
+            if alike and rounds.scores(tables, last["id"]).empty:
+                return len(earlier)
+        chosen = examples.choose(tables, stored, panel, team, count, seed, private)
+        rounds.add(tables, stored.id, len(earlier) + 1, team, chosen, private=private)
     return len(earlier) + 1
 
 
@@ -99,15 +89,14 @@ def view(database: Database, scope: Scope, annotator: str, number: int | None) -
         stored, every = _rounds(tables, scope)
         if not every and number is None:
             return None
-        held = _numbered(every, number, stored)
-        scores = _scores(tables, held)
-    name, shown = _participant(held, annotator), pd.DataFrame(held["examples"])
-    progress = {person: int((scores.annotator == person).sum()) for person in held["people"]}
+        round_ = _numbered(every, number, stored)
+        scores = _scores(tables, round_)
+    name, shown = _participant(round_, annotator), pd.DataFrame(round_["examples"])
+    progress = {person: int((scores.annotator == person).sum()) for person in round_["people"]}
     finished = [person for person, count in progress.items() if count == len(shown)]
     own = scores[scores.annotator == name].set_index("place")
     return Round(
-        held["number"],
-        every[-1]["number"],
+        round_["number"],
         stored.criterion,
         name is not None,
         shown[_OPEN_TO_ALL].assign(score=shown.place.map(own.value), note=[own.note.get(at, "") for at in shown.place]),
@@ -122,45 +111,45 @@ def score(
 ) -> None:
     with database.write() as tables:
         stored, every = _rounds(tables, scope)
-        held, scale = _numbered(every, number, stored), stored.criterion.scale
-        if (name := _participant(held, annotator)) is None:
-            raise JuryroomError(f"Round {held['number']} is for {listed(held['people'])}, not {quoted(annotator)}.")
-        places = [example["place"] for example in held["examples"]]
+        round_ = _numbered(every, number, stored)
+        if (name := _participant(round_, annotator)) is None:
+            raise JuryroomError(f"Round {round_['number']} is for {listed(round_['people'])}, not {quoted(annotator)}.")
+        places = [example["place"] for example in round_["examples"]]
         if not isinstance(place, Integral) or place not in places:
             which = f"go from 1 to {len(places)}" if places[-1] == len(places) else f"are {listed(map(str, places))}"
-            raise JuryroomError(f"The examples of round {held['number']} {which}.")
-        if (value := scale.read(str(verdict))) is None:
-            raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {stored.criterion.name}: {scale}.")
-        scores = _scores(tables, held)
+            raise JuryroomError(f"The examples of round {round_['number']} {which}.")
+        value, scores = str(read_verdict(str(verdict), stored.criterion)), _scores(tables, round_)
         own = scores[scores.annotator == name]
-        if len(own) < len(held["examples"]):
-            rounds.add_score(tables, held["id"], name, int(place), value, str(to_cell(note)))
+        if len(own) < len(round_["examples"]):
+            rounds.add_score(tables, round_["id"], name, int(place), value, str(to_cell(note)))
         elif value != own.value.iloc[places.index(place)]:
-            raise JuryroomError(f"{name} has finished round {held['number']} and can see its key, so the scores stand.")
+            raise JuryroomError(
+                f"{name} has finished round {round_['number']} and can see its key, so the scores stand."
+            )
 
 
-def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[dict[str, Any]]]:
+def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[StoredRound]]:
     stored = criterion_of(tables, scope)
-    return stored, [held for held in rounds.of_criterion(tables, stored.id) if held["examples"]]
+    return stored, [round_ for round_ in rounds.of_criterion(tables, stored.id) if round_["examples"]]
 
 
-def _scores(tables: Tables, held: dict[str, Any]) -> pd.DataFrame:
+def _scores(tables: Tables, round_: StoredRound) -> pd.DataFrame:
     """Without those on examples that have been left out since."""
-    scores = rounds.scores(tables, held["id"])
-    return scores[scores.place.isin([example["place"] for example in held["examples"]])]
+    scores = rounds.scores(tables, round_["id"])
+    return scores[scores.place.isin([example["place"] for example in round_["examples"]])]
 
 
-def _numbered(every: list[dict[str, Any]], number: int | None, stored: StoredCriterion) -> dict[str, Any]:
+def _numbered(every: list[StoredRound], number: int | None, stored: StoredCriterion) -> StoredRound:
     if not every:
         raise JuryroomError(f"{stored.criterion.name} has no calibration round yet. Start one first.")
-    if found := [held for held in every if number in (None, held["number"])]:
+    if found := [round_ for round_ in every if number in (None, round_["number"])]:
         return found[-1]
     raise JuryroomError(f"{stored.criterion.name} has no round {number}. Its latest is round {every[-1]['number']}.")
 
 
-def _participant(held: dict[str, Any], annotator: str) -> str | None:
+def _participant(round_: StoredRound, annotator: str) -> str | None:
     wanted = fold(clean_name(annotator))
-    return next((str(name) for name in held["people"] if fold(name) == wanted), None)
+    return next((name for name in round_["people"] if fold(name) == wanted), None)
 
 
 def _discussion(shown: pd.DataFrame, scores: pd.DataFrame, finished: list[str], scale: Scale) -> Discussion:
@@ -176,7 +165,7 @@ def _discussion(shown: pd.DataFrame, scores: pd.DataFrame, finished: list[str], 
         difference=pd.array(distances.mean(axis=0).round(9) if own else [None] * len(shown), dtype="Float64"),
     )
 
-    def figures(values: Any, *, rate: bool) -> pd.DataFrame:
+    def figures(values: Iterable[NDArray[np.generic]], *, rate: bool) -> pd.DataFrame:
         found = (mean_score(row, rate=rate, questions=shown.question_id) for row in values)
         return estimate_frame([({"annotator": name}, e) for name, e in zip(own, found, strict=False)], ["annotator"])
 

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 import pandas as pd
 
+from juryroom.errors import JuryroomError
 from juryroom.features.base import Base, Names
 
 if TYPE_CHECKING:
     from juryroom.features.removal.result import Removal
 
 
-class RemovalApi(Base):
-    """What these methods remove is gone from the workspace's folder, apart from the backups that their result names.
+class Options(TypedDict, total=False):
+    """`dry_run` gives the same result and changes nothing. `delete_backups` also deletes those that hold the data."""
 
-    `delete_backups` deletes those too. `dry_run` gives the same result and changes nothing.
-    """
+    dry_run: bool
+    delete_backups: bool
+
+
+class RemovalApi(Base):
+    """What these methods remove is gone from the workspace's folder, apart from the backups that their result names."""
 
     def imports(self, set_name: str) -> pd.DataFrame:
         """The set's imports, newest first."""
@@ -25,22 +31,16 @@ class RemovalApi(Base):
         return undoing.overview(self._database, set_name)
 
     def undo_import(
-        self,
-        set_name: str,
-        number: int | None = None,
-        *,
-        later_work: bool = False,
-        dry_run: bool = False,
-        delete_backups: bool = False,
+        self, set_name: str, number: int | None = None, *, later_work: bool = False, **options: Unpack[Options]
     ) -> Removal:
         """Remove what an import added, by default the latest, and bring back what it overwrote.
 
-        If later work rests on it, it is refused, unless `later_work` lets that go too.
+        If later work depends on it, it is refused, unless `later_work` lets that go too.
         """
         from juryroom.features.removal import erasing, undoing
 
-        how = erasing.How(dry_run, delete_backups)
-        return undoing.undo(self._database, set_name, number, how, later_work=later_work)
+        undo = partial(undoing.undo, number, later_work or options.get("dry_run", False))
+        return erasing.erase(self._database, set_name, undo, **options)
 
     def rename_set(self, old: str, new: str) -> str:
         """Returns the new name as stored."""
@@ -48,10 +48,10 @@ class RemovalApi(Base):
 
         return sets.rename(self._database, old, new)
 
-    def delete_set(self, set_name: str, *, dry_run: bool = False, delete_backups: bool = False) -> Removal:
+    def delete_set(self, set_name: str, **options: Unpack[Options]) -> Removal:
         from juryroom.features.removal import erasing, sets
 
-        return sets.delete(self._database, set_name, erasing.How(dry_run, delete_backups))
+        return erasing.erase(self._database, set_name, sets.delete, **options)
 
     def remove_from_set(
         self,
@@ -60,33 +60,29 @@ class RemovalApi(Base):
         agents: Names = None,
         raters: Names = None,
         questions: Names = None,
-        dry_run: bool = False,
-        delete_backups: bool = False,
+        **options: Unpack[Options],
     ) -> Removal:
-        """Delete these agents, raters and questions (by id), with all that rests on them."""
+        """Delete these agents, raters and questions (by id), with all that depends on them."""
         from juryroom.features.removal import erasing, sets
 
-        how = erasing.How(dry_run, delete_backups)
-        return sets.remove(self._database, set_name, _listed(agents), _listed(raters), _listed(questions), how)
+        chosen = _listed(agents), _listed(raters), _listed(questions)
+        if not any(chosen):
+            raise JuryroomError("Name an agent, a rater or a question to remove.")
+        return erasing.erase(self._database, set_name, partial(sets.remove, *chosen), **options)
 
-    def delete_rubric(self, name: str, *, dry_run: bool = False, delete_backups: bool = False) -> Removal:
+    def delete_rubric(self, name: str, **options: Unpack[Options]) -> Removal:
         """Every version of one of your rubrics. Refused while a set or a run uses it."""
         from juryroom.features.removal import erasing, shared
 
-        return shared.delete_rubric(self._database, name, erasing.How(dry_run, delete_backups))
+        return erasing.erase(self._database, None, lambda tables, _: shared.delete_rubric(tables, name), **options)
 
     def delete_model(
-        self,
-        name: str,
-        *,
-        role: Literal["agent", "judge"] | None = None,
-        dry_run: bool = False,
-        delete_backups: bool = False,
+        self, name: str, *, role: Literal["agent", "judge"] | None = None, **options: Unpack[Options]
     ) -> Removal:
         """Every version of a saved agent or judge. Refused while a set, a run or a panel uses it."""
         from juryroom.features.removal import erasing, shared
 
-        return shared.delete_model(self._database, name, role, erasing.How(dry_run, delete_backups))
+        return erasing.erase(self._database, None, lambda tables, _: shared.delete_model(tables, name, role), **options)
 
 
 def _listed(names: Names) -> list[str]:

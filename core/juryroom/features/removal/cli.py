@@ -36,9 +36,8 @@ def _imports(
         yes: Also remove the later work that rests on the import.
     """
     if action:
-        show_removal(
-            workspace.undo_import(set_name, number, delete_backups=delete_backups, dry_run=preview, later_work=yes)
-        )
+        done = workspace.undo_import(set_name, number, delete_backups=delete_backups, dry_run=preview, later_work=yes)
+        show_removal(done)
         return
     if preview or yes or delete_backups:
         raise JuryroomError("Those flags are for `juryroom imports undo`.")

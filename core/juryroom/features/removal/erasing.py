@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.backups import backups
@@ -17,38 +16,27 @@ from juryroom.store.database import Database, Tables
 # The wording check holds this lock, and stores no progress that would name its set.
 _WORDING_CHECK = "wording"
 
-
-@dataclass
-class Step:
-    """A removal under way. `set_id` is empty for what all sets share. `found` are further fields of its result."""
-
-    tables: Tables
-    set_id: str
-    notes: list[str] = field(default_factory=list)
-    found: dict[str, Any] = field(default_factory=dict)
+# It deletes rows of the set with this id, and says what it did. The id is empty for what all sets share.
+Delete = Callable[[Tables, str], Removal]
 
 
-@dataclass(frozen=True)
-class How:
-    dry_run: bool = False
-    delete_backups: bool = False
-
-
-def erase(database: Database, set_name: str | None, how: How, delete: Callable[[Step], str]) -> Removal:
-    """`delete` deletes rows, and returns the act in words. A dry run does the same, and is rolled back."""
-    with database.rehearse().write() if how.dry_run else database.erase() as tables:
-        step = Step(tables, "" if set_name is None else questions.find_set(tables, set_name))
-        jobs = idle_jobs(database.folder, tables, step.set_id) if step.set_id else []
-        counts, marks, quotes = removal.census(tables), traces.marks(tables), traces.quotes(tables, step.set_id)
-        what = delete(step)
-        counts, marks = counts - removal.census(tables), marks - traces.marks(tables)
-        step.notes += _still_quoted(quotes - traces.quotes(tables, step.set_id))
+def erase(
+    database: Database, set_name: str | None, delete: Delete, *, dry_run: bool = False, delete_backups: bool = False
+) -> Removal:
+    """A dry run deletes the same rows, and is rolled back."""
+    with database.rehearse().write() if dry_run else database.erase() as tables:
+        set_id = "" if set_name is None else questions.find_set(tables, set_name)
+        jobs = idle_jobs(database.folder, tables, set_id) if set_id else []
+        counts, marks, quotes = removal.count_all(tables), traces.marks(tables), traces.quotes(tables, set_id)
+        result = delete(tables, set_id)
+        counts, marks = counts - removal.count_all(tables), marks - traces.marks(tables)
+        notes = (*result.notes, *_still_quoted(quotes - traces.quotes(tables, set_id)))
         # Before the new file takes over, so that no kill leaves a log of what is gone.
-        if not how.dry_run:
+        if not dry_run:
             _delete_logs(database.folder, jobs)
     holding = tuple(map(str, backups.holding(database, marks.keys())))
-    done = Removal(what, not how.dry_run, dict(counts), tuple(step.notes), holding, **step.found)
-    return _without_backups(database, done) if done.done and how.delete_backups else done
+    result = replace(result, done=not dry_run, removed=dict(counts), notes=notes, backups=holding)
+    return _without_backups(database, result) if result.done and delete_backups else result
 
 
 def idle_jobs(folder: Path, tables: Tables, set_id: str) -> list[str]:

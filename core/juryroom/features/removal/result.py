@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 from juryroom.errors import counted
 from juryroom.features.imports.overwritten import Changes
@@ -23,8 +22,8 @@ class Removal:
     """
 
     what: str
-    done: bool
-    removed: Mapping[str, int]
+    done: bool = False
+    removed: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     backups: tuple[str, ...] = ()
     deleted_backups: tuple[str, ...] = ()
@@ -34,7 +33,7 @@ class Removal:
 
     @property
     def warning(self) -> str:
-        """What rests on the import, in words. Empty if nothing does."""
+        """What depends on the import, in words. Empty if nothing does."""
         lines = []
         if self.later_work:
             lines.append(f"Later work rests on this import, and goes with it: {in_words(self.later_work)}.")
@@ -52,5 +51,5 @@ class Removal:
             parts.append(f"{restore} {counted(restored, 'earlier value')}")
         return f"{self.what} {', and '.join(parts) or f'{remove} nothing'}."
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return asdict(self) | {"changes": [*map(asdict, self.changes.listed)], "more_changes": self.changes.more}

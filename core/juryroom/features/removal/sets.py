@@ -2,21 +2,18 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from juryroom.domain.records import without_repeat
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.features.removal.erasing import How, Step, erase, idle_jobs
+from juryroom.features.removal.erasing import idle_jobs
 from juryroom.features.removal.result import Removal
 from juryroom.features.sets import privacy, templates
 from juryroom.features.sets import questions as editing
 from juryroom.models.specs import ModelSpec
 from juryroom.store import members, questions, removal, traces
 from juryroom.store.database import Database, Tables
-from juryroom.store.members import Role
-
-Member = dict[str, Any]
+from juryroom.store.members import Member, Role
 
 
 def rename(database: Database, old: str, new: str) -> str:
@@ -32,48 +29,38 @@ def rename(database: Database, old: str, new: str) -> str:
     return name
 
 
-def delete(database: Database, set_name: str, how: How) -> Removal:
-    def whole_set(step: Step) -> str:
-        name = questions.set_names(step.tables)[step.set_id]
-        removal.remove_set(step.tables, step.set_id)
-        return f"Deleting the set {name}"
-
-    return erase(database, set_name, how, whole_set)
+def delete(tables: Tables, set_id: str) -> Removal:
+    name = questions.set_names(tables)[set_id]
+    removal.remove_set(tables, set_id)
+    return Removal(f"Deleting the set {name}")
 
 
-def remove(
-    database: Database, set_name: str, agents: Sequence[str], raters: Sequence[str], keys: Sequence[str], how: How
-) -> Removal:
-    if not (agents or raters or keys):
-        raise JuryroomError("Name an agent, a rater or a question to remove.")
-
-    def parts(step: Step) -> str:
-        tables, set_id = step.tables, step.set_id
-        chosen = {"agents": _named(step, "agents", agents), "raters": _named(step, "raters", raters)}
-        stored = questions.latest(tables, set_id)
-        asked = [version.question.key for version in editing.known(stored, keys)]
-        _record_exposures(tables, set_id, [*chosen["agents"], *chosen["raters"]])
-        drawn = removal.census(tables)["drawn item"]
-        with removal.from_set(tables, set_id):
-            removal.delete_members(tables, "agents", [one["id"] for one in chosen["agents"]])
-            removal.delete_members(tables, "raters", [one["id"] for one in chosen["raters"]])
-            if asked:
-                step.notes += _delete_templates(tables, set_id, set(asked), set(stored))
-                removal.delete_questions(tables, set_id, asked)
-        if asked and removal.census(tables)["drawn item"] < drawn:
-            step.notes.append(
-                "Some of these questions were drawn for people to label. If their labels are why you remove them, the "
-                "rest will make the judges look better than they are. Archiving a question keeps its labels' weight."
-            )
-        names = [one["name"] for rows in chosen.values() for one in rows]
-        return f"Deleting {listed([*names, *([counted(len(asked), 'question')] if asked else [])])}"
-
-    return erase(database, set_name, how, parts)
+def remove(agents: Sequence[str], raters: Sequence[str], keys: Sequence[str], tables: Tables, set_id: str) -> Removal:
+    notes: list[str] = []
+    named: dict[Role, Sequence[str]] = {"agents": agents, "raters": raters}
+    chosen = {role: _named(tables, set_id, role, names, notes) for role, names in named.items()}
+    stored = questions.latest(tables, set_id)
+    asked = [version.question.key for version in editing.known(stored, keys)]
+    _record_exposures(tables, set_id, leaving := [*chosen["agents"], *chosen["raters"]])
+    drawn = removal.count_all(tables)["drawn item"]
+    with removal.from_set(tables, set_id):
+        for role, own in chosen.items():
+            removal.delete_members(tables, role, [one["id"] for one in own])
+        if asked:
+            notes += _delete_templates(tables, set_id, set(asked), set(stored))
+            removal.delete_questions(tables, set_id, asked)
+    if asked and removal.count_all(tables)["drawn item"] < drawn:
+        notes.append(
+            "Some of these questions were drawn for people to label. If their labels are why you remove them, the "
+            "rest will make the judges look better than they are. Archiving a question keeps its labels' weight."
+        )
+    names = [one["name"] for one in leaving] + ([counted(len(asked), "question")] if asked else [])
+    return Removal(f"Deleting {listed(names)}", notes=tuple(notes))
 
 
-def _named(step: Step, role: Role, names: Sequence[str]) -> list[Member]:
-    """One version each. A judge's repeats go with it."""
-    every, noun = members.every(step.tables, role, step.set_id), role.removesuffix("s")
+def _named(tables: Tables, set_id: str, role: Role, names: Sequence[str], notes: list[str]) -> list[Member]:
+    """One version each. A judge's repeats go with it. What stays is added to the `notes`."""
+    every, noun = members.every(tables, role, set_id), role.removesuffix("s")
     known = {fold(one["name"]) for one in every}
     if unknown := [quoted(name) for name in names if fold(name) not in known]:
         others = listed(one["name"] for one in every) or "none"
@@ -82,9 +69,9 @@ def _named(step: Step, role: Role, names: Sequence[str]) -> list[Member]:
     chosen = [one for one in every if wanted & {fold(one["name"]), fold(without_repeat(one["name"]))}]
     keys = {one["key"] for one in chosen}
     if staying := [one["name"] for one in every if one["key"] in keys and one not in chosen]:
-        step.notes.append(f"Other versions stay: {listed(staying)}.")
+        notes.append(f"Other versions stay: {listed(staying)}.")
     if people := [one["name"] for one in chosen if one.get("kind") == "human"]:
-        step.notes.append(f"Any rulings by {listed(people)} stay, and so does their place among the annotators.")
+        notes.append(f"Any rulings by {listed(people)} stay, and so does their place among the annotators.")
     return chosen
 
 

@@ -5,37 +5,30 @@ from collections.abc import Iterable, Iterator
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed
 from juryroom.features.definitions.saved import Shelf
-from juryroom.features.removal.erasing import How, Step, erase
 from juryroom.features.removal.result import Removal
 from juryroom.features.sets import rubrics
 from juryroom.store import members, questions, removal, runs
-from juryroom.store.database import Database, Tables
+from juryroom.store.database import Tables
 from juryroom.store.saved import Saved
 
 
-def delete_rubric(database: Database, name: str, how: How) -> Removal:
-    def delete(step: Step) -> str:
-        rubric = rubrics.find(step.tables, name)
-        if not rubric.created:
-            raise JuryroomError(f"{rubric.name} is built in, and cannot be deleted.")
-        _refuse_if_used(rubric.name, _users_of_rubric(step.tables, rubric.name), "")
-        removal.delete_shared(step.tables, "rubrics", rubric.name)
-        return f"Deleting the rubric {rubric.name}"
-
-    return erase(database, None, how, delete)
+def delete_rubric(tables: Tables, name: str) -> Removal:
+    rubric = rubrics.find(tables, name)
+    if not rubric.created:
+        raise JuryroomError(f"{rubric.name} is built in, and cannot be deleted.")
+    _refuse_if_used(rubric.name, _users_of_rubric(tables, rubric.name), "")
+    removal.delete_shared(tables, "rubrics", rubric.name)
+    return Removal(f"Deleting the rubric {rubric.name}")
 
 
-def delete_model(database: Database, name: str, role: str | None, how: How) -> Removal:
-    def delete(step: Step) -> str:
-        shelf = Shelf(step.tables)
-        saved = shelf.versions(name)[-1]
-        if role not in (None, saved.role):
-            raise JuryroomError(f"{saved.name} is saved among the {saved.role}s, not the {role}s.")
-        _refuse_if_used(saved.name, _users_of_model(step.tables, shelf, saved), ", or archive it instead")
-        removal.delete_shared(step.tables, "saved_models", saved.name)
-        return f"Deleting the {saved.role} {saved.name}"
-
-    return erase(database, None, how, delete)
+def delete_model(tables: Tables, name: str, role: str | None) -> Removal:
+    saved_models = Shelf(tables)
+    saved = saved_models.versions(name)[-1]
+    if role not in (None, saved.role):
+        raise JuryroomError(f"{saved.name} is saved among the {saved.role}s, not the {role}s.")
+    _refuse_if_used(saved.name, _users_of_model(tables, saved_models, saved), ", or archive it instead")
+    removal.delete_shared(tables, "saved_models", saved.name)
+    return Removal(f"Deleting the {saved.role} {saved.name}")
 
 
 def _refuse_if_used(name: str, users: Iterable[str], otherwise: str) -> None:
@@ -52,9 +45,9 @@ def _users_of_rubric(tables: Tables, name: str) -> Iterator[str]:
                 yield f"run {run['number']}"
 
 
-def _users_of_model(tables: Tables, shelf: Shelf, saved: Saved) -> Iterator[str]:
+def _users_of_model(tables: Tables, saved_models: Shelf, saved: Saved) -> Iterator[str]:
     name = fold(saved.name)
-    for panel in shelf.newest.values():
+    for panel in saved_models.newest.values():
         if not panel.archived and name in map(fold, panel.definition.get("judges", ())):
             yield f"the panel {panel.name}"
     for set_id, set_name in questions.set_names(tables).items():

@@ -7,7 +7,6 @@ import pandas as pd
 from juryroom.domain.records import Level
 from juryroom.errors import JuryroomError, listed
 from juryroom.features.imports import overwritten
-from juryroom.features.removal.erasing import How, Step, erase
 from juryroom.features.removal.result import Removal
 from juryroom.store import imports, members, questions, removal
 from juryroom.store.database import Database, Tables
@@ -27,42 +26,34 @@ def overview(database: Database, set_name: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["number", "created", "kind", "source", "summary", "undone"])
 
 
-def undo(database: Database, set_name: str, number: int | None, how: How, *, later_work: bool) -> Removal:
-    def delete(step: Step) -> str:
-        record = _take_back(step, number)
-        if not (later_work or how.dry_run) and (warning := Removal("", False, {}, **step.found).warning):
-            raise JuryroomError(f"{warning} To undo it all the same, add --yes (in Python, later_work=True).")
-        return f"Undoing import {record.number} ({record.source})"
-
-    return erase(database, set_name, how, delete)
-
-
-def _take_back(step: Step, number: int | None) -> Record:
-    tables, set_id = step.tables, step.set_id
-    every = imports.of_set(tables, set_id)
+def undo(number: int | None, later_work_too: bool, tables: Tables, set_id: str) -> Removal:
+    every, notes = imports.of_set(tables, set_id), []
     record, levels = _chosen(every, number), questions.levels(tables, set_id)
     changes = overwritten.of_import(tables, record).reversed()
     with removal.from_set(tables, set_id):
         imports.delete_own_rows(tables, record)
-        without_import = removal.census(tables)
+        without_import = removal.count_all(tables)
         imports.delete_later_versions(tables, record)
     _keep_levels_in_use(tables, set_id, levels)
     if stay := imports.restore_altered(tables, record):
         rows = [*members.every(tables, "raters", set_id), *members.every(tables, "criteria", set_id)]
         names = listed(row["name"] for row in rows if row["id"] in stay)
-        step.notes.append(f"The kind or scale of {names} stays as it is now, because later work changed or uses it.")
+        notes.append(f"The kind or scale of {names} stays as it is now, because later work changed or uses it.")
     if imports.leaves_nothing(tables, record):
-        step.notes.append("An import made this set and nothing else is in it, so the set goes too.")
+        notes.append("An import made this set and nothing else is in it, so the set goes too.")
         removal.remove_set(tables, set_id)
-    later = without_import - removal.census(tables)
-    step.found = {
-        "changes": changes,
-        "later_work": {noun: count for noun, count in later.items() if noun not in _NOT_WORK},
-        "later_imports": tuple(
-            one.number for one in every[record.number :] if one.repeats and not one.undone and _overlap(one, record)
-        ),
-    }
-    return record
+    later = without_import - removal.count_all(tables)
+    repeating = (one for one in every[record.number :] if one.repeats and not one.undone and _overlap(one, record))
+    result = Removal(
+        f"Undoing import {record.number} ({record.source})",
+        notes=tuple(notes),
+        changes=changes,
+        later_work={noun: count for noun, count in later.items() if noun not in _NOT_WORK},
+        later_imports=tuple(one.number for one in repeating),
+    )
+    if result.warning and not later_work_too:
+        raise JuryroomError(f"{result.warning} To undo it all the same, add --yes (in Python, later_work=True).")
+    return result
 
 
 def _overlap(later: Record, record: Record) -> bool:

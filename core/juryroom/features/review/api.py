@@ -9,6 +9,7 @@ import pandas as pd
 
 from juryroom.domain.scope import Filters, Scope
 from juryroom.features.base import Base, Names, for_guests
+from juryroom.store.ratings import Ruling
 
 if TYPE_CHECKING:
     from juryroom.features.review.references import Fixed
@@ -18,15 +19,15 @@ if TYPE_CHECKING:
 class ReviewApi(Base):
     def record_seen(self, annotator: str, items: Iterable[str], set_name: str, *, criterion: str | None = None) -> None:
         """Store that this person was shown verdicts on these items. Their later labels on them are not blind."""
-        from juryroom.features.review import seen as sightings
+        from juryroom.features.review import seen
 
-        sightings.record(self._database, Scope(set_name, criterion), annotator, items)
+        seen.record(self._database, Scope(set_name, criterion), annotator, items)
 
     def seen(self, annotator: str, set_name: str, *, criterion: str | None = None) -> set[str]:
         """The items given to `record_seen` for this person, and the examples of their calibration rounds."""
-        from juryroom.features.review import seen as sightings
+        from juryroom.features.review import seen
 
-        return sightings.recorded(self._database, Scope(set_name, criterion), annotator)
+        return seen.recorded(self._database, Scope(set_name, criterion), annotator)
 
     @for_guests
     def disagreements(
@@ -55,11 +56,11 @@ class ReviewApi(Base):
         `verdicts` by rater, it lists the items that match, disputed or not. With an `annotator`, it leaves out
         all that is `kept_blind` for that person.
         """
-        from juryroom.features.review import disagreements as queues
+        from juryroom.features.review import disagreements
 
         scope = Scope(set_name, criterion, raters, run, **filters)
-        wanted = queues.Wanted(suspect, search, spare_drawn, agreed, questions, verdicts, annotator)
-        return queues.disagreements(self._database, scope, queue, wanted, settled=settled)
+        wanted = disagreements.Wanted(suspect, search, spare_drawn, agreed, questions, verdicts, annotator)
+        return disagreements.disagreements(self._database, scope, queue, wanted, settled=settled)
 
     @for_guests
     def queues(
@@ -76,10 +77,12 @@ class ReviewApi(Base):
         **filters: Unpack[Filters],
     ) -> pd.DataFrame:
         """Each queue's number of `items`, how many are `open` and how many were `spared`; or the `reason` for none."""
-        from juryroom.features.review import disagreements as queues
+        from juryroom.features.review import disagreements
 
         scope = Scope(set_name, criterion, raters, run, **filters)
-        return queues.sizes(self._database, scope, queues.Wanted(suspect, search, spare_drawn, annotator=annotator))
+        return disagreements.sizes(
+            self._database, scope, disagreements.Wanted(suspect, search, spare_drawn, annotator=annotator)
+        )
 
     @for_guests
     def kept_blind(self, set_name: str, *, criterion: str | None = None, annotator: str | None = None) -> set[str]:
@@ -87,9 +90,9 @@ class ReviewApi(Base):
 
         An `annotator` adds those that still wait for this person's own label, or for their score in a round.
         """
-        from juryroom.features.review import disagreements as queues
+        from juryroom.features.review import disagreements
 
-        return queues.kept_blind(self._database, Scope(set_name, criterion), annotator)
+        return disagreements.kept_blind(self._database, Scope(set_name, criterion), annotator)
 
     def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
         """One item with its question, its ratings and its ruling."""
@@ -122,8 +125,8 @@ class ReviewApi(Base):
         """Settle an item. Its ratings stay as they are. Calls with the same `submission` count once."""
         from juryroom.features.review import rulings
 
-        about = {"note": note, "cause": cause, "annotator": annotator}
-        rulings.rule(self._database, Scope(set_name, criterion), item, verdict, submission, **about)
+        given = Ruling(str(verdict), note, cause, annotator)
+        rulings.rule(self._database, Scope(set_name, criterion), item, given, submission)
 
     def annotate_ruling(
         self,
@@ -146,18 +149,23 @@ class ReviewApi(Base):
         rulings.retract(self._database, Scope(set_name, criterion), item)
 
     @for_guests
-    def rulings(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
-        """Each ruled item, with its ruling, note, cause and annotator, oldest first."""
+    def rulings(self, set_name: str, *, criterion: str | None = None, imported: bool = True) -> pd.DataFrame:
+        """Each ruled item, with its ruling, note, cause and annotator, oldest first.
+
+        The `imported` ones come from a file's column of settled verdicts, whose name is their annotator.
+        """
         from juryroom.features.review import rulings
 
-        return rulings.ruled(self._database, Scope(set_name, criterion))
+        found = rulings.current(self._database, Scope(set_name, criterion), imported=imported)
+        rows = [(item, *ruling) for item, ruling in found.items()]
+        return pd.DataFrame(rows, columns=["item", "ruling", "note", "cause", "annotator"])
 
     @for_guests
     def causes(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
-        """The `count` of rulings with each cause, and with none, out of all `n`. Stale items count too."""
+        """The `count` of rulings made here with each cause, and with none, out of all `n`. Stale items count too."""
         from juryroom.features.review import causes
 
-        return causes.counts(self.rulings(set_name, criterion=criterion))
+        return causes.counts(self.rulings(set_name, criterion=criterion, imported=False))
 
     def fix_reference(self, item: str, references: str | Sequence[str], set_name: str) -> Fixed:
         """Give an item's question these references, in a new version. Says how many ratings that made stale."""

@@ -1,15 +1,18 @@
 """The commands that list disputed items and settle them."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from juryroom.cli.app import command
-from juryroom.cli.flags import Assignments, Criterion, Names, Opened, Positive, ScopeFlags, SetName
+from juryroom.cli.flags import Assignments, Criterion, Names, Opened, Person, Positive, ScopeFlags, SetName
 from juryroom.cli.output import show, table
 from juryroom.errors import quoted
 from juryroom.frames import records
+
+Suspect = Annotated[str | None, Parameter(metavar="RATER", help="For likeliest-wrong: whose verdict is in doubt.")]
+Search = Annotated[str, Parameter(metavar="TEXT", help="Only the items that mention this.")]
+SpareDrawn = Annotated[bool, Parameter(help="Leave out what waits for a blind label.")]
 
 
 @command("disagreements")
@@ -18,9 +21,9 @@ def _disagreements(
     workspace: Opened,
     scope: ScopeFlags,
     queue: Annotated[str, Parameter(metavar="Q")] = "raters",
-    suspect: Annotated[str | None, Parameter(metavar="RATER")] = None,
-    search: Annotated[str, Parameter(metavar="TEXT")] = "",
-    spare_drawn: bool = False,
+    suspect: Suspect = None,
+    search: Search = "",
+    spare_drawn: SpareDrawn = False,
     settled: bool = False,
     agreed: bool = False,
     questions: Names = None,
@@ -31,9 +34,6 @@ def _disagreements(
 
     Args:
         queue: One that `queues` lists.
-        suspect: For likeliest-wrong: whose verdict is in doubt.
-        search: Only the items that mention this.
-        spare_drawn: Leave out what waits for a blind label.
         settled: Also those that have a ruling.
         agreed: Also the items on which they agree.
         questions: These questions' items, disputed or not.
@@ -73,21 +73,15 @@ def _queues(
     *,
     workspace: Opened,
     scope: ScopeFlags,
-    suspect: Annotated[str | None, Parameter(metavar="RATER")] = None,
-    search: Annotated[str, Parameter(metavar="TEXT")] = "",
-    spare_drawn: bool = False,
+    suspect: Suspect = None,
+    search: Search = "",
+    spare_drawn: SpareDrawn = False,
 ) -> None:
-    """The review queues, and how many items each holds.
-
-    Args:
-        suspect: For likeliest-wrong: whose verdict is in doubt.
-        search: Only the items that mention this.
-        spare_drawn: Leave out what waits for a blind label.
-    """
+    """The review queues, and how many items each holds."""
     queues = records(
         workspace.queues(scope.set_name, **scope.selection, suspect=suspect, search=search, spare_drawn=spare_drawn)
     )
-    columns = ["queue", "items", "open", *["spared"] * spare_drawn]
+    columns = ["queue", "items", "open", *(["spared"] if spare_drawn else [])]
     rows = [{name: row[name] for name in columns} | {"holds": row["reason"] or row["title"]} for row in queues]
     show(queues, table(rows, ""))
 
@@ -106,11 +100,9 @@ def _show(item: str, /, *, workspace: Opened, set_name: SetName, criterion: Crit
     about = {"note": case.note, "cause": case.cause, "annotator": case.annotator}
     lines += [f"{name.capitalize()}: {text}" for name, text in about.items() if text]
     value = {"item": case.item, "criterion": case.criterion.name, "question": case.question.prompt()}
-    value_too = {
-        "references": case.question.references,
-        "answers": [{"agent": g, "answer": t} for g, t in case.answers],
-    }
-    show({**value, **value_too, "ratings": ratings, "ruling": case.ruling, **about}, "\n".join(lines))
+    answers = [{"agent": agent, "answer": text} for agent, text in case.answers]
+    shown = {"references": case.question.references, "answers": answers, "ratings": ratings, "ruling": case.ruling}
+    show({**value, **shown, **about}, "\n".join(lines))
 
 
 @command("rule")
@@ -124,13 +116,12 @@ def _rule(
     criterion: Criterion = None,
     note: str = "",
     cause: str = "",
-    annotator: Annotated[str, Parameter(name="--as", metavar="NAME")] = "",
+    annotator: Person = "",
 ) -> None:
     """Settle an item.
 
     Args:
         cause: Such as judge-wrong. `causes` lists them.
-        annotator: Who rules.
     """
     workspace.rule(item, verdict, set_name, criterion=criterion, note=note, cause=cause, annotator=annotator)
     show({"item": item}, f"Ruled {verdict} on {item}.")
@@ -159,4 +150,4 @@ def _fix_reference(item: str, references: list[str], /, *, workspace: Opened, se
         references: All that the question is to have.
     """
     fixed = workspace.fix_reference(item, references, set_name)
-    show(asdict(fixed), str(fixed))
+    show(fixed, str(fixed))

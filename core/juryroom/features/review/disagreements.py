@@ -11,6 +11,7 @@ from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.labels import draws
 from juryroom.features.labels import sample as samples
+from juryroom.features.labels.labels import read_verdict
 from juryroom.features.people import annotators
 from juryroom.features.ratings import identical
 from juryroom.features.ratings import table as panels
@@ -44,8 +45,8 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class _Found:
-    """`matching` passed the search, and `spared` wait for a blind label."""
+class _Candidates:
+    """One criterion's items. `matching` passed the search, and `spared` wait for a blind label."""
 
     evidence: Evidence
     matching: Mask
@@ -62,7 +63,7 @@ def disagreements(database: Database, scope: Scope, queue: str, wanted: Wanted, 
     parts, refusals = [], []
     for place, found in enumerate(_load(database, scope, wanted, single=single, texts=True)):
         try:
-            held, keys = _held(found, queue, wanted)
+            held, keys = _ranked(found, queue, wanted)
         except CannotRankError as refusal:
             refusals.append(refusal)
             continue
@@ -87,7 +88,7 @@ def sizes(database: Database, scope: Scope, wanted: Wanted) -> pd.DataFrame:
         row = {"queue": name, "title": queue.title, "items": 0, "open": 0, "spared": 0, "reason": None}
         for found in loaded:
             try:
-                held, _ = _held(found, name, wanted)
+                held, _ = _ranked(found, name, wanted)
             except JuryroomError as refusal:
                 row |= {"items": None, "open": None, "spared": None, "reason": str(refusal)}
             else:
@@ -101,10 +102,10 @@ def kept_blind(database: Database, scope: Scope, annotator: str | None = None) -
     with database.read() as tables:
         stored = criterion_of(tables, scope)
         picked, assigned = stored_draws.sizes(tables, stored.id)[1], len(people.assignments(tables, stored.id))
-        tasks = annotators.work(tables, stored.id) if assigned else None
         blind = seen.awaited(tables, stored.id, annotator)
-    if tasks is not None:
-        blind |= set(tasks["item"][tasks.state == annotators.OPEN])
+        if assigned:
+            tasks = annotators.tasks_of(tables, stored.id)
+            blind |= set(tasks["item"][tasks.state == annotators.OPEN])
     if picked:
         [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
         blind |= set(draws.waiting(sample)["item"])
@@ -112,18 +113,18 @@ def kept_blind(database: Database, scope: Scope, annotator: str | None = None) -
         return with_copies(tables, blind)
 
 
-def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, texts: bool) -> list[_Found]:
+def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, texts: bool) -> list[_Candidates]:
     loaded = panels.load(database, scope, single=single, texts=texts)
     if wanted.questions is not None:
-        wanted = replace(wanted, questions=[wanted.questions]) if isinstance(wanted.questions, str) else wanted
+        wanted = replace(wanted, questions=annotators.distinct(wanted.questions))
         known = {key for panel in loaded for key in panel.items.question_id.unique()}
         if unknown := [quoted(str(key)) for key in wanted.questions or () if key not in known]:
             raise JuryroomError(f"None of these items belongs to the question {listed(unknown)}. Check its id.")
     shared = (identical.with_shared_rulings(database, scope.set_name, panel) for panel in loaded if len(panel.items))
-    return [_found(database, scope.set_name, panel, wanted) for panel in shared]
+    return [_candidates(database, scope.set_name, panel, wanted) for panel in shared]
 
 
-def _found(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _Found:
+def _candidates(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _Candidates:
     name, items, phrase = panel.criterion.name, panel.items["item"], wanted.search.strip()
     matching, spared, turned = _matching(panel, wanted), np.full(len(items), False), None
     with database.read() as tables:
@@ -139,20 +140,19 @@ def _found(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _
         turned[row[known], column[known]] = True
     if wanted.spare_drawn or wanted.annotator is not None:
         spared = items.isin(kept_blind(database, Scope(set_name, name), wanted.annotator)).to_numpy()
-    return _Found(Evidence(panel, turned, wanted.suspect), matching, spared)
+    return _Candidates(Evidence(panel, turned, wanted.suspect), matching, spared)
 
 
 def _matching(panel: Panel, wanted: Wanted) -> Mask:
     scale, questions = panel.criterion.scale, wanted.questions
     match = np.full(len(panel.items), True) if questions is None else np.array(panel.items.question_id.isin(questions))
     for rater, verdict in (wanted.verdicts or {}).items():
-        if (value := scale.read(str(verdict))) is None:
-            raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {panel.criterion.name}: {scale}.")
+        value = str(read_verdict(str(verdict), panel.criterion))
         match &= panel.numbers[:, panel.column(rater)] == scale.number(value)
     return match
 
 
-def _held(found: _Found, queue: str, wanted: Wanted) -> queues.Ranked:
+def _ranked(found: _Candidates, queue: str, wanted: Wanted) -> queues.Ranked:
     """Items that are only there because they were asked for come after the queue's own."""
     own, keys = QUEUES[queue].rank(found.evidence)
     others = wanted.agreed or wanted.questions is not None or bool(wanted.verdicts)

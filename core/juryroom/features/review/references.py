@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from juryroom.errors import JuryroomError, counted, quoted
-from juryroom.features.review.rulings import no_item
+from juryroom.features.review.rulings import find_items
 from juryroom.features.sets.questions import save
 from juryroom.files.cells import split_list, to_cell
 from juryroom.files.keys import choice_problem
@@ -40,9 +40,8 @@ def fix(database: Database, set_name: str, item_id: str, references: str | Seque
         raise JuryroomError("Give at least one reference. The Questions page can remove them all.")
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
-        if not (item := answers.item(tables, set_id, item_id)):
-            raise no_item(set_name, item_id)
-        key = item["question_id"]
+        find_items(tables, set_name, [item_id])
+        key = answers.items(tables, set_id, [item_id])[item_id]["question_id"]
         latest = questions.history(tables, set_id, key)[-1]
         before = ratings.counts_on_question(tables, set_id, key)
     if latest.archived:

@@ -2,8 +2,8 @@
 
 import json
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -11,13 +11,15 @@ import pandas as pd
 from juryroom.domain.records import Criterion, Question
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, quoted
-from juryroom.features.labels.labels import clean_name
-from juryroom.features.ratings.table import criterion_of, only
+from juryroom.features.labels.labels import clean_name, read_verdict
+from juryroom.features.people.annotators import distinct
+from juryroom.features.ratings import table as panels
+from juryroom.features.ratings.table import criterion_of
 from juryroom.features.review import causes
 from juryroom.files.cells import to_cell
+from juryroom.files.ratings import settled_rank
 from juryroom.store import answers, calls, labels, members, questions, ratings
 from juryroom.store.database import Database, Tables
-from juryroom.store.members import StoredCriterion
 from juryroom.store.ratings import Ruling
 
 
@@ -42,110 +44,117 @@ class Case:
     cause: str = ""
     annotator: str = ""
 
+    def blind(self) -> "Case":
+        """Without its ratings, its ruling and the agents' names."""
+        unnamed = tuple(("", text) for _, text in self.answers)
+        return replace(self, answers=unnamed, ratings=self.ratings[:0], ruling=None, note="", cause="", annotator="")
+
 
 def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
     ids = [ids] if isinstance(ids, str) else list(ids)
     with database.read() as tables:
-        set_id = questions.find_set(tables, scope.set_name)
-        stored = only(members.criteria(tables, set_id), scope)
-        found = answers.items(tables, set_id, ids)
-        if unknown := [id_ for id_ in ids if id_ not in found]:
-            raise no_item(scope.set_name, unknown[0])
-        rated, ruled = ratings.of_items(tables, stored.id, ids), ratings.rulings(tables, stored.id)
+        stored = criterion_of(tables, scope)
+        items = answers.items(tables, stored.set_id, ids)
+        if unknown := [id_ for id_ in ids if id_ not in items]:
+            raise _no_item(scope.set_name, unknown[0])
+        rated = ratings.of_items(tables, stored.id, ids)
+    ruled, found = current(database, scope, imported=bool(_settled_columns(rated.rater.unique()))), []
     rows, rated = rated.groupby("item").indices, rated.drop(columns="item")
-    return [_case(found[id_], stored.criterion, rated.take(rows.get(id_, [])), ruled.get(id_, Ruling())) for id_ in ids]
-
-
-def _case(item: dict[str, Any], criterion: Criterion, rated: pd.DataFrame, ruling: Ruling) -> Case:
-    sides = [(item["agent"], item["answer"]), (item["other_agent"], item["other_answer"])]
-    lists: dict[str, Any] = {name: tuple(item[name]) for name in ("references", "choices", "tags")}
-    return Case(
-        item=item["item"],
-        criterion=criterion,
-        question=Question(item["question_id"], item["question"], context=item["context"], **lists),
-        formality=item["formality"],
-        asked=item["variant"],
-        answers=tuple(side for side in sides if side[0] is not None),
-        cut_off=item["answer_status"] == "cut off",
-        stale=item["stale"],
-        ratings=rated.reset_index(drop=True),
-        ruling=ruling.value,
-        note=ruling.note,
-        cause=ruling.cause,
-        annotator=ruling.annotator,
-    )
+    for id_ in ids:
+        item, ruling = items[id_], ruled.get(id_, Ruling())
+        references, choices, tags = tuple(item["references"]), tuple(item["choices"]), tuple(item["tags"])
+        sides = [(item["agent"], item["answer"]), (item["other_agent"], item["other_answer"])]
+        case = Case(
+            item=id_,
+            criterion=stored.criterion,
+            question=Question(item["question_id"], item["question"], references, choices, item["context"], tags),
+            formality=item["formality"],
+            asked=item["variant"],
+            answers=tuple((agent, text) for agent, text in sides if agent is not None and text is not None),
+            cut_off=item["answer_status"] == "cut off",
+            stale=item["stale"],
+            ratings=rated.take(rows.get(id_, [])).reset_index(drop=True),
+            ruling=ruling.value,
+            note=ruling.note,
+            cause=ruling.cause,
+            annotator=ruling.annotator,
+        )
+        found.append(case)
+    return found
 
 
 def calls_of(database: Database, scope: Scope, item_id: str) -> list[dict[str, Any]]:
     with database.read() as tables:
-        set_id = questions.find_set(tables, scope.set_name)
-        criterion_id = None if scope.criterion is None else only(members.criteria(tables, set_id), scope).id
-        _is_pair(tables, scope, set_id, item_id)
+        criterion_id = None if scope.criterion is None else criterion_of(tables, scope).id
+        find_items(tables, scope.set_name, [item_id])
         found = calls.of_item(tables, item_id, criterion_id)
     return [call | {"steps": json.loads(call["steps"])} for call in found]
 
 
-def ruled(database: Database, scope: Scope) -> pd.DataFrame:
+def current(database: Database, scope: Scope, *, imported: bool) -> dict[str, Ruling]:
+    """Oldest first. The `imported` ones come from a file's column of settled verdicts, which stands as their author."""
     with database.read() as tables:
         stored = criterion_of(tables, scope)
-        rows = [(item, *ruling) for item, ruling in ratings.rulings(tables, stored.id).items()]
-    return pd.DataFrame(rows, columns=["item", "ruling", "note", "cause", "annotator"])
+        made_here = ratings.rulings(tables, stored.id)
+        raters = members.every(tables, "raters", stored.set_id) if imported else []
+    people = [rater["name"] for rater in raters if rater["kind"] == "human"]
+    if not (author := " or ".join(_settled_columns(people))):
+        return made_here
+    [panel] = panels.load(database, Scope(scope.set_name, scope.criterion, people), single=True, stale=True)
+    ruled = panel.items[panel.items.ruling.notna() & ~panel.items["item"].isin(made_here)]
+    return {
+        id_: Ruling(value, annotator=author) for id_, value in zip(ruled["item"], ruled.ruling, strict=True)
+    } | made_here
 
 
-def rule(
-    database: Database,
-    scope: Scope,
-    item_id: str,
-    verdict: object,
-    submission: str | None,
-    *,
-    note: str,
-    cause: str,
-    annotator: str,
-) -> None:
-    about = str(to_cell(note)), causes.read(cause), clean_name(annotator) if annotator else ""
+def _settled_columns(raters: Iterable[str]) -> list[str]:
+    return [name for name in raters if settled_rank(name) is not None]
+
+
+def rule(database: Database, scope: Scope, item_id: str, given: Ruling, submission: str | None) -> None:
+    about = str(to_cell(given.note)), causes.read(given.cause), clean_name(given.annotator) if given.annotator else ""
     with database.write() as tables:
-        stored, is_pair = _find(tables, scope, item_id)
-        scale = stored.criterion.scale
-        value = scale.read(str(verdict))
-        if value is None:
-            raise JuryroomError(f"{quoted(str(verdict))} is not on the scale of {stored.criterion.name}: {scale}.")
-        if is_pair != (scale.kind == "pairwise"):
+        stored, is_pair = criterion_of(tables, scope), find_items(tables, scope.set_name, [item_id])[item_id]
+        value = read_verdict(given.value, stored.criterion)
+        if is_pair != (stored.criterion.scale.kind == "pairwise"):
             raise JuryroomError(f"{stored.criterion.name} does not apply to item {item_id}. Choose another criterion.")
         ratings.add_ruling(tables, stored.id, item_id, Ruling(value, *about), submission or uuid.uuid4().hex)
 
 
 def annotate(database: Database, scope: Scope, item_id: str, note: str | None, cause: str | None) -> None:
     with database.write() as tables:
-        stored, _ = _find(tables, scope, item_id)
-        if (before := ratings.rulings(tables, stored.id).get(item_id)) is None:
-            raise JuryroomError(f"Item {item_id} has no ruling on {stored.criterion.name} to add a note or a cause to.")
+        criterion_id, before = _made_here(tables, scope, item_id, "add a note or a cause to")
         after = before._replace(
             note=before.note if note is None else str(to_cell(note)),
             cause=before.cause if cause is None else causes.read(cause),
         )
         if after != before:
-            ratings.add_ruling(tables, stored.id, item_id, after, uuid.uuid4().hex)
+            ratings.add_ruling(tables, criterion_id, item_id, after, uuid.uuid4().hex)
 
 
 def retract(database: Database, scope: Scope, item_id: str) -> None:
     with database.write() as tables:
-        stored, _ = _find(tables, scope, item_id)
-        if item_id not in ratings.rulings(tables, stored.id):
-            raise JuryroomError(f"Item {item_id} has no ruling on {stored.criterion.name} to retract.")
-        ratings.add_ruling(tables, stored.id, item_id, Ruling(), uuid.uuid4().hex)
+        criterion_id, _ = _made_here(tables, scope, item_id, "retract")
+        ratings.add_ruling(tables, criterion_id, item_id, Ruling(), uuid.uuid4().hex)
 
 
-def no_item(set_name: str, item_id: str) -> JuryroomError:
+def find_items(tables: Tables, set_name: str, ids: Iterable[str]) -> dict[str, bool]:
+    """Whether each item is a pair. Refuses one that the set does not have."""
+    set_id, ids = questions.find_set(tables, set_name), distinct(ids)
+    found = labels.are_pairs(tables, set_id, ids) if ids else {}
+    if unknown := [id_ for id_ in ids if id_ not in found]:
+        raise _no_item(set_name, unknown[0])
+    return found
+
+
+def _no_item(set_name: str, item_id: str) -> JuryroomError:
     return JuryroomError(f"{set_name} has no item {quoted(item_id)}. `juryroom disagreements` lists the ids.")
 
 
-def _find(tables: Tables, scope: Scope, item_id: str) -> tuple[StoredCriterion, bool]:
-    set_id = questions.find_set(tables, scope.set_name)
-    return only(members.criteria(tables, set_id), scope), _is_pair(tables, scope, set_id, item_id)
-
-
-def _is_pair(tables: Tables, scope: Scope, set_id: str, item_id: str) -> bool:
-    if (is_pair := labels.are_pairs(tables, set_id, [item_id]).get(item_id)) is None:
-        raise no_item(scope.set_name, item_id)
-    return is_pair
+def _made_here(tables: Tables, scope: Scope, item_id: str, action: str) -> tuple[str, Ruling]:
+    """The criterion's id, and the item's ruling."""
+    stored = criterion_of(tables, scope)
+    find_items(tables, scope.set_name, [item_id])
+    if (ruling := ratings.rulings(tables, stored.id).get(item_id)) is None:
+        raise JuryroomError(f"Item {item_id} has no ruling made here on {stored.criterion.name} to {action}.")
+    return stored.id, ruling

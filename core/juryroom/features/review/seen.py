@@ -10,22 +10,19 @@ from juryroom.features.people import annotators
 from juryroom.features.people.annotators import DONE, OPEN
 from juryroom.features.people.assignments import drawn_items
 from juryroom.features.ratings.table import criterion_of
-from juryroom.features.review.rulings import no_item
-from juryroom.store import guests, labels, live, questions, ratings, rounds
+from juryroom.features.review.rulings import find_items
+from juryroom.store import guests, live, ratings, rounds
 from juryroom.store.copies import with_copies
 from juryroom.store.database import Database, Tables
 
 
 def record(database: Database, scope: Scope, annotator: str, items: Iterable[str]) -> None:
-    name, given = clean_name(annotator), [items] if isinstance(items, str) else list(dict.fromkeys(items))
+    name = clean_name(annotator)
     with database.write() as tables:
-        set_id, criterion_id = questions.find_set(tables, scope.set_name), criterion_of(tables, scope).id
-        before = guests.seen(tables, criterion_id, name)
-        if new := [item for item in given if item not in before]:
-            known = labels.are_pairs(tables, set_id, new)
-            if unknown := [item for item in new if item not in known]:
-                raise no_item(scope.set_name, unknown[0])
-            guests.add_seen(tables, set_id, criterion_id, name, new)
+        stored = criterion_of(tables, scope)
+        before = guests.seen(tables, stored.id, name)
+        new = find_items(tables, scope.set_name, [item for item in annotators.distinct(items) if item not in before])
+        guests.add_seen(tables, stored.set_id, stored.id, name, new)
 
 
 def recorded(database: Database, scope: Scope, annotator: str) -> set[str]:
@@ -33,9 +30,10 @@ def recorded(database: Database, scope: Scope, annotator: str) -> set[str]:
         return with_copies(tables, shown_to(tables, criterion_of(tables, scope).id, clean_name(annotator)))
 
 
-def withheld(tables: Tables, criterion_id: str, name: str | None) -> set[str]:
+def withheld(database: Database, scope: Scope, name: str | None) -> set[str]:
     """The items that are `awaited`, and their copies, whose verdicts would give theirs away."""
-    return with_copies(tables, awaited(tables, criterion_id, name))
+    with database.read() as tables:
+        return with_copies(tables, awaited(tables, criterion_of(tables, scope).id, name))
 
 
 def awaited(tables: Tables, criterion_id: str, name: str | None) -> set[str]:
@@ -48,7 +46,7 @@ def awaited(tables: Tables, criterion_id: str, name: str | None) -> set[str]:
 
 def _still_to_label(tables: Tables, criterion_id: str, name: str, revealed: set[str]) -> set[str]:
     """As in `labels.to_label`, but without loading every rating: a guest's pages ask at each key press."""
-    tasks, drawn = annotators.work(tables, criterion_id, asked_for=True), drawn_items(tables, criterion_id)
+    tasks, drawn = annotators.tasks_of(tables, criterion_id, asked_for=True), drawn_items(tables, criterion_id)
     own, counts = tasks[tasks.person == fold(name)], tasks["item"][tasks.state == DONE].value_counts()
     labelled = set(counts.index)
     closed = {*own["item"], *tasks["item"][tasks.assigned], *counts.index[counts >= RATERS_PER_ITEM]}
@@ -61,9 +59,9 @@ def _still_to_label(tables: Tables, criterion_id: str, name: str, revealed: set[
 def _still_to_score(tables: Tables, criterion_id: str, name: str) -> set[str]:
     """All the examples of each round that they take part in and have not finished."""
     found: set[str] = set()
-    for held in rounds.of_criterion(tables, criterion_id):
-        for person in (person for person in held["people"] if fold(person) == fold(name)):
-            scores = rounds.scores(tables, held["id"])
-            if {example["place"] for example in held["examples"]} - set(scores.place[scores.annotator == person]):
-                found |= {example["item"] for example in held["examples"]}
+    for round_ in rounds.of_criterion(tables, criterion_id):
+        for person in (person for person in round_["people"] if fold(person) == fold(name)):
+            scores = rounds.scores(tables, round_["id"])
+            if {example["place"] for example in round_["examples"]} - set(scores.place[scores.annotator == person]):
+                found |= {example["item"] for example in round_["examples"]}
     return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 from juryroom.defaults import LIVE_ITEMS
 from juryroom.domain.scope import Scope
@@ -26,7 +26,7 @@ class TeamApi(Base):
 
         With a `browser`'s secret token, joining takes the name for it, and the view labels only while it has the name.
         """
-        return Guest(cast(Any, self), name, browser)
+        return Guest(self, name, browser)
 
     def start_live_round(
         self, set_name: str, *, criterion: str | None = None, count: int = LIVE_ITEMS, items: Names = None
@@ -56,7 +56,7 @@ class TeamApi(Base):
         """Give or change a verdict on the round's current item; None skips it. The options are those of `label`."""
         from juryroom.features.team import live
 
-        live.label(self._database, annotator, item, verdict, note, seen=seen, shuffled=shuffled)
+        live.label(self._database, annotator, item, verdict, note=note, seen=seen, shuffled=shuffled)
 
     def live_vote(self, annotator: str) -> Vote | None:
         """This person's verdict and note on the round's current item. None until they have answered."""

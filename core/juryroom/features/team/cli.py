@@ -1,7 +1,5 @@
 """The commands of a live round."""
 
-from typing import Any
-
 from juryroom.cli.app import UsageError, at_most_one, command, group
 from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, SetName
@@ -37,18 +35,16 @@ def _start(
 @command("live show")
 def _show(*, workspace: Opened) -> None:
     """The current item, who has answered, and the agreement so far."""
-    if (held := workspace.live_round()) is None:
+    if (round_ := workspace.live_round()) is None:
         raise JuryroomError("There has been no live round yet. Start one with `juryroom live start`.")
-    value: dict[str, Any] = {"set": held.set_name, "criterion": held.criterion}
-    value |= {name: getattr(held, name) for name in ("items", "shown", "place", "item", "revealed", "answered")}
-    if held.item is None:
-        lines = [f"The round on {held.set_name} has ended, with {counted(len(held.shown), 'item')} revealed."]
+    value: dict[str, object] = {"set": round_.set_name, "criterion": round_.criterion}
+    value |= {name: getattr(round_, name) for name in ("items", "shown", "place", "item", "revealed", "answered")}
+    if round_.item is None:
+        lines = [f"The round on {round_.set_name} has ended, with {counted(len(round_.shown), 'item')} revealed."]
     else:
-        lines = [
-            f"Item {held.place} of {len(held.items)}: {held.item}",
-            f"Answered: {listed(held.answered) or 'nobody'}",
-        ]
-    if case := held.case:
+        answered = listed(round_.answered) or "nobody"
+        lines = [f"Item {round_.place} of {len(round_.items)}: {round_.item}", f"Answered: {answered}"]
+    if case := round_.case:
         answers, ratings = [text for _, text in case.answers], records(case.ratings)
         value |= {"question": case.question.prompt(), "references": case.question.references, "answers": answers}
         value |= {"ratings": ratings, "ruling": case.ruling}
@@ -56,7 +52,7 @@ def _show(*, workspace: Opened) -> None:
         lines += [f"Answer{f' {side}' * (len(answers) > 1)}: {text}" for side, text in zip("AB", answers, strict=False)]
         label = case.criterion.scale.label
         lines += [f"{one['rater']}: {label(one['value']) if one['value'] else one['status']}" for one in ratings]
-    if held.shown:
+    if round_.shown:
         found = workspace.live_agreement()
         for name, frame in (("raw", found.raw), ("alpha", found.alpha)):
             value[name] = for_json(frame, name, "rater", "kind")
@@ -113,5 +109,5 @@ def _end(*, workspace: Opened) -> None:
 
 def _current(workspace: Workspace) -> str:
     """Empty if no round is under way, which the workspace then refuses."""
-    held = workspace.live_round()
-    return (held and held.item) or ""
+    round_ = workspace.live_round()
+    return (round_ and round_.item) or ""

@@ -18,9 +18,9 @@ from juryroom.features.ratings.table import criterion_of
 from juryroom.features.review import rulings
 from juryroom.features.review.rulings import Case
 from juryroom.files.cells import to_cell
-from juryroom.store import live, people, questions
+from juryroom.store import live, people
 from juryroom.store.database import Database, Tables
-from juryroom.store.live import Held
+from juryroom.store.live import Stored
 from juryroom.store.public import Public
 
 MOST_ITEMS = 100
@@ -60,13 +60,13 @@ class Vote:
 
 
 def start(database: Database, scope: Scope, count: int, items: Sequence[str] | None) -> None:
-    given = None if items is None else list(dict.fromkeys([items] if isinstance(items, str) else items))
+    given = None if items is None else annotators.distinct(items)
     if not isinstance(count, Integral) or not 1 <= (count if given is None else len(given)) <= MOST_ITEMS:
         raise JuryroomError(f"A live round has a whole number of items, from 1 to {MOST_ITEMS}.")
     with Public(database).read() as tables:
         _refuse_another(tables)
-        set_id, criterion_id = questions.find_set(tables, scope.set_name), criterion_of(tables, scope).id
-        public = set(annotators.current_items(tables, set_id, criterion_id))
+        stored = criterion_of(tables, scope)
+        public = set(annotators.current_items(tables, stored))
     if unfit := [quoted(str(item)) for item in given or () if item not in public]:
         raise JuryroomError(
             f"A live round takes current items that are rated and not private. These are not: {listed(unfit)}."
@@ -74,57 +74,62 @@ def start(database: Database, scope: Scope, count: int, items: Sequence[str] | N
     chosen = given or _next_drawn(database, scope, count, public)
     with database.write() as tables:
         _refuse_another(tables)
-        live.put(tables, Held(set_id, secrets.token_hex(8), criterion_id, chosen, []))
+        live.put(tables, Stored(stored.set_id, secrets.token_hex(8), stored.id, chosen, []))
 
 
 def view(database: Database) -> LiveRound | None:
     with database.read() as tables:
         if not (every := live.every(tables)):
             return None
-        held = every[-1]
-        scope, answered = Scope(*live.names(tables, held)), [one["annotator"] for one in live.verdicts(tables, held)]
-    case, revealed = None, held.item in held.revealed
-    if held.item is not None:
+        round_ = every[-1]
+        scope, answered = (
+            Scope(*live.names(tables, round_)),
+            [one["annotator"] for one in live.verdicts(tables, round_)],
+        )
+    case, revealed = None, round_.item in round_.revealed
+    if round_.item is not None:
         with suppress(JuryroomError):
-            [case] = rulings.cases(Public(database), scope, [held.item])
+            [case] = rulings.cases(Public(database), scope, [round_.item])
     return LiveRound(
-        id=held.id,
+        id=round_.id,
         set_name=scope.set_name,
         criterion=str(scope.criterion),
-        items=tuple(held.items),
-        shown=tuple(held.revealed),
-        place=min(held.place + 1, len(held.items)),
-        item=held.item,
+        items=tuple(round_.items),
+        shown=tuple(round_.revealed),
+        place=min(round_.place + 1, len(round_.items)),
+        item=round_.item,
         revealed=revealed,
         answered=tuple(answered),
-        case=case if revealed or case is None else blind(case),
+        case=case if revealed or case is None else case.blind(),
         swapped=case is not None and len(case.answers) == 2 and labels.shown_order(case.item, _ROOM) == "BA",
     )
 
 
-def blind(case: Case) -> Case:
-    unnamed = tuple(("", text) for _, text in case.answers)
-    return replace(case, answers=unnamed, ratings=case.ratings[:0], ruling=None, note="", cause="", annotator="")
-
-
 def label(
-    database: Database, annotator: str, item: str, verdict: object, note: str, *, seen: bool, shuffled: bool
+    database: Database,
+    annotator: str,
+    item: str,
+    verdict: object,
+    *,
+    note: str = "",
+    seen: bool = False,
+    shuffled: bool = False,
 ) -> None:
-    with _at(database, item) as (tables, held, scope):
-        if item in held.revealed:
+    with _writing_at(database, item) as (tables, round_, scope):
+        if item in round_.revealed:
             raise JuryroomError("The verdicts were revealed before yours came, so it was not stored.")
-        stored, *_ = labels.prepare(tables, scope, annotator, [item])
-        said = {"value": labels.read_verdict(verdict, stored.criterion), "note": str(to_cell(note))}
-        how = {"seen": bool(seen), "shuffled": bool(shuffled)}
-        live.put_verdict(tables, held, {"annotator": labels.clean_name(annotator), **said, **how})
+        stored, note = labels.prepare(tables, scope, annotator, [item])[0], str(to_cell(note))
+        name, value = labels.clean_name(annotator), labels.read_verdict(verdict, stored.criterion)
+        said = live.Verdict(annotator=name, value=value, note=note, seen=bool(seen), shuffled=bool(shuffled))
+        live.put_verdict(tables, round_, said)
 
 
 def vote_of(database: Database, annotator: str) -> Vote | None:
     with database.read() as tables:
-        if (held := _under_way(tables)) is None or (said := live.verdict_of(tables, held, annotator)) is None:
+        if (round_ := _under_way(tables)) is None or (said := live.verdict_of(tables, round_, annotator)) is None:
             return None
-        item, scope = str(held.item), Scope(*live.names(tables, held))
-    if item in held.revealed:
+        item, scope = str(round_.item), Scope(*live.names(tables, round_))
+    if item in round_.revealed:
         # It is a label by now, and its note may have changed since.
         own = labels.given(database, scope, annotator)
         said["note"] = next(iter(own.note[own["item"] == item]), said["note"])
@@ -132,47 +137,47 @@ def vote_of(database: Database, annotator: str) -> Vote | None:
 
 
 def reveal(database: Database, item: str) -> None:
-    with _at(database, item) as (tables, held, scope):
-        if item in held.revealed:
+    with _writing_at(database, item) as (tables, round_, scope):
+        if item in round_.revealed:
             return
-        if not live.verdicts(tables, held):
+        if not live.verdicts(tables, round_):
             raise JuryroomError("Nobody has answered yet, and after the reveal nobody could do so blind.")
-        _store_labels(tables, held, scope, revealed=True)
-        live.put(tables, replace(held, revealed=[*held.revealed, item]))
+        _store_labels(tables, round_, scope, revealed=True)
+        live.put(tables, replace(round_, revealed=[*round_.revealed, item]))
 
 
 def move_on(database: Database, item: str | None) -> None:
     """From this item to the next, or with None to the end."""
-    with _at(database, item) as (tables, held, scope):
-        if held.item not in held.revealed:
-            _store_labels(tables, held, scope, revealed=False)
-        live.put(tables, replace(held, place=len(held.items) if item is None else held.place + 1))
+    with _writing_at(database, item) as (tables, round_, scope):
+        if round_.item not in round_.revealed:
+            _store_labels(tables, round_, scope, revealed=False)
+        live.put(tables, replace(round_, place=len(round_.items) if item is None else round_.place + 1))
 
 
 @contextmanager
-def _at(database: Database, item: str | None) -> Iterator[tuple[Tables, Held, Scope]]:
+def _writing_at(database: Database, item: str | None) -> Iterator[tuple[Tables, Stored, Scope]]:
     """Naming the item keeps a late or double click from reaching the next one."""
     with database.write() as tables:
-        if (held := _under_way(tables)) is None:
+        if (round_ := _under_way(tables)) is None:
             raise JuryroomError("No live round is under way.")
-        if item not in (None, held.item):
+        if item not in (None, round_.item):
             raise JuryroomError("The live round is at another item, so that did not count.")
-        yield tables, held, Scope(*live.names(tables, held))
+        yield tables, round_, Scope(*live.names(tables, round_))
 
 
-def _under_way(tables: Tables) -> Held | None:
-    return next((held for held in live.every(tables) if held.item is not None), None)
+def _under_way(tables: Tables) -> Stored | None:
+    return next((round_ for round_ in live.every(tables) if round_.item is not None), None)
 
 
 def _refuse_another(tables: Tables) -> None:
-    if held := _under_way(tables):
-        raise JuryroomError(f"A live round on {live.names(tables, held)[0]} is under way. End it first.")
+    if round_ := _under_way(tables):
+        raise JuryroomError(f"A live round on {live.names(tables, round_)[0]} is under way. End it first.")
 
 
-def _store_labels(tables: Tables, held: Held, scope: Scope, *, revealed: bool) -> None:
-    for number, one in enumerate(live.verdicts(tables, held)):
-        how = {"seen": one["seen"], "revealed": revealed, "submission": f"{held.id} {held.place} {number}"}
-        verdict = {str(held.item): one["value"]}
+def _store_labels(tables: Tables, round_: Stored, scope: Scope, *, revealed: bool) -> None:
+    for number, one in enumerate(live.verdicts(tables, round_)):
+        how = {"seen": one["seen"], "revealed": revealed, "submission": f"{round_.id} {round_.place} {number}"}
+        verdict = {str(round_.item): one["value"]}
         labels.add(tables, scope, one["annotator"], verdict, one["note"], _ROOM if one["shuffled"] else None, how)
 
 

@@ -42,11 +42,12 @@ def agreement(database: Database) -> LiveAgreement:
     # The last column is the ruling.
     theirs = sample.labels[counts, :-1]
     rows = [({"rater": PEOPLE, "kind": "human"}, figures.raw(theirs), figures.alpha(theirs))]
-    for judge in panel.raters[~panel.people].itertuples():
-        verdicts = panel.given[counts, judge.Index]
+    judges = panel.raters[~panel.people]
+    for column, name, kind in zip(judges.index, judges.name, judges.kind, strict=True):
+        verdicts = panel.given[counts, column]
         others = np.repeat(theirs[:, :, None], verdicts.shape[1], axis=2)
         both = figures.raw_with_each(verdicts, others), figures.alpha_with_each(verdicts, others)
-        rows.append(({"rater": judge.name, "kind": judge.kind}, *both))
+        rows.append(({"rater": name, "kind": kind}, *both))
     raw = estimate_frame([(who, value) for who, value, _ in rows], ["rater", "kind"])
     alpha = estimate_frame([(who, value) for who, _, value in rows], ["rater", "kind"])
     lost = len(revealed) - int(counts.sum())

@@ -12,7 +12,7 @@ from juryroom.store.guests import FREED, browser_id
 def claim(database: Database, name: str, browser: str) -> str:
     """Makes this person an annotator, and returns their name as stored. `browser` is the token that it keeps."""
     with database.write() as tables:
-        holder, stored = guests.holder(tables, name), annotators.put(tables, name, {})
+        holder, stored = guests.holder(tables, name), annotators.put(tables, name)
         if holder == browser_id(browser):
             return stored
         if _is_taken(tables, name):
