@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
+from duckdb import DuckDBPyConnection
+
 from juryroom import scratch
 from juryroom.errors import JuryroomError
 from juryroom.store import backups, migrations
@@ -63,6 +65,11 @@ class Database:
     def back_up(self, out: Path) -> None:
         """Others wait only while the bytes are copied."""
         backups.take(self._file, out, self._turn())
+
+    def copy_in_memory(self, most_bytes: int) -> DuckDBPyConnection | None:
+        """For snapshot.py. None if the file is larger than this."""
+        with self._turn():
+            return self._file.copy_in_memory() if self._file.path.stat().st_size <= most_bytes else None
 
     @contextmanager
     def erase(self) -> Iterator[Tables]:

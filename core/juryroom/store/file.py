@@ -195,6 +195,15 @@ class File:
             self._connection.execute(f"ATTACH {_literal(new)} AS fresh")
             self._connection.execute("COPY FROM DATABASE workspace TO fresh; CHECKPOINT fresh; DETACH fresh")
 
+    def copy_in_memory(self) -> duckdb.DuckDBPyConnection:
+        """A new connection, which holds all the rows and not the file."""
+        with self.attached(write=False) as tables:
+            self.version(tables)
+            return self._connect().execute(
+                f"ATTACH {_literal(self.path)} AS file (TYPE duckdb, READ_ONLY); ATTACH ':memory:' AS workspace;"
+                "COPY FROM DATABASE file TO workspace; DETACH file; USE workspace"
+            )
+
     def _connect(self) -> duckdb.DuckDBPyConnection:
         folders = ", ".join(_literal(folder) for folder in {self.path.parent, self.path.resolve().parent})
         return duckdb.connect(config=_SETTINGS).execute(

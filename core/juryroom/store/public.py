@@ -54,15 +54,17 @@ class Public(Database):
     """It uses the file of `whole`, and only for reading: a draw made on part of a set would get wrong weights."""
 
     def __init__(self, whole: Database) -> None:
-        self.folder, self._whole = whole.folder, whole
+        self.folder, self.whole = whole.folder, whole
 
     @contextmanager
     def read(self) -> Iterator[Tables]:
-        with self._whole.read() as tables:
-            tables.rows("USE memory")
-            tables.public = True
-            if not tables.rows("FROM duckdb_schemas() WHERE database_name = 'memory' AND schema_name = 'ready'"):
-                _create_views(tables)
+        with self.whole.read() as tables:
+            # A snapshot lends the same tables each time.
+            if not tables.public:
+                tables.rows("USE memory")
+                tables.public = True
+                if not tables.rows("FROM duckdb_schemas() WHERE database_name = 'memory' AND schema_name = 'ready'"):
+                    _create_views(tables)
             yield tables
 
     def write(self) -> NoReturn:
