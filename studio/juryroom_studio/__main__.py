@@ -15,8 +15,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlunsplit
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -27,7 +26,7 @@ from juryroom_studio.server import addresses, browsers
 
 APP = Path(__file__).parent / "app"
 
-OPTIONS: dict[str, Any] = {
+OPTIONS: dict[str, object] = {
     "theme.base": str(APP / "theme.toml"),
     "server.address": "127.0.0.1",
     "server.allowedHosts": ["127.0.0.1", "localhost"],
@@ -72,9 +71,9 @@ def serve(settings: Settings) -> None:
     # Taken out, so that no run and no agent's code inherits it.
     passphrase = os.environ.pop(PASSPHRASE, "")
     options = OPTIONS | {"logger.hideWelcomeMessage": True, "logger.level": "warning"}
-    door = None
+    login = None
     if address or read_only:
-        from juryroom_studio.server.login import HEADER, VISITOR, Door
+        from juryroom_studio.server.login import HEADER, VISITOR, Login
         from juryroom_studio.state import access
 
         # A traceback names the host's files.
@@ -82,11 +81,11 @@ def serve(settings: Settings) -> None:
         if address:
             if not passphrase.strip():
                 raise SystemExit(f"The studio is served to a team only behind a passphrase. Set {PASSPHRASE}.")
-            door = Door(passphrase, named=not read_only)
+            login = Login(passphrase, named=not read_only)
             # A tunnel or a proxy may use any name. The cookie belongs to that name, so no other site gains by this.
             options |= {"server.address": address, "server.allowedHosts": ["*"]}
             options["server.trustedUserHeaders"] = json.dumps({HEADER: VISITOR})
-        access.door, access.read_only = door, read_only
+        access.login, access.read_only = login, read_only
     scheme, about_traffic = "http", ["It is plain HTTP, so only this computer can reach it."]
     if settings.encrypted:
         certificate, about_traffic = _certificate(settings)
@@ -96,15 +95,15 @@ def serve(settings: Settings) -> None:
     @contextlib.asynccontextmanager
     async def announce(_: object) -> AsyncIterator[None]:
         taken = st.get_option("server.port")
-        query = urlencode(({"set": set_name} if set_name else {}) | (door.host_link if door else {}))
-        url = f"{scheme}://{addresses.for_host(address or '127.0.0.1')}:{taken}{'/review' * bool(set_name)}"
-        url += f"?{query}" * bool(query)
+        query = urlencode(({"set": set_name} if set_name else {}) | (login.host_link if login else {}))
+        host = f"{addresses.for_host(address or '127.0.0.1')}:{taken}"
+        url = urlunsplit((scheme, host, "/review" if set_name else "", query, ""))
         lines = [f"Juryroom is open at {url}"]
-        if door:
-            door.addresses = [f"{scheme}://{one}:{taken}" for one in addresses.for_guests(address)]
+        if login:
+            login.addresses = [f"{scheme}://{one}:{taken}" for one in addresses.for_guests(address)]
             lines += [
-                "That link lets anyone in without the passphrase" + (", as the host." if door.named else "."),
-                f"Guests join at {' or '.join(door.addresses)}",
+                "That link lets anyone in without the passphrase" + (", as the host." if login.named else "."),
+                f"Guests join at {' or '.join(login.addresses)}",
                 *about_traffic,
             ]
         threading.Thread(target=_prepare, args=[lines], daemon=True).start()
@@ -116,7 +115,7 @@ def serve(settings: Settings) -> None:
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     # Before its first element it would spend 0.1 s on reading the stack, to see if it runs in an interactive shell.
     vars(delta_generator).update(_use_warning_has_been_displayed=True)
-    middleware = [Middleware(browsers.remember), *([Middleware(door.guard)] if door else [])]
+    middleware = [Middleware(browsers.remember), *([Middleware(login.guard)] if login else [])]
     app = st.App(APP / "shell.py", lifespan=announce, middleware=middleware)
     with contextlib.suppress(KeyboardInterrupt):
         app.run(config=options | ({"server.port": settings.port} if settings.port else {}))

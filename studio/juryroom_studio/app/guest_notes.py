@@ -1,15 +1,11 @@
 """What the frame shows in a team demo: who you are, what guests cannot see, and the way back to a fresh demo."""
 
-from typing import cast
-
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom.defaults import DEMO_SETS
 from juryroom.errors import counted, listed
-from juryroom.features.team import Guest
 from juryroom_studio.state import access, choices, reads, switching, unsaved
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import draw, refusals
 
 
 def sidebar() -> None:
@@ -28,7 +24,7 @@ def say_hidden(page: str) -> None:
     set_name = choices.set_name()
     if access.can_edit() or not set_name or page == "Live round":
         return
-    if count := cast(Guest, reads.workspace()).hidden(set_name):
+    if count := reads.guest().hidden(set_name):
         st.caption(
             f"Hidden here: {counted(count, 'private question')}. Every count and figure is for the other questions "
             "alone, and may differ from that of the whole set."
@@ -46,12 +42,9 @@ def _reset() -> None:
     if found.note:
         draw.words(found.note)
     if found.sets and st.button("Delete and reset", type="primary"):
-        try:
+        with refusals.shown():
             with st.spinner("Loading the demo"):
                 reads.workspace().reset_demo()
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
-        else:
             for set_name in found.sets:
                 unsaved.forget(set_name)
             kept = {name: choices.get(name) for name in ("set", "as")}

@@ -1,21 +1,20 @@
 """The frame around every page: navigation, the chosen set, and refusals shown as messages."""
 
 from importlib.resources import files
-from typing import Any
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
-from juryroom import JuryroomError
 from juryroom_studio.app import guest_notes
 from juryroom_studio.state import access, choices, reads, switching
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import refusals
 
 
 def _asset(name: str) -> str:
     return (files("juryroom_studio.app") / name).read_text(encoding="utf-8")
 
 
-def _navigate() -> Any:
+def _navigate() -> StreamlitPage:
     """A page that is not offered is not among them, so no address can run it."""
     offered = {
         group: [choices.page(t) for t in titles if access.offered(t)] for group, titles in choices.GROUPS.items()
@@ -33,22 +32,17 @@ def main() -> None:
         st.query_params.pop("list", None)
         if access.guest_name() and not page.url_path and not st.query_params:
             st.switch_page(choices.page("Live round"))
-    try:
+    with refusals.shown():
         reads.workspace()
         switching.follow()
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
-        return
-    choices.arrive(page.title)
-    try:
-        with st.sidebar:
-            choices.pick_set(list(reads.workspace().sets().name))
-            guest_notes.sidebar()
-        guest_notes.say_hidden(page.title)
-        page.run()
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
-    choices.write_url()
+        choices.arrive(page.title)
+        with refusals.shown():
+            with st.sidebar:
+                choices.pick_set(list(reads.workspace().sets().name))
+                guest_notes.sidebar()
+            guest_notes.say_hidden(page.title)
+            page.run()
+        choices.write_url()
 
 
 if __name__ == "__main__":

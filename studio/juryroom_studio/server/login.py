@@ -51,7 +51,7 @@ class Visitor:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
 
-class Door:
+class Login:
     """It keeps only a salted digest of the passphrase, and only in memory: a restart signs everyone out.
 
     Which browser has which name is stored in the workspace, and so outlasts a restart.
@@ -64,7 +64,7 @@ class Door:
         self._passphrase = self._digest(passphrase)
         self._cookie = f"juryroom-{secrets.token_hex(4)}"
         self._visitors: dict[bytes, Visitor] = {}
-        self._wrong: dict[str, tuple[int, float]] = {}
+        self._wrong_tries: dict[str, tuple[int, float]] = {}
 
     def visitor(self, id_: str) -> Visitor | None:
         return next((one for one in list(self._visitors.values()) if one.id == id_), None)
@@ -99,11 +99,11 @@ class Door:
             return self._form(403, "This link is from an earlier start. The host's link is in the terminal.")
         is_page = "text/html" in request.headers.get("accept", "")
         if visitor is None and is_page:
-            return await self._knock(request) if request.method == "POST" else self._form(401)
+            return await self._log_in(request) if request.method == "POST" else self._form(401)
         if visitor is None:
             return PlainTextResponse("Open the studio's address and give the passphrase.", 401, _UNCACHED)
         if request.method == "POST" and is_page:
-            return self._onward(request)
+            return self._redirect(request)
         if is_page and visitor.browser and not await run_in_threadpool(_has_name, visitor):
             self._visitors = {key: one for key, one in self._visitors.items() if one is not visitor}
             return self._form(401, "This browser no longer has your name. Join again.", visitor.name or "")
@@ -111,19 +111,21 @@ class Door:
             return PlainTextResponse("Only the host can upload files.", 403)
         return None
 
-    async def _knock(self, request: Request) -> Response:
+    async def _log_in(self, request: Request) -> Response:
         body = b""
         async for chunk in request.stream():
             if len(body := body + chunk) > _LONGEST_FORM:
                 return self._form(413, "That is too long for a name and a passphrase.")
         given = dict(parse_qsl(body.decode(errors="replace")))
         name, client, now = given.get("name", ""), request.client.host if request.client else "", self._clock()
-        self._wrong = {other: tries for other, tries in self._wrong.items() if now - tries[1] < _FORGOTTEN_AFTER}
-        count, last = self._wrong.get(client, (0, now))
+        self._wrong_tries = {
+            other: tries for other, tries in self._wrong_tries.items() if now - tries[1] < _FORGOTTEN_AFTER
+        }
+        count, last = self._wrong_tries.get(client, (0, now))
         if count >= _FREE_TRIES and (wait := last + min(2 ** (count - _FREE_TRIES + 1), _LONGEST_WAIT) - now) > 0:
             return self._form(429, f"Too many wrong tries. Try again in {counted(math.ceil(wait), 'second')}.", name)
         if not hmac.compare_digest(self._digest(given.get("passphrase", "")), self._passphrase):
-            self._wrong[client] = count + 1, now
+            self._wrong_tries[client] = count + 1, now
             return self._form(403, "That is not the passphrase. Ask the host for it.", name)
         if not self.named:
             return self._admit(request, None, host=False)
@@ -140,12 +142,12 @@ class Door:
         return self._admit(request, name, host=False, browser=browser)
 
     def _admit(self, request: Request, name: str | None, *, host: bool, browser: str | None = None) -> Response:
-        token, answer = secrets.token_urlsafe(32), self._onward(request)
+        token, answer = secrets.token_urlsafe(32), self._redirect(request)
         self._visitors[self._digest(token)] = Visitor(name, host, self._clock(), browser)
         answer.set_cookie(self._cookie, token, secure=request.url.scheme == "https", httponly=True, samesite="lax")
         return answer
 
-    def _onward(self, request: Request) -> Response:
+    def _redirect(self, request: Request) -> Response:
         """To the page asked for, without the host's key: the address bar may be on a projector."""
         query = request.url.remove_query_params(_HOST).query
         return RedirectResponse(f"/{quote(request.url.path.lstrip('/'))}{'?' * bool(query)}{query}", 303, _UNCACHED)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from juryroom_studio.server.login import VISITOR, Door, Visitor
+from juryroom_studio.server.login import VISITOR, Login, Visitor
 
 # Any other page is the host's alone.
 _GUEST_PAGES = (
@@ -13,18 +13,18 @@ _GUEST_PAGES = (
 _HOST_VIEWS = {"Contamination": ("overlap", "private", "templates")}
 
 # Set once, before the server starts.
-door: Door | None = None
+login: Login | None = None
 read_only = False
 
 
 def visitor() -> Visitor | None:
-    """Who came through the door. None if there is no door, or outside a script run."""
-    return door.visitor(str(st.user.get(VISITOR))) if door else None
+    """Who logged in at this browser. None if the studio has no login, or outside a script run."""
+    return login.visitor(str(st.user.get(VISITOR))) if login else None
 
 
 def can_edit() -> bool:
     """True for the host, unless the studio is read-only. Everyone else has a guest's view of the workspace."""
-    return not read_only and (door is None or bool((found := visitor()) and found.host))
+    return not read_only and (login is None or bool((found := visitor()) and found.host))
 
 
 def can_label() -> bool:

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NoReturn, TypeVar
+from typing import Literal, NoReturn, TypedDict, TypeVar, Unpack
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
@@ -59,6 +59,17 @@ class Scope(Filters):
     criterion: str
     run: int | None
     raters: list[str] | None
+
+
+class Look(TypedDict, total=False):
+    width: int
+    label_visibility: Literal["visible", "collapsed"]
+    help: str | None
+
+
+class Binding(TypedDict):
+    key: str
+    on_change: Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -174,7 +185,7 @@ def say_stored(summary: Imported | None) -> None:
 
 
 def pick_set(names: Sequence[str]) -> None:
-    if names and get("set") and get("set")[0] not in names:
+    if names and set_name() not in (None, *names):
         st.warning("The set in this link is not in this workspace. Showing the first set instead.")
     if names:
         one("Set", "set", names)
@@ -182,30 +193,25 @@ def pick_set(names: Sequence[str]) -> None:
         publish("set")
 
 
+def bind(name: str, value: str | bool | list[str]) -> Binding:
+    """A widget's options that make it start at `value`, which goes into the URL, and remember what is chosen next."""
+    key = f"choose_{name}"
+
+    def chosen() -> list[str]:
+        now = st.session_state[key]
+        return [] if not now else ["yes"] if now is True else [now] if isinstance(now, str) else list(now)
+
+    st.session_state[key] = value
+    publish(name, *chosen())
+    return Binding(key=key, on_change=lambda: put(name, *chosen()))
+
+
 def one(
-    label: str,
-    name: str,
-    options: Sequence[Option],
-    describe: Callable[[Option], str] = str,
-    *,
-    width: int | Literal["stretch"] = "stretch",
-    label_visibility: Literal["visible", "hidden", "collapsed"] = "visible",
-    help: str | None = None,
+    label: str, name: str, options: Sequence[Option], describe: Callable[[Option], str] = str, **look: Unpack[Look]
 ) -> Option:
     """A select box that starts at the remembered choice."""
-    key = f"choose_{name}"
-    chosen = st.session_state[key] = _remembered(name, options)
-    st.selectbox(
-        label,
-        options,
-        format_func=describe,
-        key=key,
-        on_change=lambda: put(name, st.session_state[key]),
-        width=width,
-        label_visibility=label_visibility,
-        help=help,
-    )
-    publish(name, chosen)
+    chosen = _remembered(name, options)
+    st.selectbox(label, options, format_func=describe, **bind(name, chosen), **look)
     return chosen
 
 
@@ -216,20 +222,12 @@ def _remembered(name: str, options: Collection[Option]) -> Option:
 
 def view(counts: Mapping[str, int | None], page_name: str) -> str:
     """Which of a page's lists is shown: the first, until the user picks one and for as long as that one is there."""
-    key, names = f"view_{page_name}", list(counts)
-    picked = picked_view(page_name)
-    widget = f"{key}_{list(counts.items())}"
-    shown = st.session_state[widget] = picked if picked in names else names[0]
-    st.segmented_control(
-        "Show",
-        names,
-        required=True,
-        format_func=lambda name: name if counts[name] is None else f"{name} · {counts[name]:,}",
-        label_visibility="collapsed",
-        key=widget,
-        on_change=lambda: st.session_state.update({key: st.session_state[widget]}),
-    )
-    return str(shown)
+    picked, key = picked_view(page_name), f"view_{page_name}_{list(counts.items())}"
+    shown = st.session_state[key] = picked if picked is not None and picked in counts else next(iter(counts))
+    titles = {name: name if count is None else f"{name} · {count:,}" for name, count in counts.items()}
+    remembered = f"view_{page_name}"
+    _tabs(titles, Binding(key=key, on_change=lambda: st.session_state.update({remembered: st.session_state[key]})))
+    return shown
 
 
 def picked_view(page_name: str) -> str | None:
@@ -240,27 +238,18 @@ def picked_view(page_name: str) -> str | None:
 
 def tab(name: str, titles: Mapping[Option, str]) -> Option:
     """Which of a page's views is shown. Unlike Streamlit's tabs, it leaves the others uncomputed."""
-    key = f"choose_{name}"
-    chosen = st.session_state[key] = _remembered(name, titles)
-    st.segmented_control(
-        "Show",
-        list(titles),
-        required=True,
-        format_func=titles.__getitem__,
-        label_visibility="collapsed",
-        key=key,
-        on_change=lambda: put(name, st.session_state[key]),
-    )
-    publish(name, chosen)
+    chosen = _remembered(name, titles)
+    _tabs(titles, bind(name, chosen))
     return chosen
 
 
+def _tabs(titles: Mapping[Option, str], binding: Binding) -> None:
+    describe = titles.__getitem__
+    st.segmented_control("Show", titles, required=True, format_func=describe, label_visibility="collapsed", **binding)
+
+
 def switch(label: str, name: str, *, help: str | None = None) -> bool:
-    key = f"choose_{name}"
-    on = st.session_state[key] = bool(get(name))
-    st.toggle(label, key=key, on_change=lambda: put(name, "yes") if st.session_state[key] else put(name), help=help)
-    publish(name, *get(name))
-    return on
+    return st.toggle(label, **bind(name, bool(get(name))), help=help)
 
 
 def raters(name: str, set_name: str) -> list[str] | None:
@@ -277,10 +266,8 @@ def if_many(label: str, name: str, set_name: str, if_none: str, *, people: bool 
 
 def several(label: str, name: str, options: Sequence[str], if_none: str) -> list[str] | None:
     """A multiple choice that starts at the remembered one. None while it is empty."""
-    key = f"choose_{name}"
-    chosen = st.session_state[key] = [value for value in get(name) if value in options]
-    st.multiselect(label, options, key=key, placeholder=if_none, on_change=lambda: put(name, *st.session_state[key]))
-    publish(name, *chosen)
+    chosen = [value for value in get(name) if value in options]
+    st.multiselect(label, options, placeholder=if_none, **bind(name, chosen))
     return chosen or None
 
 
@@ -316,7 +303,7 @@ def open_in_review(
     """Go to Review with these items of the chosen set, in this order, showing the verdicts of `raters`."""
     key, shown = uuid.uuid4().hex[:12], None if raters is None else list(raters)
     origin = st.session_state.page, dict(st.session_state.chosen)
-    _shelf(key).append(Shortlist(get("set")[0], criterion, tuple(dict.fromkeys(items)), title, shown, *origin))
+    _kept_shortlist(key).append(Shortlist(get("set")[0], criterion, tuple(dict.fromkeys(items)), title, shown, *origin))
     put("list", key)
     st.switch_page(page("Review"))
 
@@ -324,7 +311,7 @@ def open_in_review(
 def shortlist() -> Shortlist | None:
     """The items that a figure sent to Review. They are too many for the URL, which holds a key to them."""
     for key in get("list")[:1]:
-        for found in _shelf(key):
+        for found in _kept_shortlist(key):
             if found.set_name == set_name():
                 publish("list", key)
                 return found
@@ -334,7 +321,7 @@ def shortlist() -> Shortlist | None:
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
-def _shelf(key: str) -> list[Shortlist]:
+def _kept_shortlist(key: str) -> list[Shortlist]:
     return []
 
 
@@ -356,8 +343,13 @@ def criterion_of(set_name: str) -> str | None:
     return next((name for name in [*get("criterion"), *names] if name in names), None)
 
 
+def pick_criterion(set_name: str, width: int = 170) -> str:
+    names: list[str] = list(reads.workspace().criteria(set_name).name)
+    return one("Criterion", "criterion", names, width=width)
+
+
 def criterion_and_run(set_name: str) -> tuple[str, int | None]:
-    criterion = one("Criterion", "criterion", list(reads.workspace().criteria(set_name).name), width=170)
+    criterion = pick_criterion(set_name)
     numbers = [str(run.number) for run in reads.workspace().runs(set_name) if run.done]
     if not numbers:
         return criterion, None

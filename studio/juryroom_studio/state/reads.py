@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec, TypeVar, cast
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.features.team import OUT_OF_ORDER, PERSONAL
+from juryroom.features.team import OUT_OF_ORDER, PERSONAL, Guest
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, switching
 
@@ -17,16 +17,24 @@ Result = TypeVar("Result")
 def workspace() -> Workspace:
     """For anyone but the host it is a guest's view, which refuses most methods.
 
-    So it is in a download's callable, which runs outside any browser's session: take the workspace before.
+    A download's callable runs outside any browser's session and so is not the host: take the workspace before it.
     """
-    if access.can_edit():
-        return switching.shown()
+    return switching.shown() if access.can_edit() else as_workspace(guest())
+
+
+def as_workspace(view: Guest) -> Workspace:
+    """A guest's view answers to the workspace's methods, or refuses them. Its type cannot say so."""
+    return cast(Workspace, view)
+
+
+def guest() -> Guest:
+    """The view of someone who is not the host."""
     visitor = access.visitor()
-    if access.door and visitor is None:
+    if access.login and visitor is None:
         raise JuryroomError("You are no longer signed in here. Reload the page to join again.")
     browser = visitor.browser if visitor else None
     try:
-        return cast(Workspace, switching.shown().as_guest(access.guest_name(), browser=browser))
+        return switching.shown().as_guest(access.guest_name(), browser=browser)
     except JuryroomError:
         raise JuryroomError(OUT_OF_ORDER) from None
 

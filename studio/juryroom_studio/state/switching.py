@@ -12,9 +12,8 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from juryroom.features.backups import generation, holds_workspace
+from juryroom.features.backups import VARIABLE, generation, holds_workspace, locate
 from juryroom.scratch import home
-from juryroom.store.location import VARIABLE, locate
 from juryroom.workspace import Workspace
 
 _MOST_RECENT = 8
@@ -32,13 +31,11 @@ def identity() -> object:
     return _pinned()[1]
 
 
-def follow(*kept: str) -> None:
+def follow() -> None:
     """Call at the top of each run. If another workspace is served now, the tab stops until its user moves on.
 
-    Stopping takes the page's widgets away, and with them any edit that the browser still holds. `kept` names the
-    session's values that belong to no workspace.
+    Stopping takes the page's widgets away, and with them any edit that the browser still holds.
     """
-    st.session_state.workspace_kept = kept
     if (now := _served()) == (before := _pinned()[1]):
         return
     what = "was restored from a backup" if now[0] == before[0] else "is no longer the one that the studio has open"
@@ -49,11 +46,7 @@ def follow(*kept: str) -> None:
 
 def move_on() -> None:
     """Start this tab afresh, on the workspace that is served."""
-    kept = {
-        name: st.session_state[name] for name in st.session_state.get("workspace_kept", ()) if name in st.session_state
-    }
     st.session_state.clear()
-    st.session_state.update(kept)
     st.query_params.clear()
 
 

@@ -1,14 +1,11 @@
 """Who is at this browser."""
 
-from typing import Any
-
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom.domain.scales import fold
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import refusals
 
 _KEY = "choose_as"
 
@@ -17,11 +14,11 @@ def name() -> str | None:
     return next(iter(choices.get("as")), None) if access.can_edit() else access.guest_name()
 
 
-def ask(set_name: str, **look: Any) -> str | None:
+def ask(set_name: str, *, labelled: bool = True) -> str | None:
     """A box in which to pick your name or type a new one. None until someone has.
 
     Review draws it at every key press, so the names are read only on arriving at a page or a set.
-    A guest gave their name at the door, and gets no box.
+    A guest gave their name on logging in, and gets no box.
     """
     if not access.can_edit():
         return name()
@@ -40,7 +37,7 @@ def ask(set_name: str, **look: Any) -> str | None:
         on_change=_choose,
         args=(list(known),),
         width=170,
-        **look,
+        label_visibility="visible" if labelled else "collapsed",
     )
     choices.publish("as", *filter(None, [chosen]))
     if host := access.visitor():
@@ -53,12 +50,10 @@ def forget_names() -> None:
     st.session_state.pop("known_people", None)
 
 
+@refusals.as_toast
 def _choose(known: list[str]) -> None:
     chosen = st.session_state[_KEY]
-    try:
-        if chosen and fold(chosen) not in known:
-            chosen = reads.workspace().save_annotator(chosen)
-            forget_names()
-        choices.put("as", *filter(None, [chosen]))
-    except JuryroomError as refusal:
-        st.toast(draw.escaped(str(refusal)), icon=":material/error:", duration="long")
+    if chosen and fold(chosen) not in known:
+        chosen = reads.workspace().save_annotator(chosen)
+        forget_names()
+    choices.put("as", *filter(None, [chosen]))

@@ -13,8 +13,7 @@ from juryroom_studio.widgets import annotator, draw
 
 
 def items(set_name: str, criterion: str) -> set[str]:
-    found: set[str] = reads.cached(Workspace.kept_blind, set_name, criterion=criterion)
-    return found
+    return reads.cached(Workspace.kept_blind, set_name, criterion=criterion)
 
 
 def unnamed() -> str | None:

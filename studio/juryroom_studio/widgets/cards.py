@@ -1,6 +1,6 @@
 """An item as Review shows it: question, reference and answer above, a column for each rater below."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
 from juryroom.domain.records import ORIGINAL, Criterion
@@ -29,17 +29,16 @@ class _Rating(NamedTuple):
 def item(case: Case, *, blind: bool = False) -> str:
     """The question and the answers. `blind` leaves out who gave them."""
     question = case.question
-    top = [_card(" · ".join([f"Question {question.key}", *question.tags]), question.prompt(), "The file gave no text")]
+    top = [card(" · ".join([f"Question {question.key}", *question.tags]), question.prompt(), "The file gave no text")]
     if case.formality != ORIGINAL:
-        top.append(_card(f"As the agent was asked: {case.formality}", case.asked))
+        top.append(card(f"As the agent was asked: {case.formality}", case.asked))
     if question.references or len(case.answers) == 1:
-        top.append(
-            _card("References" if len(question.references) > 1 else "Reference", "\n".join(question.references), "None")
-        )
+        title = "References" if len(question.references) > 1 else "Reference"
+        top.append(card(title, "\n".join(question.references), "None"))
     cut_off = ["cut off at the token limit"] * case.cut_off
     answers = [
-        _card(" · ".join([title, *[agent] * (not blind), *cut_off]), answer, "Empty")
-        for title, (agent, answer) in zip(_titles(case), case.answers, strict=True)
+        card(" · ".join([title, *[agent] * (not blind), *cut_off]), answer, "Empty")
+        for title, (agent, answer) in zip(answer_titles(case.answers), case.answers, strict=True)
     ]
     task = [text(case.criterion.description, "jr-label jr-task")] if case.criterion.description else []
     stale = [text(_STALE, "jr-finding jr-task")] if case.stale else []
@@ -72,7 +71,7 @@ def other_wordings(cases: Sequence[Case], raters: Sequence[str] | None) -> str:
     cards = []
     for case in cases:
         scale, parts = case.criterion.scale, [text(f"Asked {case.formality}: {case.asked}", "jr-label jr-text")]
-        for title, (agent, answer) in zip(_titles(case), case.answers, strict=True):
+        for title, (agent, answer) in zip(answer_titles(case.answers), case.answers, strict=True):
             parts.append(text(f"{title} ({agent}): {answer}" if len(case.answers) == 2 else answer))
         headings = [_heading(rating, scale) for rating in _ratings(case, raters)]
         ruled = [text(f"Ruled: {scale.label(case.ruling)}", "jr-name")] if case.ruling is not None else []
@@ -98,8 +97,8 @@ def rubric(criterion: Criterion) -> str:
     return "".join(parts)
 
 
-def _titles(case: Case) -> list[str]:
-    return ["Answer A", "Answer B"] if len(case.answers) == 2 else ["Answer"]
+def answer_titles(answers: Sized) -> list[str]:
+    return ["Answer A", "Answer B"] if len(answers) == 2 else ["Answer"]
 
 
 def _ratings(case: Case, raters: Sequence[str] | None) -> list[_Rating]:
@@ -107,7 +106,7 @@ def _ratings(case: Case, raters: Sequence[str] | None) -> list[_Rating]:
     return [rating for rating in rows if raters is None or rating.rater in raters]
 
 
-def _card(title: str, content: str, if_empty: str = "") -> str:
+def card(title: str, content: str, if_empty: str = "") -> str:
     body = text(content) if content else text(if_empty, "jr-absent")
     return tag("section", "jr-card jr-main", text(title, "jr-label"), body)
 

@@ -11,7 +11,6 @@ from juryroom_studio.widgets import draw
 
 @contextmanager
 def shown(*, toast: bool = False) -> Iterator[None]:
-    """A widget's callback runs before the page is drawn, and needs a `toast`."""
     try:
         yield
     except JuryroomError as refusal:
@@ -19,3 +18,7 @@ def shown(*, toast: bool = False) -> Iterator[None]:
             st.toast(draw.escaped(str(refusal)), icon=":material/error:", duration="long")
         else:
             draw.refusal(refusal)
+
+
+# Wraps a widget's callback, which runs before there is a page to draw on.
+as_toast = shown(toast=True)

@@ -5,48 +5,42 @@ from functools import partial
 
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.features.removal import Removal
 from juryroom_studio.state import choices, reads, unsaved
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import draw, refusals
 from juryroom_studio.widgets.changes import changes_table
 
 Remove = Callable[..., Removal]
 
 
+@refusals.shown()
 def confirm(remove: Remove, asked: object, button: str, set_name: str | None = None) -> None:
     """`asked` tells one removal from another. A click confirms only the counts and backups that were shown."""
     _close_if_done(set_name)
-    try:
-        seen = _preview(remove, asked)
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
-        return
-    draw.words(str(seen))
-    changes_table(seen.changes, "Now", "After the undo")
-    if seen.warning:
-        st.warning(draw.escaped(seen.warning), icon=":material/warning:")
-    draw.notes(seen.notes)
+    preview = _preview(remove, asked)
+    draw.words(str(preview))
+    changes_table(preview.changes, "Now", "After the undo")
+    if preview.warning:
+        st.warning(draw.escaped(preview.warning), icon=":material/warning:")
+    draw.notes(preview.notes)
     backups = False
-    if seen.backups:
+    if preview.backups:
         backups = st.checkbox(
-            f"Also delete {counted(len(seen.backups), 'backup')} with this data, and all else in there"
+            f"Also delete {counted(len(preview.backups), 'backup')} with this data, and all else in there"
         )
-        draw.notes(seen.backups)
-    agreed = not seen.warning or st.checkbox("Remove the later work too", key=f"later_{asked}_{seen.warning}")
+        draw.notes(preview.backups)
+    agreed = not preview.warning or st.checkbox("Remove the later work too", key=f"later_{asked}_{preview.warning}")
     with st.container(horizontal=True, vertical_alignment="center"):
-        pressed = st.button(button, type="primary", disabled=not agreed, key=f"remove_{asked}_{seen}_{seen.backups}")
+        pressed = st.button(
+            button, type="primary", disabled=not agreed, key=f"remove_{asked}_{preview}_{preview.backups}"
+        )
         st.caption("What goes is erased from the workspace, and cannot be brought back.")
-    if not pressed:
-        return
-    try:
+    if pressed:
         with st.spinner("Erasing"):
-            later = {"later_work": True} if seen.warning else {}
+            later = {"later_work": True} if preview.warning else {}
             _results().append(remove(delete_backups=backups, **later))
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
-    _close_if_done(set_name)
+        _close_if_done(set_name)
 
 
 def _results() -> list[Removal]:
@@ -67,8 +61,8 @@ def _preview(remove: Remove, asked: object) -> Removal:
     if st.session_state.get("removal_preview", (None,))[0] != key:
         with st.spinner("Counting"):
             st.session_state.removal_preview = key, remove(dry_run=True)
-    seen: Removal = st.session_state.removal_preview[1]
-    return seen
+    preview: Removal = st.session_state.removal_preview[1]
+    return preview
 
 
 def _forget(set_name: str | None) -> None:
@@ -88,13 +82,9 @@ def said() -> None:
     if results := _results():
         done = results.pop()
         st.success(draw.escaped(str(done)), icon=":material/check:")
-        draw.notes(
-            (
-                *done.notes,
-                *(f"Deleted the backup {file}." for file in done.deleted_backups),
-                *(f"This backup still holds some of it: {file}" for file in done.backups),
-            )
-        )
+        deleted = (f"Deleted the backup {file}." for file in done.deleted_backups)
+        staying = (f"This backup still holds some of it: {file}" for file in done.backups)
+        draw.notes((*done.notes, *deleted, *staying))
 
 
 @st.dialog("Imports", width="large")
@@ -125,20 +115,16 @@ def _undo(set_name: str, number: int) -> None:
 
 @st.dialog("Rename the set")
 def rename_dialog(set_name: str) -> None:
-    with st.form("rename_set", border=False):
+    with st.form("rename_set", border=False), refusals.shown():
         name = st.text_input("Name", set_name)
         st.caption("Links, scripts and study files that use the old name need the new one.")
         if st.form_submit_button("Rename", type="primary"):
-            try:
-                name = reads.workspace().rename_set(set_name, name)
-            except JuryroomError as refusal:
-                draw.refusal(refusal)
-            else:
-                drafts = st.session_state.get("drafts", {})
-                if set_name in drafts:
-                    drafts[name] = drafts.pop(set_name)
-                unsaved.forget(set_name)
-                choices.show_set(name)
+            name = reads.workspace().rename_set(set_name, name)
+            drafts = st.session_state.get("drafts", {})
+            if set_name in drafts:
+                drafts[name] = drafts.pop(set_name)
+            unsaved.forget(set_name)
+            choices.show_set(name)
 
 
 @st.dialog("Delete the set", width="medium")

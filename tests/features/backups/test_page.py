@@ -16,17 +16,14 @@ def save():
     except JuryroomError as refusal:
         st.error(str(refusal))
 
-switching.follow("guest")
-st.session_state.setdefault("guest", st.query_params.get("guest"))
+switching.follow()
 st.button("Save", on_click=save)
-st.caption(f"{st.session_state.guest} sees {switching.shown().path.name}")
+st.caption(f"The tab shows {switching.shown().path.name}")
 """
 
 
 def tab():
-    app = AppTest.from_string(TAB, default_timeout=60)
-    app.query_params["guest"] = "Ann"
-    return ran(app)
+    return ran(AppTest.from_string(TAB, default_timeout=60))
 
 
 def asked(workspace):
@@ -49,7 +46,7 @@ def test_after_a_switch_a_pending_edit_goes_where_it_was_made(filled, tmp_path):
     assert f"Opened {second.path}" in words(go(app, second.path, "Open"))
     assert "no longer the one" in words(press(waiting, "Save"))
     assert (asked(first), asked(second)) == (["First?", "Pending?"], ["Second?"])
-    assert "Ann sees other" in words(press(waiting, "Continue"))
+    assert "The tab shows other" in words(press(waiting, "Continue"))
 
     assert "0 sets" in words(go(app, tmp_path / "new", "Create"))
     ran(app.button(key=f"recent_{first.path}").click())

@@ -115,7 +115,7 @@ def test_a_guests_figures_are_those_of_the_set_without_its_private_questions(mix
     assert guest.agreement("s").alpha == mixed.agreement("public").alpha != mixed.agreement("s").alpha
 
 
-def test_a_guests_weights_stand_for_the_public_items_and_leave_the_hosts_alone(mixed, items):
+def test_a_guests_weights_stand_for_the_public_items_and_the_hosts_for_all_once_labelled(mixed, items):
     mixed.draw("s", count=40, seed=1)
     guest, before = mixed.as_guest("Ana"), mixed.drawn("s")
     mine = list(guest.to_label("Ana", "s")["item"])
@@ -123,8 +123,10 @@ def test_a_guests_weights_stand_for_the_public_items_and_leave_the_hosts_alone(m
     after = mixed.drawn("s")
     assert after.probability.equals(before.probability)
     assert set(after["item"][after.waiting]) == set(before["item"]) & set(items[1]) != set()
-    assert (guest.drawn("s").weight.sum(), after.weight.sum()) == pytest.approx((60, 80))
+    assert (guest.drawn("s").weight.sum(), after.weight.sum()) == pytest.approx((60, 60))
     assert set(mixed.labels("s").annotator) == {"Ana"}
+    mixed.label("Host", dict.fromkeys(after["item"][after.waiting], 1), "s")
+    assert (guest.drawn("s").weight.sum(), mixed.drawn("s").weight.sum()) == pytest.approx((60, 80))
 
 
 def test_a_guest_labels_only_under_their_own_name_and_a_watcher_not_at_all(mixed, items):

@@ -1,6 +1,6 @@
 import pytest
 
-from juryroom_studio.server.login import Door, Visitor
+from juryroom_studio.server.login import Login, Visitor
 from juryroom_studio.state import access
 from pages import labelled, press, ran, show, words
 
@@ -10,8 +10,8 @@ SECRET = "zebrafish"
 @pytest.fixture
 def become(monkeypatch):
     def be(name, *, host=False):
-        monkeypatch.setattr(access, "door", door := Door("open sesame"))
-        door.addresses = ["http://127.0.0.1:1"]
+        monkeypatch.setattr(access, "login", login := Login("open sesame"))
+        login.addresses = ["http://127.0.0.1:1"]
         monkeypatch.setattr(access, "visitor", lambda: Visitor(name, host, 0))
 
     return be

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Integral
 
 import numpy as np
@@ -159,9 +160,9 @@ def _discussion(shown: pd.DataFrame, scores: pd.DataFrame, finished: list[str], 
     distances = gaps != 0 if scale.kind == "nominal" else np.abs(gaps) / np.ptp(scale.bounds)
     agrees = distances <= (_NEAR + 1e-9 if scale.kind == "numeric" else 0)
     table = shown.assign(
-        scores=[{name: rows.value.iloc[at] for name, rows in own.items()} for at in range(len(shown))],
-        notes=[{name: rows.note.iloc[at] for name, rows in own.items()} for at in range(len(shown))],
-        differing=[[name for name, agree in zip(own, column, strict=True) if not agree] for column in agrees.T],
+        scores=pd.Series({name: rows.value.iloc[at] for name, rows in own.items()} for at in range(len(shown))),
+        notes=pd.Series({name: rows.note.iloc[at] for name, rows in own.items()} for at in range(len(shown))),
+        differing=pd.Series(list(compress(own, ~column)) for column in agrees.T),
         difference=pd.array(distances.mean(axis=0).round(9) if own else [None] * len(shown), dtype="Float64"),
     )
 

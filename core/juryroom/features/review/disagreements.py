@@ -77,7 +77,7 @@ def disagreements(database: Database, scope: Scope, queue: str, wanted: Wanted, 
             raise refusals[0]
         return pd.DataFrame(columns=COLUMNS)
     rows = pd.concat(parts, ignore_index=True)
-    order = [name for name in rows if name.startswith("key_")]
+    order = [name for name in rows.columns if name.startswith("key_")]
     return rows.sort_values(order, ascending=False, kind="stable", ignore_index=True)[COLUMNS]
 
 
@@ -169,6 +169,6 @@ def _rows(panel: Panel, keep: Mask, keys: Sequence[queues.Floats]) -> pd.DataFra
         criterion=panel.criterion.name,
         disagreement=pd.array(queues.disagreement(panel)[keep], dtype="Float64"),
         no_verdict=queues.missing(panel)[keep],
-        verdicts=[dict(islice(said, count)) for count in asked.sum(axis=1).tolist()],
+        verdicts=np.array([dict(islice(said, count)) for count in asked.sum(axis=1).tolist()], dtype=object),
         **{f"key_{place}": key[keep] for place, key in enumerate(keys)},
     )

@@ -73,7 +73,7 @@ def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
             answers=tuple((agent, text) for agent, text in sides if agent is not None and text is not None),
             cut_off=item["answer_status"] == "cut off",
             stale=item["stale"],
-            ratings=rated.take(rows.get(id_, [])).reset_index(drop=True),
+            ratings=rated.take(list(rows.get(id_, ()))).reset_index(drop=True),
             ruling=ruling.value,
             note=ruling.note,
             cause=ruling.cause,

@@ -15,11 +15,11 @@ _HEADING = "Agreement so far: how often each one's verdict is the same as a pers
 _METHOD = "The intervals are 95%. Alpha allows for chance: 0 is guessing, 1 is perfect."
 
 
-def answered(held: LiveRound, present: Sequence[str]) -> str:
-    done = set(map(fold, held.answered))
+def answered(round_: LiveRound, present: Sequence[str]) -> str:
+    done = set(map(fold, round_.answered))
     waiting = list({fold(name): name for name in present if fold(name) not in done}.values())
     count = f"{len(done)} of {len(done) + len(waiting)}" if waiting else len(done) or "Nobody"
-    chips = [text(f"✓ {name}", "jr-chip jr-person", "span") for name in held.answered]
+    chips = [text(f"✓ {name}", "jr-chip jr-person", "span") for name in round_.answered]
     chips += [text(name, "jr-chip jr-awaited", "span") for name in waiting]
     return tag("div", "jr-chips", text(f"{count} answered", "jr-name", "span", role="status"), *chips)
 
@@ -63,13 +63,7 @@ def _tile(title: str, raw: Estimate, alpha: Estimate) -> str:
     if raw.value is None:
         lines = [text(f"Undefined: {raw.reason}", "jr-label jr-absent")]
     else:
-        ends = f"no interval: {raw.reason}" if raw.low is None else f"{raw.low:.0%} to {raw.high:.0%}"
+        ends, corrected = raw.interval_text(".0%"), alpha.as_text("z.2f", why=alpha.value is None)
         share = text(f"{raw.value:.0%} ", "jr-figure", "span") + text(f"n = {raw.n:,}", "jr-label", "span")
-        lines = [tag("div", "", share), text(ends, "jr-label"), text(f"Alpha {_alpha(alpha)}", "jr-label")]
+        lines = [tag("div", "", share), text(ends, "jr-label"), text(f"Alpha {corrected}", "jr-label")]
     return tag("section", "jr-card", text(title, "jr-name"), *lines)
-
-
-def _alpha(alpha: Estimate) -> str:
-    if alpha.value is None:
-        return f"undefined: {alpha.reason}"
-    return f"{alpha.value:z.2f} ({'no interval' if alpha.low is None else f'{alpha.low:z.2f} to {alpha.high:z.2f}'})"

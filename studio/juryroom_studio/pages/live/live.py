@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from importlib.resources import files
-from typing import Any
+from typing import Unpack
 
 import streamlit as st
 
@@ -14,10 +13,9 @@ from juryroom.domain.scales import Scale
 from juryroom.errors import counted
 from juryroom.features.review import Case
 from juryroom.features.team import MOST_ITEMS, LiveRound, Vote
-from juryroom_studio.pages.live import board
-from juryroom_studio.pages.live import round as rounds
+from juryroom_studio.pages.live import board, polling
 from juryroom_studio.state import access, choices, reads, unsaved
-from juryroom_studio.widgets import annotator, blind, cards, draw, keys
+from juryroom_studio.widgets import annotator, blind, cards, draw, refusals, verdicts
 from juryroom_studio.widgets.draw import tag, text
 from juryroom_studio.widgets.sides import Sides
 
@@ -27,53 +25,46 @@ ABOUT = (
 DRAWN, DISPUTED = "Drawn at random", "Most disputed"
 
 
-def attempt(action: Callable[..., object], *arguments: object, **options: object) -> None:
-    try:
-        action(*arguments, **options)
-    except JuryroomError as refusal:
-        st.session_state.live_refusal = str(refusal)
-
-
 def room(*parts: str, revealed: bool = False) -> None:
     st.html(tag("div", f"jr-live{' jr-revealed' * revealed}", *parts))
 
 
-@st.fragment(run_every=rounds.TICK)
+@st.fragment(run_every=polling.TICK)
+@refusals.shown()
 def follow(drawn: object, *, counting: bool = False) -> None:
     """Redraws the page once the round has moved on from the stage that was `drawn`."""
-    try:
-        held = rounds.now(fresh=False)
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
-        return
-    if rounds.stage(held) != drawn:
+    round_ = polling.now(fresh=False)
+    if polling.stage(round_) != drawn:
         st.rerun()
-    if held and counting:
-        room(board.answered(held, [str(one.name) for one in access.door.present()] if access.door else []))
+    if round_ and counting:
+        room(board.answered(round_, [str(one.name) for one in access.login.present()] if access.login else []))
 
 
 def joining() -> list[str]:
-    return [f"Guests join at {access.door.addresses[0]}"] if access.door and access.can_edit() else []
+    return [f"Guests join at {access.login.addresses[0]}"] if access.login and access.can_edit() else []
 
 
+@refusals.as_toast
 def start(set_name: str, criterion: str, kind: str, count: int) -> None:
     workspace, items = reads.workspace(), None
     if kind == DISPUTED:
-        disputed = workspace.as_guest().disagreements(set_name, criterion=criterion, spare_drawn=True)
+        disputed = reads.as_workspace(workspace.as_guest()).disagreements(
+            set_name, criterion=criterion, spare_drawn=True
+        )
         if not (items := list(disputed["item"][:count])):
             raise JuryroomError("No item is disputed and without a ruling. Choose drawn items instead.")
     workspace.start_live_round(set_name, criterion=criterion, count=count, items=items)
+    st.rerun()
 
 
 def offer_start(set_name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        criterion = choices.one("Criterion", "criterion", list(reads.workspace().criteria(set_name).name), width=200)
+        criterion = choices.pick_criterion(set_name, width=200)
         about = "Only drawn items test the judges and correct the scores. Disputed ones make the better debate."
         kind = st.selectbox("Items", [DRAWN, DISPUTED], width=190, help=about)
         count = st.number_input("How many", 1, MOST_ITEMS, LIVE_ITEMS, width=130)
         if st.button("Start a round", type="primary"):
-            attempt(start, set_name, criterion, kind, count)
-            st.rerun()
+            start(set_name, criterion, kind, count)
     for line in joining() or ["For others to join from their own browsers, start Juryroom with --team."]:
         room(text(line))
 
@@ -93,141 +84,124 @@ def between_rounds(last: LiveRound | None) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(f"The last round: {counted(len(last.shown), 'item')} revealed", anchor=False, width="content")
             choices.link("Calibration", "Go to the gate", criterion=last.criterion, calibration="gate")
-        room(board.figures(rounds.agreement(last)))
+        room(board.figures(polling.agreement(last)))
         with st.container(horizontal=True):
             for item in last.shown:
                 where = {"criterion": last.criterion, "mode": "triage", "item": item}
                 choices.link("Review", f"Item {last.items.index(item) + 1}", **where)
 
 
-def verdict_buttons(scale: Scale, key: str, give: Callable[[str], Any], verb: str, **look: Any) -> None:
+def verdict_buttons(scale: Scale, key: str, give: Callable[[str], None], verb: str, look: verdicts.ButtonType) -> None:
     """`key` holds the item, so that a press meant for one cannot reach the next."""
-    if scale.kind != "numeric":
-        for value in keys.verdict_keys(scale):
-            st.button(keys.verdict_label(scale, value), key=f"{key}={value}", on_click=give, args=(value,), **look)
+    if scale.kind == "numeric":
+        verdicts.score_box(scale, key, verb, give, look=look)
         return
-
-    def give_as_typed() -> None:
-        if st.session_state[key] is not None:
-            give(f"{st.session_state[key]:.12g}")
-
-    with st.form(f"{key}_form", border=False, clear_on_submit=True, width=280), st.container(horizontal=True):
-        hint = "{:g} to {:g}".format(*scale.bounds)
-        st.number_input(verb, *scale.bounds, None, format="%g", placeholder=hint, label_visibility="collapsed", key=key)
-        st.form_submit_button(verb, on_click=give_as_typed, **look)
+    for value in verdicts.keys(scale):
+        st.button(verdicts.label(scale, value), key=f"{key}={value}", on_click=give, args=(value,), type=look)
 
 
-def vote(held: LiveRound, case: Case, name: str) -> None:
-    scale, own, sides = case.criterion.scale, f"live_{held.id}_{case.item}_{name}", Sides(held.swapped)
+def vote(round_: LiveRound, case: Case, name: str) -> None:
+    scale, own, sides = case.criterion.scale, f"live_{round_.id}_{case.item}_{name}", Sides(round_.swapped)
     workspace, unnamed = reads.workspace(), blind.unnamed()
 
+    @refusals.as_toast
     def give(value: str | None) -> None:
-        seen = bool(unnamed and case.item in workspace.seen(unnamed, held.set_name, criterion=held.criterion))
+        seen = bool(unnamed and case.item in workspace.seen(unnamed, round_.set_name, criterion=round_.criterion))
         note = st.session_state.get(f"{own}_note", "")
         workspace.label_live(name, case.item, value and sides.verdict(value), note=note, seen=seen, shuffled=True)
 
     # It is there after the reveal too, so that the note's box keeps its place and whatever is being typed.
     with st.container(horizontal=True, vertical_alignment="center", key="live_verdicts", width="content"):
-        if not held.revealed:
-            verdict_buttons(scale, own, partial(attempt, give), "Label", type="primary")
-            st.button("Skip", key=f"{own}_skip", on_click=attempt, args=(give, None))
+        if not round_.revealed:
+            verdict_buttons(scale, own, give, "Label", "primary")
+            st.button("Skip", key=f"{own}_skip", on_click=give, args=(None,))
     # The host's screen may be the projector's, so it gets no note and no echo.
     if access.can_edit():
         return
     said = workspace.live_vote(name)
     said = said if said and said.item == case.item else None
-    if said or not held.revealed:
-        note_box(held, name, said, f"{own}_note")
+    if said or not round_.revealed:
+        note_box(round_, name, said, f"{own}_note")
     if said:
         verdict = "to skip it" if said.value is None else scale.label(sides.verdict(said.value))
-        more = "" if held.revealed else " You can change that until the reveal."
-        st.html(
-            text(f"You said {verdict}{', with that note' if said.note else ''}.{more}", "jr-label"), width="content"
-        )
+        more = "" if round_.revealed else " You can change that until the reveal."
+        echo = f"You said {verdict}{', with that note' if said.note else ''}.{more}"
+        st.html(text(echo, "jr-label"), width="content")
 
 
-def note_box(held: LiveRound, name: str, said: Vote | None, key: str) -> None:
+def note_box(round_: LiveRound, name: str, said: Vote | None, key: str) -> None:
     """Until there is a verdict to store it with, the note is a draft."""
-    workspace, item = reads.workspace(), str(held.item)
-    drafts = unsaved.of(held.set_name, "label notes", held.criterion, name)
+    workspace, item = reads.workspace(), str(round_.item)
+    drafts = unsaved.of(round_.set_name, "label notes", round_.criterion, name)
 
-    def keep() -> None:
-        note = drafts[item] = st.session_state[key]
+    @refusals.as_toast
+    def keep(note: str) -> None:
+        drafts[item] = note
         if said:
-            attempt(workspace.annotate_label, name, item, note, held.set_name, criterion=held.criterion)
+            workspace.annotate_label(name, item, note, round_.set_name, criterion=round_.criterion)
 
-    st.text_input(
-        "Note",
-        said.note if said else drafts.get(item, ""),
-        placeholder="Why? Kept with your verdict",
-        label_visibility="collapsed",
-        key=key,
-        live=keys.TYPING_PAUSE,
-        on_change=keep,
-    )
+    verdicts.note_box(said.note if said else drafts.get(item, ""), "Why? Kept with your verdict", key, keep)
 
 
-def lead(held: LiveRound, name: str | None) -> None:
-    workspace, item = reads.workspace(), str(held.item)
+def host_controls(round_: LiveRound, name: str | None) -> None:
+    workspace, item = reads.workspace(), str(round_.item)
 
-    def button(label: str, action: Callable[..., object], *arguments: object, **look: Any) -> None:
-        def press() -> None:
-            attempt(action, *arguments)
+    def button(label: str, action: Callable[..., None], *arguments: str, **look: Unpack[verdicts.ButtonLook]) -> None:
+        st.button(label, key=f"live_{item}_{label}", on_click=refusals.as_toast(action), args=arguments, **look)
 
-        st.button(label, key=f"live_{item}_{label}", on_click=press, **look)
-
+    @refusals.as_toast
     def rule(value: str) -> None:
-        verdict = Sides(held.swapped).verdict(value)
-        attempt(workspace.rule, item, verdict, held.set_name, criterion=held.criterion, annotator=name or "")
+        verdict = Sides(round_.swapped).verdict(value)
+        workspace.rule(item, verdict, round_.set_name, criterion=round_.criterion, annotator=name or "")
 
-    if held.revealed and held.case:
+    if round_.revealed and round_.case:
         st.html(text("Rule", "jr-name"), width="content")
-        verdict_buttons(held.case.criterion.scale, f"live_ruling_{item}", rule, "Rule")
+        verdict_buttons(round_.case.criterion.scale, f"live_ruling_{item}", rule, "Rule", "secondary")
     st.space("stretch")
     button("End the round", workspace.end_live_round, type="tertiary")
-    if held.revealed:
-        button("Next item" if held.place < len(held.items) else "Finish", workspace.advance_live, item, type="primary")
+    if round_.revealed:
+        button(
+            "Next item" if round_.place < len(round_.items) else "Finish", workspace.advance_live, item, type="primary"
+        )
     else:
         button("Move on", workspace.advance_live, item, type="tertiary", help="Go on without a reveal")
         button("Reveal", workspace.reveal_live, item, icon=":material/visibility:")
 
 
-def under_way(held: LiveRound) -> None:
+def under_way(round_: LiveRound) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(f"Item {held.place} of {len(held.items)}", anchor=False, width="content")
-        st.html(text(" · ".join(["Live round", held.criterion, *joining()]), "jr-label"))
-        name = annotator.ask(held.set_name, label_visibility="collapsed")
-        if held.case:
+        st.title(f"Item {round_.place} of {len(round_.items)}", anchor=False, width="content")
+        st.html(text(" · ".join(["Live round", round_.criterion, *joining()]), "jr-label"))
+        name = annotator.ask(round_.set_name, labelled=False)
+        if round_.case:
             with st.popover("Rubric"), st.container(width=520):
-                st.html(cards.rubric(held.case.criterion))
-    case = held.case and Sides(held.swapped).case(held.case)
+                st.html(cards.rubric(round_.case.criterion))
+    case = round_.case and Sides(round_.swapped).case(round_.case)
     if case is None:
         st.info("This item's question has been made private, so the round cannot show it.")
-    elif held.revealed:
-        room(cards.item(case), board.tally(case), board.figures(rounds.agreement(held)), revealed=True)
+    elif round_.revealed:
+        room(cards.item(case), board.tally(case), board.figures(polling.agreement(round_)), revealed=True)
         explained = list(case.ratings.rater[case.ratings.justification != ""])
         room(cards.verdicts(replace(case, ruling=None), explained))
     else:
         room(cards.item(case, blind=True))
-    voting = case and name and not (held.revealed and access.can_edit())
+    voting = case and name and not (round_.revealed and access.can_edit())
     if voting or access.can_edit():
         with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
             if voting and case and name:
-                vote(held, case, name)
+                vote(round_, case, name)
             if access.can_edit():
-                lead(held, name)
+                host_controls(round_, name)
 
 
 st.html(f"<style>{(files('juryroom_studio.pages.live') / 'live.css').read_text(encoding='utf-8')}</style>")
-latest = rounds.now(fresh=True)
+latest = polling.now(fresh=True)
 if latest and latest.item and latest.set_name != choices.set_name():
     choices.put("set", latest.set_name)
     st.rerun()
-if refused := st.session_state.pop("live_refusal", None):
-    st.toast(draw.escaped(refused), icon=":material/error:", duration="long")
 with st.container():
     if latest and latest.item:
         under_way(latest)
     else:
         between_rounds(latest)
-follow(rounds.stage(latest), counting=bool(latest and latest.item and not latest.revealed))
+follow(polling.stage(latest), counting=bool(latest and latest.item and not latest.revealed))

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from juryroom_studio.pages.people import practice, roster, sharing
-from juryroom_studio.state import access, choices, reads
+from juryroom_studio.pages.people import assigning, practice, roster
+from juryroom_studio.state import access, choices
 from juryroom_studio.widgets import annotator, draw
 
 if (chosen := choices.rated_set()) is None:
@@ -16,13 +16,13 @@ if (chosen := choices.rated_set()) is None:
 else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("People", width=150)
-        criterion = choices.one("Criterion", "criterion", list(reads.workspace().criteria(chosen).name), width=220)
+        criterion = choices.pick_criterion(chosen, width=220)
         asking = st.container(width="content")
     views = {"work": "Annotators and their work", "round": "Calibration round"}
     shown = choices.tab("people", views) if access.can_edit() else "round"
     with st.container(key=f"people_{shown}"):
         if shown == "work":
-            sharing.show(chosen, criterion, roster.show(chosen, criterion))
+            assigning.show(chosen, criterion, roster.show(chosen, criterion))
         else:
             with asking:
                 name = annotator.ask(chosen)

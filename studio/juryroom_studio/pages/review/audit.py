@@ -2,167 +2,156 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from juryroom.domain.scales import fold
-from juryroom.errors import counted
 from juryroom.features.labels import BATCH, clean_name
 from juryroom.features.review import Case
-from juryroom_studio.pages.review import desk as desks
-from juryroom_studio.pages.review import guides
-from juryroom_studio.pages.review.desk import Desk
-from juryroom_studio.pages.review.labelling import Label, Labelling
+from juryroom_studio.pages.review import controls, guides
+from juryroom_studio.pages.review.audit_session import AuditSession, Label
+from juryroom_studio.pages.review.controls import Controls
 from juryroom_studio.state import access, choices, reads, unsaved
-from juryroom_studio.widgets import blind, cards, keys
+from juryroom_studio.widgets import blind, cards, verdicts
 from juryroom_studio.widgets.draw import text
 
 _RULING = "ruling"
+_DONE = "Your queue is done. Calibration shows what the labels say of the judges, and whether more are needed."
 _WHY = (
     "The studio picks items at random and hides the judges until your verdict is in. "
     "Those labels test the judges and correct the scores."
 )
 
 
-def show(set_name: str, criterion: str, name: str | None, corner: Any) -> None:
+def show(set_name: str, criterion: str, name: str | None, corner: DeltaGenerator) -> None:
     if not name:
         st.info(f"Say who you are, above, to begin. {_WHY}", icon=":material/arrow_forward:")
         return
 
-    def begin() -> Labelling:
-        sitting = Labelling(reads.workspace(), set_name, criterion, clean_name(name), unnamed=blind.unnamed())
-        sitting.reasons = unsaved.of(set_name, "label notes", criterion, sitting.annotator)
-        sitting.read_queue()
-        return sitting
+    def begin() -> AuditSession:
+        session = AuditSession(reads.workspace(), set_name, criterion, clean_name(name), unnamed=blind.unnamed())
+        session.reasons = unsaved.of(set_name, "label notes", criterion, session.annotator)
+        session.read_queue()
+        return session
 
-    sitting = desks.sit((set_name, criterion, name), begin)
+    session = controls.resume((set_name, criterion, name), begin)
     with corner:
         quick = choices.switch("No reveal", "quick", help="One key for each item: the judges stay hidden")
-        guides.show(sitting, guides.AUDIT)
-    desks.work(sitting, _Screen(sitting, reveal=not quick, had_items=bool(sitting.items)))
+        guides.show(session, guides.AUDIT)
+    controls.fragment(session, _Screen(session, reveal=not quick, had_items=bool(session.items)))
 
 
 @dataclass(frozen=True)
 class _Screen:
-    sitting: Labelling
+    session: AuditSession
     reveal: bool
     had_items: bool
 
-    def __call__(self, desk: Desk) -> None:
-        if self.sitting.items and not self.had_items:
+    def __call__(self, ui: Controls) -> None:
+        if self.session.items and not self.had_items:
             # The rubric and the keys lie outside the fragment, and were not drawn for an empty queue.
             st.rerun()
-        if self.sitting.item is None:
-            self._end(desk)
+        if self.session.item is None:
+            self._end(ui)
             return
-        case = desk.case(self.sitting.item)
-        if (label := self.sitting.labels.get(case.item)) and label.value is not None and label.revealed:
-            self._revealed(desk, case, label.value, label.note)
+        case = self.session.case(self.session.item)
+        if (label := self.session.labels.get(case.item)) and label.value is not None and label.revealed:
+            self._revealed(ui, case, label.value, label.note)
         else:
-            self._blind(desk, case, label)
+            self._blind(ui, case, label)
 
-    def _show(self, desk: Desk, *body: str) -> None:
-        found = self.sitting.progress
+    def _show(self, ui: Controls, *body: str) -> None:
+        found = self.session.progress
         aim = "" if found is None else text(str(found), "jr-aim jr-high" if found.stop else "jr-aim jr-label")
-        desk.show("".join(body), order="", verb="done", mode="audit", above=aim)
+        ui.show("".join(body), order="", verb="done", mode="audit", above=aim)
 
     def _blind_body(self, case: Case) -> str:
         """Nothing here may depend on the ratings, the ruling or the agents."""
-        sitting, sides = self.sitting, self.sitting.sides(case)
-        body, label = [cards.item(sides.case(case), blind=True)], sitting.labels.get(case.item)
+        session, sides = self.session, self.session.sides(case)
+        body, label = [cards.item(sides.case(case), blind=True)], session.labels.get(case.item)
         if label and label.value is not None:
-            body.append(
-                cards.own_verdict(sides.verdict(label.value), case.criterion.scale, "Give another to change it")
-            )
-        elif case.item in sitting.done:
+            own = sides.verdict(label.value)
+            body.append(cards.own_verdict(own, case.criterion.scale, "Give another to change it"))
+        elif case.item in session.done:
             body.append(text("You skipped this item." if label else "You have labelled this item.", "jr-finding"))
-        if case.item in sitting.seen:
+        if case.item in session.seen:
             body.append(text("You have seen this item's verdicts, so your label is not blind.", "jr-finding"))
         return "".join(body)
 
-    def _blind(self, desk: Desk, case: Case, label: Label | None) -> None:
-        sitting, item, scale, note = self.sitting, case.item, case.criterion.scale, desk.noted()
-        sides = sitting.sides(case)
-        self._show(desk, self._blind_body(case))
+    def _blind(self, ui: Controls, case: Case, label: Label | None) -> None:
+        session, item, scale, sides = self.session, case.item, case.criterion.scale, self.session.sides(case)
+        self._show(ui, self._blind_body(case))
 
         def give(value: str) -> None:
-            sitting.label(item, Label(sides.verdict(value), note(), self.reveal), scale.label(value))
+            session.label(item, Label(sides.verdict(value), ui.typed_note(), self.reveal), scale.label(value))
 
         with st.container(horizontal=True):
-            desk.corrections(replace(case, ruling=None))
+            ui.corrections(replace(case, ruling=None))
             if label:
-                self._take_back(desk, item)
-        with desk.bar():
-            if desk.panel(case):
+                self._take_back(ui, item)
+        with ui.bar():
+            if ui.panel(case):
                 return
-            desk.verdicts(case.criterion, "Verdict", "Label", give)
-            typed = label.note if label else sitting.reasons.get(item, "")
-            desk.note(typed, "Note (N), kept with your label or skip", partial(sitting.note_label, item))
-            if item in sitting.done:
-                desk.moves("Next")
+            ui.verdicts(case.criterion, "Label", give)
+            typed = label.note if label else session.reasons.get(item, "")
+            ui.note(typed, "Note (N), kept with your label or skip", partial(session.note_label, item))
+            if item in session.done:
+                ui.moves("Next")
                 return
-            desk.button("Skip", "S", lambda: sitting.label(item, Label(None, note(), revealed=False), ""))
-            desk.moves("")
+            ui.button("Skip", "S", lambda: session.label(item, Label(None, ui.typed_note(), revealed=False), ""))
+            ui.moves("")
         # One Enter too many after a reveal must not skip the next item.
-        desk.idle(["Enter", "Right"], "Give a verdict, or press S to skip this item.")
-        desk.send_ahead(["S", *([] if self.reveal else keys.bound(scale))], self._blind_body)
+        ui.idle(["Enter", "Right"], "Give a verdict, or press S to skip this item.")
+        ui.send_ahead(["S", *([] if self.reveal else verdicts.one_press_keys(scale))], self._blind_body)
 
-    def _revealed(self, desk: Desk, stored: Case, value: str, note: str) -> None:
-        sitting, scale = self.sitting, stored.criterion.scale
-        sides = sitting.sides(stored)
+    def _revealed(self, ui: Controls, stored: Case, value: str, note: str) -> None:
+        session, scale = self.session, stored.criterion.scale
+        sides = session.sides(stored)
         case = sides.case(stored)
-        others = [name for name in case.ratings.rater.tolist() if fold(name) != fold(sitting.annotator)]
-        own = cards.own_verdict(sides.verdict(value), scale, sitting.annotator, note)
-        self._show(desk, cards.item(case), own, cards.verdicts(case, others))
+        others = [name for name in case.ratings.rater.tolist() if fold(name) != fold(session.annotator)]
+        own = cards.own_verdict(sides.verdict(value), scale, session.annotator, note)
+        self._show(ui, cards.item(case), own, cards.verdicts(case, others))
         with st.container(horizontal=True):
-            desk.corrections(case)
-            self._take_back(desk, case.item)
-        with desk.bar():
-            if desk.panel(case, then=_RULING):
+            ui.corrections(case)
+            self._take_back(ui, case.item)
+        with ui.bar():
+            if ui.panel(case, then=_RULING):
                 return
-            if sitting.panel == _RULING:
-                desk.ruling(case, sides)
-                desk.button("Cancel", "Escape", sitting.open, "", type="tertiary")
+            if session.panel == _RULING:
+                ui.ruling(case, sides)
+                ui.button("Cancel", "Escape", session.open, "", type="tertiary")
                 return
-            desk.button(
-                "Next", "Enter", sitting.go, sitting.first_open(sitting.place + 1), also="Right", type="primary"
-            )
+            ui.button("Next", "Enter", session.go, session.first_open(session.place + 1), also="Right", type="primary")
             if access.can_edit():
-                desk.button("Rule", "R", sitting.open, _RULING)
-            desk.note(note, "Note (N), kept with your label", partial(sitting.note_label, case.item))
-            desk.moves("")
+                ui.button("Rule", "R", session.open, _RULING)
+            ui.note(note, "Note (N), kept with your label", partial(session.note_label, case.item))
+            ui.moves("")
         # Ruling takes a key of its own, so that a verdict meant for the next item cannot settle this one.
-        verdict_keys = "0123456789" if scale.kind == "numeric" else keys.bound(scale)
-        desk.idle([*verdict_keys, "C", "S"], f"Your verdict is in. Enter goes on{', and R rules' * access.can_edit()}.")
-        desk.send_ahead(["Enter", "Right"], self._blind_body)
+        ruling = ", and R rules" if access.can_edit() else ""
+        verdict_keys = "0123456789" if scale.kind == "numeric" else verdicts.one_press_keys(scale)
+        ui.idle([*verdict_keys, "C", "S"], f"Your verdict is in. Enter goes on{ruling}.")
+        ui.send_ahead(["Enter", "Right"], self._blind_body)
 
-    def _take_back(self, desk: Desk, item: str) -> None:
-        desk.button("Take back your label", None, self.sitting.take_back, item, type="tertiary")
+    def _take_back(self, ui: Controls, item: str) -> None:
+        ui.button("Take back your label", None, self.session.take_back, item, type="tertiary")
 
-    def _end(self, desk: Desk) -> None:
-        sitting = self.sitting
-        self._show(desk)
-        if still_open := len(sitting.members.difference(sitting.done)):
-            st.info(f"That was the end of the queue, with {counted(still_open, 'item')} still open.")
-            desk.button("Go to the first open item", "Enter", sitting.go, sitting.first_open())
-        else:
-            more = (
-                "Your queue is done. Calibration shows what the labels say of the judges, and whether more are needed."
-            )
-            if sitting.progress is not None:
-                more = "Your queue is done, and " + (
-                    "you can stop." if sitting.progress.stop else "the aim is not met yet."
-                )
-            st.info(more if sitting.items else f"Nothing waits for your label. {_WHY}", icon=":material/arrow_forward:")
+    def _end(self, ui: Controls) -> None:
+        session = self.session
+        self._show(ui)
+        if not ui.offer_open_items():
+            said = _DONE
+            if (progress := session.progress) is not None:
+                said = f"Your queue is done, and {'you can stop' if progress.stop else 'the aim is not met yet'}."
+            st.info(said if session.items else f"Nothing waits for your label. {_WHY}", icon=":material/arrow_forward:")
             with st.container(horizontal=True, vertical_alignment="center"):
                 # At the end of a queue Enter has just meant "go on", and one too many must not draw.
                 if access.can_edit():
-                    desk.button(f"Label {BATCH}", "D", sitting.draw, type="primary")
+                    ui.button(f"Label {BATCH}", "D", session.draw, type="primary")
                 else:
-                    desk.button("Look for more", "D", sitting.look_again, help="The host draws the items")
-                if sitting.items:
-                    choices.link("Calibration", "Go to Calibration", criterion=sitting.criterion)
-        if sitting.items:
-            with desk.bar():
-                desk.moves("")
+                    ui.button("Look for more", "D", session.look_again, help="The host draws the items")
+                if session.items:
+                    choices.link("Calibration", "Go to Calibration", criterion=session.criterion)
+        if session.items:
+            with ui.bar():
+                ui.moves("")

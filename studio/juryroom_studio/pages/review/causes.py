@@ -19,6 +19,6 @@ def show(set_name: str, criterion: str) -> None:
         "their work and not rates for the set. Click a bar to open its items."
     )
     if clicked := draw.figure(cause_bars(causes), causes, "causes", alt="Rulings by cause", clickable=True):
-        rulings, cause = reads.workspace().rulings(set_name, criterion=criterion), clicked[0]
+        rulings, cause = reads.workspace().rulings(set_name, criterion=criterion, imported=False), clicked[0]
         items = rulings["item"][rulings.cause == ("" if cause == NO_CAUSE else cause)]
         choices.open_in_review(items, f"Rulings: {cause}", criterion=criterion)

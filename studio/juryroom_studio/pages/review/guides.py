@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from juryroom_studio.pages.review.sitting import Sitting
+from juryroom_studio.pages.review.session import Session
 from juryroom_studio.state import access
-from juryroom_studio.widgets import cards, keys
+from juryroom_studio.widgets import cards, verdicts
 from juryroom_studio.widgets.draw import tag, text
 
 TRIAGE = {"→ or S": "Skip", "N": "Write a note; Enter gives the keys back", "C, then a digit": "Choose a cause"}
@@ -26,22 +26,20 @@ _BOTH = {
 _LOOKING, _LABELLING = ("→ or S", "←", "/", "L", "?"), ("Enter or →", "S", "N", "U")
 
 
-def show(sitting: Sitting, own: dict[str, str]) -> None:
-    if not sitting.items:
+def show(session: Session, own: dict[str, str]) -> None:
+    if not session.items:
         return
-    criterion = sitting.cases([sitting.item or sitting.items[-1]])[0].criterion
+    criterion = session.cases([session.item or session.items[-1]])[0].criterion
     scale = criterion.scale
     if scale.kind == "numeric":
-        verdicts = {"A number, then Enter": "Give that score"}
+        giving = {"A number, then Enter": "Give that score"}
     else:
-        bound = {key: scale.label(value) for value, key in keys.verdict_keys(scale).items() if key}
-        verdicts = {", ".join(bound): f"Give the verdict {', '.join(bound.values())}"}
+        bound = {key: scale.label(value) for value, key in verdicts.keys(scale).items() if key}
+        giving = {", ".join(bound): f"Give the verdict {', '.join(bound.values())}"}
     with st.popover("Rubric", key="rubric"), st.container(width=520):
         st.html(cards.rubric(criterion))
     with st.popover("Keys", key="key_list"), st.container(width=460):
-        every = (verdicts | own | _BOTH).items()
-        if not access.can_edit():
-            usable = {*_LOOKING, *([*verdicts, *_LABELLING] if own is AUDIT else ())}
-            every = {key: does for key, does in every if key in usable}.items()
-        rows = (text(key, "jr-name") + text(does) for key, does in every)
+        every = giving | own | _BOTH
+        usable = every if access.can_edit() else {*_LOOKING, *([*giving, *_LABELLING] if own is AUDIT else ())}
+        rows = (text(key, "jr-name") + text(does) for key, does in every.items() if key in usable)
         st.html(tag("div", "jr-keys", *rows))

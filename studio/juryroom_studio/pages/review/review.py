@@ -4,7 +4,7 @@ import streamlit as st
 
 from juryroom.errors import counted
 from juryroom_studio.pages.review import audit, causes, triage
-from juryroom_studio.state import access, choices, reads
+from juryroom_studio.state import access, choices
 from juryroom_studio.widgets import annotator, draw
 
 MODES = {"triage": "Triage", "audit": "Audit", "causes": "Causes"}
@@ -31,15 +31,12 @@ def in_mode(set_name: str) -> None:
     run = name = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Review", width=120)
-        mode = choices.tab(
-            "mode", {name: title for name, title in MODES.items() if name != "audit" or access.can_label()}
-        )
+        offered = {mode: title for mode, title in MODES.items() if mode != "audit" or access.can_label()}
+        mode = choices.tab("mode", offered)
         if mode == "triage":
             criterion, run = choices.criterion_and_run(set_name)
         else:
-            criterion = choices.one(
-                "Criterion", "criterion", list(reads.workspace().criteria(set_name).name), width=170
-            )
+            criterion = choices.pick_criterion(set_name)
         if mode == "audit":
             name = annotator.ask(set_name)
         corner = st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center")
@@ -49,7 +46,7 @@ def in_mode(set_name: str) -> None:
         audit.show(set_name, criterion, name, corner)
     else:
         # Coming back from here starts afresh, with the rulings made meanwhile.
-        st.session_state.pop("sitting_on", None)
+        st.session_state.pop("review_choices", None)
         causes.show(set_name, criterion)
 
 

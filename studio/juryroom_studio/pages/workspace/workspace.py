@@ -8,45 +8,39 @@ import streamlit as st
 
 from juryroom import JuryroomError, Workspace
 from juryroom.errors import counted
-from juryroom.features.backups import holds_workspace
-from juryroom.store.location import locate
+from juryroom.features.backups import holds_workspace, locate
 from juryroom_studio.state import switching
-from juryroom_studio.widgets import consent, draw
+from juryroom_studio.widgets import consent, draw, refusals
 
 UPLOAD = "A file from your computer"
 
 
-def afresh(message: str) -> None:
+def rerun_saying(message: str) -> None:
     st.session_state.workspace_said = message
     st.rerun()
 
 
 @st.dialog("Restore a backup")
+@refusals.shown()
 def restore_dialog(kept: dict[str, str]) -> None:
     source: str | io.BytesIO | None = st.selectbox("From", [UPLOAD, *kept], format_func=lambda one: kept.get(one, one))
     if source == UPLOAD:
         source = st.file_uploader("Backup", type="duckdb", label_visibility="collapsed")
     st.caption("This replaces every set, label and run here, in all tabs. What is here now is backed up first.")
     if st.button("Replace everything", type="primary", disabled=source is None) and source:
-        try:
-            with st.spinner("Checking and restoring"):
-                # Not through the shared object, which must go on refusing what other tabs had under way.
-                before = Workspace(workspace.path).restore_backup(source)
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
-        else:
-            switching.move_on()
-            afresh("Restored." + (f" What was here is kept as {before.name}." if before else ""))
+        with st.spinner("Checking and restoring"):
+            # Not through the shared object, which must go on refusing what other tabs had under way.
+            before = Workspace(workspace.path).restore_backup(source)
+        switching.move_on()
+        rerun_saying("Restored." + (f" What was here is kept as {before.name}." if before else ""))
 
 
 @st.dialog("Delete a backup")
+@refusals.shown()
 def delete_dialog(kept: dict[str, str]) -> None:
     file = st.selectbox("Backup", list(kept), None, format_func=kept.__getitem__)
     if st.button("Delete for good", type="primary", disabled=file is None) and file:
-        try:
-            afresh(f"Deleted {workspace.delete_backup(file)}.")
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
+        rerun_saying(f"Deleted {workspace.delete_backup(file)}.")
 
 
 def backups() -> None:
@@ -61,10 +55,10 @@ def backups() -> None:
         restoring = st.button("Restore…")
         deleting = st.button("Delete…", disabled=workspace.backups().empty)
     if keeping:
-        afresh(f"Wrote {workspace.back_up()}.")
+        rerun_saying(f"Wrote {workspace.back_up()}.")
     kept = workspace.backups()
     kept["when"] = [created[:19].replace("T", " ") for created in kept.created]
-    labels = {one.file: f"{one.when} UTC, {one.reason}" for one in kept.itertuples()}
+    labels = dict(zip(kept.file, kept.when + " UTC, " + kept.reason, strict=True))
     if restoring:
         restore_dialog(labels)
     elif deleting:
@@ -86,7 +80,7 @@ def go_to(folder: Path, *, new: bool = False) -> None:
             else f"{folder} holds no workspace. Check the path, or create one there."
         )
     switching.switch(folder)
-    afresh(f"{'Created' if new else 'Opened'} {folder}.")
+    rerun_saying(f"{'Created' if new else 'Opened'} {folder}.")
 
 
 def others() -> None:
@@ -121,11 +115,8 @@ if said := st.session_state.pop("workspace_said", None):
     st.success(draw.escaped(said), icon=":material/check:")
 consent.ask()
 for column, part in zip(st.columns(2, gap="large"), (backups, others), strict=True):
-    with column:
-        try:
-            part()
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
+    with column, refusals.shown():
+        part()
 if len(agreed := workspace.permissions().query("agreed")):
     with st.expander(f"What this workspace may run or call · {len(agreed):,}"):
         consent.actions(agreed)

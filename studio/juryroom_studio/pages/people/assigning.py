@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom.defaults import RATERS_PER_ITEM
 from juryroom.errors import counted
 from juryroom.features.labels import BATCH
@@ -10,13 +9,13 @@ from juryroom.features.people import Coverage
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.people import roster
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import draw, refusals
 
 _DRAWN, _DISPUTED, _RULED = "Drawn at random", "Disputed, not yet ruled", "Ruled"
 
 
 def show(set_name: str, criterion: str, names: list[str]) -> None:
-    coverage: Coverage = reads.cached(Workspace.coverage, set_name, criterion=criterion)
+    coverage = reads.cached(Workspace.coverage, set_name, criterion=criterion)
     left, right = st.columns([3, 2], gap="large")
     with left:
         st.subheader("Share out items")
@@ -45,18 +44,16 @@ def _assign(set_name: str, criterion: str, names: list[str], *, drawn: bool) -> 
             help=f"Pick items at random until {BATCH} wait for a first label",
         )
     workspace, key = reads.workspace(), f"shared_{set_name}_{criterion}"
-    try:
+    with refusals.shown():
         if more:
             st.session_state[key] = str(workspace.draw(set_name, count=BATCH, criterion=criterion)), None
         elif assign:
-            items = _items(kind, set_name, criterion)
+            source = Workspace.rulings if kind == _RULED else Workspace.disagreements
+            items = None if kind == _DRAWN else list(reads.cached(source, set_name, criterion=criterion)["item"])
             done = workspace.assign(team, set_name, criterion=criterion, per_item=per_item, items=items)
             st.session_state[key] = str(done), done.warning
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
-        return
-    if more or assign:
-        st.rerun()
+        if more or assign:
+            st.rerun()
     outcome, warning = st.session_state.pop(key, (None, None))
     if outcome:
         st.success(draw.escaped(outcome))
@@ -64,31 +61,16 @@ def _assign(set_name: str, criterion: str, names: list[str], *, drawn: bool) -> 
         st.warning(draw.escaped(warning))
 
 
-def _items(kind: str, set_name: str, criterion: str) -> list[str] | None:
-    if kind == _DRAWN:
-        return None
-    return list(
-        reads.cached(Workspace.rulings if kind == _RULED else Workspace.disagreements, set_name, criterion=criterion)[
-            "item"
-        ]
-    )
-
-
 def _coverage(coverage: Coverage, criterion: str) -> None:
     which = counted(len(coverage.items), "drawn or assigned item" if coverage.drawn else "item")
     st.caption(f"How many people have labelled each of the {which}. Review shows the finished ones.")
-    for column, (labels, items) in zip(
-        st.columns(len(coverage.groups), gap="xsmall"), coverage.groups.items(), strict=True
-    ):
+    groups = coverage.groups
+    for column, (labels, items) in zip(st.columns(len(groups), gap="xsmall"), groups.items(), strict=True):
         people = f"{labels} {'person' if labels == '1' else 'people'}"
         with column, st.container(border=True, gap=None):
             st.html(draw.text(people, "jr-label") + draw.text(f"{len(items):,}", "jr-figure"))
-            if st.button(
-                "Review",
-                key=f"coverage_{labels}",
-                type="tertiary",
-                disabled=not items or (coverage.drawn and labels == "0"),
-            ):
+            unlabelled = coverage.drawn and labels == "0"
+            if st.button("Review", key=f"coverage_{labels}", type="tertiary", disabled=not items or unlabelled):
                 choices.open_in_review(items, f"Labelled by {people}", criterion=criterion)
     if coverage.warning and (coverage.drawn or coverage.items.labels.any()):
         st.warning(draw.escaped(coverage.warning))

@@ -8,20 +8,20 @@ from starlette.websockets import WebSocketDisconnect
 
 from juryroom import JuryroomError
 from juryroom_studio.server import browsers
-from juryroom_studio.server.login import HEADER, Door
+from juryroom_studio.server.login import HEADER, Login
 
 PHRASE, PAGE = "open sesame", {"accept": "text/html"}
 
 
-class House:
-    """A door in front of an app that says who came in, with a clock that the test moves."""
+class Site:
+    """A login in front of an app that says who came in, with a clock that the test moves."""
 
     def __init__(self, **options):
         self.now = 1000.0
-        self.door = Door(PHRASE, clock=lambda: self.now, **options)
+        self.login = Login(PHRASE, clock=lambda: self.now, **options)
 
         def who(request):
-            visitor = self.door.visitor(request.headers[HEADER])
+            visitor = self.login.visitor(request.headers[HEADER])
             return PlainTextResponse("host" if visitor.host else f"guest {visitor.name}")
 
         async def stream(socket):
@@ -29,7 +29,7 @@ class House:
             await socket.receive()
 
         routes = [WebSocketRoute("/stream", stream), Route("/{path:path}", who, methods=["GET", "PUT"])]
-        self.app = Starlette(routes=routes, middleware=[Middleware(browsers.remember), Middleware(self.door.guard)])
+        self.app = Starlette(routes=routes, middleware=[Middleware(browsers.remember), Middleware(self.login.guard)])
 
     def browser(self, scheme="http", cookies=None):
         return TestClient(self.app, base_url=f"{scheme}://127.0.0.1", client=("127.0.0.1", 5000), cookies=cookies)
@@ -41,12 +41,12 @@ def join(browser, name="Ana", passphrase=PHRASE, path="/"):
 
 
 @pytest.fixture
-def house():
-    return House()
+def site():
+    return Site()
 
 
-def test_nothing_is_served_without_the_passphrase_not_even_to_loopback(house):
-    browser = house.browser()
+def test_nothing_is_served_without_the_passphrase_not_even_to_loopback(site):
+    browser = site.browser()
     assert "Passphrase" in browser.get("/review", headers=PAGE).text
     assert [browser.get(path).status_code for path in ("/", "/media/a.csv", "/_stcore/health")] == [401] * 3
     assert browser.put("/_stcore/upload_file/a/b").status_code == 401
@@ -58,24 +58,24 @@ def test_nothing_is_served_without_the_passphrase_not_even_to_loopback(house):
     assert browser.get("/?host=stale").status_code == 403 and list(browser.cookies) == ["juryroom-browser"]
 
 
-def test_a_cookie_keeps_a_guest_in_and_only_the_link_makes_a_host(house, workspace):
-    guest, host = house.browser(), house.browser()
+def test_a_cookie_keeps_a_guest_in_and_only_the_link_makes_a_host(site, workspace):
+    guest, host = site.browser(), site.browser()
     entered = join(guest, " ana ", f"{PHRASE} ", "/review?set=s")
     assert (entered.text, str(entered.url)) == ("guest ana", "http://127.0.0.1/review?set=s")
     assert "HttpOnly" in entered.history[0].headers["set-cookie"]
     assert list(workspace.annotators().name) == ["ana"]
-    entered = host.get("/review", params={"set": "s", **house.door.host_link}, headers=PAGE)
+    entered = host.get("/review", params={"set": "s", **site.login.host_link}, headers=PAGE)
     assert (entered.text, str(entered.url)) == ("host", "http://127.0.0.1/review?set=s")
     assert [browser.put("/_stcore/upload_file/a/b").status_code for browser in (guest, host)] == [403, 200]
     assert guest.get("/", headers={HEADER: "other"}).text == "guest ana"
-    assert PHRASE not in repr(vars(house.door))
+    assert PHRASE not in repr(vars(site.login))
 
 
-def test_a_name_stays_with_its_browser_over_a_restart_until_it_is_freed(house, workspace, votes, cli):
+def test_a_name_stays_with_its_browser_over_a_restart_until_it_is_freed(site, workspace, votes, cli):
     votes(strict=[1])
     [item] = workspace.disagreements("s", agreed=True)["item"]
-    join(first := house.browser())
-    restarted = House()
+    join(first := site.browser())
+    restarted = Site()
     first, second = restarted.browser(cookies=first.cookies), restarted.browser()
     assert "Ana belongs to another browser" in join(second, "ANA").text
     assert [join(second, name).status_code for name in ("Strict", "", "a,b")] == [400] * 3
@@ -93,41 +93,41 @@ def test_a_name_stays_with_its_browser_over_a_restart_until_it_is_freed(house, w
     assert "another browser" in join(first).text
 
 
-def test_a_name_with_work_or_the_hosts_own_is_not_for_the_taking(house, workspace, votes):
+def test_a_name_with_work_or_the_hosts_own_is_not_for_the_taking(site, workspace, votes):
     votes(person=[1])
     workspace.rule(workspace.disagreements("s", agreed=True)["item"][0], 1, "s", annotator="Hal")
     workspace.save_annotator("Invited")
-    house.browser().get("/", params=house.door.host_link, headers=PAGE)
-    [host] = house.door._visitors.values()
-    host.name, browser = "Boss", house.browser()
+    site.browser().get("/", params=site.login.host_link, headers=PAGE)
+    [host] = site.login._visitors.values()
+    host.name, browser = "Boss", site.browser()
     assert all("already has work" in join(browser, name).text for name in ("Person", "hal"))
     assert "The host goes by" in join(browser, "boss").text
     assert list(workspace.annotators().name) == ["Invited"]
-    assert join(house.browser(), "invited").text == "guest Invited"
+    assert join(site.browser(), "invited").text == "guest Invited"
     assert workspace.free_name("Hal") and join(browser, "Hal").text == "guest Hal"
 
 
-def test_over_https_no_cookie_is_ever_sent_in_the_clear(house):
-    browser = house.browser("https")
+def test_over_https_no_cookie_is_ever_sent_in_the_clear(site):
+    browser = site.browser("https")
     refused = browser.post("/", data={"name": "Ana", "passphrase": PHRASE}, headers=PAGE)
     assert "Allow cookies" in refused.text and not browser.cookies
     assert join(browser).text == "guest Ana"
     assert [cookie.secure for cookie in browser.cookies.jar] == [True, True]
 
 
-def test_wrong_tries_slow_down_even_the_right_one(house):
-    browser = house.browser()
+def test_wrong_tries_slow_down_even_the_right_one(site):
+    browser = site.browser()
     assert [join(browser, passphrase="no").status_code for _ in range(6)] == [403] * 5 + [429]
     assert "in 2 seconds" in join(browser).text
-    house.now += 2
+    site.now += 2
     assert join(browser, passphrase="no").status_code == 403
     assert "in 4 seconds" in join(browser).text
-    house.now += 4
+    site.now += 4
     assert join(browser).text == "guest Ana"
 
 
 def test_those_who_only_watch_give_no_name(workspace):
-    assert join(House(named=False).browser()).text == "guest None"
+    assert join(Site(named=False).browser()).text == "guest None"
     assert workspace.annotators().empty
 
 

@@ -1,6 +1,7 @@
-"""A sitting in Audit: a person's blind labels on the items drawn for them."""
+"""A session in Audit: a person's blind labels on the items drawn for them."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from juryroom.features.labels import BATCH, shown_order
 from juryroom.features.review import Case
 from juryroom.features.scores import Progress
 from juryroom.frames import records
-from juryroom_studio.pages.review.sitting import Sitting
+from juryroom_studio.pages.review.session import Session
 from juryroom_studio.widgets.sides import Sides
 
 _LABELS_AN_UPDATE = 5
@@ -25,7 +26,7 @@ class Label(NamedTuple):
 
 
 @dataclass
-class Labelling(Sitting):
+class AuditSession(Session):
     """`seen` has the items whose verdicts had been shown to this person when the queue was read.
 
     `unnamed` stands for whoever was at this browser without giving a name: what they saw counts as seen too.
@@ -44,10 +45,9 @@ class Labelling(Sitting):
         """Towards the stored aim. Working it out after every label would slow the keys down."""
         moment = len(self.finished) // _LABELS_AN_UPDATE, self.item is None
         if self._progress[0] != moment:
-            try:
+            self._progress = moment, None
+            with suppress(JuryroomError):
                 self._progress = moment, self.workspace.aim(**self.where)
-            except JuryroomError:
-                self._progress = moment, None
         return self._progress[1]
 
     @property
@@ -61,7 +61,7 @@ class Labelling(Sitting):
         self.finished = {*queue["item"][queue.done], *self.labels}
         self.seen = self.workspace.seen(self.annotator, **self.where) | self._seen_unnamed()
         self._progress = None, None
-        self.hold(queue["item"])
+        self.set_items(queue["item"])
 
     def _seen_unnamed(self) -> set[str]:
         """Another tab may add to them at any time. The workspace itself looks up what was seen under a name."""
@@ -76,7 +76,7 @@ class Labelling(Sitting):
 
     def look_again(self) -> None:
         self.read_queue()
-        self.guest = None
+        self.linked = None
         self.go(self.first_open())
         if self.item is None:
             self.message = "Nothing waits for you yet. The host draws the items."

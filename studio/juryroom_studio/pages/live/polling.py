@@ -16,14 +16,14 @@ def now(*, fresh: bool) -> LiveRound | None:
     return _round(workspace, reads.view(), _revision(workspace, reads.view()))
 
 
-def stage(held: LiveRound | None) -> object:
+def stage(round_: LiveRound | None) -> object:
     """What changes the page as a whole. Who has answered does not."""
-    return held and (held.id, held.item, held.revealed, held.case and (held.case.ruling, held.case.stale))
+    return round_ and (round_.id, round_.item, round_.revealed, round_.case and (round_.case.ruling, round_.case.stale))
 
 
-def agreement(held: LiveRound) -> LiveAgreement:
+def agreement(round_: LiveRound) -> LiveAgreement:
     """Only a reveal adds blind labels to a round, so a verdict on the next item need not work it out again."""
-    return _agreement(reads.workspace(), reads.view(), held.id, held.shown)
+    return _agreement(reads.workspace(), reads.view(), round_.id, round_.shown)
 
 
 @st.cache_resource(ttl=TICK, show_spinner=False)

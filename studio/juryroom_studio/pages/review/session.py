@@ -1,10 +1,11 @@
 """One person's place in a queue. The order is frozen while they work."""
 
 import uuid
+from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from juryroom import JuryroomError, Workspace
 from juryroom.features.review import Case
@@ -24,13 +25,19 @@ class Ruled(NamedTuple):
     annotator: str = ""
 
 
+class Where(TypedDict):
+    set_name: str
+    criterion: str
+
+
 @dataclass
-class Sitting:
+class Session:
     """`place` equals the number of items at the end of the queue. `turn` changes with every action.
 
     `notes` and `causes` hold what was entered for each item, so that skipping does not lose it. `panel` names what
     stands in for the usual buttons. `history` has each action's item, and how to undo it. `fixed` are the questions
     whose reference was changed here, and which need new verdicts. What is shown is recorded as seen by the `viewer`.
+    `ruled` has the rulings made in Juryroom, and `imported` those that came in a file.
     """
 
     workspace: Workspace
@@ -45,12 +52,13 @@ class Sitting:
     message: str = ""
     refusal: str = ""
     panel: str = ""
-    guest: str | None = None
+    linked: str | None = None
     fixed: set[str] = field(default_factory=set)
     notes: dict[str, str] = field(default_factory=dict)
     causes: dict[str, str] = field(default_factory=dict)
     history: list[tuple[str, Callable[[], None]]] = field(default_factory=list)
     ruled: dict[str, Ruled] = field(default_factory=dict)
+    imported: dict[str, Ruled] = field(default_factory=dict)
     _cases: dict[str, Case] = field(default_factory=dict)
     _recorded: set[str] = field(default_factory=set)
 
@@ -60,22 +68,23 @@ class Sitting:
 
     @property
     def done(self) -> Collection[str]:
-        return self.ruled
+        return ChainMap(self.ruled, self.imported)
 
-    def hold(self, items: Iterable[str]) -> None:
+    def set_items(self, items: Iterable[str]) -> None:
         self.items = list(items)
         self.members = set(self.items)
 
     @property
-    def where(self) -> dict[str, Any]:
+    def where(self) -> Where:
         return {"set_name": self.set_name, "criterion": self.criterion}
 
     def start(self, linked: str | None, *, browsing: bool) -> None:
-        """A linked item that the queue does not hold joins it at the front, as its `guest`.
+        """A linked item that the queue does not hold joins it at the front.
 
         Someone who is `browsing` came to see these items, and is shown them even if all are settled.
         """
         self.read_rulings()
+        self.imported = {item: one for item, one in self._rulings(imported=True).items() if item not in self.ruled}
         self.place = self.first_open()
         if browsing and self.item is None:
             self.place = 0
@@ -85,13 +94,17 @@ class Sitting:
             except JuryroomError:
                 self.refusal = f"The item in this link is not in {self.set_name}. Showing the queue instead."
                 return
-            self.guest = linked
-            self.hold([linked, *self.items])
+            self.linked = linked
+            self.set_items([linked, *self.items])
         if linked:
             self.place = self.items.index(linked)
 
+    def case(self, item: str) -> Case:
+        ruling = self.ruled.get(item) or self.imported.get(item, Ruled())
+        return replace(self.cases([item])[0], **ruling._asdict())
+
     def cases(self, items: Sequence[str]) -> list[Case]:
-        """Their rulings may be out of date; `ruled` has those."""
+        """Their rulings may be out of date. `case` has the current one."""
         if any(item not in self._cases for item in items):
             near = list(dict.fromkeys([*items, *self.items[max(self.place - 3, 0) : self.place + _AHEAD]]))
             self._cases = dict(zip(near, self.workspace.cases(near, **self.where), strict=True))
@@ -104,9 +117,12 @@ class Sitting:
 
     def read_rulings(self) -> None:
         """Someone else may be ruling too."""
-        rulings = self.workspace.rulings(**self.where)
+        self.ruled = self._rulings(imported=False)
+
+    def _rulings(self, *, imported: bool) -> dict[str, Ruled]:
+        rulings = self.workspace.rulings(**self.where, imported=imported)
         columns = (rulings[name].tolist() for name in Ruled._fields)
-        self.ruled = dict(zip(rulings["item"].tolist(), map(Ruled, *columns), strict=True))
+        return dict(zip(rulings["item"].tolist(), map(Ruled, *columns), strict=True))
 
     def first_open(self, start: int = 0) -> int:
         done = self.done
@@ -153,16 +169,15 @@ class Sitting:
 
     def rule(self, item: str, value: str, note: str, said: str) -> None:
         """`value` and `note` are in the store's terms, and `said` in the screen's."""
-        before = self.ruled.get(item, Ruled())
-        cause = self.causes.get(item, before.cause)
-        self._put(item, Ruled(value, note, cause, self.annotator), self.turn)
-        self.history.append((item, partial(self._restore, item, before)))
+        cause = self.causes.get(item, self.ruled.get(item, Ruled()).cause)
+        self.change(item, Ruled(value, note, cause, self.annotator))
         self.message = f"Ruled {said} on item {self.place + 1:,}{f' ({cause})' if cause else ''}."
         self.go(self.first_open(self.place + 1))
 
-    def retract(self, item: str) -> None:
+    def change(self, item: str, new: Ruled) -> None:
+        """So that it can be undone. An empty ruling retracts."""
         before = self.ruled.get(item, Ruled())
-        self._put(item, Ruled())
+        self._put(item, new, self.turn)
         self.history.append((item, partial(self._restore, item, before)))
 
     def undo(self) -> None:
@@ -178,7 +193,7 @@ class Sitting:
             self.fixed.add(fixed.question_id)
         # A verdict on the question's other items would count for nothing now.
         gone = set(fixed.stale) - {item}
-        self.hold(one for one in self.items if one not in gone)
+        self.set_items(one for one in self.items if one not in gone)
         self.history = [step for step in self.history if step[0] not in gone]
         self.place = self.items.index(item)
         self.causes.setdefault(item, "reference wrong")
