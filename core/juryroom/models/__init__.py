@@ -1,7 +1,6 @@
-"""Agents and judges as DSPy modules, and the embedded engine.
+"""Agents and judges, and the models behind them. `client.Client` is the way in.
 
-What describes a model (`specs`, `definitions`, `catalog`), the rules and `replies` are light. What calls one loads
-DSPy or PyTorch.
+`specs`, `definitions`, `rules` and `embedded.catalog` load quickly. Whatever calls a model loads DSPy or PyTorch.
 """
 
 import os

@@ -5,19 +5,19 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
 import dspy
 from dspy.clients.errors import error_boundary
 
 from juryroom.domain.records import Criterion, Level, Outcome, Question
 from juryroom.errors import JuryroomError, Stopped
-from juryroom.models import definitions, rules, specs
-from juryroom.models.adapter import PlainAdapter
-from juryroom.models.agents import code, modules
+from juryroom.models import definitions, rewriter, rules, specs
+from juryroom.models.agents import code, prompted
 from juryroom.models.agents.deadline import CodeThreads, Overdue
+from juryroom.models.chat import Agent, Message, Model
 from juryroom.models.embedded import hub
 from juryroom.models.embedded.catalog import Family
 from juryroom.models.judges import entailment, rubric_judges
@@ -26,9 +26,11 @@ from juryroom.models.providers.delays import Delays, Wait
 from juryroom.models.providers.retries import LONGEST_TRYING_SECONDS, Gate, Sender
 from juryroom.models.providers.served import Served
 from juryroom.models.reader.thoughts import without_thoughts
-from juryroom.models.recording import Recorder, Step
-from juryroom.models.rewriter import Entailment, Rewriter
+from juryroom.models.recording import Recorder
 from juryroom.models.specs import TOO_LONG, ModelSpec, Role
+from juryroom.models.steps import Step
+
+Amount = TypeVar("Amount", int, float)
 
 EMBEDDED_ANSWER_TOKENS = 64
 EMBEDDED_REASONING_TOKENS = 256
@@ -70,45 +72,56 @@ class Client:
         self._sender = Sender(gate or Gate(), stopping, spec.terms.attempts, self.delays)
         self._keys = failures.keys(spec)
         self._family: Family | None = None
-        self._lm: Any = None
+        self._model: Model | None = None
         self._served: Served | None = None
-        self._adapter = PlainAdapter()
-        self._programs: dict[str | None, Any] = {}
-        self._building = threading.Lock()
+        self._agent: Agent | None = None
+        self._loading = threading.Lock()
         definitions.check_code(spec)
         if spec.embedded:
-            self._open_embedded(on_download)
+            self._model = self._open_embedded(on_download)
         elif spec.kind == "served":
             served = self._served = Served(spec, role)
-            self._use(spec.source, Recorder(served.open(), self._sender, served.price, served.lm), **served.settings)
+            recorder = Recorder(served.open(), self._sender, served.price, served.lm)
+            self._model = Model(spec.source, recorder, served.settings)
+
+    def complete(self, messages: Sequence[Message]) -> Outcome:
+        """The agent's answer. Functions, programs and endpoints take only a single message."""
+        with self._loading:
+            agent = self._agent = self._agent or self._open_agent()
+        return self._call(lambda: agent.complete(messages))
 
     def answer(self, prompt: str) -> Outcome:
-        return self._call(self._program(None), prompt=prompt)
+        return self.complete([Message("user", prompt)])
 
-    def judge(self, criterion: Criterion, question: Question, answer: str, other: str | None = None) -> Outcome:
-        """With `other`, compare the two: `answer` is shown first, and is the verdict's A."""
+    def judge(self, criterion: Criterion, question: Question, *answers: str) -> Outcome:
+        """Rate one answer, or compare two: the first is shown first, and is the verdict's A."""
         spec = self.spec
         if not question.references and specs.needs_reference(spec, self._family):
-            return Outcome("skipped", "The question has no reference to compare the answer with.", cost=0.0)
+            return Outcome("skipped", rules.NO_REFERENCE, cost=0.0)
         if spec.kind == "rule":
-            ruled = rules.apply(spec.rule, question, answer, pattern=spec.pattern, tolerance=spec.tolerance)
+            ruled = rules.apply(spec.rule, question, answers[0], pattern=spec.pattern, tolerance=spec.tolerance)
             return replace(ruled, cost=0.0)
+        specs.check_fit(spec, self._family, criterion)
         shown = replace(question, references=()) if spec.reference is False else question
         # An imported answer, or one that the user's code gave, still has its thinking.
-        pair = {} if other is None else {"other": without_thoughts(other)}
-        return self._call(self._program(criterion), question=shown, answer=without_thoughts(answer), **pair)
+        texts = [without_thoughts(answer) for answer in answers]
+        if self._family in ("nli", "seq2seq"):
+            entails = entailment.by_classifier if self._family == "nli" else entailment.by_prompt
+            return self._call(lambda: entails(self.model, shown, *texts))
+        rate = rubric_judges.embedded if spec.embedded else rubric_judges.served
+        return self._call(lambda: rate(self.model, criterion, spec.instructions or "", shown, texts))
 
     def rewrite(self, question: Question, level: Level, attempt: int = 0) -> Outcome:
         """A draft of the question's text at this level. Each later attempt looks for another wording."""
         specs.check_fit(self.spec, self._family, None)
-        rewriter = Rewriter(embedded=self.spec.embedded)
-        return self._call(rewriter, text=question.text, level=level, attempt=attempt)
+        reword = rewriter.embedded if self.spec.embedded else rewriter.served
+        return self._call(lambda: reword(self.model, question.text, level, attempt))
 
     def entailment(self, original: str, variant: str) -> tuple[float, float] | None:
         """P(the original entails the variant) and the reverse; None if they are too long for the model."""
         if self._family != "nli":
             raise JuryroomError(f"{self.spec.name} is no entailment classifier. Use embedded/nli.")
-        outcome = self._call(Entailment(), original=original, variant=variant)
+        outcome = self._call(lambda: Outcome("rated", entailment.both_ways(self.model, [(original, variant)]).text))
         if outcome.status == "rated":
             forward, backward = json.loads(outcome.text)
             return forward, backward
@@ -116,16 +129,26 @@ class Client:
             return None
         raise JuryroomError(f"{self.spec.name} could not compare the two wordings. {outcome.text}")
 
+    def log_probabilities(self, text: str) -> Outcome:
+        """The outcome's text is a JSON list of the log-probabilities of the text's tokens."""
+        return self._call(lambda: self.model.log_probabilities(text))
+
+    @property
+    def model(self) -> Model:
+        if not self._model:
+            raise JuryroomError(f"{self.spec.name} has no model to call.")
+        return self._model
+
     def close(self) -> None:
         self._threads.close()
         if self._served:
             self._served.close()
-        self._lm = None
+        self._model = self._agent = None
         if self.spec.embedded:
             # One model in memory at a time: its weights sit in reference cycles.
             gc.collect()
 
-    def _open_embedded(self, on_download: hub.OnDownload) -> None:
+    def _open_embedded(self, on_download: hub.OnDownload) -> Model:
         spec = self.spec
         specs.check_runtime()
         if spec.kind == "folder" and specs.parse(spec.source, "agent").files != spec.files:
@@ -134,32 +157,17 @@ class Client:
         from juryroom.models.embedded.engines import load_engine
 
         self._family = specs.family_of(folder)
-        engine: Any = load_engine(folder, self._family)
+        engine = load_engine(folder, self._family)
+        name = f"{spec.model_name}/{spec.files or folder.name[:12]}/{engine.precision}"
+        # The boundary turns the engine's errors into DSPy's, so they are handled like a provider's.
+        complete = error_boundary(name, unexpected=True)(engine.complete)
+        recorder = Recorder(complete, self._sender, lambda *_: 0.0, engine)
+        max_tokens = spec.max_tokens or (EMBEDDED_REASONING_TOKENS if spec.style else EMBEDDED_ANSWER_TOKENS)
+        return Model(name, recorder, {"temperature": spec.temperature, "max_tokens": max_tokens})
 
-        def complete(request: Any) -> Any:
-            with error_boundary(request.model, unexpected=True):
-                return engine.complete(request)
-
-        self._use(
-            f"{spec.model_name}/{spec.files or folder.name[:12]}/{engine.precision}",
-            Recorder(complete, self._sender, lambda *_: 0.0, engine),
-            temperature=spec.temperature,
-            max_tokens=spec.max_tokens or (EMBEDDED_REASONING_TOKENS if spec.style else EMBEDDED_ANSWER_TOKENS),
-        )
-
-    def _use(self, model: str, engine: Recorder, **settings: Any) -> None:
-        self._lm = dspy.LM(model, engine=engine, cache=False, num_retries=0, **settings)
-
-    def _program(self, criterion: Criterion | None) -> Any:
-        key = criterion.name if criterion else None
-        with self._building:
-            if key not in self._programs:
-                specs.check_fit(self.spec, self._family, criterion)
-                self._programs[key] = self._build(criterion)
-        return self._programs[key]
-
-    def _build(self, criterion: Criterion | None) -> Any:
+    def _open_agent(self) -> Agent:
         spec = self.spec
+        specs.check_fit(spec, self._family, None)
         if spec.kind == "endpoint":
             from juryroom.models.agents.endpoint import Endpoint
 
@@ -167,36 +175,34 @@ class Client:
                 return Endpoint(spec, self._sender)
             except dspy.LMError as error:
                 raise JuryroomError(self._explain(error)[0]) from error
-        if criterion is None:
-            return self._load_code() if spec.code else modules.build(spec)
-        if self._family in ("nli", "seq2seq"):
-            return entailment.judge(spec.model_name, self._family)
-        return (rubric_judges.ReasoningJudge if self._family else rubric_judges.RubricJudge)(
-            criterion, spec.instructions
-        )
+        if spec.style == "chain-of-thought":
+            return prompted.ChainOfThought(self.model, spec.instructions or "Answer the question.")
+        if not spec.style:
+            brief = " in one short sentence" if spec.embedded else ""
+            return prompted.Direct(self.model, spec.instructions or f"Answer the question{brief}.")
+        from juryroom.models.agents import programs
 
-    def _load_code(self) -> Any:
-        seconds = max(self.spec.terms.timeout, LEAST_LOADING_SECONDS)
+        lm, seconds = self._model and self._model.lm, max(spec.terms.timeout, LEAST_LOADING_SECONDS)
         try:
-            return self._threads.run(lambda: modules.build(self.spec), seconds, Wait())
+            return self._threads.run(lambda: programs.build(spec, lm), seconds, Wait(), paused=lambda: False)
         except Overdue:
             code.give_up_loading()
             raise JuryroomError(
-                f"The code of {self.spec.name} had not loaded after {seconds:,g} s. Look for a loop or a server that "
+                f"The code of {spec.name} had not loaded after {seconds:,g} s. Look for a loop or a server that "
                 "starts as the file is imported, or raise the timeout (--timeout)."
             ) from None
 
-    def _call(self, program: Callable[..., Any], **inputs: object) -> Outcome:
+    def _call(self, work: Callable[[], Outcome]) -> Outcome:
+        """Do the work, and add its steps, tokens, cost and time to the outcome."""
         steps: list[Step] = []
         began = time.perf_counter()
 
-        def call() -> Any:
-            # The context is per thread, so each call enters it.
-            with dspy.context(lm=self._lm, adapter=self._adapter, disable_history=True, trace=None, steps=steps):
-                return program(**inputs).outcome
+        def call() -> Outcome:
+            with dspy.context(steps=steps, disable_history=True, trace=None):
+                return work()
 
         try:
-            outcome: Outcome = self._within_timeout(call, steps) if self.spec.code else call()
+            outcome = self._within_timeout(call, steps) if self.spec.code else call()
         except (Exception, SystemExit) as error:
             # An agent may be the user's own code, which may raise anything.
             cause, halts = self._explain(error)
@@ -206,16 +212,16 @@ class Client:
             return outcome
         return self._measured(outcome, steps, began)
 
-    def _within_timeout(self, call: Callable[[], Any], steps: list[Step]) -> Any:
-        """The user's code has the timeout to itself. Its requests to the model have their own, and their retries."""
+    def _within_timeout(self, call: Callable[[], Outcome], steps: list[Step]) -> Outcome:
+        """The timeout counts only the user's own code. Its requests to the model have their own timeout and retries."""
         timeout = self.spec.terms.timeout
-        last_excuse = time.monotonic() + _TIMEOUTS_IN_ALL * timeout + LONGEST_TRYING_SECONDS
+        latest = time.monotonic() + _TIMEOUTS_IN_ALL * timeout + LONGEST_TRYING_SECONDS
 
         def in_request() -> bool:
-            return time.monotonic() < last_excuse and any(map(_under_way, steps))
+            return time.monotonic() < latest and any(map(_under_way, steps))
 
         with self.delays.waiting() as clock:
-            return self._threads.run(call, timeout, clock, in_request)
+            return self._threads.run(call, timeout, clock, paused=in_request)
 
     def _explain(self, error: BaseException) -> tuple[str, bool]:
         """The cause in words, and whether to make no further call."""
@@ -232,30 +238,26 @@ class Client:
             if cause.startswith(TOO_LONG) and self._served and self._served.is_ollama:
                 cause = f"{cause.removesuffix('.')}. Raise OLLAMA_CONTEXT_LENGTH."
             return cause, False
-        return f"The call raised {type(error).__name__}. {failures.said(error)}", False
+        return f"The call raised {type(error).__name__}. {failures.cause(error)}", False
 
     def _measured(self, outcome: Outcome, steps: list[Step], began: float) -> Outcome:
         # Code that was given up on may still be adding to them.
-        steps = [dict(step) for step in list(steps)]
+        steps = [step.copy() for step in list(steps)]
         replies = [step for step in steps if "finish" in step]
-
-        def total(name: str) -> Any:
-            amounts = [reply[name] for reply in replies]
-            return None if None in amounts or not replies else sum(amounts)
-
         free = self.spec.embedded or (self._served and self._served.rates == (0, 0))
         lost = not free and any(step.get("lost") or _under_way(step) for step in steps)
+        cost = _total([reply["cost"] for reply in replies]) if replies else 0.0
         return replace(
             outcome,
-            text=self._fit_to_store(outcome.text),
-            input_tokens=total("input_tokens"),
-            output_tokens=total("output_tokens"),
-            cost=None if lost or self._lm is None else total("cost") if replies else 0.0,
+            text=self._redacted(outcome.text),
+            input_tokens=_total([reply["input_tokens"] for reply in replies]),
+            output_tokens=_total([reply["output_tokens"] for reply in replies]),
+            cost=None if lost or not self._model else cost,
             seconds=time.perf_counter() - began,
-            steps=self._fit_to_store(json.dumps(steps, ensure_ascii=False, default=str)),
+            steps=self._redacted(json.dumps(steps, ensure_ascii=False, default=str)),
         )
 
-    def _fit_to_store(self, text: str) -> str:
+    def _redacted(self, text: str) -> str:
         for key in self._keys:
             text = text.replace(key, "[key]")
         return text.encode(errors="replace").decode()
@@ -263,3 +265,8 @@ class Client:
 
 def _under_way(step: Step) -> bool:
     return step["kind"] == "request" and "seconds" not in step
+
+
+def _total(amounts: Sequence[Amount | None]) -> Amount | None:
+    """None if there are none, or if any is unknown."""
+    return None if None in amounts or not amounts else sum(amount for amount in amounts if amount is not None)

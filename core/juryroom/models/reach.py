@@ -13,7 +13,10 @@ _BUILT_IN = [entry.repository for entry in catalog.CATALOG.values()]
 
 @dataclass(frozen=True)
 class Reach:
-    """Consent is recorded as a digest of these fields, so they may not change. `key` names a variable."""
+    """One action that needs consent. That is stored as a digest of these fields, so they may not change.
+
+    `key` is the name of an environment variable.
+    """
 
     kind: Literal["code", "program", "folder", "hub", "served", "endpoint", "scheduler", "unknown"]
     target: str

@@ -1,18 +1,15 @@
-"""The DSPy modules that draft a question's wording at a formality level, and compare it with the original."""
+"""Draft a question's wording at a formality level."""
 
 import re
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
-
-import dspy
-from dspy.lm15 import Message, Request
 
 from juryroom.domain.records import Level, Outcome
 from juryroom.models import rewriter_examples
-from juryroom.models.adapter import tagged
+from juryroom.models.chat import Completion, Message, Model, one_line, tagged
 from juryroom.models.reader.thoughts import TAG, without_thoughts
 
 _INSTRUCTIONS = (
@@ -37,95 +34,79 @@ _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "`": "`",
 _TAGS = re.compile(r"\A<([\w-]+)>(.*)</\1>\Z", re.DOTALL)
 
 
-class Rewriter(dspy.Module):
-    def __init__(self, *, embedded: bool) -> None:
-        super().__init__()
-        self.embedded = embedded
-        self.reword = dspy.Predict(dspy.Signature("request -> rewording", _INSTRUCTIONS))
-
-    def forward(self, text: str, level: Level, attempt: int) -> Any:
-        if not (attempt and self.embedded):
-            return dspy.Prediction(outcome=self._draft(text, level, attempt))
-        # A small model's samples often repeat its first draft, which costs little to make again.
-        first = self._draft(text, level, 0)
-        for draw in range(_DRAWS):
-            outcome = self._draft(text, level, attempt + draw)
-            if outcome.status == "answered" and _words(outcome.text) not in (_words(first.text), _words(text)):
-                break
-        return dspy.Prediction(outcome=outcome)
-
-    def _draft(self, text: str, level: Level, attempt: int) -> Outcome:
-        """A small model gets one sentence at a time: shown a whole word problem, it drops facts and solves it."""
-        parts = _sentences(text) if self.embedded else [text]
-        with ThreadPoolExecutor(_SENTENCES_AT_ONCE) as pool:
-            # The copied context carries DSPy's settings into the thread.
-            calls = [
-                pool.submit(copy_context().run, self._sentence, part.strip(), level, attempt, last=place == len(parts))
-                for place, part in enumerate(parts, 1)
-            ]
-        outcomes = [call.result() for call in calls]
-        if len(outcomes) == 1:
-            return outcomes[0]
-        gaps = ["\n" * part[len(part.rstrip()) :].count("\n") or " " for part in parts]
-        whole = "".join(outcome.text + gap for outcome, gap in zip(outcomes, gaps, strict=True)).strip()
-        return replace(
-            next((outcome for outcome in outcomes if outcome.status == "failed"), replace(outcomes[0], text=whole)),
-            input_tokens=sum(outcome.input_tokens or 0 for outcome in outcomes),
-            output_tokens=sum(outcome.output_tokens or 0 for outcome in outcomes),
-        )
-
-    def _sentence(self, text: str, level: Level, attempt: int, *, last: bool) -> Outcome:
-        """A small model drops the condition from "If …, how many …?", so that part stays as it was written."""
-        if not (self.embedded and (condition := _CONDITION.match(text))):
-            return self._reword(text, level, attempt, last=last)
-        rest = text[condition.end() :]
-        outcome = self._reword(rest[0].upper() + rest[1:], level, attempt, last=True)
-        if outcome.status == "failed":
-            return outcome
-        opening = re.sub(r"\A[A-Z](?=[a-z])", lambda found: found[0].lower(), outcome.text)
-        return replace(outcome, text=condition[0] + opening)
-
-    def _reword(self, text: str, level: Level, attempt: int, *, last: bool) -> Outcome:
-        instructions = f"{_INSTRUCTIONS}\n\nThe style is {_style(level)}"
-        config: dict[str, Any] = {}
-        # A served model keeps its own settings: one that reasons needs far more tokens, and refuses a temperature.
-        if self.embedded:
-            config = {"max_tokens": _allowance(text), "temperature": _TEMPERATURE if attempt else 0.0}
-        elif attempt:
-            instructions += _AGAIN.format(number=attempt + 1)
-        shown = rewriter_examples.shown(level, statement=not last and not text.endswith("?"))
-        one_style = all(style == level for style, _, _ in shown)
-
-        def request(style: Level, question: str) -> str:
-            named = style.name if one_style else _style(style)
-            # Tags would nearly double a small model's prompt. With none, there are none to close.
-            if self.embedded:
-                return f"Style: {named}\nOriginal: {question}"
-            return tagged({"style": named, "question": question})
-
-        reply = self.reword(
-            request=request(level, text),
-            signature=self.reword.signature.with_instructions(instructions),
-            demos=[dspy.Example(request=request(style, before), rewording=after) for style, before, after in shown],
-            config=config,
-        )
-        response = reply.response
-        status, result = "answered", _cleaned(reply.rewording, text, level)
-        if response.finish_reason == "length":
-            status, result = "failed", "The rewording was cut off at the token limit."
-        elif not result or response.finish_reason == "content_filter":
-            cause = "incomplete" if result else "empty"
-            status, result = "failed", f"The reply was {cause} (finish reason: {response.finish_reason})."
-        return Outcome(status, result, None, response.model)
+def served(model: Model, text: str, level: Level, attempt: int) -> Outcome:
+    """A served model keeps its own settings: one that reasons needs far more tokens, and refuses a temperature."""
+    text = text.strip()
+    system = _instructions(level) + (_AGAIN.format(number=attempt + 1) if attempt else "")
+    messages = _messages(text, level, lambda style, question: tagged({"style": style, "question": question}))
+    return _outcome(model.complete(messages, system=system), text, level)
 
 
-class Entailment(dspy.Module):
-    """The outcome's text is a JSON pair: P(the original entails the variant), and the reverse."""
+def embedded(model: Model, text: str, level: Level, attempt: int) -> Outcome:
+    """Later attempts are sampled. Samples often repeat the first draft, which costs little to make again."""
+    first = _by_sentence(model, text, level, 0.0)
+    if not attempt:
+        return first
+    for _ in range(_DRAWS):
+        outcome = _by_sentence(model, text, level, _TEMPERATURE)
+        if outcome.status == "answered" and _words(outcome.text) not in (_words(first.text), _words(text)):
+            break
+    return outcome
 
-    def forward(self, original: str, variant: str) -> Any:
-        lm, turns = dspy.settings.lm, (Message.user(original), Message.user(variant))
-        response = lm(Request(model=lm.model, messages=(*turns, *turns[::-1])))
-        return dspy.Prediction(outcome=Outcome("rated", response.message.text))
+
+def _by_sentence(model: Model, text: str, level: Level, temperature: float) -> Outcome:
+    """A small model gets one sentence at a time: shown a whole word problem, it drops facts and solves it."""
+    parts = _sentences(text)
+    with ThreadPoolExecutor(_SENTENCES_AT_ONCE) as pool:
+        # The copied context carries the call's list of steps into the thread.
+        calls = [
+            pool.submit(copy_context().run, _sentence, model, part.strip(), level, temperature, place == len(parts))
+            for place, part in enumerate(parts, 1)
+        ]
+    outcomes = [call.result() for call in calls]
+    gaps = ["\n" * part[len(part.rstrip()) :].count("\n") or " " for part in parts]
+    whole = "".join(outcome.text + gap for outcome, gap in zip(outcomes, gaps, strict=True)).strip()
+    return next((outcome for outcome in outcomes if outcome.status == "failed"), replace(outcomes[0], text=whole))
+
+
+def _sentence(model: Model, text: str, level: Level, temperature: float, last: bool) -> Outcome:
+    """A small model drops the condition from "If …, how many …?", so that part stays as it was written."""
+    if condition := _CONDITION.match(text):
+        text = text[condition.end()].upper() + text[condition.end() + 1 :]
+    statement = not (last or condition or text.endswith("?"))
+    # Tags would nearly double a small model's prompt. With none, there are none to close.
+    messages = _messages(text, level, "Style: {}\nOriginal: {}".format, statement=statement)
+    reply = model.complete(
+        messages, system=_instructions(level), max_tokens=_token_limit(text), temperature=temperature
+    )
+    outcome = _outcome(reply, text, level)
+    if not condition or outcome.status == "failed":
+        return outcome
+    return replace(outcome, text=condition[0] + re.sub(r"\A[A-Z](?=[a-z])", lambda m: m[0].lower(), outcome.text))
+
+
+def _instructions(level: Level) -> str:
+    return f"{_INSTRUCTIONS}\n\nThe style is {_style(level)}"
+
+
+def _messages(text: str, level: Level, ask: Callable[[str, str], str], *, statement: bool = False) -> list[Message]:
+    """The worked examples as turns, then the text. `ask` writes a turn from a style and a question."""
+    examples = rewriter_examples.shown(level, statement=statement)
+    one_style = all(style == level for style, _, _ in examples)
+
+    def turn(style: Level, question: str) -> Message:
+        return Message("user", ask(style.name if one_style else _style(style), question))
+
+    shown = [one for style, before, after in examples for one in (turn(style, before), Message("assistant", after))]
+    return [*shown, turn(level, text)]
+
+
+def _outcome(reply: Completion, original: str, level: Level) -> Outcome:
+    if reply.cut_off:
+        return reply.outcome("failed", "The rewording was cut off at the token limit.")
+    if text := _cleaned(reply.text, original, level):
+        return reply.outcome("answered", text)
+    return reply.outcome("failed", f"The reply was empty (finish reason: {reply.finish_reason}).")
 
 
 def _sentences(text: str) -> list[str]:
@@ -138,11 +119,11 @@ def _words(text: str) -> list[str]:
 
 
 def _style(level: Level) -> str:
-    return " ".join(f"{level.name}. {level.description}".split())
+    return one_line(f"{level.name}. {level.description}")
 
 
-def _allowance(text: str) -> int:
-    """In doubling steps, since only calls with the same allowance share a batch."""
+def _token_limit(text: str) -> int:
+    """The token limit. It rises in doubling steps, since only calls with the same limit share a batch."""
     # Half as long again as the question, whose digits and non-ASCII bytes can each take a token.
     dense = sum(byte > 127 or 48 <= byte <= 57 for byte in text.encode(errors="replace"))
     needed = 24 + 1.5 * (len(text) / 4 + dense)
@@ -153,7 +134,7 @@ def _allowance(text: str) -> int:
 
 
 def _cleaned(reply: str, original: str, level: Level) -> str:
-    """The reply less its thinking and wrapping. What the question itself has is no wrapping."""
+    """The reply without thinking, a leading label or enclosing quotes, unless the original has those too."""
     text = reply if TAG.search(original) else without_thoughts(reply)
     word = rf"(?:{re.escape(level.name)}|reworded|rewritten|rephrased|rewording|rewrite|question|version)"
     label = re.compile(

@@ -10,7 +10,7 @@ from juryroom.domain.records import Outcome, Question
 from juryroom.errors import JuryroomError, listed, quoted
 
 if TYPE_CHECKING:
-    import regex  # type: ignore[import-untyped, unused-ignore]
+    import regex
 
     from juryroom.models.reader.findings import Finding
 
@@ -26,6 +26,7 @@ RULES = {
 }
 
 PATTERN_SECONDS = 2.0
+NO_REFERENCE = "The question has no reference to compare the answer with."
 
 
 def check(rule: str, *, pattern: str | None = None, tolerance: str | None = None) -> None:
@@ -80,7 +81,7 @@ def _unsuited(rule: str, question: Question, pattern: str | None) -> str | None:
     from juryroom.models.reader import grading, references
 
     if not question.references and needs_reference(rule, pattern):
-        return "The question has no reference to compare the answer with."
+        return NO_REFERENCE
     if rule == "numeric" and not any(map(grading.is_mathematics, grading.results(question))):
         return "The question's reference is not a number or a formula."
     if rule == "choice" and not references.right_letters(question):

@@ -1,4 +1,4 @@
-"""From the name that a user typed to a model's full description. Loads no model and calls no one."""
+"""From the name that a user typed to a model's full description. Loads and calls no model."""
 
 import json
 import re
@@ -44,7 +44,7 @@ _TORCH_INDEX = " --index-url https://download.pytorch.org/whl/cpu" if sys.platfo
 
 @dataclass(frozen=True)
 class Terms:
-    """What a call needs that has no bearing on its result, and so is no part of a model's identity.
+    """Settings that do not affect a call's result, and so are not part of a model's identity.
 
     Prices are in US dollars for a million tokens. `version` is that of a saved agent or judge.
     """
@@ -59,7 +59,7 @@ class Terms:
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """All that decides a model's results. `source` is a provider's model, a hub repository, a folder or a rule.
+    """All that affects a model's results. `source` is a provider's model, a hub repository, a folder or a rule.
 
     A saved agent or judge has a name of its own, with its model's in `model`. The fields after that are the
     settings of its definition, with `code`, a digest of the files that they name, and a judge's `repeat`.
@@ -148,7 +148,7 @@ class ModelSpec:
 def parse(typed: str, role: Role, base_url: str | None = None, *, read: bool = True) -> ModelSpec:
     """`embedded/NAME`, `rule/NAME`, a folder, or `PROVIDER/MODEL` with an optional `@URL`.
 
-    Without `read`, a folder is only named.
+    Without `read`, a folder's files are not opened.
     """
     name = typed.strip()
     provider, _, rest = name.partition("/")
@@ -231,14 +231,15 @@ def check_address(chosen: Sequence[ModelSpec], base_url: str | None) -> None:
         )
 
 
-def check_key_variable(name: str) -> None:
+def check_key_variable(name: str) -> str:
     # The message leaves the text out, in case it is the key itself.
     if not re.fullmatch(r"[A-Z][A-Z0-9]{0,19}(_[A-Z0-9]{1,19}){0,6}", name):
         raise JuryroomError("key_variable is the name of an environment variable, such as MY_API_KEY, not the key.")
+    return name
 
 
 def with_key(spec: ModelSpec, variable: str | None) -> ModelSpec:
-    """For a model that was named directly, with the address of the server that the key is for."""
+    """Give a key variable to an unsaved model that was named with its server's address."""
     if not variable:
         return spec
     check_key_variable(variable)

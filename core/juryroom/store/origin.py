@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from juryroom.store.database import Tables
 
@@ -14,7 +14,7 @@ def created(tables: Tables) -> int:
     return int(moment)
 
 
-def specs(tables: Tables) -> Iterator[tuple[str, Any]]:
+def specs(tables: Tables) -> Iterator[tuple[str, dict[str, object]]]:
     """Each spec that a set's model, a run or an improvement pins, after the name of what uses it."""
     return _parsed(
         tables,
@@ -29,14 +29,9 @@ def specs(tables: Tables) -> Iterator[tuple[str, Any]]:
     )
 
 
-def schedulers(tables: Tables) -> Iterator[tuple[str, Any]]:
-    sql = "SELECT 'run ' || number, json_extract(settings, '$.scheduler') FROM runs WHERE json_valid(settings)"
-    return _parsed(tables, f"{sql} ORDER BY number")
-
-
-def key_variables(tables: Tables) -> Iterator[tuple[str, Any]]:
-    """For each run, the variable that holds the key of each server's address."""
-    sql = "SELECT 'run ' || number, json_extract(settings, '$.key_variables') FROM runs WHERE json_valid(settings)"
+def run_setting(tables: Tables, name: Literal["scheduler", "key_variables"]) -> Iterator[tuple[str, Any]]:
+    """Each run's name, and its value of this setting."""
+    sql = f"SELECT 'run ' || number, json_extract(settings, '$.{name}') FROM runs WHERE json_valid(settings)"
     return _parsed(tables, f"{sql} ORDER BY number")
 
 

@@ -35,9 +35,7 @@ def ask(name: str | None = None) -> bool:
 
 def actions(permissions: pd.DataFrame) -> None:
     lines = (
-        draw.tag(
-            "li", "", draw.text(one.action, name="span"), draw.text(f" · {listed(one.used_by)}", "jr-label", "span")
-        )
-        for one in permissions.itertuples()
+        draw.tag("li", "", draw.text(action, name="span"), draw.text(f" · {listed(users)}", "jr-label", "span"))
+        for action, users in zip(permissions.action, permissions.used_by, strict=True)
     )
     st.html(draw.tag("ul", "jr-notes", *lines))

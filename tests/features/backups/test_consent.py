@@ -7,7 +7,6 @@ import duckdb
 import pytest
 
 from juryroom import JuryroomError, Workspace
-from juryroom.features.definitions import foreign
 from juryroom.features.runs import control
 from juryroom.features.runs.plan import RunOptions
 from juryroom.jobs.job import Job
@@ -199,30 +198,18 @@ def test_each_kind_of_thing_is_listed_and_harmless_ones_never_ask(filled, bot, f
     ]
 
 
-def test_an_earlier_format_is_the_users_own_only_where_it_was_created(
-    filled, bot, as_someone_else, monkeypatch, tmp_path
-):
-    # However slow this machine is, the fixtures were made more than an hour before this test.
-    monkeypatch.setattr(foreign, "_SAME_MOMENT_SECONDS", 3600)
+def test_an_upgrade_gives_no_consent_even_in_the_folder_where_it_was_created(filled, bot, as_someone_else, monkeypatch):
     with as_someone_else():
         (before := filled("Is it?")).save_agent("bot", function(bot))
-    # A format that has a record of consent is never taken as the user's own.
     monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, "SELECT 0"])
-    assert len(waiting(Workspace(before.path))) == 1
-
-    monkeypatch.setattr(foreign, "_FIRST_WITH_CONSENT", 999)
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, "SELECT 1"])
-    assert Workspace(before.path).try_agent("bot")["text"] == "Yes"
-
-    # Only the first upgrade counts.
-    Workspace(before.path).consent(False)
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, "SELECT 2"])
     assert len(waiting(Workspace(before.path))) == 1
 
     received = ROOT / "tests" / "store" / "formats" / "3.duckdb.xz"
     (before.path / FILE_NAME).write_bytes(lzma.decompress(received.read_bytes()))
     with pytest.raises(JuryroomError, match=REFUSED):
         Workspace(before.path).resume_run(1)
+    Workspace(before.path).consent()
+    assert waiting(Workspace(before.path)) == []
 
 
 def test_with_no_home_to_write_to_a_program_still_uses_what_it_saves(filled, bot, file, monkeypatch, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from dspy.clients.model_metadata import model_info
 
 from juryroom.jobs import job
-from juryroom.models import definitions, installing
+from juryroom.models import installing, settings
 from juryroom.models.embedded import catalog
 from juryroom.models.providers import routes
 from paths import ROOT
@@ -84,7 +84,7 @@ def test_a_compatible_server_may_refuse_the_store_field(wire, asked):
 
 def test_every_reasoning_effort_is_sent_without_asking_for_a_summary(workspace, wire):
     wire.replies = [responses()]
-    for effort in definitions.EFFORTS:
+    for effort in settings.EFFORTS:
         assert workspace.try_agent({"model": catalog.EXAMPLE_MODEL, "reasoning_effort": effort})["text"] == TEXT
     efforts = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
     assert [request["reasoning"] for request in wire.requests] == [{"effort": effort} for effort in efforts]

@@ -1,47 +1,44 @@
-"""The methods that `definitions` gives a workspace."""
+"""The workspace's methods on saved agents and judges. `definitions` loads each of its modules on first use."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
+from juryroom.features import definitions
 from juryroom.features.base import Base
-from juryroom.features.definitions import foreign, saved
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class DefinitionsApi(Base):
-    def __init__(self, path: str | Path | None = None) -> None:
-        super().__init__(path)
-        foreign.claim(self._database)
-
     def permissions(self) -> pd.DataFrame:
         """Each `action` that the stored agents, judges and runs would take, its users, and whether it is `agreed`."""
-        return foreign.overview(self._database)
+        return definitions.foreign.overview(self._database)
 
     def consent(self, agreed: bool = True) -> None:
         """Agree, for this user and computer, to all that `permissions` lists; or take every agreement back."""
-        foreign.agree(self._database, agreed)
+        definitions.foreign.agree(self._database, agreed)
 
     def models(self) -> pd.DataFrame:
         """The saved agents and judges, each with the `definition` of its newest version."""
-        return saved.overview(self._database)
+        return definitions.saved.overview(self._database)
 
-    def save_agent(self, name: str, definition: Mapping[str, Any]) -> int:
+    def save_agent(self, name: str, definition: Mapping[str, object]) -> int:
         """Store a new version, unless nothing changed. Returns its number."""
         with self._database.write() as tables:
-            return saved.save(tables, "agent", name, definition, Path.cwd())
+            return definitions.saved.save(tables, "agent", name, definition, Path.cwd())
 
-    def save_judge(self, name: str, definition: Mapping[str, Any]) -> int:
+    def save_judge(self, name: str, definition: Mapping[str, object]) -> int:
         with self._database.write() as tables:
-            return saved.save(tables, "judge", name, definition, Path.cwd())
+            return definitions.saved.save(tables, "judge", name, definition, Path.cwd())
 
     def model_history(self, name: str) -> pd.DataFrame:
         """Its versions, newest first, with their `changes`."""
-        return saved.history(self._database, name)
+        return definitions.saved.history(self._database, name)
 
     def archive_model(self, name: str) -> None:
         """Offer it no longer. Its results stay, and saving it again brings it back."""
-        saved.archive(self._database, name)
+        definitions.saved.archive(self._database, name)

@@ -8,35 +8,22 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
-from juryroom.cli.flags import (
-    BaseUrl,
-    Criterion,
-    DeleteBackups,
-    KeyVariable,
-    Opened,
-    SendPrivate,
-    SetName,
-    Yes,
-)
+from juryroom.cli.flags import BaseUrl, Criterion, DeleteBackups, KeyVariable, Opened, SendPrivate, SetName, Yes
 from juryroom.cli.output import show, table
 from juryroom.cli.removals import confirmed
-from juryroom.defaults import (
-    TRIAL_QUESTION,
-)
+from juryroom.defaults import TRIAL_QUESTION
 from juryroom.domain import transcripts
 from juryroom.errors import JuryroomError, quoted
 from juryroom.frames import records
-from juryroom.models import definitions, setting_help
+from juryroom.models.settings import KINDS, SETTING_HELP
 
 group("agent", "Save, try, archive or delete an agent.")
-
-
 group("judge", "Save, try, archive or delete a judge.")
 
 
 def _setting(name: str, flag: str | None = None) -> Parameter:
     """The form in the studio explains a setting in the same words."""
-    return Parameter(name=flag, help=f"{setting_help.SETTINGS[name][2]}.")
+    return Parameter(name=flag, help=f"{SETTING_HELP[name][2]}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +43,7 @@ class ModelSettings:
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class AgentSettings(ModelSettings):
-    kind: Annotated[str, Parameter(choices=list(definitions.KINDS["agent"]))] = "direct"
+    kind: Annotated[str, Parameter(choices=list(KINDS["agent"]))] = "direct"
     tools: Annotated[list[str] | None, _setting("tools", "--tool")] = None
     max_steps: Annotated[str | None, _setting("max_steps")] = None
     program: Annotated[str | None, _setting("program")] = None
@@ -69,7 +56,7 @@ class AgentSettings(ModelSettings):
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class JudgeSettings(ModelSettings):
-    kind: Annotated[str, Parameter(choices=list(definitions.KINDS["judge"]))] = "rubric"
+    kind: Annotated[str, Parameter(choices=list(KINDS["judge"]))] = "rubric"
     tolerance: Annotated[str | None, _setting("tolerance")] = None
     pattern: Annotated[str | None, _setting("pattern")] = None
     judges: Annotated[list[str] | None, _setting("judges", "--judge")] = None

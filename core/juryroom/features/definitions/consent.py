@@ -28,11 +28,7 @@ _HOW = (
 
 class Consent:
     def __init__(self, tables: Tables) -> None:
-        self.created = origin.created(tables)
-
-    @property
-    def recorded(self) -> bool:
-        return self._folder.is_dir()
+        self._created = origin.created(tables)
 
     def lacking(self, reaches: Iterable[Reach]) -> list[Reach]:
         return [one for one in dict.fromkeys(reaches) if self._agreed(one) is not True]
@@ -41,46 +37,44 @@ class Consent:
         return f"{reach} (changed since you agreed)" if self._agreed(reach) is False else str(reach)
 
     def check(self, user: str, reaches: Iterable[Reach]) -> None:
-        """For whatever comes out of the workspace, before any of it is read, run or called."""
+        """Refuse what lacks consent. Call this before anything stored in the workspace is read, run or called."""
         if lacking := self.lacking(reaches):
             heading = f"In this workspace, {user} would do what you have not agreed to on this computer:"
             raise JuryroomError("\n".join([heading, *(f"- {self.describe(one)}" for one in lacking), _HOW]))
 
     def give(self, reaches: Iterable[Reach]) -> None:
-        """For what the user has named. It is their own, so it holds whatever they make of its files."""
-        if lacking := self.lacking(reaches):
-            self.record(lacking)
+        """For what the user has named. It is their own, so consent survives their edits to its files."""
+        self._record(reaches, contents=False)
 
     def agree(self, reaches: Iterable[Reach]) -> None:
-        """For what came with the workspace. It holds for as long as the files stay as they are now."""
-        if lacking := self.lacking(reaches):
-            self.record(lacking, contents=True)
-
-    def record(self, reaches: list[Reach], *, contents: bool = False) -> None:
-        try:
-            self._write(reaches, contents)
-        except OSError:
-            # With no home to write to, as in some containers, it holds for this process and those that it starts.
-            os.environ[HOME] = tempfile.mkdtemp(prefix="juryroom-")
-            self._write(reaches, contents)
+        """For what came with the workspace. Consent holds only while the files stay as they are now."""
+        self._record(reaches, contents=True)
 
     def withdraw(self) -> None:
         try:
-            if self.recorded:
+            if self._folder.is_dir():
                 shutil.rmtree(self._folder)
-            self._write([], False)
         except OSError as error:
             raise JuryroomError(f"Cannot change {self._folder}: {error.strerror}.") from error
 
+    def _record(self, reaches: Iterable[Reach], *, contents: bool) -> None:
+        lacking = self.lacking(reaches)
+        try:
+            self._write(lacking, contents)
+        except OSError:
+            # With no home to write to, as in some containers, it holds for this process and those that it starts.
+            os.environ[HOME] = tempfile.mkdtemp(prefix="juryroom-")
+            self._write(lacking, contents)
+
     @property
     def _folder(self) -> Path:
-        return home() / "consent" / digest(self.created)
+        return home() / "consent" / digest(self._created)
 
     def _file(self, reach: Reach) -> Path:
         return self._folder / digest(ascii((reach.kind, reach.target, reach.address, reach.key)))
 
     def _agreed(self, reach: Reach) -> bool | None:
-        """None if it never was, and False if its files have changed since."""
+        """None if the user never agreed, and False if its files have changed since."""
         try:
             last = self._file(reach).read_text(encoding="utf-8").rstrip("\n").rpartition("\n")[2]
         except OSError:
@@ -88,8 +82,8 @@ class Consent:
         return not last.startswith(_CONTENTS) or last == _contents(reach)
 
     def _write(self, reaches: list[Reach], contents: bool) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
         for reach in reaches:
+            self._folder.mkdir(parents=True, exist_ok=True)
             text = f"{reach}\n{_contents(reach) if contents else ''}"
             self._file(reach).write_text(text, encoding="utf-8", errors="replace")
 

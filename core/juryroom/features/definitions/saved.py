@@ -1,15 +1,15 @@
 """The workspace's saved agents and judges, and the specs that a typed name stands for.
 
-What comes out of the workspace needs the user's consent, and passes `Shelf.resolve` or `Shelf.with_terms`. What the
-user names has it from then on, and passes `save` or `renew`.
+`Shelf.resolve` and `Shelf.with_terms` check the user's consent to what the workspace stores. `save` and `renew` record
+consent to what the user names.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.consent import Consent
 from juryroom.models import definitions, reach, specs
+from juryroom.models.definitions import Definition
 from juryroom.models.reach import Reach
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store import saved
@@ -28,12 +29,23 @@ IMPORTED = "imported"
 LONGEST_NAME = 60
 
 
+class SavedModel(NamedTuple):
+    """A row of `Workspace.models`."""
+
+    name: str
+    role: Role
+    kind: str
+    version: int
+    definition: Definition
+
+
 class Shelf:
-    """The saved agents and judges as one block read them."""
+    """A snapshot of the saved agents and judges. `live` has the newest version of each that is not archived."""
 
     def __init__(self, tables: Tables) -> None:
         self.every = saved.every(tables)
         self.newest = {fold(one.name): one for one in self.every}
+        self.live = [one for one in self.newest.values() if not one.archived]
         self.consent = Consent(tables)
 
     def offered(self, typed: str) -> Saved | None:
@@ -43,7 +55,7 @@ class Shelf:
     def versions(self, name: str) -> list[Saved]:
         if found := [one for one in self.every if fold(one.name) == fold(name)]:
             return found
-        others = listed(one.name for one in self.newest.values() if not one.archived) or "none yet"
+        others = listed(one.name for one in self.live) or "none yet"
         raise JuryroomError(f"No agent or judge is saved as {quoted(name)}. Those saved are: {others}.")
 
     def resolve(self, typed: str, role: Role, base_url: str | None = None) -> list[ModelSpec]:
@@ -51,21 +63,21 @@ class Shelf:
         if one := self.offered(typed):
             if one.role != role:
                 raise JuryroomError(f"{one.name} is saved among the {one.role}s, not the {role}s.")
-            self.consent.check(one.name, reaches_of(role, one.definition, self))
+            self.consent.check(one.name, self.reaches(role, one.definition))
             return self.specs(role, one.name, one.definition)
         direct = definitions.typed_agent(typed.strip()) if role == "agent" else None
         if not direct and not base_url and not re.search(r"[/\\@.~]", typed):
             if known := self.newest.get(fold(typed)):
                 raise JuryroomError(f"{known.name} is archived. Save it again to use it.")
-            if names := [one.name for one in self.newest.values() if one.role == role and not one.archived]:
+            if names := [one.name for one in self.live if one.role == role]:
                 raise JuryroomError(
                     f"No {role} is saved as {quoted(typed)}. Choose from {listed(names)}, or write PROVIDER/MODEL."
                 )
         return [direct or specs.parse(typed, role, base_url)]
 
-    def specs(self, role: Role, name: str, definition: Mapping[str, Any]) -> list[ModelSpec]:
+    def specs(self, role: Role, name: str, definition: Definition) -> list[ModelSpec]:
         if definition["kind"] != "panel":
-            return [definitions.to_spec(role, name, dict(definition))]
+            return [definitions.to_spec(role, name, definition)]
         for member in definition["judges"]:
             if fold(member) == fold(name) or ((one := self.offered(member)) and one.definition["kind"] == "panel"):
                 raise JuryroomError(f"A panel cannot hold a panel, such as {member}. List its judges instead.")
@@ -83,15 +95,14 @@ class Shelf:
         same = next((one for one in reversed(self.every) if one.spec == wanted), None)
         return replace(spec, terms=definitions.terms_of(same.definition, same.version)) if same else spec
 
-
-def reaches_of(role: Role, definition: Mapping[str, Any], shelf: Shelf) -> list[Reach]:
-    """Reads no file. A panel's saved judges answer for themselves."""
-    if definition["kind"] != "panel":
-        return reach.of(definitions.to_spec(role, "", dict(definition), read=False))
-    if role != "judge":
-        raise JuryroomError("Only judges can sit on a panel.")
-    named = [member for member in definition["judges"] if not shelf.offered(member)]
-    return [one for member in named for one in reach.of(specs.parse(member, role, read=False))]
+    def reaches(self, role: Role, definition: Definition) -> list[Reach]:
+        """What the definition would run or call. Reads no file. A panel's saved judges are checked separately."""
+        if definition["kind"] != "panel":
+            return reach.of(definitions.to_spec(role, "", definition, read=False))
+        if role != "judge":
+            raise JuryroomError("Only judges can sit on a panel.")
+        unsaved = [member for member in definition["judges"] if not self.offered(member)]
+        return [one for member in unsaved for one in reach.of(specs.parse(member, role, read=False))]
 
 
 def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) -> int:
@@ -110,7 +121,7 @@ def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) ->
     if definition["kind"] == "panel" and len(set(made)) < 2:
         raise JuryroomError("A panel needs two different judges or more.")
     spec = {} if definition["kind"] == "panel" else made[0].to_json()
-    shelf.consent.give([*reaches_of(role, definition, shelf), *(one for each in made for one in reach.of(each))])
+    shelf.consent.give([*shelf.reaches(role, definition), *(one for each in made for one in reach.of(each))])
     saved.set_archived(tables, name, False)
     if last and (last.definition, last.spec) == (definition, spec):
         return last.version
@@ -119,10 +130,7 @@ def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) ->
 
 
 def renew(tables: Tables, used: Sequence[ModelSpec]) -> None:
-    """For the models that the user launches, as `resolve` gave them.
-
-    Makes a new version of each whose code or model folder has changed since it was saved.
-    """
+    """Record consent to the models being launched, and add a version of each saved one whose files have changed."""
     shelf = Shelf(tables)
     shelf.consent.give(one for spec in used for one in reach.of(spec))
     for spec in used:
@@ -135,17 +143,16 @@ def archive(database: Database, name: str) -> None:
     with database.write() as tables:
         shelf = Shelf(tables)
         name = shelf.versions(name)[-1].name
-        live = (one for one in shelf.newest.values() if not one.archived)
-        if panels := [one.name for one in live if fold(name) in map(fold, one.definition.get("judges", ()))]:
+        if panels := [one.name for one in shelf.live if fold(name) in map(fold, one.definition.get("judges", ()))]:
             raise JuryroomError(f"{name} sits on the panel {listed(panels)}. Take it off first.")
         saved.set_archived(tables, name, True)
 
 
 def overview(database: Database) -> pd.DataFrame:
     with database.read() as tables:
-        live = [one for one in Shelf(tables).newest.values() if not one.archived]
-    rows = [(one.name, one.role, one.definition["kind"], one.version, one.definition) for one in live]
-    return pd.DataFrame(rows, columns=["name", "role", "kind", "version", "definition"])
+        live = Shelf(tables).live
+    rows = [SavedModel(one.name, one.role, one.definition["kind"], one.version, one.definition) for one in live]
+    return pd.DataFrame(rows, columns=SavedModel._fields)
 
 
 def history(database: Database, name: str) -> pd.DataFrame:

@@ -2,32 +2,28 @@
 
 import ast
 import math
-import operator
-from collections.abc import Callable
-from typing import Any
+import re
 
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: math.pow, ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-}  # fmt: skip
+from simpleeval import DEFAULT_OPERATORS, InvalidExpression, SimpleEval
+
 _LONGEST = 500
+_ONLY_ARITHMETIC = "only numbers, brackets and + - * / // % ** are allowed"
+# With no quotation marks there are no strings, which `*` and `%` could make huge.
+_CHARACTERS = re.compile(r"[\d\s.eE_()+\-*/%^]*")
+# A power of floats overflows at once, where simpleeval's own would spend minutes on 3999999 ** 3999999.
+_OPERATORS = DEFAULT_OPERATORS | {ast.Pow: math.pow}
 
 
 def calculator(expression: str) -> str:
     """Work out an arithmetic expression of numbers, brackets and + - * / // % **, such as (3 + 4) * 2.5."""
     if len(expression) > _LONGEST:
         raise ValueError(f"the expression may have {_LONGEST} characters at most")
-    value = _value(ast.parse(expression.strip().replace("^", "**"), mode="eval").body)
+    if not _CHARACTERS.fullmatch(expression):
+        raise ValueError(_ONLY_ARITHMETIC)
+    # simpleeval's own parser would drop every line after the first.
+    tree = ast.parse(expression.strip().replace("^", "**"), mode="eval").body
+    try:
+        value = SimpleEval(_OPERATORS, functions={}, names={}, allowed_attrs={}).eval(expression, tree)
+    except InvalidExpression:
+        raise ValueError(_ONLY_ARITHMETIC) from None
     return str(value) if isinstance(value, int) else f"{value:.15g}"
-
-
-def _value(node: ast.expr) -> Any:
-    match node:
-        case ast.Constant(int() | float() as number):
-            return number
-        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-            return _OPERATORS[type(sign)](_value(left), _value(right))
-        case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
-            return _OPERATORS[type(sign)](_value(operand))
-    raise ValueError("only numbers, brackets and + - * / // % ** are allowed")

@@ -6,13 +6,12 @@ import re
 import sys
 import sysconfig
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.util import cache_from_source
 from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from juryroom.domain.records import digest
 from juryroom.errors import JuryroomError, listed, quoted
@@ -43,7 +42,7 @@ def fingerprint(references: Iterable[str], program: str | None = None) -> str:
         raise _unreadable(error) from error
 
 
-def load(reference: str) -> Any:
+def load(reference: str) -> Callable[..., object]:
     """The named object. Its file is run once for each state of the code, with its folder on the import path."""
     file, _, name = reference.rpartition(":")
     path, state = Path(file), fingerprint([reference])
@@ -52,7 +51,8 @@ def load(reference: str) -> Any:
         _put_first(path.parent, neighbours)
         if path not in _loaded or _loaded[path][0] != state:
             _loaded[path] = state, _run(path, neighbours)
-    if not callable(found := getattr(_loaded[path][1], name, None)):
+    found: object = getattr(_loaded[path][1], name, None)
+    if not callable(found):
         raise JuryroomError(f"{path} has no function {name}. Check the name.")
     return found
 
@@ -64,7 +64,7 @@ def give_up_loading() -> None:
 
 
 def check_apart(references: Iterable[str]) -> None:
-    """Two folders may each have a module of one name, if both import it as they load. Later there is only one."""
+    """Refuse same-named modules in two folders if one is imported inside a function, which could get the other."""
     found = [_modules(Path(reference.rpartition(":")[0])) for reference in references]
     late = {name for modules in found for file in modules.values() for name in _imported_late(file)}
     for name in sorted(late):
@@ -84,7 +84,7 @@ def _imported_late(file: Path) -> set[str]:
 
 
 def _put_first(folder: Path, neighbours: dict[str, Path]) -> None:
-    """As for a script, its neighbours come before another folder's modules of the same names."""
+    """Put the folder first on the import path, and forget same-named modules that came from other folders."""
     for name, file in neighbours.items():
         other = getattr(sys.modules.get(name), "__file__", None)
         if other and other != str(file) and not other.startswith(_INSTALLED):

@@ -6,12 +6,15 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
-from typing import Any
+from typing import TypeVar
 
 from juryroom.models.providers.delays import Wait
 
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
+
+Result = TypeVar("Result")
 
 
 class Overdue(Exception):
@@ -19,27 +22,25 @@ class Overdue(Exception):
 
 
 class CodeThreads:
-    """Threads are used again, since code may keep a connection or a browser for each. They are daemons."""
+    """Daemon threads that are reused, since the code may keep a connection or a browser for each thread."""
 
     def __init__(self) -> None:
         self._idle: list[_Thread] = []
 
-    def run(
-        self, work: Callable[[], Any], seconds: float, clock: Wait, excused: Callable[[], bool] = lambda: False
-    ) -> Any:
-        """The result, or Overdue after `seconds` on the `clock`, which stands still while the work is `excused`."""
+    def run(self, work: Callable[[], Result], seconds: float, clock: Wait, paused: Callable[[], bool]) -> Result:
+        """The result, or Overdue after `seconds` on the `clock`, which stands still while `paused` is true."""
         try:
             thread = self._idle.pop()
         except IndexError:
             thread = _Thread()
-        result: Future[Any] = Future()
-        thread.tasks.put((work, result))
-        looked = time.monotonic()
-        while not wait([result], _LOOK_SECONDS).done:
+        result: Future[Result] = Future()
+        thread.tasks.put(partial(_resolve, result, work))
+        polled = time.monotonic()
+        while not wait([result], _POLL_SECONDS).done:
             now = time.monotonic()
-            if excused():
-                clock.since += now - looked
-            looked = now
+            if paused():
+                clock.since += now - polled
+            polled = now
             if now - clock.since >= seconds:
                 thread.abandon()
                 raise Overdue
@@ -54,21 +55,24 @@ class CodeThreads:
 class _Thread(threading.Thread):
     def __init__(self) -> None:
         super().__init__(daemon=True)
-        self.tasks: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self.tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self.start()
 
     def run(self) -> None:
         with suppress(SystemExit):
             while task := self.tasks.get():
-                work, result = task
-                try:
-                    result.set_result(work())
-                except BaseException as error:
-                    result.set_exception(error)
+                task()
                 # A reply that is too long to keep must not stay in memory until the next task.
-                del task, work, result
+                del task
 
     def abandon(self) -> None:
         """A loop would go on using the CPU, or spending money, so it gets SystemExit at its next line of Python."""
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.ident or 0), ctypes.py_object(SystemExit))
         self.tasks.put(None)
+
+
+def _resolve(result: Future[Result], work: Callable[[], Result]) -> None:
+    try:
+        result.set_result(work())
+    except BaseException as error:
+        result.set_exception(error)

@@ -1,38 +1,38 @@
 """An agent behind an HTTP endpoint of the user's own."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
 import dspy
-from dspy._vendor.lm15.transports import TransportRequest
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from juryroom.domain.records import Outcome
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.models import recording
-from juryroom.models.definitions import BODY, PLACEHOLDER
+from juryroom.models.chat import Message
 from juryroom.models.providers import failures
 from juryroom.models.providers.retries import Sender
 from juryroom.models.providers.transport import Transport
+from juryroom.models.settings import BODY, PLACEHOLDER
 from juryroom.models.specs import ModelSpec
+from juryroom.models.steps import Step, as_text, recorded
 
 _ERRORS = {
-    401: "LMAuthError",
-    403: "LMAuthError",
-    402: "LMBillingError",
-    408: "LMTimeoutError",
-    429: "LMRateLimitError",
+    401: dspy.LMAuthError,
+    403: dspy.LMAuthError,
+    402: dspy.LMBillingError,
+    408: dspy.LMTimeoutError,
+    429: dspy.LMRateLimitError,
 }
 
 
-class Endpoint(dspy.Module):
+class Endpoint:
     """Posts JSON. The answer is a field of a JSON reply, or all of a reply in plain text."""
 
     def __init__(self, spec: ModelSpec, sender: Sender) -> None:
-        super().__init__()
         self._spec, self._sender, self._answered = spec, sender, False
         self._body = json.loads(spec.body or BODY)
         self._transport = Transport(spec.source, spec.terms.timeout)
@@ -41,26 +41,28 @@ class Endpoint(dspy.Module):
         if key := failures.key(spec):
             self._headers.append(("Authorization", f"Bearer {key}"))
 
-    def forward(self, prompt: str) -> Any:
-        body = _filled(self._body, prompt)
-        with recording.step("endpoint", name=self._spec.source, arguments=recording.as_text(body), errors=[]) as step:
+    def complete(self, messages: Sequence[Message]) -> Outcome:
+        [question] = messages
+        body = _filled(self._body, question.text)
+        step: Step = {"kind": "endpoint", "name": self._spec.source, "arguments": as_text(body), "errors": []}
+        with recorded(step):
             step["reply"], content = self._sender.send(lambda: self._post(body), step)
         answer = content if isinstance(content, str) else self._field(content)
         if not isinstance(answer, str | int | float) or not str(answer).strip():
-            return dspy.Prediction(outcome=Outcome("failed", f"The reply held no answer: {quoted(step['reply'], 200)}"))
+            return Outcome("failed", f"The reply held no answer: {quoted(step['reply'], 200)}")
         self._answered = True
-        return dspy.Prediction(outcome=Outcome("answered", str(answer).strip()))
+        return Outcome("answered", str(answer).strip())
 
-    def _post(self, body: object) -> tuple[str, Any]:
+    def _post(self, body: object) -> tuple[str, object]:
         """The reply as it came, and its content. Failures are raised as DSPy's, so they are handled alike."""
-        reply = self._transport.exchange(TransportRequest("POST", self._url, self._headers, json.dumps(body).encode()))
+        reply = self._transport.request("POST", self._url, self._headers, json.dumps(body).encode())
         text, status, kind = reply.body.decode(errors="replace"), reply.status, reply.headers.get("content-type", "")
         if status >= 300:
             wait = None
             with suppress(InvalidHeader):
                 wait = Retry().parse_retry_after(reply.headers.get("retry-after", ""))
-            name = _ERRORS.get(status, "LMServerError" if status >= 500 else "LMInvalidRequestError")
-            raise getattr(dspy, name)(f"HTTP {status} {quoted(text, 200)}", status=status, retry_after=wait)
+            error = _ERRORS.get(status, dspy.LMServerError if status >= 500 else dspy.LMInvalidRequestError)
+            raise error(f"HTTP {status} {quoted(text, 200)}", status=status, retry_after=wait)
         if kind.startswith("text/plain") and not self._spec.answer_field and not text.lstrip().startswith("{"):
             return text, text
         try:
@@ -68,7 +70,7 @@ class Endpoint(dspy.Module):
         except (ValueError, RecursionError):
             raise dspy.LMProviderError(f"the reply is not JSON: {quoted(text, 200)}", status=status) from None
 
-    def _field(self, content: Any) -> Any:
+    def _field(self, content: Any) -> object:
         path, found = self._spec.answer_field or "answer", content
         try:
             for name in path.split("."):
@@ -83,7 +85,7 @@ class Endpoint(dspy.Module):
         return found
 
 
-def _filled(template: Any, prompt: str) -> Any:
+def _filled(template: object, prompt: str) -> object:
     """Filled in after the template is parsed, so that no question can change its structure."""
     if isinstance(template, dict):
         return {name: _filled(value, prompt) for name, value in template.items()}

@@ -30,7 +30,8 @@ class Batcher(Generic[Job, Result]):
 
     def _drain(self) -> None:
         gathered = 0
-        while gathered != (gathered := self._waiting.qsize()):
+        while gathered != self._waiting.qsize():
+            gathered = self._waiting.qsize()
             time.sleep(_GATHER_SECONDS)
         batch = [self._waiting.get() for _ in range(gathered)]
         try:

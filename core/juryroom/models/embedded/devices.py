@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import torch
 
@@ -16,7 +15,7 @@ VARIABLE = "JURYROOM_DEVICE"
 _NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory")
 
 
-def choose() -> Any:
+def choose() -> torch.device:
     """The device that JURYROOM_DEVICE names, else the first there is of CUDA, Apple's MPS and the CPU."""
     cards = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
     present = [*(["cuda", *cards] if cards else []), *(["mps"] if torch.backends.mps.is_available() else []), "cpu"]
@@ -30,7 +29,7 @@ def choose() -> Any:
     return torch.device(wanted)
 
 
-def precision(device: Any, family: Family) -> Any:
+def precision(device: torch.device, family: Family) -> torch.dtype:
     """bfloat16 for a chat model where the hardware has it, else float32.
 
     Emulated bfloat16 is four times slower than float32. float16 is never used: a model trained in bfloat16 can
@@ -46,7 +45,7 @@ def precision(device: Any, family: Family) -> Any:
 
 
 @contextmanager
-def explained(device: Any) -> Iterator[None]:
+def explained(device: torch.device) -> Iterator[None]:
     """Turn a lack of memory, or a GPU that PyTorch sees but cannot use, into advice that stops the run."""
     try:
         yield

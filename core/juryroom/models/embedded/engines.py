@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 import torch
 import transformers
 from dspy.lm15 import ContextLengthError, Message, Request, Response, Usage
+from torch import Tensor
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from juryroom.errors import JuryroomError
 from juryroom.models.embedded import devices
@@ -23,13 +24,13 @@ _TOKENS_AT_ONCE = 4096
 _LOGITS_AT_ONCE = 512
 _END_OF_TEXT = "<|endoftext|>"
 _CLASSES = {
-    "chat": "AutoModelForCausalLM",
-    "seq2seq": "AutoModelForSeq2SeqLM",
-    "nli": "AutoModelForSequenceClassification",
+    "chat": transformers.AutoModelForCausalLM,
+    "seq2seq": transformers.AutoModelForSeq2SeqLM,
+    "nli": transformers.AutoModelForSequenceClassification,
 }
 
 
-def load_engine(folder: Path, family: Family) -> "Engine":
+def load_engine(folder: Path, family: Family) -> "TextEngine | EntailmentEngine":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     device = devices.choose()
@@ -39,7 +40,7 @@ def load_engine(folder: Path, family: Family) -> "Engine":
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **only_data)
         with devices.explained(torch.device("cpu")):
-            model, report = getattr(transformers, _CLASSES[family]).from_pretrained(
+            model, report = _CLASSES[family].from_pretrained(
                 folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **only_data
             )
         if report["missing_keys"]:
@@ -56,13 +57,20 @@ def load_engine(folder: Path, family: Family) -> "Engine":
         raise JuryroomError(f"Could not load the model in {folder}: {cause}. Download or save it again.") from error
 
 
+def _numbers(request: Request, numbers: list[float], tokens_read: int) -> Response:
+    """A reply that is a JSON list."""
+    message = Message.assistant(json.dumps(numbers, allow_nan=False))
+    usage = Usage(input_tokens=tokens_read, output_tokens=0)
+    return Response(id=None, model=request.model, message=message, finish_reason="stop", usage=usage)
+
+
 class Engine:
-    def __init__(self, tokenizer: Any, model: Any) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, model: PreTrainedModel) -> None:
         self._tokenizer, self._model, self._device = tokenizer, model, model.device
         self._limit = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 2**31))
         self.precision = str(model.dtype).removeprefix("torch.")
 
-    def _text(self, text: str) -> str:
+    def _escaped(self, text: str) -> str:
         """Break up control tokens such as <|im_end|>, so that text cannot end its own turn."""
         for token in self._tokenizer.added_tokens_decoder.values():
             if token.special and len(token.content) > 1:
@@ -74,7 +82,7 @@ class Engine:
         if tokens > self._limit:
             raise ContextLengthError(f"the call needs {tokens:,} tokens and the model reads {self._limit:,}")
 
-    def _padded(self, rows: object) -> dict[str, Any]:
+    def _padded(self, rows: object) -> dict[str, Tensor]:
         return {name: part.to(self._device) for name, part in self._tokenizer.pad(rows, return_tensors="pt").items()}
 
     @staticmethod
@@ -109,33 +117,33 @@ class TextEngine(Engine):
     """Generates text.
 
     With the extension `labels`, the reply starts with the likeliest label, goes on with the text in `then`,
-    and `provider_data["probabilities"]` holds each label's share. With `completions.EXTENSION` it only reads.
+    and `provider_data["probabilities"]` holds each label's share. With `completions.EXTENSION` it scores the text.
     """
 
-    def __init__(self, tokenizer: Any, model: Any) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, model: PreTrainedModel) -> None:
         super().__init__(tokenizer, model)
         self._seq2seq = model.config.is_encoder_decoder
         # Padding in the middle of a prompt would upset a sliding window or a recurrent layer.
-        self._shares = model.config.model_type == "llama" and (model.generation_config.num_beams or 1) == 1
+        self._shares_prefix = model.config.model_type == "llama" and (model.generation_config.num_beams or 1) == 1
         tokenizer.padding_side = "right" if self._seq2seq else "left"
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         ends = model.generation_config.eos_token_id
         self._ends = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
-        self._batcher, self._reader = Batcher(self._run), Batcher(self._read_all)
+        self._batcher, self._scorer = Batcher(self._run), Batcher(self._score_all)
 
     def complete(self, request: Request) -> Response:
         extensions = request.config.extensions or {}
         if completions.EXTENSION in extensions:
-            return self._read(request)
+            return self._score(request)
         settings = _Settings(
             request.config.max_tokens,
             request.config.temperature or 0.0,
             tuple(extensions.get("labels", ())),
             extensions.get("then", ""),
-            tuple(message.text or "" for message in request.messages[:-1]) if self._shares else (),
+            tuple(message.text or "" for message in request.messages[:-1]) if self._shares_prefix else (),
         )
         turns = [{"role": "system", "content": request.system}] if request.system else []
-        turns += [{"role": message.role, "content": self._text(message.text or "")} for message in request.messages]
+        turns += [{"role": message.role, "content": self._escaped(message.text or "")} for message in request.messages]
         if self._tokenizer.chat_template:
             prompt = self._tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
         else:
@@ -144,18 +152,12 @@ class TextEngine(Engine):
         self._check_length(len(tokens) + (0 if self._seq2seq else settings.max_tokens))
         return self._batcher.submit(_Job(request, tokens, settings))
 
-    def _read(self, request: Request) -> Response:
-        tokens = [*self._opening(), *self._tokens(self._text(request.messages[-1].text or ""))]
+    def _score(self, request: Request) -> Response:
+        tokens = [*self._start_token(), *self._tokens(self._escaped(request.messages[-1].text or ""))]
         self._check_length(len(tokens))
-        return Response(
-            id=None,
-            model=request.model,
-            message=Message.assistant(json.dumps(self._reader.submit(tokens), allow_nan=False)),
-            finish_reason="stop",
-            usage=Usage(input_tokens=len(tokens), output_tokens=0),
-        )
+        return _numbers(request, self._scorer.submit(tokens), len(tokens))
 
-    def _opening(self) -> list[int]:
+    def _start_token(self) -> list[int]:
         """The token before a document in training: the tokenizer's own start, else the end of the document before."""
         tokenizer = self._tokenizer
         if tokenizer("a")["input_ids"][0] == tokenizer.bos_token_id:
@@ -163,7 +165,7 @@ class TextEngine(Engine):
         ends = (number for number, token in tokenizer.added_tokens_decoder.items() if token.content == _END_OF_TEXT)
         return [token for token in (*ends, tokenizer.bos_token_id, tokenizer.eos_token_id) if token is not None][:1]
 
-    def _read_all(self, rows: Sequence[list[int]]) -> list[list[float]]:
+    def _score_all(self, rows: Sequence[list[int]]) -> list[list[float]]:
         """The log-probability of each token after a row's first. Padding goes last, where no token can see it."""
         found: dict[int, list[float]] = {}
         for chunk in self._chunks(dict(enumerate(map(len, rows))), _LOGITS_AT_ONCE):
@@ -203,7 +205,7 @@ class TextEngine(Engine):
                 logits_processor=[start],
                 eos_token_id=sorted(self._ends),
                 pad_token_id=self._tokenizer.pad_token_id,
-                custom_generate=_decode if self._shares else None,
+                custom_generate=_decode if self._shares_prefix else None,
                 **sampling,
             )
         replies = output[:, 1 if self._seq2seq else inputs["input_ids"].shape[1] :].tolist()
@@ -219,9 +221,9 @@ class TextEngine(Engine):
                 provider_data={"probabilities": dict(zip(settings.labels, shares, strict=True))},
             )
 
-    def _inputs(self, rows: list[list[int]]) -> dict[str, Any]:
+    def _inputs(self, rows: list[list[int]]) -> dict[str, Tensor]:
         """Where the rows' common start can be shared, the padding goes after it. The mask hides it just the same."""
-        columns = zip(*(row[:-1] for row in rows), strict=False) if self._shares else ()
+        columns = zip(*(row[:-1] for row in rows), strict=False) if self._shares_prefix else ()
         start = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
         inputs = self._padded({"input_ids": [row[len(start) :] for row in rows]})
         if not start:
@@ -244,9 +246,14 @@ class TextEngine(Engine):
 
 
 def _decode(
-    model: Any, ids: Any, logits_processor: Any, stopping_criteria: Any, generation_config: Any, **inputs: Any
-) -> Any:
-    """transformers' decoding loop, less two wastes: the rows' common start is read once, and a row that ends leaves.
+    model: PreTrainedModel,
+    ids: Tensor,
+    logits_processor: transformers.LogitsProcessorList,
+    stopping_criteria: transformers.StoppingCriteriaList,
+    generation_config: transformers.GenerationConfig,
+    **inputs: Tensor,
+) -> Tensor:
+    """Like transformers' decoding loop, but it reads the rows' common prefix once and drops each row that ends.
 
     Instructions and examples are most of a prompt, and most replies are far shorter than a batch's longest.
     """
@@ -287,15 +294,15 @@ class _LabelFirst:
 
     def __init__(self, labels: list[int], then: list[int]) -> None:
         self._labels, self._then, self._step = labels, then, 0
-        self.shares: Any = None
+        self.shares: Tensor = None
 
-    def read(self, head: Any, inputs: tuple[Any, ...]) -> None:
+    def read(self, head: torch.nn.Linear, inputs: tuple[Tensor, ...]) -> None:
         if self._labels and self.shares is None:
             # Worked out again in float32: bfloat16 logits are so coarse that labels tie.
             logits = inputs[0][:, -1].float() @ head.weight[self._labels].float().T
             self.shares = (logits if head.bias is None else logits + head.bias[self._labels]).softmax(dim=-1)
 
-    def __call__(self, _: Any, scores: Any) -> Any:
+    def __call__(self, _: Tensor, scores: Tensor) -> Tensor:
         step, self._step = self._step, self._step + 1
         if not self._labels or step > len(self._then):
             return scores
@@ -308,9 +315,9 @@ class _LabelFirst:
 
 
 class EntailmentEngine(Engine):
-    """Reads messages as premise, hypothesis, premise, …; `provider_data["entailment"]` has a share per pair."""
+    """Reads messages as premise, hypothesis, premise, …; the reply is a JSON list with each pair's probability."""
 
-    def __init__(self, tokenizer: Any, model: Any) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, model: PreTrainedModel) -> None:
         super().__init__(tokenizer, model)
         labels = {label.lower(): index for index, label in model.config.id2label.items()}
         if "entailment" not in labels:
@@ -319,21 +326,13 @@ class EntailmentEngine(Engine):
         self._batcher = Batcher(self._run)
 
     def complete(self, request: Request) -> Response:
-        texts = [self._text(message.text or "") for message in request.messages]
+        texts = [self._escaped(message.text or "") for message in request.messages]
         pairs = [dict(self._tokenizer(*pair)) for pair in zip(texts[::2], texts[1::2], strict=True)]
         lengths = [len(pair["input_ids"]) for pair in pairs]
         self._check_length(max(lengths))
-        shares = self._batcher.submit(pairs)
-        return Response(
-            id=None,
-            model=request.model,
-            message=Message.assistant(json.dumps(shares)),
-            finish_reason="stop",
-            usage=Usage(input_tokens=sum(lengths), output_tokens=0),
-            provider_data={"entailment": shares},
-        )
+        return _numbers(request, self._batcher.submit(pairs), sum(lengths))
 
-    def _run(self, jobs: Sequence[list[dict[str, Any]]]) -> list[list[float]]:
+    def _run(self, jobs: Sequence[list[dict[str, list[int]]]]) -> list[list[float]]:
         pairs = [pair for job in jobs for pair in job]
         shares: dict[int, float] = {}
         for chunk in self._chunks({index: len(pair["input_ids"]) for index, pair in enumerate(pairs)}):

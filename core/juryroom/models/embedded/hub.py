@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 from juryroom.errors import JuryroomError, listed
 from juryroom.models.embedded.catalog import CATALOG, size_text
@@ -51,7 +50,7 @@ def fetch(spec: ModelSpec, on_download: OnDownload) -> Path:
     class Bar(tqdm):
         """The hub's client reports only through progress bars; this one passes the bytes on."""
 
-        def __init__(self, *arguments: Any, **options: Any) -> None:
+        def __init__(self, *arguments: object, **options: object) -> None:
             options.pop("name", None)
             super().__init__(*arguments, **options | {"file": io.StringIO(), "disable": False})
 

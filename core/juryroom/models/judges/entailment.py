@@ -1,63 +1,47 @@
 """The judges that ask a small model whether an answer entails a reference."""
 
-from dataclasses import replace
-from typing import Any
+import json
+from collections.abc import Iterable
 
-import dspy
-from dspy.lm15 import Message, Request
-
-from juryroom.domain.records import Question
+from juryroom.domain.records import Outcome, Question
 from juryroom.errors import quoted
-from juryroom.models.adapter import BARE
-from juryroom.models.embedded.catalog import Family
-from juryroom.models.programs import line, predict, result
+from juryroom.models.chat import Completion, Message, Model, one_line
 from juryroom.models.reader.references import references
 
 
-def judge(name: str, family: Family) -> Any:
-    """The module for the embedded judge of this name."""
-    return NliJudge() if family == "nli" else EntailmentPromptJudge()
-
-
-class EntailmentPromptJudge(dspy.Module):
+def by_prompt(model: Model, question: Question, answer: str) -> Outcome:
     """flan-t5, asked whether the answer entails each reference in turn."""
+    asked = one_line(question.prompt())
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.judge = predict("case -> reply", BARE, labels=["Yes", "No"], max_tokens=1)
-
-    def forward(self, question: Question, answer: str) -> Any:
-        asked = line(question.prompt())
-        responses = {
-            reference: self.judge(
-                case=f"Premise: {asked} {line(answer)}\n"
-                f'Hypothesis: The answer to "{asked}" is {line(reference).removesuffix(".")}.\n'
-                "Does the premise entail the hypothesis? Yes or No?"
-            ).response
-            for reference in references(question)
-        }
-        shares = {reference: r.provider_data["probabilities"]["Yes"] for reference, r in responses.items()}
-        best = max(shares, key=shares.__getitem__)
-        evidence = f"P(the answer entails {quoted(best, 200)}) = {shares[best]:.2f}. It passes above 0.50."
-        outcome = result(responses[best], "rated", evidence, str(int(shares[best] > 0.5))).outcome
-        read = sum(response.usage.input_tokens for response in responses.values())
-        return dspy.Prediction(outcome=replace(outcome, input_tokens=read))
-
-
-class NliJudge(dspy.Module):
-    """An entailment classifier: the answer passes if it entails a reference, or a reference entails it."""
-
-    def forward(self, question: Question, answer: str) -> Any:
-        accepted = references(question)
-        given = Message.user(f"{question.prompt()} {answer}")
-        expected = [Message.user(f"{question.prompt()} {reference}") for reference in accepted]
-        lm = dspy.settings.lm
-        response = lm(Request(model=lm.model, messages=tuple(m for e in expected for m in (given, e, e, given))))
-        shares = response.provider_data["entailment"]
-        best = shares.index(max(shares)) // 2
-        forward, backward = shares[2 * best : 2 * best + 2]
-        evidence = (
-            f"P(the answer entails {quoted(accepted[best], 200)}) = {forward:.2f}\n"
-            f"P(that reference entails the answer) = {backward:.2f}\nIt passes if either is above 0.50."
+    def ask(reference: str) -> Completion:
+        prompt = (
+            f"Premise: {asked} {one_line(answer)}\n"
+            f'Hypothesis: The answer to "{asked}" is {one_line(reference).removesuffix(".")}.\n'
+            "Does the premise entail the hypothesis? Yes or No?"
         )
-        return result(response, "rated", evidence, str(int(max(shares) > 0.5)))
+        return model.complete([Message("user", prompt)], labels=["Yes", "No"], max_tokens=1)
+
+    replies = {reference: ask(reference) for reference in references(question)}
+    best = max(replies, key=lambda reference: replies[reference].probabilities["Yes"])
+    share = replies[best].probabilities["Yes"]
+    evidence = f"P(the answer entails {quoted(best, 200)}) = {share:.2f}. It passes above 0.50."
+    return replies[best].outcome("rated", evidence, str(int(share > 0.5)))
+
+
+def by_classifier(model: Model, question: Question, answer: str) -> Outcome:
+    """The answer passes if it entails a reference, or a reference entails it."""
+    accepted, asked = references(question), question.prompt()
+    reply = both_ways(model, [(f"{asked} {answer}", f"{asked} {reference}") for reference in accepted])
+    shares = json.loads(reply.text)
+    best = shares.index(max(shares)) // 2
+    forward, backward = shares[2 * best : 2 * best + 2]
+    evidence = (
+        f"P(the answer entails {quoted(accepted[best], 200)}) = {forward:.2f}\n"
+        f"P(that reference entails the answer) = {backward:.2f}\nIt passes if either is above 0.50."
+    )
+    return reply.outcome("rated", evidence, str(int(max(shares) > 0.5)))
+
+
+def both_ways(model: Model, pairs: Iterable[tuple[str, str]]) -> Completion:
+    """A classifier's reply is a JSON list with, for each pair, P(the first entails the second) and the reverse."""
+    return model.complete([Message("user", text) for one, other in pairs for text in (one, other, other, one)])

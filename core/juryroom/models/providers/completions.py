@@ -8,14 +8,14 @@ from juryroom.errors import JuryroomError
 from juryroom.models.embedded.catalog import Family
 from juryroom.models.specs import ModelSpec
 
-# The key in a request's extensions that asks for them, as JSON, in place of a reply.
+# The key in a request's extensions that asks for log-probabilities, as JSON, in place of a reply.
 EXTENSION = "prompt_logprobs"
 CANNOT_RUN = "The check cannot run on this model"
 NO_ROUTE = "its provider has no /completions route that scores a prompt"
 NONE_RETURNED = "its server returns no log-probabilities for the prompt"
 
 # OpenAI's form, then vLLM's, whose field other servers may refuse. Some refuse to write no token at all.
-FORMS = tuple(
+FORMS: tuple[dict[str, object], ...] = tuple(
     {"max_tokens": 1, "temperature": 0, **form} for form in ({"echo": True, "logprobs": 1}, {"prompt_logprobs": 0})
 )
 
@@ -31,7 +31,7 @@ class NoLikelihood(JuryroomError):
 
 
 def check(spec: ModelSpec, family: Family | None) -> None:
-    """Refuse what is known to give none without a call."""
+    """Refuse a model that is known, without a call, to give no log-probabilities."""
     if spec.kind == "endpoint" or spec.style == "function":
         raise NoLikelihood("an endpoint or a function returns only text")
     if family in ("nli", "seq2seq"):
@@ -42,7 +42,7 @@ def check(spec: ModelSpec, family: Family | None) -> None:
 
 
 def read(reply: Mapping[str, Any], prompt: str) -> list[float] | None:
-    """Those of all of the prompt's tokens but the first, which follows nothing. None if the reply lacks any."""
+    """The log-probability of each of the prompt's tokens after the first. None if the reply lacks any of them."""
     try:
         choice, usage = reply["choices"][0], reply.get("usage") or {}
         if own := choice.get("prompt_logprobs"):
@@ -50,7 +50,7 @@ def read(reply: Mapping[str, Any], prompt: str) -> list[float] | None:
             later = [only["logprob"] for [only] in (entry.values() for entry in own[1:])]
         else:
             later = _echoed(choice["logprobs"], usage, prompt)[1:]
-        # No word is less than a token. The count of tokens read may include a start token that is not echoed.
+        # Each word takes at least one token. The count of tokens read may include a start token that is not echoed.
         whole = len(later) + 1 >= max(len(prompt.split()), (usage.get("prompt_tokens") or 0) - 1)
         real = all(type(value) in (int, float) and _FLOOR < value < _ROUNDING for value in later)
         # Zeros throughout are placeholders.
@@ -59,7 +59,7 @@ def read(reply: Mapping[str, Any], prompt: str) -> list[float] | None:
         return None
 
 
-def _echoed(logprobs: Mapping[str, Any], usage: Mapping[str, Any], prompt: str) -> list[Any]:
+def _echoed(logprobs: Mapping[str, list[float]], usage: Mapping[str, int], prompt: str) -> list[float]:
     """Without the token that the server wrote. Offsets come second: vLLM's also count a start token's letters."""
     values = list(logprobs["token_logprobs"])
     if (written := usage.get("completion_tokens")) is not None:

@@ -1,12 +1,10 @@
-"""The parts of providers' APIs that DSPy's client lacks or misreads, mended on the JSON that passes by."""
+"""The parts of providers' APIs that DSPy's client lacks or misreads, repaired in the JSON of requests and replies."""
 
 import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
-
-from dspy._vendor.lm15.transports import TransportResponse
 
 from juryroom.models.providers import completions
 from juryroom.models.providers.transport import Reply, Transport
@@ -26,7 +24,7 @@ _OLLAMA_THINKING = {"none": False, "minimal": "low", "xhigh": "max"}
 
 
 @dataclass(frozen=True)
-class Detour:
+class Reroute:
     """Sends a chat request to another route of the same server, with the same key, and reads the reply as a chat's.
 
     The route's `path` takes the place of `instead_of`.
@@ -39,7 +37,7 @@ class Detour:
 
 
 class ProviderTransport(Transport):
-    """For DSPy's client. `last` holds each thread's `detour`, and the `url` and `body` of its latest exchange.
+    """For DSPy's client. `last` holds each thread's `reroute`, and the `url` and `body` of its latest exchange.
 
     DSPy's errors drop most of a body, such as Gemini's waits and quotas.
     """
@@ -48,25 +46,24 @@ class ProviderTransport(Transport):
         super().__init__(url, timeout)
         self.last = self._exchange
 
-    def stream(self, request: Any) -> Any:
-        detour: Detour | None = self.last.detour
+    def stream(self, request: Any) -> object:
+        reroute: Reroute | None = self.last.reroute
         self.last.url = request.url
-        if detour:
-            # Only the likelihood check can ask for a detour from a provider that has no chat route.
-            if not request.url.endswith(detour.instead_of):
+        if reroute:
+            # Only the likelihood check can ask for rerouting from a provider that has no chat route.
+            if not request.url.endswith(reroute.instead_of):
                 raise completions.NoLikelihood(completions.NO_ROUTE)
-            body = json.dumps(detour.request(json.loads(request.body))).encode()
-            request = replace(request, url=request.url.removesuffix(detour.instead_of) + detour.path, body=body)
+            body = json.dumps(reroute.request(json.loads(request.body))).encode()
+            request = replace(request, url=request.url.removesuffix(reroute.instead_of) + reroute.path, body=body)
         reply = self.exchange(request)
         self.last.body = reply.body
         with suppress(*_MALFORMED):
-            reply = _mended(reply, detour)
-        head = {"status": reply.status, "reason": "", "headers": list(reply.headers.items()), "http_version": "1.1"}
-        return TransportResponse(**head, chunks=iter([reply.body]), release=lambda *_: None)
+            reply = _repaired(reply, reroute)
+        return reply.for_dspy()
 
 
-def _mended(reply: Reply, detour: Detour | None) -> Reply:
-    if reply.status >= 300 or not (detour or b'"error"' in reply.body or b'"commentary"' in reply.body):
+def _repaired(reply: Reply, reroute: Reroute | None) -> Reply:
+    if reply.status >= 300 or not (reroute or b'"error"' in reply.body or b'"commentary"' in reply.body):
         return reply
     data = json.loads(reply.body)
     # OpenRouter sends its status before the model starts, so a later error comes inside a 200.
@@ -76,10 +73,10 @@ def _mended(reply: Reply, detour: Detour | None) -> Reply:
     if isinstance(data.get("output"), list):
         # What an OpenAI model says on the way to its final answer is no part of it.
         data["output"] = [item for item in data["output"] if item.get("phase") != "commentary"]
-    return reply._replace(body=json.dumps(detour.reply(data) if detour else data).encode())
+    return reply._replace(body=json.dumps(reroute.reply(data) if reroute else data).encode())
 
 
-def usage(data: Any) -> tuple[int, int] | None:
+def usage(data: Json) -> tuple[int, int] | None:
     """The tokens read and written, as any of the APIs reports them."""
     with suppress(*_MALFORMED):
         if used := data.get("usageMetadata"):
@@ -91,7 +88,7 @@ def usage(data: Any) -> tuple[int, int] | None:
     return None
 
 
-def scoring(prompt: str, form: Json) -> Detour:
+def scoring(prompt: str, form: Json) -> Reroute:
     """To /completions. The chat reply's text is the prompt's log-probabilities, or empty."""
 
     def as_chat(reply: Json) -> Json:
@@ -102,7 +99,7 @@ def scoring(prompt: str, form: Json) -> Detour:
         kept = {name: reply[name] for name in ("model", "usage") if name in reply}
         return kept | {"choices": [{"message": message, "finish_reason": "stop"}]}
 
-    return Detour(CHAT, "/completions", lambda chat: {"model": chat["model"], "prompt": prompt, **form}, as_chat)
+    return Reroute(CHAT, "/completions", lambda chat: {"model": chat["model"], "prompt": prompt, **form}, as_chat)
 
 
 def _to_ollama(chat: Json) -> Json:
@@ -141,10 +138,10 @@ def _from_ollama(reply: Json) -> Json:
     }
 
 
-def _with_arguments(call: Json, convert: Callable[[Any], Any]) -> Json:
+def _with_arguments(call: Json, convert: Callable[[Any], object]) -> Json:
     """OpenAI's arguments are JSON in a string, and Ollama's an object."""
     return call | {"function": call["function"] | {"arguments": convert(call["function"]["arguments"])}}
 
 
 # Ollama cuts a prompt to fit its context, and only its own route can be told to refuse it instead.
-OLLAMA = Detour(f"/v1{CHAT}", "/api/chat", _to_ollama, _from_ollama)
+OLLAMA = Reroute(f"/v1{CHAT}", "/api/chat", _to_ollama, _from_ollama)

@@ -2,7 +2,6 @@
 
 import os
 import re
-from typing import Any
 
 import dspy
 
@@ -54,7 +53,7 @@ class QuotaSpent(dspy.LMBillingError):
     """A quota that no short wait brings back."""
 
 
-# What DSPy files wrongly, or only as a bad request: the statuses, the provider's words, and what it is.
+# Errors that DSPy misclassifies, or only calls a bad request: the statuses, the provider's words, the right class.
 _MEANINGS = [
     (statuses, re.compile(words), kind)
     for statuses, words, kind in (
@@ -104,8 +103,8 @@ _MEANINGS = [
 ]
 
 
-def corrected(error: Any, body: str, *, openrouter: bool = False) -> Any:
-    """DSPy's error as what it is, given the `body` of the reply, most of which DSPy drops."""
+def corrected(error: dspy.LMProviderError, body: str, *, openrouter: bool = False) -> dspy.LMError:
+    """The error in its right class, judged from the `body` of the reply, most of which DSPy drops."""
     message = error.message if error.message.strip() else " ".join(["HTTP", str(error.status), *body.split()])
     if _WEB_PAGE.match(body):
         message, body = f"HTTP {error.status}, with a web page for a reply", ""
@@ -130,11 +129,12 @@ def corrected(error: Any, body: str, *, openrouter: bool = False) -> Any:
 
 def fatal(error: Exception, spec: ModelSpec, *, reached: bool) -> str | None:
     """The message that stops the run, if every other call to this model would fail in the same way."""
-    provider, moved = routes.prefix(spec), routes.variable(spec)
-    server = spec.base_url or (f"{routes.host(os.environ[moved])} (from {moved})" if moved else provider)
+    provider, url_variable = routes.prefix(spec), routes.variable(spec)
+    server = f"{routes.host(os.environ[url_variable])} (from {url_variable})" if url_variable else provider
+    server = spec.base_url or server
     status, names = getattr(error, "status", None), getattr(error, "env_keys", None)
     if spec.kind == "endpoint" and status in (*_REDIRECTS, 404, 405):
-        return f"{server} takes no questions by POST. Check the address of {spec.name}. {said(error)}"
+        return f"{server} takes no questions by POST. Check the address of {spec.name}. {cause(error)}"
     if status in _REDIRECTS:
         return f"{server} redirects elsewhere, where no key or question is sent. Give {spec.name} the final address."
     if isinstance(error, dspy.LMAuthError):
@@ -155,16 +155,16 @@ def fatal(error: Exception, spec: ModelSpec, *, reached: bool) -> str | None:
     if isinstance(error, dspy.LMTransportError) and "forbidden byte in HTTP header" in error.message:
         return f"The key for {spec.name} holds a line break. Set its variable anew and start Juryroom again."
     if isinstance(error, QuotaSpent):
-        return f"{spec.name} has no quota left for today. Resume tomorrow, or raise the quota. {said(error)}"
+        return f"{spec.name} has no quota left for today. Resume tomorrow, or raise the quota. {cause(error)}"
     if (asked := getattr(error, "retry_after", None) or 0) > LONGEST_WAIT_SECONDS:
         return f"{server} asks for a wait of {asked:,.0f} seconds before the next call. Resume after that."
     if isinstance(error, dspy.LMBillingError):
-        return f"The account behind {spec.name} has no credit or quota left. Top it up, then resume. {said(error)}"
+        return f"The account behind {spec.name} has no credit or quota left. Top it up, then resume. {cause(error)}"
     if isinstance(error, NoApi):
-        return f"{server} has no API for {spec.name}. Check the address, which usually ends in /v1. {said(error)}"
+        return f"{server} has no API for {spec.name}. Check the address, which usually ends in /v1. {cause(error)}"
     if isinstance(error, dspy.LMUnsupportedModelError) or status == 404:
         pull = " Ollama serves only what ollama pull has fetched." if provider.startswith("ollama") else ""
-        return f"{server} does not know the model {spec.name}. Check its name.{pull} {said(error)}"
+        return f"{server} does not know the model {spec.name}. Check its name.{pull} {cause(error)}"
     if isinstance(error, ImportError):
         return (
             f"DSPy's own client does not know the provider of {spec.name}. Check the spelling. For a model on "
@@ -172,11 +172,11 @@ def fatal(error: Exception, spec: ModelSpec, *, reached: bool) -> str | None:
             + installing.advice("dspy[litellm]")
         )
     if isinstance(error, dspy.LMConfigurationError | dspy.LMUnsupportedFeatureError):
-        return f"{spec.name} cannot be used with these settings. {said(error)}"
+        return f"{spec.name} cannot be used with these settings. {cause(error)}"
     if isinstance(error, dspy.LMTransportError) and "CERTIFICATE_VERIFY_FAILED" in error.message:
-        return f"The certificate of {server} is not trusted. Name its authority's file in SSL_CERT_FILE. {said(error)}"
+        return f"The certificate of {server} is not trusted. Name its authority's file in SSL_CERT_FILE. {cause(error)}"
     if isinstance(error, dspy.LMTransportError) and not reached and not timed_out(error):
-        return f"Could not reach {server} for {spec.name}. Check the address, and that the server is up. {said(error)}"
+        return f"Could not reach {server} for {spec.name}. Check the address, and that the server is up. {cause(error)}"
     return None
 
 
@@ -185,10 +185,10 @@ def of_one_call(error: BaseException) -> str:
     if isinstance(error, Overlong):
         return OVERLONG
     if isinstance(error, dspy.LMRateLimitError):
-        return f"The call failed, rate-limited on every try. Resume later, or lower --concurrency. {said(error)}"
+        return f"The call failed, rate-limited on every try. Resume later, or lower --concurrency. {cause(error)}"
     kinds = {dspy.ContextWindowExceededError: TOO_LONG, Withheld: WITHHELD}
     opening = next((words for kind, words in kinds.items() if isinstance(error, kind)), "The call failed.")
-    return f"{opening} {said(error)}"
+    return f"{opening} {cause(error)}"
 
 
 def trouble(error: BaseException) -> str:
@@ -200,17 +200,17 @@ def trouble(error: BaseException) -> str:
         return "did not finish a reply within the timeout (--timeout)"
     if isinstance(error, dspy.LMTransportError):
         return "lost its connection" if isinstance(error, Dropped) else "cannot be reached"
-    return "sent a reply that cannot be read" if _broken(error) else f"has a server error (HTTP {status})"
+    return "sent a reply that cannot be read" if _is_unreadable(error) else f"has a server error (HTTP {status})"
 
 
-def passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     """Whether the same request may succeed next time. DSPy does not count a reply that is broken JSON."""
-    return _broken(error) or bool(dspy.is_retryable_lm_error(error))
+    return _is_unreadable(error) or bool(dspy.is_retryable_lm_error(error))
 
 
-def lost(error: BaseException) -> bool:
+def may_be_billed(error: BaseException) -> bool:
     """Whether the provider may bill for a reply whose token counts never arrived."""
-    return timed_out(error) or _broken(error) or isinstance(error, Dropped | Overlong)
+    return timed_out(error) or _is_unreadable(error) or isinstance(error, Dropped | Overlong)
 
 
 def timed_out(error: BaseException | None) -> bool:
@@ -220,11 +220,11 @@ def timed_out(error: BaseException | None) -> bool:
     return isinstance(error, TimedOut) or type(error).__name__ == "ReadTimeout" or timed_out(error.__cause__)
 
 
-def _broken(error: BaseException) -> bool:
+def _is_unreadable(error: BaseException) -> bool:
     return type(error) is dspy.LMProviderError and (getattr(error, "status", None) or 200) < 300
 
 
-def said(error: BaseException) -> str:
+def cause(error: BaseException) -> str:
     """The first line of an error, without any key from the environment."""
     text = str(getattr(error, "message", error)).strip().partition("\n")[0]
     text = text or (f"HTTP {status}" if (status := getattr(error, "status", None)) else type(error).__name__)
@@ -242,7 +242,7 @@ def keys(spec: ModelSpec) -> list[str]:
 
 
 def withholds_usual_key(spec: ModelSpec) -> bool:
-    """A server that was given by its address gets only a key that was named for it."""
+    """Whether to keep back the provider's usual key: a server given by its address gets only a key named for it."""
     return bool(spec.base_url) and not (routes.prefix(spec) == "openai" and routes.is_openai(spec.base_url or ""))
 
 

@@ -1,4 +1,4 @@
-"""Where a model's calls really go. Sending them and recording who got them both start here. Calls no one."""
+"""Where a model's calls really go, both for sending them and for recording who got private questions."""
 
 import os
 import re

@@ -6,10 +6,8 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import dspy
-from dspy._vendor.lm15.transports import TransportRequest
 from dspy.clients.backend_selection import select_backend
 from dspy.clients.costs import estimate_cost
 from dspy.clients.engines.lm15_engine import LM15Engine
@@ -20,7 +18,7 @@ from dspy.lm15 import Adaptation, Message, Request, Response, RouterConfig, Usag
 
 from juryroom.errors import JuryroomError
 from juryroom.models.providers import completions, dialects, failures, routes
-from juryroom.models.providers.dialects import Detour, ProviderTransport
+from juryroom.models.providers.dialects import ProviderTransport, Reroute
 from juryroom.models.specs import ModelSpec, Role
 
 _NO_TEMPERATURE = Adaptation("config.temperature", "dropped", "The model refuses a temperature.", asked=0.0)
@@ -41,7 +39,7 @@ class Served:
         self._may_drop_temperature, self._no_temperature = role == "judge" and spec.temperature is None, False
         # Judges run at temperature 0, but for the reasoning models, which refuse it.
         temperature = 0.0 if self._may_drop_temperature else spec.temperature
-        # A server that only speaks OpenAI's language, or a gateway, as against OpenAI itself.
+        # An OpenAI-compatible server or a gateway, rather than OpenAI itself.
         self._compatible = self._prefix == "openai" and bool(self._url) and not routes.is_openai(self._url or "")
         try:
             self.lm = dspy.LM(spec.source, max_tokens=spec.max_tokens, temperature=temperature, **self._connection())
@@ -50,19 +48,19 @@ class Served:
         except (dspy.LMError, ValueError) as error:
             raise self._unusable(error) from error
         reasons = "max_completion_tokens" in self.lm.kwargs or spec.reasoning_effort
-        self.settings: dict[str, Any] = {
+        self.settings: dict[str, object] = {
             "model_type": self._route.model_type,
             "temperature": spec.temperature if reasons or _GEMINI_3_OR_LATER.search(spec.source) else temperature,
             "max_tokens": spec.max_tokens,
             **({"reasoning_effort": spec.reasoning_effort} if spec.reasoning_effort else {}),
         }
         self.rates = self._rates()
-        self._engine: Any = None
-        self._says_not_to_store = self._prefix in _STORING
+        self._engine: LM15Engine | None = None
+        self._sends_no_store = self._prefix in _STORING
         # Whether to use Ollama's own route. None until a reply shows that the server is Ollama.
         self._ollama = True if self._prefix in routes.OLLAMA else None
         self._ollama_context: int | None = None
-        self._form: dict[str, Any] | None = None
+        self._form: dict[str, object] | None = None
 
     def open(self) -> Callable[[Request], Response]:
         """DSPy's own client is called directly: the LM would route, plan and price each request anew."""
@@ -84,12 +82,12 @@ class Served:
         self.lm.close()
 
     def _unusable(self, error: Exception) -> JuryroomError:
-        return JuryroomError(f"{self._spec.name} cannot be used with these settings. {failures.said(error)}")
+        return JuryroomError(f"{self._spec.name} cannot be used with these settings. {failures.cause(error)}")
 
-    def _connection(self) -> dict[str, Any]:
+    def _connection(self) -> dict[str, object]:
         spec = self._spec
         # DSPy's cache would answer repeats, and other servers' calls, with the first reply.
-        options: dict[str, Any] = {"cache": False, "num_retries": 0, "timeout": spec.terms.timeout}
+        options: dict[str, object] = {"cache": False, "num_retries": 0, "timeout": spec.terms.timeout}
         if self._url:
             options["api_base"] = self._url
         # Every compatible server has the chat route. A gateway to OpenAI's own models may have the newer one.
@@ -103,7 +101,7 @@ class Served:
     def _listed_by_openai(self) -> bool:
         return "input_cost_per_token" in model_info("openai", self._spec.source.partition("/")[2])
 
-    def _new_engine(self, provider: str, model_type: str) -> Any:
+    def _new_engine(self, provider: str, model_type: str) -> LM15Engine:
         key = select_backend(self.lm).clients.get("api_key")
         with error_boundary(self._spec.source):
             config = RouterConfig(
@@ -114,11 +112,11 @@ class Served:
             return LM15Engine(config, model_type=model_type)
 
     def _complete(self, request: Request) -> Response:
-        """No table says in time what a model or a server refuses, so its first refusal does."""
+        """Learns from the first refusal what this model or server does not accept, and asks again without it."""
         if completions.EXTENSION in (request.config.extensions or {}):
-            return self._read(replace(request, config=replace(request.config, extensions=None)))
+            return self._score_prompt(replace(request, config=replace(request.config, extensions=None)))
         engine, ollama, no_temperature = self._engine, self._ollama, self._no_temperature
-        says_not_to_store = self._says_not_to_store
+        sends_no_store = self._sends_no_store
         try:
             response = self._send(self._adjusted(request), dialects.OLLAMA if ollama else None)
         except failures.NoTemperature:
@@ -126,9 +124,9 @@ class Served:
                 raise
             self._no_temperature = True
         except failures.NoStoreField:
-            if not (says_not_to_store and self._compatible):
+            if not (sends_no_store and self._compatible):
                 raise
-            self._says_not_to_store = False
+            self._sends_no_store = False
         except failures.NoApi:
             if ollama:
                 self._ollama = False
@@ -146,7 +144,7 @@ class Served:
         config = request.config
         if self._no_temperature:
             config = replace(config, temperature=None)
-        if self._says_not_to_store:
+        if self._sends_no_store:
             config = replace(config, store=False)
         # DSPy asks for a summary of the reasoning, which OpenAI refuses to an organisation that is not verified.
         if config.reasoning and self._prefix in _STORING:
@@ -162,8 +160,8 @@ class Served:
             self._check_ollama(request, response)
         return replace(response, adaptations=(*response.adaptations, _NO_TEMPERATURE)) if no_temperature else response
 
-    def _read(self, request: Request) -> Response:
-        """The first form that gives the prompt's log-probabilities is kept. A reply without them then fails alone."""
+    def _score_prompt(self, request: Request) -> Response:
+        """Tries each request form until one returns log-probabilities. After that, a reply without them fails alone."""
         if not self._engine:
             raise completions.NoLikelihood(completions.NO_ROUTE)
         known = self._form
@@ -181,45 +179,45 @@ class Served:
             raise dspy.LMInvalidRequestError("the reply lacked the log-probabilities of some of the prompt.")
         raise completions.NoLikelihood(completions.NONE_RETURNED)
 
-    def _send(self, request: Request, detour: Detour | None) -> Response:
+    def _send(self, request: Request, reroute: Reroute | None) -> Response:
         last = self._transport.last
-        last.body, last.detour = b"", detour
+        last.body, last.reroute = b"", reroute
         try:
             with error_boundary(request.model, unexpected=True):
                 response = self._engine.complete(request) if self._engine else self.lm(request)
         except dspy.LMProviderError as error:
             body = last.body.decode(errors="replace")
-            if (error.status or 200) < 300 and (paid := _paid_for_nothing(request, body)):
+            if (error.status or 200) < 300 and (paid := _billed_empty_reply(request, body)):
                 return paid
             through_openrouter = "openrouter" in (self._prefix, *routes.host(self._url or "").split("."))
             raise failures.corrected(error, body, openrouter=through_openrouter) from error.__cause__
         data = response.provider_data or {}
         if not self._engine or any(map(data.get, _REPLY_FIELDS)) or data.get("status") == "completed":
             return response
-        if paid := _paid_for_nothing(request, json.dumps(data)):
+        if paid := _billed_empty_reply(request, json.dumps(data)):
             return paid
         # DSPy reads any JSON object as a reply that is empty, which would pass for the model's own.
         raise dspy.LMProviderError(f"the server sent no reply of a model, but {json.dumps(data)}", status=200)
 
     def _check_ollama(self, request: Request, response: Response) -> None:
-        """For a release that cannot be told to refuse a long prompt, and a gateway without Ollama's own route."""
+        """Catch a silently cut prompt on an old Ollama, or behind a gateway that lacks Ollama's own route."""
         read, written = response.usage.input_tokens or 0, response.usage.output_tokens or 0
         if written > (request.config.max_tokens or written):
             raise dspy.LMConfigurationError(
                 f"Ollama ignores a token limit in OpenAI's form. Name the model ollama/{response.model}."
             )
         if self._ollama_context is None:
-            self._ollama_context = self._ask_context(response.model)
-        # No word is less than a token.
+            self._ollama_context = self._context_length(response.model)
+        # Each word takes at least one token.
         words = sum(len(str(message["content"]).split()) for message in history_messages(request))
         if 0 < read < words or 0 < self._ollama_context <= read + written:
             raise dspy.ContextWindowExceededError(message="the prompt and the reply did not fit Ollama's context.")
 
-    def _ask_context(self, model: str) -> int:
+    def _context_length(self, model: str) -> int:
         """The context that Ollama loaded the model with, or 0 if it does not say."""
         url = self._transport.last.url.removesuffix(dialects.OLLAMA.instead_of) + "/api/ps"
         with suppress(dspy.LMError, ValueError, LookupError, TypeError):
-            loaded = json.loads(self._transport.exchange(TransportRequest("GET", url)).body)["models"]
+            loaded = json.loads(self._transport.request("GET", url).body)["models"]
             return min(int(one["context_length"]) for one in loaded if one["name"] in (model, f"{model}:latest"))
         return 0
 
@@ -258,7 +256,7 @@ def _by_ollama(response: Response) -> bool:
     return (response.provider_data or {}).get("system_fingerprint") == dialects.OLLAMA_FINGERPRINT
 
 
-def _paid_for_nothing(request: Request, body: str) -> Response | None:
+def _billed_empty_reply(request: Request, body: str) -> Response | None:
     """A reply that holds no text but reports its tokens, as when Gemini withholds one. Asking again would pay again."""
     with suppress(ValueError, LookupError, TypeError, AttributeError):
         data = json.loads(body)

@@ -1,15 +1,20 @@
-"""The one HTTP client of served models and endpoints, so that both obey the same limits, proxies and certificates."""
+"""The one HTTP client of served models and endpoints, so that both obey the same limits, proxies and certificates.
+
+DSPy has no public names for its transport, so this is the one module that imports from `dspy._vendor`.
+"""
 
 import os
+import socket
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.request import getproxies, proxy_bypass
 
 import certifi
 import dspy
-from dspy._vendor.lm15.transports import StdlibTransport, TransportError, TransportRequest
+from dspy._vendor.lm15.transports import StdlibTransport, TransportError, TransportRequest, TransportResponse
 from dspy._vendor.lm15.transports._exceptions import ConnectError, ReadTimeout, WriteTimeout
 
 from juryroom.models.providers import failures, routes
@@ -20,6 +25,10 @@ class Reply(NamedTuple):
     status: int
     headers: dict[str, str]
     body: bytes
+
+    def for_dspy(self) -> TransportResponse:
+        head = {"status": self.status, "reason": "", "headers": list(self.headers.items()), "http_version": "1.1"}
+        return TransportResponse(**head, chunks=iter([self.body]), release=lambda *_: None)
 
 
 class Transport(StdlibTransport):
@@ -35,6 +44,9 @@ class Transport(StdlibTransport):
         certificates = _certificates() if url.lower().startswith("https") else None
         waits = dict.fromkeys(("read_timeout", "write_timeout", "pool_timeout"), timeout)
         super().__init__(**waits, trust_env=proxied, ca_bundle=certificates)
+
+    def request(self, method: str, url: str, headers: Sequence[tuple[str, str]] = (), body: bytes = b"") -> Reply:
+        return self.exchange(TransportRequest(method, url, list(headers), body))
 
     def exchange(self, request: TransportRequest) -> Reply:
         """Raises DSPy's errors. The headers' names are in lower case."""
@@ -57,7 +69,7 @@ class Transport(StdlibTransport):
             raise failures.Overlong(status=reply.status)
         return Reply(reply.status, {name.lower(): value for name, value in reply.headers}, bytes(body))
 
-    def _open(self, *arguments: Any, **options: Any) -> Any:
+    def _open(self, *arguments: object, **options: object) -> object:
         connection = super()._open(*arguments, **options)
         connection.sock = _Socket(connection.sock, self._exchange)
         return connection
@@ -66,13 +78,13 @@ class Transport(StdlibTransport):
 class _Socket:
     """Waits for the next bytes only until the deadline of the thread's exchange, however slowly they come."""
 
-    def __init__(self, socket: Any, exchange: threading.local) -> None:
-        self._socket, self._exchange = socket, exchange
+    def __init__(self, connected: socket.socket, exchange: threading.local) -> None:
+        self._socket, self._exchange = connected, exchange
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         return getattr(self._socket, name)
 
-    def recv(self, size: int) -> Any:
+    def recv(self, size: int) -> bytes:
         if (left := self._exchange.deadline - time.monotonic()) <= 0:
             raise TimeoutError
         self._socket.settimeout(left)

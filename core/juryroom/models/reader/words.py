@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 
-import regex  # type: ignore[import-untyped, unused-ignore]
+import regex
 
 ARTICLES = {"a", "an", "the"}
 

@@ -1,14 +1,12 @@
 """The settings of a saved agent or judge, as a form."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 import streamlit as st
 
-from juryroom.models import definitions, setting_help
-from juryroom.models.embedded import catalog
-from juryroom.models.embedded.catalog import EXAMPLE_MODEL
-from juryroom.models.specs import Role
+from juryroom.features import definitions
+from juryroom.features.definitions import EXAMPLE_MODEL, KIND_HELP, SETTING_HELP, Role
 from juryroom_studio.widgets import draw
 
 _FOLDED = (
@@ -17,22 +15,28 @@ _FOLDED = (
 )  # fmt: skip
 
 
-def edit_definition(role: Role, stored: Mapping[str, Any], judges: Sequence[str], key: str) -> dict[str, Any]:
+class _Common(TypedDict):
+    help: str
+    key: str
+    persist_state: Literal["session"]
+
+
+def edit_definition(role: Role, stored: Mapping[str, Any], judges: Sequence[str], key: str) -> dict[str, object]:
     """The definition as the form stands. `judges` may sit on a panel; `key` changes with what is being edited."""
     kinds = list(definitions.KINDS[role])
     kind = st.selectbox(
         "Kind",
         kinds,
         kinds.index(stored.get("kind", kinds[0])),
-        format_func=lambda kind: setting_help.KINDS[kind][0],
+        format_func=lambda kind: KIND_HELP[kind][0],
         key=f"{key}_kind",
         persist_state="session",
     )
-    st.caption(draw.escaped(setting_help.KINDS[kind][1]))
+    st.caption(draw.escaped(KIND_HELP[kind][1]))
     names = definitions.settings_of(role, kind)
-    models = catalog.AGENTS if role == "agent" else [name for name in catalog.JUDGES if name in catalog.CATALOG]
+    models = [name for name in definitions.OFFERED[role] if name in definitions.CATALOG]
 
-    def field(name: str) -> Any:
+    def field(name: str) -> object:
         return _field(name, stored.get(name), {"model": models, "judges": judges}.get(name, ()), f"{key}_{name}")
 
     definition = {"kind": kind} | {name: field(name) for name in names if name not in _FOLDED}
@@ -46,9 +50,9 @@ def edit_definition(role: Role, stored: Mapping[str, Any], judges: Sequence[str]
     return definition
 
 
-def _field(name: str, value: Any, options: Sequence[str], key: str) -> Any:
-    label, example, about = setting_help.SETTINGS[name]
-    given: dict[str, Any] = {"help": draw.escaped(about), "key": key, "persist_state": "session"}
+def _field(name: str, value: Any, options: Sequence[str], key: str) -> object:
+    label, example, about = SETTING_HELP[name]
+    given: _Common = {"help": draw.escaped(about), "key": key, "persist_state": "session"}
     if name == "reference":
         return st.toggle(label, value is not False, **given)
     if name == "judges":

@@ -1,9 +1,38 @@
-"""What the kinds and settings of saved agents and judges mean, for the form and the command's help alike."""
+"""The kinds of saved agents and judges, and their settings, for validation, the form and the command's help."""
 
-from juryroom.models.definitions import BODY, EFFORTS, PLACEHOLDER
+import json
+
 from juryroom.models.rules import RULES
+from juryroom.models.specs import Role
 
-KINDS = {
+PLACEHOLDER = "$question"
+BODY = json.dumps({"question": PLACEHOLDER})
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+MODEL_SETTINGS = (
+    "model", "base_url", "key_variable", "temperature", "max_tokens", "reasoning_effort", "input_price", "output_price"
+)  # fmt: skip
+
+# For each kind, the settings that it must have and those that it may.
+KINDS: dict[Role, dict[str, tuple[tuple[str, ...], tuple[str, ...]]]] = {
+    "agent": {
+        "direct": (("model",), ("instructions", *MODEL_SETTINGS)),
+        "chain-of-thought": (("model",), ("instructions", *MODEL_SETTINGS)),
+        "react": (("model", "tools"), ("instructions", "max_steps", *MODEL_SETTINGS)),
+        "dspy-program": (("model", "program"), ("function", "answer_field", *MODEL_SETTINGS)),
+        "function": (("function",), MODEL_SETTINGS),
+        "endpoint": (("url",), ("body", "answer_field", "key_variable")),
+    },
+    "judge": {
+        "rubric": (("model",), ("instructions", "reference", *MODEL_SETTINGS)),
+        **dict.fromkeys(RULES, ((), ())),
+        "numeric": ((), ("tolerance",)),
+        "regex": (("pattern",), ()),
+        "panel": (("judges",), ()),
+    },
+}
+
+# A label and a sentence.
+KIND_HELP = {
     "direct": ("Direct", "A model answers in one request."),
     "chain-of-thought": ("Chain of thought", "A model reasons first. Only its final answer is judged."),
     "react": ("ReAct with tools", "A model uses your tools in turns, and then answers."),
@@ -16,7 +45,7 @@ KINDS = {
 }
 
 # A label, an example and a sentence.
-SETTINGS = {
+SETTING_HELP = {
     "model": ("Model", "", "PROVIDER/MODEL, a built-in model, or a model's folder"),
     "instructions": ("Instructions", "", "An agent's system prompt, or guidance added to a judge's rubric"),
     "tools": ("Tools", "calculator\ntools.py:search", "calculator, or FILE.py:NAME for a function with a docstring"),
@@ -39,3 +68,8 @@ SETTINGS = {
     "output_price": ("Output price", "US$ per million", "US dollars for a million tokens written"),
     "revision": ("Revision", "", "Any text. Change it when something that Juryroom cannot see has changed"),
 }
+
+
+def settings_of(role: Role, kind: str) -> list[str]:
+    needed, optional = KINDS[role][kind]
+    return list(dict.fromkeys([*needed, *optional, *(() if kind == "panel" else ("revision",))]))

@@ -1,0 +1,90 @@
+"""Check the settings of an agent's or a judge's definition. Only saving or trying one loads this, and pydantic."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo
+
+from juryroom.domain.scales import read_number
+from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.models import specs
+from juryroom.models.agents import code
+from juryroom.models.settings import BODY, EFFORTS, PLACEHOLDER
+
+LONGEST_TEXT = 100_000
+
+
+def _text(given: object, info: ValidationInfo) -> object:
+    if isinstance(given, Mapping) and info.field_name == "body":
+        given = json.dumps(given)
+    if not isinstance(given, str | int | float | Path) or len(str(given)) > LONGEST_TEXT:
+        raise JuryroomError(f"{info.field_name} must be a text of at most {LONGEST_TEXT:,} characters.")
+    text = str(given).encode(errors="replace").decode()
+    return text if info.field_name == "pattern" else text.replace("\r\n", "\n").strip()
+
+
+def _path(text: str, info: ValidationInfo) -> str:
+    """With a file's whole path. The context is the folder where a relative one starts."""
+    folder = Path(info.context or "")
+    if info.field_name == "program" or (info.field_name == "model" and text.startswith(".")):
+        return str((folder / Path(text).expanduser()).resolve())
+    is_code = info.field_name == "function" or (info.field_name == "tools" and text not in ("", "calculator"))
+    return code.locate(text, folder) if is_code else text
+
+
+def _body(text: str) -> str:
+    with suppress(ValueError, RecursionError):
+        if PLACEHOLDER in json.dumps(json.loads(text)):
+            return text
+    raise JuryroomError(f"body must be JSON with {PLACEHOLDER} inside one of its strings, such as {BODY}.")
+
+
+_NUMBER = BeforeValidator(lambda given: read_number(str(given)))
+_LIST = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+_DISTINCT = AfterValidator(lambda entries: list(dict.fromkeys(filter(None, entries))))
+
+# Each description completes the sentence "NAME must be".
+Count = Annotated[int, _NUMBER, Field(ge=1, description="a whole number, 1 or more")]
+Amount = Annotated[float, _NUMBER, Field(ge=0, description="a number, 0 or more")]
+Text = Annotated[str, BeforeValidator(_text)]
+Located = Annotated[Text, AfterValidator(_path)]
+Address = Annotated[Text, AfterValidator(specs.address)]
+
+
+class _Settings(BaseModel):
+    """The defaults only stand for "not given", and are never stored."""
+
+    model: Located = ""
+    instructions: Text = ""
+    tools: Annotated[list[Located], _LIST, _DISTINCT] = []
+    max_steps: Count = 0
+    program: Located = ""
+    function: Located = ""
+    url: Address = ""
+    body: Annotated[Text, AfterValidator(_body)] = ""
+    answer_field: Text = ""
+    reference: bool = Field(True, strict=True, description="true or false")
+    tolerance: Text = ""
+    pattern: Text = ""
+    judges: Annotated[list[Text], _LIST, _DISTINCT] = []
+    base_url: Address = ""
+    key_variable: Annotated[Text, AfterValidator(specs.check_key_variable)] = ""
+    temperature: Amount = -1
+    max_tokens: Count = 0
+    reasoning_effort: Text = Field("", pattern=f"^({'|'.join(EFFORTS)})$", description=f"one of {listed(EFFORTS)}")
+    input_price: Amount = -1
+    output_price: Amount = -1
+    revision: Text = ""
+
+
+def validated(given: Mapping[str, object], folder: Path) -> dict[str, object]:
+    """The settings in their stored form, without those that come to nothing. Relative paths start at `folder`."""
+    try:
+        return _Settings.model_validate(given, context=folder).model_dump(exclude_defaults=True)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+    wanted = _Settings.model_fields[name].description or "a valid path"
+    raise JuryroomError(f"{name} must be {wanted}, not {quoted(str(given[name]))}.")
