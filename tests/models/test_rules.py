@@ -114,7 +114,7 @@ def test_neither_the_rules_nor_a_plain_number_load_a_heavy_library():
     code = """
 import sys
 from juryroom.models import rules
-from juryroom.records import Question
+from juryroom.domain.records import Question
 assert "juryroom.models.reader" not in sys.modules
 assert rules.apply("contains", Question("q", "?", ("0.75",)), "The answer is 3/4.").value == "1"
 assert not {"dspy", "pandas", "sympy"} & set(sys.modules)

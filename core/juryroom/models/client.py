@@ -45,7 +45,7 @@ logging.getLogger("dspy").setLevel(logging.ERROR)
 
 
 class Halt(JuryroomError):
-    """A call after which no other should be made. `outcome` holds the steps that it had taken."""
+    """A failure after which no further call should be made. `outcome` holds the steps that the call had taken."""
 
     def __init__(self, message: str, outcome: Outcome | None = None) -> None:
         super().__init__(message)
@@ -53,7 +53,7 @@ class Halt(JuryroomError):
 
 
 class Client:
-    """A call gives an outcome, failed if need be, or raises Halt.
+    """One agent or judge. Each call returns an outcome, which may be a failure, or raises Halt.
 
     Setting `stopping` ends the waits between attempts. Models of one provider should share a `gate`.
     `delays` says why the calls under way are slow.
@@ -163,7 +163,8 @@ class Client:
         complete = error_boundary(name, unexpected=True)(engine.complete)
         recorder = Recorder(complete, self._sender, lambda *_: 0.0, engine)
         max_tokens = spec.max_tokens or (EMBEDDED_REASONING_TOKENS if spec.style else EMBEDDED_ANSWER_TOKENS)
-        return Model(name, recorder, {"temperature": spec.temperature, "max_tokens": max_tokens})
+        settings = {} if self._family == "nli" else {"temperature": spec.temperature, "max_tokens": max_tokens}
+        return Model(name, recorder, settings)
 
     def _open_agent(self) -> Agent:
         spec = self.spec

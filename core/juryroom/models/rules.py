@@ -65,11 +65,11 @@ def apply(
         elif rule == "regex":
             found = _regex(question, said, pattern)
         elif rule == "exact":
-            found = grading.of_own_turn(question, said, partial(grading.by_equality, question))
+            found = grading.of_first_question(question, said, partial(grading.by_equality, question))
         else:
             compare = grading.by_value if rule == "numeric" else grading.by_type
             allowed = amounts.Tolerance.parse(tolerance)
-            found = grading.of_own_turn(question, said, partial(compare, question, tolerance=allowed))
+            found = grading.of_first_question(question, said, partial(compare, question, tolerance=allowed))
     except findings.Unclear as doubt:
         return Outcome("unreadable", str(doubt))
     except (algebra.Unfinished, TimeoutError) as error:

@@ -1,4 +1,4 @@
-"""Run the user's code, which may never return, so that its call ends all the same."""
+"""Run the user's code under a timeout, since it may never return."""
 
 import ctypes
 import threading

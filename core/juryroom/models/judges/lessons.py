@@ -1,5 +1,6 @@
 """What an optimiser learns from, and what it gives back. Loads no model."""
 
+import math
 from dataclasses import dataclass
 
 from juryroom.domain.records import Question
@@ -16,7 +17,7 @@ EXAMPLE_SETS = 3
 
 @dataclass(frozen=True)
 class Lesson:
-    """An item that people have settled. `judged` is the judge's stored verdict, if it gave one."""
+    """A training example. `truth` is the people's verdict, and `judged` the judge's stored one, if it gave one."""
 
     item: str
     question: Question
@@ -46,4 +47,5 @@ class Proposal:
 
 
 def ranked_on(lessons: list[Lesson]) -> list[Lesson]:
-    return lessons[:: -(-len(lessons) // MOST_RANKED_ON)]
+    """The validation set: evenly spaced lessons."""
+    return lessons[:: math.ceil(len(lessons) / MOST_RANKED_ON)]

@@ -74,9 +74,9 @@ _ALTERNATIVE = re.compile(
 # A verdict that runs on into more words ("No doubt it is right"), or is a question, a share or a sum, is none.
 # Nor are "A-", "good-ish", "4+", "N/A" and "A's".
 _ENDS = re.compile(r"(?![+*-]|['’]\w) ?($|</|[^\w\s?%/+=<>&×]|(?:because|since)\b)")
-_WAVERS = re.compile(r"\W*(?:wait|actually|no wait|partial(?:ly)?|partly|maybe|if|unless)\b", re.IGNORECASE)
+_HESITATES = re.compile(r"\W*(?:wait|actually|no wait|partial(?:ly)?|partly|maybe|if|unless)\b", re.IGNORECASE)
 # The comma in "1,200" may mark decimals or thousands.
-_BLURRED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}(?!\d)")
+_AMBIGUOUS_SEPARATOR = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}(?!\d)")
 _CONTRARY = {
     "1": re.compile(r"(?:\bis|\bare|'s) (?:not correct|incorrect|wrong|partially|partly)\b|\A\w+, but\b", re.I),
     "0": re.compile(r"\b(?:candidate|answer|response|it) is (?:correct|right)\b", re.IGNORECASE),
@@ -110,17 +110,17 @@ _SECOND_THOUGHT = re.compile(
 
 @dataclass(frozen=True)
 class _Statement:
-    """What follows one marker. An `aside` gives way to a verdict stated after it, and `alone` it may stand."""
+    """The value after one marker. A later verdict overrides an `aside`. One that is `sufficient` needs no other."""
 
     value: str | None
     aside: bool
-    alone: bool
+    sufficient: bool
 
 
 def read_verdict(reply: str, scale: Scale) -> str | None:
     """The stored value, if every verdict that the reply states is one and the same value on the scale."""
     if any(tag["closes"] for quotation in _QUOTATION.findall(reply) for tag in thoughts.TAG.finditer(quotation)):
-        # The tag may be the judged answer's, and would hide all that the judge wrote before it.
+        # A quoted </think> may come from the judged answer, and would hide all that the judge wrote before it.
         return None
     lines = _MARKUP.sub("", thoughts.without_thoughts(reply)).split("\n")
     text = "\n".join(" ".join(line.split()) for line in lines).strip()
@@ -138,7 +138,7 @@ def _stated(text: str, scale: Scale, quotations: "_Quotations") -> str | None:
     if statements := list(_marked(text, scale, quotations)):
         if not statements[-1].aside:
             statements = [statement for statement in statements if not statement.aside]
-        if any(statement.alone for statement in statements):
+        if any(statement.sufficient for statement in statements):
             values = {statement.value for statement in statements}
         else:
             values = set(_flags(text, scale, quotations))
@@ -158,7 +158,7 @@ class _Quotations:
         self.spans = [quotation.span() for quotation in _QUOTATION.finditer(text)]
 
     def hold(self, found: re.Match[str]) -> bool:
-        """A JSON key is not held: its colon lies outside the quotation marks."""
+        """Whether the match is inside a quotation. A JSON key is not: its colon lies outside the marks."""
         before = bisect(self.spans, (found.start(), 0))
         return before > 0 and found.end() < self.spans[before - 1][1] + (found.end() > found.start())
 
@@ -176,15 +176,15 @@ def _marked(text: str, scale: Scale, quotations: _Quotations) -> Iterator[_State
         if value is None and _DOUBLE_BRACKETS.search(after.lstrip().partition("\n")[0]) and not quotations.hold(marker):
             # The words only lead up to the label, as in "My verdict is: the second has the edge. [[B>A]]".
             value = _value(after[after.index("[[") :], scale)
-        # In a comparison, a score or a grade is one answer's.
-        astray = scale.kind == "pairwise" or (aspect and aspect[1].lower() in _NO_ASPECT)
-        if quotations.hold(marker) or (marker["score"] and astray):
-            yield _Statement(value, aside=True, alone=False)
+        # In a comparison, a score or a grade rates one of the answers and is not the verdict.
+        irrelevant = scale.kind == "pairwise" or (aspect and aspect[1].lower() in _NO_ASPECT)
+        if quotations.hold(marker) or (marker["score"] and irrelevant):
+            yield _Statement(value, aside=True, sufficient=False)
         else:
             heading = value is None and after.startswith("\n")
             other_scale = value is None and in_words and after.lstrip()[:1].isdigit()
             partial = bool(marker["score"] and (aspect or other_scale))
-            yield _Statement(value, aside=heading or partial, alone=not (partial and several))
+            yield _Statement(value, aside=heading or partial, sufficient=not (partial and several))
 
 
 def _flags(text: str, scale: Scale, quotations: _Quotations) -> Iterator[str | None]:
@@ -262,7 +262,7 @@ def _read(text: str, scale: Scale) -> tuple[str | None, str]:
             return None, ""
         return "tie" if found["tie"] else _side(found["side"] or found["greater"]), text[found.end() :]
     found = _match(text, scale)
-    if not found or (found["top"] and float(found["top"]) != scale.bounds[1]) or _BLURRED.match(text):
+    if not found or (found["top"] and float(found["top"]) != scale.bounds[1]) or _AMBIGUOUS_SEPARATOR.match(text):
         return None, ""
     rest = text[found.end() :]
     return scale.read(found["value"]), rest.removeprefix("%") if scale.bounds == (0, 100) else rest
@@ -277,7 +277,7 @@ def _value(text: str, scale: Scale) -> str | None:
     """The verdict with which the text starts, unless its line takes it back or offers another."""
     line = (start := _LEAD.sub("", text, count=1)).partition("\n")[0]
     value, rest = _read(line, scale)
-    if value is None or not _ENDS.match(rest) or _WAVERS.match(rest):
+    if value is None or not _ENDS.match(rest) or _HESITATES.match(rest):
         return None
     if (further := _ALTERNATIVE.match(rest)) and _read(rest[further.start(1) :], scale)[0] not in (None, value):
         return None

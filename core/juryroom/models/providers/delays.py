@@ -1,4 +1,4 @@
-"""Why a model's calls under way are taking long, in words for a run's card."""
+"""Explain why a model's calls are slow, for a run's progress message."""
 
 import math
 import time

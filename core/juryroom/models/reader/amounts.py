@@ -41,7 +41,7 @@ class Tolerance:
         return abs(value - target) <= (self.size * abs(target) if self.relative else self.size)
 
     def refuse_rounded(self, given: str, reference: str, distance: Fraction) -> None:
-        """Whether 0.33 will do for 1/3 is the user's to say."""
+        """Without a tolerance, a difference due to rounding (0.33 for 1/3) gets no verdict."""
         places = [len(found[1]) for text in (given, reference) if (found := _DECIMALS.search(text))]
         if not self.written and places and distance <= Fraction(1, 2 * 10 ** min(places)):
             raise Unclear(
@@ -66,7 +66,7 @@ def compare(given: Number, reference: Number, asked: str, tolerance: Tolerance) 
 
 
 def _refuse_other_noun(given: Number, reference: Number, asked: str) -> None:
-    """Such as "300 BC" for "300 ad", or "5 more" for "5 fewer"."""
+    """Give no verdict on the right number with other words: "300 BC" for "300 ad", "5 more" for "5 fewer"."""
     said = f"{given.noun} {given.written} {asked}".casefold()
     wanted = reference.noun.casefold().split()
     if (given.noun or given.unit) and wanted and not all(word.removesuffix("s") in said for word in wanted):
@@ -74,13 +74,13 @@ def _refuse_other_noun(given: Number, reference: Number, asked: str) -> None:
 
 
 def _readings(given: Number, reference: Number, asked: str) -> tuple[Pairs, Pairs]:
-    """The values to compare, in the reference's unit: those that pass the answer, and those that cast doubt."""
+    """Pairs to compare, in the reference's unit. A match in the first list passes; in the second it is unclear."""
     value, target = given.value, reference.value
     if given.unit and reference.unit and given.unit != reference.unit:
         converted = units.convert(value, given.unit, reference.unit)
         if converted is None:
             return [], [(value, target)]
-        # Between miles and kilometres a right answer is rounded.
+        # A right answer converted between miles and kilometres is rounded, so one within 2% is unclear.
         return [(converted, target)], [(target, target)] * (abs(converted - target) <= abs(target) / 50)
     sure, doubtful = [(value, target)], []
     # Two numbers with the same separator mean the same by it.

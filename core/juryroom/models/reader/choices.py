@@ -70,13 +70,13 @@ class _Picker:
         if letter is None:
             self._refuse_mention(asked)
             return None
-        revised = _unmarked(final.afterthought(self._answer, settled.claim.start if settled else 0))
+        revised = _unmarked(final.retraction(self._answer, settled.claim.start if settled else 0))
         named = self._mentioned(revised)
         if named - {letter} and (letter not in named or not _DENIED.search(revised)):
             raise Unclear(f"The answer picks {letter}, but may take it back.")
         if settled and not settled.claim.closed and "\n" not in self._bare:
             opening = self._opens(self._bare, marked=False)
-            if opening not in (None, letter) and not final.afterthought(self._answer):
+            if opening not in (None, letter) and not final.retraction(self._answer):
                 raise Unclear(f"The answer opens with {opening}, and then picks {letter}.")
         return letter
 
@@ -96,7 +96,7 @@ class _Picker:
         return None if heads and letter == "A" and following.lstrip("-( ")[0] == "B" else letter
 
     def _refuse_other_offer(self, letter: str, sentence: str) -> None:
-        """Such as "B, or A if by mass" and "B, but A is also correct"."""
+        """Raise Hedge for a second choice, as in "B, or A if by mass" and "B, but A is also correct"."""
         offers = (found for found in _ALSO.finditer(sentence) if not self._negates(sentence[: found.start()], letter))
         others = {found[1] or found[2] for found in offers if found[0] not in self._texts[letter]}
         if others := (others & self._texts.keys()) - {letter}:
@@ -239,12 +239,14 @@ class _Picker:
         if self._mentioned(self._bare):
             raise Unclear("The answer mentions a choice, but does not plainly pick it.")
         given = set(Words(self._bare).plain) - set(Words(asked).plain)
-        owners = [sum(word in choice.plain for choice in self._words.values()) for word in given if _telling(word)]
+        owners = [
+            sum(word in choice.plain for choice in self._words.values()) for word in given if _is_distinctive(word)
+        ]
         if 1 in owners or re.search(r"(?<!\w)[^\W\d\x00-\x7f](?!\w)|\b(?:option|choice) \d|\A\d\W*\Z", self._bare):
             raise Unclear("The answer may mean a choice, but has neither its letter nor its text.")
 
 
-def _telling(word: str) -> bool:
+def _is_distinctive(word: str) -> bool:
     return len(word) > 3 or not (word.isascii() and word.isalpha())
 
 

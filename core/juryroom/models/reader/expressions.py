@@ -11,7 +11,7 @@ from juryroom.models.reader.findings import Finding, Hedge, Unclear
 from juryroom.models.reader.numerals import DOLLARS, plain
 
 _SPAN = re.compile(rf"{DOLLARS}|\\\((.{{1,600}}?)\\\)|\\\[(.{{1,600}}?)\\\]", re.DOTALL)
-_RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _SIGNS = {"−": "-", "π": "pi", "∞": "infty", "≤": "le", "≥": "ge", "≠": "ne", "±": "pm", "×": "times", "·": "cdot"}
 _TO_LATEX = str.maketrans({sign: f"\\{name} " if name.isalpha() else name for sign, name in _SIGNS.items()})
 _REWRITES = [
@@ -53,7 +53,7 @@ def formula(text: str) -> str | None:
     if len(text) > REACH:
         return None
     latex = _SPAN.sub(lambda span: span[span.lastindex or 0], text.strip()).translate(_TO_LATEX)
-    latex = re.sub(r"[⁻⁰¹²³⁴-⁹]+", lambda power: f"^{{{power[0].translate(_RAISED)}}}", latex)
+    latex = re.sub(r"[⁻⁰¹²³⁴-⁹]+", lambda power: f"^{{{power[0].translate(_SUPERSCRIPTS)}}}", latex)
     for pattern, replacement in _REWRITES:
         latex = pattern.sub(replacement, latex)
     latex = " ".join(latex.rstrip(" .。").split())
@@ -83,7 +83,7 @@ def within(sentence: str) -> str | None:
 
 
 def compare(given: str, reference: str, asked: str, tolerance: Tolerance) -> Finding:
-    """Both are what `formula` gave."""
+    """`given` and `reference` are LaTeX from `formula`."""
     (answer, unit), (wanted, wanted_unit) = _without_unit(given), _without_unit(reference)
     if unit and wanted_unit and _unit(unit) != _unit(wanted_unit):
         raise Unclear(f"The answer is in {quoted(unit)}, and the reference in {quoted(wanted_unit)}.")
@@ -124,7 +124,7 @@ def _same(answer: str, wanted: str, tolerance: Tolerance) -> bool:
 
 
 def _refuse_other_form(answer: str, wanted: str, asked: str) -> None:
-    """Where the value is right, but the form may be what was asked for."""
+    """Give no verdict if the value is right but the question may have asked for a particular form."""
     if is_formula(answer) and len(_squeezed(answer)) > 2 and _squeezed(answer) in _squeezed(asked):
         raise Unclear("The answer repeats an expression of the question, which equals the reference in another form.")
     numbers = [re.findall(r"-?[\d./]+", one) for one in (answer, wanted)]
@@ -136,7 +136,7 @@ def _refuse_other_form(answer: str, wanted: str, asked: str) -> None:
 
 
 def _refuse_other_notation(answer: str, wanted: str) -> None:
-    """Where math-verify finds a difference, but may only have met a notation that it does not know."""
+    """Give no verdict if math-verify's "different" may come from a notation that it does not know."""
     both = answer + wanted
     if "\\cup" in both and bool(_INEQUALITY.search(answer)) != bool(_INEQUALITY.search(wanted)):
         raise Unclear("Inequalities cannot be compared with a union of intervals.")

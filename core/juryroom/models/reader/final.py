@@ -17,7 +17,7 @@ Reading = TypeVar("Reading")
 # No claim is read from more characters than this, which keeps the time linear however many markers there are.
 REACH = 600
 _MOST_CLAIMS = 24
-# A claim's rank. One of a weaker rank gives way to a stronger one after it.
+# A claim's rank, strongest first. A stronger claim overrides a weaker one before it.
 _FINAL, _BOXED, _STATED = range(3)
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -43,7 +43,7 @@ _MARKERS = {_FINAL: re.compile(markers.FINAL, _FLAGS), _STATED: re.compile(marke
 _LEAD = re.compile(r"(?:[*_]{1,3}(?=\s))?\s*")
 _DISPLAY = re.compile(r"\$\$.+?\$\$|\\\[.+?\\\]", re.DOTALL)
 _RETRACTS = re.compile(markers.RETRACTS, _FLAGS)
-_DISOWNS = re.compile(markers.DISOWNS, re.IGNORECASE)
+_DISCLAIMS = re.compile(markers.DISCLAIMS, re.IGNORECASE)
 _SUPPOSES = re.compile(r"\bif\b[^.\n]*\Z", re.IGNORECASE)
 _NEXT_QUESTION = re.compile(
     r"\n[#* ]{0,6}(?:Q|Question|Problem|Human|User)(?: \d{1,3})?\*{0,2}:\*{0,2}\s{0,4}(.{0,40})"
@@ -54,7 +54,7 @@ SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:St|Mr|Ms|Dr|Mt|vs|s
 
 @dataclass(frozen=True)
 class Claim:
-    """What one marker puts forward: all of a box, a tag or a field, which is `closed`, or else the rest of a line."""
+    """A result that the answer marks: the content of a box, a tag or a field (`closed`), or the rest of a line."""
 
     text: str
     rank: int
@@ -68,26 +68,26 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Settled(Generic[Reading]):
+class FinalClaim(Generic[Reading]):
     reading: Reading
     claim: Claim
 
 
 def tidy(text: str) -> str:
-    """With ASCII's digits and signs for those of other scripts, and single spaces."""
+    """Replace other scripts' digits and full-width signs with ASCII, and runs of spaces with one."""
     narrow = re.sub(r"(?![0-9])\d", lambda digit: str(unicodedata.digit(digit[0])), text.translate(_WIDE))
     return "\n".join(" ".join(line.split()) for line in narrow.split("\n")).strip()
 
 
-def afterthought(text: str, start: int = 0) -> str:
+def retraction(text: str, start: int = 0) -> str:
     """What follows the last "Wait," or "Actually," from `start` on."""
     ends = [found.end() for found in _RETRACTS.finditer(text, max(start, 1))]
     return text[ends[-1] :] if ends else ""
 
 
-def disowned(text: str, start: int) -> bool:
+def disclaimed(text: str, start: int) -> bool:
     """Whether what starts there follows words such as "Many people think" or "I doubt that"."""
-    return bool(_DISOWNS.search(text, max(0, start - 60), start))
+    return bool(_DISCLAIMS.search(text, max(0, start - 60), start))
 
 
 def before_next_question(text: str, asked: str) -> str:
@@ -100,8 +100,8 @@ def before_next_question(text: str, asked: str) -> str:
 
 def settle(
     text: str, read: Callable[[Claim], Reading | None], also: re.Pattern[str] | None = None
-) -> Settled[Reading] | None:
-    """The reading of the strongest claim that has one. Every claim after it must agree. `also` has more markers."""
+) -> FinalClaim[Reading] | None:
+    """The strongest claim that `read` can read. Every later claim must agree. `also` matches further markers."""
     found = claims(text, also)
     readings: dict[str, Reading | None] = {}
 
@@ -109,7 +109,7 @@ def settle(
         if claim.text not in readings:
             if len(readings) == _MOST_CLAIMS:
                 raise Unclear("The answer marks a result too often to tell which is final.")
-            # One that raises is not read twice either.
+            # Set first, so that a claim whose reading raises is not read twice.
             readings[claim.text] = None
             readings[claim.text] = read(claim)
         return readings[claim.text]
@@ -128,12 +128,12 @@ def settle(
             if other != value and not corrects:
                 raise Unclear("The answer marks different results, and it is unclear which is final.")
             value, last = other, later
-        return Settled(value, last)
+        return FinalClaim(value, last)
     return None
 
 
 def claims(text: str, also: re.Pattern[str] | None = None) -> list[Claim]:
-    """In the order of the text. A tag or a JSON field that is meant for the answer is all that counts."""
+    """The claims in the order of the text. If there is an answer tag or JSON field, prose is ignored."""
     fields = [
         replace(claim, rank=_FINAL, start=start, end=end, closed=True, text=claim.sentence)
         for content, start, end in _fields(text)
@@ -165,13 +165,13 @@ def _in_prose(text: str, also: re.Pattern[str] | None) -> list[Claim]:
     ]
     for rank, pattern in (*_MARKERS.items(), *([(_STATED, also)] if also else [])):
         for marker in pattern.finditer(text):
-            if rank == _STATED and _is_idle(marker):
+            if rank == _STATED and _states_no_result(marker):
                 continue
             claim = _following(marker, rank)
             # "Final answer" often heads a sentence or two that lead up to the box.
             read_to = claim.start + (REACH if rank == _FINAL else len(claim.sentence))
             place = bisect_left(starts, marker.end())
-            if place < len(boxes) and starts[place] <= read_to and not afterthought(text[marker.end() : starts[place]]):
+            if place < len(boxes) and starts[place] <= read_to and not retraction(text[marker.end() : starts[place]]):
                 boxes[place] = replace(boxes[place], rank=min(rank, boxes[place].rank))
             elif claim.text:
                 found.append(claim)
@@ -179,12 +179,12 @@ def _in_prose(text: str, also: re.Pattern[str] | None) -> list[Claim]:
     return [strongest[start] for start in sorted(strongest)]
 
 
-def _is_idle(marker: re.Match[str]) -> bool:
+def _states_no_result(marker: re.Match[str]) -> bool:
     """Whether "the answer is" only reports or supposes a result, or "answer =" is a line of code."""
     before = marker.string[max(0, marker.start() - 150) : marker.start()]
     supposed = "would" in marker[0] and _SUPPOSES.search(before)
     assigned = marker[0] in ("answer =", "answer=") and before.endswith("\n")
-    return bool(supposed or assigned or disowned(marker.string, marker.start()))
+    return bool(supposed or assigned or disclaimed(marker.string, marker.start()))
 
 
 def _following(marker: re.Match[str], rank: int) -> Claim:

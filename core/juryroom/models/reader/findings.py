@@ -1,4 +1,4 @@
-"""What comparing an answer with a reference can come to."""
+"""The possible results of comparing an answer with a reference."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Unclear(Exception):
 class Hedge(Unclear):
     """The answer offers alternatives.
 
-    Scores count this as the agent's failure, and know it by "The answer names several", so no other doubt may start
+    Scores count this as the agent's failure and recognise it by "The answer names several". No other message may start
     with those words, or with "The answer gives several".
     """
 

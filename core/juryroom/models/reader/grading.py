@@ -29,8 +29,8 @@ def is_mathematics(reference: str) -> bool:
     return sole_number(reference) is not None or expressions.is_formula(reference)
 
 
-def of_own_turn(question: Question, answer: str, compare: Callable[[str], Finding]) -> Finding:
-    """Where the answer goes on to another question, which may be made up or be a step of its working."""
+def of_first_question(question: Question, answer: str, compare: Callable[[str], Finding]) -> Finding:
+    """Grade the part before any further question, which the model may have made up or posed as a step."""
     own = final.before_next_question(answer, question.text)
     if own == answer:
         return compare(answer)
@@ -81,7 +81,7 @@ def by_equality(question: Question, answer: str, subject: str = "The answer") ->
 
     found = next((reference for reference in references(question) if text.equals(answer, reference)), "")
     if not found and (settled := final.settle(given, lambda claim: equal(claim.text) or equal(claim.sentence))):
-        if settled.reading and final.afterthought(given, settled.claim.start):
+        if settled.reading and final.retraction(given, settled.claim.start):
             raise Unclear("The answer may take back its result, and marks no other.")
         found = settled.reading
     if found := found or equal(given):
@@ -142,7 +142,7 @@ def _result(reference: str) -> str:
 
 
 def _is_name(reference: str, asked: str) -> bool:
-    """Whether digits name something: a year, which may come in a whole date, a code or a version."""
+    """Whether the digits are a name rather than an amount: a year (perhaps within a date), a code or a version."""
     question = asked.casefold()
     if re.fullmatch(r"1\d{3}|20\d\d", reference):
         return bool(_ASKS_WHEN.search(question)) and not _ASKS_AMOUNT.search(question)

@@ -15,7 +15,7 @@ FINAL = (
 )
 
 # "The answer is", in the languages of the usual multilingual benchmarks.
-ABROAD = "|".join(
+NON_ENGLISH = "|".join(
     (
         rf"答案{_BOLD}(?:(?:应该|应|就)?[是为為选選]:?|:)|(?:故|所以|因此|应)选择?:?|正确选项[是为:]",
         rf"(?:答え|正解|回答|解答){_BOLD}[は:]、?|(?<!\w)(?:정답|답변?)(?:은|{_COLON})",
@@ -28,7 +28,7 @@ ABROAD = "|".join(
         rf"(?:उत्तर|जवाब|উত্তর|సమాధానం)(?: है:?|{_COLON})|คำตอบ(?:ที่ถูกต้อง)?(?:คือ:?|{_COLON})",
     )
 )
-STATED = rf"\banswer{_IS}|^[#* ]{{0,9}}answer{_BOLD}$|{ABROAD}"
+STATED = rf"\banswer{_IS}|^[#* ]{{0,9}}answer{_BOLD}$|{NON_ENGLISH}"
 CHOSEN = (
     rf"\b(?:correct|right|best|my) (?:option|choice){_IS}"
     r"|\bI(?: would| will|['’]d|['’]ll)? (?:choose|pick|select|go with) |\A(?:it is|it['’]s) "
@@ -37,7 +37,7 @@ CHOSEN = (
 )
 
 # Ends where a sentence goes on to what others believe, or to what the writer doubts.
-DISOWNS = (
+DISCLAIMS = (
     r"\b(?:(?:people|many|some|students|you might|you may|one might|one may|tempting to|commonly|often|mistakenly)"
     r"(?: \w+)? (?:think|believe|assume|guess|say|thought|believed|assumed)"
     r"|(?:\w+n['’]t|not|cannot) (?:think|believe|confirm|say|sure)"

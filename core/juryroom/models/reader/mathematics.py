@@ -7,7 +7,7 @@ from juryroom.models.reader.amounts import Tolerance
 from juryroom.models.reader.final import Claim
 from juryroom.models.reader.findings import Finding, Unclear
 from juryroom.models.reader.numerals import NUMBER, Number, plain, sole_number
-from juryroom.models.reader.results import Results, Unplaced, candidates, every_number
+from juryroom.models.reader.results import AmbiguousNumber, Results, candidates, every_number
 from juryroom.models.reader.words import Words
 
 # Working that was never carried out, a range, a time or a date.
@@ -19,7 +19,7 @@ _ONLY_WORDS = re.compile(
 _NOTHING = re.compile(r"\b(?:no(?! idea| one)|nothing|any)\b", re.IGNORECASE)
 _FALLS = re.compile(r"\b(?:decreased?s?|drop(?:ped|s)?|fell|falls|los[st]|below|down)\b", re.IGNORECASE)
 _HEADS = re.compile(r"(?<!is):|\n")
-_ABROAD = re.compile(rf"[^\W\x00-\x7f]|{markers.ABROAD}", re.IGNORECASE)
+_NON_ENGLISH = re.compile(rf"[^\W\x00-\x7f]|{markers.NON_ENGLISH}", re.IGNORECASE)
 
 
 def compare(answer: str, reference: str, asked: str, tolerance: Tolerance) -> Finding:
@@ -40,7 +40,7 @@ def _with_formula(answer: str, wanted: str, asked: str, tolerance: Tolerance) ->
         return found.passed
 
     if settled := final.settle(answer, read):
-        if re.search(r"[\d$\\]", final.afterthought(answer, settled.claim.start)):
+        if re.search(r"[\d$\\]", final.retraction(answer, settled.claim.start)):
             raise Unclear("The answer may take back its result, and marks no other.")
         return findings[settled.reading]
     sentences = [one for one in final.SENTENCE_END.split(answer) if re.search(r"[\d$\\=+^π√]", one)]
@@ -63,7 +63,7 @@ class _WithNumber:
     def compare(self) -> Finding:
         try:
             given = self._result()
-        except Unplaced:
+        except AmbiguousNumber:
             # Whichever is the result, it is wrong.
             if not any(map(self._may_match, every_number(self._answer))):
                 return Finding(False, f"None of the answer's numbers is {self._relation}.")
@@ -73,12 +73,12 @@ class _WithNumber:
             passed = expressions.compare(given, wanted, self._asked, self._tolerance).passed
             return Finding(passed, f"The answer gives {given}, which is {'' if passed else 'not '}{self._relation}.")
         if given is None:
-            if _ABROAD.search(self._answer) or (not self._reference.value and _NOTHING.search(self._answer)):
+            if _NON_ENGLISH.search(self._answer) or (not self._reference.value and _NOTHING.search(self._answer)):
                 raise Unclear("The answer gives no number that can be read, but may give one in words.")
             return Finding(False, "The answer gives no number.")
         found = amounts.compare(given, self._reference, self._asked, self._tolerance)
-        if not found.passed and any(map(self._may_match, self._results.echoes)):
-            raise Unplaced
+        if not found.passed and any(map(self._may_match, self._results.set_aside)):
+            raise AmbiguousNumber
         if not found.passed and given.value == -self._reference.value and _FALLS.search(self._answer):
             raise Unclear("The answer has the reference's size, and may give its sign in words.")
         return found
@@ -100,7 +100,7 @@ class _WithNumber:
             sentences = [one for one in final.SENTENCE_END.split(self._answer) if re.search(r"\d", one)]
             alone = _formula(sentences[0].rstrip("!")) if len(sentences) == 1 else None
             return alone or self._results.unmarked(self._answer)
-        revised = every_number(final.afterthought(self._answer, settled.claim.start), strict=False)
+        revised = every_number(final.retraction(self._answer, settled.claim.start), strict=False)
         if revised and settled.reading != revised[-1]:
             raise Unclear("The answer may take back its result, and marks no other.")
         return settled.reading

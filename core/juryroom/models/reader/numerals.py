@@ -61,7 +61,7 @@ _REWRITES = [
         (r"(?<=\d) ?[×x*] ?10(?:\^|(?=[⁻⁰¹²³⁴-⁹]))(?:[{(]([-+]?\d{1,3})[})]|([-+⁻]?[\d⁰¹²³⁴-⁹]{1,3}))", r"e\1\2"),
     )
 ]
-_RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _VULGAR = str.maketrans({"½": " 1/2", "⅓": " 1/3", "⅔": " 2/3", "¼": " 1/4", "¾": " 3/4", "⅛": " 1/8"})
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS.split())})[ -](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(_WORDS)})\b"
 _LARGE = "(?:hundred|thousand|million|billion)"
@@ -86,7 +86,7 @@ _NOTATIONS = [
     (re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?"), ",", "."),
     (re.compile(r"\d+,\d+|\d{1,3}(\.\d{3})+(,\d+)?"), ".", ","),
 ]
-_BLURRED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS_SEPARATOR = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _NOUN = re.compile(r"(?: [^\W\d]{2,30}){1,3}")
 _PLAIN_TAIL = re.compile(r"(?:°|st|nd|rd|th|(?: [a-z/²³]{2,30}){0,3})\.?")
 NOT_WHOLE = (
@@ -118,7 +118,7 @@ def plain(text: str) -> str:
     text = text.translate(_VULGAR)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
-    return re.sub(r"(?<=\d)e[⁻⁰¹²³⁴-⁹]+", lambda power: power[0].translate(_RAISED), text).strip()
+    return re.sub(r"(?<=\d)e[⁻⁰¹²³⁴-⁹]+", lambda power: power[0].translate(_SUPERSCRIPTS), text).strip()
 
 
 def sole_number(text: str) -> Number | None:
@@ -143,7 +143,7 @@ def number(found: re.Match[str]) -> Number:
     factor = (found["factor"] or "").casefold()
     if value is None or (factor and factor not in FACTORS):
         raise Unclear(f"The answer's {found[0][:40]} cannot be read as one number.")
-    if _BLURRED.fullmatch(found["digits"] or ""):
+    if _AMBIGUOUS_SEPARATOR.fullmatch(found["digits"] or ""):
         other = value / 1000 if "," in found["digits"] else value * 1000
     times = (-1 if found["minus"] else 1) * (1 if found["words"] else FACTORS.get(factor, 1))
     scaled = times * Fraction(10) ** int(found["power"] or 0)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from juryroom.models.reader import markers, units
-from juryroom.models.reader.final import REACH, SENTENCE_END, disowned
+from juryroom.models.reader.final import REACH, SENTENCE_END, disclaimed
 from juryroom.models.reader.findings import Hedge, Unclear
 from juryroom.models.reader.numerals import NOT_WHOLE, NUMBER, Number, number, plain
 
@@ -51,7 +51,7 @@ _MOST_FORMS = 4
 _COUNTED = re.compile(r"\bhow many (?:more |different |total )?([a-z]{3,30}?)(?:e?s)?\b", re.IGNORECASE)
 
 
-class Unplaced(Unclear):
+class AmbiguousNumber(Unclear):
     """The text has several numbers, and does not say which is its result."""
 
     def __init__(self) -> None:
@@ -59,14 +59,14 @@ class Unplaced(Unclear):
 
 
 class Results:
-    """Reads answers to one question, whose numbers and nouns, and whose reference's unit, help to find the result."""
+    """Finds the result in answers to one question, helped by its numbers and nouns and by the reference's unit."""
 
     def __init__(self, asked: str, unit: units.Unit | None) -> None:
         self._kind = unit and unit.kind
         self._given = {one.value for one in every_number(asked[-REACH * 4 :], strict=False)}
         counted = _COUNTED.findall(asked[-REACH * 4 :])
         self._counted = counted[-1].lower() if counted else None
-        self.echoes: list[Number] = []
+        self.set_aside: list[Number] = []
 
     def stated(self, sentence: str) -> Number | None:
         """The result in what follows a marker."""
@@ -89,7 +89,7 @@ class Results:
             return _agreed(found + self._opening(sentences))
         if len(sentences) > 1:
             _refuse_hedge(candidates(sentences[-1].replace("**", "")), alone=True)
-            raise Unplaced
+            raise AmbiguousNumber
         return self._only(_result(sentences[0].replace("**", "")))
 
     def _opening(self, sentences: list[str]) -> list[Number]:
@@ -98,7 +98,7 @@ class Results:
         if len(sentences) == 1 or len(found := candidates(first)) != 1 or "=" in first or _CONCLUDES.search(last):
             return []
         opening = number(found[0])
-        # One that the working goes on to use was only a step, unless the working then supposes something else.
+        # A number that the working goes on to use was only a step, unless the working is hypothetical.
         used = any(opening in every_number(one.rpartition("=")[0], strict=False) for one in sentences[1:])
         return [] if opening.value in self._given or (used and not re.search(r"\bwould\b", last)) else [opening]
 
@@ -111,11 +111,11 @@ class Results:
             # The 50 of "Half of 50 is 25" is the question's.
             subject = len(found) > 1 and text.startswith((" is ", " are "), end)
             bound = (_BOUND_BEFORE.search(_before(one)) and not subject) or _BOUND_AFTER.match(text, end)
-            if joined or bound or disowned(text, one.start()) or _SCALED.match(text, end):
+            if joined or bound or disclaimed(text, one.start()) or _SCALED.match(text, end):
                 raise Unclear(f"The answer's {one[0][:40]} is part of a bound, a denial or an expression.")
         numbers = [number(one) for one in found]
-        idle = len(found) == 1 and _is_idle_one(found[0])
-        if idle and len(text.split()) > 1 and not self._counts(numbers[0]):
+        pronoun = len(found) == 1 and _is_pronoun_one(found[0])
+        if pronoun and len(text.split()) > 1 and not self._counts(numbers[0]):
             raise Unclear('The answer\'s "one" may be no number.')
         if len(set(numbers)) > 1 and not _in_parts(found):
             counts = [one for one in numbers if self._counts(one)]
@@ -123,7 +123,7 @@ class Results:
             measures = [one for one in numbers if one.unit and one.unit.kind == self._kind]
             for fewer in (numbers, counts, measures, new):
                 if fewer and all(same_amount(one, fewer[0]) for one in fewer):
-                    self.echoes += set(numbers) - set(fewer)
+                    self.set_aside += set(numbers) - set(fewer)
                     return _agreed(fewer)
         return _agreed(numbers) if numbers else None
 
@@ -145,7 +145,7 @@ def every_number(text: str, *, strict: bool = True) -> list[Number]:
                 raise
     scaled = (_SCALED.match(bare, units.unit_at(bare, one.end())[1]) for one in found)
     if strict and (_in_parts(found) or any(scaled) or _ODDS.search(bare)):
-        raise Unplaced
+        raise AmbiguousNumber
     return numbers
 
 
@@ -156,7 +156,7 @@ def candidates(text: str) -> list[re.Match[str]]:
 
 
 def same_amount(one: Number, other: Number) -> bool:
-    """As 50% and 0.5 are, and roughly 37 °C and 98.6 °F."""
+    """Whether the two are one amount in different forms, such as 50% and 0.5, or roughly 37 °C and 98.6 °F."""
     if one.unit and other.unit and one.unit != other.unit:
         converted = units.convert(one.value, one.unit, other.unit)
         return converted is not None and abs(converted - other.value) <= abs(other.value) / 50
@@ -166,8 +166,8 @@ def same_amount(one: Number, other: Number) -> bool:
     return one.value == other.value or rounded
 
 
-def _is_idle_one(found: re.Match[str]) -> bool:
-    """A capital in the middle of a sentence is meant, as in "Their best-known song is called One"."""
+def _is_pronoun_one(found: re.Match[str]) -> bool:
+    """Whether "one" may be no number. Capitalised in mid-sentence it counts, as in "The song is called One"."""
     before = _before(found)
     meant = _COUNTS_ONE.search(before) or (found[0] == "One" and re.search(r"[a-z:] [\"“]?\Z", before))
     return number(found).written.lower() == "one" and not meant
@@ -199,7 +199,7 @@ def _conclusions(sentences: list[str]) -> list[str]:
 
 
 def _result(sentence: str) -> str:
-    """Less its reasons and its working: " 18 " of "9 × 2 = 18 because 9 are left"."""
+    """The sentence without its reasons and working: " 18 " of "9 × 2 = 18 because 9 are left"."""
     claim = _REASON.split(sentence, 1)[0] if len(sentence) <= REACH else sentence
     claim = claim.rpartition(", so ")[2]
     if not candidates(claim) or claim.rstrip().endswith((*"+-×*/=", " x")):
@@ -229,7 +229,7 @@ def _in_parts(found: list[re.Match[str]]) -> bool:
 
 
 def _refuse_hedge(found: list[re.Match[str]], *, alone: bool = False) -> None:
-    """All of them must be on offer, as in "7, 8 or 9". "2 or 3 of the 12" is only unclear."""
+    """Raise Hedge if all the numbers are alternatives, as in "7, 8 or 9". "2 or 3 of the 12" is only unclear."""
     gaps = [_between(one, other) for one, other in pairwise(found)]
     offers = [len(gap) < 60 and bool(_OFFERS.fullmatch(gap)) for gap in gaps]
     if not any(offers):
@@ -246,5 +246,5 @@ def _refuse_hedge(found: list[re.Match[str]], *, alone: bool = False) -> None:
 
 def _agreed(numbers: list[Number]) -> Number:
     if not all(same_amount(one, numbers[0]) for one in numbers):
-        raise Unplaced
+        raise AmbiguousNumber
     return replace(numbers[0], restated=tuple(one for one in numbers[1:_MOST_FORMS] if one != numbers[0]))

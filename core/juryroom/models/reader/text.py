@@ -19,7 +19,7 @@ _ALTERNATIVES = re.compile(
     rf"(?:, | \()(?:or )?{markers.MAYBE} |(?<!,) {markers.OR} (?:{markers.MAYBE} )?|或者|还是|または", re.IGNORECASE
 )
 _VERB = re.compile(rf"\b(?:is|was|are|were|be|it['’]s) |\A{markers.MAYBE} ", re.IGNORECASE)
-_WAVERS = re.compile(rf"\b(?:either|{markers.MAYBE})\b", re.IGNORECASE)
+_HESITATES = re.compile(rf"\b(?:either|{markers.MAYBE})\b", re.IGNORECASE)
 _POLAR = {"yes": True, "true": True, "no": False, "false": False}
 _OPENS_POLAR = re.compile(r"\W{0,4}(yes|no|true|false)(?![\w-]| (?!because|since|it\b|the\b|indeed)\w)", re.IGNORECASE)
 _DECLINES = re.compile(r"\b(?:don['’]t know|do not know|not sure|cannot|can['’]t|unable|unknown)\b", re.IGNORECASE)
@@ -65,12 +65,12 @@ def compare(answer: str, reference: str, asked: str) -> Finding:
     settled = final.settle(answer, read)
     start = settled.claim.start if settled else 0
     if settled.reading if settled else _gives(answer, wanted):
-        if (revised := final.afterthought(answer, start)) and not _gives(revised, wanted):
+        if (revised := final.retraction(answer, start)) and not _gives(revised, wanted):
             raise Unclear(f"The answer contains {shown}, but may take it back.")
         if not settled:
             return _among_rivals(answer, wanted, questions.rivals(asked, wanted))
         return Finding(True, f"The answer contains {shown}.")
-    if settled and (not settled.claim.closed or final.afterthought(answer, start)) and _gives(answer[start:], wanted):
+    if settled and (not settled.claim.closed or final.retraction(answer, start)) and _gives(answer[start:], wanted):
         raise Unclear(f"The answer contains {shown}, but only after the result that it marks.")
     if len(reference) > _LONGEST_REFERENCE or (len(wanted.plain) > _SHORT and _WORKING.search(reference)):
         raise Unclear(
@@ -130,13 +130,13 @@ def _gives(text: str, wanted: Words) -> bool:
         # It may be the point, as in "vitamin A deficiency".
         raise Unclear(f'The answer has {quoted(wanted.text)} without its "a".')
     asserted = [(start, end) for start, end in places if not _denied(given.plain, start)]
-    if asserted and all(_set_aside(given.plain, start, end) for start, end in asserted):
+    if asserted and all(_is_rejected(given.plain, start, end) for start, end in asserted):
         raise Unclear(f"The answer contains {quoted(wanted.text)}, but may only mention it to reject it.")
     return bool(asserted) or not places
 
 
 def _holds_unpunctuated(text: str, wanted: str) -> bool:
-    """As "US" holds "U.S.", and "H_2O" holds "H2O". Case counts, since "us" does not."""
+    """Match "US" with "U.S.", and "H_2O" with "H2O". Case counts, so that "us" does not match."""
     bare, needle = (_INSIDE_WORDS.sub("", one) for one in (text, wanted))
     return bool(re.search(r"[A-Z][A-Z\d]", needle) and re.search(rf"(?<!\w){re.escape(needle)}(?!\w)", bare))
 
@@ -145,10 +145,10 @@ def _denied(words: list[str], start: int) -> bool:
     return bool(_DENIES.search(" ".join(words[max(0, start - 4) : start])))
 
 
-def _set_aside(words: list[str], start: int, end: int) -> bool:
-    """As in "Many people think it is Lima" and "Lima is not the capital"."""
+def _is_rejected(words: list[str], start: int, end: int) -> bool:
+    """Whether the words are rejected, as in "Many people think it is Lima" and "Lima is not the capital"."""
     before = re.sub(r" (s|t)\b", r"'\1", " ".join(words[max(0, start - 9) : start])) + " "
-    return final.disowned(before, len(before)) or bool(_DISMISSES.match(" ".join(words[end : end + 3])))
+    return final.disclaimed(before, len(before)) or bool(_DISMISSES.match(" ".join(words[end : end + 3])))
 
 
 def _refuse_hedge(text: str, wanted: Words) -> None:
@@ -156,7 +156,7 @@ def _refuse_hedge(text: str, wanted: Words) -> None:
     sentences = final.SENTENCE_END.split(text.strip())
     for sentence in dict.fromkeys((sentences[0][: final.REACH], sentences[-1][: final.REACH])):
         *before, offered = _VERB.split(sentence.strip("* "))
-        if _WAVERS.search(sentence):
+        if _HESITATES.search(sentence):
             offered = offered.replace(", or ", " or ")
         if re.search(r"\w, [^,]+\w or ", offered):
             offered = offered.replace(", ", " or ")
@@ -165,6 +165,6 @@ def _refuse_hedge(text: str, wanted: Words) -> None:
         if all(one.holds(wanted) for one in words) or not any(one.holds(wanted) and wanted.holds(one) for one in words):
             continue
         short = all(0 < len(one.plain) <= len(wanted.plain) + 3 for one in words)
-        if short and (not before or _WAVERS.search(sentence)):
+        if short and (not before or _HESITATES.search(sentence)):
             raise Hedge("results", (one.text for one in words))
         raise Unclear(f"The answer contains {quoted(wanted.text)}, but offers something else too.")

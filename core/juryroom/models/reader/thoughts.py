@@ -13,7 +13,7 @@ _TOKENS = re.compile(r"<\|(?:(?:begin|end)_of_solution|(?:START|END)_RESPONSE|st
 
 
 def without_thoughts(reply: str) -> str:
-    """A tag that only closes ends thinking that began in the prompt. One that is never closed was cut off."""
+    """A lone closing tag ends thinking that the prompt opened. A lone opening tag starts thinking that was cut off."""
     kept: list[str] = []
     start, opened = 0, None
     for tag in TAG.finditer(reply):
@@ -25,7 +25,7 @@ def without_thoughts(reply: str) -> str:
         else:
             kept.clear()
         start, opened = tag.end(), None
-    # In the middle of a line, a tag that is never closed is only talked about.
+    # A lone opening tag in the middle of a line is only a mention of the tag.
     cut_off = opened and not reply[start : opened.start()].rpartition("\n")[2].strip()
     kept.append(reply[start : opened.start()] if opened and cut_off else reply[start:])
     return _TOKENS.sub("", "".join(kept)).strip()

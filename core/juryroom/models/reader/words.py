@@ -64,7 +64,7 @@ class Words:
 
     def holds(self, wanted: "Words") -> bool:
         if not set(wanted.plain) - ARTICLES:
-            # Nothing is left of "A" or "%", and nothing is in every answer: look for it exactly as written.
+            # "A" and "%" have no words left, and would match every answer, so look for them exactly as written.
             alone = rf"(?<!\p{{Latin}}){regex.escape(wanted.text)}(?![\p{{Latin}}\d])"
             # Before a word, "A" is an article after all. Beside another bracket, "] )" is part of a longer row.
             pattern = alone + _NO_NOUN if wanted.plain else rf"(?<![\])}}>] ?){alone}(?! ?[\])}}>])"

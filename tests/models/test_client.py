@@ -1,0 +1,24 @@
+import threading
+
+from juryroom.domain.records import Criterion, Question
+from juryroom.domain.scales import PASS_FAIL
+from juryroom.models import specs
+from juryroom.models.chat import Message
+from juryroom.models.client import Client
+
+
+def client(server, role):
+    return Client(specs.parse(f"openai/{role}@{server.url}", role), role, threading.Event(), lambda *_: None)
+
+
+def test_an_agent_is_sent_every_message(server):
+    turns = [Message("user", "Hello."), Message("assistant", "Hi."), Message("user", "Why?")]
+    assert client(server, "agent").complete(turns).status == "answered"
+    assert server.requests[0]["messages"][1:] == [{"role": turn.role, "content": turn.text} for turn in turns]
+
+
+def test_two_criteria_of_one_name_each_get_their_own_prompt(server):
+    judge, descriptions = client(server, "judge"), ["Is it short?", "Is it kind?"]
+    for description in descriptions:
+        judge.judge(Criterion("good", PASS_FAIL, description), Question("q", "Why?"), "Because.")
+    assert all(text in sent["messages"][0]["content"] for text, sent in zip(descriptions, server.requests, strict=True))
