@@ -1,3 +1,5 @@
+import statistics
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -18,20 +20,19 @@ def test_matches_scipys_percentile_bootstrap(n, metric):
     assert (found.low, found.high) == pytest.approx(expected, abs=0.05 * (expected.high - expected.low))
 
 
-@pytest.mark.parametrize(
-    ("scores", "metric", "unit"),
-    [
-        ([True] * 19 + [False, None], np.mean, 1),
-        ([100] * 19 + [0], np.mean, 100),
-        ([1] * 19 + [0], lambda scores: sum(scores) / len(scores), 1),
-        (range(20), lambda scores: 100 * (scores > 0).mean(), 100),
-        ([(2, 2)] * 19 + [(1, 2)], lambda rows: (rows[:, 0] == rows[:, 1]).mean(), 1),
-    ],
-)
-def test_a_rate_is_never_bootstrapped_however_it_is_written(scores, metric, unit):
+@pytest.mark.parametrize("metric", [np.mean, np.nanmean, np.average, statistics.mean, statistics.fmean])
+@pytest.mark.parametrize(("scores", "unit"), [([True] * 19 + [False, None], 1), ([100] * 19 + [0], 100)])
+def test_the_mean_of_two_values_is_never_bootstrapped(scores, metric, unit):
     found = bootstrap_ci(scores, metric)
     assert (found.value, found.n) == (pytest.approx(0.95 * unit), 20)
     assert (found.low / unit, found.high / unit) == pytest.approx(proportion_confint(19, 20, method="wilson"))
+
+
+def test_a_function_sees_only_whole_samples_and_one_that_may_be_a_rate_gets_a_warning(few_resamples):
+    sizes = set()
+    found = bootstrap_ci([1] * 36 + [0] * 4, lambda scores: sizes.add(len(scores)) or scores.mean())
+    assert (found.value, sizes) == (0.9, {40})
+    assert "use the mean" in found.warning
 
 
 def test_a_median_of_passes_is_not_taken_for_a_rate(few_resamples):

@@ -24,7 +24,7 @@ def estimate_frame(
     if not records:
         return pd.DataFrame(columns=[*columns, *_FIELDS]).astype(typed)
     cells = {name: [record.get(name, float("nan")) for record in records] for name in (*columns, *_FIELDS)}
-    return pd.DataFrame({name: pd.array(own, typed[name]) if name in typed else own for name, own in cells.items()})
+    return pd.DataFrame(cells | {name: pd.Series(cells[name], dtype=dtype).array for name, dtype in typed.items()})
 
 
 def estimates_in(frame: pd.DataFrame) -> list[Estimate]:

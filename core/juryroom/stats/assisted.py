@@ -8,21 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
-from numpy.typing import NDArray
 
 from juryroom.stats import looks
-from juryroom.stats.resampling import Floats, Ints
-
-Mask = NDArray[np.bool_]
+from juryroom.stats.arrays import Floats, Ints, Mask
+from juryroom.stats.intervals import critical_t, two_sided_p
 
 # The ridge penalty, and the scale of the intercept's column and of the judges' mean, which are penalised less.
 _PENALTY, _INTERCEPT, _MEAN = 8.0, 3.0, 2.0
-# In labels: the say of all strata in one stratum's error variance, and that of all agents in one agent's.
+# How many labels the pooled error variance counts for, in one stratum's and in one agent's.
 _OTHER_STRATA, _OTHER_AGENTS = 10, 2
 # Errors that no label has shown yet are taken to be this much larger than the least that would explain a score.
 _UNSEEN_ERRORS = 1.15
-# The value keeps back this share of an agent's own correction, and at most so many of its standard errors.
+# Shrinkage: the value keeps back this share of an agent's own correction, and at most so many of its standard errors.
 _KEPT_BACK, _MOST_KEPT_BACK = 0.25, 0.5
 
 
@@ -108,27 +105,27 @@ class Correction:
         pooled = ((self._errors**2).sum() + step**2 / 2) / max(count, 1)
         squares = np.bincount(codes, self._errors**2) + _OTHER_STRATA * pooled
         self.variances = np.where(certain, 0, (squares / (np.bincount(codes, self._sampled) + _OTHER_STRATA))[codes])
-        self._free = max(count - 2, 1) if count else np.inf
+        self._freedom = max(count - 2, 1) if count else np.inf
 
     def total(self, terms: Terms, confidence: float = 0.95) -> Total:
         """Its interval allows for the choice of questions, and for that of the labels."""
         count = int(terms.clusters[terms.counted].max()) + 1
-        free = min(max(count - 1, 1), self._free)
-        t = float(scipy.special.stdtrit(free, (1 + confidence) / 2))
+        freedom = min(max(count - 1, 1), self._freedom)
+        t = critical_t(freedom, confidence)
         net = _netted(terms)
         plus, minus = (self._part(net.take(sign * net.factors > 0), t) for sign in (1, -1))
         centre, of_questions = plus.centre - minus.centre, t * np.sqrt(self._question_variance(terms, net, count))
         below = float(np.hypot(of_questions, self._widening * np.hypot(plus.below, minus.above)))
         above = float(np.hypot(of_questions, self._widening * np.hypot(plus.above, minus.below)))
         least, most = centre - plus.floor - minus.ceiling, centre + plus.ceiling + minus.floor
-        p = 1.0 if count == 1 else float(2 * scipy.special.stdtr(free, -t * max(least / below, -most / above, 0)))
+        p = 1.0 if count == 1 else two_sided_p(freedom, t * max(least / below, -most / above, 0))
         value = centre - plus.kept_back + minus.kept_back
         worth = self._worth(terms, plus.variance + minus.variance)
         missing = plus.floor + minus.ceiling
         return Total(value, least - below, most + above, missing, p, plus.labels + minus.labels, worth)
 
     def value(self, terms: Terms) -> float:
-        """That of the `total`, without the work for its interval."""
+        """The value that `total` would give, without the work for its interval."""
         net = _netted(terms)
         plus, minus = (self._part(net.take(sign * net.factors > 0), 0) for sign in (1, -1))
         return plus.centre - plus.kept_back - minus.centre + minus.kept_back
@@ -140,9 +137,9 @@ class Correction:
 
     def _part(self, terms: Terms, t: float) -> _Part:
         mass, expected, rows = np.abs(terms.factors), self._expected(terms), terms.answers
-        present, void = rows >= 0, np.isnan(expected)
-        open_ = present & terms.counted & ~self._certain[rows]
-        reached = open_ & (self._weights[rows] > 0)
+        present, missing = rows >= 0, np.isnan(expected)
+        uncertain = present & terms.counted & ~self._certain[rows]
+        reached = uncertain & (self._weights[rows] > 0)
         sampled = present & self._sampled[rows]
         if not sampled.any():
             reached[:] = False
@@ -153,12 +150,12 @@ class Correction:
             room = float(mass[reached] @ expected[reached]) / size
             parts = rows[sampled], mass[sampled], errors[sampled], terms.clusters[sampled]
             error, variance, below, above = self._mean_error(*parts, room, t)
-        counted = terms.counted & ~void
+        counted = terms.counted & ~missing
         centre = float(mass[counted] @ expected[counted]) + size * error
         # What no label stands for keeps its prediction, and what is missing gets the mean. Either could be anything.
-        unknown = (open_ & ~reached) | void
-        guessed = np.where(void, np.clip(centre / (mass[counted].sum() or 1), 0, 1), expected)
-        centre += float(mass[void] @ guessed[void])
+        unknown = (uncertain & ~reached) | missing
+        guessed = np.where(missing, np.clip(centre / (mass[counted].sum() or 1), 0, 1), expected)
+        centre += float(mass[missing] @ guessed[missing])
         floor, ceiling = (float(mass[unknown] @ reach[unknown]) for reach in (guessed, 1 - guessed))
         kept_back = np.sign(error) * min(_KEPT_BACK * abs(error), _MOST_KEPT_BACK * np.sqrt(variance))
         labels = int((sampled | (present & self._certain[rows])).sum())
@@ -195,9 +192,8 @@ class Correction:
         sizes = np.bincount(terms.clusters[kept], np.abs(terms.factors[kept]), count)
         variance = ((sums - sums.sum() * sizes / (sizes.sum() or 1)) ** 2).sum() * count / (count - 1)
         deviations = net.factors * np.sqrt(self.variances[net.answers]) * (net.counted & (net.answers >= 0))
-        variance += sum(
-            (np.bincount(net.clusters, side) ** 2).sum() for side in (deviations.clip(0), deviations.clip(None, 0))
-        )
+        sides = deviations.clip(0), deviations.clip(None, 0)
+        variance += sum((np.bincount(net.clusters, side) ** 2).sum() for side in sides)
         # Two pseudo-questions, without which a score near an end of the scale would get too short an interval.
         return float(variance + 2 * (self._step / count) ** 2)
 
@@ -206,9 +202,8 @@ class Correction:
         if not variance or not kept.any():
             return None
         expected, factors = self._expected(terms)[kept], terms.factors[kept]
-        at_one_label = (
-            kept.sum() * factors**2 @ ((expected - expected.mean()) ** 2 + self.variances[terms.answers[kept]])
-        )
+        variances = (expected - expected.mean()) ** 2 + self.variances[terms.answers[kept]]
+        at_one_label = kept.sum() * factors**2 @ variances
         return round(float(1 / (variance / at_one_label + 1 / kept.sum())))
 
 
@@ -229,7 +224,7 @@ def predictions(labels: Floats, judges: Floats) -> Floats:
 
 
 def between_looks(labels: int) -> float:
-    """Each look is another chance to miss. So the interval has its plain width only at the planned looks."""
+    """How much to widen an interval. Each look is another chance to miss, so only the planned ones need none."""
     passed = [look for look in looks.planned(labels) if look <= labels]
     return float((labels / passed[-1] if passed else looks.LOOKS[0] / max(labels, 1)) ** (1 / 3))
 

@@ -3,15 +3,14 @@
 from dataclasses import replace
 from itertools import permutations
 from math import factorial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats import resampling
-from juryroom.stats.resampling import Floats
+from juryroom.stats.arrays import Floats, Numbers
+from juryroom.stats.intervals import critical_z
+from juryroom.stats.resampling import Resampler, monte_carlo_p
 
 FEWEST_AGENTS = 5
 
@@ -32,7 +31,7 @@ def across_agents(a: Floats, b: Floats) -> Estimate:
     rho = float(np.corrcoef(x, y)[0, 1])
     if count < FEWEST_AGENTS:
         return replace(result, value=rho, reason=f"an interval needs {FEWEST_AGENTS} agents")
-    low, high = map(float, _interval(rho, count))
+    low, high = map(float, _interval(np.array(rho), np.array(count)))
     # The formula knows nothing of ties, with which a high figure comes easily by chance.
     if _p_below(x, -np.sign(rho) * y) > _TAIL:
         low, high = min(low, 0.0), max(high, 0.0)
@@ -67,18 +66,17 @@ def _centred(table: Floats) -> Floats:
     return np.asarray(table - np.nansum(table, axis=1, keepdims=True) / counts)
 
 
-def _interval(r: Any, n: Any) -> tuple[Floats, Floats]:
+def _interval(r: Floats, n: Floats) -> tuple[Floats, Floats]:
     """Bonett and Wright (2000). A perfect order is taken as one swap short of it, since its z is infinite."""
     most = 1 - 12 / (n * (n * n - 1))
     inner = np.clip(r, -most, most)
-    half = scipy.special.ndtri(1 - _TAIL) * np.sqrt((1 + inner**2 / 2) / (n - 3))
+    half = critical_z() * np.sqrt((1 + inner**2 / 2) / (n - 3))
     return np.minimum(np.tanh(np.arctanh(inner) - half), r), np.maximum(np.tanh(np.arctanh(inner) + half), r)
 
 
-def _p_below(x: Floats, y: Floats) -> float:
+def _p_below(x: Numbers, y: Numbers) -> float:
     """How often shuffling x makes its products with y sum to as little. Exact for up to 6 values."""
     count, seen = len(x), x @ y + 1e-9 * np.abs(x).max() * np.abs(y).max()
     if count < 10 and factorial(count) <= _SHUFFLES:
         return float((x[np.array(list(permutations(range(count))))] @ y <= seen).mean())
-    shuffled = np.random.default_rng(resampling.SEED).permuted(np.tile(x, (_SHUFFLES, 1)), axis=1)
-    return (1 + int((shuffled @ y <= seen).sum())) / (1 + _SHUFFLES)
+    return monte_carlo_p(Resampler().shuffled(x, _SHUFFLES) @ y <= seen)

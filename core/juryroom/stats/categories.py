@@ -1,14 +1,11 @@
 """Verdicts as positions on a scale, and how far apart two positions are."""
 
-from collections.abc import Iterable
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats.arrays import Array, Floats, Ints, Values
 
 WEIGHTS = ("none", "linear", "quadratic")
 MOST_CATEGORIES = 101
@@ -24,7 +21,7 @@ def describe(weights: str) -> str:
     return "unweighted" if weights == "none" else f"{weights} weights"
 
 
-def positions(verdicts: NDArray[Any], scale: Iterable[Any] | None, *, weighted: bool) -> tuple[Ints, int]:
+def positions(verdicts: Array, scale: Values | None, *, weighted: bool) -> tuple[Ints, int]:
     """Each verdict's place on the scale, -1 for a missing one, and the length of the scale."""
     codes, distinct = pd.factorize(verdicts, size_hint=1024)
     found = list(distinct.astype(object))
@@ -39,13 +36,13 @@ def positions(verdicts: NDArray[Any], scale: Iterable[Any] | None, *, weighted: 
     return np.array([*(position[value] for value in found), -1], dtype=np.int64)[codes], len(values)
 
 
-def _implied_scale(found: list[Any], weighted: bool) -> list[Any]:
+def _implied_scale(found: list[object], weighted: bool) -> list[object]:
     if not weighted or not found:
         return sorted(found, key=str)
     # Unused points in the middle still keep their neighbours apart, so the gaps are filled in.
-    whole = all(isinstance(value, Real) and float(value).is_integer() for value in found)
-    if whole and max(found) - min(found) < MOST_CATEGORIES:
-        return list(range(int(min(found)), int(max(found)) + 1))
+    whole = [int(float(value)) for value in found if isinstance(value, Real) and float(value).is_integer()]
+    if len(whole) == len(found) and max(whole) - min(whole) < MOST_CATEGORIES:
+        return list(range(min(whole), max(whole) + 1))
     raise ValueError("weights need the order of the values: pass scale=[lowest, ..., highest]")
 
 

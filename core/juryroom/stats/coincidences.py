@@ -4,12 +4,12 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from juryroom.stats import packing, resampling
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats import packing
+from juryroom.stats.arrays import Floats, Ints, Mask
+from juryroom.stats.patterns import distinct_rows, verdict_patterns
 
-_PLAIN_ERRORS = 4
+_STANDARD_ERRORS = 4
 # Sums of multiples of this are exact, so the order of the items cannot move a resampled interval.
 _GRAIN = 2.0**-32
 
@@ -22,7 +22,7 @@ def pairs(labels: Floats, strata: Ints, parts: Floats) -> tuple[Ints, Floats, Fl
     """
     labels = packing.packed(labels)
     codes, values = pd.factorize(labels.ravel(), sort=True, size_hint=1024)
-    patterns, pattern_of_item = resampling.verdict_patterns(codes.reshape(labels.shape))
+    patterns, pattern_of_item = verdict_patterns(codes.reshape(labels.shape))
     sizes = (patterns >= 0).sum(axis=1)
     said, times = packing.tallied(patterns)
     # Each distinct label of a pattern, with each of that pattern's in turn.
@@ -41,20 +41,20 @@ def pairs(labels: Floats, strata: Ints, parts: Floats) -> tuple[Ints, Floats, Fl
     return item, values[first][cell], values[second][cell], (shares / _GRAIN).round() * _GRAIN
 
 
-def called_in(places: Ints, strata: Ints, *, graded: bool) -> NDArray[np.bool_]:
+def called_in(places: Ints, strata: Ints, *, graded: bool) -> Mask:
     """Which people label where the others disagree. `places` has each label's place on the scale, or -1.
 
-    The others must differ on most of such a person's items, and a permutation test must put them plainly further
+    The others must differ on most of such a person's items, and a permutation test must put them clearly further
     apart there than the same two people are on the rest of the stratum.
     """
     count = places.shape[1]
     late = np.zeros(count, dtype=bool)
-    # An item that a crowd labelled is no dispute that someone was called in to.
+    # Nobody is called in to settle an item that a crowd labelled.
     if (many := (places >= 0).sum(axis=1) > packing.NARROW).any():
         places, strata = places[~many], strata[~many]
     if not len(places) or not np.ptp((places >= 0).sum(axis=1)):
         return late
-    distinct, codes = resampling.distinct_rows(np.column_stack([places, strata]))
+    distinct, codes = distinct_rows(np.column_stack([places, strata]))
     places, strata, copies = places[distinct], strata[distinct], np.bincount(codes)
     rated = places >= 0
     people = np.argsort(~rated, axis=1, kind="stable")[:, : rated.sum(axis=1).max()]
@@ -76,11 +76,11 @@ def called_in(places: Ints, strata: Ints, *, graded: bool) -> NDArray[np.bool_]:
         taken = np.bincount(codes, weights[own], len(met))
         error = np.sqrt((taken * (1 - taken / sizes[met])) @ variances[met])
         mostly = 2 * weights[own] @ (gaps[own] > 0) > taken.sum()
-        late[person] = mostly and error > 0 and weights[own] @ off[own] > _PLAIN_ERRORS * error
+        late[person] = mostly and error > 0 and weights[own] @ off[own] > _STANDARD_ERRORS * error
     return late
 
 
-def before_disputes(labels: Floats, late: NDArray[np.bool_]) -> Floats:
+def before_disputes(labels: Floats, late: Mask) -> Floats:
     """The labels without those of the `late` people, with at least two for each item.
 
     Where people take turns to settle disputes, the two labels furthest apart are taken as the ones that began it.

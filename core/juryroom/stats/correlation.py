@@ -1,8 +1,7 @@
 """Kendall's tau-b and Spearman's rho, between paired values or between two raters' rankings of agents."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,10 @@ import scipy
 
 from juryroom.domain.estimate import Estimate
 from juryroom.stats import resampling
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats.arrays import Array, Floats, Ints, Matrix, Values, as_array, as_numbers, check_paired, group_codes
+from juryroom.stats.intervals import check_confidence, clustered_variance, critical_t
+from juryroom.stats.patterns import dense_if_faster, distinct_questions, distinct_rows
+from juryroom.stats.resampling import NO_SPREAD, ONE_QUESTION, SEED, Resampler, few_questions
 
 METHODS = {"kendall": "Kendall's tau-b", "spearman": "Spearman's rho"}
 
@@ -19,14 +21,14 @@ _FEW_UNUSUAL = 10
 
 
 def rank_correlation(
-    a: Iterable[Any],
-    b: Iterable[Any],
+    a: Values,
+    b: Values,
     *,
     method: str = "kendall",
-    agents: Iterable[Any] | None = None,
-    questions: Iterable[Any] | None = None,
+    agents: Values | None = None,
+    questions: Values | None = None,
     confidence: float = 0.95,
-    seed: int = resampling.SEED,
+    seed: int = SEED,
 ) -> Estimate:
     """How alike two raters order the items that both scored; `method` is kendall (tau-b) or spearman.
 
@@ -34,57 +36,53 @@ def rank_correlation(
     a rater is then the mean over questions of all that rater's scores for it, rounded to 9 decimals so that equal
     means tie. Either way, items with the same entry in `questions` are resampled together.
     """
-    resampling.check_confidence(confidence)
+    check_confidence(confidence)
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    first, second = resampling.as_numbers(a, "a"), resampling.as_numbers(b, "b")
-    if first.ndim != 1 or first.shape != second.shape:
-        raise ValueError(f"a and b must be equally long lists, not of shapes {first.shape} and {second.shape}")
+    first, second = as_numbers(a, "a"), as_numbers(b, "b")
+    check_paired(first, second)
     scores = np.column_stack([first, second])
     if agents is None:
         return _of_items(scores, method, questions, confidence, seed)
-    return _of_agents(scores, resampling.as_array(agents), method, questions, confidence, seed)
+    return _of_agents(scores, as_array(agents), method, questions, confidence, seed)
 
 
-def _of_items(scores: Floats, method: str, questions: Any, confidence: float, seed: int) -> Estimate:
+def _of_items(scores: Floats, method: str, questions: Values | None, confidence: float, seed: int) -> Estimate:
     shared = np.asarray(~np.isnan(scores).any(axis=1))
-    scores, clusters = scores[shared], resampling.question_codes(questions, shared)
+    scores, clusters = scores[shared], group_codes(questions, shared)
     if len(scores) == 0:
         return Estimate(None, None, None, 0, "no item has a score from both raters", method=METHODS[method])
     count = int(clusters.max()) + 1
     result = Estimate(None, None, None, len(scores), None, count, METHODS[method])
     if not np.ptp(scores, axis=0).all():
         return replace(result, reason="a rater gave every item the same score")
-    first, codes = resampling.distinct_rows(scores)
+    first, codes = distinct_rows(scores)
     x, y = (np.unique(column, return_inverse=True)[1] for column in scores[first].T)
     weights = np.bincount(codes).astype(float)
     value, influence = (_kendall if method == "kendall" else _spearman)(x, y, weights)
-    result = replace(result, value=value, warning=resampling.few_questions(count))
+    result = replace(result, value=value, warning=few_questions(count))
     if count == 1:
-        return replace(result, reason=resampling.ONE_QUESTION)
+        return replace(result, reason=ONE_QUESTION)
     for ranks in (x, y):
-        if (
-            np.count_nonzero(np.bincount(clusters[(ranks != np.bincount(ranks, weights).argmax())[codes]]))
-            < _FEW_UNUSUAL
-        ):
+        unusual = (ranks != np.bincount(ranks, weights).argmax())[codes]
+        if np.count_nonzero(np.bincount(clusters[unusual])) < _FEW_UNUSUAL:
             rare = "few questions hold any score but a rater's commonest: the interval may be too narrow"
             result = replace(result, warning=result.warning or rare)
     if abs(value) > 1 - 1e-12:
-        return replace(result, reason=resampling.NO_SPREAD)
+        return replace(result, reason=NO_SPREAD)
 
     if len(first) > _MOST_TO_RESAMPLE:
-        error = np.sqrt((np.bincount(clusters, influence[codes]) ** 2).sum() * count / (count - 1))
+        error = np.sqrt(clustered_variance(influence[codes], clusters, count))
         if error < 1e-12:
-            return replace(result, reason=resampling.NO_SPREAD)
-        half = scipy.special.stdtrit(count - 1, (1 + confidence) / 2) * error / (1 - value**2)
+            return replace(result, reason=NO_SPREAD)
+        half = critical_t(count - 1, confidence) * error / (1 - value**2)
         low, high = np.tanh(np.arctanh(value) + np.array([-half, half])).tolist()
         return replace(result, low=low, high=high, method=f"{result.method}; infinitesimal jackknife on Fisher's z")
-    contents, copies = resampling.distinct_questions(clusters, codes)
-    table, figure = resampling.dense_if_faster(contents), _under_weights(x, y, method)
-    batches = resampling.resampled_counts(copies, np.random.default_rng(seed), len(first))
-    return resampling.with_interval(
-        result, np.concatenate([figure(drawn @ table) for drawn in batches]), confidence, seed
-    )
+    contents, copies = distinct_questions(clusters, codes)
+    table, figure = dense_if_faster(contents), _under_weights(x, y, method)
+    batches = Resampler(seed).counts(copies, len(first))
+    draws = np.concatenate([figure(np.asarray(counts @ table)) for counts in batches])
+    return resampling.with_interval(result, draws, confidence, seed)
 
 
 def _under_weights(x: Ints, y: Ints, method: str) -> Callable[[Floats], Floats]:
@@ -101,7 +99,7 @@ def _under_weights(x: Ints, y: Ints, method: str) -> Callable[[Floats], Floats]:
     return kendall if method == "kendall" else spearman
 
 
-def _cosine(xy: Any, xx: Any, yy: Any) -> Floats:
+def _cosine(xy: Floats | float, xx: Floats | float, yy: Floats | float) -> Floats:
     with np.errstate(invalid="ignore"):
         return np.asarray(np.clip(xy / np.sqrt(xx * yy), -1, 1))
 
@@ -148,7 +146,9 @@ def _runs(keys: Ints) -> tuple[Ints, Ints]:
     return np.repeat(edges[:-1], np.diff(edges)), np.repeat(edges[1:], np.diff(edges))
 
 
-def _of_agents(scores: Floats, agents: Any, method: str, questions: Any, confidence: float, seed: int) -> Estimate:
+def _of_agents(
+    scores: Floats, agents: Array, method: str, questions: Values | None, confidence: float, seed: int
+) -> Estimate:
     if agents.shape != scores.shape[:1] or pd.isna(agents).any():
         raise ValueError(f"agents must name one agent for each of the {len(scores)} items")
     codes, names = pd.factorize(agents)
@@ -157,7 +157,7 @@ def _of_agents(scores: Floats, agents: Any, method: str, questions: Any, confide
     size, place = len(ranked), np.full(len(names), -1)
     place[ranked] = np.arange(size)
     kept = (place[codes] >= 0) & scored.any(axis=1)
-    clusters = resampling.question_codes(questions, kept)
+    clusters = group_codes(questions, kept)
     count = int(clusters.max(initial=-1)) + 1
     result = Estimate(None, None, None, len(clusters), None, count, f"{METHODS[method]} over {size} agents")
     if size < 2:
@@ -165,40 +165,37 @@ def _of_agents(scores: Floats, agents: Any, method: str, questions: Any, confide
 
     rows, copies = _question_means(scores[kept], place[codes[kept]], clusters, size)
     seen = _rankings(copies[None, :] @ rows, method)
-    value = float(_between(*seen)[0])
+    value = float(_correlation(*seen)[0])
     if np.isnan(value):
         return replace(result, reason="a rater gave every agent the same mean score")
-    result = replace(result, value=value, warning=resampling.few_questions(count))
+    result = replace(result, value=value, warning=few_questions(count))
     if count == 1:
-        return replace(result, reason=resampling.ONE_QUESTION)
+        return replace(result, reason=ONE_QUESTION)
     figures = []
-    for sums in resampling.bootstrap_sums(rows, copies, np.random.default_rng(seed), size**2):
+    for sums in Resampler(seed).sums(rows, copies, size**2):
         x, y = _rankings(sums, method)
-        figures.append([_between(x, y), _between(x, seen[0]), _between(y, seen[1])])
+        figures.append([_correlation(x, y), _correlation(x, seen[0]), _correlation(y, seen[1])])
     draws, *with_own = np.hstack(figures)
     result = resampling.with_interval(result, draws, confidence, seed)
     if result.low is None or result.high is None:
         return result
     # Noise in the means pulls the figure towards 0. So the ends may move away from 0, by as much as resampling
     # unsettles each rater's own order, as in Spearman's correction for attenuation.
-    low, high, steady = result.low, result.high, float(np.nanmean(with_own, axis=1).clip(0.01).prod())
-    return replace(result, low=max(min(low, low / steady), -1.0), high=min(max(high, high / steady), 1.0))
+    low, high, stability = result.low, result.high, float(np.nanmean(with_own, axis=1).clip(0.01).prod())
+    return replace(result, low=max(min(low, low / stability), -1.0), high=min(max(high, high / stability), 1.0))
 
 
-def _question_means(scores: Floats, agents: Ints, clusters: Ints, size: int) -> tuple[Any, Ints]:
+def _question_means(scores: Floats, agents: Ints, clusters: Ints, size: int) -> tuple[Matrix, Ints]:
     """A row for each distinct question: each rater's mean for each agent, then 1 wherever there is such a mean."""
     item, rater = np.nonzero(~np.isnan(scores))
     cells, cell = np.unique(clusters[item] * 2 * size + rater * size + agents[item], return_inverse=True)
     means = np.bincount(cell, scores[item, rater]) / np.bincount(cell)
     question, column = np.divmod(cells, 2 * size)
-    first, codes = resampling.distinct_rows(np.column_stack([column, means.round(11)]))
-    contents, copies = resampling.distinct_questions(question, codes)
-    where = (np.arange(len(first)), column[first])
-    parts = [
-        scipy.sparse.csr_array((entries, where), (len(first), 2 * size))
-        for entries in (means[first], np.ones(len(first)))
-    ]
-    return resampling.dense_if_faster(contents @ scipy.sparse.hstack(parts, format="csr")), copies
+    first, codes = distinct_rows(np.column_stack([column, means.round(11)]))
+    contents, copies = distinct_questions(question, codes)
+    where, shape = (np.arange(len(first)), column[first]), (len(first), 2 * size)
+    parts = [scipy.sparse.csr_array((entries, where), shape) for entries in (means[first], np.ones(len(first)))]
+    return dense_if_faster(contents @ scipy.sparse.hstack(parts, format="csr")), copies
 
 
 def _rankings(sums: Floats, method: str) -> list[Floats]:
@@ -209,5 +206,5 @@ def _rankings(sums: Floats, method: str) -> list[Floats]:
     return [ahead.sum(axis=2) if method == "spearman" else ahead.reshape(len(sums), -1) for ahead in signs]
 
 
-def _between(x: Floats, y: Floats) -> Floats:
+def _correlation(x: Floats, y: Floats) -> Floats:
     return _cosine(*(np.vecdot(one, other) for one, other in ((x, y), (x, x), (y, y))))

@@ -4,10 +4,21 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import scipy
+
+from juryroom.stats.arrays import Floats, Ints, Mask
+
+
+class Study(TypedDict, total=False):
+    sd: float | None
+    paired: bool
+    correlation: float | None
+    rate: float | None
+    discordant: float | None
+    alpha: float
 
 
 @dataclass(frozen=True)
@@ -34,16 +45,14 @@ class Design(ABC):
 
     def normal_size(self, effect: float, power: float) -> float:
         null, real = self.spreads(effect)
-        return float(
-            (max(scipy.special.ndtri(1 - self.alpha / 2) * null + scipy.special.ndtri(power) * real, 0) / effect) ** 2
-        )
+        needed = scipy.special.ndtri(1 - self.alpha / 2) * null + scipy.special.ndtri(power) * real
+        return (max(float(needed), 0) / effect) ** 2
 
     def normal_power(self, n: int, effect: float) -> float:
         null, real = self.spreads(effect)
         critical, shift = scipy.special.ndtri(1 - self.alpha / 2) * null, effect * math.sqrt(n)
-        return float(
-            scipy.special.ndtr(np.array([shift - critical, -shift - critical]) / max(real, 1e-12 * null)).sum()
-        )
+        tails = np.array([shift - critical, -shift - critical]) / max(real, 1e-12 * null)
+        return float(scipy.special.ndtr(tails).sum())
 
 
 @dataclass(frozen=True)
@@ -63,14 +72,10 @@ class Scores(Design):
         return spread, spread
 
     def exact_power(self, n: int, effect: float) -> float:
-        from scipy import stats
-
         freedom = (n - 1) * (2 if self.correlation is None else 1)
-        critical, shift = (
-            scipy.special.stdtrit(freedom, 1 - self.alpha / 2),
-            effect * math.sqrt(n) / self.spreads(effect)[0],
-        )
-        return min(1.0, float(stats.nct.sf(critical, freedom, np.clip([shift, -shift], -1e4, 1e4)).sum()))
+        critical = scipy.special.stdtrit(freedom, 1 - self.alpha / 2)
+        shift = effect * math.sqrt(n) / self.spreads(effect)[0]
+        return min(1.0, float(np.sum(scipy.stats.nct.sf(critical, freedom, np.clip([shift, -shift], -1e4, 1e4)))))
 
 
 @dataclass(frozen=True)
@@ -108,8 +113,6 @@ class PairedRates(Design):
 
     def exact_power(self, n: int, effect: float) -> float:
         """Summed over the number of discordant pairs; where thousands are likely, over a few hundred evenly spaced."""
-        from scipy import stats
-
         mean = n * self.discordant
         reach = int(8 * math.sqrt(mean * (1 - self.discordant))) + 12
         pairs = np.arange(max(int(mean) - reach, 0), min(int(mean) + reach, n) + 1, reach // 400 | 1)
@@ -118,14 +121,14 @@ class PairedRates(Design):
         while (move := self._rejects(losses + 1, pairs).astype(int) - ~self._rejects(losses, pairs)).any():
             losses += move
         share = (1 + effect / self.discordant) / 2
-        rejected = stats.binom.cdf(losses, pairs, [[share], [1 - share]]).sum(axis=0)
-        return float(np.average(rejected, weights=stats.binom.pmf(pairs, n, self.discordant)))
+        rejected = np.sum(scipy.stats.binom.cdf(losses, pairs, [[share], [1 - share]]), axis=0)
+        return float(np.average(rejected, weights=scipy.stats.binom.pmf(pairs, n, self.discordant)))
 
-    def _rejects(self, losses: Any, pairs: Any) -> Any:
-        return (losses < 0) | (2 * scipy.special.betainc(pairs - losses, losses + 1, 0.5) <= self.alpha)
+    def _rejects(self, losses: Floats, pairs: Ints) -> Mask:
+        return np.asarray((losses < 0) | (2 * scipy.special.betainc(pairs - losses, losses + 1, 0.5) <= self.alpha))
 
 
-def number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
+def checked_number(value: object, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """`value`, if it lies strictly between the two."""
     if not isinstance(value, Real) or not low < float(value) < high:
         limits = "" if low == -math.inf else f" above {low:g}" if high == math.inf else f" between {low:g} and {high:g}"
@@ -133,15 +136,15 @@ def number(value: Any, name: str, low: float = -math.inf, high: float = math.inf
     return float(value)
 
 
-def chosen(
-    sd: float | None,
-    paired: bool,
-    correlation: float | None,
-    rate: float | None,
-    discordant: float | None,
-    alpha: float,
+def design_of(
+    sd: float | None = None,
+    paired: bool = False,
+    correlation: float | None = None,
+    rate: float | None = None,
+    discordant: float | None = None,
+    alpha: float = 0.05,
 ) -> Design:
-    alpha = number(alpha, "alpha", 1e-10, 1)
+    alpha = checked_number(alpha, "alpha", 1e-10, 1)
     if sum(value is not None for value in (sd, rate, discordant)) != 1:
         raise ValueError("give one of sd (scores), rate (unpaired pass/fail) and discordant (paired pass/fail)")
     if sd is not None:
@@ -149,12 +152,12 @@ def chosen(
             raise ValueError("paired and correlation go together: give both, or neither")
         # Two agents' shares of the same wins have a correlation of exactly -1.
         if paired and correlation != -1:
-            correlation = number(correlation, "correlation", -1, 1)
-        return Scores(alpha, number(sd, "sd", 0), correlation)
+            correlation = checked_number(correlation, "correlation", -1, 1)
+        return Scores(alpha, checked_number(sd, "sd", 0), correlation)
     if correlation is not None:
         raise ValueError("correlation goes with sd; for paired pass/fail give discordant alone")
     if rate is None:
-        return PairedRates(alpha, 1.0 if discordant == 1 else number(discordant, "discordant", 0, 1))
+        return PairedRates(alpha, 1.0 if discordant == 1 else checked_number(discordant, "discordant", 0, 1))
     if paired:
         raise ValueError("paired pass/fail needs discordant, the share of questions that only one system passes")
-    return Rates(alpha, number(rate, "rate", 0, 1))
+    return Rates(alpha, checked_number(rate, "rate", 0, 1))

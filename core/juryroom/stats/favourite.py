@@ -4,7 +4,8 @@ import numpy as np
 import scipy
 
 from juryroom.stats import resampling
-from juryroom.stats.resampling import Floats
+from juryroom.stats.arrays import Floats
+from juryroom.stats.resampling import SEED, Resampler, monte_carlo_p
 
 _MOST_PATTERNS = 200
 
@@ -15,7 +16,7 @@ def leads(table: Floats) -> Floats:
     return np.asarray(np.round(table - (np.nansum(table, axis=1, keepdims=True) - table) / others, 10))
 
 
-def first_leads_p(table: Floats, seed: int = resampling.SEED) -> float:
+def first_leads_p(table: Floats, seed: int = SEED) -> float:
     """The one-sided p of the first column's mean lead, if any of a row's scores is as likely to come first.
 
     Flipping signs would not do: a lead over a mean is skewed, with many small ones and a few large of the other sign.
@@ -29,8 +30,8 @@ def first_leads_p(table: Floats, seed: int = resampling.SEED) -> float:
     if len(patterns) > _MOST_PATTERNS:
         # A sum of this many different terms is normal, and a row's leads have mean 0.
         return float(scipy.special.ndtr(-observed / np.sqrt(np.nanmean(every**2, axis=1).sum())))
-    rng, sums = np.random.default_rng(seed), np.zeros(resampling.RESAMPLES)
+    resampler, sums = Resampler(seed), np.zeros(resampling.RESAMPLES)
     for pattern, count in zip(patterns, copies, strict=True):
         values = pattern[np.isfinite(pattern)]
-        sums += rng.multinomial(count, np.full(len(values), 1 / len(values)), len(sums)) @ values
-    return (1 + int((sums >= observed - 1e-9 * len(every)).sum())) / (1 + len(sums))
+        sums += np.vstack([*resampler.counts(np.ones(len(values), dtype=int), picks=count)]) @ values
+    return monte_carlo_p(sums >= observed - 1e-9 * len(every))

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats import categories, kappa, resampling
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats import categories, kappa
+from juryroom.stats.arrays import Floats, Ints
+from juryroom.stats.patterns import distinct_rows
+from juryroom.stats.resampling import ONE_QUESTION, Resampler, few_questions, percentiles
 
 
 def kappa_gain(
@@ -32,9 +34,9 @@ def kappa_gain(
 
     table = totals(truth, before, after, clusters, stands_for)
     value = float(gain(table.sum(axis=0, keepdims=True))[0])
-    result = replace(result, value=value, warning=resampling.few_questions(result.questions))
+    result = replace(result, value=value, warning=few_questions(result.questions))
     if result.questions == 1:
-        return replace(result, reason=resampling.ONE_QUESTION)
+        return replace(result, reason=ONE_QUESTION)
 
     # A pseudo-item weighs as much as a typical label, or as all that changed in a typical question that did.
     changed = np.bincount(clusters, stands_for * (before != after))
@@ -42,8 +44,8 @@ def kappa_gain(
     right, wrong = np.nonzero(distance)
     prior, each = categories.pseudo_items(distance)[right, wrong], np.arange(len(right))
     pseudo = [totals(right, *ends, each, np.full(len(each), weight)) for ends in ((wrong, right), (right, wrong))]
-    first, codes = resampling.distinct_rows(table)
+    first, codes = distinct_rows(table)
     shapes = np.concatenate([np.bincount(codes), prior, prior])
-    sums = resampling.weighted_sums(np.vstack([table[first], *pseudo]), shapes, np.random.default_rng(resampling.SEED))
-    low, high = resampling.percentiles(gain(sums), value, 0.95, result.questions)
+    sums = Resampler().weighted_sums(np.vstack([table[first], *pseudo]), shapes)
+    low, high = percentiles(gain(sums), value, 0.95, result.questions)
     return replace(result, low=low, high=high, method=f"{result.method}; paired Bayesian bootstrap over questions")

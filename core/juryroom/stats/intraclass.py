@@ -1,31 +1,29 @@
 """Intraclass correlation: how reliable one rater's score is, or the mean of all the raters'."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats import resampling
+from juryroom.stats.arrays import Floats, Values, as_numbers
 from juryroom.stats.bootstrap import bootstrap_ci
-from juryroom.stats.resampling import Floats
+from juryroom.stats.resampling import SEED
 
 
 def intraclass_correlation(
-    ratings: Any,
+    ratings: Values,
     *,
     two_way: bool = True,
     average: bool = False,
-    questions: Iterable[Any] | None = None,
+    questions: Values | None = None,
     confidence: float = 0.95,
-    seed: int = resampling.SEED,
+    seed: int = SEED,
 ) -> Estimate:
     """Shrout and Fleiss's (1979) ICC(2,1), on the items that every rater scored. `ratings` is raters by items.
 
     Without `two_way` it is ICC(1,1), for items that each had other raters. `average` gives that of the raters' mean.
     """
-    table = resampling.as_numbers(ratings, "ratings")
+    table = as_numbers(ratings, "ratings")
     if table.ndim != 2 or len(table) < 2:
         raise ValueError("ratings must be a table with one equally long row for each of two raters or more")
 

@@ -1,18 +1,17 @@
 """Cohen's kappa, with a smoothed Bayesian bootstrap interval."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats import categories, resampling
-from juryroom.stats.categories import MOST_CATEGORIES as MOST_CATEGORIES
+from juryroom.stats import categories
+from juryroom.stats.arrays import Array, Floats, Ints, Numbers, Values, as_array, check_paired, group_codes
 from juryroom.stats.categories import WEIGHTS as WEIGHTS
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats.intervals import check_confidence
+from juryroom.stats.patterns import distinct_rows
+from juryroom.stats.resampling import ONE_QUESTION, SEED, Resampler, few_questions, percentiles
 
 NOTHING_SHARED = "no item has a verdict from both raters"
 ONE_VERDICT = "both raters gave one and the same verdict to every item"
@@ -22,14 +21,14 @@ _WILD_SCORES = 2.2
 
 
 def cohen_kappa(
-    a: Iterable[Any],
-    b: Iterable[Any],
+    a: Values,
+    b: Values,
     *,
-    scale: Iterable[Any] | None = None,
+    scale: Values | None = None,
     weights: str | None = None,
-    questions: Iterable[Any] | None = None,
+    questions: Values | None = None,
     confidence: float = 0.95,
-    seed: int = resampling.SEED,
+    seed: int = SEED,
 ) -> Estimate:
     """Agreement between two raters beyond chance (Cohen 1960, 1968).
 
@@ -37,41 +36,57 @@ def cohen_kappa(
     order, used or not; `linear` and `quadratic` weights count positions on it. Items with the same entry
     in `questions` are resampled together.
     """
-    resampling.check_confidence(confidence)
+    check_confidence(confidence)
     weights = categories.checked_weights(weights)
-    first, second = resampling.as_array(a), resampling.as_array(b)
-    if first.ndim != 1 or first.shape != second.shape:
-        raise ValueError(f"a and b must be equally long lists, not of shapes {first.shape} and {second.shape}")
+    first, second = as_array(a), as_array(b)
+    check_paired(first, second)
     shared = ~(pd.isna(first) | pd.isna(second))
-    clusters = resampling.question_codes(questions, shared)
-    n = len(clusters)
+    clusters = group_codes(questions, shared)
     method = f"Cohen's kappa, {categories.describe(weights)}"
-    if n == 0:
+    if not len(clusters):
         return Estimate(None, None, None, 0, NOTHING_SHARED, method=method)
-
-    both = np.concatenate([first[shared], second[shared]], dtype=None if first.dtype == second.dtype else object)
-    places, size = categories.positions(both, scale, weighted=weights != "none")
-    rows, columns = places[:n], places[n:]
-    result = Estimate(None, None, None, n, questions=int(clusters.max()) + 1, method=method)
-    if np.ptp(places) == 0:
-        return replace(result, reason=ONE_VERDICT)
-
-    distance = categories.distances(size, weights)
+    rows, columns, distance = placed(first[shared], second[shared], scale, weights)
+    result = Estimate(None, None, None, len(clusters), questions=int(clusters.max()) + 1, method=method)
     totals = question_totals(rows, columns, clusters, distance)
-    value = float(from_totals(totals.sum(axis=0, keepdims=True), distance)[0])
-    warning = resampling.few_questions(result.questions)
+    result = with_value(result, rows, columns, totals, distance)
+    if result.reason:
+        return result
+
+    # Dirichlet weights on the questions and on two pseudo-items. Without those a cell that is empty by chance stays
+    # empty in every draw, and skewed labels get short intervals.
+    effect = design_effect(totals, distance) if result.questions < result.n else 1.0
+    (pseudo, prior), (distinct, codes) = pseudo_totals(distance), distinct_rows(totals)
+    shapes = np.concatenate([np.bincount(codes), prior])
+    sums = Resampler(seed).weighted_sums(np.vstack([totals[distinct], effect * pseudo]), shapes)
+    return with_interval(result, sums, distance, result.n / effect, confidence, seed)
+
+
+def placed(first: Array, second: Array, scale: Values | None, weights: str) -> tuple[Ints, Ints, Floats]:
+    """Each item's row and column in the confusion table, and how far apart each cell's two verdicts are."""
+    both = np.concatenate([first, second], dtype=None if first.dtype == second.dtype else object)
+    places, size = categories.positions(both, scale, weighted=weights != "none")
+    return places[: len(first)], places[len(first) :], categories.distances(size, weights)
+
+
+def with_value(result: Estimate, rows: Ints, columns: Ints, totals: Floats, distance: Floats) -> Estimate:
+    """`result` with the kappa of these `question_totals`. It has a reason if there can be no interval."""
+    if np.ptp([rows, columns]) == 0:
+        return replace(result, reason=ONE_VERDICT)
+    value, warning = float(from_totals(totals.sum(axis=0, keepdims=True), distance)[0]), few_questions(result.questions)
     if np.ptp(rows) == 0 or np.ptp(columns) == 0:
         value, warning = 0.0, ONE_RATER_CONSTANT
-    result = replace(result, value=value, warning=warning)
-    if result.questions == 1:
-        return replace(result, reason=resampling.ONE_QUESTION)
+    return replace(result, value=value, warning=warning, reason=ONE_QUESTION if result.questions == 1 else None)
 
-    clustered = result.questions < n
-    weight = design_effect(totals, distance) if clustered else 1.0
-    draws = _draws(totals, distance, weight, np.random.default_rng(seed))
-    below = lower_reach(n / weight, graded=distance.max() > 1)
-    low, high = resampling.percentiles(draws, value, confidence, result.questions if clustered else None, below=below)
-    return replace(result, low=low, high=high, method=f"{method}; smoothed Bayesian bootstrap, seed {seed}")
+
+def with_interval(
+    result: Estimate, sums: Floats, distance: Floats, independent: float, confidence: float, seed: int
+) -> Estimate:
+    """`result` with the interval from resampled `sums` of the totals, which are worth so many `independent` items."""
+    assert result.value is not None
+    below = lower_reach(independent, graded=distance.max() > 1)
+    questions = result.questions if result.questions < result.n else None
+    low, high = percentiles(from_totals(sums, distance), result.value, confidence, questions, below=below)
+    return replace(result, low=low, high=high, method=f"{result.method}; smoothed Bayesian bootstrap, seed {seed}")
 
 
 def lower_reach(items: float, *, graded: bool) -> float:
@@ -95,9 +110,8 @@ def question_totals(
     """All that kappa needs of each question: both raters' counts per value, then their disagreement."""
     size, count = len(distance), int(clusters.max()) + 1
     margins = [np.bincount(clusters * size + p, shares, count * size).reshape(-1, size) for p in (rows, columns)]
-    return np.column_stack(
-        [*margins, np.bincount(clusters, distance[rows, columns] * (1 if shares is None else shares))]
-    )
+    disagreement = np.bincount(clusters, distance[rows, columns] * (1 if shares is None else shares))
+    return np.column_stack([*margins, disagreement]).astype(float)
 
 
 def from_totals(totals: Floats, distance: Floats) -> Floats:
@@ -112,10 +126,10 @@ def design_effect(totals: Floats, distance: Floats) -> float:
 
     It is read off the raters' own verdicts, which vary even where the two never disagree.
     """
-    return clumping(totals[:, :-1], totals[:, : len(distance)].sum(axis=1))
+    return overdispersion(totals[:, :-1], totals[:, : len(distance)].sum(axis=1))
 
 
-def clumping(counts: NDArray[Any], sizes: NDArray[Any]) -> float:
+def overdispersion(counts: Numbers, sizes: Numbers) -> float:
     """How much more the `counts` of questions with `sizes` items vary than if the items were independent."""
     shares = counts.sum(axis=0) / sizes.sum()
     independent = sizes.sum() * (shares * (1 - shares)).sum()
@@ -128,15 +142,3 @@ def pseudo_totals(distance: Floats) -> tuple[Floats, Floats]:
     size = len(distance)
     cells = np.arange(size * size)
     return question_totals(cells // size, cells % size, cells, distance), categories.pseudo_items(distance).ravel()
-
-
-def _draws(totals: Floats, distance: Floats, pseudo_weight: float, rng: np.random.Generator) -> Floats:
-    """Kappa under Dirichlet weights on the questions and on two pseudo-items.
-
-    Without those a cell that is empty by chance stays empty in every draw, and skewed labels get short intervals.
-    """
-    pseudo, prior = pseudo_totals(distance)
-    first, codes = resampling.distinct_rows(totals)
-    patterns = np.vstack([totals[first], pseudo_weight * pseudo])
-    shapes = np.concatenate([np.bincount(codes), prior])
-    return from_totals(resampling.weighted_sums(patterns, shapes, rng), distance)

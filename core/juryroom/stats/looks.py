@@ -6,9 +6,8 @@ Every look is another chance for a poor judge to pass by luck. docs/simulations.
 import math
 from collections.abc import Iterable
 
-import scipy
-
 from juryroom.domain.estimate import Estimate
+from juryroom.stats.intervals import critical_z
 from juryroom.stats.kappa import lower_reach
 
 LOOKS = (50, 100, 200, 400, 800)
@@ -43,7 +42,7 @@ def deciding(kappa: Estimate, labels: int, threshold: float, looks: Iterable[int
     assert kappa.value is not None and kappa.low is not None and kappa.high is not None
     reach = kappa.value - kappa.low if kappa.value > threshold else kappa.high - kappa.value
     for look in looks:
-        widening = scipy.special.ndtri((1 + confidence(look, graded=graded)) / 2) / scipy.special.ndtri(0.975)
+        widening = critical_z(confidence(look, graded=graded)) / critical_z()
         if kappa.value > threshold:
             widening *= lower_reach(look, graded=graded) / lower_reach(labels, graded=graded)
         if reach * widening * (labels / look) ** 0.5 < abs(kappa.value - threshold):

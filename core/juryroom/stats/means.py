@@ -1,17 +1,15 @@
 """Mean scores and rates, where variants and repeats add no questions."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats import resampling
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats.arrays import Floats, Ints, Mask, Values, as_array, as_numbers, group_codes
+from juryroom.stats.intervals import check_confidence, critical_t, critical_z, wilson
+from juryroom.stats.resampling import ONE_QUESTION
 
 ONE_CLUSTER = "all questions belong to one cluster"
 
@@ -21,11 +19,11 @@ PADDING = 0.75
 
 
 def mean_score(
-    scores: Iterable[Any],
+    scores: Values,
     *,
     rate: bool = False,
-    questions: Iterable[Any] | None = None,
-    clusters: Iterable[Any] | None = None,
+    questions: Values | None = None,
+    clusters: Values | None = None,
     bounds: tuple[float, float] | None = None,
     confidence: float = 0.95,
 ) -> Estimate:
@@ -37,15 +35,15 @@ def mean_score(
     `clusters` names each item's group of questions that are not independent, such as the instances of one template.
     It changes the interval alone.
     """
-    resampling.check_confidence(confidence)
-    given = resampling.as_array(scores)
+    check_confidence(confidence)
+    given = as_array(scores)
     scored = ~pd.isna(given)
     values = given[scored].astype(float)
     if not np.isfinite(values).all() or (rate and ((values < 0) | (values > 1)).any()):
         raise ValueError("scores must be finite numbers, and a rate's must lie from 0 to 1")
     if bounds is not None:
         _check_bounds(bounds, values, rate)
-    codes = resampling.question_codes(questions, scored)
+    codes = group_codes(questions, scored)
     groups = _cluster_codes(clusters, scored, codes)
     if len(values) == 0:
         return Estimate(None, None, None, 0, "no item has a score")
@@ -54,14 +52,14 @@ def mean_score(
     result = Estimate(mean, None, None, len(values), questions=count)
     sizes = np.bincount(groups).astype(float)
     means = np.bincount(groups, means) / sizes
-    upper, unit = (1 + confidence) / 2, "question" if len(sizes) == count else "cluster"
+    unit = "question" if len(sizes) == count else "cluster"
 
     if rate and len(sizes) == len(values):
-        return wilson(result, mean, count, scipy.special.ndtri(upper), "Wilson")
+        return wilson(result, mean, count, critical_z(confidence), "Wilson")
     if len(sizes) == 1:
-        return replace(result, reason=resampling.ONE_QUESTION if count == 1 else ONE_CLUSTER)
+        return replace(result, reason=ONE_QUESTION if count == 1 else ONE_CLUSTER)
     if ends := (0, 1) if rate else bounds:
-        t, span = scipy.special.stdtrit(len(sizes) - 1, upper), ends[1] - ends[0]
+        t, span = critical_t(len(sizes) - 1, confidence), ends[1] - ends[0]
         # Even a perfect record is no surer than Wilson's interval on as many single items.
         most = _least_mean(np.ones(len(sizes)), sizes, t, 1)
         low = float(ends[0] + span * min(most, _least_mean((means - ends[0]) / span, sizes, t, PADDING)))
@@ -73,12 +71,12 @@ def mean_score(
     shares = sizes / count
     overlap = shares @ shares
     error = np.sqrt(((shares * (means - mean)) ** 2 / (1 - 2 * shares + overlap)).sum())
-    half = float(scipy.special.stdtrit(max(1 / overlap - 1, 1), upper) * error)
+    half = float(critical_t(max(1 / overlap - 1, 1), confidence) * error)
     return replace(result, low=mean - half, high=mean + half, method=f"t on {unit} means")
 
 
 def _check_bounds(bounds: tuple[float, float], values: Floats, rate: bool) -> None:
-    ends = resampling.as_numbers(bounds, "bounds")
+    ends = as_numbers(bounds, "bounds")
     if ends.shape != (2,) or not ends[0] < ends[1] or (rate and tuple(ends) != (0, 1)):
         raise ValueError(f"bounds must be the scale's lowest and highest value, 0 and 1 for a rate, not {bounds}")
     slack = 1e-9 * (ends[1] - ends[0])
@@ -86,15 +84,12 @@ def _check_bounds(bounds: tuple[float, float], values: Floats, rate: bool) -> No
         raise ValueError(f"scores must lie from {ends[0]:g} to {ends[1]:g}, the bounds given")
 
 
-def _cluster_codes(clusters: Iterable[Any] | None, scored: NDArray[np.bool_], questions: Ints) -> Ints:
+def _cluster_codes(clusters: Values | None, scored: Mask, questions: Ints) -> Ints:
     """Each question's cluster, numbered from 0. With none given, each question is its own."""
     groups = np.arange(questions.max(initial=-1) + 1)
     if clusters is None:
         return groups
-    names = resampling.as_array(clusters)
-    if names.shape != scored.shape or pd.isna(names).any():
-        raise ValueError(f"clusters must name one cluster for each of the {len(scored)} items")
-    codes = pd.factorize(names[scored])[0]
+    codes = group_codes(clusters, scored, "cluster")
     groups[questions] = codes
     if (groups[questions] != codes).any():
         raise ValueError("all items of a question must belong to the same cluster")
@@ -137,10 +132,3 @@ def _worst_chances(gains: Floats, shares: Floats, limit: float) -> Floats:
     roots = np.sqrt(above + np.exp(log_shift))
     chances = shares / roots * (shares @ roots) / limit
     return np.append(chances, max(1 - chances.sum(), 0))
-
-
-def wilson(result: Estimate, share: float, n: float, z: float, method: str) -> Estimate:
-    centre = (share + z**2 / (2 * n)) / (1 + z**2 / n)
-    half = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
-    low, high = np.clip([centre - half, centre + half], [0, share], [share, 1])
-    return replace(result, low=float(low), high=float(high), method=method)

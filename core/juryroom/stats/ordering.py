@@ -6,13 +6,13 @@ The key is the right option, and a slot is a position among the options, counted
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from juryroom.stats import resampling
+from juryroom.stats.arrays import Floats, Values, as_numbers
 from juryroom.stats.membership import tail_shares
-from juryroom.stats.resampling import Floats
+from juryroom.stats.resampling import SEED, Resampler
 
 _MIDDLE = (0.025, 0.975)
 
@@ -36,11 +36,7 @@ class OrderTest:
 
 
 def rotation_test(
-    scores: Iterable[Iterable[Any]],
-    keys: Iterable[int],
-    *,
-    subjects: Iterable[Hashable] | None = None,
-    seed: int = resampling.SEED,
+    scores: Iterable[Values], keys: Iterable[int], *, subjects: Iterable[Hashable] | None = None, seed: int = SEED
 ) -> OrderTest:
     """Each question has a score for each cyclic rotation, by the key's slot; `keys` are the original slots.
 
@@ -49,9 +45,8 @@ def rotation_test(
     """
     rows, slots = _rows(scores), list(keys)
     names = [None] * len(rows) if subjects is None else list(subjects)
-    if not len(rows) == len(slots) == len(names) or any(
-        s not in range(len(r)) for r, s in zip(rows, slots, strict=True)
-    ):
+    matched = len(rows) == len(slots) == len(names)
+    if not matched or any(slot not in range(len(row)) for row, slot in zip(rows, slots, strict=True)):
         raise ValueError("each question needs one subject, and a key that is one of its slots, counted from 0")
     groups = defaultdict(list)
     for row, slot, name in zip(rows, slots, names, strict=True):
@@ -62,13 +57,13 @@ def rotation_test(
     if all(len({slot for _, slot in group}) == 1 for group in groups.values()):
         return OrderTest(n, reason="the questions of a subject all have their key in one position")
 
-    rng, observed, expected, sums = np.random.default_rng(seed), 0.0, 0.0, np.zeros(resampling.RESAMPLES)
+    resampler, observed, expected, sums = Resampler(seed), 0.0, 0.0, np.zeros(resampling.RESAMPLES)
     for group in groups.values():
         table, own = np.array([row for row, _ in group]), np.array([slot for _, slot in group])
         each = np.arange(len(own))
         observed += float(table[each, own].sum())
         expected += float(table.mean(axis=0)[own].sum())
-        shuffled = (rng.permuted(np.tile(own, (count, 1)), axis=1) for count in resampling.batches(len(own)))
+        shuffled = (resampler.shuffled(own, size) for size in resampling.batches(len(own)))
         sums += np.concatenate([table[each, drawn].sum(axis=1) for drawn in shuffled])
     means = sums / n
     p, least = tail_shares(np.array([observed / n, max(observed / n, means.max())]), means).tolist()
@@ -76,7 +71,7 @@ def rotation_test(
     return OrderTest(n, observed / n, expected / n, low, high, p, least)
 
 
-def same_slot_test(correct: Iterable[Iterable[Any]]) -> OrderTest:
+def same_slot_test(correct: Iterable[Values]) -> OrderTest:
     """Each question has 1 or 0 for its original order, then for orders that keep the key's slot. None is missing.
 
     The null picks one of a question's orders, the original included. Its distribution is worked out exactly.
@@ -93,9 +88,7 @@ def same_slot_test(correct: Iterable[Iterable[Any]]) -> OrderTest:
     return OrderTest(n, observed / n, float(shares.mean()), low, high, p, float(chances[-1]))
 
 
-def suspect_p(
-    correct: Iterable[Iterable[Any]], slots: Iterable[Sequence[Hashable]], level: float
-) -> list[float | None]:
+def suspect_p(correct: Iterable[Values], slots: Iterable[Sequence[Hashable]], level: float) -> list[float | None]:
     """How unusual each question's original order is. Both lists have a row for each question, the original first.
 
     An order scores its own verdict minus the mean of its question's others. The original's score is ranked among all
@@ -120,14 +113,14 @@ def suspect_p(
     return [found.get(number) for number in range(len(rows))]
 
 
-def _rows(table: Iterable[Iterable[Any]]) -> list[Floats]:
-    rows = [resampling.as_numbers(row, "each question's scores") for row in table]
+def _rows(table: Iterable[Values]) -> list[Floats]:
+    rows = [as_numbers(row, "each question's scores") for row in table]
     if any(row.ndim != 1 for row in rows):
         raise ValueError("each question needs a list of scores")
     return rows
 
 
-def _verdicts(table: Iterable[Iterable[Any]]) -> list[Floats]:
+def _verdicts(table: Iterable[Values]) -> list[Floats]:
     rows = _rows(table)
     if not all(((row == 0) | (row == 1) | np.isnan(row)).all() for row in rows):
         raise ValueError("a verdict is 1, 0 or None")

@@ -6,7 +6,7 @@ Many annotators give an item a few verdicts between them, and many judges give i
 import numpy as np
 import pandas as pd
 
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats.arrays import Floats, Ints
 
 # Up to this many columns, a table is worked on as it stands.
 NARROW = 50

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Unpack
 
-from juryroom.stats import designs
-from juryroom.stats.designs import Design, number
+import scipy
+
+from juryroom.stats.designs import Design, Study, checked_number, design_of
 
 MOST_QUESTIONS = 10**12
 
@@ -32,25 +34,15 @@ class Plan:
     warning: str | None = None
 
 
-def sample_size(
-    effect: float,
-    *,
-    sd: float | None = None,
-    paired: bool = False,
-    correlation: float | None = None,
-    rate: float | None = None,
-    discordant: float | None = None,
-    alpha: float = 0.05,
-    power: float = 0.8,
-) -> Plan:
-    """How many questions a two-sided test at level `alpha` needs to detect a difference of `effect`.
+def sample_size(effect: float, *, power: float = 0.8, **study: Unpack[Study]) -> Plan:
+    """How many questions a two-sided test at level `alpha` (0.05) needs to detect a difference of `effect`.
 
     For scores give `sd`, the standard deviation of one system's, and if both systems answer the same questions,
     `paired` and the `correlation` of their scores. For pass/fail give either the base `rate`, to which `effect` is
     added, or, if paired, the `discordant` share of questions that only one system passes.
     """
-    design = designs.chosen(sd, paired, correlation, rate, discordant, alpha)
-    effect, power = _checked_effect(effect, design), number(power, "power", alpha, 1)
+    design = design_of(**study)
+    effect, power = _checked_effect(effect, design), checked_number(power, "power", design.alpha, 1)
     if abs(effect) < 1e-9 * design.spreads(effect)[0] or design.normal_size(effect, power) > MOST_QUESTIONS:
         raise ValueError(f"an effect of {effect:g} is too small for any study to detect")
     n = max(math.ceil(design.normal_size(effect, power) - 1e-6), 2)
@@ -60,39 +52,19 @@ def sample_size(
     return Plan(n, effect, power, n, exact, design.name, warning=_shortfall(real, power))
 
 
-def power(
-    n: int,
-    effect: float,
-    *,
-    sd: float | None = None,
-    paired: bool = False,
-    correlation: float | None = None,
-    rate: float | None = None,
-    discordant: float | None = None,
-    alpha: float = 0.05,
-) -> Plan:
+def power(n: int, effect: float, **study: Unpack[Study]) -> Plan:
     """The chance that `n` questions per system, or pairs, detect `effect`. The design is as in `sample_size`."""
-    design = designs.chosen(sd, paired, correlation, rate, discordant, alpha)
+    design = design_of(**study)
     n, effect = _checked_size(n), _checked_effect(effect, design)
     normal, real = design.normal_power(n, effect), design.exact_power(n, effect)
     reason = _NO_EXACT if real is None else None
     return Plan(n, effect, normal, normal, real, design.name, reason, _shortfall(real, normal))
 
 
-def detectable_effect(
-    n: int,
-    *,
-    sd: float | None = None,
-    paired: bool = False,
-    correlation: float | None = None,
-    rate: float | None = None,
-    discordant: float | None = None,
-    alpha: float = 0.05,
-    power: float = 0.8,
-) -> Plan:
+def detectable_effect(n: int, *, power: float = 0.8, **study: Unpack[Study]) -> Plan:
     """The smallest rise that `n` questions per system, or pairs, detect. The design is as in `sample_size`."""
-    design = designs.chosen(sd, paired, correlation, rate, discordant, alpha)
-    n, power = _checked_size(n), number(power, "power", alpha, 1)
+    design = design_of(**study)
+    n, power = _checked_size(n), checked_number(power, "power", design.alpha, 1)
     unit = design.spreads(0)[0] / math.sqrt(n)
     most = min(design.effects()[1], 1e4 * unit)
     normal = _root(lambda effect: 1 / math.sqrt(design.normal_size(effect, power) + 1e-300) - n**-0.5, unit, most)
@@ -105,14 +77,14 @@ def detectable_effect(
 
 
 def _checked_size(n: int) -> int:
-    if not number(n, "n", 1, MOST_QUESTIONS + 1).is_integer():
+    if not checked_number(n, "n", 1, MOST_QUESTIONS + 1).is_integer():
         raise ValueError(f"n must be a whole number, not {n!r}")
     return int(n)
 
 
 def _checked_effect(effect: float, design: Design) -> float:
     low, high = design.effects()
-    if not low - 1e-12 <= number(effect, "effect") <= high + 1e-12:
+    if not low - 1e-12 <= checked_number(effect, "effect") <= high + 1e-12:
         raise ValueError(f"in this design the effect must lie from {low:g} to {high:g}, not {effect:g}")
     return float(min(max(effect, low), high))
 
@@ -138,11 +110,9 @@ def _least(enough: Callable[[int], bool], guess: int) -> int:
 
 def _root(rising: Callable[[float], float], unit: float, most: float) -> float | None:
     """Where a function that starts below 0 reaches it, if it does by `most`. `unit` is the likely order of size."""
-    from scipy import optimize
-
     high = min(4 * unit, most)
     while rising(high) < 0:
         if high == most:
             return None
         high = min(2 * high, most)
-    return float(optimize.brentq(rising, 1e-12 * high, high, xtol=1e-11 * high))
+    return float(scipy.optimize.brentq(rising, 1e-12 * high, high, xtol=1e-11 * high))

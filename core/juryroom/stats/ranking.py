@@ -1,8 +1,7 @@
 """Bradley-Terry strengths from pairwise verdicts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,10 @@ import scipy
 
 from juryroom.domain.estimate import Estimate
 from juryroom.stats import resampling
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats.arrays import Floats, Ints, Values, as_array, as_numbers, group_codes
+from juryroom.stats.intervals import check_confidence
+from juryroom.stats.patterns import dense_if_faster, distinct_questions
+from juryroom.stats.resampling import SEED, Resampler, few_questions, percentiles
 
 MOST_PLAYERS = 200
 
@@ -18,7 +20,7 @@ _PENALISED = (
     "penalised fit: some players never lost to the rest, so the data alone give no finite strengths, "
     "and do not limit how far ahead those players are"
 )
-_APART = "comparable only within its group: some players are not linked by any chain of games"
+_UNLINKED = "comparable only within its group: some players are not linked by any chain of games"
 
 
 @dataclass(frozen=True)
@@ -29,32 +31,32 @@ class Ranking:
     `n` counts games. If there are none, everything is empty and `reason` says so.
     """
 
-    strengths: Mapping[Any, Estimate]
-    ranks: Mapping[Any, tuple[int, int]]
-    groups: tuple[tuple[Any, ...], ...]
+    strengths: Mapping[Hashable, Estimate]
+    ranks: Mapping[Hashable, tuple[int, int]]
+    groups: tuple[tuple[Hashable, ...], ...]
     n: int
     reason: str | None = None
     warning: str | None = None
-    _differences: Mapping[tuple[Any, Any], Estimate] = field(default_factory=dict, repr=False)
+    _differences: Mapping[tuple[Hashable, Hashable], Estimate] = field(default_factory=dict, repr=False)
 
-    def difference(self, a: Any, b: Any) -> Estimate:
+    def difference(self, a: Hashable, b: Hashable) -> Estimate:
         """The strength of `a` minus that of `b`: the log odds that `a` wins. `n` counts their group's games."""
         if unknown := [player for player in (a, b) if player not in self.strengths]:
             raise ValueError(f"{unknown[0]!r} is not among the players")
         if a == b:
             raise ValueError("a difference needs two different players")
-        apart = Estimate(None, None, None, 0, f"no chain of games links {a} and {b}", method="Bradley-Terry")
-        return self._differences.get((a, b), apart)
+        unlinked = Estimate(None, None, None, 0, f"no chain of games links {a} and {b}", method="Bradley-Terry")
+        return self._differences.get((a, b), unlinked)
 
 
 def bradley_terry(
-    first: Iterable[Any],
-    second: Iterable[Any],
-    outcomes: Iterable[Any],
+    first: Values,
+    second: Values,
+    outcomes: Values,
     *,
-    questions: Iterable[Any] | None = None,
+    questions: Values | None = None,
     confidence: float = 0.95,
-    seed: int = resampling.SEED,
+    seed: int = SEED,
 ) -> Ranking:
     """Strengths such that one player beats another with the logistic of their difference (Bradley and Terry 1952).
 
@@ -62,15 +64,13 @@ def bradley_terry(
     share of the win, and None or NaN if it has no verdict. Games with the same entry in `questions` are resampled
     together. A player with no verdict at all has an undefined strength, and no rank or group.
     """
-    from scipy.sparse import csgraph
-
-    resampling.check_confidence(confidence)
+    check_confidence(confidence)
     names, sides, wins = _games(first, second, outcomes)
     played = ~np.isnan(wins)
-    clusters = resampling.question_codes(questions, played)
+    clusters = group_codes(questions, played)
     sides, wins = sides[:, played], wins[played]
     graph = scipy.sparse.csr_array((np.ones(len(wins)), tuple(sides)), (len(names),) * 2)
-    labels = csgraph.connected_components(graph, directed=False)[1]
+    labels = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
     parts = []
     for label in pd.unique(labels):
         if len(members := np.flatnonzero(labels == label)) > 1:
@@ -78,9 +78,9 @@ def bradley_terry(
             games = np.searchsorted(members, sides[:, own]), wins[own], pd.factorize(clusters[own])[0]
             parts.append(_group([names[member] for member in members], *games, confidence, seed))
 
-    apart = _APART if len(parts) > 1 else None
+    unlinked = _UNLINKED if len(parts) > 1 else None
     strengths = {
-        name: replace(strength, warning=_joined(apart, strength.warning))
+        name: replace(strength, warning=_joined(unlinked, strength.warning))
         for part in parts
         for name, strength in part.strengths.items()
     }
@@ -91,7 +91,7 @@ def bradley_terry(
         tuple(part.groups[0] for part in parts),
         len(wins),
         None if parts else "no game has a verdict",
-        _joined(apart, *{part.warning for part in parts}),
+        _joined(unlinked, *{part.warning for part in parts}),
         {pair: difference for part in parts for pair, difference in part._differences.items()},
     )
 
@@ -100,9 +100,9 @@ def _joined(*warnings: str | None) -> str | None:
     return "; ".join(filter(None, warnings)) or None
 
 
-def _games(first: Any, second: Any, outcomes: Any) -> tuple[list[Any], Ints, Floats]:
+def _games(first: Values, second: Values, outcomes: Values) -> tuple[list[Hashable], Ints, Floats]:
     """The players in a fixed order; each game's two, the lower number first; and that one's share of the win."""
-    a, b, wins = resampling.as_array(first), resampling.as_array(second), resampling.as_numbers(outcomes, "outcomes")
+    a, b, wins = as_array(first), as_array(second), as_numbers(outcomes, "outcomes")
     if wins.ndim != 1 or not a.shape == b.shape == wins.shape:
         raise ValueError("first, second and outcomes must be equally long lists")
     if ((wins < 0) | (wins > 1)).any():
@@ -117,45 +117,44 @@ def _games(first: Any, second: Any, outcomes: Any) -> tuple[list[Any], Ints, Flo
     return found[order].tolist(), np.sort(sides, axis=0), np.where(sides[0] < sides[1], wins, 1 - wins)
 
 
-def _group(names: list[Any], sides: Ints, wins: Floats, clusters: Ints, confidence: float, seed: int) -> Ranking:
+def _group(names: list[Hashable], sides: Ints, wins: Floats, clusters: Ints, confidence: float, seed: int) -> Ranking:
     """The ranking of players who are all linked by games."""
     size, count = len(names), int(clusters.max()) + 1
     keys, pair_of_game = np.unique(sides[0] * size + sides[1], return_inverse=True)
     pairs = np.array(np.divmod(keys, size))
     shares, share_of_game = np.unique(wins.round(12), return_inverse=True)
     kinds, kind_of_game = np.unique(pair_of_game * len(shares) + share_of_game, return_inverse=True)
-    contents, copies = resampling.distinct_questions(clusters, kind_of_game)
+    contents, copies = distinct_questions(clusters, kind_of_game)
     cells, share = (np.arange(len(kinds)), kinds // len(shares)), shares[kinds % len(shares)]
     won, lost = (contents @ scipy.sparse.csr_array((part, cells)) for part in (share, 1 - share))
     rows, games = scipy.sparse.hstack([won, lost], format="csr"), won + lost
 
     # Each player gets about half a pseudo-win and half a pseudo-loss, spread over the opponents that it met.
     prior = np.tile((0.25 / np.bincount(pairs.ravel()))[pairs].sum(axis=0), 2)
-    repeats = np.tile((copies @ games) / (copies @ (games > 0)), 2)
+    repeats = np.tile((copies @ games) / np.asarray(copies @ (games > 0)), 2)
     totals = copies @ rows
     finite = _strongly_connected(pairs, totals, size)
     values = _fit(pairs, (totals if finite else totals + prior * repeats)[None, :], np.zeros(size))[0]
 
     # Dirichlet weights drop no game, so every draw links the same players, and the pseudo-games keep it finite.
-    rng, table = np.random.default_rng(seed), resampling.dense_if_faster(rows)
+    resampler, table = Resampler(seed), dense_if_faster(rows)
     sums = (
-        rng.standard_gamma(copies, (batch, len(copies))) @ table
-        + (rng.standard_gamma(prior, (batch, len(prior))) + prior / 1000) * repeats
+        resampler.weights(copies, batch) @ table + (resampler.weights(prior, batch) + prior / 1000) * repeats
         for batch in resampling.batches(max(len(copies), 4 * size**2))
     )
     draws = np.vstack([_fit(pairs, batch, values) for batch in sums]).T.copy()
 
     involved = scipy.sparse.csr_array((np.ones(pairs.size), (np.tile(np.arange(len(keys)), 2), pairs.ravel())))
-    met, own_games = copies @ (games @ involved > 0), np.bincount(sides.ravel())
+    met, own_games = np.asarray(copies @ (games @ involved > 0)), np.bincount(sides.ravel())
     method = "Bradley-Terry" + ("" if finite else ", penalised") + f"; smoothed Bayesian bootstrap, seed {seed}"
     warning = None if finite else _PENALISED
 
     def estimate(value: float, spread: Floats, n: int, questions: int, fewest: int) -> Estimate:
-        caution = _joined(warning, resampling.few_questions(fewest))
+        caution = _joined(warning, few_questions(fewest))
         result = Estimate(float(value), None, None, int(n), None, int(questions), method, caution)
         if fewest == 1:
             return replace(result, reason="all of a player's games belong to one question")
-        low, high = resampling.percentiles(spread, float(value), confidence, int(fewest))
+        low, high = percentiles(spread, float(value), confidence, int(fewest))
         return replace(result, low=low, high=high)
 
     differences, ahead = {}, np.zeros((size, size), dtype=bool)
@@ -190,27 +189,25 @@ def _negated(gap: Estimate) -> Estimate:
 
 def _strongly_connected(pairs: Ints, totals: Floats, size: int) -> bool:
     """Whether a chain of wins or ties leads from every player to every other; only then is the best fit finite."""
-    from scipy.sparse import csgraph
-
     arrows = np.hstack([pairs, pairs[::-1]])[:, totals > 0]
     graph = scipy.sparse.csr_array((np.ones(arrows.shape[1]), tuple(arrows)), (size, size))
-    return bool(csgraph.connected_components(graph, connection="strong")[0] == 1)
+    return bool(scipy.sparse.csgraph.connected_components(graph, connection="strong")[0] == 1)
 
 
 def _fit(pairs: Ints, totals: Floats, start: Floats) -> Floats:
     """Centred maximum-likelihood strengths for each row of `totals`: every pair's wins, then every pair's losses."""
     (low, high), size = pairs, len(start)
     wins, losses = np.hsplit(totals, 2)
-    signs = resampling.dense_if_faster(scipy.sparse.csr_array(np.eye(size)[low] - np.eye(size)[high]))
+    signs = dense_if_faster(scipy.sparse.csr_array(np.eye(size)[low] - np.eye(size)[high]))
     strengths, active = np.tile(start, (len(totals), 1)), np.arange(len(totals))
     for _ in range(500):
-        chance = scipy.special.expit(strengths[active] @ signs.T)
+        chance = scipy.special.expit(np.asarray(strengths[active] @ signs.T))
         games = wins[active] + losses[active]
         information = np.zeros((len(active), size, size))
         information[:, low, high] = information[:, high, low] = -games * chance * (1 - chance)
         information[:, range(size), range(size)] = -information.sum(axis=2)
         # Newton's step with the first player held still, shortened so that it never overshoots.
-        score = (wins[active] - games * chance) @ signs
+        score = np.asarray((wins[active] - games * chance) @ signs)
         step = np.pad(np.linalg.solve(information[:, 1:, 1:], score[:, 1:, None])[:, :, 0], ((0, 0), (1, 0)))
         longest = np.abs(step @ signs.T).max(axis=1) + 1e-300
         strengths[active] += step * (np.log1p(longest) / longest)[:, None]

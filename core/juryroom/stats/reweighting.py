@@ -6,9 +6,9 @@ import numpy as np
 import scipy
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats import resampling
-from juryroom.stats.means import wilson
-from juryroom.stats.resampling import Floats
+from juryroom.stats.arrays import Floats
+from juryroom.stats.intervals import SAME_SCORE, critical_t, wilson
+from juryroom.stats.resampling import ONE_QUESTION, SEED
 
 _DRAWS = 1_000
 
@@ -42,7 +42,7 @@ def counted_mix(counts: Floats, confusion: Floats | None = None) -> Mix:
 
     The shares are then those that would give the guesses seen (adjusted classify and count, Forman 2008).
     """
-    rng, queries = np.random.default_rng(resampling.SEED), round(counts.sum())
+    rng, queries = np.random.default_rng(SEED), round(counts.sum())
     draws = rng.dirichlet(counts + 0.5, _DRAWS)
     if confusion is None:
         return Mix(counts / counts.sum(), draws, queries)
@@ -51,9 +51,7 @@ def counted_mix(counts: Floats, confusion: Floats | None = None) -> Mix:
 
 
 def _unmixed(confusion: Floats, guesses: Floats) -> Floats:
-    from scipy import optimize
-
-    shares, _ = optimize.nnls((confusion / confusion.sum(axis=1, keepdims=True)).T, guesses / guesses.sum())
+    shares, _ = scipy.optimize.nnls((confusion / confusion.sum(axis=1, keepdims=True)).T, guesses / guesses.sum())
     return np.asarray(shares / shares.sum())
 
 
@@ -74,7 +72,7 @@ def reweighted_mean(
     count = int(np.count_nonzero(weights))
     result = Estimate(value, None, None, count, questions=count)
     if count == 1:
-        return replace(result, reason=resampling.ONE_QUESTION), effective
+        return replace(result, reason=ONE_QUESTION), effective
 
     # The sum of share squared times standard error squared, in a form that allows for questions with two topics.
     means = np.where(sizes > 0, scores @ within, value)
@@ -87,12 +85,12 @@ def reweighted_mean(
     if rate:
         spread = value * (1 - value)
         size = spread / (max(variance, spread / effective) + of_mix) if spread > 1e-12 else effective
-        z = scipy.special.stdtrit(count - 1, 0.975)
+        z = critical_t(count - 1)
         return wilson(result, value, size, z, "re-weighted; Wilson on the effective number of questions"), effective
     if np.ptp(scores[weights > 0]) < 1e-12:
-        return replace(result, reason="every question has the same score, so the data cannot bound it"), effective
+        return replace(result, reason=SAME_SCORE), effective
     # One more question, half the scale away, stands for the scores that a small topic has not shown yet.
     spread = float(weights @ (scores - value) ** 2) + (bounds[1] - bounds[0]) ** 2 / 4 / effective
-    half = scipy.special.stdtrit(max(effective - 1, 1), 0.975) * np.sqrt(max(variance, spread / effective) + of_mix)
+    half = critical_t(max(effective - 1, 1)) * np.sqrt(max(variance, spread / effective) + of_mix)
     low, high = np.clip([value - half, value + half], *bounds).tolist()
     return replace(result, low=low, high=high, method="re-weighted; t on the effective number of questions"), effective

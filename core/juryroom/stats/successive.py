@@ -6,9 +6,8 @@ the root of c. The order is fixed once, and any number of picks takes its first 
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats.arrays import Floats, Ints, Mask
 
 
 def sizes(copies: Ints) -> Floats:
@@ -30,7 +29,7 @@ def chances(size: Floats, picks: int) -> Floats:
     return np.asarray(-np.expm1(-time * size))
 
 
-def item_chances(strata: Ints, answers: Ints, picked: NDArray[np.bool_]) -> Floats:
+def item_chances(strata: Ints, answers: Ints, picked: Mask) -> Floats:
     """Each item's chance of being the one picked of its answer. `answers` numbers the distinct answers from 0."""
     copies, firsts = np.bincount(answers), np.unique(answers, return_index=True)[1]
     found = np.zeros(len(copies))

@@ -8,7 +8,8 @@ import numpy as np
 import scipy
 
 from juryroom.stats import resampling
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats.arrays import Floats, Ints
+from juryroom.stats.resampling import Resampler, monte_carlo_p, percentiles
 
 # With fewer questions than this off the commonest value, resampling alone gives too short an interval.
 FEW_UNUSUAL = 20
@@ -16,7 +17,6 @@ FEW_UNUSUAL = 20
 _GROUPS = 12
 _MOST_TO_PICK = 200
 _MOST_TO_FLIP = 1_000
-_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
 
 
 def question_means(values: Floats, clusters: Ints) -> Floats:
@@ -28,23 +28,23 @@ def question_means(values: Floats, clusters: Ints) -> Floats:
 
 
 def bootstrap_interval(
-    values: Floats, confidence: float, rng: np.random.Generator, *, pseudo: tuple[float, float] | None
+    values: Floats, confidence: float, resampler: Resampler, *, pseudo: tuple[float, float] | None
 ) -> tuple[float, float]:
     """The percentile interval of the mean of sorted `values`; given `pseudo`, widened to hold the smoothed one."""
     count = len(values)
     if count <= _MOST_TO_PICK:
-        sums = np.concatenate([values[rng.integers(0, count, (n, count))].sum(1) for n in resampling.batches(count)])
+        sums = np.concatenate([*resampler.sums(values[:, None], np.ones(count, dtype=int))])[:, 0]
     else:
         copies, means, variances = _grouped(values)
-        drawn = rng.multinomial(count, copies / count, resampling.RESAMPLES)
-        sums = drawn @ means + np.sqrt(drawn @ variances) * rng.standard_normal(len(drawn))
-    low, high = resampling.percentiles(sums / count, float(values.mean()), confidence, count)
-    wider = smoothed_interval(values, confidence, rng, pseudo) if pseudo else (low, high)
+        drawn = np.vstack([*resampler.counts(copies, picks=count)])
+        sums = drawn @ means + resampler.noise(drawn @ variances)
+    low, high = percentiles(sums / count, float(values.mean()), confidence, count)
+    wider = smoothed_interval(values, confidence, resampler, pseudo) if pseudo else (low, high)
     return min(low, wider[0]), max(high, wider[1])
 
 
 def smoothed_interval(
-    values: Floats, confidence: float, rng: np.random.Generator, pseudo: tuple[float, float]
+    values: Floats, confidence: float, resampler: Resampler, pseudo: tuple[float, float]
 ) -> tuple[float, float]:
     """A Bayesian bootstrap of the mean, with a low pseudo-question for the lower end and a high one for the upper.
 
@@ -52,16 +52,15 @@ def smoothed_interval(
     the exact sign test's p, so the two agree.
     """
     distinct, copies = np.unique(values, return_counts=True)
-    total, weight = resampling.weighted_sums(np.column_stack([distinct, np.ones(len(distinct))]), copies, rng).T
-    extra, mean = rng.standard_exponential(len(total)), float(values.mean())
-    low, high = (
-        resampling.percentiles((total + extra * end) / (weight + extra), mean, confidence, None) for end in pseudo
-    )
+    total, weight = resampler.weighted_sums(np.column_stack([distinct, np.ones(len(distinct))]), copies).T
+    extra, mean = resampler.weights(np.ones(1))[:, 0], float(values.mean())
+    low, high = (percentiles((total + extra * end) / (weight + extra), mean, confidence, None) for end in pseudo)
     return low[0], high[1]
 
 
-def sign_flip(differences: Floats, rng: np.random.Generator) -> tuple[float, bool]:
+def sign_flip(differences: Floats, resampler: Resampler | np.random.Generator) -> tuple[float, bool]:
     """The two-sided p of flipping the signs of the differences at random, and whether it is exact."""
+    resampler = resampler if isinstance(resampler, Resampler) else Resampler()
     sizes = np.sort(np.abs(differences[differences != 0]))
     count = len(sizes)
     if count == 0:
@@ -73,19 +72,16 @@ def sign_flip(differences: Floats, rng: np.random.Generator) -> tuple[float, boo
     if 2**count <= resampling.RESAMPLES:
         signs = 2 * (np.arange(2**count)[:, None] >> np.arange(count) & 1) - 1
         return float((np.abs(signs @ sizes) >= extreme).mean()), True
-    return (1 + int((np.abs(_flipped(sizes, rng)) >= extreme).sum())) / (1 + resampling.RESAMPLES), False
+    return monte_carlo_p(np.abs(_flipped(sizes, resampler)) >= extreme), False
 
 
-def _flipped(sizes: Floats, rng: np.random.Generator) -> Floats:
-    draws = resampling.RESAMPLES
+def _flipped(sizes: Floats, resampler: Resampler) -> Floats:
     if len(sizes) <= _MOST_TO_FLIP:
-        # A random byte picks one of the 256 signed sums of eight questions.
-        tables = np.pad(sizes, (0, -len(sizes) % 8)).reshape(-1, 8) @ (2.0 * _BITS - 1).T
-        return np.asarray(sum(table.take(rng.integers(0, 256, draws, dtype=np.uint8)) for table in tables))
+        return resampler.signed_sums(sizes)
     copies, means, variances = _grouped(sizes)
-    positive = np.column_stack([rng.binomial(count, 0.5, draws) for count in copies])
+    positive = resampler.positive_signs(copies)
     within = (4 * positive * (copies - positive) / np.maximum(copies - 1, 1)) @ variances
-    return np.asarray((2 * positive - copies) @ means + np.sqrt(within) * rng.standard_normal(draws))
+    return np.asarray((2 * positive - copies) @ means + resampler.noise(within))
 
 
 def _grouped(values: Floats) -> tuple[Ints, Floats, Floats]:

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 import scipy
 
-from juryroom.stats import categories, resampling
-from juryroom.stats.designs import number
-from juryroom.stats.resampling import Floats
+from juryroom.stats import categories
+from juryroom.stats.arrays import Floats, as_numbers
+from juryroom.stats.designs import checked_number
+from juryroom.stats.intervals import check_confidence, critical_z
 
 _FEWEST = 10
 
@@ -26,12 +27,11 @@ def labels_for_kappa(
     `kappa` is the agreement expected, and `shares` how often each value of the scale is given, in order, by both
     raters. With `weights`, disagreements are taken to be mostly near misses; wild scores need more labels.
     """
-    from scipy import optimize
-
-    resampling.check_confidence(confidence)
+    check_confidence(confidence)
     weights = categories.checked_weights(weights)
-    width, kappa = number(width, "width", 1e-4, 2), 0.0 if kappa == 0 else number(kappa, "kappa", 0, 1)
-    given = resampling.as_numbers(shares, "shares")
+    width = checked_number(width, "width", 1e-4, 2)
+    kappa = 0.0 if kappa == 0 else checked_number(kappa, "kappa", 0, 1)
+    given = as_numbers(shares, "shares")
     if given.ndim != 1 or not (given >= 0).all() or abs(given.sum() - 1) > 1e-6 or np.count_nonzero(given) < 2:
         raise ValueError("shares must add up to 1, with none negative and at least two above 0")
     if len(given) > categories.MOST_CATEGORIES:
@@ -41,15 +41,15 @@ def labels_for_kappa(
     if weights == "none" or len(given) == 2 or kappa == 0:
         table = kappa * np.diag(given) + (1 - kappa) * np.outer(given, given)
     else:
-        angle = optimize.brentq(lambda at: _kappa(_near_misses(given, at), distance)[0] - kappa, -0.01, math.pi / 2)
+        angle = scipy.optimize.brentq(lambda a: _kappa(_near_misses(given, a), distance)[0] - kappa, -0.01, math.pi / 2)
         table = _near_misses(given, angle)
-    prior, z = categories.pseudo_items(distance), scipy.special.ndtri((1 + confidence) / 2)
+    prior, z = categories.pseudo_items(distance), critical_z(confidence)
 
     def excess(n: float) -> float:
         """By the delta method, for Dirichlet draws about the expected table with its two pseudo-items."""
         return float(2 * z * math.sqrt(_kappa((n * table + prior) / (n + 2), distance)[1] / (n + 3)) - width)
 
-    return _FEWEST if excess(_FEWEST) <= 0 else math.ceil(optimize.brentq(excess, _FEWEST, 1e18, maxiter=500))
+    return _FEWEST if excess(_FEWEST) <= 0 else math.ceil(scipy.optimize.brentq(excess, _FEWEST, 1e18, maxiter=500))
 
 
 def _kappa(table: Floats, distance: Floats) -> tuple[float, float]:
