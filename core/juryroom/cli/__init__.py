@@ -33,4 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader, such as `head`, has left; Python would complain again when it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        if argv is None:
+            # On its way out Python would search all the libraries' objects for garbage, for up to half a second.
+            gc.freeze()
     return 0
