@@ -59,7 +59,7 @@ def clear_abandoned(parents: Iterable[Path]) -> None:
 
 
 def refuse_to_replace(path: Path) -> None:
-    """Unless there is nothing to lose: no file, an empty one, or one that is still as Juryroom wrote it."""
+    """Allows a path with no file, an empty file, or a file that is still as Juryroom wrote it."""
     with suppress(OSError):
         if _note_of(path).read_bytes() == _digest(path):
             return

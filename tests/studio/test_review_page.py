@@ -17,7 +17,7 @@ def verdict_of(app, rater):
     return re.search(rf'>([^<]*)</span><div class="jr-who"><div class="jr-name">{rater}<', words(app))[1]
 
 
-def desk(app):
+def shown_item(app):
     return next(part.proto.body for part in app.get("html") if part.proto.body.startswith('<div class="jr-desk"'))
 
 
@@ -43,11 +43,11 @@ def test_audit_shows_nothing_until_the_verdict_is_in(workspace, votes):
     workspace.label("Bo", {first: 0, second: 0}, "s", note="Hunch")
     workspace.rule(first, 0, "s")
     app = audit()
-    assert [secret for secret in SECRETS if secret in desk(app)] == []
+    assert [secret for secret in SECRETS if secret in shown_item(app)] == []
     assert not app.expander
     assert not labelled(app.button, "Retract")
     press(app, "Pass")
-    assert all(secret in desk(app) for secret in SECRETS)
+    assert all(secret in shown_item(app) for secret in SECRETS)
     assert verdict_of(app, "Your verdict") == "pass"
 
     assert "the gate keeps your blind verdict" in words(press(app, "Undo"))
@@ -56,7 +56,7 @@ def test_audit_shows_nothing_until_the_verdict_is_in(workspace, votes):
     assert workspace.rulings("s").to_numpy().tolist() == [[first, "0", "", "judge wrong", "Ann"]]
     assert workspace.drawn("s").label[0] == "fail or pass"
 
-    assert [secret for secret in SECRETS if secret in desk(app)] == []
+    assert [secret for secret in SECRETS if secret in shown_item(app)] == []
     labelled(app.text_input, "Note")[0].set_value("Not my field")
     assert "Your queue is done" in words(press(app, "Skip"))
     skip = workspace.labels("s", annotator="Ann").iloc[-1]
@@ -69,7 +69,7 @@ def test_without_the_reveal_undo_is_still_blind_and_a_reload_goes_on(workspace, 
     app = press(press(audit(quick="yes"), "Label 50"), "Pass")
     assert "gate" not in words(press(app, "Undo"))
     press(press(app, "Fail"), "Back")
-    assert [secret for secret in SECRETS if secret in desk(app)] == []
+    assert [secret for secret in SECRETS if secret in shown_item(app)] == []
     assert workspace.labels("s")[["value", "seen", "revealed"]].to_numpy().tolist() == [["0", False, False]]
     assert "Item 2 of 3 · 1 done" in words(audit())
 
@@ -99,7 +99,7 @@ def test_triage_spares_drawn_items_and_what_it_showed_is_not_blind(workspace, vo
     shown, unseen = workspace.to_label("Ann", "s")["item"]
     workspace.label("Bo", {shown: 1}, "s")
     app = show("review", set="s", item=shown, quick="yes", **{"as": "Ann"})
-    assert "blind for Audit: 1 item" in words(app) and shown in desk(app)
+    assert "blind for Audit: 1 item" in words(app) and shown in shown_item(app)
     ran(app.segmented_control(key="choose_mode").set_value("audit"))
     assert "your label is not blind" in words(press(app, "Pass"))
     press(app, "Pass")
@@ -135,9 +135,9 @@ def test_an_item_with_an_open_assignment_shows_in_no_queue_and_no_link(workspace
     workspace.assign(["Bo"], "s", items=[first])
     assert workspace.kept_blind("s") == {first}
     app = show("review", set="s", item=first)
-    assert "opens only in Audit" in words(app) and second in desk(app) and first not in desk(app)
+    assert "opens only in Audit" in words(app) and second in shown_item(app) and first not in shown_item(app)
     workspace.label("Bo", {first: 0}, "s")
-    assert first in desk(show("review", set="s", item=first))
+    assert first in shown_item(show("review", set="s", item=first))
 
 
 def test_audit_outlasts_a_change_of_set_and_fixes_a_reference_blind(workspace, votes):
@@ -148,13 +148,13 @@ def test_audit_outlasts_a_change_of_set_and_fixes_a_reference_blind(workspace, v
     assert not labelled(app.button, "Cause")
     press(app, "Fix the reference").text_area[0].set_value("1 July 1960")
     assert '"1 July 1960"' in words(press(app, "Save the reference"))
-    assert [secret for secret in SECRETS if secret in desk(app)] == []
+    assert [secret for secret in SECRETS if secret in shown_item(app)] == []
 
 
 def test_a_search_shows_its_match_even_if_that_is_settled(workspace, votes):
     votes(oracle=[1, 1], contrarian=[0, 0])
     workspace.rule(item := workspace.disagreements("s")["item"][1], 1, "s", note="Hunch")
-    assert item in desk(show("review", set="s", search="hunch"))
+    assert item in shown_item(show("review", set="s", search="hunch"))
 
 
 def test_results_list_no_answer_that_waits_for_a_blind_label(workspace, file):
@@ -194,3 +194,31 @@ def test_a_note_is_stored_with_a_verdict_already_given_and_otherwise_waits(works
     assert workspace.case(still_open, "s").note == f"On {still_open}"
     ran(note(press(press(audit(), "Label 50"), "Pass")).set_value("After the reveal"))
     assert list(workspace.labels("s").note) == ["After the reveal"]
+
+
+def test_triage_counts_an_imported_settled_verdict_as_settled_and_undo_brings_it_back(workspace, votes):
+    votes(person1=[1, 1], person2=[0, 0], person_final=[1, None])
+    app = show("review", set="s")
+    assert "Item 2 of 2, worst first · 1 settled" in words(app)
+    assert "Ruled: pass. By person_final." in words(press(app, "Back")) and not labelled(app.button, "Retract")
+    press(app, "Fail")
+    assert list(workspace.rulings("s").ruling) == ["0"]
+    assert "Ruled: pass. By person_final." in words(press(app, "Undo"))
+    assert workspace.rulings("s", imported=False).empty
+
+
+def test_a_score_is_typed_in_triage_in_a_calibration_round_and_in_a_live_round(workspace, votes, few_resamples):
+    def score(app, verb, number):
+        labelled(app.number_input, verb)[0].set_value(number)
+        return press(app, verb)
+
+    votes(scale="0..100", a=[10.5, 20, 30], b=[90, 80, 70])
+    score(score(show("review", set="s"), "Rule", 42.5), "Rule", 7)
+    assert list(workspace.rulings("s").ruling) == ["42.5", "7"]
+    workspace.start_round([workspace.save_annotator("Ann")], "s", count=2)
+    app = score(show("people", people="round", **{"as": "Ann"}), "Score", 12.25)
+    assert labelled(press(app, "Back").number_input, "Score")[0].value == 12.25
+    assert "Points above the key" in words(score(score(app, "Score", 13), "Score", 50))
+    workspace.start_live_round("s", count=1)
+    score(show("live", **{"as": "Ann"}), "Label", 61)
+    assert workspace.live_vote("Ann").value == "61"

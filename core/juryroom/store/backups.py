@@ -19,7 +19,7 @@ _GENERATION = "restored"
 
 
 def take(file: File, out: Path, turn: AbstractContextManager[None] | None = None) -> None:
-    """Without a `turn` to wait for, the caller has it."""
+    """`turn` is the workspace's lock, which is held while copying. Leave it out if you hold it already."""
     with scratch(out) as draft:
         with turn or nullcontext():
             copy(file.path, draft)
@@ -47,7 +47,7 @@ def scratch(out: Path) -> Iterator[Path]:
 
 
 def put(draft: Path, out: Path, mode: int = 0o600) -> None:
-    """By default only its owner may read it, for it holds the private questions."""
+    """By default only its owner may read it, because it holds the private questions."""
     with draft.open("r+b") as file:
         os.fsync(file.fileno())
     draft.chmod(mode)
@@ -63,7 +63,7 @@ def dated(label: str) -> str:
 
 
 def free_name(workspace: Path, label: str) -> Path:
-    """Among the workspace's own backups."""
+    """A path that is not in use among the workspace's own backups."""
     folder = workspace / FOLDER
     try:
         folder.mkdir(exist_ok=True)

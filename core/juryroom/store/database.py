@@ -16,11 +16,10 @@ from duckdb import DuckDBPyConnection
 from juryroom import scratch
 from juryroom.errors import JuryroomError
 from juryroom.store import backups, migrations
-from juryroom.store.file import File, Memo, Tables
+from juryroom.store.file import File, Memo
+from juryroom.store.file import Tables as Tables
 from juryroom.store.file import copy as copy_file
 from juryroom.store.locks import turn
-
-__all__ = ["FILE_NAME", "Database", "Tables", "main_file", "turn"]
 
 FILE_NAME = "juryroom.duckdb"
 
@@ -28,7 +27,7 @@ _IF_DAMAGED = "Put back a backup with `juryroom workspace restore FILE`, or choo
 
 
 class Database:
-    """Creates or upgrades the file in `folder`, then lends it out one block at a time.
+    """Creates or upgrades the file in `folder`, then opens it for one block at a time.
 
     `upgraded_from` is the format that this opening upgraded, if any, and `generation` says which restore it was
     opened after.
@@ -63,7 +62,7 @@ class Database:
         return twin
 
     def back_up(self, out: Path) -> None:
-        """Others wait only while the bytes are copied."""
+        """Other processes wait only while the bytes are copied."""
         backups.take(self._file, out, self._turn())
 
     def copy_in_memory(self, most_bytes: int) -> DuckDBPyConnection | None:
@@ -92,7 +91,7 @@ class Database:
             self._memo.clear()
 
     def _refuse_if_restored(self) -> None:
-        """What is about to be written was worked out from the data that the restore replaced."""
+        """A write that was prepared before a restore would be based on the data that it replaced."""
         if backups.generation(self.folder) != self.generation:
             raise JuryroomError(
                 f"{self.folder} was restored from a backup after it was opened here, so this was not stored. "

@@ -161,15 +161,16 @@ class File:
         return version
 
     def migrate(self, version: int) -> None:
-        for number, migration in enumerate(migrations.MIGRATIONS[version:], start=version + 1):
+        for number in range(version + 1, len(migrations.MIGRATIONS) + 1):
             with self.attached(write=True) as tables:
-                tables.rows(migration)
-                tables.rows("INSERT INTO juryroom_migrations (number) VALUES ($number)", number=number)
+                _apply(tables, number)
 
     def create(self) -> None:
+        """In one transaction, which is quicker than one for each migration."""
         with self.attached(write=True) as tables:
             tables.rows(migrations.LEDGER)
-        self.migrate(0)
+            for number in range(1, len(migrations.MIGRATIONS) + 1):
+                _apply(tables, number)
 
     def verify_and_upgrade(self) -> None:
         """For a copy of someone's file. It must then have every column that a new one has."""
@@ -230,6 +231,11 @@ class File:
             f"{self._shown} is damaged or is not a Juryroom workspace, and was left as it is. {self._advice} "
             f"DuckDB said: {cause}"
         )
+
+
+def _apply(tables: Tables, number: int) -> None:
+    tables.rows(migrations.MIGRATIONS[number - 1])
+    tables.rows("INSERT INTO juryroom_migrations (number) VALUES ($number)", number=number)
 
 
 def table_names(tables: Tables) -> list[str]:

@@ -25,7 +25,7 @@ class Annotator(NamedTuple):
 
 
 def assignments(tables: Tables, criterion_id: str) -> pd.DataFrame:
-    """Those in force. A guest cannot see a private item, so such an assignment does not keep it from others."""
+    """The current ones. A guest's assignment to a private item is ignored, so that others can be given the item."""
     given = tables.frame(
         """
         SELECT item_id AS item, annotator FROM assignments WHERE criterion_id = $criterion_id
@@ -83,7 +83,7 @@ def raters(tables: Tables) -> list[tuple[str, bool]]:
 
 
 def names_with_work(tables: Tables) -> list[str]:
-    """Those under which a label, a ruling or a round's score is stored, in any set."""
+    """The names under which a label, a ruling or a round's score is stored, in any set."""
     return tables.texts(
         """
         SELECT name FROM raters WHERE kind = 'human'

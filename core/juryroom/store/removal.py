@@ -71,15 +71,9 @@ def delete_questions(tables: Tables, set_id: str, keys: Sequence[str]) -> None:
     tables.rows(sql, set_id=set_id, keys=list(keys))
 
 
-def delete_statements(tables: Tables, set_id: str, topic: str, name: str) -> None:
-    """With all that was stated earlier under this name."""
-    sql = f"DELETE FROM statements WHERE {_OF_SET} AND topic = $topic AND name = $name"
-    tables.rows(sql, set_id=set_id, topic=topic, name=name)
-
-
-def delete_shared(tables: Tables, table: str, name: str) -> None:
-    """Every version of a rubric, or of a saved agent or judge."""
-    tables.rows(f"DELETE FROM {table} WHERE name = $name", name=name)
+def delete_named(tables: Tables, table: str, **key: str) -> None:
+    """Every version of a rubric, of a saved agent or judge, or of a statement."""
+    tables.rows(f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ${column}' for column in key)}", **key)
     _note_removal(tables)
 
 

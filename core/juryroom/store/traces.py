@@ -9,7 +9,7 @@ from pathlib import Path
 from juryroom.store.file import File, Tables
 from juryroom.store.registry import with_column
 
-# A shorter text, such as "Yes", is in other places by chance.
+# A shorter text, such as "Yes", would be found elsewhere by chance.
 _SHORTEST_QUOTE = 16
 
 Mark = tuple[str, object]

@@ -111,7 +111,7 @@ def trim_readings(tables: Tables) -> None:
 
 
 def trim_indicators(tables: Tables, set_id: str, keys: Collection[str]) -> None:
-    """Call before the questions go. Values name them by id or by text. Sets share values, so the rest are copied."""
+    """Drop the values on these questions, before they go. Sets share values, so those that stay are copied."""
     sql = f"SELECT text FROM questions WHERE {_OF_SET} AND key IN (SELECT unnest($keys::TEXT[])) AND text != ''"
     texts = set(map(fold, tables.texts(sql, set_id=set_id, keys=list(keys))))
     sql = f"SELECT DISTINCT value->>'values' FROM statements WHERE {_OF_SET} AND topic = 'indicator' AND value NOT NULL"
@@ -202,7 +202,7 @@ def _trim_draws(tables: Tables, set_id: str, gone: Sequence[Removed]) -> None:
             for table, column, key in (("draws", "judges", "id"), ("draw_items", "verdicts", "draw_id")):
                 sql = f"UPDATE {table} SET {column} = list_select({column}, $kept::BIGINT[]) WHERE {key} = $id"
                 tables.rows(sql, kept=kept, id=id_)
-    # A sample that came in a file is random only on that file's word, so it goes with the last of the labels.
+    # A sample that came in a file is only declared random, so it goes when its last label does.
     tables.rows(
         f"""
         DELETE FROM draws WHERE {_OF_CRITERIA} AND criterion_id NOT IN (SELECT criterion_id FROM ({_SETTLED}))

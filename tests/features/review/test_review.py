@@ -121,3 +121,19 @@ def test_too_many_raters_are_refused_until_some_are_chosen(workspace, votes):
     with pytest.raises(JuryroomError, match="Choose up to 50"):
         workspace.disagreements("s")
     assert len(workspace.disagreements("s", raters=["r0", "r1"])) == 1
+
+
+def test_an_imported_settled_verdict_is_among_the_rulings_until_one_is_made_here(workspace, votes):
+    votes(person1=[1, 1, None], person2=[0, 0, None], person_final=[1, 0, 1], judge=[0, 0, 0])
+    first, second, only_settled = workspace.disagreements("s", settled=True).sort_values("question_id")["item"]
+    workspace.rule(second, 1, "s", annotator="Ann")
+    assert workspace.rulings("s").to_numpy().tolist() == [
+        [first, "1", "", "", "person_final"],
+        [second, "1", "", "", "Ann"],
+    ]
+    assert [case.ruling for case in workspace.cases([first, second, only_settled], "s")] == ["1", "1", None]
+    assert (list(workspace.rulings("s", imported=False)["item"]), workspace.causes("s").n[0]) == ([second], 1)
+    with pytest.raises(JuryroomError, match="no ruling made here"):
+        workspace.retract(first, "s")
+    workspace.retract(second, "s")
+    assert list(workspace.rulings("s").ruling) == ["1", "0"]

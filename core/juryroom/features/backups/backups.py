@@ -17,10 +17,11 @@ from juryroom.jobs import job
 from juryroom.store import backups, file, origin, traces
 from juryroom.store.backups import EXTENSION
 from juryroom.store.backups import generation as generation
-from juryroom.store.database import FILE_NAME, Database, main_file, turn
+from juryroom.store.database import FILE_NAME, Database, main_file
 from juryroom.store.file import File, Unreadable
 from juryroom.store.location import VARIABLE as VARIABLE
 from juryroom.store.location import locate as locate
+from juryroom.store.locks import turn
 from juryroom.store.traces import Mark
 
 Source = str | Path | io.BytesIO
@@ -55,7 +56,7 @@ def as_bytes(database: Database) -> bytes:
 
 
 def holding(database: Database, removed: Collection[Mark]) -> list[Path]:
-    """The backups that hold some of the removed data. One of the workspace's own that cannot be read may hold it."""
+    """The backups that hold some of the removed data. An unreadable one in the workspace counts too."""
     own, found = _own(database.folder), []
     for path in dict.fromkeys([*own, *_elsewhere(database)]) if removed else ():
         try:
@@ -83,7 +84,7 @@ def delete(database: Database, given: str | Path) -> Path:
 
 
 def _own(folder: Path) -> list[Path]:
-    """Never through a link to another folder: the workspace may be someone else's."""
+    """The backups in the workspace's folder. No link is followed, since the workspace may be someone else's."""
     kept_in = folder / backups.FOLDER
     return [] if kept_in.is_symlink() else sorted(path for path in kept_in.glob(f"*{EXTENSION}") if path.is_file())
 
@@ -97,7 +98,7 @@ def _elsewhere(database: Database) -> list[Path]:
 
 
 def _same_workspace(database: Database, backup: Path) -> bool:
-    """Another file may have taken a backup's place."""
+    """Whether this is still a backup of this workspace. Another file may have taken its place."""
     with database.read() as tables:
         created = origin.created(tables)
     with closing(File(backup, backup, "It was not deleted.")) as copy:
@@ -107,7 +108,7 @@ def _same_workspace(database: Database, backup: Path) -> bool:
 
 
 def _list_file(database: Database) -> Path:
-    """It lists the backups written elsewhere. In the user's own folder, no workspace can add a file to delete."""
+    """Lists the backups written elsewhere. It is in the user's home, so a workspace cannot name a file to delete."""
     with database.read() as tables:
         return scratch.home() / "backups" / f"{digest(origin.created(tables))}.json"
 

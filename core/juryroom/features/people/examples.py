@@ -28,7 +28,7 @@ def choose(
     used = [example["item"] for earlier in rounds.of_criterion(tables, stored.id) for example in earlier["examples"]]
     seen = {item for name in team for item in guests.seen(tables, stored.id, name)}
     keyed, tasks = _keyed(panel), annotators.tasks_of(tables, stored.id)
-    # Without its raters' ids, the panel's spent questions are the anchors alone.
+    # With blank ids, no judge counts as tuned on a question, so this finds only the rubric's anchors.
     anchors = held_out.spent(tables, stored.set_id, replace(panel, raters=panel.raters.assign(id="")))
     drawn = keyed["item"].isin(assignments.drawn_items(tables, stored.id))
     barred = {

@@ -135,7 +135,7 @@ def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[StoredR
 
 
 def _scores(tables: Tables, round_: StoredRound) -> pd.DataFrame:
-    """Without those on examples that have been left out since."""
+    """The round's scores, without those on examples that have since been removed or made private."""
     scores = rounds.scores(tables, round_["id"])
     return scores[scores.place.isin([example["place"] for example in round_["examples"]])]
 

@@ -31,7 +31,7 @@ def erase(
         result = delete(tables, set_id)
         counts, marks = counts - removal.count_all(tables), marks - traces.marks(tables)
         notes = (*result.notes, *_still_quoted(quotes - traces.quotes(tables, set_id)))
-        # Before the new file takes over, so that no kill leaves a log of what is gone.
+        # The logs go first, so that a crash cannot leave one that quotes removed data.
         if not dry_run:
             _delete_logs(database.folder, jobs)
     holding = tuple(map(str, backups.holding(database, marks.keys())))
@@ -65,7 +65,7 @@ def _still_quoted(quotes: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 
 def _without_backups(database: Database, done: Removal) -> Removal:
-    """One that cannot be deleted stays among those that hold the data."""
+    """Deletes the backups that hold the data. One that cannot be deleted stays listed in the result."""
     deleted = []
     for file in done.backups:
         with suppress(JuryroomError):

@@ -94,6 +94,6 @@ def _delete_templates(tables: Tables, set_id: str, leaving: set[str], stored: se
                 f"({listed(left)}), or archive the template first."
             )
         if not left:
-            removal.delete_statements(tables, set_id, templates.TOPIC, name)
+            removal.delete_named(tables, "statements", set_id=set_id, topic=templates.TOPIC, name=name)
             if name in in_use:
                 yield f"The template {in_use[name].name} goes with its last question."

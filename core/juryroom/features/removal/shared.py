@@ -17,7 +17,7 @@ def delete_rubric(tables: Tables, name: str) -> Removal:
     if not rubric.created:
         raise JuryroomError(f"{rubric.name} is built in, and cannot be deleted.")
     _refuse_if_used(rubric.name, _users_of_rubric(tables, rubric.name), "")
-    removal.delete_shared(tables, "rubrics", rubric.name)
+    removal.delete_named(tables, "rubrics", name=rubric.name)
     return Removal(f"Deleting the rubric {rubric.name}")
 
 
@@ -27,7 +27,7 @@ def delete_model(tables: Tables, name: str, role: str | None) -> Removal:
     if role not in (None, saved.role):
         raise JuryroomError(f"{saved.name} is saved among the {saved.role}s, not the {role}s.")
     _refuse_if_used(saved.name, _users_of_model(tables, saved_models, saved), ", or archive it instead")
-    removal.delete_shared(tables, "saved_models", saved.name)
+    removal.delete_named(tables, "saved_models", name=saved.name)
     return Removal(f"Deleting the {saved.role} {saved.name}")
 
 

@@ -12,7 +12,7 @@ from juryroom.store import imports, members, questions, removal
 from juryroom.store.database import Database, Tables
 from juryroom.store.imports import Record
 
-# These leave with the import's own rows, or with the later rows that are counted.
+# Not counted as later work: these go with the import's own rows, or with later rows that are counted.
 _NOT_WORK = ("set", "question", "agent", "rater", "criterion")
 
 
@@ -57,7 +57,7 @@ def undo(number: int | None, later_work_too: bool, tables: Tables, set_id: str) 
 
 
 def _overlap(later: Record, record: Record) -> bool:
-    """Whether the rows that it found already stored can be this import's. Those that it built on are counted."""
+    """Whether the rows that a `later` import found already stored may have come from this `record`."""
     return later.kind == record.kind or (record.kind in ("answers", "ratings", "results") and later.kind != "templates")
 
 

@@ -17,8 +17,9 @@ from juryroom.features.ratings import identical
 from juryroom.features.ratings import table as panels
 from juryroom.features.ratings.table import Panel, criterion_of
 from juryroom.features.review import queues, seen
-from juryroom.features.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence, Mask
+from juryroom.features.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence
 from juryroom.frames import places, within
+from juryroom.stats.arrays import Floats, Mask
 from juryroom.store import draws as stored_draws
 from juryroom.store import members, people, ratings
 from juryroom.store import questions as stored_questions
@@ -160,7 +161,7 @@ def _ranked(found: _Candidates, queue: str, wanted: Wanted) -> queues.Ranked:
     return held, [own.astype(float), *map(np.nan_to_num, keys)]
 
 
-def _rows(panel: Panel, keep: Mask, keys: Sequence[queues.Floats]) -> pd.DataFrame:
+def _rows(panel: Panel, keep: Mask, keys: Sequence[Floats]) -> pd.DataFrame:
     asked = panel.asked[keep]
     row, column = np.nonzero(asked)
     names, values = panel.raters.name.to_numpy(dtype=object), panel.values[np.flatnonzero(keep)[row], column]

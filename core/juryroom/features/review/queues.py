@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from juryroom.domain.scales import Scale
 from juryroom.errors import JuryroomError, counted
@@ -13,10 +12,9 @@ from juryroom.features.ratings.bins import binned
 from juryroom.features.ratings.table import Panel
 from juryroom.features.scores import by_level
 from juryroom.stats import packing
+from juryroom.stats.arrays import Floats, Mask
 from juryroom.stats.consensus import FEWEST_RATERS, dawid_skene
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 # The items held, and keys that sort them: highest first, the first key foremost.
 Ranked = tuple[Mask, list[Floats]]
 
@@ -62,11 +60,11 @@ def _distance(a: Floats, b: Floats, scale: Scale) -> Floats:
 
 
 def _share(total: Floats, count: Floats) -> Floats:
-    # Rounded, so that equal disputes keep the set's order whatever the order of the additions.
+    # Rounded, so that floating-point noise cannot reorder items that are equally disputed.
     return np.asarray(np.divide(total, count, out=np.full(len(total), np.nan), where=count > 0).round(9))
 
 
-def _those(panel: Panel, *, people: bool, fewest: int) -> Panel:
+def _raters_of_kind(panel: Panel, *, people: bool, fewest: int) -> Panel:
     some = panel.of_raters(panel.people == people)
     if (found := int(some.asked.any(axis=0).sum())) < fewest:
         needed = counted(fewest, "judge") if not people else "1 person" if fewest == 1 else f"{fewest} people"
@@ -81,7 +79,7 @@ def _raters(evidence: Evidence) -> Ranked:
 
 def _among(*, people: bool) -> Callable[[Evidence], Ranked]:
     def rank(evidence: Evidence) -> Ranked:
-        apart = disagreement(_those(evidence.panel, people=people, fewest=2))
+        apart = disagreement(_raters_of_kind(evidence.panel, people=people, fewest=2))
         return apart > 0, [apart]
 
     return rank
@@ -98,7 +96,7 @@ def _likeliest_wrong(evidence: Evidence) -> Ranked:
             "A judge's versions and repeats count as one."
         )
     if evidence.suspect is None:
-        suspects = _those(panel, people=False, fewest=1)
+        suspects = _raters_of_kind(panel, people=False, fewest=1)
     else:
         suspects = panel.of_raters([panel.column(evidence.suspect)])
     verdict = suspects.joint_verdicts
@@ -108,7 +106,7 @@ def _likeliest_wrong(evidence: Evidence) -> Ranked:
         votes, verdict = _nearest(votes, levels), _nearest(verdict, levels)
     bins = binned(votes, scale)
     beliefs = dawid_skene(np.where(bins.places < 0, np.nan, bins.places), scale=range(len(bins.labels)))
-    # Judges who tie have no joint verdict. The doubt is then that of one of them, picked at random.
+    # Judges who tie have no joint verdict. The doubt is then the mean over their own verdicts.
     said = binned(np.where(np.isnan(verdict)[:, None], suspects.numbers, verdict[:, None]), scale).places
     others = np.take_along_axis(beliefs @ (1 - np.eye(len(bins.labels))), said, axis=1)
     doubt = _share(np.where(said < 0, 0, others).sum(axis=1), (said >= 0).sum(axis=1))
@@ -124,7 +122,7 @@ def _nearest(scores: Floats, levels: Floats) -> Floats:
 
 def _judge_against_person(evidence: Evidence) -> Ranked:
     """Against the people's majority; on a graded scale, above or below all of them."""
-    people, judges = (_those(evidence.panel, people=kind, fewest=1) for kind in (True, False))
+    people, judges = (_raters_of_kind(evidence.panel, people=kind, fewest=1) for kind in (True, False))
     scale = people.criterion.scale
     theirs = people.joint_verdicts[:, None]
     if scale.graded:

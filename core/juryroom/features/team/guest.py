@@ -35,7 +35,7 @@ OUT_OF_ORDER = "The workspace cannot be used just now. The host can see why."
 # The methods for guests that give verdicts item by item. They leave out what the guest has yet to label or score.
 _QUEUES = ("disagreements", "queues", "kept_blind")
 _ROWS_OF_ITEMS = ("labels", "rulings", "drawn", "judge_errors")
-# So their results differ from guest to guest.
+# The methods whose results differ from guest to guest, and must be cached for each.
 PERSONAL = frozenset({*_QUEUES, *_ROWS_OF_ITEMS, "case", "cases", "withheld"})
 
 
@@ -59,8 +59,9 @@ class _Methods(LabelsApi, PeopleApi, ReviewApi, RunsApi):
 
 
 class Guest:
-    """Without a name it can change nothing. It reads the public part of the workspace, but stores a label through the
-    whole one, so that the label keeps its draw and the record of what was seen.
+    """It reads the workspace without its private questions. Without a name it can change nothing.
+
+    A label is stored through the whole workspace, so that it keeps its draw and the record of what was seen.
     """
 
     def __init__(self, workspace: Base, name: str | None, browser: str | None = None) -> None:
@@ -161,7 +162,7 @@ class Guest:
     def calibration_round(
         self, annotator: str, set_name: str, *, criterion: str | None = None, number: int | None = None
     ) -> Round | None:
-        """Under another name, it would show the key."""
+        """Only under their own name: someone who is not in the round is shown its key."""
         name = self._own_name(annotator)
         return self._call(self._public.calibration_round, name, set_name, criterion=criterion, number=number)
 

@@ -182,7 +182,7 @@ def _store_labels(tables: Tables, round_: Stored, scope: Scope, *, revealed: boo
 
 
 def _next_drawn(database: Database, scope: Scope, count: int, public: set[str]) -> list[str]:
-    """Those that wait, in their order, and more if they are too few. An assigned one stays blind for its people."""
+    """The next drawn items, after drawing more if too few wait. Assigned items are left to their annotators."""
     while True:
         [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
         with database.read() as tables:

@@ -42,7 +42,7 @@ class AuditSession(Session):
 
     @property
     def progress(self) -> Progress | None:
-        """Towards the stored aim. Working it out after every label would slow the keys down."""
+        """Progress towards the stored aim. Working it out after every label would slow the keys down."""
         moment = len(self.finished) // _LABELS_AN_UPDATE, self.item is None
         if self._progress[0] != moment:
             self._progress = moment, None
@@ -98,7 +98,7 @@ class AuditSession(Session):
             self.go(self.first_open(self.place + 1))
 
     def note_label(self, item: str, note: str) -> None:
-        """Without a label or a skip, it waits for one."""
+        """A note on an item without a label or a skip is kept until it has one."""
         self.reasons[item] = note
         if (label := self.labels.get(item)) and note != label.note:
             self.workspace.annotate_label(self.annotator, item, note, **self.where)

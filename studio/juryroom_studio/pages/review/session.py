@@ -160,7 +160,7 @@ class Session:
             self.message = "The cause is stored with the ruling."
 
     def note_ruling(self, item: str, typed: str, note: str) -> None:
-        """`typed` is in the screen's terms, and `note` in the store's. Without a ruling, it waits for one."""
+        """`typed` is in the screen's terms, and `note` in the store's. It is a draft until there is a ruling."""
         self.notes[item] = typed
         if item in self.ruled and note.strip() != self.ruled[item].note:
             self.workspace.annotate_ruling(item, note=note, **self.where)
