@@ -112,14 +112,14 @@ def test_one_of_several_sheets(workspace, tmp_path):
 )
 def test_the_fast_reader_reads_what_the_strict_one_does_or_declines(parts, skip):
     data = ('"ti\ntle"\nx,y\n' + "".join(parts)).encode()
-    if (columns := delimited.regular(data, ",", skip, 2)) is not None:
+    if (columns := delimited.read_fast(data, ",", skip, 2)) is not None:
         fast = [[cell.strip() for cell in row] for row in zip(*(c.to_pylist() for c in columns), strict=True)]
         strict = [[cell.strip() for cell in row] or ["", ""] for _, row in delimited.lines("", data, ",")]
         assert fast == strict[skip:]
 
 
 def test_the_fast_reader_takes_ordinary_files():
-    columns = delimited.regular(b'Title\r\nx;y\r\n"a;\r\n""b""";5" tall\r\n\r\n', ";", 2, 2)
+    columns = delimited.read_fast(b'Title\r\nx;y\r\n"a;\r\n""b""";5" tall\r\n\r\n', ";", 2, 2)
     assert [column.to_pylist() for column in columns] == [['a;\r\n"b"', ""], ['5" tall', ""]]
 
 

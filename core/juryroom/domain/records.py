@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from json.encoder import encode_basestring_ascii
 from string import ascii_uppercase
@@ -29,6 +29,7 @@ _AMOUNT = re.compile(r"[+−-]?\.?\d+([.,/]\d+)*([eE][+-]?\d+)?")
 in_json = encode_basestring_ascii
 
 _JSON = json.JSONEncoder(sort_keys=True)
+_HASHER = hashlib.blake2b(digest_size=8)
 
 
 def digest(*parts: object) -> str:
@@ -41,7 +42,24 @@ def digest_json(text: str) -> str:
 
     An import needs several ids for each question and answer.
     """
-    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
+    hasher = _HASHER.copy()
+    hasher.update(text.encode())
+    return hasher.hexdigest()
+
+
+def prompt_of(text: str, context: str, choices: Sequence[str]) -> str:
+    if not context and not choices:
+        return text
+    options = "\n".join(f"{ascii_uppercase[i]}. {choice}" for i, choice in enumerate(choices))
+    return "\n\n".join(part for part in (context, text, options) if part)
+
+
+def variant_id_of(key: str, prompt: str, level_key: str = ORIGINAL) -> str:
+    return digest_json(f"[{in_json(key)}, {in_json(level_key)}, {in_json(prompt)}]")
+
+
+def basis_of(key: str, prompt: str, references: Sequence[str]) -> str:
+    return digest_json(f"[{in_json(key)}, {in_json(prompt)}, [{', '.join(map(in_json, sorted(references)))}]]")
 
 
 def repeat_name(judge: str, repeat: int | None) -> str:
@@ -109,21 +127,16 @@ class Question:
 
     def prompt(self, level: str = ORIGINAL) -> str:
         """All that an agent is shown."""
-        if level == ORIGINAL and not self.context and not self.choices:
-            return self.text
-        options = "\n".join(f"{ascii_uppercase[i]}. {choice}" for i, choice in enumerate(self.choices))
-        return "\n\n".join(part for part in (self.context, self.wordings[level], options) if part)
+        return prompt_of(self.text if level == ORIGINAL else self.variants[level], self.context, self.choices)
 
     def variant_id(self, level: str) -> str:
         """Changes only with what an agent is shown, so answers outlive a corrected reference."""
-        level_key = self.level_keys.get(level, level)
-        return digest_json(f"[{in_json(self.key)}, {in_json(level_key)}, {in_json(self.prompt(level))}]")
+        return variant_id_of(self.key, self.prompt(level), self.level_keys.get(level, level))
 
     @property
     def basis(self) -> str:
         """Changes only with what a rater is shown, so ratings outlive a new tag."""
-        references = ", ".join(map(in_json, sorted(self.references)))
-        return digest_json(f"[{in_json(self.key)}, {in_json(self.prompt())}, [{references}]]")
+        return basis_of(self.key, self.prompt(), self.references)
 
 
 @dataclass(frozen=True)
@@ -148,7 +161,7 @@ class Criterion:
     rubric: str = ""
     anchors: tuple[Anchor, ...] = ()
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         # Without `anchors` if there are none, which keeps the ids of runs that were stored without that key.
         return {name: value for name, value in asdict(self).items() if name != "anchors" or value}
 

@@ -5,15 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import benchmarks, items, limits, nested, outputs, parts
-from juryroom.files.columns import constant, either
+from juryroom.files.columns import constant, either, stacked
 from juryroom.files.doubts import Unsettled, column_flag
 from juryroom.files.items import Items
 from juryroom.files.questions import REPEATABLE
-from juryroom.files.tables import Layout, Problems, Table, plain_name
+from juryroom.files.tables import Layout, Table, plain_name
 
 AGENT_COLUMN = "agent's answers"
 
@@ -45,7 +44,7 @@ def read_answers(table: Table, agent: str | None = None) -> tuple[Items, list[st
         raise JuryroomError(
             f"{table.name} names its own agents, under {quoted(table.header('agent'))}. Leave out --agent."
         )
-    problems = Problems(table.name, table.numbers)
+    problems = table.problems()
     found, notes = items.read_items(table, problems, _STATUSES, " ".join((agent or "").split()) or items.UNNAMED_AGENT)
     problems.refuse()
     if "agent" not in table and not agent:
@@ -67,17 +66,17 @@ def _refine(agents: Sequence[str], table: Table) -> Table:
     place = {plain_name(header): index for index, header in enumerate(table.headers)}
     if missing := [quoted(name) for name in agents if plain_name(name) not in place]:
         raise JuryroomError(f"{table.name} has no column {listed(missing)}. Check the agents' names.")
-    table = parts.gathered(table.with_roles({place[plain_name(name)]: AGENT_COLUMN for name in agents}))
+    table = parts.with_spread_fields(table.with_roles({place[plain_name(name)]: AGENT_COLUMN for name in agents}))
     if AGENT_COLUMN not in table:
-        table = outputs.settled(table)
+        table = outputs.with_answer_column(table)
     elif "answer" in table and plain_name(table.header("answer")) == "answer" and "references" not in table:
         table = outputs.with_reference(table.with_roles({table.roles.index("answer"): ""}))
     if wrong := table.indexes(parts.DISTRACTORS):
         doubt = f"{table.name} does not show in which order the agent saw the choices, so a letter cannot be judged."
         flags = " ".join(column_flag(table.headers[index]) for index in wrong)
         advice = f"Add a choices column in that order; or, if the answers are in words, leave these out: {flags}"
-        table = table.doubting(wrong, Unsettled(doubt, "columns", advice))
-    return parts.checked(benchmarks.unpacked(items.without_row_ids(table)), one_row_each=False)
+        table = table.asking(wrong, doubt, advice)
+    return parts.with_context(benchmarks.with_plain_references(items.without_row_ids(table)), one_row_each=False)
 
 
 def _long_form(table: Table) -> Table:
@@ -88,12 +87,12 @@ def _long_form(table: Table) -> Table:
     wide = table.indexes(AGENT_COLUMN)
     limits.check_shape(table.name, len(table) * len(wide), noun="answers")
     shared = [index for index in range(len(table.headers)) if index not in wide]
-    agents = [pa.chunked_array([pa.repeat(table.headers[index], len(table))]) for index in wide]
-    stacks = [*([table.cells[index]] * len(wide) for index in shared), agents, [table.cells[index] for index in wide]]
+    rows = np.tile(np.arange(len(table)), len(wide))
+    agents = stacked(*(constant(table.headers[index], len(table)) for index in wide))
     return replace(
         table,
         headers=[*(table.headers[index] for index in shared), "agent", "answer"],
         roles=[*(table.roles[index] for index in shared), "agent", "answer"],
-        numbers=np.tile(table.numbers, len(wide)),
-        cells=[pa.chunked_array([chunk for part in parts for chunk in part.chunks]) for parts in stacks],
+        numbers=table.numbers[rows],
+        columns=[*(table.columns[i].take(rows) for i in shared), agents, stacked(*table.columns_of(AGENT_COLUMN))],
     )

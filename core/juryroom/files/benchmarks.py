@@ -4,10 +4,10 @@ from juryroom.domain.scales import read_number
 from juryroom.errors import counted
 from juryroom.files.cells import list_cell, split_list
 from juryroom.files.columns import joined
-from juryroom.files.tables import Table, plain_name
+from juryroom.files.tables import Table
 
 
-def unpacked(table: Table) -> Table:
+def with_plain_references(table: Table) -> Table:
     return _worked_solutions(_correct_answers(table))
 
 
@@ -27,7 +27,7 @@ def _worked_solutions(table: Table) -> Table:
 
 def _correct_answers(table: Table) -> Table:
     """TruthfulQA puts semicolons between its correct answers, one of which is its best answer."""
-    places = {plain_name(table.headers[index]): index for index in table.indexes("references")}
+    places = {table.plain(index): index for index in table.indexes("references")}
     if not {"bestanswer", "correctanswers"} <= places.keys():
         return table
 
@@ -35,6 +35,6 @@ def _correct_answers(table: Table) -> Table:
         answers = (part.strip() for entry in split_list(cells[1]) for part in entry.split(";"))
         return list_cell([answer for answer in dict.fromkeys(answers) if answer not in ("", cells[0])])
 
-    both = joined(*(table.column_at(places[name]) for name in ("bestanswer", "correctanswers")))
+    both = joined(*(table.columns[places[name]] for name in ("bestanswer", "correctanswers")))
     note = f"In {counted(len(table), 'question')}, the references are the best answer and the other correct answers."
     return table.with_column(places["correctanswers"], both.map(others)).noting(note)

@@ -5,17 +5,12 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
-
-import pyarrow.compute as pc
 
 from juryroom.domain.scales import write_number
 
 # A spreadsheet would run these as formulas. An apostrophe in front keeps them text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _PLAIN_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
-
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 # Spaces on both sides, and not inside brackets: |x| and P(A | B) stay whole.
 _BAR = re.compile(r"((?<!\s)\s++\|\s++|[()])")
@@ -31,8 +26,9 @@ class Whole(str):
 
 def to_cell(value: object) -> Cell:
     """Any value from a typed file as text, or as a tuple of texts for a list."""
-    if isinstance(value, str) and value.isascii() and "\r" not in value:
-        return value.strip()
+    if isinstance(value, str):
+        # A lone surrogate, which JSON can spell, can be neither stored nor sent.
+        return clean(value if value.isascii() else value.encode(errors="replace").decode())
     if hasattr(value, "tolist"):
         return to_cell(value.tolist())
     if isinstance(value, list | tuple):
@@ -43,13 +39,20 @@ def to_cell(value: object) -> Cell:
         return write_number(value)
     if isinstance(value, date):
         return value.isoformat().removesuffix("T00:00:00")
-    text = json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | bool) else str(value)
-    # A lone surrogate, which JSON can spell, can be neither stored nor sent.
-    return re.sub(r"\r\n?", "\n", text).encode(errors="replace").decode().strip()
+    return to_cell(json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | bool) else str(value))
+
+
+def clean(text: str) -> str:
+    return (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).strip()
 
 
 def text_of(cell: Cell) -> str:
     return cell if isinstance(cell, str) else join_list(cell)
+
+
+def to_text(value: object) -> str:
+    """Any value as the text of one cell."""
+    return text_of(to_cell(value))
 
 
 def split_list(cell: Cell, *, keep_empty: bool = False) -> tuple[str, ...]:
@@ -94,13 +97,8 @@ def guard(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 
-def cleaned(texts: Any, *, guarded: bool = False) -> Any:
-    """What `to_cell` does to text, for a whole Arrow array. With `guarded` it also undoes `guard`."""
-    # Searching the arrays' bytes is twenty times faster than searching each text.
-    if any(len(chunk) and b"\r" in bytes(chunk.buffers()[2] or b"") for chunk in texts.chunks):
-        texts = pc.replace_substring_regex(texts, r"\r\n?", "\n")
-    texts = pc.utf8_trim(texts, _SPACES)
-    if guarded and pc.any(pc.starts_with(texts, "'")).as_py():
-        bare = pc.utf8_trim(pc.replace_substring_regex(texts, f"^'({_FORMULA.pattern})", r"\1"), _SPACES)
-        return pc.if_else(pc.match_substring_regex(texts, f"^'{_PLAIN_NUMBER.pattern}$"), texts, bare)
-    return texts
+def unguard(text: str) -> str:
+    """`clean`, and undo `guard`."""
+    text = clean(text)
+    guarded = text[:1] == "'" and _FORMULA.match(text, 1) and not _PLAIN_NUMBER.fullmatch(text, 1)
+    return text[1:].strip() if guarded else text

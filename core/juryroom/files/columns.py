@@ -3,10 +3,12 @@
 A million ratings have a few raters, a few verdicts and far fewer questions than rows.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from itertools import count
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -41,10 +43,13 @@ class Column(Generic[Value]):
         """Each value with its first row."""
         return zip(self.firsts.tolist(), self.values, strict=True)
 
-    def at(self, rows: Rows) -> list[Value]:
+    def at(self, rows: Rows | slice) -> list[Value]:
         if len(self.values) == 1:
-            return [self.values[0]] * len(rows)
+            return [self.values[0]] * len(self.codes[rows])
         return list(map(self.values.__getitem__, self.codes[rows].tolist()))
+
+    def equals(self, other: "Column[object]") -> bool:
+        return self.values == other.values and np.array_equal(self.codes, other.codes)
 
     def map(self, change: Callable[[Value], Other]) -> "Column[Other]":
         return self.replaced(list(map(change, self.values)))
@@ -54,8 +59,8 @@ class Column(Generic[Value]):
         if len(set(values)) == len(values):
             return Column(values, self.codes)
         places: dict[Other, int] = {}
-        recoded = np.array([places.setdefault(value, len(places)) for value in values], dtype=np.intp)
-        return Column(list(places), recoded[self.codes])
+        new_codes = np.array([places.setdefault(value, len(places)) for value in values], dtype=np.intp)
+        return Column(list(places), new_codes[self.codes])
 
     def where(self, test: Callable[[Value], object]) -> Mask:
         if len(self.values) == 1:
@@ -68,14 +73,40 @@ class Column(Generic[Value]):
         codes, used = pd.factorize(self.codes[rows])
         return Column(list(map(self.values.__getitem__, used.tolist())), codes)
 
-    def arrow(self) -> Any:
+    def arrow(self) -> pa.DictionaryArray:
         missing = self.where(lambda value: value is None) if None in self.values else None
         texts = pa.array([value or "" for value in self.values], pa.string())
         return pa.DictionaryArray.from_arrays(self.codes.astype(np.int32), texts, missing)
 
 
-def encoded(texts: Any) -> Column[str]:
-    """From a chunked Arrow array."""
+@dataclass(frozen=True)
+class ColumnGroup:
+    """A dataclass whose columns, arrays and inner groups all describe the same rows."""
+
+    def take(self, rows: Rows | Mask) -> Self:
+        if rows.dtype == bool and rows.all():
+            return self
+        taken = {name: part.take(rows) for name, part in vars(self).items() if isinstance(part, Column | ColumnGroup)}
+        arrays = {name: part[rows] for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        return replace(self, **taken, **arrays)
+
+
+class ColumnBuilder:
+    """Collects a column of text in batches, so that a repeated text is in memory only once."""
+
+    def __init__(self, empty_rows: int = 0) -> None:
+        self._code_of: dict[str, int] = defaultdict(count().__next__)
+        self._batches: list[Rows] = []
+        self.extend([""] * empty_rows)
+
+    def extend(self, texts: Iterable[str]) -> None:
+        self._batches.append(np.fromiter(map(self._code_of.__getitem__, texts), np.intp))
+
+    def column(self) -> Column[str]:
+        return Column(list(self._code_of), np.concatenate(self._batches))
+
+
+def from_arrow(texts: pa.ChunkedArray) -> Column[str]:
     array = texts.dictionary_encode().combine_chunks()
     return Column(array.dictionary.to_pylist(), array.indices.to_numpy().astype(np.intp))
 
@@ -84,36 +115,45 @@ def constant(value: Other, rows: int) -> Column[Other]:
     return Column([value] if rows else [], np.broadcast_to(np.intp(0), rows))
 
 
-def gathered(values: Sequence[Other], codes: Rows) -> Column[Other]:
-    """From values that may repeat, go unused or stand in any order."""
+def recoded(values: Sequence[Other], codes: Rows) -> Column[Other]:
+    """A proper column from values that may repeat, go unused or stand in any order."""
     return Column(values, codes).take(np.arange(len(codes))).map(lambda value: value)
 
 
-def either(rows: Mask, one: Column[Any], other: Column[Any]) -> Column[Any]:
+def either(rows: Mask, one: Column[Other], other: Column[Other]) -> Column[Other]:
     """`one` in these rows, and `other` in the rest."""
     if not rows.any():
         return other
-    return gathered([*one.values, *other.values], np.where(rows, one.codes, other.codes + len(one.values)))
+    return recoded([*one.values, *other.values], np.where(rows, one.codes, other.codes + len(one.values)))
 
 
-def stacked(above: Column[Any], below: Column[Any]) -> Column[Any]:
-    return gathered([*above.values, *below.values], np.concatenate([above.codes, below.codes + len(above.values)]))
+def stacked(*columns: Column[Other]) -> Column[Other]:
+    starts = np.cumsum([0, *(len(column.values) for column in columns)])
+    codes = np.concatenate([column.codes + start for column, start in zip(columns, starts, strict=False)])
+    return recoded([value for column in columns for value in column.values], codes)
 
 
-def groups(*columns: Column[Any]) -> Rows:
+def groups(*columns: Column[object]) -> Rows:
     """A code for each row that is the same wherever all the columns are."""
     first, *others = sorted(columns, key=lambda column: -len(column.values))
-    codes = first.codes
+    codes, rows = first.codes, first.firsts
     for column in others:
-        if len(column.values) > 1:
+        # Most columns follow from those before them, as a question's text does from its id.
+        if len(column.values) > 1 and not np.array_equal(column.codes, column.codes[rows][codes]):
             codes, _ = pd.factorize(codes * len(column.values) + column.codes)
+            rows = first_rows(codes)
     return codes
 
 
-def joined(*columns: Column[Any]) -> Column[tuple[Any, ...]]:
+def joined(*columns: Column[Other]) -> Column[tuple[Other, ...]]:
     codes = groups(*columns)
     rows = first_rows(codes)
     return Column(list(zip(*(column.at(rows) for column in columns), strict=True)), codes)
+
+
+def combine(function: Callable[..., Other], *columns: Column[Hashable]) -> Column[Other]:
+    """`function` of each row's cells, called once for each distinct row."""
+    return joined(*columns).map(lambda cells: function(*cells))
 
 
 def first_rows(codes: Rows) -> Rows:

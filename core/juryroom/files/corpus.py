@@ -1,46 +1,34 @@
 """A corpus as blocks of UTF-8 bytes. No file, line or row group is ever held whole, and JSON is never parsed."""
 
-import bz2
-import gzip
-import lzma
 import os
 import re
 import sys
-import zlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import webencodings
+from pyarrow.parquet import ParquetFile
 
 from juryroom.errors import JuryroomError
+from juryroom.files.formats import unpacked
 from juryroom.files.text import in_use, lookup
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 BLOCK_BYTES = 2**21
 PIECE_BYTES = 64 * 2**20
 
 _HEAD_BYTES = 8192
 _PARQUET, _ROW_END = b"PAR1", b"\x1e"
-_PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\x28\xb5\x2f\xfd": zstd.open,
-    b"\x50\x2a\x4d\x18": zstd.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-_BY_NAME = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open, ".bz2": bz2.open, ".xz": lzma.open}
+# xopen goes by the name first, which may be wrong, and does not know the frame with which pzstd opens a file.
+_PACKED = {b"\x1f\x8b": "gz", b"\x28\xb5\x2f\xfd": "zst", b"\x50\x2a\x4d\x18": "zst", b"BZh9": "bz2", b"\xfd7zXZ": "xz"}
+_BY_NAME = {".gz": "gz", ".zst": "zst", ".zstd": "zst", ".bz2": "bz2", ".xz": "xz"}
 _NO_TEXT = {
     re.compile(rb"%PDF-"): "It is a PDF. Extract its text.",
     re.compile(rb"PK\x03\x04|.{257}ustar[\x00 ]", re.DOTALL): "It is an archive. Unpack it.",
@@ -51,7 +39,7 @@ _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
 _NAME_IT = "Name its encoding with --encoding (in Python, encoding=), or save it as UTF-8."
-_FAILURES = (OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError, pa.ArrowException)
+_FAILURES = (OSError, EOFError, pa.ArrowException)
 
 
 class Unreadable(Exception):
@@ -130,7 +118,7 @@ def blocks(piece: Piece, reach: int) -> Generator[Block, None, None]:
         if path.stat() and not path.is_file():
             raise Unreadable("It is not an ordinary file.")
         with path.open("rb") as file:
-            yield from _cut(piece, file, _open(piece, file), reach)
+            yield from _cut_into_blocks(piece, file, _open(piece, file), reach)
     except EOFError as error:
         raise Unreadable("It is cut short. Download or pack it again.") from error
     except _FAILURES as error:
@@ -154,11 +142,11 @@ def _parts(path: Path, size: int, encoding: str | None) -> Iterator[tuple[int, i
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
         if _is_parquet(path, head):
-            groups = _parquet(file).num_row_groups
+            groups = ParquetFile(file).num_row_groups
             step = max(groups * PIECE_BYTES // size, 1)
             for first in range(0, groups, step):
                 yield size * min(step, groups - first) // groups, first, min(first + step, groups)
-        elif not _unpacker(path, head) and in_use(head, encoding) == "utf-8":
+        elif not _packing(path, head) and in_use(head, encoding) == "utf-8":
             for start in range(0, size, PIECE_BYTES):
                 yield min(PIECE_BYTES, size - start), start, start + PIECE_BYTES
 
@@ -167,23 +155,21 @@ def _is_parquet(path: Path, head: bytes) -> bool:
     return head.startswith(_PARQUET + b"\x15") or path.suffix.lower() == ".parquet"
 
 
-def _unpacker(path: Path, head: bytes) -> Callable[[IO[bytes]], Any] | None:
-    named: Any = _BY_NAME.get(path.suffix.lower())
-    return next((unpack for magic, unpack in _PACKED.items() if head.startswith(magic)), named)
+def _packing(path: Path, head: bytes) -> str | None:
+    named = _BY_NAME.get(path.suffix.lower())
+    return next((packing for magic, packing in _PACKED.items() if head.startswith(magic)), named)
 
 
-def _open(piece: Piece, file: IO[bytes]) -> _Text:
+def _open(piece: Piece, file: BinaryIO) -> _Text:
     path, head = Path(piece.path), file.read(_HEAD_BYTES)
     file.seek(0)
     if _is_parquet(path, head):
         return _Text(_rows(file, piece), _ROW_END)
-    unpack = _unpacker(path, head)
-    if unpack and not head:
+    packing = _packing(path, head)
+    if packing and not head:
         raise EOFError
-    source: Any = unpack(file) if unpack else file
-    # read1 hands over what it has, where read would lose it to an error further on.
-    parts: Iterator[bytes] = iter(partial(source.read1, BLOCK_BYTES), b"")
-    if unpack:
+    parts = unpacked(file, packing, BLOCK_BYTES) if packing else iter(partial(file.read, BLOCK_BYTES), b"")
+    if packing:
         head = next(parts, b"")
         parts = chain([head], parts)
     for opening, why in _NO_TEXT.items():
@@ -234,7 +220,7 @@ def _whole_records(parts: Iterator[bytes]) -> Iterator[bytes]:
         raise Unreadable("Its last record is cut short. Download or write it again.")
 
 
-def _cut(piece: Piece, file: IO[bytes], text: _Text, reach: int) -> Iterator[Block]:
+def _cut_into_blocks(piece: Piece, file: BinaryIO, text: _Text, reach: int) -> Iterator[Block]:
     offset = records = 0
     base = 0 if text.own_bytes is None else piece.start
 
@@ -262,45 +248,39 @@ def _cut(piece: Piece, file: IO[bytes], text: _Text, reach: int) -> Iterator[Blo
     yield block(bytes(held), min(len(held), (text.own_bytes or sys.maxsize) - offset), last=True)
 
 
-def _parquet(file: IO[bytes]) -> Any:
-    from pyarrow.parquet import ParquetFile
-
-    return ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False)
-
-
-def _rows(file: IO[bytes], piece: Piece) -> Iterator[bytes]:
-    table = _parquet(file)
-    columns = [field.name for field in table.schema_arrow if _joined(pa.nulls(1, field.type)) is not None]
+def _rows(file: BinaryIO, piece: Piece) -> Iterator[bytes]:
+    table = ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False)
+    columns = [field.name for field in table.schema_arrow if _all_text(pa.nulls(1, field.type)) is not None]
     if not columns:
         raise Unreadable("It has no column of text.")
     groups = range(piece.start, table.num_row_groups if piece.stop is None else piece.stop)
     for batch in table.iter_batches(1, groups, columns, use_threads=False):
         # A file's metadata does not say how large a row is once decoded, so each batch sizes the next.
         table.reader.set_batch_size(max(1, min(2 * len(batch), 1024, len(batch) * BLOCK_BYTES // (batch.nbytes + 1))))
-        rows = pc.binary_join_element_wise(_joined(batch.to_struct_array()), _bytes(b""), _bytes(_ROW_END))
+        rows = pc.binary_join_element_wise(_all_text(batch.to_struct_array()), _bytes(b""), _bytes(_ROW_END))
         yield pc.binary_join(pa.LargeListArray.from_arrays([0, len(rows)], rows), _bytes(b""))[0].as_py()
 
 
-def _bytes(text: bytes) -> Any:
+def _bytes(text: bytes) -> pa.Scalar:
     return pa.scalar(text, pa.large_binary())
 
 
-def _joined(cells: Any) -> Any:
+def _all_text(cells: pa.Array) -> pa.Array | None:
     """All the text in each cell, however nested; None for a type that holds no text."""
     kind = cells.type
     if isinstance(kind, pa.BaseExtensionType):
-        return _joined(cells.storage)
+        return _all_text(cells.storage)
     if pa.types.is_dictionary(kind):
-        return _joined(cells.dictionary_decode())
+        return _all_text(cells.dictionary_decode())
     if pa.types.is_struct(kind):
-        texts = [text for field in cells.flatten() if (text := _joined(field)) is not None]
+        texts = [text for field in cells.flatten() if (text := _all_text(field)) is not None]
         return pc.binary_join_element_wise(*texts, _bytes(b"\n")) if texts else None
     if pa.types.is_map(kind):
-        return _joined(cells.cast(pa.list_(kind.field(0))))
+        return _all_text(cells.cast(pa.list_(kind.field(0))))
     if pa.types.is_nested(kind):
-        if (texts := _joined(cells.flatten())) is None:
+        if (inner := _all_text(cells.flatten())) is None:
             return None
         ends = np.cumsum(pc.list_value_length(cells).fill_null(0).to_numpy())
-        return pc.binary_join(pa.LargeListArray.from_arrays(np.append(0, ends), texts), _bytes(b"\n"))
+        return pc.binary_join(pa.LargeListArray.from_arrays(np.append(0, ends), inner), _bytes(b"\n"))
     textual = re.fullmatch(r"(large_)?(string|binary)(_view)?", str(kind))
     return cells.cast(pa.large_binary()).fill_null(b"") if textual else None

@@ -3,10 +3,10 @@
 import csv
 import io
 import re
+from _csv import Reader
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +17,7 @@ from juryroom.files import limits
 from juryroom.files.formats import Line
 
 SEPARATORS = ",;\t|"
+_ENCODED = pa.dictionary(pa.int32(), pa.string())
 
 csv.field_size_limit(limits.MOST_CHARACTERS)
 
@@ -36,7 +37,7 @@ def lines(name: str, data: bytes, separator: str) -> Iterator[Line]:
         ) from error
 
 
-def regular(data: bytes, separator: str, skip: int, width: int) -> list[Any] | None:
+def read_fast(data: bytes, separator: str, skip: int, width: int) -> list[pa.ChunkedArray] | None:
     """The columns of the rows after the first `skip`, several times faster than `lines` gives them.
 
     None unless every row has `width` cells and its quotation marks in order. Arrow's reader would pass over a
@@ -54,15 +55,17 @@ def regular(data: bytes, separator: str, skip: int, width: int) -> list[Any] | N
             list(islice(above, skip))
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=names, skip_rows=above.line_num),
+                pyarrow.csv.ReadOptions(
+                    column_names=names, skip_rows=above.line_num, block_size=2**23, use_threads=False
+                ),
                 pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, _ENCODED), check_utf8=False),
             )
         except (pa.ArrowInvalid, csv.Error):
             return None
     return list(table.columns) if in_order.result()[0].as_py() else None
 
 
-def _reader(data: bytes, separator: str) -> Any:
+def _reader(data: bytes, separator: str) -> Reader:
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)

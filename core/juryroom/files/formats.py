@@ -1,7 +1,6 @@
 """From a file's bytes to numbered rows, for each format. Nothing here knows what a column means."""
 
 import codecs
-import gzip
 import io
 import json
 import re
@@ -9,16 +8,21 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 
 from juryroom.errors import JuryroomError
 from juryroom.files import limits
-from juryroom.files.cells import Whole, text_of, to_cell
+from juryroom.files.cells import Whole, to_text
 from juryroom.files.text import decode
+
+if TYPE_CHECKING:
+    from openpyxl.cell import Cell
+    from openpyxl.worksheet.worksheet import Worksheet
 
 PASTED = "The pasted text"
 
@@ -63,13 +67,33 @@ def _read(name: str, source: str | Path | IO[bytes]) -> bytes:
         else:
             source.seek(0)
             data = source.read(limits.MOST_BYTES + 1)
-        if name.lower().endswith(".gz") and len(data) <= limits.MOST_BYTES:
-            return gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.MOST_BYTES + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise JuryroomError(f"{name} is not a whole gzip file ({error}). Download or pack it again.") from error
     except OSError as error:
         raise JuryroomError(f"Cannot read {source}: {error.strerror}. Check the path.") from error
-    return data
+    if not name.lower().endswith(".gz") or len(data) > limits.MOST_BYTES:
+        return data
+    whole = io.BytesIO()
+    try:
+        for part in unpacked(io.BytesIO(data), "gz", 2**21):
+            limits.check_size(name, whole.tell() + whole.write(part))
+    except (OSError, EOFError) as error:
+        raise JuryroomError(f"{name} is not a whole gzip file ({error}). Download or pack it again.") from error
+    return whole.getvalue()
+
+
+def unpacked(file: BinaryIO, packing: str, size: int) -> Iterator[bytes]:
+    """Parts of at most `size` bytes. Raises EOFError if the file is cut short, and OSError if it is damaged."""
+    from xopen import xopen
+
+    # No threads: xopen would start other programs, which read the file by themselves.
+    stream: Any = xopen(file, "rb", threads=0, format=packing)
+    try:
+        # read1 hands over what it has, where read would lose it to an error further on.
+        yield from iter(partial(stream.read1, size), b"")
+    except (OSError, EOFError, MemoryError):
+        raise
+    except Exception as error:
+        # Each library that xopen may pick has an error class of its own.
+        raise OSError(error) from error
 
 
 def excerpt(source: Source, encoding: str | None) -> str:
@@ -90,7 +114,7 @@ def sheets(name: str, data: bytes) -> dict[str, Iterator[Line]]:
     """The rows of each visible sheet of a workbook, read as they are asked for."""
     import openpyxl
 
-    def lines(sheet: Any) -> Iterator[Line]:
+    def lines(sheet: "Worksheet") -> Iterator[Line]:
         with _workbook_errors(name):
             sheet.reset_dimensions()
             for number, row in enumerate(sheet.rows, start=1):
@@ -111,18 +135,17 @@ def _workbook_errors(name: str) -> Iterator[None]:
         raise JuryroomError(f"{name} is not a readable xlsx workbook ({error}). Save it again.") from error
 
 
-def _sheet_cell(name: str, cell: Any) -> str:
+def _sheet_cell(name: str, cell: "Cell") -> str:
     from openpyxl.utils.escape import unescape
 
     if cell.data_type == "e":
         raise JuryroomError(f"{name}, cell {cell.coordinate}, holds the error {cell.value}. Fix it and try again.")
     if isinstance(cell.value, int | float) and cell.number_format.endswith("%"):
         return f"{cell.value * 100:.10g}%"
-    return text_of(to_cell(unescape(cell.value) if isinstance(cell.value, str) else cell.value))
+    return to_text(unescape(cell.value) if isinstance(cell.value, str) else cell.value)
 
 
-def parquet(name: str, data: bytes) -> Any:
-    """As an Arrow table."""
+def parquet(name: str, data: bytes) -> pa.Table:
     from pyarrow.parquet import ParquetFile
 
     batches, size = [], 0
@@ -137,7 +160,7 @@ def parquet(name: str, data: bytes) -> Any:
     return pa.Table.from_batches(batches, file.schema_arrow)
 
 
-def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
+def json_values(name: str, text: str) -> Iterator[tuple[int, object]]:
     """Each value in a JSON or JSONL text, with the line on which it starts."""
     # Numbers stay as typed: 1.10 is not 1.1 when it is a reference.
     decoder = json.JSONDecoder(parse_float=str, parse_int=Whole)
@@ -158,7 +181,7 @@ def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
+def json_records(name: str, text: str) -> Iterator[tuple[int, object]]:
     """A list of objects, one object per line, or an object that holds one list of objects."""
     values = json_values(name, text)
     opening = list(islice(values, 2))

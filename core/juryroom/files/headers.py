@@ -6,22 +6,22 @@ from collections.abc import Set
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
-def _set(words: str) -> frozenset[str]:
+def _word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_OUTPUT = _set(
+_OUTPUT = _word_set(
     "pred preds prediction predictions predicted output outputs response responses resp resps completion completions "
     "generation generations generated reply replies"
 )
-_ANSWER = _set("answer answers ans")
-_MAKER = _set("model llm agent ai bot assistant actual candidate student system extracted parsed")
-_GOLD = _set("expected gold golden reference ref target ideal correct true truth incorrect wrong")
-_VERDICT = _set(
+_ANSWER = _word_set("answer answers ans")
+_AUTHOR = _word_set("model llm agent ai bot assistant actual candidate student system extracted parsed")
+_GOLD = _word_set("expected gold golden reference ref target ideal correct true truth incorrect wrong")
+_VERDICT = _word_set(
     "score scores label labels rating ratings verdict grade judgement judgment annotation vote eval evaluation "
     "correct correctness pass passed acc accuracy match value result decision preference"
 )
-_RECORDS = _set(
+_METADATA = _word_set(
     "id ids uid uuid idx index row unnamed key hash canary seed run round trial turn step batch fold version "
     "time timestamp tstamp date created updated latency duration elapsed seconds ms cost price usage token tokens "
     "length len words chars count num rank temperature logprob logprobs confidence weight "
@@ -29,51 +29,51 @@ _RECORDS = _set(
     "source src url dataset task type domain difficulty level language lang subset subcategory year "
     "note notes comment comments meta metadata title"
 )
-_QUALITIES = _set(
+_QUALITIES = _word_set(
     "coherence fluency relevance consistency helpfulness faithfulness harmlessness completeness clarity toxicity"
 )
-_PERSON = _set("human humans annotator annotators labeller labeler manual")
-_MACHINE = _set("gpt claude gemini llm model ai auto automatic non simulated synthetic")
-_FLAGS = _set("is has was")
-_KNOWN = _OUTPUT | _ANSWER | _MAKER | _GOLD | _VERDICT | _RECORDS | _QUALITIES | _PERSON | _FLAGS
+_PERSON = _word_set("human humans annotator annotators labeller labeler manual")
+_MACHINE = _word_set("gpt claude gemini llm model ai auto automatic non simulated synthetic")
+_FLAGS = _word_set("is has was")
+_KNOWN = _OUTPUT | _ANSWER | _AUTHOR | _GOLD | _VERDICT | _METADATA | _QUALITIES | _PERSON | _FLAGS
 
 
 def words(header: str) -> list[str]:
     """`HumanJudgement2` has the words human, judgement and 2, and so has `HUMANJUDGEMENT2`."""
-    return [part for word in _WORD.findall(header[:200]) for part in _parted(word.casefold())]
+    return [part for word in _WORD.findall(header[:200]) for part in _split_compound(word.casefold())]
 
 
-def _parted(word: str) -> tuple[str, ...]:
+def _split_compound(word: str) -> tuple[str, ...]:
     halves = ((word[:cut], word[cut:]) for cut in range(2, len(word) - 2) if word not in _KNOWN)
     return next((both for both in halves if _KNOWN.issuperset(both)), (word,))
 
 
-def is_record(header: str) -> bool:
+def is_metadata(header: str) -> bool:
     """Whether it seems to hold a fact about the row, such as its cost, and neither an answer nor a verdict."""
     own = words(header)
     if len(own) > 1 and own[0] in _FLAGS:
         return not _has(header, _VERDICT)
     # The last word says what it is: `response_time` is a time, and `task_response` a response.
     last = next((word for word in reversed(own) if not word.isdecimal()), "")
-    return last in _RECORDS or (_has(header, _RECORDS) and not _has(header, _OUTPUT | _ANSWER | _VERDICT | _MAKER))
+    return last in _METADATA or (_has(header, _METADATA) and not _has(header, _OUTPUT | _ANSWER | _VERDICT | _AUTHOR))
 
 
 def is_output(header: str) -> bool:
-    named = _has(header, _OUTPUT) or (_has(header, _ANSWER) and _has(header, _MAKER))
-    return named and not _has(header, _GOLD | _VERDICT) and not is_record(header)
+    named = _has(header, _OUTPUT) or (_has(header, _ANSWER) and _has(header, _AUTHOR))
+    return named and not _has(header, _GOLD | _VERDICT) and not is_metadata(header)
 
 
 def could_be_output(header: str) -> bool:
     """As a column that is named after a model may be."""
-    return not is_record(header) and not _has(header, _GOLD | _VERDICT | _QUALITIES)
+    return not is_metadata(header) and not _has(header, _GOLD | _VERDICT | _QUALITIES)
 
 
 def is_verdict(header: str) -> bool:
-    return _has(header, _VERDICT) and not _has(header, _GOLD) and not is_record(header)
+    return _has(header, _VERDICT) and not _has(header, _GOLD) and not is_metadata(header)
 
 
 def could_be_rater(header: str) -> bool:
-    return not is_record(header) and not set(words(header)) <= _QUALITIES | {"score"}
+    return not is_metadata(header) and not set(words(header)) <= _QUALITIES | {"score"}
 
 
 def rater_alone(name: str) -> str:

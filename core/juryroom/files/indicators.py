@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,9 +48,9 @@ def read_indicators(source: Source, reading: Reading, agents: Collection[str], n
     """`agents` are the set's, by which a file with a column for each is known. `name` is for a lone indicator."""
     table = _without_row_numbers(read_table(source, _LAYOUT, reading))
     table = _with_values(_without_totals(table, agents), agents)
-    unit, problems = _unit(table), Problems(table.name, table.numbers)
-    _labels(table, unit, problems)
-    amounts = {index: table.column_at(index).map(read_amount) for index in table.indexes("value")}
+    unit, problems = _unit(table), table.problems()
+    _check_names(table, unit, problems)
+    amounts = {index: table.columns[index].map(read_amount) for index in table.indexes("value")}
     marks = marks_shown(amount for column in amounts.values() for amount in column.values)
     parts = [_values(table, index, column, marks, problems) for index, column in amounts.items()]
     problems.refuse()
@@ -68,7 +67,7 @@ def read_indicators(source: Source, reading: Reading, agents: Collection[str], n
         if count > 1:
             raise JuryroomError(f"{table.name} names its own indicators: {listed(rows.indicator.unique())}. Give none.")
         rows["indicator"] = " ".join(name.split())
-    means = rows.groupby(["indicator", "agent", "question"], sort=False, as_index=False).value.mean()
+    means = rows.groupby(["indicator", "agent", "question"], sort=False).value.mean().reset_index()
     notes = table.report()
     if repeats := len(rows) - len(means):
         same = f"agent and {unit.removesuffix('_id')}" if unit else "agent"
@@ -103,8 +102,8 @@ def _without_row_numbers(table: Table) -> Table:
 
 def _with_values(table: Table, agents: Collection[str]) -> Table:
     if "value" not in table:
-        free = [index for index in table.indexes("") if plain_name(table.headers[index]) not in _NOT_VALUES]
-        table = table.with_roles({index: "value" for index in free if _of_values(table.column_at(index))})
+        free = [index for index in table.indexes("") if table.plain(index) not in _NOT_VALUES]
+        table = table.with_roles({index: "value" for index in free if _holds_values(table.columns[index])})
     headers = [table.headers[index] for index in table.indexes("value")]
     if not headers:
         raise JuryroomError(
@@ -123,19 +122,19 @@ def _with_values(table: Table, agents: Collection[str]) -> Table:
     return table
 
 
-def _of_values(cells: Column[str]) -> bool:
+def _holds_values(cells: Column[str]) -> bool:
     return bool(2 * cells.where(lambda cell: read_amount(cell).readings).sum() > (~cells.where(is_blank)).sum())
 
 
-def _labels(table: Table, unit: str, problems: Problems) -> None:
-    given = np.any([~table.column_at(index).where(is_blank) for index in table.indexes("value")], axis=0)
+def _check_names(table: Table, unit: str, problems: Problems) -> None:
+    given = np.any([~column.where(is_blank) for column in table.columns_of("value")], axis=0)
     for role in ("indicator", "agent", unit):
         if role and role in table:
             problems.add_all(given & ~table.column(role).where(bool), f"has a value but no {role}")
 
 
 def _values(table: Table, index: int, amounts: Column[Amount], marks: set[str], problems: Problems) -> pd.DataFrame:
-    header, cells = table.headers[index], table.column_at(index)
+    header, cells = table.headers[index], table.columns[index]
     given, numbers = ~cells.where(is_blank), amounts.map(lambda amount: amount.under(marks))
     named = header if "agent" in table and plain_name(header) != "value" else Path(table.name).name.split(".")[0]
     names = table.column("indicator") if "indicator" in table else constant(named or header, len(table))
@@ -158,6 +157,6 @@ def _values(table: Table, index: int, amounts: Column[Amount], marks: set[str], 
             f", where others have {sign}; use one unit",
         )
     agents = table.column("agent") if "agent" in table else constant(header, len(table))
-    columns: dict[str, Column[Any]] = {"indicator": names, "agent": agents, "value": numbers}
+    columns = {"indicator": names, "agent": agents, "value": numbers}
     columns["question"] = table.column(unit) if (unit := _unit(table)) else constant("", len(table))
     return pd.DataFrame({field: column.at(np.flatnonzero(given)) for field, column in columns.items()})

@@ -1,8 +1,7 @@
 """The columns that answer files and rating files share: which question was asked, who answered, and what."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from juryroom.domain.records import ORIGINAL
 from juryroom.domain.scales import fold, read_number
 from juryroom.errors import quoted
 from juryroom.files import parts
-from juryroom.files.columns import Column, Mask, Rows, constant, either, groups, joined, stacked
-from juryroom.files.questions import REFERENCE_NAMES, SHARED_NAMES, TEXT_NAMES, question_fields
+from juryroom.files.columns import Column, ColumnGroup, Mask, Rows, constant, either, groups
+from juryroom.files.questions import REFERENCE_NAMES, SHARED_NAMES, TEXT_NAMES, QuestionColumns, question_columns
 from juryroom.files.tables import IGNORED, Problems, Table, plain_name
 
 NAMES = {
@@ -38,17 +37,8 @@ _STATUS_WORDS = dict.fromkeys(("ok", "success", "done", "completed"), "answered"
 UNNAMED_AGENT = "unnamed agent"
 
 
-class Asked(NamedTuple):
-    """A wording of a question. `values` are those of the Question's fields that `Items.fields` names."""
-
-    key: str
-    level: str
-    variant: str
-    values: tuple[Any, ...]
-
-
 @dataclass(frozen=True)
-class Answers:
+class Answers(ColumnGroup):
     """One answer in each row. `text` is None where the file has no column for it; `key` is its id in the file."""
 
     agent: Column[str]
@@ -56,30 +46,24 @@ class Answers:
     key: Column[str]
     status: Column[str]
 
-    def take(self, rows: Rows | Mask) -> "Answers":
-        return Answers(*(column.take(rows) for column in vars(self).values()))
-
-    def followed_by(self, other: "Answers") -> "Answers":
-        return Answers(*map(stacked, vars(self).values(), vars(other).values()))
-
 
 @dataclass(frozen=True)
-class Items:
-    """For each row of a file, the answer that it is about; or, where `pair` is true, the first and the second."""
+class Items(ColumnGroup):
+    """For each row of a file, the answer that it is about; or, where `pair` is true, the first and the second.
+
+    `variant` is the question's wording at the formality `level`.
+    """
 
     source: str
-    fields: Sequence[str]
     numbers: Rows
     pair: Mask
-    asked: Column[Asked]
+    question: QuestionColumns
+    level: Column[str]
+    variant: Column[str]
     repeat: Column[int]
     first: Answers
     second: Answers
     pair_key: Column[str]
-
-    def take(self, rows: Rows | Mask) -> "Items":
-        taken = {field.name: getattr(self, field.name).take(rows) for field in fields(self)[4:]}
-        return replace(self, numbers=self.numbers[rows], pair=self.pair[rows], **taken)
 
     def problems(self) -> Problems:
         return Problems(self.source, self.numbers)
@@ -89,11 +73,9 @@ def read_items(
     table: Table, problems: Problems, statuses: Sequence[str], agent: str = UNNAMED_AGENT
 ) -> tuple[Items, list[str]]:
     """`statuses` are those that an answer may have, the usual one first. `agent` answered if no column says who."""
-    given, notes = question_fields(table, problems)
-    keys = table.column("question_id")
-    problems.add_all(~keys.where(bool) & ~given["text"].where(bool), "names no question")
-    levels = table.column("formality").map(lambda level: fold(level) or ORIGINAL)
-    asked = joined(keys, levels, table.column("variant"), *given.values())
+    question, notes = question_columns(table, "question_id", problems)
+    problems.add_all(~question.key.where(bool) & ~question.text.where(bool), "names no question")
+    level, variant = table.column("formality").map(lambda name: fold(name) or ORIGINAL), table.column("variant")
 
     spelled = table.column("repeat")
     repeat = spelled.map(_repeat)
@@ -102,19 +84,17 @@ def read_items(
     )
 
     pair = np.any([table.column(role).where(bool) for role in ("agent_a", "agent_b", "answer_a", "answer_b")], axis=0)
-    status = words(table, "answer_status", statuses, problems, ~pair, _STATUS_WORDS).map(
-        lambda word: word or statuses[0]
-    )
+    status = word_column(table, "answer_status", statuses, problems, ~pair, _STATUS_WORDS)
+    status = status.map(lambda word: word or statuses[0])
     plain = constant("", len(table)), constant(statuses[0], len(table))
-    single = _side(table, "", agent, ~pair, problems, table.column("answer_id"), status)
-    a, b = (_side(table, side, agent, pair, problems, *plain) for side in ("_a", "_b"))
+    single = _answers_on_side(table, "", agent, ~pair, problems, table.column("answer_id"), status)
+    a, b = (_answers_on_side(table, side, agent, pair, problems, *plain) for side in ("_a", "_b"))
     first = Answers(*(either(pair, *columns) for columns in zip(vars(a).values(), vars(single).values(), strict=True)))
     pair_key = either(pair, table.column("pair_id"), plain[0])
-    wordings = Column([Asked(cells[0], cells[1], cells[2], cells[3:]) for cells in asked.values], asked.codes)
-    return Items(table.name, list(given), table.numbers, pair, wordings, repeat, first, b, pair_key), notes
+    return Items(table.name, table.numbers, pair, question, level, variant, repeat, first, b, pair_key), notes
 
 
-def words(
+def word_column(
     table: Table,
     role: str,
     allowed: Collection[str],
@@ -147,9 +127,11 @@ def _repeat(text: str) -> int:
     return int(number) if number is not None and number.is_integer() and 0 <= number < 2**31 else -1
 
 
-def _side(table: Table, side: str, agent: str, rows: Mask, problems: Problems, *more: Column[str]) -> Answers:
+def _answers_on_side(
+    table: Table, side: str, agent: str, rows: Mask, problems: Problems, *more: Column[str]
+) -> Answers:
     agents = table.column(f"agent{side}")
     if f"agent{side}" in table:
         problems.add_all(rows & ~agents.where(bool), f"has nothing under agent{side}")
-    texts: Column[Any] = table.column(f"answer{side}") if f"answer{side}" in table else constant(None, len(table))
+    texts = table.column(f"answer{side}") if f"answer{side}" in table else constant(None, len(table))
     return Answers(agents.map(lambda name: name or agent), texts, *more)

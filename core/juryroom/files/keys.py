@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from string import ascii_uppercase
-from typing import Any
 
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.files.columns import Column, joined
+from juryroom.files.columns import Column, combine, either, first_rows, groups
 from juryroom.files.doubts import Unsettled
 from juryroom.files.tables import Problems, Table
 
@@ -56,21 +55,21 @@ def read_keys(
         kinds.where(lambda kind: kind not in ("", NUMBER, *TYPES)),
         lambda row: f"has the key_type {quoted(kinds[row])}; use one of {listed(TYPES)}",
     )
-    rows = joined(choices, references, kinds)
+    rows = first_rows(groups(choices, references, kinds))
     keys = [
         (row, own, one)
-        for row, (own, given, kind) in rows.distinct()
+        for row, own, given, kind in zip(rows, choices.at(rows), references.at(rows), kinds.at(rows), strict=True)
         if kind not in TYPES and not choice_problem(own, ())
         for one in (given if own else ())
     ]
     found = _inferred(table, keys, NUMBER in kinds.values) if keys else "text"
 
-    def stored(cells: tuple[Any, ...]) -> tuple[str, ...]:
-        own, given, kind = cells
+    def stored(own: Sequence[str], given: Sequence[str], kind: str) -> tuple[str, ...]:
         return tuple(_stored(kind if kind in TYPES else found, own, one) for one in given)
 
-    read = rows.map(stored)
-    problems.add_causes(joined(rows, read).map(lambda both: _beyond(*both[0]) or choice_problem(both[0][0], both[1])))
+    read = combine(stored, choices, references, kinds)
+    beyond = combine(_out_of_range, choices, references, kinds)
+    problems.add_causes(either(beyond.where(bool), beyond, combine(choice_problem, choices, read)))
     if found in _STARTS:
         return read, [f"The references are positions among the choices, {_MEANINGS[found]}."]
     if found == "letter" and any(_stored(found, own, one) != one for _, own, one in keys):
@@ -98,7 +97,7 @@ def _stored(kind: str, choices: Sequence[str], reference: str) -> str:
     return meant if kind in _STARTS or others - {None, meant} else reference
 
 
-def _beyond(choices: Sequence[str], references: Sequence[str], kind: str) -> str:
+def _out_of_range(choices: Sequence[str], references: Sequence[str], kind: str) -> str:
     for one in references if choices and kind in _STARTS else ():
         if _choice(kind, choices, one) is None:
             return f": the reference {quoted(one)} is no position among {len(choices)} choices, {_MEANINGS[kind]}"
@@ -113,15 +112,15 @@ def _inferred(table: Table, keys: Sequence[Key], numbers: bool) -> str:
         # Where the choices are numbers too, a few references that are not among them may be typing errors.
         fitting = positions if numbers or 2 * texts < len(keys) else ["text", *positions]
     # Some rows may give the text and others the letter.
-    rivals = fitting or ["text", "letter"]
-    for row, own, one in keys if len(rivals) > 1 else ():
-        meanings = {kind: meant for kind in rivals if (meant := _choice(kind, own, one)) is not None}
+    candidates = fitting or ["text", "letter"]
+    for row, own, one in keys if len(candidates) > 1 else ():
+        meanings = {kind: meant for kind in candidates if (meant := _choice(kind, own, one)) is not None}
         if len(set(meanings.values())) > 1:
-            raise _doubt(table, (row, own, one), meanings)
-    return rivals[-1] if positions else rivals[0]
+            raise _ambiguous(table, (row, own, one), meanings)
+    return candidates[-1] if positions else candidates[0]
 
 
-def _doubt(table: Table, key: Key, meanings: dict[str, str]) -> Unsettled:
+def _ambiguous(table: Table, key: Key, meanings: dict[str, str]) -> Unsettled:
     row, choices, reference = key
     cause = choice_problem(choices, [reference]) or f": the reference {quoted(reference)} reads in more than one way"
     ways = ", or ".join(f"{quoted(meant, 30)} ({_MEANINGS[kind]})" for kind, meant in meanings.items())

@@ -3,11 +3,11 @@
 import random
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import Any
+from typing import TypeGuard
 
 from juryroom.domain.scales import read_number
 from juryroom.files import keys
-from juryroom.files.cells import Whole, text_of, to_cell
+from juryroom.files.cells import Whole, to_cell, to_text
 from juryroom.files.tables import Record, plain_name
 
 Shape = Callable[[Record], str | None]
@@ -21,12 +21,12 @@ _KEYS = ("answerKey", "answer_key", "answer", "target", "gold", "reference", "co
 
 def questions(record: Record) -> Flat:
     """The plain questions in a record, which is rewritten, and what to say of each."""
-    return _flat(record, (*_ASKED, _scored_options))
+    return _flat(record, (*_QUESTION_SHAPES, _scored_options))
 
 
 def answers(record: Record) -> Flat:
     """Options that come with scores are left alone here: the order in which the agent saw them is not known."""
-    return _flat(record, (_conversation, *_ASKED))
+    return _flat(record, (_conversation, *_QUESTION_SHAPES))
 
 
 def shuffled(options: Iterable[str], question: str) -> list[str]:
@@ -35,16 +35,19 @@ def shuffled(options: Iterable[str], question: str) -> list[str]:
     return random.Random(question).sample(ordered, len(ordered))
 
 
+def is_nested(record: Record) -> bool:
+    """Whether there may be anything to flatten."""
+    return not _NESTED.isdisjoint(map(type, record.values())) or "task_prefix" in record
+
+
 def _flat(record: Record, shapes: Sequence[Shape]) -> Flat:
-    if _NESTED.isdisjoint(map(type, record.values())) and "task_prefix" not in record:
-        return [record], []
     rows = _paragraphs(record) or (_replies(record) if _conversation in shapes else None) or [record]
     return rows, [note for row in rows for shape in shapes if (note := shape(row))]
 
 
-def _objects(value: Any, *names: str) -> bool:
+def _is_list_of_objects(value: object, *names: str) -> TypeGuard[list[Record]]:
     """Whether it is a list of objects that all have these fields."""
-    if not (value and isinstance(value, list) and isinstance(value[0], dict)):
+    if not (value and isinstance(value, list)):
         return False
     return all(isinstance(one, dict) and all(name in one for name in names) for one in value)
 
@@ -55,25 +58,29 @@ def _without(record: Record, name: str) -> Record:
 
 def _paragraphs(record: Record) -> list[Record] | None:
     """SQuAD has articles, their paragraphs, and those paragraphs' questions."""
-    if _objects(record.get("paragraphs"), "qas"):
+    if _is_list_of_objects(record.get("paragraphs"), "qas"):
         inner = (_without(record, "paragraphs") | paragraph for paragraph in record["paragraphs"])
         return list(chain.from_iterable(_paragraphs(paragraph) or () for paragraph in inner))
-    return [_without(record, "qas") | one for one in record["qas"]] if _objects(record.get("qas"), "question") else None
+    return (
+        [_without(record, "qas") | one for one in record["qas"]]
+        if _is_list_of_objects(record.get("qas"), "question")
+        else None
+    )
 
 
 def _replies(record: Record) -> list[Record] | None:
     """MT-Bench and Arena-Hard list each try's turns under `choices`. A question file gives only the first turn."""
-    if not (_objects(tries := record.get("choices"), "turns") and tries):
+    if not _is_list_of_objects(tries := record.get("choices"), "turns"):
         return None
     firsts = (next(iter(one["turns"]), "") if isinstance(one["turns"], list) else one["turns"] for one in tries)
     rest = _without(record, "choices")
-    return [rest | {"response": _said(first), "repeat": number} for number, first in enumerate(firsts, start=1)]
+    return [rest | {"response": _message_text(first), "repeat": number} for number, first in enumerate(firsts, start=1)]
 
 
-def _said(message: Any) -> Any:
+def _message_text(message: object) -> object:
     """A message's text, which Arena-Hard puts under `answer` and chat APIs in parts."""
     content = message.get("content", message) if isinstance(message, dict) else message
-    if _objects(content, "text"):
+    if _is_list_of_objects(content, "text"):
         return "\n".join(str(part["text"]) for part in content)
     return content.get("answer", content) if isinstance(content, dict) else content
 
@@ -81,12 +88,12 @@ def _said(message: Any) -> Any:
 def _conversation(record: Record) -> str | None:
     """Arena-Hard 2."""
     messages = record.get("messages")
-    if not (messages and _objects(messages, "role", "content") and messages[-1]["role"] == "assistant"):
+    if not (_is_list_of_objects(messages, "role", "content") and messages[-1]["role"] == "assistant"):
         return None
     if record.keys() & {"response", "output"}:
         return None
     *asked, last = record.pop("messages")
-    record["response"] = _said(last)
+    record["response"] = _message_text(last)
     if asked and not record.keys() & _QUESTIONS:
         record["input"] = asked
     return "the last chat message is the answer"
@@ -94,19 +101,24 @@ def _conversation(record: Record) -> str | None:
 
 def _chat_messages(record: Record) -> str | None:
     """OpenAI Evals."""
-    name = next((name for name in ("input", "prompt", "question") if _objects(record.get(name), "content")), None)
+    name = next(
+        (name for name in ("input", "prompt", "question") if _is_list_of_objects(record.get(name), "content")), None
+    )
     if name is None:
         return None
     *earlier, last = record[name]
-    record[name] = _said(last)
+    record[name] = _message_text(last)
     if not earlier:
         return None
-    _add_context(record, (_said(m) if m.get("role") == "system" else f"{m.get('role')}: {_said(m)}" for m in earlier))
+    _add_context(
+        record,
+        (_message_text(m) if m.get("role") == "system" else f"{m.get('role')}: {_message_text(m)}" for m in earlier),
+    )
     return "the last chat message is the question and the earlier ones are its context"
 
 
 def _add_context(record: Record, parts: Iterable[object]) -> None:
-    texts = (text_of(to_cell(part)) for part in (record.get("context"), *parts))
+    texts = (to_text(part) for part in (record.get("context"), *parts))
     record["context"] = "\n\n".join(filter(None, texts))
 
 
@@ -123,7 +135,7 @@ def inner_question(record: Record) -> str | None:
     for own in inner.keys() & {*_CHOICES, "id", "answer", "answerkey"} - set(map(plain_name, map(str, record))):
         record.update([inner.pop(own)])
     rest = [
-        value if plain in ("context", "passage") else f"{own}: {text_of(to_cell(value))}"
+        value if plain in ("context", "passage") else f"{own}: {to_text(value)}"
         for plain, (own, value) in inner.items()
         if to_cell(value) and plain != "questionconcept"
     ]
@@ -136,7 +148,7 @@ def _turns(record: Record) -> str | None:
     """MT-Bench, whose references are one for each turn."""
     if not isinstance(record.get("turns"), list) or not record["turns"] or "question" in record:
         return None
-    record["question"], *later = map(_said, record.pop("turns"))
+    record["question"], *later = map(_message_text, record.pop("turns"))
     if isinstance(record.get("reference"), list):
         record["reference"] = record["reference"][:1]
     return "only the first turn and its reference were kept" if later else None
@@ -175,9 +187,9 @@ def _labelled_options(record: Record) -> str | None:
     return None
 
 
-def by_label(options: Any) -> dict[str, Any] | None:
+def by_label(options: object) -> Record | None:
     """Options that have labels, in any of three layouts."""
-    if _objects(options, "label", "text"):
+    if _is_list_of_objects(options, "label", "text"):
         return {str(option["label"]): option["text"] for option in options}
     if not isinstance(options, dict):
         return None
@@ -203,7 +215,7 @@ def _numbered_key(record: Record) -> None:
 def _spans(record: Record) -> str | None:
     """SQuAD."""
     given = record.get("answers")
-    if given and _objects(given, "text"):
+    if _is_list_of_objects(given, "text"):
         given = {"text": [span["text"] for span in given]}
     if not (isinstance(given, dict) and isinstance(given.get("text"), list)):
         return None
@@ -220,6 +232,6 @@ def _aliases(record: Record) -> str | None:
     return "the references are the answer's value and its aliases"
 
 
-_ASKED: tuple[Shape, ...] = (
+_QUESTION_SHAPES: tuple[Shape, ...] = (
     inner_question, _chat_messages, _turns, _task_prefix, _labelled_options, _numbered_key, _spans, _aliases,
 )  # fmt: skip

@@ -5,7 +5,7 @@ import re
 from juryroom.domain.scales import PASS_FAIL, is_blank, read_number
 from juryroom.errors import MOST_LISTED, listed, quoted
 from juryroom.files import headers
-from juryroom.files.doubts import Unsettled, column_flag
+from juryroom.files.doubts import column_flag
 from juryroom.files.tables import Table, plain_name
 
 NAMES = (
@@ -18,48 +18,57 @@ _ROWS_COMPARED = 1000
 _LEAST_AGREEMENT = 0.1
 
 
-def settled(table: Table, *, rated: bool = False) -> Table:
-    """With the answer's column if the file shows which it is, and else with a doubt.
+def with_answer_column(table: Table, *, rated: bool = False) -> Table:
+    """With the answer's column if the file shows which it is, and else with a question to the user.
 
-    In a file of `rated` answers, the columns with other names are raters, and so no rivals.
+    In a file of `rated` answers, the columns with other names are raters, and so no candidates.
     """
     if not table.chosen("answer"):
-        rivals = _rivals(table, rated)
-        if len(rivals) > 1:
+        candidates = _candidates(table, rated)
+        if len(candidates) > 1:
             # The likeliest reference is offered last.
-            names = sorted((table.headers[index] for index in rivals), key=lambda name: plain_name(name) == "answer")
+            names = sorted(
+                (table.headers[index] for index in candidates), key=lambda name: plain_name(name) == "answer"
+            )
             doubt = f"Cannot tell which column of {table.name} holds the agent's answers: {listed(map(quoted, names))}."
             advice = f"Say which with {' or '.join(column_flag(name, 'answer') for name in names[:MOST_LISTED])}."
-            return table.doubting(rivals, Unsettled(doubt, "columns", advice))
-        for index in rivals:
+            return table.asking(candidates, doubt, advice)
+        for index in candidates:
             if table.roles[index] != "answer":
-                table = table.with_roles(dict.fromkeys(table.indexes("answer"), "") | {index: "answer"})
-                table = table.noting(f"Took the column {quoted(table.headers[index])} as the answer.")
+                table = table.with_roles(dict.fromkeys(table.indexes("answer"), ""))
+                table = table.taking(index, "answer", "the answer")
     return with_reference(table)
 
 
 def with_reference(table: Table) -> Table:
     """Where another column holds the agent's answers, `answer` is the reference."""
     for index in table.indexes(""):
-        if plain_name(header := table.headers[index]) in ("answer", "answers") and "references" not in table:
-            return table.with_roles({index: "references"}).noting(f"Took the column {quoted(header)} as the reference.")
+        if table.plain(index) in ("answer", "answers") and "references" not in table:
+            return table.taking(index, "references", "the reference")
     return table
 
 
-def _rivals(table: Table, rated: bool) -> list[int]:
+def _candidates(table: Table, rated: bool) -> list[int]:
     """The columns that may hold the answers."""
     free = [*table.indexes("answer"), *table.unknown()]
-    name = {index: plain_name(table.headers[index]) for index in free}
+    name = {index: table.plain(index) for index in free}
     plain = [index for index in free if name[index] == "answer"]
     named = _distinct(table, [i for i in free if name[i] in _PLAIN_NAMES or headers.is_output(table.headers[i])])
     if rated and not plain:
         named = [index for index in named if name[index] in _PLAIN_NAMES]
     if len(named) == 1 and name[named[0]] in _PLAIN_NAMES and plain and "references" not in table:
         return named
-    rivals = [*named, *plain]
-    if not rated and len(rivals) == 1 and name[rivals[0]] in ("answer", "output") and _could_be_gold(table, rivals[0]):
-        rivals += [index for index in free if index not in rivals and _could_be_output(table, index, rivals[0])]
-    return sorted(_distinct(table, rivals))
+    candidates = [*named, *plain]
+    if (
+        not rated
+        and len(candidates) == 1
+        and name[candidates[0]] in ("answer", "output")
+        and _could_be_gold(table, candidates[0])
+    ):
+        candidates += [
+            index for index in free if index not in candidates and _could_be_output(table, index, candidates[0])
+        ]
+    return sorted(_distinct(table, candidates))
 
 
 def _could_be_output(table: Table, index: int, gold: int) -> bool:
@@ -67,7 +76,7 @@ def _could_be_output(table: Table, index: int, gold: int) -> bool:
     header = table.headers[index]
     if headers.could_be_output(header):
         return True
-    own, right = (table.cells[place][:_ROWS_COMPARED].to_pylist() for place in (index, gold))
+    own, right = (table.columns[place].at(slice(_ROWS_COMPARED)) for place in (index, gold))
     filled = [cell for cell in own if not is_blank(cell)]
     # `predicted_label` and `result` name a verdict only if they hold verdicts.
     if headers.is_verdict(header) and not all(PASS_FAIL.read(cell) or read_number(cell) is not None for cell in filled):
@@ -84,8 +93,8 @@ def _words(text: str) -> str:
 
 def _distinct(table: Table, indexes: list[int]) -> list[int]:
     """Without the copies of the first."""
-    return [*indexes[:1], *(index for index in indexes[1:] if not table.cells[index].equals(table.cells[indexes[0]]))]
+    return [*indexes[:1], *(i for i in indexes[1:] if not table.columns[i].equals(table.columns[indexes[0]]))]
 
 
 def _could_be_gold(table: Table, index: int) -> bool:
-    return "references" not in table or bool(table.cells[index].equals(table.texts("references")))
+    return "references" not in table or table.columns[index].equals(table.column("references"))

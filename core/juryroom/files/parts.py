@@ -8,7 +8,7 @@ import numpy as np
 from juryroom.errors import listed, quoted
 from juryroom.files import headers
 from juryroom.files.columns import Column, groups, joined
-from juryroom.files.doubts import Unsettled, column_flag
+from juryroom.files.doubts import column_flag
 from juryroom.files.references import split_choices
 from juryroom.files.tables import Table, plain_name
 
@@ -16,7 +16,7 @@ DISTRACTORS = "wrong choices"
 
 _CONTEXT = re.compile(r"context|contexts|passage|paragraph|body")
 # Each is a part of the question in some data sets, and gives its answer away or is of no use in others.
-_PERHAPS = re.compile(
+_PERHAPS_CONTEXT = re.compile(
     r"(article|story|support|sentence|premise|hypothesis|documents?|background|scenario|evidence|table|narrative"
     r"|dialogue?|excerpt|stem|question\d+|prompt|input|query|problem|instructions?|context|passage|paragraph)\d*"
 )
@@ -29,17 +29,17 @@ _CHOICE_WORDS = frozenset({"choices", "options", "alternatives", "endings", "can
 _LETTER_OR_POSITION = re.compile(r"[A-Ja-j\d]")
 
 
-def gathered(table: Table) -> Table:
+def with_spread_fields(table: Table) -> Table:
     """With a role for the references and choices that have a column each."""
     table = with_input(table)
 
     def named(pattern: re.Pattern[str] | str) -> list[int]:
-        return [index for index in table.indexes("") if re.fullmatch(pattern, plain_name(table.headers[index]))]
+        return [index for index in table.indexes("") if re.fullmatch(pattern, table.plain(index))]
 
     roles = dict.fromkeys(named(r"references?\d+|correctanswers"), "references")
     if "choices" not in table and len(options := named(r"(choice|option|alternative|ending)[a-z\d]|(op)?[a-j]")) > 1:
         roles |= dict.fromkeys(options, "choices")
-        table = table.in_order(sorted(options, key=lambda index: plain_name(table.headers[index])))
+        table = table.in_order(sorted(options, key=table.plain))
     table = table.with_roles(roles)
     if "choices" not in table:
         table = table.with_roles(dict.fromkeys(named(_DISTRACTOR), DISTRACTORS))
@@ -48,41 +48,38 @@ def gathered(table: Table) -> Table:
     return table
 
 
-def checked(table: Table, *, one_row_each: bool) -> Table:
-    """With the columns that are surely context, and a doubt if another may be.
+def with_context(table: Table, *, one_row_each: bool) -> Table:
+    """With the columns that are surely context, and a question to the user if another may be.
 
-    In a file with `one_row_each` question, a column's cells can raise that doubt, and not only its name.
+    In a file with `one_row_each` question, a column's cells can raise that question, and not only its name.
     """
     if "question" not in table:
         return table
     if "choices" not in table and DISTRACTORS not in table and (one_row_each or "answer" in table):
-        table = _with_doubt_on_choices(table)
+        table = _asking_about_choices(table)
     # In a file of answers, `label` and `correct` are verdicts.
-    if one_row_each and "choices" in table and "references" not in table and len(keys := _keys(table)) == 1:
-        note = f"Took the column {quoted(table.headers[keys[0]])} as the reference."
-        table = table.with_roles({keys[0]: "references"}).noting(note)
+    if one_row_each and "choices" in table and "references" not in table and len(keys := _key_columns(table)) == 1:
+        table = table.taking(keys[0], "references", "the reference")
     for index in table.unknown():
-        if _CONTEXT.fullmatch(plain_name(table.headers[index])) and _adds(table, index):
-            note = f"Took the column {quoted(table.headers[index])} as context."
-            table = table.with_roles({index: "context"}).noting(note)
-    tells_apart = _teller(table) if one_row_each else None
+        if _CONTEXT.fullmatch(table.plain(index)) and _adds_text(table, index):
+            table = table.taking(index, "context", "context")
+    tells_apart = _test_for_distinguishing(table) if one_row_each else None
     doubtful = [
         index
         for index in table.unknown()
-        if (_PERHAPS.fullmatch(plain_name(table.headers[index])) or (tells_apart and tells_apart(index)))
-        and _adds(table, index)
+        if (_PERHAPS_CONTEXT.fullmatch(table.plain(index)) or (tells_apart and tells_apart(index)))
+        and _adds_text(table, index)
     ]
     if not doubtful:
         return table
     names = [table.headers[index] for index in doubtful]
     doubt = f"Cannot tell whether the questions in {table.name} need the text under {listed(map(quoted, names))}."
     keep, drop = (" ".join(column_flag(name, role) for name in names) for role in ("context", ""))
-    return table.doubting(doubtful, Unsettled(doubt, "columns", f"Keep it with {keep}, or leave it out with {drop}"))
+    return table.asking(doubtful, doubt, f"Keep it with {keep}, or leave it out with {drop}")
 
 
 def context(table: Table) -> Column[str]:
-    columns = [table.column_at(index) for index in table.indexes("context")]
-    if len(columns) < 2:
+    if len(columns := table.columns_of("context")) < 2:
         return table.column("context")
     return joined(*columns).map(lambda cells: "\n\n".join(filter(None, cells)))
 
@@ -92,27 +89,24 @@ def with_input(table: Table) -> Table:
     if "question" not in table or table.chosen("question") or plain_name(table.header("question")) != "input":
         return table
     for index in table.unknown():
-        if plain_name(table.headers[index]) == "instruction":
+        if table.plain(index) == "instruction":
             roles = {table.roles.index("question"): "context", index: "question"}
             return table.with_roles(roles).noting('Took "instruction" as the question, and "input" as its context.')
     return table
 
 
-def _with_doubt_on_choices(table: Table) -> Table:
-    """For a table with no choices: a doubt if they may be under another name."""
+def _asking_about_choices(table: Table) -> Table:
+    """For a table with no choices: a question to the user if they may be under another name."""
     unknown = {index: table.headers[index] for index in table.unknown()}
-    keys = _keys(table)
+    keys = _key_columns(table)
     if keys and "references" in table and _all_lists(table.column("references")):
         listing, key = table.header("references"), unknown[keys[0]]
-        return table.doubting(
+        return table.asking(
             [table.roles.index("references"), keys[0]],
-            Unsettled(
-                f"Cannot tell whether {quoted(listing)} in {table.name} lists accepted answers, or choices of which "
-                f"{quoted(key)} names the right one.",
-                "columns",
-                f"For choices, give {column_flag(listing, 'choices')} {column_flag(key, 'references')}; "
-                f"for accepted answers, {column_flag(key)}",
-            ),
+            f"Cannot tell whether {quoted(listing)} in {table.name} lists accepted answers, or choices of which "
+            f"{quoted(key)} names the right one.",
+            f"For choices, give {column_flag(listing, 'choices')} {column_flag(key, 'references')}; "
+            f"for accepted answers, {column_flag(key)}",
         )
     spread = [index for index, header in unknown.items() if _PERHAPS_CHOICE.fullmatch(plain_name(header))]
     keyed = bool(keys) or _all_keys(table.column("references"))
@@ -120,7 +114,7 @@ def _with_doubt_on_choices(table: Table) -> Table:
         index
         for index, header in unknown.items()
         if (_CHOICE_WORDS.intersection(headers.words(header)) or (keyed and _lists_choices(table, index)))
-        and _all_lists(table.column_at(index))
+        and _all_lists(table.columns[index])
     ]
     if not (doubtful := spread if len(spread) > 1 else lists[:1]):
         return table
@@ -128,13 +122,13 @@ def _with_doubt_on_choices(table: Table) -> Table:
     keep, drop = (" ".join(column_flag(name, role) for name in names) for role in ("choices", ""))
     doubt = f"Cannot tell whether the questions in {table.name} have their choices under {listed(map(quoted, names))}."
     advice = f"If so, give {keep}. For accepted answers, give =references instead. Or leave them out with {drop}"
-    return table.doubting(doubtful, Unsettled(doubt, "columns", advice))
+    return table.asking(doubtful, doubt, advice)
 
 
-def _keys(table: Table) -> list[int]:
+def _key_columns(table: Table) -> list[int]:
     """The columns with no role that may name the right choice."""
-    named = (index for index in table.unknown() if _PERHAPS_KEY.fullmatch(plain_name(table.headers[index])))
-    return [index for index in named if _all_keys(table.column_at(index))]
+    named = (index for index in table.unknown() if _PERHAPS_KEY.fullmatch(table.plain(index)))
+    return [index for index in named if _all_keys(table.columns[index])]
 
 
 def _all_keys(column: Column[str]) -> bool:
@@ -147,30 +141,30 @@ def _all_lists(column: Column[str]) -> bool:
 
 def _lists_choices(table: Table, index: int) -> bool:
     """Whether its cells are written as lists. A worked solution has several lines too."""
-    return headers.could_be_output(table.headers[index]) and all("\n" not in c for c in table.column_at(index).values)
+    return headers.could_be_output(table.headers[index]) and all("\n" not in c for c in table.columns[index].values)
 
 
-def _adds(table: Table, index: int) -> bool:
+def _adds_text(table: Table, index: int) -> bool:
     """Whether it holds text that the question lacks, and is no prompt that was made from the question."""
-    cells = joined(table.column_at(index), table.column("question"), context(table)).values
+    cells = joined(table.columns[index], table.column("question"), context(table)).values
     filled = [(own, question, known) for own, question, known in cells if own]
     if all(question and question in own for own, question, _ in filled):
         return False
     return any(own not in question and own not in known for own, question, known in filled)
 
 
-def _teller(table: Table) -> Callable[[int], bool] | None:
+def _test_for_distinguishing(table: Table) -> Callable[[int], bool] | None:
     """Where one text has several references: a test of whether a column's text tells those questions apart."""
     if not len(table) or "references" not in table or not table.unknown():
         return None
-    asked = [table.column("question"), context(table), *map(table.column_at, table.indexes("choices"))]
+    asked = [table.column("question"), context(table), *table.columns_of("choices")]
     references = table.column("references")
 
     def count(*more: Column[str]) -> int:
         return int(np.max(groups(*asked, *more)))
 
     def tells(index: int) -> bool:
-        column, header = table.column_at(index), table.headers[index]
+        column, header = table.columns[index], table.headers[index]
         explains = {"explanation", "solution", "rationale", "reasoning"} & set(headers.words(header))
         prose = not explains and headers.could_be_output(header) and any(" " in cell for cell in column.values)
         return prose and count(column) == count(column, references)

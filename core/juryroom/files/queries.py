@@ -11,7 +11,7 @@ from juryroom.files.amounts import TOTALS
 from juryroom.files.formats import Source
 from juryroom.files.questions import SHARED_NAMES, TEXT_NAMES
 from juryroom.files.reading import read_table
-from juryroom.files.tables import Layout, Problems, Reading, Record, Table
+from juryroom.files.tables import Layout, Reading, Record, Table
 
 MOST_QUERIES = 200_000
 _MOST_COPIES = 10**9 - 1
@@ -68,7 +68,7 @@ def read_queries(source: Source, reading: Reading) -> Queries:
 def _copies(table: Table) -> NDArray[np.int64]:
     if "count" not in table:
         return np.ones(len(table), dtype=np.int64)
-    cells, problems = table.column("count"), Problems(table.name, table.numbers)
+    cells, problems = table.column("count"), table.problems()
     counts = cells.map(lambda cell: int(whole) if (whole := cell.removesuffix(".0")[:12]).isdecimal() else 0)
     problems.add_all(~counts.where(bool), lambda row: f"has the count {quoted(cells[row])}; write 1 or more, in digits")
     problems.refuse()

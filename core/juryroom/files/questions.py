@@ -1,8 +1,9 @@
 """Question files: their columns, read and written."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
 from string import ascii_uppercase
 from typing import Any
 
@@ -12,7 +13,7 @@ from juryroom.domain.records import LEVELS, Question
 from juryroom.domain.scales import fold
 from juryroom.errors import listed, quoted
 from juryroom.files import benchmarks, nested, parts
-from juryroom.files.columns import Column, joined
+from juryroom.files.columns import Column, ColumnGroup, Rows, combine, constant, joined
 from juryroom.files.dates import read_dates
 from juryroom.files.keys import choice_problem, read_keys
 from juryroom.files.pasted import read_pasted
@@ -42,6 +43,9 @@ _NAMES = {
     "source": ("source", "url", "origin", "citation"),
     "date_written": ("date_written", "written_on", "written", "date", "created", "created_at", "date_created"),
 }
+_FIELD_OF_ROLE = {role: role for role in ("references", "choices", "context", "tags")}
+_FIELD_OF_ROLE |= {parts.DISTRACTORS: "choices", "split": "private"}
+_DATE_NAMES = ("datewritten", "writtenon")
 _PRIVATE = ("private", "heldout", "holdout", "hidden", "secret")
 _DEV = ("", "dev", "development", "public")
 _VARIANT = re.compile(r"variant: *(.+)", re.IGNORECASE)
@@ -49,12 +53,43 @@ _VARIANT = re.compile(r"variant: *(.+)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class QuestionRow:
-    """Only what the file has a column for: the rest of a stored question stays as it is."""
+    """`given` names the fields of `question` that the file has a column for. A variant with no text is removed."""
 
     number: int
-    key: str
-    fields: Mapping[str, Any]
-    variants: Mapping[str, str]
+    question: Question
+    given: Collection[str]
+
+    # Until the demo reads `question`.
+    key = property(lambda self: self.question.key)
+    variants = property(lambda self: self.question.variants)
+    fields = property(lambda self: {name: getattr(self.question, name) for name in self.given})
+
+    def over(self, stored: Question) -> Question:
+        """The stored question, with what this row says in place of its own."""
+        variants = {level: text for level, text in {**stored.variants, **self.question.variants}.items() if text}
+        return replace(stored, **{name: getattr(self.question, name) for name in self.given}, variants=variants)
+
+
+@dataclass(frozen=True)
+class QuestionColumns(ColumnGroup):
+    """The fields of a Question that every kind of file may have. Those not `given` in the file are empty."""
+
+    given: Collection[str]
+    key: Column[str]
+    text: Column[str]
+    references: Column[tuple[str, ...]]
+    choices: Column[tuple[str, ...]]
+    context: Column[str]
+    tags: Column[tuple[str, ...]]
+    private: Column[bool]
+
+    def at(self, rows: Rows) -> dict[str, list[Any]]:
+        """The values in these rows, by the name of the field."""
+        return {name: part.at(rows) for name, part in vars(self).items() if isinstance(part, Column)}
+
+    def questions(self, rows: Rows, **more: list[Any]) -> list[Question]:
+        fields = self.at(rows) | more
+        return [Question(**dict(zip(fields, values, strict=True))) for values in zip(*fields.values(), strict=True)]
 
 
 def variant_column(level: str) -> str:
@@ -64,14 +99,8 @@ def variant_column(level: str) -> str:
 
 def layout(levels: Sequence[str] = LEVELS) -> Layout:
     variants = {
-        variant_column(level): (
-            variant_column(level),
-            level,
-            f"{level}_variant",
-            f"{level}_question",
-            f"question_{level}",
-        )
-        for level in (*levels, *LEVELS)
+        variant_column(name): (variant_column(name), name, f"{name}_variant", f"{name}_question", f"question_{name}")
+        for name in (*levels, *LEVELS)
     }
     return Layout(
         _NAMES | variants,
@@ -86,83 +115,71 @@ def layout(levels: Sequence[str] = LEVELS) -> Layout:
 
 def read_questions(table: Table, dates: str | None = None) -> tuple[list[QuestionRow], list[str]]:
     """The rows, and notes for the user."""
-    problems = Problems(table.name, table.numbers)
-    fields, notes = question_fields(table, problems)
-    keys = table.column("id")
-    problems.add_all(fields["text"].where(lambda text: not text), "has no question")
+    problems = table.problems()
+    columns, notes = question_columns(table, "id", problems)
+    keys, every = columns.key, np.arange(len(table))
+    problems.add_all(~columns.text.where(bool), "has no question")
     first = keys.firsts[keys.codes]
     problems.add_all(
-        keys.where(bool) & (first != np.arange(len(table))),
+        keys.where(bool) & (first != every),
         lambda row: f"has the same id as row {table.numbers[first[row]]}, {quoted(keys[row])}",
     )
-    if "source" in table:
-        fields["source"] = table.column("source")
-    if "date_written" in table:
-        spelled = table.column("date_written")
-        read = read_dates(spelled.values, dates)
-        causes = spelled.map(lambda text: read[text][1])
-        header = table.header("date_written")
-        if any(causes.values) and plain_name(header) not in ("datewritten", "writtenon") and not dates:
-            # A column such as "created" may be there for another purpose, so it holds up no import.
-            row = int(causes.where(bool).argmax())
-            notes.append(f"No dates were taken from {quoted(header)}: row {table.numbers[row]} {causes[row]}.")
-        else:
-            fields["written"] = spelled.map(lambda text: read[text][0])
-            problems.add_causes(causes)
+    given = {*columns.given, *{"source"}.intersection(table.roles)}
+    spelled = table.column("date_written")
+    read = read_dates(spelled.values, dates) if "date_written" in table else {"": ("", "")}
+    causes = spelled.map(lambda text: read[text][1])
+    if any(causes.values) and not dates and plain_name(header := table.header("date_written")) not in _DATE_NAMES:
+        # A column such as "created" may be there for another purpose, so it holds up no import.
+        row = int(causes.where(bool).argmax())
+        notes.append(f"No dates were taken from {quoted(header)}: row {table.numbers[row]} {causes[row]}.")
+    elif "date_written" in table:
+        given.add("written")
+        problems.add_causes(causes)
     problems.refuse()
 
     variants = {role.removeprefix("variant:"): table.column(role) for role in table.roles if _is_variant(role)}
-    every = np.arange(len(table))
-    rows = zip(*(column.at(every) for column in (keys, *fields.values(), *variants.values())), strict=True)
-    return [
-        QuestionRow(
-            number, key, dict(zip(fields, cells, strict=False)), dict(zip(variants, cells[len(fields) :], strict=True))
-        )
-        for number, (key, *cells) in zip(table.numbers.tolist(), rows, strict=True)
-    ], [*notes, *table.report()]
+    questions = columns.questions(
+        every,
+        variants=[{level: column[row] for level, column in variants.items()} for row in range(len(table))],
+        source=table.column("source").at(every),
+        written=[read[text][0] for text in spelled.at(every)],
+    )
+    return list(map(QuestionRow, table.numbers.tolist(), questions, repeat(given))), [*notes, *table.report()]
 
 
-def question_fields(table: Table, problems: Problems) -> tuple[dict[str, Column[Any]], list[str]]:
-    """The fields of a Question that every kind of file may have and this one has a column for; and notes."""
-    fields: dict[str, Column[Any]] = {"text": table.column("question")}
-    notes: list[str] = []
-    if "references" in table:
-        fields["references"], notes = read_references(table)
-    if "tags" in table:
-        fields["tags"] = table.entries("tags")
-    if "context" in table:
-        fields["context"] = parts.context(table)
-    if "split" in table:
-        splits = table.column("split")
-        fields["private"] = splits.map(lambda split: plain_name(split) in _PRIVATE)
-        if others := [quoted(split) for split in splits.values if plain_name(split) not in (*_PRIVATE, *_DEV)]:
-            notes.append(f'Took the split {listed(others)} as dev. Only "private" keeps a question out of exports.')
-    if spread := [table.column_at(index) for index in table.indexes("choices")]:
+def question_columns(table: Table, key_role: str, problems: Problems) -> tuple[QuestionColumns, list[str]]:
+    """And notes for the user. The ids are in the column with `key_role`."""
+    text, splits = table.column("question"), table.column("split")
+    references, notes = read_references(table)
+    if others := [quoted(split) for split in splits.values if plain_name(split) not in (*_PRIVATE, *_DEV)]:
+        notes.append(f'Took the split {listed(others)} as dev. Only "private" keeps a question out of exports.')
+    choices: Column[tuple[str, ...]] = constant((), len(table))
+    if spread := table.columns_of("choices"):
         # Of several columns, each is one choice, whatever it holds.
         options = joined(*spread) if spread[1:] else spread[0].map(split_choices)
-        fields["choices"] = options.map(lambda cells: tuple(filter(None, cells)))
+        choices = options.map(lambda cells: tuple(filter(None, cells)))
         gaps = options.where(lambda cells: not all(cells[: sum(map(bool, cells))]))
         problems.add_all(gaps, "has an empty choice before a filled one")
-        if "references" in fields:
-            fields["references"], more = read_keys(table, fields["choices"], fields["references"], problems)
-            notes += more
-        else:
-            problems.add_causes(fields["choices"].map(lambda choices: choice_problem(choices, ())))
     elif parts.DISTRACTORS in table:
-        right, wrong = fields.get("references", table.entries("references")), table.indexes(parts.DISTRACTORS)
-        problems.add_all(~right.where(bool), "has wrong choices and no reference")
-        fields["choices"] = joined(fields["text"], right, *map(table.column_at, wrong)).map(_mixed)
-        problems.add_causes(fields["choices"].map(lambda choices: choice_problem(choices, ())))
+        problems.add_all(~references.where(bool), "has wrong choices and no reference")
+        choices = combine(_shuffled_choices, text, references, *table.columns_of(parts.DISTRACTORS))
         notes.append("The choices are the reference and the wrong answers, shuffled the same way on every import.")
-    return fields, notes
+    if spread and "references" in table:
+        references, more = read_keys(table, choices, references, problems)
+        notes += more
+    else:
+        problems.add_causes(choices.map(lambda own: choice_problem(own, ())))
+    given = {"text", *(field for role, field in _FIELD_OF_ROLE.items() if role in table)}
+    private = splits.map(lambda split: plain_name(split) in _PRIVATE)
+    keys, context, tags = table.column(key_role), parts.context(table), table.entries("tags")
+    return QuestionColumns(given, keys, text, references, choices, context, tags, private), notes
 
 
-def _mixed(cells: tuple[Any, ...]) -> tuple[str, ...]:
-    question, references, *wrong = cells
+def _shuffled_choices(question: str, references: Sequence[str], *wrong: str) -> tuple[str, ...]:
     return tuple(nested.shuffled({*references, *filter(None, wrong)}, question)) if any(wrong) else ()
 
 
-def question_record(question: Question, levels: Sequence[str]) -> dict[str, Any]:
+def question_record(question: Question, levels: Sequence[str]) -> dict[str, str | list[str]]:
     return {
         "id": question.key,
         "question": question.text,
@@ -195,4 +212,5 @@ def _headless(rows: Sequence[Sequence[str]], sure: bool) -> list[str] | None:
 def _refine(table: Table) -> Table:
     unknown = table.indexes("")
     roles = {i: variant_column(fold(level[1])) for i in unknown if (level := _VARIANT.fullmatch(table.headers[i]))}
-    return parts.checked(benchmarks.unpacked(parts.gathered(table.with_roles(roles))), one_row_each=True)
+    table = benchmarks.with_plain_references(parts.with_spread_fields(table.with_roles(roles)))
+    return parts.with_context(table, one_row_each=True)

@@ -3,24 +3,21 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from juryroom.domain.records import RATER_KINDS, SELECTIONS, STATUSES
 from juryroom.domain.scales import PASS_FAIL, fold, is_blank, read_number
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files import headers, items, limits, nested, outputs, parts
-from juryroom.files.columns import Column, Mask, Rows, constant, either, encoded
-from juryroom.files.doubts import Unsettled, column_flag
-from juryroom.files.items import Items, words
+from juryroom.files.columns import Column, ColumnGroup, constant, either, stacked
+from juryroom.files.doubts import column_flag
+from juryroom.files.items import Items, word_column
 from juryroom.files.questions import REPEATABLE
 from juryroom.files.sides import numbered_pairs, read_sides
-from juryroom.files.tables import Layout, Problems, Table, plain_name
+from juryroom.files.tables import IGNORED, Layout, Problems, Table
 
 RATER_COLUMN = "rater's verdicts"
 REASON_COLUMN = "rater's reasons"
@@ -62,11 +59,10 @@ _OF_VERDICTS = re.compile(r"(label|score|rating|verdict|vote|grade|decision|judg
 
 
 @dataclass(frozen=True)
-class Ratings:
+class Ratings(ColumnGroup):
     """Each rating as the file spells it. `kind` and `status` are empty where it does not say."""
 
     items: Items
-    justification: Any
     order: Column[str]
     criterion: Column[str]
     scale: Column[str]
@@ -76,17 +72,10 @@ class Ratings:
     kind: Column[str]
     value: Column[str]
     status: Column[str]
+    justification: Column[str]
 
     def __len__(self) -> int:
         return len(self.value)
-
-    def take(self, keep: Mask) -> "Ratings":
-        if keep.all():
-            return self
-        taken = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "justification"}
-        return Ratings(
-            **{name: part.take(keep) for name, part in taken.items()}, justification=self.justification.filter(keep)
-        )
 
 
 def layout(raters: Sequence[str] | None = None, *, wide: bool = True) -> Layout:
@@ -99,24 +88,21 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Rat
     """The ratings of `raters`, or of everyone, and notes for the user."""
     wide = RATER_COLUMN in table
     if not wide and not ("rater" in table and "value" in table):
-        raise _no_ratings(table, raters)
-    problems = Problems(table.name, table.numbers)
-    table.encode(_NAMES.keys() - {"justification", RATER_COLUMN, REASON_COLUMN})
+        raise JuryroomError(f"{table.name} {_why_no_ratings(table, raters)}")
+    problems = table.problems()
     rated, notes = items.read_items(table, problems, ("answered", "cut off"))
-    pair = rated.pair
-    order = words(table, "order", ("ab", "ba"), problems, pair).map(lambda word: (word or "ab").upper())
-    shared = {
-        "order": either(pair, order, constant("", len(table))),
-        "criterion": table.column("criterion"),
-        "scale": table.column("scale"),
-        "version_of": table.column("rater_version_of"),
-        "selection": words(table, "selection", SELECTIONS, problems),
-    }
-    if wide:
-        rows, own = _by_column(table)
-        ratings = Ratings(rated.take(rows), **own, **{name: column.take(rows) for name, column in shared.items()})
-    else:
-        ratings = Ratings(rated, **_by_row(table, problems), **shared)
+    order = word_column(table, "order", ("ab", "ba"), problems, rated.pair).map(lambda word: (word or "ab").upper())
+    empty = constant("", len(table))
+    ratings = Ratings(
+        items=rated,
+        order=either(rated.pair, order, empty),
+        selection=word_column(table, "selection", SELECTIONS, problems),
+        version_of=table.column("rater_version_of"),
+        kind=empty,
+        status=empty,
+        **{role: table.column(role) for role in ("criterion", "scale", "rater", "value", "justification")},
+    )
+    ratings = _from_wide(table, ratings) if wide else _from_long(table, ratings, problems)
     problems.refuse()
     value, on_sides = read_sides(table, ratings.value, ratings.items.pair)
     ratings, notes = replace(ratings, value=value), [*notes, *on_sides]
@@ -166,7 +152,7 @@ def _refine(raters: Sequence[str] | None, table: Table) -> Table:
     long = "rater" in table and "value" in table
     table = table if long else table.with_roles(dict.fromkeys(named, RATER_COLUMN))
     table = numbered_pairs(parts.with_input(table))
-    table = items.without_row_ids(table if "answer_a" in table else outputs.settled(table, rated=True))
+    table = items.without_row_ids(table if "answer_a" in table else outputs.with_answer_column(table, rated=True))
     if "rater" in table and "value" in table and RATER_COLUMN not in table:
         return _with_one_value(table)
     columns = table.indexes(RATER_COLUMN)
@@ -175,110 +161,90 @@ def _refine(raters: Sequence[str] | None, table: Table) -> Table:
     reasons = {index for index in _reasons(table, columns).values() if index is not None}
     verdicts = set(columns) - reasons
     # A lone column may be anything, unless it is what remains after the user has left others out.
-    if len(verdicts) < (1 if table.left_out() else 2) and raters is None and RATER_COLUMN not in table:
+    if len(verdicts) < (1 if table.chosen(IGNORED) else 2) and raters is None and RATER_COLUMN not in table:
         return table
-    doubtful = _doubtful(table, [index for index in table.unknown() if index in verdicts])
+    doubtful = _unlikely_raters(table, [index for index in table.unknown() if index in verdicts])
     table = table.with_roles(dict.fromkeys(verdicts, RATER_COLUMN) | dict.fromkeys(reasons, REASON_COLUMN))
-    return table.doubting(doubtful, _no_raters(table, doubtful)) if doubtful else table
+    return _asking_about_raters(table, doubtful) if doubtful else table
 
 
-def _doubtful(table: Table, indexes: Sequence[int]) -> list[int]:
+def _unlikely_raters(table: Table, indexes: Sequence[int]) -> list[int]:
     """The columns whose names suggest no rater, and those of nothing but words beside others of marks."""
-    firsts = {index: encoded(table.cells[index][:1000]).values for index in indexes}
+    firsts = {index: set(table.columns[index].at(slice(1000))) for index in indexes}
     marked = {i for i in indexes if any(PASS_FAIL.read(one) or read_number(one) is not None for one in firsts[i])}
     wordy = {i for i in indexes if marked and "answer_a" not in table and not all(map(is_blank, firsts[i]))} - marked
     return [index for index in indexes if index in wordy or not headers.could_be_rater(table.headers[index])]
 
 
 def _with_one_value(table: Table) -> Table:
-    """With a doubt if the verdicts may be under `score` as well as under `label`."""
+    """With a question to the user if the verdicts may be under `score` as well as under `label`."""
     own = table.roles.index("value")
-    rivals = [index for index in table.unknown() if plain_name(table.headers[index]) in _NAMES["value"]]
-    if not rivals or table.chosen("value") or plain_name(table.headers[own]) == "value":
+    others = [index for index in table.unknown() if table.plain(index) in _NAMES["value"]]
+    if not others or table.chosen("value") or table.plain(own) == "value":
         return table
-    names = [table.headers[index] for index in (own, *rivals)]
+    names = [table.headers[index] for index in (own, *others)]
     doubt = f"Cannot tell which column of {table.name} holds the verdicts: {listed(map(quoted, names))}."
     advice = f"Say which with {' or '.join(column_flag(name, 'value') for name in names)}."
-    return table.doubting([own, *rivals], Unsettled(doubt, "columns", advice))
+    return table.asking([own, *others], doubt, advice)
 
 
-def _no_raters(table: Table, doubtful: Sequence[int]) -> Unsettled:
-    names, first = [table.headers[index] for index in doubtful], table.column_at(doubtful[0])
+def _asking_about_raters(table: Table, doubtful: Sequence[int]) -> Table:
+    names, first = [table.headers[index] for index in doubtful], table.columns[doubtful[0]]
     row = int(first.where(bool).argmax())
     others = [table.headers[index] for index in table.indexes(RATER_COLUMN) if index not in doubtful]
-    return Unsettled(
+    return table.asking(
+        doubtful,
         f"Cannot tell whether these columns of {table.name} are raters: {listed(map(quoted, names))}. "
         f"Row {table.numbers[row]} has {quoted(first[row], 30)} by {names[0]}.",
-        "columns",
         f"Name all the raters, as in --raters {shlex.quote(','.join(others or names))}, "
         f"or leave these out: {' '.join(map(column_flag, names))}",
     )
 
 
 def _reasons(table: Table, columns: Sequence[int]) -> dict[int, int | None]:
-    place = {plain_name(table.headers[index]): index for role in ("", REASON_COLUMN) for index in table.indexes(role)}
-    names = {index: [plain_name(table.headers[index]) + word for word in _REASONS] for index in columns}
+    place = {table.plain(index): index for role in ("", REASON_COLUMN) for index in table.indexes(role)}
+    names = {index: [table.plain(index) + word for word in _REASONS] for index in columns}
     return {index: next((place[name] for name in own if name in place), None) for index, own in names.items()}
 
 
-def _no_ratings(table: Table, raters: Sequence[str] | None) -> JuryroomError:
+def _why_no_ratings(table: Table, raters: Sequence[str] | None) -> str:
     otherwise = "or, if each rater has a column, name those with --raters."
     if raters is not None:
-        return JuryroomError(
-            f"{table.name} has no rating by {listed(sorted(map(fold, raters)))}. Check the raters' names."
-        )
+        return f"has no rating by {listed(sorted(map(fold, raters)))}. Check the raters' names."
     if "rater" in table:
-        return JuryroomError(
-            f'{table.name} has no value column. Name the column with the verdicts "value", {otherwise}'
-        )
+        return f'has no value column. Name the column with the verdicts "value", {otherwise}'
     if "value" in table:
-        return JuryroomError(
-            f'{table.name} has no rater column. Name the column with the raters\' names "rater", {otherwise}'
-        )
-    return JuryroomError(
-        f'{table.name} needs columns named "rater" and "value", or a column for each of several raters. '
+        return f'has no rater column. Name the column with the raters\' names "rater", {otherwise}'
+    return (
+        'needs columns named "rater" and "value", or a column for each of several raters. '
         "For a single rater's column, name it with --raters."
     )
 
 
-def _by_row(table: Table, problems: Problems) -> dict[str, Any]:
-    rater, value = table.column("rater"), table.column("value")
-    problems.add_all(~rater.where(bool), "names no rater")
+def _from_long(table: Table, ratings: Ratings, problems: Problems) -> Ratings:
+    """With each row's status and kind of rater."""
+    value = ratings.value
+    problems.add_all(~ratings.rater.where(bool), "names no rater")
     if "criterion" in table:
         problems.add_all(~table.column("criterion").where(bool), "names no criterion")
-    status = words(table, "status", STATUSES, problems)
+    status = word_column(table, "status", STATUSES, problems)
     problems.add_all(
         status.where(lambda word: word in STATUSES) & (status.where(lambda word: word == "rated") != value.where(bool)),
         lambda row: f"has the status {status[row]} and {'a' if value[row] else 'no'} value",
     )
-    kind = words(table, "rater_kind", RATER_KINDS, problems, also=_KIND_WORDS)
-    return {
-        "rater": rater,
-        "kind": kind,
-        "value": value,
-        "status": status,
-        "justification": table.texts("justification"),
-    }
+    kind = word_column(table, "rater_kind", RATER_KINDS, problems, also=_KIND_WORDS)
+    return replace(ratings, kind=kind, status=status)
 
 
-def _by_column(table: Table) -> tuple[Rows, dict[str, Any]]:
-    """A rating for each filled cell, row by row, and the row that it stands in."""
-    columns = _reasons(table, table.indexes(RATER_COLUMN))
-    none = pa.chunked_array([pa.repeat("", len(table))])
-    rows, values, reasons = [], [], []
-    for index, reason_index in columns.items():
-        value, reason = table.cells[index], none if reason_index is None else table.cells[reason_index]
-        filled = pc.or_(pc.not_equal(value, ""), pc.not_equal(reason, ""))
-        rows.append(np.flatnonzero(filled.to_numpy()))
-        values += value.filter(filled).chunks
-        reasons += reason.filter(filled).chunks
-    counts = [len(own) for own in rows]
-    limits.check_shape(table.name, sum(counts), noun="ratings")
-    by_row = np.argsort(np.concatenate(rows), kind="stable")
-    raters = Column([table.headers[index] for index in columns], np.repeat(np.arange(len(counts)), counts))
-    return np.concatenate(rows)[by_row], {
-        "rater": raters.take(by_row),
-        "value": encoded(pa.chunked_array(values, pa.string())).take(by_row),
-        "justification": pa.chunked_array(reasons, pa.string()).take(by_row),
-        **dict.fromkeys(("kind", "status"), constant("", len(by_row))),
-    }
+def _from_wide(table: Table, by_row: Ratings) -> Ratings:
+    """A rating for each filled cell, row by row."""
+    reason_of = _reasons(table, table.indexes(RATER_COLUMN))
+    empty, rows, cells = constant("", len(table)), [], []
+    for index, reason_index in reason_of.items():
+        value, reason = table.columns[index], empty if reason_index is None else table.columns[reason_index]
+        rows.append(filled := np.flatnonzero(value.where(bool) | reason.where(bool)))
+        cells.append((constant(table.headers[index], len(filled)), value.take(filled), reason.take(filled)))
+    limits.check_shape(table.name, sum(map(len, rows)), noun="ratings")
+    rater, value, reason = (stacked(*columns) for columns in zip(*cells, strict=True))
+    by_rater = replace(by_row.take(np.concatenate(rows)), rater=rater, value=value, justification=reason)
+    return by_rater.take(np.argsort(np.concatenate(rows), kind="stable"))

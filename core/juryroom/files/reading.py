@@ -3,23 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, filterfalse, islice
-from typing import Any, TypeVar
+from functools import partial
+from itertools import chain, islice
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
 from juryroom.files import delimited, formats, limits
-from juryroom.files.cells import Cell, cleaned, list_cell, text_of, to_cell
-from juryroom.files.columns import Mask
+from juryroom.files.cells import clean, list_cell, to_cell, to_text, unguard
+from juryroom.files.columns import Column, ColumnBuilder, Mask, from_arrow
 from juryroom.files.doubts import Unsettled
 from juryroom.files.formats import Line, Source
+from juryroom.files.nested import is_nested
 from juryroom.files.tables import Layout, Reading, Table, plain_name
 from juryroom.files.text import as_utf8, decode
 
@@ -30,13 +30,12 @@ _BATCH = 5000
 _PASTED_JSON = re.compile(rb'\xef\xbb\xbf[\s\[]*\{\s*"')
 
 # Besides empty cells: the backticks around a table copied from a chat, and the rule under its header.
-_FILLER = r"^(```\w*|:?-{3,}:?)?$"
+_FILLER = re.compile(r"(```\w*|:?-{3,}:?)?", re.ASCII)
 
 
 def read_table(source: Source, layout: Layout, reading: Reading | None = None) -> Table:
-    reading = reading or Reading()
-    table = open_table(source, layout, reading)
-    layout.check(table, reading.columns)
+    table = open_table(source, layout, reading or Reading())
+    layout.check(table)
     return table
 
 
@@ -55,66 +54,65 @@ def open_table(source: Source, layout: Layout, reading: Reading) -> Table:
     raise JuryroomError(f"Cannot read {extension} files. Save {name} as CSV, TSV, xlsx, JSON, JSONL or Parquet.")
 
 
-def from_records(
-    name: str, records: Iterable[tuple[int, Any]], layout: Layout, reading: Reading | None = None
-) -> Table:
+def from_records(name: str, records: Iterable[tuple[int, object]], layout: Layout, reading: Reading) -> Table:
     # Records written by hand spell one key in several ways; the first spelling names the column.
-    headers: dict[str, str] = {}
-    plain: dict[object, str] = {}
-    chunks: dict[str, list[Any]] = {}
+    spellings: dict[str, str] = {}
+    builders: dict[str, ColumnBuilder] = {}
     numbers: list[int] = []
     flattened: Counter[str] = Counter()
     problems = []
-    chosen = reading.columns if reading else None
     for batch in _batches(_flat(records, layout, flattened)):
         rows = []
         for number, record in batch:
+            row = record if isinstance(record, dict) else {}
+            if not row.keys() <= builders.keys():
+                row = {spellings.setdefault(plain_name(str(key)), str(key)): value for key, value in row.items()}
+                limits.check_shape(name, len(numbers), len(spellings))
+                builders |= {header: ColumnBuilder(len(numbers)) for header in row if header not in builders}
             if not isinstance(record, dict):
                 problems.append(f"row {number} is not an object with named fields")
-                record = {}
-            for key in filterfalse(plain.__contains__, record):
-                headers.setdefault(plain.setdefault(key, plain_name(str(key))), str(key))
-            rows.append({plain[key]: to_cell(value) for key, value in record.items()})
-            if len(rows[-1]) < len(record):
+            elif len(row) < len(record):
                 problems.append(f"row {number} has two fields of the same name")
-        limits.check_shape(name, len(numbers) + len(rows), len(headers))
-        for key, role in zip(headers, layout.roles(list(headers.values()), chosen), strict=True):
-            cells = [row.get(key, "") for row in rows]
-            texts = map(_writer(key, role), cells)
-            chunks.setdefault(key, [pa.repeat("", len(numbers))]).append(pa.array(texts, pa.string()))
+            rows.append(row)
+        limits.check_shape(name, len(numbers) + len(rows), len(builders))
+        for (header, builder), role in zip(builders.items(), layout.roles([*builders], reading.columns), strict=True):
+            cells, write = [row.get(header, "") for row in rows], _writer(header, role)
+            builder.extend([cell if isinstance(cell, str) else write(cell) for cell in cells])
             if role == "question":
-                lists = (number for (number, _), cell in zip(batch, cells, strict=True) if isinstance(cell, tuple))
+                lists = (number for (number, _), cell in zip(batch, cells, strict=True) if _is_list(cell))
                 problems += [f"row {number} has a list as its question; give one text" for number in lists]
         numbers += [number for number, _ in batch]
     refuse_rows(name, problems)
     notes = [f"In {counted(count, 'question')}, {note}." for note, count in flattened.items()]
-    columns = [pa.chunked_array(parts, pa.string()) for parts in chunks.values()]
-    table = Table(name, list(headers.values()), np.array(numbers, dtype=np.intp), columns, notes=notes)
-    return _finished(table, layout, reading or Reading())
+    columns = [builder.column().map(to_text) for builder in builders.values()]
+    return _finished(Table(name, [*builders], np.array(numbers, np.intp), columns, notes=notes), layout, reading)
 
 
-def _flat(records: Iterable[tuple[int, Any]], layout: Layout, notes: Counter[str]) -> Iterator[tuple[int, Any]]:
-    """Records that come out of one are numbered on from it."""
+def _is_list(value: object) -> bool:
+    return not isinstance(value, str) and isinstance(to_cell(value), tuple)
+
+
+def _flat(records: Iterable[tuple[int, object]], layout: Layout, notes: Counter[str]) -> Iterator[tuple[int, object]]:
+    """Where one record gives several, they and all later ones are numbered on from it."""
     added = 0
     for number, record in records:
-        if not (layout.flatten and isinstance(record, dict)):
+        if not (layout.flatten and isinstance(record, dict) and is_nested(record)):
             yield number + added, record
             continue
         rows, said = layout.flatten(record)
-        if said:
-            notes.update(said)
+        notes.update(said)
         yield from enumerate(rows, start=number + added)
         added += len(rows) - 1
 
 
-def _writer(name: str, role: str) -> Callable[[Cell], str]:
+def _writer(header: str, role: str) -> Callable[[object], str]:
     """A typed list of references says how many it holds. An `answer` that has no role yet may be such a list."""
-    if role == "references" or (not role and name in ("answer", "answers")):
-        return lambda cell: cell if isinstance(cell, str) else list_cell(cell)
-    return text_of
+    if role == "references" or (not role and plain_name(header) in ("answer", "answers")):
+        return lambda value: cell if isinstance(cell := to_cell(value), str) else list_cell(cell)
+    return to_text
 
 
-def _from_arrow(name: str, stored: Any, layout: Layout, reading: Reading) -> Table:
+def _from_arrow(name: str, stored: pa.Table, layout: Layout, reading: Reading) -> Table:
     roles = layout.roles(stored.column_names, reading.columns)
     # Record by record is slow. Plain lists need it only to tell that the key to their choices is a number.
     fields = list(zip(stored.schema.types, roles, strict=True))
@@ -125,25 +123,20 @@ def _from_arrow(name: str, stored: Any, layout: Layout, reading: Reading) -> Tab
         records = (record for batch in stored.to_batches() for record in batch.to_pylist())
         return from_records(name, enumerate(records, start=1), layout, reading)
 
-    def as_text(column: Any, header: str, role: str) -> Any:
+    def as_text(column: pa.ChunkedArray, header: str, role: str) -> Column[str]:
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type) or pa.types.is_integer(column.type):
-            return cleaned(column.cast(pa.string()).fill_null(""))
-        write = _writer(plain_name(header), role)
-        parts = ([write(to_cell(value)) for value in chunk.to_pylist()] for chunk in column.chunks)
-        return pa.chunked_array(list(parts), pa.string())
+            return from_arrow(column.cast(pa.string()).fill_null("")).map(clean)
+        builder = ColumnBuilder()
+        builder.extend(map(_writer(header, role), (value for chunk in column.chunks for value in chunk.to_pylist())))
+        return builder.column()
 
-    table = Table(
-        name,
-        stored.column_names,
-        np.arange(1, len(stored) + 1),
-        [*map(as_text, stored.columns, stored.column_names, roles)],
-    )
-    return _finished(table, layout, reading)
+    columns = list(map(as_text, stored.columns, stored.column_names, roles))
+    return _finished(Table(name, stored.column_names, np.arange(1, len(stored) + 1), columns), layout, reading)
 
 
 @dataclass(frozen=True)
-class _Top:
-    """How a table begins. Its data follows row `skip`; `roles` are given where it has no header."""
+class _Header:
+    """A header that names `fit` fields. The data follows row `skip`. `roles` are given if the file has no header."""
 
     fit: int
     skip: int
@@ -152,26 +145,26 @@ class _Top:
     note: str = ""
 
 
-def _top(head: Sequence[Line], layout: Layout, reading: Reading) -> _Top:
+def _find_header(head: Sequence[Line], layout: Layout, reading: Reading) -> _Header:
     rows = [[cell.strip() for cell in cells] for _, cells in head]
     if not rows:
-        return _Top(0, 0, [])
+        return _Header(0, 0, [])
     if (roles := layout.headless(rows, not reading.header)) or not reading.header:
         headers = [str(place) for place in range(1, max(map(len, rows)) + 1)]
         roles = [*(roles or ()), *[""] * len(headers)][: len(headers)]
         note = f"The file has no header. Took its columns as: {', '.join(roles)}." if reading.header else ""
-        return _Top(len(headers), 0, headers, roles, note)
+        return _Header(len(headers), 0, headers, roles, note)
     fits = [layout.fit(cells, reading.columns) for cells in rows]
     # With no known name, the header is the first row that is as full as any.
     full = fits if max(fits) else [sum(map(bool, cells)) for cells in rows]
     place = full.index(max(full))
     number = head[place][0]
     note = f"Took row {number} as the header, and passed over {counted(place, 'row')} above it." if place else ""
-    return _Top(max(fits), number, rows[place], note=note)
+    return _Header(max(fits), number, rows[place], note=note)
 
 
-def _head(lines: Iterable[Line]) -> Iterator[Line]:
-    filled = (line for line in lines if not all(re.match(_FILLER, cell.strip()) for cell in line[1]))
+def _first_lines(lines: Iterable[Line]) -> Iterator[Line]:
+    filled = (line for line in lines if not all(_FILLER.fullmatch(cell.strip()) for cell in line[1]))
     return islice(filled, _ROWS_ABOVE_HEADER)
 
 
@@ -182,92 +175,84 @@ def _from_workbook(name: str, data: bytes, layout: Layout, reading: Reading) -> 
         sheets = {title: lines for title, lines in sheets.items() if fold(title) == fold(reading.sheet)}
         if not sheets:
             raise JuryroomError(f"{name} has no sheet {quoted(reading.sheet)}. Its sheets are {titles}.")
-    heads = {title: head for title, lines in sheets.items() if (head := list(_head(lines)))}
-    tops = {title: _top(head, layout, reading) for title, head in heads.items()}
-    fitting = [title for title, top in tops.items() if top.fit]
+    heads = {title: head for title, lines in sheets.items() if (head := list(_first_lines(lines)))}
+    candidates = {title: _find_header(head, layout, reading) for title, head in heads.items()}
+    fitting = [title for title, found in candidates.items() if found.fit]
     if len(fitting) > 1:
         doubt = f"{name} has {len(fitting)} sheets that could be imported: {listed(map(quoted, fitting))}."
         raise Unsettled(doubt, "sheet", "Choose one with --sheet.")
-    if not tops:
+    if not candidates:
         raise JuryroomError(f"{name} is empty.")
-    title = next(iter(fitting or tops))
-    top = tops[title]
-    return _under(top, _from_lines(name, top, chain(heads[title], sheets[title])), layout, reading, guarded=False)
+    title = next(iter(fitting or candidates))
+    found = candidates[title]
+    return _below_header(found, _from_lines(name, found, chain(heads[title], sheets[title]), clean), layout, reading)
 
 
 def _from_text(name: str, data: bytes, layout: Layout, reading: Reading, *, loose: bool) -> Table:
-    tops, widths = {}, {}
+    candidates, widths = {}, {}
     for separator in delimited.SEPARATORS:
         head = []
         # A wrong separator trips on quotation marks; what it read until then still counts.
         with suppress(JuryroomError):
-            for line in _head(delimited.lines(name, data, separator)):
+            for line in _first_lines(delimited.lines(name, data, separator)):
                 head.append(line)
-        tops[separator] = _top(head, layout, reading)
+        candidates[separator] = _find_header(head, layout, reading)
         usual = Counter(len(cells) for _, cells in head).most_common(1)
         widths[separator] = (usual[0][1], usual[0][0]) if usual and usual[0][0] > 1 else (0, 0)
-    best = max(top.fit for top in tops.values())
+    best = max(found.fit for found in candidates.values())
     if loose and layout.loose and reading.header and best < 1 + (name == formats.PASTED):
         records, notes = layout.loose(name, data.decode())
         unasked = [] if name == formats.PASTED else [f"{name} has no question column, so it was read as pasted text."]
         return from_records(name, records, layout, reading).noting(*unasked, *notes)
     # A lone column shows no separator in its header, so any separator that leaves its rows whole will do.
-    likeliest = [separator for separator, top in tops.items() if top.fit == best]
+    likeliest = [separator for separator, found in candidates.items() if found.fit == best]
     if not best or not reading.header:
         likeliest = [max(widths, key=widths.__getitem__)]
     refusals = []
     for separator in likeliest:
         try:
-            table = _from_delimited(name, data, separator, tops[separator])
+            table = _from_delimited(name, data, separator, candidates[separator])
         except JuryroomError as refusal:
             refusals.append(refusal)
         else:
-            return _under(tops[separator], table, layout, reading, guarded=True)
+            return _below_header(candidates[separator], table, layout, reading)
     raise refusals[0]
 
 
-def _from_delimited(name: str, data: bytes, separator: str, top: _Top) -> Table:
-    limits.check_shape(name, 1, len(top.headers))
-    if top.headers and top.headers[-1] and (cells := delimited.regular(data, separator, top.skip, len(top.headers))):
-        limits.check_shape(name, len(cells[0]), len(cells))
-        return Table(name, top.headers, np.arange(len(cells[0])) + top.skip + 1, cells)
-    return _from_lines(name, top, delimited.lines(name, data, separator))
+def _from_delimited(name: str, data: bytes, separator: str, found: _Header) -> Table:
+    limits.check_shape(name, 1, width := len(found.headers))
+    if width and found.headers[-1] and (arrays := delimited.read_fast(data, separator, found.skip, width)):
+        limits.check_shape(name, rows := len(arrays[0]), width)
+        columns = [from_arrow(array).map(unguard) for array in arrays]
+        return Table(name, found.headers, np.arange(rows) + found.skip + 1, columns)
+    return _from_lines(name, found, delimited.lines(name, data, separator), unguard)
 
 
-def _from_lines(name: str, top: _Top, lines: Iterable[Line]) -> Table:
-    width = max((index + 1 for index, header in enumerate(top.headers) if header), default=0)
-    chunks: list[list[Any]] = [[] for _ in range(width)]
+def _from_lines(name: str, found: _Header, lines: Iterable[Line], tidy: Callable[[str], str]) -> Table:
+    width = max((index + 1 for index, header in enumerate(found.headers) if header), default=0)
+    builders = [ColumnBuilder() for _ in range(width)]
     numbers: list[int] = []
     overfull: list[int] = []
-    for batch in _batches(line for line in lines if line[0] > top.skip and line[1]):
+    for batch in _batches(line for line in lines if line[0] > found.skip and line[1]):
         numbers += [number for number, _ in batch]
         limits.check_shape(name, len(numbers), width)
         overfull += [number for number, cells in batch if len(cells) > width and "".join(cells[width:]).strip()]
         padded = (cells + [""] * (width - len(cells)) for _, cells in batch)
-        for parts, texts in zip(chunks, zip(*padded, strict=False), strict=False):
-            parts.append(pa.array(texts, pa.string()))
+        for builder, texts in zip(builders, zip(*padded, strict=False), strict=False):
+            builder.extend(texts)
     if not width:
         raise JuryroomError(f"{name} is empty.")
     advice = f"has more cells than the header's {width}; if one holds the separator, quote it"
     refuse_rows(name, [f"row {number} {advice}" for number in overfull])
-    columns = [pa.chunked_array(parts, pa.string()) for parts in chunks]
-    return Table(name, top.headers[:width], np.array(numbers, dtype=np.intp), columns)
+    return Table(name, found.headers[:width], np.array(numbers, np.intp), [one.column().map(tidy) for one in builders])
 
 
-def _under(top: _Top, raw: Table, layout: Layout, reading: Reading, *, guarded: bool) -> Table:
-    """Clean the rows below a header. Files that were joined end to end repeat it."""
-    cells: Any = raw.cells
-
-    def clean(index: int) -> None:
-        # In place, so that the whole table is never in memory twice.
-        cells[index] = cleaned(cells[index], guarded=guarded)
-
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(clean, range(len(cells))))
-    filler = _all(raw, lambda cells, _: pc.match_substring_regex(cells, _FILLER))
-    repeated = np.zeros_like(filler) if top.roles else _all(raw, pc.equal)
-    table = raw.take(~filler & ~repeated).noting(*filter(None, [top.note]))
-    guessed = {header: role for header, role in zip(table.headers, top.roles, strict=False) if role}
+def _below_header(found: _Header, raw: Table, layout: Layout, reading: Reading) -> Table:
+    """Drop filler rows, and the copies of the header in files that were joined end to end."""
+    filler = _rows_where_all(raw, lambda _, cell: _FILLER.fullmatch(cell))
+    repeated = np.zeros_like(filler) if found.roles else _rows_where_all(raw, str.__eq__)
+    table = raw.take(~filler & ~repeated).noting(*filter(None, [found.note]))
+    guessed = {header: role for header, role in zip(table.headers, found.roles, strict=False) if role}
     chosen = dict(reading.columns or {})
     taken = set(layout.roles(table.headers, chosen)) - set(layout.repeatable)
     guessed = {header: role for header, role in guessed.items() if role not in taken}
@@ -275,20 +260,20 @@ def _under(top: _Top, raw: Table, layout: Layout, reading: Reading, *, guarded: 
 
 
 def _finished(table: Table, layout: Layout, reading: Reading) -> Table:
-    for cells in table.cells:
-        if (pc.max(pc.binary_length(cells)).as_py() or 0) > limits.MOST_CHARACTERS:
-            for row in np.flatnonzero(pc.utf8_length(cells).to_numpy() > limits.MOST_CHARACTERS):
-                raise limits.long_cell(table.name, table.numbers[row])
-    filled = table.take(~_all(table, lambda cells, _: pc.equal(cells, "")))
+    for column in table.columns:
+        if max(map(len, column.values), default=0) > limits.MOST_CHARACTERS:
+            row = column.where(lambda cell: len(cell) > limits.MOST_CHARACTERS).argmax()
+            raise limits.long_cell(table.name, table.numbers[row])
+    filled = table.take(~_rows_where_all(table, lambda _, cell: not cell))
     return layout.refine(replace(filled, roles=layout.roles(table.headers, reading.columns), reading=reading))
 
 
-def _all(table: Table, test: Any) -> Mask:
-    """The rows in which every cell passes `test(cells, header)`."""
+def _rows_where_all(table: Table, test: Callable[[str, str], object]) -> Mask:
+    """The rows in which every cell passes `test(header, cell)`. The columns with the fewest values are tried first."""
     rows = np.ones(len(table), dtype=bool)
-    for cells, header in zip(table.cells, table.headers, strict=True):
+    for header, column in sorted(zip(table.headers, table.columns, strict=True), key=lambda pair: len(pair[1].values)):
         if rows.any():
-            rows &= test(cells, header).to_numpy()
+            rows &= column.where(partial(test, header))
     return rows
 
 

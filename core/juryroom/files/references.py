@@ -24,10 +24,10 @@ _FORMS = {"[": "is written like a Python list", "\n": "has several lines", ";": 
 
 def read_references(table: Table) -> tuple[Column[tuple[str, ...]], list[str]]:
     """Each row's references, and notes."""
-    said = table.reading.references
+    said = table.reading.references if "references" in table else None
     if said not in (None, *WAYS):
         raise JuryroomError("A cell holds one reference or several. Give one of those two words.")
-    columns = [table.column_at(index) for index in table.indexes("references")]
+    columns = table.columns_of("references")
     marked = [(row, cell) for column in columns for row, cell in column.distinct() if _is_marked(cell)]
     whole = [(row, cell) for row, cell in marked if split_list(cell) == (cell,)]
     if said == "one" or not whole:

@@ -14,7 +14,7 @@ _NUMBERED = {"answer": ("answer", "output", "response"), "agent": ("agent", "gen
 
 def numbered_pairs(table: Table) -> Table:
     """AlpacaEval has `output_1` and `output_2`, with `generator_1` and `generator_2`."""
-    free = {plain_name(table.headers[index]): index for index in table.indexes("")}
+    free = {table.plain(index): index for index in table.indexes("")}
     for role, stems in _NUMBERED.items():
         for stem in stems:
             wanted = f"{role}_a" not in table and (role == "answer" or "answer_a" in table)

@@ -3,19 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from juryroom.domain.scales import fold
 from juryroom.errors import MOST_LISTED, JuryroomError, listed, quoted, refuse_rows
 from juryroom.files.cells import split_list
-from juryroom.files.columns import Column, Mask, Rows, constant, encoded, joined
+from juryroom.files.columns import Column, Mask, Rows, constant, joined
 from juryroom.files.doubts import Unsettled
 
 # The role of a column that the user left out. One that merely has no known name has the role "".
@@ -23,6 +20,7 @@ IGNORED = "ignored"
 # The role of a column about which the user must be asked.
 UNCLEAR = "unclear"
 
+# An object of a JSON file, a Parquet row, or the like.
 Record = dict[str, Any]
 
 
@@ -48,22 +46,33 @@ class Reading:
     sides: Sequence[str] | None = None
 
 
+class ReadingOptions(TypedDict, total=False):
+    """The fields of `Reading`, as keywords of a method."""
+
+    columns: Mapping[str, str | None] | None
+    header: bool
+    sheet: str | None
+    encoding: str | None
+    key_type: str | None
+    references: str | None
+    sides: Sequence[str] | None
+
+
 @dataclass(frozen=True)
 class Table:
-    """`cells` holds an Arrow array of text for each column, and `numbers` each row's number in the file.
+    """A file's `columns` of text, with the field (`role`) that each holds. `numbers` are the rows' numbers in the file.
 
-    A `doubt` about its columns refuses the import, and yet lets a preview show them.
+    An `ambiguity` about the columns refuses the import, but still lets a preview show them.
     """
 
     name: str
     headers: Sequence[str]
     numbers: Rows
-    cells: Sequence[Any]
+    columns: Sequence[Column[str]]
     roles: Sequence[str] = ()
     notes: Sequence[str] = ()
     reading: Reading = field(default_factory=Reading)
-    doubt: Unsettled | None = None
-    _encoded: dict[int, Column[str]] = field(default_factory=dict, init=False)
+    ambiguity: Unsettled | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -76,67 +85,61 @@ class Table:
 
     def unknown(self) -> list[int]:
         """The columns that have no role, and are not empty."""
-        return [index for index in self.indexes("") if pc.any(pc.not_equal(self.cells[index], "")).as_py()]
+        return [index for index in self.indexes("") if any(self.columns[index].values)]
 
-    def chosen(self, role: str) -> bool:
-        """Whether the user has said which column has this role."""
-        said = set(map(plain_name, self.reading.columns or ()))
-        return any(plain_name(self.headers[index]) in said for index in self.indexes(role))
+    def plain(self, index: int) -> str:
+        return plain_name(self.headers[index])
 
-    def left_out(self) -> list[str]:
-        """The columns that the user has said to leave out."""
+    def chosen(self, role: str) -> list[str]:
+        """The headers of the columns to which the user gave this role."""
         said = set(map(plain_name, self.reading.columns or ()))
-        return [self.headers[index] for index in self.indexes(IGNORED) if plain_name(self.headers[index]) in said]
+        return [self.headers[index] for index in self.indexes(role) if self.plain(index) in said]
 
     def header(self, role: str) -> str:
         return self.headers[self.roles.index(role)]
 
-    def texts(self, role: str) -> Any:
-        return self.cells[self.roles.index(role)] if role in self else pa.chunked_array([pa.repeat("", len(self))])
-
     def column(self, role: str) -> Column[str]:
-        return self.column_at(self.roles.index(role)) if role in self else constant("", len(self))
+        return self.columns[self.roles.index(role)] if role in self else constant("", len(self))
 
-    def column_at(self, index: int) -> Column[str]:
-        if index not in self._encoded:
-            self._encoded[index] = encoded(self.cells[index])
-        return self._encoded[index]
-
-    def encode(self, roles: Collection[str]) -> None:
-        """Get these fields' columns ready side by side, which is faster than one by one."""
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(self.column_at, [index for index, role in enumerate(self.roles) if role in roles]))
+    def columns_of(self, role: str) -> list[Column[str]]:
+        return [self.columns[index] for index in self.indexes(role)]
 
     def entries(self, role: str) -> Column[tuple[str, ...]]:
         """A list field, which may be spread over several columns."""
-        columns = [self.column_at(index) for index in self.indexes(role)] or [self.column(role)]
-        if len(columns) == 1:
-            return columns[0].map(split_list)
+        if len(columns := self.columns_of(role)) < 2:
+            return (columns[0] if columns else self.column(role)).map(split_list)
         return joined(*columns).map(lambda cells: tuple(entry for cell in cells for entry in split_list(cell)))
 
     def take(self, keep: Mask) -> "Table":
         if keep.all():
             return self
-        return replace(self, numbers=self.numbers[keep], cells=[cells.filter(keep) for cells in self.cells])
+        return replace(self, numbers=self.numbers[keep], columns=[column.take(keep) for column in self.columns])
 
     def with_roles(self, roles: Mapping[int, str]) -> "Table":
-        if not roles:
-            return self
         return replace(self, roles=[roles.get(index, role) for index, role in enumerate(self.roles)])
 
     def in_order(self, indexes: Sequence[int]) -> "Table":
         """With these columns in this order, in the places that they hold between them."""
         moved = dict(zip(sorted(indexes), indexes, strict=True))
         order = [moved.get(index, index) for index in range(len(self.headers))]
-        return replace(self, headers=[self.headers[i] for i in order], cells=[self.cells[i] for i in order])
+        return replace(self, headers=[self.headers[i] for i in order], columns=[self.columns[i] for i in order])
 
     def with_column(self, index: int, column: Column[str]) -> "Table":
-        cells = pa.chunked_array([column.arrow().dictionary_decode()])
-        return replace(self, cells=[*self.cells[:index], cells, *self.cells[index + 1 :]])
+        return replace(self, columns=[*self.columns[:index], column, *self.columns[index + 1 :]])
 
-    def doubting(self, indexes: Sequence[int], doubt: Unsettled) -> "Table":
-        """One doubt is put at a time, since its answer may settle the next."""
-        return self if self.doubt else replace(self.with_roles(dict.fromkeys(indexes, UNCLEAR)), doubt=doubt)
+    def asking(self, indexes: Sequence[int], question: str, advice: str) -> "Table":
+        """With these columns marked as unclear. Only the first question is kept: its answer may settle the next."""
+        if self.ambiguity:
+            return self
+        unclear = self.with_roles(dict.fromkeys(indexes, UNCLEAR))
+        return replace(unclear, ambiguity=Unsettled(question, "columns", advice))
+
+    def taking(self, index: int, role: str, what: str) -> "Table":
+        """With a role for this column, and a note that it was taken as `what`."""
+        return self.with_roles({index: role}).noting(f"Took the column {quoted(self.headers[index])} as {what}.")
+
+    def problems(self) -> "Problems":
+        return Problems(self.name, self.numbers)
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=[*self.notes, *notes])
@@ -182,11 +185,11 @@ class Layout:
         roles = self.roles([cell[:200] for cell in cells], chosen)
         return sum(map(bool, roles)) if set(roles) & set(self.required) else 0
 
-    def check(self, table: Table, chosen: Mapping[str, str | None] | None = None) -> None:
+    def check(self, table: Table) -> None:
         """Refuse a table that lacks what every file of this kind needs."""
         name, found = table.name, listed(quoted(header, 30) for header in table.headers)
         counts = Counter(plain_name(header) for header in table.headers)
-        if absent := [header for header in chosen or () if plain_name(header) not in counts]:
+        if absent := [header for header in table.reading.columns or () if plain_name(header) not in counts]:
             raise JuryroomError(f"{name} has no column {quoted(absent[0])}. Its columns seem to be {found}.")
         if not any(role in table for role in self.required):
             wanted = self.required[0]
@@ -198,8 +201,8 @@ class Layout:
         used = (header for header, role in zip(table.headers, table.roles, strict=True) if role not in ("", IGNORED))
         if twice := [header for header in used if plain_name(header) and counts[plain_name(header)] > 1]:
             raise JuryroomError(f"{name} has two columns named {quoted(twice[0])}. Rename or remove one.")
-        if table.doubt:
-            raise table.doubt
+        if table.ambiguity:
+            raise table.ambiguity
         for role, count in Counter(table.roles).items():
             if count > 1 and role not in ("", IGNORED, *self.repeatable):
                 both = listed(quoted(table.headers[index]) for index in table.indexes(role))

@@ -1,11 +1,9 @@
 """Template files: a row for each template."""
 
-from typing import Any
-
 from juryroom.domain.records import LEVELS
 from juryroom.files.formats import Source
 from juryroom.files.reading import read_table
-from juryroom.files.tables import Layout, Reading, Table, plain_name
+from juryroom.files.tables import Layout, Reading, Record, Table, plain_name
 
 _NAMES = {
     "question": ("question", "question_text", "prompt", "text"),
@@ -21,7 +19,7 @@ _NAMES = {
 }
 
 
-def read_templates(source: Source, reading: Reading) -> tuple[str, dict[str, dict[str, Any]], list[str]]:
+def read_templates(source: Source, reading: Reading) -> tuple[str, dict[str, Record], list[str]]:
     """The file's name, each row's settings under its place in words, and notes."""
     table = read_table(source, Layout(_NAMES, ["question"], refine=_with_variants), reading)
     rows = {}

@@ -1,7 +1,6 @@
 """From bytes to text: by the byte-order mark, else in the encoding given, else as UTF-8. Nothing is guessed."""
 
 import codecs
-from typing import Any
 
 import webencodings
 
@@ -11,7 +10,7 @@ from juryroom.files.doubts import Unsettled
 EXAMPLES = "windows-1252, windows-1251, gbk or shift_jis"
 
 
-def lookup(encoding: str | None) -> Any:
+def lookup(encoding: str | None) -> webencodings.Encoding:
     """The encoding of this name, as browsers know them."""
     if found := webencodings.lookup(encoding or "utf-8"):
         return found
@@ -34,7 +33,7 @@ def in_use(opening: bytes, encoding: str | None) -> str:
     return str(webencodings.decode(opening[:3], lookup(encoding), errors="ignore")[1].name)
 
 
-def _decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, Any]:
+def _decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, webencodings.Encoding]:
     try:
         text, used = webencodings.decode(data, lookup(encoding), errors="strict")
     except UnicodeError as error:

@@ -7,7 +7,9 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
+
+import pyarrow as pa
 
 from juryroom import scratch
 from juryroom.errors import JuryroomError
@@ -47,7 +49,7 @@ def opened(out: Out, extensions: Collection[str], *, force: bool = False) -> Ite
         raise JuryroomError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
 
 
-def write(table: Any, out: Out, *, force: bool = False) -> None:
+def write(table: pa.Table, out: Out, *, force: bool = False) -> None:
     with opened(out, EXTENSIONS, force=force) as (file, extension):
         if extension == ".parquet":
             from pyarrow.parquet import write_table
@@ -70,17 +72,17 @@ def write(table: Any, out: Out, *, force: bool = False) -> None:
             text.detach()
 
 
-def _records(table: Any) -> Iterator[dict[str, Any]]:
+def _records(table: pa.Table) -> Iterator[dict[str, object]]:
     return (record for batch in table.to_batches(5000) for record in batch.to_pylist())
 
 
-def _rows(table: Any) -> Iterator[list[str]]:
+def _rows(table: pa.Table) -> Iterator[list[str]]:
     yield table.column_names
     for record in _records(table):
         yield [list_cell(v) if isinstance(v, list) else "" if v is None else str(v) for v in record.values()]
 
 
-def _workbook(table: Any, file: IO[bytes]) -> None:
+def _workbook(table: pa.Table, file: IO[bytes]) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
 

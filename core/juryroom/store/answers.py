@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from juryroom.domain.records import Outcome, digest_json, in_json
 from juryroom.store import questions
@@ -34,6 +36,8 @@ ITEMS = f"""
     WHERE i.set_id = $set_id
 """
 
+# id, variant_id, agent_id, repeat, key, status, text
+AnswerRow = tuple[str, str, str, int, str, str, str]
 
 _FROM_OUTCOME = ("status", "text", "model", "input_tokens", "output_tokens")
 
@@ -94,23 +98,22 @@ def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: 
     tables.append("answers", list(rows.values()), unless_same=["id"])
 
 
-def import_answers(tables: Tables, set_id: str, columns: Mapping[str, Sequence[object]]) -> None:
-    """The table's columns for answers that are not stored yet."""
-    tables.append_columns("answers", columns, set_id=set_id)
+def import_rows(
+    tables: Tables, table: Literal["answers", "items"], set_id: str, columns: Mapping[str, object], new: ArrayLike
+) -> None:
+    """Append those rows of the columns for which `new` is true."""
+    rows = pa.table(columns).filter(new)
+    tables.append(table, rows.append_column("set_id", pa.repeat(set_id, len(rows))))
 
 
-def import_items(tables: Tables, set_id: str, columns: Mapping[str, Sequence[object]]) -> None:
-    tables.append_columns("items", columns, set_id=set_id)
-
-
-def of_set(tables: Tables, set_id: str) -> list[tuple[Any, ...]]:
-    """Each answer's id, variant_id, agent_id, repeat, key, status and text, oldest first."""
+def of_set(tables: Tables, set_id: str) -> list[AnswerRow]:
+    """Oldest first."""
     sql = "SELECT id, variant_id, agent_id, repeat, key, status, text FROM answers WHERE set_id = $set_id ORDER BY seq"
     return tables.rows(sql, set_id=set_id)
 
 
-def with_questions(tables: Tables, set_id: str) -> Any:
-    """An Arrow table of a set's answers, each beside the newest version of its question that has its wording.
+def with_questions(tables: Tables, set_id: str) -> pa.Table:
+    """A set's answers, each beside the newest version of its question that has its wording.
 
     A failed call is there only if no answer came in its place, and only the last of them.
     """

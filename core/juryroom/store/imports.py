@@ -5,13 +5,13 @@ import's rows again. Items have no time, and are found by their `seq`.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from juryroom.domain.scales import Scale
+from juryroom.domain.scales import Kind, Scale
 from juryroom.store import questions, ratings
 from juryroom.store.database import Database, Tables
 
@@ -39,6 +39,18 @@ class Record:
     created: datetime
 
 
+class Replacement(NamedTuple):
+    """A rating's status, value and justification `before` and `after`. The import made `total` such replacements."""
+
+    question: str
+    agent: str
+    rater: str
+    criterion_id: str
+    before: tuple[str, str | None, str]
+    after: tuple[str, str | None, str]
+    total: int
+
+
 class Batch(Database):
     """Its first write begins a transaction, which every later block shares and `record` is the last part of."""
 
@@ -53,7 +65,7 @@ class Batch(Database):
     def write(self) -> AbstractContextManager[Tables]:
         if self._tables is None:
             self._tables = self._stack.enter_context(self._whole.write())
-            [(self._since,)] = self._tables.rows("SELECT nextval('appended')")
+            self._since = self._tables.count("SELECT nextval('appended')")
             self._before = _alterable(self._tables)
         return nullcontext(self._tables)
 
@@ -64,7 +76,7 @@ class Batch(Database):
                 for id_, before in self._before[table].items():
                     if before != rows[id_]:
                         altered.setdefault(table, {})[id_] = {"before": before, "after": rows[id_]}
-            [(last,)] = tables.rows("SELECT count(*) FROM imports WHERE set_id = $set_id", set_id=set_id)
+            last = tables.count("SELECT count(*) FROM imports WHERE set_id = $set_id", set_id=set_id)
             row = {"since": self._since, "set_id": set_id, "number": last + 1, "kind": kind, "source": source}
             tables.append("imports", [row | {"summary": summary, "altered": json.dumps(altered), "repeats": repeats}])
             return of_set(tables, set_id)[-1]
@@ -98,9 +110,10 @@ def edited_questions(tables: Tables, record: Record) -> list[tuple[str, str]]:
     )
 
 
-def replaced_ratings(tables: Tables, record: Record, most: int) -> list[dict[str, Any]]:
-    """The first current ratings that the import put in place of others, each with the `total` of such ratings."""
-    return tables.records(
+def replaced_ratings(tables: Tables, record: Record, most: int) -> list[Replacement]:
+    """The first current ratings that the import put in place of others."""
+    return tables.typed(
+        Replacement,
         """
         WITH own AS (FROM ratings WHERE created = $created),
         replaced AS (
@@ -166,7 +179,8 @@ def restore_altered(tables: Tables, record: Record) -> list[str]:
         for id_, was in rows.items():
             if id_ not in now[table]:
                 continue
-            if now[table][id_] != was["after"] or (table == "criteria" and not _fits(tables, id_, was["before"])):
+            fits = table != "criteria" or _fits(tables, id_, was["before"]["scale_kind"], was["before"]["scale_values"])
+            if now[table][id_] != was["after"] or not fits:
                 stay.append(id_)
                 continue
             columns = ", ".join(f"{name} = ${name}" for name in _ALTERABLE[table])
@@ -183,8 +197,8 @@ def leaves_nothing(tables: Tables, record: Record) -> bool:
     return bool(tables.rows(sql, set_id=record.set_id))
 
 
-def _fits(tables: Tables, criterion_id: str, columns: Mapping[str, Any]) -> bool:
-    scale = Scale(columns["scale_kind"], tuple(columns["scale_values"]))
+def _fits(tables: Tables, criterion_id: str, kind: Kind, values: list[str]) -> bool:
+    scale = Scale(kind, tuple(values))
     return all(scale.read(value) == value for value in ratings.values_used(tables, criterion_id))
 
 

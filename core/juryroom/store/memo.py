@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from juryroom.store.file import Tables
+from juryroom.store.file import Memo, Tables
 from juryroom.store.registry import TABLES
 
 Given = ParamSpec("Given")
@@ -19,28 +19,32 @@ Reader = Callable[Concatenate[Tables, Given], Read]
 _MOST_KEPT = 24
 
 
-def store(memo: dict[Hashable, object], key: Hashable, entry: object) -> None:
+def store(memo: Memo, key: Hashable, entry: tuple[object, object]) -> None:
     """The entry that has gone unused longest makes room."""
     memo[key] = entry
     if len(memo) > _MOST_KEPT:
         del memo[next(iter(memo))]
 
 
-def _newest(source: str) -> str:
-    return "max(created)" if TABLES[source.split()[0]].dated else "0"
+def stamp(tables: Tables, *sources: str) -> tuple[int, ...]:
+    """Changes whenever these tables do, or by default any that a figure rests on. A source may end in a WHERE.
+
+    It is the whole workspace's, in a guest's view too.
+    """
+    parts = []
+    for source in sources or [name for name, table in TABLES.items() if table.stamp]:
+        table = TABLES[source.split()[0]]
+        # The time of the last row tells a file that was swapped for another, or a demo that was reset.
+        newest = ", max(created)" if table.dated and table.stamp == "count(*)" else ""
+        parts.append(f"(SELECT hash({table.stamp}{newest}) FROM workspace.{source})")
+    return tables.rows(f"SELECT {', '.join(parts)}")[0]
 
 
 def kept(*sources: str) -> Callable[[Reader[Given, Read]], Reader[Given, Read]]:
-    """`sources` are tables that are only appended to, or such a table with a WHERE. The result is a shallow copy.
+    """Keep a read until the `stamp` of its sources changes. The result is a shallow copy.
 
-    The time of the last row tells a file that was swapped for another, or a demo that was reset. The questions always
-    count, because they decide what a guest may see.
+    The questions always count, because they decide what a guest may see.
     """
-    counts = (
-        f"(SELECT (count(*), {_newest(source)})::TEXT FROM workspace.{source})"
-        for source in dict.fromkeys(("removals", "sets", "questions", *sources))
-    )
-    sql = f"SELECT {', '.join(counts)}"
 
     def keeping(read: Reader[Given, Read]) -> Reader[Given, Read]:
         @wraps(read)
@@ -49,7 +53,7 @@ def kept(*sources: str) -> Callable[[Reader[Given, Read]], Reader[Given, Read]]:
                 return read(tables, *given, **named)
             key: Hashable = read, tables.public, given, tuple(named.items())
             then, result = memo.pop(key, (None, None))
-            if then != (now := tables.rows(sql)):
+            if then != (now := stamp(tables, "removals", "sets", "questions", *sources)):
                 del result
                 result = read(tables, *given, **named)
             store(memo, key, (now, result))

@@ -1,6 +1,6 @@
 """Sets, and the versions of their questions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from operator import attrgetter
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from juryroom.domain import records
 from juryroom.domain.records import DEFAULT_LEVELS, ORIGINAL, Level, Question, digest, digest_json, in_json
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
@@ -42,18 +43,18 @@ class Version(NamedTuple):
 
 def find_set(tables: Tables, name: str, *, create: bool = False) -> str:
     """The id of a set. Letter case and spacing in its name do not matter."""
-    stored = tables.rows("SELECT id, name FROM sets ORDER BY created")
-    for set_id, known in stored:
+    stored = set_names(tables)
+    for set_id, known in stored.items():
         if fold(known) == fold(name):
-            return str(set_id)
+            return set_id
     if not name.strip():
         raise JuryroomError("A set needs a name.")
     if not create:
-        others = f"The sets are: {listed(known for _, known in stored)}." if stored else "Import questions first."
+        others = f"The sets are: {listed(stored.values())}." if stored else "Import questions first."
         raise JuryroomError(f"There is no set named {quoted(name)}. {others}")
     # After a set is renamed and another deleted, the usual id may be taken.
     ids = (digest("set", name, number) for number in count(len(stored)))
-    set_id = next(id_ for id_ in ids if id_ not in dict(stored))
+    set_id = next(id_ for id_ in ids if id_ not in stored)
     tables.append("sets", [{"id": set_id, "name": " ".join(name.split())}])
     return set_id
 
@@ -123,17 +124,15 @@ def put(
         last = stored.get(q.key)
         if not last or (last.question, last.archived) != (q, archived):
             number, position = (last.number + 1, last.position) if last else (1, len(stored) + 1)
-            id_ = digest_json(f'["{set_id}", {in_json(q.key)}, {number}]')
+            id_ = _version_id(set_id, q.key, number)
             stored[q.key] = Version(id_, number, position, archived, q, q.basis, q.variant_id(ORIGINAL))
             new.append(stored[q.key])
 
-    def column(path: str) -> list[Any]:
+    def column(path: str) -> list[object]:
         return list(map(attrgetter(path), new))
 
     columns = {name: column(name) for name in ("id", "position", "archived", "basis")} | {"version": column("number")}
-    tables.append_columns("questions", columns | {name: column(f"question.{name}") for name in _FIELDS}, set_id=set_id)
-    originals = {"id": column("original_id"), "question_id": columns["id"], "text": column("question.text")}
-    tables.append_columns("variants", originals, level=ORIGINAL)
+    _append(tables, set_id, columns | {name: column(f"question.{name}") for name in _FIELDS}, column("original_id"))
     reworded = [
         {"id": version.variant_id(level), "question_id": version.id, "level": keys.get(level, level), "text": text}
         for version in new
@@ -141,6 +140,34 @@ def put(
     ]
     tables.append("variants", reworded)
     return len(stored) - before, len(new) - (len(stored) - before)
+
+
+def add_new(tables: Tables, set_id: str, before: int, fields: Mapping[str, list[Any]]) -> list[list[str]]:
+    """What `put` does for new questions without variants, in a third of the time, from a list for each field.
+
+    The set had `before` questions. Returns the new ones' ids, variant ids and bases.
+    """
+    keys, prompts = fields["key"], list(map(records.prompt_of, fields["text"], fields["context"], fields["choices"]))
+    ids = [_version_id(set_id, key, 1) for key in keys]
+    variant_ids = list(map(records.variant_id_of, keys, prompts))
+    bases = list(map(records.basis_of, keys, prompts, fields["references"]))
+    same = {"version": [1] * len(ids), "archived": [False] * len(ids)}
+    own = {"id": ids, "basis": bases, "position": range(before + 1, before + 1 + len(ids))}
+    _append(tables, set_id, {**fields, **same, **own}, variant_ids)
+    return [ids, variant_ids, bases]
+
+
+def _version_id(set_id: str, key: str, number: int) -> str:
+    return digest_json(f'["{set_id}", {in_json(key)}, {number}]')
+
+
+def _append(
+    tables: Tables, set_id: str, columns: Mapping[str, Sequence[object]], variant_ids: Sequence[object]
+) -> None:
+    """Versions of questions, each with its original wording."""
+    tables.append_columns("questions", columns, set_id=set_id)
+    originals = {"id": variant_ids, "question_id": columns["id"], "text": columns["text"]}
+    tables.append_columns("variants", originals, level=ORIGINAL)
 
 
 def _renamed(chosen: Sequence[Level]) -> dict[str, str]:

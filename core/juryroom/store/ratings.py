@@ -12,7 +12,7 @@ import pyarrow as pa
 from juryroom.domain.records import Outcome
 from juryroom.store.answers import ITEMS
 from juryroom.store.database import Tables
-from juryroom.store.registry import TABLES
+from juryroom.store.memo import stamp as stamp
 
 _RATINGS = """
     FROM ratings WHERE {where}
@@ -25,6 +25,7 @@ _RULINGS = """
 _OF_CRITERION = "criterion_id = $criterion_id"
 _OF_ITEMS = f"{_OF_CRITERION} AND item_id IN (SELECT unnest($ids::TEXT[]))"
 _OF_SET = "criterion_id IN (SELECT id FROM criteria WHERE set_id = $set_id)"
+_RATERS_RATINGS = _RATINGS.format(where=f"{_OF_CRITERION} AND rater_id = $rater_id")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def add_ratings(tables: Tables, ratings: Iterable[Rating], run_id: str | None = 
     tables.append("ratings", rows)
 
 
-def import_ratings(tables: Tables, set_id: str, given: Any) -> Counter[str]:
+def import_ratings(tables: Tables, set_id: str, given: pa.Table) -> Counter[str]:
     """Store those of an Arrow table's ratings that say something new, and count them by what became of them.
 
     `given` has one row for each slot, the columns of the table, and `blank`. A rating that leaves out the
@@ -90,25 +91,23 @@ def import_ratings(tables: Tables, set_id: str, given: Any) -> Counter[str]:
         fate[known["place"].to_numpy()] = known["fate"].to_numpy()
     fresh = (given if fate.max() < 2 else given.filter(fate < 2)).drop_columns("blank")
     # One number serves for all, since no two share a slot. Drawing one for each row would keep DuckDB to one core.
-    [(seq,)] = tables.rows("SELECT nextval('appended')")
+    seq = tables.count("SELECT nextval('appended')")
     tables.append("ratings", fresh.append_column("seq", pa.repeat(seq, len(fresh))))
     return Counter(dict(zip(("added", "changed", "unchanged", "spared"), np.bincount(fate).tolist(), strict=False)))
 
 
 def statuses(tables: Tables, criterion_id: str, rater_id: str) -> dict[tuple[str, str], str]:
     """The status of one rater's rating of each item, in each order shown."""
-    where = f"{_OF_CRITERION} AND rater_id = $rater_id"
-    sql = f"SELECT item_id, shown_order, status FROM ({_RATINGS.format(where=where)})"
+    sql = f"SELECT item_id, shown_order, status FROM ({_RATERS_RATINGS})"
     rows = tables.rows(sql, criterion_id=criterion_id, rater_id=rater_id)
     return {(item, order): status for item, order, status in rows}
 
 
 def replies(tables: Tables, criterion_id: str, rater_id: str) -> list[dict[str, Any]]:
     """A judge's current ratings that were read from a reply that it gave here, with or without a verdict."""
-    where = f"{_OF_CRITERION} AND rater_id = $rater_id"
     return tables.records(
         f"""
-        SELECT item_id, shown_order, value, justification, model, run_id FROM ({_RATINGS.format(where=where)})
+        SELECT item_id, shown_order, value, justification, model, run_id FROM ({_RATERS_RATINGS})
         WHERE run_id IS NOT NULL AND status IN ('rated', 'unreadable')
         """,
         criterion_id=criterion_id,
@@ -183,8 +182,8 @@ def counts_on_question(tables: Tables, set_id: str, key: str) -> dict[str, tuple
     return {item: (rated, ruled) for item, rated, ruled in rows}
 
 
-def with_items(tables: Tables, set_id: str) -> Any:
-    """An Arrow table of every current rating of a set, beside its item's texts."""
+def with_items(tables: Tables, set_id: str) -> pa.Table:
+    """Every current rating of a set, beside its item's texts."""
     return tables.arrow(
         f"""
         SELECT i.*, c.name AS criterion, raters.name AS rater, kind AS rater_kind, value, justification, status,
@@ -218,14 +217,14 @@ def rulings(tables: Tables, criterion_id: str) -> dict[str, Ruling]:
     return {item: Ruling(*ruling) for item, *ruling in tables.rows(sql, criterion_id=criterion_id)}
 
 
-def ruled(tables: Tables, criterion_id: str) -> Any:
-    """An Arrow table of each ruled item's value."""
+def ruled(tables: Tables, criterion_id: str) -> pa.Table:
+    """Each ruled item's value."""
     return tables.arrow(
         f"SELECT item_id, value FROM ({_RULINGS.format(where=_OF_CRITERION)})", criterion_id=criterion_id
     )
 
 
-def rulings_with_items(tables: Tables, set_id: str) -> Any:
+def rulings_with_items(tables: Tables, set_id: str) -> pa.Table:
     return tables.arrow(
         f"""
         SELECT i.*, c.name AS criterion, value AS ruling, note, cause, annotator
@@ -235,12 +234,3 @@ def rulings_with_items(tables: Tables, set_id: str) -> Any:
         """,
         set_id=set_id,
     )
-
-
-def stamp(tables: Tables) -> tuple[int, ...]:
-    """Changes whenever anything that a figure rests on does. It is the whole workspace's, in a guest's view too."""
-    parts = ", ".join(
-        f"(SELECT hash({table.stamp}) FROM workspace.{name})" for name, table in TABLES.items() if table.stamp
-    )
-    [row] = tables.rows(f"SELECT {parts}")
-    return row

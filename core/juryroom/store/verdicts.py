@@ -1,7 +1,6 @@
 """A set's items and their verdicts, read whole. Every figure starts here, so what is slow to read is kept."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -97,7 +96,7 @@ def unrated(tables: Tables, set_id: str, criterion_id: str, known: int, *, pairs
     return items[~rated & ~items.stale & (items.other_agent.notna() == pairs)]
 
 
-def _frame(table: Any) -> pd.DataFrame:
+def _frame(table: pa.Table) -> pd.DataFrame:
     """A column with no value holds None, as DuckDB's own frames do."""
     empty = [name for name in table.column_names if table[name].null_count == len(table) > 0]
     frame: pd.DataFrame = table.to_pandas().assign(**dict.fromkeys(empty))
@@ -107,7 +106,7 @@ def _frame(table: Any) -> pd.DataFrame:
 def facets(tables: Tables, set_id: str) -> dict[str, list[str]]:
     """The agents, tags and formality levels of a set's items, as they first appear."""
     items = _items(tables, set_id)
-    pairs = items[["agent", "other_agent"]].drop_duplicates().itertuples(index=False)
+    pairs = items[["agent", "other_agent"]].drop_duplicates().to_numpy()
     found = {
         "agents": (name for pair in pairs for name in sorted(filter(pd.notna, pair))),
         "tags": (tag for tags in items.drop_duplicates("question_id").tags for tag in sorted(tags)),
@@ -125,7 +124,8 @@ def verdicts(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
     # A label arrives every few seconds, and must not cost a new reading of all that the judges said.
     sql = "SELECT DISTINCT rater_id FROM ratings WHERE seen IS NOT NULL AND criterion_id = $id ORDER BY ALL"
     people = tuple(rater for (rater,) in tables.rows(sql, id=criterion_id))
-    parts = _of_others(tables, set_id, criterion_id, people), _of_people(tables, set_id, criterion_id, people)
+    parts = [_of_others(tables, set_id, criterion_id, people)]
+    parts += [_of_people(tables, set_id, criterion_id, people)] if people else []
     found: pd.DataFrame = pa.concat_tables(parts).to_pandas()
     return found
 
@@ -156,7 +156,7 @@ def _split(tables: Tables, criterion_id: str) -> pd.DataFrame:
     )
 
 
-def _verdicts(tables: Tables, set_id: str, criterion_id: str, raters: Sequence[str], test: str) -> Any:
+def _verdicts(tables: Tables, set_id: str, criterion_id: str, raters: Sequence[str], test: str) -> pa.Table:
     """Few items have `several` ratings by one rater, and only those need sorting and grouping."""
     own = f"criterion_id = $criterion_id AND rater_id {test} (SELECT unnest($raters::TEXT[]))"
     found = tables.arrow(
@@ -190,10 +190,10 @@ def _verdicts(tables: Tables, set_id: str, criterion_id: str, raters: Sequence[s
 
 
 @kept(*_ITEM_SOURCES, "ratings WHERE seen IS NULL")
-def _of_others(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> Any:
+def _of_others(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> pa.Table:
     return _verdicts(tables, set_id, criterion_id, people, "NOT IN")
 
 
 @kept(*_ITEM_SOURCES, "ratings")
-def _of_people(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> Any:
+def _of_people(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> pa.Table:
     return _verdicts(tables, set_id, criterion_id, people, "IN")

@@ -2,14 +2,12 @@
 
 import io
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
-from juryroom import JuryroomError
-from juryroom.features.imports import DATE_ORDERS, IGNORED, KINDS, UNCLEAR, Preview, Source
+from juryroom.features.imports import DATE_ORDERS, IGNORED, KINDS, UNCLEAR, ImportOptions, Preview, Source
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw, uploads
+from juryroom_studio.widgets import draw, refusals, uploads
 from juryroom_studio.widgets.changes import changes_table
 
 _FILE, _PASTE = "A file", "Pasted text"
@@ -46,7 +44,7 @@ def import_dialog(set_name: str | None, *, paste: bool = False) -> None:
 
 def import_form(set_name: str | None, *, paste: bool = False) -> None:
     source: Source
-    decoding: dict[str, Any] | None = {}
+    decoding: ImportOptions = {}
     if paste:
         text = st.text_area(
             "A question on each line, with its reference after ` | `. Spreadsheet cells and `Q:` `A:` blocks work too.",
@@ -65,13 +63,13 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
         key="import_file",
     ):
         source, identity, suggestion = file, file.file_id, Path(file.name.removesuffix(".gz")).stem
-        decoding = uploads.encoding(file)
+        if (reading := uploads.encoding(file)) is None:
+            return
+        decoding = {**reading}
     else:
         return
-    if decoding is None:
-        return
 
-    guess = _preview(identity, None, set_name or suggestion, decoding, reads.workspace().revision(), source)
+    guess = _preview(identity, None, set_name or suggestion, decoding, source)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.segmented_control(
             "It holds", KINDS, default=guess.kind, required=True, format_func=str.capitalize, key=f"kind_{guess.kind}"
@@ -82,19 +80,19 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
         with st.popover("Options", icon=":material/tune:"):
             options = _options(kind) | decoding
     name = typed.strip() or suggestion
-    chosen = st.session_state.setdefault("import_columns", {}).setdefault(
-        (hash(identity), kind, "header" in options), {}
-    )
-    options |= {"columns": dict(chosen)} if chosen else {}
-    # A question stays once it has been put, so that its answer can be changed.
     place = f"{hash(identity)}_{kind}"
-    asked = st.session_state.setdefault("import_asked", {}).setdefault(place, [])
+    chosen = st.session_state.setdefault(f"import_columns_{place}_{options.get('header')}", {})
+    if chosen:
+        options["columns"] = dict(chosen)
+    # A question stays once it has been asked, so that its answer can be changed.
+    asked = st.session_state.setdefault(f"import_asked_{place}", [])
     doubt, answers = st.empty(), st.container()
     with answers:
         for option in asked:
             options |= _ask(option, place)
-    unchanged = (kind, name, options) == (guess.kind, set_name or suggestion, decoding)
-    seen = guess if unchanged else _preview(identity, kind, name, options, reads.workspace().revision(), source)
+    said = {option: value for option, value in options.items() if value is not None}
+    unchanged = (kind, name, said) == (guess.kind, set_name or suggestion, decoding)
+    seen = guess if unchanged else _preview(identity, kind, name, options, source)
     if seen.asks:
         doubt.warning(draw.escaped(f"{seen.doubt} {_ADVICE.get(seen.asks, '')}"), icon=":material/help:")
     if seen.asks and seen.asks not in (*asked, *_ADVICE):
@@ -103,38 +101,35 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
             _ask(seen.asks, place)
     _show(seen, chosen)
     if st.button("Import", type="primary", disabled=seen.outcome is None, key="import_go"):
-        try:
+        with refusals.shown():
             with st.spinner("Importing"):
-                summary = getattr(reads.workspace(), f"import_{kind}")(source, name, **options)
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
-        else:
+                summary = reads.workspace().import_file(source, name, kind=kind, **options)
             st.session_state.imported = summary, int(reads.workspace().imports(name).number[0])
             choices.show_set(name, summary)
 
 
-def _ask(option: str, place: str) -> dict[str, Any]:
-    """The control that settles a doubt, and the option once the user has given it."""
+def _ask(option: str, place: str) -> ImportOptions:
+    """Draw the control that settles a doubt. Returns the option, which is None until the user has given it."""
     key = f"import_{option}_{place}"
-    answer: Any = None
     if option in _CHOICES:
         label, words = _CHOICES[option]
         answer = st.radio(label, list(words), None, format_func=words.__getitem__, horizontal=True, key=key)
-    elif option == "sides":
+        return {"key_type": answer} if option == "key_type" else {"references": answer}
+    if option == "sides":
         label = "The verdicts that mean the first answer, the second, and a tie if there is one"
-        answer = _names(st.text_input(label, placeholder="Such as 1, 2, 0", key=key)) or None
-    elif option == "people":
-        people = _names(st.text_input("All the raters who are people", placeholder="Names with commas", key=key))
-        answer = [] if st.checkbox("No rater in this file is a person", key=f"{key}_none") else people or None
-    return {} if answer is None else {option: answer}
+        return {"sides": _names(label, "Such as 1, 2, 0", key)}
+    if option == "people":
+        people = _names("All the raters who are people", key=key)
+        nobody = st.checkbox("No rater in this file is a person", key=f"{key}_none")
+        # An unanswered question leaves what was typed under Options.
+        return {"people": [] if nobody else people} if nobody or people else {}
+    return {}
 
 
-def _preview(
-    identity: str, kind: str | None, name: str, options: dict[str, Any], revision: object, source: Source
-) -> Preview:
+def _preview(identity: str, kind: str | None, name: str, options: ImportOptions, source: Source) -> Preview:
     """The last two are kept, so that only a changed choice reads a large file again."""
     kept = st.session_state.setdefault("previews", {})
-    asked = (identity, name, options, revision, kind)
+    asked = (identity, name, options, reads.workspace().revision(), kind)
     if kept.get(kind is None, (None,))[0] != asked:
         with st.spinner("Reading"):
             kept[kind is None] = asked, reads.workspace().preview_import(source, name, kind=kind, **options)
@@ -173,38 +168,36 @@ def _mapping(key: str, header: str, role: str, seen: Preview, chosen: dict[str, 
     )
 
 
-def _names(typed: str) -> list[str]:
-    return [name.strip() for name in typed.split(",") if name.strip()]
+def _text(label: str, placeholder: str, key: str | None = None) -> str | None:
+    return st.text_input(label, placeholder=placeholder, key=key).strip() or None
 
 
-def _options(kind: str) -> dict[str, Any]:
-    """Those that the user has set. The labels name the flags, because the messages do."""
-    options: dict[str, Any] = {}
+def _names(label: str, placeholder: str = "Names with commas", key: str | None = None) -> list[str] | None:
+    return [name.strip() for name in (_text(label, placeholder, key) or "").split(",") if name.strip()] or None
+
+
+def _options(kind: str) -> ImportOptions:
+    """The labels name the flags, because the messages do."""
+    options: ImportOptions = {}
     if kind == "questions":
-        options["dates"] = st.selectbox("Dates such as 01/02/2024 (--dates)", DATE_ORDERS, None, placeholder="Inferred")
+        label = "Dates such as 01/02/2024 (--dates)"
+        options["dates"] = st.selectbox(label, DATE_ORDERS, None, placeholder="Inferred")
     if kind in ("answers", "results"):
-        options["agent"] = st.text_input("Who answered (--agent)", placeholder="If the file does not say").strip()
+        options["agent"] = _text("Who answered (--agent)", "If the file does not say")
     if kind == "answers":
-        options["agents"] = _names(st.text_input("A column for each agent (--agents)", placeholder="Names with commas"))
+        options["agents"] = _names("A column for each agent (--agents)")
     if kind in ("ratings", "results"):
-        options["scale"] = st.text_input(
-            "Scale (--scale)", placeholder="Inferred; or pass/fail, 1-5, poor<good"
-        ).strip()
-        options["criterion"] = st.text_input("Criterion (--criterion)", placeholder="If the file names none").strip()
-        options["raters"] = _names(st.text_input("Only these raters or columns (--raters)", placeholder="All"))
-    if kind == "ratings":
-        options["rubric"] = st.selectbox(
-            "Rubric (--rubric)", reads.workspace().rubrics().name, None, placeholder="None"
-        )
-        options["people"] = _names(
-            st.text_input("The raters who are people (--people)", placeholder="Names with commas")
-        )
-    if kind in ("ratings", "results"):
-        options["selection"] = st.selectbox(
-            "Which items did the people rate?", _SELECTIONS, format_func=_SELECTIONS.__getitem__
-        )
-    if kind == "results":
-        return {name: value for name, value in options.items() if value}
-    options["sheet"] = st.text_input("Sheet (--sheet)", placeholder="Of a workbook that has several").strip()
-    headless = {"header": False} if st.checkbox("It has no header row (--no-header)") else {}
-    return {name: value for name, value in options.items() if value} | headless
+        options["scale"] = _text("Scale (--scale)", "Inferred; or pass/fail, 1-5, poor<good")
+        options["criterion"] = _text("Criterion (--criterion)", "If the file names none")
+        options["raters"] = _names("Only these raters or columns (--raters)", "All")
+        if kind == "ratings":
+            rubrics = reads.workspace().rubrics().name
+            options["rubric"] = st.selectbox("Rubric (--rubric)", rubrics, None, placeholder="None")
+            options["people"] = _names("The raters who are people (--people)")
+        label = "Which items did the people rate?"
+        options["selection"] = st.selectbox(label, _SELECTIONS, format_func=_SELECTIONS.__getitem__)
+    if kind != "results":
+        options["sheet"] = _text("Sheet (--sheet)", "Of a workbook that has several")
+        if st.checkbox("It has no header row (--no-header)"):
+            options["header"] = False
+    return options

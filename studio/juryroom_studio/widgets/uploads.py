@@ -1,11 +1,12 @@
 """What the forms that take a file ask about it. An encoding is asked for only where the file is not UTF-8."""
 
-from typing import Any
+from typing import Literal
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from juryroom import JuryroomError
-from juryroom.features.imports import Unsettled, excerpt
+from juryroom.features.imports import ReadingOptions, Unsettled, excerpt
 from juryroom_studio.widgets import draw
 
 _ENCODINGS = {
@@ -31,7 +32,7 @@ _ENCODINGS = {
 }
 
 
-def encoding_box(key: str, placeholder: str, **options: Any) -> str | None:
+def encoding_box(key: str, placeholder: str, width: int | Literal["stretch"] = "stretch", help: str = "") -> str | None:
     return st.selectbox(
         "Encoding",
         list(_ENCODINGS),
@@ -40,11 +41,12 @@ def encoding_box(key: str, placeholder: str, **options: Any) -> str | None:
         key=key,
         placeholder=placeholder,
         accept_new_options=True,
-        **options,
+        width=width,
+        help=help,
     )
 
 
-def encoding(file: Any) -> dict[str, Any] | None:
+def encoding(file: UploadedFile | None) -> ReadingOptions | None:
     """The options with which the file's text can be read. None while there is no file, or its text cannot be read."""
     if file is None:
         return None
@@ -65,7 +67,7 @@ def encoding(file: Any) -> dict[str, Any] | None:
     return {"encoding": chosen}
 
 
-def table(file: Any) -> dict[str, Any] | None:
+def table(file: UploadedFile | None) -> ReadingOptions | None:
     """`encoding`, with the other options of a file of rows. Their labels name the flags, because the messages do."""
     if (options := encoding(file)) is None:
         return None
@@ -73,10 +75,10 @@ def table(file: Any) -> dict[str, Any] | None:
         typed = st.text_input("What columns hold (--column)", placeholder="NAME=FIELD, with commas between")
         sheet = st.text_input("Sheet (--sheet)", placeholder="Of a workbook that has several").strip()
     pairs = (part.partition("=") for part in typed.split(",") if part.strip())
-    return options | {"columns": {name.strip(): role.strip() for name, _, role in pairs}, "sheet": sheet or None}
+    return {**options, "columns": {name.strip(): role.strip() for name, _, role in pairs}, "sheet": sheet or None}
 
 
-def _excerpt(file: Any, name: str | None) -> tuple[str, str]:
+def _excerpt(file: UploadedFile, name: str | None) -> tuple[str, str]:
     """Some lines, or why the file is no text in this encoding. Kept, since a large file takes long to read."""
     kept = st.session_state.setdefault("excerpts", {})
     if kept.get(name is None, (None,))[0] != (file.file_id, name):

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import compress
-from typing import Any
 
 import numpy as np
 
@@ -23,20 +21,20 @@ _FEWEST_TO_WARN = 3
 
 
 @dataclass(frozen=True)
-class Found:
-    """Each row's answer. `crowded` counts the calls that now have several answers with nothing to tell them apart."""
+class FoundAnswers:
+    """Each row's answer. `ambiguous` counts the calls that now have several answers and no key to tell them apart."""
 
     ids: Column[str]
     added: int
-    crowded: int
+    ambiguous: int
     agent_notes: list[str]
 
     def notes(self, *, told_apart: bool = False) -> list[str]:
         several = (
-            f"In {counted(self.crowded, 'case')} one agent has several different answers to one question. "
+            f"In {counted(self.ambiguous, 'case')} one agent has several different answers to one question. "
             "Each is its own item, so raters are compared only where their answer texts are the same."
         )
-        return self.agent_notes + [several] * bool(self.crowded and not told_apart)
+        return self.agent_notes + [several] * bool(self.ambiguous and not told_apart)
 
 
 def import_table(database: Database, table: Table, set_name: str, agent: str | None) -> Imported:
@@ -64,8 +62,7 @@ def _if_references(tables: Tables, set_id: str, table: Table) -> list[str]:
 
 
 def store(tables: Tables, set_id: str, items: Items, notes: Sequence[str] = ()) -> Imported:
-    wordings, question_notes = store_wordings(tables, set_id, items)
-    variant = wordings.map(lambda wording: wording.variant_id)
+    (_, variant, _), question_notes = store_wordings(tables, set_id, items)
     found = find_or_add(tables, set_id, variant, items.repeat, items.first, items.problems(), any_agent=False)
     notes, distinct = [*question_notes, *found.notes(), *notes], len(found.ids.values)
     if doubled := len(items.numbers) - distinct:
@@ -84,7 +81,7 @@ def find_or_add(
     problems: Problems,
     *,
     any_agent: bool,
-) -> Found:
+) -> FoundAnswers:
     """With `any_agent`, a row that names no agent may mean any agent's answer."""
     earlier = {agent["id"]: agent["name"] for agent in members.every(tables, "agents", set_id)}
     by_name = {fold(name): agent_id for agent_id, name in earlier.items()}
@@ -94,20 +91,16 @@ def find_or_add(
     same, key = _same_answer(call, given, failed)
     rows = first_rows(same)
 
+    variants, agents, repeats, keys = variant.at(rows), agent.at(rows), repeat.at(rows), key.at(rows)
     texts = [text or "" for text in given.text.at(rows)]
-    own: dict[str, list[Any]] = {
-        "variant_id": variant.at(rows),
-        "agent_id": agent.at(rows),
-        "repeat": repeat.at(rows),
-        "key": key.at(rows),
-    }
-    ids = list(map(answers.answer_id, *own.values(), texts, failed.at(rows)))
+    ids = list(map(answers.answer_id, variants, agents, repeats, keys, texts, failed.at(rows)))
     answered = ~failed.where(bool)[rows]
     new, before = np.ones(len(rows), dtype=bool), np.zeros(len(rows), dtype=int)
     if stored := answers.of_set(tables, set_id):
-        index = _Stored(stored, earlier, any_agent)
+        index = _StoredAnswers(stored, earlier, any_agent)
         causes: dict[str, int] = {}
-        for place, wanted in enumerate(zip(*own.values(), given.agent.at(rows), given.text.at(rows), strict=True)):
+        each = zip(variants, agents, repeats, keys, given.agent.at(rows), given.text.at(rows), strict=True)
+        for place, wanted in enumerate(each):
             try:
                 known = index.find(*wanted) if answered[place] else index.failure(ids[place])
             except JuryroomError as cause:
@@ -120,20 +113,20 @@ def find_or_add(
 
     names = [name for name in given.agent.take(rows[new]).values if by_name[fold(name)] not in earlier]
     members.named(tables, "agents", set_id, {name: {} for name in names})
-    columns = own | {"id": ids, "status": given.status.at(rows), "text": texts}
-    answers.import_answers(
-        tables, set_id, {name: [*compress(values, new.tolist())] for name, values in columns.items()}
+    columns = {"id": ids, "variant_id": variants, "agent_id": agents, "repeat": repeats, "key": keys, "text": texts}
+    answers.import_rows(tables, "answers", set_id, columns | {"status": given.status.at(rows)}, new)
+    note = f"Added as new agents: {listed(names)}. The set had {listed(earlier.values())}."
+    ambiguous = _count_ambiguous(call[rows], new & answered, ~key.where(bool)[rows], before)
+    return FoundAnswers(
+        Column(range(len(ids)), same).replaced(ids), int(new.sum()), ambiguous, [note] if earlier and names else []
     )
-    notes = (
-        [f"Added as new agents: {listed(names)}. The set had {listed(earlier.values())}."] if earlier and names else []
-    )
-    crowded = _crowded(call[rows], new & answered, ~key.where(bool)[rows], before)
-    return Found(Column(range(len(ids)), same).replaced(ids), int(new.sum()), crowded, notes)
 
 
 def _same_answer(call: Rows, given: Answers, failed: Column[bool]) -> tuple[Rows, Column[str]]:
     """A code for each row that is the same wherever the answer is, and each row's key."""
-    alike = Column(range(call.max() + 1), call), given.text.map(lambda text: plain(text or "")), failed
+    calls = Column(range(call.max() + 1), call)
+    several = groups(calls, given.text).max() > call.max()
+    alike = calls, given.text.map(lambda text: plain(text or "")) if several else calls, failed
     key = given.key
     if "" in key.values and len(key.values) > 1:
         # A row that gives no key means the first answer with its text.
@@ -142,15 +135,15 @@ def _same_answer(call: Rows, given: Answers, failed: Column[bool]) -> tuple[Rows
     return groups(*alike, key), key
 
 
-def _crowded(call: Rows, added: Mask, keyless: Mask, before: Rows) -> int:
+def _count_ambiguous(call: Rows, added: Mask, keyless: Mask, before: Rows) -> int:
     now = before + np.bincount(call, weights=added)[call]
     return len(np.unique(call[added & keyless & (now > 1)]))
 
 
-class _Stored:
+class _StoredAnswers:
     """The answers that a set had before the import."""
 
-    def __init__(self, rows: Sequence[tuple[Any, ...]], agents: dict[str, str], any_agent: bool) -> None:
+    def __init__(self, rows: Sequence[answers.AnswerRow], agents: dict[str, str], any_agent: bool) -> None:
         self._agents, self._any_agent = agents, any_agent
         self._failed = {id_ for id_, *_, status, _ in rows if status == "failed"}
         self._has_texts = any(text for *_, status, text in rows if status != "failed")

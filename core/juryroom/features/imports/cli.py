@@ -4,7 +4,7 @@ import io
 import shlex
 import sys
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, Unpack
 
 from cyclopts import Parameter
 
@@ -12,7 +12,7 @@ from juryroom.cli.app import command, group
 from juryroom.cli.flags import Encoding, Force, Names, Opened, SetName, TableFlags, Version
 from juryroom.cli.output import changes_table, note, show, stored, summary_json, table
 from juryroom.errors import JuryroomError, counted, quoted
-from juryroom.features.imports import importing
+from juryroom.features.imports import ImportOptions, Preview, ReadingOptions
 from juryroom.files import formats
 from juryroom.files.formats import Source
 from juryroom.files.text import decode
@@ -20,19 +20,30 @@ from juryroom.frames import records
 from juryroom.workspace import Workspace
 
 group("import", "Import questions, answers, ratings, another tool's results, or a rubric.")
-
-
 group("export", "Export questions, answers, ratings, rulings or a rubric.")
-
 
 _ROWS_SHOWN = 5
 
 File = Annotated[str, Parameter(help="A path, or - for standard input.")]
-Preview = Annotated[bool, Parameter(help="Show how it is read, and store nothing.")]
+DateOrder = Annotated[Literal["day-first", "month-first"] | None, Parameter(help="How to read 01/02/2024.")]
 Agent = Annotated[str | None, Parameter(metavar="NAME", help="Who answered, if the file does not say.")]
 Out = Annotated[str, Parameter(help="Ends in .csv, .tsv, .xlsx, .json, .jsonl or .parquet.")]
-Private = Annotated[bool, Parameter(help="Include the private questions.")]
 Stale = Annotated[bool, Parameter(help="Also those of questions that have since been edited or archived.")]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ImportFlags:
+    set_name: SetName
+    preview: Annotated[bool, Parameter(help="Show how it is read, and store nothing.")] = False
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ExportFlags:
+    set_name: SetName
+    private: Annotated[bool, Parameter(help="Include the private questions.")] = False
+    force: Force = False
 
 
 @Parameter(name="*")
@@ -50,10 +61,9 @@ class RowFlags(TableFlags):
     key_type: Literal["text", "letter", "from-0", "from-1"] | None = None
     references: Literal["one", "several"] | None = None
 
-    def options(self) -> dict[str, Any]:
-        options = asdict(self)
-        options["header"] = not options.pop("no_header")
-        return options
+    def options(self) -> ReadingOptions:
+        table = ReadingOptions(columns=self.columns, sheet=self.sheet, encoding=self.encoding)
+        return {**table, "header": not self.no_header, "key_type": self.key_type, "references": self.references}
 
 
 @Parameter(name="*")
@@ -79,21 +89,10 @@ _ROWS, _VERDICTS = RowFlags(), VerdictFlags()
 
 @command("import questions")
 def _import_questions(
-    file: File,
-    /,
-    *,
-    workspace: Opened,
-    set_name: SetName,
-    preview: Preview = False,
-    reading: RowFlags = _ROWS,
-    dates: Literal["day-first", "month-first"] | None = None,
+    file: File, /, *, workspace: Opened, into: ImportFlags, reading: RowFlags = _ROWS, dates: DateOrder = None
 ) -> None:
-    """Add or update questions.
-
-    Args:
-        dates: How to read 01/02/2024.
-    """
-    _import(workspace, "questions", file, set_name, reading.options() | {"dates": dates}, preview=preview)
+    """Add or update questions."""
+    _import(workspace, "questions", file, into, **reading.options(), dates=dates)
 
 
 @command("import answers")
@@ -102,8 +101,7 @@ def _import_answers(
     /,
     *,
     workspace: Opened,
-    set_name: SetName,
-    preview: Preview = False,
+    into: ImportFlags,
     reading: RowFlags = _ROWS,
     agent: Agent = None,
     agents: Names = None,
@@ -113,9 +111,7 @@ def _import_answers(
     Args:
         agents: The columns of a file that has one for each agent.
     """
-    _import(
-        workspace, "answers", file, set_name, reading.options() | {"agent": agent, "agents": agents}, preview=preview
-    )
+    _import(workspace, "answers", file, into, **reading.options(), agent=agent, agents=agents)
 
 
 @command("import ratings")
@@ -124,8 +120,7 @@ def _import_ratings(
     /,
     *,
     workspace: Opened,
-    set_name: SetName,
-    preview: Preview = False,
+    into: ImportFlags,
     reading: RowFlags = _ROWS,
     verdicts: VerdictFlags = _VERDICTS,
     rubric: str | None = None,
@@ -139,8 +134,8 @@ def _import_ratings(
         sides: The verdicts that mean the first answer of a pair, the second, and a tie.
         people: The raters who are people.
     """
-    options = reading.options() | asdict(verdicts) | {"rubric": rubric, "sides": sides, "people": people}
-    _import(workspace, "ratings", file, set_name, options, preview=preview)
+    options: ReadingOptions = {**reading.options(), "sides": sides}
+    _import(workspace, "ratings", file, into, **options, **asdict(verdicts), rubric=rubric, people=people)
 
 
 @command("import results")
@@ -149,116 +144,68 @@ def _import_results(
     /,
     *,
     workspace: Opened,
-    set_name: SetName,
-    preview: Preview = False,
+    into: ImportFlags,
     verdicts: VerdictFlags = _VERDICTS,
     agent: Agent = None,
     encoding: Encoding = None,
 ) -> None:
     """Add a log of Inspect AI, promptfoo, lm-eval or Label Studio."""
-    _import(
-        workspace, "results", file, set_name, asdict(verdicts) | {"agent": agent, "encoding": encoding}, preview=preview
-    )
+    _import(workspace, "results", file, into, **asdict(verdicts), agent=agent, encoding=encoding)
 
 
-def _import(
-    workspace: Workspace, kind: str, file: str, set_name: str, options: dict[str, Any], *, preview: bool
-) -> None:
+def _import(workspace: Workspace, kind: str, file: str, into: ImportFlags, **options: Unpack[ImportOptions]) -> None:
     source: Source = file
     if file == "-":
         source = io.StringIO(decode(formats.PASTED, sys.stdin.buffer.read(), options["encoding"]))
-    if preview:
-        _show_preview(workspace.preview_import(source, set_name, kind=kind, **options))
+    if into.preview:
+        _show_preview(workspace.preview_import(source, into.set_name, kind=kind, **options))
         return
-    done = getattr(workspace, f"import_{kind}")(source, set_name, **options)
+    done = workspace.import_file(source, into.set_name, kind=kind, **options)
     stored(done)
     if done.changed:
-        note(f"To bring back what this replaced: juryroom imports undo --set {shlex.quote(set_name)}")
+        note(f"To bring back what this replaced: juryroom imports undo --set {shlex.quote(into.set_name)}")
 
 
-def _show_preview(seen: importing.Preview) -> None:
-    rows = records(seen.rows.head(_ROWS_SHOWN))
+def _show_preview(seen: Preview) -> None:
+    rows, done = records(seen.rows.head(_ROWS_SHOWN)), seen.outcome
+    firsts = {name: ", ".join(quoted(row[name], 24) for row in rows[:3]) for name in seen.columns}
     columns = [
-        {
-            "column": name,
-            "holds": role or "not used",
-            "first rows": ", ".join(quoted(row[name], 24) for row in rows[:3]),
-        }
-        for name, role in seen.columns.items()
+        {"column": name, "holds": role or "not used", "first rows": firsts[name]} for name, role in seen.columns.items()
     ]
-    lines = [
-        table(columns, ""),
-        *filter(None, [changes_table(seen.changes)]),
-        *(seen.outcome.notes if seen.outcome else ()),
-    ]
-    lines += [f"Nothing was stored. An import would give: {seen.outcome}"] if seen.outcome else []
-    outcome = seen.outcome and summary_json(seen.outcome)
-    facts: dict[str, Any] = {"columns": seen.columns, "rows": rows, "outcome": outcome, "problem": seen.problem}
-    facts |= {"changes": records(seen.changes.frame()), "more_changes": seen.changes.more}
-    show(facts, "\n".join(lines))
+    lines = [table(columns, ""), *filter(None, [changes_table(seen.changes)])]
+    lines += [*done.notes, f"Nothing was stored. An import would give: {done}"] if done else []
+    facts = {"columns": seen.columns, "rows": rows, "outcome": done and summary_json(done), "problem": seen.problem}
+    show(facts | {"changes": seen.changes.listed, "more_changes": seen.changes.more}, "\n".join(lines))
     if seen.problem:
         raise JuryroomError(seen.problem)
 
 
 @command("export questions")
-def _export_questions(
-    out: Out, /, *, workspace: Opened, set_name: SetName, private: Private = False, force: Force = False
-) -> None:
+def _export_questions(out: Out, /, *, workspace: Opened, flags: ExportFlags) -> None:
     """Write the set's questions."""
-    rows = workspace.export_questions(out, set_name, private=private, force=force)
-    _show_export(workspace, set_name, out, rows, "question", private=private)
+    _show_export(workspace, out, flags, workspace.export_questions(out, **asdict(flags)), "question")
 
 
 @command("export answers")
-def _export_answers(
-    out: Out,
-    /,
-    *,
-    workspace: Opened,
-    set_name: SetName,
-    stale: Stale = False,
-    private: Private = False,
-    force: Force = False,
-) -> None:
+def _export_answers(out: Out, /, *, workspace: Opened, flags: ExportFlags, stale: Stale = False) -> None:
     """Write the set's answers."""
-    rows = workspace.export_answers(out, set_name, stale=stale, private=private, force=force)
-    _show_export(workspace, set_name, out, rows, "answer", private=private)
+    _show_export(workspace, out, flags, workspace.export_answers(out, **asdict(flags), stale=stale), "answer")
 
 
 @command("export ratings")
-def _export_ratings(
-    out: Out,
-    /,
-    *,
-    workspace: Opened,
-    set_name: SetName,
-    stale: Stale = False,
-    private: Private = False,
-    force: Force = False,
-) -> None:
+def _export_ratings(out: Out, /, *, workspace: Opened, flags: ExportFlags, stale: Stale = False) -> None:
     """Write the set's ratings."""
-    rows = workspace.export_ratings(out, set_name, stale=stale, private=private, force=force)
-    _show_export(workspace, set_name, out, rows, "rating", private=private)
+    _show_export(workspace, out, flags, workspace.export_ratings(out, **asdict(flags), stale=stale), "rating")
 
 
 @command("export rulings")
-def _export_rulings(
-    out: Out,
-    /,
-    *,
-    workspace: Opened,
-    set_name: SetName,
-    stale: Stale = False,
-    private: Private = False,
-    force: Force = False,
-) -> None:
+def _export_rulings(out: Out, /, *, workspace: Opened, flags: ExportFlags, stale: Stale = False) -> None:
     """Write the set's rulings."""
-    rows = workspace.export_rulings(out, set_name, stale=stale, private=private, force=force)
-    _show_export(workspace, set_name, out, rows, "ruling", private=private)
+    _show_export(workspace, out, flags, workspace.export_rulings(out, **asdict(flags), stale=stale), "ruling")
 
 
-def _show_export(workspace: Workspace, set_name: str, out: str, rows: int, noun: str, *, private: bool) -> None:
-    if not private and (hidden := len(workspace.questions(set_name, split="private"))):
+def _show_export(workspace: Workspace, out: str, flags: ExportFlags, rows: int, noun: str) -> None:
+    if not flags.private and (hidden := len(workspace.questions(flags.set_name, split="private"))):
         note(f"Left out {counted(hidden, 'private question')}. --private includes them.")
     show({"rows": rows, "file": out}, f"Wrote {counted(rows, noun)} to {out}.")
 

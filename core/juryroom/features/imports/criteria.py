@@ -21,8 +21,9 @@ from juryroom.domain.scales import (
     read_number,
 )
 from juryroom.errors import MOST_LISTED, JuryroomError, counted, listed, quoted
+from juryroom.features.imports.options import Options
 from juryroom.features.sets import rubrics
-from juryroom.files.columns import Column, Rows, gathered
+from juryroom.files.columns import Column, Rows, recoded
 from juryroom.files.ratings import Ratings
 from juryroom.store import members, ratings
 from juryroom.store.database import Tables
@@ -37,8 +38,8 @@ _ELSEWHERE = "Import under another name with --criterion, or into another set."
 
 
 @dataclass(frozen=True)
-class Settled:
-    """`rescaled` is whether the criterion had ratings on another scale before."""
+class FileCriterion:
+    """A criterion that the file rates. `rescaled` is whether it had ratings on another scale before."""
 
     id: str
     name: str
@@ -47,35 +48,41 @@ class Settled:
     notes: tuple[str, ...]
 
 
-def settle_all(
-    tables: Tables, set_id: str, given: Ratings, name: str | None, declared: str | None, rubric: str | None
-) -> tuple[Column[Settled], Column[str | None]]:
+def store_criteria(
+    tables: Tables, set_id: str, given: Ratings, options: Options
+) -> tuple[Column[FileCriterion], Column[str | None]]:
     """Store the file's criteria. Returns each row's, and its value as stored: None if blank or off the scale."""
-    names = _names(tables, set_id, given, name) if rubric is None else _in_rubric(tables, set_id, given, name, rubric)
+    names = _spelled(given, options.criterion)
+    if options.rubric is not None:
+        names = _in_rubric(tables, set_id, names, options.rubric)
+    elif names.values == [""]:
+        names = names.replaced([_default_name(given, members.criteria(tables, set_id))])
     if len(names.values) > MOST_CRITERIA:
         raise JuryroomError(f"{given.items.source} has more than {MOST_CRITERIA} criteria. Check that column.")
     order = np.argsort(names.codes, kind="stable")
     ends = np.cumsum([0, *np.bincount(names.codes)])
-    settled = []
+    stored = []
     values: list[str | None] = []
     codes = np.zeros(len(given), dtype=np.intp)
-    scales = _declared(declared, names.values)
+    scales = _declared(options.scale, names.values)
     for own, (start, end) in zip(names.values, pairwise(ends), strict=True):
         flag = "--scale" if len(names.values) == 1 else f"--scale {shlex.quote(f'{own}=SCALE')}"
-        criterion, verdicts = _settle(tables, set_id, own, given, order[start:end], scales.get(fold(own)), flag)
-        settled.append(criterion)
+        criterion, verdicts = _store_criterion(
+            tables, set_id, own, given, order[start:end], scales.get(fold(own)), flag
+        )
+        stored.append(criterion)
         codes[order[start:end]] = verdicts.codes + len(values)
         values += verdicts.values
-    return names.replaced(settled), gathered(values, codes)
+    return names.replaced(stored), recoded(values, codes)
 
 
-def check_stored(tables: Tables, settled: Settled) -> None:
+def check_stored(tables: Tables, criterion: FileCriterion) -> None:
     """Call after the import: a new scale may leave out only values that the file has replaced."""
-    used = ratings.values_used(tables, settled.id) if settled.rescaled else []
-    if off := [value for value in used if settled.scale.read(value) != value]:
+    used = ratings.values_used(tables, criterion.id) if criterion.rescaled else []
+    if off := [value for value in used if criterion.scale.read(value) != value]:
         raise JuryroomError(
-            f"The set has other ratings or rulings of {settled.name} ({listed(off)}), which do not fit the scale "
-            f"{settled.scale}. {_ELSEWHERE}"
+            f"The set has other ratings or rulings of {criterion.name} ({listed(off)}), which do not fit the scale "
+            f"{criterion.scale}. {_ELSEWHERE}"
         )
 
 
@@ -97,14 +104,7 @@ def _spelled(given: Ratings, name: str | None) -> Column[str]:
     return given.criterion.map(lambda spelling: name or first[fold(spelling)])
 
 
-def _names(tables: Tables, set_id: str, given: Ratings, name: str | None) -> Column[str]:
-    names = _spelled(given, name)
-    if names.values != [""]:
-        return names
-    return names.replaced([_default_name(given, members.criteria(tables, set_id))])
-
-
-def _in_rubric(tables: Tables, set_id: str, given: Ratings, name: str | None, rubric_name: str) -> Column[str]:
+def _in_rubric(tables: Tables, set_id: str, spelled: Column[str], rubric_name: str) -> Column[str]:
     """The set's names for the rubric's criteria, as they stand in its newest version."""
     rubric = rubrics.find(tables, rubric_name)
     criteria = {fold(criterion.name): criterion for criterion in rubric.criteria}
@@ -119,7 +119,7 @@ def _in_rubric(tables: Tables, set_id: str, given: Ratings, name: str | None, ru
         members.rubric_criterion(tables, set_id, criteria[fold(spelling)])
         return members.criterion_names(tables, set_id, [criteria[fold(spelling)]])[0]
 
-    return _spelled(given, name).map(stored_name)
+    return spelled.map(stored_name)
 
 
 def _default_name(given: Ratings, stored: Sequence[StoredCriterion]) -> str:
@@ -135,16 +135,16 @@ def _default_name(given: Ratings, stored: Sequence[StoredCriterion]) -> str:
     return "correct" if all(is_blank(value) or PASS_FAIL.read(value) for value in given.value.values) else "score"
 
 
-def _settle(
+def _store_criterion(
     tables: Tables, set_id: str, name: str, given: Ratings, rows: Rows, declared: str | None, flag: str
-) -> tuple[Settled, Column[str | None]]:
+) -> tuple[FileCriterion, Column[str | None]]:
     """Store the criterion with the scale that was declared, that it already has, or that its values imply."""
     known = next((c for c in members.criteria(tables, set_id) if fold(c.criterion.name) == fold(name)), None)
     earlier = ratings.values_used(tables, known.id) if known else []
     values, lines = given.value.take(rows), given.items.numbers[rows]
     spellings = [value for value in values.values if not is_blank(value)]
     numbers = {value: number for value in (*earlier, *spellings) if (number := read_number(value)) is not None}
-    pairs = set(np.unique(given.items.pair[rows]).tolist())
+    pairs = {bool(given.items.pair[rows].any()), bool(given.items.pair[rows].all())}
     in_file = next(filter(None, given.scale.take(rows).values), None)
     # One log gave partial credit and the next did not: the wider scale stays.
     wider = known and in_file == PASS_FAIL.kind and known.criterion.scale == Scale("numeric", PASS_FAIL.values)
@@ -181,7 +181,7 @@ def _settle(
         notes.append(f"Stored as no verdict: {found}: {where}.")
     criterion_id = members.imported_criterion(tables, set_id, name, scale, inferred=inferred)
     rescaled = known is not None and scale != known.criterion.scale
-    return Settled(criterion_id, name, scale, rescaled, tuple(notes)), verdicts
+    return FileCriterion(criterion_id, name, scale, rescaled, tuple(notes)), verdicts
 
 
 def _check_one_scale(name: str, given: Ratings, rows: Rows, numbers: NDArray[np.float64], flag: str) -> None:

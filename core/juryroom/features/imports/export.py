@@ -1,7 +1,6 @@
 """Export a set's questions, answers, ratings and rulings. Private questions stay out unless they are asked for."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -36,7 +35,7 @@ def export(
     return write(database, table, out, set_name, force=force)
 
 
-def write(database: Database, table: Any, out: Out, set_name: str, *, force: bool = False) -> int:
+def write(database: Database, table: pa.Table, out: Out, set_name: str, *, force: bool = False) -> int:
     """Each private row carries the set's canary, so that it is there in whatever part of the file is copied."""
     if "split" in table.column_names and pc.any(marked := pc.equal(table["split"], "private")).as_py():
         table = table.append_column("canary", pc.if_else(marked, privacy.canary(database, set_name), ""))
@@ -46,7 +45,7 @@ def write(database: Database, table: Any, out: Out, set_name: str, *, force: boo
     return len(table)
 
 
-def _needs_key_type(table: Any) -> bool:
+def _needs_key_type(table: pa.Table) -> bool:
     """Whether an import could take a reference that is a choice's text for a letter or a position."""
     if "choices" not in table.column_names:
         return False
@@ -56,8 +55,8 @@ def _needs_key_type(table: Any) -> bool:
     return any(map(keys.needs_type, table["choices"].take(rows).to_pylist(), references.take(rows).to_pylist()))
 
 
-def rows(database: Database, kind: str, set_name: str, *, stale: bool = False, private: bool = False) -> Any:
-    """The Arrow table of a set's `questions`, `answers`, `ratings` or `rulings`."""
+def rows(database: Database, kind: str, set_name: str, *, stale: bool = False, private: bool = False) -> pa.Table:
+    """A set's `questions`, `answers`, `ratings` or `rulings`."""
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         if kind == "questions":
@@ -78,13 +77,13 @@ def rows(database: Database, kind: str, set_name: str, *, stale: bool = False, p
     return _long_form(stored, ["criterion", "ruling", "note", "item"] if kind == "rulings" else [])
 
 
-def _long_form(stored: Any, own: Sequence[str]) -> Any:
+def _long_form(stored: pa.Table, own: Sequence[str]) -> pa.Table:
     columns = dict(zip(stored.column_names, stored.columns, strict=True))
     columns["variant"] = pc.if_else(pc.equal(columns["formality"], ORIGINAL), "", columns["variant"])
     columns["split"] = pc.if_else(columns["private"], "private", "dev")
     pair = pc.is_valid(columns.get("other_agent", pa.nulls(len(stored))))
     kinds = pc.unique(pair).to_pylist()
-    sides: dict[str, Any] = {}
+    sides: dict[str, pa.ChunkedArray] = {}
     for is_pair, names in ((False, _SINGLE), (True, _PAIR)):
         if is_pair in kinds:
             sides |= {out: pc.if_else(pc.equal(pair, is_pair), columns[name], "") for out, name in names.items()}
@@ -93,7 +92,7 @@ def _long_form(stored: Any, own: Sequence[str]) -> Any:
     return pa.table(head | sides | {name: columns[name] for name in (*own, *optional)})
 
 
-def _varies(column: Any, usual: object) -> bool:
+def _varies(column: pa.ChunkedArray, usual: object) -> bool:
     if usual is None:
         return bool(column.null_count < len(column))
     differs = pc.greater(pc.list_value_length(column), 0) if usual == [] else pc.not_equal(column, usual)

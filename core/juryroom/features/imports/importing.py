@@ -3,18 +3,19 @@
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
-from juryroom.errors import JuryroomError, listed
+from juryroom.errors import JuryroomError
 from juryroom.features.imports import answers, overwritten, ratings
+from juryroom.features.imports.options import ImportOptions, Options, options_for
 from juryroom.features.imports.overwritten import Changes
 from juryroom.features.sets import levels, questions
 from juryroom.features.sets.summary import Imported
 from juryroom.files import answers as answer_files
-from juryroom.files import headers
+from juryroom.files import headers, logs
 from juryroom.files import questions as question_files
 from juryroom.files import ratings as rating_files
 from juryroom.files.doubts import Unsettled
@@ -25,11 +26,6 @@ from juryroom.store import imports as stored_imports
 from juryroom.store import questions as stored_questions
 from juryroom.store.database import Database
 from juryroom.store.imports import Batch, Record
-
-if TYPE_CHECKING:
-    pass
-
-KINDS = ("questions", "answers", "ratings", "results")
 
 _ROWS_SHOWN = 20
 _AS_LOGGED = Reading(references="one")
@@ -55,8 +51,9 @@ class Preview:
     changes: Changes = field(default_factory=Changes)
 
 
-def run(database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]) -> Imported:
-    with _without_collection(), stored_imports.batch(database) as batch:
+def run(database: Database, kind: str, source: Source, set_name: str, given: ImportOptions) -> Imported:
+    options = options_for(kind, given)
+    with _without_garbage_collection(), stored_imports.batch(database) as batch:
         done = _store(batch, kind, *_open(database, kind, source, set_name, options), set_name, options)
         record(batch, set_name, kind, source, done)
     return done
@@ -69,28 +66,28 @@ def record(batch: Batch, set_name: str, kind: str, source: Source, done: object)
 
 
 def adopt_questions(
-    database: Database, source: Source, set_name: str, options: Mapping[str, Any]
+    database: Database, source: Source, set_name: str, settings: Mapping[str, Any]
 ) -> tuple[Imported, list[str]]:
     """For a study, whose file alone says what is asked. It is read at every run, and listed if it changed the set."""
+    options = Options(**settings)
     table, layout = _open(database, "questions", source, set_name, options)
-    layout.check(table, options.get("columns"))
+    layout.check(table)
     with stored_imports.batch(database) as batch:
-        done, keys = questions.adopt(batch, table, set_name, options.get("dates"))
+        done, keys = questions.adopt(batch, table, set_name, options.dates)
         if done.added or done.changed:
             record(batch, set_name, "questions", source, done)
     return done, keys
 
 
-def preview(database: Database, kind: str | None, source: Source, set_name: str, options: Mapping[str, Any]) -> Preview:
+def preview(database: Database, kind: str | None, source: Source, set_name: str, given: ImportOptions) -> Preview:
     """Do the whole import and undo it."""
-    kind = kind or guess_kind(source, options.get("encoding"))
-    if kind not in KINDS:
-        raise JuryroomError(f"A file holds one of {listed(KINDS)}.")
+    options = options_for(kind, given) if kind else Options(**given)
+    kind = kind or guess_kind(source, options.encoding)
     shown = Preview(kind, {}, (), pd.DataFrame(), None, None)
     try:
         table, layout = _open(database, kind, source, set_name, options)
         named = [index for index, header in enumerate(table.headers) if header]
-        rows = {table.headers[index]: table.cells[index][:_ROWS_SHOWN].to_pylist() for index in named}
+        rows = {table.headers[index]: table.columns[index].at(slice(_ROWS_SHOWN)) for index in named}
         shown = replace(
             shown,
             columns={table.headers[index]: table.roles[index] for index in named},
@@ -109,24 +106,17 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
 
 
 def guess_kind(source: Source, encoding: str | None = None) -> str:
-    from juryroom.files import logs
-
     if logs.tool_of(source, encoding):
         return "results"
     with suppress(JuryroomError):
         table = open_table(source, rating_files.layout(wide=False), Reading(encoding=encoding))
-        unknown = {plain_name(table.headers[index]): index for index in table.indexes("")}
-        # Beside nothing but a question, "answer" and "output" are the reference.
-        made = "modelid" in unknown or any(headers.is_output(table.headers[index]) for index in table.indexes(""))
-        answered = (
-            "agent" in table
-            or made
-            or (
-                "answer" in table
-                and ("references" in table or plain_name(table.header("answer")) not in ("answer", "output"))
-            )
-        )
-        columns = (table.column_at(i) for i in unknown.values() if headers.could_be_rater(table.headers[i]))
+        unknown = {table.plain(index): index for index in table.indexes("")}
+        answered = "agent" in table or "modelid" in unknown
+        answered |= any(headers.is_output(table.headers[index]) for index in table.indexes(""))
+        if "answer" in table:
+            # Beside nothing but a question, "answer" and "output" are the reference.
+            answered |= "references" in table or plain_name(table.header("answer")) not in ("answer", "output")
+        columns = (table.columns[i] for i in unknown.values() if headers.could_be_rater(table.headers[i]))
         raters = sum(rating_files.could_be_verdicts(column, numbers=answered) for column in columns)
         if "rater" in table or "answer_a" in table or raters > 1 or (answered and "value" in table):
             return "ratings"
@@ -135,41 +125,31 @@ def guess_kind(source: Source, encoding: str | None = None) -> str:
     return "questions"
 
 
-def _open(
-    database: Database, kind: str, source: Source, set_name: str, options: Mapping[str, Any]
-) -> tuple[Table, Layout]:
-    from juryroom.files import logs
-
+def _open(database: Database, kind: str, source: Source, set_name: str, options: Options) -> tuple[Table, Layout]:
     if kind == "results":
-        log = logs.read_log(source, agent=options.get("agent"), encoding=options.get("encoding"))
+        log = logs.read_log(source, agent=options.agent, encoding=options.encoding)
         layout = rating_files.layout(wide=False)
         table = from_records(log.name, log.records, layout, _AS_LOGGED)
         return table.noting(f"Read as a log of {log.tool}.", *log.notes), layout
     if kind == "questions":
         layout = question_files.layout(levels.names(database, set_name))
     else:
-        layout = (
-            answer_files.layout(options.get("agents"))
-            if kind == "answers"
-            else rating_files.layout(options.get("raters"))
-        )
-    return open_table(source, layout, _pick(Reading, options)), layout
+        layout = answer_files.layout(options.agents) if kind == "answers" else rating_files.layout(options.raters)
+    return open_table(source, layout, options), layout
 
 
-def _store(
-    database: Database, kind: str, table: Table, layout: Layout, set_name: str, options: Mapping[str, Any]
-) -> Imported:
-    layout.check(table, options.get("columns"))
+def _store(database: Database, kind: str, table: Table, layout: Layout, set_name: str, options: Options) -> Imported:
+    layout.check(table)
     if kind == "questions":
-        return questions.import_table(database, table, set_name, options.get("dates"))
+        return questions.import_table(database, table, set_name, options.dates)
     if kind == "answers":
-        return answers.import_table(database, table, set_name, options.get("agent"))
+        return answers.import_table(database, table, set_name, options.agent)
     if kind == "ratings":
-        return ratings.import_table(database, table, set_name, _pick(ratings.Options, options))
-    return _store_log(database, table, set_name, _pick(ratings.Options, options))
+        return ratings.import_table(database, table, set_name, options)
+    return _store_log(database, table, set_name, options)
 
 
-def _store_log(database: Database, table: Table, set_name: str, options: ratings.Options) -> Imported:
+def _store_log(database: Database, table: Table, set_name: str, options: Options) -> Imported:
     """A row without a rater is an answer that nobody judged, or a failed call."""
     judged = table.column("rater").where(bool)
     alone = ~judged & table.column("agent").where(bool) & ("answer" in table)
@@ -188,7 +168,7 @@ def _store_log(database: Database, table: Table, set_name: str, options: ratings
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def _without_garbage_collection() -> Iterator[None]:
     """An import makes millions of small tuples and no cycles. Python would search them for cycles over and over."""
     enabled = gc.isenabled()
     gc.disable()
@@ -197,7 +177,3 @@ def _without_collection() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
-
-
-def _pick(kind: Any, options: Mapping[str, Any]) -> Any:
-    return kind(**{one.name: options[one.name] for one in fields(kind) if one.name in options})

@@ -1,14 +1,11 @@
 """Find or add the items that a rating file speaks of."""
 
-from itertools import compress
-from operator import attrgetter
-
 import numpy as np
 
-from juryroom.features.imports.answers import Found, find_or_add
+from juryroom.features.imports.answers import FoundAnswers, find_or_add
 from juryroom.features.imports.wordings import store_wordings
-from juryroom.files.columns import Column, Mask, constant, first_rows, gathered, groups
-from juryroom.files.items import Items
+from juryroom.files.columns import Column, Mask, constant, first_rows, groups, recoded, stacked
+from juryroom.files.items import Answers, Items
 from juryroom.files.tables import Problems
 from juryroom.store import answers
 from juryroom.store.database import Tables
@@ -17,10 +14,10 @@ from juryroom.store.database import Tables
 def store_items(tables: Tables, set_id: str, items: Items) -> tuple[Column[str], Mask, list[str]]:
     """For each row, its item's id and whether it names a pair the other way round; and notes for the user."""
     wordings, notes = store_wordings(tables, set_id, items)
-    one, other, found = _answers(tables, set_id, items, wordings.map(attrgetter("variant_id")))
+    one, other, found = _answers(tables, set_id, items, wordings[1])
     same = groups(one, other, items.pair_key)
     rows = first_rows(same)
-    question_ids, variant_ids, bases = zip(*wordings.at(rows), strict=True)
+    question_ids, variant_ids, bases = (column.at(rows) for column in wordings)
     ones, others, keys = one.at(rows), other.at(rows), items.pair_key.at(rows)
     ids = list(map(answers.item_id, bases, ones, others, keys))
 
@@ -32,16 +29,16 @@ def store_items(tables: Tables, set_id: str, items: Items) -> tuple[Column[str],
         if mirror != ids[place] and mirror in known:
             ids[place], new[place], mirrored[place] = mirror, False, True
         known.add(ids[place])
-    columns = {"id": ids, "question_id": question_ids, "variant_id": variant_ids, "basis": bases}
+    columns: dict[str, object] = {"id": ids, "question_id": question_ids, "variant_id": variant_ids, "basis": bases}
     columns |= {"answer_id": ones, "other_answer_id": others, "key": keys}
-    answers.import_items(tables, set_id, {name: [*compress(values, new)] for name, values in columns.items()})
+    answers.import_rows(tables, "items", set_id, columns, new)
     item = Column(range(len(ids)), same).replaced(ids)
     return item, mirrored[same], notes + found.notes(told_apart=any(items.pair_key.values))
 
 
 def _answers(
     tables: Tables, set_id: str, items: Items, variant: Column[str]
-) -> tuple[Column[str], Column[str | None], Found]:
+) -> tuple[Column[str], Column[str | None], FoundAnswers]:
     """The id of each row's answer, and of its other answer if it is a pair's."""
     count = len(items.numbers)
     if not items.pair.any():
@@ -49,8 +46,9 @@ def _answers(
         return found.ids, constant(None, count), found
     # The pairs' second answers go below all the first ones.
     rows = np.concatenate([np.arange(count), np.flatnonzero(items.pair)])
-    both, problems = items.first.followed_by(items.second.take(items.pair)), Problems(items.source, items.numbers[rows])
+    both = Answers(*map(stacked, vars(items.first).values(), vars(items.second.take(items.pair)).values()))
+    problems = Problems(items.source, items.numbers[rows])
     found = find_or_add(tables, set_id, variant.take(rows), items.repeat.take(rows), both, problems, any_agent=True)
     second = np.full(count, len(found.ids.values))
     second[items.pair] = found.ids.codes[count:]
-    return found.ids.take(rows[:count]), gathered([*found.ids.values, None], second), found
+    return found.ids.take(rows[:count]), recoded([*found.ids.values, None], second), found

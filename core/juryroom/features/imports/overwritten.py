@@ -1,8 +1,7 @@
 """What an import changed that was already stored, before and after."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -11,20 +10,9 @@ from juryroom.domain.scales import Scale
 from juryroom.features.sets.browse import as_text
 from juryroom.store import imports, members, questions
 from juryroom.store.database import Tables
-from juryroom.store.imports import Record
+from juryroom.store.imports import Record, Replacement
 
 MOST_LISTED = 200
-
-
-class _Rating(NamedTuple):
-    status: str
-    value: str | None
-    reason: str
-
-    def verdict(self, scale: Scale) -> str:
-        if self.value is None:
-            return "none" if self.status == "retracted" else f"no verdict ({self.status})"
-        return scale.label(self.value) if scale.read(self.value) == self.value else self.value
 
 
 @dataclass(frozen=True)
@@ -60,7 +48,7 @@ def of_import(tables: Tables, record: Record) -> Changes:
         *_of_questions(tables, edited[:MOST_LISTED]),
         *_of_ratings(tables, record, replaced),
     )
-    more = len(edited[MOST_LISTED:]) + (replaced[0]["total"] - len(replaced) if replaced else 0)
+    more = len(edited[MOST_LISTED:]) + (replaced[0].total - len(replaced) if replaced else 0)
     return Changes(listed, more)
 
 
@@ -71,16 +59,21 @@ def _of_questions(tables: Tables, edited: Sequence[tuple[str, str]]) -> Iterator
             yield Change(f"question {versions[after].question.key}", field, *texts)
 
 
-def _of_ratings(tables: Tables, record: Record, replaced: Sequence[Mapping[str, Any]]) -> Iterator[Change]:
+def _of_ratings(tables: Tables, record: Record, replaced: Sequence[Replacement]) -> Iterator[Change]:
     criteria = {one.id: one.criterion for one in members.criteria(tables, record.set_id)}
     for row in replaced:
-        criterion, before, after = criteria[row["criterion_id"]], _Rating(*row["before"]), _Rating(*row["after"])
-        what = f"{row['rater']} on {row['agent']}'s answer to {row['question']}"
-        verdicts = before.verdict(criterion.scale), after.verdict(criterion.scale)
-        if verdicts[0] != verdicts[1]:
-            yield Change(what, criterion.name, *verdicts)
-        elif before.reason != after.reason:
-            yield Change(what, f"{criterion.name}: justification", before.reason, after.reason)
+        criterion, what = criteria[row.criterion_id], f"{row.rater} on {row.agent}'s answer to {row.question}"
+        before, after = (_verdict(criterion.scale, status, value) for status, value, _ in (row.before, row.after))
+        if before != after:
+            yield Change(what, criterion.name, before, after)
+        elif row.before[2] != row.after[2]:
+            yield Change(what, f"{criterion.name}: justification", row.before[2], row.after[2])
+
+
+def _verdict(scale: Scale, status: str, value: str | None) -> str:
+    if value is None:
+        return "none" if status == "retracted" else f"no verdict ({status})"
+    return scale.label(value) if scale.read(value) == value else value
 
 
 def _of_members(tables: Tables, record: Record) -> Iterator[Change]:

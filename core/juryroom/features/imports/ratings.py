@@ -3,42 +3,28 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from juryroom.domain.records import SELECTIONS
 from juryroom.domain.scales import fold, is_blank
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.imports import criteria
 from juryroom.features.imports.items import store_items
+from juryroom.features.imports.options import Options as Options
 from juryroom.features.sets.summary import Imported
 from juryroom.files import headers
-from juryroom.files.columns import Column, constant, either, first_rows, groups, joined
+from juryroom.files.columns import Column, Mask, Rows, combine, constant, either, first_rows, groups, joined
 from juryroom.files.doubts import Unsettled, column_flag
 from juryroom.files.ratings import RATER_COLUMN, Ratings, guess_kind, read_ratings
-from juryroom.files.tables import Table
+from juryroom.files.tables import IGNORED, Table
 from juryroom.store import members, questions, ratings
 from juryroom.store.database import Database, Tables
 from juryroom.store.withdrawals import withdraw_imported
 
 _MIRRORED: dict[str | None, str] = {"A": "B", "B": "A"}
-
-
-@dataclass(frozen=True)
-class Options:
-    """What the user says of a file, where the file does not."""
-
-    scale: str | None = None
-    criterion: str | None = None
-    raters: Sequence[str] | None = None
-    people: Sequence[str] | None = None
-    selection: str | None = None
-    rubric: str | None = None
 
 
 def import_table(database: Database, table: Table, set_name: str, options: Options) -> Imported:
@@ -48,7 +34,7 @@ def import_table(database: Database, table: Table, set_name: str, options: Optio
         return store(tables, set_id, given, options, notes, table if RATER_COLUMN in table else None)
 
 
-def _still_raters(tables: Tables, set_id: str, table: Table) -> list[str]:
+def _note_on_unused_raters(tables: Tables, set_id: str, table: Table) -> list[str]:
     """A file's raters may be imported a few at a time, so `--raters` takes back nothing."""
     stored = {fold(rater["name"]) for rater in members.every(tables, "raters", set_id)}
     unused = (table.headers[index] for index in table.indexes(""))
@@ -83,7 +69,7 @@ def store(
     """`wide` is the file, if each rater has a column. An earlier import may have taken more of those for raters."""
     if options.selection not in (None, *SELECTIONS):
         raise JuryroomError(f"The selection must be one of {listed(SELECTIONS)}.")
-    criterion, verdict = criteria.settle_all(tables, set_id, given, options.criterion, options.scale, options.rubric)
+    criterion, verdict = criteria.store_criteria(tables, set_id, given, options)
     item, mirrored, item_notes = store_items(tables, set_id, given.items)
     rater, kind, rater_notes = _store_raters(tables, set_id, given, options.people, wide=wide is not None)
     value = either(mirrored, verdict.map(lambda one: _MIRRORED.get(one, one)), verdict)
@@ -93,10 +79,42 @@ def store(
     off_scale = unrated & ~given.value.where(is_blank)
     blank = unrated & ~off_scale & given.status.where(lambda word: not word or word == "failed")
 
-    slot = groups(item, criterion, rater, order)
-    # An empty cell or a failed call takes back no verdict on the same item, in this file or an earlier one.
-    counting = np.flatnonzero(~(blank & np.isin(slot, slot[~unrated]))) if blank.any() else np.arange(len(slot))
-    slots = pd.factorize(slot[counting])[0] if blank.any() else slot
+    kept = _first_in_each_slot(given, groups(item, criterion, rater, order), value, blank)
+
+    said = combine(lambda status, person: status or ("skipped" if person else "unreadable"), given.status, human)
+    said = said.map(lambda word: "unreadable" if word == "rated" else word)
+    status = either(unrated, either(off_scale, constant("unreadable", len(item)), said), constant("rated", len(item)))
+    selection = combine(lambda own, person: own or (options.selection if person else None), given.selection, human)
+    why = combine(_off_scale_note, given.value, given.justification) if off_scale.any() else given.justification
+    columns = {"item_id": item, "criterion_id": criterion.map(lambda own: own.id), "rater_id": rater, "value": value}
+    columns |= {"shown_order": order, "status": status, "selection": selection}
+    columns["justification"] = either(off_scale, why, given.justification)
+    rows = pa.table({name: column.arrow() for name, column in columns.items()} | {"blank": blank})
+    fates = ratings.import_ratings(tables, set_id, rows if len(kept) == len(rows) else rows.take(kept))
+    for own in criterion.values:
+        criteria.check_stored(tables, own)
+
+    notes = [*(note for own in criterion.values for note in own.notes), *rater_notes, *item_notes, *notes]
+    if wide is not None:
+        notes += _note_on_unused_raters(tables, set_id, wide)
+        dropped = set(map(fold, wide.chosen(IGNORED))) - set(map(fold, given.rater.values))
+        notes += _withdraw(tables, set_id, dropped, [own.id for own in criterion.values], item.values)
+    if fates["spared"]:
+        notes.append(f"Kept the stored verdict for {counted(fates['spared'], 'empty cell')}.")
+    if doubled := len(rows) - len(kept):
+        notes.append(f"{counted(doubled, 'rating')} stood in the file twice and counted once.")
+    if without := int(unrated[kept].sum()) - fates["spared"]:
+        notes.append(f"No verdict in {counted(without, 'rating')}: counted as missing, and not as a low score.")
+    return Imported("rating", fates["added"], fates["changed"], fates["unchanged"], tuple(notes))
+
+
+def _first_in_each_slot(given: Ratings, slot: Rows, value: Column[str | None], blank: Mask) -> Rows:
+    """The rows to store: one for each item, criterion, rater and order. Refuses rows that contradict each other."""
+    counting, slots = np.arange(len(slot)), slot
+    if blank.any():
+        # An empty cell or a failed call takes back no verdict on the same item, in this file or an earlier one.
+        counting = np.flatnonzero(~(blank & np.isin(slot, slot[value.where(lambda one: one is not None)])))
+        slots = pd.factorize(slot[counting])[0]
     kept = counting[first_rows(slots)]
     first = np.arange(len(slot))
     first[counting] = kept[slots]
@@ -109,42 +127,11 @@ def store(
         ),
     )
     problems.refuse()
-
-    said = joined(given.status, human).map(lambda pair: pair[0] or ("skipped" if pair[1] else "unreadable"))
-    said = said.map(lambda word: "unreadable" if word == "rated" else word)
-    status = either(unrated, either(off_scale, constant("unreadable", len(slot)), said), constant("rated", len(slot)))
-    selection = joined(given.selection, human).map(lambda pair: pair[0] or (options.selection if pair[1] else None))
-    columns: dict[str, Column[Any]] = {"item_id": item, "criterion_id": criterion.map(lambda settled: settled.id)}
-    columns |= {"rater_id": rater, "shown_order": order, "status": status, "value": value, "selection": selection}
-    rows = pa.table(
-        {name: column.arrow() for name, column in columns.items()}
-        | {"justification": _justifications(given, off_scale), "blank": blank}
-    )
-    fates = ratings.import_ratings(tables, set_id, rows if len(kept) == len(rows) else rows.take(kept))
-    for settled in criterion.values:
-        criteria.check_stored(tables, settled)
-
-    notes = [*(note for settled in criterion.values for note in settled.notes), *rater_notes, *item_notes, *notes]
-    if wide is not None:
-        notes += _still_raters(tables, set_id, wide)
-        dropped = set(map(fold, wide.left_out())) - set(map(fold, given.rater.values))
-        notes += _withdraw(tables, set_id, dropped, [settled.id for settled in criterion.values], item.values)
-    if fates["spared"]:
-        notes.append(f"Kept the stored verdict for {counted(fates['spared'], 'empty cell')}.")
-    if doubled := len(rows) - len(kept):
-        notes.append(f"{counted(doubled, 'rating')} stood in the file twice and counted once.")
-    if without := int(unrated[kept].sum()) - fates["spared"]:
-        notes.append(f"No verdict in {counted(without, 'rating')}: counted as missing, and not as a low score.")
-    return Imported("rating", fates["added"], fates["changed"], fates["unchanged"], tuple(notes))
+    return kept
 
 
-def _justifications(given: Ratings, off_scale: Any) -> Any:
-    """A value that is off the scale is kept in words."""
-    if not off_scale.any():
-        return given.justification
-    opening = given.value.take(off_scale).map(lambda value: f"The file gave {quoted(value)}, off the scale.")
-    texts = pc.binary_join_element_wise(opening.arrow().cast("string"), given.justification.filter(off_scale), "\n\n")
-    return pc.replace_with_mask(given.justification, off_scale, pc.utf8_rtrim(texts, "\n").combine_chunks())
+def _off_scale_note(value: str, justification: str) -> str:
+    return f"The file gave {quoted(value)}, off the scale.\n\n{justification}".rstrip("\n")
 
 
 def _kind(name: str, beside: Sequence[str]) -> str:
@@ -169,10 +156,10 @@ def _store_raters(
     kinds = {}
     guessed: dict[str, list[str]] = defaultdict(list)
     for name in spellings:
-        if not (kind := said.get(fold(name)) or stored.get(fold(name))):
-            kind = stored[fold(name)] = _kind(name, spellings) if people is None else "judge"
-            guessed[kind].append(name)
-        kinds[name] = kind
+        if fold(name) not in said and fold(name) not in stored:
+            stored[fold(name)] = _kind(name, spellings) if people is None else "judge"
+            guessed[stored[fold(name)]].append(name)
+        kinds[name] = said.get(fold(name)) or stored[fold(name)]
     if people is None and (unclear := list(filter(headers.could_be_person, guessed.get("judge", ())))):
         everyone = shlex.quote(",".join([*guessed.get("human", ()), *unclear]))
         doubt = f"Cannot tell whether these raters of {source} are people or judges: {listed(map(quoted, unclear))}."

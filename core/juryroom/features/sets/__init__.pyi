@@ -1,3 +1,4 @@
+from .forms import CriterionEntry as CriterionEntry
 from .forms import join_list as join_list
 from .forms import variant_column as variant_column
 from .privacy import HOW_TO_SEND as HOW_TO_SEND

@@ -71,15 +71,11 @@ class SetsApi(Base):
     @for_guests
     def levels(self, set_name: str) -> pd.DataFrame:
         """The formality levels in order, without the original."""
-        return pd.DataFrame(levels.of_set(self._database, set_name))[["name", "description"]]
+        with self._database.read() as tables:
+            found = stored_questions.levels(tables, stored_questions.find_set(tables, set_name))
+        return pd.DataFrame(found)[["name", "description"]]
 
-    def save_levels(
-        self,
-        wanted: Wanted,
-        set_name: str,
-        *,
-        rename: Mapping[str, str] | None = None,
-    ) -> list[str]:
+    def save_levels(self, wanted: Wanted, set_name: str, *, rename: Mapping[str, str] | None = None) -> list[str]:
         """Replace the levels with these names, or names and descriptions. Returns notes on the variants affected.
 
         `rename` gives an old level's new name, so that its variants, answers and ratings go with it.
@@ -89,12 +85,12 @@ class SetsApi(Base):
     def rubrics(self) -> pd.DataFrame:
         return rubrics.overview(self._database)
 
-    def rubric(self, name: str, *, version: int | None = None) -> list[dict[str, Any]]:
+    def rubric(self, name: str, *, version: int | None = None) -> list[rubric_files.CriterionEntry]:
         """Its criteria, as `save_rubric` takes them."""
         with self._database.read() as tables:
             return rubric_files.to_entries(rubrics.find(tables, name, version).criteria)
 
-    def save_rubric(self, name: str, criteria: Sequence[Mapping[str, Any]]) -> int:
+    def save_rubric(self, name: str, criteria: Sequence[Mapping[str, object]]) -> int:
         """Store a new version, unless nothing changed. Returns its number."""
         return rubrics.save(self._database, name, criteria)
 
@@ -118,17 +114,17 @@ class SetsApi(Base):
 
         return templates.overview(self._database, set_name)
 
-    def preview_template(self, template: Mapping[str, Any], *, seed: int = 0) -> pd.DataFrame:
+    def preview_template(self, template: Mapping[str, object], *, seed: int = 0) -> pd.DataFrame:
         """The questions that this seed makes. Stores nothing."""
         from juryroom.features.sets import templates
 
         return templates.preview(template, seed)
 
-    def save_template(self, template: Mapping[str, Any], set_name: str) -> Imported:
+    def save_template(self, template: Mapping[str, object], set_name: str) -> Imported:
         """Add it, or replace the one of its name. Its instances join the set's questions."""
         from juryroom.features.sets import templates
 
-        return templates.save(self._database, [templates.tried(template)], set_name)[0]
+        return templates.save(self._database, [templates.validated(template)], set_name)[0]
 
     def archive_template(self, name: str, set_name: str) -> int:
         """Returns how many instances were archived with it."""

@@ -13,7 +13,7 @@ from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.sets import duplicates, levels
 from juryroom.features.sets.questions import known
 from juryroom.features.sets.summary import Imported
-from juryroom.files.cells import split_list, text_of, to_cell
+from juryroom.files.cells import split_list, to_cell, to_text
 from juryroom.files.questions import question_record
 from juryroom.store import questions
 from juryroom.store.database import Database
@@ -23,16 +23,10 @@ _AFTER_VERSION = ["source", "date_written", "split", "type"]
 
 
 def find(
-    database: Database,
-    set_name: str,
-    search: str,
-    tag: str | None,
-    split: str | None,
-    type_: str | None,
-    archived: bool,
+    database: Database, set_name: str, search: str, tag: str | None, split: str | None, kind: str | None, archived: bool
 ) -> pd.DataFrame:
     """The questions that hold every word of `search`, in any field."""
-    split, type_ = _one_of("split", split, SPLITS), _one_of("type", type_, TYPES)
+    split, kind = _one_of("split", split, SPLITS), _one_of("type", kind, TYPES)
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         versions = questions.latest(tables, set_id).values()
@@ -40,7 +34,7 @@ def find(
     words = fold(search).split()
 
     def fits(question: Question) -> bool:
-        if split not in (None, question.split) or type_ not in (None, question.type):
+        if split not in (None, question.split) or kind not in (None, question.type):
             return False
         if tag is not None and fold(tag) not in map(fold, question.tags):
             return False
@@ -94,12 +88,11 @@ def tag(
             raise JuryroomError(f"These questions are archived: {listed(gone)}. Restore them first.")
         tagged = []
         for question in (version.question for version in chosen):
-            tags = {fold(name): name for name in reversed([*question.tags, *adding])}
-            kept = [name for name in dict.fromkeys([*question.tags, *adding]) if tags[fold(name)] == name]
-            kept = [name for name in kept if fold(name) not in map(fold, removing)]
-            tagged.append(
-                replace(question, tags=tuple(kept), private=split == "private" if split else question.private)
-            )
+            first_spellings: dict[str, str] = {}
+            for name in (*question.tags, *adding):
+                first_spellings.setdefault(fold(name), name)
+            tags = tuple(name for key, name in first_spellings.items() if key not in map(fold, removing))
+            tagged.append(replace(question, tags=tags, private=split == "private" if split else question.private))
         _, changed = questions.put(tables, set_id, stored, tagged)
     return Imported("question", 0, changed, len(tagged) - changed)
 
@@ -117,15 +110,14 @@ def restore(database: Database, keys: Collection[str], set_name: str, number: in
             earlier = latest if number is None else questions.history(tables, set_id, key)[number - 1]
             # Going back to an earlier wording must not put a private question into exports.
             wanted.append(replace(earlier.question, private=latest.question.private))
-        used = list(dict.fromkeys(level for question in wanted for level in question.variants))
-        notes = levels.admit(tables, set_id, used, set(used), empty=False)
+        notes = levels.admit(tables, set_id, (level for question in wanted for level in question.variants))
         _, changed = questions.put(tables, set_id, stored, wanted)
     return Imported("question", 0, changed, len(wanted) - changed, tuple(notes))
 
 
 def as_text(version: Version) -> dict[str, str]:
     record = question_record(version.question, list(version.question.variants))
-    texts = {name: text_of(to_cell(value)) for name, value in record.items() if name != "id"}
+    texts = {name: to_text(value) for name, value in record.items() if name != "id"}
     return texts | {"archived": "yes" if version.archived else ""}
 
 

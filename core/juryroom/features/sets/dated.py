@@ -4,7 +4,7 @@ from calendar import monthrange
 from collections.abc import Sequence
 
 from juryroom.errors import JuryroomError, counted, quoted
-from juryroom.files.cells import text_of, to_cell
+from juryroom.files.cells import to_text
 from juryroom.files.dates import read_dates
 from juryroom.store.questions import Version
 
@@ -13,7 +13,7 @@ BEFORE, AFTER, UNCLEAR, UNDATED = "before", "after", "either side", "undated"
 
 def checked(given: object) -> str:
     """The ISO date, as precise as it was given."""
-    text = text_of(to_cell(given))
+    text = to_text(given)
     if not (date := read_dates([text])[text][0]):
         raise JuryroomError(f"{quoted(text)} is no clear date. Write 2024, 2024-03 or 2024-03-05.")
     return date

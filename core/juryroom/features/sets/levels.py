@@ -1,13 +1,13 @@
 """A set's formality levels."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from juryroom.domain.records import DEFAULT_LEVELS, LEVELS, ORIGINAL, Level
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.files.cells import text_of, to_cell
+from juryroom.files.cells import to_text
 from juryroom.files.tables import plain_name
 from juryroom.store import questions
 from juryroom.store.database import Database, Tables
@@ -20,15 +20,10 @@ _USUAL = {level.name: level.description for level in DEFAULT_LEVELS}
 Wanted = Mapping[str, str | None] | Sequence[str | tuple[str, str | None]]
 
 
-def of_set(database: Database, set_name: str) -> list[Level]:
-    with database.read() as tables:
-        return questions.levels(tables, questions.find_set(tables, set_name))
-
-
 def names(database: Database, set_name: str) -> Sequence[str]:
     """The default ones if there is no such set yet."""
     with database.read() as tables:
-        if fold(set_name) not in map(fold, questions.list_sets(tables).name):
+        if fold(set_name) not in map(fold, questions.set_names(tables).values()):
             return LEVELS
         return [level.name for level in questions.levels(tables, questions.find_set(tables, set_name))]
 
@@ -54,7 +49,7 @@ def save(database: Database, set_name: str, wanted: Wanted, rename: Mapping[str,
         levels = []
         for name, description in described:
             level = kept.get(name) or _new(name, list(before.values()))
-            levels.append(level if description is None else replace(level, description=text_of(to_cell(description))))
+            levels.append(level if description is None else replace(level, description=to_text(description)))
         _check(levels)
 
         stored = questions.latest(tables, set_id)
@@ -74,10 +69,12 @@ def save(database: Database, set_name: str, wanted: Wanted, rename: Mapping[str,
     ]
 
 
-def admit(tables: Tables, set_id: str, offered: Sequence[str], used: set[str], *, empty: bool) -> list[str]:
-    """Add the levels that a file uses, and return notes. An empty set takes over the file's own levels whole."""
-    levels = questions.levels(tables, set_id)
-    new = [name for name in offered if all(level.name != name for level in levels)]
+def admit(
+    tables: Tables, set_id: str, used: Iterable[str], offered: Sequence[str] = (), empty: bool = False
+) -> list[str]:
+    """Add the levels that are `used`, and return notes. An `empty` set takes over all that a file has `offered`."""
+    levels, used = questions.levels(tables, set_id), dict.fromkeys(used)
+    new = [name for name in offered or used if all(level.name != name for level in levels)]
     if empty and levels == list(DEFAULT_LEVELS) and new:
         levels = [_new(name, []) for name in offered]
     elif new := [name for name in new if name in used]:

@@ -76,17 +76,13 @@ def _store(
         stored_questions.put(tables, set_id, stored, leaving, archived=True)
         questions = _resolve(rows, stored, match_text, whole)
         # A row that changes only the choices or only the references must still fit the other.
+        touched = rows and not {"choices", "references"}.isdisjoint(rows[0].given)
         causes = ((row, choice_problem(q.choices, q.references)) for row, q in zip(rows, questions, strict=True))
-        mixed = [
-            f"row {row.number}{cause}"
-            for row, cause in causes
-            if cause and row.fields.keys() & {"choices", "references"}
-        ]
-        refuse_rows(source, mixed)
+        refuse_rows(source, [f"row {row.number}{cause}" for row, cause in causes if cause and touched])
         if back := [q.key for q in questions if q.key in stored and stored[q.key].archived]:
             notes.append(f"Back from the archive: {listed(back)}.")
         used = {level for question in questions for level in question.variants}
-        notes += levels.admit(tables, set_id, list(rows[0].variants if rows else ()), used, empty=not stored)
+        notes += levels.admit(tables, set_id, used, [*rows[0].question.variants], not stored) if rows else []
         added, changed = stored_questions.put(tables, set_id, stored, questions)
     if archive:
         notes.append(f"{counted(len(leaving), 'question')} archived. Restoring or importing one brings it back.")
@@ -107,7 +103,7 @@ def _edit_notes(edited: Sequence[tuple[QuestionRow, Question, Question]]) -> Ite
             "text are kept, but no longer count; run again to replace them."
         )
     retold = [(row, old, new) for row, old, new in edited if old.text != new.text]
-    if kept := sum("references" not in row.fields and bool(new.references) for row, _, new in retold):
+    if kept := sum("references" not in row.given and bool(new.references) for row, _, new in retold):
         yield f"Check {counted(kept, 'question')} whose text changed: the earlier references were kept."
     if behind := [new.key for _, old, new in retold if old.variants.items() & new.variants.items()]:
         yield f"Check the variants of {listed(behind)}: the question changed, and they did not."
@@ -119,7 +115,7 @@ def _resolve(
     rows: Sequence[QuestionRow], stored: Mapping[str, Version], match_text: bool, whole: bool
 ) -> list[Question]:
     """A row without an id is new, or with `match_text` the next unclaimed question that asks the same."""
-    claimed = {row.key for row in rows}
+    claimed = {row.question.key for row in rows}
     unclaimed: dict[str, list[str]] = defaultdict(list)
     for key, version in reversed(list(stored.items())):
         if match_text and key not in claimed:
@@ -127,12 +123,10 @@ def _resolve(
     fresh = free_keys(claimed | stored.keys())
     questions = []
     for row in rows:
-        twins = [] if row.key else unclaimed[Question("", **row.fields).prompt()]
-        key = row.key or (twins.pop() if twins else next(fresh))
+        twins = [] if row.question.key else unclaimed[row.question.prompt()]
+        key = row.question.key or (twins.pop() if twins else next(fresh))
         base = stored[key].question if key in stored else Question(key, "")
-        base = replace(base, references=(), choices=(), context="", variants={}) if whole else base
-        variants = {level: text for level, text in {**base.variants, **row.variants}.items() if text}
-        questions.append(replace(base, **row.fields, variants=variants))
+        questions.append(row.over(replace(base, references=(), choices=(), context="", variants={}) if whole else base))
     return questions
 
 

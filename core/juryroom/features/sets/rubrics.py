@@ -8,7 +8,7 @@ from juryroom.domain.diffs import changes
 from juryroom.domain.records import Rubric
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.files.cells import text_of, to_cell
+from juryroom.files.cells import to_text
 from juryroom.files.rubrics import LONGEST_NAME, RUBRICS, from_entries, read_rubric
 from juryroom.store import rubrics
 from juryroom.store.database import Database, Tables
@@ -47,7 +47,7 @@ def save(database: Database, typed: str, entries: object) -> int:
 
 def put(tables: Tables, typed: str, entries: object) -> int:
     """The number of the version that holds these criteria: a new one, unless they are the newest's."""
-    name = " ".join(text_of(to_cell(typed)).split())
+    name = " ".join(to_text(typed).split())
     if not fold(name) or len(name) > LONGEST_NAME:
         raise JuryroomError(f"A rubric needs a name of 1 to {LONGEST_NAME} letters.")
     if fold(name) in _RESERVED:

@@ -6,12 +6,12 @@ import operator
 import re
 from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
-from typing import Any
 
 from juryroom.errors import JuryroomError, listed, quoted
 
-Value = Fraction | str
-Formula = Callable[[Mapping[str, Value]], Any]
+Value = Fraction | str | bool
+Formula = Callable[[Mapping[str, Value]], Value]
+_Operation = Callable[..., Fraction | int]
 
 NUMBER = r"-?\d{1,30}(?:\.\d{1,12})?"
 MOST_DECIMALS = 12
@@ -51,7 +51,7 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
     return base ** int(exponent)
 
 
-_SIGNS: dict[type, Callable[..., Any]] = {
+_SIGNS: dict[type, _Operation] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: _power, ast.USub: operator.neg,
     ast.UAdd: operator.pos,
@@ -61,7 +61,7 @@ _TESTS: dict[type, Callable[..., bool]] = {
     ast.GtE: operator.ge,
 }  # fmt: skip
 # With the fewest and the most numbers that each takes.
-_FUNCTIONS: dict[str, tuple[Callable[..., Any], int, int]] = {
+_FUNCTIONS: dict[str, tuple[_Operation, int, int]] = {
     "abs": (abs, 1, 1),
     "min": (min, 2, LONGEST),
     "max": (max, 2, LONGEST),
@@ -85,7 +85,7 @@ def parse(text: str, names: Collection[str]) -> Formula:
     except ValueError as problem:
         raise JuryroomError(f"{quoted(text)} cannot be used: {problem}.") from None
 
-    def checked(values: Mapping[str, Value]) -> Any:
+    def checked(values: Mapping[str, Value]) -> Value:
         try:
             return formula(values)
         except ValueError as problem:
@@ -142,7 +142,7 @@ def truth(value: object) -> bool:
     return value
 
 
-def _arithmetic(function: Callable[..., Any], operands: list[Formula]) -> Formula:
+def _arithmetic(function: _Operation, operands: list[Formula]) -> Formula:
     def work(values: Mapping[str, Value]) -> Fraction:
         given = [operand(values) for operand in operands]
         if not all(isinstance(value, Fraction) for value in given):
@@ -155,7 +155,7 @@ def _arithmetic(function: Callable[..., Any], operands: list[Formula]) -> Formul
     return work
 
 
-def _holds(tests: list[Callable[..., bool]], sides: list[Any]) -> bool:
+def _holds(tests: list[Callable[..., bool]], sides: list[Value]) -> bool:
     if len(set(map(type, sides))) > 1:
         raise ValueError("it compares things of different kinds, such as a word and a number")
     return all(test(left, right) for test, left, right in zip(tests, sides, sides[1:], strict=False))

@@ -4,7 +4,7 @@ import keyword
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from random import Random
 from typing import Any
@@ -43,14 +43,14 @@ class Template:
     tags: tuple[str, ...] = ()
     split: str = "dev"
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         given = {name: value for name, value in asdict(self).items() if value not in (None, (), {})}
         return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Template":
-        lists: dict[str, Any] = {name: tuple(stored.get(name, ())) for name in ("constraints", "tags")}
-        return cls(**{**stored, **lists})
+        template = cls(**stored)
+        return replace(template, constraints=tuple(template.constraints), tags=tuple(template.tags))
 
     @property
     def keys(self) -> list[str]:

@@ -18,7 +18,7 @@ from juryroom.features.sets import levels
 from juryroom.features.sets.summary import Imported
 from juryroom.features.sets.template_formulas import MOST_DECIMALS
 from juryroom.features.sets.template_instances import LONGEST_TEXT, MOST_INSTANCES, MOST_VARIABLES, Template, draw
-from juryroom.files.cells import split_list, text_of, to_cell
+from juryroom.files.cells import split_list, to_cell, to_text
 from juryroom.store import questions, statements
 from juryroom.store.database import Database, Tables
 from juryroom.store.questions import Version
@@ -46,19 +46,19 @@ def overview(database: Database, set_name: str) -> list[dict[str, Any]]:
 def preview(given: object, seed: int) -> pd.DataFrame:
     rows = [
         {"id": question.key, "question": question.text, "answer": question.references[0], "variants": question.variants}
-        for question in draw(tried(given), seed)
+        for question in draw(validated(given), seed)
     ]
     return pd.DataFrame(rows)
 
 
-def clean(given: object) -> Template:
-    """From settings as a form, a file or a caller spells them. It is not tried."""
+def _from_settings(given: object) -> Template:
+    """From settings as a form, a file or a caller spells them. It is not tried yet."""
     if not isinstance(given, Mapping):
         raise JuryroomError(f"Give a template's settings by name: {listed(_SETTINGS)}.")
     named = {fold(str(name)): value for name, value in given.items()}
     if unknown := [quoted(name) for name in named if name not in _SETTINGS]:
         raise JuryroomError(f"A template has no setting {listed(unknown)}. It has: {listed(_SETTINGS)}.")
-    texts = {name: text_of(to_cell(named.get(name))) for name in _SETTINGS}
+    texts = {name: to_text(named.get(name)) for name in _SETTINGS}
     if missing := [name for name in ("name", "question", "variables", "answer") if not texts[name]]:
         raise JuryroomError(f"The template needs its {listed(missing)}.")
     if long := [name for name, text in texts.items() if len(text) > LONGEST_TEXT]:
@@ -84,8 +84,8 @@ def clean(given: object) -> Template:
     )
 
 
-def tried(given: object) -> Template:
-    template = clean(given)
+def validated(given: object) -> Template:
+    template = _from_settings(given)
     for seed in range(-(-_TRIAL_INSTANCES // template.count)):
         draw(template, seed)
     return template
@@ -101,7 +101,7 @@ def from_entries(source: str, entries: Mapping[str, object] | Sequence[object]) 
     problems = []
     for place, entry in entries.items():
         try:
-            if found.setdefault(fold((template := tried(entry)).name), template) is not template:
+            if found.setdefault(fold((template := validated(entry)).name), template) is not template:
                 raise JuryroomError(f"Another template is named {quoted(template.name)}.")
         except JuryroomError as problem:
             problems.append(f"{place}: {problem}")
@@ -117,8 +117,7 @@ def save(database: Database, given: Sequence[Template], set_name: str) -> tuple[
         # A template keeps its first spelling, which its instances' keys hold.
         given = [replace(one, name=before.get(fold(one.name), one).name) for one in given]
         new = [one for one in given if one != before.get(fold(one.name))]
-        used = list(dict.fromkeys(level for one in new for level in one.variants))
-        notes, seed = levels.admit(tables, set_id, used, set(used), empty=False), _seed()
+        notes, seed = levels.admit(tables, set_id, (level for one in new for level in one.variants)), _seed()
         drawn, leaving = [], []
         for template in new:
             old = before.get(fold(template.name))
@@ -227,7 +226,7 @@ def _variables(text: str) -> dict[str, str]:
 def _variants(text: str) -> dict[str, str]:
     if (given := _as_mapping(text or "{}")) is None:
         raise JuryroomError("The variants must give a wording for each formality level.")
-    variants = {fold(level): wording for level, value in given.items() if (wording := text_of(to_cell(value)))}
+    variants = {fold(level): wording for level, value in given.items() if (wording := to_text(value))}
     if ORIGINAL in variants or len(variants) > levels.MOST_LEVELS:
         raise JuryroomError(f"A template has at most {levels.MOST_LEVELS} variants, and its question is the original.")
     return variants

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from juryroom.errors import JuryroomError
 from juryroom.files import formats
@@ -15,7 +14,7 @@ from juryroom.files.logs.samples import Sample, reading
 from juryroom.files.tables import Record
 from juryroom.files.text import decode
 
-_READERS: dict[str, Callable[[str, Any], tuple[list[Sample], list[str]]]] = {
+_READERS: dict[str, Callable[[str, str], tuple[list[Sample], list[str]]]] = {
     INSPECT: inspect_ai.read,
     PROMPTFOO: promptfoo.read,
     LM_EVAL: lm_eval.read,
@@ -53,7 +52,7 @@ def read_log(source: Source, *, agent: str | None = None, encoding: str | None =
             "as JSON. For a table of ratings, use import ratings."
         )
     with reading(name, "its outline"):
-        samples, notes = _READERS[tool](name, data)
+        samples, notes = inspect_ai.read(name, data) if isinstance(data, bytes) else _READERS[tool](name, data)
     if not samples:
         raise JuryroomError(f"{name} holds no finished samples. Run {tool} again, and let it log its samples.")
     records, more = flatten(name, samples, agent)

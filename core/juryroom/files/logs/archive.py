@@ -4,11 +4,11 @@ import io
 import sys
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 from juryroom.errors import JuryroomError
 from juryroom.files import limits
 from juryroom.files.logs.samples import parse
+from juryroom.files.tables import Record
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -21,7 +21,7 @@ else:
 _HEADERS = ("header.json", "_journal/start.json")
 
 
-def members(name: str, data: bytes) -> Iterator[tuple[str, Any]]:
+def members(name: str, data: bytes) -> Iterator[tuple[str, Record]]:
     """The header, then each sample."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))

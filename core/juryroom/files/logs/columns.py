@@ -4,7 +4,8 @@ import hashlib
 import json
 from collections.abc import Iterable
 
-from juryroom.files.logs.samples import is_secret, scrubbed, text
+from juryroom.files.cells import to_text as text
+from juryroom.files.logs.samples import is_secret, scrubbed
 from juryroom.files.questions import TEXT_NAMES
 from juryroom.files.tables import Record, plain_name
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from string import ascii_uppercase
 
 from juryroom.errors import JuryroomError, counted, listed
+from juryroom.files.cells import to_text as text
 from juryroom.files.items import UNNAMED_AGENT
 from juryroom.files.keys import choice_problem
 from juryroom.files.limits import check_shape
-from juryroom.files.logs.samples import Sample, is_secret, scrubbed, text
+from juryroom.files.logs.samples import Sample, is_secret, scrubbed
 from juryroom.files.tables import Record
 
 _LONGEST_TAG = 40

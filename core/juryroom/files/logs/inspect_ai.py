@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from juryroom.domain.scales import read_number
 from juryroom.errors import counted, listed
+from juryroom.files.cells import to_text as text
 from juryroom.files.logs import archive
 from juryroom.files.logs.inspect_scores import Score, Scorers, scores_of
-from juryroom.files.logs.samples import Sample, cause, parse, reading, scrubbed, text, texts
+from juryroom.files.logs.samples import Sample, cause, parse, reading, scrubbed, texts
 from juryroom.files.tables import Record
 
 _CUT_OFF = ("max_tokens", "model_length")
@@ -102,7 +102,7 @@ def _reducers(header: Record) -> list[str]:
     return notes
 
 
-def _parts(name: str, data: str) -> Iterator[tuple[str, Any]]:
+def _parts(name: str, data: str) -> Iterator[tuple[str, Record]]:
     (log,) = parse(name, data)
     yield "the header", log
     for position, sample in enumerate(log.get("samples") or (), start=1):
@@ -165,7 +165,7 @@ def _scoring_began(events: list[Record]) -> bool:
     return any(event.get("type") == "scorer" for event in events[:last])
 
 
-def _content(content: Any, attachments: Record) -> str:
+def _content(content: str | list[Record], attachments: Record) -> str:
     if isinstance(content, str):
         long = content.startswith("attachment://")
         return text(attachments.get(content.removeprefix("attachment://"), content) if long else content)

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
 
 from juryroom.domain.scales import fold, read_number
 from juryroom.errors import listed
-from juryroom.files.logs.samples import CORRECT, PASS_FAIL, SHARE, Verdict, scrubbed, spelled, text
+from juryroom.files.cells import to_text as text
+from juryroom.files.logs.samples import CORRECT, PASS_FAIL, SHARE, Verdict, scrubbed, spelled
 from juryroom.files.tables import Record
 
 _LETTERS = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
@@ -54,7 +54,7 @@ def scores_of(scores: Record) -> list[Score]:
     return found
 
 
-def _split(scorer: str, vote: int | None, given: Any, about: Record) -> Iterator[Score]:
+def _split(scorer: str, vote: int | None, given: object, about: Record) -> Iterator[Score]:
     explanation = text(about.get("explanation"))
     failure = "unreadable" if explanation.startswith(_NO_GRADE) else _NO_VERDICT.get(about.get("reason", ""))
     for key, raw in given.items() if isinstance(given, dict) else [("", given)]:

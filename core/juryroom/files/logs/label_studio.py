@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, counted, listed
+from juryroom.files.cells import to_text as text
 from juryroom.files.logs.columns import (
     CONTEXT_NAMES,
     ID_NAMES,
@@ -16,7 +17,7 @@ from juryroom.files.logs.columns import (
     question_and_context,
     take,
 )
-from juryroom.files.logs.samples import Sample, Verdict, parse, reading, spelled, text, texts
+from juryroom.files.logs.samples import Sample, Verdict, parse, reading, spelled, texts
 from juryroom.files.questions import REFERENCE_NAMES
 from juryroom.files.tables import Record, plain_name
 

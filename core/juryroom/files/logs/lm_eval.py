@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
 from string import ascii_uppercase
-from typing import Any
 
 from juryroom.domain.scales import read_number
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import nested
+from juryroom.files.cells import to_text as text
 from juryroom.files.logs.columns import CONTEXT_NAMES, ID_NAMES, QUESTION_NAMES, find, take
 from juryroom.files.logs.samples import (
     CORRECT,
@@ -23,7 +23,6 @@ from juryroom.files.logs.samples import (
     parse,
     reading,
     spelled,
-    text,
     texts,
 )
 from juryroom.files.questions import REFERENCE_NAMES
@@ -84,7 +83,7 @@ def read(name: str, data: str) -> tuple[list[Sample], list[str]]:
     return found, notes
 
 
-def _requests(arguments: Any) -> list[Record]:
+def _requests(arguments: dict[str, Record] | list[list[object]]) -> list[Record]:
     """Older versions write lists, where later ones number the requests and their arguments."""
     if isinstance(arguments, dict):
         return list(arguments.values())
@@ -140,7 +139,7 @@ def _also_shown(doc: Record, prompt: str, known: Sequence[str]) -> list[str]:
     return sorted(whole, key=prompt.rfind)
 
 
-def _leaves(value: Any) -> Iterator[str]:
+def _leaves(value: object) -> Iterator[str]:
     if not isinstance(value, dict | list):
         yield text(value)
         return
@@ -148,7 +147,7 @@ def _leaves(value: Any) -> Iterator[str]:
         yield from _leaves(inner)
 
 
-def _prompt(given: Any) -> str:
+def _prompt(given: object) -> str:
     """A chat is JSON inside a string inside a list."""
     if not isinstance(given, list):
         return text(given)

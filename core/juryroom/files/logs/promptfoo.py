@@ -5,9 +5,10 @@ from collections import Counter
 
 from juryroom.domain.scales import fold
 from juryroom.errors import counted, listed, quoted
+from juryroom.files.cells import to_text as text
 from juryroom.files.logs import promptfoo_checks
 from juryroom.files.logs.columns import ID_NAMES, digest, find, question_and_context, take
-from juryroom.files.logs.samples import Sample, cause, parse, reading, scrubbed, text, texts
+from juryroom.files.logs.samples import Sample, cause, parse, reading, scrubbed, texts
 from juryroom.files.questions import REFERENCE_NAMES
 from juryroom.files.tables import Record
 

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
 
 from juryroom.domain.scales import fold, write_number
-from juryroom.files.logs.samples import CORRECT, PASS_FAIL, SHARE, Verdict, cause, scrubbed, spelled, text
+from juryroom.files.cells import to_text as text
+from juryroom.files.logs.samples import CORRECT, PASS_FAIL, SHARE, Verdict, cause, scrubbed, spelled
 from juryroom.files.tables import Record
 
 _RUBRICS = ("llm-rubric", "g-eval", "model-graded-closedqa", "agent-rubric", "search-rubric")
@@ -42,7 +42,7 @@ class Check:
     weightless: bool
 
 
-def checks_of(results: Sequence[Record], default_judge: Any) -> list[Check]:
+def checks_of(results: Sequence[Record], default_judge: object) -> list[Check]:
     """Assertions of one type and value judge the same thing, even under different metric names."""
     groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for result in _separate(results):
@@ -92,7 +92,7 @@ def _separate(results: Sequence[Record]) -> Iterator[Record]:
             yield (broken if broken and not result["pass"] else result) | {"assertion": {"type": "assert-set"} | named}
 
 
-def _model(provider: Any) -> str:
+def _model(provider: object) -> str:
     if isinstance(provider, dict):
         return _model(provider.get("label") or provider.get("id") or provider.get("text") or provider.get("modelName"))
     return scrubbed(provider) if isinstance(provider, str) else ""

@@ -10,7 +10,7 @@ from typing import Any
 from juryroom.domain.scales import read_number, write_number
 from juryroom.errors import JuryroomError
 from juryroom.files import formats
-from juryroom.files.cells import text_of, to_cell
+from juryroom.files.cells import to_text as text
 from juryroom.files.tables import Record
 
 CORRECT = "correct"
@@ -66,10 +66,6 @@ def parse(name: str, content: str) -> list[Any]:
     except JuryroomError as error:
         cause = str(error).removesuffix(" Fix it and try again.")
         raise JuryroomError(f"{cause} The log is damaged or cut short: copy or write it again.") from error
-
-
-def text(value: object) -> str:
-    return text_of(to_cell(value))
 
 
 def texts(value: object) -> list[str]:

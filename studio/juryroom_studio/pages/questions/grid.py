@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 import pandas as pd
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom.domain.records import SPLITS
 from juryroom.features.sets import join_list, variant_column
 from juryroom.frames import within
 from juryroom_studio.state import choices, reads, unsaved
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import refusals
 
 _TICK = "ticked"
 _LIST_HELP = "Put ` | ` between several"
@@ -67,10 +66,10 @@ class _Draft:
         """The changed rows with only their edited cells laid over what is stored now, which may be newer."""
         rows = self.changed.copy()
         before, now = (frame.set_index("id") for frame in (self.stored, current))
-        for place, key in rows.id[rows.id.isin(before.index) & rows.id.isin(now.index)].items():
-            for column in before.columns:
-                if rows.at[place, column] == before.at[key, column]:
-                    rows.at[place, column] = now.at[key, column] if column in now else ""
+        known = rows[rows.id.isin(before.index) & rows.id.isin(now.index)]
+        for column in before.columns:
+            keys = known.id[known[column] == known.id.map(before[column])]
+            rows.loc[keys.index, column] = keys.map(now[column]) if column in now else ""
         return rows
 
     @property
@@ -95,11 +94,11 @@ def edit_questions(
     }
     columns = _BEFORE_VARIANTS | variants | _AFTER_VARIANTS
     drafts = st.session_state.setdefault("drafts", {})
-    shelf, saved_steps = unsaved.of(set_name, "grid"), unsaved.of(set_name, "saved grid edits")
+    browser_drafts, saved_steps = unsaved.of(set_name, "grid"), unsaved.of(set_name, "saved grid edits")
     now = _as_text(every, [name for name in columns if name != _TICK])
     stored, draft = now[within(now.id, shown.id)].reset_index(drop=True), drafts.get(set_name)
-    if draft is None and "edits" in shelf:
-        draft = _taken_up(shelf["edits"], now)
+    if draft is None and "edits" in browser_drafts:
+        draft = _resumed(browser_drafts["edits"], now)
     if draft is None or (not draft.unsaved and not draft.stored.equals(stored)):
         draft = _Draft(stored, stored, stored, usual, draft.kept if draft else None)
     drafts[set_name] = draft
@@ -119,12 +118,9 @@ def edit_questions(
         placeholder="",
     )
     draft.edited = edited.drop(columns=_TICK).fillna("").reset_index(drop=True)
-    _keep(draft, shelf)
-    if draft.kept and draft.kept.steps[-1] in saved_steps:
-        # Another tab took these edits up and saved them. Saving them again could undo what it went on to do.
-        _drop(draft, shelf)
-        del drafts[set_name]
-        st.rerun()
+    _keep(draft, browser_drafts)
+    # Another tab may have taken these edits up and saved them. Saving them again could undo what it went on to do.
+    saved_elsewhere = draft.kept and draft.kept.steps[-1] in saved_steps
     ticked = [key for key in edited.id[edited[_TICK].eq(True)].dropna() if key]
     behind = "" if draft.stored.id.equals(stored.id) else " The list follows the search again after that."
 
@@ -136,45 +132,41 @@ def edit_questions(
             if draft.unsaved
             else "Double-click a cell to edit it; add a question in the last row. Old runs keep the text they saw."
         )
-    if discard:
-        _drop(draft, shelf)
+    if discard or saved_elsewhere:
+        _drop(draft, browser_drafts)
         del drafts[set_name]
         st.rerun()
     if save:
-        try:
+        with st.bottom, refusals.shown():
             rows = draft.onto(now)
             for column, value in draft.usual.items():
                 rows.loc[(rows.id == "") & (rows[column] == ""), column] = value
             summary = reads.workspace().save_questions(rows, set_name, archive=draft.removed)
-        except JuryroomError as refusal:
-            with st.bottom:
-                draw.refusal(refusal)
-        else:
             saved_steps.update(dict.fromkeys(draft.kept.steps if draft.kept else ()))
-            _drop(draft, shelf)
+            _drop(draft, browser_drafts)
             del drafts[set_name]
             choices.show_set(set_name, summary)
     return ticked, bool(draft.unsaved)
 
 
-def _keep(draft: _Draft, shelf: dict[str, _Kept]) -> None:
+def _keep(draft: _Draft, browser_drafts: dict[str, _Kept]) -> None:
     if not draft.unsaved:
-        _drop(draft, shelf)
+        _drop(draft, browser_drafts)
     elif draft.kept is None or not draft.kept.edited.equals(draft.edited):
         steps = (*(draft.kept.steps if draft.kept else ()), uuid.uuid4().hex)
-        draft.kept = shelf["edits"] = _Kept(draft.stored, draft.edited, draft.usual, steps)
+        draft.kept = browser_drafts["edits"] = _Kept(draft.stored, draft.edited, draft.usual, steps)
     else:
-        shelf.setdefault("edits", draft.kept)
+        browser_drafts.setdefault("edits", draft.kept)
 
 
-def _drop(draft: _Draft, shelf: dict[str, _Kept]) -> None:
-    """Edits that another tab has made since stay on the shelf."""
-    if draft.kept and shelf.get("edits") is draft.kept:
-        del shelf["edits"]
+def _drop(draft: _Draft, browser_drafts: dict[str, _Kept]) -> None:
+    """Edits that another tab has made since are still kept."""
+    if draft.kept and browser_drafts.get("edits") is draft.kept:
+        del browser_drafts["edits"]
     draft.kept = None
 
 
-def _taken_up(kept: _Kept, now: pd.DataFrame) -> _Draft:
+def _resumed(kept: _Kept, now: pd.DataFrame) -> _Draft:
     """Without the questions that have been archived or deleted since."""
     stored, edited = (
         rows[(rows.id == "") | within(rows.id, now.id)].reset_index(drop=True) for rows in (kept.stored, kept.edited)

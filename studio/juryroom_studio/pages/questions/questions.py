@@ -1,11 +1,10 @@
 """Questions: import, paste or type them; search, tag and edit them; archive them and bring them back."""
 
-from typing import Any
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom.defaults import SCIENCE_DEMO
 from juryroom.domain.records import SPLITS, TYPES
 from juryroom.errors import counted
@@ -14,7 +13,7 @@ from juryroom.workspace import Workspace
 from juryroom_studio.pages.questions import grid
 from juryroom_studio.pages.questions.question_form import known_tags, question_dialog, tag_dialog
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.widgets import draw, removing
+from juryroom_studio.widgets import draw, refusals, removing
 from juryroom_studio.widgets.exporter import export_dialog
 from juryroom_studio.widgets.importer import import_dialog, import_form
 
@@ -31,11 +30,8 @@ def new_set() -> None:
     with st.form("new_set", border=False):
         name = st.text_input("Name")
         if st.form_submit_button("Create", type="primary"):
-            try:
+            with refusals.shown():
                 reads.workspace().save_questions(pd.DataFrame(), name)
-            except JuryroomError as refusal:
-                draw.refusal(refusal)
-            else:
                 choices.show_set(name)
 
 
@@ -126,43 +122,25 @@ def current(set_name: str, questions: pd.DataFrame) -> None:
         st.info("This set has no questions yet. Paste some, import a file, or type the first in the grid below.")
     bar = st.container(horizontal=True, vertical_alignment="center")
     with bar:
-        plain: dict[str, Any] = {"index": None, "label_visibility": "collapsed", "width": 135}
-        search = st.text_input(
-            "Search",
-            placeholder="Search",
-            label_visibility="collapsed",
-            icon=":material/search:",
-            key=f"search_{set_name}",
-        )
-        filters = {
-            name: st.selectbox(name, options, placeholder=f"Any {name}", key=f"{name}_{set_name}", **plain)
+        key, icon = f"search_{set_name}", ":material/search:"
+        search = st.text_input("Search", placeholder="Search", label_visibility="collapsed", icon=icon, key=key)
+        pick = partial(st.selectbox, index=None, label_visibility="collapsed", width=135)
+        tag, kind, split = (
+            pick(name, options, placeholder=f"Any {name}", key=f"{name}_{set_name}")
             for name, options in (("tag", known_tags(set_name)), ("type", TYPES), ("split", SPLITS))
-        }
-    shown = (
-        reads.cached(Workspace.questions, set_name, search=search, **filters)
-        if search or any(filters.values())
-        else questions
-    )
+        )
+    shown = questions
+    if search or tag or kind or split:
+        shown = reads.cached(Workspace.questions, set_name, search=search, tag=tag, type=kind, split=split)
     with st.container(key="grid"):
-        ticked, unsaved = grid.edit_questions(
-            set_name,
-            shown,
-            questions,
-            {"tags": join_list([filters["tag"]]) if filters["tag"] else "", "split": filters["split"] or ""},
-        )
+        usual = {"tags": join_list([tag]) if tag else "", "split": split or ""}
+        ticked, unsaved = grid.edit_questions(set_name, shown, questions, usual)
     with bar:
-        if st.button(
-            "Edit", disabled=len(ticked) != 1 or unsaved, help="Tick one question to open its form and history"
-        ):
+        hint = "Tick one question to open its form and history"
+        if st.button("Edit", disabled=len(ticked) != 1 or unsaved, help=hint):
             question_dialog(set_name, ticked[0])
-        which = (
-            f"{len(ticked):,} ticked"
-            if ticked
-            else f"all {len(shown):,}"
-            if shown is questions
-            else f"{len(shown):,} found"
-        )
-        if st.button(f"Tag {which}", disabled=shown.empty or unsaved):
+        listed = f"all {len(shown):,}" if shown is questions else f"{len(shown):,} found"
+        if st.button(f"Tag {len(ticked):,} ticked" if ticked else f"Tag {listed}", disabled=shown.empty or unsaved):
             tag_dialog(set_name, ticked or list(shown.id))
         st.button("Archive", disabled=not ticked or unsaved, on_click=archive, args=(set_name, ticked))
         if st.button("Delete", disabled=not ticked or unsaved, help="For good, with their answers and ratings"):
@@ -171,12 +149,11 @@ def current(set_name: str, questions: pd.DataFrame) -> None:
 
 def near_duplicates(set_name: str, pairs: pd.DataFrame) -> None:
     st.caption("Counted as two, such questions make a score look surer than it is. Keep both if they really differ.")
-    for pair in draw.paged(pairs, "duplicates").itertuples():
+    page = draw.paged(pairs, "duplicates")[["id", "question", "other_id", "other_question", "similarity"]]
+    for key, text, other_key, other_text, similarity in page.to_numpy():
         with st.container(horizontal=True, vertical_alignment="center"):
-            titles = pair.other_id, f"{pair.id} · {pair.similarity:.0%} alike"
-            st.html(draw.side_by_side(pair.other_question, pair.question, *titles))
-            label = f"Archive {draw.escaped(pair.id)}"
-            st.button(label, key=f"twin_{pair.id}", on_click=archive, args=(set_name, [pair.id]))
+            st.html(draw.side_by_side(other_text, text, other_key, f"{key} · {similarity:.0%} alike"))
+            st.button(f"Archive {draw.escaped(key)}", key=f"twin_{key}", on_click=archive, args=(set_name, [key]))
 
 
 def archived(set_name: str, questions: pd.DataFrame) -> None:

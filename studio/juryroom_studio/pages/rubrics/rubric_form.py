@@ -2,15 +2,18 @@
 
 import uuid
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Literal
 
 import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.domain.scales import KINDS, PAIRWISE, Scale, declared_scale, fold, scale_of_kind
+from juryroom.features.sets import CriterionEntry
 from juryroom_studio.widgets import draw
 
-Entry = dict[str, Any]
+_text_input = partial(st.text_input, persist_state="session")
+_selectbox = partial(st.selectbox, persist_state="session")
 
 _VALUES = {
     "ordinal": ("Levels, lowest first", "1-5", "A range, or words such as poor < fair < good"),
@@ -19,66 +22,73 @@ _VALUES = {
 }
 
 
-def _part(entry: Entry) -> Entry:
-    """With an id of its own, so that its widgets stay with it when one before it is removed."""
-    return {**entry, "id": uuid.uuid4().hex}
+def _new_id() -> str:
+    return uuid.uuid4().hex
+
+
+@dataclass
+class CriterionDraft:
+    """As it was when the form opened. It and each anchor have an id, so that their widgets survive a removal above.
+
+    `shown` are the levels as last drawn.
+    """
+
+    name: str = ""
+    scale: str = "1-5"
+    description: str = ""
+    levels: dict[str, str] = field(default_factory=dict)
+    anchors: dict[str, dict[str, str]] = field(default_factory=dict)
+    shown: dict[str, str] | None = None
+    id: str = field(default_factory=_new_id)
+
+    @classmethod
+    def of(cls, entry: CriterionEntry) -> "CriterionDraft":
+        anchors = {_new_id(): anchor for anchor in entry["anchors"]}
+        return cls(entry["name"], entry["scale"], entry["description"], entry["levels"], anchors)
 
 
 @dataclass
 class Draft:
-    """`name` is empty for a rubric that is not stored yet; `criteria` are as they were when the form opened."""
+    """`name` is empty for a rubric that is not stored yet."""
 
     name: str
-    criteria: list[Entry]
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
-
-    def __post_init__(self) -> None:
-        self.criteria = [_part(entry | {"anchors": list(map(_part, entry["anchors"]))}) for entry in self.criteria]
-        if not self.criteria:
-            self.add_criterion()
-
-    def add_criterion(self) -> None:
-        self.criteria.append(_part({"name": "", "scale": "1-5", "description": "", "levels": {}, "anchors": []}))
+    criteria: list[CriterionDraft]
+    id: str = field(default_factory=_new_id)
 
 
-def edit_criteria(draft: Draft) -> list[Entry] | None:
+def edit_criteria(draft: Draft) -> list[CriterionEntry] | None:
     """The criteria as typed, or None while a scale cannot be read."""
     entries = []
-    for entry in draft.criteria:
+    for criterion in draft.criteria:
         with st.container(border=True):
-            entries.append(_criterion(entry, draft))
-    st.button("Add a criterion", icon=":material/add:", on_click=draft.add_criterion)
+            entries.append(_criterion(criterion, draft))
+    st.button("Add a criterion", icon=":material/add:", on_click=draft.criteria.append, args=(CriterionDraft(),))
     return None if None in entries else [entry for entry in entries if entry]
 
 
-def _kept(entry: Entry, name: str) -> dict[str, Any]:
-    return {"key": f"{entry['id']}_{name}", "persist_state": "session"}
-
-
-def _line(label: str, stored: str, **options: Any) -> str:
+def _line(
+    label: str, stored: str, key: str, hint: str | None = None, look: Literal["visible", "collapsed"] = "visible"
+) -> str:
     """One line, unless a file gave the text several: a one-line box would drop the breaks."""
-    box: Any = st.text_area if "\n" in stored else st.text_input
-    return str(box(label, stored, **options))
+    if "\n" in stored:
+        return st.text_area(label, stored, placeholder=hint, label_visibility=look, key=key, persist_state="session")
+    return _text_input(label, stored, placeholder=hint, label_visibility=look, key=key)
 
 
-def _criterion(entry: Entry, draft: Draft) -> Entry | None:
-    stored = declared_scale(entry["scale"])
+def _criterion(entry: CriterionDraft, draft: Draft) -> CriterionEntry | None:
+    stored = declared_scale(entry.scale)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input(
-            "Criterion", entry["name"], placeholder="Such as clarity", width=220, **_kept(entry, "name")
-        )
-        kind = st.selectbox("Scale", KINDS, KINDS.index(stored.kind), width=140, **_kept(entry, "kind"))
+        name = _text_input("Criterion", entry.name, placeholder="Such as clarity", width=220, key=f"{entry.id}_name")
+        kind = _selectbox("Scale", KINDS, KINDS.index(stored.kind), width=140, key=f"{entry.id}_kind")
         values = ""
         if kind in _VALUES:
             label, usual, hint = _VALUES[kind]
             typed = stored.declaration if kind == stored.kind else usual
-            values = st.text_input(label, typed, placeholder=hint, help=draw.escaped(hint), **_kept(entry, kind))
+            values = _text_input(label, typed, placeholder=hint, help=draw.escaped(hint), key=f"{entry.id}_{kind}")
         if len(draft.criteria) > 1:
-            st.button("Remove", key=f"{entry['id']}_remove", on_click=draft.criteria.remove, args=(entry,))
+            st.button("Remove", key=f"{entry.id}_remove", on_click=draft.criteria.remove, args=(entry,))
     hint = "Such as: How easy is the answer to follow?"
-    description = _line(
-        "The question that a rater answers", entry["description"], placeholder=hint, **_kept(entry, "about")
-    )
+    description = _line("The question that a rater answers", entry.description, f"{entry.id}_about", hint)
     try:
         scale = scale_of_kind(kind, values)
     except JuryroomError as refusal:
@@ -89,55 +99,53 @@ def _criterion(entry: Entry, draft: Draft) -> Entry | None:
         levels = _levels(entry, scale)
     with right:
         st.caption("Anchors: example answers, each with the value that it deserves. Judges are shown them.")
-        anchors = [_anchor(anchor, entry, scale) for anchor in entry["anchors"]]
-        st.button("Add an anchor", key=f"{entry['id']}_anchor", on_click=entry["anchors"].append, args=(_part({}),))
+        anchors = [_anchor(id_, entry, scale) for id_ in entry.anchors]
+        st.button("Add an anchor", key=f"{entry.id}_anchor", on_click=entry.anchors.update, args=({_new_id(): {}},))
     typed_scale = scale.exact_declaration
     return {"name": name, "scale": typed_scale, "description": description, "levels": levels, "anchors": anchors}
 
 
-def _levels(entry: Entry, scale: Scale) -> dict[str, str]:
+def _levels(entry: CriterionDraft, scale: Scale) -> dict[str, str]:
     st.caption("What each end of the scale means" if scale.kind == "numeric" else "What each level means")
     labels = [scale.label(value) for value in scale.values]
     if scale.kind == "numeric":
-        labels = sorted({*labels, *(value for value in entry["levels"] if scale.read(value) == value)}, key=float)
+        labels = sorted({*labels, *(value for value in entry.levels if scale.read(value) == value)}, key=float)
     # A level that is reworded keeps its description: by its word in any case, or else by its place.
-    earlier: dict[str, str] = entry.setdefault("shown", {label: entry["levels"].get(label, "") for label in labels})
+    earlier = entry.shown or {label: entry.levels.get(label, "") for label in labels}
     by_word = {fold(label): meaning for label, meaning in earlier.items()}
     if len(earlier) == len(labels):
         moved = (pair for pair in zip(earlier, labels, strict=True) if fold(pair[0]) not in map(fold, labels))
         by_word = {fold(new): earlier[old] for old, new in moved} | by_word
-    meanings = entry["shown"] = {}
+    meanings = entry.shown = {}
     for label in labels:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.html(draw.text(label, "jr-name"), width=70)
-            meanings[label] = _line(
-                draw.escaped(f"Level {label}"),
-                by_word.get(fold(label), entry["levels"].get(label, "")),
-                label_visibility="collapsed",
-                **_kept(entry, f"level_{label}"),
-            )
+            meaning, key = by_word.get(fold(label), entry.levels.get(label, "")), f"{entry.id}_level_{label}"
+            meanings[label] = _line(draw.escaped(f"Level {label}"), meaning, key, look="collapsed")
     return {label: meaning for label, meaning in meanings.items() if meaning.strip()}
 
 
-def _anchor(anchor: Entry, entry: Entry, scale: Scale) -> Entry:
+def _anchor(id_: str, entry: CriterionDraft, scale: Scale) -> dict[str, str]:
+    anchor = entry.anchors[id_]
+
     def box(part: str, label: str) -> dict[str, str]:
-        typed = (st.text_area if "answer" in part else _line)(label, anchor.get(part, ""), **_kept(anchor, part))
+        stored, key = anchor.get(part, ""), f"{id_}_{part}"
+        long = "answer" in part
+        typed = st.text_area(label, stored, key=key, persist_state="session") if long else _line(label, stored, key)
         return {part: typed} if typed.strip() else {}
 
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             typed = box("question", "Question")
             if scale.kind == "numeric":
-                value = st.text_input("Deserves", anchor.get("value", ""), width=110, **_kept(anchor, "number"))
+                value = _text_input("Deserves", anchor.get("value", ""), width=110, key=f"{id_}_number")
             else:
                 labels = [scale.label(value) for value in scale.values]
                 place = labels.index(anchor["value"]) if anchor.get("value") in labels else None
-                value = st.selectbox(
-                    "Deserves", labels, place, placeholder="Choose", width=110, **_kept(anchor, "value")
-                )
+                value = _selectbox("Deserves", labels, place, placeholder="Choose", width=110, key=f"{id_}_value")
         typed |= box("answer", "Answer A" if scale == PAIRWISE else "Answer")
         typed |= box("other_answer", "Answer B") if scale == PAIRWISE else {}
         with st.container(horizontal=True, vertical_alignment="bottom"):
             typed |= box("reason", "Why")
-            st.button("Remove", key=f"{anchor['id']}_remove", on_click=entry["anchors"].remove, args=(anchor,))
+            st.button("Remove", key=f"{id_}_remove", on_click=entry.anchors.pop, args=(id_,))
     return {"value": value or "", **typed}

@@ -1,21 +1,21 @@
 """Rubrics: what is judged, on which scale, and what each level means. All sets share them."""
 
 import io
-from typing import Any
 
 import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.domain.scales import declared_scale, fold
 from juryroom.errors import counted
-from juryroom_studio.pages.rubrics.rubric_form import Draft, edit_criteria
+from juryroom.features.sets import CriterionEntry
+from juryroom_studio.pages.rubrics.rubric_form import CriterionDraft, Draft, edit_criteria
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw, removing, uploads
+from juryroom_studio.widgets import draw, refusals, removing, uploads
 from juryroom_studio.widgets.draw import tag, text
 
 
-def begin(name: str, criteria: list[dict[str, Any]]) -> None:
-    st.session_state.rubric_draft = Draft(name, criteria)
+def begin(name: str, criteria: list[CriterionEntry]) -> None:
+    st.session_state.rubric_draft = Draft(name, [CriterionDraft.of(entry) for entry in criteria] or [CriterionDraft()])
 
 
 def saved(name: str, version: int) -> None:
@@ -31,10 +31,8 @@ def import_dialog() -> None:
     decoding = uploads.encoding(file)
     name = st.text_input("Name", placeholder="The one in the file").strip()
     if st.button("Import", type="primary", disabled=decoding is None, key="rubric_import") and file:
-        try:
-            saved(*reads.workspace().import_rubric(file, name=name or None, **decoding or {}))
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
+        with refusals.shown():
+            saved(*reads.workspace().import_rubric(file, name=name or None, encoding=(decoding or {}).get("encoding")))
 
 
 def edit(draft: Draft) -> None:
@@ -49,15 +47,13 @@ def edit(draft: Draft) -> None:
             st.button("Discard", on_click=st.session_state.pop, args=("rubric_draft",))
             st.caption("Saving makes a new version. Old runs keep the version that they used.")
         if save and criteria:
-            try:
+            with refusals.shown():
                 if not draft.name and fold(name) in map(fold, reads.workspace().rubrics().name):
                     raise JuryroomError("There is already a rubric of this name. Choose another, or edit that one.")
                 saved(name, reads.workspace().save_rubric(name, criteria))
-            except JuryroomError as refusal:
-                draw.refusal(refusal)
 
 
-def criterion_card(criterion: dict[str, Any]) -> str:
+def criterion_card(criterion: CriterionEntry) -> str:
     def line(value: str, *inner: str) -> str:
         return tag("div", "jr-level", text(value, "jr-verdict jr-middle", "span"), tag("div", "", *inner))
 
