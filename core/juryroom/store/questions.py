@@ -151,9 +151,8 @@ def add_new(tables: Tables, set_id: str, before: int, fields: Mapping[str, list[
     ids = [_version_id(set_id, key, 1) for key in keys]
     variant_ids = list(map(records.variant_id_of, keys, prompts))
     bases = list(map(records.basis_of, keys, prompts, fields["references"]))
-    same = {"version": [1] * len(ids), "archived": [False] * len(ids)}
-    own = {"id": ids, "basis": bases, "position": range(before + 1, before + 1 + len(ids))}
-    _append(tables, set_id, {**fields, **same, **own}, variant_ids)
+    columns = {**fields, "id": ids, "basis": bases, "version": [1] * len(ids), "archived": [False] * len(ids)}
+    _append(tables, set_id, {**columns, "position": range(before + 1, before + 1 + len(ids))}, variant_ids)
     return [ids, variant_ids, bases]
 
 

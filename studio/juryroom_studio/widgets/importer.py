@@ -65,7 +65,7 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
         source, identity, suggestion = file, file.file_id, Path(file.name.removesuffix(".gz")).stem
         if (reading := uploads.encoding(file)) is None:
             return
-        decoding = {**reading}
+        decoding = {"encoding": reading["encoding"]} if reading else {}
     else:
         return
 

@@ -1,7 +1,5 @@
 """Questions: import, paste or type them; search, tag and edit them; archive them and bring them back."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
@@ -124,9 +122,16 @@ def current(set_name: str, questions: pd.DataFrame) -> None:
     with bar:
         key, icon = f"search_{set_name}", ":material/search:"
         search = st.text_input("Search", placeholder="Search", label_visibility="collapsed", icon=icon, key=key)
-        pick = partial(st.selectbox, index=None, label_visibility="collapsed", width=135)
         tag, kind, split = (
-            pick(name, options, placeholder=f"Any {name}", key=f"{name}_{set_name}")
+            st.selectbox(
+                name,
+                options,
+                None,
+                placeholder=f"Any {name}",
+                key=f"{name}_{set_name}",
+                label_visibility="collapsed",
+                width=135,
+            )
             for name, options in (("tag", known_tags(set_name)), ("type", TYPES), ("split", SPLITS))
         )
     shown = questions

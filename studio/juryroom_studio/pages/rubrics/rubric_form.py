@@ -13,7 +13,6 @@ from juryroom.features.sets import CriterionEntry
 from juryroom_studio.widgets import draw
 
 _text_input = partial(st.text_input, persist_state="session")
-_selectbox = partial(st.selectbox, persist_state="session")
 
 _VALUES = {
     "ordinal": ("Levels, lowest first", "1-5", "A range, or words such as poor < fair < good"),
@@ -79,7 +78,8 @@ def _criterion(entry: CriterionDraft, draft: Draft) -> CriterionEntry | None:
     stored = declared_scale(entry.scale)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = _text_input("Criterion", entry.name, placeholder="Such as clarity", width=220, key=f"{entry.id}_name")
-        kind = _selectbox("Scale", KINDS, KINDS.index(stored.kind), width=140, key=f"{entry.id}_kind")
+        key = f"{entry.id}_kind"
+        kind = st.selectbox("Scale", KINDS, KINDS.index(stored.kind), width=140, key=key, persist_state="session")
         values = ""
         if kind in _VALUES:
             label, usual, hint = _VALUES[kind]
@@ -137,15 +137,20 @@ def _anchor(id_: str, entry: CriterionDraft, scale: Scale) -> dict[str, str]:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             typed = box("question", "Question")
-            if scale.kind == "numeric":
-                value = _text_input("Deserves", anchor.get("value", ""), width=110, key=f"{id_}_number")
-            else:
-                labels = [scale.label(value) for value in scale.values]
-                place = labels.index(anchor["value"]) if anchor.get("value") in labels else None
-                value = _selectbox("Deserves", labels, place, placeholder="Choose", width=110, key=f"{id_}_value")
+            value = _anchor_value(anchor.get("value", ""), scale, id_)
         typed |= box("answer", "Answer A" if scale == PAIRWISE else "Answer")
         typed |= box("other_answer", "Answer B") if scale == PAIRWISE else {}
         with st.container(horizontal=True, vertical_alignment="bottom"):
             typed |= box("reason", "Why")
-            st.button("Remove", key=f"{id_}_remove", on_click=entry.anchors.pop, args=(id_,))
-    return {"value": value or "", **typed}
+            st.button("Remove", key=f"{id_}_remove", on_click=entry.anchors.__delitem__, args=(id_,))
+    return {"value": value, **typed}
+
+
+def _anchor_value(stored: str, scale: Scale, id_: str) -> str:
+    if scale.kind == "numeric":
+        return _text_input("Deserves", stored, width=110, key=f"{id_}_number")
+    labels, key = [scale.label(value) for value in scale.values], f"{id_}_value"
+    place = labels.index(stored) if stored in labels else None
+    return (
+        st.selectbox("Deserves", labels, place, placeholder="Choose", width=110, key=key, persist_state="session") or ""
+    )
