@@ -1,15 +1,20 @@
 """A corpus as blocks of UTF-8 bytes. No file, line or row group is ever held whole, and JSON is never parsed."""
 
+import bz2
+import gzip
+import lzma
 import os
 import re
 import sys
-from collections.abc import Generator, Iterator
+import zlib
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from io import BufferedIOBase, BufferedReader
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,17 +23,29 @@ import webencodings
 from pyarrow.parquet import ParquetFile
 
 from juryroom.errors import JuryroomError
-from juryroom.files.formats import unpacked
 from juryroom.files.text import in_use, lookup
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 BLOCK_BYTES = 2**21
 PIECE_BYTES = 64 * 2**20
 
 _HEAD_BYTES = 8192
 _PARQUET, _ROW_END = b"PAR1", b"\x1e"
-# xopen goes by the name first, which may be wrong, and does not know the frame with which pzstd opens a file.
-_PACKED = {b"\x1f\x8b": "gz", b"\x28\xb5\x2f\xfd": "zst", b"\x50\x2a\x4d\x18": "zst", b"BZh9": "bz2", b"\xfd7zXZ": "xz"}
-_BY_NAME = {".gz": "gz", ".zst": "zst", ".zstd": "zst", ".bz2": "bz2", ".xz": "xz"}
+_Unpacker = Callable[[IO[bytes]], BufferedIOBase]
+# Not xopen: its readers lose the last block before the cut in a file that is cut short.
+_PACKED: dict[bytes, _Unpacker] = {
+    b"\x1f\x8b": gzip.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+    b"\x50\x2a\x4d\x18": zstd.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_BY_NAME: dict[str, _Unpacker] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BY_NAME |= {".zst": zstd.open, ".zstd": zstd.open}
 _NO_TEXT = {
     re.compile(rb"%PDF-"): "It is a PDF. Extract its text.",
     re.compile(rb"PK\x03\x04|.{257}ustar[\x00 ]", re.DOTALL): "It is an archive. Unpack it.",
@@ -39,7 +56,7 @@ _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
 _NAME_IT = "Name its encoding with --encoding (in Python, encoding=), or save it as UTF-8."
-_FAILURES = (OSError, EOFError, pa.ArrowException)
+_FAILURES = (OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError, pa.ArrowException)
 
 
 class Unreadable(Exception):
@@ -146,7 +163,7 @@ def _parts(path: Path, size: int, encoding: str | None) -> Iterator[tuple[int, i
             step = max(groups * PIECE_BYTES // size, 1)
             for first in range(0, groups, step):
                 yield size * min(step, groups - first) // groups, first, min(first + step, groups)
-        elif not _packing(path, head) and in_use(head, encoding) == "utf-8":
+        elif not _unpacker(path, head) and in_use(head, encoding) == "utf-8":
             for start in range(0, size, PIECE_BYTES):
                 yield min(PIECE_BYTES, size - start), start, start + PIECE_BYTES
 
@@ -155,21 +172,23 @@ def _is_parquet(path: Path, head: bytes) -> bool:
     return head.startswith(_PARQUET + b"\x15") or path.suffix.lower() == ".parquet"
 
 
-def _packing(path: Path, head: bytes) -> str | None:
+def _unpacker(path: Path, head: bytes) -> _Unpacker | None:
     named = _BY_NAME.get(path.suffix.lower())
-    return next((packing for magic, packing in _PACKED.items() if head.startswith(magic)), named)
+    return next((unpack for magic, unpack in _PACKED.items() if head.startswith(magic)), named)
 
 
-def _open(piece: Piece, file: BinaryIO) -> _Text:
+def _open(piece: Piece, file: BufferedReader) -> _Text:
     path, head = Path(piece.path), file.read(_HEAD_BYTES)
     file.seek(0)
     if _is_parquet(path, head):
         return _Text(_rows(file, piece), _ROW_END)
-    packing = _packing(path, head)
-    if packing and not head:
+    unpack = _unpacker(path, head)
+    if unpack and not head:
         raise EOFError
-    parts = unpacked(file, packing, BLOCK_BYTES) if packing else iter(partial(file.read, BLOCK_BYTES), b"")
-    if packing:
+    source = unpack(file) if unpack else file
+    # read1 hands over what it has, where read would lose it to an error further on.
+    parts: Iterator[bytes] = iter(partial(source.read1, BLOCK_BYTES), b"")
+    if unpack:
         head = next(parts, b"")
         parts = chain([head], parts)
     for opening, why in _NO_TEXT.items():
@@ -220,7 +239,7 @@ def _whole_records(parts: Iterator[bytes]) -> Iterator[bytes]:
         raise Unreadable("Its last record is cut short. Download or write it again.")
 
 
-def _cut_into_blocks(piece: Piece, file: BinaryIO, text: _Text, reach: int) -> Iterator[Block]:
+def _cut_into_blocks(piece: Piece, file: IO[bytes], text: _Text, reach: int) -> Iterator[Block]:
     offset = records = 0
     base = 0 if text.own_bytes is None else piece.start
 
@@ -248,7 +267,7 @@ def _cut_into_blocks(piece: Piece, file: BinaryIO, text: _Text, reach: int) -> I
     yield block(bytes(held), min(len(held), (text.own_bytes or sys.maxsize) - offset), last=True)
 
 
-def _rows(file: BinaryIO, piece: Piece) -> Iterator[bytes]:
+def _rows(file: IO[bytes], piece: Piece) -> Iterator[bytes]:
     table = ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False)
     columns = [field.name for field in table.schema_arrow if _all_text(pa.nulls(1, field.type)) is not None]
     if not columns:

@@ -1,6 +1,7 @@
 """From a file's bytes to numbered rows, for each format. Nothing here knows what a column means."""
 
 import codecs
+import gzip
 import io
 import json
 import re
@@ -8,10 +9,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, BinaryIO
+from typing import IO, TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -67,33 +67,13 @@ def _read(name: str, source: str | Path | IO[bytes]) -> bytes:
         else:
             source.seek(0)
             data = source.read(limits.MOST_BYTES + 1)
+        if name.lower().endswith(".gz") and len(data) <= limits.MOST_BYTES:
+            return gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.MOST_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise JuryroomError(f"{name} is not a whole gzip file ({error}). Download or pack it again.") from error
     except OSError as error:
         raise JuryroomError(f"Cannot read {source}: {error.strerror}. Check the path.") from error
-    if not name.lower().endswith(".gz") or len(data) > limits.MOST_BYTES:
-        return data
-    whole = io.BytesIO()
-    try:
-        for part in unpacked(io.BytesIO(data), "gz", 2**21):
-            limits.check_size(name, whole.tell() + whole.write(part))
-    except (OSError, EOFError) as error:
-        raise JuryroomError(f"{name} is not a whole gzip file ({error}). Download or pack it again.") from error
-    return whole.getvalue()
-
-
-def unpacked(file: BinaryIO, packing: str, size: int) -> Iterator[bytes]:
-    """Parts of at most `size` bytes. Raises EOFError if the file is cut short, and OSError if it is damaged."""
-    from xopen import xopen
-
-    # No threads: xopen would start other programs, which read the file by themselves.
-    stream: Any = xopen(file, "rb", threads=0, format=packing)
-    try:
-        # read1 hands over what it has, where read would lose it to an error further on.
-        yield from iter(partial(stream.read1, size), b"")
-    except (OSError, EOFError, MemoryError):
-        raise
-    except Exception as error:
-        # Each library that xopen may pick has an error class of its own.
-        raise OSError(error) from error
+    return data
 
 
 def excerpt(source: Source, encoding: str | None) -> str:

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from xopen import zstd
 
 from juryroom import JuryroomError
 from juryroom.domain.scope import Scope
@@ -146,7 +145,7 @@ def test_every_format_gives_its_file_place_and_passage(ask, look, tmp_path):
         "a.txt.xz": lzma.compress(text.encode()),
         "no_extension": lines,
         "a.json.gz": gzip.compress(lines[:40]) + gzip.compress(lines[40:]),
-        "a.jsonl.zst": zstd.compress(lines[:40]) + zstd.compress(lines[40:]),
+        "a.jsonl.zst": corpus.zstd.compress(lines[:40]) + corpus.zstd.compress(lines[40:]),
         "a.parquet": (tmp_path / "rows").read_bytes(),
     }
     for name, content in files.items():
@@ -236,7 +235,7 @@ def test_unreadable_files_are_named_and_the_rest_is_scanned(workspace, ask, fold
     packed = (LONG + " " + noise.hex() * 4).encode()
     bad = {
         "cut.txt.gz": gzip.compress(packed)[:-999],
-        "cut.txt.zst": zstd.compress(packed)[:-999],
+        "cut.txt.zst": corpus.zstd.compress(packed)[:-999],
         "cut.jsonl": b'{"text": "It ends in the mid',
         "empty.gz": b"",
         "false.gz": b"not gzip",
