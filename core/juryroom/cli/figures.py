@@ -15,7 +15,7 @@ from juryroom.features import scores
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 
-Rows = list[dict[str, Any]]
+Row = dict[str, object]
 
 
 def beside(frame: pd.DataFrame, *columns: str) -> list[tuple[dict[str, Any], Estimate]]:
@@ -23,18 +23,18 @@ def beside(frame: pd.DataFrame, *columns: str) -> list[tuple[dict[str, Any], Est
     return list(zip(records(frame[list(columns)]), estimates_in(frame), strict=True))
 
 
-def for_json(frame: pd.DataFrame, name: str, *columns: str) -> Rows:
+def for_json(frame: pd.DataFrame, name: str, *columns: str) -> list[Row]:
     return [{**row, name: figure.to_json(), **about(figure)} for row, figure in beside(frame, *columns)]
 
 
-def for_table(frame: pd.DataFrame, name: str, *columns: str) -> Rows:
+def for_table(frame: pd.DataFrame, name: str, *columns: str) -> list[Row]:
     return [
         rounded(row) | {f"{name} (95% interval)": figure, "warning": figure.warning}
         for row, figure in beside(frame, *columns)
     ]
 
 
-def rounded(row: Mapping[str, Any]) -> dict[str, Any]:
+def rounded(row: Mapping[str, object]) -> Row:
     return {key: f"{cell:.3g}" if isinstance(cell, float) else cell for key, cell in row.items()}
 
 

@@ -1,7 +1,6 @@
 """Draws, the items picked from them, and what else the gate rests on."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 import pyarrow as pa
@@ -45,14 +44,14 @@ def sizes(tables: Tables, criterion_id: str) -> tuple[int, int]:
     return draws, picked
 
 
-def add(tables: Tables, draw: Mapping[str, Any], items: Mapping[str, Any]) -> None:
+def add(tables: Tables, draw: Mapping[str, object], items: Mapping[str, Sequence[object]]) -> None:
     """`items` holds the columns of draw_items."""
-    tables.append("draws", [dict(draw)])
+    tables.append("draws", [draw])
     verdicts = pa.array(items["verdicts"], pa.list_(pa.string()))
-    tables.append_columns("draw_items", {**items, "verdicts": verdicts}, draw_id=draw["id"])
+    tables.append_columns("draw_items", {**items, "verdicts": verdicts}, draw_id=str(draw["id"]))
 
 
-def add_picks(tables: Tables, criterion_id: str, rows: Iterable[Mapping[str, Any]]) -> None:
+def add_picks(tables: Tables, criterion_id: str, rows: Iterable[Mapping[str, object]]) -> None:
     numbered = enumerate(rows, start=sizes(tables, criterion_id)[1] + 1)
     tables.append("picks", [{**row, "criterion_id": criterion_id, "position": place} for place, row in numbered])
 

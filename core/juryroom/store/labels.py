@@ -1,16 +1,15 @@
 """People's labels. They are ratings, with a record of how each one came about."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 
 from juryroom.store.database import Tables
 
-_LATEST_TO_MEND = 3
+_LATEST_TO_CORRECT = 3
 
 
-def add(tables: Tables, criterion_id: str, rater_id: str, rows: Sequence[Mapping[str, Any]]) -> None:
+def add(tables: Tables, criterion_id: str, rater_id: str, rows: Sequence[Mapping[str, object]]) -> None:
     """A submission that is already stored is a double click, and is dropped."""
     sql = "SELECT item_id, draw_id FROM picks WHERE criterion_id = $criterion_id"
     drawn = dict(tables.rows(sql, criterion_id=criterion_id))
@@ -19,6 +18,17 @@ def add(tables: Tables, criterion_id: str, rater_id: str, rows: Sequence[Mapping
     sql = "FROM ratings WHERE submission = $submission LIMIT 1"
     if rows and not tables.rows(sql, submission=rows[0]["submission"]):
         tables.append("ratings", [{**row, **same, "draw_id": drawn.get(row["item_id"])} for row in rows])
+
+
+def begun(tables: Tables, criterion_id: str) -> bool:
+    """Whether anything has been drawn for this criterion, or any person has rated or skipped an item on it."""
+    sql = """
+        SELECT EXISTS (FROM draws WHERE criterion_id = $id) OR EXISTS (
+            FROM ratings WHERE criterion_id = $id
+                AND (seen IS NOT NULL OR rater_id IN (SELECT id FROM raters WHERE kind = 'human'))
+        )
+    """
+    return bool(tables.count(sql, id=criterion_id))
 
 
 def history(tables: Tables, criterion_id: str) -> pd.DataFrame:
@@ -60,12 +70,12 @@ def seen_by(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[
     return {item for (item,) in rows}
 
 
-def past_mending(tables: Tables, criterion_id: str, rater_id: str) -> set[str]:
-    """The items that this person labelled too long ago for a change to be the mending of a slip."""
+def too_old_to_correct(tables: Tables, criterion_id: str, rater_id: str) -> set[str]:
+    """The items that this person labelled too long ago for a change to be the correction of a slip."""
     rows = tables.rows(
         f"""
         SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND status = 'rated'
-        GROUP BY item_id ORDER BY min(seq) DESC OFFSET {_LATEST_TO_MEND}
+        GROUP BY item_id ORDER BY min(seq) DESC OFFSET {_LATEST_TO_CORRECT}
         """,
         criterion_id=criterion_id,
         rater_id=rater_id,

@@ -121,7 +121,7 @@ def test_pages_test_only_the_newest_of_many_versions(workspace, monkeypatch, cli
             if rater["name"] not in ("judge53", "human0"):
                 tables.rows("UPDATE raters SET key = 'judge0' WHERE id = $id", id=rater["id"])
     tested, report = [], gate.JudgeTest.report
-    monkeypatch.setattr(gate.JudgeTest, "report", lambda test: tested.append(test.column) or report(test))
+    monkeypatch.setattr(gate.JudgeTest, "report", lambda test, *rest: tested.append(test.column) or report(test, *rest))
 
     why = workspace.panel("s").set_index("judge").why
     assert (why["judge52"], why["judge53"]) == ("", "it is not trusted")

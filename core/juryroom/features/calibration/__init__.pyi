@@ -1,4 +1,10 @@
+from .alternative import EPSILONS as EPSILONS
 from .alternative import NOT_ENOUGH as NOT_ENOUGH
 from .alternative import PASSED as PASSED
+from .alternative import REQUIREMENT as REQUIREMENT
 from .alternative import Alternatives as Alternatives
-from .gate import remarks as remarks
+from .alternative import JudgeOutcome as JudgeOutcome
+from .gate import NOT_TRUSTED as NOT_TRUSTED
+from .gate import TRUSTED as TRUSTED
+from .report import JudgeReport as JudgeReport
+from .report import remarks as remarks

@@ -1,28 +1,29 @@
 """The alternative annotator test for each judge, on the blind labels of a random sample."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimate_frame
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.labels import held_out
 from juryroom.features.labels import sample as samples
-from juryroom.features.labels.sample import CHOSEN, Floats, Mask, Sample
+from juryroom.features.labels.sample import CHOSEN, Sample
 from juryroom.features.labels.weighted import by_order
 from juryroom.features.ratings import subset
 from juryroom.stats import packing
+from juryroom.stats.alternative import EPSILONS as EPSILONS
 from juryroom.stats.alternative import FEWEST_PEOPLE, FEWEST_QUESTIONS, Lead, alternative_annotator_test
+from juryroom.stats.arrays import Floats, Ints, Mask
 from juryroom.store import labels, questions
 from juryroom.store.database import Database
 
 PASSED, NOT_PASSED, NOT_ENOUGH = "passed", "not passed", "not enough labels"
+REQUIREMENT = f"{FEWEST_PEOPLE} people who have each labelled {FEWEST_QUESTIONS} randomly drawn questions blind"
 
 # A person's items are no random part of the sample if their disagreement is off by this much, and by this many errors.
 _PLAIN_GAP, _PLAIN_ERRORS = 0.05, 4
@@ -31,13 +32,26 @@ _MOST_UNCOVERED = 0.1
 # Nobody who labels alone sides with the majority in this many disputes out of as many.
 _MOST_IN_A_ROW = 100
 
+_PICKED = "their labels were imported as picked by hand"
 _OF_JUDGE = ["judge", "kind", "status", "matched", "tested", "no_verdict"]
 _OF_PERSON = ["judge", "annotator", "p", "adjusted_p", "matched", "items"]
 
 
+@dataclass(frozen=True, kw_only=True)
+class JudgeOutcome(Estimate):
+    """A judge's mean share of wins, and how many people it `matched` of those `tested`."""
+
+    judge: str
+    kind: str
+    status: str
+    matched: int | None
+    tested: int
+    no_verdict: int
+
+
 @dataclass(frozen=True)
 class Alternatives:
-    """`judges` has each one's `status`, how many people it `matched` of those `tested`, and its mean share of wins.
+    """`judges` has a `JudgeOutcome` in each row.
 
     `people` has each person's lead over each judge, with the `items` that only the person won.
     """
@@ -69,21 +83,16 @@ def alternatives(
 
     judges, leads = [], []
     for column in tested.columns:
-        about = {"judge": panel.raters.name[column], "kind": panel.raters.kind[column]}
-        counts, advantage, own = study.test(column, spent[:, column], epsilon)
-        judges.append((about | counts, advantage))
+        outcome, own = study.test(column, spent[:, column], epsilon)
+        judges.append(outcome)
         for name, lead in zip(people.name, own, strict=True):
-            plain = Estimate(**{field.name: getattr(lead, field.name) for field in fields(Estimate)})
             items = list(panel.items["item"].iloc[list(lead.won)])
-            leads.append((asdict(lead) | about | {"annotator": name, "items": items}, plain))
-    by_person = estimate_frame(leads, _OF_PERSON).astype(
-        {"p": "Float64", "adjusted_p": "Float64", "matched": "boolean"}
-    )
-    by_judge = estimate_frame(judges, _OF_JUDGE).astype({"matched": "Int64"})
-    notes = study.notes(int((study.used & spent[:, ~panel.people].any(axis=1)).sum()))
-    return Alternatives(
-        panel.criterion.name, float(epsilon), by_judge, by_person, (*persons.notes, *tested.notes, *notes)
-    )
+            leads.append(({"judge": outcome.judge, "annotator": name, "items": items}, lead))
+    by_person = estimate_frame(leads, _OF_PERSON, {"p": "Float64", "adjusted_p": "Float64", "matched": "boolean"})
+    by_judge = estimate_frame([({}, outcome) for outcome in judges], _OF_JUDGE, {"matched": "Int64"})
+    held_back = int((study.used & spent[:, ~panel.people].any(axis=1)).sum())
+    notes = *persons.notes, *tested.notes, *study.notes(held_back)
+    return Alternatives(panel.criterion.name, float(epsilon), by_judge, by_person, notes)
 
 
 class _Study:
@@ -91,29 +100,29 @@ class _Study:
 
     def __init__(self, sample: Sample, columns: list[int], declared_picked: Mask) -> None:
         self._sample, self.used = sample, sample.design().used
-        self._groups = sample.places.groupby(["draw", "stratum"], dropna=False).ngroup().to_numpy()
+        self._groups = np.asarray(sample.places.groupby(["draw", "stratum"], dropna=False).ngroup())
         self._chosen = (sample.places.stratum == CHOSEN).to_numpy()
         own = sample.labels[:, np.searchsorted(np.flatnonzero(sample.panel.people), columns)]
         self._labels = np.where((self.used & ~sample.seen)[:, None], own, np.nan)
         self._refused = [
-            "their labels were imported as picked by hand"
-            if picked
-            else self._not_random(person) or self._derived(person)
+            _PICKED if picked else self._not_random(person) or self._derived(person)
             for person, picked in enumerate(declared_picked)
         ]
         # A tie-breaker appears only where the others differ, so they cannot serve as one of the others either.
         self._labels[:, [bool(reason) for reason in self._refused]] = np.nan
         self._uncovered = 0.0
 
-    def test(self, column: int, spent: Mask, epsilon: float) -> tuple[dict[str, Any], Estimate, list[Lead]]:
+    def test(self, column: int, spent: Mask, epsilon: float) -> tuple[JudgeOutcome, list[Lead]]:
         sample, panel, rated = self._sample, self._sample.panel, ~np.isnan(self._labels)
         orders, asked = panel.orders[:, column], panel.asked[:, column]
         design = sample.design(within=sample.domain(column, asked) & ~spent)
         shared = rated & ((rated.sum(axis=1) > 1) & design.used & asked)[:, None]
         weights, refused = np.zeros(shared.T.shape), list(self._refused)
         for person, own in enumerate(shared.T):
-            if not refused[person]:
-                weights[person], refused[person] = self._weights(own, design)
+            if isinstance(weighed := refused[person] or self._weights(own, design), str):
+                refused[person] = weighed
+            else:
+                weights[person] = weighed
         rows = np.flatnonzero(shared.any(axis=1))
         # A missing verdict lies off the scale, further from the people than any of them can be.
         low, high = panel.criterion.scale.bounds
@@ -133,19 +142,22 @@ class _Study:
             else replace(lead, n=int(np.count_nonzero(mass)), won=tuple(np.unique(rows[list(lead.won)])))
             for lead, reason, own, mass in zip(found.leads, refused, shared.T, weights, strict=True)
         ]
-        counts = {
-            "status": {True: PASSED, False: NOT_PASSED, None: NOT_ENOUGH}[found.passed],
-            "matched": None if found.passed is None else sum(bool(lead.matched) for lead in leads),
-            "tested": sum(lead.value is not None for lead in leads),
-            "no_verdict": int((rated.any(axis=1) & asked & np.isnan(orders).any(axis=1) & ~spent).sum()),
-        }
         tested = [found.passed is None or lead.value is not None for lead in leads]
-        return counts, replace(found.advantage, n=int(weights[tested].any(axis=0).sum())), leads
+        outcome = JudgeOutcome(
+            **vars(replace(found.advantage, n=int(weights[tested].any(axis=0).sum())).plain()),
+            judge=panel.raters.name[column],
+            kind=panel.raters.kind[column],
+            status={True: PASSED, False: NOT_PASSED, None: NOT_ENOUGH}[found.passed],
+            matched=None if found.passed is None else sum(bool(lead.matched) for lead in leads),
+            tested=sum(lead.value is not None for lead in leads),
+            no_verdict=int((rated.any(axis=1) & asked & np.isnan(orders).any(axis=1) & ~spent).sum()),
+        )
+        return outcome, leads
 
     def notes(self, spent: int) -> tuple[str, ...]:
         unblind = int((self.used & self._sample.seen).sum())
         lines = {
-            f"The test needs {FEWEST_PEOPLE} people who each label {FEWEST_QUESTIONS} randomly drawn questions blind. "
+            f"The test needs {REQUIREMENT}. "
             "Draw items and assign them, or import labels as complete or random.": not self.used.any(),
             f"Left out: {counted(unblind, 'item')} settled only with the verdicts in view.": unblind,
             f"Left out for the judges built from them: {counted(spent, 'item')} of anchors or tuning.": spent,
@@ -154,15 +166,13 @@ class _Study:
         }
         return tuple(line for line, applies in lines.items() if applies)
 
-    def _weights(self, own: Mask, design: samples.Design) -> tuple[Floats, str | None]:
-        """A person has a part of the sample, so each of their labels stands for more of its stratum."""
+    def _weights(self, own: Mask, design: samples.Design) -> Floats | str:
+        """A person labelled part of the sample, so each label stands for more items. Or why they cannot be tested."""
         groups, places, inside = self._groups, self._sample.places, design.member
         count = self._sample.panel.items.question_id[own & ~self._chosen].nunique()
         if count < FEWEST_QUESTIONS:
             drawn = counted(count, "randomly drawn question")
-            return np.zeros(
-                len(own)
-            ), f"has blind labels beside another person's on {drawn}, and needs {FEWEST_QUESTIONS}"
+            return f"has blind labels beside another person's on {drawn}, and needs {FEWEST_QUESTIONS}"
         weights = own * design.weights
         held, sizes = np.bincount(groups, weights)[groups], np.bincount(groups, inside)[groups]
         weights = np.where(self._chosen, own, weights * sizes / np.where(held > 0, held, 1))
@@ -171,9 +181,9 @@ class _Study:
         if (share := bare.sum() / inside.sum()) > _MOST_UNCOVERED:
             name = places.stratum[bare].mode()[0]
             kind = "that were labelled or ruled before the draw" if name == CHOSEN else f"on which the {name}"
-            return np.zeros(len(own)), f"has no blind labels for {share:.0%} of the items: assign them those {kind}"
+            return f"has no blind labels for {share:.0%} of the items: assign them those {kind}"
         self._uncovered = max(self._uncovered, share)
-        return weights, None
+        return np.asarray(weights)
 
     def _derived(self, person: int) -> str | None:
         """A file's column of settled verdicts can pass for a person, and would count each of the others twice."""
@@ -212,7 +222,7 @@ class _Study:
         return None
 
 
-def _stands_out(values: Floats, own: Mask, groups: NDArray[np.int64]) -> tuple[float, float] | None:
+def _stands_out(values: Floats, own: Mask, groups: Ints) -> tuple[float, float] | None:
     """The mean of the `own` values and that of a random part, if a permutation test plainly tells them apart."""
     if not own.any():
         return None

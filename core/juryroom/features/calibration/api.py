@@ -1,8 +1,7 @@
-"""The methods that `calibration` gives a workspace."""
+"""The workspace's methods that test judges against people."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -62,7 +61,7 @@ class CalibrationApi(Base):
 
     @for_guests
     def alternative_test(
-        self, set_name: str, *, criterion: str | None = None, epsilon: float = 0.2, raters: Sequence[str] | None = None
+        self, set_name: str, *, criterion: str | None = None, epsilon: float = 0.2, raters: Names = None
     ) -> Alternatives:
         """Whether each judge could take the place of one of the people, who are allowed a lead of `epsilon`.
 

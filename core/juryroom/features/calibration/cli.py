@@ -6,13 +6,12 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from juryroom.cli.app import command
-from juryroom.cli.figures import beside, for_json, for_table, rounded
+from juryroom.cli.figures import for_json, for_table, rounded
 from juryroom.cli.flags import Criterion, Names, Opened, SetName
 from juryroom.cli.output import note, note_each, show, table
-from juryroom.domain.estimate import Estimate
 from juryroom.errors import listed
-from juryroom.features.calibration.gate import remarks
-from juryroom.frames import records
+from juryroom.features.calibration.report import JudgeReport, remarks
+from juryroom.frames import records, rows
 
 
 @command("gate")
@@ -33,32 +32,25 @@ def _gate(
         brief: Of over 50 versions, only each judge's newest.
     """
     found = workspace.gate(set_name, criterion=criterion, threshold=threshold, judges=judges, brief=brief)
-    rows = for_json(found, "kappa", *found.columns[: found.columns.get_loc("value")])
-    value = [{key: x.to_json() if isinstance(x, Estimate) else x for key, x in row.items()} for row in rows]
-    shown = [
-        {"judge": row["judge"], "criterion": row["criterion"], "status": row["status"]}
-        | {"kappa with people (95% interval)": kappa, "why": row["why"]}
-        for row, kappa in beside(found, "judge", "criterion", "status", "why")
-    ]
-    people = {
-        row.criterion: f"\nPeople with each other on {row.criterion}: {row.people}"
-        + (f" ({row.people.warning})" if row.people.warning else "")
-        for row in found.itertuples()
-    }
-    about = defaultdict(list)
-    for row in found.itertuples():
+    value = for_json(found, "kappa", *found.columns[: list(found.columns).index("value")])
+    shown, people, about = [], {}, defaultdict(list)
+    for row in rows(found, JudgeReport):
+        names = {"judge": row.judge, "criterion": row.criterion, "status": row.status}
+        shown.append(names | {"kappa with people (95% interval)": str(row), "why": row.why})
+        warning = f" ({row.people.warning})" if row.people.warning else ""
+        people[row.criterion] = f"\nPeople with each other on {row.criterion}: {row.people}{warning}"
         for remark in remarks(row):
             about[remark].append(f"{row.judge} on {row.criterion}")
-    for remark, names in about.items():
-        note(f"{'Every judge' if 1 < len(names) == len(found) else listed(names)}: {remark}")
+    for remark, judges in about.items():
+        note(f"{'Every judge' if 1 < len(judges) == len(found) else listed(judges)}: {remark}")
     show(value, table(shown, "No judge has rated these items.") + "\n" * bool(people) + "".join(people.values()))
 
 
 @command("judge-errors")
 def _judge_errors(judge: str, /, *, workspace: Opened, set_name: SetName, criterion: Criterion = None) -> None:
     """The sampled items on which a judge differs from people."""
-    rows = records(workspace.judge_errors(judge, set_name, criterion=criterion))
-    show(rows, table([rounded(row) for row in rows], "It differs from people on no sampled item."))
+    errors = records(workspace.judge_errors(judge, set_name, criterion=criterion))
+    show(errors, table([rounded(row) for row in errors], "It differs from people on no sampled item."))
 
 
 @command("set-threshold")
@@ -80,10 +72,8 @@ def _spot_checks(
     """
     found = workspace.spot_checks(set_name, criterion=criterion, judges=judges, brief=brief)
     columns = "judge", "criterion", "draw", "run", "created", "waiting", "drift"
-    show(
-        for_json(found, "kappa", *columns),
-        table(for_table(found, "kappa", *columns), "Nothing is drawn yet. Try `juryroom draw`."),
-    )
+    text = table(for_table(found, "kappa", *columns), "Nothing is drawn yet. Try `juryroom draw`.")
+    show(for_json(found, "kappa", *columns), text)
 
 
 @command("alternative-test")
@@ -99,13 +89,8 @@ def _alternative_test(
     found = workspace.alternative_test(set_name, criterion=criterion, epsilon=epsilon, raters=raters)
     of_judge = "judge", "status", "matched", "tested", "no_verdict"
     of_person = "judge", "annotator", "p", "adjusted_p", "matched"
-    value = {
-        "criterion": found.criterion,
-        "epsilon": found.epsilon,
-        "judges": for_json(found.judges, "advantage", *of_judge),
-        "people": for_json(found.people, "lead", *of_person),
-        "notes": found.notes,
-    }
+    value = vars(found) | {"judges": for_json(found.judges, "advantage", *of_judge)}
+    value["people"] = for_json(found.people, "lead", *of_person)
     lines = [
         f"Criterion {found.criterion}. A judge matches a person whose lead is shown to be under {found.epsilon:g}, and "
         "passes if it matches half of them.",

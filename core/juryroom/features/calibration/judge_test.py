@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,29 @@ import pandas as pd
 from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted
-from juryroom.features.labels.sample import IMPORTED, SPOT_CHECK, VALIDATION, Design, Floats, Mask, Sample
+from juryroom.features.calibration.report import JudgeReport
+from juryroom.features.labels.sample import IMPORTED, SPOT_CHECK, VALIDATION, Design, Sample
 from juryroom.features.labels.weighted import against, or_opposed, with_people
 from juryroom.features.ratings.table import either_order
 from juryroom.stats import looks
+from juryroom.stats.arrays import Floats, Mask
 from juryroom.stats.looks import LOOKS, NOT_TRUSTED, TRUSTED, UNDECIDED
 from juryroom.stats.stratified import difference
 
 # A look passes without a verdict if fewer labels than this count for the judge.
 _FEWEST = 30
 _MOST_SEEN = 0.5
+
+
+class DrawKappa(NamedTuple):
+    """A judge's kappa on one draw. `drift` is None for the first, and until enough of a later one is labelled."""
+
+    draw: int
+    purpose: str
+    labels: int
+    waiting: int
+    drift: bool | None
+    kappa: Estimate
 
 
 @dataclass(frozen=True)
@@ -47,8 +60,8 @@ class JudgeTest:
         return np.asarray(~np.isnan(self._verdicts).all(axis=1))
 
     @cached_property
-    def _silent(self) -> Mask:
-        """The items that it was given, and on which some order has no verdict."""
+    def _missing(self) -> Mask:
+        """The items that it was given, and on which it has no verdict in some order."""
         given = self.sample.panel.asked[:, self.column] | self.blank
         return np.asarray(given & np.isnan(self._verdicts).any(axis=1))
 
@@ -58,38 +71,42 @@ class JudgeTest:
         return np.asarray(self.sample.panel.asked[:, self.column] & ~self.sample.stale)
 
     @cached_property
-    def _own(self) -> pd.DataFrame:
+    def _own_picks(self) -> pd.DataFrame:
         """The picks of the draws whose items it was given."""
-        held = self.sample.places.draw[self._asked].unique()
-        return self.sample.picks[self.sample.picks.draw.isin(held)]
+        picks = self.sample.picks
+        given = np.isin(picks.draw, self.sample.places.draw.to_numpy()[self._asked])
+        return picks if given.all() else picks[given]
 
     @cached_property
     def _picks(self) -> pd.DataFrame:
         """A spot-check stays apart from the gate until an item of a later sample is labelled."""
-        answered = self._own[self._own.answered]
-        followed = (answered.purpose == VALIDATION)[::-1].cummax()[::-1].astype(bool)
-        picks = answered[answered.draw.isin(answered.draw[followed | (answered.purpose != SPOT_CHECK)].unique())]
+        if self._own_picks.empty:
+            return self._own_picks
+        answered = self._own_picks[self._own_picks.answered]
+        draw, purpose = answered.draw.to_numpy(), answered.purpose.to_numpy()
+        followed = np.logical_or.accumulate(purpose[::-1] == VALIDATION)[::-1]
+        picks = answered[np.isin(draw, draw[followed | (purpose != SPOT_CHECK)])]
         imported = picks.index[picks.purpose == IMPORTED]
-        if len(imported) and self._own.waiting.loc[: imported[-1]].any():
+        if len(imported) and self._own_picks.waiting.loc[: imported[-1]].any():
             # Each label on an earlier pick would otherwise move the imported sample's look, and be a look itself.
             return picks.sort_values("purpose", key=lambda purposes: purposes != IMPORTED, kind="stable")
         return picks
 
     @cached_property
-    def _apart(self) -> int:
+    def _in_spot_checks(self) -> int:
         """The labels of spot-checks that have not joined the gate."""
-        return int(self._own.answered.sum()) - len(self._picks)
+        return int(self._own_picks.answered.sum()) - len(self._picks)
 
     @cached_property
     def _in_draws(self) -> Mask:
-        return np.asarray(self.sample.places.draw.isin(self._picks.draw.unique()) & ~self.sample.stale)
+        return self.sample.in_draws_of(self._picks) & ~self.sample.stale
 
     @cached_property
     def _within(self) -> Mask:
-        return self.sample.domain(self.column, self._rated | self._silent) & ~self.spent
+        return self.sample.domain(self.column, self._rated | self._missing) & ~self.spent
 
     def _design(self, picks: pd.DataFrame, also: Mask | bool = False) -> Design:
-        return self.sample.design(picks, self._within, (self.sample.labelled | also) & (self._rated | self._silent))
+        return self.sample.design(picks, self._within, (self.sample.labelled | also) & (self._rated | self._missing))
 
     @cached_property
     def _whole(self) -> Design:
@@ -101,9 +118,8 @@ class JudgeTest:
 
     def _as_given(self, picks: pd.DataFrame) -> Estimate:
         """With the missing verdicts left out."""
-        design = self.sample.design(
-            picks, self._within & (self._rated | ~self._silent), self.sample.labelled & self._rated
-        )
+        within = self._within & (self._rated | ~self._missing)
+        design = self.sample.design(picks, within, self.sample.labelled & self._rated)
         return with_people(self.sample, design, either_order(self._verdicts))
 
     @cached_property
@@ -111,12 +127,12 @@ class JudgeTest:
         return self._kappa(self._whole)
 
     @cached_property
-    def _dodged(self) -> bool:
-        return bool((self._silent & self._whole.used).any())
+    def _has_missing(self) -> bool:
+        return bool((self._missing & self._whole.used).any())
 
     @cached_property
     def now(self) -> Estimate:
-        found = self._as_given(self._picks) if self._silent.any() else self._at_worst
+        found = self._as_given(self._picks) if self._missing.any() else self._at_worst
         items = int((~self.sample.stale).sum())
         if found.value is not None and (rated := int((self._rated & ~self.sample.stale).sum())) < LEAST_SHARE * items:
             return replace(found, warning=found.warning or f"it has a verdict on only {rated:,} of the {items:,} items")
@@ -138,7 +154,7 @@ class JudgeTest:
         return len(skipped), against(self.sample, design, self._verdicts, rows, verdicts, shares, 0.95)
 
     def _sinking_blanks(self) -> int:
-        """The items of agents that it rated on which its file has nothing, if they could cost it its trust."""
+        """How many items its file lacks, of the agents that it rated. 0 if it stays trusted with those as errors."""
         blank = self._in_draws & ~self._asked & ~self.spent
         if not self.imported or not blank.any():
             return 0
@@ -167,12 +183,8 @@ class JudgeTest:
         return first + [(look, looks.confidence(look, graded=graded)) for look in sizes]
 
     def _at(self, look: int, confidence: float) -> tuple[str, Estimate]:
-        if (look, confidence) == (len(self._picks), 0.95):
-            found = self._at_worst
-        else:
-            found = self._kappa(
-                self._whole if look == len(self._picks) else self._design(self._picks[:look]), confidence
-            )
+        design = self._whole if look == len(self._picks) else self._design(self._picks[:look])
+        found = self._at_worst if (look, confidence) == (len(self._picks), 0.95) else self._kappa(design, confidence)
         return looks.verdict(found, self.threshold) if found.n >= _FEWEST else UNDECIDED, found
 
     def _decision(self) -> tuple[str, int | None, float | None, Estimate | None]:
@@ -191,7 +203,7 @@ class JudgeTest:
         """About how many more would decide, and that in words."""
         labels, now = len(self._picks), self._at_worst
         # The next draw brings the spot-checks' labels with it.
-        joining = self._apart if self._left else 0
+        joining = self._in_spot_checks if self._left else 0
         most = labels + joining + self._left
         ahead = sorted({min(look, most) for look in looks.planned(labels) if look > labels} - {labels})
         if (given := int(self._asked.sum())) < (items := int(self._in_draws.sum())) / 2:
@@ -210,18 +222,18 @@ class JudgeTest:
         more = max(look - labels - joining, 1)
         return more, f"About {counted(more, 'more label')} would decide."
 
-    def report(self) -> dict[str, Any]:
-        status, look, confidence, at_look = self._decision()
-        sample, design, now, least = self.sample, self._whole, self._at_worst, f"{self.threshold:.2f}"
-        skips, worst = self._if_skips_disagree
-        seen = None if now.value is None else float(design.weights[sample.seen].sum() / design.weights.sum())
+    def _explained(
+        self, status: str, confidence: float | None, at_look: Estimate | None
+    ) -> tuple[str, int | None, str]:
+        """The last look's status, unless something speaks against it; about how many more labels it needs; and why."""
+        now, least, worst = self._at_worst, f"{self.threshold:.2f}", self._if_skips_disagree[1]
         more, why, last_look = None, "", ""
         if confidence and at_look and at_look.low is not None and at_look.n >= _FEWEST:
-            ends = f"{at_look.low:z.2f} to {at_look.high:z.2f}"
+            ends = at_look.interval_text("z.2f")
             last_look = f"At its last look (n = {at_look.n:,}), the {100 * confidence:g}% interval, {ends},"
         if status == TRUSTED and worst and worst.value is not None and worst.value <= self.threshold:
             status, why = UNDECIDED, f"It would fall under {least} if the skipped items were disagreements. Label them."
-        elif status == TRUSTED and (seen or 0) > _MOST_SEEN:
+        elif status == TRUSTED and (self._seen_share or 0) > _MOST_SEEN:
             status, why = UNDECIDED, "Most of its labels were made with the verdicts in view, so they cannot clear it."
         elif status == TRUSTED and (blanks := self._sinking_blanks()):
             lacking = f"Its file has no verdict on {counted(blanks, 'item')} of the agents that it rated"
@@ -229,10 +241,8 @@ class JudgeTest:
         elif status != UNDECIDED and now.value is not None and (now.value > self.threshold) != (status == TRUSTED):
             # Taking a verdict back passes nobody by luck, so it need not wait for a look.
             more, ahead = self._more_labels()
-            status, why = (
-                UNDECIDED,
-                f"It was {status} at its last look, but the labels since point the other way. {ahead}",
-            )
+            why = f"It was {status} at its last look, but the labels since point the other way. {ahead}"
+            status = UNDECIDED
         elif status != UNDECIDED:
             why = f"{last_look} lay wholly {'below' if status == NOT_TRUSTED else 'above'} {least}."
         else:
@@ -242,54 +252,60 @@ class JudgeTest:
                 why = f"Kappa itself {rule} the customary rule, above {least}. {why}"
             if looks.verdict(now, self.threshold) != UNDECIDED and last_look:
                 why = f"{last_look} still held {least}. {why}"
-        if self._dodged and now.value is not None:
+        if self._has_missing and now.value is not None:
             counting = f"With its missing verdicts as disagreements, kappa is {now.value:z.2f}."
             sunk = status != TRUSTED and looks.verdict(now, self.threshold) != TRUSTED
             sunk = sunk and looks.verdict(self.now, self.threshold) == TRUSTED
             why = f"Its missing verdicts could sink it. {counting} {why}" if sunk else f"{counting} {why}"
-        asked = self._asked
-        sampled = sample.places.draw.isin(sample.answered.draw.unique()).to_numpy() & ~sample.out_of_reach
-        checks = [row["drift"] for row, _ in self.by_draw if row["drift"] is not None] if len(sample.draws) > 1 else []
-        return self._names | {
-            "status": status,
-            "why": why,
-            "labels": len(self._picks),
-            "more_labels": more,
-            "look": look,
-            "confidence": confidence,
-            "at_look": at_look,
-            "seen_share": seen,
-            "skipped": skips,
-            "if_skips_disagree": worst,
-            "no_verdict": int((asked & self._silent).sum()),
-            "held_back": int((self._in_draws & sample.labelled & asked & self.spent).sum()),
-            "stale": int((design.used & sample.stale).sum()),
-            "uncovered": 0 if now.value is None and self.now.value is None else int((asked & ~sampled).sum()),
-            "drift": bool(checks) and checks[-1],
-            "spot_checked": self._apart,
-        }
-
-    @property
-    def _names(self) -> dict[str, Any]:
-        panel = self.sample.panel
-        return {"judge": panel.raters.name[self.column], "criterion": panel.criterion.name, "threshold": self.threshold}
+        return status, more, why
 
     @cached_property
-    def by_draw(self) -> list[tuple[dict[str, Any], Estimate]]:
-        """Its kappa on each draw. Once a later one is labelled, it has drifted if that is clearly below the first.
+    def _seen_share(self) -> float | None:
+        weights = self._whole.weights
+        return None if self._at_worst.value is None else float(weights[self.sample.seen].sum() / weights.sum())
 
-        For drift, a missing verdict is a disagreement.
-        """
-        rows: list[tuple[dict[str, Any], Estimate]] = []
-        about = self.sample.draws.set_index("number")[["run", "created"]].to_dict("index")
-        first = None
-        for draw, picks in self._own.groupby("draw"):
-            design, waiting = self._design(picks[picks.answered]), int(picks.waiting.sum())
-            worst = self._kappa(design)
-            found = self._as_given(picks[picks.answered]) if self._silent.any() else worst
-            gap = difference(worst, first) if first and (not waiting or picks.answered.sum() >= _FEWEST) else None
+    def report(self, people: Estimate) -> JudgeReport:
+        """`people` is their agreement with each other."""
+        sample, asked = self.sample, self._asked
+        status, look, confidence, at_look = self._decision()
+        status, more, why = self._explained(status, confidence, at_look)
+        sampled = sample.in_draws_of(sample.answered) & ~sample.out_of_reach
+        checks = [own.drift for own in self.by_draw if own.drift is not None] if len(sample.draws) > 1 else []
+        return JudgeReport(
+            **vars(self.now.plain()),
+            judge=sample.panel.raters.name[self.column],
+            criterion=sample.panel.criterion.name,
+            status=status,
+            threshold=self.threshold,
+            why=why,
+            labels=len(self._picks),
+            more_labels=more,
+            look=look,
+            confidence=confidence,
+            at_look=at_look,
+            people=people,
+            seen_share=self._seen_share,
+            skipped=self._if_skips_disagree[0],
+            if_skips_disagree=self._if_skips_disagree[1],
+            no_verdict=int((asked & self._missing).sum()),
+            held_back=int((self._in_draws & sample.labelled & asked & self.spent).sum()),
+            stale=int((self._whole.used & sample.stale).sum()),
+            uncovered=0 if self._at_worst.value is None and self.now.value is None else int((asked & ~sampled).sum()),
+            drift=bool(checks) and checks[-1],
+            spot_checked=self._in_spot_checks,
+        )
+
+    @cached_property
+    def by_draw(self) -> list[DrawKappa]:
+        """It has drifted if a later draw's kappa is clearly below the first's, with missing verdicts as errors."""
+        rows, first = [], None
+        for draw in sorted(set(self._own_picks.draw)):
+            picks = self._own_picks[self._own_picks.draw == draw]
+            answered, waiting = picks[picks.answered], int(picks.waiting.sum())
+            worst = self._kappa(self._design(answered))
+            found = self._as_given(answered) if self._missing.any() else worst
+            gap = difference(worst, first) if first and (not waiting or len(answered) >= _FEWEST) else None
             first = first or (None if worst.low is None else worst)
-            counts = {"labels": int(picks.answered.sum()), "waiting": waiting, "drift": gap and gap[1] < 0}
-            own = {"draw": draw, "purpose": picks.purpose.iloc[0], **about.get(draw, {})}
-            rows.append((self._names | own | counts, found))
+            drift = None if gap is None else gap[1] < 0
+            rows.append(DrawKappa(draw, picks.purpose.iloc[0], len(answered), waiting, drift, found))
         return rows

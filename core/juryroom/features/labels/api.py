@@ -1,7 +1,8 @@
-"""The methods that `labels` gives a workspace."""
+"""The workspace's methods that draw items and store people's labels."""
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -56,10 +57,11 @@ class LabelsApi(Base):
         """
         from juryroom.features.labels import labels
 
-        how = {"seen": seen, "revealed": revealed, "shuffled": shuffled}
-        labels.label(
-            self._database, Scope(set_name, criterion), annotator, verdicts, note=note, submission=submission, **how
-        )
+        scope = Scope(set_name, criterion)
+        how = {"seen": seen, "revealed": revealed, "submission": submission or uuid.uuid4().hex}
+        with self._database.write() as tables:
+            labels.refuse_if_live(tables, scope, verdicts)
+            labels.add(tables, scope, annotator, verdicts, note, annotator if shuffled else None, how)
 
     def annotate_label(
         self, annotator: str, item: str, note: str, set_name: str, *, criterion: str | None = None

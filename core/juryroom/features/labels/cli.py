@@ -1,7 +1,7 @@
 """The commands that draw items and store people's labels."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -44,17 +44,16 @@ def _draw(
     show(asdict(drawn) | {"aim": _progress(workspace, set_name, criterion)}, str(drawn))
 
 
-def _progress(workspace: Workspace, set_name: str, criterion: str | None) -> dict[str, Any] | None:
-    """Also says it on standard error. An aim whose agent or judge is gone must not make a stored label look refused."""
+def _progress(workspace: Workspace, set_name: str, criterion: str | None) -> object:
+    """For JSON, and also on standard error. If the aim's agent or judge is gone, the command must still succeed."""
     try:
         found = workspace.aim(set_name, criterion=criterion)
     except JuryroomError as refusal:
         note(f"The stored aim no longer applies. {refusal}")
         return None
-    if found is None:
-        return None
-    note(str(found))
-    return asdict(found)
+    if found:
+        note(str(found))
+    return found
 
 
 @command("drawn")
@@ -104,10 +103,8 @@ def _label(
     """
     given = {item: verdict or None for item, verdict in assignments(verdicts).items()}
     workspace.label(annotator, given, set_name, criterion=criterion, note=note, seen=seen)
-    show(
-        {"items": list(given), "aim": _progress(workspace, set_name, criterion)},
-        f"Stored {counted(len(given), 'label')} by {annotator}.",
-    )
+    aim = _progress(workspace, set_name, criterion)
+    show({"items": list(given), "aim": aim}, f"Stored {counted(len(given), 'label')} by {annotator}.")
 
 
 @command("retract-label")

@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +13,13 @@ from juryroom.errors import JuryroomError, counted
 from juryroom.features.labels import sample as samples
 from juryroom.features.labels import strata
 from juryroom.features.labels.sample import CHOSEN, SPOT_CHECK, UNSORTED, VALIDATION, Sample
-from juryroom.features.ratings.identical import Identical
 from juryroom.features.ratings.table import TooLargeError
+from juryroom.frames import records
 from juryroom.stats import successive
+from juryroom.stats.arrays import Mask
 from juryroom.stats.looks import LOOKS
 from juryroom.store import draws, members
-from juryroom.store.database import Database
+from juryroom.store.database import Database, Tables
 
 BATCH = 50
 MOST_AT_ONCE = 10_000
@@ -51,7 +51,7 @@ def draw(database: Database, set_name: str, criterion: str | None, count: int, s
         raise JuryroomError("The seed must be a whole number, 0 or more.")
     while True:
         [sample] = samples.load(database, set_name, criterion, single=True, stale=True)
-        if drawn := _Drawing(sample, sample.identical(), seed).store(database, count, VALIDATION):
+        if drawn := _Drawing(sample, seed).store(database, count, VALIDATION):
             return drawn
 
 
@@ -69,10 +69,7 @@ def spot_check(database: Database, set_id: str, run_id: str, criteria: Sequence[
                 # The run itself went well, and the gate says why it has nothing to give.
                 break
             due = len(sample.answered) and not len(waiting(sample)) and ((sample.places.draw < 0) & ~sample.stale).any()
-            if not due:
-                break
-            drawing = _Drawing(sample, sample.identical(), None, run_id)
-            if drawing.store(database, SPOT_CHECK_SIZE, SPOT_CHECK):
+            if not due or _Drawing(sample, None, run_id).store(database, SPOT_CHECK_SIZE, SPOT_CHECK):
                 break
 
 
@@ -96,13 +93,14 @@ def record(sample: Sample) -> pd.DataFrame:
     )
     rows = pd.concat([picks, places.drop(columns="draw").iloc[picks.row].reset_index(drop=True)], axis=1)
     about = sample.draws[["number", "seed", "run", "created"]].rename(columns={"number": "draw"})
-    return rows.merge(about, on="draw", how="left").drop(columns=["row", "answered", "stored"])
+    return pd.merge(rows, about, on="draw", how="left").drop(columns=["row", "answered", "stored"])
 
 
 class _Drawing:
-    """Freezes the items that no draw holds yet, and picks from all the draws."""
+    """Puts the items that no draw holds yet into a new one, in a fixed random order, and picks from all the draws."""
 
-    def __init__(self, sample: Sample, same: Identical, seed: int | None, run_id: str | None = None) -> None:
+    def __init__(self, sample: Sample, seed: int | None, run_id: str | None = None) -> None:
+        same = sample.identical()
         self._sample, self._run_id, self._groups = sample, run_id, same.group
         blind = same.shared(np.where(sample.labelled & ~sample.seen, 0.0, np.nan))
         self._open = ~(sample.labelled | sample.skipped | sample.stale) & np.isnan(blind)
@@ -111,12 +109,12 @@ class _Drawing:
         self._items = sample.places.assign(item=sample.panel.items["item"], picked=False)
         self._items.loc[sample.picks.row[sample.picks.row >= 0], "picked"] = True
         self._new: list[int] = []
-        for unfrozen in (*sample.draws.number[~sample.draws.stored], -1):
+        for unstored in (*sample.draws.number[~sample.draws.stored], -1):
             # An imported sample keeps its stale items, whose labels still count. They are never picked.
-            rows = (sample.places.draw.to_numpy() == unfrozen) & (~sample.stale | (unfrozen > 0))
-            self._freeze(rows, imported=unfrozen > 0)
+            rows = (sample.places.draw.to_numpy() == unstored) & (~sample.stale | (unstored > 0))
+            self._add_draw(rows, imported=unstored > 0)
 
-    def _freeze(self, rows: Any, *, imported: bool) -> None:
+    def _add_draw(self, rows: Mask, *, imported: bool) -> None:
         if not rows.any():
             return
         number, sample = self._stored[0] + len(self._new) + 1, self._sample
@@ -165,7 +163,7 @@ class _Drawing:
             rows.append(row)
             count -= needs_label
         self._items.loc[rows, "picked"] = True
-        stratum, answer = (self._items.groupby(keys, dropna=False).ngroup().to_numpy() for keys in (_PLACE[:2], _PLACE))
+        stratum, answer = (np.asarray(self._items.groupby(by, dropna=False).ngroup()) for by in (_PLACE[:2], _PLACE))
         chances = successive.item_chances(stratum, answer, self._items.picked.to_numpy())
         # Shuffled, so that an item's place says nothing of what the judges made of it.
         order = np.random.default_rng([self._seed, 0, self._stored[1]]).permutation(np.array(rows, dtype=int))
@@ -184,22 +182,20 @@ class _Drawing:
             if draws.sizes(tables, sample.criterion_id) != self._stored:
                 return None
             for number in self._new:
-                draws.add(tables, *self._frozen(number))
-            rows = (
-                {"draw_id": self._id(p.draw), "item_id": p.item, "purpose": p.purpose, "probability": p.probability}
-                for part in (sample.picks[~sample.picks.stored], picks)
-                for p in part.itertuples()
-            )
-            draws.add_picks(tables, sample.criterion_id, rows)
+                self._store_draw(tables, number)
+            new = pd.concat([sample.picks[~sample.picks.stored], picks])
+            new = new.assign(draw_id=new.draw.map(self._id), item_id=new["item"])
+            draws.add_picks(tables, sample.criterion_id, records(new[["draw_id", "item_id", "purpose", "probability"]]))
         return drawn
 
-    def _id(self, number: Any) -> str:
+    def _id(self, number: int) -> str:
         return digest("draw", self._sample.criterion_id, int(number))
 
-    def _frozen(self, number: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _store_draw(self, tables: Tables, number: int) -> None:
         sample, own = self._sample, self._items[self._items.draw == number]
         about = {"id": self._id(number), "criterion_id": sample.criterion_id, "number": number, "seed": self._seed}
         run_id = self._run_id if number == self._new[-1] else None
         about |= {"run_id": run_id, "rule": strata.RULE, "judges": list(sample.judges.raters.id), "looks": list(LOOKS)}
-        items = {"item_id": own["item"], "question": sample.panel.items.question_id[own.index], "rank": own["rank"]}
-        return about, items | {"stratum": list(own.stratum), "verdicts": sample.judges.values[own.index].tolist()}
+        own = own.assign(item_id=own["item"], question=sample.panel.items.question_id)
+        columns = {name: own[name].to_numpy().tolist() for name in ("item_id", "question", "rank", "stratum")}
+        draws.add(tables, about, columns | {"verdicts": sample.judges.values[own.index].tolist()})

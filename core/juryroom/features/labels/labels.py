@@ -1,8 +1,7 @@
 """A person's own verdicts, and the items that wait for them."""
 
 import uuid
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from juryroom.domain.records import Criterion, digest
 from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.labels import blind
 from juryroom.features.labels import sample as samples
 from juryroom.features.labels.sample import IMPORTED
 from juryroom.features.ratings.table import criterion_of, only
@@ -23,6 +23,8 @@ from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
 LONGEST_NAME = 80
+
+_RETRACTED = {"status": "retracted", "value": None, "justification": "", "revealed": False}
 
 
 def clean_name(name: str) -> str:
@@ -37,48 +39,33 @@ def shown_order(item: str, annotator: str) -> str:
     return "BA" if int(digest(item, fold(annotator)), 16) % 2 else "AB"
 
 
-def label(
-    database: Database,
-    scope: Scope,
-    annotator: str,
-    verdicts: Mapping[str, Any],
-    *,
-    note: str,
-    seen: bool,
-    revealed: bool,
-    shuffled: bool,
-    submission: str | None,
-) -> None:
-    with database.write() as tables:
-        if live.sealed_and_revealed(tables, criterion_of(tables, scope).id)[0].intersection(verdicts):
-            raise JuryroomError("This item is in the live round. Label it there, or once the round has ended.")
-        how = {"seen": seen, "revealed": revealed, "submission": submission or uuid.uuid4().hex}
-        add(tables, scope, annotator, verdicts, note, annotator if shuffled else None, how)
+def refuse_if_live(tables: Tables, scope: Scope, items: Iterable[str]) -> None:
+    if live.sealed_and_revealed(tables, criterion_of(tables, scope).id)[0].intersection(items):
+        raise JuryroomError("This item is in the live round. Label it there, or once the round has ended.")
 
 
 def add(
     tables: Tables,
     scope: Scope,
     annotator: str,
-    verdicts: Mapping[str, Any],
+    verdicts: Mapping[str, object],
     note: str,
     shuffled_for: str | None,
-    how: Mapping[str, Any],
+    how: Mapping[str, object],
 ) -> None:
     """`how` gives `seen`, `revealed` and the `submission`."""
     stored, rater_id, known = prepare(tables, scope, annotator, list(verdicts))
-    pairwise, rows = stored.criterion.scale.kind == "pairwise", []
+    pairwise = stored.criterion.scale.kind == "pairwise"
+    current, retractions, rows = _current(tables, stored.id, rater_id) if pairwise else {}, [], []
     for item, verdict in verdicts.items():
         value = read_verdict(verdict, stored.criterion)
         order = "" if not pairwise else "AB" if shuffled_for is None else shown_order(item, shuffled_for)
         row = {"item_id": item, "shown_order": order, "status": "skipped" if value is None else "rated", **how}
         rows.append(row | {"seen": how["seen"] or item in known, "value": value, "justification": str(to_cell(note))})
-    if pairwise:
         # A person has one label on a pair, whichever way round they saw it.
-        current = _current(tables, stored.id, rater_id)
-        turned = [row for row in rows if current.get(str(row["item_id"]), row["shown_order"]) != row["shown_order"]]
-        rows = [_retraction(row | {"shown_order": str(row["shown_order"])[::-1]}) for row in turned] + rows
-    labels.add(tables, stored.id, rater_id, rows)
+        if current.get(item, order) != order:
+            retractions.append(rows[-1] | _RETRACTED | {"shown_order": order[::-1]})
+    labels.add(tables, stored.id, rater_id, retractions + rows)
 
 
 def read_verdict(verdict: object, criterion: Criterion) -> str | None:
@@ -95,7 +82,7 @@ def retract(database: Database, scope: Scope, annotator: str, item: str) -> None
         if (order := _current(tables, stored.id, rater_id).get(item)) is None:
             raise JuryroomError(f"{annotator} has no label on item {item} to take back.")
         row = {"item_id": item, "shown_order": order, "seen": item in known, "submission": uuid.uuid4().hex}
-        labels.add(tables, stored.id, rater_id, [_retraction(row)])
+        labels.add(tables, stored.id, rater_id, [row | _RETRACTED])
 
 
 def change_note(database: Database, scope: Scope, annotator: str, item: str, note: str) -> None:
@@ -127,7 +114,7 @@ def given(database: Database, scope: Scope, annotator: str | None) -> pd.DataFra
 
 
 def to_label(database: Database, scope: Scope, annotator: str) -> pd.DataFrame:
-    """What is theirs to label: what they have done, then what nobody has, then what needs a further opinion."""
+    """A person's queue: the items they have done, then those without a label, then those that need another."""
     [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
     with database.read() as tables:
         assigned = people.assignments(tables, sample.criterion_id)
@@ -137,16 +124,13 @@ def to_label(database: Database, scope: Scope, annotator: str) -> pd.DataFrame:
     mine = assigned["item"][assigned.annotator.map(fold) == name]
     drawn = sample.picks[sample.picks.purpose != IMPORTED]
     queue = pd.concat([drawn[["item", "purpose"]], pd.DataFrame({"item": mine, "purpose": "assigned"})])
-    queue = queue.drop_duplicates("item").assign(row=lambda q: pd.Index(panel.items["item"]).get_indexer(q["item"]))
+    queue = queue.drop_duplicates("item").assign(row=lambda q: blind.rows_of(q["item"], panel.items["item"]))
     queue = queue[queue.row >= 0]
     own = panel.people & (panel.raters.name.map(fold) == name).to_numpy()
-    rated, rows = ~np.isnan(panel.numbers), queue.row.to_numpy()
-    queue = queue.assign(
-        labels=rated[rows][:, panel.people].sum(axis=1),
-        assigned=queue["item"].isin(mine),
-        done=rated[rows][:, own].any(axis=1)
-        | queue["item"].isin(standing["item"][standing.annotator.map(fold) == name]),
-    )
+    rows = queue.row.to_numpy()
+    rated = ~np.isnan(panel.numbers[rows])
+    done = queue["item"].isin(standing["item"][standing.annotator.map(fold) == name]) | rated[:, own].any(axis=1)
+    queue = queue.assign(labels=rated[:, panel.people].sum(axis=1), assigned=queue["item"].isin(mine), done=done)
     # A ruling stands in for a label where the person who made it could no longer give a blind one.
     free = ~queue["item"].isin(assigned["item"]) & (queue.labels < RATERS_PER_ITEM)
     free &= (queue.labels > 0) | ~sample.labelled[rows]
@@ -158,7 +142,8 @@ def to_label(database: Database, scope: Scope, annotator: str) -> pd.DataFrame:
 
 
 def _standing(history: pd.DataFrame) -> pd.DataFrame:
-    latest = history.drop_duplicates(["item", "rater_id"], keep="last")
+    """The labels and skips that have not been replaced or taken back."""
+    latest = blind.latest(history)
     return latest[latest.status != "retracted"]
 
 
@@ -169,21 +154,15 @@ def _current(tables: Tables, criterion_id: str, rater_id: str) -> dict[str, str]
     return dict(zip(own["item"], own.order, strict=True))
 
 
-def _retraction(row: Mapping[str, Any]) -> dict[str, Any]:
-    return {**row, "status": "retracted", "value": None, "justification": "", "revealed": False}
-
-
 def prepare(tables: Tables, scope: Scope, annotator: str, items: list[str]) -> tuple[StoredCriterion, str, set[str]]:
     """The criterion, the person's id as a rater, and the items whose verdicts they have seen."""
     set_id, name = questions.find_set(tables, scope.set_name), clean_name(annotator)
     stored = only(members.criteria(tables, set_id), scope)
-    pairs = labels.are_pairs(tables, set_id, items) if items else {}
+    criterion, pairs = stored.criterion, labels.are_pairs(tables, set_id, items) if items else {}
     if unknown := [quoted(item) for item in items if item not in pairs]:
         raise JuryroomError(f"{scope.set_name} has no item {listed(unknown)}. `juryroom to-label` lists the ids.")
-    if unfit := [item for item in items if pairs[item] != (stored.criterion.scale.kind == "pairwise")]:
-        raise JuryroomError(
-            f"{stored.criterion.name} does not apply to item {listed(unfit)}. Choose another criterion."
-        )
+    if unfit := [item for item in items if pairs[item] != (criterion.scale.kind == "pairwise")]:
+        raise JuryroomError(f"{criterion.name} does not apply to item {listed(unfit)}. Choose another criterion.")
     for rater in members.every(tables, "raters", set_id):
         if fold(rater["name"]) == fold(name) and rater["kind"] != "human":
             raise JuryroomError(f"{rater['name']} is not a person in {scope.set_name}. Label under another name.")
@@ -195,7 +174,7 @@ def known_to(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set
     """The items whose verdicts this person may have seen, there or on a copy. Anyone may have watched a live round."""
     watched = live.sealed_and_revealed(tables, criterion_id)[1]
     shown = labels.seen_by(tables, criterion_id, rater_id, name) | shown_to(tables, criterion_id, name) | watched
-    return with_copies(tables, shown) | labels.past_mending(tables, criterion_id, rater_id)
+    return with_copies(tables, shown) | labels.too_old_to_correct(tables, criterion_id, rater_id)
 
 
 def shown_to(tables: Tables, criterion_id: str, name: str) -> set[str]:

@@ -6,23 +6,20 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from juryroom import frames
 from juryroom.domain.scales import MOST_ORDINAL_LEVELS, Scale, write_number
 from juryroom.domain.scope import Scope
-from juryroom.features.labels import undrawn
+from juryroom.features.labels import blind, undrawn
 from juryroom.features.ratings import identical
 from juryroom.features.ratings import table as panels
 from juryroom.features.ratings.identical import Identical
 from juryroom.features.ratings.table import Panel
 from juryroom.stats import packing, successive
+from juryroom.stats.arrays import Floats, Ints, Mask
 from juryroom.store import draws, labels, members, public, questions
 from juryroom.store.cache import remembered
 from juryroom.store.database import Database
-
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 # The stratum of the items that were labelled or ruled before their draw. Each stands for itself alone.
 CHOSEN = "items were settled before the draw"
@@ -30,6 +27,9 @@ UNSORTED = "items were sampled together"
 IMPORTED, VALIDATION, SPOT_CHECK = "imported", "validation", "spot-check"
 
 _NEGLIGIBLE = 0.02
+_PICK_TYPES = {"item": object, "draw": int, "purpose": object, "probability": float, "row": int, "stored": bool}
+_NO_PICKS = pd.DataFrame(columns=[*_PICK_TYPES]).astype(_PICK_TYPES).assign(answered=False, waiting=False)
+_NO_DRAWS = pd.DataFrame({"number": 0, "run": None, "seed": 0, "created": None, "stored": False}, index=[])
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Design:
     was likelier to be picked. `chances` is each item's chance of a label that counts, or 0 if none stands for it.
     """
 
-    strata: NDArray[np.int64]
+    strata: Ints
     used: Mask
     unsampled: tuple[str, ...]
     member: Mask
@@ -92,7 +92,7 @@ class Sample:
         return np.asarray(self.panel.items.stale, dtype=bool)
 
     @cached_property
-    def question_codes(self) -> NDArray[np.intp]:
+    def question_codes(self) -> Ints:
         return np.asarray(pd.factorize(self.panel.items.question_id)[0])
 
     @cached_property
@@ -107,7 +107,7 @@ class Sample:
             return scale
         return Scale("numeric", (write_number(float(given.min())), write_number(float(given.max()))))
 
-    def in_words(self, rows: NDArray[np.int64], numbers: Floats) -> pd.Series:
+    def in_words(self, rows: Ints, numbers: Floats) -> pd.Series:
         """Verdicts as shown on screen, by row. Several on one row are joined by "or"."""
         scale = self.panel.criterion.scale
         words = {} if scale.kind == "numeric" else {scale.number(value): scale.label(value) for value in scale.values}
@@ -119,7 +119,7 @@ class Sample:
         return self.panel.of_raters(~self.panel.people)
 
     @cached_property
-    def verdicts(self) -> tuple[NDArray[np.int64], Floats, Floats]:
+    def verdicts(self) -> tuple[Ints, Floats, Floats]:
         """The people's joint verdicts, as an item's row, a verdict and its share of the item.
 
         That is the majority, or on a graded scale the median. A tie is shared out: dropping it would drop hard items.
@@ -146,7 +146,7 @@ class Sample:
             scores[self.labelled] = np.bincount(rows, verdicts * shares, len(scores))[self.labelled]
         return scores
 
-    @property
+    @cached_property
     def answered(self) -> pd.DataFrame:
         return self.picks[self.picks.answered]
 
@@ -155,21 +155,21 @@ class Sample:
         return np.asarray(self.places.stratum == CHOSEN)
 
     @cached_property
-    def _strata(self) -> tuple[NDArray[np.int64], list[str]]:
+    def _strata(self) -> tuple[Ints, list[str]]:
         grouped = self.places.groupby(["draw", "stratum"], sort=True, dropna=False)
         several = len(self.draws) > 1
         names = [f"{name}{f' in draw {draw}' * several}" for draw, name in grouped.size().index]
-        return grouped.ngroup().to_numpy(dtype=np.int64), names
+        return np.asarray(grouped.ngroup(), dtype=np.int64), names
 
     @cached_property
-    def groups(self) -> NDArray[np.intp]:
+    def groups(self) -> Ints:
         """A number that the items of one stratum and rank share."""
         rank = self.places["rank"].to_numpy()
         shared = self._strata[0] * (rank.max(initial=0) + 1) + rank
         return np.asarray(pd.factorize(np.where(rank > 0, shared, -1 - np.arange(len(rank))))[0])
 
     @property
-    def copies(self) -> NDArray[np.intp]:
+    def copies(self) -> Ints:
         """For each item, how many items of its draw are that same answer."""
         return np.bincount(self.groups)[self.groups]
 
@@ -181,9 +181,9 @@ class Sample:
         found[rows] = False
         return found
 
-    def _chances(self, picked: Mask) -> Floats:
-        """Each item's chance of being picked, given how many of its stratum were."""
-        return successive.item_chances(self._strata[0], self.groups, picked)
+    def in_draws_of(self, picks: pd.DataFrame) -> Mask:
+        """The items of the draws that these picks come from."""
+        return np.isin(self.places.draw.to_numpy(), np.unique(picks.draw.to_numpy()))
 
     def domain(self, column: int, rated: Mask) -> Mask:
         """The items for which the judge in this column is tested: those that it `rated`.
@@ -201,9 +201,11 @@ class Sample:
         A label on an item that was not picked does not count, since someone chose it, unless its whole stratum has one.
         """
         picks = self.answered if picks is None else picks
+        if picks.empty:
+            nobody, zeros = np.zeros(len(self.seen), dtype=bool), np.zeros(len(self.seen))
+            return Design(np.full(len(zeros), -1), nobody, (), nobody, zeros, zeros)
         labelled = self.labelled if labelled is None else labelled
-        inside = self.places.draw.isin(picks.draw.unique()).to_numpy() & (True if within is None else within)
-        inside &= ~self.out_of_reach
+        inside = self.in_draws_of(picks) & ~self.out_of_reach & (True if within is None else within)
         key = b"".join(np.asarray(part).tobytes() for part in (inside, labelled, picks.row))
         if key not in self._designs:
             self._designs[key] = self._design(picks, inside, labelled)
@@ -225,7 +227,7 @@ class Sample:
 
         whole, chosen = count(current & ~labelled) == 0, self._chosen
         used = inside & labelled & (picked | whole | chosen)
-        chances = np.where(whole | chosen, 1, self._chances(picked))
+        chances = np.where(whole | chosen, 1, successive.item_chances(codes, self.groups, picked))
         # People fix or archive the questions that their labels showed to be faulty. Such a label goes on standing for
         # the like items that nobody saw. It is let go as far as questions without any label went stale too, and
         # altogether if another label showed the same fault, since that would have been mended without it.
@@ -279,32 +281,32 @@ def shared(database: Database, set_name: str, criterion: str) -> Sample:
 
 
 def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:
+    items, find = panel.items["item"], cache(partial(identical.find, database, set_name, panel))
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == panel.criterion.name)
-        drawn, given = draws.of_criterion(tables, id_), labels.history(tables, id_)
+        if not (panel.people.any() or panel.items.ruling.notna().any() or labels.begun(tables, id_)):
+            none, table = np.zeros(len(items), dtype=bool), np.full((len(items), 1), np.nan)
+            places = pd.DataFrame({"draw": -1, "stratum": pd.Series(index=items.index, dtype="str"), "rank": -1})
+            return Sample(id_, panel, table, none, none, none, places, _NO_PICKS, _NO_DRAWS, find, none)
+        drawn, history = draws.of_criterion(tables, id_), labels.history(tables, id_)
         population, picks = draws.population(tables, id_), draws.picks(tables, id_)
         imported, overwritten = labels.imported(tables, set_id, id_), labels.overwritten(tables, id_)
         versions = questions.latest(tables, set_id) if panel.items.stale.any() else {}
     archived = panel.items.question_id.isin([key for key, last in versions.items() if last.archived]).to_numpy()
-    items = panel.items["item"]
-    table, seen, skipped = _labels(panel, given, overwritten)
-    labelled = np.asarray(~np.isnan(table).all(axis=1))
-    find = cache(partial(identical.find, database, set_name, panel))
-    if (lacking := frames.within(items, picks["item"]) & ~labelled & ~skipped).any() and (labelled & ~seen).any():
+    table, seen, skipped = blind.labels(panel, history, overwritten)
+    labelled, picks = ~np.isnan(table).all(axis=1), picks.assign(row=blind.rows_of(picks["item"], items), stored=True)
+    if (lacking := np.isin(np.arange(len(items)), picks.row) & ~labelled & ~skipped).any() and (labelled & ~seen).any():
         # An answer that was labelled blind is not shown again when a copy of it is picked.
-        blind = np.column_stack([find().shared(np.where(seen, np.nan, column)) for column in table.T])
-        table[lacking] = _on_the_scale(blind[lacking], table)
-        labelled = np.asarray(~np.isnan(table).all(axis=1))
-    known = [frames.beside(items, part) for part in (population, imported)]
-    about = pd.concat([panel.items, *known], axis=1).assign(labelled=labelled)
-    blanks = {"draw": -1, "rank": -1, "wave": 0, "from_run": False, "imported": False}
-    about = about.fillna(blanks).astype({name: type(blank) for name, blank in blanks.items()} | {"stratum": "str"})
-    places, drawn, picks = _with_undrawn(about, drawn, picks)
-    row = _rows(items, picks)
+        table[lacking] = blind.of_copies(table, seen, find(), lacking)
+        labelled[lacking] = ~np.isnan(table[lacking]).all(axis=1)
+    places = frames.beside(items, population).fillna({"draw": -1, "rank": -1})
+    places = places.astype({"draw": int, "rank": int, "stratum": "str"})
+    drawn, picks = _add_undrawn(panel.items.assign(labelled=labelled), imported, places, drawn, picks)
+    row = picks.row.to_numpy()
     # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
-    answered = np.append(skipped | labelled, False)[row] | ((row < 0) & picks["item"].isin(given["item"]))
-    picks = picks.assign(row=row, answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
+    answered = np.append(skipped | labelled, False)[row] | ((row < 0) & frames.within(picks["item"], history["item"]))
+    picks = picks.assign(answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
     out_of_reach = _out_of_reach(database, id_, items, places, picks, seen)
     return Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn, find, out_of_reach)
 
@@ -325,64 +327,28 @@ def _out_of_reach(
     )
 
 
-def _on_the_scale(means: Floats, given: Floats) -> Floats:
-    """A person who gave two copies different labels has no label for a third."""
-    return np.where(np.isin(means, np.unique(given)), means, np.nan)
+def _add_undrawn(
+    items: pd.DataFrame, imported: pd.DataFrame, places: pd.DataFrame, drawn: pd.DataFrame, picks: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The draws and the picks, with the samples that no draw asked for.
 
-
-def _rows(items: pd.Series, few: pd.DataFrame) -> NDArray[np.intp]:
-    """Where the items of a few rows lie among all, or -1. As `places`, without making a hash table of every item."""
-    named = np.flatnonzero(frames.within(items, few["item"]))
-    return np.asarray(np.append(named, -1)[frames.places(few["item"], items.iloc[named])])
-
-
-def _labels(panel: Panel, history: pd.DataFrame, overwritten: pd.DataFrame) -> tuple[Floats, Mask, Mask]:
-    items, people = panel.items["item"], panel.of_raters(panel.people)
-    blind, in_view = people.numbers.copy(), np.full(people.numbers.shape, np.nan)
-
-    def cells(rows: pd.DataFrame) -> tuple[tuple[NDArray[np.intp], NDArray[np.int32]], pd.DataFrame]:
-        row, column = _rows(items, rows), frames.places(rows.rater_id, people.raters.id)
-        known = (row >= 0) & (column >= 0)
-        return (row[known], column[known]), rows[known]
-
-    swayed, _ = cells(history[history.seen])
-    in_view[swayed], blind[swayed] = blind[swayed], np.nan
-    # What a person said before seeing the verdicts stands, whatever they said or took back afterwards.
-    for said in (overwritten, history[~history.seen].drop_duplicates(["item", "rater_id"], keep="last")):
-        before, rows = cells(said)
-        blind[before] = rows.value.map(panel.criterion.scale.number, na_action="ignore").astype(float)
-
-    unblind = np.isnan(blind).all(axis=1)
-    ruling = np.where(unblind, panel.rulings, np.nan)
-    table = np.column_stack([np.where((unblind & np.isnan(ruling))[:, None], in_view, blind), ruling])
-    labelled = ~np.isnan(table).all(axis=1)
-    latest = history.drop_duplicates(["item", "rater_id"], keep="last")
-    skipped = frames.within(items, latest["item"][latest.status == "skipped"])
-    return table, labelled & unblind, skipped & ~labelled
-
-
-def _with_undrawn(
-    items: pd.DataFrame, drawn: pd.DataFrame, picks: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The places, the draws and the picks, with the samples that no draw asked for.
-
-    One that covers a whole draw joins its picks. One of undrawn items stands in as a further draw.
+    One that covers a whole draw joins its picks. One of undrawn items stands in as a further draw, in `places` too.
     """
-    places, added = items[["draw", "stratum", "rank"]].copy(), []
+    held_by, added = places.draw.to_numpy(copy=True), []
     further: list[int] = []
+    imported_rows = blind.rows_of(imported["item"][imported.imported], items["item"])
     # Only imported labels can cover a whole draw.
-    unsure = (items.draw < 0) | items.draw.isin(items.draw[items.imported].unique())
-    for draw, own in items[unsure].groupby("draw", sort=False):
-        for given in undrawn.samples(own if draw < 0 else own.assign(labelled=False)):
+    for draw in pd.unique(held_by[np.isin(held_by, [-1, *np.unique(held_by[imported_rows[imported_rows >= 0]])])]):
+        own = items[held_by == draw]
+        for given in undrawn.samples(own if draw < 0 else own.assign(labelled=False), imported):
             if draw < 0:
-                further.append(number := len(drawn) + len(further) + 1)
-                places.loc[given.index] = [number, UNSORTED, 0]
+                further.append(len(drawn) + len(further) + 1)
+                places.loc[given.index] = further[-1], UNSORTED, 0
             elif len(given) < len(own):
                 continue
             rows = items.loc[given.index[given], ["item"]].assign(draw=places.draw, probability=given.mean())
-            added.append(rows[~rows["item"].isin(picks["item"])].assign(purpose=IMPORTED, stored=False))
-    every = pd.concat(
-        [drawn.assign(stored=True), pd.DataFrame({"number": further, "stored": False})], ignore_index=True
-    )
-    picks = pd.concat([picks.assign(stored=True), *added], ignore_index=True)
-    return places, every.astype({"number": int, "stored": bool}), picks.astype({"draw": int, "stored": bool})
+            rows = rows.assign(row=rows.index, purpose=IMPORTED, stored=False)
+            added.append(rows[~rows["item"].isin(picks["item"])])
+    every = [drawn.assign(stored=True), pd.DataFrame({"number": further, "stored": False})]
+    drawn = pd.concat(every, ignore_index=True).astype({"number": int, "stored": bool})
+    return drawn, pd.concat([picks, *added], ignore_index=True).astype({"draw": int})

@@ -6,21 +6,27 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from juryroom import frames
+
 # Labels on this share of the items count as complete without the user's word.
 _NEARLY_ALL = 0.95
 # A few items can all have a label merely because they were all disputed.
 _FEWEST_ITEMS = 30
 _UNEVEN = 0.001
+_NOT_IMPORTED = {"wave": 0, "from_run": False, "imported": False}
+_AGENTS = ["agent", "other_agent"]
 
 
-def samples(items: pd.DataFrame) -> Iterator[pd.Series]:
+def samples(items: pd.DataFrame, imported: pd.DataFrame) -> Iterator[pd.Series]:
     """Each set of items that was sampled at one rate, as a mask of the sampled ones.
 
-    `items` has each one's `agent` and `other_agent`; its `wave`, which counts the imports of labels before it came;
-    whether it is `stale`, `from_run` and `labelled`; whether it has an `imported` label that was not picked; and the
-    `selection` that the user gave for that. Labels stand only for the agents that they touch, and for no later item.
+    `items` has each one's `agent` and `other_agent`, and whether it is `stale` and `labelled`. `imported` is from
+    `store.labels.imported`. Labels stand only for the agents that they touch, and for no later item.
     """
-    items = _with_late_population(items)
+    if imported.empty and not items.labelled.any():
+        return
+    known = frames.beside(items["item"], imported).set_axis(items.index).fillna(_NOT_IMPORTED)
+    items = _with_late_population(items.join(known.astype({"wave": int, "from_run": bool, "imported": bool})))
     for _, wave in items.groupby("wave"):
         large = len(wave) >= _FEWEST_ITEMS or len(wave) == len(items)
         if large and (complete := _complete(wave)) is not None:
@@ -28,19 +34,12 @@ def samples(items: pd.DataFrame) -> Iterator[pd.Series]:
             continue
         if not (wave.imported.any() or wave.labelled.sum() >= _FEWEST_ITEMS):
             continue
-        censuses = [
-            complete
-            for _, own in _by_agents(wave)
-            if len(own) >= _FEWEST_ITEMS and (complete := _complete(own)) is not None
-        ]
+        couples = (own for _, own in wave.groupby(_AGENTS, dropna=False) if len(own) >= _FEWEST_ITEMS)
+        censuses = [complete for complete in map(_complete, couples) if complete is not None]
         if censuses:
             yield (census := pd.concat(censuses).sort_index())
             wave = wave.drop(census.index)
         yield from _at_random(wave)
-
-
-def _by_agents(items: pd.DataFrame) -> "pd.api.typing.DataFrameGroupBy":
-    return items.groupby(["agent", "other_agent"], dropna=False)
 
 
 def _with_late_population(items: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +66,7 @@ def _at_random(items: pd.DataFrame) -> Iterator[pd.Series]:
     ]
     if items.empty:
         return
-    groups, rate = _by_agents(items).given, items.given.mean()
+    groups, rate = items.groupby(_AGENTS, dropna=False).given, items.given.mean()
     spread = (groups.size() * (groups.mean() - rate) ** 2).sum() / max(rate * (1 - rate), np.finfo(float).eps)
     if groups.ngroups > 1 and scipy.special.chdtrc(groups.ngroups - 1, spread) < _UNEVEN:
         yield from (own for _, own in groups if own.any())

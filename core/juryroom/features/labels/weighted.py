@@ -1,23 +1,22 @@
 """Kappa from a sample's labels, each weighted by the items that it stands for."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from juryroom.domain.estimate import Estimate
 from juryroom.errors import listed
-from juryroom.features.labels.sample import Design, Floats, Sample
+from juryroom.features.labels.sample import Design, Sample
 from juryroom.features.ratings.bins import binned
 from juryroom.stats import coincidences, stratified_kappa
-from juryroom.stats.resampling import Ints
+from juryroom.stats.arrays import Floats, Ints
 from juryroom.stats.stratified import effective_sizes
 
 NO_SAMPLE = "people have labelled no random sample of its items"
 
 
 def kappa(
-    sample: Sample, design: Design, rows: Any, first: Floats, second: Floats, shares: Floats, confidence: float = 0.95
+    sample: Sample, design: Design, rows: Ints, first: Floats, second: Floats, shares: Floats, confidence: float = 0.95
 ) -> Estimate:
     """Between two verdicts on each of these `rows` of the panel, as far as the design uses them."""
     used, scale = design.used[rows], sample.panel.criterion.scale
@@ -37,11 +36,8 @@ def kappa(
         shares=(shares * design.parts[rows])[used],
         confidence=confidence,
     )
-    return (
-        replace(found, method=f"{found.method}; scores rounded to {len(a.labels)} steps")
-        if a.notes + b.notes
-        else found
-    )
+    rounding = f"; scores rounded to {len(a.labels)} steps" if a.notes + b.notes else ""
+    return replace(found, method=found.method + rounding)
 
 
 def with_people(sample: Sample, design: Design, judge: Floats, confidence: float = 0.95) -> Estimate:
@@ -90,9 +86,8 @@ def among_people(sample: Sample) -> Estimate:
     places = binned(given[rows], sample.steps).places
     strata, graded = design.strata[rows], sample.panel.criterion.scale.graded
     late = coincidences.called_in(places, strata, graded=graded)
-    item, first, second, shares = coincidences.pairs(
-        coincidences.before_disputes(given[rows], late), strata, design.parts[rows]
-    )
+    original = coincidences.before_disputes(given[rows], late)
+    item, first, second, shares = coincidences.pairs(original, strata, design.parts[rows])
     found = kappa(sample, design, rows[item], first, second, shares)
     found = replace(found, method=found.method.replace("Cohen's kappa", "Fleiss' kappa"))
     if found.value is None or not late.any():

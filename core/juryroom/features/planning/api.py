@@ -1,12 +1,12 @@
-"""The methods that `planning` gives a workspace."""
+"""The workspace's methods that size a study."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
-from juryroom.domain.scope import Filters, Scope
-from juryroom.features.base import Base, Names, for_guests
+from juryroom.domain.scope import Scope, Selection
+from juryroom.features.base import Base, for_guests
 
 if TYPE_CHECKING:
     from juryroom.features.planning.planning import Labelling, Study
@@ -34,25 +34,17 @@ class PlanningApi(Base):
         """
         from juryroom.features.planning import planning
 
-        design = {"sd": sd, "paired": paired, "correlation": correlation, "rate": rate, "discordant": discordant}
-        return planning.study(effect, n, power, **design, alpha=alpha)
+        design = planning.Design(
+            sd=sd, paired=paired, correlation=correlation, rate=rate, discordant=discordant, alpha=alpha
+        )
+        return planning.study(effect, n, power, design)
 
     @for_guests
-    def pilot(
-        self,
-        a: str,
-        b: str,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        **filters: Unpack[Filters],
-    ) -> Pilot:
+    def pilot(self, a: str, b: str, set_name: str, **which: Unpack[Selection]) -> Pilot:
         """The spread of two agents' scores on the questions that both answered, for `power` to plan with."""
         from juryroom.features.scores import loading, pilot
 
-        return pilot.pilot(loading.load(self._database, Scope(set_name, criterion, raters, run, **filters)), a, b)
+        return pilot.pilot(loading.load(self._database, Scope(set_name, **which)), a, b)
 
     @for_guests
     def labels_needed(

@@ -1,6 +1,6 @@
 """The commands that size a study."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -88,11 +88,10 @@ def _labels_needed(
 
 
 def _answer(found: Study | Labelling, words: str, *, curve: bool) -> None:
-    value = dict(vars(found))
+    value = found.to_json() if isinstance(found, Study) else dict(vars(found))
     if curve:
-        value["curve"] = records(found.curve())
-        rows = [rounded(row) for row in value["curve"]]
-        words += f"\n\n{table(rows, '')}"
+        value["curve"] = rows = records(found.curve())
+        words += f"\n\n{table([rounded(row) for row in rows], '')}"
     show(value, words)
 
 
@@ -101,7 +100,7 @@ def _pilot(a: str, b: str, /, *, workspace: Opened, scope: ScopeFlags) -> None:
     """The spread of two agents' scores, as the flags that `power` needs."""
     pilot = workspace.pilot(a, b, scope.set_name, **scope.selection)
     note_each(pilot.notes)
-    value: dict[str, Any] = {"criterion": pilot.criterion, "a": pilot.a, "b": pilot.b, "notes": pilot.notes}
+    value: dict[str, object] = {"criterion": pilot.criterion, "a": pilot.a, "b": pilot.b, "notes": pilot.notes}
     value |= {name: figure.to_json() | about(figure) for name, figure in pilot.figures.items()}
     rows = [{"figure": TITLES[name], "95% interval": e, "warning": e.warning} for name, e in pilot.figures.items()]
     lines = [table(rows, ""), ""]

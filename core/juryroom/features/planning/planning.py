@@ -1,9 +1,9 @@
 """A study's size, power or smallest effect, in words and as curves."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,23 @@ USUAL_POWER = 0.8
 _POINTS = 30
 
 
+class Design(TypedDict):
+    """As in `stats.sample_size`."""
+
+    sd: float | None
+    paired: bool
+    correlation: float | None
+    rate: float | None
+    discordant: float | None
+    alpha: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Study(Plan):
     """A plan, with the name of the figure that was `solved` for and the `design` that it rests on."""
 
     solved: str
-    design: Mapping[str, Any]
+    design: Design
 
     @property
     def target(self) -> float:
@@ -40,13 +51,16 @@ class Study(Plan):
         n = int(self.exact) if self.solved == "n" and self.exact else self.n
         return n, self.exact if self.solved == "effect" and self.exact else self.effect
 
+    def to_json(self) -> dict[str, object]:
+        return vars(self) | {"design": {name: value for name, value in self.design.items() if value is not None}}
+
     def figures(self) -> dict[str, str]:
         """The answer as shown: first by the test itself, if its power is known, then by the normal formula."""
-        exact = {} if "rate" in self.design else {self.test: self.exact}
+        exact = {self.test: self.exact} if self.design["rate"] is None else {}
         return {way: self._text(figure) for way, figure in (exact | {"normal formula": self.normal}).items()}
 
     def __str__(self) -> str:
-        unpaired_rates = "rate" in self.design
+        unpaired_rates = self.design["rate"] is not None
         if (figure := self.normal if unpaired_rates else self.exact) is None:
             return f"{str(self.reason)[0].upper()}{str(self.reason)[1:]}."
         shown = {"n": f"{self.n:,}", "power": _percent(self.power), "effect": f"{self.effect or 0:g}"}
@@ -107,9 +121,8 @@ class Labelling:
         return pd.DataFrame(rows, columns=["n", "width"]).drop_duplicates("n").sort_values("n", ignore_index=True)
 
 
-def study(effect: float | None, n: int | None, power: float | None, **options: Any) -> Study:
-    design = {name: value for name, value in options.items() if value is not None}
-    design["paired"] |= "discordant" in design
+def study(effect: float | None, n: int | None, power: float | None, design: Design) -> Study:
+    design["paired"] |= design["discordant"] is not None
     wanted = USUAL_POWER if power is None else power
     with _refusing():
         if n is None and effect is not None:

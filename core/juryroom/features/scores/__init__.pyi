@@ -1,8 +1,10 @@
+from . import findings as findings
+from .aims import Aim as Aim
 from .aims import Progress as Progress
 from .aims import usual_precision as usual_precision
-from .comparisons import Duel as Duel
+from .comparisons import Gap as Gap
+from .comparisons import HeadToHead as HeadToHead
 from .comparisons import p_text as p_text
-from .comparisons import verdict as verdict
 from .flips import Flips as Flips
 from .formality import Formality as Formality
 from .leaderboard import Leaderboard as Leaderboard
@@ -10,6 +12,7 @@ from .leaderboard import source as source
 from .pilot import ONLY_PAIRED as ONLY_PAIRED
 from .pilot import TITLES as TITLES
 from .pilot import Pilot as Pilot
+from .rankings import METHODS as METHODS
 from .rankings import Rankings as Rankings
 from .ways import CORRECTED as CORRECTED
 from .ways import JUDGES as JUDGES

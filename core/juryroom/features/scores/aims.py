@@ -2,10 +2,10 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -35,18 +35,27 @@ _USUAL_VARIANCE = {False: 0.12, True: 0.04}
 _USUAL_SECONDS, _LONGEST_SECONDS, _FEWEST_TIMED = 20.0, 300, 10
 _STEP = 10
 
-Reach = Callable[[int], float]
+# Half the width of an interval, after so many labels in all.
+HalfWidth = Callable[[int], float]
+
+
+class Aim(TypedDict, total=False):
+    """One of these: two agents to tell `apart`, a precision for each score to be `within`, or a `judge` to test."""
+
+    apart: Sequence[str]
+    within: float
+    judge: str
 
 
 @dataclass(frozen=True)
 class Progress:
-    """`aim` has one of `apart`, `within` and `judge`. `reach` is half the interval that it is about, once there is one.
+    """`reach` is half the interval that the aim is about, once there is one.
 
     `more_labels` and `minutes` are forecasts, and None if no number of labels would do. `stop` says that more labels
     are of no use to the aim: it is `reached`, or nothing is left to label.
     """
 
-    aim: Mapping[str, Any]
+    aim: Aim
     title: str
     labels: int
     reach: float | None
@@ -61,81 +70,80 @@ class Progress:
 
 
 def usual_precision(scores: pd.DataFrame) -> float:
-    """A round one that labels can reach: half as wide again as labels on every question would leave it, at worst."""
+    """A round precision that labels can reach: 1.5 times the widest interval with every question labelled."""
     steps = math.ceil(1.5 / math.sqrt(scores.questions.min()) / _PRECISION_STEP)
     return round(min(steps * _PRECISION_STEP, 0.5) * float(scores.highest.iloc[0] - scores.lowest.iloc[0]), 9)
 
 
-def read(apart: Sequence[str] | None, within: float | None, judge: str | None) -> dict[str, Any] | None:
-    given = {"apart": apart, "within": within, "judge": judge}
-    aim: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    if len(aim) > 1:
+def read(apart: Sequence[str] | None, within: float | None, judge: str | None) -> Aim | None:
+    if sum(part is not None for part in (apart, within, judge)) > 1:
         raise JuryroomError("Choose one aim: two agents to tell apart, a precision for each score, or a judge to test.")
     if apart is not None and (isinstance(apart, str) or len(apart) != 2):
         raise JuryroomError("Name the two agents to tell apart.")
     if within is not None and (isinstance(within, bool) or not isinstance(within, Real) or not 0 < within < math.inf):
         raise JuryroomError("Give the precision as a number above 0 on the score's own scale, such as 0.05.")
-    return aim or None
+    if judge is not None:
+        return {"judge": judge}
+    return {"apart": apart} if apart else {"within": within} if within else None
 
 
-def store(database: Database, scope: Scope, aim: Mapping[str, Any] | None) -> None:
+def store(database: Database, scope: Scope, aim: Aim | None) -> None:
     checked = None if aim is None else progress(database, scope, aim)
     with database.write() as tables:
         set_id = questions.find_set(tables, scope.set_name)
         statements.state(tables, set_id, _TOPIC, criterion_of(tables, scope).id, checked and checked.aim)
 
 
-def progress(database: Database, scope: Scope, aim: Mapping[str, Any] | None) -> Progress | None:
+def progress(database: Database, scope: Scope, aim: Aim | None) -> Progress | None:
     """Towards this aim, or else the stored one."""
     with database.read() as tables:
-        criterion_id = criterion_of(tables, scope).id
-        aim = aim or statements.stated(tables, questions.find_set(tables, scope.set_name), _TOPIC).get(criterion_id)
+        stored = criterion_of(tables, scope)
+        aim = aim or statements.stated(tables, questions.find_set(tables, scope.set_name), _TOPIC).get(stored.id)
         if aim is None:
             return None
-        seconds = _pace(stored_labels.history(tables, criterion_id))
+        seconds = _pace(stored_labels.history(tables, stored.id))
     if "judge" in aim:
-        return _judge(database, scope, aim["judge"], seconds)
+        return _judge(gate.load(database, scope.set_name, stored.criterion.name), aim["judge"], seconds)
     sheet = loading.load(database, scope)
     if sheet.scale.kind == "nominal":
         raise JuryroomError(f"{sheet.criterion.name} has categories and no score, so the one aim is to test a judge.")
     return _apart(sheet, aim["apart"], seconds) if "apart" in aim else _within(sheet, float(aim["within"]), seconds)
 
 
-def _judge(database: Database, scope: Scope, name: str, seconds: float | None) -> Progress:
-    if not len(own := gate.gate(database, scope.set_name, scope.criterion, None, [name])):
-        tested = gate.gate(database, scope.set_name, scope.criterion, None, brief=True)
-        raise JuryroomError(f"There is no judge {quoted(name)} to test. There are: {listed(tested.judge) or 'none'}.")
-    row = own.iloc[0]
-    decided, more = row.status != looks.UNDECIDED, None if pd.isna(row.more_labels) else int(row.more_labels)
-    reach = None if pd.isna(row.low) else float(row.high - row.low) / 2
-    words = f"You can stop: it is {row.status}. {row.why}" if decided else row.why
-    if more and not decided:
+def _judge(judges: gate.Gate, name: str, seconds: float | None) -> Progress:
+    if (row := next(judges.reports([name]), None)) is None:
+        known = listed(report.judge for report in judges.reports(None, brief=True))
+        raise JuryroomError(f"There is no judge {quoted(name)} to test. There are: {known or 'none'}.")
+    decided, words = row.status != looks.UNDECIDED, row.why
+    more = 0 if decided else row.more_labels
+    if decided:
+        words = f"You can stop: it is {row.status}. {words}"
+    elif more:
         words += f" That is {_time(more, seconds)}."
-    more = 0 if decided else more
-    aim = {"judge": row.judge}
+    reach, minutes = None if row.low is None else _half_width(row), _minutes(more, seconds)
     return Progress(
-        aim, f"Test {row.judge}", int(row.labels), reach, more, _minutes(more, seconds), decided, decided, words
+        {"judge": row.judge}, f"Test {row.judge}", row.labels, reach, more, minutes, decided, decided, words
     )
 
 
 def _within(sheet: Sheet, wanted: float, seconds: float | None) -> Progress:
     span = float(np.ptp(sheet.scale.bounds))
     if wanted >= span:
-        raise JuryroomError(
-            f"The scale is {span:g} long, so {wanted:g} is no precision. For 5 points, give {span / 20:g}."
-        )
+        hint = f"For 5 points, give {span / 20:g}."
+        raise JuryroomError(f"The scale is {span:g} long, so {wanted:g} is no precision. {hint}")
     figures = [scoring.score(sheet, rows) for rows in sheet.by_agent.values()]
     checked = bool(figures) and all(figure.basis != JUDGES and figure.low is not None for figure in figures)
-    reach = max(map(_reach, figures)) if checked else None
-    forecast = _Forecast(sheet)
-    each = [
-        forecast.reach(correcting.of_agent(sheet, rows), scoring.score(sheet.by_the_judges(), _as_rated(rows)), figure)
-        for rows, figure in zip(sheet.by_agent.values(), figures, strict=True)
-    ]
-    now = "" if reach is None else f"The widest interval is ±{reach:.3f}."
-    title, reached = f"Each score within {wanted:g}", reach is not None and reach <= wanted
-    widest: Reach = lambda labels: max((own(labels) for own in each), default=math.inf)  # noqa: E731
-    return forecast.progress({"within": wanted}, title, reach, reached, now, widest, wanted, seconds)
+    reach = max(map(_half_width, figures)) if checked else None
+    forecast, each = _Forecast(sheet, seconds), []
+    for rows, figure in zip(sheet.by_agent.values(), figures, strict=True):
+        terms = correcting.of_agent(sheet, rows, rows.cluster.to_numpy())
+        each.append(forecast.half_width(terms, scoring.score(sheet.by_the_judges(), _as_rated(rows)), figure))
+    now, reached = (
+        "" if reach is None else f"The widest interval is ±{reach:.3f}.",
+        reach is not None and reach <= wanted,
+    )
+    so_far = forecast.so_far({"within": wanted}, f"Each score within {wanted:g}", reach, reached, now)
+    return forecast.ahead(so_far, lambda labels: max((own(labels) for own in each), default=math.inf), wanted)
 
 
 def _apart(sheet: Sheet, names: Sequence[str], seconds: float | None) -> Progress:
@@ -144,27 +152,25 @@ def _apart(sheet: Sheet, names: Sequence[str], seconds: float | None) -> Progres
     gap, both = scoring.difference(sheet, first, second), scoring.pair(sheet, first, second)
     if gap.value is None or gap.low is None:
         raise JuryroomError(f"{a} and {b} cannot be compared: {gap.reason}.")
-    forecast, checked = _Forecast(sheet), gap.basis != JUDGES
-    terms = correcting.gap_terms(sheet, *correcting.sides(sheet, both.a, both.b, both.questions, both.clusters))
+    forecast, checked = _Forecast(sheet, seconds), gap.basis != JUDGES
+    terms = correcting.gap_terms(sheet, *correcting.sides(sheet, both))
     if_all_labelled = scoring.difference(sheet.by_the_judges(), _as_rated(first), _as_rated(second))
-    reach = forecast.reach(terms, if_all_labelled, gap)
     reached = checked and gap.p is not None and gap.p <= _P_TO_STOP
-    now = f"The interval of their difference is ±{_reach(gap):.3f}." * checked
+    now = f"The interval of their difference is ±{_half_width(gap):.3f}." if checked else ""
     if reached:
         now = f"{a if gap.value > 0 else b} is ahead, by {abs(gap.value):.3f} ({comparisons.p_text(gap.p or 0)})."
-    wanted = abs(gap.value) / _WIDER_TO_STOP
-    aim, title = {"apart": [a, b]}, f"Tell {a} from {b}"
-    condition = " if the gap stays as it is"
-    return forecast.progress(
-        aim, title, _reach(gap) if checked else None, reached, now, reach, wanted, seconds, condition
+    reach, wanted = _half_width(gap) if checked else None, abs(gap.value) / _WIDER_TO_STOP
+    so_far = forecast.so_far({"apart": [a, b]}, f"Tell {a} from {b}", reach, reached, now)
+    return forecast.ahead(
+        so_far, forecast.half_width(terms, if_all_labelled, gap), wanted, " if the gap stays as it is"
     )
 
 
 class _Forecast:
     """How intervals narrow with more labels, if the judges go on erring as they have."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet, sample, rows = sheet, sheet.sample, sheet.rows
+    def __init__(self, sheet: Sheet, seconds: float | None) -> None:
+        self._sheet, self._seconds, sample, rows = sheet, seconds, sheet.sample, sheet.rows
         self._group = identical.find(sheet.database, sheet.scope.set_name, sheet.verdicts).group
         self.labels = 0 if sample is None else sample.count
         rows = rows[(rows.place >= 0) & ~rows.second]
@@ -174,15 +180,15 @@ class _Forecast:
         self._places = np.zeros(len(self._group), dtype=np.int64)
         self._places[rows.answer] = rows.place
 
-    def reach(self, terms: Terms, if_all_labelled: Estimate, now: Score | Difference) -> Reach:
-        """Half the interval of a total after so many labels in all. It is scaled to agree with the interval `now`."""
+    def half_width(self, terms: Terms, if_all_labelled: Estimate, now: Score | Difference) -> HalfWidth:
+        """That of a total, scaled to agree with the interval `now`."""
         kept = terms.counted & (terms.answers >= 0)
         factors = np.where(terms.turned, -terms.factors, terms.factors)[kept]
         net = np.bincount(self._group[self._places[terms.answers[kept]]], factors, len(self._copies))
         squares = np.bincount(self._copies, net**2)[1:]
         counts = np.bincount(self._copies)[1:]
         sizes = successive.sizes(np.repeat(np.arange(1, len(counts) + 1), counts))
-        floor = math.inf if if_all_labelled.low is None else _reach(if_all_labelled)
+        floor = math.inf if if_all_labelled.low is None else _half_width(if_all_labelled)
 
         def of_labels(labels: int) -> float:
             if labels >= self.most:
@@ -193,24 +199,21 @@ class _Forecast:
 
         scale = 1.0
         if now.basis != JUDGES and now.low is not None and self.labels >= looks.LOOKS[0]:
-            scale = math.sqrt(max(_reach(now) ** 2 - floor**2, 0)) / (of_labels(self.labels) or 1)
+            scale = math.sqrt(max(_half_width(now) ** 2 - floor**2, 0)) / (of_labels(self.labels) or 1)
         return lambda labels: math.hypot(floor, scale * of_labels(labels))
 
-    def progress(
-        self,
-        aim: Mapping[str, Any],
-        title: str,
-        now: float | None,
-        reached: bool,
-        state: str,
-        reach: Reach,
-        wanted: float,
-        seconds: float | None,
-        condition: str = "",
-    ) -> Progress:
+    def so_far(self, aim: Aim, title: str, reach: float | None, reached: bool, state: str) -> Progress:
+        """The progress without a forecast."""
+        sentence = f"{counted(self.labels, 'label')} so far. {state}".strip()
+        return Progress(
+            aim, title, self.labels, reach, None, None, reached, reached or self.most == self.labels, sentence
+        )
+
+    def ahead(self, so_far: Progress, reach: HalfWidth, wanted: float, condition: str = "") -> Progress:
+        """With the labels that it takes until `reach` is down to `wanted`."""
         left, more = self.most - self.labels, None
         totals = [*range(max(self.labels // _STEP * _STEP + _STEP, 2 * _STEP), self.most, _STEP), self.most]
-        if reached:
+        if so_far.reached:
             more, words = 0, "You can stop."
         elif not left:
             words = "You can stop: every answer has a label. Only more questions would narrow it."
@@ -221,11 +224,9 @@ class _Forecast:
             )
         else:
             more = totals[bisect_left(totals, True, key=lambda labels: reach(labels) <= wanted)] - self.labels
-            words = f"About {counted(more, 'more label')} should do{condition}: {_time(more, seconds)}."
-        sentence = " ".join(filter(None, [f"{counted(self.labels, 'label')} so far.", state, words]))
-        return Progress(
-            aim, title, self.labels, now, more, _minutes(more, seconds), reached, reached or not left, sentence
-        )
+            words = f"About {counted(more, 'more label')} should do{condition}: {_time(more, self._seconds)}."
+        minutes = _minutes(more, self._seconds)
+        return replace(so_far, more_labels=more, minutes=minutes, sentence=f"{so_far.sentence} {words}")
 
 
 def _as_rated(rows: pd.DataFrame) -> pd.DataFrame:
@@ -234,14 +235,15 @@ def _as_rated(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(score=score, low=score, high=score, judged_low=score, judged_high=score)
 
 
-def _reach(figure: Estimate) -> float:
+def _half_width(figure: Estimate) -> float:
     assert figure.low is not None and figure.high is not None
     return (figure.high - figure.low) / 2
 
 
 def _pace(history: pd.DataFrame) -> float | None:
     """The median seconds from one label to the same person's next, without breaks and labels stored in bulk."""
-    gaps = pd.to_datetime(history.created).groupby(history.rater_id).diff().dt.total_seconds()
+    times = (pd.to_datetime(history.created) - pd.Timestamp(0)).dt.total_seconds()
+    gaps = times.groupby(history.rater_id).diff()
     timed = gaps[(gaps > 0) & (gaps < _LONGEST_SECONDS)]
     return float(timed.median()) if len(timed) >= _FEWEST_TIMED else None
 
@@ -251,5 +253,5 @@ def _minutes(labels: int | None, seconds: float | None) -> int | None:
 
 
 def _time(labels: int, seconds: float | None) -> str:
-    pace = f"{counted(math.ceil(seconds or _USUAL_SECONDS), 'second')} a label" + " as so far" * bool(seconds)
+    pace = f"{counted(math.ceil(seconds or _USUAL_SECONDS), 'second')} a label" + (" as so far" if seconds else "")
     return f"{counted(_minutes(labels, seconds) or 0, 'minute')}, at {pace}"

@@ -10,7 +10,7 @@ import pandas as pd
 
 from juryroom.domain.records import ORIGINAL
 from juryroom.domain.scales import fold, folded
-from juryroom.domain.scope import Filters, Scope, Selection
+from juryroom.domain.scope import Scope, Selection
 from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.ratings import table
 from juryroom.features.sets import levels
@@ -18,29 +18,22 @@ from juryroom.store import questions as stored_questions
 from juryroom.store import texts
 
 if TYPE_CHECKING:
-    from juryroom.features.scores import (
-        metrics,
-    )
     from juryroom.features.scores.aims import Progress
-    from juryroom.features.scores.comparisons import Duel
+    from juryroom.features.scores.comparisons import HeadToHead
     from juryroom.features.scores.flips import Flips
     from juryroom.features.scores.formality import Formality
     from juryroom.features.scores.leaderboard import Leaderboard
+    from juryroom.features.scores.metrics import Function
     from juryroom.features.scores.rankings import Rankings
+    from juryroom.features.scores.sheet import Sheet
 
 
 class ScoresApi(Base):
+    """`which` is any of criterion, raters, run, agents, tags and formality."""
+
     @for_guests
     def scores(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        by: str = "criterion",
-        metric: str | metrics.Function = "mean",
-        **filters: Unpack[Filters],
+        self, set_name: str, *, by: str = "criterion", metric: str | Function = "mean", **which: Unpack[Selection]
     ) -> pd.DataFrame:
         """Each agent's score by criterion, tag, formality or rater. Its `basis` is judges, corrected or people.
 
@@ -48,139 +41,71 @@ class ScoresApi(Base):
         """
         from juryroom.features.scores import loading, tables
 
-        scope = Scope(set_name, criterion, raters, run, **filters)
-        order = levels.names(self._database, set_name)
+        scope, order = Scope(set_name, **which), levels.names(self._database, set_name)
         return _of_tags(tables.scores(loading.load_each(self._database, scope), by, order, metric), by, scope)
 
     @for_guests
-    def rater_scores(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        by: str = "criterion",
-        **filters: Unpack[Filters],
-    ) -> pd.DataFrame:
+    def rater_scores(self, set_name: str, *, by: str = "criterion", **which: Unpack[Selection]) -> pd.DataFrame:
         """The mean score that each rater gives, by criterion, tag or formality."""
         from juryroom.features.scores import tables
 
-        scope = Scope(set_name, criterion, raters, run, **filters)
-        order = levels.names(self._database, set_name)
+        scope, order = Scope(set_name, **which), levels.names(self._database, set_name)
         return _of_tags(tables.rater_scores(table.load(self._database, scope), by, order), by, scope)
 
     @for_guests
-    def leaderboard(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        **filters: Unpack[Filters],
-    ) -> Leaderboard:
+    def leaderboard(self, set_name: str, **which: Unpack[Selection]) -> Leaderboard:
         """The agents in order, and which neighbours can be told apart. Pairwise verdicts get Bradley-Terry."""
-        from juryroom.features.scores import leaderboard, loading
+        from juryroom.features.scores import leaderboard
 
-        scope = Scope(set_name, criterion, raters, run, **filters)
-        return leaderboard.leaderboard(loading.load(self._database, scope))
+        return leaderboard.leaderboard(self._sheet(Scope(set_name, **which)))
 
     @for_guests
     def compare(
-        self,
-        a: str,
-        b: str,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        metric: str | metrics.Function = "mean",
-        **filters: Unpack[Filters],
-    ) -> Duel:
+        self, a: str, b: str, set_name: str, *, metric: str | Function = "mean", **which: Unpack[Selection]
+    ) -> HeadToHead:
         """Two agents on the questions that both answered, with those on which they differ."""
-        from juryroom.features.scores import comparisons, loading
+        from juryroom.features.scores import comparisons
 
-        scope = Scope(set_name, criterion, raters, run, **filters)
-        found = comparisons.duel(loading.load(self._database, scope), a, b, metric)
+        found = comparisons.head_to_head(self._sheet(Scope(set_name, **which)), a, b, metric)
         shown = self._texts(set_name, found.differing.a_item, found.differing.b_item)
         return replace(found, differing=comparisons.with_texts(found, shown))
 
     @for_guests
-    def comparisons(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        against: str | None = None,
-        **filters: Unpack[Filters],
-    ) -> pd.DataFrame:
+    def comparisons(self, set_name: str, *, against: str | None = None, **which: Unpack[Selection]) -> pd.DataFrame:
         """Every two agents, or the one named in `against` with each other one, under Holm's correction."""
-        from juryroom.features.scores import comparisons, loading
+        from juryroom.features.scores import comparisons
 
-        scope = Scope(set_name, criterion, raters, run, **filters)
-        return comparisons.comparisons(loading.load(self._database, scope), against)
+        return comparisons.comparisons(self._sheet(Scope(set_name, **which)), against)
 
     @for_guests
     def rankings(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        against: str | None = None,
-        correlation: str = "kendall",
-        **filters: Unpack[Filters],
+        self, set_name: str, *, against: str | None = None, correlation: str = "kendall", **which: Unpack[Selection]
     ) -> Rankings:
         """Each rater's order of the agents, and how well it matches the people's, or that of the rater `against`."""
-        from juryroom.features.scores import loading, rankings
+        from juryroom.features.scores import rankings
 
-        scope = Scope(set_name, criterion, raters, run, **filters)
-        return rankings.rankings(loading.load(self._database, scope), against, correlation)
+        return rankings.rankings(self._sheet(Scope(set_name, **which)), against, correlation)
 
     @for_guests
     def formality(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        gap: float | None = None,
-        margin: float | None = None,
-        **filters: Unpack[Filters],
+        self, set_name: str, *, gap: float | None = None, margin: float | None = None, **which: Unpack[Selection]
     ) -> Formality:
         """Whether each agent's score depends on the wording.
 
         Scores `gap` apart are a flip (half the scale by default), and a change within `margin` is none (5% of it).
         """
-        from juryroom.features.scores import formality, loading
+        from juryroom.features.scores import formality
 
-        scope = _with_original(Scope(set_name, criterion, raters, run, **filters))
-        order = levels.names(self._database, set_name)
-        return formality.formality(loading.load(self._database, scope), order, gap, margin)
+        sheet = self._sheet(_with_original(Scope(set_name, **which)))
+        return formality.formality(sheet, levels.names(self._database, set_name), gap, margin)
 
     @for_guests
-    def flips(
-        self,
-        agent: str,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        gap: float | None = None,
-        **filters: Unpack[Filters],
-    ) -> Flips:
+    def flips(self, agent: str, set_name: str, *, gap: float | None = None, **which: Unpack[Selection]) -> Flips:
         """One agent's score on each question at each level, and the answers that flip."""
-        from juryroom.features.scores import flips, loading
+        from juryroom.features.scores import flips
 
-        scope = _with_original(Scope(set_name, criterion, raters, run, **filters))
-        found = flips.flips(loading.load(self._database, scope), agent, levels.names(self._database, set_name), gap)
+        sheet = self._sheet(_with_original(Scope(set_name, **which)))
+        found = flips.flips(sheet, agent, levels.names(self._database, set_name), gap)
         shown = self._texts(set_name, found.answers.original_item, found.answers["item"])
         return replace(found, answers=flips.with_texts(found, shown))
 
@@ -188,7 +113,7 @@ class ScoresApi(Base):
     def corrected_scores(self, set_name: str, **which: Unpack[Selection]) -> pd.DataFrame:
         """Each agent's score in three `way`s: judges alone, people alone, and corrected, with the labels `saved`.
 
-        `which` is any of criterion, run, agents, tags and formality, and the `raters` to use as judges.
+        Here `raters` names the judges to use. People's labels count whether or not they are named.
         """
         from juryroom.features.scores import loading, ways
 
@@ -199,16 +124,16 @@ class ScoresApi(Base):
         self, set_name: str, *, against: str | None = None, **which: Unpack[Selection]
     ) -> pd.DataFrame:
         """The same for the difference between every two agents, or between `against` and each other one."""
-        from juryroom.features.scores import loading, ways
+        from juryroom.features.scores import ways
 
-        return ways.comparisons(loading.load(self._database, self._with_people(Scope(set_name, **which))), against)
+        return ways.comparisons(self._sheet(self._with_people(Scope(set_name, **which))), against)
 
     @for_guests
     def panel(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each judge of a criterion: whether it `votes`, `why` not, and how many answers it has left `to_rate`."""
-        from juryroom.features.scores import loading, tables
+        from juryroom.features.scores import tables
 
-        return tables.panel(loading.load(self._database, Scope(set_name, criterion)))
+        return tables.panel(self._sheet(Scope(set_name, criterion)))
 
     def set_panel(self, names: Names, set_name: str, *, criterion: str | None = None) -> None:
         """Choose the judges behind a criterion's scores, everywhere. None goes back to the usual panel."""
@@ -248,6 +173,11 @@ class ScoresApi(Base):
         from juryroom.features.scores import aims
 
         aims.store(self._database, Scope(set_name, criterion), aims.read(apart, within, judge))
+
+    def _sheet(self, scope: Scope) -> Sheet:
+        from juryroom.features.scores import loading
+
+        return loading.load(self._database, scope)
 
     def _with_people(self, scope: Scope) -> Scope:
         from juryroom.features.scores import judges

@@ -9,12 +9,11 @@ import math
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
 from juryroom.domain.scales import Scale
 from juryroom.errors import JuryroomError
-
-Floats = NDArray[np.float64]
+from juryroom.frames import places
+from juryroom.stats.arrays import Floats, Ints, Mask
 
 # As shares of the scale: how far apart two scores are to count as a flip, and the largest change that counts as none.
 _DEFAULTS = {"gap": 0.5, "margin": 0.05}
@@ -32,16 +31,16 @@ def distance(name: str, given: float | None, scale: Scale) -> float:
 def arranged(scored: pd.DataFrame, levels: list[str]) -> tuple[Floats, pd.Index]:
     """The array, and its questions' ids."""
     questions, ids = pd.factorize(scored.question_id)
-    level = pd.Index(levels).get_indexer(scored.formality)
+    level = places(scored.formality, levels)
     kept = scored.score.notna().to_numpy()
     questions, level = questions[kept], level[kept]
-    repeat = pd.Series(level).groupby(questions * len(levels) + level).cumcount().to_numpy()
+    repeat = np.asarray(pd.Series(level).groupby(questions * len(levels) + level).cumcount())
     table = np.full((len(ids), len(levels), repeat.max(initial=0) + 1), np.nan)
     table[questions, level, repeat] = scored.score.to_numpy()[kept]
     return table, ids
 
 
-def answers(table: Floats) -> NDArray[np.int64]:
+def answers(table: Floats) -> Ints:
     """How many scores lie along the last axis."""
     return np.asarray((~np.isnan(table)).sum(axis=-1))
 
@@ -74,19 +73,19 @@ def worst_of_levels(table: Floats) -> Floats:
     return _between(np.nansum(ordered * chance, axis=1), ordered)
 
 
-def worst_of_repeats(repeats: Floats, picks: NDArray[np.int64]) -> Floats:
+def worst_of_repeats(repeats: Floats, picks: Ints) -> Floats:
     """The lowest score among `picks` different answers to one wording; NaN if it has fewer."""
     ordered, counts = np.sort(repeats, axis=1), answers(repeats)
     ways = scipy.special.comb(counts[:, None] - 1 - np.arange(repeats.shape[1]), picks[:, None] - 1)
     return _between(_share(np.nansum(ordered * ways, axis=1), scipy.special.comb(counts, picks)), ordered)
 
 
-def far_apart(differences: Floats, gap: float) -> NDArray[np.bool_]:
+def far_apart(differences: Floats, gap: float) -> Mask:
     """Means of verdicts that fall short of the gap only by rounding reach it."""
     return np.abs(differences) >= gap * (1 - 1e-9)
 
 
-def _apart(first: Floats, second: Floats, gap: float) -> NDArray[np.int64]:
+def _apart(first: Floats, second: Floats, gap: float) -> Ints:
     return np.asarray(sum(far_apart(second - repeat[:, None], gap).sum(axis=1) for repeat in first.T))
 
 
@@ -95,5 +94,5 @@ def _between(values: Floats, scores: Floats) -> Floats:
     return np.clip(values, np.fmin.reduce(scores, axis=1), np.fmax.reduce(scores, axis=1))
 
 
-def _share(parts: NDArray[np.number], wholes: NDArray[np.number]) -> Floats:
+def _share(parts: Floats | Ints, wholes: Floats | Ints) -> Floats:
     return np.asarray(np.divide(parts, wholes, out=np.full(parts.shape, np.nan), where=wholes > 0))

@@ -1,20 +1,21 @@
 """The commands that give figures on the agents."""
 
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import pandas as pd
 from cyclopts import Parameter
 
+from juryroom import frames
 from juryroom.cli.app import at_most_one, command
-from juryroom.cli.figures import Rows, for_json, for_table, in_lines
+from juryroom.cli.figures import Row, for_json, for_table, in_lines
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, ScopeFlags, SetName
 from juryroom.cli.output import about, as_json, note_each, progress_bar, show, table
 from juryroom.cli.runs import show_run
 from juryroom.domain.estimates import estimates_in
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.features.scores import leaderboard
-from juryroom.features.scores.comparisons import verdict
+from juryroom.features.scores.comparisons import Gap
 from juryroom.features.scores.leaderboard import Leaderboard
 from juryroom.features.scores.sheet import COUNTS
 from juryroom.frames import records
@@ -28,7 +29,7 @@ _LISTED = 20
 Metric = Annotated[
     str, Parameter(metavar="M", help="mean, median, sd, a percentile such as p10, or a share such as at-least-4.")
 ]
-Gap = Annotated[float | None, Parameter(help="How far apart two scores are in a flip. By default, half the scale.")]
+FlipGap = Annotated[float | None, Parameter(help="How far apart two scores are in a flip. By default, half the scale.")]
 Limit = Annotated[Positive | None, Parameter(help="List N of them. By default 20, and all in JSON.")]
 
 
@@ -65,33 +66,31 @@ def _scores(
         for name in frame.criterion.unique()
     ]
     note_each(line for board in boards for line in board.notes)
-    places = {(board.criterion, agent): place for board in boards for agent, place in _places(board).items()}
-    value = [row | places[row["criterion"], row["agent"]] for row in value]
+    places: dict[object, dict[object, Row]] = {board.criterion: _places(board) for board in boards}
+    value = [row | places[row["criterion"]][row["agent"]] for row in value]
     return show(value, "\n\n".join(map(_board_text, boards)))
 
 
-def _places(board: Leaderboard) -> dict[str, dict[str, Any]]:
+def _places(board: Leaderboard) -> dict[object, Row]:
     """What the leaderboard adds to each agent's score in JSON."""
     gaps = for_json(board.neighbours, "difference", "a", "b", *_TEST, "test")
     following = {gap.pop("a"): {"agent": gap.pop("b"), **gap} for gap in gaps}
     strengths = dict(zip(board.strengths.agent, estimates_in(board.strengths), strict=True))
     places = {}
     for row in records(board.agents):
-        agent = row["agent"]
-        places[agent] = {name: row[name] for name in ("rank", "best_rank", "worst_rank")} | {
-            "next": following.get(agent)
-        }
+        agent, ranks = row["agent"], {name: row[name] for name in ("rank", "best_rank", "worst_rank")}
+        places[agent] = ranks | {"next": following.get(agent)}
         if strength := strengths.get(agent):
             places[agent] |= {"pool": row["pool"], "strength": strength.to_json(), "strength_warning": strength.warning}
     return places
 
 
 def _board_text(board: Leaderboard) -> str:
-    following = {row["a"]: row for row in records(board.neighbours)}
+    following = {gap.a: gap.verdict for gap in frames.rows(board.neighbours, Gap)}
     strengths = dict(zip(board.strengths.agent, estimates_in(board.strengths), strict=True))
     rows = []
     for row, score in zip(records(board.agents), estimates_in(board.agents), strict=True):
-        gap, strength = following.get(row["agent"]), strengths.get(row["agent"])
+        strength = strengths.get(row["agent"])
         rows.append(
             {
                 **({"pool": row["pool"]} if board.agents.pool.nunique() > 1 else {}),
@@ -100,7 +99,7 @@ def _board_text(board: Leaderboard) -> str:
                 "agent": row["agent"],
                 **({"Bradley-Terry strength (95% interval)": strength} if strengths else {}),
                 "score (95% interval)": score,
-                "apart from next (Holm)": gap and verdict(gap),
+                "apart from next (Holm)": following.get(row["agent"]),
                 **{name: row[name] for name in _SHOWN_COUNTS},
                 "warning": (strength and strength.warning) or score.warning,
             }
@@ -146,15 +145,8 @@ def _compare(
     found = workspace.compare(a, b, scope.set_name, **scope.selection, metric=metric)
     gap, differing = found.difference, _first(found.differing, limit)
     note_each(found.notes)
-    value = {
-        **{name: getattr(found, name) for name in ("criterion", "metric", "a", "b")},
-        **{name: getattr(found, name).to_json() for name in ("a_score", "b_score", "difference")},
-        **{name: getattr(gap, name) for name in ("basis", "p", "test", "a_better", "b_better")},
-        **about(gap),
-        "sentence": found.sentence,
-        "differing": differing,
-        "notes": found.notes,
-    }
+    test = {name: getattr(gap, name) for name in ("basis", "p", "test", "a_better", "b_better")}
+    value = vars(found) | test | about(gap) | {"differing": differing}
     rows = [
         {
             "id": row["question_id"],
@@ -164,7 +156,7 @@ def _compare(
             "A's answer": quoted(row["a_answer"], 30),
             "B's answer": quoted(row["b_answer"], 30),
         }
-        for row in differing
+        for row in records(differing)
     ]
     figures = {f"A, {found.a}": found.a_score, f"B, {found.b}": found.b_score, "A minus B": gap}
     lines = [
@@ -208,16 +200,8 @@ def _rankings(
     found = workspace.rankings(scope.set_name, **scope.selection, against=against, correlation=correlation)
     matches, match_rows = _figures(found.matches, ["rater", "kind"], "correlation")
     note_each(found.notes)
-    value = {
-        "criterion": found.criterion,
-        "against": found.against,
-        "sentence": found.sentence,
-        "ranks": for_json(found.ranks, "score", "rater", "agent", "rank"),
-        "matches": matches,
-        "reversals": records(found.reversals),
-        "notes": found.notes,
-    }
-    ranks: dict[str, dict[str, Any]] = {}
+    value = vars(found) | {"ranks": for_json(found.ranks, "score", "rater", "agent", "rank"), "matches": matches}
+    ranks: dict[str, Row] = {}
     for row in records(found.ranks):
         ranks.setdefault(row["agent"], {"agent ": row["agent"]})[row["rater"]] = row["rank"] or "no score"
     lines = [
@@ -234,7 +218,7 @@ def _formality(
     *,
     workspace: Opened,
     scope: ScopeFlags,
-    gap: Gap = None,
+    gap: FlipGap = None,
     margin: Annotated[float | None, Parameter(metavar="M")] = None,
 ) -> None:
     """Whether each agent's score depends on the wording.
@@ -251,31 +235,21 @@ def _formality(
         "excess": ("Flips between wordings minus flips between repeats", ["level", *_TEST], "difference"),
         "worst": ("Mean of each question's lowest score", ["over"], "score"),
     }
-    value = {
-        "criterion": found.criterion,
-        "gap": found.gap,
-        "margin": found.margin,
-        "findings": records(found.findings),
-    }
-    lines = [f"Criterion {found.criterion}.", *found.findings.sentence]
+    value, lines = dict(vars(found)), [f"Criterion {found.criterion}.", *found.findings.sentence]
     for key, (title, columns, name) in parts.items():
         value[key], rows = _figures(getattr(found, key), ["agent", *columns], name)
         lines += [f"\n{title}:", table(rows, "")] if rows else []
-    show(value | {"notes": found.notes}, "\n".join(lines))
+    show(value, "\n".join(lines))
 
 
 @command("flips")
-def _flips(agent: str, /, *, workspace: Opened, scope: ScopeFlags, gap: Gap = None, limit: Limit = None) -> None:
+def _flips(agent: str, /, *, workspace: Opened, scope: ScopeFlags, gap: FlipGap = None, limit: Limit = None) -> None:
     """The answers of one agent whose score flips with the wording."""
     found = workspace.flips(agent, scope.set_name, **scope.selection, gap=gap)
     answers = _first(found.answers, limit)
-    value = {
-        **{name: getattr(found, name) for name in ("criterion", "agent", "gap")},
-        "cells": records(found.cells[["question_id", "level", "score", "n"]]),
-        "answers": answers,
-    }
+    value = vars(found) | {"cells": found.cells[["question_id", "level", "score", "n"]], "answers": answers}
     lines = [f"{_heading(answers, found.answers, 'flip')} of {found.agent} on {found.criterion}."]
-    for row in answers:
+    for row in records(answers):
         lines += [
             f"\n{row['question_id']}",
             f"  original, score {row['original_score']:.3g}: {quoted(row['original'], 100)}",
@@ -310,14 +284,14 @@ def _corrected(
     show(value, table(rows, "No agent is in view."))
 
 
-def _figures(frame: pd.DataFrame, columns: list[str], name: str) -> tuple[Rows, Rows]:
+def _figures(frame: pd.DataFrame, columns: list[str], name: str) -> tuple[list[Row], list[Row]]:
     """A frame's `columns` with its estimate under `name`: for JSON, and for a table."""
     return for_json(frame, name, *columns), for_table(frame, name, *columns)
 
 
-def _first(frame: pd.DataFrame, limit: int | None) -> Rows:
-    return records(frame[: limit or (None if as_json() else _LISTED)])
+def _first(frame: pd.DataFrame, limit: int | None) -> pd.DataFrame:
+    return frame[: limit or (None if as_json() else _LISTED)]
 
 
-def _heading(shown: Rows, every: pd.DataFrame, noun: str) -> str:
+def _heading(shown: pd.DataFrame, every: pd.DataFrame, noun: str) -> str:
     return ("" if len(shown) == len(every) else f"The first {len(shown):,} of ") + counted(len(every), noun)

@@ -1,9 +1,8 @@
 """Agents compared on the questions that both answered."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,8 @@ from juryroom.domain.estimates import estimate_frame
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.scores import metrics, scoring, tables
 from juryroom.features.scores.figures import Difference, Score
-from juryroom.features.scores.scoring import SIGNIFICANCE, Paired
+from juryroom.features.scores.pairing import Paired
+from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import JUDGES, Sheet
 from juryroom.stats.resampling import RESAMPLES
 
@@ -21,8 +21,25 @@ from juryroom.stats.resampling import RESAMPLES
 MOST_AGENTS = 50
 
 
+@dataclass(frozen=True, kw_only=True)
+class Gap(stats.Comparison):
+    """`a` minus `b`, as one of a family of differences. They are `apart` if p holds up under Holm's correction."""
+
+    a: str
+    b: str
+    p_holm: float | None
+    apart: bool
+
+    @property
+    def verdict(self) -> str:
+        """Whether the two can be told apart, in words."""
+        if self.p_holm is None:
+            return f"undefined ({self.reason})"
+        return f"{'yes' if self.apart else 'no'}, {p_text(self.p_holm)}"
+
+
 @dataclass(frozen=True)
-class Duel:
+class HeadToHead:
     """`difference` is a's metric minus b's, and `a_score` and `b_score` are theirs on the questions that both have.
 
     `differing` has a row for each question on which their mean scores differ, the widest gap first, with the two
@@ -41,24 +58,24 @@ class Duel:
     notes: tuple[str, ...]
 
 
-def duel(sheet: Sheet, a: str, b: str, metric: str | metrics.Function) -> Duel:
+def head_to_head(sheet: Sheet, a: str, b: str, metric: str | metrics.Function) -> HeadToHead:
     measure, (a, b) = metrics.chosen(metric, sheet.scale), two_agents(sheet, a, b)
     sheet = sheet.among([a, b])
     first, second = (sheet.by_agent.get(agent, sheet.rows[:0]) for agent in (a, b))
     found = scoring.difference(sheet, first, second, metric=measure)
     sheet = sheet.by_the_judges() if found.basis == JUDGES else sheet
     tested, both = (scoring.pair(sheet, first, second, metric=by) for by in (measure, metrics.MEAN))
-    a_score, b_score = (scoring.paired_score(sheet, side, measure) for side in (tested.a, tested.b))
+    a_score, b_score = (scoring.paired_score(sheet, side, measure) for side in tested.sides)
 
-    notes = [f"{agent}: {warning}." for agent, warning in tables.coverage(sheet).items()]
+    remarks = [f"{agent}: {warning}." for agent, warning in tables.coverage(sheet).items()]
     if spare := len(both.a) + len(both.b) - len(tested.a) - len(tested.b):
-        notes.append(f"Left out: {counted(spare, 'answer')} with no counterpart from the other agent.")
+        remarks.append(f"Left out: {counted(spare, 'answer')} with no counterpart from the other agent.")
     if alone := sheet.rows.question.nunique() - len(np.unique(both.questions)):
-        notes.append(f"Left out: {counted(alone, 'question')} with no wording on which both agents have a score.")
+        remarks.append(f"Left out: {counted(alone, 'question')} with no wording on which both agents have a score.")
     comparable = found.reason not in (scoring.NO_MEAN, scoring.NO_JUDGE_IN_COMMON)
     differing = _differing(both)[: None if comparable else 0]
-    sentence, notes = _sentence(a, b, found, measure), [*notes, *sheet.notes]
-    return Duel(sheet.criterion.name, measure.name, a, b, a_score, b_score, found, sentence, differing, tuple(notes))
+    sentence, notes = _sentence(a, b, found, measure), (*remarks, *sheet.notes)
+    return HeadToHead(sheet.criterion.name, measure.name, a, b, a_score, b_score, found, sentence, differing, notes)
 
 
 def two_agents(sheet: Sheet, a: str, b: str) -> tuple[str, str]:
@@ -67,30 +84,34 @@ def two_agents(sheet: Sheet, a: str, b: str) -> tuple[str, str]:
     return first, second
 
 
-def with_texts(found: Duel, texts: pd.DataFrame) -> pd.DataFrame:
+def with_texts(found: HeadToHead, texts: pd.DataFrame) -> pd.DataFrame:
     """A failed call has no item, and so no text."""
     first, second = (texts.reindex(found.differing[name]).reset_index() for name in ("a_item", "b_item"))
     either = first.where(first.variant.notna(), second)
     return found.differing.assign(
         question=either.variant.fillna(""),
-        references=[list(one) if np.ndim(one) else [] for one in either.references],
+        references=as_lists(either.references),
         a_answer=first.answer.where(first.agent == found.a, first.other_answer).fillna(""),
         b_answer=second.answer.where(second.agent == found.b, second.other_answer).fillna(""),
     )
 
 
+def as_lists(references: pd.Series) -> pd.Series:
+    return pd.Series([list(one) if np.ndim(one) else [] for one in references], references.index, dtype=object)
+
+
 def comparisons(sheet: Sheet, against: str | None) -> pd.DataFrame:
     """Every two agents, or one against each of the others, as one family."""
-    couples, rows, warnings = coupled(sheet, against), sheet.by_agent, tables.coverage(sheet)
+    couples, rows, warnings = couples_of(sheet, against), sheet.by_agent, tables.coverage(sheet)
     found = []
     for a, b in couples:
         gap = scoring.difference(sheet, rows[a], rows[b])
         cautions = [f"for {agent}, {warnings[agent]}" for agent in (a, b) if agent in warnings]
         found.append(replace(gap, warning="; ".join(cautions) or gap.warning))
-    return family(couples, found).assign(basis=[gap.basis for gap in found])
+    return as_frame(family(couples, found)).assign(basis=[gap.basis for gap in found])
 
 
-def coupled(sheet: Sheet, against: str | None) -> list[tuple[str, str]]:
+def couples_of(sheet: Sheet, against: str | None) -> list[tuple[str, str]]:
     agents = list(sheet.by_agent)
     if against is not None:
         against = sheet.named(against)
@@ -100,8 +121,7 @@ def coupled(sheet: Sheet, against: str | None) -> list[tuple[str, str]]:
     return list(combinations(agents, 2))
 
 
-def family(couples: Sequence[tuple[str, str]], found: Sequence[stats.Comparison]) -> pd.DataFrame:
-    """A row for each difference of `a` minus `b`. They are `apart` if p holds up under Holm's correction."""
+def family(couples: Sequence[tuple[str, str]], found: Sequence[stats.Comparison]) -> list[Gap]:
     adjusted = stats.holm([gap.p for gap in found])
     tests = sum(p is not None for p in adjusted)
     rows = []
@@ -112,10 +132,15 @@ def family(couples: Sequence[tuple[str, str]], found: Sequence[stats.Comparison]
         if p is not None and not apart and least * tests > SIGNIFICANCE:
             hopeless = f"no difference could pass the test here, with {counted(tests, 'comparison')}"
             gap = replace(gap, warning="; ".join(filter(None, [hopeless, gap.warning])))
-        counts = {"a_better": gap.a_better, "b_better": gap.b_better}
-        rows.append(({"a": a, "b": b, "p": gap.p, "p_holm": p, "apart": apart, "test": gap.test, **counts}, gap))
-    frame = estimate_frame(rows, ["a", "b", "p", "p_holm", "apart", "test", "a_better", "b_better"])
-    return frame.astype({"p": "Float64", "p_holm": "Float64", "apart": bool, "a_better": "Int64", "b_better": "Int64"})
+        parts = {field.name: getattr(gap, field.name) for field in fields(stats.Comparison)}
+        rows.append(Gap(**parts, a=a, b=b, p_holm=p, apart=apart))
+    return rows
+
+
+def as_frame(gaps: Sequence[Gap]) -> pd.DataFrame:
+    columns = ["a", "b", "p", "p_holm", "apart", "test", "a_better", "b_better"]
+    types = {"p": "Float64", "p_holm": "Float64", "apart": "bool", "a_better": "Int64", "b_better": "Int64"}
+    return estimate_frame([({}, gap) for gap in gaps], columns, types)
 
 
 def p_text(p: float) -> str:
@@ -123,20 +148,14 @@ def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {np.ceil(round(p * 1000, 6)) / 1000:.3f}"
 
 
-def verdict(gap: Mapping[str, Any]) -> str:
-    """Whether the two agents in a row of a `family` can be told apart."""
-    if gap["p_holm"] is None:
-        return f"undefined ({gap['reason']})"
-    return f"{'yes' if gap['apart'] else 'no'}, {p_text(gap['p_holm'])}"
-
-
 def _differing(both: Paired) -> pd.DataFrame:
-    a_score, b_score = both.means(both.a.score, both.b.score)
+    a_score, b_score = both.means(*both.scores)
     cells = pd.DataFrame({"question": both.questions, "a_score": a_score, "b_score": b_score}).dropna()
     questions = cells.groupby("question", as_index=False).mean()
     questions["difference"] = questions.a_score - questions.b_score
     questions = questions[~np.isclose(questions.a_score, questions.b_score, rtol=1e-12, atol=0)]
-    first, second = (side.dropna(subset="score").drop_duplicates(["key", "score"]) for side in (both.a, both.b))
+    sides = (side.rows.assign(key=side.key) for side in both.sides)
+    first, second = (side.dropna(subset="score").drop_duplicates(["key", "score"]) for side in sides)
     answers = first[["key", "question", "question_id", "formality", "item", "score"]].merge(
         second[["key", "item", "score"]], on="key", suffixes=("_a", "_b")
     )
@@ -158,7 +177,7 @@ def _sentence(a: str, b: str, found: Difference, metric: metrics.Metric) -> str:
             f"{counted(found.questions, 'question')}. It has no test, as {found.reason}: compare their means."
         )
     basis = f"on {counted(found.questions, 'question')} ({p_text(found.p)})"
-    by = "By these judges, " * (found.basis == JUDGES)
+    by = "By these judges, " if found.basis == JUDGES else ""
     if found.p <= SIGNIFICANCE:
         higher, lower = (a, b) if found.value > 0 else (b, a)
         claim = "scores higher" if metric.is_mean else f"has a higher {metric.name}"

@@ -8,58 +8,53 @@ import pandas as pd
 from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted
 from juryroom.features.scores.figures import Difference, Score
+from juryroom.features.scores.labelled import Labelled
+from juryroom.features.scores.pairing import Paired
 from juryroom.features.scores.sheet import CORRECTED, Sheet
 from juryroom.stats import resampling
+from juryroom.stats.arrays import Floats, Ints
 from juryroom.stats.assisted import Terms, Total
-from juryroom.stats.resampling import Floats, Ints
 
 _METHOD = "the judges' predictions, corrected by the weighted errors that people's labels show"
 
 
-def score(sheet: Sheet, rows: pd.DataFrame, clusters: Ints, confidence: float) -> Score:
+def sample(sheet: Sheet) -> Labelled:
+    """A sheet with a corrected score has one."""
     assert sheet.sample
+    return sheet.sample
+
+
+def score(sheet: Sheet, rows: pd.DataFrame, clusters: Ints, confidence: float) -> Score:
     (low, high), questions = sheet.scale.bounds, rows.question.nunique()
-    terms = _terms(sheet, rows, factors(rows.question.to_numpy()), clusters)
-    total = sheet.sample.correction.total(terms, confidence)
+    total = sample(sheet).correction.total(of_agent(sheet, rows, clusters), confidence)
     figure = _estimate(total, low, high - low, (low, high), len(rows), questions)
     worst = float(np.clip(low + (high - low) * (total.value - total.missing), low, high))
-    figure = replace(figure, warning=_cautions(sheet, rows.place.to_numpy()))
+    figure = replace(figure, warning=_cautions(sample(sheet), rows.place.to_numpy()))
     return Score(**vars(figure), basis=CORRECTED, worst=worst, labels=total.labels, saved=_saved(total))
 
 
-def difference(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, questions: Ints, clusters: Ints) -> Difference:
-    """The rows' `key` is their place in `questions` and `clusters`."""
-    assert sheet.sample
-    first, second = sides(sheet, a, b, questions, clusters)
-    total = sheet.sample.correction.total(gap_terms(sheet, first, second))
+def difference(sheet: Sheet, both: Paired) -> Difference:
+    correction, questions, (first, second) = sample(sheet).correction, both.questions, sides(sheet, both)
+    total = correction.total(gap_terms(sheet, first, second))
     # The value is the difference of the two scores as they are shown.
-    values = [np.clip(sheet.sample.correction.value(side), 0, 1) for side in (first, second)]
+    values = [np.clip(correction.value(side), 0, 1) for side in (first, second)]
     value, span = float(values[0] - values[1]), float(np.ptp(sheet.scale.bounds))
     figure = _estimate(replace(total, value=value), 0, span, (-span, span), len(questions), len(pd.unique(questions)))
     p = None if figure.low is None else total.p if value * total.value > 0 else 1.0
-    figure = replace(figure, warning=_cautions(sheet, np.concatenate([a.place, b.place])))
+    figure = replace(figure, warning=_cautions(sample(sheet), np.concatenate([both.a.place, both.b.place])))
     found = Difference(**vars(figure), basis=CORRECTED, labels=total.labels, saved=_saved(total))
     return replace(found, p=p, test="from the interval", a_better=None, b_better=None)
 
 
-def lead(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, questions: Ints, clusters: Ints) -> tuple[float, float]:
-    assert sheet.sample
-    total = sheet.sample.correction.total(gap_terms(sheet, *sides(sheet, a, b, questions, clusters)))
-    return total.value, total.p
+def of_agent(sheet: Sheet, rows: pd.DataFrame, clusters: Ints) -> Terms:
+    return _terms(sheet, rows, factors(rows.question.to_numpy()), pd.factorize(clusters)[0])
 
 
-def of_agent(sheet: Sheet, rows: pd.DataFrame) -> Terms:
-    return _terms(sheet, rows, factors(rows.question.to_numpy()), rows.cluster.to_numpy())
-
-
-def sides(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, questions: Ints, clusters: Ints) -> tuple[Terms, Terms]:
+def sides(sheet: Sheet, both: Paired) -> tuple[Terms, Terms]:
     """Questions weigh alike, and so do the wordings of one, and the repeats of one wording."""
-    weights, clusters = factors(questions), pd.factorize(clusters)[0]
-    first, second = (
-        _terms(sheet, side, (weights / np.bincount(key))[key], clusters[key], numbered=True)
-        for side, key in ((a, a.key.to_numpy()), (b, b.key.to_numpy()))
-    )
-    return first, second
+    weights, clusters = factors(both.questions), pd.factorize(both.clusters)[0]
+    a, b = (_terms(sheet, own.rows, (weights / np.bincount(own.key))[own.key], clusters[own.key]) for own in both.sides)
+    return a, b
 
 
 def gap_terms(sheet: Sheet, first: Terms, second: Terms) -> Terms:
@@ -72,15 +67,15 @@ def gap_terms(sheet: Sheet, first: Terms, second: Terms) -> Terms:
 
 
 def factors(questions: Ints) -> Floats:
+    """Each row's weight in a mean in which every question counts the same."""
     codes = pd.factorize(questions)[0]
     sizes = np.bincount(codes)
     return np.asarray(1 / (sizes[codes] * len(sizes)))
 
 
-def _terms(sheet: Sheet, rows: pd.DataFrame, factors: Floats, clusters: Ints, *, numbered: bool = False) -> Terms:
-    """With the labels that the agent's edited questions lend, each weighing as its usual row does."""
+def _terms(sheet: Sheet, rows: pd.DataFrame, factors: Floats, clusters: Ints) -> Terms:
+    """With a term for each label on one of the agent's edited questions, which weighs as much as an average row."""
     low, high = sheet.scale.bounds
-    clusters = clusters if numbered else pd.factorize(clusters)[0]
     known = (rows.score.to_numpy() - low) / (high - low)
     terms = Terms(rows.answer.to_numpy(), rows.turned.to_numpy(), factors, known, np.ones(len(rows), bool), clusters)
     lent = sheet.lent
@@ -107,11 +102,10 @@ def _saved(total: Total) -> int | None:
     return None if total.worth is None else total.worth - total.labels
 
 
-def _cautions(sheet: Sheet, places: Ints) -> str | None:
-    assert sheet.sample
+def _cautions(labels: Labelled, places: Ints) -> str | None:
     place = places[places >= 0]
-    weights = sheet.sample.weights[place]
-    seen, skipped = weights[sheet.sample.seen[place]].sum() / (weights.sum() or 1), sheet.sample.skipped[place].sum()
+    weights = labels.weights[place]
+    seen, skipped = weights[labels.seen[place]].sum() / (weights.sum() or 1), labels.skipped[place].sum()
     cautions = {
         f"{seen:.0%} of the weight is on labels made with the verdicts in view": seen >= 0.005,
         f"{counted(int(skipped), 'skipped item')} taken to be like the rest": skipped,

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from juryroom.domain.records import ORIGINAL
-from juryroom.features.scores import by_level, tables
+from juryroom.features.scores import by_level, comparisons, tables
 from juryroom.features.scores.formality import checked_scale
 from juryroom.features.scores.sheet import Sheet
+from juryroom.frames import places
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def flips(sheet: Sheet, agent: str, levels: Sequence[str], gap: float | None) ->
     pairs = originals.rename(columns={"item": "original_item", "score": "original_score"})
     pairs = pairs.merge(kinds[kinds.level != ORIGINAL], on="question_id")
     pairs = pairs[by_level.far_apart((pairs.score - pairs.original_score).to_numpy(), gap)]
-    at = ids.get_indexer(pairs.question_id), pd.Index(order).get_indexer(pairs.level)
+    at = places(pairs.question_id, ids), places(pairs.level, order)
     pairs = pairs.assign(
         change=(means - means[:, :1])[at], share=by_level.flips_between(table[at[0], 0], table[at], gap)
     )
@@ -69,7 +70,7 @@ def with_texts(found: Flips, texts: pd.DataFrame) -> pd.DataFrame:
     before, after = (texts.reindex(found.answers[name]).reset_index() for name in ("original_item", "item"))
     references = before.references.where(before.variant.notna(), after.references)
     return found.answers.assign(
-        references=[list(one) if np.ndim(one) else [] for one in references],
+        references=comparisons.as_lists(references),
         original=before.variant.fillna(""),
         original_answer=before.answer.fillna(""),
         variant=after.variant.fillna(""),

@@ -12,10 +12,9 @@ from juryroom.domain.estimates import estimate_frame
 from juryroom.domain.records import ORIGINAL
 from juryroom.domain.scales import PASS_FAIL, Scale
 from juryroom.errors import JuryroomError, counted
-from juryroom.features.scores import by_level as wordings
-from juryroom.features.scores import comparisons, findings, scoring, tables
-from juryroom.features.scores.by_level import Floats
+from juryroom.features.scores import by_level, comparisons, findings, scoring, tables
 from juryroom.features.scores.sheet import PEOPLE, Sheet
+from juryroom.stats.arrays import Floats
 
 _NO_VARIANT = "no question has a score in both the original and another wording"
 _NO_REPEATS = "no wording was answered twice; run again with 2 repeats"
@@ -44,26 +43,24 @@ class Formality:
 
 
 def formality(sheet: Sheet, levels: Sequence[str], gap: float | None, margin: float | None) -> Formality:
-    scale, scored = checked_scale(sheet), sheet.rows
-    gap, margin = wordings.distance("gap", gap, scale), wordings.distance("margin", margin, scale)
-    order = tables.level_order(levels, [ORIGINAL, *scored.formality.unique()])
-    couples, changes, flips, excess, worst, notes = [], [], [], [], [], list(sheet.notes)
+    scale = checked_scale(sheet)
+    gap, margin = by_level.distance("gap", gap, scale), by_level.distance("margin", margin, scale)
+    order = tables.level_order(levels, [ORIGINAL, *sheet.rows.formality.unique()])
+    couples, changes, flips, excess, worst, notes = [], [], {}, [], [], list(sheet.notes)
     for agent, own in sheet.by_agent.items():
-        table, _ = wordings.arranged(own, order)
-        unruled = wordings.arranged(own.assign(score=own.judged.fillna(own.score)), order)[0]
+        table, _ = by_level.arranged(own, order)
+        unruled = by_level.arranged(own.assign(score=own.judged.fillna(own.score)), order)[0]
         by_rulings = not np.array_equal(table, unruled, equal_nan=True) and sheet.agents[agent].basis != PEOPLE
         original, asked = table[:, 0], dict(iter(own.groupby("formality")))
         for place, level in enumerate(order):
             if level == ORIGINAL or level not in asked:
                 continue
-            labels, variant = {"agent": agent, "level": level}, table[:, place]
             change = scoring.difference(sheet, asked[level], asked.get(ORIGINAL, own[:0]), on="question")
             change = change if change.n else replace(change, reason=_NO_VARIANT)
             couples.append((agent, level))
             changes.append(change)
-            between, within = _flip_shares(original, variant, gap)
-            flips.append((labels | {"between": "wordings"}, _mean(between, PASS_FAIL, _NO_VARIANT)))
-            flips.append((labels | {"between": "repeats"}, _mean(within, PASS_FAIL, _NO_REPEATS)))
+            between, within = _flip_shares(original, table[:, place], gap)
+            flips[agent, level] = _mean(between, PASS_FAIL, _NO_VARIANT), _mean(within, PASS_FAIL, _NO_REPEATS)
             excess.append(_excess(between, within))
             if by_rulings and excess[-1].value is not None:
                 without = _excess(*_flip_shares(unruled[:, 0], unruled[:, place], gap))
@@ -76,21 +73,28 @@ def formality(sheet: Sheet, levels: Sequence[str], gap: float | None, margin: fl
         worst += [({"agent": agent, "over": over}, figure) for over, figure in _worst_cases(table, scale).items()]
 
     # One family, so that the chance of any false finding is 5% however many agents and levels are in view.
-    tests = comparisons.family(couples * 2, [*changes, *excess]).rename(columns={"a": "agent", "b": "level"})
-    tests = tests.drop(columns=["a_better", "b_better"])
-    differences, surplus = tests[: len(couples)], tests[len(couples) :].reset_index(drop=True)
-    shares = estimate_frame(flips, ["agent", "level", "between"])
-    by_level = tables.scores([sheet], "formality", levels).rename(columns={"group": "level"})
+    tests, said = comparisons.family(couples * 2, [*changes, *excess]), []
+    for agent in sheet.by_agent:
+        own_tests = zip(tests, tests[len(couples) :], flips.values(), strict=False)
+        wordings = [findings.Level(one, more, *both) for one, more, both in own_tests if one.a == agent]
+        said.append((agent, *findings.finding(agent, wordings, margin, np.ptp(scale.bounds))))
+    frame = comparisons.as_frame(tests).rename(columns={"a": "agent", "b": "level"})
+    frame = frame.drop(columns=["a_better", "b_better"])
+    shares = [
+        ({"agent": agent, "level": level, "between": between}, share)
+        for (agent, level), both in flips.items()
+        for between, share in zip(("wordings", "repeats"), both, strict=True)
+    ]
     return Formality(
         sheet.criterion.name,
         gap,
         margin,
-        by_level.drop(columns="criterion"),
-        differences,
-        shares,
-        surplus,
+        tables.scores([sheet], "formality", levels).rename(columns={"group": "level"}).drop(columns="criterion"),
+        frame[: len(couples)],
+        estimate_frame(shares, ["agent", "level", "between"]),
+        frame[len(couples) :].reset_index(drop=True),
         estimate_frame(worst, ["agent", "over"]),
-        findings.findings(list(scored.agent.unique()), differences, shares, surplus, margin, np.ptp(scale.bounds)),
+        pd.DataFrame(said, columns=["agent", "finding", "sentence"]),
         tuple(notes),
     )
 
@@ -106,24 +110,24 @@ def checked_scale(sheet: Sheet) -> Scale:
 
 def _flip_shares(original: Floats, variant: Floats, gap: float) -> tuple[Floats, Floats]:
     """For each question that has both wordings: between them, and between the repeats of either."""
-    between = wordings.flips_between(original, variant, gap)
-    within = wordings.means(np.column_stack([wordings.flips_within(side, gap) for side in (original, variant)]))
+    between = by_level.flips_between(original, variant, gap)
+    within = by_level.means(np.column_stack([by_level.flips_within(side, gap) for side in (original, variant)]))
     return between, np.where(np.isnan(between), np.nan, within)
 
 
 def _worst_cases(table: Floats, scale: Scale) -> dict[str, stats.Estimate]:
-    levels = (wordings.answers(table) > 0).sum(axis=1)
-    kept = (levels > 1) & (wordings.answers(table[:, 0]) > 0)
+    levels = (by_level.answers(table) > 0).sum(axis=1)
+    kept = (levels > 1) & (by_level.answers(table[:, 0]) > 0)
     if not kept.any():
         return dict.fromkeys([ORIGINAL, "levels", "repeats"], stats.Estimate(None, None, None, 0, _NO_VARIANT))
     table, levels = table[kept], levels[kept]
-    by_chance = wordings.worst_of_repeats(table[:, 0], levels)
+    by_chance = by_level.worst_of_repeats(table[:, 0], levels)
     if np.isfinite(by_chance).mean() < LEAST_SHARE:
         by_chance[:] = np.nan
     too_few = f"it takes as many repeats as wordings; run again with {levels.max()} repeats"
     return {
-        ORIGINAL: _mean(wordings.means(table[:, 0]), scale, _NO_VARIANT),
-        "levels": _mean(wordings.worst_of_levels(table), scale, _NO_VARIANT),
+        ORIGINAL: _mean(by_level.means(table[:, 0]), scale, _NO_VARIANT),
+        "levels": _mean(by_level.worst_of_levels(table), scale, _NO_VARIANT),
         "repeats": _mean(by_chance, scale, too_few),
     }
 

@@ -1,10 +1,10 @@
 """The panel: the judges whose votes make the score, the same for every agent that is compared."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.records import without_repeat
@@ -14,7 +14,7 @@ from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.calibration import gate
 from juryroom.features.ratings import table as panels
 from juryroom.features.ratings.table import Panel
-from juryroom.stats.looks import NOT_TRUSTED
+from juryroom.stats.arrays import Ints
 from juryroom.store import members, questions, saved, statements
 from juryroom.store.database import Database
 
@@ -55,9 +55,10 @@ class Candidates:
 def candidates(database: Database, scope: Scope, panel: Panel) -> Candidates:
     """`panel` has the raters that `scope` names, or its run's, or all."""
     columns: dict[str, list[int]] = {}
-    for column in np.flatnonzero(~panel.people).tolist():
-        columns.setdefault(without_repeat(panel.raters.name[column]), []).append(column)
-    keys = {name: without_repeat(panel.raters.key[own[0]]) for name, own in columns.items()}
+    people, names, stored_keys = panel.people, panel.raters.name.tolist(), panel.raters.key.tolist()
+    for column in np.flatnonzero(~people).tolist():
+        columns.setdefault(without_repeat(names[column]), []).append(column)
+    keys = {name: without_repeat(stored_keys[own[0]]) for name, own in columns.items()}
     newest = {key: name for name, key in keys.items()}
     reasons = {name: SUPERSEDED for name, key in keys.items() if newest[key] != name}
     chosen = scope.raters is not None
@@ -66,43 +67,41 @@ def candidates(database: Database, scope: Scope, panel: Panel) -> Candidates:
             stated = statements.stated(tables, questions.find_set(tables, scope.set_name), _TOPIC)
             wanted = stated.get(panels.criterion_of(tables, scope).id, [])
             archived = set(map(fold, saved.archived_judges(tables)))
-        references = set(panel.raters.name[panel.raters.kind == "model-labelled"])
+        references = {name for name, kind in zip(names, panel.raters.kind, strict=True) if kind == "model-labelled"}
         reasons = {name: ARCHIVED for name, key in keys.items() if fold(key) in archived} | reasons
         if chosen := any(key in wanted and name not in reasons for name, key in keys.items()):
             reasons = {name: NOT_CHOSEN for name, key in keys.items() if key not in wanted} | reasons
         else:
             reasons = {name: MODEL_LABELLED for name in keys if name in references} | reasons
-    if not chosen and panel.people.any() and len(left := keys.keys() - reasons.keys()) > 1:
-        failed = _not_trusted(database, scope, sorted(left))
+    if not chosen and people.any() and len(left := keys.keys() - reasons.keys()) > 1:
+        reports = gate.load(database, scope.set_name, panel.criterion.name).reports(sorted(left))
+        failed = {report.judge for report in reports if report.status == gate.NOT_TRUSTED}
         reasons |= dict.fromkeys(failed if failed < left else (), FAILED_GATE)
-    return Candidates(
-        tuple(Judge(name, keys[name], tuple(own), reasons.get(name, "")) for name, own in columns.items()), chosen
-    )
+    judges = (Judge(name, keys[name], tuple(own), reasons.get(name, "")) for name, own in columns.items())
+    return Candidates(tuple(judges), chosen)
 
 
-def _not_trusted(database: Database, scope: Scope, names: Sequence[str]) -> set[str]:
-    tested = gate.gate(database, scope.set_name, scope.criterion, None, names)
-    return set(tested.judge[tested.status == NOT_TRUSTED])
-
-
-def panels_of(found: Candidates, rated: pd.DataFrame) -> dict[str, tuple[Judge, ...]]:
+def panels_of(found: Candidates, agents: Sequence[str], rated: Ints) -> dict[str, tuple[Judge, ...]]:
     """Each agent's panel. `rated` has, for each agent and each judge with a vote, how many of its items it was given.
 
     Agents share a panel if one judge has rated them all. It is that judge, and each other that has rated nearly as
     much of every agent. Agents that no one judge has rated get separate panels, and are not compared.
     """
-    by_name = {judge.name: judge for judge in found.voting}
-    left = rated[rated.sum(axis=1) > 0]
+    voting, left = found.voting, np.flatnonzero(rated.any(axis=1))
     if found.chosen:
-        return dict.fromkeys(left.index, tuple(found.voting))
+        return {agents[row]: tuple(voting) for row in left}
     result: dict[str, tuple[Judge, ...]] = {}
     while len(left):
-        shares = left.div(left.max(axis=1), axis=0)
-        merits = {name: ((own > 0).sum(), own[own > 0].min(), left[name].sum(), name) for name, own in shares.items()}
-        lead = max((name for name in merits if merits[name][0]), key=merits.__getitem__)
-        pool, left = left[left[lead] > 0], left[left[lead] == 0]
-        nearly = pool.ge(LEAST_SHARE * pool[lead], axis=0).all()
-        result |= dict.fromkeys(pool.index, tuple(by_name[name] for name in nearly.index[nearly]))
+        counts = rated[left]
+        shares = counts / counts.max(axis=1, keepdims=True)
+        *_, lead = max(
+            (np.count_nonzero(own), own[own > 0].min(), counts[:, column].sum(), voting[column].name, column)
+            for column, own in enumerate(shares.T)
+            if own.any()
+        )
+        pool, left = left[counts[:, lead] > 0], left[counts[:, lead] == 0]
+        nearly = (rated[pool] >= LEAST_SHARE * rated[pool, lead][:, None]).all(axis=0)
+        result |= dict.fromkeys((agents[row] for row in pool), tuple(compress(voting, nearly)))
     return result
 
 
@@ -118,18 +117,14 @@ def and_people(database: Database, scope: Scope) -> list[str] | None:
 
 def choose(database: Database, scope: Scope, names: Sequence[str] | None) -> None:
     """Store a criterion's panel. It follows each judge to its newest version. None leaves the choice to the rules."""
+    names = [names] if isinstance(names, str) else names or []
     with database.write() as tables:
         set_id, criterion = questions.find_set(tables, scope.set_name), panels.criterion_of(tables, scope)
-        keys = _keys(members.every(tables, "raters", set_id), saved.archived_judges(tables), names or ())
+        archived = set(map(fold, saved.archived_judges(tables)))
+        raters = (one for one in members.every(tables, "raters", set_id) if one["kind"] != "human")
+        known = {fold(one["name"]): without_repeat(one["key"]) for one in raters if fold(one["key"]) not in archived}
+        if unknown := [quoted(name) for name in names if fold(name) not in known]:
+            usable = listed(dict.fromkeys(known.values()))
+            raise JuryroomError(f"The set has no judge {listed(unknown)} that could vote. It has: {usable}.")
+        keys = list(dict.fromkeys(known[fold(name)] for name in names))
         statements.state(tables, set_id, _TOPIC, criterion.id, keys or None)
-
-
-def _keys(raters: Sequence[Mapping[str, str]], archived: Collection[str], names: Sequence[str]) -> list[str]:
-    usable = [one for one in raters if one["kind"] != "human" and fold(one["key"]) not in map(fold, archived)]
-    known = {fold(one["name"]): without_repeat(one["key"]) for one in usable}
-    names = [names] if isinstance(names, str) else names
-    if unknown := [quoted(name) for name in names if fold(name) not in known]:
-        raise JuryroomError(
-            f"The set has no judge {listed(unknown)} that could vote. It has: {listed(dict.fromkeys(known.values()))}."
-        )
-    return list(dict.fromkeys(known[fold(name)] for name in names))

@@ -4,14 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from juryroom.features.labels.sample import SPOT_CHECK, VALIDATION, Sample
 from juryroom.features.ratings.identical import Identical
+from juryroom.stats.arrays import Floats, Mask
 from juryroom.stats.assisted import Correction
-
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 # With fewer random labels, a corrected score's interval would span most of the scale.
 FEWEST_LABELS = 20

@@ -1,13 +1,13 @@
 """Make a score sheet from what is stored. This is the one way in which any score is loaded."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from juryroom.domain.scales import Scale, fold, folded
 from juryroom.domain.scope import Scope
@@ -21,35 +21,54 @@ from juryroom.features.ratings.table import Panel
 from juryroom.features.scores import judges, labelled, unanswered, votes
 from juryroom.features.scores.judges import Judge
 from juryroom.features.scores.labelled import FEWEST_LABELS, Labelled
-from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Agent, Sheet
+from juryroom.features.scores.sheet import CORRECTED, JUDGED, JUDGES, PEOPLE, Agent, Sheet, of_agents
 from juryroom.features.sets import templates
 from juryroom.frames import places, within
+from juryroom.stats.arrays import Floats, Ints, Mask
 from juryroom.store import cache, failures, members, questions, runs, verdicts
 from juryroom.store.database import Database
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-
 _NOUNS = {"agents": "agent", "tags": "tag", "formality": "formality level"}
 _SWAPPED = [("agent", "other_agent"), ("failed", "other_failed"), ("low", "high"), ("judged_low", "judged_high")]
-_SHARES = ["score", "low", "high", "judged", "judged_low", "judged_high", "people"]
-_BLANKS = {"place": -1, "answer": -1, "other_failed": False, "ruled": False, "settled": False, "turned": False}
+_SHARES = ["score", "low", "high", *JUDGED, "people"]
+_NO_ANSWER = {"place": -1, "answer": -1} | dict.fromkeys(["other_failed", "ruled", "settled", "turned", "lent"], False)
 
 
 def load(database: Database, scope: Scope) -> Sheet:
     """The sheet of the one criterion in scope."""
     with database.read() as tables:
         name = panels.criterion_of(tables, scope).criterion.name
-    raters = None if scope.raters is None else tuple([scope.raters] if isinstance(scope.raters, str) else scope.raters)
-    whole = Scope(scope.set_name, name, raters, scope.run)
-    return _in_view(cache.remembered(database, ("sheet", whole), partial(_sheet, database, whole)), database, scope)
+    return _load(database, scope, name)
 
 
 def load_each(database: Database, scope: Scope) -> list[Sheet]:
     """A sheet for each criterion in scope."""
     with database.read() as tables:
         stored = members.criteria(tables, questions.find_set(tables, scope.set_name))
-    return [load(database, replace(scope, criterion=c.criterion.name)) for c in panels.choose(stored, scope.criterion)]
+    return [_load(database, scope, one.criterion.name) for one in panels.choose(stored, scope.criterion)]
+
+
+def _load(database: Database, scope: Scope, criterion: str) -> Sheet:
+    raters = None if scope.raters is None else tuple([scope.raters] if isinstance(scope.raters, str) else scope.raters)
+    whole = Scope(scope.set_name, criterion, raters, scope.run)
+    return _in_view(cache.remembered(database, ("sheet", whole), partial(_sheet, database, whole)), scope)
+
+
+class _Agents:
+    """The items' agents as numbers into `names`: one row of `codes`, and for pairs a second for the other agent."""
+
+    def __init__(self, items: pd.DataFrame) -> None:
+        pairs = items.other_agent.notna().any()
+        codes, names = pd.factorize(pd.concat([items.agent, items.other_agent]) if pairs else items.agent)
+        self.names, self.codes = names.tolist(), codes.reshape(2 if pairs else 1, len(items))
+
+    def count(self, marked: Mask) -> Ints:
+        """How many of each agent's items are marked."""
+        return np.bincount(self.codes[:, marked].ravel() + 1, minlength=len(self.names) + 1)[1:]
+
+    def among(self, agents: Collection[str]) -> Mask:
+        """For each entry of `codes`, whether it is one of these."""
+        return np.array([*(name in agents for name in self.names), False])[self.codes]
 
 
 def _sheet(database: Database, scope: Scope) -> Sheet:
@@ -58,72 +77,59 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
     panel = labels.panel
     scale, items = panel.criterion.scale, panel.items
     with database.read() as tables:
-        set_id, criterion_id = questions.find_set(tables, scope.set_name), panels.criterion_of(tables, scope).id
-        failed = unanswered.rows(tables, set_id, scope, panel.criterion, items[shown])
+        set_id, criterion_id = questions.find_set(tables, scope.set_name), labels.criterion_id
+        failed = unanswered.rows(tables, set_id, scope, panel.criterion, items, shown)
         hedges = failures.hedges(tables, criterion_id)
         unrated = verdicts.unrated(tables, set_id, criterion_id, len(items), pairs=scale.kind == "pairwise")
         template = {key: name for name, one in templates.of_set(tables, set_id).items() for key in one.keys}
     orders, hedged = _with_hedges(panel, hedges)
 
-    people = votes.count(
-        orders, ~np.isnan(panel.numbers), [[c] for c in np.flatnonzero(panel.people).tolist()], scale
-    ).score
     touched = panel.people.any() or items.ruling.notna().any()
     same = labels.identical() if touched else identical.apart(len(items))
     rulings = identical.with_shared_rulings(database, scope.set_name, panel, same).rulings
-    people = _shared(people, same)
+    people = _shared(votes.of_people(orders, panel, np.flatnonzero(panel.people).tolist()), same)
     settled = np.where(np.isnan(rulings), people, rulings)
+    unsettled = np.isnan(settled)
 
-    found = judges.candidates(database, scope, panel)
-    given = {judge.name: panel.asked[:, judge.columns].any(axis=1) & shown for judge in found.voting}
-    panel_of = judges.panels_of(found, _by_agent(items, given))
-    judged, failed_by_hedge = _judged(panel, orders, hedged, panel_of)
-    complete = _by_agent(items, {"all": shown, "open": shown & np.isnan(settled)})
-    by_people = set(complete.index[(complete["all"] > 0) & (complete["open"] == 0)])
+    found, agents = judges.candidates(database, scope, panel), _Agents(items)
+    given = [agents.count(panel.asked[:, judge.columns].any(axis=1) & shown) for judge in found.voting]
+    panel_of = judges.panels_of(found, agents.names, np.reshape(given, (len(given), len(agents.names))).T)
+    judged, failed_by_hedge = _judged(panel, agents, orders, hedged, panel_of)
+    incomplete = agents.count(shown & unsettled) > 0
+    by_people = set(compress(agents.names, (agents.count(shown) > 0) & ~incomplete))
 
     sample = None
-    if panel.people.any() and len(by_people) < (complete["all"] > 0).sum():
+    if panel.people.any() and incomplete.any():
         each = [votes.count(orders, panel.asked, [judge.columns], scale).score for judge in found.predicting]
-        known = shown & (items.agent.isin(by_people) | items.other_agent.isin(by_people)).to_numpy(dtype=bool)
-        sample = labelled.of(labels, same, np.array(each).reshape(-1, len(items)).T, np.where(known, settled, np.nan))
+        known = np.where(shown & agents.among(by_people).any(axis=0), settled, np.nan)
+        sample = labelled.of(labels, same, np.array(each).reshape(-1, len(items)).T, known)
 
-    open_ = np.isnan(settled)
-    rows = items.drop(columns="ruling").assign(
-        place=np.arange(len(items)),
-        answer=same.group,
-        turned=same.turned,
-        people=people,
-        ruled=~np.isnan(rulings),
-        settled=~open_,
-        failed=failed_by_hedge & open_,
-        other_failed=False,
-        **{name: np.where(open_, own, settled) for name, own in judged._asdict().items()},
-        **dict(zip(("judged", "judged_low", "judged_high"), judged, strict=True)),
-    )
-    lent = rows[items.stale & ~shown & (False if sample is None else sample.weights > 0)]
+    columns = {
+        **{name: items[name] for name in items.columns if name != "ruling"},
+        **{name: np.where(unsettled, own, settled) for name, own in judged._asdict().items()},
+        **dict(zip(JUDGED, judged, strict=True)),
+        "place": np.arange(len(items)),
+        "answer": same.group,
+        "turned": same.turned,
+        "people": people,
+        "ruled": ~np.isnan(rulings),
+        "settled": ~unsettled,
+        "failed": failed_by_hedge & unsettled,
+        "other_failed": False,
+        "lent": ~shown,
+    }
+    rows, lends = pd.DataFrame(columns), labels.stale & ~shown & (sample is not None and sample.weights > 0)
+    if not shown.all():
+        rows = pd.concat([rows[shown], rows[lends]], ignore_index=True)
     if len(failed):
         failed = failed.assign(judged=failed.score, judged_low=failed.low, judged_high=failed.high, people=failed.score)
-        failed = failed.assign(**{name: blank for name, blank in _BLANKS.items() if name not in failed})
-    rows = pd.concat([rows[shown], lent, *([failed] if len(failed) else [])], ignore_index=True)
-    rows = rows.assign(lent=np.arange(len(rows)) - shown.sum() >= 0) if len(lent) else rows.assign(lent=False)
-    rows = for_each_agent(numbered(rows.assign(lent=rows.lent & (rows.place >= 0)), template, scale), scale)
-    own = rows[~rows.lent]
-    agents = _agents(own, panel_of, by_people, sample)
-    unrated = unrated if scope.run is None else unrated[:0]
-    stale = 0 if scope.run is not None else int(items.stale.sum())
-    return Sheet(
-        database,
-        scope,
-        set_id,
-        replace(panel, stale=stale),
-        orders,
-        found,
-        agents,
-        own,
-        rows[rows.lent],
-        unrated,
-        sample,
-    )
+        failed = failed.assign(**{name: blank for name, blank in _NO_ANSWER.items() if name not in failed})
+        rows = pd.concat([rows, failed], ignore_index=True)
+    rows = for_each_agent(numbered(rows, template, scale), scale)
+    rows, lent = (rows[~rows.lent], rows[rows.lent]) if lends.any() else (rows, rows[:0])
+    unrated, stale = (unrated, int(labels.stale.sum())) if scope.run is None else (unrated[:0], 0)
+    panel, bases = replace(panel, stale=stale), _bases(rows, panel_of, by_people, sample)
+    return Sheet(database, scope, set_id, panel, orders, found, bases, rows, lent, unrated, sample)
 
 
 def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
@@ -165,24 +171,15 @@ def _shared(scores: Floats, same: Identical) -> Floats:
     return np.where(same.level & ~np.isnan(scores), 0.5, scores)
 
 
-def _by_agent(items: pd.DataFrame, marks: dict[str, Mask]) -> pd.DataFrame:
-    """How many of each agent's items have each mark."""
-    table = pd.DataFrame(marks, index=items.index)
-    sides = [
-        table.groupby(items[side], sort=False).sum() for side in ("agent", "other_agent") if items[side].notna().any()
-    ]
-    return pd.concat(sides).groupby(level=0, sort=False).sum() if sides else table.astype(int)
-
-
 def _judged(
-    panel: Panel, orders: Floats, hedged: Mask, panel_of: dict[str, tuple[Judge, ...]]
+    panel: Panel, agents: _Agents, orders: Floats, hedged: Mask, panel_of: dict[str, tuple[Judge, ...]]
 ) -> tuple[votes.Votes, Mask]:
     """Each item's score by its agent's panel, and whether a hedge gave it the worst."""
     scale, items = panel.criterion.scale, panel.items
     found, failed = np.full((3, len(items)), np.nan), np.zeros(len(items), dtype=bool)
     for voters in dict.fromkeys(panel_of.values()):
-        agents = [agent for agent, own in panel_of.items() if own == voters]
-        own = within(items.agent, agents) & (within(items.other_agent, agents) if scale.kind == "pairwise" else True)
+        sides = agents.among({agent for agent, own in panel_of.items() if own == voters})
+        own = sides.all(axis=0) if scale.kind == "pairwise" else sides[0]
         counted = votes.count(orders, panel.asked, [judge.columns for judge in voters], scale)
         found = np.where(own, counted, found)
         columns = [column for judge in voters for column in judge.columns]
@@ -197,9 +194,8 @@ def numbered(rows: pd.DataFrame, template: dict[str, str], scale: Scale) -> pd.D
     cell = np.arange(len(rows)) if scale.kind == "pairwise" else pd.factorize(question * len(levels) + level)[0]
     cluster = question
     if template:
-        cluster = pd.factorize(pd.Series([(template.get(key), key not in template and key) for key in keys]))[0][
-            question
-        ]
+        units = pd.Series([("template", template[key]) if key in template else ("question", key) for key in keys])
+        cluster = pd.factorize(units)[0][question]
     return rows.assign(question=question, cluster=cluster, cell=cell)
 
 
@@ -213,56 +209,47 @@ def for_each_agent(rows: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     return pd.concat([first, second], ignore_index=True)
 
 
-def _agents(
+def _bases(
     rows: pd.DataFrame, panel_of: dict[str, tuple[Judge, ...]], by_people: set[str], sample: Labelled | None
 ) -> dict[str, Agent]:
     """A score is corrected once random labels stand for most of the agent's answers."""
-    corrected: Iterable[str] = ()
+    (codes, names), place = pd.factorize(rows.agent), rows.place.to_numpy()
+    answers, corrected = np.bincount(codes, place >= 0), []
     if sample is not None and sample.count >= FEWEST_LABELS:
-        answered = rows[rows.place >= 0]
-        shares = pd.Series(sample.covered[answered.place], answered.index).groupby(answered.agent).mean()
-        corrected = shares.index[shares >= 0.5]
+        covered = np.bincount(codes, (place >= 0) & sample.covered[place])
+        corrected = sorted(compress(names, (answers > 0) & (2 * covered >= answers)))
     bases = dict.fromkeys(corrected, CORRECTED) | dict.fromkeys(by_people, PEOPLE)
     # An agent that failed on everything has no verdict, and joins the others.
     usual = Agent(next(iter(bases.values()), JUDGES), next(iter(panel_of.values()), ()))
-    answering = set(rows.agent[rows.place >= 0].unique())
     return {
-        agent: Agent(bases.get(agent, JUDGES), panel_of.get(agent, ())) if agent in answering else usual
-        for agent in rows.agent.unique()
+        agent: Agent(bases.get(agent, JUDGES), panel_of.get(agent, ())) if count else usual
+        for agent, count in zip(names, answers, strict=True)
     }
 
 
-def _in_view(sheet: Sheet, database: Database, scope: Scope) -> Sheet:
-    wanted = {facet: folded(names) for facet in _NOUNS if (names := getattr(scope, facet)) is not None}
-    if not wanted:
+def _in_view(sheet: Sheet, scope: Scope) -> Sheet:
+    """Narrowed by the scope's filters, which may also name what only a failed call has."""
+    if not (wanted := {facet: given for facet in _NOUNS if (given := getattr(scope, facet)) is not None}):
         return sheet
-    with database.read() as tables:
-        known = verdicts.facets(tables, sheet.set_id)
-    unanswered = sheet.rows[sheet.rows.place < 0]
-    for facet, column in zip(_NOUNS, (unanswered.agent, unanswered.tags.explode(), unanswered.formality), strict=True):
-        known[facet] = list(dict.fromkeys([*known[facet], *column.dropna()]))
-    for facet in wanted:
-        given = getattr(scope, facet)
-        _refuse_unknown(facet, [given] if isinstance(given, str) else given, known[facet])
-    names = {facet: [name for name in known[facet] if fold(name) in own] for facet, own in wanted.items()}
+    with sheet.database.read() as tables:
+        stored = verdicts.facets(tables, sheet.set_id)
+    calls, names = sheet.rows[sheet.rows.place < 0], {}
+    of_calls = {"agents": calls.agent, "tags": calls.tags.explode(), "formality": calls.formality}
+    for facet, given in wanted.items():
+        known = list(dict.fromkeys([*stored[facet], *of_calls[facet].dropna()]))
+        asked = sorted([given] if isinstance(given, str) else given, key=fold)
+        if unknown := [quoted(name) for name in asked if fold(name) not in map(fold, known)]:
+            there = listed(known) or "none"
+            raise JuryroomError(f"No item of the set has the {_NOUNS[facet]} {listed(unknown)}. There are: {there}.")
+        names[facet] = [name for name in known if fold(name) in folded(given)]
     return replace(sheet.narrowed(partial(_passing, names)), scope=replace(scope, criterion=sheet.criterion.name))
 
 
-def _refuse_unknown(facet: str, given: Sequence[str], known: Sequence[str]) -> None:
-    if unknown := [quoted(name) for name in sorted(given, key=fold) if fold(name) not in map(fold, known)]:
-        raise JuryroomError(
-            f"No item of the set has the {_NOUNS[facet]} {listed(unknown)}. There are: {listed(known) or 'none'}."
-        )
-
-
 def _passing(names: dict[str, list[str]], rows: pd.DataFrame) -> Mask:
-    """A pair passes only with both its agents. Otherwise just some of the other's games would count."""
-    keep = pd.Series(True, rows.index)
-    if "agents" in names:
-        keep &= rows.agent.isin(names["agents"]) & (rows.other_agent.isna() | rows.other_agent.isin(names["agents"]))
+    keep = of_agents(names["agents"], rows) if "agents" in names else np.ones(len(rows), dtype=bool)
     if "formality" in names:
-        keep &= rows.formality.isin(names["formality"])
+        keep = keep & rows.formality.isin(names["formality"]).to_numpy()
     if "tags" in names:
         tags = rows.tags.explode()
-        keep &= rows.index.isin(tags.index[tags.isin(names["tags"])])
-    return np.asarray(keep, dtype=bool)
+        keep = keep & rows.index.isin(tags.index[tags.isin(names["tags"])])
+    return keep

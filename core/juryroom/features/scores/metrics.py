@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import SupportsFloat
 
 import numpy as np
-from numpy.typing import NDArray
 
 from juryroom.domain.scales import Scale, fold, read_number, write_number
 from juryroom.errors import JuryroomError, quoted
+from juryroom.stats.arrays import Floats
 
-Function = Callable[[NDArray[np.float64]], Any]
+Function = Callable[[Floats], SupportsFloat | None]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Metric:
     ends: tuple[float, float] | None = None
     mark: float | None = None
 
-    def reached(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    def reached(self, scores: Floats) -> Floats:
         """For a share: 1 or 0 for each score, and NaN where there is none."""
         assert self.mark is not None
         return np.where(np.isnan(scores), np.nan, scores >= self.mark)
@@ -60,7 +60,7 @@ def chosen(wanted: str | Function, scale: Scale) -> Metric:
     )
 
 
-def _percentile(scores: NDArray[np.float64], percent: int) -> float:
+def _percentile(scores: Floats, percent: int) -> float:
     """What `np.percentile` gives, without its overhead, which would be most of the time of 10,000 resamples."""
     ordered, place = np.sort(scores), (len(scores) - 1) * percent / 100
     below, above = ordered[int(place)], ordered[min(int(place) + 1, len(scores) - 1)]
@@ -74,9 +74,9 @@ def _named(name: str, function: Function) -> Function:
 
 
 def _guarded(function: Function) -> Function:
-    def one_number(scores: NDArray[np.float64]) -> Any:
+    def one_number(scores: Floats) -> SupportsFloat | None:
         value = function(scores)
-        if np.ndim(value) or isinstance(value, str):
+        if np.asarray(value).ndim or isinstance(value, str):
             raise JuryroomError("A metric must give one number for an array of scores.")
         return value
 

@@ -11,7 +11,7 @@ from juryroom.features.scores import scoring, tables
 from juryroom.features.scores.comparisons import two_agents
 from juryroom.features.scores.sheet import Sheet
 from juryroom.stats import bootstrap_ci, mean_score
-from juryroom.stats.resampling import Floats
+from juryroom.stats.arrays import Floats
 
 ONLY_PAIRED = "Pairwise verdicts need both agents to answer each question. Plan a paired study."
 TITLES = {
@@ -68,7 +68,7 @@ def pilot(sheet: Sheet, a: str, b: str) -> Pilot:
     scored = sheet.rows
     if sheet.agents[a].panel != sheet.agents[b].panel and not scored.settled.all():
         raise JuryroomError(f"{a} and {b} cannot be compared: {scoring.NO_JUDGE_IN_COMMON}.")
-    rows = scoring.pair(sheet, *(scored[scored.agent == agent] for agent in (a, b))).by_question().round(12)
+    rows = scoring.pair(sheet, scored[scored.agent == a], scored[scored.agent == b]).by_question().round(12)
     if (count := len(rows)) < 2:
         raise JuryroomError(f"{a} and {b} both have a score on {counted(count, 'question')}. A pilot needs at least 2.")
 

@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from juryroom import stats
+from juryroom import frames, stats
 from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.estimates import estimate_frame
 from juryroom.domain.scales import Scale, fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.ratings import subset
-from juryroom.features.scores import scoring
+from juryroom.features.scores import pairing, scoring
 from juryroom.features.scores.comparisons import MOST_AGENTS
 from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import Sheet
-from juryroom.stats.correlation import METHODS
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.features.scores.tables import Rater
+from juryroom.stats.arrays import Floats, Ints
+from juryroom.stats.correlation import METHODS as METHODS
 
 _PEOPLE = "people"
 
@@ -52,62 +53,57 @@ def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
         raise JuryroomError(f"{rows.agent.nunique()} agents are too many to rank by rater. Choose up to {MOST_AGENTS}.")
     shown = subset.of(panel, ~panel.people, "judges")
     named = np.flatnonzero(subset.named(panel, [against] if against else []) & ~panel.people).tolist()
-    raters, sheets = _voices(sheet, sorted({*shown.columns, *named}))
-    by_rater = {name: rows.assign(score=own.rows.score) for name, own in sheets.items()}
-    against = _reference(raters, against)
-
-    ranks = _ranks(sheets)
+    sheets = _by_rater(sheet, sorted({*shown.columns, *named}))
+    scored = {rater: rows.assign(score=own.rows.score) for rater, own in sheets.items()}
+    reference, ranks = _reference(list(sheets), against), _ranks(sheets)
     matches = [
-        ({"rater": rater.name, "kind": rater.kind}, _match(by_rater, raters, rater.name, against, method))
-        for rater in raters.itertuples()
-        if rater.name != against
+        ({"rater": rater.name, "kind": rater.kind}, _match(scored, rater, reference, method))
+        for rater in sheets
+        if rater != reference
     ]
     reversals = _reversals(sheets, list(sheet.by_agent))
     notes = [*shown.notes, *sheet.notes]
-    if labelled := list(raters.name[raters.kind == "model-labelled"]):
+    if labelled := [rater.name for rater in sheets if rater.kind == "model-labelled"]:
         notes.append(f"{listed(labelled)}: a model wrote these labels. Their ranking is not people's.")
     if scale.kind == "pairwise":
         notes.append("A score here is a share of wins, which depends on the opponents that the agent met.")
     in_view = np.unique(rows.place[rows.place >= 0])
     if blank := int((panel.asked & np.isnan(sheet.orders).all(axis=2))[in_view][:, ~panel.people].sum()):
         notes.append(f"{counted(blank, 'rating')} with no verdict: the intervals allow for the worst and the best.")
-    notes += _coverage(by_rater, raters)
-    tests = len(raters) * math.comb(ranks.agent.nunique(), 2)
+    notes += _coverage(scored)
+    tests = len(sheets) * math.comb(ranks.agent.nunique(), 2)
     if len(reversals) and scipy.special.ndtr(-math.sqrt(rows.question_id.nunique())) * tests > SIGNIFICANCE:
         notes.append("With so few questions for so many agents and raters, no reversal could pass the test.")
     sentence = _sentence(ranks, reversals, scale)
     frame = estimate_frame(matches, ["rater", "kind"])
+    against = reference.name if reference else None
     return Rankings(panel.criterion.name, against, ranks, frame, reversals, sentence, tuple(notes))
 
 
-def _voices(sheet: Sheet, others: list[int]) -> tuple[pd.DataFrame, dict[str, Sheet]]:
+def _by_rater(sheet: Sheet, others: list[int]) -> dict[Rater, Sheet]:
     """The people as one rater, then each of the `others`. Rulings fall on disputed items, so they play no part."""
-    panel = sheet.verdicts
-    human = panel.people
-    raters, columns = panel.raters.loc[others, ["name", "kind", "picked"]], [[column] for column in others]
-    if human.any():
-        name = f"{_PEOPLE} (together)" if _PEOPLE in map(fold, raters.name) else _PEOPLE
-        people = pd.DataFrame([{"name": name, "kind": "human", "picked": panel.raters.picked[human].all()}])
-        raters, columns = pd.concat([people, raters], ignore_index=True), [np.flatnonzero(human).tolist(), *columns]
-    sheets = {name: sheet.by_raters(own) for name, own in zip(raters.name, columns, strict=True)}
-    if sheet.scope.raters is None:
-        sheets = {name: own for name, own in sheets.items() if len(own.rows)}
-    return raters[raters.name.isin(list(sheets))], sheets
+    raters, people = frames.rows(sheet.verdicts.raters, Rater), np.flatnonzero(sheet.verdicts.people).tolist()
+    columns = {raters[column]: [column] for column in others}
+    if people:
+        name = f"{_PEOPLE} (together)" if any(fold(rater.name) == _PEOPLE for rater in columns) else _PEOPLE
+        columns = {Rater(name, "human", all(raters[column].picked for column in people)): people} | columns
+    sheets = {rater: sheet.by_raters(own) for rater, own in columns.items()}
+    return {rater: own for rater, own in sheets.items() if len(own.rows) or sheet.scope.raters is not None}
 
 
-def _reference(raters: pd.DataFrame, wanted: str | None) -> str | None:
+def _reference(raters: list[Rater], wanted: str | None) -> Rater | None:
     if wanted is None:
-        return next(iter(raters.name[raters.kind == "human"]), None)
-    known: dict[str, str] = {fold(name): name for name in raters.name}
-    if fold(wanted) not in known:
-        raise JuryroomError(f"There is no ranking by {quoted(wanted)}. There is one by: {listed(known.values())}.")
+        return next((rater for rater in raters if rater.kind == "human"), None)
+    if fold(wanted) not in (known := {fold(rater.name): rater for rater in raters}):
+        names = listed(rater.name for rater in raters)
+        raise JuryroomError(f"There is no ranking by {quoted(wanted)}. There is one by: {names}.")
     return known[fold(wanted)]
 
 
-def _ranks(sheets: dict[str, Sheet]) -> pd.DataFrame:
+def _ranks(sheets: dict[Rater, Sheet]) -> pd.DataFrame:
     agents = dict.fromkeys(agent for sheet in sheets.values() for agent in sheet.by_agent)
     rows = [
-        ({"rater": rater, "agent": agent}, scoring.score(sheet, sheet.by_agent.get(agent, sheet.rows[:0])))
+        ({"rater": rater.name, "agent": agent}, scoring.score(sheet, sheet.by_agent.get(agent, sheet.rows[:0])))
         for rater, sheet in sheets.items()
         for agent in agents
     ]
@@ -117,51 +113,42 @@ def _ranks(sheets: dict[str, Sheet]) -> pd.DataFrame:
     return frame
 
 
-def _match(
-    by_rater: dict[str, pd.DataFrame], raters: pd.DataFrame, rater: str, against: str | None, method: str
-) -> stats.Estimate:
+def _match(scored: dict[Rater, pd.DataFrame], rater: Rater, against: Rater | None, method: str) -> stats.Estimate:
     if against is None:
         return stats.Estimate(None, None, None, 0, "no person has rated these answers")
-    own, other = by_rater[rater], by_rater[against]
-    found = stats.rank_correlation(
-        own.score.to_numpy(),
-        other.score.to_numpy(),
-        method=method,
-        agents=own.agent.to_numpy(),
-        questions=own.question.to_numpy(),
-    )
-    if found.value is not None and raters.picked[raters.name.isin([rater, against])].any():
+    own, other = scored[rater], scored[against]
+    found = stats.rank_correlation(own.score, other.score, method=method, agents=own.agent, questions=own.question)
+    if found.value is not None and (rater.picked or against.picked):
         return replace(found, warning="some items were picked or drawn with uneven chances, which can bend a ranking")
     return found
 
 
-def _coverage(by_rater: dict[str, pd.DataFrame], raters: pd.DataFrame) -> list[str]:
-    total = pd.concat([items["item"][items.score.notna()] for items in by_rater.values()] or [pd.Series()]).nunique()
-    counts = {rater: items["item"][items.score.notna()].nunique() for rater, items in by_rater.items()}
+def _coverage(scored: dict[Rater, pd.DataFrame]) -> list[str]:
+    items = {rater: rows["item"][rows.score.notna()] for rater, rows in scored.items()}
+    total = pd.concat(items.values()).nunique() if items else 0
     return [
-        f"The ranking by {rater.name} rests on {counts[rater.name]:,} {'picked items ' * rater.picked}of the "
+        f"The ranking by {rater.name} rests on {own.nunique():,} {'picked items ' if rater.picked else ''}of the "
         f"{counted(total, 'item')}, so it may differ from another for that reason alone."
-        for rater in raters.itertuples()
-        if rater.picked or counts[rater.name] < LEAST_SHARE * total
+        for rater, own in items.items()
+        if rater.picked or own.nunique() < LEAST_SHARE * total
     ]
 
 
-def _reversals(sheets: dict[str, Sheet], agents: list[str]) -> pd.DataFrame:
+def _reversals(sheets: dict[Rater, Sheet], agents: list[str]) -> pd.DataFrame:
     """Near-equal agents swap places by chance, so a reversal is firm only if each of its two sides holds up alone.
 
     A side's p is one-sided, and is corrected for all the raters and pairs of agents (Bonferroni). That is far below
     what 10,000 sign flips can resolve, so it comes from their normal limit.
     """
     means = [_cell_means(sheet) for sheet in sheets.values()]
-    raters, couples, rows = list(sheets), list(combinations(agents, 2)), []
+    raters, couples, rows = [rater.name for rater in sheets], list(combinations(agents, 2)), []
     for a, b in couples:
         gaps = [_gaps(own, a, b) for own in means]
         z = np.array([gap.sum() / np.linalg.norm(gap) if gap.any() else 0.0 for gap in gaps]).round(9)
         if z.min() < 0 < z.max():
             # No signs can be more extreme than all alike.
-            tails = [
-                max(scipy.special.ndtr(-abs(z[i])), 0.5 ** np.count_nonzero(gaps[i])) for i in (z.argmax(), z.argmin())
-            ]
+            ends = z.argmax(), z.argmin()
+            tails = [max(scipy.special.ndtr(-abs(z[i])), 0.5 ** np.count_nonzero(gaps[i])) for i in ends]
             p = min(1.0, float(max(tails)) * len(raters) * len(couples))
             sides = raters[z.argmax()], gaps[z.argmax()].mean(), raters[z.argmin()], -gaps[z.argmin()].mean()
             rows.append((a, b, *sides, p, p <= SIGNIFICANCE, min(z.max(), -z.min())))
@@ -174,10 +161,8 @@ def _cell_means(sheet: Sheet) -> tuple[dict[str, Floats], Ints]:
     rows = sheet.rows
     questions = np.zeros(rows.cell.max() + 1 if len(rows) else 0, dtype=np.int64)
     questions[rows.cell] = rows.question
-    means = (
-        scoring.means(own.cell.to_numpy(), own.score.to_numpy(), len(questions)) for own in sheet.by_agent.values()
-    )
-    return dict(zip(sheet.by_agent, means, strict=True)), questions
+    size, by_agent = len(questions), sheet.by_agent.items()
+    return {agent: pairing.means(own.cell.to_numpy(), own.score.to_numpy(), size) for agent, own in by_agent}, questions
 
 
 def _gaps(cells: tuple[dict[str, Floats], Ints], a: str, b: str) -> Floats:
@@ -185,7 +170,7 @@ def _gaps(cells: tuple[dict[str, Floats], Ints], a: str, b: str) -> Floats:
     means, questions = cells
     if a not in means or b not in means:
         return np.zeros(0)
-    gaps = scoring.means(questions, means[a] - means[b], questions.max() + 1)
+    gaps = pairing.means(questions, means[a] - means[b], questions.max() + 1)
     return np.asarray(gaps[~np.isnan(gaps)].round(12))
 
 

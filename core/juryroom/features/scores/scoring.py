@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,13 @@ import pandas as pd
 from juryroom import stats
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.scales import Scale
-from juryroom.features.scores import correcting
+from juryroom.features.scores import correcting, pairing
 from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.metrics import MEAN, Metric
+from juryroom.features.scores.pairing import Paired, Side
 from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Sheet
 from juryroom.stats import Comparison, resampling, sums
-from juryroom.stats.resampling import Floats, Ints
+from juryroom.stats.arrays import Floats, Ints
 
 Figure = TypeVar("Figure", bound=Estimate)
 
@@ -28,60 +30,39 @@ NOT_RATED = "no judge of the panel has rated its answers"
 ONE_TEMPLATE = "the questions come from one template, so the interval holds for that template alone"
 
 
-class Paired(NamedTuple):
-    """Two sides' rows on what both were asked. Rows with the same `key` pair up."""
-
-    a: pd.DataFrame
-    b: pd.DataFrame
-    questions: Ints
-    clusters: Ints
-
-    def means(self, a: Any, b: Any) -> tuple[Floats, Floats]:
-        """For each key, each side's mean of these values of its rows, without NaN."""
-        size = len(self.questions)
-        return means(self.a.key.to_numpy(), np.asarray(a), size), means(self.b.key.to_numpy(), np.asarray(b), size)
-
-    def by_question(self) -> Floats:
-        """A row for each question that both have a score on, with each side's mean."""
-        cells = np.column_stack(self.means(self.a.score, self.b.score))
-        known = ~np.isnan(cells).any(axis=1)
-        codes = pd.factorize(self.questions[known])[0]
-        return np.column_stack([means(codes, side, codes.max(initial=-1) + 1) for side in cells[known].T])
-
-
 def score(sheet: Sheet, rows: pd.DataFrame, metric: Metric = MEAN, confidence: float = 0.95) -> Score:
     """An agent's score on these of its rows. Its interval holds for the worst and best that the missing could be."""
-    basis = _basis(sheet, rows, metric)
+    basis, questions, templates = _basis(sheet, rows, metric), np.asarray(rows.question), np.asarray(rows.cluster)
+    clusters = pairing.units(questions, templates)
     if basis == CORRECTED:
-        return _of_one_template(correcting.score(sheet, rows, _clusters(rows.question, rows.cluster), confidence), rows)
-    questions, clusters = rows.question.to_numpy(), _clusters(rows.question, rows.cluster)
+        return _of_one_template(correcting.score(sheet, rows, clusters, confidence), templates)
 
     def of(column: str) -> Estimate:
         return summary(rows[column].to_numpy(), questions, sheet.scale, metric, clusters, confidence)
 
-    figure = of("score")
-    if len(rows) and rows.low.isna().all():
+    figure, low = of("score"), np.asarray(rows.low)
+    if len(rows) and np.isnan(low).all():
         return Score(**vars(replace(figure, reason=NOT_RATED)), basis=basis)
-    if figure.value is None or not (rows.low < rows.high).any():
-        return Score(**vars(_of_one_template(figure, rows)), basis=basis, worst=figure.value)
-    worst, best = of("low"), of("high")
-    return Score(**vars(_of_one_template(hull(figure, [worst, best]), rows)), basis=basis, worst=worst.value)
+    worst = figure
+    if figure.value is not None and (low < np.asarray(rows.high)).any():
+        worst = of("low")
+        figure = spanning(figure, [worst, of("high")])
+    return Score(**vars(_of_one_template(figure, templates)), basis=basis, worst=worst.value)
 
 
-def paired_score(sheet: Sheet, side: pd.DataFrame, metric: Metric = MEAN) -> Score:
+def paired_score(sheet: Sheet, side: Side, metric: Metric = MEAN) -> Score:
     """The score of one side of a `pair`. As in their difference, repeats are averaged first, and then wordings."""
-    repeats = np.bincount(side.key)[side.key] if len(side) else np.ones(0)
-    if not metric.is_mean or (side.assign(repeats=repeats).groupby("question").repeats.nunique() == 1).all():
-        return score(sheet, side, metric)
-    if _basis(sheet, side, metric) == CORRECTED:
-        return score(sheet, side)
-    means = side.groupby("key")[["score", "low", "high"]].transform("mean")
-    return score(sheet, side.assign(**means).drop_duplicates("key"))
+    rows = side.rows.assign(key=side.key, repeats=np.bincount(side.key)[side.key])
+    even = (rows.groupby("question").repeats.nunique() == 1).all()
+    if even or not metric.is_mean or _basis(sheet, rows, metric) == CORRECTED:
+        return score(sheet, rows, metric)
+    means = rows.groupby("key")[["score", "low", "high"]].transform("mean")
+    return score(sheet, rows.assign(score=means.score, low=means.low, high=means.high).drop_duplicates("key"))
 
 
 def summary(
     values: Floats,
-    questions: Any,
+    questions: Ints,
     scale: Scale,
     metric: Metric = MEAN,
     clusters: Ints | None = None,
@@ -90,20 +71,19 @@ def summary(
     """One figure for these scores, with an interval over questions or their `clusters`. NaN is left out."""
     if scale.kind == "nominal":
         return Estimate(None, None, None, int((~np.isnan(values)).sum()), NO_MEAN)
-    over: dict[str, Any] = {"questions": questions, "confidence": confidence}
     if clusters is not None and np.array_equal(clusters, questions):
         clusters = None
+    mean = partial(stats.mean_score, questions=questions, clusters=clusters, confidence=confidence)
     if metric.mark is not None:
-        return stats.mean_score(metric.reached(values), rate=True, clusters=clusters, **over)
+        return mean(metric.reached(values), rate=True)
     if not metric.is_mean:
         units = questions if clusters is None else clusters
         return stats.bootstrap_ci(values, metric.function, questions=units, confidence=confidence)
-    bounds = scale.bounds if scale.graded else None
-    return stats.mean_score(values, rate=not scale.graded, bounds=bounds, clusters=clusters, **over)
+    return mean(values, rate=not scale.graded, bounds=scale.bounds if scale.graded else None)
 
 
-def hull(figure: Figure, others: Sequence[Estimate]) -> Figure:
-    """The figure, with an interval that holds its value and the others' intervals. One that has none leaves it none."""
+def spanning(figure: Figure, others: Sequence[Estimate]) -> Figure:
+    """The figure, with an interval that spans its value and the others' intervals. None if any of those has none."""
     lacking = next((one for one in others if one.low is None), None)
     if lacking is not None:
         return replace(figure, low=None, high=None, reason=lacking.reason)
@@ -116,20 +96,14 @@ def pair(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, on: str = "cell", metri
 
     Repeats are averaged. For a metric that is no mean, they pair up by their numbers.
     """
-    if _joint_basis(sheet, a, b, metric) != CORRECTED:
-        a, b = (side[side.low.notna()] if side.low.hasnans else side for side in (a, b))
-    keys = [side[on].to_numpy() for side in (a, b)]
+    basis = _joint_basis(sheet, a, b, metric)
+    usable = [(basis == CORRECTED) | ~np.isnan(np.asarray(side.low)) for side in (a, b)]
+    keys = [np.asarray(side[on])[rated] for side, rated in zip((a, b), usable, strict=True)]
     if not metric.is_mean and metric.mark is None:
-        turns = [side.sort_values("repeat", kind="stable").groupby(on).cumcount()[side.index] for side in (a, b)]
-        keys = [key * (1 + max(len(a), len(b))) + turn.to_numpy() for key, turn in zip(keys, turns, strict=True)]
-    codes, distinct = pd.factorize(np.concatenate(keys))
-    own = codes[: len(a)], codes[len(a) :]
-    shared = (np.bincount(own[0], minlength=len(distinct)) > 0) & (np.bincount(own[1], minlength=len(distinct)) > 0)
-    number = np.cumsum(shared) - 1
-    a, b = (_kept(side.assign(key=number[key]), shared[key]) for side, key in zip((a, b), own, strict=True))
-    questions, clusters = np.zeros((2, shared.sum()), dtype=np.int64)
-    questions[a.key], clusters[a.key] = a.question, _clusters(a.question, a.cluster)
-    return Paired(a, b, questions, clusters)
+        for number, side in enumerate((a[usable[0]], b[usable[1]])):
+            turn = side.sort_values("repeat", kind="stable").groupby(on).cumcount()[side.index]
+            keys[number] = keys[number] * (1 + max(len(a), len(b))) + np.asarray(turn)
+    return pairing.match(a, b, keys, usable, basis)
 
 
 def difference(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, on: str = "cell", metric: Metric = MEAN) -> Difference:
@@ -137,43 +111,41 @@ def difference(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, on: str = "cell",
 
     Its interval and its p hold for the worst and the best that the missing could be, and with and without rulings.
     """
-    basis, both = _joint_basis(sheet, a, b, metric), pair(sheet, a, b, on, metric)
-    if reason := _no_difference(sheet, a, b, basis, both):
-        return Difference(None, None, None, len(both.questions), reason, basis=basis or JUDGES)
-    assert basis
+    both = pair(sheet, a, b, on, metric)
+    basis, templates = both.basis or JUDGES, np.asarray(a.cluster)[both.sides[0].kept]
+    if reason := _no_difference(sheet, both):
+        return Difference(None, None, None, len(both.questions), reason, basis=basis)
     if basis == CORRECTED:
-        return _of_one_template(correcting.difference(sheet, both.a, both.b, both.questions, both.clusters), both.a)
-    found = _compared(both, *_sides(both, metric, both.a.score, both.b.score), metric)
-    if found.value is not None and (scenarios := list(_scenarios(both, basis, metric))):
-        found = in_every_case(found, [_compared(both, *sides, metric) for sides in scenarios])
-    return Difference(**vars(_of_one_template(found, both.a)), basis=basis)
+        return _of_one_template(correcting.difference(sheet, both), templates)
+    found = _compared(both, *both.scores, metric)
+    if found.value is not None and (scenarios := list(_scenarios(both))):
+        found = in_every_case(found, [_compared(both, *scores, metric) for scores in scenarios])
+    return Difference(**vars(_of_one_template(found, templates)), basis=basis)
 
 
 def in_every_case(found: Comparison, others: Sequence[Comparison]) -> Comparison:
     """The comparison, with an interval and a p that hold for the `others` too."""
     if found.value is None or found.p is None:
-        return hull(found, others)
-    p = _firmest(found.value, [(one.value, one.p) for one in others])
-    return replace(hull(found, others), p=p, warning=NOT_FIRM if found.p <= SIGNIFICANCE < p else found.warning)
+        return spanning(found, others)
+    p = _largest_p(found.value, [(one.value, one.p) for one in others])
+    return replace(spanning(found, others), p=p, warning=NOT_FIRM if found.p <= SIGNIFICANCE < p else found.warning)
 
 
-def lead(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame) -> tuple[float, float]:
+def quick_test(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame) -> tuple[float, float]:
     """The value and the p of `difference`, which are far quicker to get than its interval."""
-    basis, both = _joint_basis(sheet, a, b, MEAN), pair(sheet, a, b)
-    if _no_difference(sheet, a, b, basis, both):
+    if _no_difference(sheet, both := pair(sheet, a, b)):
         return 0, 1
-    assert basis
-    if basis == CORRECTED:
-        return correcting.lead(sheet, both.a, both.b, both.questions, both.clusters)
-    tests = []
-    for first, second in (_sides(both, MEAN, both.a.score, both.b.score), *_scenarios(both, basis, MEAN)):
+    if both.basis == CORRECTED:
+        total = correcting.sample(sheet).correction.total(correcting.gap_terms(sheet, *correcting.sides(sheet, both)))
+        return total.value, total.p
+    tests: list[tuple[float, float]] = []
+    for first, second in (both.means(*scores) for scores in (both.scores, *_scenarios(both))):
         if not (known := ~np.isnan(first + second)).any():
             return 0, 1
-        gaps = np.where(np.isclose(first, second, rtol=1e-12, atol=0), 0, first - second)[known]
-        gaps = _by_cluster(gaps, both.questions[known], both.clusters[known])
+        gaps = both.by_cluster(np.where(np.isclose(first, second, rtol=1e-12, atol=0), 0, first - second), known)
         rounded = sums.question_means(gaps, np.arange(len(gaps)))
         tests.append((float(gaps.mean()), sums.sign_flip(rounded, np.random.default_rng(resampling.SEED))[0]))
-    return tests[0][0], _firmest(tests[0][0], tests[1:] or tests)
+    return tests[0][0], _largest_p(tests[0][0], tests[1:] or tests)
 
 
 def _basis(sheet: Sheet, rows: pd.DataFrame, metric: Metric) -> str:
@@ -184,91 +156,56 @@ def _basis(sheet: Sheet, rows: pd.DataFrame, metric: Metric) -> str:
 
 def _joint_basis(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, metric: Metric) -> str | None:
     """If labels lead for only one of them, the judges compare them. None if they have no judge in common."""
-    bases = {_basis(sheet, side, metric) for side in (a, b)}
-    if JUDGES not in bases:
+    if JUDGES not in (bases := {_basis(sheet, side, metric) for side in (a, b)}):
         return CORRECTED if CORRECTED in bases else PEOPLE
     panels = {tuple(sheet.agents[side.agent.iloc[0]].panel) for side in (a, b) if len(side)}
     return JUDGES if len(panels) < 2 else None
 
 
-def _no_difference(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, basis: str | None, both: Paired) -> str | None:
+def _no_difference(sheet: Sheet, both: Paired) -> str | None:
+    """Why there is none, if so."""
     if sheet.scale.kind == "nominal":
         return NO_MEAN
-    if basis is None:
+    if both.basis is None:
         return NO_JUDGE_IN_COMMON
-    if not len(both.questions):
-        return (
-            "no pair of the two has a score"
-            if sheet.scale.kind == "pairwise"
-            else "no wording has a score on both sides"
-        )
-    return None
+    if len(both.questions):
+        return None
+    return (
+        "no pair of the two has a score" if sheet.scale.kind == "pairwise" else "no wording has a score on both sides"
+    )
 
 
-def _sides(both: Paired, metric: Metric, a: Any, b: Any) -> tuple[Floats, Floats]:
-    return both.means(a, b) if metric.mark is None else both.means(*(metric.reached(np.asarray(x)) for x in (a, b)))
-
-
-def _scenarios(both: Paired, basis: str, metric: Metric) -> Iterator[tuple[Floats, Floats]]:
-    """All that a claim must hold for. Nothing, if no verdict is missing and no ruling changes one."""
-    with_rulings = [(side.low.to_numpy(), side.high.to_numpy()) for side in (both.a, both.b)]
-    without = [without_rulings(side, basis) for side in (both.a, both.b)]
+def _scenarios(both: Paired) -> Iterator[tuple[Floats, Floats]]:
+    """The other scores of the two sides that a claim must hold for. None, unless a verdict is missing or overruled."""
+    with_rulings = [(side["low"], side["high"]) for side in both.sides]
+    without = [pairing.without_rulings(side, both.basis) for side in both.sides]
     versions = [with_rulings] if all(map(np.array_equal, with_rulings, without)) else [with_rulings, without]
     for (a_low, a_high), (b_low, b_high) in versions:
         if uncertain := bool((a_low < a_high).any() or (b_low < b_high).any()):
-            yield _sides(both, metric, a_high, b_low)
+            yield a_high, b_low
         if uncertain or len(versions) > 1:
-            yield _sides(both, metric, a_low, b_high)
+            yield a_low, b_high
 
 
-def without_rulings(rows: pd.DataFrame, basis: str) -> tuple[Floats, Floats]:
-    """The rows' `low` and `high` before anyone chose items to settle. Where there is nothing else, the ruling stays."""
-    before = (rows.people, rows.people) if basis == PEOPLE else (rows.judged_low, rows.judged_high)
-    low, high = (np.where(np.isnan(x), now, x) for x, now in zip(before, (rows.low, rows.high), strict=True))
-    return low, high
-
-
-def _firmest(value: float, tests: list[tuple[Any, Any]]) -> float:
-    """The largest p, or 1 if a scenario does not put the same side ahead."""
-    return float(max(p if p is not None and other * value > 0 else 1 for other, p in tests))
+def _largest_p(value: float, tests: Sequence[tuple[float | None, float | None]]) -> float:
+    """Of the scenarios' values and p. It is 1 if a scenario does not put the same side ahead."""
+    return float(max(p if p is not None and (other or 0) * value > 0 else 1 for other, p in tests))
 
 
 def _compared(both: Paired, a: Floats, b: Floats, metric: Metric) -> Comparison:
+    """`a` and `b` have a score for each row of their side."""
+    a, b = both.means(a, b) if metric.mark is None else both.means(metric.reached(a), metric.reached(b))
     function = np.mean if metric.mark is not None else metric.function
     if function is not np.mean or np.array_equal(both.questions, both.clusters):
         return stats.compare(a, b, function, questions=both.clusters)
-    known = ~np.isnan(a + b)
     plain = stats.compare(a, b, questions=both.questions)
     if plain.value is None:
         return plain
-    gaps = _by_cluster((a - b)[known], both.questions[known], both.clusters[known])
+    gaps = both.by_cluster(a - b, ~np.isnan(a + b))
     found = stats.compare(gaps, np.zeros(len(gaps)))
     return replace(found, n=plain.n, questions=plain.questions, a_better=plain.a_better, b_better=plain.b_better)
 
 
-def _by_cluster(values: Floats, questions: Ints, clusters: Ints) -> Floats:
-    """A number for each cluster, such that their mean is the mean over questions."""
-    question, cluster = pd.factorize(questions)[0], pd.factorize(clusters)[0]
-    sizes = np.bincount(question)
-    return np.asarray(np.bincount(cluster, values / sizes[question]) * ((cluster.max() + 1) / len(sizes)))
-
-
-def _clusters(questions: pd.Series, clusters: pd.Series) -> Ints:
-    """A template's instances are one unit. If there is nothing but one template, they are all that can vary."""
-    own = clusters.to_numpy()
-    return np.asarray(own if len(own) and np.ptp(own) else questions.to_numpy())
-
-
-def _of_one_template(figure: Figure, rows: pd.DataFrame) -> Figure:
-    alone = figure.low is not None and not np.ptp(rows.cluster.to_numpy())
+def _of_one_template(figure: Figure, templates: Ints) -> Figure:
+    alone = figure.low is not None and not np.ptp(templates)
     return replace(figure, warning=figure.warning or ONE_TEMPLATE) if alone else figure
-
-
-def _kept(rows: pd.DataFrame, keep: Any) -> pd.DataFrame:
-    return rows if keep.all() else rows[keep]
-
-
-def means(keys: Ints, values: Floats, size: int) -> Floats:
-    known = ~np.isnan(values)
-    totals, counts = np.bincount(keys[known], values[known], size), np.bincount(keys[known], minlength=size)
-    return np.asarray(np.divide(totals, counts, out=np.full(size, np.nan), where=counts > 0))

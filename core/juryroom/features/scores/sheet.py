@@ -1,12 +1,12 @@
 """A score sheet: all that the agents were asked on one criterion, and what each answer is worth."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from juryroom.domain.records import Criterion, Question
 from juryroom.domain.scales import Scale, fold, folded
@@ -17,12 +17,12 @@ from juryroom.features.scores import votes
 from juryroom.features.scores.judges import Candidates, Judge
 from juryroom.features.scores.labelled import Labelled
 from juryroom.frames import within
+from juryroom.stats.arrays import Floats, Mask
 from juryroom.store import questions
 from juryroom.store.database import Database
 
-Mask = NDArray[np.bool_]
-
 JUDGES, CORRECTED, PEOPLE = "judges", "corrected", "people"
+JUDGED = ("judged", "judged_low", "judged_high")
 COUNTS = ("ruled", "missing", "agent_failures", "to_rate", "unscored", "failed_calls")
 
 
@@ -65,7 +65,7 @@ class Sheet:
     scope: Scope
     set_id: str
     verdicts: Panel
-    orders: NDArray[np.float64]
+    orders: Floats
     candidates: Candidates
     agents: dict[str, Agent]
     rows: pd.DataFrame
@@ -87,7 +87,9 @@ class Sheet:
 
     @cached_property
     def by_agent(self) -> dict[str, pd.DataFrame]:
-        return dict(iter(self.rows.groupby("agent", sort=False)))
+        codes, agents = pd.factorize(self.rows.agent)
+        places = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        return {agent: self.rows.take(own) for agent, own in zip(agents, places, strict=False)}
 
     @cached_property
     def questions(self) -> dict[str, Question]:
@@ -122,16 +124,12 @@ class Sheet:
         return self.narrowed(lambda rows: within(rows.question_id, wanted))
 
     def among(self, agents: Iterable[str]) -> "Sheet":
-        """With a pair only if both its agents are named."""
-        names = list(agents)
-        return self.narrowed(
-            lambda rows: np.asarray(rows.agent.isin(names) & (rows.other_agent.isna() | rows.other_agent.isin(names)))
-        )
+        return self.narrowed(partial(of_agents, list(agents)))
 
     def unchecked(self) -> "Sheet":
         """By the panel alone, without labels or rulings."""
-        rows = self.rows
-        return self._scored(votes.Votes(rows.judged, rows.judged_low, rows.judged_high), self.agents)
+        judged = (self.rows[name].to_numpy() for name in JUDGED)
+        return self._scored(votes.Votes(*judged), self.agents)
 
     def by_the_judges(self) -> "Sheet":
         """Without the correction, but with people's verdicts and rulings on the items that have them."""
@@ -141,9 +139,7 @@ class Sheet:
         """By these raters alone, on the items that they were given: one rater, or the people."""
         panel, rows = self.verdicts, self.rows
         if panel.people[list(columns)].all():
-            score = votes.count(
-                self.orders, ~np.isnan(panel.numbers), [[column] for column in columns], self.scale
-            ).score
+            score = votes.of_people(self.orders, panel, columns)
             found = votes.Votes(score, score, score)
         else:
             found = votes.count(self.orders, panel.asked, [columns], self.scale)
@@ -155,13 +151,12 @@ class Sheet:
         return replace(sheet, rows=rated[rated.agent.isin(rated.agent[rated.place >= 0].unique())])
 
     def _scored(self, found: votes.Votes, agents: dict[str, Agent]) -> "Sheet":
-        judged = {"judged": found.score, "judged_low": found.low, "judged_high": found.high}
-        rows = self.rows.assign(**found._asdict(), **judged, ruled=False, settled=False)
+        rows = self.rows.assign(**found._asdict(), **dict(zip(JUDGED, found, strict=True)), ruled=False, settled=False)
         return replace(self, rows=rows, agents=agents).by_the_judges()
 
     def counts(self, rows: pd.DataFrame, basis: str) -> dict[str, int]:
         """The COUNTS of one agent's rows."""
-        place, low, unknown = rows.place.to_numpy(), rows.low.to_numpy(), rows.score.isna().to_numpy()
+        place, low, unknown = rows.place.to_numpy(), rows.low.to_numpy(), np.isnan(rows.score.to_numpy())
         missing, to_rate = low < rows.high.to_numpy(), np.isnan(low)
         unscored = unknown & (place >= 0) & ~to_rate
         if self.sample is not None and basis == CORRECTED:
@@ -172,9 +167,9 @@ class Sheet:
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        """On what a score does not simply average."""
+        """What the scores count as the worst, take as missing, or leave out."""
         counts = {agent: self.counts(own, self.agents[agent].basis) for agent, own in self.by_agent.items()}
-        for agent, count in self.unrated.agent.value_counts(sort=False).items():
+        for agent, count in Counter(self.unrated.agent.to_numpy()).items():
             counts.setdefault(agent, {"to_rate": 0})["to_rate"] += count
         worst = "lose their pairs" if self.scale.kind == "pairwise" else "count as the scale's worst"
         words = {
@@ -188,7 +183,11 @@ class Sheet:
             if (each := [f"{own[name]:,} of {agent}" for agent, own in counts.items() if own.get(name)])
         ]
         if self.verdicts.stale:
-            notes.append(
-                f"Left out: {counted(self.verdicts.stale, 'item')} whose question has since been edited or archived."
-            )
-        return (*notes, *[NO_ITEMS] * self.rows.empty)
+            stale = counted(self.verdicts.stale, "item")
+            notes.append(f"Left out: {stale} whose question has since been edited or archived.")
+        return (*notes, NO_ITEMS) if self.rows.empty else tuple(notes)
+
+
+def of_agents(names: list[str], rows: pd.DataFrame) -> Mask:
+    """A pair passes only with both its agents. Otherwise just some of the other's games would count."""
+    return np.asarray(rows.agent.isin(names) & (rows.other_agent.isna() | rows.other_agent.isin(names)))

@@ -1,7 +1,6 @@
 """The order of agents on a pairwise criterion, by Bradley-Terry strength."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,11 +9,11 @@ import pandas as pd
 import scipy
 
 from juryroom import stats
-from juryroom.features.scores import scoring
+from juryroom.features.scores import pairing, scoring
 from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import Sheet
+from juryroom.stats.arrays import Floats
 from juryroom.stats.ranking import Ranking
-from juryroom.stats.resampling import Floats
 
 
 class Order(NamedTuple):
@@ -64,7 +63,7 @@ def _scenarios(
 
     One is without the rulings. In the others, one agent loses its games that lack a verdict, and a neighbour wins its.
     """
-    ruled, unruled = (games.low.to_numpy(), games.high.to_numpy()), scoring.without_rulings(games, basis)
+    ruled, unruled = (games.low.to_numpy(), games.high.to_numpy()), pairing.without_rulings(games, basis)
     couples = {*pairwise(members), *pairwise(reversed(members))}
     for low, high in [ruled] if np.array_equal(ruled, unruled) else [ruled, unruled]:
         if not (low < high).any():
@@ -78,7 +77,7 @@ def _scenarios(
 
 
 def _stretched(figure: stats.Estimate, other: stats.Estimate) -> stats.Estimate:
-    return figure if figure.low is None or other.low is None else scoring.hull(figure, [figure, other])
+    return figure if figure.low is None or other.low is None else scoring.spanning(figure, [figure, other])
 
 
 def _tested(gap: stats.Estimate) -> stats.Comparison:
@@ -87,5 +86,4 @@ def _tested(gap: stats.Estimate) -> stats.Comparison:
     if gap.value is not None and gap.low is not None:
         reach, z = gap.value - gap.low, scipy.special.ndtri(SIGNIFICANCE / 2)
         p = float(2 * scipy.special.ndtr(z * abs(gap.value) / reach)) if reach else 1.0
-    parts = {field.name: getattr(gap, field.name) for field in fields(stats.Estimate)}
-    return replace(stats.Comparison(**parts), p=p, test="from the interval", a_better=None, b_better=None)
+    return stats.Comparison(**vars(gap.plain()), p=p, test="from the interval", a_better=None, b_better=None)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from juryroom import frames
 from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimate_frame
@@ -15,11 +17,19 @@ from juryroom.errors import JuryroomError, listed
 from juryroom.features.ratings import subset
 from juryroom.features.ratings.table import Panel
 from juryroom.features.scores import judges, metrics, scoring
+from juryroom.features.scores.figures import Score
 from juryroom.features.scores.sheet import COUNTS, Sheet
 
 GROUPINGS = ("criterion", "tag", "formality", "rater")
 
-_COLUMNS = ["criterion", "agent", "group", "basis", "panel", "labels", *COUNTS, "lowest", "highest"]
+COLUMNS = ["criterion", "agent", "group", "basis", "panel", "labels", *COUNTS, "lowest", "highest"]
+TYPES = {"labels": "Int64"}
+
+
+class Rater(NamedTuple):
+    name: str
+    kind: str
+    picked: bool
 
 
 def scores(
@@ -27,18 +37,21 @@ def scores(
 ) -> pd.DataFrame:
     if by not in GROUPINGS:
         raise JuryroomError(f"Scores can be split by {listed(GROUPINGS)}.")
-    rows = []
-    for whole in sheets:
-        measure = metrics.chosen(metric, whole.scale)
-        ends = dict(zip(("lowest", "highest"), measure.ends or whole.scale.bounds, strict=True))
-        partial = {} if by == "rater" else coverage(whole)
-        for sheet, agent, group, own in _groups(whole, by, levels):
-            figure = scoring.score(sheet, own, measure)
-            about: dict[str, object] = {"criterion": sheet.criterion.name, "agent": agent, "group": group}
-            about |= {"panel": [group] if by == "rater" else sheet.panel(agent, figure.basis)}
-            warning = "; ".join(filter(None, [partial.get(agent), figure.warning])) or None
-            rows.append((about | sheet.counts(own, figure.basis) | ends, replace(figure, warning=warning)))
-    return estimate_frame(rows, _COLUMNS).astype({"labels": "Int64"})
+    return estimate_frame([row for sheet in sheets for row in score_rows(sheet, by, levels, metric)], COLUMNS, TYPES)
+
+
+def score_rows(
+    whole: Sheet, by: str, levels: Sequence[str], metric: str | metrics.Function = "mean"
+) -> Iterator[tuple[dict[str, object], Score]]:
+    measure = metrics.chosen(metric, whole.scale)
+    ends = dict(zip(("lowest", "highest"), measure.ends or whole.scale.bounds, strict=True))
+    partial = {} if by == "rater" else coverage(whole)
+    for sheet, agent, group, own in _groups(whole, by, levels):
+        figure = scoring.score(sheet, own, measure)
+        names = [group] if by == "rater" else sheet.panel(agent, figure.basis)
+        about = {"criterion": sheet.criterion.name, "agent": agent, "group": group, "panel": names}
+        warning = "; ".join(filter(None, [partial.get(agent), figure.warning])) or None
+        yield {**about, **sheet.counts(own, figure.basis), **ends}, replace(figure, warning=warning)
 
 
 def coverage(sheet: Sheet) -> dict[str, str]:
@@ -58,9 +71,9 @@ def coverage(sheet: Sheet) -> dict[str, str]:
 def panel(sheet: Sheet) -> pd.DataFrame:
     """A row for each judge. One that could vote and has gaps has answers `to_rate`."""
     voting = {name for agent, own in sheet.agents.items() for name in sheet.panel(agent, own.basis) or own.panel}
-    places, rows = pd.unique(sheet.rows.place[sheet.rows.place >= 0]), []
+    places, rows = np.flatnonzero(np.bincount(sheet.rows.place.to_numpy() + 1)[1:]), []
     for judge in sheet.candidates.judges:
-        left = int((~sheet.verdicts.asked[:, judge.columns][places].any(axis=1)).sum()) + len(sheet.unrated)
+        left = int((~sheet.verdicts.asked[:, judge.columns].any(axis=1)[places]).sum()) + len(sheet.unrated)
         why = "" if judge.name in voting else judge.no_vote or judges.INCOMPLETE
         choosable = judge.no_vote not in (judges.SUPERSEDED, judges.ARCHIVED)
         to_rate = left if judge.name in voting or not judge.no_vote else 0
@@ -78,7 +91,7 @@ def rater_scores(panels: Sequence[Panel], by: str, levels: Sequence[str]) -> pd.
         scale = panel.criterion.scale
         ends = dict(zip(("lowest", "highest"), scale.bounds, strict=True))
         total = int(panel.asked.any(axis=1).sum())
-        for column, rater in enumerate(panel.raters.itertuples()):
+        for column, rater in enumerate(frames.rows(panel.raters, Rater)):
             own = panel.items.assign(score=panel.numbers[:, column])[panel.asked[:, column]]
             rated, warning = int(own.score.notna().sum()), None
             if rater.picked or rated < LEAST_SHARE * total:
@@ -110,7 +123,8 @@ def _groups(sheet: Sheet, by: str, levels: Sequence[str]) -> Iterator[tuple[Shee
             yield from ((alone, agent, name, own) for agent, own in alone.by_agent.items())
     else:
         rows = _grouped(sheet.rows, sheet.criterion.name, by, levels)
-        yield from ((sheet, agent, group, own) for (agent, group), own in rows.groupby(["agent", "group"], sort=False))
+        for (agent, group), own in rows.groupby(["agent", "group"], sort=False):
+            yield sheet, str(agent), str(group), own
 
 
 def _grouped(rows: pd.DataFrame, criterion: str, by: str, levels: Sequence[str]) -> pd.DataFrame:

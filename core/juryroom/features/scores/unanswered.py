@@ -1,7 +1,6 @@
 """The rows of a score sheet for what an agent was asked and did not answer."""
 
 import json
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,21 +9,26 @@ from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.records import ORIGINAL, Criterion
 from juryroom.domain.scales import Scale
 from juryroom.domain.scope import Scope
+from juryroom.stats.arrays import Mask
 from juryroom.store import answers, failures, members, runs
 from juryroom.store.database import Tables
 
 _COLUMNS = ["question_id", "formality", "repeat", "tags", "agent", "stale"]
+_SIDES = ["agent", "other_agent"]
 
 
-def rows(tables: Tables, set_id: str, scope: Scope, criterion: Criterion, rated: pd.DataFrame) -> pd.DataFrame:
+def rows(
+    tables: Tables, set_id: str, scope: Scope, criterion: Criterion, items: pd.DataFrame, shown: Mask
+) -> pd.DataFrame:
     """A row for each failed call that counts on this criterion; on pairs, one for each opponent that it had.
 
-    `rated` has the criterion's items. `failed` and `other_failed` mark a side's own failure, which scores the worst.
+    The criterion's `items` are `shown` if in scope. `failed` and `other_failed` mark a side's own failure.
     """
     calls = failures.calls(tables, set_id)
-    calls = calls if scope.run is not None else calls[~calls.stale]
+    calls = calls if scope.run is not None or calls.empty else calls[~calls.stale]
     if calls.empty:
         return calls
+    rated = items[shown]
     planned, rivals = _planned(tables, set_id, scope, criterion, calls)
     if scope.run is None:
         planned |= _imported(tables, set_id, calls, rated)
@@ -46,16 +50,12 @@ def _planned(
         if scope.run not in (None, run["number"]) or criterion.name not in judged:
             continue
         stored = {spec["name"] for spec in plan["agents"] if spec["kind"] == "imported"}
-        called = {agent["name"] for agent in agents if _is_among(agent, plan["agents"])}
+        called = {agent["name"] for agent in agents if json.loads(agent["spec"] or "null") in plan["agents"]}
         rivals |= {(a, b) for a in stored | called for b in stored | called}
         own = calls.agent.isin(stored) | (calls.agent.isin(called) & (calls.repeat <= plan["repeats"]))
         asked = versions.isin(set(plan["question_ids"])).groupby(level=0).any()
         planned |= own & asked & (plan["variants"] | (calls.formality == ORIGINAL))
     return planned, rivals
-
-
-def _is_among(agent: dict[str, Any], specs: list[dict[str, Any]]) -> bool:
-    return agent["spec"] is not None and json.loads(agent["spec"]) in specs
 
 
 def _imported(tables: Tables, set_id: str, calls: pd.DataFrame, rated: pd.DataFrame) -> pd.Series:
@@ -68,9 +68,6 @@ def _imported(tables: Tables, set_id: str, calls: pd.DataFrame, rated: pd.DataFr
     return calls.agent.isin(wholly) | (calls.agent.isin(partly) & calls.question_id.isin(rated.question_id.unique()))
 
 
-_SIDES = ("agent", "other_agent")
-
-
 def _scored(failed: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     worst, best = scale.bounds
     own = failed.failed & (scale.kind != "nominal")
@@ -81,11 +78,14 @@ def _games(
     failed: pd.DataFrame, calls: pd.DataFrame, rated: pd.DataFrame, rivals: set[tuple[str, str]]
 ) -> pd.DataFrame:
     """An agent that failed loses to each opponent that answered, and ties with one that failed too."""
-    met = set(rated[list(_SIDES)].drop_duplicates().itertuples(index=False, name=None))
+    met = set(rated[_SIDES].drop_duplicates().itertuples(index=False, name=None))
     rivals = rivals | met | {(b, a) for a, b in met}
     others = calls[["variant_id", "repeat", "agent", "failed", "own"]].assign(counts=calls.index.isin(failed.index))
-    games = failed.merge(
-        others.add_prefix("other_"), left_on=["variant_id", "repeat"], right_on=["other_variant_id", "other_repeat"]
+    games = pd.merge(
+        failed,
+        others.add_prefix("other_"),
+        left_on=["variant_id", "repeat"],
+        right_on=["other_variant_id", "other_repeat"],
     )
     known = np.array([couple in rivals for couple in zip(games.agent, games.other_agent, strict=True)], dtype=bool)
     once = ~games.other_failed | (games.other_counts & (games.agent < games.other_agent))

@@ -1,15 +1,13 @@
 """Several raters' verdicts on an item, made into one score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from juryroom.domain.scales import Scale
-
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from juryroom.features.ratings.table import Panel
+from juryroom.stats.arrays import Floats, Mask
 
 
 class Votes(NamedTuple):
@@ -54,6 +52,11 @@ def count(orders: Floats, asked: Mask, voters: Sequence[Sequence[int]], scale: S
         outcomes = [_plurality(tally[:, open_] + missing[open_] * (points == x)[:, None], points) for x in points]
         low[open_], high[open_] = np.min(outcomes, axis=0), np.max(outcomes, axis=0)
     return Votes(score, low, high)
+
+
+def of_people(orders: Floats, panel: Panel, columns: Iterable[int]) -> Floats:
+    """The score by the people in these columns. A person's skip is no missing vote."""
+    return count(orders, ~np.isnan(panel.numbers), [[column] for column in columns], panel.criterion.scale).score
 
 
 def _plurality(tally: Floats, points: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from juryroom.features.scores import correcting, scoring
 from juryroom.features.scores import sheet as sheets
 from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.labelled import FEWEST_LABELS
+from juryroom.features.scores.pairing import Paired
 from juryroom.features.scores.sheet import Sheet
 from juryroom.stats import unpaired
 from juryroom.stats.stratified import weighted_mean
@@ -24,39 +24,38 @@ JUDGES, PEOPLE, CORRECTED = WAYS = ("judges alone", "people alone", "corrected")
 
 _COUNTS = {"labels": "Int64", "saved": "Int64"}
 
-Row = tuple[dict[str, Any], Estimate]
+Row = tuple[dict[str, object], Estimate]
 
 
 def scores(every: Sequence[Sheet]) -> pd.DataFrame:
-    rows = []
+    rows: list[Row] = []
     for sheet in every:
         unchecked = sheet.unchecked()
         for agent, own in sheet.by_agent.items():
             headline, by_judges = scoring.score(sheet, own), scoring.score(unchecked, unchecked.by_agent[agent])
             by_people = _people(sheet, own) if headline.basis == sheets.CORRECTED else headline
             about = {"criterion": sheet.criterion.name, "agent": agent, **sheet.ends}
-            rows += [(about | way, figure) for way, figure in _three(sheet, [agent], by_judges, by_people, headline)]
-    return estimate_frame(rows, ["criterion", "agent", "way", *_COUNTS, "lowest", "highest"]).astype(_COUNTS)
+            rows += [(way | about, one.plain()) for way, one in _three(sheet, [agent], by_judges, by_people, headline)]
+    return estimate_frame(rows, ["criterion", "agent", "way", *_COUNTS, "lowest", "highest"], _COUNTS)
 
 
 def comparisons(sheet: Sheet, against: str | None) -> pd.DataFrame:
     """Holm's correction runs over the differences of one way. People's sample alone gets an interval, and no test."""
     unchecked = sheet.unchecked()
     rows: list[Row] = []
-    for a, b in compared.coupled(sheet, against):
+    for a, b in compared.couples_of(sheet, against):
         headline, by_judges = (scoring.difference(s, s.by_agent[a], s.by_agent[b]) for s in (sheet, unchecked))
         by_people: Estimate = headline
         if headline.basis == sheets.CORRECTED and headline.value is not None:
             by_people = _people_apart(sheet, scoring.pair(sheet, sheet.by_agent[a], sheet.by_agent[b]))
-        rows += [
-            ({"a": a, "b": b} | way, figure) for way, figure in _three(sheet, [a, b], by_judges, by_people, headline)
-        ]
+        rows += [(way | {"a": a, "b": b}, one) for way, one in _three(sheet, [a, b], by_judges, by_people, headline)]
     for name in WAYS:
-        own = [about for about, _ in rows if about["way"] == name]
-        for about, p in zip(own, stats.holm([about["p"] for about in own]), strict=True):
-            about["p_holm"] = p
-    frame = estimate_frame(rows, ["a", "b", "way", *_COUNTS, "p", "p_holm"])
-    return frame.astype(_COUNTS | {"p": "Float64", "p_holm": "Float64"})
+        own = [(about, figure) for about, figure in rows if about["way"] == name]
+        ps = [figure.p if isinstance(figure, stats.Comparison) else None for _, figure in own]
+        for (about, _), p, adjusted in zip(own, ps, stats.holm(ps), strict=True):
+            about |= {"p": p, "p_holm": adjusted}
+    types = _COUNTS | {"p": "Float64", "p_holm": "Float64"}
+    return estimate_frame([(about, figure.plain()) for about, figure in rows], ["a", "b", "way", *types], types)
 
 
 def _three(
@@ -67,17 +66,10 @@ def _three(
         people = corrected = Estimate(None, None, None, 0, _why_unchecked(sheet, agents))
     labels = corrected.n if headline.labels is None else headline.labels
     return [
-        ({"way": JUDGES, "labels": None, "p": getattr(judges, "p", None)}, judges),
-        ({"way": PEOPLE, "labels": people.n, "p": getattr(people, "p", None)}, _plain(people)),
-        (
-            {"way": CORRECTED, "labels": labels, "saved": headline.saved, "p": getattr(corrected, "p", None)},
-            _plain(corrected),
-        ),
+        ({"way": JUDGES}, judges),
+        ({"way": PEOPLE, "labels": people.n}, people),
+        ({"way": CORRECTED, "labels": labels, "saved": headline.saved}, corrected),
     ]
-
-
-def _plain(figure: Estimate) -> Estimate:
-    return Estimate(**{name: getattr(figure, name) for name in Estimate.__dataclass_fields__})
 
 
 def _why_unchecked(sheet: Sheet, agents: list[str]) -> str:
@@ -93,13 +85,12 @@ def _why_unchecked(sheet: Sheet, agents: list[str]) -> str:
 
 def _people(sheet: Sheet, rows: pd.DataFrame) -> Estimate:
     """The weighted mean of the labels on these rows. An agent's failures need none."""
-    assert sheet.sample
-    (low, high), called = sheet.scale.bounds, (rows.place >= 0).to_numpy()
-    scores = np.where(rows.second, 1 - sheet.sample.scores[rows.place], sheet.sample.scores[rows.place])
-    scores = np.where(called, scores, rows.score)
-    weights = correcting.factors(rows.question.to_numpy()) * np.where(called, sheet.sample.weights[rows.place], 1)
+    sample, (low, high), answered = correcting.sample(sheet), sheet.scale.bounds, (rows.place >= 0).to_numpy()
+    scores = np.where(rows.second, 1 - sample.scores[rows.place], sample.scores[rows.place])
+    scores = np.where(answered, scores, rows.score)
+    weights = correcting.factors(rows.question.to_numpy()) * np.where(answered, sample.weights[rows.place], 1)
     known = (weights > 0) & ~np.isnan(scores)
-    if not (known & called).any():
+    if not (known & answered).any():
         return Estimate(None, None, None, 0, "none of its answers has a label")
     found = weighted_mean(scores[known], weights[known], rows.cluster.to_numpy()[known], rate=not sheet.scale.graded)
     if found.low is None or found.high is None:
@@ -107,12 +98,10 @@ def _people(sheet: Sheet, rows: pd.DataFrame) -> Estimate:
     return replace(found, low=max(found.low, low), high=min(found.high, high))
 
 
-def _people_apart(sheet: Sheet, both: scoring.Paired) -> Estimate:
+def _people_apart(sheet: Sheet, both: Paired) -> Estimate:
     first = _people(sheet, both.a)
     if sheet.scale.kind != "pairwise":
         # People seldom label both agents on one question, so their two means are taken as independent.
         return unpaired.difference(first, _people(sheet, both.b))
-    doubled: dict[str, Any] = {
-        name: 2 * x - 1 for name in ("value", "low", "high") if (x := getattr(first, name)) is not None
-    }
-    return replace(first, **doubled)
+    value, low, high = (None if share is None else 2 * share - 1 for share in (first.value, first.low, first.high))
+    return replace(first, value=value, low=low, high=high)

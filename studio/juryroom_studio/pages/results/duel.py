@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
+from juryroom import frames
 from juryroom.charts.leaderboard import difference_plot
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.records import ORIGINAL
 from juryroom.errors import counted
-from juryroom.features.scores import Duel, verdict
-from juryroom.frames import records
+from juryroom.features.scores import Gap, HeadToHead
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.state.choices import Scope
@@ -26,7 +26,7 @@ def show(set_name: str, scope: Scope) -> None:
         b = choices.one("Agent B", "b", [agent for agent in agents if agent != a], width=260)
         metric, title = score_parts.metric(set_name, scope)
         everyone = len(agents) > 2 and choices.switch("Also A against every agent", "everyone")
-    found: Duel = reads.cached(Workspace.compare, a, b, set_name, **scope, metric=metric)
+    found: HeadToHead = reads.cached(Workspace.compare, a, b, set_name, **scope, metric=metric)
     gap = found.difference
     score_parts.finding(found.sentence)
     test = "" if gap.p is None else f" · {gap.test} test"
@@ -55,7 +55,7 @@ def _against_all(set_name: str, scope: Scope, agent: str) -> None:
     gaps = reads.cached(Workspace.comparisons, set_name, **scope, against=agent)
     gaps = gaps.sort_values("value", kind="stable")
     st.subheader("A's mean minus each other agent's")
-    plot = difference_plot(gaps, [verdict(row) for row in records(gaps)])
+    plot = difference_plot(gaps, [gap.verdict for gap in frames.rows(gaps, Gap)])
     clicked = draw.figure(plot, gaps, "differences", alt="Agent A's difference from each other agent", clickable=True)
     st.caption("Each pair is compared on the questions that both answered. Click a dot to make that agent B.")
     draw.notes(tuple(score_parts.cautions(gaps, "b")))
@@ -64,7 +64,7 @@ def _against_all(set_name: str, scope: Scope, agent: str) -> None:
         st.rerun()
 
 
-def _differing(set_name: str, found: Duel) -> None:
+def _differing(set_name: str, found: HeadToHead) -> None:
     differing = found.differing
     if differing.empty:
         st.info("They differ on no question that both have a score for.")
@@ -83,7 +83,7 @@ def _differing(set_name: str, found: Duel) -> None:
     st.html("".join(_question(row, found) for row in shown.itertuples()) or "<p></p>")
 
 
-def _question(row: Any, found: Duel) -> str:
+def _question(row: Any, found: HeadToHead) -> str:
     means = f"means {row.a_score:.3g} and {row.b_score:.3g}"
     alone = (row.a_score, row.b_score) == (row.a_item_score, row.b_item_score)
     cards = (
