@@ -8,7 +8,9 @@ import plotly.graph_objects as go
 
 from juryroom.charts.intervals import dot_plot, hover_text, legend_height, with_columns
 from juryroom.charts.style import GRID, GUIDE, figure_text, label, look
+from juryroom.domain.estimates import estimates_in
 
+_KAPPA = "Kappa with people, 95% interval"
 _THRESHOLD = {"color": GUIDE, "width": 1.5, "dash": "dash"}
 
 
@@ -16,12 +18,11 @@ def gate_plot(gate: pd.DataFrame) -> go.Figure:
     """The people's agreement with each other comes last, where it is known."""
     rows, people = gate, gate.people.iloc[0]
     if people.value is not None:
-        rows = pd.DataFrame(
-            [*gate.to_dict("records"), {"judge": "people with each other", "status": "", **asdict(people)}]
-        )
-    figure = dot_plot(rows, "Kappa with people, 95% interval", rows="judge", ends=_kappa_axis(rows))
+        last = {"judge": "people with each other", "status": "", **asdict(people)}
+        rows = pd.DataFrame([*gate.to_dict("records"), last])
+    figure = dot_plot(rows, _KAPPA, rows="judge", ends=_kappa_axis(rows))
     figure.add_vline(gate.threshold.iloc[0], line=_THRESHOLD, layer="below")
-    figures = [figure_text(row) for row in rows.itertuples()]
+    figures = [figure_text(row) for row in estimates_in(rows)]
     return with_columns(figure, {"Kappa": figures, "n": [f"{n:,}" for n in rows.n], "Status": list(rows.status)})
 
 
@@ -40,7 +41,7 @@ def drift_plot(checks: pd.DataFrame) -> go.Figure:
             line={"color": style.colour, "dash": style.dash, "width": 1},
             marker={"symbol": style.marker, "size": 9},
             customdata=[[int(draw)] for draw in own.draw],
-            hovertext=[hover_text(row, judge) for row in own.itertuples()],
+            hovertext=[hover_text(row, judge) for row in estimates_in(own)],
             hoverinfo="text",
             cliponaxis=False,
         )
@@ -49,15 +50,10 @@ def drift_plot(checks: pd.DataFrame) -> go.Figure:
     days = draws.created.astype("string").str[:10].fillna("imported")
     runs = (", run " + draws.run.astype("string")).fillna("")
     ticks = [f"Draw {draw}{run}<br>{day}" for draw, run, day in zip(draws.draw, runs, days, strict=True)]
+    span = [draws.draw.min() - 0.5, draws.draw.max() + 0.5]
     return figure.update_layout(
-        xaxis={
-            "tickvals": draws.draw.tolist(),
-            "ticktext": ticks,
-            "range": [draws.draw.min() - 0.5, draws.draw.max() + 0.5],
-        }
-        | {"fixedrange": True},
-        yaxis={"title": "Kappa with people, 95% interval", "range": _kappa_axis(checks), "gridcolor": GRID}
-        | {"fixedrange": True},
+        xaxis={"tickvals": draws.draw.tolist(), "ticktext": ticks, "range": span, "fixedrange": True},
+        yaxis={"title": _KAPPA, "range": _kappa_axis(checks), "gridcolor": GRID, "fixedrange": True},
         showlegend=True,
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         height=330 + legend_height(judges),
@@ -70,7 +66,7 @@ def three_ways_plot(frame: pd.DataFrame, title: str, rows: str, ends: Sequence[f
     """`frame` has the same ways for each name in the column `rows`, with the corrected one last."""
     figure = dot_plot(frame, title, rows=rows, series="way", ends=ends)
     columns = {
-        str(way).capitalize(): [figure_text(row) for row in own.itertuples()]
+        str(way).capitalize(): [figure_text(row) for row in estimates_in(own)]
         for way, own in frame.groupby("way", sort=False)
     }
     last = frame.drop_duplicates(rows, keep="last")

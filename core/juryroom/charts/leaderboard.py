@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -19,7 +18,7 @@ def score_plot(agents: pd.DataFrame, figure_name: str, ends: Sequence[float] | N
         if name in agents and agents[name].any():
             columns[title] = _counts(agents[name].fillna(0))
     if "rank" in agents:
-        columns["Rank (plausible)"] = [_rank(row, agents.pool.nunique() > 1) for row in agents.itertuples()]
+        columns["Rank (plausible)"] = _ranks(agents)
     return with_columns(figure, columns)
 
 
@@ -28,16 +27,13 @@ def leaderboard_plot(
 ) -> go.Figure:
     """A line joins neighbours that cannot be told apart, and a rule parts those that can."""
     figure = score_plot(agents, figure_name, ends)
-    apart = {(row.a, row.b): row.apart for row in neighbours.itertuples()}
-    shapes = []
-    for row, (a, b) in enumerate(pairwise(agents.itertuples())):
-        if apart.get((a.agent, b.agent)):
+    apart, shapes = dict(zip(zip(neighbours.a, neighbours.b, strict=True), neighbours.apart, strict=True)), []
+    for row, (couple, (x0, x1)) in enumerate(zip(pairwise(agents.agent), pairwise(agents.value), strict=True)):
+        if apart.get(couple):
             rule = {"xref": "paper", "x0": 0, "x1": 1, "y0": row + 0.5, "y1": row + 0.5}
             shapes.append(rule | {"line": {"color": GUIDE, "width": 1, "dash": "dash"}})
-        elif (a.agent, b.agent) in apart:
-            shapes.append(
-                {"x0": a.value, "x1": b.value, "y0": row, "y1": row + 1, "line": {"color": GUIDE, "width": 1.5}}
-            )
+        elif couple in apart:
+            shapes.append({"x0": x0, "x1": x1, "y0": row, "y1": row + 1, "line": {"color": GUIDE, "width": 1.5}})
     lines = [{"type": "line", "layer": "below"} | shape for shape in shapes]
     return figure.update_layout(shapes=[*figure.layout.shapes, *lines])
 
@@ -53,8 +49,7 @@ def _counts(numbers: pd.Series) -> list[str]:
     return [f"{number:,}" for number in numbers]
 
 
-def _rank(row: Any, pooled: bool) -> str:
-    if pd.isna(row.rank):
-        return "none"
-    span = "" if pd.isna(row.best_rank) else f" ({row.best_rank} to {row.worst_rank})"
-    return f"{row.rank}{span}" + (f" in pool {row.pool}" if pooled else "")
+def _ranks(agents: pd.DataFrame) -> list[str]:
+    ranks, best, worst, pool = (agents[name].astype("string") for name in ("rank", "best_rank", "worst_rank", "pool"))
+    ranks += (" (" + best + " to " + worst + ")").fillna("")
+    return list((ranks + " in pool " + pool if pool.nunique() > 1 else ranks).fillna("none"))

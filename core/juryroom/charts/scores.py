@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from juryroom.charts.intervals import dot_plot, hover_text, legend_height
 from juryroom.charts.style import CLEAR, COLOURS, GRID, label, look
+from juryroom.domain.estimates import estimates_in
 
 MOST_SHAPES = len(COLOURS)
 FEWEST_SPOKES = 3
@@ -20,27 +21,25 @@ def radar(scores: pd.DataFrame, whose: str) -> go.Figure:
     angles = [360 * index / len(groups) for index in range(len(groups))]
     drawn, ends, _ = _on_one_scale(scores)
     figure = go.Figure()
-    for number, (name, own) in enumerate(scores.assign(radius=drawn.value).groupby(whose, sort=False)):
-        rows, style = {row.group: row for row in own.itertuples()}, look(number)
-        ring = [rows.get(group) for group in (*groups, groups[0])]
+    for number, name in enumerate(scores[whose].unique()):
+        own = scores[scores[whose] == name]
+        radii = dict(zip(own.group, drawn.value[scores[whose] == name], strict=True))
+        hovers = {group: hover_text(one, name, group) for group, one in zip(own.group, estimates_in(own), strict=True)}
+        ring, style = (*groups, groups[0]), look(number)
         figure.add_scatterpolar(
-            r=[None if row is None or pd.isna(row.radius) else row.radius for row in ring],
+            r=[None if pd.isna(radii.get(group)) else radii[group] for group in ring],
             theta=[*angles, 0],
             name=label(name),
             mode="lines+markers",
             line={"color": style.colour, "dash": style.dash, "width": 2},
             marker={"symbol": style.marker, "size": 8},
-            hovertext=["" if row is None else hover_text(row, name, row.group) for row in ring],
+            hovertext=[hovers.get(group, "") for group in ring],
             hoverinfo="text",
         )
     legend = legend_height(list(scores[whose].unique()))
     lines = {"gridcolor": GRID, "linecolor": GRID, "ticks": ""}
-    spokes = {
-        "tickvals": angles,
-        "ticktext": [label(group, 14) for group in groups],
-        "rotation": 90,
-        "direction": "clockwise",
-    }
+    names = [label(group, 14) for group in groups]
+    spokes = {"tickvals": angles, "ticktext": names, "rotation": 90, "direction": "clockwise"}
     rings = {"range": ends, "angle": 90 - 180 / len(groups), "tickangle": 90 - 180 / len(groups), "showline": False}
     return figure.update_layout(
         polar={

@@ -7,6 +7,7 @@ into formulas. Such text goes through this module.
 import html
 import io
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -14,8 +15,9 @@ import pyarrow as pa
 import streamlit as st
 
 from juryroom.domain.diffs import word_diff
-from juryroom.files import writers
-from juryroom.models.embedded.catalog import EXAMPLE_MODEL
+from juryroom.domain.estimates import estimates_in
+from juryroom.features import imports
+from juryroom.features.definitions import EXAMPLE_MODEL
 from juryroom_studio.state import choices
 
 MODEL_HELP = (
@@ -69,14 +71,14 @@ def reworded(original: str, variant: str) -> str:
 
 def history(versions: pd.DataFrame) -> int | None:
     """Each version with what it changed. Returns the one that the user asks to go back to."""
-    wanted = None
-    for version in paged(versions, "history").itertuples():
+    wanted, shown = None, paged(versions, "history")
+    for number, created, changes in zip(shown.version, shown.created, shown.changes, strict=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**Version {version.version}** · {version.created[:16].replace('T', ' ')} UTC")
-            if version.version < len(versions) and st.button("Go back to this", key=f"back_{version.version}"):
-                wanted = int(version.version)
-        changed = version.changes.items()
-        if version.version == 1:
+            st.markdown(f"**Version {number}** · {created[:16].replace('T', ' ')} UTC")
+            if number < len(versions) and st.button("Go back to this", key=f"back_{number}"):
+                wanted = int(number)
+        changed = changes.items()
+        if number == 1:
             st.html(text("\n".join(f"{name}: {after}" for name, (_, after) in changed), "jr-text jr-label"))
         else:
             st.html("".join(side_by_side(*texts, f"{name}, before", "after") for name, texts in changed) or "<p></p>")
@@ -101,12 +103,12 @@ def refusal(error: Exception | str) -> None:
     st.error(escaped(str(error)), icon=":material/error:")
 
 
-def notes(lines: tuple[str, ...]) -> None:
-    if lines:
-        st.html(tag("ul", "jr-notes", *(text(line, "", "li") for line in lines)))
+def notes(lines: Iterable[str]) -> None:
+    if entries := [text(line, "", "li") for line in lines]:
+        st.html(tag("ul", "jr-notes", *entries))
 
 
-def figure(plot: Any, data: pd.DataFrame, name: str, *, alt: str, clickable: bool = False) -> list[Any] | None:
+def figure(plot: object, data: pd.DataFrame, name: str, *, alt: str, clickable: bool = False) -> list[Any] | None:
     """A chart that downloads as a picture and as its `data`. Returns the `customdata` of a point just clicked.
 
     `name` is the files' name, and must be unique on the page. `alt` says what it shows to those who cannot see it.
@@ -120,9 +122,11 @@ def figure(plot: Any, data: pd.DataFrame, name: str, *, alt: str, clickable: boo
     }
     # A click stays selected for as long as the chart keeps its key.
     turn = st.session_state.get(f"clicks_{name}", 0)
+    key = f"chart_{name}_{turn}"
     with st.container(key=f"figure_{name}", gap=None):
-        select: Any = {"on_select": "rerun", "selection_mode": "points"} if clickable else {}
-        event: Any = st.plotly_chart(plot, key=f"chart_{name}_{turn}", config=config, alt=alt, **select)
+        st.plotly_chart(
+            plot, key=key, config=config, alt=alt, on_select="rerun" if clickable else "ignore", selection_mode="points"
+        )
         st.download_button(
             "Data",
             lambda: _csv(data),
@@ -134,7 +138,7 @@ def figure(plot: Any, data: pd.DataFrame, name: str, *, alt: str, clickable: boo
             type="tertiary",
             on_click="ignore",
         )
-    if not clickable or not (points := event["selection"]["points"]):
+    if not clickable or not (points := st.session_state[key]["selection"]["points"]):
         return None
     st.session_state[f"clicks_{name}"] = turn + 1
     clicked = points[0].get("customdata")
@@ -144,7 +148,7 @@ def figure(plot: Any, data: pd.DataFrame, name: str, *, alt: str, clickable: boo
 def _csv(data: pd.DataFrame) -> bytes:
     out = io.BytesIO()
     out.name = "data.csv"
-    writers.write(pa.Table.from_pandas(data, preserve_index=False), out)
+    imports.write_table(pa.Table.from_pandas(data, preserve_index=False), out)
     return out.getvalue()
 
 
@@ -159,9 +163,6 @@ def tiles(*parts: tuple[str, str, str]) -> None:
 
 def estimates(frame: pd.DataFrame, columns: dict[str, str], title: str) -> None:
     """A table of these `columns` under new names, then each row's estimate in words under `title`."""
-    # The first page has no figures, and need not wait for the statistics.
-    from juryroom.domain.estimates import estimates_in
-
     found = estimates_in(frame)
     table = frame[list(columns)].rename(columns=columns).assign(**{title: [str(e) for e in found]})
     if any(e.warning for e in found):

@@ -1,11 +1,12 @@
 """What the views on the agents share."""
 
-from collections.abc import Iterable
-from typing import Any, NoReturn
+from collections.abc import Iterable, Sequence
+from typing import NoReturn, Unpack
 
 import pandas as pd
 import streamlit as st
 
+from juryroom.domain.scope import Selection
 from juryroom.errors import listed
 from juryroom_studio.state import choices, reads
 from juryroom_studio.state.choices import Scope
@@ -15,6 +16,10 @@ COUNTS = {"ruled": "Ruled", "agent_failures": "Agent's failures", "missing": "Mi
 NOTHING = "No agent has a score from these raters on these items. On pairs, the filter must hold both agents."
 
 _METRICS = {"mean": "Mean", "median": "Median", "p10": "10th percentile", "p90": "90th percentile", "sd": "Spread (SD)"}
+
+
+class Narrower(Selection, total=False):
+    questions: Sequence[str]
 
 
 def kind_of_scale(set_name: str, scope: Scope) -> str:
@@ -31,7 +36,7 @@ def metric(set_name: str, scope: Scope) -> tuple[str, str]:
 
 
 def finding(sentence: str, below: str = "") -> None:
-    lines = [draw.text(sentence), *[draw.text(below, "jr-label")] * bool(below)]
+    lines = draw.text(sentence), draw.text(below, "jr-label") if below else ""
     st.html(draw.tag("div", "jr-banner", draw.tag("div", "", *lines)))
 
 
@@ -42,7 +47,7 @@ def cautions(frame: pd.DataFrame, name: str, part: str | None = None) -> list[st
     """
     missing = frame.value.isna().map({True: "undefined, as ", False: "no interval, as "}).astype("string")
     remarks = pd.concat([frame.assign(remark=remark) for remark in (missing + frame.reason, frame.warning)])
-    sizes, lines = frame[name].value_counts(), []
+    sizes, lines = frame[name].value_counts().to_dict(), []
     for remark, rows in remarks.groupby("remark", sort=False):
         names = [
             f"{who} ({listed(own[part].unique())})" if part and len(own) < sizes[who] else who
@@ -52,11 +57,22 @@ def cautions(frame: pd.DataFrame, name: str, part: str | None = None) -> list[st
     return lines
 
 
-def review(set_name: str, scope: Scope, title: str, **narrower: Any) -> NoReturn:
+def review(set_name: str, scope: Scope, title: str, **narrower: Unpack[Narrower]) -> NoReturn:
     """Open the items behind a figure."""
-    wanted = scope | narrower
+    wanted: Narrower = {**scope, **narrower}
     items = reads.workspace().disagreements(set_name, **wanted, settled=True, agreed=True)["item"]
-    choices.open_in_review(items, title, criterion=wanted["criterion"], raters=scope["raters"])
+    choices.open_in_review(items, title, criterion=wanted["criterion"] or scope["criterion"], raters=scope["raters"])
+
+
+def agents_chart(plot: object, data: pd.DataFrame, name: str, alt: str, set_name: str, scope: Scope) -> None:
+    """A chart in which a click opens that agent's answers."""
+    if clicked := draw.figure(plot, data, name, alt=alt, clickable=True):
+        review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+
+
+def ends(scores: pd.DataFrame) -> list[float]:
+    """Of the scale."""
+    return [scores.lowest.iloc[0], scores.highest.iloc[0]]
 
 
 def card(title: str, content: str, if_empty: str = "Empty") -> str:

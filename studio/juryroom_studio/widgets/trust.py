@@ -1,21 +1,22 @@
 """How far each judge can be trusted, shown beside every score."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
 import streamlit as st
 
-from juryroom import JuryroomError
+from juryroom import JuryroomError, frames
 from juryroom.errors import counted
+from juryroom.features.calibration import NOT_TRUSTED, TRUSTED, JudgeReport
 from juryroom.features.ratings import FEW_RATERS
-from juryroom.stats.looks import NOT_TRUSTED, TRUSTED
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
 
-def badge(status: str, *, drift: bool = False, unchecked: bool = False) -> str:
-    """`unchecked` says that no label stands for some of the judge's items."""
+def badge(report: JudgeReport) -> str:
+    status, drift, unchecked = report.status, report.drift, report.uncovered > 0
     caveat = ", drifting" if drift else ", new items unchecked" if unchecked and status == TRUSTED else ""
     shade = "jr-low" if drift else {TRUSTED: "jr-high", NOT_TRUSTED: "jr-low"}.get(status, "jr-middle")
     return draw.text(status + caveat, f"jr-badge {shade}", "span")
@@ -26,23 +27,17 @@ def strip(set_name: str, criterion: str | None, raters: Sequence[str] | None) ->
     # The gate refuses a set that is too large, whose scores can still be had from a few of its raters.
     with suppress(JuryroomError):
         gate = reads.cached(Workspace.gate, set_name, criterion=criterion, judges=raters, brief=True)
+        rows = [(one.judge, one.criterion, badge(one), one.why) for one in frames.rows(gate, JudgeReport)]
         if gate.judge.nunique() > FEW_RATERS:
-            alike = gate.groupby(["criterion", "status", "drift", gate.uncovered > 0]).judge
-            counts = alike.transform("size").map(lambda count: counted(count, "judge"))
-            gate = gate.assign(judge=counts, why="")[alike.cumcount() == 0]
+            alike = Counter((name, drawn) for _, name, drawn, _ in rows)
+            rows = [(counted(count, "judge"), name, drawn, "") for (name, drawn), count in alike.items()]
         parts = []
-        for (judge, status, drift, unchecked), rows in gate.groupby(
-            ["judge", "status", "drift", gate.uncovered > 0], sort=False
-        ):
-            partly = f" on {', '.join(rows.criterion)}" * int(
-                rows.criterion.nunique() < gate.criterion[gate.judge == judge].nunique()
-            )
-            words = (
-                draw.text(f"{judge} ", "", "span"),
-                badge(status, drift=drift, unchecked=unchecked),
-                draw.text(partly, "", "span"),
-            )
-            parts.append(draw.tag("span", "jr-label", *words, title=rows.why.iloc[0]))
+        for judge, drawn in dict.fromkeys((judge, drawn) for judge, _, drawn, _ in rows):
+            whys = {name: why for who, name, own, why in rows if (who, own) == (judge, drawn)}
+            everywhere = all(name in whys for who, name, _, _ in rows if who == judge)
+            partly = draw.text("" if everywhere else f" on {', '.join(whys)}", "", "span")
+            words = draw.text(f"{judge} ", "", "span"), drawn, partly
+            parts.append(draw.tag("span", "jr-label", *words, title=next(iter(whys.values()))))
         if parts:
             with st.container(horizontal=True, vertical_alignment="center", key="trust"):
                 st.html(draw.tag("div", "jr-strip", *parts))

@@ -34,7 +34,7 @@ _CHECK_COLUMNS = ["judge", "criterion", "draw", "run", "created", "purpose", "la
 
 
 class Gate:
-    """The judges of one criterion. A page needs their reports to choose the panel and again to show, so they are kept."""
+    """The judges of one criterion. Their reports are kept, since a page needs them for the panel and to show."""
 
     def __init__(self, database: Database, set_name: str, criterion: str) -> None:
         self.sample = samples.shared(database, set_name, criterion)

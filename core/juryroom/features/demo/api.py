@@ -1,6 +1,4 @@
-"""The methods that `demo` gives a workspace."""
-
-from __future__ import annotations
+"""The workspace's methods that add and reset the demo."""
 
 from dataclasses import dataclass
 
@@ -8,7 +6,7 @@ from juryroom.defaults import DEMO_SETS
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed
 from juryroom.features.base import Base
-from juryroom.jobs.job import ACTIVE, Job
+from juryroom.jobs.job import Job
 from juryroom.store import questions, removal
 from juryroom.store.database import Tables
 
@@ -48,7 +46,7 @@ class DemoApi(Base):
 
     def _refuse_if_busy(self, tables: Tables, name: str, set_id: str) -> None:
         for stored in removal.jobs(tables, set_id):
-            if Job(self.path, stored["job"]).progress(stored).state in ACTIVE:
+            if Job(self.path, stored["job"]).progress(stored).active:
                 raise JuryroomError(f"Models are at work on {name}. Stop them, and then reset the demo.")
 
 

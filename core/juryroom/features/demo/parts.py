@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from juryroom.domain.progress import Progress
 from juryroom.domain.records import ORIGINAL, Question
 from juryroom.features.imports import ratings
 from juryroom.features.runs import ledger
@@ -17,7 +18,6 @@ from juryroom.files.questions import layout, read_questions
 from juryroom.files.reading import read_table
 from juryroom.store import members, questions, runs
 from juryroom.store.database import Tables
-from juryroom.store.runs import Progress
 
 LABELS = "reference-labels.csv"
 

@@ -1,12 +1,12 @@
-"""The demo's three sets: the recorded output of real runs, and model-written reference labels."""
+"""Load the demo's sets from their recordings, or record them again."""
 
 from importlib.resources import files
 from pathlib import Path
 
 from juryroom.defaults import QUIZ_DEMO, RESEARCH_DEMO, SCIENCE_DEMO
+from juryroom.domain.progress import OnProgress
 from juryroom.domain.scales import fold
 from juryroom.features.demo import quiz, research, science
-from juryroom.jobs.job import OnProgress
 from juryroom.store import questions
 from juryroom.store.database import Database
 

@@ -8,18 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from juryroom.defaults import RESEARCH_DEMO
+from juryroom.domain.progress import OnProgress, Progress
 from juryroom.domain.records import ORIGINAL, Outcome, digest
 from juryroom.errors import JuryroomError
 from juryroom.features.demo import parts
 from juryroom.features.runs import control, ledger
 from juryroom.features.runs.plan import Plan, RunOptions
 from juryroom.features.runs.work import Ask, Call, Step, Work
-from juryroom.jobs.calls import Clients
-from juryroom.jobs.job import OnProgress
+from juryroom.jobs.pools import Clients
 from juryroom.models.embedded import catalog
 from juryroom.store.answers import Answer
 from juryroom.store.database import Database, Tables
-from juryroom.store.runs import Progress
 
 _RUNS = [RunOptions(agents=catalog.AGENTS, rubric=rubric, max_tokens=120) for rubric in ("discovery", "pairwise")]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from juryroom.defaults import SCIENCE_DEMO
+from juryroom.domain.progress import OnProgress
 from juryroom.errors import JuryroomError
 from juryroom.features.demo import parts
 from juryroom.features.imports import export, importing
@@ -12,7 +13,6 @@ from juryroom.features.runs import control
 from juryroom.features.runs.plan import RunOptions
 from juryroom.features.runs.work import Work
 from juryroom.files import writers
-from juryroom.jobs.job import OnProgress
 from juryroom.models.embedded import catalog
 from juryroom.store.database import Database, Tables
 

@@ -42,7 +42,7 @@ def latest(history: pd.DataFrame) -> pd.DataFrame:
 
 
 def of_copies(table: Floats, seen: Mask, same: Identical, wanted: Mask) -> Floats:
-    """For the `wanted` items, the blind labels on their copies. A person who gave two copies different ones has none."""
+    """For the `wanted` items, each person's blind label on their copies. None if the person's labels differ."""
     means = np.column_stack([same.shared(np.where(seen, np.nan, column))[wanted] for column in table.T])
     return np.where(np.isin(means, np.unique(table[~np.isnan(table)])), means, np.nan)
 

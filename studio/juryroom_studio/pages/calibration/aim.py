@@ -1,13 +1,12 @@
 """What to label for, what that will take, and the button that starts it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.features.labels import BATCH, SPOT_CHECK
-from juryroom.features.scores import Progress, usual_precision
+from juryroom.features.scores import Aim, Progress, usual_precision
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw
@@ -20,24 +19,23 @@ def show(set_name: str, criterion: str) -> None:
         row = st.container(horizontal=True, vertical_alignment="bottom")
         stored = _progress(set_name, criterion, {})
         with row:
-            aim = _chosen(set_name, criterion, stored) if access.can_edit() else {}
+            aim: Aim = _chosen(set_name, criterion, stored) if access.can_edit() else {}
             _label_button(set_name, criterion, aim)
         if found := _progress(set_name, criterion, aim) if aim else stored:
             words = found.sentence if aim and isinstance(found, Progress) else str(found)
             st.html(draw.text(words, "jr-text", role="status"))
 
 
-def _progress(set_name: str, criterion: str, aim: dict[str, Any]) -> Progress | JuryroomError | None:
+def _progress(set_name: str, criterion: str, aim: Aim) -> Progress | JuryroomError | None:
     try:
-        found: Progress | None = reads.cached(Workspace.aim, set_name, criterion=criterion, **aim)
+        return reads.cached(Workspace.aim, set_name, criterion=criterion, **aim)
     except JuryroomError as refusal:
         return refusal
-    return found
 
 
-def _chosen(set_name: str, criterion: str, stored: object) -> dict[str, Any]:
-    """It starts at the stored aim, and is stored when labelling starts."""
-    before = dict(stored.aim) if isinstance(stored, Progress) else {}
+def _chosen(set_name: str, criterion: str, stored: object) -> Aim:
+    """The aim in the boxes. They start at the stored aim, and are stored when labelling starts."""
+    before: Aim = stored.aim if isinstance(stored, Progress) else {}
     scores = reads.cached(Workspace.scores, set_name, criterion=criterion).dropna(subset="value")
     agents = list(scores.sort_values("value", ascending=False, kind="stable").agent)
     judges = list(reads.cached(Workspace.gate, set_name, criterion=criterion, judges=None, brief=True).judge)
@@ -53,18 +51,18 @@ def _chosen(set_name: str, criterion: str, stored: object) -> dict[str, Any]:
 
     kind = one("Aim", kinds, next(iter(before), None), _KINDS.__getitem__)
     if kind == "judge":
-        return {kind: one("Judge", judges, before.get(kind))}
+        return {"judge": one("Judge", judges, before.get("judge"))}
     if kind == "apart":
-        a, b = before.get(kind, agents[:2])
+        a, b = before.get("apart", agents[:2])
         first = one("Agent", agents, a)
-        return {kind: (first, one("From", [agent for agent in agents if agent != first], b))}
+        return {"apart": (first, one("From", [agent for agent in agents if agent != first], b))}
     span = float(scores.highest.iloc[0] - scores.lowest.iloc[0])
-    start, key = before.get(kind, usual_precision(scores)), f"aim_{set_name}_{criterion}_within"
+    start, key = before.get("within", usual_precision(scores)), f"aim_{set_name}_{criterion}_within"
     ends = min(span / 200, start), max(span / 2, start)
-    return {kind: st.number_input("Plus or minus", *ends, start, span / 100, "%g", key=key, width=160)}
+    return {"within": st.number_input("Plus or minus", *ends, start, span / 100, "%g", key=key, width=160)}
 
 
-def _label_button(set_name: str, criterion: str, aim: dict[str, Any]) -> None:
+def _label_button(set_name: str, criterion: str, aim: Aim) -> None:
     """Leads to the audit, with enough items drawn."""
     drawn = reads.cached(Workspace.drawn, set_name, criterion=criterion)
     waiting, workspace = int(drawn.waiting.sum()), reads.workspace()

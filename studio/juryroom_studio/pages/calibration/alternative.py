@@ -1,15 +1,13 @@
 """In place of a person: the alternative annotator test."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
+from juryroom import frames
 from juryroom.charts.raters import rater_intervals
 from juryroom.charts.style import GUIDE
 from juryroom.errors import counted, listed
-from juryroom.features.calibration import NOT_ENOUGH, PASSED, Alternatives
-from juryroom.stats.alternative import EPSILONS, FEWEST_PEOPLE, FEWEST_QUESTIONS
+from juryroom.features.calibration import EPSILONS, NOT_ENOUGH, PASSED, REQUIREMENT, Alternatives, JudgeOutcome
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
@@ -37,21 +35,18 @@ def show(set_name: str, criterion: str) -> None:
             width=820,
         )
     raters = choices.if_many("Judges and people", "taking_part", set_name, "Those who rated most", people=True)
-    found: Alternatives = reads.cached(
-        Workspace.alternative_test, set_name, criterion=criterion, epsilon=EPSILONS[kind], raters=raters
-    )
-    tested = found.judges[found.judges.status != NOT_ENOUGH]
+    epsilon = EPSILONS[kind]
+    found = reads.cached(Workspace.alternative_test, set_name, criterion=criterion, epsilon=epsilon, raters=raters)
     if found.judges.empty and raters:
         st.info("Choose a judge as well as the people.")
     elif found.judges.empty:
         draw.next_step("No judge has rated these items. Launch a run with one.", "Runs")
-    elif tested.empty:
+    elif (found.judges.status == NOT_ENOUGH).all():
+        best = found.judges.sort_values("tested", ascending=False, kind="stable").iloc[0]
         st.info(
-            f"Not enough labels. The test needs {FEWEST_PEOPLE} people who have each labelled {FEWEST_QUESTIONS} "
-            f"randomly drawn questions blind, and has {found.judges.tested.max()}.",
-            icon=":material/arrow_forward:",
+            f"Not enough labels. The test needs {REQUIREMENT}, and has {best.tested}.", icon=":material/arrow_forward:"
         )
-        draw.notes(_missing(found.people[found.people.judge == found.judges.judge[found.judges.tested.idxmax()]]))
+        draw.notes(_missing(found.people[found.people.judge == best.judge]))
         choices.link("People", "Share out items", criterion=criterion, people="work")
     else:
         _results(found, criterion)
@@ -63,7 +58,7 @@ def _results(found: Alternatives, criterion: str) -> None:
     ranked = found.judges.sort_values("value", ascending=False, kind="stable")
     with judges:
         st.caption("**Each judge's verdict.** Compare judges by their wins, which include ties.")
-        st.html("".join(_card(row) for row in ranked.itertuples()))
+        st.html("".join(_card(row) for row in frames.rows(ranked, JudgeOutcome)))
     with people:
         judge = choices.one("Each person's lead over", "judge", list(ranked.judge), width=260)
         own = found.people[found.people.judge == judge]
@@ -75,21 +70,19 @@ def _results(found: Alternatives, criterion: str) -> None:
             data = own.drop(columns="items")
             clicked = draw.figure(plot, data, "alternative", alt="Each person's lead over the judge", clickable=True)
             st.caption("The p-values are one-sided, and adjusted for the number of people. Click a mark for the items.")
-            for person in rows[rows.rater.isin(clicked or [])].itertuples():
+            for _, person in rows[rows.rater.isin(clicked or [])].iterrows():
                 title = f"Where {person.annotator} is closer to the other people than {judge} is"
-                choices.open_in_review(person.items, title, criterion=criterion)
+                choices.open_in_review(person["items"], title, criterion=criterion)
         draw.notes(_missing(own))
 
 
-def _card(judge: Any) -> str:
+def _card(judge: JudgeOutcome) -> str:
     shade = "jr-high" if judge.status == PASSED else "jr-none" if judge.status == NOT_ENOUGH else "jr-low"
     if judge.status == NOT_ENOUGH:
         detail = f"Only {judge.tested} of the people share enough questions with it."
     else:
-        detail = (
-            f"Matches {judge.matched} of {judge.tested} people. Wins {judge.value:.0%} (95% interval "
-            f"{judge.low:.0%} to {judge.high:.0%}), n = {judge.n:,} from {counted(judge.questions, 'question')}."
-        )
+        wins, size = judge.as_text(".0%", named=True), f"n = {judge.n:,} from {counted(judge.questions, 'question')}"
+        detail = f"Matches {judge.matched} of {judge.tested} people. Wins {wins}, {size}."
     detail += f" No verdict on {counted(judge.no_verdict, 'item')}." if judge.no_verdict else ""
     about = draw.tag("div", "jr-who", draw.text(judge.judge, "jr-name"), draw.text(detail, "jr-label"))
     return draw.tag("div", "jr-level", draw.text(judge.status, f"jr-verdict {shade}", "span"), about)
@@ -102,7 +95,7 @@ def _outcome(person: pd.Series) -> str:
     return f"{person.annotator}: {'matched' if person.matched else 'not matched'}, {p}"
 
 
-def _missing(people: pd.DataFrame) -> tuple[str, ...]:
+def _missing(people: pd.DataFrame) -> list[str]:
     """People who lack the same thing share a line."""
     untested = people[people.value.isna()].groupby("reason", sort=False).annotator
-    return tuple(f"Not tested, {listed(names)}: {reason}." for reason, names in untested)
+    return [f"Not tested, {listed(names)}: {reason}." for reason, names in untested]

@@ -28,12 +28,13 @@ def show(set_name: str, criterion: str) -> None:
         shown = choices.one(
             "Show",
             "against",
-            [_SCORES, *agents * (len(agents) > 1)],
+            [_SCORES, *agents] if len(agents) > 1 else [_SCORES],
             lambda name: name if name == _SCORES else f"{name} minus each other agent",
             width=340,
             label_visibility="collapsed",
         )
-        scope = {"criterion": criterion, **choices.filters(set_name, without=["agents"])}
+        filters = choices.filters(set_name, without=["agents"])
+    scope: choices.Scope = {"criterion": criterion, "run": None, "raters": None, **filters}
     if shown == _SCORES:
         found, name, title = reads.cached(Workspace.corrected_scores, set_name, **scope), "agent", "Score"
     else:
@@ -45,12 +46,10 @@ def show(set_name: str, criterion: str) -> None:
     with top:
         score_parts.finding(_headline(found, name))
     trust.strip(set_name, criterion, None)
-    ends = [found.lowest[0], found.highest[0]] if shown == _SCORES else None
-    plot = three_ways_plot(found, title, name, ends)
-    if clicked := draw.figure(plot, found, "corrected", alt=f"{title}, three ways", clickable=True):
-        score_parts.review(set_name, scope | {"raters": None}, f"The answers of {clicked[0]}", agents=clicked[:1])
-    st.caption(_METHOD + _SAVED * bool(found.saved.notna().any()))
-    draw.notes(tuple(score_parts.cautions(found[found.way == CORRECTED], name)))
+    plot = three_ways_plot(found, title, name, score_parts.ends(found) if shown == _SCORES else None)
+    score_parts.agents_chart(plot, found, "corrected", f"{title}, three ways", set_name, scope)
+    st.caption(_METHOD + (_SAVED if found.saved.notna().any() else ""))
+    draw.notes(score_parts.cautions(found[found.way == CORRECTED], name))
 
 
 def _headline(found: pd.DataFrame, name: str) -> str:
@@ -61,7 +60,7 @@ def _headline(found: pd.DataFrame, name: str) -> str:
     if corrected.saved.isna().all() and corrected.value.equals(people.value):
         return "People labelled every item, so the corrected figures are theirs."
     compared = int((corrected.low.notna() & judges.value.notna()).sum())
-    rest = f" For {len(corrected) - compared:,} more, see the notes below." * (compared < len(corrected))
+    rest = f" For {len(corrected) - compared:,} more, see the notes below." if compared < len(corrected) else ""
     outside = int(((judges.value < corrected.low) | (judges.value > corrected.high)).sum())
     return (
         f"The judges' figure lies outside the corrected interval in {outside:,} of {counted(compared, 'case')}.{rest}"

@@ -1,15 +1,12 @@
 """The gate: each judge's kappa with people, held against the threshold."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
+from juryroom import frames
 from juryroom.charts.calibration import gate_plot
-from juryroom.charts.style import figure_text
-from juryroom.domain.estimates import estimates_in
 from juryroom.errors import counted
-from juryroom.features.calibration import remarks
+from juryroom.features.calibration import JudgeReport, remarks
 from juryroom.features.ratings import FEW_RATERS, SHOWN
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
@@ -29,9 +26,7 @@ _METHOD = (
 
 def show(set_name: str, criterion: str) -> None:
     judges = choices.if_many("Judges", "tested", set_name, "The newest version of each judge")
-    gate: pd.DataFrame = reads.cached(
-        Workspace.gate, set_name, criterion=criterion, judges=judges, brief=judges is None
-    )
+    gate = reads.cached(Workspace.gate, set_name, criterion=criterion, judges=judges, brief=judges is None)
     if gate.empty:
         draw.next_step("No judge has rated this criterion, so there is none to test.", "Runs")
         return
@@ -46,14 +41,14 @@ def show(set_name: str, criterion: str) -> None:
         draw.estimates(gate, {"judge": "Judge", "status": "Status", "why": "Why"}, "Kappa with people (95% interval)")
         st.caption(f"Below: the {SHOWN} of these {len(gate):,} with the highest kappa. Choose others above.")
         gate = gate.sort_values("value", ascending=False, kind="stable", ignore_index=True)[:SHOWN]
-    st.html(tag("div", "jr-row", *map(_card, gate.itertuples(), estimates_in(gate))))
+    st.html(tag("div", "jr-row", *map(_card, frames.rows(gate, JudgeReport))))
     if gate.value.notna().any():
         data = gate.drop(columns=["at_look", "people", "if_skips_disagree"])
         alt = "Each judge's kappa with people, against the threshold"
-        if (clicked := draw.figure(gate_plot(gate), data, "gate", alt=alt, clickable=True)) and clicked[0] in set(
-            gate.judge
-        ):
-            _open(set_name, criterion, clicked[0])
+        clicked = draw.figure(gate_plot(gate), data, "gate", alt=alt, clickable=True)
+        if clicked and (judge := clicked[0]) in set(gate.judge):
+            items = reads.workspace().judge_errors(judge, set_name, criterion=criterion)["item"]
+            choices.open_in_review(items, f"Where {judge} differs from the people's labels", criterion=criterion)
     st.caption(_METHOD)
     if gate.value.notna().any() and gate.people[0].value is None:
         draw.notes((f"People's agreement with each other is not known: {gate.people[0].reason}.",))
@@ -79,24 +74,17 @@ def _headline(gate: pd.DataFrame) -> str:
         return "No judge is tested yet. Label a few items blind, and the studio tests them all at once."
     counts = ", ".join(f"{count} {status}" for status, count in gate.status.value_counts().items())
     apart = int(gate.spot_checked.max())
-    more = f" Another {apart:,}, from a spot-check, count once you label more." * bool(apart)
+    more = f" Another {apart:,}, from a spot-check, count once you label more." if apart else ""
     return f"After {counted(labels, 'sampled item')}: {counts}.{more}"
 
 
-def _card(row: Any, kappa: Any) -> str:
-    if kappa.value is None:
-        figure = [text(f"No kappa: {kappa.reason.removeprefix('not estimable: ')}.", "jr-label jr-absent jr-spaced")]
+def _card(row: JudgeReport) -> str:
+    if row.value is None:
+        reason = str(row.reason).removeprefix("not estimable: ")
+        figure = [text(f"No kappa: {reason}.", "jr-label jr-absent jr-spaced")]
     else:
-        size = f"n = {kappa.n:,} from {counted(kappa.questions, 'question')}"
-        figure = [text(f"Kappa {figure_text(row)}", "jr-name jr-spaced"), text(size, "jr-label")]
-    heading = (
-        tag("header", "jr-head", text(row.judge, "jr-name")),
-        trust.badge(row.status, drift=row.drift, unchecked=row.uncovered > 0),
-    )
+        size = f"n = {row.n:,} from {counted(row.questions, 'question')}"
+        figure = [text(f"Kappa {row.as_text('z.2f', why=False)}", "jr-name jr-spaced"), text(size, "jr-label")]
+    heading = tag("header", "jr-head", text(row.judge, "jr-name")), trust.badge(row)
     findings = (text(line, "jr-finding") for line in remarks(row))
     return tag("section", "jr-card", *heading, *figure, text(row.why, "jr-label jr-text"), *findings)
-
-
-def _open(set_name: str, criterion: str, judge: str) -> None:
-    items = reads.workspace().judge_errors(judge, set_name, criterion=criterion)["item"]
-    choices.open_in_review(items, f"Where {judge} differs from the people's labels", criterion=criterion)

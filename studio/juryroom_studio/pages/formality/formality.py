@@ -1,14 +1,15 @@
 """Formality: whether an agent's score depends on the wording."""
 
-from typing import Any
+from typing import NamedTuple
 
 import streamlit as st
 
+from juryroom import frames
 from juryroom.charts.heat_maps import question_grid
 from juryroom.charts.intervals import dot_plot
 from juryroom.domain.records import ORIGINAL
 from juryroom.errors import counted
-from juryroom.features.scores import Flips, Formality, findings, source
+from juryroom.features.scores import Formality, findings, source
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.state.choices import Scope
@@ -16,9 +17,23 @@ from juryroom_studio.widgets import blind, draw, score_parts, trust
 
 WORST = {ORIGINAL: "original wording", "levels": "worst of its wordings", "repeats": "worst of as many repeats"}
 FIRST = [findings.SCORE_CHANGES, findings.ANSWERS_CHANGE, findings.TOO_FEW, findings.STEADY, findings.NO_VARIANTS]
-TESTS = {"agent": "Agent", "level": "Level", "apart": "Beyond chance", "p": "p", "p_holm": "Holm's p"}
+NAMES = {"agent": "Agent", "level": "Level"}
+TESTS = NAMES | {"apart": "Beyond chance", "p": "p", "p_holm": "Holm's p"}
 MOST_SENTENCES = 3
 SHARES = {"gap": ("A flip is a gap of", ["50", "25", "10"]), "margin": ("Steady is a change within", ["5", "2", "10"])}
+
+
+class Flip(NamedTuple):
+    question_id: str
+    level: str
+    share: float
+    references: list[str]
+    original: str
+    variant: str
+    original_answer: str
+    answer: str
+    original_score: float
+    score: float
 
 
 def with_thresholds(usual: Formality, set_name: str, scope: Scope) -> Formality:
@@ -27,10 +42,11 @@ def with_thresholds(usual: Formality, set_name: str, scope: Scope) -> Formality:
             name: choices.one(label, name, options, "{}% of the scale".format)
             for name, (label, options) in SHARES.items()
         }
-    low, high = ends(usual)
-    wanted = {name: float(high - low) * int(n) / 100 for name, n in percents.items() if n != SHARES[name][1][0]}
-    found: Formality = reads.cached(Workspace.formality, set_name, **scope, **wanted) if wanted else usual
-    return found
+    low, high = score_parts.ends(usual.scores)
+    gap, margin = (
+        None if n == SHARES[name][1][0] else float(high - low) * int(n) / 100 for name, n in percents.items()
+    )
+    return reads.cached(Workspace.formality, set_name, **scope, gap=gap, margin=margin) if gap or margin else usual
 
 
 def sentences(found: Formality) -> None:
@@ -41,18 +57,14 @@ def sentences(found: Formality) -> None:
     if len(rest := ordered[MOST_SENTENCES:]):
         tally = ", ".join(f"{kind} for {n}" for kind, n in rest.finding.value_counts(sort=False).items())
         with st.expander(f"{counted(len(rest), 'more agent')}: {tally}"):
-            draw.notes(tuple(rest.sentence))
-
-
-def ends(found: Formality) -> list[float]:
-    return [found.scores.lowest.iloc[0], found.scores.highest.iloc[0]]
+            draw.notes(rest.sentence)
 
 
 def by_level(found: Formality, set_name: str, scope: Scope) -> None:
     left, right = st.columns(2)
-    levels = list(found.scores.level.unique())
+    levels, ends = list(found.scores.level.unique()), score_parts.ends(found.scores)
     with left:
-        plot = dot_plot(found.scores, "Score, with 95% interval", rows="agent", series="level", ends=ends(found))
+        plot = dot_plot(found.scores, "Score, with 95% interval", rows="agent", series="level", ends=ends)
         clicked = draw.figure(plot, found.scores, "score-by-level", alt="Each agent's score by level", clickable=True)
     with right:
         title = "Level minus original, with 95% interval"
@@ -69,9 +81,7 @@ def by_level(found: Formality, set_name: str, scope: Scope) -> None:
     draw.notes((source(found.scores), *score_parts.cautions(found.differences, "agent", "level"), *found.notes))
     with st.expander("The figures as tables"):
         draw.estimates(found.differences, TESTS, "Level minus original (95% interval)")
-        draw.estimates(
-            found.scores, {"agent": "Agent", "level": "Level", "unscored": "Unscored"}, "Score (95% interval)"
-        )
+        draw.estimates(found.scores, NAMES | {"unscored": "Unscored"}, "Score (95% interval)")
 
 
 def flip_shares(found: Formality, set_name: str, scope: Scope) -> None:
@@ -91,13 +101,13 @@ def flip_shares(found: Formality, set_name: str, scope: Scope) -> None:
     )
     draw.notes((*score_parts.cautions(flips, "series", "row"), *found.notes))
     with st.expander("The figures as tables"):
-        draw.estimates(found.flips, {"agent": "Agent", "level": "Level", "between": "Between"}, "Share (95% interval)")
+        draw.estimates(found.flips, NAMES | {"between": "Between"}, "Share (95% interval)")
         draw.estimates(found.excess, TESTS, "Between wordings minus between repeats (95% interval)")
 
 
 def worst_case(found: Formality, set_name: str, scope: Scope) -> None:
-    worst = found.worst.assign(series=found.worst.over.map(WORST))
-    plot = dot_plot(worst, "Mean over questions, with 95% interval", rows="agent", series="series", ends=ends(found))
+    worst, ends = found.worst.assign(series=found.worst.over.map(WORST)), score_parts.ends(found.scores)
+    plot = dot_plot(worst, "Mean over questions, with 95% interval", rows="agent", series="series", ends=ends)
     if clicked := draw.figure(plot, found.worst, "worst-case", alt="Each agent's worst case", clickable=True):
         choices.put("agent", clicked[0])
         choices.put("wording", "questions")
@@ -113,7 +123,7 @@ def worst_case(found: Formality, set_name: str, scope: Scope) -> None:
 
 def questions(found: Formality, set_name: str, scope: Scope) -> None:
     agent = choices.one("Agent", "agent", list(found.findings.agent), width=300)
-    flips: Flips = reads.cached(Workspace.flips, agent, set_name, **scope, gap=found.gap)
+    flips = reads.cached(Workspace.flips, agent, set_name, **scope, gap=found.gap)
     ids = flips.cells.question_id.unique()
     # A column has room for one digit, or half as many for a decimal.
     length = 48 if flips.cells.score.dropna().isin(range(10)).all() else 24
@@ -139,10 +149,10 @@ def questions(found: Formality, set_name: str, scope: Scope) -> None:
         "A flip can be the judge's slip, or a variant that changed the meaning. Read some before you blame the agent."
     )
     shown = blind.paged(flips.answers, ["original_item", "item"], set_name, flips.criterion, f"flips_{agent}")
-    st.html("".join(flipped(row) for row in shown.itertuples()) or "<p></p>")
+    st.html("".join(flipped(row) for row in frames.rows(shown, Flip)) or "<p></p>")
 
 
-def flipped(row: Any) -> str:
+def flipped(row: Flip) -> str:
     how_often = [] if row.share == 1 else [f"flips in {row.share:.0%} of the pairings of its repeats"]
     answers = (
         score_parts.card(f"Answer to the original · score {row.original_score:.3g}", row.original_answer),

@@ -1,6 +1,8 @@
 """Plan: how many questions a comparison needs, and how many labels a kappa."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,9 +12,9 @@ from juryroom import JuryroomError
 from juryroom.charts.planning import effect_curve, power_curve, width_curve
 from juryroom.domain.scales import read_number, write_number
 from juryroom.errors import counted
+from juryroom.features.agreement import WEIGHTS
 from juryroom.features.planning import GOALS, USUAL_POWER, Study
 from juryroom.features.scores import ONLY_PAIRED, TITLES, Pilot
-from juryroom.stats.kappa import WEIGHTS
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
@@ -53,8 +55,8 @@ def number(label: str, name: str, start: float | None = None, step: float = 0.01
     return value
 
 
-def choose_pilot() -> dict[str, Any] | None:
-    """The arguments for the workspace, if the chosen set has two rated agents."""
+def choose_pilot() -> Callable[[], Pilot] | None:
+    """What measures the pilot, if the chosen set has two rated agents."""
     set_name = choices.rated_set()
     agents = reads.cached(Workspace.filters, set_name)["agents"] if set_name else []
     if set_name is None or len(agents) < 2:
@@ -63,12 +65,12 @@ def choose_pilot() -> dict[str, Any] | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         a = choices.one("Pilot agent", "a", agents, width=230)
         b = choices.one("Compared with", "b", [agent for agent in agents if agent != a], width=230)
-        return {"a": a, "b": b, "set_name": set_name, **choices.scope(set_name, without=["agents"])}
+        return partial(reads.workspace().pilot, a, b, set_name, **choices.scope(set_name, without=["agents"]))
 
 
-def fill_in(chosen: dict[str, Any], paired: bool) -> None:
+def fill_in(measure: Callable[[], Pilot], paired: bool) -> None:
     with st.spinner("Measuring the pilot"):
-        pilot = reads.workspace().pilot(**chosen)
+        pilot = measure()
     design = pilot.design(paired=paired)
     # The other design's figures too, so that none is left over from an earlier pilot.
     with suppress(JuryroomError):
@@ -97,11 +99,11 @@ def pilot_source(design: dict[str, float | None], paired: bool) -> None:
 
 
 @st.cache_data(max_entries=32, show_spinner=False)
-def curve_of(given: dict[str, Any]) -> pd.DataFrame:
-    return reads.workspace().power(**given).curve()
+def curve_of(study: Study) -> pd.DataFrame:
+    return study.curve()
 
 
-def answer(study: Study, curve: pd.DataFrame) -> None:
+def answer(study: Study) -> None:
     st.html(draw.text(str(study), "jr-banner"))
     tiles = []
     for way, figure in study.figures().items():
@@ -109,7 +111,7 @@ def answer(study: Study, curve: pd.DataFrame) -> None:
         detail = str(study.reason) if figure == "undefined" else detail
         tiles.append((f"{GOALS[study.solved]}, by the {way}", figure, detail))
     draw.tiles(*tiles)
-    (n, effect), (left, right) = study.advised, st.columns(2)
+    curve, (n, effect), (left, right) = curve_of(study), study.advised, st.columns(2)
     if curve.power.notna().any():
         with left:
             st.subheader(f"Power to detect {effect:.3g}")
@@ -136,8 +138,9 @@ def questions(goal: str, outcome: str, pairing: str) -> None:
     if missing := [labels[name] for name in names if given[name] is None]:
         st.info(f"Fill in {counted(len(missing), 'more figure')}: {', '.join(missing)}.", icon=":material/edit:")
         return
+    # The boxes hold what the user typed, such as 2.5 questions, and `power` says what is wrong with it.
     options: dict[str, Any] = given | {"paired": paired}
-    answer(reads.workspace().power(**options), curve_of(options))
+    answer(reads.workspace().power(**options))
 
 
 def labels() -> None:

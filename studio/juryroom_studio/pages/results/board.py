@@ -1,15 +1,15 @@
 """The leaderboard."""
 
-import pandas as pd
 import streamlit as st
 
 from juryroom.charts.leaderboard import leaderboard_plot, score_plot
-from juryroom.features.scores import Leaderboard, source
+from juryroom.features.scores import source
 from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
 from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, score_parts
 
+_ALT = "The agents in order, each with its interval"
 _LINES = (
     "A solid line joins neighbours that cannot be told apart, and a dashed rule parts those that can "
     "({test}, with Holm's correction). Click a dot to read that agent's answers."
@@ -23,7 +23,7 @@ def show(set_name: str, scope: Scope) -> None:
     if metric != "mean":
         _other_metric(set_name, scope, metric, title)
         return
-    board: Leaderboard = reads.cached(Workspace.leaderboard, set_name, **scope)
+    board = reads.cached(Workspace.leaderboard, set_name, **scope)
     if board.agents.empty:
         st.info(score_parts.NOTHING)
         draw.notes(board.notes)
@@ -31,12 +31,13 @@ def show(set_name: str, scope: Scope) -> None:
     with top:
         score_parts.finding(board.sentence, board.source)
 
-    shown, ends, test = board.agents, _ends(board.agents), "paired tests on the same questions"
+    shown, test = board.agents, "paired tests on the same questions"
     if paired := len(board.strengths) > 0:
-        shown, ends, test = board.ranked_strengths, None, "by the difference in strength"
+        shown, test = board.ranked_strengths, "by the difference in strength"
         title = "Bradley-Terry strength in log odds"
     gaps = board.neighbours.set_index("a")[["b", "value", "low", "high", "p", "p_holm", "apart"]].add_prefix("next_")
-    _chart(set_name, scope, leaderboard_plot(shown, board.neighbours, title, ends), shown.join(gaps, on="agent"))
+    plot = leaderboard_plot(shown, board.neighbours, title, None if paired else score_parts.ends(shown))
+    score_parts.agents_chart(plot, shown.join(gaps, on="agent"), "leaderboard", _ALT, set_name, scope)
     st.caption(_LINES.format(test=test))
     draw.notes((*score_parts.cautions(shown, "agent"), *board.notes))
     if len(board.neighbours):
@@ -44,9 +45,8 @@ def show(set_name: str, scope: Scope) -> None:
             columns = {"a": "Agent", "b": "Next", "apart": "Told apart", "p": "p", "p_holm": "Holm's p", "test": "Test"}
             draw.estimates(board.neighbours, columns, "Difference (95% interval)")
     with st.expander("Shares of wins" if paired else "The scores as a table"):
-        draw.estimates(
-            board.agents, {"agent": "Agent", **score_parts.COUNTS, "questions": "Questions"}, "Score (95% interval)"
-        )
+        columns = {"agent": "Agent", **score_parts.COUNTS, "questions": "Questions"}
+        draw.estimates(board.agents, columns, "Score (95% interval)")
 
 
 def _other_metric(set_name: str, scope: Scope, metric: str, title: str) -> None:
@@ -56,19 +56,10 @@ def _other_metric(set_name: str, scope: Scope, metric: str, title: str) -> None:
         return
     scores = scores.sort_values("value", ascending=False, kind="stable")
     draw.notes((source(scores),))
-    _chart(set_name, scope, score_plot(scores, title, _ends(scores)), scores)
+    plot = score_plot(scores, title, score_parts.ends(scores))
+    score_parts.agents_chart(plot, scores, "leaderboard", _ALT, set_name, scope)
     st.caption(
         "Each interval comes from 10,000 resamples of whole questions. This order is not tested: "
         "use Compare two for a pair."
     )
-    draw.notes(tuple(score_parts.cautions(scores, "agent")))
-
-
-def _chart(set_name: str, scope: Scope, plot: object, data: pd.DataFrame) -> None:
-    alt = "The agents in order, each with its interval"
-    if clicked := draw.figure(plot, data, "leaderboard", alt=alt, clickable=True):
-        score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
-
-
-def _ends(scores: pd.DataFrame) -> list[float] | None:
-    return [scores.lowest.iloc[0], scores.highest.iloc[0]]
+    draw.notes(score_parts.cautions(scores, "agent"))

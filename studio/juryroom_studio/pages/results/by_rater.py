@@ -4,8 +4,7 @@ import streamlit as st
 
 from juryroom.charts.heat_maps import rank_grid
 from juryroom.charts.raters import rater_intervals
-from juryroom.features.scores import Rankings
-from juryroom.stats.correlation import METHODS
+from juryroom.features.scores import METHODS
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.state.choices import Scope
@@ -24,7 +23,7 @@ _REVERSALS = {
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Rankings = reads.cached(Workspace.rankings, set_name, **scope)
+    found = reads.cached(Workspace.rankings, set_name, **scope)
     if found.ranks.empty:
         st.info(score_parts.NOTHING)
         return
@@ -40,16 +39,14 @@ def show(set_name: str, scope: Scope) -> None:
         st.subheader("How well each ranking matches")
         plot = rater_intervals(found.matches, METHODS[method], span=(-1, 1))
         draw.figure(plot, found.matches, "ranking-matches", alt="Each rater's rank correlation, with its interval")
-        st.caption(
-            draw.escaped(f"1 is the same order of the agents as by {found.against}, 0 no relation, -1 the reverse.")
-        )
+        meaning = f"1 is the same order of the agents as by {found.against}, 0 no relation, -1 the reverse."
+        st.caption(draw.escaped(meaning))
     nobody = [] if people else ["No person has rated these answers, so no ranking here is people's."]
     draw.notes((*score_parts.cautions(found.matches, "rater"), *nobody, *found.notes))
 
     st.subheader("Each agent's rank by each rater")
     plot = rank_grid(found.ranks, found.against)
-    if clicked := draw.figure(plot, found.ranks, "ranks", alt="Each agent's rank by each rater", clickable=True):
-        score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+    score_parts.agents_chart(plot, found.ranks, "ranks", "Each agent's rank by each rater", set_name, scope)
     st.caption("Darker is better. Rulings play no part here. Click a cell to read that agent's answers.")
     if len(found.reversals):
         with st.expander("The pairs of agents that raters order differently"):

@@ -1,6 +1,6 @@
 """Two agents on the same questions."""
 
-from typing import Any
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -15,6 +15,21 @@ from juryroom_studio.state import choices, reads
 from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import blind, draw, score_parts
 
+_ONE_COMPARISON = "This p is for a pair chosen beforehand. If you picked it from the leaderboard, go by Holm's p."
+
+
+class _Differing(NamedTuple):
+    question_id: str
+    question: str
+    formality: str
+    references: list[str]
+    a_score: float
+    b_score: float
+    a_item_score: float
+    b_item_score: float
+    a_answer: str
+    b_answer: str
+
 
 def show(set_name: str, scope: Scope) -> None:
     agents = list(reads.cached(Workspace.leaderboard, set_name, **scope).agents.agent)
@@ -26,7 +41,7 @@ def show(set_name: str, scope: Scope) -> None:
         b = choices.one("Agent B", "b", [agent for agent in agents if agent != a], width=260)
         metric, title = score_parts.metric(set_name, scope)
         everyone = len(agents) > 2 and choices.switch("Also A against every agent", "everyone")
-    found: HeadToHead = reads.cached(Workspace.compare, a, b, set_name, **scope, metric=metric)
+    found = reads.cached(Workspace.compare, a, b, set_name, **scope, metric=metric)
     gap = found.difference
     score_parts.finding(found.sentence)
     test = "" if gap.p is None else f" · {gap.test} test"
@@ -35,18 +50,15 @@ def show(set_name: str, scope: Scope) -> None:
         _tile(f"{title} of B, {b}", found.b_score),
         _tile("A minus B", gap, test),
     )
-    chosen = [
-        "This p is for one comparison, chosen beforehand. If you picked the pair from the leaderboard, go by Holm's."
-    ]
     warning = [f"Caution: {gap.warning}."] if gap.warning else []
-    draw.notes((*warning, *found.notes, *(chosen if len(agents) > 2 else [])))
+    draw.notes((*warning, *found.notes, *([_ONE_COMPARISON] if len(agents) > 2 else [])))
     if everyone:
         _against_all(set_name, scope, a)
     _differing(set_name, found)
 
 
 def _tile(title: str, figure: Estimate, more: str = "") -> tuple[str, str, str]:
-    interval = figure.reason if figure.low is None else f"95% interval {figure.low:z.3f} to {figure.high:z.3f}"
+    interval = figure.reason if figure.low is None else figure.interval_text(named=True)
     value = "undefined" if figure.value is None else f"{figure.value:z.3f}"
     return title, value, f"{interval} · {counted(figure.questions, 'question')}{more}"
 
@@ -58,7 +70,7 @@ def _against_all(set_name: str, scope: Scope, agent: str) -> None:
     plot = difference_plot(gaps, [gap.verdict for gap in frames.rows(gaps, Gap)])
     clicked = draw.figure(plot, gaps, "differences", alt="Agent A's difference from each other agent", clickable=True)
     st.caption("Each pair is compared on the questions that both answered. Click a dot to make that agent B.")
-    draw.notes(tuple(score_parts.cautions(gaps, "b")))
+    draw.notes(score_parts.cautions(gaps, "b"))
     if clicked:
         choices.put("b", clicked[0])
         st.rerun()
@@ -80,16 +92,15 @@ def _differing(set_name: str, found: HeadToHead) -> None:
             choices.open_in_review(items, f"Where {better} does better than {worse}", criterion=found.criterion)
     st.caption("The widest gap first. Of a question's variants and repeats, these are the two furthest apart.")
     shown = blind.paged(rows, ["a_item", "b_item"], set_name, found.criterion, f"differing_{found.a}_{found.b}_{side}")
-    st.html("".join(_question(row, found) for row in shown.itertuples()) or "<p></p>")
+    st.html("".join(_question(row, found) for row in frames.rows(shown, _Differing)) or "<p></p>")
 
 
-def _question(row: Any, found: HeadToHead) -> str:
+def _question(row: _Differing, found: HeadToHead) -> str:
     means = f"means {row.a_score:.3g} and {row.b_score:.3g}"
     alone = (row.a_score, row.b_score) == (row.a_item_score, row.b_item_score)
+    asked = "Question" if row.formality == ORIGINAL else f"Question, {row.formality}"
     cards = (
-        score_parts.card(
-            "Question" + ("" if row.formality == ORIGINAL else f", {row.formality}"), row.question, "No text"
-        ),
+        score_parts.card(asked, row.question, "No text"),
         score_parts.card(f"A, {found.a} · score {row.a_item_score:.3g}", row.a_answer),
         score_parts.card(f"B, {found.b} · score {row.b_item_score:.3g}", row.b_answer),
     )

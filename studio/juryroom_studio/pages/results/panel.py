@@ -17,7 +17,7 @@ def show(set_name: str, scope: Scope) -> None:
     if scope["raters"] is not None or scope["run"] is not None:
         trust.strip(set_name, criterion, scope["raters"])
         return
-    judges: pd.DataFrame = reads.cached(Workspace.panel, set_name, criterion=criterion)
+    judges = reads.cached(Workspace.panel, set_name, criterion=criterion)
     if judges.empty:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -45,15 +45,16 @@ def _choice(set_name: str, criterion: str, judges: pd.DataFrame) -> None:
         st.html(draw.text(f"Behind the score: {listed(voting) or 'no judge'}."))
     without = judges[~judges.votes]
     if len(without) > FEW_RATERS:
-        draw.notes(tuple(f"No vote where {why}: {listed(own)}." for why, own in without.groupby("why").judge))
+        draw.notes(f"No vote where {why}: {listed(own)}." for why, own in without.groupby("why").judge)
     else:
-        draw.notes(tuple(f"{row.judge} has no vote: {row.why}." for row in without.itertuples()))
+        draw.notes(f"{judge} has no vote: {why}." for judge, why in zip(without.judge, without.why, strict=True))
     if access.can_edit() and judges.chosen.any():
         st.button("Back to the usual panel", on_click=lambda: workspace.set_panel(None, set_name, criterion=criterion))
 
 
 def _gaps(set_name: str, criterion: str, behind: pd.DataFrame) -> None:
-    gaps = f"Left to rate: {listed(f'{row.to_rate:,} by {row.judge}' for row in behind.itertuples())}."
+    counts = (f"{count:,} by {judge}" for count, judge in zip(behind.to_rate, behind.judge, strict=True))
+    gaps = f"Left to rate: {listed(counts)}."
     with st.container(horizontal=True, vertical_alignment="center"):
         if not access.can_edit():
             st.html(draw.text(gaps, "jr-label"))
@@ -67,6 +68,6 @@ def _gaps(set_name: str, criterion: str, behind: pd.DataFrame) -> None:
             reads.workspace().rate_the_rest(set_name, criterion=criterion, wait=False)
             st.switch_page(choices.page("Runs"))
         cost = f", about {dollars(forecast.cost)}" if forecast.cost else ""
-        unpriced = f" The price of {listed(forecast.unpriced)} is not known." * bool(forecast.unpriced)
+        unpriced = f" The price of {listed(forecast.unpriced)} is not known." if forecast.unpriced else ""
         words = [f"{gaps} That takes {counted(forecast.calls, 'call')}{cost}.{unpriced}", *forecast.notes]
         st.html(draw.text(" ".join(words), "jr-label"))

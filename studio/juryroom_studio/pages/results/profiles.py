@@ -1,11 +1,14 @@
 """Radar charts of agents or raters, each beside its intervals."""
 
+from typing import Literal
+
 import pandas as pd
 import streamlit as st
 
 from juryroom.charts.scores import FEWEST_SPOKES, MOST_SHAPES, MOST_SPOKES, interval_plot, radar
+from juryroom.domain.scope import Selection
 from juryroom.features.ratings import FEW_RATERS
-from juryroom.features.scores import source as source_of
+from juryroom.features.scores import source
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.state.choices import Scope
@@ -13,7 +16,7 @@ from juryroom_studio.widgets import draw, score_parts
 
 _WHOSE = {"agent": "Agents", "rater": "Raters"}
 _SPOKES = {"criterion": "Criteria", "tag": "Tags", "formality": "Formality", "rater": "Raters"}
-_FILTERS = {"tag": "tags", "formality": "formality"}
+_FILTERS: dict[str, Literal["tags", "formality"]] = {"tag": "tags", "formality": "formality"}
 _USUAL_SHAPES = 5
 
 
@@ -22,8 +25,11 @@ def show(set_name: str, scope: Scope) -> None:
     with row:
         whose = choices.one("Shapes", "of", list(_WHOSE), _WHOSE.__getitem__, width=120)
         by = choices.one("Spokes", "by", _splits(set_name, whose), _SPOKES.__getitem__, width=140)
-    wanted = scope | {"criterion": None} if by == "criterion" else scope
-    scores = reads.cached(Workspace.scores if whose == "agent" else Workspace.rater_scores, set_name, **wanted, by=by)
+    wanted: Selection = {**scope, "criterion": None if by == "criterion" else scope["criterion"]}
+    if whose == "agent":
+        scores = reads.cached(Workspace.scores, set_name, **wanted, by=by)
+    else:
+        scores = reads.cached(Workspace.rater_scores, set_name, **wanted, by=by)
     if scores.empty:
         st.info("None of these questions has a tag." if by == "tag" else score_parts.NOTHING)
         return
@@ -49,9 +55,8 @@ def show(set_name: str, scope: Scope) -> None:
         order = {group: place for place, group in enumerate(spokes)}
         drawn = drawn.sort_values("group", key=lambda groups: groups.map(order), kind="stable")
         _charts(set_name, scope, drawn, whose, by)
-    own = whose == "rater" or by == "rater"
-    source = "Each rater's own verdicts, without rulings." if own else source_of(scores)
-    st.caption(f"{source} Click a dot on an interval to read the answers behind it.")
+    basis = "Each rater's own verdicts, without rulings." if "rater" in (whose, by) else source(scores)
+    st.caption(f"{basis} Click a dot on an interval to read the answers behind it.")
     draw.notes((*limits, *score_parts.cautions(drawn, whose, "group")))
     with st.expander("The scores as a table"):
         columns = {whose: whose.capitalize(), "group": _SPOKES[by], "questions": "Questions"}
@@ -80,5 +85,11 @@ def _charts(set_name: str, scope: Scope, drawn: pd.DataFrame, whose: str, by: st
         clicked = draw.figure(plot, drawn, "intervals", alt=f"{subject}, with intervals", clickable=True)
     if clicked:
         group, name = clicked
-        narrower = {"criterion": group} if by == "criterion" else {_FILTERS.get(by, "raters"): [group]}
-        score_parts.review(set_name, scope, f"{name}, {group}", **narrower, **{f"{whose}s": [name]})
+        narrower: Selection = {"agents": [name]} if whose == "agent" else {"raters": [name]}
+        if by == "criterion":
+            narrower["criterion"] = group
+        elif by == "rater":
+            narrower["raters"] = [group]
+        else:
+            narrower[_FILTERS[by]] = [group]
+        score_parts.review(set_name, scope, f"{name}, {group}", **narrower)
