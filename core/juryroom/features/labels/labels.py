@@ -129,7 +129,7 @@ def to_label(database: Database, scope: Scope, annotator: str) -> pd.DataFrame:
     own = panel.people & (panel.raters.name.map(fold) == name).to_numpy()
     rows = queue.row.to_numpy()
     rated = ~np.isnan(panel.numbers[rows])
-    done = queue["item"].isin(standing["item"][standing.annotator.map(fold) == name]) | rated[:, own].any(axis=1)
+    done = queue["item"].isin(standing["item"][standing.annotator.map(fold) == name]) | (rated[:, own].sum(axis=1) > 0)
     queue = queue.assign(labels=rated[:, panel.people].sum(axis=1), assigned=queue["item"].isin(mine), done=done)
     # A ruling stands in for a label where the person who made it could no longer give a blind one.
     free = ~queue["item"].isin(assigned["item"]) & (queue.labels < RATERS_PER_ITEM)

@@ -295,7 +295,8 @@ def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:
         versions = questions.latest(tables, set_id) if panel.items.stale.any() else {}
     archived = panel.items.question_id.isin([key for key, last in versions.items() if last.archived]).to_numpy()
     table, seen, skipped = blind.labels(panel, history, overwritten)
-    labelled, picks = ~np.isnan(table).all(axis=1), picks.assign(row=blind.rows_of(picks["item"], items), stored=True)
+    labelled = np.asarray(~np.isnan(table).all(axis=1))
+    picks = picks.assign(row=blind.rows_of(picks["item"], items), stored=True)
     if (lacking := np.isin(np.arange(len(items)), picks.row) & ~labelled & ~skipped).any() and (labelled & ~seen).any():
         # An answer that was labelled blind is not shown again when a copy of it is picked.
         table[lacking] = blind.of_copies(table, seen, find(), lacking)

@@ -77,7 +77,8 @@ def worst_of_repeats(repeats: Floats, picks: Ints) -> Floats:
     """The lowest score among `picks` different answers to one wording; NaN if it has fewer."""
     ordered, counts = np.sort(repeats, axis=1), answers(repeats)
     ways = scipy.special.comb(counts[:, None] - 1 - np.arange(repeats.shape[1]), picks[:, None] - 1)
-    return _between(_share(np.nansum(ordered * ways, axis=1), scipy.special.comb(counts, picks)), ordered)
+    choices = np.asarray(scipy.special.comb(counts, picks), dtype=np.float64)
+    return _between(_share(np.nansum(ordered * ways, axis=1), choices), ordered)
 
 
 def far_apart(differences: Floats, gap: float) -> Mask:

@@ -89,7 +89,7 @@ def panels_of(found: Candidates, agents: Sequence[str], rated: Ints) -> dict[str
     """
     voting, left = found.voting, np.flatnonzero(rated.any(axis=1))
     if found.chosen:
-        return {agents[row]: tuple(voting) for row in left}
+        return {agents[row]: tuple(voting) for row in left.tolist()}
     result: dict[str, tuple[Judge, ...]] = {}
     while len(left):
         counts = rated[left]
@@ -101,7 +101,7 @@ def panels_of(found: Candidates, agents: Sequence[str], rated: Ints) -> dict[str
         )
         pool, left = left[counts[:, lead] > 0], left[counts[:, lead] == 0]
         nearly = (rated[pool] >= LEAST_SHARE * rated[pool, lead][:, None]).all(axis=0)
-        result |= dict.fromkeys((agents[row] for row in pool), tuple(compress(voting, nearly)))
+        result |= dict.fromkeys((agents[row] for row in pool.tolist()), tuple(compress(voting, nearly)))
     return result
 
 

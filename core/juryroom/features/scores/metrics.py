@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import SupportsFloat
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from juryroom.domain.scales import Scale, fold, read_number, write_number
 from juryroom.errors import JuryroomError, quoted
 from juryroom.stats.arrays import Floats
 
-Function = Callable[[Floats], SupportsFloat | None]
+Function = Callable[[Floats], float | None]
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def _named(name: str, function: Function) -> Function:
 
 
 def _guarded(function: Function) -> Function:
-    def one_number(scores: Floats) -> SupportsFloat | None:
+    def one_number(scores: Floats) -> float | None:
         value = function(scores)
         if np.asarray(value).ndim or isinstance(value, str):
             raise JuryroomError("A metric must give one number for an array of scores.")

@@ -89,7 +89,7 @@ def _games(
     )
     known = np.array([couple in rivals for couple in zip(games.agent, games.other_agent, strict=True)], dtype=bool)
     once = ~games.other_failed | (games.other_counts & (games.agent < games.other_agent))
-    games = games[known & once & (games.agent != games.other_agent)]
+    games = games.loc[known & once & (games.agent != games.other_agent)]
     own, theirs = games.own, games.other_failed & games.other_own
     low = np.where(theirs, 0.5, 0.0)
     high = np.where(own, np.where(games.other_failed, 0.5, 0.0), 1.0)
