@@ -27,8 +27,8 @@ def orders(sheet: Sheet, basis: str) -> tuple[list[Order], dict[str, stats.Estim
     """An order for each group of agents that games link, and each agent's strength."""
     games = sheet.rows[(sheet.rows.agent < sheet.rows.other_agent) & sheet.rows.low.notna()]
     ranking = _fit(games, games.score.to_numpy())
-    strengths, found = dict(ranking.strengths), []
-    for members in ranking.groups:
+    strengths, found = {str(agent): strength for agent, strength in ranking.strengths.items()}, []
+    for members in (tuple(map(str, group)) for group in ranking.groups):
         ranks = dict(ranking.ranks)
         gaps = {couple: ranking.difference(*couple) for couple in pairwise(members)}
         for lowered, raised, other in _scenarios(games, members, basis):
