@@ -1,32 +1,30 @@
 """Try an agent or a judge as its form stands, and show what was sent."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom.defaults import TRIAL_QUESTION
 from juryroom.frames import records
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import call_cards, draw
+from juryroom_studio.widgets import call_cards, draw, refusals
 from juryroom_studio.widgets.draw import tag, text
 
+Result = TypeVar("Result")
 
-def _tried(label: str, settings: object, attempt: Callable[[], Any]) -> Any:
+
+def _tried(label: str, settings: object, attempt: Callable[[], Result]) -> Result | None:
     """The result of the button's last press, for as long as the settings are those that were tried."""
     if st.button(label, icon=":material/bolt:"):
         st.session_state.pop("trial", None)
-        try:
-            with st.spinner("Calling. A built-in model is downloaded on first use.", show_time=True):
-                st.session_state.trial = settings, attempt()
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
+        with refusals.shown(), st.spinner("Calling. A built-in model is downloaded on first use.", show_time=True):
+            st.session_state.trial = settings, attempt()
     tried, result = st.session_state.get("trial", (None, None))
     return result if tried == settings else None
 
 
-def try_agent(definition: Mapping[str, Any]) -> None:
+def try_agent(definition: Mapping[str, object]) -> None:
     question = st.text_input("Test question", TRIAL_QUESTION, key="trial_question", persist_state="session") or ""
     trial = _tried("Test connection", (definition, question), lambda: reads.workspace().try_agent(definition, question))
     if trial is None:
@@ -42,7 +40,7 @@ def try_agent(definition: Mapping[str, Any]) -> None:
         st.html(call_cards.folded("The exact prompt and reply", call_cards.steps(trial), unfolded=True))
 
 
-def try_judge(definition: Mapping[str, Any]) -> None:
+def try_judge(definition: Mapping[str, object]) -> None:
     workspace, set_name = reads.workspace(), choices.set_name()
     if set_name is None:
         draw.next_step("A judge is tried on answers to a set's questions. Import or type some first.", "Questions")

@@ -10,7 +10,7 @@ from juryroom.frames import rows
 from juryroom_studio.pages.models import model_trials
 from juryroom_studio.pages.models.model_form import edit_definition
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import consent, draw, removing
+from juryroom_studio.widgets import consent, draw, refusals, removing
 
 ROLES: dict[Role, str] = {"agent": "Agents", "judge": "Judges"}
 
@@ -42,7 +42,7 @@ def form(role: Role, stored: SavedModel | None, every: list[SavedModel]) -> dict
         if stored and st.button("Delete", help="For good, if no set, run or panel uses it"):
             removing.model_dialog(name)
         st.caption(f"Version {stored.version}. A change makes a new one." if stored else "")
-    try:
+    with refusals.shown():
         if saving and not stored and fold(name) in (fold(one.name) for one in every):
             raise JuryroomError("This name is taken. Choose another, or pick that one above to edit it.")
         if saving:
@@ -55,8 +55,6 @@ def form(role: Role, stored: SavedModel | None, every: list[SavedModel]) -> dict
                 versions = reads.workspace().model_history(name)
                 if version := draw.history(versions):
                     save(role, name, versions.definition[versions.version == version].item())
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
     return definition
 
 
