@@ -94,7 +94,7 @@ def stored(summary: Imported) -> None:
     show(summary_json(summary), str(summary))
 
 
-def summary_json(summary: Imported) -> dict[str, Any]:
+def summary_json(summary: Imported) -> dict[str, object]:
     return {name: value for name, value in asdict(summary).items() if name != "noun"}
 
 
@@ -116,17 +116,16 @@ def progress_bar() -> Iterator[OnProgress]:
 
         def report(progress: Progress) -> None:
             nonlocal last
+            if progress.state != "running":
+                return
             counts = f"{progress.done:,} of {progress.total:,} calls"
             failed, cost = progress.failed and f"{progress.failed:,} failed", progress.cost and dollars(progress.cost)
             line = ", ".join(map(str, filter(None, [counts, failed, cost, time_left(progress.seconds_left)])))
-            doing, *delays = progress.message.split("\n")
             # A terminal has one line, and why nothing moves matters more than what should.
-            message = " ".join(delays) or doing
+            message = " ".join(progress.delays) or progress.message
             line = f"{line}. {message}" if progress.total else message
-            kinds = [re.split(r"\. | in \d", delay)[0] for delay in delays]
+            kinds = [re.split(r"\. | in \d", delay)[0] for delay in progress.delays]
             stage = 10 * progress.done // max(progress.total, 1), progress.download is None, kinds
-            if progress.state != "running":
-                return
             if not bar.disable:
                 bar.n = progress.done / max(progress.total, 1) if progress.download is None else progress.download
                 bar.set_description_str(line)

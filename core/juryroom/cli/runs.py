@@ -10,9 +10,9 @@ from juryroom.features.runs.control import Run
 def show_run(run: Run) -> None:
     if run.active:
         words = f"Run {run.number} goes on in the background. `juryroom status {run.number}` shows how far it is."
-        show(asdict(run), words)
+        show(run, words)
         return
-    show(asdict(run), summary_of(run))
+    show(run, summary_of(run))
     refuse_unfinished(run)
 
 

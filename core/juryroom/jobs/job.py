@@ -41,6 +41,11 @@ class Job:
     name: str
     progress_id: str = ""
 
+    @classmethod
+    def of_set(cls, workspace: Path, kind: str, set_id: str) -> "Job":
+        """Removal finds a set's jobs by the id in their names."""
+        return cls(workspace, f"{kind}-{set_id}")
+
     def status(self, tables: Tables) -> Progress | None:
         """None if the job was never started."""
         stored = runs.reported(tables, self.progress_id or self.name)

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from juryroom.domain.records import Outcome
 from juryroom.store.database import Tables
+
+Row = dict[str, object]
 
 _ABOUT = ("variant_id", "repeat", "item_id", "criterion_id", "shown_order")
 _MEASURES = ("status", "steps", "input_tokens", "output_tokens", "cost", "seconds")
@@ -24,7 +26,16 @@ class Spending:
     output_tokens: int | None = None
 
 
-def row(run_id: str, member_id: str, question: str, outcome: Outcome, about: Mapping[str, object]) -> dict[str, Any]:
+class Usage(NamedTuple):
+    """A model's `calls` that read text, their mean tokens, and what the `dearest` cost."""
+
+    calls: int
+    input: float
+    output: float
+    dearest: float
+
+
+def row(run_id: str, member_id: str, question: str, outcome: Outcome, about: Mapping[str, object]) -> Row:
     return {
         "run_id": run_id,
         "member_id": member_id,
@@ -35,8 +46,8 @@ def row(run_id: str, member_id: str, question: str, outcome: Outcome, about: Map
     }
 
 
-def add(tables: Tables, rows: Sequence[Mapping[str, Any]]) -> None:
-    tables.append("calls", list(rows))
+def add(tables: Tables, rows: Sequence[Mapping[str, object]]) -> None:
+    tables.append("calls", rows)
 
 
 def spending(tables: Tables) -> dict[str, Spending]:
@@ -56,19 +67,18 @@ def unpriced(tables: Tables, run_id: str) -> dict[str, int]:
     return dict(tables.rows(sql, run_id=run_id))
 
 
-def usual(tables: Tables) -> dict[str, dict[str, Any]]:
-    """For each agent and rater: its `calls` that read text, their mean tokens, and what the `dearest` cost."""
-    rows = tables.records(
+def usage(tables: Tables) -> dict[str, Usage]:
+    """For each agent and rater."""
+    rows = tables.rows(
         """
-        SELECT member_id, count(*) AS calls, avg(input_tokens) AS input, avg(output_tokens) AS output,
-            coalesce(max(cost), 0) AS dearest
+        SELECT member_id, count(*), avg(input_tokens), avg(output_tokens), coalesce(max(cost), 0)
         FROM calls WHERE input_tokens IS NOT NULL AND output_tokens IS NOT NULL GROUP BY member_id
         """
     )
-    return {found.pop("member_id"): found for found in rows}
+    return {member_id: Usage(*figures) for member_id, *figures in rows}
 
 
-def failures(tables: Tables, run_id: str) -> list[dict[str, Any]]:
+def failures(tables: Tables, run_id: str) -> list[Row]:
     """The run's failed calls that no later call has made good, newest first."""
     return tables.records(
         f"""

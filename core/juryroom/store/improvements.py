@@ -2,27 +2,62 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TypedDict
 
+from juryroom.errors import JuryroomError
 from juryroom.store import questions
 from juryroom.store.database import Tables
 
 # The rows that hold a candidate's calls, which are long and seldom read.
 _CALLS = "calls"
-_OWN = ("number", "set_id", "criterion_id", "judge")
+
+
+class Attempt(TypedDict, total=False):
+    """The launch's report and the optimiser's, which adds `instructions` and `learnt`. Later steps add more keys."""
+
+    number: int
+    set: str
+    set_id: str
+    criterion: str
+    criterion_id: str
+    judge: str
+    reflector: Mapping[str, object] | None
+    budget: int
+    calls: int
+    max_cost: float | None
+    optimiser: str
+    lessons: int
+    instructions_before: str
+    instructions: str | None
+    learnt: list[str]
+
+
+class Verdict(TypedDict):
+    """A candidate's call on a held-out item."""
+
+    item: str
+    order: str
+    status: str
+    value: str | None
+    text: str
 
 
 def next_number(tables: Tables) -> int:
-    [(last,)] = tables.rows("SELECT coalesce(max(number), 0) FROM improvements")
-    return int(last) + 1
+    return tables.count("SELECT coalesce(max(number), 0) + 1 FROM improvements")
 
 
-def add(tables: Tables, attempt: Mapping[str, Any], step: str, report: object) -> None:
-    row = {name: attempt[name] for name in _OWN}
+def add(tables: Tables, attempt: Mapping[str, object], step: str, report: object) -> None:
+    row = {name: attempt[name] for name in ("number", "set_id", "criterion_id", "judge")}
     tables.append("improvements", [{**row, "state": step, "report": json.dumps(report)}])
 
 
-def every(tables: Tables) -> dict[int, dict[str, Any]]:
+def numbered(tables: Tables, number: int) -> Attempt:
+    if attempt := every(tables).get(number):
+        return attempt
+    raise JuryroomError(f"There is no attempt {number}. `juryroom improvements --set NAME` lists a set's.")
+
+
+def every(tables: Tables) -> dict[int, Attempt]:
     """By number, oldest first."""
     rows = tables.records(
         """
@@ -31,21 +66,21 @@ def every(tables: Tables) -> dict[int, dict[str, Any]]:
         """,
         calls=_CALLS,
     )
-    attempts: dict[int, dict[str, Any]] = {}
-    for row in rows:
-        report = json.loads(row.pop("report"))
-        attempts.setdefault(row["number"], row).update(report)
     # The set may have been renamed since.
-    names = questions.set_names(tables) if attempts else {}
-    return {number: attempt | {"set": names[attempt["set_id"]]} for number, attempt in attempts.items()}
+    names = questions.set_names(tables) if rows else {}
+    attempts: dict[int, Attempt] = {}
+    for row in rows:
+        report = json.loads(row.pop("report")) | {"set": names[row["set_id"]]}
+        attempts[row["number"]] = attempts.get(row["number"], row) | report
+    return attempts
 
 
-def add_calls(tables: Tables, attempt: Mapping[str, Any], calls: Sequence[Mapping[str, Any]]) -> None:
+def add_calls(tables: Tables, attempt: Attempt, calls: Sequence[Verdict]) -> None:
     if calls:
         add(tables, attempt, _CALLS, calls)
 
 
-def calls(tables: Tables, number: int) -> list[dict[str, Any]]:
+def calls(tables: Tables, number: int) -> list[Verdict]:
     """Oldest first."""
     sql = "SELECT report FROM improvements WHERE number = $number AND state = $calls ORDER BY seq"
     return [call for (report,) in tables.rows(sql, number=number, calls=_CALLS) for call in json.loads(report)]

@@ -5,22 +5,23 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TypeVar
+from functools import partial
+from itertools import cycle
 
 import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.errors import counted
-from juryroom.features.definitions import IMPORTED
-from juryroom.features.runs import MOST_JUDGE_REPEATS, usual_judges
-from juryroom.models.embedded import catalog
-from juryroom.models.specs import MOST_CONCURRENCY, OFFERED, TIMEOUT_SECONDS
+from juryroom.features.definitions import DEFAULT_AGENTS, IMPORTED, MOST_CONCURRENCY, OFFERED, TIMEOUT_SECONDS
+from juryroom.features.runs import MOST_JUDGE_REPEATS, RunArguments, usual_judges
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
+Number = TypeVar("Number", int, float)
+
 _MOST_TO_ESTIMATE_UNASKED = 5_000
-_KEPT: dict[str, Any] = {"persist_state": "session"}
 _CORRECTIONS = "run_corrections"
 
 ADDRESS, KEY_VARIABLE, TIMEOUT = "Address of an OpenAI-compatible server", "Key's variable", "Timeout, in seconds"
@@ -53,21 +54,18 @@ def launcher(set_name: str) -> None:
             _study_dialog(set_name, options)
 
 
-def corrections() -> dict[str, Any]:
-    """The address, key variable or timeout that the user has changed in the form since the last launch."""
-    return dict(st.session_state.get(_CORRECTIONS, {}))
+def corrected(key: str) -> str:
+    """What the user has typed into the form's address, key variable or timeout since the last launch, if anything."""
+    return str(st.session_state.get(_CORRECTIONS, {}).get(key) or "")
 
 
-def _correcting(name: str, key: str) -> dict[str, Any]:
-    def note() -> None:
-        st.session_state[_CORRECTIONS] = corrections() | {name: st.session_state[key]}
-
-    return {"key": key, "on_change": note, **_KEPT}
+def _note_correction(key: str) -> None:
+    st.session_state.setdefault(_CORRECTIONS, {})[key] = st.session_state[key]
 
 
-def _large(set_name: str, options: dict[str, Any]) -> bool:
+def _large(set_name: str, options: RunArguments) -> bool:
     asked = choices.size(set_name)
-    return bool(min(asked, options["limit"] or asked) * len(options["agents"]) > _MOST_TO_ESTIMATE_UNASKED)
+    return min(asked, options["limit"] or asked) * len(options["agents"] or ()) > _MOST_TO_ESTIMATE_UNASKED
 
 
 def _models(label: str, offered: Sequence[str], usual: tuple[str, ...]) -> list[str]:
@@ -76,31 +74,31 @@ def _models(label: str, offered: Sequence[str], usual: tuple[str, ...]) -> list[
     if st.session_state.get(f"{key}_usual") != usual:
         st.session_state.update({key: list(usual), f"{key}_usual": usual})
     return st.multiselect(
-        label, offered, key=key, accept_new_options=True, select_all=False, wrap=True, help=draw.MODEL_HELP, **_KEPT
+        label, offered, key=key, accept_new_options=True, select_all=False, wrap=True, help=draw.MODEL_HELP, persist_state="session"
     )
 
 
-def _settings(set_name: str) -> dict[str, Any]:
+def _settings(set_name: str) -> RunArguments:
     agents, saved = reads.cached(Workspace.agents, set_name), reads.workspace().models()
     imported = tuple(f"{IMPORTED}/{name}" for name in agents.name[agents.imported & (agents.answers > 0)])
     offered = {role: [*saved.name[saved.role == role], *OFFERED[role]] for role in OFFERED}
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        options: dict[str, Any] = {"rubric": choices.one("Rubric", "rubric", list(reads.workspace().rubrics().name))}
-        options["limit"] = st.number_input("Questions", 1, value=None, placeholder="All", key="run_limit", **_KEPT)
+        options = RunArguments(rubric=choices.one("Rubric", "rubric", list(reads.workspace().rubrics().name)))
+        options["limit"] = st.number_input("Questions", 1, value=None, placeholder="All", key="run_limit", persist_state="session")
         options["max_cost"] = cap_input("run_cap", None)
     with above:
-        options["agents"] = _models("Agents", [*imported, *offered["agent"]], imported or catalog.DEFAULT_AGENTS)
+        options["agents"] = _models("Agents", [*imported, *offered["agent"]], imported or DEFAULT_AGENTS)
         options["judges"] = _models("Judges", offered["judge"], usual_judges(options["rubric"]))
-    options["variants"] = st.toggle("Ask the accepted variants too", True, key="run_variants", **_KEPT)
+    options["variants"] = st.toggle("Ask the accepted variants too", True, key="run_variants", persist_state="session")
     if reads.cached(Workspace.templates, set_name):
         keep = "Turn this off (--no-fresh) to add a judge or an agent to the last run's questions."
         options["fresh"] = st.toggle(
-            "Draw fresh questions from the templates", True, help=keep, key="run_fresh", **_KEPT
+            "Draw fresh questions from the templates", True, help=keep, key="run_fresh", persist_state="session"
         )
     below = st.container()
     with (folded := st.expander("Your own server, repeats and limits")):
-        options |= _details()
+        _details(options)
     # An anchor may hold another set's private question, so the choice is there for every set.
     with below if len(reads.cached(Workspace.questions, set_name, split="private")) else folded:
         options["send_private"] = send_private_input(f"run_private_{set_name}")
@@ -114,50 +112,43 @@ def send_private_input(key: str, value: bool = False) -> bool:
 
 def cap_input(key: str, value: float | None) -> float | None:
     return st.number_input(
-        "Spending cap, US$", 0.0, value=value, step=1.0, format="%g", placeholder="None", key=key, **_KEPT
+        "Spending cap, US$", 0.0, value=value, step=1.0, format="%g", placeholder="None", key=key, persist_state="session"
     )
 
 
-def _details() -> dict[str, Any]:
-    options: dict[str, Any] = {}
-    options["base_url"] = st.text_input(
-        ADDRESS,
-        placeholder="http://localhost:11434/v1",
-        help="Ollama, vLLM or llama.cpp. Name its models above as `openai/NAME`.",
-        **_correcting("base_url", "run_url"),
-    ).strip()
-    options["key_variable"] = st.text_input(
-        KEY_VARIABLE,
-        placeholder="None",
-        help="The name of the environment variable with that server's key, not the key. The server gets no other.",
-        **_correcting("key_variable", "run_key_variable"),
-    ).strip()
-    unset = {"value": None, "placeholder": "The model's default"}
-    numbers: dict[str, tuple[str, dict[str, Any]]] = {
-        "repeats": ("Agents' repeats", {"min_value": 1}),
-        "judge_repeats": ("Judges' repeats", {"min_value": 1, "max_value": MOST_JUDGE_REPEATS}),
-        "temperature": ("Agents' temperature", {"min_value": 0.0, "step": 0.1, **unset}),
-        "judge_temperature": ("Judges' temperature", {"min_value": 0.0, "step": 0.1, **unset, "placeholder": "0"}),
-        "max_tokens": ("Agents' max tokens", {"min_value": 1, **unset}),
-        "judge_max_tokens": ("Judges' max tokens", {"min_value": 1, **unset}),
-        "concurrency": ("Calls at once, per provider", {"min_value": 1, "max_value": MOST_CONCURRENCY, "value": 8}),
-        "timeout": (TIMEOUT, {"min_value": 1, "value": TIMEOUT_SECONDS}),
-    }
-    columns = st.columns(2)
-    for place, (name, (label, bounds)) in enumerate(numbers.items()):
-        kept = _correcting(name, "run_timeout") if name == "timeout" else {"key": f"run_{name}", **_KEPT}
-        options[name] = columns[place % 2].number_input(label, **bounds, **kept)
-    options["after"] = st.text_input(
-        "Only questions dated after", placeholder="2024-03", key="run_after", **_KEPT
-    ).strip()
-    options["scheduler"] = st.text_input(
-        "Dask scheduler", placeholder="tcp://localhost:8786", key="run_scheduler", **_KEPT
-    ).strip()
-    return options
+def _details(options: RunArguments) -> None:
+    def text(label: str, key: str, placeholder: str, about: str | None = None) -> str:
+        note = partial(_note_correction, key)
+        typed = st.text_input(label, key=key, placeholder=placeholder, help=about, on_change=note, persist_state="session")
+        return typed.strip()
+
+    def whole(label: str, key: str, value: int = 1, most: int | None = None) -> int:
+        note = partial(_note_correction, key)
+        return next(columns).number_input(label, 1, most, value, key=key, on_change=note, persist_state="session")
+
+    def optional(label: str, key: str, least: Number, step: Number, unset: str = "The model's default") -> Number | None:
+        column = next(columns)
+        return column.number_input(label, least, None, None, step, key=key, placeholder=unset, persist_state="session")
+
+    about = "Ollama, vLLM or llama.cpp. Name its models above as `openai/NAME`."
+    options["base_url"] = text(ADDRESS, "run_url", "http://localhost:11434/v1", about)
+    about = "The name of the environment variable with that server's key, not the key. The server gets no other."
+    options["key_variable"] = text(KEY_VARIABLE, "run_key_variable", "None", about)
+    columns = cycle(st.columns(2))
+    options["repeats"] = whole("Agents' repeats", "run_repeats")
+    options["judge_repeats"] = whole("Judges' repeats", "run_judge_repeats", most=MOST_JUDGE_REPEATS)
+    options["temperature"] = optional("Agents' temperature", "run_temperature", 0.0, 0.1)
+    options["judge_temperature"] = optional("Judges' temperature", "run_judge_temperature", 0.0, 0.1, "0")
+    options["max_tokens"] = optional("Agents' max tokens", "run_max_tokens", 1, 1)
+    options["judge_max_tokens"] = optional("Judges' max tokens", "run_judge_max_tokens", 1, 1)
+    options["concurrency"] = whole("Calls at once, per provider", "run_concurrency", 8, MOST_CONCURRENCY)
+    options["timeout"] = whole(TIMEOUT, "run_timeout", TIMEOUT_SECONDS)
+    options["after"] = text("Only questions dated after", "run_after", "2024-03")
+    options["scheduler"] = text("Dask scheduler", "run_scheduler", "tcp://localhost:8786")
 
 
 @st.dialog("Save as a study")
-def _study_dialog(set_name: str, options: dict[str, Any]) -> None:
+def _study_dialog(set_name: str, options: RunArguments) -> None:
     st.markdown("These settings and the questions, as files for your own CI: `juryroom study run study.toml`.")
     least = st.number_input(
         "Fail unless each agent scores at least", value=None, format="%g", placeholder="No threshold"

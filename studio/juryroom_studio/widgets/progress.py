@@ -1,6 +1,7 @@
 """The progress of any job: its bar, and a watcher with a Stop button."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import streamlit as st
 
@@ -9,6 +10,10 @@ from juryroom.errors import counted, time_left
 from juryroom_studio.widgets import draw
 
 Amount = Callable[[Progress], str]
+
+Colour = Literal["green", "red", "gray", "blue", "orange"]
+
+COLOURS: dict[str | None, Colour] = {"done": "green", "failed": "red", "cancelled": "gray", "running": "blue"}
 
 
 def calls(progress: Progress) -> str:

@@ -6,6 +6,7 @@ labelled items would make the corrected scores measure one judge's errors and co
 
 import re
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from juryroom.domain.scales import fold
@@ -20,14 +21,14 @@ from juryroom.store.database import Database
 
 def adopt(database: Database, number: int, name: str | None) -> None:
     with database.read() as tables:
-        attempt = control.numbered(tables, number)
+        attempt = improvements.numbered(tables, number)
     if not attempt.get("instructions"):
         raise JuryroomError(f"Attempt {number} has no new version to adopt.")
     found = material.load(database, attempt["set"], attempt["criterion"], attempt["judge"])
     with database.write() as tables:
-        if adopted := control.numbered(tables, number).get("saved_as"):
+        if adopted := improvements.numbered(tables, number).get("saved_as"):
             raise JuryroomError(f"Attempt {number} is already adopted, as {adopted}.")
-        if control.progress(database, tables, number).active:
+        if control.job_of(database, number).is_active(tables):
             raise JuryroomError(f"Attempt {number} is under way. Wait for it, or stop it.")
         own, taken = found.spec.name if found.spec.model else "", saved.Shelf(tables).newest
         if name is not None and fold(name) != fold(own) and fold(name) in taken:
@@ -50,5 +51,5 @@ def adopt(database: Database, number: int, name: str | None) -> None:
 
 def _free_name(model: str, taken: set[str]) -> str:
     stem = re.sub(r"[^\w.+-]+", "-", re.split(r"[/\\]", model)[-1]).lstrip(".+-")[:40] or "judge"
-    names = (f"{stem} improved{f' {n}' * (n > 1)}" for n in range(1, len(taken) + 2))
+    names = (f"{stem} improved {n}" if n > 1 else f"{stem} improved" for n in count(1))
     return next(name for name in names if fold(name) not in taken)

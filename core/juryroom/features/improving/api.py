@@ -24,9 +24,12 @@ class ImprovingApi(Base):
         budget: int = BUDGET,
     ) -> ImprovementForecast:
         """What `improve` would learn from and test on, and about how many calls it would make. Calls no one."""
-        from juryroom.features.improving import control
+        from juryroom.features.improving import forecast, material
 
-        return control.foresee(self._database, control.Order(judge, set_name, criterion, reflection_model, budget))
+        found = material.load(self._database, set_name, criterion, judge)
+        expected = forecast.make(found, budget)
+        forecast.reflector(found.spec, reflection_model)
+        return expected
 
     def improve(
         self,
@@ -45,10 +48,11 @@ class ImprovingApi(Base):
         No judge or score changes until the result is adopted. A model's failure is not raised: it is in `progress`.
         Without `max_cost`, the spending cap is that of the judge's run.
         """
-        from juryroom.features.improving import control
+        from juryroom.features.improving import control, material
 
-        order = control.Order(judge, set_name, criterion, reflection_model, budget, max_cost)
-        return control.launch(self._database, order, wait, on_progress)
+        found = material.load(self._database, set_name, criterion, judge)
+        number = control.register(self._database, found, reflection_model, budget, max_cost)
+        return control.start(self._database, number, wait, on_progress)
 
     def improvements(self, set_name: str, *, criterion: str | None = None) -> list[Improvement]:
         """The attempts, newest first."""
@@ -60,7 +64,8 @@ class ImprovingApi(Base):
         """Stop an attempt once its calls under way have ended."""
         from juryroom.features.improving import control
 
-        control.stop(self._database, number)
+        if control.status(self._database, number).progress.active:
+            control.job_of(self._database, number).stop()
 
     def resume_improvement(
         self, number: int, *, max_cost: float | None = None, wait: bool = True, on_progress: OnProgress | None = None
@@ -68,7 +73,8 @@ class ImprovingApi(Base):
         """Test the new version on the held-out labels that it lacks, new ones too. Without one, optimise again."""
         from juryroom.features.improving import control
 
-        return control.resume(self._database, number, max_cost, wait, on_progress)
+        control.reopen(self._database, number, max_cost)
+        return control.start(self._database, number, wait, on_progress)
 
     def adopt_improvement(self, number: int, *, name: str | None = None) -> Improvement:
         """Save the new version, by default as the judge's newest. Resume the returned `run` to have it rate the set."""

@@ -44,7 +44,7 @@ def _improve(
         judge, set_name, criterion=criterion, reflection_model=reflection_model, budget=budget
     )
     if dry_run:
-        show(asdict(forecast), str(forecast))
+        show(forecast, str(forecast))
         return
     note(str(forecast))
     with progress_bar() as on_progress:
@@ -58,7 +58,7 @@ def _improve(
             wait=not background,
             on_progress=on_progress,
         )
-    _ended(attempt)
+    _show_outcome(attempt)
 
 
 @command("improvement resume")
@@ -78,10 +78,10 @@ def _resume(
     """
     with progress_bar() as on_progress:
         attempt = workspace.resume_improvement(number, max_cost=max_cost, wait=not background, on_progress=on_progress)
-    _ended(attempt)
+    _show_outcome(attempt)
 
 
-def _ended(attempt: Improvement) -> None:
+def _show_outcome(attempt: Improvement) -> None:
     if attempt.progress.active:
         words = f"Attempt {attempt.number} goes on in the background. `juryroom improvements` shows how far it is."
         show(asdict(attempt), words)
@@ -99,8 +99,8 @@ def _report(attempt: Improvement) -> str:
         parts.append(f"Kappa before  {attempt.before}\nKappa after   {attempt.after}\nChange        {attempt.gain}")
         rows = [
             {"change": name, **one} | {part: quoted(one[part], 40) for part in ("question", "answer", "reason")}
-            for name in ("fixed", "broken")
-            for one in getattr(attempt, name)
+            for name, items in (("fixed", attempt.fixed), ("broken", attempt.broken))
+            for one in items
         ]
         parts.append(table(rows, "No held-out item was fixed or broken."))
     if attempt.prompt_before and attempt.prompt_after:

@@ -11,7 +11,9 @@ from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted
 from juryroom.features.improving.material import Material, value_of
-from juryroom.features.labels.sample import Design, Floats
+from juryroom.features.labels.sample import Design
+from juryroom.stats.arrays import Floats
+from juryroom.store.improvements import Verdict
 from juryroom.features.labels.weighted import or_opposed, with_people
 from juryroom.features.ratings.bins import binned
 from juryroom.features.ratings.table import either_order
@@ -19,22 +21,21 @@ from juryroom.stats import categories
 from juryroom.stats.gain import kappa_gain
 
 BETTER, NO_BETTER, WORSE, UNTESTED = "better", "no better", "worse", "untested"
-FIGURES = ("before", "after", "gain")
-NO_LABELS = "People have labelled no random sample of the held-out questions. Label 50, then test it."
+_FIGURES = ("before", "after", "gain")
+_NO_LABELS = "People have labelled no random sample of the held-out questions. Label 50, then test it."
 
 _LONGEST_KEPT = 500
 
-Call = Mapping[str, Any]
 
 
-def compare(material: Material, calls: Sequence[Call]) -> dict[str, Any]:
+def compare(material: Material, calls: Sequence[Verdict]) -> dict[str, object]:
     """The fields of an `Improvement` that the test fills in."""
     sample, test = material.sample, material.test
     if not test.used.any():
-        return {"result": UNTESTED, "why": NO_LABELS, **dict.fromkeys(FIGURES), "fixed": [], "broken": []}
+        return {"result": UNTESTED, "why": _NO_LABELS, **dict.fromkeys(_FIGURES), "fixed": [], "broken": []}
     before, (given, reasons) = either_order(sample.panel.orders[:, material.column]), _verdicts(material, calls)
     after = either_order(given)
-    silent = [int(np.isnan(verdicts[test.used, 0]).sum()) for verdicts in (before, after)]
+    missing = [int(np.isnan(verdicts[test.used, 0]).sum()) for verdicts in (before, after)]
     rated = replace(test, used=test.used & ~np.isnan(before[:, 0]))
     both = replace(test, used=rated.used & ~np.isnan(after[:, 0]))
     old, new = (with_people(sample, both, verdicts) for verdicts in (before, after))
@@ -43,7 +44,7 @@ def compare(material: Material, calls: Sequence[Call]) -> dict[str, Any]:
         old = new = gain = Estimate(None, None, None, 0, "no held-out item has a verdict from both versions")
     elif old.value is not None and new.value is not None:
         gain = replace(_gain(material, both, before, after), n=old.n)
-    result, why = _result(gain, silent[1] - silent[0] > (1 - LEAST_SHARE) * test.used.sum())
+    result, why = _result(gain, missing[1] - missing[0] > (1 - LEAST_SHARE) * test.used.sum())
     if result == BETTER and np.isnan(given[rated.used]).any():
         worst = _gain(material, rated, before, given)
         if worst.low is None or worst.low <= 0:
@@ -51,29 +52,29 @@ def compare(material: Material, calls: Sequence[Call]) -> dict[str, Any]:
     if left_out := int(test.used.sum() - both.used.sum()):
         why += (
             f" Left out of both figures: {counted(left_out, 'item')}. The old version gave no verdict on "
-            f"{silent[0]:,}, and the new one on {silent[1]:,}."
+            f"{missing[0]:,}, and the new one on {missing[1]:,}."
         )
-    figures = dict(zip(FIGURES, map(asdict, (old, new, gain)), strict=True))
+    figures = dict(zip(_FIGURES, map(asdict, (old, new, gain)), strict=True))
     return {"result": result, "why": why, **figures, **_changes(material, both, before, after, reasons)}
 
 
-def _result(gain: Estimate, more_silent: bool) -> tuple[str, str]:
+def _result(gain: Estimate, fewer_verdicts: bool) -> tuple[str, str]:
     if gain.low is None or gain.high is None:
         return UNTESTED, f"The change in kappa is undefined: {gain.reason}."
     if gain.high < 0:
         return WORSE, "The whole interval of the change in kappa lies below 0."
     if gain.low <= 0:
         return NO_BETTER, "The interval of the change in kappa holds 0, so these labels show no clear gain."
-    if more_silent:
+    if fewer_verdicts:
         return NO_BETTER, "Its kappa is higher, but it gave far fewer verdicts, and those may be the easy ones."
     return BETTER, "The whole interval of the change in kappa lies above 0."
 
 
-def _verdicts(material: Material, calls: Sequence[Call]) -> tuple[Floats, dict[str, str]]:
+def _verdicts(material: Material, calls: Sequence[Verdict]) -> tuple[Floats, dict[str, str]]:
     """The panel's items by the orders shown, and each item's reason."""
     panel = material.sample.panel
     scale = panel.criterion.scale
-    given: dict[str, dict[str, Call]] = {}
+    given: dict[str, dict[str, Verdict]] = {}
     for call in calls:
         given.setdefault(call["item"], {})[call["order"]] = call
     numbers: list[dict[str, float]] = [{} for _ in range(panel.orders.shape[2])]
@@ -123,9 +124,9 @@ def _changes(
 
     def change(row: np.intp) -> dict[str, str]:
         item = panel.items["item"][row]
-        said = {"people": named(*verdicts[rows == row]), "before": named(*before[row]), "after": named(*after[row])}
+        verdict_names = {"people": named(*verdicts[rows == row]), "before": named(*before[row]), "after": named(*after[row])}
         shown = {"question": material.questions[row].text, "answer": " vs ".join(material.texts[item])}
-        texts = {name: text[:_LONGEST_KEPT] for name, text in (shown | said | {"reason": reasons[item]}).items()}
+        texts = {name: text[:_LONGEST_KEPT] for name, text in (shown | verdict_names | {"reason": reasons[item]}).items()}
         return {"item": item, **texts}
 
     moved = np.where(design.used, error(after) - error(before), 0).round(9)

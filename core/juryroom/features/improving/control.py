@@ -1,6 +1,6 @@
 """Start, watch and stop attempts to improve a judge."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
@@ -13,7 +13,10 @@ from juryroom.features.improving import forecast, material
 from juryroom.features.improving.comparison import FIGURES
 from juryroom.features.improving.forecast import ImprovementForecast
 from juryroom.features.ratings.table import choose
-from juryroom.features.runs import plan
+from juryroom.features.runs.options import check_amount
+from juryroom.features.improving.material import Material
+from juryroom.store.improvements import Attempt
+from pydantic import TypeAdapter
 from juryroom.jobs import worker
 from juryroom.jobs.job import STARTING, Job
 from juryroom.store import improvements, members, questions
@@ -54,130 +57,93 @@ class Improvement:
     run: int | None = None
 
 
-@dataclass(frozen=True)
-class Order:
-    judge: str
-    set_name: str
-    criterion: str | None
-    reflection_model: str | None
-    budget: int
-    max_cost: float | None = None
+_STORED = TypeAdapter(Improvement)
 
 
-def foresee(database: Database, order: Order) -> ImprovementForecast:
-    return _prepare(database, order)[0]
-
-
-def launch(database: Database, order: Order, wait: bool, on_progress: OnProgress | None) -> Improvement:
-    _, attempt = _prepare(database, order)
+def register(database: Database, found: Material, reflection_model: str | None, budget: int, max_cost: float | None) -> int:
+    """Store a new attempt as starting. Returns its number."""
+    check_amount("max_cost", max_cost)
+    expected, reflector = forecast.make(found, budget), forecast.reflector(found.spec, reflection_model)
     with database.write() as tables:
-        attempt["number"] = improvements.next_number(tables)
+        attempt = Attempt(
+            number=improvements.next_number(tables),
+            set_id=found.set_id,
+            criterion=found.sample.panel.criterion.name,
+            criterion_id=found.sample.criterion_id,
+            judge=found.judge,
+            reflector=reflector.to_json() if reflector else None,
+            budget=int(budget),
+            calls=expected.calls,
+            max_cost=max_cost,
+            optimiser=expected.optimiser,
+            lessons=expected.lessons,
+            instructions_before=found.spec.instructions or "",
+        )
         foreign.allow(tables, spec=attempt["reflector"])
-        _begin(database, tables, attempt)
+        _claim(database, tables, attempt)
         improvements.add(tables, attempt, "launched", attempt)
-    return _go(database, attempt["number"], wait, on_progress)
+    return attempt["number"]
 
 
-def resume(
-    database: Database, number: int, max_cost: float | None, wait: bool, on_progress: OnProgress | None
-) -> Improvement:
-    plan.check_numbers({"max_cost": max_cost})
+def reopen(database: Database, number: int, max_cost: float | None) -> None:
+    check_amount("max_cost", max_cost)
     with database.write() as tables:
-        attempt = numbered(tables, number)
+        attempt = improvements.numbered(tables, number)
         if attempt.get("instructions", "") is None:
             raise JuryroomError(f"Attempt {number} found no new version to test. Start another.")
         foreign.check(tables, f"improvement {number}", [attempt["reflector"]])
-        _begin(database, tables, attempt)
+        _claim(database, tables, attempt)
         if max_cost is not None:
             improvements.add(tables, attempt, "capped", {"max_cost": max_cost})
-    return _go(database, number, wait, on_progress)
 
 
-def stop(database: Database, number: int) -> None:
-    if status(database, number).progress.active:
-        _job(database, number).stop()
+def start(database: Database, number: int, wait: bool, on_progress: OnProgress | None) -> Improvement:
+    worker.start(database, job_of(database, number), partial(_improve, number), wait=wait, on_progress=on_progress)
+    return status(database, number)
 
 
 def of_set(database: Database, set_name: str, criterion: str | None) -> list[Improvement]:
     with database.read() as tables:
         ids = {c.id for c in choose(members.criteria(tables, questions.find_set(tables, set_name)), criterion)}
-        every = improvements.every(tables)
-        return [_shown(database, tables, one, every) for one in reversed(every.values()) if one["criterion_id"] in ids]
+        every = list(improvements.every(tables).values())
+        return [_as_improvement(database, tables, one, every) for one in reversed(every) if one["criterion_id"] in ids]
 
 
 def status(database: Database, number: int) -> Improvement:
     with database.read() as tables:
-        return _shown(database, tables, numbered(tables, number), improvements.every(tables))
+        every = improvements.every(tables).values()
+        return _as_improvement(database, tables, improvements.numbered(tables, number), every)
 
 
-def numbered(tables: Tables, number: int) -> dict[str, Any]:
-    if attempt := improvements.every(tables).get(number):
-        return attempt
-    raise JuryroomError(f"There is no attempt {number}. `juryroom improvements --set NAME` lists a set's.")
+def job_of(database: Database, number: int) -> Job:
+    return Job(database.folder, f"improvement-{number}")
 
 
-def progress(database: Database, tables: Tables, number: int) -> Progress:
-    job = _job(database, number)
-    return job.status(tables) or STARTING
-
-
-def _prepare(database: Database, order: Order) -> tuple[ImprovementForecast, dict[str, Any]]:
-    plan.check_numbers({"max_cost": order.max_cost})
-    found = material.load(database, order.set_name, order.criterion, order.judge)
-    foreseen, other = forecast.make(found, order.budget), forecast.reflector(found.spec, order.reflection_model)
-    return foreseen, {
-        "set": order.set_name,
-        "set_id": found.set_id,
-        "criterion": found.sample.panel.criterion.name,
-        "criterion_id": found.sample.criterion_id,
-        "reflector": other and other.to_json(),
-        "instructions_before": found.spec.instructions or "",
-        "budget": int(order.budget),
-        "max_cost": order.max_cost,
-        **{name: getattr(foreseen, name) for name in ("judge", "optimiser", "lessons", "calls")},
-    }
-
-
-def _begin(database: Database, tables: Tables, attempt: Mapping[str, Any]) -> None:
+def _claim(database: Database, tables: Tables, attempt: Attempt) -> None:
     """One attempt at a time for a judge and criterion, so that a double click pays once."""
     for number, other in improvements.every(tables).items():
-        same = all(other[name] == attempt[name] for name in ("judge", "criterion_id"))
-        if same and progress(database, tables, number).active:
+        same = (other["judge"], other["criterion_id"]) == (attempt["judge"], attempt["criterion_id"])
+        if same and job_of(database, number).is_active(tables):
             raise JuryroomError(f"Attempt {number} to improve {other['judge']} is under way. Wait for it, or stop it.")
-    job = _job(database, attempt["number"])
+    job = job_of(database, attempt["number"])
     job.claim(tables, replace(STARTING, cost=(job.status(tables) or STARTING).cost))
-
-
-def _go(database: Database, number: int, wait: bool, on_progress: OnProgress | None) -> Improvement:
-    worker.start(database, _job(database, number), partial(_improve, number), wait=wait, on_progress=on_progress)
-    return status(database, number)
 
 
 def _improve(number: int, job_worker: worker.Worker) -> str:
     # It loads DSPy, which a launch in the background should not wait for.
     from juryroom.features.improving.improver import improve
 
-    with job_worker.database.read() as tables:
-        attempt = numbered(tables, number)
-    return improve(job_worker, attempt)
+    return improve(job_worker, number)
 
 
-def _job(database: Database, number: int) -> Job:
-    return Job(database.folder, f"improvement-{number}")
-
-
-def _shown(
-    database: Database, tables: Tables, attempt: Mapping[str, Any], every: Mapping[int, Mapping[str, Any]]
-) -> Improvement:
-    known = {field.name: attempt[field.name] for field in fields(Improvement) if field.name in attempt}
-    known |= {name: Estimate(**known[name]) for name in FIGURES if known.get(name)}
-    known |= {name: tuple(known.get(name, ())) for name in ("fixed", "broken")}
-    notes = [figure.warning for name in FIGURES[1:] if (figure := known.get(name)) and figure.warning]
-    tested = [one for one in every.values() if one["criterion_id"] == attempt["criterion_id"] and one.get("gain")]
-    if attempt.get("gain") and len(tested) > 1:
+def _as_improvement(database: Database, tables: Tables, attempt: Attempt, every: Iterable[Attempt]) -> Improvement:
+    found = _STORED.validate_python({**attempt, "progress": job_of(database, attempt["number"]).status(tables)})
+    notes = [figure.warning for figure in (found.after, found.gain) if figure and figure.warning]
+    tested = [one for one in every if one["criterion_id"] == attempt["criterion_id"] and one.get("gain")]
+    if found.gain and len(tested) > 1:
         notes.append(
             f"{len(tested)} attempts were tested on these held-out questions, and the best of several looks better "
             "than it is. Confirm the one that you choose on new labels."
         )
     sentences = (f"{note[0].upper()}{note[1:].removesuffix('.')}." for note in dict.fromkeys(notes))
-    return Improvement(**known, notes=tuple(sentences), progress=progress(database, tables, attempt["number"]))
+    return replace(found, notes=tuple(sentences))

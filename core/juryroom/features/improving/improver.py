@@ -14,35 +14,29 @@ from juryroom.features.improving import comparison
 from juryroom.features.improving import material as materials
 from juryroom.features.labels.held_out import fingerprint
 from juryroom.features.runs.settings import Settings
-from juryroom.features.runs.work import ORDERS, Judge
+from juryroom.features.runs.work import ORDERS, Ask, Judge
 from juryroom.features.sets import privacy
 from juryroom.jobs.budget import Budget
 from juryroom.jobs.loop import CallLoop
 from juryroom.jobs.pools import ThreadPool
-from juryroom.jobs.queues import CallQueue, ModelCalls
+from juryroom.jobs.queues import CallQueue, ModelCalls, T
 from juryroom.jobs.worker import Worker
 from juryroom.models.client import Client
 from juryroom.models.judges import optimisers
 from juryroom.models.judges.lessons import Lesson
 from juryroom.models.specs import ModelSpec, Role
+from juryroom.store.improvements import Attempt, Verdict
 from juryroom.store import improvements
 
 # If more of a fruitless search's calls failed, it did not show that the judge cannot be improved.
 _MOST_FAILED = 0.2
 
 
-@dataclass(frozen=True)
-class _Reflect:
-    prompt: str
-    failed_before = False
-
-    def call(self, client: Client) -> Outcome:
-        return client.answer(self.prompt)
-
-
-def improve(worker: Worker, attempt: Mapping[str, Any]) -> str:
+def improve(worker: Worker, number: int) -> str:
     """The work of an attempt's job. The candidate and its verdicts go only into the attempt's report."""
-    worker.stop_message, attempt = "Stopped. The judge is as it was.", dict(attempt)
+    worker.stop_message = "Stopped. The judge is as it was."
+    with worker.database.read() as tables:
+        attempt = improvements.numbered(tables, number)
     try:
         with closing(ThreadPool()) as pool:
             return _Improver(worker, pool, attempt).run()
@@ -56,14 +50,15 @@ def improve(worker: Worker, attempt: Mapping[str, Any]) -> str:
 class _Improver:
     """The optimiser makes its calls through `judge` and `reflect`."""
 
-    def __init__(self, worker: Worker, pool: ThreadPool, attempt: dict[str, Any]) -> None:
+    def __init__(self, worker: Worker, pool: ThreadPool, attempt: Attempt) -> None:
         self._worker, self._database, self._pool, self._attempt = worker, worker.database, pool, attempt
         self._material = materials.load(self._database, attempt["set"], attempt["criterion"], attempt["judge"])
         self._settings = Settings.of(self._material.run)
         # The cap of the judge's run holds unless the attempt has its own.
         cap = attempt.get("max_cost")
         self._budget = Budget(self._settings.max_cost if cap is None else cap, worker.progress.cost)
-        self._queues: dict[ModelSpec, CallQueue[Judge | _Reflect]] = {}
+        self._judges: dict[ModelSpec, CallQueue[Judge]] = {}
+        self._reflectors: dict[ModelSpec, CallQueue[Ask]] = {}
         self._doing = ""
 
     def run(self) -> str:
@@ -71,8 +66,8 @@ class _Improver:
         self._worker.download([self._material.spec])
         if "instructions" not in self._attempt:
             self._store("proposed", self._propose())
-        if self._attempt["instructions"] is not None:
-            self._store("tested", self._test())
+        if (instructions := self._attempt["instructions"]) is not None:
+            self._store("tested", self._test(instructions))
         self._worker.expect(self._worker.progress.done, self._worker.progress.done)
         return self._failures
 
@@ -85,16 +80,16 @@ class _Improver:
         ]
         outcomes: dict[tuple[ModelSpec, str], Outcome] = {}
 
-        def collect(queue: ModelCalls, task: Judge | _Reflect, outcome: Outcome) -> None:
-            if isinstance(task, Judge):
-                outcomes[queue.spec, task.item_id] = outcome
+        def collect(queue: ModelCalls, call: Judge, outcome: Outcome) -> None:
+            outcomes[queue.spec, call.item_id] = outcome
 
-        self._call("judge", calls, collect)
+        self._call(self._judges, "judge", calls, collect)
         return [outcomes[spec, call.item_id] for spec, call in calls]
 
     def reflect(self, prompt: str) -> Outcome:
         outcomes: list[Outcome] = []
-        self._call("agent", [(self._reflector(), _Reflect(prompt))], lambda _, __, outcome: outcomes.append(outcome))
+        calls = [(self._reflector(), Ask.of(prompt))]
+        self._call(self._reflectors, "agent", calls, lambda _, __, outcome: outcomes.append(outcome))
         return outcomes[0]
 
     def _reflector(self) -> ModelSpec:
@@ -127,7 +122,7 @@ class _Improver:
             return ""
         return f"{counted(failed, 'call')} failed, and none of them counts as a verdict. {self._worker.last_failure}"
 
-    def _propose(self) -> dict[str, Any]:
+    def _propose(self) -> dict[str, object]:
         material, spec = self._material, self._material.spec
         material.check_enough()
         self._doing = f"Learning from {counted(len(material.lessons), 'settled item')}"
@@ -138,7 +133,7 @@ class _Improver:
         else:
             found = optimisers.reflective(*start, self._attempt["budget"], reference=spec.reference is not False)
         learnt = sorted({fingerprint(lesson.question) for lesson in material.lessons})
-        report = {"instructions": found.instructions, "lessons": len(material.lessons), "learnt": learnt}
+        report: dict[str, object] = {"instructions": found.instructions, "lessons": len(material.lessons), "learnt": learnt}
         if found.instructions is not None:
             versions = spec.instructions or "", found.instructions
             prompts = [optimisers.prompt(material.criterion, text, embedded=spec.embedded) for text in versions]
@@ -146,18 +141,16 @@ class _Improver:
         if self._worker.progress.failed > _MOST_FAILED * self._worker.progress.done:
             raise JuryroomError(self._failures)
         why = f"The optimiser tried {counted(found.tried, 'prompt')}, and none did better on the settled items."
-        idle = "Asked again, the judge made no mistake for the optimiser to work on."
-        return report | {
-            "result": comparison.NO_BETTER,
-            "why": f"{why if found.tried else idle} There is no new version.",
-        }
+        if not found.tried:
+            why = "Asked again, the judge made no mistake for the optimiser to work on."
+        return report | {"result": comparison.NO_BETTER, "why": f"{why} There is no new version."}
 
-    def _test(self) -> dict[str, Any]:
+    def _test(self, instructions: str) -> dict[str, object]:
         material, number = self._material, self._attempt["number"]
         items, criterion = material.sample.panel.items["item"], material.criterion
         with self._database.read() as tables:
             made = {(c["item"], c["order"]) for c in improvements.calls(tables, number) if c["status"] != "failed"}
-        spec = material.with_instructions(self._attempt["instructions"])
+        spec = material.with_instructions(instructions)
         calls = [
             (spec, Judge(items[row], criterion, material.questions[row], material.texts[items[row]], order))
             for row in np.flatnonzero(material.test.used)
@@ -166,14 +159,12 @@ class _Improver:
         ]
         add = self._worker.batched(lambda tables, batch: improvements.add_calls(tables, self._attempt, batch))
 
-        def collect(_: object, task: Judge | _Reflect, outcome: Outcome) -> None:
-            if isinstance(task, Judge):
-                verdict = {"status": outcome.status, "value": outcome.value, "text": outcome.text}
-                add({"item": task.item_id, "order": task.order, **verdict})
+        def collect(_: object, call: Judge, got: Outcome) -> None:
+            add(Verdict(item=call.item_id, order=call.order, status=got.status, value=got.value, text=got.text))
 
         self._doing, done = "Testing the new version on held-out labels", self._worker.progress.done
         self._worker.expect(done + len(calls), done)
-        self._call("judge", calls, collect)
+        self._call(self._judges, "judge", calls, collect)
         self._worker.report("Working out the figures")
         self._worker.flush()
         with self._database.read() as tables:
@@ -182,19 +173,20 @@ class _Improver:
 
     def _call(
         self,
+        known: dict[ModelSpec, CallQueue[T]],
         role: Role,
-        calls: Sequence[tuple[ModelSpec, Judge | _Reflect]],
-        collect: Callable[[ModelCalls, Judge | _Reflect, Outcome], None],
+        calls: Sequence[tuple[ModelSpec, T]],
+        collect: Callable[[ModelCalls, T, Outcome], None],
     ) -> None:
         for spec, task in calls:
             ready = replace(spec, terms=replace(spec.terms, timeout=self._settings.timeout))
-            self._queues.setdefault(spec, CallQueue(role, ready, self._settings.limit(spec))).waiting.append(task)
-        queues = [self._queues[spec] for spec in dict(calls)]
+            known.setdefault(spec, CallQueue(role, ready, self._settings.limit(spec))).waiting.append(task)
+        queues = [known[spec] for spec in dict(calls)]
         CallLoop(self._worker, queues, collect, self._doing, self._budget, remaining=None, pool=self._pool).run()
         if any(queue.waiting for queue in queues):
             raise JuryroomError(f"{self._budget.reached} Resume it with a higher one (--max-cost).")
 
-    def _store(self, step: str, report: Mapping[str, Any]) -> None:
+    def _store(self, step: str, report: Mapping[str, object]) -> None:
         with self._database.write() as tables:
             improvements.add(tables, self._attempt, step, report)
-        self._attempt |= report
+            self._attempt.update(improvements.numbered(tables, self._attempt["number"]))

@@ -16,7 +16,8 @@ from juryroom.errors import JuryroomError, counted
 from juryroom.features.definitions.saved import Shelf
 from juryroom.features.labels import held_out
 from juryroom.features.labels import sample as samples
-from juryroom.features.labels.sample import Design, Mask, Sample
+from juryroom.features.labels.sample import Design, Sample
+from juryroom.stats.arrays import Mask
 from juryroom.features.runs.plan import Plan
 from juryroom.features.runs.settings import Settings
 from juryroom.features.sets import privacy
@@ -49,7 +50,7 @@ class Material:
     column: int
     spec: ModelSpec
     definition: Definition
-    run: Mapping[str, Any]
+    run: runs.StoredRun
     criterion: Criterion
     lessons: list[Lesson]
     tuning: set[str]
@@ -82,9 +83,9 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         [rater] = (row for row in members.every(tables, "raters", set_id) if row["id"] == panel.raters.id[column])
-        shelf = Shelf(tables)
-    spec = _with_prompt(rater)
+    spec = _judge_spec(rater["name"], rater["kind"], rater["spec"])
     with database.read() as tables:
+        shelf = Shelf(tables)
         run, shown = _run_of(tables, set_id, sample.criterion_id, spec)
     settings = Settings.of(run)
     # Consent is checked here, before the definition's files are read.
@@ -112,19 +113,19 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
 
 
 def value_of(number: float, scale: Scale) -> str | None:
-    """The way back from `Scale.number`."""
+    """The inverse of `Scale.number`."""
     if scale.kind == "numeric":
         return scale.read(str(float(number)))
     return next((value for value in scale.values if scale.number(value) == number), None)
 
 
-def _with_prompt(rater: Mapping[str, Any]) -> ModelSpec:
-    name = rater["name"]
-    if rater["kind"] not in ("judge", "rule"):
+def _judge_spec(name: str, kind: str, stored: str | None) -> ModelSpec:
+    """Refuses a rater that has no prompt to improve."""
+    if kind not in ("judge", "rule"):
         raise JuryroomError(f"{name} is no judge. Choose a judge that has run on this set.")
-    if rater["spec"] is None:
+    if stored is None:
         raise JuryroomError(f"The verdicts of {name} were imported, so Juryroom has no prompt of it. {_INSTEAD}")
-    spec = ModelSpec.from_json(json.loads(rater["spec"]))
+    spec = ModelSpec.from_json(json.loads(stored))
     if spec.repeat:
         raise JuryroomError(f"{name} is a repeat. Improve {spec.name} itself.")
     folder = hub.cached(spec) if spec.embedded and not spec.family else None
@@ -138,7 +139,7 @@ def _with_prompt(rater: Mapping[str, Any]) -> ModelSpec:
 
 
 def _definition(spec: ModelSpec, shelf: Shelf) -> Definition:
-    """That of the saved version, or one that comes to the same as a model that was named directly."""
+    """The saved version's definition, or an equivalent one for a model that was named directly."""
     if spec.model:
         same = [one.definition for one in shelf.versions(spec.name) if one.spec == spec.to_json()]
         given = same[-1] if same else shelf.versions(spec.name)[-1].definition
@@ -156,7 +157,7 @@ def _definition(spec: ModelSpec, shelf: Shelf) -> Definition:
     return definition
 
 
-def _run_of(tables: Tables, set_id: str, criterion_id: str, spec: ModelSpec) -> tuple[dict[str, Any], Criterion]:
+def _run_of(tables: Tables, set_id: str, criterion_id: str, spec: ModelSpec) -> tuple[runs.StoredRun, Criterion]:
     for run in sorted(runs.of_set(tables, set_id), key=lambda run: -run["done"] / len(run["plan"]["judges"])):
         plan = Plan.from_json(run["plan"])
         for criterion in plan.criteria if spec in plan.judges else ():
@@ -168,7 +169,7 @@ def _run_of(tables: Tables, set_id: str, criterion_id: str, spec: ModelSpec) -> 
 def _lessons(
     sample: Sample, column: int, usable: Mask, asked: list[Question], settled: list[tuple[str, str, str, str | None]]
 ) -> list[Lesson]:
-    """The mistakes, then verdicts that must stay right. A ruling outranks the labels, and a tie teaches nothing."""
+    """The judge's mistakes, then verdicts that must stay right. A ruling outranks the labels; ties are left out."""
     panel = sample.panel
     rows, verdicts, _ = sample.verdicts
     joint = pd.Series(verdicts).groupby(rows).agg(["min", "max"])
@@ -195,7 +196,7 @@ def _lessons(
 
 
 def _capped(design: Design, items: pd.Series) -> Design:
-    """Of many labels, a random share of each stratum's, and at least one."""
+    """At most MOST_TESTED labels: the same random share of each stratum, and at least one from each."""
     rows = np.flatnonzero(design.used)
     if len(rows) <= MOST_TESTED:
         return design

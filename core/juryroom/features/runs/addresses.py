@@ -6,8 +6,11 @@ from typing import Any
 
 from juryroom.errors import JuryroomError
 from juryroom.features.definitions.saved import Shelf
-from juryroom.features.runs.plan import Plan
-from juryroom.models import specs
+from juryroom.features.runs.plan import Plan, with_key
+from juryroom.features.runs.settings import Settings, key_variables
+from juryroom.store.database import Tables
+from juryroom.store.runs import StoredRun
+from juryroom.models import reach, specs
 from juryroom.models.providers import routes
 from juryroom.models.specs import ModelSpec
 
@@ -19,13 +22,32 @@ def _movable(plan: Plan) -> list[ModelSpec]:
     return given or [spec for spec in direct if routes.prefix(spec) in specs.OWN_SERVER]
 
 
-def of_stored(models: Sequence[Mapping[str, Any]]) -> str | None:
+def shared(models: Sequence[Mapping[str, str]]) -> str | None:
     """The address of the served models that were named directly with one, if they share it."""
     found = {spec.get("base_url") for spec in models if spec.get("kind") == "served" and "model" not in spec} - {None}
     return found.pop() if len(found) == 1 else None
 
 
-def corrected(plan: Plan, base_url: str | None, shelf: Shelf) -> Plan:
+def corrected(
+    tables: Tables, run: StoredRun, base_url: str | None, key_variable: str | None
+) -> tuple[Plan, Mapping[str, str]]:
+    """The run's plan at the right addresses, and the variables with its servers' keys."""
+    shelf, before, kept = Shelf(tables), Plan.from_json(run["plan"]), Settings.of(run).key_variables
+    moved = _moved(before, base_url, shelf)
+    address = shared([spec.to_json() for spec in (*moved.agents, *moved.judges)])
+    agents, judges = with_key(moved.agents, moved.judges, address, key_variable, shelf)
+    # A page hands the stored address and variable back, so only others count as named by the user.
+    named = [
+        new
+        for old, new in zip((*before.agents, *before.judges), (*agents, *judges), strict=True)
+        if not shelf.offered(new.name)
+        and (new != old or new.terms.key_variable not in (None, kept.get(new.base_url or "")))
+    ]
+    shelf.consent.give(one for spec in named for one in reach.of(spec))
+    return moved, {**kept, **key_variables(named)}
+
+
+def _moved(plan: Plan, base_url: str | None, shelf: Shelf) -> Plan:
     """Models named directly move to `base_url`. A saved one moves if it was saved again with only another address."""
     movable = _movable(plan) if base_url else []
     if base_url and len({spec.base_url for spec in movable}) != 1:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
@@ -12,24 +12,26 @@ from juryroom.defaults import TRIAL_QUESTION
 from juryroom.domain.progress import OnProgress
 from juryroom.domain.scope import Scope
 from juryroom.features.base import Base
+from juryroom.features.runs.options import RunArguments, RunOptions
+from juryroom.store import answers, calls, runs
 
 if TYPE_CHECKING:
     from juryroom.features.runs.control import Run
     from juryroom.features.runs.forecast import Forecast
     from juryroom.features.runs.threshold import Result
-    from juryroom.features.runs.trials import Chosen
+    from juryroom.features.runs.trials import NameOrDefinition, Trial
 
 
 class RunsApi(Base):
     def try_agent(
         self,
-        agent: Chosen,
+        agent: NameOrDefinition,
         question: str = TRIAL_QUESTION,
         *,
         base_url: str | None = None,
         key_variable: str | None = None,
         send_private: bool = False,
-    ) -> dict[str, Any]:
+    ) -> Trial:
         """Ask a named or defined agent one question. Stores nothing; a failure is the result's `status`."""
         from juryroom.features.runs import trials
 
@@ -37,7 +39,7 @@ class RunsApi(Base):
 
     def try_judge(
         self,
-        judge: Chosen,
+        judge: NameOrDefinition,
         set_name: str,
         *,
         rubric: str = "correctness",
@@ -52,36 +54,36 @@ class RunsApi(Base):
         options = trials.Options(base_url, key_variable, send_private)
         return trials.try_judge(self._database, judge, set_name, rubric, criterion, options)
 
-    def forecast(self, set_name: str, **options: Any) -> Forecast:
+    def forecast(self, set_name: str, **options: Unpack[RunArguments]) -> Forecast:
         """The calls, tokens and cost of a run with these options, and what it would download. Starts nothing."""
-        from juryroom.features.runs import control, plan
+        from juryroom.features.runs import control
 
-        return control.foresee(self._database, set_name, plan.RunOptions(**options))
+        return control.forecast_of(self._database, control.prepare(self._database, set_name, RunOptions(**options)))
 
-    def run(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None, **options: Any) -> Run:
+    def run(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None, **options: Unpack[RunArguments]) -> Run:
         """Have agents answer and judges rate. Calls whose results are stored are not made again.
 
         With `wait=False` the run goes on in a process of its own. A model's failure is not raised: it is
         the returned run's `state` and `message`.
         """
-        from juryroom.features.runs import control, plan
+        from juryroom.features.runs import control
 
-        number = control.register(self._database, set_name, plan.RunOptions(**options))
+        number, _ = control.register(self._database, control.prepare(self._database, set_name, RunOptions(**options)))
         return control.start(self._database, number, wait, on_progress)
 
     def forecast_the_rest(self, set_name: str, *, criterion: str | None = None) -> Forecast:
         """The calls and the cost of `rate_the_rest`. Starts nothing."""
-        from juryroom.features.runs import gaps
+        from juryroom.features.runs import control, unrated
 
-        return gaps.foresee(self._database, Scope(set_name, criterion))
+        return control.forecast_of(self._database, unrated.prepare(self._database, Scope(set_name, criterion)))
 
     def rate_the_rest(
         self, set_name: str, *, criterion: str | None = None, wait: bool = True, on_progress: OnProgress | None = None
     ) -> Run:
         """Have the panel's judges rate the stored answers that they have not. No agent is called."""
-        from juryroom.features.runs import control, gaps
+        from juryroom.features.runs import control, unrated
 
-        number = gaps.register(self._database, Scope(set_name, criterion))
+        number, _ = control.register(self._database, unrated.prepare(self._database, Scope(set_name, criterion)))
         return control.start(self._database, number, wait, on_progress)
 
     def resume_run(
@@ -132,50 +134,47 @@ class RunsApi(Base):
         return control.status(self._database, number)
 
     def latest_answers(self, number: int, count: int = 5) -> pd.DataFrame:
-        from juryroom.features.runs import control
-
-        return control.latest_answers(self._database, number, count)
+        with self._database.read() as tables:
+            rows = answers.latest(tables, runs.numbered(tables, number)["id"], max(count, 0))
+        return pd.DataFrame(rows, columns=["agent", "question", "answer"])
 
     def failures(self, number: int) -> pd.DataFrame:
         """A run's failed calls that have not been made good, each with its cause."""
-        from juryroom.features.runs import control
-
-        return control.failures(self._database, number)
+        with self._database.read() as tables:
+            rows = calls.failures(tables, runs.numbered(tables, number)["id"])
+        return pd.DataFrame(rows, columns=["model", "role", "question_id", "cause"])
 
     def save_study(
         self,
         out: str | Path,
         set_name: str,
         *,
-        threshold: Mapping[str, Any] | None = None,
+        threshold: Mapping[str, object] | None = None,
         private: bool = False,
         folder: str | Path | None = None,
         force: bool = False,
-        **options: Any,
+        **options: Unpack[RunArguments],
     ) -> list[Path]:
         """Write a run with these options as a TOML file, and its questions beside it. Returns the two paths.
 
         Paths to code start at the file's own folder, or at `folder` if the files are to be moved there.
         """
-        from juryroom.features.runs import plan, study
-        from juryroom.features.runs import threshold as thresholds
+        from juryroom.features.runs import study
 
-        file, wanted = Path(out).expanduser(), thresholds.read(threshold or {})
+        file = Path(out).expanduser()
         home = Path(folder or file.parent).expanduser().resolve()
-        return study.save(
-            self._database, file, home, set_name, plan.RunOptions(**options), wanted, private, force=force
-        )
+        return study.save(self._database, file, home, set_name, RunOptions(**options), threshold or {}, private, force)
 
     def run_study(
         self,
         source: str | Path,
         *,
-        threshold: Mapping[str, Any] | None = None,
+        threshold: Mapping[str, object] | None = None,
         encoding: str | None = None,
         on_progress: OnProgress | None = None,
-        **options: Any,
+        **options: Unpack[RunArguments],
     ) -> Result:
         """Bring a study's file into the workspace, run it, and check its threshold. Arguments override the file."""
         from juryroom.features.runs import study
 
-        return study.run(self._database, source, options, threshold or {}, on_progress, encoding)
+        return study.run(self._database, Path(source).expanduser(), options, threshold or {}, encoding, on_progress)

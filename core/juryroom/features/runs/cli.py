@@ -130,7 +130,7 @@ def _run(
     forecast = workspace.forecast(set_name, **options)
     note_each(forecast.notes)
     if dry_run:
-        show(asdict(forecast), f"{table(forecast.rows(), '')}\n\n{forecast}")
+        show(forecast, f"{table(forecast.rows(), '')}\n\n{forecast}")
         return
     note(str(forecast))
     with progress_bar() as on_progress:
@@ -191,7 +191,7 @@ def _runs(*, workspace: Opened, set_name: SetName) -> None:
         | {"spent": r.spending, "message": r.message}
         for r in runs
     ]
-    show([asdict(run) for run in runs], table(rows, "No runs yet. Start one with `juryroom run`."))
+    show(runs, table(rows, "No runs yet. Start one with `juryroom run`."))
 
 
 @command("status")
@@ -278,9 +278,7 @@ def _run_study(
         | {"threshold": c.min_score, "result": marks[c.passed], "why": c.why}
         for c in found.checks
     ]
-    checks = [vars(check) | {"score": check.score.to_json()} for check in found.checks]
-    value = {"run": asdict(found.run), "passed": found.passed, "checks": checks, "notes": found.notes}
-    show(value, "\n".join(filter(None, [summary_of(found.run), table(rows, "")])))
+    show(found, "\n".join(filter(None, [summary_of(found.run), table(rows, "")])))
     refuse_unfinished(found.run)
     if not found.passed:
         raise SystemExit(BELOW_THRESHOLD)

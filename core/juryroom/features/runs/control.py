@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 from filelock import FileLock
@@ -14,7 +14,9 @@ from juryroom.errors import JuryroomError, counted, dollars
 from juryroom.features.definitions import foreign, saved
 from juryroom.features.runs import addresses, forecast, instances, plan, private, runner
 from juryroom.features.runs.forecast import Forecast
-from juryroom.features.runs.plan import Plan, RunOptions
+from juryroom.features.runs.options import RunOptions, check_amount, check_timeout
+from juryroom.features.runs.plan import Plan
+from juryroom.store.runs import StoredRun
 from juryroom.features.runs.settings import Settings, key_variables
 from juryroom.features.runs.work import Work
 from juryroom.features.sets import dated, rubrics, templates
@@ -67,23 +69,29 @@ class Run(Progress):
         return " · ".join(filter(None, [tokens, cost, unknown]))
 
 
-@dataclass(frozen=True)
-class Changes:
+class Changes(NamedTuple):
     """How a run is to go on. None keeps what it had, but for the `scheduler`."""
 
-    only_failed: bool = False
-    max_cost: float | None = None
-    scheduler: str | None = None
-    timeout: float | None = None
-    base_url: str | None = None
-    key_variable: str | None = None
-    send_private: bool | None = None
+    only_failed: bool
+    max_cost: float | None
+    scheduler: str | None
+    timeout: float | None
+    base_url: str | None
+    key_variable: str | None
+    send_private: bool | None
 
 
-def prepare(
-    database: Database, set_name: str, options: RunOptions, keys: Sequence[str] | None = None
-) -> tuple[str, Plan, list[str]]:
-    """The set's id, the plan, and notes on it. `keys` keeps to these questions, in this order."""
+class Launch(NamedTuple):
+    """A run that is planned but not yet stored, with what to know before it starts."""
+
+    set_id: str
+    plan: Plan
+    options: RunOptions
+    notes: list[str]
+
+
+def prepare(database: Database, set_name: str, options: RunOptions, keys: Sequence[str] | None = None) -> Launch:
+    """`keys` keeps to these questions, in this order."""
     if options.scheduler:
         cluster.check_installed()
     with database.read() as tables:
@@ -99,28 +107,28 @@ def prepare(
     planned, notes = plan.make(versions, rubric, imported, shelf, options)
     with database.read() as tables:
         planned, on_privacy = private.screen(tables, planned, versions[: options.limit], options)
-    return set_id, planned, [*on_privacy, *on_dates, *notes]
+    return Launch(set_id, planned, options, [*on_privacy, *on_dates, *notes])
 
 
-def foresee(database: Database, set_name: str, options: RunOptions) -> Forecast:
-    return forecast_of(database, options, *prepare(database, set_name, options))
+def forecast_of(database: Database, launch: Launch) -> Forecast:
+    set_id, planned, options, notes = launch
+    with database.read() as tables:
+        drawing = bool(templates.of_set(tables, set_id))
+    with database.rehearse().write() if drawing else database.read() as tables:
+        planned, on_draw = instances.choose(tables, set_id, planned, options.fresh)
+        work, usage = Work(tables, set_id, planned), calls.usage(tables)
+    return forecast.make(work, len(planned.question_ids), usage, options.max_cost, [*notes, *on_draw])
 
 
-def register(database: Database, set_name: str, options: RunOptions) -> int:
-    """The number of the run with this plan. The same plan is the same run, unless it draws templates afresh."""
-    return admit(database, options, *prepare(database, set_name, options))[0]
-
-
-def admit(
-    database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]
-) -> tuple[int, Sequence[str]]:
-    """Register what `prepare` gave. Returns the run's number and all the notes on it."""
+def register(database: Database, launch: Launch) -> tuple[int, list[str]]:
+    """The run's number and all the notes on it. The same plan is the same run, unless it draws templates afresh."""
+    set_id, planned, options, notes = launch
     if options.max_cost is not None:
-        notes = list(forecast_of(database, options, set_id, planned, notes).notes)
+        notes = list(forecast_of(database, launch).notes)
     settings = Settings.chosen(options, planned)
     with database.write() as tables:
         saved.renew(tables, [*planned.agents, *planned.judges])
-        planned, on_draw = instances.settle(tables, set_id, planned, options.fresh)
+        planned, on_draw = instances.choose(tables, set_id, planned, options.fresh)
         foreign.allow(tables, scheduler=options.scheduler)
         number = _add(database, tables, set_id, planned, settings)
     return number, list(dict.fromkeys([*notes, *on_draw]))
@@ -128,9 +136,9 @@ def admit(
 
 def reopen(database: Database, number: int, changes: Changes) -> int:
     """Choose how a run goes on. Returns its number, which is a new run's if an address has changed."""
+    check_amount("max_cost", changes.max_cost)
+    check_timeout(changes.timeout)
     given = {name: getattr(changes, name) for name in ("max_cost", "timeout", "send_private")}
-    given = {name: value for name, value in given.items() if value is not None}
-    plan.check_numbers(given)
     with database.write() as tables:
         stored = runs.numbered(tables, number)
         if stored["state"] == "cancelled":
@@ -140,20 +148,19 @@ def reopen(database: Database, number: int, changes: Changes) -> int:
         kept = changes.scheduler if changes.scheduler == before.scheduler else None
         foreign.check(tables, f"run {number}", [*stored["plan"]["agents"], *stored["plan"]["judges"]], kept)
         foreign.allow(tables, scheduler=changes.scheduler)
-        planned, keys = _named_again(tables, stored, changes)
+        planned, keys = addresses.corrected(tables, stored, changes.base_url, changes.key_variable)
         moved = planned != Plan.from_json(stored["plan"])
-        settings = replace(before, **given, key_variables=keys)
+        settings = replace(before, **{k: v for k, v in given.items() if v is not None}, key_variables=keys)
         if (moved or settings != before) and _job(database, stored).is_active(tables):
             raise JuryroomError(f"Run {number} is under way. Pause it before you change its spending cap or settings.")
         settings = replace(settings, only_failed=changes.only_failed, scheduler=changes.scheduler)
         if not moved:
-            _settle(database, tables, stored, settings)
+            _store_settings(database, tables, stored, settings)
             return number
         spent = calls.spending(tables).get(stored["id"], calls.Spending()).cost or 0
         cap = None if settings.max_cost is None else max(settings.max_cost - spent, 0)
-        successor = _add(
-            database, tables, stored["set_id"], planned, replace(settings, max_cost=cap, only_failed=False)
-        )
+        settings = replace(settings, max_cost=cap, only_failed=False)
+        successor = _add(database, tables, stored["set_id"], planned, settings)
         if stored["state"] != "done":
             runs.set_state(tables, stored["id"], "cancelled", f"It goes on as run {successor}, at the new address.")
     return successor
@@ -169,18 +176,6 @@ def of_set(database: Database, set_name: str) -> list[Run]:
 def status(database: Database, number: int) -> Run:
     with database.read() as tables:
         return _as_run(database, tables, runs.numbered(tables, number), calls.spending(tables))
-
-
-def latest_answers(database: Database, number: int, count: int) -> pd.DataFrame:
-    with database.read() as tables:
-        rows = answers.latest(tables, runs.numbered(tables, number)["id"], max(count, 0))
-    return pd.DataFrame(rows, columns=["agent", "question", "answer"])
-
-
-def failures(database: Database, number: int) -> pd.DataFrame:
-    with database.read() as tables:
-        rows = calls.failures(tables, runs.numbered(tables, number)["id"])
-    return pd.DataFrame(rows, columns=["model", "role", "question_id", "cause"])
 
 
 def start(database: Database, number: int, wait: bool = True, on_progress: OnProgress | None = None) -> Run:
@@ -234,46 +229,15 @@ def cancel(database: Database, number: int) -> None:
             runs.set_state(tables, stored["id"], "cancelled", worker.CANCELLED)
 
 
-def forecast_of(database: Database, options: RunOptions, set_id: str, planned: Plan, notes: list[str]) -> Forecast:
-    with database.read() as tables:
-        drawing = bool(templates.of_set(tables, set_id))
-    with database.rehearse().write() if drawing else database.read() as tables:
-        planned, on_draw = instances.settle(tables, set_id, planned, options.fresh) if drawing else (planned, [])
-        work, usual = Work(tables, set_id, planned), calls.usual(tables)
-    return forecast.make(work, len(planned.question_ids), usual, options.max_cost, [*notes, *on_draw])
-
-
 def _add(database: Database, tables: Tables, set_id: str, planned: Plan, settings: Settings) -> int:
     for judge in planned.judges:
         members.make_newest(tables, set_id, judge.name, judge.to_json())
     number = runs.add(tables, set_id, planned.to_json(), settings.concurrency)
-    _settle(database, tables, runs.numbered(tables, number), settings)
+    _store_settings(database, tables, runs.numbered(tables, number), settings)
     return number
 
 
-def _named_again(tables: Tables, stored: Mapping[str, Any], changes: Changes) -> tuple[Plan, Mapping[str, str]]:
-    """The plan at the right addresses, and the variables with its servers' keys."""
-    shelf, before, kept = saved.Shelf(tables), Plan.from_json(stored["plan"]), Settings.of(stored).key_variables
-    moved = addresses.corrected(before, changes.base_url, shelf)
-    agents, judges = plan.with_key(
-        moved.agents,
-        moved.judges,
-        addresses.of_stored([spec.to_json() for spec in (*moved.agents, *moved.judges)]),
-        changes.key_variable,
-        shelf,
-    )
-    # A page hands the stored address and variable back, so only others count as named by the user.
-    named = [
-        new
-        for old, new in zip((*before.agents, *before.judges), (*agents, *judges), strict=True)
-        if not shelf.offered(new.name)
-        and (new != old or new.terms.key_variable not in (None, kept.get(new.base_url or "")))
-    ]
-    shelf.consent.give(one for spec in named for one in reach.of(spec))
-    return moved, {**kept, **key_variables(named)}
-
-
-def _settle(database: Database, tables: Tables, stored: Mapping[str, Any], settings: Settings) -> None:
+def _store_settings(database: Database, tables: Tables, stored: StoredRun, settings: Settings) -> None:
     """A run under way keeps the settings that it began with, so a second launch must not promise another cap."""
     if not _job(database, stored).is_active(tables):
         settings.store(tables, stored["id"])
@@ -281,17 +245,15 @@ def _settle(database: Database, tables: Tables, stored: Mapping[str, Any], setti
         raise JuryroomError(f"Run {stored['number']} is under way. Pause it before you change its spending cap.")
 
 
-def _job(database: Database, stored: Mapping[str, Any]) -> Job:
+def _job(database: Database, stored: StoredRun) -> Job:
     return Job(database.folder, str(stored["number"]), stored["id"])
 
 
-def _as_run(
-    database: Database, tables: Tables, stored: Mapping[str, Any], spending: Mapping[str, calls.Spending]
-) -> Run:
-    planned, settings = stored["plan"], stored["settings"]
-    base_url = addresses.of_stored([*planned["agents"], *planned["judges"]])
+def _as_run(database: Database, tables: Tables, stored: StoredRun, spending: Mapping[str, calls.Spending]) -> Run:
+    planned, settings = stored["plan"], Settings.of(stored)
+    base_url = addresses.shared([*planned["agents"], *planned["judges"]])
     criteria = [Criterion.from_json(entry) for entry in planned["criteria"]]
-    progress = _job(database, stored).progress(stored)
+    progress = _job(database, stored).status(tables) or STARTING
     return Run(
         **asdict(progress) | asdict(spending.get(stored["id"], calls.Spending())),
         number=stored["number"],
@@ -302,10 +264,10 @@ def _as_run(
         created=f"{stored['created']:%Y-%m-%dT%H:%M:%S}Z",
         rubric_version=planned.get("rubric_version", 1),
         criteria=members.criterion_names(tables, stored["set_id"], criteria),
-        max_cost=settings.get("max_cost"),
-        scheduler=settings.get("scheduler") or None,
-        timeout=settings.get("timeout", Settings.timeout),
+        max_cost=settings.max_cost,
+        scheduler=settings.scheduler or None,
+        timeout=settings.timeout,
         base_url=base_url,
-        key_variable=settings.get("key_variables", {}).get(base_url),
-        send_private=settings.get("send_private", False),
+        key_variable=settings.key_variables.get(base_url or ""),
+        send_private=settings.send_private,
     )

@@ -9,6 +9,7 @@ from juryroom.domain.records import Criterion
 from juryroom.errors import counted, dollars, listed
 from juryroom.features.runs.work import Ask, Judge, Step, Work
 from juryroom.jobs import budget
+from juryroom.store.calls import Usage
 
 _CHARACTERS_A_TOKEN = 4
 _FRAME_TOKENS = {"agent": 15, "judge": 110}
@@ -29,6 +30,10 @@ class ModelForecast:
     output_tokens: int | None
     cost: float | None
     measured: int
+
+    @property
+    def basis(self) -> str:
+        return counted(self.measured, "call") if self.measured else "text length" if self.input_tokens else ""
 
 
 @dataclass(frozen=True)
@@ -55,14 +60,10 @@ class Forecast:
             {
                 "model": row.name,
                 "calls": f"{row.calls:,}",
-                "tokens in": "" if row.input_tokens is None else rough(row.input_tokens),
-                "tokens out": "" if row.output_tokens is None else rough(row.output_tokens),
+                "tokens in": "" if row.input_tokens is None else _rounded(row.input_tokens),
+                "tokens out": "" if row.output_tokens is None else _rounded(row.output_tokens),
                 "cost": "unknown" if row.cost is None else dollars(row.cost) if row.cost else "none",
-                "based on": counted(row.measured, "call")
-                if row.measured
-                else "text length"
-                if row.input_tokens
-                else "",
+                "based on": row.basis,
             }
             for row in self.models
         ]
@@ -71,7 +72,7 @@ class Forecast:
         stored = self.answers + self.verdicts - self.calls
         parts = [f"{counted(self.calls, 'call')} to make" + (f", and {stored:,} already stored." if stored else ".")]
         if self.input_tokens:
-            parts.append(f"Roughly {rough(self.input_tokens)} tokens in and {rough(self.output_tokens)} out.")
+            parts.append(f"Roughly {_rounded(self.input_tokens)} tokens in and {_rounded(self.output_tokens)} out.")
         if self.cost or (self.calls and not self.unpriced):
             parts.append(f"Roughly {dollars(self.cost)}." if self.cost else "No cost.")
         if self.unpriced:
@@ -79,18 +80,18 @@ class Forecast:
         return " ".join(parts)
 
 
-def rough(count: int) -> str:
+def _rounded(count: int) -> str:
     return f"{int(float(f'{count:.2g}')):,}"
 
 
 def make(
-    work: Work, questions: int, usual: Mapping[str, Mapping[str, Any]], max_cost: float | None, notes: Sequence[str]
+    work: Work, questions: int, usage: Mapping[str, Usage], max_cost: float | None, notes: Sequence[str]
 ) -> Forecast:
-    """`usual` is what each of the set's models has used so far."""
+    """`usage` is what each of the set's models has used so far."""
     rows: list[ModelForecast] = []
     for step in work.steps:
         coming = [row.output_tokens / row.calls for row in rows if row.role == "agent" and row.output_tokens]
-        earlier = usual.get(step.member_id or "")
+        earlier = usage.get(step.member_id or "")
         rows.append(_model(work, step, earlier, fmean(coming or [_REPLY_TOKENS["agent"]])))
     busy = [row for row in rows if row.calls]
     unpriced = tuple(dict.fromkeys(row.name for row in busy if row.cost is None))
@@ -108,42 +109,41 @@ def make(
     )
 
 
-def _model(work: Work, step: Step, earlier: Mapping[str, Any] | None, answer_tokens: float) -> ModelForecast:
+def _model(work: Work, step: Step, earlier: Usage | None, answer_tokens: float) -> ModelForecast:
     spec, calls = step.spec, work.left(step)
     rates = budget.rates(step) if calls else (0.0, 0.0)
     if not calls or not (spec.embedded or spec.kind == "served"):
         return ModelForecast(spec.label, step.role, calls, None, None, 0.0 if rates else None, 0)
     if earlier:
-        read, written = calls * earlier["input"], calls * earlier["output"]
+        read, written = calls * earlier.input, calls * earlier.output
     else:
         requests, added = _STYLES.get(spec.style or "", (1, 0))
         frame = _FRAME_TOKENS[step.role] + added + _tokens(spec.instructions or "")
-        read = requests * (calls * frame + sum(map(_read, step.waiting)))
-        read += _read_later(work, answer_tokens) if step.role == "judge" else 0
+        read = requests * (calls * frame + sum(map(_input_tokens, step.waiting)))
+        read += _later_input_tokens(work, answer_tokens) if step.role == "judge" else 0
         reply = _EMBEDDED_REPLY_TOKENS if spec.embedded else _REPLY_TOKENS[step.role]
         written = requests * calls * min(reply, spec.max_tokens or reply)
     cost = read * rates[0] + written * rates[1] if rates else None
-    return ModelForecast(
-        spec.label, step.role, calls, round(read), round(written), cost, earlier["calls"] if earlier else 0
-    )
+    measured = earlier.calls if earlier else 0
+    return ModelForecast(spec.label, step.role, calls, round(read), round(written), cost, measured)
 
 
-def _read(call: Ask | Judge) -> float:
+def _input_tokens(call: Ask | Judge) -> float:
     if isinstance(call, Ask):
         return _tokens(call.question.prompt(call.wording.level))
-    return _rubric(call.criterion) + _tokens(call.question.prompt(), *call.question.references, *call.texts)
+    return _rubric_tokens(call.criterion) + _tokens(call.question.prompt(), *call.question.references, *call.texts)
 
 
-def _read_later(work: Work, answer_tokens: float) -> float:
+def _later_input_tokens(work: Work, answer_tokens: float) -> float:
     """By one judge, in the calls that wait for answers."""
     asked = [_tokens(ask.question.prompt(), *ask.question.references) for step in work.agents for ask in step.waiting]
     question = fmean(asked or [0])
-    singles = sum(_rubric(criterion) + question + answer_tokens for criterion in work.singles)
-    pairs = sum(2 * (_rubric(criterion) + question + 2 * answer_tokens) for criterion in work.pairwise)
+    singles = sum(_rubric_tokens(criterion) + question + answer_tokens for criterion in work.singles)
+    pairs = sum(2 * (_rubric_tokens(criterion) + question + 2 * answer_tokens) for criterion in work.pairwise)
     return work.answers_coming * singles + work.pairs_coming * pairs
 
 
-def _rubric(criterion: Criterion) -> float:
+def _rubric_tokens(criterion: Criterion) -> float:
     anchors = (text for anchor in criterion.anchors for text in vars(anchor).values())
     return _tokens(criterion.description, *criterion.levels.values(), *anchors)
 

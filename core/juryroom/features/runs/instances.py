@@ -11,7 +11,7 @@ from juryroom.store import questions, runs
 from juryroom.store.database import Tables
 
 
-def settle(tables: Tables, set_id: str, plan: Plan, fresh: bool) -> tuple[Plan, list[str]]:
+def choose(tables: Tables, set_id: str, plan: Plan, fresh: bool) -> tuple[Plan, list[str]]:
     """The plan as it is to run, and notes. Call it in the block that adds the run, so that two launches draw once."""
     owners = {key: template for template in templates.of_set(tables, set_id).values() for key in template.keys}
     if not owners:

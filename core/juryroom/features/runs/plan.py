@@ -11,6 +11,7 @@ from juryroom.domain.records import ORIGINAL, Criterion, Question, Rubric
 from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.saved import IMPORTED, Shelf
+from juryroom.features.runs.options import RunOptions as RunOptions, check_amount
 from juryroom.models import definitions, specs
 from juryroom.models.agents import code
 from juryroom.models.embedded import catalog, hub
@@ -18,39 +19,6 @@ from juryroom.models.specs import ModelSpec, Role
 from juryroom.store.questions import Version
 
 MOST_CALLS = 1_000_000
-MOST_JUDGE_REPEATS = 10
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """`temperature` and `max_tokens` are the agents'. None leaves a setting to the model. `max_cost` is US dollars.
-
-    `after` keeps to the questions dated after it. Without `fresh`, templates' instances stay as they are.
-    `key_variable` names the environment variable with the key for `base_url`. Without `send_private`, private
-    questions and anchors are left out if a model is outside this machine.
-    """
-
-    agents: Sequence[str] | None = None
-    judges: Sequence[str] | None = None
-    rubric: str = "correctness"
-    base_url: str | None = None
-    concurrency: int = 8
-    repeats: int = 1
-    limit: int | None = None
-    variants: bool = True
-    temperature: float | None = None
-    max_tokens: int | None = None
-    judge_max_tokens: int | None = None
-    judge_temperature: float | None = None
-    judge_repeats: int = 1
-    max_cost: float | None = None
-    provider_concurrency: Mapping[str, int] | None = None
-    timeout: float = specs.TIMEOUT_SECONDS
-    scheduler: str | None = None
-    after: str | None = None
-    fresh: bool = True
-    key_variable: str | None = None
-    send_private: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,9 +34,9 @@ class Plan:
     def levels(self, question: Question) -> list[str]:
         return list(question.wordings) if self.variants else [ORIGINAL]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         parts = {part: [one.to_json() for one in getattr(self, part)] for part in ("agents", "judges", "criteria")}
-        # A first version goes unsaid, which keeps the ids of runs that were stored without that key.
+        # Version 1 is left out, which keeps the ids of runs that were stored before rubrics had versions.
         return {name: value for name, value in (vars(self) | parts).items() if (name, value) != ("rubric_version", 1)}
 
     @classmethod
@@ -94,7 +62,6 @@ def make(
 
     `imported` counts each imported agent's answers to each wording.
     """
-    check_numbers(vars(options))
     questions = [version.question for version in versions[: options.limit]]
     if not questions:
         raise JuryroomError("The set has no questions. Add or import some first.")
@@ -124,12 +91,12 @@ def make(
     )
     ids = tuple(version.id for version in versions[: options.limit])
     plan = Plan(ids, options.variants, options.repeats, agents, judges, criteria, rubric.version)
-    answers = sum(_answers(plan, questions, agent, imported) for agent in agents)
+    answers = sum(_count_answers(plan, questions, agent, imported) for agent in agents)
     per_answer = sum(len(agents) - 1 if criterion.scale == PAIRWISE else 1 for criterion in criteria)
     if answers * (1 + per_answer * len(judges)) > MOST_CALLS:
         raise JuryroomError(f"A run makes at most {MOST_CALLS:,} calls. Use fewer questions, repeats or models.")
-    alone = [f"One agent makes no pairs, so {c.name} is left out." for c in rubric.criteria if c not in criteria]
-    return plan, [*_notes(plan, options, shelf), *alone]
+    no_pairs = [f"One agent makes no pairs, so {c.name} is left out." for c in rubric.criteria if c not in criteria]
+    return plan, [*_notes(plan, options, shelf), *no_pairs]
 
 
 def with_key(
@@ -161,21 +128,9 @@ def check_judge(judge: ModelSpec, criteria: Sequence[Criterion], questions: Sequ
         )
 
 
-def check_numbers(given: Mapping[str, Any]) -> None:
-    """Of those options that are there."""
+def check_numbers(given: Mapping[str, float | None]) -> None:
     for name, value in given.items():
-        words = name.replace("_", " ")
-        if name in ("repeats", "limit", "max_tokens", "judge_max_tokens", "judge_repeats") and value is not None:
-            if value < 1:
-                raise JuryroomError(f"The {words} must be 1 or more, not {value}.")
-        elif name in ("temperature", "judge_temperature", "max_cost") and not 0 <= (value or 0) < math.inf:
-            raise JuryroomError(f"The {words} must be 0 or more, not {value}.")
-    if given.get("judge_repeats", 1) > MOST_JUDGE_REPEATS:
-        raise JuryroomError(f"The judge repeats can be at most {MOST_JUDGE_REPEATS}.")
-    if not 0 < given.get("timeout", 1) <= 86_400:
-        raise JuryroomError(f"The timeout must be above 0 seconds and at most a day, not {given['timeout']}.")
-    for concurrency in (given.get("concurrency", 1), *(given.get("provider_concurrency") or {}).values()):
-        specs.check_concurrency(concurrency)
+        check_amount(name, value)
 
 
 def _check_providers(chosen: Sequence[ModelSpec], limits: Collection[str]) -> None:
@@ -193,12 +148,12 @@ def _models(
         chosen += _imported(name, imported) if from_file else shelf.resolve(name, role, options.base_url)
     if not chosen:
         raise JuryroomError(f"Choose at least one {role}.")
-    chosen = list(dict.fromkeys(spec if spec.model else _tuned(spec, role, options) for spec in chosen))
-    return tuple(_named_apart(spec, role, [other for other in chosen if other.name == spec.name]) for spec in chosen)
+    chosen = list(dict.fromkeys(spec if spec.model else _with_settings(spec, role, options) for spec in chosen))
+    return tuple(_with_distinct_name(spec, role, [other for other in chosen if other.name == spec.name]) for spec in chosen)
 
 
-def _named_apart(spec: ModelSpec, role: Role, namesakes: Sequence[ModelSpec]) -> ModelSpec:
-    """Under one name they would be versions: two judges would share a vote, and two functions look alike."""
+def _with_distinct_name(spec: ModelSpec, role: Role, namesakes: Sequence[ModelSpec]) -> ModelSpec:
+    """Models with the same name count as versions of one model, so two such judges would share a vote."""
     if len(namesakes) > 1 and spec.function:
         shared = os.path.commonpath([other.function or "" for other in namesakes])
         return replace(spec, name=Path(spec.function).relative_to(shared).as_posix())
@@ -207,7 +162,7 @@ def _named_apart(spec: ModelSpec, role: Role, namesakes: Sequence[ModelSpec]) ->
     return spec
 
 
-def _tuned(spec: ModelSpec, role: Role, options: RunOptions) -> ModelSpec:
+def _with_settings(spec: ModelSpec, role: Role, options: RunOptions) -> ModelSpec:
     """A model that was named directly takes the run's settings."""
     if role == "agent" and (spec.embedded or spec.kind == "served"):
         temperature = None if options.temperature is None else float(options.temperature)
@@ -228,7 +183,7 @@ def _imported(typed: str, names: Collection[str]) -> list[ModelSpec]:
     raise JuryroomError(f"The set has no imported answers{wanted and f' by {quoted(wanted)}'}. {others}")
 
 
-def _answers(
+def _count_answers(
     plan: Plan, questions: Sequence[Question], agent: ModelSpec, imported: Mapping[str, Mapping[str, int]]
 ) -> int:
     if agent.kind != IMPORTED:
@@ -257,9 +212,9 @@ def _notes(plan: Plan, options: RunOptions, shelf: Shelf) -> list[str]:
         (plan.agents, (options.temperature, options.max_tokens)),
         (plan.judges, (options.judge_temperature, options.judge_max_tokens)),
     )
-    apart = [s.name for chosen, given in tuned if given != (None, None) for s in chosen if shelf.offered(s.name)]
-    if apart:
+    saved = [s.name for chosen, given in tuned if given != (None, None) for s in chosen if shelf.offered(s.name)]
+    if saved:
         notes.append(
-            f"These keep the temperature and token limit that they were saved with: {listed(dict.fromkeys(apart))}."
+            f"These keep the temperature and token limit that they were saved with: {listed(dict.fromkeys(saved))}."
         )
     return notes

@@ -14,7 +14,7 @@ from juryroom.store.database import Database
 from juryroom.store.ratings import Rating
 
 
-def renew(database: Database, set_id: str, plan: Plan) -> None:
+def reread(database: Database, set_id: str, plan: Plan) -> None:
     """Appends a rating wherever the reply now reads otherwise."""
     from juryroom.models.judges.replies import read_verdict
 

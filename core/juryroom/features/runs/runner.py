@@ -36,7 +36,7 @@ def carry_out(number: int, worker: Worker) -> None:
     # Two runs that share an agent take turns. Otherwise both would pay for its answers, and both count.
     for key in sorted(digest(run["set_id"], spec.to_json()) for spec in agents):
         worker.hold(Job(worker.database.folder, f"agent-{key}"), "Waiting for another run of the same agent")
-    rereading.renew(worker.database, run["set_id"], plan)
+    rereading.reread(worker.database, run["set_id"], plan)
     _Runner(worker, run["set_id"], run["id"], plan, settings).run()
     worker.flush()
     draws.spot_check(worker.database, run["set_id"], run["id"], plan.criteria)
@@ -88,12 +88,12 @@ class _Runner:
 
     def _set_limits(self, busy: list[Step]) -> None:
         with self._database.read() as tables:
-            usual, unpriced = calls.usual(tables), calls.unpriced(tables, self._run_id)
+            usage, unpriced = calls.usage(tables), calls.unpriced(tables, self._run_id)
         self._budget.watch(busy)
         for step in busy:
             member = step.member_id or ""
             step.limit = self._settings.limit(step.spec)
-            self._budget.recall(step, usual.get(member, {}).get("dearest", 0.0), unpriced.get(member, 0))
+            self._budget.recall(step, usage[member].dearest if member in usage else 0.0, unpriced.get(member, 0))
 
     def _withhold_private(self) -> str:
         """A question may have become private since the launch, or a model have moved. Returns a note, if so."""

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from juryroom.features.definitions.saved import Shelf
-from juryroom.features.runs.plan import Plan, RunOptions
+from juryroom.features.runs.options import RunOptions
+from juryroom.features.runs.plan import Plan
 from juryroom.models import specs
 from juryroom.models.specs import TIMEOUT_SECONDS, ModelSpec
 from juryroom.store import runs
@@ -40,7 +41,7 @@ class Settings:
         )
 
     @classmethod
-    def of(cls, run: Mapping[str, Any]) -> "Settings":
+    def of(cls, run: runs.StoredRun) -> "Settings":
         return cls(run["concurrency"], **run["settings"])
 
     @classmethod

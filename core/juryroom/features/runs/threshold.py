@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat
 
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.records import Criterion
@@ -12,25 +14,24 @@ from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.runs.control import Run
 from juryroom.features.runs.plan import Plan
+from juryroom.features.runs.study_file import validated
 from juryroom.features.scores import loading, scoring
 from juryroom.features.scores.figures import Score
 from juryroom.features.scores.sheet import JUDGES
 from juryroom.store import members, runs
 from juryroom.store.database import Database
 
-COMPARED = ("value", "low")
 
 
-@dataclass(frozen=True)
-class Threshold:
+class Threshold(BaseModel):
     """`min_score` is one number, or one by criterion. `compare` is the score's `value` or its interval's `low` end.
 
     It must hold for the worst that the missing verdicts could be, and at most the share `max_unscored` may be missing.
     """
 
-    min_score: float | Mapping[str, float] | None = None
-    compare: str = "value"
-    max_unscored: float = 0.1
+    min_score: FiniteFloat | dict[str, FiniteFloat] | None = None
+    compare: Annotated[Literal["value", "low"], BeforeValidator(lambda given: fold(str(given)))] = "value"
+    max_unscored: float = Field(0.1, ge=0, le=1)
 
     def least(self, criterion: Criterion) -> float | None:
         if isinstance(self.min_score, Mapping):
@@ -51,9 +52,6 @@ class Threshold:
                 raise JuryroomError(
                     f"Scores on {criterion.name} run from {low:g} to {high:g}, so {least:g} is no threshold."
                 )
-
-    def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value != getattr(Threshold, name)}
 
 
 @dataclass(frozen=True)
@@ -79,21 +77,8 @@ class Result:
     notes: tuple[str, ...] = ()
 
 
-def read(given: Mapping[str, Any]) -> Threshold:
-    known = [one.name for one in fields(Threshold)]
-    if unknown := [quoted(name) for name in given if name not in known]:
-        raise JuryroomError(f"A threshold has no setting {listed(unknown)}. It has: {listed(known)}.")
-    wanted = Threshold(**{name: value for name, value in given.items() if value is not None})
-    wanted, least = replace(wanted, compare=fold(str(wanted.compare))), wanted.min_score
-    numbers = [
-        wanted.max_unscored,
-        *(least.values() if isinstance(least, Mapping) else [0 if least is None else least]),
-    ]
-    if not all(type(number) in (int, float) and math.isfinite(number) for number in numbers):
-        raise JuryroomError("min_score and max_unscored must be numbers, such as 0.8, without quotation marks.")
-    if not 0 <= wanted.max_unscored <= 1 or wanted.compare not in COMPARED:
-        raise JuryroomError(f"max_unscored is a share from 0 to 1, and compare is one of {listed(COMPARED)}.")
-    return wanted
+def read(given: Mapping[str, object]) -> Threshold:
+    return validated(Threshold, {name: value for name, value in given.items() if value is not None}, "The threshold")
 
 
 def apply(database: Database, set_name: str, run: Run, wanted: Threshold) -> Result:
@@ -119,7 +104,7 @@ def apply(database: Database, set_name: str, run: Run, wanted: Threshold) -> Res
 
 
 def _shortfall(score: Score, unscored: int, items: int, least: float, wanted: Threshold) -> str:
-    figure = getattr(score, wanted.compare)
+    figure = score.low if wanted.compare == "low" else score.value
     if figure is None:
         return f"undefined: {score.reason}"
     if unscored > wanted.max_unscored * items + 1e-9:

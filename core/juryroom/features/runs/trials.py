@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import pandas as pd
 
@@ -26,9 +26,22 @@ from juryroom.store.database import Database
 SAMPLES = 3
 
 _TIMEOUT_SECONDS = 60
-_MEASURES = ("input_tokens", "output_tokens", "cost", "seconds")
 
-Chosen = str | Mapping[str, Any]
+NameOrDefinition = str | Mapping[str, object]
+
+
+class Trial(TypedDict):
+    """How one call went. `steps` are its requests with their replies, and each use of a tool."""
+
+    model: str
+    question: str
+    status: str
+    text: str
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    seconds: float | None
+    steps: list[Mapping[str, object]]
 
 
 @dataclass(frozen=True)
@@ -40,20 +53,20 @@ class Options:
     send_private: bool = False
 
 
-def try_agent(database: Database, agent: Chosen, question: str, options: Options) -> dict[str, Any]:
+def try_agent(database: Database, agent: NameOrDefinition, question: str, options: Options) -> Trial:
     if not question.strip():
         raise JuryroomError("Give a question to ask.")
     with database.read() as tables:
         shelf, private = Shelf(tables), exposures.private_in(tables, question)
     [spec] = _specs(shelf, agent, "agent", options)
     specs.check_fit(spec, spec.family, None)
-    _let_out(database, private, spec, [], options)
-    [outcome] = _outcomes(spec, "agent", [Ask(Wording("", "", "", Question("", question), ORIGINAL), 1, False)])
-    return {"model": spec.name, "question": question, **_row(outcome)}
+    _record_exposure(database, private, spec, [], options)
+    [outcome] = _outcomes(spec, "agent", [Ask.of(question)])
+    return _trial(spec, question, outcome)
 
 
 def try_judge(
-    database: Database, judge: Chosen, set_name: str, rubric: str, criterion: str | None, options: Options
+    database: Database, judge: NameOrDefinition, set_name: str, rubric: str, criterion: str | None, options: Options
 ) -> pd.DataFrame:
     with database.read() as tables:
         shelf, set_id = Shelf(tables), questions.find_set(tables, set_name)
@@ -64,14 +77,13 @@ def try_judge(
     if privacy.outside(judges) and not options.send_private:
         with database.read() as tables:
             (chosen,), _ = privacy.without_private_anchors(tables, [chosen])
-    # A trial has no need to spend private questions.
+    # A trial uses private questions only if there are no others.
     asked = [version for version in asked if not version.question.private] or asked
     if not asked:
         raise JuryroomError("A judge is tried on answers to the set's questions. Add or import some first.")
     pair = chosen.scale == PAIRWISE
-    samples = _stored([(v.question, given.get(v.original_id, [])) for v in asked], pair) or _made_up(
-        [version.question for version in asked], pair
-    )
+    samples = _stored([(v.question, given.get(v.original_id, [])) for v in asked], pair)
+    samples = samples or _made_up([version.question for version in asked], pair)
     cases = [
         (source, Judge("", chosen, question, texts, order))
         for question, source, texts in samples
@@ -81,17 +93,17 @@ def try_judge(
     for spec in judges:
         plan.check_judge(spec, [chosen], [version.question for version in asked])
         keys = [(set_id, question.key) for question, *_ in samples]
-        _let_out(database, keys, spec, [chosen], options, private=asked[0].question.private)
+        _record_exposure(database, keys, spec, [chosen], options, private=asked[0].question.private)
         outcomes = _outcomes(spec, "judge", [call for _, call in cases])
         for (source, call), outcome in zip(cases, outcomes, strict=False):
             about = {"model": spec.name, "criterion": chosen.name, "question": call.question.prompt(), "source": source}
-            about_too = {"references": list(call.question.references), "answers": list(call.texts), "order": call.order}
+            shown = {"references": list(call.question.references), "answers": list(call.texts), "order": call.order}
             verdict = outcome.value and chosen.scale.label(outcome.value)
-            rows.append({**about, **about_too, "verdict": verdict, **_row(outcome)})
+            rows.append({**about, **shown, "verdict": verdict, **_trial(spec, call.question.prompt(), outcome)})
     return pd.DataFrame(rows, dtype=object)
 
 
-def _let_out(
+def _record_exposure(
     database: Database,
     sent: Sequence[tuple[str, str]],
     spec: ModelSpec,
@@ -100,7 +112,7 @@ def _let_out(
     *,
     private: bool = True,
 ) -> None:
-    """Put the questions on record, by their set's id and key. Refuses to send `private` ones outside unasked."""
+    """`sent` has each question's set and key. Refuses to send `private` ones outside without permission."""
     readers = privacy.outside([spec])
     if spec.kind == "rule" or not (sent or readers):
         return
@@ -117,7 +129,7 @@ def _let_out(
             privacy.note(tables, set_id, [key], spec, "trial")
 
 
-def _specs(shelf: Shelf, chosen: Chosen, role: Role, options: Options) -> list[ModelSpec]:
+def _specs(shelf: Shelf, chosen: NameOrDefinition, role: Role, options: Options) -> list[ModelSpec]:
     if isinstance(chosen, str):
         found = shelf.resolve(chosen, role, options.base_url)
     else:
@@ -168,16 +180,24 @@ def _outcomes(spec: ModelSpec, role: Role, tasks: Sequence[Task]) -> Iterator[Ou
 
     def make(task: Task) -> Outcome:
         try:
-            outcome: Outcome = task.call(clients.get(spec, role))
+            return task.call(clients.get(spec, role))
         except JuryroomError as refusal:
             return getattr(refusal, "outcome", None) or Outcome("failed", str(refusal))
-        return outcome
 
     with closing(Clients()) as clients, ThreadPoolExecutor(len(tasks)) as pool:
         yield (first := make(tasks[0]))
         yield from pool.map(make, [] if first.status == "failed" else tasks[1:])
 
 
-def _row(outcome: Outcome) -> dict[str, Any]:
-    measures = {name: getattr(outcome, name) for name in _MEASURES}
-    return {"status": outcome.status, "text": outcome.text, **measures, "steps": json.loads(outcome.steps)}
+def _trial(spec: ModelSpec, question: str, outcome: Outcome) -> Trial:
+    return Trial(
+        model=spec.name,
+        question=question,
+        status=outcome.status,
+        text=outcome.text,
+        input_tokens=outcome.input_tokens,
+        output_tokens=outcome.output_tokens,
+        cost=outcome.cost,
+        seconds=outcome.seconds,
+        steps=json.loads(outcome.steps),
+    )

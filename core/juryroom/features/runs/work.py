@@ -38,6 +38,11 @@ class Ask:
     repeat: int
     failed_before: bool
 
+    @classmethod
+    def of(cls, prompt: str) -> "Ask":
+        """For a prompt that is in no set."""
+        return cls(Wording("", "", "", Question("", prompt), ORIGINAL), 1, False)
+
     @property
     def question(self) -> Question:
         return self.wording.question
@@ -87,7 +92,7 @@ class _Slot:
 
 
 class Work:
-    """It only reads the store. `unfiled` are the run's items that it may not hold yet."""
+    """Only reads the store. `unfiled` are the run's items that may not be stored yet."""
 
     def __init__(self, tables: Tables, set_id: str, plan: Plan) -> None:
         self.agents = [Step("agent", spec) for spec in plan.agents]
@@ -106,7 +111,7 @@ class Work:
             for wording, answer in self._stored_answers(tables, set_id, plan, wordings, step):
                 step.stored += 1
                 found[answer.id] = place, wording, answer
-                self._judge(wording.item(answer.id), wording.question, answer.outcome.text)
+                self._queue_verdicts(wording.item(answer.id), wording.question, answer.outcome.text)
         if self.pairwise:
             self._stored_pairs(tables, set_id, found)
         self._statuses = {}
@@ -141,7 +146,7 @@ class Work:
         wording, text, failed = ask.wording, answer.outcome.text, answer.outcome.status == "failed"
         self.answers_coming -= 1
         if not failed:
-            self._judge(wording.item(answer.id), wording.question, text)
+            self._queue_verdicts(wording.item(answer.id), wording.question, text)
         if not self.pairwise:
             return
         slot = self._slots[wording.variant_id, ask.repeat]
@@ -151,12 +156,12 @@ class Work:
             own = self.agents.index(step), (answer.id, text)
             for other in slot.given.items():
                 (_, a), (_, b) = sorted([own, other])
-                self._judge(wording.item(a[0], b[0]), wording.question, a[1], b[1])
+                self._queue_verdicts(wording.item(a[0], b[0]), wording.question, a[1], b[1])
             slot.given.update([own])
         if not slot.coming:
             del self._slots[wording.variant_id, ask.repeat]
 
-    def _judge(self, item: Item, question: Question, *texts: str) -> None:
+    def _queue_verdicts(self, item: Item, question: Question, *texts: str) -> None:
         criteria, orders = (self.singles, ("",)) if len(texts) == 1 else (self.pairwise, ORDERS)
         if criteria:
             self.unfiled.append(item)
@@ -208,7 +213,7 @@ class Work:
         def pair(a: str, b: str, key: str = "") -> None:
             (place, wording, first), (other_place, _, second) = found[a], found[b]
             paired.add((wording.variant_id, first.repeat, frozenset((place, other_place))))
-            self._judge(wording.item(a, b, key), wording.question, first.outcome.text, second.outcome.text)
+            self._queue_verdicts(wording.item(a, b, key), wording.question, first.outcome.text, second.outcome.text)
 
         paired: set[tuple[str, int, frozenset[int]]] = set()
         for a, b, key in answers.pairs(tables, set_id):

@@ -1,12 +1,15 @@
-"""The methods that `variants` gives a workspace."""
+"""The methods that `variants` gives a workspace. A set has one job of drafting or checking at a time."""
 
-from __future__ import annotations
+from dataclasses import replace
 
 import pandas as pd
 
 from juryroom.domain.progress import OnProgress, Progress
 from juryroom.features.base import Base, Names
+from juryroom.jobs.job import Job
 from juryroom.models.embedded import catalog
+from juryroom.store import questions
+from juryroom.store.database import Tables
 
 
 class VariantsApi(Base):
@@ -19,7 +22,7 @@ class VariantsApi(Base):
         """
         from juryroom.features.variants import slots
 
-        return slots.overview(self._database, set_name, ids, levels, check_accepted=check_accepted)
+        return slots.overview(self._database, set_name, ids, levels, check_accepted)
 
     def generate_variants(
         self,
@@ -36,27 +39,25 @@ class VariantsApi(Base):
         on_progress: OnProgress | None = None,
     ) -> Progress:
         """Draft the variants that are missing, rejected or failed, and check them. No draft runs until accepted."""
-        from juryroom.features.variants import control
+        from juryroom.features.variants.drafter import Drafter, rewriter
 
-        spec = control.rewriter(model, base_url, key_variable, concurrency)
-        return control.launch(self._database, set_name, wait, on_progress, spec, ids, levels, concurrency, send_private)
+        drafter = Drafter(rewriter(model, base_url, key_variable), ids, levels, concurrency, send_private)
+        return drafter.start(self._database, set_name, wait, on_progress)
 
     def check_variants(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None) -> Progress:
         """Check the entailment of the variants and drafts that lack it. The other checks need no model."""
-        from juryroom.features.variants import control
+        from juryroom.features.variants.drafter import Drafter
 
-        return control.launch(self._database, set_name, wait, on_progress)
+        return Drafter().start(self._database, set_name, wait, on_progress)
 
     def variant_progress(self, set_name: str) -> Progress | None:
         """How far the set's last drafting or checking has got."""
-        from juryroom.features.variants import control
-
-        return control.progress(self._database, set_name)
+        with self._database.read() as tables:
+            return Job.of_set(self.path, "variants", questions.find_set(tables, set_name)).status(tables)
 
     def stop_variants(self, set_name: str) -> None:
-        from juryroom.features.variants import control
-
-        control.stop(self._database, set_name)
+        with self._database.read() as tables:
+            Job.of_set(self.path, "variants", questions.find_set(tables, set_name)).stop()
 
     def accept_variants(self, rows: pd.DataFrame, set_name: str) -> int:
         """Make each row's `text` the variant of its `id` at its `level`. Returns the number that changed."""

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from juryroom.domain.records import Question
 from juryroom.errors import quoted
-from juryroom.features.variants import asking, english, names, quantities, register
+from juryroom.features.variants import english, formality, names, quantities, replies
 from juryroom.features.variants.quantities import Number
 from juryroom.features.variants.words import MARKS, Wording, read
 from juryroom.models.reader.references import references
@@ -20,14 +20,14 @@ CHECKS = ("numbers", "units", "names", "negation", "entailment", "leak", "copy",
 _LEAST_FORWARD, _LEAST_BACKWARD = 0.1, 0.5
 _MOST_FINDINGS = 3
 # Negative words that deny nothing: tags, "or not", and politeness.
-_IDLE_NEGATION = re.compile(
+_HARMLESS_NEGATION = re.compile(
     r" (?:, (?:\w+n't \w+|\w+ \w+ not|no) \?|or not|not only|no (?:worries|rush|idea|clue)|if i'm not mistaken"
     r"|(?:you (?:(?:do|would) not|don't|wouldn't|not)|wouldn't you) mind|(?:not|isn't|no) (?:too much )?trouble"
     r"|(?:you (?:don't|wouldn't)|i don't suppose you(?:'d)?) (?:happen to )?(?:know (?=wh|how)|happen)"
     r"|(?:i(?:'m| am) not sure|i (?:don't|do not|can't|cannot) (?:know|remember|recall)) (?=wh|how|[,.:]))"
 )
 _PRONOUN_ONE = re.compile(r" (quick|which|this|that|the) one(?= )")
-_UNSAID = MARKS | english.ARTICLES
+_IGNORED = MARKS | english.ARTICLES
 _LETTERS = re.compile(r"[\w\u0900-\u0eff$¢€£¥%°+×÷=<>]+|(?<!\w)-(?=[$\d])|(?<=\d)[.,](?=\d)")
 
 
@@ -40,30 +40,30 @@ class Finding:
 def check(question: Question, level: str, text: str, entailment: tuple[float, float] | None) -> list[Finding]:
     """`entailment` is P(the original entails the text) and the reverse, or None to skip that check."""
     # The word lists would raise false alarms on another language.
-    known = read(question.text).english or not read(text).vocabulary.isdisjoint(english.TELLTALES)
-    original, before, units_before, line_before = _facts(question.text, known)
-    variant, after, units_after, line_after = _facts(text, known)
+    is_english = read(question.text).english or not read(text).vocabulary.isdisjoint(english.TELLTALES)
+    original, before, units_before, line_before = _analyse(question.text, is_english)
+    variant, after, units_after, line_after = _analyse(text, is_english)
     details: dict[str, Iterable[str]] = {
         "numbers": _numbers(original, variant, before, after),
         "entailment": _entailment(entailment),
-        "leak": [*_leak(question, line_before, line_after, known)] or asking.faults(original, variant),
+        "leak": [*_leak(question, line_before, line_after, is_english)] or replies.faults(original, variant),
         "copy": _copy(question, level, text),
     }
-    if known:
+    if is_english:
         details["units"] = _units(units_before, units_after, before)
         details["names"] = names.faults(original, variant)
         details["negation"] = _negation(original, variant)
-        details["register"] = filter(None, [register.fault(original, variant, level.casefold())])
+        details["register"] = filter(None, [formality.fault(original, variant, level.casefold())])
     found = ((name, dict.fromkeys(details.get(name, ()))) for name in CHECKS)
     return [Finding(name, detail) for name, distinct in found for detail in islice(distinct, _MOST_FINDINGS)]
 
 
 # A question's levels are checked one after another, and share the original and the references.
 @lru_cache(maxsize=64)
-def _facts(text: str, known: bool) -> tuple[Wording, list[Number], quantities.Units, str]:
+def _analyse(text: str, is_english: bool) -> tuple[Wording, list[Number], quantities.Units, str]:
     wording = read(text)
-    numbers = quantities.numbers(wording, spelt=known)
-    return wording, numbers, quantities.units(wording, numbers), _valued(wording, numbers)
+    numbers = quantities.numbers(wording, spelt=is_english)
+    return wording, numbers, quantities.units(wording, numbers), _normalised(wording, numbers)
 
 
 def _numbers(original: Wording, variant: Wording, before: list[Number], after: list[Number]) -> Iterator[str]:
@@ -95,13 +95,13 @@ def _shown(number: Number) -> str:
 
 def _units(had: quantities.Units, has: quantities.Units, before: list[Number]) -> Iterator[str]:
     # "Degrees" goes without saying beside Celsius or Fahrenheit.
-    idle = {"degree"} if had.named & has.named & {"celsius", "fahrenheit"} else set()
-    lost = [written for unit, written in had.measures.items() if unit not in has.named | idle]
-    added = [written for unit, written in has.measures.items() if unit not in had.named | idle]
+    implied = {"degree"} if had.named & has.named & {"celsius", "fahrenheit"} else set()
+    lost = [written for unit, written in had.measures.items() if unit not in has.named | implied]
+    added = [written for unit, written in has.measures.items() if unit not in had.named | implied]
     yield from (f"The unit {quoted(written)} is missing." for written in lost)
     yield from (f"The unit {quoted(written)} is not in the original." for written in added)
     for number in () if lost or added else before:
-        old, new = (units.of_number.get(number.value, idle) - idle for units in (had, has))
+        old, new = (units.of_number.get(number.value, implied) - implied for units in (had, has))
         if old and new and old.isdisjoint(new):
             yield f"The unit of {_shown(number)} has changed from {min(old)} to {min(new)}."
 
@@ -117,7 +117,7 @@ def _negation(original: Wording, variant: Wording) -> Iterator[str]:
 def _negatives(wording: Wording) -> Counter[str]:
     if wording.vocabulary.isdisjoint(english.NEGATIONS) and "n't " not in wording.line:
         return Counter()
-    words = _IDLE_NEGATION.sub(" ", wording.line).split()
+    words = _HARMLESS_NEGATION.sub(" ", wording.line).split()
     return Counter(word for word in words if word in english.NEGATIONS or word.endswith("n't"))
 
 
@@ -131,34 +131,34 @@ def _entailment(shares: tuple[float, float] | None) -> Iterator[str]:
         yield f"It may say what the original does not: P(the original entails it) = {forward:.2f}."
 
 
-def _valued(wording: Wording, numbers: list[Number]) -> str:
+def _normalised(wording: Wording, numbers: list[Number]) -> str:
     """The words on one line, less articles and punctuation, with each number in one spelling."""
     words = list(wording.words)
     for number in numbers:
         if number.written.casefold() != "one" or not _PRONOUN_ONE.match(f" {words[number.start - 1]} one "):
             value = number.value if isinstance(number.value, str) else f"{number.value.normalize():f}"
             words[number.start : number.end] = [value, *[","] * (number.end - number.start - 1)]
-    kept = " ".join([word for word in words if word not in _UNSAID])
+    kept = " ".join([word for word in words if word not in _IGNORED])
     return f" {kept} ".replace("'s ", " ")
 
 
-def _leak(question: Question, original: str, variant: str, known: bool) -> Iterator[str]:
+def _leak(question: Question, original: str, variant: str, is_english: bool) -> Iterator[str]:
     for reference in references(question):
-        *_, wanted = _facts(reference, known)
+        *_, wanted = _analyse(reference, is_english)
         # A bare yes or no turns up in too many polite phrases.
         if wanted.strip() not in ("", "yes", "no") and wanted in variant and wanted not in original:
             yield f"It contains the answer {quoted(reference)}."
 
 
 def _copy(question: Question, level: str, text: str) -> Iterator[str]:
-    letters = _letters(text)
-    if letters == _letters(question.text):
+    letters = _without_punctuation(text)
+    if letters == _without_punctuation(question.text):
         yield "It has the same words as the original."
     else:
-        same = (name for name, other in question.variants.items() if name != level and _letters(other) == letters)
+        same = (name for name, other in question.variants.items() if name != level and _without_punctuation(other) == letters)
         yield from (f"It has the same words as the {name} variant." for name in same)
 
 
 @lru_cache(maxsize=64)
-def _letters(text: str) -> str:
+def _without_punctuation(text: str) -> str:
     return "".join(_LETTERS.findall(text.casefold()))

@@ -40,7 +40,7 @@ def _list_variants(
             state = ", ".join(filter(None, [row["state"], row["checks"]]))
             lines.append(f"  {row['level']} ({state}){row['text'] and ': '}{row['text']}")
             lines += [f"    ! {finding}" for finding in row["findings"]]
-    show(records(found), "\n".join(lines) or "No variant fits.")
+    show(found, "\n".join(lines) or "No variant fits.")
 
 
 @command("variants generate")
@@ -93,12 +93,12 @@ def _check(*, workspace: Opened, set_name: SetName, background: bool = False) ->
 
 def _show_outcome(workspace: Workspace, set_name: str, progress: Progress) -> None:
     if progress.active:
-        show(asdict(progress), "It goes on in the background. `juryroom variants progress` shows how far it is.")
+        show(progress, "It goes on in the background. `juryroom variants progress` shows how far it is.")
         return
     drafts = workspace.variants(set_name).query("state == 'draft'")
     passed = (drafts.checks == "passed").sum()
     waiting = f"{counted(len(drafts), 'draft')} to decide on, of which {passed:,} passed the checks."
-    show(asdict(progress), f"{progress.message}\n{waiting}" if progress.state == "done" else waiting)
+    show(progress, f"{progress.message}\n{waiting}" if progress.state == "done" else waiting)
     if progress.state != "done":
         raise JuryroomError(progress.message)
 
@@ -135,9 +135,8 @@ def _reject(*ids: str, workspace: Opened, set_name: SetName, levels: Levels = No
     if not (ids or flagged):
         raise JuryroomError("Give the questions' ids, or --flagged for the drafts that failed a check.")
     wanted = "state == 'draft' and checks == 'flagged'" if flagged else "state in ('draft', 'accepted')"
-    rejected = workspace.reject_variants(
-        workspace.variants(set_name, ids=ids or None, levels=levels).query(wanted), set_name
-    )
+    rows = workspace.variants(set_name, ids=ids or None, levels=levels).query(wanted)
+    rejected = workspace.reject_variants(rows, set_name)
     show({"rejected": rejected}, f"Rejected {counted(rejected, 'variant')}.")
 
 
@@ -154,10 +153,10 @@ def _write(id: str, level: str, text: str, /, *, workspace: Opened, set_name: Se
 def _variant_progress(*, workspace: Opened, set_name: SetName) -> None:
     """How far drafting or checking has got."""
     now = workspace.variant_progress(set_name)
-    words = (
-        f"{now.state}: {now.done:,} of {counted(now.total, 'call')}. {now.message}" if now else "None has been started."
-    )
-    show(now and asdict(now), words)
+    if now is None:
+        show(None, "None has been started.")
+    else:
+        show(now, f"{now.state}: {now.done:,} of {counted(now.total, 'call')}. {now.message}")
 
 
 @command("variants stop")

@@ -3,7 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from juryroom.domain.records import Outcome, Question
@@ -14,11 +14,14 @@ from juryroom.features.variants.slots import Slot
 from juryroom.jobs.exposure import ExposureLog
 from juryroom.jobs.loop import CallLoop
 from juryroom.jobs.queues import CallQueue
-from juryroom.jobs.worker import Worker
+from juryroom.jobs.worker import Worker, start
+from juryroom.jobs.job import Job
+from juryroom.domain.progress import OnProgress, Progress
+from juryroom.store.database import Database
 from juryroom.models import specs
 from juryroom.models.embedded import catalog
 from juryroom.models.specs import ModelSpec
-from juryroom.store import drafts, exposures
+from juryroom.store import drafts, exposures, questions
 from juryroom.store.drafts import Draft, Entailment
 
 if TYPE_CHECKING:
@@ -45,16 +48,40 @@ class _Compare:
         return Outcome("rated", json.dumps(client.entailment(self.original, self.text)))
 
 
+def rewriter(model: str, base_url: str | None, key_variable: str | None) -> ModelSpec:
+    """The model that is to draft. Refuses whatever can be seen to fail without calling it."""
+    spec = specs.with_key(specs.parse(model, "agent", base_url), key_variable)
+    specs.check_address([spec], base_url)
+    specs.check_fit(spec, spec.family, None)
+    return spec
+
+
 @dataclass(frozen=True)
 class Drafter:
-    """The work of a set's variants job. With no model, the variants are only checked."""
+    """With no model, the variants are only checked."""
 
-    set_id: str
-    spec: ModelSpec | None
-    ids: Sequence[str] | None
-    levels: Sequence[str] | None
-    concurrency: int
-    send_private: bool
+    spec: ModelSpec | None = None
+    ids: Sequence[str] | None = None
+    levels: Sequence[str] | None = None
+    concurrency: int = 1
+    send_private: bool = False
+    set_id: str = ""
+
+    def start(self, database: Database, set_name: str, wait: bool, on_progress: OnProgress | None) -> Progress:
+        specs.check_concurrency(self.concurrency)
+        if self.spec is None or self.spec.embedded:
+            specs.check_runtime()
+        with database.write() as tables:
+            set_id = questions.find_set(tables, set_name)
+            if not slots.read(tables, set_id, self.ids, self.levels):
+                raise JuryroomError("The set has no questions. Add or import some first.")
+            job = Job.of_set(database.folder, "variants", set_id)
+            if not job.claim(tables):
+                raise JuryroomError(f"The variants of {set_name} are being worked on. Wait for that, or stop it.")
+        # Not every kind of collection can be sent to another process.
+        ids, levels = (given if isinstance(given, str | None) else list(given) for given in (self.ids, self.levels))
+        work = replace(self, ids=ids, levels=levels, set_id=set_id).run
+        return start(database, job, work, wait=wait, on_progress=on_progress)
 
     def run(self, worker: Worker) -> str:
         parts = [*(self._draft(worker, self.spec) if self.spec else ()), self._check(worker)]

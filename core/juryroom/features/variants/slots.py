@@ -39,7 +39,7 @@ class Slot:
     attempts: int = 0
 
     @property
-    def worded(self) -> bool:
+    def has_wording(self) -> bool:
         return self.state in ("draft", "accepted", "rejected")
 
 
@@ -60,12 +60,7 @@ def read(tables: Tables, set_id: str, ids: Collection[str] | None, names: Collec
 
 
 def overview(
-    database: Database,
-    set_name: str,
-    ids: Collection[str] | None,
-    levels: Collection[str] | None,
-    *,
-    check_accepted: bool = True,
+    database: Database, set_name: str, ids: Collection[str] | None, levels: Collection[str] | None, check_accepted: bool
 ) -> pd.DataFrame:
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
@@ -79,7 +74,7 @@ def overview(
         if slot.level.name not in shown:
             continue
         result, findings = None, [slot.text] if slot.state == "failed" else []
-        if slot.worded:
+        if slot.has_wording:
             pair = drafts.pair_id(question.text, slot.text)
             if check_accepted or slot.state != "accepted":
                 asked = question.text, question.references, question.choices, tuple(question.variants.items())
@@ -89,7 +84,7 @@ def overview(
                 result = "flagged" if findings else "passed" if entailments.get(pair) else "incomplete"
             if not entailments.get(pair):
                 findings.append("It is too long to check for entailment." if pair in entailments else UNCHECKED)
-        text = slot.text if slot.worded else ""
+        text = slot.text if slot.has_wording else ""
         rows.append((question.key, slot.level.name, slot.state, result, findings, question.text, text, slot.author))
     return pd.DataFrame(rows, columns=_COLUMNS)
 

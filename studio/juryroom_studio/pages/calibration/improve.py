@@ -20,12 +20,12 @@ from juryroom.features.improving import (
     Improvement,
     ImprovementForecast,
 )
-from juryroom.models.judges.lessons import GEPA
+from juryroom.features.definitions import GEPA
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, launcher, progress
 
-_COLOURS: dict[str | None, Any] = {BETTER: "green", WORSE: "red", "failed": "red", UNTESTED: "gray", "running": "blue"}
+_COLOURS: dict[str | None, progress.Colour] = {**progress.COLOURS, BETTER: "green", WORSE: "red", UNTESTED: "gray"}
 _UNCLIPPED = "<style>.st-key-whole_texts .jr-card .jr-text { max-height: none; }</style>"
 
 
@@ -52,29 +52,29 @@ def show(set_name: str, criterion: str) -> None:
                 draw.refusal(refusal)
 
 
-def _foreseen(set_name: str, criterion: str, judge: str, **options: Any) -> ImprovementForecast | JuryroomError:
+def _forecast(
+    set_name: str, criterion: str, judge: str, model: str | None = None, budget: int = BUDGET
+) -> ImprovementForecast | JuryroomError:
     try:
-        found: ImprovementForecast = reads.cached(
-            Workspace.forecast_improvement, judge, set_name, criterion=criterion, **options
+        return reads.cached(
+            Workspace.forecast_improvement, judge, set_name, criterion=criterion, reflection_model=model, budget=budget
         )
     except JuryroomError as refusal:
         return refusal
-    return found
 
 
 def _launcher(set_name: str, criterion: str, judges: Sequence[str], *, busy: bool) -> None:
     if not set(choices.get("improve")) & set(judges):
-        fit = (j for j in reversed(judges) if isinstance(_foreseen(set_name, criterion, j), ImprovementForecast))
+        fit = (j for j in reversed(judges) if isinstance(_forecast(set_name, criterion, j), ImprovementForecast))
         choices.put("improve", next(fit, judges[-1]))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         judge = choices.one("Judge", "improve", judges, width=300)
-        forecast, options = _foreseen(set_name, criterion, judge), {}
+        forecast, model, budget = _forecast(set_name, criterion, judge), None, BUDGET
         ready = isinstance(forecast, ImprovementForecast)
         pressed = st.button("Improve", type="primary", icon=":material/auto_fix_high:", disabled=busy or not ready)
         if isinstance(forecast, ImprovementForecast) and forecast.optimiser == GEPA:
-            options = _options()
-    if options:
-        forecast = _foreseen(set_name, criterion, judge, **options)
+            model, budget = _options()
+    forecast = _forecast(set_name, criterion, judge, model, budget) if ready else forecast
     if isinstance(forecast, JuryroomError):
         st.info(draw.escaped(str(forecast)), icon=":material/arrow_forward:")
         with st.container(horizontal=True):
@@ -83,12 +83,13 @@ def _launcher(set_name: str, criterion: str, judges: Sequence[str], *, busy: boo
         return
     st.html(draw.text(str(forecast), "jr-text jr-label"))
     if pressed:
-        started = reads.workspace().improve(judge, set_name, criterion=criterion, wait=False, **options)
+        improve = reads.workspace().improve
+        started = improve(judge, set_name, criterion=criterion, reflection_model=model, budget=budget, wait=False)
         choices.put("attempt", str(started.number))
         st.rerun()
 
 
-def _options() -> dict[str, Any]:
+def _options() -> tuple[str | None, int]:
     with st.popover("Options", icon=":material/tune:"), st.container(width=320):
         model = st.text_input(
             "Reflection model", placeholder="The judge's own", help="PROVIDER/MODEL. It writes the new instructions."
@@ -96,14 +97,14 @@ def _options() -> dict[str, Any]:
         budget = st.number_input(
             "Budget", LEAST_BUDGET, MOST_BUDGET, BUDGET, 50, help="The verdicts that the optimiser may ask for."
         )
-    return {"reflection_model": model.strip() or None, "budget": budget}
+    return model.strip() or None, budget
 
 
 def _attempt(set_name: str, attempts: Sequence[Improvement]) -> None:
     known = {str(one.number): one for one in attempts}
     with st.container(horizontal=True, vertical_alignment="center"):
-        look: dict[str, Any] = {"width": 340, "label_visibility": "collapsed"}
-        one = known[choices.one("Attempt", "attempt", list(known), lambda n: f"Attempt {n} · {known[n].judge}", **look)]
+        titles = {number: f"Attempt {number} · {one.judge}" for number, one in known.items()}
+        one = known[choices.one("Attempt", "attempt", list(known), titles.__getitem__, width=340, label_visibility="collapsed")]
         state, cost = one.progress.state, one.progress.cost
         outcome = one.result if state == "done" else "running" if one.progress.active else state
         st.badge(str(outcome), color=_COLOURS.get(outcome, "orange"))

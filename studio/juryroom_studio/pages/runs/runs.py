@@ -1,20 +1,17 @@
 """Runs: launch one on the left, and watch them on the right."""
 
-from typing import Any
+from typing import TypedDict
 
 import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.features.runs import Run
-from juryroom.features.sets import privacy
+from juryroom.features.sets import HOW_TO_SEND
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, launcher, progress
 from juryroom_studio.widgets.draw import tag, text
 
-BADGES: dict[str, Any] = {
-    "done": "green", "failed": "red", "stopped": "orange", "interrupted": "orange", "cancelled": "gray"
-}  # fmt: skip
 LATEST = 3
 
 
@@ -22,7 +19,8 @@ def summary(run: Run) -> None:
     began = run.created[:16].replace("T", " ")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**Run {run.number}**", width="content")
-        st.badge("paused" if run.state == "stopped" else run.state, color=BADGES.get(run.state, "blue"))
+        colour = "blue" if run.active else progress.COLOURS.get(run.state, "orange")
+        st.badge("paused" if run.state == "stopped" else run.state, color=colour)
         rubric = run.rubric + (f", version {run.rubric_version}" if run.rubric_version > 1 else "")
         st.caption(f"{counted(run.questions, 'question')} · {draw.escaped(rubric)} · {began} UTC")
     about = [f"Agents: {', '.join(run.agents)}", f"Judges: {', '.join(run.judges)}", run.spending]
@@ -36,32 +34,39 @@ def summary(run: Run) -> None:
         draw.words(run.message.partition("\n")[0] if run.delays else run.message)
 
 
-def settings(run: Run) -> dict[str, Any]:
+class Resumption(TypedDict, total=False):
+    scheduler: str | None
+    base_url: str
+    key_variable: str
+    timeout: float
+    max_cost: float | None
+    send_private: bool
+
+
+def settings(run: Run) -> Resumption:
     """What Resume will use. A correction made in the form on the left shows here too."""
-    corrected = launcher.corrections()
-    chosen: dict[str, Any] = {"scheduler": run.scheduler}
-
-    def start(name: str) -> dict[str, Any]:
-        value = corrected.get(name) or getattr(run, name) or ""
-        return {"value": float(value) if name == "timeout" else value, "key": f"{name}_{run.number}_{value}"}
-
+    chosen, number = Resumption(scheduler=run.scheduler), run.number
+    url = launcher.corrected("run_url") or run.base_url or ""
+    variable = launcher.corrected("run_key_variable") or run.key_variable or ""
+    timeout = launcher.corrected("run_timeout") or run.timeout
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if run.takes_address:
             about = "At another address it goes on as a new run, which asks that server's models afresh."
-            chosen["base_url"] = st.text_input("Address", help=about, width=240, **start("base_url")).strip()
-            variable = st.text_input(launcher.KEY_VARIABLE, placeholder="None", width=150, **start("key_variable"))
-            chosen["key_variable"] = variable.strip()
+            typed = st.text_input("Address", url, key=f"base_url_{number}_{url}", help=about, width=240)
+            chosen["base_url"], key = typed.strip(), f"key_variable_{number}_{variable}"
+            typed = st.text_input(launcher.KEY_VARIABLE, variable, key=key, placeholder="None", width=150)
+            chosen["key_variable"] = typed.strip()
         chosen["timeout"] = st.number_input(
-            launcher.TIMEOUT, 0.0, step=30.0, format="%g", width=150, **start("timeout")
+            launcher.TIMEOUT, 0.0, None, float(timeout), 30.0, "%g", key=f"timeout_{number}_{timeout}", width=150
         )
         if run.max_cost is not None:
-            chosen["max_cost"] = launcher.cap_input(f"cap_{run.number}_{run.max_cost}", run.max_cost)
-        if run.send_private or privacy.HOW_TO_SEND in run.message:
-            chosen["send_private"] = launcher.send_private_input(f"private_{run.number}", run.send_private)
+            chosen["max_cost"] = launcher.cap_input(f"cap_{number}_{run.max_cost}", run.max_cost)
+        if run.send_private or HOW_TO_SEND in run.message:
+            chosen["send_private"] = launcher.send_private_input(f"private_{number}", run.send_private)
     return chosen
 
 
-def controls(run: Run, chosen: dict[str, Any]) -> None:
+def controls(run: Run, chosen: Resumption) -> None:
     workspace, number = reads.workspace(), run.number
 
     def button(label: str, about: str | None = None) -> bool:
@@ -94,13 +99,8 @@ def details(run: Run) -> None:
             failures.dataframe(reads.workspace().failures(run.number), hide_index=True)
     if run.active and len(latest := reads.workspace().latest_answers(run.number, LATEST)):
         lines = (
-            tag(
-                "div",
-                "jr-message",
-                text(f"{row.agent} · {row.question}", "jr-label jr-line"),
-                text(row.answer, "jr-line"),
-            )
-            for row in latest.itertuples()
+            tag("div", "jr-message", text(f"{agent} · {question}", "jr-label jr-line"), text(answer, "jr-line"))
+            for agent, question, answer in latest.to_numpy()
         )
         st.html(text("Latest answers", "jr-label") + "".join(lines))
 
@@ -122,7 +122,7 @@ def watch(set_name: str) -> None:
             with st.container(border=True):
                 with st.container():
                     summary(run)
-                    chosen = {} if run.active or run.state in ("done", "cancelled") else settings(run)
+                    chosen = Resumption() if run.active or run.state in ("done", "cancelled") else settings(run)
                 with st.container(horizontal=True, vertical_alignment="bottom"):
                     controls(run, chosen)
                 details(run)

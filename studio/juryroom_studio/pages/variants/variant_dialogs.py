@@ -1,7 +1,8 @@
 """The Variants page's dialogs: generate drafts, write one wording, and edit the levels."""
 
 import uuid
-from typing import Any
+from functools import partial
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -10,8 +11,7 @@ from juryroom import JuryroomError
 from juryroom.domain.records import LEVELS
 from juryroom.errors import counted
 from juryroom.features.variants import OWN_LEVEL
-from juryroom.models import specs
-from juryroom.models.embedded import catalog, hub
+from juryroom.features.definitions import ENTAILMENT, REWRITER, download_notes, has_runtime, parse_model
 from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
 from juryroom_studio.widgets import draw, launcher
@@ -19,7 +19,7 @@ from juryroom_studio.widgets import draw, launcher
 
 @st.dialog("Generate variants")
 def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
-    model = st.selectbox("Model", [catalog.REWRITER], accept_new_options=True, help=draw.MODEL_HELP)
+    model = st.selectbox("Model", [REWRITER], accept_new_options=True, help=draw.MODEL_HELP)
     names = [name for name in reads.workspace().levels(set_name).name if name in set(lacking.level)]
     levels = st.multiselect("Levels", names, names)
     with st.expander("Your own server"):
@@ -28,15 +28,15 @@ def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
     has_private = len(reads.cached(Workspace.questions, set_name, split="private"))
     send_private = bool(has_private) and launcher.send_private_input("generate_private")
     try:
-        needed = [specs.parse(model, "agent", url or None), specs.parse(catalog.ENTAILMENT, "judge")]
+        needed = [parse_model(model, "agent", url or None), parse_model(ENTAILMENT, "judge")]
         count = int(lacking.level.isin(levels).sum())
         size = f"{counted(count, 'draft')}, for the wordings that are missing or rejected. It goes on if you leave."
-        draw.notes((size, *hub.download_notes(needed if specs.has_runtime() else [])))
-        if model == catalog.REWRITER and set(levels) - set(LEVELS):
+        draw.notes((size, *download_notes(needed if has_runtime() else [])))
+        if model == REWRITER and set(levels) - set(LEVELS):
             st.warning(OWN_LEVEL)
         if st.button("Generate", type="primary", disabled=not count, key="generate_go"):
-            server: dict[str, Any] = {"base_url": url or None, "key_variable": key, "send_private": send_private}
-            reads.workspace().generate_variants(set_name, model=model, levels=levels, wait=False, **server)
+            generate = partial(reads.workspace().generate_variants, set_name, model=model, levels=levels, wait=False)
+            generate(base_url=url or None, key_variable=key, send_private=send_private)
             st.session_state.pop("view_variants", None)
             st.rerun()
     except JuryroomError as refusal:
@@ -44,7 +44,7 @@ def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
 
 
 @st.dialog("Write a variant", width="medium")
-def edit_dialog(set_name: str, row: dict[str, Any]) -> None:
+def edit_dialog(set_name: str, row: dict[str, str]) -> None:
     st.html(draw.text(f"{row['id']} · original", "jr-label") + draw.text(row["question"]))
     text = st.text_area(draw.escaped(row["level"].capitalize()), row["text"] or row["question"])
     if st.button("Save and accept", type="primary"):
@@ -69,7 +69,7 @@ def _levels(set_name: str, rows: list[tuple[str, str, str]]) -> None:
     st.caption("The original comes first, as the baseline. Removing a level takes its variants out of the questions.")
     typed = []
     for place, (key, name, description) in enumerate(rows):
-        labels: Any = "collapsed" if place else "visible"
+        labels: Literal["collapsed", "visible"] = "collapsed" if place else "visible"
         with st.container(horizontal=True, vertical_alignment="bottom"):
             new = st.text_input("Name", name, key=f"{key}_name", label_visibility=labels, width=180)
             how = st.text_input("How a model should write", description, key=f"{key}_how", label_visibility=labels)

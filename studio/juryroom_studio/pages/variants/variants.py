@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -28,19 +28,20 @@ VIEWS = {
 }
 
 
-def act(action: Callable[..., object], *arguments: object, **options: object) -> None:
+def attempt(action: Callable[[], object]) -> None:
     """For a button's callback, where a refusal would otherwise end the page."""
     try:
-        action(*arguments, **options)
+        action()
     except JuryroomError as refusal:
         st.session_state.refused = str(refusal)
 
 
-def decision(label: str, verb: str, rows: pd.DataFrame, set_name: str, **look: Any) -> None:
+def decision(label: str, rows: pd.DataFrame, set_name: str, *, accept: bool, primary: bool = False, small: bool = False) -> None:
     """The rows are in the key, so a press can only reach the wordings that were on screen."""
-    key = f"{label}_{hash(tuple(rows[['id', 'level', 'text']].itertuples(index=False)))}"
-    decide = getattr(reads.workspace(), f"{verb}_variants")
-    st.button(label, key=key, on_click=act, args=(decide, rows, set_name), **look)
+    key = f"{label}_{hash(tuple(zip(rows.id, rows.level, rows.text, strict=True)))}"
+    decide = partial(reads.workspace().accept_variants if accept else reads.workspace().reject_variants, rows, set_name)
+    kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+    st.button(label, key=key, on_click=attempt, args=(decide,), type=kind, size="small" if small else "medium")
 
 
 def wording(set_name: str, rows: pd.DataFrame) -> None:
@@ -57,11 +58,11 @@ def wording(set_name: str, rows: pd.DataFrame) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         if row["state"] in ("draft", "rejected"):
             good = (row["state"], row["checks"]) == ("draft", "passed")
-            decision("Accept", "accept", rows, set_name, type="primary" if good else "secondary", size="small")
+            decision("Accept", rows, set_name, accept=True, primary=good, small=True)
         if st.button("Edit" if row["text"] else "Write", key=f"edit_{row['level']}_{row['id']}", size="small"):
             edit_dialog(set_name, row)
         if row["state"] in ("draft", "accepted"):
-            decision("Reject", "reject", rows, set_name, size="small")
+            decision("Reject", rows, set_name, accept=False, small=True)
 
 
 def card(set_name: str, rows: pd.DataFrame) -> None:
@@ -88,12 +89,11 @@ def variants_of(set_name: str) -> None:
         st.title("Variants")
         if st.button("Levels", icon=":material/tune:", disabled=busy):
             levels_dialog(set_name)
-        unchecked = every[
-            every.state.isin(["draft", "accepted"]) & every.findings.map(lambda lines: UNCHECKED in lines)
-        ]
-        if len(unchecked) and not busy:
-            label, options = f"Check the meaning of {len(unchecked):,}", {"wait": False}
-            st.button(label, on_click=act, args=(workspace.check_variants, set_name), kwargs=options)
+        worded = every[every.state.isin(["draft", "accepted"])]
+        unchecked = sum(UNCHECKED in findings for findings in worded.findings)
+        if unchecked and not busy:
+            check = partial(workspace.check_variants, set_name, wait=False)
+            st.button(f"Check the meaning of {unchecked:,}", on_click=attempt, args=(check,))
         lacking = found["Without a variant"]
         if st.button("Generate", icon=":material/auto_awesome:", type="primary", disabled=busy or lacking.empty):
             generate_dialog(set_name, lacking)
@@ -124,13 +124,13 @@ def variants_of(set_name: str) -> None:
         drafts = found["To decide"]
         passed, flagged = (drafts[drafts.checks == result] for result in ("passed", "flagged"))
         if len(passed):
-            decision(f"Accept the {len(passed):,} that passed", "accept", passed, set_name, type="primary")
+            decision(f"Accept the {len(passed):,} that passed", passed, set_name, accept=True, primary=True)
         # Behind a second click, so that a double click on the first button cannot reach these.
         if len(rest := drafts[drafts.checks != "passed"]):
             with st.popover(f"The {len(rest):,} that have not passed"):
                 if len(flagged):
-                    decision(f"Reject the {len(flagged):,} flagged", "reject", flagged, set_name)
-                decision(f"Accept all {len(rest):,} anyway", "accept", rest, set_name)
+                    decision(f"Reject the {len(flagged):,} flagged", flagged, set_name, accept=False)
+                decision(f"Accept all {len(rest):,} anyway", rest, set_name, accept=True)
         if drafts.empty and len(found["Accepted"]):
             st.page_link(choices.page("Runs"), label="Run agents on them")
     keys = list(draw.paged(found[view].drop_duplicates("id"), f"variants_{view}").id)

@@ -19,17 +19,17 @@ def faults(original: Wording, variant: Wording) -> Iterator[str]:
     """A reply in place of the question, or after it, whether or not it is right."""
     if not variant.vocabulary - MARKS:
         yield "It has no words."
-    elif (asked := _after_asking(original)) is None:
+    elif (asked := _tokens_after_request(original)) is None:
         return
-    elif (rest := _after_asking(variant)) is None:
+    elif (rest := _tokens_after_request(variant)) is None:
         if original.english:
             yield "It is no longer a question or a request."
     elif not asked and variant.english and set(variant.words[-rest:] if rest else ()) - original.vocabulary - _FILLER:
-        said = " ".join(token for token in variant.tokens[-rest:] if token not in MARKS)
-        yield f"It goes on after the question: {quoted(said)}."
+        extra = " ".join(token for token in variant.tokens[-rest:] if token not in MARKS)
+        yield f"It goes on after the question: {quoted(extra)}."
 
 
-def _after_asking(wording: Wording) -> int | None:
+def _tokens_after_request(wording: Wording) -> int | None:
     """How many tokens follow the last sentence that asks for something; None if none does."""
     words, end = wording.words, len(wording.words)
     for start in range(end - 1, -1, -1):

@@ -9,9 +9,11 @@ from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed
 from juryroom.features.definitions import foreign
 from juryroom.features.definitions.saved import Shelf
-from juryroom.features.runs import control, private
+from juryroom.features.runs import private
+from juryroom.features.runs.control import Launch
+from juryroom.features.runs.options import RunOptions
 from juryroom.features.runs.forecast import Forecast
-from juryroom.features.runs.plan import Plan, RunOptions, check_judge
+from juryroom.features.runs.plan import Plan, check_judge
 from juryroom.features.runs.settings import Settings
 from juryroom.features.scores import loading, tables
 from juryroom.features.sets import privacy
@@ -20,8 +22,8 @@ from juryroom.store import members, questions, runs
 from juryroom.store.database import Database, Tables
 
 
-def plan(database: Database, scope: Scope) -> tuple[str, Plan, RunOptions, list[str]]:
-    """The set's id, the plan, the terms of the last run with these judges, and what to know before it starts."""
+def prepare(database: Database, scope: Scope) -> Launch:
+    """It takes the settings of the last run that judged the criterion."""
     sheet = loading.load(database, scope)
     panel = tables.panel(sheet)
     if not len(behind := panel[panel.to_rate > 0]):
@@ -60,20 +62,10 @@ def plan(database: Database, scope: Scope) -> tuple[str, Plan, RunOptions, list[
             # Without its anchors the criterion would be another, whose verdicts fill no gap.
             private.check_prompts(stored, planned, None)
         planned, notes = private.screen(stored, planned, versions, options)
-    return sheet.set_id, planned, options, notes
+    return Launch(sheet.set_id, planned, options, notes)
 
 
-def foresee(database: Database, scope: Scope) -> Forecast:
-    set_id, planned, options, notes = plan(database, scope)
-    return control.forecast_of(database, options, set_id, planned, notes)
-
-
-def register(database: Database, scope: Scope) -> int:
-    set_id, planned, options, notes = plan(database, scope)
-    return control.admit(database, options, set_id, planned, notes)[0]
-
-
-def _judging(stored: Tables, set_id: str, criterion: str) -> Iterator[tuple[dict[str, Any], Plan]]:
+def _judging(stored: Tables, set_id: str, criterion: str) -> Iterator[tuple[runs.StoredRun, Plan]]:
     """The runs that judged this criterion, newest first, each with its plan cut down to it."""
     for run in runs.of_set(stored, set_id):
         whole = Plan.from_json(run["plan"])
