@@ -74,7 +74,7 @@ def serve(listener, calls, busiest):
                 async with places:
                     await asyncio.sleep(DELAY_SECONDS)
                 inside -= 1
-                writer.write(reply(request["model"], calls.value))
+                writer.write(reply(request, calls.value))
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 
@@ -84,8 +84,10 @@ def serve(listener, calls, busiest):
     asyncio.run(listen())
 
 
-def reply(model, number):
-    text = "It matches the reference.\nGRADE: C\nVerdict: pass" if model == "judge" else f"The answer is {number}."
+def reply(request, number):
+    """A judge gives its verdict in the form that it was asked for: a reply with both forms has no readable one."""
+    model, verdict = request["model"], "GRADE: C" if "GRADE" in str(request["messages"]) else "Verdict: pass"
+    text = f"It matches the reference.\n{verdict}" if model == "judge" else f"The answer is {number}."
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
     usage = {"prompt_tokens": 50, "completion_tokens": 10, "total_tokens": 60}
     body = {"id": "1", "object": "chat.completion", "created": 0, "model": model, "choices": [choice], "usage": usage}
@@ -117,8 +119,9 @@ class Bench:
                 process = subprocess.Popen(self.sides[side], cwd=scratch, env=environment, stdout=output, stderr=output)
             _, status, usage = os.wait4(process.pid, 0)
             seconds, megabytes = time.monotonic() - started, usage.ru_maxrss * 1024 / 1e6
-            if status or self.calls.value != 2 * questions:
-                sys.exit(f"{side} made {self.calls.value} calls.\n{Path(scratch, 'output').read_text()}")
+            printed = Path(scratch, "output").read_text()
+            if status or self.calls.value != 2 * questions or "no readable verdict" in printed:
+                sys.exit(f"{side} made {self.calls.value} calls.\n{printed}")
         print(f"{side}: {seconds:.2f} s, {megabytes:.0f} MB, {self.busiest.value} calls at once", file=sys.stderr)
         return seconds, megabytes
 

@@ -1,7 +1,5 @@
 """How a run ended, for the commands that start one."""
 
-from dataclasses import asdict
-
 from juryroom.cli.output import show
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.runs.control import Run

@@ -3,11 +3,11 @@
 import io
 import zipfile
 from collections.abc import Sequence
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
-from functools import partial
-from itertools import cycle
 
 import streamlit as st
 
@@ -17,7 +17,7 @@ from juryroom.features.definitions import DEFAULT_AGENTS, IMPORTED, MOST_CONCURR
 from juryroom.features.runs import MOST_JUDGE_REPEATS, RunArguments, usual_judges
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import draw, refusals
 
 Number = TypeVar("Number", int, float)
 
@@ -74,7 +74,14 @@ def _models(label: str, offered: Sequence[str], usual: tuple[str, ...]) -> list[
     if st.session_state.get(f"{key}_usual") != usual:
         st.session_state.update({key: list(usual), f"{key}_usual": usual})
     return st.multiselect(
-        label, offered, key=key, accept_new_options=True, select_all=False, wrap=True, help=draw.MODEL_HELP, persist_state="session"
+        label,
+        offered,
+        key=key,
+        accept_new_options=True,
+        select_all=False,
+        wrap=True,
+        help=draw.MODEL_HELP,
+        persist_state="session",
     )
 
 
@@ -85,7 +92,9 @@ def _settings(set_name: str) -> RunArguments:
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = RunArguments(rubric=choices.one("Rubric", "rubric", list(reads.workspace().rubrics().name)))
-        options["limit"] = st.number_input("Questions", 1, value=None, placeholder="All", key="run_limit", persist_state="session")
+        options["limit"] = st.number_input(
+            "Questions", 1, value=None, placeholder="All", key="run_limit", persist_state="session"
+        )
         options["max_cost"] = cap_input("run_cap", None)
     with above:
         options["agents"] = _models("Agents", [*imported, *offered["agent"]], imported or DEFAULT_AGENTS)
@@ -112,21 +121,32 @@ def send_private_input(key: str, value: bool = False) -> bool:
 
 def cap_input(key: str, value: float | None) -> float | None:
     return st.number_input(
-        "Spending cap, US$", 0.0, value=value, step=1.0, format="%g", placeholder="None", key=key, persist_state="session"
+        "Spending cap, US$",
+        0.0,
+        value=value,
+        step=1.0,
+        format="%g",
+        placeholder="None",
+        key=key,
+        persist_state="session",
     )
 
 
 def _details(options: RunArguments) -> None:
     def text(label: str, key: str, placeholder: str, about: str | None = None) -> str:
         note = partial(_note_correction, key)
-        typed = st.text_input(label, key=key, placeholder=placeholder, help=about, on_change=note, persist_state="session")
+        typed = st.text_input(
+            label, key=key, placeholder=placeholder, help=about, on_change=note, persist_state="session"
+        )
         return typed.strip()
 
     def whole(label: str, key: str, value: int = 1, most: int | None = None) -> int:
         note = partial(_note_correction, key)
         return next(columns).number_input(label, 1, most, value, key=key, on_change=note, persist_state="session")
 
-    def optional(label: str, key: str, least: Number, step: Number, unset: str = "The model's default") -> Number | None:
+    def optional(
+        label: str, key: str, least: Number, step: Number, unset: str = "The model's default"
+    ) -> Number | None:
         column = next(columns)
         return column.number_input(label, least, None, None, step, key=key, placeholder=unset, persist_state="session")
 
@@ -156,15 +176,12 @@ def _study_dialog(set_name: str, options: RunArguments) -> None:
     sure = st.toggle("The whole 95% interval must reach it", disabled=least is None)
     private, packed = choices.private_too(set_name), io.BytesIO()
     threshold = {"min_score": least, "compare": "low" if sure else "value"}
-    try:
+    with refusals.shown():
         with TemporaryDirectory() as folder, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             out = Path(folder) / "study.toml"
             for file in reads.workspace().save_study(
                 out, set_name, threshold=threshold, private=private, folder=Path.cwd(), **options
             ):
                 archive.write(file, file.name)
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
-    else:
         st.caption(f"Paths to your code start at {draw.escaped(str(Path.cwd()))}, so unpack the files there.")
         st.download_button("Download", packed.getvalue(), f"{set_name}-study.zip", type="primary", on_click="ignore")

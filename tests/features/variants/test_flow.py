@@ -160,8 +160,11 @@ def test_a_renamed_level_keeps_its_drafts_answers_and_ratings(workspace, server,
         file("id,formality,variant,agent,rater,value,answer\nk,formal,,agent,human,0,16\nk,casual,Yo?,agent,human,1,x"),
         "s",
     )
+    # A person's verdict covers every identical answer to the question, so the 0 is the original's too.
     scores = workspace.scores("s", by="formality")
-    assert dict(scores[["group", "value"]].to_numpy()) == {"original": 1, "formal": 0, "casual": 1}
+    assert dict(scores[["group", "value"]].to_numpy()) == {"original": 0, "formal": 0, "casual": 1}
+    by_rule = workspace.scores("s", by="formality", raters=["rule/contains"])
+    assert dict(by_rule[["group", "value"]].dropna().to_numpy()) == {"original": 1, "formal": 1}
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,20 +11,19 @@ from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted
 from juryroom.features.improving.material import Material, value_of
 from juryroom.features.labels.sample import Design
-from juryroom.stats.arrays import Floats
-from juryroom.store.improvements import Verdict
 from juryroom.features.labels.weighted import or_opposed, with_people
 from juryroom.features.ratings.bins import binned
 from juryroom.features.ratings.table import either_order
 from juryroom.stats import categories
+from juryroom.stats.arrays import Floats
 from juryroom.stats.gain import kappa_gain
+from juryroom.store.improvements import Verdict
 
 BETTER, NO_BETTER, WORSE, UNTESTED = "better", "no better", "worse", "untested"
 _FIGURES = ("before", "after", "gain")
 _NO_LABELS = "People have labelled no random sample of the held-out questions. Label 50, then test it."
 
 _LONGEST_KEPT = 500
-
 
 
 def compare(material: Material, calls: Sequence[Verdict]) -> dict[str, object]:
@@ -124,9 +122,15 @@ def _changes(
 
     def change(row: np.intp) -> dict[str, str]:
         item = panel.items["item"][row]
-        verdict_names = {"people": named(*verdicts[rows == row]), "before": named(*before[row]), "after": named(*after[row])}
+        verdict_names = {
+            "people": named(*verdicts[rows == row]),
+            "before": named(*before[row]),
+            "after": named(*after[row]),
+        }
         shown = {"question": material.questions[row].text, "answer": " vs ".join(material.texts[item])}
-        texts = {name: text[:_LONGEST_KEPT] for name, text in (shown | verdict_names | {"reason": reasons[item]}).items()}
+        texts = {
+            name: text[:_LONGEST_KEPT] for name, text in (shown | verdict_names | {"reason": reasons[item]}).items()
+        }
         return {"item": item, **texts}
 
     moved = np.where(design.used, error(after) - error(before), 0).round(9)

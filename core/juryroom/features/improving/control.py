@@ -1,26 +1,24 @@
 """Start, watch and stop attempts to improve a judge."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.progress import OnProgress, Progress
 from juryroom.errors import JuryroomError
 from juryroom.features.definitions import foreign
-from juryroom.features.improving import forecast, material
-from juryroom.features.improving.comparison import FIGURES
-from juryroom.features.improving.forecast import ImprovementForecast
+from juryroom.features.improving import forecast
+from juryroom.features.improving.material import Material
 from juryroom.features.ratings.table import choose
 from juryroom.features.runs.options import check_amount
-from juryroom.features.improving.material import Material
-from juryroom.store.improvements import Attempt
-from pydantic import TypeAdapter
 from juryroom.jobs import worker
 from juryroom.jobs.job import STARTING, Job
 from juryroom.store import improvements, members, questions
 from juryroom.store.database import Database, Tables
+from juryroom.store.improvements import Attempt
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,9 @@ class Improvement:
 _STORED = TypeAdapter(Improvement)
 
 
-def register(database: Database, found: Material, reflection_model: str | None, budget: int, max_cost: float | None) -> int:
+def register(
+    database: Database, found: Material, reflection_model: str | None, budget: int, max_cost: float | None
+) -> int:
     """Store a new attempt as starting. Returns its number."""
     check_amount("max_cost", max_cost)
     expected, reflector = forecast.make(found, budget), forecast.reflector(found.spec, reflection_model)

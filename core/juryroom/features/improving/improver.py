@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,12 +20,11 @@ from juryroom.jobs.loop import CallLoop
 from juryroom.jobs.pools import ThreadPool
 from juryroom.jobs.queues import CallQueue, ModelCalls, T
 from juryroom.jobs.worker import Worker
-from juryroom.models.client import Client
 from juryroom.models.judges import optimisers
 from juryroom.models.judges.lessons import Lesson
 from juryroom.models.specs import ModelSpec, Role
-from juryroom.store.improvements import Attempt, Verdict
 from juryroom.store import improvements
+from juryroom.store.improvements import Attempt, Verdict
 
 # If more of a fruitless search's calls failed, it did not show that the judge cannot be improved.
 _MOST_FAILED = 0.2
@@ -133,7 +131,11 @@ class _Improver:
         else:
             found = optimisers.reflective(*start, self._attempt["budget"], reference=spec.reference is not False)
         learnt = sorted({fingerprint(lesson.question) for lesson in material.lessons})
-        report: dict[str, object] = {"instructions": found.instructions, "lessons": len(material.lessons), "learnt": learnt}
+        report: dict[str, object] = {
+            "instructions": found.instructions,
+            "lessons": len(material.lessons),
+            "learnt": learnt,
+        }
         if found.instructions is not None:
             versions = spec.instructions or "", found.instructions
             prompts = [optimisers.prompt(material.criterion, text, embedded=spec.embedded) for text in versions]

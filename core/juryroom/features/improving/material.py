@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,6 @@ from juryroom.features.definitions.saved import Shelf
 from juryroom.features.labels import held_out
 from juryroom.features.labels import sample as samples
 from juryroom.features.labels.sample import Design, Sample
-from juryroom.stats.arrays import Mask
 from juryroom.features.runs.plan import Plan
 from juryroom.features.runs.settings import Settings
 from juryroom.features.sets import privacy
@@ -26,6 +24,7 @@ from juryroom.models.definitions import Definition
 from juryroom.models.embedded import catalog, hub
 from juryroom.models.judges.lessons import Lesson
 from juryroom.models.specs import ModelSpec
+from juryroom.stats.arrays import Mask
 from juryroom.store import draws, improvements, members, questions, runs
 from juryroom.store.database import Database, Tables
 
@@ -83,7 +82,7 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         [rater] = (row for row in members.every(tables, "raters", set_id) if row["id"] == panel.raters.id[column])
-    spec = _judge_spec(rater["name"], rater["kind"], rater["spec"])
+    spec = _judge_spec(rater)
     with database.read() as tables:
         shelf = Shelf(tables)
         run, shown = _run_of(tables, set_id, sample.criterion_id, spec)
@@ -119,9 +118,10 @@ def value_of(number: float, scale: Scale) -> str | None:
     return next((value for value in scale.values if scale.number(value) == number), None)
 
 
-def _judge_spec(name: str, kind: str, stored: str | None) -> ModelSpec:
+def _judge_spec(rater: members.Member) -> ModelSpec:
     """Refuses a rater that has no prompt to improve."""
-    if kind not in ("judge", "rule"):
+    name, stored = rater["name"], rater["spec"]
+    if rater["kind"] not in ("judge", "rule"):
         raise JuryroomError(f"{name} is no judge. Choose a judge that has run on this set.")
     if stored is None:
         raise JuryroomError(f"The verdicts of {name} were imported, so Juryroom has no prompt of it. {_INSTEAD}")

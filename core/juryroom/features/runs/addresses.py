@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from juryroom.errors import JuryroomError
 from juryroom.features.definitions.saved import Shelf
 from juryroom.features.runs.plan import Plan, with_key
 from juryroom.features.runs.settings import Settings, key_variables
-from juryroom.store.database import Tables
-from juryroom.store.runs import StoredRun
 from juryroom.models import reach, specs
 from juryroom.models.providers import routes
 from juryroom.models.specs import ModelSpec
+from juryroom.store.database import Tables
+from juryroom.store.runs import StoredRun
 
 
 def _movable(plan: Plan) -> list[ModelSpec]:

@@ -58,9 +58,16 @@ class RunsApi(Base):
         """The calls, tokens and cost of a run with these options, and what it would download. Starts nothing."""
         from juryroom.features.runs import control
 
-        return control.forecast_of(self._database, control.prepare(self._database, set_name, RunOptions(**options)))
+        return control.forecast_of(self._database, control.plan_run(self._database, set_name, RunOptions(**options)))
 
-    def run(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None, **options: Unpack[RunArguments]) -> Run:
+    def run(
+        self,
+        set_name: str,
+        *,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+        **options: Unpack[RunArguments],
+    ) -> Run:
         """Have agents answer and judges rate. Calls whose results are stored are not made again.
 
         With `wait=False` the run goes on in a process of its own. A model's failure is not raised: it is
@@ -68,14 +75,16 @@ class RunsApi(Base):
         """
         from juryroom.features.runs import control
 
-        number, _ = control.register(self._database, control.prepare(self._database, set_name, RunOptions(**options)))
+        number, _ = control.store_launch(
+            self._database, control.plan_run(self._database, set_name, RunOptions(**options))
+        )
         return control.start(self._database, number, wait, on_progress)
 
     def forecast_the_rest(self, set_name: str, *, criterion: str | None = None) -> Forecast:
         """The calls and the cost of `rate_the_rest`. Starts nothing."""
         from juryroom.features.runs import control, unrated
 
-        return control.forecast_of(self._database, unrated.prepare(self._database, Scope(set_name, criterion)))
+        return control.forecast_of(self._database, unrated.plan_run(self._database, Scope(set_name, criterion)))
 
     def rate_the_rest(
         self, set_name: str, *, criterion: str | None = None, wait: bool = True, on_progress: OnProgress | None = None
@@ -83,7 +92,7 @@ class RunsApi(Base):
         """Have the panel's judges rate the stored answers that they have not. No agent is called."""
         from juryroom.features.runs import control, unrated
 
-        number, _ = control.register(self._database, unrated.prepare(self._database, Scope(set_name, criterion)))
+        number, _ = control.store_launch(self._database, unrated.plan_run(self._database, Scope(set_name, criterion)))
         return control.start(self._database, number, wait, on_progress)
 
     def resume_run(

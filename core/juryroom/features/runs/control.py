@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-import pandas as pd
 from filelock import FileLock
 
 from juryroom.domain.progress import OnProgress, Progress
@@ -16,15 +15,15 @@ from juryroom.features.runs import addresses, forecast, instances, plan, private
 from juryroom.features.runs.forecast import Forecast
 from juryroom.features.runs.options import RunOptions, check_amount, check_timeout
 from juryroom.features.runs.plan import Plan
-from juryroom.store.runs import StoredRun
-from juryroom.features.runs.settings import Settings, key_variables
+from juryroom.features.runs.settings import Settings
 from juryroom.features.runs.work import Work
 from juryroom.features.sets import dated, rubrics, templates
 from juryroom.jobs import cluster, worker
 from juryroom.jobs.job import STARTING, Job
-from juryroom.models import reach, specs
+from juryroom.models import specs
 from juryroom.store import answers, calls, members, questions, runs
 from juryroom.store.database import Database, Tables
+from juryroom.store.runs import StoredRun
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +89,7 @@ class Launch(NamedTuple):
     notes: list[str]
 
 
-def prepare(database: Database, set_name: str, options: RunOptions, keys: Sequence[str] | None = None) -> Launch:
+def plan_run(database: Database, set_name: str, options: RunOptions, keys: Sequence[str] | None = None) -> Launch:
     """`keys` keeps to these questions, in this order."""
     if options.scheduler:
         cluster.check_installed()
@@ -120,7 +119,7 @@ def forecast_of(database: Database, launch: Launch) -> Forecast:
     return forecast.make(work, len(planned.question_ids), usage, options.max_cost, [*notes, *on_draw])
 
 
-def register(database: Database, launch: Launch) -> tuple[int, list[str]]:
+def store_launch(database: Database, launch: Launch) -> tuple[int, list[str]]:
     """The run's number and all the notes on it. The same plan is the same run, unless it draws templates afresh."""
     set_id, planned, options, notes = launch
     if options.max_cost is not None:
@@ -191,6 +190,15 @@ def start(database: Database, number: int, wait: bool = True, on_progress: OnPro
     elif claimed:
         worker.start(database, job, work, wait=False, on_progress=None)
     return status(database, number)
+
+
+def prepare(database: Database, set_name: str, options: RunOptions) -> tuple[str, Plan, list[str]]:
+    launch = plan_run(database, set_name, options)
+    return launch.set_id, launch.plan, launch.notes
+
+
+def register(database: Database, set_name: str, options: RunOptions) -> int:
+    return store_launch(database, plan_run(database, set_name, options))[0]
 
 
 def finish(database: Database, number: int, on_progress: OnProgress | None = None) -> Run:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
 
 from juryroom.domain.records import Criterion
 from juryroom.errors import counted, dollars, listed

@@ -1,6 +1,5 @@
 """A run's plan: every call that it is to make, with the versions pinned."""
 
-import math
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,8 @@ from juryroom.domain.records import ORIGINAL, Criterion, Question, Rubric
 from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.saved import IMPORTED, Shelf
-from juryroom.features.runs.options import RunOptions as RunOptions, check_amount
+from juryroom.features.runs.options import RunOptions as RunOptions
+from juryroom.features.runs.options import check_amount
 from juryroom.models import definitions, specs
 from juryroom.models.agents import code
 from juryroom.models.embedded import catalog, hub
@@ -149,7 +149,9 @@ def _models(
     if not chosen:
         raise JuryroomError(f"Choose at least one {role}.")
     chosen = list(dict.fromkeys(spec if spec.model else _with_settings(spec, role, options) for spec in chosen))
-    return tuple(_with_distinct_name(spec, role, [other for other in chosen if other.name == spec.name]) for spec in chosen)
+    return tuple(
+        _with_distinct_name(spec, role, [other for other in chosen if other.name == spec.name]) for spec in chosen
+    )
 
 
 def _with_distinct_name(spec: ModelSpec, role: Role, namesakes: Sequence[ModelSpec]) -> ModelSpec:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from juryroom.errors import JuryroomError
-from juryroom.features.runs.plan import Plan
 from juryroom.features.runs.options import RunOptions
+from juryroom.features.runs.plan import Plan
 from juryroom.features.sets import privacy
 from juryroom.store.database import Tables
 from juryroom.store.questions import Version

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
 
 from juryroom.features.definitions.saved import Shelf
 from juryroom.features.runs.options import RunOptions

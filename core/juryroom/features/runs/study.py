@@ -1,29 +1,24 @@
 """A study: a run's questions, rubric, models and options in files, with the score that it must reach."""
 
-import json
 import os
-import tomllib
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import tomlkit
 
-from juryroom.domain.scales import fold
-from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.domain.progress import OnProgress
+from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.features.definitions import saved
 from juryroom.features.imports import export, importing
 from juryroom.features.runs import control, study_file, threshold
 from juryroom.features.runs.options import RunArguments, RunOptions
 from juryroom.features.runs.study_file import ROLES, ImportOptions
-from juryroom.features.runs.threshold import Result, Threshold
+from juryroom.features.runs.threshold import Result
 from juryroom.features.sets import privacy, rubrics, templates
-from juryroom.files import formats, writers
 from juryroom.files import rubrics as rubric_files
+from juryroom.files import writers
 from juryroom.files.doubts import Unsettled
-from juryroom.files.text import decode
-from juryroom.domain.progress import OnProgress
 from juryroom.models.agents import code
 from juryroom.models.definitions import Definition
 from juryroom.store import questions
@@ -74,9 +69,9 @@ def run(
     if procedural:
         keys = list(dict.fromkeys([*(keys or ()), *templates.save(database, procedural, set_name)[1]]))
     store_definitions(database)
-    launch = control.prepare(database, set_name, options, keys)
+    launch = control.plan_run(database, set_name, options, keys)
     wanted.check(launch.plan.criteria)
-    number, on_run = control.register(database, launch)
+    number, on_run = control.store_launch(database, launch)
     result = threshold.apply(database, set_name, control.start(database, number, True, on_progress), wanted)
     return replace(result, notes=(*notes, *on_run, *result.notes))
 
@@ -95,7 +90,7 @@ def save(
     wanted = threshold.read(limits)
     if out.suffix.lower() != ".toml":
         raise JuryroomError("End the study's name with .toml.")
-    planned = control.prepare(database, set_name, replace(options, send_private=True)).plan
+    planned = control.plan_run(database, set_name, replace(options, send_private=True)).plan
     with database.read() as tables:
         shelf, rubric = saved.Shelf(tables), rubrics.find(tables, options.rubric)
         set_id = questions.find_set(tables, set_name)
@@ -116,7 +111,9 @@ def save(
     typed = {role: [names] if isinstance(names, str) else list(names) for role, names in typed.items()}
     content: dict[str, object] = {"set": set_name, **({"questions": listing.name} if len(fixed) else {})}
     content["rubric"] = rubric.name
-    content |= {key: [_relative(folder, _absolute(Path.cwd(), name)) for name in typed[role]] for role, key in ROLES.items()}
+    content |= {
+        key: [_relative(folder, _absolute(Path.cwd(), name)) for name in typed[role]] for role, key in ROLES.items()
+    }
     usual = RunOptions()
     content |= {k: v for k, v in vars(options).items() if k not in content and v not in (getattr(usual, k), "", {})}
     if changed := wanted.model_dump(exclude_defaults=True):

@@ -1,8 +1,7 @@
 """Whether a run's agents reach a score: the pass or fail that a user's CI acts on."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat
@@ -20,7 +19,6 @@ from juryroom.features.scores.figures import Score
 from juryroom.features.scores.sheet import JUDGES
 from juryroom.store import members, runs
 from juryroom.store.database import Database
-
 
 
 class Threshold(BaseModel):

@@ -10,16 +10,17 @@ from typing import TypedDict
 
 import pandas as pd
 
-from juryroom.domain.records import ORIGINAL, Criterion, Outcome, Question
+from juryroom.domain.records import Criterion, Outcome, Question
 from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.saved import Shelf
 from juryroom.features.runs import plan
-from juryroom.features.runs.work import ORDERS, Ask, Judge, Wording
+from juryroom.features.runs.work import ORDERS, Ask, Judge
 from juryroom.features.sets import privacy, rubrics
 from juryroom.jobs.pools import Clients, Task
 from juryroom.models import definitions, specs
 from juryroom.models.specs import ModelSpec, Role
+from juryroom.models.steps import Step
 from juryroom.store import answers, exposures, questions
 from juryroom.store.database import Database
 
@@ -41,7 +42,7 @@ class Trial(TypedDict):
     output_tokens: int | None
     cost: float | None
     seconds: float | None
-    steps: list[Mapping[str, object]]
+    steps: list[Step]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed
@@ -12,7 +11,6 @@ from juryroom.features.definitions.saved import Shelf
 from juryroom.features.runs import private
 from juryroom.features.runs.control import Launch
 from juryroom.features.runs.options import RunOptions
-from juryroom.features.runs.forecast import Forecast
 from juryroom.features.runs.plan import Plan, check_judge
 from juryroom.features.runs.settings import Settings
 from juryroom.features.scores import loading, tables
@@ -22,7 +20,7 @@ from juryroom.store import members, questions, runs
 from juryroom.store.database import Database, Tables
 
 
-def prepare(database: Database, scope: Scope) -> Launch:
+def plan_run(database: Database, scope: Scope) -> Launch:
     """It takes the settings of the last run that judged the criterion."""
     sheet = loading.load(database, scope)
     panel = tables.panel(sheet)

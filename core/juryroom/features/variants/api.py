@@ -1,7 +1,5 @@
 """The methods that `variants` gives a workspace. A set has one job of drafting or checking at a time."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from juryroom.domain.progress import OnProgress, Progress
@@ -9,7 +7,6 @@ from juryroom.features.base import Base, Names
 from juryroom.jobs.job import Job
 from juryroom.models.embedded import catalog
 from juryroom.store import questions
-from juryroom.store.database import Tables
 
 
 class VariantsApi(Base):

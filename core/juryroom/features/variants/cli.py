@@ -1,6 +1,5 @@
 """The commands on formality variants."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 import pandas as pd

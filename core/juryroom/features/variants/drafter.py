@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from juryroom.domain.progress import OnProgress, Progress
 from juryroom.domain.records import Outcome, Question
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.sets import privacy
 from juryroom.features.variants import slots
 from juryroom.features.variants.slots import Slot
 from juryroom.jobs.exposure import ExposureLog
+from juryroom.jobs.job import Job
 from juryroom.jobs.loop import CallLoop
 from juryroom.jobs.queues import CallQueue
 from juryroom.jobs.worker import Worker, start
-from juryroom.jobs.job import Job
-from juryroom.domain.progress import OnProgress, Progress
-from juryroom.store.database import Database
 from juryroom.models import specs
 from juryroom.models.embedded import catalog
 from juryroom.models.specs import ModelSpec
 from juryroom.store import drafts, exposures, questions
+from juryroom.store.database import Database
 from juryroom.store.drafts import Draft, Entailment
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """Improve a judge: start an attempt, watch it, and decide on the version that it made."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -10,6 +9,7 @@ from juryroom import JuryroomError
 from juryroom.defaults import BUDGET
 from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted, dollars
+from juryroom.features.definitions import GEPA
 from juryroom.features.improving import (
     BETTER,
     LEAST_BUDGET,
@@ -20,10 +20,9 @@ from juryroom.features.improving import (
     Improvement,
     ImprovementForecast,
 )
-from juryroom.features.definitions import GEPA
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw, launcher, progress
+from juryroom_studio.widgets import draw, launcher, progress, refusals
 
 _COLOURS: dict[str | None, progress.Colour] = {**progress.COLOURS, BETTER: "green", WORSE: "red", UNTESTED: "gray"}
 _UNCLIPPED = "<style>.st-key-whole_texts .jr-card .jr-text { max-height: none; }</style>"
@@ -40,16 +39,11 @@ def show(set_name: str, criterion: str) -> None:
         "The other half tests the result. No judge or score changes until you adopt it."
     )
     attempts = reads.workspace().improvements(set_name, criterion=criterion)
-    try:
+    with refusals.shown():
         _launcher(set_name, criterion, judges, busy=any(one.progress.active for one in attempts))
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
     if attempts:
-        with st.container(border=True):
-            try:
-                _attempt(set_name, attempts)
-            except JuryroomError as refusal:
-                draw.refusal(refusal)
+        with st.container(border=True), refusals.shown():
+            _attempt(set_name, attempts)
 
 
 def _forecast(
@@ -104,7 +98,9 @@ def _attempt(set_name: str, attempts: Sequence[Improvement]) -> None:
     known = {str(one.number): one for one in attempts}
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = {number: f"Attempt {number} · {one.judge}" for number, one in known.items()}
-        one = known[choices.one("Attempt", "attempt", list(known), titles.__getitem__, width=340, label_visibility="collapsed")]
+        one = known[
+            choices.one("Attempt", "attempt", list(known), titles.__getitem__, width=340, label_visibility="collapsed")
+        ]
         state, cost = one.progress.state, one.progress.cost
         outcome = one.result if state == "done" else "running" if one.progress.active else state
         st.badge(str(outcome), color=_COLOURS.get(outcome, "orange"))

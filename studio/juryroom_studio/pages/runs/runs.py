@@ -4,12 +4,11 @@ from typing import TypedDict
 
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom.errors import counted
 from juryroom.features.runs import Run
 from juryroom.features.sets import HOW_TO_SEND
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw, launcher, progress
+from juryroom_studio.widgets import draw, launcher, progress, refusals
 from juryroom_studio.widgets.draw import tag, text
 
 LATEST = 3
@@ -106,28 +105,26 @@ def details(run: Run) -> None:
 
 
 @st.fragment(run_every=1)
+@refusals.shown()
 def watch(set_name: str) -> None:
-    try:
-        runs = reads.workspace().runs(set_name)
-        before, st.session_state.runs_ended = st.session_state.runs_ended, sum(not r.active for r in runs)
-        if before is not None and before < st.session_state.runs_ended:
-            # The forecast beside it still counts the calls that have now been made.
-            st.rerun()
-        if not runs:
-            st.info(
-                "No runs on this set yet. Press Launch: the built-in models need no key. "
-                "A run goes on if you close this page, or Juryroom itself."
-            )
-        for run in runs:
-            with st.container(border=True):
-                with st.container():
-                    summary(run)
-                    chosen = Resumption() if run.active or run.state in ("done", "cancelled") else settings(run)
-                with st.container(horizontal=True, vertical_alignment="bottom"):
-                    controls(run, chosen)
-                details(run)
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
+    runs = reads.workspace().runs(set_name)
+    before, st.session_state.runs_ended = st.session_state.runs_ended, sum(not r.active for r in runs)
+    if before is not None and before < st.session_state.runs_ended:
+        # The forecast beside it still counts the calls that have now been made.
+        st.rerun()
+    if not runs:
+        st.info(
+            "No runs on this set yet. Press Launch: the built-in models need no key. "
+            "A run goes on if you close this page, or Juryroom itself."
+        )
+    for run in runs:
+        with st.container(border=True):
+            with st.container():
+                summary(run)
+                chosen = Resumption() if run.active or run.state in ("done", "cancelled") else settings(run)
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                controls(run, chosen)
+            details(run)
 
 
 st.title("Runs")

@@ -7,14 +7,13 @@ from typing import Literal
 import pandas as pd
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom.domain.records import LEVELS
 from juryroom.errors import counted
-from juryroom.features.variants import OWN_LEVEL
 from juryroom.features.definitions import ENTAILMENT, REWRITER, download_notes, has_runtime, parse_model
+from juryroom.features.variants import OWN_LEVEL
 from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
-from juryroom_studio.widgets import draw, launcher
+from juryroom_studio.widgets import draw, launcher, refusals
 
 
 @st.dialog("Generate variants")
@@ -27,7 +26,7 @@ def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
         key = st.text_input(launcher.KEY_VARIABLE, placeholder="None").strip()
     has_private = len(reads.cached(Workspace.questions, set_name, split="private"))
     send_private = bool(has_private) and launcher.send_private_input("generate_private")
-    try:
+    with refusals.shown():
         needed = [parse_model(model, "agent", url or None), parse_model(ENTAILMENT, "judge")]
         count = int(lacking.level.isin(levels).sum())
         size = f"{counted(count, 'draft')}, for the wordings that are missing or rejected. It goes on if you leave."
@@ -39,8 +38,6 @@ def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
             generate(base_url=url or None, key_variable=key, send_private=send_private)
             st.session_state.pop("view_variants", None)
             st.rerun()
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
 
 
 @st.dialog("Write a variant", width="medium")
@@ -48,11 +45,8 @@ def edit_dialog(set_name: str, row: dict[str, str]) -> None:
     st.html(draw.text(f"{row['id']} · original", "jr-label") + draw.text(row["question"]))
     text = st.text_area(draw.escaped(row["level"].capitalize()), row["text"] or row["question"])
     if st.button("Save and accept", type="primary"):
-        try:
+        with refusals.shown():
             reads.workspace().accept_variants(pd.DataFrame([row | {"text": text}]), set_name)
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
-        else:
             st.rerun()
 
 
@@ -81,9 +75,6 @@ def _levels(set_name: str, rows: list[tuple[str, str, str]]) -> None:
         st.button("Add a level", on_click=rows.append, args=((uuid.uuid4().hex, "", ""),), key="add_level")
     if save:
         wanted, rename = [(new, how) for _, new, how in typed], {old: new for old, new, _ in typed if old}
-        try:
+        with refusals.shown():
             st.session_state.level_notes = tuple(reads.workspace().save_levels(wanted, set_name, rename=rename))
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
-        else:
             st.rerun()

@@ -36,7 +36,9 @@ def attempt(action: Callable[[], object]) -> None:
         st.session_state.refused = str(refusal)
 
 
-def decision(label: str, rows: pd.DataFrame, set_name: str, *, accept: bool, primary: bool = False, small: bool = False) -> None:
+def decision(
+    label: str, rows: pd.DataFrame, set_name: str, *, accept: bool, primary: bool = False, small: bool = False
+) -> None:
     """The rows are in the key, so a press can only reach the wordings that were on screen."""
     key = f"{label}_{hash(tuple(zip(rows.id, rows.level, rows.text, strict=True)))}"
     decide = partial(reads.workspace().accept_variants if accept else reads.workspace().reject_variants, rows, set_name)
