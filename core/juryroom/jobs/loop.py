@@ -51,7 +51,7 @@ class CallLoop(Generic[T]):
     def run(self) -> None:
         """A JuryroomError stops the work. It is raised once the calls under way are collected: those are paid for."""
         if self.budget:
-            self.budget.watch(filter(self.remaining or _waiting_or_under_way, self.queues))
+            self.budget.watch(queue for queue in self.queues if queue.waiting)
         with nullcontext(self.pool) if self.pool else closing(ThreadPool()) as pool:
             if refusal := self._call_all(pool):
                 raise refusal

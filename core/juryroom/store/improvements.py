@@ -75,7 +75,7 @@ def every(tables: Tables) -> dict[int, Attempt]:
     return attempts
 
 
-def add_calls(tables: Tables, attempt: Attempt, calls: Sequence[Verdict]) -> None:
+def add_calls(attempt: Attempt, tables: Tables, calls: Sequence[Verdict]) -> None:
     if calls:
         add(tables, attempt, _CALLS, calls)
 

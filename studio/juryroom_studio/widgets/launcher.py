@@ -7,7 +7,7 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Literal, TypedDict, TypeVar
 
 import streamlit as st
 
@@ -21,7 +21,14 @@ from juryroom_studio.widgets import draw, refusals
 
 Number = TypeVar("Number", int, float)
 
+
+class _Kept(TypedDict):
+    persist_state: Literal["session"]
+
+
+_KEPT = _Kept(persist_state="session")
 _MOST_TO_ESTIMATE_UNASKED = 5_000
+_UNSET = "The model's default"
 _CORRECTIONS = "run_corrections"
 
 ADDRESS, KEY_VARIABLE, TIMEOUT = "Address of an OpenAI-compatible server", "Key's variable", "Timeout, in seconds"
@@ -74,14 +81,7 @@ def _models(label: str, offered: Sequence[str], usual: tuple[str, ...]) -> list[
     if st.session_state.get(f"{key}_usual") != usual:
         st.session_state.update({key: list(usual), f"{key}_usual": usual})
     return st.multiselect(
-        label,
-        offered,
-        key=key,
-        accept_new_options=True,
-        select_all=False,
-        wrap=True,
-        help=draw.MODEL_HELP,
-        persist_state="session",
+        label, offered, key=key, accept_new_options=True, select_all=False, wrap=True, help=draw.MODEL_HELP, **_KEPT
     )
 
 
@@ -92,18 +92,16 @@ def _settings(set_name: str) -> RunArguments:
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = RunArguments(rubric=choices.one("Rubric", "rubric", list(reads.workspace().rubrics().name)))
-        options["limit"] = st.number_input(
-            "Questions", 1, value=None, placeholder="All", key="run_limit", persist_state="session"
-        )
+        options["limit"] = st.number_input("Questions", 1, value=None, placeholder="All", key="run_limit", **_KEPT)
         options["max_cost"] = cap_input("run_cap", None)
     with above:
         options["agents"] = _models("Agents", [*imported, *offered["agent"]], imported or DEFAULT_AGENTS)
         options["judges"] = _models("Judges", offered["judge"], usual_judges(options["rubric"]))
-    options["variants"] = st.toggle("Ask the accepted variants too", True, key="run_variants", persist_state="session")
+    options["variants"] = st.toggle("Ask the accepted variants too", True, key="run_variants", **_KEPT)
     if reads.cached(Workspace.templates, set_name):
         keep = "Turn this off (--no-fresh) to add a judge or an agent to the last run's questions."
         options["fresh"] = st.toggle(
-            "Draw fresh questions from the templates", True, help=keep, key="run_fresh", persist_state="session"
+            "Draw fresh questions from the templates", True, help=keep, key="run_fresh", **_KEPT
         )
     below = st.container()
     with (folded := st.expander("Your own server, repeats and limits")):
@@ -121,34 +119,21 @@ def send_private_input(key: str, value: bool = False) -> bool:
 
 def cap_input(key: str, value: float | None) -> float | None:
     return st.number_input(
-        "Spending cap, US$",
-        0.0,
-        value=value,
-        step=1.0,
-        format="%g",
-        placeholder="None",
-        key=key,
-        persist_state="session",
+        "Spending cap, US$", 0.0, value=value, step=1.0, format="%g", placeholder="None", key=key, **_KEPT
     )
 
 
 def _details(options: RunArguments) -> None:
     def text(label: str, key: str, placeholder: str, about: str | None = None) -> str:
         note = partial(_note_correction, key)
-        typed = st.text_input(
-            label, key=key, placeholder=placeholder, help=about, on_change=note, persist_state="session"
-        )
-        return typed.strip()
+        return st.text_input(label, key=key, placeholder=placeholder, help=about, on_change=note, **_KEPT).strip()
 
     def whole(label: str, key: str, value: int = 1, most: int | None = None) -> int:
         note = partial(_note_correction, key)
-        return next(columns).number_input(label, 1, most, value, key=key, on_change=note, persist_state="session")
+        return next(columns).number_input(label, 1, most, value, key=key, on_change=note, **_KEPT)
 
-    def optional(
-        label: str, key: str, least: Number, step: Number, unset: str = "The model's default"
-    ) -> Number | None:
-        column = next(columns)
-        return column.number_input(label, least, None, None, step, key=key, placeholder=unset, persist_state="session")
+    def optional(label: str, key: str, least: Number, step: Number, unset: str = _UNSET) -> Number | None:
+        return next(columns).number_input(label, least, None, None, step, key=key, placeholder=unset, **_KEPT)
 
     about = "Ollama, vLLM or llama.cpp. Name its models above as `openai/NAME`."
     options["base_url"] = text(ADDRESS, "run_url", "http://localhost:11434/v1", about)
@@ -178,10 +163,8 @@ def _study_dialog(set_name: str, options: RunArguments) -> None:
     threshold = {"min_score": least, "compare": "low" if sure else "value"}
     with refusals.shown():
         with TemporaryDirectory() as folder, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            out = Path(folder) / "study.toml"
-            for file in reads.workspace().save_study(
-                out, set_name, threshold=threshold, private=private, folder=Path.cwd(), **options
-            ):
+            out, save = Path(folder) / "study.toml", reads.workspace().save_study
+            for file in save(out, set_name, threshold=threshold, private=private, folder=Path.cwd(), **options):
                 archive.write(file, file.name)
         st.caption(f"Paths to your code start at {draw.escaped(str(Path.cwd()))}, so unpack the files there.")
         st.download_button("Download", packed.getvalue(), f"{set_name}-study.zip", type="primary", on_click="ignore")

@@ -8,12 +8,15 @@ from cyclopts import Parameter
 from juryroom.cli.app import command, group
 from juryroom.cli.flags import Criterion, Opened, Positive, SetName, Whole
 from juryroom.cli.output import note, progress_bar, show, table
+from juryroom.cli.runs import Background
 from juryroom.defaults import BUDGET
 from juryroom.domain.diffs import marked
 from juryroom.errors import JuryroomError, quoted
 from juryroom.features.improving.control import Improvement
 
 group("improvement", "Stop, resume or adopt an attempt to improve a judge.")
+
+MaxCost = Annotated[float | None, Parameter(metavar="USD", help="By default, the cap of the judge's run.")]
 
 
 @command("improve")
@@ -27,8 +30,8 @@ def _improve(
     budget: Positive = BUDGET,
     dry_run: bool = False,
     criterion: Criterion = None,
-    max_cost: Annotated[float | None, Parameter(metavar="USD")] = None,
-    background: bool = False,
+    max_cost: MaxCost = None,
+    background: Background = False,
 ) -> None:
     """Make a new version of a judge from rulings, and test it on held-out labels.
 
@@ -37,8 +40,6 @@ def _improve(
         reflection_model: Writes the guidance. By default, the judge's own.
         budget: The verdicts that GEPA may ask for.
         dry_run: Say what it would do, and call no one.
-        max_cost: By default, the cap of the judge's run.
-        background: Return at once.
     """
     forecast = workspace.forecast_improvement(
         judge, set_name, criterion=criterion, reflection_model=reflection_model, budget=budget
@@ -62,20 +63,8 @@ def _improve(
 
 
 @command("improvement resume")
-def _resume(
-    number: Whole,
-    /,
-    *,
-    workspace: Opened,
-    max_cost: Annotated[float | None, Parameter(metavar="USD")] = None,
-    background: bool = False,
-) -> None:
-    """Test the new version on the held-out labels that it lacks. Without one, optimise again.
-
-    Args:
-        max_cost: By default, the cap of the judge's run.
-        background: Return at once.
-    """
+def _resume(number: Whole, /, *, workspace: Opened, max_cost: MaxCost = None, background: Background = False) -> None:
+    """Test the new version on the held-out labels that it lacks. Without one, optimise again."""
     with progress_bar() as on_progress:
         attempt = workspace.resume_improvement(number, max_cost=max_cost, wait=not background, on_progress=on_progress)
     _show_outcome(attempt)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -159,7 +160,7 @@ class _Improver:
             for order in (ORDERS if criterion.scale == PAIRWISE else ("",))
             if (items[row], order) not in made
         ]
-        add = self._worker.batched(lambda tables, batch: improvements.add_calls(tables, self._attempt, batch))
+        add = self._worker.batched(partial(improvements.add_calls, self._attempt))
 
         def collect(_: object, call: Judge, got: Outcome) -> None:
             add(Verdict(item=call.item_id, order=call.order, status=got.status, value=got.value, text=got.text))

@@ -201,7 +201,7 @@ def _capped(design: Design, items: pd.Series) -> Design:
     if len(rows) <= MOST_TESTED:
         return design
     grouped = items.iloc[rows].map(digest).groupby(design.strata[rows])
-    turn = ((grouped.rank() - 1) / grouped.transform("size")).to_numpy()
+    turn = ((grouped.rank().astype(float) - 1) / grouped.transform("size")).to_numpy()
     used = np.zeros(len(items), dtype=bool)
     used[rows[np.argsort(turn, kind="stable")[:MOST_TESTED]]] = True
     return replace(design, used=used)

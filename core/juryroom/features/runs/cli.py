@@ -20,7 +20,7 @@ from juryroom.cli.flags import (
     Whole,
 )
 from juryroom.cli.output import note, note_each, progress_bar, show, table
-from juryroom.cli.runs import refuse_unfinished, show_run, summary_of
+from juryroom.cli.runs import Background, refuse_unfinished, show_run, summary_of
 from juryroom.domain import transcripts
 from juryroom.errors import quoted
 from juryroom.frames import records
@@ -116,7 +116,12 @@ def _given(flags: RunFlags | ThresholdFlags) -> dict[str, Any]:
 
 @command("run")
 def _run(
-    *, workspace: Opened, set_name: SetName, flags: RunFlags = _RUN, dry_run: bool = False, background: bool = False
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    flags: RunFlags = _RUN,
+    dry_run: bool = False,
+    background: Background = False,
 ) -> None:
     """Have agents answer and judges rate. The same command again finishes what is missing.
 
@@ -124,7 +129,6 @@ def _run(
 
     Args:
         dry_run: Only print the calls, tokens and cost that it would take.
-        background: Return at once. The run goes on.
     """
     options = flags.given()
     forecast = workspace.forecast(set_name, **options)
@@ -151,7 +155,7 @@ def _resume(
     key_variable: KeyVariable = None,
     send_private: SendPrivate | None = None,
     scheduler: Annotated[str | None, Parameter(metavar="ADDRESS")] = None,
-    background: bool = False,
+    background: Background = False,
 ) -> None:
     """Make a run's missing and failed calls.
 
@@ -161,7 +165,6 @@ def _resume(
         timeout: A new timeout.
         base_url: The server's right address. It goes on as a new run.
         scheduler: Make the calls on this Dask cluster.
-        background: Return at once. The run goes on.
     """
     with progress_bar() as on_progress:
         run = workspace.resume_run(

@@ -97,7 +97,7 @@ def make(
     cost = None if busy and all(row.cost is None for row in busy) else sum(row.cost or 0.0 for row in busy)
     notes = list(notes)
     if max_cost is not None:
-        budget.Budget(max_cost).watch(filter(work.left, work.steps))
+        budget.Budget(max_cost).watch(step for step in work.steps if work.left(step))
         notes += [f"The cap does not cover what {listed(unpriced)} may spend."] if unpriced else []
         notes += ["The run will probably reach its spending cap before it ends."] if (cost or 0) > max_cost else []
     answers, verdicts = (sum(s.stored + work.left(s) for s in steps) for steps in (work.agents, work.judges))

@@ -164,6 +164,8 @@ def _relative(folder: Path, text: str) -> str:
 
 
 def _portable(folder: Path, definition: Definition) -> dict[str, object]:
-    paths = {key: _relative(folder, definition[key]) for key in ("model", "function", "program") if key in definition}
+    paths: dict[str, str] = {
+        key: _relative(folder, definition[key]) for key in ("model", "function", "program") if key in definition
+    }
     tools = {"tools": [_relative(folder, tool) for tool in definition["tools"]]} if "tools" in definition else {}
     return {**definition, **paths, **tools}

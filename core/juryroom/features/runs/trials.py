@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 import pandas as pd
 
@@ -20,9 +20,11 @@ from juryroom.features.sets import privacy, rubrics
 from juryroom.jobs.pools import Clients, Task
 from juryroom.models import definitions, specs
 from juryroom.models.specs import ModelSpec, Role
-from juryroom.models.steps import Step
 from juryroom.store import answers, exposures, questions
 from juryroom.store.database import Database
+
+if TYPE_CHECKING:
+    from juryroom.models.steps import Step
 
 SAMPLES = 3
 
@@ -42,7 +44,7 @@ class Trial(TypedDict):
     output_tokens: int | None
     cost: float | None
     seconds: float | None
-    steps: list[Step]
+    steps: list["Step"]
 
 
 @dataclass(frozen=True)

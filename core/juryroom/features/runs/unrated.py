@@ -28,7 +28,7 @@ def plan_run(database: Database, scope: Scope) -> Launch:
         raise JuryroomError(f"The judges have been given every answer on {sheet.criterion.name}.")
     with database.read() as stored:
         specs = {rater["name"]: rater["spec"] for rater in members.every(stored, "raters", sheet.set_id)}
-        judges = [ModelSpec.from_json(json.loads(specs[name])) for name in behind.judge if specs[name]]
+        judges = [ModelSpec.from_json(json.loads(spec)) for name in behind.judge if (spec := specs[name])]
         earlier = list(_judging(stored, sheet.set_id, sheet.criterion.name))
         if not judges or not earlier:
             raise JuryroomError(

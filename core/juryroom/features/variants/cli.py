@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from juryroom.cli.app import command, group
 from juryroom.cli.flags import BaseUrl, KeyVariable, Opened, SendPrivate, SetName, Whole
 from juryroom.cli.output import note, note_each, progress_bar, show
+from juryroom.cli.runs import Background
 from juryroom.domain.progress import Progress
 from juryroom.errors import JuryroomError, counted
 from juryroom.frames import records
@@ -16,18 +17,17 @@ from juryroom.workspace import Workspace
 
 group("variants", "Draft, check, accept and reject formality variants.")
 
-
+Id = Annotated[str, Parameter(help="By default, every question.")]
 Levels = Annotated[list[str] | None, Parameter(name="--level", metavar="LEVEL", help="Only this level. Repeatable.")]
 
 
 @command("variants list")
 def _list_variants(
-    *ids: str, workspace: Opened, set_name: SetName, levels: Levels = None, flagged: bool = False
+    *ids: Id, workspace: Opened, set_name: SetName, levels: Levels = None, flagged: bool = False
 ) -> None:
     """Each question's variants and drafts, with what the checks found.
 
     Args:
-        ids: By default, every question.
         flagged: Only those that failed a check.
     """
     found = workspace.variants(set_name, ids=ids or None, levels=levels)
@@ -44,7 +44,7 @@ def _list_variants(
 
 @command("variants generate")
 def _generate(
-    *ids: str,
+    *ids: Id,
     workspace: Opened,
     set_name: SetName,
     levels: Levels = None,
@@ -53,14 +53,12 @@ def _generate(
     key_variable: KeyVariable = None,
     send_private: SendPrivate = False,
     concurrency: Whole = 8,
-    background: bool = False,
+    background: Background = False,
 ) -> None:
     """Draft the variants that are missing or rejected, and check them.
 
     Args:
-        ids: By default, every question.
         concurrency: Calls at once to a served model.
-        background: Return at once. The work goes on.
     """
     with progress_bar() as on_progress:
         progress = workspace.generate_variants(
@@ -79,12 +77,8 @@ def _generate(
 
 
 @command("variants check")
-def _check(*, workspace: Opened, set_name: SetName, background: bool = False) -> None:
-    """Check the entailment of the variants that lack it.
-
-    Args:
-        background: Return at once. The work goes on.
-    """
+def _check(*, workspace: Opened, set_name: SetName, background: Background = False) -> None:
+    """Check the entailment of the variants that lack it."""
     with progress_bar() as on_progress:
         progress = workspace.check_variants(set_name, wait=not background, on_progress=on_progress)
     _show_outcome(workspace, set_name, progress)
@@ -104,7 +98,7 @@ def _show_outcome(workspace: Workspace, set_name: str, progress: Progress) -> No
 
 @command("variants accept")
 def _accept(
-    *ids: str,
+    *ids: Id,
     workspace: Opened,
     set_name: SetName,
     levels: Levels = None,
@@ -113,7 +107,6 @@ def _accept(
     """Accept the drafts that passed the checks.
 
     Args:
-        ids: By default, every question.
         even_flagged: Also those that did not pass.
     """
     drafts = workspace.variants(set_name, ids=ids or None, levels=levels).query("state == 'draft'")
@@ -124,11 +117,10 @@ def _accept(
 
 
 @command("variants reject")
-def _reject(*ids: str, workspace: Opened, set_name: SetName, levels: Levels = None, flagged: bool = False) -> None:
+def _reject(*ids: Id, workspace: Opened, set_name: SetName, levels: Levels = None, flagged: bool = False) -> None:
     """Reject these questions' drafts and variants, or with --flagged the flagged drafts.
 
     Args:
-        ids: By default, every question.
         flagged: Only the drafts that failed a check.
     """
     if not (ids or flagged):

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,7 @@ from juryroom.models import specs
 from juryroom.models.embedded import catalog
 from juryroom.models.specs import ModelSpec
 from juryroom.store import drafts, exposures, questions
-from juryroom.store.database import Database
+from juryroom.store.database import Database, Tables
 from juryroom.store.drafts import Draft, Entailment
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Drafter:
         # examples, and so a batch.
         levels = list(dict.fromkeys(slot.level for slot in wanted))
         wanted.sort(key=lambda slot: (slot.state == "failed", levels.index(slot.level)))
-        add = worker.batched(lambda tables, batch: drafts.add(tables, self.set_id, batch))
+        add: Callable[[Draft], None] = worker.batched(lambda tables, batch: drafts.add(tables, self.set_id, batch))
 
         def collect(_: object, task: _Rewrite, outcome: Outcome) -> None:
             state = "failed" if outcome.status == "failed" else "draft"
@@ -128,11 +128,10 @@ class Drafter:
         tasks = deque(_Compare(*pair) for pair in pairs if drafts.pair_id(*pair) not in checked)
         if tasks and not specs.has_runtime():
             return "Entailment was not checked: that needs the embedded models."
-        add = worker.batched(lambda tables, batch: drafts.add_entailments(tables, self.set_id, dict(batch)))
+        add = worker.batched(self._store_entailments)
 
         def collect(_: object, task: _Compare, outcome: Outcome) -> None:
-            entailment: Entailment = json.loads(outcome.text)
-            add((drafts.pair_id(task.original, task.text), entailment))
+            add((drafts.pair_id(task.original, task.text), json.loads(outcome.text)))
 
         if count := len(tasks):
             spec = specs.parse(catalog.ENTAILMENT, "judge")
@@ -140,3 +139,6 @@ class Drafter:
             worker.download([spec])
             CallLoop(worker, [CallQueue("agent", spec, waiting=tasks)], collect, "Checking the meaning").run()
         return f"Checked the meaning of {count:,}."
+
+    def _store_entailments(self, tables: Tables, batch: list[tuple[str, Entailment]]) -> None:
+        drafts.add_entailments(tables, self.set_id, dict(batch))
