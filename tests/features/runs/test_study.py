@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from juryroom import JuryroomError, Workspace
+from juryroom.features.runs.options import RunArguments, RunOptions
 from paths import ROOT
 from scripted import Reply, usual
 
@@ -99,12 +100,28 @@ def test_private_questions_are_saved_only_on_request(workspace, ask, tmp_path):
         ("limit = '2'", "without quotation marks"),
         ("[judge.strict]\nkind = 'exact'", 'defines the judge "strict", but its judges are: rule/exact'),
         ("= 1", "not a study"),
+        ("repeats = true", "repeats must be a whole number"),
+        ("repeats = 0", "must be 1 or more"),
+        ("criteria = 'sound'", "criteria must be a list"),
+        ("provider_concurrency = {openai = 1.5}", "each entry of provider_concurrency must be a whole number"),
+        ("reading = {}", 'no setting "reading". It has: agents, .*, import.'),
+        ("[import]\nheader = 'no'", "header must be true or false, without quotation marks"),
+        ("[import]\nsheets = 'a'", r'\[import\] has no setting "sheets"'),
+        ("[threshold]\nmin_score = '0.8'", "min_score must be a number, without quotation marks"),
+        ("[threshold]\nmin_score = nan", "min_score must be a finite number"),
+        ("[threshold.min_score]\ncorrect = true", "each entry of min_score must be a number"),
+        ("[threshold]\nmin_score = 0.5\nmax_unscored = 2", "max_unscored must be less than or equal to 1"),
+        ("[threshold]\nmin_score = 0.5\ncompare = 'high'", "compare must be 'value' or 'low'"),
     ],
 )
 def test_a_faulty_study_changes_nothing(workspace, study, more, message):
     with pytest.raises(JuryroomError, match=message):
         workspace.run_study(study(more))
     assert (len(workspace.sets()), len(workspace.models())) == (0, 0)
+
+
+def test_a_study_takes_every_option_of_a_run():
+    assert RunArguments.__annotations__ == RunOptions.__annotations__
 
 
 def test_the_study_in_the_manual_runs(cli, study, server):
