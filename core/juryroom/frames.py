@@ -15,9 +15,13 @@ Row = TypeVar("Row")
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows, with None for every kind of missing value."""
-    plain = frame.astype(object)
-    found = plain.where(plain.notna(), None).to_dict("records")
-    return [{str(name): value for name, value in row.items()} for row in found]
+    names, cells = [str(name) for name in frame.columns], frame.to_numpy(dtype=object, copy=True)
+    cells[pd.isna(cells)] = None
+    return [dict(zip(names, map(_native, row), strict=True)) for row in cells.tolist()]
+
+
+def _native(cell: object) -> object:
+    return cell.item() if isinstance(cell, np.number | np.bool_) else cell
 
 
 def rows(frame: pd.DataFrame, kind: Callable[..., Row]) -> list[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from juryroom.store import ratings as stored_ratings
+from juryroom.store import memo
 from juryroom.store.database import Database
 from juryroom.store.location import locate
 
@@ -34,4 +34,4 @@ class Base:
     def revision(self) -> object:
         """A value that changes whenever a figure might. Use it as a cache key."""
         with self._database.read() as tables:
-            return stored_ratings.stamp(tables)
+            return memo.stamp(tables)
