@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-Numbers = NDArray[np.floating | np.integer]
+Numbers = NDArray[np.number]
 Array = NDArray[np.generic]
 # What a caller may give: a list, an array or a series, or a table of these.
 Values = Iterable[object]

@@ -98,8 +98,10 @@ def lower_reach(items: float, *, graded: bool) -> float:
     return float(1 + _WILD_SCORES / np.sqrt(items)) if graded else 1.0
 
 
-def band(kappa: float) -> str:
+def band(kappa: float | None) -> str | None:
     """The customary word for a kappa."""
+    if kappa is None:
+        return None
     tops = {"poor": 0.2, "fair": 0.4, "moderate": 0.6, "substantial": 0.8}
     return next((word for word, top in tops.items() if round(kappa, 9) <= top), "near-perfect")
 

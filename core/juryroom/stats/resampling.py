@@ -65,7 +65,7 @@ class Resampler:
 
     def weights(self, shapes: Numbers, size: int | None = None) -> Floats:
         """The Bayesian bootstrap: Dirichlet weights, for all draws or `size`. They are not scaled to add up to 1."""
-        return self._rng.standard_gamma(shapes, (size or RESAMPLES, len(shapes)))
+        return self._rng.standard_gamma(shapes.astype(float), (size or RESAMPLES, len(shapes)))
 
     def weighted_sums(self, rows: Matrix, shapes: Numbers) -> Floats:
         """The sum of the rows under `weights`, for a figure that is a ratio of such sums."""

@@ -1,5 +1,6 @@
 """How far a set's raters agree: all of them together, and each pair."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -9,9 +10,11 @@ import pandas as pd
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimate_frame
 from juryroom.errors import JuryroomError, listed
-from juryroom.features.agreement.measures import Measures, caveats, crossed, if_picked
+from juryroom.features.agreement.caveats import caveats, if_picked
+from juryroom.features.agreement.measures import Measures, crossed
 from juryroom.features.ratings import subset
 from juryroom.stats import mean_score
+from juryroom.stats.arrays import Floats
 from juryroom.stats.kappa import band
 from juryroom.stats.packing import packed
 
@@ -49,10 +52,8 @@ def agreement(measures: Measures, statistic: str | None) -> Agreement:
     statistic = statistic or ("alpha" if measures.categories(packed(panel.numbers)) is None else "kappa")
     if statistic not in STATISTICS:
         raise JuryroomError(f"The statistic must be one of {listed(STATISTICS)}.")
-    alpha = measures.alpha(panel.given)
-    shown = subset.of(panel)
+    alpha, shown, disputed = measures.alpha(panel.given), subset.of(panel), panel.disputed
     pairs, skewed = _pairs(measures, statistic, shown.columns)
-    disputed = panel.disputed
     return Agreement(
         criterion=panel.criterion.name,
         level=measures.level,
@@ -72,39 +73,27 @@ def agreement(measures: Measures, statistic: str | None) -> Agreement:
 
 
 def _pairs(measures: Measures, statistic: str, columns: list[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    panel, kappa, pairs, skewed = measures.panel, statistic == "kappa", [], []
-    picked = (
-        "these items were picked or drawn with uneven chances, "
-        f"so this {'kappa' if kappa else 'figure'} holds only for them"
-    )
-    for two in combinations(columns, 2):
-        table, names = panel.given[:, two], dict(zip("ab", panel.raters.name[list(two)], strict=True))
-        figure = if_picked(getattr(measures, statistic)(table), panel, two, picked)
-        words = band(figure.value) if kappa and figure.value is not None else None
-        met = crossed(table)
-        pairs.append(
-            (names | {"agree": round(int((met[:, :, 0] == met[:, :, 1]).sum()) / len(met)), "band": words}, figure)
-        )
-        if kappa and (ac1 := measures.ac1_if_skewed(table)):
-            skewed.append((names, if_picked(ac1, panel, two)))
+    panel, is_kappa, pairs, skewed = measures.panel, statistic == "kappa", [], []
+    by_name: dict[str, Callable[[Floats], Estimate]]
+    by_name = {"kappa": measures.kappa, "alpha": measures.alpha, "raw": measures.raw, "ac1": measures.ac1}
+    noun = "kappa" if is_kappa else "figure"
+    picked = f"these items were picked or drawn with uneven chances, so this {noun} holds only for them"
+    for a, b in combinations(columns, 2):
+        table, names = panel.given[:, [a, b]], {"a": panel.raters.name[a], "b": panel.raters.name[b]}
+        figure, met = if_picked(by_name[statistic](table), panel, [a, b], picked), crossed(table)
+        agree = round(int((met[:, :, 0] == met[:, :, 1]).sum()) / len(met))
+        pairs.append((names | {"agree": agree, "band": band(figure.value) if is_kappa else None}, figure))
+        if is_kappa and (ac1 := measures.ac1_if_skewed(table)):
+            skewed.append((names, if_picked(ac1, panel, [a, b])))
     return estimate_frame(pairs, ["a", "b", "agree", "band"]), estimate_frame(skewed, ["a", "b"])
 
 
 def _raters(measures: Measures, columns: list[int]) -> pd.DataFrame:
-    panel = measures.panel
-    rulings = panel.rulings
-    rows = []
-    for column, name, kind in panel.raters.loc[columns, ["name", "kind"]].itertuples():
+    panel, rulings, rows = measures.panel, measures.panel.rulings, []
+    for column in columns:
         verdicts = panel.given[:, column]
-        rated = ~np.isnan(verdicts[:, 0])
-        ruled = rated & ~np.isnan(rulings)
+        ruled = ~np.isnan(verdicts[:, 0] + rulings)
         same = (verdicts[ruled] == rulings[ruled, None]).mean(axis=1)
         matched = mean_score(same, rate=True, questions=measures.questions[ruled])
-        counts = {"rated": int(rated.sum()), "no_verdict": int((panel.asked[:, column] & ~rated).sum())}
-        rows.append(
-            (
-                {"rater": name, "kind": kind, **counts},
-                matched if ruled.any() else replace(matched, reason="no ruling yet"),
-            )
-        )
+        rows.append((measures.counts(column), matched if ruled.any() else replace(matched, reason="no ruling yet")))
     return estimate_frame(rows, ["rater", "kind", "rated", "no_verdict"])

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
-from juryroom.domain.scope import Filters, Scope
+from juryroom.domain.scope import Scope, Selection
 from juryroom.features.base import Base, for_guests
 from juryroom.features.ratings import table
 
@@ -15,12 +14,6 @@ if TYPE_CHECKING:
     from juryroom.features.agreement.leniency import Leniency
     from juryroom.features.agreement.measures import Measures
     from juryroom.features.agreement.reliability import Alphas, Repeats
-
-
-class _Ratings(Filters, total=False):
-    criterion: str | None
-    raters: Sequence[str] | None
-    run: int | None
 
 
 class AgreementApi(Base):
@@ -34,7 +27,7 @@ class AgreementApi(Base):
         level: str | None = None,
         weights: str | None = None,
         statistic: str | None = "kappa",
-        **which: Unpack[_Ratings],
+        **which: Unpack[Selection],
     ) -> Agreement:
         """Krippendorff's alpha, Fleiss' kappa and raw agreement over all raters, and a `statistic` for each pair.
 
@@ -52,7 +45,7 @@ class AgreementApi(Base):
         rater: str | None = None,
         truth: str | None = None,
         weights: str | None = None,
-        **which: Unpack[_Ratings],
+        **which: Unpack[Selection],
     ) -> Confusion:
         """A rater's verdicts against the `truth`: another rater's, or with "people" their majority or median verdict.
 
@@ -63,35 +56,35 @@ class AgreementApi(Base):
         return confusion.confusion(self._measures(set_name, which, None, weights), rater, truth)
 
     @for_guests
-    def leniency(self, set_name: str, **which: Unpack[_Ratings]) -> Leniency:
+    def leniency(self, set_name: str, **which: Unpack[Selection]) -> Leniency:
         """How often each rater gives each verdict, and how much higher it scores the same items than people do."""
         from juryroom.features.agreement import leniency
 
         return leniency.leniency(self._measures(set_name, which))
 
     @for_guests
-    def left_out(self, set_name: str, *, level: str | None = None, **which: Unpack[_Ratings]) -> Alphas:
+    def left_out(self, set_name: str, *, level: str | None = None, **which: Unpack[Selection]) -> Alphas:
         """Alpha with each rater left out, beside alpha over them all."""
         from juryroom.features.agreement import reliability
 
         return reliability.left_out(self._measures(set_name, which, level))
 
     @for_guests
-    def self_agreement(self, set_name: str, *, level: str | None = None, **which: Unpack[_Ratings]) -> Repeats:
+    def self_agreement(self, set_name: str, *, level: str | None = None, **which: Unpack[Selection]) -> Repeats:
         """Each judge's agreement with itself, where it was asked more than once."""
         from juryroom.features.agreement import reliability
 
         return reliability.self_agreement(self._measures(set_name, which, level))
 
     @for_guests
-    def versus_people(self, set_name: str, *, level: str | None = None, **which: Unpack[_Ratings]) -> Alphas:
+    def versus_people(self, set_name: str, *, level: str | None = None, **which: Unpack[Selection]) -> Alphas:
         """Each judge's alpha with one person at a time, beside the people's alpha among themselves."""
         from juryroom.features.agreement import reliability
 
         return reliability.versus_people(self._measures(set_name, which, level))
 
     def _measures(
-        self, set_name: str, which: _Ratings, level: str | None = None, weights: str | None = None
+        self, set_name: str, which: Selection, level: str | None = None, weights: str | None = None
     ) -> Measures:
         from juryroom.features.agreement import measures
 

@@ -8,19 +8,15 @@ from cyclopts import Parameter
 
 from juryroom.cli.app import command
 from juryroom.cli.figures import beside, for_json, for_table, in_lines
-from juryroom.cli.flags import (
-    Opened,
-    ScopeFlags,
-)
+from juryroom.cli.flags import Opened, ScopeFlags
 from juryroom.cli.output import about, note_each, show, table
 from juryroom.domain.estimates import estimates_in
 from juryroom.errors import counted
 from juryroom.features.agreement.agreement import STATISTICS
 from juryroom.features.agreement.reliability import Alphas
-from juryroom.frames import records
 
 _NO_REPEATS = "No judge was asked twice. Launch a run with --judge-repeats 3."
-
+_AC1 = "Gwet's AC1, as one verdict dominates"
 
 Level = Annotated[
     Literal["nominal", "ordinal", "interval", "ratio"] | None, Parameter(help="Alpha's. By default, the scale's.")
@@ -49,7 +45,7 @@ def _agreement(
     pairs, rows = [], []
     for pair, figure in beside(found.pairs, "a", "b", "agree", "band"):
         ac1 = skewed.get((pair["a"], pair["b"]))
-        pairs.append(pair | {"ac1": ac1 and ac1.to_json(), found.statistic: figure.to_json(), **about(figure)})
+        pairs.append(pair | {"ac1": ac1, found.statistic: figure, **about(figure)})
         rows.append(
             {"rater": pair["a"], "with": pair["b"], f"{found.statistic} (95% interval)": figure}
             | {"same verdict": pair["agree"]}
@@ -57,24 +53,14 @@ def _agreement(
             | ({"AC1, where skewed": ac1} if skewed else {})
             | {"warning": figure.warning}
         )
-    value = {
-        "criterion": found.criterion,
-        "level": found.level,
-        "weights": found.weights,
-        "statistic": found.statistic,
-        "alpha": found.alpha.to_json(),
-        **about(found.alpha),
-        "fleiss": found.fleiss.to_json(),
-        "raw": found.raw.to_json(),
-        "ac1": found.ac1 and found.ac1.to_json(),
-        "pairs": pairs,
-    }
+    value = _fields(found, "criterion", "level", "weights", "statistic", "alpha") | about(found.alpha)
+    value |= _fields(found, "fleiss", "raw", "ac1") | {"pairs": pairs}
     detail = {"kappa": f", weights: {found.weights}", "alpha": f", {found.level}"}.get(found.statistic, "")
     lines = [
         f"Criterion {found.criterion}, {counted(found.alpha.questions, 'question')}.",
         "The 95% intervals resample whole questions.",
         *in_lines({f"Krippendorff's alpha, {found.level}": found.alpha, "Fleiss' kappa": found.fleiss}),
-        *in_lines({"Raw agreement": found.raw, "Gwet's AC1, as one verdict dominates": found.ac1}),
+        *in_lines({"Raw agreement": found.raw, _AC1: found.ac1}),
         f"\n{STATISTICS[found.statistic]}{detail}",
         table(rows, "Kappa needs two raters."),
     ]
@@ -97,23 +83,15 @@ def _confusion(
         truth: A rater, or `people`, the default if three or more rated.
     """
     found = workspace.confusion(scope.set_name, **scope.selection, rater=rater, truth=truth, weights=weights)
-    value = {name: getattr(found, name) for name in ("criterion", "rater", "truth", "weights", "band")} | {
-        "kappa": found.kappa.to_json(),
-        **about(found.kappa),
-        "raw": found.raw.to_json(),
-        "ac1": found.ac1 and found.ac1.to_json(),
-        "errors": for_json(found.errors, "share", "error", "count"),
-        "cells": records(found.cells),
-    }
-    matrix = [
-        {"truth \\ rater": true, **dict(zip(row.verdict, row["count"], strict=True))}
-        for true, row in found.cells.groupby("truth", sort=False)
-    ]
+    value = _fields(found, "criterion", "rater", "truth", "weights", "band", "kappa") | about(found.kappa)
+    errors = for_json(found.errors, "share", "error", "count")
+    value |= {"raw": found.raw, "ac1": found.ac1, "errors": errors, "cells": found.cells}
+    matrix = [{"truth \\ rater": true, **row} for true, row in _counts(found.cells, "truth").items()]
     kappa = f"Cohen's kappa, weights: {found.weights}" + (f", {found.band}" if found.band else "")
     lines = [
         f"Criterion {found.criterion}: {found.rater}, with {found.truth} as the truth.\n",
         table(matrix, "") + "\n",
-        *in_lines({kappa: found.kappa, "Raw agreement": found.raw, "Gwet's AC1, as one verdict dominates": found.ac1}),
+        *in_lines({kappa: found.kappa, "Raw agreement": found.raw, _AC1: found.ac1}),
         "\n" + _table(found.errors, "share", "error", "count", if_empty="Categories have no direction of error."),
     ]
     _report(value, lines, found.notes)
@@ -123,12 +101,9 @@ def _confusion(
 def _leniency(*, workspace: Opened, scope: ScopeFlags) -> None:
     """How often each rater gives each verdict, and whether it scores higher than people."""
     found = workspace.leniency(scope.set_name, **scope.selection)
-    counts = {
-        rater: dict(zip(own.verdict, own["count"].tolist(), strict=True))
-        for rater, own in found.counts.groupby("rater")
-    }
-    raters = found.raters.assign(verdicts=[counts[rater] for rater in found.raters.rater])
-    value = {name: getattr(found, name) for name in ("criterion", "against", "unit")}
+    counts = _counts(found.counts, "rater")
+    raters = found.raters.assign(verdicts=pd.Series([counts[rater] for rater in found.raters.rater]))
+    value = _fields(found, "criterion", "against", "unit")
     value["raters"] = for_json(raters, "leniency", "rater", "kind", "rated", "no_verdict", "verdicts")
     raters["verdicts"] = [", ".join(f"{verdict}: {n:,}" for verdict, n in own.items()) for own in raters.verdicts]
     lines = [
@@ -141,9 +116,8 @@ def _leniency(*, workspace: Opened, scope: ScopeFlags) -> None:
 @command("left-out")
 def _left_out(*, workspace: Opened, scope: ScopeFlags, level: Level = None) -> None:
     """Alpha with each rater left out."""
-    _alphas(
-        workspace.left_out(scope.set_name, **scope.selection, level=level), "All raters", "With this rater left out"
-    )
+    found = workspace.left_out(scope.set_name, **scope.selection, level=level)
+    _alphas(found, "All raters", "With this rater left out")
 
 
 @command("versus-people")
@@ -154,13 +128,8 @@ def _versus_people(*, workspace: Opened, scope: ScopeFlags, level: Level = None)
 
 
 def _alphas(found: Alphas, baseline: str, each: str) -> None:
-    value = {
-        "criterion": found.criterion,
-        "level": found.level,
-        "baseline": found.baseline.to_json(),
-        **about(found.baseline),
-        "raters": for_json(found.raters, "alpha", "rater", "kind"),
-    }
+    value = _fields(found, "criterion", "level", "baseline") | about(found.baseline)
+    value["raters"] = for_json(found.raters, "alpha", "rater", "kind")
     lines = [
         f"Criterion {found.criterion}. Krippendorff's alpha, {found.level}.",
         *in_lines({baseline: found.baseline}),
@@ -175,14 +144,23 @@ def _self_agreement(*, workspace: Opened, scope: ScopeFlags, level: Level = None
     """Each judge's agreement with itself over repeats."""
     found = workspace.self_agreement(scope.set_name, **scope.selection, level=level)
     raws = estimates_in(found.raw)
-    judges = found.alpha.assign(raw=[raw.to_json() for raw in raws])
-    value = {"criterion": found.criterion, "level": found.level}
+    value = _fields(found, "criterion", "level")
+    judges = for_json(found.alpha.assign(raw=pd.Series(raws)), "alpha", "rater", "repeats", "changed", "raw")
     shown = found.alpha.assign(repeats=found.alpha.repeats.map(len), raw=[str(raw) for raw in raws])
     lines = [
         f"Criterion {found.criterion}. Krippendorff's alpha, {found.level}, and raw agreement over a judge's repeats.",
         _table(shown, "alpha", "rater", "repeats", "changed", "raw", if_empty=_NO_REPEATS),
     ]
-    _report(value | {"raters": for_json(judges, "alpha", "rater", "repeats", "changed", "raw")}, lines, found.notes)
+    _report(value | {"raters": judges}, lines, found.notes)
+
+
+def _counts(cells: pd.DataFrame, by: str) -> dict[object, dict[str, float]]:
+    groups = cells.groupby(by, sort=False)
+    return {name: dict(zip(own.verdict, own["count"].tolist(), strict=True)) for name, own in groups}
+
+
+def _fields(result: object, *names: str) -> dict[str, object]:
+    return {name: vars(result)[name] for name in names}
 
 
 def _table(frame: pd.DataFrame, name: str, *columns: str, if_empty: str = "There is no such rater.") -> str:

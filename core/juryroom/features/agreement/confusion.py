@@ -1,19 +1,21 @@
 """One rater's verdicts against those that are taken as the truth."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimate_frame
 from juryroom.domain.scales import Scale, fold
 from juryroom.errors import JuryroomError, counted
-from juryroom.features.agreement.measures import Measures, Scores, caveats, crossed, if_picked, in_items
+from juryroom.features.agreement.caveats import caveats, if_picked
+from juryroom.features.agreement.measures import Measures, crossed, in_items
 from juryroom.features.ratings.bins import Bins, binned
 from juryroom.features.ratings.table import NO_ITEMS, Panel, either_order
 from juryroom.stats import packing
+from juryroom.stats.arrays import Floats, Mask
 from juryroom.stats.kappa import band
 
 PEOPLE = "people"
@@ -49,7 +51,7 @@ def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confu
         raise JuryroomError(NO_ITEMS)
     if len(panel.raters) < 2:
         raise JuryroomError("A confusion matrix needs two raters. Launch a run with another judge, or import ratings.")
-    own = _usual_rater(panel, truth) if rater is None else panel.column(rater)
+    own = _default_rater(panel, truth) if rater is None else panel.column(rater)
     truths = _truths(panel, own)
     if truth is None:
         truth = next(iter(truths))
@@ -69,13 +71,10 @@ def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confu
     def qualified(estimate: Estimate) -> Estimate:
         return if_picked(estimate, pair, [0, 1])
 
-    notes = [*caveats(pair), *bins.notes]
+    notes = (*caveats(pair), *bins.notes)
     if split:
-        notes.insert(
-            0,
-            f"Left out: {counted(split, 'item')} on which the people are evenly split. These are the hard ones, "
-            "so the figures flatter the rater.",
-        )
+        left_out = f"Left out: {counted(split, 'item')} on which the people are evenly split."
+        notes = (f"{left_out} These are the hard ones, so the figures flatter the rater.", *notes)
     kappa, ac1 = qualified(measures.kappa(table)), measures.ac1_if_skewed(table)
     errors = [(labels, qualified(share)) for labels, share in _errors(measures, table)]
     return Confusion(
@@ -84,29 +83,29 @@ def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confu
         truth=truth,
         weights=measures.weights,
         kappa=kappa,
-        band=None if kappa.value is None else band(kappa.value),
+        band=band(kappa.value),
         raw=qualified(measures.raw(table)),
         ac1=ac1 and qualified(ac1),
         cells=_cells(panel, bins),
         errors=estimate_frame(errors, ["error", "count"]),
-        notes=tuple(notes),
+        notes=notes,
         raters=tuple(panel.raters.name),
         truths=tuple(truths),
     )
 
 
-def _usual_rater(panel: Panel, truth: str | None) -> int:
+def _default_rater(panel: Panel, truth: str | None) -> int:
     """The first judge or rule, if there is one."""
     free = panel.raters[panel.raters.name.map(fold) != fold(truth or "")]
     return int(free.kind.isin(["human", "model-labelled"]).idxmin())
 
 
 def _truths(panel: Panel, own: int) -> dict[str, list[int]]:
-    """The columns behind each name that this rater can be held against, the best first. It never vouches for itself."""
+    """The columns behind each name that this rater can be held against, the best first. It is never among them."""
     others = panel.raters.drop(own)
     people = list(others.index[others.kind == "human"])
     ranked = others.sort_values("kind", key=lambda kinds: kinds.map({"human": 0, "model-labelled": 1}), kind="stable")
-    alone = {name: [column] for column, name in ranked.name.items()}
+    alone = {name: [column] for column, name in zip(ranked.index, ranked.name, strict=True)}
     if not people or PEOPLE in map(fold, panel.raters.name):
         return alone
     # Two people are split wherever they differ, and leaving those items out flatters the rater.
@@ -122,7 +121,7 @@ def _two_sides(panel: Panel, truth: str, behind: list[int], own: int) -> Panel:
     return pair
 
 
-def _consensus(verdicts: Scores, scale: Scale) -> Scores:
+def _consensus(verdicts: Floats, scale: Scale) -> Floats:
     """The median on a graded scale, and otherwise the verdict with most votes. NaN where that is no single verdict."""
     verdicts = packing.packed(verdicts)
     if scale.graded:
@@ -148,24 +147,19 @@ def _cells(panel: Panel, bins: Bins) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["truth", "verdict", "count", "items"])
 
 
-def _errors(measures: Measures, table: Scores) -> list[tuple[dict[str, object], Estimate]]:
+def _errors(measures: Measures, table: Floats) -> Iterator[tuple[dict[str, object], Estimate]]:
     scale = measures.panel.criterion.scale
     truth, verdict = crossed(table).T
-    kinds: dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_], str]]
+    # Where each kind of error was made, where it could have been, and why it has no share if that is nowhere.
+    kinds: dict[str, tuple[Mask, Mask, str]] = {}
     if scale.kind == "pass/fail":
-        kinds = {
-            "false pass": (verdict > truth, truth == 0, "no item should fail"),
-            "false fail": (verdict < truth, truth == 1, "no item should pass"),
-        }
-    elif scale.kind == "nominal":
-        kinds = {}
-    else:
+        kinds["false pass"] = verdict > truth, truth == 0, "no item should fail"
+        kinds["false fail"] = verdict < truth, truth == 1, "no item should pass"
+    elif scale.kind != "nominal":
         up, down = ("too high", "too low") if scale.graded else ("too far towards A", "too far towards B")
         every = ~np.isnan(truth), "no item has a verdict from both raters"
         kinds = {up: (verdict > truth, *every), down: (verdict < truth, *every)}
-    rows: list[tuple[dict[str, object], Estimate]] = []
     for error, (made, possible, if_none) in kinds.items():
         share = measures.share(made, possible)
         count = in_items(made.sum() / made.shape[1])
-        rows.append(({"error": error, "count": count}, share if share.n else replace(share, reason=if_none)))
-    return rows
+        yield {"error": error, "count": count}, share if share.n else replace(share, reason=if_none)

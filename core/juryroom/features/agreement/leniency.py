@@ -1,13 +1,14 @@
 """How each rater uses the scale, and whether it scores higher than the others do."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimate_frame
-from juryroom.features.agreement.measures import Measures, caveats, if_picked, in_items
+from juryroom.features.agreement.caveats import caveats, if_picked
+from juryroom.features.agreement.measures import Measures, in_items
 from juryroom.features.ratings import subset
 from juryroom.features.ratings.bins import binned
 from juryroom.stats import compare
@@ -35,23 +36,21 @@ def leniency(measures: Measures) -> Leniency:
     scale, people = panel.criterion.scale, panel.people
     bins, shown = binned(panel.given, scale), subset.of(panel)
     ids, counts, rows = panel.items["item"].to_numpy(), [], []
-    for column, name, kind in panel.raters.loc[shown.columns, ["name", "kind"]].itertuples():
-        rated = int((bins.places[:, column, 0] >= 0).sum())
+    for column in shown.columns:
+        name, rated = panel.raters.name[column], int((bins.places[:, column, 0] >= 0).sum())
         for place, verdict in enumerate(bins.labels):
             said = bins.places[:, column] == place
             count = in_items(said.sum() / said.shape[1])
             counts.append((name, verdict, count, count / rated if rated else None, list(ids[said.any(axis=1)])))
-        labels = {"rater": name, "kind": kind, "rated": rated, "no_verdict": int(panel.asked[:, column].sum()) - rated}
-        rows.append((labels, if_picked(_above_others(measures, column), panel, [column])))
+        rows.append((measures.counts(column), if_picked(_above_others(measures, column), panel, [column])))
+    frame = pd.DataFrame(counts, columns=["rater", "verdict", "count", "share", "items"])
     units = {"pass/fail": "pass rate", "pairwise": "share of wins given to A"}
     return Leniency(
         criterion=panel.criterion.name,
         against="the people" if people.any() else "the other raters",
         unit=units.get(scale.kind, "points"),
         ordered=scale.kind != "nominal",
-        counts=pd.DataFrame(counts, columns=["rater", "verdict", "count", "share", "items"]).astype(
-            {"share": "Float64"}
-        ),
+        counts=frame.astype({"share": "Float64"}),
         raters=estimate_frame(rows, ["rater", "kind", "rated", "no_verdict"]),
         notes=(*shown.notes, *caveats(panel), *bins.notes),
     )
@@ -71,6 +70,5 @@ def _above_others(measures: Measures, column: int) -> Estimate:
         return Estimate(None, None, None, rated, reason)
     yardstick = pd.DataFrame(panel.given[:, others].mean(axis=2).T).groupby(judges[others]).mean().mean().to_numpy()
     found = compare(verdicts, yardstick, questions=measures.questions)
-    if not found.n:
-        return Estimate(None, None, None, 0, "it shares no item with those whom it is held against")
-    return Estimate(**{field.name: getattr(found, field.name) for field in fields(Estimate)})
+    unshared = Estimate(None, None, None, 0, "it shares no item with those whom it is held against")
+    return found.plain() if found.n else unshared

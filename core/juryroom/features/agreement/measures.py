@@ -1,31 +1,31 @@
-"""The statistics of agreement as a criterion's scale allows them, and the caveats that every figure on raters bears."""
+"""The statistics of agreement as a criterion's scale allows them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.scales import MOST_ORDINAL_LEVELS
-from juryroom.errors import JuryroomError, counted, listed
-from juryroom.features.ratings.table import FEW_RATERS, NO_ITEMS, Panel
+from juryroom.errors import JuryroomError, listed
+from juryroom.features.ratings.table import Panel
 from juryroom.stats import cohen_kappa, fleiss_kappa, gwet_ac1, krippendorff_alpha, raw_agreement
 from juryroom.stats.alpha import LEVELS as LEVELS
+from juryroom.stats.arrays import Floats, Ints, Mask
 from juryroom.stats.categories import MOST_CATEGORIES
 from juryroom.stats.categories import WEIGHTS as WEIGHTS
 from juryroom.stats.packing import NARROW, packed
 
-Scores = NDArray[np.float64]
-Codes = NDArray[np.int64]
+# Takes a table of items by raters, and a number for each item's question.
+_Figure = Callable[[Floats, Ints], Estimate]
+# The same, after the scale's values.
+_OnScale = Callable[[list[float], Floats, Ints], Estimate]
 
 _SKEWED = 0.8
 _MOST_CROSSED = 40_000_000
-_GATE = "The gate, under Calibration, weighs drawn labels so that they do."
-_PICKED = "it rests on items that were picked or drawn with uneven chances, so it may not hold for the whole set"
 
 
 @dataclass(frozen=True)
@@ -40,58 +40,60 @@ class Measures:
     weights: str
 
     @cached_property
-    def questions(self) -> NDArray[np.int64]:
-        return np.asarray(pd.factorize(self.panel.items.question_id)[0])
+    def questions(self) -> Ints:
+        return pd.factorize(self.panel.items.question_id)[0]
 
-    def alpha(self, table: Scores, *, same_order: bool = False) -> Estimate:
+    def counts(self, column: int) -> dict[str, object]:
+        """A rater, with how many items it `rated` and on how many it gave `no_verdict`."""
+        rated = ~np.isnan(self.panel.given[:, column, 0])
+        silent = self.panel.asked[:, column] & ~rated
+        return self.panel.rater(column) | {"rated": int(rated.sum()), "no_verdict": int(silent.sum())}
+
+    def alpha(self, table: Floats, *, same_order: bool = False) -> Estimate:
         return _over_orders(self._alpha, table, self.questions, same_order)
 
-    def alpha_with_each(self, verdicts: Scores, others: Scores) -> Estimate:
+    def alpha_with_each(self, verdicts: Floats, others: Floats) -> Estimate:
         """Alpha over the pairs that one rater's verdict makes with each of the others'. Both have the orders' axis."""
         return self._with_each(self._alpha, verdicts, others)
 
-    def raw(self, table: Scores, *, same_order: bool = False) -> Estimate:
+    def raw(self, table: Floats, *, same_order: bool = False) -> Estimate:
         return _over_orders(_raw, table, self.questions, same_order)
 
-    def raw_with_each(self, verdicts: Scores, others: Scores) -> Estimate:
+    def raw_with_each(self, verdicts: Floats, others: Floats) -> Estimate:
         return self._with_each(_raw, verdicts, others)
 
-    def _with_each(
-        self, figure: Callable[[Scores, NDArray[np.int64]], Estimate], verdicts: Scores, others: Scores
-    ) -> Estimate:
+    def _with_each(self, figure: _Figure, verdicts: Floats, others: Floats) -> Estimate:
         item, other = np.nonzero(~np.isnan(others[:, :, 0]) & ~np.isnan(verdicts[:, :1]))
         table = np.stack([verdicts[item], others[item, other]], axis=1)
         return replace(_over_orders(figure, table, self.questions[item]), n=len(np.unique(item)))
 
-    def share(self, made: NDArray[np.bool_], possible: NDArray[np.bool_]) -> Estimate:
+    def share(self, made: Mask, possible: Mask) -> Estimate:
         """Of the items on which something is `possible`. Both have a column for each of the `crossed` tables."""
         # Agreement with a rater who always says yes is the plain share of the items.
         rows, copies = np.stack([made.ravel(), np.where(possible, 1, np.nan).ravel()]), made.shape[1]
         found = raw_agreement(rows, questions=np.repeat(self.questions, copies))
         return replace(found, n=found.n // copies, method=found.method.replace("raw agreement", "share of items"))
 
-    def kappa(self, table: Scores) -> Estimate:
-        def figure(points: list[float], own: Scores, asked: Codes) -> Estimate:
-            return cohen_kappa(own[:, 0], own[:, 1], scale=points, weights=self.weights, questions=asked)
+    def kappa(self, table: Floats) -> Estimate:
+        def figure(points: list[float], own: Floats, ids: Ints) -> Estimate:
+            return cohen_kappa(own[:, 0], own[:, 1], scale=points, weights=self.weights, questions=ids)
 
         return self._on_categories("kappa", table, figure, MOST_CATEGORIES)
 
-    def fleiss(self, table: Scores) -> Estimate:
-        return self._on_categories("kappa", table, lambda _, own, asked: fleiss_kappa(own.T, questions=asked))
+    def fleiss(self, table: Floats) -> Estimate:
+        return self._on_categories("kappa", table, lambda _, own, ids: fleiss_kappa(own.T, questions=ids))
 
-    def ac1(self, table: Scores) -> Estimate:
-        return self._on_categories(
-            "AC1", table, lambda points, own, asked: gwet_ac1(own.T, scale=points, questions=asked)
-        )
+    def ac1(self, table: Floats) -> Estimate:
+        return self._on_categories("AC1", table, lambda points, own, ids: gwet_ac1(own.T, scale=points, questions=ids))
 
-    def ac1_if_skewed(self, table: Scores) -> Estimate | None:
+    def ac1_if_skewed(self, table: Floats) -> Estimate | None:
         """Where one verdict dominates, kappa can be low although the raters seldom differ."""
         table = packed(table)
         given = table[_paired(np.atleast_3d(table)[:, :, 0])]
         counts = np.unique(given[~np.isnan(given)], return_counts=True)[1]
         return self.ac1(table) if len(counts) and counts.max() / counts.sum() > _SKEWED else None
 
-    def categories(self, table: Scores, most: int = MOST_ORDINAL_LEVELS) -> list[float] | None:
+    def categories(self, table: Floats, most: int = MOST_ORDINAL_LEVELS) -> list[float] | None:
         """The scale's values as scores, or None if it is numeric with over `most` whole ones, or `table` has fractions.
 
         Beyond a few values, a figure that counts only exact matches says little.
@@ -102,20 +104,14 @@ class Measures:
         low, high = np.ceil(scale.bounds[0]), np.floor(scale.bounds[1])
         return None if high - low >= most or (table % 1 > 0).any() else list(np.arange(low, high + 1))
 
-    def _alpha(self, table: Scores, questions: NDArray[np.int64]) -> Estimate:
+    def _alpha(self, table: Floats, questions: Ints) -> Estimate:
         try:
             return krippendorff_alpha(table.T, level=self.level, questions=questions)
         except ValueError as error:
             raise JuryroomError(f"Choose another level: {error}.") from error
 
-    def _on_categories(
-        self,
-        name: str,
-        table: Scores,
-        figure: Callable[[list[float], Scores, Codes], Estimate],
-        most: int = MOST_ORDINAL_LEVELS,
-    ) -> Estimate:
-        def on_rows(rows: Scores, questions: Codes) -> Estimate:
+    def _on_categories(self, name: str, table: Floats, figure: _OnScale, most: int = MOST_ORDINAL_LEVELS) -> Estimate:
+        def on_rows(rows: Floats, questions: Ints) -> Estimate:
             paired = _paired(rows)
             own = np.where(paired[:, None], rows, np.nan)
             if (points := self.categories(own, most)) is not None:
@@ -126,7 +122,7 @@ class Measures:
         return _over_orders(on_rows, table, self.questions)
 
 
-def crossed(table: Scores, same_order: bool = False) -> Scores:
+def crossed(table: Floats, same_order: bool = False) -> Floats:
     """Tables of items by raters, in which each order of one rater's meets each of another's equally often.
 
     Two judges that both follow the position would seem to agree if only their verdicts in the `same_order` met.
@@ -149,13 +145,11 @@ def crossed(table: Scores, same_order: bool = False) -> Scores:
     return np.where((scipy.linalg.hadamard(count) > 0)[:, columns], first, last)
 
 
-def _raw(table: Scores, questions: NDArray[np.int64]) -> Estimate:
+def _raw(table: Floats, questions: Ints) -> Estimate:
     return raw_agreement(table.T, questions=questions)
 
 
-def _over_orders(
-    figure: Callable[[Scores, Codes], Estimate], table: Scores, questions: Codes, same_order: bool = False
-) -> Estimate:
+def _over_orders(figure: _Figure, table: Floats, questions: Ints, same_order: bool = False) -> Estimate:
     tables = crossed(packed(table), same_order)
     if len(tables) == 1:
         return figure(tables[0], questions)
@@ -183,56 +177,5 @@ def measures(panel: Panel, level: str | None = None, weights: str | None = None)
     return Measures(panel, level, weights)
 
 
-def if_picked(estimate: Estimate, panel: Panel, columns: Sequence[int], warning: str = _PICKED) -> Estimate:
-    """With a warning if one of these raters saw only items that someone had picked."""
-    picked = estimate.value is not None and panel.raters.picked[list(columns)].any()
-    return replace(estimate, warning=warning) if picked else estimate
-
-
-def caveats(panel: Panel, *, pooled: bool = False) -> tuple[str, ...]:
-    """What a reader must know of these ratings. `pooled` is for a figure over all the raters together."""
-    notes = [NO_ITEMS] * panel.items.empty
-    if labelled := list(panel.raters.name[panel.raters.kind == "model-labelled"]):
-        notes.append(
-            f"{listed(labelled)}: a model wrote these labels. Agreement with them is not agreement with people."
-        )
-    if pooled and (twins := list(panel.raters.name[pd.Series(panel.judges).duplicated(keep=False)])):
-        notes.append(
-            f"Versions and repeats of one judge count as raters of their own here, which moves alpha: {listed(twins)}."
-        )
-    if missing := int((panel.asked & np.isnan(panel.given[:, :, 0])).sum()):
-        notes.append(f"Left out: {counted(missing, 'rating')} with no verdict. Review lists the items.")
-    if split := int((np.ptp(panel.given, axis=2) > 0).sum()) if len(panel.split) else 0:
-        notes.append(f"In {counted(split, 'rating')} the verdict changed with the order shown. Each order counts half.")
-    if panel.stale:
-        notes.append(f"Left out: {counted(panel.stale, 'item')} whose question has since been edited or archived.")
-    return (*notes, *_on_coverage(panel))
-
-
-def _on_coverage(panel: Panel) -> list[str]:
-    notes = []
-    if len(panel.raters) > FEW_RATERS:
-        names, picked = panel.raters.name, panel.raters.picked.to_numpy()
-        if picked.any():
-            notes.append(
-                f"{listed(names[picked])} rated picked items. Figures with them do not hold for the whole set. {_GATE}"
-            )
-        if few := int((~picked & (panel.asked.sum(axis=0) < len(panel.items) / 2)).sum()):
-            notes.append(
-                f"{few:,} of the {len(names):,} raters rated under half of the items. Unless those were shared out "
-                "at random, figures with one of them do not hold for the whole set."
-            )
-        return notes
-    for name, picked, seen in zip(panel.raters.name, panel.raters.picked, panel.asked.sum(axis=0), strict=True):
-        if picked:
-            notes.append(f"{name} rated picked items. Figures with this rater do not hold for the whole set. {_GATE}")
-        elif seen < len(panel.items) / 2:
-            notes.append(
-                f"{name} rated {seen:,} of {counted(len(panel.items), 'item')}. Unless those were drawn at "
-                "random, figures with this rater do not hold for the whole set."
-            )
-    return notes
-
-
-def _paired(table: Scores) -> NDArray[np.bool_]:
+def _paired(table: Floats) -> Mask:
     return np.asarray((~np.isnan(table)).sum(axis=1) >= 2)

@@ -1,4 +1,4 @@
-"""Alpha from three sides: without each rater, a judge with itself, and each judge beside the people."""
+"""Alpha in three comparisons: without each rater, a judge with itself, and each judge beside the people."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,8 @@ from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimate_frame
 from juryroom.domain.records import without_repeat
 from juryroom.errors import counted
-from juryroom.features.agreement.measures import Measures, caveats, if_picked
+from juryroom.features.agreement.caveats import caveats, if_picked
+from juryroom.features.agreement.measures import Measures
 from juryroom.features.ratings import subset
 
 _NO_PERSON = "no person rated these items"
@@ -42,12 +43,8 @@ class Repeats:
 
 
 def left_out(measures: Measures) -> Alphas:
-    panel = measures.panel
-    shown = subset.of(panel)
-    rows = [
-        ({"rater": rater.name, "kind": rater.kind}, measures.alpha(np.delete(panel.given, rater.Index, axis=1)))
-        for rater in panel.raters.loc[shown.columns].itertuples()
-    ]
+    panel, shown = measures.panel, subset.of(measures.panel)
+    rows = [(panel.rater(column), measures.alpha(np.delete(panel.given, column, axis=1))) for column in shown.columns]
     baseline, frame = measures.alpha(panel.given), estimate_frame(rows, ["rater", "kind"])
     return Alphas(panel.criterion.name, measures.level, baseline, frame, (*shown.notes, *caveats(panel, pooled=True)))
 
@@ -64,15 +61,15 @@ def versus_people(measures: Measures) -> Alphas:
         baseline = replace(baseline, reason="no item has verdicts from two people" if people else _NO_PERSON)
     twice = (~np.isnan(theirs[:, :, 0])).sum(axis=1) >= 2
     rows, shown = [], subset.of(panel, ~panel.people, "judges")
-    for judge in panel.raters.loc[shown.columns].itertuples():
-        verdicts = panel.given[:, judge.Index]
+    for judge in shown.columns:
+        verdicts = panel.given[:, judge]
         alpha, both = measures.alpha_with_each(verdicts, theirs), int((twice & ~np.isnan(verdicts[:, 0])).sum())
         if not alpha.n:
             alpha = replace(alpha, reason="it shares no item with a person" if people else _NO_PERSON)
         elif baseline.n and both < _MUCH_THE_SAME_ITEMS * max(alpha.n, baseline.n):
             common = f"it has only {counted(both, 'item')} in common with the people's own figure"
             alpha = replace(alpha, warning="; ".join(filter(None, [common, alpha.warning])))
-        rows.append(({"rater": judge.name, "kind": judge.kind}, if_picked(alpha, panel, [judge.Index, *people])))
+        rows.append((panel.rater(judge), if_picked(alpha, panel, [judge, *people])))
     frame = estimate_frame(rows, ["rater", "kind"])
     return Alphas(panel.criterion.name, measures.level, baseline, frame, (*shown.notes, *caveats(panel)))
 
@@ -88,8 +85,8 @@ def self_agreement(measures: Measures) -> Repeats:
         table = panel.given[:, own.index]
         changed = int((np.fmax.reduce(table, axis=1) > np.fmin.reduce(table, axis=1)).any(axis=1).sum())
         labels = {"rater": judge, "repeats": list(own.name), "changed": changed}
-        alphas.append((labels, if_picked(measures.alpha(table, same_order=True), panel, own.index)))
-        raws.append((labels, if_picked(measures.raw(table, same_order=True), panel, own.index)))
+        alphas.append((labels, if_picked(measures.alpha(table, same_order=True), panel, list(own.index))))
+        raws.append((labels, if_picked(measures.raw(table, same_order=True), panel, list(own.index))))
     alpha, raw = (estimate_frame(rows, ["rater", "repeats", "changed"]) for rows in (alphas, raws))
     notes = caveats(panel.of_raters(repeated.to_numpy(dtype=bool)))
     return Repeats(panel.criterion.name, measures.level, alpha, raw, (*shown.notes, *notes))

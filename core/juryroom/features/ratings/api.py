@@ -1,7 +1,5 @@
 """The methods that `ratings` gives a workspace."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from juryroom.features.base import Base, for_guests

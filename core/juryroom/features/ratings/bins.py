@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from juryroom.domain.scales import MOST_ORDINAL_LEVELS, Scale
+from juryroom.stats.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -13,11 +13,11 @@ class Bins:
     """`places` has each verdict's index among the `labels`, or -1 where there is none."""
 
     labels: list[str]
-    places: NDArray[np.int64]
+    places: Ints
     notes: tuple[str, ...] = ()
 
 
-def binned(numbers: NDArray[np.float64], scale: Scale) -> Bins:
+def binned(numbers: Floats, scale: Scale) -> Bins:
     """A numeric score counts at the nearest of up to 11 evenly spaced values, and the labels say if any had to move."""
     if scale.kind != "numeric":
         places = np.full(numbers.shape, -1)

@@ -1,24 +1,20 @@
 """Which items are the same answer to the same question, so that one label or ruling serves them all.
 
 Equal text is not enough. An imported answer column may hold a placeholder or the prompt, so imported answers count as
-identical only where the stored verdicts bear that out.
+identical only where the stored verdicts confirm it.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from juryroom.domain.scope import Scope
 from juryroom.features.ratings.table import Panel, criterion_of
 from juryroom.frames import places
+from juryroom.stats.arrays import Array, Floats, Ints, Mask
 from juryroom.store import questions, ratings, verdicts
 from juryroom.store.database import Database
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 # A text that answers this many questions may be a placeholder, and is checked apart from the other texts.
 _RECURRING = 10
@@ -54,6 +50,7 @@ class Identical:
 
 
 def apart(items: int) -> Identical:
+    """So many items, of which no two are identical."""
     return Identical(np.arange(items), np.zeros(items, dtype=bool), np.zeros(items, dtype=bool))
 
 
@@ -66,10 +63,10 @@ def find(database: Database, set_name: str, panel: Panel) -> Identical:
         return apart(0)
     first, second = texts.answer.to_numpy(), texts.other_answer.to_numpy()
     turned = (second < first) if panel.criterion.scale.kind == "pairwise" else np.zeros(len(first), dtype=bool)
-    wording = _numbered(np.where(turned, second, first), np.where(turned, first, second))
-    equal = Identical(_numbered(texts.question.to_numpy(), wording), turned, np.zeros(len(first), dtype=bool))
+    wording = _pair_codes(np.where(turned, second, first), np.where(turned, first, second))
+    equal = Identical(_pair_codes(texts.question.to_numpy(), wording), turned, np.zeros(len(first), dtype=bool))
     real = texts.from_run.to_numpy()
-    real = texts.usable.to_numpy() & (real if real.all() else real | _borne_out(panel, equal, wording))
+    real = texts.usable.to_numpy() & (real if real.all() else real | _confirmed_by_verdicts(panel, equal, wording))
     group = pd.factorize(np.where(real, equal.group, -1 - np.arange(len(real))))[0]
     return Identical(group, turned & real, real & (first == second))
 
@@ -91,12 +88,12 @@ def with_shared_rulings(database: Database, set_name: str, panel: Panel, same: I
     return replace(panel, items=panel.items.assign(ruling=rulings.mask(same.level, "tie").where(source >= 0)))
 
 
-def _numbered(first: NDArray[np.generic], second: NDArray[np.generic]) -> Ints:
-    """A number for each distinct couple of values."""
+def _pair_codes(first: Array, second: Array) -> Ints:
+    """A number for each distinct pair of values."""
     return np.asarray(pd.factorize(pd.factorize(first)[0] * len(first) + pd.factorize(second)[0])[0])
 
 
-def _borne_out(panel: Panel, equal: Identical, wording: Ints) -> Mask:
+def _confirmed_by_verdicts(panel: Panel, equal: Identical, wording: Ints) -> Mask:
     """Whether each rater gives equal texts much the same verdict: for each recurring text, and for all the others."""
     size = len(wording)
     of_group = np.zeros(equal.group.max() + 1, dtype=np.int64)
@@ -109,10 +106,10 @@ def _borne_out(panel: Panel, equal: Identical, wording: Ints) -> Mask:
         if not len(rows := np.flatnonzero(rated & copied)):
             continue
         own = Identical(pd.factorize(equal.group[rows])[0], equal.turned[rows], equal.level[rows])
-        free = np.bincount(kind[rows], 1 - 1 / np.bincount(own.group)[own.group], size + 1)
+        freedom = np.bincount(kind[rows], 1 - 1 / np.bincount(own.group)[own.group], size + 1)
         within += np.bincount(kind[rows], (numbers[rows] - own.shared(numbers[rows])) ** 2, size + 1)
-        expected += free * numbers[rated].var()
-        repeats += free
-    # Verdicts that never vary cannot speak for a text that may be a placeholder.
-    telling = (repeats > 0) & ((expected > 1e-12) | (np.arange(size + 1) == 0))
-    return np.asarray((telling & (within <= _MOST_VARIANCE * expected + 1e-9))[kind])
+        expected += freedom * numbers[rated].var()
+        repeats += freedom
+    # Verdicts that never vary cannot confirm a text that may be a placeholder.
+    informative = (repeats > 0) & ((expected > 1e-12) | (np.arange(size + 1) == 0))
+    return np.asarray((informative & (within <= _MOST_VARIANCE * expected + 1e-9))[kind])

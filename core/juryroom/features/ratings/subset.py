@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from juryroom.domain.scales import fold, folded
-from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.features.ratings.table import FEW_RATERS, Panel
+from juryroom.errors import JuryroomError
+from juryroom.features.ratings.table import FEW_RATERS, Panel, raters_named
+from juryroom.stats.arrays import Mask
 from juryroom.store import members, questions
 from juryroom.store.database import Database
 
@@ -23,8 +23,8 @@ class Subset:
     notes: tuple[str, ...] = ()
 
 
-def of(panel: Panel, among: NDArray[np.bool_] | None = None, noun: str = "raters", flag: str = "--raters") -> Subset:
-    """All the raters `among` these if they are few. Otherwise judges and people each get half of the places."""
+def of(panel: Panel, among: Mask | None = None, noun: str = "raters", flag: str = "--raters") -> Subset:
+    """All the raters `among` these, if they are few. Otherwise judges and people each get half of the places."""
     columns = list(range(len(panel.raters))) if among is None else np.flatnonzero(among).tolist()
     if len(columns) <= FEW_RATERS:
         return Subset(columns)
@@ -40,7 +40,7 @@ def of(panel: Panel, among: NDArray[np.bool_] | None = None, noun: str = "raters
     return Subset(sorted(judges + people[: SHOWN - len(judges)]), (note,))
 
 
-def named(panel: Panel, names: Sequence[str] | None) -> NDArray[np.bool_]:
+def named(panel: Panel, names: Sequence[str] | None) -> Mask:
     """Which raters have these names. None is all of them."""
     if names is None:
         return np.ones(len(panel.raters), dtype=bool)
@@ -49,13 +49,9 @@ def named(panel: Panel, names: Sequence[str] | None) -> NDArray[np.bool_]:
 
 
 def refuse_unknown(database: Database, set_name: str, names: Sequence[str] | None) -> None:
-    if names is None:
-        return
-    with database.read() as tables:
-        known = [rater["name"] for rater in members.every(tables, "raters", questions.find_set(tables, set_name))]
-    spellings, given = folded(known), [names] if isinstance(names, str) else names
-    if unknown := [quoted(name) for name in given if fold(name) not in spellings]:
-        raise JuryroomError(f"The set has no rater {listed(unknown)}. It has: {listed(known)}.")
+    if names is not None:
+        with database.read() as tables:
+            raters_named(members.every(tables, "raters", questions.find_set(tables, set_name)), names)
 
 
 def refuse_many(panel: Panel) -> None:

@@ -11,17 +11,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from juryroom.domain.records import ORIGINAL, Criterion, without_repeat
-from juryroom.domain.scales import fold
+from juryroom.domain.scales import fold, folded
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.ratings import settled_rank
 from juryroom.frames import places
+from juryroom.stats.arrays import Floats, Ints, Mask
 from juryroom.store import members, questions, runs
 from juryroom.store import verdicts as stored_verdicts
 from juryroom.store.database import Database, Tables
-from juryroom.store.members import StoredCriterion
+from juryroom.store.members import Member, StoredCriterion
 
-# A view with a row for each rater shows all of so many.
+# Up to this many, a view with a row for each rater shows them all.
 FEW_RATERS = 50
 # The tables are dense. A set with more than a few raters must keep within both of these.
 MOST_RATERS, MOST_CELLS = 5_000, 20_000_000
@@ -48,41 +49,44 @@ class Panel:
     items: pd.DataFrame
     raters: pd.DataFrame
     values: NDArray[np.object_]
-    numbers: NDArray[np.float64]
-    asked: NDArray[np.bool_]
+    numbers: Floats
+    asked: Mask
     stale: int
     split: pd.DataFrame
 
-    def of_items(self, keep: NDArray[np.bool_]) -> "Panel":
-        tables = {name: getattr(self, name)[keep] for name in ("values", "numbers", "asked")}
-        return replace(self, items=self.items[keep].reset_index(drop=True), **tables)
+    def of_items(self, keep: Mask) -> "Panel":
+        items = self.items[keep].reset_index(drop=True)
+        return replace(self, items=items, values=self.values[keep], numbers=self.numbers[keep], asked=self.asked[keep])
 
-    def of_raters(self, keep: NDArray[np.bool_] | list[int]) -> "Panel":
-        tables = {name: getattr(self, name)[:, keep] for name in ("values", "numbers", "asked")}
-        return replace(self, raters=self.raters.iloc[keep].reset_index(drop=True), **tables)
+    def of_raters(self, keep: Mask | list[int]) -> "Panel":
+        raters, values = self.raters.iloc[keep].reset_index(drop=True), self.values[:, keep]
+        return replace(self, raters=raters, values=values, numbers=self.numbers[:, keep], asked=self.asked[:, keep])
+
+    def rater(self, column: int) -> dict[str, object]:
+        """The columns that name a rater in a table of results."""
+        return {"rater": self.raters.name[column], "kind": self.raters.kind[column]}
 
     def column(self, rater: str) -> int:
         """Where a rater's verdicts lie in the tables."""
         names = [fold(name) for name in self.raters.name]
         if fold(rater) not in names:
             ruling = "" if settled_rank(rater) is None or not self.people.any() else _IS_A_RULING
-            raise JuryroomError(
-                f"{quoted(rater)} is not among the raters of these items: {listed(self.raters.name) or 'none'}.{ruling}"
-            )
+            there = listed(self.raters.name) or "none"
+            raise JuryroomError(f"{quoted(rater)} is not among the raters of these items: {there}.{ruling}")
         return names.index(fold(rater))
 
     @property
-    def people(self) -> NDArray[np.bool_]:
+    def people(self) -> Mask:
         """Which raters are people. Labels that a model wrote never are."""
         return np.asarray(self.raters.kind == "human", dtype=bool)
 
     @cached_property
-    def judges(self) -> NDArray[np.int64]:
+    def judges(self) -> Ints:
         """A number for each rater, which the versions and repeats of one judge share."""
         return np.asarray(pd.factorize(self.raters.key.map(without_repeat))[0])
 
     @cached_property
-    def superseded(self) -> NDArray[np.bool_]:
+    def superseded(self) -> Mask:
         """Which raters are a version of a judge, or its repeat, that has a newer one here."""
         versions = self.raters.name.map(without_repeat)
         first = versions.drop_duplicates()
@@ -90,13 +94,13 @@ class Panel:
         return np.asarray(~versions.isin(newest), dtype=bool)
 
     @property
-    def tested(self) -> NDArray[np.bool_]:
+    def tested(self) -> Mask:
         """Which raters are held against people: each version of each judge and rule, without its repeats."""
         first = self.raters.name == self.raters.name.map(without_repeat)
         return np.asarray(self.raters.kind.isin(["judge", "rule"]) & first, dtype=bool)
 
     @cached_property
-    def orders(self) -> NDArray[np.float64]:
+    def orders(self) -> Floats:
         """Items by raters by orders shown. A pair has two, which are equal unless it is `split`; an answer has one."""
         if self.criterion.scale.kind != "pairwise":
             return self.numbers[:, :, None]
@@ -104,28 +108,28 @@ class Panel:
         row, column = places(self.split["item"], self.items["item"]), places(self.split.rater_id, self.raters.id)
         known = (row >= 0) & (column >= 0)
         both[row[known], column[known]] = self.split[["AB", "BA"]].to_numpy(dtype=float)[known]
-        return _frozen(both)
+        return _read_only(both)
 
     @cached_property
-    def given(self) -> NDArray[np.float64]:
+    def given(self) -> Floats:
         """As `orders`, where a pair's only verdict stands for both. There is one order unless some pair is `split`."""
         return either_order(self.orders) if len(self.split) else self.numbers[:, :, None]
 
     @property
-    def disputed(self) -> NDArray[np.bool_]:
+    def disputed(self) -> Mask:
         """Which items two raters differ on, or one gave no verdict on."""
         lowest, highest = (end.reduce(self.numbers, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
         return np.asarray((lowest < highest) | (self.asked & np.isnan(self.numbers)).any(axis=1))
 
     @property
-    def rulings(self) -> NDArray[np.float64]:
+    def rulings(self) -> Floats:
         """Each item's ruling as a score, NaN where it has none."""
         scores, ruled = np.full(len(self.items), np.nan), self.items.ruling.notna().to_numpy()
         scores[ruled] = list(map(self.criterion.scale.number, self.items.ruling[ruled]))
         return scores
 
     @cached_property
-    def weights(self) -> NDArray[np.float64]:
+    def weights(self) -> Floats:
         """Items by raters: how much each verdict counts towards the item's score.
 
         A judge has one vote. It goes to the newest version that gave a verdict, split evenly among its repeats.
@@ -142,29 +146,29 @@ class Panel:
                 own = rated[:, repeats] & ~voted
                 weights[:, repeats] = own / np.maximum(own.sum(axis=1, keepdims=True), 1)
                 voted |= own.any(axis=1, keepdims=True)
-        return _frozen(weights)
+        return _read_only(weights)
 
     @cached_property
-    def joint_verdicts(self) -> NDArray[np.float64]:
+    def joint_verdicts(self) -> Floats:
         """Several verdicts give their mean on a graded scale, and otherwise the one with most votes."""
         weights = self.weights
         scale = self.criterion.scale
         if scale.graded:
             total = weights.sum(axis=1)
             summed = (weights * np.nan_to_num(self.numbers)).sum(axis=1)
-            return _frozen(np.divide(summed, total, out=np.full(len(total), np.nan), where=total > 0))
+            return _read_only(np.divide(summed, total, out=np.full(len(total), np.nan), where=total > 0))
         points = np.array([scale.number(value) for value in scale.values])
         counts = np.stack([(weights * (self.numbers == point)).sum(axis=1) for point in points], axis=1).round(9)
         alone = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
-        return _frozen(np.where(alone, points[counts.argmax(axis=1)], np.nan))
+        return _read_only(np.where(alone, points[counts.argmax(axis=1)], np.nan))
 
 
-def either_order(orders: NDArray[np.float64]) -> NDArray[np.float64]:
+def either_order(orders: Floats) -> Floats:
     """The orders run along the last axis. One that has no verdict takes the other's."""
     return np.where(np.isnan(orders), orders[..., ::-1], orders)
 
 
-def _frozen(array: NDArray[np.float64]) -> NDArray[np.float64]:
+def _read_only(array: Floats) -> Floats:
     """Several figures share it, so none may change it."""
     array.flags.writeable = False
     return array
@@ -177,9 +181,8 @@ def choose(stored: Sequence[StoredCriterion], name: str | None) -> list[StoredCr
     chosen = [c for c in stored if fold(c.criterion.name) == fold(name)]
     chosen = chosen or [c for c in stored if c.criterion.rubric and fold(c.criterion.rubric) == fold(name)]
     if not chosen:
-        raise JuryroomError(
-            f"The set has no criterion {quoted(name)}. It has: {listed(c.criterion.name for c in stored) or 'none'}."
-        )
+        there = listed(c.criterion.name for c in stored) or "none"
+        raise JuryroomError(f"The set has no criterion {quoted(name)}. It has: {there}.")
     return chosen
 
 
@@ -194,6 +197,14 @@ def only(stored: Sequence[StoredCriterion], scope: Scope) -> StoredCriterion:
 
 def criterion_of(tables: Tables, scope: Scope) -> StoredCriterion:
     return only(members.criteria(tables, questions.find_set(tables, scope.set_name)), scope)
+
+
+def raters_named(raters: Sequence[Member], names: Sequence[str]) -> list[Member]:
+    known, wanted = [rater["name"] for rater in raters], folded(names)
+    if lacking := wanted - folded(known):
+        unknown = [quoted(name) for name in ([names] if isinstance(names, str) else names) if fold(name) in lacking]
+        raise JuryroomError(f"The set has no rater {listed(unknown)}. It has: {listed(known)}.")
+    return [rater for rater in raters if fold(rater["name"]) in wanted]
 
 
 def filters(database: Database, set_name: str) -> dict[str, list[str]]:
@@ -225,35 +236,21 @@ def load(
         read = [stored_verdicts.rated(tables, set_id, c.id, run["id"] if run else None, texts=texts) for c in chosen]
         split = [stored_verdicts.split(tables, c.id, c.criterion.scale) for c in chosen]
     if scope.raters is not None:
-        names = {fold(rater["name"]) for rater in raters}
-        if unknown := [quoted(name) for name in scope.raters if fold(name) not in names]:
-            raise JuryroomError(f"The set has no rater {listed(unknown)}. It has: {listed(r['name'] for r in raters)}.")
-        named = set(map(fold, scope.raters))
-        raters = [rater for rater in raters if fold(rater["name"]) in named]
+        raters = raters_named(raters, scope.raters)
     elif run:
         raters = [r for r in raters if r["spec"] is None or json.loads(r["spec"]) in run["plan"]["judges"]]
     frame = pd.DataFrame(raters, columns=["id", "key", "name", "kind"])
-    # A run is shown as it was, whatever has been edited since.
-    panels = [
-        _panel(
-            c.criterion,
-            _filtered(items, wanted),
-            verdicts,
-            frame if scope.raters is not None else _with_ratings(frame, verdicts),
-            halves,
-            keep_stale=stale or run is not None,
-        )
-        for c, (items, verdicts), halves in zip(chosen, read, split, strict=True)
-    ]
-    panels = list(map(_with_settled_as_rulings, panels))
-    return panels if scope.raters is not None else list(map(_without_absent, panels))
-
-
-def _with_ratings(raters: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
-    """Those of many raters who only rated other criteria must take no room."""
-    if len(raters) <= FEW_RATERS:
-        return raters
-    return raters[raters.id.isin(verdicts.rater_id.cat.categories)].reset_index(drop=True)
+    panels = []
+    for one, (items, verdicts), halves in zip(chosen, read, split, strict=True):
+        # Among many raters, those who rated only other criteria must take no room.
+        crowded = scope.raters is None and len(frame) > FEW_RATERS
+        own = frame[frame.id.isin(verdicts.rater_id.cat.categories)].reset_index(drop=True) if crowded else frame
+        # A run is shown as it was, whatever has been edited since.
+        panel = _panel(one.criterion, _filtered(items, wanted), verdicts, own, halves, keep_stale=stale or bool(run))
+        panel = _with_settled_as_rulings(panel)
+        present = np.asarray(panel.asked.any(axis=0))
+        panels.append(panel if scope.raters is not None or present.all() else panel.of_raters(present))
+    return panels
 
 
 def _with_settled_as_rulings(panel: Panel) -> Panel:
@@ -282,11 +279,6 @@ def _with_settled_as_rulings(panel: Panel) -> Panel:
     return replace(panel, items=items, split=split).of_raters(keep)
 
 
-def _without_absent(panel: Panel) -> Panel:
-    present = np.asarray(panel.asked.any(axis=0))
-    return panel if present.all() else panel.of_raters(present)
-
-
 def _spellings(tables: Tables, set_id: str, scope: Scope) -> dict[str, list[str]]:
     """For each filter in use, the stored names that it lets through."""
     given = {facet: names for facet in _NOUNS if (names := getattr(scope, facet)) is not None}
@@ -296,10 +288,8 @@ def _spellings(tables: Tables, set_id: str, scope: Scope) -> dict[str, list[str]
         asked = {fold(name): name for name in ([names] if isinstance(names, str) else names)}
         spellings[facet] = [name for name in known[facet] if fold(name) in asked]
         if unknown := [quoted(asked[key]) for key in sorted(asked.keys() - map(fold, spellings[facet]))]:
-            raise JuryroomError(
-                f"No item of the set has the {_NOUNS[facet]} {listed(unknown)}. "
-                f"There are: {listed(known[facet]) or 'none'}."
-            )
+            there = listed(known[facet]) or "none"
+            raise JuryroomError(f"No item of the set has the {_NOUNS[facet]} {listed(unknown)}. There are: {there}.")
     return spellings
 
 
