@@ -24,21 +24,10 @@ def confusion_matrix(cells: pd.DataFrame, rater: str, truth: str) -> go.Figure:
         if share and len(values) <= _MOST_WITH_SHARES:
             words.append(small(f"{_percent(share)} of {totals[row]:,}"))
         hover = f"{label(truth)}: {label(row)}<br>{label(rater)}: {label(column)}<br>{counted(count, 'item')}"
-        drawn.append(
-            Cell(
-                values.index(column),
-                values.index(row),
-                share,
-                "<br>".join(words),
-                hover,
-                (row, column),
-                framed=row == column,
-            )
-        )
+        place = values.index(column), values.index(row)
+        drawn.append(Cell(*place, share, "<br>".join(words), hover, (row, column), framed=row == column))
     figure = grid(drawn, values, values, _KEY, max(34, min(130, 300 // len(values))))
-    return figure.update_layout(
-        xaxis={"title": {"text": label(rater, 80)}}, yaxis={"title": {"text": label(f"Truth: {truth}", 36)}}
-    )
+    return figure.update_layout(xaxis_title_text=label(rater, 80), yaxis_title_text=label(f"Truth: {truth}", 36))
 
 
 def _percent(share: float) -> str:

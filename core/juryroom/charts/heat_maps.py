@@ -1,6 +1,6 @@
 """Grids on the agents: each one's rank by each rater, and one's score on each question at each level."""
 
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -8,27 +8,36 @@ import plotly.graph_objects as go
 from juryroom.charts.cells import Cell, Key, grid
 from juryroom.charts.intervals import hover_text, label_width
 from juryroom.charts.style import SEQUENTIAL, label
+from juryroom.domain.estimates import estimates_in
 from juryroom.errors import counted
+from juryroom.frames import rows
 
 # Dark is first.
 _RANKS = tuple((1 - place, colour) for place, colour in reversed(SEQUENTIAL))
+
+
+class _Rank(NamedTuple):
+    rater: str
+    agent: str
+    rank: int | None
+
+
+class _Score(NamedTuple):
+    question_id: str
+    level: str
+    score: float | None
+    n: int
 
 
 def rank_grid(ranks: pd.DataFrame, first: str | None) -> go.Figure:
     """The agents in the order of the rater `first`, so that a column which agrees with it darkens evenly."""
     raters = list(dict.fromkeys([*filter(None, [first]), *ranks.rater]))
     agents = list(ranks[ranks.rater == raters[0]].sort_values("rank", kind="stable").agent)
-    cells = [
-        Cell(
-            raters.index(row.rater),
-            agents.index(row.agent),
-            None if pd.isna(row.rank) else row.rank,
-            "no score" if pd.isna(row.rank) else str(row.rank),
-            hover_text(row, row.agent, f"scored by {row.rater}"),
-            (row.agent, row.rater),
-        )
-        for row in ranks.itertuples()
-    ]
+    cells = []
+    for row, score in zip(rows(ranks, _Rank), estimates_in(ranks), strict=True):
+        place, text = (raters.index(row.rater), agents.index(row.agent)), str(row.rank or "no score")
+        hover = hover_text(score, row.agent, f"scored by {row.rater}")
+        cells.append(Cell(*place, row.rank, text, hover, (row.agent, row.rater)))
     figure = grid(cells, raters, agents, Key("rank", _RANKS, 1, max(len(agents), 2)), 24 if len(agents) > 8 else 36)
     return figure.update_traces(marker_showscale=False, selector={"type": "scatter"}).update_layout(
         xaxis={"side": "top"}, margin={"t": 76, "l": label_width(figure.layout.yaxis.ticktext)}
@@ -38,21 +47,11 @@ def rank_grid(ranks: pd.DataFrame, first: str | None) -> go.Figure:
 def question_grid(cells: pd.DataFrame) -> go.Figure:
     """A column for each question. A click gives its id and the level."""
     questions, levels = list(cells.question_id.unique()), list(cells.level.unique())
-    drawn = [
-        Cell(
-            questions.index(row.question_id),
-            levels.index(row.level),
-            None if pd.isna(row.score) else row.score,
-            "–" if pd.isna(row.score) else f"{row.score:z.{2 if abs(row.score) < 10 else 3}g}",
-            _question_hover(row),
-            (row.question_id, row.level),
-        )
-        for row in cells.itertuples()
-    ]
+    drawn = []
+    for question, level, score, n in rows(cells, _Score):
+        text = "–" if score is None else f"{score:z.{2 if abs(score) < 10 else 3}g}"
+        mean = "No scored answer" if score is None else f"Mean score {score:z.2f} of {counted(n, 'answer')}"
+        hover = f"{label(question)}, {label(level)}<br>{mean}"
+        drawn.append(Cell(questions.index(question), levels.index(level), score, text, hover, (question, level)))
     figure = grid(drawn, questions, levels, Key("score", SEQUENTIAL, cells.lowest.iloc[0], cells.highest.iloc[0]), 36)
     return figure.update_layout(margin={"l": label_width(figure.layout.yaxis.ticktext)})
-
-
-def _question_hover(row: Any) -> str:
-    score = "No scored answer" if pd.isna(row.score) else f"Mean score {row.score:z.2f} of {counted(row.n, 'answer')}"
-    return f"{label(row.question_id)}, {label(row.level)}<br>{score}"

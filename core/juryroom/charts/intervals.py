@@ -2,16 +2,22 @@
 
 import html
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from juryroom.charts.style import GRID, GUIDE, figure_text, hover_lines, label, look
+from juryroom.charts.style import GRID, GUIDE, error_bars, figure_text, hover_lines, label, look, named_axis
+from juryroom.domain.estimate import Estimate
+from juryroom.domain.estimates import estimates_in
 from juryroom.errors import counted
 
 _LONGEST_NAME = 38
 _LETTER_WIDTH = 6.6
+_BAND = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
+_BAND["fillcolor"] = "rgba(128, 128, 128, 0.08)"
+_ZERO = {"type": "line", "xref": "x", "x0": 0, "x1": 0, "yref": "y domain", "y0": 0, "y1": 1, "layer": "below"}
+_ZERO["line"] = {"color": GUIDE, "width": 1.5}
+_NOTE = {"x": 0.01, "xref": "paper", "showarrow": False, "xanchor": "left"}
 
 
 def dot_plot(
@@ -30,51 +36,46 @@ def dot_plot(
     they are not the frame's own. `order` gives the series the looks that they have in another chart.
     A clicked dot's `customdata` holds its row's name, then its series'.
     """
-    names = list(frame[rows].unique())
-    kinds = [""] if series is None else list(order or frame[series].unique())
-    drawn = frame if drawn is None else drawn
-    figure = go.Figure()
+    rows_named, found = frame[rows].tolist(), estimates_in(frame)
+    kinds_named = [""] * len(frame) if series is None else frame[series].tolist()
+    names, kinds = list(dict.fromkeys(rows_named)), list(order if order and series else dict.fromkeys(kinds_named))
+    placed = found if drawn is None else estimates_in(frame.assign(**drawn[["value", "low", "high"]]))
+    defined, traces = [row for row, one in enumerate(found) if one.value is not None], []
     for number, kind in enumerate(kinds):
-        own = (frame.value.notna() if series is None else frame.value.notna() & (frame[series] == kind)).to_numpy(bool)
-        part, at, style = frame[own], drawn[own], look(number)
-        figure.add_scatter(
-            x=_floats(at.value),
-            y=[names.index(name) + 0.8 * ((number + 0.5) / len(kinds) - 0.5) for name in part[rows]],
-            error_x={"array": _floats(at.high - at.value), "arrayminus": _floats(at.value - at.low), "width": 0},
-            name=label(kind),
-            mode="markers",
-            marker={"color": style.colour, "symbol": style.marker, "size": 9},
-            customdata=[[name, kind] for name in part[rows]],
-            hovertext=[hover_text(row, getattr(row, rows), kind) for row in part.itertuples()],
-            hoverinfo="text",
-            cliponaxis=False,
-        )
-    if len(kinds) > 1:
-        bands = [{"y0": row - 0.5, "y1": row + 0.5} for row in range(0, len(names), 2)]
-        fill = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
-        figure.update_layout(shapes=[fill | {"fillcolor": "rgba(128, 128, 128, 0.08)"} | band for band in bands])
-    if ends is None:
-        figure.add_vline(0, line={"color": GUIDE, "width": 1.5}, layer="below")
-    for name, reasons in frame[frame.value.isna().groupby(frame[rows]).transform("all")].groupby(rows).reason:
-        text = label(f"undefined: {reasons.iloc[0]}")
-        figure.add_annotation(x=0.01, xref="paper", y=names.index(name), text=text, showarrow=False, xanchor="left")
+        own, style = [row for row in defined if kinds_named[row] == kind], look(number)
+        trace = {
+            "x": [placed[row].value for row in own],
+            "y": [names.index(rows_named[row]) + 0.8 * ((number + 0.5) / len(kinds) - 0.5) for row in own],
+            "error_x": error_bars([placed[row] for row in own]),
+            "marker": {"color": style.colour, "symbol": style.marker, "size": 9},
+            "customdata": [[rows_named[row], kind] for row in own],
+            "hovertext": [hover_text(found[row], rows_named[row], kind) for row in own],
+        }
+        traces.append(go.Scatter(trace, name=label(kind), mode="markers", hoverinfo="text", cliponaxis=False))
+    bands = range(0, len(names), 2) if len(kinds) > 1 else ()
+    shapes = [_BAND | {"y0": row - 0.5, "y1": row + 0.5} for row in bands] + ([_ZERO] if ends is None else [])
+    undefined = [
+        _NOTE | {"y": names.index(name), "text": label(f"undefined: {found[rows_named.index(name)].reason}")}
+        for name in sorted({*names} - {rows_named[row] for row in defined})
+    ]
     wrapped = [label(name, _LONGEST_NAME) for name in names]
     line = max(26, 11 * len(kinds) + 10, 16 * (1 + max(text.count("<br>") for text in wrapped)) + 6)
-    legend = 0 if series is None else legend_height(kinds)
     # The axis is on top, where it is in view however many lines follow.
-    top, body = 76 + legend, max(len(names) * line, 60)
-    axis = {"range": _around_zero(drawn) if ends is None else list(ends), "side": "top", "fixedrange": True}
-    heading = {"text": title + _size(frame), "standoff": 6, "font": {"size": 13}}
-    return figure.update_layout(
-        xaxis=axis | {"title": heading, "showgrid": True, "gridcolor": GRID, "zeroline": False},
-        yaxis={"tickvals": list(range(len(names))), "ticktext": wrapped, "range": [len(names) - 0.5, -0.5]}
-        | {"showgrid": False, "zeroline": False, "automargin": True, "fixedrange": True},
-        showlegend=series is not None,
-        legend={"orientation": "h", "x": 0, "y": 1 + 48 / body, "yanchor": "bottom"},
-        height=top + body + 8,
-        margin={"l": label_width(wrapped), "r": 16, "t": top, "b": 8},
-        dragmode=False,
-    )
+    top, body = 76 + (0 if series is None else legend_height(kinds)), max(len(names) * line, 60)
+    axis = {"range": _around_zero(placed) if ends is None else list(ends), "side": "top", "fixedrange": True}
+    heading = {"text": title + _size([found[row].questions for row in defined]), "standoff": 6, "font": {"size": 13}}
+    layout = {
+        "xaxis": axis | {"title": heading, "showgrid": True, "gridcolor": GRID, "zeroline": False},
+        "yaxis": named_axis(wrapped),
+        "shapes": shapes,
+        "annotations": undefined,
+        "showlegend": series is not None,
+        "legend": {"orientation": "h", "x": 0, "y": 1 + 48 / body, "yanchor": "bottom"},
+        "height": top + body + 8,
+        "margin": {"l": label_width(wrapped), "r": 16, "t": top, "b": 8},
+        "dragmode": False,
+    }
+    return go.Figure(traces, layout)
 
 
 def with_columns(figure: go.Figure, columns: Mapping[str, Sequence[str]]) -> go.Figure:
@@ -86,7 +87,8 @@ def with_columns(figure: go.Figure, columns: Mapping[str, Sequence[str]]) -> go.
         cells += [cell | {"xshift": shift} | top]
         cells += [cell | {"xshift": shift, "y": row, "text": label(text)} for row, text in enumerate(texts) if text]
         shift += 16 + _LETTER_WIDTH * max(map(len, [heading, *texts]))
-    return figure.update_layout(annotations=[*figure.layout.annotations, *cells], margin={"r": shift})
+    figure.layout.annotations, figure.layout.margin.r = [*figure.layout.annotations, *cells], shift
+    return figure
 
 
 def label_width(labels: Sequence[str]) -> float:
@@ -102,25 +104,21 @@ def legend_height(names: Sequence[str]) -> int:
 
 def in_words(frame: pd.DataFrame) -> list[str]:
     """To three decimals: with many questions, agents part in the third."""
-    return [figure_text(row, 3) for row in frame.itertuples()]
+    return [figure_text(row, 3) for row in estimates_in(frame)]
 
 
-def hover_text(row: Any, *names: str) -> str:
+def hover_text(row: Estimate, *names: str) -> str:
     return "<br>".join([", ".join(label(name) for name in names if name), *hover_lines(row)])
 
 
-def _size(frame: pd.DataFrame) -> str:
-    sizes = frame.questions[frame.value.notna()]
-    if sizes.empty:
+def _size(questions: Sequence[int]) -> str:
+    if not questions:
         return ""
-    return f" ({f'{sizes.min():,} to ' if sizes.nunique() > 1 else ''}{counted(sizes.max(), 'question')})"
+    fewest, most = min(questions), max(questions)
+    return f" ({f'{fewest:,} to ' if fewest < most else ''}{counted(most, 'question')})"
 
 
-def _floats(values: pd.Series) -> list[float | None]:
-    return [None if pd.isna(value) else float(value) for value in values]
-
-
-def _around_zero(drawn: pd.DataFrame) -> list[float]:
-    numbers = [0.0, *(float(x) for name in ("value", "low", "high") for x in drawn[name].dropna())]
+def _around_zero(placed: Sequence[Estimate]) -> list[float]:
+    numbers = [0.0, *(end for one in placed for end in (one.value, one.low, one.high) if end is not None)]
     room = 0.06 * (max(numbers) - min(numbers)) or 1
     return [min(numbers) - room, max(numbers) + room]

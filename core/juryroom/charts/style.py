@@ -2,12 +2,13 @@
 
 import html
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 from plotly.colors import sample_colorscale, unlabel_rgb
 
+from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted
 
 # Okabe and Ito's palette, with the blue lightened for the dark page. Each colour has its own marker and dash, so none
@@ -19,10 +20,14 @@ GRID = "rgba(128, 128, 128, 0.25)"
 CLEAR = "rgba(0, 0, 0, 0)"
 # For guide lines and notes: mid-grey shows on both the light and the dark page.
 GUIDE = "#858585"
+INK = "#10181F"
 # For cells, which bring their own background. Lightness falls along the first, so it survives in grey. The second
 # is as dark at both ends, so its cells need their number or a sign.
 SEQUENTIAL = ((0.0, "#F4F4F2"), (0.5, "#8DB8DB"), (1.0, "#0B4F8F"))
 DIVERGING = ((0.0, "#B35806"), (0.5, "#F4F4F2"), (0.75, "#9CC3E0"), (1.0, "#0B4F8F"))
+# For a chart whose marks are clicked, and for the text in a bar.
+CLICKABLE = {"plot_bgcolor": CLEAR, "dragmode": False, "hovermode": "closest"}
+INSIDE = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
 
 Ramp = tuple[tuple[float, str], ...]
 
@@ -45,10 +50,23 @@ def shade(ramp: Ramp, share: float) -> tuple[str, str]:
     """A cell's fill at this share of the ramp, and the colour of text that reads on it."""
     [fill] = sample_colorscale([list(stop) for stop in ramp], min(max(share, 0.0), 1.0))
     red, green, blue = unlabel_rgb(fill)
-    return fill, "#FFFFFF" if 0.299 * red + 0.587 * green + 0.114 * blue < 128 else "#10181F"
+    return fill, "#FFFFFF" if 0.299 * red + 0.587 * green + 0.114 * blue < 128 else INK
 
 
-def figure_text(row: Any, digits: int = 2) -> str:
+def named_axis(labels: Sequence[str], *, downwards: bool = True) -> dict[str, object]:
+    """An axis with a place for each label, numbered from 0."""
+    ends = [len(labels) - 0.5, -0.5] if downwards else [-0.5, len(labels) - 0.5]
+    ticks: dict[str, object] = {"tickvals": list(range(len(labels))), "ticktext": list(labels), "range": ends}
+    return ticks | {"showgrid": False, "zeroline": False, "automargin": True, "fixedrange": True}
+
+
+def error_bars(estimates: Sequence[Estimate]) -> dict[str, object]:
+    above = [None if one.high is None or one.value is None else one.high - one.value for one in estimates]
+    below = [None if one.low is None or one.value is None else one.value - one.low for one in estimates]
+    return {"array": above, "arrayminus": below, "width": 0}
+
+
+def figure_text(row: Estimate, digits: int = 2) -> str:
     """The estimate in a row of a table, with its interval, in few characters."""
     if pd.isna(row.value):
         return "undefined"
@@ -56,7 +74,7 @@ def figure_text(row: Any, digits: int = 2) -> str:
     return f"{row.value:z.{digits}f} ({interval})"
 
 
-def hover_lines(row: Any) -> list[str]:
+def hover_lines(row: Estimate) -> list[str]:
     """All that a row says of its estimate."""
     size = f"n = {row.n:,} from {counted(row.questions, 'question')}"
     return [figure_text(row), size, *(label(text, 60) for text in (row.reason, row.warning) if pd.notna(text))]
