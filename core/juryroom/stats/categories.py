@@ -17,7 +17,7 @@ def checked_weights(weights: str | None) -> str:
     return weights or "none"
 
 
-def describe(weights: str) -> str:
+def describe_weights(weights: str) -> str:
     return "unweighted" if weights == "none" else f"{weights} weights"
 
 

@@ -42,7 +42,7 @@ def cohen_kappa(
     check_paired(first, second)
     shared = ~(pd.isna(first) | pd.isna(second))
     clusters = group_codes(questions, shared)
-    method = f"Cohen's kappa, {categories.describe(weights)}"
+    method = f"Cohen's kappa, {categories.describe_weights(weights)}"
     if not len(clusters):
         return Estimate(None, None, None, 0, NOTHING_SHARED, method=method)
     rows, columns, distance = placed(first[shared], second[shared], scale, weights)

@@ -91,7 +91,7 @@ def gwet_ac1(
     table = as_table(ratings)
     places, size = categories.positions(table.ravel(), scale, weighted=weights != "none")
     items = group_items(places.reshape(table.shape).T, questions, least=1)
-    name = "Gwet's AC1" if weights == "none" else f"Gwet's AC2, {categories.describe(weights)}"
+    name = "Gwet's AC1" if weights == "none" else f"Gwet's AC2, {categories.describe_weights(weights)}"
     result = items.blank(f"{name}, {size} categories")
     if result.reason:
         return result

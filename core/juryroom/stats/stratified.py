@@ -61,7 +61,9 @@ def stratified_kappa(
             first, second, scale=scale, weights=weights, questions=clusters, confidence=confidence, seed=seed
         )
 
-    method = f"Cohen's kappa, {categories.describe(weights)}, with each label weighted by its chance of being drawn"
+    method = (
+        f"Cohen's kappa, {categories.describe_weights(weights)}, with each label weighted by its chance of being drawn"
+    )
     result = Estimate(None, None, None, round(parts.sum()), questions=len(np.unique(clusters)), method=method)
     labels = np.bincount(codes, parts, len(sizes))
     if not len(codes):

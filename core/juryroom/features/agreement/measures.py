@@ -17,6 +17,7 @@ from juryroom.stats.alpha import LEVELS as LEVELS
 from juryroom.stats.arrays import Floats, Ints, Mask
 from juryroom.stats.categories import MOST_CATEGORIES
 from juryroom.stats.categories import WEIGHTS as WEIGHTS
+from juryroom.stats.categories import describe_weights as describe_weights
 from juryroom.stats.packing import NARROW, packed
 
 # Takes a table of items by raters, and a number for each item's question.

@@ -7,7 +7,6 @@ from juryroom_studio.pages.agreement import rater_views
 from juryroom_studio.state import choices
 from juryroom_studio.widgets import draw
 
-BY_SCALE = "by scale"
 VIEWS = {
     "pairs": ("Rater by rater", rater_views.pairs),
     "confusion": ("Confusion matrix", rater_views.confusion),
@@ -19,8 +18,8 @@ VIEWS = {
 
 
 def method(label: str, name: str, options: tuple[str, ...]) -> str | None:
-    chosen = choices.one(label, name, [BY_SCALE, *options])
-    return None if chosen == BY_SCALE else chosen
+    chosen = choices.one(label, name, [rater_views.BY_SCALE, *options])
+    return None if chosen == rater_views.BY_SCALE else chosen
 
 
 if (set_name := choices.rated_set()) is None:

@@ -3,23 +3,23 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from juryroom import JuryroomError
+from juryroom import JuryroomError, Workspace
 from juryroom.charts.confusion import confusion_matrix
 from juryroom.charts.kappa import pair_heat_map
 from juryroom.charts.raters import rater_intervals, verdict_shares
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimate_frame, estimates_in
 from juryroom.errors import counted, listed
-from juryroom.features.agreement import STATISTICS, Agreement, Alphas, Confusion
+from juryroom.features.agreement import STATISTICS, Agreement, Alphas, Confusion, describe_weights
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
-_BY_SCALE = "by scale"
+BY_SCALE = "by scale"
 _AC1 = "Gwet's AC1, for skewed verdicts"
 _TRUTH_HELP = "`people` is the verdict of most of them, or their median on a graded scale, without the rater's own."
 _TO_CONFUSION = "Click a mark for that rater's confusion matrix."
@@ -28,41 +28,46 @@ _TO_CONFUSION = "Click a mark for that rater's confusion matrix."
 @dataclass(frozen=True)
 class Chosen:
     set_name: str
-    scope: dict[str, Any]
+    scope: choices.Scope
     level: str | None
     weights: str | None
-
-    def read(self, method: str, **options: Any) -> Any:
-        return reads.cached(method, self.set_name, **self.scope | options)
 
     def review(self, items: Sequence[str], title: str, raters: Sequence[str] | None = None) -> None:
         choices.open_in_review(items, title, criterion=self.scope["criterion"], raters=raters or self.scope["raters"])
 
     def review_disputes(self, raters: Sequence[str], title: str) -> None:
-        self.review(self.read("disagreements", raters=list(raters), settled=True)["item"], title, raters)
+        scope = self.scope | {"raters": list(raters)}
+        disputes = reads.cached(Workspace.disagreements, self.set_name, **scope, settled=True)
+        self.review(list(disputes["item"]), title, raters)
 
 
 def pairs(chosen: Chosen) -> None:
     top, heading = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with heading:
-        names = {_BY_SCALE: "The scale's usual figure"} | STATISTICS
+        names = {BY_SCALE: "The scale's usual figure"} | STATISTICS
         wanted = choices.one(
-            "Figure", "statistic", list(names), names.__getitem__, width=210, label_visibility="collapsed"
+            "Figure", "statistic", [*names], names.__getitem__, width=210, label_visibility="collapsed"
         )
-    statistic = None if wanted == _BY_SCALE else wanted
-    found: Agreement = chosen.read("agreement", level=chosen.level, weights=chosen.weights, statistic=statistic)
+    statistic = None if wanted == BY_SCALE else wanted
+    found = reads.cached(
+        Workspace.agreement,
+        chosen.set_name,
+        **chosen.scope,
+        level=chosen.level,
+        weights=chosen.weights,
+        statistic=statistic,
+    )
     with top:
         _headline(found)
     name = STATISTICS[found.statistic]
-    variant = {"kappa": f", {_weighting(found.weights)}", "alpha": f", {found.level}"}
+    variant = {"kappa": f", {describe_weights(found.weights)}", "alpha": f", {found.level}"}
     title = name + variant.get(found.statistic, "")
     signed = found.statistic != "raw"
     chance = " 0 is chance, and 1 full agreement." if signed else ""
     heading.caption(f"**{title}, for each pair.**{chance} Click a cell to review its disputes.")
     if found.pairs.empty:
-        st.info(
-            "Agreement needs two raters with verdicts on these items. Add a judge, import ratings, or widen the filter."
-        )
+        advice = "Add a judge, import ratings, or widen the filter."
+        st.info(f"Agreement needs two raters with verdicts on these items. {advice}")
         return
     plot = pair_heat_map(found.pairs, list(found.raters.rater), found.skewed, title, signed=signed)
     data = pd.concat([found.pairs.assign(statistic=found.statistic), found.skewed.assign(statistic="ac1")])
@@ -75,7 +80,7 @@ def pairs(chosen: Chosen) -> None:
 
 
 def confusion(chosen: Chosen) -> None:
-    found: Confusion = _confusion(chosen)
+    found = _confusion(chosen)
     choices.put("rater", found.rater)
     choices.put("truth", found.truth)
     matrix, figures = st.columns([3, 2], gap="medium")
@@ -90,7 +95,9 @@ def confusion(chosen: Chosen) -> None:
     with figures:
         errors = zip(found.errors.error, found.errors["count"], estimates_in(found.errors), strict=True)
         shares = {f"{_sentence(error)}: {count:,} of {share.n:,}": share for error, count, share in errors}
-        kappa = {f"Cohen's kappa, {_weighting(found.weights)}" + (f": {found.band}" if found.band else ""): found.kappa}
+        kappa = {
+            f"Cohen's kappa, {describe_weights(found.weights)}" + (f": {found.band}" if found.band else ""): found.kappa
+        }
         _tiles(shares | kappa | {"Raw agreement": found.raw, _AC1: found.ac1}, {*shares, "Raw agreement"}, found.notes)
     if clicked:
         [items] = found.cells["items"][(found.cells.truth == clicked[0]) & (found.cells.verdict == clicked[1])]
@@ -100,7 +107,7 @@ def confusion(chosen: Chosen) -> None:
 
 
 def versus_people(chosen: Chosen) -> None:
-    found: Alphas = chosen.read("versus_people", level=chosen.level)
+    found = reads.cached(Workspace.versus_people, chosen.set_name, **chosen.scope, level=chosen.level)
     if not found.baseline.n and not found.raters.n.any():
         st.info(f"There is nothing to hold the judges against: {found.baseline.reason}. Import people's ratings.")
     else:
@@ -113,7 +120,7 @@ def versus_people(chosen: Chosen) -> None:
 
 
 def leniency(chosen: Chosen) -> None:
-    found = chosen.read("leniency")
+    found = reads.cached(Workspace.leniency, chosen.set_name, **chosen.scope)
     if found.raters.empty:
         st.info("No rater has a verdict on these items. Widen the filter.")
         return
@@ -129,14 +136,13 @@ def leniency(chosen: Chosen) -> None:
             f"No rater is held against itself. {_TO_CONFUSION}"
         )
         plot = rater_intervals(found.raters, f"Difference from {found.against}, in {found.unit}", span=[0])
-        _to_confusion(
-            draw.figure(plot, found.raters, "leniency", alt="Each rater's leniency", clickable=True), found.raters
-        )
+        clicked = draw.figure(plot, found.raters, "leniency", alt="Each rater's leniency", clickable=True)
+        _to_confusion(clicked, found.raters)
     draw.notes((*_cautions(found.raters, "leniency"), *found.notes))
 
 
 def left_out(chosen: Chosen) -> None:
-    found: Alphas = chosen.read("left_out", level=chosen.level)
+    found = reads.cached(Workspace.left_out, chosen.set_name, **chosen.scope, level=chosen.level)
     if len(found.raters) < 3:
         st.info("Leaving one rater out needs three raters.")
         return
@@ -149,7 +155,7 @@ def left_out(chosen: Chosen) -> None:
 
 
 def repeats(chosen: Chosen) -> None:
-    found = chosen.read("self_agreement", level=chosen.level)
+    found = reads.cached(Workspace.self_agreement, chosen.set_name, **chosen.scope, level=chosen.level)
     if found.alpha.empty:
         draw.next_step("No judge was asked twice about these items. Launch a run with Judges' repeats above 1.", "Runs")
         return
@@ -166,26 +172,17 @@ def repeats(chosen: Chosen) -> None:
             [own] = frame.repeats[frame.rater == clicked[0]]
             chosen.review_disputes(own, f"Where {clicked[0]} changed its verdict, or gave none")
     changes = (
-        f"Asked {len(row.repeats)} times, {row.rater} changed on {row.changed:,} of {counted(row.n, 'item')}."
-        for row in found.raw.itertuples()
+        f"Asked {len(own)} times, {judge} changed on {changed:,} of {counted(n, 'item')}."
+        for judge, own, changed, n in found.raw[["rater", "repeats", "changed", "n"]].to_numpy()
     )
     draw.notes((*changes, *_cautions(found.alpha, "alpha"), *found.notes))
 
 
 def _headline(found: Agreement) -> None:
-    alpha = f"Krippendorff's alpha, {found.level}"
-    figures = {
-        alpha: found.alpha,
-        "Fleiss' kappa, unweighted": found.fleiss,
-        "Raw agreement": found.raw,
-        _AC1: found.ac1,
-    }
-    settled = (
-        "Disagreements settled",
-        f"{found.settled:,} of {found.disputed:,}",
-        "Rulings change scores, never agreement.",
-    )
-    _tiles(figures, {"Raw agreement"}, found.notes, settled)
+    figures = {f"Krippendorff's alpha, {found.level}": found.alpha, "Fleiss' kappa, unweighted": found.fleiss}
+    count = f"{found.settled:,} of {found.disputed:,}"
+    settled = "Disagreements settled", count, "Rulings change scores, never agreement."
+    _tiles({**figures, "Raw agreement": found.raw, _AC1: found.ac1}, {"Raw agreement"}, found.notes, settled)
 
 
 def _below_pairs(found: Agreement) -> None:
@@ -219,11 +216,7 @@ def _tiles(
             tiles.append((title, "undefined", _sentence(estimate.reason or "")))
             continue
         figure = f"{estimate.value:{form}}{'*' if estimate.warning else ''}"
-        ends = (
-            f"No interval: {estimate.reason}"
-            if estimate.low is None
-            else f"95% interval {estimate.low:{form}} to {estimate.high:{form}}"
-        )
+        ends = _sentence(estimate.interval_text(form, named=True))
         tiles.append((title, figure, f"{ends}\nn = {estimate.n:,} from {counted(estimate.questions, 'question')}"))
         if estimate.warning:
             warnings[estimate.warning] = f"* {_sentence(estimate.warning)}."
@@ -231,13 +224,14 @@ def _tiles(
     draw.notes((*warnings.values(), *notes))
 
 
-def _confusion(chosen: Chosen) -> Any:
+def _confusion(chosen: Chosen) -> Confusion:
     """With as much of the remembered rater and truth as these items allow."""
     rater, truth = (next(iter(choices.get(name)), None) for name in ("rater", "truth"))
-    for names in ({"rater": rater, "truth": truth}, {"rater": rater}):
+    read = partial(reads.cached, Workspace.confusion, chosen.set_name, **chosen.scope, weights=chosen.weights)
+    for against in (truth, None):
         with suppress(JuryroomError):
-            return chosen.read("confusion", weights=chosen.weights, **names)
-    return chosen.read("confusion", weights=chosen.weights)
+            return read(rater=rater, truth=against)
+    return read()
 
 
 def _alphas(found: Alphas, baseline: str, kind: str | None, name: str, span: Sequence[float] = ()) -> None:
@@ -263,13 +257,10 @@ def _cautions(rows: pd.DataFrame, figure: str) -> tuple[str, ...]:
     lacks = rows.value.isna().map({True: f"no {figure}: ", False: "no interval: "}) + rows.reason
     lines = []
     for mark, words in (("", lacks), ("* ", rows.warning)):
-        for said, names in rows.rater.groupby(words, sort=False):
+        for said in words.dropna().unique():
+            names = rows.rater[words.isin([said])]
             lines.append(f"{mark}{_sentence(said)}." if len(names) == len(rows) else f"{mark}{listed(names)}: {said}.")
     return tuple(lines)
-
-
-def _weighting(weights: str) -> str:
-    return "unweighted" if weights == "none" else f"{weights} weights"
 
 
 def _sentence(words: str) -> str:
