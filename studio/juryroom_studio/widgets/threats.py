@@ -1,38 +1,50 @@
 """The map of threats: each one's detection, its mitigation and its status in this set."""
 
-from collections.abc import Mapping
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from juryroom.defaults import DEMO_SETS, QUIZ_DEMO
 from juryroom.domain.findings import Finding
+from juryroom.frames import rows
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, findings
 
 
-def show(set_name: str, scope: Mapping[str, Any] | None = None, page: str | None = None) -> None:
+class _Threat(NamedTuple):
+    threat: str
+    detection: str
+    mitigation: str
+    step: str
+    page: str
+    view: str
+    status: str
+    findings: list[dict[str, Any]]
+
+
+def show(set_name: str, scope: choices.Scope | None = None, page: str | None = None) -> None:
     """Of all the threats, or of those that one `page` checks."""
-    found = reads.cached(
-        Workspace.threats, set_name, page=page, **scope or {"criterion": choices.criterion_of(set_name)}
-    )
+    criterion = choices.criterion_of(set_name) if scope is None else scope["criterion"]
+    raters, run = (None, None) if scope is None else (scope["raters"], scope["run"])
+    found = reads.cached(Workspace.threats, set_name, page=page, criterion=criterion, raters=raters, run=run)
     st.caption("Only “no evidence” is a pass, and only for what that check can see. Open a line for its evidence.")
     if set_name in DEMO_SETS and set_name != QUIZ_DEMO:
         st.caption(f"To see these checks filled in, choose the set {QUIZ_DEMO} in the sidebar.")
-    for group, own in found.groupby("page", sort=False):
+    for group, own in groupby(enumerate(rows(found, _Threat)), lambda numbered: numbered[1].page):
         if page is None:
             st.subheader(group)
         lines = st.container(gap=None)
-        for threat in own.itertuples():
-            with lines.container(horizontal=True, key=f"line_{threat.Index}"):
+        for number, threat in own:
+            with lines.container(horizontal=True, key=f"line_{number}"):
                 st.html(_line(threat), width="stretch")
                 if access.offered(threat.page, threat.view):
                     label = threat.step if threat.status == "not checked" and access.can_edit() else "See the figures"
                     choices.step(threat.page, threat.view, label, threat.threat, whole=scope is None)
 
 
-def _line(threat: Any) -> str:
+def _line(threat: _Threat) -> str:
     columns = (
         findings.badge(threat.status),
         draw.text(threat.threat, "jr-name"),

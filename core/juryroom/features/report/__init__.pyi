@@ -1,1 +1,2 @@
+from .checklist import Line as Line
 from .checklist import headline as headline

@@ -1,19 +1,23 @@
 """Can this result be trusted? Six lines, each passed, failed or not checked. docs/report.md has the rules."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted, listed
+from juryroom.features.calibration import JudgeReport
 from juryroom.features.report import threats
-from juryroom.features.report.figures import Figures
+from juryroom.features.report.figures import Figures, load
 from juryroom.features.report.threats import CONTAMINATION, VALIDITY, Assessed, Threat
+from juryroom.features.scores import Gap
 from juryroom.features.scores import findings as wordings
 from juryroom.features.scores.sheet import CORRECTED, JUDGES
+from juryroom.frames import rows
 from juryroom.stats.looks import NOT_TRUSTED, TRUSTED
 from juryroom.store.database import Database
 
@@ -42,30 +46,38 @@ _OPENINGS = {
     "not checked": "Not checked for:",
 }
 _UNRATED = Line(NOT_CHECKED, "No answer has a verdict yet.", "Launch a run", "Runs")
+_SEE_SCORES, _SEE_CALLS = ("See the scores", "Results"), ("See the failed calls", "Runs")
 
 
 def lines(figures: Figures | None, assessed: Sequence[Assessed]) -> list[Line]:
     """With no `figures` the set has no verdicts."""
     found = {name: _tried(check, figures) if figures else _UNRATED for name, check in _ON_VERDICTS.items()}
-    agents = [] if figures is None else list(figures.board.agents.agent)
-    found[CONTAMINATION] = _contamination({one.threat: one for one in assessed}, agents)
-    found[VALIDITY] = _validity({one.threat: one for one in assessed})
+    agents, by_threat = [one.agent for one in figures.agents] if figures else [], {one.threat: one for one in assessed}
+    found |= {CONTAMINATION: _contamination(by_threat, agents), VALIDITY: _validity(by_threat)}
     return [replace(line, check=name) for name, line in found.items()]
 
 
-def of(database: Database, scope: Scope, figures: Figures | None) -> list[Line]:
-    return lines(figures, threats.assess(database, figures.scope if figures else scope))
+def by_criterion(database: Database, scope: Scope) -> Iterator[tuple[Figures | None, list[Assessed], list[Line]]]:
+    """Each criterion's figures, threats and lines. A set without verdicts has one such entry, with no figures."""
+    criteria = load(database, scope)
+    for figures in chain([next(criteria, None)], criteria):
+        assessed = threats.assess(database, figures.scope if figures else scope)
+        yield figures, assessed, lines(figures, assessed)
+
+
+def as_frame(criteria: Iterable[tuple[str | None, Sequence[Line]]]) -> pd.DataFrame:
+    records = [{"criterion": name, **vars(line)} for name, own in criteria for line in own]
+    return pd.DataFrame(records, columns=["criterion", "check", "status", "evidence", "step", "page", "view"])
 
 
 def headline(statuses: Sequence[str]) -> str:
     failed, unchecked, total = statuses.count(FAILED), statuses.count(NOT_CHECKED), len(statuses)
+    are_open = "is open" if unchecked == 1 else "are open"
     if failed:
-        rest = f", and {unchecked} more {'is' if unchecked == 1 else 'are'} open" * bool(unchecked)
+        rest = f", and {unchecked} more {are_open}" if unchecked else ""
         return f"Not as it stands: {failed} of the {total} checks failed{rest}."
     if unchecked:
-        return (
-            f"Not known yet: no check failed, but {unchecked} of the {total} {'is' if unchecked == 1 else 'are'} open."
-        )
+        return f"Not known yet: no check failed, but {unchecked} of the {total} {are_open}."
     return f"Yes, as far as these {total} checks can tell: all passed."
 
 
@@ -73,82 +85,74 @@ def _tried(check: Callable[[Figures], Line], figures: Figures) -> Line:
     try:
         return check(figures)
     except JuryroomError as refusal:
-        return Line(NOT_CHECKED, str(refusal), "See the scores", "Results")
+        return Line(NOT_CHECKED, str(refusal), *_SEE_SCORES)
 
 
 def _sample_size(figures: Figures) -> Line:
-    board = figures.board
-    agents, span = board.agents, float(np.ptp(figures.panel.criterion.scale.bounds))
-    if agents.empty or agents.value.isna().all():
-        why = "no agent has one" if agents.empty else agents.reason[0]
-        return Line(NOT_CHECKED, f"There is no score: {why}.", "See the scores", "Results")
-    plan = "Plan a larger study", "Plan"
-    if len(open_ended := agents[agents.low.isna()]):
-        first = open_ended.iloc[0]
-        return Line(FAILED, f"The score of {first.agent} has no interval: {first.reason}.", *plan)
-    reaches = ((agents.high - agents.low) / 2).astype(float)
-    widest, reach, aim = agents.loc[reaches.idxmax()], reaches.max(), PRECISION * span
-    size = (
-        f"The widest interval, that of {widest.agent}, is {widest.low:z.3f} to {widest.high:z.3f} "
-        f"on {counted(widest.questions, 'question')}."
-    )
-    gaps = board.neighbours
-    if agents.pool.nunique() > 1 and (agents.basis == JUDGES).all() and not len(board.strengths):
-        return Line(NOT_CHECKED, f"{size} {board.sentence}", "Rate the rest", "Results")
-    ordered = len(gaps) == len(agents) - 1 > 0 and bool((gaps.apart & (gaps.value > 0)).all())
-    order = f" {board.sentence}" * (len(agents) > 1)
-    if ordered and len(cautions := gaps.warning.dropna()):
-        order += f" Caution: {cautions.iloc[0]}."
+    board, agents, plan = figures.board, figures.agents, ("Plan a larger study", "Plan")
+    if all(one.value is None for one in agents):
+        why = agents[0].reason if agents else "no agent has one"
+        return Line(NOT_CHECKED, f"There is no score: {why}.", *_SEE_SCORES)
+    margins = []
+    for one in agents:
+        if one.low is None or one.high is None:
+            return Line(FAILED, f"The score of {one.agent} has no interval: {one.reason}.", *plan)
+        margins.append((one.high - one.low) / 2)
+    margin, span = max(margins), float(np.ptp(figures.panel.criterion.scale.bounds))
+    widest, aim = agents[margins.index(margin)], PRECISION * span
+    words = f"The widest interval, that of {widest.agent}, is {widest.interval_text()}"
+    words += f" on {counted(widest.questions, 'question')}." + (f" {board.sentence}" if len(agents) > 1 else "")
+    pools = {one.pool for one in agents} - {None}
+    if len(pools) > 1 and all(one.basis == JUDGES for one in agents) and board.strengths.empty:
+        return Line(NOT_CHECKED, words, "Rate the rest", "Results")
+    gaps = rows(board.neighbours, Gap)
+    ordered = len(gaps) == len(agents) - 1 > 0 and all(gap.apart and (gap.value or 0) > 0 for gap in gaps)
+    if ordered and (cautions := [gap.warning for gap in gaps if gap.warning]):
+        words += f" Caution: {cautions[0]}."
     if unscored := figures.without_verdicts:
-        order += f" No verdict yet on {counted(unscored, 'question')}, new or edited: a run would add them."
-    if ordered or reach <= aim:
-        return Line(PASSED, size + order, "See the scores", "Results")
+        words += f" No verdict yet on {counted(unscored, 'question')}, new or edited: a run would add them."
+    if ordered or margin <= aim:
+        return Line(PASSED, words, *_SEE_SCORES)
     if widest.basis == CORRECTED:
-        return Line(FAILED, f"{size}{order} More labels would narrow it.", "Label more", "Calibration", "corrected")
+        return Line(FAILED, f"{words} More labels would narrow it.", "Label more", "Calibration", "corrected")
     if widest.missing > aim / span * widest.n:
-        words = f"{size}{order} Most of that is for {counted(widest.missing, 'missing verdict')}."
-        return Line(FAILED, words, "See the failed calls", "Runs")
-    needed = math.ceil(widest.questions * (reach / aim) ** 2 / 10) * 10
-    return Line(FAILED, f"{size}{order} Roughly {needed:,} questions would narrow it to ±{aim:g}.", *plan)
+        return Line(FAILED, f"{words} Most of that is for {counted(widest.missing, 'missing verdict')}.", *_SEE_CALLS)
+    needed = math.ceil(widest.questions * (margin / aim) ** 2 / 10) * 10
+    return Line(FAILED, f"{words} Roughly {needed:,} questions would narrow it to ±{aim:g}.", *plan)
 
 
 def _calibration(figures: Figures) -> Line:
     """Only labels on every agent's answers pass this. A judge with a good kappa may still favour one agent."""
-    agents, see = figures.board.agents.dropna(subset="value"), ("See the corrected scores", "Calibration", "corrected")
-    if figures.panel.criterion.scale.kind == "nominal":
-        agents = figures.board.agents
-    if agents.empty:
-        return Line(NOT_CHECKED, "No rater gave a verdict that can be read.", "See the failed calls", "Runs")
-    unchecked = agents[agents.basis == JUDGES]
-    if unchecked.empty:
-        failed = figures.gate.judge[figures.gate.status == NOT_TRUSTED]
-        alone = f" Without people's labels, these could not be trusted: {listed(failed)}." if len(failed) else ""
-        return Line(PASSED, figures.board.source + alone, *see)
-    relied_on = list(dict.fromkeys(name for panel in unchecked.panel for name in panel))
-    gate = figures.gate[figures.gate.judge.isin(relied_on)]
-
-    def kappas(rows: pd.Series) -> str:
-        return listed(
-            f"{row.judge} {row.value:z.2f} ({row.low:z.2f} to {row.high:z.2f}, n = {row.n:,})"
-            for row in gate[rows].dropna(subset="low").itertuples()
-        )
-
-    bar = f"kappa with people must clear {figures.threshold:g}"
+    nominal = figures.panel.criterion.scale.kind == "nominal"
+    if not (agents := [one for one in figures.agents if nominal or one.value is not None]):
+        return Line(NOT_CHECKED, "No rater gave a verdict that can be read.", *_SEE_CALLS)
+    if not (unchecked := [one for one in agents if one.basis == JUDGES]):
+        failed = listed(one.judge for one in figures.judges if one.status == NOT_TRUSTED)
+        alone = f" Without people's labels, these could not be trusted: {failed}." if failed else ""
+        return Line(PASSED, figures.board.source + alone, "See the corrected scores", "Calibration", "corrected")
+    relied_on = list(dict.fromkeys(name for one in unchecked for name in one.panel))
+    judges = [one for one in figures.judges if one.judge in relied_on]
+    bar = f"kappa with people must clear {figures.gate.threshold:g}"
     label = "Label a random sample", "Calibration", "gate"
-    if (bad := (gate.status == NOT_TRUSTED) | gate.drift.astype(bool)).any():
-        return Line(FAILED, f"Not trusted, or drifting: {kappas(bad) or listed(gate.judge[bad])}; {bar}.", *label)
-    trusted = (gate.status == TRUSTED) & (gate.uncovered == 0)
-    if figures.panel.criterion.scale.kind == "nominal" and set(gate.judge[trusted]) == set(relied_on):
-        return Line(PASSED, f"Every judge behind the verdicts is trusted: {kappas(trusted)}; {bar}.", *label)
-    whose = "" if len(unchecked) == len(agents) else f" of {listed(unchecked.agent)}"
-    so_far = f" So far: {measured}; {bar}." if (measured := kappas(gate.low.notna())) else ""
+    if bad := [one for one in judges if one.status == NOT_TRUSTED or one.drift]:
+        named = _kappas(bad) or listed(one.judge for one in bad)
+        return Line(FAILED, f"Not trusted, or drifting: {named}; {bar}.", *label)
+    trusted = [one for one in judges if one.status == TRUSTED and not one.uncovered]
+    if nominal and {one.judge for one in trusted} == set(relied_on):
+        return Line(PASSED, f"Every judge behind the verdicts is trusted: {_kappas(trusted)}; {bar}.", *label)
+    whose = "" if len(unchecked) == len(agents) else f" of {listed(one.agent for one in unchecked)}"
+    so_far = f" So far: {measured}; {bar}." if (measured := _kappas(judges)) else ""
     words = f"The scores{whose} rest on {listed(relied_on)}, and people's blind labels have not yet corrected them."
     return Line(NOT_CHECKED, words + so_far, *label)
 
 
+def _kappas(judges: Sequence[JudgeReport]) -> str:
+    measured = (one for one in judges if one.low is not None)
+    return listed(f"{one.judge} {one.value:z.2f} ({one.interval_text('z.2f')}, n = {one.n:,})" for one in measured)
+
+
 def _people(figures: Figures) -> Line:
-    kappa, bar = figures.people, figures.threshold
-    more = "Assign two people", "People"
+    kappa, bar, more = figures.gate.people, figures.gate.threshold, ("Assign two people", "People")
     if kappa.low is None or kappa.high is None:
         return Line(NOT_CHECKED, f"There is no kappa among people: {kappa.reason}.", *more)
     words = f"Kappa among the people is {kappa}" + (f" ({kappa.warning})" if kappa.warning else "")
@@ -164,12 +168,11 @@ def _formality(figures: Figures) -> Line:
     if figures.panel.items.formality.nunique() < 2:
         return Line(NOT_CHECKED, "Each question was asked in only one wording.", *write)
     found = figures.formality.findings
-    changed = found[found.finding.isin([wordings.SCORE_CHANGES, wordings.ANSWERS_CHANGE])]
-    unsettled = found[found.finding != wordings.STEADY]
-    status, shown = (
-        (FAILED, changed) if len(changed) else (NOT_CHECKED, unsettled) if len(unsettled) else (PASSED, found)
-    )
-    others = f" See also {listed(shown.agent[1:])}." * (len(shown) > 1)
+    status, shown = FAILED, found[found.finding.isin([wordings.SCORE_CHANGES, wordings.ANSWERS_CHANGE])]
+    if shown.empty:
+        unsettled = found[found.finding != wordings.STEADY]
+        status, shown = (PASSED, found) if unsettled.empty else (NOT_CHECKED, unsettled)
+    others = f" See also {listed(shown.agent[1:])}." if len(shown) > 1 else ""
     step = write if shown.finding.iloc[0] == wordings.NO_VARIANTS else ("See the scores by wording", "Formality")
     return Line(status, shown.sentence.iloc[0] + others, *step)
 

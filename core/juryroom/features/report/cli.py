@@ -27,11 +27,8 @@ def _threats(
         page: Only these threats.
         run: Only this run's items and judges.
     """
-    found, lines = (
-        records(workspace.threats(page=page, set_name=set_name, criterion=criterion, raters=raters, run=run)),
-        [],
-    )
-    for threat in found:
+    found, lines = workspace.threats(set_name, page=page, criterion=criterion, raters=raters, run=run), []
+    for threat in records(found):
         lines.append(f"{threat['threat']}: {threat['status']}")
         for one in threat["findings"]:
             title = ", ".join(filter(None, [one["check"], one["subject"]]))
@@ -49,10 +46,8 @@ def _overview(
         run: Only this run's items and judges.
     """
     found = workspace.overview(set_name, criterion=criterion, raters=raters, run=run)
-    parts = [
-        f"{_headline(own)}\n{table(records(own[['check', 'status', 'evidence']]), '')}" for own in _by_criterion(found)
-    ]
-    show(records(found), "\n\n".join(parts))
+    columns = ["check", "status", "evidence"]
+    show(found, "\n\n".join(f"{_headline(own)}\n{table(records(own[columns]), '')}" for own in _by_criterion(found)))
 
 
 @command("report")
@@ -74,8 +69,7 @@ def _report(
         run: Only this run's items and judges.
     """
     found = workspace.report(out, set_name, criterion=criterion, raters=raters, run=run, force=force)
-    words = "\n".join([f"Wrote {out}.", *map(_headline, _by_criterion(found))])
-    show({"file": out, "checks": records(found)}, words)
+    show({"file": out, "checks": found}, "\n".join([f"Wrote {out}.", *map(_headline, _by_criterion(found))]))
 
 
 def _by_criterion(checks: pd.DataFrame) -> list[pd.DataFrame]:

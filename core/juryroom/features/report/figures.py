@@ -1,24 +1,32 @@
 """The figures on one criterion that the checklist and the report share, each worked out once."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-
-import pandas as pd
 
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.scope import Scope
-from juryroom.features.agreement import agreement
-from juryroom.features.agreement.measures import measures
-from juryroom.features.calibration import gate
+from juryroom.features.calibration import JudgeReport, gate
 from juryroom.features.labels import sample
-from juryroom.features.labels.weighted import among_people
 from juryroom.features.ratings import table
 from juryroom.features.ratings.table import Panel
 from juryroom.features.scores import formality, leaderboard, loading
 from juryroom.features.scores.sheet import Sheet
 from juryroom.features.sets import levels
-from juryroom.store import draws
+from juryroom.frames import rows
+from juryroom.store import members, questions
 from juryroom.store.database import Database
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentScore(Estimate):
+    """A row of the leaderboard."""
+
+    agent: str
+    pool: int | None
+    basis: str
+    panel: list[str]
+    missing: int
 
 
 class Figures:
@@ -42,34 +50,34 @@ class Figures:
         return leaderboard.leaderboard(self.sheet)
 
     @cached_property
-    def gate(self) -> pd.DataFrame:
-        """Of the judges in view. Where they are many, only of each one's newest version."""
-        names = list(self.panel.raters.name[self.panel.tested])
-        return gate.gate(self.database, self.scope.set_name, self.scope.criterion, None, names, brief=True)
+    def agents(self) -> list[AgentScore]:
+        return rows(self.board.agents, AgentScore)
 
     @cached_property
-    def threshold(self) -> float:
-        with self.database.read() as tables:
-            return draws.threshold(tables, table.criterion_of(tables, self.scope).id) or gate.THRESHOLD
+    def gate(self) -> gate.Gate:
+        return gate.load(self.database, self.scope.set_name, self.panel.criterion.name)
 
     @cached_property
-    def people(self) -> Estimate:
-        if len(self.gate):
-            found: Estimate = self.gate.people[0]
-            return found
-        [labels] = sample.load(self.database, self.scope.set_name, self.scope.criterion, single=True, stale=True)
-        return among_people(labels)
-
-    @cached_property
-    def agreement(self) -> agreement.Agreement:
-        return agreement.agreement(measures(self.panel, None, None), None)
+    def judges(self) -> list[JudgeReport]:
+        """Those in view. Where they are many, only each one's newest version."""
+        return list(self.gate.reports(list(self.panel.raters.name[self.panel.tested]), brief=True))
 
     @cached_property
     def formality(self) -> formality.Formality:
-        order = levels.names(self.database, self.scope.set_name)
-        return formality.formality(self.sheet, order, None, None)
+        return formality.formality(self.sheet, levels.names(self.database, self.scope.set_name), None, None)
 
 
-def load(database: Database, scope: Scope) -> list[Figures]:
-    """For each criterion in scope that has a rated item."""
-    return [Figures(database, scope, each) for each in table.load(database, scope) if len(each.items)]
+def load(database: Database, scope: Scope) -> Iterator[Figures]:
+    """For each criterion in scope that has a rated item. One at a time, since only a few stay cached."""
+    narrowed = scope.raters is not None or scope.run is not None
+    panels = table.load(database, scope) if narrowed else _whole(database, scope)
+    return (Figures(database, scope, panel) for panel in panels if len(panel.items))
+
+
+def _whole(database: Database, scope: Scope) -> Iterator[Panel]:
+    """The scores and the gate load the same tables, with the stale items. If there are none, one load serves all."""
+    with database.read() as tables:
+        stored = members.criteria(tables, questions.find_set(tables, scope.set_name))
+    for name in (one.criterion.name for one in table.choose(stored, scope.criterion)):
+        shared = sample.shared(database, scope.set_name, name)
+        yield from table.load(database, replace(scope, criterion=name)) if shared.stale.any() else [shared.panel]

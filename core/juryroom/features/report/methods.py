@@ -1,15 +1,14 @@
 """The report's paragraph on methods: counts, versions and seeds, enough to cite and to repeat."""
 
 import json
+from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 import pandas as pd
 
 from juryroom.domain.records import digest
 from juryroom.errors import counted
 from juryroom.features.ratings import subset
-from juryroom.features.ratings.table import criterion_of
 from juryroom.features.report.figures import Figures
 from juryroom.stats import resampling
 from juryroom.store import draws, members, questions, runs
@@ -19,6 +18,7 @@ _KINDS = {"human": "person", "model-labelled": "model-labelled, not a person"}
 _SETTINGS = {"temperature": "temperature", "max_tokens": "token limit", "style": "style"}
 
 
+@cache
 def software() -> str:
     libraries = ", ".join(f"{name} {version(package)}" for package, name in _LIBRARIES.items())
     return f"The figures were worked out by Juryroom {version('juryroom')}, with {libraries}."
@@ -26,28 +26,30 @@ def software() -> str:
 
 def paragraph(figures: Figures) -> str:
     panel, scope, items = figures.panel, figures.scope, figures.panel.items
+    criterion_id = figures.gate.sample.criterion_id
     with figures.database.read() as tables:
         set_id = questions.find_set(tables, scope.set_name)
         current = questions.current(tables, set_id)
-        stored = {role: members.every(tables, role, set_id) for role in ("agents", "raters")}
-        drawn = draws.of_criterion(tables, criterion_of(tables, scope).id)
+        every_agent, every_rater = members.every(tables, "agents", set_id), members.every(tables, "raters", set_id)
+        drawn = draws.of_criterion(tables, criterion_id)[["number", "seed"]].to_numpy()
         made = [run for run in reversed(runs.of_set(tables, set_id)) if scope.run in (None, run["number"])]
     answering = set(pd.concat([items.agent, items.other_agent.dropna()]))
-    agents = [_described(one) for one in stored["agents"] if one["name"] in answering]
+    agents = [_described(one) for one in every_agent if one["name"] in answering]
     # Of many raters it names the judges behind the scores, and some of the others.
     shown, voting = subset.of(panel), [judge.name for judge in figures.sheet.candidates.predicting]
     named = {*panel.raters.id[shown.columns], *panel.raters.id[subset.named(panel, voting)]}
-    raters = [_described(one) for one in stored["raters"] if one["id"] in named]
-    raters += [f"and {len(panel.raters) - len(raters):,} more"] * (len(raters) < len(panel.raters))
+    raters = [_described(one) for one in every_rater if one["id"] in named]
+    if len(raters) < len(panel.raters):
+        raters.append(f"and {len(panel.raters) - len(raters):,} more")
     verdicts, ruled = int(pd.notna(panel.values).sum()), int(items.ruling.notna().sum())
     fingerprint, repeats = digest(sorted(version.basis for version in current)), items.repeat.nunique()
-    rubric = f" of the rubric {panel.criterion.rubric}" * bool(panel.criterion.rubric)
+    rubric = f" of the rubric {panel.criterion.rubric}" if panel.criterion.rubric else ""
     agents_failed, missing = figures.board.agents[["agent_failures", "missing"]].sum()
     sentences = [
         f"The set {scope.set_name} has {counted(len(current), 'question')} (fingerprint {fingerprint}).",
         f"The figures cover {counted(len(items), 'item')} on {counted(items.question_id.nunique(), 'question')}"
-        f"{f' from run {scope.run}' * (scope.run is not None)}, in {counted(items.formality.nunique(), 'wording')}"
-        f"{f' and up to {repeats} repeats' * (repeats > 1)}, "
+        f"{'' if scope.run is None else f' from run {scope.run}'}, in {counted(items.formality.nunique(), 'wording')}"
+        f"{f' and up to {repeats} repeats' if repeats > 1 else ''}, "
         f"from {counted(len(agents), 'agent')}: {'; '.join(agents)}.",
         f"They were rated on {panel.criterion.name}{rubric} ({panel.criterion.scale}) by "
         f"{counted(len(panel.raters), 'rater')}: {'; '.join(raters)}.",
@@ -60,7 +62,7 @@ def paragraph(figures: Figures) -> str:
             f"with version {run['plan'].get('rubric_version', 1)} of its rubric."
             for run in made
         ),
-        *(f"Draw {draw.number} of items for people to label had the seed {draw.seed}." for draw in drawn.itertuples()),
+        *(f"Draw {number} of items for people to label had the seed {seed}." for number, seed in drawn),
         figures.board.source,
         "Intervals are 95% and treat a question's wordings and repeats, and a template's instances, as one unit.",
         *_named("Scores use", figures.board.agents.method),
@@ -70,7 +72,7 @@ def paragraph(figures: Figures) -> str:
     return " ".join(sentences)
 
 
-def _described(member: dict[str, Any]) -> str:
+def _described(member: members.Member) -> str:
     """Never an address or a path: the report leaves this machine."""
     kind = [_KINDS.get(member["kind"], member["kind"])] if "kind" in member else []
     if member["spec"] is None:

@@ -4,16 +4,22 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from importlib.resources import files
-from typing import Any
+
+import plotly.graph_objects as go
+import plotly.io
+from jinja2 import Environment, StrictUndefined
+from plotly.offline import get_plotlyjs
 
 from juryroom.domain.scope import Scope
 from juryroom.errors import counted
-from juryroom.features.report import checklist, figures, methods, sections, threats
+from juryroom.features.report import checklist, methods, sections
 from juryroom.features.report.checklist import Line
 from juryroom.features.report.figures import Figures
 from juryroom.features.report.sections import Section
 from juryroom.features.report.tables import Table, latex_text, markdown_text
+from juryroom.features.report.threats import Assessed
 from juryroom.files import writers
 from juryroom.store import questions
 from juryroom.store.database import Database
@@ -23,9 +29,9 @@ EXTENSIONS = (".html", ".md", ".tex")
 
 @dataclass(frozen=True)
 class Part:
-    """All on one criterion. A set without verdicts has one part, with no `criterion`."""
+    """The report on one criterion. A set without verdicts has one part, with no `criterion`."""
 
-    criterion: str
+    criterion: str | None
     lines: Sequence[Line]
     sections: Sequence[Section]
     methods: str
@@ -50,40 +56,41 @@ def write(database: Database, scope: Scope, out: writers.Out, *, force: bool = F
         with database.read() as tables:
             latest = questions.latest(tables, questions.find_set(tables, scope.set_name))
         private = {key for key, version in latest.items() if version.question.private}
-        found: Sequence[Figures | None] = figures.load(database, scope) or [None]
-        parts = [_part(database, scope, each, private) for each in found]
-        hidden = sum(not latest[key].archived for key in private)
-        about = f"Written {datetime.now(UTC):%Y-%m-%d %H:%M} UTC." + bool(hidden) * (
-            f" The figures include {counted(hidden, 'private question')}, none of them named or quoted."
-        )
+        parts = [_part(*found, private) for found in checklist.by_criterion(database, scope)]
+        about = f"Written {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
+        if hidden := sum(not latest[key].archived for key in private):
+            about += f" The figures include {counted(hidden, 'private question')}, none of them named or quoted."
         render = {".html": _html, ".md": _markdown, ".tex": _latex}[extension]
         file.writelines(piece.encode(errors="replace") for piece in render(scope.set_name, about, parts))
     return parts
 
 
-def _part(database: Database, scope: Scope, found: Figures | None, private: set[str]) -> Part:
-    assessed = threats.assess(database, found.scope if found else scope)
-    lines = checklist.lines(found, assessed)
-    if found is None:
-        return Part("", lines, list(sections.of_threats(assessed)), methods.software())
-    words = f"{methods.paragraph(found)} {methods.software()}"
-    shown = list(sections.of(found, assessed, private))
-    return Part(found.panel.criterion.name, lines, shown, words, list(found.panel.raters.name))
+def _part(figures: Figures | None, assessed: Sequence[Assessed], lines: Sequence[Line], private: set[str]) -> Part:
+    if figures is None:
+        return Part(None, lines, list(sections.of_threats(assessed)), methods.software())
+    words, shown = f"{methods.paragraph(figures)} {methods.software()}", list(sections.of(figures, assessed, private))
+    return Part(figures.scope.criterion, lines, shown, words, list(figures.panel.raters.name))
 
 
 def _html(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]:
-    from jinja2 import Environment, StrictUndefined
-    from plotly.offline import get_plotlyjs
-
     templates = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     page = templates.from_string((files("juryroom.features.report") / "report.html").read_text(encoding="utf-8"))
-    plotly = get_plotlyjs() if any(section.charts for part in parts for section in part.sections) else ""
-    return page.generate(set_name=set_name, about=about, parts=parts, plotly=plotly, drawn=_drawn)
+    script = get_plotlyjs() if any(section.charts for part in parts for section in part.sections) else ""
+    return page.generate(set_name=set_name, about=about, parts=parts, plotly=script, drawn=_drawn)
 
 
-def _drawn(chart: Any) -> Any:
-    # Inside the studio a chart starts with Streamlit's template, whose colours are placeholders.
-    return json.loads(chart.update_layout(template="plotly_white").to_json())
+def _drawn(chart: go.Figure) -> object:
+    """In Plotly's white template: inside the studio a chart starts with Streamlit's, whose colours are placeholders."""
+    chart.layout.template = None
+    drawn = json.loads(chart.to_json())
+    drawn["layout"]["template"] = _white_template()
+    return drawn
+
+
+@cache
+def _white_template() -> object:
+    """Giving it to each chart would check and copy it each time, which takes as long as making the chart."""
+    return plotly.io.templates["plotly_white"].to_plotly_json()
 
 
 def _markdown(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from typing import Any
 
-import pandas as pd
+import plotly.graph_objects as go
 
 from juryroom.charts.calibration import gate_plot, three_ways_plot
 from juryroom.charts.intervals import dot_plot
 from juryroom.charts.kappa import pair_heat_map
 from juryroom.charts.leaderboard import leaderboard_plot
 from juryroom.errors import JuryroomError, counted
-from juryroom.features.agreement.agreement import STATISTICS
+from juryroom.features.agreement.agreement import STATISTICS, agreement
+from juryroom.features.agreement.measures import measures
 from juryroom.features.calibration import gate
 from juryroom.features.ratings import subset
 from juryroom.features.report.figures import Figures
@@ -30,7 +30,7 @@ class Section:
 
     title: str
     words: str = ""
-    charts: Sequence[Any] = ()
+    charts: Sequence[go.Figure] = ()
     tables: Sequence[Table] = ()
     cases: Sequence[Case] = ()
     notes: Sequence[str] = ()
@@ -56,12 +56,11 @@ def of_threats(assessed: Sequence[Assessed]) -> Iterator[Section]:
     for page in dict.fromkeys(one.threat.page for one in assessed):
         alike: dict[tuple[str, ...], list[str]] = {}
         for one in (one for one in assessed if one.threat.page == page):
+            several = len({finding.check for finding in one.findings}) > 1
             for finding in one.findings:
-                several = len({other.check for other in one.findings}) > 1
-                name = one.threat.name + f" ({finding.check})" * several
-                alike.setdefault((name, finding.status, f"{finding.evidence} {finding.advice}".strip()), []).append(
-                    finding.subject
-                )
+                name = f"{one.threat.name} ({finding.check})" if several else one.threat.name
+                words = f"{finding.evidence} {finding.advice}".strip()
+                alike.setdefault((name, finding.status, words), []).append(finding.subject)
         rows = [[threat, ", ".join(dict.fromkeys(subjects)), *rest] for (threat, *rest), subjects in alike.items()]
         table = Table(f"{page}: findings", ["Threat", "Of", "Status", "Evidence, and what to do"], rows)
         yield Section(page, "Only “no evidence” is a pass, and only for what that check can see.", tables=[table])
@@ -86,13 +85,14 @@ def _scores(title: str, figures: Figures) -> Section:
 
 
 def _judges(title: str, figures: Figures) -> Section:
-    tested = figures.gate
-    if tested.empty:
+    panel, judges = figures.panel, figures.judges
+    if not judges:
         return Section(title, "No judge rated these items.")
-    if tested.value.isna().all():
-        return Section(title, f"Not checked: {tested.reason[0]}. The scores are only as good as the judges.")
-    panel = figures.panel
-    shown = subset.of(panel, subset.named(panel, list(tested.judge)), "judges")
+    if all(one.value is None for one in judges):
+        return Section(title, f"Not checked: {judges[0].reason}. The scores are only as good as the judges.")
+    names = [one.judge for one in judges]
+    tested = gate.gate(figures.database, figures.scope.set_name, figures.scope.criterion, None, names)
+    shown = subset.of(panel, subset.named(panel, names), "judges")
     some = tested[tested.judge.isin(panel.raters.name[shown.columns])].reset_index(drop=True)
     charts = [gate_plot(some)]
     tables = [of_estimates("Each judge against people", tested, {"judge": "Judge", "status": "Status"}, "Kappa")]
@@ -101,30 +101,29 @@ def _judges(title: str, figures: Figures) -> Section:
         charts.append(three_ways_plot(ways, "Score", "agent", figures.panel.criterion.scale.bounds))
         tables.append(of_estimates("Scores three ways", ways, {"agent": "Agent", "way": "Way"}, "Score"))
     words = (
-        f"A judge is trusted once the interval of its kappa with people lies above {figures.threshold:g} at a planned "
-        "look. A corrected score moves the judges' score by the errors that people's labels reveal."
+        f"A judge is trusted once the interval of its kappa with people lies above {figures.gate.threshold:g} at a "
+        "planned look. A corrected score moves the judges' score by the errors that people's labels reveal."
     )
-    notes = [f"{row.judge}: {' '.join([row.why, *gate.remarks(row)])}" for row in some.itertuples()]
+    notes = [f"{one.judge}: {' '.join([one.why, *gate.remarks(one)])}" for one in judges if one.judge in {*some.judge}]
     notes += [f"{note} The table has them all." for note in shown.notes]
-    if older := int((panel.tested & panel.superseded & ~subset.named(panel, list(tested.judge))).sum()):
+    if older := int((panel.tested & panel.superseded & ~subset.named(panel, names)).sum()):
         notes.append(f"Left out: {counted(older, 'older version')}. `juryroom gate` tests them all.")
     return Section(title, words, charts, tables, notes=notes)
 
 
 def _agreement(title: str, figures: Figures) -> Section:
-    found = figures.agreement
+    found = agreement(measures(figures.panel), None)
     if found.pairs.empty:
         return Section(title, "Agreement needs two raters.")
-    name = STATISTICS[found.statistic] + f", {found.weights} weights" * (
-        found.statistic == "kappa" and found.weights != "none"
-    )
+    weighted = found.statistic == "kappa" and found.weights != "none"
+    name = STATISTICS[found.statistic] + (f", {found.weights} weights" if weighted else "")
     words = (
         f"Krippendorff's alpha ({found.level}) over all raters is {found.alpha}: 1 is full agreement and 0 is chance. "
         f"Of {counted(found.disputed, 'disputed item')}, {found.settled:,} have a ruling."
     )
     chart = pair_heat_map(found.pairs, list(found.raters.rater), found.skewed, name, signed=True)
     table = of_estimates(name, found.pairs, {"a": "Rater", "b": "With"}, found.statistic.capitalize())
-    cautions = [f"Alpha: {found.alpha.warning}."] * bool(found.alpha.warning)
+    cautions = [f"Alpha: {found.alpha.warning}."] if found.alpha.warning else []
     if figures.panel.people.any():
         cautions.append(
             "Here every item counts alike, and rulings not at all. For a judge's agreement with people, go by the "
@@ -147,10 +146,9 @@ def _formality(title: str, figures: Figures) -> Section:
 
 
 def _disagreements(title: str, figures: Figures, private: Set[str]) -> Section:
-    """The widest, one to a question. One that waits for a blind label would no longer be blind."""
-    every: pd.DataFrame = disagreements.disagreements(
-        figures.database, figures.scope, "raters", disagreements.Wanted(spare_drawn=True), settled=True
-    )
+    """The largest disagreements, one to a question. One that waits for a blind label would no longer be blind."""
+    wanted = disagreements.Wanted(spare_drawn=True)
+    every = disagreements.disagreements(figures.database, figures.scope, "raters", wanted, settled=True)
     shown = every[(every.disagreement.fillna(0) > 0) & ~every.question_id.isin(private)].drop_duplicates("question_id")
     if shown.empty:
         return Section(title, "There is none to show, leaving aside private questions and items that await a label.")

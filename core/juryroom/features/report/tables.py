@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimates_in
+from juryroom.stats.arrays import Floats
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~!#]")
 _LATEX = str.maketrans(
@@ -53,7 +52,7 @@ class Table:
         return "\n".join([*opening, *top, *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}"])
 
 
-def _widths(columns: Iterable[Sequence[str]]) -> NDArray[np.float64]:
+def _widths(columns: Iterable[Sequence[str]]) -> Floats:
     """In characters. Each column has room for its longest word, and a share of the rest by what it lacks."""
     texts = [(column, re.split(r"\s|(?<=[/-])", " ".join(column))) for column in columns]
     longest, least = np.array([[max(1, *map(len, parts)) for parts in text] for text in texts], dtype=float).T
@@ -75,19 +74,14 @@ def latex_text(text: str) -> str:
 def of_estimates(title: str, frame: pd.DataFrame, columns: Mapping[str, str], figure: str) -> Table:
     """These `columns` under new headings, then each row's estimate with its counts, and any caution."""
     found = estimates_in(frame)
-    cautions = any(estimate.warning for estimate in found)
-    rows = [
-        [*map(_cell, labels), _in_words(e), f"{e.n:,}", f"{e.questions:,}", *[e.warning or ""] * cautions]
-        for labels, e in zip(frame[list(columns)].itertuples(index=False), found, strict=True)
-    ]
-    return Table(
-        title, [*columns.values(), f"{figure} (95% interval)", "n", "Questions", *["Caution"] * cautions], rows
-    )
+    cells = [(heading, [_cell(value) for value in frame[name]]) for name, heading in columns.items()]
+    cells.append((f"{figure} (95% interval)", [one.as_text() for one in found]))
+    cells += [("n", [f"{one.n:,}" for one in found]), ("Questions", [f"{one.questions:,}" for one in found])]
+    if any(one.warning for one in found):
+        cells.append(("Caution", [one.warning or "" for one in found]))
+    headings, texts = zip(*cells, strict=True)
+    return Table(title, headings, list(zip(*texts, strict=True)))
 
 
-def _in_words(estimate: Estimate) -> str:
-    return str(estimate).rpartition(", n = ")[0]
-
-
-def _cell(value: object) -> str:
+def _cell(value: str | float | None) -> str:
     return "" if pd.isna(value) else f"{value:.2g}" if isinstance(value, float) else str(value)

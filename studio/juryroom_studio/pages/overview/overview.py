@@ -2,14 +2,14 @@
 
 import io
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from juryroom import Workspace
 from juryroom.charts.leaderboard import score_plot
-from juryroom.features.report import headline
+from juryroom.features.report import Line, headline
 from juryroom.features.scores import source
+from juryroom.frames import rows
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, findings, score_parts
 
@@ -21,6 +21,7 @@ MEANINGS = {
     "Contamination": "Has a model seen the questions before?",
     "Validity": "Does the score mean what it claims?",
 }
+REPORT_HELP = "One HTML file that opens offline, on every criterion. It never quotes a private question."
 
 
 def written(workspace: Workspace, extension: str, set_name: str) -> bytes:
@@ -30,18 +31,22 @@ def written(workspace: Workspace, extension: str, set_name: str) -> bytes:
     return out.getvalue()
 
 
-def download(label: str, extension: str, set_name: str, **look: Any) -> None:
-    contents = partial(written, reads.workspace(), extension, set_name)
-    st.download_button(label, contents, f"{set_name}-report{extension}", on_click="ignore", **look)
+def download(label: str, extension: str, set_name: str, *, main: bool = False) -> None:
+    contents, name = partial(written, reads.workspace(), extension, set_name), f"{set_name}-report{extension}"
+    if main:
+        icon = ":material/download:"
+        st.download_button(label, contents, name, help=REPORT_HELP, on_click="ignore", type="primary", icon=icon)
+    else:
+        st.download_button(label, contents, name, on_click="ignore", width="stretch")
 
 
-def line(check: Any) -> None:
-    name = draw.tag("div", "", draw.text(check.check, "jr-name"), draw.text(MEANINGS[check.check], "jr-label"))
-    with st.container(horizontal=True, key=f"line_{check.Index}"):
-        cells = findings.badge(check.status), name, draw.text(check.evidence)
+def show_line(number: int, line: Line) -> None:
+    name = draw.tag("div", "", draw.text(line.check, "jr-name"), draw.text(MEANINGS[line.check], "jr-label"))
+    with st.container(horizontal=True, key=f"line_{number}"):
+        cells = findings.badge(line.status), name, draw.text(line.evidence)
         st.html(draw.tag("div", "jr-overview", *cells), width="stretch")
-        if access.offered(check.page, check.view):
-            choices.step(check.page, check.view, check.step, check.check)
+        if access.offered(line.page, line.view):
+            choices.step(line.page, line.view, line.step, line.check)
 
 
 def show(chosen: str) -> None:
@@ -50,28 +55,25 @@ def show(chosen: str) -> None:
         st.title("Can this result be trusted?")
         criterion = choices.one("Criterion", "criterion", criteria, width=170) if criteria else None
         if access.can_edit():
-            words = "One HTML file that opens offline, on every criterion. It never quotes a private question."
-            download("Report", ".html", chosen, icon=":material/download:", type="primary", help=words)
+            download("Report", ".html", chosen, main=True)
             with st.popover("Tables"):
-                download("Markdown", ".md", chosen, width="stretch")
-                download("LaTeX", ".tex", chosen, width="stretch")
+                download("Markdown", ".md", chosen)
+                download("LaTeX", ".tex", chosen)
 
     checks = reads.cached(Workspace.overview, chosen, criterion=criterion)
     score_parts.finding(headline(list(checks.status)))
     with st.container(gap=None):
-        for check in checks.itertuples():
-            line(check)
+        for number, line in enumerate(rows(checks, Line)):
+            show_line(number, line)
     st.caption("“Not checked” also covers a check that ran on too little to tell. It is never a pass.")
 
     if criterion and len(scores := reads.cached(Workspace.scores, chosen, criterion=criterion).drop(columns="group")):
         scores = scores.sort_values("value", ascending=False, kind="stable")
         plot = score_plot(scores, "Score", [scores.lowest.iloc[0], scores.highest.iloc[0]])
-        if clicked := draw.figure(
-            plot, scores, "scores", alt="The agents in order, each with its interval", clickable=True
-        ):
-            score_parts.review(
-                chosen, {"criterion": criterion, "raters": None}, f"The answers of {clicked[0]}", agents=clicked[:1]
-            )
+        alt = "The agents in order, each with its interval"
+        if clicked := draw.figure(plot, scores, "scores", alt=alt, clickable=True):
+            scope = choices.Scope(criterion=criterion, run=None, raters=None)
+            score_parts.review(chosen, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
         draw.notes((source(scores), *score_parts.cautions(scores, "agent")))
 
 
