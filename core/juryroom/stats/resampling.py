@@ -48,7 +48,7 @@ class Resampler:
             return
         # Where few questions are alike, picking them one by one is several times faster.
         kind = np.repeat(np.arange(kinds), copies)
-        for size in batches(max(32 * total, width)):
+        for size in batches(max(4 * total, width)):
             drawn = self._rng.integers(0, total, (size, total))
             cells = drawn if total == kinds else kind[drawn]
             cells += kinds * np.arange(size)[:, None]
