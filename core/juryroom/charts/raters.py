@@ -47,7 +47,10 @@ def rater_intervals(rows: pd.DataFrame, title: str, *, baseline: bool = False, s
             figure.add_vrect(first.low, first.high, fillcolor=GUIDE, opacity=0.18, line_width=0, layer="below")
     ends = [*span, *(end for one in found for end in (one.value, one.low, one.high) if end is not None)] or [0, 1]
     room = 0.04 * ((max(ends) - min(ends)) or 1)
-    axis = {"title": {"text": f"{title}, with 95% interval"}, "range": [min(ends) - room, max(ends) + room]}
+    axis: dict[str, object] = {
+        "title": {"text": f"{title}, with 95% interval"},
+        "range": [min(ends) - room, max(ends) + room],
+    }
     axis |= {"showgrid": True, "gridcolor": style.GRID, "zeroline": True, "zerolinecolor": GUIDE, "fixedrange": True}
     written = [f"{figure_text(one)}{'*' if one.warning else ''}, n = {one.n:,}" for one in found]
     return _with_rows(figure, names, written).update_layout(xaxis=axis, showlegend="kind" in rows)
@@ -57,7 +60,8 @@ def verdict_shares(counts: pd.DataFrame, *, ordered: bool) -> go.Figure:
     """A bar for each rater, split by verdict: lighter to darker if they are `ordered`. A click gives both names."""
     raters, verdicts = list(counts.rater.unique()), list(counts.verdict.unique())
     figure = go.Figure()
-    for place, (verdict, own) in enumerate(counts.groupby("verdict", sort=False)):
+    for place, verdict in enumerate(verdicts):
+        own = counts[counts.verdict == verdict]
         if ordered:
             fill, ink = shade(style.SEQUENTIAL, 0.08 + 0.92 * place / max(len(verdicts) - 1, 1))
         else:

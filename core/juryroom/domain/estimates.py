@@ -21,9 +21,9 @@ def estimate_frame(
     An undefined figure is <NA>, with its reason beside it. Giving `dtypes` here is much quicker than `astype`.
     """
     records, typed = [{**labels, **vars(estimate)} for labels, estimate in rows], {**_DTYPES, **(dtypes or {})}
-    if not records:
-        return pd.DataFrame(columns=[*columns, *_FIELDS]).astype(typed)
     cells = {name: [record.get(name, float("nan")) for record in records] for name in (*columns, *_FIELDS)}
+    if not records:
+        typed = dict.fromkeys(cells, "object") | typed
     return pd.DataFrame(cells | {name: pd.Series(cells[name], dtype=dtype).array for name, dtype in typed.items()})
 
 

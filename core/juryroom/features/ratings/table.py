@@ -258,12 +258,12 @@ def _with_settled_as_rulings(panel: Panel) -> Panel:
 
     On the other items it is all that is known of the people, and stays as their label.
     """
-    people = panel.raters.name[panel.people]
-    ranked = sorted((rank, fold(name), at) for at, name in people.items() if (rank := settled_rank(name)) is not None)
+    people, names = np.flatnonzero(panel.people).tolist(), panel.raters.name
+    ranked = sorted((rank, fold(names[at]), at) for at in people if (rank := settled_rank(names[at])) is not None)
     settled = [column for *_, column in ranked]
     if not settled or len(people) == 1:
         return panel
-    covered = ~np.isnan(panel.numbers[:, people.index.difference(settled)]).all(axis=1)
+    covered = ~np.isnan(panel.numbers[:, sorted({*people} - {*settled})]).all(axis=1)
     rulings, unruled = panel.items.ruling.to_numpy(dtype=object, copy=True), panel.items.ruling.isna().to_numpy()
     unruled, keep = unruled & covered, np.ones(len(panel.raters), dtype=bool)
     for column in settled:
@@ -320,7 +320,7 @@ def _panel(
             f"raters, and items times raters up to {MOST_CELLS:,}. Choose fewer with --raters, delete those that "
             "you no longer need, or split the set."
         )
-    row = items.index.get_indexer(verdicts.place)
+    row = items.index.get_indexer(pd.Index(verdicts.place))
     column = places(verdicts.rater_id.cat.categories, raters.id)[verdicts.rater_id.cat.codes]
     inside = (row >= 0) & (column >= 0) & verdicts.asked.to_numpy()
     cells, distinct = (row[inside], column[inside]), verdicts.value.cat.categories

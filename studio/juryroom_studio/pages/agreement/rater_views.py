@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -227,11 +226,11 @@ def _tiles(
 def _confusion(chosen: Chosen) -> Confusion:
     """With as much of the remembered rater and truth as these items allow."""
     rater, truth = (next(iter(choices.get(name)), None) for name in ("rater", "truth"))
-    read = partial(reads.cached, Workspace.confusion, chosen.set_name, **chosen.scope, weights=chosen.weights)
+    name, scope, weights = chosen.set_name, chosen.scope, chosen.weights
     for against in (truth, None):
         with suppress(JuryroomError):
-            return read(rater=rater, truth=against)
-    return read()
+            return reads.cached(Workspace.confusion, name, **scope, weights=weights, rater=rater, truth=against)
+    return reads.cached(Workspace.confusion, name, **scope, weights=weights)
 
 
 def _alphas(found: Alphas, baseline: str, kind: str | None, name: str, span: Sequence[float] = ()) -> None:
