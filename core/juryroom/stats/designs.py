@@ -39,9 +39,9 @@ class Design(ABC):
     def spreads(self, effect: float) -> tuple[float, float]:
         """The standard deviation of the difference at n = 1: if there is none, and if it is `effect`."""
 
-    @abstractmethod
     def exact_power(self, n: int, effect: float) -> float | None:
         """The power of the t or exact test; None if the design has none."""
+        return None
 
     def normal_size(self, effect: float, power: float) -> float:
         null, real = self.spreads(effect)
@@ -81,10 +81,7 @@ class Scores(Design):
 @dataclass(frozen=True)
 class Rates(Design):
     rate: float
-
-    @property
-    def name(self) -> str:
-        return "unpaired pass/fail, z test"
+    name = "unpaired pass/fail, z test"
 
     def effects(self) -> tuple[float, float]:
         return -self.rate, 1 - self.rate
@@ -93,17 +90,11 @@ class Rates(Design):
         pooled, other = self.rate + effect / 2, self.rate + effect
         return math.sqrt(2 * pooled * (1 - pooled)), math.sqrt(self.rate * (1 - self.rate) + other * (1 - other))
 
-    def exact_power(self, n: int, effect: float) -> None:
-        return None
-
 
 @dataclass(frozen=True)
 class PairedRates(Design):
     discordant: float
-
-    @property
-    def name(self) -> str:
-        return "paired pass/fail, exact McNemar test"
+    name = "paired pass/fail, exact McNemar test"
 
     def effects(self) -> tuple[float, float]:
         return -self.discordant, self.discordant

@@ -26,8 +26,8 @@ class _Threat(NamedTuple):
 
 def show(set_name: str, scope: choices.Scope | None = None, page: str | None = None) -> None:
     """Of all the threats, or of those that one `page` checks."""
-    criterion = choices.criterion_of(set_name) if scope is None else scope["criterion"]
-    raters, run = (None, None) if scope is None else (scope["raters"], scope["run"])
+    criterion = scope["criterion"] if scope else choices.criterion_of(set_name)
+    raters, run = (scope["raters"], scope["run"]) if scope else (None, None)
     found = reads.cached(Workspace.threats, set_name, page=page, criterion=criterion, raters=raters, run=run)
     st.caption("Only “no evidence” is a pass, and only for what that check can see. Open a line for its evidence.")
     if set_name in DEMO_SETS and set_name != QUIZ_DEMO:

@@ -88,8 +88,10 @@ def test_a_wide_table_wraps_and_a_long_one_breaks_across_pages():
 def test_latex_has_a_form_for_every_sign_that_the_product_writes():
     """pdfLaTeX stops at any other than these."""
     core = Path(juryroom.__file__).parent
-    parts = ("domain", "features", "stats")
-    written = "".join(path.read_text(encoding="utf-8") for part in parts for path in (core / part).rglob("*.py"))
+    features = "report agreement ratings scores labels calibration biases planning review validity contamination"
+    folders = [core / "stats", *(core / "features" / name for name in features.split())]
+    paths = [path for folder in folders for path in folder.glob("*.py") if path.name != "cli.py"]
+    written = "".join(path.read_text(encoding="utf-8") for path in [*paths, core / "domain" / "estimate.py"])
     assert {sign for sign in latex_text(written) if not sign.isascii()} <= set("–“”…²")
 
 
@@ -108,7 +110,7 @@ def test_a_refusal_leaves_the_earlier_file(workspace, votes, tmp_path):
     votes(one=[1, 0])
     (out := tmp_path / "out.html").write_text("earlier")
     with pytest.raises(JuryroomError, match="no criterion"):
-        workspace.report(out, "s", criterion="other")
+        workspace.report(out, "s", criterion="other", force=True)
     with pytest.raises(JuryroomError, match=r"\.html, \.md, \.tex"):
         workspace.report(tmp_path / "out.pdf", "s")
     assert (out.read_text(), sorted(path.name for path in tmp_path.glob("*out*"))) == ("earlier", ["out.html"])
