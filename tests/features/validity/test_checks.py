@@ -3,7 +3,7 @@ import pytest
 
 from juryroom import JuryroomError
 from juryroom.domain.scope import Scope
-from juryroom.features.validity import checks, construct, correlations, goodhart, items, population
+from juryroom.features.validity import checks
 from pages import press, show, words
 
 TWO = {"a": "1" * 20 + "0" * 10, "b": "10" * 15}
@@ -12,6 +12,11 @@ TAGS = ["Maths"] * 20 + ["art"] * 6 + ["maths | art"] * 2 + [""] * 2
 
 def statuses(found):
     return [finding.status for finding in found.findings]
+
+
+def on_the_pages(workspace):
+    methods = workspace.construct, workspace.indicators, workspace.goodhart, workspace.population
+    return [finding for method in (*methods, workspace.item_analysis) for finding in method("s").findings]
 
 
 def outcomes(file, **agents):
@@ -33,8 +38,7 @@ def test_without_scores_nothing_passes(workspace, file, graded, kind):
     workspace.state_goodhart("solved", "s")
     found = checks.findings(workspace._database, Scope("s"))
     assert [finding.status for finding in found] == ["not checked"] * 8
-    modules = construct, correlations, goodhart, population, items
-    assert found == [finding for module in modules for finding in module.findings(workspace._database, Scope("s"))]
+    assert found == on_the_pages(workspace)
 
 
 def test_sub_skills_are_covered_thin_or_uncovered(workspace, graded):
@@ -148,7 +152,7 @@ def test_item_analysis_keeps_private_questions_unlisted(workspace, graded, file)
     assert (len(found.questions), len(workspace.item_analysis("s", private=True).questions)) == (9, 10)
 
 
-def test_commands_and_tabs(graded, file, cli):
+def test_commands_and_tabs(workspace, graded, file, cli):
     graded(TWO | {"a (v2)": "1" * 28 + "00"}, TAGS)
     experts = "\n".join(f"{agent},q{i},{i % 3}" for agent in ("a", "b", "a (v2)") for i in range(30))
     steps = {
@@ -166,4 +170,7 @@ def test_commands_and_tabs(graded, file, cli):
         app = show("validity", set="s", validity=command.replace("item-analysis", "items"))
         assert finding["evidence"] in words(app)
         assert not app.error
+    assert list(workspace.population("s").topics.share) == pytest.approx([0.4, 0.6])
+    assert list(workspace.construct("s").skills.skill) == ["sums", "music"]
+    assert checks.findings(workspace._database, Scope("s")) == on_the_pages(workspace)
     assert "Item analysis: " in words(press(app, "Open these in Review"))

@@ -3,6 +3,7 @@ from .correlations import Correlation as Correlation
 from .correlations import Correlations as Correlations
 from .goodhart import Goodhart as Goodhart
 from .items import BACKWARDS as BACKWARDS
+from .items import FEWEST_AGENTS as FEWEST_AGENTS
 from .items import FLAGGED as FLAGGED
 from .items import ItemAnalysis as ItemAnalysis
 from .population import REWEIGHTED as REWEIGHTED

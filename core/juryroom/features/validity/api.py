@@ -3,34 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
-from juryroom.domain.scope import Filters, Scope
+from juryroom.domain.scope import Scope, Selection
 from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.imports.importing import record
 from juryroom.files.formats import Source
-from juryroom.files.tables import Reading
+from juryroom.files.tables import Reading, ReadingOptions
 from juryroom.store.imports import batch
 
 if TYPE_CHECKING:
-    from juryroom.features.validity.construct import Construct
-    from juryroom.features.validity.correlations import Correlations
-    from juryroom.features.validity.goodhart import Goodhart
+    from juryroom.features.validity import Construct, Correlations, Goodhart, ItemAnalysis, Population
     from juryroom.features.validity.indicators import ImportedIndicators
-    from juryroom.features.validity.items import ItemAnalysis
-    from juryroom.features.validity.population import Population
     from juryroom.features.validity.scored import ScoredSet
-
-
-class _View(Filters, total=False):
-    criterion: str | None
-    raters: Names
-    run: int | None
 
 
 class ValidityApi(Base):
     def state_construct(self, statement: str, skills: Mapping[str, Sequence[str]], set_name: str) -> None:
-        """Say what the set measures, and the tags of each sub-skill. One with none takes the tag of its own name.
+        """Say what the set measures, and the tags of each sub-skill. One without tags uses its name as its tag.
 
         This replaces what was stated before. An empty statement with no sub-skills withdraws it.
         """
@@ -39,11 +29,11 @@ class ValidityApi(Base):
         construct.state(self._database, set_name, statement, skills)
 
     @for_guests
-    def construct(self, set_name: str, *, private: bool = False, **view: Unpack[_View]) -> Construct:
+    def construct(self, set_name: str, *, private: bool = False, **selection: Unpack[Selection]) -> Construct:
         """How many questions each sub-skill has, and each agent's score on it."""
         from juryroom.features.validity import construct
 
-        return construct.analyse(self._database, self._marks(set_name, view), private=private)
+        return construct.analyse(self._scored_set(set_name, selection), private=private)
 
     def import_indicators(
         self,
@@ -52,11 +42,11 @@ class ValidityApi(Base):
         *,
         name: str | None = None,
         lower_is_better: bool | Sequence[str] = False,
-        **reading: Any,
+        **reading: Unpack[ReadingOptions],
     ) -> ImportedIndicators:
         """Add a file's indicators, in place of any of the same names. `name` is for a file that has only one.
 
-        `lower_is_better` is for all of them, or names those that it is for.
+        `lower_is_better` is True for all of the file's indicators, or a list of their names.
         """
         from juryroom.features.validity import indicators
 
@@ -71,17 +61,17 @@ class ValidityApi(Base):
         indicators.remove(self._database, name, set_name)
 
     def restore_indicator(self, name: str, set_name: str) -> None:
-        """Bring back one that was removed."""
+        """Bring back an indicator that was removed."""
         from juryroom.features.validity import indicators
 
         indicators.restore(self._database, name, set_name)
 
     @for_guests
-    def indicators(self, set_name: str, **view: Unpack[_View]) -> Correlations:
+    def indicators(self, set_name: str, **selection: Unpack[Selection]) -> Correlations:
         """Each indicator's correlation with the scores, across agents and across answers."""
         from juryroom.features.validity import correlations
 
-        return correlations.analyse(self._database, self._marks(set_name, view))
+        return correlations.analyse(self._scored_set(set_name, selection))
 
     def state_goodhart(
         self,
@@ -101,11 +91,11 @@ class ValidityApi(Base):
         goodhart.state(self._database, set_name, indicator, real_world, benchmark, versions or ())
 
     @for_guests
-    def goodhart(self, set_name: str, **view: Unpack[_View]) -> Goodhart:
+    def goodhart(self, set_name: str, **selection: Unpack[Selection]) -> Goodhart:
         """The Goodhart gap, and whether the real world followed the score from version to version."""
         from juryroom.features.validity import goodhart
 
-        return goodhart.analyse(self._database, self._marks(set_name, view))
+        return goodhart.analyse(self._scored_set(set_name, selection))
 
     def state_mix(self, shares: Mapping[str, float] | None, set_name: str) -> None:
         """Each topic's share of real use, in any unit. Topics are tags. None forgets the mix and the test for shift."""
@@ -114,7 +104,7 @@ class ValidityApi(Base):
         production.state_mix(self._database, set_name, shares)
 
     def import_queries(
-        self, source: Source, set_name: str, *, predict: bool | Sequence[str] = False, **reading: Any
+        self, source: Source, set_name: str, *, predict: bool | Sequence[str] = False, **reading: Unpack[ReadingOptions]
     ) -> tuple[str, ...]:
         """Test real queries for a shift from the set, and take the mix from their topics. Returns notes.
 
@@ -128,20 +118,20 @@ class ValidityApi(Base):
         return notes
 
     @for_guests
-    def population(self, set_name: str, **view: Unpack[_View]) -> Population:
+    def population(self, set_name: str, **selection: Unpack[Selection]) -> Population:
         """The set's topics against the production mix, the scores re-weighted to it, and the test for shift."""
         from juryroom.features.validity import population
 
-        return population.analyse(self._database, self._marks(set_name, view))
+        return population.analyse(self._scored_set(set_name, selection))
 
     @for_guests
-    def item_analysis(self, set_name: str, *, private: bool = False, **view: Unpack[_View]) -> ItemAnalysis:
+    def item_analysis(self, set_name: str, *, private: bool = False, **selection: Unpack[Selection]) -> ItemAnalysis:
         """The questions that all agents pass, that all fail, and that weaker agents do better on."""
         from juryroom.features.validity import items
 
-        return items.analyse(self._marks(set_name, view), private=private)
+        return items.analyse(self._scored_set(set_name, selection), private=private)
 
-    def _marks(self, set_name: str, view: _View) -> ScoredSet:
+    def _scored_set(self, set_name: str, selection: Selection) -> ScoredSet:
         from juryroom.features.validity import scored
 
-        return scored.of(self._database, Scope(set_name, **view))
+        return scored.load(self._database, Scope(set_name, **selection))

@@ -1,7 +1,8 @@
 """The commands on validity."""
 
+import math
 from dataclasses import asdict, fields, is_dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import pandas as pd
 from cyclopts import Parameter
@@ -24,11 +25,13 @@ from juryroom.cli.output import about, note_each, show, table
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.scales import read_number
 from juryroom.errors import JuryroomError, quoted
-from juryroom.features.validity import items
+from juryroom.features.validity import FLAGGED, Construct, Correlations, Goodhart, ItemAnalysis, Population
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 
 _LISTED = 20
+
+_Result = Construct | Correlations | Goodhart | Population | ItemAnalysis
 
 
 @command("construct")
@@ -50,16 +53,15 @@ def _construct(
         private: Also list the private questions.
     """
     at_most_one(forget=forget, state=state)
-    _needs(state, "--state", skill)
+    _refuse_without(state, "--state", skill)
     if forget or state is not None:
-        workspace.state_construct(
-            state or "", {name: split_names(tags) for name, tags in (skill or {}).items()}, scope.set_name
-        )
-        return _stored("construct", withdrawn=forget)
+        skills = {name: split_names(tags) for name, tags in (skill or {}).items()}
+        workspace.state_construct(state or "", skills, scope.set_name)
+        return _show_stored("construct", withdrawn=forget)
     found = workspace.construct(scope.set_name, **scope.selection, private=private)
-    skills = [row | {"tags": ", ".join(row["tags"])} for row in records(found.skills)]
+    coverage = found.skills.assign(tags=found.skills.tags.map(", ".join))
     scores = for_table(found.scores, "score", "skill", "agent")
-    return _show(workspace, scope, found, found.statement, table(skills, ""), table(scores, ""))
+    return _show(workspace, scope, found, found.statement, _table(coverage), table(scores, ""))
 
 
 @command("indicators")
@@ -78,12 +80,12 @@ def _indicators(
 
     Args:
         file: Store a file's indicators.
-        restore: Bring back one that was removed.
+        restore: Bring back an indicator that was removed.
         name: Of the file's one indicator.
         lower_is_better: For all of the file's indicators, or for those named.
     """
     at_most_one(import_=file, remove=remove, restore=restore)
-    _needs(file, "--import", name, all_or_names(lower_is_better), *asdict(reading).values())
+    _refuse_without(file, "--import", name, all_or_names(lower_is_better), *asdict(reading).values())
     if remove is not None:
         workspace.remove_indicator(remove, scope.set_name)
         return show({"removed": remove}, f"Removed {remove}. --restore brings it back.")
@@ -95,10 +97,10 @@ def _indicators(
             file, scope.set_name, name=name, lower_is_better=all_or_names(lower_is_better), **asdict(reading)
         )
         note_each(done.notes)
-        return show(asdict(done), str(done))
+        return show(done, str(done))
     found = workspace.indicators(scope.set_name, **scope.selection)
     note_each([line for each in found.indicators for line in each.notes])
-    tables = (f"{each.name}\n{_rows(each.agents)}" for each in found.indicators if len(each.agents))
+    tables = (f"{each.name}\n{_table(each.agents)}" for each in found.indicators if len(each.agents))
     return _show(workspace, scope, found, *tables)
 
 
@@ -123,19 +125,19 @@ def _goodhart(
         versions: Oldest first. By default, `bot`, `bot (v2)`.
     """
     at_most_one(forget=forget, indicator=indicator)
-    _needs(indicator, "--indicator", real_world, benchmark, versions)
+    _refuse_without(indicator, "--indicator", real_world, benchmark, versions)
     if forget or indicator is not None:
         workspace.state_goodhart(
             indicator, scope.set_name, real_world=real_world, benchmark=benchmark, versions=versions
         )
-        return _stored("goodhart", withdrawn=forget)
+        return _show_stored("goodhart", withdrawn=forget)
     found = workspace.goodhart(scope.set_name, **scope.selection)
     lead = in_lines({f"On the set, {found.benchmark} minus {found.real_world}": found.lead} if found.benchmark else {})
     steps = [
         {"from": s.before, "to": s.after, "gain on the set": s.score, "real gain": s.indicator, "verdict": s.verdict}
         for s in found.steps
     ]
-    return _show(workspace, scope, found, *lead, _rows(found.versions), table(steps, ""))
+    return _show(workspace, scope, found, *lead, _table(found.versions), table(steps, ""))
 
 
 @command("population")
@@ -158,18 +160,19 @@ def _population(
         predict: Have a classifier guess their topics, among all tags or those named.
     """
     at_most_one(forget=forget, share=share, import_=file)
-    _needs(file, "--import", all_or_names(predict), *asdict(reading).values())
+    _refuse_without(file, "--import", all_or_names(predict), *asdict(reading).values())
     if file is not None:
         first, *rest = workspace.import_queries(file, scope.set_name, predict=all_or_names(predict), **asdict(reading))
         note_each(rest)
         return show({"stored": True, "notes": [first, *rest]}, first)
     if forget or share:
-        shares: dict[str, Any] = {topic: read_number(text.removesuffix("%")) for topic, text in (share or {}).items()}
+        numbers = {topic: read_number(text.removesuffix("%")) for topic, text in (share or {}).items()}
+        shares = {topic: math.nan if number is None else number for topic, number in numbers.items()}
         workspace.state_mix(shares or None, scope.set_name)
-        return _stored("population", withdrawn=forget)
+        return _show_stored("population", withdrawn=forget)
     found = workspace.population(scope.set_name, **scope.selection)
     scores = for_table(found.scores, "score", "agent", "way", "effective")
-    return _show(workspace, scope, found, _rows(found.topics), table(scores, ""))
+    return _show(workspace, scope, found, _table(found.topics), table(scores, ""))
 
 
 @command("item-analysis")
@@ -183,42 +186,42 @@ def _item_analysis(
         private: Also list the private questions.
     """
     found = workspace.item_analysis(scope.set_name, **scope.selection, private=private)
-    flagged = pd.concat(found.questions[found.questions.kind == kind] for kind in items.FLAGGED)
+    flagged = pd.concat(found.questions[found.questions.kind == kind] for kind in FLAGGED)
     shown = flagged.head(limit or _LISTED).drop(columns=["references", "private", "items"])
-    heading = f"The first {len(shown):,} of {len(flagged):,}:\n" * (len(shown) < len(flagged))
-    listing = _rows(shown.assign(question=[quoted(text, 40) for text in shown.question]))
+    heading = f"The first {len(shown):,} of {len(flagged):,}:\n" if len(shown) < len(flagged) else ""
+    listing = _table(shown.assign(question=[quoted(text, 40) for text in shown.question]))
     _show(workspace, scope, replace(found, questions=found.questions[:limit]), heading + listing)
 
 
-def _needs(given: object, flag: str, *dependent: object) -> None:
+def _refuse_without(given: object, flag: str, *dependent: object) -> None:
     if given is None and any(dependent):
         raise JuryroomError(f"Some of these flags work only with {flag}. Add it, or leave them out.")
 
 
-def _stored(name: str, *, withdrawn: bool) -> None:
+def _show_stored(name: str, *, withdrawn: bool) -> None:
     show({"stored": True}, "Withdrawn." if withdrawn else f"Stored. `juryroom {name}` has the result.")
 
 
-def _rows(frame: pd.DataFrame) -> str:
+def _table(frame: pd.DataFrame) -> str:
     return table(list(map(rounded, records(frame))), "")
 
 
-def _show(workspace: Workspace, scope: ScopeFlags, found: Any, *details: str) -> None:
+def _show(workspace: Workspace, scope: ScopeFlags, found: _Result, *details: str) -> None:
     note_each(found.notes)
     note_source(workspace, scope)
     verdicts = (
         f"{' · '.join(filter(None, [f.check, f.subject]))}: {f.status}\n  {f.evidence} {f.advice}"
         for f in found.findings
     )
-    show(_plain(found), "\n\n".join(filter(None, [*verdicts, *details])))
+    show(_as_json(found), "\n\n".join(filter(None, [*verdicts, *details])))
 
 
-def _plain(value: Any) -> Any:
+def _as_json(value: object) -> object:
     """A result as JSON, under the names that it has in Python."""
     if isinstance(value, Estimate):
         return value.to_json() | about(value) | ({"p": value.p} if hasattr(value, "p") else {})
     if isinstance(value, pd.DataFrame):
         return for_json(value, "score", *value.loc[:, :"value"].columns[:-1]) if "value" in value else records(value)
     if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    return list(map(_plain, value)) if isinstance(value, tuple) else value
+        return {field.name: _as_json(getattr(value, field.name)) for field in fields(value)}
+    return list(map(_as_json, value)) if isinstance(value, tuple) else value

@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.estimates import estimate_frame
 from juryroom.domain.findings import Finding
 from juryroom.domain.scales import fold, folded
-from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.features.validity import scored as scored_sets
-from juryroom.features.validity.scored import ScoredSet, stated, tidy
+from juryroom.features.validity.scored import ScoredSet, tidy
 from juryroom.store import questions, statements
 from juryroom.store.database import Database
 
@@ -29,8 +27,8 @@ _TOPIC = "construct"
 class Construct:
     """`skills` has each sub-skill's `tags`, its `questions`, how many are `scored`, and its `coverage`.
 
-    `scores` has each agent's on each sub-skill. `unmapped` are the ids of the questions that belong to none, without
-    the private ones, and `spare_tags` the set's tags that no sub-skill takes.
+    `scores` has each agent's score on each sub-skill. `unmapped` are the ids of the public questions that belong to no
+    sub-skill, and `spare_tags` are the set's tags that no sub-skill uses.
     """
 
     statement: str
@@ -40,6 +38,14 @@ class Construct:
     spare_tags: tuple[str, ...]
     findings: tuple[Finding, ...]
     notes: tuple[str, ...]
+
+
+class _Skill(NamedTuple):
+    skill: str
+    tags: list[str]
+    questions: int
+    scored: int
+    coverage: str
 
 
 def state(database: Database, set_name: str, statement: str, skills: Mapping[str, Sequence[str]]) -> None:
@@ -58,61 +64,60 @@ def state(database: Database, set_name: str, statement: str, skills: Mapping[str
         statements.state(tables, questions.find_set(tables, set_name), _TOPIC, "", value)
 
 
-def analyse(database: Database, marks: ScoredSet, *, private: bool = False) -> Construct:
-    said = stated(database, marks, _TOPIC).get("", {"statement": "", "skills": []})
-    keys, scored = marks.table.index, marks.table.notna().any(axis=1).to_numpy()
-    rows, figures, mapped = [], [], np.zeros(len(keys), dtype=bool)
-    ends = dict(zip(("lowest", "highest"), marks.scale.bounds, strict=True))
-    for skill in said["skills"]:
-        own = marks.tagged(skill["tags"])
-        mapped |= own
-        count, rated = int(own.sum()), int((own & scored).sum())
-        enough = (rated if scored.any() else count) >= FEWEST_QUESTIONS
-        coverage = "covered" if enough else "thin" if count else "uncovered"
-        rows.append((skill["name"], skill["tags"], count, rated, coverage))
-        figures += [
-            ({"skill": skill["name"], "agent": agent, **ends}, marks.score(agent, keys[own])) for agent in marks.table
-        ]
-    skills = pd.DataFrame(rows, columns=["skill", "tags", "questions", "scored", "coverage"])
-    taken = [tag for skill in said["skills"] for tag in skill["tags"]]
-    unmapped = [question for question, inside in zip(marks.questions, mapped, strict=True) if rows and not inside]
-    notes = list(marks.notes)
-    if unknown := [quoted(tag) for tag in dict.fromkeys(taken) if fold(tag) not in folded(marks.tags)]:
-        notes.insert(0, f"No question has the tag {listed(unknown)}.")
+def analyse(scored: ScoredSet, *, private: bool = False) -> Construct:
+    statement, skills = _stated(scored)
+    lowest, highest = scored.scale.bounds
+    scores = []
+    for skill in skills:
+        keys, labels = scored.table.index[scored.tagged(skill.tags)], {"lowest": lowest, "highest": highest}
+        scores += [({"skill": skill.skill, "agent": name} | labels, scored.score(name, keys)) for name in scored.agents]
+    used = [tag for skill in skills for tag in skill.tags]
+    unmapped = [one for one, mapped in zip(scored.questions, scored.tagged(used), strict=True) if skills and not mapped]
+    notes = scored.notes
+    if unknown := [quoted(tag) for tag in dict.fromkeys(used) if fold(tag) not in folded(scored.tags)]:
+        notes = (f"No question has the tag {listed(unknown)}.", *notes)
     return Construct(
-        said["statement"],
-        skills,
-        estimate_frame(figures, ["skill", "agent", "lowest", "highest"]),
+        statement,
+        pd.DataFrame(skills, columns=_Skill._fields),
+        estimate_frame(scores, ["skill", "agent", "lowest", "highest"]),
         tuple(question.key for question in unmapped if private or not question.private),
-        tuple(tag for tag in marks.tags if fold(tag) not in folded(taken)),
-        (_finding(skills, len(unmapped), marks),),
-        tuple(notes),
+        tuple(tag for tag in scored.tags if fold(tag) not in folded(used)),
+        (finding(scored),),
+        notes,
     )
 
 
-def findings(database: Database, scope: Scope) -> list[Finding]:
-    return list(analyse(database, scored_sets.of(database, scope, lenient=True)).findings)
-
-
-def _finding(skills: pd.DataFrame, unmapped: int, marks: ScoredSet) -> Finding:
-    if skills.empty:
+def finding(scored: ScoredSet) -> Finding:
+    if not (skills := _stated(scored)[1]):
         advice = "State what the set measures and the sub-skills that this needs, and give each its tags."
         return Finding(CHECK, "", "not checked", "No sub-skills are stated.", advice)
-    if not marks.tags:
+    if not scored.tags:
         return Finding(CHECK, "", "not checked", "No question has a tag.", "Tag the questions by what they test.")
-    uncovered, thin = (skills.skill[skills.coverage == kind] for kind in ("uncovered", "thin"))
-    total, noun = len(marks.questions), "questions" if marks.why_none else "scored questions"
-    covered = len(skills) - len(uncovered) - len(thin)
-    parts = [f"{covered} of {counted(len(skills), 'sub-skill')} covered by {FEWEST_QUESTIONS} {noun} or more."]
-    parts += [f"{words}: {listed(names)}." for words, names in (("Uncovered", uncovered), ("Thin", thin)) if len(names)]
-    parts += [f"In no sub-skill: {unmapped:,} of {counted(total, 'question')}."] * bool(unmapped)
-    evidence = " ".join(parts)
-    if len(uncovered):
+    uncovered, thin = ([one.skill for one in skills if one.coverage == kind] for kind in ("uncovered", "thin"))
+    total, mapped = len(scored.questions), int(scored.tagged(tag for skill in skills for tag in skill.tags).sum())
+    covered, noun = len(skills) - len(uncovered) - len(thin), "questions" if scored.why_unscored else "scored questions"
+    evidence = f"{covered} of {counted(len(skills), 'sub-skill')} covered by {FEWEST_QUESTIONS} {noun} or more."
+    evidence += f" Uncovered: {listed(uncovered)}." if uncovered else ""
+    evidence += f" Thin: {listed(thin)}." if thin else ""
+    evidence += f" In no sub-skill: {total - mapped:,} of {counted(total, 'question')}." if mapped < total else ""
+    if uncovered:
         advice = "The score says nothing about an uncovered sub-skill. Add or tag questions, or narrow the claim."
         return Finding(CHECK, "", "evidence", evidence, advice)
-    if len(thin):
+    if thin:
         return Finding(CHECK, "", "inconclusive", evidence, "Add questions to the thin sub-skills, and rate them.")
-    if total - unmapped < LEAST_SHARE * total:
+    if mapped < LEAST_SHARE * total:
         advice = "Questions outside the construct still count in the score. Tag them, or archive them."
         return Finding(CHECK, "", "inconclusive", evidence, advice)
     return Finding(CHECK, "", "no evidence", evidence, "This rests on the tags. An independent indicator tests more.")
+
+
+def _stated(scored: ScoredSet) -> tuple[str, list[_Skill]]:
+    """The stored statement, and its sub-skills with their coverage."""
+    stored, skills = scored.stated(_TOPIC).get("", {"statement": "", "skills": []}), []
+    for skill in stored["skills"]:
+        tagged, has_score = scored.tagged(skill["tags"]), scored.table.notna().any(axis=1).to_numpy()
+        count, rated = int(tagged.sum()), int((tagged & has_score).sum())
+        enough = (rated if has_score.any() else count) >= FEWEST_QUESTIONS
+        coverage = "covered" if enough else "thin" if count else "uncovered"
+        skills.append(_Skill(skill["name"], skill["tags"], count, rated, coverage))
+    return stored["statement"], skills

@@ -1,4 +1,4 @@
-"""Whether scores go with independent indicators, across agents and across answers."""
+"""Whether scores correlate with independent indicators, across agents and across answers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,19 +9,16 @@ from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.findings import Finding
 from juryroom.domain.scales import fold, folded
-from juryroom.domain.scope import Scope
 from juryroom.errors import counted, listed
-from juryroom.features.validity import indicators
-from juryroom.features.validity import scored as scored_sets
 from juryroom.features.validity.indicators import Indicator
-from juryroom.features.validity.scored import ScoredSet, in_words
+from juryroom.features.validity.scored import ScoredSet
+from juryroom.frames import places
 from juryroom.stats import rank_correlation
 from juryroom.stats.association import across_agents
-from juryroom.store.database import Database
 
 CHECK = "mismatch with an indicator"
 
-# Cohen's large and medium correlations. Single answers are far noisier than agents' means.
+# The correlations to reach: Cohen's large and medium. Single answers are far noisier than agents' means.
 BARS = {"agent": 0.5, "answer": 0.3}
 
 SIDES = [f"{side}{part}" for side in ("score", "indicator") for part in ("", "_low", "_high", "_n")]
@@ -31,7 +28,7 @@ SIDES = [f"{side}{part}" for side in ("score", "indicator") for part in ("", "_l
 class Correlation:
     """One indicator against the scores. Both rhos are positive where a better score goes with a better indicator.
 
-    `agents` has each one's `score` and `indicator`, with their intervals and sizes. `answers` has both for each agent
+    `agents` has each agent's `score` and `indicator`, with their intervals and sizes. `answers` has both for each agent
     and question; a private question's id is left out. `measured` names all the agents that the indicator has.
     """
 
@@ -55,61 +52,47 @@ class Correlations:
     notes: tuple[str, ...]
 
 
-def analyse(database: Database, marks: ScoredSet) -> Correlations:
-    with database.read() as tables:
-        stored = indicators.every(tables, marks.set_id)
-    each = tuple(_correlation(indicator, marks) for indicator in stored)
+def analyse(scored: ScoredSet) -> Correlations:
+    each = tuple(_correlation(indicator, scored) for indicator in scored.indicators.values())
     advice = "Import experts' judgments, downstream success or outcomes in deployment for the same agents."
     none = Finding(CHECK, "", "not checked", "No independent indicator is imported.", advice)
-    return Correlations(each, tuple(f for found in each for f in found.findings) or (none,), marks.notes)
+    return Correlations(each, tuple(f for found in each for f in found.findings) or (none,), scored.notes)
 
 
-def findings(database: Database, scope: Scope) -> list[Finding]:
-    return list(analyse(database, scored_sets.of(database, scope, lenient=True)).findings)
-
-
-def side_by_side(agents: Sequence[str], indicator: Indicator, marks: ScoredSet) -> pd.DataFrame:
+def side_by_side(agents: Sequence[str], indicator: Indicator, scored: ScoredSet) -> pd.DataFrame:
+    """Each agent's score beside its mean on the indicator, in the columns SIDES."""
     rows = []
     for agent in agents:
-        score, other = marks.score(agent), indicator.mean(agent)
+        score, mean = scored.score(agent), indicator.mean(agent)
         rows.append(
-            (agent, score.value, score.low, score.high, score.questions, other.value, other.low, other.high, other.n)
+            (agent, score.value, score.low, score.high, score.questions, mean.value, mean.low, mean.high, mean.n)
         )
     return pd.DataFrame(rows, columns=["agent", *SIDES]).astype({n: "Float64" for n in SIDES if n[-2:] != "_n"})
 
 
-def _correlation(indicator: Indicator, marks: ScoredSet) -> Correlation:
-    sign = -1 if indicator.lower_is_better else 1
-    agents = side_by_side([agent for agent in marks.table if fold(agent) in indicator.agents], indicator, marks)
-    of_agents = across_agents(agents.score.to_numpy(dtype=float), sign * agents.indicator.to_numpy(dtype=float))
-    tasks = indicator.values.question[indicator.values.agent.map(fold).isin(folded(agents.agent))].nunique()
-    if uneven := [row.agent for row in agents.itertuples() if row.indicator_n < LEAST_SHARE * tasks]:
-        of_agents = replace(of_agents, warning=f"the indicator lacks many of its {tasks:,} tasks for {listed(uneven)}")
-    elif uneven := [row.agent for row in agents.itertuples() if row.score_n < LEAST_SHARE * agents.score_n.max()]:
-        of_agents = replace(of_agents, warning=f"far fewer questions are scored for {listed(uneven)}")
-    elif _blurred(agents) and of_agents.low is not None and of_agents.low <= BARS["agent"]:
-        of_agents = replace(of_agents, warning="the indicator's intervals all overlap, so its order may be noise")
-    answers, edited = _answers(indicator, marks), indicator.edited(marks.questions)
+def _correlation(indicator: Indicator, scored: ScoredSet) -> Correlation:
+    agents = side_by_side([agent for agent in scored.agents if fold(agent) in indicator.agents], indicator, scored)
+    answers, edited = _answers(indicator, scored), indicator.edited(scored.questions)
     answers = answers[~answers.question_id.isin(edited)].reset_index(drop=True)
-    of_answers = _across_answers(answers, sign, indicator.per)
+    by_agent, by_answer = _across_agents(agents, indicator), _across_answers(answers, indicator)
 
-    found = [_finding(indicator.name, "agent", of_agents, of_agents.n, marks.table.shape[1], marks)]
+    found = [_finding(indicator.name, "agent", by_agent, scored)]
     if len(answers):
-        found.append(_finding(indicator.name, "answer", of_answers, of_answers.questions, len(marks.questions), marks))
-    notes = [f"Left out across answers: {counted(len(edited), 'question')} edited since the import."] * bool(edited)
-    if unknown := [name for key, name in indicator.agents.items() if key not in folded(marks.table)]:
+        found.append(_finding(indicator.name, "answer", by_answer, scored))
+    notes = [f"Left out across answers: {counted(len(edited), 'question')} edited since the import."] if edited else []
+    if unknown := [name for key, name in indicator.agents.items() if key not in folded(scored.agents)]:
         notes.append(f"In {indicator.source}, but with no score in view: {listed(unknown)}.")
-    if absent := [agent for agent in marks.table if fold(agent) not in indicator.agents]:
+    if absent := [agent for agent in scored.agents if fold(agent) not in indicator.agents]:
         notes.append(f"Scored, but not in {indicator.source}: {listed(absent)}.")
-    hidden = answers.question_id.isin([question.key for question in marks.questions if question.private])
+    hidden = answers.question_id.isin([question.key for question in scored.questions if question.private])
     return Correlation(
         indicator.name,
         indicator.per,
         indicator.lower_is_better,
         indicator.source,
         tuple(indicator.agents.values()),
-        of_agents,
-        of_answers,
+        by_agent,
+        by_answer,
         agents,
         answers.assign(question_id=answers.question_id.mask(hidden)),
         tuple(found),
@@ -117,50 +100,62 @@ def _correlation(indicator: Indicator, marks: ScoredSet) -> Correlation:
     )
 
 
-def _blurred(agents: pd.DataFrame) -> bool:
-    bounded = agents.dropna(subset="indicator_low")
-    return len(bounded) == len(agents) > 0 and bool(bounded.indicator_low.max() <= bounded.indicator_high.min())
+def _across_agents(agents: pd.DataFrame, indicator: Indicator) -> Estimate:
+    """Spearman's rho, with a warning where the agents' means are not comparable."""
+    rho = across_agents(agents.score.to_numpy(dtype=float), indicator.sign * agents.indicator.to_numpy(dtype=float))
+    tasks = indicator.values.question[indicator.values.agent.map(fold).isin(folded(agents.agent))].nunique()
+    if uneven := listed(agents.agent[agents.indicator_n < LEAST_SHARE * tasks]):
+        return replace(rho, warning=f"the indicator lacks many of its {tasks:,} tasks for {uneven}")
+    if uneven := listed(agents.agent[agents.score_n < LEAST_SHARE * agents.score_n.max()]):
+        return replace(rho, warning=f"far fewer questions are scored for {uneven}")
+    bounded = len(agents) > 0 and agents.indicator_low.notna().all()
+    all_overlap = bounded and agents.indicator_low.max() <= agents.indicator_high.min()
+    if all_overlap and rho.low is not None and rho.low <= BARS["agent"]:
+        return replace(rho, warning="the indicator's intervals all overlap, so its order may be noise")
+    return rho
 
 
-def _answers(indicator: Indicator, marks: ScoredSet) -> pd.DataFrame:
-    names = {indicator.agents[fold(agent)]: agent for agent in marks.table if fold(agent) in indicator.agents}
-    values = indicator.on_questions(marks.questions)
+def _answers(indicator: Indicator, scored: ScoredSet) -> pd.DataFrame:
+    """The `indicator` and the `score` of each agent on each question that has both."""
+    names = {indicator.agents[fold(agent)]: agent for agent in scored.agents if fold(agent) in indicator.agents}
+    values = indicator.on_questions(scored.questions)
     values = values.assign(agent=values.agent.map(names)).dropna(subset="agent")
     rows = values.groupby(["question_id", "agent"], sort=False).value.mean().reset_index(name="indicator")
-    places = marks.table.index.get_indexer(rows.question_id), marks.table.columns.get_indexer(rows.agent)
-    return rows.assign(score=marks.table.to_numpy()[places].round(9)).dropna(subset="score").reset_index(drop=True)
+    cells = places(list(rows.question_id), scored.table.index), places(list(rows.agent), scored.agents)
+    return rows.assign(score=scored.table.to_numpy()[cells].round(9)).dropna(subset="score").reset_index(drop=True)
 
 
-def _across_answers(answers: pd.DataFrame, sign: int, per: str) -> Estimate:
+def _across_answers(answers: pd.DataFrame, indicator: Indicator) -> Estimate:
     if answers.empty:
+        per = indicator.per
         reason = "no value is for a scored answer" if per == "question" else f"the file gives its values per {per}"
         return Estimate(None, None, None, 0, reason)
-    scores, values = (answers[name].to_numpy(dtype=float) for name in ("score", "indicator"))
-    found = rank_correlation(scores, sign * values, method="spearman", questions=answers.question_id.to_numpy())
-    return replace(found, reason="one of the two is the same for every answer") if found.value is None else found
+    scores, values = answers.score.to_numpy(dtype=float), indicator.sign * answers.indicator.to_numpy(dtype=float)
+    rho = rank_correlation(scores, values, method="spearman", questions=answers.question_id.to_numpy())
+    return replace(rho, reason="one of the two is the same for every answer") if rho.value is None else rho
 
 
-def _finding(name: str, unit: str, rho: Estimate, covered: int, total: int, marks: ScoredSet) -> Finding:
-    subject, bar, whole = f"{name}, across {unit}s", BARS[unit], "agent" if unit == "agent" else "question"
-    if marks.why_none or not rho.n:
-        reason = marks.why_none or "none of its agents has a score"
+def _finding(name: str, unit: str, rho: Estimate, scored: ScoredSet) -> Finding:
+    """`unit` is what the correlation runs across: agent or answer."""
+    if scored.why_unscored or not rho.n:
+        reason = scored.why_unscored or "none of its agents has a score"
         return Finding(CHECK, name, "not checked", f"There is nothing to correlate: {reason}.")
-    evidence = f"Spearman's rho with the score is {in_words(rho, unit)}"
+    subject, bar, noun = f"{name}, across {unit}s", BARS[unit], "agent" if unit == "agent" else "question"
+    covered, total = (rho.n, len(scored.agents)) if unit == "agent" else (rho.questions, len(scored.questions))
+    evidence = f"Spearman's rho with the score is {rho.as_text('z.2f', named=True, unit=unit)}"
     if covered < total:
-        evidence += f", on {covered:,} of the {counted(total, whole)}."
+        evidence += f", on {covered:,} of the {counted(total, noun)}."
     else:
-        evidence += f", on all {counted(total, whole)}." if unit == "answer" else "."
-    evidence += f" Caution: {rho.warning}." if rho.warning else ""
-    if rho.high is not None and rho.high < bar and not rho.warning:
-        advice = (
-            f"The interval lies below {bar}. Read the answers on which the two part, and fix the rubric or the set."
-        )
-        return Finding(CHECK, subject, "evidence", evidence, advice)
-    if rho.low is not None and rho.low > bar and not rho.warning:
-        if covered >= LEAST_SHARE * total:
-            return Finding(CHECK, subject, "no evidence", evidence, f"The interval lies above {bar}.")
-        return Finding(CHECK, subject, "inconclusive", evidence, f"They go together there. Measure the other {whole}s.")
-    advice = f"To tell, the interval must lie wholly above or below {bar}. Measure more {whole}s."
+        evidence += f", on all {counted(total, noun)}." if unit == "answer" else "."
     if rho.warning:
         advice = "Measure every agent on the same tasks, and on more of them."
+        return Finding(CHECK, subject, "inconclusive", f"{evidence} Caution: {rho.warning}.", advice)
+    if rho.high is not None and rho.high < bar:
+        advice = f"The interval lies below {bar}. Read the answers where the two differ, and fix the rubric or the set."
+        return Finding(CHECK, subject, "evidence", evidence, advice)
+    if rho.low is not None and rho.low > bar:
+        if covered >= LEAST_SHARE * total:
+            return Finding(CHECK, subject, "no evidence", evidence, f"The interval lies above {bar}.")
+        return Finding(CHECK, subject, "inconclusive", evidence, f"They correlate on those. Measure the other {noun}s.")
+    advice = f"To tell, the interval must lie wholly above or below {bar}. Measure more {noun}s."
     return Finding(CHECK, subject, "inconclusive", evidence, advice)

@@ -11,15 +11,13 @@ from juryroom import stats
 from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.findings import Finding
 from juryroom.domain.scales import fold, folded
-from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.scores.comparisons import MOST_AGENTS
 from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.validity import indicators
-from juryroom.features.validity import scored as scored_sets
 from juryroom.features.validity.correlations import SIDES, side_by_side
 from juryroom.features.validity.indicators import Indicator
-from juryroom.features.validity.scored import ScoredSet, in_words, stated
+from juryroom.features.validity.scored import ScoredSet
 from juryroom.stats import Comparison
 from juryroom.store import questions, statements
 from juryroom.store.database import Database
@@ -51,10 +49,10 @@ class Step:
 
 @dataclass(frozen=True)
 class Goodhart:
-    """`gap` is how much better the system tuned for the `real_world` does there than the one tuned for the `benchmark`.
+    """`gap` is the lead of the system tuned for the `real_world` over that for the `benchmark`, on the indicator.
 
-    `lead` is how much better that one does on the set. `versions` has each version's `score` and `indicator`, by
-    `lineage`. `listed` are the versions that the user named.
+    `lead` is the second system's lead over the first, on the set. `versions` has each version's `score` and
+    `indicator`, by `lineage`. `listed` are the versions that the user named.
     """
 
     indicator: str | None
@@ -97,56 +95,51 @@ def state(
         statements.state(tables, set_id, _TOPIC, "", value)
 
 
-def analyse(database: Database, marks: ScoredSet) -> Goodhart:
-    said = stated(database, marks, _TOPIC).get("", {})
-    name, a, b, given = (*map(said.get, ("indicator", "real_world", "benchmark")), tuple(said.get("versions", ())))
-    with database.read() as tables:
-        known = {fold(indicator.name): indicator for indicator in indicators.every(tables, marks.set_id)}
-    if name is None or fold(name) not in known:
+def analyse(scored: ScoredSet) -> Goodhart:
+    chosen = scored.stated(_TOPIC).get("", {})
+    name: str | None = chosen.get("indicator")
+    if name is None or fold(name) not in scored.indicators:
         reason = "no indicator is chosen to stand for the real world" if name is None else f"{name} has been removed"
+        evidence = f"There is nothing to measure: {reason}."
         advice = "Import real-world results for each agent, task by task, and choose them under Goodhart gap."
-        unchecked = tuple(
-            Finding(c, "", "not checked", f"There is nothing to measure: {reason}.", advice) for c in (GAP, VERSIONS)
-        )
+        unchecked = tuple(Finding(check, "", "not checked", evidence, advice) for check in (GAP, VERSIONS))
         none, empty = _undefined(reason), pd.DataFrame(columns=["lineage", "agent", *SIDES])
         return Goodhart(None, None, None, (), none, none, empty, (), unchecked, ())
 
-    indicator = known[fold(name)]
-    scored = {fold(agent): agent for agent in marks.table}
+    indicator, a, b = scored.indicators[fold(name)], chosen["real_world"], chosen["benchmark"]
+    spelling = {fold(agent): agent for agent in scored.agents}
     gap = lead = _undefined("the two systems are not named")
     if a and b:
-        gap, lead = _gain(indicator, b, a), _undefined(marks.why_none or "the set has no scores for both")
-        if fold(a) in scored and fold(b) in scored:
-            lead = marks.difference(scored[fold(b)], scored[fold(a)])
+        gap, lead = _gain(indicator, b, a), _undefined(scored.why_unscored or "the set has no scores for both")
+        if fold(a) in spelling and fold(b) in spelling:
+            lead = scored.difference(spelling[fold(b)], spelling[fold(a)])
 
-    usable = {key: agent for key, agent in scored.items() if key in indicator.agents}
-    wanted = {f"{given[0]} to {given[-1]}": list(given)} if given else _lineages(list(scored.values()))
+    given: tuple[str, ...] = tuple(chosen["versions"])
+    usable = {key: agent for key, agent in spelling.items() if key in indicator.agents}
+    wanted = {f"{given[0]} to {given[-1]}": list(given)} if given else _lineages(scored.agents)
     missing = {lineage: [one for one in agents if fold(one) not in usable] for lineage, agents in wanted.items()}
     lineages = {lineage: [usable[fold(v)] for v in agents if fold(v) in usable] for lineage, agents in wanted.items()}
     lineages = {lineage: agents for lineage, agents in lineages.items() if len(agents) > 1}
-    steps = [_steps(lineage, agents, indicator, marks) for lineage, agents in lineages.items()]
-    found = [_versions_finding(own, indicator, missing[own[0].lineage]) for own in steps]
-    if found:
+    steps = {lineage: _steps(lineage, agents, indicator, scored) for lineage, agents in lineages.items()}
+    found = [_gap_finding(indicator, a, b, gap, lead)]
+    if steps:
+        found += [_versions_finding(own, indicator, missing[lineage]) for lineage, own in steps.items()]
         found += [
             Finding(VERSIONS, lineage, "not checked", f"{indicator.name} has no values for {listed(missing[lineage])}.")
             for lineage in wanted
             if lineage not in lineages
         ]
     else:
-        reason = marks.why_none or f"no agent has two versions with both a score and a value of {indicator.name}"
+        reason = scored.why_unscored or f"no agent has two versions with both a score and a value of {indicator.name}"
         advice = "Run and measure another version of an agent, or list agents in order as versions."
         found.append(Finding(VERSIONS, "", "not checked", f"There is nothing to compare: {reason}.", advice))
     lineage_of = {agent: lineage for lineage, agents in lineages.items() for agent in agents}
-    versions = side_by_side(list(lineage_of), indicator, marks)
+    versions = side_by_side(list(lineage_of), indicator, scored)
     versions.insert(0, "lineage", list(lineage_of.values()))
     absent = [agent for agents in missing.values() for agent in agents]
-    notes = [f"Left out, for want of a score or of a value: {listed(absent)}."] * bool(absent)
-    every, changes = (_gap_finding(indicator, a, b, gap, lead), *found), tuple(step for own in steps for step in own)
-    return Goodhart(indicator.name, a, b, given, gap, lead, versions, changes, every, (*notes, *marks.notes))
-
-
-def findings(database: Database, scope: Scope) -> list[Finding]:
-    return list(analyse(database, scored_sets.of(database, scope, lenient=True)).findings)
+    notes = [f"Left out, with no score or no value: {listed(absent)}."] if absent else []
+    all_steps = tuple(step for own in steps.values() for step in own)
+    return Goodhart(indicator.name, a, b, given, gap, lead, versions, all_steps, tuple(found), (*notes, *scored.notes))
 
 
 def _undefined(reason: str) -> Comparison:
@@ -156,7 +149,7 @@ def _undefined(reason: str) -> Comparison:
 def _gain(indicator: Indicator, before: str, after: str) -> Comparison:
     """How much better `after` does, on the tasks that both have."""
     sides = [indicator.of(agent) for agent in (after, before)]
-    both = pd.concat(sides[:: -1 if indicator.lower_is_better else 1], axis=1, join="inner").to_numpy()
+    both = pd.concat(sides[:: indicator.sign], axis=1, join="inner").to_numpy()
     if not len(both):
         return _undefined(f"{indicator.name} has no task with a value for both")
     found = stats.compare(both[:, 0], both[:, 1])
@@ -185,9 +178,7 @@ def _gap_finding(indicator: Indicator, a: str | None, b: str | None, gap: Compar
     if gap.value > 0 and gap.p is not None and gap.p <= SIGNIFICANCE:
         if lead.high is not None and lead.high < 0:
             evidence += f" But {a} also leads on the set, so the set ranks these two rightly."
-            advice = (
-                "The gap shows a weaker system, not a cost of tuning. Compare two that differ only in their tuning."
-            )
+            advice = "The gap shows a weaker system, not a cost of tuning. Compare two that differ only in tuning."
             return Finding(GAP, indicator.name, "inconclusive", evidence, advice)
         advice = (
             "Tuning for this set costs real-world performance, unless these very tasks were used to pick a system. "
@@ -197,14 +188,13 @@ def _gap_finding(indicator: Indicator, a: str | None, b: str | None, gap: Compar
     margin = f"{_margin(indicator):.2g}, a tenth of the indicator's standard deviation"
     if _is_small(gap, indicator):
         return Finding(GAP, indicator.name, "no evidence", evidence, f"The interval rules out a gap over {margin}.")
-    advice = (
-        "Import its values task by task." if indicator.per == "agent" else f"Measure more tasks, to rule out {margin}."
-    )
-    return Finding(GAP, indicator.name, "inconclusive", evidence, advice)
+    if indicator.per == "agent":
+        return Finding(GAP, indicator.name, "inconclusive", evidence, "Import its values task by task.")
+    return Finding(GAP, indicator.name, "inconclusive", evidence, f"Measure more tasks, to rule out {margin}.")
 
 
 def _lineages(agents: Sequence[str]) -> dict[str, list[str]]:
-    """By their names, `bot` and `bot (v2)`, so that imported versions count as well as those that ran here."""
+    """Each agent's versions, oldest first. They are found by name (`bot`, `bot (v2)`), so imported ones count too."""
     numbered: dict[str, list[tuple[int, str]]] = {}
     stems: dict[str, str] = {}
     for agent in agents:
@@ -213,18 +203,18 @@ def _lineages(agents: Sequence[str]) -> dict[str, list[str]]:
     return {stem: [agent for _, agent in sorted(versions)] for stem, versions in numbered.items() if len(versions) > 1}
 
 
-def _steps(lineage: str, agents: Sequence[str], indicator: Indicator, marks: ScoredSet) -> list[Step]:
-    """From each version to the next, and from the first to the last, which shows a drift of many small steps."""
-    couples = list(dict.fromkeys([*pairwise(agents), (agents[0], agents[-1])]))
-    ours = [marks.difference(after, before) for before, after in couples]
-    theirs = [_gain(indicator, *couple) for couple in couples]
+def _steps(lineage: str, agents: Sequence[str], indicator: Indicator, scored: ScoredSet) -> list[Step]:
+    """From each version to the next, and also from the first to the last, where many small changes add up."""
+    pairs = list(dict.fromkeys([*pairwise(agents), (agents[0], agents[-1])]))
+    scores = [scored.difference(after, before) for before, after in pairs]
+    reals = [_gain(indicator, *pair) for pair in pairs]
     steps = []
-    for couple, score, real, rose, moved in zip(couples, ours, theirs, _signs(ours), _signs(theirs), strict=True):
+    for pair, score, real, rose, moved in zip(pairs, scores, reals, _signs(scores), _signs(reals), strict=True):
         if rose <= 0:
             verdict = _UNCLEAR if moved < 0 else _NO_GAIN
         else:
             verdict = {1: _FOLLOWED, -1: _FELL}.get(moved, _FLAT if _is_small(real, indicator) else _UNCLEAR)
-        steps.append(Step(lineage, *couple, score, real, verdict))
+        steps.append(Step(lineage, *pair, score, real, verdict))
     return steps
 
 
@@ -238,9 +228,9 @@ def _signs(gains: Sequence[Comparison]) -> list[int]:
 
 
 def _versions_finding(steps: Sequence[Step], indicator: Indicator, missing: Sequence[str]) -> Finding:
-    parted, verdicts = [step for step in steps if step.verdict in (_FELL, _FLAT)], {step.verdict for step in steps}
-    step = (parted or steps)[-1]
-    score = in_words(replace(step.score, n=step.score.questions), "question", "+z.3g")
+    diverged, verdicts = [step for step in steps if step.verdict in (_FELL, _FLAT)], {step.verdict for step in steps}
+    step = (diverged or steps)[-1]
+    score = replace(step.score, n=step.score.questions).as_text("+z.3g", named=True, unit="question")
     evidence = (
         f"From {step.before} to {step.after} the gain is {score} on the set, "
         f"and {_in_words(step.indicator, indicator)} on {indicator.name}."
@@ -248,7 +238,7 @@ def _versions_finding(steps: Sequence[Step], indicator: Indicator, missing: Sequ
     partial = [warning for one in steps if _IN_COMMON in (warning := one.indicator.warning or "")]
     evidence += f" Caution: in one step, {partial[0]}." if partial else ""
     evidence += f" Not measured: {listed(missing)}." if missing else ""
-    if parted:
+    if diverged:
         advice = "The score rose and the real world did not. Stop tuning on this set, and test on fresh questions."
         return Finding(VERSIONS, step.lineage, "evidence", evidence, advice)
     if missing or partial:
@@ -261,4 +251,4 @@ def _versions_finding(steps: Sequence[Step], indicator: Indicator, missing: Sequ
 
 
 def _in_words(gain: Comparison, indicator: Indicator) -> str:
-    return in_words(gain, "pair" if indicator.per == "agent" else "task", "+z.3g")
+    return gain.as_text("+z.3g", named=True, unit="pair" if indicator.per == "agent" else "task")

@@ -18,15 +18,17 @@ from juryroom.stats import mean_score
 from juryroom.store import indicators, members, questions, statements
 from juryroom.store.database import Database, Tables
 
-# A statement for each, under its name:
-# {"values": digest, "per": "agent", "question" or "task", "lower_is_better": bool, "source": the file's name,
-#     "asked": {question: `_asked` of it then}}.
+# One statement for each indicator, under its name. It has the other fields of `Indicator`, with a digest as `values`.
 _TOPIC = "indicator"
 
 
 @dataclass(frozen=True)
 class Indicator:
-    """`values` has an `agent`, a `question` and a `value`. Only those `per` question can be the set's own."""
+    """`values` has the columns `agent`, `question` and `value`, and `source` is the name of their file.
+
+    They are `per` agent, task or question; only the last can refer to the set's own questions. `asked` has a
+    fingerprint of each such question's wording at the import.
+    """
 
     name: str
     per: str
@@ -37,11 +39,15 @@ class Indicator:
 
     @cached_property
     def agents(self) -> dict[str, str]:
-        """Each one's spelling here, under its folded name."""
+        """Each agent's name as the file spells it, by its folded name."""
         return {fold(agent): agent for agent in self.values.agent.unique()}
 
+    @property
+    def sign(self) -> int:
+        return -1 if self.lower_is_better else 1
+
     @cached_property
-    def rate(self) -> bool:
+    def _is_rate(self) -> bool:
         return self.per != "agent" and bool(self.values.value.isin((0, 1)).all())
 
     def of(self, agent: str) -> pd.Series:
@@ -52,11 +58,11 @@ class Indicator:
         own = self.of(agent).to_numpy()
         if self.per == "agent" and len(own):
             return Estimate(float(own[0]), None, None, 1, "the file gives one value for each agent")
-        return mean_score(own, rate=self.rate)
+        return mean_score(own, rate=self._is_rate)
 
     def edited(self, known: Sequence[Question]) -> set[str]:
-        """The questions that read otherwise than at the import, so that the values are for other answers."""
-        return {one.key for one in known if one.key in self.asked and self.asked[one.key] != _asked(one)}
+        """The keys of the questions reworded since the import. Their values are about answers to the old wording."""
+        return {one.key for one in known if one.key in self.asked and self.asked[one.key] != _fingerprint(one)}
 
     def on_questions(self, known: Sequence[Question]) -> pd.DataFrame:
         """The values that name one of these questions by its id or its text, with that `question_id`."""
@@ -69,7 +75,7 @@ class Indicator:
 
 @dataclass(frozen=True)
 class ImportedIndicators:
-    """`values` counts those of each indicator. `unknown_agents` are stored, and count once the set has them."""
+    """How many `values` each indicator has. Those of `unknown_agents` are kept, and count once the set has them."""
 
     values: dict[str, int]
     unknown_agents: tuple[str, ...]
@@ -81,37 +87,32 @@ class ImportedIndicators:
 
 
 def import_file(
-    database: Database,
-    source: Source,
-    set_name: str,
-    name: str | None,
-    lower_is_better: bool | Sequence[str],
-    reading: Reading,
+    database: Database, source: Source, set_name: str, name: str | None, lower: bool | Sequence[str], reading: Reading
 ) -> ImportedIndicators:
+    """`lower` says which indicators are better when lower: all, none, or those named."""
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         agents = [row["name"] for row in members.every(tables, "agents", set_id)]
         known = [version.question for version in questions.current(tables, set_id)]
     file = read_indicators(source, reading, agents, name)
-    lower = folded(list(file.indicators) * lower_is_better if isinstance(lower_is_better, bool) else lower_is_better)
-    if strays := lower - folded(file.indicators):
+    inverted = folded(file.indicators if lower is True else lower or ())
+    if strays := inverted - folded(file.indicators):
         raise JuryroomError(f"{file.source} has no indicator {quoted(min(strays))}. It has: {listed(file.indicators)}.")
     whole = Indicator("", file.per, False, file.source, pd.concat(file.indicators.values()))
     if not np.abs(whole.values.value).max() < 1e100:
         raise JuryroomError(f"{file.source} has a value too large to compute with. Choose a larger unit.")
     notes, matched = list(file.notes), whole.on_questions(known)
     named_here = set(matched.question_id)
-    asked = {question.key: _asked(question) for question in known if question.key in named_here}
+    asked = {question.key: _fingerprint(question) for question in known if question.key in named_here}
     with database.write() as tables:
         before = {fold(title): title for title in statements.stated(tables, set_id, _TOPIC)}
-        if len(before.keys() | folded(file.indicators)) > MOST_INDICATORS:
-            raise JuryroomError(f"A set may have {MOST_INDICATORS} indicators. Remove some first.")
+        _check_count(len(before.keys() | folded(file.indicators)))
         for title, values in file.indicators.items():
-            said = {"per": file.per, "lower_is_better": fold(title) in lower, "source": file.source}
-            said |= {"values": indicators.add(tables, values), "asked": asked}
-            statements.state(tables, set_id, _TOPIC, before.get(fold(title), title), said)
-    for side, turned in (("Lower", True), ("Higher", False)):
-        if titles := [title for title in file.indicators if (fold(title) in lower) == turned]:
+            stored = {"per": file.per, "lower_is_better": fold(title) in inverted, "source": file.source}
+            stored |= {"values": indicators.add(tables, values), "asked": asked}
+            statements.state(tables, set_id, _TOPIC, before.get(fold(title), title), stored)
+    for side, is_lower in (("Lower", True), ("Higher", False)):
+        if titles := [title for title in file.indicators if (fold(title) in inverted) == is_lower]:
             notes.append(f"{side} is better for {listed(titles)}.")
     if replaced := [title for title in file.indicators if fold(title) in before]:
         notes.append(f"Replaced the earlier values of {listed(replaced)}.")
@@ -134,32 +135,36 @@ def restore(database: Database, name: str, set_name: str) -> None:
         set_id = questions.find_set(tables, set_name)
         standing = folded(list(statements.stated(tables, set_id, _TOPIC)))
         removed = {
-            fold(title): (title, said)
-            for title, said in statements.last_values(tables, set_id, _TOPIC).items()
+            fold(title): (title, stored)
+            for title, stored in statements.last_values(tables, set_id, _TOPIC).items()
             if fold(title) not in standing
         }
         if fold(name) not in removed:
             others = listed(title for title, _ in removed.values()) or "none"
             raise JuryroomError(f"No indicator {quoted(name)} was removed from the set. Those removed are: {others}.")
-        if len(standing) >= MOST_INDICATORS:
-            raise JuryroomError(f"A set may have {MOST_INDICATORS} indicators. Remove some first.")
+        _check_count(len(standing) + 1)
         statements.state(tables, set_id, _TOPIC, *removed[fold(name)])
 
 
-def every(tables: Tables, set_id: str) -> list[Indicator]:
-    return [
-        Indicator(name, **said | {"values": indicators.values(tables, said["values"])})
-        for name, said in statements.stated(tables, set_id, _TOPIC).items()
-    ]
+def current(tables: Tables, set_id: str) -> dict[str, Indicator]:
+    """The set's indicators, by folded name."""
+    return {
+        fold(name): Indicator(name, **stored | {"values": indicators.values(tables, stored["values"])})
+        for name, stored in statements.stated(tables, set_id, _TOPIC).items()
+    }
 
 
 def named(tables: Tables, set_id: str, name: str) -> Indicator:
-    stored = every(tables, set_id)
-    for indicator in stored:
-        if fold(indicator.name) == fold(name):
-            return indicator
-    raise JuryroomError(f"The set has no indicator {quoted(name)}. It has: {listed(i.name for i in stored) or 'none'}.")
+    if fold(name) in (known := current(tables, set_id)):
+        return known[fold(name)]
+    others = listed(indicator.name for indicator in known.values()) or "none"
+    raise JuryroomError(f"The set has no indicator {quoted(name)}. It has: {others}.")
 
 
-def _asked(question: Question) -> str:
+def _check_count(count: int) -> None:
+    if count > MOST_INDICATORS:
+        raise JuryroomError(f"A set may have {MOST_INDICATORS} indicators. Remove some first.")
+
+
+def _fingerprint(question: Question) -> str:
     return question.variant_id(ORIGINAL)[:8]

@@ -16,12 +16,11 @@ from juryroom_studio.widgets import draw, findings, score_parts
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Construct = reads.cached(Workspace.construct, set_name, **scope)
+    found = reads.cached(Workspace.construct, set_name, **scope)
     findings.show(found.findings)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if access.can_edit() and st.button(
-            "Edit" if found.statement else "State the construct", icon=":material/edit:"
-        ):
+        label = "Edit" if found.statement else "State the construct"
+        if access.can_edit() and st.button(label, icon=":material/edit:"):
             _form(set_name, found)
         if found.statement:
             score_parts.finding(f"This set measures: {found.statement}")
@@ -34,14 +33,12 @@ def show(set_name: str, scope: Scope) -> None:
             skill, agent = clicked
             tags = found.skills.set_index("skill").tags[skill]
             questions = [key for tag in tags for key in reads.workspace().questions(set_name, tag=tag).id]
-            score_parts.review(
-                set_name, scope, f"The answers of {agent} on {skill}", agents=[agent], questions=questions
-            )
+            title = f"The answers of {agent} on {skill}"
+            score_parts.review(set_name, scope, title, agents=[agent], questions=questions)
         st.caption("A question counts for each sub-skill that has one of its tags. Click a dot to read the answers.")
     outside = {"Questions": found.unmapped, "Tags": found.spare_tags}
-    draw.notes(
-        (*(f"{what} in no sub-skill: {listed(names)}." for what, names in outside.items() if names), *found.notes)
-    )
+    notes = (f"{what} in no sub-skill: {listed(names)}." for what, names in outside.items() if names)
+    draw.notes((*notes, *found.notes))
 
 
 @st.dialog("The construct", width="medium")

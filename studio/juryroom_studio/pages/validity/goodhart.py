@@ -16,7 +16,7 @@ from juryroom_studio.widgets import draw, findings, score_parts
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Goodhart = reads.cached(Workspace.goodhart, set_name, **scope)
+    found = reads.cached(Workspace.goodhart, set_name, **scope)
     findings.show(found.findings)
     if access.can_edit():
         if not (indicators := reads.cached(Workspace.indicators, set_name, **scope).indicators):
@@ -37,14 +37,12 @@ def show(set_name: str, scope: Scope) -> None:
         columns = ["From", "To", "Gain on the set", "Gain in the real world", "Verdict"]
         steps = [(step.before, step.after, str(step.score), str(step.indicator), step.verdict) for step in found.steps]
         st.dataframe(pd.DataFrame(steps, columns=columns), hide_index=True)
-        st.caption(
-            "Arrows lead from each version to the next. Gains are paired, with 95% intervals; above 0 is better."
-        )
+        st.caption("Arrows lead from version to version. Gains are paired, with 95% intervals; above 0 is better.")
     draw.notes(found.notes)
 
 
 def _tile(title: str, figure: Estimate) -> tuple[str, str, str]:
-    interval = figure.reason if figure.low is None else f"95% interval {figure.low:+z.3g} to {figure.high:+z.3g}"
+    interval = figure.reason if figure.low is None else figure.interval_text("+z.3g", named=True)
     return title, "undefined" if figure.value is None else f"{figure.value:+z.3g}", f"{interval} · n = {figure.n:,}"
 
 

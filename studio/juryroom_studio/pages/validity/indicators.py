@@ -3,7 +3,7 @@
 import streamlit as st
 
 from juryroom.charts.validity import agents_scatter, answers_scatter
-from juryroom.features.validity import Correlation, Correlations
+from juryroom.features.validity import Correlation
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
 from juryroom_studio.state import access, choices, reads
@@ -14,14 +14,14 @@ _EXAMPLE = "agent,question_id,expert score\nbot,q1,4\nbot,q2,2"
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Correlations = reads.cached(Workspace.indicators, set_name, **scope)
+    found = reads.cached(Workspace.indicators, set_name, **scope)
     by_name = {each.name: each for each in found.indicators}
-    saving.said()
+    saving.show_notes()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = choices.one("Indicator", "indicator", list(by_name), width=260) if by_name else ""
         if access.can_edit() and st.button("Import indicators", icon=":material/upload:"):
             _form(set_name)
-        # Until the last removal is undone or kept, a second click cannot take the indicator that moved up.
+        # The button is disabled until the last removal is undone or kept, so a double click removes only one.
         removed = st.session_state.setdefault("removed_indicators", {})
         if access.can_edit() and name:
             waiting, key = set_name in removed, f"remove_indicator_{name}"
@@ -59,7 +59,7 @@ def _offer_undo(set_name: str, removed: dict[str, str]) -> None:
 
 
 def _charts(set_name: str, scope: Scope, chosen: Correlation) -> None:
-    title = chosen.name + " (lower is better)" * chosen.lower_is_better
+    title = f"{chosen.name} (lower is better)" if chosen.lower_is_better else chosen.name
     sides = st.columns(2 if len(chosen.answers) else 1)
     with sides[0]:
         plot, alt = agents_scatter(chosen.agents, title), "Each agent's score against the indicator"

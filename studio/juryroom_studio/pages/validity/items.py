@@ -1,13 +1,12 @@
 """The questions that all pass, that all fail, and that favour weaker agents."""
 
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import pandas as pd
 import streamlit as st
 
 from juryroom.charts.validity import items_scatter
-from juryroom.features.validity import BACKWARDS, FLAGGED, ItemAnalysis
-from juryroom.stats.association import FEWEST_AGENTS
+from juryroom.features.validity import BACKWARDS, FEWEST_AGENTS, FLAGGED
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.state.choices import Scope
@@ -17,7 +16,7 @@ _FIGURES = {"discrimination": "Discrimination", "low": "95% from", "high": "to",
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: ItemAnalysis = reads.cached(Workspace.item_analysis, set_name, **scope, private=access.can_edit())
+    found = reads.cached(Workspace.item_analysis, set_name, **scope, private=access.can_edit())
     findings.show(found.findings)
     if (found.questions.agents > 1).any():
         waiting = blind.items(set_name, scope["criterion"])
@@ -26,7 +25,7 @@ def show(set_name: str, scope: Scope) -> None:
         with left:
             _listing(rows, scope)
             blind.say_left_out(len(found.questions) - len(rows), "question")
-        # The chart can be downloaded.
+        # The chart can be downloaded, so it leaves out the private questions.
         if (public := rows[~rows.private]).discrimination.notna().any():
             with right:
                 data, alt = public.drop(columns=["references", "items"]), "Each question's discrimination and mean"
@@ -54,11 +53,17 @@ def _listing(rows: pd.DataFrame, scope: Scope) -> None:
     look = {title: st.column_config.NumberColumn(format="%.2f") for title in _FIGURES.values()}
     look |= {"p": st.column_config.NumberColumn(format="%.3f"), "Question": st.column_config.TextColumn(width=300)}
     table = kinds[kind][list(columns)].dropna(axis=1, how="all").rename(columns=columns)
-    unbounded = kind.lower() == BACKWARDS and kinds[kind].low.isna().any()
-    size: Any = {"row_height": 52, "height": min(350, 38 + 52 * len(table))}
-    select: Any = {"on_select": "rerun", "selection_mode": "single-cell"}
-    picked = st.dataframe(table, hide_index=True, column_config=look, placeholder="", **size, **select)
-    if unbounded:
+    picked = st.dataframe(
+        table,
+        hide_index=True,
+        column_config=look,
+        placeholder="",
+        row_height=52,
+        height=min(350, 38 + 52 * len(table)),
+        on_select="rerun",
+        selection_mode="single-cell",
+    )
+    if kind.lower() == BACKWARDS and kinds[kind].low.isna().any():
         st.caption(f"An interval needs scores from {FEWEST_AGENTS} agents.")
     for row, _ in picked["selection"]["cells"]:
         one = kinds[kind].iloc[[row]]

@@ -13,8 +13,8 @@ from juryroom_studio.widgets import draw, findings, score_parts, uploads
 
 
 def show(set_name: str, scope: Scope) -> None:
-    found: Population = reads.cached(Workspace.population, set_name, **scope)
-    saving.said()
+    found = reads.cached(Workspace.population, set_name, **scope)
+    saving.show_notes()
     findings.show(found.findings)
     if access.can_edit():
         with st.container(horizontal=True):
@@ -35,10 +35,8 @@ def show(set_name: str, scope: Scope) -> None:
     weighted = found.scores[found.scores.way == REWEIGHTED]
     if len(weighted):
         with right:
-            alt = "Each agent's score, as the set is and re-weighted"
-            if clicked := draw.figure(
-                reweighted_plot(found.scores), found.scores, "reweighted", alt=alt, clickable=True
-            ):
+            plot, alt = reweighted_plot(found.scores), "Each agent's score, as the set is and re-weighted"
+            if clicked := draw.figure(plot, found.scores, "reweighted", alt=alt, clickable=True):
                 score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
         st.caption(
             "A re-weighted score is each topic's mean times its share of production. It is as precise as a plain "
@@ -60,7 +58,7 @@ def _mix_form(set_name: str, found: Population) -> None:
     edited = st.data_editor(given, num_rows="dynamic", hide_index=True, column_config={"Share": column}, placeholder="")
     if st.button("Save", type="primary"):
         typed = edited.dropna(subset="Share").fillna({"Topic": ""}).groupby("Topic", sort=False).Share.sum()
-        saving.attempt(lambda: reads.workspace().state_mix(typed.to_dict(), set_name))
+        saving.attempt(lambda: reads.workspace().state_mix(dict(zip(typed.index, typed, strict=True)), set_name))
 
 
 @st.dialog("Import real queries")

@@ -1,30 +1,23 @@
 """What the forms on validity share."""
 
 from collections.abc import Callable
-from typing import Any
 
 import streamlit as st
 
-from juryroom import JuryroomError
 from juryroom_studio.state import choices
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import draw, refusals
 
 
-def attempt(store: Callable[[], Any]) -> None:
+def attempt(store: Callable[[], tuple[str, ...] | None]) -> None:
     """Close the dialog if `store` succeeds, keeping the notes that it returns. Otherwise say why not."""
-    try:
-        with st.spinner("Saving"):
-            notes = store()
-    except JuryroomError as refusal:
-        draw.refusal(refusal)
-    else:
-        st.session_state.validity_said = _place(), tuple(notes or ())
+    with refusals.shown(), st.spinner("Saving"):
+        st.session_state.validity_notes = _place(), store()
         st.rerun()
 
 
-def said() -> None:
-    """What the last import on this tab had to say."""
-    place, notes = st.session_state.get("validity_said", (None, ()))
+def show_notes() -> None:
+    """The notes of the last import on this tab."""
+    place, notes = st.session_state.get("validity_notes", (None, ()))
     if notes and place == _place():
         st.info(draw.escaped(" ".join(notes)))
 
