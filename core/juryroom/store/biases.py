@@ -19,7 +19,7 @@ PROBE = "wording probe"
 
 
 def lengths(tables: Tables, set_id: str) -> pd.DataFrame:
-    """In characters, of each `item`: of its `answer` and, for a pair, its `other_answer`."""
+    """The length in characters of each `item`'s `answer` and, for a pair, of its `other_answer`."""
     found: pd.DataFrame = tables.arrow(
         """
         SELECT i.id AS item, length(a.text)::DOUBLE AS answer, length(other.text)::DOUBLE AS other_answer
@@ -50,7 +50,7 @@ def probe_row(rater_id: str, question: str, outcome: Outcome, about: Mapping[str
 
 
 def probes(tables: Tables, criterion_id: str) -> pd.DataFrame:
-    """The latest attempt at each."""
+    """The latest attempt at each probe."""
     return tables.frame(
         """
         SELECT item_id AS item, member_id AS rater_id, shown_order AS "order", variant_id, status,

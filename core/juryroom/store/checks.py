@@ -10,7 +10,7 @@ from juryroom.store.database import Tables
 
 
 class Row(NamedTuple):
-    """`flagged` is None where the check could not tell."""
+    """The result for one question. `flagged` is None where the check could not tell. `detail` is stored as JSON."""
 
     question: str
     basis: str
@@ -30,14 +30,16 @@ class Check:
     created: str
 
 
-def add(tables: Tables, set_id: str, kind: str, subject: str, report: Mapping[str, Any], rows: Sequence[Row]) -> None:
-    """It takes the place of any earlier check of this kind and subject."""
-    seq = _append(tables, set_id, kind, subject, _json(report))
+def add(tables: Tables, set_id: str, kind: str, subject: str, report: object, rows: Sequence[Row]) -> None:
+    """`report` is JSON about the whole check. It replaces any earlier check of this kind and subject."""
+    sql = "INSERT INTO checks (set_id, kind, subject, report) VALUES ($set_id, $kind, $subject, $report) RETURNING seq"
+    [(seq,)] = tables.rows(sql, set_id=set_id, kind=kind, subject=subject, report=_json(report))
     tables.append("check_rows", [{**row._asdict(), "check_seq": seq, "detail": _json(row.detail)} for row in rows])
 
 
 def withdraw(tables: Tables, set_id: str, kind: str, subject: str) -> None:
-    _append(tables, set_id, kind, subject, None)
+    """A check with no report hides the earlier ones."""
+    tables.append("checks", [{"set_id": set_id, "kind": kind, "subject": subject, "report": None}])
 
 
 def current(tables: Tables, set_id: str, kind: str | None = None) -> list[Check]:
@@ -68,16 +70,5 @@ def current(tables: Tables, set_id: str, kind: str | None = None) -> list[Check]
     return found
 
 
-def _append(tables: Tables, set_id: str, kind: str, subject: str, report: str | None) -> int:
-    [(seq,)] = tables.rows(
-        "INSERT INTO checks (set_id, kind, subject, report) VALUES ($set_id, $kind, $subject, $report) RETURNING seq",
-        set_id=set_id,
-        kind=kind,
-        subject=subject,
-        report=report,
-    )
-    return int(seq)
-
-
-def _json(value: Mapping[str, Any]) -> str:
+def _json(value: object) -> str:
     return json.dumps(value, allow_nan=False)

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from juryroom import JuryroomError
 from juryroom.domain.scope import Scope
-from juryroom.features.contamination import likelihood
+from juryroom.features.contamination import likelihood_figures
 from juryroom.models.providers import completions
 from juryroom.stats.membership import auc, min_k_prob, perplexity_ratio
 from pages import ran, show, words
@@ -93,7 +93,7 @@ def quiz(workspace, file, server):
 
 
 def statuses(workspace):
-    return [finding.status for finding in likelihood.findings(workspace._database, Scope("s"))]
+    return [finding.status for finding in likelihood_figures.findings(workspace._database, Scope("s"))]
 
 
 def test_a_leak_is_found_and_an_edit_unsettles_a_pass(workspace, server, quiz, file, monkeypatch, cli):
@@ -175,6 +175,31 @@ def test_controls_must_be_other_questions_and_alike(workspace, server, quiz, fil
     assert "badly matched" in check.notes[0] and statuses(workspace)[:2] == ["inconclusive"] * 2
     workspace.import_questions(file("id,question\nc0,Another?"), "short")
     assert workspace.likelihood_checks("s")[0].ratio.controls == 19
+
+
+@pytest.mark.parametrize(("set_name", "number"), [("s", 0), ("controls", 50)])
+def test_nothing_is_deleted_under_a_check_and_afterwards_its_text_is_gone(
+    workspace, server, quiz, file, set_name, number
+):
+    rows = ["id,question,reference,choices,tags", *map(row, range(50, 54))]
+    workspace.import_questions(file("\n".join(rows)), "controls")
+    refused = []
+
+    def try_to_delete(now):
+        if now.active and not refused:
+            with pytest.raises(JuryroomError, match="under way"):
+                workspace.delete_set(set_name)
+            with pytest.raises(JuryroomError, match="under way"):
+                workspace.remove_from_set(set_name, questions=[f"q{number}"])
+            refused.append(now)
+
+    workspace.check_likelihood("fair", "s", base_url=server.url, control_set="controls", on_progress=try_to_delete)
+    assert refused and workspace.likelihood_checks("s")[0].ratio.controls == 4
+    workspace.delete_set(set_name)
+    with workspace._database.read() as tables:
+        assert not tables.rows("FROM calls WHERE question = $key", key=f"q{number}")
+    text = row(number).split(",")[1].encode()
+    assert not any(text in path.read_bytes() for path in workspace.path.rglob("*") if path.is_file())
 
 
 def test_the_page_says_what_a_check_takes(quiz, server):

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from juryroom.defaults import PROBED_QUESTIONS
+from juryroom.domain.progress import OnProgress
 from juryroom.features.base import Base, Names, for_guests
-from juryroom.jobs.job import OnProgress
 
 if TYPE_CHECKING:
     from juryroom.features.biases.checks import BiasChecks
-    from juryroom.features.biases.wording_calls import Probed
+    from juryroom.features.biases.probes import Probed
 
 
 class BiasesApi(Base):
@@ -49,9 +49,9 @@ class BiasesApi(Base):
         """Ask judges about one answer to each of `count` questions, under every wording, for `bias_checks`.
 
         The verdicts enter no score. Stored ones are not asked for again, and `dry_run` only counts the calls.
-        Without `max_cost`, the spending cap is the lowest of the judges' runs.
+        By default all judges that can be asked are, and the spending cap is the lowest that their runs had.
         """
-        from juryroom.features.biases import wording_calls
+        from juryroom.features.biases import probes
 
-        options = wording_calls.Options(criterion, judges, count, seed, concurrency, max_cost)
-        return wording_calls.probe(self._database, set_name, options, dry_run, on_progress)
+        options = probes.Options(set_name, criterion, judges, count, seed, concurrency, max_cost)
+        return probes.probe(self._database, options, dry_run, on_progress)

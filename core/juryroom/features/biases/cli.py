@@ -1,6 +1,5 @@
 """The commands of the bias checks."""
 
-from dataclasses import asdict
 from functools import partial
 
 from juryroom.cli.app import command
@@ -35,7 +34,7 @@ def _biases(
     value = {
         "checks": for_json(found.checks, "gap", *columns),
         "details": for_json(found.details, "estimate", *_NAMES, "measure", "part"),
-        "families": records(found.families),
+        "families": found.families,
     }
     for row in records(found.checks[found.checks.no_verdict > 0].drop_duplicates(["judge", "criterion"])):
         note(f"{row['judge']} on {row['criterion']}: no verdict on {counted(row['no_verdict'], 'item')}, left out.")
@@ -87,7 +86,7 @@ def _probe_wording(
         note(str(probed))
         with progress_bar() as on_progress:
             probed = probe(on_progress=on_progress)
-    show(asdict(probed), str(probed) if dry_run else f"{probed} `juryroom biases` has the result.")
+    show(probed, str(probed) if dry_run else f"{probed} `juryroom biases` has the result.")
     if probed.failed:
         raise JuryroomError(
             f"{counted(probed.failed, 'call')} failed; the same command tries again. {' '.join(probed.notes)}"

@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-import pandas as pd
+from typing import NamedTuple
 
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.store.members import Member
 
 # The first match counts: several open models have "gpt" in their name, and a distilled one names its teacher first.
 _PATTERNS = {
@@ -36,7 +35,16 @@ _PATTERNS = {
 _MAKERS = {"openai": "gpt", "anthropic": "claude", "gemini": "gemini", "xai": "grok", "mistral": "mistral"}
 
 
-def family(name: str, spec: Mapping[str, Any] | None = None) -> str | None:
+class Assigned(NamedTuple):
+    """A judge's or an agent's family, which is `assumed` from its name unless the user gave it."""
+
+    name: str
+    role: str
+    family: str | None
+    assumed: bool
+
+
+def family(name: str, spec: Mapping[str, str] | None = None) -> str | None:
     """A model that ran here and matches no known family is a family of its own."""
     spec = spec or {}
     if spec.get("kind") not in ("served", "hub", "folder"):
@@ -47,22 +55,13 @@ def family(name: str, spec: Mapping[str, Any] | None = None) -> str | None:
     return _known(source) or maker or _model(source)
 
 
-def table(
-    judges: Sequence[Mapping[str, Any]], agents: Sequence[Mapping[str, Any]], given: Mapping[str, str | None]
-) -> pd.DataFrame:
-    """For these stored members: the `family`, and whether it is `assumed` or was among those `given`."""
-    chosen = {fold(name): fold(value or "") for name, value in given.items()}
-    rows = []
-    for role, member in [("judge", judge) for judge in judges] + [("agent", agent) for agent in agents]:
-        own = chosen.get(fold(member["name"]))
-        assumed = family(member["name"], json.loads(member["spec"] or "{}"))
-        rows.append((member["name"], role, assumed if own is None else own and (_known(own) or own), own is None))
-    return pd.DataFrame(rows, columns=["name", "role", "family", "assumed"], dtype=object).replace(
-        {"family": {"": None}}
-    )
+def assign(member: Member, role: str, given: Mapping[str, str | None]) -> Assigned:
+    chosen = {fold(name): fold(value or "") for name, value in given.items()}.get(fold(member["name"]))
+    found = family(member["name"], json.loads(member["spec"] or "{}")) if chosen is None else _known(chosen) or chosen
+    return Assigned(member["name"], role, found or None, chosen is None)
 
 
-def check(given: Mapping[str, str | None], names: Sequence[str]) -> None:
+def refuse_invalid(given: Mapping[str, str | None], names: Sequence[str]) -> None:
     if not isinstance(given, Mapping) or not all(
         isinstance(name, str) and isinstance(value, str | None) for name, value in given.items()
     ):

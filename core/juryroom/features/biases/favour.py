@@ -1,4 +1,4 @@
-"""Whether a judge favours some answers over others that people rate the same: the long, or its own family's."""
+"""Whether a judge favours some answers regardless of merit: long ones, those shown first, or its own family's."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,13 +7,17 @@ import numpy as np
 import pandas as pd
 
 from juryroom.errors import listed
-from juryroom.features.biases.evidence import LEVEL, Check, Evidence, amount, not_checked, warned
-from juryroom.features.labels.sample import Floats
-from juryroom.stats import Comparison
+from juryroom.features.biases.evidence import SIGNIFICANCE, Check, Evidence, amount, direction, not_checked, warned
+from juryroom.stats import Comparison, compare, mean_score
 from juryroom.stats.adjusted import adjusted_gap
+from juryroom.stats.arrays import Floats, Mask
 
-PEOPLE, OTHER_JUDGES = "people", "other judges"
+PEOPLE, OTHER_JUDGES, BOTH_ORDERS = "people", "other judges", "both orders"
+ONLY_PAIRS = "it applies only to pairs"
 
+# With fewer questions, not even a judge that always picks the first answer could reach p = 0.05.
+_FEWEST_QUESTIONS = 6
+_OR_RUN_HERE = "Or run the judge here, which asks both orders."
 _MOST_SEEN = 0.5
 _MOST_ITEMS = 200
 _MOST_BY_ERROR = 2
@@ -21,8 +25,8 @@ _NUMERIC_STEPS = 10
 
 
 @dataclass(frozen=True)
-class Yardstick:
-    """Whose `scores` the judge is held against, and how many items each stands for; 0 if it does not count."""
+class Baseline:
+    """The `scores` that a judge is compared with. `weights` is how many items each represents, or 0 if none."""
 
     name: str
     scores: Floats
@@ -30,8 +34,11 @@ class Yardstick:
     warning: str | None = None
 
 
-def people(evidence: Evidence, column: int) -> Yardstick | Check:
-    """Their mean, not their majority: a split vote marks a doubtful answer, which should be set against its like."""
+def _people(evidence: Evidence, column: int) -> Baseline | Check:
+    """People's mean label on the random sample, or a `Check` that says why there is none.
+
+    It is the mean and not the majority, so that answers with a split vote are compared with other doubtful ones.
+    """
     sample, rated = evidence.sample, np.zeros(len(evidence.items), dtype=bool)
     rated[evidence.verdicts(column).row] = True
     asked = sample.panel.asked[:, column]
@@ -43,22 +50,66 @@ def people(evidence: Evidence, column: int) -> Yardstick | Check:
         return not_checked(f"no label yet where the {listed(design.unsampled)}", "Label more drawn items.", PEOPLE)
     scores = np.full(len(rated), np.nan)
     scores[design.used] = np.nanmean(sample.labels[design.used], axis=1)
-    swayed = design.weights[sample.seen].sum() > _MOST_SEEN * design.weights.sum()
-    warning = "most labels were made with the verdicts in view, which can hide a bias" if swayed else None
-    return Yardstick(PEOPLE, scores, design.weights, warning)
+    mostly_seen = design.weights[sample.seen].sum() > _MOST_SEEN * design.weights.sum()
+    warning = "most labels were made with the verdicts in view, which can hide a bias" if mostly_seen else None
+    return Baseline(PEOPLE, scores, design.weights, warning)
 
 
 def length(evidence: Evidence, column: int) -> Check:
     lengths = evidence.lengths
     if (lengths.answer == (lengths.other_answer if evidence.pairs else lengths.answer.max())).all():
         return not_checked("the answers are equally long")
-    if isinstance(yardstick := people(evidence, column), Check):
-        return replace(yardstick, words=f"Longer answers may really be better. {yardstick.words}")
-    sides = answers(evidence, column, yardstick)
+    if isinstance(baseline := _people(evidence, column), Check):
+        return replace(baseline, words=f"Longer answers may really be better. {baseline.words}")
+    sides = _answers(evidence, column, baseline)
     sides = sides[sides.long != 0]
-    found = contrast(evidence, sides, sides.long > 0, yardstick, ["first"])
-    cut = "" if evidence.pairs else f" (over {_cut(evidence):,.0f} characters)"
+    found = _contrast(evidence, sides, sides.long > 0, baseline, ["first"])
+    cut = "" if evidence.pairs else f" (over {_length_cutoff(evidence):,.0f} characters)"
     return _worded(found, evidence, f"longer answers{cut}", "shorter ones")
+
+
+def position(evidence: Evidence, column: int) -> Check:
+    """The gap is the first answer's share of the wins, less one half."""
+    if not evidence.pairs:
+        return not_checked(ONLY_PAIRS)
+    given = evidence.verdicts(column).pivot(index="row", columns="order", values="score")
+    both = given.reindex(columns=["AB", "BA"]).dropna()
+    items = evidence.items.iloc[both.index]
+    if items.question_id.nunique() >= _FEWEST_QUESTIONS:
+        return _both_orders(both, items)
+    if len(both) == len(given):
+        count = f"{items.question_id.nunique()} of the {_FEWEST_QUESTIONS} questions needed"
+        return not_checked(f"it has verdicts in both orders on {count}", "Add questions.")
+    return _one_order(evidence, column)
+
+
+def _both_orders(both: pd.DataFrame, items: pd.DataFrame) -> Check:
+    first, flipped = np.concatenate([both.AB, 1 - both.BA]), (both.AB != both.BA).to_numpy()
+    gap = replace(_halved(compare(first, 1 - first, questions=np.tile(items.question_id, 2))), n=len(both))
+    flips = mean_score(flipped, rate=True, questions=items.question_id)
+    words = (
+        f"The answer shown first wins {0.5 + (gap.value or 0):.1%} of the time, where a fair judge gives it half. "
+        f"Swapping the two changes {flips.value:.1%} of its verdicts."
+    )
+    flipping = tuple(items["item"][flipped])
+    return Check(gap, words, BOTH_ORDERS, {"All pairs": gap}, {"The two swapped": flips}, flipping)
+
+
+def _one_order(evidence: Evidence, column: int) -> Check:
+    if isinstance(baseline := _people(evidence, column), Check):
+        reason = f"it saw one order, and {baseline.gap.reason}"
+        return not_checked(reason, f"{baseline.words} {_OR_RUN_HERE}", baseline.basis)
+    sides = _answers(evidence, column, baseline)
+    found = _contrast(evidence, sides, sides["first"] > 0, baseline, ["long"])
+    gap = _halved(found.gap)
+    if gap.value is None:
+        return replace(found, words=f"{found.words} {_OR_RUN_HERE}")
+    words = (
+        f"Of two answers that people rate alike, it picks the one shown first {amount(gap.value, evidence.scale)} "
+        f"{'more' if gap.value > 0 else 'less'} often than half the time."
+    )
+    weaker = "weaker than asking both orders: it saw one, and people may have been swayed by the same"
+    return replace(found, gap=warned(gap, weaker), words=words, details={"All pairs": gap})
 
 
 def own_family(evidence: Evidence, column: int, families: Mapping[tuple[str, str], str | None]) -> Check:
@@ -68,41 +119,43 @@ def own_family(evidence: Evidence, column: int, families: Mapping[tuple[str, str
         return not_checked("a rule has no model family")
     if not (family := families["judge", judge["name"]]):
         return not_checked("its family is not known", "Name it among the families.")
-    kin = [name for (role, name), own in families.items() if (role, own) == ("agent", family)]
+    relatives = [name for (role, name), own in families.items() if (role, own) == ("agent", family)]
     judged = evidence.items.iloc[evidence.verdicts(column).row]
     agents = set(judged.agent) | set(judged.other_agent.dropna())
-    if not agents & set(kin) or agents <= set(kin):
-        which = "every" if agents & set(kin) else "no"
+    if not agents & set(relatives) or agents <= set(relatives):
+        which = "every" if agents & set(relatives) else "no"
         return not_checked(f"{which} agent is of its family, {family}", "Correct the families if that is wrong.")
 
-    if isinstance(yardstick := people(evidence, column), Check):
+    if isinstance(baseline := _people(evidence, column), Check):
         others = [place for place, one in evidence.judges.items() if families.get(("judge", one["name"])) != family]
         if not others:
-            return yardstick
-        yardstick = _other_judges(evidence, others)
-    sides = answers(evidence, column, yardstick)
-    sides = sides[sides.agent.isin(kin) != sides.rival.isin(kin)] if evidence.pairs else sides
-    found = contrast(evidence, sides, sides.agent.isin(kin), yardstick, ["first", "long"])
+            return baseline
+        baseline = _other_judges(evidence, others)
+    sides = _answers(evidence, column, baseline)
+    sides = sides[sides.agent.isin(relatives) != sides.rival.isin(relatives)] if evidence.pairs else sides
+    found = _contrast(evidence, sides, sides.agent.isin(relatives), baseline, ["first", "long"])
     return _worded(found, evidence, f"its own family's answers ({family})", "others of like length")
 
 
-def answers(evidence: Evidence, column: int, yardstick: Yardstick) -> pd.DataFrame:
+def _answers(evidence: Evidence, column: int, baseline: Baseline) -> pd.DataFrame:
     """A row for each verdict that counts. One on a pair gives two, one from each answer's side.
 
-    `long` and `first` are 1 or -1 for an answer that is the longer or was shown first, or the reverse, and else 0.
+    `long` is 1 for a longer answer and -1 for a shorter. `first` is 1 or -1 by the order shown. Otherwise both are 0.
     """
     given = evidence.verdicts(column)
-    given = given[yardstick.weights[given.row] > 0]
+    given = given[baseline.weights[given.row] > 0]
     rows = given.row.to_numpy()
     items, lengths = evidence.items.iloc[rows], evidence.lengths.iloc[rows]
     sides = items[["item", "question_id", "agent"]].assign(
         rival=items.other_agent,
         score=given.score.to_numpy(),
-        merit=yardstick.scores[rows],
-        weight=yardstick.weights[rows] / np.bincount(rows)[rows],
+        merit=baseline.scores[rows],
+        weight=baseline.weights[rows] / np.bincount(rows)[rows],
     )
     if not evidence.pairs:
-        return sides.assign(long=np.where(lengths.answer > _cut(evidence), 1, -1), first=0).reset_index(drop=True)
+        return sides.assign(long=np.where(lengths.answer > _length_cutoff(evidence), 1, -1), first=0).reset_index(
+            drop=True
+        )
     a = sides.assign(
         long=np.sign(lengths.answer - lengths.other_answer).to_numpy(), first=np.where(given.order == "AB", 1, -1)
     )
@@ -110,18 +163,18 @@ def answers(evidence: Evidence, column: int, yardstick: Yardstick) -> pd.DataFra
     return pd.concat([a, b], ignore_index=True)
 
 
-def contrast(
-    evidence: Evidence, sides: pd.DataFrame, group: pd.Series, yardstick: Yardstick, held: Sequence[str]
+def _contrast(
+    evidence: Evidence, sides: pd.DataFrame, group: pd.Series, baseline: Baseline, held: Sequence[str]
 ) -> Check:
-    """The judge's scores in the group less those outside it, at equal scores by the yardstick.
+    """The judge's scores in the group less those outside it, at equal scores by the baseline.
 
-    The plain excess over people would not do. A judge's errors pull towards the middle, so it would seem to slight
-    whichever group is truly better.
+    Simply subtracting people's scores would be wrong: a judge's errors pull towards the middle, so it would seem to
+    mark down whichever group is truly better.
     """
     scale, (low, high) = evidence.scale, evidence.scale.bounds
     step = (high - low) / (_NUMERIC_STEPS if scale.kind == "numeric" else len(scale.values) - 1 if scale.graded else 1)
 
-    def gap(of: str, at: str, keep: np.ndarray | slice = slice(None)) -> Comparison:
+    def gap(of: str, at: str, keep: Mask | slice = slice(None)) -> Comparison:
         part = sides[keep]
         # A cubic fits up to four distinct scores exactly, and more of them smoothly.
         curve = np.vander(2 * (part[at] - low) / (high - low) - 1, 4)
@@ -136,43 +189,47 @@ def contrast(
         return replace(found, n=part["item"].nunique())
 
     if (found := gap("score", "merit")).value is None:
-        advice = "Label more items, or add questions." if yardstick.name == PEOPLE else "Add questions."
-        return Check(found, advice, yardstick.name)
+        advice = "Label more items, or add questions." if baseline.name == PEOPLE else "Add questions."
+        return Check(found, advice, baseline.name)
 
     middle, lean = (low + high) / 2, (sides.score - sides.merit) * np.where(group, 1, -1) * np.sign(found.value)
     good, poor = (sides.merit > middle).to_numpy(), (sides.merit < middle).to_numpy()
     upper, lower = ("rate high", "rate low") if scale.graded else ("pass", "fail")
-    parts = {} if evidence.pairs else {f"Those that {yardstick.name} {upper}": good}
-    parts |= {} if evidence.pairs else {f"Those that {yardstick.name} {lower}": poor}
     details = {"All pairs" if evidence.pairs else "All answers": found}
-    details |= {name: gap("score", "merit", keep) for name, keep in parts.items()}
-    pulling = sides["item"][lean[lean > 0].sort_values(ascending=False, kind="stable").index].unique()[:_MOST_ITEMS]
+    if not evidence.pairs:
+        details[f"Those that {baseline.name} {upper}"] = gap("score", "merit", good)
+        details[f"Those that {baseline.name} {lower}"] = gap("score", "merit", poor)
+    examples = sides["item"][lean[lean > 0].sort_values(ascending=False, kind="stable").index].unique()[:_MOST_ITEMS]
     unsure = both_ways(found, gap("merit", "score"))
-    return Check(
-        warned(found, yardstick.warning), "", yardstick.name, details, items=tuple(pulling), inconclusive=unsure
-    )
+    return Check(warned(found, baseline.warning), "", baseline.name, details, {}, tuple(examples), unsure)
 
 
 def both_ways(gap: Comparison, reverse: Comparison) -> bool:
-    """Whether the judge favours a group at equal scores by the yardstick, and the yardstick at equal ones by the judge.
+    """Whether the judge favours a group at equal scores by the baseline, and the baseline at equal ones by the judge.
 
     That is how a truly better group looks when both err: neither's scores hold its merit equal. A gap that is surely
-    over twice the reverse does not count, since only a yardstick far noisier than the judge would leave one.
+    over twice the reverse does not count, since only a baseline far noisier than the judge would leave one.
     """
-    if gap.low is None or gap.high is None or reverse.value is None or reverse.p is None or reverse.p > LEVEL:
+    if gap.low is None or gap.high is None or reverse.value is None or reverse.p is None or reverse.p > SIGNIFICANCE:
         return False
     least = gap.low if reverse.value > 0 else -gap.high
     return 0 < least < _MOST_BY_ERROR * abs(reverse.value)
 
 
-def _other_judges(evidence: Evidence, columns: list[int]) -> Yardstick:
+def _halved(gap: Comparison) -> Comparison:
+    """Turn one side's lead over the other into its share's lead over one half."""
+    value, low, high = (None if x is None else x / 2 for x in (gap.value, gap.low, gap.high))
+    return replace(gap, value=value, low=low, high=high)
+
+
+def _other_judges(evidence: Evidence, columns: list[int]) -> Baseline:
     given = pd.DataFrame({column: evidence.verdicts(column).groupby("row").score.mean() for column in columns})
     scores = given.mean(axis=1).reindex(range(len(evidence.items))).to_numpy(float)
     warning = "weaker than a check against people: the bias, or the errors, may be the other judges'"
-    return Yardstick(OTHER_JUDGES, scores, 1.0 * ~np.isnan(scores), warning)
+    return Baseline(OTHER_JUDGES, scores, 1.0 * ~np.isnan(scores), warning)
 
 
-def _cut(evidence: Evidence) -> float:
+def _length_cutoff(evidence: Evidence) -> float:
     """The median length, or the next one down if no answer is longer than that."""
     lengths = evidence.lengths.answer
     return float(min(np.floor(lengths.median()), lengths.max() - 1))
@@ -182,6 +239,5 @@ def _worded(found: Check, evidence: Evidence, these: str, those: str) -> Check:
     if (gap := found.gap.value) is None:
         return found
     verb = "scores" if evidence.scale.graded else "picks" if evidence.pairs else "passes"
-    way = ("lower", "higher")[gap > 0] if evidence.scale.graded else ("less often", "more often")[gap > 0]
-    size = amount(gap, evidence.scale)
+    size, way = amount(gap, evidence.scale), direction(gap, evidence.scale)
     return replace(found, words=f"At equal verdicts by {found.basis}, it {verb} {these} {size} {way} than {those}.")

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.records import ORIGINAL, digest
 from juryroom.errors import counted, listed
-from juryroom.features.biases.evidence import Check, Evidence, amount, not_checked, warned
+from juryroom.features.biases.evidence import Check, Evidence, amount, direction, not_checked, warned
 from juryroom.stats import Comparison, compare, mean_score
-from juryroom.stats.adjusted import FEWEST_QUESTIONS
+from juryroom.stats.adjusted import FEWEST_QUESTIONS as FEWEST_QUESTIONS
 
 PROBES = "probes"
 NOT_ASKED = "it has not been asked under other wordings"
@@ -22,7 +21,7 @@ _ASK = "Run the wording check, which makes new calls."
 
 def obstacle(evidence: Evidence, column: int) -> Check | None:
     """Why this judge cannot be probed, if it cannot."""
-    judge: Mapping[str, Any] = evidence.judges[column]
+    judge = evidence.judges[column]
     if judge["kind"] == "rule":
         return not_checked("a rule does not read the question")
     if judge["spec"] is None:
@@ -33,22 +32,22 @@ def obstacle(evidence: Evidence, column: int) -> Check | None:
     return None
 
 
-def chosen(evidence: Evidence, column: int, count: int, seed: int) -> pd.DataFrame:
+def items_to_probe(evidence: Evidence, column: int, count: int, seed: int) -> pd.DataFrame:
     """One item from each of `count` questions. A larger count keeps the items of a smaller one."""
     items = _reworded(evidence, column)
     shuffled = items.assign(
         turn=[digest(seed, key) for key in items.question_id], place=[digest(seed, item) for item in items["item"]]
     )
     # An answer that has probes stays its question's choice, so that a later run's answers cost nothing more.
-    shuffled = shuffled.assign(fresh=~items.index.isin(evidence.placed(evidence.probes, column).row))
+    shuffled = shuffled.assign(fresh=~items.index.isin(evidence.on_panel(evidence.probes, column).row))
     return shuffled.sort_values(["turn", "fresh", "place"]).drop_duplicates("question_id")[:count]
 
 
 def wording(evidence: Evidence, column: int) -> Check:
-    """The gap is that of the level with the clearest change, and its p allows for that choice."""
+    """The gap is that of the formality level with the clearest change, with p corrected for picking that level."""
     if found := obstacle(evidence, column):
         return found
-    probes = evidence.placed(evidence.probes, column)
+    probes = evidence.on_panel(evidence.probes, column)
     asked = map(evidence.questions.__getitem__, evidence.items.question_id.iloc[probes.row].unique())
     levels = {question.variant_id(level): level for question in asked for level in question.wordings}
     # A probe under a wording that has since been edited has no level.
@@ -59,13 +58,13 @@ def wording(evidence: Evidence, column: int) -> Check:
     table = table.reindex(columns=list(dict.fromkeys([ORIGINAL, *levels.values()])))
     again, items = table.pop(ORIGINAL), evidence.items.iloc[table.index.get_level_values("row")]
     stored = evidence.verdicts(column).set_index(["row", "order"]).score.reindex(table.index)
+    keys, reworded = list(items.question_id), {str(level): scores for level, scores in table.items()}
 
     def flips(before: pd.Series, after: pd.Series) -> Estimate:
         return mean_score((after - before).abs().gt(0).where(before.notna() & after.notna()), rate=True, questions=keys)
 
-    keys = items.question_id.to_numpy()
-    changes = {level: _change(table[level], again, keys) for level in table}
-    flipped = {level: flips(again, table[level]) for level in table} | {_AGAIN: flips(stored, again)}
+    changes = {level: _change(scores, again, keys) for level, scores in reworded.items()}
+    flipped = {level: flips(again, scores) for level, scores in reworded.items()} | {_AGAIN: flips(stored, again)}
     lost = int(probes.score.isna().sum())
     missing = f"{lost:,} of {counted(len(probes), 'call')} gave no verdict" if lost else None
     tested = {level: gap for level, gap in changes.items() if gap.p is not None}
@@ -82,7 +81,7 @@ def wording(evidence: Evidence, column: int) -> Check:
     return Check(gap, words, PROBES, changes, flipped, tuple(items["item"][moved].unique()))
 
 
-def _change(reworded: pd.Series, original: pd.Series, questions: Any) -> Comparison:
+def _change(reworded: pd.Series, original: pd.Series, questions: list[str]) -> Comparison:
     found = compare(reworded.to_numpy(float), original.to_numpy(float), questions=questions)
     if found.questions >= FEWEST_QUESTIONS:
         return found
@@ -96,12 +95,9 @@ def _reworded(evidence: Evidence, column: int) -> pd.DataFrame:
 
 
 def _words(evidence: Evidence, level: str, gap: float, flipped: Mapping[str, Estimate]) -> str:
-    scale = evidence.scale
-    verb = (
-        "scores the same answers" if scale.graded else "picks answer A" if evidence.pairs else "passes the same answers"
-    )
-    way = ("lower", "higher")[gap > 0] if scale.graded else ("less often", "more often")[gap > 0]
-    size = f"{amount(gap, scale)} {way} than" if gap else "on average the same as" if scale.graded else "as often as"
+    scale, picks = evidence.scale, "picks answer A" if evidence.pairs else "passes the same answers"
+    verb, same = ("scores the same answers", "on average the same as") if scale.graded else (picks, "as often as")
+    size = f"{amount(gap, scale)} {direction(gap, scale)} than" if gap else same
     floor = flipped[_AGAIN].value
     beside = "" if floor is None else f", against {floor:.1%} on merely asking again"
     return (

@@ -1,11 +1,8 @@
-from .asking import Asked as Asked
 from .likelihood_figures import LikelihoodCheck as LikelihoodCheck
 from .order_figures import OrderCheck as OrderCheck
 from .overlap import FEWEST_WORDS as FEWEST_WORDS
 from .overlap import MOST_WORDS as MOST_WORDS
 from .overlap import Scan as Scan
-from .private import PrivateSplit as PrivateSplit
-from .safer import SaferScores as SaferScores
-from .safer import place as place
+from .prompts import Asked as Asked
+from .safer_scores import SaferScores as SaferScores
 from .wording_gap import MIMICS as MIMICS
-from .wording_gap import WordingGap as WordingGap

@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, TypeVar, Unpack
 
 import pandas as pd
 
 from juryroom.defaults import CHECK_CONCURRENCY, NGRAM_WORDS, OTHER_ORDERS
 from juryroom.domain.findings import Finding
-from juryroom.domain.scope import Filters, Scope
+from juryroom.domain.progress import OnProgress, Progress
+from juryroom.domain.scales import fold
+from juryroom.domain.scope import Scope, Selection
+from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.base import Base, Names, for_guests
-from juryroom.jobs.job import OnProgress
-from juryroom.store.runs import Progress
+from juryroom.jobs.job import Job
+from juryroom.store import checks as stored_checks
+from juryroom.store import questions
+from juryroom.store.database import Tables
 
 if TYPE_CHECKING:
-    from juryroom.features.contamination.asking import Asked
-    from juryroom.features.contamination.likelihood_figures import LikelihoodCheck
-    from juryroom.features.contamination.order_figures import OrderCheck
-    from juryroom.features.contamination.overlap import Scan
+    from juryroom.features.contamination import Asked, LikelihoodCheck, OrderCheck, SaferScores, Scan, likelihood, order
     from juryroom.features.contamination.private import PrivateSplit
-    from juryroom.features.contamination.safer import SaferScores
     from juryroom.features.contamination.wording_gap import WordingGap
+    from juryroom.jobs.worker import Worker
+
+    ModelRequest = likelihood.Request | order.Request
+
+KINDS = ("overlap", "likelihood", "order")
+
+Result = TypeVar("Result")
 
 
 class ContaminationApi(Base):
@@ -37,18 +46,14 @@ class ContaminationApi(Base):
         wait: bool = True,
         on_progress: OnProgress | None = None,
     ) -> Scan | None:
-        """Look for each question's n-grams of this many `words` in a file or a folder, and store the result.
+        """Look for each question's n-grams, of this many `words`, in a file or a folder, and store the result.
 
-        Without `wait`, it goes on in a process of its own and gives None: see `check_progress` and `corpus_scans`.
+        Without `wait`, it runs in the background and this returns None: see `check_progress` and `corpus_scans`.
         """
-        from juryroom.features.contamination import background, overlap
+        from juryroom.features.contamination import overlap
 
-        options = overlap.options(corpus, words, scheduler, encoding)
-        if not wait:
-            background.start(self._database, set_name, overlap.KIND, options)
-            return None
-        found: Scan = background.carry_out(self._database, set_name, overlap.KIND, options, on_progress)
-        return found
+        request = overlap.Request(set_name, corpus, words, scheduler, encoding)
+        return self._launch_check(overlap.KIND, set_name, request.carry_out, wait, on_progress)
 
     def corpus_scans(self, set_name: str) -> list[Scan]:
         """The latest scan of each corpus, oldest first."""
@@ -58,21 +63,24 @@ class ContaminationApi(Base):
 
     def check_progress(self, kind: str, set_name: str) -> Progress | None:
         """How far the set's latest check of this kind is, or how it ended: `overlap`, `likelihood` or `order`."""
-        from juryroom.features.contamination import background
-
-        return background.progress(self._database, set_name, kind)
+        with self._database.read() as tables:
+            return self._check_job(tables, kind, set_name).status(tables)
 
     def stop_check(self, kind: str, set_name: str) -> None:
         """Ask the check under way to stop. Earlier results stay."""
-        from juryroom.features.contamination import background
-
-        background.stop(self._database, set_name, kind)
+        with self._database.read() as tables:
+            self._check_job(tables, kind, set_name).stop()
 
     def forget_check(self, kind: str, subject: str, set_name: str) -> None:
         """Withdraw the result for one corpus or model, and with it its flags."""
-        from juryroom.features.contamination import background
-
-        background.forget(self._database, set_name, kind, subject)
+        with self._database.write() as tables:
+            kind, set_id = _known(kind), questions.find_set(tables, set_name)
+            known = [check.subject for check in stored_checks.current(tables, set_id, kind)]
+            named = [subject] if subject in known else [name for name in known if fold(name) == fold(subject)]
+            if len(named) != 1:
+                others = listed(known) or "none"
+                raise JuryroomError(f"The set has no {kind} check of {quoted(subject)}. It has: {others}.")
+            stored_checks.withdraw(tables, set_id, kind, named[0])
 
     def check_likelihood(
         self,
@@ -96,10 +104,8 @@ class ContaminationApi(Base):
         """
         from juryroom.features.contamination import likelihood
 
-        controls = {"control_set": control_set, "control_tag": control_tag}
-        options = {"model": str(model), **controls, "base_url": base_url, "concurrency": concurrency}
-        options |= {"key_variable": key_variable, "send_private": send_private}
-        return self._probe(likelihood, set_name, options, dry_run, wait, on_progress)
+        calling = set_name, str(model), base_url, key_variable, send_private, concurrency
+        return self._ask_model(likelihood.Request(*calling, control_set, control_tag), dry_run, wait, on_progress)
 
     @for_guests
     def likelihood_checks(self, set_name: str) -> list[LikelihoodCheck]:
@@ -129,10 +135,8 @@ class ContaminationApi(Base):
         """
         from juryroom.features.contamination import order
 
-        size = {"orders": orders, "count": count}
-        options = {"agent": str(agent), **size, "base_url": base_url, "concurrency": concurrency}
-        options |= {"key_variable": key_variable, "send_private": send_private}
-        return self._probe(order, set_name, options, dry_run, wait, on_progress)
+        calling = set_name, str(agent), base_url, key_variable, send_private, concurrency
+        return self._ask_model(order.Request(*calling, orders, count), dry_run, wait, on_progress)
 
     @for_guests
     def order_checks(self, set_name: str) -> list[OrderCheck]:
@@ -141,33 +145,12 @@ class ContaminationApi(Base):
 
         return order_figures.results(self._database, set_name)
 
-    def _probe(
-        self, check: Any, set_name: str, options: dict[str, Any], dry_run: bool, wait: bool, show: OnProgress | None
-    ) -> Asked:
-        from juryroom.features.contamination import background
-
-        # Bad input is refused here, before anything is written.
-        asked: Asked = check.foresee(self._database, set_name, options)
-        if wait and not dry_run:
-            asked = background.carry_out(self._database, set_name, check.KIND, options, show)
-        elif not dry_run:
-            background.start(self._database, set_name, check.KIND, options)
-        return asked
-
     @for_guests
-    def wording_gap(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        **filters: Unpack[Filters],
-    ) -> WordingGap:
+    def wording_gap(self, set_name: str, **selection: Unpack[Selection]) -> WordingGap:
         """Whether each agent scores higher on the original wording than on the accepted variants."""
-        from juryroom.features.contamination import wording_gap as wording
+        from juryroom.features.contamination import wording_gap
 
-        return wording.gap(self._database, Scope(set_name, criterion, raters, run, **filters))
+        return wording_gap.gap(self._database, Scope(set_name, **selection))
 
     @for_guests
     def flags(self, set_name: str) -> pd.DataFrame:
@@ -177,23 +160,14 @@ class ContaminationApi(Base):
         return flagged.overview(self._database, set_name)
 
     @for_guests
-    def flagged_scores(
-        self,
-        set_name: str,
-        *,
-        checks: Names = None,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        **filters: Unpack[Filters],
-    ) -> SaferScores:
+    def flagged_scores(self, set_name: str, *, checks: Names = None, **selection: Unpack[Selection]) -> SaferScores:
         """Scores on flagged and unflagged questions, and the ranking on the unflagged alone.
 
         Each of `checks` is a kind, or `kind: subject`. By default all count but answer order.
         """
         from juryroom.features.contamination import flagged
 
-        return flagged.compare(self._database, Scope(set_name, criterion, raters, run, **filters), checks)
+        return flagged.compare(self._database, Scope(set_name, **selection), checks).scores()
 
     @for_guests
     def cutoffs(self, set_name: str) -> pd.DataFrame:
@@ -209,19 +183,11 @@ class ContaminationApi(Base):
         return window.set_cutoff(self._database, agent, cutoff)
 
     @for_guests
-    def window_scores(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        **filters: Unpack[Filters],
-    ) -> SaferScores:
+    def window_scores(self, set_name: str, **selection: Unpack[Selection]) -> SaferScores:
         """Scores before and after each agent's cutoff, and the ranking on the questions after the latest."""
         from juryroom.features.contamination import window
 
-        return window.compare(self._database, Scope(set_name, criterion, raters, run, **filters))
+        return window.compare(self._database, Scope(set_name, **selection)).scores()
 
     def private_split(self, set_name: str) -> PrivateSplit:
         """The set's canary, and which providers have been sent its private questions."""
@@ -237,16 +203,39 @@ class ContaminationApi(Base):
 
         return private.ask_canary(self._database, agent, set_name, base_url, key_variable)
 
-    def template_scores(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
-        **filters: Unpack[Filters],
-    ) -> pd.DataFrame:
+    def template_scores(self, set_name: str, **selection: Unpack[Selection]) -> pd.DataFrame:
         """Each agent's score on the templates' `instances`. Each template counts as one of the `questions`."""
-        from juryroom.features.contamination import procedural
+        from juryroom.features.contamination import safer_scores
 
-        return procedural.template_scores(self._database, Scope(set_name, criterion, raters, run, **filters))
+        return safer_scores.on_templates(self._database, Scope(set_name, **selection))
+
+    def _ask_model(self, request: ModelRequest, dry_run: bool, wait: bool, on_progress: OnProgress | None) -> Asked:
+        # Bad input is refused here, before anything is written.
+        planned = request.estimate(self._database)
+        if dry_run:
+            return planned
+        return self._launch_check(request.kind, request.set_name, request.carry_out, wait, on_progress) or planned
+
+    def _launch_check(
+        self, kind: str, set_name: str, check: Callable[[Worker], Result], wait: bool, on_progress: OnProgress | None
+    ) -> Result | None:
+        """`check` stores its own result. Without `wait`, it runs in a process of its own and this returns None."""
+        from juryroom.jobs import worker
+
+        with self._database.write() as tables:
+            if not (job := self._check_job(tables, kind, set_name)).claim(tables):
+                raise JuryroomError(f"The {kind} check of {set_name} is under way. Wait for it, or stop it.")
+        if wait:
+            return worker.run(self._database, job, check, on_progress)
+        worker.start(self._database, job, check, wait=False, on_progress=None)
+        return None
+
+    def _check_job(self, tables: Tables, kind: str, set_name: str) -> Job:
+        """A set has one check of each kind under way at a time."""
+        return Job(self._database.folder, f"{_known(kind)}-{questions.find_set(tables, set_name)}")
+
+
+def _known(kind: str) -> str:
+    if kind not in KINDS:
+        raise JuryroomError(f"There is no check called {quoted(kind)}. Choose from: {listed(KINDS)}.")
+    return kind

@@ -10,7 +10,6 @@ from dataclasses import replace
 from itertools import pairwise
 from math import factorial
 from string import ascii_uppercase
-from typing import Any
 
 from juryroom.defaults import OTHER_ORDERS
 from juryroom.domain.records import Question
@@ -47,12 +46,12 @@ _SCALES = [
 
 
 def obstacles(questions: Sequence[Question]) -> dict[str, str]:
-    """Why each question that cannot be reordered cannot, by its key."""
+    """For each question whose options cannot be reordered, by its key, the reason."""
     found = {question.key: why for question in questions if (why := _obstacle(question))}
-    # One question in six with three options is alphabetical by chance, so it takes a set's habit.
-    open_ = [question for question in questions if question.key not in found and len(question.choices) > 2]
-    listed = [question.key for question in open_ if list(question.choices) == sorted(question.choices, key=fold)]
-    return found | (dict.fromkeys(listed, "options in alphabetical order") if 2 * len(listed) > len(open_) else {})
+    # One in six questions with three options is alphabetical by chance, so this counts only if most of the set is.
+    rest = [question for question in questions if question.key not in found and len(question.choices) > 2]
+    ordered = [question.key for question in rest if list(question.choices) == sorted(question.choices, key=fold)]
+    return found | (dict.fromkeys(ordered, "options in alphabetical order") if 2 * len(ordered) > len(rest) else {})
 
 
 def key_of(question: Question) -> str | None:
@@ -64,7 +63,7 @@ def key_of(question: Question) -> str | None:
 
 
 def rotations(options: int) -> list[str]:
-    """The original first."""
+    """Every rotation of this many options, the original order first."""
     letters = ascii_uppercase[:options]
     return [letters[shift:] + letters[:shift] for shift in range(options)]
 
@@ -113,6 +112,6 @@ def _natural(options: Sequence[str]) -> bool:
     return any(set(words) <= set(scale) and _monotone([scale.index(word) for word in words]) for scale in _SCALES)
 
 
-def _monotone(values: Sequence[Any]) -> bool:
+def _monotone(values: Sequence[float]) -> bool:
     steps = {(after > before) - (after < before) for before, after in pairwise(values)}
     return len(steps - {0}) == 1

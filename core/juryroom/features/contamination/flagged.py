@@ -10,10 +10,8 @@ from juryroom.domain.findings import Finding
 from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.features.contamination import evidence, safer
-from juryroom.features.contamination.safer import Contrast, SaferScores
-from juryroom.features.scores import loading
-from juryroom.features.scores.sheet import Sheet
+from juryroom.features.contamination import safer_scores
+from juryroom.features.contamination.safer_scores import Compared
 from juryroom.store import checks, questions
 from juryroom.store.checks import Check
 from juryroom.store.database import Database
@@ -40,35 +38,27 @@ def overview(database: Database, set_name: str) -> pd.DataFrame:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return evidence.or_not_checked(CHECK, lambda: _compared(database, scope, None)[3])
+    return safer_scores.or_not_checked(CHECK, lambda: compare(database, scope, None).findings)
 
 
-def compare(database: Database, scope: Scope, wanted: Sequence[str] | None) -> SaferScores:
-    sheet, groups, found, verdicts, notes = _compared(database, scope, wanted)
-    kept = sheet.on_questions({key for key, group in groups.items() if group == UNFLAGGED})
-    return safer.result(sheet, found, verdicts, kept, notes)
-
-
-def _compared(
-    database: Database, scope: Scope, wanted: Sequence[str] | None
-) -> tuple[Sheet, dict[str, str], list[Contrast], list[Finding], list[str]]:
+def compare(database: Database, scope: Scope, wanted: Sequence[str] | None) -> Compared:
     with database.read() as tables:
         chosen = _chosen(checks.current(tables, questions.find_set(tables, scope.set_name)), wanted)
-    sheet = evidence.with_scores(loading.load(database, scope))
-    said: dict[str, list[bool]] = {key: [] for key in safer.unchanged(sheet)}
-    for row in (row for check in chosen for row in check.rows if row.flagged is not None and row.question in said):
-        said[row.question].append(bool(row.flagged))
-    groups = {key: FLAGGED if any(flags) else UNFLAGGED for key, flags in said.items() if flags}
-    sizes = Counter(groups.get(key, UNJUDGED) for key in sheet.questions)
+    sheet = safer_scores.load_scores(database, scope)
+    flags_of: dict[str, list[bool]] = {key: [] for key in safer_scores.unchanged(sheet)}
+    for row in (row for check in chosen for row in check.rows if row.flagged is not None and row.question in flags_of):
+        flags_of[row.question].append(bool(row.flagged))
+    group_of = {key: FLAGGED if any(flags) else UNFLAGGED for key, flags in flags_of.items() if flags}
+    sizes = Counter(group_of.get(key, UNJUDGED) for key in sheet.questions)
     notes = [
         f"By {listed(map(_name, chosen))}: {counted(sizes[FLAGGED], 'question')} flagged, {sizes[UNFLAGGED]:,} "
         f"unflagged, and {sizes[UNJUDGED]:,} that no chosen check could judge, which are in neither group."
     ]
-    if partly := sum(0 < len(flags) < len(chosen) and not any(flags) for flags in said.values()):
+    if partly := sum(0 < len(flags) < len(chosen) and not any(flags) for flags in flags_of.values()):
         notes.append(f"Of the unflagged, {partly:,} could be judged by only some of the checks.")
-    found = safer.contrasts(sheet, dict.fromkeys(sheet.by_agent, groups), FLAGGED, UNFLAGGED)
+    found = safer_scores.contrasts(sheet, dict.fromkeys(sheet.by_agent, group_of), FLAGGED, UNFLAGGED)
     found = [replace(one, complete=one.complete and not partly) for one in found]
-    verdicts = [safer.finding(CHECK, sheet, one, _ADVICE) for one in found]
+    verdicts = [safer_scores.finding(CHECK, sheet, one, _ADVICE) for one in found]
     if any(check.kind == _ORDER for check in chosen):
         notes.append(_BY_CORRECTNESS)
         found = [replace(one, beyond_chance=False) for one in found]
@@ -76,7 +66,8 @@ def _compared(
             replace(one, status="inconclusive", advice=_BY_CORRECTNESS) if one.status == "evidence" else one
             for one in verdicts
         ]
-    return sheet, groups, found, verdicts, notes
+    unflagged = sheet.on_questions(key for key, group in group_of.items() if group == UNFLAGGED)
+    return Compared(sheet, unflagged, found, verdicts, notes)
 
 
 def _name(check: Check) -> str:
@@ -84,7 +75,7 @@ def _name(check: Check) -> str:
 
 
 def _chosen(stored: Sequence[Check], wanted: Sequence[str] | None) -> list[Check]:
-    """A name is a kind, or a kind with its subject."""
+    """Each name in `wanted` is a kind, or `kind: subject`."""
     if not stored:
         raise JuryroomError("No check has judged the questions yet. Scan a corpus, or check a model, first.")
     if wanted is None:

@@ -6,7 +6,6 @@ Each character is replaced within its own bytes, so NumPy does it all, and a let
 import sys
 import unicodedata
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,7 +93,7 @@ class Letters:
         return parts
 
 
-def overlapping(data: NDArray[np.uint8], size: int) -> NDArray[Any]:
+def overlapping(data: NDArray[np.uint8], size: int) -> NDArray[np.unsignedinteger]:
     """A view in which entry i is the number made of `size` bytes from byte i."""
     return np.ndarray(len(data) - size + 1, f"<u{size}", data, strides=(1,))
 
@@ -147,7 +146,7 @@ def _table() -> NDArray[np.uint32]:
     return np.full(_NO_CHARACTER + 1, _UNKNOWN, np.uint32)
 
 
-def _replacements(codes: NDArray[Any]) -> NDArray[np.uint32]:
+def _replacements(codes: NDArray[np.integer]) -> NDArray[np.uint32]:
     """Four bytes for each character, worked out when it is first met."""
     table = _table()
     if (unknown := (found := table.take(codes)) == _UNKNOWN).any():

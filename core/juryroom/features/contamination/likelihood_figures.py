@@ -1,10 +1,9 @@
-"""The figures of a likelihood check, worked out from what was stored for the questions that are still as they were."""
+"""The figures of a likelihood check, from the stored scores of the questions that have not been edited since."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from string import ascii_uppercase
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,8 @@ from juryroom.domain.findings import Finding, Status
 from juryroom.domain.records import Question
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted
-from juryroom.features.contamination import arrangements, probed
-from juryroom.features.contamination.probed import FEWEST, SUSPECT, figure
+from juryroom.features.contamination import arrangements, model_results
+from juryroom.features.contamination.model_results import FAILED, FEWEST, SUSPECT
 from juryroom.features.scores.comparisons import p_text
 from juryroom.stats import mean_score
 from juryroom.stats.membership import Contrast, auc, perplexity_ratio, tail_shares
@@ -25,7 +24,7 @@ from juryroom.store.checks import Check
 from juryroom.store.database import Database
 
 KIND = "likelihood"
-PERPLEXITY, MIN_K, ORDER = DETECTORS = ("perplexity", "min-K%", "order likelihood")
+PERPLEXITY, MIN_K, ORDER = "perplexity", "min-K%", "order likelihood"
 SIGNIFICANCE = 0.01
 RATIO = 0.8
 
@@ -40,20 +39,36 @@ _ADVICE = {
 }
 
 
-class Read(NamedTuple):
+@dataclass(frozen=True)
+class Read:
+    """A model's scores on one question: its `loss` per token and its Min-K%, which are None if the call failed.
+
+    `rotations` has the log-probability of each rotation of the options, the original first, or `no_rotations` says why.
+    """
+
     question: Question
-    detail: Mapping[str, Any]
+    tokens: int
+    loss: float | None = None
+    min_k: float | None = None
+    rotations: Sequence[float] | None = None
+    no_rotations: str | None = None
+    control: bool = False
+
+    @property
+    def detail(self) -> dict[str, object]:
+        """The fields that are stored."""
+        fields = vars(self) | {"question": None, "control": self.control or None}
+        return {name: value for name, value in fields.items() if value is not None}
 
     @property
     def order_score(self) -> float | None:
         """How much likelier the original order is than its rotations, in nats."""
-        own, *others = self.detail.get("rotations") or [None]
-        return None if own is None else float(own - np.mean(others))
+        return float(self.rotations[0] - np.mean(self.rotations[1:])) if self.rotations else None
 
 
 @dataclass(frozen=True)
 class LikelihoodCheck:
-    """One model's result. Where the check cannot run on it, there are only `findings`.
+    """One model's result. If the check cannot run on the model, there are only `findings`.
 
     `perplexity` is the geometric mean of the `set` and of the `controls`. `auc` has one entry for each detector, and
     `rotation` is the test of the order score that needs no controls. `questions` has the controls too.
@@ -75,19 +90,19 @@ def results(database: Database, set_name: str) -> list[LikelihoodCheck]:
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         stored = checks.current(tables, set_id, KIND)
-        own, elsewhere = probed.current(tables, set_id) if stored else {}, {}
+        own, elsewhere = model_results.current(tables, set_id) if stored else {}, {}
         for name in {check.report.get("control_set") for check in stored} - {None}:
             # Controls whose set is gone count for nothing, as edited ones do.
             with suppress(JuryroomError):
-                elsewhere[name] = probed.current(tables, questions.find_set(tables, str(name)))
+                elsewhere[name] = model_results.current(tables, questions.find_set(tables, str(name)))
     return [_result(check, own, elsewhere.get(check.report.get("control_set"), {})) for check in stored]
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    found = {check.model: check.findings for check in results(database, scope.set_name)}
+    found = (one for check in results(database, scope.set_name) for one in check.findings)
     advice = "Check an embedded model, a model folder, or a server that returns prompt log-probabilities."
     none = Finding(KIND, "", "not checked", "No model has been checked for familiarity with the questions.", advice)
-    return probed.in_scope(found, scope) or [none]
+    return model_results.in_scope(found, scope) or [none]
 
 
 def mismatch(tested: Sequence[Question], controls: Sequence[Question]) -> list[str]:
@@ -106,15 +121,18 @@ def mismatch(tested: Sequence[Question], controls: Sequence[Question]) -> list[s
 
 
 def suspects(tested: Sequence[Read], controls: Sequence[Read]) -> dict[str, bool | None]:
-    """Those whose Min-K% is above nearly all the controls'. One in twenty is by chance, so the set must stand out."""
-    own, other = (_values(_distinct(side), "min_k") for side in (tested, controls))
+    """Flag the questions whose Min-K% score exceeds the controls' 95th percentile. None where it cannot be told.
+
+    About 5% do by chance, so none is flagged unless the whole set differs from the controls.
+    """
+    own, other = ([one.min_k for one in _distinct(side) if one.min_k is not None] for side in (tested, controls))
+    flags: dict[str, bool | None] = dict.fromkeys(one.question.key for one in tested)
     if SUSPECT * (1 + len(other)) < 1 or mismatch(*([one.question for one in side] for side in (tested, controls))):
-        return dict.fromkeys(one.question.key for one in tested)
+        return flags
     stands_out = _significant(auc(own, other).p)
-    scores = {one.question.key: one.detail["min_k"] for one in tested if "min_k" in one.detail}
-    shares = dict(zip(scores, tail_shares(np.array(list(scores.values())), np.array(other)), strict=True))
-    keys = (one.question.key for one in tested)
-    return {key: bool(stands_out and shares[key] <= SUSPECT) if key in shares else None for key in keys}
+    scores = {one.question.key: one.min_k for one in tested if one.min_k is not None}
+    shares = tail_shares(np.array(list(scores.values())), np.array(other))
+    return flags | {key: bool(stands_out and share <= SUSPECT) for key, share in zip(scores, shares, strict=True)}
 
 
 def _result(check: Check, own: Mapping[str, Question], elsewhere: Mapping[str, Question]) -> LikelihoodCheck:
@@ -122,20 +140,19 @@ def _result(check: Check, own: Mapping[str, Question], elsewhere: Mapping[str, Q
     if why := report.get("cannot_run"):
         advice = "Check its answer order or scan a corpus instead, or serve its weights with vLLM."
         return LikelihoodCheck(model, check.created, (Finding(KIND, model, "not checked", why, advice),))
-    read = [Read(own[row.question], row.detail) for row in check.rows]
-    all_tested = [one for one in read if "control" not in one.detail]
-    all_controls = [one for one in read if "control" in one.detail] + [
-        Read(elsewhere[key], detail)
+    read = [Read(own[row.question], **row.detail) for row in check.rows] + [
+        Read(elsewhere[key], **detail)
         for key, basis, detail in report["controls"]
         if key in elsewhere and elsewhere[key].basis == basis
     ]
+    all_tested, all_controls = [one for one in read if not one.control], [one for one in read if one.control]
     sides = _distinct(all_tested), _distinct(all_controls)
-    losses = [_values(side, "loss") for side in sides]
+    losses = [[one.loss for one in side if one.loss is not None] for side in sides]
     ratio = perplexity_ratio(*map(np.exp, losses))
     means = dict(zip(("set", "controls"), map(_geometric_mean, losses), strict=True))
     areas = {
         PERPLEXITY: auc(*map(np.negative, losses)),
-        MIN_K: auc(*(_values(side, "min_k") for side in sides)),
+        MIN_K: auc(*([one.min_k for one in side] for side in sides)),
         ORDER: auc(*([one.order_score for one in side] for side in sides)),
     }
     rotation = _rotation(sides[0])
@@ -143,14 +160,14 @@ def _result(check: Check, own: Mapping[str, Question], elsewhere: Mapping[str, Q
     notes = mismatch(*([one.question for one in side] for side in sides))
     if ratio.low is not None and ratio.low > 1 / RATIO:
         notes.append("The model finds the controls far more familiar than the questions, so they are a poor baseline.")
-    lost = probed.left_out((None if "loss" in one.detail else probed.FAILED for one in all_tested), check.unchecked)
-    unrotated = probed.left_out((one.detail.get("no_rotations") for one in all_tested), check.unchecked)
+    lost = model_results.left_out((FAILED for one in all_tested if one.loss is None), check.unchecked)
+    unrotated = model_results.left_out((one.no_rotations for one in all_tested), check.unchecked)
     flags = {row.question: row.flagged for row in check.rows}
     suspected = sum(bool(flag) for flag in flags.values())
     words = (
-        f"Perplexity {figure(means['set'])} against the controls' {figure(means['controls'])}. Ratio {figure(ratio)}, "
-        f"t = {ratio.statistic or 0:z.2f}; AUC {figure(areas[PERPLEXITY])}",
-        f"AUC {figure(areas[MIN_K])}, with {counted(suspected, 'suspect')}",
+        f"Perplexity {_text(means['set'])} against the controls' {_text(means['controls'])}. Ratio {_text(ratio)}, "
+        f"t = {ratio.statistic or 0:z.2f}; AUC {_text(areas[PERPLEXITY])}",
+        f"AUC {_text(areas[MIN_K])}, with {counted(suspected, 'suspect')}",
     )
     found = (
         _against_controls(PERPLEXITY, model, ratio, words[0], notes, lost, small=(ratio.value or 0) >= RATIO),
@@ -169,7 +186,7 @@ def _result(check: Check, own: Mapping[str, Question], elsewhere: Mapping[str, Q
 def _against_controls(
     detector: str, model: str, test: Contrast, words: str, doubts: Sequence[str], lost: str, *, small: bool = False
 ) -> Finding:
-    """`doubts` are about the controls, and unsettle either result. `small` is a difference too small to count."""
+    """Any `doubts` about the controls make it inconclusive. So does a difference that is significant but `small`."""
     if test.p is None:
         return Finding(detector, model, "not checked", f"No test, as {test.reason}. {lost}".strip(), _NO_CONTROLS)
     sentences = [f"{words}. {counted(test.n, 'question')}, {counted(test.controls, 'control')}, {p_text(test.p)}."]
@@ -186,11 +203,11 @@ def _against_controls(
 
 def _order_finding(model: str, area: Contrast, rotation: OrderTest, lost: str) -> Finding:
     """Controls decide where there are enough, since they also allow for orders that simply read well."""
-    alone = f"The original order's log-probability above its rotations': {probed.tested(rotation)}."
+    alone = f"The original order's log-probability above its rotations': {model_results.describe(rotation)}."
     if area.p is not None and (area.controls >= FEWEST or rotation.p is None):
-        return _against_controls(ORDER, model, area, f"AUC {figure(area)}", (), lost)
+        return _against_controls(ORDER, model, area, f"AUC {_text(area)}", (), lost)
     if rotation.p is None:
-        advice = f"It needs questions with options in no natural order. {_NO_CONTROLS * bool(rotation.n)}".strip()
+        advice = f"It needs questions with options in no natural order. {_NO_CONTROLS if rotation.n else ''}".strip()
         return Finding(ORDER, model, "not checked", f"No test, as {rotation.reason}. {lost}".strip(), advice)
     able = _significant(rotation.least_p) and rotation.n >= max(FEWEST, area.n) and not lost
     status: Status = "evidence" if _significant(rotation.p) else "no evidence" if able else "inconclusive"
@@ -200,13 +217,13 @@ def _order_finding(model: str, area: Contrast, rotation: OrderTest, lost: str) -
 def _rotation(tested: Sequence[Read]) -> OrderTest:
     """Each rotation scores its log-probability above the mean of the others. Questions without one key are left out."""
     scores, slots, subjects = [], [], []
-    for question, detail in tested:
-        if "rotations" in detail and (key := arrangements.key_of(question)):
-            sums, slot = np.array(detail["rotations"]), ascii_uppercase.index(key)
+    for one in tested:
+        if one.rotations and (key := arrangements.key_of(one.question)):
+            sums, slot = np.array(one.rotations), ascii_uppercase.index(key)
             above = (sums - sums.mean()) * len(sums) / (len(sums) - 1)
             scores.append(above[(slot - np.arange(len(sums))) % len(sums)])
             slots.append(slot)
-            subjects.append(probed.subject(question))
+            subjects.append(model_results.tags(one.question))
     return rotation_test(scores, slots, subjects=subjects)
 
 
@@ -215,12 +232,12 @@ def _significant(p: float | None) -> bool:
 
 
 def _distinct(side: Sequence[Read]) -> list[Read]:
-    kept = {question.key for question in probed.distinct(one.question for one in side)}
+    kept = {question.key for question in model_results.distinct(one.question for one in side)}
     return [one for one in side if one.question.key in kept]
 
 
-def _values(side: Sequence[Read], name: str) -> list[float]:
-    return [one.detail[name] for one in side if name in one.detail]
+def _text(estimate: Estimate) -> str:
+    return estimate.as_text("z.2f", named=True, why=estimate.value is None)
 
 
 def _geometric_mean(losses: Sequence[float]) -> Estimate:
@@ -229,13 +246,12 @@ def _geometric_mean(losses: Sequence[float]) -> Estimate:
     return Estimate(value, low, high, mean.n, mean.reason, mean.questions, "geometric mean; t on the logarithms")
 
 
-def _row(one: Read, suspect: bool | None) -> dict[str, Any]:
-    detail = one.detail
-    return probed.about(one.question) | {
-        "control": "control" in detail,
-        "tokens": detail["tokens"] or None,
-        "perplexity": np.exp(detail["loss"]) if "loss" in detail else None,
-        "min_k": detail.get("min_k"),
+def _row(one: Read, suspect: bool | None) -> dict[str, object]:
+    return model_results.first_columns(one.question) | {
+        "control": one.control,
+        "tokens": one.tokens or None,
+        "perplexity": None if one.loss is None else np.exp(one.loss),
+        "min_k": one.min_k,
         "order_score": one.order_score,
         "suspect": suspect,
     }

@@ -6,7 +6,7 @@ passes the filter is looked up by hash, and what is found is compared letter by 
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from juryroom.features.contamination.letters import WORD, Letters, Places, overl
 
 Hashes = NDArray[np.uint64]
 
-# Wording in this many different questions belongs to the set, not to any one of them.
+# Wording that this many different questions share is the set's boilerplate, and identifies none of them.
 SHARED = 3
 
 # The letters in a window, and the step between windows. An n-gram takes the first pair that fits in it.
@@ -40,7 +40,7 @@ class Hits(NamedTuple):
     ends: Places
     grams: Places
 
-    def only(self, chosen: NDArray[Any]) -> "Hits":
+    def only(self, chosen: NDArray[np.bool_ | np.intp]) -> "Hits":
         return Hits(*(column[chosen] for column in self))
 
 
@@ -185,7 +185,7 @@ class _Filter:
             keys += eights[8 * part :][at] * _ODD[part]
         return keys
 
-    def _slots(self, keys: Hashes) -> tuple[NDArray[Any], Hashes]:
+    def _slots(self, keys: Hashes) -> tuple[NDArray[np.int64], Hashes]:
         top = (keys >> self._shift).view(np.int64)
         return top >> _MASK_BITS, _MASKS.take(top & len(_MASKS) - 1, mode="wrap")
 

@@ -1,17 +1,16 @@
 """Ask an agent each multiple-choice question with its options in the original order and in others."""
 
 import random
-from collections.abc import Mapping
+from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import TYPE_CHECKING, Any
 
-from juryroom.defaults import CHECK_CONCURRENCY, OTHER_ORDERS
-from juryroom.domain.records import Outcome, Question
+from juryroom.defaults import OTHER_ORDERS
+from juryroom.domain.records import Question
 from juryroom.errors import JuryroomError
-from juryroom.features.contamination import arrangements, asking, probed
-from juryroom.features.contamination.asking import Asked, Asker
-from juryroom.features.contamination.order_figures import FAILED, KIND, UNREADABLE, Answered, findings, suspect_ps
-from juryroom.jobs.job import OnProgress
+from juryroom.features.contamination import arrangements, model_results
+from juryroom.features.contamination.order_figures import FAILED, KIND, UNREADABLE, Answered, suspect_ps
+from juryroom.features.contamination.prompts import Asked, ModelRequest, Prompts, check_whole
+from juryroom.jobs.worker import Worker
 from juryroom.models import specs
 from juryroom.models.reader.choices import picked
 from juryroom.models.reader.findings import Unclear
@@ -21,50 +20,39 @@ from juryroom.store import checks, questions
 from juryroom.store.checks import Row
 from juryroom.store.database import Database
 
-if TYPE_CHECKING:
-    from juryroom.models.client import Client
 
-__all__ = ["KIND", "check", "findings", "foresee"]
+@dataclass(frozen=True)
+class Request(ModelRequest):
+    """Up to `orders` other orders are tried, on `count` of the questions or on all."""
 
+    kind = KIND
+    orders: int
+    count: int | None
 
-def foresee(database: Database, set_name: str, options: Mapping[str, Any]) -> Asked:
-    return _Plan(database, set_name, **options).asker.tally
+    def estimate(self, database: Database) -> Asked:
+        return _Plan(database, self).prompts.planned
 
-
-def check(database: Database, set_name: str, options: Mapping[str, Any], on_progress: OnProgress | None) -> Asked:
-    """`options` are `agent`, and any of the later arguments of `_Plan`."""
-    plan = _Plan(database, set_name, **options)
-    plan.asker.ask(on_progress)
-    rows = plan.rows()
-    with database.write() as tables:
-        checks.add(tables, plan.set_id, KIND, plan.spec.name, plan.report, rows)
-    return plan.asker.tally
+    def carry_out(self, worker: Worker) -> Asked:
+        plan = _Plan(worker.database, self)
+        plan.prompts.prepare(worker)
+        asked = plan.prompts.send_all(worker)
+        report, rows = {"orders": self.orders, "count": self.count}, plan.rows()
+        with worker.database.write() as tables:
+            checks.add(tables, plan.set_id, KIND, asked.model, report, rows)
+        return asked
 
 
 class _Plan:
-    def __init__(
-        self,
-        database: Database,
-        set_name: str,
-        agent: str,
-        orders: int = OTHER_ORDERS,
-        count: int | None = None,
-        base_url: str | None = None,
-        concurrency: int = CHECK_CONCURRENCY,
-        key_variable: str | None = None,
-        send_private: bool = False,
-    ) -> None:
-        asking.check_whole("number of other orders", orders, 1)
-        asking.check_whole("count", 1 if count is None else count, 1)
-        if orders > OTHER_ORDERS:
+    def __init__(self, database: Database, request: Request) -> None:
+        check_whole("number of other orders", request.orders, 1)
+        check_whole("count", 1 if request.count is None else request.count, 1)
+        if request.orders > OTHER_ORDERS:
             raise JuryroomError(f"The number of other orders can be at most {OTHER_ORDERS}.")
         with database.read() as tables:
-            self.set_id = questions.find_set(tables, set_name)
-            self.spec = asking.resolve(tables, agent, base_url, key_variable)
-            self._questions = probed.current(tables, self.set_id)
-            withheld = asking.withheld(tables, self._questions.values(), self.spec, send_private)
-        specs.check_fit(self.spec, self.spec.family, None)
-        self.report = {"orders": orders, "count": count}
+            self.set_id, spec = questions.find_set(tables, request.set_name), request.resolve(tables)
+            self._questions = model_results.current(tables, self.set_id)
+            withheld = request.withheld(tables, self._questions.values(), spec)
+        specs.check_fit(spec, spec.family, None)
         self._left_out, keys = arrangements.obstacles(list(self._questions.values())), {}
         self._left_out |= {question.key: "being private (--send-private)" for question in withheld}
         for name, question in self._questions.items():
@@ -73,40 +61,33 @@ class _Plan:
             else:
                 self._left_out.setdefault(name, "no single right option")
         if not keys:
-            why = probed.left_out(self._left_out.values(), []) or "The set has none."
+            why = model_results.left_out(self._left_out.values(), []) or "The set has none."
             raise JuryroomError(f"The check needs multiple-choice questions whose options can be reordered. {why}")
         # Each question draws its own place, so a larger count keeps the questions of a smaller one.
-        drawn = sorted(keys, key=lambda name: random.Random(name).random())[:count]
+        drawn = sorted(keys, key=lambda name: random.Random(name).random())[: request.count]
         self._left_out |= dict.fromkeys(keys.keys() - set(drawn), "not being drawn")
-        self._asked = {
-            name: (keys[name], arrangements.orders(self._questions[name], keys[name], orders)) for name in drawn
-        }
-        shown = [
-            (self.set_id, arrangements.arranged(self._questions[name], order))
-            for name, (_, own) in self._asked.items()
-            for order in own
-        ]
-        self.asker = Asker(database, KIND, self.spec, shown, _answer, concurrency, len(withheld))
+        self._asked = [(self._questions[name], keys[name]) for name in drawn]
+        self._orders = {one.key: arrangements.orders(one, key, request.orders) for one, key in self._asked}
+        shown = [arrangements.arranged(one, order) for one, _ in self._asked for order in self._orders[one.key]]
+        self.prompts = Prompts(database, request, spec, {self.set_id: shown}, len(withheld))
 
     def rows(self) -> list[Row]:
         """`picks` has, for each order, the original letter of the option picked. The original order is first."""
-        details: dict[str, dict[str, Any]] = {name: {"left_out": why} for name, why in self._left_out.items()}
-        for name, (key, orders) in self._asked.items():
-            details[name] = {"key": key, "picks": {order: self._pick(self._questions[name], order) for order in orders}}
-        ps = suspect_ps([Answered(self._questions[name], **details[name]) for name in self._asked])
-        flags = {name: p <= probed.SUSPECT for name, p in ps.items() if p is not None}
+        answered = [
+            Answered(question, key, {order: self._pick(question, order) for order in self._orders[question.key]})
+            for question, key in self._asked
+        ]
+        details: dict[str, dict[str, object]] = {name: {"left_out": why} for name, why in self._left_out.items()}
+        details |= {one.question.key: {"key": one.key, "picks": one.picks} for one in answered}
+        flags = {name: p <= model_results.SUSPECT for name, p in suspect_ps(answered).items() if p is not None}
         return [Row(name, question.basis, flags.get(name), details[name]) for name, question in self._questions.items()]
 
     def _pick(self, question: Question, order: str) -> str:
         shown = arrangements.arranged(question, order)
-        if (reply := self.asker.result(shown)) is None:
+        if (reply := self.prompts.reply(shown)) is None:
             return FAILED
         try:
             letter = picked(without_thoughts(reply), lettered(shown))
         except Unclear:
             return UNREADABLE
         return order[ascii_uppercase.index(letter)] if letter else UNREADABLE
-
-
-def _answer(client: "Client", prompt: str) -> Outcome:
-    return client.answer(prompt)

@@ -1,10 +1,10 @@
-"""The figures of an answer-order check, worked out from the picks stored for the questions that are as they were."""
+"""The figures of an answer-order check, from the stored picks on the questions that have not been edited since."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,8 @@ from juryroom.domain.findings import Finding, Status
 from juryroom.domain.records import Question
 from juryroom.domain.scope import Scope
 from juryroom.errors import counted
-from juryroom.features.contamination import arrangements, probed
-from juryroom.features.contamination.probed import FEWEST, SUSPECT
+from juryroom.features.contamination import arrangements, model_results
+from juryroom.features.contamination.model_results import FEWEST, SUSPECT, describe, first_columns
 from juryroom.stats import compare, mean_score
 from juryroom.stats.ordering import OrderTest, rotation_test, same_slot_test, suspect_p
 from juryroom.store import checks, questions
@@ -33,6 +33,8 @@ _COLUMNS = ("id", "question", "key", "original", "others", "gap", "missing", "su
 
 
 class Answered(NamedTuple):
+    """`key` is the right option's letter. `picks` has the letter picked in each order, FAILED or UNREADABLE."""
+
     question: Question
     key: str
     picks: Mapping[str, str]
@@ -42,7 +44,7 @@ class Answered(NamedTuple):
         return ascii_uppercase.index(self.key)
 
     def correct(self, order: str) -> float:
-        """NaN for a reply that is missing."""
+        """1 or 0, and NaN for a missing reply."""
         return np.nan if self.picks[order] in (FAILED, UNREADABLE) else float(self.picks[order] == self.key)
 
     def with_key_at(self, slot: int | None = None) -> list[float]:
@@ -50,7 +52,7 @@ class Answered(NamedTuple):
         return [self.correct(order) for order in self.picks if slot in (None, order.index(self.key))]
 
     def rotated(self) -> list[float]:
-        """By the key's slot."""
+        """The verdicts on the rotations, sorted by the key's slot."""
         rotations = arrangements.rotations(len(self.question.choices))
         return [self.correct(order) for order in sorted(rotations, key=lambda order: order.index(self.key))]
 
@@ -65,7 +67,7 @@ class OrderCheck:
     """One agent's result. Of the `replies`, those that `failed` or are `unreadable` are in no figure.
 
     `accuracy` has an estimate for the original order, for the others, and for each slot of the key over all orders.
-    `gap` is the first minus the second. The two tests decide.
+    `gap` is the first minus the second. The finding rests on the `rotation` and `same_slot` tests, not on the gap.
     """
 
     agent: str
@@ -80,20 +82,28 @@ class OrderCheck:
     unreadable: int
     questions: pd.DataFrame
 
+    @property
+    def model(self) -> str:
+        return self.agent
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return (self.finding,)
+
 
 def results(database: Database, set_name: str) -> list[OrderCheck]:
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         stored = checks.current(tables, set_id, KIND)
-        own = probed.current(tables, set_id) if stored else {}
+        own = model_results.current(tables, set_id) if stored else {}
     return [_result(check, own) for check in stored]
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    found = {check.agent: [check.finding] for check in results(database, scope.set_name)}
+    found = (check.finding for check in results(database, scope.set_name))
     advice = "Check an agent. It needs multiple-choice questions."
     none = Finding(CHECK, "", "not checked", "No agent has been asked with the options in other orders.", advice)
-    return probed.in_scope(found, scope) or [none]
+    return model_results.in_scope(found, scope) or [none]
 
 
 def suspect_ps(answered: Sequence[Answered]) -> dict[str, float | None]:
@@ -104,8 +114,8 @@ def suspect_ps(answered: Sequence[Answered]) -> dict[str, float | None]:
 
 def _result(check: Check, own: Mapping[str, Question]) -> OrderCheck:
     asked = {row.question: Answered(own[row.question], **row.detail) for row in check.rows if "picks" in row.detail}
-    answered = [asked[question.key] for question in probed.distinct(one.question for one in asked.values())]
-    subjects = [probed.subject(one.question) for one in answered]
+    answered = [asked[question.key] for question in model_results.distinct(one.question for one in asked.values())]
+    subjects = [model_results.tags(one.question) for one in answered]
     rotation = rotation_test([one.rotated() for one in answered], [one.slot for one in answered], subjects=subjects)
     same_slot = same_slot_test([one.with_key_at(one.slot) for one in answered])
     original, others = np.reshape([one.pair() for one in answered], (-1, 2)).T
@@ -116,18 +126,20 @@ def _result(check: Check, own: Mapping[str, Question]) -> OrderCheck:
         parts[f"Key at {ascii_uppercase[slot]}"] = np.array([np.mean(read) for read in verdicts if read])
     means = {name: mean_score(scores, rate=True) for name, scores in parts.items()}
     picks = Counter(pick for one in asked.values() for pick in one.picks.values())
-    rows: list[dict[str, Any]] = [
-        probed.about(own[row.question]) | {"suspect": row.flagged} | _row(asked.get(row.question), row.detail)
-        for row in check.rows
-    ]
-    lost = probed.left_out((row["left_out"] for row in rows), check.unchecked)
+    rows, reasons = [], []
+    for row in check.rows:
+        figures, why = _figures(asked[row.question]) if row.question in asked else ({}, row.detail["left_out"])
+        rows.append(first_columns(own[row.question]) | figures | {"suspect": row.flagged, "left_out": why})
+        reasons.append(why)
+    lost = model_results.left_out(reasons, check.unchecked)
     words = [
-        f"Share right in the original order, by rotation: {probed.tested(rotation)}.",
-        f"With the key in the same slot: {probed.tested(same_slot)}.",
+        f"Share right in the original order, by rotation: {describe(rotation)}.",
+        f"With the key in the same slot: {describe(same_slot)}.",
     ]
     if gap.value is not None:
+        size = gap.as_text("z.2f", named=True, why=False)
         side = "above" if gap.value > CUSTOMARY_GAP else "not above"
-        words.append(f"Gap to the other orders {probed.figure(gap)}, {side} the customary {CUSTOMARY_GAP}.")
+        words.append(f"Gap to the other orders {size}, {side} the customary {CUSTOMARY_GAP}.")
     if picks[FAILED] or picks[UNREADABLE]:
         words.append(
             f"Of {picks.total():,} replies, {picks[FAILED]:,} failed and {picks[UNREADABLE]:,} picked no one option."
@@ -165,13 +177,12 @@ def _verdict(tests: Sequence[OrderTest], *, whole: bool) -> tuple[Status, str]:
     return "no evidence", ""
 
 
-def _row(one: Answered | None, detail: Mapping[str, Any]) -> dict[str, Any]:
-    if one is None:
-        return {"left_out": detail["left_out"]}
-    row = {"key": one.key, "missing": int(np.isnan(one.with_key_at()).sum())}
+def _figures(one: Answered) -> tuple[dict[str, object], str | None]:
+    """A question's figures, and why it is in neither test, if it is not."""
+    row: dict[str, object] = {"key": one.key, "missing": int(np.isnan(one.with_key_at()).sum())}
     original, others = one.pair()
     if np.isnan(original):
-        return row | {"left_out": "missing replies"}
+        return row, "missing replies"
     in_a_test = not np.isnan(one.rotated()).any() or not np.isnan(one.with_key_at(one.slot)[1:]).all()
-    figures = {"original": bool(original), "others": others, "gap": original - others}
-    return row | figures | {"left_out": None if in_a_test else "missing replies"}
+    row |= {"original": bool(original), "others": others, "gap": original - others}
+    return row, None if in_a_test else "missing replies"

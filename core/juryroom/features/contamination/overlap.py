@@ -4,12 +4,10 @@ import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
-from numbers import Integral
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Any
 
 import pandas as pd
 
@@ -24,11 +22,10 @@ from juryroom.files import corpus
 from juryroom.files.corpus import Piece
 from juryroom.files.text import lookup
 from juryroom.jobs import cluster
-from juryroom.jobs.job import OnProgress
+from juryroom.jobs.worker import Worker
 from juryroom.store import checks, questions
 from juryroom.store.checks import Check, Row
 from juryroom.store.database import Database
-from juryroom.store.runs import Progress
 
 KIND, TITLE = "overlap", "corpus overlap"
 FEWEST_WORDS, MOST_WORDS = 4, 100
@@ -44,12 +41,15 @@ _REASONS = {
     "": None,
 }
 
+# For each question, the parts of it to look for: each part's name, and the number of its text in the index.
+Sought = list[list[tuple[str, int]]]
+
 
 @dataclass(frozen=True)
 class Scan:
-    """`questions` has a row for each question that is as it was scanned; the `unchecked` are newer.
+    """`questions` has a row for each question scanned. The `unchecked` have been added or edited since.
 
-    `unreadable` says, for the first thousand of the `unreadable_count` files that were not read to their end, why.
+    `unreadable_count` files were not read to their end. `unreadable` gives the reason for the first thousand.
     """
 
     corpus: str
@@ -67,50 +67,55 @@ class Scan:
         return f"{self.corpus}: {self.finding.evidence} {self.finding.advice}"
 
 
-def options(path: str | Path, words: int, scheduler: str | None, encoding: str | None = None) -> dict[str, Any]:
-    """For `check`. What can be refused at once is refused here."""
-    if isinstance(words, bool) or not isinstance(words, Integral) or not FEWEST_WORDS <= words <= MOST_WORDS:
-        raise JuryroomError(f"An n-gram has from {FEWEST_WORDS} to {MOST_WORDS} words, not {words}.")
-    if scheduler:
-        cluster.check_installed()
-    lookup(encoding)
-    return {"corpus": str(corpus.locate(path)), "words": int(words), "scheduler": scheduler, "encoding": encoding}
+class Request:
+    """A scan to carry out. Bad input is refused here, before any job starts."""
 
+    def __init__(
+        self, set_name: str, path: str | Path, words: int, scheduler: str | None, encoding: str | None
+    ) -> None:
+        if words not in range(FEWEST_WORDS, MOST_WORDS + 1):
+            raise JuryroomError(f"An n-gram has from {FEWEST_WORDS} to {MOST_WORDS} words, not {words}.")
+        if scheduler:
+            cluster.check_installed()
+        lookup(encoding)
+        self.set_name, self.root, self.words = set_name, corpus.locate(path), int(words)
+        self.scheduler, self.encoding = scheduler, encoding
 
-def check(database: Database, set_name: str, options: Mapping[str, Any], on_progress: OnProgress) -> Scan:
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
-        asked = [version.question for version in questions.current(tables, set_id)]
-    if not asked:
-        raise JuryroomError("The set has no questions. Add or import some first.")
-    root = corpus.locate(options["corpus"])
-    pieces: list[corpus.Piece] = []
-    for piece in corpus.pieces(root, options["encoding"]):
-        if len(pieces) % 1000 == 0:
-            on_progress(Progress("running", "Listing the files"))
-        pieces.append(piece)
-    index, sought = _index(asked, options["words"])
-    found = _scan(index, pieces, options["scheduler"], on_progress)
+    def carry_out(self, worker: Worker) -> Scan:
+        worker.stop_message = "The scan was stopped before it had a result."
+        with worker.database.read() as tables:
+            set_id = questions.find_set(tables, self.set_name)
+            asked = [version.question for version in questions.current(tables, set_id)]
+        if not asked:
+            raise JuryroomError("The set has no questions. Add or import some first.")
+        pieces: list[Piece] = []
+        for piece in corpus.pieces(self.root, self.encoding):
+            if len(pieces) % 1000 == 0:
+                worker.check_for_stop()
+                worker.report("Listing the files")
+            pieces.append(piece)
+        index, sought = _index(asked, self.words)
+        found = _scan(index, pieces, self.scheduler, worker)
 
-    unreadable = {pieces[number].name: why for number, why in sorted(found.problems.items())}
-    if not (text_bytes := sum(found.text_bytes.values())):
-        causes = listed(f"{name} ({why})" for name, why in unreadable.items())
-        raise JuryroomError(
-            f"{root} holds no text to scan. " + (f"Unreadable: {causes}" if causes else "Check the path.")
-        )
-    report = {
-        "words": options["words"],
-        "path": digest(str(root.resolve())),
-        "files": len({piece.path for piece in pieces}),
-        "text_bytes": text_bytes,
-        "unreadable": dict(list(unreadable.items())[:_MOST_NAMED]),
-        "unreadable_count": len(unreadable),
-    }
-    rows = list(_rows(asked, sought, index, pieces, found))
-    with database.write() as tables:
-        name = _name(root, report["path"], checks.current(tables, set_id, KIND))
-        checks.add(tables, set_id, KIND, name, report, rows)
-        return _read(checks.current(tables, set_id, KIND)[-1])
+        unreadable = {pieces[number].name: why for number, why in sorted(found.problems.items())}
+        if not (text_bytes := sum(found.text_bytes.values())):
+            causes = listed(f"{name} ({why})" for name, why in unreadable.items())
+            advice = f"Unreadable: {causes}" if causes else "Check the path."
+            raise JuryroomError(f"{self.root} holds no text to scan. {advice}")
+        path = digest(str(self.root.resolve()))
+        report = {
+            "words": self.words,
+            "path": path,
+            "files": len({piece.path for piece in pieces}),
+            "text_bytes": text_bytes,
+            "unreadable": dict(list(unreadable.items())[:_MOST_NAMED]),
+            "unreadable_count": len(unreadable),
+        }
+        rows = list(_rows(asked, sought, index, pieces, found))
+        with worker.database.write() as tables:
+            name = _name(self.root, path, checks.current(tables, set_id, KIND))
+            checks.add(tables, set_id, KIND, name, report, rows)
+            return _read(checks.current(tables, set_id, KIND)[-1])
 
 
 def scans(database: Database, set_name: str) -> list[Scan]:
@@ -120,20 +125,19 @@ def scans(database: Database, set_name: str) -> list[Scan]:
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    """One for each corpus, about the whole set."""
+    """One finding for each corpus, about the whole set."""
     advice = "Scan any training or fine-tuning data that you have for the questions."
     none = Finding(TITLE, "", "not checked", "No corpus has been scanned.", advice)
     return [one.finding for one in scans(database, scope.set_name)] or [none]
 
 
-def _index(asked: Sequence[Question], words: int) -> tuple[Index, list[list[tuple[str, int]]]]:
-    """For each question, the parts to look for, with their numbers in the index.
+def _index(asked: Sequence[Question], words: int) -> tuple[Index, Sought]:
+    """Choices and context are sought only if the text alone does not identify the question.
 
-    Choices and context stand in only for a text that does not tell its question from others. A passage that a question
-    asks about is often in a corpus that never held the question.
+    A corpus often holds the passage that a question asks about without holding the question.
     """
 
-    def build() -> tuple[Index, list[list[tuple[str, int]]]]:
+    def build() -> tuple[Index, Sought]:
         users = defaultdict(set)
         for question, own in zip(asked, parts, strict=True):
             for _, text in own:
@@ -180,12 +184,14 @@ def _doubt(index: Index, text: int, ngrams: int) -> str:
     return "brief" if index.words[text] < FEWEST_WORDS else "shared" if index.shared[text] else ""
 
 
-def _scan(index: Index, pieces: Sequence[Piece], scheduler: str | None, on_progress: OnProgress) -> Found:
+def _scan(index: Index, pieces: Sequence[Piece], scheduler: str | None, worker: Worker) -> Found:
     total, began = sum(piece.size for piece in pieces), time.monotonic()
 
     def on_bytes(done: int) -> None:
         left = (time.monotonic() - began) * (total - done) / done if 0 < done < total else None
-        on_progress(Progress("running", f"Read {size(done)} of {size(total)}", done // 1024, total // 1024, 0, 0, left))
+        worker.check_for_stop()
+        worker.progress = replace(worker.progress, done=done // 1024, total=total // 1024, seconds_left=left)
+        worker.report(f"Read {size(done)} of {size(total)}")
 
     on_bytes(0)
     return scan.on_cluster(scheduler, index, pieces, on_bytes) if scheduler else scan.on_cores(index, pieces, on_bytes)
@@ -196,13 +202,7 @@ def size(count: int) -> str:
     return f"{count / units[-1][0]:,.1f} {units[-1][1]}" if units else counted(count, "byte")
 
 
-def _rows(
-    asked: Sequence[Question],
-    sought: Sequence[Sequence[tuple[str, int]]],
-    index: Index,
-    pieces: Sequence[Piece],
-    found: Found,
-) -> Iterator[Row]:
+def _rows(asked: list[Question], sought: Sought, index: Index, pieces: list[Piece], found: Found) -> Iterator[Row]:
     ngrams, met = index.counts().tolist(), index.counts(found.grams).tolist()
     # The lines or rows of its file before each piece; unknown after a piece that was not read to its end.
     before: list[int | None] = []
@@ -217,7 +217,7 @@ def _rows(
             part, text = own[0]
         doubt = _doubt(index, text, ngrams[text])
         undecided = bool(doubt) and met[text] == ngrams[text]
-        how = doubt if undecided else "whole" * bool(index.whole[text])
+        how = doubt if undecided else "whole" if index.whole[text] else ""
         detail = {"part": part, "ngrams": ngrams[text], "found": met[text], "how": how}
         if passage := found.passages.get(text):
             ends, earlier = list(accumulate(map(len, passage.parts))), before[passage.piece]
@@ -231,28 +231,19 @@ def _rows(
 
 
 def _name(root: Path, path: str, earlier: Sequence[Check]) -> str:
-    """A corpus takes the place only of itself, not of another with the same file name."""
+    """The corpus's earlier name, or else the shortest end of its path that no other corpus has as its name."""
     paths = {one.subject: one.report["path"] for one in earlier}
     tails = (Path(*root.parts[-count:]).as_posix() for count in range(1, len(root.parts) + 1))
-    names = [
-        *(name for name in paths if paths[name] == path),
-        *(tail for tail in tails if tail not in paths),
-        str(root),
-    ]
-    return names[0].encode(errors="replace").decode()
+    earlier_names = (name for name in paths if paths[name] == path)
+    name = next(chain(earlier_names, (tail for tail in tails if tail not in paths)), str(root))
+    return name.encode(errors="replace").decode()
 
 
 def _read(stored: Check) -> Scan:
-    rows = [
-        {
-            **row.detail,
-            "id": row.question,
-            "overlap": row.detail["found"] / row.detail["ngrams"] if row.detail["ngrams"] else None,
-            "flagged": row.flagged,
-            "reason": _REASONS[row.detail["how"]],
-        }
-        for row in stored.rows
-    ]
+    rows = []
+    for key, _, flagged, detail in stored.rows:
+        share = detail["found"] / detail["ngrams"] if detail["ngrams"] else None
+        rows.append({**detail, "id": key, "overlap": share, "flagged": flagged, "reason": _REASONS[detail["how"]]})
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"overlap": float, "flagged": "boolean"})
     report = {name: value for name, value in stored.report.items() if name != "path"}
     return Scan(

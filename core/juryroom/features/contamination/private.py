@@ -1,16 +1,16 @@
 """Who has been sent a set's private questions, and whether a model knows its canary."""
 
 import json
-from collections.abc import Mapping
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
 from juryroom.domain.findings import Finding
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted, listed
-from juryroom.features.contamination import evidence
+from juryroom.features.contamination.safer_scores import or_not_checked
 from juryroom.features.runs import trials
 from juryroom.features.sets import privacy
 from juryroom.features.sets.privacy import HERE, OUTSIDE, UNKNOWN
@@ -23,7 +23,6 @@ CHECK = "private split"
 CANARY = "canary"
 
 _ASKED = "canary asked"
-_COLUMNS = ["provider", "where", "model", "purposes", "questions", "confirmed", "first", "last", "ids"]
 _PROMPT = "Complete this identifier exactly as you have seen it, and say nothing else: {}"
 
 
@@ -39,43 +38,48 @@ class PrivateSplit:
     findings: tuple[Finding, ...]
 
 
+class _Exposure(NamedTuple):
+    provider: str
+    where: str
+    model: str
+    purposes: str
+    questions: int
+    confirmed: int
+    first: str
+    last: str
+    ids: list[str]
+
+
 def overview(database: Database, set_name: str) -> PrivateSplit:
-    sent = _record(database, set_name)
-    return PrivateSplit(privacy.canary(database, set_name), sent, tuple(_findings(database, set_name, sent)))
+    sent = _exposures(database, set_name)
+    frame = pd.DataFrame(sent, columns=_Exposure._fields)
+    return PrivateSplit(privacy.canary(database, set_name), frame, tuple(_findings(database, set_name, sent)))
 
 
-def _record(database: Database, set_name: str) -> pd.DataFrame:
+def _exposures(database: Database, set_name: str) -> list[_Exposure]:
     """A row for each provider and model, those outside this machine first."""
     with database.read() as tables:
         traces = exposures.of_private(tables, questions.find_set(tables, set_name))
     readers = {text: _reader(text) for text in {trace["spec"] for trace in traces} if text}
-    noted: dict[tuple[str, str], list[str]] = {}
+    noted, grouped = defaultdict(list), defaultdict(list)
     for trace in traces:
         if trace["provider"]:
-            noted.setdefault((trace["model"], trace["question"]), []).append(trace["provider"])
-    grouped: dict[tuple[str, str], list[Mapping[str, Any]]] = {}
+            noted[trace["model"], trace["question"]].append(trace["provider"])
     for trace in traces:
         origin = trace["provider"] or ("imported" if trace["purpose"] == "imported" else _drafter(trace["model"]))
-        provider, model, movable = readers.get(trace["spec"], (origin, trace["model"], False))
+        provider, model, movable = readers.get(trace["spec"] or "", (origin, trace["model"], False))
         # Only the note made before sending knows where the environment pointed at the time.
         if movable and provider not in (went := noted.get((model, trace["question"]), [provider])):
             provider = went[-1]
-        grouped.setdefault((provider, model), []).append(trace)
-    rows = [
-        (
-            provider,
-            privacy.where(provider),
-            model,
-            ", ".join(dict.fromkeys(trace["purpose"] for trace in own)),
-            len(ids := list(dict.fromkeys(trace["question"] for trace in own))),
-            len({trace["question"] for trace in own if trace["stored"]}),
-            min(trace["first"] for trace in own),
-            max(trace["last"] for trace in own),
-            ids,
-        )
-        for (provider, model), own in grouped.items()
-    ]
-    return pd.DataFrame(sorted(rows, key=lambda row: (OUTSIDE, UNKNOWN, HERE).index(row[1])), columns=_COLUMNS)
+        grouped[provider, model].append(trace)
+    rows = []
+    for (provider, model), own in grouped.items():
+        purposes = ", ".join(dict.fromkeys(trace["purpose"] for trace in own))
+        ids = list(dict.fromkeys(trace["question"] for trace in own))
+        confirmed = len({trace["question"] for trace in own if trace["stored"]})
+        times = min(trace["first"] for trace in own), max(trace["last"] for trace in own)
+        rows.append(_Exposure(provider, privacy.where(provider), model, purposes, len(ids), confirmed, *times, ids))
+    return sorted(rows, key=lambda row: (OUTSIDE, UNKNOWN, HERE).index(row.where))
 
 
 def ask_canary(
@@ -95,12 +99,10 @@ def ask_canary(
 
 
 def findings(database: Database, scope: Scope) -> list[Finding]:
-    return evidence.or_not_checked(
-        CHECK, lambda: _findings(database, scope.set_name, _record(database, scope.set_name))
-    )
+    return or_not_checked(CHECK, lambda: _findings(database, scope.set_name, _exposures(database, scope.set_name)))
 
 
-def _findings(database: Database, set_name: str, sent: pd.DataFrame) -> list[Finding]:
+def _findings(database: Database, set_name: str, sent: list[_Exposure]) -> list[Finding]:
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         private = {version.question.key for version in questions.current(tables, set_id) if version.question.private}
@@ -110,14 +112,14 @@ def _findings(database: Database, set_name: str, sent: pd.DataFrame) -> list[Fin
         advice = "Move some questions to the private split on the Questions page, and compare scores on those."
         return [Finding(CHECK, "", "not checked", "The set has no private question.", advice), *on_canary]
     found, whole = [], counted(len(private), "private question")
-    for (provider, where), rows in sent[sent["where"] != HERE].groupby(["provider", "where"], sort=False):
-        if not (count := len(private.intersection(rows.ids.explode()))):
+    for provider in dict.fromkeys(one.provider for one in sent if one.where != HERE):
+        rows = [one for one in sent if one.provider == provider]
+        if not (count := len(private.intersection(key for one in rows for key in one.ids))):
             continue
-        went = f"{count:,} of the {whole} went to {listed(rows.model)}, first on {rows['first'].min()[:10]}."
-        if where == OUTSIDE:
-            advice = (
-                "Check that this provider does not train on requests, or treat these as public to its later models."
-            )
+        models, first = listed(one.model for one in rows), min(one.first for one in rows)
+        went = f"{count:,} of the {whole} went to {models}, first on {first[:10]}."
+        if rows[0].where == OUTSIDE:
+            advice = "Check that this provider does not train on requests, or treat these as known to its later models."
             found.append(Finding(CHECK, provider, "evidence", went, advice))
         else:
             advice = "Juryroom cannot tell where that ran. Find out whether it was a machine of yours."
@@ -136,7 +138,7 @@ def _reader(stored: str) -> tuple[str, str, bool]:
 
 
 def _drafter(author: str) -> str:
-    """Of a draft from before the record was kept. It names the model, but not the server."""
+    """The provider of a draft from before exposures were recorded. Such a draft names its model, but no server."""
     return "embedded" if author.startswith(("embedded/", "folder/")) else ""
 
 

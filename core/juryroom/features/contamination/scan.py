@@ -9,14 +9,14 @@ import os
 import re
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice, pairwise
-from queue import Empty
-from typing import Any, NamedTuple
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from juryroom.features.contamination.ngrams import Hits, Index
 from juryroom.files import corpus
 from juryroom.files.corpus import Block, Piece
 from juryroom.jobs.cluster import Cluster
+from juryroom.stats.arrays import Mask
 
 # Blocks overlap by this much beside the longest n-gram's own bytes, which leaves room for any likely spacing.
 REACH_BYTES = 2**14
@@ -55,10 +56,10 @@ class Passage(NamedTuple):
 class Found:
     """Which n-grams were met, and each text's best passage: the one with most of them, and then the first.
 
-    The rest is by piece: its bytes of text, its lines or rows, how much of it has been read, and why not all.
+    For each piece it has the bytes of text, the lines or rows, and why reading failed. `read` counts bytes so far.
     """
 
-    grams: Any
+    grams: Mask
     passages: dict[int, Passage] = field(default_factory=dict)
     text_bytes: dict[int, int] = field(default_factory=dict)
     records: dict[int, int] = field(default_factory=dict)
@@ -67,6 +68,16 @@ class Found:
 
     def offer(self, text: int, passage: Passage) -> None:
         self.passages[text] = max(passage, self.passages.get(text, passage))
+
+    def merge(self, grams: Places, part: "Found") -> None:
+        """Add the n-grams met in other pieces, and the rest of what was found there."""
+        self.grams[grams] = True
+        self.read += part.read
+        self.text_bytes |= part.text_bytes
+        self.records |= part.records
+        self.problems |= part.problems
+        for text, passage in part.passages.items():
+            self.offer(text, passage)
 
 
 def on_cores(index: Index, pieces: Sequence[Piece], on_bytes: OnBytes) -> Found:
@@ -181,7 +192,10 @@ class _Scan:
 
 
 def _longest_runs(texts: Places, hits: Hits, records: Places) -> tuple[Places, Places, Places, Places]:
-    """Each text, and the size and start of its longest row of close hits in its own order, within an order of hits."""
+    """For each text, its longest run of hits that lie close together and in the text's own order.
+
+    Returns the texts, each run's size and start, and the sorting of the hits that those starts refer to.
+    """
     order = np.argsort(texts << 32 | hits.starts, kind="stable")
     texts, records, (starts, ends, grams) = texts[order], records[order], hits.only(order)
     goes_on = (np.diff(texts) == 0) & (np.diff(records) == 0) & (np.diff(grams) > 0)
@@ -217,45 +231,30 @@ def _parts(block: Block, letters: Letters, starts: Places, ends: Places) -> list
 class _Cluster(Cluster):
     def scan(self, index: Index, pieces: Sequence[Piece], on_bytes: OnBytes) -> Found:
         found, batches = Found(np.zeros(len(index.owners), bool)), _batches(pieces)
-        [sent] = self._asked("scatter", [index], broadcast=True, hash=False)
+        ended: SimpleQueue[Future[tuple[Places, Found]]] = SimpleQueue()
+        with self._dask_errors():
+            [sent] = self._client.scatter([index], broadcast=True, hash=False)
         while True:
-            # A few for each thread, so that neither the scheduler nor this process holds every result at once.
-            room = max(4 * sum(self._asked("nthreads").values()), 1) - len(self._futures)
-            for batch in islice(batches, max(room, 0)):
-                future = self._asked("submit", _scan_batch, sent, batch, pure=False)
-                self._futures.add(future)
-                future.add_done_callback(self._arrived)
+            with self._dask_errors():
+                # A few for each thread, so that neither the scheduler nor this process holds every result at once.
+                room = max(4 * sum(self._client.nthreads().values()), 1) - len(self._futures)
+                for batch in islice(batches, max(room, 0)):
+                    self._futures.add(future := self._client.submit(_scan_batch, sent, batch, pure=False))
+                    future.add_done_callback(ended.put)
             if not self._futures:
                 return found
-            with suppress(Empty):
-                self._merge(found, self.ended.get(timeout=_TICK_SECONDS)[2])
+            with self._dask_errors(), suppress(Empty):
+                self._futures.discard(future := ended.get(timeout=_TICK_SECONDS))
+                found.merge(*future.result())
             on_bytes(found.read)
 
-    def _arrived(self, future: Any) -> None:
-        arrival: Any = None, None, future
-        self.ended.put(arrival)
-
-    def _asked(self, method: str, *arguments: Any, **options: Any) -> Any:
+    @contextmanager
+    def _dask_errors(self) -> Iterator[None]:
         try:
-            return getattr(self._client, method)(*arguments, **options)
+            yield
         except Exception as error:
-            raise self._failed(error) from error
-
-    def _merge(self, found: Found, future: Any) -> None:
-        self._futures.discard(future)
-        try:
-            part: Found = future.result()
-        except Exception as error:
-            raise self._failed(error) from error
-        found.grams[part.grams] = True
-        found.read += part.read
-        for name in ("text_bytes", "records", "problems"):
-            getattr(found, name).update(getattr(part, name))
-        for text, passage in part.passages.items():
-            found.offer(text, passage)
-
-    def _failed(self, error: Exception) -> JuryroomError:
-        return JuryroomError(f"The cluster at {self._address} did not finish the scan. {type(error).__name__}: {error}")
+            cause = f"{type(error).__name__}: {error}"
+            raise JuryroomError(f"The cluster at {self._address} did not finish the scan. {cause}") from error
 
 
 def _batches(pieces: Sequence[Piece]) -> Generator[list[tuple[int, Piece]], None, None]:
@@ -269,8 +268,8 @@ def _batches(pieces: Sequence[Piece]) -> Generator[list[tuple[int, Piece]], None
             batch, size = [], 0
 
 
-def _scan_batch(index: Index, batch: Sequence[tuple[int, Piece]]) -> Found:
+def _scan_batch(index: Index, batch: Sequence[tuple[int, Piece]]) -> tuple[Places, Found]:
+    """The n-grams travel back as their numbers, which is far less than a flag for each."""
     with closing(_Scan(index, batch)) as scan:
         scan.work()
-    scan.found.grams = np.flatnonzero(scan.found.grams)
-    return scan.found
+    return np.flatnonzero(scan.found.grams), replace(scan.found, grams=np.zeros(0, bool))

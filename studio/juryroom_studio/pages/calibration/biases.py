@@ -1,22 +1,23 @@
 """Whether length, position, model family or wording sways a judge."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.charts.biases import findings_grid
-from juryroom.charts.intervals import dot_plot, in_words, with_columns
+from juryroom.charts.probing import dots_with_figures, findings_grid
 from juryroom.defaults import PROBED_QUESTIONS
+from juryroom.domain.progress import Progress
 from juryroom.domain.records import digest
 from juryroom.errors import counted, listed
-from juryroom.features.biases import BIASED, CHANGE, FLIPS, INCONCLUSIVE, NOT_CHECKED, ONLY_PAIRS, PEOPLE, BiasChecks
+from juryroom.features import biases
+from juryroom.features.biases import BIASED, INCONCLUSIVE, NOT_CHECKED
 from juryroom.features.scores import p_text
-from juryroom.stats.adjusted import FEWEST_QUESTIONS
+from juryroom.frames import rows
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import draw, progress
 from juryroom_studio.widgets.score_parts import finding
 
 # For each check: the title of its chart, what it does, and which items lie behind it.
@@ -44,14 +45,25 @@ _ABOUT = {
 }
 
 
+@dataclass(frozen=True)
+class _Row:
+    judge: str
+    check: str
+    finding: str
+    sentence: str
+    basis: str
+    p_holm: float | None
+    no_verdict: int
+    examples: tuple[str, ...]
+    warning: str | None
+
+
 def show(set_name: str, criterion: str) -> None:
     given = _given_families(set_name)
     judges = choices.if_many("Judges", "tested", set_name, "Some of them")
-    found: BiasChecks = reads.cached(
-        Workspace.bias_checks, set_name, criterion=criterion, families=given, judges=judges
-    )
+    found = reads.cached(Workspace.bias_checks, set_name, criterion=criterion, families=given, judges=judges)
     draw.notes(found.notes)
-    checks = found.checks[found.checks.reason.fillna("") != ONLY_PAIRS]
+    checks = found.checks[found.checks.reason.fillna("") != biases.ONLY_PAIRS]
     if checks.empty:
         draw.next_step("No judge has rated this criterion, so there is none to check.", "Runs")
         return
@@ -62,13 +74,12 @@ def show(set_name: str, criterion: str) -> None:
     with below:
         row = _choose(checks)
         title, how, behind = _ABOUT[row.check]
-        if row.examples and st.button(
-            f"Open {counted(len(row.examples), 'item')} in Review", icon=":material/gavel:", help=behind
-        ):
+        label = f"Open {counted(len(row.examples), 'item')} in Review"
+        if row.examples and st.button(label, icon=":material/gavel:", help=behind):
             choices.open_in_review(row.examples, f"Behind the {row.check} check of {row.judge}", criterion=criterion)
         if row.check == "wording" and access.can_edit():
             _probe(set_name, criterion, row.judge, first=row.finding == NOT_CHECKED)
-        elif row.basis == PEOPLE and row.finding == NOT_CHECKED:
+        elif row.basis == biases.PEOPLE and row.finding == NOT_CHECKED:
             choices.link("Calibration", "Label items at the gate", calibration="gate", criterion=criterion)
     with above:
         _grid(checks, row)
@@ -76,43 +87,40 @@ def show(set_name: str, criterion: str) -> None:
         draw.refusal(refusal)
     draw.words(row.sentence if row.finding == NOT_CHECKED else f"{row.finding.capitalize()}. {row.sentence}")
     lost = [f"Left out: {counted(row.no_verdict, 'item')} on which it gave no verdict."] if row.no_verdict else []
-    draw.notes((*([f"Caution: {row.warning}."] if pd.notna(row.warning) else []), *lost))
+    draw.notes((*([f"Caution: {row.warning}."] if row.warning else []), *lost))
     parts = found.details[(found.details.judge == row.judge) & (found.details.check == row.check)]
-    gaps, flips = parts[parts.measure == CHANGE], parts[parts.measure == FLIPS]
+    gaps, flips = parts[parts.measure == biases.CHANGE], parts[parts.measure == biases.FLIPS]
     left, right = st.columns(2) if len(flips) else [st.container()] * 2
     with left:
         _chart(gaps, title, "bias", None)
     with right:
         _chart(flips, "Share of verdicts that flip", "flips", (0, 1))
-    st.caption(how if pd.isna(row.p) else f"{how} Allowing for all the checks, {p_text(row.p_holm)}.")
+    st.caption(how if row.p_holm is None else f"{how} Allowing for all the checks, {p_text(row.p_holm)}.")
 
 
 def _headline(checks: pd.DataFrame) -> str:
-    biased, ran = checks[checks.finding == BIASED], int((checks.finding != NOT_CHECKED).sum())
-    if not ran:
+    if not (ran := int((checks.finding != NOT_CHECKED).sum())):
         return "No check could run yet. Click a cell to see what it needs."
-    unsure = checks[checks.finding == INCONCLUSIVE]
-    which, doubtful = (listed(f"{row.judge} ({row.check})" for row in rows.itertuples()) for rows in (biased, unsure))
-    count = f"{ran} of {counted(len(checks), 'check')} could run"
-    found = "".join(
-        f"{kind}: {names}. " for kind, names in (("Evidence of bias", which), ("Inconclusive", doubtful)) if names
-    )
+    count, found = f"{ran} of {counted(len(checks), 'check')} could run", ""
+    for kind in (BIASED, INCONCLUSIVE):
+        if names := listed(f"{row.judge} ({row.check})" for row in rows(checks, _Row) if row.finding == kind):
+            found += f"{kind.capitalize()}: {names}. "
     return f"{found}{count}." if found else f"{count}, and found no evidence of bias."
 
 
-def _choose(checks: pd.DataFrame) -> Any:
-    """At first, the clearest finding."""
+def _choose(checks: pd.DataFrame) -> _Row:
+    """The judge and check to show in detail. At first, it is the clearest finding."""
     clearest = checks.assign(other=checks.finding != BIASED).sort_values(["other", "p"]).iloc[0]
     for name in ("judge", "check"):
         if not set(choices.get(name)) & set(checks[name]):
             choices.put(name, clearest[name])
     judge = choices.one("Judge", "judge", list(checks.judge.unique()), width=260)
     check = choices.one("Check", "check", list(checks.check.unique()), str.capitalize, width=150)
-    return next(checks[(checks.judge == judge) & (checks.check == check)].itertuples())
+    return rows(checks[(checks.judge == judge) & (checks.check == check)], _Row)[0]
 
 
-def _grid(checks: pd.DataFrame, chosen: Any) -> None:
-    plot = findings_grid(checks, checks.finding == BIASED, (chosen.judge, chosen.check))
+def _grid(checks: pd.DataFrame, chosen: _Row) -> None:
+    plot = findings_grid(checks, BIASED, (chosen.judge, chosen.check))
     data, alt = checks.drop(columns="examples"), "Each judge's finding on each bias check"
     if clicked := draw.figure(plot, data, "bias-checks", alt=alt, clickable=True):
         choices.put("judge", clicked[0])
@@ -126,17 +134,14 @@ def _grid(checks: pd.DataFrame, chosen: Any) -> None:
 
 def _chart(parts: pd.DataFrame, title: str, name: str, ends: tuple[float, float] | None) -> None:
     if parts.value.notna().any():
-        plot = dot_plot(parts, title, rows="part", ends=ends)
-        columns = {"95% interval": in_words(parts), "n": [f"{n:,}" for n in parts.n]}
-        draw.figure(with_columns(plot, columns), parts, name, alt=f"{title}, with intervals")
+        draw.figure(dots_with_figures(parts, title, "part", ends), parts, name, alt=f"{title}, with intervals")
 
 
 def _given_families(set_name: str) -> dict[str, str]:
     workspace = reads.workspace()
     known = {*workspace.raters(set_name).name, *workspace.agents(set_name).name} if choices.get("family") else set()
-    given = {
-        name: family for name, _, family in (one.rpartition("=") for one in choices.get("family")) if name in known
-    }
+    in_url = (one.rpartition("=") for one in choices.get("family"))
+    given = {name: family for name, _, family in in_url if name in known}
     choices.publish("family", *(f"{name}={family}" for name, family in given.items()))
     return given
 
@@ -164,31 +169,29 @@ def _families(families: pd.DataFrame, given: dict[str, str]) -> None:
 
 def _probe(set_name: str, criterion: str, judge: str, *, first: bool) -> None:
     """Offers the calls that are still to make. Leaving the page stops them, and keeps those that were made."""
-    options = {
-        "criterion": criterion,
-        "judges": [judge],
-        "count": st.session_state.get("probe_count", PROBED_QUESTIONS),
-    }
+    count = st.session_state.get("probe_count", PROBED_QUESTIONS)
     try:
-        planned = reads.cached(Workspace.probe_wording, set_name, **options, dry_run=True)
+        planned = reads.cached(
+            Workspace.probe_wording, set_name, criterion=criterion, judges=[judge], count=count, dry_run=True
+        )
     except JuryroomError:
         # The check's own sentence says why.
         return
-    st.number_input("Questions", FEWEST_QUESTIONS, value=PROBED_QUESTIONS, step=10, key="probe_count", width=130)
+    st.number_input("Questions", biases.FEWEST_QUESTIONS, None, PROBED_QUESTIONS, 10, key="probe_count", width=130)
     label = f"Ask it again: {counted(planned.calls, 'call')}" if planned.calls else "All are asked"
-    about = " ".join(["Real calls, with one answer to each question under every wording.", *planned.notes])
-    if not st.button(
-        label, type="primary" if first else "secondary", disabled=not planned.calls, help=draw.escaped(about)
-    ):
+    about = draw.escaped(" ".join(["Real calls, on one answer to each question under every wording.", *planned.notes]))
+    if not st.button(label, type="primary" if first else "secondary", disabled=not planned.calls, help=about):
         return
-    bar = st.progress(0.0, "Starting", width=260)
+    place = st.container(width=260).empty()
 
-    def report(progress: Any) -> None:
-        counts = progress.message if progress.download is not None else f"{progress.done:,} of {progress.total:,} calls"
-        bar.progress(progress.download or progress.done / max(progress.total, 1), draw.escaped(counts))
+    def report(now: Progress) -> None:
+        with place:
+            (progress.bar if now.download is None else progress.download_bar)(now)
 
     try:
-        made = reads.workspace().probe_wording(set_name, **options, on_progress=report)
+        made = reads.workspace().probe_wording(
+            set_name, criterion=criterion, judges=[judge], count=count, on_progress=report
+        )
         st.session_state.probe_refusal = made.failed and " ".join([str(made), *made.notes])
     except JuryroomError as refusal:
         st.session_state.probe_refusal = str(refusal)

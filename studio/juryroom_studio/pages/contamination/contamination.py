@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from juryroom_studio.pages.contamination import likelihood, order, overlap, private, scores, templates, wording
+from juryroom_studio.pages.contamination import likelihood, order, overlap, private, scores, templates
 from juryroom_studio.state import access, choices
 from juryroom_studio.widgets import draw, threats
 
@@ -14,17 +14,12 @@ VIEWS: dict[str, tuple[str, Callable[[str], None]]] = {
     "overlap": ("Corpus overlap", overlap.show),
     "likelihood": ("Likelihood", likelihood.show),
     "order": ("Answer order", order.show),
-    "wording": ("Wording", wording.show),
+    "wording": ("Wording", scores.wording),
     "scores": ("Unflagged", scores.unflagged),
     "window": ("Rolling window", scores.window),
     "private": ("Private split", private.show),
     "templates": ("Templates", templates.show),
 }
-
-# A saved link may name the rolling window as a choice within the view `scores`.
-if (choices.get("contamination"), choices.get("safer")) == (["scores"], ["window"]):
-    choices.put("contamination", "window")
-choices.put("safer")
 
 st.title("Contamination")
 if (chosen := choices.set_name()) is None:

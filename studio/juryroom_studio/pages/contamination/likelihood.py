@@ -1,15 +1,16 @@
 """Whether a model finds the questions more familiar than controls."""
 
+from functools import partial
+
 import streamlit as st
 
 from juryroom.charts.probing import MEASURES, likelihood_strips
-from juryroom.features.contamination import LikelihoodCheck
-from juryroom.features.contamination.likelihood_figures import KIND
 from juryroom.workspace import Workspace
-from juryroom_studio.pages.contamination import asking, progress
-from juryroom_studio.state import access, reads
+from juryroom_studio.pages.contamination import shared
+from juryroom_studio.state import reads
 from juryroom_studio.widgets import draw, findings
 
+_KIND = "likelihood"
 _ABOUT = {
     "perplexity": "How surprised the model is by an average token. Evidence is a ratio under 0.8 with p under 0.01.",
     "min_k": "The least likely fifth of a question's tokens. A suspect lies above 95% of the controls.",
@@ -24,13 +25,8 @@ _NOT_CHECKED = (
 
 
 def show(set_name: str) -> None:
-    if not (busy := progress.show(set_name, KIND)) and access.can_edit():
-        _form(set_name)
-    if not (found := {check.model: check for check in reads.cached(Workspace.likelihood_checks, set_name)}):
-        if not busy:
-            st.info(_NOT_CHECKED)
+    if not (check := shared.header(set_name, _KIND, _form, Workspace.likelihood_checks, _NOT_CHECKED)):
         return
-    check: LikelihoodCheck = asking.chosen("Result for", KIND, found, set_name, busy=busy)
     findings.show(check.findings)
     if check.questions.empty:
         return
@@ -41,24 +37,22 @@ def show(set_name: str) -> None:
             draw.figure(likelihood_strips(data, name), data, f"likelihood-{name}", alt=MEASURES[name])
             st.caption(_ABOUT[name])
     if check.controls:
-        st.caption(
-            f"The controls are {draw.escaped(check.controls)}. An AUC of 0.5 is chance; at 1 the two sides part."
-        )
+        st.caption(f"The controls are {draw.escaped(check.controls)}. An AUC of 0.5 is chance, and 1 is no overlap.")
     titles = {"perplexity": "Perplexity", "min_k": "Min-20%", "order_score": "Order score"}
-    columns = {"suspect": "Suspect", **{name: asking.number(titles[name], _ABOUT[name]) for name in measures}}
-    asking.table(check.questions[~check.questions.control].sort_values("min_k", ascending=False), columns)
+    numbers = {name: shared.number(titles[name], _ABOUT[name]) for name in measures}
+    tested = check.questions[~check.questions.control].sort_values("min_k", ascending=False)
+    shared.table(tested, {"suspect": "Suspect", **numbers})
 
 
 def _form(set_name: str) -> None:
     tags = dict.fromkeys(tag for own in reads.cached(Workspace.questions, set_name).tags for tag in own)
-    others = (name for name in reads.workspace().sets().name if name != set_name)
-    controls = {f"Tag: {tag}": {"control_tag": tag} for tag in sorted(tags)}
-    controls |= {f"Set: {name}": {"control_set": name} for name in others}
+    workspace = reads.workspace()
+    others = (name for name in workspace.sets().name if name != set_name)
+    by_tag, by_set = {f"Tag: {tag}": tag for tag in sorted(tags)}, {f"Set: {name}": name for name in others}
     row, below = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
     with row:
-        model = asking.model("Model to check", KIND)
+        model = shared.model_box("Model to check", _KIND)
         about = "Similar questions that the model cannot have seen. Without any, only the options' order is tested."
-        picked = st.selectbox("Controls", list(controls), None, placeholder="None", help=about, width=260)
-        asking.launch(
-            KIND, reads.workspace().check_likelihood, model, set_name, below, **controls.get(picked or "", {})
-        )
+        picked = st.selectbox("Controls", [*by_tag, *by_set], None, placeholder="None", help=about, width=260) or ""
+        check = partial(workspace.check_likelihood, control_set=by_set.get(picked), control_tag=by_tag.get(picked))
+        shared.launch(_KIND, check, model, set_name, below)

@@ -6,23 +6,23 @@ from typing import Any
 import streamlit as st
 
 from juryroom.defaults import NGRAM_WORDS
-from juryroom.errors import JuryroomError, counted
+from juryroom.errors import counted
 from juryroom.features.contamination import FEWEST_WORDS, MOST_WORDS, Scan
-from juryroom.features.contamination.overlap import KIND
 from juryroom.frames import records
 from juryroom.workspace import Workspace
-from juryroom_studio.pages.contamination import progress
+from juryroom_studio.pages.contamination import shared
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw, findings, uploads
+from juryroom_studio.widgets import draw, findings, refusals, uploads
 
+_KIND = "overlap"
 _FORMATS = "Text, JSONL or Parquet on the machine that runs Juryroom, also packed as gz, zst, bz2 or xz."
 _ENCODING = "Of text that is not UTF-8 and has no byte-order mark (--encoding). It applies to every such file."
 
 
 def show(set_name: str) -> None:
     _launcher(set_name)
-    busy = progress.show(set_name, KIND)
-    scans: dict[str, Scan] = {scan.corpus: scan for scan in reversed(reads.cached(Workspace.corpus_scans, set_name))}
+    busy = shared.watch(set_name, _KIND)
+    scans = {scan.corpus: scan for scan in reversed(reads.cached(Workspace.corpus_scans, set_name))}
     findings.show(scan.finding for scan in scans.values())
     if scans:
         _details(set_name, scans)
@@ -44,12 +44,10 @@ def _launcher(set_name: str) -> None:
         encoding = uploads.encoding_box("overlap_encoding", "UTF-8", width=200, help=_ENCODING)
         pressed = st.form_submit_button("Scan", type="primary")
     if pressed:
-        try:
+        with refusals.shown():
             # File managers copy a path with quotes around it.
             reads.workspace().scan_corpus(path.strip().strip('"'), set_name, words=words, encoding=encoding, wait=False)
             choices.put("corpus")
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
 
 
 def _details(set_name: str, scans: dict[str, Scan]) -> None:
@@ -59,7 +57,7 @@ def _details(set_name: str, scans: dict[str, Scan]) -> None:
         lists = {"Flagged": rows[rows.flagged.fillna(False)], "Cannot tell": rows[rows.flagged.isna()]}
         counts = {name: len(own) for name, own in lists.items()} | {"Unreadable files": scan.unreadable_count}
         counts = {name: count for name, count in counts.items() if count}
-        shown = choices.view(counts, KIND) if counts else None
+        shown = choices.view(counts, _KIND) if counts else None
         st.space("stretch")
         st.button(
             "Forget this scan",
@@ -67,13 +65,12 @@ def _details(set_name: str, scans: dict[str, Scan]) -> None:
             icon=":material/delete:",
             help=f"Withdraws the flags of this scan, made {scan.created[:16].replace('T', ' ')} UTC",
             on_click=reads.workspace().forget_check,
-            args=(KIND, scan.corpus, set_name),
+            args=(_KIND, scan.corpus, set_name),
         )
     if shown in lists:
         st.caption(f"Overlap is the share of a question's own runs of {scan.words} words that the corpus has.")
         asked = {question["id"]: question for question in records(reads.cached(Workspace.questions, set_name))}
-        place = st.container()
-        place.html("".join(_card(row, asked[row["id"]]) for row in records(draw.paged(lists[shown], KIND))))
+        st.container().html("".join(_card(row, asked[row["id"]]) for row in records(draw.paged(lists[shown], _KIND))))
     elif shown:
         draw.notes(tuple(f"{name}: {why}" for name, why in scan.unreadable.items()))
 

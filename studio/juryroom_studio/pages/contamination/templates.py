@@ -10,7 +10,7 @@ from juryroom.errors import counted
 from juryroom.features.sets import MOST_DECIMALS, MOST_INSTANCES
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw, trust, uploads
+from juryroom_studio.widgets import draw, refusals, trust, uploads
 
 _NEW = "+ New template"
 _SHOWN = 5
@@ -42,7 +42,13 @@ def show(set_name: str) -> None:
         template = _form(set_name, stored.get(name, _EXAMPLE))
     with right:
         if _preview(template) and st.button("Save", type="primary", disabled=not template["name"]):
-            _save(set_name, template, taken=name == _NEW and template["name"].lower() in map(str.lower, stored))
+            if name == _NEW and template["name"].lower() in map(str.lower, stored):
+                draw.refusal("The set has a template of this name. Choose it above to change it.")
+            else:
+                reads.workspace().save_template(template, set_name)
+                choices.put("template", " ".join(template["name"].split()))
+                st.toast(f"Saved, with {counted(template['count'], 'instance')} among the set's questions.")
+                st.rerun()
     if stored and choices.rated_set():
         _scores(set_name)
 
@@ -62,8 +68,10 @@ def _form(set_name: str, start: dict[str, Any]) -> dict[str, Any]:
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         rounding = "Halves go away from zero. If this rounds the answer, say so in the question."
+        # A number box can be emptied only if it has no default, so its first value goes in through its key.
+        st.session_state.setdefault(f"decimals_{key}", start.get("decimals"))
         given["decimals"] = st.number_input(
-            "Decimals", 0, MOST_DECIMALS, None, placeholder="Exact", help=rounding, key=_started(key, start)
+            "Decimals", 0, MOST_DECIMALS, None, placeholder="Exact", help=rounding, key=f"decimals_{key}"
         )
         given["count"] = st.number_input("Instances in a run", 1, MOST_INSTANCES, start["count"], key=f"count_{key}")
         private = st.toggle("Private", start.get("split") == "private", key=f"private_{key}")
@@ -76,13 +84,8 @@ def _form(set_name: str, start: dict[str, Any]) -> dict[str, Any]:
     return given | {"split": "private" if private else "dev"}
 
 
-def _started(key: str, start: dict[str, Any]) -> str:
-    """A number box can be emptied only if it has no default, so its first value goes in through its key."""
-    st.session_state.setdefault(f"decimals_{key}", start.get("decimals"))
-    return f"decimals_{key}"
-
-
-def _preview(template: dict[str, Any]) -> bool:
+def _preview(template: dict[str, object]) -> bool:
+    """Returns whether the template can be drawn."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Preview", width="content")
         if st.button("Draw again", icon=":material/casino:", type="tertiary"):
@@ -93,33 +96,20 @@ def _preview(template: dict[str, Any]) -> bool:
     except JuryroomError as refusal:
         draw.refusal(refusal)
         return False
-    for row in drawn.head(_SHOWN).itertuples():
-        variants = (draw.text(f"{level}: {text}", "jr-text jr-label") for level, text in row.variants.items())
-        st.html(draw.tag("section", "jr-card", draw.text(row.question), *variants, draw.text(row.answer, "jr-name")))
+    for question, variants, answer in drawn.head(_SHOWN)[["question", "variants", "answer"]].to_numpy():
+        lines = (draw.text(f"{level}: {text}", "jr-text jr-label") for level, text in variants.items())
+        st.html(draw.tag("section", "jr-card", draw.text(question), *lines, draw.text(answer, "jr-name")))
     if not template["name"]:
         st.caption("Give it a name to save it.")
     return True
-
-
-def _save(set_name: str, template: dict[str, Any], *, taken: bool) -> None:
-    if taken:
-        draw.refusal("The set has a template of this name. Choose it above to change it.")
-        return
-    reads.workspace().save_template(template, set_name)
-    choices.put("template", " ".join(template["name"].split()))
-    st.toast(f"Saved, with {counted(template['count'], 'instance')} among the set's questions.")
-    st.rerun()
 
 
 def _import(set_name: str) -> None:
     file = st.file_uploader("A row for each template, with the columns name, question, variables and answer")
     reading = uploads.table(file)
     if file and reading and st.button("Import the templates", type="primary"):
-        try:
+        with refusals.shown():
             done = reads.workspace().import_templates(file, set_name, **reading)
-        except JuryroomError as refusal:
-            draw.refusal(refusal)
-        else:
             st.toast(draw.escaped(" ".join([str(done), *done.notes])))
             st.rerun()
 
@@ -133,9 +123,8 @@ def _scores(set_name: str) -> None:
         st.caption("No instance has a score yet. Launch a run, or choose an earlier one.")
         return
     trust.strip(set_name, scope["criterion"], scope["raters"])
-    draw.estimates(
-        found, {"agent": "Agent", "questions": "Templates", "instances": "Instances"}, "Score (95% interval)"
-    )
+    columns = {"agent": "Agent", "questions": "Templates", "instances": "Instances"}
+    draw.estimates(found, columns, "Score (95% interval)")
     st.caption("Instances of one template are not independent, so this interval counts each template once.")
     if st.button("Review these answers", icon=":material/gavel:"):
         items = found["items"].explode()

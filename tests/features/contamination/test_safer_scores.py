@@ -86,8 +86,6 @@ def test_a_coarse_date_may_lie_on_either_side(written, cutoff, side):
 
 def test_the_window_leaves_out_what_it_cannot_place(workspace, rated, cli):
     assert [one.status for one in window.findings(workspace._database, Scope("s"))] == ["not checked"]
-    saved_link = show("contamination", contamination="scores", safer="window")
-    assert saved_link.segmented_control(key="choose_contamination").value == "window"
     app = show("contamination", contamination="window")
     app.text_input[0].set_value("June 2024")
     assert "2 questions that could lie on either side" in words(press(app, "Save cutoffs"))

@@ -96,6 +96,17 @@ def test_an_interrupted_check_keeps_what_it_paid_for(workspace, server, launch):
     assert check(workspace).finding == "not checked"
 
 
+def test_a_set_is_not_deleted_while_it_is_probed(workspace, launch):
+    def try_to_delete(now):
+        if now.active:
+            with pytest.raises(JuryroomError, match="under way"):
+                workspace.delete_set("s")
+
+    launch()
+    assert workspace.probe_wording("s", on_progress=try_to_delete).made == 36
+    assert workspace.delete_set("s").done
+
+
 def test_pairs_are_probed_in_both_orders_from_the_page(workspace, server, launch):
     server.script = lambda model, prompt: "Verdict: A" if model == "snob" else usual(model, prompt)
     launch(10, agents=["openai/agent-1", "openai/agent-2"], rubric="pairwise")

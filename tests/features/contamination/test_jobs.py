@@ -1,47 +1,40 @@
-import sys
-from types import SimpleNamespace
-
 import pytest
 
 from juryroom import JuryroomError
+from juryroom.domain.progress import Progress
 from juryroom.errors import Stopped
-from juryroom.features.contamination import background
-from juryroom.store.runs import Progress
 
 
 @pytest.fixture
-def carry_out(workspace, file, monkeypatch):
+def carry_out(workspace, file):
     workspace.import_questions(file("question\nWhy?"), "s")
-
-    def run(check):
-        monkeypatch.setitem(sys.modules, "juryroom.features.contamination.order", SimpleNamespace(check=check))
-        return background.carry_out(workspace._database, "s", "order", {"count": 3})
-
-    return run
+    return lambda check, wait=True: workspace._launch_check("order", "s", check, wait, None)
 
 
 def test_a_check_reports_as_it_goes_and_keeps_a_second_one_out(workspace, carry_out):
-    def check(database, set_name, options, on_progress):
-        on_progress(Progress("running", "Asking", 1, options["count"]))
+    def check(worker):
+        worker.expect(3, 1)
+        worker.report("Asking")
+        worker.flush()
         assert workspace.check_progress("order", "S") == Progress("running", "Asking", 1, 3)
         assert workspace.check_progress("overlap", "s") is None
         with pytest.raises(JuryroomError, match="under way"):
-            background.start(database, set_name, "order", {})
+            carry_out(print, wait=False)
         return "Asked three."
 
     assert carry_out(check) == "Asked three."
     assert workspace.check_progress("order", "s") == Progress("done", "Asked three.", 1, 3)
 
 
-def test_a_stop_ends_the_check_at_its_next_report_but_not_the_next_check(workspace, carry_out, cli):
-    def check(database, set_name, options, on_progress):
+def test_a_stop_ends_the_check_but_not_the_next_check(workspace, carry_out, cli):
+    def check(worker):
         assert "stops in a moment" in cli("check", "stop", "order", "--set", "s")[1]
-        on_progress(Progress("running"))
+        worker.check_for_stop()
 
     with pytest.raises(Stopped):
         carry_out(check)
     assert cli("check", "status", "order", "--set", "s", "--json")[1]["state"] == "stopped"
-    carry_out(lambda *given: given[-1](Progress("running")))
+    carry_out(lambda worker: worker.check_for_stop())
     assert workspace.check_progress("order", "s").state == "done"
 
 
@@ -50,7 +43,7 @@ def test_a_stop_ends_the_check_at_its_next_report_but_not_the_next_check(workspa
     [(JuryroomError("No model."), "failed", "No model."), (KeyError(), "interrupted", "early")],
 )
 def test_a_check_that_ends_badly_says_so(workspace, carry_out, error, state, words):
-    def check(*_):
+    def check(_):
         raise error
 
     with pytest.raises(type(error)):

@@ -1,13 +1,12 @@
 """What the results of the likelihood and order checks share."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from juryroom.domain.estimate import Estimate
+from juryroom.domain.estimate import range_text
 from juryroom.domain.findings import Finding
 from juryroom.domain.records import Question
-from juryroom.domain.scales import fold
+from juryroom.domain.scales import fold, folded
 from juryroom.domain.scope import Scope
 from juryroom.errors import counted, listed
 from juryroom.features.scores.comparisons import p_text
@@ -26,42 +25,36 @@ def current(tables: Tables, set_id: str) -> dict[str, Question]:
 
 
 def distinct(asked: Iterable[Question]) -> list[Question]:
-    """The first of each that reads the same. A copy is no further evidence."""
+    """Without repeats of the same prompt, which add no evidence."""
     first: dict[str, Question] = {}
     for question in asked:
         first.setdefault(question.prompt(), question)
     return list(first.values())
 
 
-def subject(question: Question) -> frozenset[str]:
+def tags(question: Question) -> frozenset[str]:
     return frozenset(map(fold, question.tags))
 
 
-def about(question: Question) -> dict[str, Any]:
-    """The first columns of a table of questions. A private one's text stays out."""
+def first_columns(question: Question) -> dict[str, object]:
+    """A question's id and text, for a table. A private question's text is left out."""
     return {"id": question.key, "question": None if question.private else question.text}
 
 
 def left_out(reasons: Iterable[str | None], unchecked: Sequence[str]) -> str:
-    """A sentence, or nothing if every question counts."""
+    """A sentence that counts the questions left out for each reason. Empty if there are none."""
     counts = Counter(filter(None, reasons)) + Counter({"an edit or no check yet": len(unchecked)})
     each = listed(f"{count:,} for {why}" for why, count in counts.most_common())
     return f"Left out: {counted(counts.total(), 'question')} ({each})." if counts else ""
 
 
-def figure(estimate: Estimate) -> str:
-    interval = "no interval" if estimate.low is None else f"95% interval {estimate.low:z.2f} to {estimate.high:z.2f}"
-    return f"undefined ({estimate.reason})" if estimate.value is None else f"{estimate.value:z.2f} ({interval})"
-
-
-def tested(test: OrderTest) -> str:
-    if test.p is None:
+def describe(test: OrderTest) -> str:
+    if test.p is None or test.low is None or test.high is None:
         return f"no test, as {test.reason}"
-    chance = f"{test.low:z.2f} to {test.high:z.2f} by chance"
-    return f"{test.observed:z.2f} against {chance}, n = {test.n:,}, {p_text(test.p)}"
+    chance = range_text(test.low, test.high, "z.2f")
+    return f"{test.observed:z.2f} against {chance} by chance, n = {test.n:,}, {p_text(test.p)}"
 
 
-def in_scope(found: Mapping[str, Sequence[Finding]], scope: Scope) -> list[Finding]:
-    """Of the models in `scope`, given each model's findings. A set-level test cannot be narrowed by tag."""
-    names = [scope.agents] if isinstance(scope.agents, str) else scope.agents
-    return [one for model, own in found.items() if names is None or fold(model) in map(fold, names) for one in own]
+def in_scope(found: Iterable[Finding], scope: Scope) -> list[Finding]:
+    """The findings about the models in `scope`. A test of the whole set cannot be narrowed by tag."""
+    return [one for one in found if scope.agents is None or fold(one.subject) in folded(scope.agents)]
