@@ -15,7 +15,7 @@ from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.biases import wording
 from juryroom.features.biases.evidence import UNORDERED, Evidence, load
 from juryroom.features.definitions.saved import Shelf
-from juryroom.features.runs import plan
+from juryroom.features.runs.options import check_amount
 from juryroom.features.runs.settings import Settings
 from juryroom.features.runs.work import ORDERS, Judge
 from juryroom.features.sets import privacy
@@ -89,12 +89,12 @@ def probe(database: Database, options: Options, dry_run: bool, on_progress: OnPr
         if isinstance(value := getattr(options, name), bool) or not isinstance(value, Integral) or int(value) < least:
             raise JuryroomError(f"The {name} must be a whole number, {least} or more, not {value}.")
     specs.check_concurrency(options.concurrency)
-    plan.check_numbers({"max_cost": options.max_cost})
+    check_amount("max_cost", options.max_cost)
     if dry_run:
         return _plan(database, options).summary
     with database.write() as tables:
         set_id = questions.find_set(tables, options.set_name)
-        job = Job(database.folder, f"wording-{set_id}")
+        job = Job.of_set(database.folder, "wording", set_id)
         if not job.claim(tables):
             raise JuryroomError("Another wording check is under way on this set. Let it finish first.")
     return run(database, job, partial(_make_calls, set_id, options), on_progress)

@@ -232,7 +232,7 @@ class ContaminationApi(Base):
 
     def _check_job(self, tables: Tables, kind: str, set_name: str) -> Job:
         """A set has one check of each kind under way at a time."""
-        return Job(self._database.folder, f"{_known(kind)}-{questions.find_set(tables, set_name)}")
+        return Job.of_set(self._database.folder, _known(kind), questions.find_set(tables, set_name))
 
 
 def _known(kind: str) -> str:
