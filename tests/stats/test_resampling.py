@@ -51,3 +51,17 @@ def test_pooling_keeps_the_ties_and_the_gaps_among_agents_means(monkeypatch, met
     assert np.isnan(pooled).mean() == pytest.approx(np.isnan(exact).mean(), abs=0.025)
     for figure in (np.nanmean, np.nanstd):
         assert figure(pooled) == pytest.approx(figure(exact), abs=0.015)
+
+
+@pytest.mark.parametrize("picks", [None, 300])
+@pytest.mark.parametrize("copies", [[1] * 30, [3, 1, 2], [400, 100]])
+def test_kept_counts_are_the_same_draws_and_leave_the_stream_in_the_same_place(monkeypatch, copies, picks):
+    def draws():
+        resampler = resampling.Resampler(3)
+        return np.hstack([np.vstack([*resampler.counts(np.array(copies), picks=picks)]), resampler.weights(np.ones(2))])
+
+    monkeypatch.setattr(resampling, "RESAMPLES", 500)
+    first, again = draws(), draws()
+    monkeypatch.setattr(resampling, "_CELLS_AT_ONCE", 900)
+    assert np.array_equal(first, again) and np.array_equal(first, draws())
+    assert set(first[:, :-2].sum(axis=1)) == {picks or sum(copies)}

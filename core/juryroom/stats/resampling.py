@@ -1,7 +1,9 @@
 """The resampler behind every resampled interval and test, and reading an interval off its draws."""
 
+import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -41,25 +43,19 @@ class Resampler:
 
     def counts(self, copies: Ints, width: int = 1, *, picks: int | None = None) -> Iterator[Floats]:
         """The bootstrap: how often each row is drawn. Given a number of `picks`, by one multinomial draw of so many."""
-        total, kinds = int(copies.sum()), len(copies)
-        if picks or total > 10 * kinds:
-            for size in batches(max(kinds, width)):
-                yield self._rng.multinomial(picks or total, copies / total, size).astype(float)
+        if RESAMPLES * len(copies) > _CELLS_AT_ONCE:
+            yield from (drawn.astype(float) for drawn in _counts(self._rng, copies, width, picks))
             return
-        # Where few questions are alike, picking them one by one is several times faster.
-        kind = np.repeat(np.arange(kinds), copies)
-        for size in batches(max(4 * total, width)):
-            drawn = self._rng.integers(0, total, (size, total))
-            cells = drawn if total == kinds else kind[drawn]
-            cells += kinds * np.arange(size)[:, None]
-            yield np.bincount(cells.ravel(), minlength=size * kinds).reshape(size, kinds).astype(float)
+        table, state = _kept_counts(pickle.dumps(self._rng), tuple(copies.tolist()), picks, RESAMPLES)
+        self._rng = pickle.loads(state)
+        yield from (drawn.astype(float) for drawn in _in_batches(table, max(8 * len(copies), width)))
 
     def sums(self, rows: Matrix, copies: Ints, width: int = 1, *, picks: int | None = None) -> Iterator[Floats]:
         """The sum of the rows under `counts`, for a figure that is a ratio of such sums."""
         if _worth_pooling(rows, copies):
             # A sum over no drawn question must be 0 exactly.
             sums = self._pooled_sums(rows, copies, self._rng.poisson)
-            yield from np.split(np.where(np.abs(sums) < 1e-9, 0, sums), np.cumsum([*batches(width)])[:-1])
+            yield from _in_batches(np.where(np.abs(sums) < 1e-9, 0, sums), width)
         else:
             yield from (np.asarray(counts @ rows) for counts in self.counts(copies, width, picks=picks))
 
@@ -107,6 +103,32 @@ class Resampler:
         normal = pooled_sizes @ pooled + self._rng.standard_normal((RESAMPLES, len(root))) @ root
         drawn = [weights(own, (count, len(own))) @ table[alone] for count in batches(len(own) + 1)]
         return np.asarray(normal + np.vstack(drawn))
+
+
+def _counts(rng: np.random.Generator, copies: Ints, width: int, picks: int | None) -> Iterator[Ints]:
+    total, kinds = int(copies.sum()), len(copies)
+    if picks or total > 10 * kinds:
+        yield from (rng.multinomial(picks or total, copies / total, size) for size in batches(max(kinds, width)))
+        return
+    # Where few questions are alike, picking them one by one is several times faster.
+    kind = np.repeat(np.arange(kinds), copies)
+    for size in batches(max(4 * total, width)):
+        drawn = rng.integers(0, total, (size, total))
+        cells = drawn if total == kinds else kind[drawn]
+        cells += kinds * np.arange(size)[:, None]
+        yield np.bincount(cells.ravel(), minlength=size * kinds).reshape(size, kinds)
+
+
+@lru_cache(maxsize=16)
+def _kept_counts(state: bytes, copies: tuple[int, ...], picks: int | None, resamples: int) -> tuple[Numbers, bytes]:
+    """All the counts from a pickled generator, and its state afterwards. Figures on the same questions share them."""
+    rng, smallest = pickle.loads(state), np.min_scalar_type(picks or sum(copies))
+    table = np.vstack([drawn.astype(smallest) for drawn in _counts(rng, np.array(copies), 64 * len(copies), picks)])
+    return table, pickle.dumps(rng)
+
+
+def _in_batches(draws: NDArray[_Number], width: int) -> list[NDArray[_Number]]:
+    return np.split(draws, np.cumsum([*batches(width)])[:-1])
 
 
 def _worth_pooling(rows: Matrix, sizes: Numbers) -> bool:

@@ -33,8 +33,7 @@ def bootstrap_interval(
     """The percentile interval of the mean of sorted `values`; given `pseudo`, widened to hold the smoothed one."""
     count = len(values)
     if count <= _MOST_TO_PICK:
-        # In batches small enough for the processor's cache.
-        sums = np.concatenate([drawn @ values for drawn in resampler.counts(np.ones(count, dtype=int), 64 * count)])
+        sums = np.concatenate([drawn @ values for drawn in resampler.counts(np.ones(count, dtype=int))])
     else:
         copies, means, variances = _grouped(values)
         drawn = np.vstack([*resampler.counts(copies, picks=count)])
