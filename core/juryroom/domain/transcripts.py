@@ -1,12 +1,18 @@
-"""A call's steps in words, the same on a page and in a terminal."""
+"""Answers and a call's steps in words, the same on a page and in a terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from textwrap import indent
-from typing import Any
+from typing import Any, TypeVar
 
 from juryroom.errors import dollars
 
+Answer = TypeVar("Answer")
+
 NONE_RECORDED = "No call is on record for this item: its answers and verdicts were imported, or stored without one."
+
+
+def with_titles(answers: Sequence[Answer]) -> Iterator[tuple[str, Answer]]:
+    return zip(["Answer A", "Answer B"] if len(answers) == 2 else ["Answer"], answers, strict=True)
 
 
 def title(call: Mapping[str, Any]) -> str:

@@ -27,22 +27,17 @@ _IF_DAMAGED = "Put back a backup with `juryroom workspace restore FILE`, or choo
 
 
 class Database:
-    """Creates or upgrades the file in `folder`, then opens it for one block at a time.
-
-    `upgraded_from` is the format that this opening upgraded, if any, and `generation` says which restore it was
-    opened after.
-    """
+    """Creates or upgrades the file in `folder`, then opens it for one block at a time."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.upgraded_from: int | None = None
         self._file = main_file(folder)
         self._threads = threading.Lock()
         self._ending = "COMMIT"
         self._memo: Memo = {}
         with turn(folder):
             scratch.clear_abandoned([folder, folder / backups.FOLDER])
-            self.generation = backups.generation(folder)
+            self._generation = backups.generation(folder)
             if not self._file.path.exists():
                 self._create()
             elif (version := self._file.check_format()) < len(migrations.MIGRATIONS):
@@ -92,7 +87,7 @@ class Database:
 
     def _refuse_if_restored(self) -> None:
         """A write that was prepared before a restore would be based on the data that it replaced."""
-        if backups.generation(self.folder) != self.generation:
+        if backups.generation(self.folder) != self._generation:
             raise JuryroomError(
                 f"{self.folder} was restored from a backup after it was opened here, so this was not stored. "
                 "Open it again, or reload the page."
@@ -133,7 +128,6 @@ class Database:
                 f"failed. {refusal}"
             ) from refusal
         self._file.migrate(version)
-        self.upgraded_from = version
 
 
 def main_file(folder: Path) -> File:

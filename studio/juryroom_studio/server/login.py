@@ -149,8 +149,8 @@ class Login:
 
     def _redirect(self, request: Request) -> Response:
         """To the page asked for, without the host's key: the address bar may be on a projector."""
-        query = request.url.remove_query_params(_HOST).query
-        return RedirectResponse(f"/{quote(request.url.path.lstrip('/'))}{'?' * bool(query)}{query}", 303, _UNCACHED)
+        path, query = f"/{quote(request.url.path.lstrip('/'))}", request.url.remove_query_params(_HOST).query
+        return RedirectResponse(f"{path}?{query}" if query else path, 303, _UNCACHED)
 
     def _form(self, status: int, refusal: str = "", name: str = "") -> Response:
         page = Template((files("juryroom_studio.server") / "login.html").read_text(encoding="utf-8"))

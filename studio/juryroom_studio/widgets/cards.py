@@ -1,10 +1,11 @@
 """An item as Review shows it: question, reference and answer above, a column for each rater below."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from juryroom.domain.records import ORIGINAL, Criterion
 from juryroom.domain.scales import Scale
+from juryroom.domain.transcripts import with_titles
 from juryroom.features.review import Case
 from juryroom_studio.widgets.draw import tag, text
 
@@ -35,10 +36,10 @@ def item(case: Case, *, blind: bool = False) -> str:
     if question.references or len(case.answers) == 1:
         title = "References" if len(question.references) > 1 else "Reference"
         top.append(card(title, "\n".join(question.references), "None"))
-    cut_off = ["cut off at the token limit"] * case.cut_off
+    cut_off = "cut off at the token limit" if case.cut_off else ""
     answers = [
-        card(" · ".join([title, *[agent] * (not blind), *cut_off]), answer, "Empty")
-        for title, (agent, answer) in zip(answer_titles(case.answers), case.answers, strict=True)
+        card(" · ".join(filter(None, [title, "" if blind else agent, cut_off])), answer, "Empty")
+        for title, (agent, answer) in with_titles(case.answers)
     ]
     task = [text(case.criterion.description, "jr-label jr-task")] if case.criterion.description else []
     stale = [text(_STALE, "jr-finding jr-task")] if case.stale else []
@@ -49,8 +50,8 @@ def verdicts(case: Case, raters: Sequence[str] | None = None) -> str:
     """The ruling, if there is one, and each rater's verdict and reason."""
     ratings, scale, rows = _ratings(case, raters), case.criterion.scale, []
     if case.ruling is not None:
-        by = [f"Cause: {case.cause}."] * bool(case.cause) + [f"By {case.annotator}."] * bool(case.annotator)
-        words = " ".join([f"Ruled: {scale.label(case.ruling)}.", *filter(None, [case.note]), *by])
+        about = [case.note, case.cause and f"Cause: {case.cause}.", case.annotator and f"By {case.annotator}."]
+        words = " ".join([f"Ruled: {scale.label(case.ruling)}.", *filter(None, about)])
         rows.append(text(words, "jr-text jr-ruled"))
     explained = [rating for rating in ratings if rating.justification]
     if len(ratings) > _MOST_SIDE_BY_SIDE or 0 < len(explained) < len(ratings) - 1:
@@ -71,7 +72,7 @@ def other_wordings(cases: Sequence[Case], raters: Sequence[str] | None) -> str:
     cards = []
     for case in cases:
         scale, parts = case.criterion.scale, [text(f"Asked {case.formality}: {case.asked}", "jr-label jr-text")]
-        for title, (agent, answer) in zip(answer_titles(case.answers), case.answers, strict=True):
+        for title, (agent, answer) in with_titles(case.answers):
             parts.append(text(f"{title} ({agent}): {answer}" if len(case.answers) == 2 else answer))
         headings = [_heading(rating, scale) for rating in _ratings(case, raters)]
         ruled = [text(f"Ruled: {scale.label(case.ruling)}", "jr-name")] if case.ruling is not None else []
@@ -95,10 +96,6 @@ def rubric(criterion: Criterion) -> str:
             text("No rubric describes this criterion. Import its ratings with one to see it here.", "jr-absent")
         )
     return "".join(parts)
-
-
-def answer_titles(answers: Sized) -> list[str]:
-    return ["Answer A", "Answer B"] if len(answers) == 2 else ["Answer"]
 
 
 def _ratings(case: Case, raters: Sequence[str] | None) -> list[_Rating]:

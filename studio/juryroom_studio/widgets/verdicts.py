@@ -45,7 +45,14 @@ def one_press_keys(scale: Scale) -> list[str]:
 
 
 def score_box(
-    scale: Scale, key: str, verb: str, give: Callable[[str], None], now: str | None = None, look: ButtonType = "primary"
+    scale: Scale,
+    key: str,
+    verb: str,
+    give: Callable[[str], None],
+    now: str | None = None,
+    *,
+    look: ButtonType = "primary",
+    clear: bool = False,
 ) -> None:
     """For a numeric scale. It is a form, so that only Enter or the button counts, and leaving the box does not."""
 
@@ -56,7 +63,7 @@ def score_box(
     (low, high), start = scale.bounds, None if now is None else float(now)
     hint = f"{low:g} to {high:g}, then Enter"
     with (
-        st.form(f"form_{key}", clear_on_submit=True, border=False, width=300),
+        st.form(f"form_{key}", clear_on_submit=clear, border=False, width=300),
         st.container(horizontal=True, key="score"),
     ):
         st.number_input(verb, low, high, start, format="%g", placeholder=hint, label_visibility="collapsed", key=key)

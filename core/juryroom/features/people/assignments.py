@@ -53,7 +53,7 @@ class Coverage:
         """The items with 0, 1, 2 and 3+ labels."""
         capped = self.items.labels.clip(upper=RATERS_PER_ITEM)
         return {
-            f"{count}{'+' * (count == RATERS_PER_ITEM)}": list(self.items["item"][capped == count])
+            f"{count}+" if count == RATERS_PER_ITEM else str(count): list(self.items["item"][capped == count])
             for count in range(RATERS_PER_ITEM + 1)
         }
 
@@ -87,7 +87,8 @@ def assign(
             barred[fold(name)] |= private
         for item, person, state in zip(tasks["item"], tasks.person, tasks.state, strict=True):
             barred[person].add(item)
-            raters[item] += [person] * (state != SKIPPED)
+            if state != SKIPPED:
+                raters[item].append(person)
         added = _share(raters, list(team), barred, per_item)
         people.add_assignments(tables, stored.id, ((item, team[person]) for item, person in added))
     short, counts = {item for item, own in raters.items() if len(own) < per_item}, Counter(p for _, p in added)

@@ -12,6 +12,7 @@ from juryroom.cli.flags import Criterion, Names, Opened, Positive, SetName, Whol
 from juryroom.cli.output import note_each, show, table
 from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
 from juryroom.domain.scales import Scale
+from juryroom.domain.transcripts import with_titles
 from juryroom.errors import counted
 from juryroom.frames import records
 
@@ -184,8 +185,7 @@ def _show(
 def _examples(examples: pd.DataFrame, scale: Scale) -> Iterator[str]:
     for row in records(examples):
         lines = [f"{row['place']}. {row['question']}", f"Reference: {' | '.join(row['references']) or 'none'}"]
-        titles = ["Answer A", "Answer B"] if len(row["answers"]) > 1 else ["Answer"]
-        lines += [f"{title}: {text}" for title, text in zip(titles, row["answers"], strict=True)]
+        lines += [f"{title}: {text}" for title, text in with_titles(row["answers"])]
         if "key" in row:
             lines.append(f"Key ({row['key_source']}): {scale.label(row['key'])}  {row['key_note']}".rstrip())
             lines += [f"{name}: {scale.label(v)}  {row['notes'][name]}".rstrip() for name, v in row["scores"].items()]

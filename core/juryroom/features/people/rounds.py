@@ -124,9 +124,7 @@ def score(
         if len(own) < len(round_["examples"]):
             rounds.add_score(tables, round_["id"], name, int(place), value, str(to_cell(note)))
         elif value != own.value.iloc[places.index(place)]:
-            raise JuryroomError(
-                f"{name} has finished round {round_['number']} and can see its key, so the scores stand."
-            )
+            raise JuryroomError(f"{name} has finished this round and can see its key, so the scores stand.")
 
 
 def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[StoredRound]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.backups import backups
 from juryroom.features.removal.result import Removal
-from juryroom.jobs.job import ACTIVE, Job
+from juryroom.jobs.job import Job
 from juryroom.store import questions, removal, traces
 from juryroom.store.database import Database, Tables
 
@@ -42,7 +42,7 @@ def erase(
 def idle_jobs(folder: Path, tables: Tables, set_id: str) -> list[str]:
     """The names of the set's jobs. Refuses if one is at work, since it would go on with the set as it was."""
     jobs = removal.jobs(tables, set_id)
-    active = any(Job(folder, stored["job"]).progress(stored).state in ACTIVE for stored in jobs)
+    active = any(Job(folder, stored["job"]).progress(stored).active for stored in jobs)
     if not active and (lock := Job(folder, _WORDING_CHECK).take(0)):
         lock.release()
         return [stored["job"] for stored in jobs]
@@ -53,7 +53,7 @@ def idle_jobs(folder: Path, tables: Tables, set_id: str) -> list[str]:
 
 
 def _delete_logs(folder: Path, jobs: Iterable[str]) -> None:
-    """A job's log has whatever its agents printed, and its order may name questions."""
+    """A job's log has whatever its agents printed, and an earlier release's .json may name questions."""
     for name in jobs:
         for extension in ("log", "json"):
             Job(folder, name).file(extension).unlink(missing_ok=True)

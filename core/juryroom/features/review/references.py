@@ -26,7 +26,7 @@ class Fixed:
     references: tuple[str, ...]
 
     def __str__(self) -> str:
-        lost = " and ".join([counted(self.ratings, "rating"), *[counted(self.rulings, "ruling")] * bool(self.rulings)])
+        lost = counted(self.ratings, "rating") + (f" and {counted(self.rulings, 'ruling')}" if self.rulings else "")
         now = quoted(" | ".join(self.references))
         said = f"Question {self.question_id} now has the reference {now}. Kept, but out of the scores: {lost}."
         if self.restored:

@@ -57,9 +57,10 @@ def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
         items = answers.items(tables, stored.set_id, ids)
         if unknown := [id_ for id_ in ids if id_ not in items]:
             raise _no_item(scope.set_name, unknown[0])
-        rated = ratings.of_items(tables, stored.id, ids)
-    ruled, found = current(database, scope, imported=bool(_settled_columns(rated.rater.unique()))), []
-    rows, rated = rated.groupby("item").indices, rated.drop(columns="item")
+        rated, ruled = ratings.of_items(tables, stored.id, ids), ratings.rulings(tables, stored.id)
+    if _settled_columns(rated.rater.unique()):
+        ruled = current(database, scope, imported=True)
+    rows, rated, found = rated.groupby("item").indices, rated.drop(columns="item"), []
     for id_ in ids:
         item, ruling = items[id_], ruled.get(id_, Ruling())
         references, choices, tags = tuple(item["references"]), tuple(item["choices"]), tuple(item["tags"])
@@ -102,9 +103,8 @@ def current(database: Database, scope: Scope, *, imported: bool) -> dict[str, Ru
         return made_here
     [panel] = panels.load(database, Scope(scope.set_name, scope.criterion, people), single=True, stale=True)
     ruled = panel.items[panel.items.ruling.notna() & ~panel.items["item"].isin(made_here)]
-    return {
-        id_: Ruling(value, annotator=author) for id_, value in zip(ruled["item"], ruled.ruling, strict=True)
-    } | made_here
+    from_file = zip(ruled["item"], ruled.ruling, strict=True)
+    return {id_: Ruling(value, annotator=author) for id_, value in from_file} | made_here
 
 
 def _settled_columns(raters: Iterable[str]) -> list[str]:

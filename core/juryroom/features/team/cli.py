@@ -5,6 +5,7 @@ from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, SetName
 from juryroom.cli.output import note_each, show, table
 from juryroom.defaults import LIVE_ITEMS
+from juryroom.domain.transcripts import with_titles
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.frames import records
 from juryroom.workspace import Workspace
@@ -49,7 +50,7 @@ def _show(*, workspace: Opened) -> None:
         value |= {"question": case.question.prompt(), "references": case.question.references, "answers": answers}
         value |= {"ratings": ratings, "ruling": case.ruling}
         lines += [f"Question: {case.question.prompt()}", f"Reference: {' | '.join(case.question.references)}"]
-        lines += [f"Answer{f' {side}' * (len(answers) > 1)}: {text}" for side, text in zip("AB", answers, strict=False)]
+        lines += [f"{title}: {text}" for title, text in with_titles(answers)]
         label = case.criterion.scale.label
         lines += [f"{one['rater']}: {label(one['value']) if one['value'] else one['status']}" for one in ratings]
     if round_.shown:

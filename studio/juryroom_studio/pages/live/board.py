@@ -35,7 +35,7 @@ def tally(case: Case) -> str:
         people = sum(one["rater_kind"] == "human" for one in own)
         heading = cards.verdict(value, scale) if value else text("no verdict", "jr-verdict jr-none", "span")
         counts = text(f"{people} {'person' if people == 1 else 'people'}", "jr-name", "span")
-        ruled = text("Ruled", "jr-chip jr-ruling", "span") * (value is not None and value == case.ruling)
+        ruled = text("Ruled", "jr-chip jr-ruling", "span") if value is not None and value == case.ruling else ""
         chips = (_chip(one) for one in sorted(own, key=lambda one: one["rater_kind"] != "human"))
         columns.append(tag("section", "jr-card", tag("div", "jr-chips", heading, counts, ruled, *chips)))
     apart = case.ruling is not None and case.ruling not in values
@@ -55,7 +55,7 @@ def _chip(rating: dict[str, str]) -> str:
     kind = rating["rater_kind"]
     if kind == "human":
         return text(rating["rater"], "jr-chip jr-person", "span")
-    about = [kind] * (kind not in rating["rater"]) + ["B first"] * (rating["order"] == "BA")
+    about = filter(None, ["" if kind in rating["rater"] else kind, "B first" if rating["order"] == "BA" else ""])
     return tag("span", "jr-chip", text(f"{rating['rater']} ", "", "span"), text(" · ".join(about), "jr-label", "span"))
 
 

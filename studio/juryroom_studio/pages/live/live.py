@@ -26,7 +26,7 @@ DRAWN, DISPUTED = "Drawn at random", "Most disputed"
 
 
 def room(*parts: str, revealed: bool = False) -> None:
-    st.html(tag("div", f"jr-live{' jr-revealed' * revealed}", *parts))
+    st.html(tag("div", "jr-live jr-revealed" if revealed else "jr-live", *parts))
 
 
 @st.fragment(run_every=polling.TICK)
@@ -48,9 +48,8 @@ def joining() -> list[str]:
 def start(set_name: str, criterion: str, kind: str, count: int) -> None:
     workspace, items = reads.workspace(), None
     if kind == DISPUTED:
-        disputed = reads.as_workspace(workspace.as_guest()).disagreements(
-            set_name, criterion=criterion, spare_drawn=True
-        )
+        public = reads.as_workspace(workspace.as_guest())
+        disputed = public.disagreements(set_name, criterion=criterion, spare_drawn=True)
         if not (items := list(disputed["item"][:count])):
             raise JuryroomError("No item is disputed and without a ruling. Choose drawn items instead.")
     workspace.start_live_round(set_name, criterion=criterion, count=count, items=items)
@@ -94,7 +93,7 @@ def between_rounds(last: LiveRound | None) -> None:
 def verdict_buttons(scale: Scale, key: str, give: Callable[[str], None], verb: str, look: verdicts.ButtonType) -> None:
     """`key` holds the item, so that a press meant for one cannot reach the next."""
     if scale.kind == "numeric":
-        verdicts.score_box(scale, key, verb, give, look=look)
+        verdicts.score_box(scale, key, verb, give, look=look, clear=True)
         return
     for value in verdicts.keys(scale):
         st.button(verdicts.label(scale, value), key=f"{key}={value}", on_click=give, args=(value,), type=look)
@@ -160,9 +159,8 @@ def host_controls(round_: LiveRound, name: str | None) -> None:
     st.space("stretch")
     button("End the round", workspace.end_live_round, type="tertiary")
     if round_.revealed:
-        button(
-            "Next item" if round_.place < len(round_.items) else "Finish", workspace.advance_live, item, type="primary"
-        )
+        label = "Next item" if round_.place < len(round_.items) else "Finish"
+        button(label, workspace.advance_live, item, type="primary")
     else:
         button("Move on", workspace.advance_live, item, type="tertiary", help="Go on without a reveal")
         button("Reveal", workspace.reveal_live, item, icon=":material/visibility:")

@@ -8,6 +8,7 @@ import streamlit as st
 from juryroom.defaults import ROUND_EXAMPLES
 from juryroom.domain.estimates import estimates_in
 from juryroom.domain.scales import Scale
+from juryroom.domain.transcripts import with_titles
 from juryroom.errors import counted
 from juryroom.features.people import Discussion, Round
 from juryroom.frames import records
@@ -165,6 +166,6 @@ def _texts(question: str, references: Sequence[str], answers: Sequence[str]) -> 
     asked = [cards.card("Question", question, "Empty")]
     if references:
         asked.append(cards.card("Reference", "\n".join(references)))
-    given = [cards.card(title, one, "Empty") for title, one in zip(cards.answer_titles(answers), answers, strict=True)]
+    given = [cards.card(title, one, "Empty") for title, one in with_titles(answers)]
     rows = [asked + given] if len(answers) == 1 else [asked, given]
     return "".join(tag("div", "jr-row", *row) for row in rows)

@@ -175,7 +175,7 @@ class Session:
         self.go(self.first_open(self.place + 1))
 
     def change(self, item: str, new: Ruled) -> None:
-        """So that it can be undone. An empty ruling retracts."""
+        """Store a ruling as a step that can be undone. An empty one retracts."""
         before = self.ruled.get(item, Ruled())
         self._put(item, new, self.turn)
         self.history.append((item, partial(self._restore, item, before)))
