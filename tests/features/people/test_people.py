@@ -194,6 +194,9 @@ def test_the_page_shares_out_items(workspace, votes, team):
     assert "Ann 50, Bo 50" in words(app)
     assert "50 items will have fewer than 3 raters" in words(app)
     assert "criterion=c&mode=audit&as=Ann" in app.get("page_link")[0].proto.query_string
+    assert labelled(press(app, "Edit").text_input, "Name")[0].value == "Ann"
+    assert labelled(app.button, "Withdraw 50 open items")
+    assert not labelled(press(show("people"), "Add an annotator").button, "Archive")
 
 
 def test_the_page_hides_the_key_until_the_last_score_and_keeps_progress(workspace, votes, team):

@@ -116,9 +116,10 @@ def test_a_tag_is_one_tag_in_any_letter_case(workspace, file):
     assert [(s.group, s.value, s.n) for s in workspace.scores("s", by="tag").itertuples()] == [("Maths", 0.5, 2)]
 
 
-def test_too_many_raters_are_refused_until_some_are_chosen(workspace, votes):
+def test_too_many_raters_are_refused_until_some_are_chosen(workspace, votes, monkeypatch):
+    monkeypatch.setattr("juryroom.features.ratings.table.MOST_RATERS", 50)
     votes(**{f"r{n}": [n % 2] for n in range(51)})
-    with pytest.raises(JuryroomError, match="Choose up to 50"):
+    with pytest.raises(JuryroomError, match=r"takes 50 raters.* Choose fewer with --raters"):
         workspace.disagreements("s")
     assert len(workspace.disagreements("s", raters=["r0", "r1"])) == 1
 

@@ -13,9 +13,6 @@ from juryroom.jobs.job import Job
 from juryroom.store import questions, removal, traces
 from juryroom.store.database import Database, Tables
 
-# The wording check holds this lock, and stores no progress that would name its set.
-_WORDING_CHECK = "wording"
-
 # It deletes rows of the set with this id, and says what it did. The id is empty for what all sets share.
 Delete = Callable[[Tables, str], Removal]
 
@@ -42,14 +39,12 @@ def erase(
 def idle_jobs(folder: Path, tables: Tables, set_id: str) -> list[str]:
     """The names of the set's jobs. Refuses if one is at work, since it would go on with the set as it was."""
     jobs = removal.jobs(tables, set_id)
-    active = any(Job(folder, stored["job"]).progress(stored).active for stored in jobs)
-    if not active and (lock := Job(folder, _WORDING_CHECK).take(0)):
-        lock.release()
-        return [stored["job"] for stored in jobs]
-    raise JuryroomError(
-        f"A run or a check is under way on {questions.set_names(tables)[set_id]}. Stop it or let it finish, and try "
-        "again. Nothing was changed."
-    )
+    if any(Job(folder, stored["job"]).progress(stored).active for stored in jobs):
+        raise JuryroomError(
+            f"A run or a check is under way on {questions.set_names(tables)[set_id]}. Stop it or let it finish, and "
+            "try again. Nothing was changed."
+        )
+    return [stored["job"] for stored in jobs]
 
 
 def _delete_logs(folder: Path, jobs: Iterable[str]) -> None:

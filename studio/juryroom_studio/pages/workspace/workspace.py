@@ -58,7 +58,7 @@ def backups() -> None:
         rerun_saying(f"Wrote {workspace.back_up()}.")
     kept = workspace.backups()
     kept["when"] = [created[:19].replace("T", " ") for created in kept.created]
-    labels = dict(zip(kept.file, kept.when + " UTC, " + kept.reason, strict=True))
+    labels = {file: f"{when} UTC, {why}" for file, when, why in zip(kept.file, kept.when, kept.reason, strict=True)}
     if restoring:
         restore_dialog(labels)
     elif deleting:
