@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import typing
 import pytest
 
 from commands import every_command
+from juryroom.cli.app import parse
 from juryroom.cli.index import FEATURE_OF
 
 
@@ -63,3 +65,14 @@ def test_tab_completes_commands_and_flags(cli, file):
     assert completed("disag") == ["disagreements"]
     assert completed("import", "rat") == ["ratings"]
     assert completed("scores", "--met") == ["--metric"]
+
+
+def test_a_repeated_flag_keeps_every_value():
+    tokens = "import ratings --column a=question FILE --column b= --raters x --raters y,z --set s"
+    given = parse(tokens.split()).function
+    assert given.args == ("FILE",)
+    assert "columns={'a': 'question', 'b': ''}" in str(given.keywords) and "['x', 'y', 'z']" in str(given.keywords)
+    for name, one in every_command().items():
+        for argument in one.assemble_argument_collection():
+            if argument.parse and not argument.children and re.search(r"\b(list|dict)\[", str(argument.hint)):
+                assert argument.token_count()[1], f"{name} {argument.name}"

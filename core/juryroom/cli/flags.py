@@ -63,8 +63,9 @@ Whole = Annotated[int, Parameter(converter=_whole, metavar="N")]
 Positive = Annotated[int, Parameter(converter=_positive, metavar="N")]
 Names = Annotated[list[str] | None, Parameter(converter=_names, metavar="A,B")]
 AllOrNames = Annotated[Names, Parameter(consume_multiple=True, metavar="[A,B]")]
+# Without n_tokens=-1, Cyclopts would keep only the last of a repeated flag.
 Assignments = Annotated[
-    dict[str, str] | None, Parameter(converter=_assignments, accepts_keys=False, n_tokens=1, metavar="NAME=VALUE")
+    dict[str, str] | None, Parameter(converter=_assignments, accepts_keys=False, n_tokens=-1, metavar="NAME=VALUE")
 ]
 
 SetName = Annotated[str, Parameter(name="--set", metavar="NAME", help="The set.")]
