@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from juryroom.charts.cells import Cell, Key, grid, small
 from juryroom.charts.intervals import dot_plot, in_words, with_columns
-from juryroom.charts.style import GRID, figure_text, label, look
+from juryroom.charts.style import GRID, figure_text, label, look, named_axis
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimates_in
 from juryroom.frames import records
@@ -41,8 +41,7 @@ def likelihood_strips(questions: pd.DataFrame, measure: str = "min_k") -> go.Fig
     scale = {"type": "log", "dtick": "D2"} if measure == "perplexity" else {}
     return figure.update_layout(
         xaxis={"title": title, "showgrid": True, "gridcolor": GRID, "fixedrange": True, **scale},
-        yaxis={"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.5, -0.5]}
-        | {"showgrid": False, "zeroline": False, "automargin": True, "fixedrange": True},
+        yaxis=named_axis(names),
         showlegend=False,
         height=210,
         margin={"l": 76, "r": 8, "t": 26, "b": 48},

@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from juryroom.charts.intervals import dot_plot, label_width
-from juryroom.charts.style import COLOURS, GRID, GUIDE, label, look
+from juryroom.charts.style import COLOURS, GRID, GUIDE, label, look, named_axis
 from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted
 from juryroom.frames import records
@@ -92,8 +92,7 @@ def mix_plot(topics: pd.DataFrame) -> go.Figure:
         )
     return figure.update_layout(
         xaxis={"tickformat": ".0%", "side": "top", "showgrid": True, "gridcolor": GRID, "fixedrange": True},
-        yaxis={"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.5, -0.5]}
-        | {"fixedrange": True},
+        yaxis=named_axis(names),
         legend={"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
         height=72 + 38 * max(len(names), 2),
         margin={"l": label_width(names), "r": 16, "t": 64, "b": 8},
