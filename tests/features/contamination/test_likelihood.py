@@ -186,7 +186,7 @@ def test_nothing_is_deleted_under_a_check_and_afterwards_its_text_is_gone(
     refused = []
 
     def try_to_delete(now):
-        if now.active and not refused:
+        if now.state == "running" and not refused:
             with pytest.raises(JuryroomError, match="under way"):
                 workspace.delete_set(set_name)
             with pytest.raises(JuryroomError, match="under way"):
