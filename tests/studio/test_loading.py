@@ -10,7 +10,7 @@ import juryroom_studio
 MODEL_LIBRARIES = {"dspy", "torch", "transformers", "sklearn"}
 # The first page prepares questions. Of every other feature it may load the methods, but not their logic.
 PREPARING = ("backups", "base", "definitions", "imports", "sets")
-ALSO_LOADED = {"juryroom.features.ratings.table", "juryroom.features.team.guest"}
+ALSO_LOADED = {"juryroom.features.ratings.table", "juryroom.features.runs.options", "juryroom.features.team.guest"}
 
 
 def loaded_by(code):
@@ -22,7 +22,9 @@ def loaded_by(code):
 def test_the_first_page_loads_no_analysis_and_no_model_library():
     loaded = loaded_by("import juryroom_studio.app.shell, juryroom_studio.widgets.importer")
     assert "juryroom.workspace" in loaded
-    assert loaded.isdisjoint({*MODEL_LIBRARIES, "scipy.special", "juryroom.stats", "cyclopts"})
+    assert loaded.isdisjoint({*MODEL_LIBRARIES, "scipy.special", "cyclopts"})
+    # That one holds only the names of array types.
+    assert {name for name in loaded if name.startswith("juryroom.stats.")} <= {"juryroom.stats.arrays"}
     parts = [name.split(".") for name in loaded if name.startswith("juryroom.features.")]
     logic = {".".join(name) for name in parts if name[2] not in PREPARING and name[3:] not in ([], ["api"])}
     assert logic <= ALSO_LOADED
