@@ -2,11 +2,13 @@
 
     python benchmarks/import_ratings.py
 
-The peer reads the CSV file with pandas and stores that frame as one DuckDB table, checking nothing. Each side runs
+The peer reads the same file with pandas and stores that frame as one DuckDB table, checking nothing. Each side runs
 in a process of its own, three times in turn; the clock starts once its libraries are loaded, and the median counts.
+On a busy machine, go by the processor time.
 """
 
 import csv
+import json
 import random
 import resource
 import subprocess
@@ -47,6 +49,12 @@ def write(path, ratings, agents, criteria, raters, reason):
                     writer.writerow([*question, *answer, f"c{criterion}", f"r{rater}", kind, draw.randint(1, 5), why])
 
 
+def as_jsonl(path):
+    with path.open(newline="", encoding="utf-8") as rows, (out := path.with_suffix(".jsonl")).open("w") as file:
+        file.writelines(json.dumps(row | {"value": int(row["value"])}) + "\n" for row in csv.DictReader(rows))
+    return out
+
+
 def one(side, path):
     import duckdb
     import pandas as pd
@@ -54,38 +62,45 @@ def one(side, path):
     from juryroom import Workspace
 
     with tempfile.TemporaryDirectory() as folder:
-        started = time.monotonic()
+        started, used = time.monotonic(), time.process_time()
         if side == "juryroom":
             stored = Workspace(folder).import_ratings(path, "s").added
         else:
             with duckdb.connect(f"{folder}/peer.duckdb") as connection:
-                connection.register("frame", pd.read_csv(path))
+                frame = pd.read_csv(path) if path.endswith(".csv") else pd.read_json(path, lines=True)
+                connection.register("frame", frame)
                 [(stored,)] = connection.execute("CREATE TABLE ratings AS FROM frame").fetchall()
-        print(time.monotonic() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9, stored)
+        seconds, processor = time.monotonic() - started, time.process_time() - used
+        print(seconds, processor, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9, stored)
 
 
-def measure(path, ratings, sides):
+def measure(path, ratings, sides, times=3):
+    """For each side, the median seconds on the clock and on the processor, and the peak memory."""
     runs = {side: [] for side in sides}
-    for _, side in product(range(3), sides):
+    for _, side in product(range(times), sides):
         printed = subprocess.run([sys.executable, __file__, side, path], check=True, capture_output=True).stdout
-        seconds, gigabytes, stored = map(float, printed.split())
+        *figures, stored = map(float, printed.split())
         if stored != ratings:
             sys.exit(f"{side} stored {stored:,.0f} of {ratings:,} ratings")
-        runs[side].append((seconds, gigabytes))
-    return [(median(seconds for seconds, _ in own), max(size for _, size in own)) for own in runs.values()]
+        runs[side].append(figures)
+    each = (zip(*own, strict=True) for own in runs.values())
+    return [(median(seconds), median(processor), max(memory)) for seconds, processor, memory in each]
 
 
 def main():
-    print("| Ratings of | File | Juryroom | pandas and DuckDB | Ratio | Peak memory | Ten times the rows |")
+    print("| Ratings of | File | Juryroom | Peer | Ratio | Processor time (peer) | Peak memory | Ten times the rows |")
+    cases = [(name, Path) for name in SHAPES] + [(next(iter(SHAPES)), as_jsonl)]
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "ratings.csv"
-        for name, shape in SHAPES.items():
-            write(path, 100_000, *shape)
-            [(tenth, _)] = measure(path, 100_000, ["juryroom"])
-            write(path, 1_000_000, *shape)
-            (ours, memory), (peer, peer_memory) = measure(path, 1_000_000, ["juryroom", "peer"])
+        written = Path(folder) / "ratings.csv"
+        for name, convert in cases:
+            write(written, 100_000, *SHAPES[name])
+            [(tenth, _, _)] = measure(convert(written), 100_000, ["juryroom"])
+            write(written, 1_000_000, *SHAPES[name])
+            path = convert(written)
+            (ours, used, memory), (peer, peer_used, peer_memory) = measure(path, 1_000_000, ["juryroom", "peer"])
             print(
-                f"| {name} | {path.stat().st_size / 1e6:.0f} MB | {ours:.1f} s | {peer:.1f} s | {ours / peer:.1f} "
+                f"| {name} | {path.suffix[1:].upper()}, {path.stat().st_size / 1e6:.0f} MB | {ours:.1f} s "
+                f"| {peer:.1f} s | {ours / peer:.1f} | {used:.1f} s ({peer_used:.1f}) "
                 f"| {memory:.2f} GB (peer {peer_memory:.2f}) | {ours / tenth:.1f} × |",
                 flush=True,
             )

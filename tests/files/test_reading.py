@@ -13,8 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from juryroom import JuryroomError
-from juryroom.files import delimited, limits
+from juryroom.files import delimited, limits, questions
 from juryroom.files.cells import split_list
+from juryroom.files.columns import from_arrow
+from juryroom.files.reading import from_records
+from juryroom.files.tables import Reading
 
 RIDDLES = "Our riddles\nRiddle;Solution;Also;Notes\nWhat has keys?;piano;keyboard;old\nWhat has legs?;table;;new\n"
 
@@ -121,6 +124,20 @@ def test_the_fast_reader_reads_what_the_strict_one_does_or_declines(parts, skip)
 def test_the_fast_reader_takes_ordinary_files():
     columns = delimited.read_fast(b'Title\r\nx;y\r\n"a;\r\n""b""";5" tall\r\n\r\n', ";", 2, 2)
     assert [column.to_pylist() for column in columns] == [['a;\r\n"b"', ""], ['5" tall', ""]]
+
+
+def test_a_column_read_in_several_blocks_keeps_its_values_in_the_order_of_their_first_rows():
+    cells = [f"{row * 7919 % 20_011}{'x' * 500}" for row in range(40_000)]
+    [array] = delimited.read_fast("\n".join(["title", *cells]).encode(), ",", 1, 1)
+    column = from_arrow(array)
+    assert array.num_chunks > 1
+    assert (column.values, column.at(slice(None))) == (list(dict.fromkeys(cells)), cells)
+
+
+def test_a_field_may_first_appear_or_change_its_spelling_late_in_a_file():
+    records = [{"question": "Q?"}] * 6000 + [{"Question": " R? ", "tags": ["a", "b"]}]
+    table = from_records("", enumerate(records), questions.layout(), Reading())
+    assert [column.at(slice(-2, None)) for column in table.columns] == [["Q?", "R?"], ["", "a | b"]]
 
 
 def test_two_stray_quotation_marks_do_not_join_rows(workspace, file):

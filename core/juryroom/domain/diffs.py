@@ -17,8 +17,8 @@ def word_diff(before: str, after: str, *, ignore_case: bool = False) -> list[tup
     """Runs of words, each as it stands in `before` and in `after`. Spacing does not count as a change."""
     old, new = _TOKEN.findall(before), _TOKEN.findall(after)
     a, b = ([(token.casefold() if ignore_case else token).strip() for token in side] for side in (old, new))
-    start = _shared(a, b)
-    end = _shared(a[start:][::-1], b[start:][::-1])
+    start = _prefix_length(a, b)
+    end = _prefix_length(a[start:][::-1], b[start:][::-1])
     middle = a[start : len(a) - end], b[start : len(b) - end]
     steps: list[tuple[str, int, int, int, int]] = [("replace", 0, len(middle[0]), 0, len(middle[1]))]
     if max(map(len, middle)) <= _MOST_MATCHED:
@@ -43,5 +43,5 @@ def changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, tu
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
 
-def _shared(one: list[str], other: list[str]) -> int:
+def _prefix_length(one: list[str], other: list[str]) -> int:
     return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

@@ -34,7 +34,7 @@ def fold(text: str) -> str:
 
 
 def folded(names: Iterable[str]) -> set[str]:
-    """One name may stand for a list of one."""
+    """`fold` of each name. A single string counts as a list of one."""
     return set(map(fold, [names] if isinstance(names, str) else names))
 
 
@@ -108,7 +108,7 @@ class Scale:
 
     @property
     def exact_declaration(self) -> str:
-        """One that does not depend on the values seen: alone, `1 to 5` is read as ordinal."""
+        """A declaration that does not depend on the values seen: alone, `1 to 5` is read as ordinal."""
         short = self.kind == "numeric" and self != range_scale(*self.bounds)
         return f"numeric {self.declaration}" if short else self.declaration
 

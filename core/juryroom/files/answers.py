@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.files import benchmarks, items, limits, nested, outputs, parts
+from juryroom.files import items, limits, nested, outputs, parts
 from juryroom.files.columns import constant, either, stacked
 from juryroom.files.doubts import Unsettled, column_flag
 from juryroom.files.items import Items
 from juryroom.files.questions import REPEATABLE
+from juryroom.files.references import with_plain_references
 from juryroom.files.tables import Layout, Table, plain_name
 
 AGENT_COLUMN = "agent's answers"
@@ -76,7 +77,7 @@ def _refine(agents: Sequence[str], table: Table) -> Table:
         flags = " ".join(column_flag(table.headers[index]) for index in wrong)
         advice = f"Add a choices column in that order; or, if the answers are in words, leave these out: {flags}"
         table = table.asking(wrong, doubt, advice)
-    return parts.with_context(benchmarks.with_plain_references(items.without_row_ids(table)), one_row_each=False)
+    return parts.with_context(with_plain_references(items.without_row_ids(table)), one_row_each=False)
 
 
 def _long_form(table: Table) -> Table:

@@ -46,7 +46,7 @@ _PACKED: dict[bytes, _Unpacker] = {
 }
 _BY_NAME: dict[str, _Unpacker] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BY_NAME |= {".zst": zstd.open, ".zstd": zstd.open}
-_NO_TEXT = {
+_NOT_TEXT = {
     re.compile(rb"%PDF-"): "It is a PDF. Extract its text.",
     re.compile(rb"PK\x03\x04|.{257}ustar[\x00 ]", re.DOTALL): "It is an archive. Unpack it.",
     re.compile(rb"version https://git-lfs"): "It is a Git LFS pointer. Fetch the file itself.",
@@ -55,7 +55,7 @@ _NO_TEXT = {
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
-_NAME_IT = "Name its encoding with --encoding (in Python, encoding=), or save it as UTF-8."
+_ENCODING_ADVICE = "Name its encoding with --encoding (in Python, encoding=), or save it as UTF-8."
 _FAILURES = (OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError, pa.ArrowException)
 
 
@@ -191,7 +191,7 @@ def _open(piece: Piece, file: BufferedReader) -> _Text:
     if unpack:
         head = next(parts, b"")
         parts = chain([head], parts)
-    for opening, why in _NO_TEXT.items():
+    for opening, why in _NOT_TEXT.items():
         if opening.match(head):
             raise Unreadable(why)
     used = in_use(head, piece.encoding)
@@ -201,7 +201,7 @@ def _open(piece: Piece, file: BufferedReader) -> _Text:
         parts = chain([head], parts)
     head = head[:_HEAD_BYTES]
     if len(_CONTROL.findall(head)) > 1 + len(head) // 20:
-        raise Unreadable(f"It is binary, or not {used.replace('utf', 'UTF')} text. {_NAME_IT}")
+        raise Unreadable(f"It is binary, or not {used.replace('utf', 'UTF')} text. {_ENCODING_ADVICE}")
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     lines = bool(suffixes & {".jsonl", ".ndjson"})
     escaped = lines or ".json" in suffixes or bool(_JSON.match(head))
@@ -227,7 +227,7 @@ def _as_utf8(parts: Iterator[bytes], encoding: str, *, midway: bool) -> Iterator
         if plain and isinstance(error, UnicodeDecodeError):
             sound = max(len(part) - len(error.object) + error.start, 0)
             yield part[: part.rfind(b"\n", 0, sound) + 1]
-        raise Unreadable(f"It is not {encoding.replace('utf', 'UTF')} text throughout. {_NAME_IT}") from error
+        raise Unreadable(f"It is not {encoding.replace('utf', 'UTF')} text throughout. {_ENCODING_ADVICE}") from error
 
 
 def _whole_records(parts: Iterator[bytes]) -> Iterator[bytes]:

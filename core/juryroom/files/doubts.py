@@ -6,7 +6,7 @@ from juryroom.errors import JuryroomError
 
 
 class Unsettled(JuryroomError):
-    """`option` settles the `doubt`. The `advice` names its flag, so a form shows the doubt beside its own control."""
+    """`doubt` says what is ambiguous, and `option` what settles it. A form omits the `advice`, which names a flag."""
 
     def __init__(self, doubt: str, option: str = "", advice: str = "") -> None:
         super().__init__(f"{doubt} {advice}".strip())
@@ -14,5 +14,5 @@ class Unsettled(JuryroomError):
 
 
 def column_flag(header: str, role: str = "") -> str:
-    """As it is typed in a shell."""
+    """The --column flag that gives a column this role, quoted for a shell."""
     return f"--column {shlex.quote(f'{header}={role}')}"

@@ -46,7 +46,7 @@ def name_of(source: Source) -> str:
 def load(source: Source) -> tuple[str, str, bytes]:
     """A file's name, its format's extension, and its bytes, unpacked if it is gzipped. A StringIO is pasted text."""
     if isinstance(source, io.StringIO):
-        # It is text already, and the mark keeps it so whatever encoding is given.
+        # It is text already. A byte-order mark makes it decode as UTF-8, whatever encoding is given.
         name, data = PASTED, source.getvalue().removeprefix("\ufeff").encode("utf-8-sig", errors="replace")
     else:
         name = name_of(source)
@@ -77,7 +77,7 @@ def _read(name: str, source: str | Path | IO[bytes]) -> bytes:
 
 
 def excerpt(source: Source, encoding: str | None) -> str:
-    """The first places where a wrong encoding would show. Empty for a format that is no text."""
+    """The first lines in which a wrong encoding would show. Empty for a binary format."""
     name, extension, data = load(source)
     text = decode(name, data, encoding) if extension in _TEXT_FORMATS and not data.startswith(b"PK\x03\x04") else ""
     lines: list[str] = []

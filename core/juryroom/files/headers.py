@@ -1,4 +1,4 @@
-"""What the words of an unknown column's name suggest. Mostly they decide when to ask."""
+"""What the words of an unknown column's name suggest. Mostly this decides whether to ask the user about it."""
 
 import re
 from collections.abc import Set
@@ -64,7 +64,7 @@ def is_output(header: str) -> bool:
 
 
 def could_be_output(header: str) -> bool:
-    """As a column that is named after a model may be."""
+    """Whether nothing in the name rules out answers, as with a column named after a model."""
     return not is_metadata(header) and not _has(header, _GOLD | _VERDICT | _QUALITIES)
 
 

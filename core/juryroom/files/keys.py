@@ -32,7 +32,7 @@ def choice_problem(choices: Sequence[str], references: Sequence[str]) -> str:
 
 
 def named(choices: Sequence[str], reference: str) -> str:
-    """The choice that a stored reference means. There a choice's text comes before a letter."""
+    """The choice that a stored reference means: the one with that text, else the one with that letter."""
     return reference if reference in choices else _choice("letter", choices, reference) or reference
 
 
@@ -46,7 +46,7 @@ def needs_type(choices: Sequence[str], references: Sequence[str]) -> bool:
 def read_keys(
     table: Table, choices: Column[tuple[str, ...]], references: Column[tuple[str, ...]], problems: Problems
 ) -> tuple[Column[tuple[str, ...]], list[str]]:
-    """The references as they are stored, and notes. Rows that do not say how to read theirs are all read in one way."""
+    """The references as they are stored, and notes. One key type is inferred for all rows that give none."""
     said = table.reading.key_type
     if said not in (None, *TYPES):
         raise JuryroomError(f"The key type must be one of {listed(TYPES)}.")
@@ -89,7 +89,7 @@ def _choice(kind: str, choices: Sequence[str], reference: str) -> str | None:
 
 
 def _stored(kind: str, choices: Sequence[str], reference: str) -> str:
-    """As it is typed, unless it would then mean another choice."""
+    """The reference as typed, or the choice's text where that could be read as another choice."""
     meant = _choice(kind, choices, reference)
     if meant is None:
         return reference

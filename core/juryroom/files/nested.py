@@ -10,6 +10,7 @@ from juryroom.files import keys
 from juryroom.files.cells import Whole, to_cell, to_text
 from juryroom.files.tables import Record, plain_name
 
+# Rewrites a record of one benchmark's shape in place, and returns a note if the user should know.
 Shape = Callable[[Record], str | None]
 Flat = tuple[list[Record], list[str]]
 
@@ -20,17 +21,17 @@ _KEYS = ("answerKey", "answer_key", "answer", "target", "gold", "reference", "co
 
 
 def questions(record: Record) -> Flat:
-    """The plain questions in a record, which is rewritten, and what to say of each."""
+    """Rewrite a record as flat questions. Also gives a note for each change that the user should know of."""
     return _flat(record, (*_QUESTION_SHAPES, _scored_options))
 
 
 def answers(record: Record) -> Flat:
-    """Options that come with scores are left alone here: the order in which the agent saw them is not known."""
+    """As `questions`, but options with scores are left alone: the order in which the agent saw them is unknown."""
     return _flat(record, (_conversation, *_QUESTION_SHAPES))
 
 
 def shuffled(options: Iterable[str], question: str) -> list[str]:
-    """The same way on every import. Files nearly always list the right option first."""
+    """Shuffled the same way on every import. Files nearly always list the right option first."""
     ordered = sorted(options)
     return random.Random(question).sample(ordered, len(ordered))
 
@@ -86,7 +87,7 @@ def _message_text(message: object) -> object:
 
 
 def _conversation(record: Record) -> str | None:
-    """Arena-Hard 2."""
+    """Arena-Hard 2 gives a list of messages that ends with the answer."""
     messages = record.get("messages")
     if not (_is_list_of_objects(messages, "role", "content") and messages[-1]["role"] == "assistant"):
         return None
@@ -100,7 +101,7 @@ def _conversation(record: Record) -> str | None:
 
 
 def _chat_messages(record: Record) -> str | None:
-    """OpenAI Evals."""
+    """OpenAI Evals gives the question as a list of messages."""
     name = next(
         (name for name in ("input", "prompt", "question") if _is_list_of_objects(record.get(name), "content")), None
     )
@@ -141,7 +142,7 @@ def inner_question(record: Record) -> str | None:
     ]
     if rest:
         _add_context(record, rest)
-    return f"the question is the text inside {name}" + ", and the other fields there are its context" * bool(rest)
+    return f"the question is the text inside {name}" + (", and the other fields there are its context" if rest else "")
 
 
 def _turns(record: Record) -> str | None:
@@ -163,7 +164,7 @@ def _task_prefix(record: Record) -> str | None:
 
 
 def _scored_options(record: Record) -> str | None:
-    """BIG-bench."""
+    """BIG-bench gives each option a score, and the best are right."""
     if not isinstance(record.get("target_scores"), dict):
         return None
     scores = {option: read_number(str(score)) or 0 for option, score in record.pop("target_scores").items()}
@@ -213,7 +214,7 @@ def _numbered_key(record: Record) -> None:
 
 
 def _spans(record: Record) -> str | None:
-    """SQuAD."""
+    """SQuAD gives its references as spans of the context."""
     given = record.get("answers")
     if _is_list_of_objects(given, "text"):
         given = {"text": [span["text"] for span in given]}
@@ -224,7 +225,7 @@ def _spans(record: Record) -> str | None:
 
 
 def _aliases(record: Record) -> str | None:
-    """TriviaQA."""
+    """TriviaQA gives one answer with its aliases."""
     given = record.get("answer")
     if not (isinstance(given, dict) and isinstance(given.get("aliases"), list) and "value" in given):
         return None

@@ -21,7 +21,7 @@ _LEAST_AGREEMENT = 0.1
 def with_answer_column(table: Table, *, rated: bool = False) -> Table:
     """With the answer's column if the file shows which it is, and else with a question to the user.
 
-    In a file of `rated` answers, the columns with other names are raters, and so no candidates.
+    In a file of `rated` answers, the columns with other names are raters, and so cannot hold the answers.
     """
     if not table.chosen("answer"):
         candidates = _candidates(table, rated)
@@ -72,7 +72,7 @@ def _candidates(table: Table, rated: bool) -> list[int]:
 
 
 def _could_be_output(table: Table, index: int, gold: int) -> bool:
-    """By its name, or by its cells: a model's answers often hold the reference."""
+    """Judged by the column's name or by its cells, since a model's answers often contain the reference."""
     header = table.headers[index]
     if headers.could_be_output(header):
         return True
@@ -92,7 +92,7 @@ def _words(text: str) -> str:
 
 
 def _distinct(table: Table, indexes: list[int]) -> list[int]:
-    """Without the copies of the first."""
+    """Without the columns that are copies of the first."""
     return [*indexes[:1], *(i for i in indexes[1:] if not table.columns[i].equals(table.columns[indexes[0]]))]
 
 

@@ -145,7 +145,7 @@ def _lists_choices(table: Table, index: int) -> bool:
 
 
 def _adds_text(table: Table, index: int) -> bool:
-    """Whether it holds text that the question lacks, and is no prompt that was made from the question."""
+    """Whether a column holds text that the question lacks, and is not a prompt made from the question."""
     cells = joined(table.columns[index], table.column("question"), context(table)).values
     filled = [(own, question, known) for own, question, known in cells if own]
     if all(question and question in own for own, question, _ in filled):

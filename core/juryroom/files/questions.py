@@ -12,12 +12,12 @@ import numpy as np
 from juryroom.domain.records import LEVELS, Question
 from juryroom.domain.scales import fold
 from juryroom.errors import listed, quoted
-from juryroom.files import benchmarks, nested, parts
+from juryroom.files import nested, parts
 from juryroom.files.columns import Column, ColumnGroup, Rows, combine, constant, joined
 from juryroom.files.dates import read_dates
 from juryroom.files.keys import choice_problem, read_keys
 from juryroom.files.pasted import read_pasted
-from juryroom.files.references import read_references, split_choices
+from juryroom.files.references import read_references, split_choices, with_plain_references
 from juryroom.files.tables import Layout, Problems, Table, plain_name
 
 TEXT_NAMES = ("question", "question_text", "prompt", "input", "query", "problem", "instruction")
@@ -212,5 +212,5 @@ def _headless(rows: Sequence[Sequence[str]], sure: bool) -> list[str] | None:
 def _refine(table: Table) -> Table:
     unknown = table.indexes("")
     roles = {i: variant_column(fold(level[1])) for i in unknown if (level := _VARIANT.fullmatch(table.headers[i]))}
-    table = benchmarks.with_plain_references(parts.with_spread_fields(table.with_roles(roles)))
+    table = with_plain_references(parts.with_spread_fields(table.with_roles(roles)))
     return parts.with_context(table, one_row_each=True)

@@ -15,8 +15,8 @@ from juryroom.files import headers, items, limits, nested, outputs, parts
 from juryroom.files.columns import Column, ColumnGroup, constant, either, stacked
 from juryroom.files.doubts import column_flag
 from juryroom.files.items import Items, word_column
+from juryroom.files.pairs import numbered_pairs, read_sides
 from juryroom.files.questions import REPEATABLE
-from juryroom.files.sides import numbered_pairs, read_sides
 from juryroom.files.tables import IGNORED, Layout, Problems, Table
 
 RATER_COLUMN = "rater's verdicts"
@@ -79,7 +79,7 @@ class Ratings(ColumnGroup):
 
 
 def layout(raters: Sequence[str] | None = None, *, wide: bool = True) -> Layout:
-    """With `wide` the file may have a column for each rater, and `raters` then names those columns."""
+    """With `wide`, the file may have a column for each rater, and `raters` then names those columns."""
     plain = Layout(_NAMES, items.REQUIRED, (*REPEATABLE, RATER_COLUMN, REASON_COLUMN))
     return replace(plain, refine=partial(_refine, raters), flatten=nested.answers) if wide else plain
 
@@ -117,7 +117,7 @@ def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Rat
 
 
 def guess_kind(rater: str, beside: Sequence[str] = ()) -> str:
-    """`beside` names the file's raters. A bare `majority` is the people's only if it cannot be that of its judges."""
+    """`beside` names the file's raters. A bare `majority` is human only if it cannot be the judges' majority."""
     if settled_rank(rater) is None:
         return "human" if _HUMAN_NAME.fullmatch(fold(rater)) else "judge"
     kinds = [guess_kind(other) for other in beside if settled_rank(other) is None]
@@ -139,7 +139,7 @@ def _words(name: str) -> list[str]:
 
 
 def could_be_verdicts(column: Column[str], *, numbers: bool) -> bool:
-    """Whether its first values all mean pass or fail, or with `numbers` are numbers."""
+    """Whether a column's first values all mean pass or fail. With `numbers`, a number counts too."""
     values = [value for value in column.values[:100] if not is_blank(value)]
     return bool(values) and all(
         PASS_FAIL.read(value) or (numbers and read_number(value) is not None) for value in values
@@ -158,7 +158,7 @@ def _refine(raters: Sequence[str] | None, table: Table) -> Table:
     columns = table.indexes(RATER_COLUMN)
     if raters is None and "rater" not in table and "value" not in table:
         columns += table.indexes("")
-    reasons = {index for index in _reasons(table, columns).values() if index is not None}
+    reasons = {index for index in _reason_columns(table, columns).values() if index is not None}
     verdicts = set(columns) - reasons
     # A lone column may be anything, unless it is what remains after the user has left others out.
     if len(verdicts) < (1 if table.chosen(IGNORED) else 2) and raters is None and RATER_COLUMN not in table:
@@ -169,7 +169,7 @@ def _refine(raters: Sequence[str] | None, table: Table) -> Table:
 
 
 def _unlikely_raters(table: Table, indexes: Sequence[int]) -> list[int]:
-    """The columns whose names suggest no rater, and those of nothing but words beside others of marks."""
+    """The columns whose names suggest no rater, and those that hold only words while others hold scores."""
     firsts = {index: set(table.columns[index].at(slice(1000))) for index in indexes}
     marked = {i for i in indexes if any(PASS_FAIL.read(one) or read_number(one) is not None for one in firsts[i])}
     wordy = {i for i in indexes if marked and "answer_a" not in table and not all(map(is_blank, firsts[i]))} - marked
@@ -201,7 +201,7 @@ def _asking_about_raters(table: Table, doubtful: Sequence[int]) -> Table:
     )
 
 
-def _reasons(table: Table, columns: Sequence[int]) -> dict[int, int | None]:
+def _reason_columns(table: Table, columns: Sequence[int]) -> dict[int, int | None]:
     place = {table.plain(index): index for role in ("", REASON_COLUMN) for index in table.indexes(role)}
     names = {index: [table.plain(index) + word for word in _REASONS] for index in columns}
     return {index: next((place[name] for name in own if name in place), None) for index, own in names.items()}
@@ -222,7 +222,7 @@ def _why_no_ratings(table: Table, raters: Sequence[str] | None) -> str:
 
 
 def _from_long(table: Table, ratings: Ratings, problems: Problems) -> Ratings:
-    """With each row's status and kind of rater."""
+    """Check a file with a row for each rating, and add each row's status and kind of rater."""
     value = ratings.value
     problems.add_all(~ratings.rater.where(bool), "names no rater")
     if "criterion" in table:
@@ -238,7 +238,7 @@ def _from_long(table: Table, ratings: Ratings, problems: Problems) -> Ratings:
 
 def _from_wide(table: Table, by_row: Ratings) -> Ratings:
     """A rating for each filled cell, row by row."""
-    reason_of = _reasons(table, table.indexes(RATER_COLUMN))
+    reason_of = _reason_columns(table, table.indexes(RATER_COLUMN))
     empty, rows, cells = constant("", len(table)), [], []
     for index, reason_index in reason_of.items():
         value, reason = table.columns[index], empty if reason_index is None else table.columns[reason_index]

@@ -1,12 +1,13 @@
-"""Whether a cell with no bars holds one reference or several: on its lines, between semicolons, or as Python's list."""
+"""Cells of references: whether one holds several, and the benchmarks that pack more than references into it."""
 
 import ast
 import re
 from contextlib import suppress
 from functools import partial
 
+from juryroom.domain.scales import read_number
 from juryroom.errors import JuryroomError, counted, quoted
-from juryroom.files.cells import split_list, to_cell
+from juryroom.files.cells import list_cell, split_list, to_cell
 from juryroom.files.columns import Column, joined
 from juryroom.files.doubts import Unsettled
 from juryroom.files.tables import Table
@@ -23,19 +24,19 @@ _FORMS = {"[": "is written like a Python list", "\n": "has several lines", ";": 
 
 
 def read_references(table: Table) -> tuple[Column[tuple[str, ...]], list[str]]:
-    """Each row's references, and notes."""
+    """Each row's references, and notes. Without bars, lines, semicolons or a Python list may separate them."""
     said = table.reading.references if "references" in table else None
     if said not in (None, *WAYS):
         raise JuryroomError("A cell holds one reference or several. Give one of those two words.")
     columns = table.columns_of("references")
-    marked = [(row, cell) for column in columns for row, cell in column.distinct() if _is_marked(cell)]
+    marked = [(row, cell) for column in columns for row, cell in column.distinct() if _may_hold_several(cell)]
     whole = [(row, cell) for row, cell in marked if split_list(cell) == (cell,)]
     if said == "one" or not whole:
         return table.entries("references"), []
     lined = [(row, cell) for row, cell in whole if "\n" in cell]
     lists = [(row, cell) for row, cell in lined if _is_list_of_lines(cell)]
     semicolons = [(row, cell) for row, cell in whole if _SEMICOLONS.fullmatch(cell)]
-    # A column that has bars shows how it parts references, and one of paragraphs what its line breaks are.
+    # In a column that uses bars, a semicolon separates nothing. In one of mostly prose, nor does a line break.
     barred = any(len(split_list(cell)) > 1 for column in columns for cell in column.values)
     doubts = {
         "[": [(row, cell) for row, cell in whole if _PYTHON_LIST.fullmatch(cell)],
@@ -47,7 +48,8 @@ def read_references(table: Table) -> tuple[Column[tuple[str, ...]], list[str]]:
         entries = partial(_entries, marks)
         return joined(*columns).map(lambda cells: tuple(one for cell in cells for one in entries(cell))), []
     for mark, found in doubts.items():
-        for row, cell in found:
+        if found:
+            row, cell = found[0]
             shown = quoted(" / ".join(filter(None, cell.splitlines())))
             raise Unsettled(
                 f"{table.name}, row {table.numbers[row]}: the reference {shown} {_FORMS[mark]}, so it may be one "
@@ -60,12 +62,12 @@ def read_references(table: Table) -> tuple[Column[tuple[str, ...]], list[str]]:
 
 
 def split_choices(cell: str) -> tuple[str, ...]:
-    """One choice is none, so here the cell settles it."""
+    """A question cannot have just one choice, so a cell without bars is split at its line breaks."""
     found = split_list(cell, keep_empty=True)
     return _entries("\n", cell) if found == (cell,) else found
 
 
-def _is_marked(cell: str) -> bool:
+def _may_hold_several(cell: str) -> bool:
     return "\n" in cell or ";" in cell or cell.startswith("[")
 
 
@@ -81,3 +83,36 @@ def _entries(marks: str, cell: str) -> tuple[str, ...]:
         with suppress(ValueError, SyntaxError):
             parts = [ast.literal_eval(text) for text in re.findall(_TEXT, cell)]
     return tuple(filter(None, to_cell(parts)))
+
+
+def with_plain_references(table: Table) -> Table:
+    return _worked_solutions(_correct_answers(table))
+
+
+def _worked_solutions(table: Table) -> Table:
+    """GSM8K ends its solution with a line that holds the result."""
+
+    def result(cell: str) -> str:
+        _, marker, last = cell.rpartition("\n#### ")
+        return last if marker and read_number(last.replace(",", "")) is not None else cell
+
+    cells = table.column("references")
+    if not (count := int(cells.where(lambda cell: result(cell) != cell).sum())):
+        return table
+    note = f"In {counted(count, 'question')}, the reference is the number after ####, without the worked solution."
+    return table.with_column(table.roles.index("references"), cells.map(result)).noting(note)
+
+
+def _correct_answers(table: Table) -> Table:
+    """TruthfulQA puts semicolons between its correct answers, one of which is its best answer."""
+    places = {table.plain(index): index for index in table.indexes("references")}
+    if not {"bestanswer", "correctanswers"} <= places.keys():
+        return table
+
+    def others(cells: tuple[str, ...]) -> str:
+        answers = (part.strip() for entry in split_list(cells[1]) for part in entry.split(";"))
+        return list_cell([answer for answer in dict.fromkeys(answers) if answer not in ("", cells[0])])
+
+    both = joined(*(table.columns[places[name]] for name in ("bestanswer", "correctanswers")))
+    note = f"In {counted(len(table), 'question')}, the references are the best answer and the other correct answers."
+    return table.with_column(places["correctanswers"], both.map(others)).noting(note)

@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TypedDict
 
-from juryroom.domain.records import Anchor, Criterion
+from juryroom.domain.records import Anchor, Criterion, Rubric
 from juryroom.domain.scales import PAIRWISE, Scale, declared_scale, fold
 from juryroom.errors import JuryroomError, quoted, refuse_rows
 from juryroom.files import formats, limits, writers
@@ -38,7 +38,7 @@ def read_rubric(name: str) -> list[Criterion]:
     return [_criterion(name, entry) for entry in tomllib.loads(text)["criteria"]]
 
 
-def read_file(source: Source, encoding: str | None = None) -> tuple[str, object]:
+def read_file(source: Source, encoding: str | None = None) -> tuple[str, list[Record]]:
     """The rubric's name, which is the file's unless it gives one, and its criteria as `from_entries` takes them."""
     name, extension, data = formats.load(source)
     try:
@@ -54,10 +54,10 @@ def read_file(source: Source, encoding: str | None = None) -> tuple[str, object]
     return to_text(content.get("name")) or Path(name).stem, content["criteria"]
 
 
-def write_file(name: str, criteria: Sequence[Criterion], out: writers.Out, *, force: bool = False) -> None:
+def write_file(rubric: Rubric, out: writers.Out, *, force: bool = False) -> None:
     import tomlkit
 
-    content = {"name": name, "criteria": to_entries(criteria)}
+    content = {"name": rubric.name, "criteria": to_entries(rubric.criteria)}
     with writers.opened(out, (".toml", ".json"), force=force) as (file, extension):
         text = tomlkit.dumps(content) if extension == ".toml" else json.dumps(content, ensure_ascii=False, indent=1)
         file.write(text.encode())

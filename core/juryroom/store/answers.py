@@ -82,19 +82,11 @@ class Item:
 
 
 def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: str | None = None) -> None:
-    rows = {
-        answer.id: {
-            "id": answer.id,
-            "set_id": set_id,
-            "variant_id": answer.variant_id,
-            "agent_id": answer.agent_id,
-            "repeat": answer.repeat,
-            "key": answer.key,
-            "run_id": run_id,
-            **{name: getattr(answer.outcome, name) for name in _FROM_OUTCOME},
-        }
-        for answer in answers
-    }
+    rows = {}
+    for answer in answers:
+        own = {name: getattr(answer, name) for name in ("id", "variant_id", "agent_id", "repeat", "key")}
+        outcome = {name: getattr(answer.outcome, name) for name in _FROM_OUTCOME}
+        rows[answer.id] = {"set_id": set_id, "run_id": run_id, **own, **outcome}
     tables.append("answers", list(rows.values()), unless_same=["id"])
 
 
@@ -241,10 +233,6 @@ def samples(tables: Tables, set_id: str) -> dict[str, list[tuple[str, str]]]:
 
 def item_ids(tables: Tables, set_id: str) -> set[str]:
     return {id_ for (id_,) in tables.rows("SELECT id FROM items WHERE set_id = $set_id", set_id=set_id)}
-
-
-def item(tables: Tables, set_id: str, id_: str) -> dict[str, Any] | None:
-    return items(tables, set_id, [id_]).get(id_)
 
 
 def items(tables: Tables, set_id: str, ids: Sequence[str]) -> dict[str, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Sets, and the versions of their questions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from operator import attrgetter
@@ -12,7 +13,7 @@ from juryroom.domain import records
 from juryroom.domain.records import DEFAULT_LEVELS, ORIGINAL, Level, Question, digest, digest_json, in_json
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.store.database import Tables
+from juryroom.store.database import Database, Tables
 from juryroom.store.memo import kept
 
 LATEST = "FROM questions WHERE set_id = $set_id QUALIFY version = max(version) OVER (PARTITION BY key)"
@@ -59,8 +60,15 @@ def find_set(tables: Tables, name: str, *, create: bool = False) -> str:
     return set_id
 
 
+@contextmanager
+def editing(database: Database, set_name: str, *, create: bool = False) -> Iterator[tuple[Tables, str]]:
+    """A writing block, and the set's id."""
+    with database.write() as tables:
+        yield tables, find_set(tables, set_name, create=create)
+
+
 def set_names(tables: Tables) -> dict[str, str]:
-    """By id, oldest first."""
+    """Each set's name by its id, oldest first."""
     return dict(tables.rows("SELECT id, name FROM sets ORDER BY created"))
 
 
@@ -192,7 +200,7 @@ def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
         by_level = dict(rest.pop() or ())
         variants = {name: by_level.pop(level) for level, name in names.items() if level in by_level}
         # What is left is at levels that have been removed.
-        gone = {level + _REMOVED * (level in names.values()): level for level in sorted(by_level)}
+        gone = {level + _REMOVED if level in names.values() else level: level for level in sorted(by_level)}
         variants |= {name: by_level[level] for name, level in gone.items()}
         rest.append(keys | gone if gone else keys)
         question = Question(key, text, tuple(references), tuple(choices), context, tuple(tags), variants, *rest)

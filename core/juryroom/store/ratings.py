@@ -25,6 +25,7 @@ _RULINGS = """
 _OF_CRITERION = "criterion_id = $criterion_id"
 _OF_ITEMS = f"{_OF_CRITERION} AND item_id IN (SELECT unnest($ids::TEXT[]))"
 _OF_SET = "criterion_id IN (SELECT id FROM criteria WHERE set_id = $set_id)"
+_FROM_OUTCOME = ("status", "value", "model", "input_tokens", "output_tokens")
 _RATERS_RATINGS = _RATINGS.format(where=f"{_OF_CRITERION} AND rater_id = $rater_id")
 
 
@@ -47,22 +48,11 @@ class Ruling(NamedTuple):
 
 
 def add_ratings(tables: Tables, ratings: Iterable[Rating], run_id: str | None = None) -> None:
-    rows = [
-        {
-            "item_id": rating.item_id,
-            "criterion_id": rating.criterion_id,
-            "rater_id": rating.rater_id,
-            "shown_order": rating.shown_order,
-            "status": rating.outcome.status,
-            "value": rating.outcome.value,
-            "justification": rating.outcome.text,
-            "model": rating.outcome.model,
-            "input_tokens": rating.outcome.input_tokens,
-            "output_tokens": rating.outcome.output_tokens,
-            "run_id": run_id,
-        }
-        for rating in ratings
-    ]
+    rows = []
+    for rating in ratings:
+        slot = {name: getattr(rating, name) for name in ("item_id", "criterion_id", "rater_id", "shown_order")}
+        outcome = {name: getattr(rating.outcome, name) for name in _FROM_OUTCOME}
+        rows.append({"justification": rating.outcome.text, "run_id": run_id, **slot, **outcome})
     tables.append("ratings", rows)
 
 

@@ -6,32 +6,20 @@ from typing import Any
 from juryroom.store.database import Tables
 
 EVERY_SET = ""
+_OF_TOPIC = "FROM statements WHERE set_id = $set_id AND topic = $topic"
 
 
 def stated(tables: Tables, set_id: str, topic: str) -> dict[str, Any]:
     """The statements in force, in the order in which each name was first stated."""
-    rows = tables.rows(
-        """
-        SELECT name, arg_max_null(value, seq) FROM statements WHERE set_id = $set_id AND topic = $topic
-        GROUP BY name ORDER BY min(seq)
-        """,
-        set_id=set_id,
-        topic=topic,
-    )
+    sql = f"SELECT name, arg_max_null(value, seq) {_OF_TOPIC} GROUP BY name ORDER BY min(seq)"
+    rows = tables.rows(sql, set_id=set_id, topic=topic)
     return {name: json.loads(value) for name, value in rows if value is not None}
 
 
 def last_values(tables: Tables, set_id: str, topic: str) -> dict[str, Any]:
     """The last value under each name, also if it has been withdrawn since. The newest comes last."""
-    rows = tables.rows(
-        """
-        SELECT name, arg_max(value, seq) FROM statements WHERE set_id = $set_id AND topic = $topic AND value NOT NULL
-        GROUP BY name ORDER BY max(seq)
-        """,
-        set_id=set_id,
-        topic=topic,
-    )
-    return {name: json.loads(value) for name, value in rows}
+    sql = f"SELECT name, arg_max(value, seq) {_OF_TOPIC} AND value NOT NULL GROUP BY name ORDER BY max(seq)"
+    return {name: json.loads(value) for name, value in tables.rows(sql, set_id=set_id, topic=topic)}
 
 
 def state(tables: Tables, set_id: str, topic: str, name: str, value: object) -> None:

@@ -88,7 +88,7 @@ def fingerprints(tables: Tables, set_id: str) -> pd.DataFrame:
 
 
 def unrated(tables: Tables, set_id: str, criterion_id: str, known: int, *, pairs: bool) -> pd.DataFrame:
-    """The current answers, or the pairs, that have no rating on a criterion. So many are `known` to have one."""
+    """The current answers or pairs that have no rating on a criterion. `known` items are known to have one."""
     items = _items(tables, set_id)
     if known == len(items):
         return items[:0]

@@ -111,6 +111,12 @@ def test_imported_ratings_take_a_rubrics_scales(workspace, file):
         ({"anchors": [{"value": "7", "answer": "x"}]}, 'value "7" is not on its scale'),
         ({"anchors": [{"value": "unclear"}]}, "needs an answer"),
         ({"anchor": []}, '"anchor" is none of'),
+        ({"anchors": [{"value": "unclear", "Answer": "x", "why": ""}]}, '"why" is none of value, answer'),
+        ({"anchors": ["x"]}, "Give its parts by name: value, answer"),
+        ({"anchors": "x"}, "list of at most 50"),
+        ({"anchors": [{"value": "unclear", "answer": "x"}] * 51}, "list of at most 50"),
+        ({"anchors": [{"value": "unclear", "answer": "x", "other answer": "y"}]}, "no other anchor has one"),
+        ({"levels": {"unclear": "x", "Unclear": "y"}}, "described twice"),
     ],
 )
 def test_a_faulty_rubric_names_the_criterion_and_is_not_stored(workspace, change, message):

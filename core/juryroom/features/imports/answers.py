@@ -1,4 +1,4 @@
-"""Import answers made elsewhere, and find the stored answer that a row of a file means."""
+"""Find or add the answers that a file speaks of, and the items that its ratings are about."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -10,18 +10,17 @@ from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.imports.wordings import plain, store_wordings
 from juryroom.features.sets.summary import Imported
-from juryroom.files.answers import read_answers
-from juryroom.files.columns import Column, Mask, Rows, either, first_rows, groups, joined
+from juryroom.files.columns import Column, Mask, Rows, constant, either, first_rows, groups, joined, recoded, stacked
 from juryroom.files.items import UNNAMED_AGENT, Answers, Items
 from juryroom.files.tables import Problems, Table, plain_name
 from juryroom.store import answers, members, questions
-from juryroom.store.database import Database, Tables
+from juryroom.store.database import Tables
 
 _FEWEST_TO_WARN = 3
 
 
 @dataclass(frozen=True)
-class FoundAnswers:
+class _Found:
     """Each row's answer. `ambiguous` counts the calls that now have several answers and no key to tell them apart."""
 
     ids: Column[str]
@@ -34,17 +33,10 @@ class FoundAnswers:
             f"In {counted(self.ambiguous, 'case')} one agent has several different answers to one question. "
             "Each is its own item, so raters are compared only where their answer texts are the same."
         )
-        return self.agent_notes + [several] * bool(self.ambiguous and not told_apart)
+        return [*self.agent_notes, several] if self.ambiguous and not told_apart else self.agent_notes
 
 
-def import_table(database: Database, table: Table, set_name: str, agent: str | None) -> Imported:
-    items, notes = read_answers(table, agent)
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name, create=True)
-        return store(tables, set_id, items, [*notes, *_if_references(tables, set_id, table)])
-
-
-def _if_references(tables: Tables, set_id: str, table: Table) -> list[str]:
+def warn_if_references(tables: Tables, set_id: str, table: Table) -> list[str]:
     """A warning if the file's answers are the set's references, as those of a question file would be."""
     if "answer" not in table or "references" in table or table.chosen("answer") or len(table) < _FEWEST_TO_WARN:
         return []
@@ -61,9 +53,9 @@ def _if_references(tables: Tables, set_id: str, table: Table) -> list[str]:
     ]
 
 
-def store(tables: Tables, set_id: str, items: Items, notes: Sequence[str] = ()) -> Imported:
+def store(tables: Tables, set_id: str, items: Items, notes: Sequence[str]) -> Imported:
     (_, variant, _), question_notes = store_wordings(tables, set_id, items)
-    found = find_or_add(tables, set_id, variant, items.repeat, items.first, items.problems(), any_agent=False)
+    found = _find_or_add(tables, set_id, variant, items.repeat, items.first, items.problems(), any_agent=False)
     notes, distinct = [*question_notes, *found.notes(), *notes], len(found.ids.values)
     if doubled := len(items.numbers) - distinct:
         notes.append(
@@ -72,7 +64,7 @@ def store(tables: Tables, set_id: str, items: Items, notes: Sequence[str] = ()) 
     return Imported("answer", found.added, 0, distinct - found.added, tuple(notes))
 
 
-def find_or_add(
+def _find_or_add(
     tables: Tables,
     set_id: str,
     variant: Column[str],
@@ -81,8 +73,8 @@ def find_or_add(
     problems: Problems,
     *,
     any_agent: bool,
-) -> FoundAnswers:
-    """With `any_agent`, a row that names no agent may mean any agent's answer."""
+) -> _Found:
+    """Each row's answer, stored if it is new. With `any_agent`, a row with no agent may mean any agent's."""
     earlier = {agent["id"]: agent["name"] for agent in members.every(tables, "agents", set_id)}
     by_name = {fold(name): agent_id for agent_id, name in earlier.items()}
     agent = given.agent.map(lambda name: by_name.setdefault(fold(name), members.id_for("agents", set_id, name)))
@@ -117,7 +109,7 @@ def find_or_add(
     answers.import_rows(tables, "answers", set_id, columns | {"status": given.status.at(rows)}, new)
     note = f"Added as new agents: {listed(names)}. The set had {listed(earlier.values())}."
     ambiguous = _count_ambiguous(call[rows], new & answered, ~key.where(bool)[rows], before)
-    return FoundAnswers(
+    return _Found(
         Column(range(len(ids)), same).replaced(ids), int(new.sum()), ambiguous, [note] if earlier and names else []
     )
 
@@ -181,3 +173,46 @@ class _StoredAnswers:
                 f"the agent ({listed(self._agents.values())})"
             )
         return next(iter(found[0])) if found else None
+
+
+def store_items(tables: Tables, set_id: str, items: Items) -> tuple[Column[str], Mask, list[str]]:
+    """For each row, its item's id and whether it names a pair the other way round; and notes for the user."""
+    wordings, notes = store_wordings(tables, set_id, items)
+    one, other, found = _both_answers(tables, set_id, items, wordings[1])
+    same = groups(one, other, items.pair_key)
+    rows = first_rows(same)
+    question_ids, variant_ids, bases = (column.at(rows) for column in wordings)
+    ones, others, keys = one.at(rows), other.at(rows), items.pair_key.at(rows)
+    ids = list(map(answers.item_id, bases, ones, others, keys))
+
+    known = answers.item_ids(tables, set_id)
+    new = [id_ not in known for id_ in ids]
+    mirrored = np.zeros(len(rows), dtype=bool)
+    for place in np.flatnonzero(items.pair[rows]).tolist():
+        mirror = answers.item_id(bases[place], str(others[place]), ones[place], keys[place])
+        if mirror != ids[place] and mirror in known:
+            ids[place], new[place], mirrored[place] = mirror, False, True
+        known.add(ids[place])
+    columns: dict[str, object] = {"id": ids, "question_id": question_ids, "variant_id": variant_ids, "basis": bases}
+    columns |= {"answer_id": ones, "other_answer_id": others, "key": keys}
+    answers.import_rows(tables, "items", set_id, columns, new)
+    item = Column(range(len(ids)), same).replaced(ids)
+    return item, mirrored[same], notes + found.notes(told_apart=any(items.pair_key.values))
+
+
+def _both_answers(
+    tables: Tables, set_id: str, items: Items, variant: Column[str]
+) -> tuple[Column[str], Column[str | None], _Found]:
+    """The id of each row's answer, and of its other answer if it is a pair's."""
+    count = len(items.numbers)
+    if not items.pair.any():
+        found = _find_or_add(tables, set_id, variant, items.repeat, items.first, items.problems(), any_agent=True)
+        return found.ids, constant(None, count), found
+    # The pairs' second answers go below all the first ones.
+    rows = np.concatenate([np.arange(count), np.flatnonzero(items.pair)])
+    both = Answers(*map(stacked, vars(items.first).values(), vars(items.second.take(items.pair)).values()))
+    problems = Problems(items.source, items.numbers[rows])
+    found = _find_or_add(tables, set_id, variant.take(rows), items.repeat.take(rows), both, problems, any_agent=True)
+    second = np.full(count, len(found.ids.values))
+    second[items.pair] = found.ids.codes[count:]
+    return found.ids.take(rows[:count]), recoded([*found.ids.values, None], second), found

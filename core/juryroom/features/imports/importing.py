@@ -60,7 +60,7 @@ def run(database: Database, kind: str, source: Source, set_name: str, given: Imp
 
 
 def record(batch: Batch, set_name: str, kind: str, source: Source, done: object) -> Record:
-    """List it among the set's imports, so that it can be undone."""
+    """List a batch among the set's imports, so that it can be undone."""
     repeats = isinstance(done, Imported) and done.unchanged > 0
     return batch.record(set_name, kind, name_of(source), str(done), repeats=repeats)
 
@@ -68,12 +68,12 @@ def record(batch: Batch, set_name: str, kind: str, source: Source, done: object)
 def adopt_questions(
     database: Database, source: Source, set_name: str, settings: Mapping[str, Any]
 ) -> tuple[Imported, list[str]]:
-    """For a study, whose file alone says what is asked. It is read at every run, and listed if it changed the set."""
+    """Import a study's questions, keeping nothing of earlier versions. It is listed only if it changed the set."""
     options = Options(**settings)
     table, layout = _open(database, "questions", source, set_name, options)
     layout.check(table)
     with stored_imports.batch(database) as batch:
-        done, keys = questions.adopt(batch, table, set_name, options.dates)
+        done, keys = questions.import_table(batch, table, set_name, options.dates, whole=True)
         if done.added or done.changed:
             record(batch, set_name, "questions", source, done)
     return done, keys
@@ -141,12 +141,17 @@ def _open(database: Database, kind: str, source: Source, set_name: str, options:
 def _store(database: Database, kind: str, table: Table, layout: Layout, set_name: str, options: Options) -> Imported:
     layout.check(table)
     if kind == "questions":
-        return questions.import_table(database, table, set_name, options.dates)
+        return questions.import_table(database, table, set_name, options.dates)[0]
+    if kind == "results":
+        return _store_log(database, table, set_name, options)
     if kind == "answers":
-        return answers.import_table(database, table, set_name, options.agent)
-    if kind == "ratings":
-        return ratings.import_table(database, table, set_name, options)
-    return _store_log(database, table, set_name, options)
+        items, notes = answer_files.read_answers(table, options.agent)
+        with stored_questions.editing(database, set_name, create=True) as (tables, set_id):
+            return answers.store(tables, set_id, items, notes + answers.warn_if_references(tables, set_id, table))
+    given, notes = rating_files.read_ratings(table, options.raters)
+    with stored_questions.editing(database, set_name, create=True) as (tables, set_id):
+        wide = table if rating_files.RATER_COLUMN in table else None
+        return ratings.store(tables, set_id, given, options, notes, wide)
 
 
 def _store_log(database: Database, table: Table, set_name: str, options: Options) -> Imported:
@@ -156,8 +161,7 @@ def _store_log(database: Database, table: Table, set_name: str, options: Options
     notes, table = table.notes, replace(table, notes=())
     rated = rating_files.read_ratings(table.take(judged), options.raters) if judged.any() else None
     bare = answer_files.read_answers(table.take(alone)) if alone.any() else None
-    with database.write() as tables:
-        set_id = stored_questions.find_set(tables, set_name, create=True)
+    with stored_questions.editing(database, set_name, create=True) as (tables, set_id):
         results = [ratings.store(tables, set_id, rated[0], options, rated[1])] if rated else []
         results += [answers.store(tables, set_id, *bare)] if bare else []
     if not results:

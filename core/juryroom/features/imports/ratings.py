@@ -12,30 +12,23 @@ from juryroom.domain.records import SELECTIONS
 from juryroom.domain.scales import fold, is_blank
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.imports import criteria
-from juryroom.features.imports.items import store_items
+from juryroom.features.imports.answers import store_items
 from juryroom.features.imports.options import Options as Options
 from juryroom.features.sets.summary import Imported
 from juryroom.files import headers
 from juryroom.files.columns import Column, Mask, Rows, combine, constant, either, first_rows, groups, joined
 from juryroom.files.doubts import Unsettled, column_flag
-from juryroom.files.ratings import RATER_COLUMN, Ratings, guess_kind, read_ratings
+from juryroom.files.ratings import Ratings, guess_kind
 from juryroom.files.tables import IGNORED, Table
-from juryroom.store import members, questions, ratings
-from juryroom.store.database import Database, Tables
+from juryroom.store import members, ratings
+from juryroom.store.database import Tables
 from juryroom.store.withdrawals import withdraw_imported
 
 _MIRRORED: dict[str | None, str] = {"A": "B", "B": "A"}
 
 
-def import_table(database: Database, table: Table, set_name: str, options: Options) -> Imported:
-    given, notes = read_ratings(table, options.raters)
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name, create=True)
-        return store(tables, set_id, given, options, notes, table if RATER_COLUMN in table else None)
-
-
 def _note_on_unused_raters(tables: Tables, set_id: str, table: Table) -> list[str]:
-    """A file's raters may be imported a few at a time, so `--raters` takes back nothing."""
+    """A file's raters may be imported a few at a time, so leaving one out of `--raters` withdraws no rating."""
     stored = {fold(rater["name"]) for rater in members.every(tables, "raters", set_id)}
     unused = (table.headers[index] for index in table.indexes(""))
     if not (names := [header for header in unused if fold(header) in stored]):
@@ -59,12 +52,7 @@ def _withdraw(
 
 
 def store(
-    tables: Tables,
-    set_id: str,
-    given: Ratings,
-    options: Options,
-    notes: Sequence[str] = (),
-    wide: Table | None = None,
+    tables: Tables, set_id: str, given: Ratings, options: Options, notes: Sequence[str] = (), wide: Table | None = None
 ) -> Imported:
     """`wide` is the file, if each rater has a column. An earlier import may have taken more of those for raters."""
     if options.selection not in (None, *SELECTIONS):

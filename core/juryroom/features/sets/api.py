@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from juryroom.domain.records import Rubric
 from juryroom.features.base import Base, for_guests
-from juryroom.features.sets import browse, levels, questions, rubrics
-from juryroom.features.sets.levels import Wanted
-from juryroom.features.sets.summary import Imported
-from juryroom.files import rubrics as rubric_files
-from juryroom.files.formats import Source
-from juryroom.files.writers import Out
 from juryroom.store import questions as stored_questions
+
+if TYPE_CHECKING:
+    from juryroom.features.sets import CriterionEntry, Imported
+    from juryroom.features.sets.levels import Wanted
+    from juryroom.files.formats import Source
+    from juryroom.files.writers import Out
 
 
 class SetsApi(Base):
@@ -35,6 +36,8 @@ class SetsApi(Base):
         archived: bool = False,
     ) -> pd.DataFrame:
         """The current version of each question, with its accepted variants. `search` takes words from any field."""
+        from juryroom.features.sets import browse
+
         return browse.find(self._database, set_name, search, tag, split, type, archived)
 
     def save_questions(self, rows: pd.DataFrame, set_name: str, *, archive: Collection[str] = ()) -> Imported:
@@ -42,6 +45,8 @@ class SetsApi(Base):
 
         In the same step, archive the questions whose ids are in `archive`.
         """
+        from juryroom.features.sets import questions
+
         return questions.save(self._database, rows, set_name, archive)
 
     def tag_questions(
@@ -54,18 +59,26 @@ class SetsApi(Base):
         split: str | None = None,
     ) -> Imported:
         """Add and remove tags, or move questions to the split `dev` or `private`."""
+        from juryroom.features.sets import browse
+
         return browse.tag(self._database, ids, set_name, add, remove, split)
 
     def restore_questions(self, ids: Collection[str], set_name: str, *, version: int | None = None) -> Imported:
         """Bring back archived questions, or an earlier version as the newest."""
+        from juryroom.features.sets import browse
+
         return browse.restore(self._database, ids, set_name, version)
 
     def history(self, id: str, set_name: str) -> pd.DataFrame:
         """A question's versions, newest first. `changes` gives each changed field's text before and after."""
+        from juryroom.features.sets import browse
+
         return browse.history(self._database, id, set_name)
 
     def duplicates(self, set_name: str) -> pd.DataFrame:
         """Each question that is nearly the same as an earlier one."""
+        from juryroom.features.sets import browse
+
         return browse.near_duplicates(self._database, set_name)
 
     @for_guests
@@ -80,39 +93,61 @@ class SetsApi(Base):
 
         `rename` gives an old level's new name, so that its variants, answers and ratings go with it.
         """
+        from juryroom.features.sets import levels
+
         return levels.save(self._database, set_name, wanted, rename or {})
 
     def rubrics(self) -> pd.DataFrame:
-        return rubrics.overview(self._database)
+        from juryroom.features.sets import rubrics
 
-    def rubric(self, name: str, *, version: int | None = None) -> list[rubric_files.CriterionEntry]:
-        """Its criteria, as `save_rubric` takes them."""
         with self._database.read() as tables:
-            return rubric_files.to_entries(rubrics.find(tables, name, version).criteria)
+            return rubrics.overview(tables)
+
+    def rubric(self, name: str, *, version: int | None = None) -> list[CriterionEntry]:
+        """Its criteria, as `save_rubric` takes them."""
+        from juryroom.files.rubrics import to_entries
+
+        return to_entries(self._find_rubric(name, version).criteria)
 
     def save_rubric(self, name: str, criteria: Sequence[Mapping[str, object]]) -> int:
         """Store a new version, unless nothing changed. Returns its number."""
-        return rubrics.save(self._database, name, criteria)
+        from juryroom.features.sets import rubrics
+
+        with self._database.write() as tables:
+            return rubrics.put(tables, name, criteria)
 
     def rubric_history(self, name: str) -> pd.DataFrame:
         """Its versions, newest first, with their `changes`."""
-        return rubrics.history(self._database, name)
+        from juryroom.features.sets import rubrics
+
+        with self._database.read() as tables:
+            return rubrics.history(tables, name)
 
     def import_rubric(self, source: Source, *, name: str | None = None, encoding: str | None = None) -> tuple[str, int]:
         """From a TOML or JSON file. Returns the name and the version."""
-        own, criteria = rubric_files.read_file(source, encoding)
-        return name or own, rubrics.save(self._database, name or own, criteria)
+        from juryroom.files.rubrics import read_file
+
+        own, criteria = read_file(source, encoding)
+        return name or own, self.save_rubric(name or own, criteria)
 
     def export_rubric(self, out: Out, name: str, *, version: int | None = None, force: bool = False) -> None:
+        from juryroom.files.rubrics import write_file
+
+        write_file(self._find_rubric(name, version), out, force=force)
+
+    def _find_rubric(self, name: str, version: int | None) -> Rubric:
+        from juryroom.features.sets import rubrics
+
         with self._database.read() as tables:
-            rubric = rubrics.find(tables, name, version)
-        rubric_files.write_file(rubric.name, rubric.criteria, out, force=force)
+            return rubrics.find(tables, name, version)
 
     def templates(self, set_name: str) -> list[dict[str, Any]]:
         """Each as `save_template` takes it."""
         from juryroom.features.sets import templates
 
-        return templates.overview(self._database, set_name)
+        with self._database.read() as tables:
+            found = templates.of_set(tables, stored_questions.find_set(tables, set_name))
+        return [template.to_json() for template in found.values()]
 
     def preview_template(self, template: Mapping[str, object], *, seed: int = 0) -> pd.DataFrame:
         """The questions that this seed makes. Stores nothing."""

@@ -80,8 +80,7 @@ def tag(
     adding, removing = (split_list(to_cell(tags if isinstance(tags, str) else list(tags))) for tags in (add, remove))
     if not (adding or removing or split):
         raise JuryroomError("Name a tag to add or to remove, or a split.")
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.editing(database, set_name) as (tables, set_id):
         stored = questions.latest(tables, set_id)
         chosen = known(stored, keys)
         if gone := [version.question.key for version in chosen if version.archived]:
@@ -99,8 +98,7 @@ def tag(
 
 def restore(database: Database, keys: Collection[str], set_name: str, number: int | None) -> Imported:
     """Store each question's latest version, or version `number`, as its newest and not archived."""
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.editing(database, set_name) as (tables, set_id):
         stored = questions.latest(tables, set_id)
         wanted = []
         for latest in known(stored, keys):

@@ -25,7 +25,7 @@ def last_day(date: str) -> str:
 
 
 def side(written: str, cutoff: str) -> str:
-    """The day of the cutoff itself is before it."""
+    """A question written on the day of the cutoff counts as before it."""
     if not written:
         return UNDATED
     if _first_day(written) > last_day(cutoff):
@@ -34,13 +34,13 @@ def side(written: str, cutoff: str) -> str:
 
 
 def after(versions: Sequence[Version], given: object) -> tuple[list[Version], list[str]]:
-    """Those that are certainly later, and a note on the rest."""
+    """The questions that are certainly later than the cutoff, and a note on the rest."""
     cutoff = checked(given)
     kept = [version for version in versions if side(version.question.written, cutoff) == AFTER]
     if versions and not kept:
         raise JuryroomError(f"No question is dated after {cutoff}. Add newer ones, or fill in date_written.")
     rest = len(versions) - len(kept)
-    return kept, [f"Left out: {counted(rest, 'question')} not known to be later than {cutoff}."] * bool(rest)
+    return kept, [f"Left out: {counted(rest, 'question')} not known to be later than {cutoff}."] if rest else []
 
 
 def _first_day(date: str) -> str:

@@ -16,7 +16,7 @@ from juryroom.errors import counted, listed
 
 LEAST_SIMILARITY = 0.75
 
-_RUN = 4
+_SHINGLE = 4
 # A pair at the least similarity shares a band with probability 1 - (1 - 0.75**3)**16, over 0.999.
 _BANDS, _HASHES_IN_A_BAND = 16, 3
 _MEASURED = 3
@@ -28,7 +28,7 @@ def find(questions: Sequence[Question]) -> list[tuple[Question, Question, float]
     asked = [question for question in questions if question.text]
     if len(asked) < 2:
         return []
-    texts = [_plain(" ".join([question.text, *sorted(question.choices)])).ljust(_RUN) for question in asked]
+    texts = [_plain(" ".join([question.text, *sorted(question.choices)])).ljust(_SHINGLE) for question in asked]
     signatures = np.concatenate([_signatures(texts[at : at + _AT_ONCE]) for at in range(0, len(texts), _AT_ONCE)])
     _, contexts = np.unique([hash(_plain(question.context)) for question in asked], return_inverse=True)
 
@@ -46,8 +46,8 @@ def find(questions: Sequence[Question]) -> list[tuple[Question, Question, float]
     found = []
     for place in np.flatnonzero(agreeing.max(axis=1) >= 0.5).tolist():
         likeliest = dict.fromkeys(candidates[place, np.argsort(-agreeing[place], kind="stable")].tolist())
-        own = _runs(texts[place])
-        others = {other: _runs(texts[other]) for other in list(likeliest)[:_MEASURED] if other >= 0}
+        own = _shingles(texts[place])
+        others = {other: _shingles(texts[other]) for other in list(likeliest)[:_MEASURED] if other >= 0}
         share, other = max((len(own & runs) / len(own | runs), other) for other, runs in others.items())
         if share >= LEAST_SIMILARITY:
             found.append((asked[place], asked[other], share))
@@ -64,17 +64,17 @@ def _plain(text: str) -> str:
     return " ".join(re.sub(r"""[.,;:!?"“”()]|['’]""", "", fold(text)).split())
 
 
-def _runs(text: str) -> set[str]:
-    return {text[at : at + _RUN] for at in range(len(text) - _RUN + 1)}
+def _shingles(text: str) -> set[str]:
+    return {text[at : at + _SHINGLE] for at in range(len(text) - _SHINGLE + 1)}
 
 
 def _signatures(texts: Sequence[str]) -> NDArray[np.uint64]:
     """For each text, the least hash of its runs under each of several hash functions."""
     letters = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.uint32).astype(np.uint64)
-    odd = np.random.default_rng(0).integers(2**63, size=_RUN + _BANDS * _HASHES_IN_A_BAND, dtype=np.uint64) * 2 + 1
-    runs = np.lib.stride_tricks.sliding_window_view(letters, _RUN) @ odd[:_RUN]
+    odd = np.random.default_rng(0).integers(2**63, size=_SHINGLE + _BANDS * _HASHES_IN_A_BAND, dtype=np.uint64) * 2 + 1
+    runs = np.lib.stride_tricks.sliding_window_view(letters, _SHINGLE) @ odd[:_SHINGLE]
     runs ^= runs >> 32
     ends = np.cumsum([len(text) for text in texts])
     # Each text's first and last whole run; what lies between two texts is reduced too, and dropped.
-    bounds = np.column_stack([np.r_[0, ends[:-1]], ends - _RUN + 1]).ravel()[:-1]
-    return np.column_stack([np.minimum.reduceat(runs * factor, bounds)[::2] for factor in odd[_RUN:]])
+    bounds = np.column_stack([np.r_[0, ends[:-1]], ends - _SHINGLE + 1]).ravel()[:-1]
+    return np.column_stack([np.minimum.reduceat(runs * factor, bounds)[::2] for factor in odd[_SHINGLE:]])

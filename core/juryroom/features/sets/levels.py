@@ -21,7 +21,7 @@ Wanted = Mapping[str, str | None] | Sequence[str | tuple[str, str | None]]
 
 
 def names(database: Database, set_name: str) -> Sequence[str]:
-    """The default ones if there is no such set yet."""
+    """The names of a set's levels, or the default ones if there is no such set yet."""
     with database.read() as tables:
         if fold(set_name) not in map(fold, questions.set_names(tables).values()):
             return LEVELS
@@ -30,8 +30,7 @@ def names(database: Database, set_name: str) -> Sequence[str]:
 
 def save(database: Database, set_name: str, wanted: Wanted, rename: Mapping[str, str]) -> list[str]:
     """Replace the levels, and return notes. A level given without a description keeps the one that it has."""
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.editing(database, set_name) as (tables, set_id):
         before = {level.name: level for level in questions.levels(tables, set_id)}
         renamed = {fold(old): fold(new) for old, new in rename.items()}
         if unknown := renamed.keys() - before.keys():
@@ -87,7 +86,7 @@ def admit(
 
 
 def _new(name: str, others: Sequence[Level]) -> Level:
-    """Its key is its name, unless a renamed level still has that key."""
+    """A new level's key is its name, unless a renamed level still has that key."""
     key = name
     while any(level.key == key for level in others):
         key += "'"

@@ -1,4 +1,4 @@
-"""Private questions on their way out: where a model is, what may go there, the note made first, and the canary."""
+"""Whether private questions may be sent to a model, the record that they were, and each set's canary string."""
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,13 +8,13 @@ from typing import Any
 
 from juryroom.domain.records import Anchor, Criterion, Question
 from juryroom.errors import JuryroomError, counted, listed
+from juryroom.jobs.exposure import CLUSTER, cluster_name
 from juryroom.models.providers import routes
 from juryroom.models.specs import ModelSpec
 from juryroom.store import exposures, questions, statements
 from juryroom.store.database import Database, Tables
 
 HERE, OUTSIDE, UNKNOWN = "this machine", "outside", "unknown"
-CLUSTER = "Dask workers"
 HOW_TO_SEND = "To allow that, choose Send private questions (--send-private)."
 
 _CANARY = "canary"
@@ -23,7 +23,7 @@ _AHEAD = 32
 
 
 def where(name: str) -> str:
-    """Of a provider. A user's function may call anything, and so may workers whose scheduler is on this machine."""
+    """Where a provider runs. A user's function may call anything, as may the workers of a local scheduler."""
     if name in ("", "function", "imported"):
         return UNKNOWN
     if routes.is_loopback(name.removeprefix("dask ")):
@@ -32,7 +32,7 @@ def where(name: str) -> str:
 
 
 def outside(models: Sequence[ModelSpec], scheduler: str | None = None) -> list[str]:
-    """Those who would read these models' prompts, and are not on this machine."""
+    """The providers and clusters outside this machine that would read these models' prompts."""
     return [name for name in _readers(models, scheduler) if where(name) == OUTSIDE]
 
 
@@ -42,7 +42,7 @@ def left_out(count: int, readers: Sequence[str], noun: str = "question") -> str:
 
 
 def without_private_anchors(tables: Tables, criteria: Sequence[Criterion]) -> tuple[tuple[Criterion, ...], int]:
-    """And how many anchors held a private question, of any set."""
+    """The criteria without the anchors that quote a private question of any set, and how many those were."""
 
     def holds_private(*anchors: Anchor) -> bool:
         return bool(anchors and exposures.private_in(tables, _text_of(anchors)))
@@ -69,7 +69,7 @@ def check_prompt(tables: Tables, spec: ModelSpec, criteria: Sequence[Criterion],
 def note_prompt(
     tables: Tables, spec: ModelSpec, criteria: Sequence[Criterion], purpose: str, scheduler: str | None = None
 ) -> None:
-    """Put on record what `check_prompt` would refuse."""
+    """Record the exposures that `check_prompt` would have refused."""
     for set_id, key in _in_prompt(tables, spec, criteria, scheduler):
         for reader in outside([spec], scheduler):
             model = CLUSTER if reader.startswith("dask ") else spec.model_name
@@ -81,7 +81,7 @@ def note(tables: Tables, set_id: str, keys: Iterable[str], spec: ModelSpec, purp
 
 
 def warning(asked: Sequence[Question], models: Sequence[ModelSpec], scheduler: str | None) -> list[str]:
-    """What to know before a run shows these questions to these models."""
+    """The warnings to show before a run sends these questions to these models."""
     if not (count := sum(question.private for question in asked)):
         return []
     private, notes = counted(count, "private question"), []
@@ -154,7 +154,7 @@ class Noting:
             if spec.kind != "rule":
                 note(tables, self._set_id, keys, spec, self._purpose)
             if self._scheduler:
-                exposures.note(tables, self._set_id, keys, _cluster(self._scheduler), CLUSTER, self._purpose)
+                exposures.note(tables, self._set_id, keys, cluster_name(self._scheduler), CLUSTER, self._purpose)
 
 
 def stored_canary(tables: Tables, set_id: str) -> str | None:
@@ -162,7 +162,7 @@ def stored_canary(tables: Tables, set_id: str) -> str | None:
 
 
 def canary(database: Database, set_name: str) -> str:
-    """The set's own, made when it is first needed."""
+    """The set's canary string, made when it is first needed."""
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)
         if found := stored_canary(tables, set_id):
@@ -176,11 +176,7 @@ def canary(database: Database, set_name: str) -> str:
 
 def _readers(models: Sequence[ModelSpec], scheduler: str | None) -> list[str]:
     names = [routes.recipient(spec) for spec in models if spec.kind != "imported"]
-    return list(dict.fromkeys([*names, *([_cluster(scheduler)] if scheduler else [])]))
-
-
-def _cluster(scheduler: str) -> str:
-    return f"dask {routes.host(scheduler)}"
+    return list(dict.fromkeys([*names, *([cluster_name(scheduler)] if scheduler else [])]))
 
 
 def _in_prompt(

@@ -24,13 +24,11 @@ from juryroom.store.questions import Version
 _AS_STORED = Reading(key_type="text", references="one")
 
 
-def import_table(database: Database, table: Table, set_name: str, dates: str | None = None) -> Imported:
-    return _store(database, table.name, *read_questions(table, dates), set_name, (), match_text=True)[0]
-
-
-def adopt(database: Database, table: Table, set_name: str, dates: str | None) -> tuple[Imported, list[str]]:
-    """Import, and keep nothing that agents or judges see from earlier versions. Also gives the rows' ids."""
-    return _store(database, table.name, *read_questions(table, dates), set_name, (), match_text=True, whole=True)
+def import_table(
+    database: Database, table: Table, set_name: str, dates: str | None, *, whole: bool = False
+) -> tuple[Imported, list[str]]:
+    """Also gives the rows' ids. With `whole`, nothing that agents or judges see is kept from earlier versions."""
+    return _store(database, table.name, *read_questions(table, dates), set_name, (), match_text=True, whole=whole)
 
 
 def save(database: Database, frame: pd.DataFrame, set_name: str, archive: Collection[str]) -> Imported:
@@ -68,13 +66,12 @@ def _store(
     match_text: bool,
     whole: bool = False,
 ) -> tuple[Imported, list[str]]:
-    with database.write() as tables:
-        set_id = stored_questions.find_set(tables, set_name, create=not archive)
+    with stored_questions.editing(database, set_name, create=not archive) as (tables, set_id):
         stored = stored_questions.latest(tables, set_id)
         before = {key: version.question for key, version in stored.items()}
         leaving = [version.question for version in known(stored, archive)]
         stored_questions.put(tables, set_id, stored, leaving, archived=True)
-        questions = _resolve(rows, stored, match_text, whole)
+        questions = _resolved(rows, stored, match_text, whole)
         # A row that changes only the choices or only the references must still fit the other.
         touched = rows and not {"choices", "references"}.isdisjoint(rows[0].given)
         causes = ((row, choice_problem(q.choices, q.references)) for row, q in zip(rows, questions, strict=True))
@@ -111,10 +108,10 @@ def _edit_notes(edited: Sequence[tuple[QuestionRow, Question, Question]]) -> Ite
         yield f"No longer private, and so in exports: {listed(opened)}."
 
 
-def _resolve(
+def _resolved(
     rows: Sequence[QuestionRow], stored: Mapping[str, Version], match_text: bool, whole: bool
 ) -> list[Question]:
-    """A row without an id is new, or with `match_text` the next unclaimed question that asks the same."""
+    """Each row as a whole question. One without an id is new, unless `match_text` finds one that asks the same."""
     claimed = {row.question.key for row in rows}
     unclaimed: dict[str, list[str]] = defaultdict(list)
     for key, version in reversed(list(stored.items())):

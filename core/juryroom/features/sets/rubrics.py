@@ -11,7 +11,7 @@ from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_text
 from juryroom.files.rubrics import LONGEST_NAME, RUBRICS, from_entries, read_rubric
 from juryroom.store import rubrics
-from juryroom.store.database import Database, Tables
+from juryroom.store.database import Tables
 
 # A user's rubric that has another built-in one's name takes its place, so adding one refuses no name.
 _RESERVED = ("correctness", "discovery")
@@ -25,24 +25,17 @@ def find(tables: Tables, name: str, version: int | None = None) -> Rubric:
     return versions[-1 if version is None else version - 1]
 
 
-def overview(database: Database) -> pd.DataFrame:
-    with database.read() as tables:
-        newest = {rubric.name: rubric for rubric in _every(tables)}
+def overview(tables: Tables) -> pd.DataFrame:
+    newest = {rubric.name: rubric for rubric in _every(tables)}
     rows = [(r.name, r.version, [c.name for c in r.criteria], not r.created) for r in newest.values()]
     return pd.DataFrame(rows, columns=["name", "version", "criteria", "built_in"])
 
 
-def history(database: Database, name: str) -> pd.DataFrame:
-    with database.read() as tables:
-        versions = _versions(tables, name)
+def history(tables: Tables, name: str) -> pd.DataFrame:
+    versions = _versions(tables, name)
     steps = pairwise([{}, *map(_as_text, versions)])
     rows = [(r.version, r.created, changes(*step)) for r, step in zip(versions, steps, strict=True)]
     return pd.DataFrame(rows[::-1], columns=["version", "created", "changes"])
-
-
-def save(database: Database, typed: str, entries: object) -> int:
-    with database.write() as tables:
-        return put(tables, typed, entries)
 
 
 def put(tables: Tables, typed: str, entries: object) -> int:

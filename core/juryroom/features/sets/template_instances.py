@@ -61,19 +61,19 @@ def draw(template: Template, seed: int) -> list[Question]:
     """A try that breaks a constraint, divides by zero or repeats an earlier question is made again."""
     drawers = _drawers(template.variables)
     constraints = [(text, arithmetic.parse(text, drawers)) for text in template.constraints]
-    answer, shown = arithmetic.parse(template.answer, drawers), _shown(template)
+    answer, shown = arithmetic.parse(template.answer, drawers), _shown_variables(template)
     size = sum(map(len, [*template.variables.values(), *template.constraints, template.answer]))
     random, tries = Random(f"{seed} {template.name}"), min(_MOST_TRIES, _EFFORT // size)
     found: dict[tuple[str, ...], tuple[dict[str, str], str]] = {}
     for _ in range(tries):
         values: dict[str, Value] = {}
-        spelt: dict[str, str | None] = {}
+        spelled: dict[str, str | None] = {}
         with suppress(ZeroDivisionError):
             for name, drawer in drawers.items():
-                values[name], spelt[name] = drawer(random, values)
-            if all(_met(text, constraint(values)) for text, constraint in constraints):
-                texts = {name: spelt[name] or _spelt(name, values[name], None) for name in shown}
-                reference = _spelt("The answer", answer(values), template.decimals)
+                values[name], spelled[name] = drawer(random, values)
+            if all(_is_met(text, constraint(values)) for text, constraint in constraints):
+                texts = {name: spelled[name] or _as_text(name, values[name], None) for name in shown}
+                reference = _as_text("The answer", answer(values), template.decimals)
                 if found.setdefault(tuple(texts.values()), (texts, reference))[1] != reference:
                     raise JuryroomError("The same question came out with two answers. Show all that the answer needs.")
         if len(found) == template.count:
@@ -98,9 +98,9 @@ def _drawers(variables: Mapping[str, str]) -> dict[str, _Drawer]:
     return drawers
 
 
-def _range(name: str, *spelt: str | None) -> _Drawer:
-    places = max(len(text.partition(".")[2]) for text in spelt if text)
-    low, high, step = (Fraction(text or f"1/{10**places}") for text in spelt)
+def _range(name: str, *spelled: str | None) -> _Drawer:
+    places = max(len(text.partition(".")[2]) for text in spelled if text)
+    low, high, step = (Fraction(text or f"1/{10**places}") for text in spelled)
     if low > high or step <= 0:
         raise JuryroomError(f"The range of {name} must go upwards, in steps above 0.")
 
@@ -123,7 +123,7 @@ def _derived(formula: arithmetic.Formula) -> _Drawer:
     return lambda random, values: (formula(values), None)
 
 
-def _shown(template: Template) -> list[str]:
+def _shown_variables(template: Template) -> list[str]:
     """The variables that the question names. Each variant must name the same, or it would be another question."""
 
     def names(text: str) -> set[str]:
@@ -142,14 +142,14 @@ def _shown(template: Template) -> list[str]:
     return sorted(shown)
 
 
-def _met(text: str, result: object) -> bool:
+def _is_met(text: str, result: object) -> bool:
     try:
         return arithmetic.truth(result)
     except ValueError as problem:
         raise JuryroomError(f"{quoted(text)} is no constraint: {problem}.") from None
 
 
-def _spelt(name: str, value: object, places: int | None) -> str:
+def _as_text(name: str, value: object, places: int | None) -> str:
     if isinstance(value, str) and value.strip():
         return value.strip()
     if not isinstance(value, Fraction):

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import UTC, datetime
-from typing import Any
 
 import pandas as pd
 
@@ -34,13 +33,8 @@ _TRIAL_INSTANCES = 50
 
 
 def of_set(tables: Tables, set_id: str) -> dict[str, Template]:
-    """By folded name."""
+    """The set's templates, by folded name."""
     return {name: Template.from_json(stored) for name, stored in statements.stated(tables, set_id, TOPIC).items()}
-
-
-def overview(database: Database, set_name: str) -> list[dict[str, Any]]:
-    with database.read() as tables:
-        return [template.to_json() for template in of_set(tables, questions.find_set(tables, set_name)).values()]
 
 
 def preview(given: object, seed: int) -> pd.DataFrame:
@@ -92,7 +86,7 @@ def validated(given: object) -> Template:
 
 
 def from_entries(source: str, entries: Mapping[str, object] | Sequence[object]) -> list[Template]:
-    """All of them, or a refusal that names each faulty one by its place."""
+    """Validate a file's templates. A refusal names each faulty one by its place."""
     if not isinstance(entries, Mapping):
         entries = {f"template {place}": entry for place, entry in enumerate(entries, start=1)}
     if len(entries) > MOST_TEMPLATES:
@@ -111,8 +105,7 @@ def from_entries(source: str, entries: Mapping[str, object] | Sequence[object]) 
 
 def save(database: Database, given: Sequence[Template], set_name: str) -> tuple[Imported, list[str]]:
     """Store those that are new or changed, each with a first draw. Also gives the keys of all their instances."""
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name, create=True)
+    with questions.editing(database, set_name, create=True) as (tables, set_id):
         before, stored = of_set(tables, set_id), questions.latest(tables, set_id)
         # A template keeps its first spelling, which its instances' keys hold.
         given = [replace(one, name=before.get(fold(one.name), one).name) for one in given]
@@ -122,7 +115,7 @@ def save(database: Database, given: Sequence[Template], set_name: str) -> tuple[
         for template in new:
             old = before.get(fold(template.name))
             drawn += _instances(template, old, stored, seed)
-            leaving += _standing(stored, old.keys[template.count :] if old else ())
+            leaving += _not_archived(stored, old.keys[template.count :] if old else ())
             statements.state(tables, set_id, TOPIC, fold(template.name), template.to_json())
         questions.put(tables, set_id, stored, drawn)
         questions.put(tables, set_id, stored, leaving, archived=True)
@@ -132,15 +125,14 @@ def save(database: Database, given: Sequence[Template], set_name: str) -> tuple[
 
 
 def remove(database: Database, name: str, set_name: str) -> int:
-    """Returns how many instances were archived with it."""
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name)
+    """Remove a template, and return how many instances were archived with it."""
+    with questions.editing(database, set_name) as (tables, set_id):
         known, stored = of_set(tables, set_id), questions.latest(tables, set_id)
         if not (template := known.get(fold(name))):
             others = listed(one.name for one in known.values()) or "none"
             raise JuryroomError(f"The set has no template {quoted(name)}. It has: {others}.")
         statements.state(tables, set_id, TOPIC, fold(name), None)
-        return questions.put(tables, set_id, stored, _standing(stored, template.keys), archived=True)[1]
+        return questions.put(tables, set_id, stored, _not_archived(stored, template.keys), archived=True)[1]
 
 
 def redraw(tables: Tables, set_id: str, chosen: Iterable[Template], keys: set[str]) -> dict[str, Version]:
@@ -149,7 +141,7 @@ def redraw(tables: Tables, set_id: str, chosen: Iterable[Template], keys: set[st
     known = {level.name for level in questions.levels(tables, set_id)}
     for template in chosen:
         try:
-            made = _drawn(template, seed)
+            made = _draw_with_source(template, seed)
         except JuryroomError as problem:
             raise JuryroomError(f"The template {template.name} gave no fresh questions. {problem}") from problem
         if gone := template.variants.keys() - known:
@@ -171,7 +163,7 @@ def _seed() -> int:
     return secrets.randbelow(2**32)
 
 
-def _drawn(template: Template, seed: int) -> list[Question]:
+def _draw_with_source(template: Template, seed: int) -> list[Question]:
     source = f"template {template.name} ({digest(template.to_json())[:6]}){_SEED}{seed}"
     today = datetime.now(UTC).date().isoformat()
     return [replace(question, source=source, written=today) for question in draw(template, seed)]
@@ -187,11 +179,11 @@ def _instances(template: Template, old: Template | None, stored: Mapping[str, Ve
     tags = tuple(dict.fromkeys([*template.tags, TAG + template.name]))
     return [
         replace(question, tags=tags, private=template.split == "private" or question.key in hidden)
-        for question in _drawn(template, seed)
+        for question in _draw_with_source(template, seed)
     ]
 
 
-def _standing(stored: Mapping[str, Version], keys: Iterable[str]) -> list[Question]:
+def _not_archived(stored: Mapping[str, Version], keys: Iterable[str]) -> list[Question]:
     return [stored[key].question for key in keys if not stored[key].archived]
 
 
@@ -208,7 +200,7 @@ def _as_mapping(text: str) -> dict[str, object] | None:
 
 
 def _variables(text: str) -> dict[str, str]:
-    """A mapping, in which a list is one of choices, or lines of `name = …`."""
+    """Read lines of `name = …`, or a JSON object in which a list gives a variable's choices."""
     if (given := _as_mapping(text)) is None:
         pairs = [tuple(map(str.strip, line.partition("=")[::2])) for line in _lines(text)]
     else:

@@ -20,7 +20,7 @@ _READERS: dict[str, Callable[[str, str], tuple[list[Sample], list[str]]]] = {
     LM_EVAL: lm_eval.read,
     LABEL_STUDIO: label_studio.read,
 }
-# Every other log is JSON, so no encoding would make one of a file that opens in another way.
+# Apart from Inspect's archive every log is JSON, which opens with a bracket in any encoding.
 _BRACKET_FIRST = re.compile(rb"[\s\0\x80-\xff]*[\[{]")
 
 

@@ -17,7 +17,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
-# A run that has not ended has only the second.
+# The log of an unfinished run has only the second of these.
 _HEADERS = ("header.json", "_journal/start.json")
 
 

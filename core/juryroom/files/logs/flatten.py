@@ -62,7 +62,7 @@ def _name_agent(name: str, samples: Sequence[Sample], given: str) -> list[str]:
 
 
 def _name_questions(samples: Sequence[Sample]) -> list[str]:
-    """The data's own ids if each question has one; else its text; else, where texts repeat, its place."""
+    """Identify questions by the data's ids if each has one, else by their text, and by place where texts repeat."""
     pairs = {(sample.key, sample.place) for sample in samples}
     if len(pairs) == len({key for key, _ in pairs if key}) == len({place for _, place in pairs}):
         for sample in samples:
@@ -85,7 +85,7 @@ def _drop_unknown_scales(samples: Sequence[Sample]) -> list[str]:
 
 
 def _tag(samples: Sequence[Sample]) -> None:
-    """Metadata whose values are few and short."""
+    """Make tags of the metadata whose values are few and short."""
     values = _grouped(
         (key, text(value) if isinstance(value, str | bool) else "")
         for sample in samples

@@ -15,16 +15,7 @@ from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import nested
 from juryroom.files.cells import to_text as text
 from juryroom.files.logs.columns import CONTEXT_NAMES, ID_NAMES, QUESTION_NAMES, find, take
-from juryroom.files.logs.samples import (
-    CORRECT,
-    PASS_FAIL,
-    Sample,
-    Verdict,
-    parse,
-    reading,
-    spelled,
-    texts,
-)
+from juryroom.files.logs.samples import CORRECT, PASS_FAIL, Sample, Verdict, parse, reading, spelled, texts
 from juryroom.files.questions import REFERENCE_NAMES
 from juryroom.files.tables import Record, plain_name
 

@@ -32,7 +32,7 @@ _SIGNS = {
 
 
 def is_archive(data: bytes) -> bool:
-    """Whether it is Inspect's, the only log that is no text."""
+    """Whether it is Inspect's .eval archive, the only binary log."""
     return data.startswith(_ZIP) and bool(_FIRST_MEMBER.match(data[_FIRST_MEMBER_AT:1000]))
 
 

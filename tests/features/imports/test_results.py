@@ -43,9 +43,11 @@ def inspect_log(model, *scores):
 
 def test_failed_calls_and_unjudged_answers_come_along(workspace, file):
     workspace.import_results(file(inspect_log("bot", "C", "error", None), "log.json"), "s")
-    [score] = workspace.scores("s").itertuples()
-    assert (score.value, score.n, score.failed_calls) == (1, 1, 1)
     assert workspace.forecast("s", agents=["imported"], judges=["rule/contains"]).answers == 2
+    # A failed call counts on a criterion once that has rated the agent's other answers.
+    workspace.import_ratings(file("question_id,agent,rater,value\nk2,bot,match,1"), "s")
+    [score] = workspace.scores("s").itertuples()
+    assert (score.value, score.n, score.failed_calls) == (1, 2, 1)
 
 
 def test_logs_with_and_without_partial_credit_share_a_set(workspace, file):

@@ -1,4 +1,4 @@
-"""Pairs whose answers, and the verdicts on them, go by numbers."""
+"""Files of pairs that number their answers 1 and 2, and give the winner by its number."""
 
 from collections.abc import Callable, Sequence
 
@@ -24,7 +24,7 @@ def numbered_pairs(table: Table) -> Table:
 
 
 def read_sides(table: Table, values: Column[str], pair: Mask) -> tuple[Column[str], list[str]]:
-    """With A, B or tie in the rows of a `pair`; and notes."""
+    """The verdicts, with A, B or tie in the rows of a `pair`; and notes for the user."""
     if not pair.any():
         return values, []
     if said := table.reading.sides:
