@@ -24,6 +24,9 @@ STATUSES = ("rated", "skipped", "unreadable", "cut off", "failed")
 # How the items behind imported labels were chosen, which cannot be worked out afterwards.
 SELECTIONS = ("complete", "random", "picked")
 
+# Of a rubric or a criterion.
+LONGEST_NAME = 60
+
 
 _AMOUNT = re.compile(r"[+−-]?\.?\d+([.,/]\d+)*([eE][+-]?\d+)?")
 in_json = encode_basestring_ascii

@@ -3,14 +3,21 @@
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
+from juryroom.domain.records import LONGEST_NAME
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_text
 from juryroom.files.tables import Record
 
 Text = Annotated[str, BeforeValidator(to_text)]
+
+
+def _name(typed: str) -> str:
+    if not fold(name := " ".join(typed.split())) or len(name) > LONGEST_NAME:
+        raise ValueError(name)
+    return name
 
 
 class _Entry(BaseModel, extra="forbid", validate_default=True):
@@ -31,7 +38,9 @@ class _Anchor(_Entry):
 
 
 class _Criterion(_Entry):
-    name: Text = ""
+    name: Annotated[Text, AfterValidator(_name)] = Field(
+        "", description=f"It needs a name of 1 to {LONGEST_NAME} letters."
+    )
     scale: Text = ""
     description: Text = Field(
         "", min_length=1, description="It needs a description: the question that a rater is to answer."

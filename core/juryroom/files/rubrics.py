@@ -19,7 +19,6 @@ from juryroom.files.text import decode
 
 RUBRICS = ("correctness", "discovery", "pairwise")
 MOST_CRITERIA = 20
-LONGEST_NAME = 60
 
 
 class CriterionEntry(TypedDict):
@@ -100,9 +99,6 @@ def from_entries(rubric: str, entries: object) -> list[Criterion]:
 
 def _criterion(rubric: str, entry: Record) -> Criterion:
     """From an entry of the right shape. Its levels and anchors must also be on its scale."""
-    name = " ".join(entry["name"].split())
-    if not fold(name) or len(name) > LONGEST_NAME:
-        raise JuryroomError(f"It needs a name of 1 to {LONGEST_NAME} letters.")
     scale = declared_scale(entry["scale"])
     described = [(_on(scale, value, "level"), meaning) for value, meaning in entry.get("levels", {}).items() if meaning]
     if len(dict(described)) < len(described):
@@ -112,7 +108,7 @@ def _criterion(rubric: str, entry: Record) -> Criterion:
     ]
     if any(bool(anchor.other_answer) != (scale == PAIRWISE) for anchor in anchors):
         raise JuryroomError("An anchor on a pairwise scale needs an other_answer, and no other anchor has one.")
-    return Criterion(name, scale, entry["description"], dict(described), rubric, tuple(anchors))
+    return Criterion(entry["name"], scale, entry["description"], dict(described), rubric, tuple(anchors))
 
 
 def _on(scale: Scale, value: object, what: str) -> str:

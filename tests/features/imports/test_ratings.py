@@ -121,7 +121,6 @@ def test_a_pair_that_flips_with_the_order_is_no_tie(workspace, file):
     rows = "Q?,x,1,y,2,j,A,AB\nQ?,x,1,y,2,j,B,BA\nR?,x,3,y,4,j,A,AB\nR?,x,3,y,4,j,a,BA\n"
     workspace.import_ratings(file(PAIRS + rows), "s")
     assert list(workspace.disagreements("s").verdicts) == [{"j": None}]
-    # In a score, the judge's vote is split between the two orders.
     assert [(s.agent, s.value, s.n, s.unscored) for s in workspace.scores("s").itertuples()] == [
         ("x", 0.75, 2, 0),
         ("y", 0.25, 2, 0),

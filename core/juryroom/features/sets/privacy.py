@@ -1,10 +1,8 @@
 """Whether private questions may be sent to a model, the record that they were, and each set's canary string."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import Any
 
 from juryroom.domain.records import Anchor, Criterion, Question
 from juryroom.errors import JuryroomError, counted, listed
@@ -18,8 +16,6 @@ HERE, OUTSIDE, UNKNOWN = "this machine", "outside", "unknown"
 HOW_TO_SEND = "To allow that, choose Send private questions (--send-private)."
 
 _CANARY = "canary"
-# Each note is a write, so several questions are noted at once. A stopped run may never send the last of them.
-_AHEAD = 32
 
 
 def where(name: str) -> str:
@@ -91,70 +87,6 @@ def warning(asked: Sequence[Question], models: Sequence[ModelSpec], scheduler: s
         readers = listed("your own code" if name == "function" else f"the {CLUSTER}" for name in unknown)
         notes.append(f"This run hands {private} to {readers}, where Juryroom cannot follow them.")
     return notes
-
-
-class Noting:
-    """A crew (see `calling`) that notes a question before it leaves, so that a kill cannot hide a call under way.
-
-    `coming` has the keys that each line is to send, in order. Only private ones are noted, as stored calls are the
-    record of the others. But a stored call does not say that the environment or a cluster took it elsewhere, so
-    then all are noted. Work that stores no calls notes `every` one too.
-    """
-
-    def __init__(
-        self,
-        crew: Any,
-        database: Database,
-        set_id: str,
-        purpose: str,
-        coming: Mapping[Any, Sequence[str]],
-        scheduler: str | None = None,
-        *,
-        every: bool = False,
-    ) -> None:
-        self.ended, self._crew = crew.ended, crew
-        self._database, self._set_id, self._purpose, self._scheduler = database, set_id, purpose, scheduler
-        with database.read() as tables:
-            private = exposures.private_keys(tables, set_id)
-
-        def private_of(keys: Sequence[str]) -> list[str]:
-            return [key for key in keys if key in private]
-
-        self._unnoted = {
-            line: dict.fromkeys(keys if every or scheduler or routes.variable(line.spec) else private_of(keys))
-            for line, keys in coming.items()
-            if scheduler or line.spec.kind != "rule"
-        }
-
-    def submit(self, line: Any, task: Any) -> None:
-        unnoted = self._unnoted.get(line)
-        if unnoted and task.question.key in unnoted:
-            # A model's first call goes alone, so a wrong key or address puts one question on record.
-            keys = {task.question.key, *islice(unnoted, _AHEAD if line.ended else 0)}
-            try:
-                self._note(keys, line.spec)
-            except JuryroomError as refusal:
-                self.ended.put((line, task, refusal))
-                return
-            for key in keys:
-                del unnoted[key]
-        self._crew.submit(line, task)
-
-    def delays(self) -> list[str]:
-        return list(self._crew.delays())
-
-    def stop(self) -> None:
-        self._crew.stop()
-
-    def close(self) -> None:
-        self._crew.close()
-
-    def _note(self, keys: set[str], spec: ModelSpec) -> None:
-        with self._database.write() as tables:
-            if spec.kind != "rule":
-                note(tables, self._set_id, keys, spec, self._purpose)
-            if self._scheduler:
-                exposures.note(tables, self._set_id, keys, cluster_name(self._scheduler), CLUSTER, self._purpose)
 
 
 def stored_canary(tables: Tables, set_id: str) -> str | None:

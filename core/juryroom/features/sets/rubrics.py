@@ -5,11 +5,11 @@ from itertools import pairwise
 import pandas as pd
 
 from juryroom.domain.diffs import changes
-from juryroom.domain.records import Rubric
+from juryroom.domain.records import LONGEST_NAME, Rubric
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_text
-from juryroom.files.rubrics import LONGEST_NAME, RUBRICS, from_entries, read_rubric
+from juryroom.files.rubrics import RUBRICS, from_entries, read_rubric
 from juryroom.store import rubrics
 from juryroom.store.database import Tables
 
