@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 
 from juryroom import JuryroomError, Workspace
+from juryroom.domain.progress import Progress
 from juryroom.jobs.job import Job
 from juryroom.store import runs
 from juryroom.store.database import FILE_NAME, Database
-from juryroom.store.runs import Progress
 from paths import ROOT
 
 FORMATS = ROOT / "tests" / "store" / "formats"

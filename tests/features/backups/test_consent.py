@@ -8,7 +8,7 @@ import pytest
 
 from juryroom import JuryroomError, Workspace
 from juryroom.features.runs import control
-from juryroom.features.runs.plan import RunOptions
+from juryroom.features.runs.options import RunOptions
 from juryroom.jobs.job import Job
 from juryroom.models.agents import code
 from juryroom.store import migrations
