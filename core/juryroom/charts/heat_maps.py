@@ -1,7 +1,5 @@
 """Grids on the agents: each one's rank by each rater, and one's score on each question at each level."""
 
-from typing import NamedTuple
-
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -10,23 +8,9 @@ from juryroom.charts.intervals import hover_text, label_width
 from juryroom.charts.style import SEQUENTIAL, label
 from juryroom.domain.estimates import estimates_in
 from juryroom.errors import counted
-from juryroom.frames import rows
 
 # Dark is first.
 _RANKS = tuple((1 - place, colour) for place, colour in reversed(SEQUENTIAL))
-
-
-class _Rank(NamedTuple):
-    rater: str
-    agent: str
-    rank: int | None
-
-
-class _Score(NamedTuple):
-    question_id: str
-    level: str
-    score: float | None
-    n: int
 
 
 def rank_grid(ranks: pd.DataFrame, first: str | None) -> go.Figure:
@@ -34,10 +18,10 @@ def rank_grid(ranks: pd.DataFrame, first: str | None) -> go.Figure:
     raters = list(dict.fromkeys([*filter(None, [first]), *ranks.rater]))
     agents = list(ranks[ranks.rater == raters[0]].sort_values("rank", kind="stable").agent)
     cells = []
-    for row, score in zip(rows(ranks, _Rank), estimates_in(ranks), strict=True):
-        place, text = (raters.index(row.rater), agents.index(row.agent)), str(row.rank or "no score")
-        hover = hover_text(score, row.agent, f"scored by {row.rater}")
-        cells.append(Cell(*place, row.rank, text, hover, (row.agent, row.rater)))
+    for rater, agent, rank, score in zip(ranks.rater, ranks.agent, ranks["rank"], estimates_in(ranks), strict=True):
+        value, text = (None, "no score") if pd.isna(rank) else (rank, str(rank))
+        hover = hover_text(score, agent, f"scored by {rater}")
+        cells.append(Cell(raters.index(rater), agents.index(agent), value, text, hover, (agent, rater)))
     figure = grid(cells, raters, agents, Key("rank", _RANKS, 1, max(len(agents), 2)), 24 if len(agents) > 8 else 36)
     return figure.update_traces(marker_showscale=False, selector={"type": "scatter"}).update_layout(
         xaxis={"side": "top"}, margin={"t": 76, "l": label_width(figure.layout.yaxis.ticktext)}
@@ -48,7 +32,8 @@ def question_grid(cells: pd.DataFrame) -> go.Figure:
     """A column for each question. A click gives its id and the level."""
     questions, levels = list(cells.question_id.unique()), list(cells.level.unique())
     drawn = []
-    for question, level, score, n in rows(cells, _Score):
+    for question, level, given, n in zip(cells.question_id, cells.level, cells.score, cells.n, strict=True):
+        score = None if pd.isna(given) else given
         text = "–" if score is None else f"{score:z.{2 if abs(score) < 10 else 3}g}"
         mean = "No scored answer" if score is None else f"Mean score {score:z.2f} of {counted(n, 'answer')}"
         hover = f"{label(question)}, {label(level)}<br>{mean}"

@@ -107,8 +107,8 @@ def in_words(frame: pd.DataFrame) -> list[str]:
     return [figure_text(row, 3) for row in estimates_in(frame)]
 
 
-def hover_text(row: Estimate, *names: str) -> str:
-    return "<br>".join([", ".join(label(name) for name in names if name), *hover_lines(row)])
+def hover_text(estimate: Estimate, *names: str) -> str:
+    return "<br>".join([", ".join(label(name) for name in names if name), *hover_lines(estimate)])
 
 
 def _size(questions: Sequence[int]) -> str:

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas as pd
 from plotly.colors import sample_colorscale, unlabel_rgb
 
 from juryroom.domain.estimate import Estimate
@@ -66,18 +65,14 @@ def error_bars(estimates: Sequence[Estimate]) -> dict[str, object]:
     return {"array": above, "arrayminus": below, "width": 0}
 
 
-def figure_text(row: Estimate, digits: int = 2) -> str:
-    """The estimate in a row of a table, with its interval, in few characters."""
-    if pd.isna(row.value):
-        return "undefined"
-    interval = "no interval" if pd.isna(row.low) else f"{row.low:z.{digits}f} to {row.high:z.{digits}f}"
-    return f"{row.value:z.{digits}f} ({interval})"
+def figure_text(estimate: Estimate, digits: int = 2) -> str:
+    """With its interval, in few characters."""
+    return estimate.as_text(f"z.{digits}f", why=False)
 
 
-def hover_lines(row: Estimate) -> list[str]:
-    """All that a row says of its estimate."""
-    size = f"n = {row.n:,} from {counted(row.questions, 'question')}"
-    return [figure_text(row), size, *(label(text, 60) for text in (row.reason, row.warning) if pd.notna(text))]
+def hover_lines(estimate: Estimate) -> list[str]:
+    size = f"n = {estimate.n:,} from {counted(estimate.questions, 'question')}"
+    return [figure_text(estimate), size, *(label(text, 60) for text in (estimate.reason, estimate.warning) if text)]
 
 
 def label(text: str, width: int = 200) -> str:

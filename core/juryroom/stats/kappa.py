@@ -8,7 +8,6 @@ import pandas as pd
 from juryroom.domain.estimate import Estimate
 from juryroom.stats import categories
 from juryroom.stats.arrays import Array, Floats, Ints, Numbers, Values, as_array, check_paired, group_codes
-from juryroom.stats.categories import WEIGHTS as WEIGHTS
 from juryroom.stats.intervals import check_confidence
 from juryroom.stats.patterns import distinct_rows
 from juryroom.stats.resampling import ONE_QUESTION, SEED, Resampler, few_questions, percentiles

@@ -11,9 +11,7 @@ import scipy
 from numpy.typing import NDArray
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats.arrays import Floats as Floats
-from juryroom.stats.arrays import Ints as Ints
-from juryroom.stats.arrays import Mask, Matrix, Numbers
+from juryroom.stats.arrays import Floats, Ints, Mask, Matrix, Numbers
 
 _Number = TypeVar("_Number", bound=np.number)
 _Result = TypeVar("_Result", bound=Estimate)

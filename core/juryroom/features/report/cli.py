@@ -1,14 +1,17 @@
 """The commands that say whether a result can be trusted."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import pandas as pd
+from cyclopts import Parameter
 
 from juryroom.cli.app import command
 from juryroom.cli.flags import Criterion, Force, Names, Opened, SetName, Whole
 from juryroom.cli.output import show, table
 from juryroom.features.report.checklist import headline
 from juryroom.frames import records
+
+Run = Annotated[Whole | None, Parameter(help="Only this run's items and judges.")]
 
 
 @command("threats")
@@ -19,13 +22,12 @@ def _threats(
     page: Literal["validity", "contamination"] | None = None,
     criterion: Criterion = None,
     raters: Names = None,
-    run: Whole | None = None,
+    run: Run = None,
 ) -> None:
     """Each threat to the score's meaning, and its status.
 
     Args:
         page: Only these threats.
-        run: Only this run's items and judges.
     """
     found, lines = workspace.threats(set_name, page=page, criterion=criterion, raters=raters, run=run), []
     for threat in records(found):
@@ -38,13 +40,9 @@ def _threats(
 
 @command("overview")
 def _overview(
-    *, workspace: Opened, set_name: SetName, criterion: Criterion = None, raters: Names = None, run: Whole | None = None
+    *, workspace: Opened, set_name: SetName, criterion: Criterion = None, raters: Names = None, run: Run = None
 ) -> None:
-    """Whether the result can be trusted, in six checks.
-
-    Args:
-        run: Only this run's items and judges.
-    """
+    """Whether the result can be trusted, in six checks."""
     found = workspace.overview(set_name, criterion=criterion, raters=raters, run=run)
     columns = ["check", "status", "evidence"]
     show(found, "\n\n".join(f"{_headline(own)}\n{table(records(own[columns]), '')}" for own in _by_criterion(found)))
@@ -60,13 +58,12 @@ def _report(
     force: Force = False,
     criterion: Criterion = None,
     raters: Names = None,
-    run: Whole | None = None,
+    run: Run = None,
 ) -> None:
     """Write the evidence report.
 
     Args:
         out: Ends in .html, or in .md or .tex for the tables alone.
-        run: Only this run's items and judges.
     """
     found = workspace.report(out, set_name, criterion=criterion, raters=raters, run=run, force=force)
     show({"file": out, "checks": found}, "\n".join([f"Wrote {out}.", *map(_headline, _by_criterion(found))]))
