@@ -35,7 +35,8 @@ def leaderboard_plot(
         elif couple in apart:
             shapes.append({"x0": x0, "x1": x1, "y0": row, "y1": row + 1, "line": {"color": GUIDE, "width": 1.5}})
     lines = [{"type": "line", "layer": "below"} | shape for shape in shapes]
-    return figure.update_layout(shapes=[*figure.layout.shapes, *lines])
+    figure.layout.shapes = [*figure.layout.shapes, *lines]
+    return figure
 
 
 def difference_plot(gaps: pd.DataFrame, tests: Sequence[str]) -> go.Figure:

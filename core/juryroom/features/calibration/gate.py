@@ -8,6 +8,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from juryroom import frames
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimate_frame
 from juryroom.domain.scope import Scope
@@ -20,7 +21,7 @@ from juryroom.features.labels import sample as samples
 from juryroom.features.labels.weighted import among_people, by_order
 from juryroom.features.ratings import subset
 from juryroom.features.ratings.table import FEW_RATERS, choose, criterion_of
-from juryroom.frames import records
+from juryroom.stats.arrays import Mask
 from juryroom.stats.looks import NOT_TRUSTED as NOT_TRUSTED
 from juryroom.stats.looks import TRUSTED as TRUSTED
 from juryroom.store import cache, draws, members, questions
@@ -34,17 +35,25 @@ _CHECK_COLUMNS = ["judge", "criterion", "draw", "run", "created", "purpose", "la
 
 
 class Gate:
-    """The judges of one criterion. Their reports are kept, since a page needs them for the panel and to show."""
+    """A criterion's labels and its judges' reports, which the scores and the gate share. Nobody may change them."""
 
     def __init__(self, database: Database, set_name: str, criterion: str) -> None:
-        self.sample = samples.shared(database, set_name, criterion)
-        with database.read() as tables:
-            set_id = questions.find_set(tables, set_name)
-            self._spent = held_out.spent(tables, set_id, self.sample.panel)
-            launched = [rater["id"] for rater in members.every(tables, "raters", set_id) if rater["spec"] is not None]
-            self._threshold = draws.threshold(tables, self.sample.criterion_id) or THRESHOLD
-        self._imported = ~self.sample.panel.raters.id.isin(launched).to_numpy()
+        self._database, self._set_name = database, set_name
+        [self.sample] = samples.load(database, set_name, criterion, single=True, stale=True)
         self._reports: dict[tuple[int, float], JudgeReport] = {}
+
+    @cached_property
+    def _stored(self) -> tuple[float, Mask, Mask]:
+        """The threshold, the items that may not test each rater, and which raters were imported."""
+        with self._database.read() as tables:
+            panel, set_id = self.sample.panel, questions.find_set(tables, self._set_name)
+            launched = [rater["id"] for rater in members.every(tables, "raters", set_id) if rater["spec"] is not None]
+            threshold = draws.threshold(tables, self.sample.criterion_id) or THRESHOLD
+            return threshold, held_out.spent(tables, set_id, panel), ~frames.within(panel.raters.id, launched)
+
+    @property
+    def threshold(self) -> float:
+        return self._stored[0]
 
     @cached_property
     def people(self) -> Estimate:
@@ -52,12 +61,12 @@ class Gate:
 
     def tests(self, names: Sequence[str] | None, brief: bool, threshold: float | None = None) -> Iterator[JudgeTest]:
         """One for each judge version named. Where those are many, `brief` leaves out the ones with a newer version."""
-        panel, least = self.sample.panel, float(threshold or self._threshold)
+        panel, (usual, spent, imported) = self.sample.panel, self._stored
         judges = panel.tested & panel.asked[~self.sample.stale].any(axis=0) & subset.named(panel, names)
         if brief and judges.sum() > FEW_RATERS:
             judges[judges] = ~panel.of_raters(judges).superseded
         for column in np.flatnonzero(judges).tolist():
-            yield JudgeTest(self.sample, column, self._spent[:, column], least, self._imported[column])
+            yield JudgeTest(self.sample, column, spent[:, column], float(threshold or usual), imported[column])
 
     def reports(
         self, names: Sequence[str] | None, brief: bool = False, threshold: float | None = None
@@ -102,7 +111,7 @@ def spot_checks(
 ) -> pd.DataFrame:
     rows = []
     for one in _load_each(database, set_name, criterion):
-        panel, drawn = one.sample.panel, {draw["number"]: draw for draw in records(one.sample.draws)}
+        panel, drawn = one.sample.panel, {draw["number"]: draw for draw in frames.records(one.sample.draws)}
         for test in one.tests(judges, brief):
             about = {"judge": panel.raters.name[test.column], "criterion": panel.criterion.name}
             about["threshold"] = test.threshold

@@ -17,7 +17,7 @@ from juryroom.features.ratings.table import either_order
 from juryroom.stats import looks
 from juryroom.stats.arrays import Floats, Mask
 from juryroom.stats.looks import LOOKS, NOT_TRUSTED, TRUSTED, UNDECIDED
-from juryroom.stats.stratified import difference
+from juryroom.stats.unpaired import difference
 
 # A look passes without a verdict if fewer labels than this count for the judge.
 _FEWEST = 30
@@ -306,6 +306,6 @@ class JudgeTest:
             found = self._as_given(answered) if self._missing.any() else worst
             gap = difference(worst, first) if first and (not waiting or len(answered) >= _FEWEST) else None
             first = first or (None if worst.low is None else worst)
-            drift = None if gap is None else gap[1] < 0
+            drift = None if gap is None or gap.high is None else gap.high < 0
             rows.append(DrawKappa(draw, picks.purpose.iloc[0], len(answered), waiting, drift, found))
         return rows

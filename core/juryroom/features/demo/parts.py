@@ -7,10 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from juryroom.domain.progress import Progress
-from juryroom.domain.records import ORIGINAL, Question
+from juryroom.domain.records import ORIGINAL
 from juryroom.features.imports import ratings
+from juryroom.features.imports.options import Options
 from juryroom.features.runs import ledger
-from juryroom.features.runs.plan import Plan, RunOptions
+from juryroom.features.runs.options import RunOptions
+from juryroom.features.runs.plan import Plan
 from juryroom.features.runs.work import Work
 from juryroom.files import ratings as rating_files
 from juryroom.files import writers
@@ -25,13 +27,13 @@ LABELS = "reference-labels.csv"
 def add_set(tables: Tables, name: str, folder: Path) -> str:
     asked, _ = read_questions(read_table(folder / "questions.csv", layout()))
     set_id = questions.find_set(tables, name, create=True)
-    questions.put(tables, set_id, {}, (Question(row.key, **row.fields, variants=row.variants) for row in asked))
+    questions.put(tables, set_id, {}, (row.question for row in asked))
     return set_id
 
 
 def add_ratings(tables: Tables, set_id: str, file: Path) -> None:
     given, _ = rating_files.read_ratings(read_table(file, rating_files.layout()))
-    ratings.store(tables, set_id, given, ratings.Options())
+    ratings.store(tables, set_id, given, Options())
 
 
 def add_plan(tables: Tables, set_id: str, stored: dict[str, object]) -> Plan:

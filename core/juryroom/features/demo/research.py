@@ -13,7 +13,8 @@ from juryroom.domain.records import ORIGINAL, Outcome, digest
 from juryroom.errors import JuryroomError
 from juryroom.features.demo import parts
 from juryroom.features.runs import control, ledger
-from juryroom.features.runs.plan import Plan, RunOptions
+from juryroom.features.runs.options import RunOptions
+from juryroom.features.runs.plan import Plan
 from juryroom.features.runs.work import Ask, Call, Step, Work
 from juryroom.jobs.pools import Clients
 from juryroom.models.embedded import catalog
@@ -57,7 +58,7 @@ def record(folder: Path, on_progress: OnProgress | None) -> tuple[int, int]:
         database = Database(Path(scratch))
         with database.write() as tables:
             set_id = parts.add_set(tables, RESEARCH_DEMO, folder)
-        plans = [parts.portable(control.prepare(database, RESEARCH_DEMO, options)[1]) for options in _RUNS]
+        plans = [parts.portable(control.plan_run(database, RESEARCH_DEMO, options).plan) for options in _RUNS]
         with database.write() as tables:
             for stored in plans:
                 _play(tables, set_id, parts.add_plan(tables, set_id, stored), make)

@@ -10,7 +10,7 @@ from juryroom.errors import JuryroomError
 from juryroom.features.demo import parts
 from juryroom.features.imports import export, importing
 from juryroom.features.runs import control
-from juryroom.features.runs.plan import RunOptions
+from juryroom.features.runs.options import RunOptions
 from juryroom.features.runs.work import Work
 from juryroom.files import writers
 from juryroom.models.embedded import catalog
@@ -31,17 +31,14 @@ def record(folder: Path, on_progress: OnProgress | None) -> tuple[int, int]:
     with TemporaryDirectory() as scratch:
         database = Database(Path(scratch))
         importing.run(database, "questions", folder / "questions.csv", SCIENCE_DEMO, {})
-        _, plan, _ = control.prepare(database, SCIENCE_DEMO, _OPTIONS)
-        run = control.finish(database, control.register(database, SCIENCE_DEMO, _OPTIONS), on_progress)
+        launch = control.plan_run(database, SCIENCE_DEMO, _OPTIONS)
+        run = control.start(database, control.store_launch(database, launch)[0], on_progress=on_progress)
         if run.state != "done":
             raise JuryroomError(f"The demo was left as it is. {run.message}")
         rows = export.rows(database, "ratings", SCIENCE_DEMO)
     in_questions_file = ("question", "reference", "variant", "tags")
-    writers.write(
-        rows.select([name for name in rows.column_names if name not in in_questions_file]),
-        folder / "recorded.csv",
-        force=True,
-    )
-    (folder / "run.json").write_text(json.dumps(parts.portable(plan), indent=1) + "\n", encoding="utf-8")
+    own = [name for name in rows.column_names if name not in in_questions_file]
+    writers.write(rows.select(own), folder / "recorded.csv", force=True)
+    (folder / "run.json").write_text(json.dumps(parts.portable(launch.plan), indent=1) + "\n", encoding="utf-8")
     identity = ("question_id", "formality", "agent", "answer")
     return parts.keep_labels(folder, {tuple(row[name] for name in identity) for row in rows.to_pylist()})

@@ -18,7 +18,6 @@ from juryroom.features.ratings.table import Panel
 from juryroom.stats import packing, successive
 from juryroom.stats.arrays import Floats, Ints, Mask
 from juryroom.store import draws, labels, members, public, questions
-from juryroom.store.cache import remembered
 from juryroom.store.database import Database
 
 # The stratum of the items that were labelled or ruled before their draw. Each stands for itself alone.
@@ -272,12 +271,6 @@ def load(
     """
     found = panels.load(database, Scope(set_name, criterion), single=single, stale=stale)
     return [of_panel(database, set_name, panel) for panel in found]
-
-
-def shared(database: Database, set_name: str, criterion: str) -> Sample:
-    """A criterion's sample with its stale items, which the gate and the scores both use. Nobody may change it."""
-    key = "sample", set_name, criterion
-    return remembered(database, key, lambda: load(database, set_name, criterion, single=True, stale=True)[0])
 
 
 def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:

@@ -1,6 +1,9 @@
 """Kappa from a sample's labels, each weighted by the items that it stands for."""
 
+import pickle
 from dataclasses import replace
+from functools import partial
+from hashlib import blake2b
 
 import numpy as np
 
@@ -8,11 +11,15 @@ from juryroom.domain.estimate import Estimate
 from juryroom.errors import listed
 from juryroom.features.labels.sample import Design, Sample
 from juryroom.features.ratings.bins import binned
-from juryroom.stats import coincidences, stratified_kappa
+from juryroom.stats import coincidences, resampling, stratified_kappa
 from juryroom.stats.arrays import Floats, Ints
 from juryroom.stats.stratified import effective_sizes
 
 NO_SAMPLE = "people have labelled no random sample of its items"
+
+_MOST_KNOWN = 5_000
+# Kappas by a digest of all that they were computed from.
+_known: dict[bytes, Estimate] = {}
 
 
 def kappa(
@@ -25,7 +32,8 @@ def kappa(
         return Estimate(None, None, None, int(design.used.sum()), reason)
     a, b = binned(first[used], sample.steps), binned(second[used], sample.steps)
     inside, asked = design.member, sample.question_codes
-    found = stratified_kappa(
+    measure = partial(
+        stratified_kappa,
         a.places,
         b.places,
         strata=design.strata[rows[used]],
@@ -36,6 +44,11 @@ def kappa(
         shares=(shares * design.parts[rows])[used],
         confidence=confidence,
     )
+    # Most changes to a workspace leave most kappas as they were: new ratings all of them, a label those of past looks.
+    key = blake2b(pickle.dumps((measure, resampling.RESAMPLES))).digest()
+    if len(_known) > _MOST_KNOWN:
+        _known.clear()
+    found = _known[key] = _known.get(key) or measure()
     rounding = f"; scores rounded to {len(a.labels)} steps" if a.notes + b.notes else ""
     return replace(found, method=found.method + rounding)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from juryroom.domain.scales import Scale, fold, folded
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.calibration import gate
 from juryroom.features.labels import sample as samples
 from juryroom.features.labels.sample import Sample
 from juryroom.features.ratings import identical
@@ -143,7 +144,7 @@ def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
         own = (one for one in stored if one["kind"] == "human" or json.loads(one["spec"] or "0") in plan["judges"])
         raters = raters or [one["name"] for one in own]
     if raters is None:
-        sample = samples.shared(database, scope.set_name, str(scope.criterion))
+        sample = gate.load(database, scope.set_name, str(scope.criterion)).sample
     else:
         [panel] = panels.load(database, Scope(scope.set_name, scope.criterion, raters), single=True, stale=True)
         panel = panel.of_raters(np.asarray(panel.asked.any(axis=0))) if scope.raters is None else panel

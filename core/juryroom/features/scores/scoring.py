@@ -144,7 +144,7 @@ def quick_test(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame) -> tuple[float, f
             return 0, 1
         gaps = both.by_cluster(np.where(np.isclose(first, second, rtol=1e-12, atol=0), 0, first - second), known)
         rounded = sums.question_means(gaps, np.arange(len(gaps)))
-        tests.append((float(gaps.mean()), sums.sign_flip(rounded, np.random.default_rng(resampling.SEED))[0]))
+        tests.append((float(gaps.mean()), sums.sign_flip(rounded, resampling.Resampler())[0]))
     return tests[0][0], _largest_p(tests[0][0], tests[1:] or tests)
 
 
