@@ -35,7 +35,7 @@ def _draw(
         within: An aim: to know each score within W, such as 0.05.
         judge: An aim: to test this judge.
     """
-    if named := any(value is not None for value in (apart, within, judge)):
+    if named := (apart, within, judge) != (None, None, None):
         # An aim that is refused must leave nothing drawn.
         workspace.aim(set_name, criterion=criterion, apart=apart, within=within, judge=judge)
     drawn = workspace.draw(set_name, criterion=criterion, count=count, seed=seed)

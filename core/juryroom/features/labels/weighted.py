@@ -45,7 +45,7 @@ def kappa(
         confidence=confidence,
     )
     # Most changes to a workspace leave most kappas as they were: new ratings all of them, a label those of past looks.
-    key = blake2b(pickle.dumps((measure, resampling.RESAMPLES))).digest()
+    key = blake2b(pickle.dumps((measure.args, measure.keywords, resampling.RESAMPLES))).digest()
     if len(_known) > _MOST_KNOWN:
         _known.clear()
     found = _known[key] = _known.get(key) or measure()

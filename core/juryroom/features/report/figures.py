@@ -7,7 +7,6 @@ from functools import cached_property
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.scope import Scope
 from juryroom.features.calibration import JudgeReport, gate
-from juryroom.features.labels import sample
 from juryroom.features.ratings import table
 from juryroom.features.ratings.table import Panel
 from juryroom.features.scores import formality, leaderboard, loading
@@ -84,5 +83,5 @@ def _whole(database: Database, scope: Scope) -> Iterator[Panel]:
     with database.read() as tables:
         stored = members.criteria(tables, questions.find_set(tables, scope.set_name))
     for name in (one.criterion.name for one in table.choose(stored, scope.criterion)):
-        shared = sample.shared(database, scope.set_name, name)
+        shared = gate.load(database, scope.set_name, name).sample
         yield from table.load(database, replace(scope, criterion=name)) if shared.stale.any() else [shared.panel]

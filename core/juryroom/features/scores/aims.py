@@ -42,9 +42,9 @@ HalfWidth = Callable[[int], float]
 class Aim(TypedDict, total=False):
     """One of these: two agents to tell `apart`, a precision for each score to be `within`, or a `judge` to test."""
 
-    apart: Sequence[str]
-    within: float
-    judge: str
+    apart: Sequence[str] | None
+    within: float | None
+    judge: str | None
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def usual_precision(scores: pd.DataFrame) -> float:
     return round(min(steps * _PRECISION_STEP, 0.5) * float(scores.highest.iloc[0] - scores.lowest.iloc[0]), 9)
 
 
-def read(apart: Sequence[str] | None, within: float | None, judge: str | None) -> Aim | None:
+def read(apart: Sequence[str] | None = None, within: float | None = None, judge: str | None = None) -> Aim | None:
     if sum(part is not None for part in (apart, within, judge)) > 1:
         raise JuryroomError("Choose one aim: two agents to tell apart, a precision for each score, or a judge to test.")
     if apart is not None and (isinstance(apart, str) or len(apart) != 2):
@@ -102,12 +102,14 @@ def progress(database: Database, scope: Scope, aim: Aim | None) -> Progress | No
         if aim is None:
             return None
         seconds = _pace(stored_labels.history(tables, stored.id))
-    if "judge" in aim:
-        return _judge(gate.load(database, scope.set_name, stored.criterion.name), aim["judge"], seconds)
+    if (judge := aim.get("judge")) is not None:
+        return _judge(gate.load(database, scope.set_name, stored.criterion.name), judge, seconds)
     sheet = loading.load(database, scope)
     if sheet.scale.kind == "nominal":
         raise JuryroomError(f"{sheet.criterion.name} has categories and no score, so the one aim is to test a judge.")
-    return _apart(sheet, aim["apart"], seconds) if "apart" in aim else _within(sheet, float(aim["within"]), seconds)
+    if apart := aim.get("apart"):
+        return _apart(sheet, apart, seconds)
+    return _within(sheet, float(aim["within"] or 0), seconds)
 
 
 def _judge(judges: gate.Gate, name: str, seconds: float | None) -> Progress:
@@ -120,10 +122,9 @@ def _judge(judges: gate.Gate, name: str, seconds: float | None) -> Progress:
         words = f"You can stop: it is {row.status}. {words}"
     elif more:
         words += f" That is {_time(more, seconds)}."
-    reach, minutes = None if row.low is None else _half_width(row), _minutes(more, seconds)
-    return Progress(
-        {"judge": row.judge}, f"Test {row.judge}", row.labels, reach, more, minutes, decided, decided, words
-    )
+    title, reach = f"Test {row.judge}", None if row.low is None else _half_width(row)
+    minutes = _minutes(more, seconds)
+    return Progress({"judge": row.judge}, title, row.labels, reach, more, minutes, decided, decided, words)
 
 
 def _within(sheet: Sheet, wanted: float, seconds: float | None) -> Progress:
@@ -138,10 +139,8 @@ def _within(sheet: Sheet, wanted: float, seconds: float | None) -> Progress:
     for rows, figure in zip(sheet.by_agent.values(), figures, strict=True):
         terms = correcting.of_agent(sheet, rows, rows.cluster.to_numpy())
         each.append(forecast.half_width(terms, scoring.score(sheet.by_the_judges(), _as_rated(rows)), figure))
-    now, reached = (
-        "" if reach is None else f"The widest interval is ±{reach:.3f}.",
-        reach is not None and reach <= wanted,
-    )
+    now = "" if reach is None else f"The widest interval is ±{reach:.3f}."
+    reached = reach is not None and reach <= wanted
     so_far = forecast.so_far({"within": wanted}, f"Each score within {wanted:g}", reach, reached, now)
     return forecast.ahead(so_far, lambda labels: max((own(labels) for own in each), default=math.inf), wanted)
 
@@ -161,9 +160,8 @@ def _apart(sheet: Sheet, names: Sequence[str], seconds: float | None) -> Progres
         now = f"{a if gap.value > 0 else b} is ahead, by {abs(gap.value):.3f} ({comparisons.p_text(gap.p or 0)})."
     reach, wanted = _half_width(gap) if checked else None, abs(gap.value) / _WIDER_TO_STOP
     so_far = forecast.so_far({"apart": [a, b]}, f"Tell {a} from {b}", reach, reached, now)
-    return forecast.ahead(
-        so_far, forecast.half_width(terms, if_all_labelled, gap), wanted, " if the gap stays as it is"
-    )
+    half_width = forecast.half_width(terms, if_all_labelled, gap)
+    return forecast.ahead(so_far, half_width, wanted, " if the gap stays as it is")
 
 
 class _Forecast:
@@ -205,9 +203,8 @@ class _Forecast:
     def so_far(self, aim: Aim, title: str, reach: float | None, reached: bool, state: str) -> Progress:
         """The progress without a forecast."""
         sentence = f"{counted(self.labels, 'label')} so far. {state}".strip()
-        return Progress(
-            aim, title, self.labels, reach, None, None, reached, reached or self.most == self.labels, sentence
-        )
+        stop = reached or self.most == self.labels
+        return Progress(aim, title, self.labels, reach, None, None, reached, stop, sentence)
 
     def ahead(self, so_far: Progress, reach: HalfWidth, wanted: float, condition: str = "") -> Progress:
         """With the labels that it takes until `reach` is down to `wanted`."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
@@ -18,7 +17,7 @@ from juryroom.store import questions as stored_questions
 from juryroom.store import texts
 
 if TYPE_CHECKING:
-    from juryroom.features.scores.aims import Progress
+    from juryroom.features.scores.aims import Aim, Progress
     from juryroom.features.scores.comparisons import HeadToHead
     from juryroom.features.scores.flips import Flips
     from juryroom.features.scores.formality import Formality
@@ -142,15 +141,7 @@ class ScoresApi(Base):
         judges.choose(self._database, Scope(set_name, criterion), names)
 
     @for_guests
-    def aim(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        apart: Sequence[str] | None = None,
-        within: float | None = None,
-        judge: str | None = None,
-    ) -> Progress | None:
+    def aim(self, set_name: str, *, criterion: str | None = None, **aim: Unpack[Aim]) -> Progress | None:
         """How far the labels have got towards an aim, and about how many more it takes. None if there is no aim.
 
         Name two agents to tell `apart`, a precision for each score to be `within`, or a `judge` to test. Otherwise it
@@ -158,21 +149,13 @@ class ScoresApi(Base):
         """
         from juryroom.features.scores import aims
 
-        return aims.progress(self._database, Scope(set_name, criterion), aims.read(apart, within, judge))
+        return aims.progress(self._database, Scope(set_name, criterion), aims.read(**aim))
 
-    def set_aim(
-        self,
-        set_name: str,
-        *,
-        criterion: str | None = None,
-        apart: Sequence[str] | None = None,
-        within: float | None = None,
-        judge: str | None = None,
-    ) -> None:
+    def set_aim(self, set_name: str, *, criterion: str | None = None, **aim: Unpack[Aim]) -> None:
         """Store what people label for, so that they are told when to stop. Naming none withdraws it."""
         from juryroom.features.scores import aims
 
-        aims.store(self._database, Scope(set_name, criterion), aims.read(apart, within, judge))
+        aims.store(self._database, Scope(set_name, criterion), aims.read(**aim))
 
     def _sheet(self, scope: Scope) -> Sheet:
         from juryroom.features.scores import loading

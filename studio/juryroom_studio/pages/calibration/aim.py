@@ -39,7 +39,7 @@ def _chosen(set_name: str, criterion: str, stored: object) -> Aim:
     scores = reads.cached(Workspace.scores, set_name, criterion=criterion).dropna(subset="value")
     agents = list(scores.sort_values("value", ascending=False, kind="stable").agent)
     judges = list(reads.cached(Workspace.gate, set_name, criterion=criterion, judges=None, brief=True).judge)
-    judges += [before["judge"]] if "judge" in before and before["judge"] not in judges else []
+    judges += [judge] if (judge := before.get("judge")) and judge not in judges else []
     possible = {"within": len(agents) > 0, "apart": len(agents) > 1, "judge": len(judges) > 0}
     if not (kinds := [kind for kind in _KINDS if possible[kind]]):
         return {}
@@ -53,11 +53,11 @@ def _chosen(set_name: str, criterion: str, stored: object) -> Aim:
     if kind == "judge":
         return {"judge": one("Judge", judges, before.get("judge"))}
     if kind == "apart":
-        a, b = before.get("apart", agents[:2])
+        a, b = before.get("apart") or agents[:2]
         first = one("Agent", agents, a)
         return {"apart": (first, one("From", [agent for agent in agents if agent != first], b))}
     span = float(scores.highest.iloc[0] - scores.lowest.iloc[0])
-    start, key = before.get("within", usual_precision(scores)), f"aim_{set_name}_{criterion}_within"
+    start, key = before.get("within") or usual_precision(scores), f"aim_{set_name}_{criterion}_within"
     ends = min(span / 200, start), max(span / 2, start)
     return {"within": st.number_input("Plus or minus", *ends, start, span / 100, "%g", key=key, width=160)}
 
