@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 from juryroom import JuryroomError
 from juryroom.domain.records import Question
 from juryroom.features.calibration.gate import remarks
-from juryroom.features.labels import held_out
+from juryroom.features.labels import held_out, weighted
 from juryroom.store import draws
 from paths import ROOT
 
@@ -207,6 +207,22 @@ def test_a_short_replay_on_real_labels(shared):
     assert kappa.value.mean() == pytest.approx(kappa.true.mean(), abs=0.07)
     assert figures["half-width"].corrected < 0.11 and figures.covered.corrected > 0.85
     assert figures.error.corrected < figures.error["judges alone"]
+
+
+def test_new_ratings_compute_no_kappa_again_and_new_labels_do(workspace, votes, file, monkeypatch):
+    votes(a=[1, 0] * 30, b=[1, 0, 0] * 20)
+    workspace.draw("s", count=20, seed=0)
+    first, *rest = workspace.drawn("s")["item"]
+    workspace.label("Ann", {item: number % 2 for number, item in enumerate(rest)}, "s")
+    before, computed, compute = workspace.gate("s").value, [], weighted.stratified_kappa
+    monkeypatch.setattr(
+        weighted, "stratified_kappa", lambda *given, **how: computed.append(1) or compute(*given, **how)
+    )
+
+    workspace.import_ratings(file("question,agent,answer,criterion,rater,value\nNew?,new,Yes,c,a,1"), "s")
+    assert workspace.gate("s").value.equals(before) and not computed
+    workspace.label("Ann", {first: 1}, "s")
+    assert not workspace.gate("s").value.equals(before)
 
 
 def test_the_commands(votes, cli):

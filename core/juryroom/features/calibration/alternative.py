@@ -25,11 +25,11 @@ from juryroom.store.database import Database
 PASSED, NOT_PASSED, NOT_ENOUGH = "passed", "not passed", "not enough labels"
 REQUIREMENT = f"{FEWEST_PEOPLE} people who have each labelled {FEWEST_QUESTIONS} randomly drawn questions blind"
 
-# A person's items are no random part of the sample if their disagreement is off by this much, and by this many errors.
+# A person's items are no random part of the sample if their disagreement is off by this much, and by this many SEs.
 _PLAIN_GAP, _PLAIN_ERRORS = 0.05, 4
 # The share of the items for which none of a person's labels need stand.
 _MOST_UNCOVERED = 0.1
-# Nobody who labels alone sides with the majority in this many disputes out of as many.
+# An independent person does not side with the majority in every one of this many disputes.
 _MOST_IN_A_ROW = 100
 
 _PICKED = "their labels were imported as picked by hand"

@@ -30,9 +30,7 @@ class CalibrationApi(Base):
         test. Of more than 50, `brief` leaves out those that a newer version replaces.
         """
         from juryroom.features.calibration import gate
-        from juryroom.features.ratings import subset
 
-        subset.refuse_unknown(self._database, set_name, judges)
         return gate.gate(self._database, set_name, criterion, threshold, judges, brief=brief)
 
     @for_guests
@@ -54,9 +52,7 @@ class CalibrationApi(Base):
     ) -> pd.DataFrame:
         """Each judge's kappa with people on each draw, oldest first. `drift` marks a clear fall from the first."""
         from juryroom.features.calibration import gate
-        from juryroom.features.ratings import subset
 
-        subset.refuse_unknown(self._database, set_name, judges)
         return gate.spot_checks(self._database, set_name, criterion, judges, brief=brief)
 
     @for_guests

@@ -82,7 +82,10 @@ def load(database: Database, set_name: str, criterion: str) -> Gate:
     return cache.remembered(database, ("gate", set_name, criterion), partial(Gate, database, set_name, criterion))
 
 
-def _load_each(database: Database, set_name: str, criterion: str | None) -> Iterator[Gate]:
+def _load_each(
+    database: Database, set_name: str, criterion: str | None, judges: Sequence[str] | None
+) -> Iterator[Gate]:
+    subset.refuse_unknown(database, set_name, judges)
     with database.read() as tables:
         chosen = choose(members.criteria(tables, questions.find_set(tables, set_name)), criterion)
     return (load(database, set_name, one.criterion.name) for one in chosen)
@@ -100,9 +103,8 @@ def gate(
     """A `JudgeReport` in each row, for each criterion in scope."""
     if threshold is not None:
         _check(threshold)
-    reports = (
-        own for one in _load_each(database, set_name, criterion) for own in one.reports(judges, brief, threshold)
-    )
+    gates = _load_each(database, set_name, criterion, judges)
+    reports = (report for one in gates for report in one.reports(judges, brief, threshold))
     return estimate_frame([({}, report) for report in reports], _COLUMNS, _TYPES)
 
 
@@ -110,7 +112,7 @@ def spot_checks(
     database: Database, set_name: str, criterion: str | None, judges: Sequence[str] | None, *, brief: bool
 ) -> pd.DataFrame:
     rows = []
-    for one in _load_each(database, set_name, criterion):
+    for one in _load_each(database, set_name, criterion, judges):
         panel, drawn = one.sample.panel, {draw["number"]: draw for draw in frames.records(one.sample.draws)}
         for test in one.tests(judges, brief):
             about = {"judge": panel.raters.name[test.column], "criterion": panel.criterion.name}

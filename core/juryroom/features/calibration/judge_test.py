@@ -88,7 +88,7 @@ class JudgeTest:
         picks = answered[np.isin(draw, draw[followed | (purpose != SPOT_CHECK)])]
         imported = picks.index[picks.purpose == IMPORTED]
         if len(imported) and self._own_picks.waiting.loc[: imported[-1]].any():
-            # Each label on an earlier pick would otherwise move the imported sample's look, and be a look itself.
+            # Imported labels go first. Otherwise each label on an earlier pick would shift them, and add a look.
             return picks.sort_values("purpose", key=lambda purposes: purposes != IMPORTED, kind="stable")
         return picks
 
@@ -153,7 +153,7 @@ class JudgeTest:
         shares = np.append(shares, np.ones(len(skipped)))
         return len(skipped), against(self.sample, design, self._verdicts, rows, verdicts, shares, 0.95)
 
-    def _sinking_blanks(self) -> int:
+    def _decisive_blanks(self) -> int:
         """How many items its file lacks, of the agents that it rated. 0 if it stays trusted with those as errors."""
         blank = self._in_draws & ~self._asked & ~self.spent
         if not self.imported or not blank.any():
@@ -167,7 +167,7 @@ class JudgeTest:
     def _left(self) -> int:
         """The labels that could still be asked for. Identical answers take one between them."""
         sample = self.sample
-        waiting = self._within & ~(sample.labelled | sample.skipped | sample.stale | sample.spoken_for)
+        waiting = self._within & ~(sample.labelled | sample.skipped | sample.stale | sample.copy_picked)
         return int(np.count_nonzero(np.bincount(sample.groups[waiting])))
 
     @cached_property
@@ -235,11 +235,11 @@ class JudgeTest:
             status, why = UNDECIDED, f"It would fall under {least} if the skipped items were disagreements. Label them."
         elif status == TRUSTED and (self._seen_share or 0) > _MOST_SEEN:
             status, why = UNDECIDED, "Most of its labels were made with the verdicts in view, so they cannot clear it."
-        elif status == TRUSTED and (blanks := self._sinking_blanks()):
+        elif status == TRUSTED and (blanks := self._decisive_blanks()):
             lacking = f"Its file has no verdict on {counted(blanks, 'item')} of the agents that it rated"
             status, why = UNDECIDED, f"{lacking}, and those missing verdicts could sink it. Import them."
         elif status != UNDECIDED and now.value is not None and (now.value > self.threshold) != (status == TRUSTED):
-            # Taking a verdict back passes nobody by luck, so it need not wait for a look.
+            # A status can be lost between looks, since losing one cannot make a judge trusted by luck.
             more, ahead = self._more_labels()
             why = f"It was {status} at its last look, but the labels since point the other way. {ahead}"
             status = UNDECIDED

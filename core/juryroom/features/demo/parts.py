@@ -70,7 +70,7 @@ def keep_labels(folder: Path, answers: Set[tuple[str, ...]]) -> tuple[int, int]:
     """
     labels = read_table(folder / LABELS, rating_files.layout())
     kept, labelled = [], set()
-    for label in pa.table(labels.cells, names=labels.headers).to_pylist():
+    for label in pa.table([column.at(slice(None)) for column in labels.columns], names=labels.headers).to_pylist():
         wording = label["question_id"], label.get("formality") or ORIGINAL
         own = {(*wording, label[f"agent{s}"], label[f"answer{s}"]) for s in ("", "_a", "_b") if label.get(f"agent{s}")}
         if own <= answers:

@@ -173,7 +173,7 @@ class Sample:
         return np.bincount(self.groups)[self.groups]
 
     @cached_property
-    def spoken_for(self) -> Mask:
+    def copy_picked(self) -> Mask:
         """The items that will never be picked, because an identical answer has been."""
         rows = self.picks.row[self.picks.row >= 0].to_numpy()
         found = np.isin(self.groups, self.groups[rows])
@@ -227,9 +227,9 @@ class Sample:
         whole, chosen = count(current & ~labelled) == 0, self._chosen
         used = inside & labelled & (picked | whole | chosen)
         chances = np.where(whole | chosen, 1, successive.item_chances(codes, self.groups, picked))
-        # People fix or archive the questions that their labels showed to be faulty. Such a label goes on standing for
-        # the like items that nobody saw. It is let go as far as questions without any label went stale too, and
-        # altogether if another label showed the same fault, since that would have been mended without it.
+        # People fix or archive the questions that their labels showed to be faulty. Such a label still stands for the
+        # similar items that nobody saw. Its weight falls to the extent that unlabelled questions went stale too, and is
+        # 0 if another label showed the same fault, since the question would then have been fixed without it.
         parts, asked = current.astype(float), self.panel.items.question_id
         for kind in (self.archived, self.stale & ~self.archived):
             if (kind & used).any():
@@ -243,7 +243,7 @@ class Sample:
         total = np.bincount(codes, used * parts * rarity, len(names))[codes]
         rarity *= np.divide(np.bincount(codes, used * parts, len(names))[codes], total, out=0 * total, where=total > 0)
         parts = np.where(used, parts * rarity, parts).round(12)
-        # Nothing could ever stand for a stratum of skips, so it is left to the figure that takes them as errors.
+        # A stratum of nothing but skips can never get a label. Only the kappa that takes skips as errors covers it.
         tiny = chosen & (count(self.labelled) == 0) & (count(current) <= _NEGLIGIBLE * inside.sum())
         inside = inside & (current | used) & ~((count(used) == 0) & (tiny | (count(current & ~self.skipped) == 0)))
         held, sampled = (np.bincount(codes[rows], minlength=len(names)) > 0 for rows in (inside, used))

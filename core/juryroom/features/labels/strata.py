@@ -37,7 +37,7 @@ def names(judges: Panel) -> NDArray[np.object_]:
 
 
 def turns(strata: pd.DataFrame) -> Iterator[int]:
-    """The row whose turn it is to give the next item, until none is left.
+    """The row of `strata` to pick each next item from, until none is left.
 
     `strata` has each one's `draw`, `stratum`, distinct `answers`, how many of them are `picked`, and their summed
     `size`. The order never depends on a label.

@@ -43,7 +43,7 @@ def samples(items: pd.DataFrame, imported: pd.DataFrame) -> Iterator[pd.Series]:
 
 
 def _with_late_population(items: pd.DataFrame) -> pd.DataFrame:
-    """A random sample that held every item of its time was imported before the items that it was drawn from."""
+    """If a random sample was imported before the items that it was drawn from, put those in its wave."""
     first, later = items[items.wave == items.wave.min()], items[(items.wave > items.wave.min()) & ~items.from_run]
     if (first.selection == "random").all() and not later.imported.any():
         return items.assign(wave=items.wave.mask(items.index.isin(later.index), items.wave.min()))

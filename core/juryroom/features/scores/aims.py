@@ -1,4 +1,4 @@
-"""What people label for, about how many labels that takes, and when to stop."""
+"""The aim of labelling, about how many labels it takes, and when to stop."""
 
 import math
 from bisect import bisect_left
@@ -28,7 +28,7 @@ from juryroom.store.database import Database
 _TOPIC = "aim"
 # The precisions that are offered are multiples of this share of the scale.
 _PRECISION_STEP = 0.05
-# Whoever stops at the first small p has had many chances to see one, so it must be smaller than usual.
+# Someone who stops at the first small p has had many looks, so the level for stopping is stricter than usual.
 _P_TO_STOP, _WIDER_TO_STOP = 0.01, 1.31
 # Until labels show it, the variance of the judges' errors on a scale of 0 to 1, by whether the scale is graded.
 _USUAL_VARIANCE = {False: 0.12, True: 0.04}

@@ -174,7 +174,7 @@ class ScoresApi(Base):
 
 
 def _of_tags(frame: pd.DataFrame, by: str, scope: Scope) -> pd.DataFrame:
-    """A chosen item's other tags would get a score from only some of their items."""
+    """Keep only the chosen tags. Another tag of their items would get a score from only part of its own."""
     if by != "tag" or scope.tags is None:
         return frame
     return frame[frame.group.map(fold).isin(folded(scope.tags))].reset_index(drop=True)

@@ -82,7 +82,7 @@ def worst_of_repeats(repeats: Floats, picks: Ints) -> Floats:
 
 
 def far_apart(differences: Floats, gap: float) -> Mask:
-    """Means of verdicts that fall short of the gap only by rounding reach it."""
+    """Whether each difference is at least `gap`, allowing for rounding in a mean of verdicts."""
     return np.abs(differences) >= gap * (1 - 1e-9)
 
 
@@ -91,7 +91,7 @@ def _apart(first: Floats, second: Floats, gap: float) -> Ints:
 
 
 def _between(values: Floats, scores: Floats) -> Floats:
-    """Rounding must not carry an average past the scores that it is of."""
+    """Clipped to each row's range of scores, which an average can leave by rounding."""
     return np.clip(values, np.fmin.reduce(scores, axis=1), np.fmax.reduce(scores, axis=1))
 
 

@@ -17,7 +17,7 @@ from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import JUDGES, Sheet
 from juryroom.stats.resampling import RESAMPLES
 
-# Pairs of agents grow with the square.
+# The number of pairs to test grows with the square of the number of agents.
 MOST_AGENTS = 50
 
 
@@ -127,7 +127,7 @@ def family(couples: Sequence[tuple[str, str]], found: Sequence[stats.Comparison]
     rows = []
     for (a, b), gap, p in zip(couples, found, adjusted, strict=True):
         apart = p is not None and p <= SIGNIFICANCE
-        # No signs can be more extreme than all alike, and no Monte Carlo p is below one over its draws.
+        # The least possible p: that of all signs agreeing, or for a Monte Carlo test one over its draws.
         least = max(2.0 ** (1 - gap.questions), 1 / (1 + RESAMPLES) if gap.test == "sign-flip" else 0)
         if p is not None and not apart and least * tests > SIGNIFICANCE:
             hopeless = f"no difference could pass the test here, with {counted(tests, 'comparison')}"

@@ -32,7 +32,7 @@ def finding(agent: str, levels: Sequence[Level], margin: float, span: float) -> 
     if parts := "; and ".join(_change(change) for change in changes if change.apart):
         return SCORE_CHANGES, f"Wording changes the score of {agent}. Against the original it scores {parts}."
 
-    unbounded = [change.b for change in changes if not change.n]
+    unbounded = listed(change.b for change in changes if not change.n)
     ends = [] if unbounded else [end for change in changes for end in _allowed(change, span)]
     steady = bool(ends) and max(map(abs, ends)) <= margin
     if flipping := [level for level in levels if level.excess.apart and (level.excess.value or 0) > 0]:
@@ -49,9 +49,7 @@ def finding(agent: str, levels: Sequence[Level], margin: float, span: float) -> 
         return STEADY, f"No level moves the score of {agent} by more than {margin:g}: {size} allow {reach}.{aside}"
     if any(change.warning == NOT_FIRM for change in changes):
         return TOO_FEW, f"It cannot be told whether wording changes the score of {agent}, as {NOT_FIRM}."
-    limit = (
-        f"allow a change of anything from {reach}" if ends else f"set no limit on the change for {listed(unbounded)}"
-    )
+    limit = f"allow a change of anything from {reach}" if ends else f"set no limit on the change for {unbounded}"
     doubt = f"Too few questions to tell whether wording changes the score of {agent}"
     return TOO_FEW, f"{doubt}: the data ({size}) {limit}.{aside}"
 
@@ -71,9 +69,8 @@ def _flips(level: Level) -> str:
     excess, across = level.excess, f"flip between the original and {level.excess.b} wording"
     # The two shares rest on the same questions only if all of them have repeats.
     if level.between.n == level.within.n == excess.n:
-        words = (
-            f"{_percent(level.between.value)} {across}, and {_percent(level.within.value)} between identical repeats"
-        )
+        between, within = _percent(level.between.value), _percent(level.within.value)
+        words = f"{between} {across}, and {within} between identical repeats"
     else:
         words = f"of those with repeats, {_percent(excess.value)} more {across} than between repeats"
     return f"{words} ({counted(excess.n, 'question')}, Holm's {p_text(excess.p_holm or 0)})"

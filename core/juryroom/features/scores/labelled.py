@@ -16,7 +16,7 @@ FEWEST_LABELS = 20
 
 @dataclass(frozen=True)
 class Labelled:
-    """The arrays follow the panel's items. A label stands for those that are `covered`.
+    """The arrays follow the panel's items. An item is `covered` if it had a chance of a random label.
 
     `weights` and `scores` are those of the labels that count, on every copy of their answers, and otherwise 0 and NaN.
     Of these labels, `seen` marks the ones made with the verdicts in view. `count` is how many were picked at random.

@@ -153,7 +153,7 @@ def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
 
 
 def _with_hedges(panel: Panel, hedges: pd.DataFrame) -> tuple[Floats, Mask]:
-    """The verdicts by order, with the scale's worst where a rule found several answers, and where that is."""
+    """The verdicts by order, with the scale's worst for a hedge (a rule found several answers), and the hedges."""
     hedged = np.zeros(panel.asked.shape, dtype=bool)
     if hedges.empty or panel.criterion.scale.kind in ("nominal", "pairwise"):
         return panel.orders, hedged
@@ -165,7 +165,7 @@ def _with_hedges(panel: Panel, hedges: pd.DataFrame) -> tuple[Floats, Mask]:
 
 
 def _shared(scores: Floats, same: Identical) -> Floats:
-    """An item without a score of its own takes that of its copies. Of two identical answers, neither is the better."""
+    """An item without a score of its own takes that of its copies. A pair of identical answers is a tie."""
     if np.isnan(scores).all():
         return scores
     scores = np.where(np.isnan(scores), same.shared(scores), scores)

@@ -56,11 +56,8 @@ def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
     sheets = _by_rater(sheet, sorted({*shown.columns, *named}))
     scored = {rater: rows.assign(score=own.rows.score) for rater, own in sheets.items()}
     reference, ranks = _reference(list(sheets), against), _ranks(sheets)
-    matches = [
-        ({"rater": rater.name, "kind": rater.kind}, _match(scored, rater, reference, method))
-        for rater in sheets
-        if rater != reference
-    ]
+    others = (rater for rater in sheets if rater != reference)
+    matches = [({"rater": one.name, "kind": one.kind}, _match(scored, one, reference, method)) for one in others]
     reversals = _reversals(sheets, list(sheet.by_agent))
     notes = [*shown.notes, *sheet.notes]
     if labelled := [rater.name for rater in sheets if rater.kind == "model-labelled"]:
@@ -146,7 +143,7 @@ def _reversals(sheets: dict[Rater, Sheet], agents: list[str]) -> pd.DataFrame:
         gaps = [_gaps(own, a, b) for own in means]
         z = np.array([gap.sum() / np.linalg.norm(gap) if gap.any() else 0.0 for gap in gaps]).round(9)
         if z.min() < 0 < z.max():
-            # No signs can be more extreme than all alike.
+            # A sign test's p is never below the chance that all its signs agree.
             ends = z.argmax(), z.argmin()
             tails = [max(scipy.special.ndtr(-abs(z[i])), 0.5 ** np.count_nonzero(gaps[i])) for i in ends]
             p = min(1.0, float(max(tails)) * len(raters) * len(couples))

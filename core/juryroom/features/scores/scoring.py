@@ -27,6 +27,7 @@ NOT_FIRM = "the gap could come from the missing verdicts, or from which items pe
 NO_MEAN = "categories with no order have no mean"
 NO_JUDGE_IN_COMMON = "no judge has rated both"
 NOT_RATED = "no judge of the panel has rated its answers"
+_NO_PAIR, _NO_WORDING = "no pair of the two has a score", "no wording has a score on both sides"
 ONE_TEMPLATE = "the questions come from one template, so the interval holds for that template alone"
 
 
@@ -149,7 +150,7 @@ def quick_test(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame) -> tuple[float, f
 
 
 def _basis(sheet: Sheet, rows: pd.DataFrame, metric: Metric) -> str:
-    """Labels correct a mean. Any other metric needs a verdict on each answer, and rests on the judges."""
+    """Labels correct a mean. Other metrics need a verdict on each answer, and rest on the judges."""
     basis = sheet.agents[rows.agent.iloc[0]].basis if len(rows) else JUDGES
     return JUDGES if basis == CORRECTED and not metric.is_mean else basis
 
@@ -170,9 +171,7 @@ def _no_difference(sheet: Sheet, both: Paired) -> str | None:
         return NO_JUDGE_IN_COMMON
     if len(both.questions):
         return None
-    return (
-        "no pair of the two has a score" if sheet.scale.kind == "pairwise" else "no wording has a score on both sides"
-    )
+    return _NO_PAIR if sheet.scale.kind == "pairwise" else _NO_WORDING
 
 
 def _scenarios(both: Paired) -> Iterator[tuple[Floats, Floats]]:

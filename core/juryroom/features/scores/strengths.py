@@ -81,7 +81,7 @@ def _stretched(figure: stats.Estimate, other: stats.Estimate) -> stats.Estimate:
 
 
 def _tested(gap: stats.Estimate) -> stats.Comparison:
-    """A normal p from the interval's half on the side of 0, so that it is 0.05 where that half ends at 0."""
+    """With a p from the normal distribution, scaled so that it is 0.05 if the interval ends exactly at 0."""
     p = None
     if gap.value is not None and gap.low is not None:
         reach, z = gap.value - gap.low, scipy.special.ndtri(SIGNIFICANCE / 2)
