@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
 
-from juryroom.store import memo, ratings
+from juryroom.store import memo
 from juryroom.store.database import Database
 
 Result = TypeVar("Result")
@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 def remembered(database: Database, key: Hashable, make: Callable[[], Result]) -> Result:
     """The result is shared, so callers must not change it."""
     with database.read() as tables:
-        key, now = (key, tables.public), ratings.stamp(tables)
+        key, now = (key, tables.public), memo.stamp(tables)
         then, result = (tables.memo or {}).pop(key, (None, None))
         if then == now and tables.memo is not None:
             memo.store(tables.memo, key, (now, result))
