@@ -26,7 +26,7 @@ class Task(Protocol):
 
 class Pool(Protocol):
     def submit(self, spec: ModelSpec, role: Role, task: Task, on_end: OnEnd) -> None:
-        """Start the call. Any thread may then hand `on_end` its outcome or its exception."""
+        """Start the call. Its outcome or its exception goes to `on_end`, on whichever thread it ends."""
 
     def delays(self) -> list[str]:
         """Why calls under way are taking long, in sentences."""

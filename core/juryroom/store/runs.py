@@ -11,9 +11,11 @@ from juryroom.domain.records import digest
 from juryroom.errors import JuryroomError
 from juryroom.store.database import Tables
 
+_QUIET = "epoch(now()) - epoch(updated) AS quiet_seconds"
+
 
 class StoredRun(TypedDict):
-    """`plan` and `settings` are JSON, which the runs feature reads. The `state` and the counts are as last reported."""
+    """`plan` and `settings` are JSON, which the runs feature reads. The row also holds its last report."""
 
     id: str
     set_id: str
@@ -64,7 +66,7 @@ def set_state(tables: Tables, run_id: str, state: str, message: str) -> None:
 
 def reported(tables: Tables, job: str) -> Mapping[str, object] | None:
     """The last report under this name, and its age in `quiet_seconds`. Jobs other than runs report here too."""
-    sql = "SELECT *, epoch(now()) - epoch(updated) AS quiet_seconds FROM run_progress WHERE run_id = $job"
+    sql = f"SELECT *, {_QUIET} FROM run_progress WHERE run_id = $job"
     return next(iter(tables.records(sql, job=job)), None)
 
 
@@ -74,8 +76,8 @@ def include(tables: Tables, run_id: str, item_ids: Iterable[str]) -> None:
 
 
 def _runs(tables: Tables, where: str, **values: object) -> list[StoredRun]:
-    sql = f"SELECT runs.*, p.* FROM runs JOIN run_progress p ON run_id = runs.id WHERE {where} ORDER BY number DESC"
-    found = tables.typed(StoredRun, sql, **values)
+    sql = f"SELECT runs.*, p.*, {_QUIET} FROM runs JOIN run_progress p ON run_id = runs.id"
+    found = tables.typed(StoredRun, f"{sql} WHERE {where} ORDER BY number DESC", **values)
     for run in found:
         run["plan"], run["settings"] = json.loads(str(run["plan"])), json.loads(str(run["settings"]))
     return found

@@ -261,7 +261,7 @@ def _as_run(database: Database, tables: Tables, stored: StoredRun, spending: Map
     planned, settings = stored["plan"], Settings.of(stored)
     base_url = addresses.shared([*planned["agents"], *planned["judges"]])
     criteria = [Criterion.from_json(entry) for entry in planned["criteria"]]
-    progress = _job(database, stored).status(tables) or STARTING
+    progress = _job(database, stored).progress(stored)
     return Run(
         **asdict(progress) | asdict(spending.get(stored["id"], calls.Spending())),
         number=stored["number"],

@@ -50,6 +50,7 @@ class _Runner:
         self._add = worker.batched(self._store)
         with self._database.read() as tables:
             self._work = Work(tables, set_id, plan)
+            self._usage, self._unpriced = calls.usage(tables), calls.unpriced(tables, run_id)
 
     def run(self) -> None:
         """Raises unless every call of the run then has a result."""
@@ -87,13 +88,11 @@ class _Runner:
             raise Stopped(withheld or "No failed call is left. Resume to make those that were never tried.")
 
     def _set_limits(self, busy: list[Step]) -> None:
-        with self._database.read() as tables:
-            usage, unpriced = calls.usage(tables), calls.unpriced(tables, self._run_id)
         self._budget.watch(busy)
         for step in busy:
-            member = step.member_id or ""
-            step.limit = self._settings.limit(step.spec)
-            self._budget.recall(step, usage[member].dearest if member in usage else 0.0, unpriced.get(member, 0))
+            step.limit, member = self._settings.limit(step.spec), step.member_id or ""
+            dearest = self._usage[member].dearest if member in self._usage else 0.0
+            self._budget.recall(step, dearest, self._unpriced.get(member, 0))
 
     def _withhold_private(self) -> str:
         """A question may have become private since the launch, or a model have moved. Returns a note, if so."""
