@@ -75,9 +75,7 @@ class RunsApi(Base):
         """
         from juryroom.features.runs import control
 
-        number, _ = control.store_launch(
-            self._database, control.plan_run(self._database, set_name, RunOptions(**options))
-        )
+        number = control.register(self._database, set_name, RunOptions(**options))
         return control.start(self._database, number, wait, on_progress)
 
     def forecast_the_rest(self, set_name: str, *, criterion: str | None = None) -> Forecast:

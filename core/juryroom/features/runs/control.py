@@ -133,6 +133,10 @@ def store_launch(database: Database, launch: Launch) -> tuple[int, list[str]]:
     return number, list(dict.fromkeys([*notes, *on_draw]))
 
 
+def register(database: Database, set_name: str, options: RunOptions) -> int:
+    return store_launch(database, plan_run(database, set_name, options))[0]
+
+
 def reopen(database: Database, number: int, changes: Changes) -> int:
     """Choose how a run goes on. Returns its number, which is a new run's if an address has changed."""
     check_amount("max_cost", changes.max_cost)
@@ -190,19 +194,6 @@ def start(database: Database, number: int, wait: bool = True, on_progress: OnPro
     elif claimed:
         worker.start(database, job, work, wait=False, on_progress=None)
     return status(database, number)
-
-
-def prepare(database: Database, set_name: str, options: RunOptions) -> tuple[str, Plan, list[str]]:
-    launch = plan_run(database, set_name, options)
-    return launch.set_id, launch.plan, launch.notes
-
-
-def register(database: Database, set_name: str, options: RunOptions) -> int:
-    return store_launch(database, plan_run(database, set_name, options))[0]
-
-
-def finish(database: Database, number: int, on_progress: OnProgress | None = None) -> Run:
-    return start(database, number, on_progress=on_progress)
 
 
 def _wait_for_turn(database: Database, job: Job, on_progress: OnProgress | None) -> FileLock:
