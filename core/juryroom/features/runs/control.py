@@ -187,6 +187,8 @@ def start(database: Database, number: int, wait: bool = True, on_progress: OnPro
     with database.read() if wait else database.write() as tables:
         stored = runs.numbered(tables, number)
         job = _job(database, stored)
+        # Missing consent is a refusal of the launch, not a failure of the run.
+        runner.ready_plan(tables, stored)
         claimed = not wait and job.claim(tables, replace(STARTING, done=stored["done"], total=stored["total"]))
     if wait:
         lock = _wait_for_turn(database, job, on_progress)

@@ -24,20 +24,23 @@ from juryroom.store.answers import Answer, Item
 from juryroom.store.database import Tables
 
 
+def ready_plan(tables: Tables, run: runs.StoredRun) -> Plan:
+    """With its models ready to call. Refuses one that the user has not agreed to."""
+    plan, settings, shelf = Plan.from_json(run["plan"]), Settings.of(run), Shelf(tables)
+    agents, judges = (tuple(settings.ready(spec, shelf) for spec in side) for side in (plan.agents, plan.judges))
+    return replace(plan, agents=agents, judges=judges)
+
+
 def carry_out(number: int, worker: Worker) -> None:
     with worker.database.read() as tables:
         run = runs.numbered(tables, number)
-        settings, shelf = Settings.of(run), Shelf(tables)
-        spent = calls.spending(tables).get(run["id"], calls.Spending()).cost
+        plan, spent = ready_plan(tables, run), calls.spending(tables).get(run["id"], calls.Spending()).cost
     worker.progress = replace(worker.progress, cost=spent)
-    plan = Plan.from_json(run["plan"])
-    agents, judges = (tuple(settings.ready(spec, shelf) for spec in side) for side in (plan.agents, plan.judges))
-    plan = replace(plan, agents=agents, judges=judges)
     # Two runs that share an agent take turns. Otherwise both would pay for its answers, and both count.
-    for key in sorted(digest(run["set_id"], spec.to_json()) for spec in agents):
+    for key in sorted(digest(run["set_id"], spec.to_json()) for spec in plan.agents):
         worker.hold(Job(worker.database.folder, f"agent-{key}"), "Waiting for another run of the same agent")
     rereading.reread(worker.database, run["set_id"], plan)
-    _Runner(worker, run["set_id"], run["id"], plan, settings).run()
+    _Runner(worker, run["set_id"], run["id"], plan, Settings.of(run)).run()
     worker.flush()
     draws.spot_check(worker.database, run["set_id"], run["id"], plan.criteria)
 
