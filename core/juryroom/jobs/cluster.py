@@ -6,7 +6,6 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
-from queue import SimpleQueue
 from typing import Any
 
 from juryroom.domain.records import Outcome
@@ -34,7 +33,6 @@ class Cluster:
         check_installed()
         import distributed
 
-        self.ended: SimpleQueue[tuple[Any, Any, Any]] = SimpleQueue()
         self._address, self._killed = address, distributed.KilledWorker
         self._futures: set[Any] = set()
         self._closed = threading.Event()

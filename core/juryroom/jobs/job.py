@@ -18,7 +18,6 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from juryroom.domain.progress import ACTIVE as ACTIVE
-from juryroom.domain.progress import OnProgress as OnProgress
 from juryroom.domain.progress import Progress
 from juryroom.errors import JuryroomError, quoted
 from juryroom.store import runs
@@ -92,21 +91,14 @@ class Job:
         for request in ("stop", "cancel"):
             self.file(request).unlink(missing_ok=True)
 
-    def spawn(self, function: Callable[[], object], argument: str = "") -> None:
+    def spawn(self, function: Callable[[], object]) -> None:
         """Call the function in a process that outlives this one. It is pickled into a pipe, never into a file."""
         windows = sys.platform == "win32"
         with self.file("log").open("ab") as log:
             # A new session on POSIX, a new process group on Windows: Ctrl-C in the app's terminal spares it.
             process = subprocess.Popen(
                 # The arguments only tell a person which process this is.
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    function if argument else "juryroom.jobs",
-                    str(self.workspace),
-                    argument or self.name,
-                ],
+                [sys.executable, "-P", "-m", "juryroom.jobs", str(self.workspace), self.name],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

@@ -47,8 +47,6 @@ class ModelCalls:
                 f"Stopped after {FAILURES_IN_A_ROW} failed calls in a row to {self.spec.name}. {outcome.text}"
             )
 
-    watch = check_failures
-
 
 @dataclass(eq=False)
 class CallQueue(ModelCalls, Generic[T]):

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any, TypedDict
 
-from juryroom.domain.progress import Progress as Progress
+from juryroom.domain.progress import Progress
 from juryroom.domain.records import digest
 from juryroom.errors import JuryroomError
 from juryroom.store.database import Tables

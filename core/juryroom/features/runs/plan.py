@@ -11,7 +11,6 @@ from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.saved import IMPORTED, Shelf
 from juryroom.features.runs.options import RunOptions as RunOptions
-from juryroom.features.runs.options import check_amount
 from juryroom.models import definitions, specs
 from juryroom.models.agents import code
 from juryroom.models.embedded import catalog, hub
@@ -126,11 +125,6 @@ def check_judge(judge: ModelSpec, criteria: Sequence[Criterion], questions: Sequ
             f"{judge.name} compares answers with references, and these questions have none. "
             "Add references, or choose a served model as the judge."
         )
-
-
-def check_numbers(given: Mapping[str, float | None]) -> None:
-    for name, value in given.items():
-        check_amount(name, value)
 
 
 def _check_providers(chosen: Sequence[ModelSpec], limits: Collection[str]) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from juryroom.domain.records import ORIGINAL, Criterion, Outcome, Question
 from juryroom.domain.scales import PAIRWISE
 from juryroom.features.runs.plan import Plan
-from juryroom.jobs.loop import NO_VERDICT as NO_VERDICT
+from juryroom.jobs.loop import NO_VERDICT
 from juryroom.jobs.queues import CallQueue
 from juryroom.store import answers, members, questions, ratings
 from juryroom.store.answers import Answer, Item
@@ -77,10 +77,7 @@ def as_stored(verdict: str | None, order: str) -> str | None:
 
 Call = Ask | Judge
 # One model's share of a run.
-if TYPE_CHECKING:
-    Step = CallQueue[Call]
-else:
-    Step = CallQueue
+Step = CallQueue[Call]
 
 
 @dataclass

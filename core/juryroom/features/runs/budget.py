@@ -1,3 +1,0 @@
-"""Goes once the wording probes import this from `jobs`."""
-
-from juryroom.jobs.budget import Budget as Budget
