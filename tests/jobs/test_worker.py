@@ -91,6 +91,17 @@ def test_nothing_is_stored_after_a_write_has_failed(run, status):
     assert (batches, status().state) == ([["answer"]], "failed")
 
 
+def test_the_first_result_does_not_wait_for_the_next_second(run):
+    def work(doing):
+        add = doing.batched(lambda tables, batch: None)
+        doing.flush()
+        assert not doing.results_due()
+        add("answer")
+        assert doing.results_due()
+
+    run(work)
+
+
 def test_a_stop_is_for_one_launch_only(workspace, job, run, status):
     job.stop()
     with pytest.raises(Stopped):

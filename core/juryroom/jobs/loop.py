@@ -69,7 +69,7 @@ class CallLoop(Generic[T]):
                     self._start(pool, queue, queue.waiting.popleft())
                 if not paused and not any(queue.in_flight for queue in self.queues):
                     return refusal
-                if time.monotonic() - reported >= _REPORT_SECONDS:
+                if time.monotonic() - reported >= _REPORT_SECONDS or self.worker.results_due():
                     reported = time.monotonic()
                     doing = "Stopping after the calls under way" if refusal else self._describe()
                     self.worker.progress = replace(self.worker.progress, seconds_left=self._seconds_left())

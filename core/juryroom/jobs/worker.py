@@ -4,6 +4,7 @@ The work is a function of a `Worker`. If it returns, the job is done, and text t
 If it raises `Stopped` or another `JuryroomError`, the job is stopped or failed, with the error as the message.
 """
 
+import math
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -25,6 +26,7 @@ from juryroom.store.database import Database, Tables
 CANCELLED = "Cancelled. Its results stay stored, and the same launch would build on them."
 
 _WRITE_SECONDS = 0.5
+_RESULTS_SECONDS = 1.0
 # No call starts while a result has waited this long for the disk. That bounds what a kill makes the user pay twice.
 _LONGEST_UNSTORED_SECONDS = 1.5
 
@@ -80,7 +82,7 @@ class Worker:
         self._batches: list[Callable[[], _Write]] = []
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="writer")
         self._writing: Future[None] = self._writer.submit(lambda: None)
-        self._last_write = -_WRITE_SECONDS
+        self._last_write = self._last_results = -math.inf
         # When the oldest result came in, of those that wait for a write and of those that are being written.
         self._oldest_waiting: float | None = None
         self._oldest_writing = 0.0
@@ -125,7 +127,7 @@ class Worker:
         if self.progress.state != "running":
             return
         self.progress = replace(self.progress, message=message, download=download)
-        if self._writing.done() and time.monotonic() - self._last_write >= _WRITE_SECONDS:
+        if self.results_due() or (self._writing.done() and time.monotonic() - self._last_write >= _WRITE_SECONDS):
             self._start_write()
         self._on_progress(self.progress)
 
@@ -149,6 +151,11 @@ class Worker:
         """Store the progress and every result so far, before going on."""
         self._start_write()
         self._writing.result()
+
+    def results_due(self) -> bool:
+        """Whether a report now would store results. The first go at once, and then a batch each second."""
+        waiting = self._oldest_waiting is not None and self._writing.done()
+        return waiting and time.monotonic() - self._last_results >= _RESULTS_SECONDS
 
     def is_behind(self) -> bool:
         """Whether a result has waited too long for the disk. Raises if the last write failed."""
@@ -184,6 +191,8 @@ class Worker:
     def _start_write(self) -> None:
         self._writing.result()
         self._last_write = time.monotonic()
+        if self._oldest_waiting:
+            self._last_results = self._last_write
         self._oldest_writing, self._oldest_waiting = self._oldest_waiting or self._last_write, None
         self._writing = self._writer.submit(self._write, [take() for take in self._batches], self.progress)
 
