@@ -1,10 +1,10 @@
-from . import findings as findings
 from .aims import Aim as Aim
 from .aims import Progress as Progress
 from .aims import usual_precision as usual_precision
 from .comparisons import Gap as Gap
 from .comparisons import HeadToHead as HeadToHead
 from .comparisons import p_text as p_text
+from .findings import FINDINGS as FINDINGS
 from .flips import Flips as Flips
 from .formality import Formality as Formality
 from .leaderboard import Leaderboard as Leaderboard

@@ -13,6 +13,8 @@ ANSWERS_CHANGE = "answers change"
 TOO_FEW = "too few questions"
 STEADY = "steady"
 NO_VARIANTS = "no variants"
+# The gravest first.
+FINDINGS = (SCORE_CHANGES, ANSWERS_CHANGE, TOO_FEW, STEADY, NO_VARIANTS)
 
 
 class Level(NamedTuple):

@@ -9,14 +9,13 @@ from juryroom.charts.heat_maps import question_grid
 from juryroom.charts.intervals import dot_plot
 from juryroom.domain.records import ORIGINAL
 from juryroom.errors import counted
-from juryroom.features.scores import Formality, findings, source
+from juryroom.features.scores import FINDINGS, Formality, source
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import blind, draw, score_parts, trust
 
 WORST = {ORIGINAL: "original wording", "levels": "worst of its wordings", "repeats": "worst of as many repeats"}
-FIRST = [findings.SCORE_CHANGES, findings.ANSWERS_CHANGE, findings.TOO_FEW, findings.STEADY, findings.NO_VARIANTS]
 NAMES = {"agent": "Agent", "level": "Level"}
 TESTS = NAMES | {"apart": "Beyond chance", "p": "p", "p_holm": "Holm's p"}
 MOST_SENTENCES = 3
@@ -50,7 +49,7 @@ def with_thresholds(usual: Formality, set_name: str, scope: Scope) -> Formality:
 
 
 def sentences(found: Formality) -> None:
-    ordered = found.findings.sort_values("finding", key=lambda kinds: kinds.map(FIRST.index), kind="stable")
+    ordered = found.findings.sort_values("finding", key=lambda kinds: kinds.map(FINDINGS.index), kind="stable")
     with st.container(gap="xsmall"):
         for sentence in ordered.sentence[:MOST_SENTENCES]:
             score_parts.finding(sentence)

@@ -11,6 +11,11 @@ from juryroom_studio.state import access, choices, reads
 from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, trust
 
+_IMPORTED = (
+    "These judges' verdicts came in a file, so they cannot be run here. "
+    "Import their verdicts on the other answers, or run one judge on all the agents."
+)
+
 
 def show(set_name: str, scope: Scope) -> None:
     criterion = scope["criterion"]
@@ -56,8 +61,9 @@ def _gaps(set_name: str, criterion: str, behind: pd.DataFrame) -> None:
     counts = (f"{count:,} by {judge}" for count, judge in zip(behind.to_rate, behind.judge, strict=True))
     gaps = f"Left to rate: {listed(counts)}."
     with st.container(horizontal=True, vertical_alignment="center"):
-        if not access.can_edit():
-            st.html(draw.text(gaps, "jr-label"))
+        # Without a run every judge was imported, and there is nothing to forecast.
+        if not access.can_edit() or not reads.workspace().runs(set_name):
+            st.html(draw.text(f"{gaps} {_IMPORTED}" if access.can_edit() else gaps, "jr-label"))
             return
         try:
             forecast = reads.cached(Workspace.forecast_the_rest, set_name, criterion=criterion)
