@@ -32,12 +32,14 @@ def kappa(
         return Estimate(None, None, None, int(design.used.sum()), reason)
     a, b = binned(first[used], sample.steps), binned(second[used], sample.steps)
     inside, asked = design.member, sample.question_codes
+    # Numbered from 0, since items that no draw holds yet shift the strata's numbers.
+    strata = design.strata - design.strata[inside].min()
     measure = partial(
         stratified_kappa,
         a.places,
         b.places,
-        strata=design.strata[rows[used]],
-        sizes=effective_sizes(design.strata[inside], asked[inside]),
+        strata=strata[rows[used]],
+        sizes=effective_sizes(strata[inside], asked[inside]),
         scale=range(len(a.labels)),
         weights="quadratic" if scale.graded else "none",
         questions=asked[rows[used]],
