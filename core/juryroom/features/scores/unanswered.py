@@ -85,17 +85,13 @@ def _games(
     met = set(rated[_SIDES].drop_duplicates().itertuples(index=False, name=None))
     rivals = rivals | met | {(b, a) for a, b in met}
     others = calls[["variant_id", "repeat", "agent", "failed", "own"]].assign(counts=calls.index.isin(failed.index))
-    games: pd.DataFrame = pd.merge(
-        failed,
-        others.add_prefix("other_"),
-        left_on=["variant_id", "repeat"],
-        right_on=["other_variant_id", "other_repeat"],
-    )
+    keys = ["variant_id", "repeat"]
+    games = pd.merge(failed, others.add_prefix("other_"), left_on=keys, right_on=[f"other_{key}" for key in keys])
     known = np.array([couple in rivals for couple in zip(games.agent, games.other_agent, strict=True)], dtype=bool)
     once = ~games.other_failed | (games.other_counts & (games.agent < games.other_agent))
     games = games[known & np.asarray(once & (games.agent != games.other_agent))]
     own, theirs = games.own, games.other_failed & games.other_own
     low = np.where(theirs, 0.5, 0.0)
     high = np.where(own, np.where(games.other_failed, 0.5, 0.0), 1.0)
-    scores = {"score": np.where(low == high, low, np.nan), "low": low, "high": high}
-    return games[[*_COLUMNS, "other_agent"]].assign(failed=own, other_failed=theirs, **scores)
+    games = games.assign(failed=own, other_failed=theirs, score=np.where(low == high, low, np.nan), low=low, high=high)
+    return games.loc[:, [*_COLUMNS, "other_agent", "failed", "other_failed", "score", "low", "high"]]
