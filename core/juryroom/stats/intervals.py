@@ -17,7 +17,8 @@ def check_confidence(confidence: float) -> None:
 
 
 def critical_z(confidence: float = 0.95) -> float:
-    return float(scipy.special.ndtri((1 + confidence) / 2))
+    """The usual one is written out, which spares a plain pass rate the loading of `scipy.special`."""
+    return 1.959963984540054 if confidence == 0.95 else float(scipy.special.ndtri((1 + confidence) / 2))
 
 
 def critical_t(freedom: float, confidence: float = 0.95) -> float:
