@@ -9,7 +9,7 @@ import pandas as pd
 import scipy
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats import categories, kappa, unpaired
+from juryroom.stats import categories, kappa
 from juryroom.stats.arrays import Floats, Ints, Values, as_array, as_numbers, group_codes
 from juryroom.stats.intervals import (
     SAME_SCORE,
@@ -134,8 +134,3 @@ def weighted_mean(
         return replace(result, reason=SAME_SCORE)
     half = float(t * np.sqrt(variance))
     return replace(result, low=mean - half, high=mean + half, method="t on weighted labels")
-
-
-def difference(a: Estimate, b: Estimate) -> tuple[float, float] | None:
-    gap = unpaired.difference(a, b)
-    return None if gap.low is None or gap.high is None else (gap.low, gap.high)

@@ -58,9 +58,8 @@ def smoothed_interval(
     return low[0], high[1]
 
 
-def sign_flip(differences: Floats, resampler: Resampler | np.random.Generator) -> tuple[float, bool]:
+def sign_flip(differences: Floats, resampler: Resampler) -> tuple[float, bool]:
     """The two-sided p of flipping the signs of the differences at random, and whether it is exact."""
-    resampler = resampler if isinstance(resampler, Resampler) else Resampler()
     sizes = np.sort(np.abs(differences[differences != 0]))
     count = len(sizes)
     if count == 0:

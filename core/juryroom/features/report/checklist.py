@@ -132,7 +132,7 @@ def _calibration(figures: Figures) -> Line:
         return Line(PASSED, figures.board.source + alone, "See the corrected scores", "Calibration", "corrected")
     relied_on = list(dict.fromkeys(name for one in unchecked for name in one.panel))
     judges = [one for one in figures.judges if one.judge in relied_on]
-    bar = f"kappa with people must clear {figures.threshold:g}"
+    bar = f"kappa with people must clear {figures.gate.threshold:g}"
     label = "Label a random sample", "Calibration", "gate"
     if bad := [one for one in judges if one.status == NOT_TRUSTED or one.drift]:
         named = _kappas(bad) or listed(one.judge for one in bad)
@@ -152,7 +152,7 @@ def _kappas(judges: Sequence[JudgeReport]) -> str:
 
 
 def _people(figures: Figures) -> Line:
-    kappa, bar, more = figures.gate.people, figures.threshold, ("Assign two people", "People")
+    kappa, bar, more = figures.gate.people, figures.gate.threshold, ("Assign two people", "People")
     if kappa.low is None or kappa.high is None:
         return Line(NOT_CHECKED, f"There is no kappa among people: {kappa.reason}.", *more)
     words = f"Kappa among the people is {kappa}" + (f" ({kappa.warning})" if kappa.warning else "")

@@ -13,7 +13,7 @@ from juryroom.features.scores import formality, leaderboard, loading
 from juryroom.features.scores.sheet import Sheet
 from juryroom.features.sets import levels
 from juryroom.frames import rows
-from juryroom.store import draws, members, questions
+from juryroom.store import members, questions
 from juryroom.store.database import Database
 
 
@@ -55,11 +55,6 @@ class Figures:
     @cached_property
     def gate(self) -> gate.Gate:
         return gate.load(self.database, self.scope.set_name, self.panel.criterion.name)
-
-    @cached_property
-    def threshold(self) -> float:
-        with self.database.read() as tables:
-            return draws.threshold(tables, self.gate.sample.criterion_id) or gate.THRESHOLD
 
     @cached_property
     def judges(self) -> list[JudgeReport]:

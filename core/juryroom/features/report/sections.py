@@ -101,7 +101,7 @@ def _judges(title: str, figures: Figures) -> Section:
         charts.append(three_ways_plot(ways, "Score", "agent", figures.panel.criterion.scale.bounds))
         tables.append(of_estimates("Scores three ways", ways, {"agent": "Agent", "way": "Way"}, "Score"))
     words = (
-        f"A judge is trusted once the interval of its kappa with people lies above {figures.threshold:g} at a "
+        f"A judge is trusted once the interval of its kappa with people lies above {figures.gate.threshold:g} at a "
         "planned look. A corrected score moves the judges' score by the errors that people's labels reveal."
     )
     notes = [f"{one.judge}: {' '.join([one.why, *gate.remarks(one)])}" for one in judges if one.judge in {*some.judge}]
