@@ -97,7 +97,7 @@ def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confu
 def _default_rater(panel: Panel, truth: str | None) -> int:
     """The first judge or rule, if there is one."""
     free = panel.raters[panel.raters.name.map(fold) != fold(truth or "")]
-    return int(free.index[free.kind.isin(["human", "model-labelled"]).argmin()])
+    return int(free.index[int(free.kind.isin(["human", "model-labelled"]).argmin())])
 
 
 def _truths(panel: Panel, own: int) -> dict[str, list[int]]:
@@ -115,7 +115,7 @@ def _truths(panel: Panel, own: int) -> dict[str, list[int]]:
 def _two_sides(panel: Panel, truth: str, behind: list[int], own: int) -> Panel:
     """The truth and the rater, for the caveats only: the truth has a verdict wherever anyone behind it has."""
     pair = panel.of_raters([behind[0], own])
-    pair.raters.loc[0, "name"], pair.raters.loc[0, "picked"] = truth, panel.raters.picked[behind].any()
+    pair.raters.loc[0, "name"], pair.raters.loc[0, "picked"] = truth, bool(panel.raters.picked[behind].any())
     pair.numbers[:, 0] = np.fmax.reduce(panel.numbers[:, behind], axis=1)
     pair.asked[:, 0] = panel.asked[:, behind].any(axis=1)
     return pair

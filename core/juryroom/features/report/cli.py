@@ -1,9 +1,10 @@
 """The commands that say whether a result can be trusted."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import pandas as pd
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
 from juryroom.cli.app import command
 from juryroom.cli.flags import Criterion, Force, Names, Opened, SetName, Whole
@@ -14,12 +15,19 @@ from juryroom.frames import records
 Run = Annotated[Whole | None, Parameter(help="Only this run's items and judges.")]
 
 
+def _page(_: type, tokens: Sequence[Token]) -> str:
+    """In any case, since the studio writes these names with capitals."""
+    if (page := tokens[-1].value.lower()) not in ("validity", "contamination"):
+        raise ValueError("It must be validity or contamination")
+    return page
+
+
 @command("threats")
 def _threats(
     *,
     workspace: Opened,
     set_name: SetName,
-    page: Literal["validity", "contamination"] | None = None,
+    page: Annotated[Literal["validity", "contamination"] | None, Parameter(converter=_page)] = None,
     criterion: Criterion = None,
     raters: Names = None,
     run: Run = None,
