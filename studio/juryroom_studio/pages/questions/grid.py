@@ -59,8 +59,8 @@ class _Draft:
     def changed(self) -> pd.DataFrame:
         if self.edited.equals(self.stored):
             return self.edited.iloc[:0]
-        before = set(self.stored.itertuples(index=False))
-        return self.edited.loc[[row not in before and any(row) for row in self.edited.itertuples(index=False)]]
+        before = set(map(tuple, self.stored.to_numpy()))
+        return self.edited.loc[[row not in before and any(row) for row in map(tuple, self.edited.to_numpy())]]
 
     def onto(self, current: pd.DataFrame) -> pd.DataFrame:
         """The changed rows with only their edited cells laid over what is stored now, which may be newer."""
