@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from juryroom import JuryroomError
-from juryroom.files import delimited, limits, questions
+from juryroom.files import delimited, formats, limits, questions
 from juryroom.files.cells import split_list
 from juryroom.files.columns import from_arrow
-from juryroom.files.reading import from_records
-from juryroom.files.tables import Reading
+from juryroom.files.reading import from_records, open_table
+from juryroom.files.tables import Layout, Reading
 
 RIDDLES = "Our riddles\nRiddle;Solution;Also;Notes\nWhat has keys?;piano;keyboard;old\nWhat has legs?;table;;new\n"
 
@@ -138,6 +138,42 @@ def test_a_field_may_first_appear_or_change_its_spelling_late_in_a_file():
     records = [{"question": "Q?"}] * 6000 + [{"Question": " R? ", "tags": ["a", "b"]}]
     table = from_records("", enumerate(records), questions.layout(), Reading())
     assert [column.at(slice(-2, None)) for column in table.columns] == [["Q?", "R?"], ["", "a | b"]]
+
+
+JSON_VALUES = [
+    '"a"', '" é\\r\\n"', '"2024-03-05"', '"2024-03-05 10:00:00"', '"\\ud83d\\uDE00"', '"\\ud83d"', '"\\ude00"',
+    '"\\u0000"', '""', "0", "-0", "7", "007", "123456789012345", "12345678901234567890", "0.5", "-0.0001", "0.00001",
+    "1.10", "3.0", "1e3", "NaN", "true", "false", "null", '["a"]',
+]  # fmt: skip
+JSON_FIELDS = st.tuples(st.sampled_from(["question", "answer", "Answer", "", "é"]), st.sampled_from(JSON_VALUES))
+
+
+@settings(max_examples=600)
+@given(st.lists(st.lists(JSON_FIELDS, max_size=2), min_size=1, max_size=3), st.sampled_from(["\n", "\r\n", "\n\n"]))
+def test_the_fast_jsonl_reader_reads_what_the_strict_one_does_or_declines(records, end):
+    text = "".join("{" + ", ".join(f'"{name}": {value}' for name, value in fields) + "}" + end for fields in records)
+    upload, layout = io.BytesIO(text.encode()), Layout({"question": ["question"]}, ["question"])
+    upload.name = "a.jsonl"
+    if formats.flat_jsonl(text.encode()) is not None:
+        assert read(open_table, upload, layout) == read(from_records, "a.jsonl", formats.json_records("", text), layout)
+
+
+def read(reader, *arguments):
+    try:
+        table = reader(*arguments, Reading())
+    except JuryroomError as refusal:
+        return str(refusal)
+    return table.headers, table.roles, table.numbers.tolist(), [column.at(slice(None)) for column in table.columns]
+
+
+def test_the_fast_jsonl_reader_takes_ordinary_files_and_declines_a_late_change():
+    lines = b'{"day": "2024-03-05", "value": 1, "why": "\\u00e9\\ud83d\\ude00"}\n' * 2000
+    assert formats.flat_jsonl(lines + b'{"value":2}').to_pylist()[-2:] == [
+        {"day": "2024-03-05", "value": 1, "why": "é😀"},
+        {"day": None, "value": 2, "why": None},
+    ]
+    for last in (b'{"new": 1}', b'{"value": 0.5}', b'{"value": "07"}', b'{"why": 1}', b'{"why": true}'):
+        assert formats.flat_jsonl(lines + last) is None
 
 
 def test_two_stray_quotation_marks_do_not_join_rows(workspace, file):

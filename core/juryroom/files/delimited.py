@@ -9,12 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from juryroom.errors import JuryroomError
 from juryroom.files import limits
-from juryroom.files.formats import Line
+from juryroom.files.formats import Line, matches_whole
 
 SEPARATORS = ",;\t|"
 _ENCODED = pa.dictionary(pa.int32(), pa.string())
@@ -45,11 +44,9 @@ def read_fast(data: bytes, separator: str, skip: int, width: int) -> list[pa.Chu
     """
     mark = re.escape(separator)
     cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {mark}\r\n][^{mark}\r\n]*)?)'
-    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
-    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
     names = [str(index) for index in range(width)]
     with ThreadPoolExecutor(1) as beside:
-        in_order = beside.submit(pc.match_substring_regex, whole, rf"\A(?:{cell}[{mark}\r\n])*{cell}\z")
+        in_order = beside.submit(matches_whole, data, rf"(?:{cell}[{mark}\r\n])*{cell}")
         try:
             above = _reader(data, separator)
             list(islice(above, skip))
@@ -63,7 +60,7 @@ def read_fast(data: bytes, separator: str, skip: int, width: int) -> list[pa.Chu
             )
         except (pa.ArrowInvalid, csv.Error):
             return None
-    return list(table.columns) if in_order.result()[0].as_py() else None
+    return list(table.columns) if in_order.result() else None
 
 
 def _reader(data: bytes, separator: str) -> Reader:

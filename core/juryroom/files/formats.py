@@ -8,12 +8,13 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from juryroom.errors import JuryroomError
 from juryroom.files import limits
@@ -32,6 +33,12 @@ _OF_EVERY_RECORD = ("task_prefix", "context", "passage")
 _TEXT_FORMATS = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".ndjson", ".toml", "")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _LINES_SHOWN, _AROUND = 4, 80
+
+# JSONL that Arrow reads exactly as `json_records` does: flat objects, with numbers that print again as they are typed.
+_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?i:[0-9a-ce-f][0-9a-f]|d[0-7]|d[89ab]..\\ud[c-f])[0-9a-fA-F]{2})*"'
+_NUMBER = r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,9})\.\d{0,3}[1-9]"
+_FIELD = rf' *"[^"\\\x00-\x1f]*" *: *(?:{_STRING}|{_NUMBER}|true|false|null) *'
+_OBJECT = rf"\{{{_FIELD}(?:,{_FIELD})*\}}"
 
 Source = str | Path | IO[bytes] | io.StringIO
 Line = tuple[int, list[str]]
@@ -138,6 +145,29 @@ def parquet(name: str, data: bytes) -> pa.Table:
     except (pa.ArrowException, OSError) as error:
         raise JuryroomError(f"{name} is not a readable Parquet file ({error}). Write it again.") from error
     return pa.Table.from_batches(batches, file.schema_arrow)
+
+
+def matches_whole(data: bytes, pattern: str) -> bool:
+    """By Arrow's regular expressions, which take linear time and let other threads run."""
+    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
+    return bool(pc.match_substring_regex(whole, rf"\A(?:{pattern})\z")[0].as_py())
+
+
+def flat_jsonl(data: bytes) -> pa.Table | None:
+    """UTF-8 text with a flat object on each line, several times faster than `json_records` reads it. Else None."""
+    from pyarrow.json import ParseOptions, ReadOptions, read_json
+
+    if not matches_whole(data, rf"{_OBJECT}(?:\r?\n{_OBJECT})*[\r\n]*"):
+        return None
+    blocks = ReadOptions(use_threads=False, block_size=2**23)
+    with suppress(pa.ArrowException, JuryroomError):
+        # The first lines fix the columns, so that their number is checked before the whole file is read.
+        first = read_json(pa.BufferReader(data[: data.find(b"\n", 2**16) + 1 or None]), blocks).schema
+        limits.check_shape("", data.count(b"\n") + 1, len(first))
+        kinds = [(one.name, one.type if one.type in ("int64", "double", "bool") else pa.string()) for one in first]
+        return read_json(pa.BufferReader(data), blocks, ParseOptions(pa.schema(kinds), False, "error"))
+    return None
 
 
 def json_values(name: str, text: str) -> Iterator[tuple[int, object]]:

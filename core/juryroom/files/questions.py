@@ -59,11 +59,6 @@ class QuestionRow:
     question: Question
     given: Collection[str]
 
-    # Until the demo reads `question`.
-    key = property(lambda self: self.question.key)
-    variants = property(lambda self: self.question.variants)
-    fields = property(lambda self: {name: getattr(self.question, name) for name in self.given})
-
     def over(self, stored: Question) -> Question:
         """The stored question, with what this row says in place of its own."""
         variants = {level: text for level, text in {**stored.variants, **self.question.variants}.items() if text}

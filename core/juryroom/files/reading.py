@@ -21,7 +21,7 @@ from juryroom.files.doubts import Unsettled
 from juryroom.files.formats import Line, Source
 from juryroom.files.nested import is_nested
 from juryroom.files.tables import Layout, Reading, Table, plain_name
-from juryroom.files.text import as_utf8, decode
+from juryroom.files.text import as_utf8
 
 Entry = TypeVar("Entry")
 
@@ -43,7 +43,7 @@ def open_table(source: Source, layout: Layout, reading: Reading) -> Table:
     """The table as far as it can be made out, also if it lacks a column that an import needs."""
     name, extension, data = formats.load(source)
     if extension in (".json", ".jsonl", ".ndjson") or (name == formats.PASTED and _PASTED_JSON.match(data)):
-        return from_records(name, formats.json_records(name, decode(name, data, reading.encoding)), layout, reading)
+        return _from_json(name, as_utf8(name, data, reading.encoding), layout, reading)
     if extension == ".parquet":
         return _from_arrow(name, formats.parquet(name, data), layout, reading)
     if extension in (".xlsx", ".xlsm"):
@@ -52,6 +52,14 @@ def open_table(source: Source, layout: Layout, reading: Reading) -> Table:
         data = as_utf8(name, data, reading.encoding)
         return _from_text(name, data, layout, reading, loose=extension not in (".csv", ".tsv"))
     raise JuryroomError(f"Cannot read {extension} files. Save {name} as CSV, TSV, xlsx, JSON, JSONL or Parquet.")
+
+
+def _from_json(name: str, data: bytes, layout: Layout, reading: Reading) -> Table:
+    if (flat := formats.flat_jsonl(data)) is not None:
+        names = flat.column_names
+        if len(set(map(plain_name, names))) == len(names) and not is_nested(dict.fromkeys(names)):
+            return _from_arrow(name, flat, layout, reading)
+    return from_records(name, formats.json_records(name, data.decode()), layout, reading)
 
 
 def from_records(name: str, records: Iterable[tuple[int, object]], layout: Layout, reading: Reading) -> Table:
