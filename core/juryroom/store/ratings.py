@@ -12,7 +12,6 @@ import pyarrow as pa
 from juryroom.domain.records import Outcome
 from juryroom.store.answers import ITEMS
 from juryroom.store.database import Tables
-from juryroom.store.memo import stamp as stamp
 
 _RATINGS = """
     FROM ratings WHERE {where}
