@@ -89,7 +89,8 @@ def _games(
     games = pd.merge(failed, others.add_prefix("other_"), left_on=keys, right_on=[f"other_{key}" for key in keys])
     known = np.array([couple in rivals for couple in zip(games.agent, games.other_agent, strict=True)], dtype=bool)
     once = ~games.other_failed | (games.other_counts & (games.agent < games.other_agent))
-    games = games[known & np.asarray(once & (games.agent != games.other_agent))]
+    played: Mask = known & np.asarray(once & (games.agent != games.other_agent))
+    games = games[played]
     own, theirs = games.own, games.other_failed & games.other_own
     low = np.where(theirs, 0.5, 0.0)
     high = np.where(own, np.where(games.other_failed, 0.5, 0.0), 1.0)
