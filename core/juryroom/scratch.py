@@ -47,8 +47,10 @@ def clear_abandoned(parents: Iterable[Path]) -> None:
     for parent in parents:
         with suppress(OSError):
             found.update(path for path in parent.glob(f"{_PREFIX}*") if path.is_dir())
+            # Format 5 and earlier left these. One can hold a whole workspace, with text that has since been deleted.
+            found.update(draft.parent for draft in parent.glob(".part-*/draft.duckdb"))
     for folder in found:
-        if not folder.name.startswith(_PREFIX) or _lock_of(folder).is_symlink():
+        if not folder.name.startswith((_PREFIX, ".part-")) or _lock_of(folder).is_symlink():
             continue
         # A lock that is held raises Timeout, which is an OSError.
         with suppress(OSError):
