@@ -64,7 +64,9 @@ def test_the_next_opening_clears_dead_drafts_and_spares_live_ones(filled, tmp_pa
             Workspace()
             assert live.is_dir()
         assert not list(tmp_path.rglob(".juryroom-part-*"))
-    assert list(Workspace().questions("s").question) == ["First?"]
+    (earlier := workspace.path / "backups" / ".part-abcd1234").mkdir()
+    (earlier / "draft.duckdb").touch()
+    assert (list(Workspace().questions("s").question), earlier.exists()) == (["First?"], False)
 
 
 def test_a_wait_says_whom_it_is_for_while_it_lasts(workspace, monkeypatch):
