@@ -30,7 +30,9 @@ def test_the_main_job(cli, file, server, tmp_path):
     assert set(found["alpha"]) == set(pair["kappa"]) == ESTIMATE
     assert (pair["a"], pair["b"], pair["kappa"]["value"], pair["kappa"]["n"]) == ("openai/kind", "rule/contains", 0, 3)
     [score] = cli("scores", "--set", "s", "--json")[1]
-    assert (score["score"]["value"], score["score"]["n"], score["ruled"], score["unscored"]) == (1, 2, 1, 1)
+    # One agreed pass, one ruled a pass, and one even split, which counts half.
+    assert score["score"]["value"] == pytest.approx(2.5 / 3)
+    assert (score["score"]["n"], score["ruled"], score["unscored"]) == (3, 1, 0)
 
     for kind, expected in {
         "questions": {"id": "q001", "references": ["One"]},

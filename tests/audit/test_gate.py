@@ -230,4 +230,4 @@ def test_the_commands(votes, cli):
     assert run("corrected")[2]["score"]["reason"] == "it takes at least 20 random labels, and there are 18"
     assert all(row["judge"] != row["people"] for row in run("judge-errors", "a"))
     assert "People with each other on c: undefined" in cli("gate", "--set", "s")[1]
-    assert "On c, a is undecided; b is undecided." in cli("scores", "--set", "s")[2]
+    assert "The judges' unchecked score, by a, b." in cli("scores", "--set", "s")[1]

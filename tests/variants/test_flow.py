@@ -160,7 +160,8 @@ def test_a_renamed_level_keeps_its_drafts_answers_and_ratings(workspace, server,
         "s",
     )
     scores = workspace.scores("s", by="formality")
-    assert dict(scores[["group", "value"]].to_numpy()) == {"original": 1, "formal": 0, "casual": 1}
+    # The person's verdict on "16" also covers the same answer to the original wording.
+    assert dict(scores[["group", "value"]].to_numpy()) == {"original": 0, "formal": 0, "casual": 1}
 
 
 @pytest.mark.parametrize(
