@@ -24,7 +24,8 @@ def test_answers_made_elsewhere_are_judged_here(workspace, file, content, option
     forecast = workspace.forecast("s", **JUDGED)
     assert (forecast.answers, forecast.verdicts) == (3, 3)
     assert workspace.run("s", **JUDGED).state == "done"
-    assert scores(workspace) == [("a", 1, 2, 0), ("b", 0, 1, 1)]
+    # The empty answer is the agent's failure, and so counts.
+    assert scores(workspace) == [("a", 1, 2, 0), ("b", 0, 2, 1)]
 
 
 def test_a_new_judge_joins_imported_ratings_on_the_same_items(workspace, file):

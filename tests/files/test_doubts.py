@@ -356,19 +356,20 @@ def test_a_column_left_out_later_is_no_judge_any_more(workspace, file):
     workspace.import_ratings(file("question,answer,odd,a\nOther?,B,1,1"), "s")
     path = file("question,answer,a,odd,odder\nQ?,A,1,0,0")
     workspace.import_ratings(path, "s")
-    assert workspace.scores("s").value[0] == 0.5
+    # "odder" rated too little to vote, so the second answer is split between "a" and "odd".
+    assert workspace.scores("s").value[0] == 0.75
     notes = workspace.import_ratings(path, "s", raters=["a"]).notes
     assert "import again with --column odd= --column odder=" in str(notes)
     leaving = {"columns": {"odd": None, "odder": None}}
     notes = workspace.preview_import(path, "s", kind="ratings", **leaving).outcome.notes
     assert "Withdrawn: 1 earlier rating by odder" in notes[-1]
-    assert workspace.scores("s").value[0] == 0.5
+    assert workspace.scores("s").value[0] == 0.75
     workspace.import_ratings(path, "s", **leaving)
     assert workspace.scores("s").value[0] == 1
     assert workspace.export_ratings(path.with_name("out.csv"), "s") == 3
     assert "Withdrawn" not in str(workspace.import_ratings(path, "s", **leaving).notes)
     assert workspace.import_ratings(path, "s").added == 2
-    assert workspace.scores("s").value[0] == 0.5
+    assert workspace.scores("s").value[0] == 0.75
 
 
 def test_people_are_known_by_the_words_of_their_names(workspace, file):

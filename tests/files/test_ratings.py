@@ -122,8 +122,8 @@ def test_a_pair_that_flips_with_the_order_is_no_tie(workspace, file):
     workspace.import_ratings(file(PAIRS + rows), "s")
     assert list(workspace.disagreements("s").verdicts) == [{"j": None}]
     assert [(s.agent, s.value, s.n, s.unscored) for s in workspace.scores("s").itertuples()] == [
-        ("x", 1, 1, 1),
-        ("y", 0, 1, 1),
+        ("x", 0.75, 2, 0),
+        ("y", 0.25, 2, 0),
     ]
 
 
