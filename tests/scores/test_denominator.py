@@ -64,6 +64,21 @@ def test_an_empty_imported_answer_is_the_worst_and_an_outage_is_missing(workspac
     assert score.high == pytest.approx(proportion_confint(40, 50, method="wilson")[1])
 
 
+def test_imported_failures_count_while_some_answers_wait_for_a_judge(workspace, file):
+    rows = [f"q{i},Sum {i}?,7,{7 if i < 40 else ''}" for i in range(50)]
+    workspace.import_answers(file("\n".join(["id,question,reference,response", *rows])), "s", agent="a")
+    verdicts = [f"q{i},a,7,j,right,1" for i in range(30)]
+    workspace.import_ratings(file("\n".join(["id,agent,answer,rater,criterion,value", *verdicts])), "s")
+
+    [score] = workspace.scores("s").itertuples()
+    assert (score.value, score.n, score.agent_failures) == (0.75, 40, 10)
+
+    # A criterion for five of the questions does not take the failures on all the others.
+    verdicts = [f"q{i},a,7,j,polite,1" for i in range(5)]
+    workspace.import_ratings(file("\n".join(["id,agent,answer,rater,criterion,value", *verdicts])), "s")
+    assert list(workspace.scores("s").agent_failures) == [10, 0]
+
+
 def test_an_agent_that_always_fails_scores_the_worst(workspace, bots, file):
     workspace.save_agent("mute", {"kind": "function", "function": f"{file('def f(q): pass', 'mute.py')}:f"})
     workspace.run("s", agents=[*bots("honest"), "mute"], judges=["rule/numeric"], limit=8)

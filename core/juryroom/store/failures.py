@@ -63,6 +63,22 @@ def calls(tables: Tables, set_id: str) -> pd.DataFrame:
     )
 
 
+def rated_answers(tables: Tables, set_id: str) -> pd.DataFrame:
+    """For each imported `agent`, how many of its `answers` have a rating on any criterion."""
+    return tables.frame(
+        """
+        WITH rated AS (
+            SELECT unnest([answer_id, other_answer_id]) AS id FROM items i
+            SEMI JOIN ratings r ON r.item_id = i.id WHERE i.set_id = $set_id
+        )
+        SELECT g.name AS agent, count(a.id) AS answers
+        FROM agents g LEFT JOIN (FROM answers SEMI JOIN rated USING (id)) a ON a.agent_id = g.id
+        WHERE g.set_id = $set_id AND spec IS NULL GROUP BY g.name
+        """,
+        set_id=set_id,
+    )
+
+
 @kept("ratings WHERE seen IS NULL")
 def hedges(tables: Tables, criterion_id: str) -> pd.DataFrame:
     """Each `item` on which a rule, `rater_id`, gave no verdict because the answer names several answers."""

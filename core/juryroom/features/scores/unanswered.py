@@ -59,11 +59,15 @@ def _is_among(agent: dict[str, Any], specs: list[dict[str, Any]]) -> bool:
 
 
 def _imported(tables: Tables, set_id: str, calls: pd.DataFrame, rated: pd.DataFrame) -> pd.Series:
-    """Which calls of imported agents count. A criterion that rates only some questions takes the failures on those."""
+    """Which calls of imported agents count.
+
+    All do, unless other criteria rate answers that this one does not. It then takes the failures on its own questions.
+    """
     agents = answers.agents(tables, set_id).query("imported").set_index("name").answers
+    on_any_criterion = failures.rated_answers(tables, set_id).set_index("agent").answers.reindex(agents.index)
     sides = [rated[["question_id", "formality", "repeat", name]].set_axis(range(4), axis=1) for name in _SIDES]
     counts = pd.concat(sides).drop_duplicates()[3].value_counts().reindex(agents.index, fill_value=0)
-    wholly = agents.index[(counts >= LEAST_SHARE * agents) & (counts > 0)]
+    wholly = agents.index[(counts >= LEAST_SHARE * on_any_criterion) & (counts > 0)]
     partly = agents.index[(counts > 0) | (agents == 0)]
     return calls.agent.isin(wholly) | (calls.agent.isin(partly) & calls.question_id.isin(rated.question_id.unique()))
 
