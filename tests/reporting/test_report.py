@@ -108,7 +108,7 @@ def test_a_refusal_leaves_the_earlier_file(workspace, votes, tmp_path):
     votes(one=[1, 0])
     (out := tmp_path / "out.html").write_text("earlier")
     with pytest.raises(JuryroomError, match="no criterion"):
-        workspace.report(out, "s", criterion="other")
+        workspace.report(out, "s", criterion="other", force=True)
     with pytest.raises(JuryroomError, match=r"\.html, \.md, \.tex"):
         workspace.report(tmp_path / "out.pdf", "s")
     assert (out.read_text(), sorted(path.name for path in tmp_path.glob("*out*"))) == ("earlier", ["out.html"])
