@@ -31,7 +31,7 @@ def sheet(scale: Scale, numbers: np.ndarray, question, agent, level=0, other=Non
     names = [f"judge {number}" for number in range(numbers.shape[1])]
     items = pd.DataFrame({"question_id": question, "agent": agent.astype(str), "ruling": None})
     items = items.assign(
-        item=items.index,
+        item=items.index.astype(str),
         formality=np.array([ORIGINAL, *LEVELS])[level],
         other_agent=None if other is None else other.astype(str),
     )
