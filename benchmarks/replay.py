@@ -98,7 +98,7 @@ def imported(ratings: pd.DataFrame, folder: Path) -> Workspace:
 class Study:
     """The true figures, and each person's verdict on each item."""
 
-    def __init__(self, ratings: pd.DataFrame, folder: Path) -> None:
+    def __init__(self, ratings: pd.DataFrame, folder: Path, *, differences: bool) -> None:
         human = ratings.rater_kind == "human"
         self.judged, self.people = ratings[~human], list(ratings.rater[human].unique())
         self.keys = [*ITEM, "other_agent"] if "agent_b" in ratings else ITEM
@@ -107,7 +107,9 @@ class Study:
         self.verdicts = pd.DataFrame(list(every.verdicts)).set_index([every[key] for key in self.keys])
         scores, gate = whole.scores(SET).set_index("agent").value, whole.gate(SET)
         self.truth = {**scores, **dict(zip(gate.judge, gate.value, strict=True))}
-        self.truth |= {f"{a} - {b}": scores[a] - scores[b] for a in scores.index for b in scores.index}
+        # A difference is on the questions that both agents answered, and some agents lack a few.
+        for row in whole.comparisons(SET).itertuples() if differences else ():
+            self.truth |= {f"{row.a} - {row.b}": row.value, f"{row.b} - {row.a}": -row.value}
 
     def resampled(self, seed: int) -> pd.DataFrame:
         """A question that is picked twice becomes two, which share no label."""
@@ -168,7 +170,7 @@ class Study:
 def replay(case: Case, data: Path, seeds: int) -> pd.DataFrame:
     """A row for each seed and figure."""
     with tempfile.TemporaryDirectory() as folder:
-        study, rows = Study(case.ratings(data), Path(folder)), []
+        study, rows = Study(case.ratings(data), Path(folder), differences="differences" in case.beside), []
     for seed in range(seeds):
         with tempfile.TemporaryDirectory() as folder:
             rows += [(seed, *row) for row in study.replay(case, seed, Path(folder) / "study")]
