@@ -14,7 +14,7 @@ from scipy import special
 from juryroom.domain.records import LEVELS, ORIGINAL, Criterion
 from juryroom.domain.scales import PAIRWISE, PASS_FAIL, Scale, range_scale
 from juryroom.domain.scope import Scope
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.features.scores import findings, loading, votes
 from juryroom.features.scores.formality import formality
 from juryroom.features.scores.judges import Candidates, Judge
@@ -38,7 +38,7 @@ def sheet(scale: Scale, numbers: np.ndarray, question, agent, level=0, other=Non
     )
     raters = pd.DataFrame({"key": names, "name": names, "kind": "judge", "picked": False})
     asked, split = np.ones(numbers.shape, dtype=bool), pd.DataFrame(columns=["item", "rater_id", "AB", "BA"])
-    panel = Panel(Criterion("c", scale), items, raters.assign(id=names), numbers, numbers, asked, 0, split)
+    panel = RatingTable(Criterion("c", scale), items, raters.assign(id=names), numbers, numbers, asked, 0, split)
     judges = tuple(Judge(name, name, (column,)) for column, name in enumerate(names))
     score = votes.count(panel.orders, asked, [judge.columns for judge in judges], scale).score
     rows = items.assign(

@@ -9,7 +9,7 @@ import numpy as np
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import items, limits, nested, outputs, parts
 from juryroom.files.columns import constant, either, stacked
-from juryroom.files.doubts import Unsettled, column_flag
+from juryroom.files.doubts import Ambiguous, column_flag
 from juryroom.files.items import Items
 from juryroom.files.questions import REPEATABLE
 from juryroom.files.references import with_plain_references
@@ -40,7 +40,7 @@ def read_answers(table: Table, agent: str | None = None) -> tuple[Items, list[st
         table = _long_form(table)
     if "answer" not in table:
         advice = "Choose it with --column NAME=answer, or, if each agent has a column, name those with --agents."
-        raise Unsettled(f"{table.name} has no answer column.", "columns", advice)
+        raise Ambiguous(f"{table.name} has no answer column.", "columns", advice)
     if agent and "agent" in table:
         raise JuryroomError(
             f"{table.name} names its own agents, under {quoted(table.header('agent'))}. Leave out --agent."

@@ -5,7 +5,7 @@ import shlex
 from juryroom.errors import JuryroomError
 
 
-class Unsettled(JuryroomError):
+class Ambiguous(JuryroomError):
     """`doubt` says what is ambiguous, and `option` what settles it. A form omits the `advice`, which names a flag."""
 
     def __init__(self, doubt: str, option: str = "", advice: str = "") -> None:

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.columns import Column, combine, either, first_rows, groups
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Ambiguous
 from juryroom.files.tables import Problems, Table
 
 _MEANINGS = {"text": "as its text", "letter": "as its letter", "from-0": "counted from 0", "from-1": "counted from 1"}
@@ -120,10 +120,10 @@ def _inferred(table: Table, keys: Sequence[Key], numbers: bool) -> str:
     return candidates[-1] if positions else candidates[0]
 
 
-def _ambiguous(table: Table, key: Key, meanings: dict[str, str]) -> Unsettled:
+def _ambiguous(table: Table, key: Key, meanings: dict[str, str]) -> Ambiguous:
     row, choices, reference = key
     cause = choice_problem(choices, [reference]) or f": the reference {quoted(reference)} reads in more than one way"
     ways = ", or ".join(f"{quoted(meant, 30)} ({_MEANINGS[kind]})" for kind, meant in meanings.items())
     flags = " or ".join(f"--key-type {kind}" for kind in meanings)
     doubt = f"{table.name}, row {table.numbers[row]}{cause}. It may be the choice {ways}."
-    return Unsettled(doubt, "key_type", f"Say which with {flags}.")
+    return Ambiguous(doubt, "key_type", f"Say which with {flags}.")

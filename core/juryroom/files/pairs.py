@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from juryroom.domain.scales import fold, read_number, write_number
 from juryroom.errors import JuryroomError, listed
 from juryroom.files.columns import Column, Mask, either
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Ambiguous
 from juryroom.files.tables import Table, plain_name
 
 _SIDES = ("A", "B", "tie")
@@ -36,7 +36,7 @@ def read_sides(table: Table, values: Column[str], pair: Mask) -> tuple[Column[st
     numbered = "answer_b" in table and plain_name(table.header("answer_b")).endswith("2")
     named = numbers - {0} if numbered else numbers
     if not (all(1 <= number <= 2 for number in named) and (max(numbers) > 1 or (numbered and numbers == {1}))):
-        raise Unsettled(
+        raise Ambiguous(
             f"{table.name} has the verdicts {listed(map(write_number, sorted(numbers)))} on pairs, which do not show "
             "which answer won.",
             "sides",

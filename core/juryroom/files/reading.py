@@ -17,7 +17,7 @@ from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
 from juryroom.files import delimited, formats, limits
 from juryroom.files.cells import clean, list_cell, to_cell, to_text, unguard
 from juryroom.files.columns import Column, ColumnBuilder, Mask, from_arrow
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Ambiguous
 from juryroom.files.formats import Line, Source
 from juryroom.files.nested import is_nested
 from juryroom.files.tables import Layout, Reading, Table, plain_name
@@ -188,7 +188,7 @@ def _from_workbook(name: str, data: bytes, layout: Layout, reading: Reading) -> 
     fitting = [title for title, found in candidates.items() if found.fit]
     if len(fitting) > 1:
         doubt = f"{name} has {len(fitting)} sheets that could be imported: {listed(map(quoted, fitting))}."
-        raise Unsettled(doubt, "sheet", "Choose one with --sheet.")
+        raise Ambiguous(doubt, "sheet", "Choose one with --sheet.")
     if not candidates:
         raise JuryroomError(f"{name} is empty.")
     title = next(iter(fitting or candidates))

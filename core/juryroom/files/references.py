@@ -9,7 +9,7 @@ from juryroom.domain.scales import read_number
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.files.cells import list_cell, split_list, to_cell
 from juryroom.files.columns import Column, joined
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Ambiguous
 from juryroom.files.tables import Table
 
 WAYS = ("one", "several")
@@ -51,7 +51,7 @@ def read_references(table: Table) -> tuple[Column[tuple[str, ...]], list[str]]:
         if found:
             row, cell = found[0]
             shown = quoted(" / ".join(filter(None, cell.splitlines())))
-            raise Unsettled(
+            raise Ambiguous(
                 f"{table.name}, row {table.numbers[row]}: the reference {shown} {_FORMS[mark]}, so it may be one "
                 "answer or several accepted ones.",
                 "references",

@@ -13,7 +13,7 @@ from juryroom.domain.scales import fold
 from juryroom.errors import MOST_LISTED, JuryroomError, listed, quoted, refuse_rows
 from juryroom.files.cells import split_list
 from juryroom.files.columns import Column, Mask, Rows, constant, joined
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Ambiguous
 
 # The role of a column that the user left out. One that merely has no known name has the role "".
 IGNORED = "ignored"
@@ -72,7 +72,7 @@ class Table:
     roles: Sequence[str] = ()
     notes: Sequence[str] = ()
     reading: Reading = field(default_factory=Reading)
-    ambiguity: Unsettled | None = None
+    ambiguity: Ambiguous | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -132,7 +132,7 @@ class Table:
         if self.ambiguity:
             return self
         unclear = self.with_roles(dict.fromkeys(indexes, UNCLEAR))
-        return replace(unclear, ambiguity=Unsettled(question, "columns", advice))
+        return replace(unclear, ambiguity=Ambiguous(question, "columns", advice))
 
     def taking(self, index: int, role: str, what: str) -> "Table":
         """With a role for this column, and a note that it was taken as `what`."""
@@ -193,7 +193,7 @@ class Layout:
             raise JuryroomError(f"{name} has no column {quoted(absent[0])}. Its columns seem to be {found}.")
         if not any(role in table for role in self.required):
             wanted = self.required[0]
-            raise Unsettled(
+            raise Ambiguous(
                 f"{name} has no {wanted} column.{f' Its columns seem to be {found}.' if found else ''}",
                 "columns",
                 f'Name that column "{wanted}" in a header row, or choose it: --column NAME={wanted}.',

@@ -5,7 +5,7 @@ import codecs
 import webencodings
 
 from juryroom.errors import quoted
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Ambiguous
 
 EXAMPLES = "windows-1252, windows-1251, gbk or shift_jis"
 
@@ -15,7 +15,7 @@ def lookup(encoding: str | None) -> webencodings.Encoding:
     if found := webencodings.lookup(encoding or "utf-8"):
         return found
     doubt = f"There is no encoding {quoted(encoding or '')}."
-    raise Unsettled(doubt, "encoding", f"Give a name such as {EXAMPLES}.")
+    raise Ambiguous(doubt, "encoding", f"Give a name such as {EXAMPLES}.")
 
 
 def decode(name: str, data: bytes, encoding: str | None = None) -> str:
@@ -45,8 +45,8 @@ def _decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, webenco
     return text, used
 
 
-def _not_text(name: str, data: bytes, encoding: str | None, line: int) -> Unsettled:
-    return Unsettled(
+def _not_text(name: str, data: bytes, encoding: str | None, line: int) -> Ambiguous:
+    return Ambiguous(
         f"{name} is not {in_use(data, encoding).replace('utf', 'UTF')} text (see line {line:,}).",
         "encoding",
         f"Name its encoding with --encoding (in Python, encoding=), such as {EXAMPLES}; or save it as UTF-8.",

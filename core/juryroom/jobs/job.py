@@ -17,7 +17,6 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from juryroom.domain.progress import ACTIVE as ACTIVE
 from juryroom.domain.progress import Progress
 from juryroom.errors import JuryroomError, quoted
 from juryroom.store import runs

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from juryroom import JuryroomError
-from juryroom.features.imports import ReadingOptions, Unsettled, excerpt
+from juryroom.features.imports import Ambiguous, ReadingOptions, excerpt
 from juryroom_studio.widgets import draw
 
 _ENCODINGS = {
@@ -84,7 +84,7 @@ def _excerpt(file: UploadedFile, name: str | None) -> tuple[str, str]:
     if kept.get(name is None, (None,))[0] != (file.file_id, name):
         try:
             found = excerpt(file, name), ""
-        except Unsettled as refusal:
+        except Ambiguous as refusal:
             found = "", refusal.doubt
         except JuryroomError:
             # The import will say what else is wrong with it.

@@ -14,12 +14,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from juryroom import JuryroomError
+from juryroom.domain.progress import ACTIVE
 from juryroom.domain.scope import Scope
 from juryroom.features.contamination import ngrams, overlap, scan
 from juryroom.features.contamination.letters import Letters
 from juryroom.files import corpus
 from juryroom.frames import records
-from juryroom.jobs.job import ACTIVE
 from pages import press, ran, show, words
 
 LONG = "If Renée’s café sells 1,200 crêpes on the Straße each week, how many does it sell in a year of 52 weeks?"

@@ -3,7 +3,7 @@ import shutil
 import pandas as pd
 
 from juryroom.features.demo import recordings
-from juryroom.features.runs.plan import RunOptions
+from juryroom.features.runs.options import RunOptions
 
 
 def test_the_demo_is_whole_and_opens_offline(workspace):

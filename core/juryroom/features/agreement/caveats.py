@@ -8,19 +8,19 @@ import pandas as pd
 
 from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted, listed
-from juryroom.features.ratings.table import FEW_RATERS, NO_ITEMS, Panel
+from juryroom.features.ratings.table import FEW_RATERS, NO_ITEMS, RatingTable
 
 _GATE = "The gate, under Calibration, weighs drawn labels so that they do."
 _PICKED = "it rests on items that were picked or drawn with uneven chances, so it may not hold for the whole set"
 
 
-def if_picked(estimate: Estimate, panel: Panel, columns: Sequence[int], warning: str = _PICKED) -> Estimate:
+def if_picked(estimate: Estimate, panel: RatingTable, columns: Sequence[int], warning: str = _PICKED) -> Estimate:
     """With a warning if one of these raters saw only items that someone had picked."""
     picked = estimate.value is not None and panel.raters.picked[list(columns)].any()
     return replace(estimate, warning=warning) if picked else estimate
 
 
-def caveats(panel: Panel, *, pooled: bool = False) -> tuple[str, ...]:
+def caveats(panel: RatingTable, *, pooled: bool = False) -> tuple[str, ...]:
     """`pooled` is for a figure over all the raters together."""
     notes = [NO_ITEMS] if panel.items.empty else []
     if labelled := listed(panel.raters.name[panel.raters.kind == "model-labelled"]):
@@ -38,7 +38,7 @@ def caveats(panel: Panel, *, pooled: bool = False) -> tuple[str, ...]:
     return (*notes, *_on_coverage(panel))
 
 
-def _on_coverage(panel: Panel) -> list[str]:
+def _on_coverage(panel: RatingTable) -> list[str]:
     notes, names, picked, seen = [], panel.raters.name, panel.raters.picked.to_numpy(), panel.asked.sum(axis=0)
     partial = ~picked & (seen < len(panel.items) / 2)
     if len(names) > FEW_RATERS:

@@ -13,7 +13,7 @@ from juryroom.errors import JuryroomError, counted
 from juryroom.features.agreement.caveats import caveats, if_picked
 from juryroom.features.agreement.measures import Measures, crossed, in_items
 from juryroom.features.ratings.bins import Bins, binned
-from juryroom.features.ratings.table import NO_ITEMS, Panel, either_order
+from juryroom.features.ratings.table import NO_ITEMS, RatingTable, either_order
 from juryroom.stats import packing
 from juryroom.stats.arrays import Floats, Mask
 from juryroom.stats.kappa import band
@@ -94,13 +94,13 @@ def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confu
     )
 
 
-def _default_rater(panel: Panel, truth: str | None) -> int:
+def _default_rater(panel: RatingTable, truth: str | None) -> int:
     """The first judge or rule, if there is one."""
     free = panel.raters[panel.raters.name.map(fold) != fold(truth or "")]
     return int(free.index[int(free.kind.isin(["human", "model-labelled"]).argmin())])
 
 
-def _truths(panel: Panel, own: int) -> dict[str, list[int]]:
+def _truths(panel: RatingTable, own: int) -> dict[str, list[int]]:
     """The columns behind each name that this rater can be held against, the best first. It is never among them."""
     others = panel.raters.drop(own)
     people = list(others.index[others.kind == "human"])
@@ -112,7 +112,7 @@ def _truths(panel: Panel, own: int) -> dict[str, list[int]]:
     return {PEOPLE: people} | alone if len(people) > 2 else alone | {PEOPLE: people}
 
 
-def _two_sides(panel: Panel, truth: str, behind: list[int], own: int) -> Panel:
+def _two_sides(panel: RatingTable, truth: str, behind: list[int], own: int) -> RatingTable:
     """The truth and the rater, for the caveats only: the truth has a verdict wherever anyone behind it has."""
     pair = panel.of_raters([behind[0], own])
     pair.raters.loc[0, "name"], pair.raters.loc[0, "picked"] = truth, bool(panel.raters.picked[behind].any())
@@ -135,7 +135,7 @@ def _consensus(verdicts: Floats, scale: Scale) -> Floats:
     return np.where((votes == most).sum(axis=1) == most[:, 0], leading, np.nan)
 
 
-def _cells(panel: Panel, bins: Bins) -> pd.DataFrame:
+def _cells(panel: RatingTable, bins: Bins) -> pd.DataFrame:
     ids = panel.items["item"].to_numpy()
     rows = []
     for row, truth in enumerate(bins.labels):

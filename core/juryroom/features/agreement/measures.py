@@ -11,7 +11,7 @@ import scipy
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.scales import MOST_ORDINAL_LEVELS
 from juryroom.errors import JuryroomError, listed
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.stats import cohen_kappa, fleiss_kappa, gwet_ac1, krippendorff_alpha, raw_agreement
 from juryroom.stats.alpha import LEVELS as LEVELS
 from juryroom.stats.arrays import Floats, Ints, Mask
@@ -33,10 +33,10 @@ _MOST_CROSSED = 40_000_000
 class Measures:
     """Each method takes a table of the panel's items by some raters, with NaN where there is no verdict.
 
-    The table may have the orders shown as a third axis, as `Panel.given` does. Each is then an equal part of its item.
+    The table may have the orders shown as a third axis, as `RatingTable.given` does. Each is then an equal part of its item.
     """
 
-    panel: Panel
+    panel: RatingTable
     level: str
     weights: str
 
@@ -163,7 +163,7 @@ def in_items(count: float) -> float:
     return int(count) if count % 1 == 0 else float(count)
 
 
-def measures(panel: Panel, level: str | None = None, weights: str | None = None) -> Measures:
+def measures(panel: RatingTable, level: str | None = None, weights: str | None = None) -> Measures:
     """Alpha's `level` and kappa's `weights` follow the scale unless they are given."""
     scale = panel.criterion.scale
     level = level or {"ordinal": "ordinal", "numeric": "interval"}.get(scale.kind, "nominal")

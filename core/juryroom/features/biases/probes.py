@@ -14,7 +14,7 @@ from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.biases import wording
 from juryroom.features.biases.evidence import UNORDERED, Evidence, load
-from juryroom.features.definitions.saved import Shelf
+from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.runs.options import check_amount
 from juryroom.features.runs.settings import Settings
 from juryroom.features.runs.work import ORDERS, Judge
@@ -129,7 +129,7 @@ def _plan(database: Database, options: Options) -> _Plan:
         for column in _columns(evidence, options.judges)
     }
     with database.read() as tables:
-        set_id, shelf = questions.find_set(tables, options.set_name), Shelf(tables)
+        set_id, shelf = questions.find_set(tables, options.set_name), SavedModels(tables)
         criterion = _as_asked(tables, set_id, evidence)
         shown = texts.of_items(tables, set_id, [item for items in chosen.values() for item in items["item"]])
         stored = {column: ModelSpec.from_json(json.loads(evidence.judges[column]["spec"] or "")) for column in chosen}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from juryroom.domain.records import ORIGINAL, Outcome, Question, digest
 from juryroom.errors import JuryroomError, counted
-from juryroom.features.definitions.saved import IMPORTED, Shelf
+from juryroom.features.definitions.saved import IMPORTED, SavedModels
 from juryroom.features.runs.plan import MOST_CALLS
 from juryroom.features.sets import privacy
 from juryroom.jobs.exposure import ExposureLog
@@ -62,7 +62,7 @@ class ModelRequest:
         """The model, named as a run's agent would be."""
         if self.model.strip().lower().partition("/")[0] == IMPORTED:
             raise JuryroomError("Imported answers came from a file, so there is no model to ask. Name the model.")
-        shelf = Shelf(tables)
+        shelf = SavedModels(tables)
         [spec] = shelf.resolve(self.model, "agent", self.base_url)
         specs.check_address([] if shelf.offered(self.model) else [spec], self.base_url)
         return specs.with_key(spec, self.key_variable)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from juryroom.errors import JuryroomError
 from juryroom.features.definitions.consent import Consent
-from juryroom.features.definitions.saved import Shelf
+from juryroom.features.definitions.saved import SavedModels
 from juryroom.models import reach, settings
 from juryroom.models.reach import Reach
 from juryroom.models.specs import ModelSpec
@@ -46,14 +46,14 @@ def check(
     tables: Tables, user: str, specs: Iterable[Mapping[str, object] | None], scheduler: str | None = None
 ) -> None:
     """Refuse stored work that lacks consent before a process is started for it, listing all that it would do."""
-    shelf = Shelf(tables)
+    shelf = SavedModels(tables)
     reaches = [one for spec in specs if spec for one in _reaches(shelf, spec)]
     shelf.consent.check(user, [*reaches, *reach.of_scheduler(scheduler)])
 
 
 def _users(tables: Tables) -> dict[Reach, list[str]]:
     """For each action, the names of the agents, judges, runs and improvements that would take it."""
-    shelf = Shelf(tables)
+    shelf = SavedModels(tables)
     users: dict[Reach, list[str]] = {}
 
     def add(user: str, reaches: list[Reach]) -> None:
@@ -74,7 +74,7 @@ def _users(tables: Tables) -> dict[Reach, list[str]]:
     return users
 
 
-def _defined(shelf: Shelf, saved: Saved) -> list[Reach]:
+def _defined(shelf: SavedModels, saved: Saved) -> list[Reach]:
     """The form could turn a malformed definition into one that works, so such a one needs consent as a whole."""
     malformed = [Reach("unknown", json.dumps(saved.definition))]
     try:
@@ -84,5 +84,5 @@ def _defined(shelf: Shelf, saved: Saved) -> list[Reach]:
         return malformed
 
 
-def _reaches(shelf: Shelf, stored: Mapping[str, object]) -> list[Reach]:
+def _reaches(shelf: SavedModels, stored: Mapping[str, object]) -> list[Reach]:
     return reach.of(shelf.priced(ModelSpec.from_json(stored)))

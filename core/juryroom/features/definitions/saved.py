@@ -1,6 +1,6 @@
 """The workspace's saved agents and judges, and the specs that a typed name stands for.
 
-`Shelf.resolve` and `Shelf.with_terms` check the user's consent to what the workspace stores. `save` and `renew` record
+`resolve` and `with_terms` check the user's consent to what the workspace stores. `save` and `renew` record
 consent to what the user names.
 """
 
@@ -39,7 +39,7 @@ class SavedModel(NamedTuple):
     definition: Definition
 
 
-class Shelf:
+class SavedModels:
     """A snapshot of the saved agents and judges. `live` has the newest version of each that is not archived."""
 
     def __init__(self, tables: Tables) -> None:
@@ -112,7 +112,7 @@ def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) ->
         raise JuryroomError(
             f"A name has 1 to {LONGEST_NAME} letters, digits, spaces and the signs . _ + -, and is not {IMPORTED}."
         )
-    shelf = Shelf(tables)
+    shelf = SavedModels(tables)
     last = shelf.newest.get(fold(name))
     if last and last.role != role:
         raise JuryroomError(f"{last.name} is already the name of one of the {last.role}s. Choose another.")
@@ -131,7 +131,7 @@ def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) ->
 
 def renew(tables: Tables, used: Sequence[ModelSpec]) -> None:
     """Record consent to the models being launched, and add a version of each saved one whose files have changed."""
-    shelf = Shelf(tables)
+    shelf = SavedModels(tables)
     shelf.consent.give(one for spec in used for one in reach.of(spec))
     for spec in used:
         last = shelf.offered(spec.name)
@@ -141,7 +141,7 @@ def renew(tables: Tables, used: Sequence[ModelSpec]) -> None:
 
 def archive(database: Database, name: str) -> None:
     with database.write() as tables:
-        shelf = Shelf(tables)
+        shelf = SavedModels(tables)
         name = shelf.versions(name)[-1].name
         if panels := [one.name for one in shelf.live if fold(name) in map(fold, one.definition.get("judges", ()))]:
             raise JuryroomError(f"{name} sits on the panel {listed(panels)}. Take it off first.")
@@ -150,14 +150,14 @@ def archive(database: Database, name: str) -> None:
 
 def overview(database: Database) -> pd.DataFrame:
     with database.read() as tables:
-        live = Shelf(tables).live
+        live = SavedModels(tables).live
     rows = [SavedModel(one.name, one.role, one.definition["kind"], one.version, one.definition) for one in live]
     return pd.DataFrame(rows, columns=SavedModel._fields)
 
 
 def history(database: Database, name: str) -> pd.DataFrame:
     with database.read() as tables:
-        versions = Shelf(tables).versions(name)
+        versions = SavedModels(tables).versions(name)
     steps = pairwise([{}, *map(_as_text, versions)])
     rows = [(v.version, v.created, changes(*step), v.definition) for v, step in zip(versions, steps, strict=True)]
     return pd.DataFrame(rows[::-1], columns=["version", "created", "changes", "definition"])

@@ -4,10 +4,10 @@ from .options import EXTENSIONS as EXTENSIONS
 from .options import IGNORED as IGNORED
 from .options import KINDS as KINDS
 from .options import UNCLEAR as UNCLEAR
+from .options import Ambiguous as Ambiguous
 from .options import ImportOptions as ImportOptions
 from .options import ReadingOptions as ReadingOptions
 from .options import Source as Source
-from .options import Unsettled as Unsettled
 from .options import excerpt as excerpt
 from .options import write_table as write_table
 from .overwritten import Changes as Changes

@@ -18,7 +18,7 @@ from juryroom.files import answers as answer_files
 from juryroom.files import headers, logs
 from juryroom.files import questions as question_files
 from juryroom.files import ratings as rating_files
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Ambiguous
 from juryroom.files.formats import Source, name_of
 from juryroom.files.reading import from_records, open_table
 from juryroom.files.tables import Layout, Reading, Table, plain_name
@@ -99,7 +99,7 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
             with batch.read() as tables:
                 changes = overwritten.of_import(tables, record(batch, set_name, kind, source, done))
         return replace(shown, outcome=done, changes=changes)
-    except Unsettled as refusal:
+    except Ambiguous as refusal:
         return replace(shown, problem=str(refusal), doubt=refusal.doubt, asks=refusal.option)
     except JuryroomError as refusal:
         return replace(shown, problem=str(refusal))

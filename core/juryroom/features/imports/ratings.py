@@ -17,7 +17,7 @@ from juryroom.features.imports.options import Options as Options
 from juryroom.features.sets.summary import Imported
 from juryroom.files import headers
 from juryroom.files.columns import Column, Mask, Rows, combine, constant, either, first_rows, groups, joined
-from juryroom.files.doubts import Unsettled, column_flag
+from juryroom.files.doubts import Ambiguous, column_flag
 from juryroom.files.ratings import Ratings, guess_kind
 from juryroom.files.tables import IGNORED, Table
 from juryroom.store import members, ratings
@@ -151,7 +151,7 @@ def _store_raters(
     if people is None and (unclear := list(filter(headers.could_be_person, guessed.get("judge", ())))):
         everyone = shlex.quote(",".join([*guessed.get("human", ()), *unclear]))
         doubt = f"Cannot tell whether these raters of {source} are people or judges: {listed(map(quoted, unclear))}."
-        raise Unsettled(doubt, "people", f'Name all the people, as in --people {everyone}, or none with --people "".')
+        raise Ambiguous(doubt, "people", f'Name all the people, as in --people {everyone}, or none with --people "".')
     keys = {name: key for name, key in joined(given.rater, given.version_of).values if key}
     # The set's order says which version is the newest: `judge`, then `judge (v2)`, and `judge (v10)` after that.
     order = sorted(kinds, key=lambda name: (len(name), name) if name in keys else (0, ""))

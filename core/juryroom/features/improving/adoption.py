@@ -30,13 +30,13 @@ def adopt(database: Database, number: int, name: str | None) -> None:
             raise JuryroomError(f"Attempt {number} is already adopted, as {adopted}.")
         if control.job_of(database, number).is_active(tables):
             raise JuryroomError(f"Attempt {number} is under way. Wait for it, or stop it.")
-        own, taken = found.spec.name if found.spec.model else "", saved.Shelf(tables).newest
+        own, taken = found.spec.name if found.spec.model else "", saved.SavedModels(tables).newest
         if name is not None and fold(name) != fold(own) and fold(name) in taken:
             raise JuryroomError(f"{taken[fold(name)].name} is another saved judge or agent. Choose another name.")
         name = name if name is not None else own or _free_name(found.spec.source, set(taken))
         definition = found.definition | {"instructions": attempt["instructions"]}
         version = saved.save(tables, "judge", name, definition, Path.cwd())
-        [spec] = saved.Shelf(tables).resolve(name, "judge")
+        [spec] = saved.SavedModels(tables).resolve(name, "judge")
         draws.add_tuned(tables, spec.name, sorted({*attempt["learnt"], *found.tuning}))
 
         before, now = Plan.from_json(found.run["plan"]), questions.current(tables, found.set_id)

@@ -12,7 +12,7 @@ import pandas as pd
 from juryroom.domain.records import Criterion, Question, digest
 from juryroom.domain.scales import Scale
 from juryroom.errors import JuryroomError, counted
-from juryroom.features.definitions.saved import Shelf
+from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.labels import held_out
 from juryroom.features.labels import sample as samples
 from juryroom.features.labels.sample import Design, Sample
@@ -84,7 +84,7 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
         [rater] = (row for row in members.every(tables, "raters", set_id) if row["id"] == panel.raters.id[column])
     spec = _judge_spec(rater)
     with database.read() as tables:
-        shelf = Shelf(tables)
+        shelf = SavedModels(tables)
         run, shown = _run_of(tables, set_id, sample.criterion_id, spec)
     settings = Settings.of(run)
     # Consent is checked here, before the definition's files are read.
@@ -138,7 +138,7 @@ def _judge_spec(rater: members.Member) -> ModelSpec:
     return spec
 
 
-def _definition(spec: ModelSpec, shelf: Shelf) -> Definition:
+def _definition(spec: ModelSpec, shelf: SavedModels) -> Definition:
     """The saved version's definition, or an equivalent one for a model that was named directly."""
     if spec.model:
         same = [one.definition for one in shelf.versions(spec.name) if one.spec == spec.to_json()]

@@ -5,11 +5,11 @@ import pandas as pd
 
 from juryroom import frames
 from juryroom.features.ratings.identical import Identical
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.stats.arrays import Floats, Ints, Mask
 
 
-def labels(panel: Panel, history: pd.DataFrame, overwritten: pd.DataFrame) -> tuple[Floats, Mask, Mask]:
+def labels(panel: RatingTable, history: pd.DataFrame, overwritten: pd.DataFrame) -> tuple[Floats, Mask, Mask]:
     """A sample's `labels`, `seen` and `skipped`."""
     people, items = panel.people, panel.items["item"]
     blind, rater_ids = panel.numbers[:, people], panel.raters.id[people]

@@ -5,7 +5,7 @@ import pandas as pd
 
 from juryroom.domain.records import Question, digest
 from juryroom.domain.scales import fold
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.stats.arrays import Mask
 from juryroom.store import answers, draws, questions
 from juryroom.store.database import Tables
@@ -21,7 +21,7 @@ def for_tuning(question: Question) -> bool:
     return int(digest("tuning", fingerprint(question)), 16) % 2 == 0
 
 
-def spent(tables: Tables, set_id: str, panel: Panel) -> Mask:
+def spent(tables: Tables, set_id: str, panel: RatingTable) -> Mask:
     """Items by raters: true where the item's question is one of the rubric's anchors, or the rater was tuned on it."""
     anchors, tuned = panel.criterion.anchors, draws.tuned(tables, set_id)
     table = np.zeros(panel.numbers.shape, dtype=bool)

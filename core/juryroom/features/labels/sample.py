@@ -14,7 +14,7 @@ from juryroom.features.labels import blind, undrawn
 from juryroom.features.ratings import identical
 from juryroom.features.ratings import table as panels
 from juryroom.features.ratings.identical import Identical
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.stats import packing, successive
 from juryroom.stats.arrays import Floats, Ints, Mask
 from juryroom.store import draws, labels, members, public, questions
@@ -71,7 +71,7 @@ class Sample:
     """
 
     criterion_id: str
-    panel: Panel
+    panel: RatingTable
     labels: Floats
     seen: Mask
     skipped: Mask
@@ -114,7 +114,7 @@ class Sample:
         return said.groupby("row").word.agg(" or ".join).astype("string")
 
     @cached_property
-    def judges(self) -> Panel:
+    def judges(self) -> RatingTable:
         return self.panel.of_raters(~self.panel.people)
 
     @cached_property
@@ -273,7 +273,7 @@ def load(
     return [of_panel(database, set_name, panel) for panel in found]
 
 
-def of_panel(database: Database, set_name: str, panel: Panel) -> Sample:
+def of_panel(database: Database, set_name: str, panel: RatingTable) -> Sample:
     items, find = panel.items["item"], cache(partial(identical.find, database, set_name, panel))
     with database.read() as tables:
         set_id = questions.find_set(tables, set_name)

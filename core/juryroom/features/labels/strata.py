@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 
 DISPUTED = "judges differ"
 RULE = "distinct answers; judges differ or give no verdict; else by their verdict, or by thirds of a graded scale"
@@ -17,7 +17,7 @@ _MOST_AGREED = 3
 _BOOST, _LEAST_SHARE, _MOST_SHARE = 1.3, 0.3, 0.5
 
 
-def names(judges: Panel) -> NDArray[np.object_]:
+def names(judges: RatingTable) -> NDArray[np.object_]:
     """Each item's stratum. On a graded scale, scores within a quarter of its length count as agreeing."""
     scale, verdict = judges.criterion.scale, judges.joint_verdicts
     if scale.graded:

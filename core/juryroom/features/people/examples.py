@@ -11,7 +11,7 @@ from juryroom.errors import JuryroomError, counted
 from juryroom.features.labels import held_out
 from juryroom.features.people import annotators, assignments
 from juryroom.features.people.annotators import OPEN
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.store import answers, guests, public, ratings, rounds
 from juryroom.store.database import Tables
 from juryroom.store.members import StoredCriterion
@@ -22,7 +22,13 @@ _NUMERIC_BANDS = 5
 
 
 def choose(
-    tables: Tables, stored: StoredCriterion, panel: Panel, team: list[str], count: int, seed: int | None, private: bool
+    tables: Tables,
+    stored: StoredCriterion,
+    panel: RatingTable,
+    team: list[str],
+    count: int,
+    seed: int | None,
+    private: bool,
 ) -> list[Example]:
     """Spread over the scale's values and over questions. Rulings come first, and what the `team` has seen last."""
     used = [example["item"] for earlier in rounds.of_criterion(tables, stored.id) for example in earlier["examples"]]
@@ -69,7 +75,7 @@ def choose(
     return examples
 
 
-def _keyed(panel: Panel) -> pd.DataFrame:
+def _keyed(panel: RatingTable) -> pd.DataFrame:
     """The items with a `key`: their ruling, or else the verdict of two or more people who all agree."""
     people = panel.of_raters(panel.people)
     lowest, highest = (end.reduce(people.numbers, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
@@ -80,7 +86,7 @@ def _keyed(panel: Panel) -> pd.DataFrame:
     return items.assign(key=items.ruling.astype(object).where(items.ruled, agreed)).dropna(subset="key")
 
 
-def _spread(items: pd.DataFrame, panel: Panel) -> pd.DataFrame:
+def _spread(items: pd.DataFrame, panel: RatingTable) -> pd.DataFrame:
     """In the order in which to take them: one of each value in turn."""
     scale = panel.criterion.scale
     band = items.key.map(scale.number).to_numpy()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from juryroom.domain.scope import Scope
-from juryroom.features.ratings.table import Panel, criterion_of
+from juryroom.features.ratings.table import RatingTable, criterion_of
 from juryroom.frames import places
 from juryroom.stats.arrays import Array, Floats, Ints, Mask
 from juryroom.store import questions, ratings, verdicts
@@ -54,7 +54,7 @@ def apart(items: int) -> Identical:
     return Identical(np.arange(items), np.zeros(items, dtype=bool), np.zeros(items, dtype=bool))
 
 
-def find(database: Database, set_name: str, panel: Panel) -> Identical:
+def find(database: Database, set_name: str, panel: RatingTable) -> Identical:
     with database.read() as tables:
         stored = verdicts.fingerprints(tables, questions.find_set(tables, set_name))
     whole = panel.items["item"].equals(stored["item"])
@@ -71,7 +71,9 @@ def find(database: Database, set_name: str, panel: Panel) -> Identical:
     return Identical(group, turned & real, real & (first == second))
 
 
-def with_shared_rulings(database: Database, set_name: str, panel: Panel, same: Identical | None = None) -> Panel:
+def with_shared_rulings(
+    database: Database, set_name: str, panel: RatingTable, same: Identical | None = None
+) -> RatingTable:
     """Each item has the latest ruling on any copy of it. Of two identical answers in a pair, neither is the better."""
     ruled = np.flatnonzero(panel.items.ruling.notna())
     if not len(ruled):
@@ -93,7 +95,7 @@ def _pair_codes(first: Array, second: Array) -> Ints:
     return np.asarray(pd.factorize(pd.factorize(first)[0] * len(first) + pd.factorize(second)[0])[0])
 
 
-def _confirmed_by_verdicts(panel: Panel, equal: Identical, wording: Ints) -> Mask:
+def _confirmed_by_verdicts(panel: RatingTable, equal: Identical, wording: Ints) -> Mask:
     """Whether each rater gives equal texts much the same verdict: for each recurring text, and for all the others."""
     size = len(wording)
     of_group = np.zeros(equal.group.max() + 1, dtype=np.int64)

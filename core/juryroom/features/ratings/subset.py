@@ -7,7 +7,7 @@ import numpy as np
 
 from juryroom.domain.scales import fold, folded
 from juryroom.errors import JuryroomError
-from juryroom.features.ratings.table import FEW_RATERS, Panel, raters_named
+from juryroom.features.ratings.table import FEW_RATERS, RatingTable, raters_named
 from juryroom.stats.arrays import Mask
 from juryroom.store import members, questions
 from juryroom.store.database import Database
@@ -23,7 +23,7 @@ class Subset:
     notes: tuple[str, ...] = ()
 
 
-def of(panel: Panel, among: Mask | None = None, noun: str = "raters", flag: str = "--raters") -> Subset:
+def of(panel: RatingTable, among: Mask | None = None, noun: str = "raters", flag: str = "--raters") -> Subset:
     """All the raters `among` these, if they are few. Otherwise judges and people each get half of the places."""
     columns = list(range(len(panel.raters))) if among is None else np.flatnonzero(among).tolist()
     if len(columns) <= FEW_RATERS:
@@ -40,7 +40,7 @@ def of(panel: Panel, among: Mask | None = None, noun: str = "raters", flag: str 
     return Subset(sorted(judges + people[: SHOWN - len(judges)]), (note,))
 
 
-def named(panel: Panel, names: Sequence[str] | None) -> Mask:
+def named(panel: RatingTable, names: Sequence[str] | None) -> Mask:
     """Which raters have these names. None is all of them."""
     if names is None:
         return np.ones(len(panel.raters), dtype=bool)
@@ -54,7 +54,7 @@ def refuse_unknown(database: Database, set_name: str, names: Sequence[str] | Non
             raters_named(members.every(tables, "raters", questions.find_set(tables, set_name)), names)
 
 
-def refuse_many(panel: Panel) -> None:
+def refuse_many(panel: RatingTable) -> None:
     """For a bare table, which has no place to say that it shows only some."""
     if len(panel.raters) > FEW_RATERS:
         raise JuryroomError(

@@ -37,7 +37,7 @@ class TooLargeError(JuryroomError):
 
 
 @dataclass(frozen=True)
-class Panel:
+class RatingTable:
     """`values` holds the stored verdicts, None where there is none; `numbers` the same as scores, with NaN.
 
     `asked` is true wherever a rater was given the item, even if no verdict came of it. `stale` counts the
@@ -54,11 +54,11 @@ class Panel:
     stale: int
     split: pd.DataFrame
 
-    def of_items(self, keep: Mask) -> "Panel":
+    def of_items(self, keep: Mask) -> "RatingTable":
         items = self.items[keep].reset_index(drop=True)
         return replace(self, items=items, values=self.values[keep], numbers=self.numbers[keep], asked=self.asked[keep])
 
-    def of_raters(self, keep: Mask | list[int]) -> "Panel":
+    def of_raters(self, keep: Mask | list[int]) -> "RatingTable":
         raters, values = self.raters.iloc[keep].reset_index(drop=True), self.values[:, keep]
         return replace(self, raters=raters, values=values, numbers=self.numbers[:, keep], asked=self.asked[:, keep])
 
@@ -222,7 +222,7 @@ def filters(database: Database, set_name: str) -> dict[str, list[str]]:
 
 def load(
     database: Database, scope: Scope, *, single: bool = False, texts: bool = False, stale: bool = False
-) -> list[Panel]:
+) -> list[RatingTable]:
     """A panel for each criterion in scope; with `single`, there must be exactly one. `stale` keeps such items too."""
     with database.read() as tables:
         set_id = questions.find_set(tables, scope.set_name)
@@ -253,7 +253,7 @@ def load(
     return panels
 
 
-def _with_settled_as_rulings(panel: Panel) -> Panel:
+def _with_settled_as_rulings(panel: RatingTable) -> RatingTable:
     """A column of the people's settled verdicts is the ruling on each item that one of them rated, unless it has one.
 
     On the other items it is all that is known of the people, and stays as their label.
@@ -312,7 +312,7 @@ def _panel(
     split: pd.DataFrame,
     *,
     keep_stale: bool,
-) -> Panel:
+) -> RatingTable:
     items = every_item[~every_item.stale] if every_item.stale.any() and not keep_stale else every_item
     if len(raters) > FEW_RATERS and (len(raters) > MOST_RATERS or len(raters) * len(items) > MOST_CELLS):
         raise TooLargeError(
@@ -334,4 +334,4 @@ def _panel(
     numbers = np.array([*map(criterion.scale.number, distinct), np.nan])[table]
     raters = raters.assign(picked=np.isin(np.arange(len(raters)), column[inside & verdicts.picked.to_numpy()]))
     stale = len(every_item) - len(items)
-    return Panel(criterion, items.reset_index(drop=True), raters, values, numbers, asked, stale, split)
+    return RatingTable(criterion, items.reset_index(drop=True), raters, values, numbers, asked, stale, split)

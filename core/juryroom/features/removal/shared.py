@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed
-from juryroom.features.definitions.saved import Shelf
+from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.removal.result import Removal
 from juryroom.features.sets import rubrics
 from juryroom.store import members, questions, removal, runs
@@ -22,7 +22,7 @@ def delete_rubric(tables: Tables, name: str) -> Removal:
 
 
 def delete_model(tables: Tables, name: str, role: str | None) -> Removal:
-    saved_models = Shelf(tables)
+    saved_models = SavedModels(tables)
     saved = saved_models.versions(name)[-1]
     if role not in (None, saved.role):
         raise JuryroomError(f"{saved.name} is saved among the {saved.role}s, not the {role}s.")
@@ -45,7 +45,7 @@ def _users_of_rubric(tables: Tables, name: str) -> Iterator[str]:
                 yield f"run {run['number']}"
 
 
-def _users_of_model(tables: Tables, saved_models: Shelf, saved: Saved) -> Iterator[str]:
+def _users_of_model(tables: Tables, saved_models: SavedModels, saved: Saved) -> Iterator[str]:
     name = fold(saved.name)
     for panel in saved_models.newest.values():
         if not panel.archived and name in map(fold, panel.definition.get("judges", ())):

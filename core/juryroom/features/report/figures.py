@@ -8,7 +8,7 @@ from juryroom.domain.estimate import Estimate
 from juryroom.domain.scope import Scope
 from juryroom.features.calibration import JudgeReport, gate
 from juryroom.features.ratings import table
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.features.scores import formality, leaderboard, loading
 from juryroom.features.scores.sheet import Sheet
 from juryroom.features.sets import levels
@@ -29,7 +29,7 @@ class AgentScore(Estimate):
 
 
 class Figures:
-    def __init__(self, database: Database, scope: Scope, verdicts: Panel) -> None:
+    def __init__(self, database: Database, scope: Scope, verdicts: RatingTable) -> None:
         self.database, self.panel = database, verdicts
         self.scope = replace(scope, criterion=verdicts.criterion.name)
 
@@ -73,7 +73,7 @@ def load(database: Database, scope: Scope) -> Iterator[Figures]:
     return (Figures(database, scope, panel) for panel in panels if len(panel.items))
 
 
-def _whole(database: Database, scope: Scope) -> Iterator[Panel]:
+def _whole(database: Database, scope: Scope) -> Iterator[RatingTable]:
     """The scores and the gate load the same tables, with the stale items. If there are none, one load serves all."""
     with database.read() as tables:
         stored = members.criteria(tables, questions.find_set(tables, scope.set_name))

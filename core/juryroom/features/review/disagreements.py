@@ -15,7 +15,7 @@ from juryroom.features.labels.labels import read_verdict
 from juryroom.features.people import annotators
 from juryroom.features.ratings import identical
 from juryroom.features.ratings import table as panels
-from juryroom.features.ratings.table import Panel, criterion_of
+from juryroom.features.ratings.table import RatingTable, criterion_of
 from juryroom.features.review import queues, seen
 from juryroom.features.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence
 from juryroom.frames import places, within
@@ -125,7 +125,7 @@ def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, tex
     return [_candidates(database, scope.set_name, panel, wanted) for panel in shared]
 
 
-def _candidates(database: Database, set_name: str, panel: Panel, wanted: Wanted) -> _Candidates:
+def _candidates(database: Database, set_name: str, panel: RatingTable, wanted: Wanted) -> _Candidates:
     name, items, phrase = panel.criterion.name, panel.items["item"], wanted.search.strip()
     matching, spared, turned = _matching(panel, wanted), np.full(len(items), False), None
     with database.read() as tables:
@@ -144,7 +144,7 @@ def _candidates(database: Database, set_name: str, panel: Panel, wanted: Wanted)
     return _Candidates(Evidence(panel, turned, wanted.suspect), matching, spared)
 
 
-def _matching(panel: Panel, wanted: Wanted) -> Mask:
+def _matching(panel: RatingTable, wanted: Wanted) -> Mask:
     scale, questions = panel.criterion.scale, wanted.questions
     match = np.full(len(panel.items), True) if questions is None else np.array(panel.items.question_id.isin(questions))
     for rater, verdict in (wanted.verdicts or {}).items():
@@ -161,7 +161,7 @@ def _ranked(found: _Candidates, queue: str, wanted: Wanted) -> queues.Ranked:
     return held, [own.astype(float), *map(np.nan_to_num, keys)]
 
 
-def _rows(panel: Panel, keep: Mask, keys: Sequence[Floats]) -> pd.DataFrame:
+def _rows(panel: RatingTable, keep: Mask, keys: Sequence[Floats]) -> pd.DataFrame:
     asked = panel.asked[keep]
     row, column = np.nonzero(asked)
     names, values = panel.raters.name.to_numpy(dtype=object), panel.values[np.flatnonzero(keep)[row], column]

@@ -9,7 +9,7 @@ import pandas as pd
 from juryroom.domain.scales import Scale
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.ratings.bins import binned
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.features.scores import by_level
 from juryroom.stats import packing
 from juryroom.stats.arrays import Floats, Mask
@@ -29,7 +29,7 @@ class CannotRankError(JuryroomError):
 class Evidence:
     """`turned` is items by raters: true where the verdict on a pair changed with the order shown."""
 
-    panel: Panel
+    panel: RatingTable
     turned: Mask | None = None
     suspect: str | None = None
 
@@ -43,14 +43,14 @@ class Queue:
     rank: Callable[[Evidence], Ranked]
 
 
-def disagreement(panel: Panel) -> Floats:
+def disagreement(panel: RatingTable) -> Floats:
     """The mean distance between two raters, from 0 to 1. NaN where fewer than two gave a verdict."""
     scale = panel.criterion.scale
     total, pairs = packing.gaps(panel.numbers, ordered=scale.kind != "nominal")
     return _share(total if scale.kind == "nominal" else total / np.ptp(scale.bounds), pairs)
 
 
-def missing(panel: Panel) -> Floats:
+def missing(panel: RatingTable) -> Floats:
     return np.asarray((panel.asked & np.isnan(panel.numbers)).sum(axis=1))
 
 
@@ -64,7 +64,7 @@ def _share(total: Floats, count: Floats) -> Floats:
     return np.asarray(np.divide(total, count, out=np.full(len(total), np.nan), where=count > 0).round(9))
 
 
-def _raters_of_kind(panel: Panel, *, people: bool, fewest: int) -> Panel:
+def _raters_of_kind(panel: RatingTable, *, people: bool, fewest: int) -> RatingTable:
     some = panel.of_raters(panel.people == people)
     if (found := int(some.asked.any(axis=0).sum())) < fewest:
         needed = counted(fewest, "judge") if not people else "1 person" if fewest == 1 else f"{fewest} people"

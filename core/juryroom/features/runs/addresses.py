@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from juryroom.errors import JuryroomError
-from juryroom.features.definitions.saved import Shelf
+from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.runs.plan import Plan, with_key
 from juryroom.features.runs.settings import Settings, key_variables
 from juryroom.models import reach, specs
@@ -31,7 +31,7 @@ def corrected(
     tables: Tables, run: StoredRun, base_url: str | None, key_variable: str | None
 ) -> tuple[Plan, Mapping[str, str]]:
     """The run's plan at the right addresses, and the variables with its servers' keys."""
-    shelf, before, kept = Shelf(tables), Plan.from_json(run["plan"]), Settings.of(run).key_variables
+    shelf, before, kept = SavedModels(tables), Plan.from_json(run["plan"]), Settings.of(run).key_variables
     moved = _moved(before, base_url, shelf)
     address = shared([spec.to_json() for spec in (*moved.agents, *moved.judges)])
     agents, judges = with_key(moved.agents, moved.judges, address, key_variable, shelf)
@@ -46,7 +46,7 @@ def corrected(
     return moved, {**kept, **key_variables(named)}
 
 
-def _moved(plan: Plan, base_url: str | None, shelf: Shelf) -> Plan:
+def _moved(plan: Plan, base_url: str | None, shelf: SavedModels) -> Plan:
     """Models named directly move to `base_url`. A saved one moves if it was saved again with only another address."""
     movable = _movable(plan) if base_url else []
     if base_url and len({spec.base_url for spec in movable}) != 1:
@@ -64,7 +64,7 @@ def _moved(plan: Plan, base_url: str | None, shelf: Shelf) -> Plan:
     return replace(plan, agents=moved(plan.agents), judges=moved(plan.judges))
 
 
-def _as_saved(spec: ModelSpec, shelf: Shelf) -> ModelSpec:
+def _as_saved(spec: ModelSpec, shelf: SavedModels) -> ModelSpec:
     if not (saved := shelf.offered(spec.name)) or not saved.spec:
         return spec
     newest = replace(ModelSpec.from_json(saved.spec), repeat=spec.repeat)

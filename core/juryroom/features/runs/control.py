@@ -98,7 +98,7 @@ def plan_run(database: Database, set_name: str, options: RunOptions, keys: Seque
         versions = questions.current(tables, set_id)
         rubric = rubrics.find(tables, options.rubric)
         imported = answers.imported_counts(tables, set_id)
-        shelf = saved.Shelf(tables)
+        shelf = saved.SavedModels(tables)
     if keys is not None:
         by_key = {version.question.key: version for version in versions}
         versions = [by_key[key] for key in keys if key in by_key]

@@ -9,8 +9,8 @@ from typing import Any
 from juryroom.domain.records import ORIGINAL, Criterion, Question, Rubric
 from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.features.definitions.saved import IMPORTED, Shelf
-from juryroom.features.runs.options import RunOptions as RunOptions
+from juryroom.features.definitions.saved import IMPORTED, SavedModels
+from juryroom.features.runs.options import RunOptions
 from juryroom.models import definitions, specs
 from juryroom.models.agents import code
 from juryroom.models.embedded import catalog, hub
@@ -54,7 +54,7 @@ def make(
     versions: Sequence[Version],
     rubric: Rubric,
     imported: Mapping[str, Mapping[str, int]],
-    shelf: Shelf,
+    shelf: SavedModels,
     options: RunOptions,
 ) -> tuple[Plan, list[str]]:
     """The plan, and what to know before it starts. Refuses whatever can be seen to fail without calling a model.
@@ -99,7 +99,11 @@ def make(
 
 
 def with_key(
-    agents: Sequence[ModelSpec], judges: Sequence[ModelSpec], base_url: str | None, variable: str | None, shelf: Shelf
+    agents: Sequence[ModelSpec],
+    judges: Sequence[ModelSpec],
+    base_url: str | None,
+    variable: str | None,
+    shelf: SavedModels,
 ) -> tuple[tuple[ModelSpec, ...], tuple[ModelSpec, ...]]:
     """The key goes to one server: `base_url`, or else the only one whose address is part of a model's name."""
     direct = [spec for spec in (*agents, *judges) if spec.base_url and not shelf.offered(spec.name)]
@@ -134,7 +138,7 @@ def _check_providers(chosen: Sequence[ModelSpec], limits: Collection[str]) -> No
 
 
 def _models(
-    names: Sequence[str], role: Role, options: RunOptions, shelf: Shelf, imported: Collection[str] = ()
+    names: Sequence[str], role: Role, options: RunOptions, shelf: SavedModels, imported: Collection[str] = ()
 ) -> tuple[ModelSpec, ...]:
     chosen: list[ModelSpec] = []
     for name in [names] if isinstance(names, str) else names:
@@ -192,7 +196,7 @@ def _count_answers(
     raise JuryroomError(f"{agent.name} has no imported answer to these questions as they are worded now.")
 
 
-def _notes(plan: Plan, options: RunOptions, shelf: Shelf) -> list[str]:
+def _notes(plan: Plan, options: RunOptions, shelf: SavedModels) -> list[str]:
     notes = [] if options.scheduler else hub.download_notes([*plan.agents, *plan.judges])
     if plan.criteria[0].rubric != "correctness" and any(s.model_name == catalog.REASONING_JUDGE for s in plan.judges):
         notes.append(f"{catalog.REASONING_JUDGE} is a weak judge. Use it to try this rubric out, not to rely on.")

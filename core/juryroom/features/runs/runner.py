@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from juryroom.domain.records import Outcome, digest
 from juryroom.errors import JuryroomError, Stopped, counted
-from juryroom.features.definitions.saved import Shelf
+from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.labels import draws
 from juryroom.features.runs import ledger, private, rereading
 from juryroom.features.runs.plan import Plan
@@ -26,7 +26,7 @@ from juryroom.store.database import Tables
 
 def ready_plan(tables: Tables, run: runs.StoredRun) -> Plan:
     """With its models ready to call. Refuses one that the user has not agreed to."""
-    plan, settings, shelf = Plan.from_json(run["plan"]), Settings.of(run), Shelf(tables)
+    plan, settings, shelf = Plan.from_json(run["plan"]), Settings.of(run), SavedModels(tables)
     agents, judges = (tuple(settings.ready(spec, shelf) for spec in side) for side in (plan.agents, plan.judges))
     return replace(plan, agents=agents, judges=judges)
 

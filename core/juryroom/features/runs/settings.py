@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 
-from juryroom.features.definitions.saved import Shelf
+from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.runs.options import RunOptions
 from juryroom.features.runs.plan import Plan
 from juryroom.models import specs
@@ -52,7 +52,7 @@ class Settings:
     def limit(self, spec: ModelSpec) -> int:
         return self.provider_concurrency.get(spec.provider, self.concurrency)
 
-    def ready(self, spec: ModelSpec, shelf: Shelf) -> ModelSpec:
+    def ready(self, spec: ModelSpec, shelf: SavedModels) -> ModelSpec:
         """A stored spec, made ready to call. Refuses one that the user has not agreed to."""
         named = None if spec.model else self.key_variables.get(spec.base_url or "")
         spec = shelf.with_terms(specs.with_key(spec, named))

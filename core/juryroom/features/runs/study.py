@@ -18,7 +18,7 @@ from juryroom.features.runs.threshold import Result
 from juryroom.features.sets import privacy, rubrics, templates
 from juryroom.files import rubrics as rubric_files
 from juryroom.files import writers
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Ambiguous
 from juryroom.models.agents import code
 from juryroom.models.definitions import Definition
 from juryroom.store import questions
@@ -92,7 +92,7 @@ def save(
         raise JuryroomError("End the study's name with .toml.")
     planned = control.plan_run(database, set_name, replace(options, send_private=True)).plan
     with database.read() as tables:
-        shelf, rubric = saved.Shelf(tables), rubrics.find(tables, options.rubric)
+        shelf, rubric = saved.SavedModels(tables), rubrics.find(tables, options.rubric)
         set_id = questions.find_set(tables, set_name)
         current = [version.question for version in questions.current(tables, set_id)]
         procedural = list(templates.of_set(tables, set_id).values())
@@ -142,7 +142,7 @@ def _import(database: Database, file: Path, set_name: str, reading: ImportOption
     """The ids of the file's questions, and notes."""
     try:
         done, keys = importing.adopt_questions(database, file, set_name, reading)
-    except Unsettled as refusal:
+    except Ambiguous as refusal:
         example = 'columns = {NAME = "FIELD"}' if refusal.option == "columns" else f'{refusal.option} = "…"'
         raise JuryroomError(f"{refusal} A study says that under [import], as {example}.") from refusal
     return keys, [*done.notes, *([f"{file.name}: {done}"] if done.added or done.changed else [])]

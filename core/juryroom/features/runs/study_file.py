@@ -13,7 +13,7 @@ from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.runs.options import RunArguments
 from juryroom.files import formats
-from juryroom.files.doubts import Unsettled
+from juryroom.files.doubts import Ambiguous
 from juryroom.files.text import decode
 from juryroom.models.specs import Role
 
@@ -60,7 +60,7 @@ def read(path: Path) -> Study:
     name, extension, data = formats.load(path)
     try:
         content = (json.loads if extension == ".json" else tomllib.loads)(decode(name, data))
-    except Unsettled as refusal:
+    except Ambiguous as refusal:
         raise JuryroomError(f"{refusal.doubt} Save it as UTF-8: --encoding is for a study's questions.") from refusal
     except (ValueError, RecursionError) as error:
         raise JuryroomError(f"{name} is not a study in TOML or JSON ({error}). Fix it and try again.") from error

@@ -13,7 +13,7 @@ import pandas as pd
 from juryroom.domain.records import Criterion, Outcome, Question
 from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.features.definitions.saved import Shelf
+from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.runs import plan
 from juryroom.features.runs.work import ORDERS, Ask, Judge
 from juryroom.features.sets import privacy, rubrics
@@ -60,7 +60,7 @@ def try_agent(database: Database, agent: NameOrDefinition, question: str, option
     if not question.strip():
         raise JuryroomError("Give a question to ask.")
     with database.read() as tables:
-        shelf, private = Shelf(tables), exposures.private_in(tables, question)
+        shelf, private = SavedModels(tables), exposures.private_in(tables, question)
     [spec] = _specs(shelf, agent, "agent", options)
     specs.check_fit(spec, spec.family, None)
     _record_exposure(database, private, spec, [], options)
@@ -72,7 +72,7 @@ def try_judge(
     database: Database, judge: NameOrDefinition, set_name: str, rubric: str, criterion: str | None, options: Options
 ) -> pd.DataFrame:
     with database.read() as tables:
-        shelf, set_id = Shelf(tables), questions.find_set(tables, set_name)
+        shelf, set_id = SavedModels(tables), questions.find_set(tables, set_name)
         chosen = _criterion(rubrics.find(tables, rubric).criteria, criterion)
         asked = [version for version in questions.current(tables, set_id) if version.question.text]
         given = answers.samples(tables, set_id)
@@ -132,7 +132,7 @@ def _record_exposure(
             privacy.note(tables, set_id, [key], spec, "trial")
 
 
-def _specs(shelf: Shelf, chosen: NameOrDefinition, role: Role, options: Options) -> list[ModelSpec]:
+def _specs(shelf: SavedModels, chosen: NameOrDefinition, role: Role, options: Options) -> list[ModelSpec]:
     if isinstance(chosen, str):
         found = shelf.resolve(chosen, role, options.base_url)
     else:

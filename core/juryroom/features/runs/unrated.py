@@ -7,7 +7,7 @@ from dataclasses import replace
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed
 from juryroom.features.definitions import foreign
-from juryroom.features.definitions.saved import Shelf
+from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.runs import private
 from juryroom.features.runs.control import Launch
 from juryroom.features.runs.options import RunOptions
@@ -36,7 +36,7 @@ def plan_run(database: Database, scope: Scope) -> Launch:
                 "Import their verdicts on the other answers, or run one judge on all the agents."
             )
         foreign.check(stored, "the run that rates the rest", [judge.to_json() for judge in judges])
-        versions, shelf = questions.current(stored, sheet.set_id), Shelf(stored)
+        versions, shelf = questions.current(stored, sheet.set_id), SavedModels(stored)
         own = {judge: Settings.of_judge(stored, sheet.set_id, judge) for judge in judges}
     judges = [own[judge].ready(judge, shelf) for judge in judges]
     run, last = earlier[0]

@@ -13,7 +13,7 @@ from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.calibration import gate
 from juryroom.features.ratings import table as panels
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.stats.arrays import Ints
 from juryroom.store import members, questions, saved, statements
 from juryroom.store.database import Database
@@ -52,7 +52,7 @@ class Candidates:
         return [judge for judge in self.judges if judge.no_vote in ("", FAILED_GATE)]
 
 
-def candidates(database: Database, scope: Scope, panel: Panel) -> Candidates:
+def candidates(database: Database, scope: Scope, panel: RatingTable) -> Candidates:
     """`panel` has the raters that `scope` names, or its run's, or all."""
     columns: dict[str, list[int]] = {}
     people, names, stored_keys = panel.people, panel.raters.name.tolist(), panel.raters.key.tolist()

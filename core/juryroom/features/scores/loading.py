@@ -18,7 +18,7 @@ from juryroom.features.labels.sample import Sample
 from juryroom.features.ratings import identical
 from juryroom.features.ratings import table as panels
 from juryroom.features.ratings.identical import Identical
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.features.scores import judges, labelled, unanswered, votes
 from juryroom.features.scores.judges import Judge
 from juryroom.features.scores.labelled import FEWEST_LABELS, Labelled
@@ -152,7 +152,7 @@ def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
     return sample, ~sample.stale if scope.run is None else within(sample.panel.items["item"], of_run.items["item"])
 
 
-def _with_hedges(panel: Panel, hedges: pd.DataFrame) -> tuple[Floats, Mask]:
+def _with_hedges(panel: RatingTable, hedges: pd.DataFrame) -> tuple[Floats, Mask]:
     """The verdicts by order, with the scale's worst for a hedge (a rule found several answers), and the hedges."""
     hedged = np.zeros(panel.asked.shape, dtype=bool)
     if hedges.empty or panel.criterion.scale.kind in ("nominal", "pairwise"):
@@ -173,7 +173,7 @@ def _shared(scores: Floats, same: Identical) -> Floats:
 
 
 def _judged(
-    panel: Panel, agents: _Agents, orders: Floats, hedged: Mask, panel_of: dict[str, tuple[Judge, ...]]
+    panel: RatingTable, agents: _Agents, orders: Floats, hedged: Mask, panel_of: dict[str, tuple[Judge, ...]]
 ) -> tuple[votes.Votes, Mask]:
     """Each item's score by its agent's panel, and whether a hedge gave it the worst."""
     scale, items = panel.criterion.scale, panel.items

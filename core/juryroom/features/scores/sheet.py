@@ -12,7 +12,7 @@ from juryroom.domain.records import Criterion, Question
 from juryroom.domain.scales import Scale, fold, folded
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted, listed, quoted
-from juryroom.features.ratings.table import NO_ITEMS, Panel
+from juryroom.features.ratings.table import NO_ITEMS, RatingTable
 from juryroom.features.scores import votes
 from juryroom.features.scores.judges import Candidates, Judge
 from juryroom.features.scores.labelled import Labelled
@@ -64,7 +64,7 @@ class Sheet:
     database: Database
     scope: Scope
     set_id: str
-    verdicts: Panel
+    verdicts: RatingTable
     orders: Floats
     candidates: Candidates
     agents: dict[str, Agent]

@@ -15,7 +15,7 @@ from juryroom.domain.records import ORIGINAL
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed
 from juryroom.features.ratings import subset
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.features.scores import judges, metrics, scoring
 from juryroom.features.scores.figures import Score
 from juryroom.features.scores.sheet import COUNTS, Sheet
@@ -83,7 +83,7 @@ def panel(sheet: Sheet) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["judge", "votes", "why", "to_rate", "choosable", "chosen"])
 
 
-def rater_scores(panels: Sequence[Panel], by: str, levels: Sequence[str]) -> pd.DataFrame:
+def rater_scores(panels: Sequence[RatingTable], by: str, levels: Sequence[str]) -> pd.DataFrame:
     """The mean of each rater's own verdicts, over all the agents."""
     if by not in GROUPINGS[:-1]:
         raise JuryroomError(f"The raters' scores can be split by {listed(GROUPINGS[:-1])}.")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from juryroom.domain.scales import Scale
-from juryroom.features.ratings.table import Panel
+from juryroom.features.ratings.table import RatingTable
 from juryroom.stats.arrays import Floats, Mask
 
 
@@ -54,7 +54,7 @@ def count(orders: Floats, asked: Mask, voters: Sequence[Sequence[int]], scale: S
     return Votes(score, low, high)
 
 
-def of_people(orders: Floats, panel: Panel, columns: Iterable[int]) -> Floats:
+def of_people(orders: Floats, panel: RatingTable, columns: Iterable[int]) -> Floats:
     """The score by the people in these columns. A person's skip is no missing vote."""
     return count(orders, ~np.isnan(panel.numbers), [[column] for column in columns], panel.criterion.scale).score
 
