@@ -6,20 +6,14 @@ from typing import TypedDict
 from juryroom.errors import JuryroomError, listed
 from juryroom.features.base import Names
 from juryroom.files.dates import ORDERS as DATE_ORDERS
+from juryroom.files.doubts import Ambiguous
 from juryroom.files.formats import Source, excerpt
 from juryroom.files.tables import IGNORED, UNCLEAR, Reading, ReadingOptions
 from juryroom.files.writers import EXTENSIONS
 from juryroom.files.writers import write as write_table
 
 __all__ = [
-    "DATE_ORDERS",
-    "EXTENSIONS",
-    "IGNORED",
-    "UNCLEAR",
-    "Ambiguous",
-    "ReadingOptions",
-    "Source",
-    "excerpt",
+    "DATE_ORDERS", "EXTENSIONS", "IGNORED", "UNCLEAR", "Ambiguous", "ReadingOptions", "Source", "excerpt",
     "write_table",
 ]  # fmt: skip
 
