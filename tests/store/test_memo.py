@@ -1,5 +1,6 @@
 """A workspace that has read its ratings before gives what a new one gives, whatever has happened since."""
 
+import os
 import shutil
 
 import pandas as pd
@@ -59,3 +60,15 @@ def test_a_guest_never_gets_what_the_host_has_read(workspace, votes):
     assert "Question 0?" in str(seen(workspace))
     assert "Question 0?" not in str(seen(guest))
     assert "Question 0?" in str(seen(workspace))
+
+
+def test_a_change_by_another_process_is_seen_even_if_the_file_keeps_its_size_and_time(workspace, file):
+    workspace.import_ratings(file("question,answer,rater,value\nQ?,A,j,1"), "s")
+    path, other = workspace.path / FILE_NAME, Workspace(workspace.path)
+    [item] = workspace.disagreements("s", agreed=True)["item"]
+    for verdict in (0, 1, 0, 1):
+        before = path.stat()
+        workspace.scores("s")
+        other.rule(item, verdict, "s")
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert workspace.scores("s").value[0] == verdict

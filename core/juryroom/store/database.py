@@ -35,6 +35,8 @@ class Database:
         self._threads = threading.Lock()
         self._ending = "COMMIT"
         self._memo: Memo = {}
+        self._signature: object = None
+        self._stamps: dict[str, int] = {}
         with turn(folder):
             scratch.clear_abandoned([folder, folder / backups.FOLDER])
             self._generation = backups.generation(folder)
@@ -98,9 +100,12 @@ class Database:
         with self._turn():
             if write:
                 self._refuse_if_restored()
+            elif (signature := self._file.signature()) != self._signature:
+                self._signature, self._stamps = signature, {}
             with self._file.attached(write=write, ending=self._ending) as tables:
                 self._file.version(tables)
-                tables.memo = None if write else self._memo
+                if not write:
+                    tables.memo, tables.stamps = self._memo, self._stamps
                 yield tables
 
     @contextmanager

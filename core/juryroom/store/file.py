@@ -33,6 +33,8 @@ _STORED_SQL = """
     UNION SELECT function_name FROM system.main.duckdb_functions() WHERE database_name = 'workspace'
     UNION SELECT trigger_name FROM system.main.duckdb_triggers() WHERE database_name = 'workspace'
 """
+# DuckDB's three headers. Each checkpoint raises a counter in one of them, however coarse the file's times are.
+_HEADER_BYTES = 3 * 4096
 _TABLES = "SELECT table_name FROM duckdb_tables() WHERE database_name = 'workspace' AND schema_name = 'main'"
 
 
@@ -41,9 +43,13 @@ class Unreadable(JuryroomError):
 
 
 class Tables:
-    """The attached file, for the length of one block. `memo` is for memo.py, and `public` marks a guest's view."""
+    """The attached file, for the length of one block. `public` marks a guest's view.
+
+    A reading block has a `memo` and `stamps`, for memo.py.
+    """
 
     memo: Memo | None = None
+    stamps: dict[str, int] | None = None
     public = False
 
     def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
@@ -129,6 +135,16 @@ class File:
             self._connection.close()
             self._connection = self._connect()
             raise self._explain(str(error)) from error
+
+    def signature(self) -> object:
+        """Changes with every commit, which either adds to the log or rewrites a header. Not while it is attached."""
+        try:
+            with self.path.open("rb") as file:
+                headers = file.read(_HEADER_BYTES)
+        except OSError as error:
+            raise self._explain(str(error)) from error
+        found = (path.stat() for path in (self.path, log_of(self.path)) if path.exists())
+        return headers, [(one.st_ino, one.st_size, one.st_mtime_ns) for one in found]
 
     def version(self, tables: Tables) -> int:
         try:

@@ -29,15 +29,20 @@ def store(memo: Memo, key: Hashable, entry: tuple[object, object]) -> None:
 def stamp(tables: Tables, *sources: str) -> tuple[int, ...]:
     """Changes whenever these tables do, or by default any that a figure rests on. A source may end in a WHERE.
 
-    It is the whole workspace's, in a guest's view too.
+    It is the whole workspace's, in a guest's view too. Each source is read once for each state of the file.
     """
-    parts = []
-    for source in sources or [name for name, table in TABLES.items() if table.stamp]:
-        table = TABLES[source.split()[0]]
-        # The time of the last row tells a file that was swapped for another, or a demo that was reset.
-        newest = ", max(created)" if table.dated and table.stamp == "count(*)" else ""
-        parts.append(f"(SELECT hash({table.stamp}{newest}) FROM workspace.{source})")
-    return tables.rows(f"SELECT {', '.join(parts)}")[0]
+    wanted = sources or [name for name, table in TABLES.items() if table.stamp]
+    known = {} if tables.stamps is None else tables.stamps
+    if unknown := [source for source in wanted if source not in known]:
+        known.update(zip(unknown, tables.rows(f"SELECT {', '.join(map(_stamp_sql, unknown))}")[0], strict=True))
+    return tuple(known[source] for source in wanted)
+
+
+def _stamp_sql(source: str) -> str:
+    table = TABLES[source.split()[0]]
+    # The time of the last row tells a file that was swapped for another, or a demo that was reset.
+    newest = ", max(created)" if table.dated and table.stamp == "count(*)" else ""
+    return f"(SELECT hash({table.stamp}{newest}) FROM workspace.{source})"
 
 
 def kept(*sources: str) -> Callable[[Reader[Given, Read]], Reader[Given, Read]]:

@@ -33,7 +33,8 @@ _MOST_CROSSED = 40_000_000
 class Measures:
     """Each method takes a table of the panel's items by some raters, with NaN where there is no verdict.
 
-    The table may have the orders shown as a third axis, as `RatingTable.given` does. Each is then an equal part of its item.
+    The table may have the orders shown as a third axis, as `RatingTable.given` does.
+    Each order is then an equal part of its item.
     """
 
     panel: RatingTable
