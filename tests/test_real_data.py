@@ -89,7 +89,8 @@ def test_each_can_be_reviewed_and_exported(rated, name, tmp_path):
     assert queue.no_verdict.sum() == expected["counts"]["rows_with_empty_value"]
     worst = queue.iloc[0]
     workspace.rule(worst["item"], next(iter(worst.verdicts.values())), name, criterion=worst.criterion)
-    settled = queue[~queue["item"].isin(workspace.disagreements(name)["item"])]
+    still_open = workspace.disagreements(name, criterion=worst.criterion)["item"]
+    settled = queue[(queue.criterion == worst.criterion) & ~queue["item"].isin(still_open)]
     assert worst["item"] in set(settled["item"]) and set(settled.question_id) == {worst.question_id}
     assert {worst.answer, worst.other_answer} >= set(settled.answer)
     workspace.retract(worst["item"], name, criterion=worst.criterion)
