@@ -74,6 +74,7 @@ Person = Annotated[str, Parameter(name="--as", metavar="NAME", help="Whose work 
 Version = Annotated[Positive | None, Parameter(help="The version. By default, the newest.")]
 BaseUrl = Annotated[str | None, Parameter(metavar="URL", help="An OpenAI-compatible server for the openai/ models.")]
 Force = Annotated[bool, Parameter(help="Replace a file that Juryroom did not write.")]
+Background = Annotated[bool, Parameter(help="Return at once. The work goes on.")]
 Yes = Annotated[bool, Parameter(help="Go ahead. Without it, only say what would go.")]
 DeleteBackups = Annotated[bool, Parameter(help="Also delete the backups that hold the data.")]
 SendPrivate = Annotated[bool, Parameter(help="Let private questions go to providers outside this machine.")]

@@ -11,8 +11,7 @@ COMMANDS = {
     "Files": {"imports": "import export", "removal": "imports set"},
     "Runs": {
         "definitions": "models agent judge",
-        "runs": "run runs status pause resume cancel calls study",
-        "ratings": "agents",
+        "runs": "run runs status pause resume cancel calls study agents",
     },
     "Review": {
         "review": "disagreements queues show rule retract causes fix-reference",

@@ -9,14 +9,16 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from dataclasses import asdict, fields, is_dataclass
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Protocol, TextIO
 
 from juryroom.domain.estimate import Estimate
-from juryroom.errors import dollars, quoted, time_left
+from juryroom.errors import JuryroomError, counted, dollars, quoted, time_left
 
 if TYPE_CHECKING:
     from juryroom.domain.progress import OnProgress, Progress
     from juryroom.features.imports import Changes
+    from juryroom.features.removal import Removal
+    from juryroom.features.runs import Run
     from juryroom.features.sets import Imported
 
 _CHANGES_SHOWN = 20
@@ -146,3 +148,50 @@ def changes_table(changes: Changes) -> str:
 
 def about(estimate: Estimate) -> dict[str, object]:
     return {"questions": estimate.questions, "method": estimate.method, "warning": estimate.warning}
+
+
+def show_run(run: Run) -> None:
+    if run.active:
+        words = f"Run {run.number} goes on in the background. `juryroom status {run.number}` shows how far it is."
+        show(run, words)
+        return
+    show(run, summary_of(run))
+    refuse_unfinished(run)
+
+
+def summary_of(run: Run) -> str:
+    failed = f", {run.failed:,} failed" if run.failed else ""
+    unread = f", {run.no_verdict:,} of them with no readable verdict" if run.no_verdict else ""
+    ending = {"done": "is done", "running": "is running"}.get(run.state, "is not finished")
+    stored = (
+        f"Run {run.number} {ending}: {run.done - run.failed:,} of {counted(run.total, 'call')} stored{unread}{failed}."
+    )
+    return f"{stored} {run.spending}." if run.spending else stored
+
+
+def refuse_unfinished(run: Run) -> None:
+    if run.state != "done":
+        capped = run.state == "stopped" and run.max_cost is not None
+        again = "" if capped else "\nThe same command again makes only the calls that are missing."
+        raise JuryroomError(run.message + again)
+
+
+class Remove(Protocol):
+    def __call__(self, *, dry_run: bool, delete_backups: bool) -> Removal: ...
+
+
+def show_removal(removal: Removal) -> None:
+    lines = [str(removal), changes_table(removal.changes), removal.warning, *removal.notes]
+    lines += [f"Deleted the backup {file}." for file in removal.deleted_backups]
+    if removal.backups:
+        how = "Delete one with `juryroom workspace backups --delete FILE`"
+        lines.append(f"These backups hold some of it. {how if removal.done else '--delete-backups deletes them too'}:")
+        lines += [f"  {file}" for file in removal.backups]
+    show(removal, "\n".join(filter(None, lines)))
+
+
+def confirmed(remove: Remove, *, yes: bool, delete_backups: bool) -> None:
+    """Without --yes, a command that deletes only says what it would take."""
+    show_removal(remove(dry_run=not yes, delete_backups=delete_backups))
+    if not yes:
+        raise JuryroomError("Nothing was changed. This cannot be undone; to go ahead, add --yes.")

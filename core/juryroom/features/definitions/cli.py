@@ -9,8 +9,7 @@ from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
 from juryroom.cli.flags import BaseUrl, Criterion, DeleteBackups, KeyVariable, Opened, SendPrivate, SetName, Yes
-from juryroom.cli.output import show, table
-from juryroom.cli.removals import confirmed
+from juryroom.cli.output import confirmed, show, table
 from juryroom.defaults import TRIAL_QUESTION
 from juryroom.domain import transcripts
 from juryroom.errors import JuryroomError, quoted

@@ -6,9 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
-from juryroom.cli.flags import Criterion, Opened, Positive, SetName, Whole
+from juryroom.cli.flags import Background, Criterion, Opened, Positive, SetName, Whole
 from juryroom.cli.output import note, progress_bar, show, table
-from juryroom.cli.runs import Background
 from juryroom.defaults import BUDGET
 from juryroom.domain.diffs import marked
 from juryroom.errors import JuryroomError, quoted

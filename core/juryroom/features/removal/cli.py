@@ -7,8 +7,7 @@ from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
 from juryroom.cli.flags import DeleteBackups, Opened, Positive, SetName, Yes
-from juryroom.cli.output import show, table
-from juryroom.cli.removals import confirmed, show_removal
+from juryroom.cli.output import confirmed, show, show_removal, table
 from juryroom.errors import JuryroomError
 from juryroom.frames import records
 

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from juryroom.cli.app import UsageError, command, group
 from juryroom.cli.flags import (
     Assignments,
+    Background,
     BaseUrl,
     Criterion,
     Encoding,
@@ -19,8 +20,7 @@ from juryroom.cli.flags import (
     SetName,
     Whole,
 )
-from juryroom.cli.output import note, note_each, progress_bar, show, table
-from juryroom.cli.runs import Background, refuse_unfinished, show_run, summary_of
+from juryroom.cli.output import note, note_each, progress_bar, refuse_unfinished, show, show_run, summary_of, table
 from juryroom.domain import transcripts
 from juryroom.errors import quoted
 from juryroom.frames import records
@@ -195,6 +195,13 @@ def _runs(*, workspace: Opened, set_name: SetName) -> None:
         for r in runs
     ]
     show(runs, table(rows, "No runs yet. Start one with `juryroom run`."))
+
+
+@command("agents")
+def _agents(*, workspace: Opened, set_name: SetName) -> None:
+    """List a set's agents."""
+    agents = records(workspace.agents(set_name))
+    show(agents, table(agents, "No agent has answered yet."))
 
 
 @command("status")

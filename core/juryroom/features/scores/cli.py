@@ -10,8 +10,7 @@ from juryroom import frames
 from juryroom.cli.app import at_most_one, command
 from juryroom.cli.figures import Row, for_json, for_table, in_lines
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, ScopeFlags, SetName
-from juryroom.cli.output import about, as_json, note_each, progress_bar, show, table
-from juryroom.cli.runs import show_run
+from juryroom.cli.output import about, as_json, note_each, progress_bar, show, show_run, table
 from juryroom.domain.estimates import estimates_in
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.features.scores import leaderboard

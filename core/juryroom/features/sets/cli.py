@@ -9,8 +9,7 @@ from cyclopts import Parameter
 
 from juryroom.cli.app import at_most_one, command, group
 from juryroom.cli.flags import USUAL_TABLE, Assignments, DeleteBackups, Opened, SetName, TableFlags, Version, Whole
-from juryroom.cli.output import note, show, stored, table
-from juryroom.cli.removals import confirmed
+from juryroom.cli.output import confirmed, note, show, stored, table
 from juryroom.domain.diffs import marked
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, quoted

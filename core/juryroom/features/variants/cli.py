@@ -6,9 +6,8 @@ import pandas as pd
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
-from juryroom.cli.flags import BaseUrl, KeyVariable, Opened, SendPrivate, SetName, Whole
+from juryroom.cli.flags import Background, BaseUrl, KeyVariable, Opened, SendPrivate, SetName, Whole
 from juryroom.cli.output import note, note_each, progress_bar, show
-from juryroom.cli.runs import Background
 from juryroom.domain.progress import Progress
 from juryroom.errors import JuryroomError, counted
 from juryroom.frames import records
