@@ -9,7 +9,7 @@ import numpy as np
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.imports.wordings import plain, store_wordings
-from juryroom.features.sets.summary import Imported
+from juryroom.features.sets.questions import Imported
 from juryroom.files.columns import Column, Mask, Rows, constant, either, first_rows, groups, joined, recoded, stacked
 from juryroom.files.items import UNNAMED_AGENT, Answers, Items
 from juryroom.files.tables import Problems, Table, plain_name

@@ -13,7 +13,7 @@ from juryroom.features.imports import answers, overwritten, ratings
 from juryroom.features.imports.options import ImportOptions, Options, options_for
 from juryroom.features.imports.overwritten import Changes
 from juryroom.features.sets import levels, questions
-from juryroom.features.sets.summary import Imported
+from juryroom.features.sets.questions import Imported
 from juryroom.files import answers as answer_files
 from juryroom.files import headers, logs
 from juryroom.files import questions as question_files

@@ -14,7 +14,7 @@ from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.imports import criteria
 from juryroom.features.imports.answers import store_items
 from juryroom.features.imports.options import Options as Options
-from juryroom.features.sets.summary import Imported
+from juryroom.features.sets.questions import Imported
 from juryroom.files import headers
 from juryroom.files.columns import Column, Mask, Rows, combine, constant, either, first_rows, groups, joined
 from juryroom.files.doubts import Ambiguous, column_flag

@@ -163,9 +163,9 @@ class ReviewApi(Base):
     @for_guests
     def causes(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """The `count` of rulings made here with each cause, and with none, out of all `n`. Stale items count too."""
-        from juryroom.features.review import causes
+        from juryroom.features.review import rulings
 
-        return causes.counts(self.rulings(set_name, criterion=criterion, imported=False))
+        return rulings.count_causes(self.rulings(set_name, criterion=criterion, imported=False))
 
     def fix_reference(self, item: str, references: str | Sequence[str], set_name: str) -> Fixed:
         """Give an item's question these references, in a new version. Says how many ratings that made stale."""

@@ -9,18 +9,25 @@ from typing import Any
 import pandas as pd
 
 from juryroom.domain.records import Criterion, Question
+from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
-from juryroom.errors import JuryroomError, quoted
+from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.labels.labels import clean_name, read_verdict
 from juryroom.features.people.annotators import distinct
 from juryroom.features.ratings import table as panels
 from juryroom.features.ratings.table import criterion_of
-from juryroom.features.review import causes
 from juryroom.files.cells import to_cell
 from juryroom.files.ratings import settled_rank
 from juryroom.store import answers, calls, labels, members, questions, ratings
 from juryroom.store.database import Database, Tables
 from juryroom.store.ratings import Ruling
+
+# Why an item needed a ruling.
+CAUSES = (
+    "judge wrong", "person wrong", "reference wrong", "rubric unclear", "question ambiguous",
+    "variant changed the meaning",
+)  # fmt: skip
+NO_CAUSE = "no cause given"
 
 
 @dataclass(frozen=True)
@@ -112,7 +119,7 @@ def _settled_columns(raters: Iterable[str]) -> list[str]:
 
 
 def rule(database: Database, scope: Scope, item_id: str, given: Ruling, submission: str | None) -> None:
-    about = str(to_cell(given.note)), causes.read(given.cause), clean_name(given.annotator) if given.annotator else ""
+    about = str(to_cell(given.note)), _read_cause(given.cause), clean_name(given.annotator) if given.annotator else ""
     with database.write() as tables:
         stored, is_pair = criterion_of(tables, scope), find_items(tables, scope.set_name, [item_id])[item_id]
         value = read_verdict(given.value, stored.criterion)
@@ -126,7 +133,7 @@ def annotate(database: Database, scope: Scope, item_id: str, note: str | None, c
         criterion_id, before = _made_here(tables, scope, item_id, "add a note or a cause to")
         after = before._replace(
             note=before.note if note is None else str(to_cell(note)),
-            cause=before.cause if cause is None else causes.read(cause),
+            cause=before.cause if cause is None else _read_cause(cause),
         )
         if after != before:
             ratings.add_ruling(tables, criterion_id, item_id, after, uuid.uuid4().hex)
@@ -136,6 +143,19 @@ def retract(database: Database, scope: Scope, item_id: str) -> None:
     with database.write() as tables:
         criterion_id, _ = _made_here(tables, scope, item_id, "retract")
         ratings.add_ruling(tables, criterion_id, item_id, Ruling(), uuid.uuid4().hex)
+
+
+def count_causes(rulings: pd.DataFrame) -> pd.DataFrame:
+    given = [int((rulings.cause == cause).sum()) for cause in (*CAUSES, "")]
+    return pd.DataFrame({"cause": [*CAUSES, NO_CAUSE], "count": given, "n": len(rulings)})
+
+
+def _read_cause(text: str) -> str:
+    """The stored spelling, which is empty for no cause. Hyphens may stand for spaces."""
+    cause = fold(str(text or "").replace("-", " "))
+    if cause and cause not in CAUSES:
+        raise JuryroomError(f"{quoted(str(text))} is not a cause. The causes are: {listed(CAUSES)}.")
+    return cause
 
 
 def find_items(tables: Tables, set_name: str, ids: Iterable[str]) -> dict[str, bool]:

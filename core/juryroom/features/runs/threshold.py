@@ -15,8 +15,7 @@ from juryroom.features.runs.control import Run
 from juryroom.features.runs.plan import Plan
 from juryroom.features.runs.study_file import validated
 from juryroom.features.scores import loading, scoring
-from juryroom.features.scores.figures import Score
-from juryroom.features.scores.sheet import JUDGES
+from juryroom.features.scores.sheet import JUDGES, Score
 from juryroom.store import members, runs
 from juryroom.store.database import Database
 

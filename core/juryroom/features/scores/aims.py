@@ -17,8 +17,7 @@ from juryroom.features.calibration import gate
 from juryroom.features.ratings import identical
 from juryroom.features.ratings.table import criterion_of
 from juryroom.features.scores import comparisons, correcting, loading, scoring
-from juryroom.features.scores.figures import Difference, Score
-from juryroom.features.scores.sheet import JUDGES, Sheet
+from juryroom.features.scores.sheet import JUDGES, Difference, Score, Sheet
 from juryroom.stats import assisted, looks, successive
 from juryroom.stats.assisted import Terms
 from juryroom.store import labels as stored_labels

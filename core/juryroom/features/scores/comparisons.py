@@ -11,10 +11,9 @@ from juryroom import stats
 from juryroom.domain.estimates import estimate_frame
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.scores import metrics, scoring, tables
-from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.pairing import Paired
 from juryroom.features.scores.scoring import SIGNIFICANCE
-from juryroom.features.scores.sheet import JUDGES, Sheet
+from juryroom.features.scores.sheet import JUDGES, Difference, Score, Sheet
 from juryroom.stats.resampling import RESAMPLES
 
 # The number of pairs to test grows with the square of the number of agents.

@@ -7,10 +7,9 @@ import pandas as pd
 
 from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted
-from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.labelled import Labelled
 from juryroom.features.scores.pairing import Paired
-from juryroom.features.scores.sheet import CORRECTED, Sheet
+from juryroom.features.scores.sheet import CORRECTED, Difference, Score, Sheet
 from juryroom.stats import resampling
 from juryroom.stats.arrays import Floats, Ints
 from juryroom.stats.assisted import Terms, Total

@@ -12,10 +12,9 @@ from juryroom import stats
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.scales import Scale
 from juryroom.features.scores import correcting, pairing
-from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.metrics import MEAN, Metric
 from juryroom.features.scores.pairing import Paired, Side
-from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Sheet
+from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Difference, Score, Sheet
 from juryroom.stats import Comparison, resampling, sums
 from juryroom.stats.arrays import Floats, Ints
 

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
+from juryroom.domain.estimate import Estimate
 from juryroom.domain.records import Criterion, Question
 from juryroom.domain.scales import Scale, fold, folded
 from juryroom.domain.scope import Scope
@@ -17,6 +18,7 @@ from juryroom.features.scores import votes
 from juryroom.features.scores.judges import Candidates, Judge
 from juryroom.features.scores.labelled import Labelled
 from juryroom.frames import within
+from juryroom.stats import Comparison
 from juryroom.stats.arrays import Floats, Mask
 from juryroom.store import questions
 from juryroom.store.database import Database
@@ -24,6 +26,26 @@ from juryroom.store.database import Database
 JUDGES, CORRECTED, PEOPLE = "judges", "corrected", "people"
 JUDGED = ("judged", "judged_low", "judged_high")
 COUNTS = ("ruled", "missing", "agent_failures", "to_rate", "unscored", "failed_calls")
+
+
+@dataclass(frozen=True)
+class Score(Estimate):
+    """`worst` is the value if all that is missing were as bad as can be.
+
+    A corrected one has `labels` behind it, and would take `saved` more plain random ones for the same precision.
+    """
+
+    basis: str = JUDGES
+    worst: float | None = None
+    labels: int | None = None
+    saved: int | None = None
+
+
+@dataclass(frozen=True)
+class Difference(Comparison):
+    basis: str = JUDGES
+    labels: int | None = None
+    saved: int | None = None
 
 
 @dataclass(frozen=True)

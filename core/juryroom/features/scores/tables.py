@@ -17,8 +17,7 @@ from juryroom.errors import JuryroomError, listed
 from juryroom.features.ratings import subset
 from juryroom.features.ratings.table import RatingTable
 from juryroom.features.scores import judges, metrics, scoring
-from juryroom.features.scores.figures import Score
-from juryroom.features.scores.sheet import COUNTS, Sheet
+from juryroom.features.scores.sheet import COUNTS, Score, Sheet
 
 GROUPINGS = ("criterion", "tag", "formality", "rater")
 

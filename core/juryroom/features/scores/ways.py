@@ -13,10 +13,9 @@ from juryroom.errors import counted
 from juryroom.features.scores import comparisons as compared
 from juryroom.features.scores import correcting, scoring
 from juryroom.features.scores import sheet as sheets
-from juryroom.features.scores.figures import Difference, Score
 from juryroom.features.scores.labelled import FEWEST_LABELS
 from juryroom.features.scores.pairing import Paired
-from juryroom.features.scores.sheet import Sheet
+from juryroom.features.scores.sheet import Difference, Score, Sheet
 from juryroom.stats import unpaired
 from juryroom.stats.stratified import weighted_mean
 

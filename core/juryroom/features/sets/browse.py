@@ -11,8 +11,7 @@ from juryroom.domain.records import SPLITS, TYPES, Question
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.sets import duplicates, levels
-from juryroom.features.sets.questions import known
-from juryroom.features.sets.summary import Imported
+from juryroom.features.sets.questions import Imported, known
 from juryroom.files.cells import split_list, to_cell, to_text
 from juryroom.files.questions import question_record
 from juryroom.store import questions

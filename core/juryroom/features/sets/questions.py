@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 
 import pandas as pd
@@ -10,7 +10,6 @@ import pandas as pd
 from juryroom.domain.records import Question
 from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
 from juryroom.features.sets import duplicates, levels
-from juryroom.features.sets.summary import Imported
 from juryroom.files.keys import choice_problem
 from juryroom.files.questions import QuestionRow, layout, read_questions
 from juryroom.files.reading import from_records
@@ -22,6 +21,24 @@ from juryroom.store.questions import Version
 
 # A table is shaped like the stored questions, so its cells mean what those do.
 _AS_STORED = Reading(key_type="text", references="one")
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What an import or an edit did. `notes` say what was inferred or left out; read them."""
+
+    noun: str
+    added: int
+    changed: int
+    unchanged: int
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        counts = {"added": self.added, "changed": self.changed, "already there": self.unchanged}
+        if self.changed and not self.added:
+            counts = {"changed": self.changed, "unchanged": self.unchanged}
+        (word, first), *rest = counts.items()
+        return ", ".join([f"{counted(first, self.noun)} {word}", *(f"{n:,} {w}" for w, n in rest if n)]) + "."
 
 
 def import_table(

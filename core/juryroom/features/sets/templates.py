@@ -14,7 +14,7 @@ from juryroom.domain.records import ORIGINAL, SPLITS, Question, digest
 from juryroom.domain.scales import fold, read_number
 from juryroom.errors import JuryroomError, listed, quoted, refuse_rows
 from juryroom.features.sets import levels
-from juryroom.features.sets.summary import Imported
+from juryroom.features.sets.questions import Imported
 from juryroom.features.sets.template_formulas import MOST_DECIMALS
 from juryroom.features.sets.template_instances import LONGEST_TEXT, MOST_INSTANCES, MOST_VARIABLES, Template, draw
 from juryroom.files.cells import split_list, to_cell, to_text

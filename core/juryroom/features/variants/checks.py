@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from juryroom.domain.records import Question
 from juryroom.errors import quoted
-from juryroom.features.variants import english, formality, names, quantities, replies
+from juryroom.features.variants import english, names, quantities, replies
 from juryroom.features.variants.quantities import Number
 from juryroom.features.variants.words import MARKS, Wording, read
 from juryroom.models.reader.references import references
@@ -27,6 +27,7 @@ _HARMLESS_NEGATION = re.compile(
     r"|(?:i(?:'m| am) not sure|i (?:don't|do not|can't|cannot) (?:know|remember|recall)) (?=wh|how|[,.:]))"
 )
 _PRONOUN_ONE = re.compile(r" (quick|which|this|that|the) one(?= )")
+_CONTRACTED = ("n't", "'re", "'ve", "'ll", "'d", "'m")
 _IGNORED = MARKS | english.ARTICLES
 _LETTERS = re.compile(r"[\w\u0900-\u0eff$¢€£¥%°+×÷=<>]+|(?<!\w)-(?=[$\d])|(?<=\d)[.,](?=\d)")
 
@@ -53,7 +54,7 @@ def check(question: Question, level: str, text: str, entailment: tuple[float, fl
         details["units"] = _units(units_before, units_after, before)
         details["names"] = names.faults(original, variant)
         details["negation"] = _negation(original, variant)
-        details["register"] = filter(None, [formality.fault(original, variant, level.casefold())])
+        details["register"] = _register(original, variant, level.casefold())
     found = ((name, dict.fromkeys(details.get(name, ()))) for name in CHECKS)
     return [Finding(name, detail) for name, distinct in found for detail in islice(distinct, _MOST_FINDINGS)]
 
@@ -119,6 +120,27 @@ def _negatives(wording: Wording) -> Counter[str]:
         return Counter()
     words = _HARMLESS_NEGATION.sub(" ", wording.line).split()
     return Counter(word for word in words if word in english.NEGATIONS or word.endswith("n't"))
+
+
+def _register(original: Wording, variant: Wording, level: str) -> Iterator[str]:
+    """Whether a wording has moved towards its level, judged by the marker words that it gained and dropped."""
+    # A marker that the original has too may be its subject ("Who plays the Dude?"), unless it opens the text.
+    own = (variant.vocabulary - original.vocabulary) | set(variant.words[:1])
+    slang, stiff = english.SLANG, english.STIFF
+    if unfit := {"formal": slang, "neutral": slang | stiff, "casual": stiff}.get(level, frozenset()) & own:
+        word = min(unfit)
+        yield f"The word {quoted(word)} is too {'stiff' if word in stiff else 'chatty'} for {level} wording."
+    elif level in ("formal", "casual"):
+        rise = _formality(variant) - _formality(original)
+        if (rise if level == "formal" else -rise) <= 0:
+            yield f"The wording is no more {level} than the original."
+
+
+def _formality(wording: Wording) -> int:
+    words = wording.vocabulary
+    casual = len(words & english.CASUAL) + sum(f" {phrase} " in wording.line for phrase in english.CASUAL_PHRASES)
+    casual += sum(word in english.CONTRACTED_IS or word.endswith(_CONTRACTED) for word in words if "'" in word)
+    return len(words & english.FORMAL) - casual - (wording.words[:1] == ["so"])
 
 
 def _entailment(shares: tuple[float, float] | None) -> Iterator[str]:
