@@ -11,7 +11,7 @@ from juryroom.domain.progress import OnProgress, Progress
 from juryroom.domain.records import Criterion, repeat_name
 from juryroom.errors import JuryroomError, counted, dollars
 from juryroom.features.definitions import foreign, saved
-from juryroom.features.runs import addresses, forecast, instances, plan, private, runner
+from juryroom.features.runs import addresses, forecast, plan, runner
 from juryroom.features.runs.forecast import Forecast
 from juryroom.features.runs.options import RunOptions, check_amount, check_timeout
 from juryroom.features.runs.plan import Plan
@@ -105,7 +105,7 @@ def plan_run(database: Database, set_name: str, options: RunOptions, keys: Seque
     versions, on_dates = dated.after(versions, options.after) if options.after else (versions, [])
     planned, notes = plan.make(versions, rubric, imported, shelf, options)
     with database.read() as tables:
-        planned, on_privacy = private.screen(tables, planned, versions[: options.limit], options)
+        planned, on_privacy = plan.screen_private(tables, planned, versions[: options.limit], options)
     return Launch(set_id, planned, options, [*on_privacy, *on_dates, *notes])
 
 
@@ -114,7 +114,7 @@ def forecast_of(database: Database, launch: Launch) -> Forecast:
     with database.read() as tables:
         drawing = bool(templates.of_set(tables, set_id))
     with database.rehearse().write() if drawing else database.read() as tables:
-        planned, on_draw = instances.choose(tables, set_id, planned, options.fresh)
+        planned, on_draw = _with_instances(tables, set_id, planned, options.fresh)
         work, usage = Work(tables, set_id, planned), calls.usage(tables)
     return forecast.make(work, len(planned.question_ids), usage, options.max_cost, [*notes, *on_draw])
 
@@ -127,7 +127,7 @@ def store_launch(database: Database, launch: Launch) -> tuple[int, list[str]]:
     settings = Settings.chosen(options, planned)
     with database.write() as tables:
         saved.renew(tables, [*planned.agents, *planned.judges])
-        planned, on_draw = instances.choose(tables, set_id, planned, options.fresh)
+        planned, on_draw = _with_instances(tables, set_id, planned, options.fresh)
         foreign.allow(tables, scheduler=options.scheduler)
         number = _add(database, tables, set_id, planned, settings)
     return number, list(dict.fromkeys([*notes, *on_draw]))
@@ -228,6 +228,46 @@ def cancel(database: Database, number: int) -> None:
         job.cancel()
         if not job.is_active(tables):
             runs.set_state(tables, stored["id"], "cancelled", worker.CANCELLED)
+
+
+def _with_instances(tables: Tables, set_id: str, planned: Plan, fresh: bool) -> tuple[Plan, list[str]]:
+    """The plan with the templates' instances to ask: fresh ones, those of its unfinished run, or the last; and notes.
+
+    Call it in the block that adds the run, so that two launches draw once.
+    """
+    owners = {key: template for template in templates.of_set(tables, set_id).values() for key in template.keys}
+    if not owners:
+        return planned, []
+    asked = {version.id: version.question for version in questions.by_id(tables, planned.question_ids)}
+    keys = {id_: question.key for id_, question in asked.items() if question.key in owners}
+    used = {owners[key].name: owners[key] for key in keys.values()}
+    # Imported answers are to the instances as they stand.
+    if not keys or not fresh or any(agent.kind == saved.IMPORTED for agent in planned.agents):
+        return planned, []
+
+    for run in runs.of_set(tables, set_id):
+        other = Plan.from_json(run["plan"])
+        if run["state"] not in ("done", "cancelled") and _same_but_for_draws(tables, planned, other, keys):
+            return other, [f"Run {run['number']} is unfinished, so it goes on with its own instances."]
+    stored = templates.redraw(tables, set_id, used.values(), set(keys.values()))
+    ids = tuple(stored[keys[id_]].id if id_ in keys else id_ for id_ in planned.question_ids)
+    drawn = (
+        f"This run draws {counted(len(keys), 'fresh question')} from templates. Results on the last ones then show "
+        "only under their own run. To add a judge or an agent to those instead, use --no-fresh."
+    )
+    return replace(planned, question_ids=ids), [drawn]
+
+
+def _same_but_for_draws(tables: Tables, planned: Plan, other: Plan, instances: Mapping[str, str]) -> bool:
+    if (
+        len(other.question_ids) != len(planned.question_ids)
+        or replace(other, question_ids=planned.question_ids) != planned
+    ):
+        return False
+    differing = [pair for pair in zip(planned.question_ids, other.question_ids, strict=True) if pair[0] != pair[1]]
+    versions = questions.by_id(tables, [id_ for pair in differing for id_ in pair])
+    lineages = {version.id: templates.lineage(version.question) for version in versions}
+    return all(own in instances and lineages[own] == lineages[theirs] for own, theirs in differing)
 
 
 def _add(database: Database, tables: Tables, set_id: str, planned: Plan, settings: Settings) -> int:

@@ -1,14 +1,16 @@
-"""Store a run's results."""
+"""Store a run's results, and correct the verdicts that were misread."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from juryroom.domain.records import Outcome
 from juryroom.features.runs.plan import Plan
-from juryroom.features.runs.work import Ask, Call, Step
+from juryroom.features.runs.work import Ask, Call, Step, as_stored
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store import answers, calls, members, ratings, runs
 from juryroom.store.answers import Answer, Item
-from juryroom.store.database import Tables
+from juryroom.store.database import Database, Tables
 from juryroom.store.ratings import Rating
 
 Result = tuple[Step, Call, Outcome]
@@ -44,3 +46,30 @@ def store(
     runs.include(tables, run_id, (item.id for item in items))
     ratings.add_ratings(tables, rated, run_id)
     calls.add(tables, made)
+
+
+def reread(database: Database, set_id: str, plan: Plan) -> None:
+    """Read a served judge's stored replies again, and append a rating wherever one now reads otherwise.
+
+    So a run never builds on what an earlier release misread. The replies were paid for, and the judge is the same, so
+    it is not asked again and gets no new version.
+    """
+    from juryroom.models.judges.replies import read_verdict
+
+    changed: dict[str, list[Rating]] = defaultdict(list)
+    for judge, criterion in product((judge for judge in plan.judges if judge.kind == "served"), plan.criteria):
+        with database.read() as tables:
+            rater_id = members.find(tables, "raters", set_id, judge.name, judge.to_json())
+            criterion_id = members.find_criterion(tables, set_id, criterion)
+            if not rater_id or not criterion_id:
+                continue
+            stored = ratings.replies(tables, criterion_id, rater_id)
+        for row in stored:
+            reply, order = row["justification"], row["shown_order"]
+            if (value := as_stored(read_verdict(reply, criterion.scale), order)) != row["value"]:
+                outcome = Outcome("unreadable" if value is None else "rated", reply, value, row["model"])
+                changed[row["run_id"]].append(Rating(row["item_id"], criterion_id, rater_id, outcome, order))
+    if changed:
+        with database.write() as tables:
+            for run_id, renewed in changed.items():
+                ratings.add_ratings(tables, renewed, run_id)

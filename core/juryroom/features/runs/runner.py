@@ -7,8 +7,8 @@ from juryroom.domain.records import Outcome, digest
 from juryroom.errors import JuryroomError, Stopped, counted
 from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.labels import draws
-from juryroom.features.runs import ledger, private, rereading
-from juryroom.features.runs.plan import Plan
+from juryroom.features.runs import ledger
+from juryroom.features.runs.plan import Plan, check_prompts, note_prompts
 from juryroom.features.runs.settings import Settings
 from juryroom.features.runs.work import Ask, Call, Step, Work
 from juryroom.features.sets import privacy
@@ -39,7 +39,7 @@ def carry_out(number: int, worker: Worker) -> None:
     # Two runs that share an agent take turns. Otherwise both would pay for its answers, and both count.
     for key in sorted(digest(run["set_id"], spec.to_json()) for spec in plan.agents):
         worker.hold(Job(worker.database.folder, f"agent-{key}"), "Waiting for another run of the same agent")
-    rereading.reread(worker.database, run["set_id"], plan)
+    ledger.reread(worker.database, run["set_id"], plan)
     _Runner(worker, run["set_id"], run["id"], plan, Settings.of(run)).run()
     worker.flush()
     draws.spot_check(worker.database, run["set_id"], run["id"], plan.criteria)
@@ -104,10 +104,10 @@ class _Runner:
             return ""
         if self._settings.send_private:
             with self._database.write() as tables:
-                private.note_prompts(tables, plan, scheduler)
+                note_prompts(tables, plan, scheduler)
             return ""
         with self._database.read() as tables:
-            private.check_prompts(tables, plan, scheduler)
+            check_prompts(tables, plan, scheduler)
             keys = exposures.private_keys(tables, self._set_id)
         withheld = {call.question.key for call in self._work.defer(lambda call: call.question.key in keys)}
         return privacy.left_out(len(withheld), readers) if withheld else ""

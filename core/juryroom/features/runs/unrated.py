@@ -8,10 +8,9 @@ from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed
 from juryroom.features.definitions import foreign
 from juryroom.features.definitions.saved import SavedModels
-from juryroom.features.runs import private
 from juryroom.features.runs.control import Launch
 from juryroom.features.runs.options import RunOptions
-from juryroom.features.runs.plan import Plan, check_judge
+from juryroom.features.runs.plan import Plan, check_judge, check_prompts, screen_private
 from juryroom.features.runs.settings import Settings
 from juryroom.features.scores import loading, tables
 from juryroom.features.sets import privacy
@@ -58,8 +57,8 @@ def plan_run(database: Database, scope: Scope) -> Launch:
     with database.read() as stored:
         if not options.send_private:
             # Without its anchors the criterion would be another, whose verdicts fill no gap.
-            private.check_prompts(stored, planned, None)
-        planned, notes = private.screen(stored, planned, versions, options)
+            check_prompts(stored, planned, None)
+        planned, notes = screen_private(stored, planned, versions, options)
     return Launch(sheet.set_id, planned, options, notes)
 
 
