@@ -3,7 +3,7 @@ import pytest
 
 from juryroom import JuryroomError
 from juryroom.domain.scope import Scope
-from juryroom.features.validity import checks
+from juryroom.features.report import threats
 from pages import press, show, words
 
 TWO = {"a": "1" * 20 + "0" * 10, "b": "10" * 15}
@@ -12,6 +12,10 @@ TAGS = ["Maths"] * 20 + ["art"] * 6 + ["maths | art"] * 2 + [""] * 2
 
 def statuses(found):
     return [finding.status for finding in found.findings]
+
+
+def in_the_report(workspace):
+    return [finding for one in threats.assess(workspace._database, Scope("s"), "Validity") for finding in one.findings]
 
 
 def on_the_pages(workspace):
@@ -36,7 +40,7 @@ def test_without_scores_nothing_passes(workspace, file, graded, kind):
     workspace.state_mix({"adding": 1}, "s")
     workspace.import_indicators(outcomes(file, a="10", b="01"), "s")
     workspace.state_goodhart("solved", "s")
-    found = checks.findings(workspace._database, Scope("s"))
+    found = in_the_report(workspace)
     assert [finding.status for finding in found] == ["not checked"] * 8
     assert found == on_the_pages(workspace)
 
@@ -172,5 +176,5 @@ def test_commands_and_tabs(workspace, graded, file, cli):
         assert not app.error
     assert list(workspace.population("s").topics.share) == pytest.approx([0.4, 0.6])
     assert list(workspace.construct("s").skills.skill) == ["sums", "music"]
-    assert checks.findings(workspace._database, Scope("s")) == on_the_pages(workspace)
+    assert in_the_report(workspace) == on_the_pages(workspace)
     assert "Item analysis: " in words(press(app, "Open these in Review"))

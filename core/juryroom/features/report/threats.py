@@ -16,7 +16,7 @@ from juryroom.features.contamination import (
     window,
     wording_gap,
 )
-from juryroom.features.validity import checks, construct, correlations, goodhart, items, population
+from juryroom.features.validity import construct, correlations, goodhart, items, population, scored
 from juryroom.store.database import Database
 from juryroom.store.public import Public
 
@@ -134,13 +134,14 @@ def assess(database: Database, scope: Scope, page: str | None = None) -> list[As
 
 
 def _on_validity(database: Database, scope: Scope) -> dict[Threat, list[Finding]]:
-    found = checks.findings(database, scope)
+    """From one reading of the scores. It skips the tables and notes that only the checks' own pages show."""
+    scores = scored.load(database, scope, findings_only=True)
     return {
-        UNCOVERED: _of(found, construct.CHECK),
-        UNRELATED: _of(found, correlations.CHECK),
-        GOODHART: _of(found, goodhart.GAP, goodhart.VERSIONS),
-        POPULATION: _of(found, population.MIX, population.SHIFT),
-        ITEMS: _of(found, items.SATURATED, items.REVERSED),
+        UNCOVERED: [construct.finding(scores)],
+        UNRELATED: list(correlations.analyse(scores).findings),
+        GOODHART: list(goodhart.analyse(scores).findings),
+        POPULATION: list(population.analyse(scores).findings),
+        ITEMS: list(items.findings(scores)),
     }
 
 
@@ -161,5 +162,5 @@ def _on_contamination(database: Database, scope: Scope) -> dict[Threat, list[Fin
     return found | {CANARY: _of(of_split, private.CANARY) or [unasked], EXPOSED: _of(of_split, private.CHECK)}
 
 
-def _of(findings: Sequence[Finding], *checks: str) -> list[Finding]:
-    return [finding for finding in findings if finding.check in checks]
+def _of(findings: Sequence[Finding], check: str) -> list[Finding]:
+    return [finding for finding in findings if finding.check == check]
