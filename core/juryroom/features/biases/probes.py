@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from numbers import Integral
 
 from juryroom.domain.progress import OnProgress
 from juryroom.domain.records import Criterion, Outcome
@@ -15,7 +14,7 @@ from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.biases import wording
 from juryroom.features.biases.evidence import UNORDERED, Evidence, load
 from juryroom.features.definitions.saved import SavedModels
-from juryroom.features.runs.options import check_amount
+from juryroom.features.runs.options import check_amount, check_whole
 from juryroom.features.runs.settings import Settings
 from juryroom.features.runs.work import ORDERS, Judge
 from juryroom.features.sets import privacy
@@ -85,15 +84,14 @@ class _Plan:
 
 
 def probe(database: Database, options: Options, dry_run: bool, on_progress: OnProgress | None) -> Probed:
-    for name, least in (("count", wording.FEWEST_QUESTIONS), ("seed", 0), ("concurrency", 1)):
-        if isinstance(value := getattr(options, name), bool) or not isinstance(value, Integral) or int(value) < least:
-            raise JuryroomError(f"The {name} must be a whole number, {least} or more, not {value}.")
+    check_whole("count", options.count, wording.FEWEST_QUESTIONS)
+    check_whole("seed", options.seed, 0)
+    check_whole("concurrency", options.concurrency, 1)
     specs.check_concurrency(options.concurrency)
     check_amount("max_cost", options.max_cost)
     if dry_run:
         return _plan(database, options).summary
-    with database.write() as tables:
-        set_id = questions.find_set(tables, options.set_name)
+    with questions.editing(database, options.set_name) as (tables, set_id):
         job = Job.of_set(database.folder, "wording", set_id)
         if not job.claim(tables):
             raise JuryroomError("Another wording check is under way on this set. Let it finish first.")

@@ -9,7 +9,8 @@ from juryroom.domain.records import Question
 from juryroom.errors import JuryroomError
 from juryroom.features.contamination import arrangements, model_results
 from juryroom.features.contamination.order_figures import FAILED, KIND, UNREADABLE, Answered, suspect_ps
-from juryroom.features.contamination.prompts import Asked, ModelRequest, Prompts, check_whole
+from juryroom.features.contamination.prompts import Asked, ModelRequest, Prompts
+from juryroom.features.runs.options import check_whole
 from juryroom.jobs.worker import Worker
 from juryroom.models import specs
 from juryroom.models.reader.choices import picked

@@ -90,8 +90,7 @@ def ask_canary(
     trial = trials.try_agent(database, agent, _PROMPT.format(f"{start}-"), trials.Options(base_url, key_variable))
     if trial["status"] == "failed":
         raise JuryroomError(trial["text"])
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.editing(database, set_name) as (tables, set_id):
         # One completion is proof, whatever the model says the next time.
         known = end in trial["text"].lower() or bool(statements.stated(tables, set_id, _ASKED).get(trial["model"]))
         statements.state(tables, set_id, _ASKED, trial["model"], known)

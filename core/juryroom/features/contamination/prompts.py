@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import TYPE_CHECKING, ClassVar
 
 from juryroom.domain.records import ORIGINAL, Outcome, Question, digest
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.definitions.saved import IMPORTED, SavedModels
+from juryroom.features.runs.options import check_whole
 from juryroom.features.runs.plan import MOST_CALLS
 from juryroom.features.sets import privacy
 from juryroom.jobs.exposure import ExposureLog
@@ -84,11 +84,6 @@ class _Prompt:
     def call(self, client: "Client") -> Outcome:
         send = client.log_probabilities if self.kind == "likelihood" else client.answer
         return send(self.question.prompt())
-
-
-def check_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise JuryroomError(f"The {name} must be a whole number, {least} or more, not {value}.")
 
 
 class Prompts:

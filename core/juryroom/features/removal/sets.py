@@ -19,8 +19,7 @@ from juryroom.store.members import Member, Role
 def rename(database: Database, old: str, new: str) -> str:
     if not fold(name := " ".join(new.split())):
         raise JuryroomError("A set needs a name.")
-    with database.write() as tables:
-        set_id = questions.find_set(tables, old)
+    with questions.editing(database, old) as (tables, set_id):
         for other_id, other in questions.set_names(tables).items():
             if other_id != set_id and fold(other) == fold(name):
                 raise JuryroomError(f"There is already a set named {quoted(other)}. Choose another name.")

@@ -258,13 +258,10 @@ def _with_instances(tables: Tables, set_id: str, planned: Plan, fresh: bool) -> 
     return replace(planned, question_ids=ids), [drawn]
 
 
-def _same_but_for_draws(tables: Tables, planned: Plan, other: Plan, instances: Mapping[str, str]) -> bool:
-    if (
-        len(other.question_ids) != len(planned.question_ids)
-        or replace(other, question_ids=planned.question_ids) != planned
-    ):
+def _same_but_for_draws(tables: Tables, new: Plan, other: Plan, instances: Mapping[str, str]) -> bool:
+    if len(other.question_ids) != len(new.question_ids) or replace(other, question_ids=new.question_ids) != new:
         return False
-    differing = [pair for pair in zip(planned.question_ids, other.question_ids, strict=True) if pair[0] != pair[1]]
+    differing = [pair for pair in zip(new.question_ids, other.question_ids, strict=True) if pair[0] != pair[1]]
     versions = questions.by_id(tables, [id_ for pair in differing for id_ in pair])
     lineages = {version.id: templates.lineage(version.question) for version in versions}
     return all(own in instances and lineages[own] == lineages[theirs] for own, theirs in differing)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 # Before Python 3.12, pydantic can check a study file only against this TypedDict.
 from typing_extensions import TypedDict
@@ -85,6 +86,11 @@ class RunOptions:
 def check_amount(name: str, value: float | None, least: int = 0) -> None:
     if value is not None and not least <= value < math.inf:
         raise JuryroomError(f"The {name.replace('_', ' ')} must be {least} or more, not {value}.")
+
+
+def check_whole(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise JuryroomError(f"The {name} must be a whole number, {least} or more, not {value}.")
 
 
 def check_timeout(seconds: float | None) -> None:

@@ -88,8 +88,7 @@ def read(apart: Sequence[str] | None = None, within: float | None = None, judge:
 
 def store(database: Database, scope: Scope, aim: Aim | None) -> None:
     checked = None if aim is None else progress(database, scope, aim)
-    with database.write() as tables:
-        set_id = questions.find_set(tables, scope.set_name)
+    with questions.editing(database, scope.set_name) as (tables, set_id):
         statements.state(tables, set_id, _TOPIC, criterion_of(tables, scope).id, checked and checked.aim)
 
 

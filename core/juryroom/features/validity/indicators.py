@@ -125,14 +125,12 @@ def import_file(
 
 
 def remove(database: Database, name: str, set_name: str) -> None:
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.editing(database, set_name) as (tables, set_id):
         statements.state(tables, set_id, _TOPIC, named(tables, set_id, name).name, None)
 
 
 def restore(database: Database, name: str, set_name: str) -> None:
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.editing(database, set_name) as (tables, set_id):
         standing = folded(list(statements.stated(tables, set_id, _TOPIC)))
         removed = {
             fold(title): (title, stored)

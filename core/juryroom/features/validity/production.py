@@ -57,8 +57,7 @@ def state_mix(database: Database, set_name: str, shares: Mapping[str, float] | N
         if not 0 < sum(counts) < math.inf or min(counts) < 0:
             raise JuryroomError("Give each topic a share of 0 or more, and at least one more than 0.")
         mix = StoredMix("typed", "", list(map(tidy, shares)), counts)
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.editing(database, set_name) as (tables, set_id):
         for name in ["mix"] if mix else ["mix", "shift"]:
             statements.state(tables, set_id, TOPIC, name, mix and asdict(mix))
 

@@ -71,8 +71,7 @@ class Drafter:
         specs.check_concurrency(self.concurrency)
         if self.spec is None or self.spec.embedded:
             specs.check_runtime()
-        with database.write() as tables:
-            set_id = questions.find_set(tables, set_name)
+        with questions.editing(database, set_name) as (tables, set_id):
             if not slots.read(tables, set_id, self.ids, self.levels):
                 raise JuryroomError("The set has no questions. Add or import some first.")
             job = Job.of_set(database.folder, "variants", set_id)

@@ -93,8 +93,7 @@ def decide(database: Database, rows: pd.DataFrame, set_name: str, state: str) ->
     """Accept each row's text as its question's variant, or reject it. Returns how many that changed."""
     if missing := [name for name in ("id", "level", "text") if name not in rows and len(rows)]:
         raise JuryroomError(f"The rows need the columns id, level and text; they lack {listed(missing)}.")
-    with database.write() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.editing(database, set_name) as (tables, set_id):
         levels = questions.levels(tables, set_id)
         stored = questions.latest(tables, set_id)
         known(stored, list(rows.get("id", ())))
