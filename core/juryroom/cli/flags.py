@@ -34,11 +34,6 @@ def _names(_: type, tokens: Sequence[Token]) -> list[str]:
     return [name for token in tokens for name in split_names(token.value)]
 
 
-def all_or_names(names: list[str] | None) -> list[str] | bool:
-    """An `AllOrNames` flag as the workspace takes it: False without the flag, and True for the flag alone."""
-    return False if names is None else names or True
-
-
 def assignments(texts: Iterable[str]) -> dict[str, str]:
     found = {}
     for text in texts:
@@ -62,7 +57,6 @@ Folder = Annotated[str | None, Parameter(parse=False)]
 Whole = Annotated[int, Parameter(converter=_whole, metavar="N")]
 Positive = Annotated[int, Parameter(converter=_positive, metavar="N")]
 Names = Annotated[list[str] | None, Parameter(converter=_names, metavar="A,B")]
-AllOrNames = Annotated[Names, Parameter(consume_multiple=True, metavar="[A,B]")]
 # Without n_tokens=-1, Cyclopts would keep only the last of a repeated flag.
 Assignments = Annotated[
     dict[str, str] | None, Parameter(converter=_assignments, accepts_keys=False, n_tokens=-1, metavar="NAME=VALUE")
@@ -86,6 +80,17 @@ Encoding = Annotated[
     str | None,
     Parameter(metavar="NAME", help="Of a file that is not UTF-8 and has no byte-order mark, such as windows-1252."),
 ]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ServerFlags:
+    base_url: BaseUrl = None
+    key_variable: KeyVariable = None
+    send_private: SendPrivate = False
+
+
+USUAL_SERVER = ServerFlags()
 
 
 @Parameter(name="*")

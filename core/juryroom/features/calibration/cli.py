@@ -13,6 +13,9 @@ from juryroom.errors import listed
 from juryroom.features.calibration.report import JudgeReport, remarks
 from juryroom.frames import records, rows
 
+Judges = Annotated[Names, Parameter(help="By default, every version of every judge.")]
+Brief = Annotated[bool, Parameter(help="Of over 50 versions, only each judge's newest.")]
+
 
 @command("gate")
 def _gate(
@@ -21,15 +24,13 @@ def _gate(
     set_name: SetName,
     criterion: Criterion = None,
     threshold: Annotated[float | None, Parameter(metavar="K")] = None,
-    judges: Names = None,
-    brief: bool = False,
+    judges: Judges = None,
+    brief: Brief = False,
 ) -> None:
     """Whether each judge agrees with people well enough to be trusted.
 
     Args:
         threshold: For this once. By default, the stored one, or 0.6.
-        judges: By default, every version of every judge.
-        brief: Of over 50 versions, only each judge's newest.
     """
     found = workspace.gate(set_name, criterion=criterion, threshold=threshold, judges=judges, brief=brief)
     value = for_json(found, "kappa", *found.columns[: list(found.columns).index("value")])
@@ -62,14 +63,9 @@ def _set_threshold(kappa: float, /, *, workspace: Opened, set_name: SetName, cri
 
 @command("spot-checks")
 def _spot_checks(
-    *, workspace: Opened, set_name: SetName, criterion: Criterion = None, judges: Names = None, brief: bool = False
+    *, workspace: Opened, set_name: SetName, criterion: Criterion = None, judges: Judges = None, brief: Brief = False
 ) -> None:
-    """Each judge's kappa with people on each draw, and whether it has drifted.
-
-    Args:
-        judges: By default, every version of every judge.
-        brief: Of over 50 versions, only each judge's newest.
-    """
+    """Each judge's kappa with people on each draw, and whether it has drifted."""
     found = workspace.spot_checks(set_name, criterion=criterion, judges=judges, brief=brief)
     columns = "judge", "criterion", "draw", "run", "created", "waiting", "drift"
     text = table(for_table(found, "kappa", *columns), "Nothing is drawn yet. Try `juryroom draw`.")

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
 from juryroom.cli.figures import for_json, for_table, note_source
-from juryroom.cli.flags import BaseUrl, Encoding, KeyVariable, Opened, Positive, ScopeFlags, SendPrivate, SetName
+from juryroom.cli.flags import BaseUrl, Encoding, KeyVariable, Opened, Positive, ScopeFlags, ServerFlags, SetName
 from juryroom.cli.output import as_json, note, note_each, progress_bar, show, table
 from juryroom.defaults import CHECK_CONCURRENCY, NGRAM_WORDS, OTHER_ORDERS
 from juryroom.domain.findings import Finding
@@ -119,7 +119,7 @@ def _forget(kind: Kind, subject: str, /, *, workspace: Opened, set_name: SetName
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class CallFlags:
+class CallFlags(ServerFlags):
     """How a check calls its model.
 
     Args:
@@ -127,9 +127,6 @@ class CallFlags:
         dry_run: Only say how many calls it takes.
     """
 
-    base_url: BaseUrl = None
-    key_variable: KeyVariable = None
-    send_private: SendPrivate = False
     concurrency: Positive = CHECK_CONCURRENCY
     dry_run: bool = False
 

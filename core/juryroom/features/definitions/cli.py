@@ -8,7 +8,15 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
-from juryroom.cli.flags import BaseUrl, Criterion, DeleteBackups, KeyVariable, Opened, SendPrivate, SetName, Yes
+from juryroom.cli.flags import (
+    USUAL_SERVER,
+    Criterion,
+    DeleteBackups,
+    Opened,
+    ServerFlags,
+    SetName,
+    Yes,
+)
 from juryroom.cli.output import confirmed, show, table
 from juryroom.defaults import TRIAL_QUESTION
 from juryroom.domain import transcripts
@@ -98,19 +106,10 @@ def _save_judge(
 
 @command("agent try")
 def _try_agent(
-    name: str,
-    /,
-    *,
-    workspace: Opened,
-    base_url: BaseUrl = None,
-    key_variable: KeyVariable = None,
-    send_private: SendPrivate = False,
-    question: str = TRIAL_QUESTION,
+    name: str, /, *, workspace: Opened, server: ServerFlags = USUAL_SERVER, question: str = TRIAL_QUESTION
 ) -> None:
     """Ask it one question, and show the exact prompt."""
-    trial = workspace.try_agent(
-        name, question=question, base_url=base_url, key_variable=key_variable, send_private=send_private
-    )
+    trial = workspace.try_agent(name, question=question, **asdict(server))
     answer = "" if trial["status"] == "failed" else f"\n\nAnswer: {trial['text']}"
     show(trial, transcripts.as_text(f"{trial['model']}: {trial['status']}", trial) + answer)
     _refuse_failed([trial])
@@ -123,24 +122,12 @@ def _try_judge(
     *,
     workspace: Opened,
     set_name: SetName,
-    base_url: BaseUrl = None,
-    key_variable: KeyVariable = None,
-    send_private: SendPrivate = False,
+    server: ServerFlags = USUAL_SERVER,
     rubric: Annotated[str, Parameter(metavar="NAME")] = "correctness",
     criterion: Criterion = None,
 ) -> None:
     """Have it judge three answers, and show the exact prompt."""
-    trials = records(
-        workspace.try_judge(
-            name,
-            set_name,
-            rubric=rubric,
-            criterion=criterion,
-            base_url=base_url,
-            key_variable=key_variable,
-            send_private=send_private,
-        )
-    )
+    trials = records(workspace.try_judge(name, set_name, rubric=rubric, criterion=criterion, **asdict(server)))
     rows = [
         {"judge": t["model"], "question": quoted(t["question"], 40), "answer": " vs ".join(map(quoted, t["answers"]))}
         | ({"order": t["order"]} if t["order"] else {})

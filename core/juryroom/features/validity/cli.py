@@ -9,18 +9,7 @@ from cyclopts import Parameter
 
 from juryroom.cli.app import at_most_one, command
 from juryroom.cli.figures import for_json, for_table, in_lines, note_source, rounded
-from juryroom.cli.flags import (
-    USUAL_TABLE,
-    AllOrNames,
-    Assignments,
-    Names,
-    Opened,
-    Positive,
-    ScopeFlags,
-    TableFlags,
-    all_or_names,
-    split_names,
-)
+from juryroom.cli.flags import USUAL_TABLE, Assignments, Names, Opened, Positive, ScopeFlags, TableFlags, split_names
 from juryroom.cli.output import about, note_each, show, table
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.scales import read_number
@@ -32,6 +21,7 @@ from juryroom.workspace import Workspace
 _LISTED = 20
 
 _Result = Construct | Correlations | Goodhart | Population | ItemAnalysis
+AllOrNames = Annotated[Names, Parameter(consume_multiple=True, metavar="[A,B]")]
 
 
 @command("construct")
@@ -85,7 +75,7 @@ def _indicators(
         lower_is_better: For all of the file's indicators, or for those named.
     """
     at_most_one(import_=file, remove=remove, restore=restore)
-    _refuse_without(file, "--import", name, all_or_names(lower_is_better), *asdict(reading).values())
+    _refuse_without(file, "--import", name, _all_or_names(lower_is_better), *asdict(reading).values())
     if remove is not None:
         workspace.remove_indicator(remove, scope.set_name)
         return show({"removed": remove}, f"Removed {remove}. --restore brings it back.")
@@ -94,7 +84,7 @@ def _indicators(
         return show({"restored": restore}, f"Restored {restore}.")
     if file is not None:
         done = workspace.import_indicators(
-            file, scope.set_name, name=name, lower_is_better=all_or_names(lower_is_better), **asdict(reading)
+            file, scope.set_name, name=name, lower_is_better=_all_or_names(lower_is_better), **asdict(reading)
         )
         note_each(done.notes)
         return show(done, str(done))
@@ -160,9 +150,9 @@ def _population(
         predict: Have a classifier guess their topics, among all tags or those named.
     """
     at_most_one(forget=forget, share=share, import_=file)
-    _refuse_without(file, "--import", all_or_names(predict), *asdict(reading).values())
+    _refuse_without(file, "--import", _all_or_names(predict), *asdict(reading).values())
     if file is not None:
-        first, *rest = workspace.import_queries(file, scope.set_name, predict=all_or_names(predict), **asdict(reading))
+        first, *rest = workspace.import_queries(file, scope.set_name, predict=_all_or_names(predict), **asdict(reading))
         note_each(rest)
         return show({"stored": True, "notes": [first, *rest]}, first)
     if forget or share:
@@ -191,6 +181,11 @@ def _item_analysis(
     heading = f"The first {len(shown):,} of {len(flagged):,}:\n" if len(shown) < len(flagged) else ""
     listing = _table(shown.assign(question=[quoted(text, 40) for text in shown.question]))
     _show(workspace, scope, replace(found, questions=found.questions[:limit]), heading + listing)
+
+
+def _all_or_names(names: list[str] | None) -> list[str] | bool:
+    """An `AllOrNames` flag as the workspace takes it: False without the flag, and True for the flag alone."""
+    return False if names is None else names or True
 
 
 def _refuse_without(given: object, flag: str, *dependent: object) -> None:

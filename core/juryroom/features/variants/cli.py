@@ -1,12 +1,20 @@
 """The commands on formality variants."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import pandas as pd
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
-from juryroom.cli.flags import Background, BaseUrl, KeyVariable, Opened, SendPrivate, SetName, Whole
+from juryroom.cli.flags import (
+    USUAL_SERVER,
+    Background,
+    Opened,
+    ServerFlags,
+    SetName,
+    Whole,
+)
 from juryroom.cli.output import note, note_each, progress_bar, show
 from juryroom.domain.progress import Progress
 from juryroom.errors import JuryroomError, counted
@@ -48,9 +56,7 @@ def _generate(
     set_name: SetName,
     levels: Levels = None,
     model: str = catalog.REWRITER,
-    base_url: BaseUrl = None,
-    key_variable: KeyVariable = None,
-    send_private: SendPrivate = False,
+    server: ServerFlags = USUAL_SERVER,
     concurrency: Whole = 8,
     background: Background = False,
 ) -> None:
@@ -65,9 +71,7 @@ def _generate(
             model=model,
             ids=ids or None,
             levels=levels,
-            base_url=base_url,
-            key_variable=key_variable,
-            send_private=send_private,
+            **asdict(server),
             concurrency=concurrency,
             wait=not background,
             on_progress=on_progress,
