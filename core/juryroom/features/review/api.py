@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from juryroom.domain.scope import Filters, Scope
+from juryroom.domain.scope import Scope, Selection
 from juryroom.features.base import Base, Names, for_guests
 from juryroom.store.ratings import Ruling
 
@@ -35,9 +35,6 @@ class ReviewApi(Base):
         set_name: str,
         *,
         queue: str = "raters",
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
         suspect: str | None = None,
         search: str = "",
         spare_drawn: bool = False,
@@ -46,7 +43,7 @@ class ReviewApi(Base):
         questions: Names = None,
         verdicts: Mapping[str, str | float] | None = None,
         annotator: str | None = None,
-        **filters: Unpack[Filters],
+        **which: Unpack[Selection],
     ) -> pd.DataFrame:
         """The items of one of the `queues`; by default those on which raters differ or gave no verdict, worst first.
 
@@ -58,31 +55,25 @@ class ReviewApi(Base):
         """
         from juryroom.features.review import disagreements
 
-        scope = Scope(set_name, criterion, raters, run, **filters)
         wanted = disagreements.Wanted(suspect, search, spare_drawn, agreed, questions, verdicts, annotator)
-        return disagreements.disagreements(self._database, scope, queue, wanted, settled=settled)
+        return disagreements.disagreements(self._database, Scope(set_name, **which), queue, wanted, settled=settled)
 
     @for_guests
     def queues(
         self,
         set_name: str,
         *,
-        criterion: str | None = None,
-        raters: Names = None,
-        run: int | None = None,
         suspect: str | None = None,
         search: str = "",
         spare_drawn: bool = False,
         annotator: str | None = None,
-        **filters: Unpack[Filters],
+        **which: Unpack[Selection],
     ) -> pd.DataFrame:
         """Each queue's number of `items`, how many are `open` and how many were `spared`; or the `reason` for none."""
         from juryroom.features.review import disagreements
 
-        scope = Scope(set_name, criterion, raters, run, **filters)
-        return disagreements.sizes(
-            self._database, scope, disagreements.Wanted(suspect, search, spare_drawn, annotator=annotator)
-        )
+        wanted = disagreements.Wanted(suspect, search, spare_drawn, annotator=annotator)
+        return disagreements.sizes(self._database, Scope(set_name, **which), wanted)
 
     @for_guests
     def kept_blind(self, set_name: str, *, criterion: str | None = None, annotator: str | None = None) -> set[str]:

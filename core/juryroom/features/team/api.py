@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from juryroom.defaults import LIVE_ITEMS
 from juryroom.domain.scope import Scope
 from juryroom.features.base import Base, Names, for_guests
-from juryroom.features.team.guest import Guest
+from juryroom.features.team.guest import Guest, VoteOptions
 
 if TYPE_CHECKING:
     from juryroom.features.team.live import LiveRound, Vote
@@ -43,20 +43,11 @@ class TeamApi(Base):
 
         return live.view(self._database)
 
-    def label_live(
-        self,
-        annotator: str,
-        item: str,
-        verdict: str | float | None,
-        *,
-        note: str = "",
-        seen: bool = False,
-        shuffled: bool = False,
-    ) -> None:
+    def label_live(self, annotator: str, item: str, verdict: str | float | None, **how: Unpack[VoteOptions]) -> None:
         """Give or change a verdict on the round's current item; None skips it. The options are those of `label`."""
         from juryroom.features.team import live
 
-        live.label(self._database, annotator, item, verdict, note=note, seen=seen, shuffled=shuffled)
+        live.label(self._database, annotator, item, verdict, **how)
 
     def live_vote(self, annotator: str) -> Vote | None:
         """This person's verdict and note on the round's current item. None until they have answered."""

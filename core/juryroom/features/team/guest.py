@@ -39,13 +39,13 @@ _ROWS_OF_ITEMS = ("labels", "rulings", "drawn", "judge_errors")
 PERSONAL = frozenset({*_QUEUES, *_ROWS_OF_ITEMS, "case", "cases", "withheld"})
 
 
-class _VoteOptions(TypedDict, total=False):
+class VoteOptions(TypedDict, total=False):
     note: str
     seen: bool
     shuffled: bool
 
 
-class _LabelOptions(_VoteOptions, total=False):
+class _LabelOptions(VoteOptions, total=False):
     criterion: str | None
     revealed: bool
     submission: str | None
@@ -149,7 +149,7 @@ class Guest:
         name, [item] = self._own_name(annotator), self._call(self._visible, [item], set_name)
         self._call(self._whole.retract_label, name, item, set_name, criterion=criterion)
 
-    def label_live(self, annotator: str, item: str, verdict: str | float | None, **how: Unpack[_VoteOptions]) -> None:
+    def label_live(self, annotator: str, item: str, verdict: str | float | None, **how: Unpack[VoteOptions]) -> None:
         from juryroom.features.team import live
 
         self._call(live.label, self._database, self._own_name(annotator), item, verdict, **how)
