@@ -1,24 +1,22 @@
 """The methods that `imports` gives a workspace."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from juryroom.features.base import Base
-
-if TYPE_CHECKING:
-    from juryroom.features.imports import ImportOptions, Preview, ReadingOptions, Source
-    from juryroom.features.imports.options import AnswerOptions, QuestionOptions, RatingOptions, ResultOptions
-    from juryroom.features.sets import Imported
-    from juryroom.files.writers import Out
+from juryroom.features.imports import ImportOptions, importing
+from juryroom.features.imports.importing import Preview, record
+from juryroom.features.imports.options import AnswerOptions, QuestionOptions, RatingOptions, ResultOptions
+from juryroom.features.sets.questions import Imported
+from juryroom.files.formats import Source
+from juryroom.files.tables import Reading, ReadingOptions
+from juryroom.files.writers import Out
+from juryroom.store.imports import batch
 
 
 class ImportsApi(Base):
     def import_file(self, source: Source, set_name: str, *, kind: str, **options: Unpack[ImportOptions]) -> Imported:
         """`import_KIND`, for callers that learn the kind only as they run."""
-        from juryroom.features.imports import importing
-
         return importing.run(self._database, kind, source, set_name, options)
 
     def import_questions(self, source: Source, set_name: str, **options: Unpack[QuestionOptions]) -> Imported:
@@ -41,8 +39,6 @@ class ImportsApi(Base):
         self, source: Source, set_name: str, *, kind: str | None = None, **options: Unpack[ImportOptions]
     ) -> Preview:
         """What `import_KIND` would do with these options; stores nothing. With no kind, the file's is guessed."""
-        from juryroom.features.imports import importing
-
         return importing.preview(self._database, kind, source, set_name, options)
 
     def export_questions(self, out: Out, set_name: str, *, private: bool = False, force: bool = False) -> int:
@@ -75,11 +71,8 @@ class ImportsApi(Base):
         return export.export(self._database, kind, out, set_name, stale=stale, private=private, force=force)
 
     def import_templates(self, source: Source, set_name: str, **reading: Unpack[ReadingOptions]) -> Imported:
-        from juryroom.features.imports.importing import record
         from juryroom.features.sets import templates
-        from juryroom.files.tables import Reading
         from juryroom.files.templates import read_templates
-        from juryroom.store.imports import batch
 
         name, rows, notes = read_templates(source, Reading(**reading))
         with batch(self._database) as database:

@@ -1,21 +1,19 @@
 """The methods that `sets` gives a workspace."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from juryroom.domain.records import Rubric
 from juryroom.features.base import Base, for_guests
+from juryroom.features.sets import browse, levels, questions, rubrics
+from juryroom.features.sets.levels import Wanted
+from juryroom.features.sets.questions import Imported
+from juryroom.files.formats import Source
+from juryroom.files.rubrics import CriterionEntry, read_file, to_entries, write_file
+from juryroom.files.writers import Out
 from juryroom.store import questions as stored_questions
-
-if TYPE_CHECKING:
-    from juryroom.features.sets import CriterionEntry, Imported
-    from juryroom.features.sets.levels import Wanted
-    from juryroom.files.formats import Source
-    from juryroom.files.writers import Out
 
 
 class SetsApi(Base):
@@ -36,8 +34,6 @@ class SetsApi(Base):
         archived: bool = False,
     ) -> pd.DataFrame:
         """The current version of each question, with its accepted variants. `search` takes words from any field."""
-        from juryroom.features.sets import browse
-
         return browse.find(self._database, set_name, search, tag, split, type, archived)
 
     def save_questions(self, rows: pd.DataFrame, set_name: str, *, archive: Collection[str] = ()) -> Imported:
@@ -45,8 +41,6 @@ class SetsApi(Base):
 
         In the same step, archive the questions whose ids are in `archive`.
         """
-        from juryroom.features.sets import questions
-
         return questions.save(self._database, rows, set_name, archive)
 
     def tag_questions(
@@ -59,26 +53,18 @@ class SetsApi(Base):
         split: str | None = None,
     ) -> Imported:
         """Add and remove tags, or move questions to the split `dev` or `private`."""
-        from juryroom.features.sets import browse
-
         return browse.tag(self._database, ids, set_name, add, remove, split)
 
     def restore_questions(self, ids: Collection[str], set_name: str, *, version: int | None = None) -> Imported:
         """Bring back archived questions, or an earlier version as the newest."""
-        from juryroom.features.sets import browse
-
         return browse.restore(self._database, ids, set_name, version)
 
     def history(self, id: str, set_name: str) -> pd.DataFrame:
         """A question's versions, newest first. `changes` gives each changed field's text before and after."""
-        from juryroom.features.sets import browse
-
         return browse.history(self._database, id, set_name)
 
     def duplicates(self, set_name: str) -> pd.DataFrame:
         """Each question that is nearly the same as an earlier one."""
-        from juryroom.features.sets import browse
-
         return browse.near_duplicates(self._database, set_name)
 
     @for_guests
@@ -93,51 +79,35 @@ class SetsApi(Base):
 
         `rename` gives an old level's new name, so that its variants, answers and ratings go with it.
         """
-        from juryroom.features.sets import levels
-
         return levels.save(self._database, set_name, wanted, rename or {})
 
     def rubrics(self) -> pd.DataFrame:
-        from juryroom.features.sets import rubrics
-
         with self._database.read() as tables:
             return rubrics.overview(tables)
 
     def rubric(self, name: str, *, version: int | None = None) -> list[CriterionEntry]:
         """Its criteria, as `save_rubric` takes them."""
-        from juryroom.files.rubrics import to_entries
-
         return to_entries(self._find_rubric(name, version).criteria)
 
     def save_rubric(self, name: str, criteria: Sequence[Mapping[str, object]]) -> int:
         """Store a new version, unless nothing changed. Returns its number."""
-        from juryroom.features.sets import rubrics
-
         with self._database.write() as tables:
             return rubrics.put(tables, name, criteria)
 
     def rubric_history(self, name: str) -> pd.DataFrame:
         """Its versions, newest first, with their `changes`."""
-        from juryroom.features.sets import rubrics
-
         with self._database.read() as tables:
             return rubrics.history(tables, name)
 
     def import_rubric(self, source: Source, *, name: str | None = None, encoding: str | None = None) -> tuple[str, int]:
         """From a TOML or JSON file. Returns the name and the version."""
-        from juryroom.files.rubrics import read_file
-
         own, criteria = read_file(source, encoding)
         return name or own, self.save_rubric(name or own, criteria)
 
     def export_rubric(self, out: Out, name: str, *, version: int | None = None, force: bool = False) -> None:
-        from juryroom.files.rubrics import write_file
-
         write_file(self._find_rubric(name, version), out, force=force)
 
     def _find_rubric(self, name: str, version: int | None) -> Rubric:
-        from juryroom.features.sets import rubrics
-
         with self._database.read() as tables:
             return rubrics.find(tables, name, version)
 
