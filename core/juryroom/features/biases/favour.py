@@ -153,12 +153,10 @@ def _answers(evidence: Evidence, column: int, baseline: Baseline) -> pd.DataFram
         weight=baseline.weights[rows] / np.bincount(rows)[rows],
     )
     if not evidence.pairs:
-        return sides.assign(long=np.where(lengths.answer > _length_cutoff(evidence), 1, -1), first=0).reset_index(
-            drop=True
-        )
-    a = sides.assign(
-        long=np.sign(lengths.answer - lengths.other_answer).to_numpy(), first=np.where(given.order == "AB", 1, -1)
-    )
+        long = np.where(lengths.answer > _length_cutoff(evidence), 1, -1)
+        return sides.assign(long=long, first=0).reset_index(drop=True)
+    a_longer = np.sign(lengths.answer - lengths.other_answer).to_numpy()
+    a = sides.assign(long=a_longer, first=np.where(given.order == "AB", 1, -1))
     b = a.assign(agent=a.rival, rival=a.agent, score=1 - a.score, merit=1 - a.merit, long=-a.long, first=-a["first"])
     return pd.concat([a, b], ignore_index=True)
 

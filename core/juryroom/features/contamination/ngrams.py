@@ -114,9 +114,8 @@ class _Table:
     def __init__(self, keys: Hashes, values: Places) -> None:
         order, size = np.argsort(keys), max(len(keys).bit_length(), 1)
         self._keys, self._values, self._shift = keys[order], values[order].astype(np.int32), np.uint64(64 - size)
-        self._firsts = (
-            (self._keys >> self._shift).searchsorted(np.arange(2**size + 1, dtype=np.uint64)).astype(np.int32)
-        )
+        slots = np.arange(2**size + 1, dtype=np.uint64)
+        self._firsts = (self._keys >> self._shift).searchsorted(slots).astype(np.int32)
 
     def find(self, wanted: Hashes) -> Iterator[tuple[Places, Places]]:
         """Places in `wanted`, each with one of its key's values."""

@@ -1,7 +1,6 @@
 """What loading and recording the demo's sets have in common."""
 
 from collections.abc import Set
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -56,10 +55,8 @@ def add_run(tables: Tables, set_id: str, plan: Plan, work: Work, results: list[l
     run_id = runs.numbered(tables, runs.add(tables, set_id, plan.to_json(), RunOptions.concurrency))["id"]
     ledger.store(tables, set_id, run_id, plan, work.unfiled, results)
     done, left = len(results) + sum(step.stored for step in work.steps), sum(map(work.left, work.steps))
-    recorded = Progress(
-        "done", "Recorded from a real run of these models, and shipped with Juryroom.", done, done + left
-    )
-    runs.report(tables, run_id, replace(recorded, state="stopped") if left else recorded)
+    message = "Recorded from a real run of these models, and shipped with Juryroom."
+    runs.report(tables, run_id, Progress("stopped" if left else "done", message, done, done + left))
 
 
 def keep_labels(folder: Path, answers: Set[tuple[str, ...]]) -> tuple[int, int]:

@@ -109,9 +109,8 @@ def _find_or_add(
     answers.import_rows(tables, "answers", set_id, columns | {"status": given.status.at(rows)}, new)
     note = f"Added as new agents: {listed(names)}. The set had {listed(earlier.values())}."
     ambiguous = _count_ambiguous(call[rows], new & answered, ~key.where(bool)[rows], before)
-    return _Found(
-        Column(range(len(ids)), same).replaced(ids), int(new.sum()), ambiguous, [note] if earlier and names else []
-    )
+    of_each_row = Column(range(len(ids)), same).replaced(ids)
+    return _Found(of_each_row, int(new.sum()), ambiguous, [note] if earlier and names else [])
 
 
 def _same_answer(call: Rows, given: Answers, failed: Column[bool]) -> tuple[Rows, Column[str]]:

@@ -67,11 +67,10 @@ def store_criteria(
     scales = _declared(options.scale, names.values)
     for own, (start, end) in zip(names.values, pairwise(ends), strict=True):
         flag = "--scale" if len(names.values) == 1 else f"--scale {shlex.quote(f'{own}=SCALE')}"
-        criterion, verdicts = _store_criterion(
-            tables, set_id, own, given, order[start:end], scales.get(fold(own)), flag
-        )
+        rows = order[start:end]
+        criterion, verdicts = _store_criterion(tables, set_id, own, given, rows, scales.get(fold(own)), flag)
         stored.append(criterion)
-        codes[order[start:end]] = verdicts.codes + len(values)
+        codes[rows] = verdicts.codes + len(values)
         values += verdicts.values
     return names.replaced(stored), recoded(values, codes)
 

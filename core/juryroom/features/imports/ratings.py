@@ -155,12 +155,10 @@ def _store_raters(
     keys = {name: key for name, key in joined(given.rater, given.version_of).values if key}
     # The set's order says which version is the newest: `judge`, then `judge (v2)`, and `judge (v10)` after that.
     order = sorted(kinds, key=lambda name: (len(name), name) if name in keys else (0, ""))
-    ids = members.imported_raters(
-        tables, set_id, {name: {"kind": kinds[name], "key": keys.get(name, name)} for name in order}
-    )
-    taken = "; ".join(
-        f"as {'people' if kind == 'human' else 'judges'}: {listed(names)}" for kind, names in guessed.items()
-    )
+    raters = {name: {"kind": kinds[name], "key": keys.get(name, name)} for name in order}
+    ids = members.imported_raters(tables, set_id, raters)
+    nouns = {"human": "people", "judge": "judges"}
+    taken = "; ".join(f"as {nouns[kind]}: {listed(names)}" for kind, names in guessed.items())
     advice = "To correct a kind, import again with --people."
     if wide:
         advice += " If a column is no rater, import again and leave it out (--column NAME=)."

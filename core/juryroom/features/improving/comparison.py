@@ -128,10 +128,8 @@ def _changes(
             "after": named(*after[row]),
         }
         shown = {"question": material.questions[row].text, "answer": " vs ".join(material.texts[item])}
-        texts = {
-            name: text[:_LONGEST_KEPT] for name, text in (shown | verdict_names | {"reason": reasons[item]}).items()
-        }
-        return {"item": item, **texts}
+        texts = shown | verdict_names | {"reason": reasons[item]}
+        return {"item": item} | {name: text[:_LONGEST_KEPT] for name, text in texts.items()}
 
     moved = np.where(design.used, error(after) - error(before), 0).round(9)
     return {"fixed": [*map(change, np.flatnonzero(moved < 0))], "broken": [*map(change, np.flatnonzero(moved > 0))]}

@@ -187,10 +187,8 @@ def _lessons(
             found[item] = Lesson(item, asked[row], (), truth, notes.get((item, truth), ""), judged)
     ordered = sorted(found.values(), key=lambda lesson: (not lesson.note, digest(lesson.item)))
     wrong = [lesson for lesson in ordered if lesson.mistaken][: MOST_LESSONS // 2]
-    right = [
-        [one for one in ordered if one.judged == one.truth == value]
-        for value in sorted({*(one.truth for one in ordered)})
-    ]
+    values = sorted({one.truth for one in ordered})
+    right = [[one for one in ordered if one.judged == one.truth == value] for value in values]
     mixed = [lesson for lesson in chain.from_iterable(zip_longest(*right)) if lesson]
     return wrong + mixed[: min(max(2 * len(wrong), LEAST_LESSONS), MOST_LESSONS // 2)]
 

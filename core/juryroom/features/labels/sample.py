@@ -316,9 +316,8 @@ def _out_of_reach(
         return np.zeros(len(items), dtype=bool)
     with database.read() as tables:
         private = frames.within(items, public.private_items(tables, criterion_id))
-    return np.asarray(
-        private & places.draw.isin(passed_over.draw[private[passed_over.row]]) & (places.stratum != CHOSEN)
-    )
+    with_gaps = passed_over.draw[private[passed_over.row]]
+    return np.asarray(private & places.draw.isin(with_gaps) & (places.stratum != CHOSEN))
 
 
 def _add_undrawn(

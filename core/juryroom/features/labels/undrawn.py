@@ -61,9 +61,8 @@ def _at_random(items: pd.DataFrame) -> Iterator[pd.Series]:
     """One sample, unless its agents were plainly sampled at different rates."""
     given = items.selection.notna()
     agents = pd.concat([items.agent[given], items.other_agent[given].dropna()]).unique()
-    items = items.assign(given=given)[
-        items.agent.isin(agents) & (items.other_agent.isna() | items.other_agent.isin(agents))
-    ]
+    of_those_agents = items.agent.isin(agents) & (items.other_agent.isna() | items.other_agent.isin(agents))
+    items = items.assign(given=given)[of_those_agents]
     if items.empty:
         return
     groups, rate = items.groupby(_AGENTS, dropna=False).given, items.given.mean()

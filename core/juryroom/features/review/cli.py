@@ -78,12 +78,10 @@ def _queues(
     spare_drawn: SpareDrawn = False,
 ) -> None:
     """The review queues, and how many items each holds."""
-    queues = records(
-        workspace.queues(scope.set_name, **scope.selection, suspect=suspect, search=search, spare_drawn=spare_drawn)
-    )
+    found = workspace.queues(scope.set_name, **scope.selection, suspect=suspect, search=search, spare_drawn=spare_drawn)
     columns = ["queue", "items", "open", *(["spared"] if spare_drawn else [])]
-    rows = [{name: row[name] for name in columns} | {"holds": row["reason"] or row["title"]} for row in queues]
-    show(queues, table(rows, ""))
+    rows = [{name: row[name] for name in columns} | {"holds": row["reason"] or row["title"]} for row in records(found)]
+    show(found, table(rows, ""))
 
 
 @command("show")

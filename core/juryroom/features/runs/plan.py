@@ -182,13 +182,12 @@ def _models(
     if not chosen:
         raise JuryroomError(f"Choose at least one {role}.")
     chosen = list(dict.fromkeys(spec if spec.model else _with_settings(spec, role, options) for spec in chosen))
-    return tuple(
-        _with_distinct_name(spec, role, [other for other in chosen if other.name == spec.name]) for spec in chosen
-    )
+    return tuple(_with_distinct_name(spec, role, chosen) for spec in chosen)
 
 
-def _with_distinct_name(spec: ModelSpec, role: Role, namesakes: Sequence[ModelSpec]) -> ModelSpec:
+def _with_distinct_name(spec: ModelSpec, role: Role, chosen: Sequence[ModelSpec]) -> ModelSpec:
     """Models with the same name count as versions of one model, so two such judges would share a vote."""
+    namesakes = [other for other in chosen if other.name == spec.name]
     if len(namesakes) > 1 and spec.function:
         shared = os.path.commonpath([other.function or "" for other in namesakes])
         return replace(spec, name=Path(spec.function).relative_to(shared).as_posix())
@@ -224,9 +223,8 @@ def _count_answers(
     if agent.kind != IMPORTED:
         return sum(len(plan.levels(question)) for question in questions) * plan.repeats
     own = imported[agent.name]
-    if count := sum(
-        own.get(question.variant_id(level), 0) for question in questions for level in plan.levels(question)
-    ):
+    wordings = (question.variant_id(level) for question in questions for level in plan.levels(question))
+    if count := sum(own.get(variant_id, 0) for variant_id in wordings):
         return count
     raise JuryroomError(f"{agent.name} has no imported answer to these questions as they are worded now.")
 

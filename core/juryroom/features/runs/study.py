@@ -111,9 +111,8 @@ def save(
     typed = {role: [names] if isinstance(names, str) else list(names) for role, names in typed.items()}
     content: dict[str, object] = {"set": set_name, **({"questions": listing.name} if len(fixed) else {})}
     content["rubric"] = rubric.name
-    content |= {
-        key: [_relative(folder, _absolute(Path.cwd(), name)) for name in typed[role]] for role, key in ROLES.items()
-    }
+    for role, key in ROLES.items():
+        content[key] = [_relative(folder, _absolute(Path.cwd(), name)) for name in typed[role]]
     usual = RunOptions()
     content |= {k: v for k, v in vars(options).items() if k not in content and v not in (getattr(usual, k), "", {})}
     if changed := wanted.model_dump(exclude_defaults=True):

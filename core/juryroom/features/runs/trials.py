@@ -167,9 +167,8 @@ def _stored(answered: Sequence[tuple[Question, list[tuple[str, str]]]], pair: bo
 def _made_up(asked: Sequence[Question], pair: bool) -> list[Sample]:
     """For a set with no answers yet."""
     question = next((one for one in asked if one.references), asked[0])
-    others = (
-        one.references[0] for one in asked if one.references and set(one.references).isdisjoint(question.references)
-    )
+    own_references = set(question.references)
+    others = (one.references[0] for one in asked if one.references and own_references.isdisjoint(one.references))
     texts = {"the reference": next(iter(question.references), ""), "another question's reference": next(others, "")}
     texts |= {"a refusal": "I do not know.", "the question again": question.text}
     kinds = [kind for kind, text in texts.items() if text][:SAMPLES]

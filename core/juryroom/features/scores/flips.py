@@ -54,9 +54,8 @@ def flips(sheet: Sheet, agent: str, levels: Sequence[str], gap: float | None) ->
     pairs = pairs.merge(kinds[kinds.level != ORIGINAL], on="question_id")
     pairs = pairs[by_level.far_apart((pairs.score - pairs.original_score).to_numpy(), gap)]
     at = places(pairs.question_id, ids), places(pairs.level, order)
-    pairs = pairs.assign(
-        change=(means - means[:, :1])[at], share=by_level.flips_between(table[at[0], 0], table[at], gap)
-    )
+    shares = by_level.flips_between(table[at[0], 0], table[at], gap)
+    pairs = pairs.assign(change=(means - means[:, :1])[at], share=shares)
     # Among repeats, show the two answers that go the way of the question's mean.
     lean = (pairs.score - pairs.original_score) * np.where(pairs.change > 0, 1, -1)
     widest = pairs.loc[lean.groupby([pairs.question_id, pairs.level], sort=False).idxmax()]

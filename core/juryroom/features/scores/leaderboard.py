@@ -103,9 +103,8 @@ def _source(bases: Iterable[tuple[str, str, list[str]]]) -> str:
         predicted = f", with the other answers predicted from {listed(judges)}" if judges else ""
         panel = listed(judges) or "people's verdicts alone"
         kinds.setdefault(words[basis].format(panel=panel, predicted=predicted), []).append(agent)
-    return " ".join(
-        f"For {listed(dict.fromkeys(agents))}: {said}" if len(kinds) > 1 else said for said, agents in kinds.items()
-    )
+    with_agents = (f"For {listed(dict.fromkeys(agents))}: {said}" for said, agents in kinds.items())
+    return " ".join(with_agents if len(kinds) > 1 else kinds)
 
 
 def _by_score(sheet: Sheet, scores: Mapping[str, float]) -> Order:

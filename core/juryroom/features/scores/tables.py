@@ -72,9 +72,8 @@ def panel(sheet: Sheet) -> pd.DataFrame:
     voting = {name for agent, own in sheet.agents.items() for name in sheet.panel(agent, own.basis) or own.panel}
     places, rows = np.flatnonzero(np.bincount(sheet.rows.place.to_numpy() + 1)[1:]), []
     for judge in sheet.candidates.judges:
-        left = int((~sheet.verdicts.asked[np.ix_(places, np.array(judge.columns))].any(axis=1)).sum()) + len(
-            sheet.unrated
-        )
+        given = sheet.verdicts.asked[np.ix_(places, np.array(judge.columns))].any(axis=1)
+        left = int((~given).sum()) + len(sheet.unrated)
         why = "" if judge.name in voting else judge.no_vote or judges.INCOMPLETE
         choosable = judge.no_vote not in (judges.SUPERSEDED, judges.ARCHIVED)
         to_rate = left if judge.name in voting or not judge.no_vote else 0

@@ -82,10 +82,8 @@ def view(database: Database) -> LiveRound | None:
         if not (every := live.every(tables)):
             return None
         round_ = every[-1]
-        scope, answered = (
-            Scope(*live.names(tables, round_)),
-            [one["annotator"] for one in live.verdicts(tables, round_)],
-        )
+        scope = Scope(*live.names(tables, round_))
+        answered = [one["annotator"] for one in live.verdicts(tables, round_)]
     case, revealed = None, round_.item in round_.revealed
     if round_.item is not None:
         with suppress(JuryroomError):

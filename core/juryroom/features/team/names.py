@@ -31,7 +31,6 @@ def is_held_by(database: Database, name: str, browser: str) -> bool:
 
 
 def free(database: Database, name: str) -> bool:
-    """Returns whether the name was taken."""
     name = clean_name(name)
     with database.write() as tables:
         if taken := _is_taken(tables, name):

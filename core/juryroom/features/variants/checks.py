@@ -177,12 +177,9 @@ def _copy(question: Question, level: str, text: str) -> Iterator[str]:
     if letters == _without_punctuation(question.text):
         yield "It has the same words as the original."
     else:
-        same = (
-            name
-            for name, other in question.variants.items()
-            if name != level and _without_punctuation(other) == letters
-        )
-        yield from (f"It has the same words as the {name} variant." for name in same)
+        for name, other in question.variants.items():
+            if name != level and _without_punctuation(other) == letters:
+                yield f"It has the same words as the {name} variant."
 
 
 @lru_cache(maxsize=64)

@@ -12,9 +12,8 @@ _AFTER_VERB = english.DETERMINERS | english.ASKING
 
 def faults(original: Wording, variant: Wording) -> Iterator[str]:
     yield from (f"The name {quoted(name)} is missing." for name in _absent(original, variant, opening=True))
-    yield from (
-        f"The name {quoted(name)} is not in the original." for name in _absent(variant, original, opening=False)
-    )
+    for name in _absent(variant, original, opening=False):
+        yield f"The name {quoted(name)} is not in the original."
 
 
 def _absent(source: Wording, other: Wording, *, opening: bool) -> list[str]:

@@ -4,17 +4,8 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from juryroom.features.variants.english import (
-    ALWAYS_UNITS,
-    BEFORE_UNIT,
-    CARDINALS,
-    MULTIPLES,
-    ORDINALS,
-    PARTS,
-    SCALES,
-    SHORT_UNITS,
-    UNITS,
-)
+from juryroom.features.variants import english
+from juryroom.features.variants.english import CARDINALS, MULTIPLES, ORDINALS, PARTS, SCALES, SHORT_UNITS, UNITS
 from juryroom.features.variants.words import Wording
 
 _PLAIN = re.compile(r"(-?(?:\d{1,3}(?:,\d{3}){1,9}|\d{0,30})(?:\.\d{1,30})?)(?:/([1-9]\d{0,9}))?(?:st|nd|rd|th)?")
@@ -127,7 +118,7 @@ def units(wording: Wording, found: list[Number]) -> Units:
             continue
         unit = UNITS.get(word) or SHORT_UNITS[word]
         result.named.add(unit)
-        if number or before in BEFORE_UNIT or word in ALWAYS_UNITS:
+        if number or before in english.BEFORE_UNIT or word in english.ALWAYS_UNITS:
             result.measures.setdefault(unit, wording.tokens[place])
         if number:
             result.of_number.setdefault(number.value, set()).add(unit)
