@@ -9,8 +9,7 @@ from juryroom.features.base import Base, for_guests
 from juryroom.features.ratings import table
 
 if TYPE_CHECKING:
-    from juryroom.features.agreement.agreement import Agreement
-    from juryroom.features.agreement.confusion import Confusion
+    from juryroom.features.agreement import Agreement, Confusion
     from juryroom.features.agreement.leniency import Leniency
     from juryroom.features.agreement.measures import Measures
     from juryroom.features.agreement.reliability import Alphas, Repeats

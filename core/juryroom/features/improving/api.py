@@ -9,8 +9,7 @@ from juryroom.domain.progress import OnProgress
 from juryroom.features.base import Base
 
 if TYPE_CHECKING:
-    from juryroom.features.improving.control import Improvement
-    from juryroom.features.improving.forecast import ImprovementForecast
+    from juryroom.features.improving import Improvement, ImprovementForecast
 
 
 class ImprovingApi(Base):

@@ -17,13 +17,8 @@ from juryroom.store import questions as stored_questions
 from juryroom.store import texts
 
 if TYPE_CHECKING:
-    from juryroom.features.scores.aims import Aim, Progress
-    from juryroom.features.scores.comparisons import HeadToHead
-    from juryroom.features.scores.flips import Flips
-    from juryroom.features.scores.formality import Formality
-    from juryroom.features.scores.leaderboard import Leaderboard
+    from juryroom.features.scores import Aim, Flips, Formality, HeadToHead, Leaderboard, Progress, Rankings
     from juryroom.features.scores.metrics import Function
-    from juryroom.features.scores.rankings import Rankings
     from juryroom.features.scores.sheet import Sheet
 
 

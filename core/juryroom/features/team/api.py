@@ -10,8 +10,7 @@ from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.team.guest import Guest, VoteOptions
 
 if TYPE_CHECKING:
-    from juryroom.features.team.live import LiveRound, Vote
-    from juryroom.features.team.live_agreement import LiveAgreement
+    from juryroom.features.team import LiveAgreement, LiveRound, Vote
 
 
 class TeamApi(Base):
