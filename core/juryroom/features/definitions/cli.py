@@ -8,15 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
-from juryroom.cli.flags import (
-    USUAL_SERVER,
-    Criterion,
-    DeleteBackups,
-    Opened,
-    ServerFlags,
-    SetName,
-    Yes,
-)
+from juryroom.cli.flags import USUAL_SERVER, Criterion, DeleteBackups, Opened, ServerFlags, SetName, Yes
 from juryroom.cli.output import confirmed, show, table
 from juryroom.defaults import TRIAL_QUESTION
 from juryroom.domain import transcripts

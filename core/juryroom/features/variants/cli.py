@@ -7,14 +7,7 @@ import pandas as pd
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
-from juryroom.cli.flags import (
-    USUAL_SERVER,
-    Background,
-    Opened,
-    ServerFlags,
-    SetName,
-    Whole,
-)
+from juryroom.cli.flags import USUAL_SERVER, Background, Opened, ServerFlags, SetName, Whole
 from juryroom.cli.output import note, note_each, progress_bar, show
 from juryroom.domain.progress import Progress
 from juryroom.errors import JuryroomError, counted
