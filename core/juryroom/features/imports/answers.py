@@ -9,7 +9,7 @@ import numpy as np
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.imports.wordings import plain, store_wordings
-from juryroom.features.sets.summary import Imported
+from juryroom.features.sets.questions import Imported
 from juryroom.files.columns import Column, Mask, Rows, constant, either, first_rows, groups, joined, recoded, stacked
 from juryroom.files.items import UNNAMED_AGENT, Answers, Items
 from juryroom.files.tables import Problems, Table, plain_name
@@ -109,9 +109,8 @@ def _find_or_add(
     answers.import_rows(tables, "answers", set_id, columns | {"status": given.status.at(rows)}, new)
     note = f"Added as new agents: {listed(names)}. The set had {listed(earlier.values())}."
     ambiguous = _count_ambiguous(call[rows], new & answered, ~key.where(bool)[rows], before)
-    return _Found(
-        Column(range(len(ids)), same).replaced(ids), int(new.sum()), ambiguous, [note] if earlier and names else []
-    )
+    of_each_row = Column(range(len(ids)), same).replaced(ids)
+    return _Found(of_each_row, int(new.sum()), ambiguous, [note] if earlier and names else [])
 
 
 def _same_answer(call: Rows, given: Answers, failed: Column[bool]) -> tuple[Rows, Column[str]]:

@@ -11,10 +11,12 @@ from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.saved import IMPORTED, SavedModels
 from juryroom.features.runs.options import RunOptions
+from juryroom.features.sets import privacy
 from juryroom.models import definitions, specs
 from juryroom.models.agents import code
 from juryroom.models.embedded import catalog, hub
 from juryroom.models.specs import ModelSpec, Role
+from juryroom.store.database import Tables
 from juryroom.store.questions import Version
 
 MOST_CALLS = 1_000_000
@@ -98,6 +100,39 @@ def make(
     return plan, [*_notes(plan, options, shelf), *no_pairs]
 
 
+def screen_private(tables: Tables, plan: Plan, asked: Sequence[Version], options: RunOptions) -> tuple[Plan, list[str]]:
+    """The plan without the private questions and anchors that would go outside, and notes on what goes where.
+
+    All agents lose the same questions, so that their scores can still be compared.
+    """
+    models, notes = [*plan.agents, *plan.judges], []
+    if not options.send_private and (readers := privacy.outside(models, options.scheduler)):
+        public = [version for version in asked if not version.question.private]
+        if len(public) < len(asked):
+            notes.append(privacy.left_out(len(asked) - len(public), readers))
+        if not public:
+            raise JuryroomError(f"No question is left to ask. {notes[0]}")
+        asked, plan = public, replace(plan, question_ids=tuple(version.id for version in public))
+        if judging := privacy.outside(plan.judges, options.scheduler):
+            criteria, count = privacy.without_private_anchors(tables, plan.criteria)
+            plan = replace(plan, criteria=criteria)
+            notes += [privacy.left_out(count, judging, "anchor")] if count else []
+        check_prompts(tables, plan, options.scheduler)
+    return plan, notes + privacy.warning([version.question for version in asked], models, options.scheduler)
+
+
+def check_prompts(tables: Tables, plan: Plan, scheduler: str | None) -> None:
+    for chosen, criteria in ((plan.agents, ()), (plan.judges, plan.criteria)):
+        for spec in chosen:
+            privacy.check_prompt(tables, spec, criteria, scheduler)
+
+
+def note_prompts(tables: Tables, plan: Plan, scheduler: str | None) -> None:
+    for chosen, criteria in ((plan.agents, ()), (plan.judges, plan.criteria)):
+        for spec in chosen:
+            privacy.note_prompt(tables, spec, criteria, "run", scheduler)
+
+
 def with_key(
     agents: Sequence[ModelSpec],
     judges: Sequence[ModelSpec],
@@ -147,13 +182,12 @@ def _models(
     if not chosen:
         raise JuryroomError(f"Choose at least one {role}.")
     chosen = list(dict.fromkeys(spec if spec.model else _with_settings(spec, role, options) for spec in chosen))
-    return tuple(
-        _with_distinct_name(spec, role, [other for other in chosen if other.name == spec.name]) for spec in chosen
-    )
+    return tuple(_with_distinct_name(spec, role, chosen) for spec in chosen)
 
 
-def _with_distinct_name(spec: ModelSpec, role: Role, namesakes: Sequence[ModelSpec]) -> ModelSpec:
+def _with_distinct_name(spec: ModelSpec, role: Role, chosen: Sequence[ModelSpec]) -> ModelSpec:
     """Models with the same name count as versions of one model, so two such judges would share a vote."""
+    namesakes = [other for other in chosen if other.name == spec.name]
     if len(namesakes) > 1 and spec.function:
         shared = os.path.commonpath([other.function or "" for other in namesakes])
         return replace(spec, name=Path(spec.function).relative_to(shared).as_posix())
@@ -189,9 +223,8 @@ def _count_answers(
     if agent.kind != IMPORTED:
         return sum(len(plan.levels(question)) for question in questions) * plan.repeats
     own = imported[agent.name]
-    if count := sum(
-        own.get(question.variant_id(level), 0) for question in questions for level in plan.levels(question)
-    ):
+    wordings = (question.variant_id(level) for question in questions for level in plan.levels(question))
+    if count := sum(own.get(variant_id, 0) for variant_id in wordings):
         return count
     raise JuryroomError(f"{agent.name} has no imported answer to these questions as they are worded now.")
 

@@ -17,8 +17,7 @@ from juryroom.features.calibration import gate
 from juryroom.features.ratings import identical
 from juryroom.features.ratings.table import criterion_of
 from juryroom.features.scores import comparisons, correcting, loading, scoring
-from juryroom.features.scores.figures import Difference, Score
-from juryroom.features.scores.sheet import JUDGES, Sheet
+from juryroom.features.scores.sheet import JUDGES, Difference, Score, Sheet
 from juryroom.stats import assisted, looks, successive
 from juryroom.stats.assisted import Terms
 from juryroom.store import labels as stored_labels
@@ -89,8 +88,7 @@ def read(apart: Sequence[str] | None = None, within: float | None = None, judge:
 
 def store(database: Database, scope: Scope, aim: Aim | None) -> None:
     checked = None if aim is None else progress(database, scope, aim)
-    with database.write() as tables:
-        set_id = questions.find_set(tables, scope.set_name)
+    with questions.editing(database, scope.set_name) as (tables, set_id):
         statements.state(tables, set_id, _TOPIC, criterion_of(tables, scope).id, checked and checked.aim)
 
 
