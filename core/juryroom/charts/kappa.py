@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from juryroom.charts.cells import Cell, Key, grid, small
+from juryroom.charts.grids import Cell, Key, grid, small
 from juryroom.charts.style import DIVERGING, SEQUENTIAL, figure_text, hover_lines, label
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimates_in

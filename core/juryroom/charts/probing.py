@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from juryroom.charts.cells import Cell, Key, grid, small
+from juryroom.charts.grids import Cell, Key, grid, small
 from juryroom.charts.intervals import dot_plot, in_words, with_columns
 from juryroom.charts.style import GRID, figure_text, label, look, named_axis
 from juryroom.domain.estimate import Estimate

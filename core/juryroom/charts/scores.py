@@ -1,9 +1,9 @@
-"""Scores by group: a radar for the shape, and an interval plot for what the shape hides."""
+"""Scores by group: a radar for the shape, an interval plot for what the shape hides, and two groups in contrast."""
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from juryroom.charts.intervals import dot_plot, hover_text, legend_height
+from juryroom.charts.intervals import dot_plot, hover_text, in_words, legend_height, with_columns
 from juryroom.charts.style import CLEAR, COLOURS, GRID, label, look
 from juryroom.domain.estimates import estimates_in
 
@@ -58,6 +58,14 @@ def radar(scores: pd.DataFrame, whose: str) -> go.Figure:
 def interval_plot(scores: pd.DataFrame, whose: str) -> go.Figure:
     drawn, ends, title = _on_one_scale(scores)
     return dot_plot(scores, f"{title}, with 95% interval", rows="group", series=whose, ends=ends, drawn=drawn)
+
+
+def contrast_plot(scores: pd.DataFrame, differences: pd.DataFrame, series: str) -> go.Figure:
+    """`scores` has two rows for each agent, which the column `series` tells apart, and `differences` has one."""
+    ends = [float(scores.lowest.iloc[0]), float(scores.highest.iloc[0])]
+    figure = dot_plot(scores, "Score, with 95% interval", rows="agent", series=series, ends=ends)
+    first, second = scores[series].unique()
+    return with_columns(figure, {f"{first.capitalize()} minus {second} (95% interval)": in_words(differences)})
 
 
 def _on_one_scale(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[float], str]:

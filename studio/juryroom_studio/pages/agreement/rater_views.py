@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError, Workspace
-from juryroom.charts.confusion import confusion_matrix
+from juryroom.charts.grids import confusion_matrix
 from juryroom.charts.kappa import pair_heat_map
 from juryroom.charts.raters import rater_intervals, verdict_shares
 from juryroom.domain.estimate import Estimate

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.charts.contrasts import contrast_plot
+from juryroom.charts.scores import contrast_plot
 from juryroom.errors import counted
 from juryroom.features.contamination import MIMICS, SaferScores
 from juryroom.frames import records

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from juryroom import frames
-from juryroom.charts.heat_maps import question_grid
+from juryroom.charts.grids import question_grid
 from juryroom.charts.intervals import dot_plot
 from juryroom.domain.records import ORIGINAL
 from juryroom.errors import counted

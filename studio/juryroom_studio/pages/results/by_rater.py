@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from juryroom.charts.heat_maps import rank_grid
+from juryroom.charts.grids import rank_grid
 from juryroom.charts.raters import rater_intervals
 from juryroom.features.scores import METHODS
 from juryroom.workspace import Workspace
