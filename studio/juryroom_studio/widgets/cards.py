@@ -1,6 +1,7 @@
 """An item as Review shows it: question, reference and answer above, a column for each rater below."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from juryroom.domain.records import ORIGINAL, Criterion
@@ -16,6 +17,8 @@ _STALE = (
     "the runs that used it, and a drawn label still tests the judges."
 )
 _MOST_SIDE_BY_SIDE = 5
+_OTHER = {"A": "B", "B": "A"}
+_REVERSED = " [This note's A and B are the other way round.]"
 
 
 class _Rating(NamedTuple):
@@ -25,6 +28,32 @@ class _Rating(NamedTuple):
     value: str
     justification: str
     order: str
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A pair with its answers the other way round. Each method undoes itself, so it maps to the screen and back."""
+
+    swapped: bool = False
+
+    def verdict(self, value: str) -> str:
+        return _OTHER.get(value, value) if self.swapped else value
+
+    def note(self, note: str) -> str:
+        """A ruling keeps no order, so its note says when it was written with the sides changed."""
+        if not self.swapped or not note.strip():
+            return note
+        return note.removesuffix(_REVERSED) if note.endswith(_REVERSED) else note + _REVERSED
+
+    def case(self, case: Case) -> Case:
+        if not self.swapped:
+            return case
+        ratings = case.ratings.assign(
+            value=[self.verdict(value) for value in case.ratings.value],
+            order=["AB" if order == "BA" else "BA" for order in case.ratings.order],
+        )
+        ruling = case.ruling and self.verdict(case.ruling)
+        return replace(case, answers=case.answers[::-1], ratings=ratings, ruling=ruling, note=self.note(case.note))
 
 
 def item(case: Case, *, blind: bool = False) -> str:

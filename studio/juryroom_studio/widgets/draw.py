@@ -170,6 +170,18 @@ def estimates(frame: pd.DataFrame, columns: dict[str, str], title: str) -> None:
     st.dataframe(table, hide_index=True, placeholder="")
 
 
+def changes_table(changes: imports.Changes, before: str, after: str) -> None:
+    """Stored values around an import or an undo. `before` and `after` are the titles of those columns."""
+    if not changes.listed:
+        return
+    titles = {"what": "What changes", "field": "Field", "before": before, "after": after}
+    rows = changes.frame().rename(columns=titles)
+    wide = dict.fromkeys((before, after), st.column_config.TextColumn(width=340))
+    st.dataframe(rows, hide_index=True, height=212 if len(rows) > 5 else "content", column_config=wide)
+    if changes.more:
+        st.caption(f"And {changes.more:,} more.")
+
+
 def next_step(message: str, *pages: str) -> None:
     """What an empty page shows."""
     st.info(message, icon=":material/arrow_forward:")

@@ -8,7 +8,6 @@ import streamlit as st
 from juryroom.features.imports import DATE_ORDERS, IGNORED, KINDS, UNCLEAR, ImportOptions, Preview, Source
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, refusals, uploads
-from juryroom_studio.widgets.changes import changes_table
 
 _FILE, _PASTE = "A file", "Pasted text"
 _MOST_MAPPED = 40
@@ -149,7 +148,7 @@ def _show(seen: Preview, chosen: dict[str, str]) -> None:
         st.dataframe(seen.rows.rename_axis("Row"), height=min(212, 37 + 35 * len(seen.rows)), placeholder="")
     if seen.outcome:
         draw.words(f"Nothing is stored yet. The import will give: {seen.outcome}")
-        changes_table(seen.changes, "Now", "After the import")
+        draw.changes_table(seen.changes, "Now", "After the import")
         draw.notes(seen.outcome.notes)
     elif not seen.asks:
         draw.refusal(seen.problem or "")

@@ -9,7 +9,6 @@ from juryroom.errors import counted
 from juryroom.features.removal import Removal
 from juryroom_studio.state import choices, reads, unsaved
 from juryroom_studio.widgets import draw, refusals
-from juryroom_studio.widgets.changes import changes_table
 
 Remove = Callable[..., Removal]
 
@@ -20,7 +19,7 @@ def confirm(remove: Remove, asked: object, button: str, set_name: str | None = N
     _close_if_done(set_name)
     preview = _preview(remove, asked)
     draw.words(str(preview))
-    changes_table(preview.changes, "Now", "After the undo")
+    draw.changes_table(preview.changes, "Now", "After the undo")
     if preview.warning:
         st.warning(draw.escaped(preview.warning), icon=":material/warning:")
     draw.notes(preview.notes)

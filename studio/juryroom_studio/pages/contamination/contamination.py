@@ -7,10 +7,10 @@ import streamlit as st
 
 from juryroom_studio.pages.contamination import likelihood, order, overlap, private, scores, templates
 from juryroom_studio.state import access, choices
-from juryroom_studio.widgets import draw, threats
+from juryroom_studio.widgets import draw, findings
 
 VIEWS: dict[str, tuple[str, Callable[[str], None]]] = {
-    "summary": ("Summary", partial(threats.show, page="Contamination")),
+    "summary": ("Summary", partial(findings.threat_map, page="Contamination")),
     "overlap": ("Corpus overlap", overlap.show),
     "likelihood": ("Likelihood", likelihood.show),
     "order": ("Answer order", order.show),

@@ -17,7 +17,6 @@ from juryroom_studio.pages.live import board, polling
 from juryroom_studio.state import access, choices, reads, unsaved
 from juryroom_studio.widgets import annotator, blind, cards, draw, refusals, verdicts
 from juryroom_studio.widgets.draw import tag, text
-from juryroom_studio.widgets.sides import Sides
 
 ABOUT = (
     "Everyone labels the same item blind. Then the host reveals people and judges together, and the agreement updates."
@@ -100,7 +99,7 @@ def verdict_buttons(scale: Scale, key: str, give: Callable[[str], None], verb: s
 
 
 def vote(round_: LiveRound, case: Case, name: str) -> None:
-    scale, own, sides = case.criterion.scale, f"live_{round_.id}_{case.item}_{name}", Sides(round_.swapped)
+    scale, own, sides = case.criterion.scale, f"live_{round_.id}_{case.item}_{name}", cards.Sides(round_.swapped)
     workspace, unnamed = reads.workspace(), blind.unnamed()
 
     @refusals.as_toast
@@ -150,7 +149,7 @@ def host_controls(round_: LiveRound, name: str | None) -> None:
 
     @refusals.as_toast
     def rule(value: str) -> None:
-        verdict = Sides(round_.swapped).verdict(value)
+        verdict = cards.Sides(round_.swapped).verdict(value)
         workspace.rule(item, verdict, round_.set_name, criterion=round_.criterion, annotator=name or "")
 
     if round_.revealed and round_.case:
@@ -174,7 +173,7 @@ def under_way(round_: LiveRound) -> None:
         if round_.case:
             with st.popover("Rubric"), st.container(width=520):
                 st.html(cards.rubric(round_.case.criterion))
-    case = round_.case and Sides(round_.swapped).case(round_.case)
+    case = round_.case and cards.Sides(round_.swapped).case(round_.case)
     if case is None:
         st.info("This item's question has been made private, so the round cannot show it.")
     elif round_.revealed:

@@ -1,4 +1,7 @@
-"""Questions: import, paste or type them; search, tag and edit them; archive them and bring them back."""
+"""Questions: import, paste or type them; search, tag, edit and export them; archive them and bring them back."""
+
+import io
+from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
@@ -6,16 +9,22 @@ import streamlit as st
 from juryroom.defaults import SCIENCE_DEMO
 from juryroom.domain.records import SPLITS, TYPES
 from juryroom.errors import counted
+from juryroom.features.imports import EXTENSIONS
 from juryroom.features.sets import Imported, join_list
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.questions import grid
 from juryroom_studio.pages.questions.question_form import known_tags, question_dialog, tag_dialog
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, refusals, removing
-from juryroom_studio.widgets.exporter import export_dialog
 from juryroom_studio.widgets.importer import import_dialog, import_form
 
 NEXT = {"rating": ("Review", "Review the disagreements"), "answer": ("Runs", "Have judges rate them")}
+EXPORTS: dict[str, Callable[..., int]] = {
+    "questions": Workspace.export_questions,
+    "answers": Workspace.export_answers,
+    "ratings": Workspace.export_ratings,
+    "rulings": Workspace.export_rulings,
+}
 
 
 def open_demo() -> None:
@@ -31,6 +40,18 @@ def new_set() -> None:
             with refusals.shown():
                 reads.workspace().save_questions(pd.DataFrame(), name)
                 choices.show_set(name)
+
+
+@st.dialog("Export")
+def export_dialog(set_name: str) -> None:
+    kind = st.segmented_control("What", list(EXPORTS), default="questions", required=True, format_func=str.capitalize)
+    out = io.BytesIO()
+    out.name = f"{kind}{st.selectbox('Format', EXTENSIONS)}"
+    private = choices.private_too(set_name)
+    with refusals.shown():
+        rows = EXPORTS[kind](reads.workspace(), out, set_name, private=private)
+        label = f"Download {counted(rows, 'row')}"
+        st.download_button(label, out.getvalue(), f"{set_name}-{out.name}", type="primary", on_click="ignore")
 
 
 def welcome() -> None:

@@ -12,7 +12,7 @@ from juryroom.features.review import Case
 from juryroom.features.scores import Progress
 from juryroom.frames import records
 from juryroom_studio.pages.review.session import Session
-from juryroom_studio.widgets.sides import Sides
+from juryroom_studio.widgets.cards import Sides
 
 _LABELS_AN_UPDATE = 5
 

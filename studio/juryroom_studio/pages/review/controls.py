@@ -16,8 +16,8 @@ from juryroom_studio.pages.review import keyboard
 from juryroom_studio.pages.review.session import Ruled, Session
 from juryroom_studio.state import access, choices, unsaved
 from juryroom_studio.widgets import draw, refusals, verdicts
+from juryroom_studio.widgets.cards import Sides
 from juryroom_studio.widgets.draw import tag, text
-from juryroom_studio.widgets.sides import Sides
 
 Kind = TypeVar("Kind", bound=Session)
 CAUSE, REFERENCE = "cause", "reference"

@@ -19,7 +19,6 @@ from juryroom_studio.pages.review.session import Session
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import annotator, blind, cards, draw, verdicts
 from juryroom_studio.widgets.call_cards import show_calls
-from juryroom_studio.widgets.sides import Sides
 
 _MOST_WORDINGS = 6
 _NARROWING = ("raters", "agents", "tags", "formality")
@@ -68,7 +67,7 @@ class _Screen:
         with ui.bar():
             if ui.panel(case):
                 return
-            ui.ruling(case, Sides())
+            ui.ruling(case, cards.Sides())
             ui.moves()
         # Skipping stops at a settled item too.
         skips = ["Right", "S"] if session.first_open(session.place + 1) == session.place + 1 else []

@@ -7,7 +7,7 @@ import streamlit as st
 from juryroom_studio.pages.validity import construct, goodhart, indicators, items, population
 from juryroom_studio.state import choices
 from juryroom_studio.state.choices import Scope
-from juryroom_studio.widgets import draw, threats, trust
+from juryroom_studio.widgets import draw, findings, trust
 
 VIEWS: dict[str, tuple[str, Callable[[str, Scope], None]]] = {
     "construct": ("Construct", construct.show),
@@ -32,6 +32,6 @@ else:
         trust.strip(chosen, scope["criterion"], scope["raters"])
     with st.container(key=f"validity_{shown}"):
         if shown == "summary":
-            threats.show(chosen, scope)
+            findings.threat_map(chosen, scope)
         else:
             VIEWS[shown][1](chosen, scope or _NO_RATINGS)
