@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from juryroom_studio.pages.calibration import aim, alternative, biases, corrected, gate, improve, spot_checks
-from juryroom_studio.state import access, choices, reads
+from juryroom_studio.pages.calibration import aim, alternative, biases, corrected, gate, improve
+from juryroom_studio.state import access, choices
 from juryroom_studio.widgets import draw
 
 VIEWS = {
     "gate": ("The gate", gate.show),
     "corrected": ("Corrected scores", corrected.show),
-    "spot-checks": ("Spot-checks", spot_checks.show),
+    "spot-checks": ("Spot-checks", gate.spot_checks),
     "biases": ("Bias checks", biases.show),
     "alternative": ("In place of a person", alternative.show),
     "improve": ("Improve a judge", improve.show),
@@ -23,7 +23,7 @@ if (chosen := choices.rated_set()) is None:
 else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Calibration", width=190)
-        criterion = choices.one("Criterion", "criterion", list(reads.workspace().criteria(chosen).name), width=220)
+        criterion = choices.pick_criterion(chosen, width=220)
     titles = {name: title for name, (title, _) in VIEWS.items() if name != "improve" or access.can_edit()}
     shown = choices.tab("calibration", titles)
     if shown in ("gate", "corrected", "spot-checks"):

@@ -1,16 +1,17 @@
-"""The gate: each judge's kappa with people, held against the threshold."""
+"""The gate: each judge's kappa with people, held against the threshold; and its spot-checks on later runs."""
 
 import pandas as pd
 import streamlit as st
 
 from juryroom import frames
-from juryroom.charts.calibration import gate_plot
-from juryroom.errors import counted
+from juryroom.charts.calibration import drift_plot, gate_plot
+from juryroom.errors import counted, listed
 from juryroom.features.calibration import JudgeReport, remarks
+from juryroom.features.labels import SPOT_CHECK_SIZE
 from juryroom.features.ratings import FEW_RATERS, SHOWN
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.widgets import draw, trust
+from juryroom_studio.widgets import draw, score_parts, trust
 from juryroom_studio.widgets.draw import tag, text
 
 _METHOD = (
@@ -21,6 +22,11 @@ _METHOD = (
     "skips and what it was tuned on, and adds items that were settled outside the draw where that cannot bias it. "
     "Each order of a pair is a verdict, and a missing verdict counts against the judge's status. "
     "Click a dot to read the items on which it differs from people."
+)
+_SPOT_CHECK_METHOD = (
+    f"Once people have labelled a sample, each run that adds answers draws {SPOT_CHECK_SIZE} of them, unless earlier "
+    "ones still wait. A judge has drifted if its kappa on them is clearly below that on its first draw. So few labels "
+    "show a collapse, not a slight fall."
 )
 
 
@@ -52,6 +58,34 @@ def show(set_name: str, criterion: str) -> None:
     st.caption(_METHOD)
     if gate.value.notna().any() and gate.people[0].value is None:
         draw.notes((f"People's agreement with each other is not known: {gate.people[0].reason}.",))
+
+
+def spot_checks(set_name: str, criterion: str) -> None:
+    judges = choices.if_many("Judges", "tested", set_name, "The newest version of each judge")
+    checks = reads.cached(Workspace.spot_checks, set_name, criterion=criterion, judges=judges, brief=judges is None)
+    if checks.draw.nunique() < 2:
+        st.info("There is no spot-check yet. Test the judges at the gate first; later runs then draw their own.")
+        st.caption(_SPOT_CHECK_METHOD)
+        return
+    latest = checks.dropna(subset="drift").drop_duplicates("judge", keep="last")
+    if latest.drift.any():
+        st.warning(draw.escaped(f"Drift: {listed(latest.judge[latest.drift])} fell clearly in the latest spot-check."))
+    elif len(latest):
+        score_parts.finding("No evidence of drift in the latest finished spot-check.")
+    else:
+        score_parts.finding("Drift is not checked yet.")
+    alt = "Each judge's kappa with people, draw by draw"
+    if clicked := draw.figure(drift_plot(checks), checks, "spot-checks", alt=alt, clickable=True):
+        drawn = reads.workspace().drawn(set_name, criterion=criterion)
+        items = drawn["item"][(drawn.draw == clicked[0]) & drawn.label.notna()]
+        choices.open_in_review(items, f"The labelled items of draw {clicked[0]}", criterion=criterion)
+    st.caption(_SPOT_CHECK_METHOD)
+    columns = {"judge": "Judge", "draw": "Draw", "run": "Run", "created": "Drawn (UTC)", "waiting": "Waiting"}
+    shown = checks.assign(
+        drift=checks.drift.map({True: "drifted", False: "no evidence"}),
+        created=checks.created.astype("string").str[:16].str.replace("T", " "),
+    )
+    draw.estimates(shown, columns | {"drift": "Drift"}, "Kappa with people (95% interval)")
 
 
 def _threshold(set_name: str, criterion: str, least: float) -> None:

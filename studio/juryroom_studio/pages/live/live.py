@@ -7,13 +7,13 @@ from typing import Unpack
 
 import streamlit as st
 
-from juryroom import JuryroomError
+from juryroom import JuryroomError, Workspace
 from juryroom.defaults import LIVE_ITEMS
 from juryroom.domain.scales import Scale
 from juryroom.errors import counted
 from juryroom.features.review import Case
-from juryroom.features.team import MOST_ITEMS, LiveRound, Vote
-from juryroom_studio.pages.live import board, polling
+from juryroom.features.team import MOST_ITEMS, LiveAgreement, LiveRound, Vote
+from juryroom_studio.pages.live import board
 from juryroom_studio.state import access, choices, reads, unsaved
 from juryroom_studio.widgets import annotator, blind, cards, draw, refusals, verdicts
 from juryroom_studio.widgets.draw import tag, text
@@ -22,18 +22,52 @@ ABOUT = (
     "Everyone labels the same item blind. Then the host reveals people and judges together, and the agreement updates."
 )
 DRAWN, DISPUTED = "Drawn at random", "Most disputed"
+TICK = 1.0
+
+
+def current_round(*, fresh: bool) -> LiveRound | None:
+    """However many browsers ask, the workspace is read about once a second."""
+    if fresh:
+        _revision.clear()
+    workspace = reads.workspace()
+    return _round(workspace, reads.view(), _revision(workspace, reads.view()))
+
+
+def stage(round_: LiveRound | None) -> object:
+    """What changes the page as a whole. Who has answered does not."""
+    return round_ and (round_.id, round_.item, round_.revealed, round_.case and (round_.case.ruling, round_.case.stale))
+
+
+def agreement(round_: LiveRound) -> LiveAgreement:
+    """Only a reveal adds blind labels to a round, so a verdict on the next item need not work it out again."""
+    return _agreement(reads.workspace(), reads.view(), round_.id, round_.shown)
+
+
+@st.cache_resource(ttl=TICK, show_spinner=False)
+def _revision(_workspace: Workspace, view: object) -> object:
+    return _workspace.revision()
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _round(_workspace: Workspace, view: object, revision: object) -> LiveRound | None:
+    return _workspace.live_round()
+
+
+@st.cache_resource(max_entries=8, ttl=60, show_spinner=False)
+def _agreement(_workspace: Workspace, view: object, round_id: str, shown: tuple[str, ...]) -> LiveAgreement:
+    return _workspace.live_agreement()
 
 
 def room(*parts: str, revealed: bool = False) -> None:
     st.html(tag("div", "jr-live jr-revealed" if revealed else "jr-live", *parts))
 
 
-@st.fragment(run_every=polling.TICK)
+@st.fragment(run_every=TICK)
 @refusals.shown()
 def follow(drawn: object, *, counting: bool = False) -> None:
     """Redraws the page once the round has moved on from the stage that was `drawn`."""
-    round_ = polling.now(fresh=False)
-    if polling.stage(round_) != drawn:
+    round_ = current_round(fresh=False)
+    if stage(round_) != drawn:
         st.rerun()
     if round_ and counting:
         room(board.answered(round_, [str(one.name) for one in access.login.present()] if access.login else []))
@@ -82,7 +116,7 @@ def between_rounds(last: LiveRound | None) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(f"The last round: {counted(len(last.shown), 'item')} revealed", anchor=False, width="content")
             choices.link("Calibration", "Go to the gate", criterion=last.criterion, calibration="gate")
-        room(board.figures(polling.agreement(last)))
+        room(board.figures(agreement(last)))
         with st.container(horizontal=True):
             for item in last.shown:
                 where = {"criterion": last.criterion, "mode": "triage", "item": item}
@@ -177,7 +211,7 @@ def under_way(round_: LiveRound) -> None:
     if case is None:
         st.info("This item's question has been made private, so the round cannot show it.")
     elif round_.revealed:
-        room(cards.item(case), board.tally(case), board.figures(polling.agreement(round_)), revealed=True)
+        room(cards.item(case), board.tally(case), board.figures(agreement(round_)), revealed=True)
         explained = list(case.ratings.rater[case.ratings.justification != ""])
         room(cards.verdicts(replace(case, ruling=None), explained))
     else:
@@ -192,7 +226,7 @@ def under_way(round_: LiveRound) -> None:
 
 
 st.html(f"<style>{(files('juryroom_studio.pages.live') / 'live.css').read_text(encoding='utf-8')}</style>")
-latest = polling.now(fresh=True)
+latest = current_round(fresh=True)
 if latest and latest.item and latest.set_name != choices.set_name():
     choices.put("set", latest.set_name)
     st.rerun()
@@ -201,4 +235,4 @@ with st.container():
         under_way(latest)
     else:
         between_rounds(latest)
-follow(polling.stage(latest), counting=bool(latest and latest.item and not latest.revealed))
+follow(stage(latest), counting=bool(latest and latest.item and not latest.revealed))

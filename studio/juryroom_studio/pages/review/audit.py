@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from juryroom.domain.scales import fold
 from juryroom.features.labels import BATCH, clean_name
 from juryroom.features.review import Case
-from juryroom_studio.pages.review import controls, guides
+from juryroom_studio.pages.review import controls, keyboard
 from juryroom_studio.pages.review.audit_session import AuditSession, Label
 from juryroom_studio.pages.review.controls import Controls
 from juryroom_studio.state import access, choices, reads, unsaved
@@ -38,7 +38,7 @@ def show(set_name: str, criterion: str, name: str | None, corner: DeltaGenerator
     session = controls.resume((set_name, criterion, name), begin)
     with corner:
         quick = choices.switch("No reveal", "quick", help="One key for each item: the judges stay hidden")
-        guides.show(session, guides.AUDIT)
+        keyboard.guides(session, keyboard.AUDIT)
     controls.fragment(session, _Screen(session, reveal=not quick, had_items=bool(session.items)))
 
 

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from juryroom.charts.causes import cause_bars
 from juryroom.errors import counted
-from juryroom_studio.pages.review import audit, causes, triage
-from juryroom_studio.state import access, choices
+from juryroom.features.review import NO_CAUSE
+from juryroom_studio.pages.review import audit, triage
+from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import annotator, draw
 
 MODES = {"triage": "Triage", "audit": "Audit", "causes": "Causes"}
@@ -27,6 +29,21 @@ def shortlisted(shortlist: choices.Shortlist) -> None:
     triage.show_shortlist(shortlist, corner)
 
 
+def show_causes(set_name: str, criterion: str) -> None:
+    causes = reads.workspace().causes(set_name, criterion=criterion)
+    if not (total := int(causes.n[0])):
+        st.info("No item has a ruling yet. In Triage, press C before a verdict to say why the raters differed.")
+        return
+    st.caption(
+        f"The causes given with {counted(total, 'ruling')}. People choose what to rule on, so these are counts of "
+        "their work and not rates for the set. Click a bar to open its items."
+    )
+    if clicked := draw.figure(cause_bars(causes), causes, "causes", alt="Rulings by cause", clickable=True):
+        rulings, cause = reads.workspace().rulings(set_name, criterion=criterion, imported=False), clicked[0]
+        items = rulings["item"][rulings.cause == ("" if cause == NO_CAUSE else cause)]
+        choices.open_in_review(items, f"Rulings: {cause}", criterion=criterion)
+
+
 def in_mode(set_name: str) -> None:
     run = name = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -47,7 +64,7 @@ def in_mode(set_name: str) -> None:
     else:
         # Coming back from here starts afresh, with the rulings made meanwhile.
         st.session_state.pop("review_choices", None)
-        causes.show(set_name, criterion)
+        show_causes(set_name, criterion)
 
 
 if st.session_state.just_arrived:

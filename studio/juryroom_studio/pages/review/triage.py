@@ -13,7 +13,7 @@ from juryroom.errors import counted
 from juryroom.features.review import DEFAULT, LIKELIEST_WRONG, QUEUES, VARIANTS, Case
 from juryroom.frames import records, rows
 from juryroom.workspace import Workspace
-from juryroom_studio.pages.review import controls, guides
+from juryroom_studio.pages.review import controls, keyboard
 from juryroom_studio.pages.review.controls import Controls
 from juryroom_studio.pages.review.session import Session
 from juryroom_studio.state import access, choices, reads
@@ -141,7 +141,7 @@ def show_queue(set_name: str, criterion: str, run: int | None, corner: DeltaGene
     if queue == VARIANTS and not size.reason:
         screen = replace(screen, wordings=_wordings(listed("")))
     with corner:
-        guides.show(session, guides.TRIAGE | {"/": "Search"})
+        keyboard.guides(session, keyboard.TRIAGE | {"/": "Search"})
     controls.fragment(session, screen)
 
 
@@ -152,7 +152,7 @@ def show_shortlist(sent: choices.Shortlist, corner: DeltaGenerator) -> None:
     session = _resume(sent.set_name, sent.criterion, sent, lambda: shown, browsing=True)
     if session.items:
         with corner:
-            guides.show(session, guides.TRIAGE)
+            keyboard.guides(session, keyboard.TRIAGE)
         controls.fragment(session, _Screen(sent.raters, "", "Each of these items"))
     elif not waiting:
         st.info("No item lies behind that figure.")
