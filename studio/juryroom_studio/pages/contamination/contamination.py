@@ -5,15 +5,15 @@ from functools import partial
 
 import streamlit as st
 
-from juryroom_studio.pages.contamination import likelihood, order, overlap, private, scores, templates
+from juryroom_studio.pages.contamination import overlap, private, probes, scores, templates
 from juryroom_studio.state import access, choices
 from juryroom_studio.widgets import draw, findings
 
 VIEWS: dict[str, tuple[str, Callable[[str], None]]] = {
     "summary": ("Summary", partial(findings.threat_map, page="Contamination")),
     "overlap": ("Corpus overlap", overlap.show),
-    "likelihood": ("Likelihood", likelihood.show),
-    "order": ("Answer order", order.show),
+    "likelihood": ("Likelihood", probes.likelihood),
+    "order": ("Answer order", probes.order),
     "wording": ("Wording", scores.wording),
     "scores": ("Unflagged", scores.unflagged),
     "window": ("Rolling window", scores.window),

@@ -10,7 +10,7 @@ from juryroom.errors import counted
 from juryroom.features.contamination import FEWEST_WORDS, MOST_WORDS, Scan
 from juryroom.frames import records
 from juryroom.workspace import Workspace
-from juryroom_studio.pages.contamination import shared
+from juryroom_studio.pages.contamination import probes
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, findings, refusals, uploads
 
@@ -21,7 +21,7 @@ _ENCODING = "Of text that is not UTF-8 and has no byte-order mark (--encoding). 
 
 def show(set_name: str) -> None:
     _launcher(set_name)
-    busy = shared.watch(set_name, _KIND)
+    busy = probes.watch(set_name, _KIND)
     scans = {scan.corpus: scan for scan in reversed(reads.cached(Workspace.corpus_scans, set_name))}
     findings.show(scan.finding for scan in scans.values())
     if scans:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from juryroom.workspace import Workspace
-from juryroom_studio.pages.contamination.shared import offered_models
+from juryroom_studio.pages.contamination.probes import offered_models
 from juryroom_studio.state import reads
 from juryroom_studio.widgets import draw, findings, refusals
 
