@@ -8,6 +8,8 @@ import gc
 import ipaddress
 import json
 import os
+import socket
+import struct
 import sys
 import threading
 import webbrowser
@@ -22,7 +24,7 @@ from starlette.middleware import Middleware
 from streamlit import delta_generator, net_util
 
 from juryroom import JuryroomError
-from juryroom_studio.server import addresses, browsers
+from juryroom_studio.server import browsers
 
 APP = Path(__file__).parent / "app"
 
@@ -41,6 +43,8 @@ OPTIONS: dict[str, object] = {
     "runner.postScriptGC": False,
 }
 PASSPHRASE = "JURYROOM_PASSPHRASE"
+# The request that reads an interface's IPv4 address (SIOCGIFADDR).
+_ASK_ADDRESS = {"linux": 0x8915, "darwin": 0xC0206921}
 
 
 @dataclass(frozen=True)
@@ -96,11 +100,11 @@ def serve(settings: Settings) -> None:
     async def announce(_: object) -> AsyncIterator[None]:
         taken = st.get_option("server.port")
         query = urlencode(({"set": set_name} if set_name else {}) | (login.host_link if login else {}))
-        host = f"{addresses.for_host(address or '127.0.0.1')}:{taken}"
+        host = f"{_host_address(address or '127.0.0.1')}:{taken}"
         url = urlunsplit((scheme, host, "/review" if set_name else "", query, ""))
         lines = [f"Juryroom is open at {url}"]
         if login:
-            login.addresses = [f"{scheme}://{one}:{taken}" for one in addresses.for_guests(address)]
+            login.addresses = [f"{scheme}://{one}:{taken}" for one in _guest_addresses(address)]
             lines += [
                 "That link lets anyone in without the passphrase" + (", as the host." if login.named else "."),
                 f"Guests join at {' or '.join(login.addresses)}",
@@ -128,11 +132,35 @@ def _certificate(settings: Settings) -> tuple[str, list[str]]:
     from juryroom.scratch import home
     from juryroom_studio.server import certificate
 
-    path = certificate.own(home(), ["127.0.0.1", "localhost", *addresses.for_guests(settings.address)])
+    path = certificate.own(home(), ["127.0.0.1", "localhost", *_guest_addresses(settings.address)])
     return str(path), [
         "The certificate was made on this computer, so each browser warns of it. Go on if its SHA-256 fingerprint is",
         f"  {certificate.fingerprint(path)}",
     ]
+
+
+def _guest_addresses(address: str) -> list[str]:
+    """Where guests can reach this computer, the likeliest first. No host is contacted to find them."""
+    if not ipaddress.ip_address(address).is_unspecified:
+        return [address]
+    return [*(one for one in _interfaces() if not ipaddress.ip_address(one).is_loopback), socket.gethostname()]
+
+
+def _host_address(address: str) -> str:
+    return "127.0.0.1" if ipaddress.ip_address(address).is_unspecified else address
+
+
+def _interfaces() -> list[str]:
+    found: list[str] = []
+    if sys.platform != "win32" and (request := _ASK_ADDRESS.get(sys.platform)):
+        import fcntl
+
+        with socket.socket() as unconnected:
+            for _, name in socket.if_nameindex():
+                with contextlib.suppress(OSError):
+                    reply = fcntl.ioctl(unconnected, request, struct.pack("256s", name.encode()))
+                    found.append(socket.inet_ntoa(reply[20:24]))
+    return found
 
 
 def _prepare(announcement: list[str]) -> None:
