@@ -34,8 +34,7 @@ def wording(set_name: str) -> None:
     trust.strip(set_name, scope["criterion"], scope["raters"])
     plot, alt = contrast_plot(found.scores, found.drops, "wording"), "Each agent on the originals and on the variants"
     data = found.scores.merge(found.drops.add_prefix("drop_"), left_on="agent", right_on="drop_agent")
-    if clicked := draw.figure(plot, data.drop(columns="drop_agent"), "wording-gap", alt=alt, clickable=True):
-        score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+    score_parts.agents_chart(plot, data.drop(columns="drop_agent"), "wording-gap", alt, set_name, scope)
     st.caption(
         "A model that has memorised a question does worse once it is reworded. Each original is paired with the mean "
         f"of its variants, and only a drop counts, with Holm's correction for the number of agents. {MIMICS}"

@@ -50,10 +50,9 @@ def show_line(number: int, line: Line) -> None:
 
 
 def show(chosen: str) -> None:
-    criteria = list(reads.workspace().criteria(chosen).name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Can this result be trusted?")
-        criterion = choices.one("Criterion", "criterion", criteria, width=170) if criteria else None
+        criterion = choices.pick_criterion(chosen) if choices.rated_set() else None
         if access.can_edit():
             download("Report", ".html", chosen, main=True)
             with st.popover("Tables"):
@@ -69,11 +68,10 @@ def show(chosen: str) -> None:
 
     if criterion and len(scores := reads.cached(Workspace.scores, chosen, criterion=criterion).drop(columns="group")):
         scores = scores.sort_values("value", ascending=False, kind="stable")
-        plot = score_plot(scores, "Score", [scores.lowest.iloc[0], scores.highest.iloc[0]])
+        plot = score_plot(scores, "Score", score_parts.ends(scores))
         alt = "The agents in order, each with its interval"
-        if clicked := draw.figure(plot, scores, "scores", alt=alt, clickable=True):
-            scope = choices.Scope(criterion=criterion, run=None, raters=None)
-            score_parts.review(chosen, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+        scope = choices.Scope(criterion=criterion, run=None, raters=None)
+        score_parts.agents_chart(plot, scores, "scores", alt, chosen, scope)
         draw.notes((source(scores), *score_parts.cautions(scores, "agent")))
 
 

@@ -32,8 +32,7 @@ def show(set_name: str, scope: Scope) -> None:
         )
     if found.steps:
         plot, alt = agents_scatter(found.versions, found.indicator), "Each version's score against the indicator"
-        if clicked := draw.figure(plot, found.versions, "versions", alt=alt, clickable=True):
-            score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+        score_parts.agents_chart(plot, found.versions, "versions", alt, set_name, scope)
         columns = ["From", "To", "Gain on the set", "Gain in the real world", "Verdict"]
         steps = [(step.before, step.after, str(step.score), str(step.indicator), step.verdict) for step in found.steps]
         st.dataframe(pd.DataFrame(steps, columns=columns), hide_index=True)

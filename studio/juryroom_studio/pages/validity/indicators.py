@@ -63,8 +63,7 @@ def _charts(set_name: str, scope: Scope, chosen: Correlation) -> None:
     sides = st.columns(2 if len(chosen.answers) else 1)
     with sides[0]:
         plot, alt = agents_scatter(chosen.agents, title), "Each agent's score against the indicator"
-        if clicked := draw.figure(plot, chosen.agents, "indicator-agents", alt=alt, clickable=True):
-            score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+        score_parts.agents_chart(plot, chosen.agents, "indicator-agents", alt, set_name, scope)
     with sides[-1]:
         if len(answers := chosen.answers):
             plot, alt = answers_scatter(answers, title), "Each answer's score against the indicator"

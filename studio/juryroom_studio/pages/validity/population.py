@@ -36,8 +36,7 @@ def show(set_name: str, scope: Scope) -> None:
     if len(weighted):
         with right:
             plot, alt = reweighted_plot(found.scores), "Each agent's score, as the set is and re-weighted"
-            if clicked := draw.figure(plot, found.scores, "reweighted", alt=alt, clickable=True):
-                score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+            score_parts.agents_chart(plot, found.scores, "reweighted", alt, set_name, scope)
         st.caption(
             "A re-weighted score is each topic's mean times its share of production. It is as precise as a plain "
             "sample of the effective size, which is smaller where few questions carry much weight."
