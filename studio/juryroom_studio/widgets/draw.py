@@ -188,3 +188,7 @@ def next_step(message: str, *pages: str) -> None:
     with st.container(horizontal=True):
         for title in pages:
             st.page_link(choices.page(title), label=f"Go to {title}")
+
+
+def needs_ratings(why: str) -> None:
+    next_step(f"{why} Launch a run, import ratings, or open the demo.", "Runs", "Questions")

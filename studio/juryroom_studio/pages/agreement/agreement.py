@@ -282,9 +282,7 @@ VIEWS = {
 
 if (set_name := choices.rated_set()) is None:
     st.title("Agreement")
-    draw.next_step(
-        "Agreement needs verdicts from two raters. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
-    )
+    draw.needs_ratings("Agreement needs verdicts from two raters.")
 else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Agreement", width=150)

@@ -90,9 +90,7 @@ def _label_button(set_name: str, criterion: str, aim: Aim) -> None:
 
 if (chosen := choices.rated_set()) is None:
     st.title("Calibration")
-    draw.next_step(
-        "There is no judge to test yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
-    )
+    draw.needs_ratings("There is no judge to test yet.")
 else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Calibration", width=190)

@@ -109,9 +109,7 @@ def between_rounds(last: LiveRound | None) -> None:
     elif set_name := choices.rated_set():
         offer_start(set_name)
     else:
-        draw.next_step(
-            "There is nothing to label yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
-        )
+        draw.needs_ratings("There is nothing to label yet.")
     if last and last.shown and last.set_name == choices.set_name():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(f"The last round: {counted(len(last.shown), 'item')} revealed", anchor=False, width="content")

@@ -80,9 +80,7 @@ if (chosen := choices.rated_set()) is None:
     st.title("People")
     if access.can_edit():
         roster.show(None, None)
-    draw.next_step(
-        "There is nothing to label yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
-    )
+    draw.needs_ratings("There is nothing to label yet.")
 else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("People", width=150)

@@ -89,7 +89,7 @@ def _gaps(set_name: str, criterion: str, behind: pd.DataFrame) -> None:
 
 if (chosen := choices.rated_set()) is None:
     st.title("Results")
-    draw.next_step("Results need rated answers. Launch a run, import ratings, or open the demo.", "Runs", "Questions")
+    draw.needs_ratings("Results need rated answers.")
 else:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Results", width=150)

@@ -74,9 +74,7 @@ if st.session_state.just_arrived:
         choices.put("mode", "triage")
 if (chosen := choices.rated_set()) is None:
     st.title("Review")
-    draw.next_step(
-        "There are no verdicts to review yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
-    )
+    draw.needs_ratings("There are no verdicts to review yet.")
 elif sent := choices.shortlist():
     shortlisted(sent)
 else:
