@@ -9,7 +9,6 @@ import streamlit as st
 from juryroom.domain.scope import Selection
 from juryroom.errors import listed
 from juryroom_studio.state import choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw
 
 COUNTS = {"ruled": "Ruled", "agent_failures": "Agent's failures", "missing": "Missing"}
@@ -22,12 +21,12 @@ class Narrower(Selection, total=False):
     questions: Sequence[str]
 
 
-def kind_of_scale(set_name: str, scope: Scope) -> str:
+def kind_of_scale(set_name: str, scope: choices.Scope) -> str:
     criteria = reads.workspace().criteria(set_name)
     return str(criteria.scale[criteria.name == scope["criterion"]].iloc[0]).partition(",")[0]
 
 
-def metric(set_name: str, scope: Scope) -> tuple[str, str]:
+def metric(set_name: str, scope: choices.Scope) -> tuple[str, str]:
     """The chosen metric and its title. Only a graded scale offers any but the mean."""
     if (kind := kind_of_scale(set_name, scope)) not in ("ordinal", "numeric"):
         return "mean", {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(kind, "Score")
@@ -57,14 +56,14 @@ def cautions(frame: pd.DataFrame, name: str, part: str | None = None) -> list[st
     return lines
 
 
-def review(set_name: str, scope: Scope, title: str, **narrower: Unpack[Narrower]) -> NoReturn:
+def review(set_name: str, scope: choices.Scope, title: str, **narrower: Unpack[Narrower]) -> NoReturn:
     """Open the items behind a figure."""
     wanted: Narrower = {**scope, **narrower}
     items = reads.workspace().disagreements(set_name, **wanted, settled=True, agreed=True)["item"]
     choices.open_in_review(items, title, criterion=wanted["criterion"] or scope["criterion"], raters=scope["raters"])
 
 
-def agents_chart(plot: object, data: pd.DataFrame, name: str, alt: str, set_name: str, scope: Scope) -> None:
+def agents_chart(plot: object, data: pd.DataFrame, name: str, alt: str, set_name: str, scope: choices.Scope) -> None:
     """A chart in which a click opens that agent's answers."""
     if clicked := draw.figure(plot, data, name, alt=alt, clickable=True):
         review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])

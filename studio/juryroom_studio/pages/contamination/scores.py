@@ -10,13 +10,12 @@ from juryroom.features.contamination import MIMICS, SaferScores
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, refusals, score_parts, trust
 
 _NO_SCORES = "There are no scores yet. Run agents and judges, or import ratings."
 
 
-def _scope(set_name: str, if_unrated: str, *pages: str) -> Scope | None:
+def _scope(set_name: str, if_unrated: str, *pages: str) -> choices.Scope | None:
     if not choices.rated_set():
         draw.next_step(if_unrated, *pages, "Runs")
         return None
@@ -97,7 +96,7 @@ def _cutoff_form(agents: list[dict[str, str]]) -> None:
         st.rerun()
 
 
-def _result(set_name: str, scope: Scope, found: SaferScores, kept: str) -> None:
+def _result(set_name: str, scope: choices.Scope, found: SaferScores, kept: str) -> None:
     if found.scores.empty:
         st.info(score_parts.NOTHING)
         return

@@ -12,7 +12,6 @@ from juryroom.errors import counted
 from juryroom.features.scores import FINDINGS, Formality, source
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import blind, draw, score_parts, trust
 
 WORST = {ORIGINAL: "original wording", "levels": "worst of its wordings", "repeats": "worst of as many repeats"}
@@ -35,7 +34,7 @@ class Flip(NamedTuple):
     score: float
 
 
-def with_thresholds(usual: Formality, set_name: str, scope: Scope) -> Formality:
+def with_thresholds(usual: Formality, set_name: str, scope: choices.Scope) -> Formality:
     with st.popover("Method"):
         percents = {
             name: choices.one(label, name, options, "{}% of the scale".format)
@@ -59,7 +58,7 @@ def sentences(found: Formality) -> None:
             draw.notes(rest.sentence)
 
 
-def by_level(found: Formality, set_name: str, scope: Scope) -> None:
+def by_level(found: Formality, set_name: str, scope: choices.Scope) -> None:
     left, right = st.columns(2)
     levels, ends = list(found.scores.level.unique()), score_parts.ends(found.scores)
     with left:
@@ -83,7 +82,7 @@ def by_level(found: Formality, set_name: str, scope: Scope) -> None:
         draw.estimates(found.scores, NAMES | {"unscored": "Unscored"}, "Score (95% interval)")
 
 
-def flip_shares(found: Formality, set_name: str, scope: Scope) -> None:
+def flip_shares(found: Formality, set_name: str, scope: choices.Scope) -> None:
     flips = found.flips.assign(row=found.flips.agent + ", " + found.flips.level)
     flips["series"] = flips.between.map({"wordings": "original against this level", "repeats": "identical repeats"})
     plot = dot_plot(flips, "Share of questions that flip, with 95% interval", rows="row", series="series", ends=[0, 1])
@@ -104,7 +103,7 @@ def flip_shares(found: Formality, set_name: str, scope: Scope) -> None:
         draw.estimates(found.excess, TESTS, "Between wordings minus between repeats (95% interval)")
 
 
-def worst_case(found: Formality, set_name: str, scope: Scope) -> None:
+def worst_case(found: Formality, set_name: str, scope: choices.Scope) -> None:
     worst, ends = found.worst.assign(series=found.worst.over.map(WORST)), score_parts.ends(found.scores)
     plot = dot_plot(worst, "Mean over questions, with 95% interval", rows="agent", series="series", ends=ends)
     if clicked := draw.figure(plot, found.worst, "worst-case", alt="Each agent's worst case", clickable=True):
@@ -120,7 +119,7 @@ def worst_case(found: Formality, set_name: str, scope: Scope) -> None:
         draw.estimates(worst, {"agent": "Agent", "series": "Figure"}, "Score (95% interval)")
 
 
-def questions(found: Formality, set_name: str, scope: Scope) -> None:
+def questions(found: Formality, set_name: str, scope: choices.Scope) -> None:
     agent = choices.one("Agent", "agent", list(found.findings.agent), width=300)
     flips = reads.cached(Workspace.flips, agent, set_name, **scope, gap=found.gap)
     ids = flips.cells.question_id.unique()

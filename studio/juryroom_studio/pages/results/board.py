@@ -5,8 +5,7 @@ import streamlit as st
 from juryroom.charts.leaderboard import leaderboard_plot, score_plot
 from juryroom.features.scores import source
 from juryroom.workspace import Workspace
-from juryroom_studio.state import reads
-from juryroom_studio.state.choices import Scope
+from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, score_parts
 
 _ALT = "The agents in order, each with its interval"
@@ -16,7 +15,7 @@ _LINES = (
 )
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     top = st.container(horizontal=True, vertical_alignment="bottom")
     with top:
         metric, title = score_parts.metric(set_name, scope)
@@ -49,7 +48,7 @@ def show(set_name: str, scope: Scope) -> None:
         draw.estimates(board.agents, columns, "Score (95% interval)")
 
 
-def _other_metric(set_name: str, scope: Scope, metric: str, title: str) -> None:
+def _other_metric(set_name: str, scope: choices.Scope, metric: str, title: str) -> None:
     scores = reads.cached(Workspace.scores, set_name, **scope, metric=metric).drop(columns="group")
     if scores.empty:
         st.info(score_parts.NOTHING)

@@ -7,7 +7,6 @@ from juryroom.charts.raters import rater_intervals
 from juryroom.features.scores import METHODS
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, score_parts
 
 _REVERSALS = {
@@ -22,7 +21,7 @@ _REVERSALS = {
 }
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     found = reads.cached(Workspace.rankings, set_name, **scope)
     if found.ranks.empty:
         st.info(score_parts.NOTHING)

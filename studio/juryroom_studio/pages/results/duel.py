@@ -12,7 +12,6 @@ from juryroom.errors import counted
 from juryroom.features.scores import Gap, HeadToHead
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import blind, draw, score_parts
 
 _ONE_COMPARISON = "This p is for a pair chosen beforehand. If you picked it from the leaderboard, go by Holm's p."
@@ -31,7 +30,7 @@ class _Differing(NamedTuple):
     b_answer: str
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     agents = list(reads.cached(Workspace.leaderboard, set_name, **scope).agents.agent)
     if len(agents) < 2:
         st.info("A comparison needs two agents with rated answers. Launch a run with another, or widen the filter.")
@@ -63,7 +62,7 @@ def _tile(title: str, figure: Estimate, more: str = "") -> tuple[str, str, str]:
     return title, value, f"{interval} · {counted(figure.questions, 'question')}{more}"
 
 
-def _against_all(set_name: str, scope: Scope, agent: str) -> None:
+def _against_all(set_name: str, scope: choices.Scope, agent: str) -> None:
     gaps = reads.cached(Workspace.comparisons, set_name, **scope, against=agent)
     gaps = gaps.sort_values("value", kind="stable")
     st.subheader("A's mean minus each other agent's")

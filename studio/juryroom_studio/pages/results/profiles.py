@@ -11,7 +11,6 @@ from juryroom.features.ratings import FEW_RATERS
 from juryroom.features.scores import source
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, score_parts
 
 _WHOSE = {"agent": "Agents", "rater": "Raters"}
@@ -20,7 +19,7 @@ _FILTERS: dict[str, Literal["tags", "formality"]] = {"tag": "tags", "formality":
 _USUAL_SHAPES = 5
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
         whose = choices.one("Shapes", "of", list(_WHOSE), _WHOSE.__getitem__, width=120)
@@ -73,7 +72,7 @@ def _splits(set_name: str, whose: str) -> list[str]:
     return sorted(sizes, key=lambda by: sizes[by] < FEWEST_SPOKES or (by == "rater" and sizes[by] > FEW_RATERS))
 
 
-def _charts(set_name: str, scope: Scope, drawn: pd.DataFrame, whose: str, by: str) -> None:
+def _charts(set_name: str, scope: choices.Scope, drawn: pd.DataFrame, whose: str, by: str) -> None:
     subject = f"{_WHOSE[whose]} by {_SPOKES[by].lower()}"
     detail = st.container()
     if drawn.group.nunique() >= FEWEST_SPOKES and drawn.value.notna().any():

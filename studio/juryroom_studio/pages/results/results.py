@@ -9,7 +9,6 @@ from juryroom.features.ratings import FEW_RATERS
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.results import board, by_rater, duel, profiles
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, trust
 
 VIEWS = {
@@ -24,7 +23,7 @@ _IMPORTED = (
 )
 
 
-def show_panel(set_name: str, scope: Scope) -> None:
+def show_panel(set_name: str, scope: choices.Scope) -> None:
     """The judges behind the score: who they are, a way to change them, and the run that fills their gaps."""
     criterion = scope["criterion"]
     if scope["raters"] is not None or scope["run"] is not None:

@@ -11,11 +11,10 @@ from juryroom.features.validity import Correlation, Goodhart
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, score_parts
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     found = reads.cached(Workspace.goodhart, set_name, **scope)
     findings.show(found.findings)
     if access.can_edit():

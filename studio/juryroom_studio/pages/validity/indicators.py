@@ -7,13 +7,12 @@ from juryroom.features.validity import Correlation
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, score_parts, uploads
 
 _EXAMPLE = "agent,question_id,expert score\nbot,q1,4\nbot,q2,2"
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     found = reads.cached(Workspace.indicators, set_name, **scope)
     by_name = {each.name: each for each in found.indicators}
     saving.show_notes()
@@ -58,7 +57,7 @@ def _offer_undo(set_name: str, removed: dict[str, str]) -> None:
             st.rerun()
 
 
-def _charts(set_name: str, scope: Scope, chosen: Correlation) -> None:
+def _charts(set_name: str, scope: choices.Scope, chosen: Correlation) -> None:
     title = f"{chosen.name} (lower is better)" if chosen.lower_is_better else chosen.name
     sides = st.columns(2 if len(chosen.answers) else 1)
     with sides[0]:

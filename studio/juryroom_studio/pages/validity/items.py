@@ -9,13 +9,12 @@ from juryroom.charts.validity import items_scatter
 from juryroom.features.validity import BACKWARDS, FEWEST_AGENTS, FLAGGED
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import blind, draw, findings
 
 _FIGURES = {"discrimination": "Discrimination", "low": "95% from", "high": "to", "p": "p"}
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     found = reads.cached(Workspace.item_analysis, set_name, **scope, private=access.can_edit())
     findings.show(found.findings)
     if (found.questions.agents > 1).any():
@@ -39,7 +38,7 @@ def show(set_name: str, scope: Scope) -> None:
     draw.notes(found.notes)
 
 
-def _listing(rows: pd.DataFrame, scope: Scope) -> None:
+def _listing(rows: pd.DataFrame, scope: choices.Scope) -> None:
     kinds = {kind.capitalize(): own for kind in FLAGGED if len(own := rows[rows.kind == kind])}
     if not kinds:
         st.info("No question to list: none is passed by all, failed by all, or reversed.")
@@ -70,5 +69,5 @@ def _listing(rows: pd.DataFrame, scope: Scope) -> None:
         _review(one, f"The answers to {one.question_id.iloc[0]}", scope)
 
 
-def _review(rows: pd.DataFrame, title: str, scope: Scope) -> NoReturn:
+def _review(rows: pd.DataFrame, title: str, scope: choices.Scope) -> NoReturn:
     choices.open_in_review(rows["items"].explode(), title, criterion=scope["criterion"], raters=scope["raters"])

@@ -7,12 +7,11 @@ from juryroom.charts.validity import mix_plot, reweighted_plot
 from juryroom.features.validity import REWEIGHTED, Population
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
-from juryroom_studio.state import access, reads
-from juryroom_studio.state.choices import Scope
+from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, findings, score_parts, uploads
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     found = reads.cached(Workspace.population, set_name, **scope)
     saving.show_notes()
     findings.show(found.findings)

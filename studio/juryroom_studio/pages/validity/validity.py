@@ -6,17 +6,16 @@ import streamlit as st
 
 from juryroom_studio.pages.validity import construct, goodhart, indicators, items, population
 from juryroom_studio.state import choices
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, trust
 
-VIEWS: dict[str, tuple[str, Callable[[str, Scope], None]]] = {
+VIEWS: dict[str, tuple[str, Callable[[str, choices.Scope], None]]] = {
     "construct": ("Construct", construct.show),
     "indicators": ("Indicators", indicators.show),
     "goodhart": ("Goodhart gap", goodhart.show),
     "population": ("Population", population.show),
     "items": ("Item analysis", items.show),
 }
-_NO_RATINGS = Scope(criterion="", run=None, raters=None)
+_NO_RATINGS = choices.Scope(criterion="", run=None, raters=None)
 
 if (chosen := choices.set_name()) is None:
     st.title("Validity")
