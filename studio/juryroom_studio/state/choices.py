@@ -150,6 +150,12 @@ def put(name: str, *values: str) -> None:
     st.session_state.chosen[name] = list(values)
 
 
+def put_and_redraw(**chosen: str) -> NoReturn:
+    for name, value in chosen.items():
+        put(name, value)
+    st.rerun()
+
+
 def publish(name: str, *values: str) -> None:
     """Choose, and show it in this page's URL."""
     put(name, *values)
@@ -207,11 +213,12 @@ def bind(name: str, value: str | bool | list[str]) -> Binding:
 
 
 def one(
-    label: str, name: str, options: Sequence[Option], describe: Callable[[Option], str] = str, **look: Unpack[Look]
+    label: str, name: str, options: Collection[Option], describe: Callable[[Option], str] = str, **look: Unpack[Look]
 ) -> Option:
-    """A select box that starts at the remembered choice."""
+    """A select box that starts at the remembered choice. If `options` is a dict, it shows their titles from that."""
     chosen = _remembered(name, options)
-    st.selectbox(label, options, format_func=describe, **bind(name, chosen), **look)
+    titles = options.__getitem__ if isinstance(options, dict) else describe
+    st.selectbox(label, list(options), format_func=titles, **bind(name, chosen), **look)
     return chosen
 
 

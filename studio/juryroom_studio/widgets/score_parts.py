@@ -30,7 +30,7 @@ def metric(set_name: str, scope: choices.Scope) -> tuple[str, str]:
     """The chosen metric and its title. Only a graded scale offers any but the mean."""
     if (kind := kind_of_scale(set_name, scope)) not in ("ordinal", "numeric"):
         return "mean", {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(kind, "Score")
-    name = choices.one("Metric", "metric", list(_METRICS), _METRICS.__getitem__, width=170)
+    name = choices.one("Metric", "metric", _METRICS, width=170)
     return name, _METRICS[name]
 
 

@@ -44,9 +44,7 @@ def pairs(chosen: Chosen) -> None:
     top, heading = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with heading:
         names = {BY_SCALE: "The scale's usual figure"} | STATISTICS
-        wanted = choices.one(
-            "Figure", "statistic", [*names], names.__getitem__, width=210, label_visibility="collapsed"
-        )
+        wanted = choices.one("Figure", "statistic", names, width=210, label_visibility="collapsed")
     statistic = None if wanted == BY_SCALE else wanted
     found = reads.cached(
         Workspace.agreement,

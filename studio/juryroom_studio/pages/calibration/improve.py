@@ -79,8 +79,7 @@ def _launcher(set_name: str, criterion: str, judges: Sequence[str], *, busy: boo
     if pressed:
         improve = reads.workspace().improve
         started = improve(judge, set_name, criterion=criterion, reflection_model=model, budget=budget, wait=False)
-        choices.put("attempt", str(started.number))
-        st.rerun()
+        choices.put_and_redraw(attempt=str(started.number))
 
 
 def _options() -> tuple[str | None, int]:
@@ -98,9 +97,7 @@ def _attempt(set_name: str, attempts: Sequence[Improvement]) -> None:
     known = {str(one.number): one for one in attempts}
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = {number: f"Attempt {number} · {one.judge}" for number, one in known.items()}
-        one = known[
-            choices.one("Attempt", "attempt", list(known), titles.__getitem__, width=340, label_visibility="collapsed")
-        ]
+        one = known[choices.one("Attempt", "attempt", titles, width=340, label_visibility="collapsed")]
         state, cost = one.progress.state, one.progress.cost
         outcome = one.result if state == "done" else "running" if one.progress.active else state
         st.badge(str(outcome), color=_COLOURS.get(outcome, "orange"))

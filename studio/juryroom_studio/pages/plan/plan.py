@@ -172,10 +172,10 @@ def labels() -> None:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Plan", width=150)
-    goal = choices.one("Find", "find", list(FINDS), FINDS.__getitem__, width=190)
+    goal = choices.one("Find", "find", FINDS, width=190)
     if goal != "labels":
-        outcome = choices.one("Outcome", "outcome", list(OUTCOMES), OUTCOMES.__getitem__, width=150)
-        pairing = choices.one("The two agents' questions", "pairing", list(PAIRINGS), PAIRINGS.__getitem__, width=250)
+        outcome = choices.one("Outcome", "outcome", OUTCOMES, width=150)
+        pairing = choices.one("The two agents' questions", "pairing", PAIRINGS, width=250)
 if goal == "labels":
     labels()
 else:

@@ -30,7 +30,7 @@ def show(set_name: str, scope: choices.Scope) -> None:
     others = found.matches.sort_values("kind", key=lambda kinds: kinds != "model-labelled", kind="stable").rater
     with st.container(horizontal=True, vertical_alignment="bottom"):
         against = choices.one("Match with the ranking by", "against", [*filter(None, [people]), *others], width=260)
-        method = choices.one("Correlation", "correlation", list(METHODS), METHODS.__getitem__, width=170)
+        method = choices.one("Correlation", "correlation", METHODS, width=170)
     if (against, method) != (people, "kendall"):
         found = reads.cached(Workspace.rankings, set_name, **scope, against=against, correlation=method)
     score_parts.finding(found.sentence)

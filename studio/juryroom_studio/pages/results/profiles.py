@@ -22,7 +22,7 @@ _USUAL_SHAPES = 5
 def show(set_name: str, scope: choices.Scope) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
-        whose = choices.one("Shapes", "of", list(_WHOSE), _WHOSE.__getitem__, width=120)
+        whose = choices.one("Shapes", "of", _WHOSE, width=120)
         by = choices.one("Spokes", "by", _splits(set_name, whose), _SPOKES.__getitem__, width=140)
     wanted: Selection = {**scope, "criterion": None if by == "criterion" else scope["criterion"]}
     if whose == "agent":

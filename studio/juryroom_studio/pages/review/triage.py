@@ -178,12 +178,12 @@ def _choose(set_name: str, scope: choices.Scope, search: str) -> tuple[str, str 
     found = reads.cached(Workspace.queues, set_name, **scope, search=search, suspect=suspect, spare_drawn=True)
     sizes = {size.queue: size for size in rows(found, _Size)}
     titles = {size.queue: f"{size.title} · {'n/a' if size.reason else f'{size.items:,}'}" for size in sizes.values()}
-    queue = choices.one("Queue", "queue", list(sizes), titles.__getitem__, width=260, label_visibility="collapsed")
+    queue = choices.one("Queue", "queue", titles, width=260, label_visibility="collapsed")
     if queue != LIKELIEST_WRONG:
         return queue, None, sizes[queue]
     whose = {_JOINT: "Judges together"} | {name: name for name in names}
     label = "Whose verdict is in doubt"
-    choices.one(label, "suspect", list(whose), whose.__getitem__, width=160, label_visibility="collapsed")
+    choices.one(label, "suspect", whose, width=160, label_visibility="collapsed")
     return queue, suspect, sizes[queue]
 
 
