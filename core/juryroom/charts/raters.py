@@ -47,13 +47,10 @@ def rater_intervals(rows: pd.DataFrame, title: str, *, baseline: bool = False, s
             figure.add_vrect(first.low, first.high, fillcolor=GUIDE, opacity=0.18, line_width=0, layer="below")
     ends = [*span, *(end for one in found for end in (one.value, one.low, one.high) if end is not None)] or [0, 1]
     room = 0.04 * ((max(ends) - min(ends)) or 1)
-    axis: dict[str, object] = {
-        "title": {"text": f"{title}, with 95% interval"},
-        "range": [min(ends) - room, max(ends) + room],
-    }
-    axis |= {"showgrid": True, "gridcolor": style.GRID, "zeroline": True, "zerolinecolor": GUIDE, "fixedrange": True}
+    axis = {"title": {"text": f"{title}, with 95% interval"}, "range": [min(ends) - room, max(ends) + room]}
+    lines = {"showgrid": True, "gridcolor": style.GRID, "zeroline": True, "zerolinecolor": GUIDE, "fixedrange": True}
     written = [f"{figure_text(one)}{'*' if one.warning else ''}, n = {one.n:,}" for one in found]
-    return _with_rows(figure, names, written).update_layout(xaxis=axis, showlegend="kind" in rows)
+    return _with_rows(figure, names, written).update_layout(xaxis=axis | lines, showlegend="kind" in rows)
 
 
 def verdict_shares(counts: pd.DataFrame, *, ordered: bool) -> go.Figure:

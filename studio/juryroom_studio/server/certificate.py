@@ -73,9 +73,8 @@ def _make(names: list[x509.GeneralName]) -> bytes:
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM
-    return made.public_bytes(pem) + key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return made.public_bytes(pem) + private
 
 
 def _write(path: Path, content: bytes) -> Path:

@@ -8,12 +8,10 @@ from typing import Any
 from juryroom_studio.server import browsers
 from juryroom_studio.state import switching
 
-Drafts = dict[str, Any]
-
-_KEPT: dict[tuple[object, str], dict[tuple[str, ...], Drafts]] = {}
+_KEPT: dict[tuple[object, str], dict[tuple[str, ...], dict[str, Any]]] = {}
 
 
-def of(set_name: str, *what: str) -> Drafts:
+def of(set_name: str, *what: str) -> dict[str, Any]:
     """This browser's drafts of one kind. Changing the result keeps them."""
     return _KEPT.setdefault((switching.identity(), set_name), {}).setdefault((browsers.current(), *what), {})
 

@@ -53,12 +53,9 @@ def side_by_side(before: str, after: str, *titles: str) -> str:
     runs = word_diff(before, after)
     old = (text(left, "", "del" if mark == "removed" else "span") for mark, left, _ in runs if left)
     new = (text(right, "", "ins" if mark == "added" else "span") for mark, _, right in runs if right)
-    sides = (tag("div", "jr-text", *side) for side in (old, new))
-    return tag(
-        "div",
-        "jr-row",
-        *(tag("section", "jr-card", text(title, "jr-label"), side) for title, side in zip(titles, sides, strict=True)),
-    )
+    sides = zip(titles, (old, new), strict=True)
+    cards = (tag("section", "jr-card", text(title, "jr-label"), tag("div", "jr-text", *side)) for title, side in sides)
+    return tag("div", "jr-row", *cards)
 
 
 def reworded(original: str, variant: str) -> str:

@@ -33,9 +33,8 @@ def _rows(findings: Iterable[Finding]) -> str:
 
 
 def _row(finding: Finding) -> str:
-    title = draw.text(
-        " · ".join(filter(None, [finding.check[:1].upper() + finding.check[1:], finding.subject])), "jr-name"
-    )
+    check = finding.check[:1].upper() + finding.check[1:]
+    title = draw.text(" · ".join(filter(None, [check, finding.subject])), "jr-name")
     words = draw.text(finding.evidence), draw.text(finding.advice, "jr-text jr-label")
     return draw.tag("section", "jr-check", badge(finding.status), draw.tag("div", "", title, *words))
 

@@ -92,9 +92,8 @@ def confusion(chosen: Chosen) -> None:
     with figures:
         errors = zip(found.errors.error, found.errors["count"], estimates_in(found.errors), strict=True)
         shares = {f"{_sentence(error)}: {count:,} of {share.n:,}": share for error, count, share in errors}
-        kappa = {
-            f"Cohen's kappa, {describe_weights(found.weights)}" + (f": {found.band}" if found.band else ""): found.kappa
-        }
+        band = f": {found.band}" if found.band else ""
+        kappa = {f"Cohen's kappa, {describe_weights(found.weights)}{band}": found.kappa}
         _tiles(shares | kappa | {"Raw agreement": found.raw, _AC1: found.ac1}, {*shares, "Raw agreement"}, found.notes)
     if clicked:
         [items] = found.cells["items"][(found.cells.truth == clicked[0]) & (found.cells.verdict == clicked[1])]

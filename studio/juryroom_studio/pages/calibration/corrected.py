@@ -62,6 +62,5 @@ def _headline(found: pd.DataFrame, name: str) -> str:
     compared = int((corrected.low.notna() & judges.value.notna()).sum())
     rest = f" For {len(corrected) - compared:,} more, see the notes below." if compared < len(corrected) else ""
     outside = int(((judges.value < corrected.low) | (judges.value > corrected.high)).sum())
-    return (
-        f"The judges' figure lies outside the corrected interval in {outside:,} of {counted(compared, 'case')}.{rest}"
-    )
+    cases = counted(compared, "case")
+    return f"The judges' figure lies outside the corrected interval in {outside:,} of {cases}.{rest}"

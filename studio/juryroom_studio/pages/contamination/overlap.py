@@ -83,11 +83,9 @@ def _card(row: dict[str, Any], question: dict[str, Any]) -> str:
     title = " · ".join(filter(None, [row["id"], other and f"by its {row['part']}", share, row["reason"]]))
     asked = "\n".join(filter(None, [question["question"], other if isinstance(other, str) else "\n".join(other)]))
     cards = [draw.tag("section", "jr-card", draw.text(title, "jr-label"), draw.text(asked))]
-    if row["passage"]:
-        cuts = pairwise([0, *chain(*row["marks"]), len(row["passage"])])
-        parts = (
-            draw.text(row["passage"][slice(*cut)], "", "ins" if nth % 2 else "span") for nth, cut in enumerate(cuts)
-        )
+    if passage := row["passage"]:
+        cuts = pairwise([0, *chain(*row["marks"]), len(passage)])
+        parts = (draw.text(passage[slice(*cut)], "", "ins" if nth % 2 else "span") for nth, cut in enumerate(cuts))
         where = draw.text(", ".join(filter(None, [row["file"], row["place"]])), "jr-label")
         cards.append(draw.tag("section", "jr-card", where, draw.tag("div", "jr-text", *parts)))
     return draw.tag("div", "jr-row", *cards)

@@ -64,9 +64,8 @@ def try_judge(definition: Mapping[str, object]) -> None:
 
 
 def _verdict(trial: Mapping[str, Any], *, panel: bool, unfolded: bool) -> str:
-    verdict, look = (
-        (trial["verdict"], "jr-middle") if trial["verdict"] else (f"no verdict: {trial['status']}", "jr-none")
-    )
+    verdict = trial["verdict"] or f"no verdict: {trial['status']}"
+    look = "jr-middle" if trial["verdict"] else "jr-none"
     about = [trial["model"] if panel else "", trial["source"], trial["order"] and f"{trial['order'][0]} shown first"]
     who = tag("div", "", text(trial["question"], "jr-name"), text(" · ".join(filter(None, about)), "jr-label"))
     titles = ("Answer",) if len(trial["answers"]) == 1 else ("A", "B")

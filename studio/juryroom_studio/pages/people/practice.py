@@ -45,10 +45,8 @@ def show(set_name: str, criterion: str, name: str | None) -> None:
             numbers = [str(number) for number in reversed(round_.numbers)]
             number = choices.one("Round", "round", numbers, "Round {}".format, width=130, label_visibility="collapsed")
             round_ = workspace.calibration_round(name, set_name, criterion=criterion, number=int(number)) or round_
-        progress = " · ".join(
-            f"{person} {count} of {len(round_.examples)}" for person, count in round_.progress.items()
-        )
-        st.caption(f"**Scored so far:** {draw.escaped(progress)}")
+        counts = (f"{person} {count} of {len(round_.examples)}" for person, count in round_.progress.items())
+        st.caption(f"**Scored so far:** {draw.escaped(' · '.join(counts))}")
         if round_.discussion:
             st.button("Refresh", icon=":material/refresh:", type="tertiary")
         if round_.discussion and access.can_edit():

@@ -162,10 +162,8 @@ def labels() -> None:
         return
     found = reads.workspace().labels_needed(width, kappa=kappa, shares=[s or 0 for s in shares], weights=weights)
     st.html(draw.text(str(found), "jr-banner"))
-    detail = "About half of such studies get a wider interval." + (
-        "" if weights == "none" else " A judge that is sometimes far off needs more labels."
-    )
-    draw.tiles(("Labels needed", f"{found.n:,}", detail))
+    far_off = "" if weights == "none" else " A judge that is sometimes far off needs more labels."
+    draw.tiles(("Labels needed", f"{found.n:,}", f"About half of such studies get a wider interval.{far_off}"))
     curve = found.curve()
     draw.figure(width_curve(curve, found.n), curve, "labels", alt="The width of kappa's interval by the labels made")
 

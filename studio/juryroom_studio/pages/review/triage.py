@@ -89,10 +89,8 @@ class _Screen:
     def _end(self, ui: Controls) -> None:
         session = ui.session
         if session.fixed:
-            them = counted(len(session.fixed), "question")
-            draw.next_step(
-                f"You fixed the reference of {them}. No score counts those until they are judged again.", "Runs"
-            )
+            fixed = f"You fixed the reference of {counted(len(session.fixed), 'question')}."
+            draw.next_step(f"{fixed} No score counts those until they are judged again.", "Runs")
         if not ui.offer_open_items():
             said = f"{self.all_of_it} is settled. The rulings now count in the agents' scores."
             draw.next_step(said, "Results", "Agreement")

@@ -151,6 +151,5 @@ def _anchor_value(stored: str, scale: Scale, id_: str) -> str:
         return _text_input("Deserves", stored, width=110, key=f"{id_}_number")
     labels, key = [scale.label(value) for value in scale.values], f"{id_}_value"
     place = labels.index(stored) if stored in labels else None
-    return (
-        st.selectbox("Deserves", labels, place, placeholder="Choose", width=110, key=key, persist_state="session") or ""
-    )
+    value = st.selectbox("Deserves", labels, place, placeholder="Choose", width=110, key=key, persist_state="session")
+    return value or ""

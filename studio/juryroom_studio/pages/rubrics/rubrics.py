@@ -58,10 +58,8 @@ def criterion_card(criterion: CriterionEntry) -> str:
         return tag("div", "jr-level", text(value, "jr-verdict jr-middle", "span"), tag("div", "", *inner))
 
     parts = [text(criterion["name"], "jr-name"), text(str(declared_scale(criterion["scale"])), "jr-label")]
-    parts += [
-        text(criterion["description"]),
-        *(line(value, text(about)) for value, about in criterion["levels"].items()),
-    ]
+    parts.append(text(criterion["description"]))
+    parts += [line(value, text(about)) for value, about in criterion["levels"].items()]
     parts += [text("Anchors", "jr-label jr-spaced")] if criterion["anchors"] else []
     for anchor in criterion["anchors"]:
         texts = [(anchor.get(part), look) for part, look in ANCHOR_PARTS.items()]

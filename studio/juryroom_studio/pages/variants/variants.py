@@ -52,9 +52,8 @@ def wording(set_name: str, rows: pd.DataFrame) -> None:
     author = f" · {row['author']}" if row["author"] and row["text"] else ""
     parts = [draw.tag("div", "jr-label", state, draw.text(f" {row['level']}{author}", "", "span"))]
     parts.append(draw.reworded(row["question"], row["text"]) if row["text"] else "")
-    parts += [
-        draw.text(finding, "jr-label" if row["checks"] == "incomplete" else "jr-finding") for finding in row["findings"]
-    ]
+    look = "jr-label" if row["checks"] == "incomplete" else "jr-finding"
+    parts += [draw.text(finding, look) for finding in row["findings"]]
     parts += [draw.text("✓ Passed the checks", "jr-label")] if row["checks"] == "passed" else []
     st.html(draw.tag("div", f"jr-wording jr-{row['state']}", *parts))
     with st.container(horizontal=True, gap="xsmall"):
