@@ -167,7 +167,7 @@ def estimates(frame: pd.DataFrame, columns: dict[str, str], title: str) -> None:
     st.dataframe(table, hide_index=True, placeholder="")
 
 
-def changes_table(changes: imports.Changes, before: str, after: str) -> None:
+def changes_table(changes: "imports.Changes", before: str, after: str) -> None:
     """Stored values around an import or an undo. `before` and `after` are the titles of those columns."""
     if not changes.listed:
         return
