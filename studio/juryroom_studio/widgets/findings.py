@@ -14,8 +14,6 @@ from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw
 
 _LOOKS = {"evidence": "jr-low", "inconclusive": "jr-middle", "not checked": "jr-none", "no evidence": "jr-high"}
-
-
 _LOOKS |= {"failed": "jr-low", "passed": "jr-high"}
 
 

@@ -41,11 +41,8 @@ _NO_ORDER_CHECK = (
 
 def likelihood(set_name: str) -> None:
     """Whether a model finds the questions more familiar than controls."""
-    if not (
-        check := _header(set_name, "likelihood", _likelihood_form, Workspace.likelihood_checks, _NO_LIKELIHOOD_CHECK)
-    ):
-        return
-    if check.questions.empty:
+    check = _header(set_name, "likelihood", _likelihood_form, Workspace.likelihood_checks, _NO_LIKELIHOOD_CHECK)
+    if check is None or check.questions.empty:
         return
     measures = [name for name in MEASURES if check.questions[name].notna().any()]
     data = check.questions.drop(columns="question")
