@@ -150,12 +150,6 @@ def put(name: str, *values: str) -> None:
     st.session_state.chosen[name] = list(values)
 
 
-def put_and_redraw(**chosen: str) -> NoReturn:
-    for name, value in chosen.items():
-        put(name, value)
-    st.rerun()
-
-
 def publish(name: str, *values: str) -> None:
     """Choose, and show it in this page's URL."""
     put(name, *values)

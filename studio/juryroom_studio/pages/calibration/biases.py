@@ -123,7 +123,9 @@ def _grid(checks: pd.DataFrame, chosen: _Row) -> None:
     plot = findings_grid(checks, BIASED, (chosen.judge, chosen.check))
     data, alt = checks.drop(columns="examples"), "Each judge's finding on each bias check"
     if clicked := draw.figure(plot, data, "bias-checks", alt=alt, clickable=True):
-        choices.put_and_redraw(judge=clicked[0], check=clicked[1])
+        choices.put("judge", clicked[0])
+        choices.put("check", clicked[1])
+        st.rerun()
     st.caption(
         "A figure is the gap with its 95% interval: 0 for a fair judge. The findings allow for the number of checks "
         "(Holm). No evidence is not proof of fairness. Click a cell for its detail."

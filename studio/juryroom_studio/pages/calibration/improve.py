@@ -79,7 +79,8 @@ def _launcher(set_name: str, criterion: str, judges: Sequence[str], *, busy: boo
     if pressed:
         improve = reads.workspace().improve
         started = improve(judge, set_name, criterion=criterion, reflection_model=model, budget=budget, wait=False)
-        choices.put_and_redraw(attempt=str(started.number))
+        choices.put("attempt", str(started.number))
+        st.rerun()
 
 
 def _options() -> tuple[str | None, int]:

@@ -88,7 +88,9 @@ def flip_shares(found: Formality, set_name: str, scope: choices.Scope) -> None:
     plot = dot_plot(flips, "Share of questions that flip, with 95% interval", rows="row", series="series", ends=[0, 1])
     alt = "The share of questions that flip between wordings, and between repeats"
     if clicked := draw.figure(plot, found.flips, "flips", alt=alt, clickable=True):
-        choices.put_and_redraw(agent=flips.agent[flips.row == clicked[0]].iloc[0], wording="questions")
+        choices.put("agent", flips.agent[flips.row == clicked[0]].iloc[0])
+        choices.put("wording", "questions")
+        st.rerun()
     pass_fail = score_parts.kind_of_scale(set_name, scope) == "pass/fail"
     flip = "a pass against a fail" if pass_fail else f"two scores at least {found.gap:g} apart"
     st.caption(
@@ -105,7 +107,9 @@ def worst_case(found: Formality, set_name: str, scope: choices.Scope) -> None:
     worst, ends = found.worst.assign(series=found.worst.over.map(WORST)), score_parts.ends(found.scores)
     plot = dot_plot(worst, "Mean over questions, with 95% interval", rows="agent", series="series", ends=ends)
     if clicked := draw.figure(plot, found.worst, "worst-case", alt="Each agent's worst case", clickable=True):
-        choices.put_and_redraw(agent=clicked[0], wording="questions")
+        choices.put("agent", clicked[0])
+        choices.put("wording", "questions")
+        st.rerun()
     st.caption(
         "The worst case takes each question's lowest score, from one answer to each wording. The lowest of several "
         "tries is low by chance alone, so hold it against the worst of as many repeats of the original."

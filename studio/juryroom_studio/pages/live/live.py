@@ -226,7 +226,8 @@ def under_way(round_: LiveRound) -> None:
 st.html(f"<style>{(files('juryroom_studio.pages.live') / 'live.css').read_text(encoding='utf-8')}</style>")
 latest = current_round(fresh=True)
 if latest and latest.item and latest.set_name != choices.set_name():
-    choices.put_and_redraw(set=latest.set_name)
+    choices.put("set", latest.set_name)
+    st.rerun()
 with st.container():
     if latest and latest.item:
         under_way(latest)

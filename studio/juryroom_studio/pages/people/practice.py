@@ -67,7 +67,8 @@ def _start(set_name: str, criterion: str, label: str) -> None:
         "Also take private questions", help="Guests cannot take part in such a round"
     )
     if st.button(label, type="primary", disabled=not team):
-        choices.put_and_redraw(round=str(workspace.start_round(team, set_name, criterion=criterion, private=private)))
+        choices.put("round", str(workspace.start_round(team, set_name, criterion=criterion, private=private)))
+        st.rerun()
 
 
 def _score(round_: Round, name: str, set_name: str) -> None:

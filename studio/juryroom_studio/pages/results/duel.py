@@ -71,7 +71,8 @@ def _against_all(set_name: str, scope: choices.Scope, agent: str) -> None:
     st.caption("Each pair is compared on the questions that both answered. Click a dot to make that agent B.")
     draw.notes(score_parts.cautions(gaps, "b"))
     if clicked:
-        choices.put_and_redraw(b=clicked[0])
+        choices.put("b", clicked[0])
+        st.rerun()
 
 
 def _differing(set_name: str, found: HeadToHead) -> None:
