@@ -207,11 +207,12 @@ def bind(name: str, value: str | bool | list[str]) -> Binding:
 
 
 def one(
-    label: str, name: str, options: Sequence[Option], describe: Callable[[Option], str] = str, **look: Unpack[Look]
+    label: str, name: str, options: Collection[Option], describe: Callable[[Option], str] = str, **look: Unpack[Look]
 ) -> Option:
-    """A select box that starts at the remembered choice."""
+    """A select box that starts at the remembered choice. If `options` is a dict, it shows their titles from that."""
     chosen = _remembered(name, options)
-    st.selectbox(label, options, format_func=describe, **bind(name, chosen), **look)
+    titles = options.__getitem__ if isinstance(options, dict) else describe
+    st.selectbox(label, list(options), format_func=titles, **bind(name, chosen), **look)
     return chosen
 
 

@@ -53,12 +53,9 @@ def side_by_side(before: str, after: str, *titles: str) -> str:
     runs = word_diff(before, after)
     old = (text(left, "", "del" if mark == "removed" else "span") for mark, left, _ in runs if left)
     new = (text(right, "", "ins" if mark == "added" else "span") for mark, _, right in runs if right)
-    sides = (tag("div", "jr-text", *side) for side in (old, new))
-    return tag(
-        "div",
-        "jr-row",
-        *(tag("section", "jr-card", text(title, "jr-label"), side) for title, side in zip(titles, sides, strict=True)),
-    )
+    sides = zip(titles, (old, new), strict=True)
+    cards = (tag("section", "jr-card", text(title, "jr-label"), tag("div", "jr-text", *side)) for title, side in sides)
+    return tag("div", "jr-row", *cards)
 
 
 def reworded(original: str, variant: str) -> str:
@@ -170,9 +167,25 @@ def estimates(frame: pd.DataFrame, columns: dict[str, str], title: str) -> None:
     st.dataframe(table, hide_index=True, placeholder="")
 
 
+def changes_table(changes: "imports.Changes", before: str, after: str) -> None:
+    """Stored values around an import or an undo. `before` and `after` are the titles of those columns."""
+    if not changes.listed:
+        return
+    titles = {"what": "What changes", "field": "Field", "before": before, "after": after}
+    rows = changes.frame().rename(columns=titles)
+    wide = dict.fromkeys((before, after), st.column_config.TextColumn(width=340))
+    st.dataframe(rows, hide_index=True, height=212 if len(rows) > 5 else "content", column_config=wide)
+    if changes.more:
+        st.caption(f"And {changes.more:,} more.")
+
+
 def next_step(message: str, *pages: str) -> None:
     """What an empty page shows."""
     st.info(message, icon=":material/arrow_forward:")
     with st.container(horizontal=True):
         for title in pages:
             st.page_link(choices.page(title), label=f"Go to {title}")
+
+
+def needs_ratings(why: str) -> None:
+    next_step(f"{why} Launch a run, import ratings, or open the demo.", "Runs", "Questions")

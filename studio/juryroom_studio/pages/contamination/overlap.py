@@ -10,7 +10,7 @@ from juryroom.errors import counted
 from juryroom.features.contamination import FEWEST_WORDS, MOST_WORDS, Scan
 from juryroom.frames import records
 from juryroom.workspace import Workspace
-from juryroom_studio.pages.contamination import shared
+from juryroom_studio.pages.contamination import probes
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, findings, refusals, uploads
 
@@ -21,7 +21,7 @@ _ENCODING = "Of text that is not UTF-8 and has no byte-order mark (--encoding). 
 
 def show(set_name: str) -> None:
     _launcher(set_name)
-    busy = shared.watch(set_name, _KIND)
+    busy = probes.watch(set_name, _KIND)
     scans = {scan.corpus: scan for scan in reversed(reads.cached(Workspace.corpus_scans, set_name))}
     findings.show(scan.finding for scan in scans.values())
     if scans:
@@ -83,11 +83,9 @@ def _card(row: dict[str, Any], question: dict[str, Any]) -> str:
     title = " · ".join(filter(None, [row["id"], other and f"by its {row['part']}", share, row["reason"]]))
     asked = "\n".join(filter(None, [question["question"], other if isinstance(other, str) else "\n".join(other)]))
     cards = [draw.tag("section", "jr-card", draw.text(title, "jr-label"), draw.text(asked))]
-    if row["passage"]:
-        cuts = pairwise([0, *chain(*row["marks"]), len(row["passage"])])
-        parts = (
-            draw.text(row["passage"][slice(*cut)], "", "ins" if nth % 2 else "span") for nth, cut in enumerate(cuts)
-        )
+    if passage := row["passage"]:
+        cuts = pairwise([0, *chain(*row["marks"]), len(passage)])
+        parts = (draw.text(passage[slice(*cut)], "", "ins" if nth % 2 else "span") for nth, cut in enumerate(cuts))
         where = draw.text(", ".join(filter(None, [row["file"], row["place"]])), "jr-label")
         cards.append(draw.tag("section", "jr-card", where, draw.tag("div", "jr-text", *parts)))
     return draw.tag("div", "jr-row", *cards)

@@ -4,19 +4,18 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.charts.contrasts import contrast_plot
+from juryroom.charts.scores import contrast_plot
 from juryroom.errors import counted
 from juryroom.features.contamination import MIMICS, SaferScores
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, refusals, score_parts, trust
 
 _NO_SCORES = "There are no scores yet. Run agents and judges, or import ratings."
 
 
-def _scope(set_name: str, if_unrated: str, *pages: str) -> Scope | None:
+def _scope(set_name: str, if_unrated: str, *pages: str) -> choices.Scope | None:
     if not choices.rated_set():
         draw.next_step(if_unrated, *pages, "Runs")
         return None
@@ -34,8 +33,7 @@ def wording(set_name: str) -> None:
     trust.strip(set_name, scope["criterion"], scope["raters"])
     plot, alt = contrast_plot(found.scores, found.drops, "wording"), "Each agent on the originals and on the variants"
     data = found.scores.merge(found.drops.add_prefix("drop_"), left_on="agent", right_on="drop_agent")
-    if clicked := draw.figure(plot, data.drop(columns="drop_agent"), "wording-gap", alt=alt, clickable=True):
-        score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+    score_parts.agents_chart(plot, data.drop(columns="drop_agent"), "wording-gap", alt, set_name, scope)
     st.caption(
         "A model that has memorised a question does worse once it is reworded. Each original is paired with the mean "
         f"of its variants, and only a drop counts, with Holm's correction for the number of agents. {MIMICS}"
@@ -98,7 +96,7 @@ def _cutoff_form(agents: list[dict[str, str]]) -> None:
         st.rerun()
 
 
-def _result(set_name: str, scope: Scope, found: SaferScores, kept: str) -> None:
+def _result(set_name: str, scope: choices.Scope, found: SaferScores, kept: str) -> None:
     if found.scores.empty:
         st.info(score_parts.NOTHING)
         return

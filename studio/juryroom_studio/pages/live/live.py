@@ -7,34 +7,67 @@ from typing import Unpack
 
 import streamlit as st
 
-from juryroom import JuryroomError
+from juryroom import JuryroomError, Workspace
 from juryroom.defaults import LIVE_ITEMS
 from juryroom.domain.scales import Scale
 from juryroom.errors import counted
 from juryroom.features.review import Case
-from juryroom.features.team import MOST_ITEMS, LiveRound, Vote
-from juryroom_studio.pages.live import board, polling
+from juryroom.features.team import MOST_ITEMS, LiveAgreement, LiveRound, Vote
+from juryroom_studio.pages.live import board
 from juryroom_studio.state import access, choices, reads, unsaved
 from juryroom_studio.widgets import annotator, blind, cards, draw, refusals, verdicts
 from juryroom_studio.widgets.draw import tag, text
-from juryroom_studio.widgets.sides import Sides
 
 ABOUT = (
     "Everyone labels the same item blind. Then the host reveals people and judges together, and the agreement updates."
 )
 DRAWN, DISPUTED = "Drawn at random", "Most disputed"
+TICK = 1.0
+
+
+def current_round(*, fresh: bool) -> LiveRound | None:
+    """However many browsers ask, the workspace is read about once a second."""
+    if fresh:
+        _revision.clear()
+    workspace = reads.workspace()
+    return _round(workspace, reads.view(), _revision(workspace, reads.view()))
+
+
+def stage(round_: LiveRound | None) -> object:
+    """What changes the page as a whole. Who has answered does not."""
+    return round_ and (round_.id, round_.item, round_.revealed, round_.case and (round_.case.ruling, round_.case.stale))
+
+
+def agreement(round_: LiveRound) -> LiveAgreement:
+    """Only a reveal adds blind labels to a round, so a verdict on the next item need not work it out again."""
+    return _agreement(reads.workspace(), reads.view(), round_.id, round_.shown)
+
+
+@st.cache_resource(ttl=TICK, show_spinner=False)
+def _revision(_workspace: Workspace, view: object) -> object:
+    return _workspace.revision()
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _round(_workspace: Workspace, view: object, revision: object) -> LiveRound | None:
+    return _workspace.live_round()
+
+
+@st.cache_resource(max_entries=8, ttl=60, show_spinner=False)
+def _agreement(_workspace: Workspace, view: object, round_id: str, shown: tuple[str, ...]) -> LiveAgreement:
+    return _workspace.live_agreement()
 
 
 def room(*parts: str, revealed: bool = False) -> None:
     st.html(tag("div", "jr-live jr-revealed" if revealed else "jr-live", *parts))
 
 
-@st.fragment(run_every=polling.TICK)
+@st.fragment(run_every=TICK)
 @refusals.shown()
 def follow(drawn: object, *, counting: bool = False) -> None:
     """Redraws the page once the round has moved on from the stage that was `drawn`."""
-    round_ = polling.now(fresh=False)
-    if polling.stage(round_) != drawn:
+    round_ = current_round(fresh=False)
+    if stage(round_) != drawn:
         st.rerun()
     if round_ and counting:
         room(board.answered(round_, [str(one.name) for one in access.login.present()] if access.login else []))
@@ -76,14 +109,12 @@ def between_rounds(last: LiveRound | None) -> None:
     elif set_name := choices.rated_set():
         offer_start(set_name)
     else:
-        draw.next_step(
-            "There is nothing to label yet. Launch a run, import ratings, or open the demo.", "Runs", "Questions"
-        )
+        draw.needs_ratings("There is nothing to label yet.")
     if last and last.shown and last.set_name == choices.set_name():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(f"The last round: {counted(len(last.shown), 'item')} revealed", anchor=False, width="content")
             choices.link("Calibration", "Go to the gate", criterion=last.criterion, calibration="gate")
-        room(board.figures(polling.agreement(last)))
+        room(board.figures(agreement(last)))
         with st.container(horizontal=True):
             for item in last.shown:
                 where = {"criterion": last.criterion, "mode": "triage", "item": item}
@@ -100,7 +131,7 @@ def verdict_buttons(scale: Scale, key: str, give: Callable[[str], None], verb: s
 
 
 def vote(round_: LiveRound, case: Case, name: str) -> None:
-    scale, own, sides = case.criterion.scale, f"live_{round_.id}_{case.item}_{name}", Sides(round_.swapped)
+    scale, own, sides = case.criterion.scale, f"live_{round_.id}_{case.item}_{name}", cards.Sides(round_.swapped)
     workspace, unnamed = reads.workspace(), blind.unnamed()
 
     @refusals.as_toast
@@ -150,7 +181,7 @@ def host_controls(round_: LiveRound, name: str | None) -> None:
 
     @refusals.as_toast
     def rule(value: str) -> None:
-        verdict = Sides(round_.swapped).verdict(value)
+        verdict = cards.Sides(round_.swapped).verdict(value)
         workspace.rule(item, verdict, round_.set_name, criterion=round_.criterion, annotator=name or "")
 
     if round_.revealed and round_.case:
@@ -174,11 +205,11 @@ def under_way(round_: LiveRound) -> None:
         if round_.case:
             with st.popover("Rubric"), st.container(width=520):
                 st.html(cards.rubric(round_.case.criterion))
-    case = round_.case and Sides(round_.swapped).case(round_.case)
+    case = round_.case and cards.Sides(round_.swapped).case(round_.case)
     if case is None:
         st.info("This item's question has been made private, so the round cannot show it.")
     elif round_.revealed:
-        room(cards.item(case), board.tally(case), board.figures(polling.agreement(round_)), revealed=True)
+        room(cards.item(case), board.tally(case), board.figures(agreement(round_)), revealed=True)
         explained = list(case.ratings.rater[case.ratings.justification != ""])
         room(cards.verdicts(replace(case, ruling=None), explained))
     else:
@@ -193,7 +224,7 @@ def under_way(round_: LiveRound) -> None:
 
 
 st.html(f"<style>{(files('juryroom_studio.pages.live') / 'live.css').read_text(encoding='utf-8')}</style>")
-latest = polling.now(fresh=True)
+latest = current_round(fresh=True)
 if latest and latest.item and latest.set_name != choices.set_name():
     choices.put("set", latest.set_name)
     st.rerun()
@@ -202,4 +233,4 @@ with st.container():
         under_way(latest)
     else:
         between_rounds(latest)
-follow(polling.stage(latest), counting=bool(latest and latest.item and not latest.revealed))
+follow(stage(latest), counting=bool(latest and latest.item and not latest.revealed))

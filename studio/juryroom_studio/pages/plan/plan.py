@@ -162,20 +162,18 @@ def labels() -> None:
         return
     found = reads.workspace().labels_needed(width, kappa=kappa, shares=[s or 0 for s in shares], weights=weights)
     st.html(draw.text(str(found), "jr-banner"))
-    detail = "About half of such studies get a wider interval." + (
-        "" if weights == "none" else " A judge that is sometimes far off needs more labels."
-    )
-    draw.tiles(("Labels needed", f"{found.n:,}", detail))
+    far_off = "" if weights == "none" else " A judge that is sometimes far off needs more labels."
+    draw.tiles(("Labels needed", f"{found.n:,}", f"About half of such studies get a wider interval.{far_off}"))
     curve = found.curve()
     draw.figure(width_curve(curve, found.n), curve, "labels", alt="The width of kappa's interval by the labels made")
 
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Plan", width=150)
-    goal = choices.one("Find", "find", list(FINDS), FINDS.__getitem__, width=190)
+    goal = choices.one("Find", "find", FINDS, width=190)
     if goal != "labels":
-        outcome = choices.one("Outcome", "outcome", list(OUTCOMES), OUTCOMES.__getitem__, width=150)
-        pairing = choices.one("The two agents' questions", "pairing", list(PAIRINGS), PAIRINGS.__getitem__, width=250)
+        outcome = choices.one("Outcome", "outcome", OUTCOMES, width=150)
+        pairing = choices.one("The two agents' questions", "pairing", PAIRINGS, width=250)
 if goal == "labels":
     labels()
 else:

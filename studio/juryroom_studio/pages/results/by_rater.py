@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from juryroom.charts.heat_maps import rank_grid
+from juryroom.charts.grids import rank_grid
 from juryroom.charts.raters import rater_intervals
 from juryroom.features.scores import METHODS
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, score_parts
 
 _REVERSALS = {
@@ -22,7 +21,7 @@ _REVERSALS = {
 }
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     found = reads.cached(Workspace.rankings, set_name, **scope)
     if found.ranks.empty:
         st.info(score_parts.NOTHING)
@@ -31,7 +30,7 @@ def show(set_name: str, scope: Scope) -> None:
     others = found.matches.sort_values("kind", key=lambda kinds: kinds != "model-labelled", kind="stable").rater
     with st.container(horizontal=True, vertical_alignment="bottom"):
         against = choices.one("Match with the ranking by", "against", [*filter(None, [people]), *others], width=260)
-        method = choices.one("Correlation", "correlation", list(METHODS), METHODS.__getitem__, width=170)
+        method = choices.one("Correlation", "correlation", METHODS, width=170)
     if (against, method) != (people, "kendall"):
         found = reads.cached(Workspace.rankings, set_name, **scope, against=against, correlation=method)
     score_parts.finding(found.sentence)

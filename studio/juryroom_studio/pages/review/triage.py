@@ -13,13 +13,12 @@ from juryroom.errors import counted
 from juryroom.features.review import DEFAULT, LIKELIEST_WRONG, QUEUES, VARIANTS, Case
 from juryroom.frames import records, rows
 from juryroom.workspace import Workspace
-from juryroom_studio.pages.review import controls, guides
+from juryroom_studio.pages.review import controls, keyboard
 from juryroom_studio.pages.review.controls import Controls
 from juryroom_studio.pages.review.session import Session
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import annotator, blind, cards, draw, verdicts
 from juryroom_studio.widgets.call_cards import show_calls
-from juryroom_studio.widgets.sides import Sides
 
 _MOST_WORDINGS = 6
 _NARROWING = ("raters", "agents", "tags", "formality")
@@ -68,7 +67,7 @@ class _Screen:
         with ui.bar():
             if ui.panel(case):
                 return
-            ui.ruling(case, Sides())
+            ui.ruling(case, cards.Sides())
             ui.moves()
         # Skipping stops at a settled item too.
         skips = ["Right", "S"] if session.first_open(session.place + 1) == session.place + 1 else []
@@ -90,10 +89,8 @@ class _Screen:
     def _end(self, ui: Controls) -> None:
         session = ui.session
         if session.fixed:
-            them = counted(len(session.fixed), "question")
-            draw.next_step(
-                f"You fixed the reference of {them}. No score counts those until they are judged again.", "Runs"
-            )
+            fixed = f"You fixed the reference of {counted(len(session.fixed), 'question')}."
+            draw.next_step(f"{fixed} No score counts those until they are judged again.", "Runs")
         if not ui.offer_open_items():
             said = f"{self.all_of_it} is settled. The rulings now count in the agents' scores."
             draw.next_step(said, "Results", "Agreement")
@@ -142,7 +139,7 @@ def show_queue(set_name: str, criterion: str, run: int | None, corner: DeltaGene
     if queue == VARIANTS and not size.reason:
         screen = replace(screen, wordings=_wordings(listed("")))
     with corner:
-        guides.show(session, guides.TRIAGE | {"/": "Search"})
+        keyboard.guides(session, keyboard.TRIAGE | {"/": "Search"})
     controls.fragment(session, screen)
 
 
@@ -153,7 +150,7 @@ def show_shortlist(sent: choices.Shortlist, corner: DeltaGenerator) -> None:
     session = _resume(sent.set_name, sent.criterion, sent, lambda: shown, browsing=True)
     if session.items:
         with corner:
-            guides.show(session, guides.TRIAGE)
+            keyboard.guides(session, keyboard.TRIAGE)
         controls.fragment(session, _Screen(sent.raters, "", "Each of these items"))
     elif not waiting:
         st.info("No item lies behind that figure.")
@@ -179,12 +176,12 @@ def _choose(set_name: str, scope: choices.Scope, search: str) -> tuple[str, str 
     found = reads.cached(Workspace.queues, set_name, **scope, search=search, suspect=suspect, spare_drawn=True)
     sizes = {size.queue: size for size in rows(found, _Size)}
     titles = {size.queue: f"{size.title} · {'n/a' if size.reason else f'{size.items:,}'}" for size in sizes.values()}
-    queue = choices.one("Queue", "queue", list(sizes), titles.__getitem__, width=260, label_visibility="collapsed")
+    queue = choices.one("Queue", "queue", titles, width=260, label_visibility="collapsed")
     if queue != LIKELIEST_WRONG:
         return queue, None, sizes[queue]
     whose = {_JOINT: "Judges together"} | {name: name for name in names}
     label = "Whose verdict is in doubt"
-    choices.one(label, "suspect", list(whose), whose.__getitem__, width=160, label_visibility="collapsed")
+    choices.one(label, "suspect", whose, width=160, label_visibility="collapsed")
     return queue, suspect, sizes[queue]
 
 

@@ -11,11 +11,10 @@ from juryroom.features.validity import Correlation, Goodhart
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.state.choices import Scope
 from juryroom_studio.widgets import draw, findings, score_parts
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     found = reads.cached(Workspace.goodhart, set_name, **scope)
     findings.show(found.findings)
     if access.can_edit():
@@ -32,8 +31,7 @@ def show(set_name: str, scope: Scope) -> None:
         )
     if found.steps:
         plot, alt = agents_scatter(found.versions, found.indicator), "Each version's score against the indicator"
-        if clicked := draw.figure(plot, found.versions, "versions", alt=alt, clickable=True):
-            score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+        score_parts.agents_chart(plot, found.versions, "versions", alt, set_name, scope)
         columns = ["From", "To", "Gain on the set", "Gain in the real world", "Verdict"]
         steps = [(step.before, step.after, str(step.score), str(step.indicator), step.verdict) for step in found.steps]
         st.dataframe(pd.DataFrame(steps, columns=columns), hide_index=True)

@@ -7,12 +7,11 @@ from juryroom.charts.validity import mix_plot, reweighted_plot
 from juryroom.features.validity import REWEIGHTED, Population
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.validity import saving
-from juryroom_studio.state import access, reads
-from juryroom_studio.state.choices import Scope
+from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, findings, score_parts, uploads
 
 
-def show(set_name: str, scope: Scope) -> None:
+def show(set_name: str, scope: choices.Scope) -> None:
     found = reads.cached(Workspace.population, set_name, **scope)
     saving.show_notes()
     findings.show(found.findings)
@@ -36,8 +35,7 @@ def show(set_name: str, scope: Scope) -> None:
     if len(weighted):
         with right:
             plot, alt = reweighted_plot(found.scores), "Each agent's score, as the set is and re-weighted"
-            if clicked := draw.figure(plot, found.scores, "reweighted", alt=alt, clickable=True):
-                score_parts.review(set_name, scope, f"The answers of {clicked[0]}", agents=clicked[:1])
+            score_parts.agents_chart(plot, found.scores, "reweighted", alt, set_name, scope)
         st.caption(
             "A re-weighted score is each topic's mean times its share of production. It is as precise as a plain "
             "sample of the effective size, which is smaller where few questions carry much weight."
