@@ -109,8 +109,7 @@ def with_questions(tables: Tables, set_id: str) -> pa.Table:
 
     A failed call is there only if no answer came in its place, and only the last of them.
     """
-    return tables.arrow(
-        f"""
+    sql = f"""
         WITH latest AS ({questions.LATEST}),
         worded AS (
             SELECT v.id AS variant_id, {questions.LEVEL_NAME} AS level, v.text AS variant, q.*
@@ -128,21 +127,18 @@ def with_questions(tables: Tables, set_id: str) -> pa.Table:
         FROM standing a JOIN worded q USING (variant_id) JOIN latest ON latest.key = q.key
         JOIN agents g ON g.id = a.agent_id
         ORDER BY latest.position, a.seq
-        """,
-        set_id=set_id,
-    )
+    """
+    return tables.arrow(sql, set_id=set_id)
 
 
 def imported_counts(tables: Tables, set_id: str) -> dict[str, dict[str, int]]:
     """For each agent whose answers came in a file, how many it has to each wording that can be judged."""
-    rows = tables.rows(
-        """
+    sql = """
         SELECT name, variant_id, count(*) FROM answers a JOIN agents g ON g.id = agent_id
         WHERE g.set_id = $set_id AND spec IS NULL AND status != 'failed' AND a.text != ''
         GROUP BY name, position, variant_id ORDER BY position
-        """,
-        set_id=set_id,
-    )
+    """
+    rows = tables.rows(sql, set_id=set_id)
     counts: dict[str, dict[str, int]] = {}
     for name, variant_id, count in rows:
         counts.setdefault(name, {})[variant_id] = count
@@ -150,25 +146,21 @@ def imported_counts(tables: Tables, set_id: str) -> dict[str, dict[str, int]]:
 
 
 def agents(tables: Tables, set_id: str) -> pd.DataFrame:
-    return tables.frame(
-        """
+    sql = """
         SELECT name, spec IS NULL AS imported,
             (SELECT count(*) FROM answers WHERE agent_id = g.id AND status != 'failed' AND text != '') AS answers
         FROM agents g WHERE set_id = $set_id ORDER BY position
-        """,
-        set_id=set_id,
-    )
+    """
+    return tables.frame(sql, set_id=set_id)
 
 
 def answered(tables: Tables, agent_ids: Sequence[str]) -> list[Answer]:
     """These agents' answers, oldest first, without the failed calls."""
-    rows = tables.rows(
-        """
+    sql = """
         SELECT variant_id, agent_id, repeat, status, text, key FROM answers
         WHERE agent_id IN (SELECT unnest($agent_ids::TEXT[])) AND status != 'failed' ORDER BY seq
-        """,
-        agent_ids=list(agent_ids),
-    )
+    """
+    rows = tables.rows(sql, agent_ids=list(agent_ids))
     return [
         Answer(variant, agent, repeat, Outcome(status, text), key) for variant, agent, repeat, status, text, key in rows
     ]
@@ -196,22 +188,18 @@ def pairs(tables: Tables, set_id: str) -> list[tuple[str, str, str]]:
 
 def latest(tables: Tables, run_id: str, count: int) -> list[dict[str, Any]]:
     """The newest answers that a run got, newest first."""
-    return tables.records(
-        """
+    sql = """
         SELECT g.name AS agent, (SELECT any_value(text) FROM variants WHERE id = variant_id) AS question,
             a.text AS answer
         FROM (FROM answers WHERE run_id = $run_id AND status != 'failed' ORDER BY seq DESC LIMIT $count) a
         JOIN agents g ON g.id = agent_id ORDER BY seq DESC
-        """,
-        run_id=run_id,
-        count=count,
-    )
+    """
+    return tables.records(sql, run_id=run_id, count=count)
 
 
 def samples(tables: Tables, set_id: str) -> dict[str, list[tuple[str, str]]]:
     """For each of the first thousand wordings that have answers, the names and first answers of up to three agents."""
-    rows = tables.rows(
-        """
+    sql = """
         WITH firsts AS (
             SELECT variant_id, agent_id, min(seq) AS seq FROM answers
             WHERE set_id = $set_id AND status != 'failed' AND text != '' GROUP BY ALL
@@ -222,9 +210,8 @@ def samples(tables: Tables, set_id: str) -> dict[str, list[tuple[str, str]]]:
         )
         SELECT variant_id, g.name, any_value(a.text) FROM answers a JOIN chosen USING (variant_id, agent_id, seq)
         JOIN agents g ON g.id = agent_id GROUP BY variant_id, g.name, g.position ORDER BY g.position
-        """,
-        set_id=set_id,
-    )
+    """
+    rows = tables.rows(sql, set_id=set_id)
     found: dict[str, list[tuple[str, str]]] = {}
     for variant_id, agent, text in rows:
         found.setdefault(variant_id, []).append((agent, text))
@@ -238,8 +225,7 @@ def item_ids(tables: Tables, set_id: str) -> set[str]:
 def items(tables: Tables, set_id: str, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Those of these items that the set has."""
     # Each table is first cut down under its own name, which spares ITEMS from joining the whole set.
-    rows = tables.records(
-        f"""
+    sql = f"""
         WITH items AS MATERIALIZED (FROM main.items WHERE id IN (SELECT unnest($ids::TEXT[]))),
         questions AS MATERIALIZED (
             FROM main.questions
@@ -250,8 +236,6 @@ def items(tables: Tables, set_id: str, ids: Sequence[str]) -> dict[str, dict[str
             FROM main.answers WHERE id IN (SELECT unnest([answer_id, other_answer_id]) FROM items)
         )
         FROM ({ITEMS})
-        """,
-        set_id=set_id,
-        ids=list(ids),
-    )
+    """
+    rows = tables.records(sql, set_id=set_id, ids=list(ids))
     return {row["item"]: row for row in rows}

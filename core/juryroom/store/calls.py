@@ -52,12 +52,11 @@ def add(tables: Tables, rows: Sequence[Mapping[str, object]]) -> None:
 
 def spending(tables: Tables) -> dict[str, Spending]:
     """For each run that has calls."""
-    rows = tables.rows(
-        """
+    sql = """
         SELECT run_id, sum(cost), count(*) - count(cost), sum(input_tokens), sum(output_tokens)
         FROM calls GROUP BY run_id
-        """
-    )
+    """
+    rows = tables.rows(sql)
     return {run_id: Spending(*sums) for run_id, *sums in rows}
 
 
@@ -69,19 +68,17 @@ def unpriced(tables: Tables, run_id: str) -> dict[str, int]:
 
 def usage(tables: Tables) -> dict[str, Usage]:
     """For each agent and rater."""
-    rows = tables.rows(
-        """
+    sql = """
         SELECT member_id, count(*), avg(input_tokens), avg(output_tokens), coalesce(max(cost), 0)
         FROM calls WHERE input_tokens IS NOT NULL AND output_tokens IS NOT NULL GROUP BY member_id
-        """
-    )
+    """
+    rows = tables.rows(sql)
     return {member_id: Usage(*figures) for member_id, *figures in rows}
 
 
 def failures(tables: Tables, run_id: str) -> list[Row]:
     """The run's failed calls that no later call has made good, newest first."""
-    return tables.records(
-        f"""
+    sql = f"""
         SELECT m.name AS model, m.role, question AS question_id, cause
         FROM (
             SELECT seq, run_id, member_id, question, cause FROM calls
@@ -89,15 +86,13 @@ def failures(tables: Tables, run_id: str) -> list[Row]:
             WINDOW same AS (PARTITION BY member_id, {", ".join(_ABOUT)})
             QUALIFY bool_and(status = 'failed') OVER same AND seq = max(seq) FILTER (run_id = $run_id) OVER same
         ) JOIN {_MEMBERS} m ON m.id = member_id ORDER BY seq DESC
-        """,
-        run_id=run_id,
-    )
+    """
+    return tables.records(sql, run_id=run_id)
 
 
 def of_item(tables: Tables, item_id: str, criterion_id: str | None) -> list[dict[str, Any]]:
     """Every attempt at the item's answers, then at its verdicts on one criterion or all."""
-    return tables.records(
-        f"""
+    sql = f"""
         WITH answered AS (
             SELECT agent_id AS member_id, a.variant_id, repeat FROM answers a, items i
             WHERE i.id = $item_id AND a.id IN (i.answer_id, i.other_answer_id)
@@ -111,7 +106,5 @@ def of_item(tables: Tables, item_id: str, criterion_id: str | None) -> list[dict
         FROM own JOIN {_MEMBERS} m ON m.id = member_id JOIN runs r ON r.id = run_id
         LEFT JOIN criteria c ON c.id = criterion_id
         ORDER BY m.role, c.position, m.position, shown_order, seq
-        """,
-        item_id=item_id,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.records(sql, item_id=item_id, criterion_id=criterion_id)

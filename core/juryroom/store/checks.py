@@ -44,26 +44,20 @@ def withdraw(tables: Tables, set_id: str, kind: str, subject: str) -> None:
 
 def current(tables: Tables, set_id: str, kind: str | None = None) -> list[Check]:
     """The latest check of each kind and subject, oldest first."""
-    stored = tables.rows(
-        """
+    sql = """
         SELECT seq, kind, subject, report, strftime(created, '%Y-%m-%dT%H:%M:%SZ') FROM checks
         WHERE set_id = $set_id AND kind = coalesce($kind, kind)
         QUALIFY seq = max(seq) OVER (PARTITION BY kind, subject) AND report IS NOT NULL ORDER BY seq
-        """,
-        set_id=set_id,
-        kind=kind,
-    )
+    """
+    stored = tables.rows(sql, set_id=set_id, kind=kind)
     found = []
     for seq, of_kind, subject, report, created in stored:
-        joined = tables.rows(
-            f"""
+        sql = f"""
             SELECT key, q.basis, flagged, detail FROM ({questions.LATEST}) q
             LEFT JOIN check_rows r ON check_seq = $seq AND r.question = key AND r.basis = q.basis
             WHERE NOT archived ORDER BY position
-            """,
-            set_id=set_id,
-            seq=seq,
-        )
+        """
+        joined = tables.rows(sql, set_id=set_id, seq=seq)
         rows = [Row(key, basis, flagged, json.loads(detail)) for key, basis, flagged, detail in joined if detail]
         unchecked = [key for key, *_, detail in joined if not detail]
         found.append(Check(of_kind, subject, json.loads(report), rows, unchecked, created))

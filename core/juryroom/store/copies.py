@@ -13,8 +13,7 @@ def with_copies(tables: Tables, items: Iterable[str]) -> set[str]:
     """
     if not (given := set(items)):
         return given
-    copies = tables.texts(
-        """
+    sql = """
         WITH given AS MATERIALIZED (SELECT id, question_id FROM items WHERE id IN (SELECT unnest($ids::TEXT[]))),
         asked AS MATERIALIZED (
             SELECT id, key, text FROM questions
@@ -37,7 +36,6 @@ def with_copies(tables: Tables, items: Iterable[str]) -> set[str]:
             HAVING bool_or(i.id IN (SELECT id FROM given))
         )
         SELECT unnest(ids) FROM alike
-        """,
-        ids=list(given),
-    )
+    """
+    copies = tables.texts(sql, ids=list(given))
     return given | set(copies)

@@ -11,14 +11,12 @@ _OF_CRITERION = "WHERE criterion_id = $criterion_id"
 
 
 def of_criterion(tables: Tables, criterion_id: str) -> pd.DataFrame:
-    return tables.frame(
-        f"""
+    sql = f"""
         SELECT d.id, d.number, runs.number AS run, seed, rule, looks,
             strftime(d.created, '%Y-%m-%dT%H:%M:%S') AS created
         FROM draws d LEFT JOIN runs ON runs.id = run_id {_OF_CRITERION} ORDER BY d.number
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.frame(sql, criterion_id=criterion_id)
 
 
 def population(tables: Tables, criterion_id: str) -> pd.DataFrame:
@@ -28,13 +26,11 @@ def population(tables: Tables, criterion_id: str) -> pd.DataFrame:
 
 
 def picks(tables: Tables, criterion_id: str) -> pd.DataFrame:
-    return tables.frame(
-        f"""
+    sql = f"""
         SELECT item_id AS item, (SELECT number FROM draws WHERE id = draw_id) AS draw, purpose, probability
         FROM picks {_OF_CRITERION} ORDER BY position
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.frame(sql, criterion_id=criterion_id)
 
 
 def sizes(tables: Tables, criterion_id: str) -> tuple[int, int]:
@@ -78,11 +74,9 @@ def add_tuned(tables: Tables, judge: str, questions: Iterable[str]) -> None:
 
 def tuned(tables: Tables, set_id: str) -> dict[str, set[str]]:
     """For each of the set's raters that was tuned, by its id, the digests of the questions that it may have learnt."""
-    rows = tables.rows(
-        """
+    sql = """
         SELECT id, list(DISTINCT question) FROM raters JOIN tuned_on t ON lower(judge) = lower(key)
         WHERE set_id = $set_id AND raters.created >= t.created GROUP BY id
-        """,
-        set_id=set_id,
-    )
+    """
+    rows = tables.rows(sql, set_id=set_id)
     return {rater: set(questions) for rater, questions in rows}

@@ -37,9 +37,7 @@ def note(tables: Tables, set_id: str, keys: Iterable[str], provider: str, model:
 
 def of_private(tables: Tables, set_id: str) -> list[Trace]:
     """A question with the same text counts as the private one, in any set."""
-    return tables.typed(
-        Trace,
-        f"""
+    sql = f"""
         WITH own AS (FROM questions WHERE set_id = $set_id AND key IN ({_PRIVATE})),
         same AS (
             SELECT key AS private_key, set_id, key AS question FROM own
@@ -72,11 +70,8 @@ def of_private(tables: Tables, set_id: str) -> list[Trace]:
         SELECT private_key AS question, provider, model, spec, stored, purpose,
             strftime(min(created), '%Y-%m-%dT%H:%M:%SZ') AS first, strftime(max(created), '%Y-%m-%dT%H:%M:%SZ') AS last
         FROM traces JOIN same USING (set_id, question) GROUP BY ALL ORDER BY min(created), private_key
-        """,
-        set_id=set_id,
-        probe=PROBE,
-        drafting=DRAFTING,
-    )
+    """
+    return tables.typed(Trace, sql, set_id=set_id, probe=PROBE, drafting=DRAFTING)
 
 
 def private_keys(tables: Tables, set_id: str) -> set[str]:

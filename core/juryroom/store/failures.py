@@ -38,8 +38,7 @@ def calls(tables: Tables, set_id: str) -> pd.DataFrame:
 
     A row that `failed` may be the agent's `own` fault. `versions` are the ids of the questions that have the wording.
     """
-    return tables.frame(
-        f"""
+    sql = f"""
         WITH latest AS ({questions.LATEST}),
         slots AS (
             SELECT agent_id, variant_id, repeat, bool_and(status = 'failed') AS failed,
@@ -58,15 +57,13 @@ def calls(tables: Tables, set_id: str) -> pd.DataFrame:
         SELECT variant_id, question_id, formality, repeat, tags, g.name AS agent, stale, failed, own, versions
         FROM slots JOIN worded USING (variant_id) JOIN agents g ON g.id = agent_id
         JOIN latest ON latest.key = question_id ORDER BY latest.position, g.position, variant_id, repeat
-        """,
-        set_id=set_id,
-    )
+    """
+    return tables.frame(sql, set_id=set_id)
 
 
 def rated_answers(tables: Tables, set_id: str) -> pd.DataFrame:
     """For each imported `agent`, how many of its `answers` have a rating on any criterion."""
-    return tables.frame(
-        """
+    sql = """
         WITH rated AS (
             SELECT unnest([answer_id, other_answer_id]) AS id FROM items i
             SEMI JOIN ratings r ON r.item_id = i.id WHERE i.set_id = $set_id
@@ -74,18 +71,15 @@ def rated_answers(tables: Tables, set_id: str) -> pd.DataFrame:
         SELECT g.name AS agent, count(a.id) AS answers
         FROM agents g LEFT JOIN (FROM answers SEMI JOIN rated USING (id)) a ON a.agent_id = g.id
         WHERE g.set_id = $set_id AND spec IS NULL GROUP BY g.name
-        """,
-        set_id=set_id,
-    )
+    """
+    return tables.frame(sql, set_id=set_id)
 
 
 @kept("ratings WHERE seen IS NULL")
 def hedges(tables: Tables, criterion_id: str) -> pd.DataFrame:
     """Each `item` on which a rule, `rater_id`, gave no verdict because the answer names several answers."""
-    return tables.frame(
-        f"""
+    sql = f"""
         SELECT DISTINCT item_id AS item, rater_id FROM ratings
         WHERE criterion_id = $criterion_id AND status = 'unreadable' AND {_starts("justification", _HEDGES)}
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.frame(sql, criterion_id=criterion_id)

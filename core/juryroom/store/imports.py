@@ -97,24 +97,19 @@ def of_set(tables: Tables, set_id: str) -> list[Record]:
 
 def edited_questions(tables: Tables, record: Record) -> list[tuple[str, str]]:
     """For each question that the import changed, the ids of the version before it and of the latest."""
-    return tables.rows(
-        """
+    sql = """
         SELECT arg_max(id, version) FILTER (version < own), arg_max(id, version) FROM questions
         JOIN (
             SELECT key, min(version) AS own FROM questions WHERE set_id = $set_id AND created = $created GROUP BY key
         ) USING (key)
         WHERE set_id = $set_id AND own > 1 GROUP BY key ORDER BY min(position)
-        """,
-        set_id=record.set_id,
-        created=record.created,
-    )
+    """
+    return tables.rows(sql, set_id=record.set_id, created=record.created)
 
 
 def replaced_ratings(tables: Tables, record: Record, most: int) -> list[Replacement]:
     """The first current ratings that the import put in place of others."""
-    return tables.typed(
-        Replacement,
-        """
+    sql = """
         WITH own AS (FROM ratings WHERE created = $created),
         replaced AS (
             SELECT item_id, criterion_id, rater_id, shown_order,
@@ -129,47 +124,36 @@ def replaced_ratings(tables: Tables, record: Record, most: int) -> list[Replacem
         FROM replaced JOIN items i ON i.id = item_id JOIN questions q ON q.id = i.question_id
         JOIN answers a ON a.id = i.answer_id JOIN agents g ON g.id = a.agent_id JOIN raters r ON r.id = rater_id
         ORDER BY q.position, i.seq, criterion_id, r.position, shown_order LIMIT $most
-        """,
-        created=record.created,
-        most=most,
-    )
+    """
+    return tables.typed(Replacement, sql, created=record.created, most=most)
 
 
 def delete_own_rows(tables: Tables, record: Record) -> None:
     """The first step of undoing it. An item that others have rated since stays, unless its answer or question goes."""
-    tables.rows(
-        """
+    sql = """
         CREATE OR REPLACE TEMP TABLE undone_versions AS
         SELECT key, min(version) AS own FROM questions WHERE set_id = $set_id AND created = $created GROUP BY key
-        """,
-        set_id=record.set_id,
-        created=record.created,
-    )
+    """
+    tables.rows(sql, set_id=record.set_id, created=record.created)
     for table in _APPENDED:
         tables.rows(f"DELETE FROM {table} WHERE created = $created", created=record.created)
-    tables.rows(
-        """
+    sql = """
         DELETE FROM items WHERE set_id = $set_id AND seq BETWEEN $since AND $seq AND id NOT IN (
             SELECT item_id FROM ratings UNION SELECT item_id FROM rulings UNION SELECT item_id FROM run_items
         )
-        """,
-        set_id=record.set_id,
-        since=record.since,
-        seq=record.seq,
-    )
+    """
+    tables.rows(sql, set_id=record.set_id, since=record.since, seq=record.seq)
     sql = "UPDATE imports SET undone = true WHERE set_id = $set_id AND number = $number"
     tables.rows(sql, set_id=record.set_id, number=record.number)
 
 
 def delete_later_versions(tables: Tables, record: Record) -> None:
     """The second step. An edit is a copy of the version before it, and so holds the import's text too."""
-    tables.rows(
-        """
+    sql = """
         DELETE FROM questions USING undone_versions undone
         WHERE set_id = $set_id AND questions.key = undone.key AND version > own
-        """,
-        set_id=record.set_id,
-    )
+    """
+    tables.rows(sql, set_id=record.set_id)
 
 
 def restore_altered(tables: Tables, record: Record) -> list[str]:

@@ -59,13 +59,11 @@ def numbered(tables: Tables, number: int) -> Attempt:
 
 def every(tables: Tables) -> dict[int, Attempt]:
     """By number, oldest first."""
-    rows = tables.records(
-        """
+    sql = """
         SELECT number, set_id, criterion_id, judge, report, strftime(created, '%Y-%m-%dT%H:%M:%SZ') AS created
         FROM improvements WHERE state != $calls ORDER BY seq
-        """,
-        calls=_CALLS,
-    )
+    """
+    rows = tables.records(sql, calls=_CALLS)
     # The set may have been renamed since.
     names = questions.set_names(tables) if rows else {}
     attempts: dict[int, Attempt] = {}
@@ -88,8 +86,7 @@ def calls(tables: Tables, number: int) -> list[Verdict]:
 
 def settled(tables: Tables, set_id: str, criterion_id: str) -> list[tuple[str, str, str, str | None]]:
     """The item, verdict, note and cause of each current ruling, then of each person's label that has a note."""
-    return tables.rows(
-        """
+    sql = """
         SELECT item_id, value, note, cause FROM (
             FROM (
                 SELECT seq, item_id, value, note, cause FROM rulings WHERE criterion_id = $criterion_id
@@ -102,19 +99,15 @@ def settled(tables: Tables, set_id: str, criterion_id: str) -> list[tuple[str, s
             )
         )
         WHERE value IS NOT NULL ORDER BY cause IS NULL, seq, item_id, note
-        """,
-        set_id=set_id,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.rows(sql, set_id=set_id, criterion_id=criterion_id)
 
 
 def texts(tables: Tables, items: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """Each item's answer, or its A and B."""
-    rows = tables.rows(
-        """
+    sql = """
         SELECT i.id, a.text, other.text FROM items i JOIN answers a ON a.id = i.answer_id
         LEFT JOIN answers other ON other.id = i.other_answer_id WHERE i.id IN (SELECT unnest($items::TEXT[]))
-        """,
-        items=list(items),
-    )
+    """
+    rows = tables.rows(sql, items=list(items))
     return {item: (answer,) if other is None else (answer, other) for item, answer, other in rows}

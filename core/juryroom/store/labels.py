@@ -33,53 +33,42 @@ def begun(tables: Tables, criterion_id: str) -> bool:
 
 def history(tables: Tables, criterion_id: str) -> pd.DataFrame:
     """Every label given here, oldest first, with the retractions."""
-    return tables.frame(
-        """
+    sql = """
         SELECT item_id AS item, rater_id, name AS annotator, status, value, justification AS note, seen, revealed,
             shown_order AS "order", strftime(r.created, '%Y-%m-%dT%H:%M:%S') AS created
         FROM ratings r JOIN raters ON raters.id = rater_id
         WHERE criterion_id = $criterion_id AND seen IS NOT NULL ORDER BY seq
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.frame(sql, criterion_id=criterion_id)
 
 
 def overwritten(tables: Tables, criterion_id: str) -> pd.DataFrame:
     """The imported labels of people who have since labelled the same item here."""
-    return tables.frame(
-        """
+    sql = """
         SELECT item_id AS item, rater_id, arg_max(value, seq) AS value FROM ratings
         SEMI JOIN (FROM ratings WHERE criterion_id = $criterion_id AND seen IS NOT NULL) USING (item_id, rater_id)
         WHERE criterion_id = $criterion_id AND seen IS NULL AND value IS NOT NULL GROUP BY ALL
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.frame(sql, criterion_id=criterion_id)
 
 
 def seen_by(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:
     """The items on which a label or a ruling shows that this person has seen the verdicts."""
-    rows = tables.rows(
-        """
+    sql = """
         SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND (seen OR revealed)
         UNION SELECT item_id FROM rulings WHERE criterion_id = $criterion_id AND lower(annotator) = lower($name)
-        """,
-        criterion_id=criterion_id,
-        rater_id=rater_id,
-        name=name,
-    )
+    """
+    rows = tables.rows(sql, criterion_id=criterion_id, rater_id=rater_id, name=name)
     return {item for (item,) in rows}
 
 
 def too_old_to_correct(tables: Tables, criterion_id: str, rater_id: str) -> set[str]:
     """The items that this person labelled too long ago for a change to be the correction of a slip."""
-    rows = tables.rows(
-        f"""
+    sql = f"""
         SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND status = 'rated'
         GROUP BY item_id ORDER BY min(seq) DESC OFFSET {_LATEST_TO_CORRECT}
-        """,
-        criterion_id=criterion_id,
-        rater_id=rater_id,
-    )
+    """
+    rows = tables.rows(sql, criterion_id=criterion_id, rater_id=rater_id)
     return {item for (item,) in rows}
 
 
@@ -95,8 +84,7 @@ def imported(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
     Its `wave` counts the imports of such labels that came before the item did. Empty if there has been none.
     A sample keeps its first date and all its items, unless the whole of it is imported again as picked.
     """
-    return tables.frame(
-        """
+    sql = """
         WITH every AS MATERIALIZED (
             FROM (
                 SELECT item_id, seq, selection, value,
@@ -116,7 +104,5 @@ def imported(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
         FROM items i ASOF LEFT JOIN imports ON i.seq > imports.seq
         LEFT JOIN given rated ON rated.item_id = id
         WHERE set_id = $set_id AND EXISTS (FROM given)
-        """,
-        set_id=set_id,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.frame(sql, set_id=set_id, criterion_id=criterion_id)

@@ -26,13 +26,11 @@ class Annotator(NamedTuple):
 
 def assignments(tables: Tables, criterion_id: str) -> pd.DataFrame:
     """The current ones. A guest's assignment to a private item is ignored, so that others can be given the item."""
-    given = tables.frame(
-        """
+    sql = """
         SELECT item_id AS item, annotator FROM assignments WHERE criterion_id = $criterion_id
         QUALIFY seq = max(seq) OVER (PARTITION BY item_id, lower(annotator)) AND NOT withdrawn ORDER BY seq
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    given = tables.frame(sql, criterion_id=criterion_id)
     if given.empty or not (theirs := guests.among(tables, given.annotator.unique())):
         return given
     unseen = given.annotator.isin(theirs) & given["item"].isin(private_items(tables, criterion_id))
@@ -53,16 +51,14 @@ def assigned_criteria(tables: Tables) -> list[str]:
 
 def answered(tables: Tables, criterion_id: str, *, asked_for: bool = False) -> pd.DataFrame:
     """The items that each person has `rated` or skipped, here or in a file. `asked_for`: only if drawn or assigned."""
-    return tables.frame(
-        f"""
+    sql = f"""
         SELECT item_id AS item, name AS annotator, bool_or(status = 'rated') AS rated FROM (
             FROM ratings WHERE criterion_id = $criterion_id AND rater_id IN (SELECT id FROM raters WHERE kind = 'human')
             {_ASKED_FOR if asked_for else ""}
             QUALIFY seq = max(seq) OVER (PARTITION BY item_id, rater_id, shown_order) AND status != 'retracted'
         ) JOIN raters ON raters.id = rater_id GROUP BY ALL
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.frame(sql, criterion_id=criterion_id)
 
 
 def annotators(tables: Tables) -> list[Annotator]:
@@ -84,9 +80,8 @@ def raters(tables: Tables) -> list[tuple[str, bool]]:
 
 def names_with_work(tables: Tables) -> list[str]:
     """The names under which a label, a ruling or a round's score is stored, in any set."""
-    return tables.texts(
-        """
+    sql = """
         SELECT name FROM raters WHERE kind = 'human'
         UNION SELECT annotator FROM rulings WHERE annotator != '' UNION SELECT annotator FROM round_scores
-        """
-    )
+    """
+    return tables.texts(sql)

@@ -77,13 +77,12 @@ def rename_set(tables: Tables, set_id: str, name: str) -> None:
 
 
 def list_sets(tables: Tables) -> pd.DataFrame:
-    return tables.frame(
-        """
+    sql = """
         WITH latest AS (FROM questions QUALIFY version = max(version) OVER (PARTITION BY set_id, key))
         SELECT name, (SELECT count(*) FROM latest WHERE set_id = sets.id AND NOT archived) AS questions
         FROM sets ORDER BY created
-        """
-    )
+    """
+    return tables.frame(sql)
 
 
 @kept("levels")
@@ -182,16 +181,13 @@ def _renamed(chosen: Sequence[Level]) -> dict[str, str]:
 
 
 def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
-    rows = tables.rows(
-        f"""
+    sql = f"""
         SELECT set_id, q.id, version, position, archived, strftime(created, '%Y-%m-%dT%H:%M:%SZ'), basis,
             key, q.text, "references", choices, context, tags, source, written, private,
             (SELECT list([level, v.text]) FROM variants v WHERE question_id = q.id AND level != $original)
         FROM ({chosen}) q ORDER BY position, version
-        """,
-        original=ORIGINAL,
-        **values,
-    )
+    """
+    rows = tables.rows(sql, original=ORIGINAL, **values)
     now = levels(tables, rows[0][0]) if rows else []
     names, keys = {level.key: level.name for level in now}, _renamed(now)
     versions = []

@@ -64,8 +64,7 @@ def import_ratings(tables: Tables, set_id: str, given: pa.Table) -> Counter[str]
     fate = np.full(len(given), 0)
     if tables.rows(f"FROM ratings WHERE {_OF_SET} LIMIT 1", set_id=set_id):
         with tables.incoming(given.append_column("place", pa.array(np.arange(len(given))))):
-            known = tables.arrow(
-                f"""
+            sql = f"""
                 SELECT place, CASE
                     WHEN new.blank AND old.value IS NOT NULL THEN 3
                     WHEN new.status = old.status AND new.value IS NOT DISTINCT FROM old.value
@@ -74,9 +73,8 @@ def import_ratings(tables: Tables, set_id: str, given: pa.Table) -> Counter[str]
                     ELSE 1 END AS fate
                 FROM incoming new JOIN ({_RATINGS.format(where=_OF_SET)}) old
                     USING (item_id, criterion_id, rater_id, shown_order)
-                """,
-                set_id=set_id,
-            )
+            """
+            known = tables.arrow(sql, set_id=set_id)
         fate[known["place"].to_numpy()] = known["fate"].to_numpy()
     fresh = (given if fate.max() < 2 else given.filter(fate < 2)).drop_columns("blank")
     # One number serves for all, since no two share a slot. Drawing one for each row would keep DuckDB to one core.
@@ -94,110 +92,86 @@ def statuses(tables: Tables, criterion_id: str, rater_id: str) -> dict[tuple[str
 
 def replies(tables: Tables, criterion_id: str, rater_id: str) -> list[dict[str, Any]]:
     """A judge's current ratings that were read from a reply that it gave here, with or without a verdict."""
-    return tables.records(
-        f"""
+    sql = f"""
         SELECT item_id, shown_order, value, justification, model, run_id FROM ({_RATERS_RATINGS})
         WHERE run_id IS NOT NULL AND status IN ('rated', 'unreadable')
-        """,
-        criterion_id=criterion_id,
-        rater_id=rater_id,
-    )
+    """
+    return tables.records(sql, criterion_id=criterion_id, rater_id=rater_id)
 
 
 def values_used(tables: Tables, criterion_id: str) -> list[str]:
-    rows = tables.rows(
-        f"""
+    sql = f"""
         SELECT value FROM ({_RATINGS.format(where=_OF_CRITERION)}) WHERE value IS NOT NULL
         UNION SELECT value FROM ({_RULINGS.format(where=_OF_CRITERION)})
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    rows = tables.rows(sql, criterion_id=criterion_id)
     return [value for (value,) in rows]
 
 
 def in_both_orders(tables: Tables, criterion_id: str) -> pd.DataFrame:
     """One row for each pair and rater with a verdict in both orders, and whether the two differ."""
-    return tables.frame(
-        f"""
+    sql = f"""
         SELECT item_id AS item, rater_id, min(value) != max(value) AS flipped
         FROM ({_RATINGS.format(where=_OF_CRITERION)}) GROUP BY item_id, rater_id HAVING count(value) = 2
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.frame(sql, criterion_id=criterion_id)
 
 
 def mentioning(tables: Tables, set_id: str, criterion_id: str, phrase: str) -> list[str]:
     """The items with this phrase, in any letter case, in an id, a text, a justification or the ruling's note."""
     texts = """[item, question_id, question, context, variant, answer, other_answer] || "references" || choices"""
-    rows = tables.rows(
-        f"""
+    sql = f"""
         SELECT item FROM ({ITEMS}) WHERE contains(lower(array_to_string({texts}, chr(10))), lower($phrase))
         UNION SELECT item_id FROM ({_RATINGS.format(where=_OF_CRITERION)})
             WHERE contains(lower(justification), lower($phrase))
         UNION SELECT item_id FROM ({_RULINGS.format(where=_OF_CRITERION)}) WHERE contains(lower(note), lower($phrase))
-        """,
-        set_id=set_id,
-        criterion_id=criterion_id,
-        phrase=phrase,
-    )
+    """
+    rows = tables.rows(sql, set_id=set_id, criterion_id=criterion_id, phrase=phrase)
     return [item for (item,) in rows]
 
 
 def of_items(tables: Tables, criterion_id: str, ids: Sequence[str]) -> pd.DataFrame:
-    return tables.frame(
-        f"""
+    sql = f"""
         SELECT item_id AS item, name AS rater, kind AS rater_kind, status, value, justification, shown_order AS "order"
         FROM ({_RATINGS.format(where=_OF_ITEMS)}) JOIN raters ON raters.id = rater_id
         ORDER BY item, position, shown_order
-        """,
-        criterion_id=criterion_id,
-        ids=list(ids),
-    )
+    """
+    return tables.frame(sql, criterion_id=criterion_id, ids=list(ids))
 
 
 def counts_on_question(tables: Tables, set_id: str, key: str) -> dict[str, tuple[int, int]]:
     """For each of a question's items that is not stale, how many ratings and rulings it has on all criteria."""
     own = f"{_OF_SET} AND item_id IN (FROM own)"
-    rows = tables.rows(
-        f"""
+    sql = f"""
         WITH own AS MATERIALIZED (SELECT item FROM ({ITEMS}) WHERE question_id = $key AND NOT stale)
         SELECT item, (SELECT count(*) FROM ({_RATINGS.format(where=own)}) WHERE item_id = item),
             (SELECT count(*) FROM ({_RULINGS.format(where=own)}) WHERE item_id = item)
         FROM own
-        """,
-        set_id=set_id,
-        key=key,
-    )
+    """
+    rows = tables.rows(sql, set_id=set_id, key=key)
     return {item: (rated, ruled) for item, rated, ruled in rows}
 
 
 def with_items(tables: Tables, set_id: str) -> pa.Table:
     """Every current rating of a set, beside its item's texts."""
-    return tables.arrow(
-        f"""
+    sql = f"""
         SELECT i.*, c.name AS criterion, raters.name AS rater, kind AS rater_kind, value, justification, status,
             shown_order AS "order", selection, if(raters.key = raters.name, '', raters.key) AS rater_version_of
         FROM ({_RATINGS.format(where=_OF_SET)}) r
         JOIN ({ITEMS}) i ON item = item_id JOIN criteria c ON c.id = criterion_id JOIN raters ON raters.id = rater_id
         ORDER BY i.position, i.seq, c.position, raters.position, shown_order
-        """,
-        set_id=set_id,
-    )
+    """
+    return tables.arrow(sql, set_id=set_id)
 
 
 def add_ruling(tables: Tables, criterion_id: str, item_id: str, ruling: Ruling, submission: str) -> None:
     """A value of None retracts. A submission that is already stored is a double click, and is dropped."""
-    tables.rows(
-        """
+    sql = """
         INSERT INTO rulings (item_id, criterion_id, value, note, cause, annotator, submission)
         SELECT $item_id, $criterion_id, $value, $note, $cause, $annotator, $submission
         WHERE NOT EXISTS (FROM rulings WHERE submission = $submission)
-        """,
-        item_id=item_id,
-        criterion_id=criterion_id,
-        submission=submission,
-        **ruling._asdict(),
-    )
+    """
+    tables.rows(sql, item_id=item_id, criterion_id=criterion_id, submission=submission, **ruling._asdict())
 
 
 def rulings(tables: Tables, criterion_id: str) -> dict[str, Ruling]:
@@ -214,12 +188,10 @@ def ruled(tables: Tables, criterion_id: str) -> pa.Table:
 
 
 def rulings_with_items(tables: Tables, set_id: str) -> pa.Table:
-    return tables.arrow(
-        f"""
+    sql = f"""
         SELECT i.*, c.name AS criterion, value AS ruling, note, cause, annotator
         FROM ({_RULINGS.format(where=_OF_SET)}) r
         JOIN ({ITEMS}) i ON item = item_id JOIN criteria c ON c.id = criterion_id
         ORDER BY i.position, i.seq, c.position
-        """,
-        set_id=set_id,
-    )
+    """
+    return tables.arrow(sql, set_id=set_id)

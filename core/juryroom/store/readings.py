@@ -19,14 +19,11 @@ def row(kind: str, model_id: str, question: str, variant_id: str, outcome: Outco
 
 def latest(tables: Tables, kind: str, model_id: str) -> dict[str, str | None]:
     """By variant id, what the last call gave, or None if it failed."""
-    rows = tables.rows(
-        """
+    sql = """
         SELECT variant_id, if(status = 'failed', NULL, json_extract_string(steps, '$[#-1].result')) FROM calls
         WHERE run_id = $run_id AND member_id = $model_id QUALIFY seq = max(seq) OVER (PARTITION BY variant_id)
-        """,
-        run_id=_run_id(kind),
-        model_id=model_id,
-    )
+    """
+    rows = tables.rows(sql, run_id=_run_id(kind), model_id=model_id)
     return dict(rows)
 
 

@@ -89,16 +89,14 @@ def came_recorded(tables: Tables, set_id: str) -> bool:
 
 def jobs(tables: Tables, set_id: str) -> list[dict[str, Any]]:
     """The last report of each piece of work on the set, with the name of its `job`."""
-    return tables.records(
-        f"""
+    sql = f"""
         SELECT *, epoch(now()) - epoch(updated) AS quiet_seconds,
             coalesce((SELECT number::TEXT FROM runs WHERE id = run_id), run_id) AS job
         FROM run_progress
         WHERE run_id IN (SELECT id FROM runs WHERE {_OF_SET}) OR contains(run_id, $set_id)
             OR run_id IN (SELECT 'improvement-' || number FROM improvements WHERE {_OF_SET})
-        """,
-        set_id=set_id,
-    )
+    """
+    return tables.records(sql, set_id=set_id)
 
 
 class Within(Database):

@@ -55,13 +55,11 @@ def add(
 
 
 def scores(tables: Tables, round_id: str) -> pd.DataFrame:
-    return tables.frame(
-        """
+    sql = """
         SELECT annotator, place, value, note FROM round_scores WHERE round_id = $round_id
         QUALIFY seq = max(seq) OVER (PARTITION BY annotator, place) ORDER BY place
-        """,
-        round_id=round_id,
-    )
+    """
+    return tables.frame(sql, round_id=round_id)
 
 
 def add_score(tables: Tables, round_id: str, annotator: str, place: int, value: str, note: str) -> None:

@@ -22,12 +22,11 @@ class Saved:
 
 def every(tables: Tables) -> list[Saved]:
     """Every version of each, oldest first."""
-    rows = tables.rows(
-        """
+    sql = """
         SELECT name, role, version, definition, spec, archived, strftime(created, '%Y-%m-%dT%H:%M:%SZ')
         FROM saved_models ORDER BY min(created) OVER (PARTITION BY name), name, version
-        """
-    )
+    """
+    rows = tables.rows(sql)
     return [
         Saved(name, role, n, json.loads(given), json.loads(spec), *rest) for name, role, n, given, spec, *rest in rows
     ]

@@ -10,12 +10,9 @@ from juryroom.store.database import Tables
 
 def of_items(tables: Tables, set_id: str, ids: Sequence[str]) -> pd.DataFrame:
     """`variant` is the wording that the agents were given."""
-    found: pd.DataFrame = tables.arrow(
-        f"""
+    sql = f"""
         SELECT item, variant, "references", agent, answer, other_answer FROM ({ITEMS})
         WHERE item IN (SELECT unnest(string_split($ids, ' ')))
-        """,
-        set_id=set_id,
-        ids=" ".join(ids),
-    ).to_pandas()
+    """
+    found: pd.DataFrame = tables.arrow(sql, set_id=set_id, ids=" ".join(ids)).to_pandas()
     return found.set_index("item")

@@ -60,17 +60,15 @@ def members_gone(tables: Tables) -> list[Removed]:
 
 def follow_questions(tables: Tables, set_id: str) -> None:
     """An item whose version of a question is gone moves to another version that showed its raters the same."""
-    tables.rows(
-        """
+    sql = """
         UPDATE items SET question_id = successor FROM (
             SELECT i.id AS item, arg_max(q.id, version) AS successor FROM items i
             JOIN questions q ON q.set_id = i.set_id AND q.basis = i.basis
             JOIN variants v ON v.question_id = q.id AND v.id = i.variant_id
             WHERE i.set_id = $set_id AND i.question_id NOT IN (SELECT id FROM questions) GROUP BY i.id
         ) WHERE id = item
-        """,
-        set_id=set_id,
-    )
+    """
+    tables.rows(sql, set_id=set_id)
 
 
 def trim_all(tables: Tables, set_id: str, named: Sequence[Removed]) -> None:
@@ -84,16 +82,13 @@ def trim_all(tables: Tables, set_id: str, named: Sequence[Removed]) -> None:
     _trim_people(tables, set_id, people)
     trim_readings(tables)
     # An attempt to improve a judge quotes the items that people settled, and its figures rest on their verdicts.
-    tables.rows(
-        f"""
+    sql = f"""
         DELETE FROM improvements WHERE {_OF_SET} AND (judge IN (SELECT unnest($names::TEXT[])) OR criterion_id IN (
             SELECT criterion_id FROM had_settled had LEFT JOIN ({_SETTLED}) now USING (criterion_id)
             WHERE had.verdicts > coalesce(now.verdicts, 0)
         ))
-        """,
-        set_id=set_id,
-        names=[one.name for one in gone if one.kind != "agent"],
-    )
+    """
+    tables.rows(sql, set_id=set_id, names=[one.name for one in gone if one.kind != "agent"])
     # A criterion's aim and panel. The record of which items a person has seen stays, in case they come back.
     tables.rows(
         f"DELETE FROM statements WHERE {_OF_SET} AND name IN ({_IDS_GONE}) AND topic NOT LIKE 'seen %'", set_id=set_id
@@ -102,12 +97,11 @@ def trim_all(tables: Tables, set_id: str, named: Sequence[Removed]) -> None:
 
 def trim_readings(tables: Tables) -> None:
     """A check's calls are known by their question's key, since it may have shown the options in another order."""
-    tables.rows(
-        f"""
+    sql = f"""
         DELETE FROM calls WHERE {OF_A_CHECK} AND variant_id NOT IN (SELECT id FROM variants)
             AND question IN (SELECT key FROM had_wordings WHERE variant_id NOT IN (SELECT id FROM variants))
-        """
-    )
+    """
+    tables.rows(sql)
 
 
 def trim_indicators(tables: Tables, set_id: str, keys: Collection[str]) -> None:
@@ -118,41 +112,30 @@ def trim_indicators(tables: Tables, set_id: str, keys: Collection[str]) -> None:
     for old in tables.texts(sql, set_id=set_id):
         given = tables.texts("SELECT DISTINCT question FROM indicator_values WHERE id = $old", old=old)
         if named := sorted(name for name in given if name in keys or fold(name) in texts):
-            left = tables.count(
-                """
+            sql = """
                 INSERT INTO indicator_values SELECT * REPLACE ($new AS id) FROM indicator_values
                 WHERE id = $old AND question NOT IN (SELECT unnest($named::TEXT[])) ORDER BY rowid
-                """,
-                old=old,
-                new=(new := digest(old, set_id, named)),
-                named=named,
-            )
-            tables.rows(
-                f"""
+            """
+            left = tables.count(sql, old=old, new=(new := digest(old, set_id, named)), named=named)
+            sql = f"""
                 UPDATE statements SET value = if($left > 0, replace(value, $old, $new), NULL)
                 WHERE {_OF_SET} AND topic = 'indicator' AND contains(value, $old)
-                """,
-                set_id=set_id,
-                old=old,
-                new=new,
-                left=left,
-            )
+            """
+            tables.rows(sql, set_id=set_id, old=old, new=new, left=left)
 
 
 def renumber(tables: Tables, set_id: str) -> None:
     """Close the gaps, because a new row takes its number from the count of those before it."""
     numbered = {name: table.numbered for name, table in TABLES.items() if table.numbered}
     for table, (column, within, first) in numbered.items():
-        tables.rows(
-            f"""
+        sql = f"""
             UPDATE {table} SET {column} = closed FROM (
                 SELECT rowid AS stored,
                     dense_rank() OVER (PARTITION BY {within} ORDER BY {column}) + {first - 1} AS closed
                 FROM {table} WHERE {_OF_SET if within == "set_id" else _OF_CRITERIA}
             ) WHERE {table}.rowid = stored AND {column} != closed
-            """,
-            set_id=set_id,
-        )
+        """
+        tables.rows(sql, set_id=set_id)
 
 
 def _trim_plans(tables: Tables, set_id: str, named: Sequence[Removed], gone: Sequence[Removed]) -> None:
@@ -203,13 +186,11 @@ def _trim_draws(tables: Tables, set_id: str, gone: Sequence[Removed]) -> None:
                 sql = f"UPDATE {table} SET {column} = list_select({column}, $kept::BIGINT[]) WHERE {key} = $id"
                 tables.rows(sql, kept=kept, id=id_)
     # A sample that came in a file is only declared random, so it goes when its last label does.
-    tables.rows(
-        f"""
+    sql = f"""
         DELETE FROM draws WHERE {_OF_CRITERIA} AND criterion_id NOT IN (SELECT criterion_id FROM ({_SETTLED}))
             AND criterion_id IN (SELECT criterion_id FROM picks WHERE purpose = 'imported')
-        """,
-        set_id=set_id,
-    )
+    """
+    tables.rows(sql, set_id=set_id)
 
 
 def _trim_rounds(tables: Tables, set_id: str, ids: Collection[str], people: Collection[str]) -> None:

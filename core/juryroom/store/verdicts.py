@@ -44,16 +44,14 @@ def _items_and_fingerprints(tables: Tables, set_id: str) -> tuple[pd.DataFrame, 
     """One query gives both, since its joins take most of the time. Texts pass through those as their hashes."""
     names = ["item", "question_id", "formality", "repeat", "agent", "other_agent", "stale"]
     hashed = (f"{table} AS (SELECT * REPLACE (hash(text) AS text) FROM main.{table})" for table in _WITH_TEXT)
-    found = tables.arrow(
-        f"""
+    sql = f"""
         WITH {", ".join(hashed)}
         SELECT {", ".join(names)}, hash(question_id, basis) AS question, answer,
             coalesce(other_answer, 0) AS other_answer, from_run, answer NOT IN (hash(''), question, variant)
                 AND (other_answer IN (hash(''), question, variant)) IS NOT TRUE AS usable
         FROM ({ITEMS}) ORDER BY position, seq, item
-        """,
-        set_id=set_id,
-    )
+    """
+    found = tables.arrow(sql, set_id=set_id)
     items = _frame(found.select(names))
     # A question's items share one list of tags. Making one for each takes as long as all the rest.
     tagged = tables.arrow(f"SELECT key, tags FROM ({LATEST})", set_id=set_id)
@@ -67,14 +65,12 @@ def _items(tables: Tables, set_id: str) -> pd.DataFrame:
 
 @kept(*_ITEM_SOURCES)
 def _texts(tables: Tables, set_id: str) -> pd.DataFrame:
-    found = tables.arrow(
-        """
+    sql = """
         SELECT i.id, q.text AS question, a.text AS answer, other.text AS other_answer FROM items i
         JOIN questions q ON q.id = question_id JOIN answers a ON a.id = answer_id
         LEFT JOIN answers other ON other.id = other_answer_id WHERE i.set_id = $set_id
-        """,
-        set_id=set_id,
-    )
+    """
+    found = tables.arrow(sql, set_id=set_id)
     rows = places(_items(tables, set_id)["item"], found["id"])
     return _frame(found.drop_columns("id").take(pa.array(rows, mask=rows < 0)))
 
@@ -140,8 +136,7 @@ def split(tables: Tables, criterion_id: str, scale: Scale) -> pd.DataFrame:
 
 @kept("ratings")
 def _split(tables: Tables, criterion_id: str) -> pd.DataFrame:
-    return tables.frame(
-        """
+    sql = """
         SELECT item_id AS item, rater_id, max(value) FILTER (shown_order != 'BA') AS "AB",
             max(value) FILTER (shown_order = 'BA') AS "BA"
         FROM (
@@ -151,16 +146,14 @@ def _split(tables: Tables, criterion_id: str) -> pd.DataFrame:
         )
         GROUP BY item_id, rater_id
         HAVING min(value) != max(value) OR (count(value) = 1 AND (count(*) > 1 OR count(run_id) > 0))
-        """,
-        criterion_id=criterion_id,
-    )
+    """
+    return tables.frame(sql, criterion_id=criterion_id)
 
 
 def _verdicts(tables: Tables, set_id: str, criterion_id: str, raters: Sequence[str], test: str) -> pa.Table:
     """Few items have `several` ratings by one rater, and only those need sorting and grouping."""
     own = f"criterion_id = $criterion_id AND rater_id {test} (SELECT unnest($raters::TEXT[]))"
-    found = tables.arrow(
-        f"""
+    sql = f"""
         WITH several AS MATERIALIZED (
             SELECT hash(item_id, rater_id) FROM ratings WHERE {own} GROUP BY ALL HAVING count(*) > 1
         ),
@@ -179,10 +172,8 @@ def _verdicts(tables: Tables, set_id: str, criterion_id: str, raters: Sequence[s
             CASE WHEN min(value) = max(value) AND count(value) = if(bool_or(asked AND twice), 2, count_if(asked))
             THEN min(value) END
         FROM latest GROUP BY item_id, rater_id
-        """,
-        criterion_id=criterion_id,
-        raters=list(raters),
-    )
+    """
+    found = tables.arrow(sql, criterion_id=criterion_id, raters=list(raters))
     columns = {name: found[name].combine_chunks() for name in ("asked", "picked", "rater_id", "value")}
     columns |= {name: columns[name].dictionary_encode() for name in ("rater_id", "value")}
     place = places(found["item_id"], _items(tables, set_id)["item"])
