@@ -5,12 +5,13 @@ from .bootstrap import bootstrap_ci as bootstrap_ci
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .consensus import dawid_skene as dawid_skene
+from .correlation import intraclass_correlation as intraclass_correlation
 from .correlation import rank_correlation as rank_correlation
 from .intervals import Estimate as Estimate
-from .intraclass import intraclass_correlation as intraclass_correlation
 from .kappa import cohen_kappa as cohen_kappa
 from .kappa_planning import labels_for_kappa as labels_for_kappa
 from .means import mean_score as mean_score
+from .means import ppi_mean as ppi_mean
 from .multiple_testing import benjamini_yekutieli as benjamini_yekutieli
 from .multiple_testing import holm as holm
 from .pair_agreement import fleiss_kappa as fleiss_kappa
@@ -20,7 +21,6 @@ from .planning import Plan as Plan
 from .planning import detectable_effect as detectable_effect
 from .planning import power as power
 from .planning import sample_size as sample_size
-from .prediction_powered import ppi_mean as ppi_mean
 from .ranking import Ranking as Ranking
 from .ranking import bradley_terry as bradley_terry
 from .stratified import stratified_kappa as stratified_kappa
