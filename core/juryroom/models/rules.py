@@ -52,10 +52,10 @@ def apply(
     rule: str, question: Question, answer: str, *, pattern: str | None = None, tolerance: str | None = None
 ) -> Outcome:
     """Pass or fail with the evidence; `unreadable` for an ambiguous answer, `skipped` for an unsuited question."""
-    from juryroom.models.reader import algebra, amounts, findings, grading, questions, thoughts
+    from juryroom.models.reader import algebra, amounts, findings, grading, references, thoughts
 
     check(rule, pattern=pattern, tolerance=tolerance)
-    question = questions.with_listed_choices(question)
+    question = references.with_listed_choices(question)
     if unsuited := _unsuited(rule, question, pattern):
         return Outcome("skipped", unsuited)
     said = thoughts.without_thoughts(answer)

@@ -8,10 +8,9 @@ from juryroom.models.reader import algebra, markers, units
 from juryroom.models.reader.amounts import Tolerance
 from juryroom.models.reader.final import REACH
 from juryroom.models.reader.findings import Finding, Hedge, Unclear
-from juryroom.models.reader.numerals import DOLLARS, plain
+from juryroom.models.reader.numerals import DOLLARS, SUPERSCRIPTS, plain
 
 _SPAN = re.compile(rf"{DOLLARS}|\\\((.{{1,600}}?)\\\)|\\\[(.{{1,600}}?)\\\]", re.DOTALL)
-_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _SIGNS = {"−": "-", "π": "pi", "∞": "infty", "≤": "le", "≥": "ge", "≠": "ne", "±": "pm", "×": "times", "·": "cdot"}
 _TO_LATEX = str.maketrans({sign: f"\\{name} " if name.isalpha() else name for sign, name in _SIGNS.items()})
 _REWRITES = [
@@ -53,7 +52,7 @@ def formula(text: str) -> str | None:
     if len(text) > REACH:
         return None
     latex = _SPAN.sub(lambda span: span[span.lastindex or 0], text.strip()).translate(_TO_LATEX)
-    latex = re.sub(r"[⁻⁰¹²³⁴-⁹]+", lambda power: f"^{{{power[0].translate(_SUPERSCRIPTS)}}}", latex)
+    latex = re.sub(r"[⁻⁰¹²³⁴-⁹]+", lambda power: f"^{{{power[0].translate(SUPERSCRIPTS)}}}", latex)
     for pattern, replacement in _REWRITES:
         latex = pattern.sub(replacement, latex)
     latex = " ".join(latex.rstrip(" .。").split())

@@ -61,7 +61,7 @@ _REWRITES = [
         (r"(?<=\d) ?[×x*] ?10(?:\^|(?=[⁻⁰¹²³⁴-⁹]))(?:[{(]([-+]?\d{1,3})[})]|([-+⁻]?[\d⁰¹²³⁴-⁹]{1,3}))", r"e\1\2"),
     )
 ]
-_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _VULGAR = str.maketrans({"½": " 1/2", "⅓": " 1/3", "⅔": " 2/3", "¼": " 1/4", "¾": " 3/4", "⅛": " 1/8"})
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS.split())})[ -](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(_WORDS)})\b"
 _LARGE = "(?:hundred|thousand|million|billion)"
@@ -118,7 +118,7 @@ def plain(text: str) -> str:
     text = text.translate(_VULGAR)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
-    return re.sub(r"(?<=\d)e[⁻⁰¹²³⁴-⁹]+", lambda power: power[0].translate(_SUPERSCRIPTS), text).strip()
+    return re.sub(r"(?<=\d)e[⁻⁰¹²³⁴-⁹]+", lambda power: power[0].translate(SUPERSCRIPTS), text).strip()
 
 
 def sole_number(text: str) -> Number | None:

@@ -4,7 +4,7 @@ import re
 
 from juryroom.domain.scales import fold
 from juryroom.errors import quoted
-from juryroom.models.reader import final, markers, questions
+from juryroom.models.reader import final, markers
 from juryroom.models.reader.final import Claim
 from juryroom.models.reader.findings import Finding, Hedge, Unclear
 from juryroom.models.reader.words import ARTICLES, Words
@@ -30,6 +30,8 @@ _DENIES = re.compile(
 _DISMISSES = re.compile(r"(?:is|was) (?:wrong|incorrect|not (?:the|it|correct|right))\b|(?:is|was)n t (?:the|it)\b")
 _INSIDE_WORDS = re.compile(r"[{}]|_(?=\{?\d)|(?<=\b[A-Z])\.|,(?= )")
 _WORKING = re.compile(r"\d ?= ?\$?-?\d")
+_OPPOSED = re.compile(r"\b(?:(\w{1,40}), )?(\w{1,40})(,?) or (?:the |an? )?(\w{1,40})")
+_QUOTES = re.compile(r"""["“”'`*]""")
 
 
 def unformatted(text: str) -> str:
@@ -68,7 +70,7 @@ def compare(answer: str, reference: str, asked: str) -> Finding:
         if (revised := final.retraction(answer, start)) and not _gives(revised, wanted):
             raise Unclear(f"The answer contains {shown}, but may take it back.")
         if not settled:
-            return _among_rivals(answer, wanted, questions.rivals(asked, wanted))
+            return _among_rivals(answer, wanted, _rivals(asked, wanted))
         return Finding(True, f"The answer contains {shown}.")
     if settled and (not settled.claim.closed or final.retraction(answer, start)) and _gives(answer[start:], wanted):
         raise Unclear(f"The answer contains {shown}, but only after the result that it marks.")
@@ -83,6 +85,21 @@ def compare(answer: str, reference: str, asked: str) -> Finding:
     if not settled and Words(answer).holds(wanted):
         return Finding(False, f"The answer contains {shown} only to deny it.")
     return Finding(False, f"{subject} does not contain {shown}, ignoring case, punctuation and articles.")
+
+
+def _rivals(asked: str, wanted: Words) -> set[str]:
+    """The words that the question sets against the reference, as "negative" in "Is it positive or negative?"."""
+    found: set[str] = set()
+    if not wanted.plain or not re.search(r"\bor\b", asked):
+        return found
+    own = set(wanted.plain) - ARTICLES
+    for first, before, comma, after in _OPPOSED.findall(_QUOTES.sub("", asked)):
+        # In "Which is larger, Paris or Rome?" the word before the comma is no option.
+        listed = comma or own & set(Words(first).plain)
+        opposed = set(Words(f"{first if listed else ''} {before} {after}").plain)
+        if opposed & own:
+            found |= opposed - own
+    return found - {"not"} if found and Words(asked).holds(wanted) else set()
 
 
 def _among_rivals(answer: str, wanted: Words, rivals: set[str]) -> Finding:
