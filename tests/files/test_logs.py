@@ -11,7 +11,7 @@ import pytest
 from juryroom import JuryroomError
 from juryroom.files import limits
 from juryroom.files.logs import read_log, tool_of
-from juryroom.files.logs.archive import zipfile
+from juryroom.files.logs.inspect_ai import zipfile
 
 NAN = float("nan")
 KEY = "sk-" + "a1" * 12

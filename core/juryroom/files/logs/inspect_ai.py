@@ -1,18 +1,30 @@
 """Inspect AI's logs, as an .eval archive or as JSON."""
 
+import io
 import re
+import sys
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from juryroom.domain.scales import read_number
-from juryroom.errors import counted, listed
+from juryroom.errors import JuryroomError, counted, listed
+from juryroom.files import limits
 from juryroom.files.cells import to_text as text
-from juryroom.files.logs import archive
 from juryroom.files.logs.inspect_scores import Score, Scorers, scores_of
 from juryroom.files.logs.samples import Sample, cause, parse, reading, scrubbed, texts
 from juryroom.files.tables import Record
 
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+# The log of an unfinished run has only the second of these.
+_HEADERS = ("header.json", "_journal/start.json")
 _CUT_OFF = ("max_tokens", "model_length")
 _FILTERED = "The provider's content filter stopped the answer"
 _REPLACED = "A fallback model answered in place of the agent"
@@ -38,7 +50,7 @@ class _Attempt:
 
 def read(name: str, data: str | bytes) -> tuple[list[Sample], list[str]]:
     """`data` is the text of a JSON log, or the bytes of an archive."""
-    parts = archive.members(name, data) if isinstance(data, bytes) else _parts(name, data)
+    parts = _members(name, data) if isinstance(data, bytes) else _parts(name, data)
     _, header = next(parts)
     with reading(name, "the header"):
         run = header["eval"]
@@ -100,6 +112,27 @@ def _reducers(header: Record) -> list[str]:
             "Here each epoch is an answer of its own, and a score is their mean."
         )
     return notes
+
+
+def _members(name: str, data: bytes) -> Iterator[tuple[str, Record]]:
+    """The header of an archive, then each sample, unpacked one at a time."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        # A sample that was run again is written again under its name, and the last one counts.
+        parts = {part.filename: part for part in archive.infolist()}
+        header = [parts[path] for path in _HEADERS if path in parts][:1]
+        if not header:
+            raise zipfile.BadZipFile("it has no header")
+        wanted = header + [p for path, p in parts.items() if path.startswith("samples/") and path.endswith(".json")]
+        limits.check_size(name, sum(part.file_size for part in wanted))
+        for part in wanted:
+            with archive.open(part) as member:
+                # Asking for a size bounds the unpacking. A member that understates its own fails its checksum.
+                content = member.read(part.file_size + 1)
+            (value,) = parse(f"{name}, {part.filename}", content.decode())
+            yield part.filename, value
+    except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, OSError, ValueError, RuntimeError) as error:
+        raise JuryroomError(f"{name} is damaged or cut short ({error}). Copy the log again.") from error
 
 
 def _parts(name: str, data: str) -> Iterator[tuple[str, Record]]:

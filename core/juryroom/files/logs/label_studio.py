@@ -8,15 +8,8 @@ from dataclasses import replace
 from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.files.cells import to_text as text
-from juryroom.files.logs.columns import (
-    CONTEXT_NAMES,
-    ID_NAMES,
-    QUESTION_NAMES,
-    digest,
-    find,
-    question_and_context,
-    take,
-)
+from juryroom.files.logs import columns
+from juryroom.files.logs.columns import CONTEXT_NAMES, ID_NAMES, QUESTION_NAMES, find, take
 from juryroom.files.logs.samples import Sample, Verdict, parse, reading, spelled, texts
 from juryroom.files.questions import REFERENCE_NAMES
 from juryroom.files.tables import Record, plain_name
@@ -80,10 +73,10 @@ def _sample(name: str, position: int, task: Record) -> tuple[Sample, dict[str, R
     """The task's question, with its answer; or, for a pair, the two answers by the name of their column."""
     given = {**task["data"]}
     sides = {}
-    columns = [find(given, [stem + end for stem in (*_ANSWERS, "text") for end in ends]) for ends in _SIDES.values()]
+    paired = [find(given, [stem + end for stem in (*_ANSWERS, "text") for end in ends]) for ends in _SIDES.values()]
     fields: Record = {"repeat": int(text(take(given, ("repeat", "epoch"))) or 1)}
-    if all(columns):
-        for column, ends in zip(map(str, columns), _SIDES.values(), strict=True):
+    if all(paired):
+        for column, ends in zip(map(str, paired), _SIDES.values(), strict=True):
             agent = text(take(given, [stem + end for stem in _AGENTS for end in ends])) or text(column)
             sides[plain_name(column)] = {"agent": agent, "answer": text(given.pop(column)), "answer_status": "answered"}
     else:
@@ -97,10 +90,11 @@ def _sample(name: str, position: int, task: Record) -> tuple[Sample, dict[str, R
     asked["choices"] = texts(take(given, ("choices", "options")) or [])
     # Other columns may differ between the tasks of one question, or give a judge's verdict away.
     named = {kept: given[kept] for names in (QUESTION_NAMES, CONTEXT_NAMES) if (kept := find(given, names))}
-    asked |= question_and_context(named if find(given, QUESTION_NAMES) else {} if key else given)
+    asked |= columns.question_and_context(named if find(given, QUESTION_NAMES) else {} if key else given)
     if not key and not asked["question"]:
         raise JuryroomError(f'{name}, task {position}, has no question. Keep one in a column named "question".')
-    return Sample(position, digest(asked) if asked["question"] else key, key, fields | asked, tags), sides
+    place = columns.digest(asked) if asked["question"] else key
+    return Sample(position, place, key, fields | asked, tags), sides
 
 
 def _labels(
