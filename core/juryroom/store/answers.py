@@ -219,7 +219,7 @@ def samples(tables: Tables, set_id: str) -> dict[str, list[tuple[str, str]]]:
 
 
 def item_ids(tables: Tables, set_id: str) -> set[str]:
-    return {id_ for (id_,) in tables.rows("SELECT id FROM items WHERE set_id = $set_id", set_id=set_id)}
+    return set(tables.texts("SELECT id FROM items WHERE set_id = $set_id", set_id=set_id))
 
 
 def items(tables: Tables, set_id: str, ids: Sequence[str]) -> dict[str, dict[str, Any]]:

@@ -58,8 +58,7 @@ def seen_by(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[
         SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND (seen OR revealed)
         UNION SELECT item_id FROM rulings WHERE criterion_id = $criterion_id AND lower(annotator) = lower($name)
     """
-    rows = tables.rows(sql, criterion_id=criterion_id, rater_id=rater_id, name=name)
-    return {item for (item,) in rows}
+    return set(tables.texts(sql, criterion_id=criterion_id, rater_id=rater_id, name=name))
 
 
 def too_old_to_correct(tables: Tables, criterion_id: str, rater_id: str) -> set[str]:
@@ -68,8 +67,7 @@ def too_old_to_correct(tables: Tables, criterion_id: str, rater_id: str) -> set[
         SELECT item_id FROM ratings WHERE criterion_id = $criterion_id AND rater_id = $rater_id AND status = 'rated'
         GROUP BY item_id ORDER BY min(seq) DESC OFFSET {_LATEST_TO_CORRECT}
     """
-    rows = tables.rows(sql, criterion_id=criterion_id, rater_id=rater_id)
-    return {item for (item,) in rows}
+    return set(tables.texts(sql, criterion_id=criterion_id, rater_id=rater_id))
 
 
 def are_pairs(tables: Tables, set_id: str, items: Sequence[str]) -> dict[str, bool]:

@@ -10,23 +10,20 @@ from juryroom.store.database import Tables
 
 def created(tables: Tables) -> int:
     """In microseconds since 1970. Every format has it, copies keep it, and no one can guess another's."""
-    [(moment,)] = tables.rows("SELECT coalesce(epoch_us(min(applied)), 0) FROM juryroom_migrations")
-    return int(moment)
+    return tables.count("SELECT coalesce(epoch_us(min(applied)), 0) FROM juryroom_migrations")
 
 
 def specs(tables: Tables) -> Iterator[tuple[str, dict[str, object]]]:
     """Each spec that a set's model, a run or an improvement pins, after the name of what uses it."""
-    return _parsed(
-        tables,
-        """
+    sql = """
         SELECT key, spec FROM (SELECT key, spec FROM agents UNION SELECT key, spec FROM raters) WHERE spec IS NOT NULL
         UNION SELECT 'run ' || number, unnest(json_extract(plan, '$.agents[*]') || json_extract(plan, '$.judges[*]'))
             FROM runs WHERE json_valid(plan)
         UNION SELECT 'improvement ' || number, json_extract(report, '$.reflector') AS spec
             FROM improvements WHERE state != 'calls' AND json_valid(report) AND spec != 'null'
         ORDER BY ALL
-        """,
-    )
+    """
+    return _parsed(tables, sql)
 
 
 def run_setting(tables: Tables, name: Literal["scheduler", "key_variables"]) -> Iterator[tuple[str, Any]]:

@@ -104,8 +104,7 @@ def values_used(tables: Tables, criterion_id: str) -> list[str]:
         SELECT value FROM ({_RATINGS.format(where=_OF_CRITERION)}) WHERE value IS NOT NULL
         UNION SELECT value FROM ({_RULINGS.format(where=_OF_CRITERION)})
     """
-    rows = tables.rows(sql, criterion_id=criterion_id)
-    return [value for (value,) in rows]
+    return tables.texts(sql, criterion_id=criterion_id)
 
 
 def in_both_orders(tables: Tables, criterion_id: str) -> pd.DataFrame:
@@ -126,8 +125,7 @@ def mentioning(tables: Tables, set_id: str, criterion_id: str, phrase: str) -> l
             WHERE contains(lower(justification), lower($phrase))
         UNION SELECT item_id FROM ({_RULINGS.format(where=_OF_CRITERION)}) WHERE contains(lower(note), lower($phrase))
     """
-    rows = tables.rows(sql, set_id=set_id, criterion_id=criterion_id, phrase=phrase)
-    return [item for (item,) in rows]
+    return tables.texts(sql, set_id=set_id, criterion_id=criterion_id, phrase=phrase)
 
 
 def of_items(tables: Tables, criterion_id: str, ids: Sequence[str]) -> pd.DataFrame:
@@ -182,9 +180,8 @@ def rulings(tables: Tables, criterion_id: str) -> dict[str, Ruling]:
 
 def ruled(tables: Tables, criterion_id: str) -> pa.Table:
     """Each ruled item's value."""
-    return tables.arrow(
-        f"SELECT item_id, value FROM ({_RULINGS.format(where=_OF_CRITERION)})", criterion_id=criterion_id
-    )
+    sql = f"SELECT item_id, value FROM ({_RULINGS.format(where=_OF_CRITERION)})"
+    return tables.arrow(sql, criterion_id=criterion_id)
 
 
 def rulings_with_items(tables: Tables, set_id: str) -> pa.Table:

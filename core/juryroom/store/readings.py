@@ -23,8 +23,7 @@ def latest(tables: Tables, kind: str, model_id: str) -> dict[str, str | None]:
         SELECT variant_id, if(status = 'failed', NULL, json_extract_string(steps, '$[#-1].result')) FROM calls
         WHERE run_id = $run_id AND member_id = $model_id QUALIFY seq = max(seq) OVER (PARTITION BY variant_id)
     """
-    rows = tables.rows(sql, run_id=_run_id(kind), model_id=model_id)
-    return dict(rows)
+    return dict(tables.rows(sql, run_id=_run_id(kind), model_id=model_id))
 
 
 def _run_id(kind: str) -> str:

@@ -33,7 +33,7 @@ def every(tables: Tables) -> list[Saved]:
 
 
 def archived_judges(tables: Tables) -> set[str]:
-    return {name for (name,) in tables.rows("SELECT name FROM saved_models WHERE archived AND role = 'judge'")}
+    return set(tables.texts("SELECT name FROM saved_models WHERE archived AND role = 'judge'"))
 
 
 def add(tables: Tables, saved: Saved) -> None:

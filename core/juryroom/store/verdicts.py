@@ -119,7 +119,7 @@ def verdicts(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
     """
     # A label arrives every few seconds, and must not cost a new reading of all that the judges said.
     sql = "SELECT DISTINCT rater_id FROM ratings WHERE seen IS NOT NULL AND criterion_id = $id ORDER BY ALL"
-    people = tuple(rater for (rater,) in tables.rows(sql, id=criterion_id))
+    people = tuple(tables.texts(sql, id=criterion_id))
     parts = [_of_others(tables, set_id, criterion_id, people)]
     parts += [_of_people(tables, set_id, criterion_id, people)] if people else []
     found: pd.DataFrame = pa.concat_tables(parts).to_pandas()
