@@ -62,11 +62,9 @@ def _paragraphs(record: Record) -> list[Record] | None:
     if _is_list_of_objects(record.get("paragraphs"), "qas"):
         inner = (_without(record, "paragraphs") | paragraph for paragraph in record["paragraphs"])
         return list(chain.from_iterable(_paragraphs(paragraph) or () for paragraph in inner))
-    return (
-        [_without(record, "qas") | one for one in record["qas"]]
-        if _is_list_of_objects(record.get("qas"), "question")
-        else None
-    )
+    if _is_list_of_objects(record.get("qas"), "question"):
+        return [_without(record, "qas") | one for one in record["qas"]]
+    return None
 
 
 def _replies(record: Record) -> list[Record] | None:
@@ -102,19 +100,15 @@ def _conversation(record: Record) -> str | None:
 
 def _chat_messages(record: Record) -> str | None:
     """OpenAI Evals gives the question as a list of messages."""
-    name = next(
-        (name for name in ("input", "prompt", "question") if _is_list_of_objects(record.get(name), "content")), None
-    )
-    if name is None:
+    chats = (name for name in ("input", "prompt", "question") if _is_list_of_objects(record.get(name), "content"))
+    if (name := next(chats, None)) is None:
         return None
     *earlier, last = record[name]
     record[name] = _message_text(last)
     if not earlier:
         return None
-    _add_context(
-        record,
-        (_message_text(m) if m.get("role") == "system" else f"{m.get('role')}: {_message_text(m)}" for m in earlier),
-    )
+    said = (_message_text(m) if m.get("role") == "system" else f"{m.get('role')}: {_message_text(m)}" for m in earlier)
+    _add_context(record, said)
     return "the last chat message is the question and the earlier ones are its context"
 
 

@@ -27,9 +27,8 @@ def with_answer_column(table: Table, *, rated: bool = False) -> Table:
         candidates = _candidates(table, rated)
         if len(candidates) > 1:
             # The likeliest reference is offered last.
-            names = sorted(
-                (table.headers[index] for index in candidates), key=lambda name: plain_name(name) == "answer"
-            )
+            names = [table.headers[index] for index in candidates]
+            names.sort(key=lambda name: plain_name(name) == "answer")
             doubt = f"Cannot tell which column of {table.name} holds the agent's answers: {listed(map(quoted, names))}."
             advice = f"Say which with {' or '.join(column_flag(name, 'answer') for name in names[:MOST_LISTED])}."
             return table.asking(candidates, doubt, advice)
@@ -59,15 +58,10 @@ def _candidates(table: Table, rated: bool) -> list[int]:
     if len(named) == 1 and name[named[0]] in _PLAIN_NAMES and plain and "references" not in table:
         return named
     candidates = [*named, *plain]
-    if (
-        not rated
-        and len(candidates) == 1
-        and name[candidates[0]] in ("answer", "output")
-        and _could_be_gold(table, candidates[0])
-    ):
-        candidates += [
-            index for index in free if index not in candidates and _could_be_output(table, index, candidates[0])
-        ]
+    if not rated and len(candidates) == 1:
+        [only] = candidates
+        if name[only] in ("answer", "output") and _could_be_gold(table, only):
+            candidates += [index for index in free if index != only and _could_be_output(table, index, only)]
     return sorted(_distinct(table, candidates))
 
 

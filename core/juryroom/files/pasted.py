@@ -29,17 +29,15 @@ def read_pasted(name: str, text: str) -> tuple[Records, list[str]]:
     in_blocks = any(_ANSWER.match(line.strip()) or _QUESTION.match(line.strip()) for _, line in lines)
     # A tab after a number or a bullet comes from a word processor's list, not from a spreadsheet.
     if not in_blocks and any("\t" in _unmarked(line) for _, line in lines):
-        return _spreadsheet_rows(text), [
-            "Found no header, so the first two columns are the question and its references."
-        ]
+        note = "Found no header, so the first two columns are the question and its references."
+        return _spreadsheet_rows(text), [note]
     in_blocks = in_blocks or " AB" in "".join(_letter(line) or " " for _, line in lines)
     lines = lines if in_blocks else [line for line in lines if not _HEADING.fullmatch(line[1].strip())]
     marked = [at for at, (_, line) in enumerate(lines) if _MARK.match(line.strip()) or _QUESTION.match(line.strip())]
     # One line that starts with "1. " or "- " may mean it; only a list loses its marks, and may have a title.
     is_list = len(marked) > (1 if in_blocks else len(lines) / 2)
-    passed = (
-        lines[: marked[0]] if is_list and not any(re.search(r"\?| \| ", line) for _, line in lines[: marked[0]]) else []
-    )
+    title = lines[: marked[0]] if is_list else []
+    passed = [] if any(re.search(r"\?| \| ", line) for _, line in title) else title
     if in_blocks:
         records = _blocks(lines[len(passed) :], passed)
     else:

@@ -9,16 +9,9 @@ import pandas as pd
 import scipy
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats import categories, kappa
+from juryroom.stats import categories, intervals, kappa
 from juryroom.stats.arrays import Floats, Ints, Values, as_array, as_numbers, group_codes
-from juryroom.stats.intervals import (
-    SAME_SCORE,
-    check_confidence,
-    clustered_variance,
-    critical_t,
-    effective_size,
-    wilson,
-)
+from juryroom.stats.intervals import check_confidence, clustered_variance, critical_t, effective_size, wilson
 from juryroom.stats.patterns import distinct_rows
 from juryroom.stats.resampling import ONE_QUESTION, SEED, Resampler
 
@@ -131,6 +124,6 @@ def weighted_mean(
         effective = min(mean * (1 - mean) / variance, effective_size(shares)) if variance > 1e-18 else worth
         return wilson(replace(result, value=mean), mean, effective, t, "Wilson on the effective number of labels")
     if variance < 1e-18:
-        return replace(result, reason=SAME_SCORE)
+        return replace(result, reason=intervals.SAME_SCORE)
     half = float(t * np.sqrt(variance))
     return replace(result, low=mean - half, high=mean + half, method="t on weighted labels")

@@ -73,12 +73,10 @@ def read(name: str, data: str | bytes) -> tuple[list[Sample], list[str]]:
 
     # Inspect numbers the samples that have no id, and does so after any shuffle.
     numbered = all(re.fullmatch(r"[1-9]\d{0,8}", one.key) and int(one.key) <= size for one in attempts)
-    samples = [
-        Sample(
-            n, one.key, "" if numbered else one.key, one.fields, one.metadata, scorers.verdicts(one.scores, one.error)
-        )
-        for n, one in enumerate(attempts, start=1)
-    ]
+    samples = []
+    for position, one in enumerate(attempts, start=1):
+        key, verdicts = "" if numbered else one.key, scorers.verdicts(one.scores, one.error)
+        samples.append(Sample(position, one.key, key, one.fields, one.metadata, verdicts))
     notes = [*on_epochs, *scorers.notes]
     for why, count in Counter(one.lost for one in attempts if one.lost).items():
         notes.append(f"{why} in {counted(count, 'sample')}. Inspect scores those; here they are failed calls.")

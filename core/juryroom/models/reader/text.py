@@ -139,11 +139,8 @@ def _gives(text: str, wanted: Words) -> bool:
     ):
         raise Unclear(f"The answer has the word {quoted(wanted.text)}, but does not plainly give it.")
     places = list(given.find(wanted))
-    if (
-        places
-        and "a" in wanted.plain[1:-1]
-        and not any(ARTICLES & set(given.plain[start:end]) for start, end in places)
-    ):
+    has_article = any(ARTICLES & set(given.plain[start:end]) for start, end in places)
+    if places and "a" in wanted.plain[1:-1] and not has_article:
         # It may be the point, as in "vitamin A deficiency".
         raise Unclear(f'The answer has {quoted(wanted.text)} without its "a".')
     asserted = [(start, end) for start, end in places if not _denied(given.plain, start)]
