@@ -107,10 +107,8 @@ def effective_sizes(strata: Ints, questions: Ints) -> dict[int, float]:
     return dict(zip(names, counts.sum(axis=0) / kappa.overdispersion(counts, counts.sum(axis=1)), strict=True))
 
 
-def weighted_mean(
-    scores: Floats, weights: Floats, questions: Ints, *, rate: bool, confidence: float = 0.95
-) -> Estimate:
-    """The mean of labels that stand for `weights` items each, with a Wilson or t interval on their effective number."""
+def weighted_mean(scores: Floats, weights: Floats, questions: Ints, *, rate: bool) -> Estimate:
+    """The mean of labels that stand for `weights` items each. Its 95% interval rests on their effective number."""
     clusters, shares = pd.factorize(questions)[0], weights / weights.sum()
     mean, count = float(shares @ scores), int(clusters.max()) + 1
     result = Estimate(mean, None, None, len(scores), questions=count)
@@ -118,7 +116,7 @@ def weighted_mean(
         return replace(result, reason=ONE_QUESTION)
     variance = clustered_variance(shares * (scores - mean), clusters, count)
     worth = effective_size(np.bincount(clusters, shares))
-    t = critical_t(max(worth - 1, 1), confidence)
+    t = critical_t(max(worth - 1, 1))
     if rate:
         mean = min(max(mean, 0), 1)
         effective = min(mean * (1 - mean) / variance, effective_size(shares)) if variance > 1e-18 else worth

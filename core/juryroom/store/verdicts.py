@@ -120,8 +120,8 @@ def verdicts(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
     # A label arrives every few seconds, and must not cost a new reading of all that the judges said.
     sql = "SELECT DISTINCT rater_id FROM ratings WHERE seen IS NOT NULL AND criterion_id = $id ORDER BY ALL"
     people = tuple(tables.texts(sql, id=criterion_id))
-    parts = [_of_others(tables, set_id, criterion_id, people)]
-    parts += [_of_people(tables, set_id, criterion_id, people)] if people else []
+    parts = [_of_others(tables, set_id, criterion_id, people, "NOT IN")]
+    parts += [_of_people(tables, set_id, criterion_id, people, "IN")] if people else []
     found: pd.DataFrame = pa.concat_tables(parts).to_pandas()
     return found
 
@@ -180,11 +180,5 @@ def _verdicts(tables: Tables, set_id: str, criterion_id: str, raters: Sequence[s
     return pa.table(columns | {"place": place}).filter(place >= 0)
 
 
-@kept(*_ITEM_SOURCES, "ratings WHERE seen IS NULL")
-def _of_others(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> pa.Table:
-    return _verdicts(tables, set_id, criterion_id, people, "NOT IN")
-
-
-@kept(*_ITEM_SOURCES, "ratings")
-def _of_people(tables: Tables, set_id: str, criterion_id: str, people: Sequence[str]) -> pa.Table:
-    return _verdicts(tables, set_id, criterion_id, people, "IN")
+_of_others = kept(*_ITEM_SOURCES, "ratings WHERE seen IS NULL")(_verdicts)
+_of_people = kept(*_ITEM_SOURCES, "ratings")(_verdicts)
