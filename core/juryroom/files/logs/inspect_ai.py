@@ -75,7 +75,8 @@ def read(name: str, data: str | bytes) -> tuple[list[Sample], list[str]]:
     numbered = all(re.fullmatch(r"[1-9]\d{0,8}", one.key) and int(one.key) <= size for one in attempts)
     samples = []
     for position, one in enumerate(attempts, start=1):
-        key, verdicts = "" if numbered else one.key, scorers.verdicts(one.scores, one.error)
+        key = "" if numbered else one.key
+        verdicts = scorers.verdicts(one.scores, one.error)
         samples.append(Sample(position, one.key, key, one.fields, one.metadata, verdicts))
     notes = [*on_epochs, *scorers.notes]
     for why, count in Counter(one.lost for one in attempts if one.lost).items():
