@@ -9,16 +9,9 @@ import pandas as pd
 import scipy
 
 from juryroom.domain.estimate import Estimate
-from juryroom.stats import categories, kappa
+from juryroom.stats import categories, intervals, kappa
 from juryroom.stats.arrays import Floats, Ints, Values, as_array, as_numbers, group_codes
-from juryroom.stats.intervals import (
-    SAME_SCORE,
-    check_confidence,
-    clustered_variance,
-    critical_t,
-    effective_size,
-    wilson,
-)
+from juryroom.stats.intervals import check_confidence, clustered_variance, critical_t, effective_size, wilson
 from juryroom.stats.patterns import distinct_rows
 from juryroom.stats.resampling import ONE_QUESTION, SEED, Resampler
 
@@ -114,10 +107,8 @@ def effective_sizes(strata: Ints, questions: Ints) -> dict[int, float]:
     return dict(zip(names, counts.sum(axis=0) / kappa.overdispersion(counts, counts.sum(axis=1)), strict=True))
 
 
-def weighted_mean(
-    scores: Floats, weights: Floats, questions: Ints, *, rate: bool, confidence: float = 0.95
-) -> Estimate:
-    """The mean of labels that stand for `weights` items each, with a Wilson or t interval on their effective number."""
+def weighted_mean(scores: Floats, weights: Floats, questions: Ints, *, rate: bool) -> Estimate:
+    """The mean of labels that stand for `weights` items each. Its 95% interval rests on their effective number."""
     clusters, shares = pd.factorize(questions)[0], weights / weights.sum()
     mean, count = float(shares @ scores), int(clusters.max()) + 1
     result = Estimate(mean, None, None, len(scores), questions=count)
@@ -125,12 +116,12 @@ def weighted_mean(
         return replace(result, reason=ONE_QUESTION)
     variance = clustered_variance(shares * (scores - mean), clusters, count)
     worth = effective_size(np.bincount(clusters, shares))
-    t = critical_t(max(worth - 1, 1), confidence)
+    t = critical_t(max(worth - 1, 1))
     if rate:
         mean = min(max(mean, 0), 1)
         effective = min(mean * (1 - mean) / variance, effective_size(shares)) if variance > 1e-18 else worth
         return wilson(replace(result, value=mean), mean, effective, t, "Wilson on the effective number of labels")
     if variance < 1e-18:
-        return replace(result, reason=SAME_SCORE)
+        return replace(result, reason=intervals.SAME_SCORE)
     half = float(t * np.sqrt(variance))
     return replace(result, low=mean - half, high=mean + half, method="t on weighted labels")
