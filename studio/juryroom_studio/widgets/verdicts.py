@@ -53,6 +53,7 @@ def score_box(
     *,
     look: ButtonType = "primary",
     clear: bool = False,
+    name: str = "Score",
 ) -> None:
     """For a numeric scale. It is a form, so that only Enter or the button counts, and leaving the box does not."""
 
@@ -66,7 +67,7 @@ def score_box(
         st.form(f"form_{key}", clear_on_submit=clear, border=False, width=300),
         st.container(horizontal=True, key="score"),
     ):
-        st.number_input(verb, low, high, start, format="%g", placeholder=hint, label_visibility="collapsed", key=key)
+        st.number_input(name, low, high, start, format="%g", placeholder=hint, label_visibility="collapsed", key=key)
         st.form_submit_button(verb, type=look, on_click=submit)
 
 

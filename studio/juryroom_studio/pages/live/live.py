@@ -93,7 +93,7 @@ def between_rounds(last: LiveRound | None) -> None:
 def verdict_buttons(scale: Scale, key: str, give: Callable[[str], None], verb: str, look: verdicts.ButtonType) -> None:
     """`key` holds the item, so that a press meant for one cannot reach the next."""
     if scale.kind == "numeric":
-        verdicts.score_box(scale, key, verb, give, look=look, clear=True)
+        verdicts.score_box(scale, key, verb, give, look=look, clear=True, name=verb)
         return
     for value in verdicts.keys(scale):
         st.button(verdicts.label(scale, value), key=f"{key}={value}", on_click=give, args=(value,), type=look)

@@ -93,7 +93,7 @@ class _Screen:
         with ui.bar():
             if ui.panel(case):
                 return
-            ui.verdicts(case.criterion, "Label", give)
+            ui.verdicts(case.criterion, "Verdict", "Label", give)
             typed = label.note if label else session.reasons.get(item, "")
             ui.note(typed, "Note (N), kept with your label or skip", partial(session.note_label, item))
             if item in session.done:

@@ -116,12 +116,12 @@ class Controls:
         if undo:
             self.button("Undo", "U", session.undo, disabled=not session.history)
 
-    def verdicts(self, criterion: Criterion, verb: str, give: Callable[[str], None]) -> None:
+    def verdicts(self, criterion: Criterion, name: str, verb: str, give: Callable[[str], None]) -> None:
         """`give` gets the verdict in the screen's terms."""
         scale, session = criterion.scale, self.session
         if scale.kind == "numeric":
             self.keys.box = f"score_{session.turn}"
-            verdicts.score_box(scale, self.keys.box, verb, partial(session.act, session.turn, give))
+            verdicts.score_box(scale, self.keys.box, verb, partial(session.act, session.turn, give), name=name)
             return
         for value, key in verdicts.keys(scale).items():
             label, meaning = verdicts.label(scale, value), criterion.levels.get(value)
@@ -153,7 +153,7 @@ class Controls:
         def rule(value: str) -> None:
             session.rule(case.item, sides.verdict(value), sides.note(self.typed_note()), scale.label(value))
 
-        self.verdicts(case.criterion, "Rule", rule)
+        self.verdicts(case.criterion, "Ruling", "Rule", rule)
         before = case.note if case.item in session.ruled else session.notes.get(case.item, "")
         hint = "Note (N), kept with your ruling"
         self.note(before, hint, lambda typed: session.note_ruling(case.item, typed, sides.note(typed)))
