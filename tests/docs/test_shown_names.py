@@ -22,12 +22,24 @@ def table_rows(text):
     return [re.split(r"(?<!\\)\|", line)[1:-1] for line in text.splitlines() if line.startswith("| `")]
 
 
+def unpacked_keywords(function):
+    """Those of `**options: Unpack[Options]`, where the module may import `Options` only for mypy."""
+    if not (found := re.search(r"Unpack\[(\w+)\]", inspect.getsource(function))):
+        return set()
+    names, module = dict(function.__globals__), inspect.getsource(inspect.getmodule(function))
+    for line in re.findall(rf"^ +(from .* import .*\b{found[1]}\b.*)", module, re.MULTILINE):
+        exec(line, names)
+    return set(names[found[1]].__annotations__)
+
+
 def mismatches(function, call):
     parameters = {name: one for name, one in inspect.signature(function).parameters.items() if name != "self"}
     for shown, name in zip(call.args, [*parameters, *[None] * len(call.args)], strict=False):
         if isinstance(shown, ast.Name) and shown.id != name:
             yield f"{shown.id} is not in the place shown"
-    yield from (f"there is no {keyword.arg}" for keyword in call.keywords if keyword.arg not in parameters)
+    for name in {keyword.arg for keyword in call.keywords} - set(parameters):
+        if name not in unpacked_keywords(function):
+            yield f"there is no {name}"
 
 
 def test_calls_have_the_parameters_shown():

@@ -14,7 +14,7 @@ OWN = {name for name in vars(Guest) if not name.startswith("_")} - {"join", "hid
 # A new method goes here, unless it is marked `for_guests`.
 HOST_ONLY = {
     "backup_bytes", "delete_backup", "delete_model", "delete_rubric", "delete_set", "imports", "remove_from_set",
-    "rename_set", "restore_indicator", "undo_import",
+    "rename_set", "restore_indicator", "undo_import", "import_file",
     "accept_variants", "adopt_improvement", "advance_live", "archive_annotator", "archive_model", "archive_template",
     "as_guest", "ask_canary", "assign", "back_up", "backups", "calls", "cancel_run", "check_likelihood", "check_order",
     "check_progress", "check_variants", "consent", "corpus_scans", "draw", "duplicates", "end_live_round",
