@@ -16,6 +16,6 @@ with tempfile.TemporaryDirectory() as folder:
     try:
         workspace.run(demo)
     except juryroom.JuryroomError as refusal:
-        assert "pip install torch" in str(refusal), refusal
+        assert 'pip install "torch==' in str(refusal), refusal
     else:
         raise AssertionError("the embedded models ran without PyTorch")
