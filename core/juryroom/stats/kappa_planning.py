@@ -10,6 +10,7 @@ from juryroom.stats import categories
 from juryroom.stats.arrays import Floats, as_numbers
 from juryroom.stats.designs import checked_number
 from juryroom.stats.intervals import check_confidence, critical_z
+from juryroom.stats.kappa import lower_reach
 
 _FEWEST = 10
 
@@ -47,7 +48,8 @@ def labels_for_kappa(
 
     def excess(n: float) -> float:
         """By the delta method, for Dirichlet draws about the expected table with its two pseudo-items."""
-        return float(2 * z * math.sqrt(_kappa((n * table + prior) / (n + 2), distance)[1] / (n + 3)) - width)
+        error = math.sqrt(_kappa((n * table + prior) / (n + 2), distance)[1] / (n + 3))
+        return float((1 + lower_reach(n, graded=distance.max() > 1)) * z * error - width)
 
     return _FEWEST if excess(_FEWEST) <= 0 else math.ceil(scipy.optimize.brentq(excess, _FEWEST, 1e18, maxiter=500))
 
