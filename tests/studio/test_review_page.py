@@ -209,7 +209,7 @@ def test_triage_counts_an_imported_settled_verdict_as_settled_and_undo_brings_it
 
 def test_a_score_is_typed_in_triage_in_a_calibration_round_and_in_a_live_round(workspace, votes, few_resamples):
     def score(app, verb, number):
-        labelled(app.number_input, verb)[0].set_value(number)
+        labelled(app.number_input, "Ruling" if verb == "Rule" else verb)[0].set_value(number)
         return press(app, verb)
 
     votes(scale="0..100", a=[10.5, 20, 30], b=[90, 80, 70])
