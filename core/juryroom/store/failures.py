@@ -61,6 +61,7 @@ def calls(tables: Tables, set_id: str) -> pd.DataFrame:
     return tables.frame(sql, set_id=set_id)
 
 
+@kept("answers", "ratings")
 def rated_answers(tables: Tables, set_id: str) -> pd.DataFrame:
     """For each imported `agent`, how many of its `answers` have a rating on any criterion."""
     sql = """

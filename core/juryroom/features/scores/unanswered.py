@@ -64,6 +64,8 @@ def _imported(tables: Tables, set_id: str, calls: pd.DataFrame, rated: pd.DataFr
     All do, unless other criteria rate answers that this one does not. It then takes the failures on its own questions.
     """
     agents = answers.agents(tables, set_id).query("imported").set_index("name").answers
+    if not calls.agent[calls.failed].isin(agents.index).any():
+        return pd.Series(False, calls.index)
     on_any_criterion = failures.rated_answers(tables, set_id).set_index("agent").answers.reindex(agents.index)
     sides = [rated[["question_id", "formality", "repeat", name]].set_axis(range(4), axis=1) for name in _SIDES]
     counts = pd.concat(sides).drop_duplicates()[3].value_counts().reindex(agents.index, fill_value=0)
