@@ -12,7 +12,7 @@ import scipy
 from juryroom.stats.arrays import Floats, Ints, Mask
 
 
-class Study(TypedDict, total=False):
+class DesignOptions(TypedDict, total=False):
     sd: float | None
     paired: bool
     correlation: float | None

@@ -7,7 +7,7 @@ from typing import Unpack
 
 import scipy
 
-from juryroom.stats.designs import Design, Study, checked_number, design_of
+from juryroom.stats.designs import Design, DesignOptions, checked_number, design_of
 
 MOST_QUESTIONS = 10**12
 
@@ -34,7 +34,7 @@ class Plan:
     warning: str | None = None
 
 
-def sample_size(effect: float, *, power: float = 0.8, **study: Unpack[Study]) -> Plan:
+def sample_size(effect: float, *, power: float = 0.8, **study: Unpack[DesignOptions]) -> Plan:
     """How many questions a two-sided test at level `alpha` (0.05) needs to detect a difference of `effect`.
 
     For scores give `sd`, the standard deviation of one system's, and if both systems answer the same questions,
@@ -52,7 +52,7 @@ def sample_size(effect: float, *, power: float = 0.8, **study: Unpack[Study]) ->
     return Plan(n, effect, power, n, exact, design.name, warning=_shortfall(real, power))
 
 
-def power(n: int, effect: float, **study: Unpack[Study]) -> Plan:
+def power(n: int, effect: float, **study: Unpack[DesignOptions]) -> Plan:
     """The chance that `n` questions per system, or pairs, detect `effect`. The design is as in `sample_size`."""
     design = design_of(**study)
     n, effect = _checked_size(n), _checked_effect(effect, design)
@@ -61,7 +61,7 @@ def power(n: int, effect: float, **study: Unpack[Study]) -> Plan:
     return Plan(n, effect, normal, normal, real, design.name, reason, _shortfall(real, normal))
 
 
-def detectable_effect(n: int, *, power: float = 0.8, **study: Unpack[Study]) -> Plan:
+def detectable_effect(n: int, *, power: float = 0.8, **study: Unpack[DesignOptions]) -> Plan:
     """The smallest rise that `n` questions per system, or pairs, detect. The design is as in `sample_size`."""
     design = design_of(**study)
     n, power = _checked_size(n), checked_number(power, "power", design.alpha, 1)

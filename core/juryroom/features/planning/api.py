@@ -33,8 +33,9 @@ class PlanningApi(Base):
         `power` is 0.8 unless given. The design is as in `stats.sample_size`, and `pilot` can measure it.
         """
         from juryroom.features.planning import planning
+        from juryroom.stats.designs import DesignOptions
 
-        design = planning.Design(
+        design = DesignOptions(
             sd=sd, paired=paired, correlation=correlation, rate=rate, discordant=discordant, alpha=alpha
         )
         return planning.study(effect, n, power, design)

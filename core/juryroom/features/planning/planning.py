@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
 from juryroom import stats
 from juryroom.errors import JuryroomError
+from juryroom.stats.designs import DesignOptions
 from juryroom.stats.planning import MOST_QUESTIONS, Plan
 
 GOALS = {"n": "Questions needed", "power": "Power", "effect": "Smallest effect"}
@@ -18,23 +18,12 @@ USUAL_POWER = 0.8
 _POINTS = 30
 
 
-class Design(TypedDict):
-    """As in `stats.sample_size`."""
-
-    sd: float | None
-    paired: bool
-    correlation: float | None
-    rate: float | None
-    discordant: float | None
-    alpha: float
-
-
 @dataclass(frozen=True, kw_only=True)
 class Study(Plan):
     """A plan, with the name of the figure that was `solved` for and the `design` that it rests on."""
 
     solved: str
-    design: Design
+    design: DesignOptions
 
     @property
     def target(self) -> float:
@@ -121,7 +110,7 @@ class Labelling:
         return pd.DataFrame(rows, columns=["n", "width"]).drop_duplicates("n").sort_values("n", ignore_index=True)
 
 
-def study(effect: float | None, n: int | None, power: float | None, design: Design) -> Study:
+def study(effect: float | None, n: int | None, power: float | None, design: DesignOptions) -> Study:
     design["paired"] |= design["discordant"] is not None
     wanted = USUAL_POWER if power is None else power
     with _refusing():
