@@ -26,7 +26,7 @@ MAX_TOKENS = 64
 
 
 def engine(spec, in_flight):
-    client = Client(spec, "agent", threading.Event(), lambda *_: None)
+    client = Client(spec, "agent", threading.Event())
 
     def answer(questions):
         with ThreadPoolExecutor(in_flight) as pool:

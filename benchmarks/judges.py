@@ -23,7 +23,7 @@ from juryroom.stats import cohen_kappa
 
 def verdicts(name, answers):
     [criterion] = read_rubric("correctness")
-    with closing(Client(specs.parse(name, "judge"), "judge", threading.Event(), lambda *_: None)) as judge:
+    with closing(Client(specs.parse(name, "judge"), "judge", threading.Event())) as judge:
 
         def rate(row):
             question = Question(row.question_id, row.question, tuple(row.reference.split(" | ")))

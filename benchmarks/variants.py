@@ -58,7 +58,7 @@ def sample(folder, tuning):
 
 def each(name, role, call, jobs):
     """The results, and the seconds per call once the model is loaded."""
-    with closing(Client(specs.parse(name, role), role, threading.Event(), lambda *_: None)) as client:
+    with closing(Client(specs.parse(name, role), role, threading.Event())) as client:
         start = time.perf_counter()
         with ThreadPoolExecutor(16) as pool:
             results = list(pool.map(lambda job: call(client, *job), jobs))

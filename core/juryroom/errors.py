@@ -1,6 +1,7 @@
 """The one exception that reaches users, and the wording that its messages share."""
 
 import math
+import shlex
 from collections.abc import Iterable, Sequence
 
 MOST_LISTED = 10
@@ -57,3 +58,16 @@ def time_left(seconds: float | None) -> str:
     if seconds < 55:
         return f"about {max(5, 5 * round(seconds / 5))} s left"
     return f"about {round(seconds / 60)} min left" if seconds < 5400 else f"about {seconds / 3600:.1f} h left"
+
+
+class Ambiguous(JuryroomError):
+    """`doubt` says what is ambiguous, and `option` what settles it. A form omits the `advice`, which names a flag."""
+
+    def __init__(self, doubt: str, option: str = "", advice: str = "") -> None:
+        super().__init__(f"{doubt} {advice}".strip())
+        self.doubt, self.option = doubt, option
+
+
+def column_flag(header: str, role: str = "") -> str:
+    """The --column flag that gives a column this role, quoted for a shell."""
+    return f"--column {shlex.quote(f'{header}={role}')}"

@@ -8,7 +8,7 @@ from juryroom.models.client import Client
 
 
 def client(server, role):
-    return Client(specs.parse(f"openai/{role}@{server.url}", role), role, threading.Event(), lambda *_: None)
+    return Client(specs.parse(f"openai/{role}@{server.url}", role), role, threading.Event())
 
 
 def test_an_agent_is_sent_every_message(server):

@@ -81,6 +81,6 @@ def test_every_setting_is_checked_and_explained():
 
 
 def test_describing_a_model_loads_neither_pydantic_nor_dspy():
-    code = "import sys, juryroom.models.reach, juryroom.features.definitions.offered; print(*sys.modules)"
+    code = "import sys, juryroom.models.actions, juryroom.features.definitions.offered; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pydantic", "dspy"} & set(loaded)

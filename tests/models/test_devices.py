@@ -104,7 +104,7 @@ def test_the_model_and_its_inputs_go_to_the_device_and_its_failure_halts_the_run
     monkeypatch.setattr(devices, "choose", lambda: META)
     monkeypatch.setattr("transformers.GenerationMixin.generate", full)
     monkeypatch.setattr("transformers.RobertaForSequenceClassification.forward", full)
-    client = Client(specs.parse(str(small_models[name]), "agent"), "agent", threading.Event(), lambda *_: None)
+    client = Client(specs.parse(str(small_models[name]), "agent"), "agent", threading.Event())
     with pytest.raises(Halt, match=r"The GPU \(meta\) ran out of memory"):
         client.entailment("One.", "Two.") if name == "embedded/nli" else client.answer("Why?")
     assert seen == {META}

@@ -22,7 +22,7 @@ FRANCE = Question("q", "What is the capital of France?", ("Lutetia", "Paris"))
 
 
 def client(name, role):
-    return Client(specs.parse(str(name), role), role, threading.Event(), lambda *_: None)
+    return Client(specs.parse(str(name), role), role, threading.Event())
 
 
 def test_a_run_with_no_key_no_server_and_no_network(small_models, workspace):
@@ -96,7 +96,7 @@ def test_a_folder_that_changed_is_another_model(small_models, tmp_path):
     planned = specs.parse(str(tmp_path), "agent")
     (tmp_path / "model.safetensors").write_text("trained further")
     with pytest.raises(JuryroomError, match="have changed since"):
-        Client(planned, "agent", threading.Event(), lambda *_: None)
+        Client(planned, "agent", threading.Event())
 
 
 def test_a_download_reports_its_size_and_progress(small_models, monkeypatch, tmp_path):
@@ -180,6 +180,6 @@ def test_a_batch_writes_what_transformers_writes_one_at_a_time(small_models, mon
 
 def test_a_temperature_gives_each_call_its_own_sample(small_models):
     spec = replace(specs.parse("embedded/smollm2-135m", "agent"), temperature=1.5, max_tokens=8)
-    agent = Client(spec, "agent", threading.Event(), lambda *_: None)
+    agent = Client(spec, "agent", threading.Event())
     with ThreadPoolExecutor(4) as pool:
         assert len({outcome.text for outcome in pool.map(agent.answer, ["Invent a name."] * 4)}) > 1

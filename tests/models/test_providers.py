@@ -11,7 +11,7 @@ from juryroom.domain.scales import PASS_FAIL
 from juryroom.models import specs
 from juryroom.models.client import Client, Halt
 from juryroom.models.providers import retries
-from juryroom.models.specs import TOO_LONG, Terms
+from juryroom.models.specs import TOO_LONG, CallSettings
 from wires import (
     TEXT,
     ProviderServer,
@@ -48,7 +48,7 @@ def waits(monkeypatch):
     noted = []
     monkeypatch.setattr(retries, "_BACKOFF", lambda state: 0)
     monkeypatch.setattr(retries.Sender, "_sleep", lambda self, seconds: noted.append(seconds))
-    monkeypatch.setattr(retries.Gate, "send", lambda self, request, stopping: request())
+    monkeypatch.setattr(retries.RateLimiter, "send", lambda self, request, stopping: request())
     return noted
 
 
@@ -71,7 +71,7 @@ def model(wire):
         name = name or ("gpt-4o" if provider == "openai" else "m")
         wire.replies = list(replies)
         spec = replace(specs.parse(f"{provider}/{name}", role), **settings)
-        opened.append(Client(spec, role, threading.Event(), lambda *_: None))
+        opened.append(Client(spec, role, threading.Event()))
         return opened[-1]
 
     yield open_
@@ -95,7 +95,7 @@ def step(outcome):
 
 @pytest.mark.parametrize("provider", WHOLE)
 def test_each_call_is_one_request_whose_thinking_is_paid_for_but_not_read(wire, model, provider):
-    judge = model(provider, WHOLE[provider], role="judge", terms=Terms(input_price=1e6, output_price=10e6))
+    judge = model(provider, WHOLE[provider], role="judge", calling=CallSettings(input_price=1e6, output_price=10e6))
     for outcome in (judged(judge), judged(judge)):
         assert (outcome.value, outcome.text) == ("1", TEXT)
         assert (outcome.input_tokens, outcome.output_tokens, outcome.cost) == (700, 30, 1000)
@@ -106,7 +106,7 @@ def test_each_call_is_one_request_whose_thinking_is_paid_for_but_not_read(wire, 
 
 
 def test_missing_usage_is_an_unknown_cost(model):
-    outcome = model("openrouter", chat(tokens=None), terms=Terms(input_price=1, output_price=1)).answer("Why?")
+    outcome = model("openrouter", chat(tokens=None), calling=CallSettings(input_price=1, output_price=1)).answer("Why?")
     assert (outcome.status, outcome.output_tokens, outcome.cost) == ("answered", None, None)
 
 
@@ -152,7 +152,7 @@ def test_a_blocked_prompt_fails_once_and_alone(wire, model, provider, reply, cau
 
 
 def test_a_reply_that_gemini_blocked_is_still_paid_for(wire, model):
-    agent = model("gemini", gemini(None, "RECITATION"), terms=Terms(input_price=1e6, output_price=10e6))
+    agent = model("gemini", gemini(None, "RECITATION"), calling=CallSettings(input_price=1e6, output_price=10e6))
     outcome = agent.answer("Why?")
     assert (outcome.status, outcome.cost, len(wire.requests)) == ("failed", 1000, 1)
     assert "recitation" in outcome.text
@@ -162,7 +162,7 @@ def test_a_reply_that_gemini_blocked_is_still_paid_for(wire, model):
 @pytest.mark.parametrize("provider", WHOLE)
 @pytest.mark.parametrize("body", [{}, {"error": "Unexpected endpoint"}, {"choices": []}, "", "<html>Sign in"])
 def test_a_body_that_holds_no_reply_is_tried_again_and_is_no_verdict(wire, model, provider, body):
-    outcome = judged(model(provider, Wire(body), role="judge", terms=Terms(attempts=2)))
+    outcome = judged(model(provider, Wire(body), role="judge", calling=CallSettings(attempts=2)))
     assert (outcome.status, len(wire.requests)) == ("failed", 2)
 
 
@@ -320,7 +320,7 @@ def test_a_short_wait_that_does_not_help_gives_way_to_backing_off(model, waits, 
 
 
 def test_nothing_retries_behind_our_back(wire, model):
-    outcome = model("openai", openai_error(500, "Oops"), terms=Terms(attempts=2)).answer("Why?")
+    outcome = model("openai", openai_error(500, "Oops"), calling=CallSettings(attempts=2)).answer("Why?")
     assert (outcome.status, len(wire.requests)) == ("failed", 2)
 
 

@@ -15,7 +15,7 @@ PERU = Question("q", "What is the capital of Peru?", ("Lima",))
 
 
 def client(name, role="agent"):
-    return Client(specs.parse(name, role), role, threading.Event(), lambda *_: None)
+    return Client(specs.parse(name, role), role, threading.Event())
 
 
 @pytest.fixture

@@ -17,7 +17,10 @@ def test_matches_scipys_percentile_bootstrap(n, metric):
     scores = np.random.default_rng(0).exponential(size=n)
     found, expected = bootstrap_ci(scores, metric), scipy_interval(scores, metric)
     assert found.value == pytest.approx(metric(scores))
-    assert (found.low, found.high) == pytest.approx(expected, abs=0.05 * (expected.high - expected.low))
+    slack = 0.05 * (expected.high - expected.low)
+    assert found.low == pytest.approx(expected.low, abs=slack)
+    # The pseudo-question at the highest score moves the upper end of a standard deviation.
+    assert -slack <= found.high - expected.high <= (slack if metric is np.mean else 6 * slack)
 
 
 @pytest.mark.parametrize("metric", [np.mean, np.nanmean, np.average, statistics.mean, statistics.fmean])
@@ -28,11 +31,14 @@ def test_the_mean_of_two_values_is_never_bootstrapped(scores, metric, unit):
     assert (found.low / unit, found.high / unit) == pytest.approx(proportion_confint(19, 20, method="wilson"))
 
 
-def test_a_function_sees_only_whole_samples_and_one_that_may_be_a_rate_gets_a_warning(few_resamples):
-    sizes = set()
-    found = bootstrap_ci([1] * 36 + [0] * 4, lambda scores: sizes.add(len(scores)) or scores.mean())
-    assert (found.value, sizes) == (0.9, {40})
-    assert "use the mean" in found.warning
+@pytest.mark.parametrize("share", [0.02, 0.1, 0.5, 0.8, 0.9, 0.95])
+def test_a_share_that_a_function_works_out_is_covered_near_0_and_1(few_resamples, share):
+    """Every outcome of 20 questions, with its binomial chance. Where all are alike there is no interval."""
+    passes = np.arange(1, 20)
+    found = [bootstrap_ci(np.where(np.arange(20) < count, 5, 2), lambda s: (s >= 4).mean()) for count in passes]
+    missed = np.array([not one.low <= share <= one.high for one in found])
+    assert stats.binom.pmf(passes, 20, share)[missed].sum() <= 0.05
+    assert found[-1].low <= proportion_confint(19, 20, method="wilson")[0] + 0.01
 
 
 def test_a_median_of_passes_is_not_taken_for_a_rate(few_resamples):

@@ -6,10 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.errors import Ambiguous, JuryroomError, column_flag, counted, listed, quoted
 from juryroom.files import items, limits, nested, outputs, parts
 from juryroom.files.columns import constant, either, stacked
-from juryroom.files.doubts import Ambiguous, column_flag
 from juryroom.files.items import Items
 from juryroom.files.questions import REPEATABLE
 from juryroom.files.references import with_plain_references

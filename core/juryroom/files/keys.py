@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from juryroom.domain.scales import fold
-from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.errors import Ambiguous, JuryroomError, listed, quoted
 from juryroom.files.columns import Column, combine, either, first_rows, groups
-from juryroom.files.doubts import Ambiguous
 from juryroom.files.tables import Problems, Table
 
 _MEANINGS = {"text": "as its text", "letter": "as its letter", "from-0": "counted from 0", "from-1": "counted from 1"}

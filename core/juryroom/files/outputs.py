@@ -3,9 +3,8 @@
 import re
 
 from juryroom.domain.scales import PASS_FAIL, is_blank, read_number
-from juryroom.errors import MOST_LISTED, listed, quoted
+from juryroom.errors import MOST_LISTED, column_flag, listed, quoted
 from juryroom.files import headers
-from juryroom.files.doubts import column_flag
 from juryroom.files.tables import Table, plain_name
 
 NAMES = (

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from juryroom.domain.scales import fold, read_number, write_number
-from juryroom.errors import JuryroomError, listed
+from juryroom.errors import Ambiguous, JuryroomError, listed
 from juryroom.files.columns import Column, Mask, either
-from juryroom.files.doubts import Ambiguous
 from juryroom.files.tables import Table, plain_name
 
 _SIDES = ("A", "B", "tie")

@@ -5,10 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from juryroom.errors import listed, quoted
+from juryroom.errors import column_flag, listed, quoted
 from juryroom.files import headers
 from juryroom.files.columns import Column, groups, joined
-from juryroom.files.doubts import column_flag
 from juryroom.files.references import split_choices
 from juryroom.files.tables import Table, plain_name
 

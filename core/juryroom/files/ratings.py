@@ -10,10 +10,9 @@ import numpy as np
 
 from juryroom.domain.records import RATER_KINDS, SELECTIONS, STATUSES
 from juryroom.domain.scales import PASS_FAIL, fold, is_blank, read_number
-from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.errors import JuryroomError, column_flag, listed, quoted
 from juryroom.files import headers, items, limits, nested, outputs, parts
 from juryroom.files.columns import Column, ColumnGroup, constant, either, stacked
-from juryroom.files.doubts import column_flag
 from juryroom.files.items import Items, word_column
 from juryroom.files.pairs import numbered_pairs, read_sides
 from juryroom.files.questions import REPEATABLE

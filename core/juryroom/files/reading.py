@@ -13,11 +13,10 @@ import numpy as np
 import pyarrow as pa
 
 from juryroom.domain.scales import fold
-from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
+from juryroom.errors import Ambiguous, JuryroomError, counted, listed, quoted, refuse_rows
 from juryroom.files import delimited, formats, limits
 from juryroom.files.cells import clean, list_cell, to_cell, to_text, unguard
 from juryroom.files.columns import Column, ColumnBuilder, Mask, from_arrow
-from juryroom.files.doubts import Ambiguous
 from juryroom.files.formats import Line, Source
 from juryroom.files.nested import is_nested
 from juryroom.files.tables import Layout, Reading, Table, plain_name

@@ -6,10 +6,9 @@ from contextlib import suppress
 from functools import partial
 
 from juryroom.domain.scales import read_number
-from juryroom.errors import JuryroomError, counted, quoted
+from juryroom.errors import Ambiguous, JuryroomError, counted, quoted
 from juryroom.files.cells import list_cell, split_list, to_cell
 from juryroom.files.columns import Column, joined
-from juryroom.files.doubts import Ambiguous
 from juryroom.files.tables import Table
 
 WAYS = ("one", "several")

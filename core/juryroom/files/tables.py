@@ -10,10 +10,9 @@ from typing import Any, TypedDict
 import numpy as np
 
 from juryroom.domain.scales import fold
-from juryroom.errors import MOST_LISTED, JuryroomError, listed, quoted, refuse_rows
+from juryroom.errors import MOST_LISTED, Ambiguous, JuryroomError, listed, quoted, refuse_rows
 from juryroom.files.cells import split_list
 from juryroom.files.columns import Column, Mask, Rows, constant, joined
-from juryroom.files.doubts import Ambiguous
 
 # The role of a column that the user left out. One that merely has no known name has the role "".
 IGNORED = "ignored"

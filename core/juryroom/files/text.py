@@ -4,8 +4,7 @@ import codecs
 
 import webencodings
 
-from juryroom.errors import quoted
-from juryroom.files.doubts import Ambiguous
+from juryroom.errors import Ambiguous, quoted
 
 EXAMPLES = "windows-1252, windows-1251, gbk or shift_jis"
 

@@ -10,7 +10,7 @@ from juryroom.models.specs import ModelSpec, Role
 
 if TYPE_CHECKING:
     from juryroom.models.client import Client
-    from juryroom.models.providers.retries import Gate
+    from juryroom.models.providers.retries import RateLimiter
 
 OnEnd = Callable[[Outcome | Exception], None]
 
@@ -43,7 +43,7 @@ class Clients:
     def __init__(self) -> None:
         self.stopping = threading.Event()
         self._open: dict[tuple[ModelSpec, Role], Client] = {}
-        self._gates: dict[str, Gate] = {}
+        self._limiters: dict[str, RateLimiter] = {}
         self._opening = {embedded: threading.Lock() for embedded in (True, False)}
 
     def get(self, spec: ModelSpec, role: Role) -> "Client":
@@ -52,12 +52,12 @@ class Clients:
         with self._opening[spec.embedded]:
             if (spec, role) not in self._open:
                 from juryroom.models.client import Client
-                from juryroom.models.providers.retries import Gate
+                from juryroom.models.providers.retries import RateLimiter
 
                 for other in [key for key in list(self._open) if spec.embedded and key[0].embedded]:
                     self._open.pop(other).close()
-                gate = self._gates.setdefault(spec.provider, Gate())
-                self._open[spec, role] = Client(spec, role, self.stopping, lambda *_: None, gate)
+                limiter = self._limiters.setdefault(spec.provider, RateLimiter())
+                self._open[spec, role] = Client(spec, role, self.stopping, limiter)
             return self._open[spec, role]
 
     def delays(self) -> list[str]:

@@ -23,7 +23,7 @@ from juryroom.models.embedded.catalog import Family
 from juryroom.models.judges import entailment, rubric_judges
 from juryroom.models.providers import failures
 from juryroom.models.providers.delays import Delays, Wait
-from juryroom.models.providers.retries import LONGEST_TRYING_SECONDS, Gate, Sender
+from juryroom.models.providers.retries import LONGEST_TRYING_SECONDS, RateLimiter, Sender
 from juryroom.models.providers.served import Served
 from juryroom.models.reader.thoughts import without_thoughts
 from juryroom.models.recording import Recorder
@@ -55,21 +55,16 @@ class Halt(JuryroomError):
 class Client:
     """One agent or judge. Each call returns an outcome, which may be a failure, or raises Halt.
 
-    Setting `stopping` ends the waits between attempts. Models of one provider should share a `gate`.
+    Setting `stopping` ends the waits between attempts. Models of one provider should share a `limiter`.
     `delays` says why the calls under way are slow.
     """
 
     def __init__(
-        self,
-        spec: ModelSpec,
-        role: Role,
-        stopping: threading.Event,
-        on_download: hub.OnDownload,
-        gate: Gate | None = None,
+        self, spec: ModelSpec, role: Role, stopping: threading.Event, limiter: RateLimiter | None = None
     ) -> None:
         self.spec = spec
         self.delays, self._threads = Delays(spec), CodeThreads()
-        self._sender = Sender(gate or Gate(), stopping, spec.terms.attempts, self.delays)
+        self._sender = Sender(limiter or RateLimiter(), stopping, spec.calling.attempts, self.delays)
         self._keys = failures.keys(spec)
         self._family: Family | None = None
         self._model: Model | None = None
@@ -78,7 +73,7 @@ class Client:
         self._loading = threading.Lock()
         definitions.check_code(spec)
         if spec.embedded:
-            self._model = self._open_embedded(on_download)
+            self._model = self._open_embedded()
         elif spec.kind == "served":
             served = self._served = Served(spec, role)
             recorder = Recorder(served.open(), self._sender, served.price, served.lm)
@@ -148,12 +143,12 @@ class Client:
             # One model in memory at a time: its weights sit in reference cycles.
             gc.collect()
 
-    def _open_embedded(self, on_download: hub.OnDownload) -> Model:
+    def _open_embedded(self) -> Model:
         spec = self.spec
         specs.check_runtime()
         if spec.kind == "folder" and specs.parse(spec.source, "agent").files != spec.files:
             raise JuryroomError(f"The files in {spec.source} have changed since this run began. Launch it anew.")
-        folder = hub.fetch(spec, on_download)
+        folder = hub.fetch(spec, lambda *_: None)
         from juryroom.models.embedded.engines import load_engine
 
         self._family = specs.family_of(folder)
@@ -183,7 +178,7 @@ class Client:
             return prompted.Direct(self.model, spec.instructions or f"Answer the question{brief}.")
         from juryroom.models.agents import programs
 
-        lm, seconds = self._model and self._model.lm, max(spec.terms.timeout, LEAST_LOADING_SECONDS)
+        lm, seconds = self._model and self._model.lm, max(spec.calling.timeout, LEAST_LOADING_SECONDS)
         try:
             return self._threads.run(lambda: programs.build(spec, lm), seconds, Wait(), paused=lambda: False)
         except Overdue:
@@ -215,7 +210,7 @@ class Client:
 
     def _within_timeout(self, call: Callable[[], Outcome], steps: list[Step]) -> Outcome:
         """The timeout counts only the user's own code. Its requests to the model have their own timeout and retries."""
-        timeout = self.spec.terms.timeout
+        timeout = self.spec.calling.timeout
         latest = time.monotonic() + _TIMEOUTS_IN_ALL * timeout + LONGEST_TRYING_SECONDS
 
         def in_request() -> bool:
@@ -230,7 +225,7 @@ class Client:
             if isinstance(refusal, JuryroomError):
                 return "The run stopped during this call." if isinstance(refusal, Stopped) else str(refusal), True
         if isinstance(error, Overdue):
-            seconds = self.spec.terms.timeout
+            seconds = self.spec.calling.timeout
             return f"The agent did not return within the timeout of {seconds:,g} s. Raise it with --timeout.", False
         if isinstance(error, dspy.LMError) or (isinstance(error, ImportError) and not self.spec.code):
             if message := failures.fatal(error, self.spec, reached=self._sender.reached):

@@ -11,13 +11,13 @@ from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.models import rules, specs
 from juryroom.models.agents import code
 from juryroom.models.settings import KINDS, MODEL_SETTINGS, settings_of
-from juryroom.models.specs import ModelSpec, Role, Terms
+from juryroom.models.specs import CallSettings, ModelSpec, Role
 
 # Stored JSON, which in someone else's workspace can hold anything.
 Definition = dict[str, Any]
 
 _SERVED_ONLY = ("base_url", "key_variable", "reasoning_effort", "input_price", "output_price")
-_TERMS = [field.name for field in fields(Terms)]
+_CALL_SETTINGS = [field.name for field in fields(CallSettings)]
 
 
 def clean(role: Role, given: object, folder: Path) -> Definition:
@@ -47,7 +47,7 @@ def clean(role: Role, given: object, folder: Path) -> Definition:
 
 def to_spec(role: Role, name: str, definition: Definition, *, read: bool = True) -> ModelSpec:
     """The spec holds a digest of the files that the definition names. Without `read`, none is opened."""
-    own = {name: value for name, value in definition.items() if name not in _TERMS}
+    own = {name: value for name, value in definition.items() if name not in _CALL_SETTINGS}
     kind, model, base_url, url = (own.pop(key, None) for key in ("kind", "model", "base_url", "url"))
     if model:
         base = specs.parse(model, role, base_url, read=read)
@@ -65,11 +65,11 @@ def to_spec(role: Role, name: str, definition: Definition, *, read: bool = True)
         base = ModelSpec(name, "function", "function")
     style = kind if role == "agent" and kind not in ("direct", "endpoint") else None
     spec = ModelSpec.from_json({**base.to_json(), **own, "name": name, "style": style})
-    return replace(spec, terms=terms_of(definition), code=_code(spec) if read else None)
+    return replace(spec, calling=calling_of(definition), code=_code(spec) if read else None)
 
 
-def terms_of(definition: Definition, version: int = 1) -> Terms:
-    return Terms(version=version, **{name: definition[name] for name in _TERMS if name in definition})
+def calling_of(definition: Definition, version: int = 1) -> CallSettings:
+    return CallSettings(version=version, **{name: definition[name] for name in _CALL_SETTINGS if name in definition})
 
 
 def typed_agent(typed: str) -> ModelSpec | None:

@@ -43,7 +43,7 @@ _TORCH_INDEX = " --index-url https://download.pytorch.org/whl/cpu" if sys.platfo
 
 
 @dataclass(frozen=True)
-class Terms:
+class CallSettings:
     """Settings that do not affect a call's result, and so are not part of a model's identity.
 
     Prices are in US dollars for a million tokens. `version` is that of a saved agent or judge.
@@ -91,11 +91,11 @@ class ModelSpec:
     code: str | None = None
     repeat: int | None = None
     reader: int | None = None
-    terms: Terms = field(default=Terms(), compare=False)
+    calling: CallSettings = field(default=CallSettings(), compare=False)
 
     def to_json(self) -> dict[str, Any]:
         # Without the unset fields, so that adding one later changes no stored model's identity.
-        given = {name: value for name, value in vars(self).items() if value is not None and name != "terms"}
+        given = {name: value for name, value in vars(self).items() if value is not None and name != "calling"}
         return given | ({"tools": list(self.tools)} if self.tools else {})
 
     @classmethod
@@ -248,7 +248,7 @@ def with_key(spec: ModelSpec, variable: str | None) -> ModelSpec:
             f"The key's variable is for a server given by its address, and {spec.name} is not named with one. "
             "Give --base-url, or save the model with its key_variable."
         )
-    return replace(spec, terms=replace(spec.terms, key_variable=variable))
+    return replace(spec, calling=replace(spec.calling, key_variable=variable))
 
 
 def has_runtime() -> bool:

@@ -18,7 +18,7 @@ Metric = Callable[[Floats], float | None]
 
 UNDEFINED = "the metric is undefined on these scores"
 
-_NOT_A_RATE = "the scores take two values: if this is a rate, use the mean, whose interval covers it more often"
+_MOST_TRIED = 200
 _MEANS = (np.mean, np.nanmean, np.average, statistics.mean, statistics.fmean)
 
 
@@ -34,8 +34,8 @@ def bootstrap_ci(
 
     `metric` takes an array of scores, in no set order, and gives a number; for the likes of F1, each score may be a
     row of numbers. NumPy's or Python's mean is taken within each question first, and scores of two values then get
-    Wilson's interval, since the bootstrap covers a rate too seldom. So for an accuracy or another share, give 1 or 0
-    for each item. Any other function sees all the items at once, and is called 10,000 times.
+    Wilson's interval, since the bootstrap covers a rate too seldom. Any other function sees all the items at once,
+    and is called 20,000 times.
     """
     check_confidence(confidence)
     given = checked_scores(scores, metric, "scores")
@@ -54,10 +54,27 @@ def bootstrap_ci(
     result = replace(result, value=value)
     if count == 1:
         return replace(result, reason=ONE_QUESTION)
-    if values.ndim == 1 and len(kinds) == 2:
-        result = replace(result, warning=result.warning or _NOT_A_RATE)
-    draws = np.array([evaluate(metric, items) for items in resamples(kinds, codes, clusters, seed)])
-    return resampling.with_interval(result, draws, confidence, seed)
+
+    def interval(codes: Ints, clusters: Ints) -> Estimate:
+        draws = np.array([evaluate(metric, items) for items in resamples(kinds, codes, clusters, seed)])
+        return resampling.with_interval(result, draws, confidence, seed)
+
+    plain, padded = interval(codes, clusters), interval(*_with_pseudo_questions(metric, kinds, codes, clusters))
+    if plain.low is None or plain.high is None or padded.low is None or padded.high is None:
+        return plain
+    return replace(plain, low=min(plain.low, padded.low), high=max(plain.high, padded.high))
+
+
+def _with_pseudo_questions(metric: Metric, kinds: Floats, codes: Ints, clusters: Ints) -> tuple[Ints, Ints]:
+    """Add a question with the item that lowers the metric most, and one with the item that raises it most.
+
+    Without them, a share near 0 or 1 gets too short an interval: resampling cannot show how much it might vary.
+    """
+    tried = np.unique(np.linspace(0, len(kinds) - 1, _MOST_TRIED).astype(int))
+    effects = np.array([evaluate(metric, kinds[np.sort(np.append(codes, kind))]) for kind in tried])
+    count, extremes = clusters.max() + 1, tried[[effects.argmin(), effects.argmax()]]
+    size = round(len(codes) / count)
+    return np.append(codes, extremes.repeat(size)), np.append(clusters, np.repeat([count, count + 1], size))
 
 
 def _mean(result: Estimate, values: Floats, clusters: Ints, confidence: float, seed: int) -> Estimate:

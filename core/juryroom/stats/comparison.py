@@ -1,5 +1,6 @@
 """Two systems on the same questions."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -135,3 +136,19 @@ def _other_metric(
     # The interval's tails are moved out, so p is moved to match: it is the level at which the interval reaches 0.
     p = two_sided_p(count - 1, scipy.special.ndtri(beyond) * np.sqrt((count - 1) / count))
     return replace(bounded, p=p, test="paired bootstrap", warning=few_questions(count))
+
+
+def unpaired_difference(a: Estimate, b: Estimate) -> Estimate:
+    """a minus b. The interval is built from theirs (Zou and Donner 2008), and has the same confidence.
+
+    From two Wilson intervals this is Newcombe's (1998) hybrid score interval.
+    """
+    n, questions = a.n + b.n, a.questions + b.questions
+    if a.value is None or b.value is None:
+        return Estimate(None, None, None, n, "one of the two groups has no score", questions)
+    gap = a.value - b.value
+    if a.low is None or a.high is None or b.low is None or b.high is None:
+        return Estimate(gap, None, None, n, f"in one of the two groups, {a.reason or b.reason}", questions)
+    low = gap - math.hypot(a.value - a.low, b.high - b.value)
+    high = gap + math.hypot(a.high - a.value, b.value - b.low)
+    return Estimate(gap, low, high, n, None, questions, "from the two groups' intervals", a.warning or b.warning)

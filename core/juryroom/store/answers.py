@@ -239,3 +239,13 @@ def items(tables: Tables, set_id: str, ids: Sequence[str]) -> dict[str, dict[str
     """
     rows = tables.records(sql, set_id=set_id, ids=list(ids))
     return {row["item"]: row for row in rows}
+
+
+def texts(tables: Tables, set_id: str, ids: Sequence[str]) -> pd.DataFrame:
+    """`variant` is the wording that the agents were given."""
+    sql = f"""
+        SELECT item, variant, "references", agent, answer, other_answer FROM ({ITEMS})
+        WHERE item IN (SELECT unnest(string_split($ids, ' ')))
+    """
+    found: pd.DataFrame = tables.arrow(sql, set_id=set_id, ids=" ".join(ids)).to_pandas()
+    return found.set_index("item")

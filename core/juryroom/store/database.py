@@ -52,7 +52,7 @@ class Database:
         """One transaction: all of the block is stored, or none of it."""
         return self._block(write=True)
 
-    def rehearse(self) -> "Database":
+    def dry_run(self) -> "Database":
         """The same workspace, but with every write undone as its block ends."""
         twin = copy.copy(self)
         twin._ending, twin._file = "ROLLBACK", main_file(self.folder)

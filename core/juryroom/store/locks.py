@@ -18,7 +18,7 @@ LOCK_SECONDS = 120
 _QUIET_SECONDS = 1.0
 _LOCKS = ("queue", "owner")
 # A line for each lock, naming the process that took it last. It lies outside the folder of locks, whose time of change
-# tells features/definitions/foreign.py where a workspace was created.
+# tells features/definitions/permissions.py where a workspace was created.
 _HOLDERS = "lock-holders"
 _LINE = 80
 

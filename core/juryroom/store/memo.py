@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
+from juryroom.store.database import Database
 from juryroom.store.file import Memo, Tables
 from juryroom.store.registry import TABLES
 
@@ -67,3 +68,19 @@ def kept(*sources: str) -> Callable[[Reader[Given, Read]], Reader[Given, Read]]:
         return recall
 
     return keeping
+
+
+def remembered(database: Database, key: Hashable, make: Callable[[], Read]) -> Read:
+    """A figure, kept until anything that figures rest on changes. It is shared, so callers must not change it."""
+    with database.read() as tables:
+        key, now = (key, tables.public), stamp(tables)
+        then, result = (tables.memo or {}).pop(key, (None, None))
+        if then == now and tables.memo is not None:
+            store(tables.memo, key, (now, result))
+            return cast(Read, result)
+    del result
+    made = make()
+    with database.read() as tables:
+        if tables.memo is not None:
+            store(tables.memo, key, (now, made))
+    return made

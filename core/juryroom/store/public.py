@@ -70,7 +70,7 @@ class Public(Database):
     def write(self) -> NoReturn:
         raise JuryroomError("A guest's view of the workspace cannot be changed.")
 
-    def rehearse(self) -> Database:
+    def dry_run(self) -> Database:
         return self
 
 

@@ -61,6 +61,13 @@ def find_set(tables: Tables, name: str, *, create: bool = False) -> str:
 
 
 @contextmanager
+def reading(database: Database, set_name: str) -> Iterator[tuple[Tables, str]]:
+    """A reading block, and the set's id."""
+    with database.read() as tables:
+        yield tables, find_set(tables, set_name)
+
+
+@contextmanager
 def editing(database: Database, set_name: str, *, create: bool = False) -> Iterator[tuple[Tables, str]]:
     """A writing block, and the set's id."""
     with database.write() as tables:

@@ -1,9 +1,11 @@
-"""The versions of saved agents and judges."""
+"""The versions of saved agents, judges and rubrics, which all sets share."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from juryroom.domain.records import Criterion, Rubric
 from juryroom.store.database import Tables
 
 
@@ -43,3 +45,19 @@ def add(tables: Tables, saved: Saved) -> None:
 
 def set_archived(tables: Tables, name: str, archived: bool) -> None:
     tables.rows("UPDATE saved_models SET archived = $archived WHERE name = $name", name=name, archived=archived)
+
+
+def rubrics(tables: Tables) -> list[Rubric]:
+    """Every version of every rubric, oldest first."""
+    rows = tables.rows(
+        "SELECT name, version, criteria, strftime(created, '%Y-%m-%dT%H:%M:%SZ') FROM rubrics ORDER BY created, version"
+    )
+    return [
+        Rubric(name, tuple(map(Criterion.from_json, json.loads(criteria))), version, created)
+        for name, version, criteria, created in rows
+    ]
+
+
+def add_rubric(tables: Tables, name: str, version: int, criteria: Sequence[Criterion]) -> None:
+    text = json.dumps([criterion.to_json() for criterion in criteria])
+    tables.append("rubrics", [{"name": name, "version": version, "criteria": text}])

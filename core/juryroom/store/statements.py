@@ -3,6 +3,10 @@
 import json
 from typing import Any
 
+import pandas as pd
+import pyarrow as pa
+
+from juryroom.domain.records import digest
 from juryroom.store.database import Tables
 
 EVERY_SET = ""
@@ -26,3 +30,15 @@ def state(tables: Tables, set_id: str, topic: str, name: str, value: object) -> 
     """None withdraws the statement."""
     text = None if value is None else json.dumps(value, ensure_ascii=False, allow_nan=False)
     tables.append("statements", [{"set_id": set_id, "topic": topic, "name": name, "value": text}])
+
+
+def add_indicator(tables: Tables, values: pd.DataFrame) -> str:
+    """Store the columns `agent`, `question` and `value`, unless these very values are there. Returns their digest."""
+    columns = {name: values[name].tolist() for name in ("agent", "question", "value")}
+    id_ = digest("indicator", columns)
+    tables.append("indicator_values", pa.table({"id": pa.repeat(id_, len(values)), **columns}), unless_same=["id"])
+    return id_
+
+
+def indicator_values(tables: Tables, id_: str) -> pd.DataFrame:
+    return tables.frame("SELECT agent, question, value FROM indicator_values WHERE id = $id ORDER BY rowid", id=id_)

@@ -179,7 +179,7 @@ def improved(workspace):
 
     def test(verdicts):
         [labels] = sample.load(workspace._database, "s", None)
-        items, scale = labels.panel.items, labels.panel.criterion.scale
+        items, scale = labels.table.items, labels.table.criterion.scale
         calls = [
             {"item": item, "order": order, "value": None if value == FAILED else scale.read(str(value)), "text": ""}
             for item, key in zip(items["item"], items.question_id, strict=True)
@@ -187,7 +187,7 @@ def improved(workspace):
             for order, value in (zip(("AB", "BA"), own, strict=True) if isinstance(own, tuple) else [("", own)])
         ]
         shown = {"questions": [SimpleNamespace(text="")] * len(items), "texts": dict.fromkeys(items["item"], ())}
-        column = labels.panel.column("judge")
+        column = labels.table.column("judge")
         return compare(SimpleNamespace(sample=labels, test=labels.design(), column=column, **shown), calls)
 
     return test

@@ -6,7 +6,7 @@ import pytest
 
 from juryroom.domain.scope import Scope
 from juryroom.features.contamination import wording_gap
-from juryroom.stats import favourite
+from juryroom.stats import first_leads
 from pages import show, words
 
 pytestmark = pytest.mark.usefixtures("few_resamples")
@@ -65,12 +65,12 @@ def test_p_is_that_of_trying_every_choice_of_original(monkeypatch):
         for picks in product(*(range(len(row)) for row in rows))
     ]
     table = np.array([[*row, np.nan][:3] for row in rows])
-    assert favourite.first_leads_p(table) == pytest.approx(np.mean(np.array(sums) >= sums[0] - 1e-9), abs=0.004)
+    assert first_leads.first_leads_p(table) == pytest.approx(np.mean(np.array(sums) >= sums[0] - 1e-9), abs=0.004)
 
 
 def test_false_alarms_stay_within_the_level_when_leads_are_skewed():
     rng = np.random.default_rng(1)
-    skewed = [favourite.first_leads_p((rng.random((30, 4)) < 0.95).astype(float)) for _ in range(800)]
-    graded = [favourite.first_leads_p(rng.beta(5, 1, (250, 3))) for _ in range(400)]
+    skewed = [first_leads.first_leads_p((rng.random((30, 4)) < 0.95).astype(float)) for _ in range(800)]
+    graded = [first_leads.first_leads_p(rng.beta(5, 1, (250, 3))) for _ in range(400)]
     assert np.mean(np.array(skewed) <= 0.025) <= 0.035
     assert 0.01 <= np.mean(np.array(graded) <= 0.025) <= 0.045

@@ -186,7 +186,7 @@ def test_what_entailment_adds(small_models):
     from juryroom.models import specs
     from juryroom.models.client import Client
 
-    nli = Client(specs.parse("embedded/nli", "judge"), "judge", threading.Event(), lambda *_: None)
+    nli = Client(specs.parse("embedded/nli", "judge"), "judge", threading.Event())
     flagged = [sum(bool(found(*pair, entailment=nli.entailment(*pair))) for pair in p) for p in (SUBTLE, FAITHFUL)]
     assert (flagged, len(SUBTLE), len(FAITHFUL)) == ([11, 4], 12, 31)
 

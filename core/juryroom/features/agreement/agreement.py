@@ -48,50 +48,50 @@ class Agreement:
 
 
 def agreement(measures: Measures, statistic: str | None) -> Agreement:
-    panel = measures.panel
-    statistic = statistic or ("alpha" if measures.categories(packed(panel.numbers)) is None else "kappa")
+    table = measures.table
+    statistic = statistic or ("alpha" if measures.categories(packed(table.numbers)) is None else "kappa")
     if statistic not in STATISTICS:
         raise JuryroomError(f"The statistic must be one of {listed(STATISTICS)}.")
-    alpha, shown, disputed = measures.alpha(panel.given), subset.of(panel), panel.disputed
+    alpha, shown, disputed = measures.alpha(table.given), subset.of(table), table.disputed
     pairs, skewed = _pairs(measures, statistic, shown.columns)
     return Agreement(
-        criterion=panel.criterion.name,
+        criterion=table.criterion.name,
         level=measures.level,
         weights=measures.weights,
         alpha=alpha,
         pairs=pairs,
         raters=_raters(measures, shown.columns),
-        notes=(*shown.notes, *caveats(panel, pooled=True)),
+        notes=(*shown.notes, *caveats(table, pooled=True)),
         statistic=statistic,
-        fleiss=measures.fleiss(panel.given),
-        raw=measures.raw(panel.given),
-        ac1=measures.ac1_if_skewed(panel.given),
+        fleiss=measures.fleiss(table.given),
+        raw=measures.raw(table.given),
+        ac1=measures.ac1_if_skewed(table.given),
         skewed=skewed,
         disputed=int(disputed.sum()),
-        settled=int(panel.items.ruling[disputed].notna().sum()),
+        settled=int(table.items.ruling[disputed].notna().sum()),
     )
 
 
 def _pairs(measures: Measures, statistic: str, columns: list[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    panel, is_kappa, pairs, skewed = measures.panel, statistic == "kappa", [], []
+    table, is_kappa, pairs, skewed = measures.table, statistic == "kappa", [], []
     by_name: dict[str, Callable[[Floats], Estimate]]
     by_name = {"kappa": measures.kappa, "alpha": measures.alpha, "raw": measures.raw, "ac1": measures.ac1}
     noun = "kappa" if is_kappa else "figure"
     picked = f"these items were picked or drawn with uneven chances, so this {noun} holds only for them"
     for a, b in combinations(columns, 2):
-        table, names = panel.given[:, [a, b]], {"a": panel.raters.name[a], "b": panel.raters.name[b]}
-        figure, met = if_picked(by_name[statistic](table), panel, [a, b], picked), crossed(table)
+        given, names = table.given[:, [a, b]], {"a": table.raters.name[a], "b": table.raters.name[b]}
+        figure, met = if_picked(by_name[statistic](given), table, [a, b], picked), crossed(given)
         agree = round(int((met[:, :, 0] == met[:, :, 1]).sum()) / len(met))
         pairs.append((names | {"agree": agree, "band": band(figure.value) if is_kappa else None}, figure))
-        if is_kappa and (ac1 := measures.ac1_if_skewed(table)):
-            skewed.append((names, if_picked(ac1, panel, [a, b])))
+        if is_kappa and (ac1 := measures.ac1_if_skewed(given)):
+            skewed.append((names, if_picked(ac1, table, [a, b])))
     return estimate_frame(pairs, ["a", "b", "agree", "band"]), estimate_frame(skewed, ["a", "b"])
 
 
 def _raters(measures: Measures, columns: list[int]) -> pd.DataFrame:
-    panel, rulings, rows = measures.panel, measures.panel.rulings, []
+    table, rulings, rows = measures.table, measures.table.rulings, []
     for column in columns:
-        verdicts = panel.given[:, column]
+        verdicts = table.given[:, column]
         ruled = ~np.isnan(verdicts[:, 0] + rulings)
         same = (verdicts[ruled] == rulings[ruled, None]).mean(axis=1)
         matched = mean_score(same, rate=True, questions=measures.questions[ruled])

@@ -46,27 +46,27 @@ class Confusion:
 
 
 def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confusion:
-    panel = measures.panel
-    if panel.items.empty:
+    table = measures.table
+    if table.items.empty:
         raise JuryroomError(NO_ITEMS)
-    if len(panel.raters) < 2:
+    if len(table.raters) < 2:
         raise JuryroomError("A confusion matrix needs two raters. Launch a run with another judge, or import ratings.")
-    own = _default_rater(panel, truth) if rater is None else panel.column(rater)
-    truths = _truths(panel, own)
+    own = _default_rater(table, truth) if rater is None else table.column(rater)
+    truths = _truths(table, own)
     if truth is None:
         truth = next(iter(truths))
     elif (truth := {fold(name): name for name in truths}.get(fold(truth), truth)) not in truths:
-        if fold(truth) == PEOPLE and PEOPLE not in map(fold, panel.raters.name):
+        if fold(truth) == PEOPLE and PEOPLE not in map(fold, table.raters.name):
             raise JuryroomError("No other person rated these items. Name a rater to take as the truth.")
-        raise JuryroomError(f"Take another rater than {panel.raters.name[panel.column(truth)]} as the truth.")
-    given = panel.given[:, truths[truth]]
-    pair = _two_sides(panel, truth, truths[truth], own)
-    true = np.column_stack([_consensus(order, panel.criterion.scale) for order in np.moveaxis(given, 2, 0)])
-    table = np.stack([either_order(true), panel.given[:, own]], axis=1)
-    unknown = np.isnan(table[:, :, 0]).any(axis=1)
-    table[unknown] = np.nan
+        raise JuryroomError(f"Take another rater than {table.raters.name[table.column(truth)]} as the truth.")
+    given = table.given[:, truths[truth]]
+    pair = _two_sides(table, truth, truths[truth], own)
+    true = np.column_stack([_consensus(order, table.criterion.scale) for order in np.moveaxis(given, 2, 0)])
+    both = np.stack([either_order(true), table.given[:, own]], axis=1)
+    unknown = np.isnan(both[:, :, 0]).any(axis=1)
+    both[unknown] = np.nan
     split = int((unknown & ~np.isnan(pair.given[:, :, 0]).any(axis=1)).sum())
-    bins = binned(crossed(table), panel.criterion.scale)
+    bins = binned(crossed(both), table.criterion.scale)
 
     def qualified(estimate: Estimate) -> Estimate:
         return if_picked(estimate, pair, [0, 1])
@@ -75,49 +75,49 @@ def confusion(measures: Measures, rater: str | None, truth: str | None) -> Confu
     if split:
         left_out = f"Left out: {counted(split, 'item')} on which the people are evenly split."
         notes = (f"{left_out} These are the hard ones, so the figures flatter the rater.", *notes)
-    kappa, ac1 = qualified(measures.kappa(table)), measures.ac1_if_skewed(table)
-    errors = [(labels, qualified(share)) for labels, share in _errors(measures, table)]
+    kappa, ac1 = qualified(measures.kappa(both)), measures.ac1_if_skewed(both)
+    errors = [(labels, qualified(share)) for labels, share in _errors(measures, both)]
     return Confusion(
-        criterion=panel.criterion.name,
-        rater=panel.raters.name[own],
+        criterion=table.criterion.name,
+        rater=table.raters.name[own],
         truth=truth,
         weights=measures.weights,
         kappa=kappa,
         band=band(kappa.value),
-        raw=qualified(measures.raw(table)),
+        raw=qualified(measures.raw(both)),
         ac1=ac1 and qualified(ac1),
-        cells=_cells(panel, bins),
+        cells=_cells(table, bins),
         errors=estimate_frame(errors, ["error", "count"]),
         notes=notes,
-        raters=tuple(panel.raters.name),
+        raters=tuple(table.raters.name),
         truths=tuple(truths),
     )
 
 
-def _default_rater(panel: RatingTable, truth: str | None) -> int:
+def _default_rater(table: RatingTable, truth: str | None) -> int:
     """The first judge or rule, if there is one."""
-    free = panel.raters[panel.raters.name.map(fold) != fold(truth or "")]
+    free = table.raters[table.raters.name.map(fold) != fold(truth or "")]
     return int(free.index[int(free.kind.isin(["human", "model-labelled"]).argmin())])
 
 
-def _truths(panel: RatingTable, own: int) -> dict[str, list[int]]:
+def _truths(table: RatingTable, own: int) -> dict[str, list[int]]:
     """The columns behind each name that this rater can be held against, the best first. It is never among them."""
-    others = panel.raters.drop(own)
+    others = table.raters.drop(own)
     people = list(others.index[others.kind == "human"])
     ranked = others.sort_values("kind", key=lambda kinds: kinds.map({"human": 0, "model-labelled": 1}), kind="stable")
     alone = {name: [column] for column, name in zip(ranked.index, ranked.name, strict=True)}
-    if not people or PEOPLE in map(fold, panel.raters.name):
+    if not people or PEOPLE in map(fold, table.raters.name):
         return alone
     # Two people are split wherever they differ, and leaving those items out flatters the rater.
     return {PEOPLE: people} | alone if len(people) > 2 else alone | {PEOPLE: people}
 
 
-def _two_sides(panel: RatingTable, truth: str, behind: list[int], own: int) -> RatingTable:
+def _two_sides(table: RatingTable, truth: str, behind: list[int], own: int) -> RatingTable:
     """The truth and the rater, for the caveats only: the truth has a verdict wherever anyone behind it has."""
-    pair = panel.of_raters([behind[0], own])
-    pair.raters.loc[0, "name"], pair.raters.loc[0, "picked"] = truth, bool(panel.raters.picked[behind].any())
-    pair.numbers[:, 0] = np.fmax.reduce(panel.numbers[:, behind], axis=1)
-    pair.asked[:, 0] = panel.asked[:, behind].any(axis=1)
+    pair = table.of_raters([behind[0], own])
+    pair.raters.loc[0, "name"], pair.raters.loc[0, "picked"] = truth, bool(table.raters.picked[behind].any())
+    pair.numbers[:, 0] = np.fmax.reduce(table.numbers[:, behind], axis=1)
+    pair.asked[:, 0] = table.asked[:, behind].any(axis=1)
     return pair
 
 
@@ -135,8 +135,8 @@ def _consensus(verdicts: Floats, scale: Scale) -> Floats:
     return np.where((votes == most).sum(axis=1) == most[:, 0], leading, np.nan)
 
 
-def _cells(panel: RatingTable, bins: Bins) -> pd.DataFrame:
-    ids = panel.items["item"].to_numpy()
+def _cells(table: RatingTable, bins: Bins) -> pd.DataFrame:
+    ids = table.items["item"].to_numpy()
     rows = []
     for row, truth in enumerate(bins.labels):
         in_row = (bins.places[:, :, 0] == row).any(axis=0)
@@ -148,7 +148,7 @@ def _cells(panel: RatingTable, bins: Bins) -> pd.DataFrame:
 
 
 def _errors(measures: Measures, table: Floats) -> Iterator[tuple[dict[str, object], Estimate]]:
-    scale = measures.panel.criterion.scale
+    scale = measures.table.criterion.scale
     truth, verdict = crossed(table).T
     # Where each kind of error was made, where it could have been, and why it has no share if that is nowhere.
     kinds: dict[str, tuple[Mask, Mask, str]] = {}

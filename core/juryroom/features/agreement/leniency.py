@@ -32,43 +32,43 @@ class Leniency:
 
 
 def leniency(measures: Measures) -> Leniency:
-    panel = measures.panel
-    scale, people = panel.criterion.scale, panel.people
-    bins, shown = binned(panel.given, scale), subset.of(panel)
-    ids, counts, rows = panel.items["item"].to_numpy(), [], []
+    table = measures.table
+    scale, people = table.criterion.scale, table.people
+    bins, shown = binned(table.given, scale), subset.of(table)
+    ids, counts, rows = table.items["item"].to_numpy(), [], []
     for column in shown.columns:
-        name, rated = panel.raters.name[column], int((bins.places[:, column, 0] >= 0).sum())
+        name, rated = table.raters.name[column], int((bins.places[:, column, 0] >= 0).sum())
         for place, verdict in enumerate(bins.labels):
             said = bins.places[:, column] == place
             count = in_items(said.sum() / said.shape[1])
             counts.append((name, verdict, count, count / rated if rated else None, list(ids[said.any(axis=1)])))
-        rows.append((measures.counts(column), if_picked(_above_others(measures, column), panel, [column])))
+        rows.append((measures.counts(column), if_picked(_above_others(measures, column), table, [column])))
     frame = pd.DataFrame(counts, columns=["rater", "verdict", "count", "share", "items"])
     units = {"pass/fail": "pass rate", "pairwise": "share of wins given to A"}
     return Leniency(
-        criterion=panel.criterion.name,
+        criterion=table.criterion.name,
         against="the people" if people.any() else "the other raters",
         unit=units.get(scale.kind, "points"),
         ordered=scale.kind != "nominal",
         counts=frame.astype({"share": "Float64"}),
         raters=estimate_frame(rows, ["rater", "kind", "rated", "no_verdict"]),
-        notes=(*shown.notes, *caveats(panel), *bins.notes),
+        notes=(*shown.notes, *caveats(table), *bins.notes),
     )
 
 
 def _above_others(measures: Measures, column: int) -> Estimate:
-    panel = measures.panel
-    verdicts, people = panel.given[:, column].mean(axis=1), panel.people
+    table = measures.table
+    verdicts, people = table.given[:, column].mean(axis=1), table.people
     rated = int((~np.isnan(verdicts)).sum())
-    if panel.criterion.scale.kind == "nominal":
+    if table.criterion.scale.kind == "nominal":
         return Estimate(None, None, None, rated, "categories with no order have no mean")
     # A judge's own versions and repeats are no yardstick for it, and another judge's count as one.
-    judges = panel.judges
+    judges = table.judges
     others = (judges != judges[column]) & (people | ~people.any())
     if not others.any():
         reason = "the only person is the yardstick" if people[column] else "there is no other rater"
         return Estimate(None, None, None, rated, reason)
-    yardstick = pd.DataFrame(panel.given[:, others].mean(axis=2).T).groupby(judges[others]).mean().mean().to_numpy()
+    yardstick = pd.DataFrame(table.given[:, others].mean(axis=2).T).groupby(judges[others]).mean().mean().to_numpy()
     found = compare(verdicts, yardstick, questions=measures.questions)
     unshared = Estimate(None, None, None, 0, "it shares no item with those whom it is held against")
     return found.plain() if found.n else unshared

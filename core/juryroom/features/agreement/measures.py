@@ -31,25 +31,25 @@ _MOST_CROSSED = 40_000_000
 
 @dataclass(frozen=True)
 class Measures:
-    """Each method takes a table of the panel's items by some raters, with NaN where there is no verdict.
+    """Each method takes a table of the table's items by some raters, with NaN where there is no verdict.
 
     The table may have the orders shown as a third axis, as `RatingTable.given` does.
     Each order is then an equal part of its item.
     """
 
-    panel: RatingTable
+    table: RatingTable
     level: str
     weights: str
 
     @cached_property
     def questions(self) -> Ints:
-        return pd.factorize(self.panel.items.question_id)[0]
+        return pd.factorize(self.table.items.question_id)[0]
 
     def counts(self, column: int) -> dict[str, object]:
         """A rater, with how many items it `rated` and on how many it gave `no_verdict`."""
-        rated = ~np.isnan(self.panel.given[:, column, 0])
-        silent = self.panel.asked[:, column] & ~rated
-        return self.panel.rater(column) | {"rated": int(rated.sum()), "no_verdict": int(silent.sum())}
+        rated = ~np.isnan(self.table.given[:, column, 0])
+        silent = self.table.asked[:, column] & ~rated
+        return self.table.rater(column) | {"rated": int(rated.sum()), "no_verdict": int(silent.sum())}
 
     def alpha(self, table: Floats, *, same_order: bool = False) -> Estimate:
         return _over_orders(self._alpha, table, self.questions, same_order)
@@ -100,7 +100,7 @@ class Measures:
 
         Beyond a few values, a figure that counts only exact matches says little.
         """
-        scale = self.panel.criterion.scale
+        scale = self.table.criterion.scale
         if scale.kind != "numeric":
             return [scale.number(value) for value in scale.values]
         low, high = np.ceil(scale.bounds[0]), np.floor(scale.bounds[1])
@@ -164,19 +164,19 @@ def in_items(count: float) -> float:
     return int(count) if count % 1 == 0 else float(count)
 
 
-def measures(panel: RatingTable, level: str | None = None, weights: str | None = None) -> Measures:
+def measures(table: RatingTable, level: str | None = None, weights: str | None = None) -> Measures:
     """Alpha's `level` and kappa's `weights` follow the scale unless they are given."""
-    scale = panel.criterion.scale
+    scale = table.criterion.scale
     level = level or {"ordinal": "ordinal", "numeric": "interval"}.get(scale.kind, "nominal")
     weights = weights or ("quadratic" if scale.graded else "none")
     if level not in LEVELS or weights not in WEIGHTS:
         raise JuryroomError(f"The level must be one of {listed(LEVELS)}, and the weights one of {listed(WEIGHTS)}.")
     if scale.kind == "nominal" and (level, weights) != ("nominal", "none"):
         raise JuryroomError(
-            f"The values of {panel.criterion.name} have no order, so only the nominal level without weights "
+            f"The values of {table.criterion.name} have no order, so only the nominal level without weights "
             "applies. To give them one, import again with a scale such as --scale 'poor<fair<good'."
         )
-    return Measures(panel, level, weights)
+    return Measures(table, level, weights)
 
 
 def _paired(table: Floats) -> Mask:

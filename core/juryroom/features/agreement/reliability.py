@@ -43,10 +43,10 @@ class Repeats:
 
 
 def left_out(measures: Measures) -> Alphas:
-    panel, shown = measures.panel, subset.of(measures.panel)
-    rows = [(panel.rater(column), measures.alpha(np.delete(panel.given, column, axis=1))) for column in shown.columns]
-    baseline, frame = measures.alpha(panel.given), estimate_frame(rows, ["rater", "kind"])
-    return Alphas(panel.criterion.name, measures.level, baseline, frame, (*shown.notes, *caveats(panel, pooled=True)))
+    table, shown = measures.table, subset.of(measures.table)
+    rows = [(table.rater(column), measures.alpha(np.delete(table.given, column, axis=1))) for column in shown.columns]
+    baseline, frame = measures.alpha(table.given), estimate_frame(rows, ["rater", "kind"])
+    return Alphas(table.criterion.name, measures.level, baseline, frame, (*shown.notes, *caveats(table, pooled=True)))
 
 
 def versus_people(measures: Measures) -> Alphas:
@@ -54,39 +54,39 @@ def versus_people(measures: Measures) -> Alphas:
 
     Against the people's majority a judge would look better than a person does, since a majority errs less.
     """
-    panel = measures.panel
-    people, theirs = list(panel.raters.index[panel.people]), panel.given[:, panel.people]
-    baseline = if_picked(measures.alpha(theirs), panel, people)
+    table = measures.table
+    people, theirs = list(table.raters.index[table.people]), table.given[:, table.people]
+    baseline = if_picked(measures.alpha(theirs), table, people)
     if not baseline.n:
         baseline = replace(baseline, reason="no item has verdicts from two people" if people else _NO_PERSON)
     twice = (~np.isnan(theirs[:, :, 0])).sum(axis=1) >= 2
-    rows, shown = [], subset.of(panel, ~panel.people, "judges")
+    rows, shown = [], subset.of(table, ~table.people, "judges")
     for judge in shown.columns:
-        verdicts = panel.given[:, judge]
+        verdicts = table.given[:, judge]
         alpha, both = measures.alpha_with_each(verdicts, theirs), int((twice & ~np.isnan(verdicts[:, 0])).sum())
         if not alpha.n:
             alpha = replace(alpha, reason="it shares no item with a person" if people else _NO_PERSON)
         elif baseline.n and both < _MUCH_THE_SAME_ITEMS * max(alpha.n, baseline.n):
             common = f"it has only {counted(both, 'item')} in common with the people's own figure"
             alpha = replace(alpha, warning="; ".join(filter(None, [common, alpha.warning])))
-        rows.append((panel.rater(judge), if_picked(alpha, panel, [judge, *people])))
+        rows.append((table.rater(judge), if_picked(alpha, table, [judge, *people])))
     frame = estimate_frame(rows, ["rater", "kind"])
-    return Alphas(panel.criterion.name, measures.level, baseline, frame, (*shown.notes, *caveats(panel)))
+    return Alphas(table.criterion.name, measures.level, baseline, frame, (*shown.notes, *caveats(table)))
 
 
 def self_agreement(measures: Measures) -> Repeats:
-    panel = measures.panel
+    table = measures.table
     alphas, raws = [], []
-    judges = panel.raters.name.map(without_repeat)
+    judges = table.raters.name.map(without_repeat)
     repeated = judges.duplicated(keep=False)
-    shown = subset.of(panel, (repeated & ~judges.duplicated()).to_numpy(dtype=bool), "judges with repeats")
+    shown = subset.of(table, (repeated & ~judges.duplicated()).to_numpy(dtype=bool), "judges with repeats")
     repeated &= judges.isin(judges[shown.columns])
-    for judge, own in panel.raters[repeated].groupby(judges[repeated], sort=False):
-        table = panel.given[:, own.index]
-        changed = int((np.fmax.reduce(table, axis=1) > np.fmin.reduce(table, axis=1)).any(axis=1).sum())
+    for judge, own in table.raters[repeated].groupby(judges[repeated], sort=False):
+        repeats = table.given[:, own.index]
+        changed = int((np.fmax.reduce(repeats, axis=1) > np.fmin.reduce(repeats, axis=1)).any(axis=1).sum())
         labels = {"rater": judge, "repeats": list(own.name), "changed": changed}
-        alphas.append((labels, if_picked(measures.alpha(table, same_order=True), panel, list(own.index))))
-        raws.append((labels, if_picked(measures.raw(table, same_order=True), panel, list(own.index))))
+        alphas.append((labels, if_picked(measures.alpha(repeats, same_order=True), table, list(own.index))))
+        raws.append((labels, if_picked(measures.raw(repeats, same_order=True), table, list(own.index))))
     alpha, raw = (estimate_frame(rows, ["rater", "repeats", "changed"]) for rows in (alphas, raws))
-    notes = caveats(panel.of_raters(repeated.to_numpy(dtype=bool)))
-    return Repeats(panel.criterion.name, measures.level, alpha, raw, (*shown.notes, *notes))
+    notes = caveats(table.of_raters(repeated.to_numpy(dtype=bool)))
+    return Repeats(table.criterion.name, measures.level, alpha, raw, (*shown.notes, *notes))

@@ -1,17 +1,13 @@
 """The methods that `biases` gives a workspace."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from juryroom.defaults import PROBED_QUESTIONS
 from juryroom.domain.progress import OnProgress
 from juryroom.features.base import Base, Names, for_guests
-
-if TYPE_CHECKING:
-    from juryroom.features.biases.checks import BiasChecks
-    from juryroom.features.biases.probes import Probed
+from juryroom.features.biases import checks, probes
+from juryroom.features.biases.checks import BiasChecks
+from juryroom.features.biases.probes import Probed
 
 
 class BiasesApi(Base):
@@ -29,8 +25,6 @@ class BiasesApi(Base):
         `families` gives the model family of agents and judges by name, in place of the one assumed; None is no family.
         `judges` names the versions to check.
         """
-        from juryroom.features.biases import checks
-
         return checks.check_all(self._database, set_name, criterion, {} if families is None else families, judges)
 
     def probe_wording(
@@ -51,7 +45,5 @@ class BiasesApi(Base):
         The verdicts enter no score. Stored ones are not asked for again, and `dry_run` only counts the calls.
         By default all judges that can be asked are, and the spending cap is the lowest that their runs had.
         """
-        from juryroom.features.biases import probes
-
         options = probes.Options(set_name, criterion, judges, count, seed, concurrency, max_cost)
         return probes.probe(self._database, options, dry_run, on_progress)

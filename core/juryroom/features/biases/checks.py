@@ -40,8 +40,8 @@ def check_all(
 ) -> BiasChecks:
     subset.refuse_unknown(database, set_name, named)
     found = load(database, set_name, criterion)
-    panels = [evidence.sample.panel for evidence in found]
-    shown = [subset.of(panel, panel.tested & subset.named(panel, named), "judges", "--judges") for panel in panels]
+    tables = [evidence.sample.table for evidence in found]
+    shown = [subset.of(table, table.tested & subset.named(table, named), "judges", "--judges") for table in tables]
     judges = {one["id"]: one for evidence in found for one in evidence.judges.values() if one["kind"] != "rule"}
     raters, agents = (found[0].raters, found[0].agents) if found else ([], [])
     families.refuse_invalid(given, [one["name"] for one in (*raters, *agents)])
@@ -58,8 +58,8 @@ def check_all(
     tests = sum(p is not None for p in adjusted)
     rows, details = [], []
     for (evidence, column, name, check), p in zip(made, adjusted, strict=True):
-        panel = evidence.sample.panel
-        names = {"judge": panel.raters.name[column], "criterion": panel.criterion.name, "check": name}
+        table = evidence.sample.table
+        names = {"judge": table.raters.name[column], "criterion": table.criterion.name, "check": name}
         finding = _finding(check, p)
         about = {"finding": finding, "sentence": _sentence(check, finding, evidence, tests), "basis": check.basis}
         counts = {"p_holm": p, "no_verdict": evidence.no_verdict(column), "examples": check.items}

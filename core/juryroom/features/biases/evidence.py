@@ -61,13 +61,13 @@ def direction(gap: float, scale: Scale) -> str:
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that the checks read about one criterion. A `column` is a rater's column in the sample's panel.
+    """All that the checks read about one criterion. A `column` is a rater's column in the sample's table.
 
-    `lengths` has a row for each of the panel's items. `spent` marks the labels that a judge was tuned on.
+    `lengths` has a row for each of the table's items. `tuned` marks the labels that a judge was tuned on.
     """
 
     sample: Sample
-    spent: Mask
+    tuned: Mask
     lengths: pd.DataFrame
     raters: list[Member]
     agents: list[Member]
@@ -77,11 +77,11 @@ class Evidence:
 
     @property
     def scale(self) -> Scale:
-        return self.sample.panel.criterion.scale
+        return self.sample.table.criterion.scale
 
     @property
     def items(self) -> pd.DataFrame:
-        return self.sample.panel.items
+        return self.sample.table.items
 
     @property
     def pairs(self) -> bool:
@@ -89,24 +89,24 @@ class Evidence:
 
     @cached_property
     def judges(self) -> dict[int, Member]:
-        """Each version of each judge and rule, by its column in the panel."""
-        stored, panel = {rater["id"]: rater for rater in self.raters}, self.sample.panel
-        return {column: stored[panel.raters.id[column]] for column in np.flatnonzero(panel.tested).tolist()}
+        """Each version of each judge and rule, by its column in the table."""
+        stored, table = {rater["id"]: rater for rater in self.raters}, self.sample.table
+        return {column: stored[table.raters.id[column]] for column in np.flatnonzero(table.tested).tolist()}
 
     def verdicts(self, column: int) -> pd.DataFrame:
-        """A judge's `score` on each `row` of the panel. A pair has one for each `order` shown, even if they differ."""
+        """A judge's `score` on each `row` of the table. A pair has one for each `order` shown, even if they differ."""
         if self.pairs:
-            return self.on_panel(self.by_order, column)
-        scores = self.sample.panel.numbers[:, column]
+            return self.on_table(self.by_order, column)
+        scores = self.sample.table.numbers[:, column]
         rows = np.flatnonzero(~np.isnan(scores))
         return pd.DataFrame({"row": rows, "order": "", "score": scores[rows]})
 
     def no_verdict(self, column: int) -> int:
         """How many items a judge was asked about and gave no verdict on."""
-        return int(self.sample.panel.asked[:, column].sum() - self.verdicts(column).row.nunique())
+        return int(self.sample.table.asked[:, column].sum() - self.verdicts(column).row.nunique())
 
-    def on_panel(self, stored: pd.DataFrame, column: int) -> pd.DataFrame:
-        """One judge's rows of these stored verdicts, with their panel `row` and `score`. Stale items drop out."""
+    def on_table(self, stored: pd.DataFrame, column: int) -> pd.DataFrame:
+        """One judge's rows of these stored verdicts, with their table `row` and `score`. Stale items drop out."""
         own = stored[stored.rater_id == self.judges[column]["id"]]
         rows = places(list(own["item"]), self.items["item"])
         scores = own.value.map(self.scale.number, na_action="ignore").astype(float)
@@ -115,14 +115,16 @@ class Evidence:
 
 def load(database: Database, set_name: str, criterion: str | None, *, single: bool = False) -> list[Evidence]:
     loaded = samples.load(database, set_name, criterion, single=single)
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         lengths = biases.lengths(tables, set_id)
         raters, agents = members.every(tables, "raters", set_id), members.every(tables, "agents", set_id)
         asked = {version.question.key: version.question for version in questions.current(tables, set_id)}
         found = []
         for sample in loaded:
-            spent, sizes = held_out.spent(tables, set_id, sample.panel), beside(sample.panel.items["item"], lengths)
+            tuned, sizes = (
+                held_out.used_in_tuning(tables, set_id, sample.table),
+                beside(sample.table.items["item"], lengths),
+            )
             by_order, probes = biases.by_order(tables, sample.criterion_id), biases.probes(tables, sample.criterion_id)
-            found.append(Evidence(sample, spent, sizes, raters, agents, asked, by_order, probes))
+            found.append(Evidence(sample, tuned, sizes, raters, agents, asked, by_order, probes))
     return found

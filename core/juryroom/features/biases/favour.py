@@ -41,9 +41,9 @@ def _people(evidence: Evidence, column: int) -> Baseline | Check:
     """
     sample, rated = evidence.sample, np.zeros(len(evidence.items), dtype=bool)
     rated[evidence.verdicts(column).row] = True
-    asked = sample.panel.asked[:, column]
+    asked = sample.table.asked[:, column]
     picks = sample.answered[sample.answered.draw.isin(sample.places.draw[asked].unique())]
-    design = sample.design(picks, sample.domain(column, rated) & ~evidence.spent[:, column], sample.labelled & rated)
+    design = sample.design(picks, sample.domain(column, rated) & ~evidence.tuned[:, column], sample.labelled & rated)
     if not design.used.any():
         return not_checked("people have labelled no random sample", "Draw items and label them.", PEOPLE)
     if design.unsampled:

@@ -27,7 +27,7 @@ from juryroom.jobs.worker import Worker, run
 from juryroom.models import specs
 from juryroom.models.embedded import hub
 from juryroom.models.specs import ModelSpec
-from juryroom.store import biases, calls, members, questions, runs, texts
+from juryroom.store import answers, biases, calls, members, questions, runs
 from juryroom.store.database import Database, Tables
 
 
@@ -127,25 +127,25 @@ def _plan(database: Database, options: Options) -> _Plan:
         for column in _columns(evidence, options.judges)
     }
     with database.read() as tables:
-        set_id, shelf = questions.find_set(tables, options.set_name), SavedModels(tables)
+        set_id, saved_models = questions.find_set(tables, options.set_name), SavedModels(tables)
         criterion = _as_asked(tables, set_id, evidence)
-        shown = texts.of_items(tables, set_id, [item for items in chosen.values() for item in items["item"]])
+        shown = answers.texts(tables, set_id, [item for items in chosen.values() for item in items["item"]])
         stored = {column: ModelSpec.from_json(json.loads(evidence.judges[column]["spec"] or "")) for column in chosen}
         settings = {column: Settings.of_judge(tables, set_id, spec) for column, spec in stored.items()}
         for column in (column for column in chosen if not settings[column].send_private):
             privacy.check_prompt(tables, stored[column], [criterion])
     statuses = evidence.probes.set_index(["rater_id", "item", "variant_id", "order"]).status.to_dict()
-    answers, orders = (["answer", "other_answer"], ORDERS) if evidence.pairs else (["answer"], ("",))
+    sides, orders = (["answer", "other_answer"], ORDERS) if evidence.pairs else (["answer"], ("",))
     queues, notes = {}, []
     for column, items in chosen.items():
-        judge, spec = evidence.judges[column], settings[column].ready(stored[column], shelf)
+        judge, spec = evidence.judges[column], settings[column].ready(stored[column], saved_models)
         private = [key for key in items.question_id if evidence.questions[key].private]
         if private and not settings[column].send_private and privacy.outside([spec]):
             items = items[~items.question_id.isin(private)]
             notes.append(f"{counted(len(private), 'private question')} left out for {spec.name}, as in its run.")
         queue = queues[judge["name"]] = CallQueue[_Probe]("judge", spec, options.concurrency, judge["id"])
         for item, key in zip(items["item"], items.question_id, strict=True):
-            question, given = evidence.questions[key], tuple(shown.loc[item, answers])
+            question, given = evidence.questions[key], tuple(shown.loc[item, sides])
             for (level, text), order in product(question.wordings.items(), orders):
                 variant_id, reworded = question.variant_id(level), replace(question, text=text)
                 if (status := statuses.get((judge["id"], item, variant_id, order))) in (None, "failed"):
@@ -167,7 +167,7 @@ def _plan(database: Database, options: Options) -> _Plan:
 def _columns(evidence: Evidence, names: Sequence[str] | None) -> list[int]:
     """The columns of the judges to ask. Naming a judge that cannot be asked is refused."""
     if evidence.scale.kind == "nominal":
-        raise JuryroomError(f"{evidence.sample.panel.criterion.name} cannot be checked: {UNORDERED}.")
+        raise JuryroomError(f"{evidence.sample.table.criterion.name} cannot be checked: {UNORDERED}.")
     known = {fold(judge["name"]): column for column, judge in evidence.judges.items()}
     names = [names] if isinstance(names, str) else names
     if unknown := [quoted(name) for name in names or () if fold(name) not in known]:
@@ -185,4 +185,4 @@ def _as_asked(tables: Tables, set_id: str, evidence: Evidence) -> Criterion:
     """The criterion as a run sent it. The set's own may have another name, such as `correct (v2)`."""
     sent = (Criterion.from_json(one) for run in runs.of_set(tables, set_id) for one in run["plan"]["criteria"])
     same = (one for one in sent if members.find_criterion(tables, set_id, one) == evidence.sample.criterion_id)
-    return next(same, evidence.sample.panel.criterion)
+    return next(same, evidence.sample.table.criterion)

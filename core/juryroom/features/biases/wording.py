@@ -39,7 +39,7 @@ def items_to_probe(evidence: Evidence, column: int, count: int, seed: int) -> pd
         turn=[digest(seed, key) for key in items.question_id], place=[digest(seed, item) for item in items["item"]]
     )
     # An answer that has probes stays its question's choice, so that a later run's answers cost nothing more.
-    shuffled = shuffled.assign(fresh=~items.index.isin(evidence.on_panel(evidence.probes, column).row))
+    shuffled = shuffled.assign(fresh=~items.index.isin(evidence.on_table(evidence.probes, column).row))
     return shuffled.sort_values(["turn", "fresh", "place"]).drop_duplicates("question_id")[:count]
 
 
@@ -47,7 +47,7 @@ def wording(evidence: Evidence, column: int) -> Check:
     """The gap is that of the formality level with the clearest change, with p corrected for picking that level."""
     if found := obstacle(evidence, column):
         return found
-    probes = evidence.on_panel(evidence.probes, column)
+    probes = evidence.on_table(evidence.probes, column)
     asked = map(evidence.questions.__getitem__, evidence.items.question_id.iloc[probes.row].unique())
     levels = {question.variant_id(level): level for question in asked for level in question.wordings}
     # A probe under a wording that has since been edited has no level.
@@ -91,7 +91,7 @@ def _change(reworded: pd.Series, original: pd.Series, questions: list[str]) -> C
 
 def _reworded(evidence: Evidence, column: int) -> pd.DataFrame:
     keys = [key for key, question in evidence.questions.items() if question.variants]
-    return evidence.items[evidence.sample.panel.asked[:, column] & evidence.items.question_id.isin(keys)]
+    return evidence.items[evidence.sample.table.asked[:, column] & evidence.items.question_id.isin(keys)]
 
 
 def _words(evidence: Evidence, level: str, gap: float, flipped: Mapping[str, Estimate]) -> str:

@@ -72,37 +72,37 @@ def alternatives(
         )
     subset.refuse_unknown(database, set_name, raters)
     [sample] = samples.load(database, set_name, criterion, single=True, stale=True)
-    panel = sample.panel
+    table = sample.table
     with database.read() as tables:
-        spent = held_out.spent(tables, questions.find_set(tables, set_name), panel)
+        tuned = held_out.used_in_tuning(tables, questions.find_set(tables, set_name), table)
         here = labels.history(tables, sample.criterion_id).rater_id
-    named = subset.named(panel, raters)
-    persons, tested = subset.of(panel, named & panel.people, "people"), subset.of(panel, named & panel.tested, "judges")
-    people = panel.raters.loc[persons.columns]
+    named = subset.named(table, raters)
+    persons, tested = subset.of(table, named & table.people, "people"), subset.of(table, named & table.tested, "judges")
+    people = table.raters.loc[persons.columns]
     study = _Study(sample, persons.columns, (people.picked & ~people.id.isin(here)).to_numpy())
 
     judges, leads = [], []
     for column in tested.columns:
-        outcome, own = study.test(column, spent[:, column], epsilon)
+        outcome, own = study.test(column, tuned[:, column], epsilon)
         judges.append(outcome)
         for name, lead in zip(people.name, own, strict=True):
-            items = list(panel.items["item"].iloc[list(lead.won)])
+            items = list(table.items["item"].iloc[list(lead.won)])
             leads.append(({"judge": outcome.judge, "annotator": name, "items": items}, lead))
     by_person = estimate_frame(leads, _OF_PERSON, {"p": "Float64", "adjusted_p": "Float64", "matched": "boolean"})
     by_judge = estimate_frame([({}, outcome) for outcome in judges], _OF_JUDGE, {"matched": "Int64"})
-    held_back = int((study.used & spent[:, ~panel.people].any(axis=1)).sum())
+    held_back = int((study.used & tuned[:, ~table.people].any(axis=1)).sum())
     notes = *persons.notes, *tested.notes, *study.notes(held_back)
-    return Alternatives(panel.criterion.name, float(epsilon), by_judge, by_person, notes)
+    return Alternatives(table.criterion.name, float(epsilon), by_judge, by_person, notes)
 
 
 class _Study:
-    """The blind labels of the people in these `columns` of the panel, less those of anyone whose items were chosen."""
+    """The blind labels of the people in these `columns` of the table, less those of anyone whose items were chosen."""
 
     def __init__(self, sample: Sample, columns: list[int], declared_picked: Mask) -> None:
         self._sample, self.used = sample, sample.design().used
         self._groups = np.asarray(sample.places.groupby(["draw", "stratum"], dropna=False).ngroup())
         self._chosen = (sample.places.stratum == CHOSEN).to_numpy()
-        own = sample.labels[:, np.searchsorted(np.flatnonzero(sample.panel.people), columns)]
+        own = sample.labels[:, np.searchsorted(np.flatnonzero(sample.table.people), columns)]
         self._labels = np.where((self.used & ~sample.seen)[:, None], own, np.nan)
         self._refused = [
             _PICKED if picked else self._not_random(person) or self._derived(person)
@@ -112,10 +112,10 @@ class _Study:
         self._labels[:, [bool(reason) for reason in self._refused]] = np.nan
         self._uncovered = 0.0
 
-    def test(self, column: int, spent: Mask, epsilon: float) -> tuple[JudgeOutcome, list[Lead]]:
-        sample, panel, rated = self._sample, self._sample.panel, ~np.isnan(self._labels)
-        orders, asked = panel.orders[:, column], panel.asked[:, column]
-        design = sample.design(within=sample.domain(column, asked) & ~spent)
+    def test(self, column: int, tuned: Mask, epsilon: float) -> tuple[JudgeOutcome, list[Lead]]:
+        sample, table, rated = self._sample, self._sample.table, ~np.isnan(self._labels)
+        orders, asked = table.orders[:, column], table.asked[:, column]
+        design = sample.design(within=sample.domain(column, asked) & ~tuned)
         shared = rated & ((rated.sum(axis=1) > 1) & design.used & asked)[:, None]
         weights, refused = np.zeros(shared.T.shape), list(self._refused)
         for person, own in enumerate(shared.T):
@@ -125,16 +125,16 @@ class _Study:
                 weights[person] = weighed
         rows = np.flatnonzero(shared.any(axis=1))
         # A missing verdict lies off the scale, further from the people than any of them can be.
-        low, high = panel.criterion.scale.bounds
+        low, high = table.criterion.scale.bounds
         place, verdicts, shares = by_order(np.nan_to_num(orders[rows], nan=2 * high - low + 1))
         rows = rows[place]
         found = alternative_annotator_test(
             verdicts,
             self._labels[rows].T,
             epsilon=epsilon,
-            graded=panel.criterion.scale.graded,
+            graded=table.criterion.scale.graded,
             weights=weights[:, rows] * shares,
-            questions=panel.items.question_id.to_numpy()[rows],
+            questions=table.items.question_id.to_numpy()[rows],
         )
         leads = [
             Lead(None, None, None, int(own.sum()), reason)
@@ -145,22 +145,22 @@ class _Study:
         tested = [found.passed is None or lead.value is not None for lead in leads]
         outcome = JudgeOutcome(
             **vars(replace(found.advantage, n=int(weights[tested].any(axis=0).sum())).plain()),
-            judge=panel.raters.name[column],
-            kind=panel.raters.kind[column],
+            judge=table.raters.name[column],
+            kind=table.raters.kind[column],
             status={True: PASSED, False: NOT_PASSED, None: NOT_ENOUGH}[found.passed],
             matched=None if found.passed is None else sum(bool(lead.matched) for lead in leads),
             tested=sum(lead.value is not None for lead in leads),
-            no_verdict=int((rated.any(axis=1) & asked & np.isnan(orders).any(axis=1) & ~spent).sum()),
+            no_verdict=int((rated.any(axis=1) & asked & np.isnan(orders).any(axis=1) & ~tuned).sum()),
         )
         return outcome, leads
 
-    def notes(self, spent: int) -> tuple[str, ...]:
+    def notes(self, tuned: int) -> tuple[str, ...]:
         unblind = int((self.used & self._sample.seen).sum())
         lines = {
             f"The test needs {REQUIREMENT}. "
             "Draw items and assign them, or import labels as complete or random.": not self.used.any(),
             f"Left out: {counted(unblind, 'item')} settled only with the verdicts in view.": unblind,
-            f"Left out for the judges built from them: {counted(spent, 'item')} of anchors or tuning.": spent,
+            f"Left out for the judges built from them: {counted(tuned, 'item')} of anchors or tuning.": tuned,
             f"For up to {self._uncovered:.0%} of the items, none of a tested person's blind labels stands. The result "
             "holds for the rest.": self._uncovered >= 0.005,
         }
@@ -169,7 +169,7 @@ class _Study:
     def _weights(self, own: Mask, design: samples.Design) -> Floats | str:
         """A person labelled part of the sample, so each label stands for more items. Or why they cannot be tested."""
         groups, places, inside = self._groups, self._sample.places, design.member
-        count = self._sample.panel.items.question_id[own & ~self._chosen].nunique()
+        count = self._sample.table.items.question_id[own & ~self._chosen].nunique()
         if count < FEWEST_QUESTIONS:
             drawn = counted(count, "randomly drawn question")
             return f"has blind labels beside another person's on {drawn}, and needs {FEWEST_QUESTIONS}"
@@ -198,7 +198,7 @@ class _Study:
     def _not_random(self, person: int) -> str | None:
         """Whether the other raters disagree plainly more or less on this person's items than on their strata's."""
         rows = np.flatnonzero(self.used & ~self._chosen)
-        own, scale = ~np.isnan(self._labels[rows, person]), self._sample.panel.criterion.scale
+        own, scale = ~np.isnan(self._labels[rows, person]), self._sample.table.criterion.scale
         if own.all() or not own.any():
             return None
         others, judges = np.delete(self._labels[rows], person, axis=1), self._sample.judges.numbers[rows]

@@ -1,16 +1,11 @@
 """The workspace's methods that test judges against people."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from juryroom.domain.scope import Scope
 from juryroom.features.base import Base, Names, for_guests
-
-if TYPE_CHECKING:
-    from juryroom.features.calibration.alternative import Alternatives
+from juryroom.features.calibration import alternative, gate
+from juryroom.features.calibration.alternative import Alternatives
 
 
 class CalibrationApi(Base):
@@ -29,21 +24,15 @@ class CalibrationApi(Base):
         `threshold` replaces the stored one, 0.6 unless set, for this call alone. `judges` names the versions to
         test. Of more than 50, `brief` leaves out those that a newer version replaces.
         """
-        from juryroom.features.calibration import gate
-
         return gate.gate(self._database, set_name, criterion, threshold, judges, brief=brief)
 
     @for_guests
     def judge_errors(self, judge: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """The sampled items on which a judge's score differs from the people's, the widest gap first."""
-        from juryroom.features.calibration import gate
-
         return gate.errors(self._database, Scope(set_name, criterion), judge)
 
     def set_threshold(self, kappa: float, set_name: str, *, criterion: str | None = None) -> None:
         """Store the kappa that a judge of this criterion must clear."""
-        from juryroom.features.calibration import gate
-
         gate.set_threshold(self._database, Scope(set_name, criterion), kappa)
 
     @for_guests
@@ -51,8 +40,6 @@ class CalibrationApi(Base):
         self, set_name: str, *, criterion: str | None = None, judges: Names = None, brief: bool = False
     ) -> pd.DataFrame:
         """Each judge's kappa with people on each draw, oldest first. `drift` marks a clear fall from the first."""
-        from juryroom.features.calibration import gate
-
         return gate.spot_checks(self._database, set_name, criterion, judges, brief=brief)
 
     @for_guests
@@ -63,6 +50,4 @@ class CalibrationApi(Base):
 
         `raters` names the judges and the people who take part.
         """
-        from juryroom.features.calibration import alternative
-
         return alternative.alternatives(self._database, set_name, criterion, epsilon, raters)

@@ -24,7 +24,7 @@ from juryroom.features.ratings.table import FEW_RATERS, choose, criterion_of
 from juryroom.stats.arrays import Mask
 from juryroom.stats.looks import NOT_TRUSTED as NOT_TRUSTED
 from juryroom.stats.looks import TRUSTED as TRUSTED
-from juryroom.store import cache, draws, members, questions
+from juryroom.store import draws, members, memo, questions
 from juryroom.store.database import Database
 
 THRESHOLD = 0.6
@@ -46,10 +46,10 @@ class Gate:
     def _stored(self) -> tuple[float, Mask, Mask]:
         """The threshold, the items that may not test each rater, and which raters were imported."""
         with self._database.read() as tables:
-            panel, set_id = self.sample.panel, questions.find_set(tables, self._set_name)
+            table, set_id = self.sample.table, questions.find_set(tables, self._set_name)
             launched = [rater["id"] for rater in members.every(tables, "raters", set_id) if rater["spec"] is not None]
             threshold = draws.threshold(tables, self.sample.criterion_id) or THRESHOLD
-            return threshold, held_out.spent(tables, set_id, panel), ~frames.within(panel.raters.id, launched)
+            return threshold, held_out.used_in_tuning(tables, set_id, table), ~frames.within(table.raters.id, launched)
 
     @property
     def threshold(self) -> float:
@@ -61,12 +61,12 @@ class Gate:
 
     def tests(self, names: Sequence[str] | None, brief: bool, threshold: float | None = None) -> Iterator[JudgeTest]:
         """One for each judge version named. Where those are many, `brief` leaves out the ones with a newer version."""
-        panel, (usual, spent, imported) = self.sample.panel, self._stored
-        judges = panel.tested & panel.asked[~self.sample.stale].any(axis=0) & subset.named(panel, names)
+        table, (usual, tuned, imported) = self.sample.table, self._stored
+        judges = table.tested & table.asked[~self.sample.stale].any(axis=0) & subset.named(table, names)
         if brief and judges.sum() > FEW_RATERS:
-            judges[judges] = ~panel.of_raters(judges).superseded
+            judges[judges] = ~table.of_raters(judges).superseded
         for column in np.flatnonzero(judges).tolist():
-            yield JudgeTest(self.sample, column, spent[:, column], float(threshold or usual), imported[column])
+            yield JudgeTest(self.sample, column, tuned[:, column], float(threshold or usual), imported[column])
 
     def reports(
         self, names: Sequence[str] | None, brief: bool = False, threshold: float | None = None
@@ -79,7 +79,7 @@ class Gate:
 
 def load(database: Database, set_name: str, criterion: str) -> Gate:
     """`criterion` is spelled as it is stored."""
-    return cache.remembered(database, ("gate", set_name, criterion), partial(Gate, database, set_name, criterion))
+    return memo.remembered(database, ("gate", set_name, criterion), partial(Gate, database, set_name, criterion))
 
 
 def _load_each(
@@ -113,9 +113,9 @@ def spot_checks(
 ) -> pd.DataFrame:
     rows = []
     for one in _load_each(database, set_name, criterion, judges):
-        panel, drawn = one.sample.panel, {draw["number"]: draw for draw in frames.records(one.sample.draws)}
+        table, drawn = one.sample.table, {draw["number"]: draw for draw in frames.records(one.sample.draws)}
         for test in one.tests(judges, brief):
-            about = {"judge": panel.raters.name[test.column], "criterion": panel.criterion.name}
+            about = {"judge": table.raters.name[test.column], "criterion": table.criterion.name}
             about["threshold"] = test.threshold
             rows += [(drawn.get(own.draw, {}) | about | own._asdict(), own.kappa) for own in test.by_draw]
     return estimate_frame(rows, _CHECK_COLUMNS, {"run": "Int64", "drift": "boolean"})
@@ -123,15 +123,15 @@ def spot_checks(
 
 def errors(database: Database, scope: Scope, judge: str) -> pd.DataFrame:
     [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
-    own, design = sample.panel.given[:, sample.panel.column(judge)], sample.design()
+    own, design = sample.table.given[:, sample.table.column(judge)], sample.design()
     rows, verdicts, shares = sample.verdicts
     gaps = np.abs(own[rows] - verdicts[:, None])
-    gaps = (gaps if sample.panel.criterion.scale.graded else np.sign(gaps)).mean(axis=1)
+    gaps = (gaps if sample.table.criterion.scale.graded else np.sign(gaps)).mean(axis=1)
     gaps = np.where(design.used & ~np.isnan(own[:, 0]), np.bincount(rows, shares * gaps, len(own)), 0)
     wrong = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
     place, given, _ = by_order(own[wrong])
     said = {"judge": sample.in_words(wrong[place], given), "people": sample.in_words(rows, verdicts)}
-    found = sample.panel.items[["item", "question_id", "agent"]].assign(**said, weight=design.weights)
+    found = sample.table.items[["item", "question_id", "agent"]].assign(**said, weight=design.weights)
     return found.iloc[wrong].reset_index(drop=True)
 
 

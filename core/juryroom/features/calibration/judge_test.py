@@ -16,8 +16,8 @@ from juryroom.features.labels.weighted import against, or_opposed, with_people
 from juryroom.features.ratings.table import either_order
 from juryroom.stats import looks
 from juryroom.stats.arrays import Floats, Mask
+from juryroom.stats.comparison import unpaired_difference
 from juryroom.stats.looks import LOOKS, NOT_TRUSTED, TRUSTED, UNDECIDED
-from juryroom.stats.unpaired import difference
 
 # A look passes without a verdict if fewer labels than this count for the judge.
 _FEWEST = 30
@@ -37,7 +37,7 @@ class DrawKappa(NamedTuple):
 
 @dataclass(frozen=True)
 class JudgeTest:
-    """The judge in one column of the sample's panel. `spent` marks the items that may not test it.
+    """The judge in one column of the sample's table. `tuned` marks the items that may not test it.
 
     Its kappa rests on the verdicts that it gave. Its status takes each one that it failed to give as a disagreement.
     An `imported` judge's file need not say where it failed, so the `blank` items can be taken as such failures too.
@@ -45,7 +45,7 @@ class JudgeTest:
 
     sample: Sample
     column: int
-    spent: Mask
+    tuned: Mask
     threshold: float
     imported: bool = False
     blank: Mask | bool = False
@@ -53,7 +53,7 @@ class JudgeTest:
     @cached_property
     def _verdicts(self) -> Floats:
         """Items by orders shown."""
-        return self.sample.panel.orders[:, self.column]
+        return self.sample.table.orders[:, self.column]
 
     @cached_property
     def _rated(self) -> Mask:
@@ -62,13 +62,13 @@ class JudgeTest:
     @cached_property
     def _missing(self) -> Mask:
         """The items that it was given, and on which it has no verdict in some order."""
-        given = self.sample.panel.asked[:, self.column] | self.blank
+        given = self.sample.table.asked[:, self.column] | self.blank
         return np.asarray(given & np.isnan(self._verdicts).any(axis=1))
 
     @cached_property
     def _asked(self) -> Mask:
         """The current items that it was given."""
-        return np.asarray(self.sample.panel.asked[:, self.column] & ~self.sample.stale)
+        return np.asarray(self.sample.table.asked[:, self.column] & ~self.sample.stale)
 
     @cached_property
     def _own_picks(self) -> pd.DataFrame:
@@ -103,7 +103,7 @@ class JudgeTest:
 
     @cached_property
     def _within(self) -> Mask:
-        return self.sample.domain(self.column, self._rated | self._missing) & ~self.spent
+        return self.sample.domain(self.column, self._rated | self._missing) & ~self.tuned
 
     def _design(self, picks: pd.DataFrame, also: Mask | bool = False) -> Design:
         return self.sample.design(picks, self._within, (self.sample.labelled | also) & (self._rated | self._missing))
@@ -155,10 +155,10 @@ class JudgeTest:
 
     def _decisive_blanks(self) -> int:
         """How many items its file lacks, of the agents that it rated. 0 if it stays trusted with those as errors."""
-        blank = self._in_draws & ~self._asked & ~self.spent
+        blank = self._in_draws & ~self._asked & ~self.tuned
         if not self.imported or not blank.any():
             return 0
-        for side in (self.sample.panel.items.agent, self.sample.panel.items.other_agent):
+        for side in (self.sample.table.items.agent, self.sample.table.items.other_agent):
             blank &= side.isin(side[self._asked].unique()).to_numpy()
         sunk = (blank & self.sample.labelled).any() and replace(self, blank=blank)._decision()[0] != TRUSTED
         return int(blank.sum()) if sunk else 0
@@ -173,7 +173,7 @@ class JudgeTest:
     @cached_property
     def _looks(self) -> list[tuple[int, float]]:
         """Those reached, with their intervals' levels. An imported sample is one look, and so is the last item."""
-        graded, labels = self.sample.panel.criterion.scale.graded, len(self._picks)
+        graded, labels = self.sample.table.criterion.scale.graded, len(self._picks)
         places = np.flatnonzero(self._picks.purpose == IMPORTED)
         imported = int(places[-1]) + 1 if len(places) >= LOOKS[0] else 0
         sizes = [look for look in looks.planned(labels) if imported < look <= labels]
@@ -215,7 +215,7 @@ class JudgeTest:
         if now.low is None or now.n < _FEWEST:
             more = max(ahead[0] - labels - joining, 1)
             return more, f"The next look comes after {counted(more, 'more label')}."
-        look = looks.deciding(now, labels, self.threshold, ahead, graded=self.sample.panel.criterion.scale.graded)
+        look = looks.deciding(now, labels, self.threshold, ahead, graded=self.sample.table.criterion.scale.graded)
         if look is None:
             way_on = "Label more to see if it moves, improve the judge, or rely on the corrected scores."
             return None, f"If kappa stays where it is, even {ahead[-1]:,} labels will not decide. {way_on}"
@@ -273,8 +273,8 @@ class JudgeTest:
         checks = [own.drift for own in self.by_draw if own.drift is not None] if len(sample.draws) > 1 else []
         return JudgeReport(
             **vars(self.now.plain()),
-            judge=sample.panel.raters.name[self.column],
-            criterion=sample.panel.criterion.name,
+            judge=sample.table.raters.name[self.column],
+            criterion=sample.table.criterion.name,
             status=status,
             threshold=self.threshold,
             why=why,
@@ -288,7 +288,7 @@ class JudgeTest:
             skipped=self._if_skips_disagree[0],
             if_skips_disagree=self._if_skips_disagree[1],
             no_verdict=int((asked & self._missing).sum()),
-            held_back=int((self._in_draws & sample.labelled & asked & self.spent).sum()),
+            held_back=int((self._in_draws & sample.labelled & asked & self.tuned).sum()),
             stale=int((self._whole.used & sample.stale).sum()),
             uncovered=0 if self._at_worst.value is None and self.now.value is None else int((asked & ~sampled).sum()),
             drift=bool(checks) and checks[-1],
@@ -304,7 +304,7 @@ class JudgeTest:
             answered, waiting = picks[picks.answered], int(picks.waiting.sum())
             worst = self._kappa(self._design(answered))
             found = self._as_given(answered) if self._missing.any() else worst
-            gap = difference(worst, first) if first and (not waiting or len(answered) >= _FEWEST) else None
+            gap = unpaired_difference(worst, first) if first and (not waiting or len(answered) >= _FEWEST) else None
             first = first or (None if worst.low is None else worst)
             drift = None if gap is None or gap.high is None else gap.high < 0
             rows.append(DrawKappa(draw, picks.purpose.iloc[0], len(answered), waiting, drift, found))

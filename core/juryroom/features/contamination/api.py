@@ -16,6 +16,8 @@ from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope, Selection
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.base import Base, Names, for_guests
+from juryroom.features.contamination import flagged, safer_scores, window, wording_gap
+from juryroom.features.contamination.wording_gap import WordingGap
 from juryroom.jobs.job import Job
 from juryroom.store import checks as stored_checks
 from juryroom.store import questions
@@ -24,7 +26,6 @@ from juryroom.store.database import Tables
 if TYPE_CHECKING:
     from juryroom.features.contamination import Asked, LikelihoodCheck, OrderCheck, SaferScores, Scan, likelihood, order
     from juryroom.features.contamination.private import PrivateSplit
-    from juryroom.features.contamination.wording_gap import WordingGap
     from juryroom.jobs.worker import Worker
 
     ModelRequest = likelihood.Request | order.Request
@@ -73,8 +74,8 @@ class ContaminationApi(Base):
 
     def forget_check(self, kind: str, subject: str, set_name: str) -> None:
         """Withdraw the result for one corpus or model, and with it its flags."""
-        with self._database.write() as tables:
-            kind, set_id = _known(kind), questions.find_set(tables, set_name)
+        kind = _known(kind)
+        with questions.editing(self._database, set_name) as (tables, set_id):
             known = [check.subject for check in stored_checks.current(tables, set_id, kind)]
             named = [subject] if subject in known else [name for name in known if fold(name) == fold(subject)]
             if len(named) != 1:
@@ -148,15 +149,11 @@ class ContaminationApi(Base):
     @for_guests
     def wording_gap(self, set_name: str, **selection: Unpack[Selection]) -> WordingGap:
         """Whether each agent scores higher on the original wording than on the accepted variants."""
-        from juryroom.features.contamination import wording_gap
-
         return wording_gap.gap(self._database, Scope(set_name, **selection))
 
     @for_guests
     def flags(self, set_name: str) -> pd.DataFrame:
         """Each stored `check`, how many questions it `judged` and `flagged`, and whether it counts `by_default`."""
-        from juryroom.features.contamination import flagged
-
         return flagged.overview(self._database, set_name)
 
     @for_guests
@@ -165,28 +162,20 @@ class ContaminationApi(Base):
 
         Each of `checks` is a kind, or `kind: subject`. By default all count but answer order.
         """
-        from juryroom.features.contamination import flagged
-
         return flagged.compare(self._database, Scope(set_name, **selection), checks).scores()
 
     @for_guests
     def cutoffs(self, set_name: str) -> pd.DataFrame:
         """Each agent's `cutoff`, and the name that it was `stated_for`: its own, or its model's."""
-        from juryroom.features.contamination import window
-
         return window.cutoffs(self._database, set_name)
 
     def set_cutoff(self, agent: str, cutoff: str | date | None) -> str | None:
         """State, for all sets, the year, month or day on which a model's training data ends. None withdraws it."""
-        from juryroom.features.contamination import window
-
         return window.set_cutoff(self._database, agent, cutoff)
 
     @for_guests
     def window_scores(self, set_name: str, **selection: Unpack[Selection]) -> SaferScores:
         """Scores before and after each agent's cutoff, and the ranking on the questions after the latest."""
-        from juryroom.features.contamination import window
-
         return window.compare(self._database, Scope(set_name, **selection)).scores()
 
     def private_split(self, set_name: str) -> PrivateSplit:
@@ -205,8 +194,6 @@ class ContaminationApi(Base):
 
     def template_scores(self, set_name: str, **selection: Unpack[Selection]) -> pd.DataFrame:
         """Each agent's score on the templates' `instances`. Each template counts as one of the `questions`."""
-        from juryroom.features.contamination import safer_scores
-
         return safer_scores.on_templates(self._database, Scope(set_name, **selection))
 
     def _ask_model(self, request: ModelRequest, dry_run: bool, wait: bool, on_progress: OnProgress | None) -> Asked:

@@ -87,8 +87,7 @@ class LikelihoodCheck:
 
 
 def results(database: Database, set_name: str) -> list[LikelihoodCheck]:
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         stored = checks.current(tables, set_id, KIND)
         own, elsewhere = model_results.current(tables, set_id) if stored else {}, {}
         for name in {check.report.get("control_set") for check in stored} - {None}:

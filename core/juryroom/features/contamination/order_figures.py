@@ -92,8 +92,7 @@ class OrderCheck:
 
 
 def results(database: Database, set_name: str) -> list[OrderCheck]:
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         stored = checks.current(tables, set_id, KIND)
         own = model_results.current(tables, set_id) if stored else {}
     return [_result(check, own) for check in stored]

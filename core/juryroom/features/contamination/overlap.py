@@ -83,8 +83,7 @@ class Request:
 
     def carry_out(self, worker: Worker) -> Scan:
         worker.stop_message = "The scan was stopped before it had a result."
-        with worker.database.read() as tables:
-            set_id = questions.find_set(tables, self.set_name)
+        with questions.reading(worker.database, self.set_name) as (tables, set_id):
             asked = [version.question for version in questions.current(tables, set_id)]
         if not asked:
             raise JuryroomError("The set has no questions. Add or import some first.")

@@ -102,8 +102,7 @@ def findings(database: Database, scope: Scope) -> list[Finding]:
 
 
 def _findings(database: Database, set_name: str, sent: list[_Exposure]) -> list[Finding]:
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         private = {version.question.key for version in questions.current(tables, set_id) if version.question.private}
         asked, copies = statements.stated(tables, set_id, _ASKED), exposures.public_copies(tables, set_id)
     on_canary = [_on_canary(model, known) for model, known in asked.items()]

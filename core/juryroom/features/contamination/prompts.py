@@ -17,7 +17,7 @@ from juryroom.jobs.worker import Worker
 from juryroom.models import specs
 from juryroom.models.embedded import hub
 from juryroom.models.specs import ModelSpec
-from juryroom.store import calls, readings
+from juryroom.store import calls, check_calls
 from juryroom.store.database import Database, Tables
 
 if TYPE_CHECKING:
@@ -62,9 +62,9 @@ class ModelRequest:
         """The model, named as a run's agent would be."""
         if self.model.strip().lower().partition("/")[0] == IMPORTED:
             raise JuryroomError("Imported answers came from a file, so there is no model to ask. Name the model.")
-        shelf = SavedModels(tables)
-        [spec] = shelf.resolve(self.model, "agent", self.base_url)
-        specs.check_address([] if shelf.offered(self.model) else [spec], self.base_url)
+        saved_models = SavedModels(tables)
+        [spec] = saved_models.resolve(self.model, "agent", self.base_url)
+        specs.check_address([] if saved_models.offered(self.model) else [spec], self.base_url)
         return specs.with_key(spec, self.key_variable)
 
     def withheld(self, tables: Tables, asked: Iterable[Question], spec: ModelSpec) -> list[Question]:
@@ -102,7 +102,7 @@ class Prompts:
             raise JuryroomError(f"A check makes at most {MOST_CALLS:,} calls. Use fewer questions.")
         self._kind, self._spec, self._model_id = kind, spec, digest(spec.to_json())
         with database.read() as tables:
-            self._replies = readings.latest(tables, kind, self._model_id)
+            self._replies = check_calls.latest(tables, kind, self._model_id)
         self._queues, leaving = {set_id: CallQueue[_Prompt]("agent", spec, concurrency) for set_id in shown}, {}
         for set_id, queue in self._queues.items():
             for question in (question for question in shown[set_id] if self.reply(question) is None):
@@ -136,7 +136,7 @@ class Prompts:
 
         def collect(_: CallQueue[_Prompt], prompt: _Prompt, outcome: Outcome) -> None:
             variant_id = prompt.question.variant_id(ORIGINAL)
-            store(readings.row(self._kind, self._model_id, prompt.question.key, variant_id, outcome))
+            store(check_calls.row(self._kind, self._model_id, prompt.question.key, variant_id, outcome))
             self._replies[variant_id] = None if outcome.status == "failed" else outcome.text
 
         worker.expect(self.planned.calls)

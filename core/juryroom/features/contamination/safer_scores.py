@@ -16,7 +16,7 @@ from juryroom.features.scores.leaderboard import Leaderboard
 from juryroom.features.scores.sheet import Sheet
 from juryroom.features.sets import templates
 from juryroom.frames import records
-from juryroom.stats import unpaired
+from juryroom.stats.comparison import unpaired_difference
 from juryroom.store.database import Database
 
 # One side of a 95% interval.
@@ -112,8 +112,8 @@ def contrasts(sheet: Sheet, groups: Mapping[str, Mapping[str, str]], suspect: st
         group = own.question_id.map(groups[agent])
         sides = {name: own[group == name] for name in (suspect, safer)}
         figures = {name: scoring.score(sheet, side) for name, side in sides.items()}
-        gap = unpaired.difference(*figures.values())
-        wide = unpaired.difference(*(scoring.score(sheet, side, confidence=widened) for side in sides.values()))
+        gap = unpaired_difference(*figures.values())
+        wide = unpaired_difference(*(scoring.score(sheet, side, confidence=widened) for side in sides.values()))
         sizes = [figure.questions for figure in figures.values()]
         beyond = wide.low is not None and wide.low > 0 and min(sizes) >= FEWEST_TO_TEST
         items = {name: list(side["item"].dropna()) for name, side in sides.items()}

@@ -15,7 +15,7 @@ from juryroom.errors import counted
 from juryroom.features.contamination import safer_scores
 from juryroom.features.scores import by_level, comparisons, formality, scoring
 from juryroom.features.scores.sheet import Sheet
-from juryroom.stats import favourite, holm
+from juryroom.stats import first_leads, holm
 from juryroom.stats.arrays import Floats, Mask
 from juryroom.store.database import Database
 
@@ -106,7 +106,7 @@ def _drops(sheet: Sheet) -> list[_Drop]:
             if len(_paired_means(own, sheet)[0]):
                 # Every missing verdict is taken to speak against the original.
                 worst_case = own.assign(score=own.low.where(is_original, own.high))
-                p = favourite.first_leads_p(_paired_means(worst_case, sheet)[0])
+                p = first_leads.first_leads_p(_paired_means(worst_case, sheet)[0])
         estimates.append(drop if drop.n else _UNDEFINED)
         ps.append(p)
     each = zip(sheet.by_agent, estimates, ps, holm(ps), strict=True)

@@ -1,4 +1,4 @@
-from . import foreign as foreign
+from . import permissions as permissions
 from . import saved as saved
 from .offered import CATALOG as CATALOG
 from .offered import DEFAULT_AGENTS as DEFAULT_AGENTS

@@ -1,26 +1,22 @@
-"""The workspace's methods on saved agents and judges. `definitions` loads each of its modules on first use."""
-
-from __future__ import annotations
+"""The workspace's methods on saved agents and judges."""
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from juryroom.features import definitions
 from juryroom.features.base import Base
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class DefinitionsApi(Base):
     def permissions(self) -> pd.DataFrame:
         """Each `action` that the stored agents, judges and runs would take, its users, and whether it is `agreed`."""
-        return definitions.foreign.overview(self._database)
+        return definitions.permissions.overview(self._database)
 
     def consent(self, agreed: bool = True) -> None:
         """Agree, for this user and computer, to all that `permissions` lists; or take every agreement back."""
-        definitions.foreign.agree(self._database, agreed)
+        definitions.permissions.agree(self._database, agreed)
 
     def models(self) -> pd.DataFrame:
         """The saved agents and judges, each with the `definition` of its newest version."""

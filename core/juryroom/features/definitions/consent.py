@@ -13,8 +13,8 @@ from pathlib import Path
 
 from juryroom.domain.records import digest
 from juryroom.errors import JuryroomError
+from juryroom.models.actions import Action
 from juryroom.models.agents import code
-from juryroom.models.reach import Reach
 from juryroom.scratch import HOME, home
 from juryroom.store import origin
 from juryroom.store.database import Tables
@@ -30,23 +30,23 @@ class Consent:
     def __init__(self, tables: Tables) -> None:
         self._created = origin.created(tables)
 
-    def lacking(self, reaches: Iterable[Reach]) -> list[Reach]:
+    def lacking(self, reaches: Iterable[Action]) -> list[Action]:
         return [one for one in dict.fromkeys(reaches) if self._agreed(one) is not True]
 
-    def describe(self, reach: Reach) -> str:
+    def describe(self, reach: Action) -> str:
         return f"{reach} (changed since you agreed)" if self._agreed(reach) is False else str(reach)
 
-    def check(self, user: str, reaches: Iterable[Reach]) -> None:
+    def check(self, user: str, reaches: Iterable[Action]) -> None:
         """Refuse what lacks consent. Call this before anything stored in the workspace is read, run or called."""
         if lacking := self.lacking(reaches):
             heading = f"In this workspace, {user} would do what you have not agreed to on this computer:"
             raise JuryroomError("\n".join([heading, *(f"- {self.describe(one)}" for one in lacking), _HOW]))
 
-    def give(self, reaches: Iterable[Reach]) -> None:
+    def give(self, reaches: Iterable[Action]) -> None:
         """For what the user has named. It is their own, so consent survives their edits to its files."""
         self._record(reaches, contents=False)
 
-    def agree(self, reaches: Iterable[Reach]) -> None:
+    def agree(self, reaches: Iterable[Action]) -> None:
         """For what came with the workspace. Consent holds only while the files stay as they are now."""
         self._record(reaches, contents=True)
 
@@ -57,7 +57,7 @@ class Consent:
         except OSError as error:
             raise JuryroomError(f"Cannot change {self._folder}: {error.strerror}.") from error
 
-    def _record(self, reaches: Iterable[Reach], *, contents: bool) -> None:
+    def _record(self, reaches: Iterable[Action], *, contents: bool) -> None:
         lacking = self.lacking(reaches)
         try:
             self._write(lacking, contents)
@@ -70,10 +70,10 @@ class Consent:
     def _folder(self) -> Path:
         return home() / "consent" / digest(self._created)
 
-    def _file(self, reach: Reach) -> Path:
+    def _file(self, reach: Action) -> Path:
         return self._folder / digest(ascii((reach.kind, reach.target, reach.address, reach.key)))
 
-    def _agreed(self, reach: Reach) -> bool | None:
+    def _agreed(self, reach: Action) -> bool | None:
         """None if the user never agreed, and False if its files have changed since."""
         try:
             last = self._file(reach).read_text(encoding="utf-8").rstrip("\n").rpartition("\n")[2]
@@ -81,14 +81,14 @@ class Consent:
             return None
         return not last.startswith(_CONTENTS) or last == _contents(reach)
 
-    def _write(self, reaches: list[Reach], contents: bool) -> None:
+    def _write(self, reaches: list[Action], contents: bool) -> None:
         for reach in reaches:
             self._folder.mkdir(parents=True, exist_ok=True)
             text = f"{reach}\n{_contents(reach) if contents else ''}"
             self._file(reach).write_text(text, encoding="utf-8", errors="replace")
 
 
-def _contents(reach: Reach) -> str:
+def _contents(reach: Action) -> str:
     """A line that changes with the files that it would run or load. Empty if it has none. Runs nothing."""
     try:
         if reach.kind == "code":

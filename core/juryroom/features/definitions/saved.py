@@ -17,9 +17,9 @@ from juryroom.domain.diffs import changes
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.consent import Consent
-from juryroom.models import definitions, reach, specs
+from juryroom.models import actions, definitions, specs
+from juryroom.models.actions import Action
 from juryroom.models.definitions import Definition
-from juryroom.models.reach import Reach
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store import saved
 from juryroom.store.database import Database, Tables
@@ -86,23 +86,23 @@ class SavedModels:
     def with_terms(self, spec: ModelSpec) -> ModelSpec:
         """A stored spec, made ready to call. Refuses one that the user has not agreed to."""
         spec = self.priced(spec)
-        self.consent.check(spec.name, reach.of(spec))
+        self.consent.check(spec.name, actions.of(spec))
         return spec
 
     def priced(self, spec: ModelSpec) -> ModelSpec:
-        """With the terms of the newest version of this very spec, so a corrected price or key variable applies."""
+        """With the call settings of the newest version of this spec, so a corrected price or key variable applies."""
         wanted = replace(spec, repeat=None).to_json()
         same = next((one for one in reversed(self.every) if one.spec == wanted), None)
-        return replace(spec, terms=definitions.terms_of(same.definition, same.version)) if same else spec
+        return replace(spec, calling=definitions.calling_of(same.definition, same.version)) if same else spec
 
-    def reaches(self, role: Role, definition: Definition) -> list[Reach]:
+    def reaches(self, role: Role, definition: Definition) -> list[Action]:
         """What the definition would run or call. Reads no file. A panel's saved judges are checked separately."""
         if definition["kind"] != "panel":
-            return reach.of(definitions.to_spec(role, "", definition, read=False))
+            return actions.of(definitions.to_spec(role, "", definition, read=False))
         if role != "judge":
             raise JuryroomError("Only judges can sit on a panel.")
         unsaved = [member for member in definition["judges"] if not self.offered(member)]
-        return [one for member in unsaved for one in reach.of(specs.parse(member, role, read=False))]
+        return [one for member in unsaved for one in actions.of(specs.parse(member, role, read=False))]
 
 
 def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) -> int:
@@ -112,16 +112,18 @@ def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) ->
         raise JuryroomError(
             f"A name has 1 to {LONGEST_NAME} letters, digits, spaces and the signs . _ + -, and is not {IMPORTED}."
         )
-    shelf = SavedModels(tables)
-    last = shelf.newest.get(fold(name))
+    saved_models = SavedModels(tables)
+    last = saved_models.newest.get(fold(name))
     if last and last.role != role:
         raise JuryroomError(f"{last.name} is already the name of one of the {last.role}s. Choose another.")
     name, definition = last.name if last else name, definitions.clean(role, given, folder)
-    made = shelf.specs(role, name, definition)
+    made = saved_models.specs(role, name, definition)
     if definition["kind"] == "panel" and len(set(made)) < 2:
         raise JuryroomError("A panel needs two different judges or more.")
     spec = {} if definition["kind"] == "panel" else made[0].to_json()
-    shelf.consent.give([*shelf.reaches(role, definition), *(one for each in made for one in reach.of(each))])
+    saved_models.consent.give(
+        [*saved_models.reaches(role, definition), *(one for each in made for one in actions.of(each))]
+    )
     saved.set_archived(tables, name, False)
     if last and (last.definition, last.spec) == (definition, spec):
         return last.version
@@ -131,19 +133,21 @@ def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) ->
 
 def renew(tables: Tables, used: Sequence[ModelSpec]) -> None:
     """Record consent to the models being launched, and add a version of each saved one whose files have changed."""
-    shelf = SavedModels(tables)
-    shelf.consent.give(one for spec in used for one in reach.of(spec))
+    saved_models = SavedModels(tables)
+    saved_models.consent.give(one for spec in used for one in actions.of(spec))
     for spec in used:
-        last = shelf.offered(spec.name)
+        last = saved_models.offered(spec.name)
         if last and not spec.repeat and last.spec != spec.to_json():
             saved.add(tables, replace(last, version=last.version + 1, spec=spec.to_json()))
 
 
 def archive(database: Database, name: str) -> None:
     with database.write() as tables:
-        shelf = SavedModels(tables)
-        name = shelf.versions(name)[-1].name
-        if panels := [one.name for one in shelf.live if fold(name) in map(fold, one.definition.get("judges", ()))]:
+        saved_models = SavedModels(tables)
+        name = saved_models.versions(name)[-1].name
+        if panels := [
+            one.name for one in saved_models.live if fold(name) in map(fold, one.definition.get("judges", ()))
+        ]:
             raise JuryroomError(f"{name} sits on the panel {listed(panels)}. Take it off first.")
         saved.set_archived(tables, name, True)
 

@@ -4,12 +4,14 @@ from dataclasses import replace
 from typing import Unpack
 
 from juryroom.features.base import Base
-from juryroom.features.imports import ImportOptions, importing
+from juryroom.features.imports import ImportOptions, export, importing
 from juryroom.features.imports.importing import Preview, record
 from juryroom.features.imports.options import AnswerOptions, QuestionOptions, RatingOptions, ResultOptions
+from juryroom.features.sets import templates
 from juryroom.features.sets.questions import Imported
 from juryroom.files.formats import Source
 from juryroom.files.tables import Reading, ReadingOptions
+from juryroom.files.templates import read_templates
 from juryroom.files.writers import Out
 from juryroom.store.imports import batch
 
@@ -66,14 +68,9 @@ class ImportsApi(Base):
         return self._export("rulings", out, set_name, stale, private, force)
 
     def _export(self, kind: str, out: Out, set_name: str, stale: bool, private: bool, force: bool) -> int:
-        from juryroom.features.imports import export
-
         return export.export(self._database, kind, out, set_name, stale=stale, private=private, force=force)
 
     def import_templates(self, source: Source, set_name: str, **reading: Unpack[ReadingOptions]) -> Imported:
-        from juryroom.features.sets import templates
-        from juryroom.files.templates import read_templates
-
         name, rows, notes = read_templates(source, Reading(**reading))
         with batch(self._database) as database:
             done, _ = templates.save(database, templates.from_entries(name, rows), set_name)

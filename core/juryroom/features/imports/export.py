@@ -57,8 +57,7 @@ def _needs_key_type(table: pa.Table) -> bool:
 
 def rows(database: Database, kind: str, set_name: str, *, stale: bool = False, private: bool = False) -> pa.Table:
     """A set's `questions`, `answers`, `ratings` or `rulings`."""
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         if kind == "questions":
             levels = [level.name for level in questions.levels(tables, set_id)]
             current = [version.question for version in questions.current(tables, set_id)]

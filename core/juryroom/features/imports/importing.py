@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.errors import JuryroomError
+from juryroom.errors import Ambiguous, JuryroomError
 from juryroom.features.imports import answers, overwritten, ratings
 from juryroom.features.imports.options import ImportOptions, Options, options_for
 from juryroom.features.imports.overwritten import Changes
@@ -18,7 +18,6 @@ from juryroom.files import answers as answer_files
 from juryroom.files import headers, logs
 from juryroom.files import questions as question_files
 from juryroom.files import ratings as rating_files
-from juryroom.files.doubts import Ambiguous
 from juryroom.files.formats import Source, name_of
 from juryroom.files.reading import from_records, open_table
 from juryroom.files.tables import Layout, Reading, Table, plain_name
@@ -94,7 +93,7 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
             fields=[] if kind == "results" else list(layout.names),
             rows=pd.DataFrame(rows, index=table.numbers[:_ROWS_SHOWN]),
         )
-        with stored_imports.batch(database.rehearse()) as batch:
+        with stored_imports.batch(database.dry_run()) as batch:
             done = _store(batch, kind, table, layout, set_name, options)
             with batch.read() as tables:
                 changes = overwritten.of_import(tables, record(batch, set_name, kind, source, done))

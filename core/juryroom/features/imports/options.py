@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import TypedDict
 
-from juryroom.errors import JuryroomError, listed
+from juryroom.errors import Ambiguous, JuryroomError, listed
 from juryroom.features.base import Names
 from juryroom.files.dates import ORDERS as DATE_ORDERS
-from juryroom.files.doubts import Ambiguous
 from juryroom.files.formats import Source, excerpt
 from juryroom.files.tables import IGNORED, UNCLEAR, Reading, ReadingOptions
 from juryroom.files.writers import EXTENSIONS

@@ -10,19 +10,17 @@ import pyarrow as pa
 
 from juryroom.domain.records import SELECTIONS
 from juryroom.domain.scales import fold, is_blank
-from juryroom.errors import JuryroomError, counted, listed, quoted
+from juryroom.errors import Ambiguous, JuryroomError, column_flag, counted, listed, quoted
 from juryroom.features.imports import criteria
 from juryroom.features.imports.answers import store_items
 from juryroom.features.imports.options import Options as Options
 from juryroom.features.sets.questions import Imported
 from juryroom.files import headers
 from juryroom.files.columns import Column, Mask, Rows, combine, constant, either, first_rows, groups, joined
-from juryroom.files.doubts import Ambiguous, column_flag
 from juryroom.files.ratings import Ratings, guess_kind
 from juryroom.files.tables import IGNORED, Table
 from juryroom.store import members, ratings
 from juryroom.store.database import Tables
-from juryroom.store.withdrawals import withdraw_imported
 
 _MIRRORED: dict[str | None, str] = {"A": "B", "B": "A"}
 
@@ -43,7 +41,9 @@ def _withdraw(
     """Withdraw these raters' imported ratings of the file's items. Returns notes."""
     notes = []
     for rater in members.every(tables, "raters", set_id):
-        if fold(rater["name"]) in names and (count := withdraw_imported(tables, rater["id"], criterion_ids, item_ids)):
+        if fold(rater["name"]) in names and (
+            count := ratings.withdraw_imported(tables, rater["id"], criterion_ids, item_ids)
+        ):
             notes.append(
                 f"Withdrawn: {counted(count, 'earlier rating')} by {rater['name']}, whose column is now left out. "
                 "Importing that column again undoes this."

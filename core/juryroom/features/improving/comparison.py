@@ -31,7 +31,7 @@ def compare(material: Material, calls: Sequence[Verdict]) -> dict[str, object]:
     sample, test = material.sample, material.test
     if not test.used.any():
         return {"result": UNTESTED, "why": _NO_LABELS, **dict.fromkeys(_FIGURES), "fixed": [], "broken": []}
-    before, (given, reasons) = either_order(sample.panel.orders[:, material.column]), _verdicts(material, calls)
+    before, (given, reasons) = either_order(sample.table.orders[:, material.column]), _verdicts(material, calls)
     after = either_order(given)
     missing = [int(np.isnan(verdicts[test.used, 0]).sum()) for verdicts in (before, after)]
     rated = replace(test, used=test.used & ~np.isnan(before[:, 0]))
@@ -69,19 +69,19 @@ def _result(gain: Estimate, fewer_verdicts: bool) -> tuple[str, str]:
 
 
 def _verdicts(material: Material, calls: Sequence[Verdict]) -> tuple[Floats, dict[str, str]]:
-    """The panel's items by the orders shown, and each item's reason."""
-    panel = material.sample.panel
-    scale = panel.criterion.scale
+    """The table's items by the orders shown, and each item's reason."""
+    table = material.sample.table
+    scale = table.criterion.scale
     given: dict[str, dict[str, Verdict]] = {}
     for call in calls:
         given.setdefault(call["item"], {})[call["order"]] = call
-    numbers: list[dict[str, float]] = [{} for _ in range(panel.orders.shape[2])]
+    numbers: list[dict[str, float]] = [{} for _ in range(table.orders.shape[2])]
     for item, orders in given.items():
         for order, call in orders.items():
             if call["value"] is not None:
                 numbers[order == "BA"][item] = scale.number(call["value"])
     reasons = {item: orders[min(orders)]["text"] for item, orders in given.items()}
-    return np.column_stack([panel.items["item"].map(own).to_numpy(dtype=float) for own in numbers]), reasons
+    return np.column_stack([table.items["item"].map(own).to_numpy(dtype=float) for own in numbers]), reasons
 
 
 def _gain(material: Material, design: Design, before: Floats, after: Floats) -> Estimate:
@@ -95,14 +95,14 @@ def _gain(material: Material, design: Design, before: Floats, after: Floats) -> 
     place = np.append(np.arange(len(rows)), np.flatnonzero(split))
     each = verdicts[place], *(np.append(orders[:, 0], orders[split, -1]) for orders in (before, after))
     truth, old, new = (binned(numbers, sample.steps) for numbers in each)
-    graded = sample.panel.criterion.scale.graded
+    graded = sample.table.criterion.scale.graded
     return kappa_gain(
         truth.places,
         old.places,
         new.places,
         distance=categories.distances(len(truth.labels), "quadratic" if graded else "none"),
         stands_for=(design.weights[rows] * shares / (1 + split))[place],
-        questions=pd.factorize(sample.panel.items.question_id)[0][rows[place]],
+        questions=pd.factorize(sample.table.items.question_id)[0][rows[place]],
     )
 
 
@@ -110,8 +110,8 @@ def _changes(
     material: Material, design: Design, before: Floats, after: Floats, reasons: Mapping[str, str]
 ) -> dict[str, list[dict[str, str]]]:
     """An item is fixed if its verdict came nearer to the people's, and broken if it moved away."""
-    panel = material.sample.panel
-    scale, (rows, verdicts, shares) = panel.criterion.scale, material.sample.verdicts
+    table = material.sample.table
+    scale, (rows, verdicts, shares) = table.criterion.scale, material.sample.verdicts
 
     def error(judged: Floats) -> Floats:
         gaps = np.abs(judged[rows] - verdicts[:, None])
@@ -121,7 +121,7 @@ def _changes(
         return " or ".join(scale.label(value_of(number, scale) or "") for number in dict.fromkeys(numbers))
 
     def change(row: np.intp) -> dict[str, str]:
-        item = panel.items["item"][row]
+        item = table.items["item"][row]
         verdict_names = {
             "people": named(*verdicts[rows == row]),
             "before": named(*before[row]),

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.progress import OnProgress, Progress
 from juryroom.errors import JuryroomError
-from juryroom.features.definitions import foreign
+from juryroom.features.definitions import permissions
 from juryroom.features.improving import forecast
 from juryroom.features.improving.material import Material
 from juryroom.features.ratings.table import choose
@@ -68,7 +68,7 @@ def register(
         attempt = Attempt(
             number=improvements.next_number(tables),
             set_id=found.set_id,
-            criterion=found.sample.panel.criterion.name,
+            criterion=found.sample.table.criterion.name,
             criterion_id=found.sample.criterion_id,
             judge=found.judge,
             reflector=reflector.to_json() if reflector else None,
@@ -79,7 +79,7 @@ def register(
             lessons=expected.lessons,
             instructions_before=found.spec.instructions or "",
         )
-        foreign.allow(tables, spec=attempt["reflector"])
+        permissions.allow(tables, spec=attempt["reflector"])
         _claim(database, tables, attempt)
         improvements.add(tables, attempt, "launched", attempt)
     return attempt["number"]
@@ -91,7 +91,7 @@ def reopen(database: Database, number: int, max_cost: float | None) -> None:
         attempt = improvements.numbered(tables, number)
         if attempt.get("instructions", "") is None:
             raise JuryroomError(f"Attempt {number} found no new version to test. Start another.")
-        foreign.check(tables, f"improvement {number}", [attempt["reflector"]])
+        permissions.check(tables, f"improvement {number}", [attempt["reflector"]])
         _claim(database, tables, attempt)
         if max_cost is not None:
             improvements.add(tables, attempt, "capped", {"max_cost": max_cost})

@@ -96,7 +96,7 @@ class _Improver:
         other = self._attempt["reflector"]
         spec = replace(ModelSpec.from_json(other) if other else own, instructions=optimisers.REFLECTOR)
         if other and (spec.provider, spec.base_url) == (own.provider, own.base_url):
-            spec = replace(spec, terms=replace(spec.terms, key_variable=own.terms.key_variable))
+            spec = replace(spec, calling=replace(spec.calling, key_variable=own.calling.key_variable))
         return spec
 
     def _check_models(self) -> None:
@@ -150,7 +150,7 @@ class _Improver:
 
     def _test(self, instructions: str) -> dict[str, object]:
         material, number = self._material, self._attempt["number"]
-        items, criterion = material.sample.panel.items["item"], material.criterion
+        items, criterion = material.sample.table.items["item"], material.criterion
         with self._database.read() as tables:
             made = {(c["item"], c["order"]) for c in improvements.calls(tables, number) if c["status"] != "failed"}
         spec = material.with_instructions(instructions)
@@ -182,7 +182,7 @@ class _Improver:
         collect: Callable[[ModelCalls, T, Outcome], None],
     ) -> None:
         for spec, task in calls:
-            ready = replace(spec, terms=replace(spec.terms, timeout=self._settings.timeout))
+            ready = replace(spec, calling=replace(spec.calling, timeout=self._settings.timeout))
             known.setdefault(spec, CallQueue(role, ready, self._settings.limit(spec))).waiting.append(task)
         queues = [known[spec] for spec in dict(calls)]
         CallLoop(self._worker, queues, collect, self._doing, self._budget, remaining=None, pool=self._pool).run()

@@ -38,10 +38,10 @@ _INSTEAD = f"Run the set with a served model or {catalog.REASONING_JUDGE} as a j
 
 @dataclass(frozen=True)
 class Material:
-    """`spec` and `definition` are those of the version in the panel's `column`, and `run` the largest that used it.
+    """`spec` and `definition` are those of the version in the table's `column`, and `run` the largest that used it.
 
     `criterion` is as that run showed it. `tuning` holds the fingerprints that a version made from it may have learnt.
-    `test` uses the held-out labels. `questions` follows the panel's items, and `texts` holds the tested ones' answers.
+    `test` uses the held-out labels. `questions` follows the table's items, and `texts` holds the tested ones' answers.
     """
 
     set_id: str
@@ -59,7 +59,7 @@ class Material:
 
     @property
     def judge(self) -> str:
-        return str(self.sample.panel.raters.name[self.column])
+        return str(self.sample.table.raters.name[self.column])
 
     def with_instructions(self, instructions: str) -> ModelSpec:
         return replace(self.spec, instructions=instructions or None)
@@ -77,35 +77,34 @@ class Material:
 
 def load(database: Database, set_name: str, criterion: str | None, judge: str) -> Material:
     [sample] = samples.load(database, set_name, criterion, single=True)
-    panel = sample.panel
-    column = panel.column(judge)
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
-        [rater] = (row for row in members.every(tables, "raters", set_id) if row["id"] == panel.raters.id[column])
+    table = sample.table
+    column = table.column(judge)
+    with questions.reading(database, set_name) as (tables, set_id):
+        [rater] = (row for row in members.every(tables, "raters", set_id) if row["id"] == table.raters.id[column])
     spec = _judge_spec(rater)
     with database.read() as tables:
-        shelf = SavedModels(tables)
+        saved_models = SavedModels(tables)
         run, shown = _run_of(tables, set_id, sample.criterion_id, spec)
     settings = Settings.of(run)
     # Consent is checked here, before the definition's files are read.
-    ready = settings.ready(spec, shelf)
-    definition = _definition(ready, shelf)
+    ready = settings.ready(spec, saved_models)
+    definition = _definition(ready, saved_models)
     with database.read() as tables:
         by_key = {key: version.question for key, version in questions.latest(tables, set_id).items()}
-        spent = held_out.spent(tables, set_id, panel)[:, column]
+        tuned = held_out.used_in_tuning(tables, set_id, table)[:, column]
         learnt = draws.tuned(tables, set_id).get(rater["id"], set())
         settled = improvements.settled(tables, set_id, sample.criterion_id)
     halves = {key: held_out.for_tuning(question) for key, question in by_key.items()}
-    tuning = panel.items.question_id.map(halves).to_numpy(dtype=bool)
-    asked = [by_key[key] for key in panel.items.question_id]
-    given = panel.asked[:, column]
+    tuning = table.items.question_id.map(halves).to_numpy(dtype=bool)
+    asked = [by_key[key] for key in table.items.question_id]
+    given = table.asked[:, column]
     public = ~np.array([question.private for question in asked], dtype=bool)
     usable = tuning & given & public
     sendable = public | (settings.send_private or not privacy.outside([spec]))
     lessons = _lessons(sample, column, usable, asked, settled)
-    test = _capped(sample.design(within=given & sendable & ~tuning & ~spent), panel.items["item"])
+    test = _capped(sample.design(within=given & sendable & ~tuning & ~tuned), table.items["item"])
     with database.read() as tables:
-        texts = improvements.texts(tables, [*(lesson.item for lesson in lessons), *panel.items["item"][test.used]])
+        texts = improvements.texts(tables, [*(lesson.item for lesson in lessons), *table.items["item"][test.used]])
     lessons = [replace(lesson, texts=texts[lesson.item]) for lesson in lessons]
     learnt |= {held_out.fingerprint(by_key[key]) for key, inside in halves.items() if inside}
     return Material(set_id, sample, column, ready, definition, run, shown, lessons, learnt, test, asked, texts)
@@ -138,11 +137,11 @@ def _judge_spec(rater: members.Member) -> ModelSpec:
     return spec
 
 
-def _definition(spec: ModelSpec, shelf: SavedModels) -> Definition:
+def _definition(spec: ModelSpec, saved_models: SavedModels) -> Definition:
     """The saved version's definition, or an equivalent one for a model that was named directly."""
     if spec.model:
-        same = [one.definition for one in shelf.versions(spec.name) if one.spec == spec.to_json()]
-        given = same[-1] if same else shelf.versions(spec.name)[-1].definition
+        same = [one.definition for one in saved_models.versions(spec.name) if one.spec == spec.to_json()]
+        given = same[-1] if same else saved_models.versions(spec.name)[-1].definition
     else:
         given = {"model": spec.name if spec.kind == "hub" else spec.source}
         if spec.base_url and specs.parse(spec.source, "judge", spec.base_url).base_url:
@@ -150,7 +149,7 @@ def _definition(spec: ModelSpec, shelf: SavedModels) -> Definition:
         elif spec.base_url:
             given["model"] += f"@{spec.base_url}"
         given |= {"temperature": spec.temperature, "max_tokens": spec.max_tokens}
-        given["key_variable"] = spec.terms.key_variable
+        given["key_variable"] = spec.calling.key_variable
     definition = definitions.clean("judge", given, Path.cwd())
     if replace(definitions.to_spec("judge", spec.name, definition), model=spec.model) != spec:
         raise JuryroomError(f"{spec.name} is not what it was when it gave these verdicts. Run it on the set again.")
@@ -170,18 +169,18 @@ def _lessons(
     sample: Sample, column: int, usable: Mask, asked: list[Question], settled: list[tuple[str, str, str, str | None]]
 ) -> list[Lesson]:
     """The judge's mistakes, then verdicts that must stay right. A ruling outranks the labels; ties are left out."""
-    panel = sample.panel
+    table = sample.table
     rows, verdicts, _ = sample.verdicts
     joint = pd.Series(verdicts).groupby(rows).agg(["min", "max"])
     truths = np.full(len(usable), np.nan)
     truths[joint.index] = joint["min"].where(joint["min"] == joint["max"])
-    truths = np.where(np.isnan(panel.rulings), truths, panel.rulings)
+    truths = np.where(np.isnan(table.rulings), truths, table.rulings)
     excused = {item for item, *_, cause in settled if cause in _NOT_THE_JUDGES_FAULT}
     notes = {(item, value): note for item, value, note, _ in reversed(settled) if note}
     found = {}
     for row in np.flatnonzero(usable & ~np.isnan(truths)):
-        item, truth = panel.items["item"][row], value_of(truths[row], panel.criterion.scale)
-        judged, pair = panel.values[row, column], panel.criterion.scale.kind == "pairwise"
+        item, truth = table.items["item"][row], value_of(truths[row], table.criterion.scale)
+        judged, pair = table.values[row, column], table.criterion.scale.kind == "pairwise"
         # A pair with no verdict has mostly flipped with the order. For one answer, the call failed or was unreadable.
         if truth is not None and item not in excused and (judged is not None or pair):
             found[item] = Lesson(item, asked[row], (), truth, notes.get((item, truth), ""), judged)

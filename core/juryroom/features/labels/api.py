@@ -1,40 +1,30 @@
 """The workspace's methods that draw items and store people's labels."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from juryroom.domain.scope import Scope
 from juryroom.features.base import Base, for_guests
-
-if TYPE_CHECKING:
-    from juryroom.features.labels.draws import Drawn
+from juryroom.features.labels import draws, labels, sample
+from juryroom.features.labels.draws import Drawn
 
 
 class LabelsApi(Base):
     def draw(self, set_name: str, *, count: int = 50, criterion: str | None = None, seed: int | None = None) -> Drawn:
         """Pick distinct answers at random, more of them where the judges differ, until `count` wait for a label."""
-        from juryroom.features.labels import draws
-
         return draws.draw(self._database, set_name, criterion, count, seed)
 
     @for_guests
     def drawn(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each drawn item in the order served, with how it was chosen, its label and its weight."""
-        from juryroom.features.labels import draws, sample
-
         [found] = sample.load(self._database, set_name, criterion, single=True, stale=True)
         return draws.record(found)
 
     @for_guests
     def to_label(self, annotator: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """This person's items in the order to work through them. `done` marks those that they labelled or skipped."""
-        from juryroom.features.labels import labels
-
         return labels.to_label(self._database, Scope(set_name, criterion), annotator)
 
     def label(
@@ -55,8 +45,6 @@ class LabelsApi(Base):
         Say if they had `seen` other verdicts on it, or will have them `revealed` next. A and B always name a pair's
         stored answers; `shuffled` records that the pair was shown as the studio shows it to this person.
         """
-        from juryroom.features.labels import labels
-
         scope = Scope(set_name, criterion)
         how = {"seen": seen, "revealed": revealed, "submission": submission or uuid.uuid4().hex}
         with self._database.write() as tables:
@@ -67,21 +55,15 @@ class LabelsApi(Base):
         self, annotator: str, item: str, note: str, set_name: str, *, criterion: str | None = None
     ) -> None:
         """Change the note of a label, a skip or a live verdict. The verdict stays as blind as it was."""
-        from juryroom.features.labels import labels
-
         labels.change_note(self._database, Scope(set_name, criterion), annotator, item, note)
 
     def retract_label(self, annotator: str, item: str, set_name: str, *, criterion: str | None = None) -> None:
         """Take back a label or a skip. The gate keeps a blind label whose verdicts were revealed, or that is older
         than the person's last three.
         """
-        from juryroom.features.labels import labels
-
         labels.retract(self._database, Scope(set_name, criterion), annotator, item)
 
     @for_guests
     def labels(self, set_name: str, *, criterion: str | None = None, annotator: str | None = None) -> pd.DataFrame:
         """The labels and skips given here, oldest first. Imported ones are not among them."""
-        from juryroom.features.labels import labels
-
         return labels.given(self._database, Scope(set_name, criterion), annotator)

@@ -9,10 +9,10 @@ from juryroom.features.ratings.table import RatingTable
 from juryroom.stats.arrays import Floats, Ints, Mask
 
 
-def labels(panel: RatingTable, history: pd.DataFrame, overwritten: pd.DataFrame) -> tuple[Floats, Mask, Mask]:
+def labels(table: RatingTable, history: pd.DataFrame, overwritten: pd.DataFrame) -> tuple[Floats, Mask, Mask]:
     """A sample's `labels`, `seen` and `skipped`."""
-    people, items = panel.people, panel.items["item"]
-    blind, rater_ids = panel.numbers[:, people], panel.raters.id[people]
+    people, items = table.people, table.items["item"]
+    blind, rater_ids = table.numbers[:, people], table.raters.id[people]
     in_view = np.full(blind.shape, np.nan)
 
     def located(verdicts: pd.DataFrame) -> pd.DataFrame:
@@ -26,14 +26,14 @@ def labels(panel: RatingTable, history: pd.DataFrame, overwritten: pd.DataFrame)
     for said in (located(overwritten), latest(history[~history.seen])):
         for row, column, value in zip(said.row, said.column, said.value, strict=True):
             if row >= 0 and column >= 0:
-                blind[row, column] = np.nan if pd.isna(value) else panel.criterion.scale.number(value)
+                blind[row, column] = np.nan if pd.isna(value) else table.criterion.scale.number(value)
 
     unblind = np.isnan(blind).all(axis=1)
-    ruling = np.where(unblind, panel.rulings, np.nan)
-    table = np.column_stack([np.where((unblind & np.isnan(ruling))[:, None], in_view, blind), ruling])
-    labelled, last = ~np.isnan(table).all(axis=1), latest(history)
+    ruling = np.where(unblind, table.rulings, np.nan)
+    scores = np.column_stack([np.where((unblind & np.isnan(ruling))[:, None], in_view, blind), ruling])
+    labelled, last = ~np.isnan(scores).all(axis=1), latest(history)
     skipped = np.isin(np.arange(len(items)), last.row[last.status == "skipped"])
-    return table, labelled & unblind, skipped & ~labelled
+    return scores, labelled & unblind, skipped & ~labelled
 
 
 def latest(history: pd.DataFrame) -> pd.DataFrame:

@@ -81,7 +81,7 @@ def record(sample: Sample) -> pd.DataFrame:
     """Each drawn item, with all that its weight comes from."""
     picks = sample.picks[~sample.stale[sample.picks.row] | sample.picks.answered].reset_index(drop=True)
     places = sample.places.assign(
-        question_id=sample.panel.items.question_id,
+        question_id=sample.table.items.question_id,
         copies=sample.copies,
         stratum_items=sample.places.groupby(["draw", "stratum"]).draw.transform("size"),
         label=sample.in_words(*sample.verdicts[:2]),
@@ -106,7 +106,7 @@ class _Drawing:
         self._open = ~(sample.labelled | sample.skipped | sample.stale) & np.isnan(blind)
         self._seed = secrets.randbits(32) if seed is None else int(seed)
         self._stored = int(sample.draws.stored.sum()), int(sample.picks.stored.sum())
-        self._items = sample.places.assign(item=sample.panel.items["item"], picked=False)
+        self._items = sample.places.assign(item=sample.table.items["item"], picked=False)
         self._items.loc[sample.picks.row[sample.picks.row >= 0], "picked"] = True
         self._new: list[int] = []
         for unstored in (*sample.draws.number[~sample.draws.stored], -1):
@@ -196,6 +196,6 @@ class _Drawing:
         about = {"id": self._id(number), "criterion_id": sample.criterion_id, "number": number, "seed": self._seed}
         run_id = self._run_id if number == self._new[-1] else None
         about |= {"run_id": run_id, "rule": strata.RULE, "judges": list(sample.judges.raters.id), "looks": list(LOOKS)}
-        own = own.assign(item_id=own["item"], question=sample.panel.items.question_id)
+        own = own.assign(item_id=own["item"], question=sample.table.items.question_id)
         columns = {name: own[name].to_numpy().tolist() for name in ("item_id", "question", "rank", "stratum")}
         draws.add(tables, about, columns | {"verdicts": sample.judges.values[own.index].tolist()})

@@ -21,12 +21,12 @@ def for_tuning(question: Question) -> bool:
     return int(digest("tuning", fingerprint(question)), 16) % 2 == 0
 
 
-def spent(tables: Tables, set_id: str, panel: RatingTable) -> Mask:
+def used_in_tuning(tables: Tables, set_id: str, table: RatingTable) -> Mask:
     """Items by raters: true where the item's question is one of the rubric's anchors, or the rater was tuned on it."""
-    anchors, tuned = panel.criterion.anchors, draws.tuned(tables, set_id)
-    table = np.zeros(panel.numbers.shape, dtype=bool)
+    anchors, tuned = table.criterion.anchors, draws.tuned(tables, set_id)
+    used = np.zeros(table.numbers.shape, dtype=bool)
     if not anchors and not tuned:
-        return table
+        return used
     versions = [version.question for version in questions.latest(tables, set_id).values()]
     asked = {fold(anchor.question) for anchor in anchors if anchor.question}
     keys = {
@@ -39,11 +39,11 @@ def spent(tables: Tables, set_id: str, panel: RatingTable) -> Mask:
     if bare := {fold(anchor.answer) for anchor in anchors if not anchor.question}:
         given = answers.with_questions(tables, set_id).select(["question_id", "answer"]).to_pandas()
         keys |= set(given.question_id[given.answer.map(fold).isin(bare)])
-    table[panel.items.question_id.isin(keys)] = True
+    used[table.items.question_id.isin(keys)] = True
     prints = pd.Series([fingerprint(question) for question in versions], [question.key for question in versions])
-    for column, rater in enumerate(panel.raters.id):
+    for column, rater in enumerate(table.raters.id):
         if rater not in tuned:
             continue
         learnt = prints.index[prints.isin(tuned[rater])]
-        table[:, column] |= panel.items.question_id.isin(learnt).to_numpy()
-    return table
+        used[:, column] |= table.items.question_id.isin(learnt).to_numpy()
+    return used

@@ -18,8 +18,8 @@ from juryroom.features.ratings.table import criterion_of, only
 from juryroom.files.cells import to_cell
 from juryroom.frames import records
 from juryroom.store import guests, labels, live, members, people, questions, rounds
-from juryroom.store.copies import with_copies
 from juryroom.store.database import Database, Tables
+from juryroom.store.labels import with_copies
 from juryroom.store.members import StoredCriterion
 
 LONGEST_NAME = 80
@@ -120,17 +120,17 @@ def to_label(database: Database, scope: Scope, annotator: str) -> pd.DataFrame:
         assigned = people.assignments(tables, sample.criterion_id)
         standing = _standing(labels.history(tables, sample.criterion_id))
         sealed, revealed = live.sealed_and_revealed(tables, sample.criterion_id)
-    panel, name = sample.panel, fold(annotator)
+    table, name = sample.table, fold(annotator)
     mine = assigned["item"][assigned.annotator.map(fold) == name]
     drawn = sample.picks[sample.picks.purpose != IMPORTED]
     queue = pd.concat([drawn[["item", "purpose"]], pd.DataFrame({"item": mine, "purpose": "assigned"})])
-    queue = queue.drop_duplicates("item").assign(row=lambda q: blind.rows_of(q["item"], panel.items["item"]))
+    queue = queue.drop_duplicates("item").assign(row=lambda q: blind.rows_of(q["item"], table.items["item"]))
     queue = queue[queue.row >= 0]
-    own = panel.people & (panel.raters.name.map(fold) == name).to_numpy()
+    own = table.people & (table.raters.name.map(fold) == name).to_numpy()
     rows = queue.row.to_numpy()
-    rated = ~np.isnan(panel.numbers[rows])
+    rated = ~np.isnan(table.numbers[rows])
     done = queue["item"].isin(standing["item"][standing.annotator.map(fold) == name]) | (rated[:, own].sum(axis=1) > 0)
-    queue = queue.assign(labels=rated[:, panel.people].sum(axis=1), assigned=queue["item"].isin(mine), done=done)
+    queue = queue.assign(labels=rated[:, table.people].sum(axis=1), assigned=queue["item"].isin(mine), done=done)
     # A ruling stands in for a label where the person who made it could no longer give a blind one.
     free = ~queue["item"].isin(assigned["item"]) & (queue.labels < RATERS_PER_ITEM)
     free &= (queue.labels > 0) | ~sample.labelled[rows]

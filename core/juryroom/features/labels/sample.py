@@ -12,7 +12,7 @@ from juryroom.domain.scales import MOST_ORDINAL_LEVELS, Scale, write_number
 from juryroom.domain.scope import Scope
 from juryroom.features.labels import blind, undrawn
 from juryroom.features.ratings import identical
-from juryroom.features.ratings import table as panels
+from juryroom.features.ratings import table as rating_table
 from juryroom.features.ratings.identical import Identical
 from juryroom.features.ratings.table import RatingTable
 from juryroom.stats import packing, successive
@@ -57,13 +57,13 @@ class Design:
 
 @dataclass(frozen=True)
 class Sample:
-    """The arrays, and the rows of `places`, follow the panel's items.
+    """The arrays, and the rows of `places`, follow the table's items.
 
-    `labels` has a column for each of the panel's people and a last one for the ruling. It keeps an item's blind
+    `labels` has a column for each of the table's people and a last one for the ruling. It keeps an item's blind
     labels if it has any, else its ruling, else the labels made with verdicts in view; `seen` marks the last two kinds.
 
     `places` gives each item's `draw` (-1 if none holds it), `stratum` and `rank`. Identical answers share a rank, and
-    only one of them is picked. `picks` lists the items served, in order, with their `row` in the panel (-1 if it lacks
+    only one of them is picked. `picks` lists the items served, in order, with their `row` in the table (-1 if it lacks
     them) and whether they are `answered` or `waiting`. An imported sample is among the `draws` and the picks, but not
     `stored` as such until the next draw. `identical` finds the identical answers, once.
 
@@ -71,7 +71,7 @@ class Sample:
     """
 
     criterion_id: str
-    panel: RatingTable
+    table: RatingTable
     labels: Floats
     seen: Mask
     skipped: Mask
@@ -88,18 +88,18 @@ class Sample:
 
     @cached_property
     def stale(self) -> Mask:
-        return np.asarray(self.panel.items.stale, dtype=bool)
+        return np.asarray(self.table.items.stale, dtype=bool)
 
     @cached_property
     def question_codes(self) -> Ints:
-        return np.asarray(pd.factorize(self.panel.items.question_id)[0])
+        return np.asarray(pd.factorize(self.table.items.question_id)[0])
 
     @cached_property
     def steps(self) -> Scale:
         """The scale on which kappa counts verdicts. A long numeric one is cut down to the part in use."""
-        if (scale := self.panel.criterion.scale).kind != "numeric":
+        if (scale := self.table.criterion.scale).kind != "numeric":
             return scale
-        given = np.concatenate([self.panel.numbers, self.labels], axis=None)
+        given = np.concatenate([self.table.numbers, self.labels], axis=None)
         given = given[~np.isnan(given)]
         short = np.ptp(scale.bounds) < MOST_ORDINAL_LEVELS and not (given % 1).any()
         if short or not len(given) or not np.ptp(given):
@@ -108,14 +108,14 @@ class Sample:
 
     def in_words(self, rows: Ints, numbers: Floats) -> pd.Series:
         """Verdicts as shown on screen, by row. Several on one row are joined by "or"."""
-        scale = self.panel.criterion.scale
+        scale = self.table.criterion.scale
         words = {} if scale.kind == "numeric" else {scale.number(value): scale.label(value) for value in scale.values}
         said = pd.DataFrame({"row": rows, "word": [words.get(x) or f"{x:g}" for x in numbers]}).drop_duplicates()
         return said.groupby("row").word.agg(" or ".join).astype("string")
 
     @cached_property
     def judges(self) -> RatingTable:
-        return self.panel.of_raters(~self.panel.people)
+        return self.table.of_raters(~self.table.people)
 
     @cached_property
     def verdicts(self) -> tuple[Ints, Floats, Floats]:
@@ -125,7 +125,7 @@ class Sample:
         """
         rows = np.flatnonzero(self.labelled)
         given = np.sort(packing.packed(self.labels[rows]), axis=1)
-        if self.panel.criterion.scale.graded:
+        if self.table.criterion.scale.graded:
             count, place = (~np.isnan(given)).sum(axis=1, keepdims=True), np.arange(given.shape[1])
             wins = (place == (count - 1) // 2) | (place == count // 2)
         else:
@@ -138,7 +138,7 @@ class Sample:
     def scores(self) -> Floats:
         """The people's score for each item, NaN without a label. On a graded scale it is their mean."""
         scores = np.full(len(self.labels), np.nan)
-        if self.panel.criterion.scale.graded:
+        if self.table.criterion.scale.graded:
             scores[self.labelled] = np.nanmean(self.labels[self.labelled], axis=1)
         else:
             rows, verdicts, shares = self.verdicts
@@ -189,7 +189,7 @@ class Sample:
 
         One that was tried on labelled items alone is tested for all that those stand for.
         """
-        asked = self.panel.asked[:, column] & ~self.stale
+        asked = self.table.asked[:, column] & ~self.stale
         return np.asarray(rated | ((self.labelled | self.skipped)[asked].all() & ~asked))
 
     def design(
@@ -230,7 +230,7 @@ class Sample:
         # People fix or archive the questions that their labels showed to be faulty. Such a label still stands for the
         # similar items that nobody saw. Its weight falls to the extent that unlabelled questions went stale too, and is
         # 0 if another label showed the same fault, since the question would then have been fixed without it.
-        parts, asked = current.astype(float), self.panel.items.question_id
+        parts, asked = current.astype(float), self.table.items.question_id
         for kind in (self.archived, self.stale & ~self.archived):
             if (kind & used).any():
                 unseen = ~asked.isin(asked[self.labelled]).to_numpy()
@@ -256,7 +256,7 @@ class Sample:
 
     def _shown_by_no_other(self, used: Mask) -> Mask:
         """For each item, whether the judges' verdict matches the label on every other used item of its question."""
-        scale = self.panel.criterion.scale
+        scale = self.table.criterion.scale
         near = np.abs(self.judges.joint_verdicts - self.scores) <= np.ptp(scale.bounds) / 4 * scale.graded
         showing = used & ~near
         return np.asarray(np.bincount(self.question_codes, showing)[self.question_codes] == showing)
@@ -267,42 +267,41 @@ def load(
 ) -> list[Sample]:
     """A sample for each criterion that has this name or is in this rubric; with `single`, there must be exactly one.
 
-    With `stale`, the panel keeps the items whose question has changed since, and a design can weigh their labels.
+    With `stale`, the table keeps the items whose question has changed since, and a design can weigh their labels.
     """
-    found = panels.load(database, Scope(set_name, criterion), single=single, stale=stale)
-    return [of_panel(database, set_name, panel) for panel in found]
+    found = rating_table.load(database, Scope(set_name, criterion), single=single, stale=stale)
+    return [of_table(database, set_name, table) for table in found]
 
 
-def of_panel(database: Database, set_name: str, panel: RatingTable) -> Sample:
-    items, find = panel.items["item"], cache(partial(identical.find, database, set_name, panel))
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
-        [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == panel.criterion.name)
-        if not (panel.people.any() or panel.items.ruling.notna().any() or labels.begun(tables, id_)):
-            none, table = np.zeros(len(items), dtype=bool), np.full((len(items), 1), np.nan)
+def of_table(database: Database, set_name: str, table: RatingTable) -> Sample:
+    items, find = table.items["item"], cache(partial(identical.find, database, set_name, table))
+    with questions.reading(database, set_name) as (tables, set_id):
+        [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == table.criterion.name)
+        if not (table.people.any() or table.items.ruling.notna().any() or labels.begun(tables, id_)):
+            none, scores = np.zeros(len(items), dtype=bool), np.full((len(items), 1), np.nan)
             places = pd.DataFrame({"draw": -1, "stratum": pd.Series(index=items.index, dtype="str"), "rank": -1})
-            return Sample(id_, panel, table, none, none, none, places, _NO_PICKS, _NO_DRAWS, find, none)
+            return Sample(id_, table, scores, none, none, none, places, _NO_PICKS, _NO_DRAWS, find, none)
         drawn, history = draws.of_criterion(tables, id_), labels.history(tables, id_)
         population, picks = draws.population(tables, id_), draws.picks(tables, id_)
         imported, overwritten = labels.imported(tables, set_id, id_), labels.overwritten(tables, id_)
-        versions = questions.latest(tables, set_id) if panel.items.stale.any() else {}
-    archived = panel.items.question_id.isin([key for key, last in versions.items() if last.archived]).to_numpy()
-    table, seen, skipped = blind.labels(panel, history, overwritten)
-    labelled = np.asarray(~np.isnan(table).all(axis=1))
+        versions = questions.latest(tables, set_id) if table.items.stale.any() else {}
+    archived = table.items.question_id.isin([key for key, last in versions.items() if last.archived]).to_numpy()
+    scores, seen, skipped = blind.labels(table, history, overwritten)
+    labelled = np.asarray(~np.isnan(scores).all(axis=1))
     picks = picks.assign(row=blind.rows_of(picks["item"], items), stored=True)
     if (lacking := np.isin(np.arange(len(items)), picks.row) & ~labelled & ~skipped).any() and (labelled & ~seen).any():
         # An answer that was labelled blind is not shown again when a copy of it is picked.
-        table[lacking] = blind.of_copies(table, seen, find(), lacking)
-        labelled[lacking] = ~np.isnan(table[lacking]).all(axis=1)
+        scores[lacking] = blind.of_copies(scores, seen, find(), lacking)
+        labelled[lacking] = ~np.isnan(scores[lacking]).all(axis=1)
     places = frames.beside(items, population).fillna({"draw": -1, "rank": -1})
     places = places.astype({"draw": int, "rank": int, "stratum": "str"})
-    drawn, picks = _add_undrawn(panel.items.assign(labelled=labelled), imported, places, drawn, picks)
+    drawn, picks = _add_undrawn(table.items.assign(labelled=labelled), imported, places, drawn, picks)
     row = picks.row.to_numpy()
     # A label on an item that has since gone stale keeps its place, so that the planned looks do not move.
     answered = np.append(skipped | labelled, False)[row] | ((row < 0) & frames.within(picks["item"], history["item"]))
-    picks = picks.assign(answered=answered, waiting=~answered & ~np.append(panel.items.stale, True)[row])
+    picks = picks.assign(answered=answered, waiting=~answered & ~np.append(table.items.stale, True)[row])
     out_of_reach = _out_of_reach(database, id_, items, places, picks, seen)
-    return Sample(id_, panel, table, seen, skipped, archived, places, picks, drawn, find, out_of_reach)
+    return Sample(id_, table, scores, seen, skipped, archived, places, picks, drawn, find, out_of_reach)
 
 
 def _out_of_reach(

@@ -25,8 +25,8 @@ _known: dict[bytes, Estimate] = {}
 def kappa(
     sample: Sample, design: Design, rows: Ints, first: Floats, second: Floats, shares: Floats, confidence: float = 0.95
 ) -> Estimate:
-    """Between two verdicts on each of these `rows` of the panel, as far as the design uses them."""
-    used, scale = design.used[rows], sample.panel.criterion.scale
+    """Between two verdicts on each of these `rows` of the table, as far as the design uses them."""
+    used, scale = design.used[rows], sample.table.criterion.scale
     if design.unsampled or not used.any():
         reason = f"not estimable: no label yet where the {listed(design.unsampled)}" if used.any() else NO_SAMPLE
         return Estimate(None, None, None, int(design.used.sum()), reason)
@@ -66,7 +66,7 @@ def with_people(sample: Sample, design: Design, judge: Floats, confidence: float
 def against(
     sample: Sample, design: Design, judge: Floats, rows: Ints, verdicts: Floats, shares: Floats, confidence: float
 ) -> Estimate:
-    """As `with_people`, for other `verdicts` that have `shares` of the panel's `rows`."""
+    """As `with_people`, for other `verdicts` that have `shares` of the table's `rows`."""
     kept = design.used[rows]
     rows, verdicts, shares = rows[kept], verdicts[kept], shares[kept]
     place, said, part = by_order(or_opposed(sample, judge[rows], verdicts[:, None]))
@@ -99,7 +99,7 @@ def among_people(sample: Sample) -> Estimate:
     if not len(rows := np.flatnonzero(design.used)):
         return Estimate(None, None, None, 0, "no drawn item has labels from two people")
     places = binned(given[rows], sample.steps).places
-    strata, graded = design.strata[rows], sample.panel.criterion.scale.graded
+    strata, graded = design.strata[rows], sample.table.criterion.scale.graded
     late = coincidences.called_in(places, strata, graded=graded)
     original = coincidences.before_disputes(given[rows], late)
     item, first, second, shares = coincidences.pairs(original, strata, design.parts[rows])
@@ -107,6 +107,6 @@ def among_people(sample: Sample) -> Estimate:
     found = replace(found, method=found.method.replace("Cohen's kappa", "Fleiss' kappa"))
     if found.value is None or not late.any():
         return found
-    names = listed(sorted(sample.panel.raters.name[sample.panel.people][late]))
+    names = listed(sorted(sample.table.raters.name[sample.table.people][late]))
     added = f"labels that {names} added to disputed items are left out"
     return replace(found, warning="; ".join(filter(None, [added, found.warning])))

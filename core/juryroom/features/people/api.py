@@ -1,19 +1,15 @@
 """The methods that `people` gives a workspace."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
 from juryroom.domain.scope import Scope
 from juryroom.features.base import Base, Names, for_guests
-
-if TYPE_CHECKING:
-    from juryroom.features.people.assignments import Assigned, Coverage
-    from juryroom.features.people.rounds import Round
+from juryroom.features.people import annotators, assignments, rounds
+from juryroom.features.people.assignments import Assigned, Coverage
+from juryroom.features.people.rounds import Round
 
 
 class PeopleApi(Base):
@@ -22,20 +18,14 @@ class PeopleApi(Base):
         self, set_name: str | None = None, *, criterion: str | None = None, archived: bool = False
     ) -> pd.DataFrame:
         """The saved annotators. A set adds its other people, and the counts `assigned`, `open`, `done`, `skipped`."""
-        from juryroom.features.people import annotators
-
         return annotators.listing(self._database, set_name, criterion, archived=archived)
 
     def save_annotator(self, name: str, *, field: str | None = None, experience: str | None = None) -> str:
         """Add, change or bring back an annotator, and return the name as stored. None leaves a detail as it is."""
-        from juryroom.features.people import annotators
-
         return annotators.save(self._database, name, field, experience)
 
     def archive_annotator(self, name: str) -> None:
         """Offer this person no longer, and withdraw their open assignments in every set. Their labels stay."""
-        from juryroom.features.people import annotators
-
         annotators.archive(self._database, name)
 
     def assign(
@@ -48,21 +38,15 @@ class PeopleApi(Base):
         items: Names = None,
     ) -> Assigned:
         """Share the drawn items, or these `items`, evenly until each has `per_item` labels or open assignments."""
-        from juryroom.features.people import assignments
-
         return assignments.assign(self._database, Scope(set_name, criterion), annotators, per_item, items)
 
     def withdraw(self, annotator: str, set_name: str, *, criterion: str | None = None) -> int:
         """Take back the assignments that this person has not answered, and return how many there were."""
-        from juryroom.features.people import assignments
-
         return assignments.withdraw(self._database, Scope(set_name, criterion), annotator)
 
     @for_guests
     def coverage(self, set_name: str, *, criterion: str | None = None) -> Coverage:
         """How many people have labelled each drawn or assigned item."""
-        from juryroom.features.people import assignments
-
         return assignments.coverage(self._database, Scope(set_name, criterion))
 
     def start_round(
@@ -79,16 +63,12 @@ class PeopleApi(Base):
 
         With `private` it may take private questions, and guests cannot take part.
         """
-        from juryroom.features.people import rounds
-
         return rounds.start(self._database, Scope(set_name, criterion), annotators, count, seed, private=private)
 
     def calibration_round(
         self, annotator: str, set_name: str, *, criterion: str | None = None, number: int | None = None
     ) -> Round | None:
         """The latest round, or round `number`, as this person may see it. None if there has been none."""
-        from juryroom.features.people import rounds
-
         return rounds.view(self._database, Scope(set_name, criterion), annotator, number)
 
     def score_example(
@@ -103,6 +83,4 @@ class PeopleApi(Base):
         note: str = "",
     ) -> None:
         """Score a round's example, counted from 1. It is never a rating, and can change until the last is scored."""
-        from juryroom.features.people import rounds
-
         rounds.score(self._database, Scope(set_name, criterion), annotator, place, verdict, note, number)

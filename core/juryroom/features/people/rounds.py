@@ -16,7 +16,7 @@ from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.labels.labels import clean_name, read_verdict
 from juryroom.features.people import annotators, examples
-from juryroom.features.ratings import table as panels
+from juryroom.features.ratings import table as rating_table
 from juryroom.features.ratings.table import criterion_of
 from juryroom.files.cells import to_cell
 from juryroom.stats import mean_score
@@ -68,7 +68,7 @@ def start(
         raise JuryroomError(f"A round has a whole number of examples, from 2 to {MOST_EXAMPLES}.")
     if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
         raise JuryroomError("The seed must be a whole number, 0 or more.")
-    [panel] = panels.load(database, scope, single=True, texts=True)
+    [table] = rating_table.load(database, scope, single=True, texts=True)
     with database.write() as tables:
         stored = criterion_of(tables, scope)
         team, earlier = annotators.available(tables, stored.set_id, names), rounds.of_criterion(tables, stored.id)
@@ -80,7 +80,7 @@ def start(
             alike = (last["people"], len(last["examples"]), last["private"]) == (team, count, private)
             if alike and rounds.scores(tables, last["id"]).empty:
                 return len(earlier)
-        chosen = examples.choose(tables, stored, panel, team, count, seed, private)
+        chosen = examples.choose(tables, stored, table, team, count, seed, private)
         rounds.add(tables, stored.id, len(earlier) + 1, team, chosen, private=private)
     return len(earlier) + 1
 

@@ -1,16 +1,15 @@
 """The workspace's methods that size a study."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from juryroom.domain.scope import Scope, Selection
 from juryroom.features.base import Base, for_guests
-
-if TYPE_CHECKING:
-    from juryroom.features.planning.planning import Labelling, Study
-    from juryroom.features.scores.pilot import Pilot
+from juryroom.features.planning import planning
+from juryroom.features.planning.planning import Labelling, Study
+from juryroom.features.scores import loading, pilot
+from juryroom.features.scores.pilot import Pilot
+from juryroom.stats.designs import DesignOptions
 
 
 class PlanningApi(Base):
@@ -21,30 +20,17 @@ class PlanningApi(Base):
         effect: float | None = None,
         n: int | None = None,
         power: float | None = None,
-        sd: float | None = None,
-        paired: bool = False,
-        correlation: float | None = None,
-        rate: float | None = None,
-        discordant: float | None = None,
-        alpha: float = 0.05,
+        **design: Unpack[DesignOptions],
     ) -> Study:
         """The questions needed for `effect`, the smallest effect that `n` detect, or, given both, the power.
 
         `power` is 0.8 unless given. The design is as in `stats.sample_size`, and `pilot` can measure it.
         """
-        from juryroom.features.planning import planning
-        from juryroom.stats.designs import DesignOptions
-
-        design = DesignOptions(
-            sd=sd, paired=paired, correlation=correlation, rate=rate, discordant=discordant, alpha=alpha
-        )
         return planning.study(effect, n, power, design)
 
     @for_guests
     def pilot(self, a: str, b: str, set_name: str, **which: Unpack[Selection]) -> Pilot:
         """The spread of two agents' scores on the questions that both answered, for `power` to plan with."""
-        from juryroom.features.scores import loading, pilot
-
         return pilot.pilot(loading.load(self._database, Scope(set_name, **which)), a, b)
 
     @for_guests
@@ -55,6 +41,4 @@ class PlanningApi(Base):
 
         `kappa` is the agreement expected, and `shares` how often each value of the scale is given, in order.
         """
-        from juryroom.features.planning import planning
-
         return planning.labelling(width, kappa, shares, weights)

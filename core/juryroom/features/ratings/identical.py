@@ -26,12 +26,12 @@ _MOST_VARIANCE = 0.1
 class Identical:
     """Items with the same number in `group` are identical. A `turned` pair has the group's two answers swapped.
 
-    A pair whose two answers are identical to each other is `level`.
+    A pair whose two answers are identical to each other is `tied`.
     """
 
     group: Ints
     turned: Mask
-    level: Mask
+    tied: Mask
 
     def oriented(self, scores: Floats) -> Floats:
         """Scores for the group's order of the answers, or the way back."""
@@ -54,40 +54,40 @@ def apart(items: int) -> Identical:
     return Identical(np.arange(items), np.zeros(items, dtype=bool), np.zeros(items, dtype=bool))
 
 
-def find(database: Database, set_name: str, panel: RatingTable) -> Identical:
+def find(database: Database, set_name: str, table: RatingTable) -> Identical:
     with database.read() as tables:
         stored = verdicts.fingerprints(tables, questions.find_set(tables, set_name))
-    whole = panel.items["item"].equals(stored["item"])
-    texts = stored if whole else stored.iloc[places(panel.items["item"], stored["item"])]
+    whole = table.items["item"].equals(stored["item"])
+    texts = stored if whole else stored.iloc[places(table.items["item"], stored["item"])]
     if texts.empty:
         return apart(0)
     first, second = texts.answer.to_numpy(), texts.other_answer.to_numpy()
-    turned = (second < first) if panel.criterion.scale.kind == "pairwise" else np.zeros(len(first), dtype=bool)
+    turned = (second < first) if table.criterion.scale.kind == "pairwise" else np.zeros(len(first), dtype=bool)
     wording = _pair_codes(np.where(turned, second, first), np.where(turned, first, second))
     equal = Identical(_pair_codes(texts.question.to_numpy(), wording), turned, np.zeros(len(first), dtype=bool))
     real = texts.from_run.to_numpy()
-    real = texts.usable.to_numpy() & (real if real.all() else real | _confirmed_by_verdicts(panel, equal, wording))
+    real = texts.usable.to_numpy() & (real if real.all() else real | _confirmed_by_verdicts(table, equal, wording))
     group = pd.factorize(np.where(real, equal.group, -1 - np.arange(len(real))))[0]
     return Identical(group, turned & real, real & (first == second))
 
 
 def with_shared_rulings(
-    database: Database, set_name: str, panel: RatingTable, same: Identical | None = None
+    database: Database, set_name: str, table: RatingTable, same: Identical | None = None
 ) -> RatingTable:
     """Each item has the latest ruling on any copy of it. Of two identical answers in a pair, neither is the better."""
-    ruled = np.flatnonzero(panel.items.ruling.notna())
+    ruled = np.flatnonzero(table.items.ruling.notna())
     if not len(ruled):
-        return panel
-    same = same or find(database, set_name, panel)
+        return table
+    same = same or find(database, set_name, table)
     with database.read() as tables:
-        in_order = list(ratings.rulings(tables, criterion_of(tables, Scope(set_name, panel.criterion.name)).id))
-    ruled = ruled[np.argsort(places(panel.items["item"].iloc[ruled], in_order), kind="stable")]
+        in_order = list(ratings.rulings(tables, criterion_of(tables, Scope(set_name, table.criterion.name)).id))
+    ruled = ruled[np.argsort(places(table.items["item"].iloc[ruled], in_order), kind="stable")]
     latest = np.full(len(same.group), -1)
     latest[same.group[ruled]] = ruled
     source = latest[same.group]
-    rulings = panel.items.ruling.iloc[source].reset_index(drop=True)
+    rulings = table.items.ruling.iloc[source].reset_index(drop=True)
     rulings = rulings.mask(same.turned != same.turned[source], rulings.replace({"A": "B", "B": "A"}))
-    return replace(panel, items=panel.items.assign(ruling=rulings.mask(same.level, "tie").where(source >= 0)))
+    return replace(table, items=table.items.assign(ruling=rulings.mask(same.tied, "tie").where(source >= 0)))
 
 
 def _pair_codes(first: Array, second: Array) -> Ints:
@@ -95,7 +95,7 @@ def _pair_codes(first: Array, second: Array) -> Ints:
     return np.asarray(pd.factorize(pd.factorize(first)[0] * len(first) + pd.factorize(second)[0])[0])
 
 
-def _confirmed_by_verdicts(panel: RatingTable, equal: Identical, wording: Ints) -> Mask:
+def _confirmed_by_verdicts(table: RatingTable, equal: Identical, wording: Ints) -> Mask:
     """Whether each rater gives equal texts much the same verdict: for each recurring text, and for all the others."""
     size = len(wording)
     of_group = np.zeros(equal.group.max() + 1, dtype=np.int64)
@@ -103,11 +103,11 @@ def _confirmed_by_verdicts(panel: RatingTable, equal: Identical, wording: Ints) 
     kind = np.where(np.bincount(of_group, minlength=size)[wording] >= _RECURRING, wording + 1, 0)
     within, expected, repeats = np.zeros((3, size + 1))
     copied = np.bincount(equal.group)[equal.group] > 1
-    for numbers in panel.numbers.T:
+    for numbers in table.numbers.T:
         rated = ~np.isnan(numbers)
         if not len(rows := np.flatnonzero(rated & copied)):
             continue
-        own = Identical(pd.factorize(equal.group[rows])[0], equal.turned[rows], equal.level[rows])
+        own = Identical(pd.factorize(equal.group[rows])[0], equal.turned[rows], equal.tied[rows])
         freedom = np.bincount(kind[rows], 1 - 1 / np.bincount(own.group)[own.group], size + 1)
         within += np.bincount(kind[rows], (numbers[rows] - own.shared(numbers[rows])) ** 2, size + 1)
         expected += freedom * numbers[rated].var()

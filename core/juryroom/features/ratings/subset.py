@@ -23,13 +23,13 @@ class Subset:
     notes: tuple[str, ...] = ()
 
 
-def of(panel: RatingTable, among: Mask | None = None, noun: str = "raters", flag: str = "--raters") -> Subset:
+def of(table: RatingTable, among: Mask | None = None, noun: str = "raters", flag: str = "--raters") -> Subset:
     """All the raters `among` these, if they are few. Otherwise judges and people each get half of the places."""
-    columns = list(range(len(panel.raters))) if among is None else np.flatnonzero(among).tolist()
+    columns = list(range(len(table.raters))) if among is None else np.flatnonzero(among).tolist()
     if len(columns) <= FEW_RATERS:
         return Subset(columns)
-    counts, names = panel.asked.sum(axis=0), panel.raters.name.tolist()
-    human, older = panel.people, panel.superseded
+    counts, names = table.asked.sum(axis=0), table.raters.name.tolist()
+    human, older = table.people, table.superseded
     ranked = sorted(columns, key=lambda c: (older[c], -c if older[c] else -counts[c], fold(names[c])))
     people, judges = ([c for c in ranked if human[c] == kind] for kind in (True, False))
     judges = judges[: max(SHOWN // 2, SHOWN - len(people))]
@@ -40,12 +40,12 @@ def of(panel: RatingTable, among: Mask | None = None, noun: str = "raters", flag
     return Subset(sorted(judges + people[: SHOWN - len(judges)]), (note,))
 
 
-def named(panel: RatingTable, names: Sequence[str] | None) -> Mask:
+def named(table: RatingTable, names: Sequence[str] | None) -> Mask:
     """Which raters have these names. None is all of them."""
     if names is None:
-        return np.ones(len(panel.raters), dtype=bool)
+        return np.ones(len(table.raters), dtype=bool)
     wanted = folded(names)
-    return np.array([fold(name) in wanted for name in panel.raters.name], dtype=bool)
+    return np.array([fold(name) in wanted for name in table.raters.name], dtype=bool)
 
 
 def refuse_unknown(database: Database, set_name: str, names: Sequence[str] | None) -> None:
@@ -54,9 +54,9 @@ def refuse_unknown(database: Database, set_name: str, names: Sequence[str] | Non
             raters_named(members.every(tables, "raters", questions.find_set(tables, set_name)), names)
 
 
-def refuse_many(panel: RatingTable) -> None:
+def refuse_many(table: RatingTable) -> None:
     """For a bare table, which has no place to say that it shows only some."""
-    if len(panel.raters) > FEW_RATERS:
+    if len(table.raters) > FEW_RATERS:
         raise JuryroomError(
-            f"{len(panel.raters):,} raters are too many to score one by one. Choose up to {FEW_RATERS} (--raters)."
+            f"{len(table.raters):,} raters are too many to score one by one. Choose up to {FEW_RATERS} (--raters)."
         )

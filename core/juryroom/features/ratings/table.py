@@ -209,8 +209,7 @@ def raters_named(raters: Sequence[Member], names: Sequence[str]) -> list[Member]
 
 def filters(database: Database, set_name: str) -> dict[str, list[str]]:
     """The names that each filter takes. Physics and physics are one tag, under its first spelling."""
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         found = stored_verdicts.facets(tables, set_id)
         levels = [ORIGINAL, *(level.name for level in questions.levels(tables, set_id))]
     return {
@@ -223,9 +222,8 @@ def filters(database: Database, set_name: str) -> dict[str, list[str]]:
 def load(
     database: Database, scope: Scope, *, single: bool = False, texts: bool = False, stale: bool = False
 ) -> list[RatingTable]:
-    """A panel for each criterion in scope; with `single`, there must be exactly one. `stale` keeps such items too."""
-    with database.read() as tables:
-        set_id = questions.find_set(tables, scope.set_name)
+    """A table for each criterion in scope; with `single`, there must be exactly one. `stale` keeps such items too."""
+    with questions.reading(database, scope.set_name) as (tables, set_id):
         stored = members.criteria(tables, set_id)
         chosen = [only(stored, scope)] if single else choose(stored, scope.criterion)
         run = None if scope.run is None else runs.numbered(tables, scope.run)
@@ -240,43 +238,43 @@ def load(
     elif run:
         raters = [r for r in raters if r["spec"] is None or json.loads(r["spec"]) in run["plan"]["judges"]]
     frame = pd.DataFrame(raters, columns=["id", "key", "name", "kind"])
-    panels = []
+    found = []
     for one, (items, verdicts), halves in zip(chosen, read, split, strict=True):
         # Among many raters, those who rated only other criteria must take no room.
         crowded = scope.raters is None and len(frame) > FEW_RATERS
         own = frame[frame.id.isin(verdicts.rater_id.cat.categories)].reset_index(drop=True) if crowded else frame
         # A run is shown as it was, whatever has been edited since.
-        panel = _panel(one.criterion, _filtered(items, wanted), verdicts, own, halves, keep_stale=stale or bool(run))
-        panel = _with_settled_as_rulings(panel)
-        present = np.asarray(panel.asked.any(axis=0))
-        panels.append(panel if scope.raters is not None or present.all() else panel.of_raters(present))
-    return panels
+        table = _table(one.criterion, _filtered(items, wanted), verdicts, own, halves, keep_stale=stale or bool(run))
+        table = _with_settled_as_rulings(table)
+        present = np.asarray(table.asked.any(axis=0))
+        found.append(table if scope.raters is not None or present.all() else table.of_raters(present))
+    return found
 
 
-def _with_settled_as_rulings(panel: RatingTable) -> RatingTable:
+def _with_settled_as_rulings(table: RatingTable) -> RatingTable:
     """A column of the people's settled verdicts is the ruling on each item that one of them rated, unless it has one.
 
     On the other items it is all that is known of the people, and stays as their label.
     """
-    people, names = np.flatnonzero(panel.people).tolist(), panel.raters.name
+    people, names = np.flatnonzero(table.people).tolist(), table.raters.name
     ranked = sorted((rank, fold(names[at]), at) for at in people if (rank := settled_rank(names[at])) is not None)
     settled = [column for *_, column in ranked]
     if not settled or len(people) == 1:
-        return panel
-    covered = ~np.isnan(panel.numbers[:, sorted({*people} - {*settled})]).all(axis=1)
-    rulings, unruled = panel.items.ruling.to_numpy(dtype=object, copy=True), panel.items.ruling.isna().to_numpy()
-    unruled, keep = unruled & covered, np.ones(len(panel.raters), dtype=bool)
+        return table
+    covered = ~np.isnan(table.numbers[:, sorted({*people} - {*settled})]).all(axis=1)
+    rulings, unruled = table.items.ruling.to_numpy(dtype=object, copy=True), table.items.ruling.isna().to_numpy()
+    unruled, keep = unruled & covered, np.ones(len(table.raters), dtype=bool)
     for column in settled:
-        said = ~np.isnan(panel.numbers[:, column])
-        rulings[unruled & said] = panel.values[unruled & said, column]
-        emptied = (panel.asked[:, column] & covered).any()
-        panel.values[covered, column], panel.numbers[covered, column] = None, np.nan
-        panel.asked[covered, column] = False
-        keep[column] = not emptied or panel.asked[:, column].any()
+        said = ~np.isnan(table.numbers[:, column])
+        rulings[unruled & said] = table.values[unruled & said, column]
+        emptied = (table.asked[:, column] & covered).any()
+        table.values[covered, column], table.numbers[covered, column] = None, np.nan
+        table.asked[covered, column] = False
+        keep[column] = not emptied or table.asked[:, column].any()
         unruled, covered = unruled & ~said, covered | said
-    items = panel.items.assign(ruling=pa.array(rulings, from_pandas=True).to_pandas())
-    split = panel.split[~panel.split.rater_id.isin(panel.raters.id[settled])]
-    return replace(panel, items=items, split=split).of_raters(keep)
+    items = table.items.assign(ruling=pa.array(rulings, from_pandas=True).to_pandas())
+    split = table.split[~table.split.rater_id.isin(table.raters.id[settled])]
+    return replace(table, items=items, split=split).of_raters(keep)
 
 
 def _spellings(tables: Tables, set_id: str, scope: Scope) -> dict[str, list[str]]:
@@ -304,7 +302,7 @@ def _filtered(items: pd.DataFrame, wanted: dict[str, list[str]]) -> pd.DataFrame
     return items
 
 
-def _panel(
+def _table(
     criterion: Criterion,
     every_item: pd.DataFrame,
     verdicts: pd.DataFrame,

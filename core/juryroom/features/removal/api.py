@@ -1,17 +1,14 @@
 """The workspace's methods that undo, rename and delete."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 import pandas as pd
 
 from juryroom.errors import JuryroomError
 from juryroom.features.base import Base, Names
-
-if TYPE_CHECKING:
-    from juryroom.features.removal.result import Removal
+from juryroom.features.removal import erasing, sets, shared, undoing
+from juryroom.features.removal.result import Removal
 
 
 class Options(TypedDict, total=False):
@@ -26,8 +23,6 @@ class RemovalApi(Base):
 
     def imports(self, set_name: str) -> pd.DataFrame:
         """The set's imports, newest first."""
-        from juryroom.features.removal import undoing
-
         return undoing.overview(self._database, set_name)
 
     def undo_import(
@@ -37,20 +32,14 @@ class RemovalApi(Base):
 
         If later work depends on it, it is refused, unless `later_work` lets that go too.
         """
-        from juryroom.features.removal import erasing, undoing
-
         undo = partial(undoing.undo, number, later_work or options.get("dry_run", False))
         return erasing.erase(self._database, set_name, undo, **options)
 
     def rename_set(self, old: str, new: str) -> str:
         """Returns the new name as stored."""
-        from juryroom.features.removal import sets
-
         return sets.rename(self._database, old, new)
 
     def delete_set(self, set_name: str, **options: Unpack[Options]) -> Removal:
-        from juryroom.features.removal import erasing, sets
-
         return erasing.erase(self._database, set_name, sets.delete, **options)
 
     def remove_from_set(
@@ -63,8 +52,6 @@ class RemovalApi(Base):
         **options: Unpack[Options],
     ) -> Removal:
         """Delete these agents, raters and questions (by id), with all that depends on them."""
-        from juryroom.features.removal import erasing, sets
-
         chosen = _listed(agents), _listed(raters), _listed(questions)
         if not any(chosen):
             raise JuryroomError("Name an agent, a rater or a question to remove.")
@@ -72,16 +59,12 @@ class RemovalApi(Base):
 
     def delete_rubric(self, name: str, **options: Unpack[Options]) -> Removal:
         """Every version of one of your rubrics. Refused while a set or a run uses it."""
-        from juryroom.features.removal import erasing, shared
-
         return erasing.erase(self._database, None, lambda tables, _: shared.delete_rubric(tables, name), **options)
 
     def delete_model(
         self, name: str, *, role: Literal["agent", "judge"] | None = None, **options: Unpack[Options]
     ) -> Removal:
         """Every version of a saved agent or judge. Refused while a set, a run or a panel uses it."""
-        from juryroom.features.removal import erasing, shared
-
         return erasing.erase(self._database, None, lambda tables, _: shared.delete_model(tables, name, role), **options)
 
 

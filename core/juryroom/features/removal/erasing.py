@@ -21,7 +21,7 @@ def erase(
     database: Database, set_name: str | None, delete: Delete, *, dry_run: bool = False, delete_backups: bool = False
 ) -> Removal:
     """A dry run deletes the same rows, and is rolled back."""
-    with database.rehearse().write() if dry_run else database.erase() as tables:
+    with database.dry_run().write() if dry_run else database.erase() as tables:
         set_id = "" if set_name is None else questions.find_set(tables, set_name)
         jobs = idle_jobs(database.folder, tables, set_id) if set_id else []
         counts, marks, quotes = removal.count_all(tables), traces.marks(tables), traces.quotes(tables, set_id)

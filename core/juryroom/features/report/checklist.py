@@ -98,7 +98,7 @@ def _sample_size(figures: Figures) -> Line:
         if one.low is None or one.high is None:
             return Line(FAILED, f"The score of {one.agent} has no interval: {one.reason}.", *plan)
         margins.append((one.high - one.low) / 2)
-    margin, span = max(margins), float(np.ptp(figures.panel.criterion.scale.bounds))
+    margin, span = max(margins), float(np.ptp(figures.table.criterion.scale.bounds))
     widest, aim = agents[margins.index(margin)], PRECISION * span
     words = f"The widest interval, that of {widest.agent}, is {widest.interval_text()}"
     words += f" on {counted(widest.questions, 'question')}." + (f" {board.sentence}" if len(agents) > 1 else "")
@@ -123,7 +123,7 @@ def _sample_size(figures: Figures) -> Line:
 
 def _calibration(figures: Figures) -> Line:
     """Only labels on every agent's answers pass this. A judge with a good kappa may still favour one agent."""
-    nominal = figures.panel.criterion.scale.kind == "nominal"
+    nominal = figures.table.criterion.scale.kind == "nominal"
     if not (agents := [one for one in figures.agents if nominal or one.value is not None]):
         return Line(NOT_CHECKED, "No rater gave a verdict that can be read.", *_SEE_CALLS)
     if not (unchecked := [one for one in agents if one.basis == JUDGES]):
@@ -165,7 +165,7 @@ def _people(figures: Figures) -> Line:
 
 def _formality(figures: Figures) -> Line:
     write = "Add variants, and run them", "Variants"
-    if figures.panel.items.formality.nunique() < 2:
+    if figures.table.items.formality.nunique() < 2:
         return Line(NOT_CHECKED, "Each question was asked in only one wording.", *write)
     found = figures.formality.findings
     status, shown = FAILED, found[found.finding.isin([wordings.SCORE_CHANGES, wordings.ANSWERS_CHANGE])]

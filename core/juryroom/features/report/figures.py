@@ -30,7 +30,7 @@ class AgentScore(Estimate):
 
 class Figures:
     def __init__(self, database: Database, scope: Scope, verdicts: RatingTable) -> None:
-        self.database, self.panel = database, verdicts
+        self.database, self.table = database, verdicts
         self.scope = replace(scope, criterion=verdicts.criterion.name)
 
     @cached_property
@@ -54,12 +54,12 @@ class Figures:
 
     @cached_property
     def gate(self) -> gate.Gate:
-        return gate.load(self.database, self.scope.set_name, self.panel.criterion.name)
+        return gate.load(self.database, self.scope.set_name, self.table.criterion.name)
 
     @cached_property
     def judges(self) -> list[JudgeReport]:
         """Those in view. Where they are many, only each one's newest version."""
-        return list(self.gate.reports(list(self.panel.raters.name[self.panel.tested]), brief=True))
+        return list(self.gate.reports(list(self.table.raters.name[self.table.tested]), brief=True))
 
     @cached_property
     def formality(self) -> formality.Formality:
@@ -69,8 +69,8 @@ class Figures:
 def load(database: Database, scope: Scope) -> Iterator[Figures]:
     """For each criterion in scope that has a rated item. One at a time, since only a few stay cached."""
     narrowed = scope.raters is not None or scope.run is not None
-    panels = table.load(database, scope) if narrowed else _whole(database, scope)
-    return (Figures(database, scope, panel) for panel in panels if len(panel.items))
+    found = table.load(database, scope) if narrowed else _whole(database, scope)
+    return (Figures(database, scope, one) for one in found if len(one.items))
 
 
 def _whole(database: Database, scope: Scope) -> Iterator[RatingTable]:
@@ -79,4 +79,4 @@ def _whole(database: Database, scope: Scope) -> Iterator[RatingTable]:
         stored = members.criteria(tables, questions.find_set(tables, scope.set_name))
     for name in (one.criterion.name for one in table.choose(stored, scope.criterion)):
         shared = gate.load(database, scope.set_name, name).sample
-        yield from table.load(database, replace(scope, criterion=name)) if shared.stale.any() else [shared.panel]
+        yield from table.load(database, replace(scope, criterion=name)) if shared.stale.any() else [shared.table]

@@ -25,10 +25,9 @@ def software() -> str:
 
 
 def paragraph(figures: Figures) -> str:
-    panel, scope, items = figures.panel, figures.scope, figures.panel.items
+    table, scope, items = figures.table, figures.scope, figures.table.items
     criterion_id = figures.gate.sample.criterion_id
-    with figures.database.read() as tables:
-        set_id = questions.find_set(tables, scope.set_name)
+    with questions.reading(figures.database, scope.set_name) as (tables, set_id):
         current = questions.current(tables, set_id)
         every_agent, every_rater = members.every(tables, "agents", set_id), members.every(tables, "raters", set_id)
         drawn = draws.of_criterion(tables, criterion_id)[["number", "seed"]].to_numpy()
@@ -36,14 +35,14 @@ def paragraph(figures: Figures) -> str:
     answering = set(pd.concat([items.agent, items.other_agent.dropna()]))
     agents = [_described(one) for one in every_agent if one["name"] in answering]
     # Of many raters it names the judges behind the scores, and some of the others.
-    shown, voting = subset.of(panel), [judge.name for judge in figures.sheet.candidates.predicting]
-    named = {*panel.raters.id[shown.columns], *panel.raters.id[subset.named(panel, voting)]}
+    shown, voting = subset.of(table), [judge.name for judge in figures.sheet.candidates.predicting]
+    named = {*table.raters.id[shown.columns], *table.raters.id[subset.named(table, voting)]}
     raters = [_described(one) for one in every_rater if one["id"] in named]
-    if len(raters) < len(panel.raters):
-        raters.append(f"and {len(panel.raters) - len(raters):,} more")
-    verdicts, ruled = int(pd.notna(panel.values).sum()), int(items.ruling.notna().sum())
+    if len(raters) < len(table.raters):
+        raters.append(f"and {len(table.raters) - len(raters):,} more")
+    verdicts, ruled = int(pd.notna(table.values).sum()), int(items.ruling.notna().sum())
     fingerprint, repeats = digest(sorted(version.basis for version in current)), items.repeat.nunique()
-    rubric = f" of the rubric {panel.criterion.rubric}" if panel.criterion.rubric else ""
+    rubric = f" of the rubric {table.criterion.rubric}" if table.criterion.rubric else ""
     agents_failed, missing = figures.board.agents[["agent_failures", "missing"]].sum()
     sentences = [
         f"The set {scope.set_name} has {counted(len(current), 'question')} (fingerprint {fingerprint}).",
@@ -51,12 +50,12 @@ def paragraph(figures: Figures) -> str:
         f"{'' if scope.run is None else f' from run {scope.run}'}, in {counted(items.formality.nunique(), 'wording')}"
         f"{f' and up to {repeats} repeats' if repeats > 1 else ''}, "
         f"from {counted(len(agents), 'agent')}: {'; '.join(agents)}.",
-        f"They were rated on {panel.criterion.name}{rubric} ({panel.criterion.scale}) by "
-        f"{counted(len(panel.raters), 'rater')}: {'; '.join(raters)}.",
+        f"They were rated on {table.criterion.name}{rubric} ({table.criterion.scale}) by "
+        f"{counted(len(table.raters), 'rater')}: {'; '.join(raters)}.",
         f"There are {counted(verdicts, 'verdict')} and {counted(ruled, 'ruling')}. "
         f"The scale's worst value goes to {counted(int(agents_failed), 'answer')} that an agent failed to give. "
         f"The intervals allow for the worst and the best of {counted(int(missing), 'missing verdict')}. "
-        f"Left out: {counted(panel.stale, 'item')} whose question has since changed.",
+        f"Left out: {counted(table.stale, 'item')} whose question has since changed.",
         *(
             f"Run {run['number']} ({run['created']:%Y-%m-%d}) made {run['done']:,} of {counted(run['total'], 'call')} "
             f"with version {run['plan'].get('rubric_version', 1)} of its rubric."

@@ -69,7 +69,7 @@ def _part(figures: Figures | None, assessed: Sequence[Assessed], lines: Sequence
     if figures is None:
         return Part(None, lines, list(sections.of_threats(assessed)), methods.software())
     words, shown = f"{methods.paragraph(figures)} {methods.software()}", list(sections.of(figures, assessed, private))
-    return Part(figures.scope.criterion, lines, shown, words, list(figures.panel.raters.name))
+    return Part(figures.scope.criterion, lines, shown, words, list(figures.table.raters.name))
 
 
 def _html(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from juryroom.features.report.tables import Table, of_estimates
 from juryroom.features.report.threats import Assessed
 from juryroom.features.review import disagreements, rulings
 from juryroom.features.review.rulings import Case
-from juryroom.features.scores import ways as three_ways
+from juryroom.features.scores import three_ways as three_ways
 
 EXAMPLES = 5
 
@@ -71,9 +71,9 @@ def _scores(title: str, figures: Figures) -> Section:
     if board.agents.empty:
         return Section(title, "No agent has a score.", notes=board.notes)
     counts = {"agent": "Agent", "agent_failures": "Agent's failures", "missing": "Missing"}
-    name = {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(figures.panel.criterion.scale.kind, "Score")
+    name = {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(figures.table.criterion.scale.kind, "Score")
     tables = [of_estimates("Scores", board.agents, counts, name)]
-    chart = leaderboard_plot(board.agents, board.neighbours, name, figures.panel.criterion.scale.bounds)
+    chart = leaderboard_plot(board.agents, board.neighbours, name, figures.table.criterion.scale.bounds)
     if len(board.strengths):
         name = "Bradley-Terry strength in log odds"
         tables.append(of_estimates(name, board.strengths, {"agent": "Agent"}, "Strength"))
@@ -85,20 +85,20 @@ def _scores(title: str, figures: Figures) -> Section:
 
 
 def _judges(title: str, figures: Figures) -> Section:
-    panel, judges = figures.panel, figures.judges
+    table, judges = figures.table, figures.judges
     if not judges:
         return Section(title, "No judge rated these items.")
     if all(one.value is None for one in judges):
         return Section(title, f"Not checked: {judges[0].reason}. The scores are only as good as the judges.")
     names = [one.judge for one in judges]
     tested = gate.gate(figures.database, figures.scope.set_name, figures.scope.criterion, None, names)
-    shown = subset.of(panel, subset.named(panel, names), "judges")
-    some = tested[tested.judge.isin(panel.raters.name[shown.columns])].reset_index(drop=True)
+    shown = subset.of(table, subset.named(table, names), "judges")
+    some = tested[tested.judge.isin(table.raters.name[shown.columns])].reset_index(drop=True)
     charts = [gate_plot(some)]
     tables = [of_estimates("Each judge against people", tested, {"judge": "Judge", "status": "Status"}, "Kappa")]
     ways = three_ways.scores([figures.sheet])
     if ways[ways.way == three_ways.CORRECTED].value.notna().any():
-        charts.append(three_ways_plot(ways, "Score", "agent", figures.panel.criterion.scale.bounds))
+        charts.append(three_ways_plot(ways, "Score", "agent", figures.table.criterion.scale.bounds))
         tables.append(of_estimates("Scores three ways", ways, {"agent": "Agent", "way": "Way"}, "Score"))
     words = (
         f"A judge is trusted once the interval of its kappa with people lies above {figures.gate.threshold:g} at a "
@@ -106,13 +106,13 @@ def _judges(title: str, figures: Figures) -> Section:
     )
     notes = [f"{one.judge}: {' '.join([one.why, *gate.remarks(one)])}" for one in judges if one.judge in {*some.judge}]
     notes += [f"{note} The table has them all." for note in shown.notes]
-    if older := int((panel.tested & panel.superseded & ~subset.named(panel, names)).sum()):
+    if older := int((table.tested & table.superseded & ~subset.named(table, names)).sum()):
         notes.append(f"Left out: {counted(older, 'older version')}. `juryroom gate` tests them all.")
     return Section(title, words, charts, tables, notes=notes)
 
 
 def _agreement(title: str, figures: Figures) -> Section:
-    found = agreement(measures(figures.panel), None)
+    found = agreement(measures(figures.table), None)
     if found.pairs.empty:
         return Section(title, "Agreement needs two raters.")
     weighted = found.statistic == "kappa" and found.weights != "none"
@@ -124,7 +124,7 @@ def _agreement(title: str, figures: Figures) -> Section:
     chart = pair_heat_map(found.pairs, list(found.raters.rater), found.skewed, name, signed=True)
     table = of_estimates(name, found.pairs, {"a": "Rater", "b": "With"}, found.statistic.capitalize())
     cautions = [f"Alpha: {found.alpha.warning}."] if found.alpha.warning else []
-    if figures.panel.people.any():
+    if figures.table.people.any():
         cautions.append(
             "Here every item counts alike, and rulings not at all. For a judge's agreement with people, go by the "
             "section above, which weighs each label by how it was drawn."
@@ -133,7 +133,7 @@ def _agreement(title: str, figures: Figures) -> Section:
 
 
 def _formality(title: str, figures: Figures) -> Section:
-    if figures.panel.items.formality.nunique() < 2:
+    if figures.table.items.formality.nunique() < 2:
         return Section(title, "Not checked: each question was asked in only one wording.")
     found = figures.formality
     notes = [*found.findings.sentence, *found.notes]

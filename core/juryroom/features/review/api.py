@@ -1,32 +1,26 @@
 """The methods that `review` gives a workspace."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
 from juryroom.domain.scope import Scope, Selection
 from juryroom.features.base import Base, Names, for_guests
+from juryroom.features.review import disagreements, rulings, seen
+from juryroom.features.review import references as fixing
+from juryroom.features.review.references import Fixed
+from juryroom.features.review.rulings import Case
 from juryroom.store.ratings import Ruling
-
-if TYPE_CHECKING:
-    from juryroom.features.review.references import Fixed
-    from juryroom.features.review.rulings import Case
 
 
 class ReviewApi(Base):
     def record_seen(self, annotator: str, items: Iterable[str], set_name: str, *, criterion: str | None = None) -> None:
         """Store that this person was shown verdicts on these items. Their later labels on them are not blind."""
-        from juryroom.features.review import seen
-
         seen.record(self._database, Scope(set_name, criterion), annotator, items)
 
     def seen(self, annotator: str, set_name: str, *, criterion: str | None = None) -> set[str]:
         """The items given to `record_seen` for this person, and the examples of their calibration rounds."""
-        from juryroom.features.review import seen
-
         return seen.recorded(self._database, Scope(set_name, criterion), annotator)
 
     @for_guests
@@ -53,8 +47,6 @@ class ReviewApi(Base):
         `verdicts` by rater, it lists the items that match, disputed or not. With an `annotator`, it leaves out
         all that is `kept_blind` for that person.
         """
-        from juryroom.features.review import disagreements
-
         wanted = disagreements.Wanted(suspect, search, spare_drawn, agreed, questions, verdicts, annotator)
         return disagreements.disagreements(self._database, Scope(set_name, **which), queue, wanted, settled=settled)
 
@@ -70,8 +62,6 @@ class ReviewApi(Base):
         **which: Unpack[Selection],
     ) -> pd.DataFrame:
         """Each queue's number of `items`, how many are `open` and how many were `spared`; or the `reason` for none."""
-        from juryroom.features.review import disagreements
-
         wanted = disagreements.Wanted(suspect, search, spare_drawn, annotator=annotator)
         return disagreements.sizes(self._database, Scope(set_name, **which), wanted)
 
@@ -81,8 +71,6 @@ class ReviewApi(Base):
 
         An `annotator` adds those that still wait for this person's own label, or for their score in a round.
         """
-        from juryroom.features.review import disagreements
-
         return disagreements.kept_blind(self._database, Scope(set_name, criterion), annotator)
 
     def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
@@ -91,14 +79,10 @@ class ReviewApi(Base):
 
     def cases(self, items: Sequence[str], set_name: str, *, criterion: str | None = None) -> list[Case]:
         """The same for several items, in about the time that one takes."""
-        from juryroom.features.review import rulings
-
         return rulings.cases(self._database, Scope(set_name, criterion), items)
 
     def calls(self, item: str, set_name: str, *, criterion: str | None = None) -> list[dict[str, Any]]:
         """The calls behind an item's answers and verdicts, with the exact prompts, replies and tool `steps`."""
-        from juryroom.features.review import rulings
-
         return rulings.calls_of(self._database, Scope(set_name, criterion), item)
 
     def rule(
@@ -114,8 +98,6 @@ class ReviewApi(Base):
         submission: str | None = None,
     ) -> None:
         """Settle an item. Its ratings stay as they are. Calls with the same `submission` count once."""
-        from juryroom.features.review import rulings
-
         given = Ruling(str(verdict), note, cause, annotator)
         rulings.rule(self._database, Scope(set_name, criterion), item, given, submission)
 
@@ -129,14 +111,10 @@ class ReviewApi(Base):
         cause: str | None = None,
     ) -> None:
         """Change a ruling's note or cause; None leaves it as it is. The verdict and who gave it stay."""
-        from juryroom.features.review import rulings
-
         rulings.annotate(self._database, Scope(set_name, criterion), item, note, cause)
 
     def retract(self, item: str, set_name: str, *, criterion: str | None = None) -> None:
         """Take back an item's ruling."""
-        from juryroom.features.review import rulings
-
         rulings.retract(self._database, Scope(set_name, criterion), item)
 
     @for_guests
@@ -145,8 +123,6 @@ class ReviewApi(Base):
 
         The `imported` ones come from a file's column of settled verdicts, whose name is their annotator.
         """
-        from juryroom.features.review import rulings
-
         found = rulings.current(self._database, Scope(set_name, criterion), imported=imported)
         rows = [(item, *ruling) for item, ruling in found.items()]
         return pd.DataFrame(rows, columns=["item", "ruling", "note", "cause", "annotator"])
@@ -154,12 +130,8 @@ class ReviewApi(Base):
     @for_guests
     def causes(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """The `count` of rulings made here with each cause, and with none, out of all `n`. Stale items count too."""
-        from juryroom.features.review import rulings
-
         return rulings.count_causes(self.rulings(set_name, criterion=criterion, imported=False))
 
     def fix_reference(self, item: str, references: str | Sequence[str], set_name: str) -> Fixed:
         """Give an item's question these references, in a new version. Says how many ratings that made stale."""
-        from juryroom.features.review import references as fixing
-
         return fixing.fix(self._database, set_name, item, references)

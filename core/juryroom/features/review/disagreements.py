@@ -14,7 +14,7 @@ from juryroom.features.labels import sample as samples
 from juryroom.features.labels.labels import read_verdict
 from juryroom.features.people import annotators
 from juryroom.features.ratings import identical
-from juryroom.features.ratings import table as panels
+from juryroom.features.ratings import table as rating_table
 from juryroom.features.ratings.table import RatingTable, criterion_of
 from juryroom.features.review import queues, seen
 from juryroom.features.review.queues import LIKELIEST_WRONG, QUEUES, CannotRankError, Evidence
@@ -23,8 +23,8 @@ from juryroom.stats.arrays import Floats, Mask
 from juryroom.store import draws as stored_draws
 from juryroom.store import members, people, ratings
 from juryroom.store import questions as stored_questions
-from juryroom.store.copies import with_copies
 from juryroom.store.database import Database
+from juryroom.store.labels import with_copies
 
 COLUMNS = [
     "item", "criterion", "disagreement", "no_verdict", "question_id", "question", "formality",
@@ -71,8 +71,8 @@ def disagreements(database: Database, scope: Scope, queue: str, wanted: Wanted, 
         if queue == queues.VARIANTS:
             # The wordings of one question stay together, criterion by criterion.
             keys.insert(-1, np.full(len(held), -place))
-        keep = held & ~found.spared & (settled | np.isnan(found.evidence.panel.rulings))
-        parts.append(_rows(found.evidence.panel, keep, keys))
+        keep = held & ~found.spared & (settled | np.isnan(found.evidence.table.rulings))
+        parts.append(_rows(found.evidence.table, keep, keys))
     if not parts:
         if refusals:
             raise refusals[0]
@@ -93,7 +93,7 @@ def sizes(database: Database, scope: Scope, wanted: Wanted) -> pd.DataFrame:
             except JuryroomError as refusal:
                 row |= {"items": None, "open": None, "spared": None, "reason": str(refusal)}
             else:
-                kept, unruled = held & ~found.spared, np.isnan(found.evidence.panel.rulings)
+                kept, unruled = held & ~found.spared, np.isnan(found.evidence.table.rulings)
                 row |= {"items": kept.sum(), "open": (kept & unruled).sum(), "spared": (held & found.spared).sum()}
         rows.append(row)
     return pd.DataFrame(rows).astype(dict.fromkeys(("items", "open", "spared"), "Int64"))
@@ -115,41 +115,40 @@ def kept_blind(database: Database, scope: Scope, annotator: str | None = None) -
 
 
 def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, texts: bool) -> list[_Candidates]:
-    loaded = panels.load(database, scope, single=single, texts=texts)
+    loaded = rating_table.load(database, scope, single=single, texts=texts)
     if wanted.questions is not None:
         wanted = replace(wanted, questions=annotators.distinct(wanted.questions))
-        known = {key for panel in loaded for key in panel.items.question_id.unique()}
+        known = {key for table in loaded for key in table.items.question_id.unique()}
         if unknown := [quoted(str(key)) for key in wanted.questions or () if key not in known]:
             raise JuryroomError(f"None of these items belongs to the question {listed(unknown)}. Check its id.")
-    shared = (identical.with_shared_rulings(database, scope.set_name, panel) for panel in loaded if len(panel.items))
-    return [_candidates(database, scope.set_name, panel, wanted) for panel in shared]
+    shared = (identical.with_shared_rulings(database, scope.set_name, table) for table in loaded if len(table.items))
+    return [_candidates(database, scope.set_name, table, wanted) for table in shared]
 
 
-def _candidates(database: Database, set_name: str, panel: RatingTable, wanted: Wanted) -> _Candidates:
-    name, items, phrase = panel.criterion.name, panel.items["item"], wanted.search.strip()
-    matching, spared, turned = _matching(panel, wanted), np.full(len(items), False), None
-    with database.read() as tables:
-        set_id = stored_questions.find_set(tables, set_name)
+def _candidates(database: Database, set_name: str, table: RatingTable, wanted: Wanted) -> _Candidates:
+    name, items, phrase = table.criterion.name, table.items["item"], wanted.search.strip()
+    matching, spared, turned = _matching(table, wanted), np.full(len(items), False), None
+    with stored_questions.reading(database, set_name) as (tables, set_id):
         [id_] = (c.id for c in members.criteria(tables, set_id) if c.criterion.name == name)
         if phrase:
             matching &= within(items, ratings.mentioning(tables, set_id, id_, phrase))
-        twice = ratings.in_both_orders(tables, id_) if panel.criterion.scale.kind == "pairwise" else None
-    if twice is not None and (within(twice["item"], items) & twice.rater_id.isin(panel.raters.id)).any():
+        twice = ratings.in_both_orders(tables, id_) if table.criterion.scale.kind == "pairwise" else None
+    if twice is not None and (within(twice["item"], items) & twice.rater_id.isin(table.raters.id)).any():
         flips = twice[twice.flipped]
-        row, column = places(flips["item"], items), places(flips.rater_id, panel.raters.id)
-        turned, known = np.zeros_like(panel.asked), (row >= 0) & (column >= 0)
+        row, column = places(flips["item"], items), places(flips.rater_id, table.raters.id)
+        turned, known = np.zeros_like(table.asked), (row >= 0) & (column >= 0)
         turned[row[known], column[known]] = True
     if wanted.spare_drawn or wanted.annotator is not None:
         spared = items.isin(kept_blind(database, Scope(set_name, name), wanted.annotator)).to_numpy()
-    return _Candidates(Evidence(panel, turned, wanted.suspect), matching, spared)
+    return _Candidates(Evidence(table, turned, wanted.suspect), matching, spared)
 
 
-def _matching(panel: RatingTable, wanted: Wanted) -> Mask:
-    scale, questions = panel.criterion.scale, wanted.questions
-    match = np.full(len(panel.items), True) if questions is None else np.array(panel.items.question_id.isin(questions))
+def _matching(table: RatingTable, wanted: Wanted) -> Mask:
+    scale, questions = table.criterion.scale, wanted.questions
+    match = np.full(len(table.items), True) if questions is None else np.array(table.items.question_id.isin(questions))
     for rater, verdict in (wanted.verdicts or {}).items():
-        value = str(read_verdict(str(verdict), panel.criterion))
-        match &= panel.numbers[:, panel.column(rater)] == scale.number(value)
+        value = str(read_verdict(str(verdict), table.criterion))
+        match &= table.numbers[:, table.column(rater)] == scale.number(value)
     return match
 
 
@@ -157,19 +156,19 @@ def _ranked(found: _Candidates, queue: str, wanted: Wanted) -> queues.Ranked:
     """Items that are only there because they were asked for come after the queue's own."""
     own, keys = QUEUES[queue].rank(found.evidence)
     others = wanted.agreed or wanted.questions is not None or bool(wanted.verdicts)
-    held = found.matching & (own | (others & found.evidence.panel.asked.any(axis=1)))
+    held = found.matching & (own | (others & found.evidence.table.asked.any(axis=1)))
     return held, [own.astype(float), *map(np.nan_to_num, keys)]
 
 
-def _rows(panel: RatingTable, keep: Mask, keys: Sequence[Floats]) -> pd.DataFrame:
-    asked = panel.asked[keep]
+def _rows(table: RatingTable, keep: Mask, keys: Sequence[Floats]) -> pd.DataFrame:
+    asked = table.asked[keep]
     row, column = np.nonzero(asked)
-    names, values = panel.raters.name.to_numpy(dtype=object), panel.values[np.flatnonzero(keep)[row], column]
+    names, values = table.raters.name.to_numpy(dtype=object), table.values[np.flatnonzero(keep)[row], column]
     said = zip(names[column].tolist(), values.tolist(), strict=True)
-    return panel.items[keep].assign(
-        criterion=panel.criterion.name,
-        disagreement=pd.array(queues.disagreement(panel)[keep], dtype="Float64"),
-        no_verdict=queues.missing(panel)[keep],
+    return table.items[keep].assign(
+        criterion=table.criterion.name,
+        disagreement=pd.array(queues.disagreement(table)[keep], dtype="Float64"),
+        no_verdict=queues.missing(table)[keep],
         verdicts=np.array([dict(islice(said, count)) for count in asked.sum(axis=1).tolist()], dtype=object),
         **{f"key_{place}": key[keep] for place, key in enumerate(keys)},
     )

@@ -29,7 +29,7 @@ class CannotRankError(JuryroomError):
 class Evidence:
     """`turned` is items by raters: true where the verdict on a pair changed with the order shown."""
 
-    panel: RatingTable
+    table: RatingTable
     turned: Mask | None = None
     suspect: str | None = None
 
@@ -43,15 +43,15 @@ class Queue:
     rank: Callable[[Evidence], Ranked]
 
 
-def disagreement(panel: RatingTable) -> Floats:
+def disagreement(table: RatingTable) -> Floats:
     """The mean distance between two raters, from 0 to 1. NaN where fewer than two gave a verdict."""
-    scale = panel.criterion.scale
-    total, pairs = packing.gaps(panel.numbers, ordered=scale.kind != "nominal")
+    scale = table.criterion.scale
+    total, pairs = packing.gaps(table.numbers, ordered=scale.kind != "nominal")
     return _share(total if scale.kind == "nominal" else total / np.ptp(scale.bounds), pairs)
 
 
-def missing(panel: RatingTable) -> Floats:
-    return np.asarray((panel.asked & np.isnan(panel.numbers)).sum(axis=1))
+def missing(table: RatingTable) -> Floats:
+    return np.asarray((table.asked & np.isnan(table.numbers)).sum(axis=1))
 
 
 def _distance(a: Floats, b: Floats, scale: Scale) -> Floats:
@@ -64,8 +64,8 @@ def _share(total: Floats, count: Floats) -> Floats:
     return np.asarray(np.divide(total, count, out=np.full(len(total), np.nan), where=count > 0).round(9))
 
 
-def _raters_of_kind(panel: RatingTable, *, people: bool, fewest: int) -> RatingTable:
-    some = panel.of_raters(panel.people == people)
+def _raters_of_kind(table: RatingTable, *, people: bool, fewest: int) -> RatingTable:
+    some = table.of_raters(table.people == people)
     if (found := int(some.asked.any(axis=0).sum())) < fewest:
         needed = counted(fewest, "judge") if not people else "1 person" if fewest == 1 else f"{fewest} people"
         raise CannotRankError(f"This queue needs verdicts from {needed}, and these items have {found or 'none'}.")
@@ -73,13 +73,13 @@ def _raters_of_kind(panel: RatingTable, *, people: bool, fewest: int) -> RatingT
 
 
 def _raters(evidence: Evidence) -> Ranked:
-    panel = evidence.panel
-    return panel.disputed, [disagreement(panel), missing(panel)]
+    table = evidence.table
+    return table.disputed, [disagreement(table), missing(table)]
 
 
 def _among(*, people: bool) -> Callable[[Evidence], Ranked]:
     def rank(evidence: Evidence) -> Ranked:
-        apart = disagreement(_raters_of_kind(evidence.panel, people=people, fewest=2))
+        apart = disagreement(_raters_of_kind(evidence.table, people=people, fewest=2))
         return apart > 0, [apart]
 
     return rank
@@ -87,18 +87,18 @@ def _among(*, people: bool) -> Callable[[Evidence], Ranked]:
 
 def _likeliest_wrong(evidence: Evidence) -> Ranked:
     """A judge's versions and repeats err alike, so they enter the model as one rater."""
-    panel, scale = evidence.panel, evidence.panel.criterion.scale
-    columns = [np.flatnonzero(panel.judges == one).tolist() for one in np.unique(panel.judges)]
-    votes = np.array([panel.of_raters(c).joint_verdicts if len(c) > 1 else panel.numbers[:, c[0]] for c in columns])
+    table, scale = evidence.table, evidence.table.criterion.scale
+    columns = [np.flatnonzero(table.judges == one).tolist() for one in np.unique(table.judges)]
+    votes = np.array([table.of_raters(c).joint_verdicts if len(c) > 1 else table.numbers[:, c[0]] for c in columns])
     if (found := sum(not np.isnan(own).all() for own in votes)) < FEWEST_RATERS:
         raise CannotRankError(
             f"Telling which verdict is likeliest wrong takes {FEWEST_RATERS} raters, and these items have {found}. "
             "A judge's versions and repeats count as one."
         )
     if evidence.suspect is None:
-        suspects = _raters_of_kind(panel, people=False, fewest=1)
+        suspects = _raters_of_kind(table, people=False, fewest=1)
     else:
-        suspects = panel.of_raters([panel.column(evidence.suspect)])
+        suspects = table.of_raters([table.column(evidence.suspect)])
     verdict = suspects.joint_verdicts
     if scale.kind == "ordinal":
         # A mean of levels may lie between two.
@@ -110,7 +110,7 @@ def _likeliest_wrong(evidence: Evidence) -> Ranked:
     said = binned(np.where(np.isnan(verdict)[:, None], suspects.numbers, verdict[:, None]), scale).places
     others = np.take_along_axis(beliefs @ (1 - np.eye(len(bins.labels))), said, axis=1)
     doubt = _share(np.where(said < 0, 0, others).sum(axis=1), (said >= 0).sum(axis=1))
-    apart = disagreement(panel)
+    apart = disagreement(table)
     return (apart > 0) & ~np.isnan(doubt), [doubt, apart]
 
 
@@ -122,7 +122,7 @@ def _nearest(scores: Floats, levels: Floats) -> Floats:
 
 def _judge_against_person(evidence: Evidence) -> Ranked:
     """Against the people's majority; on a graded scale, above or below all of them."""
-    people, judges = (_raters_of_kind(evidence.panel, people=kind, fewest=1) for kind in (True, False))
+    people, judges = (_raters_of_kind(evidence.table, people=kind, fewest=1) for kind in (True, False))
     scale = people.criterion.scale
     theirs = people.joint_verdicts[:, None]
     if scale.graded:
@@ -135,10 +135,10 @@ def _judge_against_person(evidence: Evidence) -> Ranked:
 
 def _variants(evidence: Evidence) -> Ranked:
     """All of an agent's answers to a question, side by side, if two in different wordings got different verdicts."""
-    items, scale = evidence.panel.items, evidence.panel.criterion.scale
+    items, scale = evidence.table.items, evidence.table.criterion.scale
     if items.formality.nunique() < 2:
         raise CannotRankError("This queue needs answers to two wordings of a question, and these items have one.")
-    score, other = evidence.panel.joint_verdicts, items.other_agent.fillna(items.agent)
+    score, other = evidence.table.joint_verdicts, items.other_agent.fillna(items.agent)
     # The same two agents may stand either way round.
     swapped = (items.agent > other).to_numpy(dtype=bool)
     sides = [items.question_id, items.agent.mask(swapped, other), other.mask(swapped, items.agent)]
@@ -160,7 +160,7 @@ def _orders(evidence: Evidence) -> Ranked:
 
 
 def _no_verdict(evidence: Evidence) -> Ranked:
-    count = missing(evidence.panel)
+    count = missing(evidence.table)
     return count > 0, [count]
 
 

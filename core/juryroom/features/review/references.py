@@ -38,8 +38,7 @@ def fix(database: Database, set_name: str, item_id: str, references: str | Seque
     wanted = split_list(to_cell(references))
     if not wanted:
         raise JuryroomError("Give at least one reference. The Questions page can remove them all.")
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         find_items(tables, set_name, [item_id])
         key = answers.items(tables, set_id, [item_id])[item_id]["question_id"]
         latest = questions.history(tables, set_id, key)[-1]

@@ -14,7 +14,7 @@ from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.labels.labels import clean_name, read_verdict
 from juryroom.features.people.annotators import distinct
-from juryroom.features.ratings import table as panels
+from juryroom.features.ratings import table as rating_table
 from juryroom.features.ratings.table import criterion_of
 from juryroom.files.cells import to_cell
 from juryroom.files.ratings import settled_rank
@@ -108,8 +108,8 @@ def current(database: Database, scope: Scope, *, imported: bool) -> dict[str, Ru
     people = [rater["name"] for rater in raters if rater["kind"] == "human"]
     if not (author := " or ".join(_settled_columns(people))):
         return made_here
-    [panel] = panels.load(database, Scope(scope.set_name, scope.criterion, people), single=True, stale=True)
-    ruled = panel.items[panel.items.ruling.notna() & ~panel.items["item"].isin(made_here)]
+    [table] = rating_table.load(database, Scope(scope.set_name, scope.criterion, people), single=True, stale=True)
+    ruled = table.items[table.items.ruling.notna() & ~table.items["item"].isin(made_here)]
     from_file = zip(ruled["item"], ruled.ruling, strict=True)
     return {id_: Ruling(value, annotator=author) for id_, value in from_file} | made_here
 

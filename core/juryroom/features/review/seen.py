@@ -12,8 +12,8 @@ from juryroom.features.people.assignments import drawn_items
 from juryroom.features.ratings.table import criterion_of
 from juryroom.features.review.rulings import find_items
 from juryroom.store import guests, live, ratings, rounds
-from juryroom.store.copies import with_copies
 from juryroom.store.database import Database, Tables
+from juryroom.store.labels import with_copies
 
 
 def record(database: Database, scope: Scope, annotator: str, items: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from juryroom.errors import JuryroomError
 from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.runs.plan import Plan, with_key
 from juryroom.features.runs.settings import Settings, key_variables
-from juryroom.models import reach, specs
+from juryroom.models import actions, specs
 from juryroom.models.providers import routes
 from juryroom.models.specs import ModelSpec
 from juryroom.store.database import Tables
@@ -31,22 +31,22 @@ def corrected(
     tables: Tables, run: StoredRun, base_url: str | None, key_variable: str | None
 ) -> tuple[Plan, Mapping[str, str]]:
     """The run's plan at the right addresses, and the variables with its servers' keys."""
-    shelf, before, kept = SavedModels(tables), Plan.from_json(run["plan"]), Settings.of(run).key_variables
-    moved = _moved(before, base_url, shelf)
+    saved_models, before, kept = SavedModels(tables), Plan.from_json(run["plan"]), Settings.of(run).key_variables
+    moved = _moved(before, base_url, saved_models)
     address = shared([spec.to_json() for spec in (*moved.agents, *moved.judges)])
-    agents, judges = with_key(moved.agents, moved.judges, address, key_variable, shelf)
+    agents, judges = with_key(moved.agents, moved.judges, address, key_variable, saved_models)
     # A page hands the stored address and variable back, so only others count as named by the user.
     named = [
         new
         for old, new in zip((*before.agents, *before.judges), (*agents, *judges), strict=True)
-        if not shelf.offered(new.name)
-        and (new != old or new.terms.key_variable not in (None, kept.get(new.base_url or "")))
+        if not saved_models.offered(new.name)
+        and (new != old or new.calling.key_variable not in (None, kept.get(new.base_url or "")))
     ]
-    shelf.consent.give(one for spec in named for one in reach.of(spec))
+    saved_models.consent.give(one for spec in named for one in actions.of(spec))
     return moved, {**kept, **key_variables(named)}
 
 
-def _moved(plan: Plan, base_url: str | None, shelf: SavedModels) -> Plan:
+def _moved(plan: Plan, base_url: str | None, saved_models: SavedModels) -> Plan:
     """Models named directly move to `base_url`. A saved one moves if it was saved again with only another address."""
     movable = _movable(plan) if base_url else []
     if base_url and len({spec.base_url for spec in movable}) != 1:
@@ -57,15 +57,15 @@ def _moved(plan: Plan, base_url: str | None, shelf: SavedModels) -> Plan:
 
     def moved(chosen: Sequence[ModelSpec]) -> tuple[ModelSpec, ...]:
         return tuple(
-            replace(spec, base_url=specs.api_root(base_url or "")) if spec in movable else _as_saved(spec, shelf)
+            replace(spec, base_url=specs.api_root(base_url or "")) if spec in movable else _as_saved(spec, saved_models)
             for spec in chosen
         )
 
     return replace(plan, agents=moved(plan.agents), judges=moved(plan.judges))
 
 
-def _as_saved(spec: ModelSpec, shelf: SavedModels) -> ModelSpec:
-    if not (saved := shelf.offered(spec.name)) or not saved.spec:
+def _as_saved(spec: ModelSpec, saved_models: SavedModels) -> ModelSpec:
+    if not (saved := saved_models.offered(spec.name)) or not saved.spec:
         return spec
     newest = replace(ModelSpec.from_json(saved.spec), repeat=spec.repeat)
     source = newest.source if spec.kind == "endpoint" else spec.source

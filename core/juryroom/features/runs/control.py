@@ -10,7 +10,7 @@ from filelock import FileLock
 from juryroom.domain.progress import OnProgress, Progress
 from juryroom.domain.records import Criterion, repeat_name
 from juryroom.errors import JuryroomError, counted, dollars
-from juryroom.features.definitions import foreign, saved
+from juryroom.features.definitions import permissions, saved
 from juryroom.features.runs import addresses, forecast, plan, runner
 from juryroom.features.runs.forecast import Forecast
 from juryroom.features.runs.options import RunOptions, check_amount, check_timeout
@@ -93,17 +93,16 @@ def plan_run(database: Database, set_name: str, options: RunOptions, keys: Seque
     """`keys` keeps to these questions, in this order."""
     if options.scheduler:
         cluster.check_installed()
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         versions = questions.current(tables, set_id)
         rubric = rubrics.find(tables, options.rubric)
         imported = answers.imported_counts(tables, set_id)
-        shelf = saved.SavedModels(tables)
+        saved_models = saved.SavedModels(tables)
     if keys is not None:
         by_key = {version.question.key: version for version in versions}
         versions = [by_key[key] for key in keys if key in by_key]
     versions, on_dates = dated.after(versions, options.after) if options.after else (versions, [])
-    planned, notes = plan.make(versions, rubric, imported, shelf, options)
+    planned, notes = plan.make(versions, rubric, imported, saved_models, options)
     with database.read() as tables:
         planned, on_privacy = plan.screen_private(tables, planned, versions[: options.limit], options)
     return Launch(set_id, planned, options, [*on_privacy, *on_dates, *notes])
@@ -113,7 +112,7 @@ def forecast_of(database: Database, launch: Launch) -> Forecast:
     set_id, planned, options, notes = launch
     with database.read() as tables:
         drawing = bool(templates.of_set(tables, set_id))
-    with database.rehearse().write() if drawing else database.read() as tables:
+    with database.dry_run().write() if drawing else database.read() as tables:
         planned, on_draw = _with_instances(tables, set_id, planned, options.fresh)
         work, usage = Work(tables, set_id, planned), calls.usage(tables)
     return forecast.make(work, len(planned.question_ids), usage, options.max_cost, [*notes, *on_draw])
@@ -128,7 +127,7 @@ def store_launch(database: Database, launch: Launch) -> tuple[int, list[str]]:
     with database.write() as tables:
         saved.renew(tables, [*planned.agents, *planned.judges])
         planned, on_draw = _with_instances(tables, set_id, planned, options.fresh)
-        foreign.allow(tables, scheduler=options.scheduler)
+        permissions.allow(tables, scheduler=options.scheduler)
         number = _add(database, tables, set_id, planned, settings)
     return number, list(dict.fromkeys([*notes, *on_draw]))
 
@@ -149,8 +148,8 @@ def reopen(database: Database, number: int, changes: Changes) -> int:
         before = Settings.of(stored)
         # A page hands the stored scheduler back, so only another one counts as named by the user.
         kept = changes.scheduler if changes.scheduler == before.scheduler else None
-        foreign.check(tables, f"run {number}", [*stored["plan"]["agents"], *stored["plan"]["judges"]], kept)
-        foreign.allow(tables, scheduler=changes.scheduler)
+        permissions.check(tables, f"run {number}", [*stored["plan"]["agents"], *stored["plan"]["judges"]], kept)
+        permissions.allow(tables, scheduler=changes.scheduler)
         planned, keys = addresses.corrected(tables, stored, changes.base_url, changes.key_variable)
         moved = planned != Plan.from_json(stored["plan"])
         settings = replace(before, **{k: v for k, v in given.items() if v is not None}, key_variables=keys)

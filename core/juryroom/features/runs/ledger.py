@@ -19,9 +19,9 @@ Result = tuple[Step, Call, Outcome]
 def enrol(tables: Tables, set_id: str, role: Role, spec: ModelSpec) -> str:
     """A model joins the set with its first result, so a mistyped name or address leaves nothing behind."""
     if role == "agent":
-        return members.specified(tables, "agents", set_id, spec.name, spec.to_json(), spec.terms.version)
+        return members.specified(tables, "agents", set_id, spec.name, spec.to_json(), spec.calling.version)
     kind = "rule" if spec.kind == "rule" else "judge"
-    return members.specified(tables, "raters", set_id, spec.name, spec.to_json(), spec.terms.version, kind=kind)
+    return members.specified(tables, "raters", set_id, spec.name, spec.to_json(), spec.calling.version, kind=kind)
 
 
 def store(

@@ -56,7 +56,7 @@ def make(
     versions: Sequence[Version],
     rubric: Rubric,
     imported: Mapping[str, Mapping[str, int]],
-    shelf: SavedModels,
+    saved_models: SavedModels,
     options: RunOptions,
 ) -> tuple[Plan, list[str]]:
     """The plan, and what to know before it starts. Refuses whatever can be seen to fail without calling a model.
@@ -69,13 +69,15 @@ def make(
     if blank := [question.key for question in questions if not question.text]:
         raise JuryroomError(f"These questions have no text to ask: {listed(blank)}. Give them one, or archive them.")
     typed_agents = catalog.DEFAULT_AGENTS if options.agents is None else options.agents
-    agents = _models(typed_agents, "agent", options, shelf, imported)
-    judges = _models(usual_judges(rubric.name) if options.judges is None else options.judges, "judge", options, shelf)
+    agents = _models(typed_agents, "agent", options, saved_models, imported)
+    judges = _models(
+        usual_judges(rubric.name) if options.judges is None else options.judges, "judge", options, saved_models
+    )
     criteria = tuple(criterion for criterion in rubric.criteria if criterion.scale != PAIRWISE or len(agents) > 1)
     if not criteria:
         raise JuryroomError(f"{rubric.name} compares pairs of answers, so it needs two agents or more.")
-    specs.check_address([spec for spec in (*agents, *judges) if not shelf.offered(spec.name)], options.base_url)
-    agents, judges = with_key(agents, judges, options.base_url, options.key_variable, shelf)
+    specs.check_address([spec for spec in (*agents, *judges) if not saved_models.offered(spec.name)], options.base_url)
+    agents, judges = with_key(agents, judges, options.base_url, options.key_variable, saved_models)
     for agent in agents:
         specs.check_fit(agent, agent.family, None)
     code.check_apart(reference for agent in agents for reference in definitions.references_of(agent))
@@ -97,7 +99,7 @@ def make(
     if answers * (1 + per_answer * len(judges)) > MOST_CALLS:
         raise JuryroomError(f"A run makes at most {MOST_CALLS:,} calls. Use fewer questions, repeats or models.")
     no_pairs = [f"One agent makes no pairs, so {c.name} is left out." for c in rubric.criteria if c not in criteria]
-    return plan, [*_notes(plan, options, shelf), *no_pairs]
+    return plan, [*_notes(plan, options, saved_models), *no_pairs]
 
 
 def screen_private(tables: Tables, plan: Plan, asked: Sequence[Version], options: RunOptions) -> tuple[Plan, list[str]]:
@@ -138,10 +140,10 @@ def with_key(
     judges: Sequence[ModelSpec],
     base_url: str | None,
     variable: str | None,
-    shelf: SavedModels,
+    saved_models: SavedModels,
 ) -> tuple[tuple[ModelSpec, ...], tuple[ModelSpec, ...]]:
     """The key goes to one server: `base_url`, or else the only one whose address is part of a model's name."""
-    direct = [spec for spec in (*agents, *judges) if spec.base_url and not shelf.offered(spec.name)]
+    direct = [spec for spec in (*agents, *judges) if spec.base_url and not saved_models.offered(spec.name)]
     servers = {specs.api_root(base_url)} if base_url else {spec.base_url for spec in direct}
     keyed = [spec for spec in direct if variable and spec.base_url in servers]
     if variable and (len(servers) != 1 or not keyed):
@@ -173,12 +175,12 @@ def _check_providers(chosen: Sequence[ModelSpec], limits: Collection[str]) -> No
 
 
 def _models(
-    names: Sequence[str], role: Role, options: RunOptions, shelf: SavedModels, imported: Collection[str] = ()
+    names: Sequence[str], role: Role, options: RunOptions, saved_models: SavedModels, imported: Collection[str] = ()
 ) -> tuple[ModelSpec, ...]:
     chosen: list[ModelSpec] = []
     for name in [names] if isinstance(names, str) else names:
         from_file = role == "agent" and fold(name).partition("/")[0] == IMPORTED
-        chosen += _imported(name, imported) if from_file else shelf.resolve(name, role, options.base_url)
+        chosen += _imported(name, imported) if from_file else saved_models.resolve(name, role, options.base_url)
     if not chosen:
         raise JuryroomError(f"Choose at least one {role}.")
     chosen = list(dict.fromkeys(spec if spec.model else _with_settings(spec, role, options) for spec in chosen))
@@ -229,7 +231,7 @@ def _count_answers(
     raise JuryroomError(f"{agent.name} has no imported answer to these questions as they are worded now.")
 
 
-def _notes(plan: Plan, options: RunOptions, shelf: SavedModels) -> list[str]:
+def _notes(plan: Plan, options: RunOptions, saved_models: SavedModels) -> list[str]:
     notes = [] if options.scheduler else hub.download_notes([*plan.agents, *plan.judges])
     if plan.criteria[0].rubric != "correctness" and any(s.model_name == catalog.REASONING_JUDGE for s in plan.judges):
         notes.append(f"{catalog.REASONING_JUDGE} is a weak judge. Use it to try this rubric out, not to rely on.")
@@ -245,7 +247,7 @@ def _notes(plan: Plan, options: RunOptions, shelf: SavedModels) -> list[str]:
         (plan.agents, (options.temperature, options.max_tokens)),
         (plan.judges, (options.judge_temperature, options.judge_max_tokens)),
     )
-    saved = [s.name for chosen, given in tuned if given != (None, None) for s in chosen if shelf.offered(s.name)]
+    saved = [s.name for chosen, given in tuned if given != (None, None) for s in chosen if saved_models.offered(s.name)]
     if saved:
         notes.append(
             f"These keep the temperature and token limit that they were saved with: {listed(dict.fromkeys(saved))}."

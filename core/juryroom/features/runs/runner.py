@@ -26,8 +26,8 @@ from juryroom.store.database import Tables
 
 def ready_plan(tables: Tables, run: runs.StoredRun) -> Plan:
     """With its models ready to call. Refuses one that the user has not agreed to."""
-    plan, settings, shelf = Plan.from_json(run["plan"]), Settings.of(run), SavedModels(tables)
-    agents, judges = (tuple(settings.ready(spec, shelf) for spec in side) for side in (plan.agents, plan.judges))
+    plan, settings, saved_models = Plan.from_json(run["plan"]), Settings.of(run), SavedModels(tables)
+    agents, judges = (tuple(settings.ready(spec, saved_models) for spec in side) for side in (plan.agents, plan.judges))
     return replace(plan, agents=agents, judges=judges)
 
 

@@ -27,7 +27,7 @@ class Settings:
 
     @classmethod
     def chosen(cls, options: RunOptions, plan: Plan) -> "Settings":
-        """The `plan` is as it was made from the options, with its models' terms."""
+        """The `plan` is as it was made from the options, with its models' call settings."""
         limits = {name.lower(): limit for name, limit in (options.provider_concurrency or {}).items()}
         return cls(
             options.concurrency,
@@ -52,11 +52,11 @@ class Settings:
     def limit(self, spec: ModelSpec) -> int:
         return self.provider_concurrency.get(spec.provider, self.concurrency)
 
-    def ready(self, spec: ModelSpec, shelf: SavedModels) -> ModelSpec:
+    def ready(self, spec: ModelSpec, saved_models: SavedModels) -> ModelSpec:
         """A stored spec, made ready to call. Refuses one that the user has not agreed to."""
         named = None if spec.model else self.key_variables.get(spec.base_url or "")
-        spec = shelf.with_terms(specs.with_key(spec, named))
-        return replace(spec, terms=replace(spec.terms, timeout=self.timeout))
+        spec = saved_models.with_terms(specs.with_key(spec, named))
+        return replace(spec, calling=replace(spec.calling, timeout=self.timeout))
 
     def store(self, tables: Tables, run_id: str) -> None:
         rest = asdict(self)
@@ -65,7 +65,7 @@ class Settings:
 
 def key_variables(chosen: Iterable[ModelSpec]) -> dict[str, str]:
     return {
-        spec.base_url: spec.terms.key_variable
+        spec.base_url: spec.calling.key_variable
         for spec in chosen
-        if spec.base_url and spec.terms.key_variable and not spec.model
+        if spec.base_url and spec.calling.key_variable and not spec.model
     }

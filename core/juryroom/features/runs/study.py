@@ -8,7 +8,7 @@ from pathlib import Path
 import tomlkit
 
 from juryroom.domain.progress import OnProgress
-from juryroom.errors import JuryroomError, counted, quoted
+from juryroom.errors import Ambiguous, JuryroomError, counted, quoted
 from juryroom.features.definitions import saved
 from juryroom.features.imports import export, importing
 from juryroom.features.runs import control, study_file, threshold
@@ -18,7 +18,6 @@ from juryroom.features.runs.threshold import Result
 from juryroom.features.sets import privacy, rubrics, templates
 from juryroom.files import rubrics as rubric_files
 from juryroom.files import writers
-from juryroom.files.doubts import Ambiguous
 from juryroom.models.agents import code
 from juryroom.models.definitions import Definition
 from juryroom.store import questions
@@ -63,7 +62,7 @@ def run(
 
     procedural = templates.from_entries(path.name, study.get("templates", ()))
     # Tried first, so that a mistake in them leaves the questions as they were too.
-    store_definitions(database.rehearse())
+    store_definitions(database.dry_run())
     listing = folder / study["questions"] if "questions" in study else None
     keys, notes = _import(database, listing, set_name, reading) if listing else (None, [])
     if procedural:
@@ -91,9 +90,8 @@ def save(
     if out.suffix.lower() != ".toml":
         raise JuryroomError("End the study's name with .toml.")
     planned = control.plan_run(database, set_name, replace(options, send_private=True)).plan
-    with database.read() as tables:
-        shelf, rubric = saved.SavedModels(tables), rubrics.find(tables, options.rubric)
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
+        saved_models, rubric = saved.SavedModels(tables), rubrics.find(tables, options.rubric)
         current = [version.question for version in questions.current(tables, set_id)]
         procedural = list(templates.of_set(tables, set_id).values())
     secret = {question.key for question in current if question.private}
@@ -118,8 +116,10 @@ def save(
     if changed := wanted.model_dump(exclude_defaults=True):
         content["threshold"] = changed
     for role in ROLES:
-        chosen = filter(None, map(shelf.offered, typed[role]))
-        members = (shelf.offered(name) for one in chosen for name in (*one.definition.get("judges", ()), one.name))
+        chosen = filter(None, map(saved_models.offered, typed[role]))
+        members = (
+            saved_models.offered(name) for one in chosen for name in (*one.definition.get("judges", ()), one.name)
+        )
         if defined := {one.name: _portable(folder, one.definition) for one in members if one}:
             content[role] = defined
     content |= {"criteria": rubric_files.to_entries(rubric.criteria)} if rubric.created else {}

@@ -10,10 +10,9 @@ from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from juryroom.domain.scales import fold
-from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.errors import Ambiguous, JuryroomError, listed, quoted
 from juryroom.features.runs.options import RunArguments
 from juryroom.files import formats
-from juryroom.files.doubts import Ambiguous
 from juryroom.files.text import decode
 from juryroom.models.specs import Role
 

@@ -60,8 +60,8 @@ def try_agent(database: Database, agent: NameOrDefinition, question: str, option
     if not question.strip():
         raise JuryroomError("Give a question to ask.")
     with database.read() as tables:
-        shelf, private = SavedModels(tables), exposures.private_in(tables, question)
-    [spec] = _specs(shelf, agent, "agent", options)
+        saved_models, private = SavedModels(tables), exposures.private_in(tables, question)
+    [spec] = _specs(saved_models, agent, "agent", options)
     specs.check_fit(spec, spec.family, None)
     _record_exposure(database, private, spec, [], options)
     [outcome] = _outcomes(spec, "agent", [Ask.of(question)])
@@ -72,11 +72,11 @@ def try_judge(
     database: Database, judge: NameOrDefinition, set_name: str, rubric: str, criterion: str | None, options: Options
 ) -> pd.DataFrame:
     with database.read() as tables:
-        shelf, set_id = SavedModels(tables), questions.find_set(tables, set_name)
+        saved_models, set_id = SavedModels(tables), questions.find_set(tables, set_name)
         chosen = _criterion(rubrics.find(tables, rubric).criteria, criterion)
         asked = [version for version in questions.current(tables, set_id) if version.question.text]
         given = answers.samples(tables, set_id)
-    judges = _specs(shelf, judge, "judge", options)
+    judges = _specs(saved_models, judge, "judge", options)
     if privacy.outside(judges) and not options.send_private:
         with database.read() as tables:
             (chosen,), _ = privacy.without_private_anchors(tables, [chosen])
@@ -132,11 +132,11 @@ def _record_exposure(
             privacy.note(tables, set_id, [key], spec, "trial")
 
 
-def _specs(shelf: SavedModels, chosen: NameOrDefinition, role: Role, options: Options) -> list[ModelSpec]:
+def _specs(saved_models: SavedModels, chosen: NameOrDefinition, role: Role, options: Options) -> list[ModelSpec]:
     if isinstance(chosen, str):
-        found = shelf.resolve(chosen, role, options.base_url)
+        found = saved_models.resolve(chosen, role, options.base_url)
     else:
-        found = shelf.specs(role, f"this {role}", definitions.clean(role, chosen, Path.cwd()))
+        found = saved_models.specs(role, f"this {role}", definitions.clean(role, chosen, Path.cwd()))
     return [specs.with_key(spec, options.key_variable) for spec in found]
 
 
@@ -178,7 +178,7 @@ def _made_up(asked: Sequence[Question], pair: bool) -> list[Sample]:
 
 def _outcomes(spec: ModelSpec, role: Role, tasks: Sequence[Task]) -> Iterator[Outcome]:
     """The first call goes alone, and is the only one if it fails."""
-    spec = replace(spec, terms=replace(spec.terms, timeout=_TIMEOUT_SECONDS, attempts=2))
+    spec = replace(spec, calling=replace(spec.calling, timeout=_TIMEOUT_SECONDS, attempts=2))
 
     def make(task: Task) -> Outcome:
         try:

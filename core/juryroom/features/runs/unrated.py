@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed
-from juryroom.features.definitions import foreign
+from juryroom.features.definitions import permissions
 from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.runs.control import Launch
 from juryroom.features.runs.options import RunOptions
@@ -34,10 +34,10 @@ def plan_run(database: Database, scope: Scope) -> Launch:
                 f"The verdicts of {listed(behind.judge)} came in a file, so they cannot be run here. "
                 "Import their verdicts on the other answers, or run one judge on all the agents."
             )
-        foreign.check(stored, "the run that rates the rest", [judge.to_json() for judge in judges])
-        versions, shelf = questions.current(stored, sheet.set_id), SavedModels(stored)
+        permissions.check(stored, "the run that rates the rest", [judge.to_json() for judge in judges])
+        versions, saved_models = questions.current(stored, sheet.set_id), SavedModels(stored)
         own = {judge: Settings.of_judge(stored, sheet.set_id, judge) for judge in judges}
-    judges = [own[judge].ready(judge, shelf) for judge in judges]
+    judges = [own[judge].ready(judge, saved_models) for judge in judges]
     run, last = earlier[0]
     names = dict.fromkeys([*sheet.by_agent, *sheet.unrated.agent, *sheet.unrated.other_agent.dropna()])
     asked = [version.question for version in versions]

@@ -14,6 +14,6 @@ from .pilot import TITLES as TITLES
 from .pilot import Pilot as Pilot
 from .rankings import METHODS as METHODS
 from .rankings import Rankings as Rankings
-from .ways import CORRECTED as CORRECTED
-from .ways import JUDGES as JUDGES
-from .ways import PEOPLE as PEOPLE
+from .three_ways import CORRECTED as CORRECTED
+from .three_ways import JUDGES as JUDGES
+from .three_ways import PEOPLE as PEOPLE

@@ -18,8 +18,8 @@ from juryroom.features.ratings import identical
 from juryroom.features.ratings.table import criterion_of
 from juryroom.features.scores import comparisons, correcting, loading, scoring
 from juryroom.features.scores.sheet import JUDGES, Difference, Score, Sheet
-from juryroom.stats import assisted, looks, successive
-from juryroom.stats.assisted import Terms
+from juryroom.stats import correction, looks, successive
+from juryroom.stats.correction import Terms
 from juryroom.store import labels as stored_labels
 from juryroom.store import questions, statements
 from juryroom.store.database import Database
@@ -191,7 +191,7 @@ class _Forecast:
                 return 0.0
             chances = successive.chances(sizes, round(labels * len(sizes) / self.most) or 1)[np.cumsum(counts) - 1]
             variance = self._variance * float(squares @ (1 / chances - 1))
-            return float(2 * np.ptp(self._sheet.scale.bounds) * assisted.between_looks(labels) * math.sqrt(variance))
+            return float(2 * np.ptp(self._sheet.scale.bounds) * correction.between_looks(labels) * math.sqrt(variance))
 
         scale = 1.0
         if now.basis != JUDGES and now.low is not None and self.labels >= looks.LOOKS[0]:

@@ -1,9 +1,7 @@
 """The workspace's methods on scores."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import pandas as pd
 
@@ -12,14 +10,30 @@ from juryroom.domain.scales import fold, folded
 from juryroom.domain.scope import Scope, Selection
 from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.ratings import table
+from juryroom.features.scores import (
+    Aim,
+    Flips,
+    Formality,
+    HeadToHead,
+    Leaderboard,
+    Progress,
+    Rankings,
+    aims,
+    comparisons,
+    flips,
+    formality,
+    judges,
+    leaderboard,
+    loading,
+    rankings,
+    tables,
+    three_ways,
+)
+from juryroom.features.scores.metrics import Function
+from juryroom.features.scores.sheet import Sheet
 from juryroom.features.sets import levels
+from juryroom.store import answers
 from juryroom.store import questions as stored_questions
-from juryroom.store import texts
-
-if TYPE_CHECKING:
-    from juryroom.features.scores import Aim, Flips, Formality, HeadToHead, Leaderboard, Progress, Rankings
-    from juryroom.features.scores.metrics import Function
-    from juryroom.features.scores.sheet import Sheet
 
 
 class ScoresApi(Base):
@@ -33,24 +47,18 @@ class ScoresApi(Base):
 
         `metric` is mean, median, sd, a percentile such as p10, a share such as at-least-4, or a function of an array.
         """
-        from juryroom.features.scores import loading, tables
-
         scope, order = Scope(set_name, **which), levels.names(self._database, set_name)
         return _of_tags(tables.scores(loading.load_each(self._database, scope), by, order, metric), by, scope)
 
     @for_guests
     def rater_scores(self, set_name: str, *, by: str = "criterion", **which: Unpack[Selection]) -> pd.DataFrame:
         """The mean score that each rater gives, by criterion, tag or formality."""
-        from juryroom.features.scores import tables
-
         scope, order = Scope(set_name, **which), levels.names(self._database, set_name)
         return _of_tags(tables.rater_scores(table.load(self._database, scope), by, order), by, scope)
 
     @for_guests
     def leaderboard(self, set_name: str, **which: Unpack[Selection]) -> Leaderboard:
         """The agents in order, and which neighbours can be told apart. Pairwise verdicts get Bradley-Terry."""
-        from juryroom.features.scores import leaderboard
-
         return leaderboard.leaderboard(self._sheet(Scope(set_name, **which)))
 
     @for_guests
@@ -58,8 +66,6 @@ class ScoresApi(Base):
         self, a: str, b: str, set_name: str, *, metric: str | Function = "mean", **which: Unpack[Selection]
     ) -> HeadToHead:
         """Two agents on the questions that both answered, with those on which they differ."""
-        from juryroom.features.scores import comparisons
-
         found = comparisons.head_to_head(self._sheet(Scope(set_name, **which)), a, b, metric)
         shown = self._texts(set_name, found.differing.a_item, found.differing.b_item)
         return replace(found, differing=comparisons.with_texts(found, shown))
@@ -67,8 +73,6 @@ class ScoresApi(Base):
     @for_guests
     def comparisons(self, set_name: str, *, against: str | None = None, **which: Unpack[Selection]) -> pd.DataFrame:
         """Every two agents, or the one named in `against` with each other one, under Holm's correction."""
-        from juryroom.features.scores import comparisons
-
         return comparisons.comparisons(self._sheet(Scope(set_name, **which)), against)
 
     @for_guests
@@ -76,8 +80,6 @@ class ScoresApi(Base):
         self, set_name: str, *, against: str | None = None, correlation: str = "kendall", **which: Unpack[Selection]
     ) -> Rankings:
         """Each rater's order of the agents, and how well it matches the people's, or that of the rater `against`."""
-        from juryroom.features.scores import rankings
-
         return rankings.rankings(self._sheet(Scope(set_name, **which)), against, correlation)
 
     @for_guests
@@ -88,16 +90,12 @@ class ScoresApi(Base):
 
         Scores `gap` apart are a flip (half the scale by default), and a change within `margin` is none (5% of it).
         """
-        from juryroom.features.scores import formality
-
         sheet = self._sheet(_with_original(Scope(set_name, **which)))
         return formality.formality(sheet, levels.names(self._database, set_name), gap, margin)
 
     @for_guests
     def flips(self, agent: str, set_name: str, *, gap: float | None = None, **which: Unpack[Selection]) -> Flips:
         """One agent's score on each question at each level, and the answers that flip."""
-        from juryroom.features.scores import flips
-
         sheet = self._sheet(_with_original(Scope(set_name, **which)))
         found = flips.flips(sheet, agent, levels.names(self._database, set_name), gap)
         shown = self._texts(set_name, found.answers.original_item, found.answers["item"])
@@ -109,30 +107,22 @@ class ScoresApi(Base):
 
         Here `raters` names the judges to use. People's labels count whether or not they are named.
         """
-        from juryroom.features.scores import loading, ways
-
-        return ways.scores(loading.load_each(self._database, self._with_people(Scope(set_name, **which))))
+        return three_ways.scores(loading.load_each(self._database, self._with_people(Scope(set_name, **which))))
 
     @for_guests
     def corrected_comparisons(
         self, set_name: str, *, against: str | None = None, **which: Unpack[Selection]
     ) -> pd.DataFrame:
         """The same for the difference between every two agents, or between `against` and each other one."""
-        from juryroom.features.scores import ways
-
-        return ways.comparisons(self._sheet(self._with_people(Scope(set_name, **which))), against)
+        return three_ways.comparisons(self._sheet(self._with_people(Scope(set_name, **which))), against)
 
     @for_guests
     def panel(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each judge of a criterion: whether it `votes`, `why` not, and how many answers it has left `to_rate`."""
-        from juryroom.features.scores import tables
-
         return tables.panel(self._sheet(Scope(set_name, criterion)))
 
     def set_panel(self, names: Names, set_name: str, *, criterion: str | None = None) -> None:
         """Choose the judges behind a criterion's scores, everywhere. None goes back to the usual panel."""
-        from juryroom.features.scores import judges
-
         judges.choose(self._database, Scope(set_name, criterion), names)
 
     @for_guests
@@ -142,30 +132,22 @@ class ScoresApi(Base):
         Name two agents to tell `apart`, a precision for each score to be `within`, or a `judge` to test. Otherwise it
         is the stored aim.
         """
-        from juryroom.features.scores import aims
-
         return aims.progress(self._database, Scope(set_name, criterion), aims.read(**aim))
 
     def set_aim(self, set_name: str, *, criterion: str | None = None, **aim: Unpack[Aim]) -> None:
         """Store what people label for, so that they are told when to stop. Naming none withdraws it."""
-        from juryroom.features.scores import aims
-
         aims.store(self._database, Scope(set_name, criterion), aims.read(**aim))
 
     def _sheet(self, scope: Scope) -> Sheet:
-        from juryroom.features.scores import loading
-
         return loading.load(self._database, scope)
 
     def _with_people(self, scope: Scope) -> Scope:
-        from juryroom.features.scores import judges
-
         return replace(scope, raters=judges.and_people(self._database, scope))
 
     def _texts(self, set_name: str, *items: pd.Series) -> pd.DataFrame:
         with self._database.read() as stored:
             wanted = pd.concat(items).dropna().tolist()
-            return texts.of_items(stored, stored_questions.find_set(stored, set_name), wanted)
+            return answers.texts(stored, stored_questions.find_set(stored, set_name), wanted)
 
 
 def _of_tags(frame: pd.DataFrame, by: str, scope: Scope) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from juryroom.features.scores.pairing import Paired
 from juryroom.features.scores.sheet import CORRECTED, Difference, Score, Sheet
 from juryroom.stats import resampling
 from juryroom.stats.arrays import Floats, Ints
-from juryroom.stats.assisted import Terms, Total
+from juryroom.stats.correction import Terms, Total
 
 _METHOD = "the judges' predictions, corrected by the weighted errors that people's labels show"
 

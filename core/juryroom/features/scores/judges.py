@@ -12,7 +12,7 @@ from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.calibration import gate
-from juryroom.features.ratings import table as panels
+from juryroom.features.ratings import table as rating_table
 from juryroom.features.ratings.table import RatingTable
 from juryroom.stats.arrays import Ints
 from juryroom.store import members, questions, saved, statements
@@ -52,10 +52,10 @@ class Candidates:
         return [judge for judge in self.judges if judge.no_vote in ("", FAILED_GATE)]
 
 
-def candidates(database: Database, scope: Scope, panel: RatingTable) -> Candidates:
-    """`panel` has the raters that `scope` names, or its run's, or all."""
+def candidates(database: Database, scope: Scope, table: RatingTable) -> Candidates:
+    """`table` has the raters that `scope` names, or its run's, or all."""
     columns: dict[str, list[int]] = {}
-    people, names, stored_keys = panel.people, panel.raters.name.tolist(), panel.raters.key.tolist()
+    people, names, stored_keys = table.people, table.raters.name.tolist(), table.raters.key.tolist()
     for column in np.flatnonzero(~people).tolist():
         columns.setdefault(without_repeat(names[column]), []).append(column)
     keys = {name: without_repeat(stored_keys[own[0]]) for name, own in columns.items()}
@@ -65,16 +65,16 @@ def candidates(database: Database, scope: Scope, panel: RatingTable) -> Candidat
     if not chosen and scope.run is None:
         with database.read() as tables:
             stated = statements.stated(tables, questions.find_set(tables, scope.set_name), _TOPIC)
-            wanted = stated.get(panels.criterion_of(tables, scope).id, [])
+            wanted = stated.get(rating_table.criterion_of(tables, scope).id, [])
             archived = set(map(fold, saved.archived_judges(tables)))
-        references = {name for name, kind in zip(names, panel.raters.kind, strict=True) if kind == "model-labelled"}
+        references = {name for name, kind in zip(names, table.raters.kind, strict=True) if kind == "model-labelled"}
         reasons = {name: ARCHIVED for name, key in keys.items() if fold(key) in archived} | reasons
         if chosen := any(key in wanted and name not in reasons for name, key in keys.items()):
             reasons = {name: NOT_CHOSEN for name, key in keys.items() if key not in wanted} | reasons
         else:
             reasons = {name: MODEL_LABELLED for name in keys if name in references} | reasons
     if not chosen and people.any() and len(left := keys.keys() - reasons.keys()) > 1:
-        reports = gate.load(database, scope.set_name, panel.criterion.name).reports(sorted(left))
+        reports = gate.load(database, scope.set_name, table.criterion.name).reports(sorted(left))
         failed = {report.judge for report in reports if report.status == gate.NOT_TRUSTED}
         reasons |= dict.fromkeys(failed if failed < left else (), FAILED_GATE)
     judges = (Judge(name, keys[name], tuple(own), reasons.get(name, "")) for name, own in columns.items())
@@ -119,7 +119,7 @@ def choose(database: Database, scope: Scope, names: Sequence[str] | None) -> Non
     """Store a criterion's panel. It follows each judge to its newest version. None leaves the choice to the rules."""
     names = [names] if isinstance(names, str) else names or []
     with database.write() as tables:
-        set_id, criterion = questions.find_set(tables, scope.set_name), panels.criterion_of(tables, scope)
+        set_id, criterion = questions.find_set(tables, scope.set_name), rating_table.criterion_of(tables, scope)
         archived = set(map(fold, saved.archived_judges(tables)))
         raters = (one for one in members.every(tables, "raters", set_id) if one["kind"] != "human")
         known = {fold(one["name"]): without_repeat(one["key"]) for one in raters if fold(one["key"]) not in archived}

@@ -8,7 +8,7 @@ import pandas as pd
 from juryroom.features.labels.sample import SPOT_CHECK, VALIDATION, Sample
 from juryroom.features.ratings.identical import Identical
 from juryroom.stats.arrays import Floats, Mask
-from juryroom.stats.assisted import Correction
+from juryroom.stats.correction import Correction
 
 # With fewer random labels, a corrected score's interval would span most of the scale.
 FEWEST_LABELS = 20
@@ -16,7 +16,7 @@ FEWEST_LABELS = 20
 
 @dataclass(frozen=True)
 class Labelled:
-    """The arrays follow the panel's items. An item is `covered` if it had a chance of a random label.
+    """The arrays follow the table's items. An item is `covered` if it had a chance of a random label.
 
     `weights` and `scores` are those of the labels that count, on every copy of their answers, and otherwise 0 and NaN.
     Of these labels, `seen` marks the ones made with the verdicts in view. `count` is how many were picked at random.
@@ -33,7 +33,7 @@ class Labelled:
 
 def of(sample: Sample, same: Identical, judges: Floats, settled: Floats) -> Labelled | None:
     """`judges` has a column of scores for each. `settled` has the scores of agents that people have rated in full."""
-    design, scale = sample.design(), sample.panel.criterion.scale
+    design, scale = sample.design(), sample.table.criterion.scale
     answered = sample.answered
     count = int(design.used[answered.row[answered.row >= 0]].sum())
     if not count or scale.kind == "nominal":

@@ -16,7 +16,7 @@ from juryroom.features.calibration import gate
 from juryroom.features.labels import sample as samples
 from juryroom.features.labels.sample import Sample
 from juryroom.features.ratings import identical
-from juryroom.features.ratings import table as panels
+from juryroom.features.ratings import table as rating_table
 from juryroom.features.ratings.identical import Identical
 from juryroom.features.ratings.table import RatingTable
 from juryroom.features.scores import judges, labelled, unanswered, votes
@@ -26,7 +26,7 @@ from juryroom.features.scores.sheet import CORRECTED, JUDGED, JUDGES, PEOPLE, Ag
 from juryroom.features.sets import templates
 from juryroom.frames import places, within
 from juryroom.stats.arrays import Floats, Ints, Mask
-from juryroom.store import cache, failures, members, questions, runs, verdicts
+from juryroom.store import failures, members, memo, questions, runs, verdicts
 from juryroom.store.database import Database
 
 _NOUNS = {"agents": "agent", "tags": "tag", "formality": "formality level"}
@@ -38,7 +38,7 @@ _NO_ANSWER = {"place": -1, "answer": -1} | dict.fromkeys(["other_failed", "ruled
 def load(database: Database, scope: Scope) -> Sheet:
     """The sheet of the one criterion in scope."""
     with database.read() as tables:
-        name = panels.criterion_of(tables, scope).criterion.name
+        name = rating_table.criterion_of(tables, scope).criterion.name
     return _load(database, scope, name)
 
 
@@ -46,13 +46,13 @@ def load_each(database: Database, scope: Scope) -> list[Sheet]:
     """A sheet for each criterion in scope."""
     with database.read() as tables:
         stored = members.criteria(tables, questions.find_set(tables, scope.set_name))
-    return [_load(database, scope, one.criterion.name) for one in panels.choose(stored, scope.criterion)]
+    return [_load(database, scope, one.criterion.name) for one in rating_table.choose(stored, scope.criterion)]
 
 
 def _load(database: Database, scope: Scope, criterion: str) -> Sheet:
     raters = None if scope.raters is None else tuple([scope.raters] if isinstance(scope.raters, str) else scope.raters)
     whole = Scope(scope.set_name, criterion, raters, scope.run)
-    return _in_view(cache.remembered(database, ("sheet", whole), partial(_sheet, database, whole)), scope)
+    return _in_view(memo.remembered(database, ("sheet", whole), partial(_sheet, database, whole)), scope)
 
 
 class _Agents:
@@ -75,33 +75,33 @@ class _Agents:
 def _sheet(database: Database, scope: Scope) -> Sheet:
     """Of all the agents and questions, so that a filter changes neither the panel nor the correction."""
     labels, shown = _verdicts(database, scope)
-    panel = labels.panel
-    scale, items = panel.criterion.scale, panel.items
+    table = labels.table
+    scale, items = table.criterion.scale, table.items
     with database.read() as tables:
         set_id, criterion_id = questions.find_set(tables, scope.set_name), labels.criterion_id
-        failed = unanswered.rows(tables, set_id, scope, panel.criterion, items, shown)
+        failed = unanswered.rows(tables, set_id, scope, table.criterion, items, shown)
         hedges = failures.hedges(tables, criterion_id)
         unrated = verdicts.unrated(tables, set_id, criterion_id, len(items), pairs=scale.kind == "pairwise")
         template = {key: name for name, one in templates.of_set(tables, set_id).items() for key in one.keys}
-    orders, hedged = _with_hedges(panel, hedges)
+    orders, hedged = _with_hedges(table, hedges)
 
-    touched = panel.people.any() or items.ruling.notna().any()
+    touched = table.people.any() or items.ruling.notna().any()
     same = labels.identical() if touched else identical.apart(len(items))
-    rulings = identical.with_shared_rulings(database, scope.set_name, panel, same).rulings
-    people = _shared(votes.of_people(orders, panel, np.flatnonzero(panel.people).tolist()), same)
+    rulings = identical.with_shared_rulings(database, scope.set_name, table, same).rulings
+    people = _shared(votes.of_people(orders, table, np.flatnonzero(table.people).tolist()), same)
     settled = np.where(np.isnan(rulings), people, rulings)
     unsettled = np.isnan(settled)
 
-    found, agents = judges.candidates(database, scope, panel), _Agents(items)
-    given = [agents.count(panel.asked[:, judge.columns].any(axis=1) & shown) for judge in found.voting]
+    found, agents = judges.candidates(database, scope, table), _Agents(items)
+    given = [agents.count(table.asked[:, judge.columns].any(axis=1) & shown) for judge in found.voting]
     panel_of = judges.panels_of(found, agents.names, np.reshape(given, (len(given), len(agents.names))).T)
-    judged, failed_by_hedge = _judged(panel, agents, orders, hedged, panel_of)
+    judged, failed_by_hedge = _judged(table, agents, orders, hedged, panel_of)
     incomplete = agents.count(shown & unsettled) > 0
     by_people = set(compress(agents.names, (agents.count(shown) > 0) & ~incomplete))
 
     sample = None
-    if panel.people.any() and incomplete.any():
-        each = [votes.count(orders, panel.asked, [judge.columns], scale).score for judge in found.predicting]
+    if table.people.any() and incomplete.any():
+        each = [votes.count(orders, table.asked, [judge.columns], scale).score for judge in found.predicting]
         known = np.where(shown & agents.among(by_people).any(axis=0), settled, np.nan)
         sample = labelled.of(labels, same, np.array(each).reshape(-1, len(items)).T, known)
 
@@ -129,15 +129,15 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
     rows = for_each_agent(numbered(rows, template, scale), scale)
     rows, lent = (rows[~rows.lent], rows[rows.lent]) if lends.any() else (rows, rows[:0])
     unrated, stale = (unrated, int(labels.stale.sum())) if scope.run is None else (unrated[:0], 0)
-    panel, bases = replace(panel, stale=stale), _bases(rows, panel_of, by_people, sample)
-    return Sheet(database, scope, set_id, panel, orders, found, bases, rows, lent, unrated, sample)
+    table, bases = replace(table, stale=stale), _bases(rows, panel_of, by_people, sample)
+    return Sheet(database, scope, set_id, table, orders, found, bases, rows, lent, unrated, sample)
 
 
 def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
     """Every item's verdicts by the raters in scope, and which items are in scope. A run is shown as it was."""
     raters = scope.raters
     if scope.run is not None:
-        [of_run] = panels.load(database, scope, single=True)
+        [of_run] = rating_table.load(database, scope, single=True)
         with database.read() as tables:
             plan = runs.numbered(tables, scope.run)["plan"]
             stored = members.every(tables, "raters", questions.find_set(tables, scope.set_name))
@@ -146,22 +146,22 @@ def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
     if raters is None:
         sample = gate.load(database, scope.set_name, str(scope.criterion)).sample
     else:
-        [panel] = panels.load(database, Scope(scope.set_name, scope.criterion, raters), single=True, stale=True)
-        panel = panel.of_raters(np.asarray(panel.asked.any(axis=0))) if scope.raters is None else panel
-        sample = samples.of_panel(database, scope.set_name, panel)
-    return sample, ~sample.stale if scope.run is None else within(sample.panel.items["item"], of_run.items["item"])
+        [table] = rating_table.load(database, Scope(scope.set_name, scope.criterion, raters), single=True, stale=True)
+        table = table.of_raters(np.asarray(table.asked.any(axis=0))) if scope.raters is None else table
+        sample = samples.of_table(database, scope.set_name, table)
+    return sample, ~sample.stale if scope.run is None else within(sample.table.items["item"], of_run.items["item"])
 
 
-def _with_hedges(panel: RatingTable, hedges: pd.DataFrame) -> tuple[Floats, Mask]:
+def _with_hedges(table: RatingTable, hedges: pd.DataFrame) -> tuple[Floats, Mask]:
     """The verdicts by order, with the scale's worst for a hedge (a rule found several answers), and the hedges."""
-    hedged = np.zeros(panel.asked.shape, dtype=bool)
-    if hedges.empty or panel.criterion.scale.kind in ("nominal", "pairwise"):
-        return panel.orders, hedged
-    row, column = places(hedges["item"], panel.items["item"]), places(hedges.rater_id, panel.raters.id)
+    hedged = np.zeros(table.asked.shape, dtype=bool)
+    if hedges.empty or table.criterion.scale.kind in ("nominal", "pairwise"):
+        return table.orders, hedged
+    row, column = places(hedges["item"], table.items["item"]), places(hedges.rater_id, table.raters.id)
     known = (row >= 0) & (column >= 0)
     hedged[row[known], column[known]] = True
-    hedged &= np.isnan(panel.numbers)
-    return np.where(hedged[:, :, None], panel.criterion.scale.bounds[0], panel.orders), hedged
+    hedged &= np.isnan(table.numbers)
+    return np.where(hedged[:, :, None], table.criterion.scale.bounds[0], table.orders), hedged
 
 
 def _shared(scores: Floats, same: Identical) -> Floats:
@@ -169,19 +169,19 @@ def _shared(scores: Floats, same: Identical) -> Floats:
     if np.isnan(scores).all():
         return scores
     scores = np.where(np.isnan(scores), same.shared(scores), scores)
-    return np.where(same.level & ~np.isnan(scores), 0.5, scores)
+    return np.where(same.tied & ~np.isnan(scores), 0.5, scores)
 
 
 def _judged(
-    panel: RatingTable, agents: _Agents, orders: Floats, hedged: Mask, panel_of: dict[str, tuple[Judge, ...]]
+    table: RatingTable, agents: _Agents, orders: Floats, hedged: Mask, panel_of: dict[str, tuple[Judge, ...]]
 ) -> tuple[votes.Votes, Mask]:
     """Each item's score by its agent's panel, and whether a hedge gave it the worst."""
-    scale, items = panel.criterion.scale, panel.items
+    scale, items = table.criterion.scale, table.items
     found, failed = np.full((3, len(items)), np.nan), np.zeros(len(items), dtype=bool)
     for voters in dict.fromkeys(panel_of.values()):
         sides = agents.among({agent for agent, own in panel_of.items() if own == voters})
         own = sides.all(axis=0) if scale.kind == "pairwise" else sides[0]
-        counted = votes.count(orders, panel.asked, [judge.columns for judge in voters], scale)
+        counted = votes.count(orders, table.asked, [judge.columns for judge in voters], scale)
         found = np.where(own, counted, found)
         columns = [column for judge in voters for column in judge.columns]
         failed |= own & hedged[:, columns].any(axis=1) & (counted.high == scale.bounds[0])

@@ -44,15 +44,15 @@ class Rankings:
 
 
 def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
-    scale, panel, rows = sheet.scale, sheet.verdicts, sheet.rows
+    scale, table, rows = sheet.scale, sheet.verdicts, sheet.rows
     if method not in METHODS:
         raise JuryroomError(f"The correlation must be one of {listed(METHODS)}.")
     if scale.kind == "nominal":
-        raise JuryroomError(f"The values of {panel.criterion.name} have no order, so they give no ranking.")
+        raise JuryroomError(f"The values of {table.criterion.name} have no order, so they give no ranking.")
     if rows.agent.nunique() > MOST_AGENTS:
         raise JuryroomError(f"{rows.agent.nunique()} agents are too many to rank by rater. Choose up to {MOST_AGENTS}.")
-    shown = subset.of(panel, ~panel.people, "judges")
-    named = np.flatnonzero(subset.named(panel, [against] if against else []) & ~panel.people).tolist()
+    shown = subset.of(table, ~table.people, "judges")
+    named = np.flatnonzero(subset.named(table, [against] if against else []) & ~table.people).tolist()
     sheets = _by_rater(sheet, sorted({*shown.columns, *named}))
     scored = {rater: rows.assign(score=own.rows.score) for rater, own in sheets.items()}
     reference, ranks = _reference(list(sheets), against), _ranks(sheets)
@@ -65,7 +65,7 @@ def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
     if scale.kind == "pairwise":
         notes.append("A score here is a share of wins, which depends on the opponents that the agent met.")
     in_view = np.unique(rows.place[rows.place >= 0])
-    if blank := int((panel.asked & np.isnan(sheet.orders).all(axis=2))[in_view][:, ~panel.people].sum()):
+    if blank := int((table.asked & np.isnan(sheet.orders).all(axis=2))[in_view][:, ~table.people].sum()):
         notes.append(f"{counted(blank, 'rating')} with no verdict: the intervals allow for the worst and the best.")
     notes += _coverage(scored)
     tests = len(sheets) * math.comb(ranks.agent.nunique(), 2)
@@ -74,7 +74,7 @@ def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
     sentence = _sentence(ranks, reversals, scale)
     frame = estimate_frame(matches, ["rater", "kind"])
     against = reference.name if reference else None
-    return Rankings(panel.criterion.name, against, ranks, frame, reversals, sentence, tuple(notes))
+    return Rankings(table.criterion.name, against, ranks, frame, reversals, sentence, tuple(notes))
 
 
 def _by_rater(sheet: Sheet, others: list[int]) -> dict[Rater, Sheet]:

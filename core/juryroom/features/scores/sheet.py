@@ -159,12 +159,12 @@ class Sheet:
 
     def by_raters(self, columns: Sequence[int]) -> "Sheet":
         """By these raters alone, on the items that they were given: one rater, or the people."""
-        panel, rows = self.verdicts, self.rows
-        if panel.people[list(columns)].all():
-            score = votes.of_people(self.orders, panel, columns)
+        table, rows = self.verdicts, self.rows
+        if table.people[list(columns)].all():
+            score = votes.of_people(self.orders, table, columns)
             found = votes.Votes(score, score, score)
         else:
-            found = votes.count(self.orders, panel.asked, [columns], self.scale)
+            found = votes.count(self.orders, table.asked, [columns], self.scale)
         score, low, high = (own[rows.place] for own in found)
         sides = zip((score, low, high), (1 - score, 1 - high, 1 - low), ("score", "low", "high"), strict=True)
         own = (np.where(rows.place < 0, rows[name], np.where(rows.second, turned, x)) for x, turned, name in sides)

@@ -81,27 +81,27 @@ def panel(sheet: Sheet) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["judge", "votes", "why", "to_rate", "choosable", "chosen"])
 
 
-def rater_scores(panels: Sequence[RatingTable], by: str, levels: Sequence[str]) -> pd.DataFrame:
+def rater_scores(tables: Sequence[RatingTable], by: str, levels: Sequence[str]) -> pd.DataFrame:
     """The mean of each rater's own verdicts, over all the agents."""
     if by not in GROUPINGS[:-1]:
         raise JuryroomError(f"The raters' scores can be split by {listed(GROUPINGS[:-1])}.")
     rows = []
-    for panel in panels:
-        subset.refuse_many(panel)
-        scale = panel.criterion.scale
+    for table in tables:
+        subset.refuse_many(table)
+        scale = table.criterion.scale
         ends = dict(zip(("lowest", "highest"), scale.bounds, strict=True))
-        total = int(panel.asked.any(axis=1).sum())
-        for column, rater in enumerate(frames.rows(panel.raters, Rater)):
-            own = panel.items.assign(score=panel.numbers[:, column])[panel.asked[:, column]]
+        total = int(table.asked.any(axis=1).sum())
+        for column, rater in enumerate(frames.rows(table.raters, Rater)):
+            own = table.items.assign(score=table.numbers[:, column])[table.asked[:, column]]
             rated, warning = int(own.score.notna().sum()), None
             if rater.picked or rated < LEAST_SHARE * total:
                 how = ", which were picked" if rater.picked else ""
                 warning = f"compare with care: it has verdicts on {rated:,} of the {total:,} items{how}"
-            for group, items in _grouped(own, panel.criterion.name, by, levels).groupby("group", sort=False):
+            for group, items in _grouped(own, table.criterion.name, by, levels).groupby("group", sort=False):
                 figure = scoring.summary(items.score.to_numpy(), items.question_id.to_numpy(), scale)
                 if scale.kind == "pairwise":
                     figure = Estimate(None, None, None, figure.n, "a rater of pairs gives no score of its own")
-                labels = {"criterion": panel.criterion.name, "rater": rater.name, "kind": rater.kind, "group": group}
+                labels = {"criterion": table.criterion.name, "rater": rater.name, "kind": rater.kind, "group": group}
                 unscored = {"unscored": int(items.score.isna().sum())}
                 rows.append((labels | unscored | ends, replace(figure, warning=warning or figure.warning)))
     return estimate_frame(rows, ["criterion", "rater", "kind", "group", "unscored", "lowest", "highest"])

@@ -54,9 +54,9 @@ def count(orders: Floats, asked: Mask, voters: Sequence[Sequence[int]], scale: S
     return Votes(score, low, high)
 
 
-def of_people(orders: Floats, panel: RatingTable, columns: Iterable[int]) -> Floats:
+def of_people(orders: Floats, table: RatingTable, columns: Iterable[int]) -> Floats:
     """The score by the people in these columns. A person's skip is no missing vote."""
-    return count(orders, ~np.isnan(panel.numbers), [[column] for column in columns], panel.criterion.scale).score
+    return count(orders, ~np.isnan(table.numbers), [[column] for column in columns], table.criterion.scale).score
 
 
 def _plurality(tally: Floats, points: Floats) -> Floats:

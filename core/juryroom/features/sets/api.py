@@ -7,7 +7,7 @@ import pandas as pd
 
 from juryroom.domain.records import Rubric
 from juryroom.features.base import Base, for_guests
-from juryroom.features.sets import browse, levels, questions, rubrics
+from juryroom.features.sets import browse, levels, questions, rubrics, templates
 from juryroom.features.sets.levels import Wanted
 from juryroom.features.sets.questions import Imported
 from juryroom.files.formats import Source
@@ -113,26 +113,18 @@ class SetsApi(Base):
 
     def templates(self, set_name: str) -> list[dict[str, Any]]:
         """Each as `save_template` takes it."""
-        from juryroom.features.sets import templates
-
         with self._database.read() as tables:
             found = templates.of_set(tables, stored_questions.find_set(tables, set_name))
         return [template.to_json() for template in found.values()]
 
     def preview_template(self, template: Mapping[str, object], *, seed: int = 0) -> pd.DataFrame:
         """The questions that this seed makes. Stores nothing."""
-        from juryroom.features.sets import templates
-
         return templates.preview(template, seed)
 
     def save_template(self, template: Mapping[str, object], set_name: str) -> Imported:
         """Add it, or replace the one of its name. Its instances join the set's questions."""
-        from juryroom.features.sets import templates
-
         return templates.save(self._database, [templates.validated(template)], set_name)[0]
 
     def archive_template(self, name: str, set_name: str) -> int:
         """Returns how many instances were archived with it."""
-        from juryroom.features.sets import templates
-
         return templates.remove(self._database, name, set_name)

@@ -26,8 +26,7 @@ def find(
 ) -> pd.DataFrame:
     """The questions that hold every word of `search`, in any field."""
     split, kind = _one_of("split", split, SPLITS), _one_of("type", kind, TYPES)
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         versions = questions.latest(tables, set_id).values()
         names = [level.name for level in questions.levels(tables, set_id)]
     words = fold(search).split()

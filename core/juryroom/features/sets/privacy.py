@@ -95,8 +95,7 @@ def stored_canary(tables: Tables, set_id: str) -> str | None:
 
 def canary(database: Database, set_name: str) -> str:
     """The set's canary string, made when it is first needed."""
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         if found := stored_canary(tables, set_id):
             return found
     with database.write() as tables:

@@ -10,7 +10,7 @@ from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_text
 from juryroom.files.rubrics import RUBRICS, from_entries, read_rubric
-from juryroom.store import rubrics
+from juryroom.store import saved
 from juryroom.store.database import Tables
 
 # A user's rubric that has another built-in one's name takes its place, so adding one refuses no name.
@@ -45,17 +45,17 @@ def put(tables: Tables, typed: str, entries: object) -> int:
         raise JuryroomError(f"A rubric needs a name of 1 to {LONGEST_NAME} letters.")
     if fold(name) in _RESERVED:
         raise JuryroomError(f"{fold(name)} is built in and cannot change. Save your rubric under another name.")
-    earlier = [rubric for rubric in rubrics.every(tables) if fold(rubric.name) == fold(name)]
+    earlier = [rubric for rubric in saved.rubrics(tables) if fold(rubric.name) == fold(name)]
     name = earlier[0].name if earlier else name
     criteria = tuple(from_entries(name, entries))
     if earlier and earlier[-1].criteria == criteria:
         return len(earlier)
-    rubrics.add(tables, name, len(earlier) + 1, criteria)
+    saved.add_rubric(tables, name, len(earlier) + 1, criteria)
     return len(earlier) + 1
 
 
 def _every(tables: Tables) -> list[Rubric]:
-    own = rubrics.every(tables)
+    own = saved.rubrics(tables)
     taken = {fold(rubric.name) for rubric in own}
     return [*(Rubric(name, tuple(read_rubric(name))) for name in RUBRICS if name not in taken), *own]
 

@@ -1,30 +1,28 @@
 """A guest's view of a workspace. It refuses every method that is neither defined here nor marked `for_guests`."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, Unpack
+from typing import ParamSpec, TypedDict, TypeVar, Unpack
 
 from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError
 from juryroom.features.base import FOR_GUESTS, Base
+from juryroom.features.labels import clean_name
 from juryroom.features.labels.api import LabelsApi
+from juryroom.features.people import Round
 from juryroom.features.people.api import PeopleApi
+from juryroom.features.review import Case, rulings, seen
 from juryroom.features.review.api import ReviewApi
+from juryroom.features.runs import Run
 from juryroom.features.runs.api import RunsApi
+from juryroom.features.team import live, names
+from juryroom.features.team.live import Vote
 from juryroom.store.database import Database
 from juryroom.store.public import Public, private_count
-
-if TYPE_CHECKING:
-    from juryroom.features.people import Round
-    from juryroom.features.review import Case
-    from juryroom.features.runs import Run
-    from juryroom.features.team.live import Vote
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
@@ -65,8 +63,6 @@ class Guest:
     """
 
     def __init__(self, workspace: Base, name: str | None, browser: str | None = None) -> None:
-        from juryroom.features.labels import clean_name
-
         self.name, self._browser = None if name is None else clean_name(name), browser
         self._database, self._view = workspace._database, copy.copy(workspace)
         self._view._database = Public(self._database)
@@ -82,24 +78,18 @@ class Guest:
 
     def join(self) -> str:
         """Become one of the annotators, and take the name for this browser. Returns the name as stored."""
-        from juryroom.features.team import names
-
         if self.name and self._browser:
             return self._call(names.claim, self._database, self.name, self._browser)
         return self._call(self._whole.save_annotator, self._own_name(self.name or ""))
 
     def has_name(self) -> bool:
         """False once the host has freed the name that this browser took."""
-        from juryroom.features.team import names
-
         if self.name and self._browser:
             return self._call(names.is_held_by, self._database, self.name, self._browser)
         return self.name is not None
 
     def withheld(self, set_name: str, *, criterion: str | None = None) -> set[str]:
         """The items that wait for a live round's reveal, for this guest's label, or for their score in a round."""
-        from juryroom.features.review import seen
-
         return self._call(seen.withheld, self._view._database, Scope(set_name, criterion), self.name)
 
     def hidden(self, set_name: str) -> int:
@@ -150,13 +140,9 @@ class Guest:
         self._call(self._whole.retract_label, name, item, set_name, criterion=criterion)
 
     def label_live(self, annotator: str, item: str, verdict: str | float | None, **how: Unpack[VoteOptions]) -> None:
-        from juryroom.features.team import live
-
         self._call(live.label, self._database, self._own_name(annotator), item, verdict, **how)
 
     def live_vote(self, annotator: str) -> Vote | None:
-        from juryroom.features.team import live
-
         return self._call(live.vote_of, self._view._database, self._own_name(annotator))
 
     def calibration_round(
@@ -205,8 +191,6 @@ class Guest:
 
     def _visible(self, items: Iterable[str], set_name: str) -> list[str]:
         """These items. A private one gets the same refusal as one that does not exist."""
-        from juryroom.features.review import rulings
-
         with self._view._database.read() as tables:
             return list(rulings.find_items(tables, set_name, items))
 

@@ -185,7 +185,7 @@ def _next_drawn(database: Database, scope: Scope, count: int, public: set[str]) 
         [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
         with database.read() as tables:
             assigned = people.assignments(tables, sample.criterion_id)["item"]
-        unlabelled = sample.panel.items["item"][~(sample.labelled | sample.skipped)]
+        unlabelled = sample.table.items["item"][~(sample.labelled | sample.skipped)]
         if not (free := public.intersection(unlabelled).difference(assigned)):
             raise JuryroomError(
                 "Every item has a label or a ruling, or is assigned or private. Name the items instead."

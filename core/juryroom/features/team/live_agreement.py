@@ -36,15 +36,15 @@ def agreement(database: Database) -> LiveAgreement:
             raise JuryroomError("There has been no live round yet.")
         set_name, criterion = live.names(tables, every[-1])
     [sample] = samples.load(Public(database), set_name, criterion, single=True)
-    panel, revealed = sample.panel, every[-1].revealed
-    counts = panel.items["item"].isin(revealed).to_numpy() & sample.labelled & ~sample.seen
-    figures = measures(replace(panel, items=panel.items[counts]))
+    table, revealed = sample.table, every[-1].revealed
+    counts = table.items["item"].isin(revealed).to_numpy() & sample.labelled & ~sample.seen
+    figures = measures(replace(table, items=table.items[counts]))
     # The last column is the ruling.
     theirs = sample.labels[counts, :-1]
     rows = [({"rater": PEOPLE, "kind": "human"}, figures.raw(theirs), figures.alpha(theirs))]
-    judges = panel.raters[~panel.people]
+    judges = table.raters[~table.people]
     for column, name, kind in zip(judges.index, judges.name, judges.kind, strict=True):
-        verdicts = panel.given[counts, column]
+        verdicts = table.given[counts, column]
         others = np.repeat(theirs[:, :, None], verdicts.shape[1], axis=2)
         both = figures.raw_with_each(verdicts, others), figures.alpha_with_each(verdicts, others)
         rows.append(({"rater": name, "kind": kind}, *both))

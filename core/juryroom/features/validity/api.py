@@ -1,21 +1,31 @@
 """The methods that `validity` gives a workspace."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from juryroom.domain.scope import Scope, Selection
 from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.imports.importing import record
+from juryroom.features.validity import (
+    Construct,
+    Correlations,
+    Goodhart,
+    ItemAnalysis,
+    Population,
+    construct,
+    correlations,
+    goodhart,
+    indicators,
+    items,
+    population,
+    production,
+    scored,
+)
+from juryroom.features.validity.indicators import ImportedIndicators
+from juryroom.features.validity.scored import ScoredSet
 from juryroom.files.formats import Source
 from juryroom.files.tables import Reading, ReadingOptions
 from juryroom.store.imports import batch
-
-if TYPE_CHECKING:
-    from juryroom.features.validity import Construct, Correlations, Goodhart, ItemAnalysis, Population
-    from juryroom.features.validity.indicators import ImportedIndicators
-    from juryroom.features.validity.scored import ScoredSet
 
 
 class ValidityApi(Base):
@@ -24,15 +34,11 @@ class ValidityApi(Base):
 
         This replaces what was stated before. An empty statement with no sub-skills withdraws it.
         """
-        from juryroom.features.validity import construct
-
         construct.state(self._database, set_name, statement, skills)
 
     @for_guests
     def construct(self, set_name: str, *, private: bool = False, **selection: Unpack[Selection]) -> Construct:
         """How many questions each sub-skill has, and each agent's score on it."""
-        from juryroom.features.validity import construct
-
         return construct.analyse(self._scored_set(set_name, selection), private=private)
 
     def import_indicators(
@@ -48,29 +54,21 @@ class ValidityApi(Base):
 
         `lower_is_better` is True for all of the file's indicators, or a list of their names.
         """
-        from juryroom.features.validity import indicators
-
         with batch(self._database) as database:
             done = indicators.import_file(database, source, set_name, name, lower_is_better, Reading(**reading))
             record(database, set_name, "indicators", source, done)
         return done
 
     def remove_indicator(self, name: str, set_name: str) -> None:
-        from juryroom.features.validity import indicators
-
         indicators.remove(self._database, name, set_name)
 
     def restore_indicator(self, name: str, set_name: str) -> None:
         """Bring back an indicator that was removed."""
-        from juryroom.features.validity import indicators
-
         indicators.restore(self._database, name, set_name)
 
     @for_guests
     def indicators(self, set_name: str, **selection: Unpack[Selection]) -> Correlations:
         """Each indicator's correlation with the scores, across agents and across answers."""
-        from juryroom.features.validity import correlations
-
         return correlations.analyse(self._scored_set(set_name, selection))
 
     def state_goodhart(
@@ -86,21 +84,15 @@ class ValidityApi(Base):
 
         `versions` lists agents, oldest first, in place of those named `bot`, `bot (v2)`. None withdraws the choice.
         """
-        from juryroom.features.validity import goodhart
-
         goodhart.state(self._database, set_name, indicator, real_world, benchmark, versions or ())
 
     @for_guests
     def goodhart(self, set_name: str, **selection: Unpack[Selection]) -> Goodhart:
         """The Goodhart gap, and whether the real world followed the score from version to version."""
-        from juryroom.features.validity import goodhart
-
         return goodhart.analyse(self._scored_set(set_name, selection))
 
     def state_mix(self, shares: Mapping[str, float] | None, set_name: str) -> None:
         """Each topic's share of real use, in any unit. Topics are tags. None forgets the mix and the test for shift."""
-        from juryroom.features.validity import production
-
         production.state_mix(self._database, set_name, shares)
 
     def import_queries(
@@ -110,8 +102,6 @@ class ValidityApi(Base):
 
         With `predict` a classifier guesses the topics, among all the set's tags or those named.
         """
-        from juryroom.features.validity import production
-
         with batch(self._database) as database:
             notes = production.import_queries(database, source, set_name, predict, Reading(**reading))
             record(database, set_name, "queries", source, notes[0])
@@ -120,18 +110,12 @@ class ValidityApi(Base):
     @for_guests
     def population(self, set_name: str, **selection: Unpack[Selection]) -> Population:
         """The set's topics against the production mix, the scores re-weighted to it, and the test for shift."""
-        from juryroom.features.validity import population
-
         return population.analyse(self._scored_set(set_name, selection))
 
     @for_guests
     def item_analysis(self, set_name: str, *, private: bool = False, **selection: Unpack[Selection]) -> ItemAnalysis:
         """The questions that all agents pass, that all fail, and that weaker agents do better on."""
-        from juryroom.features.validity import items
-
         return items.analyse(self._scored_set(set_name, selection), private=private)
 
     def _scored_set(self, set_name: str, selection: Selection) -> ScoredSet:
-        from juryroom.features.validity import scored
-
         return scored.load(self._database, Scope(set_name, **selection))

@@ -15,7 +15,7 @@ from juryroom.files.formats import Source
 from juryroom.files.indicators import MOST_INDICATORS, read_indicators
 from juryroom.files.tables import Reading
 from juryroom.stats import mean_score
-from juryroom.store import indicators, members, questions, statements
+from juryroom.store import members, questions, statements
 from juryroom.store.database import Database, Tables
 
 # One statement for each indicator, under its name. It has the other fields of `Indicator`, with a digest as `values`.
@@ -90,8 +90,7 @@ def import_file(
     database: Database, source: Source, set_name: str, name: str | None, lower: bool | Sequence[str], reading: Reading
 ) -> ImportedIndicators:
     """`lower` says which indicators are better when lower: all, none, or those named."""
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         agents = [row["name"] for row in members.every(tables, "agents", set_id)]
         known = [version.question for version in questions.current(tables, set_id)]
     file = read_indicators(source, reading, agents, name)
@@ -109,7 +108,7 @@ def import_file(
         _check_count(len(before.keys() | folded(file.indicators)))
         for title, values in file.indicators.items():
             stored = {"per": file.per, "lower_is_better": fold(title) in inverted, "source": file.source}
-            stored |= {"values": indicators.add(tables, values), "asked": asked}
+            stored |= {"values": statements.add_indicator(tables, values), "asked": asked}
             statements.state(tables, set_id, _TOPIC, before.get(fold(title), title), stored)
     for side, is_lower in (("Lower", True), ("Higher", False)):
         if titles := [title for title in file.indicators if (fold(title) in inverted) == is_lower]:
@@ -147,7 +146,7 @@ def restore(database: Database, name: str, set_name: str) -> None:
 def current(tables: Tables, set_id: str) -> dict[str, Indicator]:
     """The set's indicators, by folded name."""
     return {
-        fold(name): Indicator(name, **stored | {"values": indicators.values(tables, stored["values"])})
+        fold(name): Indicator(name, **stored | {"values": statements.indicator_values(tables, stored["values"])})
         for name, stored in statements.stated(tables, set_id, _TOPIC).items()
     }
 

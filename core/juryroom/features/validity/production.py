@@ -65,8 +65,7 @@ def state_mix(database: Database, set_name: str, shares: Mapping[str, float] | N
 def import_queries(
     database: Database, source: Source, set_name: str, predict: bool | Sequence[str], reading: Reading
 ) -> tuple[str, ...]:
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         scored = ScoredSet(database, set_id, [version.question for version in questions.current(tables, set_id)])
     queries = read_queries(source, reading)
     total, notes, mix = int(queries.copies.sum()), list(queries.notes), None

@@ -103,8 +103,7 @@ class ScoredSet:
 
 def load(database: Database, scope: Scope, *, findings_only: bool = False) -> ScoredSet:
     """With `findings_only`, the notes are skipped, and a scope that fits no score sheet is not refused."""
-    with database.read() as stored:
-        set_id = questions.find_set(stored, scope.set_name)
+    with questions.reading(database, scope.set_name) as (stored, set_id):
         versions, rated = questions.latest(stored, set_id), members.criteria(stored, set_id)
     sheet, why_unscored = _sheet(database, scope, findings_only) if rated else (None, "the set has no ratings yet")
     # A run is shown as it was, with the questions that have been archived since.

@@ -4,6 +4,8 @@ import pandas as pd
 
 from juryroom.domain.progress import OnProgress, Progress
 from juryroom.features.base import Base, Names
+from juryroom.features.variants import slots
+from juryroom.features.variants.drafter import Drafter, rewriter
 from juryroom.jobs.job import Job
 from juryroom.models.embedded import catalog
 from juryroom.store import questions
@@ -17,8 +19,6 @@ class VariantsApi(Base):
 
         Without `check_accepted`, which takes 2 s for 10,000, an accepted variant has no result in `checks`.
         """
-        from juryroom.features.variants import slots
-
         return slots.overview(self._database, set_name, ids, levels, check_accepted)
 
     def generate_variants(
@@ -36,15 +36,11 @@ class VariantsApi(Base):
         on_progress: OnProgress | None = None,
     ) -> Progress:
         """Draft the variants that are missing, rejected or failed, and check them. No draft runs until accepted."""
-        from juryroom.features.variants.drafter import Drafter, rewriter
-
         drafter = Drafter(rewriter(model, base_url, key_variable), ids, levels, concurrency, send_private)
         return drafter.start(self._database, set_name, wait, on_progress)
 
     def check_variants(self, set_name: str, *, wait: bool = True, on_progress: OnProgress | None = None) -> Progress:
         """Check the entailment of the variants and drafts that lack it. The other checks need no model."""
-        from juryroom.features.variants.drafter import Drafter
-
         return Drafter().start(self._database, set_name, wait, on_progress)
 
     def variant_progress(self, set_name: str) -> Progress | None:
@@ -58,12 +54,8 @@ class VariantsApi(Base):
 
     def accept_variants(self, rows: pd.DataFrame, set_name: str) -> int:
         """Make each row's `text` the variant of its `id` at its `level`. Returns the number that changed."""
-        from juryroom.features.variants import slots
-
         return slots.decide(self._database, rows, set_name, "accepted")
 
     def reject_variants(self, rows: pd.DataFrame, set_name: str) -> int:
         """Turn down rows of `variants`. One that was accepted leaves its question."""
-        from juryroom.features.variants import slots
-
         return slots.decide(self._database, rows, set_name, "rejected")

@@ -62,8 +62,7 @@ def read(tables: Tables, set_id: str, ids: Collection[str] | None, names: Collec
 def overview(
     database: Database, set_name: str, ids: Collection[str] | None, levels: Collection[str] | None, check_accepted: bool
 ) -> pd.DataFrame:
-    with database.read() as tables:
-        set_id = questions.find_set(tables, set_name)
+    with questions.reading(database, set_name) as (tables, set_id):
         # Every level is read, because a draft is compared with those beside it.
         slots = read(tables, set_id, ids, None)
         every = questions.levels(tables, set_id)

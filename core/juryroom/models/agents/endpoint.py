@@ -35,7 +35,7 @@ class Endpoint:
     def __init__(self, spec: ModelSpec, sender: Sender) -> None:
         self._spec, self._sender, self._answered = spec, sender, False
         self._body = json.loads(spec.body or BODY)
-        self._transport = Transport(spec.source, spec.terms.timeout)
+        self._transport = Transport(spec.source, spec.calling.timeout)
         self._url = quote(spec.source, safe="%/:[]!$&'()*+,;=@#")
         self._headers = [("Content-Type", "application/json"), ("Accept", "*/*")]
         if key := failures.key(spec):

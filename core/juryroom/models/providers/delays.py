@@ -29,7 +29,7 @@ class Delays:
     """Written by the threads that make one model's calls, and read by the one that reports."""
 
     def __init__(self, spec: ModelSpec) -> None:
-        self._name, self._timeout = spec.name, spec.terms.timeout
+        self._name, self._timeout = spec.name, spec.calling.timeout
         self._waits: set[Wait] = set()
 
     @contextmanager

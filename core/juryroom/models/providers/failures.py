@@ -138,7 +138,7 @@ def fatal(error: Exception, spec: ModelSpec, *, reached: bool) -> str | None:
     if status in _REDIRECTS:
         return f"{server} redirects elsewhere, where no key or question is sent. Give {spec.name} the final address."
     if isinstance(error, dspy.LMAuthError):
-        if not spec.terms.key_variable and (withholds_usual_key(spec) or provider in routes.LOCAL):
+        if not spec.calling.key_variable and (withholds_usual_key(spec) or provider in routes.LOCAL):
             usual = f"{provider.upper()}_API_KEY"
             kept = f" {usual} goes only to its own provider." if spec.kind == "served" and usual in os.environ else ""
             return (
@@ -146,7 +146,7 @@ def fatal(error: Exception, spec: ModelSpec, *, reached: bool) -> str | None:
                 "server's key, with --key-variable or in a saved agent's or judge's key_variable."
             )
         names = names or [f"{provider.upper()}_API_KEY"]
-        variable = spec.terms.key_variable or next(filter(os.environ.get, names), names[0])
+        variable = spec.calling.key_variable or next(filter(os.environ.get, names), names[0])
         # Providers repeat part of a wrong key in their own message, so it is left out.
         fit = "a key that may use this model" if status == 403 else "a valid key"
         return f"{server} refused the key for {spec.name}. Set {variable} to {fit} and start Juryroom again."
@@ -237,7 +237,7 @@ def cause(error: BaseException) -> str:
 def keys(spec: ModelSpec) -> list[str]:
     """The keys to take out of replies. Narrower than for errors: a reply must otherwise be stored as it came."""
     named = [key for name, value in os.environ.items() if name.endswith("_API_KEY") and len(key := value.strip()) >= 16]
-    own = os.environ.get(spec.terms.key_variable or "", "").strip()
+    own = os.environ.get(spec.calling.key_variable or "", "").strip()
     return [*named, own] if len(own) >= 8 else named
 
 
@@ -248,7 +248,7 @@ def withholds_usual_key(spec: ModelSpec) -> bool:
 
 def key(spec: ModelSpec) -> str | None:
     """The key in the variable that was named for this model."""
-    variable = spec.terms.key_variable
+    variable = spec.calling.key_variable
     if variable and not os.environ.get(variable):
         raise JuryroomError(f"{spec.name} needs a key. Set {variable} in the environment and start Juryroom again.")
     return os.environ[variable].strip() if variable else None

@@ -26,7 +26,7 @@ _RECOVERY = 0.2
 Reply = TypeVar("Reply")
 
 
-class Gate:
+class RateLimiter:
     """The rate limiter of one provider, shared by all its models.
 
     A rate limit halves the requests let through at once, and each success adds a fifth of one back.
@@ -68,8 +68,8 @@ class Gate:
 class Sender:
     """Retries one model's requests. `reached` says whether its server has ever replied."""
 
-    def __init__(self, gate: Gate, stopping: threading.Event, attempts: int, delays: Delays) -> None:
-        self._gate, self._stopping, self._attempts, self._delays = gate, stopping, attempts, delays
+    def __init__(self, limiter: RateLimiter, stopping: threading.Event, attempts: int, delays: Delays) -> None:
+        self._limiter, self._stopping, self._attempts, self._delays = limiter, stopping, attempts, delays
         self.reached = False
 
     def send(self, request: Callable[[], Reply], step: Step) -> Reply:
@@ -81,11 +81,11 @@ class Sender:
 
         timeouts, give_up_at = 0, time.monotonic() + LONGEST_TRYING_SECONDS
         with self._delays.waiting() as wait:
-            # The time spent at the gate is not the server's.
+            # The time spent waiting for the rate limit is not the server's.
             wait.next_try = wait.since
             while True:
                 try:
-                    reply = self._gate.send(timed, self._stopping)
+                    reply = self._limiter.send(timed, self._stopping)
                 except dspy.LMError as error:
                     self.reached |= error.status is not None
                     _note(error, step)

@@ -68,7 +68,7 @@ class Served:
             self.lm.kwargs["api_key"] = key
         route = select_backend(self.lm)
         try:
-            self._transport = ProviderTransport(self._url, self._spec.terms.timeout)
+            self._transport = ProviderTransport(self._url, self._spec.calling.timeout)
             if route.native:
                 self._engine = self._new_engine(route.resolution.provider, self.lm.model_type)
         except dspy.LMError as error:
@@ -87,7 +87,7 @@ class Served:
     def _connection(self) -> dict[str, object]:
         spec = self._spec
         # DSPy's cache would answer repeats, and other servers' calls, with the first reply.
-        options: dict[str, object] = {"cache": False, "num_retries": 0, "timeout": spec.terms.timeout}
+        options: dict[str, object] = {"cache": False, "num_retries": 0, "timeout": spec.calling.timeout}
         if self._url:
             options["api_base"] = self._url
         # Every compatible server has the chat route. A gateway to OpenAI's own models may have the newer one.
@@ -229,7 +229,7 @@ class Served:
         usage = response.usage
         if not self.rates or not any(self.rates):
             return 0.0 if self.rates else None
-        if self._spec.terms.input_price is None:
+        if self._spec.calling.input_price is None:
             route = self._route.resolution
             cost: float | None = estimate_cost(
                 response, provider=route.provider, requested_model=route.model, request=request
@@ -242,9 +242,9 @@ class Served:
 
     def _rates(self) -> tuple[float, float] | None:
         """Dollars a token, in and out. A provider's list price says nothing of another server's."""
-        terms, route = self._spec.terms, self._route.resolution
-        if terms.input_price is not None and terms.output_price is not None:
-            return terms.input_price / 1e6, terms.output_price / 1e6
+        calling, route = self._spec.calling, self._route.resolution
+        if calling.input_price is not None and calling.output_price is not None:
+            return calling.input_price / 1e6, calling.output_price / 1e6
         if self._spec.base_url or route is None:
             return None
         listed = model_info(route.provider, route.model)

@@ -91,7 +91,7 @@ class _Screen:
             if label:
                 self._take_back(ui, item)
         with ui.bar():
-            if ui.panel(case):
+            if ui.form(case):
                 return
             ui.verdicts(case.criterion, "Verdict", "Label", give)
             typed = label.note if label else session.reasons.get(item, "")
@@ -116,9 +116,9 @@ class _Screen:
             ui.corrections(case)
             self._take_back(ui, case.item)
         with ui.bar():
-            if ui.panel(case, then=_RULING):
+            if ui.form(case, then=_RULING):
                 return
-            if session.panel == _RULING:
+            if session.form == _RULING:
                 ui.ruling(case, sides)
                 ui.button("Cancel", "Escape", session.open, "", type="tertiary")
                 return

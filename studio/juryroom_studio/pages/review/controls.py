@@ -168,15 +168,15 @@ class Controls:
             if case.ruling is not None and case.item in self.session.ruled:
                 self.button("Retract", "X", self.session.change, case.item, Ruled(), type="tertiary")
 
-    def panel(self, case: Case, then: str = "") -> bool:
-        """Draws the choice of a cause or the reference's form, if one is open. `then` is the panel after a cause."""
+    def form(self, case: Case, then: str = "") -> bool:
+        """Draws the choice of a cause or the reference's form, if one is open. `then` is the form after a cause."""
         session = self.session
-        if session.panel == CAUSE:
+        if session.form == CAUSE:
             for number, cause in enumerate([*CAUSES, ""], start=1):
                 label, key = (cause.capitalize(), str(number)) if cause else ("None", "0")
                 self.button(label, key, session.choose_cause, case.item, cause, then)
             self.button("Cancel", "Escape", session.open, then, also="C", type="tertiary")
-        elif session.panel == REFERENCE:
+        elif session.form == REFERENCE:
             turn, typed = session.turn, f"references_{session.turn}"
             self.keys.box = typed
             with (
@@ -191,4 +191,4 @@ class Controls:
                     on_click=lambda: session.act(turn, session.fix_reference, case.item, st.session_state[typed]),
                 )
             self.button("Cancel", "Escape", session.open, "", type="tertiary")
-        return session.panel in (CAUSE, REFERENCE)
+        return session.form in (CAUSE, REFERENCE)

@@ -34,7 +34,7 @@ class Where(TypedDict):
 class Session:
     """`place` equals the number of items at the end of the queue. `turn` changes with every action.
 
-    `notes` and `causes` hold what was entered for each item, so that skipping does not lose it. `panel` names what
+    `notes` and `causes` hold what was entered for each item, so that skipping does not lose it. `form` names what
     stands in for the usual buttons. `history` has each action's item, and how to undo it. `fixed` are the questions
     whose reference was changed here, and which need new verdicts. What is shown is recorded as seen by the `viewer`.
     `ruled` has the rulings made in Juryroom, and `imported` those that came in a file.
@@ -51,7 +51,7 @@ class Session:
     turn: str = field(default_factory=_token)
     message: str = ""
     refusal: str = ""
-    panel: str = ""
+    form: str = ""
     linked: str | None = None
     fixed: set[str] = field(default_factory=set)
     notes: dict[str, str] = field(default_factory=dict)
@@ -146,13 +146,13 @@ class Session:
             self.refusal = str(refusal)
 
     def go(self, place: int) -> None:
-        self.place, self.panel = max(0, min(place, len(self.items))), ""
+        self.place, self.form = max(0, min(place, len(self.items))), ""
 
-    def open(self, panel: str) -> None:
-        self.panel = panel
+    def open(self, form: str) -> None:
+        self.form = form
 
     def choose_cause(self, item: str, cause: str, then: str) -> None:
-        self.causes[item], self.panel = cause, then
+        self.causes[item], self.form = cause, then
         self.message = "The cause is stored when you rule."
         if item in self.ruled:
             self.workspace.annotate_ruling(item, cause=cause, **self.where)
@@ -188,7 +188,7 @@ class Session:
 
     def fix_reference(self, item: str, references: str) -> None:
         fixed = self.workspace.fix_reference(item, references, self.set_name)
-        self._cases, self.panel, self.message = {}, "", str(fixed)
+        self._cases, self.form, self.message = {}, "", str(fixed)
         if not fixed.restored:
             self.fixed.add(fixed.question_id)
         # A verdict on the question's other items would count for nothing now.

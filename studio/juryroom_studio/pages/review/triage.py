@@ -65,7 +65,7 @@ class _Screen:
             with calls:
                 show_calls(session.workspace.calls(case.item, **session.where))
         with ui.bar():
-            if ui.panel(case):
+            if ui.form(case):
                 return
             ui.ruling(case, cards.Sides())
             ui.moves()

@@ -10,8 +10,8 @@ import pandas as pd
 from juryroom.errors import JuryroomError
 from juryroom.features.definitions.consent import Consent
 from juryroom.features.definitions.saved import SavedModels
-from juryroom.models import reach, settings
-from juryroom.models.reach import Reach
+from juryroom.models import actions, settings
+from juryroom.models.actions import Action
 from juryroom.models.specs import ModelSpec
 from juryroom.store import origin
 from juryroom.store.database import Database, Tables
@@ -39,50 +39,55 @@ def agree(database: Database, agreed: bool) -> None:
 
 def allow(tables: Tables, *, spec: Mapping[str, object] | None = None, scheduler: str | None = None) -> None:
     """Record consent to an unsaved model or a scheduler that the user has just named."""
-    Consent(tables).give([*(reach.of(ModelSpec.from_json(spec)) if spec else ()), *reach.of_scheduler(scheduler)])
+    Consent(tables).give([*(actions.of(ModelSpec.from_json(spec)) if spec else ()), *actions.of_scheduler(scheduler)])
 
 
 def check(
     tables: Tables, user: str, specs: Iterable[Mapping[str, object] | None], scheduler: str | None = None
 ) -> None:
     """Refuse stored work that lacks consent before a process is started for it, listing all that it would do."""
-    shelf = SavedModels(tables)
-    reaches = [one for spec in specs if spec for one in _reaches(shelf, spec)]
-    shelf.consent.check(user, [*reaches, *reach.of_scheduler(scheduler)])
+    saved_models = SavedModels(tables)
+    reaches = [one for spec in specs if spec for one in _reaches(saved_models, spec)]
+    saved_models.consent.check(user, [*reaches, *actions.of_scheduler(scheduler)])
 
 
-def _users(tables: Tables) -> dict[Reach, list[str]]:
+def _users(tables: Tables) -> dict[Action, list[str]]:
     """For each action, the names of the agents, judges, runs and improvements that would take it."""
-    shelf = SavedModels(tables)
-    users: dict[Reach, list[str]] = {}
+    saved_models = SavedModels(tables)
+    users: dict[Action, list[str]] = {}
 
-    def add(user: str, reaches: list[Reach]) -> None:
+    def add(user: str, reaches: list[Action]) -> None:
         for one in reaches:
             users.setdefault(one, []).append(user)
 
-    for saved in shelf.every:
-        add(saved.name, _defined(shelf, saved))
-    for user, spec in [*((saved.name, saved.spec) for saved in shelf.every if saved.spec), *origin.specs(tables)]:
+    for saved in saved_models.every:
+        add(saved.name, _defined(saved_models, saved))
+    for user, spec in [
+        *((saved.name, saved.spec) for saved in saved_models.every if saved.spec),
+        *origin.specs(tables),
+    ]:
         with suppress(*_MALFORMED):
-            add(user, _reaches(shelf, spec))
+            add(user, _reaches(saved_models, spec))
     for user, variables in origin.run_setting(tables, "key_variables"):
         with suppress(*_MALFORMED):
             unkeyed = [one for one, names in users.items() if user in names and one.address in variables]
             add(user, [replace(one, key=str(variables[one.address])) for one in unkeyed if not one.key])
     for user, address in origin.run_setting(tables, "scheduler"):
-        add(user, reach.of_scheduler(address))
+        add(user, actions.of_scheduler(address))
     return users
 
 
-def _defined(shelf: SavedModels, saved: Saved) -> list[Reach]:
+def _defined(saved_models: SavedModels, saved: Saved) -> list[Action]:
     """The form could turn a malformed definition into one that works, so such a one needs consent as a whole."""
-    malformed = [Reach("unknown", json.dumps(saved.definition))]
+    malformed = [Action("unknown", json.dumps(saved.definition))]
     try:
         known = {"kind", *settings.settings_of(saved.role, saved.definition["kind"])}
-        return shelf.reaches(saved.role, saved.definition) + (malformed if saved.definition.keys() - known else [])
+        return saved_models.reaches(saved.role, saved.definition) + (
+            malformed if saved.definition.keys() - known else []
+        )
     except _MALFORMED:
         return malformed
 
 
-def _reaches(shelf: SavedModels, stored: Mapping[str, object]) -> list[Reach]:
-    return reach.of(shelf.priced(ModelSpec.from_json(stored)))
+def _reaches(saved_models: SavedModels, stored: Mapping[str, object]) -> list[Action]:
+    return actions.of(saved_models.priced(ModelSpec.from_json(stored)))

@@ -16,7 +16,7 @@ from juryroom.features.scores import sheet as sheets
 from juryroom.features.scores.labelled import FEWEST_LABELS
 from juryroom.features.scores.pairing import Paired
 from juryroom.features.scores.sheet import Difference, Score, Sheet
-from juryroom.stats import unpaired
+from juryroom.stats.comparison import unpaired_difference
 from juryroom.stats.stratified import weighted_mean
 
 JUDGES, PEOPLE, CORRECTED = WAYS = ("judges alone", "people alone", "corrected")
@@ -101,6 +101,6 @@ def _people_apart(sheet: Sheet, both: Paired) -> Estimate:
     first = _people(sheet, both.a)
     if sheet.scale.kind != "pairwise":
         # People seldom label both agents on one question, so their two means are taken as independent.
-        return unpaired.difference(first, _people(sheet, both.b))
+        return unpaired_difference(first, _people(sheet, both.b))
     value, low, high = (None if share is None else 2 * share - 1 for share in (first.value, first.low, first.high))
     return replace(first, value=value, low=low, high=high)

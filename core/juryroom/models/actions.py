@@ -12,7 +12,7 @@ _BUILT_IN = [entry.repository for entry in catalog.CATALOG.values()]
 
 
 @dataclass(frozen=True)
-class Reach:
+class Action:
     """One action that needs consent. That is stored as a digest of these fields, so they may not change.
 
     `key` is the name of an environment variable.
@@ -42,17 +42,17 @@ class Reach:
         }[self.kind]
 
 
-def of(spec: ModelSpec) -> list[Reach]:
+def of(spec: ModelSpec) -> list[Action]:
     """Nothing for a rule, an imported agent or a built-in model."""
-    found = [Reach("code", str(reference)) for reference in definitions.references_of(spec)]
+    found = [Action("code", str(reference)) for reference in definitions.references_of(spec)]
     if spec.program:
-        found.append(Reach("program", str(spec.program)))
+        found.append(Action("program", str(spec.program)))
     if spec.kind in ("served", "endpoint"):
-        found.append(Reach(spec.kind, str(spec.source), spec.base_url, spec.terms.key_variable))
+        found.append(Action(spec.kind, str(spec.source), spec.base_url, spec.calling.key_variable))
     elif spec.kind == "folder" or (spec.kind == "hub" and spec.source not in _BUILT_IN):
-        found.append(Reach(spec.kind, str(spec.source)))
+        found.append(Action(spec.kind, str(spec.source)))
     return found
 
 
-def of_scheduler(address: object) -> list[Reach]:
-    return [Reach("scheduler", str(address))] if address else []
+def of_scheduler(address: object) -> list[Action]:
+    return [Action("scheduler", str(address))] if address else []
