@@ -16,7 +16,7 @@ from juryroom.models.judges import optimisers
 from juryroom.models.judges.lessons import Lesson
 from juryroom.models.providers import retries
 from juryroom.stats import categories
-from juryroom.stats.gain import kappa_gain
+from juryroom.stats.kappa import kappa_gain
 from pages import press, show, words
 from scripted import Reply, ScriptedServer, wait_until
 

@@ -16,7 +16,7 @@ from juryroom.features.ratings.bins import binned
 from juryroom.features.ratings.table import either_order
 from juryroom.stats import categories
 from juryroom.stats.arrays import Floats
-from juryroom.stats.gain import kappa_gain
+from juryroom.stats.kappa import kappa_gain
 from juryroom.store.improvements import Verdict
 
 BETTER, NO_BETTER, WORSE, UNTESTED = "better", "no better", "worse", "untested"
