@@ -1,9 +1,9 @@
 import threading
 
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Criterion, Question
 from juryroom.domain.scales import PASS_FAIL
 from juryroom.models import specs
-from juryroom.models.chat import Message
 from juryroom.models.client import Client
 
 

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from json.encoder import encode_basestring_ascii
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, NamedTuple
 
+from juryroom.domain.messages import Message, Messages
 from juryroom.domain.scales import Scale
 
 ORIGINAL = "original"
@@ -23,6 +24,9 @@ STATUSES = ("rated", "skipped", "unreadable", "cut off", "failed")
 
 # How the items behind imported labels were chosen, which cannot be worked out afterwards.
 SELECTIONS = ("complete", "random", "picked")
+
+# A wording of a conversation holds all the user's turns, with this between them.
+NEXT_TURN = "\n\n[next user turn]\n\n"
 
 # Of a rubric or a criterion.
 LONGEST_NAME = 60
@@ -61,8 +65,9 @@ def variant_id_of(key: str, prompt: str, level_key: str = ORIGINAL) -> str:
     return digest_json(f"[{in_json(key)}, {in_json(level_key)}, {in_json(prompt)}]")
 
 
-def basis_of(key: str, prompt: str, references: Sequence[str]) -> str:
-    return digest_json(f"[{in_json(key)}, {in_json(prompt)}, [{', '.join(map(in_json, sorted(references)))}]]")
+def basis_of(key: str, prompt: str, references: Sequence[str], reference_material: str = "") -> str:
+    more = f", {in_json(reference_material)}" if reference_material else ""
+    return digest_json(f"[{in_json(key)}, {in_json(prompt)}, [{', '.join(map(in_json, sorted(references)))}]{more}]")
 
 
 def repeat_name(judge: str, repeat: int | None) -> str:
@@ -94,9 +99,20 @@ DEFAULT_LEVELS = (
 LEVELS = tuple(level.name for level in DEFAULT_LEVELS)
 
 
+class Point(NamedTuple):
+    """One point of a checklist, known by its text. Meeting one with a negative weight lowers the score."""
+
+    text: str
+    weight: float = 1.0
+
+
 @dataclass(frozen=True)
 class Question:
     """One version of a question. `key` is the id that users see, and stays the same across versions.
+
+    `text` is the user's turn that the agent first answers. `history` holds the messages before it, and `turns` what the
+    user says after each reply. `reference_material` is what the agent never sees, such as a task's hidden goal.
+    Questions with the same `conversation` are turns of one, and so are not independent.
 
     The store fills in `level_keys`, the key of each level whose name is not its key.
     """
@@ -112,6 +128,11 @@ class Question:
     written: str = ""
     private: bool = False
     level_keys: Mapping[str, str] = field(default_factory=dict, compare=False)
+    history: Messages = ()
+    turns: tuple[str, ...] = ()
+    checklist: tuple[Point, ...] = ()
+    reference_material: str = ""
+    conversation: str = ""
 
     @property
     def split(self) -> str:
@@ -126,11 +147,34 @@ class Question:
     @property
     def wordings(self) -> dict[str, str]:
         """The text at each formality level, the original first."""
-        return {ORIGINAL: self.text, **self.variants}
+        return {ORIGINAL: NEXT_TURN.join(self.user_turns()), **self.variants}
+
+    def user_turns(self, level: str = ORIGINAL) -> list[str]:
+        """All that the user says, in order. A variant that lacks one part for each turn rewords `text` alone."""
+        earlier = [one.text for one in self.history if one.role == "user"]
+        if level == ORIGINAL:
+            return [*earlier, self.text, *self.turns]
+        parts = self.variants[level].split(NEXT_TURN)
+        whole = len(parts) == len(earlier) + 1 + len(self.turns)
+        return parts if whole else [*earlier, self.variants[level], *self.turns]
+
+    def messages(self, level: str = ORIGINAL) -> Messages:
+        """What an agent is sent first. There are none if the question is known only by its answers' transcripts."""
+        turns = iter(self.user_turns(level))
+        earlier = [one._replace(text=next(turns)) if one.role == "user" else one for one in self.history]
+        asked = prompt_of(next(turns), self.context, self.choices)
+        return (*earlier, Message("user", asked)) if asked else tuple(earlier)
+
+    def further_turns(self, level: str = ORIGINAL) -> list[str]:
+        return self.user_turns(level)[-len(self.turns) :] if self.turns else []
 
     def prompt(self, level: str = ORIGINAL) -> str:
-        """All that an agent is shown."""
-        return prompt_of(self.text if level == ORIGINAL else self.variants[level], self.context, self.choices)
+        """All that an agent is shown, as one text. Ids are made of it, so its layout may not change."""
+        if not self.history and not self.turns:
+            return prompt_of(self.text if level == ORIGINAL else self.variants[level], self.context, self.choices)
+        said = [*self.messages(level), *(Message("user", text) for text in self.further_turns(level))]
+        calls = ["".join(f"\n{call.name}({call.arguments})" for call in one.calls) for one in said]
+        return "\n\n".join(f"{one.role.capitalize()}: {one.text}{own}" for one, own in zip(said, calls, strict=True))
 
     def variant_id(self, level: str) -> str:
         """Changes only with what an agent is shown, so answers outlive a corrected reference."""
@@ -138,8 +182,8 @@ class Question:
 
     @property
     def basis(self) -> str:
-        """Changes only with what a rater is shown, so ratings outlive a new tag."""
-        return basis_of(self.key, self.prompt(), self.references)
+        """Changes only with what a rater is shown, so ratings outlive a new tag. Each point is an item of its own."""
+        return basis_of(self.key, self.prompt(), self.references, self.reference_material)
 
 
 @dataclass(frozen=True)
@@ -155,7 +199,10 @@ class Anchor:
 
 @dataclass(frozen=True)
 class Criterion:
-    """One thing that is judged. `levels` says what each value of the scale means."""
+    """One thing that is judged. `levels` says what each value of the scale means.
+
+    With `each_point`, what is rated is each point of a question's checklist, and a pass means that it is met.
+    """
 
     name: str
     scale: Scale
@@ -163,10 +210,11 @@ class Criterion:
     levels: Mapping[str, str] = field(default_factory=dict)
     rubric: str = ""
     anchors: tuple[Anchor, ...] = ()
+    each_point: bool = False
 
     def to_json(self) -> dict[str, object]:
-        # Without `anchors` if there are none, which keeps the ids of runs that were stored without that key.
-        return {name: value for name, value in asdict(self).items() if name != "anchors" or value}
+        # The later fields are left out unless they are set, which keeps the ids of runs that were stored without them.
+        return {name: value for name, value in asdict(self).items() if value or name not in ("anchors", "each_point")}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Criterion":
@@ -191,7 +239,8 @@ class Outcome:
 
     `text` is the answer, the justification, or the cause of a failure. An answer's status is `answered`,
     `cut off` or `failed`; a rating's is one of STATUSES. `cost` is in US dollars, and None where no price is known.
-    `steps` is JSON: each request with its reply, and each use of a tool.
+    `steps` is JSON: each request with its reply, and each use of a tool. An answer's `messages` are all that followed
+    the question, and none if that was one plain reply.
     """
 
     status: str
@@ -203,3 +252,4 @@ class Outcome:
     cost: float | None = None
     seconds: float | None = None
     steps: str = "[]"
+    messages: Messages = ()

@@ -8,24 +8,19 @@ import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Protocol
 
 import dspy
 from dspy import lm15
 from dspy.clients.call_result import response_text
 from dspy.clients.requests import build_request
 
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Outcome, digest
 from juryroom.models.providers import completions
 from juryroom.models.recording import Recorder
 
 CUT_OFF = "The reply was cut off at the token limit. Raise it with {flag}, or in a saved {role}'s max_tokens."
-
-
-@dataclass(frozen=True)
-class Message:
-    role: Literal["user", "assistant"]
-    text: str
 
 
 class Agent(Protocol):

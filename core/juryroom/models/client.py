@@ -12,12 +12,13 @@ from typing import TypeVar
 import dspy
 from dspy.clients.errors import error_boundary
 
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Criterion, Level, Outcome, Question
 from juryroom.errors import JuryroomError, Stopped
 from juryroom.models import definitions, rewriter, rules, specs
 from juryroom.models.agents import code, prompted
 from juryroom.models.agents.deadline import CodeThreads, Overdue
-from juryroom.models.chat import Agent, Message, Model
+from juryroom.models.chat import Agent, Model
 from juryroom.models.embedded import hub
 from juryroom.models.embedded.catalog import Family
 from juryroom.models.judges import entailment, rubric_judges

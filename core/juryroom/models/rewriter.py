@@ -7,9 +7,10 @@ from contextvars import copy_context
 from dataclasses import replace
 from itertools import pairwise
 
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Level, Outcome
 from juryroom.models import rewriter_examples
-from juryroom.models.chat import Completion, Message, Model, one_line, tagged
+from juryroom.models.chat import Completion, Model, one_line, tagged
 from juryroom.models.reader.thoughts import TAG, without_thoughts
 
 _INSTRUCTIONS = (

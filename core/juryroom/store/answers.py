@@ -9,11 +9,13 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from juryroom.domain import messages
 from juryroom.domain.records import Outcome, digest_json, in_json
 from juryroom.store import questions
 from juryroom.store.database import Tables
 
-# An item is stale once its wording, question or references have changed, or its question is archived.
+# An item is stale once its wording, question or references have changed, or its question is archived. So is one
+# whose point has left the checklist. A point's weight is the current one.
 ITEMS = f"""
     WITH latest AS ({questions.LATEST}),
     standing AS (SELECT v.id, basis FROM latest JOIN variants v ON v.question_id = latest.id WHERE NOT archived)
@@ -21,7 +23,13 @@ ITEMS = f"""
         latest.tags, latest.private, {questions.LEVEL_NAME} AS formality, v.text AS variant, a.repeat, i.key AS pair_id,
         g.name AS agent, a.key AS answer_id, a.text AS answer, a.status AS answer_status,
         other_g.name AS other_agent, other.text AS other_answer,
-        standing.id IS NULL AS stale, latest.position, i.seq, i.basis,
+        a.messages, other.messages AS other_messages, q.history, q.turns, q.reference_material,
+        latest.conversation, latest.points, latest.weights, i.point,
+        if(i.point = '', NULL, coalesce(
+            latest.weights[list_position(latest.points, i.point)], q.weights[list_position(q.points, i.point)]
+        )) AS weight,
+        standing.id IS NULL OR (i.point != '' AND i.point NOT IN latest.points) AS stale,
+        latest.position, i.seq, i.basis,
         a.run_id IS NOT NULL AND (other.id IS NULL OR other.run_id IS NOT NULL) AS from_run
     FROM items i
     JOIN questions q ON q.id = i.question_id
@@ -39,32 +47,42 @@ ITEMS = f"""
 # id, variant_id, agent_id, repeat, key, status, text
 AnswerRow = tuple[str, str, str, int, str, str, str]
 
-_FROM_OUTCOME = ("status", "text", "model", "input_tokens", "output_tokens")
+_FROM_OUTCOME = ("status", "text", "model", "input_tokens", "output_tokens", "cost", "seconds")
+# An answer that only used tools has no text.
+_NOT_EMPTY = "(text != '' OR messages != '')"
 
 
-def answer_id(variant_id: str, agent_id: str, repeat: int, key: str, text: str, failed: bool) -> str:
-    flag = "true" if failed else "false"
+def answer_id(variant_id: str, agent_id: str, repeat: int, key: str, text: str, failed: bool, stored: str = "") -> str:
+    """`stored` is the answer's messages as JSON."""
+    flag = ("true" if failed else "false") + (f", {stored}" if stored else "")
     return digest_json(f'["{variant_id}", "{agent_id}", {repeat}, {in_json(key)}, {in_json(text)}, {flag}]')
 
 
-def item_id(basis: str, answer: str, other_answer: str | None, key: str) -> str:
-    return digest_json(f'["{basis}", "{answer}", {in_json(other_answer) if other_answer else "null"}, {in_json(key)}]')
+def item_id(basis: str, answer: str, other_answer: str | None, key: str, point: str = "") -> str:
+    other, more = in_json(other_answer) if other_answer else "null", f", {in_json(point)}" if point else ""
+    return digest_json(f'["{basis}", "{answer}", {other}, {in_json(key)}{more}]')
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`key` is the id that an imported file gave it."""
+    """`key` is the id that an imported file gave it.
+
+    One that was read from the store has its `stored_id`, which may be older than its messages.
+    """
 
     variant_id: str
     agent_id: str
     repeat: int
     outcome: Outcome
     key: str = ""
+    stored_id: str = ""
 
     @cached_property
     def id(self) -> str:
-        failed = self.outcome.status == "failed"
-        return answer_id(self.variant_id, self.agent_id, self.repeat, self.key, self.outcome.text, failed)
+        if self.stored_id:
+            return self.stored_id
+        failed, stored = self.outcome.status == "failed", messages.to_json(self.outcome.messages)
+        return answer_id(self.variant_id, self.agent_id, self.repeat, self.key, self.outcome.text, failed, stored)
 
 
 @dataclass(frozen=True)
@@ -75,10 +93,11 @@ class Item:
     answer_id: str
     other_answer_id: str | None = None
     key: str = ""
+    point: str = ""
 
     @cached_property
     def id(self) -> str:
-        return item_id(self.basis, self.answer_id, self.other_answer_id, self.key)
+        return item_id(self.basis, self.answer_id, self.other_answer_id, self.key, self.point)
 
 
 def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: str | None = None) -> None:
@@ -86,6 +105,7 @@ def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: 
     for answer in answers:
         own = {name: getattr(answer, name) for name in ("id", "variant_id", "agent_id", "repeat", "key")}
         outcome = {name: getattr(answer.outcome, name) for name in _FROM_OUTCOME}
+        outcome["messages"] = messages.to_json(answer.outcome.messages)
         rows[answer.id] = {"set_id": set_id, "run_id": run_id, **own, **outcome}
     tables.append("answers", list(rows.values()), unless_same=["id"])
 
@@ -133,9 +153,9 @@ def with_questions(tables: Tables, set_id: str) -> pa.Table:
 
 def imported_counts(tables: Tables, set_id: str) -> dict[str, dict[str, int]]:
     """For each agent whose answers came in a file, how many it has to each wording that can be judged."""
-    sql = """
+    sql = f"""
         SELECT name, variant_id, count(*) FROM answers a JOIN agents g ON g.id = agent_id
-        WHERE g.set_id = $set_id AND spec IS NULL AND status != 'failed' AND a.text != ''
+        WHERE g.set_id = $set_id AND spec IS NULL AND status != 'failed' AND {_NOT_EMPTY}
         GROUP BY name, position, variant_id ORDER BY position
     """
     rows = tables.rows(sql, set_id=set_id)
@@ -146,9 +166,9 @@ def imported_counts(tables: Tables, set_id: str) -> dict[str, dict[str, int]]:
 
 
 def agents(tables: Tables, set_id: str) -> pd.DataFrame:
-    sql = """
+    sql = f"""
         SELECT name, spec IS NULL AS imported,
-            (SELECT count(*) FROM answers WHERE agent_id = g.id AND status != 'failed' AND text != '') AS answers
+            (SELECT count(*) FROM answers WHERE agent_id = g.id AND status != 'failed' AND {_NOT_EMPTY}) AS answers
         FROM agents g WHERE set_id = $set_id ORDER BY position
     """
     return tables.frame(sql, set_id=set_id)
@@ -157,12 +177,13 @@ def agents(tables: Tables, set_id: str) -> pd.DataFrame:
 def answered(tables: Tables, agent_ids: Sequence[str]) -> list[Answer]:
     """These agents' answers, oldest first, without the failed calls."""
     sql = """
-        SELECT variant_id, agent_id, repeat, status, text, key FROM answers
+        SELECT variant_id, agent_id, repeat, status, text, messages, key, id FROM answers
         WHERE agent_id IN (SELECT unnest($agent_ids::TEXT[])) AND status != 'failed' ORDER BY seq
     """
     rows = tables.rows(sql, agent_ids=list(agent_ids))
     return [
-        Answer(variant, agent, repeat, Outcome(status, text), key) for variant, agent, repeat, status, text, key in rows
+        Answer(variant, agent, repeat, Outcome(status, text, messages=messages.from_json(stored)), key, id_)
+        for variant, agent, repeat, status, text, stored, key, id_ in rows
     ]
 
 

@@ -232,4 +232,43 @@ CREATE TABLE imports (
 CREATE TABLE removals (created {_NOW});
 """
 
-MIGRATIONS = [_FIRST_TABLES, _AUTHORING, _CALLS, _AUDITS, _EVIDENCE, _UNDOING]
+_TRANSCRIPTS = """
+-- history is JSON, as domain/messages.py writes it. points and weights are the checklist.
+ALTER TABLE questions ADD COLUMN history TEXT NOT NULL DEFAULT '';
+ALTER TABLE questions ADD COLUMN turns TEXT[] NOT NULL DEFAULT [];
+ALTER TABLE questions ADD COLUMN points TEXT[] NOT NULL DEFAULT [];
+ALTER TABLE questions ADD COLUMN weights DOUBLE[] NOT NULL DEFAULT [];
+ALTER TABLE questions ADD COLUMN reference_material TEXT NOT NULL DEFAULT '';
+ALTER TABLE questions ADD COLUMN conversation TEXT NOT NULL DEFAULT '';
+
+-- An item with a point is one answer held against that point of its question's checklist.
+ALTER TABLE items ADD COLUMN point TEXT NOT NULL DEFAULT '';
+
+-- messages is JSON, and empty for one plain reply. text stays the final text. cost is US dollars, null if unknown.
+ALTER TABLE answers ADD COLUMN messages TEXT NOT NULL DEFAULT '';
+ALTER TABLE answers ADD COLUMN cost DOUBLE;
+ALTER TABLE answers ADD COLUMN seconds DOUBLE;
+
+-- An answer takes its cost, its time and its uses of tools from the call that gave it, and keeps its id.
+UPDATE answers SET cost = call.cost, seconds = call.seconds, messages = if(len(used) = 0 OR call.failed, '', to_json(
+    flatten(list_transform(used, lambda step, n: [
+        json_object('role', 'assistant', 'calls', [[step->>'name', coalesce(step->>'arguments', ''), 'call_' || n]]),
+        json_object(
+            'role', 'tool', 'text', coalesce(step->>'reply', step->>'$.errors[0]', ''), 'name', step->>'name',
+            'call_id', 'call_' || n, 'error', json_exists(step, 'errors')
+        )
+    ])) || [json_object('role', 'assistant', 'text', answers.text)]
+)::TEXT)
+FROM (
+    SELECT run_id, member_id, variant_id, repeat, status = 'failed' AS failed, cost, seconds, list_filter(
+        json_extract(if(json_valid(steps), steps, '[]'), '$[*]'),
+        lambda step: (step->>'kind') = 'tool' AND (step->>'name') != 'finish'
+    ) AS used
+    FROM calls WHERE repeat IS NOT NULL
+    QUALIFY seq = max(seq) OVER (PARTITION BY run_id, member_id, variant_id, repeat, status = 'failed')
+) call
+WHERE call.run_id = answers.run_id AND member_id = agent_id AND call.variant_id = answers.variant_id
+    AND call.repeat = answers.repeat AND call.failed = (answers.status = 'failed');
+"""
+
+MIGRATIONS = [_FIRST_TABLES, _AUTHORING, _CALLS, _AUDITS, _EVIDENCE, _UNDOING, _TRANSCRIPTS]

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
+from itertools import count, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from juryroom.domain import records
-from juryroom.domain.records import DEFAULT_LEVELS, ORIGINAL, Level, Question, digest, digest_json, in_json
+from juryroom.domain import messages, records
+from juryroom.domain.records import DEFAULT_LEVELS, ORIGINAL, Level, Point, Question, digest, digest_json, in_json
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.store.database import Database, Tables
@@ -18,12 +18,15 @@ from juryroom.store.memo import kept
 
 LATEST = "FROM questions WHERE set_id = $set_id QUALIFY version = max(version) OVER (PARTITION BY key)"
 
+DETAILS = "history, turns, points, weights, reference_material, conversation"
+
 # The name of the level of the variant `v`. One that was removed goes by its key, marked if another level has that name.
 _REMOVED = " (removed)"
 LEVELS_NOW = "LEFT JOIN (SELECT keys, names FROM levels WHERE set_id = $set_id ORDER BY seq DESC LIMIT 1) ON true"
 LEVEL_NAME = f"coalesce(names[list_position(keys, v.level)], v.level || if(v.level IN names, '{_REMOVED}', ''))"
 
-_FIELDS = ("key", "text", "references", "choices", "context", "tags", "source", "written", "private")
+_FIELDS: tuple[str, ...] = ("key", "text", "references", "choices", "context", "tags", "source", "written", "private")
+_FIELDS += ("history", "turns", "checklist", "reference_material", "conversation")
 
 
 class Version(NamedTuple):
@@ -145,7 +148,8 @@ def put(
     def column(path: str) -> list[object]:
         return list(map(attrgetter(path), new))
 
-    columns = {name: column(name) for name in ("id", "position", "archived", "basis")} | {"version": column("number")}
+    columns: dict[str, Sequence[object]] = {name: column(name) for name in ("id", "position", "archived", "basis")}
+    columns["version"] = column("number")
     _append(tables, set_id, columns | {name: column(f"question.{name}") for name in _FIELDS}, column("original_id"))
     reworded = [
         {"id": version.variant_id(level), "question_id": version.id, "level": keys.get(level, level), "text": text}
@@ -162,9 +166,15 @@ def add_new(tables: Tables, set_id: str, before: int, fields: Mapping[str, list[
     The set had `before` questions. Returns the new ones' ids, variant ids and bases.
     """
     keys, prompts = fields["key"], list(map(records.prompt_of, fields["text"], fields["context"], fields["choices"]))
+    if any(fields.get("history", ())) or any(fields.get("turns", ())):
+        prompts = [
+            Question(**dict(zip(fields, row, strict=True))).prompt() for row in zip(*fields.values(), strict=True)
+        ]
     ids = [_version_id(set_id, key, 1) for key in keys]
     variant_ids = list(map(records.variant_id_of, keys, prompts))
-    bases = list(map(records.basis_of, keys, prompts, fields["references"]))
+    bases = list(
+        map(records.basis_of, keys, prompts, fields["references"], fields.get("reference_material", repeat("")))
+    )
     columns = {**fields, "id": ids, "basis": bases, "version": [1] * len(ids), "archived": [False] * len(ids)}
     _append(tables, set_id, {**columns, "position": range(before + 1, before + 1 + len(ids))}, variant_ids)
     return [ids, variant_ids, bases]
@@ -174,10 +184,13 @@ def _version_id(set_id: str, key: str, number: int) -> str:
     return digest_json(f'["{set_id}", {in_json(key)}, {number}]')
 
 
-def _append(
-    tables: Tables, set_id: str, columns: Mapping[str, Sequence[object]], variant_ids: Sequence[object]
-) -> None:
+def _append(tables: Tables, set_id: str, columns: dict[str, Sequence[Any]], variant_ids: Sequence[object]) -> None:
     """Versions of questions, each with its original wording."""
+    if any(history := columns.pop("history", ())):
+        columns["history"] = list(map(messages.to_json, history))
+    if any(checklists := columns.pop("checklist", ())):
+        columns["points"] = [[point.text for point in checklist] for checklist in checklists]
+        columns["weights"] = [[float(point.weight) for point in checklist] for checklist in checklists]
     tables.append_columns("questions", columns, set_id=set_id)
     originals = {"id": variant_ids, "question_id": columns["id"], "text": columns["text"]}
     tables.append_columns("variants", originals, level=ORIGINAL)
@@ -187,10 +200,23 @@ def _renamed(chosen: Sequence[Level]) -> dict[str, str]:
     return {level.name: level.key for level in chosen if level.name != level.key}
 
 
+def details(
+    history: str, turns: list[str], points: list[str], weights: list[float], reference_material: str, conversation: str
+) -> dict[str, Any]:
+    """The fields of a Question, from the columns in DETAILS."""
+    return {
+        "history": messages.from_json(history),
+        "turns": tuple(turns),
+        "checklist": tuple(map(Point, points, weights)),
+        "reference_material": reference_material,
+        "conversation": conversation,
+    }
+
+
 def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
     sql = f"""
         SELECT set_id, q.id, version, position, archived, strftime(created, '%Y-%m-%dT%H:%M:%SZ'), basis,
-            key, q.text, "references", choices, context, tags, source, written, private,
+            key, q.text, "references", choices, context, tags, source, written, private, {DETAILS},
             (SELECT list([level, v.text]) FROM variants v WHERE question_id = q.id AND level != $original)
         FROM ({chosen}) q ORDER BY position, version
     """
@@ -200,13 +226,13 @@ def _versions(tables: Tables, chosen: str, **values: object) -> list[Version]:
     versions = []
     for _, id_, number, position, archived, created, basis, *fields in rows:
         key, text, references, choices, context, tags, *rest = fields
-        by_level = dict(rest.pop() or ())
+        by_level, more, rest = dict(rest[-1] or ()), details(*rest[3:-1]), rest[:3]
         variants = {name: by_level.pop(level) for level, name in names.items() if level in by_level}
         # What is left is at levels that have been removed.
         gone = {level + _REMOVED if level in names.values() else level: level for level in sorted(by_level)}
         variants |= {name: by_level[level] for name, level in gone.items()}
         rest.append(keys | gone if gone else keys)
-        question = Question(key, text, tuple(references), tuple(choices), context, tuple(tags), variants, *rest)
+        question = Question(key, text, tuple(references), tuple(choices), context, tuple(tags), variants, *rest, **more)
         versions.append(
             Version(id_, number, position, archived, question, basis, question.variant_id(ORIGINAL), created)
         )

@@ -15,7 +15,8 @@ from juryroom.store.memo import kept
 from juryroom.store.questions import LATEST
 
 _ITEM_SOURCES = ("answers", "items", "levels")
-_WITH_TEXT = ("questions", "variants", "answers")
+# Answers are the same only if their transcripts are.
+_HASHED = {"questions": "text", "variants": "text", "answers": "if(messages = '', text, messages)"}
 
 
 def rated(
@@ -42,11 +43,24 @@ def rated(
 @kept(*_ITEM_SOURCES)
 def _items_and_fingerprints(tables: Tables, set_id: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One query gives both, since its joins take most of the time. Texts pass through those as their hashes."""
-    names = ["item", "question_id", "formality", "repeat", "agent", "other_agent", "stale"]
-    hashed = (f"{table} AS (SELECT * REPLACE (hash(text) AS text) FROM main.{table})" for table in _WITH_TEXT)
+    names = [
+        "item",
+        "question_id",
+        "formality",
+        "repeat",
+        "agent",
+        "other_agent",
+        "stale",
+        "conversation",
+        "point",
+        "weight",
+    ]
+    hashed = (
+        f"{table} AS (SELECT * REPLACE (hash({text}) AS text) FROM main.{table})" for table, text in _HASHED.items()
+    )
     sql = f"""
         WITH {", ".join(hashed)}
-        SELECT {", ".join(names)}, hash(question_id, basis) AS question, answer,
+        SELECT {", ".join(names)}, hash(question_id, basis, point) AS question, answer,
             coalesce(other_answer, 0) AS other_answer, from_run, answer NOT IN (hash(''), question, variant)
                 AND (other_answer IN (hash(''), question, variant)) IS NOT TRUE AS usable
         FROM ({ITEMS}) ORDER BY position, seq, item

@@ -5,17 +5,17 @@ from typing import Any
 
 import streamlit as st
 
-from juryroom.domain import transcripts
+from juryroom.domain import call_steps
 from juryroom_studio.widgets.draw import tag, text
 
 
 def steps(call: Mapping[str, Any]) -> str:
     """With what it took, which each step of several also says of itself."""
-    drawn = [text(transcripts.measures(call), "jr-label")]
+    drawn = [text(call_steps.measures(call), "jr-label")]
     for step in call["steps"]:
-        own = transcripts.measures(step) if len(call["steps"]) > 1 else ""
-        drawn.append(text(" · ".join(filter(None, [transcripts.heading(step), own])), "jr-name jr-spaced"))
-        for name, content, came_back in transcripts.parts(step):
+        own = call_steps.measures(step) if len(call["steps"]) > 1 else ""
+        drawn.append(text(" · ".join(filter(None, [call_steps.heading(step), own])), "jr-name jr-spaced"))
+        for name, content, came_back in call_steps.parts(step):
             look = "jr-message jr-reply" if came_back else "jr-message"
             drawn.append(tag("div", look, text(name, "jr-label"), text(content)))
     return "".join(drawn)
@@ -28,10 +28,10 @@ def folded(title: str, *inner: str, unfolded: bool = False) -> str:
 
 def show_calls(calls: Sequence[Mapping[str, Any]]) -> None:
     if not calls:
-        st.caption(transcripts.NONE_RECORDED)
+        st.caption(call_steps.NONE_RECORDED)
         return
     cards = (
-        folded(transcripts.title(call), text(call["cause"] or ""), steps(call), unfolded=call["role"] == "agent")
+        folded(call_steps.title(call), text(call["cause"] or ""), steps(call), unfolded=call["role"] == "agent")
         for call in calls
     )
     st.html("".join(cards))

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from juryroom.domain.call_steps import with_titles
 from juryroom.domain.records import ORIGINAL, Criterion
 from juryroom.domain.scales import Scale
-from juryroom.domain.transcripts import with_titles
 from juryroom.features.review import Case
 from juryroom_studio.widgets.draw import tag, text
 

@@ -11,7 +11,7 @@ from juryroom.cli.app import command, group
 from juryroom.cli.flags import USUAL_SERVER, Criterion, DeleteBackups, Opened, ServerFlags, SetName, Yes
 from juryroom.cli.output import confirmed, show, table
 from juryroom.defaults import TRIAL_QUESTION
-from juryroom.domain import transcripts
+from juryroom.domain import call_steps
 from juryroom.errors import JuryroomError, quoted
 from juryroom.frames import records
 from juryroom.models.settings import KINDS, SETTING_HELP
@@ -103,7 +103,7 @@ def _try_agent(
     """Ask it one question, and show the exact prompt."""
     trial = workspace.try_agent(name, question=question, **asdict(server))
     answer = "" if trial["status"] == "failed" else f"\n\nAnswer: {trial['text']}"
-    show(trial, transcripts.as_text(f"{trial['model']}: {trial['status']}", trial) + answer)
+    show(trial, call_steps.as_text(f"{trial['model']}: {trial['status']}", trial) + answer)
     _refuse_failed([trial])
 
 
@@ -126,7 +126,7 @@ def _try_judge(
         | {"from": t["source"], "verdict": t["verdict"] or t["status"], "reason": quoted(t["text"], 80)}
         for t in trials
     ]
-    shown = [transcripts.as_text(f"{t['model']}: {t['verdict'] or t['status']}", t) for t in trials if t["steps"]]
+    shown = [call_steps.as_text(f"{t['model']}: {t['verdict'] or t['status']}", t) for t in trials if t["steps"]]
     show(trials, "\n\n".join([*shown, table(rows, "")]))
     _refuse_failed(trials)
 

@@ -11,8 +11,8 @@ from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, SetName, Whole, split_names
 from juryroom.cli.output import note_each, show, table
 from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
+from juryroom.domain.call_steps import with_titles
 from juryroom.domain.scales import Scale
-from juryroom.domain.transcripts import with_titles
 from juryroom.errors import counted
 from juryroom.frames import records
 

@@ -8,7 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.domain.records import Criterion, Question
+from juryroom.domain import messages
+from juryroom.domain.messages import Messages
+from juryroom.domain.records import Criterion, Point, Question
 from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
@@ -34,7 +36,8 @@ NO_CAUSE = "no cause given"
 class Case:
     """`answers` holds (agent, text) for one answer, or for A and B. `asked` is the wording that they got.
 
-    `note`, `cause` and `annotator` are the ruling's.
+    `note`, `cause` and `annotator` are the ruling's. `transcripts` has each answer's whole conversation, with the
+    question's messages. An item of a checklist has its `point`.
     """
 
     item: str
@@ -50,6 +53,8 @@ class Case:
     note: str
     cause: str = ""
     annotator: str = ""
+    transcripts: tuple[Messages, ...] = ()
+    point: Point | None = None
 
     def blind(self) -> "Case":
         """Without its ratings, its ruling and the agents' names."""
@@ -72,10 +77,16 @@ def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
         item, ruling = items[id_], ruled.get(id_, Ruling())
         references, choices, tags = tuple(item["references"]), tuple(item["choices"]), tuple(item["tags"])
         sides = [(item["agent"], item["answer"]), (item["other_agent"], item["other_answer"])]
+        details = questions.details(*(item[name] for name in questions.DETAILS.split(", ")))
+        question = Question(
+            item["question_id"], item["question"], references, choices, item["context"], tags, **details
+        )
+        asked = replace(question, variants={item["formality"]: item["variant"]}).messages(item["formality"])
+        said = [(item["answer"], item["messages"]), (item["other_answer"], item["other_messages"])]
         case = Case(
             item=id_,
             criterion=stored.criterion,
-            question=Question(item["question_id"], item["question"], references, choices, item["context"], tags),
+            question=question,
             formality=item["formality"],
             asked=item["variant"],
             answers=tuple((agent, text) for agent, text in sides if agent is not None and text is not None),
@@ -86,6 +97,12 @@ def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
             note=ruling.note,
             cause=ruling.cause,
             annotator=ruling.annotator,
+            transcripts=tuple(
+                messages.transcript(asked, text, messages.from_json(stored))
+                for text, stored in said
+                if text is not None
+            ),
+            point=Point(item["point"], item["weight"]) if item["point"] else None,
         )
         found.append(case)
     return found

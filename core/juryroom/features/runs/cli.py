@@ -21,7 +21,7 @@ from juryroom.cli.flags import (
     Whole,
 )
 from juryroom.cli.output import note, note_each, progress_bar, refuse_unfinished, show, show_run, summary_of, table
-from juryroom.domain import transcripts
+from juryroom.domain import call_steps
 from juryroom.errors import quoted
 from juryroom.frames import records
 
@@ -236,8 +236,8 @@ def _cancel(number: Whole, /, *, workspace: Opened) -> None:
 def _calls(item: str, /, *, workspace: Opened, set_name: SetName, criterion: Criterion = None) -> None:
     """The exact prompts, replies and tool steps behind one item."""
     calls = workspace.calls(item, set_name, criterion=criterion)
-    shown = (transcripts.as_text(transcripts.title(call), call) for call in calls)
-    show(calls, "\n\n".join(shown) or transcripts.NONE_RECORDED)
+    shown = (call_steps.as_text(call_steps.title(call), call) for call in calls)
+    show(calls, "\n\n".join(shown) or call_steps.NONE_RECORDED)
 
 
 @command("study save")

@@ -5,7 +5,7 @@ from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, SetName
 from juryroom.cli.output import note_each, show, table
 from juryroom.defaults import LIVE_ITEMS
-from juryroom.domain.transcripts import with_titles
+from juryroom.domain.call_steps import with_titles
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.frames import records
 from juryroom.workspace import Workspace

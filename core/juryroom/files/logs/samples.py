@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from juryroom.domain.messages import Messages
+from juryroom.domain.records import Point
 from juryroom.domain.scales import read_number, write_number
 from juryroom.errors import JuryroomError
 from juryroom.files import formats
@@ -26,7 +28,7 @@ _SECRET = re.compile(
 
 @dataclass(frozen=True)
 class Verdict:
-    """Only a rated verdict has a value."""
+    """Only a rated verdict has a value. One on a checklist names its `point` by that point's text."""
 
     criterion: str
     rater: str
@@ -35,11 +37,17 @@ class Verdict:
     status: str = "rated"
     justification: str = ""
     scale: str = ""
+    point: str = ""
 
 
 @dataclass
 class Sample:
-    """One answer or pair. `place` tells questions apart within the log; `key` is an id kept in the data."""
+    """One answer or pair. `place` tells questions apart within the log; `key` is an id kept in the data.
+
+    A `transcript` is the whole conversation, and takes the place of the fields question and answer. Its first `asked`
+    messages are the question: by default those up to the user's first, and with 0 none, as where the user is simulated.
+    Further `fields` are reference_material, conversation, input_tokens, output_tokens, cost and seconds.
+    """
 
     position: int
     place: str
@@ -47,6 +55,9 @@ class Sample:
     fields: Record
     metadata: Record
     verdicts: list[Verdict] = field(default_factory=list)
+    transcript: Messages = ()
+    asked: int | None = None
+    checklist: tuple[Point, ...] = ()
 
 
 @contextmanager

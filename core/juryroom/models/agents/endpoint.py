@@ -10,9 +10,9 @@ import dspy
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Outcome
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.models.chat import Message
 from juryroom.models.providers import failures
 from juryroom.models.providers.retries import Sender
 from juryroom.models.providers.transport import Transport

@@ -13,13 +13,14 @@ from pathlib import Path
 import dspy
 from dspy.utils.callback import BaseCallback
 
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Outcome
 from juryroom.errors import JuryroomError, listed
 from juryroom.models import steps
 from juryroom.models.agents import code
 from juryroom.models.agents.calculator import calculator
 from juryroom.models.agents.prompted import ANSWER_CUT_OFF
-from juryroom.models.chat import Agent, Message
+from juryroom.models.chat import Agent
 from juryroom.models.specs import LONGEST_REPLY, OVERLONG, ModelSpec
 
 MAX_STEPS = 10

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Outcome
-from juryroom.models.chat import CUT_OFF, Completion, Message, Model
+from juryroom.models.chat import CUT_OFF, Completion, Model
 from juryroom.models.reader.thoughts import without_thoughts
 
 ANSWER_CUT_OFF = CUT_OFF.format(flag="--max-tokens", role="agent")

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterable
 
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Outcome, Question
 from juryroom.errors import quoted
-from juryroom.models.chat import Completion, Message, Model, one_line
+from juryroom.models.chat import Completion, Model, one_line
 from juryroom.models.reader.references import references
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from string import digits
 
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Anchor, Criterion, Outcome, Question
 from juryroom.domain.scales import PAIRWISE, PASS_FAIL, Scale, read_number
-from juryroom.models.chat import CUT_OFF, Message, Model, one_line, tagged
+from juryroom.models.chat import CUT_OFF, Model, one_line, tagged
 from juryroom.models.judges.replies import read_verdict
 from juryroom.models.reader.references import references
 

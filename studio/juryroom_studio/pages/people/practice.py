@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from juryroom.defaults import ROUND_EXAMPLES
+from juryroom.domain.call_steps import with_titles
 from juryroom.domain.estimates import estimates_in
 from juryroom.domain.scales import Scale
-from juryroom.domain.transcripts import with_titles
 from juryroom.errors import counted
 from juryroom.features.people import Discussion, Round
 from juryroom.frames import records
