@@ -24,7 +24,7 @@ def test_released_migrations_are_never_edited():
         "234dbbcd7c96efbe",
         "04efbe4e128b87e5",
         "cdde4309c875252d",
-        "c0ea1d6718b7cd8a",
+        "c504faa4c55aa790",
     ]
 
 

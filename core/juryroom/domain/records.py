@@ -201,7 +201,8 @@ class Anchor:
 class Criterion:
     """One thing that is judged. `levels` says what each value of the scale means.
 
-    With `each_point`, what is rated is each point of a question's checklist, and a pass means that it is met.
+    With `each_point`, what is rated is each point of a question's checklist, and a pass means that it is met. With
+    `needs_passages`, a judge skips an answer that has none.
     """
 
     name: str
@@ -211,10 +212,12 @@ class Criterion:
     rubric: str = ""
     anchors: tuple[Anchor, ...] = ()
     each_point: bool = False
+    needs_passages: bool = False
 
     def to_json(self) -> dict[str, object]:
         # The later fields are left out unless they are set, which keeps the ids of runs that were stored without them.
-        return {name: value for name, value in asdict(self).items() if value or name not in ("anchors", "each_point")}
+        later = ("anchors", "each_point", "needs_passages")
+        return {name: value for name, value in asdict(self).items() if value or name not in later}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Criterion":

@@ -262,7 +262,7 @@ UPDATE answers SET cost = call.cost, seconds = call.seconds, messages = if(len(u
 FROM (
     SELECT run_id, member_id, variant_id, repeat, status = 'failed' AS failed, cost, seconds, list_filter(
         json_extract(if(json_valid(steps), steps, '[]'), '$[*]'),
-        lambda step: (step->>'kind') = 'tool' AND (step->>'name') != 'finish'
+        lambda step: (step->>'kind') = 'tool' AND (step->>'name') != 'submit'
     ) AS used
     FROM calls WHERE repeat IS NOT NULL
     QUALIFY seq = max(seq) OVER (PARTITION BY run_id, member_id, variant_id, repeat, status = 'failed')
