@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 Role = Literal["system", "user", "assistant", "tool", "passage"]
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
-_CITATION = re.compile(r"\bsteps? (\d{1,5}(?:(?:, ?|,? and | to | ?[-–] ?)\d{1,5})*)\b", re.IGNORECASE)
+CITATION = re.compile(r"\bsteps? (\d{1,5}(?:(?:, ?|,? and | to | ?[-–] ?)\d{1,5})*)\b", re.IGNORECASE)
 _RANGE = re.compile(r"(\d+)(?:(?: to | ?[-–] ?)(\d+))?")
 
 
@@ -88,7 +88,7 @@ def passages(messages: Sequence[Message]) -> Messages:
 def cited_steps(reason: str, steps: int) -> list[int]:
     """The steps that a judge's reason names, as in "step 7" or "steps 3 to 5", in a transcript of so many."""
     cited: dict[int, None] = {}
-    for numbers in _CITATION.findall(reason):
+    for numbers in CITATION.findall(reason):
         for first, last in _RANGE.findall(numbers):
             cited |= dict.fromkeys(range(max(int(first), 1), min(int(last or first), steps) + 1))
     return list(cited)

@@ -1,7 +1,7 @@
 """Calibration rounds, and the practice scores given in them."""
 
 import json
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import pandas as pd
 
@@ -11,7 +11,10 @@ from juryroom.store.public import private_items
 
 
 class Example(TypedDict):
-    """A copy of an item's texts, with its known score as `key`. Its `place` counts from 1, and is not stored."""
+    """A copy of an item's texts, with its known score as `key`. Its `place` counts from 1, and is not stored.
+
+    `transcripts` are in OpenAI's chat form. A round from before format 7 has none, nor the fields after them.
+    """
 
     place: NotRequired[int]
     item: str
@@ -22,6 +25,11 @@ class Example(TypedDict):
     key: str
     key_source: str
     key_note: str
+    transcripts: NotRequired[list[list[dict[str, Any]]]]
+    question_steps: NotRequired[int]
+    reference_material: NotRequired[str]
+    point: NotRequired[str | None]
+    weight: NotRequired[float | None]
 
 
 class StoredRound(TypedDict):
