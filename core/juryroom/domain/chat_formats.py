@@ -23,6 +23,10 @@ _CONTENT_KEYS = ("content", "parts", "value", "text")
 _PLAIN_KEYS = frozenset({"role", "content", "tool_calls", "tool_call_id", "name"})
 
 
+class BadMessage(JuryroomError):
+    """Its words are part of a sentence, which the caller begins with the file and the row."""
+
+
 def looks_like_messages(value: object) -> bool:
     if not isinstance(value, list) or not all(isinstance(one, dict) for one in value):
         return False
@@ -46,10 +50,10 @@ def read_messages(given: Sequence[Mapping[str, Any]]) -> Messages:
                 _add(found, _unwrapped(one), tools, thought_only)
                 thought_only = one.get("type") == "reasoning"
         except ValueError as error:
-            raise JuryroomError(f"message {number} {error}") from error
+            raise BadMessage(f"message {number} {error}") from error
         except (LookupError, TypeError, AttributeError, RecursionError) as error:
             problem = "has a field of the wrong shape" if isinstance(one, Mapping) else "is not an object with a role"
-            raise JuryroomError(f"message {number} {problem}") from error
+            raise BadMessage(f"message {number} {problem}") from error
     return tuple(found)
 
 

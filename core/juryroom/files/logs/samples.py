@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from juryroom.domain.chat_formats import BadMessage
 from juryroom.domain.messages import Messages
 from juryroom.domain.records import Point
 from juryroom.domain.scales import read_number, write_number
@@ -65,7 +66,9 @@ def reading(name: str, part: str) -> Iterator[None]:
     """Turn a wrong shape anywhere inside `part` into a refusal."""
     try:
         yield
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+    except BadMessage as error:
+        raise JuryroomError(f"{name} cannot be read: in {part}, {error}. Mend it and try again.") from error
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError) as error:
         cause = f"has no {error}" if isinstance(error, KeyError) else "has a field of the wrong shape"
         raise JuryroomError(f"{name} is damaged: {part} {cause}. Have its tool write the log again.") from error
 
