@@ -31,7 +31,7 @@ def _rows(file: LogFile) -> Iterator[Record]:
             yield from rows
         else:
             raise JuryroomError(
-                f"{file.name} holds results of simple-evals without verdicts on checklists. Only HealthBench's are read."
+                f"{file.name} holds results of simple-evals with no checklists. Only HealthBench's are read."
             )
 
 

@@ -162,15 +162,10 @@ def _span(one: Record, trace: str, first_call: bool) -> Span:
 
 def _tokens(one: Record, side: str, older_name: str) -> float | None:
     """The details list cached and reasoning tokens apart, under keys that hold the side's name. Zero is unknown."""
-    details = unpacked(one.get("usageDetails")) or {}
-    stated = {**one, **(one.get("usage") or {})}
+    details, usage = unpacked(one.get("usageDetails")) or {}, one.get("usage") or {}
     summed = total(count for name, count in details.items() if side in name)
-    return (
-        summed
-        or amount(first_of(stated, f"{side}Usage", f"{side}Tokens", older_name))
-        or amount((one.get("usage") or {}).get(side))
-        or None
-    )
+    stated = first_of(one, f"{side}Usage", f"{side}Tokens", older_name) or first_of(usage, side, older_name)
+    return summed or amount(stated) or None
 
 
 def _cost(one: Record) -> float | None:
@@ -206,20 +201,14 @@ def _verdicts(logged: _Logged) -> list[Verdict]:
 
 def _set_scales(samples: list[Sample]) -> None:
     """An evaluator's numbers run from 0 to 1 unless some do not, even where one file has only zeros and ones."""
-    scales: dict[str, set[str]] = defaultdict(set)
+    given: dict[str, list[Verdict]] = defaultdict(list)
     for sample in samples:
         for one in sample.verdicts:
-            number = read_number(one.value or "0")
-            scales[one.criterion].add(one.scale if number is not None and 0 <= number <= 1 else "off the scale")
-    chosen = {
-        criterion: ""
-        if "off the scale" in seen
-        else SHARE
-        if SHARE in seen
-        else PASS_FAIL
-        if seen == {PASS_FAIL}
-        else ""
-        for criterion, seen in scales.items()
-    }
+            given[one.criterion].append(one)
+    chosen = dict.fromkeys(given, "")
+    for criterion, verdicts in given.items():
+        numbers, scales = [read_number(one.value) for one in verdicts if one.value], {one.scale for one in verdicts}
+        if all(number is not None and 0 <= number <= 1 for number in numbers):
+            chosen[criterion] = SHARE if SHARE in scales else PASS_FAIL if scales == {PASS_FAIL} else ""
     for sample in samples:
         sample.verdicts = [replace(one, scale=chosen[one.criterion]) for one in sample.verdicts]

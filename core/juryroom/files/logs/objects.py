@@ -139,9 +139,12 @@ def usage(
 ) -> Record:
     """A sample's fields for those that are known."""
     counts = {"input_tokens": amount(input_tokens), "output_tokens": amount(output_tokens)}
-    sums = {"cost": amount(cost), "seconds": amount(seconds)}
     known: Record = {name: round(value) for name, value in counts.items() if value is not None}
-    return known | {name: round(value, 9) for name, value in sums.items() if value is not None}
+    # Finer digits come from adding floats, or from subtracting two clock times.
+    for name, value, places in (("cost", amount(cost), 12), ("seconds", amount(seconds), 3)):
+        if value is not None:
+            known[name] = round(value, places)
+    return known
 
 
 def moment(value: str) -> float:

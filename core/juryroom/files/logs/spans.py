@@ -1,4 +1,4 @@
-"""A span of a trace, as the readers of Langfuse and OpenTelemetry hand it over, and which spans are real model calls."""
+"""The spans of a trace, from Langfuse or OpenTelemetry, and which of them are the agent's calls."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
