@@ -1,9 +1,11 @@
-"""Logs written by other evaluation tools, read as ratings in the long form."""
+"""Logs written by other evaluation tools, and agents' transcripts, read as ratings in the long form."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+import webencodings
 
 from juryroom.errors import JuryroomError
 from juryroom.files import formats
@@ -26,7 +28,7 @@ from juryroom.files.logs.flatten import flatten
 from juryroom.files.logs.objects import LogFile
 from juryroom.files.logs.samples import Sample, reading
 from juryroom.files.tables import Record
-from juryroom.files.text import decode
+from juryroom.files.text import decode, lookup
 
 _READERS: dict[str, Callable[[str, str], tuple[list[Sample], list[str]]]] = {
     recognise.INSPECT: inspect_ai.read,
@@ -43,6 +45,7 @@ _TRANSCRIPT_READERS: dict[str, Callable[[LogFile], tuple[list[Sample], list[str]
     recognise.LANGFUSE: langfuse.read,
     recognise.OPENTELEMETRY: opentelemetry.read,
 }
+_HEAD_BYTES = 4 * 2**20
 # Apart from Inspect's archive every log is JSON, which opens with a bracket in any encoding.
 _BRACKET_FIRST = re.compile(rb"[\s\0\x80-\xff]*[\[{]")
 
@@ -60,45 +63,39 @@ class Log:
 def tool_of(source: Source, encoding: str | None = None) -> str | None:
     """The tool that wrote a file, judged by how the file begins."""
     try:
-        return _opened(source, encoding)[1]
+        return _tool(formats.load(source)[2], encoding)
     except JuryroomError:
         return None
 
 
-def read_log(source: Source, *, agent: str | None = None, encoding: str | None = None) -> Log:
-    """`agent` replaces the name of the log's only agent."""
-    name, tool, samples, notes = read_samples(source, agent, encoding)
-    records, more = flatten(name, samples, agent)
-    return Log(name, tool, records, [*more, *notes])
-
-
-def read_samples(
-    source: Source, agent: str | None = None, encoding: str | None = None
-) -> tuple[str, str, list[Sample], list[str]]:
-    """The file's name, its tool, its samples, and notes on what was left out."""
-    name, tool, data = _opened(source, encoding)
-    if tool is None:
+def read_log(
+    source: Source, *, agent: str | None = None, encoding: str | None = None, origin: Source | None = None
+) -> Log:
+    """`agent` replaces the name of the log's only agent. `origin` is where a file that is already loaded came from."""
+    name, _, data = formats.load(source)
+    if (tool := _tool(data, encoding)) is None:
         raise JuryroomError(
             f"{name} is not a log that Juryroom reads. Give a log of {', '.join([*_READERS, *_TRANSCRIPT_READERS])}: "
             "as JSON or JSONL, or Inspect's .eval. For a table, use import answers or import ratings."
         )
+    path = origin or source
     with reading(name, "its outline"):
-        if isinstance(data, bytes):
+        if recognise.is_archive(data):
             samples, notes = inspect_ai.read(name, data)
         elif tool in _READERS:
-            samples, notes = _READERS[tool](name, data)
+            samples, notes = _READERS[tool](name, decode(name, data, encoding))
         else:
-            folder = Path(source).expanduser().parent if isinstance(source, str | Path) else None
-            samples, notes = _TRANSCRIPT_READERS[tool](LogFile(name, tool, data, folder, to_text(agent), encoding))
+            folder = Path(path).expanduser().parent if isinstance(path, str | Path) else None
+            read = _TRANSCRIPT_READERS[tool]
+            samples, notes = read(LogFile(name, tool, decode(name, data, encoding), folder, to_text(agent), encoding))
     if not samples:
         raise JuryroomError(f"{name} holds no finished samples. Run {tool} again, and let it log its samples.")
-    return name, tool, samples, notes
+    records, more = flatten(name, samples, agent)
+    return Log(name, tool, records, [*more, *notes])
 
 
-def _opened(source: Source, encoding: str | None) -> tuple[str, str | None, str | bytes]:
-    """The file's name, its tool, and what that tool's reader takes."""
-    name, _, data = formats.load(source)
+def _tool(data: bytes, encoding: str | None) -> str | None:
     if not _BRACKET_FIRST.match(data):
-        return name, recognise.INSPECT if recognise.is_archive(data) else None, data
-    text = decode(name, data, encoding)
-    return name, recognise.recognise(text), text
+        return recognise.INSPECT if recognise.is_archive(data) else None
+    # The cut may fall inside a character. The whole file is decoded strictly when it is read.
+    return recognise.recognise(webencodings.decode(data[:_HEAD_BYTES], lookup(encoding), errors="replace")[0])
