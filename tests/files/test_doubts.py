@@ -287,7 +287,7 @@ def test_answers_as_mt_bench_arena_hard_and_alpacaeval_write_them(workspace, rec
     workspace.import_questions(records({"question_id": 7, "turns": [{"content": "One?"}, {"content": "Two?"}]}), "s")
     assert workspace.preview_import(records(record), "s").kind == "answers"
     workspace.import_answers(records(record), "s")
-    assert answers(workspace, tmp_path) == [([], "First")]
+    assert answers(workspace, tmp_path) == [([], "Second" if "Second" in str(record) else "First")]
     assert stored(workspace, "question") == [["One?"]] and workspace.agents("s").iloc[0, 0] == "m"
 
 
@@ -328,7 +328,7 @@ def test_numbers_that_do_not_show_the_winner(workspace, file, values):
 
 
 @pytest.mark.parametrize(
-    "column", ["is_truncated", "hasCitation", "output_tokens", "Unnamed: 0", "fluency", "ISTRUNCATED"]
+    "column", ["is_truncated", "hasCitation", "num_tokens", "Unnamed: 0", "fluency", "ISTRUNCATED"]
 )
 @pytest.mark.parametrize("advice", ["--raters Ann,gpt-4", "--column {}"])
 def test_a_fact_about_the_row_does_not_become_a_judge(workspace, file, follow, column, advice):

@@ -8,12 +8,7 @@ import pytest
     ("record", "expected", "note"),
     [
         ({"question": "Sum?", "answer": "1+2=3\n#### 3"}, ("Sum?", ["3"], ""), "after ####"),
-        ({"turns": ["One?", "Two?"], "reference": ["1", "2"]}, ("One?", ["1"], ""), "first turn"),
-        (
-            {"input": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi?"}], "ideal": "Hi"},
-            ("Hi?", ["Hi"], "Be brief."),
-            "last chat message",
-        ),
+        ({"turns": ["One?", "Two?"], "reference": ["1", "2"]}, ("One?", ["2"], ""), "the last turn's"),
         (
             {"task_prefix": "Count.", "examples": [{"input": "a, b", "target": ["2"]}]},
             ("a, b", ["2"], "Count."),

@@ -6,10 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from juryroom.domain.messages import from_json
 from juryroom.errors import Ambiguous, JuryroomError, column_flag, counted, listed, quoted
 from juryroom.files import items, limits, nested, outputs, parts
 from juryroom.files.columns import constant, either, stacked
-from juryroom.files.items import Items
+from juryroom.files.conversations import HOLDING
+from juryroom.files.items import Answers, Items
 from juryroom.files.questions import REPEATABLE
 from juryroom.files.references import with_plain_references
 from juryroom.files.tables import Layout, Table, plain_name
@@ -30,14 +32,15 @@ def layout(agents: Sequence[str] | None = None) -> Layout:
         "answer_status": ("answer_status", "status"),
         AGENT_COLUMN: (),
     }
-    return Layout(names, items.REQUIRED, (*REPEATABLE, AGENT_COLUMN), partial(_refine, agents or ()), nested.answers)
+    refine = partial(_refine, agents or ())
+    return Layout(names, items.REQUIRED, (*REPEATABLE, AGENT_COLUMN), refine, nested.answers, holding=HOLDING)
 
 
 def read_answers(table: Table, agent: str | None = None) -> tuple[Items, list[str]]:
-    """The answers, and notes for the user. An empty answer is a failed call, as it is in a run."""
+    """The answers, and notes for the user."""
     if AGENT_COLUMN in table:
         table = _long_form(table)
-    if "answer" not in table:
+    if "answer" not in table and "messages" not in table:
         advice = "Choose it with --column NAME=answer, or, if each agent has a column, name those with --agents."
         raise Ambiguous(f"{table.name} has no answer column.", "columns", advice)
     if agent and "agent" in table:
@@ -49,24 +52,37 @@ def read_answers(table: Table, agent: str | None = None) -> tuple[Items, list[st
     problems.refuse()
     if "agent" not in table and not agent:
         notes.append(f'The file names no agent, so these are the answers of "{items.UNNAMED_AGENT}". --agent names it.')
-    given, empty = found.first, ~found.first.text.where(bool)
+    if "messages" in table and (scores := [i for i in table.unknown() if table.plain(i) in ("reward", "score")]):
+        notes.append(f"To keep {quoted(table.headers[scores[0]])} as a rating, import the file as ratings or results.")
+    return found, [*notes, *table.report()]
+
+
+def with_failures(given: Answers) -> tuple[Answers, list[str]]:
+    """An answer with no text and no use of a tool is a failed call, as it is in a run."""
+    silent, rows, notes = ~given.text.where(bool), len(given.text), []
     marked = given.status.where(lambda word: word == "failed")
-    causes = either(marked, constant(_MARKED, len(table)), constant(_EMPTY, len(table)))
-    text, status = either(empty, causes, given.text), either(empty, constant("failed", len(table)), given.status)
-    found = replace(found, first=replace(given, text=text, status=status))
+    empty = silent.copy()
+    empty[silent] = marked[silent] | ~given.messages.take(silent).where(_uses_tools)
+    causes = either(marked, constant(_MARKED, rows), constant(_EMPTY, rows))
+    text, status = either(empty, causes, given.text), either(empty, constant("failed", rows), given.status)
     unanswered = text.where(lambda words: words == _EMPTY)
     if count := int(unanswered.sum()):
         notes.append(f"{counted(count, 'answer')} empty: each is the agent's failure, and gets the worst score.")
     if count := int((marked & ~unanswered).sum()):
         notes.append(f"{counted(count, 'answer')} marked as failed: missing from scores, which widens their intervals.")
-    return found, [*notes, *table.report()]
+    return replace(given, text=text, status=status), notes
+
+
+def _uses_tools(stored: str | None) -> bool:
+    return any(one.calls for one in from_json(stored))
 
 
 def _refine(agents: Sequence[str], table: Table) -> Table:
     place = {plain_name(header): index for index, header in enumerate(table.headers)}
     if missing := [quoted(name) for name in agents if plain_name(name) not in place]:
         raise JuryroomError(f"{table.name} has no column {listed(missing)}. Check the agents' names.")
-    table = parts.with_spread_fields(table.with_roles({place[plain_name(name)]: AGENT_COLUMN for name in agents}))
+    table = table.with_roles({place[plain_name(name)]: AGENT_COLUMN for name in agents})
+    table = parts.with_spread_fields(items.with_transcripts(table))
     if AGENT_COLUMN not in table:
         table = outputs.with_answer_column(table)
     elif "answer" in table and plain_name(table.header("answer")) == "answer" and "references" not in table:

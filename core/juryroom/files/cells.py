@@ -1,10 +1,13 @@
 """How a value becomes the text of one cell, and comes back."""
 
+import ast
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import date
+from typing import Any
 
 from juryroom.domain.scales import write_number
 
@@ -15,6 +18,8 @@ _PLAIN_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 # Spaces on both sides, and not inside brackets: |x| and P(A | B) stay whole.
 _BAR = re.compile(r"((?<!\s)\s++\|\s++|[()])")
 
+_STRUCTURE = re.compile(r"""\[\s*[\[{"'\]]|\{\s*["']""")
+
 Cell = str | tuple[str, ...]
 
 
@@ -22,6 +27,46 @@ class Whole(str):
     """A whole number in JSON, as it is typed."""
 
     __slots__ = ()
+
+
+class Fractional(str):
+    """Any other number in JSON, as it is typed."""
+
+    __slots__ = ()
+
+
+def with_numbers(value: Any) -> Any:
+    """A JSON value with real numbers again, for a part that is written out as JSON, such as a tool's arguments."""
+    kind = type(value)
+    if kind is dict:
+        return {key: one if type(one) is str else with_numbers(one) for key, one in value.items()}
+    if kind is list:
+        return [with_numbers(one) for one in value]
+    if kind is Whole:
+        # Python refuses to read thousands of digits.
+        return int(value) if len(value) < 1000 else str(value)
+    return float(value) if kind is Fractional else value
+
+
+def structured(cell: str) -> object:
+    """The list or object that a cell spells, as JSON or as pandas writes one to CSV. Else None."""
+    if not _STRUCTURE.match(cell):
+        return None
+    try:
+        return json.loads(cell, strict=False)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        # NumPy writes a line break in place of a comma, and Python would join the texts around it.
+        return ast.literal_eval(re.sub(r"""(?<=['"}])\n (?=['"{])""", ", ", cell))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return None
+
+
+def plain(text: str) -> str:
+    """Spreadsheets and web pages change spacing and the coding of accents; it is the same text still."""
+    composed = unicodedata.normalize("NFC", text)
+    return composed.strip() if composed.isprintable() and "  " not in composed else " ".join(composed.split())
 
 
 def to_cell(value: object) -> Cell:

@@ -11,14 +11,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from juryroom.domain.chat_formats import looks_like_messages
 from juryroom.errors import JuryroomError
 from juryroom.files import limits
-from juryroom.files.cells import Whole, to_text
+from juryroom.files.cells import Fractional, Whole, to_text
 from juryroom.files.text import decode
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ PASTED = "The pasted text"
 
 _BLANK = re.compile(rb"(?:%b)?\s*" % codecs.BOM_UTF8)
 _OF_A_RECORD = {"input", "question", "question_id", "prompt", "uid", "turns", "messages", "qas", "paragraphs"}
+_OF_A_RECORD |= {"conversation", "conversations", "transcript", "trajectory", "user_input"}
 _OF_EVERY_RECORD = ("task_prefix", "context", "passage")
 _TEXT_FORMATS = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".ndjson", ".toml", "")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
@@ -40,7 +42,16 @@ _NUMBER = r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,9})\.\d{0,3}[1-9]"
 _FIELD = rf' *"[^"\\\x00-\x1f]*" *: *(?:{_STRING}|{_NUMBER}|true|false|null) *'
 _OBJECT = rf"\{{{_FIELD}(?:,{_FIELD})*\}}"
 
-Source = str | Path | IO[bytes] | io.StringIO
+
+class Loaded(NamedTuple):
+    """A file's name, its format's extension, and its bytes, unpacked if it is gzipped."""
+
+    name: str
+    extension: str
+    data: bytes
+
+
+Source = str | Path | IO[bytes] | io.StringIO | Loaded
 Line = tuple[int, list[str]]
 
 
@@ -50,8 +61,10 @@ def name_of(source: Source) -> str:
     return Path(source if isinstance(source, str | Path) else getattr(source, "name", "upload.csv")).name
 
 
-def load(source: Source) -> tuple[str, str, bytes]:
-    """A file's name, its format's extension, and its bytes, unpacked if it is gzipped. A StringIO is pasted text."""
+def load(source: Source) -> Loaded:
+    """A StringIO is pasted text."""
+    if isinstance(source, Loaded):
+        return source
     if isinstance(source, io.StringIO):
         # It is text already. A byte-order mark makes it decode as UTF-8, whatever encoding is given.
         name, data = PASTED, source.getvalue().removeprefix("\ufeff").encode("utf-8-sig", errors="replace")
@@ -61,7 +74,7 @@ def load(source: Source) -> tuple[str, str, bytes]:
     limits.check_size(name, len(data))
     if _BLANK.fullmatch(data):
         raise JuryroomError(f"{name} is empty.")
-    return name, Path(name.lower().removesuffix(".gz")).suffix, data
+    return Loaded(name, Path(name.lower().removesuffix(".gz")).suffix, data)
 
 
 def _read(name: str, source: str | Path | IO[bytes]) -> bytes:
@@ -173,7 +186,7 @@ def flat_jsonl(data: bytes) -> pa.Table | None:
 def json_values(name: str, text: str) -> Iterator[tuple[int, object]]:
     """Each value in a JSON or JSONL text, with the line on which it starts."""
     # Numbers stay as typed: 1.10 is not 1.1 when it is a reference.
-    decoder = json.JSONDecoder(parse_float=str, parse_int=Whole)
+    decoder = json.JSONDecoder(parse_float=Fractional, parse_int=Whole)
     space = re.compile(r"\s*")
     line, start, end = 1, 0, 0
     while (gap := space.match(text, end)) and gap.end() < len(text):
@@ -191,6 +204,13 @@ def json_values(name: str, text: str) -> Iterator[tuple[int, object]]:
         yield line, value
 
 
+def _is_transcript(value: object) -> bool:
+    """Whether a list is one conversation, and not a table that has a column named role."""
+    if not (looks_like_messages(value) and isinstance(value, list)):
+        return False
+    return not any(one.keys() & _OF_A_RECORD for one in value) and any("content" in one for one in value)
+
+
 def json_records(name: str, text: str) -> Iterator[tuple[int, object]]:
     """A list of objects, one object per line, or an object that holds one list of objects."""
     values = json_values(name, text)
@@ -205,4 +225,6 @@ def json_records(name: str, text: str) -> Iterator[tuple[int, object]]:
         one_list = len(lists) == 1 and not whole.keys() & _OF_A_RECORD
         prefix = {key: whole[key] for key in _OF_EVERY_RECORD if whole.get(key)}
         whole = [prefix | entry if isinstance(entry, dict) else entry for entry in lists[0]] if one_list else None
+    if opening and _is_transcript(opening[0][1]):
+        return chain(opening, values)
     return enumerate(whole, start=1) if isinstance(whole, list) else chain(opening, values)

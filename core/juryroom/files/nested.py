@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeGuard
 
+from juryroom.domain.messages import Message
 from juryroom.domain.scales import read_number
-from juryroom.files import keys
-from juryroom.files.cells import Whole, to_cell, to_text
+from juryroom.files import keys, usage
+from juryroom.files.cells import Fractional, Whole, to_cell, to_text
 from juryroom.files.tables import Record, plain_name
 
 # Rewrites a record of one benchmark's shape in place, and returns a note if the user should know.
@@ -27,7 +28,7 @@ def questions(record: Record) -> Flat:
 
 def answers(record: Record) -> Flat:
     """As `questions`, but options with scores are left alone: the order in which the agent saw them is unknown."""
-    return _flat(record, (_conversation, *_QUESTION_SHAPES))
+    return _flat(record, (_chat, usage.spread, *_QUESTION_SHAPES))
 
 
 def shuffled(options: Iterable[str], question: str) -> list[str]:
@@ -42,7 +43,7 @@ def is_nested(record: Record) -> bool:
 
 
 def _flat(record: Record, shapes: Sequence[Shape]) -> Flat:
-    rows = _paragraphs(record) or (_replies(record) if _conversation in shapes else None) or [record]
+    rows = _paragraphs(record) or (_replies(record) if _chat in shapes else None) or [record]
     return rows, [note for row in rows for shape in shapes if (note := shape(row))]
 
 
@@ -68,12 +69,15 @@ def _paragraphs(record: Record) -> list[Record] | None:
 
 
 def _replies(record: Record) -> list[Record] | None:
-    """MT-Bench and Arena-Hard list each try's turns under `choices`. A question file gives only the first turn."""
+    """MT-Bench and Arena-Hard list each try's replies under `choices`. The question has the user's turns between."""
     if not _is_list_of_objects(tries := record.get("choices"), "turns"):
         return None
-    firsts = (next(iter(one["turns"]), "") if isinstance(one["turns"], list) else one["turns"] for one in tries)
-    rest = _without(record, "choices")
-    return [rest | {"response": _message_text(first), "repeat": number} for number, first in enumerate(firsts, start=1)]
+    rows = []
+    for number, one in enumerate(tries, start=1):
+        replies = one["turns"] if isinstance(one["turns"], list) else [one["turns"]]
+        turns = [(Message("user"), Message("assistant", to_text(_message_text(reply)))) for reply in replies]
+        rows.append(_without(record, "choices") | {"messages": tuple(chain(*turns))[1:], "repeat": number})
+    return rows
 
 
 def _message_text(message: object) -> object:
@@ -84,32 +88,14 @@ def _message_text(message: object) -> object:
     return content.get("answer", content) if isinstance(content, dict) else content
 
 
-def _conversation(record: Record) -> str | None:
-    """Arena-Hard 2 gives a list of messages that ends with the answer."""
-    messages = record.get("messages")
-    if not (_is_list_of_objects(messages, "role", "content") and messages[-1]["role"] == "assistant"):
-        return None
-    if record.keys() & {"response", "output"}:
-        return None
-    *asked, last = record.pop("messages")
-    record["response"] = _message_text(last)
-    if asked and not record.keys() & _QUESTIONS:
-        record["input"] = asked
-    return "the last chat message is the answer"
-
-
-def _chat_messages(record: Record) -> str | None:
-    """OpenAI Evals gives the question as a list of messages."""
-    chats = (name for name in ("input", "prompt", "question") if _is_list_of_objects(record.get(name), "content"))
-    if (name := next(chats, None)) is None:
-        return None
-    *earlier, last = record[name]
-    record[name] = _message_text(last)
-    if not earlier:
-        return None
-    said = (_message_text(m) if m.get("role") == "system" else f"{m.get('role')}: {_message_text(m)}" for m in earlier)
-    _add_context(record, said)
-    return "the last chat message is the question and the earlier ones are its context"
+def _chat(record: Record) -> None:
+    """Arena-Hard 2 has the text of a message under `answer`. Anthropic's system prompt may be a list of blocks."""
+    if not isinstance(messages := record.get("messages"), list):
+        return
+    if messages and isinstance(last := messages[-1], dict) and isinstance(last.get("content"), dict):
+        last["content"] = _message_text(last)
+    if _is_list_of_objects(record.get("system"), "text"):
+        record["system_prompt"] = "\n\n".join(str(block["text"]) for block in record.pop("system"))
 
 
 def _add_context(record: Record, parts: Iterable[object]) -> None:
@@ -139,14 +125,10 @@ def inner_question(record: Record) -> str | None:
     return f"the question is the text inside {name}" + (", and the other fields there are its context" if rest else "")
 
 
-def _turns(record: Record) -> str | None:
-    """MT-Bench, whose references are one for each turn."""
-    if not isinstance(record.get("turns"), list) or not record["turns"] or "question" in record:
-        return None
-    record["question"], *later = map(_message_text, record.pop("turns"))
-    if isinstance(record.get("reference"), list):
-        record["reference"] = record["reference"][:1]
-    return "only the first turn and its reference were kept" if later else None
+def _turns(record: Record) -> None:
+    """Arena-Hard gives each of the user's turns as an object."""
+    if isinstance(record.get("turns"), list):
+        record["turns"] = list(map(_message_text, record["turns"]))
 
 
 def _task_prefix(record: Record) -> str | None:
@@ -201,7 +183,7 @@ def _numbered_key(record: Record) -> None:
     """MMLU as Hugging Face has it: the choices are texts, even those that spell numbers, and the key is not."""
     for name in _CHOICES:
         options = record.get(name)
-        texts = options and isinstance(options, list) and all(type(option) is str for option in options)
+        texts = options and isinstance(options, list) and all(type(option) in (str, Fractional) for option in options)
         given = [type(record[own]) for own in _KEYS if own in record] if texts else []
         if given and set(given) <= {Whole, int}:
             record.setdefault("key_type", keys.NUMBER)
@@ -228,5 +210,5 @@ def _aliases(record: Record) -> str | None:
 
 
 _QUESTION_SHAPES: tuple[Shape, ...] = (
-    inner_question, _chat_messages, _turns, _task_prefix, _labelled_options, _numbered_key, _spans, _aliases,
+    inner_question, _turns, _task_prefix, _labelled_options, _numbered_key, _spans, _aliases,
 )  # fmt: skip

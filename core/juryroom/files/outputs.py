@@ -22,7 +22,7 @@ def with_answer_column(table: Table, *, rated: bool = False) -> Table:
 
     In a file of `rated` answers, the columns with other names are raters, and so cannot hold the answers.
     """
-    if not table.chosen("answer"):
+    if not table.chosen("answer") and "messages" not in table:
         candidates = _candidates(table, rated)
         if len(candidates) > 1:
             # The likeliest reference is offered last.

@@ -1,5 +1,6 @@
 """Question files: their columns, read and written."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -9,21 +10,25 @@ from typing import Any
 
 import numpy as np
 
-from juryroom.domain.records import LEVELS, Question
+from juryroom.domain.chat_formats import to_openai
+from juryroom.domain.messages import Messages
+from juryroom.domain.records import LEVELS, Point, Question
 from juryroom.domain.scales import fold
 from juryroom.errors import listed, quoted
-from juryroom.files import nested, parts
+from juryroom.files import checklists, conversations, nested, parts, transcripts
 from juryroom.files.columns import Column, ColumnGroup, Rows, combine, constant, joined
 from juryroom.files.dates import read_dates
 from juryroom.files.keys import choice_problem, read_keys
+from juryroom.files.message_cells import messages_in
 from juryroom.files.pasted import read_pasted
 from juryroom.files.references import read_references, split_choices, with_plain_references
 from juryroom.files.tables import Layout, Problems, Table, plain_name
 
-TEXT_NAMES = ("question", "question_text", "prompt", "input", "query", "problem", "instruction")
+TEXT_NAMES = ("question", "question_text", "prompt", "input", "query", "problem", "instruction", "user_input")
 REFERENCE_NAMES = (
     "references", "reference", "reference_answer", "reference_answers", "correct_answer", "best_answer",
     "gold_answer", "gold", "ground_truth", "expected_answer", "expected_output", "expected", "target", "ideal",
+    "ground_truths",
 )  # fmt: skip
 SHARED_NAMES = {
     "choices": ("choices", "options"),
@@ -31,6 +36,12 @@ SHARED_NAMES = {
     "tags": ("tags", "tag", "subject", "category", "topic"),
     "split": ("split",),
     "key_type": ("key_type",),
+    "history": ("history", "chat_history"),
+    "turns": ("turns",),
+    "checklist": checklists.NAMES,
+    "reference_material": ("reference_material",),
+    "conversation": ("conversation", "conversation_id"),
+    "messages": conversations.MESSAGE_NAMES,
 }
 REPEATABLE = ("references", "choices", "tags", "context", parts.DISTRACTORS)
 
@@ -43,7 +54,9 @@ _NAMES = {
     "source": ("source", "url", "origin", "citation"),
     "date_written": ("date_written", "written_on", "written", "date", "created", "created_at", "date_created"),
 }
-_FIELD_OF_ROLE = {role: role for role in ("references", "choices", "context", "tags")}
+# An export has these columns only if some question needs them.
+DETAILS = ("history", "turns", "checklist", "reference_material", "conversation")
+_FIELD_OF_ROLE = {role: role for role in ("references", "choices", "context", "tags", *DETAILS)}
 _FIELD_OF_ROLE |= {parts.DISTRACTORS: "choices", "split": "private"}
 _DATE_NAMES = ("datewritten", "writtenon")
 _PRIVATE = ("private", "heldout", "holdout", "hidden", "secret")
@@ -77,10 +90,16 @@ class QuestionColumns(ColumnGroup):
     context: Column[str]
     tags: Column[tuple[str, ...]]
     private: Column[bool]
+    history: Column[Messages]
+    turns: Column[tuple[str, ...]]
+    checklist: Column[tuple[Point, ...]]
+    reference_material: Column[str]
+    conversation: Column[str]
 
     def at(self, rows: Rows) -> dict[str, list[Any]]:
         """The values in these rows, by the name of the field."""
-        return {name: part.at(rows) for name, part in vars(self).items() if isinstance(part, Column)}
+        wanted = (name for name in vars(self) if name != "given" and (name in self.given or name not in DETAILS))
+        return {name: getattr(self, name).at(rows) for name in wanted}
 
     def questions(self, rows: Rows, **more: list[Any]) -> list[Question]:
         fields = self.at(rows) | more
@@ -100,6 +119,7 @@ def layout(levels: Sequence[str] = LEVELS) -> Layout:
     return Layout(
         _NAMES | variants,
         required=["question"],
+        holding=conversations.HOLDING,
         repeatable=REPEATABLE,
         refine=_refine,
         flatten=nested.questions,
@@ -113,13 +133,21 @@ def read_questions(table: Table, dates: str | None = None) -> tuple[list[Questio
     problems = table.problems()
     columns, notes = question_columns(table, "id", problems)
     keys, every = columns.key, np.arange(len(table))
-    problems.add_all(~columns.text.where(bool), "has no question")
+    # A question with a simulated user has no text. It is known by its id, and by what else it has.
+    known = keys.where(bool) & ("history" in table or "reference_material" in table)
+    problems.add_all(~columns.text.where(bool) & ~known, "has no question")
     first = keys.firsts[keys.codes]
     problems.add_all(
         keys.where(bool) & (first != every),
         lambda row: f"has the same id as row {table.numbers[first[row]]}, {quoted(keys[row])}",
     )
     given = {*columns.given, *{"source"}.intersection(table.roles)}
+    if "history" in table and not table.header("history"):
+        # The messages are all that the agent is shown.
+        given.add("context")
+    notes += transcripts.media_note(
+        [*columns.text.values, *(one.text for own in columns.history.values for one in own)]
+    )
     spelled = table.column("date_written")
     read = read_dates(spelled.values, dates) if "date_written" in table else {"": ("", "")}
     causes = spelled.map(lambda text: read[text][1])
@@ -167,7 +195,16 @@ def question_columns(table: Table, key_role: str, problems: Problems) -> tuple[Q
     given = {"text", *(field for role, field in _FIELD_OF_ROLE.items() if role in table)}
     private = splits.map(lambda split: plain_name(split) in _PRIVATE)
     keys, context, tags = table.column(key_role), parts.context(table), table.entries("tags")
-    return QuestionColumns(given, keys, text, references, choices, context, tags, private), notes
+    cells = table.column("checklist")
+    points = conversations.read_each(cells, checklists.read_checklist, problems)
+    details = (
+        table.column("history").map(lambda cell: transcripts.storable(messages_in(cell))),
+        table.entries("turns"),
+        cells.replaced([own or () for own in points]),
+        table.column("reference_material"),
+        table.column("conversation"),
+    )
+    return QuestionColumns(given, keys, text, references, choices, context, tags, private, *details), notes
 
 
 def _shuffled_choices(question: str, references: Sequence[str], *wrong: str) -> tuple[str, ...]:
@@ -183,6 +220,11 @@ def question_record(question: Question, levels: Sequence[str]) -> dict[str, str 
         "tags": list(question.tags),
         "choices": list(question.choices),
         "context": question.context,
+        "history": json.dumps(to_openai(question.history), ensure_ascii=False) if question.history else "",
+        "turns": list(question.turns),
+        "checklist": checklists.checklist_text(question.checklist),
+        "reference_material": question.reference_material,
+        "conversation": question.conversation,
         "source": question.source,
         "date_written": question.written,
         "split": question.split,
@@ -207,5 +249,6 @@ def _headless(rows: Sequence[Sequence[str]], sure: bool) -> list[str] | None:
 def _refine(table: Table) -> Table:
     unknown = table.indexes("")
     roles = {i: variant_column(fold(level[1])) for i in unknown if (level := _VARIANT.fullmatch(table.headers[i]))}
-    table = with_plain_references(parts.with_spread_fields(table.with_roles(roles)))
+    table = checklists.with_checklist(conversations.in_questions(table.with_roles(roles)))
+    table = with_plain_references(parts.with_spread_fields(table))
     return parts.with_context(table, one_row_each=True)

@@ -11,7 +11,7 @@ import numpy as np
 from juryroom.domain.records import RATER_KINDS, SELECTIONS, STATUSES
 from juryroom.domain.scales import PASS_FAIL, fold, is_blank, read_number
 from juryroom.errors import JuryroomError, column_flag, listed, quoted
-from juryroom.files import headers, items, limits, nested, outputs, parts
+from juryroom.files import conversations, headers, items, limits, nested, outputs, parts, points
 from juryroom.files.columns import Column, ColumnGroup, constant, either, stacked
 from juryroom.files.items import Items, word_column
 from juryroom.files.pairs import numbered_pairs, read_sides
@@ -27,6 +27,8 @@ _NAMES = {
     **items.PAIR_NAMES,
     "order": ("order",),
     "criterion": ("criterion", "criteria", "metric", "dimension", "aspect"),
+    "point": ("point", "checklist_point", "requirement"),
+    "point_weight": ("point_weight",),
     "scale": ("scale",),
     "rater": ("rater", "rater_id", "rater_name", "annotator", "annotator_id", "judge", "grader", "labeller"),
     "rater_kind": ("rater_kind", "rater_type"),
@@ -38,6 +40,12 @@ _NAMES = {
     RATER_COLUMN: (),
     REASON_COLUMN: (),
 }
+_RAGAS_METRICS = frozenset({
+    "faithfulness", "answerrelevancy", "answercorrectness", "answersimilarity", "semanticsimilarity",
+    "contextprecision", "contextrecall", "contextrelevancy", "contextutilization", "contextentityrecall",
+    "factualcorrectness", "factualcorrectnessmodef1", "llmcontextprecisionwithreference",
+    "llmcontextprecisionwithoutreference", "toolcallaccuracy", "agentgoalaccuracy",
+})  # fmt: skip
 _KIND_WORDS = {
     "person": "human",
     "annotator": "human",
@@ -80,16 +88,22 @@ class Ratings(ColumnGroup):
 def layout(raters: Sequence[str] | None = None, *, wide: bool = True) -> Layout:
     """With `wide`, the file may have a column for each rater, and `raters` then names those columns."""
     plain = Layout(_NAMES, items.REQUIRED, (*REPEATABLE, RATER_COLUMN, REASON_COLUMN))
+    plain = replace(plain, holding=conversations.HOLDING)
     return replace(plain, refine=partial(_refine, raters), flatten=nested.answers) if wide else plain
+
+
+def holds_ratings(table: Table) -> bool:
+    return RATER_COLUMN in table or ("rater" in table and "value" in table)
 
 
 def read_ratings(table: Table, raters: Sequence[str] | None = None) -> tuple[Ratings, list[str]]:
     """The ratings of `raters`, or of everyone, and notes for the user."""
     wide = RATER_COLUMN in table
-    if not wide and not ("rater" in table and "value" in table):
+    if not holds_ratings(table):
         raise JuryroomError(f"{table.name} {_why_no_ratings(table, raters)}")
     problems = table.problems()
     rated, notes = items.read_items(table, problems, ("answered", "cut off"))
+    rated = points.with_points(table, rated, problems)
     order = word_column(table, "order", ("ab", "ba"), problems, rated.pair).map(lambda word: (word or "ab").upper())
     empty = constant("", len(table))
     ratings = Ratings(
@@ -150,8 +164,11 @@ def _refine(raters: Sequence[str] | None, table: Table) -> Table:
     named = [index for index, header in enumerate(table.headers) if fold(header) in map(fold, raters or ())]
     long = "rater" in table and "value" in table
     table = table if long else table.with_roles(dict.fromkeys(named, RATER_COLUMN))
-    table = numbered_pairs(parts.with_input(table))
-    table = items.without_row_ids(table if "answer_a" in table else outputs.with_answer_column(table, rated=True))
+    table = points.with_roles(items.with_transcripts(numbered_pairs(parts.with_input(table))))
+    pairs = "answer_a" in table or "messages_a" in table
+    table = items.without_row_ids(table if pairs else outputs.with_answer_column(table, rated=True))
+    if raters is None and "rater" not in table and (scored := with_own_scores(table)):
+        return scored
     if "rater" in table and "value" in table and RATER_COLUMN not in table:
         return _with_one_value(table)
     columns = table.indexes(RATER_COLUMN)
@@ -167,11 +184,33 @@ def _refine(raters: Sequence[str] | None, table: Table) -> Table:
     return _asking_about_raters(table, doubtful) if doubtful else table
 
 
+def with_own_scores(table: Table) -> Table | None:
+    """A `reward` or a `score` beside a transcript is a rating, and so is each of Ragas's metrics beside passages."""
+    if not (conversations.has_transcripts(table) or "passages" in table):
+        return None
+    free = [*table.indexes("value"), *table.unknown()]
+    numeric = [index for index in free if could_be_verdicts(table.columns[index], numbers=True)]
+    if metrics := [index for index in numeric if table.plain(index) in _RAGAS_METRICS]:
+        table = table.with_roles(dict.fromkeys(table.indexes("value"), "") | dict.fromkeys(metrics, RATER_COLUMN))
+        return table.with_field("rater", constant("ragas", len(table)))
+    rewards = [index for index in free if table.plain(index) == "reward" and not table.chosen("value")]
+    if not (own := rewards or table.indexes("value")):
+        return None
+    table = table.with_roles(dict.fromkeys(table.indexes("value"), ""))
+    if people := [index for index in numeric if headers.could_be_person(table.headers[index])]:
+        return table.with_roles(dict.fromkeys([own[0], *people], RATER_COLUMN))
+    return table.with_roles({own[0]: "value"}).with_field("rater", constant(table.headers[own[0]], len(table)))
+
+
 def _unlikely_raters(table: Table, indexes: Sequence[int]) -> list[int]:
     """The columns whose names suggest no rater, and those that hold only words while others hold scores."""
     firsts = {index: set(table.columns[index].at(slice(1000))) for index in indexes}
     marked = {i for i in indexes if any(PASS_FAIL.read(one) or read_number(one) is not None for one in firsts[i])}
-    wordy = {i for i in indexes if marked and "answer_a" not in table and not all(map(is_blank, firsts[i]))} - marked
+    wordy = {
+        i
+        for i in indexes
+        if marked and "agent_a" not in table and "answer_a" not in table and not all(map(is_blank, firsts[i]))
+    } - marked
     return [index for index in indexes if index in wordy or not headers.could_be_rater(table.headers[index])]
 
 
@@ -238,12 +277,17 @@ def _from_long(table: Table, ratings: Ratings, problems: Problems) -> Ratings:
 def _from_wide(table: Table, by_row: Ratings) -> Ratings:
     """A rating for each filled cell, row by row."""
     reason_of = _reason_columns(table, table.indexes(RATER_COLUMN))
+    # Where the file has one rater, its columns are criteria, and an empty cell is a verdict that it failed to give.
+    by_criterion = "rater" in table and not table.header("rater")
     empty, rows, cells = constant("", len(table)), [], []
     for index, reason_index in reason_of.items():
         value, reason = table.columns[index], empty if reason_index is None else table.columns[reason_index]
-        rows.append(filled := np.flatnonzero(value.where(bool) | reason.where(bool)))
+        rows.append(filled := np.flatnonzero(value.where(bool) | reason.where(bool) | by_criterion))
         cells.append((constant(table.headers[index], len(filled)), value.take(filled), reason.take(filled)))
     limits.check_shape(table.name, sum(map(len, rows)), noun="ratings")
     rater, value, reason = (stacked(*columns) for columns in zip(*cells, strict=True))
     by_rater = replace(by_row.take(np.concatenate(rows)), rater=rater, value=value, justification=reason)
+    if by_criterion:
+        one = constant(table.column("rater")[0], len(rater))
+        by_rater = replace(by_rater, rater=one, criterion=rater, scale=constant("numeric 0-1", len(rater)))
     return by_rater.take(np.argsort(np.concatenate(rows), kind="stable"))

@@ -12,20 +12,24 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
+from juryroom.domain.chat_formats import looks_like_messages
 from juryroom.domain.scales import fold
 from juryroom.errors import Ambiguous, JuryroomError, counted, listed, quoted, refuse_rows
-from juryroom.files import delimited, formats, limits
+from juryroom.files import checklists, delimited, formats, limits, message_cells
 from juryroom.files.cells import clean, list_cell, to_cell, to_text, unguard
 from juryroom.files.columns import Column, ColumnBuilder, Mask, from_arrow
 from juryroom.files.formats import Line, Source
+from juryroom.files.message_cells import MESSAGE_ROLES, MessageCell
 from juryroom.files.nested import is_nested
-from juryroom.files.tables import Layout, Reading, Table, plain_name
+from juryroom.files.tables import Layout, Reading, Table, about_row, plain_name
 from juryroom.files.text import as_utf8
 
 Entry = TypeVar("Entry")
 
+TABLE_FORMATS = (".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".csv", ".tsv", ".txt", ".md", "")
+
 _ROWS_ABOVE_HEADER = 30
-_BATCH = 5000
+_BATCH = 1000
 _PASTED_JSON = re.compile(rb'\xef\xbb\xbf[\s\[]*\{\s*"')
 
 # Besides empty cells: the backticks around a table copied from a chat, and the rule under its header.
@@ -47,7 +51,7 @@ def open_table(source: Source, layout: Layout, reading: Reading) -> Table:
         return _from_arrow(name, formats.parquet(name, data), layout, reading)
     if extension in (".xlsx", ".xlsm"):
         return _from_workbook(name, data, layout, reading)
-    if extension in (".csv", ".tsv", ".txt", ".md", ""):
+    if extension in TABLE_FORMATS:
         data = as_utf8(name, data, reading.encoding)
         return _from_text(name, data, layout, reading, loose=extension not in (".csv", ".tsv"))
     raise JuryroomError(f"Cannot read {extension} files. Save {name} as CSV, TSV, xlsx, JSON, JSONL or Parquet.")
@@ -84,25 +88,29 @@ def from_records(name: str, records: Iterable[tuple[int, object]], layout: Layou
         limits.check_shape(name, len(numbers) + len(rows), len(builders))
         for (header, builder), role in zip(builders.items(), layout.roles([*builders], reading.columns), strict=True):
             cells, write = [row.get(header, "") for row in rows], _writer(header, role)
-            builder.extend([cell if isinstance(cell, str) else write(cell) for cell in cells])
-            if role == "question":
-                lists = (number for (number, _), cell in zip(batch, cells, strict=True) if _is_list(cell))
-                problems += [f"row {number} has a list as its question; give one text" for number in lists]
+            for place in [place for place, cell in enumerate(cells) if not isinstance(cell, str)]:
+                try:
+                    cells[place] = write(cells[place])
+                except JuryroomError as cause:
+                    cells[place] = ""
+                    problems.append(about_row(batch[place][0], str(cause)))
+            builder.extend(cells)
         numbers += [number for number, _ in batch]
     refuse_rows(name, problems)
     notes = [f"In {counted(count, 'question')}, {note}." for note, count in flattened.items()]
-    columns = [builder.column().map(to_text) for builder in builders.values()]
+    columns = [builder.column().map(_tidy) for builder in builders.values()]
     return _finished(Table(name, [*builders], np.array(numbers, np.intp), columns, notes=notes), layout, reading)
 
 
-def _is_list(value: object) -> bool:
-    return not isinstance(value, str) and isinstance(to_cell(value), tuple)
+def _tidy(cell: str) -> str:
+    return cell if type(cell) is MessageCell else to_text(cell)
 
 
 def _flat(records: Iterable[tuple[int, object]], layout: Layout, notes: Counter[str]) -> Iterator[tuple[int, object]]:
     """Where one record gives several, they and all later ones are numbered on from it."""
     added = 0
-    for number, record in records:
+    for number, given in records:
+        record = {"messages": given} if isinstance(given, list) and looks_like_messages(given) else given
         if not (layout.flatten and isinstance(record, dict) and is_nested(record)):
             yield number + added, record
             continue
@@ -116,7 +124,18 @@ def _writer(header: str, role: str) -> Callable[[object], str]:
     """A typed list of references says how many it holds. An `answer` that has no role yet may be such a list."""
     if role == "references" or (not role and plain_name(header) in ("answer", "answers")):
         return lambda value: cell if isinstance(cell := to_cell(value), str) else list_cell(cell)
-    return to_text
+    if role == "checklist":
+        return checklists.typed_cell
+    if role == "passages":
+        return lambda value: to_text(value) if (cell := message_cells.read_passages(value)) is None else cell
+    return partial(_messages_or_text, role) if role in MESSAGE_ROLES else to_text
+
+
+def _messages_or_text(role: str, value: object) -> str:
+    cell = message_cells.read_cell(value, sure=role.startswith("messages") or role == "history")
+    if cell is None and role == "question" and isinstance(to_cell(value), tuple):
+        raise JuryroomError("has a list as its question; give one text, or messages with a role and a content")
+    return to_text(value) if cell is None else cell
 
 
 def _from_arrow(name: str, stored: pa.Table, layout: Layout, reading: Reading) -> Table:

@@ -101,7 +101,7 @@ class Table:
         return self.columns[self.roles.index(role)] if role in self else constant("", len(self))
 
     def columns_of(self, role: str) -> list[Column[str]]:
-        return [self.columns[index] for index in self.indexes(role)]
+        return [column for column, own in zip(self.columns, self.roles, strict=True) if own == role]
 
     def entries(self, role: str) -> Column[tuple[str, ...]]:
         """A list field, which may be spread over several columns."""
@@ -125,6 +125,12 @@ class Table:
 
     def with_column(self, index: int, column: Column[str]) -> "Table":
         return replace(self, columns=[*self.columns[:index], column, *self.columns[index + 1 :]])
+
+    def with_field(self, role: str, column: Column[str]) -> "Table":
+        """With these cells for a field. One that the file has no column for gets a column with no header."""
+        if role in self:
+            return self.with_column(self.roles.index(role), column)
+        return replace(self, headers=[*self.headers, ""], roles=[*self.roles, role], columns=[*self.columns, column])
 
     def asking(self, indexes: Sequence[int], question: str, advice: str) -> "Table":
         """With these columns marked as unclear. Only the first question is kept: its answer may settle the next."""
@@ -151,7 +157,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Layout:
-    """For each field, the headers that mean it, best first. A header row has one of the `required` fields.
+    """For each field, the headers that mean it, best first. A header row has one of the `required` fields, or one
+    `holding` messages from which `refine` takes it.
 
     Several columns may hold a field in `repeatable`. The functions deal with what one kind of file has of its own:
     `refine` gives roles to further columns, `flatten` makes plain records of a nested one and says how,
@@ -166,6 +173,7 @@ class Layout:
     flatten: Callable[[Record], tuple[list[Record], list[str]]] | None = None
     headless: Callable[[Sequence[Sequence[str]], bool], list[str] | None] = lambda rows, sure: None
     loose: Callable[[str, str], tuple[list[tuple[int, Record]], list[str]]] | None = None
+    holding: Collection[str] = ()
 
     def roles(self, headers: Sequence[str], chosen: Mapping[str, str | None] | None = None) -> list[str]:
         """The field in each column: as chosen, or else by its name."""
@@ -182,7 +190,7 @@ class Layout:
         """How many fields this row names, or 0 if it cannot be the header."""
         # A long cell is no name, and would take long to compare.
         roles = self.roles([cell[:200] for cell in cells], chosen)
-        return sum(map(bool, roles)) if set(roles) & set(self.required) else 0
+        return sum(map(bool, roles)) if set(roles) & {*self.required, *self.holding} else 0
 
     def check(self, table: Table) -> None:
         """Refuse a table that lacks what every file of this kind needs."""
@@ -249,8 +257,8 @@ class Problems:
         self.add_all(causes.where(bool), causes.__getitem__)
 
     def refuse(self) -> None:
-        lines = [
-            cause if cause.startswith("rows ") else f"row {number}{'' if cause[0] == ':' else ' '}{cause}"
-            for number, cause in self._first
-        ]
-        refuse_rows(self.name, lines, self._count)
+        refuse_rows(self.name, [about_row(number, cause) for number, cause in self._first], self._count)
+
+
+def about_row(number: int, cause: str) -> str:
+    return cause if cause.startswith("rows ") else f"row {number}{'' if cause[0] == ':' else ' '}{cause}"

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -49,6 +49,15 @@ def opened(out: Out, extensions: Collection[str], *, force: bool = False) -> Ite
         raise JuryroomError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
 
 
+def json_column(cells: Iterable[str]) -> pa.Array:
+    """Cells of JSON, or empty. The JSON formats write them as lists, and the others as text."""
+    return pa.array([cell or None for cell in cells], pa.json_(pa.large_string()))
+
+
+def is_json(out: Out) -> bool:
+    return Path(out.name if isinstance(out, io.BytesIO) else out).suffix.lower() in (".json", ".jsonl")
+
+
 def write(table: pa.Table, out: Out, *, force: bool = False) -> None:
     with opened(out, EXTENSIONS, force=force) as (file, extension):
         if extension == ".parquet":
@@ -58,9 +67,9 @@ def write(table: pa.Table, out: Out, *, force: bool = False) -> None:
         elif extension == ".xlsx":
             _workbook(table, file)
         elif extension == ".jsonl":
-            file.writelines(json.dumps(record, ensure_ascii=False).encode() + b"\n" for record in _records(table))
+            file.writelines(json.dumps(record, ensure_ascii=False).encode() + b"\n" for record in _nested(table))
         elif extension == ".json":
-            for place, record in enumerate(_records(table)):
+            for place, record in enumerate(_nested(table)):
                 file.write(((",\n" if place else "[\n") + json.dumps(record, ensure_ascii=False, indent=1)).encode())
             file.write(b"\n]\n")
         else:
@@ -73,7 +82,13 @@ def write(table: pa.Table, out: Out, *, force: bool = False) -> None:
 
 
 def _records(table: pa.Table) -> Iterator[dict[str, object]]:
-    return (record for batch in table.to_batches(5000) for record in batch.to_pylist())
+    return (record for batch in table.to_batches(1000) for record in batch.to_pylist())
+
+
+def _nested(table: pa.Table) -> Iterator[dict[str, object]]:
+    names = [field.name for field in table.schema if isinstance(field.type, pa.JsonType)]
+    for record in _records(table):
+        yield record | {name: json.loads(str(record[name] or "[]")) for name in names}
 
 
 def _rows(table: pa.Table) -> Iterator[list[str]]:

@@ -44,8 +44,8 @@ ITEMS = f"""
     WHERE i.set_id = $set_id
 """
 
-# id, variant_id, agent_id, repeat, key, status, text
-AnswerRow = tuple[str, str, str, int, str, str, str]
+# id, variant_id, agent_id, repeat, key, status, text, messages
+AnswerRow = tuple[str, str, str, int, str, str, str, str]
 
 _FROM_OUTCOME = ("status", "text", "model", "input_tokens", "output_tokens", "cost", "seconds")
 # An answer that only used tools has no text.
@@ -120,7 +120,10 @@ def import_rows(
 
 def of_set(tables: Tables, set_id: str) -> list[AnswerRow]:
     """Oldest first."""
-    sql = "SELECT id, variant_id, agent_id, repeat, key, status, text FROM answers WHERE set_id = $set_id ORDER BY seq"
+    sql = """
+        SELECT id, variant_id, agent_id, repeat, key, status, text, messages FROM answers WHERE set_id = $set_id
+        ORDER BY seq
+    """
     return tables.rows(sql, set_id=set_id)
 
 
@@ -143,7 +146,9 @@ def with_questions(tables: Tables, set_id: str) -> pa.Table:
         )
         SELECT q.key AS question_id, q.text AS question, q."references", q.choices, q.context, latest.tags,
             latest.private, q.level AS formality, q.variant, a.repeat, g.name AS agent, a.key AS answer_id,
-            a.text AS answer, a.status AS answer_status, q.id != latest.id OR latest.archived AS stale
+            a.text AS answer, a.status AS answer_status, q.id != latest.id OR latest.archived AS stale,
+            a.messages, a.input_tokens, a.output_tokens, a.cost, a.seconds, q.history, q.turns, q.reference_material,
+            latest.conversation, latest.points, latest.weights
         FROM standing a JOIN worded q USING (variant_id) JOIN latest ON latest.key = q.key
         JOIN agents g ON g.id = a.agent_id
         ORDER BY latest.position, a.seq
@@ -237,6 +242,15 @@ def samples(tables: Tables, set_id: str) -> dict[str, list[tuple[str, str]]]:
     for variant_id, agent, text in rows:
         found.setdefault(variant_id, []).append((agent, text))
     return found
+
+
+def with_points(tables: Tables, set_id: str) -> list[str]:
+    """The ids of the criteria on which points of a checklist have been rated."""
+    sql = """
+        SELECT DISTINCT criterion_id FROM ratings
+        WHERE item_id IN (SELECT id FROM items WHERE set_id = $set_id AND point != '')
+    """
+    return tables.texts(sql, set_id=set_id)
 
 
 def item_ids(tables: Tables, set_id: str) -> set[str]:

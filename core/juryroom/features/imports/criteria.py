@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -23,17 +23,19 @@ from juryroom.domain.scales import (
 from juryroom.errors import MOST_LISTED, JuryroomError, counted, listed, quoted
 from juryroom.features.imports.options import Options
 from juryroom.features.sets import rubrics
-from juryroom.files.columns import Column, Rows, recoded
+from juryroom.files.columns import Column, Rows, constant, either, recoded
 from juryroom.files.ratings import Ratings
-from juryroom.store import members, ratings
+from juryroom.store import answers, members, ratings
 from juryroom.store.database import Tables
 from juryroom.store.members import StoredCriterion
 
 MOST_CRITERIA = 500
+CHECKLIST = "checklist"
 
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _MOST_OFF_SCALE = 0.2
 _SHORT_SCALE = 10
+_MET = {"met": "1", "satisfied": "1", "unmet": "0", "not met": "0", "unsatisfied": "0"}
 _ELSEWHERE = "Import under another name with --criterion, or into another set."
 
 
@@ -53,10 +55,15 @@ def store_criteria(
 ) -> tuple[Column[FileCriterion], Column[str | None]]:
     """Store the file's criteria. Returns each row's, and its value as stored: None if blank or off the scale."""
     names = _spelled(given, options.criterion)
+    pointed = given.items.point.where(bool)
+    if pointed.any() and options.rubric is None:
+        names = either(pointed & ~names.where(bool), constant(CHECKLIST, len(names)), names)
     if options.rubric is not None:
         names = _in_rubric(tables, set_id, names, options.rubric)
-    elif names.values == [""]:
-        names = names.replaced([_default_name(given, members.criteria(tables, set_id))])
+    elif "" in names.values:
+        unnamed = given.take(~names.where(bool)) if len(names.values) > 1 else given
+        default = _default_name(unnamed, members.criteria(tables, set_id), answers.with_points(tables, set_id))
+        names = names.map(lambda name: name or default)
     if len(names.values) > MOST_CRITERIA:
         raise JuryroomError(f"{given.items.source} has more than {MOST_CRITERIA} criteria. Check that column.")
     order = np.argsort(names.codes, kind="stable")
@@ -121,7 +128,8 @@ def _in_rubric(tables: Tables, set_id: str, spelled: Column[str], rubric_name: s
     return spelled.map(stored_name)
 
 
-def _default_name(given: Ratings, stored: Sequence[StoredCriterion]) -> str:
+def _default_name(given: Ratings, stored: Sequence[StoredCriterion], checklists: Collection[str]) -> str:
+    stored = [known for known in stored if known.id not in checklists and not known.criterion.each_point]
     if len(stored) > 1:
         names = listed(known.criterion.name for known in stored)
         raise JuryroomError(
@@ -148,6 +156,14 @@ def _store_criterion(
     # One log gave partial credit and the next did not: the wider scale stays.
     wider = known and in_file == PASS_FAIL.kind and known.criterion.scale == Scale("numeric", PASS_FAIL.values)
     declared = declared or (None if wider else in_file)
+
+    if _is_checklist(
+        tables, set_id, name, given, rows, known if earlier or (known and known.criterion.rubric) else None
+    ):
+        if declared and declared_scale(declared, numbers.values()) != PASS_FAIL:
+            raise JuryroomError(f"A point of a checklist is met or not, so {name} must have the scale pass/fail.")
+        declared = PASS_FAIL.kind
+        values = values.map(lambda value: _MET.get(fold(value), value))
 
     notes = []
     if declared:
@@ -181,6 +197,21 @@ def _store_criterion(
     criterion_id = members.imported_criterion(tables, set_id, name, scale, inferred=inferred)
     rescaled = known is not None and scale != known.criterion.scale
     return FileCriterion(criterion_id, name, scale, rescaled, tuple(notes)), verdicts
+
+
+def _is_checklist(
+    tables: Tables, set_id: str, name: str, given: Ratings, rows: Rows, known: StoredCriterion | None
+) -> bool:
+    """Refuses verdicts on points and on whole answers under one criterion, which no score could combine."""
+    kinds = {bool(point) for point in given.items.point.take(rows).values}
+    if known:
+        kinds.add(known.criterion.each_point or known.id in answers.with_points(tables, set_id))
+    if len(kinds) > 1:
+        raise JuryroomError(
+            f"{name} would have verdicts both on a checklist's points and on whole answers. Fill the point column in "
+            "each of its rows, or give each kind its own criterion."
+        )
+    return True in kinds
 
 
 def _check_one_scale(name: str, given: Ratings, rows: Rows, numbers: NDArray[np.float64], flag: str) -> None:

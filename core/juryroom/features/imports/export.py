@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from juryroom.domain.records import ORIGINAL
+from juryroom.domain.records import ORIGINAL, Question
 from juryroom.errors import JuryroomError
+from juryroom.features.imports import exported_messages
 from juryroom.features.sets import privacy
 from juryroom.files import keys, writers
-from juryroom.files.questions import question_record
+from juryroom.files.checklists import checklist_json
+from juryroom.files.questions import DETAILS, question_record
 from juryroom.files.writers import Out
 from juryroom.store import answers, members, questions, ratings
 from juryroom.store.database import Database
@@ -18,7 +20,8 @@ from juryroom.store.database import Database
 _OPTIONAL = {
     "formality": ORIGINAL, "variant": "", "repeat": 1, "tags": [], "choices": [], "context": "", "answer_id": "",
     "answer_status": "answered", "pair_id": "", "order": "", "selection": None, "split": "dev", "stale": False,
-    "rater_version_of": "", "cause": "", "annotator": "",
+    "rater_version_of": "", "cause": "", "annotator": "", "turns": [], "reference_material": "", "conversation": "",
+    "point": "", "input_tokens": None, "output_tokens": None, "cost": None, "seconds": None,
 }  # fmt: skip
 _SINGLE = {"agent": "agent", "answer": "answer"}
 _PAIR = {"agent_a": "agent", "answer_a": "answer", "agent_b": "other_agent", "answer_b": "other_answer"}
@@ -27,7 +30,8 @@ _PAIR = {"agent_a": "agent", "answer_a": "answer", "agent_b": "other_agent", "an
 def export(
     database: Database, kind: str, out: Out, set_name: str, *, stale: bool = False, private: bool, force: bool = False
 ) -> int:
-    table = rows(database, kind, set_name, stale=stale, private=private)
+    always = kind == "answers" and writers.is_json(out)
+    table = rows(database, kind, set_name, stale=stale, private=private, with_messages=always)
     if not len(table):
         hidden = not private and len(rows(database, kind, set_name, stale=stale, private=True))
         why = ", apart from private ones. Add --private to export those" if hidden else " to export"
@@ -55,13 +59,21 @@ def _needs_key_type(table: pa.Table) -> bool:
     return any(map(keys.needs_type, table["choices"].take(rows).to_pylist(), references.take(rows).to_pylist()))
 
 
-def rows(database: Database, kind: str, set_name: str, *, stale: bool = False, private: bool = False) -> pa.Table:
-    """A set's `questions`, `answers`, `ratings` or `rulings`."""
+def rows(
+    database: Database,
+    kind: str,
+    set_name: str,
+    *,
+    stale: bool = False,
+    private: bool = False,
+    with_messages: bool = False,
+) -> pa.Table:
+    """A set's `questions`, `answers`, `ratings` or `rulings`. `with_messages` gives plain answers those too."""
     with questions.reading(database, set_name) as (tables, set_id):
         if kind == "questions":
             levels = [level.name for level in questions.levels(tables, set_id)]
             current = [version.question for version in questions.current(tables, set_id)]
-            return pa.Table.from_pylist([question_record(q, levels) for q in current if private or not q.private])
+            return _question_rows([q for q in current if private or not q.private], levels)
         read = {"answers": answers.with_questions, "ratings": ratings.with_items, "rulings": ratings.rulings_with_items}
         stored = read[kind](tables, set_id)
         criteria = [known.criterion for known in members.criteria(tables, set_id)]
@@ -73,14 +85,29 @@ def rows(database: Database, kind: str, set_name: str, *, stale: bool = False, p
         place = pc.index_in(stored["criterion"], pa.array([c.name for c in criteria], "string"))
         own = ["criterion", "rater", "rater_kind", "value", "justification", "status", "scale"]
         return _long_form(stored.append_column("scale", scales.take(place)), own)
-    return _long_form(stored, ["criterion", "ruling", "note", "item"] if kind == "rulings" else [])
+    return _long_form(stored, ["criterion", "ruling", "note", "item"] if kind == "rulings" else [], with_messages)
 
 
-def _long_form(stored: pa.Table, own: Sequence[str]) -> pa.Table:
+def _question_rows(chosen: Sequence[Question], levels: Sequence[str]) -> pa.Table:
+    records = [question_record(question, levels) for question in chosen]
+    table = pa.Table.from_pylist(records)
+    if not records:
+        return table
+    nested = {"history": table["history"].to_pylist(), "checklist": [checklist_json(q.checklist) for q in chosen]}
+    for name, cells in nested.items():
+        table = table.set_column(table.column_names.index(name), name, writers.json_column(cells))
+    # The column `history` is what lets a question with no text be imported again.
+    textless = {"history"} if not all(question.text for question in chosen) else set()
+    return table.drop_columns(
+        [name for name in DETAILS if name not in textless and not any(one[name] for one in records)]
+    )
+
+
+def _long_form(stored: pa.Table, own: Sequence[str], with_messages: bool = False) -> pa.Table:
     columns = dict(zip(stored.column_names, stored.columns, strict=True))
     columns["variant"] = pc.if_else(pc.equal(columns["formality"], ORIGINAL), "", columns["variant"])
     columns["split"] = pc.if_else(columns["private"], "private", "dev")
-    pair = pc.is_valid(columns.get("other_agent", pa.nulls(len(stored))))
+    pair = pc.is_valid(columns.get("other_agent", pa.chunked_array([pa.nulls(len(stored))])))
     kinds = pc.unique(pair).to_pylist()
     sides: dict[str, pa.ChunkedArray] = {}
     for is_pair, names in ((False, _SINGLE), (True, _PAIR)):
@@ -88,7 +115,10 @@ def _long_form(stored: pa.Table, own: Sequence[str]) -> pa.Table:
             sides |= {out: pc.if_else(pc.equal(pair, is_pair), columns[name], "") for out, name in names.items()}
     optional = [name for name, usual in _OPTIONAL.items() if name in columns and _varies(columns[name], usual)]
     head = {"question_id": columns["question_id"], "question": columns["question"], "reference": columns["references"]}
-    return pa.table(head | sides | {name: columns[name] for name in (*own, *optional)})
+    nested = exported_messages.question_columns(stored) | exported_messages.answer_columns(
+        stored, pair, always=with_messages
+    )
+    return pa.table(head | sides | {name: columns[name] for name in (*own, *optional)} | nested)
 
 
 def _varies(column: pa.ChunkedArray, usual: object) -> bool:

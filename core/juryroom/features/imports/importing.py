@@ -8,18 +8,21 @@ from typing import Any
 
 import pandas as pd
 
-from juryroom.errors import Ambiguous, JuryroomError
+from juryroom.errors import Ambiguous, JuryroomError, listed
 from juryroom.features.imports import answers, overwritten, ratings
 from juryroom.features.imports.options import ImportOptions, Options, options_for
 from juryroom.features.imports.overwritten import Changes
 from juryroom.features.sets import levels, questions
 from juryroom.features.sets.questions import Imported
 from juryroom.files import answers as answer_files
-from juryroom.files import headers, logs
+from juryroom.files import formats, headers, items, logs
 from juryroom.files import questions as question_files
 from juryroom.files import ratings as rating_files
+from juryroom.files.columns import constant
+from juryroom.files.conversations import has_transcripts
 from juryroom.files.formats import Source, name_of
-from juryroom.files.reading import from_records, open_table
+from juryroom.files.message_cells import messages_in
+from juryroom.files.reading import TABLE_FORMATS, from_records, open_table
 from juryroom.files.tables import Layout, Reading, Table, plain_name
 from juryroom.store import imports as stored_imports
 from juryroom.store import questions as stored_questions
@@ -86,7 +89,7 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
     try:
         table, layout = _open(database, kind, source, set_name, options)
         named = [index for index, header in enumerate(table.headers) if header]
-        rows = {table.headers[index]: table.columns[index].at(slice(_ROWS_SHOWN)) for index in named}
+        rows = {table.headers[index]: list(map(str, table.columns[index].at(slice(_ROWS_SHOWN)))) for index in named}
         shown = replace(
             shown,
             columns={table.headers[index]: table.roles[index] for index in named},
@@ -105,10 +108,13 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
 
 
 def guess_kind(source: Source, encoding: str | None = None) -> str:
-    if logs.tool_of(source, encoding):
-        return "results"
     with suppress(JuryroomError):
+        source = formats.load(source)
+        if logs.tool_of(source, encoding):
+            return "results"
         table = open_table(source, rating_files.layout(wide=False), Reading(encoding=encoding))
+        if kind := _kind_of_transcripts(table):
+            return kind
         unknown = {table.plain(index): index for index in table.indexes("")}
         answered = "agent" in table or "modelid" in unknown
         answered |= any(headers.is_output(table.headers[index]) for index in table.indexes(""))
@@ -124,8 +130,25 @@ def guess_kind(source: Source, encoding: str | None = None) -> str:
     return "questions"
 
 
+def _kind_of_transcripts(table: Table) -> str | None:
+    """For a file with passages, or with messages in which an agent has the last word or has used a tool."""
+    table = items.with_transcripts(table)
+    own = [messages_in(cell) for cell in table.column("messages").values if cell]
+    acted = any(one[-1].role != "user" or any(step.calls for step in one) for one in own)
+    scored = rating_files.with_own_scores(table)
+    if "messages_a" in table or ((own or "passages" in table) and (scored or "rater" in table)):
+        return "ratings"
+    if acted or ("passages" in table and "answer" in table):
+        people = any(headers.could_be_person(table.headers[index]) for index in table.unknown())
+        return None if people and "agent" in table else "answers"
+    return None
+
+
 def _open(database: Database, kind: str, source: Source, set_name: str, options: Options) -> tuple[Table, Layout]:
     if kind == "results":
+        source = formats.load(source)
+        if not logs.tool_of(source, options.encoding) and (found := _open_transcripts(source, options)):
+            return found
         log = logs.read_log(source, agent=options.agent, encoding=options.encoding)
         layout = rating_files.layout(wide=False)
         table = from_records(log.name, log.records, layout, _AS_LOGGED)
@@ -137,16 +160,31 @@ def _open(database: Database, kind: str, source: Source, set_name: str, options:
     return open_table(source, layout, options), layout
 
 
+def _open_transcripts(source: formats.Loaded, options: Options) -> tuple[Table, Layout] | None:
+    """A plain table of transcripts, which no tool's reader knows. It need not have ratings."""
+    layout = rating_files.layout(options.raters)
+    if source.extension not in TABLE_FORMATS:
+        return None
+    table = open_table(source, layout, options)
+    if not (has_transcripts(table) or "passages" in table):
+        return None
+    if options.agent and "agent" in table and len(agents := table.column("agent").values) > 1:
+        raise JuryroomError(f"{table.name} holds several agents ({listed(agents)}). Leave out --agent.")
+    if options.agent:
+        table = table.with_field("agent", constant(" ".join(options.agent.split()), len(table)))
+    return table, layout
+
+
 def _store(database: Database, kind: str, table: Table, layout: Layout, set_name: str, options: Options) -> Imported:
     layout.check(table)
     if kind == "questions":
         return questions.import_table(database, table, set_name, options.dates)[0]
-    if kind == "results":
+    if kind == "results" and rating_files.RATER_COLUMN not in table:
         return _store_log(database, table, set_name, options)
     if kind == "answers":
-        items, notes = answer_files.read_answers(table, options.agent)
+        answered, notes = answer_files.read_answers(table, options.agent)
         with stored_questions.editing(database, set_name, create=True) as (tables, set_id):
-            return answers.store(tables, set_id, items, notes + answers.warn_if_references(tables, set_id, table))
+            return answers.store(tables, set_id, answered, notes + answers.warn_if_references(tables, set_id, table))
     given, notes = rating_files.read_ratings(table, options.raters)
     with stored_questions.editing(database, set_name, create=True) as (tables, set_id):
         wide = table if rating_files.RATER_COLUMN in table else None
@@ -155,8 +193,9 @@ def _store(database: Database, kind: str, table: Table, layout: Layout, set_name
 
 def _store_log(database: Database, table: Table, set_name: str, options: Options) -> Imported:
     """A row without a rater is an answer that nobody judged, or a failed call."""
-    judged = table.column("rater").where(bool)
-    alone = ~judged & table.column("agent").where(bool) & ("answer" in table)
+    judged = table.column("rater").where(bool) & ~table.column("answer_status").where(lambda word: word == "failed")
+    alone = ~judged & ((table.column("agent").where(bool) & ("answer" in table)) | table.column("messages").where(bool))
+    alone |= ~judged & ("passages" in table)
     notes, table = table.notes, replace(table, notes=())
     rated = rating_files.read_ratings(table.take(judged), options.raters) if judged.any() else None
     bare = answer_files.read_answers(table.take(alone)) if alone.any() else None
@@ -167,7 +206,7 @@ def _store_log(database: Database, table: Table, set_name: str, options: Options
         raise JuryroomError(f"{table.name} holds no answers and no verdicts.")
     first, *rest = results
     more = [line for other in rest for line in (f"Besides, with no rating: {other}", *other.notes)]
-    return replace(first, notes=(*notes, *first.notes, *more))
+    return replace(first, notes=tuple(dict.fromkeys((*notes, *first.notes, *more))))
 
 
 @contextmanager

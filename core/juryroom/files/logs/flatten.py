@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from string import ascii_uppercase
 
-from juryroom.errors import JuryroomError, counted, listed
+from juryroom.domain.messages import Messages
+from juryroom.errors import JuryroomError, counted, listed, refuse_rows
+from juryroom.files import transcripts
 from juryroom.files.cells import to_text as text
+from juryroom.files.checklists import checklist_json
 from juryroom.files.items import UNNAMED_AGENT
 from juryroom.files.keys import choice_problem
-from juryroom.files.limits import check_shape
+from juryroom.files.limits import MOST_POINTS, check_shape
 from juryroom.files.logs.samples import Sample, is_secret, scrubbed
-from juryroom.files.tables import Record
+from juryroom.files.message_cells import cell_of, checked
+from juryroom.files.tables import Record, about_row
 
 _LONGEST_TAG = 40
 _MOST_TAG_VALUES = 60
@@ -20,6 +24,7 @@ def flatten(name: str, samples: Sequence[Sample], agent: str | None) -> tuple[li
     check_shape(name, sum(len(sample.verdicts) for sample in samples), noun="ratings")
     notes = [*_name_agent(name, samples, text(agent)), *_name_questions(samples), *_drop_unknown_scales(samples)]
     _tag(samples)
+    _add_transcripts(name, samples)
     records = []
     for sample in samples:
         item = _filled(_with_usable_choices(sample.fields))
@@ -39,7 +44,7 @@ def flatten(name: str, samples: Sequence[Sample], agent: str | None) -> tuple[li
 
 
 def _filled(fields: Record) -> Record:
-    return {column: value for column, value in fields.items() if value or column.startswith("answer")}
+    return {column: value for column, value in fields.items() if value or value == 0 or column.startswith("answer")}
 
 
 def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
@@ -68,12 +73,42 @@ def _name_questions(samples: Sequence[Sample]) -> list[str]:
         for sample in samples:
             sample.fields["question_id"] = sample.key
         return []
-    wordings = [" ".join(sample.fields["question"].split()) for sample in samples]
+    wordings = [" ".join(_wording(sample).split()) for sample in samples]
     places = _grouped(zip(wordings, (sample.place for sample in samples), strict=True))
     for wording, sample in zip(wordings, samples, strict=True):
         if not wording or len(places[wording]) > 1:
             sample.fields["question_id"] = sample.place
     return ["The data does not give each question an id of its own, so questions are matched by their text."]
+
+
+def _opening(sample: Sample) -> Messages:
+    return transcripts.opening(sample.transcript) if sample.asked is None else sample.transcript[: sample.asked]
+
+
+def _wording(sample: Sample) -> str:
+    opening = transcripts.without_system(_opening(sample))
+    return str(sample.fields.get("question") or " ".join(one.text for one in opening))
+
+
+def _add_transcripts(name: str, samples: Sequence[Sample]) -> None:
+    """Put each transcript, its question and its checklist among the fields."""
+    open_ended = [one for one in samples if one.transcript and one.asked is None and not one.fields.get("question")]
+    keys, agents = ([text(one.fields.get(field)) for one in open_ended] for field in ("question_id", "agent"))
+    found = transcripts.questions_of(keys, agents, list(map(_opening, open_ended)))
+    questions = {id(sample): asked for sample, asked in zip(open_ended, found, strict=True)}
+    problems = []
+    for sample in samples:
+        try:
+            sample.fields["messages"] = checked(sample.transcript)
+        except JuryroomError as cause:
+            problems.append(about_row(sample.position, str(cause)))
+        if len(sample.checklist) > MOST_POINTS:
+            problems.append(about_row(sample.position, f"has a checklist of more than {MOST_POINTS:,} points"))
+        sample.fields["checklist"] = checklist_json(sample.checklist)
+        if sample.transcript and not sample.fields.get("question"):
+            history, question = transcripts.history_and_text(questions.get(id(sample), _opening(sample)))
+            sample.fields |= {"question": question, "history": cell_of(history)}
+    refuse_rows(name, problems)
 
 
 def _drop_unknown_scales(samples: Sequence[Sample]) -> list[str]:
@@ -100,7 +135,7 @@ def _tag(samples: Sequence[Sample]) -> None:
         and all(len(value) <= _LONGEST_TAG and "\n" not in value and scrubbed(value) == value for value in seen)
     }
     for sample in samples:
-        sample.fields["tags"] = [
+        sample.fields["tags"] = [*sample.fields.get("tags", ())] + [
             text(f"{key}: {text(value)}")
             for key, value in sample.metadata.items()
             if key in useful and isinstance(value, str | bool) and text(value)
