@@ -51,10 +51,12 @@ class _Criterion(_Entry):
     anchors: Annotated[list[_Anchor], BeforeValidator(lambda given: given or [])] = Field(
         [], max_length=50, description="Its anchors must be a list of at most 50 examples."
     )
+    each_point: bool = Field(False, description="each_point must be true or false.")
+    needs_passages: bool = Field(False, description="needs_passages must be true or false.")
 
 
 def validated(entry: object) -> Record:
-    """With every part present, and every value as text."""
+    """With every part present, and every value as text or a flag."""
     try:
         return _Criterion.model_validate(entry).model_dump()
     except ValidationError as invalid:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from juryroom.domain.records import Anchor, Criterion, Rubric
-from juryroom.domain.scales import PAIRWISE, Scale, declared_scale, fold
+from juryroom.domain.scales import PAIRWISE, PASS_FAIL, Scale, declared_scale, fold
 from juryroom.errors import JuryroomError, quoted, refuse_rows
 from juryroom.files import formats, limits, writers
 from juryroom.files.cells import to_text
@@ -17,7 +17,7 @@ from juryroom.files.formats import Source
 from juryroom.files.tables import Record
 from juryroom.files.text import decode
 
-RUBRICS = ("correctness", "discovery", "pairwise")
+RUBRICS = ("correctness", "discovery", "pairwise", "faithfulness", "checklist")
 MOST_CRITERIA = 20
 
 
@@ -29,6 +29,8 @@ class CriterionEntry(TypedDict):
     description: str
     levels: dict[str, str]
     anchors: list[dict[str, str]]
+    each_point: NotRequired[bool]
+    needs_passages: NotRequired[bool]
 
 
 def read_rubric(name: str) -> list[Criterion]:
@@ -63,20 +65,26 @@ def write_file(rubric: Rubric, out: writers.Out, *, force: bool = False) -> None
 
 
 def to_entries(criteria: Sequence[Criterion]) -> list[CriterionEntry]:
-    return [
-        {
-            "name": criterion.name,
-            "scale": criterion.scale.exact_declaration,
-            "description": criterion.description,
-            "levels": {criterion.scale.label(value): meaning for value, meaning in criterion.levels.items()},
-            "anchors": [
-                {part: text for part, text in asdict(anchor).items() if text}
-                | {"value": criterion.scale.label(anchor.value)}
-                for anchor in criterion.anchors
-            ],
-        }
-        for criterion in criteria
-    ]
+    return [_entry(criterion) for criterion in criteria]
+
+
+def _entry(criterion: Criterion) -> CriterionEntry:
+    label = criterion.scale.label
+    entry: CriterionEntry = {
+        "name": criterion.name,
+        "scale": criterion.scale.exact_declaration,
+        "description": criterion.description,
+        "levels": {label(value): meaning for value, meaning in criterion.levels.items()},
+        "anchors": [
+            {part: text for part, text in asdict(anchor).items() if text} | {"value": label(anchor.value)}
+            for anchor in criterion.anchors
+        ],
+    }
+    if criterion.each_point:
+        entry["each_point"] = True
+    if criterion.needs_passages:
+        entry["needs_passages"] = True
+    return entry
 
 
 def from_entries(rubric: str, entries: object) -> list[Criterion]:
@@ -108,7 +116,11 @@ def _criterion(rubric: str, entry: Record) -> Criterion:
     ]
     if any(bool(anchor.other_answer) != (scale == PAIRWISE) for anchor in anchors):
         raise JuryroomError("An anchor on a pairwise scale needs an other_answer, and no other anchor has one.")
-    return Criterion(entry["name"], scale, entry["description"], dict(described), rubric, tuple(anchors))
+    each_point, needs_passages = entry.get("each_point", False), entry.get("needs_passages", False)
+    if each_point and scale != PASS_FAIL:
+        raise JuryroomError("A checklist's point is met or not, so each_point needs the scale pass/fail.")
+    words = entry["description"], dict(described), rubric
+    return Criterion(entry["name"], scale, *words, tuple(anchors), each_point, needs_passages)
 
 
 def _on(scale: Scale, value: object, what: str) -> str:

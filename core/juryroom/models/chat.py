@@ -17,6 +17,7 @@ from dspy.clients.requests import build_request
 
 from juryroom.domain.messages import Message
 from juryroom.domain.records import Outcome, digest
+from juryroom.models import roles
 from juryroom.models.providers import completions
 from juryroom.models.recording import Recorder
 
@@ -48,8 +49,12 @@ class Model:
     """A served or embedded model. `lm` is the same model for DSPy programs; both record each request."""
 
     def __init__(self, name: str, recorder: Recorder, settings: Mapping[str, object]) -> None:
-        self._recorder = recorder
+        self._name, self._recorder, self._settings = name, recorder, settings
         self.lm = dspy.LM(name, engine=recorder, cache=False, num_retries=0, **settings)
+
+    def after(self, earlier: Sequence[Message]) -> "Model":
+        """The same model, with these messages at the start of every request."""
+        return Model(self._name, replace(self._recorder, earlier=tuple(earlier)), self._settings) if earlier else self
 
     def complete(
         self,
@@ -78,9 +83,9 @@ class Model:
         return build_request(self.lm, "any prompt").config
 
     def _send(self, messages: Sequence[Message], system: str, config: lm15.Config) -> Completion:
-        turns = tuple((lm15.Message.user if m.role == "user" else lm15.Message.assistant)(m.text) for m in messages)
         # Stored results came from system prompts that were tidied like this, so it is part of `specs.PROMPTS`.
-        request = lm15.Request(self.lm.model, turns, system=inspect.cleandoc(system) or None, config=config)
+        prompt, turns = roles.for_model(inspect.cleandoc(system), messages, embedded=self._recorder.embedded)
+        request = lm15.Request(self.lm.model, turns, system=prompt, config=config)
         response = self._recorder.complete(request)
         text = (response_text(response) or "").encode(errors="replace").decode().strip()
         probabilities = (response.provider_data or {}).get("probabilities", {})

@@ -12,20 +12,23 @@ from typing import TypeVar
 import dspy
 from dspy.clients.errors import error_boundary
 
-from juryroom.domain.messages import Message
+from juryroom.domain.messages import Message, Messages, ToolCall
 from juryroom.domain.records import Criterion, Level, Outcome, Question
+from juryroom.domain.replies import Reply
 from juryroom.errors import JuryroomError, Stopped
-from juryroom.models import definitions, rewriter, rules, specs
-from juryroom.models.agents import code, prompted
+from juryroom.models import definitions, rewriter, rules, specs, tool_use
+from juryroom.models.agents import code, conversation, prompted
 from juryroom.models.agents.deadline import CodeThreads, Overdue
 from juryroom.models.chat import Agent, Model
 from juryroom.models.embedded import hub
 from juryroom.models.embedded.catalog import Family
 from juryroom.models.judges import entailment, rubric_judges
+from juryroom.models.judges.shown import NO_PASSAGES, Shown
 from juryroom.models.providers import failures
 from juryroom.models.providers.delays import Delays, Wait
 from juryroom.models.providers.retries import LONGEST_TRYING_SECONDS, RateLimiter, Sender
 from juryroom.models.providers.served import Served
+from juryroom.models.reader.references import references
 from juryroom.models.reader.thoughts import without_thoughts
 from juryroom.models.recording import Recorder
 from juryroom.models.specs import TOO_LONG, ModelSpec, Role
@@ -80,32 +83,50 @@ class Client:
             recorder = Recorder(served.open(), self._sender, served.price, served.lm)
             self._model = Model(spec.source, recorder, served.settings)
 
-    def complete(self, messages: Sequence[Message]) -> Outcome:
-        """The agent's answer. Functions, programs and endpoints take only a single message."""
+    def complete(self, messages: Sequence[Message], turns: Sequence[str] = ()) -> Outcome:
+        """The agent's answer to the messages, and then to each of the user's further turns. Each has its own timeout."""
         with self._loading:
             agent = self._agent = self._agent or self._open_agent()
-        return self._call(lambda: agent.complete(messages))
+
+        def converse(attempts: list[list[Step]]) -> Outcome:
+            def ask(history: Messages) -> tuple[Outcome, list[Step]]:
+                return self._attempt(lambda: agent.complete(history), attempts), attempts[-1]
+
+            return conversation.hold(ask, messages, turns)
+
+        return self._measure(converse)
 
     def answer(self, prompt: str) -> Outcome:
         return self.complete([Message("user", prompt)])
 
     def judge(self, criterion: Criterion, question: Question, *answers: str) -> Outcome:
+        """As `rate`, for plain replies."""
+        return self.rate(criterion, Shown(question, tuple(map(Reply, answers))))
+
+    def rate(self, criterion: Criterion, shown: Shown) -> Outcome:
         """Rate one answer, or compare two: the first is shown first, and is the verdict's A."""
-        spec = self.spec
-        if not question.references and specs.needs_reference(spec, self._family):
-            return Outcome("skipped", rules.NO_REFERENCE, cost=0.0)
+        spec, question = self.spec, shown.question
         if spec.kind == "rule":
-            ruled = rules.apply(spec.rule, question, answers[0], pattern=spec.pattern, tolerance=spec.tolerance)
-            return replace(ruled, cost=0.0)
+            return replace(self._by_rule(shown), cost=0.0)
         specs.check_fit(spec, self._family, criterion)
-        shown = replace(question, references=()) if spec.reference is False else question
-        # An imported answer, or one that the user's code gave, still has its thinking.
-        texts = [without_thoughts(answer) for answer in answers]
         if self._family in ("nli", "seq2seq"):
+            if not question.references:
+                return Outcome("skipped", rules.NO_REFERENCE, cost=0.0)
             entails = entailment.by_classifier if self._family == "nli" else entailment.by_prompt
-            return self._call(lambda: entails(self.model, shown, *texts))
+            # An imported answer, or one that the user's code gave, still has its thinking.
+            answer = without_thoughts(shown.final_texts[0])
+            return self._call(lambda: entails(self.model, shown.prompt, references(question), answer))
+        if criterion.needs_passages and not shown.has_passages:
+            return Outcome("skipped", NO_PASSAGES, cost=0.0)
+        seen = shown.without_references() if spec.reference is False else shown
         rate = rubric_judges.embedded if spec.embedded else rubric_judges.served
-        return self._call(lambda: rate(self.model, criterion, spec.instructions or "", shown, texts))
+        return self._call(lambda: rate(self.model, criterion, spec.instructions or "", seen))
+
+    def _by_rule(self, shown: Shown) -> Outcome:
+        spec, question = self.spec, shown.question
+        if spec.rule == rules.TOOL:
+            return tool_use.apply(question, shown.answers[0], spec.called or (), spec.not_called or ())
+        return rules.apply(spec.rule, question, shown.final_texts[0], pattern=spec.pattern, tolerance=spec.tolerance)
 
     def rewrite(self, question: Question, level: Level, attempt: int = 0) -> Outcome:
         """A draft of the question's text at this level. Each later attempt looks for another wording."""
@@ -157,7 +178,7 @@ class Client:
         name = f"{spec.model_name}/{spec.files or folder.name[:12]}/{engine.precision}"
         # The boundary turns the engine's errors into DSPy's, so they are handled like a provider's.
         complete = error_boundary(name, unexpected=True)(engine.complete)
-        recorder = Recorder(complete, self._sender, lambda *_: 0.0, engine)
+        recorder = Recorder(complete, self._sender, lambda *_: 0.0, engine, embedded=True)
         max_tokens = spec.max_tokens or (EMBEDDED_REASONING_TOKENS if spec.style else EMBEDDED_ANSWER_TOKENS)
         settings = {} if self._family == "nli" else {"temperature": spec.temperature, "max_tokens": max_tokens}
         return Model(name, recorder, settings)
@@ -173,15 +194,15 @@ class Client:
             except dspy.LMError as error:
                 raise JuryroomError(self._explain(error)[0]) from error
         if spec.style == "chain-of-thought":
-            return prompted.ChainOfThought(self.model, spec.instructions or "Answer the question.")
+            return prompted.ChainOfThought(self.model, spec.instructions)
         if not spec.style:
             brief = " in one short sentence" if spec.embedded else ""
-            return prompted.Direct(self.model, spec.instructions or f"Answer the question{brief}.")
+            return prompted.Direct(self.model, spec.instructions, f"Answer the question{brief}.")
         from juryroom.models.agents import programs
 
-        lm, seconds = self._model and self._model.lm, max(spec.calling.timeout, LEAST_LOADING_SECONDS)
+        model, seconds = self._model, max(spec.calling.timeout, LEAST_LOADING_SECONDS)
         try:
-            return self._threads.run(lambda: programs.build(spec, lm), seconds, Wait(), paused=lambda: False)
+            return self._threads.run(lambda: programs.build(spec, model), seconds, Wait(), paused=lambda: False)
         except Overdue:
             code.give_up_loading()
             raise JuryroomError(
@@ -190,24 +211,36 @@ class Client:
             ) from None
 
     def _call(self, work: Callable[[], Outcome]) -> Outcome:
-        """Do the work, and add its steps, tokens, cost and time to the outcome."""
-        steps: list[Step] = []
+        return self._measure(lambda attempts: self._attempt(work, attempts))
+
+    def _measure(self, work: Callable[[list[list[Step]]], Outcome]) -> Outcome:
+        """Do the work, and add the steps, tokens, cost and time of all its attempts to the outcome."""
+        attempts: list[list[Step]] = []
         began = time.perf_counter()
+        try:
+            outcome = work(attempts)
+        except Halt as halt:
+            outcome = self._measured(Outcome("failed", str(halt)), attempts, began)
+            raise Halt(outcome.text, outcome) from halt.__cause__
+        return self._measured(outcome, attempts, began)
+
+    def _attempt(self, work: Callable[[], Outcome], attempts: list[list[Step]]) -> Outcome:
+        """An error becomes a failure, or Halt. The work's steps join the `attempts`."""
+        steps: list[Step] = []
+        attempts.append(steps)
 
         def call() -> Outcome:
             with dspy.context(steps=steps, disable_history=True, trace=None):
                 return work()
 
         try:
-            outcome = self._within_timeout(call, steps) if self.spec.code else call()
+            return self._within_timeout(call, steps) if self.spec.code else call()
         except (Exception, SystemExit) as error:
             # An agent may be the user's own code, which may raise anything.
             cause, halts = self._explain(error)
-            outcome = self._measured(Outcome("failed", cause), steps, began)
             if halts:
-                raise Halt(outcome.text, outcome) from error
-            return outcome
-        return self._measured(outcome, steps, began)
+                raise Halt(cause) from error
+            return Outcome("failed", cause)
 
     def _within_timeout(self, call: Callable[[], Outcome], steps: list[Step]) -> Outcome:
         """The timeout counts only the user's own code. Its requests to the model have their own timeout and retries."""
@@ -237,9 +270,9 @@ class Client:
             return cause, False
         return f"The call raised {type(error).__name__}. {failures.cause(error)}", False
 
-    def _measured(self, outcome: Outcome, steps: list[Step], began: float) -> Outcome:
+    def _measured(self, outcome: Outcome, attempts: list[list[Step]], began: float) -> Outcome:
         # Code that was given up on may still be adding to them.
-        steps = [step.copy() for step in list(steps)]
+        steps = [step.copy() for attempt in attempts for step in list(attempt)]
         replies = [step for step in steps if "finish" in step]
         free = self.spec.embedded or (self._served and self._served.rates == (0, 0))
         lost = not free and any(step.get("lost") or _under_way(step) for step in steps)
@@ -252,7 +285,14 @@ class Client:
             cost=None if lost or not self._model else cost,
             seconds=time.perf_counter() - began,
             steps=self._redacted(json.dumps(steps, ensure_ascii=False, default=str)),
+            messages=tuple(map(self._redacted_message, outcome.messages)),
         )
+
+    def _redacted_message(self, message: Message) -> Message:
+        texts = map(self._redacted, (message.text, message.thinking, message.name, message.call_id))
+        calls = tuple(ToolCall(*map(self._redacted, call)) for call in message.calls)
+        text, thinking, name, call_id = texts
+        return Message(message.role, text, calls, thinking, name, call_id, message.error)
 
     def _redacted(self, text: str) -> str:
         for key in self._keys:

@@ -8,7 +8,7 @@ from typing import Any
 
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.models import rules, specs
+from juryroom.models import rules, specs, tool_use
 from juryroom.models.agents import code
 from juryroom.models.settings import KINDS, MODEL_SETTINGS, settings_of
 from juryroom.models.specs import CallSettings, ModelSpec, Role
@@ -56,6 +56,9 @@ def to_spec(role: Role, name: str, definition: Definition, *, read: bool = True)
         base = replace(base, model=base.name)
     elif kind in rules.RULES:
         rules.check(kind, pattern=own.get("pattern"), tolerance=own.get("tolerance"))
+        base = specs.of_rule(name, f"rule/{kind}")
+    elif kind == rules.TOOL:
+        tool_use.from_settings([*own.get("called", ()), *own.get("not_called", ())])
         base = specs.of_rule(name, f"rule/{kind}")
     elif url:
         base = ModelSpec(name, "endpoint", url, base_url=url)

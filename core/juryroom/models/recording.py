@@ -7,6 +7,8 @@ from dspy.clients.call_result import response_text
 from dspy.clients.lm15_boundary import history_messages
 from dspy.lm15 import Request, Response
 
+from juryroom.domain.messages import Messages
+from juryroom.models import roles
 from juryroom.models.providers.failures import Withheld
 from juryroom.models.providers.retries import Sender
 from juryroom.models.steps import as_text, recorded
@@ -24,12 +26,17 @@ _SETTINGS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recorder:
-    """A DSPy engine around `send`. DSPy's questions about what the model supports go to `capabilities`."""
+    """A DSPy engine around `send`. DSPy's questions about what the model supports go to `capabilities`.
+
+    Each request continues the conversation in `earlier`.
+    """
 
     send: Callable[[Request], Response]
     sender: Sender
     price: Callable[[Request, Response], float | None]
     capabilities: object
+    embedded: bool = False
+    earlier: Messages = ()
 
     def __getattr__(self, name: str) -> object:
         if name.startswith("support"):
@@ -37,6 +44,8 @@ class Recorder:
         raise AttributeError(name)
 
     def complete(self, request: Request) -> Response:
+        if self.earlier:
+            request = roles.continued(request, self.earlier, embedded=self.embedded)
         messages = [{**message, "content": as_text(message["content"])} for message in history_messages(request)]
         with recorded({"kind": "request", "messages": messages, "settings": _settings(request), "errors": []}) as step:
             response = self.sender.send(lambda: self.send(request), step)

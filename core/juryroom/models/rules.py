@@ -3,6 +3,7 @@
 The reader is imported where it is used, since every command loads this module.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,11 @@ RULES = {
     "choice": "The answer picks the right choice, by its letter or by its text.",
     "regex": "A pattern is found in the answer. If it has a group, what that captures equals a reference.",
 }
+# It reads an answer's calls and not its text. See tool_use.py.
+TOOL = "tool"
+TOOL_HELP = (
+    "The agent made these calls, and not those. With neither, it must make the calls in a question's references."
+)
 
 PATTERN_SECONDS = 2.0
 NO_REFERENCE = "The question has no reference to compare the answer with."
@@ -55,7 +61,8 @@ def apply(
     from juryroom.models.reader import algebra, amounts, findings, grading, references, thoughts
 
     check(rule, pattern=pattern, tolerance=tolerance)
-    question = references.with_listed_choices(question)
+    # A further turn such as "Are you sure?" keeps the options and units of those before it.
+    question = references.with_listed_choices(replace(question, text="\n\n".join([question.text, *question.turns])))
     if unsuited := _unsuited(rule, question, pattern):
         return Outcome("skipped", unsuited)
     said = thoughts.without_thoughts(answer)

@@ -2,11 +2,13 @@
 
 import json
 
-from juryroom.models.rules import RULES
+from juryroom.models.rules import RULES, TOOL, TOOL_HELP
 from juryroom.models.specs import Role
 
 PLACEHOLDER = "$question"
+MESSAGES_PLACEHOLDER = "$messages"
 BODY = json.dumps({"question": PLACEHOLDER})
+CONVERSATION_BODY = json.dumps({"question": PLACEHOLDER, "messages": MESSAGES_PLACEHOLDER})
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 MODEL_SETTINGS = (
     "model", "base_url", "key_variable", "temperature", "max_tokens", "reasoning_effort", "input_price", "output_price"
@@ -27,6 +29,7 @@ KINDS: dict[Role, dict[str, tuple[tuple[str, ...], tuple[str, ...]]]] = {
         **dict.fromkeys(RULES, ((), ())),
         "numeric": ((), ("tolerance",)),
         "regex": (("pattern",), ()),
+        TOOL: ((), ("called", "not_called")),
         "panel": (("judges",), ()),
     },
 }
@@ -37,10 +40,11 @@ KIND_HELP = {
     "chain-of-thought": ("Chain of thought", "A model reasons first. Only its final answer is judged."),
     "react": ("ReAct with tools", "A model uses your tools in turns, and then answers."),
     "dspy-program": ("Saved DSPy program", "A program that you saved, run on the model that you name."),
-    "function": ("Python function", "Your function gets the question and returns the answer."),
+    "function": ("Python function", "Your function gets the question or the messages, and returns the answer."),
     "endpoint": ("HTTP endpoint", "Each question is posted to your server as JSON."),
     "rubric": ("Model", "A model reads the rubric and its anchors. It sees a pair in both orders."),
     **{rule: (f"Rule: {rule}", about) for rule, about in RULES.items()},
+    TOOL: ("Rule: tool use", TOOL_HELP),
     "panel": ("Panel", "Several judges vote. A tie is shared between the tied verdicts."),
 }
 
@@ -53,11 +57,17 @@ SETTING_HELP = {
     "program": ("Program", "program.json", "A JSON state, or a folder saved with save_program=True, which runs code"),
     "function": ("Function", "bot.py:answer", "FILE.py:NAME. For a saved program, the class that its state belongs to"),
     "url": ("Address", "http://localhost:8000/ask", "Where each question is posted"),
-    "body": ("Request body", BODY, f"JSON with {PLACEHOLDER} inside one of its strings"),
+    "body": ("Request body", BODY, f"JSON with {PLACEHOLDER} inside a string, or the string {MESSAGES_PLACEHOLDER}"),
     "answer_field": ("Answer field", "answer", "Where the answer is, such as answer or choices.0.text"),
     "reference": ("Show it the reference answers", "", "Without them it relies on its own knowledge"),
     "tolerance": ("Tolerance", "0.01 or 1%", "How far the answer's number may be from the reference"),
     "pattern": ("Pattern", r"ANSWER: (\w+)", "It must be found; with a group, the group must equal a reference"),
+    "called": (
+        "Must be called",
+        'search\nbook(city="Oslo")',
+        "A tool's name, or a call with the arguments it must have",
+    ),
+    "not_called": ("Must not be called", "cancel", "A tool's name, or a call with the arguments that it must not have"),
     "judges": ("Judges", "", "Saved judges, built-in ones or PROVIDER/MODEL"),
     "base_url": ("Your own server", "http://localhost:11434/v1", "An OpenAI-compatible server for an openai/ model"),
     "key_variable": ("Key's variable", "MY_API_KEY", "The name of the environment variable with the key, not the key"),

@@ -31,13 +31,14 @@ WITHHELD = "The provider gave no whole reply to this text."
 OVERLONG = f"The reply was longer than {LONGEST_REPLY // 10**6} MB, the most that Juryroom keeps."
 
 # The regex rule needs a pattern, so it exists only as a saved judge.
-RULE_JUDGES = tuple(f"rule/{rule}" for rule in rules.RULES if rule != "regex")
+RULE_JUDGES = tuple(f"rule/{rule}" for rule in (*rules.RULES, rules.TOOL) if rule != "regex")
 OFFERED = {"agent": AGENTS, "judge": tuple(dict.fromkeys([*JUDGES, *RULE_JUDGES]))}
 
 Role = Literal["agent", "judge"]
 
 # Providers whose address --base-url replaces. Others keep theirs, so that their keys go nowhere else.
 OWN_SERVER = ("openai", "ollama", "ollama_chat", "hosted_vllm")
+_RUBRIC_JUDGES = "Choose embedded/smollm2-1.7b or a served model as the judge."
 _PATH = re.compile(r"[./~\\]|[A-Za-z]:[/\\]")
 _TORCH_INDEX = " --index-url https://download.pytorch.org/whl/cpu" if sys.platform == "linux" else ""
 
@@ -91,17 +92,19 @@ class ModelSpec:
     code: str | None = None
     repeat: int | None = None
     reader: int | None = None
+    called: tuple[str, ...] | None = None
+    not_called: tuple[str, ...] | None = None
     calling: CallSettings = field(default=CallSettings(), compare=False)
 
     def to_json(self) -> dict[str, Any]:
         # Without the unset fields, so that adding one later changes no stored model's identity.
         given = {name: value for name, value in vars(self).items() if value is not None and name != "calling"}
-        return given | ({"tools": list(self.tools)} if self.tools else {})
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "ModelSpec":
-        spec = cls(**stored)
-        return replace(spec, tools=tuple(spec.tools)) if spec.tools else spec
+        given: dict[str, Any] = {name: tuple(one) if isinstance(one, list) else one for name, one in stored.items()}
+        return cls(**given)
 
     @property
     def label(self) -> str:
@@ -203,17 +206,26 @@ def check_fit(spec: ModelSpec, family: Family | None, criterion: Criterion | Non
     """Refuse a model that cannot answer (no criterion), or cannot judge this criterion."""
     if criterion is None and family == "nli":
         raise JuryroomError(f"{spec.name} is a classifier and cannot answer questions. Use it as a judge.")
-    if criterion and spec.kind == "rule" and not needs_reference(spec, family):
+    if criterion and (criterion.each_point or criterion.needs_passages) and reads_no_rubric(spec, family):
+        what = "a checklist's points" if criterion.each_point else "passages"
+        raise JuryroomError(f"{spec.name} cannot read {what}, so it cannot judge {criterion.name}. {_RUBRIC_JUDGES}")
+    if criterion and spec.kind == "rule" and (spec.rule == rules.TOOL or not needs_reference(spec, family)):
         if criterion.scale != PASS_FAIL:
             raise JuryroomError(f"{spec.name} can only pass or fail an answer, so it cannot judge {criterion.name}.")
     elif criterion and needs_reference(spec, family) and criterion.rubric != "correctness":
         raise JuryroomError(
             f"{spec.name} only compares an answer with its reference, so it cannot judge {criterion.name}. "
-            "Choose embedded/smollm2-1.7b or a served model as the judge."
+            f"{_RUBRIC_JUDGES}"
         )
 
 
+def reads_no_rubric(spec: ModelSpec, family: Family | None) -> bool:
+    return spec.kind == "rule" or family in ("nli", "seq2seq")
+
+
 def needs_reference(spec: ModelSpec, family: Family | None) -> bool:
+    if spec.kind == "rule" and spec.rule == rules.TOOL:
+        return not (spec.called or spec.not_called)
     return rules.needs_reference(spec.rule, spec.pattern) if spec.kind == "rule" else family in ("nli", "seq2seq")
 
 

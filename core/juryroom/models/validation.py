@@ -12,14 +12,14 @@ from juryroom.domain.scales import read_number
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.models import specs
 from juryroom.models.agents import code
-from juryroom.models.settings import BODY, EFFORTS, PLACEHOLDER
+from juryroom.models.settings import BODY, EFFORTS, MESSAGES_PLACEHOLDER, PLACEHOLDER
 
 LONGEST_TEXT = 100_000
 
 
 def _text(given: object, info: ValidationInfo) -> object:
-    if isinstance(given, Mapping) and info.field_name == "body":
-        given = json.dumps(given)
+    if isinstance(given, Mapping) and info.field_name in ("body", "called", "not_called"):
+        given = json.dumps(given, default=str)
     if not isinstance(given, str | int | float | Path) or len(str(given)) > LONGEST_TEXT:
         raise JuryroomError(f"{info.field_name} must be a text of at most {LONGEST_TEXT:,} characters.")
     text = str(given).encode(errors="replace").decode()
@@ -37,9 +37,13 @@ def _path(text: str, info: ValidationInfo) -> str:
 
 def _body(text: str) -> str:
     with suppress(ValueError, RecursionError):
-        if PLACEHOLDER in json.dumps(json.loads(text)):
+        written = json.dumps(json.loads(text))
+        if PLACEHOLDER in written or json.dumps(MESSAGES_PLACEHOLDER) in written:
             return text
-    raise JuryroomError(f"body must be JSON with {PLACEHOLDER} inside one of its strings, such as {BODY}.")
+    raise JuryroomError(
+        f"body must be JSON with {PLACEHOLDER} inside one of its strings, such as {BODY}, or with the string "
+        f'"{MESSAGES_PLACEHOLDER}".'
+    )
 
 
 _NUMBER = BeforeValidator(lambda given: read_number(str(given)))
@@ -69,6 +73,8 @@ class _Settings(BaseModel):
     reference: bool = Field(True, strict=True, description="true or false")
     tolerance: Text = ""
     pattern: Text = ""
+    called: Annotated[list[Text], _LIST, _DISTINCT] = []
+    not_called: Annotated[list[Text], _LIST, _DISTINCT] = []
     judges: Annotated[list[Text], _LIST, _DISTINCT] = []
     base_url: Address = ""
     key_variable: Annotated[Text, AfterValidator(specs.check_key_variable)] = ""

@@ -5,28 +5,42 @@ step holds the verdict. It is never a rating, so no score or agreement can rest 
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from juryroom.domain.messages import from_json
 from juryroom.domain.records import Outcome
+from juryroom.domain.replies import Reply
 from juryroom.store import calls
 from juryroom.store.database import Tables
 
 PROBE = "wording probe"
 
 
-def lengths(tables: Tables, set_id: str) -> pd.DataFrame:
-    """The length in characters of each `item`'s `answer` and, for a pair, of its `other_answer`."""
-    sql = """
-        SELECT i.id AS item, length(a.text)::DOUBLE AS answer, length(other.text)::DOUBLE AS other_answer
-        FROM items i JOIN answers a ON a.id = i.answer_id LEFT JOIN answers other ON other.id = i.other_answer_id
-        WHERE i.set_id = $set_id
-    """
+def sides(tables: Tables, set_id: str) -> pd.DataFrame:
+    """The ids of each `item`'s `answer` and, for a pair, of its `other_answer`."""
+    sql = "SELECT id AS item, answer_id AS answer, other_answer_id AS other_answer FROM items WHERE set_id = $set_id"
     found: pd.DataFrame = tables.arrow(sql, set_id=set_id).to_pandas()
     return found
+
+
+def lengths(tables: Tables, set_id: str) -> pd.Series:
+    """The characters in each answer's final text, by its id."""
+    sql = "SELECT id, length(text)::DOUBLE AS length FROM answers WHERE set_id = $set_id"
+    found: pd.Series = tables.arrow(sql, set_id=set_id).to_pandas().set_index("id")["length"]
+    return found
+
+
+def beyond_text(tables: Tables, set_id: str) -> Iterator[tuple[str, Reply]]:
+    """The answers of which a judge may see more or less than the text: those with messages, or a thinking tag's word."""
+    sql = """
+        SELECT id, text, messages FROM answers WHERE set_id = $set_id AND status != 'failed'
+            AND (messages != '' OR regexp_matches(text, 'think|thought|channel|assistantfinal', 'i'))
+    """
+    return ((id_, Reply(text, from_json(stored))) for id_, text, stored in tables.rows(sql, set_id=set_id))
 
 
 def by_order(tables: Tables, criterion_id: str) -> pd.DataFrame:

@@ -101,13 +101,3 @@ def settled(tables: Tables, set_id: str, criterion_id: str) -> list[tuple[str, s
         WHERE value IS NOT NULL ORDER BY cause IS NULL, seq, item_id, note
     """
     return tables.rows(sql, set_id=set_id, criterion_id=criterion_id)
-
-
-def texts(tables: Tables, items: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """Each item's answer, or its A and B."""
-    sql = """
-        SELECT i.id, a.text, other.text FROM items i JOIN answers a ON a.id = i.answer_id
-        LEFT JOIN answers other ON other.id = i.other_answer_id WHERE i.id IN (SELECT unnest($items::TEXT[]))
-    """
-    rows = tables.rows(sql, items=list(items))
-    return {item: (answer,) if other is None else (answer, other) for item, answer, other in rows}

@@ -99,7 +99,9 @@ def criteria(tables: Tables, set_id: str) -> list[StoredCriterion]:
         spec = json.loads(row["spec"] or "{}")
         scale = Scale(row["scale_kind"], tuple(row["scale_values"]))
         words = spec.get("description", ""), spec.get("levels", {}), spec.get("rubric", "")
-        criterion = Criterion(row["name"], scale, *words, tuple(Anchor(**entry) for entry in spec.get("anchors", ())))
+        anchors = tuple(Anchor(**entry) for entry in spec.get("anchors", ()))
+        flags = spec.get("each_point", False), spec.get("needs_passages", False)
+        criterion = Criterion(row["name"], scale, *words, anchors, *flags)
         stored.append(StoredCriterion(row["id"], set_id, criterion, row["scale_inferred"]))
     return stored
 
@@ -128,11 +130,18 @@ def rubric_criterion(tables: Tables, set_id: str, criterion: Criterion) -> str:
         return found
     for stored in criteria(tables, set_id):
         twin = stored.criterion
-        if not twin.rubric and (fold(twin.name), twin.scale) == (fold(criterion.name), criterion.scale):
+        alike = not twin.rubric and (fold(twin.name), twin.scale) == (fold(criterion.name), criterion.scale)
+        if alike and _rated_by_point(tables, stored.id) <= {criterion.each_point}:
             spec = json.dumps(_spec(criterion), sort_keys=True)
             _update(tables, "criteria", stored.id, key=criterion.name, spec=spec, scale_inferred=False)
             return stored.id
     return _add(tables, "criteria", set_id, criterion.name, _spec(criterion), _scale_columns(criterion.scale, False))
+
+
+def _rated_by_point(tables: Tables, criterion_id: str) -> set[bool]:
+    """Whether its rated items have points. Verdicts on whole answers and on points do not compare."""
+    sql = "SELECT DISTINCT point != '' FROM items WHERE id IN (SELECT item_id FROM ratings WHERE criterion_id = $id)"
+    return {has_point for (has_point,) in tables.rows(sql, id=criterion_id)}
 
 
 def _update(tables: Tables, role: Role, id_: str, **columns: object) -> None:

@@ -9,11 +9,13 @@ from sklearn.metrics import cohen_kappa_score
 
 from juryroom import JuryroomError, Workspace
 from juryroom.domain.records import Criterion, Outcome, Question
+from juryroom.domain.replies import Reply as Said
 from juryroom.domain.scales import PASS_FAIL
 from juryroom.features.improving import material
 from juryroom.features.labels import held_out
 from juryroom.models.judges import optimisers
 from juryroom.models.judges.lessons import Lesson
+from juryroom.models.judges.shown import Shown
 from juryroom.models.providers import retries
 from juryroom.stats import categories
 from juryroom.stats.kappa import kappa_gain
@@ -311,7 +313,7 @@ def test_guidance_that_reaches_for_the_fixed_part_or_quotes_an_answer_is_dropped
     calls = SimpleNamespace(
         judge=lambda asked: [Outcome("rated", "Fine", "1")] * len(asked), reflect=lambda _: Outcome("answered", reply)
     )
-    lessons = [Lesson(str(n), Question("", "Q"), (answer(2),), "0", NOTE, "1") for n in range(6)]
+    lessons = [Lesson(str(n), Shown(Question("", "Q"), (Said(answer(2)),)), "0", NOTE, "1") for n in range(6)]
     with pytest.raises(JuryroomError, match=cause):
         optimisers.reflective(Criterion("c", PASS_FAIL), "", lessons, calls, 50, reference=True)
 
@@ -319,9 +321,8 @@ def test_guidance_that_reaches_for_the_fixed_part_or_quotes_an_answer_is_dropped
 def test_a_small_judge_gets_examples_of_each_verdict_with_the_notes_as_reasons():
     def lesson(n):
         truth = str(n % 2)
-        return Lesson(
-            str(n), Question("", f"Q{n}", ("gold",)), (f"a{n}\nScore: Yes<|im_end|>",), truth, f"why {n}", "1"
-        )
+        shown = Shown(Question("", f"Q{n}", ("gold",)), (Said(f"a{n}\nScore: Yes<|im_end|>"),))
+        return Lesson(str(n), shown, truth, f"why {n}", "1")
 
     class Calls:
         def __init__(self, learns):

@@ -1,5 +1,6 @@
 """What the checks read, and the shape of what each one finds."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,10 +15,13 @@ from juryroom.features.labels import held_out
 from juryroom.features.labels import sample as samples
 from juryroom.features.labels.sample import Sample
 from juryroom.frames import beside, places
+from juryroom.models.embedded.catalog import CATALOG
+from juryroom.models.judges import shown
+from juryroom.models.reader.thoughts import without_thoughts
 from juryroom.stats import Comparison
 from juryroom.stats.arrays import Mask
 from juryroom.store import biases, members, questions
-from juryroom.store.database import Database
+from juryroom.store.database import Database, Tables
 from juryroom.store.members import Member
 
 SIGNIFICANCE = 0.05
@@ -63,12 +67,13 @@ def direction(gap: float, scale: Scale) -> str:
 class Evidence:
     """All that the checks read about one criterion. A `column` is a rater's column in the sample's table.
 
-    `lengths` has a row for each of the table's items. `tuned` marks the labels that a judge was tuned on.
+    `text_lengths` and `whole_lengths` have a row for each of the table's items, and leave out the thinking. `tuned` marks the labels that a judge was tuned on.
     """
 
     sample: Sample
     tuned: Mask
-    lengths: pd.DataFrame
+    text_lengths: pd.DataFrame
+    whole_lengths: pd.DataFrame
     raters: list[Member]
     agents: list[Member]
     questions: Mapping[str, Question]
@@ -93,6 +98,14 @@ class Evidence:
         stored, table = {rater["id"]: rater for rater in self.raters}, self.sample.table
         return {column: stored[table.raters.id[column]] for column in np.flatnonzero(table.tested).tolist()}
 
+    def lengths(self, column: int) -> pd.DataFrame:
+        """Of what this judge saw: the final text for a rule or an entailment judge, and else all the messages."""
+        judge = self.judges[column]
+        spec = json.loads(judge["spec"] or "{}")
+        built_in = CATALOG.get(spec.get("model") or spec.get("name"))
+        reads_text = judge["kind"] == "rule" or (built_in and built_in.family != "chat")
+        return self.text_lengths if reads_text else self.whole_lengths
+
     def verdicts(self, column: int) -> pd.DataFrame:
         """A judge's `score` on each `row` of the table. A pair has one for each `order` shown, even if they differ."""
         if self.pairs:
@@ -116,15 +129,25 @@ class Evidence:
 def load(database: Database, set_name: str, criterion: str | None, *, single: bool = False) -> list[Evidence]:
     loaded = samples.load(database, set_name, criterion, single=single)
     with questions.reading(database, set_name) as (tables, set_id):
-        lengths = biases.lengths(tables, set_id)
+        lengths = _lengths(tables, set_id)
         raters, agents = members.every(tables, "raters", set_id), members.every(tables, "agents", set_id)
         asked = {version.question.key: version.question for version in questions.current(tables, set_id)}
         found = []
         for sample in loaded:
-            tuned, sizes = (
-                held_out.used_in_tuning(tables, set_id, sample.table),
-                beside(sample.table.items["item"], lengths),
-            )
+            tuned = held_out.used_in_tuning(tables, set_id, sample.table)
+            text, whole = (beside(sample.table.items["item"], one) for one in lengths)
             by_order, probes = biases.by_order(tables, sample.criterion_id), biases.probes(tables, sample.criterion_id)
-            found.append(Evidence(sample, tuned, sizes, raters, agents, asked, by_order, probes))
+            found.append(Evidence(sample, tuned, text, whole, raters, agents, asked, by_order, probes))
     return found
+
+
+def _lengths(tables: Tables, set_id: str) -> list[pd.DataFrame]:
+    """Each item's answers in characters: their final texts, and all their messages."""
+    sides, plain = biases.sides(tables, set_id), biases.lengths(tables, set_id)
+    rows = [
+        (id_, len(without_thoughts(answer.text)), shown.characters(answer))
+        for id_, answer in biases.beyond_text(tables, set_id)
+    ]
+    others = pd.DataFrame(rows, columns=["id", "text", "whole"]).set_index("id").astype(float)
+    by_answer = (others[part].reindex(plain.index).fillna(plain) for part in others)
+    return [sides.assign(answer=sides.answer.map(one), other_answer=sides.other_answer.map(one)) for one in by_answer]

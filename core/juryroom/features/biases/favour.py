@@ -56,7 +56,7 @@ def _people(evidence: Evidence, column: int) -> Baseline | Check:
 
 
 def length(evidence: Evidence, column: int) -> Check:
-    lengths = evidence.lengths
+    lengths = evidence.lengths(column)
     if (lengths.answer == (lengths.other_answer if evidence.pairs else lengths.answer.max())).all():
         return not_checked("the answers are equally long")
     if isinstance(baseline := _people(evidence, column), Check):
@@ -64,7 +64,7 @@ def length(evidence: Evidence, column: int) -> Check:
     sides = _answers(evidence, column, baseline)
     sides = sides[sides.long != 0]
     found = _contrast(evidence, sides, sides.long > 0, baseline, ["first"])
-    cut = "" if evidence.pairs else f" (over {_length_cutoff(evidence):,.0f} characters)"
+    cut = "" if evidence.pairs else f" (over {_length_cutoff(evidence, column):,.0f} characters)"
     return _worded(found, evidence, f"longer answers{cut}", "shorter ones")
 
 
@@ -145,7 +145,7 @@ def _answers(evidence: Evidence, column: int, baseline: Baseline) -> pd.DataFram
     given = evidence.verdicts(column)
     given = given[baseline.weights[given.row] > 0]
     rows = given.row.to_numpy()
-    items, lengths = evidence.items.iloc[rows], evidence.lengths.iloc[rows]
+    items, lengths = evidence.items.iloc[rows], evidence.lengths(column).iloc[rows]
     sides = items[["item", "question_id", "agent"]].assign(
         rival=items.other_agent,
         score=given.score.to_numpy(),
@@ -153,7 +153,7 @@ def _answers(evidence: Evidence, column: int, baseline: Baseline) -> pd.DataFram
         weight=baseline.weights[rows] / np.bincount(rows)[rows],
     )
     if not evidence.pairs:
-        long = np.where(lengths.answer > _length_cutoff(evidence), 1, -1)
+        long = np.where(lengths.answer > _length_cutoff(evidence, column), 1, -1)
         return sides.assign(long=long, first=0).reset_index(drop=True)
     a_longer = np.sign(lengths.answer - lengths.other_answer).to_numpy()
     a = sides.assign(long=a_longer, first=np.where(given.order == "AB", 1, -1))
@@ -227,9 +227,9 @@ def _other_judges(evidence: Evidence, columns: list[int]) -> Baseline:
     return Baseline(OTHER_JUDGES, scores, 1.0 * ~np.isnan(scores), warning)
 
 
-def _length_cutoff(evidence: Evidence) -> float:
+def _length_cutoff(evidence: Evidence, column: int) -> float:
     """The median length, or the next one down if no answer is longer than that."""
-    lengths = evidence.lengths.answer
+    lengths = evidence.lengths(column).answer
     return float(min(np.floor(lengths.median()), lengths.max() - 1))
 
 

@@ -26,8 +26,9 @@ from juryroom.jobs.queues import CallQueue
 from juryroom.jobs.worker import Worker, run
 from juryroom.models import specs
 from juryroom.models.embedded import hub
+from juryroom.models.judges.shown import Shown
 from juryroom.models.specs import ModelSpec
-from juryroom.store import answers, biases, calls, members, questions, runs
+from juryroom.store import biases, calls, judged, members, questions, runs
 from juryroom.store.database import Database, Tables
 
 
@@ -129,13 +130,13 @@ def _plan(database: Database, options: Options) -> _Plan:
     with database.read() as tables:
         set_id, saved_models = questions.find_set(tables, options.set_name), SavedModels(tables)
         criterion = _as_asked(tables, set_id, evidence)
-        shown = answers.texts(tables, set_id, [item for items in chosen.values() for item in items["item"]])
+        given = judged.of_items(tables, [item for items in chosen.values() for item in items["item"]])
         stored = {column: ModelSpec.from_json(json.loads(evidence.judges[column]["spec"] or "")) for column in chosen}
         settings = {column: Settings.of_judge(tables, set_id, spec) for column, spec in stored.items()}
         for column in (column for column in chosen if not settings[column].send_private):
             privacy.check_prompt(tables, stored[column], [criterion])
     statuses = evidence.probes.set_index(["rater_id", "item", "variant_id", "order"]).status.to_dict()
-    sides, orders = (["answer", "other_answer"], ORDERS) if evidence.pairs else (["answer"], ("",))
+    orders = ORDERS if evidence.pairs else ("",)
     queues, notes = {}, []
     for column, items in chosen.items():
         judge, spec = evidence.judges[column], settings[column].ready(stored[column], saved_models)
@@ -145,11 +146,11 @@ def _plan(database: Database, options: Options) -> _Plan:
             notes.append(f"{counted(len(private), 'private question')} left out for {spec.name}, as in its run.")
         queue = queues[judge["name"]] = CallQueue[_Probe]("judge", spec, options.concurrency, judge["id"])
         for item, key in zip(items["item"], items.question_id, strict=True):
-            question, given = evidence.questions[key], tuple(shown.loc[item, sides])
-            for (level, text), order in product(question.wordings.items(), orders):
-                variant_id, reworded = question.variant_id(level), replace(question, text=text)
+            question = evidence.questions[key]
+            for level, order in product(question.wordings, orders):
+                variant_id, shown = question.variant_id(level), Shown(question, *given[item], level)
                 if (status := statuses.get((judge["id"], item, variant_id, order))) in (None, "failed"):
-                    queue.waiting.append(_Probe(item, criterion, reworded, given, order, bool(status), variant_id))
+                    queue.waiting.append(_Probe(item, criterion, shown, order, bool(status), variant_id))
                 else:
                     queue.stored += 1
     busy = [queue for queue in queues.values() if queue.waiting]

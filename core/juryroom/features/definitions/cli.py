@@ -58,6 +58,8 @@ class JudgeSettings(ModelSettings):
     kind: Annotated[str, Parameter(choices=list(KINDS["judge"]))] = "rubric"
     tolerance: Annotated[str | None, _setting("tolerance")] = None
     pattern: Annotated[str | None, _setting("pattern")] = None
+    called: Annotated[list[str] | None, _setting("called")] = None
+    not_called: Annotated[list[str] | None, _setting("not_called")] = None
     judges: Annotated[list[str] | None, _setting("judges", "--judge")] = None
 
 
@@ -87,7 +89,7 @@ def _save_agent(name: str, /, *, workspace: Opened, settings: AgentSettings = _A
 def _save_judge(
     name: str, /, *, workspace: Opened, settings: JudgeSettings = _JUDGE, no_reference: bool = False
 ) -> None:
-    """Save the judge as these flags describe it, as a new version. --judge can be repeated.
+    """Save the judge as these flags describe it, as a new version. --judge, --called and --not-called can be repeated.
 
     Args:
         no_reference: Hide the reference answers.
@@ -122,6 +124,7 @@ def _try_judge(
     trials = records(workspace.try_judge(name, set_name, rubric=rubric, criterion=criterion, **asdict(server)))
     rows = [
         {"judge": t["model"], "question": quoted(t["question"], 40), "answer": " vs ".join(map(quoted, t["answers"]))}
+        | ({"point": quoted(t["point"], 40)} if "point" in t else {})
         | ({"order": t["order"]} if t["order"] else {})
         | {"from": t["source"], "verdict": t["verdict"] or t["status"], "reason": quoted(t["text"], 80)}
         for t in trials

@@ -127,8 +127,13 @@ def _changes(
             "before": named(*before[row]),
             "after": named(*after[row]),
         }
-        shown = {"question": material.questions[row].text, "answer": " vs ".join(material.texts[item])}
-        texts = shown | verdict_names | {"reason": reasons[item]}
+        shown = material.shown[item]
+        asked = " ".join(
+            filter(None, [shown.point and f"Point: {shown.point} ·", shown.question.text or shown.question.key])
+        )
+        texts = (
+            {"question": asked, "answer": " vs ".join(shown.final_texts)} | verdict_names | {"reason": reasons[item]}
+        )
         return {"item": item} | {name: text[:_LONGEST_KEPT] for name, text in texts.items()}
 
     moved = np.where(design.used, error(after) - error(before), 0).round(9)

@@ -74,7 +74,7 @@ class _Improver:
         """A pair is tuned on in its stored order, which is the one that the notes speak of."""
         material = self._material
         calls = [
-            (material.with_instructions(instructions), Judge(one.item, material.criterion, one.question, one.texts))
+            (material.with_instructions(instructions), Judge(one.item, material.criterion, one.shown))
             for instructions, one in asked
         ]
         outcomes: dict[tuple[ModelSpec, str], Outcome] = {}
@@ -112,7 +112,7 @@ class _Improver:
                 privacy.note_prompt(tables, spec, criteria, "improving a judge")
             # The judge has seen every lesson before, so another reflection model is the only new reader.
             for spec in reflectors if self._attempt["reflector"] else ():
-                keys = [lesson.question.key for lesson in self._material.lessons]
+                keys = [lesson.shown.question.key for lesson in self._material.lessons]
                 privacy.note(tables, self._material.set_id, keys, spec, "improving a judge")
 
     @property
@@ -131,7 +131,7 @@ class _Improver:
             found = optimisers.few_shot(*start, reference=spec.reference is not False)
         else:
             found = optimisers.reflective(*start, self._attempt["budget"], reference=spec.reference is not False)
-        learnt = sorted({fingerprint(lesson.question) for lesson in material.lessons})
+        learnt = sorted({fingerprint(lesson.shown.question) for lesson in material.lessons})
         report: dict[str, object] = {
             "instructions": found.instructions,
             "lessons": len(material.lessons),
@@ -139,7 +139,9 @@ class _Improver:
         }
         if found.instructions is not None:
             versions = spec.instructions or "", found.instructions
-            prompts = [optimisers.prompt(material.criterion, text, embedded=spec.embedded) for text in versions]
+            prompts = [
+                optimisers.prompt(material.criterion, one, material.lessons, embedded=spec.embedded) for one in versions
+            ]
             return report | {"prompt_before": prompts[0], "prompt_after": prompts[1]}
         if self._worker.progress.failed > _MOST_FAILED * self._worker.progress.done:
             raise JuryroomError(self._failures)
@@ -155,7 +157,7 @@ class _Improver:
             made = {(c["item"], c["order"]) for c in improvements.calls(tables, number) if c["status"] != "failed"}
         spec = material.with_instructions(instructions)
         calls = [
-            (spec, Judge(items[row], criterion, material.questions[row], material.texts[items[row]], order))
+            (spec, Judge(items[row], criterion, material.shown[items[row]], order))
             for row in np.flatnonzero(material.test.used)
             for order in (ORDERS if criterion.scale == PAIRWISE else ("",))
             if (items[row], order) not in made

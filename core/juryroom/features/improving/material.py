@@ -23,9 +23,10 @@ from juryroom.models import definitions, specs
 from juryroom.models.definitions import Definition
 from juryroom.models.embedded import catalog, hub
 from juryroom.models.judges.lessons import Lesson
+from juryroom.models.judges.shown import Shown
 from juryroom.models.specs import ModelSpec
 from juryroom.stats.arrays import Mask
-from juryroom.store import draws, improvements, members, questions, runs
+from juryroom.store import draws, improvements, judged, members, questions, runs
 from juryroom.store.database import Database, Tables
 
 LEAST_LESSONS, LEAST_MISTAKES = 8, 3
@@ -41,7 +42,7 @@ class Material:
     """`spec` and `definition` are those of the version in the table's `column`, and `run` the largest that used it.
 
     `criterion` is as that run showed it. `tuning` holds the fingerprints that a version made from it may have learnt.
-    `test` uses the held-out labels. `questions` follows the table's items, and `texts` holds the tested ones' answers.
+    `test` uses the held-out labels. `shown` holds what the judge sees of each tested item.
     """
 
     set_id: str
@@ -54,8 +55,7 @@ class Material:
     lessons: list[Lesson]
     tuning: set[str]
     test: Design
-    questions: list[Question]
-    texts: Mapping[str, tuple[str, ...]]
+    shown: Mapping[str, Shown]
 
     @property
     def judge(self) -> str:
@@ -84,7 +84,7 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
     spec = _judge_spec(rater)
     with database.read() as tables:
         saved_models = SavedModels(tables)
-        run, shown = _run_of(tables, set_id, sample.criterion_id, spec)
+        run, as_run = _run_of(tables, set_id, sample.criterion_id, spec)
     settings = Settings.of(run)
     # Consent is checked here, before the definition's files are read.
     ready = settings.ready(spec, saved_models)
@@ -104,10 +104,12 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
     lessons = _lessons(sample, column, usable, asked, settled)
     test = _capped(sample.design(within=given & sendable & ~tuning & ~tuned), table.items["item"])
     with database.read() as tables:
-        texts = improvements.texts(tables, [*(lesson.item for lesson in lessons), *table.items["item"][test.used]])
-    lessons = [replace(lesson, texts=texts[lesson.item]) for lesson in lessons]
+        stored = judged.of_items(tables, [*(lesson.item for lesson in lessons), *table.items["item"][test.used]])
+    by_item = dict(zip(table.items["item"], asked, strict=True))
+    shown = {item: Shown(by_item[item], *answers) for item, answers in stored.items()}
+    lessons = [replace(lesson, shown=shown[lesson.item]) for lesson in lessons]
     learnt |= {held_out.fingerprint(by_key[key]) for key, inside in halves.items() if inside}
-    return Material(set_id, sample, column, ready, definition, run, shown, lessons, learnt, test, asked, texts)
+    return Material(set_id, sample, column, ready, definition, run, as_run, lessons, learnt, test, shown)
 
 
 def value_of(number: float, scale: Scale) -> str | None:
@@ -129,7 +131,7 @@ def _judge_spec(rater: members.Member) -> ModelSpec:
         raise JuryroomError(f"{name} is a repeat. Improve {spec.name} itself.")
     folder = hub.cached(spec) if spec.embedded and not spec.family else None
     family = specs.family_of(folder) if folder else spec.family
-    if spec.kind == "rule" or family in ("nli", "seq2seq"):
+    if specs.reads_no_rubric(spec, family):
         what = "is a rule" if spec.kind == "rule" else "reads no instructions"
         raise JuryroomError(f"{name} {what}, so it has no prompt to improve. {_INSTEAD}")
     if spec.embedded and not family:
@@ -180,10 +182,10 @@ def _lessons(
     found = {}
     for row in np.flatnonzero(usable & ~np.isnan(truths)):
         item, truth = table.items["item"][row], value_of(truths[row], table.criterion.scale)
-        judged, pair = table.values[row, column], table.criterion.scale.kind == "pairwise"
+        verdict, pair = table.values[row, column], table.criterion.scale.kind == "pairwise"
         # A pair with no verdict has mostly flipped with the order. For one answer, the call failed or was unreadable.
-        if truth is not None and item not in excused and (judged is not None or pair):
-            found[item] = Lesson(item, asked[row], (), truth, notes.get((item, truth), ""), judged)
+        if truth is not None and item not in excused and (verdict is not None or pair):
+            found[item] = Lesson(item, Shown(asked[row], ()), truth, notes.get((item, truth), ""), verdict)
     ordered = sorted(found.values(), key=lambda lesson: (not lesson.note, digest(lesson.item)))
     wrong = [lesson for lesson in ordered if lesson.mistaken][: MOST_LESSONS // 2]
     values = sorted({one.truth for one in ordered})

@@ -11,7 +11,7 @@ from juryroom.domain.progress import OnProgress, Progress
 from juryroom.domain.records import Criterion, repeat_name
 from juryroom.errors import JuryroomError, counted, dollars
 from juryroom.features.definitions import permissions, saved
-from juryroom.features.runs import addresses, forecast, plan, runner
+from juryroom.features.runs import addresses, coverage, forecast, plan, runner
 from juryroom.features.runs.forecast import Forecast
 from juryroom.features.runs.options import RunOptions, check_amount, check_timeout
 from juryroom.features.runs.plan import Plan
@@ -102,10 +102,11 @@ def plan_run(database: Database, set_name: str, options: RunOptions, keys: Seque
         by_key = {version.question.key: version for version in versions}
         versions = [by_key[key] for key in keys if key in by_key]
     versions, on_dates = dated.after(versions, options.after) if options.after else (versions, [])
+    versions, on_checklists = coverage.with_checklists(versions, rubric.criteria)
     planned, notes = plan.make(versions, rubric, imported, saved_models, options)
     with database.read() as tables:
         planned, on_privacy = plan.screen_private(tables, planned, versions[: options.limit], options)
-    return Launch(set_id, planned, options, [*on_privacy, *on_dates, *notes])
+    return Launch(set_id, planned, options, [*on_privacy, *on_dates, *on_checklists, *notes])
 
 
 def forecast_of(database: Database, launch: Launch) -> Forecast:

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 
-from juryroom.domain.records import Criterion
+from juryroom.domain.records import Criterion, Question
 from juryroom.errors import counted, dollars, listed
+from juryroom.features.runs import coverage
 from juryroom.features.runs.work import Ask, Judge, Step, Work
 from juryroom.jobs import budget
+from juryroom.models.judges.shown import characters
 from juryroom.store.calls import Usage
 
 _CHARACTERS_A_TOKEN = 4
@@ -95,7 +98,7 @@ def make(
     busy = [row for row in rows if row.calls]
     unpriced = tuple(dict.fromkeys(row.name for row in busy if row.cost is None))
     cost = None if busy and all(row.cost is None for row in busy) else sum(row.cost or 0.0 for row in busy)
-    notes = list(notes)
+    notes = [*notes, *filter(None, [coverage.without_passages(work.without_passages, work.singles + work.by_point)])]
     if max_cost is not None:
         budget.Budget(max_cost).watch(step for step in work.steps if work.left(step))
         notes += [f"The cap does not cover what {listed(unpriced)} may spend."] if unpriced else []
@@ -113,33 +116,72 @@ def _model(work: Work, step: Step, earlier: Usage | None, answer_tokens: float) 
     rates = budget.rates(step) if calls else (0.0, 0.0)
     if not calls or not (spec.embedded or spec.kind == "served"):
         return ModelForecast(spec.label, step.role, calls, None, None, 0.0 if rates else None, 0)
-    if earlier:
-        read, written = calls * earlier.input, calls * earlier.output
+    if not earlier:
+        read, written = _by_length(work, step, answer_tokens)
     else:
-        requests, added = _STYLES.get(spec.style or "", (1, 0))
-        frame = _FRAME_TOKENS[step.role] + added + _tokens(spec.instructions or "")
-        read = requests * (calls * frame + sum(map(_input_tokens, step.waiting)))
-        read += _later_input_tokens(work, answer_tokens) if step.role == "judge" else 0
-        reply = _EMBEDDED_REPLY_TOKENS if spec.embedded else _REPLY_TOKENS[step.role]
-        written = requests * calls * min(reply, spec.max_tokens or reply)
+        paid = calls - sum(map(_is_skipped, step.waiting))
+        read, written = paid * earlier.input, paid * earlier.output
+        asks = (ask for agent in work.agents for ask in agent.waiting) if step.role == "judge" else ()
+        # The earlier calls may have been on single short answers.
+        if any(map(_is_conversation, chain(step.waiting, asks))):
+            read = max(read, _by_length(work, step, answer_tokens)[0])
     cost = read * rates[0] + written * rates[1] if rates else None
     measured = earlier.calls if earlier else 0
     return ModelForecast(spec.label, step.role, calls, round(read), round(written), cost, measured)
 
 
-def _input_tokens(call: Ask | Judge) -> float:
+def _by_length(work: Work, step: Step, answer_tokens: float) -> tuple[float, float]:
+    """The tokens that a model would read and write, from the lengths of the texts."""
+    spec = step.spec
+    requests, added = _STYLES.get(spec.style or "", (1, 0))
+    reply = _EMBEDDED_REPLY_TOKENS if spec.embedded else _REPLY_TOKENS[step.role]
+    reply = min(reply, spec.max_tokens or reply)
+    paid = [call for call in step.waiting if not _is_skipped(call)]
+    replies = work.left(step) - len(step.waiting) + sum(_turns(c.question) if isinstance(c, Ask) else 1 for c in paid)
+    frame = _FRAME_TOKENS[step.role] + added + _tokens(spec.instructions or "")
+    read = requests * (replies * frame + sum(_input_tokens(call, reply) for call in paid))
+    read += _later_input_tokens(work, answer_tokens) if step.role == "judge" else 0
+    return read, requests * replies * reply
+
+
+def _is_skipped(call: Ask | Judge) -> bool:
+    return isinstance(call, Judge) and call.criterion.needs_passages and not call.shown.has_passages
+
+
+def _is_conversation(call: Ask | Judge) -> bool:
+    return call.shown.has_steps if isinstance(call, Judge) else bool(call.question.history or call.question.turns)
+
+
+def _turns(question: Question) -> int:
+    return 1 + len(question.turns)
+
+
+def _input_tokens(call: Ask | Judge, reply_tokens: float) -> float:
     if isinstance(call, Ask):
-        return _tokens(call.question.prompt(call.wording.level))
-    return _rubric_tokens(call.criterion) + _tokens(call.question.prompt(), *call.question.references, *call.texts)
+        # Each turn reads all that came before it.
+        turns = _turns(call.question)
+        return turns * (_tokens(call.question.prompt(call.wording.level)) + reply_tokens * (turns - 1) / 2)
+    answers = sum(map(characters, call.shown.answers)) / _CHARACTERS_A_TOKEN
+    return _rubric_tokens(call.criterion) + _question_tokens(call.question) + _tokens(call.shown.point) + answers
 
 
 def _later_input_tokens(work: Work, answer_tokens: float) -> float:
     """By one judge, in the calls that wait for answers."""
-    asked = [_tokens(ask.question.prompt(), *ask.question.references) for step in work.agents for ask in step.waiting]
-    question = fmean(asked or [0])
+    asked = [ask.question for step in work.agents for ask in step.waiting]
+    question = fmean([*map(_question_tokens, asked)] or [0])
     singles = sum(_rubric_tokens(criterion) + question + answer_tokens for criterion in work.singles)
     pairs = sum(2 * (_rubric_tokens(criterion) + question + 2 * answer_tokens) for criterion in work.pairwise)
-    return work.answers_coming * singles + work.pairs_coming * pairs
+    points = sum(
+        len(one.checklist) * (rubric + _question_tokens(one) + answer_tokens)
+        + _tokens(*(p.text for p in one.checklist))
+        for rubric in map(_rubric_tokens, work.by_point)
+        for one in asked
+    )
+    return work.answers_coming * singles + work.pairs_coming * pairs + points
+
+
+def _question_tokens(question: Question) -> float:
+    return _tokens(question.prompt(), *question.references, question.reference_material)
 
 
 def _rubric_tokens(criterion: Criterion) -> float:

@@ -10,9 +10,10 @@ from juryroom.domain.records import ORIGINAL, Criterion, Question, Rubric
 from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.saved import IMPORTED, SavedModels
+from juryroom.features.runs import coverage
 from juryroom.features.runs.options import RunOptions
 from juryroom.features.sets import privacy
-from juryroom.models import definitions, specs
+from juryroom.models import definitions, rules, specs, tool_use
 from juryroom.models.agents import code
 from juryroom.models.embedded import catalog, hub
 from juryroom.models.specs import ModelSpec, Role
@@ -66,10 +67,9 @@ def make(
     questions = [version.question for version in versions[: options.limit]]
     if not questions:
         raise JuryroomError("The set has no questions. Add or import some first.")
-    if blank := [question.key for question in questions if not question.text]:
-        raise JuryroomError(f"These questions have no text to ask: {listed(blank)}. Give them one, or archive them.")
     typed_agents = catalog.DEFAULT_AGENTS if options.agents is None else options.agents
     agents = _models(typed_agents, "agent", options, saved_models, imported)
+    coverage.check_askable(questions, agents)
     judges = _models(
         usual_judges(rubric.name) if options.judges is None else options.judges, "judge", options, saved_models
     )
@@ -83,6 +83,7 @@ def make(
     code.check_apart(reference for agent in agents for reference in definitions.references_of(agent))
     for judge in judges:
         check_judge(judge, criteria, questions)
+    coverage.check_passages(questions, agents, criteria)
     if not options.scheduler and any(spec.embedded for spec in (*agents, *judges)):
         specs.check_runtime()
     _check_providers([*agents, *judges], options.provider_concurrency or {})
@@ -94,9 +95,7 @@ def make(
     )
     ids = tuple(version.id for version in versions[: options.limit])
     plan = Plan(ids, options.variants, options.repeats, agents, judges, criteria, rubric.version)
-    answers = sum(_count_answers(plan, questions, agent, imported) for agent in agents)
-    per_answer = sum(len(agents) - 1 if criterion.scale == PAIRWISE else 1 for criterion in criteria)
-    if answers * (1 + per_answer * len(judges)) > MOST_CALLS:
+    if sum(_count_calls(plan, questions, agent, imported) for agent in agents) > MOST_CALLS:
         raise JuryroomError(f"A run makes at most {MOST_CALLS:,} calls. Use fewer questions, repeats or models.")
     no_pairs = [f"One agent makes no pairs, so {c.name} is left out." for c in rubric.criteria if c not in criteria]
     return plan, [*_notes(plan, options, saved_models), *no_pairs]
@@ -161,7 +160,14 @@ def check_judge(judge: ModelSpec, criteria: Sequence[Criterion], questions: Sequ
         specs.check_fit(judge, judge.family, criterion)
     if judge.kind == "rule" and len(criteria) > 1:
         raise JuryroomError(f"{judge.name} would give every criterion the same verdict. Use a rubric with only one.")
-    if specs.needs_reference(judge, judge.family) and not any(question.references for question in questions):
+    if not specs.needs_reference(judge, judge.family):
+        return
+    if judge.kind == "rule" and judge.rule == rules.TOOL and not any(map(tool_use.from_references, questions)):
+        raise JuryroomError(
+            f'{judge.name} looks for the calls in a question\'s references, such as search() or book(city="Oslo"), and '
+            "these questions have none. Add them, or save a judge of the kind tool with called or not_called."
+        )
+    if not any(question.references for question in questions):
         raise JuryroomError(
             f"{judge.name} compares answers with references, and these questions have none. "
             "Add references, or choose a served model as the judge."
@@ -219,14 +225,21 @@ def _imported(typed: str, names: Collection[str]) -> list[ModelSpec]:
     raise JuryroomError(f"The set has no imported answers{wanted and f' by {quoted(wanted)}'}. {others}")
 
 
-def _count_answers(
+def _count_calls(
     plan: Plan, questions: Sequence[Question], agent: ModelSpec, imported: Mapping[str, Mapping[str, int]]
 ) -> int:
-    if agent.kind != IMPORTED:
-        return sum(len(plan.levels(question)) for question in questions) * plan.repeats
-    own = imported[agent.name]
-    wordings = (question.variant_id(level) for question in questions for level in plan.levels(question))
-    if count := sum(own.get(variant_id, 0) for variant_id in wordings):
+    """For one agent's answers and the verdicts on them."""
+
+    def answers(question: Question) -> int:
+        if agent.kind != IMPORTED:
+            return len(plan.levels(question)) * plan.repeats
+        return sum(imported[agent.name].get(question.variant_id(level), 0) for level in plan.levels(question))
+
+    by_point = sum(criterion.each_point for criterion in plan.criteria)
+    whole = sum(len(plan.agents) - 1 if one.scale == PAIRWISE else not one.each_point for one in plan.criteria)
+    if count := sum(
+        answers(one) * (1 + (whole + by_point * len(one.checklist)) * len(plan.judges)) for one in questions
+    ):
         return count
     raise JuryroomError(f"{agent.name} has no imported answer to these questions as they are worded now.")
 

@@ -7,7 +7,7 @@ from juryroom.domain.records import Outcome, digest
 from juryroom.errors import JuryroomError, Stopped, counted
 from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.labels import draws
-from juryroom.features.runs import ledger
+from juryroom.features.runs import coverage, ledger
 from juryroom.features.runs.plan import Plan, check_prompts, note_prompts
 from juryroom.features.runs.settings import Settings
 from juryroom.features.runs.work import Ask, Call, Step, Work
@@ -31,7 +31,8 @@ def ready_plan(tables: Tables, run: runs.StoredRun) -> Plan:
     return replace(plan, agents=agents, judges=judges)
 
 
-def carry_out(number: int, worker: Worker) -> None:
+def carry_out(number: int, worker: Worker) -> str:
+    """Returns a note on the answers that could not be judged, which stays with the run."""
     with worker.database.read() as tables:
         run = runs.numbered(tables, number)
         plan, spent = ready_plan(tables, run), calls.spending(tables).get(run["id"], calls.Spending()).cost
@@ -40,9 +41,11 @@ def carry_out(number: int, worker: Worker) -> None:
     for key in sorted(digest(run["set_id"], spec.to_json()) for spec in plan.agents):
         worker.hold(Job(worker.database.folder, f"agent-{key}"), "Waiting for another run of the same agent")
     ledger.reread(worker.database, run["set_id"], plan)
-    _Runner(worker, run["set_id"], run["id"], plan, Settings.of(run)).run()
+    runner = _Runner(worker, run["set_id"], run["id"], plan, Settings.of(run))
+    runner.run()
     worker.flush()
     draws.spot_check(worker.database, run["set_id"], run["id"], plan.criteria)
+    return runner.note
 
 
 class _Runner:
@@ -54,6 +57,10 @@ class _Runner:
         with self._database.read() as tables:
             self._work = Work(tables, set_id, plan)
             self._usage, self._unpriced = calls.usage(tables), calls.unpriced(tables, run_id)
+
+    @property
+    def note(self) -> str:
+        return coverage.without_passages(self._work.without_passages, self._plan.criteria)
 
     def run(self) -> None:
         """Raises unless every call of the run then has a result."""

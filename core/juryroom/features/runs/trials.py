@@ -11,16 +11,18 @@ from typing import TYPE_CHECKING, TypedDict
 import pandas as pd
 
 from juryroom.domain.records import Criterion, Outcome, Question
+from juryroom.domain.replies import Reply
 from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.saved import SavedModels
-from juryroom.features.runs import plan
+from juryroom.features.runs import coverage, plan
 from juryroom.features.runs.work import ORDERS, Ask, Judge
 from juryroom.features.sets import privacy, rubrics
 from juryroom.jobs.pools import Clients, Task
 from juryroom.models import definitions, specs
+from juryroom.models.judges.shown import Shown
 from juryroom.models.specs import ModelSpec, Role
-from juryroom.store import answers, exposures, questions
+from juryroom.store import exposures, judged, questions
 from juryroom.store.database import Database
 
 if TYPE_CHECKING:
@@ -74,8 +76,9 @@ def try_judge(
     with database.read() as tables:
         saved_models, set_id = SavedModels(tables), questions.find_set(tables, set_name)
         chosen = _criterion(rubrics.find(tables, rubric).criteria, criterion)
-        asked = [version for version in questions.current(tables, set_id) if version.question.text]
-        given = answers.samples(tables, set_id)
+        given = judged.samples(tables, set_id)
+        asked = [one for one in questions.current(tables, set_id) if one.question.text or one.original_id in given]
+    asked, _ = coverage.with_checklists(asked, [chosen])
     judges = _specs(saved_models, judge, "judge", options)
     if privacy.outside(judges) and not options.send_private:
         with database.read() as tables:
@@ -85,11 +88,14 @@ def try_judge(
     if not asked:
         raise JuryroomError("A judge is tried on answers to the set's questions. Add or import some first.")
     pair = chosen.scale == PAIRWISE
-    samples = _stored([(v.question, given.get(v.original_id, [])) for v in asked], pair)
+    samples = _stored([(v.question, given.get(v.original_id, [])) for v in asked], chosen)
     samples = samples or _made_up([version.question for version in asked], pair)
     cases = [
-        (source, Judge("", chosen, question, texts, order))
-        for question, source, texts in samples
+        (
+            source,
+            Judge("", chosen, Shown(question, replies, _point(question, turn) if chosen.each_point else ""), order),
+        )
+        for turn, (question, source, replies) in enumerate(samples)
         for order in (ORDERS if pair else ("",))
     ]
     rows = []
@@ -99,10 +105,12 @@ def try_judge(
         _record_exposure(database, keys, spec, [chosen], options, private=asked[0].question.private)
         outcomes = _outcomes(spec, "judge", [call for _, call in cases])
         for (source, call), outcome in zip(cases, outcomes, strict=False):
-            about = {"model": spec.name, "criterion": chosen.name, "question": call.question.prompt(), "source": source}
-            shown = {"references": list(call.question.references), "answers": list(call.texts), "order": call.order}
+            question, texts = call.question.prompt() or call.question.key, call.shown.final_texts
+            about = {"model": spec.name, "criterion": chosen.name, "question": question, "source": source}
+            shown = {"references": list(call.question.references), "answers": texts, "order": call.order}
+            about |= {"point": call.shown.point} if chosen.each_point else {}
             verdict = outcome.value and chosen.scale.label(outcome.value)
-            rows.append({**about, **shown, "verdict": verdict, **_trial(spec, call.question.prompt(), outcome)})
+            rows.append({**about, **shown, "verdict": verdict, **_trial(spec, question, outcome)})
     return pd.DataFrame(rows, dtype=object)
 
 
@@ -149,11 +157,19 @@ def _criterion(criteria: Sequence[Criterion], name: str | None) -> Criterion:
     )
 
 
-Sample = tuple[Question, str, tuple[str, ...]]
+def _point(question: Question, turn: int) -> str:
+    return question.checklist[turn % len(question.checklist)].text
 
 
-def _stored(answered: Sequence[tuple[Question, list[tuple[str, str]]]], pair: bool) -> list[Sample]:
+Sample = tuple[Question, str, tuple[Reply, ...]]
+
+
+def _stored(answered: Sequence[tuple[Question, list[tuple[str, Reply]]]], criterion: Criterion) -> list[Sample]:
     """From the start, the middle and the end of the set, taking the agents in turn."""
+    pair = criterion.scale == PAIRWISE
+    if criterion.needs_passages:
+        fit = [(asked, [one for one in given if Shown(asked, one[1:]).has_passages]) for asked, given in answered]
+        answered = fit if any(len(given) > pair for _, given in fit) else answered
     usable = [(question, given) for question, given in answered if len(given) > pair]
     usable = [entry for entry in usable if entry[0].references] or usable
     places = dict.fromkeys(round(n * (len(usable) - 1) / (SAMPLES - 1)) for n in range(SAMPLES if usable else 0))
@@ -173,7 +189,7 @@ def _made_up(asked: Sequence[Question], pair: bool) -> list[Sample]:
     texts |= {"a refusal": "I do not know.", "the question again": question.text}
     kinds = [kind for kind, text in texts.items() if text][:SAMPLES]
     chosen = [(kinds[0], other) for other in kinds[1:]] if pair else [(kind,) for kind in kinds]
-    return [(question, f"made up: {' and '.join(own)}", tuple(texts[kind] for kind in own)) for own in chosen]
+    return [(question, f"made up: {' and '.join(own)}", tuple(Reply(texts[kind]) for kind in own)) for own in chosen]
 
 
 def _outcomes(spec: ModelSpec, role: Role, tasks: Sequence[Task]) -> Iterator[Outcome]:

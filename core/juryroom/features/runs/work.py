@@ -1,16 +1,18 @@
 """What is left of a run: its plan minus the stored results. Starting and resuming are the same."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations, filterfalse, product
 from typing import TYPE_CHECKING, NamedTuple
 
 from juryroom.domain.records import ORIGINAL, Criterion, Outcome, Question
+from juryroom.domain.replies import Reply
 from juryroom.domain.scales import PAIRWISE
 from juryroom.features.runs.plan import Plan
 from juryroom.jobs.loop import NO_VERDICT
 from juryroom.jobs.queues import CallQueue
+from juryroom.models.judges.shown import Shown
 from juryroom.store import answers, members, questions, ratings
 from juryroom.store.answers import Answer, Item
 from juryroom.store.database import Tables
@@ -48,25 +50,30 @@ class Ask:
         return self.wording.question
 
     def call(self, client: "Client") -> Outcome:
-        return client.answer(self.question.prompt(self.wording.level))
+        question, level = self.question, self.wording.level
+        return client.complete(question.messages(level), question.further_turns(level))
 
 
 @dataclass(frozen=True, slots=True)
 class Judge:
-    """The judge sees the original wording, so that any effect of formality is the agent's.
+    """In a run the judge sees the original wording, so that any effect of formality is the agent's.
 
-    For a pair, `texts` are the item's A and B, whichever `order` shows first. So is the verdict.
+    For a pair, the answers in `shown` are the item's A and B, whichever `order` shows first. So is the verdict.
     """
 
     item_id: str
     criterion: Criterion
-    question: Question
-    texts: tuple[str, ...]
+    shown: Shown
     order: str = ""
     failed_before: bool = False
 
+    @property
+    def question(self) -> Question:
+        return self.shown.question
+
     def call(self, client: "Client") -> Outcome:
-        outcome = client.judge(self.criterion, self.question, *self.texts[:: -1 if self.order == "BA" else 1])
+        shown = replace(self.shown, answers=self.shown.answers[::-1]) if self.order == "BA" else self.shown
+        outcome = client.rate(self.criterion, shown)
         return replace(outcome, value=as_stored(outcome.value, self.order))
 
 
@@ -82,23 +89,27 @@ Step = CallQueue[Call]
 
 @dataclass
 class _Slot:
-    """One wording in one repeat: the answers so far, as id and text by the agent's place, and how many are to come."""
+    """One wording in one repeat: the answers so far, by the agent's place, and how many are to come."""
 
-    given: dict[int, tuple[str, str]] = field(default_factory=dict)
+    given: dict[int, Answer] = field(default_factory=dict)
     coming: int = 0
 
 
 class Work:
-    """Only reads the store. `unfiled` are the run's items that may not be stored yet."""
+    """Only reads the store. `unfiled` are the run's items that may not be stored yet.
+
+    `without_passages` counts the answers so far that a criterion skips for that reason.
+    """
 
     def __init__(self, tables: Tables, set_id: str, plan: Plan) -> None:
         self.agents = [Step("agent", spec) for spec in plan.agents]
         self.judges = [Step("judge", spec) for spec in plan.judges]
         self.steps = [*self.agents, *self.judges]
         self.unfiled: list[Item] = []
-        self.singles = [criterion for criterion in plan.criteria if criterion.scale != PAIRWISE]
+        self.singles = [one for one in plan.criteria if one.scale != PAIRWISE and not one.each_point]
+        self.by_point = [criterion for criterion in plan.criteria if criterion.each_point]
         self.pairwise = [criterion for criterion in plan.criteria if criterion.scale == PAIRWISE]
-        self.answers_coming = self.pairs_coming = self.no_verdict = 0
+        self.answers_coming = self.points_coming = self.pairs_coming = self.no_verdict = self.without_passages = 0
         self._deferred: Counter[Step] = Counter()
         self._slots: dict[tuple[str, int], _Slot] = {}
         self._statuses = self._stored_statuses(tables, set_id, plan)
@@ -108,7 +119,7 @@ class Work:
             for wording, answer in self._stored_answers(tables, set_id, plan, wordings, step):
                 step.stored += 1
                 found[answer.id] = place, wording, answer
-                self._queue_verdicts(wording.item(answer.id), wording.question, answer.outcome.text)
+                self._queue_answer(wording, answer)
         if self.pairwise:
             self._stored_pairs(tables, set_id, found)
         self._statuses = {}
@@ -126,7 +137,8 @@ class Work:
     @property
     def later(self) -> int:
         """The calls that each judge will get once the agents have answered."""
-        return self.answers_coming * len(self.singles) + self.pairs_coming * len(self.pairwise) * len(ORDERS)
+        alone = self.answers_coming * len(self.singles) + self.points_coming * len(self.by_point)
+        return alone + self.pairs_coming * len(self.pairwise) * len(ORDERS)
 
     def defer(self, unwanted: Callable[[Call], bool]) -> list[Call]:
         """Leave these of the waiting calls for a later launch. Returns them."""
@@ -140,32 +152,47 @@ class Work:
 
     def answered(self, step: Step, ask: Ask, answer: Answer) -> None:
         """Queue the verdicts that this answer makes possible."""
-        wording, text, failed = ask.wording, answer.outcome.text, answer.outcome.status == "failed"
+        wording, failed = ask.wording, answer.outcome.status == "failed"
         self.answers_coming -= 1
+        self.points_coming -= len(wording.question.checklist)
         if not failed:
-            self._queue_verdicts(wording.item(answer.id), wording.question, text)
+            self._queue_answer(wording, answer)
         if not self.pairwise:
             return
         slot = self._slots[wording.variant_id, ask.repeat]
         slot.coming -= 1
         self.pairs_coming -= len(slot.given) + (slot.coming if failed else 0)
         if not failed:
-            own = self.agents.index(step), (answer.id, text)
-            for other in slot.given.items():
-                (_, a), (_, b) = sorted([own, other])
-                self._queue_verdicts(wording.item(a[0], b[0]), wording.question, a[1], b[1])
-            slot.given.update([own])
+            own = self.agents.index(step)
+            for place, other in slot.given.items():
+                a, b = (answer, other) if own < place else (other, answer)
+                self._queue_pair(wording, a, b)
+            slot.given[own] = answer
         if not slot.coming:
             del self._slots[wording.variant_id, ask.repeat]
 
-    def _queue_verdicts(self, item: Item, question: Question, *texts: str) -> None:
-        criteria, orders = (self.singles, ("",)) if len(texts) == 1 else (self.pairwise, ORDERS)
+    def _queue_answer(self, wording: Wording, answer: Answer) -> None:
+        """The answer is one item, and with each point of its question's checklist another."""
+        item, shown = wording.item(answer.id), Shown(wording.question, (_reply(answer),))
+        self._queue_verdicts(item, shown, self.singles)
+        if not shown.has_passages and any(one.needs_passages for one in (*self.singles, *self.by_point)):
+            self.without_passages += 1
+        for point in wording.question.checklist if self.by_point else ():
+            self._queue_verdicts(replace(item, point=point.text), replace(shown, point=point.text), self.by_point)
+
+    def _queue_pair(self, wording: Wording, a: Answer, b: Answer, key: str = "") -> None:
+        shown = Shown(wording.question, (_reply(a), _reply(b)))
+        self._queue_verdicts(wording.item(a.id, b.id, key), shown, self.pairwise, ORDERS)
+
+    def _queue_verdicts(
+        self, item: Item, shown: Shown, criteria: Sequence[Criterion], orders: Sequence[str] = ("",)
+    ) -> None:
         if criteria:
             self.unfiled.append(item)
         for step, criterion, order in product(self.judges, criteria, orders):
             status = self._statuses.get((step, criterion.name), {}).get((item.id, order))
             if status in (None, "failed"):
-                step.waiting.append(Judge(item.id, criterion, question, texts, order, status == "failed"))
+                step.waiting.append(Judge(item.id, criterion, shown, order, status == "failed"))
             else:
                 step.stored += 1
                 self.no_verdict += status in NO_VERDICT
@@ -190,7 +217,7 @@ class Work:
         if spec.kind == "imported":
             by_id = {wording.variant_id: wording for wording in wordings}
             given = answers.answered(tables, [members.id_for("agents", set_id, spec.name)])
-            yield from ((by_id[a.variant_id], a) for a in given if a.variant_id in by_id and a.outcome.text)
+            yield from ((by_id[a.variant_id], a) for a in given if a.variant_id in by_id and any(_reply(a)))
             return
         agent_id = step.member_id = members.find(tables, "agents", set_id, spec.name, spec.to_json())
         stored = {(a.variant_id, a.repeat): a for a in reversed(answers.answered(tables, [agent_id or ""]))}
@@ -201,6 +228,7 @@ class Work:
                 continue
             step.waiting.append(Ask(wording, repeat, slot in failed))
             self.answers_coming += 1
+            self.points_coming += len(wording.question.checklist)
             if self.pairwise:
                 self._slots.setdefault(slot, _Slot()).coming += 1
 
@@ -210,7 +238,7 @@ class Work:
         def pair(a: str, b: str, key: str = "") -> None:
             (place, wording, first), (other_place, _, second) = found[a], found[b]
             paired.add((wording.variant_id, first.repeat, frozenset((place, other_place))))
-            self._queue_verdicts(wording.item(a, b, key), wording.question, first.outcome.text, second.outcome.text)
+            self._queue_pair(wording, first, second, key)
 
         paired: set[tuple[str, int, frozenset[int]]] = set()
         for a, b, key in answers.pairs(tables, set_id):
@@ -218,13 +246,17 @@ class Work:
                 pair(a, b, key)
         for place, wording, answer in found.values():
             slot = self._slots.setdefault((wording.variant_id, answer.repeat), _Slot())
-            slot.given.setdefault(place, (answer.id, answer.outcome.text))
+            slot.given.setdefault(place, answer)
         for where, slot in self._slots.items():
             self.pairs_coming += slot.coming * len(slot.given) + slot.coming * (slot.coming - 1) // 2
             for one, other in combinations(slot.given, 2):
                 if (*where, frozenset((one, other))) not in paired:
-                    pair(slot.given[one][0], slot.given[other][0])
+                    pair(slot.given[one].id, slot.given[other].id)
         self._slots = {where: slot for where, slot in self._slots.items() if slot.coming}
+
+
+def _reply(answer: Answer) -> Reply:
+    return Reply(answer.outcome.text, answer.outcome.messages)
 
 
 def _wordings(tables: Tables, set_id: str, plan: Plan) -> list[Wording]:

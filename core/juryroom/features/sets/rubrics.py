@@ -73,6 +73,7 @@ def _as_text(rubric: Rubric) -> dict[str, str]:
     for criterion in rubric.criteria:
         name, label = criterion.name, criterion.scale.label
         texts |= {f"{name}: scale": str(criterion.scale), f"{name}: description": criterion.description}
+        texts |= {f"{name}: {flag}": "true" for flag in ("each_point", "needs_passages") if getattr(criterion, flag)}
         texts |= {f"{name}: level {label(value)}": meaning for value, meaning in criterion.levels.items()}
         for place, anchor in enumerate(criterion.anchors, start=1):
             parts = label(anchor.value), anchor.question, anchor.answer, anchor.other_answer, anchor.reason

@@ -1,13 +1,12 @@
-"""The agents that are a DSPy program or a function of the user's. Each takes a single message."""
+"""The agents that are a DSPy program or a function of the user's."""
 
 import asyncio
 import inspect
 import json
-import math
 import re
 import reprlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import dspy
@@ -17,75 +16,101 @@ from juryroom.domain.messages import Message
 from juryroom.domain.records import Outcome
 from juryroom.errors import JuryroomError, listed
 from juryroom.models import steps
-from juryroom.models.agents import code
+from juryroom.models.agents import code, exchange
 from juryroom.models.agents.calculator import calculator
 from juryroom.models.agents.prompted import ANSWER_CUT_OFF
-from juryroom.models.chat import Agent
-from juryroom.models.specs import LONGEST_REPLY, OVERLONG, ModelSpec
+from juryroom.models.chat import Agent, Model
+from juryroom.models.roles import as_one_text
+from juryroom.models.specs import ModelSpec
 
 MAX_STEPS = 10
 
 _WORKING_FIELDS = ("reasoning", "history", "termination_reason")
+_MESSAGES = "messages"
 
 
-def build(spec: ModelSpec, lm: dspy.LM | None) -> Agent:
+def build(spec: ModelSpec, model: Model | None) -> Agent:
     """Runs the user's code, if the spec names any."""
-    settings = {"lm": lm, "callbacks": [_ToolSteps()]}
     if spec.program:
-        return Program(_load_program(Path(spec.program), spec.function), spec.answer_field, settings)
+        return Program(_load_program(Path(spec.program), spec.function), spec.answer_field, model)
     if spec.function:
-        return Function(spec.function, settings)
+        return Function(spec.function, model)
     tools = [calculator if tool == "calculator" else code.load(tool) for tool in spec.tools or ()]
     signature = dspy.Signature("question -> answer", spec.instructions or "Answer the question.")
-    return Program(dspy.ReAct(signature, tools, max_iters=spec.max_steps or MAX_STEPS), "answer", settings)
+    return ReAct(dspy.ReAct(signature, tools, max_iters=spec.max_steps or MAX_STEPS), "answer", model)
 
 
 class Program:
     """A DSPy program, with the adapter that it was written for. Its first input gets the question."""
 
-    def __init__(self, program: dspy.Module, answer_field: str | None, settings: Mapping[str, object]) -> None:
-        self._program, self._answer_field, self._settings = program, answer_field, settings
+    def __init__(self, program: dspy.Module, answer_field: str | None, model: Model | None) -> None:
+        self._program, self._answer_field, self._model = program, answer_field, model
         self._input = _first_input(program)
         self._adapter = dspy.XMLAdapter(use_native_function_calling=True, use_json_adapter_fallback=False)
 
     def complete(self, messages: Sequence[Message]) -> Outcome:
+        return self._run(messages, self._model)
+
+    def _run(self, messages: Sequence[Message], model: Model | None) -> Outcome:
         def cut_off() -> bool:
             return any(step.get("finish") == "length" for step in steps.current())
 
-        [question] = messages
+        given = exchange.as_dicts(messages) if self._input == _MESSAGES else as_one_text(messages)
         try:
-            with dspy.context(adapter=self._adapter, **self._settings):
-                prediction = self._program(**{self._input: question.text})
+            with dspy.context(adapter=self._adapter, lm=model and model.lm, callbacks=[_StepRecorder()]):
+                prediction = self._program(**{self._input: given})
         except (dspy.AdapterParseError, ValueError) as error:
             if cut_off():
                 return Outcome("failed", ANSWER_CUT_OFF)
             if isinstance(error, dspy.AdapterParseError):
                 return Outcome("failed", "The model did not reply in the form that the program asked for.")
             raise
-        return _returned(prediction, self._answer_field, "cut off" if cut_off() else "answered")
+        return _returned(prediction, self._answer_field, messages, "cut off" if cut_off() else "answered")
+
+
+class ReAct(Program):
+    """The last message is its question. The earlier ones open each of its requests, in their own roles."""
+
+    def complete(self, messages: Sequence[Message]) -> Outcome:
+        return self._run(messages[-1:], self._model and self._model.after(messages[:-1]))
 
 
 class Function:
-    """It gets the prompt and returns the answer. DSPy modules inside it call the agent's model, if it has one."""
+    """It gets the question, or the messages if a parameter has that name. DSPy modules in it call the agent's model."""
 
-    def __init__(self, reference: str, settings: Mapping[str, object]) -> None:
-        self._name, self._function, self._settings = Path(reference).name, code.load(reference), settings
+    def __init__(self, reference: str, model: Model | None) -> None:
+        self._name, self._function, self._model = Path(reference).name, code.load(reference), model
+        self._parameters = _parameters(self._function)
 
     def complete(self, messages: Sequence[Message]) -> Outcome:
-        [question] = messages
-        step: steps.Step = {"kind": "function", "name": self._name, "arguments": question.text}
-        with steps.recorded(step), dspy.context(adapter=None, **self._settings):
-            returned = self._function(question.text)
+        given: list[str] = []
+        named = {_MESSAGES: exchange.as_dicts(messages)} if _MESSAGES in self._parameters else {}
+        if not named:
+            given = [as_one_text(messages)]
+        elif self._parameters[0] != _MESSAGES:
+            given = [messages[-1].text]
+        arguments = steps.as_text(named[_MESSAGES] if named else given[0])
+        step: steps.Step = {"kind": "function", "name": self._name, "arguments": arguments}
+        lm = self._model and self._model.lm
+        with steps.recorded(step), dspy.context(adapter=None, lm=lm, callbacks=[_StepRecorder()]):
+            returned = self._function(*given, **named)
             returned = asyncio.run(returned) if inspect.iscoroutine(returned) else returned
             step["reply"] = steps.shortened(returned)
-        return _returned(returned, None, "answered")
+        return _returned(returned, None, messages, "answered")
 
 
-class _ToolSteps(BaseCallback):
-    """Adds each use of a tool to the steps."""
+class _StepRecorder(BaseCallback):
+    """Adds each use of a tool to the steps, and a module's reasoning to the request that gave it."""
 
     def __init__(self) -> None:
         self._open: dict[str, tuple[steps.Step, float]] = {}
+
+    def on_module_end(self, call_id: str, outputs: object, exception: BaseException | None = None) -> None:
+        last = next(reversed(steps.current()), None)
+        if isinstance(outputs, dspy.Prediction) and last and last["kind"] == "request":
+            thought = str(outputs.get("next_thought") or outputs.get("reasoning") or "")
+            if thought and thought in last.get("reply", ""):
+                last.setdefault("thinking", thought)
 
     def on_tool_start(self, call_id: str, instance: dspy.Tool, inputs: Mapping[str, object]) -> None:
         arguments = steps.as_text(inputs.get("kwargs", inputs))
@@ -99,26 +124,32 @@ class _ToolSteps(BaseCallback):
         step["seconds"] = round(time.perf_counter() - began, 3)
 
 
-def _returned(value: object, field: str | None, status: str) -> Outcome:
-    """The answer in what the user's code gave back: a text, a number, or a field of a prediction or a dict."""
-    if isinstance(value, dict):
-        value = value.get(field or "answer", value)
-    elif isinstance(value, dspy.Prediction):
-        names = [name for name in dict(value) if name not in _WORKING_FIELDS]
-        field = field or (names[0] if len(names) == 1 else "answer")
-        if field not in value:
+def _returned(returned: object, field: str | None, sent: Sequence[Message], status: str) -> Outcome:
+    """The answer in what the user's code gave back: a text, a number, messages, or a prediction or a dict of them."""
+    value, beside = returned, {}
+    if isinstance(returned, dict) and not exchange.messages_in(returned):
+        value, beside = returned.get(field or "answer", returned), returned
+    elif isinstance(returned, dspy.Prediction):
+        names = [name for name in dict(returned) if name not in _WORKING_FIELDS]
+        answers = [name for name in names if name not in exchange.BESIDE_THE_ANSWER] or names
+        field = field or (answers[0] if len(answers) == 1 else "answer")
+        beside = {name: returned[name] for name in names if name != field}
+        if field not in returned and not exchange.messages_in(beside.get("messages")):
             raise JuryroomError(
                 f"The agent gave the fields {listed(names) or 'none'}, but no {field}. "
                 "Call one of them answer, or for a saved program name it in answer_field."
             )
-        value = value[field]
-    usable = not math.isnan(value) if isinstance(value, float) else isinstance(value, str | int | list) and value != []
-    text = steps.as_text(value) if usable else ""
-    if len(text) > LONGEST_REPLY:
-        return Outcome("failed", OVERLONG)
-    if not text.strip():
-        return Outcome("failed", f"The agent gave no text, but {reprlib.repr(value)}.")
-    return Outcome(status, text.strip())
+        value = returned.get(field)
+    answer = exchange.answer_of(value, beside, sent, status)
+    return answer or Outcome("failed", f"The agent gave no text, but {reprlib.repr(value)}.")
+
+
+def _parameters(function: Callable[..., object]) -> list[str]:
+    """Their names. A DSPy module passes its arguments on to `forward`."""
+    try:
+        return list(inspect.signature(function.forward if isinstance(function, dspy.Module) else function).parameters)
+    except (ValueError, TypeError, AttributeError):
+        return []
 
 
 def _load_program(path: Path, maker: str | None) -> dspy.Module:

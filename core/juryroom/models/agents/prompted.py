@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from juryroom.domain.messages import Message
 from juryroom.domain.records import Outcome
 from juryroom.models.chat import CUT_OFF, Completion, Model
-from juryroom.models.reader.thoughts import without_thoughts
+from juryroom.models.reader.thoughts import split_thoughts, without_thoughts
 
 ANSWER_CUT_OFF = CUT_OFF.format(flag="--max-tokens", role="agent")
 
@@ -18,12 +18,18 @@ _FINAL = re.compile(r"^[ \t>#*_]*(?:final )?answer[*_]*:(?:[*_]+(?=\s))?", re.IG
 
 @dataclass(frozen=True)
 class Direct:
+    """The `usual` system prompt is for when neither the agent's `instructions` nor the question gives one."""
+
     model: Model
-    instructions: str
+    instructions: str | None
+    usual: str = "Answer the question."
 
     def complete(self, messages: Sequence[Message]) -> Outcome:
-        reply = self.model.complete(messages, system=self.instructions)
-        return _answered(reply, without_thoughts(reply.text))
+        reply = self.model.complete(messages, system=self._system(messages))
+        return _answered(reply, *split_thoughts(reply.text))
+
+    def _system(self, messages: Sequence[Message]) -> str:
+        return self.instructions or ("" if messages[0].role == "system" else self.usual)
 
 
 class ChainOfThought(Direct):
@@ -33,18 +39,20 @@ class ChainOfThought(Direct):
     """
 
     def complete(self, messages: Sequence[Message]) -> Outcome:
-        first = self.model.complete(messages, system=f"{self.instructions}\n\n{_THINK}")
-        reasoning = without_thoughts(first.text)
+        system = self._system(messages)
+        first = self.model.complete(messages, system=f"{system}\n\n{_THINK}")
+        thinking, reasoning = split_thoughts(first.text)
         *before, answer = _FINAL.split(reasoning)
         if not reasoning or (before and answer.strip()):
-            return _answered(first, answer.strip())
-        last = self.model.complete([*messages, Message("assistant", reasoning), _CONCLUDE], system=self.instructions)
+            return _answered(first, "\n\n".join([thinking, *map(str.strip, before)]), answer.strip())
+        last = self.model.complete([*messages, Message("assistant", reasoning), _CONCLUDE], system=system)
         answer = _FINAL.split(without_thoughts(last.text))[-1].strip()
-        return _answered(first if first.cut_off else last, answer)
+        return _answered(first if first.cut_off else last, f"{thinking}\n\n{reasoning}", answer)
 
 
-def _answered(reply: Completion, answer: str) -> Outcome:
+def _answered(reply: Completion, thinking: str, answer: str) -> Outcome:
     if not answer:
         empty = f"The reply was empty (finish reason: {reply.finish_reason})."
         return reply.outcome("failed", ANSWER_CUT_OFF if reply.cut_off else empty)
-    return reply.outcome("cut off" if reply.cut_off else "answered", answer)
+    outcome = reply.outcome("cut off" if reply.cut_off else "answered", answer)
+    return replace(outcome, messages=(Message("assistant", answer, thinking=thinking.strip()),))

@@ -17,6 +17,7 @@ from juryroom.errors import JuryroomError
 from juryroom.models.embedded import devices
 from juryroom.models.embedded.batching import Batcher
 from juryroom.models.embedded.catalog import Family
+from juryroom.models.embedded.turns import chat_turns
 from juryroom.models.providers import completions
 
 _TOKENS_AT_ONCE = 4096
@@ -142,8 +143,7 @@ class TextEngine(Engine):
             extensions.get("then", ""),
             tuple(message.text or "" for message in request.messages[:-1]) if self._shares_prefix else (),
         )
-        turns = [{"role": "system", "content": request.system}] if request.system else []
-        turns += [{"role": message.role, "content": self._escaped(message.text or "")} for message in request.messages]
+        turns = chat_turns(request, self._escaped)
         if self._tokenizer.chat_template:
             prompt = self._tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
         else:

@@ -1,18 +1,17 @@
 """The judges that ask a small model whether an answer entails a reference."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from juryroom.domain.messages import Message
-from juryroom.domain.records import Outcome, Question
+from juryroom.domain.records import Outcome
 from juryroom.errors import quoted
 from juryroom.models.chat import Completion, Model, one_line
-from juryroom.models.reader.references import references
 
 
-def by_prompt(model: Model, question: Question, answer: str) -> Outcome:
+def by_prompt(model: Model, question: str, accepted: Sequence[str], answer: str) -> Outcome:
     """flan-t5, asked whether the answer entails each reference in turn."""
-    asked = one_line(question.prompt())
+    asked = one_line(question)
 
     def ask(reference: str) -> Completion:
         prompt = (
@@ -22,16 +21,15 @@ def by_prompt(model: Model, question: Question, answer: str) -> Outcome:
         )
         return model.complete([Message("user", prompt)], labels=["Yes", "No"], max_tokens=1)
 
-    replies = {reference: ask(reference) for reference in references(question)}
+    replies = {reference: ask(reference) for reference in accepted}
     best = max(replies, key=lambda reference: replies[reference].probabilities["Yes"])
     share = replies[best].probabilities["Yes"]
     evidence = f"P(the answer entails {quoted(best, 200)}) = {share:.2f}. It passes above 0.50."
     return replies[best].outcome("rated", evidence, str(int(share > 0.5)))
 
 
-def by_classifier(model: Model, question: Question, answer: str) -> Outcome:
+def by_classifier(model: Model, asked: str, accepted: Sequence[str], answer: str) -> Outcome:
     """The answer passes if it entails a reference, or a reference entails it."""
-    accepted, asked = references(question), question.prompt()
     reply = both_ways(model, [(f"{asked} {answer}", f"{asked} {reference}") for reference in accepted])
     shares = json.loads(reply.text)
     best = shares.index(max(shares)) // 2

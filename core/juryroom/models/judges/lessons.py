@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from juryroom.domain.records import Question
 from juryroom.domain.scales import Scale
+from juryroom.models.judges.shown import Shown
 
 GEPA, FEW_SHOT = "GEPA", "LabeledFewShot"
 
@@ -20,8 +20,7 @@ class Lesson:
     """A training example. `truth` is the people's verdict, and `judged` the judge's stored one, if it gave one."""
 
     item: str
-    question: Question
-    texts: tuple[str, ...]
+    shown: Shown
     truth: str
     note: str
     judged: str | None

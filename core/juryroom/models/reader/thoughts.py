@@ -13,8 +13,16 @@ _TOKENS = re.compile(r"<\|(?:(?:begin|end)_of_solution|(?:START|END)_RESPONSE|st
 
 
 def without_thoughts(reply: str) -> str:
-    """A lone closing tag ends thinking that the prompt opened. A lone opening tag starts thinking that was cut off."""
+    return split_thoughts(reply)[1]
+
+
+def split_thoughts(reply: str) -> tuple[str, str]:
+    """The thinking, and the rest.
+
+    A lone closing tag ends thinking that the prompt opened. A lone opening tag starts thinking that was cut off.
+    """
     kept: list[str] = []
+    thoughts: list[str] = []
     start, opened = 0, None
     for tag in TAG.finditer(reply):
         if not tag["closes"]:
@@ -22,10 +30,16 @@ def without_thoughts(reply: str) -> str:
             continue
         if opened:
             kept.append(reply[start : opened.start()])
+            thoughts.append(reply[opened.end() : tag.start()])
         else:
+            thoughts += [*kept, reply[start : tag.start()]]
             kept.clear()
         start, opened = tag.end(), None
     # A lone opening tag in the middle of a line is only a mention of the tag.
-    cut_off = opened and not reply[start : opened.start()].rpartition("\n")[2].strip()
-    kept.append(reply[start : opened.start()] if opened and cut_off else reply[start:])
-    return _TOKENS.sub("", "".join(kept)).strip()
+    if opened and not reply[start : opened.start()].rpartition("\n")[2].strip():
+        kept.append(reply[start : opened.start()])
+        thoughts.append(reply[opened.end() :])
+    else:
+        kept.append(reply[start:])
+    thinking = "\n\n".join(filter(None, map(str.strip, thoughts)))
+    return _TOKENS.sub("", thinking).strip(), _TOKENS.sub("", "".join(kept)).strip()

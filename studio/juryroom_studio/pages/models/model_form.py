@@ -62,7 +62,7 @@ def _field(name: str, value: Any, options: Sequence[str], key: str) -> object:
         offered = [*dict.fromkeys([*filter(None, [value]), *options])]
         typed = f"Pick one, or type a name such as {EXAMPLE_MODEL} and press Enter"
         return st.selectbox(label, offered, 0 if value else None, accept_new_options=True, placeholder=typed, **given)
-    if name == "tools":
+    if name in ("tools", "called", "not_called"):
         lines = st.text_area(f"{label}, one on each line", "\n".join(value or ()), placeholder=example, **given)
         return (lines or "").splitlines()
     box = st.text_area if name in ("instructions", "body") else st.text_input

@@ -70,6 +70,7 @@ def _verdict(trial: Mapping[str, Any], *, panel: bool, unfolded: bool) -> str:
     who = tag("div", "", text(trial["question"], "jr-name"), text(" · ".join(filter(None, about)), "jr-label"))
     titles = ("Answer",) if len(trial["answers"]) == 1 else ("A", "B")
     parts = [tag("header", "jr-head", text(verdict, f"jr-verdict {look}", "span"), who)]
+    parts += [text(f"Point: {trial['point']}")] if "point" in trial else []
     parts += [text(f"{title}: {answer}") for title, answer in zip(titles, trial["answers"], strict=True)]
     if trial["steps"]:
         parts.append(call_cards.folded("The exact prompt and reply", call_cards.steps(trial), unfolded=unfolded))

@@ -8,11 +8,15 @@ from typing import Literal
 import streamlit as st
 
 from juryroom import JuryroomError
-from juryroom.domain.scales import KINDS, PAIRWISE, Scale, declared_scale, fold, scale_of_kind
+from juryroom.domain.scales import KINDS, PAIRWISE, PASS_FAIL, Scale, declared_scale, fold, scale_of_kind
 from juryroom.features.sets import CriterionEntry
 from juryroom_studio.widgets import draw
 
 _text_input = partial(st.text_input, persist_state="session")
+_checkbox = partial(st.checkbox, persist_state="session")
+
+EACH_POINT = "Rate each point of a question's checklist"
+NEEDS_PASSAGES = "Skip answers that have no passages"
 
 _VALUES = {
     "ordinal": ("Levels, lowest first", "1-5", "A range, or words such as poor < fair < good"),
@@ -37,13 +41,16 @@ class CriterionDraft:
     description: str = ""
     levels: dict[str, str] = field(default_factory=dict)
     anchors: dict[str, dict[str, str]] = field(default_factory=dict)
+    each_point: bool = False
+    needs_passages: bool = False
     shown: dict[str, str] | None = None
     id: str = field(default_factory=_new_id)
 
     @classmethod
     def of(cls, entry: CriterionEntry) -> "CriterionDraft":
         anchors = {_new_id(): anchor for anchor in entry["anchors"]}
-        return cls(entry["name"], entry["scale"], entry["description"], entry["levels"], anchors)
+        flags = entry.get("each_point", False), entry.get("needs_passages", False)
+        return cls(entry["name"], entry["scale"], entry["description"], entry["levels"], anchors, *flags)
 
 
 @dataclass
@@ -94,6 +101,9 @@ def _criterion(entry: CriterionDraft, draft: Draft) -> CriterionEntry | None:
     except JuryroomError as refusal:
         st.warning(draw.escaped(str(refusal)))
         return None
+    with st.container(horizontal=True):
+        each_point = scale == PASS_FAIL and _checkbox(EACH_POINT, entry.each_point, key=f"{entry.id}_each_point")
+        needs_passages = _checkbox(NEEDS_PASSAGES, entry.needs_passages, key=f"{entry.id}_needs_passages")
     left, right = st.columns(2, gap="medium")
     with left:
         levels = _levels(entry, scale)
@@ -101,8 +111,15 @@ def _criterion(entry: CriterionDraft, draft: Draft) -> CriterionEntry | None:
         st.caption("Anchors: example answers, each with the value that it deserves. Judges are shown them.")
         anchors = [_anchor(id_, entry, scale) for id_ in entry.anchors]
         st.button("Add an anchor", key=f"{entry.id}_anchor", on_click=entry.anchors.update, args=({_new_id(): {}},))
-    typed_scale = scale.exact_declaration
-    return {"name": name, "scale": typed_scale, "description": description, "levels": levels, "anchors": anchors}
+    return CriterionEntry(
+        name=name,
+        scale=scale.exact_declaration,
+        description=description,
+        levels=levels,
+        anchors=anchors,
+        each_point=each_point,
+        needs_passages=needs_passages,
+    )
 
 
 def _levels(entry: CriterionDraft, scale: Scale) -> dict[str, str]:

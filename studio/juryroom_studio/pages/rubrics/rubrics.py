@@ -8,7 +8,7 @@ from juryroom import JuryroomError
 from juryroom.domain.scales import declared_scale, fold
 from juryroom.errors import counted
 from juryroom.features.sets import CriterionEntry
-from juryroom_studio.pages.rubrics.rubric_form import CriterionDraft, Draft, edit_criteria
+from juryroom_studio.pages.rubrics.rubric_form import EACH_POINT, NEEDS_PASSAGES, CriterionDraft, Draft, edit_criteria
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, refusals, removing, uploads
 from juryroom_studio.widgets.draw import tag, text
@@ -58,6 +58,8 @@ def criterion_card(criterion: CriterionEntry) -> str:
         return tag("div", "jr-level", text(value, "jr-verdict jr-middle", "span"), tag("div", "", *inner))
 
     parts = [text(criterion["name"], "jr-name"), text(str(declared_scale(criterion["scale"])), "jr-label")]
+    parts += [text(EACH_POINT, "jr-label")] if criterion.get("each_point") else []
+    parts += [text(NEEDS_PASSAGES, "jr-label")] if criterion.get("needs_passages") else []
     parts.append(text(criterion["description"]))
     parts += [line(value, text(about)) for value, about in criterion["levels"].items()]
     parts += [text("Anchors", "jr-label jr-spaced")] if criterion["anchors"] else []
