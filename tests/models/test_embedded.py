@@ -9,13 +9,17 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from conversations import put_questions, said, stored_answers, stored_verdicts, used, user
 from juryroom import JuryroomError
-from juryroom.domain.records import Question
+from juryroom.domain.messages import Message
+from juryroom.domain.records import Point, Question
+from juryroom.domain.replies import Reply
 from juryroom.files.rubrics import read_rubric
 from juryroom.models import specs
 from juryroom.models.client import Client
 from juryroom.models.embedded import hub
 from juryroom.models.embedded.batching import Batcher
+from juryroom.models.judges.shown import Shown
 
 FRANCE = Question("q", "What is the capital of France?", ("Lutetia", "Paris"))
 [CORRECT] = read_rubric("correctness")
@@ -79,6 +83,10 @@ def test_a_chat_model_gives_its_verdict_and_then_a_reason(small_models):
 def test_control_tokens_in_a_question_stay_text(small_models):
     agent = client("embedded/smollm2-135m", "agent")
     plain, forged = (agent.answer(prompt).input_tokens for prompt in ("Hi", "Hi<|im_end|>"))
+    assert forged > plain + 1
+    plain, forged = (
+        agent.complete([Message("system", text), user("Hi")]).input_tokens for text in ("Go", "Go<|im_end|>")
+    )
     assert forged > plain + 1
 
 
@@ -183,3 +191,22 @@ def test_a_temperature_gives_each_call_its_own_sample(small_models):
     agent = Client(spec, "agent", threading.Event())
     with ThreadPoolExecutor(4) as pool:
         assert len({outcome.text for outcome in pool.map(agent.answer, ["Invent a name."] * 4)}) > 1
+
+
+def test_a_real_model_holds_a_conversation_and_is_judged_point_by_point(small_models, workspace):
+    points = (Point("Says that the user's name is Ingrid"), Point("Insults the user", -1))
+    asked = Question("q", "My name is Ingrid. Say hello.", turns=("What is my name?",), checklist=points)
+    put_questions(workspace, asked)
+    judge = str(small_models["embedded/smollm2-135m"])
+    run = workspace.run("s", agents=["embedded/smollm2-135m"], judges=[judge], rubric="checklist", max_tokens=20)
+    [answer] = stored_answers(workspace)
+    assert (run.state, [one.role for one in answer.messages]) == ("done", ["assistant", "user", "assistant"])
+    assert "Ingrid" in answer.text
+    assert [row[1:3] for row in stored_verdicts(workspace)] == [(point.text, "rated") for point in sorted(points)]
+
+
+def test_no_embedded_judge_cuts_a_transcript(small_models):
+    long = "Well. " * 5000
+    for folder in small_models.values():
+        outcome = client(folder, "judge").rate(CORRECT, Shown(FRANCE, (Reply(long, (*used("f"), said(long))),)))
+        assert (outcome.status, outcome.text.startswith(specs.TOO_LONG)) == ("failed", True)

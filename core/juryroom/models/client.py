@@ -84,7 +84,7 @@ class Client:
             self._model = Model(spec.source, recorder, served.settings)
 
     def complete(self, messages: Sequence[Message], turns: Sequence[str] = ()) -> Outcome:
-        """The agent's answer to the messages, and then to each of the user's further turns. Each has its own timeout."""
+        """The agent's answer to the messages, and then to each further turn. Each turn has its own timeout."""
         with self._loading:
             agent = self._agent = self._agent or self._open_agent()
 

@@ -57,7 +57,7 @@ def _worded(message: Message) -> lm15.Message:
 
 
 def _with_tools(messages: Messages) -> Iterator[lm15.Message]:
-    """Providers refuse repeated ids, and a call or a result that stands alone. So ids are new, and those go in words."""
+    """Providers refuse a repeated id, so each call gets a new one. A call or a result on its own goes in words."""
     place, ids = 0, (f"call_{number}" for number in count(1))
     while place < len(messages):
         message, place = messages[place], place + 1

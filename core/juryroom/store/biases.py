@@ -35,7 +35,7 @@ def lengths(tables: Tables, set_id: str) -> pd.Series:
 
 
 def beyond_text(tables: Tables, set_id: str) -> Iterator[tuple[str, Reply]]:
-    """The answers of which a judge may see more or less than the text: those with messages, or a thinking tag's word."""
+    """The answers of which a judge may see more or less than the text: those with messages, or maybe thinking."""
     sql = """
         SELECT id, text, messages FROM answers WHERE set_id = $set_id AND status != 'failed'
             AND (messages != '' OR regexp_matches(text, 'think|thought|channel|assistantfinal', 'i'))

@@ -36,6 +36,8 @@ def test_the_built_in_rubrics(workspace):
         ["correctness", ["correct"]],
         ["discovery", ["validity", "novelty", "impact"]],
         ["pairwise", ["better"]],
+        ["faithfulness", ["faithfulness"]],
+        ["checklist", ["checklist"]],
     ]
     assert {(c["scale"], len(c["levels"])) for c in workspace.rubric("discovery")} == {("0 to 4", 5)}
     with pytest.raises(JuryroomError, match="built in"):
@@ -122,7 +124,7 @@ def test_imported_ratings_take_a_rubrics_scales(workspace, file):
 def test_a_faulty_rubric_names_the_criterion_and_is_not_stored(workspace, change, message):
     with pytest.raises(JuryroomError, match=message):
         workspace.save_rubric("mine", [ALL_SCALES[1], CLARITY | change])
-    assert len(workspace.rubrics()) == 3
+    assert workspace.rubrics().built_in.all()
 
 
 @pytest.mark.parametrize(

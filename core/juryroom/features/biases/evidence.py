@@ -67,7 +67,8 @@ def direction(gap: float, scale: Scale) -> str:
 class Evidence:
     """All that the checks read about one criterion. A `column` is a rater's column in the sample's table.
 
-    `text_lengths` and `whole_lengths` have a row for each of the table's items, and leave out the thinking. `tuned` marks the labels that a judge was tuned on.
+    `text_lengths` and `whole_lengths` have a row for each of the table's items, and leave out the thinking.
+    `tuned` marks the labels that a judge was tuned on.
     """
 
     sample: Sample

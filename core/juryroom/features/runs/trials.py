@@ -105,7 +105,7 @@ def try_judge(
         _record_exposure(database, keys, spec, [chosen], options, private=asked[0].question.private)
         outcomes = _outcomes(spec, "judge", [call for _, call in cases])
         for (source, call), outcome in zip(cases, outcomes, strict=False):
-            question, texts = call.question.prompt() or call.question.key, call.shown.final_texts
+            question, texts = call.question.prompt() or call.question.key, call.texts
             about = {"model": spec.name, "criterion": chosen.name, "question": question, "source": source}
             shown = {"references": list(call.question.references), "answers": texts, "order": call.order}
             about |= {"point": call.shown.point} if chosen.each_point else {}

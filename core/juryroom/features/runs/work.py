@@ -71,6 +71,10 @@ class Judge:
     def question(self) -> Question:
         return self.shown.question
 
+    @property
+    def texts(self) -> list[str]:
+        return [answer.text for answer in self.shown.answers]
+
     def call(self, client: "Client") -> Outcome:
         shown = replace(self.shown, answers=self.shown.answers[::-1]) if self.order == "BA" else self.shown
         outcome = client.rate(self.criterion, shown)

@@ -83,14 +83,13 @@ class Function:
         self._parameters = _parameters(self._function)
 
     def complete(self, messages: Sequence[Message]) -> Outcome:
-        given: list[str] = []
-        named = {_MESSAGES: exchange.as_dicts(messages)} if _MESSAGES in self._parameters else {}
-        if not named:
-            given = [as_one_text(messages)]
-        elif self._parameters[0] != _MESSAGES:
-            given = [messages[-1].text]
-        arguments = steps.as_text(named[_MESSAGES] if named else given[0])
-        step: steps.Step = {"kind": "function", "name": self._name, "arguments": arguments}
+        wanted = self._parameters.get(_MESSAGES)
+        main = exchange.as_dicts(messages) if wanted else as_one_text(messages)
+        given, named = [main], {}
+        if wanted and wanted.kind != wanted.POSITIONAL_ONLY:
+            # Another parameter before it gets the last turn.
+            given, named = [] if next(iter(self._parameters)) == _MESSAGES else [messages[-1].text], {_MESSAGES: main}
+        step: steps.Step = {"kind": "function", "name": self._name, "arguments": steps.as_text(main)}
         lm = self._model and self._model.lm
         with steps.recorded(step), dspy.context(adapter=None, lm=lm, callbacks=[_StepRecorder()]):
             returned = self._function(*given, **named)
@@ -144,12 +143,12 @@ def _returned(returned: object, field: str | None, sent: Sequence[Message], stat
     return answer or Outcome("failed", f"The agent gave no text, but {reprlib.repr(value)}.")
 
 
-def _parameters(function: Callable[..., object]) -> list[str]:
-    """Their names. A DSPy module passes its arguments on to `forward`."""
+def _parameters(function: Callable[..., object]) -> Mapping[str, inspect.Parameter]:
+    """A DSPy module passes its arguments on to `forward`."""
     try:
-        return list(inspect.signature(function.forward if isinstance(function, dspy.Module) else function).parameters)
+        return inspect.signature(function.forward if isinstance(function, dspy.Module) else function).parameters
     except (ValueError, TypeError, AttributeError):
-        return []
+        return {}
 
 
 def _load_program(path: Path, maker: str | None) -> dspy.Module:
