@@ -36,7 +36,6 @@ def _rows(file: LogFile) -> Iterator[Record]:
 
 
 def _sample(file: LogFile, number: int, row: Record) -> Sample:
-    part = f"answer {number}"
     asked = messages_of(literal(row["prompt"]))
     reply = row["completion"] if "completion" in row else row["prompt_response"]
     reply = reply if isinstance(reply, list) else [{"role": "assistant", "content": reply}]
@@ -53,7 +52,7 @@ def _sample(file: LogFile, number: int, row: Record) -> Sample:
         )
     ):
         raise JuryroomError(
-            f"{file.name} is damaged: the verdicts of {part} do not match its checklist. Grade it again."
+            f"{file.name} is damaged: the verdicts of answer {number} do not match its checklist. Grade it again."
         )
     spent = row.get("usage") or {}
     fields = {

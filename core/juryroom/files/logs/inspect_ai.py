@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from juryroom.domain.messages import Messages
 from juryroom.domain.scales import read_number
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.files import limits
 from juryroom.files.cells import to_text as text
 from juryroom.files.logs.inspect_scores import Score, Scorers, scores_of
+from juryroom.files.logs.inspect_steps import spent, steps
 from juryroom.files.logs.samples import Sample, cause, parse, reading, scrubbed, texts
 from juryroom.files.tables import Record
 
@@ -46,6 +48,7 @@ class _Attempt:
     graders: dict[str, str]
     lost: str
     stand_ins: list[str]
+    steps: Messages
 
 
 def read(name: str, data: str | bytes) -> tuple[list[Sample], list[str]]:
@@ -77,7 +80,7 @@ def read(name: str, data: str | bytes) -> tuple[list[Sample], list[str]]:
     for position, one in enumerate(attempts, start=1):
         key = "" if numbered else one.key
         verdicts = scorers.verdicts(one.scores, one.error)
-        samples.append(Sample(position, one.key, key, one.fields, one.metadata, verdicts))
+        samples.append(Sample(position, one.key, key, one.fields, one.metadata, verdicts, one.steps, asked=0))
     notes = [*on_epochs, *scorers.notes]
     for why, count in Counter(one.lost for one in attempts if one.lost).items():
         notes.append(f"{why} in {counted(count, 'sample')}. Inspect scores those; here they are failed calls.")
@@ -166,12 +169,14 @@ def _attempt(sample: Record, agent: str) -> _Attempt:
         "answer": error if failed else answer,
         "answer_status": "failed" if failed else "cut off" if cut_off else "answered",
         "repeat": int(sample["epoch"]),
+        **spent(sample, agent),
     }
     spans = {e["id"]: text(e["name"]) for e in events if e["event"] == "span_begin" and e.get("type") == "scorer"}
     graders = {spans[e["span_id"]]: text(e["model"]) for e in events if "model" in e and e.get("span_id") in spans}
     scores = [] if failed else scores_of(sample.get("scores") or {})
     metadata = {**(sample.get("metadata") or {})}
-    return _Attempt(text(sample["id"]), fields, metadata, scores, "" if failed else error, graders, lost, stand_ins)
+    key, error = text(sample["id"]), "" if failed else error
+    return _Attempt(key, fields, metadata, scores, error, graders, lost, stand_ins, steps(sample, answer))
 
 
 def _fallbacks(sample: Record, agent: str) -> tuple[list[str], list[str]]:

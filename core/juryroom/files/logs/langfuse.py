@@ -11,7 +11,7 @@ from juryroom.domain.messages import Message, ToolCall
 from juryroom.domain.scales import read_number
 from juryroom.errors import counted
 from juryroom.files.cells import to_text as text
-from juryroom.files.logs.objects import SHARE, LogFile, amount, moment, total, unpacked
+from juryroom.files.logs.objects import FROM_0_TO_1, LogFile, amount, moment, total, unpacked
 from juryroom.files.logs.payloads import messages_in, passages_in, system_prompt, whole
 from juryroom.files.logs.samples import PASS_FAIL, Sample, Verdict, reading, texts
 from juryroom.files.logs.spans import Kind, Span, Trace
@@ -194,7 +194,7 @@ def _verdicts(logged: _Logged) -> list[Verdict]:
             value,
             "rated" if value else "unreadable",
             text(score.get("comment")),
-            PASS_FAIL if kind == "BOOLEAN" else SHARE if source == "EVAL" and kind != "CATEGORICAL" else "",
+            PASS_FAIL if kind == "BOOLEAN" else FROM_0_TO_1 if source == "EVAL" and kind != "CATEGORICAL" else "",
         )
     return [*latest.values()]
 
@@ -209,6 +209,6 @@ def _set_scales(samples: list[Sample]) -> None:
     for criterion, verdicts in given.items():
         numbers, scales = [read_number(one.value) for one in verdicts if one.value], {one.scale for one in verdicts}
         if all(number is not None and 0 <= number <= 1 for number in numbers):
-            chosen[criterion] = SHARE if SHARE in scales else PASS_FAIL if scales == {PASS_FAIL} else ""
+            chosen[criterion] = FROM_0_TO_1 if FROM_0_TO_1 in scales else PASS_FAIL if scales == {PASS_FAIL} else ""
     for sample in samples:
         sample.verdicts = [replace(one, scale=chosen[one.criterion]) for one in sample.verdicts]

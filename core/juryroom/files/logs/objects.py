@@ -1,13 +1,11 @@
 """What the readers of transcripts share: a file's JSON objects, one at a time, and the figures in them."""
 
-import ast
 import json
 import math
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,12 +15,13 @@ from juryroom.domain.messages import Messages
 from juryroom.domain.scales import write_number
 from juryroom.errors import JuryroomError
 from juryroom.files import limits
+from juryroom.files.cells import structured
 from juryroom.files.logs.columns import digest
 from juryroom.files.logs.recognise import tools_of
 from juryroom.files.logs.samples import CORRECT, PASS_FAIL, Sample, Verdict
 from juryroom.files.tables import Record
 
-SHARE = "numeric 0 to 1"
+FROM_0_TO_1 = "numeric 0 to 1"
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"\s*")
@@ -109,13 +108,8 @@ def unpacked(value: object) -> Any:
 def literal(value: object) -> Any:
     """As `unpacked`, and also a list or a dict as Python prints it. Nothing is run."""
     value = unpacked(value)
-    if not isinstance(value, str) or not value.startswith(("{", "[")) or len(value) > limits.MOST_CHARACTERS:
-        return value
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(value)
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-        return value
+    found = structured(value) if isinstance(value, str) and len(value) <= limits.MOST_CHARACTERS else None
+    return value if found is None else found
 
 
 def amount(value: object) -> float | None:
@@ -157,7 +151,7 @@ def agent_name(program: str, model: str) -> str:
     return f"{program} ({model})" if program and model and program != model else program or model
 
 
-def reward(value: object, reason: str = "", rater: str = "reward") -> list[Verdict]:
+def reward(value: object, reason: str = "") -> list[Verdict]:
     """A program's score of an episode, as a rating. Give its sample to `set_reward_scale`."""
     if value is None:
         return []
@@ -165,18 +159,18 @@ def reward(value: object, reason: str = "", rater: str = "reward") -> list[Verdi
         raise TypeError(value)
     number = float(value)
     if not math.isfinite(number):
-        return [Verdict(CORRECT, rater, "rule", status="unreadable", justification=reason, scale=PASS_FAIL)]
+        return [Verdict(CORRECT, "reward", "rule", status="unreadable", justification=reason, scale=PASS_FAIL)]
     spelled = "1" if abs(number - 1) <= _REWARD_TOLERANCE else write_number(number)
-    return [Verdict(CORRECT, rater, "rule", spelled, justification=reason, scale=PASS_FAIL)]
+    return [Verdict(CORRECT, "reward", "rule", spelled, justification=reason, scale=PASS_FAIL)]
 
 
 def set_reward_scale(samples: Sequence[Sample]) -> None:
     """Rewards are pass or fail, unless some are neither 0 nor 1."""
     others = {float(one.value) for sample in samples for one in sample.verdicts if one.value not in ("0", "1", "")}
     if others:
-        scale = SHARE if min(others) > 0 and max(others) < 1 else ""
+        scale = FROM_0_TO_1 if min(others) > 0 and max(others) < 1 else ""
         for sample in samples:
-            sample.verdicts = [Verdict(**vars(one) | {"scale": scale}) for one in sample.verdicts]
+            sample.verdicts = [replace(one, scale=scale) for one in sample.verdicts]
 
 
 def number_repeats(samples: Sequence[Sample]) -> None:

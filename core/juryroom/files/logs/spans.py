@@ -60,7 +60,9 @@ class Trace:
         self.others: list[Span] = []
         inner: dict[str, list[Span]] = defaultdict(list)
         models = []
+        timed = []
         for span, model, in_tool in self._walk():
+            timed += [span] if span.end else []
             if span.kind == "model":
                 models.append((span, model, in_tool))
             elif span.kind == "retrieval":
@@ -74,7 +76,6 @@ class Trace:
             (inner[model] if model else self.helper_calls if in_tool else self.calls).extend(found)
         self.calls, self.helper_calls = _without_twins(self.calls), _without_twins(self.helper_calls)
         self.tools, self.retrievals = _without_twins(self.tools), _without_twins(self.retrievals)
-        timed = [span for span in self.spans if span.end]
         self.start = self.spans[0].start
         self.seconds = max(span.end for span in timed) - min(span.start for span in timed) if timed else None
 
