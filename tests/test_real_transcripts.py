@@ -25,7 +25,7 @@ FILES = [
 @pytest.fixture
 def written(workspace, tmp_path):
     def export(kind, set_name="s"):
-        workspace.export(kind, path := tmp_path / f"{set_name}-{kind}.jsonl", set_name)
+        getattr(workspace, f"export_{kind}")(path := tmp_path / f"{set_name}-{kind}.jsonl", set_name)
         return [json.loads(line) for line in path.read_bytes().splitlines()]
 
     return export

@@ -28,7 +28,7 @@ def rows(content, **options):
 
 
 def exported(workspace, tmp_path, set_name="s"):
-    workspace.export("answers", tmp_path / f"{set_name}.jsonl", set_name)
+    workspace.export_answers(tmp_path / f"{set_name}.jsonl", set_name)
     return [json.loads(line) for line in (tmp_path / f"{set_name}.jsonl").read_text().splitlines()]
 
 
