@@ -39,6 +39,21 @@ def test_a_call_recorded_by_a_wrapper_and_by_two_instrumentations_counts_once():
     assert (row["messages"], row["input_tokens"], row["agent"]) == ((*EPISODE[:2], EPISODE[4]), 10, "m")
 
 
+def test_a_twin_without_messages_is_known_by_its_tokens():
+    assert only(otlp(span("a", 0, genai(CHAT[:2], CHAT[4:])), span("twin", 0, genai([], []))))["input_tokens"] == 10
+
+
+def test_different_calls_at_one_time_both_count_whatever_they_reply():
+    calls = [span(key, 0, genai(said(key), CHAT[4:])) for key in "ab"]
+    assert only(otlp(*calls))["input_tokens"] == 20
+
+
+def test_the_question_comes_first_and_once_where_a_calls_input_is_missing():
+    root = span("root", 0, {"input.value": "Weather?"}, seconds=3)
+    calls = span("a", 0, genai([], CHAT[2:3]), "root"), span("b", 2, genai(CHAT[1:4], CHAT[4:]), "root")
+    assert only(otlp(root, *calls))["messages"] == EPISODE[1:]
+
+
 def test_two_real_calls_with_the_same_reply_both_count():
     calls = [span(key, 0, genai(CHAT[:2], CHAT[4:]), name="chat") for key in "ab"]
     assert only(otlp(*calls))["input_tokens"] == 20
@@ -84,7 +99,8 @@ def test_a_tools_own_model_calls_cost_tokens_and_a_traced_judges_do_not():
 def test_passages_follow_the_question_in_their_order():
     documents = [{"document": {"id": f"d{n}", "content": f"Fact {n}"}} for n in range(12)]
     found = span("r", 0, {"openinference.span.kind": "RETRIEVER"} | flat("retrieval.documents", documents))
-    row = only(otlp(found, span("a", 1, openinference(CHAT[1:2], CHAT[4:]))))
+    before_ranking = span("inner", 0, {"openinference.span.kind": "RETRIEVER", "output.value": ["Noise"]}, "r")
+    row = only(otlp(found, before_ranking, span("a", 1, openinference(CHAT[1:2], CHAT[4:]))))
     passages = [Message("passage", f"Fact {n}", name=f"d{n}") for n in range(12)]
     assert row["messages"] == (EPISODE[1], *passages, EPISODE[4])
 
@@ -168,6 +184,13 @@ def test_langfuses_scores_are_ratings_by_judges_and_people():
         ["tone", "Langfuse API", "judge", "dry", None],
     ]
     assert rows[0]["justification"] == "Rude" and "Left out 2 scores" in notes
+
+
+def test_a_key_among_a_functions_arguments_and_langfuses_own_judges_are_left_out():
+    row = langfuse()["trace"] | {"input": {"city": "Oslo", "api_key": "0123456789abcdef"}, "output": "Snow"}
+    rows, notes = read([row, row | {"id": "j", "environment": "langfuse-llm-as-a-judge"}])
+    assert len(rows) == 1 and "Oslo" in rows[0]["question"] and "0123" not in str(rows)
+    assert "1 trace of Langfuse's own evaluators" in notes
 
 
 def test_what_the_application_returned_is_the_answer():

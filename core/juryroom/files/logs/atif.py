@@ -71,12 +71,14 @@ def _parts(file: LogFile, name: str) -> dict[str, Record]:
 
 def _sample(file: LogFile, number: int, run: list[Record]) -> Sample:
     messages: list[Message] = []
+    earlier: set[Message] = set()
     for part in run:
-        earlier = set(messages)
+        start = len(messages)
         for step in part["steps"]:
             said = messages_of([*_messages(step)])
             # The rest of what was copied, such as a summary for the handover, is new to the transcript.
             messages += [one for one in said if not (step.get("is_copied_context") and one in earlier)]
+        earlier.update(messages[start:])
     own = [step for part in run for step in part["steps"] if not step.get("is_copied_context")]
     agent = run[0]["agent"]
     model = agent.get("model_name") or next((step["model_name"] for step in own if step.get("model_name")), "")

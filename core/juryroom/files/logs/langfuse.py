@@ -13,7 +13,7 @@ from juryroom.errors import counted
 from juryroom.files.cells import to_text as text
 from juryroom.files.logs.objects import FROM_0_TO_1, LogFile, amount, moment, total, unpacked
 from juryroom.files.logs.payloads import messages_in, passages_in, system_prompt, whole
-from juryroom.files.logs.samples import PASS_FAIL, Sample, Verdict, reading, texts
+from juryroom.files.logs.samples import PASS_FAIL, Sample, Verdict, reading, scrubbed, texts
 from juryroom.files.logs.spans import Kind, Span, Trace
 from juryroom.files.logs.traces import Conversation, to_samples
 from juryroom.files.tables import Record
@@ -21,6 +21,7 @@ from juryroom.files.tables import Record
 _KINDS: dict[str, Kind] = {
     "GENERATION": "model", "TOOL": "tool", "RETRIEVER": "retrieval", "EVALUATOR": "evaluator",
 }  # fmt: skip
+_JUDGES = "langfuse-llm-as-a-judge"
 _RATERS = {"EVAL": "Langfuse evaluator", "API": "Langfuse API"}
 # Any other list of values in a row of the traces' table is a score.
 _OWN_LISTS = {"tags", "input", "output", "metadata", "observations", "scores", "comments", "corrections"}
@@ -40,15 +41,19 @@ def read(file: LogFile) -> tuple[list[Sample], list[str]]:
     for number, record in file.objects():
         with reading(file.name, f"record {number}"):
             _collect(record, logged)
-    conversations, unknown = [], 0
+    conversations, unknown, judges = [], 0, 0
     for key, one in logged.items():
-        if one.trace or one.observations:
+        if any(part.get("environment") == _JUDGES for part in (one.trace, *one.observations.values())):
+            judges += 1
+        elif one.trace or one.observations:
             with reading(file.name, f"trace {key}"):
                 conversations.append(conversation := _conversation(key, one))
                 calls = conversation.traces[0].calls
                 unknown += sum(bool(one.observations[call.id].get("input")) and not call.inputs for call in calls)
     samples, notes = to_samples(file, conversations)
     _set_scales(samples)
+    if judges:
+        notes.append(f"Left out {counted(judges, 'trace')} of Langfuse's own evaluators.")
     if unknown:
         notes.append(f"The input of {counted(unknown, 'model call')} is no list of messages, and is left out.")
     if lost := sum(len(one.scores) for one in logged.values()) - sum(len(sample.verdicts) for sample in samples):
@@ -99,7 +104,8 @@ def _conversation(key: str, logged: _Logged) -> Conversation:
         spans.append(_trace_span(key, logged.trace, spans))
     about = {**(observations[0] if observations else {}), **logged.trace}
     session = text(about.get("sessionId"))
-    fields = {"conversation": session, "tags": texts(unpacked(first_of(about, "tags", "traceTags")) or [])}
+    tags = texts(unpacked(first_of(about, "tags", "traceTags")) or [])
+    fields = {"conversation": session, "tags": [tag for tag in tags if scrubbed(tag) == tag]}
     program = text(first_of(about, "traceName", "name"))
     # The same words in two sessions are two questions, since a question belongs to one conversation.
     return Conversation(key, [Trace(spans)], program, key if session else "", fields, _verdicts(logged))
@@ -108,14 +114,12 @@ def _conversation(key: str, logged: _Logged) -> Conversation:
 def _trace_span(key: str, trace: Record, spans: list[Span]) -> Span:
     start, latency = moment(trace["timestamp"]), amount(trace.get("latency"))
     read = messages_in if any(span.kind == "model" and span.outputs for span in spans) else whole
-    # A trace's latency is in seconds or milliseconds, by the export. Where there are observations, theirs is used.
-    seconds = latency if "latencyMs" not in trace else (amount(trace["latencyMs"]) or 0) / 1000
     return Span(
         f"trace {key}",
         "",
         "trace",
         start,
-        start + seconds if seconds and not spans else 0,
+        start + latency if latency and not spans else 0,
         inputs=whole(trace.get("input"), "user"),
         outputs=read(trace.get("output"), "assistant"),
         input_tokens=_tokens(trace, "input", "promptTokens"),

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from juryroom.domain.chat_formats import read_messages
+from juryroom.domain.chat_formats import BadMessage, read_messages
 from juryroom.domain.messages import Messages
 from juryroom.domain.scales import write_number
 from juryroom.errors import JuryroomError
@@ -87,6 +87,8 @@ class LogFile:
 def messages_of(given: object) -> Messages:
     if not isinstance(given, list):
         raise TypeError(given)
+    if len(given) > limits.MOST_MESSAGES:
+        raise BadMessage(f"there are more than {limits.MOST_MESSAGES:,} messages")
     return read_messages(given)
 
 

@@ -6,6 +6,7 @@ from juryroom.domain.chat_blocks import as_text, first_of, result_text
 from juryroom.domain.chat_formats import looks_like_messages, read_messages
 from juryroom.domain.messages import Message, Messages, Role
 from juryroom.files.logs.objects import unpacked
+from juryroom.files.logs.samples import scrubbed
 
 _SYSTEM_KEYS = ("system", "instructions", "system_prompt", "system_instruction")
 _KEYS: dict[Role, tuple[str, ...]] = {
@@ -52,9 +53,11 @@ def system_prompt(payload: object) -> Messages:
 
 
 def whole(payload: object, role: Role) -> Messages:
-    """`messages_in`, or else the payload itself as one message."""
+    """`messages_in`, or else the payload itself as one message. A traced function's arguments may include a key."""
     value = unpacked(payload)
-    return messages_in(value, role) or (() if value in (None, "", [], {}) else (Message(role, as_text(value)),))
+    if value in (None, "", [], {}):
+        return ()
+    return messages_in(value, role) or (Message(role, scrubbed(as_text(value))),)
 
 
 def passages_in(payload: object) -> Messages:

@@ -59,13 +59,12 @@ def _model(conversation: Conversation) -> str:
 
 
 def _usage(traces: Sequence[Trace]) -> Record:
-    """The time leaves out the waits for the user. A trace without model calls may state totals of its own."""
-    calls = [
-        call
-        for trace in traces
-        for call in [*trace.calls, *trace.helper_calls] or trace.others[:1]
-        if not call.error or call.input_tokens is not None
-    ]
+    """The time leaves out the waits for the user. Without model calls, the outermost span's totals are used."""
+    calls = [call for trace in traces for call in (*trace.calls, *trace.helper_calls)]
+    calls = [call for call in calls if not call.error or call.input_tokens is not None]
+    if not calls:
+        stated = ([span for span in trace.others if span.input_tokens or span.cost] for trace in traces)
+        calls = [spans[0] for spans in stated if spans]
     read, written = total(call.input_tokens for call in calls), total(call.output_tokens for call in calls)
     return usage(read, written, total(call.cost for call in calls), total(trace.seconds for trace in traces))
 
@@ -87,7 +86,7 @@ def _transcript(traces: Sequence[Trace]) -> tuple[Messages, int]:
     for trace in traces:
         opening, timed = _said(trace, seen)
         if not messages:
-            asked = len(opening)
+            asked = len(opening) if any(one.role == "user" for one in opening) else 0
         timed = _with_tools(timed, trace.tools)
         timed += [(span.start, passage) for span in trace.retrievals for passage in span.outputs]
         later = [message for _, message in sorted(timed, key=lambda pair: pair[0])]
@@ -102,7 +101,7 @@ def _said(trace: Trace, seen: Counter[Hashable]) -> tuple[list[Message], list[tu
     stated = next((span.inputs for span in trace.others if span.inputs), ())
     for call in trace.calls:
         first = not opening and not timed
-        turn = _turn(call.inputs) if first else 0
+        turn = _turn(call.inputs, answered=not seen) if first else 0
         for place, message in _new(call.inputs, seen, turn):
             if place <= turn:
                 opening.append(message)
@@ -110,20 +109,27 @@ def _said(trace: Trace, seen: Counter[Hashable]) -> tuple[list[Message], list[tu
                 timed.append((call.start, message))
         timed += [(call.start, message) for message in call.outputs]
         seen.update(map(message_key, call.outputs))
-    if not any(one.role == "user" for one in opening):
-        prompts = [one for _, one in timed if one.role == "system"][:1]
-        timed = [pair for pair in timed if pair[1] not in prompts]
-        opening += [*prompts, *(one for _, one in _new(stated[: _turn(stated)], seen, _turn(stated)))]
+    asked = stated[: _turn(stated, answered=not opening and not timed)]
+    if asked and not any(one.role == "user" for one in opening):
+        # The first call's input is unknown. A later call's history may hold the same messages.
+        keys = set(map(message_key, asked))
+        moved = {message_key(one): at for at, (_, one) in reversed([*enumerate(timed)]) if message_key(one) in keys}
+        seen.subtract(moved.keys())
+        dropped = set(moved.values())
+        timed = [pair for at, pair in enumerate(timed) if at not in dropped]
+        opening += [one for _, one in _new(asked, seen, len(asked))]
     elif stated and stated[0].role == "system" and all(one.role != "system" for one in opening):
         opening[:0] = [one for _, one in _new(stated[:1], seen, 0)]
     return opening, timed
 
 
-def _turn(inputs: Messages) -> int:
-    """The place, from 1, of the user's last message if no reply follows it. Else 0."""
+def _turn(inputs: Messages, *, answered: bool) -> int:
+    """The place, from 1, of the user's last message. 0 if a reply follows it, unless it may be `answered`."""
     for place in range(len(inputs), 0, -1):
-        if inputs[place - 1].role in ("user", "assistant"):
-            return place if inputs[place - 1].role == "user" else 0
+        if inputs[place - 1].role == "user":
+            return place
+        if inputs[place - 1].role == "assistant" and not answered:
+            break
     return 0
 
 
