@@ -46,6 +46,7 @@ def first_of(fields: Block, *keys: str) -> Any:
 def read_call(call: Block) -> ToolCall:
     """OpenAI puts the name and arguments under `function`, and Inspect the name alone. The others keep them flat."""
     inner = call.get("function") or call.get("custom") or call
+    name: object
     if isinstance(inner, str):
         name, inner = inner, call
     else:
@@ -146,8 +147,8 @@ def _shown(kind: str, block: Block) -> str:
             words = words["value"]
         return as_text(words)
     if kind in ("search_result", "web_search_result"):
-        about = (as_text(block.get(key)) for key in ("title", "source", "url"))
-        return "\n".join(filter(None, [*about, result_text(block.get("content"))]))
+        heading = (as_text(block.get(key)) for key in ("title", "source", "url"))
+        return "\n".join(filter(None, [*heading, result_text(block.get("content"))]))
     source = block.get("source")
     if kind == "document" and isinstance(source, Mapping) and source.get("type") in ("text", "content"):
         words = result_text(first_of(source, "data", "content"))

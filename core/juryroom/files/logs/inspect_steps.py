@@ -38,10 +38,10 @@ def spent(sample: Record, agent: str) -> Record:
     events = sample.get("events") or []
     scoring = next((at for at, event in enumerate(events) if event.get("type") == "scorer"), len(events))
     calls = [one for one in events[:scoring] if one["event"] == "model" and one.get("role") not in _OTHER_ROLES]
-    used = [(call.get("output") or {}).get("usage") for call in calls]
+    logged = [(call.get("output") or {}).get("usage") for call in calls]
     if not events and not any(scorer.startswith("model_graded") for scorer in sample.get("scores") or ()):
-        used = [(sample.get("model_usage") or {}).get(agent)]
-    used = [one for one in used if one]
+        logged = [(sample.get("model_usage") or {}).get(agent)]
+    used = [one for one in logged if one]
     seconds = amount(sample.get("working_time") or sample.get("total_time"))
     until_scoring = amount(events[scoring].get("working_start")) if scoring < len(events) else None
     return usage(

@@ -91,7 +91,8 @@ def _attributes(owner: Record) -> Record:
 
 
 def _value(typed: Record) -> Any:
-    kind, value = next(((kind, value) for kind, value in typed.items() if value is not None), ("", None))
+    kind = next((kind for kind, value in typed.items() if value is not None), "")
+    value = typed[kind] if kind else ""
     if kind.startswith("array"):
         return [_value(entry) for entry in value.get("values") or ()]
     if kind.startswith("kvlist"):

@@ -25,7 +25,7 @@ class Conversation:
 
 
 def to_samples(file: LogFile, conversations: Sequence[Conversation]) -> tuple[list[Sample], list[str]]:
-    models = defaultdict(set)
+    models: dict[str, set[str]] = defaultdict(set)
     for one in conversations:
         models[one.program] |= {_model(one)} - {""}
     samples: list[Sample] = []
