@@ -76,6 +76,7 @@ def test_inspects_two_formats_give_its_own_means_two_disagreements_and_two_missi
             "answer": "The answer is 7.", "answer_status": "answered", "criterion": "correct", "scale": "pass/fail",
             "rater": "openai-api/mock/judge-strict", "rater_kind": "judge", "value": "1", "status": "rated",
             "justification": "The number matches the reference.\n\nGRADE: C",
+            "input_tokens": 4, "output_tokens": 4, "seconds": 0.427,
         },
     )  # fmt: skip
 
