@@ -105,6 +105,11 @@ def test_passages_follow_the_question_in_their_order():
     assert row["messages"] == (EPISODE[1], *passages, EPISODE[4])
 
 
+def test_a_model_call_of_an_unknown_kind_is_known_by_its_reply():
+    row = only(otlp(span("a", 0, genai(CHAT[1:2], CHAT[4:]) | {"gen_ai.operation.name": "respond"})))
+    assert (row["messages"], row["input_tokens"]) == ((EPISODE[1], EPISODE[4]), 10)
+
+
 def test_messages_in_events_are_read():
     def event(name, **about):
         return {"name": f"gen_ai.{name}", "attributes": span("", 0, about)["attributes"]}

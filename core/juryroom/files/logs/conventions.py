@@ -21,6 +21,8 @@ _KINDS: dict[str, Kind] = {
 _KIND_KEYS = ("openinference.span.kind", "gen_ai.operation.name", "llm.request.type", "traceloop.span.kind")
 _INPUT_KEYS = ("input.value", "traceloop.entity.input", "gen_ai.prompt")
 _OUTPUT_KEYS = ("output.value", "traceloop.entity.output", "gen_ai.completion")
+_REPLY_KEYS = ("gen_ai.output.messages", "gen_ai.completion.", "llm.output_messages.")
+_AGENTS = ("agent", "chain", "workflow", "invoke_agent", "invoke_workflow")
 _CUT_OFF = ("length", "max_tokens")
 
 Events = list[tuple[str, Record]]
@@ -33,7 +35,9 @@ def described(span: Span, name: str, attributes: Record, events: Events) -> Span
             attributes = about | attributes
     stated = text(first_of(attributes, *_KIND_KEYS)).lower()
     kind = _KINDS.get(stated, "other")
-    if not stated and any(key.startswith(("gen_ai.request.model", "gen_ai.prompt")) for key in attributes):
+    # An instrumentation may give a model call no kind, or one of its own.
+    signs = _REPLY_KEYS if stated else (*_REPLY_KEYS, "gen_ai.request.model", "gen_ai.prompt")
+    if kind == "other" and stated not in _AGENTS and any(key.startswith(signs) for key in attributes):
         kind = "model"
     given, result = first_of(attributes, *_INPUT_KEYS), first_of(attributes, *_OUTPUT_KEYS)
     if kind == "tool":
@@ -41,7 +45,7 @@ def described(span: Span, name: str, attributes: Record, events: Events) -> Span
     if kind == "retrieval":
         found = _numbered(attributes, "retrieval.documents") or attributes.get("gen_ai.retrieval.documents") or result
         return replace(span, kind=kind, outputs=passages_in(found))
-    if kind != "model" and stated not in ("", "agent", "chain", "workflow", "invoke_agent", "invoke_workflow"):
+    if kind != "model" and stated not in ("", *_AGENTS):
         return replace(span, kind=kind)
     inputs, outputs = _messages(attributes, events, "user"), _messages(attributes, events, "assistant")
     read = whole if kind == "model" else _if_any

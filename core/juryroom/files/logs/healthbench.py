@@ -1,5 +1,6 @@
 """HealthBench's rows with an answer and verdicts added, and the results file of simple-evals."""
 
+import math
 from collections.abc import Iterator
 
 from juryroom.domain.records import Point
@@ -78,6 +79,8 @@ def _points(rubric: list[Record]) -> tuple[Point, ...]:
             times[words] = times.get(words, 1) + 1
             distinct = f"{words} ({times[words]})"
         weights[distinct] = float(one["points"])
+        if not words or not math.isfinite(weights[distinct]):
+            raise ValueError(one)
     return tuple(Point(words, weight) for words, weight in weights.items())
 
 

@@ -45,6 +45,7 @@ def read_second(file: LogFile) -> tuple[list[Sample], list[str]]:
             with reading(file.name, part):
                 key, ending = text(simulation["task_id"]), text(simulation.get("termination_reason"))
                 given = [one for step in simulation["messages"] for one in step.get("tool_messages") or [step]]
+                given = [one | {"role": one["role"].strip().lower()} for one in given]
                 fields = {
                     "agent": text(agent.get("llm") or agent.get("implementation")),
                     "repeat": int(simulation.get("trial") or 0) + 1,
