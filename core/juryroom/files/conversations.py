@@ -24,6 +24,7 @@ PASSAGE_NAMES = (
     "retrieved_context", "contexts",
 )  # fmt: skip
 HOLDING = ("messages", "messages_a", "turns", "conversation")
+REPLIES = "answer's messages"
 SIDES = ("", "_a", "_b")
 
 # Only beside transcripts are these names sure to mean a question's id and a repeat.
@@ -69,18 +70,21 @@ def in_questions(table: Table) -> Table:
 def in_answers(table: Table) -> Table:
     """With each transcript under `messages`, and each list of passages under `passages`."""
     table = _with_passages(_with_messages(table))
+    prompts = None
+    if _has_messages(table.column("answer")):
+        # The Responses API has the messages that were sent under `input`, and those that came back under `output`.
+        role = "question" if _has_messages(table.column("question")) and "messages" not in table else "messages"
+        if role in table:
+            prompts = table.column(role).map(partial(_as_messages, Message("user")))
+            table = table.with_roles({table.roles.index(role): "messages"}).with_field("messages", prompts)
     for side in SIDES:
         if _has_messages(given := table.column(f"answer{side}")):
             whole = combine(_continued, table.column(f"messages{side}"), given)
-            if f"messages{side}" not in table:
-                table = table.with_roles({table.roles.index(f"answer{side}"): f"messages{side}"})
-            else:
-                table = _with_question(table, table.column(f"messages{side}"), only_prompts=True)
-                table = table.with_roles({table.roles.index(f"answer{side}"): IGNORED})
-            table = table.with_field(f"messages{side}", whole)
+            role = REPLIES if f"messages{side}" in table else f"messages{side}"
+            table = table.with_roles({table.roles.index(f"answer{side}"): role}).with_field(f"messages{side}", whole)
     if _has_messages(asked := table.column("question")):
-        prompts = all(messages_in(cell)[-1].role == "user" for cell in asked.values if messages_in(cell))
-        if prompts or has_transcripts(table):
+        unanswered = all(messages_in(cell)[-1].role == "user" for cell in asked.values if messages_in(cell))
+        if unanswered or has_transcripts(table):
             table = _with_question(table, asked)
         else:
             table = table.with_roles({table.roles.index("question"): "messages"})
@@ -93,7 +97,7 @@ def in_answers(table: Table) -> Table:
             vague = role == "question_id" and role in table and not table.chosen(role) and _is_vague(table)
             if table.plain(index) in names and (role not in table or vague):
                 table = table.with_roles(dict.fromkeys(table.indexes(role), "") | {index: role})
-    return _with_openings(_with_system_prompt(_with_answer_or_reference(table)))
+    return _with_openings(_with_system_prompt(_with_answer_or_reference(table)), prompts)
 
 
 def has_transcripts(table: Table) -> bool:
@@ -157,7 +161,7 @@ def _with_passages(table: Table) -> Table:
 
 
 def _with_answer_or_reference(table: Table) -> Table:
-    """Beside transcripts that end with a reply, `answer` is the reference unless it repeats those replies."""
+    """Beside transcripts that end with a reply, an `answer` that does not repeat it may be the reference."""
     if "messages" not in table or "answer" not in table or table.chosen("answer"):
         return table
     index = table.roles.index("answer")
@@ -166,8 +170,10 @@ def _with_answer_or_reference(table: Table) -> Table:
     if others := [own for own in table.unknown() if table.plain(own) in map(plain_name, outputs.NAMES)]:
         return table.taking(index, "references", "the reference").with_roles({others[0]: "answer"})
     rows = ((messages_in(cell), text) for cell, text in joined(table.column("messages"), table.column("answer")).values)
-    same = [plain(final_text(own)) == plain(text) for own, text in rows if text and own and own[-1].role != "user"]
-    return table if all(same) else table.taking(index, "references", "the reference")
+    same = [plain(final_text(own)) == plain(text) for own, text in rows if text and _last_reply(own)]
+    doubt = f'Cannot tell whether "answer" in {table.name} is the right answer, or the agent\'s final one.'
+    advice = "Say which with --column answer=references or --column answer=answer."
+    return table if all(same) else table.asking([index], doubt, advice)
 
 
 def _as_messages(kind: Message, cell: str) -> str:
@@ -178,15 +184,16 @@ def _continued(before: str, answer: str) -> str:
     return cell_of(messages_in(before) + messages_in(_as_messages(Message("assistant"), answer)))
 
 
+def _through_last_turn(given: Messages) -> Messages:
+    return given[: max((place + 1 for place, one in enumerate(given) if one.role == "user"), default=0)]
+
+
 def _last_reply(given: Messages) -> str:
-    last = max((place for place, one in enumerate(given) if one.role == "user"), default=len(given))
-    return to_text(final_text(given[last:]))
+    return to_text(final_text(given[len(_through_last_turn(given)) :]))
 
 
-def _with_question(table: Table, cells: Column[str], *, only_prompts: bool = False) -> Table:
+def _with_question(table: Table, cells: Column[str]) -> Table:
     """With the question and history of the rows that have messages in `cells`."""
-    if only_prompts and "question" in table:
-        return table
     parts = [transcripts.history_and_text(messages_in(cell)) for cell in cells.values]
     rows = cells.where(messages_in)
     earlier = either(rows, cells.replaced([cell_of(history) for history, _ in parts]), table.column("history"))
@@ -260,8 +267,8 @@ def _with_system_prompt(table: Table) -> Table:
     return table.with_field("messages", combine(with_prompt, prompts, table.column("messages")))
 
 
-def _with_openings(table: Table) -> Table:
-    """Give each row that names no question the one that its transcript opens with.
+def _with_openings(table: Table, prompts: Column[str] | None) -> Table:
+    """Give each row that names no question the one that its transcript opens with, or the one in `prompts`.
 
     An empty question beside an id stays empty. That is how a question with a simulated user is exported.
     """
@@ -276,6 +283,8 @@ def _with_openings(table: Table) -> Table:
     if not unasked.any():
         return table
     opened = combine(lambda cell, text: transcripts.opening(messages_in(cell), text), cells, texts)
+    if prompts is not None:
+        opened = prompts.map(lambda cell: _through_last_turn(messages_in(cell)))
     agents = either(single, table.column("agent"), table.column("agent_a"))
     if "question_id" in table and _is_vague(table) and not table.chosen("question_id"):
         table = _without_row_ids(table, opened.map(transcripts.without_system), agents)

@@ -146,10 +146,10 @@ def _kind_of_transcripts(table: Table) -> str | None:
 
 def _open(database: Database, kind: str, source: Source, set_name: str, options: Options) -> tuple[Table, Layout]:
     if kind == "results":
-        source = formats.load(source)
-        if not logs.tool_of(source, options.encoding) and (found := _open_transcripts(source, options)):
+        loaded = formats.load(source)
+        if not logs.tool_of(loaded, options.encoding) and (found := _open_transcripts(loaded, options)):
             return found
-        log = logs.read_log(source, agent=options.agent, encoding=options.encoding)
+        log = logs.read_log(loaded, agent=options.agent, encoding=options.encoding, origin=source)
         layout = rating_files.layout(wide=False)
         table = from_records(log.name, log.records, layout, _AS_LOGGED)
         return table.noting(f"Read as a log of {log.tool}.", *log.notes), layout
