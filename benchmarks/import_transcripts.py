@@ -3,7 +3,7 @@
     python benchmarks/import_transcripts.py [TRANSCRIPTS] [RUNS]
 
 The peer parses the same file with `json.loads`, and stores each transcript as JSON in one DuckDB table, checking
-nothing. Each side runs in a process of its own, in turn; the clock starts once its libraries are loaded, and the
+nothing. Its clock stops while it writes that JSON. Each side runs in a process of its own, in turn; the clock starts once its libraries are loaded, and the
 median counts. On a busy machine, go by the processor time.
 """
 
@@ -80,7 +80,9 @@ def one(side, path):
             with open(path) as file, duckdb.connect(f"{folder}/peer.duckdb") as connection:
                 rows = json.loads(file.read()) if path.endswith(".json") else list(map(json.loads, file))
                 columns = {name: [row[name] for row in rows] for name in ("task_id", "trial", "reward")}
+                paused = time.monotonic(), time.process_time()
                 columns["messages"] = [json.dumps(row.get("traj") or row["messages"]) for row in rows]
+                started, used = started + time.monotonic() - paused[0], used + time.process_time() - paused[1]
                 connection.register("rows", pa.table(columns))
                 [(stored,)] = connection.execute("CREATE TABLE transcripts AS FROM rows").fetchall()
         seconds, processor = time.monotonic() - started, time.process_time() - used
@@ -101,7 +103,9 @@ def measure(path, count, sides, times):
 
 
 def main(count=10_000, times=3):
-    print("| Layout | File | Juryroom | Peer | Ratio | Processor time (peer) | Peak memory (peer) | Ten times the messages |")
+    print(
+        "| Layout | File | Juryroom | Peer | Ratio | Processor time (peer) | Peak memory (peer) | Ten times the messages |"
+    )
     for layout in ("τ-bench", "OpenAI chat"):
         with tempfile.TemporaryDirectory() as folder:
             few = count // 20

@@ -21,7 +21,9 @@ def mtrag(folder, criteria=BY_PEOPLE):
             "reference": [one["text"] for one in task["targets"]],
             "agent": answer["model_id"],
             "answer": answer["model_response"],
-            "passages": [{"id": one["document_id"], "text": documents[one["document_id"]]["text"]} for one in task["contexts"]],
+            "passages": [
+                {"id": one["document_id"], "text": documents[one["document_id"]]["text"]} for one in task["contexts"]
+            ],
         }
         for criterion in criteria:
             for rater, rating in answer["annotations"][criterion].items():
@@ -29,7 +31,13 @@ def mtrag(folder, criteria=BY_PEOPLE):
                 yield row | {"criterion": criterion} | rest
         for judge in ("rl_f", "rb_llm"):
             value = answer["annotations"][judge]["composite"]["value"]
-            yield row | {"criterion": judge, "rater": judge, "rater_kind": "judge", "scale": "numeric 0-1", "value": value}
+            yield row | {
+                "criterion": judge,
+                "rater": judge,
+                "rater_kind": "judge",
+                "scale": "numeric 0-1",
+                "value": value,
+            }
 
 
 def devai(folder):

@@ -1,5 +1,6 @@
 """The columns that answer files and rating files share: which question was asked, who answered, and what."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -191,7 +192,7 @@ def _said(table: Table, side: str, problems: Problems) -> Column[Said | None]:
         return constant(None, len(table))
 
     def said(transcript: str, found: str = "", names: str = "", steps: str = "") -> Said:
-        passages, places = messages_in(found), map(_repeat, split_list(steps))
+        passages, places = messages_in(found), map(_repeat, re.findall(r"[^\s,|\[\]]+", steps))
         if names and len(titles := split_list(names, keep_empty=True)) == len(passages):
             passages = tuple(one._replace(name=name or one.name) for one, name in zip(passages, titles, strict=True))
         return Said(messages_in(transcript), passages, tuple(places))

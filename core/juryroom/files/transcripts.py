@@ -87,9 +87,13 @@ def storable(history: Messages) -> Messages:
 
 
 def stored(given: Messages) -> str:
-    # A lone surrogate, which JSON can spell, can be neither stored nor sent.
     text = messages.to_json(given)
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        # A lone surrogate, which JSON can spell, can be neither stored nor sent.
+        return text.encode(errors="replace").decode()
+    return text
 
 
 def alike(one: Messages, other: Messages) -> bool:

@@ -85,7 +85,9 @@ def test_scripted_turns_with_their_references_and_replies(workspace, rows):
     ]
     replies = rows({"question_id": 1, "model_id": "m", "choices": [{"turns": ["a", "b", "c"]}]})
     assert "later replies of 1 answer" in str(workspace.import_answers(replies, "s").notes)
-    assert answers(workspace) == [("b", (Message("assistant", "a"), Message("user", "Two?"), Message("assistant", "b")))]
+    assert answers(workspace) == [
+        ("b", (Message("assistant", "a"), Message("user", "Two?"), Message("assistant", "b")))
+    ]
 
 
 def test_a_chat_file_replaces_the_context_that_an_earlier_release_made_of_it(workspace, rows):
@@ -123,7 +125,12 @@ def test_a_rubric_column_must_look_like_a_checklist(workspace, rows):
 
 def test_the_forms_of_one_transcript_are_one_answer(workspace, rows, file):
     use = {"type": "tool_use", "id": "c1", "name": "weather", "input": {"city": "Oslo"}}
-    blocks = [ASK, say("assistant", [use]), say("user", [{"type": "tool_result", "tool_use_id": "c1", "content": "wet"}]), REPLY]
+    blocks = [
+        ASK,
+        say("assistant", [use]),
+        say("user", [{"type": "tool_result", "tool_use_id": "c1", "content": "wet"}]),
+        REPLY,
+    ]
     items = [
         {"type": "function_call", "call_id": "c1", "name": "weather", "arguments": '{"city": "Oslo"}'},
         {"type": "function_call_output", "call_id": "c1", "output": "wet"},
@@ -198,7 +205,9 @@ def test_a_simulated_user_rewards_trials_and_costs(workspace, rows):
     done = workspace.import_results(path, "s", agent="bot")
     assert "No opening is fixed" in str(done.notes) and "cannot show" not in str(done.notes)
     assert [(q.key, q.text) for q in asked(workspace)] == [("7", "")]
-    assert answers(workspace, "repeat, input_tokens, output_tokens, cost, seconds") == [(n, 10, 0, 0.25, 1.5) for n in (0, 1)]
+    assert answers(workspace, "repeat, input_tokens, output_tokens, cost, seconds") == [
+        (n, 10, 0, 0.25, 1.5) for n in (0, 1)
+    ]
     assert [(s.agent, s.value) for s in workspace.scores("s").itertuples()] == [("bot", 0.5)]
     workspace.undo_import("s")
     assert not answers(workspace)
@@ -210,7 +219,8 @@ def test_a_cost_that_differs_between_raters_is_not_the_answers(workspace, file):
 
 
 @pytest.mark.parametrize(
-    "names", [("question", "answer", "contexts", "ground_truth"), ("user_input", "response", "retrieved_contexts", "reference")]
+    "names",
+    [("question", "answer", "contexts", "ground_truth"), ("user_input", "response", "retrieved_contexts", "reference")],
 )
 def test_ragas_rows_have_passages_for_each_answer(workspace, rows, file, names):
     records = [dict(zip(names, ("Sky?", "Blue", [own, "x | y"], "blue"), strict=True)) | {"model": own} for own in "ab"]
@@ -288,10 +298,14 @@ def test_exports_import_again_unchanged(workspace, rows, tmp_path, extension):
         {"question_id": "plain", "answer": "Plain", "repeat": 2},
         *({"question_id": "user", "repeat": n, "messages": [say("user", f"Hi {n}"), *CHAT[2:4]]} for n in (1, 2)),
     ]  # fmt: skip
-    workspace.import_ratings(rows(*({"agent": "a", "rater": "j", "criterion": "c", "value": 1} | row for row in given)), "s")
+    workspace.import_ratings(
+        rows(*({"agent": "a", "rater": "j", "criterion": "c", "value": 1} | row for row in given)), "s"
+    )
     pair = {"question_id": "plain", "model_a": "a", "model_b": "b", "rater": "j", "winner": "A", "criterion": "better"}
     workspace.import_ratings(rows(pair | {"conversation_a": [REPLY], "conversation_b": [found, *CHAT[2:]]}), "s")
-    workspace.import_answers(rows({"id": "plain", "agent": "c", "answer": "Crashed", "status": "failed", "messages": CHAT[2:3]}), "s")
+    workspace.import_answers(
+        rows({"id": "plain", "agent": "c", "answer": "Crashed", "status": "failed", "messages": CHAT[2:3]}), "s"
+    )
 
     def exported(kind, set_name, name="out.jsonl"):
         getattr(workspace, f"export_{kind}")(tmp_path / name, set_name)
