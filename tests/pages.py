@@ -1,6 +1,7 @@
 """Drive the studio's pages without a browser."""
 
 import html
+import json
 from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
@@ -24,9 +25,16 @@ def press(app, label):
     return ran(next(button for button in app.button if button.label == label).click())
 
 
+def desk(app):
+    """The HTML of the panes and of the line above them, after the item's id. Not the item that is sent ahead."""
+    shown = [json.loads(one.proto.json) for one in app.get("bidi_component") if one.proto.component_name == "panes"]
+    return " ".join(part for one in shown for part in (one["top"], *one["panes"].values()))
+
+
 def words(app):
     """All the text on a page, as a reader sees it."""
     drawn = [element.proto.body for element in app.get("html")] + [bar.proto.text for bar in app.get("progress")]
+    drawn.append(desk(app))
     said = [element.value for kind in ("info", "success", "warning", "error", "caption") for element in app.get(kind)]
     return html.unescape(" ".join(drawn + said)).replace("\\", "").replace("\u2060", "")
 

@@ -25,6 +25,7 @@ _OF_CRITERION = "criterion_id = $criterion_id"
 _OF_ITEMS = f"{_OF_CRITERION} AND item_id IN (SELECT unnest($ids::TEXT[]))"
 _OF_SET = "criterion_id IN (SELECT id FROM criteria WHERE set_id = $set_id)"
 _FROM_OUTCOME = ("status", "value", "model", "input_tokens", "output_tokens")
+_MESSAGE_TEXTS = ["$[*].text", "$[*].thinking", "$[*].name", "$[*].calls[*][0]", "$[*].calls[*][1]"]
 _RATERS_RATINGS = _RATINGS.format(where=f"{_OF_CRITERION} AND rater_id = $rater_id")
 
 
@@ -117,8 +118,15 @@ def in_both_orders(tables: Tables, criterion_id: str) -> pd.DataFrame:
 
 
 def mentioning(tables: Tables, set_id: str, criterion_id: str, phrase: str) -> list[str]:
-    """The items with this phrase, in any letter case, in an id, a text, a justification or the ruling's note."""
-    texts = """[item, question_id, question, context, variant, answer, other_answer] || "references" || choices"""
+    """The items with this phrase, in any letter case, in an id, text, message, point, reason or the ruling's note."""
+    own = "item, question_id, question, context, variant, answer, other_answer, point, reference_material"
+    # Messages are JSON, whose keys and escapes must not be searched.
+    said = " || ".join(
+        f"coalesce(json_extract_string(nullif({column}, ''), '{path}'), [])"
+        for column in ("history", "messages", "other_messages")
+        for path in _MESSAGE_TEXTS
+    )
+    texts = f"""[{own}] || "references" || choices || turns || {said}"""
     sql = f"""
         SELECT item FROM ({ITEMS}) WHERE contains(lower(array_to_string({texts}, chr(10))), lower($phrase))
         UNION SELECT item_id FROM ({_RATINGS.format(where=_OF_CRITERION)})

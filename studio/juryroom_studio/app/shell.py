@@ -10,6 +10,14 @@ from juryroom.errors import counted, listed
 from juryroom_studio.state import access, choices, reads, switching, unsaved
 from juryroom_studio.widgets import draw, refusals
 
+# Streamlit makes each change of the address a step in the browser's history, so that Back would not leave the page.
+_ONE_STEP_A_PAGE = """<script>
+history.pushState = (state, title, address) => {
+  const samePage = new URL(address, location).pathname === location.pathname;
+  History.prototype[samePage ? "replaceState" : "pushState"].call(history, state, title, address);
+};
+</script>"""
+
 
 def _asset(name: str) -> str:
     return (files("juryroom_studio.app") / name).read_text(encoding="utf-8")
@@ -85,6 +93,7 @@ def main() -> None:
         choices.arrive(page.title)
         with refusals.shown():
             with st.sidebar:
+                st.container(key="history").html(_ONE_STEP_A_PAGE, unsafe_allow_javascript=True)
                 choices.pick_set(list(reads.workspace().sets().name))
                 _say_who()
             _say_hidden(page.title)

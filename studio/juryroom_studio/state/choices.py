@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NoReturn, TypedDict, TypeVar, Unpack
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from juryroom.domain.records import digest
@@ -157,7 +158,7 @@ def publish(name: str, *values: str) -> None:
 
 
 def write_url() -> None:
-    """Call once at the end of each script run: every write is a step in the browser's history."""
+    """Call once at the end of each script run."""
     wanted = {name: values for name, values in st.session_state.in_url.items() if values}
     if wanted != {name: st.query_params.get_all(name) for name in st.query_params}:
         st.query_params.from_dict(wanted)
@@ -274,28 +275,46 @@ def several(label: str, name: str, options: Sequence[str], if_none: str) -> list
 
 def filters(set_name: str, without: Collection[str] = ()) -> Filters:
     """Agents, tags and formality levels, behind a button that says which of them narrow the page."""
-    known = reads.cached(Workspace.filters, set_name)
-    offered = {name: known[name] for name in _FILTERS if name not in without and known[name]}
-    if not offered:
+    if not (offered := _offered_filters(set_name, without)):
         return {}
-    in_use = {name: len(set(get(name)) & set(options)) for name, options in offered.items()}
-    narrowed = ", ".join(counted(count, _FILTERS[name][1]) for name, count in in_use.items() if count)
-    with (
-        st.popover(
-            f"Only {narrowed}" if narrowed else "Filter",
-            icon=":material/filter_list:",
-            type="primary" if narrowed else "secondary",
-            key="filters",
-        ),
-        st.container(width=340),
-    ):
-        chosen = {name: several(_FILTERS[name][0], name, options, "All") for name, options in offered.items()}
-    return Filters(agents=chosen.get("agents"), tags=chosen.get("tags"), formality=chosen.get("formality"))
+    with _filter_button(offered, []):
+        return _pick_filters(offered)
 
 
 def scope(set_name: str, without: Collection[str] = ()) -> Scope:
     criterion, run = criterion_and_run(set_name)
     return {"criterion": criterion, "run": run, "raters": raters("raters", set_name), **filters(set_name, without)}
+
+
+def scope_in_one(set_name: str, criterion: str, raters_name: str) -> Scope:
+    """With the run and the raters behind the filters' button too, where there is room for only one control."""
+    offered, names = _offered_filters(set_name, ()), set(reads.workspace().raters(set_name).name)
+    narrowed = [f"run {number}" for number in get("run") if number in _run_numbers(set_name)]
+    if chosen := names.intersection(get(raters_name)):
+        narrowed.append(counted(len(chosen), "rater"))
+    with _filter_button(offered, narrowed):
+        run, some = _pick_run(set_name), raters(raters_name, set_name)
+        return {"criterion": criterion, "run": run, "raters": some, **_pick_filters(offered)}
+
+
+def _offered_filters(set_name: str, without: Collection[str]) -> dict[str, list[str]]:
+    known = reads.cached(Workspace.filters, set_name)
+    return {name: known[name] for name in _FILTERS if name not in without and known[name]}
+
+
+def _filter_button(offered: Mapping[str, list[str]], narrowed: list[str]) -> DeltaGenerator:
+    in_use = {name: len(set(get(name)) & set(options)) for name, options in offered.items()}
+    narrowed = narrowed + [counted(count, _FILTERS[name][1]) for name, count in in_use.items() if count]
+    label = f"Only {', '.join(narrowed)}" if narrowed else "Filter"
+    button = st.popover(
+        label, icon=":material/filter_list:", type="primary" if narrowed else "secondary", key="filters"
+    )
+    return button.container(width=340)
+
+
+def _pick_filters(offered: Mapping[str, list[str]]) -> Filters:
+    chosen = {name: several(_FILTERS[name][0], name, options, "All") for name, options in offered.items()}
+    return Filters(agents=chosen.get("agents"), tags=chosen.get("tags"), formality=chosen.get("formality"))
 
 
 def open_in_review(
@@ -350,9 +369,15 @@ def pick_criterion(set_name: str, width: int = 170) -> str:
 
 
 def criterion_and_run(set_name: str) -> tuple[str, int | None]:
-    criterion = pick_criterion(set_name)
-    numbers = [str(run.number) for run in reads.workspace().runs(set_name) if run.done]
-    if not numbers:
-        return criterion, None
+    return pick_criterion(set_name), _pick_run(set_name)
+
+
+def _run_numbers(set_name: str) -> list[str]:
+    return [str(run.number) for run in reads.workspace().runs(set_name) if run.done]
+
+
+def _pick_run(set_name: str) -> int | None:
+    if not (numbers := _run_numbers(set_name)):
+        return None
     run = one("Run", "run", [_ALL_RUNS, *numbers], lambda n: n if n == _ALL_RUNS else f"Run {n}", width=120)
-    return criterion, None if run == _ALL_RUNS else int(run)
+    return None if run == _ALL_RUNS else int(run)

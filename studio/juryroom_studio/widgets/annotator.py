@@ -14,7 +14,7 @@ def name() -> str | None:
     return next(iter(choices.get("as")), None) if access.can_edit() else access.guest_name()
 
 
-def ask(set_name: str, *, labelled: bool = True) -> str | None:
+def ask(set_name: str, *, labelled: bool = True, hint: str = "Your name", width: int = 170) -> str | None:
     """A box in which to pick your name or type a new one. None until someone has.
 
     Review draws it at every key press, so the names are read only on arriving at a page or a set.
@@ -31,12 +31,12 @@ def ask(set_name: str, *, labelled: bool = True) -> str | None:
         "You are",
         list(known.values()),
         index=None,
-        placeholder="Your name",
+        placeholder=hint,
         accept_new_options=True,
         key=_KEY,
         on_change=_choose,
         args=(list(known),),
-        width=170,
+        width=width,
         label_visibility="visible" if labelled else "collapsed",
     )
     choices.publish("as", *filter(None, [chosen]))

@@ -32,9 +32,15 @@ def record(shown: Iterable[str], set_name: str, criterion: str) -> None:
         reads.workspace().record_seen(who, shown, set_name, criterion=criterion)
 
 
+def left_out(count: int, noun: str = "item") -> str:
+    if not count:
+        return ""
+    return f"Left out, to keep {'it' if count == 1 else 'them'} blind for Audit: {counted(count, noun)}."
+
+
 def say_left_out(count: int, noun: str = "item") -> None:
     if count:
-        st.caption(f"Left out, to keep {'it' if count == 1 else 'them'} blind for Audit: {counted(count, noun)}.")
+        st.caption(left_out(count, noun))
 
 
 def paged(rows: pd.DataFrame, columns: list[str], set_name: str, criterion: str, key: str) -> pd.DataFrame:

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import streamlit as st
-
 from juryroom.domain import call_steps
 from juryroom_studio.widgets.draw import tag, text
 
@@ -26,12 +24,9 @@ def folded(title: str, *inner: str, unfolded: bool = False) -> str:
     return tag("details", "jr-card jr-call", text(title, "", "summary"), *inner, **state)
 
 
-def show_calls(calls: Sequence[Mapping[str, Any]]) -> None:
-    if not calls:
-        st.caption(call_steps.NONE_RECORDED)
-        return
+def calls_html(calls: Sequence[Mapping[str, Any]]) -> str:
     cards = (
         folded(call_steps.title(call), text(call["cause"] or ""), steps(call), unfolded=call["role"] == "agent")
         for call in calls
     )
-    st.html("".join(cards))
+    return "".join(cards) or text(call_steps.NONE_RECORDED, "jr-absent")

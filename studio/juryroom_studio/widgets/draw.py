@@ -4,7 +4,6 @@ Streamlit reads most strings as Markdown: it would fetch an image that an answer
 into formulas. Such text goes through this module.
 """
 
-import html
 import io
 import re
 from collections.abc import Iterable
@@ -15,6 +14,8 @@ import pyarrow as pa
 import streamlit as st
 
 from juryroom.domain.diffs import word_diff
+from juryroom.domain.elements import tag as tag
+from juryroom.domain.elements import text as text
 from juryroom.domain.estimates import estimates_in
 from juryroom.features import imports
 from juryroom.features.definitions import EXAMPLE_MODEL
@@ -36,16 +37,6 @@ def escaped(text: str) -> str:
     """For the places that take only Markdown, such as labels and alerts."""
     joined = _REWRITTEN.sub(lambda found: f"{found[0]}\u2060", text)
     return _PUNCTUATION.sub(r"\\\g<0>", joined).replace("\n", "  \n")
-
-
-def tag(name: str, classes: str, *inner: str, **attributes: str) -> str:
-    """An HTML element around other elements. Text goes in through `text`."""
-    extra = "".join(f' {key}="{html.escape(value)}"' for key, value in attributes.items())
-    return f'<{name} class="{classes}"{extra}>{"".join(inner)}</{name}>'
-
-
-def text(content: str, classes: str = "jr-text", name: str = "div", **attributes: str) -> str:
-    return tag(name, classes, html.escape(content), **attributes)
 
 
 def side_by_side(before: str, after: str, *titles: str) -> str:

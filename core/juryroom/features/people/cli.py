@@ -11,8 +11,8 @@ from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, SetName, Whole, split_names
 from juryroom.cli.output import note_each, show, table
 from juryroom.defaults import RATERS_PER_ITEM, ROUND_EXAMPLES
-from juryroom.domain.call_steps import with_titles
 from juryroom.domain.scales import Scale
+from juryroom.domain.subject import Subject
 from juryroom.errors import counted
 from juryroom.frames import records
 
@@ -184,8 +184,7 @@ def _show(
 
 def _examples(examples: pd.DataFrame, scale: Scale) -> Iterator[str]:
     for row in records(examples):
-        lines = [f"{row['place']}. {row['question']}", f"Reference: {' | '.join(row['references']) or 'none'}"]
-        lines += [f"{title}: {text}" for title, text in with_titles(row["answers"])]
+        lines = [f"Example {row['place']}", *Subject.from_json(row).lines()]
         if "key" in row:
             lines.append(f"Key ({row['key_source']}): {scale.label(row['key'])}  {row['key_note']}".rstrip())
             lines += [f"{name}: {scale.label(v)}  {row['notes'][name]}".rstrip() for name, v in row["scores"].items()]

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from juryroom.defaults import RATERS_PER_ITEM
-from juryroom.domain.records import Question
+from juryroom.domain.chat_formats import to_openai
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.labels import held_out
 from juryroom.features.people import annotators, assignments
 from juryroom.features.people.annotators import OPEN
 from juryroom.features.ratings.table import RatingTable
-from juryroom.store import answers, guests, public, ratings, rounds
+from juryroom.store import answers, guests, public, ratings, rounds, subjects
 from juryroom.store.database import Tables
 from juryroom.store.members import StoredCriterion
 from juryroom.store.ratings import Ruling
@@ -60,7 +60,7 @@ def choose(
     items, examples = answers.items(tables, stored.set_id, list(chosen["item"])), []
     for id_, key, ruled, people in zip(chosen["item"], chosen.key, chosen.ruled, chosen.people, strict=True):
         item = items[id_]
-        asked = Question(item["question_id"], item["question"], choices=tuple(item["choices"]), context=item["context"])
+        asked, subject = subjects.read(item)
         example = Example(
             item=id_,
             question_id=asked.key,
@@ -70,6 +70,11 @@ def choose(
             key=key,
             key_source="ruling" if ruled else f"{people} people agree",
             key_note=rulings.get(id_, Ruling()).note,
+            transcripts=list(map(to_openai, subject.transcripts)),
+            question_steps=subject.question_steps,
+            reference_material=subject.reference_material,
+            point=item["point"] or None,
+            weight=item["weight"],
         )
         examples.append(example)
     return examples

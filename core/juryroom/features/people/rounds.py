@@ -10,9 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from juryroom.domain.estimates import estimate_frame
+from juryroom.domain.messages import Message
 from juryroom.domain.records import Criterion
 from juryroom.domain.scales import Scale, fold
 from juryroom.domain.scope import Scope
+from juryroom.domain.subject import Subject
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.labels.labels import clean_name, read_verdict
 from juryroom.features.people import annotators, examples
@@ -23,13 +25,16 @@ from juryroom.stats import mean_score
 from juryroom.store import guests, rounds
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
-from juryroom.store.rounds import StoredRound
+from juryroom.store.rounds import Example, StoredRound
 
 MOST_EXAMPLES = 100
 
 # On a numeric scale, a score within this share of its length agrees with the key.
 _NEAR = 0.1
-_OPEN_TO_ALL = ["place", "question", "references", "answers"]
+_OPEN_TO_ALL = [
+    "place", "question", "references", "answers", "transcripts", "question_steps", "reference_material", "point",
+    "weight",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ def view(database: Database, scope: Scope, annotator: str, number: int | None) -
             return None
         round_ = _numbered(every, number, stored)
         scores = _scores(tables, round_)
-    name, shown = _participant(round_, annotator), pd.DataFrame(round_["examples"])
+    name, shown = _participant(round_, annotator), pd.DataFrame(map(_with_transcripts, round_["examples"]))
     progress = {person: int((scores.annotator == person).sum()) for person in round_["people"]}
     finished = [person for person, count in progress.items() if count == len(shown)]
     own = scores[scores.annotator == name].set_index("place")
@@ -125,6 +130,13 @@ def score(
             rounds.add_score(tables, round_["id"], name, int(place), value, str(to_cell(note)))
         elif value != own.value.iloc[places.index(place)]:
             raise JuryroomError(f"{name} has finished this round and can see its key, so the scores stand.")
+
+
+def _with_transcripts(example: Example) -> dict[str, object]:
+    """An older round stored only the texts."""
+    asked = Message("user", example["question"])
+    plain = Subject(tuple((asked, Message("assistant", answer)) for answer in example["answers"]), 1)
+    return {**plain.to_json(), **example}
 
 
 def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[StoredRound]]:

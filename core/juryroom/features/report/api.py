@@ -52,7 +52,7 @@ class ReportApi(Base):
         run: int | None = None,
         force: bool = False,
     ) -> pd.DataFrame:
-        """Write the evidence report as .html, or its tables as .md or .tex. Returns its `overview`."""
+        """Write the evidence report as .html, or without charts as .md or .tex. Returns its `overview`."""
         from juryroom.features.report import checklist, report
 
         with snapshot(self._database) as database:

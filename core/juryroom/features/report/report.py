@@ -1,4 +1,4 @@
-"""The evidence report: one HTML file that opens offline, or its tables as Markdown or LaTeX."""
+"""The evidence report: one HTML file that opens offline, or its tables and examples as Markdown or LaTeX."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -18,8 +18,9 @@ from juryroom.features.report import checklist, methods, sections
 from juryroom.features.report.checklist import Line
 from juryroom.features.report.figures import Figures
 from juryroom.features.report.sections import Section
-from juryroom.features.report.tables import Table, latex_text, markdown_text
+from juryroom.features.report.tables import Table, latex_block, latex_text, markdown_block, markdown_text
 from juryroom.features.report.threats import Assessed
+from juryroom.features.review import item_html, style_sheet, verdicts_html
 from juryroom.files import writers
 from juryroom.store import questions
 from juryroom.store.database import Database
@@ -50,6 +51,13 @@ class Part:
     def tables(self) -> list[Table]:
         return [self.checklist, *(table for section in self.sections for table in section.tables)]
 
+    def examples(self) -> Iterator[tuple[str, str]]:
+        """Each item that the report shows, as a title and plain text."""
+        for section in self.sections:
+            for case in section.cases:
+                lines = [*case.subject.lines(), *case.verdict_lines(self.raters)]
+                yield f"{section.title}: question {case.question.key}", "\n".join(lines)
+
 
 def write(database: Database, scope: Scope, out: writers.Out, *, force: bool = False) -> list[Part]:
     with writers.opened(out, EXTENSIONS, force=force) as (file, extension):
@@ -76,7 +84,8 @@ def _html(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]:
     templates = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     page = templates.from_string((files("juryroom.features.report") / "report.html").read_text(encoding="utf-8"))
     script = get_plotlyjs() if any(section.charts for part in parts for section in part.sections) else ""
-    return page.generate(set_name=set_name, about=about, parts=parts, plotly=script, drawn=_drawn)
+    view = {"style_sheet": style_sheet(), "item_html": item_html, "verdicts_html": verdicts_html}
+    return page.generate(set_name=set_name, about=about, parts=parts, plotly=script, drawn=_drawn, **view)
 
 
 def _drawn(chart: go.Figure) -> object:
@@ -98,6 +107,7 @@ def _markdown(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]
     for part in parts:
         yield f"\n## {markdown_text(part.criterion or 'No verdicts yet')}\n\n{part.headline}\n"
         yield from (f"\n{table.markdown()}\n" for table in part.tables)
+        yield from (f"\n**{markdown_text(title)}**\n\n{markdown_block(text)}\n" for title, text in part.examples())
         yield f"\n**Methods.** {markdown_text(part.methods)}\n"
 
 
@@ -106,4 +116,5 @@ def _latex(set_name: str, about: str, parts: Sequence[Part]) -> Iterator[str]:
     for part in parts:
         yield f"\n\\subsection*{{{latex_text(part.criterion or 'No verdicts yet')}}}\n"
         yield from (f"\n{table.latex()}\n" for table in part.tables)
+        yield from (f"\n\\textbf{{{latex_text(title)}}}\n{latex_block(text)}\n" for title, text in part.examples())
         yield f"\n\\paragraph{{Methods}} {latex_text(part.methods)}\n"

@@ -1,6 +1,7 @@
 """A table of text, and its forms in Markdown and LaTeX. Every cell stays text in both."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from juryroom.domain.estimates import estimates_in
 from juryroom.stats.arrays import Floats
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~!#]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -64,11 +66,30 @@ def _widths(columns: Iterable[Sequence[str]]) -> Floats:
 
 
 def markdown_text(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
+    return _MARKDOWN.sub(r"\\\g<0>", _one_line(text))
 
 
 def latex_text(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX)
+    return _one_line(text).translate(_LATEX)
+
+
+def markdown_block(text: str) -> str:
+    """As code, in a fence that is longer than any that the text holds."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return "\n".join([f"{fence}text", *(_CONTROL.sub("?", line) for line in text.splitlines()), fence])
+
+
+def latex_block(text: str) -> str:
+    """A paragraph for each line. The source's lines stay short enough for TeX's buffer."""
+    lines = (
+        ("\\quad " if line.startswith(" ") else "") + latex_text(line) for line in text.splitlines() if line.strip()
+    )
+    broken = (textwrap.fill(line, 120, break_long_words=False, break_on_hyphens=False) for line in lines)
+    return "\n".join([r"\begin{quote}\small\raggedright\setlength{\parskip}{0pt}", "\n\n".join(broken), r"\end{quote}"])
+
+
+def _one_line(text: str) -> str:
+    return _CONTROL.sub("?", " ".join(text.split()))
 
 
 def of_estimates(title: str, frame: pd.DataFrame, columns: Mapping[str, str], figure: str) -> Table:

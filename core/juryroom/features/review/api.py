@@ -132,6 +132,6 @@ class ReviewApi(Base):
         """The `count` of rulings made here with each cause, and with none, out of all `n`. Stale items count too."""
         return rulings.count_causes(self.rulings(set_name, criterion=criterion, imported=False))
 
-    def fix_reference(self, item: str, references: str | Sequence[str], set_name: str) -> Fixed:
-        """Give an item's question these references, in a new version. Says how many ratings that made stale."""
+    def fix_reference(self, item: str, references: str | Sequence[str] | None, set_name: str) -> Fixed:
+        """Give an item's question these references, or None, in a new version. Says how many ratings went stale."""
         return fixing.fix(self._database, set_name, item, references)

@@ -53,12 +53,14 @@ def _disagreements(
         search=search,
     )
     items = records(found[:limit])
+    has_points = any(row["point"] for row in items)
     rows = [
         {
             "item": row["item"],
             "criterion": row["criterion"],
             "disagreement": "undefined" if row["disagreement"] is None else f"{row['disagreement']:.2f}",
             "question": quoted(row["question"] or row["question_id"], 40),
+            **({"point": quoted(row["point"], 40) if row["point"] else ""} if has_points else {}),
             "agent": " vs ".join(filter(None, [row["agent"], row["other_agent"]])),
             **({"ruling": row["ruling"]} if settled else {}),
             "verdicts": ", ".join(f"{rater}: {value or 'none'}" for rater, value in row["verdicts"].items()),
@@ -86,20 +88,14 @@ def _queues(
 
 @command("show")
 def _show(item: str, /, *, workspace: Opened, set_name: SetName, criterion: Criterion = None) -> None:
-    """One item with its verdicts and justifications."""
+    """One item with its conversation, verdicts and justifications."""
     case = workspace.case(item, set_name, criterion=criterion)
-    ratings, label = records(case.ratings), case.criterion.scale.label
-    lines = [f"Question: {case.question.prompt()}", f"Reference: {' | '.join(case.question.references)}"]
-    lines += [f"Answer of {agent}: {text}" for agent, text in case.answers]
-    for rating in ratings:
-        verdict = label(rating["value"]) if rating["value"] else rating["status"]
-        lines.append(f"\n{rating['rater']} ({rating['rater_kind']}): {verdict}\n{rating['justification']}".rstrip())
-    lines.append(f"\nRuling: {label(case.ruling) if case.ruling else 'none'}")
-    about = {"note": case.note, "cause": case.cause, "annotator": case.annotator}
-    lines += [f"{name.capitalize()}: {text}" for name, text in about.items() if text]
+    ratings, about = records(case.ratings), {"note": case.note, "cause": case.cause, "annotator": case.annotator}
+    lines = [*case.subject.lines(), *case.verdict_lines()]
+    lines += [f"{name.capitalize()}: {about[name]}" for name in ("cause", "annotator") if about[name]]
     value = {"item": case.item, "criterion": case.criterion.name, "question": case.question.prompt()}
     answers = [{"agent": agent, "answer": text} for agent, text in case.answers]
-    shown = {"references": case.question.references, "answers": answers, "ratings": ratings, "ruling": case.ruling}
+    shown = {**case.subject.to_json(), "answers": answers, "ratings": ratings, "ruling": case.ruling}
     show({**value, **shown, **about}, "\n".join(lines))
 
 

@@ -28,7 +28,7 @@ from juryroom.store.labels import with_copies
 
 COLUMNS = [
     "item", "criterion", "disagreement", "no_verdict", "question_id", "question", "formality",
-    "agent", "answer", "other_agent", "other_answer", "verdicts", "ruling",
+    "agent", "answer", "other_agent", "other_answer", "verdicts", "ruling", "point",
 ]  # fmt: skip
 
 

@@ -134,14 +134,17 @@ def _judge_against_person(evidence: Evidence) -> Ranked:
 
 
 def _variants(evidence: Evidence) -> Ranked:
-    """All of an agent's answers to a question, side by side, if two in different wordings got different verdicts."""
+    """All of an agent's answers to a question, side by side, if two in different wordings got different verdicts.
+
+    Each point of a checklist stands alone.
+    """
     items, scale = evidence.table.items, evidence.table.criterion.scale
     if items.formality.nunique() < 2:
         raise CannotRankError("This queue needs answers to two wordings of a question, and these items have one.")
     score, other = evidence.table.joint_verdicts, items.other_agent.fillna(items.agent)
     # The same two agents may stand either way round.
     swapped = (items.agent > other).to_numpy(dtype=bool)
-    sides = [items.question_id, items.agent.mask(swapped, other), other.mask(swapped, items.agent)]
+    sides = [items.question_id, items.point, items.agent.mask(swapped, other), other.mask(swapped, items.agent)]
     group = items.groupby(sides, sort=False).ngroup().to_numpy()
     scored = pd.DataFrame({"group": group, "level": items.formality, "score": np.where(swapped, 1 - score, score)})
     levels = scored.dropna().groupby(["group", "level"]).score.agg(["min", "max", "mean"]).reset_index()

@@ -2,17 +2,17 @@
 
 import json
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from juryroom.domain import messages
 from juryroom.domain.messages import Messages
 from juryroom.domain.records import Criterion, Point, Question
 from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
+from juryroom.domain.subject import Subject
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.labels.labels import clean_name, read_verdict
 from juryroom.features.people.annotators import distinct
@@ -20,7 +20,8 @@ from juryroom.features.ratings import table as rating_table
 from juryroom.features.ratings.table import criterion_of
 from juryroom.files.cells import to_cell
 from juryroom.files.ratings import settled_rank
-from juryroom.store import answers, calls, labels, members, questions, ratings
+from juryroom.frames import records
+from juryroom.store import answers, calls, labels, members, questions, ratings, subjects
 from juryroom.store.database import Database, Tables
 from juryroom.store.ratings import Ruling
 
@@ -37,7 +38,7 @@ class Case:
     """`answers` holds (agent, text) for one answer, or for A and B. `asked` is the wording that they got.
 
     `note`, `cause` and `annotator` are the ruling's. `transcripts` has each answer's whole conversation, with the
-    question's messages. An item of a checklist has its `point`.
+    question's messages. An item of a checklist has its `point`, and `other_points` are its answer's other items.
     """
 
     item: str
@@ -55,11 +56,33 @@ class Case:
     annotator: str = ""
     transcripts: tuple[Messages, ...] = ()
     point: Point | None = None
+    other_points: tuple[str, ...] = ()
+
+    @property
+    def subject(self) -> Subject:
+        """What a rater reads."""
+        question, agents = self.question, tuple(agent for agent, _ in self.answers)
+        steps = len(replace(question, variants={self.formality: self.asked}).messages(self.formality))
+        return Subject(self.transcripts, steps, question.references, question.reference_material, self.point, agents)
+
+    def verdict_lines(self, raters: Collection[str] | None = None) -> Iterator[str]:
+        """The verdicts of these raters, or of all, and the ruling, as plain text."""
+        label = self.criterion.scale.label
+        for rating in records(self.ratings):
+            if raters is None or rating["rater"] in raters:
+                verdict = label(rating["value"]) if rating["value"] else rating["status"]
+                kind = rating["rater_kind"] + ", shown B first" * (rating["order"] == "BA")
+                yield f"\n{rating['rater']} ({kind}): {verdict}\n{rating['justification']}".rstrip()
+        yield f"\nRuling: {label(self.ruling) if self.ruling else 'none'}"
+        if self.note:
+            yield f"Note: {self.note}"
+
+    def without_agents(self) -> "Case":
+        return replace(self, answers=tuple(("", text) for _, text in self.answers))
 
     def blind(self) -> "Case":
         """Without its ratings, its ruling and the agents' names."""
-        unnamed = tuple(("", text) for _, text in self.answers)
-        return replace(self, answers=unnamed, ratings=self.ratings[:0], ruling=None, note="", cause="", annotator="")
+        return replace(self.without_agents(), ratings=self.ratings[:0], ruling=None, note="", cause="", annotator="")
 
 
 def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
@@ -70,19 +93,14 @@ def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
         if unknown := [id_ for id_ in ids if id_ not in items]:
             raise _no_item(scope.set_name, unknown[0])
         rated, ruled = ratings.of_items(tables, stored.id, ids), ratings.rulings(tables, stored.id)
+        other_points = subjects.other_points(tables, [id_ for id_ in ids if items[id_]["point"]])
     if _settled_columns(rated.rater.unique()):
         ruled = current(database, scope, imported=True)
     rows, rated, found = rated.groupby("item").indices, rated.drop(columns="item"), []
     for id_ in ids:
         item, ruling = items[id_], ruled.get(id_, Ruling())
-        references, choices, tags = tuple(item["references"]), tuple(item["choices"]), tuple(item["tags"])
+        question, subject = subjects.read(item)
         sides = [(item["agent"], item["answer"]), (item["other_agent"], item["other_answer"])]
-        details = questions.details(*(item[name] for name in questions.DETAILS.split(", ")))
-        question = Question(
-            item["question_id"], item["question"], references, choices, item["context"], tags, **details
-        )
-        asked = replace(question, variants={item["formality"]: item["variant"]}).messages(item["formality"])
-        said = [(item["answer"], item["messages"]), (item["other_answer"], item["other_messages"])]
         case = Case(
             item=id_,
             criterion=stored.criterion,
@@ -97,12 +115,9 @@ def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
             note=ruling.note,
             cause=ruling.cause,
             annotator=ruling.annotator,
-            transcripts=tuple(
-                messages.transcript(asked, text, messages.from_json(stored))
-                for text, stored in said
-                if text is not None
-            ),
-            point=Point(item["point"], item["weight"]) if item["point"] else None,
+            transcripts=subject.transcripts,
+            point=subject.point,
+            other_points=tuple(other_points.get(id_, ())),
         )
         found.append(case)
     return found

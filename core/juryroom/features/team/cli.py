@@ -5,7 +5,6 @@ from juryroom.cli.figures import for_json, for_table
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, SetName
 from juryroom.cli.output import note_each, show, table
 from juryroom.defaults import LIVE_ITEMS
-from juryroom.domain.call_steps import with_titles
 from juryroom.errors import JuryroomError, counted, listed
 from juryroom.frames import records
 from juryroom.workspace import Workspace
@@ -47,10 +46,9 @@ def _show(*, workspace: Opened) -> None:
         lines = [f"Item {round_.place} of {len(round_.items)}: {round_.item}", f"Answered: {answered}"]
     if case := round_.case:
         answers, ratings = [text for _, text in case.answers], records(case.ratings)
-        value |= {"question": case.question.prompt(), "references": case.question.references, "answers": answers}
+        value |= {"question": case.question.prompt(), "answers": answers, **case.subject.to_json()}
         value |= {"ratings": ratings, "ruling": case.ruling}
-        lines += [f"Question: {case.question.prompt()}", f"Reference: {' | '.join(case.question.references)}"]
-        lines += [f"{title}: {text}" for title, text in with_titles(answers)]
+        lines += case.subject.lines()
         label = case.criterion.scale.label
         lines += [f"{one['rater']}: {label(one['value']) if one['value'] else one['status']}" for one in ratings]
     if round_.shown:

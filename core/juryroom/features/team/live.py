@@ -88,6 +88,9 @@ def view(database: Database) -> LiveRound | None:
     if round_.item is not None:
         with suppress(JuryroomError):
             [case] = rulings.cases(Public(database), scope, [round_.item])
+    # The room has yet to label another point of this answer, and must not know whose it is.
+    if case and set(case.other_points) & set(round_.items[round_.place + 1 :]):
+        case = case.without_agents()
     return LiveRound(
         id=round_.id,
         set_name=scope.set_name,

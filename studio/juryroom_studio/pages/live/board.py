@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimates_in
 from juryroom.domain.scales import fold
-from juryroom.features.review import Case
+from juryroom.features.review import Case, verdict_html
 from juryroom.features.team import LiveAgreement, LiveRound
 from juryroom.frames import records
-from juryroom_studio.widgets import cards
 from juryroom_studio.widgets.draw import tag, text
 
 _HEADING = "Agreement so far: how often each one's verdict is the same as a person's blind one"
@@ -33,7 +32,7 @@ def tally(case: Case) -> str:
         if not (own := [one for one in given if one["value"] == value]):
             continue
         people = sum(one["rater_kind"] == "human" for one in own)
-        heading = cards.verdict(value, scale) if value else text("no verdict", "jr-verdict jr-none", "span")
+        heading = verdict_html(value, scale) if value else text("no verdict", "jr-verdict jr-none", "span")
         counts = text(f"{people} {'person' if people == 1 else 'people'}", "jr-name", "span")
         ruled = text("Ruled", "jr-chip jr-ruling", "span") if value is not None and value == case.ruling else ""
         chips = (_chip(one) for one in sorted(own, key=lambda one: one["rater_kind"] != "human"))

@@ -11,12 +11,13 @@ from juryroom import JuryroomError, Workspace
 from juryroom.defaults import LIVE_ITEMS
 from juryroom.domain.scales import Scale
 from juryroom.errors import counted
-from juryroom.features.review import Case
+from juryroom.features.review import Case, item_html, verdicts_html
 from juryroom.features.team import MOST_ITEMS, LiveAgreement, LiveRound, Vote
 from juryroom_studio.pages.live import board
 from juryroom_studio.state import access, choices, reads, unsaved
-from juryroom_studio.widgets import annotator, blind, cards, draw, refusals, verdicts
+from juryroom_studio.widgets import annotator, blind, cards, draw, panes, refusals, verdicts
 from juryroom_studio.widgets.draw import tag, text
+from juryroom_studio.widgets.panes import Panes
 
 ABOUT = (
     "Everyone labels the same item blind. Then the host reveals people and judges together, and the agreement updates."
@@ -58,8 +59,8 @@ def _agreement(_workspace: Workspace, view: object, round_id: str, shown: tuple[
     return _workspace.live_agreement()
 
 
-def room(*parts: str, revealed: bool = False) -> None:
-    st.html(tag("div", "jr-live jr-revealed" if revealed else "jr-live", *parts))
+def room(*parts: str) -> None:
+    st.html(tag("div", "jr-live", *parts))
 
 
 @st.fragment(run_every=TICK)
@@ -205,15 +206,17 @@ def under_way(round_: LiveRound) -> None:
         if round_.case:
             with st.popover("Rubric"), st.container(width=520):
                 st.html(cards.rubric(round_.case.criterion))
+    follow(stage(round_), counting=not round_.revealed)
     case = round_.case and cards.Sides(round_.swapped).case(round_.case)
     if case is None:
         st.info("This item's question has been made private, so the round cannot show it.")
     elif round_.revealed:
-        room(cards.item(case), board.tally(case), board.figures(agreement(round_)), revealed=True)
         explained = list(case.ratings.rater[case.ratings.justification != ""])
-        room(cards.verdicts(replace(case, ruling=None), explained))
+        reasons = verdicts_html(replace(case, ruling=None), explained, overview=False)
+        right = board.tally(case) + reasons + tag("div", "jr-spaced", board.figures(agreement(round_)))
+        panes.show(Panes(case.item, item_html(case), right), look="jr-live")
     else:
-        room(cards.item(case, blind=True))
+        panes.show(Panes(case.item, item_html(case.blind()), cards.rubric(case.criterion)), look="jr-live")
     voting = case and name and not (round_.revealed and access.can_edit())
     if voting or access.can_edit():
         with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
@@ -233,4 +236,4 @@ with st.container():
         under_way(latest)
     else:
         between_rounds(latest)
-follow(stage(latest), counting=bool(latest and latest.item and not latest.revealed))
+        follow(stage(latest))

@@ -1,22 +1,23 @@
 """A calibration round: start one, score its examples alone, and then discuss them."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
 from juryroom.defaults import ROUND_EXAMPLES
-from juryroom.domain.call_steps import with_titles
 from juryroom.domain.estimates import estimates_in
 from juryroom.domain.scales import Scale
+from juryroom.domain.subject import Subject
 from juryroom.errors import counted
 from juryroom.features.people import Discussion, Round
+from juryroom.features.review import conversation_html
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.people import roster
 from juryroom_studio.state import access, choices, reads, unsaved
-from juryroom_studio.widgets import blind, cards, draw, refusals, verdicts
+from juryroom_studio.widgets import blind, cards, draw, panes, refusals, verdicts
 from juryroom_studio.widgets.draw import tag, text
+from juryroom_studio.widgets.panes import Panes
 
 _ABOUT = (
     f"Each person scores the same {ROUND_EXAMPLES} examples alone, and then all discuss where they differ from the "
@@ -100,12 +101,12 @@ def _score(round_: Round, name: str, set_name: str) -> None:
             for value in now.examples.score[now.examples.place == place].dropna():
                 store(value)
 
-    parts = [f"Example {at + 1} of {len(examples)}", criterion.description]
+    parts = [f"Example {at + 1} of {len(examples)}"]
     if examples.score.isna().sum() == 1 and place == first_open:
         parts.append("This one is final: the key follows")
     st.progress(examples.score.notna().mean(), draw.escaped(" · ".join(filter(None, parts))))
-    st.html(_texts(example["question"], example["references"], example["answers"]))
-    with st.container(horizontal=True, vertical_alignment="center"):
+    panes.show(Panes(own, conversation_html(Subject.from_json(example)), cards.rubric(criterion)))
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         if scale.kind == "numeric":
             verdicts.score_box(scale, own, "Score", score, example["score"])
         else:
@@ -116,8 +117,6 @@ def _score(round_: Round, name: str, set_name: str) -> None:
         hint = "Why? Type it before you score; the discussion shows it"
         verdicts.note_box(example["note"] or drafts.get(own, ""), hint, f"{own}_note", keep_note)
         st.button("Back", disabled=at == 0, on_click=st.session_state.update, args=({chosen: places[at - 1]},))
-    if criterion.levels or criterion.anchors:
-        st.container(border=True).html(cards.rubric(criterion))
 
 
 def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
@@ -142,28 +141,24 @@ def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
                 choices.open_in_review(discussion.examples["item"], "A round's examples", criterion=criterion)
     if discussion.examples.key.nunique() == 1:
         st.warning("Every example has the same key, so one verdict for all scores 100%. Rule on other kinds of item.")
-    for example in records(discussion.examples):
-        scores, differing = example["scores"], example["differing"]
-        said = [_verdict(scale.label(example["key"]), f"Key: {example['key_source']}", example["key_note"])]
-        for name, value in scores.items():
-            said.append(_verdict(scale.label(value), name, example["notes"][name], differs=name in differing))
-        differ = f" · {len(differing)} of {len(scores)} differ from the key" if scores else ""
-        texts = tag("div", "jr-spaced", _texts(example["question"], example["references"], example["answers"]))
-        heading = text(f"Example {example['place']}{differ}", "jr-name")
-        st.container(border=True).html(heading + texts + tag("div", "jr-row", *said))
+    examples = {str(example["place"]): example for example in records(discussion.examples)}
+    titles = {
+        place: f"{place} · {len(one['differing'])} off" if one["differing"] else place
+        for place, one in examples.items()
+    }
+    example = examples[choices.tab("example", titles)]
+    scores, differing = example["scores"], example["differing"]
+    said = [_verdict(scale.label(example["key"]), f"Key: {example['key_source']}", example["key_note"])]
+    for name, value in scores.items():
+        said.append(_verdict(scale.label(value), name, example["notes"][name], differs=name in differing))
+    differ = f" · {len(differing)} of {len(scores)} differ from the key" if scores else ""
+    heading = text(f"Example {example['place']}{differ}", "jr-name")
+    panes.show(Panes(example["item"], conversation_html(Subject.from_json(example)), heading + "".join(said)))
 
 
 def _verdict(value: str, who: str, note: str, *, differs: bool = False) -> str:
     """Blue and amber would read as pass and fail, so a score that differs from the key is framed instead."""
     said = tag("div", "jr-who", text(f"{who} differs" if differs else who, "jr-name"), text(note, "jr-label jr-text"))
-    return tag("header", "jr-head", text(value, f"jr-verdict {'jr-none' if differs else 'jr-middle'}", "span"), said)
-
-
-def _texts(question: str, references: Sequence[str], answers: Sequence[str]) -> str:
-    """Without the agents' names. A pair's answers get a row of their own."""
-    asked = [cards.card("Question", question, "Empty")]
-    if references:
-        asked.append(cards.card("Reference", "\n".join(references)))
-    given = [cards.card(title, one, "Empty") for title, one in with_titles(answers)]
-    rows = [asked + given] if len(answers) == 1 else [asked, given]
-    return "".join(tag("div", "jr-row", *row) for row in rows)
+    return tag(
+        "header", "jr-head jr-spaced", text(value, f"jr-verdict {'jr-none' if differs else 'jr-middle'}", "span"), said
+    )

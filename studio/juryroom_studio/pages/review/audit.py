@@ -8,23 +8,28 @@ from streamlit.delta_generator import DeltaGenerator
 
 from juryroom.domain.scales import fold
 from juryroom.features.labels import BATCH, clean_name
-from juryroom.features.review import Case
+from juryroom.features.review import Case, item_html, verdicts_html
 from juryroom_studio.pages.review import controls, keyboard
 from juryroom_studio.pages.review.audit_session import AuditSession, Label
 from juryroom_studio.pages.review.controls import Controls
 from juryroom_studio.state import access, choices, reads, unsaved
-from juryroom_studio.widgets import blind, cards, verdicts
+from juryroom_studio.widgets import annotator, blind, cards, verdicts
 from juryroom_studio.widgets.draw import text
+from juryroom_studio.widgets.panes import Panes
 
 _RULING = "ruling"
 _DONE = "Your queue is done. Calibration shows what the labels say of the judges, and whether more are needed."
+_HELD_BACK = "Another point of this answer waits for your label, so the judges stay hidden on this one."
 _WHY = (
     "The studio picks items at random and hides the judges until your verdict is in. "
     "Those labels test the judges and correct the scores."
 )
 
 
-def show(set_name: str, criterion: str, name: str | None, corner: DeltaGenerator) -> None:
+def show(set_name: str, criterion: str, line: DeltaGenerator) -> None:
+    """`line` is the line of controls."""
+    with line:
+        name = annotator.ask(set_name, labelled=False)
     if not name:
         st.info(f"Say who you are, above, to begin. {_WHY}", icon=":material/arrow_forward:")
         return
@@ -36,8 +41,9 @@ def show(set_name: str, criterion: str, name: str | None, corner: DeltaGenerator
         return session
 
     session = controls.resume((set_name, criterion, name), begin)
-    with corner:
+    with line:
         quick = choices.switch("No reveal", "quick", help="One key for each item: the judges stay hidden")
+        st.space("stretch")
         keyboard.guides(session, keyboard.AUDIT)
     controls.fragment(session, _Screen(session, reveal=not quick, had_items=bool(session.items)))
 
@@ -61,35 +67,34 @@ class _Screen:
         else:
             self._blind(ui, case, label)
 
-    def _show(self, ui: Controls, *body: str) -> None:
+    def _show(self, ui: Controls, item: Panes) -> None:
         found = self.session.progress
-        aim = "" if found is None else text(str(found), "jr-aim jr-high" if found.stop else "jr-aim jr-label")
-        ui.show("".join(body), order="", verb="done", mode="audit", above=aim)
+        aim = "" if found is None else text(str(found), "jr-aim jr-high" if found.stop else "jr-aim jr-label", "span")
+        ui.show(item, order="", verb="done", mode="audit", aside=aim)
 
-    def _blind_body(self, case: Case) -> str:
+    def _blind_panes(self, case: Case) -> Panes:
         """Nothing here may depend on the ratings, the ruling or the agents."""
         session, sides = self.session, self.session.sides(case)
-        body, label = [cards.item(sides.case(case), blind=True)], session.labels.get(case.item)
+        right, label = [], session.labels.get(case.item)
         if label and label.value is not None:
             own = sides.verdict(label.value)
-            body.append(cards.own_verdict(own, case.criterion.scale, "Give another to change it"))
+            right.append(cards.own_verdict(own, case.criterion.scale, "Give another to change it"))
         elif case.item in session.done:
-            body.append(text("You skipped this item." if label else "You have labelled this item.", "jr-finding"))
+            right.append(text("You skipped this item." if label else "You have labelled this item.", "jr-finding"))
         if case.item in session.seen:
-            body.append(text("You have seen this item's verdicts, so your label is not blind.", "jr-finding"))
-        return "".join(body)
+            right.append(text("You have seen this item's verdicts, so your label is not blind.", "jr-finding"))
+        if self.reveal and session.has_open_points(case):
+            right.append(text(_HELD_BACK, "jr-label jr-task"))
+        return Panes(case.item, item_html(sides.case(case.blind())), "".join(right) + cards.rubric(case.criterion))
 
     def _blind(self, ui: Controls, case: Case, label: Label | None) -> None:
         session, item, scale, sides = self.session, case.item, case.criterion.scale, self.session.sides(case)
-        self._show(ui, self._blind_body(case))
+        self._show(ui, self._blind_panes(case))
+        reveal = self.reveal and not session.has_open_points(case)
 
         def give(value: str) -> None:
-            session.label(item, Label(sides.verdict(value), ui.typed_note(), self.reveal), scale.label(value))
+            session.label(item, Label(sides.verdict(value), ui.typed_note(), reveal), scale.label(value))
 
-        with st.container(horizontal=True):
-            ui.corrections(replace(case, ruling=None))
-            if label:
-                self._take_back(ui, item)
         with ui.bar():
             if ui.form(case):
                 return
@@ -98,12 +103,17 @@ class _Screen:
             ui.note(typed, "Note (N), kept with your label or skip", partial(session.note_label, item))
             if item in session.done:
                 ui.moves("Next")
-                return
-            ui.button("Skip", "S", lambda: session.label(item, Label(None, ui.typed_note(), revealed=False), ""))
-            ui.moves("")
+            else:
+                ui.button("Skip", "S", lambda: session.label(item, Label(None, ui.typed_note(), revealed=False), ""))
+                ui.moves("")
+            ui.corrections(replace(case, ruling=None))
+            if label:
+                self._take_back(ui, item)
+        if item in session.done:
+            return
         # One Enter too many after a reveal must not skip the next item.
         ui.idle(["Enter", "Right"], "Give a verdict, or press S to skip this item.")
-        ui.send_ahead(["S", *([] if self.reveal else verdicts.one_press_keys(scale))], self._blind_body)
+        ui.send_ahead(["S", *([] if reveal else verdicts.one_press_keys(scale))], self._blind_panes)
 
     def _revealed(self, ui: Controls, stored: Case, value: str, note: str) -> None:
         session, scale = self.session, stored.criterion.scale
@@ -111,10 +121,7 @@ class _Screen:
         case = sides.case(stored)
         others = [name for name in case.ratings.rater.tolist() if fold(name) != fold(session.annotator)]
         own = cards.own_verdict(sides.verdict(value), scale, session.annotator, note)
-        self._show(ui, cards.item(case), own, cards.verdicts(case, others))
-        with st.container(horizontal=True):
-            ui.corrections(case)
-            self._take_back(ui, case.item)
+        self._show(ui, Panes(case.item, item_html(case, others), own + verdicts_html(case, others)))
         with ui.bar():
             if ui.form(case, then=_RULING):
                 return
@@ -127,18 +134,20 @@ class _Screen:
                 ui.button("Rule", "R", session.open, _RULING)
             ui.note(note, "Note (N), kept with your label", partial(session.note_label, case.item))
             ui.moves("")
+            ui.corrections(case)
+            self._take_back(ui, case.item)
         # Ruling takes a key of its own, so that a verdict meant for the next item cannot settle this one.
         ruling = ", and R rules" if access.can_edit() else ""
         verdict_keys = "0123456789" if scale.kind == "numeric" else verdicts.one_press_keys(scale)
         ui.idle([*verdict_keys, "C", "S"], f"Your verdict is in. Enter goes on{ruling}.")
-        ui.send_ahead(["Enter", "Right"], self._blind_body)
+        ui.send_ahead(["Enter", "Right"], self._blind_panes)
 
     def _take_back(self, ui: Controls, item: str) -> None:
         ui.button("Take back your label", None, self.session.take_back, item, type="tertiary")
 
     def _end(self, ui: Controls) -> None:
         session = self.session
-        self._show(ui)
+        self._show(ui, Panes())
         if not ui.offer_open_items():
             said = _DONE
             if (progress := session.progress) is not None:

@@ -81,6 +81,10 @@ class AuditSession(Session):
         if self.item is None:
             self.message = "Nothing waits for you yet. The host draws the items."
 
+    def has_open_points(self, case: Case) -> bool:
+        """A reveal would name the agent, and the reasons may speak of the answer's other points."""
+        return any(other in self.members and other not in self.finished for other in case.other_points)
+
     def sides(self, case: Case) -> Sides:
         return Sides(len(case.answers) == 2 and shown_order(case.item, self.annotator) == "BA")
 

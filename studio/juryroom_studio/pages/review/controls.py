@@ -15,12 +15,17 @@ from juryroom.features.sets import join_list
 from juryroom_studio.pages.review import keyboard
 from juryroom_studio.pages.review.session import Ruled, Session
 from juryroom_studio.state import access, choices, unsaved
-from juryroom_studio.widgets import draw, refusals, verdicts
+from juryroom_studio.widgets import draw, panes, refusals, verdicts
 from juryroom_studio.widgets.cards import Sides
 from juryroom_studio.widgets.draw import tag, text
+from juryroom_studio.widgets.panes import Panes
 
 Kind = TypeVar("Kind", bound=Session)
-CAUSE, REFERENCE = "cause", "reference"
+CAUSE, REFERENCE, PROMPTS = "cause", "reference", "prompts"
+_FIXING = (
+    "The right reference; several as one | two. Saving takes all this question's ratings and rulings out of the "
+    "scores, until it is judged again. U undoes it."
+)
 _SIGNS = {"Left": "←", "Right": "→", "Escape": "Esc"}
 
 
@@ -58,16 +63,16 @@ class Controls:
     def idle(self, pressed: Iterable[str], advice: str) -> None:
         self.keys.idle = dict.fromkeys(map(str.lower, pressed), advice)
 
-    def send_ahead(self, pressed: Iterable[str], body: Callable[[Case], str]) -> None:
+    def send_ahead(self, pressed: Iterable[str], drawn: Callable[[Case], Panes]) -> None:
         """Lets the browser show the next open item as soon as one of these keys is down."""
         session = self.session
         if (place := session.first_open(session.place + 1)) < len(session.items):
             case = session.case(session.items[place])
             # A score is typed into a box, which would still be the last item's.
             if case.criterion.scale.kind != "numeric":
-                self.keys.ahead = {"item": case.item, "html": body(case), "keys": list(map(str.lower, pressed))}
+                self.keys.ahead = {"panes": drawn(case)._asdict(), "keys": list(map(str.lower, pressed))}
 
-    def show(self, body: str, *, order: str, verb: str, mode: str, above: str = "") -> None:
+    def show(self, item: Panes, *, order: str, verb: str, mode: str, aside: str = "") -> None:
         """The progress line and the item, as one element: a key counts only once that is on screen."""
         session, total = self.session, len(self.session.items)
         done = sum(item in session.members for item in session.done)
@@ -75,14 +80,14 @@ class Controls:
         place = ", ".join(filter(None, [f"Item {session.place + 1:,} of {total:,}", order]))
         line = [text(f"{place if session.item else counted(total, 'item')} · {done:,} {verb}", "", "span")]
         line.append(text(session.message, "jr-said", "span", role="status"))
+        line.append(aside)
         if session.item:
             address = urlencode({"set": session.set_name, "criterion": session.criterion, "mode": mode})
             line.append(text("Link to this item", "", "a", href=f"?{address}&item={session.item}", target="_blank"))
         bar = tag("progress", "jr-progress", value=str(done), max=str(total))
-        top = [tag("div", "jr-status", *line), bar] if total else line[1:2]
+        top = [tag("div", "jr-status", *line), bar] if total else line[1:3]
         refused = [text(session.refusal, "jr-text jr-refused", role="alert")] if session.refusal else []
-        item = tag("div", "jr-item", body, **{"data-item": session.item or ""})
-        st.html(tag("div", "jr-desk", *top, above, *refused, item, **{"data-turn": session.turn}))
+        panes.show(item, top="".join([*top, *refused]), turn=session.turn)
 
     def button(
         self,
@@ -127,7 +132,7 @@ class Controls:
             label, meaning = verdicts.label(scale, value), criterion.levels.get(value)
             narrow = len(label) <= 2 and key in (label, None)
             tip = meaning and draw.escaped(meaning)
-            self.button(label, key, give, value, type="primary", width=48 if narrow else "content", help=tip)
+            self.button(label, key, give, value, type="primary", width=40 if narrow else "content", help=tip)
 
     def note(self, note: str, hint: str, keep: Callable[[str], None]) -> None:
         self.keys.note, self.keys.has_note = self._note_key, bool(note)
@@ -160,13 +165,12 @@ class Controls:
         self.button((session.causes.get(case.item, case.cause) or "cause").capitalize(), "C", session.open, CAUSE)
 
     def corrections(self, case: Case) -> None:
-        """The rarer actions, below the item."""
+        """The rarer actions."""
         if not access.can_edit():
             return
-        with st.container(horizontal=True, key="corrections"):
-            self.button("Fix the reference", "F", self.session.open, REFERENCE, type="tertiary")
-            if case.ruling is not None and case.item in self.session.ruled:
-                self.button("Retract", "X", self.session.change, case.item, Ruled(), type="tertiary")
+        self.button("Fix the reference", "F", self.session.open, REFERENCE, type="tertiary")
+        if case.ruling is not None and case.item in self.session.ruled:
+            self.button("Retract", "X", self.session.change, case.item, Ruled(), type="tertiary")
 
     def form(self, case: Case, then: str = "") -> bool:
         """Draws the choice of a cause or the reference's form, if one is open. `then` is the form after a cause."""
@@ -183,8 +187,7 @@ class Controls:
                 st.form(f"form_{turn}", border=False),
                 st.container(horizontal=True, vertical_alignment="bottom", key="reference"),
             ):
-                title = "The right reference; several as one | two. Saving makes this question's ratings stale."
-                st.text_area(title, join_list(case.question.references), height=68, key=typed)
+                st.text_area(_FIXING, join_list(case.question.references), height=68, key=typed)
                 st.form_submit_button(
                     "Save the reference",
                     type="primary",

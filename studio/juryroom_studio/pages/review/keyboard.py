@@ -7,7 +7,7 @@ import streamlit as st
 
 from juryroom_studio.pages.review.session import Session
 from juryroom_studio.state import access
-from juryroom_studio.widgets import cards, verdicts
+from juryroom_studio.widgets import cards, panes, verdicts
 from juryroom_studio.widgets.draw import tag, text
 
 _JS = (files("juryroom_studio.pages.review") / "keys.js").read_text(encoding="utf-8")
@@ -17,7 +17,12 @@ _CSS = """
   padding: 0.5rem 1rem; border-radius: 0.4rem; background: #f0b04a; color: #1c1400;
 }
 """
-TRIAGE = {"→ or S": "Skip", "N": "Write a note; Enter gives the keys back", "C, then a digit": "Choose a cause"}
+TRIAGE = {
+    "→ or S": "Skip",
+    "N": "Write a note; Enter gives the keys back",
+    "C, then a digit": "Choose a cause",
+    "P": "The exact prompts and replies",
+}
 AUDIT = {
     "Enter or →": "After the reveal, go on",
     "R": "After the reveal, rule; then N for a note and C for a cause",
@@ -29,18 +34,19 @@ _BOTH = {
     "U": "Undo",
     "X": "Retract the ruling",
     "F": "Fix the reference; Ctrl+Enter saves",
+    "W": "Say who you are",
     "L": "The rubric's levels and anchors",
     "?": "This list",
 }
 # The keys of those who cannot rule.
-_LOOKING, _LABELLING = ("→ or S", "←", "/", "L", "?"), ("Enter or →", "S", "N", "U")
+_LOOKING, _LABELLING = ("→ or S", "←", "/", "L", "?", *panes.KEYS), ("Enter or →", "S", "N", "U")
 
 
 @dataclass
 class Bindings:
     """`buttons` maps keys to the widget keys of buttons, and `hints` those to the sign drawn on them.
 
-    `idle` has advice for keys that do nothing just now. `ahead` is the next `item`, its `html`, and the `keys` that
+    `idle` has advice for keys that do nothing just now. `ahead` has the next item's `panes`, and the `keys` that
     lead to it. `box` is the widget key of the field that takes the focus, and `note` that of the note's,
     which starts with a text if `has_note`.
     """
@@ -75,8 +81,8 @@ def guides(session: Session, own: dict[str, str]) -> None:
         giving = {", ".join(bound): f"Give the verdict {', '.join(bound.values())}"}
     with st.popover("Rubric", key="rubric"), st.container(width=520):
         st.html(cards.rubric(criterion))
-    with st.popover("Keys", key="key_list"), st.container(width=460):
-        every = giving | own | _BOTH
+    with st.popover("Keys", key="key_list"), st.container(width=560):
+        every = giving | own | panes.KEYS | _BOTH
         usable = every if access.can_edit() else {*_LOOKING, *([*giving, *_LABELLING] if own is AUDIT else ())}
         rows = (text(key, "jr-name") + text(does) for key, does in every.items() if key in usable)
         st.html(tag("div", "jr-keys", *rows))

@@ -20,7 +20,12 @@ const NO_NOTE = "No note can be written here, so that typing was not kept. Esc g
 const ENDS_NOTE = ["enter", "escape", "tab"];
 const DIGIT = /^[\d.,+-]$/;
 // These act in the browser alone, on controls outside the item.
-const OUTSIDE = { "?": ".st-key-key_list button", l: ".st-key-rubric button", "/": ".st-key-search input" };
+const OUTSIDE = {
+  "?": ".st-key-key_list button",
+  l: ".st-key-rubric button",
+  "/": ".st-key-search input",
+  w: ".st-key-choose_as input",
+};
 
 function isTyping(field, key) {
   if (!field.matches?.("input:not([type=checkbox], [type=radio]), textarea, [contenteditable]")) return false;
@@ -36,12 +41,6 @@ function once(holds, then, signal) {
   const watch = new MutationObserver(() => holds() && (watch.disconnect(), then()));
   watch.observe(document.body, { childList: true, subtree: true, attributeFilter: ["class", "data-turn"] });
   signal.addEventListener("abort", () => watch.disconnect());
-}
-
-// A new item starts at its top, however far the last one was scrolled.
-function toTop() {
-  const desk = document.querySelector(".jr-desk");
-  if (desk?.getBoundingClientRect().top < 0) desk.scrollIntoView();
 }
 
 function drawHints(hints) {
@@ -74,15 +73,13 @@ export default function ({ data, parentElement }) {
   }
 
   function showAhead(item, sent) {
-    const next = item.cloneNode();
-    next.innerHTML = data.ahead.html;
-    next.dataset.item = sent.ahead = data.ahead.item;
-    item.replaceWith(next);
-    toTop();
+    const desk = item.parentElement;
+    sent.ahead = data.ahead.panes.item;
+    desk.showAhead(data.ahead.panes);
     // Without an answer, the item that the server last drew comes back.
     setTimeout(() => {
-      if (state.sent !== sent || !next.isConnected) return;
-      next.replaceWith(item);
+      if (state.sent !== sent || !itemOnScreen()) return;
+      desk.showDrawn();
       say("The studio has not yet confirmed your last key.", state.held ? 1 : 0);
       state.held = sent.ahead = null;
       state.swappedAt = performance.now();
@@ -165,11 +162,13 @@ export default function ({ data, parentElement }) {
   // Below an item shown ahead, the buttons are still those of the one before.
   function onClick(event) {
     if (!event.isTrusted) return;
+    const name = document.querySelector(OUTSIDE.w);
+    if (event.target.closest?.("[role=option]") && name === document.activeElement) leave(name);
     if (event.target.closest?.(`[class*="st-key-${data.turn}_"] button, .st-key-score button[kind*=FormSubmit]`)) {
       markSubmitted();
     }
     if (!state.sent?.ahead || sinceSent() === Infinity) return;
-    if (!event.target.closest?.(".st-key-bar, .st-key-corrections")) return;
+    if (!event.target.closest?.(".st-key-bar")) return;
     event.stopImmediatePropagation();
     say("That click came before the buttons were ready, and did not count.", 0);
   }
@@ -186,6 +185,8 @@ export default function ({ data, parentElement }) {
     const tabbed = state.lastKey === "tab" && field !== document.body;
     state.lastKey = key;
     if (key === "enter" && tabbed && !field.matches("input")) return;
+    // The box for a name opens only with its first letter, which must not give a verdict.
+    if (field.closest?.(".st-key-choose_as")) return (key === "enter" || key === "escape") && leave(field);
     if (isTyping(field, key)) {
       // Hand the keyboard back once a note or a search is typed.
       const leaving = (key === "enter" || key === "escape") && field.closest(".st-key-note, .st-key-search");
@@ -205,8 +206,8 @@ export default function ({ data, parentElement }) {
     if (key === "n") return (state.note = { text: "", waiting: true }), deliverNote();
     if (!Object.hasOwn(OUTSIDE, key)) return press(key);
     const control = document.querySelector(OUTSIDE[key]);
-    control?.scrollIntoView({ block: "center" });
-    control?.[key === "/" ? "focus" : "click"]();
+    if (control?.matches("input")) control.focus(), control.select();
+    else control?.click();
   }
 
   state.listening?.abort();
@@ -221,7 +222,7 @@ export default function ({ data, parentElement }) {
   }
   notice.dataset.heard = data.turn;
   // `data-turn` names the last turn that was whole on screen, and so ready for its keys.
-  const begin = () => (toTop(), state.note || box()?.focus(), (notice.dataset.turn = data.turn));
+  const begin = () => (state.note || box()?.focus(), (notice.dataset.turn = data.turn));
   if (notice.dataset.turn !== data.turn) once(drawn, begin, listening.signal);
   drawHints(data.hints);
   showRefused();

@@ -1,13 +1,16 @@
 """Review: settle disputed items in Triage, label drawn ones blind in Audit, and see the causes of the rulings."""
 
+from importlib.resources import files
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from juryroom.charts.causes import cause_bars
 from juryroom.errors import counted
 from juryroom.features.review import NO_CAUSE
 from juryroom_studio.pages.review import audit, triage
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.widgets import annotator, draw
+from juryroom_studio.widgets import draw
 
 MODES = {"triage": "Triage", "audit": "Audit", "causes": "Causes"}
 
@@ -17,16 +20,21 @@ def whole_queue() -> None:
     choices.put("mode", "triage")
 
 
+def line_of_controls() -> DeltaGenerator:
+    st.html(f"<style>{(files('juryroom_studio.pages.review') / 'review.css').read_text(encoding='utf-8')}</style>")
+    line = st.container(horizontal=True, vertical_alignment="center", key="controls")
+    line.title("Review", anchor=False)
+    return line
+
+
 def shortlisted(shortlist: choices.Shortlist) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title("Review", width=120)
+    with (line := line_of_controls()):
         size = f"{counted(len(shortlist.items), 'item')} on {shortlist.criterion}"
         st.html(draw.tag("div", "jr-banner", draw.text(shortlist.title, "jr-text"), draw.text(size, "jr-label")))
         if st.button(f"Back to {shortlist.origin}", icon=":material/arrow_back:"):
             shortlist.go_back()
         st.button("Show the whole queue", on_click=whole_queue)
-        corner = st.container(horizontal=True, width="content")
-    triage.show_shortlist(shortlist, corner)
+    triage.show_shortlist(shortlist, line)
 
 
 def show_causes(set_name: str, criterion: str) -> None:
@@ -45,22 +53,14 @@ def show_causes(set_name: str, criterion: str) -> None:
 
 
 def in_mode(set_name: str) -> None:
-    run = name = None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.title("Review", width=120)
+    with (line := line_of_controls()):
         offered = {mode: title for mode, title in MODES.items() if mode != "audit" or access.can_label()}
         mode = choices.tab("mode", offered)
-        if mode == "triage":
-            criterion, run = choices.criterion_and_run(set_name)
-        else:
-            criterion = choices.pick_criterion(set_name)
-        if mode == "audit":
-            name = annotator.ask(set_name)
-        corner = st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center")
+        criterion = choices.pick_criterion(set_name, width=140)
     if mode == "triage":
-        triage.show_queue(set_name, criterion, run, corner)
+        triage.show_queue(set_name, criterion, line)
     elif mode == "audit":
-        audit.show(set_name, criterion, name, corner)
+        audit.show(set_name, criterion, line)
     else:
         # Coming back from here starts afresh, with the rulings made meanwhile.
         st.session_state.pop("review_choices", None)

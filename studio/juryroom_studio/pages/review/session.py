@@ -99,6 +99,12 @@ class Session:
         if linked:
             self.place = self.items.index(linked)
 
+    def rename(self, annotator: str, viewer: str | None) -> None:
+        """Saying who you are keeps your place. What is on screen then counts as seen under that name too."""
+        if viewer != self.viewer:
+            self._recorded = set()
+        self.annotator, self.viewer = annotator, viewer
+
     def case(self, item: str) -> Case:
         ruling = self.ruled.get(item) or self.imported.get(item, Ruled())
         return replace(self.cases([item])[0], **ruling._asdict())
@@ -189,14 +195,23 @@ class Session:
     def fix_reference(self, item: str, references: str) -> None:
         fixed = self.workspace.fix_reference(item, references, self.set_name)
         self._cases, self.form, self.message = {}, "", str(fixed)
-        if not fixed.restored:
-            self.fixed.add(fixed.question_id)
+        before = self.items, self.history, set(self.fixed), dict(self.causes)
+        self.fixed = self.fixed - {fixed.question_id} if fixed.restored else self.fixed | {fixed.question_id}
         # A verdict on the question's other items would count for nothing now.
         gone = set(fixed.stale) - {item}
         self.set_items(one for one in self.items if one not in gone)
         self.history = [step for step in self.history if step[0] not in gone]
         self.place = self.items.index(item)
         self.causes.setdefault(item, "reference wrong")
+
+        def put_back() -> None:
+            self.workspace.fix_reference(item, fixed.earlier or None, self.set_name)
+            items, self.history, self.fixed, self.causes = before
+            self.set_items(items)
+            self.place, self._cases = self.items.index(item), {}
+            self.message = "The fix is undone: the question has its earlier reference, and its ratings back."
+
+        self.history.append((item, put_back))
 
     def _restore(self, item: str, before: Ruled) -> None:
         self._put(item, before)
