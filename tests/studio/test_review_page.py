@@ -3,22 +3,18 @@ import re
 import pytest
 
 from juryroom.features.labels.labels import shown_order
-from pages import labelled, press, ran, show, words
+from pages import desk, labelled, press, ran, show, words
 
 SECRETS = ("Why", "oracle", "contrarian", "bot", "Ruled:", "Hunch")
 
 
 def cards(app):
-    """The text under each title of the item on screen."""
-    return dict(re.findall(r'jr-label">([^<]*)</div><div class="jr-text">([^<]*)', words(app)))
+    """The text of each answer on screen, by its title."""
+    return dict(re.findall(r'jr-answer-title">([^<]*)</div>.*?<div class="jr-text">([^<]*)', desk(app)))
 
 
 def verdict_of(app, rater):
     return re.search(rf'>([^<]*)</span><div class="jr-who"><div class="jr-name">{rater}<', words(app))[1]
-
-
-def shown_item(app):
-    return next(part.proto.body for part in app.get("html") if part.proto.body.startswith('<div class="jr-desk"'))
 
 
 def audit(**more):
@@ -43,11 +39,11 @@ def test_audit_shows_nothing_until_the_verdict_is_in(workspace, votes):
     workspace.label("Bo", {first: 0, second: 0}, "s", note="Hunch")
     workspace.rule(first, 0, "s")
     app = audit()
-    assert [secret for secret in SECRETS if secret in shown_item(app)] == []
-    assert not app.expander
+    assert [secret for secret in SECRETS if secret in desk(app)] == []
+    assert not labelled(app.button, "Prompts")
     assert not labelled(app.button, "Retract")
     press(app, "Pass")
-    assert all(secret in shown_item(app) for secret in SECRETS)
+    assert all(secret in desk(app) for secret in SECRETS)
     assert verdict_of(app, "Your verdict") == "pass"
 
     assert "the gate keeps your blind verdict" in words(press(app, "Undo"))
@@ -56,7 +52,7 @@ def test_audit_shows_nothing_until_the_verdict_is_in(workspace, votes):
     assert workspace.rulings("s").to_numpy().tolist() == [[first, "0", "", "judge wrong", "Ann"]]
     assert workspace.drawn("s").label[0] == "fail or pass"
 
-    assert [secret for secret in SECRETS if secret in shown_item(app)] == []
+    assert [secret for secret in SECRETS if secret in desk(app)] == []
     labelled(app.text_input, "Note")[0].set_value("Not my field")
     assert "Your queue is done" in words(press(app, "Skip"))
     skip = workspace.labels("s", annotator="Ann").iloc[-1]
@@ -69,7 +65,7 @@ def test_without_the_reveal_undo_is_still_blind_and_a_reload_goes_on(workspace, 
     app = press(press(audit(quick="yes"), "Label 50"), "Pass")
     assert "gate" not in words(press(app, "Undo"))
     press(press(app, "Fail"), "Back")
-    assert [secret for secret in SECRETS if secret in shown_item(app)] == []
+    assert [secret for secret in SECRETS if secret in desk(app)] == []
     assert workspace.labels("s")[["value", "seen", "revealed"]].to_numpy().tolist() == [["0", False, False]]
     assert "Item 2 of 3 · 1 done" in words(audit())
 
@@ -99,7 +95,7 @@ def test_triage_spares_drawn_items_and_what_it_showed_is_not_blind(workspace, vo
     shown, unseen = workspace.to_label("Ann", "s")["item"]
     workspace.label("Bo", {shown: 1}, "s")
     app = show("review", set="s", item=shown, quick="yes", **{"as": "Ann"})
-    assert "blind for Audit: 1 item" in words(app) and shown in shown_item(app)
+    assert "blind for Audit: 1 item" in words(app) and shown in desk(app)
     ran(app.segmented_control(key="choose_mode").set_value("audit"))
     assert "your label is not blind" in words(press(app, "Pass"))
     press(app, "Pass")
@@ -135,9 +131,9 @@ def test_an_item_with_an_open_assignment_shows_in_no_queue_and_no_link(workspace
     workspace.assign(["Bo"], "s", items=[first])
     assert workspace.kept_blind("s") == {first}
     app = show("review", set="s", item=first)
-    assert "opens only in Audit" in words(app) and second in shown_item(app) and first not in shown_item(app)
+    assert "opens only in Audit" in words(app) and second in desk(app) and first not in desk(app)
     workspace.label("Bo", {first: 0}, "s")
-    assert first in shown_item(show("review", set="s", item=first))
+    assert first in desk(show("review", set="s", item=first))
 
 
 def test_audit_outlasts_a_change_of_set_and_fixes_a_reference_blind(workspace, votes):
@@ -148,13 +144,13 @@ def test_audit_outlasts_a_change_of_set_and_fixes_a_reference_blind(workspace, v
     assert not labelled(app.button, "Cause")
     press(app, "Fix the reference").text_area[0].set_value("1 July 1960")
     assert '"1 July 1960"' in words(press(app, "Save the reference"))
-    assert [secret for secret in SECRETS if secret in shown_item(app)] == []
+    assert [secret for secret in SECRETS if secret in desk(app)] == []
 
 
 def test_a_search_shows_its_match_even_if_that_is_settled(workspace, votes):
     votes(oracle=[1, 1], contrarian=[0, 0])
     workspace.rule(item := workspace.disagreements("s")["item"][1], 1, "s", note="Hunch")
-    assert item in shown_item(show("review", set="s", search="hunch"))
+    assert item in desk(show("review", set="s", search="hunch"))
 
 
 def test_results_list_no_answer_that_waits_for_a_blind_label(workspace, file):

@@ -166,7 +166,8 @@ def test_a_round_is_scored_alone_and_then_discussed(workspace, votes, team, cli)
     for place, key in keys.items():
         _, hidden, _ = cli("round", "show", "Ann", "--set", "s", "--json")
         assert hidden["discussion"] is None
-        assert set(hidden["examples"][0]) == {"place", "question", "references", "answers", "score", "note"}
+        read = {"question", "references", "answers", "transcripts", "question_steps", "reference_material", "point"}
+    assert set(hidden["examples"][0]) == {"place", *read, "weight", "score", "note"}
         cli("round", "score", "ann", place, {1: 4, 2: 3}.get(key, key), "--note", f"Why {key}", "--set", "s")
     found = workspace.calibration_round("Ann", "s")
     assert (found.progress, workspace.calibration_round("Bo", "s").discussion) == ({"Ann": 4, "Bo": 1}, None)
@@ -210,4 +211,4 @@ def test_the_page_hides_the_key_until_the_last_score_and_keeps_progress(workspac
     assert "Example 2 of 2" in words(reloaded)
     text = words(press(reloaded, "Pass"))
     assert "Ann agrees with the key" in text
-    assert text.index("1 of 1 differ") < text.index("0 of 1 differ")
+    assert "1 of 1 differ" in text and "0 of 1 differ" not in text

@@ -79,9 +79,9 @@ def guides(session: Session, own: dict[str, str]) -> None:
     else:
         bound = {key: scale.label(value) for value, key in verdicts.keys(scale).items() if key}
         giving = {", ".join(bound): f"Give the verdict {', '.join(bound.values())}"}
-    with st.popover("Rubric", key="rubric"), st.container(width=520):
+    with st.popover("Rubric", key="rubric", type="tertiary"), st.container(width=520):
         st.html(cards.rubric(criterion))
-    with st.popover("Keys", key="key_list"), st.container(width=560):
+    with st.popover("Keys", key="key_list", type="tertiary"), st.container(width=560):
         every = giving | own | panes.KEYS | _BOTH
         usable = every if access.can_edit() else {*_LOOKING, *([*giving, *_LABELLING] if own is AUDIT else ())}
         rows = (text(key, "jr-name") + text(does) for key, does in every.items() if key in usable)

@@ -11,7 +11,7 @@ from juryroom.domain.subject import ROLES, Subject
 from juryroom.features.review.view.markup import data, prose
 
 # In characters: what is shown without a fold, and how much of a folded text its heading shows.
-_SHORT_DATA, _SHORT_CALL, _SHORT_REFERENCE, _SHORT_QUESTION, _PREVIEW = 160, 500, 320, 1200, 300
+_SHORT_DATA, _SHORT_CALL, _SHORT_REFERENCE, _SHORT_QUESTION, _PREVIEW = 160, 500, 600, 1200, 300
 _LONGEST_PINNED_POINT = 400
 _HIDDEN = "hidden from the agent"
 

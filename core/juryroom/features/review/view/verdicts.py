@@ -53,7 +53,7 @@ def tally_html(case: Case, raters: Collection[str] | None = None) -> str:
         about = ", ".join(filter(None, ["" if kind in rating.rater else kind, "B first" * (rating.order == "BA")]))
         name = text(rating.rater, "jr-name", "span") + (text(f" {about}", "jr-label", "span") if about else "")
         groups[_said(rating, scale)].append(tag("span", "", name))
-    return tag("div", "jr-votes", *(said + tag("div", "jr-voters", *names) for said, names in groups.items()))
+    return tag("div", "jr-votes", *(tag("div", "jr-voters", said, *names) for said, names in groups.items()))
 
 
 def citations(case: Case, raters: Collection[str] | None = None) -> dict[int, list[str]]:
