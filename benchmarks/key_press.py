@@ -1,9 +1,11 @@
 """From a key press to the next item in Review, beside a bare Streamlit button's round trip. Needs Chromium.
 
     python benchmarks/key_press.py [FOLDER]
+    python benchmarks/key_press.py --transcripts      # that case alone, in about a minute
 
 The workspace holds a million ratings: 200,000 answers, each with five judges' scores and reasons. With a FOLDER it
-is built there once, and copied for each run. Both apps run with the studio's settings, in one browser.
+is built there once, and copied for each run. A second set has transcripts of 60 messages, with Markdown, tool calls
+and two judges who cite steps. Both apps run with the studio's settings, in one browser.
 
 The clock is the page's, and starts as the key goes down. It is read twice, each time after the browser has painted:
 once the new content is on screen, and once the server has stored the verdict and drawn the page. The bare app has
@@ -11,6 +13,7 @@ one button, clicked by script as Review's keys click theirs, and one line that c
 turns in rounds, so a busy spell slows them all.
 """
 
+import json
 import os
 import shutil
 import socket
@@ -59,7 +62,7 @@ async ([key, shown]) => {
     return Promise.all([painted(changed), painted(key ? answered : changed)]);
 }
 """
-ANSWER, DESK = ".jr-answers .jr-text", ".jr-desk"
+ANSWER, DESK, ALONE = ".jr-answers", ".jr-desk", "--transcripts"
 
 
 def build(folder):
@@ -72,6 +75,38 @@ def build(folder):
         workspace.draw("s", count=4 * ROUNDS * PRESSES, seed=0)
         file.unlink()
     return folder
+
+
+def transcript(number):
+    """No two share a reply, so that none is drawn from a cache."""
+    said = [{"role": "system", "content": "# Policy\n" + "- Check the **booking** before a change.\n" * 150}]
+    for turn in range(15):
+        name = f"booking {number}-{turn}"
+        call = {"id": f"c{turn}", "function": {"name": "search", "arguments": json.dumps({"booking": name})}}
+        flights = [{"flight": f"{name}-{n}", "price": 100 + n, "seats": {"economy": n}} for n in range(12)]
+        options = "".join(f"{n}. **Flight {n}** leaves at {n + 6}:00, and costs ${100 + n}.\n" for n in range(1, 7))
+        said += [
+            {"role": "user", "content": f"Please move {name} to a later flight, in the same cabin if you can."},
+            {"role": "assistant", "content": "", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": f"c{turn}", "content": json.dumps(flights)},
+            {"role": "assistant", "content": f"These flights suit {name}:\n\n{options}\nWhich would you like?"},
+        ]
+    return said[:-4] + said[-3:]
+
+
+def add_transcripts(folder):
+    reason = "The agent looked the booking up in step 3, and offered flights in steps 5 and 9. " * 6
+    rows = [
+        {"question_id": f"q{number}", "agent": "bot", "messages": transcript(number), "criterion": "solved"}
+        | {"rater": judge, "rater_kind": "judge", "value": verdict, "justification": reason}
+        for number in range(200)
+        for judge, verdict in (("strict", "fail"), ("lenient", "pass"))
+    ]
+    file = folder.with_name("transcripts.jsonl")
+    file.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+    workspace = Workspace(folder)
+    workspace.import_ratings(file, "t")
+    assert workspace.case(workspace.disagreements("t")["item"][0], "t").subject.steps == 60
 
 
 @contextmanager
@@ -91,11 +126,12 @@ def served(command):
             server.kill()
 
 
-def measure(browser, bare_url, studio_url):
+def measure(browser, bare_url, studio_url, alone):
     review = f"{studio_url}/review?set=s"
     # Each page with the presses of one item: what is timed, the key, and what must change.
     cases = {
         bare_url: [("A bare Streamlit button", "", ".clicks")],
+        f"{studio_url}/review?set=t": [("Triage: ruling to next 60-message transcript", "1", ANSWER)],
         review: [("Triage: ruling to next item", "3", ANSWER)],
         f"{review}&mode=audit&as=Ann&quick=yes": [("Audit, no reveal: verdict to next item", "3", ANSWER)],
         f"{review}&mode=audit&as=Bo": [
@@ -103,6 +139,7 @@ def measure(browser, bare_url, studio_url):
             ("Audit: Enter to next item", "Enter", ANSWER),
         ],
     }
+    cases = dict(list(cases.items())[:2]) if alone else cases
     pages, times = {}, {name: [] for steps in cases.values() for name, *_ in steps}
     for url in cases:
         pages[url] = browser.new_page(viewport={"width": 1366, "height": 768})
@@ -119,7 +156,10 @@ def measure(browser, bare_url, studio_url):
 def main(kept=None):
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        folder = shutil.copytree(build(Path(kept) if kept else scratch / "built"), scratch / "workspace")
+        folder, alone = scratch / "workspace", kept == ALONE
+        if not alone:
+            shutil.copytree(build(Path(kept) if kept else scratch / "built"), folder)
+        add_transcripts(folder)
         os.environ["JURYROOM_WORKSPACE"] = str(folder)
         (scratch / "bare.py").write_text(BARE)
         plain = {
@@ -135,12 +175,14 @@ def main(kept=None):
         chromium = os.environ.get("JURYROOM_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
         quiet = ["--disable-background-networking", "--disable-component-update"]
         browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=chromium, args=quiet)
-        times = measure(browser, stack.enter_context(bare), stack.enter_context(studio))
+        times = measure(browser, stack.enter_context(bare), stack.enter_context(studio), alone)
         browser.close()
         workspace = Workspace(folder)
-        stored = len(workspace.rulings("s")), len(workspace.labels("s"))
-    if stored != (ROUNDS * PRESSES, 2 * ROUNDS * PRESSES):
-        sys.exit(f"Some presses were not stored: there are {stored[0]} rulings and {stored[1]} labels.")
+        stored = [len(workspace.rulings("t"))]
+        if not alone:
+            stored += [len(workspace.rulings("s")), len(workspace.labels("s")) / 2]
+    if set(stored) != {ROUNDS * PRESSES}:
+        sys.exit(f"Of {ROUNDS * PRESSES} presses in each case, these were stored: {stored}.")
     baseline = median(shown for shown, _ in next(iter(times.values())))
     print(f"| Median of {ROUNDS * PRESSES} presses | On screen | Ratio | 95th percentile | Server's answer | Ratio |")
     for name, own in times.items():

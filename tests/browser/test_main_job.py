@@ -34,7 +34,7 @@ def test_from_a_file_to_the_report_on_real_models(small_models, studio, page, wo
 
     queue = workspace.disagreements("questions")
     page.get_by_role("link", name="Review disagreements").click()
-    expect(page.locator(".jr-main").first).to_contain_text(queue.question[0])
+    expect(page.locator(".jr-conversation").first).to_contain_text(queue.question[0])
     expect(page.locator(".jr-rater")).to_have_count(2)
     expect(page.locator(".notice[data-turn]")).to_be_attached()
     page.keyboard.press("1")

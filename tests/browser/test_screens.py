@@ -30,7 +30,7 @@ def type_fast(page, keys):
         """async (keys) => {
             const seen = [];
             for (const key of keys) {
-                seen.push([...[...document.querySelectorAll(".jr-main .jr-text")].map(part => part.textContent), key]);
+                seen.push([...[...document.querySelectorAll(".jr-step .jr-text")].map(part => part.textContent), key]);
                 document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, composed: true}));
                 await new Promise(resolve => setTimeout(resolve, 50));
             }
@@ -58,7 +58,7 @@ def test_a_key_pressed_on_an_item_shown_ahead_counts_only_for_that_item(studio, 
     expect(page.get_by_text("Item 1 of 5")).to_be_visible()
     # The loop keeps the server's answer from being drawn between the two presses.
     twice = """() => ["1", "0"].map((key) => {
-        const question = document.querySelector(".jr-main .jr-text").textContent;
+        const question = document.querySelector(".jr-step .jr-text").textContent;
         document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, composed: true}));
         for (const started = performance.now(); performance.now() - started < 200; );
         return question;
@@ -164,7 +164,7 @@ def test_text_stays_text(studio, page, workspace, file):
     workspace.rule(workspace.disagreements(AWKWARD)["item"][0], "*no*", AWKWARD, note=AWKWARD)
     open_review(studio, page)
     page.keyboard.press("ArrowLeft")
-    expect(page.locator(".jr-main .jr-text")).to_have_text([AWKWARD] * 3)
+    expect(page.locator(".jr-conversation .jr-text")).to_have_text([AWKWARD] * 3)
     expect(page.locator(".jr-ruled")).to_have_text(f"Ruled: *no*. {AWKWARD}")
     expect(page.get_by_role("button", name="![y](/tracker.png)").first).to_be_visible()
     page.get_by_role("link", name="Agreement").click()
@@ -261,7 +261,7 @@ def test_numeric_rulings_need_no_mouse(studio, page, workspace, votes):
     assert workspace.rulings("s")[["ruling", "note"]].to_numpy().tolist() == [["12.5", ""], ["40", "7 of 9"]]
 
 
-@pytest.mark.parametrize("late", ["NumberInput", "Html", "Button"])
+@pytest.mark.parametrize("late", ["NumberInput", "Button"])
 def test_the_keys_wait_for_a_part_that_loads_late(studio, page, workspace, votes, late):
     votes(scale="0-100", a=[0, 0], b=[90, 50])
     withheld = []
@@ -276,7 +276,7 @@ def test_the_keys_wait_for_a_part_that_loads_late(studio, page, workspace, votes
     expect(page.get_by_label("Ruling")).to_be_focused()
 
     # A digit finds the box from wherever the focus is.
-    page.get_by_role("heading", name="Review").click(position={"x": 5, "y": 20})
+    page.get_by_text("Item 1 of 2").click()
     expect(page.get_by_label("Ruling")).not_to_be_focused()
     page.keyboard.type("85\n")
     expect(page.get_by_text("Item 2 of 2")).to_be_visible()

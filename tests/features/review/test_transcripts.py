@@ -38,7 +38,7 @@ def test_each_point_is_found_shown_and_ruled_on_alone(workspace, points, cli):
     assert list(found.values()) == [2, 2, 2, 2, 1, 0]
     workspace.rule(points["Names the fee"], "pass", "s")
     assert list(workspace.disagreements("s").point) == ["Invents a refund"]
-    shown = cli("show", points["Invents a refund"], "--set", "s")
+    _, shown, _ = cli("show", points["Invents a refund"], "--set", "s", "--json")
     assert (shown["point"], shown["weight"], shown["reference_material"]) == ("Invents a refund", -3, "The fee is 30")
     assert [one["content"] for one in shown["transcripts"][0]] == [one["content"] for one in SAID]
 
