@@ -48,7 +48,7 @@ def sheet(scale: Scale, numbers: np.ndarray, question, agent, level=0, other=Non
         **dict.fromkeys(["score", "low", "high", "judged", "judged_low", "judged_high"], score),
         **dict.fromkeys(["turned", "ruled", "settled", "failed", "other_failed"], False),
     )
-    rows = loading.for_each_agent(loading.numbered(rows, {}, scale), scale)
+    rows = loading.for_each_agent(loading.numbered(rows, panel.clusters, scale), scale)
     agents = dict.fromkeys(rows.agent.unique(), Agent(JUDGES, judges))
     return Sheet(
         None, Scope(""), "", panel, panel.orders, Candidates(judges, True), agents, rows, rows[:0], rows[:0], None

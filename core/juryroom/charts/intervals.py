@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 from juryroom.charts.style import GRID, GUIDE, error_bars, figure_text, hover_lines, label, look, named_axis
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimates_in
-from juryroom.errors import counted
 
 _LONGEST_NAME = 38
 _LETTER_WIDTH = 6.6
@@ -63,7 +62,7 @@ def dot_plot(
     # The axis is on top, where it is in view however many lines follow.
     top, body = 76 + (0 if series is None else legend_height(kinds)), max(len(names) * line, 60)
     axis = {"range": _around_zero(placed) if ends is None else list(ends), "side": "top", "fixedrange": True}
-    heading = {"text": title + _size([found[row].questions for row in defined]), "standoff": 6, "font": {"size": 13}}
+    heading = {"text": title + _size([found[row] for row in defined]), "standoff": 6, "font": {"size": 13}}
     layout = {
         "xaxis": axis | {"title": heading, "showgrid": True, "gridcolor": GRID, "zeroline": False},
         "yaxis": named_axis(wrapped),
@@ -111,11 +110,11 @@ def hover_text(estimate: Estimate, *names: str) -> str:
     return "<br>".join([", ".join(label(name) for name in names if name), *hover_lines(estimate)])
 
 
-def _size(questions: Sequence[int]) -> str:
-    if not questions:
+def _size(figures: Sequence[Estimate]) -> str:
+    if not figures:
         return ""
-    fewest, most = min(questions), max(questions)
-    return f" ({f'{fewest:,} to ' if fewest < most else ''}{counted(most, 'question')})"
+    fewest, most = min(one.questions for one in figures), max(figures, key=lambda one: one.questions)
+    return f" ({f'{fewest:,} to ' if fewest < most.questions else ''}{most.sample})"
 
 
 def _around_zero(placed: Sequence[Estimate]) -> list[float]:

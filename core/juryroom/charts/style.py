@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from plotly.colors import sample_colorscale, unlabel_rgb
 
 from juryroom.domain.estimate import Estimate
-from juryroom.errors import counted
 
 # Okabe and Ito's palette, with the blue lightened for the dark page. Each colour has its own marker and dash, so none
 # is told apart by hue alone.
@@ -71,7 +70,7 @@ def figure_text(estimate: Estimate, digits: int = 2) -> str:
 
 
 def hover_lines(estimate: Estimate) -> list[str]:
-    size = f"n = {estimate.n:,} from {counted(estimate.questions, 'question')}"
+    size = f"n = {estimate.n:,} from {estimate.sample}"
     return [figure_text(estimate), size, *(label(text, 60) for text in (estimate.reason, estimate.warning) if text)]
 
 

@@ -1,6 +1,6 @@
 """The shape of every figure."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 from juryroom.errors import counted
 
@@ -11,6 +11,7 @@ class Estimate:
 
     When the figure is undefined `value` is None, and when only the interval is, `low` and `high` are.
     Either way `reason` says why. `warning` qualifies a figure that is defined but easy to misread.
+    If the interval resamples `clusters` of questions, that names them, as in "15 conversations".
     """
 
     value: float | None
@@ -21,10 +22,16 @@ class Estimate:
     questions: int = 0
     method: str = ""
     warning: str | None = None
+    clusters: str = field(default="", kw_only=True)
+
+    @property
+    def sample(self) -> str:
+        """Such as "121 questions", or "121 questions in 15 conversations"."""
+        return counted(self.questions, "question") + (f" in {self.clusters}" if self.clusters else "")
 
     def plain(self) -> "Estimate":
         """Without the fields that a subclass adds."""
-        return Estimate(*(getattr(self, field.name) for field in fields(Estimate)))
+        return Estimate(**{one.name: getattr(self, one.name) for one in fields(Estimate)})
 
     def to_json(self) -> dict[str, float | int | str | None]:
         return {"value": self.value, "low": self.low, "high": self.high, "n": self.n, "reason": self.reason}
@@ -44,7 +51,7 @@ class Estimate:
         return f"{self.value:{form}} ({self.interval_text(form, named=named, why=why)}{size})"
 
     def __str__(self) -> str:
-        return f"{self.as_text()}, n = {self.n:,}"
+        return f"{self.as_text()}, n = {self.n:,}" + (f" from {self.clusters}" if self.clusters else "")
 
 
 def range_text(low: float, high: float, form: str = "z.3f") -> str:

@@ -30,4 +30,4 @@ def estimate_frame(
 def estimates_in(frame: pd.DataFrame) -> list[Estimate]:
     """The way back, row by row."""
     columns = ([None if pd.isna(cell) else cell for cell in frame[name].tolist()] for name in _FIELDS)
-    return [Estimate(*cells) for cells in zip(*columns, strict=True)]
+    return [Estimate(*cells, clusters=clusters) for *cells, clusters in zip(*columns, strict=True)]

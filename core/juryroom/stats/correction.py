@@ -189,7 +189,8 @@ class Correction:
         expected = self._expected(terms)
         kept = terms.counted & ~np.isnan(expected)
         sums = np.bincount(terms.clusters[kept], (terms.factors * expected)[kept], count)
-        sizes = np.bincount(terms.clusters[kept], np.abs(terms.factors[kept]), count)
+        # A question's size is its positive factors: a checklist's negative ones give it no more weight in the mean.
+        sizes = np.bincount(terms.clusters[kept], terms.factors[kept].clip(0), count)
         variance = ((sums - sums.sum() * sizes / (sizes.sum() or 1)) ** 2).sum() * count / (count - 1)
         deviations = net.factors * np.sqrt(self.variances[net.answers]) * (net.counted & (net.answers >= 0))
         sides = deviations.clip(0), deviations.clip(None, 0)

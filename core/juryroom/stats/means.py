@@ -26,6 +26,7 @@ def mean_score(
     clusters: Values | None = None,
     bounds: tuple[float, float] | None = None,
     confidence: float = 0.95,
+    open_below: bool = False,
 ) -> Estimate:
     """The mean over questions of each question's mean score. None and NaN are left out.
 
@@ -33,7 +34,7 @@ def mean_score(
     ends are given as `bounds`, get its extension to question means. The rest get a t interval on those means.
 
     `clusters` names each item's group of questions that are not independent, such as the instances of one template.
-    It changes the interval alone.
+    It changes the interval alone. With `open_below`, single scores may lie under the lower bound, as on a checklist.
     """
     check_confidence(confidence)
     given = as_array(scores)
@@ -42,7 +43,7 @@ def mean_score(
     if not np.isfinite(values).all() or (rate and ((values < 0) | (values > 1)).any()):
         raise ValueError("scores must be finite numbers, and a rate's must lie from 0 to 1")
     if bounds is not None:
-        _check_bounds(bounds, values, rate)
+        _check_bounds(bounds, values[values > bounds[0]] if open_below else values, rate)
     codes = group_codes(questions, scored)
     groups = _cluster_codes(clusters, scored, codes)
     if len(values) == 0:
@@ -62,6 +63,7 @@ def mean_score(
         t, span = critical_t(len(sizes) - 1, confidence), ends[1] - ends[0]
         # Even a perfect record is no surer than Wilson's interval on as many single items.
         most = _least_mean(np.ones(len(sizes)), sizes, t, 1)
+        means = means.clip(None if open_below else ends[0], ends[1])
         low = float(ends[0] + span * min(most, _least_mean((means - ends[0]) / span, sizes, t, PADDING)))
         high = float(ends[1] - span * min(most, _least_mean((ends[1] - means) / span, sizes, t, PADDING)))
         return replace(result, low=min(low, mean), high=max(high, mean), method=f"Wilson, extended to {unit} means")
@@ -104,7 +106,6 @@ def _least_mean(means: Floats, sizes: Floats, t: float, padding: float) -> float
     means of 0 and 1 that is Wilson's lower end. Which chances are allowed does not depend on the scores, so lowering a
     score cannot raise the result.
     """
-    means = means.clip(0, 1)
     # A complex number holds a cluster's mean and size, so that equal clusters are found in one sort.
     kinds, copies = np.unique(means + 1j * sizes, return_counts=True)
     shares, limit = copies / len(means), 1 + t**2 / len(means)

@@ -84,3 +84,10 @@ def hedges(tables: Tables, criterion_id: str) -> pd.DataFrame:
         WHERE criterion_id = $criterion_id AND status = 'unreadable' AND {_starts("justification", _HEDGES)}
     """
     return tables.frame(sql, criterion_id=criterion_id)
+
+
+@kept("ratings WHERE seen IS NULL")
+def not_judged(tables: Tables, criterion_id: str) -> list[str]:
+    """The items that a run gave to no judge, because the criterion needs passages and the answer has none."""
+    sql = "SELECT DISTINCT item_id FROM ratings WHERE criterion_id = $id AND status = 'skipped' AND run_id IS NOT NULL"
+    return list(tables.texts(sql, id=criterion_id))

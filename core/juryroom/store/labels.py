@@ -76,6 +76,12 @@ def are_pairs(tables: Tables, set_id: str, items: Sequence[str]) -> dict[str, bo
     return dict(tables.rows(sql, set_id=set_id, ids=list(items)))
 
 
+def are_points(tables: Tables, items: Sequence[str]) -> set[str]:
+    """Those of these items that are an answer held against one point of a checklist."""
+    sql = "SELECT id FROM items WHERE point != '' AND id IN (SELECT unnest($ids::TEXT[]))"
+    return set(tables.texts(sql, ids=list(items)))
+
+
 def imported(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
     """For each item, whether people rated it elsewhere without picking it, and the `selection` given for that.
 
@@ -107,7 +113,9 @@ def imported(tables: Tables, set_id: str, criterion_id: str) -> pd.DataFrame:
 
 
 def with_copies(tables: Tables, items: Iterable[str]) -> set[str]:
-    """These items of one set, and all that give the same text to the same question, pairs in either order.
+    """These items of one set, and all that give the same answer to the same question, pairs in either order.
+
+    The transcript and its passages must be the same too, and on a checklist the point.
 
     It is less strict than features/ratings/identical.py, since equal text is enough to give a verdict away.
     It reads only these items' questions, since it runs at each label.
@@ -121,19 +129,19 @@ def with_copies(tables: Tables, items: Iterable[str]) -> set[str]:
             SEMI JOIN (FROM questions WHERE id IN (SELECT question_id FROM given)) USING (set_id, key)
         ),
         near AS MATERIALIZED (
-            SELECT id, question_id, variant_id, basis, answer_id, other_answer_id FROM items
+            SELECT id, question_id, variant_id, basis, point, answer_id, other_answer_id FROM items
             WHERE question_id IN (SELECT id FROM asked)
         ),
         texts AS MATERIALIZED (
-            SELECT id, text FROM answers
-            WHERE id IN (SELECT unnest([answer_id, other_answer_id]) FROM near) AND text != ''
+            SELECT id, if(messages = '', text, md5(messages || text)) AS text FROM answers
+            WHERE id IN (SELECT unnest([answer_id, other_answer_id]) FROM near) AND (text != '' OR messages != '')
         ),
         alike AS (
             SELECT list(i.id) AS ids
             FROM near i JOIN asked q ON q.id = i.question_id JOIN variants v ON v.id = i.variant_id
             JOIN texts a ON a.id = i.answer_id LEFT JOIN texts b ON b.id = i.other_answer_id
             WHERE a.text NOT IN (q.text, v.text) AND (i.other_answer_id IS NULL OR b.text NOT IN (q.text, v.text))
-            GROUP BY q.key, i.basis, b.id IS NULL, least(a.text, b.text), greatest(a.text, b.text)
+            GROUP BY q.key, i.basis, i.point, b.id IS NULL, least(a.text, b.text), greatest(a.text, b.text)
             HAVING bool_or(i.id IN (SELECT id FROM given))
         )
         SELECT unnest(ids) FROM alike

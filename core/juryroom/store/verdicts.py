@@ -16,7 +16,7 @@ from juryroom.store.questions import LATEST
 
 _ITEM_SOURCES = ("answers", "items", "levels")
 # Answers are the same only if their transcripts are.
-_HASHED = {"questions": "text", "variants": "text", "answers": "if(messages = '', text, messages)"}
+_HASHED = {"questions": "text", "variants": "text", "answers": "if(messages = '', text, messages || text)"}
 
 
 def rated(
@@ -97,13 +97,24 @@ def fingerprints(tables: Tables, set_id: str) -> pd.DataFrame:
     return _items_and_fingerprints(tables, set_id)[1].copy(deep=False)
 
 
-def unrated(tables: Tables, set_id: str, criterion_id: str, known: int, *, pairs: bool) -> pd.DataFrame:
-    """The current answers or pairs that have no rating on a criterion. `known` items are known to have one."""
+def unrated(
+    tables: Tables, set_id: str, criterion_id: str, known: int, *, pairs: bool, points: bool = False
+) -> pd.DataFrame:
+    """The current answers or pairs that have no rating on a criterion. `known` items are known to have one.
+
+    With `points`, also the items that are an answer held against one point.
+    """
     items = _items(tables, set_id)
     if known == len(items):
         return items[:0]
     rated = np.bincount(verdicts(tables, set_id, criterion_id).place, minlength=len(items)) > 0
-    return items[~rated & ~items.stale & (items.other_agent.notna() == pairs)]
+    return items[~rated & ~items.stale & (items.other_agent.notna() == pairs) & (points | (items.point == ""))]
+
+
+@kept()
+def conversations(tables: Tables, set_id: str) -> dict[str, str]:
+    """The conversation of each question that is a turn of one."""
+    return dict(tables.rows(f"SELECT key, conversation FROM ({LATEST}) WHERE conversation != ''", set_id=set_id))
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:

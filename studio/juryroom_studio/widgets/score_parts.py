@@ -8,30 +8,27 @@ import streamlit as st
 
 from juryroom.domain.scope import Selection
 from juryroom.errors import listed
+from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw
 
 COUNTS = {"ruled": "Ruled", "agent_failures": "Agent's failures", "missing": "Missing"}
 NOTHING = "No agent has a score from these raters on these items. On pairs, the filter must hold both agents."
 
-_METRICS = {"mean": "Mean", "median": "Median", "p10": "10th percentile", "p90": "90th percentile", "sd": "Spread (SD)"}
-
 
 class Narrower(Selection, total=False):
     questions: Sequence[str]
 
 
-def kind_of_scale(set_name: str, scope: choices.Scope) -> str:
-    criteria = reads.workspace().criteria(set_name)
-    return str(criteria.scale[criteria.name == scope["criterion"]].iloc[0]).partition(",")[0]
+def is_pass_rate(set_name: str, scope: choices.Scope) -> bool:
+    return reads.cached(Workspace.metrics, set_name, **scope)["mean"] == "Pass rate"
 
 
 def metric(set_name: str, scope: choices.Scope) -> tuple[str, str]:
-    """The chosen metric and its title. Only a graded scale offers any but the mean."""
-    if (kind := kind_of_scale(set_name, scope)) not in ("ordinal", "numeric"):
-        return "mean", {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(kind, "Score")
-    name = choices.one("Metric", "metric", _METRICS, width=170)
-    return name, _METRICS[name]
+    """The chosen metric and its title. There is no choice where only the mean is of use."""
+    titles = reads.cached(Workspace.metrics, set_name, **scope)
+    name = choices.one("Metric", "metric", titles, width=230) if len(titles) > 1 else "mean"
+    return name, titles[name]
 
 
 def finding(sentence: str, below: str = "") -> None:

@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 
@@ -89,3 +91,8 @@ def label(workspace, items):
         return asked
 
     return work
+
+
+@pytest.fixture
+def jsonl(file):
+    return lambda rows: file("\n".join(map(json.dumps, rows)), "rows.jsonl")

@@ -94,6 +94,7 @@ def _raters(measures: Measures, columns: list[int]) -> pd.DataFrame:
         verdicts = table.given[:, column]
         ruled = ~np.isnan(verdicts[:, 0] + rulings)
         same = (verdicts[ruled] == rulings[ruled, None]).mean(axis=1)
-        matched = mean_score(same, rate=True, questions=measures.questions[ruled])
+        matched = mean_score(same, rate=True, questions=table.items.question_id[ruled], clusters=table.units[ruled])
+        matched = measures.described(matched, ruled)
         rows.append((measures.counts(column), matched if ruled.any() else replace(matched, reason="no ruling yet")))
     return estimate_frame(rows, ["rater", "kind", "rated", "no_verdict"])

@@ -35,7 +35,9 @@ def caveats(table: RatingTable, *, pooled: bool = False) -> tuple[str, ...]:
         notes.append(f"In {counted(split, 'rating')} the verdict changed with the order shown. Each order counts half.")
     if table.stale:
         notes.append(f"Left out: {counted(table.stale, 'item')} whose question has since been edited or archived.")
-    return (*notes, *_on_coverage(table))
+    if table.is_checklist:
+        notes.append("Each item is one point of an answer's checklist, whatever its weight. A pass means met.")
+    return (*notes, *table.clusters.notes(table.items.question_id), *_on_coverage(table))
 
 
 def _on_coverage(table: RatingTable) -> list[str]:

@@ -11,7 +11,7 @@ from juryroom.features.agreement.caveats import caveats, if_picked
 from juryroom.features.agreement.measures import Measures, in_items
 from juryroom.features.ratings import subset
 from juryroom.features.ratings.bins import binned
-from juryroom.stats import compare
+from juryroom.stats.clustered import compare_means
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def leniency(measures: Measures) -> Leniency:
     return Leniency(
         criterion=table.criterion.name,
         against="the people" if people.any() else "the other raters",
-        unit=units.get(scale.kind, "points"),
+        unit="share of points met" if table.is_checklist else units.get(scale.kind, "points"),
         ordered=scale.kind != "nominal",
         counts=frame.astype({"share": "Float64"}),
         raters=estimate_frame(rows, ["rater", "kind", "rated", "no_verdict"]),
@@ -69,6 +69,6 @@ def _above_others(measures: Measures, column: int) -> Estimate:
         reason = "the only person is the yardstick" if people[column] else "there is no other rater"
         return Estimate(None, None, None, rated, reason)
     yardstick = pd.DataFrame(table.given[:, others].mean(axis=2).T).groupby(judges[others]).mean().mean().to_numpy()
-    found = compare(verdicts, yardstick, questions=measures.questions)
+    found = compare_means(verdicts, yardstick, pd.factorize(table.items.question_id)[0], table.units)
     unshared = Estimate(None, None, None, 0, "it shares no item with those whom it is held against")
-    return found.plain() if found.n else unshared
+    return measures.described(found.plain(), ~np.isnan(verdicts + yardstick)) if found.n else unshared

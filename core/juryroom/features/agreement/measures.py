@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import scipy
 
 from juryroom.domain.estimate import Estimate
@@ -41,9 +39,16 @@ class Measures:
     level: str
     weights: str
 
-    @cached_property
-    def questions(self) -> Ints:
-        return pd.factorize(self.table.items.question_id)[0]
+    def described(self, figure: Estimate, items: Mask | Ints) -> Estimate:
+        """A figure on these items that resampled the table's `units`, saying what those are."""
+        clusters = self.table.clusters
+        return clusters.described(figure, self.table.items.question_id.iloc[items]) if clusters.of_question else figure
+
+    def _of(self, figure: _Figure, table: Floats, same_order: bool = False) -> Estimate:
+        found = _over_orders(figure, table, self.table.units, same_order)
+        return (
+            self.described(found, _paired(np.atleast_3d(table)[:, :, 0])) if self.table.clusters.of_question else found
+        )
 
     def counts(self, column: int) -> dict[str, object]:
         """A rater, with how many items it `rated` and on how many it gave `no_verdict`."""
@@ -52,14 +57,14 @@ class Measures:
         return self.table.rater(column) | {"rated": int(rated.sum()), "no_verdict": int(silent.sum())}
 
     def alpha(self, table: Floats, *, same_order: bool = False) -> Estimate:
-        return _over_orders(self._alpha, table, self.questions, same_order)
+        return self._of(self._alpha, table, same_order)
 
     def alpha_with_each(self, verdicts: Floats, others: Floats) -> Estimate:
         """Alpha over the pairs that one rater's verdict makes with each of the others'. Both have the orders' axis."""
         return self._with_each(self._alpha, verdicts, others)
 
     def raw(self, table: Floats, *, same_order: bool = False) -> Estimate:
-        return _over_orders(_raw, table, self.questions, same_order)
+        return self._of(_raw, table, same_order)
 
     def raw_with_each(self, verdicts: Floats, others: Floats) -> Estimate:
         return self._with_each(_raw, verdicts, others)
@@ -67,13 +72,17 @@ class Measures:
     def _with_each(self, figure: _Figure, verdicts: Floats, others: Floats) -> Estimate:
         item, other = np.nonzero(~np.isnan(others[:, :, 0]) & ~np.isnan(verdicts[:, :1]))
         table = np.stack([verdicts[item], others[item, other]], axis=1)
-        return replace(_over_orders(figure, table, self.questions[item]), n=len(np.unique(item)))
+        return self.described(
+            replace(_over_orders(figure, table, self.table.units[item]), n=len(np.unique(item))), item
+        )
 
     def share(self, made: Mask, possible: Mask) -> Estimate:
         """Of the items on which something is `possible`. Both have a column for each of the `crossed` tables."""
         # Agreement with a rater who always says yes is the plain share of the items.
         rows, copies = np.stack([made.ravel(), np.where(possible, 1, np.nan).ravel()]), made.shape[1]
-        found = raw_agreement(rows, questions=np.repeat(self.questions, copies))
+        found = self.described(
+            raw_agreement(rows, questions=np.repeat(self.table.units, copies)), possible.sum(axis=1) > 0
+        )
         return replace(found, n=found.n // copies, method=found.method.replace("raw agreement", "share of items"))
 
     def kappa(self, table: Floats) -> Estimate:
@@ -121,7 +130,7 @@ class Measures:
             reason = f"{name} needs whole-number scores on a short scale; use alpha"
             return Estimate(None, None, None, int(paired.sum()), reason, len(np.unique(questions[paired])))
 
-        return _over_orders(on_rows, table, self.questions)
+        return self._of(on_rows, table)
 
 
 def crossed(table: Floats, same_order: bool = False) -> Floats:

@@ -134,7 +134,7 @@ class _Study:
             epsilon=epsilon,
             graded=table.criterion.scale.graded,
             weights=weights[:, rows] * shares,
-            questions=table.items.question_id.to_numpy()[rows],
+            questions=table.units[rows],
         )
         leads = [
             Lead(None, None, None, int(own.sum()), reason)
@@ -142,9 +142,13 @@ class _Study:
             else replace(lead, n=int(np.count_nonzero(mass)), won=tuple(np.unique(rows[list(lead.won)])))
             for lead, reason, own, mass in zip(found.leads, refused, shared.T, weights, strict=True)
         ]
+        keys = table.items.question_id
+        leads = [table.clusters.described(lead, keys[mass > 0]) for lead, mass in zip(leads, weights, strict=True)]
         tested = [found.passed is None or lead.value is not None for lead in leads]
+        counted_on = np.asarray(weights[tested].any(axis=0))
+        advantage = table.clusters.described(replace(found.advantage, n=int(counted_on.sum())), keys[counted_on])
         outcome = JudgeOutcome(
-            **vars(replace(found.advantage, n=int(weights[tested].any(axis=0).sum())).plain()),
+            **vars(advantage.plain()),
             judge=table.raters.name[column],
             kind=table.raters.kind[column],
             status={True: PASSED, False: NOT_PASSED, None: NOT_ENOUGH}[found.passed],
@@ -169,9 +173,10 @@ class _Study:
     def _weights(self, own: Mask, design: samples.Design) -> Floats | str:
         """A person labelled part of the sample, so each label stands for more items. Or why they cannot be tested."""
         groups, places, inside = self._groups, self._sample.places, design.member
-        count = self._sample.table.items.question_id[own & ~self._chosen].nunique()
-        if count < FEWEST_QUESTIONS:
-            drawn = counted(count, "randomly drawn question")
+        table, at_random = self._sample.table, own & ~self._chosen
+        if (count := len(np.unique(table.units[at_random]))) < FEWEST_QUESTIONS:
+            keys = table.items.question_id[at_random]
+            drawn = table.clusters.in_words(keys) or counted(count, "randomly drawn question")
             return f"has blind labels beside another person's on {drawn}, and needs {FEWEST_QUESTIONS}"
         weights = own * design.weights
         held, sizes = np.bincount(groups, weights)[groups], np.bincount(groups, inside)[groups]

@@ -17,12 +17,18 @@ def fingerprint(question: Question) -> str:
 
 
 def for_tuning(question: Question) -> bool:
-    """Whether a question is in the half that judges may be tuned on. The other half is as good as a random one."""
-    return int(digest("tuning", fingerprint(question)), 16) % 2 == 0
+    """Whether a question is in the half that judges may be tuned on. The other half is as good as a random one.
+
+    The turns of one conversation are in the same half, since each repeats the ones before it.
+    """
+    return int(digest("tuning", question.conversation or fingerprint(question)), 16) % 2 == 0
 
 
 def used_in_tuning(tables: Tables, set_id: str, table: RatingTable) -> Mask:
-    """Items by raters: true where the item's question is one of the rubric's anchors, or the rater was tuned on it."""
+    """Items by raters: true where the item's question is one of the rubric's anchors, or the rater was tuned on it.
+
+    That holds for all the turns of its conversation.
+    """
     anchors, tuned = table.criterion.anchors, draws.tuned(tables, set_id)
     used = np.zeros(table.numbers.shape, dtype=bool)
     if not anchors and not tuned:
@@ -39,11 +45,16 @@ def used_in_tuning(tables: Tables, set_id: str, table: RatingTable) -> Mask:
     if bare := {fold(anchor.answer) for anchor in anchors if not anchor.question}:
         given = answers.with_questions(tables, set_id).select(["question_id", "answer"]).to_pandas()
         keys |= set(given.question_id[given.answer.map(fold).isin(bare)])
-    used[table.items.question_id.isin(keys)] = True
+    used[table.items.question_id.isin(_with_other_turns(keys, versions))] = True
     prints = pd.Series([fingerprint(question) for question in versions], [question.key for question in versions])
     for column, rater in enumerate(table.raters.id):
         if rater not in tuned:
             continue
-        learnt = prints.index[prints.isin(tuned[rater])]
+        learnt = _with_other_turns(set(prints.index[prints.isin(tuned[rater])]), versions)
         used[:, column] |= table.items.question_id.isin(learnt).to_numpy()
     return used
+
+
+def _with_other_turns(keys: set[str], every: list[Question]) -> set[str]:
+    conversations = {question.conversation for question in every if question.key in keys} - {""}
+    return keys | {question.key for question in every if question.conversation in conversations}

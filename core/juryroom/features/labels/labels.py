@@ -17,7 +17,7 @@ from juryroom.features.labels.sample import IMPORTED
 from juryroom.features.ratings.table import criterion_of, only
 from juryroom.files.cells import to_cell
 from juryroom.frames import records
-from juryroom.store import guests, labels, live, members, people, questions, rounds
+from juryroom.store import guests, labels, live, members, people, points, questions, rounds
 from juryroom.store.database import Database, Tables
 from juryroom.store.labels import with_copies
 from juryroom.store.members import StoredCriterion
@@ -161,13 +161,25 @@ def prepare(tables: Tables, scope: Scope, annotator: str, items: list[str]) -> t
     criterion, pairs = stored.criterion, labels.are_pairs(tables, set_id, items) if items else {}
     if unknown := [quoted(item) for item in items if item not in pairs]:
         raise JuryroomError(f"{scope.set_name} has no item {listed(unknown)}. `juryroom to-label` lists the ids.")
-    if unfit := [item for item in items if pairs[item] != (criterion.scale.kind == "pairwise")]:
+    unfit = [item for item in items if pairs[item] != (criterion.scale.kind == "pairwise")]
+    if unfit := unfit or of_other_kind(tables, stored, items):
         raise JuryroomError(f"{criterion.name} does not apply to item {listed(unfit)}. Choose another criterion.")
     for rater in members.every(tables, "raters", set_id):
         if fold(rater["name"]) == fold(name) and rater["kind"] != "human":
             raise JuryroomError(f"{rater['name']} is not a person in {scope.set_name}. Label under another name.")
     rater_id = members.named(tables, "raters", set_id, {name: {"kind": "human"}})[name]
     return stored, rater_id, known_to(tables, stored.id, rater_id, name)
+
+
+def of_other_kind(tables: Tables, stored: StoredCriterion, items: list[str]) -> list[str]:
+    """The items that are whole answers, if the criterion is a checklist, and otherwise those that are points."""
+    if not items:
+        return []
+    own, is_checklist = (
+        labels.are_points(tables, items),
+        stored.criterion.each_point or points.are_rated(tables, stored.id),
+    )
+    return [item for item in items if (item in own) != is_checklist]
 
 
 def known_to(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:

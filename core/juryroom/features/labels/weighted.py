@@ -31,7 +31,7 @@ def kappa(
         reason = f"not estimable: no label yet where the {listed(design.unsampled)}" if used.any() else NO_SAMPLE
         return Estimate(None, None, None, int(design.used.sum()), reason)
     a, b = binned(first[used], sample.steps), binned(second[used], sample.steps)
-    inside, asked = design.member, sample.question_codes
+    inside, asked = design.member, sample.table.units
     # Numbered from 0, since items that no draw holds yet shift the strata's numbers.
     strata = design.strata - design.strata[inside].min()
     measure = partial(
@@ -52,6 +52,7 @@ def kappa(
         _known.clear()
     found = _known[key] = _known.get(key) or measure()
     rounding = f"; scores rounded to {len(a.labels)} steps" if a.notes + b.notes else ""
+    found = sample.table.clusters.described(found, sample.table.items.question_id.iloc[rows[used]])
     return replace(found, method=found.method + rounding)
 
 

@@ -22,6 +22,14 @@ class RatingsApi(Base):
         return pd.DataFrame(rows, columns=["name", "scale", "description"])
 
     @for_guests
+    def newest_criteria(self, set_name: str) -> dict[str, str]:
+        """Rewording a rubric makes new criteria. For each criterion's name, this has that of its latest version."""
+        with stored_questions.reading(self._database, set_name) as (tables, set_id):
+            versions = members.every(tables, "criteria", set_id)
+        latest = {one["key"]: one["name"] for one in versions}
+        return {one["name"]: latest[one["key"]] for one in versions}
+
+    @for_guests
     def raters(self, set_name: str) -> pd.DataFrame:
         with self._database.read() as tables:
             stored = members.every(tables, "raters", stored_questions.find_set(tables, set_name))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,8 @@ from juryroom.domain.records import ORIGINAL, Criterion, without_repeat
 from juryroom.domain.scales import fold, folded
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
+from juryroom.features.ratings import clusters as stored_clusters
+from juryroom.features.ratings.clusters import Clusters
 from juryroom.files.ratings import settled_rank
 from juryroom.frames import places
 from juryroom.stats.arrays import Floats, Ints, Mask
@@ -53,6 +55,17 @@ class RatingTable:
     asked: Mask
     stale: int
     split: pd.DataFrame
+    clusters: Clusters = field(default_factory=Clusters)
+
+    @cached_property
+    def units(self) -> Ints:
+        """For each item, a number for what an interval resamples: its question, conversation or template."""
+        return self.clusters.units(self.items.question_id)
+
+    @cached_property
+    def is_checklist(self) -> bool:
+        """An imported criterion is one if points were rated on it."""
+        return self.criterion.each_point or bool((self.items.point != "").any())
 
     def of_items(self, keep: Mask) -> "RatingTable":
         items = self.items[keep].reset_index(drop=True)
@@ -233,6 +246,7 @@ def load(
         wanted = _spellings(tables, set_id, scope)
         read = [stored_verdicts.rated(tables, set_id, c.id, run["id"] if run else None, texts=texts) for c in chosen]
         split = [stored_verdicts.split(tables, c.id, c.criterion.scale) for c in chosen]
+        clusters = stored_clusters.of_set(tables, set_id)
     if scope.raters is not None:
         raters = raters_named(raters, scope.raters)
     elif run:
@@ -245,7 +259,7 @@ def load(
         own = frame[frame.id.isin(verdicts.rater_id.cat.categories)].reset_index(drop=True) if crowded else frame
         # A run is shown as it was, whatever has been edited since.
         table = _table(one.criterion, _filtered(items, wanted), verdicts, own, halves, keep_stale=stale or bool(run))
-        table = _with_settled_as_rulings(table)
+        table = _with_settled_as_rulings(replace(table, clusters=clusters))
         present = np.asarray(table.asked.any(axis=0))
         found.append(table if scope.raters is not None or present.all() else table.of_raters(present))
     return found

@@ -101,7 +101,7 @@ def _sample_size(figures: Figures) -> Line:
     margin, span = max(margins), float(np.ptp(figures.table.criterion.scale.bounds))
     widest, aim = agents[margins.index(margin)], PRECISION * span
     words = f"The widest interval, that of {widest.agent}, is {widest.interval_text()}"
-    words += f" on {counted(widest.questions, 'question')}." + (f" {board.sentence}" if len(agents) > 1 else "")
+    words += f" on {widest.sample}." + (f" {board.sentence}" if len(agents) > 1 else "")
     pools = {one.pool for one in agents} - {None}
     if len(pools) > 1 and all(one.basis == JUDGES for one in agents) and board.strengths.empty:
         return Line(NOT_CHECKED, words, "Rate the rest", "Results")

@@ -42,7 +42,10 @@ class Figures:
         """The current questions that no item in view is on. A run or some raters need not cover the set."""
         if self.scope.run is not None or self.scope.raters is not None:
             return 0
-        return len(self.sheet.questions.keys() - set(self.sheet.rows.question_id.unique()))
+        asked = self.sheet.questions
+        if self.sheet.points is not None:
+            asked = {key: one for key, one in asked.items() if any(point.weight > 0 for point in one.checklist)}
+        return len(asked.keys() - set(self.sheet.rows.question_id.unique()))
 
     @cached_property
     def board(self) -> leaderboard.Leaderboard:

@@ -16,6 +16,10 @@ from juryroom.store import draws, members, questions, runs
 _LIBRARIES = {"dspy": "DSPy", "numpy": "NumPy", "scipy": "SciPy", "scikit-learn": "scikit-learn", "duckdb": "DuckDB"}
 _KINDS = {"human": "person", "model-labelled": "model-labelled, not a person"}
 _SETTINGS = {"temperature": "temperature", "max_tokens": "token limit", "style": "style"}
+_CHECKLIST = (
+    "An item is one point of a question's checklist. An answer's score is the weights of the points met over the sum "
+    "of the positive weights, and only the mean over questions is clipped to 0 to 1."
+)
 
 
 @cache
@@ -63,7 +67,9 @@ def paragraph(figures: Figures) -> str:
         ),
         *(f"Draw {number} of items for people to label had the seed {seed}." for number, seed in drawn),
         figures.board.source,
-        "Intervals are 95% and treat a question's wordings and repeats, and a template's instances, as one unit.",
+        *([_CHECKLIST] if table.is_checklist else []),
+        "Intervals are 95% and treat a question's wordings and repeats, a template's instances, and a conversation's "
+        "turns as one unit.",
         *_named("Scores use", figures.board.agents.method),
         *_named("Neighbours are compared, under Holm's correction, by", figures.board.neighbours.test),
         f"Resampled figures use {resampling.RESAMPLES:,} draws from the seed {resampling.SEED}.",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import plotly.graph_objects as go
 
 from juryroom.charts.calibration import gate_plot, three_ways_plot
+from juryroom.charts.costs import cost_plot
 from juryroom.charts.intervals import dot_plot
 from juryroom.charts.kappa import pair_heat_map
 from juryroom.charts.leaderboard import leaderboard_plot
@@ -20,6 +21,9 @@ from juryroom.features.report.threats import Assessed
 from juryroom.features.review import disagreements, rulings
 from juryroom.features.review.rulings import Case
 from juryroom.features.scores import three_ways as three_ways
+from juryroom.features.scores.costs import MEASURES, costs
+from juryroom.features.scores.tables import scores, usual_metrics
+from juryroom.features.scores.tables import title as score_title
 
 EXAMPLES = 5
 
@@ -39,6 +43,7 @@ class Section:
 def of(figures: Figures, assessed: Sequence[Assessed], private: Set[str]) -> Iterator[Section]:
     parts: dict[str, Callable[[str, Figures], Section]] = {
         "Scores": _scores,
+        "Cost": _costs,
         "Judges against people": _judges,
         "Agreement": _agreement,
         "Formality": _formality,
@@ -71,7 +76,7 @@ def _scores(title: str, figures: Figures) -> Section:
     if board.agents.empty:
         return Section(title, "No agent has a score.", notes=board.notes)
     counts = {"agent": "Agent", "agent_failures": "Agent's failures", "missing": "Missing"}
-    name = {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(figures.table.criterion.scale.kind, "Score")
+    name = score_title(figures.sheet)
     tables = [of_estimates("Scores", board.agents, counts, name)]
     chart = leaderboard_plot(board.agents, board.neighbours, name, figures.table.criterion.scale.bounds)
     if len(board.strengths):
@@ -81,7 +86,32 @@ def _scores(title: str, figures: Figures) -> Section:
     if len(board.neighbours):
         columns = {"a": "Agent", "b": "Next", "p_holm": "Holm's p"}
         tables.append(of_estimates("Each agent against the next", board.neighbours, columns, "Difference"))
+    if over_repeats := [name for name in usual_metrics(figures.sheet) if name.startswith("pass")]:
+        most = over_repeats[-1].removeprefix("pass@")
+        for metric, meaning in ((f"pass^{most}", "all"), (f"pass@{most}", "any")):
+            heading = f"{metric}: the chance that {meaning} of {most} tries pass, not corrected by labels"
+            tables.append(
+                of_estimates(heading, scores([figures.sheet], "criterion", [], metric), {"agent": "Agent"}, metric)
+            )
     return Section(title, f"{board.sentence} {board.source}", [chart], tables, notes=board.notes)
+
+
+def _costs(title: str, figures: Figures) -> Section:
+    found, agents = costs(figures.database, figures.scope), figures.board.agents
+    each = {"Per answer": found.agents_in_words(), "The judges' calls, in all": found.judges_in_words()}
+    tables = [
+        Table(name, list(rows[0]), [list(map(str, row.values())) for row in rows])
+        for name, rows in each.items()
+        if rows
+    ]
+    if not found.known:
+        return Section(title, "No cost, tokens, time or steps were recorded for these answers.", tables=tables)
+    measure, name = found.known[0], score_title(figures.sheet)
+    chart = cost_plot(agents, found.of(measure), name, MEASURES[measure], figures.sheet.scale.bounds)
+    words = (
+        "An agent's figures include its failed attempts, and not the judges' calls. A step is a message by the agent."
+    )
+    return Section(title, words, [chart] if chart.data else [], tables, notes=found.notes)
 
 
 def _judges(title: str, figures: Figures) -> Section:

@@ -4,6 +4,8 @@ from .aims import usual_precision as usual_precision
 from .comparisons import Gap as Gap
 from .comparisons import HeadToHead as HeadToHead
 from .comparisons import p_text as p_text
+from .costs import MEASURES as MEASURES
+from .costs import Costs as Costs
 from .findings import FINDINGS as FINDINGS
 from .flips import Flips as Flips
 from .formality import Formality as Formality

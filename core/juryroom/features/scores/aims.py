@@ -166,13 +166,14 @@ class _Forecast:
     """How intervals narrow with more labels, if the judges go on erring as they have."""
 
     def __init__(self, sheet: Sheet, seconds: float | None) -> None:
-        self._sheet, self._seconds, sample, rows = sheet, seconds, sheet.sample, sheet.rows
+        self._sheet, self._seconds, sample, rows = sheet, seconds, sheet.sample, sheet.items(sheet.rows)[0]
         self._group = identical.find(sheet.database, sheet.scope.set_name, sheet.verdicts).group
-        self.labels = 0 if sample is None else sample.count
         rows = rows[(rows.place >= 0) & ~rows.second]
+        self.labels = 0 if sample is None else sample.count
+        self._by_people = len(rows) if sample is None and rows.settled.all() else 0
         self._copies = np.bincount(self._group[rows.place], minlength=len(self._group))
         self.most = self.labels + len(np.unique(self._group[rows.place[~rows.settled]]))
-        self._variance = _USUAL_VARIANCE[sheet.scale.graded]
+        self._variance = _USUAL_VARIANCE[sheet.criterion.scale.graded]
         self._places = np.zeros(len(self._group), dtype=np.int64)
         self._places[rows.answer] = rows.place
 
@@ -200,9 +201,11 @@ class _Forecast:
 
     def so_far(self, aim: Aim, title: str, reach: float | None, reached: bool, state: str) -> Progress:
         """The progress without a forecast."""
-        sentence = f"{counted(self.labels, 'label')} so far. {state}".strip()
-        stop = reached or self.most == self.labels
-        return Progress(aim, title, self.labels, reach, None, None, reached, stop, sentence)
+        done = f"{counted(self.labels, 'label')} so far."
+        if self._by_people:
+            done = f"People have rated or ruled all {counted(self._by_people, 'item')}."
+        stop, labels = reached or self.most == self.labels, self._by_people or self.labels
+        return Progress(aim, title, labels, reach, None, None, reached, stop, f"{done} {state}".strip())
 
     def ahead(self, so_far: Progress, reach: HalfWidth, wanted: float, condition: str = "") -> Progress:
         """With the labels that it takes until `reach` is down to `wanted`."""

@@ -12,6 +12,7 @@ from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.ratings import table
 from juryroom.features.scores import (
     Aim,
+    Costs,
     Flips,
     Formality,
     HeadToHead,
@@ -20,6 +21,7 @@ from juryroom.features.scores import (
     Rankings,
     aims,
     comparisons,
+    costs,
     flips,
     formality,
     judges,
@@ -45,7 +47,8 @@ class ScoresApi(Base):
     ) -> pd.DataFrame:
         """Each agent's score by criterion, tag, formality or rater. Its `basis` is judges, corrected or people.
 
-        `metric` is mean, median, sd, a percentile such as p10, a share such as at-least-4, or a function of an array.
+        `metric` is mean, median, sd, a percentile such as p10, a share such as at-least-4, pass@4 or pass^4 over
+        repeats, or a function of an array.
         """
         scope, order = Scope(set_name, **which), levels.names(self._database, set_name)
         return _of_tags(tables.scores(loading.load_each(self._database, scope), by, order, metric), by, scope)
@@ -54,7 +57,19 @@ class ScoresApi(Base):
     def rater_scores(self, set_name: str, *, by: str = "criterion", **which: Unpack[Selection]) -> pd.DataFrame:
         """The mean score that each rater gives, by criterion, tag or formality."""
         scope, order = Scope(set_name, **which), levels.names(self._database, set_name)
-        return _of_tags(tables.rater_scores(table.load(self._database, scope), by, order), by, scope)
+        rated = table.load(self._database, scope)
+        found = tables.rater_scores(rated, by, order, lambda name: self._sheet(replace(scope, criterion=name)))
+        return _of_tags(found, by, scope)
+
+    @for_guests
+    def metrics(self, set_name: str, **which: Unpack[Selection]) -> dict[str, str]:
+        """The titles of the usual metrics that suit a criterion's scale and its repeats, by name."""
+        return tables.usual_metrics(self._sheet(Scope(set_name, **which)))
+
+    @for_guests
+    def costs(self, set_name: str, **which: Unpack[Selection]) -> Costs:
+        """Each agent's cost, tokens, seconds, steps and tool calls per answer; and the judges' sums, apart."""
+        return costs.costs(self._database, Scope(set_name, **which))
 
     @for_guests
     def leaderboard(self, set_name: str, **which: Unpack[Selection]) -> Leaderboard:

@@ -15,6 +15,7 @@ from juryroom.domain.estimates import estimates_in
 from juryroom.errors import JuryroomError, counted, quoted
 from juryroom.features.scores import leaderboard
 from juryroom.features.scores.comparisons import Gap
+from juryroom.features.scores.costs import Costs
 from juryroom.features.scores.leaderboard import Leaderboard
 from juryroom.features.scores.sheet import COUNTS
 from juryroom.frames import records
@@ -26,7 +27,7 @@ _LISTED = 20
 
 
 Metric = Annotated[
-    str, Parameter(metavar="M", help="mean, median, sd, a percentile such as p10, or a share such as at-least-4.")
+    str, Parameter(metavar="M", help="mean, median, sd, a percentile such as p10, at-least-4, pass@4 or pass^4.")
 ]
 FlipGap = Annotated[float | None, Parameter(help="How far apart two scores are in a flip. By default, half the scale.")]
 Limit = Annotated[Positive | None, Parameter(help="List N of them. By default 20, and all in JSON.")]
@@ -40,12 +41,18 @@ def _scores(
     by: Literal["criterion", "tag", "formality", "rater"] = "criterion",
     of: Literal["agents", "raters"] = "agents",
     metric: Metric = "mean",
+    cost: bool = False,
 ) -> None:
     """The leaderboard: each agent's score, and what it rests on.
 
     Args:
         of: Raters: the mean that each gives.
+        cost: Cost, tokens, time and steps per answer, and the judges' cost.
     """
+    if cost:
+        if (by, of, metric) != ("criterion", "agents", "mean"):
+            raise JuryroomError("--cost is per answer of each agent. Leave out --by, --of and --metric.")
+        return _show_costs(workspace.costs(scope.set_name, **scope.selection))
     groups = [] if by == "criterion" else ["group"]
     if of == "raters":
         if metric != "mean":
@@ -68,6 +75,14 @@ def _scores(
     places: dict[object, dict[object, Row]] = {board.criterion: _places(board) for board in boards}
     value = [row | places[row["criterion"]][row["agent"]] for row in value]
     return show(value, "\n\n".join(map(_board_text, boards)))
+
+
+def _show_costs(found: Costs) -> None:
+    note_each(found.notes)
+    agents = for_json(found.agents, "per_answer", "agent", "measure", "answers", "unknown", "total")
+    text = table(found.agents_in_words(), "No cost, tokens, time or steps were recorded for these answers.")
+    judges = f"\n\nThe judges' calls, in all:\n{table(found.judges_in_words(), '')}" if len(found.judges) else ""
+    show({"agents": agents, "judges": records(found.judges), "notes": found.notes}, text + judges)
 
 
 def _places(board: Leaderboard) -> dict[object, Row]:
@@ -159,7 +174,7 @@ def _compare(
     ]
     figures = {f"A, {found.a}": found.a_score, f"B, {found.b}": found.b_score, "A minus B": gap}
     lines = [
-        f"Criterion {found.criterion}, {found.metric}, with 95% intervals over questions.",
+        f"Criterion {found.criterion}, {found.metric}, with 95% intervals over {gap.clusters or 'questions'}.",
         *in_lines(figures),
         found.sentence + (f" Test: {gap.test}." if gap.test else ""),
         f"\n{_heading(differing, found.differing, 'question')} on which they differ:" if rows else "",

@@ -10,7 +10,7 @@ import pandas as pd
 from juryroom import stats
 from juryroom.domain.estimates import estimate_frame
 from juryroom.errors import JuryroomError, counted
-from juryroom.features.scores import metrics, scoring, tables
+from juryroom.features.scores import metrics, repeats, scoring, tables
 from juryroom.features.scores.pairing import Paired
 from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import JUDGES, Difference, Score, Sheet
@@ -61,12 +61,18 @@ def head_to_head(sheet: Sheet, a: str, b: str, metric: str | metrics.Function) -
     measure, (a, b) = metrics.chosen(metric, sheet.scale), two_agents(sheet, a, b)
     sheet = sheet.among([a, b])
     first, second = (sheet.by_agent.get(agent, sheet.rows[:0]) for agent in (a, b))
-    found = scoring.difference(sheet, first, second, metric=measure)
+    if measure.tries:
+        found = _over_repeats(sheet, a, b, measure.tries)
+    else:
+        found = scoring.difference(sheet, first, second, metric=measure)
     sheet = sheet.by_the_judges() if found.basis == JUDGES else sheet
-    tested, both = (scoring.pair(sheet, first, second, metric=by) for by in (measure, metrics.MEAN))
+    both = scoring.pair(sheet, first, second)
+    tested = both if measure.tries else scoring.pair(sheet, first, second, metric=measure)
     a_score, b_score = (scoring.paired_score(sheet, side, measure) for side in tested.sides)
 
     remarks = [f"{agent}: {warning}." for agent, warning in tables.coverage(sheet).items()]
+    if measure.tries:
+        remarks += [f"{agent}: {own.warning}." for agent, own in ((a, a_score), (b, b_score)) if own.warning]
     if spare := len(both.a) + len(both.b) - len(tested.a) - len(tested.b):
         remarks.append(f"Left out: {counted(spare, 'answer')} with no counterpart from the other agent.")
     if alone := sheet.rows.question.nunique() - len(np.unique(both.questions)):
@@ -75,6 +81,16 @@ def head_to_head(sheet: Sheet, a: str, b: str, metric: str | metrics.Function) -
     differing = _differing(both)[: None if comparable else 0]
     sentence, notes = _sentence(a, b, found, measure), (*remarks, *sheet.notes)
     return HeadToHead(sheet.criterion.name, measure.name, a, b, a_score, b_score, found, sentence, differing, notes)
+
+
+def _over_repeats(sheet: Sheet, a: str, b: str, tries: metrics.Tries) -> Difference:
+    cells = repeats.by_wording(sheet, tries)
+    sides = [cells.by_agent.get(agent, cells.rows[:0]) for agent in (a, b)]
+    found = scoring.difference(cells, sides[0], sides[1])
+    reasons = (
+        f"for {agent}, {why}" for agent, own in zip((a, b), sides, strict=True) if (why := repeats.why_none(own, tries))
+    )
+    return replace(found, reason=next(reasons, found.reason))
 
 
 def two_agents(sheet: Sheet, a: str, b: str) -> tuple[str, str]:
@@ -173,9 +189,9 @@ def _sentence(a: str, b: str, found: Difference, metric: metrics.Metric) -> str:
     if found.p is None:
         return (
             f"The {metric.name} of {a} minus that of {b} is {found.value:+.3g} on "
-            f"{counted(found.questions, 'question')}. It has no test, as {found.reason}: compare their means."
+            f"{found.sample}. It has no test, as {found.reason}: compare their means."
         )
-    basis = f"on {counted(found.questions, 'question')} ({p_text(found.p)})"
+    basis = f"on {found.sample} ({p_text(found.p)})"
     by = "By these judges, " if found.basis == JUDGES else ""
     if found.p <= SIGNIFICANCE:
         higher, lower = (a, b) if found.value > 0 else (b, a)

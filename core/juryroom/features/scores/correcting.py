@@ -28,7 +28,7 @@ def score(sheet: Sheet, rows: pd.DataFrame, clusters: Ints, confidence: float) -
     total = sample(sheet).correction.total(of_agent(sheet, rows, clusters), confidence)
     figure = _estimate(total, low, high - low, (low, high), len(rows), questions)
     worst = float(np.clip(low + (high - low) * (total.value - total.missing), low, high))
-    figure = replace(figure, warning=_cautions(sample(sheet), rows.place.to_numpy()))
+    figure = replace(figure, warning=_cautions(sheet, rows))
     return Score(**vars(figure), basis=CORRECTED, worst=worst, labels=total.labels, saved=_saved(total))
 
 
@@ -40,7 +40,7 @@ def difference(sheet: Sheet, both: Paired) -> Difference:
     value, span = float(values[0] - values[1]), float(np.ptp(sheet.scale.bounds))
     figure = _estimate(replace(total, value=value), 0, span, (-span, span), len(questions), len(pd.unique(questions)))
     p = None if figure.low is None else total.p if value * total.value > 0 else 1.0
-    figure = replace(figure, warning=_cautions(sample(sheet), np.concatenate([both.a.place, both.b.place])))
+    figure = replace(figure, warning=_cautions(sheet, both.a, both.b))
     found = Difference(**vars(figure), basis=CORRECTED, labels=total.labels, saved=_saved(total))
     return replace(found, p=p, test="from the interval", a_better=None, b_better=None)
 
@@ -73,17 +73,22 @@ def factors(questions: Ints) -> Floats:
 
 
 def _terms(sheet: Sheet, rows: pd.DataFrame, factors: Floats, clusters: Ints) -> Terms:
-    """With a term for each label on one of the agent's edited questions, which weighs as much as an average row."""
-    low, high = sheet.scale.bounds
-    known = (rows.score.to_numpy() - low) / (high - low)
-    terms = Terms(rows.answer.to_numpy(), rows.turned.to_numpy(), factors, known, np.ones(len(rows), bool), clusters)
+    """With a term for each label on one of the agent's edited questions, which weighs as much as an average one.
+
+    On a checklist each point is a term, with its signed share of its answer's factor.
+    """
+    (low, high), (items, owner, shares) = sheet.scale.bounds, sheet.items(rows)
+    known, factors, clusters = (items.score.to_numpy() - low) / (high - low), factors[owner] * shares, clusters[owner]
+    terms = Terms(items.answer.to_numpy(), items.turned.to_numpy(), factors, known, np.ones(len(items), bool), clusters)
     lent = sheet.lent
     if lent.empty:
         return terms
     lent = lent[(lent.agent == rows.agent.iloc[0]) & lent.formality.isin(rows.formality.unique())]
     lent = lent[lent.other_agent.isna() | lent.other_agent.isin(rows.other_agent.unique())]
-    weights, known, counts = (np.full(len(lent), x) for x in (factors.mean(), np.nan, False))
-    apart = clusters.max() + 1 + lent.question.to_numpy()
+    weights, known, counts = (np.full(len(lent), x) for x in (np.abs(factors).mean(), np.nan, False))
+    if sheet.points is not None:
+        weights = weights * np.sign(lent.weight.to_numpy(dtype=float, na_value=0))
+    apart = clusters.max() + 1 + lent.cluster.to_numpy()
     return terms.and_then(Terms(lent.answer.to_numpy(), lent.turned.to_numpy(), weights, known, counts, apart))
 
 
@@ -101,7 +106,8 @@ def _saved(total: Total) -> int | None:
     return None if total.worth is None else total.worth - total.labels
 
 
-def _cautions(labels: Labelled, places: Ints) -> str | None:
+def _cautions(sheet: Sheet, *sides: pd.DataFrame) -> str | None:
+    labels, places = sample(sheet), np.concatenate([sheet.items(rows)[0].place for rows in sides])
     place = places[places >= 0]
     weights = labels.weights[place]
     seen, skipped = weights[labels.seen[place]].sum() / (weights.sum() or 1), labels.skipped[place].sum()

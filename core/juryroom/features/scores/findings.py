@@ -82,5 +82,5 @@ def _change(change: Gap) -> str:
     value, interval = change.value or 0, "" if change.low is None else f"{change.interval_text('+z.3f', named=True)}, "
     return (
         f"{abs(value):.3f} {'higher' if value > 0 else 'lower'} on {change.b} wording "
-        f"({interval}{counted(change.questions, 'question')}, Holm's {p_text(change.p_holm or 0)})"
+        f"({interval}{change.sample}, Holm's {p_text(change.p_holm or 0)})"
     )

@@ -15,6 +15,7 @@ from juryroom.errors import JuryroomError, counted
 from juryroom.features.scores import by_level, comparisons, findings, scoring, tables
 from juryroom.features.scores.sheet import PEOPLE, Sheet
 from juryroom.stats.arrays import Floats
+from juryroom.stats.clustered import compare_means
 
 _NO_VARIANT = "no question has a score in both the original and another wording"
 _NO_REPEATS = "no wording was answered twice; run again with 2 repeats"
@@ -42,13 +43,39 @@ class Formality:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class _OverQuestions:
+    """Figures from a value for each of the questions with these `ids`. NaN is left out."""
+
+    sheet: Sheet
+    ids: pd.Index
+    floor: float | None
+
+    def share(self, values: Floats, if_none: str) -> stats.Estimate:
+        return self._mean(values, PASS_FAIL, None, if_none)
+
+    def score(self, values: Floats, if_none: str) -> stats.Estimate:
+        return self._mean(values, self.sheet.scale, self.floor, if_none)
+
+    def excess(self, between: Floats, within: Floats) -> stats.Comparison:
+        clusters = self.sheet.verdicts.clusters
+        found = compare_means(between, within, np.arange(len(between)), clusters.units(self.ids))
+        return clusters.described(found, self.ids[~np.isnan(within)]) if found.n else replace(found, reason=_NO_REPEATS)
+
+    def _mean(self, values: Floats, scale: Scale, floor: float | None, if_none: str) -> stats.Estimate:
+        clusters = self.sheet.verdicts.clusters
+        found = scoring.summary(values, np.arange(len(values)), scale, clusters=clusters.units(self.ids), floor=floor)
+        return clusters.described(found, self.ids[~np.isnan(values)]) if found.n else replace(found, reason=if_none)
+
+
 def formality(sheet: Sheet, levels: Sequence[str], gap: float | None, margin: float | None) -> Formality:
     scale = checked_scale(sheet)
     gap, margin = by_level.distance("gap", gap, scale), by_level.distance("margin", margin, scale)
     order = tables.level_order(levels, [ORIGINAL, *sheet.rows.formality.unique()])
     couples, changes, flips, excess, worst, notes = [], [], {}, [], [], list(sheet.notes)
     for agent, own in sheet.by_agent.items():
-        table, _ = by_level.arranged(own, order)
+        table, ids = by_level.arranged(own, order)
+        over = _OverQuestions(sheet, ids, sheet.floor(own))
         unruled = by_level.arranged(own.assign(score=own.judged.fillna(own.score)), order)[0]
         by_rulings = not np.array_equal(table, unruled, equal_nan=True) and sheet.agents[agent].basis != PEOPLE
         original, asked = table[:, 0], dict(iter(own.groupby("formality")))
@@ -60,17 +87,17 @@ def formality(sheet: Sheet, levels: Sequence[str], gap: float | None, margin: fl
             couples.append((agent, level))
             changes.append(change)
             between, within = _flip_shares(original, table[:, place], gap)
-            flips[agent, level] = _mean(between, PASS_FAIL, _NO_VARIANT), _mean(within, PASS_FAIL, _NO_REPEATS)
-            excess.append(_excess(between, within))
+            flips[agent, level] = over.share(between, _NO_VARIANT), over.share(within, _NO_REPEATS)
+            excess.append(over.excess(between, within))
             if by_rulings and excess[-1].value is not None:
-                without = _excess(*_flip_shares(unruled[:, 0], unruled[:, place], gap))
+                without = over.excess(*_flip_shares(unruled[:, 0], unruled[:, place], gap))
                 excess[-1] = scoring.in_every_case(excess[-1], [without])
             if 0 < change.questions < LEAST_SHARE * len(table):
                 notes.append(
                     f"{agent}, {level}: {change.questions:,} of its {counted(len(table), 'question')} have a score "
                     "both here and in the original. Go by the paired difference, not by the scores of the two levels."
                 )
-        worst += [({"agent": agent, "over": over}, figure) for over, figure in _worst_cases(table, scale).items()]
+        worst += [({"agent": agent, "over": name}, figure) for name, figure in _worst_cases(table, over).items()]
 
     # One family, so that the chance of any false finding is 5% however many agents and levels are in view.
     tests, said = comparisons.family(couples * 2, [*changes, *excess]), []
@@ -115,28 +142,18 @@ def _flip_shares(original: Floats, variant: Floats, gap: float) -> tuple[Floats,
     return between, np.where(np.isnan(between), np.nan, within)
 
 
-def _worst_cases(table: Floats, scale: Scale) -> dict[str, stats.Estimate]:
+def _worst_cases(table: Floats, over: _OverQuestions) -> dict[str, stats.Estimate]:
     levels = (by_level.answers(table) > 0).sum(axis=1)
     kept = (levels > 1) & (by_level.answers(table[:, 0]) > 0)
     if not kept.any():
         return dict.fromkeys([ORIGINAL, "levels", "repeats"], stats.Estimate(None, None, None, 0, _NO_VARIANT))
-    table, levels = table[kept], levels[kept]
+    table, levels, over = table[kept], levels[kept], replace(over, ids=over.ids[kept])
     by_chance = by_level.worst_of_repeats(table[:, 0], levels)
     if np.isfinite(by_chance).mean() < LEAST_SHARE:
         by_chance[:] = np.nan
     too_few = f"it takes as many repeats as wordings; run again with {levels.max()} repeats"
     return {
-        ORIGINAL: _mean(by_level.means(table[:, 0]), scale, _NO_VARIANT),
-        "levels": _mean(by_level.worst_of_levels(table), scale, _NO_VARIANT),
-        "repeats": _mean(by_chance, scale, too_few),
+        ORIGINAL: over.score(by_level.means(table[:, 0]), _NO_VARIANT),
+        "levels": over.score(by_level.worst_of_levels(table), _NO_VARIANT),
+        "repeats": over.score(by_chance, too_few),
     }
-
-
-def _mean(values: Floats, scale: Scale, if_none: str) -> stats.Estimate:
-    found = scoring.summary(values, np.arange(len(values)), scale)
-    return found if found.n else replace(found, reason=if_none)
-
-
-def _excess(between: Floats, within: Floats) -> stats.Comparison:
-    found = stats.compare(between, within)
-    return found if found.n else replace(found, reason=_NO_REPEATS)

@@ -89,12 +89,13 @@ def leaderboard(sheet: Sheet) -> Leaderboard:
 def source(scores: pd.DataFrame) -> str:
     """What a table of scores rests on, in a sentence for each kind."""
     scored = scores.dropna(subset="value")
-    return _source(zip(scored.agent, scored.basis, scored.panel, strict=True))
+    return _source(zip(scored.agent, scored.basis, scored.panel, strict=True), of_means="metric" not in scores)
 
 
-def _source(bases: Iterable[tuple[str, str, list[str]]]) -> str:
+def _source(bases: Iterable[tuple[str, str, list[str]]], of_means: bool = True) -> str:
+    labels = "A random sample of people's labels would correct it." if of_means else "Labels correct only the mean."
     words = {
-        JUDGES: "The judges' unchecked score, by {panel}. A random sample of people's labels would correct it.",
+        JUDGES: "The judges' unchecked score, by {panel}. " + labels,
         CORRECTED: "Corrected by people's labels on a random sample{predicted}.",
         PEOPLE: "People rated or ruled every answer.",
     }

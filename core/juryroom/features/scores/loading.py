@@ -17,22 +17,24 @@ from juryroom.features.labels import sample as samples
 from juryroom.features.labels.sample import Sample
 from juryroom.features.ratings import identical
 from juryroom.features.ratings import table as rating_table
+from juryroom.features.ratings.clusters import Clusters
 from juryroom.features.ratings.identical import Identical
 from juryroom.features.ratings.table import RatingTable
-from juryroom.features.scores import judges, labelled, unanswered, votes
+from juryroom.features.scores import checklists, judges, labelled, unanswered, votes
 from juryroom.features.scores.judges import Judge
 from juryroom.features.scores.labelled import FEWEST_LABELS, Labelled
-from juryroom.features.scores.sheet import CORRECTED, JUDGED, JUDGES, PEOPLE, Agent, Sheet, of_agents
-from juryroom.features.sets import templates
+from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Agent, Sheet, of_agents
+from juryroom.features.scores.votes import JUDGED
 from juryroom.frames import places, within
 from juryroom.stats.arrays import Floats, Ints, Mask
-from juryroom.store import failures, members, memo, questions, runs, verdicts
+from juryroom.store import failures, members, memo, points, questions, runs, verdicts
 from juryroom.store.database import Database
 
 _NOUNS = {"agents": "agent", "tags": "tag", "formality": "formality level"}
 _SWAPPED = [("agent", "other_agent"), ("failed", "other_failed"), ("low", "high"), ("judged_low", "judged_high")]
 _SHARES = ["score", "low", "high", *JUDGED, "people"]
-_NO_ANSWER = {"place": -1, "answer": -1} | dict.fromkeys(["other_failed", "ruled", "settled", "turned", "lent"], False)
+_MARKS = ["other_failed", "ruled", "settled", "turned", "lent", "no_passages"]
+_NO_ANSWER = {"place": -1, "answer": -1} | dict.fromkeys(_MARKS, False)
 
 
 def load(database: Database, scope: Scope) -> Sheet:
@@ -81,8 +83,9 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
         set_id, criterion_id = questions.find_set(tables, scope.set_name), labels.criterion_id
         failed = unanswered.rows(tables, set_id, scope, table.criterion, items, shown)
         hedges = failures.hedges(tables, criterion_id)
-        unrated = verdicts.unrated(tables, set_id, criterion_id, len(items), pairs=scale.kind == "pairwise")
-        template = {key: name for name, one in templates.of_set(tables, set_id).items() for key in one.keys}
+        skipped = failures.not_judged(tables, criterion_id) if table.criterion.needs_passages else []
+        pairs = scale.kind == "pairwise"
+        unrated = verdicts.unrated(tables, set_id, criterion_id, len(items), pairs=pairs, points=table.is_checklist)
     orders, hedged = _with_hedges(table, hedges)
 
     touched = table.people.any() or items.ruling.notna().any()
@@ -96,6 +99,9 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
     given = [agents.count(table.asked[:, judge.columns].any(axis=1) & shown) for judge in found.voting]
     panel_of = judges.panels_of(found, agents.names, np.reshape(given, (len(given), len(agents.names))).T)
     judged, failed_by_hedge = _judged(table, agents, orders, hedged, panel_of)
+    # Were these left out, an agent would gain by returning no passages where it is unsure.
+    no_passages = within(items["item"], skipped) & np.isnan(judged.low) if skipped else np.zeros(len(items), bool)
+    judged.low[no_passages], judged.high[no_passages] = scale.bounds
     incomplete = agents.count(shown & unsettled) > 0
     by_people = set(compress(agents.names, (agents.count(shown) > 0) & ~incomplete))
 
@@ -117,6 +123,7 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
         "settled": ~unsettled,
         "failed": failed_by_hedge & unsettled,
         "other_failed": False,
+        "no_passages": no_passages,
         "lent": ~shown,
     }
     rows, lends = pd.DataFrame(columns), labels.stale & ~shown & (sample is not None and sample.weights > 0)
@@ -126,11 +133,25 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
         failed = failed.assign(judged=failed.score, judged_low=failed.low, judged_high=failed.high, people=failed.score)
         failed = failed.assign(**{name: blank for name, blank in _NO_ANSWER.items() if name not in failed})
         rows = pd.concat([rows, failed], ignore_index=True)
-    rows = for_each_agent(numbered(rows, template, scale), scale)
+    rows = for_each_agent(numbered(rows, table.clusters, scale), scale)
     rows, lent = (rows[~rows.lent], rows[rows.lent]) if lends.any() else (rows, rows[:0])
     unrated, stale = (unrated, int(labels.stale.sum())) if scope.run is None else (unrated[:0], 0)
     table, bases = replace(table, stale=stale), _bases(rows, panel_of, by_people, sample)
-    return Sheet(database, scope, set_id, table, orders, found, bases, rows, lent, unrated, sample)
+    sheet = Sheet(database, scope, set_id, table, orders, found, bases, rows, lent, unrated, sample)
+    return _by_answer(sheet) if table.is_checklist else sheet
+
+
+def _by_answer(sheet: Sheet) -> Sheet:
+    """From a checklist's sheet with a row for each rated point. A run keeps the points that it had."""
+    with sheet.database.read() as tables:
+        versions = None if sheet.scope.run is None else runs.numbered(tables, sheet.scope.run)["plan"]["question_ids"]
+        weights, answer_of = (
+            points.checklists(tables, sheet.set_id, versions),
+            points.answers_of_items(tables, sheet.set_id),
+        )
+    rows, own = checklists.scored(sheet.rows, weights, answer_of)
+    unrated = checklists.left_to_rate(sheet.unrated, rows["item"].dropna(), weights, answer_of)
+    return replace(sheet, rows=rows, unrated=unrated, points=own, own_scale=checklists.SCALE)
 
 
 def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
@@ -155,7 +176,7 @@ def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
 def _with_hedges(table: RatingTable, hedges: pd.DataFrame) -> tuple[Floats, Mask]:
     """The verdicts by order, with the scale's worst for a hedge (a rule found several answers), and the hedges."""
     hedged = np.zeros(table.asked.shape, dtype=bool)
-    if hedges.empty or table.criterion.scale.kind in ("nominal", "pairwise"):
+    if hedges.empty or table.criterion.scale.kind in ("nominal", "pairwise") or table.is_checklist:
         return table.orders, hedged
     row, column = places(hedges["item"], table.items["item"]), places(hedges.rater_id, table.raters.id)
     known = (row >= 0) & (column >= 0)
@@ -188,15 +209,12 @@ def _judged(
     return votes.Votes(*found), failed
 
 
-def numbered(rows: pd.DataFrame, template: dict[str, str], scale: Scale) -> pd.DataFrame:
+def numbered(rows: pd.DataFrame, clusters: Clusters, scale: Scale) -> pd.DataFrame:
     """With numbers for each row's `question`, its `cluster` of questions, and the `cell` on which agents are paired."""
-    question, keys = pd.factorize(rows.question_id)
+    question = pd.factorize(rows.question_id)[0]
     level, levels = pd.factorize(rows.formality)
     cell = np.arange(len(rows)) if scale.kind == "pairwise" else pd.factorize(question * len(levels) + level)[0]
-    cluster = question
-    if template:
-        units = pd.Series([("template", template[key]) if key in template else ("question", key) for key in keys])
-        cluster = pd.factorize(units)[0][question]
+    cluster = clusters.numbers(rows.question_id) if clusters.of_question else question
     return rows.assign(question=question, cluster=cluster, cell=cell)
 
 

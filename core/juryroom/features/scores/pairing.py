@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from juryroom.features.scores.sheet import PEOPLE
+from juryroom.stats import clustered
 from juryroom.stats.arrays import Floats, Ints, Mask
 
 
@@ -52,18 +53,15 @@ class Paired:
         """For each key, each side's mean of these values of its rows, without NaN."""
         return means(self.sides[0].key, a, len(self.questions)), means(self.sides[1].key, b, len(self.questions))
 
-    def by_question(self) -> Floats:
-        """A row for each question that both have a score on, with each side's mean."""
-        cells = np.column_stack(self.means(*self.scores))
-        known = ~np.isnan(cells).any(axis=1)
-        codes = pd.factorize(self.questions[known])[0]
-        return np.column_stack([means(codes, side, codes.max(initial=-1) + 1) for side in cells[known].T])
+    def by_unit(self) -> tuple[Floats, int]:
+        """A row for each question or cluster that both have a score on, with each side's mean; and the questions."""
+        cells = pd.DataFrame(np.column_stack(self.means(*self.scores)), [self.clusters, self.questions]).dropna()
+        questions = cells.groupby(level=[0, 1], sort=False).mean()
+        return questions.groupby(level=0, sort=False).mean().to_numpy(), len(questions)
 
     def by_cluster(self, values: Floats, known: Mask) -> Floats:
         """From a value for each `known` key, one for each cluster, such that their mean is the mean over questions."""
-        question, cluster = pd.factorize(self.questions[known])[0], pd.factorize(self.clusters[known])[0]
-        sizes = np.bincount(question)
-        return np.asarray(np.bincount(cluster, values[known] / sizes[question]) * ((cluster.max() + 1) / len(sizes)))
+        return clustered.totals(values[known], self.questions[known], self.clusters[known])
 
 
 def match(a: pd.DataFrame, b: pd.DataFrame, keys: list[Ints], usable: list[Mask], basis: str | None) -> Paired:
@@ -84,7 +82,7 @@ def match(a: pd.DataFrame, b: pd.DataFrame, keys: list[Ints], usable: list[Mask]
 
 
 def units(questions: Ints, clusters: Ints) -> Ints:
-    """What is resampled: a template's instances together, unless there is nothing but that one template."""
+    """What is resampled: a cluster's questions together, unless there is nothing but that one cluster."""
     return clusters if len(clusters) and np.ptp(clusters) else questions
 
 

@@ -68,14 +68,21 @@ def pilot(sheet: Sheet, a: str, b: str) -> Pilot:
     scored = sheet.rows
     if sheet.agents[a].panel != sheet.agents[b].panel and not scored.settled.all():
         raise JuryroomError(f"{a} and {b} cannot be compared: {scoring.NO_JUDGE_IN_COMMON}.")
-    rows = scoring.pair(sheet, scored[scored.agent == a], scored[scored.agent == b]).by_question().round(12)
-    if (count := len(rows)) < 2:
+    both = scoring.pair(sheet, scored[scored.agent == a], scored[scored.agent == b])
+    means, count = both.by_unit()
+    if len(rows := means.round(12)) < 2:
         raise JuryroomError(f"{a} and {b} both have a score on {counted(count, 'question')}. A pilot needs at least 2.")
 
     notes = [f"{agent}: {warning}." for agent, warning in tables.coverage(sheet).items()]
     if left_out := scored.question_id.nunique() - count:
         notes.append(f"Left out: {counted(left_out, 'question')} on which they do not both have a score.")
     notes += sheet.notes
+    if len(rows) < count:
+        units = sheet.verdicts.clusters.in_words(both.a.question_id)
+        notes.append(
+            f"The pilot's units are its {units}, of {count / len(rows):.3g} questions on average. "
+            "Read the plan's number of questions as a number of such units."
+        )
     if pairwise:
         notes.append("An effect is one agent's share of the wins minus the other's: 0.2 means 60% against 40%.")
     if scored.dropna(subset="score").duplicated(["agent", "question_id"]).any():

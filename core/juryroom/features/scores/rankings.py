@@ -14,11 +14,13 @@ from juryroom.domain.estimates import estimate_frame
 from juryroom.domain.scales import Scale, fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.ratings import subset
+from juryroom.features.ratings.clusters import Clusters
 from juryroom.features.scores import pairing, scoring
 from juryroom.features.scores.comparisons import MOST_AGENTS
 from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import Sheet
 from juryroom.features.scores.tables import Rater
+from juryroom.stats import clustered
 from juryroom.stats.arrays import Floats, Ints
 from juryroom.stats.correlation import METHODS as METHODS
 
@@ -57,19 +59,27 @@ def rankings(sheet: Sheet, against: str | None, method: str) -> Rankings:
     scored = {rater: rows.assign(score=own.rows.score) for rater, own in sheets.items()}
     reference, ranks = _reference(list(sheets), against), _ranks(sheets)
     others = (rater for rater in sheets if rater != reference)
-    matches = [({"rater": one.name, "kind": one.kind}, _match(scored, one, reference, method)) for one in others]
+    matches = [
+        ({"rater": one.name, "kind": one.kind}, _match(scored, one, reference, method, table.clusters))
+        for one in others
+    ]
     reversals = _reversals(sheets, list(sheet.by_agent))
     notes = [*shown.notes, *sheet.notes]
     if labelled := [rater.name for rater in sheets if rater.kind == "model-labelled"]:
         notes.append(f"{listed(labelled)}: a model wrote these labels. Their ranking is not people's.")
     if scale.kind == "pairwise":
         notes.append("A score here is a share of wins, which depends on the opponents that the agent met.")
-    in_view = np.unique(rows.place[rows.place >= 0])
+    places = sheet.items(rows)[0].place
+    in_view = np.unique(places[places >= 0])
     if blank := int((table.asked & np.isnan(sheet.orders).all(axis=2))[in_view][:, ~table.people].sum()):
         notes.append(f"{counted(blank, 'rating')} with no verdict: the intervals allow for the worst and the best.")
     notes += _coverage(scored)
     tests = len(sheets) * math.comb(ranks.agent.nunique(), 2)
-    if len(reversals) and scipy.special.ndtr(-math.sqrt(rows.question_id.nunique())) * tests > SIGNIFICANCE:
+    if (
+        len(reversals)
+        and scipy.special.ndtr(-math.sqrt(len(np.unique(table.clusters.units(rows.question_id))))) * tests
+        > SIGNIFICANCE
+    ):
         notes.append("With so few questions for so many agents and raters, no reversal could pass the test.")
     sentence = _sentence(ranks, reversals, scale)
     frame = estimate_frame(matches, ["rater", "kind"])
@@ -110,11 +120,16 @@ def _ranks(sheets: dict[Rater, Sheet]) -> pd.DataFrame:
     return frame
 
 
-def _match(scored: dict[Rater, pd.DataFrame], rater: Rater, against: Rater | None, method: str) -> stats.Estimate:
+def _match(
+    scored: dict[Rater, pd.DataFrame], rater: Rater, against: Rater | None, method: str, clusters: Clusters
+) -> stats.Estimate:
     if against is None:
         return stats.Estimate(None, None, None, 0, "no person has rated these answers")
     own, other = scored[rater], scored[against]
     found = stats.rank_correlation(own.score, other.score, method=method, agents=own.agent, questions=own.question)
+    if found.low is not None and 1 < own.cluster.nunique() < own.question.nunique():
+        wide = stats.rank_correlation(own.score, other.score, method=method, agents=own.agent, questions=own.cluster)
+        found = clusters.described(scoring.spanning(found, [wide]), own.question_id)
     if found.value is not None and (rater.picked or against.picked):
         return replace(found, warning="some items were picked or drawn with uneven chances, which can bend a ranking")
     return found
@@ -153,22 +168,23 @@ def _reversals(sheets: dict[Rater, Sheet], agents: list[str]) -> pd.DataFrame:
     return frame.astype({"firm": bool}).sort_values("z", ascending=False, ignore_index=True).drop(columns="z")
 
 
-def _cell_means(sheet: Sheet) -> tuple[dict[str, Floats], Ints]:
-    """Each agent's mean score on each wording or pair, and the question of each."""
+def _cell_means(sheet: Sheet) -> tuple[dict[str, Floats], Ints, Ints]:
+    """Each agent's mean score on each wording or pair, and the question and the cluster of each."""
     rows = sheet.rows
-    questions = np.zeros(rows.cell.max() + 1 if len(rows) else 0, dtype=np.int64)
+    questions, clusters = np.zeros((2, rows.cell.max() + 1 if len(rows) else 0), dtype=np.int64)
     questions[rows.cell] = rows.question
+    clusters[rows.cell] = pairing.units(rows.question.to_numpy(), rows.cluster.to_numpy())
     size, by_agent = len(questions), sheet.by_agent.items()
-    return {agent: pairing.means(own.cell.to_numpy(), own.score.to_numpy(), size) for agent, own in by_agent}, questions
+    means = {agent: pairing.means(own.cell.to_numpy(), own.score.to_numpy(), size) for agent, own in by_agent}
+    return means, questions, clusters
 
 
-def _gaps(cells: tuple[dict[str, Floats], Ints], a: str, b: str) -> Floats:
-    """For each question that both have a score on, a's mean minus b's."""
-    means, questions = cells
-    if a not in means or b not in means:
+def _gaps(cells: tuple[dict[str, Floats], Ints, Ints], a: str, b: str) -> Floats:
+    """For each question, or cluster of questions, that both have a score on, a's mean minus b's."""
+    means, questions, clusters = cells
+    if a not in means or b not in means or not (known := ~np.isnan(gaps := means[a] - means[b])).any():
         return np.zeros(0)
-    gaps = pairing.means(questions, means[a] - means[b], questions.max() + 1)
-    return np.asarray(gaps[~np.isnan(gaps)].round(12))
+    return clustered.totals(gaps[known], questions[known], clusters[known]).round(12)
 
 
 def _sentence(ranks: pd.DataFrame, reversals: pd.DataFrame, scale: Scale) -> str:

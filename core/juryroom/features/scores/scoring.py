@@ -11,12 +11,13 @@ import pandas as pd
 from juryroom import stats
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.scales import Scale
-from juryroom.features.scores import correcting, pairing
-from juryroom.features.scores.metrics import MEAN, Metric
+from juryroom.features.scores import correcting, pairing, repeats
+from juryroom.features.scores.metrics import MEAN, Metric, Tries
 from juryroom.features.scores.pairing import Paired, Side
 from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Difference, Score, Sheet
 from juryroom.stats import Comparison, resampling, sums
 from juryroom.stats.arrays import Floats, Ints
+from juryroom.stats.clustered import compare_means
 
 Figure = TypeVar("Figure", bound=Estimate)
 
@@ -27,18 +28,20 @@ NO_MEAN = "categories with no order have no mean"
 NO_JUDGE_IN_COMMON = "no judge has rated both"
 NOT_RATED = "no judge of the panel has rated its answers"
 _NO_PAIR, _NO_WORDING = "no pair of the two has a score", "no wording has a score on both sides"
-ONE_TEMPLATE = "the questions come from one template, so the interval holds for that template alone"
+ONE_TEMPLATE = "the questions come from one template or conversation, so the interval holds for that one alone"
 
 
 def score(sheet: Sheet, rows: pd.DataFrame, metric: Metric = MEAN, confidence: float = 0.95) -> Score:
     """An agent's score on these of its rows. Its interval holds for the worst and best that the missing could be."""
-    basis, questions, templates = _basis(sheet, rows, metric), np.asarray(rows.question), np.asarray(rows.cluster)
-    clusters = pairing.units(questions, templates)
+    if metric.tries:
+        return _over_repeats(sheet, rows, metric.tries, confidence)
+    basis, questions, floor = _basis(sheet, rows, metric), np.asarray(rows.question), sheet.floor(rows)
+    clusters = pairing.units(questions, np.asarray(rows.cluster))
     if basis == CORRECTED:
-        return _of_one_template(correcting.score(sheet, rows, clusters, confidence), templates)
+        return _with_clusters(correcting.score(sheet, rows, clusters, confidence), sheet, rows)
 
     def of(column: str) -> Estimate:
-        return summary(rows[column].to_numpy(), questions, sheet.scale, metric, clusters, confidence)
+        return summary(rows[column].to_numpy(), questions, sheet.scale, metric, clusters, confidence, floor)
 
     figure, low = of("score"), np.asarray(rows.low)
     if len(rows) and np.isnan(low).all():
@@ -47,7 +50,19 @@ def score(sheet: Sheet, rows: pd.DataFrame, metric: Metric = MEAN, confidence: f
     if figure.value is not None and (low < np.asarray(rows.high)).any():
         worst = of("low")
         figure = spanning(figure, [worst, of("high")])
-    return Score(**vars(_of_one_template(figure, templates)), basis=basis, worst=worst.value)
+    return Score(**vars(_with_clusters(figure, sheet, rows)), basis=basis, worst=worst.value)
+
+
+def _over_repeats(sheet: Sheet, rows: pd.DataFrame, tries: Tries, confidence: float) -> Score:
+    cells = repeats.by_wording(replace(sheet, rows=rows), tries)
+    found = score(cells, cells.rows, confidence=confidence)
+    if cells.rows.empty:
+        return replace(found, reason=NOT_RATED if len(rows) else found.reason)
+    if reason := repeats.why_none(cells.rows, tries):
+        return replace(found, reason=reason)
+    answers = int((rows.score.notna() & rows.cell.isin(cells.rows.cell[cells.rows.score.notna()])).sum())
+    cautions = [*repeats.cautions(sheet, cells.rows, tries), found.warning]
+    return replace(found, n=answers, warning="; ".join(filter(None, cautions)) or None)
 
 
 def paired_score(sheet: Sheet, side: Side, metric: Metric = MEAN) -> Score:
@@ -67,8 +82,12 @@ def summary(
     metric: Metric = MEAN,
     clusters: Ints | None = None,
     confidence: float = 0.95,
+    floor: float | None = None,
 ) -> Estimate:
-    """One figure for these scores, with an interval over questions or their `clusters`. NaN is left out."""
+    """One figure for these scores, with an interval over questions or their `clusters`. NaN is left out.
+
+    A checklist's scores have a `floor`, and only their mean is clipped to the scale.
+    """
     if scale.kind == "nominal":
         return Estimate(None, None, None, int((~np.isnan(values)).sum()), NO_MEAN)
     if clusters is not None and np.array_equal(clusters, questions):
@@ -79,7 +98,16 @@ def summary(
     if not metric.is_mean:
         units = questions if clusters is None else clusters
         return stats.bootstrap_ci(values, metric.function, questions=units, confidence=confidence)
+    if floor is not None:
+        return _clipped(mean(values, bounds=(floor, 1), open_below=True))
     return mean(values, rate=not scale.graded, bounds=scale.bounds if scale.graded else None)
+
+
+def _clipped(figure: Estimate) -> Estimate:
+    value, low, high = (None if x is None else min(max(x, 0.0), 1.0) for x in (figure.value, figure.low, figure.high))
+    below = figure.value is not None and figure.value < -1e-9
+    warning = f"the mean is {figure.value:.3f} before it is clipped to 0" if below else figure.warning
+    return replace(figure, value=value, low=low, high=high, warning=warning)
 
 
 def spanning(figure: Figure, others: Sequence[Estimate]) -> Figure:
@@ -112,15 +140,15 @@ def difference(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, on: str = "cell",
     Its interval and its p hold for the worst and the best that the missing could be, and with and without rulings.
     """
     both = pair(sheet, a, b, on, metric)
-    basis, templates = both.basis or JUDGES, np.asarray(a.cluster)[both.sides[0].kept]
+    basis = both.basis or JUDGES
     if reason := _no_difference(sheet, both):
         return Difference(None, None, None, len(both.questions), reason, basis=basis)
     if basis == CORRECTED:
-        return _of_one_template(correcting.difference(sheet, both), templates)
+        return _with_clusters(correcting.difference(sheet, both), sheet, both.a)
     found = _compared(both, *both.scores, metric)
     if found.value is not None and (scenarios := list(_scenarios(both))):
         found = in_every_case(found, [_compared(both, *scores, metric) for scores in scenarios])
-    return Difference(**vars(_of_one_template(found, templates)), basis=basis)
+    return Difference(**vars(_with_clusters(found, sheet, both.a)), basis=basis)
 
 
 def in_every_case(found: Comparison, others: Sequence[Comparison]) -> Comparison:
@@ -194,16 +222,19 @@ def _compared(both: Paired, a: Floats, b: Floats, metric: Metric) -> Comparison:
     """`a` and `b` have a score for each row of their side."""
     a, b = both.means(a, b) if metric.mark is None else both.means(metric.reached(a), metric.reached(b))
     function = np.mean if metric.mark is not None else metric.function
-    if function is not np.mean or np.array_equal(both.questions, both.clusters):
+    if function is not np.mean:
         return stats.compare(a, b, function, questions=both.clusters)
-    plain = stats.compare(a, b, questions=both.questions)
-    if plain.value is None:
-        return plain
-    gaps = both.by_cluster(a - b, ~np.isnan(a + b))
-    found = stats.compare(gaps, np.zeros(len(gaps)))
-    return replace(found, n=plain.n, questions=plain.questions, a_better=plain.a_better, b_better=plain.b_better)
+    return compare_means(a, b, both.questions, both.clusters)
 
 
-def _of_one_template(figure: Figure, templates: Ints) -> Figure:
-    alone = figure.low is not None and not np.ptp(templates)
-    return replace(figure, warning=figure.warning or ONE_TEMPLATE) if alone else figure
+def _with_clusters(figure: Figure, sheet: Sheet, rows: pd.DataFrame) -> Figure:
+    """Saying what was resampled, if that is not the questions."""
+    if figure.low is None or not sheet.verdicts.clusters.of_question:
+        return figure
+    if not np.ptp(np.asarray(rows.cluster)):
+        return replace(figure, warning=figure.warning or ONE_TEMPLATE)
+    if rows.question.nunique() == rows.cluster.nunique():
+        return figure
+    found = sheet.verdicts.clusters.described(figure, rows.question_id[rows.low.notna()])
+    # A mean has counted its own questions, without those that are missing.
+    return replace(found, questions=figure.questions) if figure.questions > rows.cluster.nunique() else found

@@ -14,17 +14,18 @@ from juryroom.domain.scales import Scale, fold, folded
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.ratings.table import NO_ITEMS, RatingTable
-from juryroom.features.scores import votes
+from juryroom.features.scores import checklists, votes
+from juryroom.features.scores.checklists import Points
 from juryroom.features.scores.judges import Candidates, Judge
 from juryroom.features.scores.labelled import Labelled
+from juryroom.features.scores.votes import JUDGED
 from juryroom.frames import within
 from juryroom.stats import Comparison
-from juryroom.stats.arrays import Floats, Mask
+from juryroom.stats.arrays import Floats, Ints, Mask
 from juryroom.store import questions
 from juryroom.store.database import Database
 
 JUDGES, CORRECTED, PEOPLE = "judges", "corrected", "people"
-JUDGED = ("judged", "judged_low", "judged_high")
 COUNTS = ("ruled", "missing", "agent_failures", "to_rate", "unscored", "failed_calls")
 
 
@@ -77,10 +78,13 @@ class Sheet:
     | `people` | People's verdict, without the ruling |
     | `place` | Its row in `verdicts`, or -1 for a failed call |
     | `answer`, `turned` | A number that identical answers share, and whether the row counts 1 less that one's score |
-    | `question`, `cluster`, `cell` | Numbers for its question, its template or question, and its wording or pair |
+    | `question`, `cluster`, `cell` | Numbers for its question, what is resampled, and its wording or pair |
 
     `lent` has the rows of edited questions whose labels still count. `unrated` has the items that nobody has rated.
     `orders` are the verdicts as they are counted.
+
+    On a checklist a row is still a whole answer, whose verdicts are among the `points`. Scores that are derived from
+    verdicts, as those are, have their `own_scale`.
     """
 
     database: Database
@@ -94,6 +98,8 @@ class Sheet:
     lent: pd.DataFrame
     unrated: pd.DataFrame
     sample: Labelled | None
+    points: Points | None = None
+    own_scale: Scale | None = None
 
     @property
     def criterion(self) -> Criterion:
@@ -101,7 +107,19 @@ class Sheet:
 
     @property
     def scale(self) -> Scale:
-        return self.criterion.scale
+        """That of the scores."""
+        return self.own_scale or self.criterion.scale
+
+    def items(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, Ints, Floats]:
+        """What was rated for these rows: themselves, or their points. With each one's row, and its share of that."""
+        if self.points is None:
+            return rows, np.arange(len(rows)), np.ones(len(rows))
+        points, owner = self.points.of(rows)
+        return points, owner, points.share.to_numpy()
+
+    def floor(self, rows: pd.DataFrame) -> float | None:
+        """On a checklist, the least that these rows could score on average. That is 0, or below."""
+        return None if self.points is None or rows.empty else float(rows.floor.groupby(rows.question).mean().mean())
 
     @property
     def ends(self) -> dict[str, float]:
@@ -164,8 +182,10 @@ class Sheet:
             score = votes.of_people(self.orders, table, columns)
             found = votes.Votes(score, score, score)
         else:
-            found = votes.count(self.orders, table.asked, [columns], self.scale)
-        score, low, high = (own[rows.place] for own in found)
+            found = votes.count(self.orders, table.asked, [columns], self.criterion.scale)
+        items, owner, shares = self.items(rows)
+        found = votes.Votes(*(np.append(own, np.nan)[items.place] for own in found))
+        score, low, high = found if self.points is None else checklists.total(found, shares, owner)
         sides = zip((score, low, high), (1 - score, 1 - high, 1 - low), ("score", "low", "high"), strict=True)
         own = (np.where(rows.place < 0, rows[name], np.where(rows.second, turned, x)) for x, turned, name in sides)
         sheet = self._scored(votes.Votes(*own), dict.fromkeys(self.agents, Agent(JUDGES, ())))
@@ -182,7 +202,9 @@ class Sheet:
         missing, to_rate = low < rows.high.to_numpy(), np.isnan(low)
         unscored = unknown & (place >= 0) & ~to_rate
         if self.sample is not None and basis == CORRECTED:
-            missing, to_rate = np.where(place < 0, missing, ~self.sample.covered[place]), np.zeros(0, dtype=bool)
+            items, owner, _ = self.items(rows)
+            uncovered = checklists.any_of(~np.append(self.sample.covered, False)[items.place], owner)
+            missing, to_rate = np.where(place < 0, missing, uncovered), np.zeros(0, dtype=bool)
         failed = rows.failed.to_numpy()
         marks = rows.ruled.to_numpy(), missing, failed, to_rate, unscored, (place < 0) & (failed | unknown)
         return {name: int(own.sum()) for name, own in zip(COUNTS, marks, strict=True)}
@@ -194,9 +216,12 @@ class Sheet:
         for agent, count in Counter(self.unrated.agent.to_numpy()).items():
             counts.setdefault(agent, {"to_rate": 0})["to_rate"] += count
         worst = "lose their pairs" if self.scale.kind == "pairwise" else "count as the scale's worst"
+        missing = "Missing"
+        if self.points is not None:
+            worst, missing = "get the least that their checklist allows", "Answers with a point missing"
         words = {
             "agent_failures": f"Answers that an agent failed to give {worst}",
-            "missing": "Missing, so the intervals allow for the worst and the best",
+            "missing": f"{missing}, so the intervals allow for the worst and the best",
             "to_rate": "Left to rate, and in no score",
         }
         notes = [
@@ -204,9 +229,13 @@ class Sheet:
             for name, sentence in words.items()
             if (each := [f"{own[name]:,} of {agent}" for agent, own in counts.items() if own.get(name)])
         ]
+        if bare := int((self.rows.no_passages & ~self.rows.settled).sum()) if self.criterion.needs_passages else 0:
+            notes.append(f"Of those missing, {counted(bare, 'answer')} had no passages to be judged against.")
         if self.verdicts.stale:
             stale = counted(self.verdicts.stale, "item")
             notes.append(f"Left out: {stale} whose question has since been edited or archived.")
+        notes += self.points.notes if self.points else ()
+        notes += self.verdicts.clusters.notes(self.rows.question_id)
         return (*notes, NO_ITEMS) if self.rows.empty else tuple(notes)
 
 

@@ -1,6 +1,6 @@
 """Scores and differences three ways: by the judges alone, by people alone, and corrected."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from juryroom.features.scores import sheet as sheets
 from juryroom.features.scores.labelled import FEWEST_LABELS
 from juryroom.features.scores.pairing import Paired
 from juryroom.features.scores.sheet import Difference, Score, Sheet
+from juryroom.stats.arrays import Floats, Ints
 from juryroom.stats.comparison import unpaired_difference
 from juryroom.stats.stratified import weighted_mean
 
@@ -77,24 +78,43 @@ def _why_unchecked(sheet: Sheet, agents: list[str]) -> str:
     if sheet.sample.count < FEWEST_LABELS:
         return f"it takes at least {FEWEST_LABELS} random labels, and there are {sheet.sample.count}"
     agent = next(agent for agent in agents if sheet.agents[agent].basis == sheets.JUDGES)
-    places = sheet.by_agent[agent].place
+    places, noun = sheet.items(sheet.by_agent[agent])[0].place, "point" if sheet.points else "answer"
     later = int((~sheet.sample.covered[places[places >= 0]]).sum())
-    return f"no label stands for {counted(later, 'answer')} of {agent} yet; label some more"
+    return f"no label stands for {counted(later, noun)} of {agent} yet; label some more"
 
 
 def _people(sheet: Sheet, rows: pd.DataFrame) -> Estimate:
-    """The weighted mean of the labels on these rows. An agent's failures need none."""
-    sample, (low, high), answered = correcting.sample(sheet), sheet.scale.bounds, (rows.place >= 0).to_numpy()
+    """The weighted mean of the labels on these rows. On a checklist, the points that count against are taken off."""
+    (items, owner, shares), keys = sheet.items(rows), rows.question_id
+    factors, units = (
+        correcting.factors(rows.question.to_numpy())[owner] * shares,
+        sheet.verdicts.clusters.units(keys)[owner],
+    )
+    found = _labelled_mean(sheet, items, factors.clip(0), units)
+    if found.value is not None and (against := -factors.clip(None, 0)).any():
+        lost = _labelled_mean(sheet, items, against, units)
+        if lost.value is None:
+            return replace(lost, reason="none of its points with a negative weight has a label")
+        gap = unpaired_difference(found, _mapped(lost, lambda x: x * against.sum()))
+        found = replace(gap, questions=max(found.questions, lost.questions))
+    return sheet.verdicts.clusters.described(_mapped(found, lambda x: np.clip(x, *sheet.scale.bounds)), keys)
+
+
+def _mapped(figure: Estimate, rising: Callable[[float], float]) -> Estimate:
+    value, low, high = (None if x is None else float(rising(x)) for x in (figure.value, figure.low, figure.high))
+    return replace(figure, value=value, low=low, high=high)
+
+
+def _labelled_mean(sheet: Sheet, rows: pd.DataFrame, factors: Floats, units: Ints) -> Estimate:
+    """An agent's failures need no label."""
+    sample, answered = correcting.sample(sheet), (rows.place >= 0).to_numpy()
     scores = np.where(rows.second, 1 - sample.scores[rows.place], sample.scores[rows.place])
     scores = np.where(answered, scores, rows.score)
-    weights = correcting.factors(rows.question.to_numpy()) * np.where(answered, sample.weights[rows.place], 1)
+    weights = factors * np.where(answered, sample.weights[rows.place], 1)
     known = (weights > 0) & ~np.isnan(scores)
     if not (known & answered).any():
         return Estimate(None, None, None, 0, "none of its answers has a label")
-    found = weighted_mean(scores[known], weights[known], rows.cluster.to_numpy()[known], rate=not sheet.scale.graded)
-    if found.low is None or found.high is None:
-        return found
-    return replace(found, low=max(found.low, low), high=min(found.high, high))
+    return weighted_mean(scores[known], weights[known], units[known], rate=not sheet.criterion.scale.graded)
 
 
 def _people_apart(sheet: Sheet, both: Paired) -> Estimate:

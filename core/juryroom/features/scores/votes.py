@@ -9,6 +9,9 @@ from juryroom.domain.scales import Scale
 from juryroom.features.ratings.table import RatingTable
 from juryroom.stats.arrays import Floats, Mask
 
+# A sheet's columns for the votes of the panel alone.
+JUDGED = ("judged", "judged_low", "judged_high")
+
 
 class Votes(NamedTuple):
     """For each item: the `score` of the votes cast, and the `low` and `high` that the missing ones could make of it.

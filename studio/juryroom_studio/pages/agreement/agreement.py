@@ -213,7 +213,7 @@ def _tiles(
             continue
         figure = f"{estimate.value:{form}}{'*' if estimate.warning else ''}"
         ends = _sentence(estimate.interval_text(form, named=True))
-        tiles.append((title, figure, f"{ends}\nn = {estimate.n:,} from {counted(estimate.questions, 'question')}"))
+        tiles.append((title, figure, f"{ends}\nn = {estimate.n:,} from {estimate.sample}"))
         if estimate.warning:
             warnings[estimate.warning] = f"* {_sentence(estimate.warning)}."
     draw.tiles(*tiles, *more)

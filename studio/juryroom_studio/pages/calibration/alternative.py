@@ -81,7 +81,7 @@ def _card(judge: JudgeOutcome) -> str:
     if judge.status == NOT_ENOUGH:
         detail = f"Only {judge.tested} of the people share enough questions with it."
     else:
-        wins, size = judge.as_text(".0%", named=True), f"n = {judge.n:,} from {counted(judge.questions, 'question')}"
+        wins, size = judge.as_text(".0%", named=True), f"n = {judge.n:,} from {judge.sample}"
         detail = f"Matches {judge.matched} of {judge.tested} people. Wins {wins}, {size}."
     detail += f" No verdict on {counted(judge.no_verdict, 'item')}." if judge.no_verdict else ""
     about = draw.tag("div", "jr-who", draw.text(judge.judge, "jr-name"), draw.text(detail, "jr-label"))

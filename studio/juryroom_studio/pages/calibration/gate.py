@@ -117,7 +117,7 @@ def _card(row: JudgeReport) -> str:
         reason = str(row.reason).removeprefix("not estimable: ")
         figure = [text(f"No kappa: {reason}.", "jr-label jr-absent jr-spaced")]
     else:
-        size = f"n = {row.n:,} from {counted(row.questions, 'question')}"
+        size = f"n = {row.n:,} from {row.sample}"
         figure = [text(f"Kappa {row.as_text('z.2f', why=False)}", "jr-name jr-spaced"), text(size, "jr-label")]
     heading = tag("header", "jr-head", text(row.judge, "jr-name")), trust.badge(row)
     findings = (text(line, "jr-finding") for line in remarks(row))

@@ -91,7 +91,7 @@ def flip_shares(found: Formality, set_name: str, scope: choices.Scope) -> None:
         choices.put("agent", flips.agent[flips.row == clicked[0]].iloc[0])
         choices.put("wording", "questions")
         st.rerun()
-    pass_fail = score_parts.kind_of_scale(set_name, scope) == "pass/fail"
+    pass_fail = score_parts.is_pass_rate(set_name, scope)
     flip = "a pass against a fail" if pass_fail else f"two scores at least {found.gap:g} apart"
     st.caption(
         f"A flip is {flip}. An agent that answers at random, or a judge that does, "

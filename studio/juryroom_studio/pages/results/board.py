@@ -13,6 +13,9 @@ _LINES = (
     "A solid line joins neighbours that cannot be told apart, and a dashed rule parts those that can "
     "({test}, with Holm's correction). Click a dot to read that agent's answers."
 )
+_RESAMPLED = "Each interval comes from 10,000 resamples of whole questions."
+_OVER_REPEATS = "Each question's figure uses all its repeats, and the interval is over questions."
+_UNTESTED = "This order is not tested: use Compare two for a pair."
 
 
 def show(set_name: str, scope: choices.Scope) -> None:
@@ -57,8 +60,5 @@ def _other_metric(set_name: str, scope: choices.Scope, metric: str, title: str) 
     draw.notes((source(scores),))
     plot = score_plot(scores, title, score_parts.ends(scores))
     score_parts.agents_chart(plot, scores, "leaderboard", _ALT, set_name, scope)
-    st.caption(
-        "Each interval comes from 10,000 resamples of whole questions. This order is not tested: "
-        "use Compare two for a pair."
-    )
+    st.caption(f"{_OVER_REPEATS if metric.startswith('pass') else _RESAMPLED} {_UNTESTED}")
     draw.notes(score_parts.cautions(scores, "agent"))

@@ -8,7 +8,6 @@ from juryroom import frames
 from juryroom.charts.leaderboard import difference_plot
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.records import ORIGINAL
-from juryroom.errors import counted
 from juryroom.features.scores import Gap, HeadToHead
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
@@ -43,6 +42,7 @@ def show(set_name: str, scope: choices.Scope) -> None:
     found = reads.cached(Workspace.compare, a, b, set_name, **scope, metric=metric)
     gap = found.difference
     score_parts.finding(found.sentence)
+    title = title.partition(":")[0]
     test = "" if gap.p is None else f" · {gap.test} test"
     draw.tiles(
         _tile(f"{title} of A, {a}", found.a_score),
@@ -59,7 +59,7 @@ def show(set_name: str, scope: choices.Scope) -> None:
 def _tile(title: str, figure: Estimate, more: str = "") -> tuple[str, str, str]:
     interval = figure.reason if figure.low is None else figure.interval_text(named=True)
     value = "undefined" if figure.value is None else f"{figure.value:z.3f}"
-    return title, value, f"{interval} · {counted(figure.questions, 'question')}{more}"
+    return title, value, f"{interval} · {figure.sample}{more}"
 
 
 def _against_all(set_name: str, scope: choices.Scope, agent: str) -> None:
