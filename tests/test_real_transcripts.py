@@ -203,10 +203,14 @@ def test_simple_evals_results_have_their_verdicts(real, written):
 
 
 @pytest.mark.parametrize("path", FILES)
-def test_exported_answers_import_again_unchanged(path, shared, workspace, written, tmp_path):
+def test_exports_import_again_unchanged(path, shared, workspace, written, tmp_path):
     workspace.import_results(shared / "data" / path, "s")
     answers = written("answers")
     again = workspace.import_answers(tmp_path / "s-answers.jsonl", "s")
     assert (again.added, again.changed) == (0, 0)
     workspace.import_answers(tmp_path / "s-answers.jsonl", "copy")
     assert written("answers", "copy") == answers
+    if any(word in path for word in ("tau2", "inspect", "langfuse", "healthbench")):
+        ratings = written("ratings")
+        workspace.import_ratings(tmp_path / "s-ratings.jsonl", "copy")
+        assert (written("ratings", "copy"), written("answers", "copy")) == (ratings, answers)

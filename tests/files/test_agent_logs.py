@@ -164,7 +164,8 @@ def test_either_file_of_a_continued_run_gives_the_whole_run_once(workspace, file
 
 def test_a_missing_part_of_a_run_is_said_and_no_other_folder_is_read(file, tmp_path):
     first, second = continued()
-    assert "earlier files of 1 run were not found" in str(read_log(upload(second)).notes)
+    alone = read_log(upload(second))
+    assert "earlier files of 1 run were not found" in str(alone.notes) and alone.records[0][1]["input_tokens"] == 5
     (tmp_path / "inner").mkdir()
     file(json.dumps(second), "run.cont-1.json")
     log = read_log(file(json.dumps(first | {"continued_trajectory_ref": "../run.cont-1.json"}), "inner/run.json"))
@@ -186,6 +187,13 @@ def test_swe_agents_commands_are_calls_without_function_calling_too():
     )
     about = [record[1][name] for name in ("question_id", "agent", "answer_status")]
     assert about == ["repo__task-1", "SWE-agent (m)", "cut off"]
+
+
+def test_mini_swe_agent_is_read():
+    info = {"model_stats": {"instance_cost": 0.5}, "exit_status": "Submitted", "config": {"model": {"model_name": "m"}}}
+    (row,) = rows({"info": info, "messages": CHAT, "instance_id": "task-1"})
+    assert messages_in(row["messages"]) == EPISODE
+    assert (row["question_id"], row["agent"], row["cost"]) == ("task-1", "mini-swe-agent (m)", 0.5)
 
 
 def test_each_point_has_its_signed_weight_its_verdict_and_a_text_of_its_own():

@@ -110,6 +110,27 @@ def test_a_model_call_of_an_unknown_kind_is_known_by_its_reply():
     assert (row["messages"], row["input_tokens"]) == ((EPISODE[1], EPISODE[4]), 10)
 
 
+def test_tempos_layout_is_read():
+    spans = [span("a", 0, genai(CHAT[:4], CHAT[4:]))]
+    assert only({"batches": [{"instrumentationLibrarySpans": [{"spans": spans}]}]})["messages"] == EPISODE
+
+
+def test_a_sessions_traces_are_stored_as_turns_with_their_ratings(workspace, file):
+    turns = said("Go?", "Sure?", "yes", "Gone.")
+    score = {"id": "s", "name": "right", "value": 1, "source": "ANNOTATION", "dataType": "BOOLEAN"}
+    records = [
+        record | {"traceId": f"t{at}", "sessionId": "s1"}
+        for at in (1, 3)
+        for record in (observation("g", "GENERATION", at, turns[:at], turns[at]), score)
+    ]
+    assert workspace.import_results(file(json.dumps(records), "session.json"), "s").added == 2
+    workspace.export_ratings(out := file("", "ratings.jsonl"), "s", force=True)
+    rows = [json.loads(line) for line in out.read_text().splitlines()]
+    assert [(row["question"], row["answer"], row["conversation"], row["rater_kind"]) for row in rows] == [
+        ("Go?", "Sure?", "s1", "human"), ("yes", "Gone.", "s1", "human"),
+    ]  # fmt: skip
+
+
 def test_messages_in_events_are_read():
     def event(name, **about):
         return {"name": f"gen_ai.{name}", "attributes": span("", 0, about)["attributes"]}

@@ -113,5 +113,8 @@ def _messages(step: Record) -> Iterator[Record]:
 def _spent(run: list[Record], steps: list[Record], kind: str) -> float | None:
     """The last file's total covers the whole run with its subagents. One below the steps' sum is that file's alone."""
     summed = total(step["metrics"].get(kind) for step in steps if step.get("metrics"))
+    if _is_continuation(run[0]):
+        # The earlier files may be imported too, with their own totals.
+        return summed
     stated = amount((run[-1].get("final_metrics") or {}).get(f"total_{kind}"))
     return max((figure for figure in (summed, stated) if figure is not None), default=None)
