@@ -5,7 +5,6 @@ import io
 import json
 
 import pytest
-from juryroom.files.message_cells import messages_in
 
 from agent_logs import CHAT, EPISODE, LOGS, atif, healthbench, inspect, swe_agent, tau, tau_second
 from juryroom import JuryroomError
@@ -13,6 +12,7 @@ from juryroom.domain.chat_formats import read_messages
 from juryroom.domain.messages import Message, ToolCall
 from juryroom.files import limits
 from juryroom.files.logs import read_log, tool_of
+from juryroom.files.message_cells import messages_in
 
 FIGURES = ("input_tokens", "output_tokens", "cost", "seconds")
 

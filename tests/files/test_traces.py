@@ -3,12 +3,12 @@ import json
 import re
 
 import pytest
-from juryroom.files.message_cells import messages_in
 
 from agent_logs import ARGUMENTS, CHAT, EPISODE, WRITTEN, flat, genai, langfuse, observation, openinference, otlp, span
 from juryroom import JuryroomError
 from juryroom.domain.messages import Message, ToolCall
 from juryroom.files.logs import read_log
+from juryroom.files.message_cells import messages_in
 
 ERROR = {"code": "STATUS_CODE_ERROR", "message": "Rate limit"}
 TOOL = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "weather", "gen_ai.tool.call.result": "Snow"}

@@ -92,7 +92,9 @@ def _attributes(owner: Record) -> Record:
 
 def _value(typed: Record) -> Any:
     kind = next((kind for kind, value in typed.items() if value is not None), "")
-    value = typed[kind] if kind else ""
+    if not kind:
+        return None
+    value = typed[kind]
     if kind.startswith("array"):
         return [_value(entry) for entry in value.get("values") or ()]
     if kind.startswith("kvlist"):
