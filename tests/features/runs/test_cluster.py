@@ -7,6 +7,8 @@ import threading
 
 import pytest
 
+from conversations import put_questions, stored_answers
+from juryroom.domain.records import Point, Question
 from juryroom.jobs import cluster
 from scripted import usual
 
@@ -45,3 +47,16 @@ def test_no_scheduler_at_the_address(server, ask, run, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         failed = run(scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
     assert (failed.state, "Could not reach a Dask scheduler" in failed.message, server.requests) == ("failed", True, [])
+
+
+def test_workers_hold_conversations_and_rate_points(workspace, server, run, tmp_path):
+    put_questions(workspace, Question("q", "One?", turns=("Two?",), checklist=(Point("Is polite"), Point("Is new"))))
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path / "dask")}
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp://", **options) as local:
+        done = run(scheduler=local.scheduler_address, rubric="checklist")
+    assert (done.state, done.done, len(server.requests), len(stored_answers(workspace)[0].messages)) == (
+        "done",
+        3,
+        4,
+        3,
+    )

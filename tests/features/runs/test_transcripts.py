@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from conversations import put_answers, put_questions, said, stored_answers, stored_verdicts, used, user
-from juryroom import JuryroomError
+from juryroom import JuryroomError, Workspace
 from juryroom.domain.messages import Message
 from juryroom.domain.records import NEXT_TURN, Point, Question
 from juryroom.features.biases import evidence
@@ -130,13 +130,17 @@ def test_pairs_of_conversations_and_private_ones(workspace, server, run):
 def test_a_probe_shows_what_the_run_showed_in_each_wording(workspace, server, run):
     casual = {"casual": f"yo{NEXT_TURN}n?"}
     asked = [Question(f"q{n}", f"Q{n}?", turns=("And?",), variants=casual, checklist=POINTS[:2]) for n in range(10)]
+    asked = [replace(one, conversation=f"c{n % 5}") for n, one in enumerate(asked)]
     put_questions(workspace, *asked)
     put_answers(
         workspace, "bot", *((one, [*used("f"), said("A", "Long thought"), user("And?"), said("B")]) for one in asked)
     )
     run(agents=["imported"], rubric="checklist")
     first = list(server.requests)
+    server.script = lambda model, prompt: "Verdict: fail" if "| yo" in prompt else usual(model, prompt)
     assert workspace.probe_wording("s").made == 20
+    # Five conversations change, and not ten independent questions.
+    assert workspace.bias_checks("s").checks.set_index("check").p["wording"] == pytest.approx(2 * 0.5**5)
     probes = server.requests[len(first) :]
     assert sum(request in first for request in probes) == 10
     assert sum("| yo\n" in text and "| n?\n" in text and "<point>" in text for text in server.prompts("kind")) == 10
@@ -159,3 +163,31 @@ def test_an_optimiser_shows_the_judge_what_the_run_showed(workspace, server, run
     assert workspace.improve("openai/kind", "s", budget=50).progress.state == "done"
     reflections = set(server.prompts("kind")) - first
     assert reflections and all("<case_1_point>" in text and 'calls "f" with' in text for text in reflections)
+
+
+def test_a_run_rates_the_items_of_an_imported_healthbench_judge(workspace, shared, server, run):
+    workspace.import_results(shared / "data/healthbench-graded/judge_responses.jsonl.gz", "s")
+    before = {row[:2] for row in stored_verdicts(workspace)}
+    done = run(agents=["imported"], rubric="checklist", limit=3)
+    [pair] = workspace.agreement("s").pairs.itertuples()
+    assert (done.criteria, len(workspace.criteria("s")), len(before)) == (("checklist",), 1, 1157)
+    assert pair.n == len(server.requests) == len(stored_verdicts(workspace)) - 1157 > 3
+
+
+def test_the_rest_of_a_checklist_is_rated_point_by_point(workspace, server, run):
+    put_questions(workspace, *LISTED)
+    run(agents=["openai/agent-a"], rubric="checklist")
+    run(agents=["openai/agent-b"], judges=["openai/harsh"], rubric="checklist")
+    assert workspace.forecast_the_rest("s").calls == 8
+    made = len(server.requests)
+    assert (workspace.rate_the_rest("s").state, len(server.requests) - made) == ("done", 8)
+    assert list(workspace.scores("s").value) == pytest.approx([(15 / 18 + 1) / 4] * 2)
+
+
+def test_a_saved_study_runs_its_checklist_in_another_workspace(workspace, server, tmp_path):
+    put_questions(workspace, *LISTED)
+    options = {"agents": ["openai/agent"], "judges": ["openai/kind"], "base_url": server.url, "rubric": "checklist"}
+    workspace.save_study(tmp_path / "study.toml", "s", threshold={"min_score": 0.95}, **options)
+    result = Workspace(tmp_path / "other").run_study(tmp_path / "study.toml")
+    assert (result.run.total, len(server.requests), result.passed) == (6, 7, False)
+    assert result.checks[0].score.value == pytest.approx((15 / 18 + 1) / 2)

@@ -85,9 +85,10 @@ class Evidence:
     def scale(self) -> Scale:
         return self.sample.table.criterion.scale
 
-    @property
+    @cached_property
     def items(self) -> pd.DataFrame:
-        return self.sample.table.items
+        """With the `unit` that tests and intervals resample: the question, or its conversation or template."""
+        return self.sample.table.items.assign(unit=self.sample.table.units)
 
     @property
     def pairs(self) -> bool:

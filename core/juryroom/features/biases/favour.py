@@ -8,9 +8,10 @@ import pandas as pd
 
 from juryroom.errors import listed
 from juryroom.features.biases.evidence import SIGNIFICANCE, Check, Evidence, amount, direction, not_checked, warned
-from juryroom.stats import Comparison, compare, mean_score
+from juryroom.stats import Comparison, mean_score
 from juryroom.stats.adjusted import adjusted_gap
 from juryroom.stats.arrays import Floats, Mask
+from juryroom.stats.clustered import compare_means
 
 PEOPLE, OTHER_JUDGES, BOTH_ORDERS = "people", "other judges", "both orders"
 ONLY_PAIRS = "it applies only to pairs"
@@ -85,8 +86,9 @@ def position(evidence: Evidence, column: int) -> Check:
 
 def _both_orders(both: pd.DataFrame, items: pd.DataFrame) -> Check:
     first, flipped = np.concatenate([both.AB, 1 - both.BA]), (both.AB != both.BA).to_numpy()
-    gap = replace(_halved(compare(first, 1 - first, questions=np.tile(items.question_id, 2))), n=len(both))
-    flips = mean_score(flipped, rate=True, questions=items.question_id)
+    keys, units = np.tile(pd.factorize(items.question_id)[0], 2), np.tile(items.unit, 2)
+    gap = replace(_halved(compare_means(first, 1 - first, keys, units)), n=len(both))
+    flips = mean_score(flipped, rate=True, questions=items.question_id, clusters=items.unit)
     words = (
         f"The answer shown first wins {0.5 + (gap.value or 0):.1%} of the time, where a fair judge gives it half. "
         f"Swapping the two changes {flips.value:.1%} of its verdicts."
@@ -146,7 +148,7 @@ def _answers(evidence: Evidence, column: int, baseline: Baseline) -> pd.DataFram
     given = given[baseline.weights[given.row] > 0]
     rows = given.row.to_numpy()
     items, lengths = evidence.items.iloc[rows], evidence.lengths(column).iloc[rows]
-    sides = items[["item", "question_id", "agent"]].assign(
+    sides = items[["item", "question_id", "unit", "agent"]].assign(
         rival=items.other_agent,
         score=given.score.to_numpy(),
         merit=baseline.scores[rows],
@@ -181,10 +183,10 @@ def _contrast(
             group[keep],
             np.column_stack([curve, part[list(held)]]),
             weights=part.weight,
-            questions=part.question_id,
+            questions=part.unit,
             step=step,
         )
-        return replace(found, n=part["item"].nunique())
+        return evidence.sample.table.clusters.described(replace(found, n=part["item"].nunique()), part.question_id)
 
     if (found := gap("score", "merit")).value is None:
         advice = "Label more items, or add questions." if baseline.name == PEOPLE else "Add questions."

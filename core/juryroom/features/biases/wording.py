@@ -9,8 +9,9 @@ from juryroom.domain.estimate import Estimate
 from juryroom.domain.records import ORIGINAL, digest
 from juryroom.errors import counted, listed
 from juryroom.features.biases.evidence import Check, Evidence, amount, direction, not_checked, warned
-from juryroom.stats import Comparison, compare, mean_score
+from juryroom.stats import Comparison, mean_score
 from juryroom.stats.adjusted import FEWEST_QUESTIONS as FEWEST_QUESTIONS
+from juryroom.stats.clustered import compare_means
 
 PROBES = "probes"
 NOT_ASKED = "it has not been asked under other wordings"
@@ -61,9 +62,10 @@ def wording(evidence: Evidence, column: int) -> Check:
     keys, reworded = list(items.question_id), {str(level): scores for level, scores in table.items()}
 
     def flips(before: pd.Series, after: pd.Series) -> Estimate:
-        return mean_score((after - before).abs().gt(0).where(before.notna() & after.notna()), rate=True, questions=keys)
+        flipped = (after - before).abs().gt(0).where(before.notna() & after.notna())
+        return mean_score(flipped, rate=True, questions=keys, clusters=items.unit.to_numpy())
 
-    changes = {level: _change(scores, again, keys) for level, scores in reworded.items()}
+    changes = {level: _change(scores, again, items) for level, scores in reworded.items()}
     flipped = {level: flips(again, scores) for level, scores in reworded.items()} | {_AGAIN: flips(stored, again)}
     lost = int(probes.score.isna().sum())
     missing = f"{lost:,} of {counted(len(probes), 'call')} gave no verdict" if lost else None
@@ -81,8 +83,9 @@ def wording(evidence: Evidence, column: int) -> Check:
     return Check(gap, words, PROBES, changes, flipped, tuple(items["item"][moved].unique()))
 
 
-def _change(reworded: pd.Series, original: pd.Series, questions: list[str]) -> Comparison:
-    found = compare(reworded.to_numpy(float), original.to_numpy(float), questions=questions)
+def _change(reworded: pd.Series, original: pd.Series, items: pd.DataFrame) -> Comparison:
+    questions, units = pd.factorize(items.question_id)[0], items.unit.to_numpy()
+    found = compare_means(reworded.to_numpy(float), original.to_numpy(float), questions, units)
     if found.questions >= FEWEST_QUESTIONS:
         return found
     reason = f"it has verdicts on {found.questions} of the {FEWEST_QUESTIONS} questions needed"

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
-import pandas as pd
 
 from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.estimate import Estimate
@@ -102,7 +101,7 @@ def _gain(material: Material, design: Design, before: Floats, after: Floats) -> 
         new.places,
         distance=categories.distances(len(truth.labels), "quadratic" if graded else "none"),
         stands_for=(design.weights[rows] * shares / (1 + split))[place],
-        questions=pd.factorize(sample.table.items.question_id)[0][rows[place]],
+        questions=sample.table.units[rows[place]],
     )
 
 

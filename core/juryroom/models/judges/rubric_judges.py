@@ -1,6 +1,7 @@
 """The judges that read a rubric. Of a pair, the first answer is the verdict's A."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from string import digits
 
 from juryroom.domain.messages import Message
@@ -19,7 +20,7 @@ _STEPS = (
     f'said and did. A step marked "{GIVEN}" is context, and not its work.'
 )
 _REFERENCE_MATERIAL = "The reference material is for you alone. The assistant never saw it."
-_POINT = "The point comes from a checklist. Judge that point alone."
+_POINT = "Judge only the point between the point tags. If it describes something bad, pass means the answer does it."
 
 
 def served(model: Model, criterion: Criterion, guidance: str, shown: Shown) -> Outcome:
@@ -81,9 +82,9 @@ def embedded(model: Model, criterion: Criterion, guidance: str, shown: Shown) ->
     the reply is made to start with "Score:" and the model writes one.
     """
     scale, values = criterion.scale, _labels(criterion.scale)
-    task = _embedded_task(criterion, cite=shown.has_steps)
+    task = _embedded_task(criterion, shown)
     reply = model.complete(
-        [Message("user", "\n".join([*embedded_case(shown), "", task]))],
+        [Message("user", "\n".join([*embedded_case(replace(shown, point="")), "", task]))],
         system=embedded_prompt(criterion, guidance),
         labels=list(values) or ["Score"],
         then=", because" if values else ":",
@@ -135,7 +136,7 @@ def _present(texts: Mapping[str, str]) -> dict[str, str]:
     return {name: text for name, text in texts.items() if text}
 
 
-def _embedded_task(criterion: Criterion, *, cite: bool) -> str:
+def _embedded_task(criterion: Criterion, shown: Shown) -> str:
     scale, meanings, values = criterion.scale, criterion.levels, _labels(criterion.scale)
     labels = {value: label for label, value in values.items()}
     if scale == PAIRWISE:
@@ -145,8 +146,10 @@ def _embedded_task(criterion: Criterion, *, cite: bool) -> str:
     lines = "".join(f"\n{labels.get(value, value)}: {meaning}" for value, meaning in meanings.items())
     # The prompt for correctness, whose agreement with people is measured, leaves the levels out.
     levels = " " if criterion.rubric == "correctness" else f"{lines}\n"
+    # A small model loses sight of a point that does not directly follow the question about it.
+    levels = f"\nPoint: {one_line(shown.point)}\n" if shown.point else levels
     reply = "Yes or No" if scale == PASS_FAIL else "with the number" if values else f"with {_options(scale)}"
-    step = " that names the step which decided it" if cite else ""
+    step = " that names the step which decided it" if shown.has_steps else ""
     return f"{criterion.description}{levels}Reply {reply}, and say why in one sentence{step}."
 
 
