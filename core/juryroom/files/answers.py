@@ -73,8 +73,8 @@ def with_failures(given: Answers) -> tuple[Answers, list[str]]:
     return replace(given, text=text, status=status), notes
 
 
-def _uses_tools(stored: str | None) -> bool:
-    return any(one.calls for one in from_json(stored))
+def _uses_tools(stored: bytes | None) -> bool:
+    return any(one.calls for one in from_json((stored or b"").decode()))
 
 
 def _refine(agents: Sequence[str], table: Table) -> Table:

@@ -63,7 +63,7 @@ class Answers(ColumnGroup):
     status: Column[str]
     usage: Column[Usage]
     said: Column[Said | None]
-    messages: Column[str | None]
+    messages: Column[bytes | None]
 
 
 @dataclass(frozen=True)

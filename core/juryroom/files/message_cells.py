@@ -17,6 +17,7 @@ MESSAGE_ROLES = frozenset(
 
 _PASSAGE_TEXTS = ("text", "content", "page_content", "passage", "chunk", "snippet")
 _PASSAGE_NAMES = ("title", "name", "id", "document_id", "doc_id", "doc_uri", "source", "url")
+_TEXT_KEYS = frozenset({"role", "content", "name", "tool_call_id"})
 _SHOWN = 60
 
 
@@ -69,10 +70,14 @@ def read_cell(value: object, *, sure: bool = False) -> str | None:
         return None if value else ""
     _check_count(len(value))
     try:
-        messages = read_messages(with_numbers(value))
+        messages = read_messages([one if _only_text(one) else with_numbers(one) for one in value])
     except JuryroomError as cause:
         raise JuryroomError(f": {cause}") from cause
     return checked(messages)
+
+
+def _only_text(message: object) -> bool:
+    return isinstance(message, dict) and type(message.get("content")) is str and message.keys() <= _TEXT_KEYS
 
 
 def read_text_cell(cell: str, *, sure: bool = False) -> str:

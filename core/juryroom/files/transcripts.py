@@ -83,17 +83,13 @@ def history_and_text(asked: Messages) -> tuple[Messages, str]:
 
 def storable(history: Messages) -> Messages:
     """With its texts cleaned as any cell's are, since a variant rewords them through cells."""
-    return tuple(one._replace(text=clean(one.text)) for one in messages.from_json(stored(history)))
+    return tuple(one._replace(text=clean(one.text)) for one in messages.from_json(stored(history).decode()))
 
 
-def stored(given: Messages) -> str:
-    text = messages.to_json(given)
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        # A lone surrogate, which JSON can spell, can be neither stored nor sent.
-        return text.encode(errors="replace").decode()
-    return text
+def stored(given: Messages) -> bytes:
+    """In UTF-8. As a Python text, one curly quotation mark would double a transcript's size."""
+    # A lone surrogate, which JSON can spell, can be neither stored nor sent.
+    return messages.to_json(given).encode(errors="replace")
 
 
 def alike(one: Messages, other: Messages) -> bool:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from juryroom.domain import messages
 from juryroom.domain.records import Outcome, digest_json, in_json
@@ -45,9 +47,10 @@ ITEMS = f"""
 """
 
 # id, variant_id, agent_id, repeat, key, status, text, messages
-AnswerRow = tuple[str, str, str, int, str, str, str, str]
+AnswerRow = tuple[str, str, str, int, str, str, str, bytes]
 
 _FROM_OUTCOME = ("status", "text", "model", "input_tokens", "output_tokens", "cost", "seconds")
+_BYTES_AT_ONCE = 8 * 2**20
 # An answer that only used tools has no text.
 _NOT_EMPTY = "(text != '' OR messages != '')"
 
@@ -111,18 +114,27 @@ def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: 
 
 
 def import_rows(
-    tables: Tables, table: Literal["answers", "items"], set_id: str, columns: Mapping[str, object], new: ArrayLike
+    tables: Tables, table: Literal["answers", "items"], set_id: str, columns: Mapping[str, object], new: NDArray[np.bool_], stored: Sequence[bytes] = ()
 ) -> None:
-    """Append those rows of the columns for which `new` is true."""
-    rows = pa.table(columns).filter(new)
-    tables.append(table, rows.append_column("set_id", pa.repeat(set_id, len(rows))))
+    """Append those rows of the columns for which `new` is true. `stored` has each answer's messages, in UTF-8."""
+    rows = pa.table(columns) if new.all() else pa.table(columns).filter(new)
+    rows = rows.append_column("set_id", pa.repeat(set_id, len(rows)))
+    if not any(stored):
+        tables.append(table, rows)
+        return
+    # A few megabytes at a time, so that the transcripts are not all in memory once more.
+    kept, start = list(compress(stored, new)), 0
+    for count in np.bincount(np.cumsum(list(map(len, kept)), dtype=np.int64) // _BYTES_AT_ONCE).tolist():
+        part = pa.array(kept[start : start + count], pa.string())
+        tables.append(table, rows.slice(start, count).append_column("messages", part))
+        start += count
 
 
 def of_set(tables: Tables, set_id: str) -> list[AnswerRow]:
     """Oldest first."""
     sql = """
-        SELECT id, variant_id, agent_id, repeat, key, status, text, messages FROM answers WHERE set_id = $set_id
-        ORDER BY seq
+        SELECT id, variant_id, agent_id, repeat, key, status, text, encode(messages) FROM answers
+        WHERE set_id = $set_id ORDER BY seq
     """
     return tables.rows(sql, set_id=set_id)
 

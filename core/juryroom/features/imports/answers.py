@@ -94,8 +94,8 @@ def _find_or_add(
 
     variants, agents, repeats, keys = variant.at(rows), agent.at(rows), repeat.at(rows), key.at(rows)
     texts = [text or "" for text in given.text.at(rows)]
-    messages = [own or "" for own in given.messages.at(rows)]
-    ids = list(map(answers.answer_id, variants, agents, repeats, keys, texts, failed.at(rows), messages))
+    messages = [own or b"" for own in given.messages.at(rows)]
+    ids = list(map(answers.answer_id, variants, agents, repeats, keys, texts, failed.at(rows), map(bytes.decode, messages)))
     answered = ~failed.where(bool)[rows]
     new, before = np.ones(len(rows), dtype=bool), np.zeros(len(rows), dtype=int)
     if stored := answers.of_set(tables, set_id):
@@ -126,8 +126,7 @@ def _find_or_add(
     members.named(tables, "agents", set_id, {name: {} for name in names})
     columns = {"id": ids, "variant_id": variants, "agent_id": agents, "repeat": repeats, "key": keys, "text": texts}
     took, notes = _usage(given.usage, same, rows)
-    more = {"status": given.status.at(rows), **took, **({"messages": messages} if any(messages) else {})}
-    answers.import_rows(tables, "answers", set_id, columns | more, new)
+    answers.import_rows(tables, "answers", set_id, columns | {"status": given.status.at(rows), **took}, new, messages)
     if earlier and names:
         notes.append(f"Added as new agents: {listed(names)}. The set had {listed(earlier.values())}.")
     ambiguous = _count_ambiguous(call[rows], new & answered, ~key.where(bool)[rows], before)
@@ -181,7 +180,7 @@ class _StoredAnswers:
         self._by_call: dict[tuple[str, str, int], list[tuple[str, str]]] = defaultdict(list)
         # By call, text and key. An answer with a key also fits a row that gives none, unless another has none.
         # Under each, the ids by the answers' messages.
-        self._by_text: dict[tuple[str, str, int, str, str], dict[str, str]] = defaultdict(dict)
+        self._by_text: dict[tuple[str, str, int, str, str], dict[bytes, str]] = defaultdict(dict)
         for id_, variant_id, agent_id, repeat, key, status, text, stored in sorted(rows, key=lambda row: bool(row[4])):
             if status != "failed":
                 self._by_call[variant_id, agent_id, repeat].append((key, id_))
@@ -195,7 +194,7 @@ class _StoredAnswers:
         return len(self._by_call.get((variant_id, agent_id, repeat), ()))
 
     def find(
-        self, variant_id: str, agent_id: str, repeat: int, key: str, name: str, text: str | None, messages: str | None
+        self, variant_id: str, agent_id: str, repeat: int, key: str, name: str, text: str | None, messages: bytes | None
     ) -> str | None:
         """`text` and `messages` are None where the file does not give them."""
 
@@ -220,14 +219,14 @@ class _StoredAnswers:
         return next(iter(found[0])) if found else None
 
 
-def _with_same_messages(ids: Mapping[str, str], messages: str | None) -> Collection[str]:
-    if (messages or "") in ids:
-        return [ids[messages or ""]]
+def _with_same_messages(ids: Mapping[bytes, str], messages: bytes | None) -> Collection[str]:
+    if (messages or b"") in ids:
+        return [ids[messages or b""]]
     if not messages:
         return ids.values() if messages is None else []
     # The migration that moved tool steps onto answers spelled its JSON otherwise.
-    wanted = from_json(messages) if any(ids) else ()
-    return [id_ for stored, id_ in ids.items() if stored and transcripts.alike(from_json(stored), wanted)][:1]
+    wanted = from_json(messages.decode()) if any(ids) else ()
+    return [id_ for stored, id_ in ids.items() if stored and transcripts.alike(from_json(stored.decode()), wanted)][:1]
 
 
 def store_items(tables: Tables, set_id: str, items: Items) -> tuple[Column[str], Mask, list[str]]:
@@ -254,7 +253,7 @@ def store_items(tables: Tables, set_id: str, items: Items) -> tuple[Column[str],
     columns |= {"answer_id": ones, "other_answer_id": others, "key": keys} | (
         {"point": points} if any(point.values) else {}
     )
-    answers.import_rows(tables, "items", set_id, columns, new)
+    answers.import_rows(tables, "items", set_id, columns, np.array(new))
     item = Column(range(len(ids)), same).replaced(ids)
     return item, mirrored[same], notes + message_notes + found.notes(told_apart=any(items.pair_key.values))
 

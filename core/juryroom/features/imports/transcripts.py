@@ -27,7 +27,7 @@ def _with_messages(given: Answers, questions: Column[Question], level: Column[st
     codes = groups(questions, given.said, given.text, given.status)
     rows = first_rows(codes)
     texts: list[str | None] = []
-    messages: list[str | None] = []
+    messages: list[bytes | None] = []
     cut = 0
     each = (column.at(rows) for column in (given.text, given.status))
     for said, question, own_level, text, status in zip(
