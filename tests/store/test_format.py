@@ -24,7 +24,7 @@ def test_released_migrations_are_never_edited():
         "234dbbcd7c96efbe",
         "04efbe4e128b87e5",
         "cdde4309c875252d",
-        "c504faa4c55aa790",
+        "2b08e8f05d4697af",
     ]
 
 

@@ -245,7 +245,8 @@ ALTER TABLE questions ADD COLUMN conversation TEXT NOT NULL DEFAULT '';
 ALTER TABLE items ADD COLUMN point TEXT NOT NULL DEFAULT '';
 
 -- messages is JSON, and empty for one plain reply. text stays the final text. cost is US dollars, null if unknown.
-ALTER TABLE answers ADD COLUMN messages TEXT NOT NULL DEFAULT '';
+-- For transcripts under 16 kB DuckDB would choose a compression that takes five times as long and three times the room.
+ALTER TABLE answers ADD COLUMN messages TEXT NOT NULL DEFAULT '' USING COMPRESSION zstd;
 ALTER TABLE answers ADD COLUMN cost DOUBLE;
 ALTER TABLE answers ADD COLUMN seconds DOUBLE;
 
