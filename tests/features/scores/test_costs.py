@@ -1,5 +1,3 @@
-import math
-
 import pytest
 import scipy
 
@@ -33,8 +31,11 @@ def test_each_measure_is_per_answer_and_the_unknown_is_never_zero(workspace, spe
     found = workspace.costs("s")
     tools, local = (found.agents[found.agents.agent == name].set_index("measure") for name in ("tools", "local"))
     assert tools.value.tolist() == pytest.approx([0.04, 101.5, 100, 1.5, 2, 2, 2])
-    half = scipy.stats.ttest_1samp(COSTS, 0).confidence_interval().high - 0.04
-    assert (tools.high["cost"], tools.total["cost"]) == pytest.approx((0.04 * math.exp(half / 0.04), 0.16))
+    assert (
+        0 < tools.low["cost"] < 0.02
+        and tools.high["cost"] > scipy.stats.ttest_1samp(COSTS, 0).confidence_interval().high
+    )
+    assert tools.total["cost"] == pytest.approx(0.16)
     assert (tools.n["seconds"], tools.unknown["seconds"]) == (3, 1)
     assert list(local.index[local.value.isna()]) == ["cost", "seconds", "steps", "tool_calls"]
     assert found.known[0] == "tokens"

@@ -107,6 +107,14 @@ def total(points: Votes, shares: Floats, owner: Ints) -> Votes:
     return Votes(*(np.where(rated, np.bincount(owner, shares * own).round(12), np.nan) for own in each))
 
 
+def usual_floor(floors: Floats) -> float:
+    """The score of the bad question that a sample may have missed, from the least that each answer could score.
+
+    A few checklists reach far below 0, and the plain mean would allow too little for them.
+    """
+    return -float(np.sqrt(np.mean(floors**2)))
+
+
 def any_of(marked: Mask, owner: Ints) -> Mask:
     """For each answer, whether any of its points is marked."""
     return np.bincount(owner, marked) > 0

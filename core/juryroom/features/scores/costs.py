@@ -1,8 +1,8 @@
 """What an agent's answer takes in money, tokens, time and steps, and what the judging took."""
 
-import math
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from juryroom import stats
@@ -104,7 +104,7 @@ def costs(database: Database, scope: Scope) -> Costs:
     for agent, own in answers.groupby("agent", sort=False):
         for measure in MEASURES:
             about = {"agent": agent, "measure": measure, "answers": len(own), "unknown": int(own[measure].isna().sum())}
-            rows.append((about | {"total": own[measure].sum(min_count=1)}, _per_answer(own, measure, clusters)))
+            rows.append((about | {"total": own[measure].sum(min_count=1)}, per_answer(own, measure, clusters)))
         notes += _notes(str(agent), own)
     if len(judges) and any(getattr(scope, facet) is not None for facet in _FILTERS):
         notes.append("The judges' sums are over all their calls, whatever the filters.")
@@ -127,18 +127,20 @@ def _filtered(answers: pd.DataFrame, scope: Scope) -> pd.DataFrame:
     return answers[keep]
 
 
-def _per_answer(answers: pd.DataFrame, measure: str, clusters: Clusters) -> Estimate:
-    """The mean over questions, as a score is. Amounts are skewed, so the t interval is that of the mean's logarithm."""
+def per_answer(answers: pd.DataFrame, measure: str, clusters: Clusters) -> Estimate:
+    """The mean over questions, with a score's interval.
+
+    Amounts are skewed and have no upper end, so it allows for an unseen question as far again as the others range.
+    """
     known = answers[answers[measure].notna()]
     if known.empty:
         return Estimate(None, None, None, 0, "no price is known" if measure == "cost" else "it was not recorded")
     keys, values = known.question_id, known[measure].to_numpy(dtype=float)
-    found = stats.mean_score(values, questions=pd.factorize(keys)[0], clusters=clusters.units(keys))
-    if found.value is None or found.high is None:
-        found = replace(found, reason=found.reason and found.reason.replace("score", "amount"))
-    elif found.value > 0:
-        factor = math.exp(min((found.high - found.value) / found.value, math.log(1e6)))
-        found = replace(found, low=found.value / factor, high=found.value * factor, method=f"{found.method}, in logs")
+    least, spread = float(values.min()), float(np.ptp(values))
+    bounds = (max(least - spread, min(least, 0)), least + 2 * spread) if spread else None
+    found = stats.mean_score(values, questions=pd.factorize(keys)[0], clusters=clusters.units(keys), bounds=bounds)
+    if not spread and len(values) > 1:
+        found = replace(found, reason="it is the same for every answer")
     if unknown := len(answers) - len(known):
         found = replace(found, warning=f"it is unknown for {unknown:,} of {counted(len(answers), 'answer')}")
     return clusters.described(found, keys)

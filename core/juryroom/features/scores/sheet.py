@@ -118,8 +118,8 @@ class Sheet:
         return points, owner, points.share.to_numpy()
 
     def floor(self, rows: pd.DataFrame) -> float | None:
-        """On a checklist, the least that these rows could score on average. That is 0, or below."""
-        return None if self.points is None or rows.empty else float(rows.floor.groupby(rows.question).mean().mean())
+        """On a checklist, the lower end that an interval on these rows allows for. That is 0, or below."""
+        return None if self.points is None or rows.empty else checklists.usual_floor(rows.floor.to_numpy())
 
     @property
     def ends(self) -> dict[str, float]:
