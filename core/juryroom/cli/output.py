@@ -147,7 +147,8 @@ def changes_table(changes: Changes) -> str:
 
 
 def about(estimate: Estimate) -> dict[str, object]:
-    return {"questions": estimate.questions, "method": estimate.method, "warning": estimate.warning}
+    clusters = {"clusters": estimate.clusters} if estimate.clusters else {}
+    return {"questions": estimate.questions, **clusters, "method": estimate.method, "warning": estimate.warning}
 
 
 def show_run(run: Run) -> None:

@@ -9,6 +9,13 @@ _SPENT = ("cost", "input_tokens", "output_tokens", "seconds")
 _SLOT = "variant_id, agent_id, repeat"
 
 
+def are_recorded(tables: Tables, set_id: str) -> bool:
+    """Whether any answer has a cost, tokens, a time or steps. It is far quicker than reading them."""
+    known = " OR ".join(f"{name} NOT NULL" for name in ("run_id", *_SPENT))
+    sql = f"SELECT EXISTS (FROM answers WHERE set_id = $set_id AND ({known} OR messages != ''))"
+    return bool(tables.count(sql, set_id=set_id))
+
+
 def of_answers(tables: Tables, set_id: str, run_id: str | None) -> pd.DataFrame:
     """A row for each answer to a current wording, or for each of a run's, and for each call that still has none.
 

@@ -1,5 +1,6 @@
 """Verdicts on a checklist's points, made into one score for each answer."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -110,9 +111,9 @@ def total(points: Votes, shares: Floats, owner: Ints) -> Votes:
 def usual_floor(floors: Floats) -> float:
     """The score of the bad question that a sample may have missed, from the least that each answer could score.
 
-    A few checklists reach far below 0, and the plain mean would allow too little for them.
+    It is the mean of the lowest tenth, since a few checklists reach far below the others.
     """
-    return -float(np.sqrt(np.mean(floors**2)))
+    return float(np.sort(floors)[: math.ceil(len(floors) / 10)].mean())
 
 
 def any_of(marked: Mask, owner: Ints) -> Mask:

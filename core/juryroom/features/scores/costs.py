@@ -29,6 +29,7 @@ MEASURES = {
     "tool_calls": "Tool calls",
 }
 _FILTERS = {"agents": ("agent", "agent"), "tags": ("tags", "tag"), "formality": ("formality", "formality level")}
+_COLUMNS = ["agent", "measure", "answers", "unknown", "total"]
 _TYPES = {"cost": "Float64", "seconds": "Float64", "input_tokens": "Int64", "output_tokens": "Int64"}
 
 
@@ -36,8 +37,8 @@ _TYPES = {"cost": "Float64", "seconds": "Float64", "input_tokens": "Int64", "out
 class Costs:
     """`agents` has a row for each `agent` and `measure`: the mean per answer, and the `total` over its `answers`.
 
-    An answer for which the measure is `unknown` is in neither. `judges` has the sums over each judge's calls, which
-    are no part of any agent's figures.
+    An answer for which the measure is `unknown` is in neither, and there are no rows if the set records no measure.
+    `judges` has the sums over each judge's calls, which are no part of any agent's figures.
     """
 
     agents: pd.DataFrame
@@ -94,10 +95,13 @@ def costs(database: Database, scope: Scope) -> Costs:
         if run and run["set_id"] != set_id:
             raise JuryroomError(f"Run {scope.run} belongs to another set than {scope.set_name}.")
         run_id, criteria = run["id"] if run else None, choose(members.criteria(tables, set_id), scope.criterion)
-        answers, clusters = stored_costs.of_answers(tables, set_id, run_id), stored_clusters.of_set(tables, set_id)
         judges = stored_costs.of_judges(tables, set_id, [one.id for one in criteria], run_id).astype(_TYPES)
+        answers = stored_costs.of_answers(tables, set_id, run_id) if stored_costs.are_recorded(tables, set_id) else None
+        clusters = stored_clusters.of_set(tables, set_id)
     if scope.raters is not None:
         judges = judges[judges.judge.map(fold).isin(folded(scope.raters))].reset_index(drop=True)
+    if answers is None:
+        return Costs(estimate_frame([], _COLUMNS), judges, ())
     answers = _filtered(answers, scope)
     answers = answers.assign(tokens=answers.input_tokens + answers.output_tokens)
     rows, notes = [], list(clusters.notes(answers.question_id))
@@ -108,7 +112,7 @@ def costs(database: Database, scope: Scope) -> Costs:
         notes += _notes(str(agent), own)
     if len(judges) and any(getattr(scope, facet) is not None for facet in _FILTERS):
         notes.append("The judges' sums are over all their calls, whatever the filters.")
-    frame = estimate_frame(rows, ["agent", "measure", "answers", "unknown", "total"], {"total": "Float64"})
+    frame = estimate_frame(rows, _COLUMNS, {"total": "Float64"})
     return Costs(frame, judges, tuple(notes))
 
 
