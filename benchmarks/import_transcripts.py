@@ -3,8 +3,8 @@
     python benchmarks/import_transcripts.py [TRANSCRIPTS] [RUNS]
 
 The peer parses the same file with `json.loads`, and stores each transcript as JSON in one DuckDB table, checking
-nothing. Its clock stops while it writes that JSON. Each side runs in a process of its own, in turn; the clock starts once its libraries are loaded, and the
-median counts. On a busy machine, go by the processor time.
+nothing. Its clock stops while it writes that JSON. Each side runs in a process of its own, in turn; the clock starts
+once its libraries are loaded, and the median counts. On a busy machine, go by the processor time.
 """
 
 import json
@@ -43,7 +43,7 @@ def episodes(count, length=1):
             if turn % TURNS < CALLS:
                 function = {"name": "look_up", "arguments": json.dumps({"id": text(60), "seats": turn})}
                 call = {"id": f"call_{draw.getrandbits(96):x}", "type": "function", "function": function}
-                result = json.dumps({f"field{n}": text(24) for n in range(18)})
+                result = json.dumps({f"field{n}": text(24) for n in range(23)})
                 traj.append({"role": "assistant", "content": None, "tool_calls": [call]})
                 traj.append({"role": "tool", "tool_call_id": call["id"], "name": "look_up", "content": result})
             traj.append({"role": "assistant", "content": text(340)})
@@ -77,7 +77,7 @@ def one(side, path):
         if side == "juryroom":
             stored = workspace.import_results(path, "s").added
         else:
-            with open(path) as file, duckdb.connect(f"{folder}/peer.duckdb") as connection:
+            with Path(path).open() as file, duckdb.connect(f"{folder}/peer.duckdb") as connection:
                 rows = json.loads(file.read()) if path.endswith(".json") else list(map(json.loads, file))
                 columns = {name: [row[name] for row in rows] for name in ("task_id", "trial", "reward")}
                 paused = time.monotonic(), time.process_time()
@@ -103,9 +103,7 @@ def measure(path, count, sides, times):
 
 
 def main(count=10_000, times=3):
-    print(
-        "| Layout | File | Juryroom | Peer | Ratio | Processor time (peer) | Peak memory (peer) | Ten times the messages |"
-    )
+    print("| Layout | File | Juryroom | Peer | Ratio | Processor time | Peak memory | Ten times the messages |")
     for layout in ("τ-bench", "OpenAI chat"):
         with tempfile.TemporaryDirectory() as folder:
             few = count // 20

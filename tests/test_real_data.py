@@ -2,8 +2,10 @@
 
 import json
 
+import pandas as pd
 import pytest
 
+import reshaped
 from juryroom import Workspace
 from juryroom.stats import cohen_kappa, krippendorff_alpha
 
@@ -113,6 +115,78 @@ def test_hanna_has_fractions_and_values_off_its_scale(shared, workspace):
     check_pairs(found, expected["by_criterion"]["Coherence"]["human_pairs"], "kappa_quadratic")
     fractions = workspace.agreement("hanna", criterion="Coherence", raters=["crowd1", "ChatGPT"])
     assert "whole-number" in fractions.pairs.reason[0]
+
+
+def test_mtrag_keeps_its_conversations_and_passages(shared, workspace, tmp_path):
+    folder = shared / "data/mtrag-human"
+    expected = json.loads((folder / "expected.json").read_text())
+    workspace.import_ratings(reshaped.write(reshaped.mtrag(folder, ["faithfulness"]), tmp_path / "in.jsonl"), "s")
+    workspace.export_answers(tmp_path / "answers.jsonl", "s")
+    workspace.export_ratings(tmp_path / "ratings.parquet", "s")
+    answers, ratings = (
+        pd.read_json(tmp_path / "answers.jsonl", lines=True),
+        pd.read_parquet(tmp_path / "ratings.parquet"),
+    )
+    tasks, people = answers.drop_duplicates("question_id"), ratings[ratings.criterion == "faithfulness"]
+    by_answer = people.value.astype(int).groupby([people.agent, people.question_id])
+    found = {
+        "tasks": len(workspace.questions("s")),
+        "conversations": workspace.questions("s").conversation.nunique(),
+        "multi_turn_tasks": (tasks.history.map(len) > 0).sum(),
+        "input_messages": (tasks.messages.map(len) - 1).sum(),
+        "passages": tasks.passage_names.explode().nunique(),
+        "passage_references": tasks.passages.map(len).sum(),
+        "tasks_without_passages": (tasks.passages.map(len) == 0).sum(),
+        "answers": len(answers),
+        "raters": (workspace.raters("s").kind == "human").sum(),
+        "faithfulness_ratings": len(people),
+        "answers_by_number_of_raters": by_answer.size().astype(str).value_counts().to_dict(),
+        "faithfulness_values": people.value.value_counts().to_dict(),
+    }
+    assert found == {name: expected[name] for name in found}
+
+    # A score takes the mean of people's ratings, so the medians come from the exported ones.
+    median = by_answer.median()
+    for figure, scores in (
+        ("mean_rl_f", workspace.scores("s", criterion="rl_f").set_index("agent").value),
+        ("mean_of_median_faithfulness", median.groupby("agent").mean()),
+    ):
+        wanted = {name: own[figure] for name, own in expected["by_model"].items()}
+        assert scores.to_dict() == pytest.approx(wanted, abs=1e-6)
+    for weights, key in (("none", "kappa"), ("quadratic", "quadratic_kappa")):
+        agreement = workspace.agreement("s", criterion="faithfulness", raters=["a1", "a2"], weights=weights)
+        check_pairs(agreement, [expected["a1_vs_a2_faithfulness"] | {"a": "a1", "b": "a2"}], key)
+
+    # People and the judge use different scales, so the two are compared on the exported ratings.
+    judge = ratings[ratings.criterion == "rl_f"].set_index(["agent", "question_id"]).value.astype(float)[median.index]
+    spearman = median.corr(judge, method="spearman")
+    assert spearman == pytest.approx(expected["spearman_median_faithfulness_vs_rl_f"], abs=1e-6)
+    kappa = cohen_kappa((median >= 3).astype(int).tolist(), (judge >= 0.5).astype(int).tolist())
+    assert kappa.value == pytest.approx(expected["kappa_median>=3_vs_rl_f>=0.5"], abs=1e-6)
+    assert workspace.import_ratings(tmp_path / "ratings.parquet", "s").unchanged == len(ratings)
+
+
+def test_devai_point_by_point(shared, workspace, tmp_path):
+    folder = shared / "data/devai-checklists"
+    expected = json.loads((folder / "expected.json").read_text())
+    workspace.import_ratings(reshaped.write(reshaped.devai(folder), tmp_path / "in.jsonl"), "s")
+    raters = {"a": "human_as_a_judge", "b": "agent_as_a_judge"}
+    assert (len(workspace.questions("s")), list(workspace.criteria("s").name)) == (expected["tasks"], ["checklist"])
+    for agent, own in {None: expected["pooled"], **expected["agents"]}.items():
+        check_pairs(workspace.agreement("s", agents=agent and [agent]), [own | raters | {"n": own["pairs"]}], "kappa")
+    for rater in raters.values():
+        scores = workspace.scores("s", raters=[rater]).set_index("agent")
+        shares = {agent: own[rater]["mean_of_task_shares"] for agent, own in expected["agents"].items()}
+        assert scores.value.to_dict() == pytest.approx(shares, abs=1e-6)
+
+
+def test_mt_bench_keeps_its_second_turns(shared, workspace):
+    path = shared / "data/question-files/mt-bench-question.jsonl"
+    workspace.import_questions(path, "s")
+    given = [json.loads(line) for line in path.read_text().splitlines()]
+    for question, row in zip(workspace.questions("s").itertuples(), given, strict=True):
+        assert [question.question, *question.turns] == [turn.strip() for turn in row["turns"]]
+        assert question.references == [one.strip() for one in row.get("reference", [])[-1:] if one.strip()]
 
 
 def test_reference_values(shared):

@@ -210,7 +210,7 @@ def test_exports_import_again_unchanged(path, shared, workspace, written, tmp_pa
     assert (again.added, again.changed) == (0, 0)
     workspace.import_answers(tmp_path / "s-answers.jsonl", "copy")
     assert written("answers", "copy") == answers
-    if any(word in path for word in ("tau2", "inspect", "healthbench")):
+    if any(word in path for word in ("tau2", "inspect", "healthbench", "langfuse")):
         ratings = written("ratings")
         workspace.import_ratings(tmp_path / "s-ratings.jsonl", "copy")
         assert (written("ratings", "copy"), written("answers", "copy")) == (ratings, answers)

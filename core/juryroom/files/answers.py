@@ -8,7 +8,7 @@ import numpy as np
 
 from juryroom.domain.messages import from_json
 from juryroom.errors import Ambiguous, JuryroomError, column_flag, counted, listed, quoted
-from juryroom.files import items, limits, nested, outputs, parts
+from juryroom.files import items, limits, nested, outputs, parts, usage
 from juryroom.files.columns import constant, either, stacked
 from juryroom.files.conversations import HOLDING
 from juryroom.files.items import Answers, Items
@@ -17,6 +17,7 @@ from juryroom.files.references import with_plain_references
 from juryroom.files.tables import Layout, Table, plain_name
 
 AGENT_COLUMN = "agent's answers"
+UNNAMED = f'The file names no agent, so these are the answers of "{items.UNNAMED_AGENT}". --agent names it.'
 
 _STATUSES = ("answered", "cut off", "failed")
 _EMPTY = "The file has no answer here."
@@ -51,7 +52,7 @@ def read_answers(table: Table, agent: str | None = None) -> tuple[Items, list[st
     found, notes = items.read_items(table, problems, _STATUSES, " ".join((agent or "").split()) or items.UNNAMED_AGENT)
     problems.refuse()
     if "agent" not in table and not agent:
-        notes.append(f'The file names no agent, so these are the answers of "{items.UNNAMED_AGENT}". --agent names it.')
+        notes.append(UNNAMED)
     if "messages" in table and (scores := [i for i in table.unknown() if table.plain(i) in ("reward", "score")]):
         notes.append(f"To keep {quoted(table.headers[scores[0]])} as a rating, import the file as ratings or results.")
     return found, [*notes, *table.report()]
@@ -83,6 +84,9 @@ def _refine(agents: Sequence[str], table: Table) -> Table:
         raise JuryroomError(f"{table.name} has no column {listed(missing)}. Check the agents' names.")
     table = table.with_roles({place[plain_name(name)]: AGENT_COLUMN for name in agents})
     table = parts.with_spread_fields(items.with_transcripts(table))
+    if AGENT_COLUMN in table:
+        # One row's cost is not that of each agent in it.
+        table = table.with_roles({index: "" for role in usage.NAMES for index in table.indexes(role)})
     if AGENT_COLUMN not in table:
         table = outputs.with_answer_column(table)
     elif "answer" in table and plain_name(table.header("answer")) == "answer" and "references" not in table:

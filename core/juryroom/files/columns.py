@@ -13,6 +13,7 @@ from typing import Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Value = TypeVar("Value", covariant=True)
@@ -20,6 +21,8 @@ Other = TypeVar("Other", bound=Hashable)
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+_UNTIDY_ENDS = ["'", *filter(str.isspace, map(chr, range(0x3001)))]
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Column(Generic[Value]):
 
     @cached_property
     def firsts(self) -> Rows:
-        return first_rows(self.codes)
+        return first_rows(self.codes[:1] if len(self.values) == 1 else self.codes)
 
     def distinct(self) -> Iterator[tuple[int, Value]]:
         """Each value with its first row."""
@@ -106,9 +109,18 @@ class ColumnBuilder:
         return Column(list(self._code_of), np.concatenate(self._batches))
 
 
-def from_arrow(texts: pa.ChunkedArray) -> Column[str]:
+def from_arrow(texts: pa.ChunkedArray, tidy: Callable[[str], str]) -> Column[str]:
+    """`tidy` gets only the texts with a carriage return, a space at either end, or an apostrophe in front."""
     array = texts.dictionary_encode().combine_chunks()
-    return Column(array.dictionary.to_pylist(), array.indices.to_numpy().astype(np.intp))
+    values = array.dictionary.to_pylist()
+    column = Column(values, array.indices.to_numpy().astype(np.intp))
+    ends = (pc.utf8_slice_codeunits(array.dictionary, *place) for place in ((0, 1), (-1,)))
+    untidy = [pc.match_substring(array.dictionary, "\r"), *(pc.is_in(end, pa.array(_UNTIDY_ENDS)) for end in ends)]
+    if not len(places := np.flatnonzero(np.any([mask.to_numpy(False) for mask in untidy], axis=0))):
+        return column
+    for place in places.tolist():
+        values[place] = tidy(values[place])
+    return column.replaced(values)
 
 
 def constant(value: Other, rows: int) -> Column[Other]:
@@ -146,6 +158,8 @@ def groups(*columns: Column[object]) -> Rows:
 
 
 def joined(*columns: Column[Other]) -> Column[tuple[Other, ...]]:
+    if all(len(column.values) == 1 for column in columns):
+        return constant(tuple(column.values[0] for column in columns), len(columns[0]))
     codes = groups(*columns)
     rows = first_rows(codes)
     return Column(list(zip(*(column.at(rows) for column in columns), strict=True)), codes)

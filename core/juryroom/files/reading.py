@@ -151,7 +151,7 @@ def _from_arrow(name: str, stored: pa.Table, layout: Layout, reading: Reading) -
 
     def as_text(column: pa.ChunkedArray, header: str, role: str) -> Column[str]:
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type) or pa.types.is_integer(column.type):
-            return from_arrow(column.cast(pa.string()).fill_null("")).map(clean)
+            return from_arrow(column.cast(pa.string()).fill_null(""), clean)
         builder = ColumnBuilder()
         builder.extend(map(_writer(header, role), (value for chunk in column.chunks for value in chunk.to_pylist())))
         return builder.column()
@@ -249,7 +249,7 @@ def _from_delimited(name: str, data: bytes, separator: str, found: _Header) -> T
     limits.check_shape(name, 1, width := len(found.headers))
     if width and found.headers[-1] and (arrays := delimited.read_fast(data, separator, found.skip, width)):
         limits.check_shape(name, rows := len(arrays[0]), width)
-        columns = [from_arrow(array).map(unguard) for array in arrays]
+        columns = [from_arrow(array, unguard) for array in arrays]
         return Table(name, found.headers, np.arange(rows) + found.skip + 1, columns)
     return _from_lines(name, found, delimited.lines(name, data, separator), unguard)
 

@@ -114,7 +114,12 @@ def add_answers(tables: Tables, set_id: str, answers: Iterable[Answer], run_id: 
 
 
 def import_rows(
-    tables: Tables, table: Literal["answers", "items"], set_id: str, columns: Mapping[str, object], new: NDArray[np.bool_], stored: Sequence[bytes] = ()
+    tables: Tables,
+    table: Literal["answers", "items"],
+    set_id: str,
+    columns: Mapping[str, object],
+    new: NDArray[np.bool_],
+    stored: Sequence[bytes] = (),
 ) -> None:
     """Append those rows of the columns for which `new` is true. `stored` has each answer's messages, in UTF-8."""
     rows = pa.table(columns) if new.all() else pa.table(columns).filter(new)

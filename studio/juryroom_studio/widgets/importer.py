@@ -57,8 +57,8 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
             st.button("Preview")
             return
     elif file := st.file_uploader(
-        "Questions, answers or ratings as CSV, TSV, xlsx, JSON, JSONL or Parquet; or the results of Inspect AI, "
-        "promptfoo, lm-evaluation-harness or Label Studio",
+        "Questions, answers, transcripts or ratings as CSV, TSV, xlsx, JSON, JSONL or Parquet; or another tool's "
+        "results, such as a log of Inspect AI or τ-bench, or OpenTelemetry traces",
         key="import_file",
     ):
         source, identity, suggestion = file, file.file_id, Path(file.name.removesuffix(".gz")).stem

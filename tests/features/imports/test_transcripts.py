@@ -100,13 +100,19 @@ def test_a_chat_file_replaces_the_context_that_an_earlier_release_made_of_it(wor
 @pytest.mark.parametrize(
     ("cell", "points"),
     [
-        ("+5 Names the dose\n-2: Invents a study\n3 items listed", [("Names the dose", 5), ("Invents a study", -2), ("3 items listed", 1)]),
-        ("- Is short (+1,5)\n\n2. [−3] Is rude\n* Cites Li (2020)", [("Is short", 1.5), ("Is rude", -3), ("Cites Li (2020)", 1)]),
+        (
+            "+5 Names the dose\n-2: Invents a study\n3 items listed",
+            [("Names the dose", 5), ("Invents a study", -2), ("3 items listed", 1)],
+        ),
+        (
+            "- Is short (+1,5)\n\n2. [−3] Is rude\n* Cites Li (2020)",
+            [("Is short", 1.5), ("Is rude", -3), ("Cites Li (2020)", 1)],
+        ),
         ("Is short | Is kind", [("Is short", 1), ("Is kind", 1)]),
         ('["-2 is the root", {"criterion": "B", "points": -4}]', [("-2 is the root", 1), ("B", -4)]),
         ("[{'text': 'A', 'weight': 0}]", [("A", 0)]),
     ],
-)  # fmt: skip
+)
 def test_checklist_cells(cell, points):
     assert read_checklist(cell) == tuple(Point(*one) for one in points)
 
@@ -292,12 +298,21 @@ def test_exports_import_again_unchanged(workspace, rows, tmp_path, extension):
     workspace.import_questions(rows(talk, {"id": "plain", "question": "Weather?", "choices": ["x", "y"]}), "s")
     found = say("passage", " spaced\r\n", name="Title")
     given = [
-        {"question_id": "talk", "messages": [say("system", "Own."), found, REPLY, say("user", "Why | not?"), found, REPLY]},
-        {"question_id": "talk", "formality": "casual", "messages": CHAT[2:3], "point": "+1 as text", "criterion": "checklist"},
+        {
+            "question_id": "talk",
+            "messages": [say("system", "Own."), found, REPLY, say("user", "Why | not?"), found, REPLY],
+        },
+        {
+            "question_id": "talk",
+            "formality": "casual",
+            "messages": CHAT[2:3],
+            "point": "+1 as text",
+            "criterion": "checklist",
+        },
         {"question_id": "plain", "answer": "Rain.", "passages": ["One", "Two"], "cost": 0.125, "input_tokens": 0},
         {"question_id": "plain", "answer": "Plain", "repeat": 2},
         *({"question_id": "user", "repeat": n, "messages": [say("user", f"Hi {n}"), *CHAT[2:4]]} for n in (1, 2)),
-    ]  # fmt: skip
+    ]
     workspace.import_ratings(
         rows(*({"agent": "a", "rater": "j", "criterion": "c", "value": 1} | row for row in given)), "s"
     )

@@ -95,7 +95,9 @@ def _find_or_add(
     variants, agents, repeats, keys = variant.at(rows), agent.at(rows), repeat.at(rows), key.at(rows)
     texts = [text or "" for text in given.text.at(rows)]
     messages = [own or b"" for own in given.messages.at(rows)]
-    ids = list(map(answers.answer_id, variants, agents, repeats, keys, texts, failed.at(rows), map(bytes.decode, messages)))
+    ids = list(
+        map(answers.answer_id, variants, agents, repeats, keys, texts, failed.at(rows), map(bytes.decode, messages))
+    )
     answered = ~failed.where(bool)[rows]
     new, before = np.ones(len(rows), dtype=bool), np.zeros(len(rows), dtype=int)
     if stored := answers.of_set(tables, set_id):

@@ -18,6 +18,7 @@ from juryroom.files import answers as answer_files
 from juryroom.files import formats, headers, items, logs
 from juryroom.files import questions as question_files
 from juryroom.files import ratings as rating_files
+from juryroom.files.checklists import read_checklist
 from juryroom.files.columns import constant
 from juryroom.files.conversations import has_transcripts
 from juryroom.files.formats import Source, name_of
@@ -89,7 +90,7 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
     try:
         table, layout = _open(database, kind, source, set_name, options)
         named = [index for index, header in enumerate(table.headers) if header]
-        rows = {table.headers[index]: list(map(str, table.columns[index].at(slice(_ROWS_SHOWN)))) for index in named}
+        rows = {table.headers[index]: _first_cells(table, index) for index in named}
         shown = replace(
             shown,
             columns={table.headers[index]: table.roles[index] for index in named},
@@ -105,6 +106,15 @@ def preview(database: Database, kind: str | None, source: Source, set_name: str,
         return replace(shown, problem=str(refusal), doubt=refusal.doubt, asks=refusal.option)
     except JuryroomError as refusal:
         return replace(shown, problem=str(refusal))
+
+
+def _first_cells(table: Table, index: int) -> list[str]:
+    """Messages are shown by their summary, and a checklist by its points."""
+    cells = list(map(str, table.columns[index].at(slice(_ROWS_SHOWN))))
+    if table.roles[index] == "checklist":
+        with suppress(JuryroomError):
+            return ["; ".join(f"{one.weight:+g} {one.text}" for one in read_checklist(cell)) for cell in cells]
+    return cells
 
 
 def guess_kind(source: Source, encoding: str | None = None) -> str:
@@ -168,6 +178,10 @@ def _open_transcripts(source: formats.Loaded, options: Options) -> tuple[Table, 
     table = open_table(source, layout, options)
     if not (has_transcripts(table) or "passages" in table):
         return None
+    if table.ambiguity:
+        raise JuryroomError(f"{table.ambiguity} Import it as answers or as ratings, which have that option.")
+    if not options.agent and rating_files.holds_ratings(table) and "agent" not in table and "agent_a" not in table:
+        table = table.noting(answer_files.UNNAMED)
     if options.agent and "agent" in table and len(agents := table.column("agent").values) > 1:
         raise JuryroomError(f"{table.name} holds several agents ({listed(agents)}). Leave out --agent.")
     if options.agent:

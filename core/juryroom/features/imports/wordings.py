@@ -46,7 +46,9 @@ def store_wordings(tables: Tables, set_id: str, items: Items) -> tuple[Wordings,
     stored, asked = questions.latest(tables, set_id), items.question
     codes = groups(items.level, items.variant, *(part for part in vars(asked).values() if isinstance(part, Column)))
     rows = first_rows(codes)
-    needed = any(items.point.values) or any(own is not None for own in items.first.said.values)
+    needed = any(items.point.values) or any(
+        own is not None for own in (*items.first.said.values, *items.second.said.values)
+    )
     if _all_new(items, len(rows), stored):
         fields = asked.at(rows)
         ids = questions.add_new(tables, set_id, len(stored), fields)
