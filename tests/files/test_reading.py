@@ -129,7 +129,7 @@ def test_the_fast_reader_takes_ordinary_files():
 def test_a_column_read_in_several_blocks_keeps_its_values_in_the_order_of_their_first_rows():
     cells = [f"{row * 7919 % 20_011}{'x' * 500}" for row in range(40_000)]
     [array] = delimited.read_fast("\n".join(["title", *cells]).encode(), ",", 1, 1)
-    column = from_arrow(array)
+    column = from_arrow(array, str.strip)
     assert array.num_chunks > 1
     assert (column.values, column.at(slice(None))) == (list(dict.fromkeys(cells)), cells)
 
