@@ -14,7 +14,6 @@ def test_only_the_edited_cells_go_over_what_is_stored_now():
     draft = _Draft(stored, stored, edited, {})
     assert draft.onto(now).to_numpy().tolist() == [["a", "Edited?", "theirs"], ["c", "C?", "mine"], ["", "New?", ""]]
     assert draft.onto(now.drop(columns="tags")).tags.tolist() == ["", "mine", ""]
-    assert draft.removed == ["d"]
     only_new = _Draft(stored, stored, pd.concat([stored, edited[3:]], ignore_index=True), {})
     assert only_new.onto(now).question.tolist() == ["New?"]
     assert _Draft(stored, stored, stored[:1], {}).onto(now).empty

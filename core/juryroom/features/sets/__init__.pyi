@@ -1,7 +1,14 @@
 from .forms import CriterionEntry as CriterionEntry
+from .forms import details as details
+from .forms import history_cell as history_cell
 from .forms import join_list as join_list
+from .forms import read_history as read_history
 from .forms import variant_column as variant_column
 from .privacy import HOW_TO_SEND as HOW_TO_SEND
 from .questions import Imported as Imported
 from .template_formulas import MOST_DECIMALS as MOST_DECIMALS
 from .template_instances import MOST_INSTANCES as MOST_INSTANCES
+from .turns import NO_TEXT as NO_TEXT
+from .turns import message_text as message_text
+from .turns import split_turns as split_turns
+from .turns import title as title

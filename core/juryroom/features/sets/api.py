@@ -36,11 +36,15 @@ class SetsApi(Base):
         """The current version of each question, with its accepted variants. `search` takes words from any field."""
         return browse.find(self._database, set_name, search, tag, split, type, archived)
 
-    def save_questions(self, rows: pd.DataFrame, set_name: str, *, archive: Collection[str] = ()) -> Imported:
+    def save_questions(
+        self, rows: pd.DataFrame, set_name: str, *, archive: Collection[str] = (), new: bool = False
+    ) -> Imported:
         """Store rows shaped like those of `questions`; one without an id is new. Creates the set if need be.
 
-        In the same step, archive the questions whose ids are in `archive`.
+        In the same step, archive the questions whose ids are in `archive`. With `new`, the set must not exist yet.
         """
+        if new:
+            questions.refuse_taken(self._database, set_name)
         return questions.save(self._database, rows, set_name, archive)
 
     def tag_questions(

@@ -10,7 +10,7 @@ from juryroom.domain.diffs import changes
 from juryroom.domain.records import SPLITS, TYPES, Question
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.features.sets import duplicates, levels
+from juryroom.features.sets import duplicates, levels, turns
 from juryroom.features.sets.questions import Imported, known
 from juryroom.files.cells import split_list, to_cell, to_text
 from juryroom.files.questions import question_record
@@ -36,9 +36,14 @@ def find(
             return False
         if tag is not None and fold(tag) not in map(fold, question.tags):
             return False
-        parts = question.wordings.values(), question.references, question.choices, question.tags
+        if not words:
+            return True
+        wordings = [turn for wording in question.wordings.values() for turn in turns.split_turns(wording)]
+        parts = wordings, question.references, question.choices, question.tags
         texts = [question.key, question.context, question.source, *(text for part in parts for text in part)]
-        return not words or all(map(fold("\n".join([*texts, "?"])).__contains__, words))
+        texts += [question.reference_material, question.conversation, *(point.text for point in question.checklist)]
+        texts += map(turns.message_text, question.history)
+        return all(map(fold("\n".join([*texts, "?"])).__contains__, words))
 
     rows = [
         question_record(version.question, names) | {"version": version.number, "type": version.question.type}
@@ -114,6 +119,7 @@ def restore(database: Database, keys: Collection[str], set_name: str, number: in
 def as_text(version: Version) -> dict[str, str]:
     record = question_record(version.question, list(version.question.variants))
     texts = {name: to_text(value) for name, value in record.items() if name != "id"}
+    texts |= {"history": turns.conversation_text(version.question.history), "turns": "\n".join(version.question.turns)}
     return texts | {"archived": "yes" if version.archived else ""}
 
 

@@ -42,11 +42,16 @@ def _questions(
         search: All of them, in any field.
         archived: The archived ones instead.
     """
+    from juryroom.features.sets import forms, turns
+
     found = records(workspace.questions(set_name, search=search, tag=tag, split=split, type=kind, archived=archived))
+    details = [forms.details(row["history"], row["turns"], row["checklist"]) for row in found]
     rows = [
-        {"id": row["id"], "question": quoted(row["question"]), "references": quoted(" | ".join(row["references"]), 30)}
+        {"id": row["id"], "question": quoted(turns.title(row["question"], row["reference_material"]))}
+        | ({"with": own} if any(details) else {})
+        | {"references": quoted(" | ".join(row["references"]), 30)}
         | {"type": row["type"], "split": row["split"], "tags": " | ".join(row["tags"]), "version": row["version"]}
-        for row in found
+        for row, own in zip(found, details, strict=True)
     ]
     show(found, table(rows, "No question fits."))
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from juryroom.domain.records import Question
 from juryroom.domain.scales import fold
 from juryroom.errors import counted, listed
+from juryroom.features.sets.turns import message_text
 
 LEAST_SIMILARITY = 0.75
 
@@ -24,13 +25,13 @@ _AT_ONCE = 500
 
 
 def find(questions: Sequence[Question]) -> list[tuple[Question, Question, float]]:
-    """Each question that is like an earlier one, with that one and their similarity. Their contexts are the same."""
+    """Each question that is like an earlier one, with that one and their similarity. All around them is the same."""
     asked = [question for question in questions if question.text]
     if len(asked) < 2:
         return []
     texts = [_plain(" ".join([question.text, *sorted(question.choices)])).ljust(_SHINGLE) for question in asked]
     signatures = np.concatenate([_signatures(texts[at : at + _AT_ONCE]) for at in range(0, len(texts), _AT_ONCE)])
-    _, contexts = np.unique([hash(_plain(question.context)) for question in asked], return_inverse=True)
+    _, contexts = np.unique([hash(_surroundings(question)) for question in asked], return_inverse=True)
 
     # In each band, a question's candidate is the last one before it with the same hashes.
     candidates = np.full((len(asked), _BANDS), -1)
@@ -58,6 +59,11 @@ def warning(questions: Sequence[Question], fresh: Collection[str]) -> list[str]:
     """A note if any of the questions with the ids `fresh` has a near-duplicate."""
     pairs = [f"{new.key} of {old.key}" for new, old, _ in find(questions) if new.key in fresh or old.key in fresh]
     return [f"Found {counted(len(pairs), 'near-duplicate')}: {listed(pairs)}."] if pairs else []
+
+
+def _surroundings(question: Question) -> tuple[str, ...]:
+    """The context and the other turns. "Why?" asks something else in each conversation."""
+    return tuple(map(_plain, [question.context, *map(message_text, question.history), *question.turns]))
 
 
 def _plain(text: str) -> str:

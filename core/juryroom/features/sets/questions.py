@@ -7,9 +7,10 @@ from itertools import count
 
 import pandas as pd
 
-from juryroom.domain.records import Question
+from juryroom.domain.records import NEXT_TURN, Question
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted, refuse_rows
-from juryroom.features.sets import duplicates, levels
+from juryroom.features.sets import duplicates, edit_notes, levels, turns
 from juryroom.files.keys import choice_problem
 from juryroom.files.questions import QuestionRow, layout, read_questions
 from juryroom.files.reading import from_records
@@ -60,6 +61,13 @@ def save(database: Database, frame: pd.DataFrame, set_name: str, archive: Collec
     return _store(database, table.name, *read_questions(table), set_name, archive, match_text=False)[0]
 
 
+def refuse_taken(database: Database, set_name: str) -> None:
+    with database.read() as tables:
+        names = stored_questions.set_names(tables).values()
+    if taken := next((name for name in names if fold(name) == fold(set_name)), None):
+        raise JuryroomError(f"There is already a set named {quoted(taken)}. Choose another name.")
+
+
 def free_keys(taken: Collection[str]) -> Iterator[str]:
     return (key for number in count(1) if (key := f"q{number:03}") not in taken)
 
@@ -88,11 +96,14 @@ def _store(
         before = {key: version.question for key, version in stored.items()}
         leaving = [version.question for version in known(stored, archive)]
         stored_questions.put(tables, set_id, stored, leaving, archived=True)
-        questions = _resolved(rows, stored, match_text, whole)
-        # A row that changes only the choices or only the references must still fit the other.
-        touched = rows and not {"choices", "references"}.isdisjoint(rows[0].given)
-        causes = ((row, choice_problem(q.choices, q.references)) for row, q in zip(rows, questions, strict=True))
-        refuse_rows(source, [f"row {row.number}{cause}" for row, cause in causes if cause and touched])
+        resolved = _resolved(rows, stored, match_text, whole)
+        questions = _checked(source, rows, resolved, before, typed=not match_text)
+        if outdated := [
+            q.key for q, was in zip(questions, resolved, strict=True) if len(q.variants) < len(was.variants)
+        ]:
+            notes.append(
+                f"Took variants out of {listed(outdated)}: the number of turns changed. History has their text."
+            )
         if back := [q.key for q in questions if q.key in stored and stored[q.key].archived]:
             notes.append(f"Back from the archive: {listed(back)}.")
         used = {level for question in questions for level in question.variants}
@@ -101,28 +112,53 @@ def _store(
     if archive:
         notes.append(f"{counted(len(leaving), 'question')} archived. Restoring or importing one brings it back.")
     edited = [(row, before[q.key], q) for row, q in zip(rows, questions, strict=True) if q.key in before]
-    notes += _edit_notes(edited)
-    if bare := sum(not question.references for question in questions):
+    notes += edit_notes.notes(edited)
+    if bare := sum(not (q.references or q.checklist or q.reference_material) for q in questions):
         notes.append(f"No reference in {counted(bare, 'question')}: judges that compare with one will skip them.")
+    if unscored := [q.key for q in questions if q.checklist and max(point.weight for point in q.checklist) <= 0]:
+        notes.append(f"The checklist of {listed(unscored)} has no point with a positive weight, and so gives no score.")
     if fresh := {q.key for q in questions if q.key not in before or before[q.key].prompt() != q.prompt()}:
         notes += duplicates.warning([version.question for version in stored.values() if not version.archived], fresh)
     summary = Imported("question", added, changed, len(questions) - added - changed, tuple(notes))
     return summary, [question.key for question in questions]
 
 
-def _edit_notes(edited: Sequence[tuple[QuestionRow, Question, Question]]) -> Iterator[str]:
-    if reworded := sum(_seen_differently(old, new) for _, old, new in edited):
-        yield (
-            f"The wording or references of {counted(reworded, 'question')} changed. Ratings of the earlier "
-            "text are kept, but no longer count; run again to replace them."
-        )
-    retold = [(row, old, new) for row, old, new in edited if old.text != new.text]
-    if kept := sum("references" not in row.given and bool(new.references) for row, _, new in retold):
-        yield f"Check {counted(kept, 'question')} whose text changed: the earlier references were kept."
-    if behind := [new.key for _, old, new in retold if old.variants.items() & new.variants.items()]:
-        yield f"Check the variants of {listed(behind)}: the question changed, and they did not."
-    if opened := [new.key for _, old, new in edited if old.private and not new.private]:
-        yield f"No longer private, and so in exports: {listed(opened)}."
+def _with_fitting_variants(question: Question, before: Question | None, typed: bool) -> tuple[Question, list[str]]:
+    """Without the stored variants that a changed number of turns has outdated, and with the new ones' problems.
+
+    A file's variant may reword the question's text alone. One that is `typed` for a stored question rewords each turn.
+    """
+    variants, problems = {}, []
+    for level, text in question.variants.items():
+        given = turns.split_turns(text)
+        wording = NEXT_TURN.join(given)
+        if before and before.variants.get(level) == wording:
+            if len(given) > 1 and len(given) != len(question.user_turns()):
+                continue
+        elif (len(given) > 1 or (typed and before)) and (problem := turns.turn_problem(question, text)):
+            problems.append(f"has a {level} variant that does not fit: {problem}")
+        variants[level] = wording
+    return question if variants == question.variants else replace(question, variants=variants), problems
+
+
+def _checked(
+    source: str, rows: Sequence[QuestionRow], resolved: Sequence[Question], before: Mapping[str, Question], typed: bool
+) -> list[Question]:
+    """The rows' questions as they are to be stored. Refuses those whose parts do not fit each other."""
+    # A row that changes only the choices or only the references must still fit the other.
+    touched = rows and not {"choices", "references"}.isdisjoint(rows[0].given)
+    questions, problems = [], []
+    for row, given in zip(rows, resolved, strict=True):
+        old = before.get(given.key)
+        question, unfit = _with_fitting_variants(given, old, typed)
+        problems += [f"row {row.number} {problem}" for problem in unfit]
+        if touched and (cause := choice_problem(question.choices, question.references)):
+            problems.append(f"row {row.number}{cause}")
+        if old and old.text and not question.text:
+            problems.append(f"row {row.number} has no question")
+        questions.append(question)
+    refuse_rows(source, problems)
+    return questions
 
 
 def _resolved(
@@ -140,9 +176,8 @@ def _resolved(
         twins = [] if row.question.key else unclaimed[row.question.prompt()]
         key = row.question.key or (twins.pop() if twins else next(fresh))
         base = stored[key].question if key in stored else Question(key, "")
-        questions.append(row.over(replace(base, references=(), choices=(), context="", variants={}) if whole else base))
+        if whole:
+            base = replace(base, references=(), choices=(), context="", variants={})
+            base = replace(base, history=(), turns=(), checklist=(), reference_material="")
+        questions.append(row.over(base))
     return questions
-
-
-def _seen_differently(before: Question, after: Question) -> bool:
-    return before.basis != after.basis or any(after.variants.get(k) != v for k, v in before.variants.items())

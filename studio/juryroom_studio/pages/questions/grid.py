@@ -7,17 +7,23 @@ import pandas as pd
 import streamlit as st
 
 from juryroom.domain.records import SPLITS
-from juryroom.features.sets import join_list, variant_column
+from juryroom.features.sets import details, join_list, variant_column
 from juryroom.frames import within
 from juryroom_studio.state import choices, reads, unsaved
 from juryroom_studio.widgets import refusals
 
-_TICK = "ticked"
+DETAILS_TITLE = "Comes with"
+
+_TICK, _DETAILS = "ticked", "details"
 _LIST_HELP = "Put ` | ` between several"
 _BEFORE_VARIANTS = {
     _TICK: st.column_config.CheckboxColumn(" ", default=False, pinned=True, width=34),
     "id": st.column_config.TextColumn("Id", disabled=True, pinned=True, width=70),
     "question": st.column_config.TextColumn("Question", width=300),
+    _DETAILS: st.column_config.TextColumn(
+        DETAILS_TITLE, disabled=True, width=220, help="Tick the question and choose Edit to change these"
+    ),
+    "reference_material": st.column_config.TextColumn("Reference material", width=300),
     "references": st.column_config.TextColumn("References", width=170, help=_LIST_HELP),
     "choices": st.column_config.TextColumn("Choices", width=240, help=_LIST_HELP),
     "tags": st.column_config.TextColumn("Tags", width=120, help=_LIST_HELP),
@@ -28,7 +34,7 @@ _AFTER_VARIANTS = {
     "source": st.column_config.TextColumn("Source", width=160),
     "date_written": st.column_config.TextColumn("Date written", width=110),
 }
-_ONLY_IF_USED = ("choices", "context")
+_ONLY_IF_USED = ("choices", "context", _DETAILS, "reference_material")
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class _Draft:
     edited: pd.DataFrame
     usual: dict[str, str]
     kept: _Kept | None = None
+    all_ticked: bool = False
     key: str = field(default_factory=lambda: f"grid_{uuid.uuid4().hex}")
 
     @property
@@ -73,16 +80,12 @@ class _Draft:
         return rows
 
     @property
-    def removed(self) -> list[str]:
-        return list(self.stored.id[~within(self.stored.id, self.edited.id)])
-
-    @property
     def unsaved(self) -> int:
-        return len(self.changed) + len(self.removed)
+        return len(self.changed)
 
 
 def edit_questions(
-    set_name: str, shown: pd.DataFrame, every: pd.DataFrame, usual: dict[str, str]
+    set_name: str, shown: pd.DataFrame, every: pd.DataFrame, usual: dict[str, str], *, tick_all: bool
 ) -> tuple[list[str], bool]:
     """Draw the questions in `shown`. Returns the ticked ids, and whether there are edits that are not saved.
 
@@ -104,13 +107,15 @@ def edit_questions(
     drafts[set_name] = draft
     if not draft.unsaved:
         draft.usual = usual
+    if draft.all_ticked != tick_all:
+        draft.all_ticked, draft.key = tick_all, f"grid_{uuid.uuid4().hex}"
     if draft.key not in st.session_state:
         # The widget forgets its edits while another page is open.
         draft.base = draft.edited
     edited = st.data_editor(
-        draft.base.assign(**{_TICK: False})[[_TICK, *draft.base]],
+        draft.base.assign(**{_TICK: tick_all})[[_TICK, *draft.base]],
         key=draft.key,
-        num_rows="dynamic",
+        num_rows="add",
         hide_index=True,
         column_config=columns,
         row_height=62,
@@ -128,7 +133,7 @@ def edit_questions(
         save = st.button("Save changes", type="primary", disabled=not draft.unsaved)
         discard = st.button("Discard", disabled=not draft.unsaved)
         st.caption(
-            f"Not saved yet: {len(draft.changed)} added or edited, {len(draft.removed)} to archive.{behind}"
+            f"Not saved yet: {draft.unsaved} added or edited.{behind}"
             if draft.unsaved
             else "Double-click a cell to edit it; add a question in the last row. Old runs keep the text they saw."
         )
@@ -138,15 +143,22 @@ def edit_questions(
         st.rerun()
     if save:
         with st.bottom, refusals.shown():
-            rows = draft.onto(now)
+            # A field that has no column here stays as it is stored.
+            rows = draft.onto(now).drop(columns=_DETAILS, errors="ignore")
             for column, value in draft.usual.items():
                 rows.loc[(rows.id == "") & (rows[column] == ""), column] = value
-            summary = reads.workspace().save_questions(rows, set_name, archive=draft.removed)
+            summary = reads.workspace().save_questions(rows, set_name)
             saved_steps.update(dict.fromkeys(draft.kept.steps if draft.kept else ()))
             _drop(draft, browser_drafts)
             del drafts[set_name]
             choices.show_set(set_name, summary)
     return ticked, bool(draft.unsaved)
+
+
+def details_of(questions: pd.DataFrame) -> list[str]:
+    """For each question, what it has that only its form can edit."""
+    cells = zip(questions.question, questions.history, questions.turns, questions.checklist, strict=True)
+    return [", ".join(filter(None, ["" if text else "no text", details(*rest)])) for text, *rest in cells]
 
 
 def _keep(draft: _Draft, browser_drafts: dict[str, _Kept]) -> None:
@@ -176,5 +188,8 @@ def _resumed(kept: _Kept, now: pd.DataFrame) -> _Draft:
 
 def _as_text(questions: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     lists = {name: questions[name].map(join_list) for name in ("references", "tags", "choices")}
-    plain = questions.assign(**lists)[columns].astype("str")
-    return plain[[name for name in columns if name not in _ONLY_IF_USED or (plain[name] != "").any()]]
+    plain = questions.assign(**lists, **{_DETAILS: details_of(questions)})[columns].astype("str")
+    used = {name for name in _ONLY_IF_USED if (plain[name] != "").any()}
+    # Only beside its reference material can a question be saved without a text.
+    used |= {"reference_material"} if (plain.question == "").any() else set()
+    return plain[[name for name in columns if name not in _ONLY_IF_USED or name in used]]

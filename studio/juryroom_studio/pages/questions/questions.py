@@ -10,7 +10,7 @@ from juryroom.defaults import SCIENCE_DEMO
 from juryroom.domain.records import SPLITS, TYPES
 from juryroom.errors import counted
 from juryroom.features.imports import EXTENSIONS
-from juryroom.features.sets import Imported, join_list
+from juryroom.features.sets import Imported, join_list, title
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.questions import grid
 from juryroom_studio.pages.questions.question_form import known_tags, question_dialog, tag_dialog
@@ -38,7 +38,7 @@ def new_set() -> None:
         name = st.text_input("Name")
         if st.form_submit_button("Create", type="primary"):
             with refusals.shown():
-                reads.workspace().save_questions(pd.DataFrame(), name)
+                reads.workspace().save_questions(pd.DataFrame(), name, new=True)
                 choices.show_set(name)
 
 
@@ -126,8 +126,8 @@ def outcome(set_name: str, summary: Imported) -> None:
         steps = [("Variants", "Write or generate their variants"), ("Runs", "Run agents on them")]
     imported, number = st.session_state.get("imported", (None, 0))
     with st.container(horizontal=True, vertical_alignment="center"):
-        for title, label in steps:
-            st.page_link(choices.page(title), label=label)
+        for page, label in steps:
+            st.page_link(choices.page(page), label=label)
         if imported is summary and st.button("Undo this import", icon=":material/undo:", type="tertiary"):
             removing.undo_dialog(set_name, number)
 
@@ -158,9 +158,12 @@ def current(set_name: str, questions: pd.DataFrame) -> None:
     shown = questions
     if search or tag or kind or split:
         shown = reads.cached(Workspace.questions, set_name, search=search, tag=tag, type=kind, split=split)
+    with bar:
+        # Another list starts with nothing ticked.
+        tick_all = st.checkbox("Tick all", key=f"tick_all_{set_name}_{hash(tuple(shown.id))}", disabled=shown.empty)
     with st.container(key="grid"):
         usual = {"tags": join_list([tag]) if tag else "", "split": split or ""}
-        ticked, unsaved = grid.edit_questions(set_name, shown, questions, usual)
+        ticked, unsaved = grid.edit_questions(set_name, shown, questions, usual, tick_all=tick_all)
     with bar:
         hint = "Tick one question to open its form and history"
         if st.button("Edit", disabled=len(ticked) != 1 or unsaved, help=hint):
@@ -182,9 +185,16 @@ def near_duplicates(set_name: str, pairs: pd.DataFrame) -> None:
             st.button(f"Archive {draw.escaped(key)}", key=f"twin_{key}", on_click=archive, args=(set_name, [key]))
 
 
+def listing(questions: pd.DataFrame) -> pd.DataFrame:
+    titles = list(map(title, questions.question, questions.reference_material))
+    shown = questions.assign(question=titles, also=grid.details_of(questions))
+    columns = ["id", "question", *(["also"] if shown.also.any() else []), "references", "tags"]
+    return shown[columns].rename(columns={"also": grid.DETAILS_TITLE}).rename(columns=str.capitalize)
+
+
 def archived(set_name: str, questions: pd.DataFrame) -> None:
     st.caption("Their answers and ratings are kept, and count again once they are restored.")
-    shown = questions[["id", "question", "references", "tags"]].rename(columns=str.capitalize)
+    shown = listing(questions)
     key = f"archived_{hash(tuple(questions.id))}"
     picked = st.dataframe(shown, hide_index=True, on_select="rerun", key=key)["selection"]["rows"]
     ids = list(questions.id.iloc[picked] if picked else questions.id)
@@ -216,7 +226,7 @@ def read_only(set_name: str | None) -> None:
     if set_name is None or (found := reads.cached(Workspace.questions, set_name, search=search)).empty:
         st.info("No question has those words." if search else "There are no questions to show.")
         return
-    shown = found[["id", "question", "references", "tags"]].rename(columns=str.capitalize)
+    shown = listing(found)
     st.dataframe(shown, hide_index=True, height=min(700, 35 * len(shown) + 38))
 
 
