@@ -1,5 +1,6 @@
 """From pasted questions to a run on one's own rubric, and from another tool's log to its disagreements."""
 
+import json
 import re
 
 import pandas as pd
@@ -89,7 +90,7 @@ def test_tick_tag_and_edit_in_the_form(studio, page, workspace):
         expect(page.get_by_role("button", name="Tag all 2")).to_be_visible()
         expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
         expect(page.locator(".st-key-grid tbody tr")).to_have_count(2)
-        page.locator(".st-key-grid canvas").first.click(position={"x": 50, "y": 65}, force=True)
+        page.locator(".st-key-grid canvas").first.click(position={"x": 17, "y": 65}, force=True)
         expect(page.get_by_role("button", name="Tag 1 ticked")).to_be_visible()
 
     tick_first()
@@ -110,6 +111,68 @@ def test_tick_tag_and_edit_in_the_form(studio, page, workspace):
     page.get_by_role("tab", name="History: 3 versions").click()
     expect(page.locator("del").first).to_have_text("red")
     expect(page.locator("ins").first).to_have_text("pink")
+
+
+def test_a_conversation_and_a_checklist_survive_the_form_and_the_grid(studio, page, workspace):
+    call = {"id": "1", "type": "function", "function": {"name": "forecast", "arguments": '{"city": "Oslo"}'}}
+    history = [
+        {"role": "user", "content": "Is it cold in Oslo?"},
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "content": "sleet", "tool_call_id": "1"},
+    ]
+    trip = {"id": "trip", "question": "What shall I pack?", "history": json.dumps(history)}
+    workspace.save_questions(pd.DataFrame([trip, {"id": "task", "question": "", "reference_material": "Cancel."}]), "s")
+    before = json.loads(workspace.questions("s").history[0])
+    page.set_viewport_size({"width": 1366, "height": 768})
+    page.goto(studio.start())
+    grid, dialog = page.locator(".st-key-grid canvas").first, page.get_by_role("dialog")
+
+    def settled():
+        expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+        expect(page.locator(".st-key-grid tbody tr")).to_have_count(2)
+
+    settled()
+    grid.click(position={"x": 17, "y": 65}, force=True)
+    expect(page.get_by_role("button", name="Tag 1 ticked")).to_be_visible()
+    click(page, "Edit")
+    page.get_by_role("tab", name="Conversation").click()
+    dialog.get_by_label("System prompt").fill("You plan journeys.")
+    click(page, re.compile("Add a further turn"))
+    dialog.get_by_label("Further turn 1: the user").fill("And for the ferry?")
+    page.get_by_role("tab", name="Checklist").click()
+    dialog.get_by_label(re.compile("^Points")).fill("+5 Names a coat\n-2 Suggests sandals")
+    click(page, "Save")
+    expect(page.get_by_text("1 question changed.", exact=True)).to_be_visible()
+    expect(dialog).to_have_count(0)
+
+    for y, text in ((65, "What shall I bring?"), (127, "Cancel both.")):
+        settled()
+        grid.dblclick(position={"x": 250 if y == 65 else 700, "y": y}, force=True)
+        page.locator("#portal textarea").fill(text)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(f"Not saved yet: {1 + (y > 65)} added")).to_be_visible()
+    click(page, "Save changes")
+    expect(page.get_by_text("2 questions changed.", exact=True)).to_be_visible()
+    trip, task = workspace.questions("s").itertuples()
+    assert json.loads(trip.history) == [{"role": "system", "content": "You plan journeys."}, *before]
+    assert (trip.question, trip.turns) == ("What shall I bring?", ["And for the ferry?"])
+    assert (trip.checklist, task.reference_material) == ("+5 Names a coat\n-2 Suggests sandals", "Cancel both.")
+
+    page.get_by_role("link", name="Variants").first.click()
+    page.get_by_role("button", name="Write").first.click()
+    dialog.get_by_label("Formal, turn 3").fill("And what of the ferry?")
+    click(page, "Save and accept")
+    expect(page.locator("ins").first).to_contain_text("what of")
+
+    page.get_by_role("link", name="Questions").first.click()
+    page.get_by_text("Tick all").click()
+    expect(page.get_by_role("button", name="Tag 2 ticked")).to_be_visible()
+    click(page, "Archive")
+    wait_until(lambda: workspace.questions("s").empty)
+    click(page, re.compile("New set"))
+    page.get_by_label("Name", exact=True).fill("S")
+    click(page, "Create")
+    expect(dialog.get_by_text("There is already a set named")).to_be_visible()
 
 
 def test_levels_are_renamed_moved_removed_and_added(studio, page, workspace):

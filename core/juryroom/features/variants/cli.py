@@ -10,12 +10,15 @@ from juryroom.cli.app import command, group
 from juryroom.cli.flags import USUAL_SERVER, Background, Opened, ServerFlags, SetName, Whole
 from juryroom.cli.output import note, note_each, progress_bar, show
 from juryroom.domain.progress import Progress
+from juryroom.domain.records import NEXT_TURN
 from juryroom.errors import JuryroomError, counted
 from juryroom.frames import records
 from juryroom.models.embedded import catalog
 from juryroom.workspace import Workspace
 
 group("variants", "Draft, check, accept and reject formality variants.")
+
+_BETWEEN = f" {NEXT_TURN.strip()} "
 
 Id = Annotated[str, Parameter(help="By default, every question.")]
 Levels = Annotated[list[str] | None, Parameter(name="--level", metavar="LEVEL", help="Only this level. Repeatable.")]
@@ -34,10 +37,10 @@ def _list_variants(
     found = found[found.checks == "flagged"] if flagged else found
     lines = []
     for (key, question), rows in found.groupby(["id", "question"], sort=False):
-        lines.append(f"{key}: {question}")
+        lines.append(f"{key}: {question}".replace(NEXT_TURN, _BETWEEN))
         for row in records(rows):
             state = ", ".join(filter(None, [row["state"], row["checks"]]))
-            lines.append(f"  {row['level']} ({state}){row['text'] and ': '}{row['text']}")
+            lines.append(f"  {row['level']} ({state}){row['text'] and ': '}{row['text']}".replace(NEXT_TURN, _BETWEEN))
             lines += [f"    ! {finding}" for finding in row["findings"]]
     show(found, "\n".join(lines) or "No variant fits.")
 
@@ -129,7 +132,7 @@ def _reject(*ids: Id, workspace: Opened, set_name: SetName, levels: Levels = Non
 
 @command("variants write")
 def _write(id: str, level: str, text: str, /, *, workspace: Opened, set_name: SetName) -> None:
-    """Write or edit one variant, which accepts it."""
+    """Write or edit one variant, which accepts it. In a conversation, put [next user turn] between the turns."""
     workspace.accept_variants(pd.DataFrame([{"id": id, "level": level, "text": text}]), set_name)
     [row] = records(workspace.variants(set_name, ids=[id], levels=[level]))
     note_each(row["findings"])

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from juryroom.domain.progress import OnProgress, Progress
-from juryroom.domain.records import Outcome, Question
+from juryroom.domain.records import NEXT_TURN, Outcome, Question
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.sets import privacy
+from juryroom.features.sets.turns import split_turns
 from juryroom.features.variants import slots
 from juryroom.features.variants.slots import Slot
 from juryroom.jobs.exposure import ExposureLog
@@ -35,7 +36,16 @@ class _Rewrite:
     failed_before: bool
 
     def call(self, client: "Client") -> Outcome:
-        return client.rewrite(self.question, self.slot.level, self.slot.attempts)
+        """Each of the user's turns is reworded by itself, so the model can neither merge turns nor answer one."""
+        reworded = []
+        for turn in self.question.user_turns():
+            outcome = Outcome("answered", turn)
+            if turn.strip():
+                outcome = client.rewrite(Question(self.question.key, turn), self.slot.level, self.slot.attempts)
+            if outcome.status == "failed":
+                return outcome
+            reworded.append(" ".join(split_turns(outcome.text)))
+        return Outcome("answered", NEXT_TURN.join(reworded))
 
 
 @dataclass(frozen=True)
@@ -73,7 +83,7 @@ class Drafter:
             specs.check_runtime()
         with questions.editing(database, set_name) as (tables, set_id):
             if not slots.read(tables, set_id, self.ids, self.levels):
-                raise JuryroomError("The set has no questions. Add or import some first.")
+                raise JuryroomError("The set has no questions with a text to reword. Add or import some first.")
             job = Job.of_set(database.folder, "variants", set_id)
             if not job.claim(tables):
                 raise JuryroomError(f"The variants of {set_name} are being worked on. Wait for that, or stop it.")
@@ -91,7 +101,7 @@ class Drafter:
 
     def _slots(self, worker: Worker) -> list[Slot]:
         with worker.database.read() as tables:
-            return [slot for slot in slots.read(tables, self.set_id, self.ids, self.levels) if slot.question.text]
+            return slots.read(tables, self.set_id, self.ids, self.levels)
 
     def _draft(self, worker: Worker, spec: ModelSpec) -> tuple[str, str]:
         """Returns what was drafted and what was withheld, in words."""
@@ -108,7 +118,7 @@ class Drafter:
 
         def collect(_: object, task: _Rewrite, outcome: Outcome) -> None:
             state = "failed" if outcome.status == "failed" else "draft"
-            add(Draft(task.question.key, task.slot.level.key, task.question.text, state, outcome.text, spec.name))
+            add(Draft(task.question.key, task.slot.level.key, task.slot.original, state, outcome.text, spec.name))
 
         if tasks := deque(_Rewrite(slot, slot.question, slot.state == "failed") for slot in wanted):
             worker.expect(len(tasks))
@@ -123,7 +133,7 @@ class Drafter:
         worded = [slot for slot in self._slots(worker) if slot.state in ("draft", "accepted")]
         with worker.database.read() as tables:
             checked = drafts.entailments(tables, self.set_id)
-        pairs = dict.fromkeys((slot.question.text, slot.text) for slot in worded)
+        pairs = dict.fromkeys(pair for slot in worded for pair in slot.compared)
         tasks = deque(_Compare(*pair) for pair in pairs if drafts.pair_id(*pair) not in checked)
         if tasks and not specs.has_runtime():
             return "Entailment was not checked: that needs the embedded models."

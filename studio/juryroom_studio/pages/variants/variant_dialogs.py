@@ -7,9 +7,10 @@ from typing import Literal
 import pandas as pd
 import streamlit as st
 
-from juryroom.domain.records import LEVELS
+from juryroom.domain.records import LEVELS, NEXT_TURN
 from juryroom.errors import counted
 from juryroom.features.definitions import ENTAILMENT, REWRITER, download_notes, has_runtime, parse_model
+from juryroom.features.sets import split_turns
 from juryroom.features.variants import OWN_LEVEL
 from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
@@ -42,8 +43,12 @@ def generate_dialog(set_name: str, lacking: pd.DataFrame) -> None:
 
 @st.dialog("Write a variant", width="medium")
 def edit_dialog(set_name: str, row: dict[str, str]) -> None:
-    st.html(draw.text(f"{row['id']} · original", "jr-label") + draw.text(row["question"]))
-    text = st.text_area(draw.escaped(row["level"].capitalize()), row["text"] or row["question"])
+    turns, typed = split_turns(row["question"]), []
+    for number, (old, new) in enumerate(zip(turns, split_turns(row["text"] or row["question"]), strict=True), start=1):
+        which = f", turn {number}" if len(turns) > 1 else ""
+        st.html(draw.text(f"{row['id']} · original{which}", "jr-label") + draw.text(old))
+        typed.append(st.text_area(draw.escaped(row["level"].capitalize()) + which, new))
+    text = NEXT_TURN.join(typed)
     if st.button("Save and accept", type="primary"):
         with refusals.shown():
             reads.workspace().accept_variants(pd.DataFrame([row | {"text": text}]), set_name)

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
+from juryroom.features.sets import split_turns
 from juryroom.features.variants import UNCHECKED
 from juryroom.frames import records
 from juryroom.workspace import Workspace
@@ -46,12 +47,20 @@ def decision(
     st.button(label, key=key, on_click=attempt, args=(decide,), type=kind, size="small" if small else "medium")
 
 
+def numbered(turns: list[str]) -> str:
+    """The drawn turns of a wording, each under its number if there are several."""
+    if len(turns) == 1:
+        return turns[0]
+    return "".join(draw.text(f"Turn {number}", "jr-label") + turn for number, turn in enumerate(turns, start=1))
+
+
 def wording(set_name: str, rows: pd.DataFrame) -> None:
     [row] = records(rows)
     state = draw.text(row["state"], f"jr-badge {SHADES.get(row['state'], 'jr-none')}", "span")
     author = f" · {row['author']}" if row["author"] and row["text"] else ""
     parts = [draw.tag("div", "jr-label", state, draw.text(f" {row['level']}{author}", "", "span"))]
-    parts.append(draw.reworded(row["question"], row["text"]) if row["text"] else "")
+    if row["text"]:
+        parts.append(numbered(list(map(draw.reworded, split_turns(row["question"]), split_turns(row["text"])))))
     look = "jr-label" if row["checks"] == "incomplete" else "jr-finding"
     parts += [draw.text(finding, look) for finding in row["findings"]]
     parts += [draw.text("✓ Passed the checks", "jr-label")] if row["checks"] == "passed" else []
@@ -72,7 +81,8 @@ def card(set_name: str, rows: pd.DataFrame) -> None:
         for start in range(0, len(rows), SIDE_BY_SIDE):
             original, *columns = st.columns(1 + min(len(rows), SIDE_BY_SIDE))
             if not start:
-                original.html(draw.text(f"{first.id} · original", "jr-label") + draw.text(first.question))
+                turns = numbered([draw.text(turn) for turn in split_turns(first.question)])
+                original.html(draw.text(f"{first.id} · original", "jr-label") + turns)
             for place, column in enumerate(columns[: len(rows) - start], start):
                 with column:
                     wording(set_name, rows.iloc[[place]])
@@ -85,6 +95,10 @@ def variants_of(set_name: str) -> None:
     large = choices.size(set_name) > MOST_TO_CHECK_UNASKED
     checked = not large or choices.picked_view("variants") == "Flagged"
     every = reads.cached(Workspace.variants, set_name, check_accepted=checked)
+    if every.empty:
+        st.title("Variants")
+        st.info("No question of this set has a text to reword: the user's turns are in each answer's transcript.")
+        return
     found = {name: every.query(condition) for name, condition in VIEWS.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Variants")
