@@ -91,6 +91,10 @@ def arranged(question: Question, order: str) -> Question:
 
 
 def _obstacle(question: Question) -> str | None:
+    if not question.text:
+        return "having no text"
+    if question.turns:
+        return "having further turns"
     if len(question.choices) < 2:
         return "no options"
     if len(question.choices) > OTHER_ORDERS + 1:

@@ -10,7 +10,7 @@ from juryroom.domain.records import Question
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.contamination import arrangements, model_results
-from juryroom.features.contamination.likelihood_figures import KIND, Read, mismatch, suspects
+from juryroom.features.contamination.likelihood_figures import KIND, Read, mismatch, suspects, unreadable
 from juryroom.features.contamination.prompts import Asked, ModelRequest, Prompts
 from juryroom.features.sets import duplicates, privacy
 from juryroom.jobs.job import Job
@@ -41,8 +41,10 @@ class Request(ModelRequest):
             plan.check_model()
         except completions.NoLikelihood as refusal:
             return Asked(plan.spec.name, 0, 0, (str(refusal),))
-        planned = plan.prompts.planned
-        return replace(planned, notes=(*planned.notes, *mismatch(plan.tested, plan.controls)))
+        planned, left_out = plan.prompts.planned, model_results.left_out(map(unreadable, plan.tested), [])
+        return replace(
+            planned, notes=(*planned.notes, *filter(None, [left_out]), *mismatch(plan.tested, plan.controls))
+        )
 
     def carry_out(self, worker: Worker) -> Asked:
         if self.control_set is not None:
@@ -129,6 +131,9 @@ class _Plan:
     def _scores(self, side: Sequence[Question], *, control: bool) -> list[Read]:
         obstacles, found = arrangements.obstacles(side), []
         for question in side:
+            if left_out := unreadable(question):
+                found.append(Read(question, 0, no_rotations=left_out, control=control, left_out=left_out))
+                continue
             replies = map(self.prompts.reply, _texts(question, obstacles))
             log_probs: list[list[float]] = [json.loads(reply) if reply else [] for reply in replies]
             own, why = log_probs[0], obstacles.get(question.key, None if all(log_probs) else model_results.FAILED)
@@ -143,14 +148,19 @@ class _Plan:
             raise JuryroomError(f"{why}, so there is nothing to check.")
         if asked_for and not self.controls:
             raise JuryroomError("The control set has no questions.")
-        if blank := [question.key for question in (*self.tested, *self.controls) if not question.text]:
-            raise JuryroomError(f"These questions have no text: {listed(blank)}. Give them one, or archive them.")
-        if not self.controls and len(arrangements.obstacles(self.tested)) == len(self.tested):
+        tested, controls = ([one for one in side if not unreadable(one)] for side in (self.tested, self.controls))
+        for noun, given, read in (("question", self.tested, tested), ("control", self.controls, controls)):
+            if given and not read:
+                raise JuryroomError(
+                    f"Not checked: every {noun} is a conversation or has no text, and this check has a model read "
+                    "plain text. A scan of a corpus does read conversations."
+                )
+        if not controls and len(arrangements.obstacles(tested)) == len(tested):
             raise JuryroomError(
                 "No question has options to reorder, so the check needs controls: similar questions that the model "
                 "cannot have seen. Name a set or a tag that holds them."
             )
-        if shared := _duplicates(self.tested, self.controls):
+        if shared := _duplicates(tested, controls):
             raise JuryroomError(
                 f"The controls repeat {counted(len(shared), 'question')} of the set, and must be other questions: "
                 f"{listed(shared)}. Archive one of each pair."
@@ -173,6 +183,8 @@ def _duplicates(tested: Sequence[Question], controls: Sequence[Question]) -> lis
 
 def _texts(question: Question, obstacles: Mapping[str, str]) -> list[Question]:
     """The question with each rotation of its options, or only as it is if they cannot be reordered."""
+    if unreadable(question):
+        return []
     if question.key in obstacles:
         return [question]
     return [arrangements.arranged(question, order) for order in arrangements.rotations(len(question.choices))]

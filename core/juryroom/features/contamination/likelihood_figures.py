@@ -44,6 +44,7 @@ class Read:
     """A model's scores on one question: its `loss` per token and its Min-K%, which are None if the call failed.
 
     `rotations` has the log-probability of each rotation of the options, the original first, or `no_rotations` says why.
+    A question that is `left_out` was not shown to the model.
     """
 
     question: Question
@@ -53,6 +54,7 @@ class Read:
     rotations: Sequence[float] | None = None
     no_rotations: str | None = None
     control: bool = False
+    left_out: str | None = None
 
     @property
     def detail(self) -> dict[str, object]:
@@ -104,8 +106,16 @@ def findings(database: Database, scope: Scope) -> list[Finding]:
     return model_results.in_scope(found, scope) or [none]
 
 
+def unreadable(question: Question) -> str | None:
+    """Why the check leaves a question out. A model reads plain text here, and any names of roles would be our own."""
+    if not question.text:
+        return "having no text"
+    return "being a conversation" if question.history or question.turns else None
+
+
 def mismatch(tested: Sequence[Question], controls: Sequence[Question]) -> list[str]:
     """How the controls differ from the questions in ways that move perplexity by themselves."""
+    tested, controls = ([one for one in side if not unreadable(one)] for side in (tested, controls))
     if not tested or not controls:
         return []
     found = []
@@ -159,7 +169,7 @@ def _result(check: Check, own: Mapping[str, Question], elsewhere: Mapping[str, Q
     notes = mismatch(*([one.question for one in side] for side in sides))
     if ratio.low is not None and ratio.low > 1 / RATIO:
         notes.append("The model finds the controls far more familiar than the questions, so they are a poor baseline.")
-    lost = model_results.left_out((FAILED for one in all_tested if one.loss is None), check.unchecked)
+    lost = model_results.left_out((one.left_out or FAILED for one in all_tested if one.loss is None), check.unchecked)
     unrotated = model_results.left_out((one.no_rotations for one in all_tested), check.unchecked)
     flags = {row.question: row.flagged for row in check.rows}
     suspected = sum(bool(flag) for flag in flags.values())

@@ -35,6 +35,7 @@ _SENTENCE_END = re.compile(r"(?<=[.?!:])(?=\s)|(?<=[\n\u3002\uff01\uff1a\uff1f])
 _COLUMNS = "id overlap flagged found ngrams part reason file place passage marks".split()  # noqa: SIM905
 _REASONS = {
     "tiny": f"Not checked: it has fewer than {FEWEST_LETTERS} letters and digits.",
+    "textless": "Not checked: it has no text.",
     "brief": f"Found, but fewer than {FEWEST_WORDS} words may be there by chance.",
     "shared": f"Found, but {SHARED} or more questions have this very wording.",
     "whole": "Looked for as a whole.",
@@ -133,27 +134,39 @@ def findings(database: Database, scope: Scope) -> list[Finding]:
 def _index(asked: Sequence[Question], words: int) -> tuple[Index, Sought]:
     """Choices and context are sought only if the text alone does not identify the question.
 
+    Each other turn of the user's is sought by itself, so no n-gram spans two turns or holds the name of a role.
     A corpus often holds the passage that a question asks about without holding the question.
     """
 
     def build() -> tuple[Index, Sought]:
-        users = defaultdict(set)
+        users: dict[str, set[object]] = defaultdict(set)
         for question, own in zip(asked, parts, strict=True):
+            # The later questions of a conversation repeat its earlier turns, which makes those no boilerplate.
+            asks = *map(_plain, question.user_turns()), frozenset(map(_plain, question.choices)), question.context
             for _, text in own:
-                users[text].add((_plain(question.text), frozenset(map(_plain, question.choices)), question.context))
+                users[text].add(question.conversation or asks)
         numbers = {text: number for number, text in enumerate(users)}
         index = Index(list(users), [*map(len, users.values())], words)
         return index, [[(part, numbers[text]) for part, text in own] for own in parts]
 
-    parts = [[("question", text)] for text in _trimmed([question.text for question in asked])]
+    turns = list(map(_named_turns, asked))
+    trimmed = iter(_trimmed([text for own in turns for text in own.values()]))
+    parts = [[(name, next(trimmed)) for name in own] for own in turns]
     index, sought = build()
     counts = index.counts()
-    for question, own, [(_, number)] in zip(asked, parts, sought, strict=True):
+    for question, own, [(_, number), *_] in zip(asked, parts, sought, strict=True):
         if _doubt(index, number, counts[number]):
             labelled = " ".join(map(" ".join, zip(ascii_uppercase, question.choices, strict=False)))
             others = ("choices", " ".join(question.choices)), ("choices", labelled), ("context", question.context)
             own += [(part, _plain(text)) for part, text in others if text]
-    return build() if any(len(own) > 1 for own in parts) else (index, sought)
+    return build() if sum(map(len, parts)) > sum(map(len, sought)) else (index, sought)
+
+
+def _named_turns(question: Question) -> dict[str, str]:
+    """The question's text, and then the user's other turns under their numbers."""
+    turns = question.user_turns()
+    own = len(turns) - len(question.turns)
+    return {"question": question.text} | {f"turn {n}": text for n, text in enumerate(turns, start=1) if n != own}
 
 
 def _plain(text: str) -> str:
@@ -217,6 +230,8 @@ def _rows(asked: list[Question], sought: Sought, index: Index, pieces: list[Piec
         doubt = _doubt(index, text, ngrams[text])
         undecided = bool(doubt) and met[text] == ngrams[text]
         how = doubt if undecided else "whole" if index.whole[text] else ""
+        if how == "tiny" and not any(question.user_turns()):
+            how = "textless"
         detail = {"part": part, "ngrams": ngrams[text], "found": met[text], "how": how}
         if passage := found.passages.get(text):
             ends, earlier = list(accumulate(map(len, passage.parts))), before[passage.piece]
@@ -257,11 +272,12 @@ def _read(stored: Check) -> Scan:
 
 def _finding(stored: Check) -> Finding:
     report, flags = stored.report, Counter(row.flagged for row in stored.rows)
-    unread = report["unreadable_count"]
+    unread, textless = report["unreadable_count"], sum(row.detail["how"] == "textless" for row in stored.rows)
     named = f": {listed(report['unreadable'], unread)}" if report["unreadable"] else ""
     gaps = {
         f"{counted(unread, 'file')} could not be read to the end{named}.": unread,
-        f"{counted(flags[None], 'question')}: too short or too alike to tell.": flags[None],
+        f"{counted(flags[None] - textless, 'question')}: too short or too alike to tell.": flags[None] - textless,
+        f"{counted(textless, 'question')}: not checked, for having no text.": textless,
         f"{counted(len(stored.unchecked), 'question')}: added or edited since the scan.": len(stored.unchecked),
     }
     status: Status = "evidence" if flags[True] else "inconclusive" if any(gaps.values()) else "no evidence"

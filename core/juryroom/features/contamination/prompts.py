@@ -82,8 +82,9 @@ class _Prompt:
     failed_before: bool
 
     def call(self, client: "Client") -> Outcome:
-        send = client.log_probabilities if self.kind == "likelihood" else client.answer
-        return send(self.question.prompt())
+        if self.kind == "likelihood":
+            return client.log_probabilities(self.question.prompt())
+        return client.complete(self.question.messages())
 
 
 class Prompts:

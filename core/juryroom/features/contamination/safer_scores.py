@@ -11,7 +11,7 @@ from juryroom.domain.findings import Finding
 from juryroom.domain.scales import Scale
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted
-from juryroom.features.scores import leaderboard, loading, scoring
+from juryroom.features.scores import leaderboard, loading, rated_items, scoring
 from juryroom.features.scores.leaderboard import Leaderboard
 from juryroom.features.scores.sheet import Sheet
 from juryroom.features.sets import templates
@@ -116,7 +116,7 @@ def contrasts(sheet: Sheet, groups: Mapping[str, Mapping[str, str]], suspect: st
         wide = unpaired_difference(*(scoring.score(sheet, side, confidence=widened) for side in sides.values()))
         sizes = [figure.questions for figure in figures.values()]
         beyond = wide.low is not None and wide.low > 0 and min(sizes) >= FEWEST_TO_TEST
-        items = {name: list(side["item"].dropna()) for name, side in sides.items()}
+        items = {name: rated_items.of(sheet, side) for name, side in sides.items()}
         found.append(Contrast(agent, figures, items, gap, beyond, sum(sizes) >= len(sheet.questions)))
     return found
 
@@ -184,7 +184,7 @@ def on_templates(database: Database, scope: Scope) -> pd.DataFrame:
         keys = [key for one in templates.of_set(tables, sheet.set_id).values() for key in one.keys]
     rows = []
     for agent, own in sheet.on_questions(keys).by_agent.items():
-        instances, items = own.question_id[own.score.notna()].nunique(), list(own["item"].dropna())
+        instances, items = own.question_id[own.score.notna()].nunique(), rated_items.of(sheet, own)
         score = scoring.score(sheet, own.assign(question=own.cluster))
         rows.append(({"agent": agent, "instances": instances, "items": items}, score))
     return estimate_frame(rows, ["agent", "instances", "items"])

@@ -13,7 +13,7 @@ from juryroom.domain.scales import Scale
 from juryroom.domain.scope import Scope
 from juryroom.errors import counted
 from juryroom.features.contamination import safer_scores
-from juryroom.features.scores import by_level, comparisons, formality, scoring
+from juryroom.features.scores import by_level, comparisons, formality, rated_items, scoring
 from juryroom.features.scores.sheet import Sheet
 from juryroom.stats import first_leads, holm
 from juryroom.stats.arrays import Floats, Mask
@@ -70,10 +70,10 @@ def gap(database: Database, scope: Scope) -> WordingGap:
         ahead = _far_ahead(means, sheet.scale)
         only_original, by_chance = ahead[:, 0], float((ahead.sum(1) / by_level.answers(means)).sum())
         rows.append((vars(drop) | {"only_original": int(only_original.sum()), "by_chance": by_chance}, drop.estimate))
-        items, places = own["item"].to_numpy(), own.groupby("question_id").indices
+        items = rated_items.by_question(sheet, own)
         chosen = ids[only_original], means[only_original, 0], by_level.means(means[only_original, 1:])
         suspects += [
-            (agent, key, original, variants, [item for item in items[places[key]] if pd.notna(item)])
+            (agent, key, original, variants, items.get(key, []))
             for key, original, variants in zip(*chosen, strict=True)
         ]
     dtypes = {"p": "Float64", "p_holm": "Float64"}

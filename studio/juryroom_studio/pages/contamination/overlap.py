@@ -6,8 +6,10 @@ from typing import Any
 import streamlit as st
 
 from juryroom.defaults import NGRAM_WORDS
+from juryroom.domain.records import Question
 from juryroom.errors import counted
 from juryroom.features.contamination import FEWEST_WORDS, MOST_WORDS, Scan
+from juryroom.features.sets import read_history
 from juryroom.frames import records
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.contamination import probes
@@ -75,11 +77,17 @@ def _details(set_name: str, scans: dict[str, Scan]) -> None:
         draw.notes(tuple(f"{name}: {why}" for name, why in scan.unreadable.items()))
 
 
+def _turn(question: dict[str, Any], part: str) -> str:
+    """The text of a part such as "turn 2"."""
+    asked = Question("", question["question"], history=read_history(question["history"]), turns=question["turns"])
+    return asked.user_turns()[int(part.removeprefix("turn ")) - 1]
+
+
 def _card(row: dict[str, Any], question: dict[str, Any]) -> str:
     share = ""
     if row["ngrams"] > 1:
         share = f"{row['overlap']:.0%} overlap: {row['found']:,} of {counted(row['ngrams'], 'n-gram')}"
-    other = "" if row["part"] == "question" else question[row["part"]]
+    other = "" if row["part"] == "question" else question.get(row["part"]) or _turn(question, row["part"])
     title = " · ".join(filter(None, [row["id"], other and f"by its {row['part']}", share, row["reason"]]))
     asked = "\n".join(filter(None, [question["question"], other if isinstance(other, str) else "\n".join(other)]))
     cards = [draw.tag("section", "jr-card", draw.text(title, "jr-label"), draw.text(asked))]
