@@ -74,7 +74,7 @@ def _correlation(indicator: Indicator, scored: ScoredSet) -> Correlation:
     agents = side_by_side([agent for agent in scored.agents if fold(agent) in indicator.agents], indicator, scored)
     answers, edited = _answers(indicator, scored), indicator.edited(scored.questions)
     answers = answers[~answers.question_id.isin(edited)].reset_index(drop=True)
-    by_agent, by_answer = _across_agents(agents, indicator), _across_answers(answers, indicator)
+    by_agent, by_answer = _across_agents(agents, indicator), _across_answers(answers, indicator, scored)
 
     found = [_finding(indicator.name, "agent", by_agent, scored)]
     if len(answers):
@@ -125,13 +125,14 @@ def _answers(indicator: Indicator, scored: ScoredSet) -> pd.DataFrame:
     return rows.assign(score=scored.table.to_numpy()[cells].round(9)).dropna(subset="score").reset_index(drop=True)
 
 
-def _across_answers(answers: pd.DataFrame, indicator: Indicator) -> Estimate:
+def _across_answers(answers: pd.DataFrame, indicator: Indicator, scored: ScoredSet) -> Estimate:
     if answers.empty:
         per = indicator.per
         reason = "no value is for a scored answer" if per == "question" else f"the file gives its values per {per}"
         return Estimate(None, None, None, 0, reason)
     scores, values = answers.score.to_numpy(dtype=float), indicator.sign * answers.indicator.to_numpy(dtype=float)
-    rho = rank_correlation(scores, values, method="spearman", questions=answers.question_id.to_numpy())
+    rho = rank_correlation(scores, values, method="spearman", questions=scored.clusters.units(answers.question_id))
+    rho = replace(scored.clusters.described(rho, answers.question_id), questions=answers.question_id.nunique())
     return replace(rho, reason="one of the two is the same for every answer") if rho.value is None else rho
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from juryroom import stats
@@ -19,6 +20,7 @@ from juryroom.features.validity.correlations import SIDES, side_by_side
 from juryroom.features.validity.indicators import Indicator
 from juryroom.features.validity.scored import ScoredSet
 from juryroom.stats import Comparison
+from juryroom.stats.clustered import compare_means
 from juryroom.store import questions, statements
 from juryroom.store.database import Database
 
@@ -110,7 +112,7 @@ def analyse(scored: ScoredSet) -> Goodhart:
     spelling = {fold(agent): agent for agent in scored.agents}
     gap = lead = _undefined("the two systems are not named")
     if a and b:
-        gap, lead = _gain(indicator, b, a), _undefined(scored.why_unscored or "the set has no scores for both")
+        gap, lead = _gain(indicator, b, a, scored), _undefined(scored.why_unscored or "the set has no scores for both")
         if fold(a) in spelling and fold(b) in spelling:
             lead = scored.difference(spelling[fold(b)], spelling[fold(a)])
 
@@ -146,13 +148,17 @@ def _undefined(reason: str) -> Comparison:
     return Comparison(None, None, None, 0, reason)
 
 
-def _gain(indicator: Indicator, before: str, after: str) -> Comparison:
+def _gain(indicator: Indicator, before: str, after: str, scored: ScoredSet) -> Comparison:
     """How much better `after` does, on the tasks that both have."""
     sides = [indicator.of(agent) for agent in (after, before)]
-    both = pd.concat(sides[:: indicator.sign], axis=1, join="inner").to_numpy()
+    paired = pd.concat(sides[:: indicator.sign], axis=1, join="inner")
+    both, tasks = paired.to_numpy(), paired.index
     if not len(both):
         return _undefined(f"{indicator.name} has no task with a value for both")
-    found = stats.compare(both[:, 0], both[:, 1])
+    named = indicator.on_questions(scored.questions)
+    key_of = dict(zip(named.question, named.question_id, strict=True))
+    units = scored.clusters.units(pd.Index([key_of.get(task, task) for task in tasks]))
+    found = compare_means(both[:, 0], both[:, 1], np.arange(len(both)), units)
     if indicator.per == "agent":
         return Comparison(found.value, None, None, 1, "the file gives one value for each agent, not one for each task")
     if len(both) < LEAST_SHARE * (most := max(map(len, sides))):
@@ -207,7 +213,7 @@ def _steps(lineage: str, agents: Sequence[str], indicator: Indicator, scored: Sc
     """From each version to the next, and also from the first to the last, where many small changes add up."""
     pairs = list(dict.fromkeys([*pairwise(agents), (agents[0], agents[-1])]))
     scores = [scored.difference(after, before) for before, after in pairs]
-    reals = [_gain(indicator, *pair) for pair in pairs]
+    reals = [_gain(indicator, *pair, scored) for pair in pairs]
     steps = []
     for pair, score, real, rose, moved in zip(pairs, scores, reals, _signs(scores), _signs(reals), strict=True):
         if rose <= 0:

@@ -11,6 +11,7 @@ from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.findings import Finding
 from juryroom.errors import counted
 from juryroom.features.scores.scoring import SIGNIFICANCE
+from juryroom.features.sets.turns import title
 from juryroom.features.validity.scored import ScoredSet
 from juryroom.stats import mean_score
 from juryroom.stats.association import FEWEST_AGENTS as FEWEST_AGENTS
@@ -59,11 +60,11 @@ class _Items:
 
 def analyse(scored: ScoredSet, *, private: bool = False) -> ItemAnalysis:
     found = _Items(scored)
-    item_ids, places = scored.rows["item"].to_numpy(), scored.rows.groupby("question_id").indices
+    items = scored.items_by_question()
     rows = pd.DataFrame(
         {
             "question_id": scored.table.index,
-            "question": [question.text for question in scored.questions],
+            "question": [title(question.text, question.reference_material) for question in scored.questions],
             "references": [list(question.references) for question in scored.questions],
             "private": np.array([question.private for question in scored.questions], dtype=bool),
             "kind": found.kind,
@@ -73,7 +74,7 @@ def analyse(scored: ScoredSet, *, private: bool = False) -> ItemAnalysis:
             "low": found.low,
             "high": found.high,
             "p": found.p,
-            "items": [item_ids[places.get(key, [])].tolist() for key in scored.table.index],
+            "items": [items.get(key, []) for key in scored.table.index],
         }
     ).astype(dict.fromkeys(["mean", "discrimination", "low", "high", "p"], "Float64"))
     hidden = rows.private & (not private)
@@ -104,7 +105,11 @@ def _not_checked(check: str, scored: ScoredSet, fewest: int) -> Finding:
 
 def _saturated(found: _Items, scored: ScoredSet) -> Finding:
     tested = found.kind != UNTESTED
-    share = mean_score(np.isin(found.kind[tested], [ALL_PASS, ALL_FAIL]), rate=True)
+    keys = scored.table.index[tested]
+    share = mean_score(
+        np.isin(found.kind[tested], [ALL_PASS, ALL_FAIL]), rate=True, clusters=scored.clusters.units(keys)
+    )
+    share = scored.clusters.described(share, keys)
     if share.low is None or share.high is None:
         return _not_checked(SATURATED, scored, 2)
     agents, failed = int(np.median(found.agents[tested])), found.counts[ALL_FAIL]
@@ -137,7 +142,8 @@ def _reversed(found: _Items, scored: ScoredSet) -> Finding:
         f"{SIGNIFICANCE * count:.1f}."
     )
     reading = "Read the first few in Review for a wrong reference or a misled judge; drop none on this figure alone."
-    if beyond_chance(suspects, count):
+    # The questions of one conversation or template are reversed together, and count once.
+    if beyond_chance(len(set(scored.units[found.p <= SIGNIFICANCE])), count):
         return Finding(REVERSED, "", "evidence", evidence, reading)
     if (found.agents >= ENOUGH_AGENTS).mean() < LEAST_SHARE:
         few = f"With under {ENOUGH_AGENTS} agents on a question, a reversal cannot be told from chance."

@@ -1,6 +1,7 @@
 """The set against real use: its topics, its wording, and the scores re-weighted to the production mix."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -96,10 +97,25 @@ def _scores(scored: ScoredSet, membership: Floats, mix: Mix) -> pd.DataFrame:
     rows, (lowest, highest) = [], scored.scale.bounds
     for agent, means in zip(scored.agents, scored.table.to_numpy().T, strict=True):
         own, plain = ~np.isnan(means), scored.score(agent)
-        weighted = reweighted_mean(means[own], membership[own], mix, (lowest, highest), rate=not scored.scale.graded)
+        weighted = _reweighted(scored, scored.table.index[own], means[own], membership[own], mix)
         for way, (figure, effective) in {AS_SET: (plain, plain.questions), REWEIGHTED: weighted}.items():
             rows.append((dict(zip(_SCORES, (agent, way, effective, lowest, highest), strict=True)), figure))
     return estimate_frame(rows, _SCORES).astype({"effective": "Float64"})
+
+
+def _reweighted(
+    scored: ScoredSet, keys: pd.Index, means: Floats, membership: Floats, mix: Mix
+) -> tuple[Estimate, float | None]:
+    """The questions of a conversation or a template are merged into one, which keeps the value."""
+    estimate = partial(reweighted_mean, mix=mix, bounds=scored.scale.bounds, rate=not scored.scale.graded)
+    if not scored.clusters.in_words(keys):
+        return estimate(means, membership)
+    units, sizes = scored.clusters.units(keys), membership.sum(axis=0)
+    weights = membership @ (mix.shares / np.where(sizes > 0, sizes, 1))
+    totals = np.bincount(units, weights)
+    merged = np.bincount(units, weights * means) / np.where(totals > 0, totals, 1)
+    figure, effective = estimate(merged, np.column_stack([np.bincount(units, topic) for topic in membership.T]))
+    return scored.clusters.described(replace(figure, n=int(np.count_nonzero(weights))), keys[weights > 0]), effective
 
 
 def _allow_for_unscored(finding: Finding, scored: ScoredSet, membership: Floats, mix: Mix) -> Finding:

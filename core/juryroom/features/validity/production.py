@@ -78,7 +78,11 @@ def import_queries(
         mix = StoredMix("labelled", queries.source, list(queries.topics), counts, round(total - sum(counts)))
     else:
         notes.append("The file has no topics, so it was only tested for shift. To guess them, use --predict.")
-    test = shift_test([question.text for question in scored.questions], queries.texts, queries.copies)
+    if textless := sum(not question.text for question in scored.questions):
+        notes.append(f"Not compared with the queries: {counted(textless, 'question')} with no text.")
+    test = shift_test(
+        [scored.questions[place].text for place in _independent(scored.questions)], queries.texts, queries.copies
+    )
     shift = {"source": queries.source, "questions": fingerprint(scored.questions), "test": asdict(test)}
     with database.write() as tables:
         statements.state(tables, set_id, TOPIC, "shift", shift)
@@ -89,6 +93,18 @@ def import_queries(
 
 def fingerprint(shown: Sequence[Question]) -> str:
     return digest(sorted(question.text for question in shown))
+
+
+def _independent(shown: Sequence[Question]) -> list[int]:
+    """The places of the questions that have a text, with only the first of each conversation.
+
+    A classifier that has learnt one turn would recognise the next by its subject.
+    """
+    first: dict[str | int, int] = {}
+    for place, question in enumerate(shown):
+        if question.text:
+            first.setdefault(question.conversation or place, place)
+    return list(first.values())
 
 
 def _check_count(topics: Sequence[str]) -> None:
@@ -105,7 +121,7 @@ def _predicted(scored: ScoredSet, queries: Queries, tags: Sequence[str], notes: 
     member = np.array([scored.tagged([name]) for name in names], dtype=bool).reshape(len(names), len(scored.questions))
     # Equal texts would be recognised when held out, and flatter the classifier.
     distinct = np.zeros(len(scored.questions), dtype=bool)
-    distinct[list({fold(question.text): place for place, question in enumerate(scored.questions)}.values())] = True
+    distinct[list({fold(scored.questions[at].text): at for at in _independent(scored.questions)}.values())] = True
     member &= (member.sum(axis=0) == 1) & distinct
     enough = member.sum(axis=1) >= FOLDS
     if enough.sum() < 2:

@@ -13,12 +13,13 @@ from juryroom.domain.records import Question
 from juryroom.domain.scales import PASS_FAIL, Scale, fold, folded
 from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError
-from juryroom.features.scores import loading, scoring, tables
+from juryroom.features.ratings.clusters import Clusters
+from juryroom.features.scores import loading, rated_items, scoring, tables
 from juryroom.features.scores.sheet import Sheet
 from juryroom.features.validity import indicators
 from juryroom.frames import within
 from juryroom.stats import Comparison
-from juryroom.stats.arrays import Mask
+from juryroom.stats.arrays import Ints, Mask
 from juryroom.store import members, questions, statements
 from juryroom.store.database import Database
 
@@ -39,6 +40,20 @@ class ScoredSet:
     @property
     def scale(self) -> Scale:
         return PASS_FAIL if self.sheet is None else self.sheet.scale
+
+    @property
+    def clusters(self) -> Clusters:
+        return Clusters() if self.sheet is None else self.sheet.verdicts.clusters
+
+    @cached_property
+    def units(self) -> Ints:
+        """For each question, the number of what is resampled: its conversation, its template, or itself."""
+        return self.clusters.units(self.table.index)
+
+    def items_by_question(self) -> dict[str, list[str]]:
+        if self.sheet is None:
+            return {}
+        return rated_items.by_question(self.sheet, self.sheet.rows[self.sheet.rows.score.notna()])
 
     @cached_property
     def rows(self) -> pd.DataFrame:
