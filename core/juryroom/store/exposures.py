@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TypedDict
 
-from juryroom.store import questions
+from juryroom.store import questions, texts
 from juryroom.store.biases import PROBE
 from juryroom.store.database import Tables
 
@@ -11,6 +11,14 @@ DRAFTING = "drafting"
 
 _PRIVATE = f"SELECT key FROM ({questions.LATEST}) WHERE private"
 _LATEST = "(FROM questions QUALIFY version = max(version) OVER (PARTITION BY set_id, key))"
+# Whether the questions `own` and `other`, which have the same text, ask the same. A later turn, such as "Why?", means
+# little without those before it, and a question with no text is known by what else it has.
+_SAME = f"""
+    if(own.text = '',
+        own.history || own.reference_material != '' AND own.history = other.history
+            AND own.reference_material = other.reference_material,
+        {texts.in_messages("own.history", "user")} = {texts.in_messages("other.history", "user")})
+"""
 
 
 class Trace(TypedDict):
@@ -41,8 +49,8 @@ def of_private(tables: Tables, set_id: str) -> list[Trace]:
         WITH own AS (FROM questions WHERE set_id = $set_id AND key IN ({_PRIVATE})),
         same AS (
             SELECT key AS private_key, set_id, key AS question FROM own
-            UNION SELECT own.key, q.set_id, q.key FROM own JOIN questions q USING (text, context, choices)
-            WHERE own.text != ''
+            UNION SELECT own.key, other.set_id, other.key FROM own JOIN questions other USING (text, context, choices)
+            WHERE {_SAME}
         ),
         models AS (
             SELECT id, set_id, name, spec FROM agents
@@ -80,11 +88,8 @@ def private_keys(tables: Tables, set_id: str) -> set[str]:
 
 
 def private_in(tables: Tables, text: str) -> list[tuple[str, str]]:
-    """The set's id and the key of each private question that has a wording inside `text`."""
-    sql = f"""
-        SELECT DISTINCT set_id, key FROM {_LATEST} latest JOIN variants v ON question_id = latest.id
-        WHERE private AND v.text != '' AND contains(lower($text), lower(v.text))
-    """
+    """The set's id and the key of each private question that has a wording, or another of its texts, in `text`."""
+    sql = f"SELECT DISTINCT set_id, key FROM ({texts.PRIVATE}) WHERE contains(lower($text), lower(text)) ORDER BY ALL"
     return tables.rows(sql, text=text)
 
 
@@ -92,8 +97,8 @@ def public_copies(tables: Tables, set_id: str) -> list[str]:
     """The keys of the private questions that some set also holds as a question that is not private."""
     sql = f"""
         SELECT own.key FROM {_LATEST} own JOIN {_LATEST} other USING (text, context, choices)
-        WHERE own.set_id = $set_id AND own.private AND own.text != '' AND NOT own.archived
-            AND NOT other.private AND NOT other.archived
+        WHERE own.set_id = $set_id AND own.private AND NOT own.archived
+            AND NOT other.private AND NOT other.archived AND {_SAME}
         GROUP BY own.key, own.position ORDER BY own.position
     """
     return tables.texts(sql, set_id=set_id)

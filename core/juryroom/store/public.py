@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from juryroom.errors import JuryroomError
-from juryroom.store import questions
+from juryroom.store import questions, texts
 from juryroom.store.database import Database, Tables
 from juryroom.store.failures import NO_TEXT, OWN_FAULT
 from juryroom.store.registry import FAILED, TABLES, folded
@@ -27,14 +27,17 @@ _PRIVATE = {
         FROM workspace.variants v JOIN private_questions q ON q.id = question_id
     """,
     "private_items": "SELECT id FROM workspace.items WHERE question_id IN (SELECT id FROM private_questions)",
-    # An anchor is known by its question or, where it names none, by its answer. All sets share the rubrics.
+    # An anchor is known by a private text in it or, where it names no question, by its answer. All sets share the
+    # rubrics.
     "private_anchors": f"""
         WITH anchors AS MATERIALIZED (
-            SELECT id, anchor, {folded("anchor->>'question'")} AS question, {folded("anchor->>'answer'")} AS answer
+            SELECT id, anchor, {folded("anchor->>'question'")} AS question, {folded("anchor->>'answer'")} AS answer,
+                {folded("array_to_string(json_extract_string(anchor, '$..*'), ' ')")} AS whole
             FROM (SELECT id, unnest(json_extract(spec, '$.anchors[*]')) AS anchor FROM workspace.criteria)
         )
         SELECT id, anchor FROM anchors
-        JOIN (SELECT {folded("text")} AS asked FROM private_wordings WHERE text != '') ON contains(question, asked)
+        JOIN (SELECT {folded("text")} AS asked FROM ({texts.PRIVATE}))
+            ON contains(if(length(asked) < {texts.SHORTEST_QUOTE}, question, whole), asked)
         UNION ALL SELECT id, anchor FROM anchors
         JOIN (
             SELECT {folded("text")} AS answer
@@ -48,6 +51,19 @@ _PRIVATE = {
         WHERE item IN (FROM private_items) GROUP BY id
     """,
 }
+
+# Of what a run stored, a tool's error and a passage's name may hold the host's paths, and a system prompt is a setting.
+# Every message keeps its place, since judges cite steps by number.
+_SHOWN_MESSAGES = r"""
+    CREATE MACRO shown_messages(stored) AS to_json(list_transform(json_extract(stored, '$[*]'), lambda one: CASE
+        WHEN (one->>'error') = 'true' THEN json_merge_patch(one, '{"text": "The tool failed."}')
+        WHEN (one->>'role') = 'system' THEN json_merge_patch(one, '{"text": "Not shown to guests."}')
+        WHEN (one->>'role') = 'passage' THEN json_merge_patch(one, json_object(
+            'name', regexp_replace(one->>'name', '^(file:|[A-Za-z]:[/\\]|[/\\~])(.*[/\\])?', '')
+        ))
+        ELSE one
+    END))::TEXT
+"""
 
 
 class Public(Database):
@@ -94,6 +110,7 @@ def private_items(tables: Tables, criterion_id: str) -> set[str]:
 
 def _create_views(tables: Tables) -> None:
     tables.rows(f"CREATE MACRO failed_answer(text) AS if({OWN_FAULT}, '{NO_TEXT}.', {FAILED})")
+    tables.rows(_SHOWN_MESSAGES)
     views = {name: f"FROM workspace.{name} {table.guests}" for name, table in TABLES.items() if table.guests}
     for name, query in (_PRIVATE | views).items():
         tables.rows(f"CREATE VIEW {name} AS {query}")

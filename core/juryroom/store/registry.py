@@ -117,7 +117,11 @@ TABLES = {
     ),
     "answers": Table(
         """ANTI JOIN private_wordings USING (set_id, variant_id)
-        SELECT * REPLACE (if(status = 'failed', failed_answer(text), text) AS text)""",
+        SELECT * REPLACE (
+            if(status = 'failed', failed_answer(text), text) AS text,
+            CASE WHEN status = 'failed' THEN '' WHEN run_id IS NULL OR messages = '' THEN messages
+                ELSE shown_messages(messages) END AS messages
+        )""",
         f"""{_in("agents", "agent_id")} AND EXISTS (
             FROM variants v JOIN questions q ON q.id = v.question_id
             WHERE v.id = answers.variant_id AND q.set_id = answers.set_id

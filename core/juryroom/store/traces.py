@@ -6,11 +6,9 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from juryroom.store import texts
 from juryroom.store.file import File, Tables
 from juryroom.store.registry import with_column
-
-# A shorter text, such as "Yes", would be found elsewhere by chance.
-_SHORTEST_QUOTE = 16
 
 Mark = tuple[str, object]
 
@@ -41,21 +39,20 @@ def quotes(tables: Tables, set_id: str) -> set[tuple[str, str]]:
         SELECT 'rubric ' || name, criteria FROM rubrics UNION SELECT role || ' ' || name, definition FROM saved_models
     """
     shared = {(place, text) for place, stored in tables.rows(sql) for text in _long_texts(json.loads(stored))}
-    sql = """
-        WITH wordings AS (
-            SELECT DISTINCT set_id, v.text FROM variants v JOIN questions q ON q.id = question_id WHERE v.text != ''
-        ),
+    sql = f"""
+        WITH wordings AS (SELECT DISTINCT set_id, text FROM ({texts.of_questions("FROM questions")})),
         own AS (
             SELECT text FROM wordings WHERE set_id = $set_id
-            UNION ALL SELECT text FROM answers WHERE set_id = $set_id AND status != 'failed'
+            UNION ALL SELECT unnest([text] || {texts.in_messages("messages")}) FROM answers
+            WHERE set_id = $set_id AND status != 'failed' AND len($places::TEXT[]) > 0
         )
         SELECT 'set ' || name, text FROM wordings JOIN sets ON id = set_id
         WHERE set_id != $set_id AND text IN (SELECT text FROM wordings WHERE set_id = $set_id)
         UNION SELECT place, text FROM (FROM own WHERE length(text) >= $shortest)
         JOIN (SELECT unnest($places::TEXT[]) AS place, unnest($texts::TEXT[]) AS whole) ON contains(whole, text)
     """
-    places, texts = [place for place, _ in shared], [text for _, text in shared]
-    return set(tables.rows(sql, set_id=set_id, shortest=_SHORTEST_QUOTE, places=places, texts=texts))
+    places, whole = [place for place, _ in shared], [text for _, text in shared]
+    return set(tables.rows(sql, set_id=set_id, shortest=texts.SHORTEST_QUOTE, places=places, texts=whole))
 
 
 def shown_to(tables: Tables, member_id: str) -> list[str]:
@@ -71,7 +68,7 @@ def shown_to(tables: Tables, member_id: str) -> list[str]:
 
 
 def _long_texts(value: object) -> Iterator[str]:
-    if isinstance(value, str) and len(value) >= _SHORTEST_QUOTE:
+    if isinstance(value, str) and len(value) >= texts.SHORTEST_QUOTE:
         yield value
     elif isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:

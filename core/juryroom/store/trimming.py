@@ -63,7 +63,7 @@ def follow_questions(tables: Tables, set_id: str) -> None:
     sql = """
         UPDATE items SET question_id = successor FROM (
             SELECT i.id AS item, arg_max(q.id, version) AS successor FROM items i
-            JOIN questions q ON q.set_id = i.set_id AND q.basis = i.basis
+            JOIN questions q ON q.set_id = i.set_id AND q.basis = i.basis AND (i.point = '' OR i.point IN q.points)
             JOIN variants v ON v.question_id = q.id AND v.id = i.variant_id
             WHERE i.set_id = $set_id AND i.question_id NOT IN (SELECT id FROM questions) GROUP BY i.id
         ) WHERE id = item
