@@ -8,7 +8,7 @@ import pytest
 from juryroom import JuryroomError, Workspace
 from juryroom.domain.records import Outcome
 from juryroom.jobs.job import Job
-from juryroom.store import calls, improvements, members, questions, readings, removal, runs
+from juryroom.store import calls, check_calls, improvements, members, questions, removal, runs
 from juryroom.store.database import FILE_NAME
 from paths import ROOT
 
@@ -48,7 +48,7 @@ def test_a_deleted_set_leaves_no_text_and_changes_no_other(workspace, rated, run
     workspace.import_indicators(file(f"agent,question_id,experts\nant,Which {SECRET} thing is number 1?,1\n"), "s")
     workspace.draw("s", criterion="c", count=3)
     with workspace._database.write() as tables:
-        calls.add(tables, [readings.row("order", "model", "q1", "in another order", Outcome("answered", SECRET))])
+        calls.add(tables, [check_calls.row("order", "model", "q1", "in another order", Outcome("answered", SECRET))])
     assert {"calls", "indicator_values", FILE_NAME, f"{number}.log"} <= set(holding())
 
     seen = workspace.delete_set("S", dry_run=True)
