@@ -149,7 +149,11 @@ def _with_passages(table: Table) -> Table:
     index, cells, problems = table.roles.index("passages"), table.column("passages"), table.problems()
 
     def listed(cell: str) -> str | None:
-        return cell if isinstance(cell, MessageCell) or not cell else read_passages(structured(cell))
+        if isinstance(cell, MessageCell) or not cell:
+            return cell
+        if (value := structured(cell)) is None and re.match(r"""\[\s*[{"']""", cell):
+            raise JuryroomError("has passages that are not valid JSON; a spreadsheet may have cut the cell short")
+        return read_passages(value)
 
     read = read_each(cells, listed, problems)
     problems.refuse()

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from juryroom.domain import messages
@@ -47,7 +48,8 @@ def questions_of(keys: Sequence[str], agents: Sequence[str], openings: Sequence[
     A system prompt is the agent's own, so that agents that differ in it answer the same questions. It belongs to the
     question only if it changes from one question to the next, and not between the answers to one.
     """
-    systems, rests = list(map(system_prompt, openings)), list(map(without_system, openings))
+    # Most transcripts share one long prompt.
+    systems, rests = list(map(cache(_wording), map(system_prompt, openings))), list(map(without_system, openings))
     wordings = [_wording(rest) for rest in rests]
     if _varying(agents, systems):
         # Without ids, an agent that has two prompts for the same words has been asked two questions.

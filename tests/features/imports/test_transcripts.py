@@ -281,6 +281,7 @@ def test_what_is_malformed_or_too_large_stores_nothing(workspace, rows, file, mo
         ({"messages": CHAT, "checklist": list("aa")}, '"a" twice'),
         ({"messages": CHAT, "checklist": [{"text": "a", "points": "many"}]}, "not a number"),
         ({"messages": CHAT, "passages": [{"score": 1}]}, "passage 1 has no"),
+        ({"messages": CHAT, "passages": '["One", "Tw'}, "passages that are not valid JSON"),
     ):
         with pytest.raises(JuryroomError, match=cause):
             workspace.import_results(rows({"messages": CHAT}, record), "s")
