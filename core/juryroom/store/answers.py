@@ -240,27 +240,6 @@ def latest(tables: Tables, run_id: str, count: int) -> list[dict[str, Any]]:
     return tables.records(sql, run_id=run_id, count=count)
 
 
-def samples(tables: Tables, set_id: str) -> dict[str, list[tuple[str, str]]]:
-    """For each of the first thousand wordings that have answers, the names and first answers of up to three agents."""
-    sql = """
-        WITH firsts AS (
-            SELECT variant_id, agent_id, min(seq) AS seq FROM answers
-            WHERE set_id = $set_id AND status != 'failed' AND text != '' GROUP BY ALL
-        ),
-        chosen AS (
-            FROM firsts WHERE variant_id IN (SELECT variant_id FROM firsts GROUP BY ALL ORDER BY min(seq) LIMIT 1000)
-            QUALIFY row_number() OVER (PARTITION BY variant_id ORDER BY seq) <= 3
-        )
-        SELECT variant_id, g.name, any_value(a.text) FROM answers a JOIN chosen USING (variant_id, agent_id, seq)
-        JOIN agents g ON g.id = agent_id GROUP BY variant_id, g.name, g.position ORDER BY g.position
-    """
-    rows = tables.rows(sql, set_id=set_id)
-    found: dict[str, list[tuple[str, str]]] = {}
-    for variant_id, agent, text in rows:
-        found.setdefault(variant_id, []).append((agent, text))
-    return found
-
-
 def with_points(tables: Tables, set_id: str) -> list[str]:
     """The ids of the criteria on which points of a checklist have been rated."""
     sql = """

@@ -34,7 +34,7 @@ class ImportsApi(Base):
         return self.import_file(source, set_name, kind="ratings", **options)
 
     def import_results(self, source: Source, set_name: str, **options: Unpack[ResultOptions]) -> Imported:
-        """Add a log of Inspect AI, promptfoo, lm-evaluation-harness or Label Studio."""
+        """Add another tool's log or traces, or a table of transcripts with any rewards beside them."""
         return self.import_file(source, set_name, kind="results", **options)
 
     def preview_import(

@@ -149,7 +149,7 @@ def _import_results(
     agent: Agent = None,
     encoding: Encoding = None,
 ) -> None:
-    """Add a log of Inspect AI, promptfoo, lm-eval or Label Studio."""
+    """Add another tool's log or traces, or a table of transcripts."""
     _import(workspace, "results", file, into, **asdict(verdicts), agent=agent, encoding=encoding)
 
 
