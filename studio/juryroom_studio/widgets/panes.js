@@ -37,8 +37,8 @@ function fill(pane, html, sameItem) {
 
 // After a long history, start at the user's last turn, or later if the answer would still be out of view.
 function showAnswer(pane) {
-  const answer = pane.querySelector(".jr-answer-title");
-  const lowest = pane.clientHeight * 0.62;
+  const answer = pane.querySelector(".jr-answer-title ~ .jr-assistant");
+  const lowest = pane.clientHeight * 0.7;
   if (!answer || topIn(pane, answer) <= lowest) return;
   const asked = all(pane, ".jr-conversation > .jr-user").at(-1);
   pane.scrollTop += Math.max(topIn(pane, answer) - lowest, asked ? topIn(pane, asked) - covered(pane) : 0);

@@ -36,9 +36,9 @@ def conversation_html(subject: Subject, about: Sequence[str] = (), cited: _Cited
 
 def aside(title: str, content: str, look: str = "") -> str:
     """A text that is no step of the conversation."""
-    if len(content) > _SHORT_REFERENCE:
-        return tag("div", f"jr-aside {look}", _fold(title, content, prose(content)))
-    return tag("div", f"jr-aside {look}", text(title, "jr-role"), prose(content))
+    body = data(content) if content.startswith(('{"', '[{"')) else prose(content)
+    shown = _fold(title, content, body) if len(content) > _SHORT_REFERENCE else text(title, "jr-role") + body
+    return tag("div", f"jr-aside {look}", shown)
 
 
 def _point(point: Point | None) -> str:
@@ -56,9 +56,7 @@ def _references(subject: Subject) -> Iterator[str]:
         title = "References" if len(subject.references) > 1 else "Reference"
         yield aside(f"{title} · {_HIDDEN}", "\n".join(subject.references), "jr-reference")
     if material := subject.reference_material:
-        title, body = f"Reference material · {_HIDDEN}", data(material) if material[0] in "{[" else prose(material)
-        shown = _fold(title, material, body) if len(material) > _SHORT_REFERENCE else text(title, "jr-role") + body
-        yield tag("div", "jr-aside jr-reference", shown)
+        yield aside(f"Reference material · {_HIDDEN}", material, "jr-reference")
 
 
 def _fold(title: str, content: str, body: str) -> str:
