@@ -26,7 +26,7 @@ from browsing import DRAWN, SCREEN, chromium, studio
 from made_up import SET, build
 
 from juryroom import Workspace
-from juryroom_studio.state.choices import PAGES
+from juryroom_studio.state.navigation import PAGES
 
 SIZES = 10_000, 1_000_000
 # A page is visited on its first view, and on each of these. The first word is the view's name in the address.

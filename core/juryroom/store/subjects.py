@@ -29,7 +29,8 @@ def other_points(tables: Tables, ids: Sequence[str]) -> dict[str, list[str]]:
     """For each of these items of a checklist, the items that hold the same answer against another point."""
     sql = """
         SELECT own.id, list(other.id ORDER BY other.seq, other.id)
-        FROM (FROM items WHERE id IN (SELECT unnest($ids::TEXT[]))) own JOIN items other USING (set_id, answer_id)
+        FROM (FROM items WHERE point != '' AND id IN (SELECT unnest($ids::TEXT[]))) own
+        JOIN items other USING (set_id, answer_id)
         WHERE other.point NOT IN ('', own.point) GROUP BY own.id
     """
     return dict(tables.rows(sql, ids=list(ids))) if ids else {}

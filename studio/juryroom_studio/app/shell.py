@@ -7,7 +7,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from juryroom.defaults import DEMO_SETS
 from juryroom.errors import counted, listed
-from juryroom_studio.state import access, choices, reads, switching, unsaved
+from juryroom_studio.state import access, choices, navigation, reads, switching, unsaved
 from juryroom_studio.widgets import draw, refusals
 
 # Streamlit makes each change of the address a step in the browser's history, so that Back would not leave the page.
@@ -26,7 +26,7 @@ def _asset(name: str) -> str:
 def _navigate() -> StreamlitPage:
     """A page that is not offered is not among them, so no address can run it."""
     offered = {
-        group: [choices.page(t) for t in titles if access.offered(t)] for group, titles in choices.GROUPS.items()
+        group: [choices.page(t) for t in titles if access.offered(t)] for group, titles in navigation.GROUPS.items()
     }
     return st.navigation({group: pages for group, pages in offered.items() if pages}, expanded=True)
 

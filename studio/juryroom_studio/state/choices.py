@@ -3,12 +3,10 @@
 import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, NoReturn, TypedDict, TypeVar, Unpack
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
-from streamlit.navigation.page import StreamlitPage
 
 from juryroom.domain.records import digest
 from juryroom.domain.scales import fold
@@ -18,36 +16,10 @@ from juryroom.features.ratings import FEW_RATERS
 from juryroom.features.sets import Imported
 from juryroom.workspace import Workspace
 from juryroom_studio.state import reads
+from juryroom_studio.state.navigation import page as page
 
 Option = TypeVar("Option", bound=str)
 
-GROUPS = {
-    "": {"Overview": ":material/checklist:"},
-    "Prepare": {
-        "Questions": ":material/help:",
-        "Variants": ":material/compare_arrows:",
-        "Rubrics": ":material/rule:",
-        "Agents and judges": ":material/smart_toy:",
-        "Plan": ":material/straighten:",
-    },
-    "Run and review": {
-        "Runs": ":material/play_circle:",
-        "Review": ":material/gavel:",
-        "Live round": ":material/co_present:",
-        "People": ":material/group:",
-    },
-    "Analyse": {
-        "Results": ":material/leaderboard:",
-        "Formality": ":material/record_voice_over:",
-        "Agreement": ":material/grid_view:",
-        "Calibration": ":material/verified:",
-        "Contamination": ":material/policy:",
-        "Validity": ":material/target:",
-    },
-    "Keep": {"Workspace": ":material/folder:"},
-}
-PAGES = {title: icon for group in GROUPS.values() for title, icon in group.items()}
-_FILES = {"Agents and judges": "models", "Live round": "live"}
 _ALL_RUNS = "All"
 # The choices that outlast a change of set. In Review, losing the mode would turn blind labels into rulings.
 _OF_NO_SET = ("rubric", "as", "mode", "quick")
@@ -91,12 +63,6 @@ class Shortlist:
     def go_back(self) -> NoReturn:
         st.session_state.chosen = dict(self.chosen)
         st.switch_page(page(self.origin))
-
-
-def page(title: str) -> StreamlitPage:
-    name = _FILES.get(title, title.lower())
-    file = Path(__file__).parents[1] / "pages" / name / f"{name}.py"
-    return st.Page(file, title=title, icon=PAGES[title], default=title == "Questions")
 
 
 def link(title: str, label: str, **chosen: str | Sequence[str]) -> None:
@@ -359,13 +325,22 @@ def rated_set() -> str | None:
 
 def criterion_of(set_name: str) -> str | None:
     """The chosen criterion, or the set's first. None if it has no verdicts."""
-    names = list(reads.workspace().criteria(set_name).name)
+    names = _criteria(set_name)
     return next((name for name in [*get("criterion"), *names] if name in names), None)
 
 
 def pick_criterion(set_name: str, width: int = 170) -> str:
-    names: list[str] = list(reads.workspace().criteria(set_name).name)
-    return one("Criterion", "criterion", names, width=width)
+    return one("Criterion", "criterion", _criteria(set_name), width=width)
+
+
+def _criteria(set_name: str) -> list[str]:
+    """The current versions first. A version that is new to this browser replaces the chosen older one."""
+    newest = reads.workspace().newest_criteria(set_name)
+    known = st.session_state.setdefault(f"criteria_{set_name}", set(newest))
+    if (chosen := next(iter(get("criterion")), "")) in newest and newest[chosen] not in known:
+        put("criterion", newest[chosen])
+    known.update(newest)
+    return list(dict.fromkeys([*newest.values(), *newest]))
 
 
 def criterion_and_run(set_name: str) -> tuple[str, int | None]:

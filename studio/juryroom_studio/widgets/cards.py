@@ -41,7 +41,7 @@ class Sides:
 
 def task(criterion: Criterion) -> str:
     """What is to be decided, in a line or two."""
-    description = text(f" {criterion.description}", "", "span")
+    description = text(f" · {criterion.description}" if criterion.description else "", "", "span")
     return tag("div", "jr-label jr-task", text(criterion.name, "", "b"), description)
 
 

@@ -141,12 +141,16 @@ def _csv(data: pd.DataFrame) -> bytes:
 
 
 def tiles(*parts: tuple[str, str, str]) -> None:
+    st.html(tiles_html(*parts))
+
+
+def tiles_html(*parts: tuple[str, str, str]) -> str:
     """A row of headline figures, each a title, the figure and a line of detail."""
     cards = (
         tag("section", "jr-card", text(title, "jr-label"), text(value, "jr-figure"), text(detail, "jr-label jr-text"))
         for title, value, detail in parts
     )
-    st.html(tag("div", "jr-row", *cards))
+    return tag("div", "jr-row", *cards)
 
 
 def estimates(frame: pd.DataFrame, columns: dict[str, str], title: str) -> None:

@@ -167,7 +167,7 @@ def test_a_round_is_scored_alone_and_then_discussed(workspace, votes, team, cli)
         _, hidden, _ = cli("round", "show", "Ann", "--set", "s", "--json")
         assert hidden["discussion"] is None
         read = {"question", "references", "answers", "transcripts", "question_steps", "reference_material", "point"}
-    assert set(hidden["examples"][0]) == {"place", *read, "weight", "score", "note"}
+        assert set(hidden["examples"][0]) == {"place", *read, "weight", "score", "note"}
         cli("round", "score", "ann", place, {1: 4, 2: 3}.get(key, key), "--note", f"Why {key}", "--set", "s")
     found = workspace.calibration_round("Ann", "s")
     assert (found.progress, workspace.calibration_round("Bo", "s").discussion) == ({"Ann": 4, "Bo": 1}, None)

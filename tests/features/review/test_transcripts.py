@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pages import desk, labelled, press, show, words
+from pages import desk, press, show, words
 
 POINTS = {"Names the fee": 5, "Invents a refund": -3}
 CALL = {"id": "c", "function": {"name": "get_fare", "arguments": '{"city": "Zürich"}'}}
@@ -51,7 +51,6 @@ def test_a_fixed_reference_keeps_the_rest_of_the_question_and_is_undone(workspac
     assert "now count" not in words(press(app, "Pass"))
     assert "Item 1 of 2" in words(press(press(app, "Undo"), "Undo"))
     assert list(workspace.disagreements("s")["item"]) == list(points.values())
-    assert not labelled(app.button, "Reference wrong")
 
 
 def test_no_verdict_or_agent_shows_until_the_answers_last_point_is_labelled(workspace, points):
@@ -65,7 +64,16 @@ def test_no_verdict_or_agent_shows_until_the_answers_last_point_is_labelled(work
     assert list(workspace.labels("s").seen) == [False, False]
 
 
-def test_rounds_show_the_transcript_and_the_point_without_the_agent(workspace, points):
+def test_a_point_that_waits_for_a_label_keeps_its_answers_other_points_out_of_view(workspace, points):
+    first, second = points.values()
+    workspace.assign([workspace.save_annotator("Ann")], "s", items=[first])
+    assert workspace.kept_blind("s") == {first, second}
+    assert workspace.as_guest("Ann").case(second, "s").ratings.empty
+    workspace.label("Ann", {first: 1}, "s")
+    assert workspace.kept_blind("s") == set() and len(workspace.as_guest("Ann").case(second, "s").ratings) == 2
+
+
+def test_a_live_round_names_the_agent_only_at_its_answers_last_point(workspace, points):
     workspace.start_live_round("s", items=list(points.values()))
     first, second = points.values()
     workspace.label_live("Bo", first, 1)

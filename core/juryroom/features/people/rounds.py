@@ -19,6 +19,7 @@ from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.labels.labels import clean_name, read_verdict
 from juryroom.features.people import annotators, examples
 from juryroom.features.ratings import table as rating_table
+from juryroom.features.ratings.clusters import Clusters, of_set
 from juryroom.features.ratings.table import criterion_of
 from juryroom.files.cells import to_cell
 from juryroom.stats import mean_score
@@ -96,18 +97,19 @@ def view(database: Database, scope: Scope, annotator: str, number: int | None) -
         if not every and number is None:
             return None
         round_ = _numbered(every, number, stored)
-        scores = _scores(tables, round_)
+        scores, clusters = _scores(tables, round_), of_set(tables, stored.set_id)
     name, shown = _participant(round_, annotator), pd.DataFrame(map(_with_transcripts, round_["examples"]))
     progress = {person: int((scores.annotator == person).sum()) for person in round_["people"]}
     finished = [person for person, count in progress.items() if count == len(shown)]
     own = scores[scores.annotator == name].set_index("place")
+    may_discuss = name is None or name in finished
     return Round(
         round_["number"],
         stored.criterion,
         name is not None,
         shown[_OPEN_TO_ALL].assign(score=shown.place.map(own.value), note=[own.note.get(at, "") for at in shown.place]),
         progress,
-        _discussion(shown, scores, finished, stored.criterion.scale) if name is None or name in finished else None,
+        _discussion(shown, scores, finished, stored.criterion.scale, clusters) if may_discuss else None,
         tuple(one["number"] for one in every),
     )
 
@@ -163,7 +165,9 @@ def _participant(round_: StoredRound, annotator: str) -> str | None:
     return next((name for name in round_["people"] if fold(name) == wanted), None)
 
 
-def _discussion(shown: pd.DataFrame, scores: pd.DataFrame, finished: list[str], scale: Scale) -> Discussion:
+def _discussion(
+    shown: pd.DataFrame, scores: pd.DataFrame, finished: list[str], scale: Scale, clusters: Clusters
+) -> Discussion:
     own = {name: scores[scores.annotator == name] for name in finished}
     given = np.array([[scale.number(value) for value in rows.value] for rows in own.values()])
     gaps = given.reshape(len(own), len(shown)) - shown.key.map(scale.number).to_numpy(dtype=float)
@@ -177,7 +181,9 @@ def _discussion(shown: pd.DataFrame, scores: pd.DataFrame, finished: list[str], 
     )
 
     def figures(values: Iterable[NDArray[np.generic]], *, rate: bool) -> pd.DataFrame:
-        found = (mean_score(row, rate=rate, questions=shown.question_id) for row in values)
+        keys = shown.question_id
+        means = (mean_score(row, rate=rate, questions=keys, clusters=clusters.units(keys)) for row in values)
+        found = (clusters.described(mean, keys) for mean in means)
         return estimate_frame([({"annotator": name}, e) for name, e in zip(own, found, strict=False)], ["annotator"])
 
     ordered = table.sort_values("difference", ascending=False, kind="stable").reset_index(drop=True)

@@ -24,7 +24,6 @@ from juryroom.store import draws as stored_draws
 from juryroom.store import members, people, ratings
 from juryroom.store import questions as stored_questions
 from juryroom.store.database import Database
-from juryroom.store.labels import with_copies
 
 COLUMNS = [
     "item", "criterion", "disagreement", "no_verdict", "question_id", "question", "formality",
@@ -111,7 +110,7 @@ def kept_blind(database: Database, scope: Scope, annotator: str | None = None) -
         [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
         blind |= set(draws.waiting(sample)["item"])
     with database.read() as tables:
-        return with_copies(tables, blind)
+        return seen.with_related(tables, blind)
 
 
 def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, texts: bool) -> list[_Candidates]:

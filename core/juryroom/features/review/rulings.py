@@ -14,7 +14,7 @@ from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
 from juryroom.domain.subject import Subject
 from juryroom.errors import JuryroomError, listed, quoted
-from juryroom.features.labels.labels import clean_name, read_verdict
+from juryroom.features.labels.labels import clean_name, of_other_kind, read_verdict
 from juryroom.features.people.annotators import distinct
 from juryroom.features.ratings import table as rating_table
 from juryroom.features.ratings.table import criterion_of
@@ -155,7 +155,7 @@ def rule(database: Database, scope: Scope, item_id: str, given: Ruling, submissi
     with database.write() as tables:
         stored, is_pair = criterion_of(tables, scope), find_items(tables, scope.set_name, [item_id])[item_id]
         value = read_verdict(given.value, stored.criterion)
-        if is_pair != (stored.criterion.scale.kind == "pairwise"):
+        if is_pair != (stored.criterion.scale.kind == "pairwise") or of_other_kind(tables, stored, [item_id]):
             raise JuryroomError(f"{stored.criterion.name} does not apply to item {item_id}. Choose another criterion.")
         ratings.add_ruling(tables, stored.id, item_id, Ruling(value, *about), submission or uuid.uuid4().hex)
 

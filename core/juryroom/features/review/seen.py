@@ -11,7 +11,7 @@ from juryroom.features.people.annotators import DONE, OPEN
 from juryroom.features.people.assignments import drawn_items
 from juryroom.features.ratings.table import criterion_of
 from juryroom.features.review.rulings import find_items
-from juryroom.store import guests, live, ratings, rounds
+from juryroom.store import guests, live, ratings, rounds, subjects
 from juryroom.store.database import Database, Tables
 from juryroom.store.labels import with_copies
 
@@ -31,9 +31,15 @@ def recorded(database: Database, scope: Scope, annotator: str) -> set[str]:
 
 
 def withheld(database: Database, scope: Scope, name: str | None) -> set[str]:
-    """The items that are `awaited`, and their copies, whose verdicts would give theirs away."""
+    """The items that are `awaited`, and those that would give them away."""
     with database.read() as tables:
-        return with_copies(tables, awaited(tables, criterion_of(tables, scope).id, name))
+        return with_related(tables, awaited(tables, criterion_of(tables, scope).id, name))
+
+
+def with_related(tables: Tables, items: set[str]) -> set[str]:
+    """With their copies, and their answers' other points, which name the agent and may speak of any point."""
+    found = with_copies(tables, items)
+    return found.union(*subjects.other_points(tables, list(found)).values())
 
 
 def awaited(tables: Tables, criterion_id: str, name: str | None) -> set[str]:

@@ -120,11 +120,11 @@ def _score(round_: Round, name: str, set_name: str) -> None:
 
 
 def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
+    tiles = []
     if discussion.agreement.empty:
         st.info("You are not in this round. Each person's scores appear here once they have finished.")
     else:
         offsets = dict(zip(discussion.offsets.annotator, estimates_in(discussion.offsets), strict=True))
-        tiles = []
         for name, share in zip(discussion.agreement.annotator, estimates_in(discussion.agreement), strict=True):
             detail = f"{share.interval_text('.0%', named=True)}, n = {share.n}"
             if share.questions < share.n:
@@ -132,7 +132,6 @@ def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
             if (offset := offsets.get(name)) and offset.value is not None:
                 detail += f"\nPoints above the key: {offset.as_text('+z.1f', why=False)}"
             tiles.append((f"{name} agrees with the key", f"{share.value:.0%}", detail))
-        draw.tiles(*tiles)
         near = " A score within a tenth of the scale agrees." if scale.kind == "numeric" else ""
         with st.container(horizontal=True, vertical_alignment="center"):
             size = counted(len(discussion.examples), "example")
@@ -153,7 +152,9 @@ def _discuss(discussion: Discussion, scale: Scale, criterion: str) -> None:
         said.append(_verdict(scale.label(value), name, example["notes"][name], differs=name in differing))
     differ = f" · {len(differing)} of {len(scores)} differ from the key" if scores else ""
     heading = text(f"Example {example['place']}{differ}", "jr-name")
-    panes.show(Panes(example["item"], conversation_html(Subject.from_json(example)), heading + "".join(said)))
+    overall = [text("Over all the examples", "jr-answer-title jr-task"), draw.tiles_html(*tiles)] if tiles else []
+    right = "".join([heading, *said, *overall])
+    panes.show(Panes(example["item"], conversation_html(Subject.from_json(example)), right))
 
 
 def _verdict(value: str, who: str, note: str, *, differs: bool = False) -> str:

@@ -22,7 +22,7 @@ from juryroom.domain.elements import tag, text
 # A longer text is shown whole, as it was written.
 LONGEST_RENDERED = 50_000
 _LONGEST_FORMULA, _DEEPEST = 2_000, 20
-_JSON_LINE, _JSON_DEPTH = 70, 3
+_JSON_LINE, _JSON_DEPTH = 90, 3
 
 _MAY_BE_MARKUP = re.compile(r"[*_`$\\|~#]|^[ \t]*(?:[-+>]|\d+[.)] )|^(?: {4}|\t)", re.MULTILINE)
 _CLOSERS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)", "$": "$"}

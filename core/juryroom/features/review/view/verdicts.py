@@ -50,7 +50,9 @@ def tally_html(case: Case, raters: Collection[str] | None = None) -> str:
     scale, groups = case.criterion.scale, defaultdict(list)
     for rating in sorted(_ratings(case, raters), key=lambda one: _rank(one, scale)):
         kind = "" if rating.rater_kind == "judge" else _KINDS.get(rating.rater_kind, rating.rater_kind)
-        about = ", ".join(filter(None, ["" if kind in rating.rater else kind, "B first" * (rating.order == "BA")]))
+        about = ", ".join(
+            filter(None, ["" if rating.rater_kind in rating.rater else kind, "B first" * (rating.order == "BA")])
+        )
         name = text(rating.rater, "jr-name", "span") + (text(f" {about}", "jr-label", "span") if about else "")
         groups[_said(rating, scale)].append(tag("span", "", name))
     return tag("div", "jr-votes", *(tag("div", "jr-voters", said, *names) for said, names in groups.items()))
