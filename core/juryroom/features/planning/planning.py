@@ -16,6 +16,7 @@ GOALS = {"n": "Questions needed", "power": "Power", "effect": "Smallest effect"}
 USUAL_POWER = 0.8
 
 _POINTS = 30
+_USUAL_DESIGN = DesignOptions(sd=None, paired=False, correlation=None, rate=None, discordant=None, alpha=0.05)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +112,7 @@ class Labelling:
 
 
 def study(effect: float | None, n: int | None, power: float | None, design: DesignOptions) -> Study:
+    design = _USUAL_DESIGN | design
     design["paired"] |= design["discordant"] is not None
     wanted = USUAL_POWER if power is None else power
     with _refusing():

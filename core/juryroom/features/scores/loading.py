@@ -111,8 +111,9 @@ def _sheet(database: Database, scope: Scope) -> Sheet:
         known = np.where(shown & agents.among(by_people).any(axis=0), settled, np.nan)
         sample = labelled.of(labels, same, np.array(each).reshape(-1, len(items)).T, known)
 
+    unused = ("ruling", "conversation", *(() if table.is_checklist else ("point", "weight")))
     columns = {
-        **{name: items[name] for name in items.columns if name != "ruling"},
+        **{name: items[name] for name in items.columns if name not in unused},
         **{name: np.where(unsettled, own, settled) for name, own in judged._asdict().items()},
         **dict(zip(JUDGED, judged, strict=True)),
         "place": np.arange(len(items)),
