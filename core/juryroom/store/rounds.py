@@ -1,7 +1,7 @@
 """Calibration rounds, and the practice scores given in them."""
 
 import json
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 import pandas as pd
 
@@ -11,10 +11,7 @@ from juryroom.store.public import private_items
 
 
 class Example(TypedDict):
-    """A copy of an item's texts, with its known score as `key`. Its `place` counts from 1, and is not stored.
-
-    `transcripts` are in OpenAI's chat form. A round from before format 7 has none, nor the fields after them.
-    """
+    """A copy of an item's texts, with its known score as `key`. Its `place` counts from 1, and is not stored."""
 
     place: NotRequired[int]
     item: str
@@ -25,11 +22,6 @@ class Example(TypedDict):
     key: str
     key_source: str
     key_note: str
-    transcripts: NotRequired[list[list[dict[str, Any]]]]
-    question_steps: NotRequired[int]
-    reference_material: NotRequired[str]
-    point: NotRequired[str | None]
-    weight: NotRequired[float | None]
 
 
 class StoredRound(TypedDict):

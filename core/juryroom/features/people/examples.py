@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from juryroom.defaults import RATERS_PER_ITEM
-from juryroom.domain.chat_formats import to_openai
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.labels import held_out
 from juryroom.features.people import annotators, assignments
@@ -60,7 +59,7 @@ def choose(
     items, examples = answers.items(tables, stored.set_id, list(chosen["item"])), []
     for id_, key, ruled, people in zip(chosen["item"], chosen.key, chosen.ruled, chosen.people, strict=True):
         item = items[id_]
-        asked, subject = subjects.read(item)
+        asked, _ = subjects.read(item)
         example = Example(
             item=id_,
             question_id=asked.key,
@@ -70,11 +69,6 @@ def choose(
             key=key,
             key_source="ruling" if ruled else f"{people} people agree",
             key_note=rulings.get(id_, Ruling()).note,
-            transcripts=list(map(to_openai, subject.transcripts)),
-            question_steps=subject.question_steps,
-            reference_material=subject.reference_material,
-            point=item["point"] or None,
-            weight=item["weight"],
         )
         examples.append(example)
     return examples

@@ -23,7 +23,7 @@ from juryroom.features.ratings.clusters import Clusters, of_set
 from juryroom.features.ratings.table import criterion_of
 from juryroom.files.cells import to_cell
 from juryroom.stats import mean_score
-from juryroom.store import guests, rounds
+from juryroom.store import answers, guests, rounds, subjects
 from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 from juryroom.store.rounds import Example, StoredRound
@@ -98,7 +98,8 @@ def view(database: Database, scope: Scope, annotator: str, number: int | None) -
             return None
         round_ = _numbered(every, number, stored)
         scores, clusters = _scores(tables, round_), of_set(tables, stored.set_id)
-    name, shown = _participant(round_, annotator), pd.DataFrame(map(_with_transcripts, round_["examples"]))
+        shown = _with_transcripts(tables, stored.set_id, round_)
+    name = _participant(round_, annotator)
     progress = {person: int((scores.annotator == person).sum()) for person in round_["people"]}
     finished = [person for person, count in progress.items() if count == len(shown)]
     own = scores[scores.annotator == name].set_index("place")
@@ -134,11 +135,17 @@ def score(
             raise JuryroomError(f"{name} has finished this round and can see its key, so the scores stand.")
 
 
-def _with_transcripts(example: Example) -> dict[str, object]:
-    """An older round stored only the texts."""
-    asked = Message("user", example["question"])
-    plain = Subject(tuple((asked, Message("assistant", answer)) for answer in example["answers"]), 1)
-    return {**plain.to_json(), **example}
+def _with_transcripts(tables: Tables, set_id: str, round_: StoredRound) -> pd.DataFrame:
+    """The examples. Transcripts are not copied into a round, so that a guest gets them as guests may see them."""
+    items = answers.items(tables, set_id, [example["item"] for example in round_["examples"]])
+
+    def subject(example: Example) -> Subject:
+        if example["item"] in items:
+            return subjects.read(items[example["item"]])[1]
+        asked = Message("user", example["question"])
+        return Subject(tuple((asked, Message("assistant", answer)) for answer in example["answers"]), 1)
+
+    return pd.DataFrame({**subject(example).to_json(), **example} for example in round_["examples"])
 
 
 def _rounds(tables: Tables, scope: Scope) -> tuple[StoredCriterion, list[StoredRound]]:
