@@ -50,19 +50,37 @@ _PRIVATE = {
         FROM (SELECT id, unnest(json_extract_string(examples, '$.examples[*].item')) AS item FROM workspace.rounds)
         WHERE item IN (FROM private_items) GROUP BY id
     """,
+    # The examples with messages that a run stored, and the agents' system prompts among those.
+    "run_examples": f"""
+        SELECT r.id, list(item) AS ran, flatten(list({texts.in_messages("messages", "system")})) AS prompts
+        FROM (SELECT id, unnest(json_extract_string(examples, '$.examples[*].item')) AS item FROM workspace.rounds) r
+        JOIN (SELECT id AS item, unnest([answer_id, other_answer_id]) AS answer_id FROM workspace.items) USING (item)
+        JOIN workspace.answers a ON a.id = answer_id
+        WHERE run_id IS NOT NULL AND messages != '' GROUP BY r.id
+    """,
 }
 
 # Of what a run stored, a tool's error and a passage's name may hold the host's paths, and a system prompt is a setting.
 # Every message keeps its place, since judges cite steps by number.
+# A calibration round's examples hold copies in OpenAI's form, beside the question's own system prompt, which stays.
 _SHOWN_MESSAGES = r"""
-    CREATE MACRO shown_messages(stored) AS to_json(list_transform(json_extract(stored, '$[*]'), lambda one: CASE
-        WHEN (one->>'error') = 'true' THEN json_merge_patch(one, '{"text": "The tool failed."}')
-        WHEN (one->>'role') = 'system' THEN json_merge_patch(one, '{"text": "Not shown to guests."}')
+    CREATE MACRO shown_message(one, text_field, is_setting) AS CASE
+        WHEN coalesce(one->>'error', one->>'is_error') = 'true'
+            THEN json_merge_patch(one, json_object(text_field, 'The tool failed.'))
+        WHEN (one->>'role') = 'system' AND is_setting
+            THEN json_merge_patch(one, json_object(text_field, 'Not shown to guests.'))
         WHEN (one->>'role') = 'passage' THEN json_merge_patch(one, json_object(
             'name', regexp_replace(one->>'name', '^(file:|[A-Za-z]:[/\\]|[/\\~])(.*[/\\])?', '')
         ))
         ELSE one
-    END))::TEXT
+    END;
+    CREATE MACRO shown_messages(stored) AS to_json(
+        [shown_message(one, 'text', true) FOR one IN json_extract(stored, '$[*]')]
+    )::TEXT;
+    CREATE MACRO shown_example(example, prompts) AS json_merge_patch(example, json_object('transcripts', [
+        [shown_message(one, 'content', (one->>'content') IN prompts) FOR one IN json_extract(transcript, '$[*]')]
+        FOR transcript IN json_extract(example, '$.transcripts[*]')
+    ]))
 """
 
 

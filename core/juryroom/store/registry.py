@@ -158,11 +158,14 @@ TABLES = {
     "assignments": Table(_OF_PUBLIC_ITEM, _RATED, {"assignment": "count(DISTINCT (item_id, criterion_id, annotator))"}),
     # A private example becomes null, so that the others keep their places. A round meant to have them is left out.
     "rounds": Table(
-        """r LEFT JOIN private_examples USING (id)
-        SELECT r.* REPLACE (if(gone IS NULL, examples, json_merge_patch(examples, json_object(
-            'examples', list_transform(
-                json_extract(examples, '$.examples[*]'), lambda one: if((one->>'item') IN gone, 'null'::JSON, one)
-            )
+        """r LEFT JOIN private_examples USING (id) LEFT JOIN run_examples USING (id)
+        SELECT r.* REPLACE (if(gone IS NULL AND ran IS NULL, examples, json_merge_patch(examples, json_object(
+            'examples', list_transform(json_extract(examples, '$.examples[*]'), lambda example: CASE
+                WHEN (example->>'item') IN gone THEN 'null'::JSON
+                WHEN (example->>'item') IN ran AND json_exists(example, 'transcripts')
+                    THEN shown_example(example, prompts)
+                ELSE example
+            END)
         ))::TEXT) AS examples)
         WHERE gone IS NULL OR NOT json_exists(examples, 'private')""",
         _CRITERION,

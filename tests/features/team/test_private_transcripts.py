@@ -5,9 +5,10 @@ import json
 import pandas as pd
 import pytest
 
+from juryroom.domain.chat_formats import read_messages, to_openai
 from juryroom.domain.messages import Message, ToolCall, from_json
 from juryroom.domain.records import Outcome
-from juryroom.store import answers, exposures, questions
+from juryroom.store import answers, exposures, questions, rounds
 from juryroom.store.public import Public
 from juryroom.store.registry import TABLES
 
@@ -91,8 +92,16 @@ def test_a_guest_gets_no_cause_path_or_prompt_from_a_runs_messages(hidden):
         wording, [agent] = questions.latest(tables, set_id)["open"].original_id, tables.texts("SELECT id FROM agents")
         outcomes = Outcome("answered", "Tired.", messages=said), Outcome("failed", "No /home/host", messages=said)
         answers.add_answers(tables, set_id, [answers.Answer(wording, agent, 1, one) for one in outcomes], "run")
+        version, answer = questions.latest(tables, set_id)["open"], answers.Answer(wording, agent, 1, outcomes[0])
+        item = answers.Item(version.id, wording, version.basis, answer.id)
+        tables.append("items", [vars(item) | {"id": item.id, "set_id": set_id}])
+        example = {"item": item.id, "point": None, "transcripts": [to_openai([Message("system", SYSTEM), *said])]}
+        rounds.add(tables, "c", 1, ["Ann"], [example], private=False)
     with Public(hidden._database).read() as tables:
         shown, failed = map(from_json, tables.texts("SELECT messages FROM answers ORDER BY status"))
+        [copy] = rounds.of_criterion(tables, "c")[0]["examples"]
+    assert read_messages(copy["transcripts"][0]) == (Message("system", SYSTEM), *shown)
+    assert copy["point"] is None
     assert failed == ()
     assert shown == (
         said[0]._replace(text="Not shown to guests."),
