@@ -162,3 +162,12 @@ def test_every_view_takes_scores_below_zero(workspace, rate, tmp_path):
 def test_an_aim_counts_the_items_that_people_rated(workspace, rate):
     rate(*(rows(number, "a", met(1, number % 2, 0), rater="person") for number in range(4)))
     assert workspace.aim("s", within=0.1).sentence.startswith("People have rated or ruled all 12 items.")
+
+
+def test_a_point_can_be_labelled_by_command(workspace, rate, cli):
+    rate(rows(1, "a", met(1, 1, 0)))
+    workspace.draw("s", seed=0)
+    waiting = cli("to-label", "--as", "Ann", "--set", "s", "--json")[1]
+    assert {one["point"]: one["weight"] for one in waiting} == WEIGHTS
+    assert not any("agents" in one for one in waiting)
+    assert "rude" in cli("to-label", "--as", "Ann", "--set", "s")[1]

@@ -63,6 +63,10 @@ def _drawn(*, workspace: Opened, set_name: SetName, criterion: Criterion = None)
     show(rows, table([rounded(row) for row in rows], "Nothing is drawn yet. Try `juryroom draw`."))
 
 
+# The steps of the question, and of all, in an item whose texts say everything.
+_PLAIN = ((1, 2), (0, 1))
+
+
 @command("to-label")
 def _to_label(
     *, workspace: Opened, set_name: SetName, annotator: Person, criterion: Criterion = None, limit: Positive = 50
@@ -78,8 +82,12 @@ def _to_label(
         case = workspace.case(item, set_name, criterion=criterion)
         question, references, answers = case.question.prompt(), case.question.references, [t for _, t in case.answers]
         rows.append({"item": item, "question": question, "references": references, "answers": answers})
+        subject = case.subject
+        if subject.point or subject.reference_material or (subject.question_steps, subject.steps) not in _PLAIN:
+            rows[-1] |= subject.to_json()
         texts = zip(["A", "B"] if len(answers) > 1 else ["answer"], map(quoted, answers), strict=True)
-        shown.append({"item": item, "question": quoted(question), "reference": " | ".join(references), **dict(texts)})
+        asked = {"item": item, "question": quoted(question), "reference": " | ".join(references)}
+        shown.append(asked | dict(texts) | ({"point": quoted(case.point.text)} if case.point else {}))
     show(rows, table(shown, "Nothing waits for a label. Try `juryroom draw`."))
 
 
