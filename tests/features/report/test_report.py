@@ -38,7 +38,7 @@ def test_private_questions_and_those_that_await_a_label_are_not_quoted(workspace
     workspace.assign(["Ann"], "s", per_item=1, items=[item])
     workspace.report(out := tmp_path / f"out{extension}", "s")
     page = text_of(out)
-    assert re.findall(r"Question (\d+)\?", page) == (["2"] if extension == ".html" else [])
+    assert re.findall(r"Question (\d+)\?", page) == ["2"]
     assert "include 1 private question" in page
     assert not re.search(r"\bq0\b|Answer 0|Reference 0", page)
 
