@@ -5,6 +5,8 @@
 const LINE_PX = 56;
 const LEAST_HEIGHT_PX = 280;
 const STOPS = ".jr-step, .jr-aside";
+// The desk's class until the user moves within the item.
+const UNMOVED = "jr-unmoved";
 const FRAME = `
   <div class="jr-top"></div>
   <div class="jr-item">
@@ -53,7 +55,7 @@ function fit(desk) {
   if (desk.style.height === height) return;
   desk.style.height = height;
   // The controls around the desk arrive after it.
-  if (!desk.moved) showAnswer(desk.querySelector(".jr-left"));
+  if (desk.classList.contains(UNMOVED)) showAnswer(desk.querySelector(".jr-left"));
 }
 
 function show(desk, panes) {
@@ -63,7 +65,8 @@ function show(desk, panes) {
   fill(item.firstElementChild, panes.left, same);
   fill(item.lastElementChild, panes.right, same);
   if (same) return;
-  Object.assign(desk, { moved: false, cited: null });
+  desk.cited = null;
+  desk.classList.add(UNMOVED);
   fit(desk);
   showAnswer(item.firstElementChild);
 }
@@ -173,13 +176,13 @@ function listen(desk, signal) {
     if (!act || event.ctrlKey || event.metaKey || event.altKey || keepsKey(desk, event.composedPath()[0], key)) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    desk.moved = true;
+    desk.classList.remove(UNMOVED);
     act();
   }
 
   function onClick(event) {
     const { cite, key } = event.target.closest("[data-cite], [data-key]")?.dataset ?? {};
-    desk.moved = true;
+    desk.classList.remove(UNMOVED);
     if (cite) event.preventDefault(), followCitation(desk, event.target.closest("[data-cite]"));
     if (key) action(desk, key, false)();
   }
@@ -188,7 +191,7 @@ function listen(desk, signal) {
   document.addEventListener("keydown", onKey, { capture: true, signal });
   document.addEventListener("keyup", (event) => event.key === "Tab" && (desk.tabbedTo = event.target), { signal });
   desk.addEventListener("click", onClick, { signal });
-  desk.addEventListener("wheel", () => (desk.moved = true), { passive: true, signal });
+  desk.addEventListener("wheel", () => desk.classList.remove(UNMOVED), { passive: true, signal });
   // No event says that the desk has been pushed down, or that the bar below it has appeared.
   const fitting = setInterval(() => fit(desk), 200);
   signal.addEventListener("abort", () => clearInterval(fitting));
