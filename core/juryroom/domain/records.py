@@ -10,7 +10,7 @@ from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from juryroom.domain.messages import Message, Messages
-from juryroom.domain.scales import Scale
+from juryroom.domain.scales import YES_NO, Scale
 
 ORIGINAL = "original"
 SPLITS = ("dev", "private")
@@ -30,6 +30,9 @@ NEXT_TURN = "\n\n[next user turn]\n\n"
 
 # Of a rubric or a criterion.
 LONGEST_NAME = 60
+
+# The rubric of every criterion that was made from a failure mode.
+FAILURE_MODES = "failure modes (yes/no)"
 
 
 _AMOUNT = re.compile(r"[+−-]?\.?\d+([.,/]\d+)*([eE][+-]?\d+)?")
@@ -214,10 +217,20 @@ class Criterion:
     each_point: bool = False
     needs_passages: bool = False
 
+    def __post_init__(self) -> None:
+        if self.is_failure_mode:
+            object.__setattr__(self, "scale", YES_NO)
+
+    @property
+    def is_failure_mode(self) -> bool:
+        """Its score is the share of answers with a fault, so more is worse. It is in scope only when it is named."""
+        return self.rubric == FAILURE_MODES
+
     def to_json(self) -> dict[str, object]:
         # The later fields are left out unless they are set, which keeps the ids of runs that were stored without them.
         later = ("anchors", "each_point", "needs_passages")
-        return {name: value for name, value in asdict(self).items() if value or name not in later}
+        stored = asdict(self) | {"scale": {"kind": self.scale.kind, "values": self.scale.values}}
+        return {name: value for name, value in stored.items() if value or name not in later}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Criterion":

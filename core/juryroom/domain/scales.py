@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -23,6 +23,8 @@ _SPELLINGS: dict[str, dict[str, str]] = {
     "pass/fail": dict.fromkeys(_PASS_WORDS, "1") | dict.fromkeys(_FAIL_WORDS, "0"),
     "pairwise": {"a": "A", "model_a": "A", "b": "B", "model_b": "B", "tie": "tie", "draw": "tie"},
 }
+# "Fail" could mean that an answer has the fault, or that the search for it failed.
+_YES_OR_NO = dict.fromkeys(("1", "yes", "y", "true"), "1") | dict.fromkeys(("0", "no", "n", "false"), "0")
 _BLANKS = {"", "na", "n/a", "nan", "null", "-", "–"}
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
 _RANGE = re.compile(r"(numeric )?(-?\d+(?:\.\d+)?)\s*(?:-|–|\.\.|to)\s*(-?\d+(?:\.\d+)?)")
@@ -57,10 +59,14 @@ def write_number(number: float) -> str:
 
 @dataclass(frozen=True)
 class Scale:
-    """`values` are the allowed verdicts as stored, lowest first. A numeric scale keeps only its two ends."""
+    """`values` are the allowed verdicts as stored, lowest first. A numeric scale keeps only its two ends.
+
+    With `yes_no`, a pass/fail scale is worded as the answer to a question: 1 is yes.
+    """
 
     kind: Kind
     values: tuple[str, ...]
+    yes_no: bool = field(default=False, compare=False, repr=False, kw_only=True)
 
     def read(self, text: str) -> str | None:
         """The stored spelling of a verdict, or None if it is off this scale. Never rounds or clamps."""
@@ -69,11 +75,15 @@ class Scale:
         if self.kind == "numeric":
             low, high = self.bounds
             return word if number is not None and low <= number <= high else None
+        if self.yes_no:
+            return _YES_OR_NO.get(word)
         spellings = _SPELLINGS.get(self.kind) or {fold(v): v for v in self.values}
         return spellings.get(word)
 
     def label(self, value: str) -> str:
         """A stored value as shown on screen."""
+        if self.yes_no:
+            return {"1": "yes", "0": "no"}[value]
         return {"1": "pass", "0": "fail"}[value] if self.kind == "pass/fail" else value
 
     def number(self, value: str) -> float:
@@ -114,12 +124,13 @@ class Scale:
 
     def __str__(self) -> str:
         if self.kind == "pass/fail":
-            return self.kind
+            return "yes/no" if self.yes_no else self.kind
         ends = f"{self.values[0]} to {self.values[-1]}"
         return f"{self.kind}, {ends if self.graded else ' / '.join(self.values)}"
 
 
 PASS_FAIL = Scale("pass/fail", ("0", "1"))
+YES_NO = Scale("pass/fail", ("0", "1"), yes_no=True)
 PAIRWISE = Scale("pairwise", ("A", "tie", "B"))
 
 

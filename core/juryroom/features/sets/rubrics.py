@@ -5,7 +5,7 @@ from itertools import pairwise
 import pandas as pd
 
 from juryroom.domain.diffs import changes
-from juryroom.domain.records import LONGEST_NAME, Rubric
+from juryroom.domain.records import FAILURE_MODES, LONGEST_NAME, Rubric
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.files.cells import to_text
@@ -14,7 +14,7 @@ from juryroom.store import saved
 from juryroom.store.database import Tables
 
 # A user's rubric that has another built-in one's name takes its place, so adding one refuses no name.
-_RESERVED = ("correctness", "discovery")
+_RESERVED = ("correctness", "discovery", FAILURE_MODES)
 
 
 def find(tables: Tables, name: str, version: int | None = None) -> Rubric:
