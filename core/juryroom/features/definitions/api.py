@@ -22,14 +22,19 @@ class DefinitionsApi(Base):
         """The saved agents and judges, each with the `definition` of its newest version."""
         return definitions.saved.overview(self._database)
 
-    def save_agent(self, name: str, definition: Mapping[str, object]) -> int:
-        """Store a new version, unless nothing changed. Returns its number."""
-        with self._database.write() as tables:
-            return definitions.saved.save(tables, "agent", name, definition, Path.cwd())
+    def save_agent(self, name: str, definition: Mapping[str, object], *, whole: bool = False) -> int:
+        """Store a new version, unless nothing changed. Returns its number.
 
-    def save_judge(self, name: str, definition: Mapping[str, object]) -> int:
+        Only the settings given change, and None unsets one. With `whole`, all that are not given are unset.
+        """
+        save = definitions.saved.save if whole else definitions.saved.amend
         with self._database.write() as tables:
-            return definitions.saved.save(tables, "judge", name, definition, Path.cwd())
+            return save(tables, "agent", name, definition, Path.cwd())
+
+    def save_judge(self, name: str, definition: Mapping[str, object], *, whole: bool = False) -> int:
+        save = definitions.saved.save if whole else definitions.saved.amend
+        with self._database.write() as tables:
+            return save(tables, "judge", name, definition, Path.cwd())
 
     def model_history(self, name: str) -> pd.DataFrame:
         """Its versions, newest first, with their `changes`."""
