@@ -129,6 +129,7 @@ def _in_rubric(tables: Tables, set_id: str, spelled: Column[str], rubric_name: s
 
 
 def _default_name(given: Ratings, stored: Sequence[StoredCriterion], checklists: Collection[str]) -> str:
+    stored = [known for known in stored if not known.criterion.is_failure_mode]
     stored = [known for known in stored if known.id not in checklists and not known.criterion.each_point]
     if len(stored) > 1:
         names = listed(known.criterion.name for known in stored)

@@ -188,9 +188,9 @@ def _read_only(array: Floats) -> Floats:
 
 
 def choose(stored: Sequence[StoredCriterion], name: str | None) -> list[StoredCriterion]:
-    """The criterion with this name, the criteria of the rubric with this name, or all."""
+    """The criterion with this name, the criteria of the rubric with this name, or all but the failure modes."""
     if name is None:
-        return list(stored)
+        return [c for c in stored if not c.criterion.is_failure_mode]
     chosen = [c for c in stored if fold(c.criterion.name) == fold(name)]
     chosen = chosen or [c for c in stored if c.criterion.rubric and fold(c.criterion.rubric) == fold(name)]
     if not chosen:
