@@ -62,10 +62,10 @@ def mean_score(
     if ends := (0, 1) if rate else bounds:
         t, span = critical_t(len(sizes) - 1, confidence), ends[1] - ends[0]
         # Even a perfect record is no surer than Wilson's interval on as many single items.
-        most = _least_mean(np.ones(len(sizes)), sizes, t, 1)
+        most = least_mean(np.ones(len(sizes)), sizes, t, 1)
         means = means.clip(None if open_below else ends[0], ends[1])
-        low = float(ends[0] + span * min(most, _least_mean((means - ends[0]) / span, sizes, t, PADDING)))
-        high = float(ends[1] - span * min(most, _least_mean((ends[1] - means) / span, sizes, t, PADDING)))
+        low = float(ends[0] + span * min(most, least_mean((means - ends[0]) / span, sizes, t, PADDING)))
+        high = float(ends[1] - span * min(most, least_mean((ends[1] - means) / span, sizes, t, PADDING)))
         return replace(result, low=min(low, mean), high=max(high, mean), method=f"Wilson, extended to {unit} means")
     if np.ptp(means) <= 1e-12:
         return replace(result, reason=f"every {unit} has the same score, so the data cannot bound it")
@@ -98,7 +98,7 @@ def _cluster_codes(clusters: Values | None, scored: Mask, questions: Ints) -> In
     return groups
 
 
-def _least_mean(means: Floats, sizes: Floats, t: float, padding: float) -> float:
+def least_mean(means: Floats, sizes: Floats, t: float, padding: float) -> float:
     """The lowest mean of any population that Pearson's chi-square does not tell from these clusters, scored 0 to 1.
 
     A population gives each cluster a chance p in place of 1/n, with the sum of (p − 1/n)² / p at most t²/n. It may
