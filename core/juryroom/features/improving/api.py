@@ -26,9 +26,7 @@ class ImprovingApi(Base):
         from juryroom.features.improving import forecast, material
 
         found = material.load(self._database, set_name, criterion, judge)
-        expected = forecast.make(found, budget)
-        forecast.reflector(found.spec, reflection_model)
-        return expected
+        return forecast.make(found, budget, forecast.reflector(found.spec, reflection_model))
 
     def improve(
         self,

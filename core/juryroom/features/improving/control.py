@@ -63,7 +63,8 @@ def register(
 ) -> int:
     """Store a new attempt as starting. Returns its number."""
     check_amount("max_cost", max_cost)
-    expected, reflector = forecast.make(found, budget), forecast.reflector(found.spec, reflection_model)
+    reflector = forecast.reflector(found.spec, reflection_model)
+    expected = forecast.make(found, budget, reflector)
     with database.write() as tables:
         attempt = Attempt(
             number=improvements.next_number(tables),

@@ -38,15 +38,16 @@ class ImprovementForecast:
         )
 
 
-def make(material: Material, budget: int) -> ImprovementForecast:
+def make(material: Material, budget: int, reflection: ModelSpec | None) -> ImprovementForecast:
     """Refuses whatever can be seen to fail without calling a model."""
     if not isinstance(budget, Integral) or not LEAST_BUDGET <= budget <= MOST_BUDGET:
         raise JuryroomError(f"The budget is a whole number of calls, from {LEAST_BUDGET} to {MOST_BUDGET:,}.")
     material.check_enough()
     own, held_out = material.lessons, int(material.test.used.sum())
     ranked = len(lessons.ranked_on(own))
-    if material.spec.embedded:
+    if material.spec.embedded or (reflection and reflection.embedded):
         specs.check_runtime()
+    if material.spec.embedded and not reflection:
         optimiser, calls = lessons.FEW_SHOT, lessons.EXAMPLE_SETS * ranked
     else:
         # GEPA finishes the round that it has begun, and no prompt is asked about the same item twice.
@@ -61,10 +62,8 @@ def reflector(judge: ModelSpec, model: str | None) -> ModelSpec | None:
     """None stands for the judge's own model. Another of the judge's provider is looked for on the judge's server."""
     if model is None:
         return None
-    if judge.embedded:
-        raise JuryroomError(f"{judge.name} is improved with examples, which takes no reflection model.")
     same = model.strip().partition("/")[0] == judge.source.partition("/")[0] or "/" not in model.partition("@")[0]
     spec = specs.parse(model, "agent", judge.base_url if same else None)
-    if spec.kind != "served":
-        raise JuryroomError(f"{spec.name} is too small to reflect. Name a served model, such as {EXAMPLE_MODEL}.")
+    if spec.family in ("nli", "seq2seq"):
+        raise JuryroomError(f"{spec.name} cannot write guidance. Name a chat model, such as {EXAMPLE_MODEL}.")
     return spec

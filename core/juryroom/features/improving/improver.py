@@ -22,13 +22,14 @@ from juryroom.jobs.pools import ThreadPool
 from juryroom.jobs.queues import CallQueue, ModelCalls, T
 from juryroom.jobs.worker import Worker
 from juryroom.models.judges import optimisers
-from juryroom.models.judges.lessons import Lesson
+from juryroom.models.judges.lessons import GEPA, Lesson
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store import improvements
 from juryroom.store.improvements import Attempt, Verdict
 
 # If more of a fruitless search's calls failed, it did not show that the judge cannot be improved.
 _MOST_FAILED = 0.2
+_EMBEDDED_GUIDANCE_TOKENS = 120
 
 
 def improve(worker: Worker, number: int) -> str:
@@ -62,7 +63,7 @@ class _Improver:
 
     def run(self) -> str:
         self._check_models()
-        self._worker.download([self._material.spec])
+        self._worker.download([self._material.spec, *self._reflectors_to_call()])
         if "instructions" not in self._attempt:
             self._store("proposed", self._propose())
         if (instructions := self._attempt["instructions"]) is not None:
@@ -87,14 +88,21 @@ class _Improver:
 
     def reflect(self, prompt: str) -> Outcome:
         outcomes: list[Outcome] = []
-        calls = [(self._reflector(), Ask.of(prompt))]
+        spec = self._reflector()
+        calls = [(spec, Ask.of(f"{prompt}\n\n{optimisers.SMALL_REFLECTOR}" if spec.embedded else prompt))]
         self._call(self._reflectors, "agent", calls, lambda _, __, outcome: outcomes.append(outcome))
-        return outcomes[0]
+        return optimisers.as_tagged(outcomes[0]) if spec.embedded else outcomes[0]
+
+    def _reflectors_to_call(self) -> list[ModelSpec]:
+        proposing = self._attempt["optimiser"] == GEPA and "instructions" not in self._attempt
+        return [self._reflector()] if proposing else []
 
     def _reflector(self) -> ModelSpec:
         own = replace(self._material.spec, temperature=None, max_tokens=None, reference=None)
         other = self._attempt["reflector"]
         spec = replace(ModelSpec.from_json(other) if other else own, instructions=optimisers.REFLECTOR)
+        if spec.embedded:
+            return replace(spec, max_tokens=_EMBEDDED_GUIDANCE_TOKENS)
         if other and (spec.provider, spec.base_url) == (own.provider, own.base_url):
             spec = replace(spec, calling=replace(spec.calling, key_variable=own.calling.key_variable))
         return spec
@@ -102,7 +110,7 @@ class _Improver:
     def _check_models(self) -> None:
         """Each needs a price under a cap. The run's permission to send private text covers the judge only."""
         judge, criteria = self._material.spec, [self._material.criterion]
-        reflectors = [] if judge.embedded or "instructions" in self._attempt else [self._reflector()]
+        reflectors = self._reflectors_to_call()
         self._budget.watch([ModelCalls("judge", judge), *(ModelCalls("agent", spec) for spec in reflectors)])
         allowed = privacy.outside([judge]) if self._settings.send_private else []
         with self._database.write() as tables:
@@ -127,10 +135,11 @@ class _Improver:
         self._doing = f"Learning from {counted(len(material.lessons), 'settled item')}"
         self._worker.expect(self._attempt["calls"])
         start = material.criterion, spec.instructions or "", material.lessons, self
-        if spec.embedded:
-            found = optimisers.few_shot(*start, reference=spec.reference is not False)
+        reference = spec.reference is not False
+        if self._attempt["optimiser"] == GEPA:
+            found = optimisers.reflective(*start, self._attempt["budget"], reference=reference, embedded=spec.embedded)
         else:
-            found = optimisers.reflective(*start, self._attempt["budget"], reference=spec.reference is not False)
+            found = optimisers.few_shot(*start, reference=reference)
         learnt = sorted({fingerprint(lesson.shown.question) for lesson in material.lessons})
         report: dict[str, object] = {
             "instructions": found.instructions,
