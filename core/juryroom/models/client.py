@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import dspy
 from dspy.clients.errors import error_boundary
@@ -17,7 +17,7 @@ from juryroom.domain.records import Criterion, Level, Outcome, Question
 from juryroom.domain.replies import Reply
 from juryroom.errors import JuryroomError, Stopped
 from juryroom.models import definitions, rewriter, rules, specs, tool_use
-from juryroom.models.agents import code, conversation, prompted
+from juryroom.models.agents import callables, code, conversation, prompted
 from juryroom.models.agents.deadline import CodeThreads, Overdue
 from juryroom.models.chat import Agent, Model
 from juryroom.models.embedded import hub
@@ -34,7 +34,11 @@ from juryroom.models.recording import Recorder
 from juryroom.models.specs import TOO_LONG, ModelSpec, Role
 from juryroom.models.steps import Step
 
+if TYPE_CHECKING:
+    from juryroom.models.agents.programs import Function
+
 Amount = TypeVar("Amount", int, float)
+Loaded = TypeVar("Loaded")
 
 EMBEDDED_ANSWER_TOKENS = 64
 EMBEDDED_REASONING_TOKENS = 256
@@ -66,7 +70,7 @@ class Client:
     def __init__(
         self, spec: ModelSpec, role: Role, stopping: threading.Event, limiter: RateLimiter | None = None
     ) -> None:
-        self.spec = spec
+        self.spec, self._role = spec, role
         self.delays, self._threads = Delays(spec), CodeThreads()
         self._sender = Sender(limiter or RateLimiter(), stopping, spec.calling.attempts, self.delays)
         self._keys = failures.keys(spec)
@@ -74,6 +78,8 @@ class Client:
         self._model: Model | None = None
         self._served: Served | None = None
         self._agent: Agent | None = None
+        self._function: Function | None = None
+        self._secrets = callables.held(spec).secrets if spec.in_memory else frozenset()
         self._loading = threading.Lock()
         definitions.check_code(spec)
         if spec.embedded:
@@ -109,7 +115,7 @@ class Client:
         if spec.kind == "rule":
             return replace(self._by_rule(shown), cost=0.0)
         specs.check_fit(spec, self._family, criterion)
-        if self._family in ("nli", "seq2seq"):
+        if specs.reads_no_rubric(spec, self._family):
             if not question.references:
                 return Outcome("skipped", rules.NO_REFERENCE, cost=0.0)
             entails = entailment.by_classifier if self._family == "nli" else entailment.by_prompt
@@ -118,6 +124,9 @@ class Client:
             return self._call(lambda: entails(self.model, shown.prompt, references(question), answer))
         if criterion.needs_passages and not shown.has_passages:
             return Outcome("skipped", NO_PASSAGES, cost=0.0)
+        if spec.is_function:
+            function = self._open_function()
+            return self._call(lambda: function.rate(criterion, shown))
         seen = shown.without_references() if spec.reference is False else shown
         rate = rubric_judges.embedded if spec.embedded else rubric_judges.served
         return self._call(lambda: rate(self.model, criterion, spec.instructions or "", seen))
@@ -160,7 +169,8 @@ class Client:
         self._threads.close()
         if self._served:
             self._served.close()
-        self._model = self._agent = None
+        self._model = self._agent = self._function = None
+        callables.settle([self.spec])
         if self.spec.embedded:
             # One model in memory at a time: its weights sit in reference cycles.
             gc.collect()
@@ -200,9 +210,19 @@ class Client:
             return prompted.Direct(self.model, spec.instructions, f"Answer the question{brief}.")
         from juryroom.models.agents import programs
 
-        model, seconds = self._model, max(spec.calling.timeout, LEAST_LOADING_SECONDS)
+        return self._load(lambda: programs.build(spec, self._model))
+
+    def _open_function(self) -> "Function":
+        from juryroom.models.agents.programs import Function
+
+        with self._loading:
+            self._function = self._function or self._load(lambda: Function(self.spec, self._model))
+            return self._function
+
+    def _load(self, build: Callable[[], Loaded]) -> Loaded:
+        spec, seconds = self.spec, max(self.spec.calling.timeout, LEAST_LOADING_SECONDS)
         try:
-            return self._threads.run(lambda: programs.build(spec, model), seconds, Wait(), paused=lambda: False)
+            return self._threads.run(build, seconds, Wait(), paused=lambda: False)
         except Overdue:
             code.give_up_loading()
             raise JuryroomError(
@@ -260,7 +280,8 @@ class Client:
                 return "The run stopped during this call." if isinstance(refusal, Stopped) else str(refusal), True
         if isinstance(error, Overdue):
             seconds = self.spec.calling.timeout
-            return f"The agent did not return within the timeout of {seconds:,g} s. Raise it with --timeout.", False
+            late = f"The {self._role} did not return within the timeout of {seconds:,g} s."
+            return f"{late} Raise it with --timeout.", False
         if isinstance(error, dspy.LMError) or (isinstance(error, ImportError) and not self.spec.code):
             if message := failures.fatal(error, self.spec, reached=self._sender.reached):
                 return message, True
@@ -277,14 +298,19 @@ class Client:
         free = self.spec.embedded or (self._served and self._served.rates == (0, 0))
         lost = not free and any(step.get("lost") or _under_way(step) for step in steps)
         cost = _total([reply["cost"] for reply in replies]) if replies else 0.0
+        text, record = outcome.text, json.dumps(steps, ensure_ascii=False, default=str)
+        for secret in self._secrets:
+            # A text may only look like a key, so an answer is stored as it came.
+            text = text if outcome.status in ("answered", "cut off") else text.replace(secret, "[key]")
+            record = record.replace(secret, "[key]")
         return replace(
             outcome,
-            text=self._redacted(outcome.text),
+            text=self._redacted(text),
             input_tokens=_total([reply["input_tokens"] for reply in replies]),
             output_tokens=_total([reply["output_tokens"] for reply in replies]),
             cost=None if lost or not self._model else cost,
             seconds=time.perf_counter() - began,
-            steps=self._redacted(json.dumps(steps, ensure_ascii=False, default=str)),
+            steps=self._redacted(record),
             messages=tuple(map(self._redacted_message, outcome.messages)),
         )
 

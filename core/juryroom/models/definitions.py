@@ -17,6 +17,7 @@ from juryroom.models.specs import CallSettings, ModelSpec, Role
 Definition = dict[str, Any]
 
 _SERVED_ONLY = ("base_url", "key_variable", "reasoning_effort", "input_price", "output_price")
+_STYLES = ("chain-of-thought", "react", "dspy-program", "function", "template")
 _CALL_SETTINGS = [field.name for field in fields(CallSettings)]
 
 
@@ -28,7 +29,11 @@ def clean(role: Role, given: object, folder: Path) -> Definition:
         raise JuryroomError(f"Give the {role}'s settings by name, such as kind and model.")
     named = {fold(str(name)).replace(" ", "_").replace("-", "_"): value for name, value in given.items()}
     named = {name: value for name, value in named.items() if not _is_blank(name, value)}
-    kind = fold(str(named.pop("kind", next(iter(KINDS[role]))))).replace(" ", "-").replace("_", "-")
+    kind = (
+        fold(str(named.pop("kind", implied_kind(role, named) or next(iter(KINDS[role])))))
+        .replace(" ", "-")
+        .replace("_", "-")
+    )
     if kind not in KINDS[role]:
         raise JuryroomError(f"There is no kind of {role} called {quoted(kind)}. The kinds are: {listed(KINDS[role])}.")
     allowed = settings_of(role, kind)
@@ -66,7 +71,7 @@ def to_spec(role: Role, name: str, definition: Definition, *, read: bool = True)
         raise JuryroomError(f"{listed(unused)} would have no effect without a model. Name one, or leave that out.")
     else:
         base = ModelSpec(name, "function", "function")
-    style = kind if role == "agent" and kind not in ("direct", "endpoint") else None
+    style = kind if kind in _STYLES else None
     spec = ModelSpec.from_json({**base.to_json(), **own, "name": name, "style": style})
     return replace(spec, calling=calling_of(definition), code=_code(spec) if read else None)
 
@@ -75,25 +80,30 @@ def calling_of(definition: Definition, version: int = 1) -> CallSettings:
     return CallSettings(version=version, **{name: definition[name] for name in _CALL_SETTINGS if name in definition})
 
 
-def typed_agent(typed: str) -> ModelSpec | None:
-    """The unsaved agent that `FILE.py:NAME` or an endpoint's address stands for."""
-    if re.match(r"https?://", typed, re.IGNORECASE):
+def typed_agent(typed: str, role: Role = "agent", *, read: bool = True) -> ModelSpec | None:
+    """The unsaved function that `FILE.py:NAME` stands for, or the agent at an endpoint's address."""
+    if role == "agent" and re.match(r"https?://", typed, re.IGNORECASE):
         definition = clean("agent", {"kind": "endpoint", "url": typed}, Path.cwd())
         return to_spec("agent", definition["url"].partition("://")[2], definition)
     if code.REFERENCE.fullmatch(typed):
-        definition = clean("agent", {"kind": "function", "function": typed}, Path.cwd())
-        return to_spec("agent", Path(definition["function"]).name, definition)
+        definition = {"kind": "function", "function": code.locate(typed, Path.cwd())}
+        return to_spec(role, Path(definition["function"]).name, definition, read=read)
     return None
 
 
 def check_code(spec: ModelSpec) -> None:
-    if spec.code != _code(spec):
+    if not spec.in_memory and spec.code != _code(spec):
         raise JuryroomError(f"The code of {spec.name} is not what it was when this run began. Launch it anew.")
 
 
 def references_of(spec: ModelSpec) -> list[str]:
     """Each `FILE.py:NAME` that it uses."""
     return [one for one in (spec.function, *(spec.tools or ())) if one and one != "calculator"]
+
+
+def implied_kind(role: Role, named: Mapping[str, object]) -> str | None:
+    """A judge with a template or a function is of that kind."""
+    return next((kind for kind in ("template", "function") if role == "judge" and named.get(kind)), None)
 
 
 def _code(spec: ModelSpec) -> str | None:

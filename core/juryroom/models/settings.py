@@ -26,6 +26,7 @@ KINDS: dict[Role, dict[str, tuple[tuple[str, ...], tuple[str, ...]]]] = {
     },
     "judge": {
         "rubric": (("model",), ("instructions", "reference", *MODEL_SETTINGS)),
+        "function": (("function",), MODEL_SETTINGS),
         **dict.fromkeys(RULES, ((), ())),
         "numeric": ((), ("tolerance",)),
         "regex": (("pattern",), ()),
@@ -40,7 +41,7 @@ KIND_HELP = {
     "chain-of-thought": ("Chain of thought", "A model reasons first. Only its final answer is judged."),
     "react": ("ReAct with tools", "A model uses your tools in turns, and then answers."),
     "dspy-program": ("Saved DSPy program", "A program that you saved, run on the model that you name."),
-    "function": ("Python function", "Your function gets the question or the messages, and returns the answer."),
+    "function": ("Python function", "It gets the question or the messages. A judge also gets the answer."),
     "endpoint": ("HTTP endpoint", "Each question is posted to your server as JSON."),
     "rubric": ("Model", "A model reads the rubric and its anchors. It sees a pair in both orders."),
     **{rule: (f"Rule: {rule}", about) for rule, about in RULES.items()},

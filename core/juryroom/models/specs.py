@@ -36,6 +36,9 @@ OFFERED = {"agent": AGENTS, "judge": tuple(dict.fromkeys([*JUDGES, *RULE_JUDGES]
 
 Role = Literal["agent", "judge"]
 
+# The source of an agent or a judge that was passed as a Python object.
+IN_MEMORY = "callable"
+
 # Providers whose address --base-url replaces. Others keep theirs, so that their keys go nowhere else.
 OWN_SERVER = ("openai", "ollama", "ollama_chat", "hosted_vllm")
 _RUBRIC_JUDGES = "Choose embedded/smollm2-1.7b or a served model as the judge."
@@ -113,6 +116,14 @@ class ModelSpec:
     @property
     def embedded(self) -> bool:
         return self.kind in ("hub", "folder")
+
+    @property
+    def in_memory(self) -> bool:
+        return self.kind == "function" and self.source == IN_MEMORY
+
+    @property
+    def is_function(self) -> bool:
+        return self.style == "function"
 
     @property
     def outdated(self) -> bool:
@@ -204,6 +215,8 @@ def family_of(folder: Path) -> Family:
 
 def check_fit(spec: ModelSpec, family: Family | None, criterion: Criterion | None) -> None:
     """Refuse a model that cannot answer (no criterion), or cannot judge this criterion."""
+    if spec.style and family == "nli":
+        raise JuryroomError(f"{spec.name} needs a model that writes text, and {spec.model_name} is a classifier.")
     if criterion is None and family == "nli":
         raise JuryroomError(f"{spec.name} is a classifier and cannot answer questions. Use it as a judge.")
     if criterion and (criterion.each_point or criterion.needs_passages) and reads_no_rubric(spec, family):
@@ -220,13 +233,13 @@ def check_fit(spec: ModelSpec, family: Family | None, criterion: Criterion | Non
 
 
 def reads_no_rubric(spec: ModelSpec, family: Family | None) -> bool:
-    return spec.kind == "rule" or family in ("nli", "seq2seq")
+    return spec.kind == "rule" or (family in ("nli", "seq2seq") and not spec.style)
 
 
 def needs_reference(spec: ModelSpec, family: Family | None) -> bool:
     if spec.kind == "rule" and spec.rule == rules.TOOL:
         return not (spec.called or spec.not_called)
-    return rules.needs_reference(spec.rule, spec.pattern) if spec.kind == "rule" else family in ("nli", "seq2seq")
+    return rules.needs_reference(spec.rule, spec.pattern) if spec.kind == "rule" else reads_no_rubric(spec, family)
 
 
 def check_concurrency(concurrency: int) -> None:

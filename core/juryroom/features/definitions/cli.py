@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
-from juryroom.cli.flags import USUAL_SERVER, Criterion, DeleteBackups, Opened, ServerFlags, SetName, Yes
+from juryroom.cli.flags import USUAL_SERVER, Criterion, DeleteBackups, Names, Opened, ServerFlags, SetName, Yes
 from juryroom.cli.output import confirmed, show, table
 from juryroom.defaults import TRIAL_QUESTION
 from juryroom.domain import call_steps
@@ -42,7 +42,7 @@ class ModelSettings:
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class AgentSettings(ModelSettings):
-    kind: Annotated[str, Parameter(choices=list(KINDS["agent"]))] = "direct"
+    kind: Annotated[str | None, Parameter(choices=list(KINDS["agent"]), help="At first, direct.")] = None
     tools: Annotated[list[str] | None, _setting("tools", "--tool")] = None
     max_steps: Annotated[str | None, _setting("max_steps")] = None
     program: Annotated[str | None, _setting("program")] = None
@@ -55,7 +55,8 @@ class AgentSettings(ModelSettings):
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class JudgeSettings(ModelSettings):
-    kind: Annotated[str, Parameter(choices=list(KINDS["judge"]))] = "rubric"
+    kind: Annotated[str | None, Parameter(choices=list(KINDS["judge"]), help="At first, rubric.")] = None
+    function: Annotated[str | None, _setting("function")] = None
     tolerance: Annotated[str | None, _setting("tolerance")] = None
     pattern: Annotated[str | None, _setting("pattern")] = None
     called: Annotated[list[str] | None, _setting("called")] = None
@@ -64,6 +65,17 @@ class JudgeSettings(ModelSettings):
 
 
 _AGENT, _JUDGE = AgentSettings(), JudgeSettings()
+Unset = Annotated[Names, Parameter(help="Drop these settings. All others that are not given stay as they are.")]
+
+
+def _changes(given: Mapping[str, object], unset: list[str] | None) -> dict[str, object]:
+    """The settings that the flags give, and None for each that is to be unset."""
+    changes = {name: value for name, value in given.items() if value is not None}
+    flags = {"tool": "tools", "judge": "judges", "no_reference": "reference"}
+    dropped = [flags.get(name, name) for name in (typed.lower().replace("-", "_") for typed in unset or ())]
+    if both := [name for name in dropped if name in changes]:
+        raise JuryroomError(f"{both[0]} is both given and unset. Choose one.")
+    return changes | dict.fromkeys(dropped)
 
 
 @command("models")
@@ -79,22 +91,30 @@ def _models(name: str | None = None, /, *, workspace: Opened) -> None:
 
 
 @command("agent save")
-def _save_agent(name: str, /, *, workspace: Opened, settings: AgentSettings = _AGENT) -> None:
-    """Save the agent as these flags describe it, as a new version. --tool can be repeated."""
-    version = workspace.save_agent(name, asdict(settings))
+def _save_agent(name: str, /, *, workspace: Opened, settings: AgentSettings = _AGENT, unset: Unset = None) -> None:
+    """Save the agent, as a new version in which only the settings given change. --tool can be repeated."""
+    version = workspace.save_agent(name, _changes(asdict(settings), unset))
     show({"name": name, "version": version}, f"{name} is at version {version}. Use it with --agent.")
 
 
 @command("judge save")
 def _save_judge(
-    name: str, /, *, workspace: Opened, settings: JudgeSettings = _JUDGE, no_reference: bool = False
+    name: str,
+    /,
+    *,
+    workspace: Opened,
+    settings: JudgeSettings = _JUDGE,
+    no_reference: bool = False,
+    unset: Unset = None,
 ) -> None:
-    """Save the judge as these flags describe it, as a new version. --judge, --called and --not-called can be repeated.
+    """Save the judge; only the settings given change. --judge, --called and --not-called can be repeated.
 
     Args:
         no_reference: Hide the reference answers.
     """
-    version = workspace.save_judge(name, asdict(settings) | {"reference": False if no_reference else None})
+    version = workspace.save_judge(
+        name, _changes(asdict(settings) | {"reference": False if no_reference else None}, unset)
+    )
     show({"name": name, "version": version}, f"{name} is at version {version}. Use it with --judge.")
 
 

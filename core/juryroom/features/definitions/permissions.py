@@ -12,6 +12,7 @@ from juryroom.features.definitions.consent import Consent
 from juryroom.features.definitions.saved import SavedModels
 from juryroom.models import actions, settings
 from juryroom.models.actions import Action
+from juryroom.models.agents import callables
 from juryroom.models.specs import ModelSpec
 from juryroom.store import origin
 from juryroom.store.database import Database, Tables
@@ -46,8 +47,10 @@ def check(
     tables: Tables, user: str, specs: Iterable[Mapping[str, object] | None], scheduler: str | None = None
 ) -> None:
     """Refuse stored work that lacks consent before a process is started for it, listing all that it would do."""
-    saved_models = SavedModels(tables)
-    reaches = [one for spec in specs if spec for one in _reaches(saved_models, spec)]
+    saved_models, stored = SavedModels(tables), [spec for spec in specs if spec]
+    for spec in stored:
+        callables.check_unchanged(ModelSpec.from_json(spec))
+    reaches = [one for spec in stored for one in _reaches(saved_models, spec)]
     saved_models.consent.check(user, [*reaches, *actions.of_scheduler(scheduler)])
 
 

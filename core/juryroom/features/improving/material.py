@@ -129,6 +129,11 @@ def _judge_spec(rater: members.Member) -> ModelSpec:
     spec = ModelSpec.from_json(json.loads(stored))
     if spec.repeat:
         raise JuryroomError(f"{name} is a repeat. Improve {spec.name} itself.")
+    if spec.style:
+        raise JuryroomError(
+            f"{name} is your own {spec.style}, which no optimiser rewrites. Edit it, and try the new version on the "
+            "labelled answers."
+        )
     folder = hub.cached(spec) if spec.embedded and not spec.family else None
     family = specs.family_of(folder) if folder else spec.family
     if specs.reads_no_rubric(spec, family):

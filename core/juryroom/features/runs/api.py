@@ -70,12 +70,17 @@ class RunsApi(Base):
     ) -> Run:
         """Have agents answer and judges rate. Calls whose results are stored are not made again.
 
+        An agent or a judge is a name, or a callable such as a function or a DSPy module.
+
         With `wait=False` the run goes on in a process of its own. A model's failure is not raised: it is
         the returned run's `state` and `message`.
         """
-        from juryroom.features.runs import control
+        from juryroom.features.runs import control, runner
 
-        number = control.register(self._database, set_name, RunOptions(**options))
+        chosen = RunOptions(**options)
+        if not wait:
+            chosen.refuse_callables(runner.IN_THE_BACKGROUND)
+        number = control.register(self._database, set_name, chosen)
         return control.start(self._database, number, wait, on_progress)
 
     def forecast_the_rest(self, set_name: str, *, criterion: str | None = None) -> Forecast:
@@ -111,8 +116,10 @@ class RunsApi(Base):
 
         With another `base_url`, or a saved model whose address has been corrected, it goes on as a new run.
         """
-        from juryroom.features.runs import control
+        from juryroom.features.runs import control, runner
 
+        if not wait:
+            runner.check_for_background(self._database, number)
         changes = control.Changes(only_failed, max_cost, scheduler, timeout, base_url, key_variable, send_private)
         number = control.reopen(self._database, number, changes)
         return control.start(self._database, number, wait, on_progress)
@@ -168,6 +175,7 @@ class RunsApi(Base):
         """
         from juryroom.features.runs import study
 
+        RunOptions(**options).refuse_callables("be written into a study")
         file = Path(out).expanduser()
         home = Path(folder or file.parent).expanduser().resolve()
         return study.save(self._database, file, home, set_name, RunOptions(**options), threshold or {}, private, force)

@@ -57,7 +57,9 @@ def reread(database: Database, set_id: str, plan: Plan) -> None:
     from juryroom.models.judges.replies import read_verdict
 
     changed: dict[str, list[Rating]] = defaultdict(list)
-    for judge, criterion in product((judge for judge in plan.judges if judge.kind == "served"), plan.criteria):
+    for judge, criterion in product(
+        (judge for judge in plan.judges if judge.kind == "served" and not judge.is_function), plan.criteria
+    ):
         with database.read() as tables:
             rater_id = members.find(tables, "raters", set_id, judge.name, judge.to_json())
             criterion_id = members.find_criterion(tables, set_id, criterion)

@@ -1,7 +1,7 @@
 """What a user may choose about a run, and the range of each number."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -10,15 +10,18 @@ from typing_extensions import TypedDict
 
 from juryroom.errors import JuryroomError
 from juryroom.models import specs
+from juryroom.models.agents import callables
 
 MOST_JUDGE_REPEATS = 10
+
+NameOrCallable = str | Callable[..., object]
 
 
 class RunArguments(TypedDict, total=False):
     """The fields of `RunOptions`, as keyword arguments and as a study's settings."""
 
-    agents: Sequence[str] | None
-    judges: Sequence[str] | None
+    agents: Sequence[NameOrCallable] | None
+    judges: Sequence[NameOrCallable] | None
     rubric: str
     base_url: str | None
     concurrency: int
@@ -49,8 +52,8 @@ class RunOptions:
     questions and anchors are left out if a model is outside this machine.
     """
 
-    agents: Sequence[str] | None = None
-    judges: Sequence[str] | None = None
+    agents: Sequence[NameOrCallable] | None = None
+    judges: Sequence[NameOrCallable] | None = None
     rubric: str = "correctness"
     base_url: str | None = None
     concurrency: int = 8
@@ -81,6 +84,18 @@ class RunOptions:
         check_timeout(self.timeout)
         for concurrency in (self.concurrency, *(self.provider_concurrency or {}).values()):
             specs.check_concurrency(concurrency)
+        if self.scheduler:
+            self.refuse_callables("run on a cluster")
+
+    def refuse_callables(self, what: str) -> None:
+        callables.refuse(callables.names([*as_list(self.agents), *as_list(self.judges)]), what)
+
+
+def as_list(chosen: object) -> list[object]:
+    """One name or callable counts as a list of one."""
+    if chosen is None:
+        return []
+    return list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str | Mapping) else [chosen]
 
 
 def check_amount(name: str, value: float | None, least: int = 0) -> None:

@@ -11,11 +11,12 @@ from juryroom.domain.scales import PAIRWISE, fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.definitions.saved import IMPORTED, SavedModels
 from juryroom.features.runs import coverage
-from juryroom.features.runs.options import RunOptions
+from juryroom.features.runs.options import RunOptions, as_list
 from juryroom.features.sets import privacy
 from juryroom.models import definitions, rules, specs, tool_use
-from juryroom.models.agents import code
+from juryroom.models.agents import callables, code
 from juryroom.models.embedded import catalog, hub
+from juryroom.models.judges import functions
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store.database import Tables
 from juryroom.store.questions import Version
@@ -80,7 +81,7 @@ def make(
     agents, judges = with_key(agents, judges, options.base_url, options.key_variable, saved_models)
     for agent in agents:
         specs.check_fit(agent, agent.family, None)
-    code.check_apart(reference for agent in agents for reference in definitions.references_of(agent))
+    code.check_apart(reference for spec in (*agents, *judges) for reference in definitions.references_of(spec))
     for judge in judges:
         check_judge(judge, criteria, questions)
     coverage.check_passages(questions, agents, criteria)
@@ -90,9 +91,7 @@ def make(
 
     # Rules and embedded judges give the same verdict every time.
     further = range(2, options.judge_repeats + 1)
-    judges = tuple(
-        replace(judge, repeat=n) for judge in judges for n in (None, *(further if judge.kind == "served" else ()))
-    )
+    judges = tuple(replace(judge, repeat=n) for judge in judges for n in (None, *(further if _may_vary(judge) else ())))
     ids = tuple(version.id for version in versions[: options.limit])
     plan = Plan(ids, options.variants, options.repeats, agents, judges, criteria, rubric.version)
     if sum(_count_calls(plan, questions, agent, imported) for agent in agents) > MOST_CALLS:
@@ -158,6 +157,10 @@ def with_key(
 def check_judge(judge: ModelSpec, criteria: Sequence[Criterion], questions: Sequence[Question]) -> None:
     for criterion in criteria:
         specs.check_fit(judge, judge.family, criterion)
+    if judge.in_memory:
+        functions.check(judge.name, callables.parameters(callables.held(judge).function), criteria)
+    elif judge.function and (parameters := code.parameters(judge.function)) is not None:
+        functions.check(judge.name, parameters, criteria)
     if judge.kind == "rule" and len(criteria) > 1:
         raise JuryroomError(f"{judge.name} would give every criterion the same verdict. Use a rubric with only one.")
     if not specs.needs_reference(judge, judge.family):
@@ -174,6 +177,10 @@ def check_judge(judge: ModelSpec, criteria: Sequence[Criterion], questions: Sequ
         )
 
 
+def _may_vary(judge: ModelSpec) -> bool:
+    return judge.kind in ("served", "function")
+
+
 def _check_providers(chosen: Sequence[ModelSpec], limits: Collection[str]) -> None:
     providers = dict.fromkeys(spec.provider for spec in chosen if spec.kind in ("served", "endpoint", "function"))
     if unknown := [quoted(name) for name in limits if name.lower() not in providers]:
@@ -181,16 +188,33 @@ def _check_providers(chosen: Sequence[ModelSpec], limits: Collection[str]) -> No
 
 
 def _models(
-    names: Sequence[str], role: Role, options: RunOptions, saved_models: SavedModels, imported: Collection[str] = ()
+    names: object, role: Role, options: RunOptions, saved_models: SavedModels, imported: Collection[str] = ()
 ) -> tuple[ModelSpec, ...]:
     chosen: list[ModelSpec] = []
-    for name in [names] if isinstance(names, str) else names:
+    # A version that is named by its number keeps its own name and settings.
+    pinned: list[ModelSpec] = []
+    for name in as_list(names):
+        if callable(name):
+            chosen.append(callables.hold(name, role))
+            continue
+        if not isinstance(name, str):
+            raise JuryroomError(f"Each {role} is a name or a callable, not of the type {type(name).__name__}.")
         from_file = role == "agent" and fold(name).partition("/")[0] == IMPORTED
-        chosen += _imported(name, imported) if from_file else saved_models.resolve(name, role, options.base_url)
+        found = _imported(name, imported) if from_file else saved_models.resolve(name, role, options.base_url)
+        if saved_models.names_version(name):
+            pinned += found
+            chosen += found
+        else:
+            chosen += [spec if spec.model else _with_settings(spec, role, options) for spec in found]
     if not chosen:
         raise JuryroomError(f"Choose at least one {role}.")
-    chosen = list(dict.fromkeys(spec if spec.model else _with_settings(spec, role, options) for spec in chosen))
-    return tuple(_with_distinct_name(spec, role, chosen) for spec in chosen)
+    chosen = list(dict.fromkeys(chosen))
+    for place, spec in enumerate(chosen):
+        others = [one for turn, one in enumerate(chosen) if turn < place or not one.in_memory]
+        if spec.in_memory and fold(spec.name) in (*saved_models.newest, *(fold(one.name) for one in others)):
+            chosen[place] = callables.renamed(spec)
+    current = [spec for spec in chosen if spec not in pinned]
+    return tuple(spec if spec in pinned else _with_distinct_name(spec, role, current) for spec in chosen)
 
 
 def _with_distinct_name(spec: ModelSpec, role: Role, chosen: Sequence[ModelSpec]) -> ModelSpec:
@@ -250,9 +274,9 @@ def _notes(plan: Plan, options: RunOptions, saved_models: SavedModels) -> list[s
         notes.append(f"{catalog.REASONING_JUDGE} is a weak judge. Use it to try this rubric out, not to rely on.")
     if plan.repeats > 1 and any(spec.embedded and not spec.temperature for spec in plan.agents):
         notes.append("At temperature 0 an embedded agent repeats itself. Set a temperature for repeats that differ.")
-    if any(spec.repeat and not spec.temperature for spec in plan.judges):
+    if any(spec.repeat and not spec.temperature and not spec.is_function for spec in plan.judges):
         notes.append("At temperature 0 a judge's repeats mostly agree. Give it a temperature for independent draws.")
-    if options.judge_repeats > 1 and (once := [spec.name for spec in plan.judges if spec.kind != "served"]):
+    if options.judge_repeats > 1 and (once := [spec.name for spec in plan.judges if not _may_vary(spec)]):
         notes.append(f"Asked only once, because their verdicts never vary: {listed(once)}.")
     if small := [spec.name for spec in plan.agents if spec.embedded and spec.style in ("react", "dspy-program")]:
         notes.append(f"Small embedded models seldom keep to DSPy's formats, so many calls of {listed(small)} may fail.")

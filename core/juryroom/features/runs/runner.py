@@ -19,9 +19,12 @@ from juryroom.jobs.job import Job
 from juryroom.jobs.loop import CallLoop
 from juryroom.jobs.pools import Pool, ThreadPool
 from juryroom.jobs.worker import Worker
+from juryroom.models.agents import callables
 from juryroom.store import calls, exposures, runs
 from juryroom.store.answers import Answer, Item
-from juryroom.store.database import Tables
+from juryroom.store.database import Database, Tables
+
+IN_THE_BACKGROUND = "run in the background (wait=False)"
 
 
 def ready_plan(tables: Tables, run: runs.StoredRun) -> Plan:
@@ -29,6 +32,12 @@ def ready_plan(tables: Tables, run: runs.StoredRun) -> Plan:
     plan, settings, saved_models = Plan.from_json(run["plan"]), Settings.of(run), SavedModels(tables)
     agents, judges = (tuple(settings.ready(spec, saved_models) for spec in side) for side in (plan.agents, plan.judges))
     return replace(plan, agents=agents, judges=judges)
+
+
+def check_for_background(database: Database, number: int) -> None:
+    with database.read() as tables:
+        plan = Plan.from_json(runs.numbered(tables, number)["plan"])
+    callables.refuse((spec.name for spec in (*plan.agents, *plan.judges) if spec.in_memory), IN_THE_BACKGROUND)
 
 
 def carry_out(number: int, worker: Worker) -> str:
@@ -42,7 +51,10 @@ def carry_out(number: int, worker: Worker) -> str:
         worker.hold(Job(worker.database.folder, f"agent-{key}"), "Waiting for another run of the same agent")
     ledger.reread(worker.database, run["set_id"], plan)
     runner = _Runner(worker, run["set_id"], run["id"], plan, Settings.of(run))
-    runner.run()
+    try:
+        runner.run()
+    finally:
+        callables.settle([*plan.agents, *plan.judges])
     worker.flush()
     draws.spot_check(worker.database, run["set_id"], run["id"], plan.criteria)
     return runner.note

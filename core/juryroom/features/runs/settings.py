@@ -7,6 +7,7 @@ from juryroom.features.definitions.saved import SavedModels
 from juryroom.features.runs.options import RunOptions
 from juryroom.features.runs.plan import Plan
 from juryroom.models import specs
+from juryroom.models.agents import callables
 from juryroom.models.specs import TIMEOUT_SECONDS, ModelSpec
 from juryroom.store import runs
 from juryroom.store.database import Tables
@@ -54,6 +55,8 @@ class Settings:
 
     def ready(self, spec: ModelSpec, saved_models: SavedModels) -> ModelSpec:
         """A stored spec, made ready to call. Refuses one that the user has not agreed to."""
+        callables.refuse([spec.name] if spec.in_memory and self.scheduler else [], "run on a cluster")
+        callables.check_unchanged(spec)
         named = None if spec.model else self.key_variables.get(spec.base_url or "")
         spec = saved_models.with_terms(specs.with_key(spec, named))
         return replace(spec, calling=replace(spec.calling, timeout=self.timeout))

@@ -1,7 +1,7 @@
 """Try an agent or a judge before a run. The calls are real, and no result is stored."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -20,6 +20,7 @@ from juryroom.features.runs.work import ORDERS, Ask, Judge
 from juryroom.features.sets import privacy, rubrics
 from juryroom.jobs.pools import Clients, Task
 from juryroom.models import definitions, specs
+from juryroom.models.agents import callables
 from juryroom.models.judges.shown import Shown
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store import exposures, judged, questions
@@ -32,7 +33,7 @@ SAMPLES = 3
 
 _TIMEOUT_SECONDS = 60
 
-NameOrDefinition = str | Mapping[str, object]
+NameOrDefinition = str | Mapping[str, object] | Callable[..., object]
 
 
 class Trial(TypedDict):
@@ -141,7 +142,9 @@ def _record_exposure(
 
 
 def _specs(saved_models: SavedModels, chosen: NameOrDefinition, role: Role, options: Options) -> list[ModelSpec]:
-    if isinstance(chosen, str):
+    if callable(chosen):
+        found = [callables.hold(chosen, role)]
+    elif isinstance(chosen, str):
         found = saved_models.resolve(chosen, role, options.base_url)
     else:
         found = saved_models.specs(role, f"this {role}", definitions.clean(role, chosen, Path.cwd()))

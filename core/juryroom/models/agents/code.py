@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import inspect
 import re
 import sys
 import sysconfig
@@ -55,6 +56,21 @@ def load(reference: str) -> Callable[..., object]:
     if not callable(found):
         raise JuryroomError(f"{path} has no function {name}. Check the name.")
     return found
+
+
+def parameters(reference: str) -> dict[str, inspect.Parameter] | None:
+    """A function's parameters, read without running its file. None unless it is a plain `def` there."""
+    file, _, name = reference.rpartition(":")
+    statements = ast.parse(Path(file).read_bytes()).body
+    found = [one for one in statements if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef) and one.name == name]
+    if len(found) != 1 or found[0].decorator_list:
+        return None
+    given, make = found[0].args, inspect.Parameter
+    names = [one.arg for one in (*given.posonlyargs, *given.args, *given.kwonlyargs)]
+    defaults = [*given.defaults, *given.kw_defaults]
+    padded = zip(names, [*[None] * (len(names) - len(defaults)), *defaults], strict=True)
+    named = {name: make(name, make.KEYWORD_ONLY, default=default or make.empty) for name, default in padded}
+    return named | ({given.kwarg.arg: make(given.kwarg.arg, make.VAR_KEYWORD)} if given.kwarg else {})
 
 
 def give_up_loading() -> None:

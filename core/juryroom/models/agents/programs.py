@@ -1,4 +1,4 @@
-"""The agents that are a DSPy program or a function of the user's."""
+"""The agents and judges that are a DSPy program or a function of the user's."""
 
 import asyncio
 import inspect
@@ -6,20 +6,22 @@ import json
 import re
 import reprlib
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import dspy
 from dspy.utils.callback import BaseCallback
 
 from juryroom.domain.messages import Message
-from juryroom.domain.records import Outcome
+from juryroom.domain.records import Criterion, Outcome
 from juryroom.errors import JuryroomError, listed
 from juryroom.models import steps
-from juryroom.models.agents import code, exchange
+from juryroom.models.agents import callables, code, exchange
 from juryroom.models.agents.calculator import calculator
 from juryroom.models.agents.prompted import ANSWER_CUT_OFF
 from juryroom.models.chat import Agent, Model
+from juryroom.models.judges import functions
+from juryroom.models.judges.shown import Shown
 from juryroom.models.roles import as_one_text
 from juryroom.models.specs import ModelSpec
 
@@ -33,8 +35,8 @@ def build(spec: ModelSpec, model: Model | None) -> Agent:
     """Runs the user's code, if the spec names any."""
     if spec.program:
         return Program(_load_program(Path(spec.program), spec.function), spec.answer_field, model)
-    if spec.function:
-        return Function(spec.function, model)
+    if spec.is_function:
+        return Function(spec, model)
     tools = [calculator if tool == "calculator" else code.load(tool) for tool in spec.tools or ()]
     signature = dspy.Signature("question -> answer", spec.instructions or "Answer the question.")
     return ReAct(dspy.ReAct(signature, tools, max_iters=spec.max_steps or MAX_STEPS), "answer", model)
@@ -76,26 +78,51 @@ class ReAct(Program):
 
 
 class Function:
-    """It gets the question, or the messages if a parameter has that name. DSPy modules in it call the agent's model."""
+    """The user's function or DSPy module. DSPy uses the spec's model, or for a callable what the user configured."""
 
-    def __init__(self, reference: str, model: Model | None) -> None:
-        self._name, self._function, self._model = Path(reference).name, code.load(reference), model
-        self._parameters = _parameters(self._function)
+    def __init__(self, spec: ModelSpec, model: Model | None) -> None:
+        self._settings: Mapping[str, object] = {"adapter": None, "lm": model and model.lm}
+        if spec.in_memory:
+            held = callables.held(spec)
+            self._name, self._function, self._settings = spec.name, held.function, held.settings
+        else:
+            self._name, self._function = Path(spec.function or "").name, code.load(spec.function or "")
+        self._parameters = callables.parameters(self._function)
 
     def complete(self, messages: Sequence[Message]) -> Outcome:
+        """It gets the question, or the messages if a parameter has that name."""
+        first = next(iter(self._parameters.values()), None)
         wanted = self._parameters.get(_MESSAGES)
         main = exchange.as_dicts(messages) if wanted else as_one_text(messages)
-        given, named = [main], {}
-        if wanted and wanted.kind != wanted.POSITIONAL_ONLY:
-            # Another parameter before it gets the last turn.
-            given, named = [] if next(iter(self._parameters)) == _MESSAGES else [messages[-1].text], {_MESSAGES: main}
-        step: steps.Step = {"kind": "function", "name": self._name, "arguments": steps.as_text(main)}
-        lm = self._model and self._model.lm
-        with steps.recorded(step), dspy.context(adapter=None, lm=lm, callbacks=[_StepRecorder()]):
+        if first is None or first.kind in (first.VAR_POSITIONAL, first.VAR_KEYWORD):
+            by_name = first and first.kind == first.VAR_KEYWORD
+            returned = self._call([] if by_name else [main], {"question": main} if by_name else {}, main)
+        else:
+            # Another parameter before the messages gets the last turn.
+            named = {first.name: messages[-1].text, _MESSAGES: main} if wanted else {first.name: main}
+            returned = self._call_by_name(named, main)
+        return _returned(returned, None, messages, "answered")
+
+    def rate(self, criterion: Criterion, shown: Shown) -> Outcome:
+        functions.check(self._name, self._parameters, [criterion])
+        if skipped := functions.lacking(self._parameters, shown):
+            return skipped
+        named = functions.arguments(self._parameters, criterion, shown)
+        returned = self._call_by_name(named, named)
+        return functions.outcome(dict(returned) if isinstance(returned, dspy.Prediction) else returned, criterion.scale)
+
+    def _call_by_name(self, named: Mapping[str, object], recorded: object) -> object:
+        only = [name for name, one in self._parameters.items() if one.kind == one.POSITIONAL_ONLY]
+        given = [named.get(name, self._parameters[name].default) for name in only]
+        return self._call(given, {name: value for name, value in named.items() if name not in only}, recorded)
+
+    def _call(self, given: Sequence[object], named: Mapping[str, object], recorded: object) -> object:
+        step: steps.Step = {"kind": "function", "name": self._name, "arguments": steps.as_text(recorded)}
+        with steps.recorded(step), dspy.context(**self._settings, callbacks=[_StepRecorder()]):
             returned = self._function(*given, **named)
             returned = asyncio.run(returned) if inspect.iscoroutine(returned) else returned
             step["reply"] = steps.shortened(returned)
-        return _returned(returned, None, messages, "answered")
+        return returned
 
 
 class _StepRecorder(BaseCallback):
@@ -141,14 +168,6 @@ def _returned(returned: object, field: str | None, sent: Sequence[Message], stat
         value = returned.get(field)
     answer = exchange.answer_of(value, beside, sent, status)
     return answer or Outcome("failed", f"The agent gave no text, but {reprlib.repr(value)}.")
-
-
-def _parameters(function: Callable[..., object]) -> Mapping[str, inspect.Parameter]:
-    """A DSPy module passes its arguments on to `forward`."""
-    try:
-        return inspect.signature(function.forward if isinstance(function, dspy.Module) else function).parameters
-    except (ValueError, TypeError, AttributeError):
-        return {}
 
 
 def _load_program(path: Path, maker: str | None) -> dspy.Module:

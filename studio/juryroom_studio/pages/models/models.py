@@ -25,7 +25,7 @@ def show_saved(role: Role, name: str, message: str) -> None:
 
 def save(role: Role, name: str, definition: dict[str, object]) -> None:
     workspace = reads.workspace()
-    version = (workspace.save_agent if role == "agent" else workspace.save_judge)(name, definition)
+    version = (workspace.save_agent if role == "agent" else workspace.save_judge)(name, definition, whole=True)
     show_saved(role, name, f"{name} is at version {version}. Choose it on the Runs page.")
 
 
