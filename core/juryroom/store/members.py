@@ -72,6 +72,28 @@ def specified(
     return _add(tables, role, set_id, key, spec, columns, name=repeat_name(name, repeat))
 
 
+def name_of(stored: Sequence[Member], spec: Mapping[str, object]) -> str | None:
+    """What results call the version with exactly this spec. None until it has one."""
+    text = json.dumps(spec, sort_keys=True)
+    return next((row["name"] for row in stored if row["spec"] == text), None)
+
+
+def asked(tables: Tables, agent_id: str) -> dict[str, list[int]]:
+    """For each wording, the repeats for which the agent has an answer or a failed call."""
+    sql = "SELECT variant_id, list(DISTINCT repeat) FROM answers WHERE agent_id = $agent_id GROUP BY variant_id"
+    return dict(tables.rows(sql, agent_id=agent_id))
+
+
+def questions_asked(tables: Tables, agent_ids: Sequence[str]) -> set[str]:
+    """The keys of the questions that any of these agents was asked, in any of their versions."""
+    sql = """
+        SELECT DISTINCT q.key FROM answers a JOIN variants v ON v.id = a.variant_id
+        JOIN questions q ON q.id = v.question_id AND q.set_id = a.set_id
+        WHERE agent_id IN (SELECT unnest($agent_ids::TEXT[]))
+    """
+    return set(tables.texts(sql, agent_ids=list(agent_ids)))
+
+
 def make_newest(tables: Tables, set_id: str, key: str, spec: Mapping[str, object]) -> None:
     """Put this version of a judge, with its repeats, after its others. The last one holds the judge's vote."""
     versions = [row for row in every(tables, "raters", set_id) if row["key"] == key]

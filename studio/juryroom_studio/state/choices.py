@@ -65,12 +65,12 @@ class Shortlist:
         st.switch_page(page(self.origin))
 
 
-def link(title: str, label: str, **chosen: str | Sequence[str]) -> None:
-    """A button-like link to a page, with choices.
+def link(title: str, label: str, *, key: str = "", **chosen: str | Sequence[str]) -> None:
+    """A button-like link to a page, with choices. A `key` tells it from others with the same.
 
     Use it wherever a fragment redraws on a timer. After `st.switch_page`, a late tick would blank the new page.
     """
-    _link(title, label, digest(title, label, chosen), chosen)
+    _link(title, label, digest(title, label, key, chosen), chosen)
 
 
 def step(title: str, view: str, label: str, key: str, *, whole: bool = True) -> None:
@@ -334,13 +334,15 @@ def pick_criterion(set_name: str, width: int = 170) -> str:
 
 
 def _criteria(set_name: str) -> list[str]:
-    """The current versions first. A version that is new to this browser replaces the chosen older one."""
+    """First each criterion's version that was run last. When that changes, it replaces the chosen one."""
     newest = reads.workspace().newest_criteria(set_name)
-    known = st.session_state.setdefault(f"criteria_{set_name}", set(newest))
-    if (chosen := next(iter(get("criterion")), "")) in newest and newest[chosen] not in known:
-        put("criterion", newest[chosen])
-    known.update(newest)
-    return list(dict.fromkeys([*newest.values(), *newest]))
+    runs = reads.workspace().runs(set_name) if len(set(newest.values())) < len(newest) else []
+    ran_last = {newest.get(name): name for run in reversed(runs) if run.done for name in run.criteria}
+    current = {name: ran_last.get(latest, latest) for name, latest in newest.items()}
+    known, st.session_state[f"criteria_{set_name}"] = st.session_state.get(f"criteria_{set_name}", current), current
+    if (chosen := next(iter(get("criterion")), "")) in current and known.get(chosen) != current[chosen]:
+        put("criterion", current[chosen])
+    return list(dict.fromkeys([*current.values(), *current]))
 
 
 def criterion_and_run(set_name: str) -> tuple[str, int | None]:

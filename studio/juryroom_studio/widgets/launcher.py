@@ -30,6 +30,7 @@ _KEPT = _Kept(persist_state="session")
 _MOST_TO_ESTIMATE_UNASKED = 5_000
 _UNSET = "The model's default"
 _CORRECTIONS = "run_corrections"
+_OF_LAST_RUN = {name: f"run_{name}" for name in ("temperature", "max_tokens", "judge_temperature", "judge_max_tokens")}
 
 ADDRESS, KEY_VARIABLE, TIMEOUT = "Address of an OpenAI-compatible server", "Key's variable", "Timeout, in seconds"
 
@@ -75,28 +76,49 @@ def _large(set_name: str, options: RunArguments) -> bool:
     return min(asked, options["limit"] or asked) * len(options["agents"] or ()) > _MOST_TO_ESTIMATE_UNASKED
 
 
-def _models(label: str, offered: Sequence[str], usual: tuple[str, ...]) -> list[str]:
-    """The choice is the user's until the usual one changes, as it does with another rubric or imported answers."""
-    key = f"run_{label}"
-    if st.session_state.get(f"{key}_usual") != usual:
-        st.session_state.update({key: list(usual), f"{key}_usual": usual})
+def _models(label: str, set_name: str, offered: Sequence[str], usual: Sequence[str]) -> list[str]:
+    """It follows the usual choice until the user makes their own, which then lasts for as long as the set does."""
+    key, usual = f"run_{label}", list(usual)
+    last_set, last_usual = st.session_state.get(f"{key}_usual", (None, None))
+    if last_usual != usual and (last_set != set_name or st.session_state.get(key) == last_usual):
+        st.session_state[key] = usual
+    st.session_state[f"{key}_usual"] = set_name, list(usual)
     return st.multiselect(
         label, offered, key=key, accept_new_options=True, select_all=False, wrap=True, help=draw.MODEL_HELP, **_KEPT
     )
 
 
+def _names(models: Sequence[object] | None) -> Sequence[str]:
+    return [str(name) for name in models or ()]
+
+
+def _last_run(set_name: str) -> RunArguments:
+    """On coming to a set, the form takes its last run's rubric, and the settings that make a model the same version."""
+    last = reads.workspace().last_run_options(set_name)
+    if last and st.session_state.get("run_last_of") != set_name:
+        st.session_state.update({key: last.get(option) for option, key in _OF_LAST_RUN.items()})
+        st.session_state.update(run_url=last["base_url"] or "", run_key_variable=last["key_variable"] or "")
+        if not choices.get("rubric"):
+            choices.put("rubric", last["rubric"])
+    st.session_state.run_last_of = set_name
+    return last
+
+
 def _settings(set_name: str) -> RunArguments:
+    last, versions = _last_run(set_name), reads.workspace().version_names(set_name)
     agents, saved = reads.cached(Workspace.agents, set_name), reads.workspace().models()
     imported = tuple(f"{IMPORTED}/{name}" for name in agents.name[agents.imported & (agents.answers > 0)])
-    offered = {role: [*saved.name[saved.role == role], *OFFERED[role]] for role in OFFERED}
+    offered = {role: [*saved.name[saved.role == role], *OFFERED[role], *versions[role]] for role in OFFERED}
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = RunArguments(rubric=choices.one("Rubric", "rubric", list(reads.workspace().rubrics().name)))
         options["limit"] = st.number_input("Questions", 1, value=None, placeholder="All", key="run_limit", **_KEPT)
         options["max_cost"] = cap_input("run_cap", None)
     with above:
-        options["agents"] = _models("Agents", [*imported, *offered["agent"]], imported or DEFAULT_AGENTS)
-        options["judges"] = _models("Judges", offered["judge"], usual_judges(options["rubric"]))
+        usual = _names(last.get("agents")) or imported or DEFAULT_AGENTS
+        options["agents"] = _models("Agents", set_name, [*imported, *offered["agent"]], usual)
+        usual = _names(last.get("judges")) or usual_judges(options["rubric"])
+        options["judges"] = _models("Judges", set_name, offered["judge"], usual)
     options["variants"] = st.toggle("Ask the accepted variants too", True, key="run_variants", **_KEPT)
     if reads.cached(Workspace.templates, set_name):
         keep = "Turn this off (--no-fresh) to add a judge or an agent to the last run's questions."
@@ -159,8 +181,13 @@ def _study_dialog(set_name: str, options: RunArguments) -> None:
         "Fail unless each agent scores at least", value=None, format="%g", placeholder="No threshold"
     )
     sure = st.toggle("The whole 95% interval must reach it", disabled=least is None)
+    earlier = reads.workspace().version_names(set_name)["agent"]
+    offered = list(dict.fromkeys([*_names(options["agents"]), *earlier]))
+    baseline = st.selectbox("Fail if an agent may be worse than", offered, None, placeholder="No baseline")
+    margin = st.number_input("By more than", 0.0, value=0.02, step=0.01, format="%g", disabled=baseline is None)
     private, packed = choices.private_too(set_name), io.BytesIO()
     threshold = {"min_score": least, "compare": "low" if sure else "value"}
+    threshold |= {"baseline": baseline, "margin": margin} if baseline else {}
     with refusals.shown():
         with TemporaryDirectory() as folder, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             out, save = Path(folder) / "study.toml", reads.workspace().save_study

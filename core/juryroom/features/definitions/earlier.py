@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from juryroom.errors import JuryroomError
 from juryroom.models import definitions, specs
+from juryroom.models.agents import callables
 from juryroom.models.specs import ModelSpec
 
 # The parts of a spec that follow the files on disk and the release, and not the definition.
@@ -19,8 +20,9 @@ def why_gone(spec: ModelSpec, saved: Sequence[Mapping[str, object]]) -> str | No
         return "a later version names another revision of what it calls"
     try:
         definitions.check_code(spec)
+        callables.check_unchanged(spec)
     except JuryroomError:
-        return "its code has changed since"
+        return "its code has changed or gone since"
     try:
         same = spec.kind != "folder" or specs.parse(spec.source, "agent").files == spec.files
     except JuryroomError:

@@ -78,7 +78,7 @@ class SavedModels:
                 raise JuryroomError(f"{one.name} is saved among the {one.role}s, not the {role}s.")
             self.consent.check(one.name, self.reaches(role, one.definition))
             return self.specs(role, one.name, one.definition)
-        direct = definitions.typed_agent(typed.strip()) if role == "agent" else None
+        direct = definitions.typed_agent(typed.strip(), role)
         if not direct and not base_url and not re.search(r"[/\\@.~]", typed):
             if known := self.newest.get(fold(typed)):
                 raise JuryroomError(f"{known.name} is archived. Save it again to use it.")
@@ -157,7 +157,10 @@ class SavedModels:
         if role != "judge":
             raise JuryroomError("Only judges can sit on a panel.")
         unsaved = [one for one in definition["judges"] if not self.offered(one) and not self.names_version(one)]
-        return [one for member in unsaved for one in actions.of(specs.parse(member, role, read=False))]
+        found = (
+            definitions.typed_agent(one, role, read=False) or specs.parse(one, role, read=False) for one in unsaved
+        )
+        return [one for spec in found for one in actions.of(spec)]
 
 
 def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) -> int:
@@ -193,7 +196,8 @@ def amend(tables: Tables, role: Role, name: str, given: object, folder: Path) ->
     if not last or last.role != role or not isinstance(given, Mapping):
         return save(tables, role, name, given, folder)
     named = {re.sub("[ -]", "_", fold(str(setting))): value for setting, value in given.items()}
-    kind = re.sub("[ _]", "-", fold(str(named.get("kind") or last.definition["kind"])))
+    kind = str(named.get("kind") or definitions.implied_kind(role, named) or last.definition["kind"])
+    kind = re.sub("[ _]", "-", fold(kind))
     allowed = settings_of(role, kind) if kind in KINDS[role] else ()
     if unknown := [
         quoted(one) for one in named if not any(one in ("kind", *settings_of(role, k)) for k in KINDS[role])

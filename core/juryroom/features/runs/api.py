@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -98,6 +98,46 @@ class RunsApi(Base):
         number, _ = control.store_launch(self._database, unrated.plan_run(self._database, Scope(set_name, criterion)))
         return control.start(self._database, number, wait, on_progress)
 
+    def forecast_versions(
+        self, versions: Sequence[str], set_name: str, *, criterion: str | None = None, repeats: int = 1
+    ) -> Forecast:
+        """The calls and the cost of `run_versions`. Starts nothing."""
+        from juryroom.features.runs import control, unrated
+
+        launch = unrated.plan_versions(self._database, Scope(set_name, criterion), versions, repeats)
+        return control.forecast_of(self._database, launch)
+
+    def run_versions(
+        self,
+        versions: Sequence[str],
+        set_name: str,
+        *,
+        criterion: str | None = None,
+        repeats: int = 1,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+    ) -> Run:
+        """Make versions comparable: each answers what any of them was asked, and the last one's judges rate it all."""
+        from juryroom.features.runs import control, runner, unrated
+
+        launch = unrated.plan_versions(self._database, Scope(set_name, criterion), versions, repeats)
+        number, _ = control.store_launch(self._database, launch)
+        if not wait:
+            runner.check_for_background(self._database, number)
+        return control.start(self._database, number, wait, on_progress)
+
+    def last_run_options(self, set_name: str) -> RunArguments:
+        """The agents, judges, rubric and models' settings of the set's last run, as arguments for `run`."""
+        from juryroom.features.runs import again
+
+        return again.last_options(self._database, set_name)
+
+    def version_names(self, set_name: str) -> dict[str, list[str]]:
+        """For `agent` and for `judge`, the name that runs each version of those that have several."""
+        from juryroom.features.runs import again
+
+        return again.version_names(self._database, set_name)
+
     def resume_run(
         self,
         number: int,
@@ -186,10 +226,16 @@ class RunsApi(Base):
         *,
         threshold: Mapping[str, object] | None = None,
         encoding: str | None = None,
+        summary: str | Path | None = None,
+        force: bool = False,
         on_progress: OnProgress | None = None,
         **options: Unpack[RunArguments],
     ) -> Result:
-        """Bring a study's file into the workspace, run it, and check its threshold. Arguments override the file."""
+        """Bring a study's file into the workspace, run it, and check its threshold. Arguments override the file.
+
+        `summary` is a file to write the result to, in Markdown.
+        """
         from juryroom.features.runs import study
 
-        return study.run(self._database, Path(source).expanduser(), options, threshold or {}, encoding, on_progress)
+        path, out = Path(source).expanduser(), Path(summary).expanduser() if summary else None
+        return study.run(self._database, path, options, threshold or {}, encoding, on_progress, out, force)

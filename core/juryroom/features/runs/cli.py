@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -15,6 +16,7 @@ from juryroom.cli.flags import (
     Encoding,
     Force,
     KeyVariable,
+    Names,
     Opened,
     SendPrivate,
     SetName,
@@ -100,11 +102,15 @@ class ThresholdFlags:
         min_score: Each agent must reach this.
         compare: The score itself, or its interval's low end.
         max_unscored: The share of items that may have no score (0.1).
+        baseline: An agent, or an earlier version such as bot@v1, to test the others against.
+        margin: Each must be shown to be no more than this below the baseline.
     """
 
     min_score: float | None = None
     compare: Literal["value", "low"] | None = None
     max_unscored: float | None = None
+    baseline: Annotated[str | None, Parameter(metavar="AGENT")] = None
+    margin: float | None = None
 
 
 _RUN, _THRESHOLD = RunFlags(), ThresholdFlags()
@@ -120,25 +126,39 @@ def _run(
     workspace: Opened,
     set_name: SetName,
     flags: RunFlags = _RUN,
+    versions: Names = None,
+    criterion: Criterion = None,
     dry_run: bool = False,
     background: Background = False,
 ) -> None:
     """Have agents answer and judges rate. The same command again finishes what is missing.
 
-    --agent imported judges the answers that were imported, and --agent imported/NAME one agent's.
+    --agent imported judges the answers that were imported, and --agent imported/NAME one agent's. NAME@v1 is an
+    earlier version of an agent or a judge.
 
     Args:
+        versions: Make these versions of an agent comparable: the same questions, and the same judges.
+        criterion: With --versions, the one to judge.
         dry_run: Only print the calls, tokens and cost that it would take.
     """
     options = flags.given()
-    forecast = workspace.forecast(set_name, **options)
+    if versions:
+        repeats = options.pop("repeats", 1)
+        if options:
+            raise UsageError("--versions takes its models and settings from the earlier runs. Give only --repeats.")
+        forecast = workspace.forecast_versions(versions, set_name, criterion=criterion, repeats=repeats)
+        start = partial(workspace.run_versions, versions, set_name, criterion=criterion, repeats=repeats)
+    elif criterion:
+        raise UsageError("--criterion goes with --versions. Choose what to judge with --rubric.")
+    else:
+        forecast, start = workspace.forecast(set_name, **options), partial(workspace.run, set_name, **options)
     note_each(forecast.notes)
     if dry_run:
         show(forecast, f"{table(forecast.rows(), '')}\n\n{forecast}")
         return
     note(str(forecast))
     with progress_bar() as on_progress:
-        run = workspace.run(set_name, wait=not background, on_progress=on_progress, **options)
+        run = start(wait=not background, on_progress=on_progress)
     show_run(run)
 
 
@@ -190,7 +210,8 @@ def _runs(*, workspace: Opened, set_name: SetName) -> None:
     runs = workspace.runs(set_name)
     rows = [
         {"run": r.number, "state": r.state, "calls": f"{r.done}/{r.total}", "failed": r.failed}
-        | {"no verdict": r.no_verdict, "agents": ", ".join(r.agents), "judges": ", ".join(r.judges)}
+        | {"no verdict": r.no_verdict, "agents": ", ".join(r.agent_versions)}
+        | {"judges": ", ".join(r.judge_versions)}
         | {"spent": r.spending, "message": r.message}
         for r in runs
     ]
@@ -198,10 +219,18 @@ def _runs(*, workspace: Opened, set_name: SetName) -> None:
 
 
 @command("agents")
-def _agents(*, workspace: Opened, set_name: SetName) -> None:
-    """List a set's agents."""
+def _agents(*, workspace: Opened, set_name: SetName, as_versions: Names = None) -> None:
+    """List a set's agents.
+
+    Args:
+        as_versions: State that these are versions of one agent, oldest first. One alone is parted again.
+    """
+    if as_versions:
+        workspace.set_agent_versions(as_versions, set_name)
+        every = workspace.agent_versions(set_name)
+        return show(every, "\n".join(", ".join(own) for own in every.values()))
     agents = records(workspace.agents(set_name))
-    show(agents, table(agents, "No agent has answered yet."))
+    return show(agents, table(agents, "No agent has answered yet."))
 
 
 @command("status")
@@ -275,17 +304,31 @@ def _run_study(
     flags: RunFlags = _RUN,
     threshold: ThresholdFlags = _THRESHOLD,
     encoding: Encoding = None,
+    summary: Annotated[str | None, Parameter(metavar="FILE.md")] = None,
+    force: Force = False,
 ) -> None:
-    """Run a study. It exits with 3 if a score misses its threshold. The flags override the file."""
+    """Run a study. It exits with 3 if a score misses its threshold. The flags override the file.
+
+    Args:
+        summary: Write the result here in Markdown, for a pull request.
+    """
     with progress_bar() as on_progress:
         found = workspace.run_study(
-            file, threshold=_given(threshold), encoding=encoding, on_progress=on_progress, **flags.given()
+            file,
+            threshold=_given(threshold),
+            encoding=encoding,
+            summary=summary,
+            force=force,
+            on_progress=on_progress,
+            **flags.given(),
         )
     note_each(found.notes)
     marks = {True: "pass", False: "FAIL", None: "no threshold"}
     rows = [
         {"agent": c.agent, "criterion": c.criterion, "score (95% interval)": c.score, "unscored": c.unscored}
-        | {"threshold": c.min_score, "result": marks[c.passed], "why": c.why}
+        | {"threshold": c.min_score}
+        | ({"minus the baseline": c.difference and c.difference.as_text("+z.3f", why=False)} if c.baseline else {})
+        | {"result": "baseline" if c.is_baseline and c.passed is None else marks[c.passed], "why": c.why}
         for c in found.checks
     ]
     show(found, "\n".join(filter(None, [summary_of(found.run), table(rows, "")])))

@@ -11,7 +11,7 @@ from juryroom.domain.progress import OnProgress, Progress
 from juryroom.domain.records import Criterion, repeat_name
 from juryroom.errors import JuryroomError, counted, dollars
 from juryroom.features.definitions import permissions, saved
-from juryroom.features.runs import addresses, coverage, forecast, plan, runner
+from juryroom.features.runs import addresses, coverage, earlier, forecast, plan, runner
 from juryroom.features.runs.forecast import Forecast
 from juryroom.features.runs.options import RunOptions, check_amount, check_timeout
 from juryroom.features.runs.plan import Plan
@@ -30,6 +30,7 @@ from juryroom.store.runs import StoredRun
 class Run(Progress):
     """A run with its progress. `criteria` are the set's names for those that it has verdicts on.
 
+    `agent_versions` and `judge_versions` are what results call its `agents` and `judges`, such as `bot (v2)`.
     The tokens and the `cost`, in US dollars, are summed over all attempts; `unpriced` calls have no known cost.
     `base_url` is the server of the models that were named directly, and `key_variable` holds its key.
     """
@@ -51,6 +52,8 @@ class Run(Progress):
     base_url: str | None
     key_variable: str | None
     send_private: bool
+    agent_versions: tuple[str, ...]
+    judge_versions: tuple[str, ...]
 
     @property
     def takes_address(self) -> bool:
@@ -97,13 +100,16 @@ def plan_run(database: Database, set_name: str, options: RunOptions, keys: Seque
         versions = questions.current(tables, set_id)
         rubric = rubrics.find(tables, options.rubric)
         imported = answers.imported_counts(tables, set_id)
-        saved_models = saved.SavedModels(tables)
+        saved_models = saved.SavedModels(tables, set_id)
     if keys is not None:
         by_key = {version.question.key: version for version in versions}
         versions = [by_key[key] for key in keys if key in by_key]
     versions, on_dates = dated.after(versions, options.after) if options.after else (versions, [])
     versions, on_checklists = coverage.with_checklists(versions, rubric.criteria)
-    planned, notes = plan.make(versions, rubric, imported, saved_models, options)
+    with database.read() as tables:
+        options, counts, on_versions = earlier.with_stored_answers(tables, saved_models, versions, options, imported)
+    planned, notes = plan.make(versions, rubric, counts, saved_models, options)
+    notes += [*on_versions, *earlier.judge_notes(saved_models, planned, options)]
     with database.read() as tables:
         planned, on_privacy = plan.screen_private(tables, planned, versions[: options.limit], options)
     return Launch(set_id, planned, options, [*on_privacy, *on_dates, *on_checklists, *notes])
@@ -292,12 +298,17 @@ def _as_run(database: Database, tables: Tables, stored: StoredRun, spending: Map
     base_url = addresses.shared([*planned["agents"], *planned["judges"]])
     criteria = [Criterion.from_json(entry) for entry in planned["criteria"]]
     progress = _job(database, stored).progress(stored)
+    agents, raters = (
+        members.every(tables, "agents", stored["set_id"]),
+        members.every(tables, "raters", stored["set_id"]),
+    )
+    judges = tuple(repeat_name(spec["name"], spec.get("repeat")) for spec in planned["judges"])
     return Run(
         **asdict(progress) | asdict(spending.get(stored["id"], calls.Spending())),
         number=stored["number"],
         questions=len(planned["question_ids"]),
         agents=tuple(spec["name"] for spec in planned["agents"]),
-        judges=tuple(repeat_name(spec["name"], spec.get("repeat")) for spec in planned["judges"]),
+        judges=judges,
         rubric=criteria[0].rubric,
         created=f"{stored['created']:%Y-%m-%dT%H:%M:%S}Z",
         rubric_version=planned.get("rubric_version", 1),
@@ -308,4 +319,8 @@ def _as_run(database: Database, tables: Tables, stored: StoredRun, spending: Map
         base_url=base_url,
         key_variable=settings.key_variables.get(base_url or ""),
         send_private=settings.send_private,
+        agent_versions=tuple(members.name_of(agents, spec) or spec["name"] for spec in planned["agents"]),
+        judge_versions=tuple(
+            members.name_of(raters, s) or name for name, s in zip(judges, planned["judges"], strict=True)
+        ),
     )

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from juryroom.domain import versions
 from juryroom.domain.scales import fold
 from juryroom.errors import Ambiguous, JuryroomError, listed, quoted
 from juryroom.features.runs.options import RunArguments
@@ -70,9 +71,11 @@ def read(path: Path) -> Study:
     study = validated(Study, content, f"{name}: a study")
     if "criteria" in study:
         study.setdefault("rubric", path.stem)
+    baseline = plain_keys(study.get("threshold", {})).get("baseline")
     for role, key in ROLES.items():
         if defined := study.get(role):
-            _check_used(name, role, defined, list(study.setdefault(key, list(defined)) or ()))
+            also = [baseline] if role == "agent" and isinstance(baseline, str) else []
+            _check_used(name, role, defined, [*(study.setdefault(key, list(defined)) or ()), *also])
     return study
 
 
@@ -103,6 +106,8 @@ def plain_keys(table: Mapping[str, object]) -> dict[str, object]:
 def _check_used(file: str, role: Role, defined: Mapping[str, object], chosen: list[str]) -> None:
     """A misspelt name would go to a server as a model's, and some servers answer to any."""
     panels = (plain_keys(one).get("judges") for one in defined.values() if isinstance(one, dict))
-    used = {fold(str(name)) for names in (chosen, *panels) if isinstance(names, list) for name in names}
+    used = {
+        fold(versions.split(str(name))[0]) for names in (chosen, *panels) if isinstance(names, list) for name in names
+    }
     if unused := [quoted(name) for name in defined if fold(name) not in used]:
         raise JuryroomError(f"{file} defines the {role} {listed(unused)}, but its {role}s are: {listed(chosen)}.")

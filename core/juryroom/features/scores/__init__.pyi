@@ -9,6 +9,8 @@ from .costs import Costs as Costs
 from .findings import FINDINGS as FINDINGS
 from .flips import Flips as Flips
 from .formality import Formality as Formality
+from .history import Change as Change
+from .history import History as History
 from .leaderboard import Leaderboard as Leaderboard
 from .leaderboard import source as source
 from .pilot import ONLY_PAIRED as ONLY_PAIRED

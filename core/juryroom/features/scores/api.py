@@ -1,5 +1,6 @@
 """The workspace's methods on scores."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
@@ -12,10 +13,12 @@ from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.ratings import table
 from juryroom.features.scores import (
     Aim,
+    Change,
     Costs,
     Flips,
     Formality,
     HeadToHead,
+    History,
     Leaderboard,
     Progress,
     Rankings,
@@ -24,12 +27,14 @@ from juryroom.features.scores import (
     costs,
     flips,
     formality,
+    history,
     judges,
     leaderboard,
     loading,
     rankings,
     tables,
     three_ways,
+    versions,
 )
 from juryroom.features.scores.metrics import Function
 from juryroom.features.scores.sheet import Sheet
@@ -81,9 +86,37 @@ class ScoresApi(Base):
         self, a: str, b: str, set_name: str, *, metric: str | Function = "mean", **which: Unpack[Selection]
     ) -> HeadToHead:
         """Two agents on the questions that both answered, with those on which they differ."""
-        found = comparisons.head_to_head(self._sheet(Scope(set_name, **which)), a, b, metric)
-        shown = self._texts(set_name, found.differing.a_item, found.differing.b_item)
-        return replace(found, differing=comparisons.with_texts(found, shown))
+        sheet = self._sheet(Scope(set_name, **which))
+        found = comparisons.head_to_head(sheet, a, b, metric)
+        return replace(found, differing=comparisons.with_texts(sheet, found))
+
+    @for_guests
+    def agent_versions(self, set_name: str) -> dict[str, list[str]]:
+        """For each agent, the names of its versions in results, oldest first."""
+        with stored_questions.reading(self._database, set_name) as (stored, set_id):
+            return versions.of_set(stored, set_id)
+
+    def set_agent_versions(self, agents: Sequence[str], set_name: str) -> None:
+        """State that these agents are versions of one, oldest first. Naming one alone parts it from the others."""
+        versions.join(self._database, set_name, agents)
+
+    @for_guests
+    def agent_history(self, agent: str, set_name: str, **which: Unpack[Selection]) -> History:
+        """An agent's score and cost over its versions, and each one's difference from the one before."""
+        with stored_questions.reading(self._database, set_name) as (stored, set_id):
+            name, own = versions.of_agent(stored, set_id, agent)
+        return history.history(self._sheet(Scope(set_name, **which)), name, own)
+
+    @for_guests
+    def version_change(self, before: str, after: str, set_name: str, **which: Unpack[Selection]) -> Change:
+        """The questions that one version fixed and broke, beside those that flip between identical repeats."""
+        known = [name for own in self.agent_versions(set_name).values() for name in own]
+        first, second = (versions.named(known, typed) for typed in (before, after))
+        return history.change(self._sheet(Scope(set_name, **which)), first, second)
+
+    def version_diff(self, before: str, after: str, set_name: str) -> dict[str, tuple[str, str]]:
+        """Each setting that differs between two versions, such as the `instructions`, as text before and after."""
+        return versions.settings_changed(self._database, set_name, before, after)
 
     @for_guests
     def comparisons(self, set_name: str, *, against: str | None = None, **which: Unpack[Selection]) -> pd.DataFrame:

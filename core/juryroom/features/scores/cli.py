@@ -1,5 +1,6 @@
 """The commands that give figures on the agents."""
 
+import shlex
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -10,16 +11,18 @@ from juryroom import frames
 from juryroom.cli.app import at_most_one, command
 from juryroom.cli.figures import Row, for_json, for_table, in_lines
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, ScopeFlags, SetName
-from juryroom.cli.output import about, as_json, note_each, progress_bar, show, show_run, table
+from juryroom.cli.output import about, as_json, note, note_each, progress_bar, show, show_run, table
+from juryroom.domain import versions as version_names
 from juryroom.domain.estimates import estimates_in
 from juryroom.errors import JuryroomError, counted, quoted
-from juryroom.features.scores import leaderboard
+from juryroom.features.scores import history_text, leaderboard, versions
 from juryroom.features.scores.comparisons import Gap
 from juryroom.features.scores.costs import Costs
 from juryroom.features.scores.leaderboard import Leaderboard
 from juryroom.features.scores.sheet import COUNTS
 from juryroom.frames import records
 from juryroom.stats.correlation import METHODS
+from juryroom.workspace import Workspace
 
 _TEST = ["p", "p_holm", "apart"]
 _SHOWN_COUNTS = ["ruled", "agent_failures", "missing"]
@@ -42,13 +45,21 @@ def _scores(
     of: Literal["agents", "raters"] = "agents",
     metric: Metric = "mean",
     cost: bool = False,
+    history: Annotated[str | None, Parameter(metavar="AGENT")] = None,
 ) -> None:
     """The leaderboard: each agent's score, and what it rests on.
 
     Args:
         of: Raters: the mean that each gives.
         cost: Cost, tokens, time and steps per answer, and the judges' cost.
+        history: Its score over its versions, and what the newest fixed and broke. For another, write AGENT@v2.
     """
+    if history:
+        if (by, of, metric, cost, scope.agents) != ("criterion", "agents", "mean", False, None):
+            raise JuryroomError(
+                "--history is of one agent's score. Leave out --by, --of, --metric, --cost and --agents."
+            )
+        return _show_history(workspace, scope, history)
     if cost:
         if (by, of, metric) != ("criterion", "agents", "mean"):
             raise JuryroomError("--cost is per answer of each agent. Leave out --by, --of and --metric.")
@@ -75,6 +86,25 @@ def _scores(
     places: dict[object, dict[object, Row]] = {board.criterion: _places(board) for board in boards}
     value = [row | places[row["criterion"]][row["agent"]] for row in value]
     return show(value, "\n\n".join(map(_board_text, boards)))
+
+
+def _show_history(workspace: Workspace, scope: ScopeFlags, agent: str) -> None:
+    found, change, diff = workspace.agent_history(agent, scope.set_name, **scope.selection), None, {}
+    own = list(found.versions.agent)
+    place = len(own) - 1 if version_names.split(agent)[1] is None else own.index(versions.named(own, agent))
+    if len(own) > 1:
+        before, after = own[max(place, 1) - 1], own[max(place, 1)]
+        change = workspace.version_change(before, after, scope.set_name, **scope.selection)
+        diff = workspace.version_diff(before, after, scope.set_name)
+        if change.unlike or not change.flips:
+            words = ["juryroom", "run", "--set", scope.set_name, "--criterion", found.criterion, "--versions"]
+            words += [
+                ",".join(map(version_names.for_shell, (before, after))),
+                *([] if change.unlike else ["--repeats=2"]),
+            ]
+            note(f"To {'make them comparable' if change.unlike else 'measure the noise'}: {shlex.join(words)}")
+    note_each([leaderboard.source(found.versions[found.versions.value.notna()]), *found.notes])
+    show(history_text.as_json(found, change, diff), history_text.as_text(found, change, diff))
 
 
 def _show_costs(found: Costs) -> None:

@@ -8,16 +8,21 @@ import numpy as np
 import pandas as pd
 
 from juryroom import stats
+from juryroom.domain import versions
 from juryroom.domain.estimates import estimate_frame
+from juryroom.domain.scales import fold, folded
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.scores import metrics, repeats, scoring, tables
 from juryroom.features.scores.pairing import Paired
 from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import JUDGES, Difference, Score, Sheet
 from juryroom.stats.resampling import RESAMPLES
+from juryroom.store import answers as stored_answers
 
 # The number of pairs to test grows with the square of the number of agents.
 MOST_AGENTS = 50
+_OF_ANSWERS = {"item_a": "a_item", "item_b": "b_item", "score_a": "a_item_score", "score_b": "b_item_score"}
+_DIFFERING = ["question_id", "a_score", "b_score", "difference", "formality", *_OF_ANSWERS.values()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +47,7 @@ class HeadToHead:
     """`difference` is a's metric minus b's, and `a_score` and `b_score` are theirs on the questions that both have.
 
     `differing` has a row for each question on which their mean scores differ, the widest gap first, with the two
-    answers that lie furthest apart.
+    answers that lie furthest apart, their `items`, and on a checklist the `points` on which the two differ.
     """
 
     criterion: str
@@ -78,9 +83,9 @@ def head_to_head(sheet: Sheet, a: str, b: str, metric: str | metrics.Function) -
     if alone := sheet.rows.question.nunique() - len(np.unique(both.questions)):
         remarks.append(f"Left out: {counted(alone, 'question')} with no wording on which both agents have a score.")
     comparable = found.reason not in (scoring.NO_MEAN, scoring.NO_JUDGE_IN_COMMON)
-    differing = _differing(both)[: None if comparable else 0]
+    moved = differing(both)[: None if comparable else 0]
     sentence, notes = _sentence(a, b, found, measure), (*remarks, *sheet.notes)
-    return HeadToHead(sheet.criterion.name, measure.name, a, b, a_score, b_score, found, sentence, differing, notes)
+    return HeadToHead(sheet.criterion.name, measure.name, a, b, a_score, b_score, found, sentence, moved, notes)
 
 
 def _over_repeats(sheet: Sheet, a: str, b: str, tries: metrics.Tries) -> Difference:
@@ -94,13 +99,22 @@ def _over_repeats(sheet: Sheet, a: str, b: str, tries: metrics.Tries) -> Differe
 
 
 def two_agents(sheet: Sheet, a: str, b: str) -> tuple[str, str]:
-    if (first := sheet.named(a)) == (second := sheet.named(b)):
+    if (first := _named(sheet, a)) == (second := _named(sheet, b)):
         raise JuryroomError(f"Both names are {first}. Name two different agents.")
     return first, second
 
 
-def with_texts(found: HeadToHead, texts: pd.DataFrame) -> pd.DataFrame:
+def _named(sheet: Sheet, typed: str) -> str:
+    """A version may be typed as `NAME@v2`."""
+    return sheet.named(typed if fold(typed) in folded(list(sheet.by_agent)) else versions.shown(typed))
+
+
+def with_texts(sheet: Sheet, found: HeadToHead) -> pd.DataFrame:
     """A failed call has no item, and so no text."""
+    with sheet.database.read() as stored:
+        wanted = pd.concat([found.differing.a_item, found.differing.b_item]).dropna().tolist()
+        texts = stored_answers.texts(stored, sheet.set_id, wanted)
+    rated = _rated(sheet, found.differing)
     first, second = (texts.reindex(found.differing[name]).reset_index() for name in ("a_item", "b_item"))
     either = first.where(first.variant.notna(), second)
     return found.differing.assign(
@@ -108,7 +122,32 @@ def with_texts(found: HeadToHead, texts: pd.DataFrame) -> pd.DataFrame:
         references=as_lists(either.references),
         a_answer=first.answer.where(first.agent == found.a, first.other_answer).fillna(""),
         b_answer=second.answer.where(second.agent == found.b, second.other_answer).fillna(""),
+        items=pd.Series([items for items, _ in rated], found.differing.index, dtype=object),
+        points=pd.Series([points for _, points in rated], found.differing.index, dtype=object),
     )
+
+
+def _rated(sheet: Sheet, moved: pd.DataFrame) -> list[tuple[list[str], list[str]]]:
+    """For each row, the items of its two answers, and the points on which they differ, whose items come first."""
+    couples = [[item for item in two if pd.notna(item)] for two in zip(moved.a_item, moved.b_item, strict=True)]
+    if sheet.points is None:
+        return [(list(dict.fromkeys(two)), []) for two in couples]
+    answers = sheet.rows[sheet.rows["item"].isin([item for two in couples for item in two])]
+    points, owner = sheet.points.of(answers)
+    ids, firsts = sheet.verdicts.items["item"].to_numpy(), answers["item"].to_numpy()
+    verdicts: dict[str, dict[str, tuple[str, float]]] = {}
+    for first, point, place, score in zip(firsts[owner], points.point, points.place, points.score, strict=True):
+        if place >= 0:
+            verdicts.setdefault(first, {})[point] = ids[place], score
+    found = []
+    for two in couples:
+        sides = [verdicts[item] for item in two]
+        every = dict.fromkeys(point for side in sides for point in side)
+        apart = [point for point in every if np.ptp([side[point][1] for side in sides if point in side]) > 0]
+        found.append(
+            ([side[point][0] for point in dict.fromkeys([*apart, *every]) for side in sides if point in side], apart)
+        )
+    return found
 
 
 def as_lists(references: pd.Series) -> pd.Series:
@@ -129,7 +168,7 @@ def comparisons(sheet: Sheet, against: str | None) -> pd.DataFrame:
 def couples_of(sheet: Sheet, against: str | None) -> list[tuple[str, str]]:
     agents = list(sheet.by_agent)
     if against is not None:
-        against = sheet.named(against)
+        against = _named(sheet, against)
         return [(against, b) for b in agents if b != against]
     if len(agents) > MOST_AGENTS:
         raise JuryroomError(f"{len(agents)} agents are too many to compare in every pair. Name one with --against.")
@@ -163,7 +202,7 @@ def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {np.ceil(round(p * 1000, 6)) / 1000:.3f}"
 
 
-def _differing(both: Paired) -> pd.DataFrame:
+def differing(both: Paired) -> pd.DataFrame:
     a_score, b_score = both.means(*both.scores)
     cells = pd.DataFrame({"question": both.questions, "a_score": a_score, "b_score": b_score}).dropna()
     questions = cells.groupby("question", as_index=False).mean()
@@ -178,9 +217,11 @@ def _differing(both: Paired) -> pd.DataFrame:
     answers["gap"] = (answers.score_a - answers.score_b) * np.sign(answers.difference)
     widest = answers.loc[answers.groupby("question", sort=False).gap.idxmax()]
     ordered = widest.sort_values("difference", key=lambda gaps: -gaps.abs().round(9), kind="stable")
-    names = {"item_a": "a_item", "item_b": "b_item", "score_a": "a_item_score", "score_b": "b_item_score"}
-    columns = ["question_id", "a_score", "b_score", "difference", "formality", *names]
-    return ordered[columns].rename(columns=names).reset_index(drop=True)
+    return ordered.rename(columns=_OF_ANSWERS)[_DIFFERING].reset_index(drop=True)
+
+
+def nothing_differs() -> pd.DataFrame:
+    return pd.DataFrame(columns=[*_DIFFERING, "question", "references", "a_answer", "b_answer", "items", "points"])
 
 
 def _sentence(a: str, b: str, found: Difference, metric: metrics.Metric) -> str:

@@ -61,7 +61,7 @@ class Costs:
             {
                 "Agent": row["agent"],
                 "Measure": MEASURES[row["measure"]],
-                "Per answer (95% interval)": _figure_text(figure, row["measure"]),
+                "Per answer (95% interval)": figure_text(figure, row["measure"]),
                 "n": f"{figure.n:,} from {figure.sample}",
                 "Total": amount(row["total"], row["measure"], total=True),
             }
@@ -161,8 +161,8 @@ def _notes(agent: str, answers: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _figure_text(figure: Estimate, measure: str) -> str:
+def figure_text(figure: Estimate, measure: str, *, why: bool = True) -> str:
     if figure.value is None:
-        return f"unknown: {figure.reason}"
+        return f"unknown: {figure.reason}" if why else "unknown"
     ends = f"{amount(figure.low, measure)} to {amount(figure.high, measure)}"
-    return f"{amount(figure.value, measure)} ({figure.interval_text() if figure.low is None else ends})"
+    return f"{amount(figure.value, measure)} ({figure.interval_text(why=why) if figure.low is None else ends})"

@@ -44,8 +44,9 @@ def score(sheet: Sheet, rows: pd.DataFrame, metric: Metric = MEAN, confidence: f
         return summary(rows[column].to_numpy(), questions, sheet.scale, metric, clusters, confidence, floor)
 
     figure, low = of("score"), np.asarray(rows.low)
-    if len(rows) and np.isnan(low).all():
-        return Score(**vars(replace(figure, reason=NOT_RATED)), basis=basis)
+    # Its failed calls alone are no score for an agent whose answers all wait to be rated.
+    if len(answers := low[np.asarray(rows.place) >= 0]) and np.isnan(answers).all():
+        return Score(None, None, None, 0, NOT_RATED, basis=basis)
     worst = figure
     if figure.value is not None and (low < np.asarray(rows.high)).any():
         worst = of("low")
@@ -146,8 +147,8 @@ def difference(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame, on: str = "cell",
     if basis == CORRECTED:
         return _with_clusters(correcting.difference(sheet, both), sheet, both.a)
     found = _compared(both, *both.scores, metric)
-    if found.value is not None and (scenarios := list(_scenarios(both))):
-        found = in_every_case(found, [_compared(both, *scores, metric) for scores in scenarios])
+    if found.value is not None and (cases := list(scenarios(both))):
+        found = in_every_case(found, [_compared(both, *scores, metric) for scores in cases])
     return Difference(**vars(_with_clusters(found, sheet, both.a)), basis=basis)
 
 
@@ -167,7 +168,7 @@ def quick_test(sheet: Sheet, a: pd.DataFrame, b: pd.DataFrame) -> tuple[float, f
         total = correcting.sample(sheet).correction.total(correcting.gap_terms(sheet, *correcting.sides(sheet, both)))
         return total.value, total.p
     tests: list[tuple[float, float]] = []
-    for first, second in (both.means(*scores) for scores in (both.scores, *_scenarios(both))):
+    for first, second in (both.means(*scores) for scores in (both.scores, *scenarios(both))):
         if not (known := ~np.isnan(first + second)).any():
             return 0, 1
         gaps = both.by_cluster(np.where(np.isclose(first, second, rtol=1e-12, atol=0), 0, first - second), known)
@@ -201,7 +202,7 @@ def _no_difference(sheet: Sheet, both: Paired) -> str | None:
     return _NO_PAIR if sheet.scale.kind == "pairwise" else _NO_WORDING
 
 
-def _scenarios(both: Paired) -> Iterator[tuple[Floats, Floats]]:
+def scenarios(both: Paired) -> Iterator[tuple[Floats, Floats]]:
     """The other scores of the two sides that a claim must hold for. None, unless a verdict is missing or overruled."""
     with_rulings = [(side["low"], side["high"]) for side in both.sides]
     without = [pairing.without_rulings(side, both.basis) for side in both.sides]

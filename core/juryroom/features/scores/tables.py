@@ -60,6 +60,8 @@ def score_rows(
 
 def title(sheet: Sheet) -> str:
     """What an agent's mean score is called."""
+    if sheet.criterion.is_failure_mode:
+        return "Share with the failure"
     if sheet.points is not None:
         return "Checklist score"
     return {"pass/fail": "Pass rate", "pairwise": "Share of wins"}.get(sheet.scale.kind, "Score")

@@ -1,8 +1,10 @@
 """Which of a set's agents are versions of one another, and in what order."""
 
-from collections.abc import Collection, Sequence
+import json
+from collections.abc import Collection, Mapping, Sequence
 
 from juryroom.domain import versions as names
+from juryroom.domain.diffs import changes
 from juryroom.domain.records import digest
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
@@ -11,6 +13,12 @@ from juryroom.store.database import Database, Tables
 
 # Each statement is a list of digests of agents' names, so that a removed agent leaves no name behind.
 _TOPIC = "versions"
+_TITLES = {
+    "style": "kind",
+    "code": "digest of its code",
+    "files": "digest of its model's files",
+    "prompts": "version of Juryroom's prompts",
+}
 
 
 def of_set(tables: Tables, set_id: str) -> dict[str, list[str]]:
@@ -60,6 +68,22 @@ def join(database: Database, set_name: str, agents: Sequence[str]) -> None:
                 statements.state(tables, set_id, _TOPIC, name, left if len(left) > 1 else None)
         if len(keys) > 1:
             statements.state(tables, set_id, _TOPIC, digest(keys), keys)
+
+
+def settings_changed(database: Database, set_name: str, before: str, after: str) -> dict[str, tuple[str, str]]:
+    """Each setting that differs, with its text before and after. An imported agent has none."""
+    with questions.reading(database, set_name) as (tables, set_id):
+        specs = {member["name"]: member["spec"] for member in members.every(tables, "agents", set_id)}
+    first, second = (specs[named(specs, typed)] for typed in (before, after))
+    return changes(_settings(json.loads(first)), _settings(json.loads(second))) if first and second else {}
+
+
+def _settings(spec: Mapping[str, object]) -> dict[str, str]:
+    """Under the names that a definition gives them."""
+    texts = {name: ", ".join(value) if isinstance(value, list) else str(value) for name, value in spec.items()}
+    if spec["kind"] in ("hub", "folder", "served"):
+        texts.setdefault("model", texts["name"])
+    return {_TITLES.get(name, name): text for name, text in texts.items() if name not in ("name", "kind", "source")}
 
 
 def _key(name: str) -> str:

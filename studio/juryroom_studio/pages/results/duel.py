@@ -10,8 +10,9 @@ from juryroom.domain.estimate import Estimate
 from juryroom.domain.records import ORIGINAL
 from juryroom.features.scores import Gap, HeadToHead
 from juryroom.workspace import Workspace
+from juryroom_studio.pages.results import answers
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import blind, draw, score_parts
+from juryroom_studio.widgets import draw, score_parts
 
 _ONE_COMPARISON = "This p is for a pair chosen beforehand. If you picked it from the leaderboard, go by Holm's p."
 
@@ -21,6 +22,7 @@ class _Differing(NamedTuple):
     question: str
     formality: str
     references: list[str]
+    points: list[str]
     a_score: float
     b_score: float
     a_item_score: float
@@ -87,10 +89,9 @@ def _differing(set_name: str, found: HeadToHead) -> None:
         rows = sides[side]
         if st.button("Open these in Review", icon=":material/gavel:"):
             better, worse = (found.a, found.b) if side == "A is better" else (found.b, found.a)
-            items = rows[["a_item", "b_item"]].to_numpy().ravel()
-            choices.open_in_review(items, f"Where {better} does better than {worse}", criterion=found.criterion)
+            answers.review(rows, f"Where {better} does better than {worse}", found.criterion)
     st.caption("The widest gap first. Of a question's variants and repeats, these are the two furthest apart.")
-    shown = blind.paged(rows, ["a_item", "b_item"], set_name, found.criterion, f"differing_{found.a}_{found.b}_{side}")
+    shown = answers.paged(rows, set_name, found.criterion, f"differing_{found.a}_{found.b}_{side}")
     st.html("".join(_question(row, found) for row in frames.rows(shown, _Differing)) or "<p></p>")
 
 
@@ -104,4 +105,4 @@ def _question(row: _Differing, found: HeadToHead) -> str:
         score_parts.card(f"B, {found.b} · score {row.b_item_score:.3g}", row.b_answer),
     )
     top = score_parts.heading(row.question_id, *([] if alone else [means]), references=row.references)
-    return top + draw.tag("div", "jr-row", *cards)
+    return top + answers.points(row.points) + draw.tag("div", "jr-row", *cards)

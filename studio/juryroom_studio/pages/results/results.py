@@ -7,7 +7,7 @@ from juryroom import JuryroomError
 from juryroom.errors import counted, dollars, listed
 from juryroom.features.ratings import FEW_RATERS
 from juryroom.workspace import Workspace
-from juryroom_studio.pages.results import board, by_rater, cost, duel, profiles
+from juryroom_studio.pages.results import board, by_rater, cost, duel, history, profiles
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, trust
 
@@ -15,6 +15,7 @@ VIEWS = {
     "leaderboard": ("Leaderboard", board.show),
     "profiles": ("Radar", profiles.show),
     "compare": ("Compare two", duel.show),
+    "history": ("History", history.show),
     "cost": ("Cost", cost.show),
     "raters": ("Ranking by rater", by_rater.show),
 }

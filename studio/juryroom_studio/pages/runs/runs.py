@@ -1,5 +1,6 @@
 """Runs: launch one on the left, and watch them on the right."""
 
+from itertools import pairwise
 from typing import TypedDict
 
 import streamlit as st
@@ -22,7 +23,7 @@ def summary(run: Run) -> None:
         st.badge("paused" if run.state == "stopped" else run.state, color=colour)
         rubric = run.rubric + (f", version {run.rubric_version}" if run.rubric_version > 1 else "")
         st.caption(f"{counted(run.questions, 'question')} · {draw.escaped(rubric)} · {began} UTC")
-    about = [f"Agents: {', '.join(run.agents)}", f"Judges: {', '.join(run.judges)}", run.spending]
+    about = [f"Agents: {', '.join(run.agent_versions)}", f"Judges: {', '.join(run.judge_versions)}", run.spending]
     st.html(text("\n".join(filter(None, about)), "jr-text jr-label"))
     progress.bar(run)
     if run.download is not None:
@@ -65,7 +66,16 @@ def settings(run: Run) -> Resumption:
     return chosen
 
 
-def controls(run: Run, chosen: Resumption) -> None:
+def later_version(run: Run, versions: dict[str, list[str]]) -> tuple[str, str, str] | None:
+    """An agent of the run that has an earlier version, with that one and its own."""
+    for agent, own in versions.items():
+        for before, after in reversed(list(pairwise(own))):
+            if after in run.agent_versions:
+                return agent, before, after
+    return None
+
+
+def controls(run: Run, chosen: Resumption, versions: dict[str, list[str]]) -> None:
     workspace, number = reads.workspace(), run.number
 
     def button(label: str, about: str | None = None) -> bool:
@@ -83,6 +93,10 @@ def controls(run: Run, chosen: Resumption) -> None:
     if run.state not in ("done", "cancelled") and button("Cancel", "Ends the run at once. Its results stay"):
         workspace.cancel_run(number)
         st.rerun()
+    if run.done > run.failed and not run.active and (newest := later_version(run, versions)):
+        agent, before, after = newest
+        chosen_there = {"history": agent, "before": before, "after": after, "criterion": run.criteria[:1]}
+        choices.link("Results", "What changed", key=str(number), results="history", run="All", **chosen_there)
     for title, label in (("Review", "Review disagreements"), ("Agreement", "See agreement")):
         if run.done > run.failed and not run.active:
             choices.link(title, label, run=str(number), criterion=run.criteria[:1])
@@ -117,13 +131,14 @@ def watch(set_name: str) -> None:
             "No runs on this set yet. Press Launch: the built-in models need no key. "
             "A run goes on if you close this page, or Juryroom itself."
         )
+    versions = reads.workspace().agent_versions(set_name)
     for run in runs:
         with st.container(border=True):
             with st.container():
                 summary(run)
                 chosen = Resumption() if run.active or run.state in ("done", "cancelled") else settings(run)
             with st.container(horizontal=True, vertical_alignment="bottom"):
-                controls(run, chosen)
+                controls(run, chosen, versions)
             details(run)
 
 
