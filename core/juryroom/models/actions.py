@@ -6,6 +6,7 @@ from typing import Literal
 from juryroom.models import definitions
 from juryroom.models.embedded import catalog
 from juryroom.models.providers import routes
+from juryroom.models.settings import PROMPT_FILE
 from juryroom.models.specs import ModelSpec
 
 _BUILT_IN = [entry.repository for entry in catalog.CATALOG.values()]
@@ -45,6 +46,10 @@ class Action:
 def of(spec: ModelSpec) -> list[Action]:
     """Nothing for a rule, an imported agent or a built-in model."""
     found = [Action("code", str(reference)) for reference in definitions.references_of(spec)]
+    # Juryroom stores a file's text, never its name. Saving such a judge again would read the file and send it.
+    found += [
+        Action("unknown", str(text)) for text in (spec.template, spec.system) if PROMPT_FILE.fullmatch(str(text or ""))
+    ]
     if spec.program:
         found.append(Action("program", str(spec.program)))
     if spec.kind in ("served", "endpoint"):

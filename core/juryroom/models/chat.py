@@ -70,7 +70,13 @@ class Model:
         extensions = {"labels": list(labels), "then": then} if labels else None
         given = {"max_tokens": max_tokens, "temperature": temperature, "extensions": extensions}
         overrides = {name: value for name, value in given.items() if value is not None}
-        return self._send(messages, system, replace(self._config, **overrides) if overrides else self._config)
+        config = replace(self._config, **overrides) if overrides else self._config
+        # Stored results came from system prompts that were tidied like this, so it is part of `specs.PROMPTS`.
+        return self._send(messages, inspect.cleandoc(system), config)
+
+    def complete_verbatim(self, prompt: str, system: str) -> Completion:
+        """Not even the system prompt is tidied."""
+        return self._send([Message("user", prompt)], system, self._config)
 
     def log_probabilities(self, text: str) -> Outcome:
         """The text is a JSON list of the log-probabilities of the given text's tokens, read with no chat template."""
@@ -83,8 +89,7 @@ class Model:
         return build_request(self.lm, "any prompt").config
 
     def _send(self, messages: Sequence[Message], system: str, config: lm15.Config) -> Completion:
-        # Stored results came from system prompts that were tidied like this, so it is part of `specs.PROMPTS`.
-        prompt, turns = roles.for_model(inspect.cleandoc(system), messages, embedded=self._recorder.embedded)
+        prompt, turns = roles.for_model(system, messages, embedded=self._recorder.embedded)
         request = lm15.Request(self.lm.model, turns, system=prompt, config=config)
         response = self._recorder.complete(request)
         text = (response_text(response) or "").encode(errors="replace").decode().strip()

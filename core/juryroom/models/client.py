@@ -22,7 +22,7 @@ from juryroom.models.agents.deadline import CodeThreads, Overdue
 from juryroom.models.chat import Agent, Model
 from juryroom.models.embedded import hub
 from juryroom.models.embedded.catalog import Family
-from juryroom.models.judges import entailment, rubric_judges
+from juryroom.models.judges import entailment, rubric_judges, templates
 from juryroom.models.judges.shown import NO_PASSAGES, Shown
 from juryroom.models.providers import failures
 from juryroom.models.providers.delays import Delays, Wait
@@ -127,6 +127,9 @@ class Client:
         if spec.is_function:
             function = self._open_function()
             return self._call(lambda: function.rate(criterion, shown))
+        if spec.template:
+            skipped = templates.lacking(spec, shown)
+            return skipped or self._call(lambda: rubric_judges.own_prompt(self.model, spec, criterion, shown))
         seen = shown.without_references() if spec.reference is False else shown
         rate = rubric_judges.embedded if spec.embedded else rubric_judges.served
         return self._call(lambda: rate(self.model, criterion, spec.instructions or "", seen))

@@ -1,7 +1,7 @@
 """From the definition of an agent or a judge to its spec. Calls no model."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -46,8 +46,22 @@ def clean(role: Role, given: object, folder: Path) -> Definition:
     if ("input_price" in definition) != ("output_price" in definition):
         raise JuryroomError("Give both input_price and output_price, or neither.")
     if kind != "panel":
-        to_spec(role, f"The {role}", definition)
+        spec = to_spec(role, f"The {role}", definition)
+        if spec.template:
+            from juryroom.models.judges import reading, templates
+
+            specs.check_fit(spec, spec.family, None)
+            templates.check(spec.template, spec.system)
+            reading.check(spec)
     return definition
+
+
+def check_instructions(role: Role, definition: Definition, earlier: Iterable[Definition]) -> None:
+    """Refuse a placeholder in a judge's instructions, unless one of its `earlier` versions had it."""
+    if role == "judge" and "instructions" in definition:
+        from juryroom.models.judges import templates
+
+        templates.check_instructions(definition["instructions"], (one.get("instructions") for one in earlier))
 
 
 def to_spec(role: Role, name: str, definition: Definition, *, read: bool = True) -> ModelSpec:

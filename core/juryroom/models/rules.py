@@ -43,7 +43,7 @@ def check(rule: str, *, pattern: str | None = None, tolerance: str | None = None
         if setting and rule != owner:
             raise JuryroomError(f"The {rule} rule takes no {name}. Leave it out, or use the {owner} rule.")
     if rule == "regex":
-        _compiled(pattern)
+        compile_pattern(pattern)
     if tolerance:
         from juryroom.models.reader.amounts import Tolerance
 
@@ -51,7 +51,7 @@ def check(rule: str, *, pattern: str | None = None, tolerance: str | None = None
 
 
 def needs_reference(rule: str, pattern: str | None) -> bool:
-    return rule != "regex" or _compiled(pattern).groups > 0
+    return rule != "regex" or compile_pattern(pattern).groups > 0
 
 
 def apply(
@@ -98,7 +98,7 @@ def _unsuited(rule: str, question: Question, pattern: str | None) -> str | None:
     return None
 
 
-def _compiled(pattern: str | None) -> "regex.Pattern[str]":
+def compile_pattern(pattern: str | None) -> "regex.Pattern[str]":
     import regex
 
     if not pattern:
@@ -118,7 +118,7 @@ def _regex(question: Question, answer: str, pattern: str | None) -> "Finding":
     from juryroom.models.reader import grading
     from juryroom.models.reader.findings import Finding
 
-    compiled, found = _compiled(pattern), None
+    compiled, found = compile_pattern(pattern), None
     try:
         for found in compiled.finditer(answer, timeout=PATTERN_SECONDS, concurrent=True):
             if not compiled.groups:

@@ -1,6 +1,7 @@
 """The kinds of saved agents and judges, and their settings, for validation, the form and the command's help."""
 
 import json
+import re
 
 from juryroom.models.rules import RULES, TOOL, TOOL_HELP
 from juryroom.models.specs import Role
@@ -13,6 +14,9 @@ EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 MODEL_SETTINGS = (
     "model", "base_url", "key_variable", "temperature", "max_tokens", "reasoning_effort", "input_price", "output_price"
 )  # fmt: skip
+# A template or a system prompt that is only such a name stands for that file's text.
+PROMPT_FILE = re.compile(r"[\w./\\~:-]+\.(txt|md|j2|jinja2?|prompt|tmpl)", re.IGNORECASE)
+READING = ("verdict_field", "verdict_pattern", "verdict_map")
 
 # For each kind, the settings that it must have and those that it may.
 KINDS: dict[Role, dict[str, tuple[tuple[str, ...], tuple[str, ...]]]] = {
@@ -26,6 +30,7 @@ KINDS: dict[Role, dict[str, tuple[tuple[str, ...], tuple[str, ...]]]] = {
     },
     "judge": {
         "rubric": (("model",), ("instructions", "reference", *MODEL_SETTINGS)),
+        "template": (("model", "template"), ("system", *READING, *MODEL_SETTINGS)),
         "function": (("function",), MODEL_SETTINGS),
         **dict.fromkeys(RULES, ((), ())),
         "numeric": ((), ("tolerance",)),
@@ -44,6 +49,7 @@ KIND_HELP = {
     "function": ("Python function", "It gets the question or the messages. A judge also gets the answer."),
     "endpoint": ("HTTP endpoint", "Each question is posted to your server as JSON."),
     "rubric": ("Model", "A model reads the rubric and its anchors. It sees a pair in both orders."),
+    "template": ("Your own prompt", "It is sent word for word, with names such as {question} and {answer} filled in."),
     **{rule: (f"Rule: {rule}", about) for rule, about in RULES.items()},
     TOOL: ("Rule: tool use", TOOL_HELP),
     "panel": ("Panel", "Several judges vote. A tie is shared between the tied verdicts."),
@@ -53,6 +59,16 @@ KIND_HELP = {
 SETTING_HELP = {
     "model": ("Model", "", "PROVIDER/MODEL, a built-in model, or a model's folder"),
     "instructions": ("Instructions", "", "An agent's system prompt, or guidance added to a judge's rubric"),
+    "template": (
+        "Prompt",
+        "Question: {question}\nReference: {reference}\nAnswer: {answer}\n\nEnd with Verdict: pass or Verdict: fail.",
+        "The user message. Filled in: {question}, {answer}, {reference}, {transcript}, {conversation}, {passages}, "
+        "{point}, {criterion}, and for a pair {answer_a} and {answer_b}",
+    ),
+    "system": ("System prompt", "", "The template's system prompt, if it has one"),
+    "verdict_field": ("JSON field", "result.grade", "Where the verdict is in a reply's JSON"),
+    "verdict_pattern": ("Pattern", r"GRADE: (\w+)", "A regular expression whose group is the verdict"),
+    "verdict_map": ("What its words mean", "GOOD=pass, BAD=fail", "Each thing that it may say, and the verdict for it"),
     "tools": ("Tools", "calculator\ntools.py:search", "calculator, or FILE.py:NAME for a function with a docstring"),
     "max_steps": ("Most turns", "10", "The turns before it must answer"),
     "program": ("Program", "program.json", "A JSON state, or a folder saved with save_program=True, which runs code"),

@@ -97,6 +97,11 @@ class ModelSpec:
     reader: int | None = None
     called: tuple[str, ...] | None = None
     not_called: tuple[str, ...] | None = None
+    template: str | None = None
+    system: str | None = None
+    verdict_field: str | None = None
+    verdict_pattern: str | None = None
+    verdict_map: str | None = None
     calling: CallSettings = field(default=CallSettings(), compare=False)
 
     def to_json(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Check the settings of an agent's or a judge's definition. Only saving or trying one loads this, and pydantic."""
 
+import codecs
 import json
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,18 +13,37 @@ from juryroom.domain.scales import read_number
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.models import specs
 from juryroom.models.agents import code
-from juryroom.models.settings import BODY, EFFORTS, MESSAGES_PLACEHOLDER, PLACEHOLDER
+from juryroom.models.settings import BODY, EFFORTS, MESSAGES_PLACEHOLDER, PLACEHOLDER, PROMPT_FILE
 
 LONGEST_TEXT = 100_000
 
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
 
 def _text(given: object, info: ValidationInfo) -> object:
-    if isinstance(given, Mapping) and info.field_name in ("body", "called", "not_called"):
+    if isinstance(given, Mapping) and info.field_name in ("body", "called", "not_called", "verdict_map"):
         given = json.dumps(given, default=str)
     if not isinstance(given, str | int | float | Path) or len(str(given)) > LONGEST_TEXT:
         raise JuryroomError(f"{info.field_name} must be a text of at most {LONGEST_TEXT:,} characters.")
     text = str(given).encode(errors="replace").decode()
-    return text if info.field_name == "pattern" else text.replace("\r\n", "\n").strip()
+    if info.field_name in ("template", "system"):
+        return text
+    return text if info.field_name in ("pattern", "verdict_pattern") else text.replace("\r\n", "\n").strip()
+
+
+def _prompt(given: object, info: ValidationInfo) -> object:
+    """The text of the file that is given as a Path, or by a name such as judge.txt. Any other text is the prompt."""
+    if not isinstance(given, Path) and not (isinstance(given, str) and PROMPT_FILE.fullmatch(given)):
+        return given
+    path = Path(info.context or "") / Path(given).expanduser()
+    try:
+        with path.open("rb") as file:
+            data = file.read(4 * LONGEST_TEXT + 4)
+        return data.decode("utf-16" if data.startswith(_UTF_16) else "utf-8-sig").replace("\r\n", "\n")
+    except OSError as error:
+        raise JuryroomError(f"Cannot read the {info.field_name} {quoted(str(given))}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise JuryroomError(f"{path} is not UTF-8 text of at most {LONGEST_TEXT:,} characters. Save it so.") from error
 
 
 def _path(text: str, info: ValidationInfo) -> str:
@@ -54,6 +74,7 @@ _DISTINCT = AfterValidator(lambda entries: list(dict.fromkeys(filter(None, entri
 Count = Annotated[int, _NUMBER, Field(ge=1, description="a whole number, 1 or more")]
 Amount = Annotated[float, _NUMBER, Field(ge=0, description="a number, 0 or more")]
 Text = Annotated[str, BeforeValidator(_text)]
+Prompt = Annotated[Text, BeforeValidator(_prompt)]
 Located = Annotated[Text, AfterValidator(_path)]
 Address = Annotated[Text, AfterValidator(specs.address)]
 
@@ -63,6 +84,11 @@ class _Settings(BaseModel):
 
     model: Located = ""
     instructions: Text = ""
+    template: Prompt = ""
+    system: Prompt = ""
+    verdict_field: Text = ""
+    verdict_pattern: Text = ""
+    verdict_map: Text = ""
     tools: Annotated[list[Located], _LIST, _DISTINCT] = []
     max_steps: Count = 0
     program: Located = ""

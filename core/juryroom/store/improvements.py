@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from juryroom.errors import JuryroomError
 from juryroom.store import questions
@@ -10,6 +10,8 @@ from juryroom.store.database import Tables
 
 # The rows that hold a candidate's calls, which are long and seldom read.
 _CALLS = "calls"
+# The row of a trial of the user's own new version. It has a number and calls, but is no attempt.
+_TRIAL = "trial"
 
 
 class Attempt(TypedDict, total=False):
@@ -30,16 +32,20 @@ class Attempt(TypedDict, total=False):
     instructions_before: str
     instructions: str | None
     learnt: list[str]
+    # A trial's digests of what the version is sent, and of the criterion as it was shown.
+    request: str
+    rubric: str
 
 
 class Verdict(TypedDict):
-    """A candidate's call on a held-out item."""
+    """A candidate's call on a labelled item."""
 
     item: str
     order: str
     status: str
     value: str | None
     text: str
+    model: NotRequired[str | None]
 
 
 def next_number(tables: Tables) -> int:
@@ -61,9 +67,9 @@ def every(tables: Tables) -> dict[int, Attempt]:
     """By number, oldest first."""
     sql = """
         SELECT number, set_id, criterion_id, judge, report, strftime(created, '%Y-%m-%dT%H:%M:%SZ') AS created
-        FROM improvements WHERE state != $calls ORDER BY seq
+        FROM improvements WHERE state NOT IN ($calls, $trial) ORDER BY seq
     """
-    rows = tables.records(sql, calls=_CALLS)
+    rows = tables.records(sql, calls=_CALLS, trial=_TRIAL)
     # The set may have been renamed since.
     names = questions.set_names(tables) if rows else {}
     attempts: dict[int, Attempt] = {}
@@ -71,6 +77,26 @@ def every(tables: Tables) -> dict[int, Attempt]:
         report = json.loads(row.pop("report")) | {"set": names[row["set_id"]]}
         attempts[row["number"]] = attempts.get(row["number"], row) | report
     return attempts
+
+
+def add_trial(tables: Tables, trial: Attempt) -> None:
+    add(tables, trial, _TRIAL, trial)
+
+
+def trials(tables: Tables) -> list[Attempt]:
+    """Those of every set, oldest first."""
+    reports = tables.texts("SELECT report FROM improvements WHERE state = $trial ORDER BY seq", trial=_TRIAL)
+    return list(map(json.loads, reports))
+
+
+def any_settled(tables: Tables, set_id: str, criterion_id: str) -> bool:
+    """Whether a person has ever ruled on an item, or labelled one."""
+    sql = """
+        SELECT 1 FROM rulings WHERE criterion_id = $criterion_id
+        UNION ALL SELECT 1 FROM ratings WHERE criterion_id = $criterion_id
+            AND rater_id IN (SELECT id FROM raters WHERE set_id = $set_id AND kind = 'human') LIMIT 1
+    """
+    return bool(tables.rows(sql, set_id=set_id, criterion_id=criterion_id))
 
 
 def add_calls(attempt: Attempt, tables: Tables, calls: Sequence[Verdict]) -> None:

@@ -9,6 +9,7 @@ from .offered import KIND_HELP as KIND_HELP
 from .offered import KINDS as KINDS
 from .offered import MOST_CONCURRENCY as MOST_CONCURRENCY
 from .offered import OFFERED as OFFERED
+from .offered import READING as READING
 from .offered import REWRITER as REWRITER
 from .offered import SETTING_HELP as SETTING_HELP
 from .offered import TIMEOUT_SECONDS as TIMEOUT_SECONDS

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from juryroom.cli.app import command, group
 from juryroom.cli.flags import USUAL_SERVER, Criterion, DeleteBackups, Names, Opened, ServerFlags, SetName, Yes
-from juryroom.cli.output import confirmed, show, table
+from juryroom.cli.output import confirmed, note, progress_bar, show, table
 from juryroom.defaults import TRIAL_QUESTION
 from juryroom.domain import call_steps
 from juryroom.errors import JuryroomError, quoted
@@ -55,7 +56,15 @@ class AgentSettings(ModelSettings):
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class JudgeSettings(ModelSettings):
-    kind: Annotated[str | None, Parameter(choices=list(KINDS["judge"]), help="At first, rubric.")] = None
+    kind: Annotated[
+        str | None,
+        Parameter(choices=list(KINDS["judge"]), help="At first rubric, unless --template or --function is given."),
+    ] = None
+    template: Annotated[Path | None, Parameter(metavar="FILE", help=f"{SETTING_HELP['template'][2]}.")] = None
+    system: Annotated[Path | None, Parameter(metavar="FILE", help=f"{SETTING_HELP['system'][2]}.")] = None
+    verdict_field: Annotated[str | None, _setting("verdict_field")] = None
+    verdict_pattern: Annotated[str | None, _setting("verdict_pattern")] = None
+    verdict_map: Annotated[str | None, _setting("verdict_map")] = None
     function: Annotated[str | None, _setting("function")] = None
     tolerance: Annotated[str | None, _setting("tolerance")] = None
     pattern: Annotated[str | None, _setting("pattern")] = None
@@ -84,7 +93,13 @@ def _models(name: str | None = None, /, *, workspace: Opened) -> None:
     found = records(workspace.model_history(name) if name else workspace.models())
     rows = [
         {key: value for key, value in row.items() if key not in ("definition", "changes")}
-        | {"settings": ", ".join(f"{k}: {v}" for k, v in row["definition"].items() if name or k != "kind")}
+        | {
+            "settings": ", ".join(
+                f"{k}: {quoted(v) if k in ('template', 'system') else v}"
+                for k, v in row["definition"].items()
+                if name or k != "kind"
+            )
+        }
         for row in found
     ]
     show(found, table(rows, "None is saved yet. See `juryroom agent save --help`."))
@@ -139,8 +154,39 @@ def _try_judge(
     server: ServerFlags = USUAL_SERVER,
     rubric: Annotated[str, Parameter(metavar="NAME")] = "correctness",
     criterion: Criterion = None,
+    labelled: bool = False,
+    against: Annotated[str | None, Parameter(metavar="JUDGE")] = None,
+    max_cost: Annotated[float | None, Parameter(metavar="USD")] = None,
+    dry_run: bool = False,
 ) -> None:
-    """Have it judge three answers, and show the exact prompt."""
+    """Have it judge three answers, and show the exact prompt.
+
+    Args:
+        labelled: Try this version on the labelled and ruled answers instead, and show what it fixes and breaks.
+        against: With --labelled, the judge to compare it with. By default, its last version in the set.
+        max_cost: With --labelled, the spending cap. By default, that of the last run.
+        dry_run: With --labelled, count the calls and make none.
+    """
+    if labelled:
+        if server.base_url or server.key_variable or rubric != "correctness":
+            raise JuryroomError("--labelled takes a saved judge's own server, and --criterion in place of --rubric.")
+        trying = partial(workspace.try_judge_version, name, set_name, against=against, criterion=criterion)
+        with progress_bar() as on_progress:
+            tried = trying(
+                max_cost=max_cost, send_private=server.send_private, dry_run=dry_run, on_progress=on_progress
+            )
+        parts = [str(tried), *tried.notes]
+        if tried.gain:
+            parts.append(f"\nKappa before  {tried.before}\nKappa after   {tried.after}\nChange        {tried.gain}")
+        moved = [
+            {"change": change, **one} | {part: quoted(one[part], 40) for part in ("question", "answer", "reason")}
+            for change, items in (("fixed", tried.fixed), ("broken", tried.broken))
+            for one in items
+        ]
+        show(asdict(tried), "\n".join([*parts, "", table(moved, "")]).strip())
+        return
+    if against or max_cost is not None or dry_run:
+        raise JuryroomError("--against, --max-cost and --dry-run go with --labelled.")
     trials = records(workspace.try_judge(name, set_name, rubric=rubric, criterion=criterion, **asdict(server)))
     rows = [
         {"judge": t["model"], "question": quoted(t["question"], 40), "answer": " vs ".join(map(quoted, t["answers"]))}
@@ -150,6 +196,8 @@ def _try_judge(
         for t in trials
     ]
     shown = [call_steps.as_text(f"{t['model']}: {t['verdict'] or t['status']}", t) for t in trials if t["steps"]]
+    for remark in dict.fromkeys(t["note"] for t in trials if t.get("note")):
+        note(remark)
     show(trials, "\n\n".join([*shown, table(rows, "")]))
     _refuse_failed(trials)
 

@@ -6,3 +6,4 @@ from .control import Improvement as Improvement
 from .forecast import LEAST_BUDGET as LEAST_BUDGET
 from .forecast import MOST_BUDGET as MOST_BUDGET
 from .forecast import ImprovementForecast as ImprovementForecast
+from .versions import VersionTrial as VersionTrial

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from juryroom.defaults import BUDGET
@@ -9,10 +10,35 @@ from juryroom.domain.progress import OnProgress
 from juryroom.features.base import Base
 
 if TYPE_CHECKING:
-    from juryroom.features.improving import Improvement, ImprovementForecast
+    from juryroom.features.improving import Improvement, ImprovementForecast, VersionTrial
 
 
 class ImprovingApi(Base):
+    def try_judge_version(
+        self,
+        judge: str | Callable[..., object],
+        set_name: str,
+        *,
+        definition: Mapping[str, object] | None = None,
+        against: str | None = None,
+        criterion: str | None = None,
+        max_cost: float | None = None,
+        send_private: bool = False,
+        dry_run: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> VersionTrial:
+        """What a judge's new version fixes and breaks on the answers that people have settled. No score changes.
+
+        The new version is the saved one, a callable, or an unsaved `definition`. It is compared with the judge's last
+        version in the set, or with the rater `against`. A later run reuses the calls, and `dry_run` only counts them.
+        """
+        from juryroom.features.improving import versions
+
+        options = versions.Options(definition, against, criterion, max_cost, send_private)
+        if dry_run:
+            return versions.forecast(self._database, judge, set_name, options)
+        return versions.run(self._database, judge, set_name, options, on_progress)
+
     def forecast_improvement(
         self,
         judge: str,

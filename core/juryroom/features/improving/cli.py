@@ -36,7 +36,7 @@ def _improve(
 
     Args:
         judge: Its name among the set's raters.
-        reflection_model: Writes the guidance. By default, the judge's own.
+        reflection_model: Writes the guidance. By default, a served judge's own.
         budget: The verdicts that GEPA may ask for.
         dry_run: Say what it would do, and call no one.
     """

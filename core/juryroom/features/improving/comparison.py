@@ -1,20 +1,21 @@
-"""The judge and its candidate on the same held-out labels."""
+"""The judge and its candidate on the same labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from juryroom.defaults import LEAST_SHARE
 from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted
-from juryroom.features.improving.material import Material, value_of
-from juryroom.features.labels.sample import Design
+from juryroom.features.improving.material import value_of
+from juryroom.features.labels.sample import Design, Sample
 from juryroom.features.labels.weighted import or_opposed, with_people
 from juryroom.features.ratings.bins import binned
 from juryroom.features.ratings.table import either_order
+from juryroom.models.judges.shown import Shown
 from juryroom.stats import categories
-from juryroom.stats.arrays import Floats
+from juryroom.stats.arrays import Floats, Mask
 from juryroom.stats.kappa import kappa_gain
 from juryroom.store.improvements import Verdict
 
@@ -22,15 +23,45 @@ BETTER, NO_BETTER, WORSE, UNTESTED = "better", "no better", "worse", "untested"
 _FIGURES = ("before", "after", "gain")
 _NO_LABELS = "People have labelled no random sample of the held-out questions. Label 50, then test it."
 
+_ONLY_PICKED = (
+    "None of them was labelled at random, so there is no kappa. Rulings are mostly on the old version's mistakes, "
+    "which favours any new one. Label 50 for a fair comparison."
+)
+
 _LONGEST_KEPT = 500
 
 
-def compare(material: Material, calls: Sequence[Verdict]) -> dict[str, object]:
+@dataclass(frozen=True)
+class Compared:
+    """The judge is the sample's rater in `column`. `test` has the random labels, and `shown` each item's texts."""
+
+    sample: Sample
+    column: int
+    test: Design
+    shown: Mapping[str, Shown]
+
+
+def compare_with_picked(compared: Compared, calls: Sequence[Verdict]) -> dict[str, object]:
+    """As `compare`, but any item that is shown can be fixed or broken, also by gaining or losing its verdict."""
+    table, (given, reasons) = compared.sample.table, _verdicts(compared, calls)
+    found = compare(compared, calls) | ({} if compared.test.used.any() else {"why": _ONLY_PICKED})
+    shown = table.items["item"].isin(list(compared.shown)).to_numpy()
+    before = either_order(table.orders[:, compared.column])
+    return found | _changes(compared, shown, before, either_order(given), reasons)
+
+
+def warnings(*figures: Estimate | None) -> list[str]:
+    """As sentences."""
+    found = dict.fromkeys(figure.warning for figure in figures if figure and figure.warning)
+    return [f"{one[0].upper()}{one[1:].removesuffix('.')}." for one in found]
+
+
+def compare(compared: Compared, calls: Sequence[Verdict]) -> dict[str, object]:
     """The fields of an `Improvement` that the test fills in."""
-    sample, test = material.sample, material.test
+    sample, test = compared.sample, compared.test
     if not test.used.any():
         return {"result": UNTESTED, "why": _NO_LABELS, **dict.fromkeys(_FIGURES), "fixed": [], "broken": []}
-    before, (given, reasons) = either_order(sample.table.orders[:, material.column]), _verdicts(material, calls)
+    before, (given, reasons) = either_order(sample.table.orders[:, compared.column]), _verdicts(compared, calls)
     after = either_order(given)
     missing = [int(np.isnan(verdicts[test.used, 0]).sum()) for verdicts in (before, after)]
     rated = replace(test, used=test.used & ~np.isnan(before[:, 0]))
@@ -38,12 +69,12 @@ def compare(material: Material, calls: Sequence[Verdict]) -> dict[str, object]:
     old, new = (with_people(sample, both, verdicts) for verdicts in (before, after))
     gain = Estimate(None, None, None, old.n, old.reason or new.reason)
     if not both.used.any():
-        old = new = gain = Estimate(None, None, None, 0, "no held-out item has a verdict from both versions")
+        old = new = gain = Estimate(None, None, None, 0, "no item has a verdict from both versions")
     elif old.value is not None and new.value is not None:
-        gain = replace(_gain(material, both, before, after), n=old.n)
+        gain = replace(_gain(compared, both, before, after), n=old.n)
     result, why = _result(gain, missing[1] - missing[0] > (1 - LEAST_SHARE) * test.used.sum())
     if result == BETTER and np.isnan(given[rated.used]).any():
-        worst = _gain(material, rated, before, given)
+        worst = _gain(compared, rated, before, given)
         if worst.low is None or worst.low <= 0:
             result, why = NO_BETTER, "Its kappa is higher, but not clearly so if its missing verdicts were wrong."
     if left_out := int(test.used.sum() - both.used.sum()):
@@ -52,7 +83,7 @@ def compare(material: Material, calls: Sequence[Verdict]) -> dict[str, object]:
             f"{missing[0]:,}, and the new one on {missing[1]:,}."
         )
     figures = dict(zip(_FIGURES, map(asdict, (old, new, gain)), strict=True))
-    return {"result": result, "why": why, **figures, **_changes(material, both, before, after, reasons)}
+    return {"result": result, "why": why, **figures, **_changes(compared, both.used, before, after, reasons)}
 
 
 def _result(gain: Estimate, fewer_verdicts: bool) -> tuple[str, str]:
@@ -67,9 +98,9 @@ def _result(gain: Estimate, fewer_verdicts: bool) -> tuple[str, str]:
     return BETTER, "The whole interval of the change in kappa lies above 0."
 
 
-def _verdicts(material: Material, calls: Sequence[Verdict]) -> tuple[Floats, dict[str, str]]:
+def _verdicts(compared: Compared, calls: Sequence[Verdict]) -> tuple[Floats, dict[str, str]]:
     """The table's items by the orders shown, and each item's reason."""
-    table = material.sample.table
+    table = compared.sample.table
     scale = table.criterion.scale
     given: dict[str, dict[str, Verdict]] = {}
     for call in calls:
@@ -83,9 +114,9 @@ def _verdicts(material: Material, calls: Sequence[Verdict]) -> tuple[Floats, dic
     return np.column_stack([table.items["item"].map(own).to_numpy(dtype=float) for own in numbers]), reasons
 
 
-def _gain(material: Material, design: Design, before: Floats, after: Floats) -> Estimate:
+def _gain(compared: Compared, design: Design, before: Floats, after: Floats) -> Estimate:
     """A verdict that is missing `after` counts as a disagreement."""
-    sample = material.sample
+    sample = compared.sample
     rows, verdicts, shares = sample.verdicts
     used = design.used[rows]
     rows, verdicts, shares = rows[used], verdicts[used], shares[used]
@@ -106,17 +137,19 @@ def _gain(material: Material, design: Design, before: Floats, after: Floats) -> 
 
 
 def _changes(
-    material: Material, design: Design, before: Floats, after: Floats, reasons: Mapping[str, str]
+    compared: Compared, used: Mask, before: Floats, after: Floats, reasons: Mapping[str, str]
 ) -> dict[str, list[dict[str, str]]]:
     """An item is fixed if its verdict came nearer to the people's, and broken if it moved away."""
-    table = material.sample.table
-    scale, (rows, verdicts, shares) = table.criterion.scale, material.sample.verdicts
+    table = compared.sample.table
+    scale, (rows, verdicts, shares) = table.criterion.scale, compared.sample.verdicts
 
     def error(judged: Floats) -> Floats:
-        gaps = np.abs(judged[rows] - verdicts[:, None])
+        gaps = np.nan_to_num(np.abs(judged[rows] - verdicts[:, None]), nan=np.ptp(scale.bounds))
         return np.bincount(rows, shares * (gaps if scale.graded else gaps > 0).mean(axis=1), len(judged)).astype(float)
 
     def named(*numbers: float) -> str:
+        if np.isnan(numbers).all():
+            return "no verdict"
         return " or ".join(scale.label(value_of(number, scale) or "") for number in dict.fromkeys(numbers))
 
     def change(row: np.intp) -> dict[str, str]:
@@ -126,7 +159,7 @@ def _changes(
             "before": named(*before[row]),
             "after": named(*after[row]),
         }
-        shown = material.shown[item]
+        shown = compared.shown[item]
         asked = " ".join(
             filter(None, [shown.point and f"Point: {shown.point} ·", shown.question.text or shown.question.key])
         )
@@ -135,5 +168,5 @@ def _changes(
         )
         return {"item": item} | {name: text[:_LONGEST_KEPT] for name, text in texts.items()}
 
-    moved = np.where(design.used, error(after) - error(before), 0).round(9)
+    moved = np.where(used, error(after) - error(before), 0).round(9)
     return {"fixed": [*map(change, np.flatnonzero(moved < 0))], "broken": [*map(change, np.flatnonzero(moved > 0))]}

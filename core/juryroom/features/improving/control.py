@@ -10,7 +10,7 @@ from juryroom.domain.estimate import Estimate
 from juryroom.domain.progress import OnProgress, Progress
 from juryroom.errors import JuryroomError
 from juryroom.features.definitions import permissions
-from juryroom.features.improving import forecast
+from juryroom.features.improving import comparison, forecast
 from juryroom.features.improving.material import Material
 from juryroom.features.ratings.table import choose
 from juryroom.features.runs.options import check_amount
@@ -139,12 +139,11 @@ def _improve(number: int, job_worker: worker.Worker) -> str:
 
 def _as_improvement(database: Database, tables: Tables, attempt: Attempt, every: Iterable[Attempt]) -> Improvement:
     found = _STORED.validate_python({**attempt, "progress": job_of(database, attempt["number"]).status(tables)})
-    notes = [figure.warning for figure in (found.after, found.gain) if figure and figure.warning]
+    notes = comparison.warnings(found.after, found.gain)
     tested = [one for one in every if one["criterion_id"] == attempt["criterion_id"] and one.get("gain")]
     if found.gain and len(tested) > 1:
         notes.append(
             f"{len(tested)} attempts were tested on these held-out questions, and the best of several looks better "
             "than it is. Confirm the one that you choose on new labels."
         )
-    sentences = (f"{note[0].upper()}{note[1:].removesuffix('.')}." for note in dict.fromkeys(notes))
-    return replace(found, notes=tuple(sentences))
+    return replace(found, notes=tuple(notes))

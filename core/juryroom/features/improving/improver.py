@@ -183,7 +183,9 @@ class _Improver:
         self._worker.flush()
         with self._database.read() as tables:
             given = improvements.calls(tables, number)
-        return comparison.compare(material, given)
+        return comparison.compare(
+            comparison.Compared(material.sample, material.column, material.test, material.shown), given
+        )
 
     def _call(
         self,

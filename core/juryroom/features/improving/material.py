@@ -102,7 +102,7 @@ def load(database: Database, set_name: str, criterion: str | None, judge: str) -
     usable = tuning & given & public
     sendable = public | (settings.send_private or not privacy.outside([spec]))
     lessons = _lessons(sample, column, usable, asked, settled)
-    test = _capped(sample.design(within=given & sendable & ~tuning & ~tuned), table.items["item"])
+    test = capped(sample.design(within=given & sendable & ~tuning & ~tuned), table.items["item"])
     with database.read() as tables:
         stored = judged.of_items(tables, [*(lesson.item for lesson in lessons), *table.items["item"][test.used]])
     by_item = dict(zip(table.items["item"], asked, strict=True))
@@ -199,7 +199,7 @@ def _lessons(
     return wrong + mixed[: min(max(2 * len(wrong), LEAST_LESSONS), MOST_LESSONS // 2)]
 
 
-def _capped(design: Design, items: pd.Series) -> Design:
+def capped(design: Design, items: pd.Series) -> Design:
     """At most MOST_TESTED labels: the same random share of each stratum, and at least one from each."""
     rows = np.flatnonzero(design.used)
     if len(rows) <= MOST_TESTED:

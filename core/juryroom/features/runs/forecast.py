@@ -99,6 +99,11 @@ def make(
     unpriced = tuple(dict.fromkeys(row.name for row in busy if row.cost is None))
     cost = None if busy and all(row.cost is None for row in busy) else sum(row.cost or 0.0 for row in busy)
     notes = [*notes, *filter(None, [coverage.without_passages(work.without_passages, work.singles + work.by_point)])]
+    if work.untried:
+        notes.append(
+            f"New here, and not yet tried on the labelled answers: {listed(work.untried)}. To see first what it fixes "
+            "and breaks, try it on the Agents and judges page, or with `juryroom judge try NAME --labelled`."
+        )
     if max_cost is not None:
         budget.Budget(max_cost).watch(step for step in work.steps if work.left(step))
         notes += [f"The cap does not cover what {listed(unpriced)} may spend."] if unpriced else []
@@ -138,7 +143,7 @@ def _by_length(work: Work, step: Step, answer_tokens: float) -> tuple[float, flo
     reply = min(reply, spec.max_tokens or reply)
     paid = [call for call in step.waiting if not _is_skipped(call)]
     replies = work.left(step) - len(step.waiting) + sum(_turns(c.question) if isinstance(c, Ask) else 1 for c in paid)
-    frame = _FRAME_TOKENS[step.role] + added + _tokens(spec.instructions or "")
+    frame = _FRAME_TOKENS[step.role] + added + _tokens(spec.instructions or "", spec.template or "", spec.system or "")
     read = requests * (replies * frame + sum(_input_tokens(call, reply) for call in paid))
     read += _later_input_tokens(work, answer_tokens) if step.role == "judge" else 0
     return read, requests * replies * reply

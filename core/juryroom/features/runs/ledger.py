@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import product
 
 from juryroom.domain.records import Outcome
+from juryroom.features.runs import reuse
 from juryroom.features.runs.plan import Plan
-from juryroom.features.runs.work import Ask, Call, Step, as_stored
+from juryroom.features.runs.work import Ask, Call, Step
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store import answers, calls, members, ratings, runs
 from juryroom.store.answers import Answer, Item
@@ -20,6 +21,7 @@ def enrol(tables: Tables, set_id: str, role: Role, spec: ModelSpec) -> str:
     """A model joins the set with its first result, so a mistyped name or address leaves nothing behind."""
     if role == "agent":
         return members.specified(tables, "agents", set_id, spec.name, spec.to_json(), spec.calling.version)
+    reuse.carry_tuning(tables, spec)
     kind = "rule" if spec.kind == "rule" else "judge"
     return members.specified(tables, "raters", set_id, spec.name, spec.to_json(), spec.calling.version, kind=kind)
 
@@ -49,17 +51,13 @@ def store(
 
 
 def reread(database: Database, set_id: str, plan: Plan) -> None:
-    """Read a served judge's stored replies again, and append a rating wherever one now reads otherwise.
+    """Read each judge's stored replies again in its own way, and append a rating wherever one reads otherwise.
 
     So a run never builds on what an earlier release misread. The replies were paid for, and the judge is the same, so
     it is not asked again and gets no new version.
     """
-    from juryroom.models.judges.replies import read_verdict
-
     changed: dict[str, list[Rating]] = defaultdict(list)
-    for judge, criterion in product(
-        (judge for judge in plan.judges if judge.kind == "served" and not judge.is_function), plan.criteria
-    ):
+    for judge, criterion in product(filter(reuse.reads_replies, plan.judges), plan.criteria):
         with database.read() as tables:
             rater_id = members.find(tables, "raters", set_id, judge.name, judge.to_json())
             criterion_id = members.find_criterion(tables, set_id, criterion)
@@ -67,9 +65,8 @@ def reread(database: Database, set_id: str, plan: Plan) -> None:
                 continue
             stored = ratings.replies(tables, criterion_id, rater_id)
         for row in stored:
-            reply, order = row["justification"], row["shown_order"]
-            if (value := as_stored(read_verdict(reply, criterion.scale), order)) != row["value"]:
-                outcome = Outcome("unreadable" if value is None else "rated", reply, value, row["model"])
+            reply, order = Outcome("rated", row["justification"], model=row["model"]), row["shown_order"]
+            if (outcome := reuse.read_anew(judge, reply, order, criterion.scale)).value != row["value"]:
                 changed[row["run_id"]].append(Rating(row["item_id"], criterion_id, rater_id, outcome, order))
     if changed:
         with database.write() as tables:

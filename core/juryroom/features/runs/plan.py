@@ -16,7 +16,7 @@ from juryroom.features.sets import privacy
 from juryroom.models import definitions, rules, specs, tool_use
 from juryroom.models.agents import callables, code
 from juryroom.models.embedded import catalog, hub
-from juryroom.models.judges import functions
+from juryroom.models.judges import functions, templates
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store.database import Tables
 from juryroom.store.questions import Version
@@ -97,7 +97,7 @@ def make(
     if sum(_count_calls(plan, questions, agent, imported) for agent in agents) > MOST_CALLS:
         raise JuryroomError(f"A run makes at most {MOST_CALLS:,} calls. Use fewer questions, repeats or models.")
     no_pairs = [f"One agent makes no pairs, so {c.name} is left out." for c in rubric.criteria if c not in criteria]
-    return plan, [*_notes(plan, options, saved_models), *no_pairs]
+    return plan, [*_notes(plan, options, saved_models), *templates.notes(judges), *no_pairs]
 
 
 def screen_private(tables: Tables, plan: Plan, asked: Sequence[Version], options: RunOptions) -> tuple[Plan, list[str]]:
@@ -157,7 +157,15 @@ def with_key(
 def check_judge(judge: ModelSpec, criteria: Sequence[Criterion], questions: Sequence[Question]) -> None:
     for criterion in criteria:
         specs.check_fit(judge, judge.family, criterion)
-    if judge.in_memory:
+    if judge.template:
+        from juryroom.models.judges import reading
+
+        templates.check_fit(judge, criteria)
+        for criterion in criteria:
+            reading.check(judge, criterion.scale)
+        if templates.needs_reference(judge) and not any(question.references for question in questions):
+            raise JuryroomError(f"The template of {judge.name} shows a reference, and these questions have none.")
+    elif judge.in_memory:
         functions.check(judge.name, callables.parameters(callables.held(judge).function), criteria)
     elif judge.function and (parameters := code.parameters(judge.function)) is not None:
         functions.check(judge.name, parameters, criteria)

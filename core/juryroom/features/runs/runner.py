@@ -82,6 +82,8 @@ class _Runner:
         worker.expect(stored + sum(map(work.left, work.steps)), done=stored)
         worker.progress = replace(worker.progress, no_verdict=work.no_verdict)
         self._add_new_items()
+        for result in work.reused:
+            self._add(result)
         if not (busy := [step for step in work.steps if work.left(step)]):
             return
         if any(step.spec.outdated for step in busy):

@@ -21,6 +21,7 @@ from juryroom.features.sets import privacy, rubrics
 from juryroom.jobs.pools import Clients, Task
 from juryroom.models import definitions, specs
 from juryroom.models.agents import callables
+from juryroom.models.judges import templates
 from juryroom.models.judges.shown import Shown
 from juryroom.models.specs import ModelSpec, Role
 from juryroom.store import exposures, judged, questions
@@ -64,7 +65,7 @@ def try_agent(database: Database, agent: NameOrDefinition, question: str, option
         raise JuryroomError("Give a question to ask.")
     with database.read() as tables:
         saved_models, private = SavedModels(tables), exposures.private_in(tables, question)
-    [spec] = _specs(saved_models, agent, "agent", options)
+    [spec] = resolve(saved_models, agent, "agent", options)
     specs.check_fit(spec, spec.family, None)
     _record_exposure(database, private, spec, [], options)
     [outcome] = _outcomes(spec, "agent", [Ask.of(question)])
@@ -75,12 +76,13 @@ def try_judge(
     database: Database, judge: NameOrDefinition, set_name: str, rubric: str, criterion: str | None, options: Options
 ) -> pd.DataFrame:
     with database.read() as tables:
-        saved_models, set_id = SavedModels(tables), questions.find_set(tables, set_name)
+        set_id = questions.find_set(tables, set_name)
+        saved_models = SavedModels(tables, set_id)
         chosen = _criterion(rubrics.find(tables, rubric).criteria, criterion)
         given = judged.samples(tables, set_id)
         asked = [one for one in questions.current(tables, set_id) if one.question.text or one.original_id in given]
     asked, _ = coverage.with_checklists(asked, [chosen])
-    judges = _specs(saved_models, judge, "judge", options)
+    judges = resolve(saved_models, judge, "judge", options)
     if privacy.outside(judges) and not options.send_private:
         with database.read() as tables:
             (chosen,), _ = privacy.without_private_anchors(tables, [chosen])
@@ -110,6 +112,7 @@ def try_judge(
             about = {"model": spec.name, "criterion": chosen.name, "question": question, "source": source}
             shown = {"references": list(call.question.references), "answers": texts, "order": call.order}
             about |= {"point": call.shown.point} if chosen.each_point else {}
+            about |= {"note": " ".join(notes)} if (notes := templates.notes([spec])) else {}
             verdict = outcome.value and chosen.scale.label(outcome.value)
             rows.append({**about, **shown, "verdict": verdict, **_trial(spec, question, outcome)})
     return pd.DataFrame(rows, dtype=object)
@@ -141,14 +144,21 @@ def _record_exposure(
             privacy.note(tables, set_id, [key], spec, "trial")
 
 
-def _specs(saved_models: SavedModels, chosen: NameOrDefinition, role: Role, options: Options) -> list[ModelSpec]:
+def resolve(saved_models: SavedModels, chosen: NameOrDefinition, role: Role, options: Options) -> list[ModelSpec]:
     if callable(chosen):
         found = [callables.hold(chosen, role)]
     elif isinstance(chosen, str):
         found = saved_models.resolve(chosen, role, options.base_url)
     else:
         found = saved_models.specs(role, f"this {role}", definitions.clean(role, chosen, Path.cwd()))
+        check_instructions(saved_models, found if role == "judge" else ())
     return [specs.with_key(spec, options.key_variable) for spec in found]
+
+
+def check_instructions(saved_models: SavedModels, judges: Sequence[ModelSpec]) -> None:
+    """For judges that are not saved yet. What a saved one already holds can still be tried."""
+    for judge in judges:
+        templates.check_instructions(judge.instructions, (one.spec.get("instructions") for one in saved_models.every))
 
 
 def _criterion(criteria: Sequence[Criterion], name: str | None) -> Criterion:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from juryroom.domain.records import ORIGINAL, Criterion, Outcome, Question
 from juryroom.domain.replies import Reply
 from juryroom.domain.scales import PAIRWISE
+from juryroom.features.runs import reuse
 from juryroom.features.runs.plan import Plan
 from juryroom.jobs.loop import NO_VERDICT
 from juryroom.jobs.queues import CallQueue
@@ -78,12 +79,7 @@ class Judge:
     def call(self, client: "Client") -> Outcome:
         shown = replace(self.shown, answers=self.shown.answers[::-1]) if self.order == "BA" else self.shown
         outcome = client.rate(self.criterion, shown)
-        return replace(outcome, value=as_stored(outcome.value, self.order))
-
-
-def as_stored(verdict: str | None, order: str) -> str | None:
-    """A judge that sees a pair's B first calls it A."""
-    return {"A": "B", "B": "A"}.get(verdict or "", verdict) if order == "BA" else verdict
+        return replace(outcome, value=reuse.as_stored(outcome.value, self.order))
 
 
 Call = Ask | Judge
@@ -102,7 +98,8 @@ class _Slot:
 class Work:
     """Only reads the store. `unfiled` are the run's items that may not be stored yet.
 
-    `without_passages` counts the answers so far that a criterion skips for that reason.
+    `without_passages` counts the answers so far that a criterion skips for that reason. `reused` are verdicts that
+    need no call and are yet to be stored. `untried` names the judges' new versions that have had no trial.
     """
 
     def __init__(self, tables: Tables, set_id: str, plan: Plan) -> None:
@@ -116,6 +113,9 @@ class Work:
         self.answers_coming = self.points_coming = self.pairs_coming = self.no_verdict = self.without_passages = 0
         self._deferred: Counter[Step] = Counter()
         self._slots: dict[tuple[str, int], _Slot] = {}
+        self.reused: list[tuple[Step, Call, Outcome]] = []
+        self.untried: list[str] = []
+        self._known: dict[tuple[Step, str], reuse.Known] = {}
         self._statuses = self._stored_statuses(tables, set_id, plan)
         wordings = _wordings(tables, set_id, plan)
         found: dict[str, tuple[int, Wording, Answer]] = {}
@@ -126,7 +126,7 @@ class Work:
                 self._queue_answer(wording, answer)
         if self.pairwise:
             self._stored_pairs(tables, set_id, found)
-        self._statuses = {}
+        self._statuses, self._known = {}, {}
         for step in self.steps:
             step.waiting = deque(sorted(step.waiting, key=lambda call: call.failed_before))
 
@@ -195,6 +195,11 @@ class Work:
             self.unfiled.append(item)
         for step, criterion, order in product(self.judges, criteria, orders):
             status = self._statuses.get((step, criterion.name), {}).get((item.id, order))
+            if status in (None, "failed") and (
+                known := self._known.get((step, criterion.name), {}).get((item.id, order))
+            ):
+                self.reused.append((step, Judge(item.id, criterion, shown, order), known))
+                status = known.status
             if status in (None, "failed"):
                 step.waiting.append(Judge(item.id, criterion, shown, order, status == "failed"))
             else:
@@ -207,6 +212,12 @@ class Work:
         for step in self.judges:
             step.member_id = members.find(tables, "raters", set_id, step.spec.name, step.spec.to_json())
         ids = {criterion.name: members.find_criterion(tables, set_id, criterion) for criterion in plan.criteria}
+        for step, criterion in product(self.judges, plan.criteria):
+            if criterion_id := ids[criterion.name] or reuse.imported_twin(tables, set_id, criterion):
+                self._known[step, criterion.name] = reuse.known(tables, set_id, step.spec, criterion, criterion_id)
+                is_new = not step.member_id and step.spec.name not in self.untried
+                if is_new and reuse.is_untried(tables, set_id, step.spec, criterion_id):
+                    self.untried.append(step.spec.name)
         return {
             (step, name): ratings.statuses(tables, criterion_id, step.member_id)
             for step, (name, criterion_id) in product(self.judges, ids.items())

@@ -114,7 +114,7 @@ def _in_prompt(
     tables: Tables, spec: ModelSpec, criteria: Sequence[Criterion], scheduler: str | None
 ) -> list[tuple[str, str]]:
     """The set's id and the key of each private question that would go outside with every call."""
-    texts = [spec.instructions or "", spec.body or ""]
+    texts = [spec.instructions or "", spec.body or "", spec.template or "", spec.system or ""]
     texts += [text for one in criteria for text in (one.description, *one.levels.values(), _text_of(one.anchors))]
     return exposures.private_in(tables, "\n".join(texts)) if any(texts) and outside([spec], scheduler) else []
 

@@ -21,7 +21,7 @@ from juryroom.domain.records import Criterion, Outcome
 from juryroom.domain.scales import Scale
 from juryroom.errors import JuryroomError, counted
 from juryroom.models.chat import tagged
-from juryroom.models.judges import rubric_judges
+from juryroom.models.judges import rubric_judges, templates
 from juryroom.models.judges.lessons import BATCH, EXAMPLE_SETS, MOST_REWRITES, Lesson, Proposal, ranked_on
 from juryroom.models.judges.shown import Shown
 
@@ -222,6 +222,8 @@ class _Search:
             return f"The guidance was longer than {_LONGEST_GUIDANCE:,} characters."
         if _FIXED_PART.search(guidance):
             return "The guidance held a verdict or a tag of its own."
+        if {*templates.used(guidance)} - {*templates.used(trusted)}:
+            return "The guidance held a placeholder, which nothing would fill."
         new = _phrases(guidance) - _phrases(" ".join([trusted, *(lesson.note for lesson in self._lessons)]))
         if any(new & _phrases(text) for lesson in self._lessons for text in _words_of(lesson)):
             return "The guidance copied an answer's words, which would have made them an instruction."

@@ -1,4 +1,4 @@
-"""The judges that read a rubric. Of a pair, the first answer is the verdict's A."""
+"""The judges that read a rubric or a template. Of a pair, the first answer is the verdict's A."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,10 +7,12 @@ from string import digits
 from juryroom.domain.messages import Message
 from juryroom.domain.records import Anchor, Criterion, Outcome
 from juryroom.domain.scales import PAIRWISE, PASS_FAIL, Scale, read_number
-from juryroom.models.chat import CUT_OFF, Model, one_line, tagged
+from juryroom.models.chat import CUT_OFF, Completion, Model, one_line, tagged
+from juryroom.models.judges import reading, templates
 from juryroom.models.judges.replies import read_verdict
 from juryroom.models.judges.shown import GIVEN, Shown
 from juryroom.models.reader.references import references
+from juryroom.models.specs import ModelSpec
 
 _REASON_TOKENS = 48
 
@@ -27,10 +29,20 @@ def served(model: Model, criterion: Criterion, guidance: str, shown: Shown) -> O
     """A served model writes its reasons, then a verdict."""
     case = tagged(served_case(criterion, shown))
     reply = model.complete([Message("user", case)], system=served_prompt(criterion, guidance, [shown]))
+    return _outcome(reply, read_verdict(reply.text, criterion.scale))
+
+
+def own_prompt(model: Model, judge: ModelSpec, criterion: Criterion, shown: Shown) -> Outcome:
+    """A served or an embedded model gets the user's template, and nothing else."""
+    prompt, system = (templates.fill(text or "", criterion, shown) for text in (judge.template, judge.system))
+    reply = model.complete_verbatim(prompt, system)
+    return _outcome(reply, reading.read(judge, reply.text, criterion.scale))
+
+
+def _outcome(reply: Completion, value: str | None) -> Outcome:
     if reply.cut_off:
         advice = CUT_OFF.format(flag="--judge-max-tokens", role="judge")
         return reply.outcome("cut off", f"{reply.text}\n\n{advice}".strip())
-    value = read_verdict(reply.text, criterion.scale)
     return reply.outcome("unreadable" if value is None else "rated", reply.text, value)
 
 

@@ -42,7 +42,10 @@ class Shown:
         """Each answer without its thinking: as a numbered transcript, or else its text."""
         if not self.has_steps:
             return [without_thoughts(answer.text) for answer in self.answers]
-        return ["\n".join(self._steps(answer)) for answer in self.answers]
+        return list(map(self.steps, self.answers))
+
+    def steps(self, answer: Reply) -> str:
+        return "\n".join(self._steps(answer))
 
     @property
     def final_texts(self) -> list[str]:

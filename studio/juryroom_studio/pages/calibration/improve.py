@@ -1,15 +1,12 @@
 """Improve a judge: start an attempt, watch it, and decide on the version that it made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-import pandas as pd
 import streamlit as st
 
 from juryroom import JuryroomError
 from juryroom.defaults import BUDGET
-from juryroom.domain.estimate import Estimate
 from juryroom.errors import counted, dollars
-from juryroom.features.definitions import GEPA
 from juryroom.features.improving import (
     BETTER,
     LEAST_BUDGET,
@@ -22,7 +19,7 @@ from juryroom.features.improving import (
 )
 from juryroom.workspace import Workspace
 from juryroom_studio.state import choices, reads
-from juryroom_studio.widgets import draw, launcher, progress, refusals
+from juryroom_studio.widgets import draw, judge_changes, launcher, progress, refusals
 
 _COLOURS: dict[str | None, progress.Colour] = {**progress.COLOURS, BETTER: "green", WORSE: "red", UNTESTED: "gray"}
 _UNCLIPPED = "<style>.st-key-whole_texts .jr-card .jr-text { max-height: none; }</style>"
@@ -66,7 +63,7 @@ def _launcher(set_name: str, criterion: str, judges: Sequence[str], *, busy: boo
         forecast, model, budget = _forecast(set_name, criterion, judge), None, BUDGET
         ready = isinstance(forecast, ImprovementForecast)
         pressed = st.button("Improve", type="primary", icon=":material/auto_fix_high:", disabled=busy or not ready)
-        if isinstance(forecast, ImprovementForecast) and forecast.optimiser == GEPA:
+        if ready:
             model, budget = _options()
     forecast = _forecast(set_name, criterion, judge, model, budget) if ready else forecast
     if isinstance(forecast, JuryroomError):
@@ -86,7 +83,7 @@ def _launcher(set_name: str, criterion: str, judges: Sequence[str], *, busy: boo
 def _options() -> tuple[str | None, int]:
     with st.popover("Options", icon=":material/tune:"), st.container(width=320):
         model = st.text_input(
-            "Reflection model", placeholder="The judge's own", help="PROVIDER/MODEL. It writes the new instructions."
+            "Reflection model", placeholder="A served judge's own", help="It writes the new instructions, with GEPA."
         )
         budget = st.number_input(
             "Budget", LEAST_BUDGET, MOST_BUDGET, BUDGET, 50, help="The verdicts that the optimiser may ask for."
@@ -111,11 +108,7 @@ def _attempt(set_name: str, attempts: Sequence[Improvement]) -> None:
     if state == "done":
         draw.words(one.why)
         if one.before and one.after and one.gain:
-            draw.tiles(
-                _tile("Kappa with people, before", one.before),
-                _tile("After", one.after),
-                _tile("Change, on the same items", one.gain, "+"),
-            )
+            judge_changes.kappas(one.before, one.after, one.gain, "held-out label")
         draw.notes(tuple(filter(None, [one.progress.message, *one.notes])))
     with st.container(horizontal=True, vertical_alignment="center"):
         _actions(set_name, one)
@@ -131,13 +124,6 @@ def _watch(set_name: str, number: int) -> None:
         "improvement",
         lambda now: f"{now.done:,} of up to {counted(now.total, 'call')}",
     )
-
-
-def _tile(title: str, figure: Estimate, sign: str = "") -> tuple[str, str, str]:
-    if figure.value is None:
-        return title, "undefined", figure.reason or ""
-    interval = figure.reason if figure.low is None else f"95%: {figure.low:{sign}z.2f} to {figure.high:{sign}z.2f}"
-    return title, f"{figure.value:{sign}z.2f}", f"{interval} · {counted(figure.n, 'held-out label')}"
 
 
 def _actions(set_name: str, one: Improvement) -> None:
@@ -186,21 +172,9 @@ def _details(one: Improvement, before: str, after: str) -> None:
     counts = {name: f"{name.title()} · {len(items):,}" for name, items in lists.items()}
     shown = choices.tab("changes", {"instructions": "What changed", "prompt": "The whole prompt", **counts})
     if shown in lists:
-        _changed(one, shown, lists[shown])
+        title = f"{shown.title()} by attempt {one.number} to improve {one.judge}"
+        judge_changes.items(shown, lists[shown], title, one.criterion, "held-out item")
         return
     texts = (before, after) if shown == "prompt" else (one.instructions_before or "(none)", one.instructions or "")
     with st.container(key="whole_texts"):
         st.html(_UNCLIPPED + draw.side_by_side(*texts, f"{shown.title()}, before", "After"))
-
-
-def _changed(one: Improvement, name: str, items: Sequence[Mapping[str, str]]) -> None:
-    way = "nearer to" if name == "fixed" else "further from"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if items and st.button(f"Open {counted(len(items), 'item')} in Review"):
-            title = f"{name.title()} by attempt {one.number} to improve {one.judge}"
-            choices.open_in_review([item["item"] for item in items], title, criterion=one.criterion)
-        st.caption(f"{'Held-out items' if items else 'There is no held-out item'} whose verdict moved {way} people's.")
-    if items:
-        rows = pd.DataFrame(items).drop(columns="item").rename(columns=str.title)
-        widths = {name: st.column_config.Column(width=260) for name in ("Question", "Answer", "Reason")}
-        st.dataframe(rows, hide_index=True, column_config=widths)

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 import streamlit as st
 
 from juryroom.features import definitions
-from juryroom.features.definitions import EXAMPLE_MODEL, KIND_HELP, SETTING_HELP, Role
+from juryroom.features.definitions import EXAMPLE_MODEL, KIND_HELP, READING, SETTING_HELP, Role
 from juryroom_studio.widgets import draw
 
 _FOLDED = (
@@ -39,7 +39,11 @@ def edit_definition(role: Role, stored: Mapping[str, Any], judges: Sequence[str]
     def field(name: str) -> object:
         return _field(name, stored.get(name), {"model": models, "judges": judges}.get(name, ()), f"{key}_{name}")
 
-    definition = {"kind": kind} | {name: field(name) for name in names if name not in _FOLDED}
+    definition = {"kind": kind} | {name: field(name) for name in names if name not in (*_FOLDED, *READING)}
+    if kind == "template":
+        with st.expander("How to read its verdict", expanded=any(name in stored for name in READING)):
+            st.caption(draw.escaped("Forms such as Verdict: pass, [[8]], [[A>B]] and criteria_met need none of these."))
+            definition |= {name: field(name) for name in READING}
     if folded := [name for name in _FOLDED if name in names]:
         title = "Server, sampling and prices" if "base_url" in folded else "More"
         with st.expander(title, expanded=any(name in stored for name in folded)):
@@ -65,5 +69,7 @@ def _field(name: str, value: Any, options: Sequence[str], key: str) -> object:
     if name in ("tools", "called", "not_called"):
         lines = st.text_area(f"{label}, one on each line", "\n".join(value or ()), placeholder=example, **given)
         return (lines or "").splitlines()
-    box = st.text_area if name in ("instructions", "body") else st.text_input
+    if name == "template":
+        return st.text_area(label, value or "", height=220, placeholder=example, **given)
+    box = st.text_area if name in ("instructions", "body", "system") else st.text_input
     return box(label, "" if value is None else str(value), placeholder=example, **given)

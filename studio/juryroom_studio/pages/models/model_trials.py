@@ -7,6 +7,7 @@ import streamlit as st
 
 from juryroom.defaults import TRIAL_QUESTION
 from juryroom.frames import records
+from juryroom_studio.pages.models import version_trial
 from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import call_cards, draw, refusals
 from juryroom_studio.widgets.draw import tag, text
@@ -40,10 +41,13 @@ def try_agent(definition: Mapping[str, object]) -> None:
         st.html(call_cards.folded("The exact prompt and reply", call_cards.steps(trial), unfolded=True))
 
 
-def try_judge(definition: Mapping[str, object]) -> None:
+def try_judge(name: str, definition: Mapping[str, object]) -> None:
     workspace, set_name = reads.workspace(), choices.set_name()
     if set_name is None:
         draw.next_step("A judge is tried on answers to a set's questions. Import or type some first.", "Questions")
+        return
+    if choices.tab("trial", {"preview": "Three answers", "labelled": "Labelled answers"}) == "labelled":
+        version_trial.show(name, definition, set_name)
         return
     with st.container(horizontal=True):
         rubric = choices.one("Rubric", "rubric", list(workspace.rubrics().name))
@@ -57,6 +61,7 @@ def try_judge(definition: Mapping[str, object]) -> None:
     if trials is None:
         st.caption(f"Makes real calls on answers in {draw.escaped(set_name)}, and stores nothing.")
         return
+    draw.notes(dict.fromkeys(trial["note"] for trial in trials if trial.get("note")))
     for place, trial in enumerate(trials):
         if trial["status"] == "failed":
             draw.refusal(trial["text"])

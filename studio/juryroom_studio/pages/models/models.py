@@ -29,7 +29,7 @@ def save(role: Role, name: str, definition: dict[str, object]) -> None:
     show_saved(role, name, f"{name} is at version {version}. Choose it on the Runs page.")
 
 
-def form(role: Role, stored: SavedModel | None, every: list[SavedModel]) -> dict[str, object]:
+def form(role: Role, stored: SavedModel | None, every: list[SavedModel]) -> tuple[str, dict[str, object]]:
     name = stored.name if stored else ""
     key = f"model_{st.session_state.get('model_form', 0)}_{role}_{name}_{stored and stored.version}"
     if not stored:
@@ -55,7 +55,7 @@ def form(role: Role, stored: SavedModel | None, every: list[SavedModel]) -> dict
                 versions = reads.workspace().model_history(name)
                 if version := draw.history(versions):
                     save(role, name, versions.definition[versions.version == version].item())
-    return definition
+    return name, definition
 
 
 saved = rows(reads.workspace().models(), SavedModel)
@@ -75,6 +75,9 @@ elif not saved:
 if picked == new or not consent.ask(picked):
     settings, trial = st.columns(2, gap="medium")
     with settings:
-        edited = form(shown, by_name.get(picked), saved)
+        name, edited = form(shown, by_name.get(picked), saved)
     with trial:
-        (model_trials.try_agent if shown == "agent" else model_trials.try_judge)(edited)
+        if shown == "agent":
+            model_trials.try_agent(edited)
+        else:
+            model_trials.try_judge(name, edited)
