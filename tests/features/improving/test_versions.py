@@ -86,7 +86,9 @@ def test_a_lost_verdict_is_broken(workspace, labelled):
 
 
 def test_the_form_tries_a_version_that_is_not_saved(workspace, labelled):
-    app = show("models", set="s", models="Judges", judge="j", trial="labelled")
+    app = show("models", set="s", judge="j", trial="labelled")
+    app.session_state["view_models"] = "Judges"
+    app.run()
     next(box for box in app.text_area if box.label == "Prompt").set_value("new {answer}").run()
     assert f"takes {len(TUNING)} calls" in words(app)
     assert f"fixed {len(FIXED)} and broke {len(BROKEN)}" in words(press(app, "Try on the labelled answers"))

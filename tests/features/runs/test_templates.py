@@ -105,10 +105,10 @@ def test_a_reply_is_read_in_the_judges_own_way(way, reply, scale, value):
 
 def test_another_way_of_reading_is_a_new_version_that_costs_no_call(workspace, ask, server, served, run):
     ask(2)
-    server.script = lambda *_: "Verdict: pass\nGRADE: I"
+    server.script = lambda *_: "Verdict: pass\nCODE I"
     workspace.save_judge("own", served("j", template="{answer}"))
     run(judges=["own"])
-    workspace.save_judge("own", PATTERN | {"verdict_map": {"C": True, "I": False}})
+    workspace.save_judge("own", {"verdict_pattern": "CODE (.)", "verdict_map": {"C": True, "I": False}})
     for _ in range(2):
         assert run(judges=["own"]).state == "done"
     assert (values(workspace, "own"), values(workspace, "own (v2)")) == (["1", "1"], ["0", "0"])
