@@ -199,7 +199,7 @@ def _models(
     names: object, role: Role, options: RunOptions, saved_models: SavedModels, imported: Collection[str] = ()
 ) -> tuple[ModelSpec, ...]:
     chosen: list[ModelSpec] = []
-    # A version that is named by its number keeps its own name and settings.
+    # A version that is named by its number keeps its own name and settings, and so do stored answers.
     pinned: list[ModelSpec] = []
     for name in as_list(names):
         if callable(name):
@@ -209,7 +209,7 @@ def _models(
             raise JuryroomError(f"Each {role} is a name or a callable, not of the type {type(name).__name__}.")
         from_file = role == "agent" and fold(name).partition("/")[0] == IMPORTED
         found = _imported(name, imported) if from_file else saved_models.resolve(name, role, options.base_url)
-        if saved_models.names_version(name):
+        if from_file or saved_models.names_version(name):
             pinned += found
             chosen += found
         else:
@@ -218,7 +218,7 @@ def _models(
         raise JuryroomError(f"Choose at least one {role}.")
     chosen = list(dict.fromkeys(chosen))
     for place, spec in enumerate(chosen):
-        others = [one for turn, one in enumerate(chosen) if turn < place or not one.in_memory]
+        others = [one for turn, one in enumerate(chosen) if (turn < place or not one.in_memory) and one not in pinned]
         if spec.in_memory and fold(spec.name) in (*saved_models.newest, *(fold(one.name) for one in others)):
             chosen[place] = callables.renamed(spec)
     current = [spec for spec in chosen if spec not in pinned]
