@@ -173,14 +173,14 @@ def with_questions(tables: Tables, set_id: str) -> pa.Table:
     return tables.arrow(sql, set_id=set_id)
 
 
-def imported_counts(tables: Tables, set_id: str) -> dict[str, dict[str, int]]:
-    """For each agent whose answers came in a file, how many it has to each wording that can be judged."""
+def imported_counts(tables: Tables, set_id: str, *, run_too: bool = False) -> dict[str, dict[str, int]]:
+    """For each agent whose answers came in a file, or for all, how many it has to each wording that can be judged."""
     sql = f"""
         SELECT name, variant_id, count(*) FROM answers a JOIN agents g ON g.id = agent_id
-        WHERE g.set_id = $set_id AND spec IS NULL AND status != 'failed' AND {_NOT_EMPTY}
+        WHERE g.set_id = $set_id AND (spec IS NULL OR $run_too) AND status != 'failed' AND {_NOT_EMPTY}
         GROUP BY name, position, variant_id ORDER BY position
     """
-    rows = tables.rows(sql, set_id=set_id)
+    rows = tables.rows(sql, set_id=set_id, run_too=run_too)
     counts: dict[str, dict[str, int]] = {}
     for name, variant_id, count in rows:
         counts.setdefault(name, {})[variant_id] = count

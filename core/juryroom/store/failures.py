@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from juryroom.domain.records import FAILURE_MODES
 from juryroom.store import questions
 from juryroom.store.database import Tables
 from juryroom.store.memo import kept
@@ -63,17 +64,19 @@ def calls(tables: Tables, set_id: str) -> pd.DataFrame:
 
 @kept("answers", "ratings")
 def rated_answers(tables: Tables, set_id: str) -> pd.DataFrame:
-    """For each imported `agent`, how many of its `answers` have a rating on any criterion."""
+    """For each imported `agent`, how many of its `answers` have a rating on any criterion but a failure mode."""
     sql = """
         WITH rated AS (
             SELECT unnest([answer_id, other_answer_id]) AS id FROM items i
-            SEMI JOIN ratings r ON r.item_id = i.id WHERE i.set_id = $set_id
+            SEMI JOIN (
+                FROM ratings WHERE criterion_id NOT IN (SELECT id FROM criteria WHERE (spec->>'rubric') = $modes)
+            ) r ON r.item_id = i.id WHERE i.set_id = $set_id
         )
         SELECT g.name AS agent, count(a.id) AS answers
         FROM agents g LEFT JOIN (FROM answers SEMI JOIN rated USING (id)) a ON a.agent_id = g.id
         WHERE g.set_id = $set_id AND spec IS NULL GROUP BY g.name
     """
-    return tables.frame(sql, set_id=set_id)
+    return tables.frame(sql, set_id=set_id, modes=FAILURE_MODES)
 
 
 @kept("ratings WHERE seen IS NULL")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from juryroom.domain.records import ORIGINAL, digest
 from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError
-from juryroom.store import live, runs
+from juryroom.store import live, notes, runs
 from juryroom.store.database import Tables
 from juryroom.store.registry import OF_A_CHECK, TABLES, with_column
 
@@ -80,6 +80,7 @@ def trim_all(tables: Tables, set_id: str, named: Sequence[Removed]) -> None:
     _trim_rounds(tables, set_id, ids, people)
     _trim_live_rounds(tables, set_id, ids)
     _trim_people(tables, set_id, people)
+    _trim_proposals(tables, set_id)
     trim_readings(tables)
     # An attempt to improve a judge quotes the items that people settled, and its figures rest on their verdicts.
     sql = f"""
@@ -236,3 +237,16 @@ def _trim_people(tables: Tables, set_id: str, people: Collection[str]) -> None:
     for person in people:
         sql = f"DELETE FROM statements WHERE {_OF_SET} AND starts_with(topic, 'live verdict') AND name = $name"
         tables.rows(sql, set_id=set_id, name=person)
+        sql = f"DELETE FROM statements WHERE {_OF_SET} AND topic = $topic"
+        tables.rows(sql, set_id=set_id, topic=notes.note_topic(person))
+
+
+def _trim_proposals(tables: Tables, set_id: str) -> None:
+    """A proposed failure mode is named with words from its answers' notes and reasons, so it goes with the last.
+
+    So do the modes that were replaced or deleted, which nothing reads.
+    """
+    tags = notes.tags(tables, set_id)
+    kept = [id_ for id_, mode in notes.modes(tables, set_id).items() if id_ in tags or not mode["proposed"]]
+    sql = f"DELETE FROM statements WHERE {_OF_SET} AND topic = $topic AND name NOT IN (SELECT unnest($kept::TEXT[]))"
+    tables.rows(sql, set_id=set_id, topic=notes.MODE, kept=kept)

@@ -7,7 +7,7 @@ from juryroom.domain.records import Question, digest
 from juryroom.domain.scales import fold
 from juryroom.features.ratings.table import RatingTable
 from juryroom.stats.arrays import Mask
-from juryroom.store import answers, draws, questions
+from juryroom.store import answers, draws, notes, questions
 from juryroom.store.database import Tables
 
 
@@ -27,11 +27,13 @@ def for_tuning(question: Question) -> bool:
 def used_in_tuning(tables: Tables, set_id: str, table: RatingTable) -> Mask:
     """Items by raters: true where the item's question is one of the rubric's anchors, or the rater was tuned on it.
 
-    That holds for all the turns of its conversation.
+    A failure mode's anchors are the answers that it was written from. All this holds for a conversation's other turns.
     """
     anchors, tuned = table.criterion.anchors, draws.tuned(tables, set_id)
     used = np.zeros(table.numbers.shape, dtype=bool)
-    if not anchors and not tuned:
+    mode = table.criterion.is_failure_mode
+    examples = notes.example_questions(tables, set_id, table.criterion.description) if mode else set()
+    if not anchors and not tuned and not examples:
         return used
     versions = [version.question for version in questions.latest(tables, set_id).values()]
     asked = {fold(anchor.question) for anchor in anchors if anchor.question}
@@ -45,7 +47,7 @@ def used_in_tuning(tables: Tables, set_id: str, table: RatingTable) -> Mask:
     if bare := {fold(anchor.answer) for anchor in anchors if not anchor.question}:
         given = answers.with_questions(tables, set_id).select(["question_id", "answer"]).to_pandas()
         keys |= set(given.question_id[given.answer.map(fold).isin(bare)])
-    used[table.items.question_id.isin(_with_other_turns(keys, versions))] = True
+    used[table.items.question_id.isin(_with_other_turns(keys | examples, versions))] = True
     prints = pd.Series([fingerprint(question) for question in versions], [question.key for question in versions])
     for column, rater in enumerate(table.raters.id):
         if rater not in tuned:

@@ -17,7 +17,7 @@ from juryroom.features.labels.sample import IMPORTED
 from juryroom.features.ratings.table import criterion_of, only
 from juryroom.files.cells import to_cell
 from juryroom.frames import records
-from juryroom.store import guests, labels, live, members, people, points, questions, rounds
+from juryroom.store import guests, labels, live, members, people, points, questions, rounds, subjects
 from juryroom.store.database import Database, Tables
 from juryroom.store.labels import with_copies
 from juryroom.store.members import StoredCriterion
@@ -183,10 +183,16 @@ def of_other_kind(tables: Tables, stored: StoredCriterion, items: list[str]) -> 
 
 
 def known_to(tables: Tables, criterion_id: str, rater_id: str, name: str) -> set[str]:
-    """The items whose verdicts this person may have seen, there or on a copy. Anyone may have watched a live round."""
+    """The items whose verdicts this person may have seen, or those of a related one. Anyone may watch a live round."""
     watched = live.sealed_and_revealed(tables, criterion_id)[1]
     shown = labels.seen_by(tables, criterion_id, rater_id, name) | shown_to(tables, criterion_id, name) | watched
-    return with_copies(tables, shown) | labels.too_old_to_correct(tables, criterion_id, rater_id)
+    return with_related(tables, shown) | labels.too_old_to_correct(tables, criterion_id, rater_id)
+
+
+def with_related(tables: Tables, items: set[str]) -> set[str]:
+    """With their copies, and their answers' other points, since a reason may speak of any point."""
+    found = with_copies(tables, items)
+    return found.union(*subjects.other_points(tables, list(found)).values())
 
 
 def shown_to(tables: Tables, criterion_id: str, name: str) -> set[str]:

@@ -67,7 +67,10 @@ def _disagreements(
         }
         for row in items
     ]
-    show(items, table(rows, "No open item matches." if questions or verdicts or search else "No disagreement is open."))
+    if items or questions or verdicts or search:
+        show(items, table(rows, "No open item matches."))
+    else:
+        show(items, "No disagreement is open. `juryroom failures` lists the answers that failed, to find out why.")
 
 
 @command("queues")

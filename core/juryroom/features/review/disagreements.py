@@ -11,7 +11,7 @@ from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.labels import draws
 from juryroom.features.labels import sample as samples
-from juryroom.features.labels.labels import read_verdict
+from juryroom.features.labels.labels import read_verdict, with_related
 from juryroom.features.people import annotators
 from juryroom.features.ratings import identical
 from juryroom.features.ratings import table as rating_table
@@ -110,7 +110,7 @@ def kept_blind(database: Database, scope: Scope, annotator: str | None = None) -
         [sample] = samples.load(database, scope.set_name, scope.criterion, single=True)
         blind |= set(draws.waiting(sample)["item"])
     with database.read() as tables:
-        return seen.with_related(tables, blind)
+        return with_related(tables, blind)
 
 
 def _load(database: Database, scope: Scope, wanted: Wanted, *, single: bool, texts: bool) -> list[_Candidates]:

@@ -5,15 +5,14 @@ from collections.abc import Iterable
 from juryroom.defaults import RATERS_PER_ITEM
 from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
-from juryroom.features.labels.labels import clean_name, shown_to
+from juryroom.features.labels.labels import clean_name, shown_to, with_related
 from juryroom.features.people import annotators
 from juryroom.features.people.annotators import DONE, OPEN
 from juryroom.features.people.assignments import drawn_items
 from juryroom.features.ratings.table import criterion_of
 from juryroom.features.review.rulings import find_items
-from juryroom.store import guests, live, ratings, rounds, subjects
+from juryroom.store import guests, live, ratings, rounds
 from juryroom.store.database import Database, Tables
-from juryroom.store.labels import with_copies
 
 
 def record(database: Database, scope: Scope, annotator: str, items: Iterable[str]) -> None:
@@ -27,19 +26,13 @@ def record(database: Database, scope: Scope, annotator: str, items: Iterable[str
 
 def recorded(database: Database, scope: Scope, annotator: str) -> set[str]:
     with database.read() as tables:
-        return with_copies(tables, shown_to(tables, criterion_of(tables, scope).id, clean_name(annotator)))
+        return with_related(tables, shown_to(tables, criterion_of(tables, scope).id, clean_name(annotator)))
 
 
 def withheld(database: Database, scope: Scope, name: str | None) -> set[str]:
     """The items that are `awaited`, and those that would give them away."""
     with database.read() as tables:
         return with_related(tables, awaited(tables, criterion_of(tables, scope).id, name))
-
-
-def with_related(tables: Tables, items: set[str]) -> set[str]:
-    """With their copies, and their answers' other points, which name the agent and may speak of any point."""
-    found = with_copies(tables, items)
-    return found.union(*subjects.other_points(tables, list(found)).values())
 
 
 def awaited(tables: Tables, criterion_id: str, name: str | None) -> set[str]:

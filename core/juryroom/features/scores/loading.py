@@ -38,7 +38,17 @@ _NO_ANSWER = {"place": -1, "answer": -1} | dict.fromkeys(_MARKS, False)
 
 
 def load(database: Database, scope: Scope) -> Sheet:
-    """The sheet of the one criterion in scope."""
+    """The sheet of the one criterion in scope, on which a higher score is better. So it refuses a failure mode."""
+    if (sheet := load_any(database, scope)).criterion.is_failure_mode:
+        raise JuryroomError(
+            f"{sheet.criterion.name} is a failure mode, on which more is worse, so agents are not ranked by it. "
+            "`juryroom failures modes` gives its rates and their changes."
+        )
+    return sheet
+
+
+def load_any(database: Database, scope: Scope) -> Sheet:
+    """As `load`, for work in which it does not matter which end of the scale is the good one."""
     with database.read() as tables:
         name = rating_table.criterion_of(tables, scope).criterion.name
     return _load(database, scope, name)
@@ -177,7 +187,8 @@ def _verdicts(database: Database, scope: Scope) -> tuple[Sample, Mask]:
 def _with_hedges(table: RatingTable, hedges: pd.DataFrame) -> tuple[Floats, Mask]:
     """The verdicts by order, with the scale's worst for a hedge (a rule found several answers), and the hedges."""
     hedged = np.zeros(table.asked.shape, dtype=bool)
-    if hedges.empty or table.criterion.scale.kind in ("nominal", "pairwise") or table.is_checklist:
+    criterion = table.criterion
+    if hedges.empty or criterion.scale.kind in ("nominal", "pairwise") or table.is_checklist or criterion.is_failure_mode:
         return table.orders, hedged
     row, column = places(hedges["item"], table.items["item"]), places(hedges.rater_id, table.raters.id)
     known = (row >= 0) & (column >= 0)

@@ -229,6 +229,8 @@ class Sheet:
             for name, sentence in words.items()
             if (each := [f"{own[name]:,} of {agent}" for agent, own in counts.items() if own.get(name)])
         ]
+        if self.criterion.is_failure_mode:
+            notes.insert(0, "This is a failure mode. A score is the share of answers that show it, so lower is better.")
         if bare := int((self.rows.no_passages & ~self.rows.settled).sum()) if self.criterion.needs_passages else 0:
             notes.append(f"Of those missing, {counted(bare, 'answer')} had no passages to be judged against.")
         if self.verdicts.stale:

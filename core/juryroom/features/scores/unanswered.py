@@ -35,7 +35,8 @@ def rows(
     failed = calls[calls.failed & planned]
     if criterion.scale.kind == "pairwise":
         return _games(failed, calls, rated, rivals)
-    return _scored(failed[_COLUMNS].assign(failed=failed.own), criterion.scale)
+    # An answer that was never given neither shows a failure mode nor lacks it, so there it is missing.
+    return _scored(failed[_COLUMNS].assign(failed=failed.own & (not criterion.is_failure_mode)), criterion.scale)
 
 
 def _planned(

@@ -71,6 +71,8 @@ def citations(case: Case, raters: Collection[str] | None = None) -> dict[int, li
 def verdict_html(value: str, scale: Scale) -> str:
     low, high = scale.bounds
     share = 0.5 if scale.kind == "nominal" else (scale.number(value) - low) / (high - low)
+    # Yes to a failure mode is the bad end.
+    share = 1 - share if scale.yes_no else share
     shade = "jr-high" if share > 0.6 else "jr-low" if share < 0.4 else "jr-middle"
     return text(scale.label(value), f"jr-verdict {shade}", "span")
 

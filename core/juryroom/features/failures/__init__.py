@@ -1,0 +1,5 @@
+"""An agent's failed answers, notes on them, and failure modes with their rates."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .options import JudgeArguments as JudgeArguments
+from .rates import Rate as Rate
