@@ -66,7 +66,8 @@ def rubric(criterion: Criterion) -> str:
     def line(value: str, *inner: str) -> str:
         return tag("div", "jr-level", verdict_html(value, criterion.scale), tag("div", "", *inner))
 
-    parts = [text(criterion.name, "jr-name"), text(str(criterion.scale), "jr-label"), text(criterion.description)]
+    asked = text(criterion.description, "jr-text jr-rate-words" if criterion.is_failure_mode else "jr-text")
+    parts = [text(criterion.name, "jr-name"), text(str(criterion.scale), "jr-label"), asked]
     parts += [line(value, text(meaning)) for value, meaning in criterion.levels.items()]
     parts += [text("Anchors", "jr-label jr-spaced")] if criterion.anchors else []
     for anchor in criterion.anchors:

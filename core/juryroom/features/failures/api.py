@@ -163,6 +163,14 @@ class FailuresApi(Base):
         return control.start(self._database, number, wait, on_progress)
 
     @for_guests
+    def failure_criteria(self, set_name: str) -> dict[str, str]:
+        """The mode's name for each criterion on which a mode is judged. `draw`, `label` and `gate` take the keys."""
+        from juryroom.features.failures import modes
+
+        found = modes.overview(self._database, set_name)
+        return {criterion: name for criterion, name in zip(found.criterion, found.name, strict=True) if criterion}
+
+    @for_guests
     def failure_rates(self, set_name: str, *, against: str | None = None) -> pd.DataFrame:
         """Each judged mode's rate for each agent, and its `change` since the version before or the agent `against`."""
         from juryroom.features.failures import rates

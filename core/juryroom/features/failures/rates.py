@@ -1,7 +1,6 @@
 """How often each agent shows each failure mode, and whether that has changed since its version before."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -15,7 +14,7 @@ from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.features.calibration import gate
 from juryroom.features.failures import modes
-from juryroom.features.scores import comparisons, loading, tables
+from juryroom.features.scores import comparisons, loading, tables, versions
 from juryroom.features.scores.comparisons import HeadToHead
 from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Sheet
@@ -24,7 +23,6 @@ from juryroom.store.database import Database
 
 DOWN, UP, UNCLEAR = "down", "up", "unclear"
 
-_VERSION = re.compile(r"(.*?)(?: \(v(\d+)\))?", re.DOTALL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +62,8 @@ def of_set(database: Database, set_name: str, against: str | None = None) -> lis
     """For the modes that a judge has looked for, as they are worded now."""
     with questions.reading(database, set_name) as (stored, set_id):
         every, criteria = modes.of_set(stored, set_id), members.criteria(stored, set_id)
-        agents = {fold(one["name"]): one["name"] for one in members.every(stored, "agents", set_id)}
+        lines = list(versions.of_set(stored, set_id).values())
+    agents = {fold(name): name for line in lines for name in line}
     if against is not None and fold(against) not in agents:
         raise JuryroomError(f"The set has no agent {quoted(against)}. It has: {listed(agents.values())}.")
     found: list[tuple[Rate, HeadToHead | None]] = []
@@ -72,7 +71,7 @@ def of_set(database: Database, set_name: str, against: str | None = None) -> lis
         if judged := mode.judged_on(criteria):
             sheet = loading.load_any(database, Scope(set_name, judged.criterion.name))
             for rate in _rates(mode.name, sheet):
-                other = _earlier(rate.agent, sheet.by_agent) if against is None else agents[fold(against)]
+                other = _earlier(rate.agent, lines, sheet.by_agent) if against is None else agents[fold(against)]
                 comparable = other is not None and other != rate.agent and other in sheet.by_agent
                 pair = comparisons.head_to_head(sheet, rate.agent, str(other), "mean") if comparable else None
                 found.append((rate, pair))
@@ -114,16 +113,10 @@ def _rates(mode: str, sheet: Sheet) -> Iterator[Rate]:
         )
 
 
-def _earlier(agent: str, agents: Collection[str]) -> str | None:
-    """The version before this one. Versions are named `key`, `key (v2)` and so on."""
-    key, number = _version(agent)
-    before = [other for other in agents if _version(other)[0] == key and _version(other)[1] < number]
-    return max(before, key=_version, default=None)
-
-
-def _version(agent: str) -> tuple[str, int]:
-    found = _VERSION.fullmatch(agent)
-    return (fold(found[1]), int(found[2] or 1)) if found else (agent, 1)
+def _earlier(agent: str, lines: Iterable[Sequence[str]], judged: Collection[str]) -> str | None:
+    """The last of the agent's earlier versions that has been judged."""
+    before = [other for line in lines if agent in line for other in line[: line.index(agent)] if other in judged]
+    return before[-1] if before else None
 
 
 def _compared(rate: Rate, pair: HeadToHead, p: float | None) -> Rate:

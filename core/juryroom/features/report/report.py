@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -65,6 +65,9 @@ def write(database: Database, scope: Scope, out: writers.Out, *, force: bool = F
             latest = questions.latest(tables, questions.find_set(tables, scope.set_name))
         private = {key for key, version in latest.items() if version.question.private}
         parts = [_part(*found, private) for found in checklist.by_criterion(database, scope)]
+        if scope.run is None and scope.raters is None:
+            first, *others = parts[0].sections
+            parts[0] = replace(parts[0], sections=[first, *sections.of_failure_modes(database, scope), *others])
         about = f"Written {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
         if hidden := sum(not latest[key].archived for key in private):
             about += f" The figures include {counted(hidden, 'private question')}, none of them named or quoted."

@@ -10,10 +10,12 @@ from juryroom.charts.costs import cost_plot
 from juryroom.charts.intervals import dot_plot
 from juryroom.charts.kappa import pair_heat_map
 from juryroom.charts.leaderboard import leaderboard_plot
+from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError, counted
 from juryroom.features.agreement.agreement import STATISTICS, agreement
 from juryroom.features.agreement.measures import measures
 from juryroom.features.calibration import gate
+from juryroom.features.failures import modes, rates
 from juryroom.features.ratings import subset
 from juryroom.features.report.figures import Figures
 from juryroom.features.report.tables import Table, of_estimates
@@ -24,6 +26,8 @@ from juryroom.features.scores import three_ways as three_ways
 from juryroom.features.scores.costs import MEASURES, costs
 from juryroom.features.scores.tables import scores, usual_metrics
 from juryroom.features.scores.tables import title as score_title
+from juryroom.store import exposures, questions
+from juryroom.store.database import Database
 
 EXAMPLES = 5
 
@@ -55,6 +59,26 @@ def of(figures: Figures, assessed: Sequence[Assessed], private: Set[str]) -> Ite
         except JuryroomError as refusal:
             yield Section(title, f"Not worked out. {refusal}")
     yield from of_threats(assessed)
+
+
+def of_failure_modes(database: Database, scope: Scope) -> Iterator[Section]:
+    """They belong to the whole set. A mode with no rate is listed once a person has worked on it."""
+    measured = rates.of_set(database, scope.set_name)
+    with questions.reading(database, scope.set_name) as (tables, set_id):
+        others = [
+            [mode.name, mode.description, f"{len(mode.answers):,}"]
+            for mode in modes.of_set(tables, set_id)
+            if not (mode.proposed or mode.private or any(rate.mode == mode.name for rate in measured))
+            and not exposures.private_in(tables, f"{mode.name}\n{mode.description}")
+        ]
+    lines = [[rate.mode, rate.agent, rate.text, rate.about, rate.gate] for rate in measured]
+    found = [
+        Table("Failure modes: rates", ["Mode", "Agent", "Rate (95% interval)", "Rests on", "Judges"], lines),
+        Table("Failure modes with no rate: the answers were picked", ["Mode", "Meaning", "Answers tagged"], others),
+    ]
+    if lines or others:
+        words = "A rate is the share of an agent's answers that show the failure, so lower is better."
+        yield Section("Failure modes", words, tables=[table for table in found if table.rows])
 
 
 def of_threats(assessed: Sequence[Assessed]) -> Iterator[Section]:

@@ -7,11 +7,13 @@ import streamlit as st
 
 from juryroom import Workspace
 from juryroom.charts.leaderboard import score_plot
+from juryroom.errors import counted
+from juryroom.features.failures import Rate
 from juryroom.features.report import Line, headline
 from juryroom.features.scores import source
 from juryroom.frames import rows
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.widgets import draw, findings, score_parts
+from juryroom_studio.widgets import draw, findings, rates, score_parts
 
 MEANINGS = {
     "Sample size": "Are there enough questions for precise scores, or for a settled order?",
@@ -49,11 +51,19 @@ def show_line(number: int, line: Line) -> None:
             choices.step(line.page, line.view, line.step, line.check)
 
 
+def offer_failures(chosen: str, criterion: str) -> None:
+    if count := reads.cached(Workspace.failure_counts, chosen, criterion=criterion)["failed"]:
+        label = f"Why did {counted(count, 'answer')} fail?"
+        choices.link("Review", label, criterion=criterion, mode="failures", failures="answers")
+
+
 def show(chosen: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Can this result be trusted?")
         criterion = choices.pick_criterion(chosen) if choices.rated_set() else None
         if access.can_edit():
+            if criterion:
+                offer_failures(chosen, criterion)
             download("Report", ".html", chosen, main=True)
             with st.popover("Tables"):
                 download("Markdown", ".md", chosen)
@@ -73,6 +83,10 @@ def show(chosen: str) -> None:
         scope = choices.Scope(criterion=criterion, run=None, raters=None)
         score_parts.agents_chart(plot, scores, "scores", alt, chosen, scope)
         draw.notes((source(scores), *score_parts.cautions(scores, "agent")))
+
+    if measured := rows(reads.cached(Workspace.failure_rates, chosen), Rate):
+        st.subheader("Failure modes", help="The share of an agent's answers that show each. Lower is better.")
+        rates.show(measured, named=True)
 
 
 if set_name := choices.set_name():

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from juryroom.domain.scales import fold
 from juryroom.features.labels import BATCH, clean_name
 from juryroom.features.review import Case, item_html, verdicts_html
-from juryroom_studio.pages.review import controls, keyboard
+from juryroom_studio.pages.review import controls, failures, keyboard
 from juryroom_studio.pages.review.audit_session import AuditSession, Label
 from juryroom_studio.pages.review.controls import Controls
 from juryroom_studio.state import access, choices, reads, unsaved
@@ -149,7 +149,8 @@ class _Screen:
         session = self.session
         self._show(ui, Panes())
         if not ui.offer_open_items():
-            said = _DONE
+            of_mode = bool(session.items) and session.case(session.items[-1]).criterion.is_failure_mode
+            said = "Your queue is done. Your labels test this failure mode's judge, and correct its rate." if of_mode else _DONE
             if (progress := session.progress) is not None:
                 said = f"Your queue is done, and {'you can stop' if progress.stop else 'the aim is not met yet'}."
             st.info(said if session.items else f"Nothing waits for your label. {_WHY}", icon=":material/arrow_forward:")
@@ -159,7 +160,11 @@ class _Screen:
                     ui.button(f"Label {BATCH}", "D", session.draw, type="primary")
                 else:
                     ui.button("Look for more", "D", session.look_again, help="The host draws the items")
-                if session.items:
+                if of_mode and access.can_edit():
+                    choices.link("Review", "See the rate", mode="failures", failures=failures.MODES)
+                elif of_mode:
+                    choices.link("Overview", "See the rate")
+                elif session.items:
                     choices.link("Calibration", "Go to Calibration", criterion=session.criterion)
         if session.items:
             with ui.bar():

@@ -1,4 +1,4 @@
-"""What both modes draw: the progress line, the buttons and their keys."""
+"""What Review's queues draw: the progress line, the buttons and their keys."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -168,7 +168,8 @@ class Controls:
         """The rarer actions."""
         if not access.can_edit():
             return
-        self.button("Fix the reference", "F", self.session.open, REFERENCE, type="tertiary")
+        if not case.criterion.is_failure_mode:
+            self.button("Fix the reference", "F", self.session.open, REFERENCE, type="tertiary")
         if case.ruling is not None and case.item in self.session.ruled:
             self.button("Retract", "X", self.session.change, case.item, Ruled(), type="tertiary")
 

@@ -29,6 +29,16 @@ AUDIT = {
     "S": "Skip. This is recorded, with your note as the reason",
     "N": "Write a note, before or after your verdict; Enter gives the keys back",
 }
+FAILURES = {
+    "N": "Write a note. It is stored as you type, and Enter gives the keys back",
+    "J or K, then N": "Write a note on the marked step",
+    "Enter or →, ←": "The next answer; the one before",
+    "1 to 9": "Tag the answer with that mode, or take the tag off",
+    "M": "Tag it with a mode by name, which may be new",
+    **panes.KEYS,
+    "W": "Say who you are",
+    "?": "This list",
+}
 _BOTH = {
     "←": "Go back",
     "U": "Undo",
@@ -48,7 +58,7 @@ class Bindings:
 
     `idle` has advice for keys that do nothing just now. `ahead` has the next item's `panes`, and the `keys` that
     lead to it. `box` is the widget key of the field that takes the focus, and `note` that of the note's,
-    which starts with a text if `has_note`.
+    which starts with a text if `has_note`. With `cites`, a note begins with the number of the marked step.
     """
 
     buttons: dict[str, str] = field(default_factory=dict)
@@ -58,6 +68,7 @@ class Bindings:
     box: str | None = None
     note: str | None = None
     has_note: bool = False
+    cites: bool = False
 
 
 def listen(bindings: Bindings, turn: str, item: str | None) -> None:
@@ -81,8 +92,11 @@ def guides(session: Session, own: dict[str, str]) -> None:
         giving = {", ".join(bound): f"Give the verdict {', '.join(bound.values())}"}
     with st.popover("Rubric", key="rubric", type="tertiary"), st.container(width=520):
         st.html(cards.rubric(criterion))
+    every = giving | own | panes.KEYS | _BOTH
+    usable = every if access.can_edit() else {*_LOOKING, *([*giving, *_LABELLING] if own is AUDIT else ())}
+    key_list({key: does for key, does in every.items() if key in usable})
+
+
+def key_list(keys: dict[str, str]) -> None:
     with st.popover("Keys", key="key_list", type="tertiary"), st.container(width=560):
-        every = giving | own | panes.KEYS | _BOTH
-        usable = every if access.can_edit() else {*_LOOKING, *([*giving, *_LABELLING] if own is AUDIT else ())}
-        rows = (text(key, "jr-name") + text(does) for key, does in every.items() if key in usable)
-        st.html(tag("div", "jr-keys", *rows))
+        st.html(tag("div", "jr-keys", *(text(key, "jr-name") + text(does) for key, does in keys.items())))

@@ -127,6 +127,13 @@ export default function ({ data, parentElement }) {
     setTimeout(() => (field.blur(), box()?.focus()));
   }
 
+  // What names the marked step after a note's text so far, unless the note already speaks of that step last.
+  function citation(before) {
+    const step = data.cites && itemOnScreen().querySelector(".jr-left .jr-current")?.dataset.step;
+    if (!step || [...before.matchAll(/Step (\d+):/g)].at(-1)?.[1] === step) return "";
+    return `${before && " "}Step ${step}: `;
+  }
+
   // Puts what waits in `state.note` into the box, as soon as that is the box of the item on screen.
   function deliverNote() {
     const note = state.note;
@@ -140,7 +147,8 @@ export default function ({ data, parentElement }) {
     field.focus();
     field.setSelectionRange(field.value.length, field.value.length);
     // React notices this as it does typing, which it would not if the value were set.
-    if (note.text) document.execCommand("insertText", false, note.text);
+    const typed = (note.begun ? citation(field.value) : "") + note.text;
+    if (typed) document.execCommand("insertText", false, typed);
     if (note.ended) leave(field);
   }
 
@@ -203,7 +211,7 @@ export default function ({ data, parentElement }) {
     event.preventDefault();
     event.stopImmediatePropagation();
     if (event.repeat) return;
-    if (key === "n") return (state.note = { text: "", waiting: true }), deliverNote();
+    if (key === "n") return (state.note = { text: "", waiting: true, begun: true }), deliverNote();
     if (!Object.hasOwn(OUTSIDE, key)) return press(key);
     const control = document.querySelector(OUTSIDE[key]);
     if (control?.matches("input")) control.focus(), control.select();

@@ -1,4 +1,4 @@
-"""Review: settle disputed items in Triage, label drawn ones blind in Audit, and see the causes of the rulings."""
+"""Review: settle disputed items, label drawn ones blind, find out why answers fail, and count the rulings' causes."""
 
 from importlib.resources import files
 
@@ -8,11 +8,12 @@ from streamlit.delta_generator import DeltaGenerator
 from juryroom.charts.causes import cause_bars
 from juryroom.errors import counted
 from juryroom.features.review import NO_CAUSE
-from juryroom_studio.pages.review import audit, triage
+from juryroom.workspace import Workspace
+from juryroom_studio.pages.review import audit, failures, modes, triage
 from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw
 
-MODES = {"triage": "Triage", "audit": "Audit", "causes": "Causes"}
+MODES = {"triage": "Triage", "audit": "Audit", "failures": "Failures", "causes": "Causes"}
 
 
 def whole_queue() -> None:
@@ -52,12 +53,28 @@ def show_causes(set_name: str, criterion: str) -> None:
         choices.open_in_review(items, f"Rulings: {cause}", criterion=criterion)
 
 
+def pick_criterion(set_name: str) -> str:
+    """Unlike the other pages, Review offers the failure modes that a judge has looked for."""
+    # This moves a choice on to a criterion's new version.
+    choices.criterion_of(set_name)
+    newest = reads.workspace().newest_criteria(set_name)
+    titles = {name: name for name in [*newest.values(), *newest]} | reads.cached(Workspace.failure_criteria, set_name)
+    return choices.one("Criterion", "criterion", titles, width=140)
+
+
 def in_mode(set_name: str) -> None:
     with (line := line_of_controls()):
-        offered = {mode: title for mode, title in MODES.items() if mode != "audit" or access.can_label()}
-        mode = choices.tab("mode", offered)
-        criterion = choices.pick_criterion(set_name, width=140)
-    if mode == "triage":
+        barred = {"audit": not access.can_label(), "failures": not access.can_edit()}
+        mode = choices.tab("mode", {mode: title for mode, title in MODES.items() if not barred.get(mode)})
+        views = {failures.ANSWERS: "Answers", failures.MODES: "Modes"}
+        of_modes = mode == "failures" and choices.tab("failures", views) == failures.MODES
+        criterion = choices.pick_criterion(set_name, width=140) if of_modes else pick_criterion(set_name)
+    if of_modes:
+        st.session_state.pop("review_choices", None)
+        modes.show(set_name, criterion, line)
+    elif mode == "failures":
+        failures.show(set_name, criterion, line)
+    elif mode == "triage":
         triage.show_queue(set_name, criterion, line)
     elif mode == "audit":
         audit.show(set_name, criterion, line)
@@ -70,6 +87,8 @@ def in_mode(set_name: str) -> None:
 if st.session_state.just_arrived:
     # Only the address opens an item. One remembered from Audit would be spoilt in Triage.
     st.session_state.linked = st.query_params.get("item")
+    if "item" in st.query_params and st.query_params.get("mode") == "failures":
+        choices.put("failures", failures.ANSWERS)
     if "set" in st.query_params and "mode" not in st.query_params:
         choices.put("mode", "triage")
 if (chosen := choices.rated_set()) is None:

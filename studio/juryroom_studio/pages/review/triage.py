@@ -13,7 +13,7 @@ from juryroom.errors import counted
 from juryroom.features.review import DEFAULT, LIKELIEST_WRONG, QUEUES, VARIANTS, Case, item_html, verdicts_html
 from juryroom.frames import records, rows
 from juryroom.workspace import Workspace
-from juryroom_studio.pages.review import controls, keyboard
+from juryroom_studio.pages.review import controls, failures, keyboard
 from juryroom_studio.pages.review.controls import PROMPTS, Controls
 from juryroom_studio.pages.review.session import Session
 from juryroom_studio.state import access, choices, reads
@@ -101,6 +101,9 @@ class _Screen:
         if not ui.offer_open_items():
             said = f"{self.all_of_it} is settled." + ("" if fixed else " The rulings now count in the agents' scores.")
             draw.next_step(said, "Results", "Agreement")
+            if access.can_edit():
+                where = {"criterion": ui.session.criterion, "mode": "failures", "failures": failures.ANSWERS}
+                choices.link("Review", "Read the answers that failed", **where)
 
 
 def show_queue(set_name: str, criterion: str, line: DeltaGenerator) -> None:
@@ -140,7 +143,12 @@ def show_queue(set_name: str, criterion: str, line: DeltaGenerator) -> None:
         blind.say_left_out(size.spared or 0)
         if session.refusal:
             draw.refusal(session.refusal)
-        draw.next_step(_nothing(queue, search, size.spared), *filter(access.offered, ["Agreement", "Runs"]))
+        st.info(_nothing(queue, search, size.spared), icon=":material/arrow_forward:")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if access.can_edit():
+                failures.offer(set_name, criterion)
+            for title in filter(access.offered, ["Agreement", "Runs"]):
+                st.page_link(choices.page(title), label=f"Go to {title}")
         return
     whole = queue == DEFAULT and not (search or size.spared or any(scope.get(name) for name in _NARROWING))
     all_of_it = "Every disagreement" if whole else "Each of these items"
