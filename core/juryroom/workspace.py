@@ -7,6 +7,7 @@ from juryroom.features.calibration.api import CalibrationApi
 from juryroom.features.contamination.api import ContaminationApi
 from juryroom.features.definitions.api import DefinitionsApi
 from juryroom.features.demo.api import DemoApi
+from juryroom.features.failures.api import FailuresApi
 from juryroom.features.imports.api import ImportsApi
 from juryroom.features.improving.api import ImprovingApi
 from juryroom.features.labels.api import LabelsApi
@@ -39,6 +40,7 @@ class Workspace(
     ReviewApi,
     VariantsApi,
     RunsApi,
+    FailuresApi,
     BiasesApi,
     ImprovingApi,
     ValidityApi,

@@ -16,6 +16,7 @@ COMMANDS = {
     "Review": {
         "review": "disagreements queues show rule retract causes fix-reference",
         "labels": "draw drawn to-label label labels retract-label",
+        "failures": "failures",
     },
     "Scores": {
         "scores": "scores panel compare comparisons rankings formality flips corrected",
@@ -51,6 +52,7 @@ The main job:
   run            Have agents answer and judges rate
   disagreements  List the answers on which the judges differ
   rule           Settle one of them
+  failures       List the answers that failed, to find out why
   scores         Each agent's score, with its interval
   compare        Whether one agent is better than another
   agreement      How far the raters agree

@@ -62,7 +62,13 @@ _OF_PUBLIC_QUESTION = "WHERE question_id NOT IN (SELECT id FROM private_question
 _POSITION = "position", "set_id", 0
 _NEWEST = "(count(*), max(created))"
 _SLOTS = "count(DISTINCT hash(item_id, criterion_id, rater_id, shown_order))"
-_SETTINGS = "count(DISTINCT (set_id, topic, name)) FILTER (split_part(topic, ' ', 1) NOT IN ('live', 'seen'))"
+_STATED = "count(DISTINCT (set_id, topic, name)) FILTER"
+_STATEMENTS = {
+    "live round": "count(DISTINCT name) FILTER (topic = 'live round')",
+    "note": f"{_STATED} (starts_with(topic, 'answer note'))",
+    "failure mode": f"{_STATED} (topic = 'failure mode') - {_STATED} (topic = 'failure mode' AND value IS NULL)",
+    "setting": f"{_STATED} (split_part(topic, ' ', 1) NOT IN ('live', 'seen', 'answer', 'failure'))",
+}
 
 # The calls of a check for contamination belong to no set. store/trimming.py removes them with their questions.
 OF_A_CHECK = "ends_with(run_id, ' check')"
@@ -182,10 +188,12 @@ TABLES = {
         stamp="",
         dated=False,
     ),
+    # Notes on answers and their tags (store/notes.py) are the host's alone.
     "statements": Table(
-        "s ANTI JOIN private_questions q ON q.set_id = s.set_id AND key = name",
-        f"set_id = '' OR {_SET}",
-        {"live round": "count(DISTINCT name) FILTER (topic = 'live round')", "setting": _SETTINGS},
+        """s ANTI JOIN private_questions q ON q.set_id = s.set_id AND key = name
+        WHERE NOT (starts_with(topic, 'answer note') OR starts_with(topic, 'answer tag'))""",
+        f"(set_id = '' OR {_SET}) AND (NOT starts_with(topic, 'answer ') OR {_in('answers', 'name')})",
+        _STATEMENTS,
         # What a person has been shown changes no figure until they label it.
         "max((created, seq)) FILTER (split_part(topic, ' ', 1) != 'seen')",
     ),

@@ -13,6 +13,9 @@ SECRET = "zebrafish"
 OWN = {name for name in vars(Guest) if not name.startswith("_")} - {"join", "hidden", "has_name", "withheld"}
 # A new method goes here, unless it is marked `for_guests`.
 HOST_ONLY = {
+    "failed_answers", "failure_counts", "failed_call", "note_failure", "failure_notes", "group_failures",
+    "failure_modes", "save_failure_mode", "tag_failures", "merge_failure_modes", "split_failure_mode",
+    "delete_failure_mode", "forecast_failure_mode", "judge_failure_mode",
     "backup_bytes", "delete_backup", "delete_model", "delete_rubric", "delete_set", "imports", "remove_from_set",
     "rename_set", "restore_indicator", "undo_import", "import_file",
     "accept_variants", "adopt_improvement", "advance_live", "archive_annotator", "archive_model", "archive_template",

@@ -51,7 +51,14 @@ def _failures(*, workspace: Opened, scope: ScopeFlags, mode: Name = None, limit:
 
 @command("failures note")
 def _note(
-    answer: str, text: str, /, *, workspace: Opened, set_name: SetName, step: Positive | None = None, annotator: Person = ""
+    answer: str,
+    text: str,
+    /,
+    *,
+    workspace: Opened,
+    set_name: SetName,
+    step: Positive | None = None,
+    annotator: Person = "",
 ) -> None:
     """Say what went wrong in an answer, in place of your last note on it.
 
@@ -146,11 +153,15 @@ def _modes(
     elif delete:
         workspace.delete_failure_mode(mode, set_name)
     else:
-        raise UsageError("Say what to do with this mode, such as --description or --judge. Without a name, all are listed.")
+        raise UsageError(
+            "Say what to do with this mode, such as --description or --judge. Without a name, all are listed."
+        )
     return _list(workspace, set_name, against)
 
 
-def _judge(workspace: Workspace, mode: str, set_name: str, options: JudgeArguments, *, dry_run: bool, background: bool) -> None:
+def _judge(
+    workspace: Workspace, mode: str, set_name: str, options: JudgeArguments, *, dry_run: bool, background: bool
+) -> None:
     forecast = workspace.forecast_failure_mode(mode, set_name, **options)
     note_each(forecast.notes)
     if dry_run:
@@ -162,7 +173,10 @@ def _judge(workspace: Workspace, mode: str, set_name: str, options: JudgeArgumen
 
 
 def _list(workspace: Workspace, set_name: str, against: str | None) -> None:
-    found, rates = records(workspace.failure_modes(set_name)), records(workspace.failure_rates(set_name, against=against))
+    found, rates = (
+        records(workspace.failure_modes(set_name)),
+        records(workspace.failure_rates(set_name, against=against)),
+    )
     lines = []
     for mode in found:
         mode["rates"] = [rate for rate in rates if rate["mode"] == mode["name"]]
@@ -170,7 +184,9 @@ def _list(workspace: Workspace, set_name: str, against: str | None) -> None:
         lines += [f"  {mode['description']}"] if mode["description"] else []
         lines += [f"  {rate['agent']}: {rate['text']}\n    {rate['about']}" for rate in mode["rates"]]
         if mode["rates"]:
-            lines.append(f"  {mode['rates'][0]['gate']}. To label or gate it, give --criterion {quoted(mode['criterion'], 80)}.")
+            lines.append(
+                f"  {mode['rates'][0]['gate']}. To label or gate it, give --criterion {quoted(mode['criterion'], 80)}."
+            )
         else:
             lines.append("  No rate yet: tagged answers were picked. --judge looks for it in every answer.")
     show(found, "\n".join(lines) or "No failure mode yet. `juryroom failures group` proposes some.")

@@ -30,7 +30,9 @@ _TYPICAL = 12
 # These are alike in every text, and say nothing of the failure.
 _NOISE = re.compile(r"\bsteps? \d+:|^\W*verdict\b.{0,30}$|^P\(.{1,30}\) = [\d.]+$", re.IGNORECASE | re.MULTILINE)
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s+|$)|\n|\s[–—-]\s|[()]|\s(?=(?:because|although|but|which|so)\s)")
-_SUBJECT = re.compile(r"^(?:(?:and|but|so|because|although|which|then) )?(?:the (?:agent|answer|assistant) |it )?", re.I)
+_SUBJECT = re.compile(
+    r"^(?:(?:and|but|so|because|although|which|then) )?(?:the (?:agent|answer|assistant) |it )?", re.I
+)
 _LOOSE_END = re.compile(r"(?:\s+(?:a|an|the|of|to|in|on|for|with|and|or|that|by|at|as|is|was))+$", re.IGNORECASE)
 
 

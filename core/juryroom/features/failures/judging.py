@@ -50,7 +50,10 @@ def _criterion(tables: Tables, set_id: str, mode: Mode) -> Criterion:
         )
     if keys := [key for _, key in exposures.private_in(tables, f"{mode.name}\n{mode.description}")]:
         raise JuryroomError(f"This failure mode quotes the private question {listed(keys)}. Reword it first.")
-    stored, key_of = members.criteria(tables, set_id), {one["id"]: one["key"] for one in members.every(tables, "criteria", set_id)}
+    stored, key_of = (
+        members.criteria(tables, set_id),
+        {one["id"]: one["key"] for one in members.every(tables, "criteria", set_id)},
+    )
     if judged := mode.judged_on(stored):
         return replace(judged.criterion, name=key_of[judged.id])
     # Under the name of an imported criterion, a run would take that one over.

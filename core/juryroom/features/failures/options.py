@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
+from juryroom.features.runs.options import NameOrCallable
+
 
 class JudgeArguments(TypedDict, total=False):
-    judges: Sequence[str] | None
+    judges: Sequence[NameOrCallable] | None
     base_url: str | None
     key_variable: str | None
     send_private: bool

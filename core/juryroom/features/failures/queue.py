@@ -120,11 +120,16 @@ def failed_call(database: Database, scope: Scope, id_: str) -> Case:
         found = notes.described(tables, stored.set_id, [id_])
         if found.empty or not found.cause[0]:
             raise JuryroomError(f"{scope.set_name} has no failed call {quoted(id_)}.")
-        question, none = questions.latest(tables, stored.set_id)[found.question_id[0]].question, ratings.of_items(tables, stored.id, [])
+        question, none = (
+            questions.latest(tables, stored.set_id)[found.question_id[0]].question,
+            ratings.of_items(tables, stored.id, []),
+        )
     level, wording, cause = found.formality[0], found.variant[0], found.cause[0]
     said = (*replace(question, variants={level: wording}).messages(level), Message("assistant", cause, error=True))
     answers, unrated = ((found.agent[0], cause),), none.drop(columns="item")
-    return Case(id_, stored.criterion, question, level, wording, answers, False, False, unrated, None, "", transcripts=(said,))
+    return Case(
+        id_, stored.criterion, question, level, wording, answers, False, False, unrated, None, "", transcripts=(said,)
+    )
 
 
 def note(database: Database, set_name: str, id_: str, text: str, step: int | None, annotator: str) -> None:

@@ -24,7 +24,6 @@ from juryroom.store.database import Database
 DOWN, UP, UNCLEAR = "down", "up", "unclear"
 
 
-
 @dataclass(frozen=True, kw_only=True)
 class Rate(Estimate):
     """The share of an agent's answers that show a mode. `text` gives it in words, and `about` what it rests on.

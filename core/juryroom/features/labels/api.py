@@ -1,13 +1,12 @@
 """The workspace's methods that draw items and store people's labels."""
 
 import uuid
-from collections.abc import Mapping
 
 import pandas as pd
 
 from juryroom.domain.scope import Scope
 from juryroom.features.base import Base, for_guests
-from juryroom.features.labels import draws, labels, sample
+from juryroom.features.labels import draws, labels, sample, sheets
 from juryroom.features.labels.draws import Drawn
 
 
@@ -23,14 +22,21 @@ class LabelsApi(Base):
         return draws.record(found)
 
     @for_guests
-    def to_label(self, annotator: str, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
-        """This person's items in the order to work through them. `done` marks those that they labelled or skipped."""
-        return labels.to_label(self._database, Scope(set_name, criterion), annotator)
+    def to_label(
+        self, annotator: str, set_name: str, *, criterion: str | None = None, texts: bool = False
+    ) -> pd.DataFrame:
+        """This person's items in the order to work through them. `done` marks those that they labelled or skipped.
+
+        With `texts` it has only those that wait, with what a rater sees and an empty `verdict` to fill for `label`.
+        """
+        scope = Scope(set_name, criterion)
+        queue = labels.to_label(self._database, scope, annotator)
+        return sheets.with_texts(self._database, scope, queue) if texts else queue
 
     def label(
         self,
         annotator: str,
-        verdicts: Mapping[str, str | float | None],
+        verdicts: sheets.Verdicts,
         set_name: str,
         *,
         criterion: str | None = None,
@@ -42,14 +48,14 @@ class LabelsApi(Base):
     ) -> None:
         """Store a person's verdict on each item; None skips it. Calls with the same `submission` count once.
 
+        In a Series by item, or a data frame with `item`, `verdict` and perhaps `note`, an empty cell goes on waiting.
         Say if they had `seen` other verdicts on it, or will have them `revealed` next. A and B always name a pair's
         stored answers; `shuffled` records that the pair was shown as the studio shows it to this person.
         """
         scope = Scope(set_name, criterion)
         how = {"seen": seen, "revealed": revealed, "submission": submission or uuid.uuid4().hex}
         with self._database.write() as tables:
-            labels.refuse_if_live(tables, scope, verdicts)
-            labels.add(tables, scope, annotator, verdicts, note, annotator if shuffled else None, how)
+            sheets.add(tables, scope, annotator, verdicts, note, annotator if shuffled else None, how)
 
     def annotate_label(
         self, annotator: str, item: str, note: str, set_name: str, *, criterion: str | None = None

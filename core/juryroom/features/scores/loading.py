@@ -188,7 +188,12 @@ def _with_hedges(table: RatingTable, hedges: pd.DataFrame) -> tuple[Floats, Mask
     """The verdicts by order, with the scale's worst for a hedge (a rule found several answers), and the hedges."""
     hedged = np.zeros(table.asked.shape, dtype=bool)
     criterion = table.criterion
-    if hedges.empty or criterion.scale.kind in ("nominal", "pairwise") or table.is_checklist or criterion.is_failure_mode:
+    if (
+        hedges.empty
+        or criterion.scale.kind in ("nominal", "pairwise")
+        or table.is_checklist
+        or criterion.is_failure_mode
+    ):
         return table.orders, hedged
     row, column = places(hedges["item"], table.items["item"]), places(hedges.rater_id, table.raters.id)
     known = (row >= 0) & (column >= 0)

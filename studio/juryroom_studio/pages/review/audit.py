@@ -150,7 +150,11 @@ class _Screen:
         self._show(ui, Panes())
         if not ui.offer_open_items():
             of_mode = bool(session.items) and session.case(session.items[-1]).criterion.is_failure_mode
-            said = "Your queue is done. Your labels test this failure mode's judge, and correct its rate." if of_mode else _DONE
+            said = (
+                "Your queue is done. Your labels test this failure mode's judge, and correct its rate."
+                if of_mode
+                else _DONE
+            )
             if (progress := session.progress) is not None:
                 said = f"Your queue is done, and {'you can stop' if progress.stop else 'the aim is not met yet'}."
             st.info(said if session.items else f"Nothing waits for your label. {_WHY}", icon=":material/arrow_forward:")

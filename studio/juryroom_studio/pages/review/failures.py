@@ -98,12 +98,25 @@ class _Screen:
             ui.note(session.own_note(id_), "What went wrong? (N)", partial(session.note, id_))
             for digit, (mode, own) in zip(_DIGITS, session.tagged.items(), strict=False):
                 tip, has = draw.escaped(mode), id_ in own
-                ui.button(digit, digit, session.tag, id_, mode, not has, type="primary" if has else "secondary", width=34, help=tip)
+                ui.button(
+                    digit,
+                    digit,
+                    session.tag,
+                    id_,
+                    mode,
+                    not has,
+                    type="primary" if has else "secondary",
+                    width=34,
+                    help=tip,
+                )
             ui.button("New mode", "M", session.open, _NAMING, type="tertiary")
             ui.moves("", undo=False)
             ui.button("Next", "Enter", session.go, session.place + 1, also="Right", type="primary")
         if session.place + 1 < len(session.items):
-            ui.keys.ahead = {"panes": self._panes(session.items[session.place + 1])._asdict(), "keys": ["enter", "right"]}
+            ui.keys.ahead = {
+                "panes": self._panes(session.items[session.place + 1])._asdict(),
+                "keys": ["enter", "right"],
+            }
 
     def _naming(self, ui: Controls, id_: str) -> None:
         session, turn = self.session, self.session.turn
@@ -123,7 +136,10 @@ class _Screen:
         failure = session.failures[id_]
         # Where a pair was lost, the title must say by whom.
         loser = f" · {failure.agent}" if len(cases[0].answers) == 2 else ""
-        right = [self._modes(id_), text(failure.why + loser if failure.items else "The agent gave no answer", "jr-answer-title")]
+        right = [
+            self._modes(id_),
+            text(failure.why + loser if failure.items else "The agent gave no answer", "jr-answer-title"),
+        ]
         right += [_verdicts(case) for case in cases if failure.items]
         if failure.notes:
             right.append(text("Notes", "jr-answer-title"))

@@ -46,7 +46,9 @@ def show(set_name: str, criterion: str, line: DeltaGenerator) -> None:
         wanted = st.button("Propose modes", type="secondary" if modes else "primary", help=again)
     if wanted:
         with refusals.shown(), st.spinner("Grouping the notes"):
-            found = workspace.group_failures(set_name, criterion=criterion, model=model, max_cost=cap, send_private=send_private)
+            found = workspace.group_failures(
+                set_name, criterion=criterion, model=model, max_cost=cap, send_private=send_private
+            )
             st.session_state.modes_said = " ".join([str(found), *found.notes])
             st.rerun()
     if said := st.session_state.pop("modes_said", None):
@@ -61,7 +63,15 @@ def show(set_name: str, criterion: str, line: DeltaGenerator) -> None:
         name = next((name for name in choices.get("failure") if name in modes), next(iter(modes)))
         captions = [escaped(_caption(mode, measured)) for mode in modes.values()]
         bound = choices.bind("failure", name)
-        st.radio("Failure mode", list(modes), format_func=escaped, captions=captions, label_visibility="collapsed", width="stretch", **bound)
+        st.radio(
+            "Failure mode",
+            list(modes),
+            format_func=escaped,
+            captions=captions,
+            label_visibility="collapsed",
+            width="stretch",
+            **bound,
+        )
     with right, refusals.shown():
         _edit(set_name, criterion, modes[name], [other for other in modes if other != name])
         _measure(set_name, modes[name], [rate for rate in measured if rate.mode == name])
@@ -80,7 +90,10 @@ def _saved(role: str) -> list[str]:
 
 def _naming(set_name: str) -> tuple[str | None, float | None, bool]:
     chosen = st.session_state.get("naming_model")
-    with st.popover(f"Names by {escaped(chosen)}" if chosen else "Names from the notes", type="tertiary", key="naming"), st.container(width=380):
+    with (
+        st.popover(f"Names by {escaped(chosen)}" if chosen else "Names from the notes", type="tertiary", key="naming"),
+        st.container(width=380),
+    ):
         model = st.selectbox(
             "A model to name the groups",
             _saved("agent"),
@@ -122,7 +135,15 @@ def _edit(set_name: str, criterion: str, mode: _Mode, others: list[str]) -> None
             choices.put("failure", workspace.split_failure_mode(mode.name, set_name, criterion=criterion))
             st.rerun()
     hint = "One sentence by which anyone can tell whether an answer shows it"
-    st.text_area("What to look for", mode.description, 68, key=f"description_{key}", on_change=save, placeholder=hint, help=_ASKED)
+    st.text_area(
+        "What to look for",
+        mode.description,
+        68,
+        key=f"description_{key}",
+        on_change=save,
+        placeholder=hint,
+        help=_ASKED,
+    )
 
 
 def _measure(set_name: str, mode: _Mode, measured: list[Rate]) -> None:
@@ -135,14 +156,22 @@ def _measure(set_name: str, mode: _Mode, measured: list[Rate]) -> None:
     if run:
         progress.why_unfinished(run)
     if not measured:
-        st.caption("The tagged answers were picked, so their count is no rate. A judge can look for it in every answer.")
+        st.caption(
+            "The tagged answers were picked, so their count is no rate. A judge can look for it in every answer."
+        )
         _launch(set_name, mode, None)
         return
     rates.show(measured)
     with st.container(horizontal=True, vertical_alignment="center"):
         corrected = all(rate.basis != "judges" for rate in measured)
         about = "Answers picked at random, each with a yes or no question. They test the judge and correct the rate."
-        st.button(f"Label {BATCH} blind", type="secondary" if corrected else "primary", help=about, on_click=_label, args=(set_name, mode))
+        st.button(
+            f"Label {BATCH} blind",
+            type="secondary" if corrected else "primary",
+            help=about,
+            on_click=_label,
+            args=(set_name, mode),
+        )
         st.button("Read what it found", on_click=failures.open_view, args=(failures.ANSWERS, "", mode.criterion))
         st.html(text(f"Against your labels, {measured[0].gate}", "jr-label"))
     with st.expander("Judge new answers, or use another judge", expanded=any(rate.to_rate for rate in measured)):
@@ -161,9 +190,14 @@ def _launch(set_name: str, mode: _Mode, earlier: Run | None) -> None:
     used = [name for name in (earlier.judges if earlier else ()) if name in saved]
     offered = list(dict.fromkeys([*used, *saved, *usual_judges("")]))
     with (row := st.container(horizontal=True, vertical_alignment="center")):
-        judge = st.selectbox("Judge", offered, accept_new_options=True, label_visibility="collapsed", width=250, key="mode_judge")
+        judge = st.selectbox(
+            "Judge", offered, accept_new_options=True, label_visibility="collapsed", width=250, key="mode_judge"
+        )
         with st.popover("Limits", type="tertiary"):
-            cap, send_private = launcher.cap_input("mode_cap", None), launcher.send_private_input(f"mode_private_{set_name}")
+            cap, send_private = (
+                launcher.cap_input("mode_cap", None),
+                launcher.send_private_input(f"mode_private_{set_name}"),
+            )
     options = JudgeArguments(judges=[str(judge)], max_cost=cap, send_private=send_private)
     if consent.ask(judge):
         return
@@ -173,7 +207,9 @@ def _launch(set_name: str, mode: _Mode, earlier: Run | None) -> None:
         st.warning(escaped(str(refusal)))
         return
     st.caption(escaped(" ".join([str(forecast), *forecast.notes, "No agent is called."])))
-    if row.button("Look for it in every answer", type="secondary" if earlier else "primary", disabled=not forecast.calls):
+    if row.button(
+        "Look for it in every answer", type="secondary" if earlier else "primary", disabled=not forecast.calls
+    ):
         run = workspace.judge_failure_mode(mode.name, set_name, wait=False, **options)
         st.session_state.setdefault("mode_runs", {})[set_name, mode.description or mode.name] = run.number
         st.rerun()
@@ -195,4 +231,10 @@ def _notes(set_name: str, mode: _Mode) -> None:
     if written := [note for notes in found.notes for note in notes.values()][:_NOTES_SHOWN]:
         st.html(tag("ul", "jr-notes", *(text(note, "", "li") for note in written)))
     label = f"Read and tag the {counted(len(found), 'answer')}"
-    st.button(label, type="tertiary", icon=":material/arrow_forward:", on_click=failures.open_view, args=(failures.ANSWERS, mode.name))
+    st.button(
+        label,
+        type="tertiary",
+        icon=":material/arrow_forward:",
+        on_click=failures.open_view,
+        args=(failures.ANSWERS, mode.name),
+    )
