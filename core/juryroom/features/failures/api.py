@@ -119,7 +119,7 @@ class FailuresApi(Base):
         name: str | None = None,
         criterion: str | None = None,
     ) -> str:
-        """Move these answers to a new mode, or by default the smaller of the two groups that they form. Gives its name."""
+        """Move these answers to a new mode, or by default the smaller of two groups of its own. Gives its name."""
         from juryroom.features.failures import grouping, modes
         from juryroom.features.people.annotators import distinct
 
@@ -157,9 +157,12 @@ class FailuresApi(Base):
     ) -> Run:
         """Have `judges` look for a mode in each stored answer that they have not yet. No agent is called."""
         from juryroom.features.failures import judging
-        from juryroom.features.runs import control
+        from juryroom.features.runs import control, runner
 
-        number = judging.register(self._database, set_name, mode, RunOptions(**options))
+        chosen = RunOptions(**options)
+        if not wait:
+            chosen.refuse_callables(runner.IN_THE_BACKGROUND)
+        number = judging.register(self._database, set_name, mode, chosen)
         return control.start(self._database, number, wait, on_progress)
 
     @for_guests

@@ -47,7 +47,8 @@ class Grouped:
 
     def __str__(self) -> str:
         reasons = f", and the judges' reasons on {self.by_reasons:,} more" if self.by_reasons else ""
-        return f"Proposed {counted(len(self.modes), 'mode')} from the notes on {counted(self.by_notes, 'answer')}{reasons}."
+        noted = counted(self.by_notes, "answer")
+        return f"Proposed {counted(len(self.modes), 'mode')} from the notes on {noted}{reasons}."
 
 
 def propose(database: Database, scope: Scope, count: int | None, namer: Namer | None) -> Grouped:

@@ -83,7 +83,7 @@ class Namer:
         lines = {
             f"Made {counted(self._calls, 'call')} to {spec.name}{f' for {dollars(spent)}' if spent else ''}.": True,
             privacy.left_out(self._withheld, self._barred, "note"): self._withheld,
-            f"It gave no readable name for {counted(self._unread, 'group')}, named from the notes instead.": self._unread,
+            f"It gave no readable name for {counted(self._unread, 'group')}, so the notes did.": self._unread,
             f"The remaining groups are named from the notes. {self._stopped}": self._stopped,
         }
         return [line for line, holds in lines.items() if holds]

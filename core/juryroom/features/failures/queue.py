@@ -40,7 +40,8 @@ def faults(sheet: Sheet) -> pd.DataFrame:
     share, costs = (items.score.to_numpy() - low) / (high - low), (shares < 0) | sheet.criterion.is_failure_mode
     bad = (np.where(costs, 1 - share, share) < 0.5) & (shares != 0)
     found = rows[["question_id", "agent", "score", "second"]].take(owner[bad]).reset_index(drop=True)
-    found = found.assign(item=items["item"].to_numpy()[bad], high_is_bad=costs[bad] | found.second, cause="")
+    item = sheet.verdicts.items["item"].take(items.place.to_numpy()[bad]).to_numpy()
+    found = found.assign(item=item, high_is_bad=costs[bad] | found.second, cause="")
     found["point"] = items.point.to_numpy()[bad] if sheet.points else ""
     crashed = sheet.rows[(sheet.rows.place < 0) & sheet.rows.failed]
     with sheet.database.read() as tables:
