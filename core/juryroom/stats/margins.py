@@ -18,8 +18,8 @@ def lowest_difference(gaps: Floats, questions: Ints, clusters: Ints, span: float
     """The lower end of a 95% score interval for the mean over questions of paired differences, each within ±`span`.
 
     It allows for an unseen question, or cluster of questions, that loses the whole span. So a sample in which the
-    systems never differ rules out only what so many questions can. On passes and fails this is Tango's (1998)
-    interval, with Student's t.
+    systems never differ rules out only what so many questions can. On passes and fails it is close to Tango's
+    (1998) interval, and never narrower.
     """
     means, sizes = _by_cluster(gaps, questions, clusters)
     if len(means) < 2:
