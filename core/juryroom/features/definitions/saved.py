@@ -175,6 +175,7 @@ def save(tables: Tables, role: Role, typed: str, given: object, folder: Path) ->
     if last and last.role != role:
         raise JuryroomError(f"{last.name} is already the name of one of the {last.role}s. Choose another.")
     name, definition = last.name if last else name, definitions.clean(role, given, folder)
+    definitions.check_instructions(role, definition, (one.definition for one in saved_models.every if one.name == name))
     made = saved_models.specs(role, name, definition)
     if definition["kind"] == "panel" and len(set(made)) < 2:
         raise JuryroomError("A panel needs two different judges or more.")

@@ -27,7 +27,7 @@ from juryroom.store.questions import Version
 
 def plan_run(database: Database, scope: Scope) -> Launch:
     """It asks no agent anything, and takes the settings of the last run that judged the criterion."""
-    sheet = loading.load(database, scope)
+    sheet = loading.load_any(database, scope)
     panel = tables.panel(sheet)
     if not len(behind := panel[panel.to_rate > 0]):
         raise JuryroomError(f"The judges have been given every answer on {sheet.criterion.name}.")

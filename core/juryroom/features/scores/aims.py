@@ -102,7 +102,7 @@ def progress(database: Database, scope: Scope, aim: Aim | None) -> Progress | No
         seconds = _pace(stored_labels.history(tables, stored.id))
     if (judge := aim.get("judge")) is not None:
         return _judge(gate.load(database, scope.set_name, stored.criterion.name), judge, seconds)
-    sheet = loading.load(database, scope)
+    sheet = loading.load_any(database, scope)
     if sheet.scale.kind == "nominal":
         raise JuryroomError(f"{sheet.criterion.name} has categories and no score, so the one aim is to test a judge.")
     if apart := aim.get("apart"):

@@ -162,12 +162,13 @@ class ScoresApi(Base):
         self, set_name: str, *, against: str | None = None, **which: Unpack[Selection]
     ) -> pd.DataFrame:
         """The same for the difference between every two agents, or between `against` and each other one."""
-        return three_ways.comparisons(self._sheet(self._with_people(Scope(set_name, **which))), against)
+        scope = self._with_people(Scope(set_name, **which))
+        return three_ways.comparisons(loading.load_any(self._database, scope), against)
 
     @for_guests
     def panel(self, set_name: str, *, criterion: str | None = None) -> pd.DataFrame:
         """Each judge of a criterion: whether it `votes`, `why` not, and how many answers it has left `to_rate`."""
-        return tables.panel(self._sheet(Scope(set_name, criterion)))
+        return tables.panel(loading.load_any(self._database, Scope(set_name, criterion)))
 
     def set_panel(self, names: Names, set_name: str, *, criterion: str | None = None) -> None:
         """Choose the judges behind a criterion's scores, everywhere. None goes back to the usual panel."""
