@@ -15,7 +15,7 @@ from scipy import optimize, special
 from juryroom import stats
 from juryroom.features.labels import strata
 from juryroom.stats import looks, resampling
-from juryroom.stats.correction import CallSettings, Correction, Total
+from juryroom.stats.correction import Correction, Terms, Total
 
 ITEMS = 5000
 FIVE_POINTS = special.ndtri(np.cumsum([0.1, 0.25, 0.35, 0.22]))
@@ -85,7 +85,7 @@ def corrected(labels: np.ndarray, judges: np.ndarray, codes: np.ndarray, step: f
     """The mean of distinct answers, one to a question, from 0 to 1. `labels` is NaN outside each stratum's sample."""
     every, never = np.arange(len(labels)), np.zeros(len(labels), dtype=bool)
     weights = (np.bincount(codes) / np.maximum(np.bincount(codes, ~np.isnan(labels)), 1))[codes]
-    terms = CallSettings(every, never, np.full(len(every), 1 / len(every)), labels, ~never, every)
+    terms = Terms(every, never, np.full(len(every), 1 / len(every)), labels, ~never, every)
     return Correction(labels, judges, weights, never, codes, step, None).total(terms)
 
 

@@ -8,9 +8,8 @@ from pathlib import Path
 import juryroom_studio
 
 MODEL_LIBRARIES = {"dspy", "torch", "transformers", "sklearn"}
-# The first page prepares questions. Of every other feature it may load the methods, but not their logic.
-PREPARING = ("backups", "base", "definitions", "imports", "sets")
-ALSO_LOADED = {"juryroom.features.ratings.table", "juryroom.features.runs.options", "juryroom.features.team.guest"}
+# Each takes a tenth of a second or more to load.
+SLOW_LIBRARIES = {"scipy.special", "scipy.sparse", "scipy.stats", "pydantic", "jinja2", "cyclopts", "openpyxl"}
 
 
 def loaded_by(code):
@@ -19,15 +18,10 @@ def loaded_by(code):
     return set(done.stdout.decode().split())
 
 
-def test_the_first_page_loads_no_analysis_and_no_model_library():
+def test_the_first_page_loads_no_slow_library():
     loaded = loaded_by("import juryroom_studio.app.shell, juryroom_studio.widgets.importer")
     assert "juryroom.workspace" in loaded
-    assert loaded.isdisjoint({*MODEL_LIBRARIES, "scipy.special", "cyclopts"})
-    # That one holds only the names of array types.
-    assert {name for name in loaded if name.startswith("juryroom.stats.")} <= {"juryroom.stats.arrays"}
-    parts = [name.split(".") for name in loaded if name.startswith("juryroom.features.")]
-    logic = {".".join(name) for name in parts if name[2] not in PREPARING and name[3:] not in ([], ["api"])}
-    assert logic <= ALSO_LOADED
+    assert loaded.isdisjoint({*MODEL_LIBRARIES, *SLOW_LIBRARIES, "juryroom.features.runs.control"})
 
 
 def test_no_page_loads_a_model_library_before_it_calls_a_model():

@@ -73,8 +73,7 @@ def test_a_run_is_priced_capped_and_its_failures_retried(workspace, quiz, server
 def test_review_shows_the_calls_of_an_undisputed_item(workspace, quiz, server):
     workspace.run("s", agents=["openai/agent"], judges=["openai/kind"], base_url=server.url, limit=1)
     app = ran(labelled(show("review").toggle, "All items")[0].set_value(True))
-    app.session_state["review_calls"] = True
-    page = words(ran(app))
+    page = words(ran(next(button for button in app.button if button.label.startswith("Prompts")).click()))
     assert all(message["content"] in page for request in server.requests for message in request["messages"])
     assert page.count("tokens: 7 in, 3 out") == 2
 

@@ -1,7 +1,6 @@
 """A judge gains nothing by dodging, and agreement among people covers them all."""
 
 from itertools import permutations
-from types import SimpleNamespace
 
 import krippendorff
 import numpy as np
@@ -11,12 +10,14 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from juryroom import JuryroomError
+from juryroom.domain.records import Question
 from juryroom.features.calibration.gate import remarks
-from juryroom.features.improving.comparison import compare
+from juryroom.features.improving.comparison import Compared, compare
 from juryroom.features.labels import sample
 from juryroom.features.labels.weighted import among_people
 from juryroom.features.ratings import table as panel
 from juryroom.files.ratings import guess_kind, settled_rank
+from juryroom.models.judges.shown import Shown
 from juryroom.stats import coincidences, stratified_kappa
 
 pytestmark = pytest.mark.usefixtures("few_resamples")
@@ -186,9 +187,9 @@ def improved(workspace):
             for own in [verdicts[int(key[1:])]]
             for order, value in (zip(("AB", "BA"), own, strict=True) if isinstance(own, tuple) else [("", own)])
         ]
-        shown = {"questions": [SimpleNamespace(text="")] * len(items), "texts": dict.fromkeys(items["item"], ())}
+        shown = dict.fromkeys(items["item"], Shown(Question("q", "Why?"), ()))
         column = labels.table.column("judge")
-        return compare(SimpleNamespace(sample=labels, test=labels.design(), column=column, **shown), calls)
+        return compare(Compared(labels, column, labels.design(), shown), calls)
 
     return test
 

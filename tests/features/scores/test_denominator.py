@@ -108,9 +108,9 @@ def test_missing_verdicts_cannot_make_an_order_and_do_not_hide_a_real_one(worksp
 def test_a_threshold_holds_for_the_worst_that_the_missing_could_be(workspace, bots, file, monkeypatch):
     from juryroom.models.client import Client
 
-    judge = Client.judge
+    rate = Client.rate
     unread = Outcome("unreadable", "No verdict.")
-    monkeypatch.setattr(Client, "judge", lambda *given: unread if given[-1] == "3" else judge(*given))
+    monkeypatch.setattr(Client, "rate", lambda *given: unread if given[-1].answers[0].text == "3" else rate(*given))
     bots()
     study = file('questions = "sums.csv"\nagents = ["bots.py:honest"]\njudges = ["rule/numeric"]\n', "study.toml")
 

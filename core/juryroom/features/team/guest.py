@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import ParamSpec, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, ParamSpec, TypedDict, TypeVar, Unpack
 
 from juryroom.domain.scales import fold
 from juryroom.domain.scope import Scope
@@ -17,12 +17,14 @@ from juryroom.features.people import Round
 from juryroom.features.people.api import PeopleApi
 from juryroom.features.review import Case, rulings, seen
 from juryroom.features.review.api import ReviewApi
-from juryroom.features.runs import Run
 from juryroom.features.runs.api import RunsApi
 from juryroom.features.team import live, names
 from juryroom.features.team.live import Vote
 from juryroom.store.database import Database
 from juryroom.store.public import Public, private_count
+
+if TYPE_CHECKING:
+    from juryroom.features.runs import Run
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
@@ -99,7 +101,7 @@ class Guest:
     def revision(self) -> object:
         return self._call(self._revision)
 
-    def runs(self, set_name: str) -> list[Run]:
+    def runs(self, set_name: str) -> list["Run"]:
         return [replace(run, scheduler=None, max_cost=None) for run in self._call(self._public.runs, set_name)]
 
     def case(self, item: str, set_name: str, *, criterion: str | None = None) -> Case:
