@@ -112,6 +112,17 @@ def split_list(cell: Cell, *, keep_empty: bool = False) -> tuple[str, ...]:
     return tuple(entry for entry in (_between_bars(cell) if isinstance(cell, str) else cell) if entry or keep_empty)
 
 
+def split_tags(cell: str) -> tuple[str, ...]:
+    """As `split_list`, but a bar needs no spaces around it. Only in a JSON list is it part of a tag."""
+    if re.match(r'\[\s*("|\]$)', cell):
+        return split_list(cell)
+    return tuple(filter(None, map(str.strip, cell.split("|"))))
+
+
+def tags_cell(tags: Sequence[str]) -> str:
+    return json.dumps(list(tags), ensure_ascii=False) if any("|" in tag for tag in tags) else list_cell(tags)
+
+
 def _between_bars(text: str) -> list[str]:
     """From the end, where a closing bracket shows that the bars before it are inside one."""
     entries: list[list[str]] = [[]]

@@ -7,19 +7,21 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from juryroom.domain.chat_formats import looks_like_messages
 from juryroom.errors import JuryroomError
-from juryroom.files import limits
+from juryroom.files import in_memory, limits
 from juryroom.files.cells import Fractional, Whole, to_text
+from juryroom.files.in_memory import ArrowTable, InMemory, Rows
 from juryroom.files.text import decode
 
 if TYPE_CHECKING:
@@ -51,17 +53,30 @@ class Loaded(NamedTuple):
     data: bytes
 
 
-Source = str | Path | IO[bytes] | io.StringIO | Loaded
+File = str | Path | IO[bytes] | io.StringIO | Loaded
+Source = File | InMemory | Rows
 Line = tuple[int, list[str]]
 
 
 def name_of(source: Source) -> str:
     if isinstance(source, io.StringIO):
         return PASTED
+    if isinstance(source, Loaded | InMemory):
+        return source.name
+    if not isinstance(source, str) and isinstance(source, pd.DataFrame | ArrowTable | Sequence):
+        return in_memory.name_of(source)
     return Path(source if isinstance(source, str | Path) else getattr(source, "name", "upload.csv")).name
 
 
-def load(source: Source) -> Loaded:
+def load_any(source: Source) -> Loaded | InMemory:
+    if isinstance(source, InMemory):
+        return source
+    if not isinstance(source, str | Loaded) and isinstance(source, pd.DataFrame | ArrowTable | Sequence):
+        return in_memory.load(source)
+    return load(source)
+
+
+def load(source: File) -> Loaded:
     """A StringIO is pasted text."""
     if isinstance(source, Loaded):
         return source
@@ -96,7 +111,7 @@ def _read(name: str, source: str | Path | IO[bytes]) -> bytes:
     return data
 
 
-def excerpt(source: Source, encoding: str | None) -> str:
+def excerpt(source: File, encoding: str | None) -> str:
     """The first lines in which a wrong encoding would show. Empty for a binary format."""
     name, extension, data = load(source)
     text = decode(name, data, encoding) if extension in _TEXT_FORMATS and not data.startswith(b"PK\x03\x04") else ""

@@ -10,18 +10,20 @@ from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from juryroom.domain.chat_formats import looks_like_messages
 from juryroom.domain.scales import fold
 from juryroom.errors import Ambiguous, JuryroomError, counted, listed, quoted, refuse_rows
-from juryroom.files import checklists, delimited, formats, limits, message_cells
-from juryroom.files.cells import clean, list_cell, to_cell, to_text, unguard
+from juryroom.files import checklists, delimited, formats, in_memory, limits, message_cells
+from juryroom.files.cells import clean, list_cell, tags_cell, to_cell, to_text, unguard
 from juryroom.files.columns import Column, ColumnBuilder, Mask, from_arrow
 from juryroom.files.formats import Line, Source
+from juryroom.files.in_memory import InMemory
 from juryroom.files.message_cells import MESSAGE_ROLES, MessageCell
 from juryroom.files.nested import is_nested
-from juryroom.files.tables import Layout, Reading, Table, about_row, plain_name
+from juryroom.files.tables import TAG_ROLES, Layout, Reading, Table, about_row, plain_name
 from juryroom.files.text import as_utf8
 
 Entry = TypeVar("Entry")
@@ -30,6 +32,8 @@ TABLE_FORMATS = (".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".c
 
 _ROWS_ABOVE_HEADER = 30
 _BATCH = 1000
+# The fields that may say by a number which choice is right.
+_MAY_BE_KEYS = ("references", "answer", "")
 _PASTED_JSON = re.compile(rb'\xef\xbb\xbf[\s\[]*\{\s*"')
 
 # Besides empty cells: the backticks around a table copied from a chat, and the rule under its header.
@@ -44,7 +48,9 @@ def read_table(source: Source, layout: Layout, reading: Reading | None = None) -
 
 def open_table(source: Source, layout: Layout, reading: Reading) -> Table:
     """The table as far as it can be made out, also if it lacks a column that an import needs."""
-    name, extension, data = formats.load(source)
+    if isinstance(loaded := formats.load_any(source), InMemory):
+        return _from_memory(loaded, layout, reading)
+    name, extension, data = loaded
     if extension in (".json", ".jsonl", ".ndjson") or (name == formats.PASTED and _PASTED_JSON.match(data)):
         return _from_json(name, as_utf8(name, data, reading.encoding), layout, reading)
     if extension == ".parquet":
@@ -63,6 +69,20 @@ def _from_json(name: str, data: bytes, layout: Layout, reading: Reading) -> Tabl
         if len(set(map(plain_name, names))) == len(names) and not is_nested(dict.fromkeys(names)):
             return _from_arrow(name, flat, layout, reading)
     return from_records(name, formats.json_records(name, data.decode()), layout, reading)
+
+
+def _from_memory(given: InMemory, layout: Layout, reading: Reading) -> Table:
+    """Column by column where that gives the same, since record by record is slow."""
+    roles = layout.roles(given.headers, reading.columns)
+    keys = (column for column, role in zip(given.columns, roles, strict=True) if role in _MAY_BE_KEYS)
+    numbered = "choices" in roles and any(not isinstance(key.dtype, pd.StringDtype) for key in keys)
+    plain = ("references", "tags") if numbered else ("references", "tags", "choices")
+    nested = any(depth > (role in plain) for depth, role in zip(given.depths, roles, strict=True))
+    respelled = given.dicts is not None and len(set(map(plain_name, given.headers))) < len(given.headers)
+    if nested or respelled or "task_prefix" in given.headers:
+        return from_records(given.name, given.records(), layout, reading)
+    columns = list(map(in_memory.as_text, given.columns, map(_writer, given.headers, roles)))
+    return _finished(Table(given.name, given.headers, np.arange(1, len(given) + 1), columns), layout, reading)
 
 
 def from_records(name: str, records: Iterable[tuple[int, object]], layout: Layout, reading: Reading) -> Table:
@@ -124,6 +144,8 @@ def _writer(header: str, role: str) -> Callable[[object], str]:
     """A typed list of references says how many it holds. An `answer` that has no role yet may be such a list."""
     if role == "references" or (not role and plain_name(header) in ("answer", "answers")):
         return lambda value: cell if isinstance(cell := to_cell(value), str) else list_cell(cell)
+    if role in TAG_ROLES:
+        return lambda value: cell if isinstance(cell := to_cell(value), str) else tags_cell(cell)
     if role == "checklist":
         return checklists.typed_cell
     if role == "passages":
@@ -142,7 +164,7 @@ def _from_arrow(name: str, stored: pa.Table, layout: Layout, reading: Reading) -
     roles = layout.roles(stored.column_names, reading.columns)
     # Record by record is slow. Plain lists need it only to tell that the key to their choices is a number.
     fields = list(zip(stored.schema.types, roles, strict=True))
-    numbered = any(pa.types.is_integer(kind) and role in ("references", "answer", "") for kind, role in fields)
+    numbered = any(pa.types.is_integer(kind) and role in _MAY_BE_KEYS for kind, role in fields)
     plain = ("references", "tags") if numbered else ("references", "tags", "choices")
     nested = any("struct" in str(kind) or (pa.types.is_nested(kind) and role not in plain) for kind, role in fields)
     if layout.flatten and (nested or "task_prefix" in stored.column_names):

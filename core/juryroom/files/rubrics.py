@@ -14,6 +14,7 @@ from juryroom.errors import JuryroomError, quoted, refuse_rows
 from juryroom.files import formats, limits, writers
 from juryroom.files.cells import to_text
 from juryroom.files.formats import Source
+from juryroom.files.in_memory import InMemory
 from juryroom.files.tables import Record
 from juryroom.files.text import decode
 
@@ -40,8 +41,14 @@ def read_rubric(name: str) -> list[Criterion]:
 
 
 def read_file(source: Source, encoding: str | None = None) -> tuple[str, list[Record]]:
-    """The rubric's name, which is the file's unless it gives one, and its criteria as `from_entries` takes them."""
-    name, extension, data = formats.load(source)
+    """The rubric's name, which is the file's unless it gives one, and its criteria as `from_entries` takes them.
+
+    A data frame or a list has a row for each criterion, and no name.
+    """
+    if isinstance(loaded := formats.load_any(source), InMemory):
+        rows = (record.items() for _, record in loaded.records())
+        return "", [{field: value for field, value in row if value is not None} for row in rows]
+    name, extension, data = loaded
     try:
         content = (json.loads if extension == ".json" else tomllib.loads)(decode(name, data, encoding))
     except ValueError as error:

@@ -11,13 +11,14 @@ import numpy as np
 
 from juryroom.domain.scales import fold
 from juryroom.errors import MOST_LISTED, Ambiguous, JuryroomError, listed, quoted, refuse_rows
-from juryroom.files.cells import split_list
+from juryroom.files.cells import split_list, split_tags
 from juryroom.files.columns import Column, Mask, Rows, constant, joined
 
 # The role of a column that the user left out. One that merely has no known name has the role "".
 IGNORED = "ignored"
 # The role of a column about which the user must be asked.
 UNCLEAR = "unclear"
+TAG_ROLES = ("tags", "topic")
 
 # An object of a JSON file, a Parquet row, or the like.
 Record = dict[str, Any]
@@ -105,9 +106,10 @@ class Table:
 
     def entries(self, role: str) -> Column[tuple[str, ...]]:
         """A list field, which may be spread over several columns."""
+        split = split_tags if role in TAG_ROLES else split_list
         if len(columns := self.columns_of(role)) < 2:
-            return (columns[0] if columns else self.column(role)).map(split_list)
-        return joined(*columns).map(lambda cells: tuple(entry for cell in cells for entry in split_list(cell)))
+            return (columns[0] if columns else self.column(role)).map(split)
+        return joined(*columns).map(lambda cells: tuple(entry for cell in cells for entry in split(cell)))
 
     def take(self, keep: Mask) -> "Table":
         if keep.all():

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from juryroom import scratch
 from juryroom.errors import JuryroomError
-from juryroom.files.cells import guard, list_cell
+from juryroom.files.cells import guard, list_cell, tags_cell
 
 EXTENSIONS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
 
@@ -94,7 +94,13 @@ def _nested(table: pa.Table) -> Iterator[dict[str, object]]:
 def _rows(table: pa.Table) -> Iterator[list[str]]:
     yield table.column_names
     for record in _records(table):
-        yield [list_cell(v) if isinstance(v, list) else "" if v is None else str(v) for v in record.values()]
+        yield [_text(name, value) for name, value in record.items()]
+
+
+def _text(name: str, value: object) -> str:
+    if isinstance(value, list):
+        return tags_cell(value) if name == "tags" else list_cell(value)
+    return "" if value is None else str(value)
 
 
 def _workbook(table: pa.Table, file: IO[bytes]) -> None:

@@ -1,6 +1,9 @@
 """What each answer took, and what the judges' calls did."""
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
+import pyarrow as pa
 
 from juryroom.store import questions
 from juryroom.store.database import Tables
@@ -14,6 +17,14 @@ def are_recorded(tables: Tables, set_id: str) -> bool:
     known = " OR ".join(f"{name} NOT NULL" for name in ("run_id", *_SPENT))
     sql = f"SELECT EXISTS (FROM answers WHERE set_id = $set_id AND ({known} OR messages != ''))"
     return bool(tables.count(sql, set_id=set_id))
+
+
+def count_differing(tables: Tables, ids: Sequence[str], figures: Mapping[str, Sequence[object]]) -> int:
+    """How many of these answers are stored without one of these figures, or with another."""
+    given = {name: pa.array(figures[name], pa.float64()) for name in _SPENT if name in figures}
+    differs = " OR ".join(f"(new.{n} NOT NULL AND coalesce(abs(old.{n} - new.{n}) > 1e-9, true))" for n in given)
+    with tables.incoming(pa.table({"id": ids, **given})):
+        return tables.count(f"SELECT count(DISTINCT id) FROM incoming new JOIN answers old USING (id) WHERE {differs}")
 
 
 def of_answers(tables: Tables, set_id: str, run_id: str | None) -> pd.DataFrame:

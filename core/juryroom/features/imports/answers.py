@@ -20,7 +20,7 @@ from juryroom.files.columns import Column, Mask, Rows, constant, either, first_r
 from juryroom.files.items import UNNAMED_AGENT, Answers, Items
 from juryroom.files.tables import Problems, Table, plain_name
 from juryroom.files.usage import Usage
-from juryroom.store import answers, members, questions
+from juryroom.store import answers, costs, members, questions
 from juryroom.store.database import Tables
 
 _FEWEST_TO_WARN = 3
@@ -128,6 +128,11 @@ def _find_or_add(
     members.named(tables, "agents", set_id, {name: {} for name in names})
     columns = {"id": ids, "variant_id": variants, "agent_id": agents, "repeat": repeats, "key": keys, "text": texts}
     took, notes = _usage(given.usage, same, rows)
+    if took and not new.all() and (differing := costs.count_differing(tables, ids, took)):
+        notes.append(
+            f"Left out the tokens, cost or time of {counted(differing, 'answer')} that the set already had without "
+            "them, or with others. To store these, undo the earlier import or import into a new set."
+        )
     answers.import_rows(tables, "answers", set_id, columns | {"status": given.status.at(rows), **took}, new, messages)
     if earlier and names:
         notes.append(f"Added as new agents: {listed(names)}. The set had {listed(earlier.values())}.")

@@ -3,8 +3,10 @@
 from dataclasses import replace
 from typing import Unpack
 
+import pandas as pd
+
 from juryroom.features.base import Base
-from juryroom.features.imports import ImportOptions, export, importing
+from juryroom.features.imports import ImportOptions, as_frames, export, importing
 from juryroom.features.imports.importing import Preview, record
 from juryroom.features.imports.options import AnswerOptions, QuestionOptions, RatingOptions, ResultOptions
 from juryroom.features.sets import templates
@@ -17,12 +19,14 @@ from juryroom.store.imports import batch
 
 
 class ImportsApi(Base):
+    """A `source` is a path, an open binary file, a StringIO of pasted text, a data frame or a list of dicts."""
+
     def import_file(self, source: Source, set_name: str, *, kind: str, **options: Unpack[ImportOptions]) -> Imported:
         """`import_KIND`, for callers that learn the kind only as they run."""
         return importing.run(self._database, kind, source, set_name, options)
 
     def import_questions(self, source: Source, set_name: str, **options: Unpack[QuestionOptions]) -> Imported:
-        """Add a file's questions, or those in a StringIO of pasted text. A known id makes a new version."""
+        """Add the questions of a file, a data frame or a list of dicts. A known id makes a new version."""
         return self.import_file(source, set_name, kind="questions", **options)
 
     def import_answers(self, source: Source, set_name: str, **options: Unpack[AnswerOptions]) -> Imported:
@@ -42,6 +46,14 @@ class ImportsApi(Base):
     ) -> Preview:
         """What `import_KIND` would do with these options; stores nothing. With no kind, the file's is guessed."""
         return importing.preview(self._database, kind, source, set_name, options)
+
+    def answers(self, set_name: str, *, stale: bool = False, private: bool = False) -> pd.DataFrame:
+        """The rows of `export_answers`, which `import_answers` takes again. Private ones need `private`."""
+        return as_frames.frame(self._database, "answers", set_name, stale=stale, private=private)
+
+    def ratings(self, set_name: str, *, stale: bool = False, private: bool = False) -> pd.DataFrame:
+        """The rows of `export_ratings`, each with its `item`. `value` holds numbers if every verdict is one."""
+        return as_frames.frame(self._database, "ratings", set_name, stale=stale, private=private)
 
     def export_questions(self, out: Out, set_name: str, *, private: bool = False, force: bool = False) -> int:
         """Write a file in the format of its extension, and return the number of rows.

@@ -1,18 +1,22 @@
 """Export a set's questions, answers, ratings and rulings. Private questions stay out unless they are asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from juryroom.domain.records import ORIGINAL, Question
+from juryroom.domain.scope import Scope
 from juryroom.errors import JuryroomError
 from juryroom.features.imports import exported_messages
+from juryroom.features.ratings import table as rating_table
 from juryroom.features.sets import privacy
 from juryroom.files import keys, writers
 from juryroom.files.checklists import checklist_json
 from juryroom.files.questions import DETAILS, question_record
+from juryroom.files.ratings import settled_rank
 from juryroom.files.writers import Out
+from juryroom.frames import places, within
 from juryroom.store import answers, members, questions, ratings
 from juryroom.store.database import Database
 
@@ -40,13 +44,17 @@ def export(
 
 
 def write(database: Database, table: pa.Table, out: Out, set_name: str, *, force: bool = False) -> int:
+    writers.write(with_markers(database, table, set_name), out, force=force)
+    return len(table)
+
+
+def with_markers(database: Database, table: pa.Table, set_name: str) -> pa.Table:
     """Each private row carries the set's canary, so that it is there in whatever part of the file is copied."""
     if "split" in table.column_names and pc.any(marked := pc.equal(table["split"], "private")).as_py():
         table = table.append_column("canary", pc.if_else(marked, privacy.canary(database, set_name), ""))
     if _needs_key_type(table):
         table = table.append_column("key_type", pa.repeat("text", len(table)))
-    writers.write(table, out, force=force)
-    return len(table)
+    return table
 
 
 def _needs_key_type(table: pa.Table) -> bool:
@@ -67,8 +75,12 @@ def rows(
     stale: bool = False,
     private: bool = False,
     with_messages: bool = False,
+    with_items: bool = False,
 ) -> pa.Table:
-    """A set's `questions`, `answers`, `ratings` or `rulings`. `with_messages` gives plain answers those too."""
+    """A set's `questions`, `answers`, `ratings` or `rulings`. `with_messages` gives plain answers those too.
+
+    `with_items` gives each rating its item's id.
+    """
     with questions.reading(database, set_name) as (tables, set_id):
         if kind == "questions":
             levels = [level.name for level in questions.levels(tables, set_id)]
@@ -77,6 +89,8 @@ def rows(
         read = {"answers": answers.with_questions, "ratings": ratings.with_items, "rulings": ratings.rulings_with_items}
         stored = read[kind](tables, set_id)
         criteria = [known.criterion for known in members.criteria(tables, set_id)]
+    if kind == "rulings":
+        stored = pa.concat_tables([stored, *_settled(database, set_name, stored)], promote_options="permissive")
     for flag, wanted in (("stale", stale), ("private", private)):
         if not wanted and pc.any(stored[flag]).as_py():
             stored = stored.filter(pc.invert(stored[flag]))
@@ -84,8 +98,29 @@ def rows(
         scales = pa.array([c.scale.exact_declaration for c in criteria], "string")
         place = pc.index_in(stored["criterion"], pa.array([c.name for c in criteria], "string"))
         own = ["criterion", "rater", "rater_kind", "value", "justification", "status", "scale"]
+        own += ["item"] if with_items else []
         return _long_form(stored.append_column("scale", scales.take(place)), own)
     return _long_form(stored, ["criterion", "ruling", "note", "item"] if kind == "rulings" else [], with_messages)
+
+
+def _settled(database: Database, set_name: str, made_here: pa.Table) -> Iterator[pa.Table]:
+    """For each criterion, the rulings that a file's column of settled verdicts gave. The column is their annotator."""
+    with questions.reading(database, set_name) as (tables, set_id):
+        people = [rater["name"] for rater in members.every(tables, "raters", set_id) if rater["kind"] == "human"]
+        if not (columns := [name for name in people if settled_rank(name) is not None]):
+            return
+        rated = ratings.with_items(tables, set_id)
+    rated = rated.filter(pc.is_in(rated["rater"], pa.array(columns)))
+    for criterion in pc.unique(rated["criterion"]).to_pylist():
+        [verdicts] = rating_table.load(database, Scope(set_name, criterion), single=True, stale=True)
+        here = made_here["item"].filter(pc.equal(made_here["criterion"], criterion))
+        ruled = verdicts.items[verdicts.items.ruling.notna() & ~within(verdicts.items["item"], here)]
+        own = rated.filter(pc.equal(rated["criterion"], criterion))
+        own = own.take(places(ruled["item"], own["item"]))
+        ruling = {"ruling": list(ruled.ruling), "annotator": [" or ".join(columns)] * len(own)}
+        for name, cells in (ruling | dict.fromkeys(("note", "cause"), [""] * len(own))).items():
+            own = own.append_column(name, pa.array(cells, pa.string()))
+        yield own.select(made_here.column_names)
 
 
 def _question_rows(chosen: Sequence[Question], levels: Sequence[str]) -> pa.Table:
@@ -108,7 +143,7 @@ def _long_form(stored: pa.Table, own: Sequence[str], with_messages: bool = False
     columns["variant"] = pc.if_else(pc.equal(columns["formality"], ORIGINAL), "", columns["variant"])
     columns["split"] = pc.if_else(columns["private"], "private", "dev")
     pair = pc.is_valid(columns.get("other_agent", pa.chunked_array([pa.nulls(len(stored))])))
-    kinds = pc.unique(pair).to_pylist()
+    kinds = pc.unique(pair).to_pylist() or [False]
     sides: dict[str, pa.ChunkedArray] = {}
     for is_pair, names in ((False, _SINGLE), (True, _PAIR)):
         if is_pair in kinds:

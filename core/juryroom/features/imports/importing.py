@@ -22,6 +22,7 @@ from juryroom.files.checklists import read_checklist
 from juryroom.files.columns import constant
 from juryroom.files.conversations import has_transcripts
 from juryroom.files.formats import Source, name_of
+from juryroom.files.in_memory import InMemory
 from juryroom.files.message_cells import messages_in
 from juryroom.files.reading import TABLE_FORMATS, from_records, open_table
 from juryroom.files.tables import Layout, Reading, Table, plain_name
@@ -119,8 +120,8 @@ def _first_cells(table: Table, index: int) -> list[str]:
 
 def guess_kind(source: Source, encoding: str | None = None) -> str:
     with suppress(JuryroomError):
-        source = formats.load(source)
-        if logs.tool_of(source, encoding):
+        source = logs.load(source)
+        if isinstance(source, formats.Loaded) and logs.tool_of(source, encoding):
             return "results"
         table = open_table(source, rating_files.layout(wide=False), Reading(encoding=encoding))
         if kind := _kind_of_transcripts(table):
@@ -156,9 +157,12 @@ def _kind_of_transcripts(table: Table) -> str | None:
 
 def _open(database: Database, kind: str, source: Source, set_name: str, options: Options) -> tuple[Table, Layout]:
     if kind == "results":
-        loaded = formats.load(source)
-        if not logs.tool_of(loaded, options.encoding) and (found := _open_transcripts(loaded, options)):
+        loaded = logs.load(source)
+        is_log = isinstance(loaded, formats.Loaded) and logs.tool_of(loaded, options.encoding)
+        if not is_log and (found := _open_transcripts(loaded, options)):
             return found
+        if isinstance(loaded, InMemory):
+            raise JuryroomError(f"{loaded.name} is no log, and has no messages. Use import_answers or import_ratings.")
         log = logs.read_log(loaded, agent=options.agent, encoding=options.encoding, origin=source)
         layout = rating_files.layout(wide=False)
         table = from_records(log.name, log.records, layout, _AS_LOGGED)
@@ -170,10 +174,10 @@ def _open(database: Database, kind: str, source: Source, set_name: str, options:
     return open_table(source, layout, options), layout
 
 
-def _open_transcripts(source: formats.Loaded, options: Options) -> tuple[Table, Layout] | None:
+def _open_transcripts(source: formats.Loaded | InMemory, options: Options) -> tuple[Table, Layout] | None:
     """A plain table of transcripts, which no tool's reader knows. It need not have ratings."""
     layout = rating_files.layout(options.raters)
-    if source.extension not in TABLE_FORMATS:
+    if isinstance(source, formats.Loaded) and source.extension not in TABLE_FORMATS:
         return None
     table = open_table(source, layout, options)
     if not (has_transcripts(table) or "passages" in table):

@@ -10,7 +10,8 @@ import webencodings
 from juryroom.errors import JuryroomError
 from juryroom.files import formats
 from juryroom.files.cells import to_text
-from juryroom.files.formats import Source
+from juryroom.files.formats import File, Loaded, Source
+from juryroom.files.in_memory import InMemory
 from juryroom.files.logs import (
     atif,
     healthbench,
@@ -60,7 +61,17 @@ class Log:
     notes: list[str]
 
 
-def tool_of(source: Source, encoding: str | None = None) -> str | None:
+def load(source: Source) -> Loaded | InMemory:
+    """A log that was read into a list or a data frame becomes the file that it was."""
+    loaded = formats.load_any(source)
+    if isinstance(loaded, InMemory):
+        for lines in (True, False):
+            if recognise.recognise(loaded.as_json(lines=lines, first_only=True)):
+                return Loaded(loaded.name, ".json", loaded.as_json(lines=lines).encode("utf-8-sig"))
+    return loaded
+
+
+def tool_of(source: File, encoding: str | None = None) -> str | None:
     """The tool that wrote a file, judged by how the file begins."""
     try:
         return _tool(formats.load(source)[2], encoding)
@@ -69,7 +80,7 @@ def tool_of(source: Source, encoding: str | None = None) -> str | None:
 
 
 def read_log(
-    source: Source, *, agent: str | None = None, encoding: str | None = None, origin: Source | None = None
+    source: File, *, agent: str | None = None, encoding: str | None = None, origin: Source | None = None
 ) -> Log:
     """`agent` replaces the name of the log's only agent. `origin` is where a file that is already loaded came from."""
     name, _, data = formats.load(source)

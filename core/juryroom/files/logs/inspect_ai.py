@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from juryroom.domain.messages import Messages
 from juryroom.domain.scales import read_number
-from juryroom.errors import JuryroomError, counted, listed
+from juryroom.errors import JuryroomError, counted, listed, quoted
 from juryroom.files import limits
 from juryroom.files.cells import to_text as text
 from juryroom.files.logs.inspect_scores import Score, Scorers, scores_of
@@ -28,6 +28,11 @@ else:
 # The log of an unfinished run has only the second of these.
 _HEADERS = ("header.json", "_journal/start.json")
 _CUT_OFF = ("max_tokens", "model_length")
+_EVENTS = frozenset({
+    "anchor", "approval", "branch", "checkpoint", "compaction", "error", "info", "input", "interrupt", "logger",
+    "model", "sample_init", "sample_limit", "sandbox", "score", "score_edit", "span_begin", "span_end", "state", "step",
+    "store", "subtask", "tool",
+})  # fmt: skip
 _FILTERED = "The provider's content filter stopped the answer"
 _REPLACED = "A fallback model answered in place of the agent"
 
@@ -62,12 +67,14 @@ def read(name: str, data: str | bytes) -> tuple[list[Sample], list[str]]:
         planned = len(dataset.get("sample_ids") or ()) * int(run.get("config", {}).get("epochs") or 1)
     attempts = []
     dropped = 0
+    unknown: Counter[str] = Counter()
     for part, sample in parts:
         with reading(name, part):
             if sample.get("invalidation") or _error(sample).startswith("CancelledError"):
                 dropped += 1
             else:
                 attempts.append(_attempt(sample, agent))
+                unknown.update({text(event["event"]) for event in sample.get("events") or ()} - _EVENTS)
     attempts.sort(key=lambda one: (one.fields["repeat"], one.key.zfill(20) if one.key.isdecimal() else one.key))
     with reading(name, "the header"):
         graders = {scorer: model for one in attempts for scorer, model in one.graders.items()}
@@ -86,6 +93,11 @@ def read(name: str, data: str | bytes) -> tuple[list[Sample], list[str]]:
         notes.append(f"{why} in {counted(count, 'sample')}. Inspect scores those; here they are failed calls.")
     if stand_ins := dict.fromkeys(model for one in attempts for model in one.stand_ins):
         notes.append(f"Some calls other than the agent's, such as a judge's, were served by {listed(stand_ins)}.")
+    for kind, count in unknown.items():
+        notes.append(
+            f"Passed over events of the unknown kind {quoted(kind)} in {counted(count, 'sample')}. If they are model "
+            "calls, errors or scorers' spans, then the tokens, cost, failed calls or judges' names may be wrong."
+        )
     if (status := text(header.get("status", "started"))) != "success":
         notes.append(f"The run did not finish: its status is {status}.")
     if len(samples) + dropped < planned:
