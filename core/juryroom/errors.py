@@ -11,6 +11,10 @@ class JuryroomError(Exception):
     """A refusal. Its message gives the cause and the next step, and is fit to show as it is."""
 
 
+class WrongType(JuryroomError, TypeError):
+    """An argument from Python is not of a type that the method takes."""
+
+
 class Stopped(JuryroomError):
     """The user asked the work to stop."""
 

@@ -23,8 +23,10 @@ from juryroom.features.sets.api import SetsApi
 from juryroom.features.team.api import TeamApi
 from juryroom.features.validity.api import ValidityApi
 from juryroom.features.variants.api import VariantsApi
+from juryroom.public import public_methods
 
 
+@public_methods
 class Workspace(
     SetsApi,
     ImportsApi,

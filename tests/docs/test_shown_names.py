@@ -26,7 +26,7 @@ def unpacked_keywords(function):
     """Those of `**options: Unpack[Options]`, where the module may import `Options` only for mypy."""
     if not (found := re.search(r"Unpack\[(\w+)\]", inspect.getsource(function))):
         return set()
-    names, module = dict(function.__globals__), inspect.getsource(inspect.getmodule(function))
+    names, module = dict(inspect.unwrap(function).__globals__), inspect.getsource(inspect.getmodule(function))
     for line in re.findall(rf"^ +(from .* import .*\b{found[1]}\b.*)", module, re.MULTILINE):
         exec(line, names)
     return set(names[found[1]].__annotations__)

@@ -53,6 +53,14 @@ class Estimate:
     def __str__(self) -> str:
         return f"{self.as_text()}, n = {self.n:,}" + (f" from {self.clusters}" if self.clusters else "")
 
+    def _repr_html_(self) -> str:
+        """For Jupyter."""
+        from juryroom.domain.elements import tag, text
+
+        test = "" if (p := getattr(self, "p", None)) is None else f", p = {p:.3g}"
+        about = "; ".join(filter(None, [self.method, self.warning]))
+        return tag("div", "", text(f"{self}{test}", "", "b"), text(about, "", style="opacity: 0.75"))
+
 
 def range_text(low: float, high: float, form: str = "z.3f") -> str:
     return f"{low:{form}} to {high:{form}}"

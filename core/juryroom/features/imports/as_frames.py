@@ -32,4 +32,5 @@ def _as_numbers(verdicts: pd.Series) -> pd.Series:
     numbers = {text: read_number(text) for text in verdicts.dropna().unique()}
     if any(number is None or write_number(number) != text for text, number in numbers.items()):
         return verdicts
-    return verdicts.map(numbers).astype("Float64").convert_dtypes()
+    read = verdicts.map(numbers).astype("Float64")
+    return read.astype("Int64") if (read % 1 == 0).all() else read

@@ -89,7 +89,7 @@ def read_log(
             f"{name} is not a log that Juryroom reads. Give a log of {', '.join([*_READERS, *_TRANSCRIPT_READERS])}: "
             "as JSON or JSONL, or Inspect's .eval. For a table, use import answers or import ratings."
         )
-    path = origin or source
+    path = source if origin is None else origin
     with reading(name, "its outline"):
         if recognise.is_archive(data):
             samples, notes = inspect_ai.read(name, data)
