@@ -98,7 +98,7 @@ def _frame(frame: pd.DataFrame) -> Iterator[Block]:
 
 def _overview(frame: pd.DataFrame) -> Iterator[Block]:
     for name, checks in frame.groupby("criterion", sort=False, dropna=False):
-        yield Words(f"Can I trust the scores{'' if pd.isna(name) else f' on {name}'}?", "title")
+        yield Words(f"Can I trust the scores{'' if pd.isna(name) else f' on {name!s}'}?", "title")
         yield Words(headline(list(checks.status)))
         yield from tables(checks, (*_FOR_PROGRAMS, "criterion"))
 

@@ -61,19 +61,21 @@ Line = tuple[int, list[str]]
 def name_of(source: Source) -> str:
     if isinstance(source, io.StringIO):
         return PASTED
+    if isinstance(source, str | Path):
+        return Path(source).name
     if isinstance(source, Loaded | InMemory):
         return source.name
-    if not isinstance(source, str) and isinstance(source, pd.DataFrame | ArrowTable | Sequence):
+    if isinstance(source, pd.DataFrame | ArrowTable | Sequence):
         return in_memory.name_of(source)
-    return Path(source if isinstance(source, str | Path) else getattr(source, "name", "upload.csv")).name
+    return Path(getattr(source, "name", "upload.csv")).name
 
 
 def load_any(source: Source) -> Loaded | InMemory:
     if isinstance(source, InMemory):
         return source
-    if not isinstance(source, str | Loaded) and isinstance(source, pd.DataFrame | ArrowTable | Sequence):
-        return in_memory.load(source)
-    return load(source)
+    if isinstance(source, str | Loaded):
+        return load(source)
+    return in_memory.load(source) if isinstance(source, pd.DataFrame | ArrowTable | Sequence) else load(source)
 
 
 def load(source: File) -> Loaded:
