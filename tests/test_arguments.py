@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from juryroom import JuryroomError, Workspace, arguments
+from juryroom import JuryroomError, Workspace, arguments, stats
 
 FRAME = pd.DataFrame({"question": ["One?", "Two?"], "id": [1, 2], "agent": "bot", "answer": "Yes"})
 METHODS = {name: inspect.unwrap(getattr(Workspace, name)) for name in dir(Workspace) if name[0] != "_"}
@@ -32,6 +32,8 @@ METHODS = {name: inspect.unwrap(getattr(Workspace, name)) for name in dir(Worksp
         (lambda w: w.draw("s", count="50"), "count must be a whole number, not '50'."),
         (lambda w: w.set_threshold("s", 0.6), "kappa must be a number, not 's'. The arguments seem to be in"),
         (lambda w: w.delete_set("s", dry_run="no"), "dry_run must be True or False, not 'no'."),
+        (lambda w: stats.mean_score({1: 0, 2: 1}), "scores must be a list, an array or a Series, not dict"),
+        (lambda w: stats.cohen_kappa([1, 0], None), "b must be a list, an array or a Series, not NoneType"),
         (lambda w: Workspace(FRAME), "In Workspace(path), path must be a path or None, not a data frame."),
     ],
 )

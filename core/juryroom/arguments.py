@@ -73,14 +73,11 @@ def checked(
 
 
 def hints(method: Callable[..., object]) -> dict[str, object]:
-    """Each parameter's annotation, with those of `**options` unpacked. One that only mypy can resolve is `object`."""
+    """Each parameter's annotation, with those of `**options` unpacked. Only the result's may be for mypy alone."""
     found: dict[str, object] = {}
     for name, parameter in list(inspect.signature(method).parameters.items())[1:]:
         hint = parameter.annotation
-        try:
-            hint = eval(hint, method.__globals__) if isinstance(hint, str) else hint
-        except NameError:
-            hint = object
+        hint = eval(hint, method.__globals__) if isinstance(hint, str) else hint
         found |= get_type_hints(get_args(hint)[0]) if parameter.kind is parameter.VAR_KEYWORD else {name: hint}
     return found
 

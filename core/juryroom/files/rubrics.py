@@ -18,7 +18,7 @@ from juryroom.files.in_memory import InMemory
 from juryroom.files.tables import Record
 from juryroom.files.text import decode
 
-RUBRICS = ("correctness", "discovery", "pairwise", "faithfulness", "checklist")
+RUBRICS = ("correctness", "discovery", "pairwise", "faithfulness", "checklist", "rating")
 MOST_CRITERIA = 20
 
 

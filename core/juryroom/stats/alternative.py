@@ -101,7 +101,10 @@ def alternative_annotator_test(
 
 
 def _coded(judge: Values, people: Iterable[Values], graded: bool) -> tuple[Floats, Floats]:
-    rows = [as_array(row) for row in (judge, *(people.to_numpy() if isinstance(people, pd.DataFrame) else people))]
+    rows = [as_array(judge, "judge")]
+    rows += [
+        as_array(row, "each of people") for row in (people.to_numpy() if isinstance(people, pd.DataFrame) else people)
+    ]
     if any(row.ndim != 1 or len(row) != len(rows[0]) for row in rows):
         raise ValueError("people must be a table of people by items, with as many items as judge has")
     given = np.vstack(rows if len({row.dtype for row in rows}) == 1 else [row.astype(object) for row in rows])

@@ -1,11 +1,13 @@
 """The types of arrays, and reading a caller's input into them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from juryroom.errors import WrongType
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -22,13 +24,16 @@ Sparse: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
 Matrix: TypeAlias = "Floats | Sparse"
 
 
-def as_array(values: Values) -> Array:
+def as_array(values: Values, name: str = "values") -> Array:
     """An array that keeps each value's type: NumPy alone would turn NaN beside text into "nan"."""
+    # A dict would be read as its keys, a text as its letters, and a set in any order.
+    if isinstance(values, Mapping | str | set) or not isinstance(values, Iterable):
+        raise WrongType(f"{name} must be a list, an array or a Series, not {type(values).__name__}")
     return np.asarray(values) if hasattr(values, "shape") else np.array(list(values), dtype=object)
 
 
 def as_table(ratings: Values) -> Array:
-    table = as_array(ratings)
+    table = as_array(ratings, "ratings")
     if table.ndim != 2:
         raise ValueError("ratings must be a table with one equally long row for each rater")
     return table
@@ -59,7 +64,7 @@ def group_codes(groups: Values | None, keep: Mask, kind: str = "question") -> In
     """Number the questions, or other groups, of the kept items from 0. With none given, each item is its own."""
     if groups is None:
         return np.arange(int(keep.sum()))
-    names = as_array(groups)
+    names = as_array(groups, f"{kind}s")
     if names.shape != keep.shape or pd.isna(names).any():
         raise ValueError(f"{kind}s must name one {kind} for each of the {len(keep)} items")
     return pd.factorize(names[keep])[0]

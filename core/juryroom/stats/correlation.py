@@ -45,7 +45,7 @@ def rank_correlation(
     scores = np.column_stack([first, second])
     if agents is None:
         return _of_items(scores, method, questions, confidence, seed)
-    return _of_agents(scores, as_array(agents), method, questions, confidence, seed)
+    return _of_agents(scores, as_array(agents, "agents"), method, questions, confidence, seed)
 
 
 def _of_items(scores: Floats, method: str, questions: Values | None, confidence: float, seed: int) -> Estimate:

@@ -37,7 +37,7 @@ def cohen_kappa(
     """
     check_confidence(confidence)
     weights = categories.checked_weights(weights)
-    first, second = as_array(a), as_array(b)
+    first, second = as_array(a, "a"), as_array(b, "b")
     check_paired(first, second)
     shared = ~(pd.isna(first) | pd.isna(second))
     clusters = group_codes(questions, shared)

@@ -37,7 +37,7 @@ def mean_score(
     It changes the interval alone. With `open_below`, single scores may lie under the lower bound, as on a checklist.
     """
     check_confidence(confidence)
-    given = as_array(scores)
+    given = as_array(scores, "scores")
     scored = ~pd.isna(given)
     values = given[scored].astype(float)
     if not np.isfinite(values).all() or (rate and ((values < 0) | (values > 1)).any()):

@@ -102,7 +102,7 @@ def _joined(*warnings: str | None) -> str | None:
 
 def _games(first: Values, second: Values, outcomes: Values) -> tuple[list[Hashable], Ints, Floats]:
     """The players in a fixed order; each game's two, the lower number first; and that one's share of the win."""
-    a, b, wins = as_array(first), as_array(second), as_numbers(outcomes, "outcomes")
+    a, b, wins = as_array(first, "first"), as_array(second, "second"), as_numbers(outcomes, "outcomes")
     if wins.ndim != 1 or not a.shape == b.shape == wins.shape:
         raise ValueError("first, second and outcomes must be equally long lists")
     if ((wins < 0) | (wins > 1)).any():

@@ -38,7 +38,7 @@ def stratified_kappa(
     """
     check_confidence(confidence)
     weights = categories.checked_weights(weights)
-    first, second, names = (as_array(given) for given in (a, b, strata))
+    first, second, names = as_array(a, "a"), as_array(b, "b"), as_array(strata, "strata")
     parts = np.ones(len(names)) if shares is None else as_numbers(shares, "shares")
     if first.ndim != 1 or not first.shape == second.shape == names.shape == parts.shape or not (parts > 0).all():
         raise ValueError("a, b, strata and shares must be equally long lists, and shares above 0")

@@ -38,6 +38,7 @@ def test_the_built_in_rubrics(workspace):
         ["pairwise", ["better"]],
         ["faithfulness", ["faithfulness"]],
         ["checklist", ["checklist"]],
+        ["rating", ["rating"]],
     ]
     assert {(c["scale"], len(c["levels"])) for c in workspace.rubric("discovery")} == {("0 to 4", 5)}
     with pytest.raises(JuryroomError, match="built in"):

@@ -17,7 +17,7 @@ HOST_ONLY = {
     "failure_modes", "save_failure_mode", "tag_failures", "merge_failure_modes", "split_failure_mode",
     "delete_failure_mode", "forecast_failure_mode", "judge_failure_mode",
     "backup_bytes", "delete_backup", "delete_model", "delete_rubric", "delete_set", "imports", "remove_from_set",
-    "rename_set", "restore_indicator", "undo_import", "import_file",
+    "rename_set", "restore_indicator", "undo_import", "import_file", "answers", "ratings",
     "accept_variants", "adopt_improvement", "advance_live", "archive_annotator", "archive_model", "archive_template",
     "as_guest", "ask_canary", "assign", "back_up", "backups", "calls", "cancel_run", "check_likelihood", "check_order",
     "check_progress", "check_variants", "consent", "corpus_scans", "draw", "duplicates", "end_live_round",

@@ -12,20 +12,20 @@ from juryroom.defaults import TRIAL_QUESTION
 from juryroom.domain.progress import OnProgress
 from juryroom.domain.scope import Scope
 from juryroom.features.base import Base
-from juryroom.features.runs.options import RunArguments, RunOptions
+from juryroom.features.runs.options import NameOrCallable, RunArguments, RunOptions
 from juryroom.store import answers, calls, runs
 
 if TYPE_CHECKING:
     from juryroom.features.runs.control import Run
     from juryroom.features.runs.forecast import Forecast
     from juryroom.features.runs.threshold import Result
-    from juryroom.features.runs.trials import NameOrDefinition, Trial
+    from juryroom.features.runs.trials import Trial
 
 
 class RunsApi(Base):
     def try_agent(
         self,
-        agent: NameOrDefinition,
+        agent: NameOrCallable | Mapping[str, object],
         question: str = TRIAL_QUESTION,
         *,
         base_url: str | None = None,
@@ -39,7 +39,7 @@ class RunsApi(Base):
 
     def try_judge(
         self,
-        judge: NameOrDefinition,
+        judge: NameOrCallable | Mapping[str, object],
         set_name: str,
         *,
         rubric: str = "correctness",
