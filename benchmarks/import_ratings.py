@@ -62,9 +62,10 @@ def one(side, path):
     from juryroom import Workspace
 
     with tempfile.TemporaryDirectory() as folder:
+        frame = pd.read_csv(path) if side == "frame" else None
         started, used = time.monotonic(), time.process_time()
-        if side == "juryroom":
-            stored = Workspace(folder).import_ratings(path, "s").added
+        if side != "peer":
+            stored = Workspace(folder).import_ratings(path if frame is None else frame, "s").added
         else:
             with duckdb.connect(f"{folder}/peer.duckdb") as connection:
                 frame = pd.read_csv(path) if path.endswith(".csv") else pd.read_json(path, lines=True)
@@ -87,7 +88,15 @@ def measure(path, ratings, sides, times=3):
     return [(median(seconds), median(processor), max(memory)) for seconds, processor, memory in each]
 
 
+def frame_against_csv(times=3):
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder) / "ratings.csv", 1_000_000, *SHAPES["10 agents, 5 raters"])
+        (_, frame, _), (_, file, _) = measure(path, 1_000_000, ["frame", "juryroom"], times)
+    print(f"Processor time from a data frame: {frame:.1f} s; from its CSV: {file:.1f} s; ratio {frame / file:.2f}")
+
+
 def main():
+    frame_against_csv()
     print("| Ratings of | File | Juryroom | Peer | Ratio | Processor time (peer) | Peak memory | Ten times the rows |")
     cases = [(name, Path) for name in SHAPES] + [(next(iter(SHAPES)), as_jsonl)]
     with tempfile.TemporaryDirectory() as folder:

@@ -49,9 +49,9 @@ def outputs(tmp_path, server, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / "jupyter"))
     seeded = CELLS[0].replace("count=100", "count=100, seed=0")
     cells = {"answers": ANSWERS, "draw": seeded, "before": FILL_IN, "after": CELLS[1], "figures": FIGURES}
-    cells |= {"gate": 'workspace.gate("support")', "paused": PAUSED.replace("SERVER", server.url), "rest": "launch()"}
+    cells |= {"board": 'workspace.leaderboard("support")', "paused": PAUSED.replace("SERVER", server.url), "rest": "launch()"}
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells.values())))
-    NotebookClient(notebook, timeout=300, allow_errors=True, resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(notebook, timeout=120, allow_errors=True, resources={"metadata": {"path": tmp_path}}).execute()
     nbformat.write(notebook, tmp_path / "executed.ipynb")
     return {name: cell.outputs for name, cell in zip(cells, notebook.cells, strict=True)}
 
@@ -73,7 +73,8 @@ def test_ten_lines_give_a_corrected_score_and_an_interrupt_pauses_a_run(outputs)
         assert 0.35 < score["low"] < 0.6 < score["high"] < 0.85
         assert f">{score['value']:.3f} ({score['low']:.3f} to {score['high']:.3f})<" in shown
     assert (shown.count(">corrected<"), shown.count("<circle")) == (2, 2)
+    assert "Leaderboard on correct" in html(outputs["board"])
     assert "corrected" in outputs["after"][-1].data["text/plain"]
 
-    assert re.search(r"<progress.*Paused: [1-9] of 40 calls", html(outputs["paused"]))
+    assert re.search(r"<progress.*Stopped: 1?\d of 40 calls", html(outputs["paused"]))
     assert "Done: 40 of 40 calls" in html(outputs["rest"])

@@ -10,7 +10,6 @@ from juryroom.domain.progress import Progress
 from juryroom.errors import counted, dollars, time_left
 
 _SECONDS_BETWEEN = 0.25
-_STATES = {"stopped": "paused"}
 
 
 def progress_block(progress: Progress) -> Drawn:
@@ -21,8 +20,9 @@ def progress_block(progress: Progress) -> Drawn:
         dollars(progress.cost) if progress.cost and progress.active else "",
         time_left(progress.seconds_left),
     ]
-    state, counts = _STATES.get(progress.state, progress.state).capitalize(), ", ".join(filter(None, parts))
-    words = f"{state}{f': {counts}' if counts else ''}. {progress.message}".strip()
+    state, counts = progress.state.capitalize(), ", ".join(filter(None, parts))
+    message = progress.message.removeprefix(f"{state}. ")
+    words = f"{state}{f': {counts}' if counts else ''}. {message}".strip()
     share = progress.done / progress.total if progress.total else float(progress.state == "done")
     value = f"{share if progress.download is None else progress.download:.3f}"
     bar = tag("progress", "", value=value, max="1", style="margin-right: 0.6em; vertical-align: middle")

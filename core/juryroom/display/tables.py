@@ -46,6 +46,8 @@ def _table(frame: pd.DataFrame, figures: Sequence[Estimate], *, whole: bool) -> 
     left_out = {*ESTIMATE_COLUMNS, "lowest", "highest"} if figures else set()
     columns = {name: [cell(row[name]) for row in rows] for name in rows[0] if name not in left_out}
     columns = {name: cells for name, cells in columns.items() if any(cells)}
+    if columns.get("group") == columns.get("criterion"):
+        columns.pop("group", None)
     names = [name for name in columns if name in _NAMES]
     # Beside figures, what all rows share is said once.
     shared = [name for name in columns if figures and whole and name not in names and len({*columns[name]}) == 1]
