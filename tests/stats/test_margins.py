@@ -31,7 +31,9 @@ def test_on_passes_and_fails_it_is_a_little_wider_than_tangos_score_interval(gai
 
 @pytest.mark.parametrize(("n", "margin", "others"), [(30, 0.1, 0.04), (100, 0.05, 0), (100, 0.1, 0.3)])
 def test_the_exact_chance_of_a_wrong_pass_is_under_5_percent(n, margin, others):
-    counts = np.array([(gains, losses, n - gains - losses) for gains in range(n + 1) for losses in range(n + 1 - gains)])
+    counts = np.array(
+        [(gains, losses, n - gains - losses) for gains in range(n + 1) for losses in range(n + 1 - gains)]
+    )
     chances = scipy.stats.multinomial.pmf(counts, n, [others / 2, margin + others / 2, 1 - margin - others])
     likely = chances > 1e-6
     fails = [margins.lowest_difference(*gaps_of(*own[:2], n), 1) <= -margin for own in counts[likely]]

@@ -34,10 +34,13 @@ def test_history_shows_the_change_and_offers_the_run_that_is_missing(workspace, 
     page = words(ran(app))
     assert all(text in page for text in ("only 2 of their 3 questions", "Instructions, v1", "<i>lead</i>", "twice"))
     assert [one.value for one in app.subheader] == ["Fixed: 1 question", "Broken: 1 question"]
-    press(app, "Make them comparable")
+    app.session_state["history_run"] = True
+    assert "2 calls to make" in words(ran(app))
+    app.session_state["history_run"] = True
+    press(app, "Launch")
     wait_until(lambda: workspace.run_status(3).state == "done")
     app = show("results", results="history")
-    assert labelled(app.button, "Ask each question again")
+    assert "not asked alike" not in words(app)
     launch("know A B C")
     assert [labelled(ran(app).selectbox, label)[0].value for label in ("From", "To")] == ["bot (v2)", "bot (v3)"]
 

@@ -43,9 +43,9 @@ def history_plot(versions: pd.DataFrame, names: Sequence[str], alike: Sequence[b
     upright = {"showgrid": True, "gridcolor": GRID, "zeroline": False, "fixedrange": True, "automargin": True}
     return figure.update_layout(
         xaxis=named_axis([label(name, 16) for name in names], downwards=False),
-        yaxis=upright | {"title": {"text": f"{label(title)}, 95% interval"}, "range": ends},
+        yaxis=upright | {"title": {"text": label(title)}, "range": ends},
         showlegend=False,
-        height=210,
+        height=190,
         margin={"l": 50, "r": 16, "t": 24, "b": 24},
         **CLICKABLE,
     )

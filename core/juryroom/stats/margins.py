@@ -46,7 +46,7 @@ def questions_to_show(gaps: Floats, questions: Ints, clusters: Ints, span: float
     spread = math.sqrt(float(np.mean((sizes / sizes.mean() * (means - mean)) ** 2)))
     root = critical_z(CONFIDENCE) * math.sqrt(len(means)) / t + scipy.special.ndtri(POWER) * spread / (mean + margin)
     # Student's t costs about two more.
-    return math.ceil((root**2 + 2) * sizes.mean())
+    return math.ceil(float((root**2 + 2) * sizes.mean()))
 
 
 def questions_to_narrow(questions: int, half_width: float, room: float) -> int:

@@ -49,7 +49,7 @@ def run(
     folder, set_name = path.resolve().parent, study.get("set", path.stem)
     for key in ROLES.values():
         if names := study.get(key):
-            study[key] = [_absolute(folder, name) for name in names]
+            study[key] = [_absolute(folder, str(name)) for name in names]
     in_file = {name: value for name, value in study.items() if name in RunArguments.__annotations__}
     options = RunOptions(**study_file.validated(RunArguments, in_file, path.name) | changes)
     stated = study_file.plain_keys(study.get("threshold", {}))

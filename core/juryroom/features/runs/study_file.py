@@ -75,7 +75,7 @@ def read(path: Path) -> Study:
     for role, key in ROLES.items():
         if defined := study.get(role):
             also = [baseline] if role == "agent" and isinstance(baseline, str) else []
-            _check_used(name, role, defined, [*(study.setdefault(key, list(defined)) or ()), *also])
+            _check_used(name, role, defined, [*map(str, study.setdefault(key, list(defined)) or ()), *also])
     return study
 
 

@@ -1,6 +1,5 @@
 """The commands that give figures on the agents."""
 
-import shlex
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -11,11 +10,10 @@ from juryroom import frames
 from juryroom.cli.app import at_most_one, command
 from juryroom.cli.figures import Row, for_json, for_table, in_lines
 from juryroom.cli.flags import Criterion, Names, Opened, Positive, ScopeFlags, SetName
-from juryroom.cli.output import about, as_json, note, note_each, progress_bar, show, show_run, table
-from juryroom.domain import versions as version_names
+from juryroom.cli.output import about, as_json, note_each, progress_bar, show, show_run, table
 from juryroom.domain.estimates import estimates_in
 from juryroom.errors import JuryroomError, counted, quoted
-from juryroom.features.scores import history_text, leaderboard, versions
+from juryroom.features.scores import history_text, leaderboard
 from juryroom.features.scores.comparisons import Gap
 from juryroom.features.scores.costs import Costs
 from juryroom.features.scores.leaderboard import Leaderboard
@@ -90,21 +88,19 @@ def _scores(
 
 def _show_history(workspace: Workspace, scope: ScopeFlags, agent: str) -> None:
     found, change, diff = workspace.agent_history(agent, scope.set_name, **scope.selection), None, {}
-    own = list(found.versions.agent)
-    place = len(own) - 1 if version_names.split(agent)[1] is None else own.index(versions.named(own, agent))
-    if len(own) > 1:
-        before, after = own[max(place, 1) - 1], own[max(place, 1)]
-        change = workspace.version_change(before, after, scope.set_name, **scope.selection)
-        diff = workspace.version_diff(before, after, scope.set_name)
-        if change.unlike or not change.flips:
-            words = ["juryroom", "run", "--set", scope.set_name, "--criterion", found.criterion, "--versions"]
-            words += [
-                ",".join(map(version_names.for_shell, (before, after))),
-                *([] if change.unlike else ["--repeats=2"]),
-            ]
-            note(f"To {'make them comparable' if change.unlike else 'measure the noise'}: {shlex.join(words)}")
-    note_each([leaderboard.source(found.versions[found.versions.value.notna()]), *found.notes])
-    show(history_text.as_json(found, change, diff), history_text.as_text(found, change, diff))
+    if two := history_text.last_step(found, agent):
+        change = workspace.version_change(two[0], two[1], scope.set_name, **scope.selection)
+        diff = workspace.version_diff(two[0], two[1], scope.set_name)
+    scored = found.versions[found.versions.value.notna()]
+    note_each([leaderboard.source(scored), *found.notes, history_text.next_run(change, scope.set_name)])
+    steps = ("before", "after", "basis", "p", "fixed", "broken", "unlike", "alike")
+    value = vars(found) | {
+        "versions": for_json(found.versions, "score", "agent", "basis", "panel", "labels", *COUNTS),
+        "differences": for_json(found.differences, "difference", *steps),
+        "costs": for_json(found.costs, "per_answer", "agent", "answers", "unknown", "total"),
+        "change": change and vars(change) | {"p": change.difference.p, **about(change.difference), "diff": diff},
+    }
+    show(value, history_text.as_text(found, change, diff, table))
 
 
 def _show_costs(found: Costs) -> None:

@@ -16,7 +16,7 @@ from juryroom.features.scores import comparisons, costs, scoring, tables
 from juryroom.features.scores.sheet import CORRECTED, COUNTS, JUDGES, Difference, Score, Sheet
 from juryroom.frames import records
 
-NO_REPEATS = "Neither version has answered a question twice, so nothing shows how many would flip without any change."
+NO_REPEATS = "Neither version has answered a question twice, so nothing shows how many flip by chance."
 _STEP_COLUMNS = ["before", "after", "basis", "p", "fixed", "broken", "unlike", "alike"]
 _STEP_TYPES = {"p": "Float64", "fixed": "Int64", "broken": "Int64", "unlike": "string", "alike": "bool"}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 import streamlit as st
 
-from juryroom import JuryroomError, frames
+from juryroom import frames
 from juryroom.charts.history import history_plot
 from juryroom.domain import versions as names
 from juryroom.domain.records import ORIGINAL
@@ -18,6 +18,7 @@ from juryroom_studio.widgets import draw, refusals, score_parts
 
 _ONE_VERSION = "No agent has two versions here yet. Change an agent's prompt, settings or code, and run it again."
 _REPEATS = 2
+_PICKER = choices.Look(width=200, label_visibility="collapsed")
 
 
 class _Moved(NamedTuple):
@@ -44,15 +45,20 @@ def show(set_name: str, scope: choices.Scope) -> None:
     # An agent filter would read as a version that was never run.
     scope = {**scope, "agents": None}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        agent = choices.one("Agent", "history", several.keys(), width=260)
+        agent = choices.one("Agent", "history", several.keys(), width=260, label_visibility="collapsed")
         own = several[agent]
         titles = {name: _title(name, own) for name in own}
         before, after = _two_versions(titles)
         _join(set_name, every)
     found = reads.cached(Workspace.agent_history, own[0], set_name, **scope)
-    _overview(found, titles)
     change = reads.cached(Workspace.version_change, before, after, set_name, **scope)
-    _finding(set_name, scope, change)
+    chart, figures = st.columns([1, 3])
+    with chart:
+        _chart(found, titles)
+    with figures:
+        _table(found, titles)
+        score_parts.finding(change.sentence, "" if change.difference.value is None else change.figures)
+    _noise(set_name, scope, change)
     if access.can_edit():
         _settings(set_name, change, titles)
     if change.difference.value is not None:
@@ -81,10 +87,11 @@ def _two_versions(titles: dict[str, str]) -> tuple[str, str]:
     if (chosen := choices.get("after")) != st.session_state.get("history_after", chosen):
         choices.put("before")
     with later:
-        after = choices.one("To", "after", own[:0:-1], titles.__getitem__, width=170)
+        after = choices.one("To", "after", {name: f"to {titles[name]}" for name in own[:0:-1]}, **_PICKER)
     st.session_state.history_after = [after]
     with earlier:
-        return choices.one("From", "before", own[: own.index(after)][::-1], titles.__getitem__, width=170), after
+        offered = {name: f"from {titles[name]}" for name in reversed(own[: own.index(after)])}
+        return choices.one("From", "before", offered, **_PICKER), after
 
 
 def _join(set_name: str, every: dict[str, list[str]]) -> None:
@@ -100,51 +107,47 @@ def _join(set_name: str, every: dict[str, list[str]]) -> None:
             st.rerun()
 
 
-def _overview(found: History, titles: dict[str, str]) -> None:
-    chart, table = st.columns([1, 2])
-    with chart:
-        plot = history_plot(found.versions, list(titles.values()), list(found.differences.alike), found.title)
-        clicked = draw.figure(plot, found.versions, "history", alt="The score of each version", clickable=True)
-    rows = pd.DataFrame(found.in_words()).assign(Version=list(titles.values()))[::-1]
-    table.dataframe(rows, hide_index=True, height=212 if len(rows) > 5 else "content")
-    if not found.differences.alike.all():
-        table.caption("A dashed rule parts versions that were not asked or judged alike, or not corrected alike.")
-    if clicked:
+def _chart(found: History, titles: dict[str, str]) -> None:
+    plot = history_plot(found.versions, list(titles.values()), list(found.differences.alike), found.title)
+    alt = "The score of each version, with its 95% interval"
+    if clicked := draw.figure(plot, found.versions, "history", alt=alt, clickable=True):
         choices.put("after", clicked[0] if clicked[0] != next(iter(titles)) else list(titles)[1])
         st.rerun()
 
 
-def _finding(set_name: str, scope: choices.Scope, change: Change) -> None:
-    defined = change.difference.value is not None
-    score_parts.finding(change.sentence, change.figures if defined else "")
-    if change.unlike:
-        said = f"They were not asked alike: {change.unlike}. Only those are compared." if defined else ""
-        _offer(set_name, scope, change, "Make them comparable", 1, said)
-    elif defined and not change.flips:
-        _offer(set_name, scope, change, "Ask each question again", _REPEATS, change.noise)
-    if defined and (change.flips or change.unlike):
-        draw.words(change.noise)
+def _table(found: History, titles: dict[str, str]) -> None:
+    rows = pd.DataFrame(found.in_words()).assign(Version=list(titles.values()))[::-1]
+    st.dataframe(rows, hide_index=True, row_height=28, height=176 if len(rows) > 5 else "content")
+    if not found.differences.alike.all():
+        st.caption("In the chart, a dashed rule parts versions whose scores do not rest on the same things.")
 
 
-def _offer(set_name: str, scope: choices.Scope, change: Change, label: str, repeats: int, said: str) -> None:
-    """The run that would tell more, with what it takes."""
-    versions, criterion = [change.before, change.after], change.criterion
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if access.can_edit() and (scope["run"] is not None or scope["raters"] is not None):
-            said += " Choose all runs and all raters to see all that is stored."
-        elif access.can_edit():
-            try:
-                forecast = reads.cached(
-                    Workspace.forecast_versions, versions, set_name, criterion=criterion, repeats=repeats
-                )
-            except JuryroomError as refusal:
-                said += f" {refusal}"
-            else:
-                if forecast.calls and st.button(label, type="primary" if change.unlike else "secondary"):
-                    reads.workspace().run_versions(versions, set_name, criterion=criterion, repeats=repeats, wait=False)
-                    st.switch_page(choices.page("Runs"))
-                said = " ".join([said, *([str(forecast)] if forecast.calls else []), *forecast.notes])
-        st.html(draw.text(said.strip(), "jr-label"))
+def _noise(set_name: str, scope: choices.Scope, change: Change) -> None:
+    """What weakens the comparison, and the run that would mend it."""
+    said = [f"They were not asked alike: {change.unlike}."] if change.unlike and change.noise else []
+    whole = scope["run"] is None and scope["raters"] is None
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        if change.unlike and not whole:
+            said.append("Choose all runs and all raters to see all that is stored.")
+        elif whole and access.can_edit() and (change.unlike or (change.noise and not change.flips)):
+            _offer(set_name, change)
+        if words := " ".join([*said, change.noise]).strip():
+            draw.words(words)
+
+
+def _offer(set_name: str, change: Change) -> None:
+    """Counting the calls takes seconds on a large set, so it waits for the click."""
+    label, repeats = ("Make them comparable", 1) if change.unlike else ("Ask each question again", _REPEATS)
+    offer = st.popover(label, type="primary" if change.unlike else "secondary", key="history_run", on_change="rerun")
+    if not offer.open:
+        return
+    versions, workspace = [change.before, change.after], reads.workspace()
+    with offer, refusals.shown():
+        forecast = workspace.forecast_versions(versions, set_name, criterion=change.criterion, repeats=repeats)
+        draw.notes([str(forecast), *forecast.notes])
+        if st.button("Launch", type="primary", icon=":material/play_arrow:", disabled=not forecast.calls):
+            workspace.run_versions(versions, set_name, criterion=change.criterion, repeats=repeats, wait=False)
+            st.switch_page(choices.page("Runs"))
 
 
 def _settings(set_name: str, change: Change, titles: dict[str, str]) -> None:
