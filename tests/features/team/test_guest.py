@@ -13,6 +13,7 @@ SECRET = "zebrafish"
 OWN = {name for name in vars(Guest) if not name.startswith("_")} - {"join", "hidden", "has_name", "withheld"}
 # A new method goes here, unless it is marked `for_guests`.
 HOST_ONLY = {
+    "forecast_versions", "last_run_options", "run_versions", "set_agent_versions", "version_diff", "version_names",
     "failed_answers", "failure_counts", "failed_call", "note_failure", "failure_notes", "group_failures",
     "failure_modes", "save_failure_mode", "tag_failures", "merge_failure_modes", "split_failure_mode",
     "delete_failure_mode", "forecast_failure_mode", "judge_failure_mode",
@@ -38,6 +39,7 @@ ARGUMENTS = {
     "set_name": "s", "annotator": "Ana", "a": "ant", "b": "bee", "agent": "ant", "judge": "strict", "width": 0.3,
 }  # fmt: skip
 OPTIONS = {"power": {"effect": 0.1, "sd": 0.5}, "labels_needed": {"kappa": 0.7}, "disagreements": {"agreed": True}}
+OPTIONS["version_change"] = {"before": "ant", "after": "bee"}
 OPTIONS["labels"] = {"annotator": None}
 
 
