@@ -49,7 +49,11 @@ def outputs(tmp_path, server, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / "jupyter"))
     seeded = CELLS[0].replace("count=100", "count=100, seed=0")
     cells = {"answers": ANSWERS, "draw": seeded, "before": FILL_IN, "after": CELLS[1], "figures": FIGURES}
-    cells |= {"board": 'workspace.leaderboard("support")', "paused": PAUSED.replace("SERVER", server.url), "rest": "launch()"}
+    cells |= {
+        "board": 'workspace.leaderboard("support")',
+        "paused": PAUSED.replace("SERVER", server.url),
+        "rest": "launch()",
+    }
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells.values())))
     NotebookClient(notebook, timeout=120, allow_errors=True, resources={"metadata": {"path": tmp_path}}).execute()
     nbformat.write(notebook, tmp_path / "executed.ipynb")

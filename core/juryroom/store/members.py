@@ -72,10 +72,13 @@ def specified(
     return _add(tables, role, set_id, key, spec, columns, name=repeat_name(name, repeat))
 
 
-def name_of(stored: Sequence[Member], spec: Mapping[str, object]) -> str | None:
-    """What results call the version with exactly this spec. None until it has one."""
-    text = json.dumps(spec, sort_keys=True)
-    return next((row["name"] for row in stored if row["spec"] == text), None)
+def names_by_spec(tables: Tables, set_id: str) -> dict[tuple[Role, str], str]:
+    """What results call each agent and rater that ran here, by its role and its spec as JSON with sorted keys."""
+    sql = """
+        SELECT 'agents', spec, name FROM agents WHERE set_id = $set_id AND spec NOT NULL
+        UNION ALL SELECT 'raters', spec, name FROM raters WHERE set_id = $set_id AND spec NOT NULL
+    """
+    return {(role, spec): name for role, spec, name in tables.rows(sql, set_id=set_id)}
 
 
 def asked(tables: Tables, agent_id: str) -> dict[str, list[int]]:

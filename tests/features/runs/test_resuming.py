@@ -33,7 +33,7 @@ def test_a_saved_model_follows_a_corrected_address_but_no_other_change(workspace
     workspace.run("s", agents=["bot"], judges=["rule/exact"])
     workspace.save_agent("bot", served("agent", instructions="Be brief."))
     assert "Could not reach" in workspace.resume_run(1).message
-    workspace.save_agent("bot", served("agent"))
+    workspace.save_agent("bot", served("agent"), whole=True)
     assert workspace.resume_run(1).state == "done"
 
 

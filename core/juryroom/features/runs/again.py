@@ -13,7 +13,7 @@ from juryroom.features.runs.plan import Plan
 from juryroom.features.runs.settings import Settings
 from juryroom.features.sets import rubrics
 from juryroom.models.specs import ModelSpec
-from juryroom.store import answers, questions, runs
+from juryroom.store import questions, runs
 from juryroom.store.database import Database, Tables
 
 
@@ -23,8 +23,8 @@ def last_options(database: Database, set_name: str) -> RunArguments:
     A launch counts as consent, so there are none unless the user has agreed to all of that run's models.
     """
     with questions.reading(database, set_name) as (tables, set_id):
-        found, saved_models = runs.of_set(tables, set_id), SavedModels(tables)
-        imported = answers.imported_counts(tables, set_id) if found else {}
+        found, saved_models = runs.of_set(tables, set_id), SavedModels(tables, set_id)
+        imported = {one["name"] for one in saved_models.in_set["agent"] if one["spec"] is None}
         for run in found:
             planned = Plan.from_json(run["plan"])
             # Juryroom's own runs, such as the one that rates the rest, take the agents' stored answers as imported.

@@ -1,9 +1,10 @@
 """Start, watch and stop runs."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
@@ -298,17 +299,18 @@ def _as_run(database: Database, tables: Tables, stored: StoredRun, spending: Map
     base_url = addresses.shared([*planned["agents"], *planned["judges"]])
     criteria = [Criterion.from_json(entry) for entry in planned["criteria"]]
     progress = _job(database, stored).progress(stored)
-    agents, raters = (
-        members.every(tables, "agents", stored["set_id"]),
-        members.every(tables, "raters", stored["set_id"]),
-    )
-    judges = tuple(repeat_name(spec["name"], spec.get("repeat")) for spec in planned["judges"])
+    names = members.names_by_spec(tables, stored["set_id"])
+
+    def versions(role: members.Role, chosen: Sequence[Mapping[str, Any]]) -> tuple[str, ...]:
+        typed = ((json.dumps(one, sort_keys=True), repeat_name(one["name"], one.get("repeat"))) for one in chosen)
+        return tuple(names.get((role, spec), name) for spec, name in typed)
+
     return Run(
         **asdict(progress) | asdict(spending.get(stored["id"], calls.Spending())),
         number=stored["number"],
         questions=len(planned["question_ids"]),
         agents=tuple(spec["name"] for spec in planned["agents"]),
-        judges=judges,
+        judges=tuple(repeat_name(spec["name"], spec.get("repeat")) for spec in planned["judges"]),
         rubric=criteria[0].rubric,
         created=f"{stored['created']:%Y-%m-%dT%H:%M:%S}Z",
         rubric_version=planned.get("rubric_version", 1),
@@ -319,8 +321,6 @@ def _as_run(database: Database, tables: Tables, stored: StoredRun, spending: Map
         base_url=base_url,
         key_variable=settings.key_variables.get(base_url or ""),
         send_private=settings.send_private,
-        agent_versions=tuple(members.name_of(agents, spec) or spec["name"] for spec in planned["agents"]),
-        judge_versions=tuple(
-            members.name_of(raters, s) or name for name, s in zip(judges, planned["judges"], strict=True)
-        ),
+        agent_versions=versions("agents", planned["agents"]),
+        judge_versions=versions("raters", planned["judges"]),
     )

@@ -42,23 +42,25 @@ class History:
         """A row for each version, with each cell as text."""
         spent = dict(zip(self.costs.agent, estimates_in(self.costs), strict=True))
         steps = zip(records(self.differences), estimates_in(self.differences), strict=True)
-        moves = [("", ""), *(_step_in_words(*step) for step in steps)]
+        moves = [("", "", ""), *(_step_in_words(*step) for step in steps)]
         rows: list[dict[str, object]] = []
-        for name, score, (gap, moved) in zip(self.versions.agent, estimates_in(self.versions), moves, strict=True):
+        for name, score, (gap, fixed, broken) in zip(
+            self.versions.agent, estimates_in(self.versions), moves, strict=True
+        ):
             figure = "not rated" if score.value is None else score.as_text("z.2f", why=False)
             rows.append({"Version": explicit(name), f"{self.title} (95%)": figure, "n": f"{score.n:,}"})
-            rows[-1] |= {"Change (95%)": gap, "Fixed, broken": moved}
+            rows[-1] |= {"Change (95%)": gap, "Fixed": fixed, "Broken": broken}
             if self.measure:
                 cost = costs.figure_text(spent[name], self.measure, why=False) if name in spent else "unknown"
                 rows[-1][f"{costs.MEASURES[self.measure].partition(' in ')[0]} per answer"] = cost
         return rows
 
 
-def _step_in_words(step: Mapping[str, object], gap: Estimate) -> tuple[str, str]:
+def _step_in_words(step: Mapping[str, object], gap: Estimate) -> tuple[str, str, str]:
     if gap.value is None:
-        return "not comparable", ""
+        return "not comparable", "", ""
     shared = f", on {gap.questions:,} shared" if step["unlike"] else ""
-    return gap.as_text("+z.2f", why=False) + shared, f"{step['fixed']:,}, {step['broken']:,}"
+    return gap.as_text("+z.2f", why=False) + shared, f"{step['fixed']:,}", f"{step['broken']:,}"
 
 
 @dataclass(frozen=True)
@@ -209,13 +211,11 @@ def _share(sheet: Sheet, flipped: pd.DataFrame) -> Estimate:
 def _noise(flipped: dict[str, pd.DataFrame], fixed: pd.DataFrame, broken: pd.DataFrame) -> str:
     if not flipped:
         return NO_REPEATS
-    each = (
-        f"{explicit(name)} on {own.flips.sum():,} of {counted(len(own), 'question')}" for name, own in flipped.items()
-    )
+    each = (f"{explicit(name)} flips on {own.flips.sum():,} of {len(own):,}" for name, own in flipped.items())
     lists = {"fixed": fixed, "broken": broken}
     among = [f"{rows.flips.sum():,} of the {len(rows):,} {name}" for name, rows in lists.items() if len(rows)]
     include = f" Those include {' and '.join(among)}." if among and any(o.flips.any() for o in flipped.values()) else ""
-    return f"Between identical repeats, the score flips for {', and for '.join(each)}.{include}"
+    return f"Between identical repeats, {' and '.join(each)}.{include}"
 
 
 def _sentence(before: str, after: str, gap: Difference) -> str:

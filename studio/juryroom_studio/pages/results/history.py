@@ -18,6 +18,8 @@ from juryroom_studio.widgets import draw, refusals, score_parts
 
 _ONE_VERSION = "No agent has two versions here yet. Change an agent's prompt, settings or code, and run it again."
 _REPEATS = 2
+# A setting of more characters is shown with its changed words marked.
+_SHORT = 40
 _PICKER = choices.Look(width=200, label_visibility="collapsed")
 
 
@@ -67,7 +69,7 @@ def show(set_name: str, scope: choices.Scope) -> None:
                 _questions(set_name, change, name, rows, titles)
     scored = found.versions[found.versions.value.notna()]
     cautions = [*score_parts.cautions(found.versions, "agent"), *found.notes, *change.notes]
-    caution = [f"The difference: {change.difference.warning}."] if change.difference.warning else []
+    caution = [f"Caution: {change.difference.warning}."] if change.difference.warning else []
     draw.notes(dict.fromkeys(filter(None, [source(scored), *cautions, *caution])))
 
 
@@ -152,18 +154,24 @@ def _offer(set_name: str, change: Change) -> None:
 
 def _settings(set_name: str, change: Change, titles: dict[str, str]) -> None:
     changed = reads.cached(Workspace.version_diff, change.before, change.after, set_name)
-    sides = titles[change.before], titles[change.after]
-    parts = (
-        draw.side_by_side(*texts, *(f"{name.replace('_', ' ').capitalize()}, {side}" for side in sides))
-        for name, texts in changed.items()
-    )
-    st.html("".join(parts) or draw.text("No settings to compare: answers from a file come without any.", "jr-label"))
+    long, short = [], []
+    for name, (old, new) in changed.items():
+        title = name.replace("_", " ").capitalize()
+        if name == "instructions" or max(len(old), len(new)) > _SHORT:
+            long.append(
+                draw.side_by_side(old, new, *(f"{title}, {titles[one]}" for one in (change.before, change.after)))
+            )
+        else:
+            short.append(f"{title}: from {old or 'not set'} to {new or 'not set'}")
+    line = " · ".join(short) if changed else "No settings to compare: answers from a file come without any."
+    st.html("".join(long) + (draw.text(line) if line else ""))
 
 
 def _questions(set_name: str, change: Change, name: str, rows: pd.DataFrame, titles: dict[str, str]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(f"{name}: {counted(len(rows), 'question')}", width="content", anchor=False)
-        if len(rows) and st.button("Open in Review", icon=":material/gavel:", key=f"review_{name}", type="tertiary"):
+        key = f"review_{name}"
+        if st.button("Open in Review", icon=":material/gavel:", key=key, type="tertiary", disabled=rows.empty):
             answers.review(rows, f"{name} from {change.before} to {change.after}", change.criterion)
     # Those that never flip by themselves say the most about the change.
     rows = rows.sort_values("flips", kind="stable")
