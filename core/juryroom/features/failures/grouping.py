@@ -27,6 +27,8 @@ FEWEST_TEXTS, MOST_TEXTS, MOST_ASKED = 4, 2_000, 50
 
 # The texts nearest a group's centre, from which it is named.
 _TYPICAL = 12
+# A reason that was given word for word on this many questions restates the verdict, and would swamp the rest.
+_STOCK = 5
 # These are alike in every text, and say nothing of the failure.
 _NOISE = re.compile(r"\bsteps? \d+:|^\W*verdict\b.{0,30}$|^P\(.{1,30}\) = [\d.]+$", re.IGNORECASE | re.MULTILINE)
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s+|$)|\n|\s[–—-]\s|[()]|\s(?=(?:because|although|but|which|so)\s)")
@@ -64,7 +66,7 @@ def propose(database: Database, scope: Scope, count: int | None, namer: Namer | 
     every = _texts(sheet, found[found.id.isin(open_ids)])
     if len(every) < FEWEST_TEXTS:
         raise JuryroomError(
-            f"Grouping takes {FEWEST_TEXTS} failed answers with a note or a judge's reason, besides those in the modes "
+            f"Grouping takes {FEWEST_TEXTS} failed answers with a note or a reason of their own, besides those in the modes "
             f"that you have worked on, and there are {len(every)}. Write notes on some more."
         )
     texts = every.sample(frac=1, random_state=0).sort_values("noted", ascending=False, kind="stable")[:MOST_TEXTS]
@@ -75,7 +77,7 @@ def propose(database: Database, scope: Scope, count: int | None, namer: Namer | 
                 modes.drop(tables, set_id, earlier)
         names = [modes.add(tables, set_id, replace(mode, proposed=True)).name for mode in proposed]
     left_out = {
-        "with no note and no reason": len(open_ids) - len(every),
+        "with no note, and no reason or only a stock one": len(open_ids) - len(every),
         "waiting for a blind label": found.id.nunique() - len(open_ids),
         f"beyond the {MOST_TEXTS:,} that are grouped at once": len(every) - len(texts),
     }
@@ -106,6 +108,7 @@ def _texts(sheet: Sheet, faults: pd.DataFrame) -> pd.DataFrame:
     scale, said = sheet.criterion.scale, unnoted.merge(said[said.status == "rated"], on="item")
     above = np.array([scale.number(value) for value in said.value]) - np.mean(scale.bounds)
     against = said[np.where(said.high_is_bad, above > 0, above < 0)]
+    against = against[against.groupby("justification").question_id.transform("nunique") < _STOCK]
     parts: dict[str, dict[str, None]] = {}
     for frame, column in ((written, "note"), (unnoted, "cause"), (unnoted, "point"), (against, "justification")):
         for id_, text in zip(frame.id, frame[column], strict=True):
