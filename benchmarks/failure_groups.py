@@ -64,14 +64,18 @@ def main(path):
     picks = random.integers(len(sources), size=(RESAMPLES, len(sources)))
     resamples = [np.concatenate([sources[one] for one in pick]) for pick in picks]
     values = with_gap({name: match(truth, own) for name, own in found.items()})
-    spread = with_gap({name: np.array([match(truth[rows], own[rows]) for rows in resamples]) for name, own in found.items()})
+    spread = with_gap(
+        {name: np.array([match(truth[rows], own[rows]) for rows in resamples]) for name, own in found.items()}
+    )
     for name, value in values.items():
         show(name, value, *np.percentile(spread[name], [2.5, 97.5], axis=0))
 
     print(f"| Mean of {DRAWS} draws of {DRAWN} notes | Adjusted Rand index | Adjusted mutual information |")
     draws = [random.choice(len(notes), DRAWN, replace=False) for _ in range(DRAWS)]
     each = [(rows, groupings(notes.note[rows], vectors[rows], random)) for rows in draws]
-    for name, own in with_gap({name: np.array([match(truth[rows], one[name]) for rows, one in each]) for name in found}).items():
+    for name, own in with_gap(
+        {name: np.array([match(truth[rows], one[name]) for rows, one in each]) for name in found}
+    ).items():
         mean, margin = own.mean(axis=0), 2 * own.std(axis=0, ddof=1) / np.sqrt(DRAWS)
         show(name, mean, mean - margin, mean + margin)
 

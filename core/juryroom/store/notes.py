@@ -104,3 +104,9 @@ def _described(tables: Tables, set_id: str, where: str, **values: object) -> pd.
 
 def modes(tables: Tables, set_id: str) -> dict[str, dict[str, Any]]:
     return statements.stated(tables, set_id, MODE)
+
+
+def mode_history(tables: Tables, set_id: str) -> list[tuple[str, dict[str, Any]]]:
+    """Each state that a mode has had, with the mode's id, oldest first."""
+    sql = "SELECT name, value FROM statements WHERE set_id = $set_id AND topic = $topic AND value NOT NULL ORDER BY seq"
+    return [(id_, json.loads(value)) for id_, value in tables.rows(sql, set_id=set_id, topic=MODE)]

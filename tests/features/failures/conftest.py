@@ -20,5 +20,5 @@ def noted(workspace, votes, by_words):
     votes(reward=[0] * 12 + [1] * 4)
     ids = list(workspace.failed_answers("s").id)
     for place, id_ in enumerate(ids):
-        workspace.note_failure(id_, f"The agent {TOPICS[place % 3]}, case{place}.", "s", step=place + 1)
+        workspace.note_failure(id_, f"The agent {TOPICS[place % 3]}. case{place}", "s", step=place + 1)
     return ids

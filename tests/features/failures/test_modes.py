@@ -4,7 +4,7 @@ from juryroom import JuryroomError, Workspace
 from juryroom.models import specs
 from juryroom.store.database import FILE_NAME
 
-REFUND, FLIGHT, CONFIRM = "invents a refund policy", "books the wrong flight", "forgets to ask for confirmation"
+REFUND, FLIGHT, CONFIRM = "Invents a refund policy", "Books the wrong flight", "Forgets to ask for confirmation"
 
 
 def groups(workspace):

@@ -93,7 +93,7 @@ def test_a_rate_belongs_to_the_wording_that_was_judged(workspace, file, judge, s
     workspace.save_failure_mode("rude", "s")
     workspace.merge_failure_modes("rude", "lore", "s")
     assert workspace.failure_rates("s").empty
-    workspace.save_failure_mode("lore", "s", description="It cites a rule that does not exist.")
+    workspace.save_failure_mode("lore", "s", description=workspace.failure_modes("s").judged_as[0])
     assert list(workspace.failure_rates("s").value) == [0.5]
 
 

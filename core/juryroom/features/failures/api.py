@@ -85,7 +85,10 @@ class FailuresApi(Base):
             return grouping.propose(self._database, Scope(set_name, **which), count, namer)
 
     def failure_modes(self, set_name: str) -> pd.DataFrame:
-        """Each mode with its `tagged` answers, which is a count and no rate, and its `criterion` once it is judged."""
+        """Each mode with its `tagged` answers, which is a count and no rate, and its `criterion` once it is judged.
+
+        If it has been reworded since, `judged_as` has the description that brings its verdicts and labels back.
+        """
         from juryroom.features.failures import modes
 
         return modes.overview(self._database, set_name)

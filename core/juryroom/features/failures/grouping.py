@@ -1,8 +1,9 @@
 """Propose failure modes: group what people and judges wrote about the failed answers, and name each group."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from numbers import Integral
 
 import numpy as np
@@ -31,7 +32,9 @@ _TYPICAL = 12
 _STOCK = 5
 # These are alike in every text, and say nothing of the failure.
 _NOISE = re.compile(r"\bsteps? \d+:|^\W*verdict\b.{0,30}$|^P\(.{1,30}\) = [\d.]+$", re.IGNORECASE | re.MULTILINE)
-_CLAUSE_END = re.compile(r"[.,;:!?](?:\s+|$)|\n|\s[–—-]\s|[()]|\s(?=(?:because|although|but|which|so)\s)")
+_SENTENCE_END = re.compile(r"[.!?](?:\s+|$)|\n")
+_CLAUSE_END = re.compile(r"[,;]\s|\s[–—-]\s|[()]|\s(?=(?:because|although|but|which|so)\s)")
+_DEPENDENT = re.compile(r"\s*(?:after|before|when|while|if|since|because|although|which|without|instead)\b", re.I)
 _SUBJECT = re.compile(
     r"^(?:(?:and|but|so|because|although|which|then) )?(?:the (?:agent|answer|assistant) |it )?", re.I
 )
@@ -137,13 +140,21 @@ def _groups(texts: pd.DataFrame, count: int | None, namer: Namer | None) -> list
 
 def _telling_clause(texts: Sequence[str], centre: Floats, others: Floats) -> str:
     """The clause of these texts that is most like the group, and least like the nearest other group."""
-    every = (_short(clause) for text in texts for clause in _CLAUSE_END.split(text)[:12])
+    every = (_short(clause) for text in texts for clause in islice(_clauses(text), 12))
     clauses = [clause for clause in dict.fromkeys(every) if re.search(r"\w", clause)]
     if not (clauses := [clause for clause in clauses if " " in clause] or clauses):
-        return "unnamed"
+        return "Unnamed"
     vectors = sentences.embed(clauses)
     fit = vectors @ centre - (vectors @ others.T).max(axis=1, initial=0) / 2
-    return clauses[int(fit.argmax())]
+    best = clauses[int(fit.argmax())]
+    return best[0].upper() + best[1:] if best.split()[0].isalpha() else best
+
+
+def _clauses(text: str) -> Iterator[str]:
+    """A sentence that is short enough for a name stays whole, since a part of it may say the opposite."""
+    for sentence in _SENTENCE_END.split(text):
+        first, *others = [sentence] if len(sentence) <= LONGEST_NAME else _CLAUSE_END.split(sentence)
+        yield from (first, *(clause for clause in others if not _DEPENDENT.match(clause)))
 
 
 def _short(clause: str) -> str:

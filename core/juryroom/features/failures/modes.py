@@ -100,12 +100,14 @@ def answers_named(tables: Tables, set_id: str, ids: Iterable[str]) -> list[str]:
 def overview(database: Database, set_name: str) -> pd.DataFrame:
     with questions.reading(database, set_name) as (tables, set_id):
         every, stored = of_set(tables, set_id), members.criteria(tables, set_id)
-    judged = [one.criterion.name if (one := mode.judged_on(stored)) else "" for mode in every]
-    rows = [
-        (mode.name, mode.description, mode.proposed, len(mode.answers), list(mode.answers), criterion)
-        for mode, criterion in zip(every, judged, strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["name", "description", "proposed", "tagged", "answers", "criterion"])
+        earlier = [Mode(**state, id=id_) for id_, state in notes.mode_history(tables, set_id)]
+    last_judged, rows = {one.id: one.meaning for one in earlier if one.judged_on(stored)}, []
+    for mode in every:
+        judged = mode.judged_on(stored)
+        measure = (judged.criterion.name, "") if judged else ("", last_judged.get(mode.id, ""))
+        rows.append((mode.name, mode.description, mode.proposed, len(mode.answers), [*mode.answers], *measure, mode.id))
+    columns = ["name", "description", "proposed", "tagged", "answers", "criterion", "judged_as", "id"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def clean(name: str) -> str:

@@ -81,7 +81,11 @@ def of_set(database: Database, set_name: str, against: str | None = None) -> lis
 def _rates(mode: str, sheet: Sheet) -> Iterator[Rate]:
     name = sheet.criterion.name
     reports = gate.load(sheet.database, sheet.scope.set_name, name).reports(None, brief=True)
-    trust = "; ".join(f"{report.judge}: {report.status}" for report in reports)
+    trust = "; ".join(
+        f"{one.judge}: {one.status}"
+        + (f", kappa {one.as_text('z.2f', why=False, unit='label')}" if one.value is not None else "")
+        for one in reports
+    )
     for row, score in tables.score_rows(sheet, "criterion", []):
         agent = str(row["agent"])
         counts = sheet.counts(sheet.by_agent[agent], score.basis)

@@ -8,6 +8,7 @@ from .rulings import Case as Case
 from .view.conversation import conversation_html as conversation_html
 from .view.item import item_html as item_html
 from .view.item import style_sheet as style_sheet
+from .view.verdicts import note_html as note_html
 from .view.verdicts import tally_html as tally_html
 from .view.verdicts import verdict_html as verdict_html
 from .view.verdicts import verdicts_html as verdicts_html

@@ -52,9 +52,12 @@ def show_line(number: int, line: Line) -> None:
 
 
 def offer_failures(chosen: str, criterion: str) -> None:
-    if count := reads.cached(Workspace.failure_counts, chosen, criterion=criterion)["failed"]:
-        label = f"Why did {counted(count, 'answer')} fail?"
-        choices.link("Review", label, criterion=criterion, mode="failures", failures="answers")
+    count = reads.cached(Workspace.failure_counts, chosen, criterion=criterion)["failed"]
+    if count and st.button(f"Why did {counted(count, 'answer')} fail?", icon=":material/troubleshoot:"):
+        choices.put("mode", "failures")
+        choices.put("failures", "answers")
+        choices.put("tagged")
+        st.switch_page(choices.page("Review"))
 
 
 def show(chosen: str) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from juryroom.errors import counted
-from juryroom.features.review import Case, item_html, verdicts_html
+from juryroom.features.review import Case, item_html, note_html, verdicts_html
 from juryroom.frames import rows
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.review import controls, keyboard
@@ -144,7 +144,7 @@ class _Screen:
         if failure.notes:
             right.append(text("Notes", "jr-answer-title"))
         for name, note in failure.notes.items():
-            right.append(tag("div", "jr-spaced", text(name, "jr-label"), text(note)))
+            right.append(tag("div", "jr-task", text(name, "jr-label"), note_html(note, cases[0])))
         return Panes(id_, item_html(replace(cases[0], point=None)), "".join(right))
 
     def _modes(self, id_: str) -> str:

@@ -17,7 +17,7 @@ from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import consent, draw, launcher, progress, rates, refusals
 from juryroom_studio.widgets.draw import escaped, tag, text
 
-_NOTES_SHOWN = 4
+_NOTES_SHOWN = 3
 _START = (
     "No failure mode yet. Write notes on twenty or so failed answers, then propose modes. The notes and the judges' "
     "reasons are grouped on this machine, with no key; the first time, that downloads a model of 90 MB."
@@ -33,26 +33,29 @@ class _Mode(NamedTuple):
     proposed: bool
     answers: list[str]
     criterion: str
+    judged_as: str
+    id: str
 
 
 def show(set_name: str, criterion: str, line: DeltaGenerator) -> None:
     """`line` is the line of controls."""
     workspace = reads.workspace()
-    modes = {mode.name: mode for mode in rows(workspace.failure_modes(set_name), _Mode)}
+    modes = {mode.id: mode for mode in rows(workspace.failure_modes(set_name), _Mode)}
     with line:
         st.space("stretch")
         model, cap, send_private = _naming(set_name)
-        again = "Groups the answers that are in none of the modes you have worked on. Those modes stay as they are."
-        wanted = st.button("Propose modes", type="secondary" if modes else "primary", help=again)
+        wanted = st.button("Propose modes", type="secondary" if modes else "primary")
+    # It is always there, so that what follows keeps its place.
+    above = st.container()
     if wanted:
-        with refusals.shown(), st.spinner("Grouping the notes"):
+        with above, refusals.shown(), st.spinner("Grouping the notes"):
             found = workspace.group_failures(
                 set_name, criterion=criterion, model=model, max_cost=cap, send_private=send_private
             )
             st.session_state.modes_said = " ".join([str(found), *found.notes])
             st.rerun()
     if said := st.session_state.pop("modes_said", None):
-        st.caption(escaped(said))
+        above.caption(escaped(said))
     if not modes:
         st.info(_START, icon=":material/arrow_forward:")
         failures.offer(set_name, criterion)
@@ -60,22 +63,23 @@ def show(set_name: str, criterion: str, line: DeltaGenerator) -> None:
     measured = rows(reads.cached(Workspace.failure_rates, set_name), Rate)
     left, right = st.container(key="modes").columns([2, 5], gap="medium")
     with left:
-        name = next((name for name in choices.get("failure") if name in modes), next(iter(modes)))
+        chosen = modes[next(id_ for id_ in [*choices.get("failure"), *modes] if id_ in modes)]
         captions = [escaped(_caption(mode, measured)) for mode in modes.values()]
-        bound = choices.bind("failure", name)
+        bound = choices.bind("failure", chosen.id)
         st.radio(
             "Failure mode",
             list(modes),
-            format_func=escaped,
+            format_func=lambda id_: escaped(modes[id_].name),
             captions=captions,
             label_visibility="collapsed",
             width="stretch",
             **bound,
         )
+        st.caption("Proposing again replaces only the modes that are still marked as proposed.")
     with right, refusals.shown():
-        _edit(set_name, criterion, modes[name], [other for other in modes if other != name])
-        _measure(set_name, modes[name], [rate for rate in measured if rate.mode == name])
-        _notes(set_name, modes[name])
+        _edit(set_name, criterion, chosen, [other for other in modes.values() if other is not chosen])
+        _notes(set_name, criterion, chosen)
+        _measure(set_name, chosen, [rate for rate in measured if rate.mode == chosen.name])
 
 
 def _caption(mode: _Mode, measured: list[Rate]) -> str:
@@ -107,39 +111,45 @@ def _naming(set_name: str) -> tuple[str | None, float | None, bool]:
         return model, launcher.cap_input("naming_cap", None), launcher.send_private_input(f"naming_private_{set_name}")
 
 
-def _edit(set_name: str, criterion: str, mode: _Mode, others: list[str]) -> None:
-    workspace, key = reads.workspace(), f"{set_name}_{mode.name}_{mode.description}"
+def _edit(set_name: str, criterion: str, mode: _Mode, others: list[_Mode]) -> None:
+    workspace = reads.workspace()
+    # A box is filled again only if its own text has changed, so saving one does not undo typing in the other.
+    for key, stored in (("mode_name", mode.name), ("mode_description", mode.description)):
+        if key not in st.session_state or st.session_state.get(f"{key}_was") != (mode.id, stored):
+            st.session_state.update({key: stored, f"{key}_was": (mode.id, stored)})
 
     @refusals.as_toast
     def save() -> None:
-        name, description = st.session_state[f"name_{key}"], st.session_state[f"description_{key}"]
-        choices.put("failure", workspace.save_failure_mode(mode.name, set_name, description=description, rename=name))
+        name, description = st.session_state.mode_name, st.session_state.mode_description
+        # Both boxes may call this before the page is drawn again.
+        now = next((one.name for one in rows(workspace.failure_modes(set_name), _Mode) if one.id == mode.id), mode.name)
+        workspace.save_failure_mode(now, set_name, description=description, rename=name)
 
     @refusals.as_toast
-    def merge(into: str) -> None:
-        workspace.merge_failure_modes(mode.name, into, set_name)
-        choices.put("failure", into)
+    def merge(into: _Mode) -> None:
+        workspace.merge_failure_modes(mode.name, into.name, set_name)
+        choices.put("failure", into.id)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Name", mode.name, key=f"name_{key}", on_change=save)
-        with st.popover("Merge into", disabled=not others, key=f"merge_{key}"):
+        st.text_input("Name", key="mode_name", on_change=save)
+        with st.popover("Merge into", disabled=not others, key=f"merge_{mode.id}"):
             for other in others:
-                st.button(escaped(other), key=f"into_{other}", type="tertiary", on_click=merge, args=(other,))
+                st.button(escaped(other.name), key=f"into_{other.id}", type="tertiary", on_click=merge, args=(other,))
         split = st.button("Split", disabled=len(mode.answers) < 2, help="Divide its answers in two, by their notes")
-        with st.popover("Delete", key=f"delete_{key}"):
+        with st.popover("Delete", key=f"delete_{mode.id}"):
             st.caption("The mode and its tags go. The notes stay.")
             delete = refusals.as_toast(workspace.delete_failure_mode)
             st.button("Delete this mode", type="primary", on_click=delete, args=(mode.name, set_name))
     if split:
         with refusals.shown(), st.spinner("Splitting"):
-            choices.put("failure", workspace.split_failure_mode(mode.name, set_name, criterion=criterion))
+            new = workspace.split_failure_mode(mode.name, set_name, criterion=criterion)
+            st.session_state.modes_said = f"Split off: {new}."
             st.rerun()
     hint = "One sentence by which anyone can tell whether an answer shows it"
     st.text_area(
         "What to look for",
-        mode.description,
-        68,
-        key=f"description_{key}",
+        height=68,
+        key="mode_description",
         on_change=save,
         placeholder=hint,
         help=_ASKED,
@@ -155,6 +165,11 @@ def _measure(set_name: str, mode: _Mode, measured: list[Rate]) -> None:
         return
     if run:
         progress.why_unfinished(run)
+    if mode.judged_as:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.html(text(f"Its verdicts and labels are for another wording: {mode.judged_as}", "jr-finding"))
+            restore = partial(workspace.save_failure_mode, mode.name, set_name, description=mode.judged_as)
+            st.button("Go back to that wording", on_click=refusals.as_toast(restore))
     if not measured:
         st.caption(
             "The tagged answers were picked, so their count is no rate. A judge can look for it in every answer."
@@ -222,12 +237,12 @@ def _label(set_name: str, mode: _Mode) -> None:
     choices.put("mode", "audit")
 
 
-def _notes(set_name: str, mode: _Mode) -> None:
+def _notes(set_name: str, criterion: str, mode: _Mode) -> None:
     """People's notes only. A judge's reason is read beside its answer, where it is recorded as seen."""
     if not mode.answers:
         return
     st.html(text("Tagged answers", "jr-heading"))
-    found = reads.cached(Workspace.failed_answers, set_name, criterion=choices.criterion_of(set_name), mode=mode.name)
+    found = reads.cached(Workspace.failed_answers, set_name, criterion=criterion, mode=mode.name)
     if written := [note for notes in found.notes for note in notes.values()][:_NOTES_SHOWN]:
         st.html(tag("ul", "jr-notes", *(text(note, "", "li") for note in written)))
     label = f"Read and tag the {counted(len(found), 'answer')}"

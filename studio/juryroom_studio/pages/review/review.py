@@ -59,7 +59,7 @@ def pick_criterion(set_name: str) -> str:
     choices.criterion_of(set_name)
     newest = reads.workspace().newest_criteria(set_name)
     titles = {name: name for name in [*newest.values(), *newest]} | reads.cached(Workspace.failure_criteria, set_name)
-    return choices.one("Criterion", "criterion", titles, width=140)
+    return choices.one("Criterion", "criterion", titles, width=120)
 
 
 def in_mode(set_name: str) -> None:
@@ -68,7 +68,7 @@ def in_mode(set_name: str) -> None:
         mode = choices.tab("mode", {mode: title for mode, title in MODES.items() if not barred.get(mode)})
         views = {failures.ANSWERS: "Answers", failures.MODES: "Modes"}
         of_modes = mode == "failures" and choices.tab("failures", views) == failures.MODES
-        criterion = choices.pick_criterion(set_name, width=140) if of_modes else pick_criterion(set_name)
+        criterion = choices.pick_criterion(set_name, width=120) if of_modes else pick_criterion(set_name)
     if of_modes:
         st.session_state.pop("review_choices", None)
         modes.show(set_name, criterion, line)

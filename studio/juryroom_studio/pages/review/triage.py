@@ -177,7 +177,7 @@ def show_shortlist(sent: choices.Shortlist, line: DeltaGenerator) -> None:
 
 
 def _ask_who(set_name: str) -> None:
-    annotator.ask(set_name, labelled=False, hint="Who rules?", width=125)
+    annotator.ask(set_name, labelled=False, hint="Who rules?", width=118)
 
 
 def _resume(set_name: str, criterion: str, on: object, items: Callable[[], Iterable[str]], browsing: bool) -> Session:
@@ -202,7 +202,7 @@ def _choose(set_name: str, scope: choices.Scope, search: str) -> tuple[str, str 
     found = reads.cached(Workspace.queues, set_name, **scope, search=search, suspect=suspect, spare_drawn=True)
     sizes = {size.queue: size for size in rows(found, _Size)}
     titles = {size.queue: f"{size.title} · {'n/a' if size.reason else f'{size.items:,}'}" for size in sizes.values()}
-    queue = choices.one("Queue", "queue", titles, width=215, label_visibility="collapsed")
+    queue = choices.one("Queue", "queue", titles, width=200, label_visibility="collapsed")
     if queue != LIKELIEST_WRONG:
         return queue, None, sizes[queue]
     whose = {_JOINT: "Judges together"} | {name: name for name in names}

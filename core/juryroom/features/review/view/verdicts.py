@@ -68,6 +68,11 @@ def citations(case: Case, raters: Collection[str] | None = None) -> dict[int, li
     return {step: list(names) for step, names in found.items()}
 
 
+def note_html(note: str, case: Case) -> str:
+    """A person's note as they typed it, with a link for each step that it cites."""
+    return _linked(text(note), case.subject.steps)
+
+
 def verdict_html(value: str, scale: Scale) -> str:
     low, high = scale.bounds
     share = 0.5 if scale.kind == "nominal" else (scale.number(value) - low) / (high - low)
