@@ -2,9 +2,9 @@
 
     python benchmarks/failure_groups.py ../shared/data/faithbench/samples.jsonl.gz
 
-It takes each distinct note that has exactly one of the four labels. The grouping is the product's own, and nothing in it
-was tuned on these notes. Intervals resample the source articles and keep the groups as they are. The second table draws
-as many notes as one person might write.
+It takes each distinct note that has exactly one of the four labels. The grouping is the product's own, and nothing in
+it was tuned on these notes. Intervals resample the source articles and keep the groups as they are. The second table
+draws as many notes as one person might write.
 """
 
 import gzip

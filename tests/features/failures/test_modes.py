@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from juryroom import JuryroomError, Workspace
@@ -65,7 +67,8 @@ def test_merge_split_and_delete_by_command(workspace, noted, cli):
 
 
 def test_a_model_names_the_groups_without_the_private_notes(workspace, noted, server, file):
-    workspace.import_questions(file("id,question,reference,split\nq0,Question 0?,Reference 0,private"), "s")
+    rows = [f"q{n},Question {n}?,Reference {n},private" for n in (0, 1, 3, 6, 9)]
+    workspace.import_questions(file("\n".join(["id,question,reference,split", *rows])), "s")
     server.script = lambda _, prompt: (
         "**Name:** Refund lore\nDescription: It cites no rule." if "agent invents" in prompt else "Hm"
     )
@@ -75,11 +78,12 @@ def test_a_model_names_the_groups_without_the_private_notes(workspace, noted, se
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("juryroom.features.sets.privacy.where", lambda _: "outside")
         grouped = workspace.group_failures("s", model=model)
-        assert set(grouped.modes) == {"Refund lore", FLIGHT, CONFIRM}
-        assert "1 private note" in grouped.notes[1] and "no readable name for 2 groups" in grouped.notes[2]
-        assert not any("case0" in prompt for prompt in server.prompts("namer"))
-        workspace.group_failures("s", model=model, send_private=True)
-    assert any("case0" in prompt for prompt in server.prompts("namer"))
+        assert set(grouped.modes) == {REFUND, FLIGHT, CONFIRM}
+        assert "4 private notes" in grouped.notes[1] and "no readable name for 2 groups" in grouped.notes[2]
+        assert not re.search(r"case[01369]\b", " ".join(server.prompts("namer")))
+        assert "Refund lore" in workspace.group_failures("s", model=model, send_private=True).modes
+    with pytest.raises(JuryroomError, match="Rename it first"):
+        workspace.judge_failure_mode("Refund lore", "s", judges=[model])
     assert "naming" in str(workspace.private_split("s"))
 
 

@@ -140,6 +140,5 @@ def test_the_corrected_rate_covers_the_truth_under_a_biased_judge(workspace, fil
         assert (rate.basis, rate.labels) == ("corrected", 60)
         covered, naive = covered + (rate.low <= 0.18 <= rate.high), naive + (alone.low <= 0.18 <= alone.high)
         values.append(rate.value)
-    print(covered, naive, np.mean(values))
     assert covered >= 17 and naive <= 3
     assert np.mean(values) == pytest.approx(0.18, abs=0.03)

@@ -69,8 +69,8 @@ def propose(database: Database, scope: Scope, count: int | None, namer: Namer | 
     every = _texts(sheet, found[found.id.isin(open_ids)])
     if len(every) < FEWEST_TEXTS:
         raise JuryroomError(
-            f"Grouping takes {FEWEST_TEXTS} failed answers with a note or a reason of their own, besides those in the modes "
-            f"that you have worked on, and there are {len(every)}. Write notes on some more."
+            f"Grouping takes {FEWEST_TEXTS} failed answers with a note or a reason of their own, besides those in "
+            f"the modes that you have worked on, and there are {len(every)}. Write notes on some more."
         )
     texts = every.sample(frac=1, random_state=0).sort_values("noted", ascending=False, kind="stable")[:MOST_TEXTS]
     proposed = _groups(texts, count, namer)
