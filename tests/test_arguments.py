@@ -44,6 +44,11 @@ def test_a_wrong_type_names_the_parameter_and_what_to_give(workspace, call, mess
     assert message in str(refusal.value)
 
 
+def test_advice_that_names_a_flag_says_how_to_give_it_in_python(workspace):
+    with pytest.raises(JuryroomError, match=r'(?s)--column NAME=question.*columns=\{"A": "B"\}'):
+        workspace.import_questions([{"riddle": "Why?"}], "s")
+
+
 def test_no_parameter_of_any_method_goes_unchecked():
     unchecked = []
     for name, method in METHODS.items():

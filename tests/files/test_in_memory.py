@@ -90,6 +90,13 @@ def test_nested_cells_give_what_their_json_does_and_stay_unchanged(workspace, fi
     assert workspace.import_answers(wanted, "file").unchanged == 2
 
 
+def test_texts_held_as_views_as_polars_holds_them(workspace):
+    texts, lists = pa.string_view(), pa.large_list(pa.string_view())
+    table = pa.table({"question": pa.array(["One?", "Two?"], texts), "tags": pa.array([["a", "b"], None], lists)})
+    workspace.import_questions(table, "s")
+    assert [list(tags) for tags in workspace.questions("s").tags] == [["a", "b"], []]
+
+
 def test_a_key_that_pandas_made_a_float_still_names_a_choice(workspace, file):
     rows = [{"question": "Which?", "choices": ["2", "1", "0"], "answer": 0}, {"question": "Open?", "answer": None}]
     workspace.import_questions(file(json.dumps(rows), "q.json"), "file", key_type="from-0")

@@ -271,6 +271,12 @@ def test_a_reducer_other_than_the_mean_is_reported_with_inspects_figure(reducer)
     )
 
 
+def test_an_unknown_kind_of_event_is_noted():
+    samples = [sample("a", {"match": "C"}, events=[{"event": "modle"}, {"event": "tool"}])]
+    [note] = [note for note in read(inspect_log(samples)).notes if "unknown kind" in note]
+    assert '"modle" in 1 sample' in note
+
+
 def test_a_filtered_answer_and_another_models_are_not_scored_as_the_agents():
     fallback = {"model": "bot", "fallback_model": "spare"}
     judged = [{"event": "span_begin", "type": "scorer", "id": "1", "name": "match"}]

@@ -17,8 +17,8 @@ _MOST_ROWS, _MOST_ROWS_OF_TEXTS = 40, 10
 _MOST_CHARACTERS, _MOST_OF_A_TEXT, _MOST_ENTRIES = 1000, 160, 6
 # What a row is about, and what it comes to. These stay in the table even if every row has the same.
 _NAMES = (
-    "rank", "agent", "judge", "rater", "a", "b", "figure", "group", "level", "between", "way", "error", "check",
-    "over", "threat", "subject", "basis", "status",
+    "rank", "mode", "version", "before", "after", "agent", "judge", "rater", "a", "b", "figure", "group", "level",
+    "between", "way", "error", "check", "over", "threat", "subject", "basis", "status",
 )  # fmt: skip
 # Figures that differ in one of these are on different scales, and get a table each.
 _SCALES = ("criterion", "measure")

@@ -89,7 +89,8 @@ def load(rows: Rows) -> InMemory:
     elif isinstance(rows, pd.DataFrame):
         frame = rows
     else:
-        frame = pa.table(rows).to_pandas(integer_object_nulls=True, maps_as_pydicts="lossy")
+        table = pa.table(rows)
+        frame = pd.DataFrame(dict(enumerate(map(_from_arrow, table.columns)))).set_axis(table.column_names, axis=1)
     limits.check_shape(name, *frame.shape)
     named = [(_header(header), column) for header, column in frame.items()]
     for level, header in reversed(list(enumerate(frame.index.names))):
@@ -107,9 +108,16 @@ def _header(name: object) -> str:
 
 
 def _without_arrow_types(column: pd.Series) -> pd.Series:
-    if not isinstance(column.dtype, pd.ArrowDtype):
-        return column
-    return pd.Series(pa.array(column).to_pandas(integer_object_nulls=True, maps_as_pydicts="lossy"))
+    return _from_arrow(pa.table({"": column.array})[0]) if isinstance(column.dtype, pd.ArrowDtype) else column
+
+
+def _from_arrow(cells: pa.ChunkedArray) -> pd.Series:
+    """Polars holds its texts as views, which pandas cannot take."""
+    if pa.types.is_string_view(cells.type):
+        cells = cells.cast(pa.large_string())
+    if pa.types.is_nested(cells.type) or pa.types.is_dictionary(cells.type):
+        return pd.Series(cells.to_pylist(maps_as_pydicts="lossy"), dtype=object)
+    return pd.Series(cells.to_pandas(integer_object_nulls=True))
 
 
 def _depth(column: pd.Series) -> int:
@@ -131,7 +139,7 @@ def _is_single(kind: type) -> bool:
 def as_text(column: pd.Series, write: Callable[[object], str]) -> Column[str]:
     """`write` gets each distinct value once. The column holds single values, or lists of texts."""
     if isinstance(column.dtype, pd.StringDtype) and column.dtype.storage == "pyarrow":
-        return from_arrow(pa.chunked_array(pa.table({"": column.array})[0]).fill_null(""), clean)
+        return from_arrow(pa.table({"": column.array})[0].fill_null(""), clean)
     if column.dtype != object:
         codes, values = column.array.factorize(use_na_sentinel=False)
         return Column(range(len(values)), codes).replaced([write(_cell(value)) for value in values])

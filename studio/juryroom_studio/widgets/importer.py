@@ -3,6 +3,7 @@
 import io
 from pathlib import Path
 
+import pandas as pd
 import streamlit as st
 
 from juryroom.features.imports import DATE_ORDERS, IGNORED, KINDS, UNCLEAR, ImportOptions, Preview, Source
@@ -105,6 +106,13 @@ def import_form(set_name: str | None, *, paste: bool = False) -> None:
                 summary = reads.workspace().import_file(source, name, kind=kind, **options)
             st.session_state.imported = summary, int(reads.workspace().imports(name).number[0])
             choices.show_set(name, summary)
+    if len(rows := _filled(seen)):
+        st.dataframe(rows.rename_axis("Row"), height=min(212, 37 + 35 * len(rows)), placeholder="")
+
+
+def _filled(seen: Preview) -> pd.DataFrame:
+    """A log's columns are Juryroom's own, so those that it leaves empty say nothing."""
+    return seen.rows if seen.fields else seen.rows.loc[:, (seen.rows != "").any()]
 
 
 def _ask(option: str, place: str) -> ImportOptions:
@@ -144,8 +152,6 @@ def _show(seen: Preview, chosen: dict[str, str]) -> None:
                     _mapping(f"import_column_{place}", header, role or IGNORED, seen, chosen)
         if len(seen.columns) > _MOST_MAPPED:
             st.caption(f"Only the first {_MOST_MAPPED} columns can be changed here; `--column` reaches the rest.")
-    if len(seen.rows):
-        st.dataframe(seen.rows.rename_axis("Row"), height=min(212, 37 + 35 * len(seen.rows)), placeholder="")
     if seen.outcome:
         draw.words(f"Nothing is stored yet. The import will give: {seen.outcome}")
         draw.changes_table(seen.changes, "Now", "After the import")
