@@ -35,5 +35,6 @@ def items(change: str, moved: Sequence[Mapping[str, str]], title: str, criterion
             choices.open_in_review([item["item"] for item in moved], title, criterion=criterion)
         st.caption(f"{f'{noun.capitalize()}s' if moved else f'There is no {noun}'} whose verdict moved {way} people's.")
     if moved:
-        rows = pd.DataFrame(moved).drop(columns="item").rename(columns=str.title)
-        st.dataframe(rows, hide_index=True)
+        rows = pd.DataFrame(moved, columns=["people", "before", "after", "question", "answer", "reason"])
+        widths = {name: st.column_config.Column(width=260) for name in ("Question", "Answer", "Reason")}
+        st.dataframe(rows.rename(columns=str.title), hide_index=True, column_config=widths)

@@ -242,7 +242,7 @@ def test_it_refuses_before_any_call(workspace, items, models, votes):
         with pytest.raises(JuryroomError, match=cause):
             workspace.improve(judge, set_name)
     label(workspace, items)
-    for options, cause in (({"budget": 1}, "budget"), ({"reflection_model": "embedded/smollm2-360m"}, "too small")):
+    for options, cause in (({"budget": 1}, "budget"), ({"reflection_model": "embedded/nli"}, "no use as an agent")):
         with pytest.raises(JuryroomError, match=cause):
             workspace.improve("j", "s", **options)
     assert (workspace.improvements("s"), models.sent()) == ([], [])

@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
@@ -27,7 +28,7 @@ def labelled(workspace, server, file):
     workspace.save_judge("j", {"model": "openai/j", "base_url": server.url, "template": "old {answer}"})
 
     def run(judge="j"):
-        return workspace.run("s", agents=["imported"], judges=[judge])
+        return workspace.run("s", judges=[judge])
 
     run()
     server.requests.clear()
@@ -93,3 +94,32 @@ def test_the_form_tries_a_version_that_is_not_saved(workspace, labelled):
     assert f"takes {len(TUNING)} calls" in words(app)
     assert f"fixed {len(FIXED)} and broke {len(BROKEN)}" in words(press(app, "Try on the labelled answers"))
     assert workspace.models().version.item() == 1
+
+
+def test_rulings_on_pairs_give_counts_and_no_kappa(workspace):
+    workspace.save_questions(pd.DataFrame({"question": [f"Question {n}?" for n in range(12)]}), "p")
+
+    def version(wanted):
+        def grade(answer_a, answer_b):
+            return "A" if answer_a == wanted else "B"
+
+        return grade
+
+    workspace.run("p", agents=[lambda q: "gold", lambda q: "tin"], judges=[version("tin")], rubric="pairwise")
+    for item in workspace.disagreements("p", agreed=True)["item"][:11]:
+        workspace.rule(item, "A", "p")
+    tried = workspace.try_judge_version(version("gold"), "p")
+    assert (len(tried.fixed), tried.broken, tried.calls, tried.gain) == (tried.items, (), 2 * tried.items, None)
+    assert "labelled at random" in tried.why
+
+
+def test_a_template_and_a_function_are_gated_and_checked_for_bias(labelled, cli):
+    def exact(answer):
+        return PEOPLE(int(answer.split()[-1]))
+
+    labelled(exact)
+    kappas = {row["judge"]: row["kappa"]["value"] for row in cli("gate", "--set", "s", "--json")[1]}
+    own = cohen_kappa_score([*map(PEOPLE, range(COUNT))], [*map(OLD, range(COUNT))])
+    assert kappas == pytest.approx({"j": own, "exact": 1})
+    code, said, _ = cli("biases", "--set", "s")
+    assert (code, "exact" in said) == (0, True)

@@ -69,7 +69,7 @@ class VersionTrial:
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        on = f"{counted(self.items, 'labelled answer')} of {self.criterion}"
+        on = f"{counted(self.items, 'labelled answer')} ({self.criterion})"
         if self.result is None:
             return f"Trying it against {self.against} on {on} takes {counted(self.calls, 'call')}."
         moved = f"fixed {len(self.fixed):,} and broke {len(self.broken):,}"

@@ -54,6 +54,12 @@ def usual_judges(rubric: str) -> tuple[str, ...]:
     return catalog.DEFAULT_JUDGES if fold(rubric) == "correctness" else (catalog.REASONING_JUDGE,)
 
 
+def _usual_agents(options: RunOptions, saved_models: SavedModels, imported: Collection[str]) -> tuple[str, ...]:
+    """Whoever brings answers and a judge of their own wants those answers judged."""
+    judges = _models(options.judges, "judge", options, saved_models) if imported and options.judges else ()
+    return (IMPORTED,) if any(judge.style for judge in judges) else catalog.DEFAULT_AGENTS
+
+
 def make(
     versions: Sequence[Version],
     rubric: Rubric,
@@ -68,7 +74,7 @@ def make(
     questions = [version.question for version in versions[: options.limit]]
     if not questions:
         raise JuryroomError("The set has no questions. Add or import some first.")
-    typed_agents = catalog.DEFAULT_AGENTS if options.agents is None else options.agents
+    typed_agents = _usual_agents(options, saved_models, imported) if options.agents is None else options.agents
     agents = _models(typed_agents, "agent", options, saved_models, imported)
     coverage.check_askable(questions, agents)
     judges = _models(

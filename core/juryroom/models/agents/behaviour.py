@@ -1,4 +1,4 @@
-"""A digest of all that can be seen to decide what a callable in memory does. It calls none of the user's code.
+"""A digest of all that can be seen to decide what a callable in memory does.
 
 The user's own functions, classes and modules are read through. Installed ones count by their names. Line numbers and
 file names do not count, so running a notebook's cell again changes nothing.
@@ -11,7 +11,7 @@ import re
 import site
 import sys
 import sysconfig
-from collections import deque
+from collections import ChainMap, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,7 +26,12 @@ import pandas as pd
 from juryroom.errors import JuryroomError
 from juryroom.models.agents import code
 
-_INSTALLED = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), *site.getsitepackages(), "<frozen")
+_INSTALLED = (
+    *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+    "<frozen",
+)
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, type(...))
 # Their objects hold connections, locks and clocks, which differ in each process and decide no result.
 _RUNTIME = re.compile(
@@ -60,10 +65,10 @@ def of(*roots: object) -> Behaviour:
 
 
 class _Walk:
-    def __init__(self, found: Behaviour, seen: dict[int, tuple[int, object]] | None = None) -> None:
+    def __init__(self, found: Behaviour, outer: ChainMap[int, tuple[str, object]] | None = None) -> None:
         self._found, self._hasher = found, hashlib.blake2b(digest_size=8)
         # Holding each object keeps its id from being used again.
-        self._seen = seen or {}
+        self._seen = ChainMap[int, tuple[str, object]]() if outer is None else outer.new_child()
 
     def digest(self, root: object) -> str:
         waiting = [root]
@@ -76,8 +81,11 @@ class _Walk:
                 waiting.append(f"object {self._seen[id(value)][0]}")
             else:
                 if type(value) not in (tuple, frozenset, CodeType):
-                    self._seen[id(value)] = len(self._seen), value
-                parts = list(self._parts(value))
+                    self._seen[id(value)] = f"{len(self._seen.maps)}.{len(self._seen.maps[0])}", value
+                parts: list[object] = []
+                # A lazy proxy may raise anything when it is looked at. It then counts by what was seen until then.
+                with suppress(Exception):
+                    parts.extend(self._parts(value))
                 waiting += [*parts, len(parts), type(value).__qualname__]
         return self._hasher.hexdigest()
 
@@ -89,7 +97,7 @@ class _Walk:
         if kind is dict and isinstance(value, dict):
             return self._named(list(value.items()))
         if isinstance(value, set | frozenset):
-            return sorted(_Walk(self._found, dict(self._seen)).digest(one) if type(one) not in _PLAIN else ascii(one)
+            return sorted(_Walk(self._found, self._seen).digest(one) if type(one) not in _PLAIN else ascii(one)
                           for one in value)  # fmt: skip
         if isinstance(value, CodeType):
             arguments = value.co_varnames[: value.co_argcount + value.co_kwonlyargcount]
@@ -134,7 +142,9 @@ class _Walk:
         names = sorted({name for block in blocks for name in block.co_names})
         loaded = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
         used |= {name: function.__globals__[name] for name in sorted(loaded) if name in function.__globals__}
-        yield from (program, function.__defaults__, function.__kwdefaults__, vars(function))
+        yield from (program, function.__kwdefaults__, vars(function))
+        positional = program.co_varnames[: program.co_argcount]
+        yield from self._named(zip(reversed(positional), reversed(function.__defaults__ or ()), strict=False))
         for name, value in list(used.items()):
             if isinstance(value, ModuleType):
                 used[name] = tuple(self._of_module(value, names))

@@ -35,7 +35,7 @@ def hold(function: Function, role: Role) -> ModelSpec:
     if isinstance(function, type):
         raise JuryroomError(f"{function.__name__} is a class. Pass an instance of it, such as {function.__name__}().")
     dspy = sys.modules.get("dspy")
-    settings = {name: dspy.settings.get(name) for name in _DSPY_SETTINGS} if dspy else {}
+    settings = {name: dspy.settings.get(name) for name in _DSPY_SETTINGS if dspy and dspy.settings.get(name)}
     version, secrets = _version(Held(function, settings))
     _held[version] = Held(function, settings, secrets)
     name = _name(function).replace("<lambda>", f"lambda-{version[:6]}")
