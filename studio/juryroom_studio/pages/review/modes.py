@@ -168,8 +168,9 @@ def _measure(set_name: str, mode: _Mode, measured: list[Rate]) -> None:
     if mode.judged_as:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.html(text(f"Its verdicts and labels are for another wording: {mode.judged_as}", "jr-finding"))
-            restore = partial(workspace.save_failure_mode, mode.name, set_name, description=mode.judged_as)
-            st.button("Go back to that wording", on_click=refusals.as_toast(restore))
+            if st.button("Go back to that wording"):
+                workspace.save_failure_mode(mode.name, set_name, description=mode.judged_as)
+                st.rerun()
     if not measured:
         st.caption(
             "The tagged answers were picked, so their count is no rate. A judge can look for it in every answer."
