@@ -16,6 +16,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from typing_extensions import TypeIs
 
 from juryroom.domain.chat_formats import looks_like_messages
 from juryroom.errors import JuryroomError
@@ -65,7 +66,7 @@ def name_of(source: Source) -> str:
         return Path(source).name
     if isinstance(source, Loaded | InMemory):
         return source.name
-    if isinstance(source, pd.DataFrame | ArrowTable | Sequence):
+    if _is_rows(source):
         return in_memory.name_of(source)
     return Path(getattr(source, "name", "upload.csv")).name
 
@@ -73,9 +74,11 @@ def name_of(source: Source) -> str:
 def load_any(source: Source) -> Loaded | InMemory:
     if isinstance(source, InMemory):
         return source
-    if isinstance(source, str | Loaded):
-        return load(source)
-    return in_memory.load(source) if isinstance(source, pd.DataFrame | ArrowTable | Sequence) else load(source)
+    return in_memory.load(source) if _is_rows(source) else load(source)
+
+
+def _is_rows(source: Source) -> TypeIs[Rows]:
+    return isinstance(source, pd.DataFrame | ArrowTable | Sequence) and not isinstance(source, str | Loaded)
 
 
 def load(source: File) -> Loaded:
