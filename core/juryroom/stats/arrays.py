@@ -24,11 +24,15 @@ Sparse: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
 Matrix: TypeAlias = "Floats | Sparse"
 
 
+class NotAList(WrongType, ValueError):
+    """The statistics raise ValueError for all malformed input."""
+
+
 def as_array(values: Values, name: str = "values") -> Array:
     """An array that keeps each value's type: NumPy alone would turn NaN beside text into "nan"."""
     # A dict would be read as its keys, a text as its letters, and a set in any order.
     if isinstance(values, Mapping | str | set) or not isinstance(values, Iterable):
-        raise WrongType(f"{name} must be a list, an array or a Series, not {type(values).__name__}")
+        raise NotAList(f"{name} must be a list, an array or a Series, not {type(values).__name__}")
     return np.asarray(values) if hasattr(values, "shape") else np.array(list(values), dtype=object)
 
 
