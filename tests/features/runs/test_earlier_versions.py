@@ -230,3 +230,16 @@ def test_a_checklist_answer_leads_to_all_its_points(workspace, file):
         cases = workspace.cases(found["items"][0], "s")
         assert (found.points[0], len(set(found["items"][0]))) == (["True"], 6)
         assert [case.point.text for case in cases[:2]] == ["True", "True"]
+
+
+def test_a_versions_failed_calls_are_no_score_while_its_answers_wait_for_the_new_judge(workspace, ask, file):
+    ask(3)
+    for pattern, body in ((".", "1 / int(question[-2])"), ("gold", "'gold'")):
+        workspace.save_judge("strict", {"kind": "regex", "pattern": pattern})
+        path = file(f"def answer(question):\n    return str({body})\n", "bot.py")
+        workspace.run("s", agents=[f"{path}:answer"], judges=["strict"])
+    old, new = workspace.agent_history("bot.py:answer", "s").versions.itertuples()
+    assert (pd.isna(old.value), old.agent_failures, old.to_rate, new.value) == (True, 1, 2, 1)
+    workspace.run_versions(["bot.py:answer@v1", "bot.py:answer@v2"], "s")
+    assert [run.judge_versions for run in workspace.as_guest().runs("s")][::2] == [("strict (v2)",), ("strict",)]
+    assert len(workspace.version_change("bot.py:answer@v1", "bot.py:answer@v2", "s").fixed) == 3

@@ -211,7 +211,10 @@ def _share(sheet: Sheet, flipped: pd.DataFrame) -> Estimate:
 def _noise(flipped: dict[str, pd.DataFrame], fixed: pd.DataFrame, broken: pd.DataFrame) -> str:
     if not flipped:
         return NO_REPEATS
-    each = (f"{explicit(name)} flips on {own.flips.sum():,} of {len(own):,}" for name, own in flipped.items())
+    each = (
+        f"{explicit(name)} flips on {own.flips.sum():,} of {counted(len(own), 'question')}"
+        for name, own in flipped.items()
+    )
     lists = {"fixed": fixed, "broken": broken}
     among = [f"{rows.flips.sum():,} of the {len(rows):,} {name}" for name, rows in lists.items() if len(rows)]
     include = f" Those include {' and '.join(among)}." if among and any(o.flips.any() for o in flipped.values()) else ""
