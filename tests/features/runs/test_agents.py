@@ -12,7 +12,7 @@ def run_saved(workspace, ask):
     def launch(definition, questions=("What is 6 * 7?",)):
         if questions:
             ask(questions)
-        workspace.save_agent("bot", definition)
+        workspace.save_agent("bot", definition, whole=True)
         return workspace.run("s", agents=["bot"], judges=["rule/contains"])
 
     return launch
