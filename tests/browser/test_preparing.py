@@ -73,7 +73,7 @@ def test_an_inspect_log_goes_straight_to_review(studio, page, shared):
     page.locator("input[type=file]").set_input_files(shared / "data/peer-files/inspect_small.eval")
     expect(page.get_by_text("Read as a log of Inspect AI.")).to_be_visible()
     click(page, "Import")
-    page.get_by_role("link", name="Review the disagreements").click()
+    page.get_by_role("link", name="Review the answers").click()
     for place, other in enumerate(["fail", "fail", "no verdict: unreadable", "no verdict: unreadable"], start=1):
         expect(page.get_by_text(f"Item {place} of 4")).to_be_visible()
         assert sorted(page.locator(".jr-verdict").all_inner_texts()) == [other, "pass"]

@@ -176,6 +176,13 @@ def test_answers_differ_by_their_messages_and_agents_by_their_prompts(workspace,
         workspace.import_ratings(rows(rating | {"agent": "a"}), "s")
 
 
+def test_an_answer_that_was_stored_without_its_steps_is_not_counted_twice(workspace, rows):
+    workspace.import_answers(rows({"agent": "a", "question": "Weather?", "answer": "Rain."}), "s")
+    with pytest.raises(JuryroomError, match="without its steps"):
+        workspace.import_answers(rows({"agent": "a", "messages": CHAT}), "s")
+    assert workspace.import_answers(rows({"agent": "a", "messages": CHAT, "repeat": 2}), "s").added == 1
+
+
 def test_a_system_prompt_that_holds_the_task_belongs_to_the_question(workspace, rows):
     workspace.import_answers(rows(*({"messages": [say("system", task), ASK, REPLY]} for task in "AB")), "s")
     assert [q.history[0].text for q in asked(workspace)] == ["A", "B"]

@@ -218,6 +218,11 @@ class _StoredAnswers:
         if found and len(found[0]) > 1:
             column = "an answer" if text is None else "a messages"
             raise JuryroomError(f"{name} has several answers to this question; add {column} column")
+        if not found and b"" in self._by_text.get((variant_id, agent_id, repeat, plain(text or ""), key), {}):
+            raise JuryroomError(
+                f"the set has this answer by {name} without its steps, so it would count twice. Import into a new "
+                "set, undo the earlier import, or give this one another repeat"
+            )
         if not found and text is None and self._has_texts:
             raise JuryroomError(
                 f"the set has no such answer by {name}. Add an answer column, or check the question and "

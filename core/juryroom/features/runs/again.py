@@ -30,6 +30,8 @@ def last_options(database: Database, set_name: str) -> RunArguments:
             # Juryroom's own runs, such as the one that rates the rest, take the agents' stored answers as imported.
             if any(spec.kind == IMPORTED and spec.name not in imported for spec in planned.agents):
                 continue
+            if planned.criteria[0].is_failure_mode:
+                continue
             with suppress(JuryroomError):
                 return _options(tables, planned, Settings.of(run), saved_models)
     return RunArguments()

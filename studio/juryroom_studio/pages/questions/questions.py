@@ -18,7 +18,7 @@ from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, refusals, removing
 from juryroom_studio.widgets.importer import import_dialog, import_form
 
-NEXT = {"rating": ("Review", "Review the disagreements"), "answer": ("Runs", "Have judges rate them")}
+NEXT = {"rating": ("Review", "Review the answers"), "answer": ("Runs", "Have judges rate them")}
 EXPORTS: dict[str, Callable[..., int]] = {
     "questions": Workspace.export_questions,
     "answers": Workspace.export_answers,
