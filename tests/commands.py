@@ -8,5 +8,7 @@ def every_command():
     found = {}
     for word in (word for word in app if not word.startswith("-")):
         inner = [name for name in app[word] if not name.startswith("-")]
-        found |= {f"{word} {name}": app[word][name] for name in inner} or {word: app[word]}
+        found |= {f"{word} {name}": app[word][name] for name in inner}
+        if app[word].default_command:
+            found[word] = app[word]
     return found
