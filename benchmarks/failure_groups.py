@@ -2,9 +2,9 @@
 
     python benchmarks/failure_groups.py ../shared/data/faithbench/samples.jsonl.gz
 
-It takes each distinct note that has exactly one of the four labels. The grouping is the product's own, and nothing in
-it was tuned on these notes. Intervals resample the source articles and keep the groups as they are. The second table
-draws as many notes as one person might write.
+It takes each distinct note that has exactly one of the four labels. The grouping is the product's own, with the
+article as the question. It was chosen on every third article, and those are left out here. Intervals resample the
+source articles and keep the groups as they are. The second table draws as many notes as one person might write.
 """
 
 import gzip
@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from juryroom.models.embedded import sentences
-from juryroom.stats.grouping import group
+from juryroom.stats.grouping import group, without_topics
 
 LABELS = {"Benign", "Questionable", "Unwanted.Intrinsic", "Unwanted.Extrinsic"}
 RESAMPLES, DRAWS, DRAWN = 300, 60, 40
@@ -33,7 +33,8 @@ def read(path):
             for mark in sample["annotations"]
             if (mark["note"] or "").strip() and len(own := LABELS.intersection(mark["label"])) == 1
         ]
-    return pd.DataFrame(rows, columns=["source", "note", "label"]).drop_duplicates("note", ignore_index=True)
+    notes = pd.DataFrame(rows, columns=["source", "note", "label"]).drop_duplicates("note")
+    return notes[pd.factorize(notes.source)[0] % 3 > 0].reset_index(drop=True)
 
 
 def groupings(texts, vectors, random):
@@ -57,7 +58,10 @@ def with_gap(figures):
 
 def main(path):
     notes, random = read(path), np.random.default_rng(0)
-    truth, vectors = pd.factorize(notes.label)[0], sentences.embed(notes.note.tolist())
+    truth, vectors = (
+        pd.factorize(notes.label)[0],
+        without_topics(*(sentences.embed(notes[name].tolist()) for name in ("note", "source"))),
+    )
     found, sources = groupings(notes.note, vectors, random), list(notes.groupby("source").indices.values())
     print(f"{len(notes):,} notes on {len(sources)} articles; Juryroom chose {found[OURS].max() + 1} groups.")
     print("| All the notes | Adjusted Rand index | Adjusted mutual information |")

@@ -9,6 +9,19 @@ from juryroom.stats.arrays import Floats, Ints
 # One for each digit key.
 MOST_GROUPS = 9
 _LEAST_MEAN_SIZE = 3
+# On many texts the silhouette favours two groups, which tell a reader nothing. So at least one group is made for each
+# so many texts, up to so many groups.
+_TEXTS_FOR_A_GROUP, _MOST_REQUIRED = 15, 6
+
+
+def without_topics(vectors: Floats, topics: Floats) -> Floats:
+    """Each row less its part along its topic's row, at length 1 again. A topic's row has length 1, or is all 0.
+
+    A note's embedding lies near that of its question, so notes would otherwise group by subject, not by mistake.
+    """
+    rest = vectors - (vectors * topics).sum(axis=1, keepdims=True) * topics
+    lengths = np.linalg.norm(rest, axis=1, keepdims=True)
+    return np.asarray(np.divide(rest, lengths, out=vectors.copy(), where=lengths > 1e-3))
 
 
 def group(vectors: Floats, count: int | None = None, seed: int = 0) -> Ints:
@@ -18,7 +31,9 @@ def group(vectors: Floats, count: int | None = None, seed: int = 0) -> Ints:
     """
     distinct = len(np.unique(vectors.round(5), axis=0))
     most = max(2, min(MOST_GROUPS, len(vectors) // _LEAST_MEAN_SIZE))
-    counts = [min(count, distinct)] if count else range(2, min(most, distinct, len(vectors) - 1) + 1)
+    most = min(most, distinct, len(vectors) - 1)
+    least = max(2, min(most, _MOST_REQUIRED, len(vectors) // _TEXTS_FOR_A_GROUP))
+    counts = [min(count, distinct)] if count else range(least, most + 1)
     found = [KMeans(k, n_init=10, random_state=seed).fit_predict(vectors) for k in counts]
     if len(found) > 1:
         found.sort(key=lambda labels: -silhouette_score(vectors, labels, metric="cosine"))

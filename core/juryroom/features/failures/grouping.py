@@ -122,7 +122,8 @@ def _texts(sheet: Sheet, faults: pd.DataFrame) -> pd.DataFrame:
 
 
 def _groups(texts: pd.DataFrame, count: int | None, namer: Namer | None) -> list[Mode]:
-    vectors = sentences.embed(texts.text.tolist())
+    topics = sentences.embed(texts.variant.tolist()) * (texts.variant != "").to_numpy()[:, None]
+    vectors = grouping.without_topics(sentences.embed(texts.text.tolist()), topics)
     labels = grouping.group(vectors, count)
     centres = np.array([vectors[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
     centres /= np.linalg.norm(centres, axis=1, keepdims=True)
