@@ -14,10 +14,12 @@ from contextlib import closing
 import pandas as pd
 
 from juryroom.domain.records import Question
+from juryroom.domain.replies import Reply
 from juryroom.files.rubrics import read_rubric
 from juryroom.models import specs
 from juryroom.models.client import Client
 from juryroom.models.embedded import catalog
+from juryroom.models.judges.shown import Shown
 from juryroom.stats import cohen_kappa
 
 
@@ -27,7 +29,7 @@ def verdicts(name, answers):
 
         def rate(row):
             question = Question(row.question_id, row.question, tuple(row.reference.split(" | ")))
-            return judge.judge(criterion, question, row.answer).value
+            return judge.rate(criterion, Shown(question, (Reply(row.answer),))).value
 
         with ThreadPoolExecutor(catalog.EMBEDDED_BATCH) as pool:
             return list(pool.map(rate, answers.itertuples()))

@@ -2,9 +2,11 @@ import threading
 
 from juryroom.domain.messages import Message
 from juryroom.domain.records import Criterion, Question
+from juryroom.domain.replies import Reply
 from juryroom.domain.scales import PASS_FAIL
 from juryroom.models import specs
 from juryroom.models.client import Client
+from juryroom.models.judges.shown import Shown
 
 
 def client(server, role):
@@ -20,5 +22,5 @@ def test_an_agent_is_sent_every_message(server):
 def test_two_criteria_of_one_name_each_get_their_own_prompt(server):
     judge, descriptions = client(server, "judge"), ["Is it short?", "Is it kind?"]
     for description in descriptions:
-        judge.judge(Criterion("good", PASS_FAIL, description), Question("q", "Why?"), "Because.")
+        judge.rate(Criterion("good", PASS_FAIL, description), Shown(Question("q", "Why?"), (Reply("Because."),)))
     assert all(text in sent["messages"][0]["content"] for text, sent in zip(descriptions, server.requests, strict=True))

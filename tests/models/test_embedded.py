@@ -41,10 +41,12 @@ def test_a_run_with_no_key_no_server_and_no_network(small_models, workspace):
 
 def test_nli_shows_its_evidence_and_refuses_what_it_cannot_read(small_models):
     judge = client("embedded/nli", "judge")
-    right, wrong = (judge.judge(CORRECT, FRANCE, answer) for answer in ("It is Paris.", "It is Berlin."))
+    right, wrong = (
+        judge.rate(CORRECT, Shown(FRANCE, (Reply(answer),))) for answer in ("It is Paris.", "It is Berlin.")
+    )
     assert (right.value, wrong.value) == ("1", "0")
     assert 'P(the answer entails "Paris")' in right.text
-    long = judge.judge(CORRECT, FRANCE, "Well. " * 600 + "Berlin")
+    long = judge.rate(CORRECT, Shown(FRANCE, (Reply("Well. " * 600 + "Berlin"),)))
     assert (long.status, long.value) == ("failed", None)
     assert "too long" in long.text
 
@@ -57,7 +59,9 @@ def test_label_probabilities_are_the_models_own(small_models):
     question = Question("q", "What is the capital of France?", ("Paris",))
     judge = client(folder, "judge")
     with ThreadPoolExecutor(2) as pool:
-        outcome, _ = pool.map(lambda answer: judge.judge(CORRECT, question, answer), ["Paris.", "Padding " * 30])
+        outcome, _ = pool.map(
+            lambda answer: judge.rate(CORRECT, Shown(question, (Reply(answer),))), ["Paris.", "Padding " * 30]
+        )
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder)
@@ -73,9 +77,9 @@ def test_label_probabilities_are_the_models_own(small_models):
 
 def test_a_chat_model_gives_its_verdict_and_then_a_reason(small_models):
     judge = client(small_models["embedded/smollm2-135m"], "judge")
-    verdict = judge.judge(CORRECT, FRANCE, "Paris.")
+    verdict = judge.rate(CORRECT, Shown(FRANCE, (Reply("Paris."),)))
     assert verdict.text.startswith({"1": "Yes, because ", "0": "No, because "}[verdict.value])
-    graded = judge.judge(read_rubric("discovery")[0], FRANCE, "Paris.")
+    graded = judge.rate(read_rubric("discovery")[0], Shown(FRANCE, (Reply("Paris."),)))
     assert graded.value in list("01234")
     assert graded.text.startswith(f"{graded.value}, because ")
 

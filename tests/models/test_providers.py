@@ -7,9 +7,11 @@ from dataclasses import replace
 import pytest
 
 from juryroom.domain.records import Criterion, Question
+from juryroom.domain.replies import Reply
 from juryroom.domain.scales import PASS_FAIL
 from juryroom.models import specs
 from juryroom.models.client import Client, Halt
+from juryroom.models.judges.shown import Shown
 from juryroom.models.providers import retries
 from juryroom.models.specs import TOO_LONG, CallSettings
 from wires import (
@@ -80,7 +82,7 @@ def model(wire):
 
 
 def judged(client):
-    return client.judge(Criterion("correctness", PASS_FAIL), Question("q", "Why?", ("So",)), "So")
+    return client.rate(Criterion("correctness", PASS_FAIL), Shown(Question("q", "Why?", ("So",)), (Reply("So"),)))
 
 
 def halted(client):

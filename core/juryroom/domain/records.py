@@ -33,6 +33,8 @@ LONGEST_NAME = 60
 
 # The rubric of every criterion that was made from a failure mode.
 FAILURE_MODES = "failure modes (yes/no)"
+# What stands before a mode's meaning: in its criterion's description, and in the scale column of a file.
+FAILURE_QUESTION, FAILURE_SCALE = "Does the answer show the following failure? ", "failure mode:"
 
 
 _AMOUNT = re.compile(r"[+−-]?\.?\d+([.,/]\d+)*([eE][+-]?\d+)?")
@@ -225,6 +227,18 @@ class Criterion:
     def is_failure_mode(self) -> bool:
         """Its score is the share of answers with a fault, so more is worse. It is in scope only when it is named."""
         return self.rubric == FAILURE_MODES
+
+    @classmethod
+    def of_failure_mode(cls, name: str, meaning: str) -> "Criterion":
+        levels = {"1": "It shows this failure.", "0": "It does not, whatever else is right or wrong with it."}
+        return cls(name, YES_NO, FAILURE_QUESTION + meaning, levels, FAILURE_MODES)
+
+    @property
+    def scale_in_files(self) -> str:
+        """A failure mode's has its meaning, so that no import takes a yes for a pass."""
+        if self.is_failure_mode:
+            return f"{FAILURE_SCALE} {self.description.removeprefix(FAILURE_QUESTION)}"
+        return self.scale.exact_declaration
 
     def to_json(self) -> dict[str, object]:
         # The later fields are left out unless they are set, which keeps the ids of runs that were stored without them.

@@ -14,7 +14,6 @@ from dspy.clients.errors import error_boundary
 
 from juryroom.domain.messages import Message, Messages, ToolCall
 from juryroom.domain.records import Criterion, Level, Outcome, Question
-from juryroom.domain.replies import Reply
 from juryroom.errors import JuryroomError, Stopped
 from juryroom.models import definitions, rewriter, rules, specs, tool_use
 from juryroom.models.agents import callables, code, conversation, prompted
@@ -104,10 +103,6 @@ class Client:
 
     def answer(self, prompt: str) -> Outcome:
         return self.complete([Message("user", prompt)])
-
-    def judge(self, criterion: Criterion, question: Question, *answers: str) -> Outcome:
-        """As `rate`, for plain replies."""
-        return self.rate(criterion, Shown(question, tuple(map(Reply, answers))))
 
     def rate(self, criterion: Criterion, shown: Shown) -> Outcome:
         """Rate one answer, or compare two: the first is shown first, and is the verdict's A."""

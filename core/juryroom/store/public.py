@@ -4,8 +4,10 @@ A block sees only the views that store/registry.py defines, which lie in memory 
 query needs a filter of its own, and one that names a closed table fails.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NoReturn
 
 from juryroom.errors import JuryroomError
@@ -61,6 +63,7 @@ _PRIVATE = {
 }
 
 # Of what a run stored, a tool's error and a passage's name may hold the host's paths, and a system prompt is a setting.
+# Any other text may name the host's own folders, which are cut out.
 # Every message keeps its place, since judges cite steps by number.
 # A calibration round's examples hold copies in OpenAI's form, beside the question's own system prompt, which stays.
 _SHOWN_MESSAGES = r"""
@@ -74,14 +77,15 @@ _SHOWN_MESSAGES = r"""
         ))
         ELSE one
     END;
-    CREATE MACRO shown_messages(stored) AS to_json(
+    CREATE MACRO shown_messages(stored) AS no_folders(to_json(
         [shown_message(one, 'text', true) FOR one IN json_extract(stored, '$[*]')]
-    )::TEXT;
+    )::TEXT);
     CREATE MACRO shown_example(example, prompts) AS json_merge_patch(example, json_object('transcripts', [
         [shown_message(one, 'content', (one->>'content') IN prompts) FOR one IN json_extract(transcript, '$[*]')]
         FOR transcript IN json_extract(example, '$.transcripts[*]')
     ]))
 """
+_NO_MATCH = r"[^\s\S]"
 
 
 class Public(Database):
@@ -98,7 +102,7 @@ class Public(Database):
                 tables.rows("USE memory")
                 tables.public = True
                 if not tables.rows("FROM duckdb_schemas() WHERE database_name = 'memory' AND schema_name = 'ready'"):
-                    _create_views(tables)
+                    _create_views(tables, self.folder)
             yield tables
 
     def write(self) -> NoReturn:
@@ -126,7 +130,21 @@ def private_items(tables: Tables, criterion_id: str) -> set[str]:
     return set(tables.texts(sql, criterion_id=criterion_id))
 
 
-def _create_views(tables: Tables) -> None:
+def _hosts_folders(workspace: Path) -> str:
+    """A pattern for the folders where the host's code most likely reads and writes, also as JSON spells them.
+
+    One at the top, such as /root or /app, says nothing of the host and may well be part of a right answer.
+    """
+    own = (workspace, Path.cwd(), Path.home())
+    folders = sorted({form.parts for one in own for form in (one.absolute(), one.resolve())}, key=len, reverse=True)
+    names = ([re.escape(part.strip("/\\")) for part in parts] for parts in folders if len(parts) > 2)
+    spelled = "|".join(map(r"[/\\]+".join, names)) or _NO_MATCH
+    return rf"(^|\\[nrt]|[^\w.\\-])(?:{spelled})\b"
+
+
+def _create_views(tables: Tables, workspace: Path) -> None:
+    pattern = _hosts_folders(workspace).replace("'", "''")
+    tables.rows(rf"CREATE MACRO no_folders(text) AS regexp_replace(text, '{pattern}', '\1…', 'g')")
     tables.rows(f"CREATE MACRO failed_answer(text) AS if({OWN_FAULT}, '{NO_TEXT}.', {FAILED})")
     tables.rows(_SHOWN_MESSAGES)
     views = {name: f"FROM workspace.{name} {table.guests}" for name, table in TABLES.items() if table.guests}

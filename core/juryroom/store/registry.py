@@ -124,7 +124,8 @@ TABLES = {
     "answers": Table(
         """ANTI JOIN private_wordings USING (set_id, variant_id)
         SELECT * REPLACE (
-            if(status = 'failed', failed_answer(text), text) AS text,
+            CASE WHEN status = 'failed' THEN failed_answer(text) WHEN run_id IS NULL THEN text
+                ELSE no_folders(text) END AS text,
             CASE WHEN status = 'failed' THEN '' WHEN run_id IS NULL OR messages = '' THEN messages
                 ELSE shown_messages(messages) END AS messages
         )""",
@@ -141,7 +142,10 @@ TABLES = {
         dated=False,
     ),
     "ratings": Table(
-        f"SELECT * REPLACE (if(status = 'failed', {FAILED}, justification) AS justification) {_OF_PUBLIC_ITEM}",
+        f"""SELECT * REPLACE (
+            CASE WHEN status = 'failed' THEN {FAILED} WHEN run_id IS NULL THEN justification
+                ELSE no_folders(justification) END AS justification
+        ) {_OF_PUBLIC_ITEM}""",
         f"{_RATED} AND {_in('raters', 'rater_id')}",
         {"rating": f"{_SLOTS} FILTER (seen IS NULL)", "label": f"{_SLOTS} FILTER (seen IS NOT NULL)"},
         _NEWEST,
@@ -165,14 +169,14 @@ TABLES = {
     # A private example becomes null, so that the others keep their places. A round meant to have them is left out.
     "rounds": Table(
         """r LEFT JOIN private_examples USING (id) LEFT JOIN run_examples USING (id)
-        SELECT r.* REPLACE (if(gone IS NULL AND ran IS NULL, examples, json_merge_patch(examples, json_object(
-            'examples', list_transform(json_extract(examples, '$.examples[*]'), lambda example: CASE
+        SELECT r.* REPLACE (no_folders(if(gone IS NULL AND ran IS NULL, examples, json_merge_patch(examples,
+            json_object('examples', list_transform(json_extract(examples, '$.examples[*]'), lambda example: CASE
                 WHEN (example->>'item') IN gone THEN 'null'::JSON
                 WHEN (example->>'item') IN ran AND json_exists(example, 'transcripts')
                     THEN shown_example(example, prompts)
                 ELSE example
             END)
-        ))::TEXT) AS examples)
+        ))::TEXT)) AS examples)
         WHERE gone IS NULL OR NOT json_exists(examples, 'private')""",
         _CRITERION,
         _rows("calibration round"),

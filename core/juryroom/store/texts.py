@@ -17,7 +17,7 @@ def of_questions(versions: str) -> str:
     """The texts of the versions that this query gives, as set_id, key, private, text and whether it is a `wording`.
 
     Beside the wordings there are the longer parts: each message and turn, each point, and the reference material. A
-    question with no text has the user's turns of its transcripts.
+    question with no text has the user's turns of its transcripts, and their final replies.
     """
     return f"""
         WITH versions AS ({versions}),
@@ -28,9 +28,9 @@ def of_questions(versions: str) -> str:
             FROM versions
             UNION ALL SELECT set_id, key, private, string_split(wording, '{NEXT_TURN}') FROM worded
             WHERE contains(wording, '{NEXT_TURN}')
-            UNION ALL SELECT set_id, w.key, private, {in_messages("messages", "user")}
+            UNION ALL SELECT set_id, w.key, private, {in_messages("messages", "user")} || [text]
             FROM (SELECT DISTINCT set_id, key, private, variant_id FROM worded WHERE wording = '') w
-            JOIN workspace.answers USING (set_id, variant_id)
+            JOIN workspace.answers USING (set_id, variant_id) WHERE status != 'failed'
         )
         SELECT set_id, key, private, wording AS text, true AS wording FROM worded WHERE wording != ''
         UNION SELECT *, false FROM (SELECT set_id, key, private, unnest(texts) AS text FROM parts)

@@ -69,3 +69,14 @@ def test_the_likelihood_check_counts_conversations_as_not_checked(workspace, ser
     for finding in workspace.likelihood_checks("s")[0].findings:
         assert "1 for being a conversation, 1 for having no text" in finding.evidence
         assert finding.status != "no evidence"
+
+
+def test_the_order_check_takes_one_turn_of_a_conversation(workspace, server):
+    choice = {"choices": ["pear", "fig"], "references": ["fig"]}
+    rows = [choice | {"question": f"Which {n}?", "conversation": name} for n, name in enumerate([*"aaabb", "", ""])]
+    workspace.save_questions(pd.DataFrame(rows), "s")
+    server.script = lambda *_: "A"
+    workspace.check_order("openai/agent", "s", base_url=server.url)
+    [check] = workspace.order_checks("s")
+    assert (check.gap.n, len(server.requests)) == (4, 8)
+    assert "3 for being another turn of a checked conversation" in check.finding.evidence

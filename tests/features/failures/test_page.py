@@ -4,6 +4,7 @@ from scripted import wait_until
 
 def test_from_notes_to_a_rate_and_a_yes_or_no_question(workspace, noted, server):
     server.script = lambda _, prompt: f"Verdict: {'yes' if 'Answer 1' in prompt else 'no'}"
+    workspace.save_judge("a grader", {"model": "openai/x", "base_url": server.url, "template": "Right? {answer}"})
     workspace.save_judge("finder", {"model": "openai/finder", "base_url": server.url})
     assert labelled(show("overview", set="s").button, "Why did 12 answers fail?")
     app = press(show("review", set="s", mode="failures", failures="modes", **{"as": "Ann"}), "Propose modes")
@@ -12,7 +13,7 @@ def test_from_notes_to_a_rate_and_a_yes_or_no_question(workspace, noted, server)
     ran(app.text_area(key="mode_description").set_value("It makes things up."))
     press(app, "Look for it in every answer")
     wait_until(lambda: workspace.runs("s")[0].state == "done")
-    assert "44% (" in words(ran(app))
+    assert "44% (" in words(ran(app)) and workspace.runs("s")[0].judges == ("finder",)
     assert "<b>Lore</b>: 44% (" in words(show("overview", set="s"))
     assert not show("runs", set="s").error
 

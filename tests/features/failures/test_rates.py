@@ -142,3 +142,44 @@ def test_the_corrected_rate_covers_the_truth_under_a_biased_judge(workspace, fil
         values.append(rate.value)
     assert covered >= 17 and naive <= 3
     assert np.mean(values) == pytest.approx(0.18, abs=0.03)
+
+
+def test_a_judge_of_something_else_is_not_taken_for_a_finder(workspace, file):
+    def is_right(answer):
+        return "plain" in answer
+
+    load(workspace, file, {"bot": flagged(1, 4)})
+    workspace.run("s", judges=[is_right])
+    with pytest.raises(JuryroomError, match="is never told the failure mode"):
+        workspace.judge_failure_mode(MODE, "s", judges=[is_right])
+    workspace.judge_failure_mode(MODE, "s", judges=[lambda answer: "flagged" in answer])
+    assert list(workspace.failure_rates("s").value) == [0.25]
+
+
+def test_answers_that_no_judge_has_looked_at_are_counted(workspace, file, judge):
+    load(workspace, file, {"bot": flagged(2, 4)})
+    judge()
+    rows = [f"q{n},Question {n}?,bot (v2),new {n},Is kind,j,pass" for n in range(4)]
+    workspace.import_ratings(file("\n".join(["question_id,question,agent,answer,point,rater,value", *rows])), "s")
+    workspace.fix_reference(workspace.failed_answers("s", criterion="correct")["items"][0][0], "Another", "s")
+    found = workspace.failure_rates("s")
+    assert (list(found.n), list(found.to_rate), found.text[1]) == ([3, 0], [1, 4], "not judged yet")
+    judge()
+    assert list(workspace.failure_rates("s").to_rate) == [0, 0]
+
+
+def test_an_exported_mode_is_imported_as_a_mode(workspace, file, judge, tmp_path):
+    load(workspace, file, {"ant": flagged(3, 4), "bee": flagged(1, 4)})
+    workspace.save_failure_mode(MODE, "s", description="It cites a rule, or a law,\nthat = does not exist.")
+    judge()
+    workspace.export_ratings(out := tmp_path / "out.csv", "s")
+    assert workspace.import_ratings(out, "s").added == 0
+    workspace.import_ratings(out, "t")
+    assert list(workspace.failure_rates("t").sentence) == list(workspace.failure_rates("s").sentence)
+    assert workspace.failure_modes("t").description[0] == workspace.failure_modes("s").description[0]
+    assert set(workspace.scores("t").criterion) == {"correct"}
+    with pytest.raises(JuryroomError, match="more is worse"):
+        workspace.leaderboard("t", criterion=MODE)
+    workspace.import_ratings(file("question,agent,answer,rater,value\nWhy?,bot,So,j,pass"), "u", criterion=MODE)
+    with pytest.raises(JuryroomError, match="means something else"):
+        workspace.import_ratings(out, "u")

@@ -1,6 +1,7 @@
 """What guests, outside models and removals make of a question's conversation, checklist and transcripts."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -135,3 +136,29 @@ def test_undoing_the_import_of_a_point_takes_its_items_and_leaves_the_others(hid
     hidden.undo_import("s", number, later_work=True)
     assert "quokka" not in dump(hidden._database)
     assert len(hidden.disagreements("s", agreed=True)) == 1
+
+
+def test_a_guest_reads_none_of_the_hosts_folders(workspace):
+    folders = [str(workspace.path), str(Path.cwd()), str(Path.cwd().resolve())]
+    listing = "\n".join(f"{folder}/a.txt" for folder in folders) + "\n/v1/users/3"
+
+    def agent(question):
+        call = {"id": "1", "type": "function", "function": {"name": "ls", "arguments": json.dumps({"in": folders[1]})}}
+        result = {"role": "tool", "tool_call_id": "1", "content": listing}
+        return [{"role": "assistant", "tool_calls": [call]}, result, {"role": "assistant", "content": listing}]
+
+    workspace.save_questions(pd.DataFrame({"question": ["Which files?"]}), "s")
+    workspace.run("s", agents=[agent], judges=[lambda answer: (True, answer)])
+    [item] = workspace.disagreements("s", agreed=True)["item"]
+    case, shown = workspace.as_guest("Ann").case(item, "s"), "…/a.txt\n" * 3 + "/v1/users/3"
+    assert [case.transcripts[0][2].text, case.answers[0][1], case.ratings.justification[0]] == [shown] * 3
+    assert json.loads(case.transcripts[0][1].calls[0].arguments) == {"in": "…"}
+    assert workspace.case(item, "s").answers[0][1] == listing
+
+
+def test_the_reply_in_a_private_transcript_counts_as_its_question(hidden, file):
+    reply = "Your zebrafish is booked on Friday."
+    episode = {"question_id": "task", "question": "", "agent": "other", "messages": chat(SYSTEM, "Go on.", reply)}
+    hidden.import_answers(lines(file, episode), "s")
+    with hidden._database.read() as tables:
+        assert [key for _, key in exposures.private_in(tables, f"A good answer: {reply}")] == ["task"]

@@ -65,8 +65,13 @@ class _Plan:
             why = model_results.left_out(self._left_out.values(), []) or "The set has none."
             raise JuryroomError(f"The check needs multiple-choice questions whose options can be reordered. {why}")
         # Each question draws its own place, so a larger count keeps the questions of a smaller one.
-        drawn = sorted(keys, key=lambda name: random.Random(name).random())[: request.count]
+        shuffled = sorted(keys, key=lambda name: random.Random(name).random())
+        # The tests take their questions to be independent, so a conversation gives one turn.
+        turn_of = {self._questions[name].conversation: name for name in reversed(shuffled)} | {"": ""}
+        spare = {name for name in keys if turn_of[self._questions[name].conversation] not in ("", name)}
+        drawn = [name for name in shuffled if name not in spare][: request.count]
         self._left_out |= dict.fromkeys(keys.keys() - set(drawn), "not being drawn")
+        self._left_out |= dict.fromkeys(spare, "being another turn of a checked conversation")
         self._asked = [(self._questions[name], keys[name]) for name in drawn]
         self._orders = {one.key: arrangements.orders(one, key, request.orders) for one, key in self._asked}
         shown = [arrangements.arranged(one, order) for one, _ in self._asked for order in self._orders[one.key]]

@@ -11,7 +11,8 @@ from juryroom.features.failures.modes import Mode
 from juryroom.features.runs import control, plan
 from juryroom.features.runs.control import Launch
 from juryroom.features.runs.options import RunOptions
-from juryroom.store import answers, exposures, members, notes, questions
+from juryroom.models.specs import ModelSpec
+from juryroom.store import answers, exposures, members, notes, questions, ratings
 from juryroom.store.database import Database, Tables
 
 
@@ -26,6 +27,8 @@ def plan_run(database: Database, set_name: str, name: str, options: RunOptions) 
     options = replace(options, agents=[IMPORTED], fresh=False)
     planned, remarks = plan.make(versions, Rubric(FAILURE_MODES, (criterion,)), given, saved_models, options)
     with database.read() as tables:
+        for judge in planned.judges:
+            _check_judge(tables, set_id, judge)
         planned, on_privacy = plan.screen_private(tables, planned, versions, options)
     return Launch(set_id, planned, options, [*on_privacy, *remarks])
 
@@ -39,6 +42,20 @@ def register(database: Database, set_name: str, name: str, options: RunOptions) 
         if mode.judged_on(members.criteria(tables, set_id)) is None:
             notes.add_examples(tables, set_id, mode.question, mode.answers)
     return number
+
+
+def _check_judge(tables: Tables, set_id: str, judge: ModelSpec) -> None:
+    """Refuse one whose passes on another criterion would be counted as failures."""
+    if plan.is_told_the_criterion(judge):
+        return
+    if not (rater_id := members.find(tables, "raters", set_id, judge.name, judge.to_json())):
+        return
+    others = (one for one in members.criteria(tables, set_id) if not one.criterion.is_failure_mode)
+    if judged := [one.criterion.name for one in others if ratings.statuses(tables, one.id, rater_id)]:
+        raise JuryroomError(
+            f"{judge.name} judges {listed(judged)} and is never told the failure mode, so it would give those verdicts "
+            "again. Choose a rubric judge, or one that is written for this mode."
+        )
 
 
 def _criterion(tables: Tables, set_id: str, mode: Mode) -> Criterion:

@@ -7,8 +7,8 @@ from itertools import count
 
 import pandas as pd
 
-from juryroom.domain.records import FAILURE_MODES, LONGEST_NAME, Criterion
-from juryroom.domain.scales import YES_NO, fold
+from juryroom.domain.records import FAILURE_QUESTION, LONGEST_NAME, Criterion
+from juryroom.domain.scales import fold
 from juryroom.errors import JuryroomError, listed, quoted
 from juryroom.features.people.annotators import distinct
 from juryroom.files.cells import to_cell
@@ -17,8 +17,6 @@ from juryroom.store.database import Database, Tables
 from juryroom.store.members import StoredCriterion
 
 LONGEST_DESCRIPTION = 4_000
-
-_LEVELS = {"1": "It shows this failure.", "0": "It does not, whatever else is right or wrong with it."}
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,10 @@ class Mode:
     @property
     def question(self) -> str:
         """What judges and labellers are asked. Their verdicts count for the mode only while this stays the same."""
-        return f"Does the answer show the following failure? {self.meaning}"
+        return FAILURE_QUESTION + self.meaning
 
     def criterion(self, name: str) -> Criterion:
-        return Criterion(name, YES_NO, self.question, _LEVELS, FAILURE_MODES)
+        return Criterion.of_failure_mode(name, self.meaning)
 
     def judged_on(self, stored: Sequence[StoredCriterion]) -> StoredCriterion | None:
         own = (one for one in stored if one.criterion.is_failure_mode and one.criterion.description == self.question)

@@ -1,5 +1,6 @@
 """How often each agent shows each failure mode, and whether that has changed since its version before."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 
@@ -18,10 +19,11 @@ from juryroom.features.scores import comparisons, loading, tables, versions
 from juryroom.features.scores.comparisons import HeadToHead
 from juryroom.features.scores.scoring import SIGNIFICANCE
 from juryroom.features.scores.sheet import CORRECTED, JUDGES, PEOPLE, Sheet
-from juryroom.store import members, questions
+from juryroom.store import answers, members, questions
 from juryroom.store.database import Database
 
 DOWN, UP, UNCLEAR = "down", "up", "unclear"
+NOT_JUDGED = "not judged yet"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +73,7 @@ def of_set(database: Database, set_name: str, against: str | None = None) -> lis
             sheet = loading.load_any(database, Scope(set_name, judged.criterion.name))
             for rate in _rates(mode.name, sheet):
                 other = _earlier(rate.agent, lines, sheet.by_agent) if against is None else agents[fold(against)]
-                comparable = other is not None and other != rate.agent and other in sheet.by_agent
+                comparable = other != rate.agent and {other, rate.agent} <= sheet.by_agent.keys()
                 pair = comparisons.head_to_head(sheet, rate.agent, str(other), "mean") if comparable else None
                 found.append((rate, pair))
     adjusted = stats.holm([pair.difference.p if pair else None for _, pair in found])
@@ -86,10 +88,11 @@ def _rates(mode: str, sheet: Sheet) -> Iterator[Rate]:
         + (f", kappa {one.as_text('z.2f', why=False, unit='label')}" if one.value is not None else "")
         for one in reports
     )
+    unjudged = _unjudged(sheet)
     for row, score in tables.score_rows(sheet, "criterion", []):
         agent = str(row["agent"])
         counts = sheet.counts(sheet.by_agent[agent], score.basis)
-        missing, to_rate = counts["missing"], counts["to_rate"] + int((sheet.unrated.agent == agent).sum())
+        missing, to_rate = counts["missing"], counts["to_rate"] + unjudged.pop(agent, 0)
         basis = {
             JUDGES: "By the judge alone, not yet corrected by blind labels",
             CORRECTED: f"Corrected by {counted(score.labels or 0, 'blind label')}",
@@ -114,6 +117,30 @@ def _rates(mode: str, sheet: Sheet) -> Iterator[Rate]:
             text=_percent(score) + (" by the judge alone" if score.basis == JUDGES and score.value is not None else ""),
             about=" ".join(filter(None, about)),
         )
+    for agent, count in unjudged.items():
+        yield Rate(
+            **vars(Estimate(None, None, None, 0, NOT_JUDGED)),
+            mode=mode,
+            criterion=name,
+            agent=agent,
+            basis=JUDGES,
+            labels=None,
+            missing=0,
+            to_rate=count,
+            gate=trust,
+            text=NOT_JUDGED,
+            about=f"{counted(count, 'answer')} left to judge.",
+        )
+
+
+def _unjudged(sheet: Sheet) -> dict[str, int]:
+    """How many of each agent's current answers the sheet lacks. One rated only in pairs or by points has no item."""
+    with sheet.database.read() as stored:
+        given = answers.imported_counts(stored, sheet.set_id, run_too=True)
+    asked = {one.variant_id(level) for one in sheet.questions.values() for level in one.wordings}
+    judged = Counter(sheet.rows.agent[sheet.rows.place >= 0])
+    current = Counter({agent: sum(own[id_] for id_ in asked & own.keys()) for agent, own in given.items()})
+    return dict(current - judged)
 
 
 def _earlier(agent: str, lines: Iterable[Sequence[str]], judged: Collection[str]) -> str | None:

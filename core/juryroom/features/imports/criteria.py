@@ -21,6 +21,7 @@ from juryroom.domain.scales import (
     read_number,
 )
 from juryroom.errors import MOST_LISTED, JuryroomError, counted, listed, quoted
+from juryroom.features.imports import modes
 from juryroom.features.imports.options import Options
 from juryroom.features.sets import rubrics
 from juryroom.files.columns import Column, Rows, constant, either, recoded
@@ -147,13 +148,15 @@ def _store_criterion(
     tables: Tables, set_id: str, name: str, given: Ratings, rows: Rows, declared: str | None, flag: str
 ) -> tuple[FileCriterion, Column[str | None]]:
     """Store the criterion with the scale that was declared, that it already has, or that its values imply."""
+    in_file = next(filter(None, given.scale.take(rows).values), None)
+    if meaning := modes.meaning_in(declared or in_file, name):
+        name, declared, in_file = modes.store(tables, set_id, name, meaning), None, None
     known = next((c for c in members.criteria(tables, set_id) if fold(c.criterion.name) == fold(name)), None)
     earlier = ratings.values_used(tables, known.id) if known else []
     values, lines = given.value.take(rows), given.items.numbers[rows]
     spellings = [value for value in values.values if not is_blank(value)]
     numbers = {value: number for value in (*earlier, *spellings) if (number := read_number(value)) is not None}
     pairs = {bool(given.items.pair[rows].any()), bool(given.items.pair[rows].all())}
-    in_file = next(filter(None, given.scale.take(rows).values), None)
     # One log gave partial credit and the next did not: the wider scale stays.
     wider = known and in_file == PASS_FAIL.kind and known.criterion.scale == Scale("numeric", PASS_FAIL.values)
     declared = declared or (None if wider else in_file)

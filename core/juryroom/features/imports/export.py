@@ -95,7 +95,7 @@ def rows(
         if not wanted and pc.any(stored[flag]).as_py():
             stored = stored.filter(pc.invert(stored[flag]))
     if kind == "ratings":
-        scales = pa.array([c.scale.exact_declaration for c in criteria], "string")
+        scales = pa.array([c.scale_in_files for c in criteria], "string")
         place = pc.index_in(stored["criterion"], pa.array([c.name for c in criteria], "string"))
         own = ["criterion", "rater", "rater_kind", "value", "justification", "status", "scale"]
         own += ["item"] if with_items else []

@@ -191,6 +191,17 @@ def check_judge(judge: ModelSpec, criteria: Sequence[Criterion], questions: Sequ
         )
 
 
+def is_told_the_criterion(judge: ModelSpec) -> bool:
+    """If not, it gives the same verdict whatever it is asked to judge."""
+    if judge.template:
+        return "criterion" in templates.used(judge.template, judge.system)
+    if judge.in_memory:
+        return "criterion" in callables.parameters(callables.held(judge).function)
+    if judge.function:
+        return "criterion" in (code.parameters(judge.function) or ())
+    return judge.kind != "rule"
+
+
 def _may_vary(judge: ModelSpec) -> bool:
     return judge.kind in ("served", "function")
 

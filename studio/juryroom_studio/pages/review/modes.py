@@ -87,9 +87,9 @@ def _caption(mode: _Mode, measured: list[Rate]) -> str:
     return " · ".join(filter(None, [f"{len(mode.answers):,} tagged", state]))
 
 
-def _saved(role: str) -> list[str]:
+def _saved(role: str, kind: str | None = None) -> list[str]:
     saved = reads.workspace().models()
-    return list(saved.name[saved.role == role])
+    return list(saved.name[(saved.role == role) & (kind is None or saved.kind == kind)])
 
 
 def _naming(set_name: str) -> tuple[str | None, float | None, bool]:
@@ -204,7 +204,8 @@ def _last_run(set_name: str, mode: _Mode) -> Run | None:
 def _launch(set_name: str, mode: _Mode, earlier: Run | None) -> None:
     workspace, saved = reads.workspace(), _saved("judge")
     used = [name for name in (earlier.judges if earlier else ()) if name in saved]
-    offered = list(dict.fromkeys([*used, *saved, *usual_judges("")]))
+    # Only a rubric judge is sure to be told the mode. Any other would look for what it was written for.
+    offered = list(dict.fromkeys([*used, *_saved("judge", "rubric"), *usual_judges(""), *saved]))
     with (row := st.container(horizontal=True, vertical_alignment="center")):
         judge = st.selectbox(
             "Judge", offered, accept_new_options=True, label_visibility="collapsed", width=250, key="mode_judge"
