@@ -94,11 +94,14 @@ def private_in(tables: Tables, text: str) -> list[tuple[str, str]]:
 
 
 def public_copies(tables: Tables, set_id: str) -> list[str]:
-    """The keys of the private questions that some set also holds as a question that is not private."""
+    """The keys of the private questions that some set holds as a public one, or that a public turn's history has."""
     sql = f"""
-        SELECT own.key FROM {_LATEST} own JOIN {_LATEST} other USING (text, context, choices)
-        WHERE own.set_id = $set_id AND own.private AND NOT own.archived
-            AND NOT other.private AND NOT other.archived AND {_SAME}
-        GROUP BY own.key, own.position ORDER BY own.position
+        WITH hidden AS (FROM {_LATEST} WHERE set_id = $set_id AND private AND NOT archived),
+        shown AS (FROM {_LATEST} WHERE NOT private AND NOT archived)
+        SELECT key FROM (
+            SELECT own.key, own.position FROM hidden own JOIN shown other USING (text, context, choices) WHERE {_SAME}
+            UNION SELECT own.key, own.position FROM hidden own JOIN shown other USING (set_id, conversation)
+            WHERE conversation != '' AND own.text IN {texts.in_messages("other.history", "user")}
+        ) ORDER BY position
     """
     return tables.texts(sql, set_id=set_id)

@@ -162,3 +162,16 @@ def test_the_reply_in_a_private_transcript_counts_as_its_question(hidden, file):
     hidden.import_answers(lines(file, episode), "s")
     with hidden._database.read() as tables:
         assert [key for _, key in exposures.private_in(tables, f"A good answer: {reply}")] == ["task"]
+
+
+def test_a_private_turn_takes_its_conversation_with_it(workspace):
+    first = {"id": "one", "question": PARTS["earlier"], "conversation": "c"}
+    history = json.dumps(chat(SYSTEM, PARTS["earlier"], "Oh."))
+    second = {"id": "two", "question": "Why?", "conversation": "c", "history": history}
+    workspace.save_questions(pd.DataFrame([first, second, {"id": "apart", "question": "Who?"}]), "s")
+    assert workspace.tag_questions(["one"], "s", split="private").changed == 2
+    assert "zebrafish" not in dump(Public(workspace._database))
+    assert list(workspace.questions("s", split="dev").id) == ["apart"]
+    workspace.tag_questions(["two"], "s", split="dev")
+    with questions.reading(workspace._database, "s") as (tables, set_id):
+        assert exposures.public_copies(tables, set_id) == ["one"]

@@ -1,6 +1,6 @@
 """Look through a set's questions and their versions, tag them, and bring them back."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -95,8 +95,17 @@ def tag(
                 first_spellings.setdefault(fold(name), name)
             tags = tuple(name for key, name in first_spellings.items() if key not in map(fold, removing))
             tagged.append(replace(question, tags=tags, private=split == "private" if split else question.private))
-        _, changed = questions.put(tables, set_id, stored, tagged)
-    return Imported("question", 0, changed, len(tagged) - changed)
+        others = _other_turns(tagged, stored) if split == "private" else []
+        _, changed = questions.put(tables, set_id, stored, [*tagged, *(replace(one, private=True) for one in others)])
+    note = f"Also private, as a conversation's turns repeat one another: {listed(one.key for one in others)}."
+    return Imported("question", 0, changed, len(tagged) + len(others) - changed, (note,) if others else ())
+
+
+def _other_turns(chosen: Sequence[Question], stored: Mapping[str, Version]) -> list[Question]:
+    """The current public questions of these ones' conversations."""
+    keys, conversations = {one.key for one in chosen}, {one.conversation for one in chosen} - {""}
+    public = (version.question for version in stored.values() if not (version.archived or version.question.private))
+    return [one for one in public if one.conversation in conversations and one.key not in keys]
 
 
 def restore(database: Database, keys: Collection[str], set_name: str, number: int | None) -> Imported:
