@@ -58,6 +58,14 @@ def test_the_form_keeps_the_last_run_and_the_chosen_judges(workspace, launch):
     assert app.multiselect(key="run_Judges").value == ["grader", "rule/exact"]
 
 
+def test_a_rubric_remembered_from_elsewhere_gives_way_to_the_last_runs_unless_the_link_names_it(launch):
+    launch("know A")
+    app = show("runs", rubric="discovery")
+    assert labelled(app.selectbox, "Rubric")[0].value == "discovery"
+    app.session_state["run_last_of"] = "another set"
+    assert labelled(ran(app).selectbox, "Rubric")[0].value == "correctness"
+
+
 def test_before_any_run_the_chosen_judges_outlast_a_change_of_rubric(launch):
     app = ran(show("runs").multiselect(key="run_Judges").set_value(["grader"]))
     ran(labelled(app.selectbox, "Rubric")[0].set_value("discovery"))

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from juryroom import JuryroomError
 from juryroom.features.labels.labels import shown_order
 from pages import desk, labelled, press, ran, show, words
 
@@ -29,6 +30,19 @@ def pairs(workspace, file):
     workspace.import_ratings(file("\n".join(["question,agent_a,answer_a,agent_b,answer_b,rater,value", *lines])), "s")
     queue = workspace.disagreements("s", agreed=True)
     return {row.item: row.verdicts["oracle"] for row in queue.itertuples()}
+
+
+def test_answers_are_read_before_any_verdict(workspace):
+    said = [{"role": role, "content": f"Said by the {role}"} for role in ("user", "assistant", "user", "assistant")]
+    rows = [{"agent": "bot", "question": "One?", "answer": "", "answer_status": "failed"}]
+    rows += [{"agent": "bot", "messages": said}, {"agent": "bot", "question": "Three?", "answer": "Last"}]
+    workspace.import_answers(rows, "s")
+    shown = words(show("review", set="s"))
+    assert "Answer 1 of 2" in shown and shown.count("Said by the assistant") == 2
+    assert [one.text for one in workspace.transcript(2, "s").transcripts[0]] == ["Three?", "Last"]
+    for number in (0, 3):
+        with pytest.raises(JuryroomError, match="no answer number"):
+            workspace.transcript(number, "s")
 
 
 def test_audit_shows_nothing_until_the_verdict_is_in(workspace, votes):

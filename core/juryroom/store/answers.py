@@ -144,11 +144,13 @@ def of_set(tables: Tables, set_id: str) -> list[AnswerRow]:
     return tables.rows(sql, set_id=set_id)
 
 
-def with_questions(tables: Tables, set_id: str) -> pa.Table:
+def with_questions(tables: Tables, set_id: str, only: int | None = None) -> pa.Table:
     """A set's answers, each beside the newest version of its question that has its wording.
 
-    A failed call is there only if no answer came in its place, and only the last of them.
+    A failed call is there only if no answer came in its place, and only the last of them. `only` picks one by its
+    place, from 0, among the answers that `agents` counts.
     """
+    counted = f"AND status != 'failed' AND {_NOT_EMPTY}" if only is not None else ""
     sql = f"""
         WITH latest AS ({questions.LATEST}),
         worded AS (
@@ -158,7 +160,8 @@ def with_questions(tables: Tables, set_id: str) -> pa.Table:
             QUALIFY version = max(version) OVER (PARTITION BY v.id)
         ),
         standing AS (
-            FROM answers WHERE set_id = $set_id WINDOW call AS (PARTITION BY variant_id, agent_id, repeat, key)
+            FROM answers WHERE set_id = $set_id {counted}
+            WINDOW call AS (PARTITION BY variant_id, agent_id, repeat, key)
             QUALIFY status != 'failed' OR (bool_and(status = 'failed') OVER call AND seq = max(seq) OVER call)
         )
         SELECT q.key AS question_id, q.text AS question, q."references", q.choices, q.context, latest.tags,
@@ -170,7 +173,9 @@ def with_questions(tables: Tables, set_id: str) -> pa.Table:
         JOIN agents g ON g.id = a.agent_id
         ORDER BY latest.position, a.seq
     """
-    return tables.arrow(sql, set_id=set_id)
+    if only is None:
+        return tables.arrow(sql, set_id=set_id)
+    return tables.arrow(f"{sql} LIMIT 1 OFFSET $only", set_id=set_id, only=only)
 
 
 def imported_counts(tables: Tables, set_id: str, *, run_too: bool = False) -> dict[str, dict[str, int]]:

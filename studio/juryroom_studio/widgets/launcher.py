@@ -98,7 +98,8 @@ def _last_run(set_name: str) -> RunArguments:
     if last and st.session_state.get("run_last_of") != set_name:
         st.session_state.update({key: last.get(option) for option, key in _OF_LAST_RUN.items()})
         st.session_state.update(run_url=last["base_url"] or "", run_key_variable=last["key_variable"] or "")
-        if not choices.get("rubric"):
+        # A link may name the rubric. One that is only remembered, as from another set, may not suit the last judges.
+        if not (st.session_state.just_arrived and "rubric" in st.query_params):
             choices.put("rubric", last["rubric"])
     st.session_state.run_last_of = set_name
     return last

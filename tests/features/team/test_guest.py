@@ -34,7 +34,7 @@ HOST_ONLY = {
     "state_construct", "state_goodhart", "state_mix", "stop_check", "stop_improvement", "stop_run", "stop_variants",
     "tag_questions", "template_scores", "templates", "try_agent", "try_judge", "variant_progress", "variants",
     "withdraw", "forecast_the_rest", "rate_the_rest", "set_aim", "set_panel", "annotate_ruling", "free_name",
-    "try_judge_version",
+    "try_judge_version", "transcript",
 }  # fmt: skip
 ARGUMENTS = {
     "set_name": "s", "annotator": "Ana", "a": "ant", "b": "bee", "agent": "ant", "judge": "strict", "width": 0.3,

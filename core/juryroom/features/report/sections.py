@@ -132,9 +132,7 @@ def _costs(title: str, figures: Figures) -> Section:
         return Section(title, "No cost, tokens, time or steps were recorded for these answers.", tables=tables)
     measure, name = found.known[0], score_title(figures.sheet)
     chart = cost_plot(agents, found.of(measure), name, MEASURES[measure], figures.sheet.scale.bounds)
-    words = (
-        "An agent's figures include its failed attempts, and not the judges' calls. A step is a message by the agent."
-    )
+    words = "An agent's figures include its failed attempts, and not the judges' calls. Only its own steps count."
     return Section(title, words, [chart] if chart.data else [], tables, notes=found.notes)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from juryroom.domain.scope import Scope, Selection
+from juryroom.domain.subject import Subject
 from juryroom.features.base import Base, Names, for_guests
 from juryroom.features.review import disagreements, rulings, seen
 from juryroom.features.review import references as fixing
@@ -80,6 +81,10 @@ class ReviewApi(Base):
     def cases(self, items: Sequence[str], set_name: str, *, criterion: str | None = None) -> list[Case]:
         """The same for several items, in about the time that one takes."""
         return rulings.cases(self._database, Scope(set_name, criterion), items)
+
+    def transcript(self, number: int, set_name: str) -> Subject:
+        """One answer's whole conversation, rated or not. Answers count from 1, in the order of their questions."""
+        return rulings.transcript(self._database, set_name, number)
 
     def calls(self, item: str, set_name: str, *, criterion: str | None = None) -> list[dict[str, Any]]:
         """The calls behind an item's answers and verdicts, with the exact prompts, replies and tool `steps`."""

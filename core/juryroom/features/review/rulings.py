@@ -123,6 +123,14 @@ def cases(database: Database, scope: Scope, ids: Sequence[str]) -> list[Case]:
     return found
 
 
+def transcript(database: Database, set_name: str, number: int) -> Subject:
+    with questions.reading(database, set_name) as (tables, set_id):
+        found = answers.with_questions(tables, set_id, only=number - 1).to_pylist() if number >= 1 else []
+    if not found:
+        raise JuryroomError(f"{set_name} has no answer number {number}.")
+    return subjects.read(found[0] | {"other_answer": None, "point": ""})[1]
+
+
 def calls_of(database: Database, scope: Scope, item_id: str) -> list[dict[str, Any]]:
     with database.read() as tables:
         criterion_id = None if scope.criterion is None else criterion_of(tables, scope).id

@@ -8,7 +8,7 @@ from juryroom.files.logs.objects import LogFile, messages_of, reward, set_reward
 from juryroom.files.logs.samples import Sample, cause, reading
 from juryroom.files.tables import Record
 
-_CHECKS = {"r_actions": "The database is as expected", "r_outputs": "The user was told what was required"}
+_CHECKS = {"r_actions": "The database is {}as expected.", "r_outputs": "The user was {}told what was required."}
 _NOT_THE_AGENTS_FAULT = ("infrastructure_error", "user_error", "unexpected_error")
 
 
@@ -85,7 +85,7 @@ def _reason(info: Record) -> str:
     if "reward_info" in info and not info["reward_info"]:
         return "The episode did not finish."
     checks = (info.get("reward_info") or {}).get("info") or {}
-    return " ".join(f"{words}: {'yes' if checks[key] else 'no'}." for key, words in _CHECKS.items() if key in checks)
+    return " ".join(words.format("" if checks[key] else "not ") for key, words in _CHECKS.items() if key in checks)
 
 
 def _second_task(task: Record, environment: Record) -> str:

@@ -49,6 +49,6 @@ def check_fit(judge: str, needed: Collection[str], offered: Collection[str], cri
         kind = "compares two answers. Use answer_a and answer_b" if pair else "rates one answer. Use --rubric pairwise"
         raise JuryroomError(f"{judge} asks for {wrong[0]}, but the criterion {criterion.name} {kind}.")
     if "point" in needed and not criterion.each_point:
-        raise JuryroomError(f"{judge} asks for a checklist's point. Use it with --rubric checklist.")
+        raise JuryroomError(f"{judge} asks for a checklist's point. Use it with the rubric checklist (--rubric).")
     if criterion.each_point and "point" not in offered:
         raise JuryroomError(f"{criterion.name} rates each point of a checklist, but {judge} does not ask for point.")

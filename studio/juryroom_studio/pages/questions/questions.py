@@ -18,7 +18,10 @@ from juryroom_studio.state import access, choices, reads
 from juryroom_studio.widgets import draw, refusals, removing
 from juryroom_studio.widgets.importer import import_dialog, import_form
 
-NEXT = {"rating": ("Review", "Review the answers"), "answer": ("Runs", "Have judges rate them")}
+NEXT = {
+    "rating": [("Review", "Review the answers")],
+    "answer": [("Runs", "Have judges rate them"), ("Review", "Go to Review")],
+}
 EXPORTS: dict[str, Callable[..., int]] = {
     "questions": Workspace.export_questions,
     "answers": Workspace.export_answers,
@@ -121,7 +124,7 @@ def outcome(set_name: str, summary: Imported) -> None:
     archived_only = not (summary.added or summary.changed or summary.unchanged) and summary.notes
     st.success(draw.escaped(summary.notes[0] if archived_only else str(summary)), icon=":material/check:")
     draw.notes(() if archived_only else summary.notes)
-    steps = [NEXT[summary.noun]] if summary.noun in NEXT else []
+    steps = NEXT.get(summary.noun, [])
     if summary.added and not steps:
         steps = [("Variants", "Write or generate their variants"), ("Runs", "Run agents on them")]
     imported, number = st.session_state.get("imported", (None, 0))

@@ -11,7 +11,7 @@ from juryroom_studio.state import choices, reads
 from juryroom_studio.widgets import draw, score_parts
 
 _NOTHING = "No cost, tokens, time or steps were recorded. A run records them, and an import keeps those of its file."
-_COUNTED = "Failed attempts are included, and the judges' calls are not. A step is a message by the agent."
+_COUNTED = "Failed attempts are included, and the judges' calls are not. Only the agent's own steps count."
 
 
 def show(set_name: str, scope: choices.Scope) -> None:

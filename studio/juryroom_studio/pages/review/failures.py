@@ -160,4 +160,6 @@ class _Screen:
 
 def _verdicts(case: Case) -> str:
     point = text(f"{case.point.weight:+g}  {case.point.text}", "jr-text jr-name jr-spaced") if case.point else ""
+    if case.point and case.point.weight < 0:
+        point += text("A penalty: pass means that the answer does this.", "jr-label")
     return point + verdicts_html(case)

@@ -7,11 +7,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from juryroom.charts.causes import cause_bars
 from juryroom.errors import counted
-from juryroom.features.review import NO_CAUSE
+from juryroom.features.review import NO_CAUSE, conversation_html
 from juryroom.workspace import Workspace
 from juryroom_studio.pages.review import audit, failures, modes, triage
 from juryroom_studio.state import access, choices, reads
-from juryroom_studio.widgets import draw
+from juryroom_studio.widgets import draw, panes
 
 MODES = {"triage": "Triage", "audit": "Audit", "failures": "Failures", "causes": "Causes"}
 
@@ -53,6 +53,20 @@ def show_causes(set_name: str, criterion: str) -> None:
         choices.open_in_review(items, f"Rulings: {cause}", criterion=criterion)
 
 
+def unrated_answers(set_name: str | None) -> int:
+    """How many there are to read in a set with no verdicts. Guests are shown none."""
+    return int(reads.cached(Workspace.agents, set_name).answers.sum()) if set_name and access.can_edit() else 0
+
+
+def read_unrated(set_name: str, count: int) -> None:
+    with line_of_controls():
+        number = st.pagination(count, key=f"unrated_{set_name}_{count}")
+        st.caption(f"Answer {number:,} of {count:,}")
+    said = draw.text("No answer has a verdict yet. Have judges rate them on the Runs page, or import ratings.")
+    answer = conversation_html(reads.workspace().transcript(number, set_name))
+    panes.show(panes.Panes(f"{set_name} {number}", answer, said))
+
+
 def pick_criterion(set_name: str) -> str:
     """Unlike the other pages, Review offers the failure modes that a judge has looked for."""
     # This moves a choice on to a criterion's new version.
@@ -91,7 +105,9 @@ if st.session_state.just_arrived:
         choices.put("failures", failures.ANSWERS)
     if "set" in st.query_params and "mode" not in st.query_params:
         choices.put("mode", "triage")
-if (chosen := choices.rated_set()) is None:
+if (chosen := choices.rated_set()) is None and (unrated := unrated_answers(choices.set_name())):
+    read_unrated(str(choices.set_name()), unrated)
+elif chosen is None:
     st.title("Review")
     draw.needs_ratings("There are no verdicts to review yet.")
 elif sent := choices.shortlist():

@@ -93,7 +93,7 @@ def show() -> None:
         workspace.export_rubric(out, name)
         st.download_button("Export", out.getvalue(), f"{name}.toml", icon=":material/download:", on_click="ignore")
         if st.button("Run with it", icon=":material/play_arrow:"):
-            st.switch_page(choices.page("Runs"))
+            st.switch_page(choices.page("Runs"), query_params={"rubric": name})
         if not built_in and st.button("Delete", icon=":material/delete:"):
             removing.rubric_dialog(name)
     st.caption("Built in." if built_in else f"Version {rubrics.version[name]}.")

@@ -128,7 +128,7 @@ def watch(set_name: str) -> None:
         st.rerun()
     if not runs:
         st.info(
-            "No runs on this set yet. Press Launch: the built-in models need no key. "
+            "No runs on this set yet. Choose agents and judges, and launch one; the built-in models need no key. "
             "A run goes on if you close this page, or Juryroom itself."
         )
     versions = reads.workspace().agent_versions(set_name)
