@@ -59,6 +59,6 @@ def test_from_a_file_to_the_report_on_real_models(small_models, studio, page, wo
 
 def test_the_demo_opens_with_the_theme(studio, page):
     page.goto(studio.start("demo"))
-    expect(page.get_by_text("model-labelled, not a person")).to_be_visible()
+    expect(page.get_by_text("reference (model-labelled)").first).to_be_visible()
     expect(page.get_by_role("button", name="Pass").first).to_have_css("background-color", "rgb(31, 95, 153)")
     assert list(studio.folder.iterdir()) == []

@@ -34,7 +34,7 @@ def test_undo_an_import_and_delete_a_set(studio, page, workspace, file):
     click(page, re.compile("Import$"))
     page.get_by_role("dialog").locator("input[type=file]").set_input_files(file(WRONG, "customer-log.csv"))
     expect(page.get_by_text("The import will give: 1 question added, 1 changed.")).to_be_visible()
-    expect(page.get_by_role("dialog").get_by_test_id("stDataFrame").last).to_contain_text("Has a zebrafish 1 fins?")
+    expect(page.get_by_role("dialog").get_by_test_id("stDataFrame").first).to_contain_text("Has a zebrafish 1 fins?")
     click(page, "Import")
     click(page, re.compile("Undo this import"))
     expect(page.get_by_text("Undoing import 2 (customer-log.csv) would remove 1 question")).to_be_visible()

@@ -63,7 +63,7 @@ def test_copies_of_a_question_do_not_narrow_the_interval(few_resamples, metric):
 
 
 def test_a_question_with_more_items_counts_once():
-    assert bootstrap_ci([1, 2, 3, 5, 9], questions="aaabc").value == pytest.approx((2 + 5 + 9) / 3)
+    assert bootstrap_ci([1, 2, 3, 5, 9], questions=list("aaabc")).value == pytest.approx((2 + 5 + 9) / 3)
 
 
 def test_the_seed_fixes_the_interval_and_the_order_does_not_move_it():
@@ -77,7 +77,7 @@ def test_the_seed_fixes_the_interval_and_the_order_does_not_move_it():
     [
         ({"scores": [None, np.nan]}, None, "no item has a score"),
         ({"scores": [4, 4, 4]}, 4, "the same score"),
-        ({"scores": [1, 2, 6], "questions": "qqq"}, 3, "one question"),
+        ({"scores": [1, 2, 6], "questions": list("qqq")}, 3, "one question"),
         ({"scores": [0, 0], "metric": lambda s: s.std() / s.mean()}, None, "undefined on these scores"),
         ({"scores": [0, 0, 0, 4], "metric": lambda s: s.max() / s.mean()}, 4, "of the resamples"),
     ],

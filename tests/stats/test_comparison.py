@@ -89,7 +89,7 @@ def test_few_differing_questions_get_an_exact_test_of_any_metric():
     ("a", "b", "questions", "value", "reason"),
     [
         ([1, None], [None, 1], None, None, "no item"),
-        ([1, 0, 1], [0, 0, 0], "qqq", pytest.approx(2 / 3), "one question"),
+        ([1, 0, 1], [0, 0, 0], list("qqq"), pytest.approx(2 / 3), "one question"),
         ([4, 5, 3], [3, 4, 2], None, 1, "the same difference"),
         ([3, 3], [3, 3], None, 0, "the same difference"),
     ],

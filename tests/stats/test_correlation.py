@@ -50,9 +50,9 @@ class TestEach:
         ({"a": [1, None], "b": [None, 1]}, None, "no item"),
         ({"a": [1, 1, 1], "b": [1, 2, 3]}, None, "the same score"),
         ({"a": [1, 2, 3], "b": [1, 2, 3]}, 1, "cannot bound"),
-        ({"a": [1, 2], "b": [1, 2], "agents": "xx"}, None, "fewer than two agents"),
-        ({"a": [0.1, 0.2, 0.3, 0], "b": [1, 1, 2, 2], "agents": "xxyy"}, None, "the same mean score"),
-        ({"a": [1, 2], "b": [2, 1], "agents": "xy", "questions": "qq"}, -1, "one question"),
+        ({"a": [1, 2], "b": [1, 2], "agents": list("xx")}, None, "fewer than two agents"),
+        ({"a": [0.1, 0.2, 0.3, 0], "b": [1, 1, 2, 2], "agents": list("xxyy")}, None, "the same mean score"),
+        ({"a": [1, 2], "b": [2, 1], "agents": list("xy"), "questions": list("qq")}, -1, "one question"),
     ],
 )
 def test_undefined_says_why(options, value, reason):
@@ -62,7 +62,7 @@ def test_undefined_says_why(options, value, reason):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [({"method": "pearson"}, "method must be"), ({"agents": "x"}, "one agent for each")]
+    ("options", "message"), [({"method": "pearson"}, "method must be"), ({"agents": list("x")}, "one agent for each")]
 )
 def test_bad_input_is_refused(options, message):
     with pytest.raises(ValueError, match=message):

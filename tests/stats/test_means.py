@@ -16,7 +16,7 @@ def test_a_rate_gets_wilsons_interval(passed, n):
 
 
 def test_scores_get_a_t_interval_on_question_means():
-    score = mean_score([1, 2, 3, 5, 4, 4], questions="aaabcc")
+    score = mean_score([1, 2, 3, 5, 4, 4], questions=list("aaabcc"))
     assert (score.value, score.n, score.questions) == (pytest.approx(11 / 3), 6, 3)
     assert (score.low, score.high) == pytest.approx(stats.ttest_1samp([2, 5, 4], 0).confidence_interval())
 
@@ -118,7 +118,7 @@ def test_instances_of_a_template_count_as_one_in_the_interval_alone():
     assert (found.low, found.high) == pytest.approx((0.36, 0.91), abs=0.005)
     lopsided = mean_score([1] * 110 + [0] * 10, rate=True, clusters=["sum"] * 100 + list(range(20)))
     assert lopsided.value == pytest.approx(110 / 120) and lopsided.low < 0.5
-    assert mean_score([1, 0], rate=True, clusters="aa").reason == "all questions belong to one cluster"
+    assert mean_score([1, 0], rate=True, clusters=list("aa")).reason == "all questions belong to one cluster"
 
 
 def test_without_bounds_clusters_get_the_cluster_robust_t_interval():
@@ -137,9 +137,9 @@ def test_without_bounds_clusters_get_the_cluster_robust_t_interval():
         ({"bounds": (0, None)}, "lowest and highest"),
         ({"bounds": (0, 5), "rate": True}, "0 and 1 for a rate"),
         ({"bounds": (1, 5)}, "from 1 to 5"),
-        ({"clusters": "ab"}, "each of the 3 items"),
+        ({"clusters": list("ab")}, "each of the 3 items"),
         ({"clusters": ["a", None, "b"]}, "each of the 3 items"),
-        ({"clusters": "abb", "questions": "xxy"}, "same cluster"),
+        ({"clusters": list("abb"), "questions": list("xxy")}, "same cluster"),
     ],
 )
 def test_bounds_and_clusters_that_do_not_fit_are_refused(options, message):

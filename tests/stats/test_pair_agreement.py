@@ -85,7 +85,7 @@ class TestEach:
         assert (found.value, found.n, found.reason) == (None, 0, "no item has verdicts from two raters")
 
     def test_one_question_has_no_interval(self, figure):
-        found = figure([[0, 1, 1], [0, 1, 0]], questions="qqq")
+        found = figure([[0, 1, 1], [0, 1, 0]], questions=list("qqq"))
         assert (found.low, found.reason) == (None, "all items belong to one question")
 
     def test_a_ragged_table_is_refused(self, figure):

@@ -47,14 +47,14 @@ def test_both_orders_of_a_game_count_as_one_question():
 
 
 def test_an_unbeaten_player_gets_a_fit_that_is_labelled_penalised():
-    ranking = bradley_terry("aaab", "bbcc", [1, 1, 1, 0.5])
+    ranking = bradley_terry(list("aaab"), list("bbcc"), [1, 1, 1, 0.5])
     assert ranking.groups[0][0] == "a"
     assert "penalised" in ranking.warning
     assert all("penalised" in strength.method for strength in ranking.strengths.values())
 
 
 def test_players_who_never_meet_are_not_ranked_together():
-    ranking = bradley_terry("aaacccz", "bbbddda", [1, 1, 0, 0, 0, 1, None])
+    ranking = bradley_terry(list("aaacccz"), list("bbbddda"), [1, 1, 0, 0, 0, 1, None])
     assert (ranking.groups, ranking.n) == ((("a", "b"), ("d", "c")), 6)
     assert "only within its group" in ranking.strengths["a"].warning
     assert (ranking.difference("a", "c").value, ranking.strengths["z"].value) == (None, None)
@@ -63,15 +63,19 @@ def test_players_who_never_meet_are_not_ranked_together():
 
 
 def test_no_verdicts_and_one_question_say_so():
-    assert bradley_terry("a", "b", [None]).reason == "no game has a verdict"
-    alone = bradley_terry("aaa", "bbb", [1, 1, 0], questions="qqq")
+    assert bradley_terry(list("a"), list("b"), [None]).reason == "no game has a verdict"
+    alone = bradley_terry(list("aaa"), list("bbb"), [1, 1, 0], questions=list("qqq"))
     assert (alone.strengths["a"].value, alone.strengths["a"].low) == (pytest.approx(np.log(2) / 2), None)
     assert alone.ranks["a"] == (1, 2)
 
 
 @pytest.mark.parametrize(
     ("played", "message"),
-    [(("a", "a", [1]), "two different players"), (("a", "b", [2]), "from 0 to 1"), (("ab", "b", [1]), "equally long")],
+    [
+        ((list("a"), list("a"), [1]), "two different players"),
+        ((list("a"), list("b"), [2]), "from 0 to 1"),
+        ((list("ab"), list("b"), [1]), "equally long"),
+    ],
 )
 def test_bad_input_is_refused(played, message):
     with pytest.raises(ValueError, match=message):

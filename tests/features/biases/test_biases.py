@@ -191,7 +191,7 @@ def test_a_check_that_cannot_run_has_no_figure(workspace, votes):
     assert (few.no_verdict["a", "length"], few.reason["b", "length"]) == (1, "it has given no verdict")
     assert "no order" in colours.reason["a", "length"]
     for families in ({"nobody": "gpt"}, {"a": 3}, ["a"]):
-        with pytest.raises(JuryroomError, match=r"no agent or judge|by name"):
+        with pytest.raises(JuryroomError, match=r"no agent or judge|by name|families must be"):
             workspace.bias_checks("few", families=families)
 
 

@@ -98,7 +98,7 @@ def test_a_pair_is_shown_in_one_order_to_all_and_stored_as_it_was_shown(workspac
 def test_bad_input_starts_and_stores_nothing(mixed, items):
     before = mixed.revision()
     for options in ({"items": items[1][:1]}, {"items": ["none"]}, {"items": []}, {"count": 0}, {"count": 2.5}):
-        with pytest.raises(JuryroomError, match="live round"):
+        with pytest.raises(JuryroomError, match=r"live.round"):
             mixed.start_live_round("s", **options)
     with pytest.raises(JuryroomError, match="No live round"):
         mixed.end_live_round()
