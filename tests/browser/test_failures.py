@@ -20,8 +20,13 @@ def test_failed_answers_are_noted_and_tagged_by_keyboard(studio, page, workspace
         expect(page.locator(f'.notice[data-turn="{turn}"]')).to_be_attached()
 
     wait_for("Item 1 of 3")
-    # No pause between the note, the next answer and its note. The digit and the M in them are text.
-    keys.type("jjnMade up 1 rule\n\nnRude\n")
+    # The digit and the M in a note are text.
+    keys.type("jjnMade up 1 rule")
+    expect(page.get_by_label("Note")).to_have_value("Step 2: Made up 1 rule")
+    keys.press("Enter")
+    expect(page.get_by_label("Note")).not_to_be_focused()
+    # No pause between the next answer and its note.
+    keys.type("\nnRude\n")
     wait_for("Item 2 of 3 · 2 noted")
     assert list(workspace.failure_notes("s").note) == ["Step 2: Made up 1 rule", "Rude"]
     keys.press("m")

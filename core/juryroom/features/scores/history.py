@@ -89,7 +89,9 @@ class Change:
     @property
     def figures(self) -> str:
         before, after = (score.as_text(why=False) for score in (self.before_score, self.after_score))
-        return f"From {before} to {after}: a change of {self.difference.as_text('+z.3f', named=True)}."
+        said = f"From {before} to {after}: a change of {self.difference.as_text('+z.3f', named=True)}."
+        clipped = any(scoring.CLIPPED in (score.warning or "") for score in (self.before_score, self.after_score))
+        return f"{said} A mean below 0 is shown as 0, but counts in full in the change." if clipped else said
 
 
 def history(sheet: Sheet, agent: str, versions: Sequence[str]) -> History:

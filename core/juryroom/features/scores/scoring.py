@@ -24,6 +24,7 @@ Figure = TypeVar("Figure", bound=Estimate)
 SIGNIFICANCE = 0.05
 
 NOT_FIRM = "the gap could come from the missing verdicts, or from which items people chose to settle"
+CLIPPED = "before it is clipped to 0"
 NO_MEAN = "categories with no order have no mean"
 NO_JUDGE_IN_COMMON = "no judge has rated both"
 NOT_RATED = "no judge of the panel has rated its answers"
@@ -107,7 +108,7 @@ def summary(
 def _clipped(figure: Estimate) -> Estimate:
     value, low, high = (None if x is None else min(max(x, 0.0), 1.0) for x in (figure.value, figure.low, figure.high))
     below = figure.value is not None and figure.value < -1e-9
-    warning = f"the mean is {figure.value:.3f} before it is clipped to 0" if below else figure.warning
+    warning = f"the mean is {figure.value:.3f} {CLIPPED}" if below else figure.warning
     return replace(figure, value=value, low=low, high=high, warning=warning)
 
 
