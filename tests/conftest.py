@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import json
 import os
@@ -19,6 +20,13 @@ settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now. Otherwise each collection of garbage would search all their objects again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000, 20)
 
 
 @pytest.hookimpl(wrapper=True)

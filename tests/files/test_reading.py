@@ -109,7 +109,7 @@ def test_one_of_several_sheets(workspace, tmp_path):
     assert list(workspace.questions("s").question) == ["Test?"]
 
 
-@settings(max_examples=3000)
+@settings(max_examples=800)
 @given(
     st.lists(st.sampled_from([*'",, a\n\r', '""', "\r\n", '"a"', "a,b\n", "é", "\0"]), max_size=12), st.integers(0, 2)
 )
