@@ -4,9 +4,13 @@ import html
 import json
 from pathlib import Path
 
+from streamlit import config
 from streamlit.testing.v1 import AppTest
 
 import juryroom_studio
+
+# As in the studio. A full collection of garbage after each drawing can take longer than the drawing.
+config.set_option("runner.postScriptGC", False)
 
 
 def show(page, **query):
