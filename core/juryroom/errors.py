@@ -1,10 +1,13 @@
 """The one exception that reaches users, and the wording that its messages share."""
 
 import math
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 
 MOST_LISTED = 10
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class JuryroomError(Exception):
@@ -26,8 +29,18 @@ def counted(number: int, noun: str) -> str:
 
 def quoted(text: str, most: int = 60) -> str:
     """A user's text on one line, short enough for a message."""
-    line = " ".join(text.split())
-    return f'"{line if len(line) <= most else line[: most - 1] + "…"}"'
+    line = cut_short(" ".join(text.split()), most)
+    return f'"{line}"'
+
+
+def cut_short(text: str, most: int) -> str:
+    """At most so many characters, of which the last is an ellipsis if some were left out."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def printable(text: str) -> str:
+    """With a question mark for each control character, so that text from files and models cannot steer a terminal."""
+    return _CONTROL.sub("?", text)
 
 
 def listed(names: Iterable[object], count: int = 0) -> str:

@@ -9,6 +9,7 @@ from juryroom.charts.intervals import dot_plot, in_words, with_columns
 from juryroom.charts.style import GRID, figure_text, label, look, named_axis
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimates_in
+from juryroom.errors import cut_short
 from juryroom.frames import records
 
 # Each measure's title, which says on which side the familiar questions lie.
@@ -73,4 +74,4 @@ def _beneath(gap: Estimate, tested: bool) -> str:
     if tested:
         return f"{figure_text(gap)}, n = {gap.n:,}" + (" · caution" if gap.warning else "")
     reason = gap.reason or ""
-    return reason if len(reason) <= _LONGEST_REASON else f"{reason[: _LONGEST_REASON - 1]}…"
+    return cut_short(reason, _LONGEST_REASON)

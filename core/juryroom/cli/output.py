@@ -12,7 +12,7 @@ from dataclasses import asdict, fields, is_dataclass
 from typing import TYPE_CHECKING, Protocol, TextIO
 
 from juryroom.domain.estimate import Estimate
-from juryroom.errors import JuryroomError, counted, dollars, quoted, time_left
+from juryroom.errors import JuryroomError, counted, dollars, printable, quoted, time_left
 
 if TYPE_CHECKING:
     from juryroom.domain.progress import OnProgress, Progress
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from juryroom.features.sets import Imported
 
 _CHANGES_SHOWN = 20
-# Text from files and models must not steer the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 # The real standard output, while `results_only` keeps everyone else off it.
 _results: list[TextIO] = []
@@ -55,11 +53,11 @@ def results_only(*, whole_process: bool) -> Iterator[None]:
 def say(text: str) -> None:
     out = _results[-1] if _results else sys.stdout
     encoding = out.encoding or "utf-8"
-    print(_CONTROL.sub("?", text).encode(encoding, "replace").decode(encoding), file=out)
+    print(printable(text).encode(encoding, "replace").decode(encoding), file=out)
 
 
 def note(text: str) -> None:
-    print(_CONTROL.sub("?", text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def as_json() -> bool:

@@ -1,19 +1,17 @@
 """Blocks as HTML that needs no script and no network, or as plain text."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
 from juryroom.display.blocks import Block, Drawn, Table, Words
 from juryroom.domain.elements import tag, text
 from juryroom.domain.estimate import Estimate
+from juryroom.errors import printable
 
 _WIDTH, _MARGIN = 220, 14
 _LONG, _LONGEST_IN_TERMINAL = 40, 200
 _STATUSES = {"passed": "good", "trusted": "good", "failed": "bad", "not trusted": "bad", "evidence": "bad"}
-# Text from files and models must not steer the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def html(blocks: Iterable[Block]) -> str:
@@ -84,7 +82,7 @@ def _interval(figure: Estimate, ends: tuple[float, float]) -> str:
 
 
 def plain(blocks: Iterable[Block]) -> str:
-    return _CONTROL.sub("?", "\n".join(map(_plain, blocks)).strip())
+    return printable("\n".join(map(_plain, blocks)).strip())
 
 
 def _plain(block: Block) -> str:

@@ -10,7 +10,7 @@ from juryroom.display import ESTIMATE_COLUMNS
 from juryroom.display.blocks import Block, Table, Words
 from juryroom.domain.estimate import Estimate
 from juryroom.domain.estimates import estimates_in
-from juryroom.errors import counted
+from juryroom.errors import counted, cut_short
 from juryroom.frames import records
 
 _MOST_ROWS, _MOST_ROWS_OF_TEXTS = 40, 10
@@ -33,7 +33,7 @@ def tables(frame: pd.DataFrame, hidden: Sequence[str] = ()) -> Iterator[Block]:
     most = _MOST_ROWS_OF_TEXTS if "question" in frame or "item" in frame else _MOST_ROWS
     first = frame[:most].drop(columns=list(hidden), errors="ignore")
     if "question" in frame and not has_figures:
-        first = first.map(lambda one: _cut(one, _MOST_OF_A_TEXT) if isinstance(one, str) else one)
+        first = first.map(lambda one: cut_short(one, _MOST_OF_A_TEXT) if isinstance(one, str) else one)
     apart = [name for name in _SCALES if name in first and has_figures]
     for _, part in first.groupby(apart, sort=False, dropna=False) if apart else [((), first)]:
         yield from _table(part, estimates_in(part) if has_figures else [], whole=len(frame) <= most)
@@ -97,8 +97,4 @@ def cell(value: object) -> str:
     if isinstance(value, float):
         return "" if np.isnan(value) else f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.3g}"
     words = "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
-    return _cut(words, _MOST_CHARACTERS)
-
-
-def _cut(words: str, most: int) -> str:
-    return words if len(words) <= most else f"{words[: most - 1]}…"
+    return cut_short(words, _MOST_CHARACTERS)

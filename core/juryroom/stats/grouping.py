@@ -9,8 +9,8 @@ from juryroom.stats.arrays import Floats, Ints
 # One for each digit key.
 MOST_GROUPS = 9
 _LEAST_MEAN_SIZE = 3
-# On many texts the silhouette favours two groups, which tell a reader nothing. So at least one group is made for each
-# so many texts, up to so many groups.
+# On many texts the silhouette favours two groups, which tell a reader nothing. So the least number of groups grows
+# with the texts: one for every _TEXTS_FOR_A_GROUP, up to _MOST_REQUIRED.
 _TEXTS_FOR_A_GROUP, _MOST_REQUIRED = 15, 6
 
 

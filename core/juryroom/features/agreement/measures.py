@@ -29,7 +29,7 @@ _MOST_CROSSED = 40_000_000
 
 @dataclass(frozen=True)
 class Measures:
-    """Each method takes a table of the table's items by some raters, with NaN where there is no verdict.
+    """Each method takes a table of the items by some raters, with NaN where there is no verdict.
 
     The table may have the orders shown as a third axis, as `RatingTable.given` does.
     Each order is then an equal part of its item.

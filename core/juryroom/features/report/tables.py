@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from juryroom.domain.estimates import estimates_in
+from juryroom.errors import printable
 from juryroom.stats.arrays import Floats
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~!#]")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -77,7 +77,7 @@ def latex_text(text: str) -> str:
 def markdown_block(text: str) -> str:
     """As code, in a fence that is longer than any that the text holds."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return "\n".join([f"{fence}text", *(_CONTROL.sub("?", line) for line in text.splitlines()), fence])
+    return "\n".join([f"{fence}text", *(printable(line) for line in text.splitlines()), fence])
 
 
 def latex_block(text: str) -> str:
@@ -90,7 +90,7 @@ def latex_block(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return _CONTROL.sub("?", " ".join(text.split()))
+    return printable(" ".join(text.split()))
 
 
 def of_estimates(title: str, frame: pd.DataFrame, columns: Mapping[str, str], figure: str) -> Table:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from juryroom.domain.records import Question
-from juryroom.errors import counted
+from juryroom.errors import counted, cut_short
 from juryroom.features.runs.threshold import Check, Result
 from juryroom.features.scores.history import Change
 
@@ -40,7 +40,7 @@ def markdown(result: Result, changes: Mapping[tuple[str, str], Change], asked: M
 def code(text: str) -> str:
     """On one line, without control characters, and cut short if long."""
     plain = "".join(sign for sign in " ".join(text.split()) if unicodedata.category(sign) not in ("Cc", "Cf", "Cs"))
-    plain = (plain if len(plain) <= _LONGEST else f"{plain[: _LONGEST - 1]}…") or "no text"
+    plain = cut_short(plain, _LONGEST) or "no text"
     fence = "`" * (1 + max(map(len, re.findall("`+", plain)), default=0))
     return f"{fence} {plain} {fence}" if "`" in plain else f"`{plain}`"
 
