@@ -80,5 +80,5 @@ def is_untried(tables: Tables, set_id: str, judge: ModelSpec, criterion_id: str)
     """Whether it is a new version of a judge whose verdicts people have settled, and has had no trial."""
     if judge.repeat or not any(one["key"] == judge.name for one in members.every(tables, "raters", set_id)):
         return False
-    tried = any(one["request"] == request_of(judge) for one in improvements.trials(tables))
+    tried = request_of(judge) in (one["request"] for one in improvements.trials(tables))
     return not tried and improvements.any_settled(tables, set_id, criterion_id)

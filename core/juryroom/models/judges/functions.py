@@ -58,7 +58,8 @@ def arguments(parameters: Parameters, criterion: Criterion, shown: Shown) -> dic
         given[f"answer{ending}"] = text
         given[f"messages{ending}"] = to_openai([one for one in inputs.said(shown, answer) if one.role != "passage"])
         given[f"passages{ending}"] = inputs.passage_texts(shown, answer)
-    return {name: value for name, value in given.items() if name in _offered(parameters)}
+    offered = _offered(parameters)
+    return {name: value for name, value in given.items() if name in offered}
 
 
 def outcome(returned: object, scale: Scale) -> Outcome:
